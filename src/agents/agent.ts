@@ -1,0 +1,64 @@
+// The one interface that every kind of agent meets.
+import type { z } from 'zod';
+import type { AgentSettings, Gates } from '../loop/settings.ts';
+import type { Setback, Usage } from '../loop/usage.ts';
+import type { Shell } from '../sandbox/shell.ts';
+import type { Journal } from './journal.ts';
+
+export type Role = 'discovery' | 'work' | 'review' | 'reflect' | 'split' | 'audit' | 'steer' | 'ask';
+
+/** What the engine makes of a call: the pass ends with a report, or goes on with a reply. */
+export type Reception<Report> = { report: Report } | { reply: string };
+
+/** A tool through which an agent speaks to the engine, such as `stop`, `ask` or `plan`. */
+export type ReportTool<Report> = {
+  name: string;
+  description: string;
+  parameters: z.ZodType;
+  /** Checks the arguments against `parameters`. Faults come back as a reply that says how to mend them. */
+  receive(input: unknown): Promise<Reception<Report>>;
+};
+
+/** Keeps parallel passes inside one budget. */
+export type Meter = {
+  /** Asked before each model call. */
+  exhausted(): Setback | null;
+  charge(usage: Usage): Promise<void>;
+};
+
+export type Assignment<Report> = {
+  role: Role;
+  item: string | null;
+  /** The role's standing instructions: the same for every pass, so that provider caches hit. */
+  instructions: string;
+  brief: string;
+  reportTools: ReportTool<Report>[];
+  /** Reads what a `command` agent wrote to HANDOFF_REPORT: undefined if it exited 0 and wrote nothing. */
+  receiveFile(json: unknown, said: string): Promise<Reception<Report>>;
+  /** `read` offers no tool that writes; `none` offers only the report tools. */
+  access: 'write' | 'read' | 'none';
+  workspace: string;
+  shell: Shell;
+  /** What the `test` tool runs: the loop's gates and the item's check. */
+  gates: Gates;
+  /** Saves the workspace as a commit, from which a retry goes on. */
+  checkpoint(): Promise<string>;
+  journal: Journal;
+  meter: Meter;
+  timeouts: { pass: number; idle: number; gate: number };
+  /** Aborted when the pass is paused or fenced off. The agent then rejects with the signal's reason. */
+  signal: AbortSignal;
+};
+
+export type Ending<Report> =
+  | { is: 'reported'; report: Report }
+  /** The context or the turns ran out in mid-work. `said` serves as the handoff note. */
+  | { is: 'full'; said: string }
+  /** No report came: prose alone, repetition, a timeout, or a failed program. */
+  | { is: 'failed'; why: string; said: string }
+  | { is: 'setback'; setback: Setback };
+
+/** An agent's settings, with the owner's variables, among which is its key. */
+export type AgentSetup = { settings: AgentSettings; environment: Record<string, string> };
+
+export type Agent = <Report>(setup: AgentSetup, assignment: Assignment<Report>) => Promise<Ending<Report>>;

@@ -1,0 +1,36 @@
+// Where things are under HANDOFF_HOME. `status` imports this, so it must stay quick to load.
+import { join, resolve } from 'node:path';
+import envPaths from 'env-paths';
+
+export function homeFolder(): string {
+  return resolve(process.env.HANDOFF_HOME || envPaths('handoff', { suffix: '' }).data);
+}
+
+/** Fetched programs, shared by every home. */
+export function toolsFolder(): string {
+  return join(envPaths('handoff', { suffix: '' }).cache, 'tools');
+}
+
+export const loopsFolder = (): string => join(homeFolder(), 'loops');
+
+export function loopPaths(loopId: string) {
+  const root = join(loopsFolder(), loopId);
+  return {
+    root,
+    /** Which repository the loop belongs to, and its name there. */
+    identity: join(root, 'identity.json'),
+    /** The owner's PATH and key, readable by the owner alone. */
+    environment: join(root, 'environment.json'),
+    snapshot: join(root, 'status.json'),
+    ledger: join(root, 'ledger.jsonl'),
+    repository: join(root, 'repository.git'),
+    workspaces: join(root, 'workspaces'),
+    packageCache: join(root, 'cache'),
+    /** One folder of journal segments for each pass. */
+    passes: join(root, 'passes'),
+    /** Results and logs of gates. */
+    gates: join(root, 'gates'),
+  };
+}
+
+export type LoopPaths = ReturnType<typeof loopPaths>;

@@ -1,0 +1,64 @@
+import { z } from 'zod';
+import { Command, Gates, Globs } from './settings.ts';
+
+/** Safe in a ref, a trailer, a file name and a shell word. */
+export const ItemId = z.union([z.string(), z.int().nonnegative().transform(String)]).pipe(
+  z
+    .string()
+    .regex(/^[A-Za-z0-9]+([._-][A-Za-z0-9]+)*$/, 'an id is letters and digits, joined by "-", "_" or "."')
+    .max(64),
+);
+
+export const Kind = z.enum(['change', 'refactor', 'test', 'chore', 'study']);
+export type Kind = z.infer<typeof Kind>;
+
+export const Size = z.enum(['small', 'medium', 'large']);
+export type Size = z.infer<typeof Size>;
+
+/** What a change may do only with the owner's leave. */
+export const Rule = z.enum([
+  'tests',
+  'gates',
+  'protected',
+  'dependencies',
+  'secrets',
+  'binaries',
+  'unproven',
+]);
+export type Rule = z.infer<typeof Rule>;
+
+/** Leave to break one rule, inside a boundary of globs. */
+export const Leave = z.strictObject({ rule: Rule, paths: Globs.min(1) });
+export type Leave = z.infer<typeof Leave>;
+
+const Allowance = z.union([z.boolean(), Globs]).optional();
+
+/** An item as its author wrote it. */
+export const ItemSpec = z.strictObject({
+  id: ItemId,
+  title: z.string().trim().min(1).max(300),
+  details: z.string().max(50_000).default(''),
+  kind: Kind.default('change'),
+  size: Size.default('medium'),
+  after: z.array(ItemId).default([]),
+  reads: z.array(z.string()).default([]),
+  check: Command.optional(),
+  allow: z
+    .strictObject({
+      tests: Allowance,
+      gates: Allowance,
+      protected: Allowance,
+      dependencies: Allowance,
+      secrets: Allowance,
+      binaries: Allowance,
+    })
+    .optional(),
+  gates: Gates.optional(),
+});
+export type ItemSpec = z.infer<typeof ItemSpec>;
+
+export const PlanFile = z.strictObject({
+  goal: z.string().trim().min(1).optional(),
+  items: z.array(ItemSpec).min(1),
+});
+export type PlanFile = z.infer<typeof PlanFile>;

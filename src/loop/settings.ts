@@ -1,0 +1,86 @@
+import { z } from 'zod';
+
+const MILLISECONDS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+const LONGEST_TIMEOUT = 20 * MILLISECONDS.d;
+
+/** "90s", "10m" or "2h", as milliseconds. */
+export const Duration = z
+  .string({ error: 'expected a duration such as 90s, 10m or 2h' })
+  .regex(/^\d+(\.\d+)? ?(ms|s|m|h|d)$/i, 'expected a duration such as 90s, 10m or 2h')
+  .transform((text) => {
+    const unit = Object.entries(MILLISECONDS).find(([name]) => text.toLowerCase().endsWith(name));
+    return Math.round(Number.parseFloat(text) * (unit?.[1] ?? 0));
+  })
+  .pipe(z.number().positive('expected a duration above zero'));
+
+const Timeout = Duration.pipe(z.number().max(LONGEST_TIMEOUT, 'expected at most 20d'));
+const Count = z.int().positive();
+
+export const Command = z.string().trim().min(1);
+export const Globs = z.array(z.string().min(1));
+export const Gates = z.record(z.string().regex(/^[\p{L}\p{N}][\p{L}\p{N}_.: -]{0,63}$/u), Command);
+export type Gates = z.infer<typeof Gates>;
+
+/** What the sandbox lets through beyond its defaults. */
+export const Grants = z.strictObject({
+  hosts: z.array(z.string().min(1)).optional(),
+  ports: z.array(z.int().min(1).max(65_535)).optional(),
+  paths: z.array(z.string().min(1)).optional(),
+  files: z.array(z.string().min(1)).optional(),
+  variables: z.array(z.string().min(1)).optional(),
+});
+export type Grants = z.infer<typeof Grants>;
+
+/** US dollars for a million tokens. */
+const Price = z.strictObject({
+  input: z.number().nonnegative(),
+  cachedInput: z.number().nonnegative().optional(),
+  output: z.number().nonnegative(),
+});
+
+const AgentSettings = z.strictObject({
+  kind: z.enum(['builtin', 'command']).default('builtin'),
+  model: z.string().min(1).optional(),
+  /** Takes over an item on which `model` makes no progress. */
+  strongerModel: z.string().min(1).optional(),
+  /** Tried in order when `model` is limited or down. */
+  fallbackModels: z.array(z.string().min(1)).optional(),
+  baseUrl: z.url({ protocol: /^https?$/ }).optional(),
+  api: z.enum(['chat', 'responses']).optional(),
+  apiKeyEnv: z.string().min(1).optional(),
+  contextWindow: z.int().min(2048).optional(),
+  /** Model calls in one pass. */
+  turns: Count.optional(),
+  prices: z.record(z.string(), Price).optional(),
+  command: Command.optional(),
+});
+export type AgentSettings = z.infer<typeof AgentSettings>;
+
+export const Budget = z.strictObject({
+  usd: z.number().positive().optional(),
+  tokens: Count.optional(),
+  passes: Count.optional(),
+  time: Duration.optional(),
+});
+
+/** `handoff.yaml`. Defaults that depend on the plan or the baseline are worked out in limits.ts. */
+export const Settings = z.strictObject({
+  agent: AgentSettings.prefault({}),
+  setup: Command.optional(),
+  gates: Gates.optional(),
+  /** Gates that cannot run side by side, because of a fixed port or one database. */
+  exclusive: z.array(z.string()).default([]),
+  tests: Globs.optional(),
+  protect: Globs.default([]),
+  review: z.boolean().optional(),
+  parallel: Count.max(64).optional(),
+  attempts: Count.max(100).optional(),
+  budget: Budget.default({}),
+  timeouts: z
+    .strictObject({ pass: Timeout.optional(), idle: Timeout.optional(), gate: Timeout.optional() })
+    .default({}),
+  sandbox: z
+    .union([z.enum(['auto', 'none']), Grants.extend({ image: z.string().min(1).optional() })])
+    .default('auto'),
+});
+export type Settings = z.infer<typeof Settings>;

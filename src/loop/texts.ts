@@ -1,0 +1,65 @@
+// What the workflow does not hold. Each of these is a JSON blob in the engine's repository, and travels
+// as its object id.
+import type { Leave, Rule } from './plan.ts';
+import type { Gates, Grants } from './settings.ts';
+
+/** The id of a stored `T`. */
+export type Ref<T> = string & { readonly refersTo?: T };
+
+export type Read = <T>(ref: Ref<T>) => T;
+
+/** The goal, and what discovery made of it. */
+export type Charter = {
+  goal: string;
+  report: string;
+  groundRules: string[];
+  facts: string[];
+  setup: string | null;
+  gates: Gates;
+};
+
+/** The commands that a tree must pass. */
+export type Checks = { setup: string | null; gates: Gates };
+
+export type GateBaseline = {
+  name: string;
+  command: string;
+  green: boolean;
+  ms: number;
+  cpuMs: number;
+  /** Null where the gate gave no complete report with test names. */
+  tests: { passed: number; skipped: number; red: string[] } | null;
+  /** The telling part of a red gate's output. */
+  output: string;
+};
+
+/** Set-up and the gates, as they ran on the base. No gate runs after a red set-up. */
+export type Baseline = {
+  commit: string;
+  setup: { command: string; green: boolean; ms: number; output: string } | null;
+  gates: GateBaseline[];
+};
+
+/** A place where a change breaks a rule. */
+export type Need = { rule: Rule; path: string };
+
+/** A need with the very lines that cause it, for the owner to judge. */
+export type Evidence = Need & { why: string; lines: string };
+
+/** What a pass said at its end. */
+export type Note = { summary: string; facts: string[]; noticed: string[] };
+
+export type Asked = { text: string; options: string[]; grant?: Grants };
+
+/** What the engine established about a change, beyond green gates. */
+export type Proof = {
+  /** One line, such as "2 new tests fail on the old code". */
+  summary: string;
+  /** Why there is no proof, where there is none. */
+  unproven: string | null;
+  changedTests: string[];
+  leaveUsed: Need[];
+  flakes: string[];
+};
+
+export type ProposedSignoff = Leave & { why: string };

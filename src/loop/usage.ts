@@ -1,0 +1,22 @@
+/** `inputTokens` includes `cachedTokens`. `usd` is null once any price is unknown. */
+export type Usage = { inputTokens: number; cachedTokens: number; outputTokens: number; usd: number | null };
+
+export const NO_USAGE: Usage = { inputTokens: 0, cachedTokens: 0, outputTokens: 0, usd: 0 };
+
+export function addUsage(a: Usage, b: Usage): Usage {
+  return {
+    inputTokens: a.inputTokens + b.inputTokens,
+    cachedTokens: a.cachedTokens + b.cachedTokens,
+    outputTokens: a.outputTokens + b.outputTokens,
+    usd: a.usd === null || b.usd === null ? null : a.usd + b.usd,
+  };
+}
+
+/** Why a model cannot be used now. None of these is an item's fault, so none costs an attempt. */
+export type Setback =
+  /** A rate or usage limit. `waitMs` is the stated reset, if any. */
+  | { is: 'limit'; detail: string; waitMs: number | null }
+  | { is: 'outage'; detail: string; waitMs: number | null }
+  /** A lapsed login, empty credit, an unknown model, a program that does not start. */
+  | { is: 'owner'; detail: string }
+  | { is: 'budget'; detail: string };
