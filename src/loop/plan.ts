@@ -31,6 +31,10 @@ export type Rule = z.infer<typeof Rule>;
 export const Leave = z.strictObject({ rule: Rule, paths: Globs.min(1) });
 export type Leave = z.infer<typeof Leave>;
 
+/** A place where a change breaks a rule. `version` is the file's new blob id, or "" if it is deleted. */
+export const Need = z.strictObject({ rule: Rule, path: z.string(), version: z.string() });
+export type Need = z.infer<typeof Need>;
+
 const Allowance = z.union([z.boolean(), Globs]).optional();
 
 /** An item as its author wrote it. */

@@ -1,6 +1,6 @@
 // What the workflow does not hold. Each of these is a JSON blob in the engine's repository, and travels
 // as its object id.
-import type { Leave, Rule } from './plan.ts';
+import type { Leave, Need } from './plan.ts';
 import type { Gates, Grants } from './settings.ts';
 
 /** The id of a stored `T`. */
@@ -39,9 +39,6 @@ export type Baseline = {
   setup: { command: string; green: boolean; ms: number; output: string } | null;
   gates: GateBaseline[];
 };
-
-/** A place where a change breaks a rule. */
-export type Need = { rule: Rule; path: string };
 
 /** A need with the very lines that cause it, for the owner to judge. */
 export type Evidence = Need & { why: string; lines: string };
