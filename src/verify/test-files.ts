@@ -1,0 +1,21 @@
+import { withinGlobs } from '../loop/leave.ts';
+
+const CODE = '([cm]?[jt]sx?|py|go|c|cc|cpp|cxx|h|hh|hpp|rs|rb|exs|dart|lua|php|sh|zig)';
+
+const CONVENTIONS = [
+  /(^|\/)((unit|integration|e2e)[-_]?)?tests?\//i,
+  /(^|\/)(spec|e2e|testsuite|test[-_]?data|test[-_]?fixtures|__(tests|mocks|snapshots|fixtures)__)\//i,
+  /\.Tests?\//,
+  new RegExp(`[._-](test|unittest|spec|test-d)\\.${CODE}$`, 'i'),
+  /(?<!(^|\/)run)[._-]tests\.([cm]?[jt]sx?|py|c|cc|cpp|cxx|rs)$/i,
+  /(^|\/)(tests?|test[_-][^/]*)\.([cm]?[jt]sx?|py|c|cc|cpp|cxx|rs|rb)$/i,
+  /(^|\/)conftest\.py$/,
+  /[a-z0-9](Tests?|Spec)\.(java|kt|scala|groovy|cs|swift|php|cc|cpp)$/,
+  /\.(snap|golden|bats)$/,
+];
+
+/** Tells tests and their fixtures from the rest: by the owner's globs, or else by each language's convention. */
+export function testFileMatcher(globs: string[] | undefined): (path: string) => boolean {
+  if (globs) return withinGlobs(globs);
+  return (path) => CONVENTIONS.some((convention) => convention.test(path));
+}
