@@ -55,7 +55,13 @@ export type Ending<Report> =
   /** The context or the turns ran out in mid-work. `said` serves as the handoff note. */
   | { is: 'full'; said: string }
   /** No report came: prose alone, repetition, a timeout, or a failed program. */
-  | { is: 'failed'; why: string; said: string }
+  | {
+      is: 'failed';
+      why: string;
+      said: string;
+      /** The program failed within seconds of its start, so the fault is likely its own and not the item's. */
+      atOnce?: boolean;
+    }
   | { is: 'setback'; setback: Setback };
 
 /** An agent's settings, with the owner's variables, among which is its key. */

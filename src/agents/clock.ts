@@ -1,0 +1,36 @@
+import type { Entry } from './segments.ts';
+
+const TICK_MS = 100;
+/** A longer gap between two ticks means that the machine slept. */
+const LONGEST_GAP_MS = 5000;
+
+export type Clock = Disposable & {
+  workedMs(): number;
+  /** Aborted once the pass has worked for as long as it may. */
+  expired: AbortSignal;
+};
+
+/** Counts a pass's working time, over all its attempts. Time spent paused, dead or asleep is left out. */
+export function startClock(entries: Entry[], limitMs: number): Clock {
+  let worked = entries.reduce(
+    (most, entry) => Math.max(most, ('workedMs' in entry && entry.workedMs) || 0),
+    0,
+  );
+  let last = performance.now();
+  const expiry = new AbortController();
+
+  function workedMs() {
+    const now = performance.now();
+    worked += Math.min(now - last, LONGEST_GAP_MS);
+    last = now;
+    if (worked >= limitMs) expiry.abort();
+    return Math.round(worked);
+  }
+
+  const timer = setInterval(workedMs, TICK_MS);
+  return { workedMs, expired: expiry.signal, [Symbol.dispose]: () => clearInterval(timer) };
+}
+
+export function inWords(ms: number): string {
+  return ms < 120_000 ? `${Number((ms / 1000).toFixed(1))} s` : `${Math.round(ms / 60_000)} min`;
+}

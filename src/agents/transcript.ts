@@ -1,0 +1,59 @@
+// A pass as its owner reads it, for `logs`, `watch` and the page. It must stay quick to load.
+import { readFile } from 'node:fs/promises';
+import { stripVTControlCharacters } from 'node:util';
+import { type Entry, type Progress, progressFile, readChain, segmentNumbers } from './segments.ts';
+
+export type { Progress };
+export type Line = { at: string; who: 'engine' | 'agent' | 'tool'; text: string };
+
+export async function readTranscript(folder: string): Promise<Line[]> {
+  const stamped = (await readChain(folder)).flatMap(({ lines }) => lines);
+  return stamped.flatMap(({ at, entry }) =>
+    speak(entry)
+      .map(([who, text]) => ({ at, who, text: printable(text) }))
+      .filter(({ text }) => text.trim()),
+  );
+}
+
+/** Null until the pass has begun. */
+export async function readProgress(folder: string): Promise<Progress | null> {
+  for (const number of (await segmentNumbers(folder)).reverse()) {
+    const progress: Progress | null = await readFile(progressFile(folder, number), 'utf8')
+      .then(JSON.parse)
+      .catch(() => null);
+    if (progress) return { ...progress, doing: printable(progress.doing) };
+  }
+  return null;
+}
+
+function speak(entry: Entry): [Line['who'], string][] {
+  switch (entry.is) {
+    case 'brief':
+      return [
+        ['engine', entry.instructions],
+        ['engine', entry.brief],
+      ];
+    case 'reply':
+      return [entry.text, ...entry.calls.map(({ name, input }) => `${name} ${JSON.stringify(input)}`)].map(
+        (text) => ['agent', text],
+      );
+    case 'result':
+      return [['tool', entry.text]];
+    case 'output':
+      return [['agent', entry.text.trimEnd()]];
+    case 'report':
+      return [['agent', entry.file ?? '']];
+    case 'fact':
+      return [['engine', `Fact saved: ${entry.text}`]];
+    case 'nudge':
+    case 'engine':
+      return [['engine', entry.text]];
+    case 'hidden':
+      return [['engine', `The output of the first ${entry.turns} turns is now hidden from the model.`]];
+    case 'checkpoint':
+      return [];
+  }
+}
+
+/** Models and programs must not be able to drive the owner's terminal. */
+const printable = (text: string) => stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]/gu, '');

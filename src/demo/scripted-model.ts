@@ -1,0 +1,160 @@
+// An OpenAI-compatible server on loopback whose replies come from a function, not from a model.
+// The demo, the tests and the benchmarks share it. It speaks Chat Completions and Responses.
+import { once } from 'node:events';
+import { createServer, type IncomingHttpHeaders, type IncomingMessage } from 'node:http';
+import { json } from 'node:stream/consumers';
+import { z } from 'zod';
+
+const Message = z.looseObject({
+  type: z.string().optional(),
+  role: z.string().optional(),
+  content: z.unknown().optional(),
+  output: z.unknown().optional(),
+});
+type Message = z.infer<typeof Message>;
+
+const Body = z.looseObject({
+  model: z.string(),
+  instructions: z.string().optional(),
+  messages: z.array(Message).optional(),
+  input: z.array(Message).optional(),
+  tools: z
+    .array(
+      z.looseObject({
+        name: z.string().optional(),
+        function: z.looseObject({ name: z.string() }).optional(),
+      }),
+    )
+    .optional(),
+});
+
+export type ScriptRequest = {
+  model: string;
+  instructions: string;
+  brief: string;
+  tools: string[];
+  /** Assistant turns so far. */
+  turn: number;
+  /** The result of every call so far. */
+  results: string[];
+  body: z.infer<typeof Body>;
+  headers: IncomingHttpHeaders;
+};
+
+type Answer = {
+  text?: string;
+  /** A string for `arguments` is sent as it is. */
+  calls?: { name: string; arguments: unknown }[];
+  /** By default, a token for every four characters. */
+  usage?: { inputTokens: number; outputTokens: number; cachedTokens?: number };
+};
+type Raw = { status: number; headers?: Record<string, string>; body: unknown };
+export type Reply = Answer | Raw;
+export type Script = (request: ScriptRequest) => Reply | Promise<Reply>;
+
+export async function serveScript(script: Script): Promise<{ baseUrl: string; close(): Promise<void> }> {
+  const server = createServer(async (request, response) => {
+    const { status, headers, body } = await respond(script, request).catch(
+      (error): Raw => ({ status: 500, body: { error: { message: `The script failed: ${error}` } } }),
+    );
+    response.writeHead(status, { 'content-type': 'application/json', ...headers });
+    response.end(typeof body === 'string' ? body : JSON.stringify(body));
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const { port } = z.object({ port: z.number() }).parse(server.address());
+  return {
+    baseUrl: `http://127.0.0.1:${port}/v1`,
+    async close() {
+      server.closeAllConnections();
+      await new Promise((closed) => server.close(closed));
+    },
+  };
+}
+
+async function respond(script: Script, incoming: IncomingMessage): Promise<Raw> {
+  const format = FORMATS.get(`${incoming.method} ${incoming.url}`);
+  if (!format) return { status: 404, body: { error: { message: `Nothing is served at ${incoming.url}.` } } };
+  const request = readRequest(Body.parse(await json(incoming)), incoming.headers);
+  const reply = await script(request);
+  if ('status' in reply) return reply;
+  const calls = (reply.calls ?? []).map((call, index) => ({
+    id: `call_${request.turn}_${index}`,
+    name: call.name,
+    arguments: typeof call.arguments === 'string' ? call.arguments : JSON.stringify(call.arguments),
+  }));
+  const usage = {
+    cachedTokens: 0,
+    inputTokens: tokens(request.body),
+    outputTokens: tokens(reply),
+    ...reply.usage,
+  };
+  return { status: 200, body: { model: request.model, ...format({ text: reply.text, calls, usage }) } };
+}
+
+function readRequest(body: z.infer<typeof Body>, headers: IncomingHttpHeaders): ScriptRequest {
+  const messages = body.messages ?? body.input ?? [];
+  const first = (role: string) => String(messages.find((message) => message.role === role)?.content ?? '');
+  return {
+    model: body.model,
+    instructions: body.instructions ?? first('system'),
+    brief: first('user'),
+    tools: (body.tools ?? []).map((tool) => tool.function?.name ?? tool.name ?? ''),
+    // On the Responses API one turn is a run of several items.
+    turn: messages.filter((message, index) => isModels(message) && !isModels(messages[index - 1])).length,
+    results: messages
+      .filter(({ role, type }) => role === 'tool' || type === 'function_call_output')
+      .map(({ content, output }) => String(content ?? output)),
+    body,
+    headers,
+  };
+}
+
+const isModels = (message: Message | undefined) =>
+  message?.role === 'assistant' || message?.type === 'function_call' || message?.type === 'reasoning';
+
+const tokens = (value: unknown) => Math.ceil(JSON.stringify(value).length / 4);
+
+type Turn = {
+  text: string | undefined;
+  calls: { id: string; name: string; arguments: string }[];
+  usage: Required<NonNullable<Answer['usage']>>;
+};
+
+function asChatCompletion({ text, calls, usage }: Turn): object {
+  const toolCalls = calls.map(({ id, ...call }) => ({ id, type: 'function', function: call }));
+  const message = {
+    role: 'assistant',
+    content: text ?? null,
+    ...(calls.length && { tool_calls: toolCalls }),
+  };
+  return {
+    object: 'chat.completion',
+    choices: [{ index: 0, message, finish_reason: calls.length ? 'tool_calls' : 'stop' }],
+    usage: {
+      prompt_tokens: usage.inputTokens,
+      completion_tokens: usage.outputTokens,
+      prompt_tokens_details: { cached_tokens: usage.cachedTokens },
+    },
+  };
+}
+
+function asResponse({ text, calls, usage }: Turn): object {
+  return {
+    object: 'response',
+    status: 'completed',
+    output: [
+      ...(text ? [{ type: 'message', role: 'assistant', content: [{ type: 'output_text', text }] }] : []),
+      ...calls.map(({ id, ...call }) => ({ type: 'function_call', call_id: id, ...call })),
+    ],
+    usage: {
+      input_tokens: usage.inputTokens,
+      output_tokens: usage.outputTokens,
+      input_tokens_details: { cached_tokens: usage.cachedTokens },
+    },
+  };
+}
+
+const FORMATS = new Map([
+  ['POST /v1/chat/completions', asChatCompletion],
+  ['POST /v1/responses', asResponse],
+]);
