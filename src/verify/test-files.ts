@@ -10,7 +10,7 @@ const CONVENTIONS = [
   /(?<!(^|\/)run)[._-]tests\.([cm]?[jt]sx?|py|c|cc|cpp|cxx|rs)$/i,
   /(^|\/)(tests?|test[_-][^/]*)\.([cm]?[jt]sx?|py|c|cc|cpp|cxx|rs|rb)$/i,
   /(^|\/)conftest\.py$/,
-  /[a-z0-9](Tests?|Spec)\.(java|kt|scala|groovy|cs|swift|php|cc|cpp)$/,
+  /\w(Tests?|Spec)\.(java|kt|scala|groovy|cs|swift|php|cc|cpp)$/,
   /\.(snap|golden|bats)$/,
 ];
 

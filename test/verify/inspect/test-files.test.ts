@@ -3,7 +3,7 @@ import { testFileMatcher } from '../../../src/verify/test-files.ts';
 
 const TESTS =
   `test/a.js src/a.test.tsx a.spec.mjs test.js src/__snapshots__/a.snap pkg/a_test.go pkg/testdata/in.json
-  tests/files/a.sql app/test_a.py app/tests.py conftest.py src/a_unittest.cc test_a.c src/test/java/A.java ATest.kt
+  tests/files/a.sql app/test_a.py app/tests.py conftest.py src/a_unittest.cc test_a.c src/test/java/A.java CartTest.kt
   spec/a_spec.rb Tests/A.swift App.Tests/A.cs`.split(/\s+/);
 
 const OTHERS =
