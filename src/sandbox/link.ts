@@ -1,0 +1,75 @@
+// The engine's end of a steward.
+import { spawn } from 'node:child_process';
+import { Socket } from 'node:net';
+import type { Duplex } from 'node:stream';
+import { fileURLToPath } from 'node:url';
+import { openChannel } from './steward/channel.mjs';
+import type { Request } from './steward/main.mjs';
+
+export const STEWARD_FOLDER = fileURLToPath(new URL('steward', import.meta.url));
+const ANSWER_WITHIN_MS = 30_000;
+
+export type Link = {
+  open(request: Request): Duplex;
+  /** Null if the steward is gone, or stuck and therefore ended. */
+  ask(request: Request, withinMs?: number): Promise<number | null>;
+  alive(): boolean;
+  /** The end of its standard error. */
+  complaint(): string;
+  /** Resolves when the steward's process is gone. */
+  close(): Promise<void>;
+};
+
+export function startSteward(
+  [program = '', ...args]: string[],
+  env: Record<string, string>,
+  accept: (request: unknown, stream: Duplex) => void,
+): Link {
+  // Detached: it has no terminal, and outlives a signal to the worker's group long enough to clean up.
+  const child = spawn(program, args, { env, cwd: '/', detached: true });
+  const open = openChannel(child.stdout, child.stdin, accept);
+  let complaint = '';
+  const note = (text: unknown) => {
+    complaint = `${complaint}${text}`.slice(-2000);
+  };
+  child.on('error', note).stderr.on('data', note);
+  child.stdout.on('close', () => child.stdin.destroy());
+  const gone = new Promise<void>((resolve) => child.on('close', () => resolve()));
+  // Only the deadlines of requests keep this process running.
+  child.unref();
+  for (const pipe of child.stdio) if (pipe instanceof Socket) pipe.unref();
+
+  async function orKill<T>(work: Promise<T>, withinMs: number): Promise<T> {
+    const deadline = setTimeout(() => child.kill('SIGKILL'), withinMs);
+    return work.finally(() => clearTimeout(deadline));
+  }
+
+  return {
+    open,
+    alive: () => !child.stdout.destroyed,
+    complaint: () => complaint.trim(),
+    ask(request, withinMs = ANSWER_WITHIN_MS) {
+      const stream = open(request).end();
+      const answer = new Promise<number | null>((resolve) => {
+        stream.on('data', (digits) => resolve(Number(String(digits)) || 0)).on('close', () => resolve(null));
+      });
+      return orKill(answer, withinMs);
+    },
+    close() {
+      child.stdin.end();
+      return orKill(gone, 5000);
+    },
+  };
+}
+
+let shared: Link | undefined;
+
+/** The one steward outside any sandbox. */
+export function hostSteward(): Link {
+  if (!shared?.alive()) {
+    shared = startSteward([process.execPath, `${STEWARD_FOLDER}/main.mjs`], {}, (_, stream) =>
+      stream.destroy(),
+    );
+  }
+  return shared;
+}

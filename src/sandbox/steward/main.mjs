@@ -1,0 +1,79 @@
+// The steward starts commands for the engine, and ends them all when the engine's pipe closes, which is how they
+// die with a killed worker. In a sandbox it is the first process, and carries connections out over the same pipe.
+// This folder is checked JavaScript with no dependencies, so that a bare `node` can run it anywhere.
+import { spawn } from 'node:child_process';
+import { createServer } from 'node:net';
+import { openChannel, splice } from './channel.mjs';
+import { cpuOf, kill, killAll } from './processes.mjs';
+
+/**
+ * @typedef {import('node:stream').Duplex} Duplex
+ * @typedef {{ is: 'run', mark: number, argv: string[], cwd: string, env: Record<string, string> }} Run
+ * @typedef {Run | { is: 'cpu', mark: number } | { is: 'kill', marks: number[] }
+ *   | { is: 'listen', port: number, as: number | 'proxy' }} Request
+ */
+
+/** @type {Map<number, import('node:child_process').ChildProcess>} */
+const commands = new Map();
+
+/** @param {Run} request @param {Duplex} stream */
+function run({ mark, argv: [program = '', ...args], cwd, env }, stream) {
+  /** @param {unknown} error */
+  const fail = (error) => stream.end(`The command could not start in ${cwd}: ${error}\n`);
+  try {
+    const child = spawn(program, args, { cwd, env, detached: true, stdio: ['pipe', 'pipe', 'ignore'] });
+    commands.set(mark, child);
+    child.on('error', fail).on('close', () => stream.end());
+    stream.pipe(child.stdin.on('error', () => {}));
+    child.stdout.pipe(stream, { end: false });
+    // What it left running may go on writing, and must not block.
+    stream.on('close', () => child.stdout.unpipe().resume());
+  } catch (error) {
+    fail(error);
+  }
+}
+
+/** @param {number[]} marks */
+async function end(marks) {
+  await killAll(marks);
+  for (const mark of marks) {
+    const child = commands.get(mark);
+    if (child?.pid && child.exitCode === null && child.signalCode === null) kill(-child.pid);
+    commands.delete(mark);
+  }
+  await killAll(marks); // One that was only just starting had no mark yet.
+}
+
+/** @param {string} host @param {number} port @param {number | 'proxy'} as @returns {Promise<number>} */
+function listen(host, port, as) {
+  const server = createServer({ allowHalfOpen: true, noDelay: true }, (socket) =>
+    splice(socket, open({ as })),
+  );
+  return new Promise((resolve) => {
+    server.on('error', () => resolve(0));
+    server.listen(port, host, () => resolve(port));
+  });
+}
+
+/** @param {Request} request @param {Duplex} stream */
+async function serve(request, stream) {
+  if (request.is === 'run') return run(request, stream);
+  stream.resume();
+  if (request.is === 'cpu') stream.end(String(cpuOf(request.mark)));
+  if (request.is === 'kill') stream.end(await end(request.marks).then(() => '1'));
+  if (request.is === 'listen') {
+    const [port] = await Promise.all(
+      ['127.0.0.1', '::1'].map((host) => listen(host, request.port, request.as)),
+    );
+    stream.end(String(port));
+  }
+}
+
+// So that an agent's `pkill node` does not hit it.
+process.title = 'steward';
+const open = openChannel(process.stdin, process.stdout, (request, stream) =>
+  serve(/** @type {Request} */ (request), stream),
+);
+const leave = () => end([...commands.keys()]).then(() => process.exit());
+process.stdin.on('close', leave);
+process.on('SIGTERM', leave).on('SIGINT', leave).on('SIGHUP', leave);
