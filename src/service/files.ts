@@ -1,0 +1,61 @@
+// The service's own files: in the home, and in this installation of Handoff.
+import { createHash, randomBytes } from 'node:crypto';
+import {
+  chmodSync,
+  existsSync,
+  linkSync,
+  mkdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { homeFolder } from '../home/paths.ts';
+
+export const serviceFile = (name: string): string => join(homeFolder(), 'service', name);
+
+export const builtFile = (path: string): string =>
+  fileURLToPath(new URL(`../../dist/${path}`, import.meta.url));
+
+const STICKY = 0o1000;
+
+/** Makes the home if need be, and closes it to other users. */
+export function prepareHome(): void {
+  mkdirSync(serviceFile(''), { recursive: true, mode: 0o700 });
+  const { uid, mode } = statSync(homeFolder());
+  // A folder that is shared on purpose, such as /tmp, is not ours to close.
+  if (uid === process.getuid?.() && mode & 0o077 && !(mode & STICKY)) chmodSync(homeFolder(), 0o700);
+}
+
+/** Changes whenever Handoff is built, installed or moved. */
+export function currentBuild(): string {
+  const stamps = ['workflows.bundle.js', '../package.json'].map(builtFile).map((file) => {
+    const { ino, size, mtimeMs } = statSync(file);
+    return [file, ino, size, mtimeMs];
+  });
+  return fingerprint(JSON.stringify(stamps));
+}
+
+export function fingerprint(data: string | Buffer): string {
+  return createHash('sha256').update(data).digest('hex').slice(0, 12);
+}
+
+/** The secret that signs payloads, made on first use. */
+export function homeKey(): Buffer {
+  const file = serviceFile('key');
+  if (!existsSync(file)) {
+    const draft = `${file}.${process.pid}`;
+    try {
+      writeFileSync(draft, randomBytes(32), { mode: 0o600, flush: true });
+      // Unlike a rename, a link cannot replace the key of a command that got there first.
+      linkSync(draft, file);
+    } catch (error) {
+      if (!existsSync(file)) throw error;
+    } finally {
+      rmSync(draft, { force: true });
+    }
+  }
+  return readFileSync(file);
+}

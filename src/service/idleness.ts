@@ -1,0 +1,73 @@
+// The service exits when it has had nothing to run or wait for. Commands share a lock while they use it, and it takes
+// that lock for itself before it goes: so a command either keeps it running, or waits and then starts a new one.
+import { futimesSync, statSync } from 'node:fs';
+import { type Lock, lockIfFree, waitForLock } from '../home/lock.ts';
+import { anyLoopBusy } from '../home/snapshot.ts';
+import { Mistake } from '../loop/mistake.ts';
+import { serviceEndpoint } from './endpoint.ts';
+import { prepareHome, serviceFile } from './files.ts';
+
+const useFile = () => serviceFile('use.lock');
+
+export function idleLimitMs(): number {
+  const setting = process.env.HANDOFF_IDLE_SECONDS || '600';
+  if (Number(setting) > 0) return Number(setting) * 1000;
+  throw new Mistake(
+    `HANDOFF_IDLE_SECONDS is "${setting}". Set it to a number of seconds above zero, or unset it.`,
+  );
+}
+
+export async function keepAwake(): Promise<Lock> {
+  prepareHome();
+  const lock = await waitForLock(useFile(), 'shared');
+  // A short command comes and goes between two of the supervisor's looks.
+  futimesSync(lock.descriptor, new Date(), new Date());
+  return lock;
+}
+
+/** Gives a function to call now and then. Once that returns a lock, the service must exit, holding it to the end. */
+export function watchIdleness(): () => Promise<Lock | null> {
+  const limitMs = idleLimitMs();
+  let quietSince = performance.now();
+  let lastUse = 0;
+
+  function isUnused(): boolean {
+    using lock = lockIfFree(useFile());
+    const before = lastUse;
+    lastUse = statSync(useFile()).mtimeMs;
+    return lock !== null && lastUse === before;
+  }
+
+  return async () => {
+    if (isUnused() && !(await anyLoopBusy())) {
+      if (performance.now() - quietSince < limitMs) return null;
+      if (!(await temporalHasWork().catch(() => true))) {
+        const lock = lockIfFree(useFile());
+        if (lock && statSync(useFile()).mtimeMs === lastUse) return lock;
+        lock?.[Symbol.dispose]();
+      }
+    }
+    quietSince = performance.now();
+    return null;
+  };
+}
+
+/** A Schedule, or a message or an activity that no snapshot shows yet. */
+async function temporalHasWork(): Promise<boolean> {
+  const { openClient } = await import('./client.ts');
+  const endpoint = await serviceEndpoint();
+  await using opened = openClient(endpoint);
+  const { client } = opened;
+  return await client.withDeadline(Date.now() + 10_000, async () => {
+    for await (const { scheduleId } of client.schedule.list()) {
+      const { action } = await client.schedule.getHandle(scheduleId).describe();
+      if (action.taskQueue === endpoint.taskQueue) return true;
+    }
+    const query = `TaskQueue = '${endpoint.taskQueue}' AND ExecutionStatus = 'Running'`;
+    for await (const { workflowId } of client.workflow.list({ query })) {
+      const { raw } = await client.workflow.getHandle(workflowId).describe();
+      if (raw.pendingWorkflowTask || raw.pendingActivities?.length) return true;
+    }
+    return false;
+  });
+}

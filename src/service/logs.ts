@@ -1,0 +1,32 @@
+// Each process appends straight to its own log, so that it can outlive whoever started it.
+import { closeSync, existsSync, openSync, readSync, statSync, truncateSync, writeFileSync } from 'node:fs';
+import { serviceFile } from './files.ts';
+
+const MAX_LOG_BYTES = 4 * 2 ** 20;
+
+export const logFile = (name: string): string => serviceFile(`${name}.log`);
+
+export function logTail(name: string, bytes: number): string {
+  const descriptor = openSync(logFile(name), 'r');
+  try {
+    const tail = Buffer.alloc(bytes);
+    const start = Math.max(0, statSync(logFile(name)).size - bytes);
+    return tail.toString('utf8', 0, readSync(descriptor, tail, 0, bytes, start));
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** Empties a log that is full, and keeps its end beside it. Emptying comes first, since it needs no room. */
+export function capLog(name: string): void {
+  const file = logFile(name);
+  if (!existsSync(file) || statSync(file).size <= MAX_LOG_BYTES) return;
+  const tail = logTail(name, MAX_LOG_BYTES);
+  truncateSync(file);
+  writeFileSync(`${file}.old`, tail, { mode: 0o600 });
+}
+
+/** Node ends a process that fails to write its output, as it would on a full disk. */
+export function surviveFullLog(): void {
+  for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+}

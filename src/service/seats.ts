@@ -1,0 +1,130 @@
+// A home has one seat each for a supervisor, a server and a worker. A seat is a locked file: its process holds
+// the lock for life, so there is never a second one, and the id in the file is believed only while the lock is held.
+import { type ChildProcess, spawn } from 'node:child_process';
+import { closeSync, existsSync, openSync, readFileSync, writeSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { z } from 'zod';
+import { type Lock, lockIfFree } from '../home/lock.ts';
+import { homeFolder } from '../home/paths.ts';
+import { serviceFile } from './files.ts';
+import { logFile } from './logs.ts';
+
+export const roles = ['supervisor', 'worker', 'server'] as const;
+export type Role = (typeof roles)[number];
+
+const noteSchema = z.object({
+  build: z.string(),
+  /** Stands for the choice of Temporal server. */
+  target: z.string(),
+  /** The embedded server's ports: those that a server listens on, or that a worker calls. */
+  ports: z.object({ grpc: z.number(), ui: z.number() }).optional(),
+  /** From the supervisor: the id of the server that it has seen taking calls. */
+  serving: z.number().optional(),
+  /** From the supervisor: how many times in a row each child has failed as it started. */
+  failures: z.object({ server: z.number(), worker: z.number() }).optional(),
+});
+export type Note = z.infer<typeof noteSchema>;
+export type Occupant = Note & { pid: number };
+
+// The file has a fixed size and is written in place, so that a full disk does not stop a restart.
+const PID_WIDTH = 12;
+const NOTE_WIDTH = 500;
+
+const seatFile = (role: Role) => serviceFile(`${role}.lock`);
+
+export function isTaken(role: Role): boolean {
+  if (!existsSync(seatFile(role))) return false;
+  using probe = lockIfFree(seatFile(role), 'shared');
+  return probe === null;
+}
+
+/** What the present or the last occupant wrote. */
+export function lastOccupant(role: Role): Occupant | null {
+  try {
+    const text = readFileSync(seatFile(role), 'utf8');
+    const pid = Number(text.slice(0, PID_WIDTH));
+    return pid > 0 ? { ...noteSchema.parse(JSON.parse(text.slice(PID_WIDTH))), pid } : null;
+  } catch {
+    return null;
+  }
+}
+
+/** Null too for the moment that it takes a new process to write its id. */
+export const occupant = (role: Role): Occupant | null => (isTaken(role) ? lastOccupant(role) : null);
+
+export function writeNote(seat: Lock, note: Note, pid: number | '' = process.pid): void {
+  writeSync(seat.descriptor, `${pid}`.padEnd(PID_WIDTH) + JSON.stringify(note).padEnd(NOTE_WIDTH), 0);
+}
+
+/** Gives null if another process has the seat. */
+export async function takeSeat(role: Role): Promise<Lock | null> {
+  for (;;) {
+    const seat = lockIfFree(seatFile(role));
+    if (seat || isTaken(role)) return seat;
+    // Someone was only looking.
+    await sleep(5);
+  }
+}
+
+/**
+ * Starts a program in a seat, unless that is taken. It inherits the lock and writes its own id, so there is no
+ * moment at which our death would leave a process that cannot be found.
+ */
+export async function seatProgram(role: Role, note: Note, command: string[]): Promise<ChildProcess | null> {
+  using seat = await takeSeat(role);
+  if (!seat) return null;
+  writeNote(seat, note, '');
+  return spawnDetached(role, ['/bin/sh', '-c', 'printf %s $$ >&3 && exec "$@"', 'sh', ...command], seat);
+}
+
+export function spawnDetached(role: Role, [program = '', ...words]: string[], seat?: Lock): ChildProcess {
+  const log = openSync(logFile(role), 'a', 0o600);
+  try {
+    const child = spawn(program, words, {
+      cwd: '/',
+      env: serviceEnvironment(),
+      detached: true,
+      stdio: ['ignore', log, log, seat?.descriptor ?? 'ignore'],
+    });
+    child.unref();
+    return child;
+  } finally {
+    closeSync(log);
+  }
+}
+
+const PASSED_ON =
+  /^(PATH|HOME|USER|LOGNAME|LANG|LC_\w+|TZ|TMPDIR|XDG_\w+_(HOME|DIR)|NODE_EXTRA_CA_CERTS|SSL_CERT_(FILE|DIR)|HANDOFF_\w+_(SECONDS|MS))$/;
+
+/** The service is shared by every loop, so it keeps none of the keys of the shell that happened to start it. */
+export function serviceEnvironment(): Record<string, string> {
+  const kept = Object.entries(process.env).flatMap(([name, value]) =>
+    value && PASSED_ON.test(name) ? [[name, value] as const] : [],
+  );
+  return { ...Object.fromEntries(kept), HANDOFF_HOME: homeFolder(), TEMPORAL_VERSION_CHECK_DISABLED: '1' };
+}
+
+/** A worker's passes need time to checkpoint, and a supervisor waits for both of its children. */
+export const GRACE_MS: Record<Role, number> = { supervisor: 30_000, worker: 20_000, server: 3_000 };
+
+/** Asks the occupant to stop, and kills it if it has not within its grace. */
+export async function vacate(role: Role): Promise<void> {
+  const deadline = performance.now() + GRACE_MS[role];
+  let asked: number | undefined;
+  while (isTaken(role)) {
+    const pid = lastOccupant(role)?.pid;
+    if (pid && pid !== asked) signal(pid, 'SIGTERM');
+    else if (pid && performance.now() > deadline) signal(pid, 'SIGKILL');
+    asked = pid ?? asked;
+    await sleep(20);
+  }
+}
+
+export function signal(pid: number, name: NodeJS.Signals): void {
+  try {
+    process.kill(pid, name);
+  } catch (error) {
+    const hasEnded = error instanceof Error && 'code' in error && error.code === 'ESRCH';
+    if (!hasEnded) throw error;
+  }
+}

@@ -1,0 +1,60 @@
+// Anyone on the machine can reach the embedded server's port. Signing makes that harmless: a payload counts only if
+// it was written with the home's key, for the very workflow or activity that reads it. Its text is left as it is, so
+// the Temporal UI still shows it.
+import { createHmac, timingSafeEqual } from 'node:crypto';
+import type { Payload, PayloadCodec, SerializationContext } from '@temporalio/common';
+
+const SIGNATURE = 'handoff-signature';
+
+/** Throwing instead would fail the workflow's task for ever, and let one forged signal stop a loop. */
+const NULL: Payload = { metadata: { encoding: Buffer.from('json/plain') }, data: Buffer.from('null') };
+
+/**
+ * A Schedule's input is signed for its action's workflow id, to which the server adds the time of each start. Only
+ * ids that begin with "schedule-" are read this way, or a loop's input could be used to start a copy of the loop.
+ */
+const SCHEDULED_START = /^(schedule-.+)-\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ$/;
+
+export function signingCodec(key: Buffer): PayloadCodec {
+  function signature({ metadata, data }: Payload, scope: string[]): Buffer {
+    const fields = Object.entries(metadata ?? {}).map(([name, value]) => [
+      name,
+      Buffer.from(value).toString('hex'),
+    ]);
+    const hmac = createHmac('sha256', key).update(JSON.stringify([scope, fields.sort()]));
+    return Buffer.from(hmac.update(data ?? '').digest('base64url'));
+  }
+
+  function verified({ metadata, data }: Payload, context?: SerializationContext): Payload {
+    const { [SIGNATURE]: given, ...signedMetadata } = metadata ?? {};
+    const payload = { metadata: signedMetadata, data };
+    const matches = (scope: string[]) => {
+      const expected = signature(payload, scope);
+      return given?.length === expected.length && timingSafeEqual(given, expected);
+    };
+    const scheduledAs = context?.type === 'workflow' && SCHEDULED_START.exec(context.workflowId)?.[1];
+    return matches(scopeOf(context)) || (scheduledAs && matches(['workflow', scheduledAs])) ? payload : NULL;
+  }
+
+  return {
+    encode: async (payloads, context) =>
+      payloads.map((payload) => ({
+        ...payload,
+        metadata: { ...payload.metadata, [SIGNATURE]: signature(payload, scopeOf(context)) },
+      })),
+    decode: async (payloads, context) => payloads.map((payload) => verified(payload, context)),
+  };
+}
+
+function scopeOf(context?: SerializationContext): string[] {
+  switch (context?.type) {
+    case 'workflow':
+      return ['workflow', context.workflowId];
+    case 'activity':
+      return ['activity', context.workflowId ?? '', context.activityId ?? ''];
+    case 'nexus':
+      return ['nexus', context.endpoint, context.service, context.operation];
+    case undefined:
+      return [];
+  }
+}

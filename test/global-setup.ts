@@ -1,0 +1,21 @@
+// Runs once, before any test: finds Temporal while the network may still be used, and then leaves the tests a clean
+// environment and a temporary home, so that none can reach the keys, settings or loops of whoever runs them.
+import { existsSync } from 'node:fs';
+import { mkdtemp, realpath, rm } from 'node:fs/promises';
+import { homedir, tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { findTemporal } from '../src/service/temporal-binary.ts';
+
+const KEPT =
+  /^(PATH|TMPDIR|LANG|LC_\w+|TERM|CI|USER|LOGNAME|NO_COLOR|FORCE_COLOR|NODE_ENV|VITEST\w*|TEST|GOROOT|RUSTUP_HOME)$/;
+
+export default async function setup() {
+  const temporal = await findTemporal(console.error);
+  const home = await realpath(await mkdtemp(join(tmpdir(), 'handoff-test-')));
+  // Without this, cargo would look for its toolchain in the temporary home.
+  const rustup = join(homedir(), '.rustup');
+  if (existsSync(rustup)) process.env.RUSTUP_HOME ??= rustup;
+  for (const name of Object.keys(process.env)) if (!KEPT.test(name)) delete process.env[name];
+  Object.assign(process.env, { HOME: home, HANDOFF_HOME: join(home, 'handoff'), HANDOFF_TEMPORAL: temporal });
+  return () => rm(home, { recursive: true, force: true });
+}
