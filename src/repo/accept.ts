@@ -1,0 +1,75 @@
+// Delivery: the only code that changes the owner's own branches and files, and only when they ask.
+import { execa } from 'execa';
+import { Mistake } from '../loop/mistake.ts';
+import { asMistake, branchCommit } from './checkout.ts';
+import { fields, ownerGit, ownerVariables, revision } from './git.ts';
+
+/** Moves `branch` to a descendant, with its files if it is checked out. Uncommitted work is never overwritten. */
+export async function fastForward(checkoutRoot: string, branch: string, commit: string): Promise<void> {
+  const current = await branchCommit(checkoutRoot, branch);
+  if (!current) throw new Mistake(`${checkoutRoot} has no branch "${branch}" any more.`);
+  const reaches = async (descendant: string, ancestor: string) =>
+    (await ownerGit(checkoutRoot, ['merge-base', '--is-ancestor', ancestor, descendant], { answers: [1] }))
+      .code === 0;
+  if (await reaches(current, revision(commit))) return;
+  if (!(await reaches(commit, current))) {
+    throw new Mistake(
+      `${branch} has commits that the loop lacks. Run "handoff sync" to bring them in first.`,
+    );
+  }
+  const worktree = await worktreeOf(checkoutRoot, branch);
+  if (worktree) {
+    const how = ['--quiet', '--ff-only', '--no-autostash', '--no-overwrite-ignore', '--no-verify-signatures'];
+    await ownerGit(worktree, ['-c', `branch.${branch}.mergeOptions=`, 'merge', ...how, commit]).catch(
+      asMistake(`move ${branch} in ${worktree}, and nothing was changed`),
+    );
+  } else {
+    // Unlike update-ref, a fetch refuses a branch that is being rebased or bisected.
+    const fetch = [
+      '-c',
+      'protocol.file.allow=always',
+      'fetch',
+      '--no-write-fetch-head',
+      '--no-recurse-submodules',
+    ];
+    await ownerGit(checkoutRoot, [...fetch, '.', `${commit}:refs/heads/${branch}`]).catch(
+      asMistake(`move ${branch}`),
+    );
+  }
+}
+
+async function worktreeOf(root: string, branch: string): Promise<string | undefined> {
+  const lines = fields((await ownerGit(root, ['worktree', 'list', '--porcelain', '-z'])).text);
+  const upToBranch = lines.slice(0, lines.indexOf(`branch refs/heads/${branch}`) + 1);
+  return upToBranch.findLast((line) => line.startsWith('worktree '))?.slice('worktree '.length);
+}
+
+/** Pushes as the owner would: their remote, credentials and hooks. Never forces. Gives the remote's name. */
+export async function pushBranch(checkoutRoot: string, branch: string): Promise<string> {
+  const remote = await pushRemote(checkoutRoot, branch);
+  const ref = `refs/heads/${branch}`;
+  const pushed = await execa('git', ['push', '--', remote, `${ref}:${ref}`], {
+    cwd: checkoutRoot,
+    env: ownerVariables(),
+    extendEnv: false,
+    stdin: 'ignore',
+    reject: false,
+  });
+  if (pushed.failed) throw new Mistake(`Git could not push ${branch} to ${remote}:\n${pushed.stderr}`);
+  return remote;
+}
+
+async function pushRemote(root: string, branch: string): Promise<string> {
+  for (const key of [`branch.${branch}.pushRemote`, 'remote.pushDefault', `branch.${branch}.remote`]) {
+    const { text } = await ownerGit(root, ['config', '--get', key], { answers: [1] });
+    if (text && text !== '.') return text;
+  }
+  const remotes = (await ownerGit(root, ['remote'])).text.split('\n').filter(Boolean);
+  const remote = remotes.length === 1 ? remotes[0] : remotes.find((name) => name === 'origin');
+  if (remote) return remote;
+  throw new Mistake(
+    remotes.length === 0
+      ? `${root} has no remote to push to. Add one: git remote add origin <url>`
+      : `${root} has several remotes. Choose one: git config remote.pushDefault <name>`,
+  );
+}

@@ -1,0 +1,69 @@
+// The loop's two branches in the owner's repository. They follow the engine's, and are never moved under a checkout.
+import { existsSync } from 'node:fs';
+import { asMistake, branchCommit } from './checkout.ts';
+import { isAncestor } from './commits.ts';
+import { despiteStaleLock, GitError, git, LOCK_PATIENCE_MS, NO_HOOKS, ownerGit, revision } from './git.ts';
+import { readRef } from './refs.ts';
+import { importCommit, type Repository } from './repository.ts';
+import { inTurn } from './turns.ts';
+
+export type Following = { is: 'current' } | { is: 'lagging'; why: string } | { is: 'ahead'; commit: string };
+
+const SETTINGS = [
+  'protocol.file.allow=always',
+  'protocol.version=2',
+  'core.fsync=objects,reference',
+  'core.fsyncMethod=batch',
+  `core.filesRefLockTimeout=${LOCK_PATIENCE_MS}`,
+].flatMap((setting) => ['-c', setting]);
+
+const NOTHING_ELSE = [
+  '--no-tags',
+  '--no-prune',
+  '--no-write-fetch-head',
+  '--no-recurse-submodules',
+  '--no-auto-maintenance',
+  '--no-write-commit-graph',
+];
+
+/** A fetch refuses to move a branch backwards, or one that any worktree has checked out, rebases or bisects. */
+export function followBranch(repo: Repository, branch: string, commit: string): Promise<Following> {
+  const owner = { gitDir: repo.ownerGitDir, hash: repo.hash };
+  const ref = `refs/heads/${branch}`;
+  const fetch = [
+    ...NO_HOOKS,
+    ...SETTINGS,
+    'fetch',
+    ...NOTHING_ELSE,
+    repo.gitDir,
+    `${revision(commit)}:${ref}`,
+  ];
+  return inTurn(`${owner.gitDir}/${ref}`, async () => {
+    if (!existsSync(owner.gitDir))
+      return { is: 'lagging', why: `${repo.checkout} has been moved or deleted` };
+    try {
+      await despiteStaleLock(() => git(owner, fetch));
+      return { is: 'current' };
+    } catch (error) {
+      if (!(error instanceof GitError)) throw error;
+      const theirs = await readRef(owner, ref);
+      if (theirs === commit) return { is: 'current' };
+      if (theirs) {
+        await importCommit(repo, theirs);
+        if (!(await isAncestor(repo, theirs, commit))) return { is: 'ahead', commit: theirs };
+      }
+      const worktree = /checked out at '(.+)'/.exec(error.reason)?.[1];
+      return { is: 'lagging', why: worktree ? `${branch} is checked out in ${worktree}` : error.reason };
+    }
+  });
+}
+
+/** Git refuses to delete a branch that is checked out. */
+export async function removeBranches(checkoutRoot: string, branches: string[]): Promise<void> {
+  for (const branch of branches) {
+    if (!(await branchCommit(checkoutRoot, branch))) continue;
+    await ownerGit(checkoutRoot, ['branch', '--quiet', '--delete', '--force', '--', branch]).catch(
+      asMistake(`delete the branch ${branch}. If it is checked out, switch to another and try again`),
+    );
+  }
+}

@@ -1,0 +1,178 @@
+// The owner's repository. Only `initCheckout` writes to it.
+import { access, constants, mkdir, readFile } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { Mistake } from '../loop/mistake.ts';
+import { fields, GitError, ownerGit } from './git.ts';
+import { repositoryRoot } from './root.ts';
+
+export type Checkout = {
+  root: string;
+  /** The same for all worktrees of one repository. */
+  key: string;
+  /** Null on a detached HEAD. */
+  branch: string | null;
+  /** Null before the first commit. */
+  commit: string | null;
+  /** Something is uncommitted or untracked. */
+  dirty: boolean;
+};
+
+export type Identity = { name: string; email: string };
+
+export async function findCheckout(cwd: string): Promise<Checkout | null> {
+  const found = repositoryRoot(cwd);
+  if (!found) return null;
+  const asked = [
+    'status',
+    '--porcelain=v2',
+    '--branch',
+    '--no-ahead-behind',
+    '--untracked-files=normal',
+    '-z',
+  ];
+  const lines = fields((await ownerGit(found.root, asked).catch(asMistake(`read ${found.root}`))).text);
+  const header = (name: string, none: string) => {
+    const value = lines.find((line) => line.startsWith(`# branch.${name} `))?.split(' ')[2];
+    return value === undefined || value === none ? null : value;
+  };
+  return {
+    ...found,
+    branch: header('head', '(detached)'),
+    commit: header('oid', '(initial)'),
+    dirty: lines.some((line) => !line.startsWith('# ')),
+  };
+}
+
+/** Git's refusals in the owner's repository are the owner's to mend. */
+export function asMistake(doing: string): (error: unknown) => never {
+  return (error) => {
+    throw error instanceof GitError ? new Mistake(`Git could not ${doing}:\n${error.reason}`) : error;
+  };
+}
+
+/** Makes `folder` a repository with an empty first commit. Files that are already there stay uncommitted. */
+export async function initCheckout(folder: string): Promise<void> {
+  const root = resolve(folder);
+  await mkdir(root, { recursive: true });
+  const branch = (await setting(root, 'init.defaultBranch')) || 'main';
+  await ownerGit(root, ['init', '--quiet', `--initial-branch=${branch}`]).catch(asMistake(`set up ${root}`));
+  if (await commitNamed(root, 'HEAD')) return;
+  const { name, email } = await ownerIdentity(root);
+  const identity = ['-c', `user.name=${name}`, '-c', `user.email=${email}`];
+  const commit = ['commit', '--quiet', '--only', '--allow-empty', '--no-gpg-sign', '-m', 'Start the project'];
+  await ownerGit(root, [...identity, ...commit]).catch(asMistake(`make a first commit in ${root}`));
+}
+
+export async function assertSupported({ root, commit }: Pick<Checkout, 'root' | 'commit'>): Promise<void> {
+  const [version, submodules, lfs, partial, inTheWay] = await Promise.all([
+    ownerGit(root, ['version']),
+    ownerGit(root, ['config', '--blob', 'HEAD:.gitmodules', '--get-regexp', '\\.path$'], {
+      answers: [1, 128],
+    }),
+    ownerGit(root, ['ls-files', '-z', ':(attr:filter=lfs)']),
+    ownerGit(root, ['config', '--get-regexp', '^remote\\..*\\.promisor$', 'true'], { answers: [1] }),
+    Promise.all(
+      ['handoff', 'handoff-docs'].map(async (name) => ((await branchCommit(root, name)) ? [name] : [])),
+    ),
+  ]);
+  const [major = 0, minor = 0] = version.text.match(/\d+/g)?.map(Number) ?? [];
+  if (major === 2 ? minor < 38 : major < 2) {
+    throw new Mistake(`Handoff needs git 2.38 or newer, and found ${version.text}. Upgrade git.`);
+  }
+  if (!commit) {
+    throw new Mistake(`${root} has no commit yet. Commit the files that the loop should start from.`);
+  }
+  const submodule = submodules.text && (await firstGitlink(root));
+  if (submodule) {
+    throw new Mistake(
+      `${root} has a submodule (${submodule}), which would be empty in Handoff's workspaces. ` +
+        'Start the loop inside the submodule, or on a branch that holds its files directly.',
+    );
+  }
+  const [large] = fields(lfs.text);
+  if (large) {
+    throw new Mistake(
+      `${root} keeps files in Git LFS (${large}), which would be mere pointers in Handoff's workspaces. ` +
+        'Start the loop on a branch that holds them directly, or not at all.',
+    );
+  }
+  if (partial.text) {
+    throw new Mistake(
+      `${root} is a partial clone, so some of its history is not on this machine. ` +
+        'Start the loop in a clone made without --filter; a shallow one (--depth) will do.',
+    );
+  }
+  const [taken] = inTheWay.flat();
+  if (taken) {
+    throw new Mistake(
+      `The branch "${taken}" keeps git from making the loop's branch ${taken}/<name>. ` +
+        `Rename it: git branch -m ${taken} <another name>`,
+    );
+  }
+}
+
+async function firstGitlink(root: string): Promise<string | undefined> {
+  const entries = fields((await ownerGit(root, ['ls-tree', '-r', '-d', '-z', 'HEAD'])).text);
+  return entries.find((entry) => entry.startsWith('160000 '))?.split('\t')[1];
+}
+
+export function branchCommit(root: string, branch: string): Promise<string | null> {
+  return commitNamed(root, `refs/heads/${branch}`);
+}
+
+async function commitNamed(root: string, name: string): Promise<string | null> {
+  const asked = ['rev-parse', '--quiet', '--verify', `${name}^{commit}`];
+  return (await ownerGit(root, asked, { answers: [1] })).text || null;
+}
+
+export async function ownerIdentity(root: string): Promise<Identity> {
+  const [name, email] = await Promise.all([setting(root, 'user.name'), setting(root, 'user.email')]);
+  const plain = (text: string) => text.replace(/[<>\p{Cc}]/gu, '').trim();
+  return {
+    name: plain(process.env.GIT_AUTHOR_NAME || name) || 'Handoff',
+    email: plain(process.env.GIT_AUTHOR_EMAIL || email) || 'handoff@localhost',
+  };
+}
+
+/** The hooks that would run if the owner made a commit. */
+export async function commitHooks(
+  root: string,
+): Promise<{ name: 'pre-commit' | 'commit-msg'; path: string }[]> {
+  const folder = await hooksFolder(root);
+  const hooks = [];
+  for (const name of ['pre-commit', 'commit-msg'] as const) {
+    const path = join(folder, name);
+    if (await isExecutable(path)) hooks.push({ name, path });
+  }
+  return hooks;
+}
+
+const isExecutable = (path: string) =>
+  access(path, constants.X_OK).then(
+    () => true,
+    () => false,
+  );
+
+async function hooksFolder(root: string): Promise<string> {
+  // The last value is the one with which `ownerGit` turns hooks off.
+  const { text } = await ownerGit(root, ['config', '-z', '--type=path', '--get-all', 'core.hooksPath']);
+  return resolve(root, fields(text).at(-2) ?? join(await sharedGitDir(root), 'hooks'));
+}
+
+export async function sharedGitDir(root: string): Promise<string> {
+  return (await ownerGit(root, ['rev-parse', '--path-format=absolute', '--git-common-dir'])).text;
+}
+
+/** The ignore rules that are the owner's own and in no commit, weakest first. */
+export async function privateIgnoreRules(root: string): Promise<string> {
+  const standard = join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'git', 'ignore');
+  const global = resolve(root, (await setting(root, 'core.excludesFile', '--type=path')) || standard);
+  const files = [global, join(await sharedGitDir(root), 'info', 'exclude')];
+  const texts = await Promise.all(files.map((file) => readFile(file, 'utf8').catch(() => '')));
+  return texts.map((text) => `${text.replace(/^\uFEFF/, '')}\n`).join('');
+}
+
+async function setting(root: string, key: string, ...flags: string[]): Promise<string> {
+  return (await ownerGit(root, ['config', ...flags, '--get', key], { answers: [1] })).text;
+}

@@ -1,0 +1,128 @@
+// Making and reading commits, with no workspace.
+import { LRUCache } from 'lru-cache';
+import { fields, git, revision } from './git.ts';
+import { isObjectId, readObjects, writeObject } from './objects.ts';
+import { setRef } from './refs.ts';
+import type { Repository } from './repository.ts';
+import { editTree, treeEntries } from './trees.ts';
+
+export { hasCommit } from './objects.ts';
+
+export type Commit = {
+  tree: string;
+  parents: string[];
+  message: string;
+  /** Seconds since 1970 and a zone, as git writes them. */
+  date: string;
+};
+
+const recent = new LRUCache<string, Commit>({ max: 2000 });
+
+/** The owner is author and committer. With a `date`, the same input gives the same id. */
+export async function commitTree(
+  repo: Repository,
+  { tree, parents, message, date = now() }: Omit<Commit, 'date'> & { date?: string },
+): Promise<string> {
+  const stray = [tree, ...parents].find((id) => !isObjectId(id));
+  if (stray !== undefined) throw new Error(`${JSON.stringify(stray)} is not an object id.`);
+  const commit = { tree, parents: [...new Set(parents)], message: `${printable(message).trim()}\n`, date };
+  const signature = `${repo.author.name} <${repo.author.email}> ${date}`;
+  const headers = [
+    `tree ${tree}`,
+    ...commit.parents.map((parent) => `parent ${parent}`),
+    `author ${signature}`,
+    `committer ${signature}`,
+  ];
+  const id = await writeObject(repo, 'commit', Buffer.from(`${headers.join('\n')}\n\n${commit.message}`));
+  recent.set(`${repo.instance}:${id}`, commit);
+  return id;
+}
+
+function now(): string {
+  const ahead = -new Date().getTimezoneOffset();
+  const zone = Math.trunc(Math.abs(ahead) / 60) * 100 + (Math.abs(ahead) % 60);
+  return `${Math.floor(Date.now() / 1000)} ${ahead < 0 ? '-' : '+'}${String(zone).padStart(4, '0')}`;
+}
+
+export async function readCommit(repo: Repository, name: string): Promise<Commit> {
+  const known = recent.get(`${repo.instance}:${name}`);
+  if (known) return known;
+  const object = (await readObjects(repo, [name])).get(name);
+  if (object?.kind !== 'commit') throw new Error(`${name} is not a commit in ${repo.gitDir}.`);
+  const [headers = '', ...paragraphs] = object.body.toString().split('\n\n');
+  const values = (header: string) =>
+    headers
+      .split('\n')
+      .flatMap((line) => (line.startsWith(`${header} `) ? [line.slice(header.length + 1)] : []));
+  const commit = {
+    tree: values('tree').join(),
+    parents: values('parent'),
+    message: paragraphs.join('\n\n'),
+    date: /\d+ [+-]\d{4}$/.exec(values('committer').join())?.[0] ?? '0 +0000',
+  };
+  recent.set(`${repo.instance}:${object.id}`, commit);
+  return commit;
+}
+
+/** Commit messages end up in terminals. */
+const printable = (text: string) =>
+  text.replace(/\r\n?|[\u2028\u2029]/g, '\n').replace(/[^\P{Cc}\n\t]|[\u202A-\u202E\u2066-\u2069]/gu, '');
+
+const oneLine = (text: string) => printable(text).replace(/\s+/g, ' ').trim();
+
+/** Lines that git or a forge would take for a trailer of weight, or for the end of the message. */
+const STRUCTURAL_LINE = /^(?=[ \t]*(?:(?:handoff-[\w-]*|[\w-]+-by)[ \t]*:|---|#.*>8))/gim;
+
+export function itemMessage(parts: { loop: string; item: string; subject: string; body: string }): string {
+  const prose = [oneLine(parts.subject) || oneLine(parts.item), printable(parts.body).trim()];
+  const trailers = `Handoff-Loop: ${oneLine(parts.loop)}\nHandoff-Item: ${oneLine(parts.item)}`;
+  return `${prose.filter(Boolean).join('\n\n').replace(STRUCTURAL_LINE, '> ')}\n\n${trailers}\n`;
+}
+
+/** Keeps a commit at refs/handoff/<parts>. No name may be the beginning of another. */
+export function keepOnRef(repo: Repository, name: string[], commit: string): Promise<void> {
+  const escaped = (character: string) => Buffer.from(character).toString('hex').replace(/../g, '%$&');
+  const parts = name.map((part) => part.replace(/[^\w.-]|^\.|\.(?=\.|$|lock$)/gu, escaped) || '%');
+  return setRef(repo, ['refs/handoff', ...parts].join('/'), commit);
+}
+
+export async function treeOf(repo: Repository, commit: string): Promise<string> {
+  return (await readCommit(repo, commit)).tree;
+}
+
+/** A commit counts as its own ancestor. */
+export async function isAncestor(repo: Repository, ancestor: string, descendant: string): Promise<boolean> {
+  const known = recent.get(`${repo.instance}:${descendant}`);
+  if (known && (ancestor === descendant || known.parents.includes(ancestor))) return true;
+  const asked = ['merge-base', '--is-ancestor', revision(ancestor), revision(descendant)];
+  return (await git(repo, asked, { answers: [1] })).code === 0;
+}
+
+/** Merges two commits. Where they conflict, the tree holds markers. */
+export async function mergeTrees(
+  repo: Repository,
+  ours: string,
+  theirs: string,
+): Promise<{ tree: string; conflicts: string[] }> {
+  const how = ['--write-tree', '-z', '--name-only', '--no-messages', '--allow-unrelated-histories'];
+  const { code, text } = await git(repo, ['merge-tree', ...how, revision(ours), revision(theirs)], {
+    answers: [1],
+  });
+  const [tree = '', ...conflicts] = fields(text).filter(Boolean);
+  // Git also exits with 1 when it cannot merge at all.
+  if (!isObjectId(tree) || (code === 1 && conflicts.length === 0)) {
+    throw new Error(`Git could not merge ${theirs} into ${ours}.`);
+  }
+  return { tree, conflicts };
+}
+
+/** A child of `onto` with `paths` as they are in `from`, a commit or a tree. The same input gives the same id. */
+export async function overlay(
+  repo: Repository,
+  { onto, from, paths }: { onto: string; from: string; paths: string[] },
+): Promise<string> {
+  const [{ date }, entries] = await Promise.all([readCommit(repo, onto), treeEntries(repo, from, paths)]);
+  const removals = paths.map((path) => ({ path, removed: true as const }));
+  const tree = await editTree(repo, onto, [...removals, ...entries]);
+  return commitTree(repo, { tree, parents: [onto], message: 'Overlay files from another commit', date });
+}

@@ -1,0 +1,114 @@
+// What changed between two commits or trees, and what their files hold.
+import { LRUCache } from 'lru-cache';
+import { fields, git, revision } from './git.ts';
+import { describeObjects, isObjectId, readObjects } from './objects.ts';
+import type { Repository } from './repository.ts';
+import { GITLINK, treeEntries } from './trees.ts';
+
+export type FileChange = {
+  path: string;
+  /** Differs from `path` only in a rename. */
+  oldPath: string;
+  status: 'added' | 'modified' | 'deleted' | 'renamed';
+  /** Empty where the file is absent, or is a gitlink. */
+  oldBlob: string;
+  blob: string;
+  /** Empty where the file is absent. */
+  oldMode: string;
+  mode: string;
+};
+
+const DIFF = ['diff-tree', '-r', '--find-renames', '--ignore-submodules=none'];
+
+const STATUSES: Record<string, FileChange['status']> = { A: 'added', D: 'deleted', R: 'renamed' };
+
+/** Inspection, proof and review each ask about the same change. */
+const recent = new LRUCache<string, string>({
+  maxSize: 4 * 2 ** 20,
+  sizeCalculation: (raw, key) => raw.length + key.length,
+});
+
+export async function changedFiles(repo: Repository, from: string, to: string): Promise<FileChange[]> {
+  const key = `${repo.instance}:${from}:${to}`;
+  const raw =
+    recent.get(key) ?? (await git(repo, [...DIFF, '--raw', '-z', revision(from), revision(to)])).text;
+  if (isObjectId(from) && isObjectId(to)) recent.set(key, raw);
+  const parts = fields(raw).values();
+  const changes: FileChange[] = [];
+  for (const header of parts) {
+    const [oldMode = '', mode = '', oldId = '', id = '', letter = ''] = header.slice(1).split(' ');
+    const status = STATUSES[letter.charAt(0)] ?? 'modified';
+    const oldPath = parts.next().value ?? '';
+    const [before, after] = [side(oldMode, oldId), side(mode, id)];
+    const path = status === 'renamed' ? (parts.next().value ?? '') : oldPath;
+    changes.push({ path, oldPath, status, oldBlob: before.blob, oldMode: before.mode, ...after });
+  }
+  return changes;
+}
+
+function side(mode: string, id: string): { blob: string; mode: string } {
+  if (mode === '000000') return { blob: '', mode: '' };
+  return { blob: mode === GITLINK ? '' : id, mode };
+}
+
+/** A unified diff. Past `maxBytes` it is cut at the end of a line, and says so. */
+export async function patchOf(
+  repo: Repository,
+  from: string,
+  to: string,
+  {
+    paths,
+    context = 3,
+    maxBytes = 16 * 2 ** 20,
+  }: { paths?: string[]; context?: number; maxBytes?: number } = {},
+): Promise<string> {
+  if (paths?.length === 0) return '';
+  const asked = [
+    ...DIFF,
+    '--patch',
+    `--unified=${context}`,
+    revision(from),
+    revision(to),
+    '--',
+    ...(paths ?? []),
+  ];
+  const { bytes, cut } = await git(repo, asked, { maxBytes });
+  if (!cut) return bytes.toString();
+  const notice = '[The rest of the diff is left out.]\n';
+  const head = bytes.subarray(0, Math.max(0, maxBytes - notice.length));
+  return head.toString('utf8', 0, head.lastIndexOf('\n') + 1) + notice;
+}
+
+/** Blobs over `maxBytes` are measured but not read. Empty ids, which stand for absent files, are passed over. */
+export async function readBlobs(
+  repo: Repository,
+  ids: string[],
+  maxBytes = Number.POSITIVE_INFINITY,
+): Promise<Map<string, { size: number; bytes: Buffer | null }>> {
+  const wanted = [...new Set(ids)].filter(Boolean);
+  const measured = Number.isFinite(maxBytes) ? await describeObjects(repo, wanted) : [];
+  const blobs = new Map<string, { size: number; bytes: Buffer | null }>();
+  for (const header of measured) {
+    if (header && header.size > maxBytes) blobs.set(header.id, { size: header.size, bytes: null });
+  }
+  const small = wanted.filter((id) => !blobs.has(id));
+  for (const [id, { size, body }] of await readObjects(repo, small)) blobs.set(id, { size, bytes: body });
+  return blobs;
+}
+
+/** Null where there is no such file. A symbolic link is followed only to another file of the commit. */
+export async function readFileAt(repo: Repository, commit: string, path: string): Promise<string | null> {
+  if (/\0|^\.\.?\//.test(path)) return null;
+  const { bytes } = await git(repo, ['cat-file', '--batch', '--follow-symlinks', '-z'], {
+    input: `${revision(commit)}:${path}\0`,
+  });
+  const start = bytes.indexOf('\n') + 1;
+  return /^[0-9a-f]+ blob \d+\n$/.test(bytes.toString('latin1', 0, start))
+    ? bytes.toString('utf8', start, bytes.length - 1)
+    : null;
+}
+
+export async function listFiles(repo: Repository, commit: string): Promise<{ path: string; blob: string }[]> {
+  const entries = await treeEntries(repo, commit);
+  return entries.filter(({ mode }) => mode !== GITLINK).map(({ path, id }) => ({ path, blob: id }));
+}

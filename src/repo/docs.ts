@@ -1,0 +1,77 @@
+// The doc set's orphan branch: rendered files, and every text that they refer to.
+import { LRUCache } from 'lru-cache';
+import { commitTree, isAncestor } from './commits.ts';
+import { objectId, readObjects } from './objects.ts';
+import { DOCS, readRef, setRef } from './refs.ts';
+import { importCommit, type Repository } from './repository.ts';
+import { editTree, type TreeEdit, treeEntries } from './trees.ts';
+import { inTurn } from './turns.ts';
+
+/** Path → blob. */
+type Listing = Map<string, string>;
+
+const listings = new LRUCache<string, Listing>({ maxSize: 100_000, sizeCalculation: ({ size }) => size + 1 });
+
+async function listingOf(repo: Repository, commit: string | null): Promise<Listing> {
+  if (!commit) return new Map();
+  return (
+    listings.get(`${repo.instance}:${commit}`) ??
+    new Map((await treeEntries(repo, commit)).map(({ path, id }) => [path, id]))
+  );
+}
+
+const textPath = (id: string) => `texts/${id.slice(0, 2)}/${id.slice(2)}.json`;
+
+/** Commits exactly `files` and `texts`, unless the branch holds just those already. Gives the branch's commit. */
+export function writeDocs(
+  repo: Repository,
+  { files, texts, message }: { files: Record<string, string>; texts: string[]; message: string },
+): Promise<string> {
+  return inTurn(`${repo.instance}:docs`, async () => {
+    const parent = await readRef(repo, DOCS);
+    const before = await listingOf(repo, parent);
+    const after: Listing = new Map();
+    const writes: TreeEdit[] = [];
+    for (const [path, text] of Object.entries(files)) {
+      const content = Buffer.from(text);
+      after.set(path, objectId(repo, 'blob', content));
+      if (before.get(path) !== after.get(path)) writes.push({ path, content });
+    }
+    for (const id of texts) {
+      const path = textPath(id);
+      after.set(path, id);
+      if (before.get(path) !== id) writes.push({ path, mode: '100644', id });
+    }
+    const gone = [...before.keys()].filter((path) => !after.has(path));
+    if (parent && gone.length + writes.length === 0) return parent;
+
+    const removals = gone.map((path) => ({ path, removed: true as const }));
+    const tree = await editTree(repo, parent, [...removals, ...writes]);
+    const commit = await commitTree(repo, { tree, parents: parent ? [parent] : [], message });
+    await setRef(repo, DOCS, commit, parent ?? '');
+    listings.delete(`${repo.instance}:${parent}`);
+    listings.set(`${repo.instance}:${commit}`, after);
+    return commit;
+  });
+}
+
+/** The files outside texts/, or null before the first commit. */
+export async function readDocs(repo: Repository, commit?: string): Promise<Record<string, string> | null> {
+  const at = commit ?? (await readRef(repo, DOCS));
+  if (!at) return null;
+  const files = [...(await listingOf(repo, at))].filter(([path]) => !path.startsWith('texts/'));
+  const blobs = await readObjects(
+    repo,
+    files.map(([, id]) => id),
+  );
+  return Object.fromEntries(files.map(([path, id]) => [path, blobs.get(id)?.body.toString() ?? '']));
+}
+
+/** Goes on from a commit of the owner's doc branch, unless the engine's has gone on from it already. */
+export function adoptDocs(repo: Repository, commit: string): Promise<void> {
+  return inTurn(`${repo.instance}:docs`, async () => {
+    await importCommit(repo, commit);
+    const ours = await readRef(repo, DOCS);
+    if (!ours || !(await isAncestor(repo, commit, ours))) await setRef(repo, DOCS, commit);
+  });
+}

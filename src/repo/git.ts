@@ -1,0 +1,122 @@
+// How git is started: the engine's way, which obeys nobody's settings, or the owner's way.
+import { stat, unlink } from 'node:fs/promises';
+import { delimiter, isAbsolute } from 'node:path';
+import { execa } from 'execa';
+
+export type GitOptions = {
+  input?: string | Uint8Array;
+  env?: Record<string, string>;
+  /** Exit codes, other than 0, that are answers and not failures. */
+  answers?: number[];
+  /** Git is stopped once it has printed this much. */
+  maxBytes?: number;
+};
+
+export type GitOutput = { code: number; bytes: Buffer; text: string; cut: boolean };
+
+export class GitError extends Error {
+  override name = 'GitError';
+  /** What git itself said. */
+  readonly reason: string;
+
+  constructor(args: string[], reason: string) {
+    super(`git ${args.join(' ').slice(0, 400)} failed: ${reason}`);
+    this.reason = reason;
+  }
+}
+
+/** No global or system settings, and none of the process's GIT_* variables. */
+function sealedEnvironment(): Record<string, string> {
+  return {
+    // A relative entry would find programs inside a workspace.
+    PATH: (process.env.PATH ?? '').split(delimiter).filter(isAbsolute).join(delimiter),
+    LC_ALL: 'C',
+    GIT_CONFIG_GLOBAL: '/dev/null',
+    GIT_CONFIG_NOSYSTEM: '1',
+    GIT_ATTR_NOSYSTEM: '1',
+    GIT_LITERAL_PATHSPECS: '1',
+    GIT_NO_REPLACE_OBJECTS: '1',
+    GIT_TERMINAL_PROMPT: '0',
+  };
+}
+
+/** Runs git on a named git folder, so that it never looks for a `.git`. */
+export function git(repo: { gitDir: string }, args: string[], options: GitOptions = {}): Promise<GitOutput> {
+  return run(args, options, { ...sealedEnvironment(), GIT_DIR: repo.gitDir });
+}
+
+/** Runs git in the owner's checkout with the owner's settings, but with no hook and no refresh of the index. */
+export function ownerGit(folder: string, args: string[], options: GitOptions = {}): Promise<GitOutput> {
+  const env = { ...ownerVariables(), LC_ALL: 'C', GIT_OPTIONAL_LOCKS: '0' };
+  return run(['-C', folder, ...NO_HOOKS, ...args], options, env);
+}
+
+export const NO_HOOKS = ['-c', 'core.hooksPath=/dev/null', '-c', 'core.fsmonitor=false'];
+
+/** The process's variables, less those that would aim git at some other repository. */
+export function ownerVariables(): NodeJS.ProcessEnv {
+  const aims = /^GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|NAMESPACE|.*OBJECT_DIRECTOR.*|.*_PATHSPECS)$/;
+  return Object.fromEntries(Object.entries(process.env).filter(([name]) => !aims.test(name)));
+}
+
+async function run(args: string[], options: GitOptions, env: NodeJS.ProcessEnv): Promise<GitOutput> {
+  const result = await execa('git', args, {
+    cwd: '/',
+    env: { ...env, ...options.env },
+    extendEnv: false,
+    ...(options.input === undefined ? { stdin: 'ignore' } : { input: options.input }),
+    encoding: 'buffer',
+    stripFinalNewline: false,
+    maxBuffer: { stdout: options.maxBytes ?? 2 ** 30 },
+    reject: false,
+  });
+  const code = result.exitCode ?? -1;
+  const cut = result.isMaxBuffer && options.maxBytes !== undefined;
+  if (result.failed && !cut && !options.answers?.includes(code)) {
+    const said = Buffer.from(result.stderr ?? '').toString();
+    throw new GitError(args, said.trim() || (result.shortMessage ?? ''));
+  }
+  const bytes = Buffer.from(result.stdout.buffer, result.stdout.byteOffset, result.stdout.length);
+  return {
+    code,
+    bytes,
+    cut,
+    get text() {
+      return bytes.toString().replace(/\n$/, '');
+    },
+  };
+}
+
+/** The fields of output that was asked for with `-z`. */
+export const fields = (text: string): string[] => text.split('\0').slice(0, -1);
+
+/** Refuses a name that git could take for an option, or for two names. */
+export function revision(name: string): string {
+  if (!/^[^-\s\0][^\s\0]*$/.test(name))
+    throw new Error(`${JSON.stringify(name)} does not name a git object.`);
+  return name;
+}
+
+/** A path in the C-style quotes that git reads. */
+export function quoted(path: string): string {
+  return `"${path.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
+}
+
+/** A live git holds a ref's lock for milliseconds. */
+export const LOCK_PATIENCE_MS = 3000;
+
+/** Runs `update` again after removing a ref's lock that a killed git left behind. */
+export async function despiteStaleLock<T>(update: () => Promise<T>): Promise<T> {
+  try {
+    return await update();
+  } catch (error) {
+    const lock =
+      error instanceof GitError && /Unable to create '(.+\.lock)': File exists/.exec(error.reason)?.[1];
+    if (!lock) throw error;
+    const found = await stat(lock).catch(() => null);
+    // Git's own wait is randomised, and can end a little early.
+    if (found && Math.abs(Date.now() - found.mtimeMs) > LOCK_PATIENCE_MS / 2)
+      await unlink(lock).catch(() => {});
+    return update();
+  }
+}

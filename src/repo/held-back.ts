@@ -1,0 +1,79 @@
+// New files that must not be committed although no ignore rule covers them: secrets and build output.
+import { closeSync, existsSync, lstatSync, openSync, readSync } from 'node:fs';
+import { basename, dirname } from 'node:path';
+import { gitIn, onDisk, type RawPath, rawPaths, readable, type Slot } from './slot.ts';
+import { foldersOf } from './trees.ts';
+
+const SECRET_FILE =
+  /^(\.env(\..+)?|id_(rsa|dsa|ecdsa|ed25519)|\.netrc|\.pypirc|\.git-credentials|.+\.(p12|pfx|jks|keystore))$/i;
+const TEMPLATE = /\.(example|sample|template|dist|defaults|schema)\b/i;
+const BUILT_FILE = /^(\.DS_Store|\.coverage|\.eslintcache|.+\.(py[co]|o|class|tsbuildinfo|gcda|gcno))$/;
+
+/** Told by how a file begins: a private key, a registry's token, or a program for Linux or macOS. */
+const TELLING_START =
+  /^(\s*-----BEGIN [A-Z ]*PRIVATE KEY|\x7fELF|\xcf\xfa\xed\xfe)|^\/\/\S+:_authToken=[^$\s]/;
+
+const BUILT_FOLDER =
+  /^(node_modules|__pycache__|CMakeFiles|\.(venv|tox|gradle|next|nyc_output|(pytest|mypy|ruff)_cache)|.+\.egg-info)$/;
+/** Files with which tools mark a folder as theirs. */
+const MARKERS = new Set(['CACHEDIR.TAG', 'pyvenv.cfg', 'CMakeCache.txt']);
+/** Output at the top of a project, but ordinary names further down, as in src/build/. */
+const OUTPUT_FOLDER = /^(dist|build|target|coverage)$/;
+const MANIFESTS = ['package.json', 'Cargo.toml', 'pyproject.toml', 'setup.py', 'pom.xml', 'build.gradle'];
+
+/** Forges refuse larger files. */
+const MAX_FILE_BYTES = 100 * 2 ** 20;
+
+/** Sorts untracked paths. A folder that is held back is named once, with a slash at its end. */
+export async function holdBack(
+  slot: Slot,
+  untracked: RawPath[],
+): Promise<{ added: RawPath[]; heldBack: RawPath[] }> {
+  const built = await builtFolders(slot, untracked);
+  const added: RawPath[] = [];
+  const heldBack = new Set<RawPath>();
+  for (const path of untracked) {
+    const folder = foldersOf(path).find((name) => built.has(name));
+    if (folder) heldBack.add(`${folder}/`);
+    // Git lists a nested repository as a folder.
+    else if (path.endsWith('/') || isUnfit(slot, path)) heldBack.add(path);
+    else added.push(path);
+  }
+  return { added, heldBack: [...heldBack] };
+}
+
+async function builtFolders(slot: Slot, untracked: RawPath[]): Promise<Set<RawPath>> {
+  const isProject = (folder: RawPath) =>
+    folder === '.' || MANIFESTS.some((name) => existsSync(onDisk(slot, `${folder}/${name}`)));
+  const named = [...new Set(untracked.flatMap(foldersOf))].filter(
+    (folder) =>
+      BUILT_FOLDER.test(basename(folder)) ||
+      (OUTPUT_FOLDER.test(basename(folder)) && isProject(dirname(folder))),
+  );
+  const marked = untracked.filter((path) => MARKERS.has(basename(path))).map((path) => dirname(path));
+  const suspects = new Set([...named, ...marked]);
+  if (suspects.size === 0) return suspects;
+  // A folder in which the project already tracks files is one that it means to keep.
+  for (const path of rawPaths(await gitIn(slot, ['ls-files', '-z']))) {
+    for (const folder of foldersOf(path)) suspects.delete(folder);
+  }
+  return suspects;
+}
+
+function isUnfit(slot: Slot, path: RawPath): boolean {
+  const name = basename(readable(path));
+  if (BUILT_FILE.test(name) || (SECRET_FILE.test(name) && !TEMPLATE.test(name))) return true;
+  const found = lstatSync(onDisk(slot, path), { throwIfNoEntry: false });
+  if (!found?.isFile()) return false;
+  return found.size > MAX_FILE_BYTES || TELLING_START.test(startOf(onDisk(slot, path)));
+}
+
+function startOf(file: Buffer): string {
+  const start = Buffer.alloc(256);
+  const descriptor = openSync(file, 'r');
+  try {
+    return start.toString('latin1', 0, readSync(descriptor, start));
+  } finally {
+    closeSync(descriptor);
+  }
+}

@@ -1,0 +1,52 @@
+// The refs of the engine's repository, and the packing that keeps it small as they move.
+import { readdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { despiteStaleLock, git, revision } from './git.ts';
+import type { ObjectStore } from './objects.ts';
+import { inTurn } from './turns.ts';
+
+export const TIP = 'refs/heads/tip';
+export const DOCS = 'refs/heads/docs';
+
+export async function readRef(store: ObjectStore, ref: string): Promise<string | null> {
+  return (await git(store, ['rev-parse', '--quiet', '--verify', ref], { answers: [1] })).text || null;
+}
+
+/** With `expected`, fails unless the ref is there now; the empty string means that it must not exist. */
+export async function setRef(
+  store: ObjectStore,
+  ref: string,
+  commit: string,
+  expected?: string,
+): Promise<void> {
+  const update = ['update-ref', '--', ref, revision(commit), ...(expected === undefined ? [] : [expected])];
+  await inTurn(join(store.gitDir, ref), () => despiteStaleLock(() => git(store, update)));
+  await packIfCluttered(store);
+}
+
+/** Loose objects are spread evenly over 256 folders, so one folder tells how many there are: here about 2,000. */
+const MAX_LOOSE_SAMPLE = 8;
+/** A pack is two or three files. */
+const MAX_PACK_FILES = 100;
+
+const packing = new Set<string>();
+
+async function packIfCluttered(store: ObjectStore): Promise<void> {
+  const count = async (folder: string) =>
+    (await readdir(join(store.gitDir, 'objects', folder)).catch(() => [])).filter(
+      (name) => !name.includes('tmp'),
+    ).length;
+  const [loose, packs] = await Promise.all([count('17'), count('pack')]);
+  if ((loose < MAX_LOOSE_SAMPLE && packs < MAX_PACK_FILES) || packing.has(store.gitDir)) return;
+  packing.add(store.gitDir);
+  try {
+    // A geometric repack leaves large packs alone, and keeps objects that nothing reaches yet.
+    await git(store, ['repack', '--geometric=2', '-d', '-n', '--quiet']);
+    await despiteStaleLock(() => git(store, ['pack-refs', '--all']));
+  } catch (error) {
+    // The ref has moved, which is all that the caller needs. The next move tries again.
+    console.warn(`Could not pack ${store.gitDir}: ${error}`);
+  } finally {
+    packing.delete(store.gitDir);
+  }
+}
