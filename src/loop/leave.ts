@@ -20,3 +20,24 @@ export function permits({ leave, approved }: Permission, { rule, path, version }
     leave.some((given) => given.rule === rule && withinGlobs(given.paths)(path))
   );
 }
+
+const MOST_PATHS_NAMED = 20;
+
+const escapeGlob = (path: string): string => path.replace(/[\\*?[\]{}()!+@|]/g, '\\$&');
+
+/** The narrowest boundaries that cover `needs` and are still short enough to read. */
+export function boundariesOf(needs: Need[]): Leave[] {
+  return [...new Set(needs.map((need) => need.rule))].map((rule) => {
+    let paths = needs.filter((need) => need.rule === rule).map((need) => escapeGlob(need.path));
+    for (let depth = 4; new Set(paths).size > MOST_PATHS_NAMED; depth--) {
+      paths = paths.map((path) => [...path.split('/').slice(0, -1).slice(0, depth), '**'].join('/'));
+    }
+    return { rule, paths: [...new Set(paths)] };
+  });
+}
+
+export function coversAll(leave: Leave[], wanted: Leave[]): boolean {
+  return wanted.every(({ rule, paths }) =>
+    paths.every((path) => permits({ leave, approved: [] }, { rule, path, version: '' })),
+  );
+}

@@ -16,15 +16,7 @@ export const Size = z.enum(['small', 'medium', 'large']);
 export type Size = z.infer<typeof Size>;
 
 /** What a change may do only with the owner's leave. */
-export const Rule = z.enum([
-  'tests',
-  'gates',
-  'protected',
-  'dependencies',
-  'secrets',
-  'binaries',
-  'unproven',
-]);
+export const Rule = z.enum(['tests', 'gates', 'protected', 'dependencies', 'secrets', 'binaries']);
 export type Rule = z.infer<typeof Rule>;
 
 /** Leave to break one rule, inside a boundary of globs. */
@@ -40,7 +32,7 @@ const Allowance = z.union([z.boolean(), Globs]).optional();
 /** An item as its author wrote it. */
 export const ItemSpec = z.strictObject({
   id: ItemId,
-  title: z.string().trim().min(1).max(300),
+  title: z.string().trim().min(1).max(200),
   details: z.string().max(50_000).default(''),
   kind: Kind.default('change'),
   size: Size.default('medium'),

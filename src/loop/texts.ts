@@ -1,7 +1,7 @@
 // What the workflow does not hold. Each of these is a JSON blob in the engine's repository, and travels
 // as its object id.
-import type { Leave, Need } from './plan.ts';
-import type { Gates, Grants } from './settings.ts';
+import type { Need } from './plan.ts';
+import type { Gates } from './settings.ts';
 
 /** The id of a stored `T`. */
 export type Ref<T> = string & { readonly refersTo?: T };
@@ -9,14 +9,7 @@ export type Ref<T> = string & { readonly refersTo?: T };
 export type Read = <T>(ref: Ref<T>) => T;
 
 /** The goal, and what discovery made of it. */
-export type Charter = {
-  goal: string;
-  report: string;
-  groundRules: string[];
-  facts: string[];
-  setup: string | null;
-  gates: Gates;
-};
+export type Charter = { goal: string; report: string; groundRules: string[]; facts: string[] };
 
 /** The commands that a tree must pass. */
 export type Checks = { setup: string | null; gates: Gates };
@@ -40,13 +33,18 @@ export type Baseline = {
   gates: GateBaseline[];
 };
 
+/** What was tried before the sign-off round. `price` is in US dollars for a million tokens. */
+export type Trial = {
+  baseline: Baseline;
+  model: string | null;
+  price: { input: number; cachedInput: number; output: number } | null;
+};
+
 /** A need with the very lines that cause it, for the owner to judge. */
 export type Evidence = Need & { why: string; lines: string };
 
 /** What a pass said at its end. */
 export type Note = { summary: string; facts: string[]; noticed: string[] };
-
-export type Asked = { text: string; options: string[]; grant?: Grants };
 
 /** What the engine established about a change, beyond green gates. */
 export type Proof = {
@@ -58,5 +56,3 @@ export type Proof = {
   leaveUsed: Need[];
   flakes: string[];
 };
-
-export type ProposedSignoff = Leave & { why: string };

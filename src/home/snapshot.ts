@@ -1,0 +1,57 @@
+// Every transition leaves a snapshot on disk, so that `status` is instant and needs no service.
+import { randomUUID } from 'node:crypto';
+import { readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import type { Loop } from '../loop/state.ts';
+import type { Status } from '../loop/status.ts';
+import { loopPaths, loopsFolder } from './paths.ts';
+
+export type Snapshot = {
+  version: 1;
+  revision: number;
+  writtenAt: number;
+  receipts: Loop['receipts'];
+  /** `lag` says why the branches in the owner's repository are behind, if they are. */
+  status: Status & { lag: string | null };
+};
+
+const nullIfAbsent = (error: NodeJS.ErrnoException): null => {
+  if (error.code === 'ENOENT') return null;
+  throw error;
+};
+
+export async function readJson<T>(path: string): Promise<T | null> {
+  const text = await readFile(path, 'utf8').catch(nullIfAbsent);
+  return text === null ? null : JSON.parse(text);
+}
+
+/** Readers see the old file or the new one, never a part. Only the owner can read it. */
+export async function writeJson(path: string, value: unknown): Promise<void> {
+  const draft = `${path}.${randomUUID()}`;
+  try {
+    await writeFile(draft, JSON.stringify(value), { mode: 0o600, flush: true });
+    await rename(draft, path);
+  } catch (error) {
+    await rm(draft, { force: true });
+    throw error;
+  }
+}
+
+export const readSnapshot = (loopId: string) => readJson<Snapshot>(loopPaths(loopId).snapshot);
+
+export const writeSnapshot = (loopId: string, snapshot: Snapshot) =>
+  writeJson(loopPaths(loopId).snapshot, snapshot);
+
+export async function loopIds(): Promise<string[]> {
+  return (await readdir(loopsFolder()).catch(nullIfAbsent)) ?? [];
+}
+
+/** Whether the loop will move without its owner. */
+export function movesByItself({ phase, waiting, task }: Status): boolean {
+  if (phase === 'waiting') return waiting?.until != null || waiting?.reason === 'schedule';
+  return phase === 'discovering' || phase === 'running' || (phase === 'delivered' && task !== null);
+}
+
+export async function anyLoopBusy(): Promise<boolean> {
+  const snapshots = await Promise.all((await loopIds()).map(readSnapshot));
+  return snapshots.some((snapshot) => snapshot !== null && movesByItself(snapshot.status));
+}

@@ -1,0 +1,72 @@
+// Changes of plan, which only the owner makes or confirms.
+import { planFaults } from './graph.ts';
+import {
+  addItems,
+  closeItem,
+  isClosed,
+  itemOf,
+  newItem,
+  reopenItem,
+  updateItem,
+  updateTrail,
+} from './items.ts';
+import { Mistake } from './mistake.ts';
+import type { Steered } from './outcomes.ts';
+import { APPROVE, ask, park, YES_OR_NO } from './questions.ts';
+import { DROP } from './round.ts';
+import type { Loop, Outline, PlanChange } from './state.ts';
+
+export const NO_CHANGE: PlanChange = { add: [], edit: [], drop: [], retry: [], first: [] };
+
+function assertChangeable(loop: Loop, id: string): void {
+  const item = itemOf(loop, id);
+  if (isClosed(item)) throw new Mistake(`Item ${id} is ${item.stage.is}. Add a new item instead.`);
+  if (loop.line.some((place) => place.item === id && place.step.is === 'landing')) {
+    throw new Mistake(`Item ${id} has passed its gates and is landing. Add a new item instead.`);
+  }
+}
+
+/** Its pass, if it has one, is stopped, and the next goes on from the work so far. */
+function editItem(loop: Loop, outline: Outline): Loop {
+  const { stage, trail } = itemOf(loop, outline.id);
+  const cutShort = stage.is === 'pass' && stage.role === 'work' ? stage.pass : trail.cutShort;
+  const edited = updateItem(loop, outline.id, () => outline);
+  return reopenItem(updateTrail(edited, outline.id, { cutShort, unproven: undefined }), outline.id);
+}
+
+/** Each item that depended on a dropped one waits for the owner's word. */
+export function dropItems(loop: Loop, ids: string[]): Loop {
+  const dropped = ids.reduce((next, id) => closeItem(next, id, { is: 'dropped' }), loop);
+  return dropped.items.reduce((next, item) => {
+    const lost = item.stage.is === 'open' ? item.after.find((id) => ids.includes(id)) : undefined;
+    return lost ? park(next, item.id, { is: 'orphan', dropped: lost }, ['keep', DROP]) : next;
+  }, dropped);
+}
+
+export function changePlan(loop: Loop, { add, edit, drop, retry, first }: PlanChange): Loop {
+  for (const id of [...edit.map((outline) => outline.id), ...drop, ...retry, ...first])
+    assertChangeable(loop, id);
+  const busy = retry.find((id) => itemOf(loop, id).stage.is !== 'parked');
+  if (busy) throw new Mistake(`Item ${busy} is not parked, so there is nothing to retry.`);
+
+  let next = addItems(
+    loop,
+    add.map((outline) => newItem(outline, { is: 'plan' })),
+  );
+  next = retry.reduce(reopenItem, edit.reduce(editItem, next));
+  next = first.reduce((sofar, id) => updateItem(sofar, id, () => ({ urgent: true })), next);
+  const [fault] = planFaults(next.items);
+  if (fault) throw new Mistake(`The plan was not changed: ${fault}.`);
+  return dropItems(next, drop);
+}
+
+/** A model's reading of the owner's words changes nothing until the owner has seen it. */
+export function afterSteering(loop: Loop, pass: number, { change, summary }: Steered): Loop {
+  const words = loop.steering.find((steer) => steer.pass === pass)?.words ?? '';
+  const next = { ...loop, steering: loop.steering.filter((steer) => steer.pass !== pass) };
+  return ask(next, {
+    topic: { is: 'steer', words, change, summary },
+    options: YES_OR_NO,
+    recommended: APPROVE,
+  });
+}

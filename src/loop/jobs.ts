@@ -1,0 +1,78 @@
+// What should be running, as a function of the state. The workflow starts what is missing and cancels the rest,
+// so pausing, stopping, rebuilding the line and restoring need no code of their own.
+import type { Loop } from './state.ts';
+
+type Unkeyed =
+  | { is: 'discovery' | 'trial' | 'audit' | 'steer'; pass: number }
+  | { is: 'work' | 'review' | 'reflect' | 'split'; pass: number; item: string }
+  | { is: 'build'; item: string; parent: string }
+  | { is: 'verify'; item: string; parent: string; commit: string }
+  | { is: 'land'; from: string; to: string }
+  | { is: 'delivery'; commit: string };
+
+export type Job = Unkeyed & { key: string };
+export type JobOf<Kind extends Job['is']> = Job & { is: Kind };
+
+function keyed(loop: Loop, job: Unkeyed): Job {
+  if ('pass' in job) return { ...job, key: `pass ${job.pass}` };
+  // New settings may bring new gates, and a run of the old ones then proves nothing.
+  const settings = job.is === 'land' ? [] : [loop.settings];
+  return { ...job, key: [...Object.values(job), ...settings].join(' ') };
+}
+
+function taskJobs({ task }: Loop): Unkeyed[] {
+  if (task === null) return [];
+  return [task.is === 'delivery' ? { is: task.is, commit: task.commit } : { is: task.is, pass: task.pass }];
+}
+
+function passJobs({ items }: Loop): Unkeyed[] {
+  return items.flatMap(({ id, stage }) =>
+    stage.is === 'pass' ? [{ is: stage.role, pass: stage.pass, item: id }] : [],
+  );
+}
+
+function lineJobs({ line, measured, terms }: Loop): Unkeyed[] {
+  const jobs: Unkeyed[] = [];
+  let slots = Math.min(measured.gatesAtOnce, 2 * terms.parallel);
+  for (const { item, parent, step } of line) {
+    if (parent === null || slots === 0) break;
+    if (step.is === 'building') jobs.push({ is: 'build', item, parent });
+    if (step.is === 'verifying') {
+      jobs.push({ is: 'verify', item, parent, commit: step.commit });
+      slots--;
+    }
+  }
+  return jobs;
+}
+
+function landJobs({ line, tip }: Loop): Unkeyed[] {
+  const last = line.findLast(({ step }) => step.is === 'landing')?.step;
+  return last?.is === 'landing' ? [{ is: 'land', from: tip, to: last.commit }] : [];
+}
+
+function phaseJobs(loop: Loop): Unkeyed[] {
+  const steering = loop.steering.map(({ pass }) => ({ is: 'steer' as const, pass }));
+  switch (loop.phase) {
+    case 'discovering':
+      return taskJobs(loop);
+    case 'running':
+      return [...lineJobs(loop), ...passJobs(loop), ...steering, ...taskJobs(loop)];
+    case 'delivered':
+      return steering;
+    case 'signoff':
+    case 'accepted':
+    case 'stopped':
+      return [];
+  }
+}
+
+export function jobsOf(loop: Loop): Job[] {
+  const { hold, paused, offHours } = loop;
+  // A landing may already have moved the tip, so it is seen through whatever else happens.
+  const jobs = [...landJobs(loop), ...(paused || offHours ? [] : phaseJobs(loop))].map((job) =>
+    keyed(loop, job),
+  );
+  return jobs.filter(
+    (job) => !hold || hold.spared.includes(job.key) || (hold.holds === 'models' && !('pass' in job)),
+  );
+}

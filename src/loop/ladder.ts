@@ -1,0 +1,119 @@
+// What follows a failed attempt: reflect, retry, escalate, split, park.
+import { MOST_ITEMS, planFaults } from './graph.ts';
+import { holdForOwner } from './holds.ts';
+import { addItems, itemOf, moveItem, newItem, startPass, updateItem, updateTrail } from './items.ts';
+import type { Reflected, Split } from './outcomes.ts';
+import { park } from './questions.ts';
+import { DROP } from './round.ts';
+import { readyItems } from './schedule.ts';
+import type { Failure, Item, Loop } from './state.ts';
+
+const FAILURES_KEPT = 3;
+const MOST_REDOS = 5;
+export const MOST_PARTS = 6;
+
+export function parkStuck(loop: Loop, id: string, why: string): Loop {
+  const { failures = [], note } = itemOf(loop, id).trail;
+  return park(loop, id, { is: 'stuck', why, failures, note }, ['retry', DROP]);
+}
+
+export function remember(loop: Loop, id: string, failure: Failure): Loop {
+  const { failures = [], work } = itemOf(loop, id).trail;
+  return updateTrail(loop, id, {
+    failures: [...failures, { ...failure, tree: work?.tree }].slice(-FAILURES_KEPT),
+  });
+}
+
+export function failAttempt(loop: Loop, id: string, failure: Failure): Loop {
+  const { attempts, trail } = itemOf(loop, id);
+  const { strikes = 0, repeats = 0, failures = [], work } = trail;
+  const last = strikes > 0 ? failures.at(-1) : undefined;
+  const noProgress = last !== undefined && (last.signature === failure.signature || last.tree === work?.tree);
+  const counts = { strikes: strikes + 1, repeats: noProgress ? repeats + 1 : 0 };
+  const charged = updateItem(remember(loop, id, failure), id, () => ({ attempts: attempts + 1 }));
+  return climb(updateTrail(charged, id, counts), id);
+}
+
+function climb(loop: Loop, id: string): Loop {
+  const item = itemOf(loop, id);
+  const { strikes = 0, repeats = 0, escalated } = item.trail;
+  const spent = strikes >= loop.terms.attempts;
+  if (repeats > 0 && !spent && loop.terms.hasStrongerModel && !escalated) {
+    return retry(updateTrail(loop, id, { escalated: true, repeats: 0 }), id);
+  }
+  if (repeats > 0 && canSplit(loop, item)) return startPass(loop, id, 'split');
+  if (spent) return parkStuck(loop, id, `It failed ${strikes === 1 ? 'once' : `${strikes} times`}.`);
+  return repeats > 1
+    ? parkStuck(loop, id, 'It failed in the same way three times running.')
+    : retry(loop, id);
+}
+
+function retry(loop: Loop, id: string): Loop {
+  return loop.terms.conversational ? startPass(loop, id, 'reflect') : moveItem(loop, id, { is: 'open' });
+}
+
+function canSplit(loop: Loop, { origin, kind, trail }: Item): boolean {
+  const whole = (origin.is === 'plan' || origin.is === 'audit') && trail.splitAt === undefined;
+  return (
+    whole && kind !== 'study' && loop.terms.conversational && loop.items.length + MOST_PARTS <= MOST_ITEMS
+  );
+}
+
+export function afterReflection(loop: Loop, id: string, outcome: Reflected): Loop {
+  const { failures = [] } = itemOf(loop, id).trail;
+  const reflection = outcome.is === 'reflected' ? outcome.reflection : undefined;
+  const reflected = failures.map((failure) =>
+    failure === failures.at(-1) ? { ...failure, reflection } : failure,
+  );
+  return moveItem(updateTrail(loop, id, { failures: reflected }), id, { is: 'open' });
+}
+
+/** The parts land first. The item then gets a last pass, and must still meet its own proof. */
+export function afterSplit(loop: Loop, id: string, outcome: Split): Loop {
+  const { after, leave, trail } = itemOf(loop, id);
+  const parts = (outcome.is === 'split' ? outcome.parts : []).map((part) =>
+    newItem({ ...part, leave, after: [...after, ...part.after] }, { is: 'part', of: id }),
+  );
+  if (parts.length === 0 || planFaults([...loop.items, ...parts]).length > 0) {
+    return climb(updateTrail(loop, id, { splitAt: null }), id);
+  }
+  const waiting = updateItem(addItems(loop, parts), id, () => ({
+    after: [...after, ...parts.map((part) => part.id)],
+    trail: { splitAt: loop.tip, failures: trail.failures, escalated: trail.escalated },
+  }));
+  return moveItem(waiting, id, { is: 'open' });
+}
+
+/** A conflict, or a break in company, is nobody's fault and costs no attempt. */
+export function redo(loop: Loop, id: string, failure: Failure): Loop {
+  const redos = (itemOf(loop, id).trail.redos ?? 0) + 1;
+  const next = updateTrail(remember(loop, id, failure), id, { redos });
+  // Once it has lost a few races, the scheduler lets it go before the others.
+  const pressing = updateItem(next, id, ({ urgent }) => ({ urgent: urgent || redos > 1 }));
+  if (redos <= MOST_REDOS + loop.terms.parallel) return moveItem(pressing, id, { is: 'open' });
+  return parkStuck(pressing, id, `It clashed with other changes ${redos} times.`);
+}
+
+/** An agent that fails at once on item after item is broken itself: the attempts are given back. */
+export function afterMisfire(loop: Loop, id: string, failure: Failure, output: string): Loop {
+  const times = (misfires: string[], item: string) => misfires.filter((other) => other === item).length;
+  if ((itemOf(loop, id).trail.strikes ?? 0) > times(loop.misfires, id)) return failAttempt(loop, id, failure);
+
+  const suspects = new Set([...loop.misfires, id]);
+  const untried = [...readyItems(loop), ...loop.items.filter(({ stage }) => stage.is === 'pass')].filter(
+    (item) => !suspects.has(item.id),
+  );
+  if (suspects.size < (untried.length > 0 ? 3 : 2)) {
+    return failAttempt({ ...loop, misfires: [...loop.misfires, id] }, id, failure);
+  }
+  const refunded = [...suspects].reduce(
+    (next, suspect) =>
+      updateItem(moveItem(next, suspect, { is: 'open' }), suspect, ({ attempts, trail }) => ({
+        attempts: attempts - times(loop.misfires, suspect),
+        trail: { ...trail, strikes: 0, repeats: 0, failures: [] },
+      })),
+    loop,
+  );
+  const detail = `The agent fails as soon as it starts, whatever the item. Mend it, then resume.\n${output}`;
+  return holdForOwner({ ...refunded, misfires: [] }, detail);
+}

@@ -1,0 +1,19 @@
+// The owner's commits come in as an item, so that they are gated, and mended if they clash, like any change.
+import { addItems, engineItem, moveItem } from './items.ts';
+import type { Recorded } from './outcomes.ts';
+import type { Loop } from './state.ts';
+
+export function queueMerge(loop: Loop, commit: string, from: 'branch' | 'base'): Loop {
+  if (loop.items.some(({ origin }) => origin.is === 'merge' && origin.commit === commit)) return loop;
+  const title = from === 'base' ? `Merge ${loop.base.branch ?? 'the base'}` : "Merge the owner's commits";
+  const merge = engineItem(loop, 'merge', title, { is: 'merge', commit, from });
+  const work = { base: loop.tip, commit, tree: '' };
+  return moveItem(addItems(loop, [{ ...merge, trail: { work } }]), merge.id, { is: 'queued' });
+}
+
+export function afterRecord(loop: Loop, { revision, ownerCommit }: Recorded): Loop {
+  const seen = loop.lookAtBranch !== null && revision >= loop.lookAtBranch;
+  const next = seen ? { ...loop, lookAtBranch: null } : loop;
+  const takesCommits = loop.phase === 'running' || loop.phase === 'delivered';
+  return ownerCommit !== null && takesCommits ? queueMerge(next, ownerCommit, 'branch') : next;
+}

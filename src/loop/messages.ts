@@ -1,0 +1,123 @@
+// The owner's messages. Each has an id, is applied once, and leaves a receipt for the sender to find.
+import { afterSteering, changePlan, NO_CHANGE } from './changes.ts';
+import { takePass } from './items.ts';
+import { restartLine } from './line.ts';
+import { queueMerge } from './merges.ts';
+import { Mistake } from './mistake.ts';
+import { openQuestions, REJECT } from './questions.ts';
+import { newRound, startDiscovery, startTrial } from './round.ts';
+import type { Settings } from './settings.ts';
+import type { Budget, Loop, PlanChange, Terms } from './state.ts';
+import type { Ref } from './texts.ts';
+import { type Answer, answer, assertFewWords } from './verdicts.ts';
+
+export type Saying =
+  /** A `verdict` is given in the sign-off round, and an `answer` after it. */
+  | ({ is: 'verdict' | 'answer' } & Answer)
+  | { is: 'steer'; words: string }
+  | { is: 'change'; change: PlanChange }
+  | { is: 'pause' | 'stop' }
+  /** Only the owner's own `resume` brings settings; a timed one has none. */
+  | { is: 'resume'; settings?: { stored: Ref<Settings>; terms: Terms }; budget?: Partial<Budget> }
+  | { is: 'hours'; open: boolean }
+  /** `commit` is the head of the base branch, already in the engine's repository. */
+  | { is: 'sync'; commit: string }
+  | { is: 'extend'; words: string; takeDefaults: boolean }
+  /** `commit` has been merged into the base branch. */
+  | { is: 'accept'; commit: string }
+  /** Look at the loop's branch now: the owner may have committed to it, or left it. */
+  | { is: 'look' };
+
+export type Message = Saying & { id: string; loop: string };
+
+const RECEIPTS_KEPT = 200;
+
+export function receive(loop: Loop, message: Message, now: number): Loop {
+  if (message.loop !== loop.id || loop.receipts.some((receipt) => receipt.message === message.id))
+    return loop;
+  const withReceipt = (next: Loop, refusal: string | null): Loop => ({
+    ...next,
+    receipts: [...loop.receipts, { message: message.id, refusal }].slice(-RECEIPTS_KEPT),
+  });
+  try {
+    const next = apply(loop, message, now);
+    // An owner who has been at the keyboard may have committed to the loop's branch.
+    return withReceipt({ ...next, lookAtBranch: loop.round ? null : loop.revision + 1 }, null);
+  } catch (error) {
+    if (error instanceof Mistake) return withReceipt(loop, error.message);
+    throw error;
+  }
+}
+
+function apply(loop: Loop, message: Message, now: number): Loop {
+  const revives = loop.phase === 'stopped' ? ['resume', 'extend', 'stop', 'accept'] : ['extend', 'accept'];
+  if ((loop.phase === 'stopped' || loop.phase === 'accepted') && !revives.includes(message.is)) {
+    const way = loop.phase === 'stopped' ? 'resume' : 'extend';
+    throw new Mistake(`Loop ${loop.name} is ${loop.phase}. "handoff ${way} ${loop.name}" opens it again.`);
+  }
+  switch (message.is) {
+    case 'verdict':
+    case 'answer':
+      return answer(loop, message, now);
+    case 'steer':
+      return steer(loop, message.words, now);
+    case 'change':
+      return changePlan(armed(loop), message.change);
+    case 'pause':
+      return { ...loop, paused: loop.phase !== 'delivered' };
+    case 'stop':
+      return { ...loop, phase: 'stopped' };
+    case 'resume':
+      return resume(loop, message);
+    case 'hours':
+      return { ...loop, offHours: !message.open };
+    case 'sync':
+      return queueMerge(armed(loop), message.commit, 'base');
+    case 'extend':
+      assertFewWords(message.words);
+      return startDiscovery({
+        ...armed(loop),
+        discovered: true,
+        paused: false,
+        round: newRound(message.takeDefaults, message.words),
+      });
+    case 'accept':
+      return loop.phase === 'delivered' && message.commit === loop.tip
+        ? { ...loop, phase: 'accepted' }
+        : loop;
+    case 'look':
+      return loop;
+  }
+}
+
+function armed(loop: Loop): Loop {
+  if (loop.round === null) return loop;
+  throw new Mistake(
+    `Loop ${loop.name} is not armed yet. Finish its sign-off round first: "handoff questions".`,
+  );
+}
+
+function steer(loop: Loop, words: string, now: number): Loop {
+  assertFewWords(words);
+  const start = openQuestions(loop).find(({ topic }) => topic.is === 'start');
+  // Before the start, steering is a verdict on the plan, which is then revised.
+  if (start && loop.discovered) {
+    return answer(loop, { question: start.id, words, choice: REJECT, always: false }, now);
+  }
+  const [counted, pass] = takePass(armed(loop));
+  const next = { ...counted, steering: [...loop.steering, { pass, words }] };
+  if (loop.terms.conversational) return next;
+  return afterSteering(next, pass, { is: 'proposed', change: NO_CHANGE, summary: null });
+}
+
+function resume(loop: Loop, { settings, budget }: Message & { is: 'resume' }): Loop {
+  const raisedBudget = { ...loop.raisedBudget, ...budget };
+  let next: Loop = { ...loop, paused: false, hold: null, setbacks: 0, misfires: [], raisedBudget };
+  const changed = settings !== undefined && settings.stored !== loop.settings;
+  if (settings && changed) next = restartLine({ ...next, settings: settings.stored, terms: settings.terms });
+
+  if (next.round === null) return next.phase === 'stopped' ? { ...next, phase: 'running' } : next;
+  if (next.task?.is === 'discovery') return { ...next, phase: 'discovering' };
+  // The owner may have mended the environment, so the base is tried again.
+  return next.phase === 'signoff' && settings === undefined ? next : startTrial(next);
+}

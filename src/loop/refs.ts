@@ -1,0 +1,38 @@
+import type { Item, Loop } from './state.ts';
+
+/** Every stored text that the loop refers to. The settings stay out: they are the owner's checkout's. */
+export function textsOf(loop: Loop): string[] {
+  const failureTexts = (failures: Item['trail']['failures'] = []) =>
+    failures.flatMap(({ detail, reflection }) => [detail, reflection]);
+  const ofItems = loop.items.flatMap(({ spec, origin, trail }) => [
+    spec,
+    origin.is === 'repair' ? origin.detail : null,
+    ...[trail.note, trail.proof, trail.rejected, ...(trail.approved ?? []), ...failureTexts(trail.failures)],
+  ]);
+  const ofQuestions = loop.questions.flatMap(({ topic }): (string | null | undefined)[] => {
+    switch (topic.is) {
+      case 'decision':
+      case 'asked':
+        return [topic.text];
+      case 'signoff':
+        return [topic.why];
+      case 'knownReds':
+        return [topic.tests];
+      case 'redGate':
+        return [topic.output];
+      case 'leave':
+        return [topic.evidence];
+      case 'unproven':
+        return [topic.proof];
+      case 'stuck':
+        return [topic.note, ...failureTexts(topic.failures)];
+      case 'steer':
+        return [topic.summary, ...[...topic.change.add, ...topic.change.edit].map((outline) => outline.spec)];
+      default:
+        return [];
+    }
+  });
+  const ofLoop = [loop.charter, loop.trial, loop.gaps, loop.task?.is === 'discovery' ? loop.task.note : null];
+  const all = [...ofLoop, ...Object.values(loop.knownReds), ...ofItems, ...ofQuestions];
+  return [...new Set(all.filter((ref) => typeof ref === 'string'))];
+}

@@ -1,0 +1,173 @@
+// From the paragraph to an armed loop: discovery, the trial of the base, and the sign-off round.
+import { holdForOwner } from './holds.ts';
+import { addItems, engineItem, isClosed, newItem, takePass, updateItem } from './items.ts';
+import { checksOf } from './limits.ts';
+import type { Discovered, Proposal, RedGate, Tried } from './outcomes.ts';
+import { APPROVE, ask, inRound, openQuestions, withdraw, YES_OR_NO } from './questions.ts';
+import type { Item, Loop, Topic } from './state.ts';
+import type { Note, Ref } from './texts.ts';
+
+const MOST_DISCOVERY_PASSES = 8;
+const MOST_AUDITS = 2;
+export const MEND = 'mend';
+export const DROP = 'drop';
+
+export function newRound(takeDefaults: boolean, extension: string | null): Loop['round'] {
+  return { takeDefaults, extension, revise: false, setupMended: false, red: [] };
+}
+
+export function startDiscovery(loop: Loop, note: Ref<Note> | null = null, tries = 0): Loop {
+  const [counted, pass] = takePass(withdraw(loop, inRound));
+  const round = loop.round && { ...loop.round, revise: false };
+  return { ...counted, round, phase: 'discovering', task: { is: 'discovery', pass, tries, note } };
+}
+
+export function startTrial(loop: Loop): Loop {
+  const [counted, pass] = takePass(
+    withdraw(loop, ({ is }) => ['knownReds', 'redGate', 'start'].includes(is)),
+  );
+  return { ...counted, phase: 'discovering', task: { is: 'trial', pass } };
+}
+
+export function afterDiscovery(loop: Loop, outcome: Discovered): Loop {
+  if (outcome.is === 'plan') return startTrial(takeProposal(loop, outcome.proposal));
+
+  // A failure counts for more than a handoff: there is less reason to think that the next pass will do better.
+  const tries = (loop.task?.is === 'discovery' ? loop.task.tries : 0) + (outcome.is === 'more' ? 1 : 3);
+  if (tries < MOST_DISCOVERY_PASSES) return startDiscovery(loop, outcome.note, tries);
+  const why = outcome.is === 'failed' ? outcome.why : 'It kept handing off to a fresh pass.';
+  const advice = '"handoff logs" shows its passes. Resume to try again, or start with --from plan.yaml.';
+  return holdForOwner(startDiscovery(loop, outcome.note), `Discovery gave no plan. ${why}\n${advice}`);
+}
+
+function takeProposal(loop: Loop, { charter, checks, items, decisions, signoffs }: Proposal): Loop {
+  const drafts = items.map((outline) => ({ ...newItem(outline, { is: 'plan' }), draft: true }));
+  const kept = loop.items.filter((item) => !item.draft);
+  // Gates that the owner has already accepted are not a model's to replace.
+  const armedBefore = loop.round?.extension != null;
+  const gates = armedBefore ? { ...checks.gates, ...loop.proposed.gates } : checks.gates;
+  let next: Loop = { ...loop, charter, items: [...kept, ...drafts], proposed: { ...checks, gates } };
+
+  for (const { text, items, options, recommended } of decisions) {
+    next = askOnce(next, { is: 'decision', text, items }, options, recommended);
+  }
+  for (const { leave, why } of signoffs) next = askOnce(next, { is: 'signoff', leave, why });
+  for (const draft of drafts.filter((item) => replacesGate(next, item))) {
+    next = askOnce(next, { is: 'migration', item: draft.id, gates: draft.gates });
+  }
+  return next;
+}
+
+function replacesGate(loop: Loop, item: Item): boolean {
+  const { gates } = checksOf(loop);
+  return Object.entries(item.gates).some(([name, command]) => (gates[name] ?? command) !== command);
+}
+
+/** What makes two questions the same one, whatever reasons or output came with them. */
+function subjectOf(topic: Topic): string {
+  if (topic.is === 'decision') return topic.text;
+  if (topic.is === 'signoff') return JSON.stringify(topic.leave);
+  return topic.is === 'redGate' ? `red ${topic.gate}` : JSON.stringify(topic);
+}
+
+function askOnce(loop: Loop, topic: Topic, options = YES_OR_NO, recommended = APPROVE): Loop {
+  // Only a yes settles the start: any other verdict on it leads to a plan that is shown again.
+  const standing = loop.questions.filter(
+    ({ verdict }) => topic.is !== 'start' || verdict?.choice === APPROVE,
+  );
+  const asked = standing.some((question) => subjectOf(question.topic) === subjectOf(topic));
+  return asked ? loop : ask(loop, { topic, options, recommended });
+}
+
+export function afterTrial(loop: Loop, outcome: Tried): Loop {
+  if (outcome.is === 'broken') {
+    const modelsOwnSetup = loop.discovered && loop.terms.setup === null;
+    if (loop.round && modelsOwnSetup && !loop.round.setupMended) {
+      return startDiscovery({ ...loop, round: { ...loop.round, setupMended: true } }, outcome.note);
+    }
+    return holdForOwner(startTrial(loop), outcome.detail);
+  }
+  const { trial, ms, gatesAtOnce, red } = outcome;
+  const round = loop.round && { ...loop.round, red: red.map(({ gate, builtBy }) => ({ gate, builtBy })) };
+  const tried = red.reduce(raiseRedGate, {
+    ...loop,
+    round,
+    trial,
+    measured: { ms, gatesAtOnce },
+    task: null,
+  });
+  const plan = JSON.stringify([
+    tried.items.filter((item) => item.draft).map((item) => item.spec),
+    checksOf(tried),
+  ]);
+  return askOnce({ ...tried, phase: 'signoff' }, { is: 'start', plan: fingerprint(plan) });
+}
+
+/** FNV-1a. It only tells whether the owner has approved this very plan before it was revised. */
+function fingerprint(text: string): string {
+  let hash = 0xcbf29ce484222325n;
+  for (const character of text) {
+    hash = BigInt.asUintN(64, (hash ^ BigInt(character.codePointAt(0) ?? 0)) * 0x100000001b3n);
+  }
+  return hash.toString(16);
+}
+
+function raiseRedGate(loop: Loop, { gate, output, tests, builtBy }: RedGate): Loop {
+  if (tests) return askOnce(loop, { is: 'knownReds', gate, tests });
+  return builtBy ? loop : askOnce(loop, { is: 'redGate', gate, output }, [MEND, DROP], MEND);
+}
+
+/** The plan is revised as soon as the verdicts that may change it are in, and armed when all are. */
+export function advanceRound(loop: Loop): Loop {
+  const open = openQuestions(loop).filter((question) => inRound(question.topic));
+  if (loop.round?.revise)
+    return open.some(({ topic }) => topic.is === 'decision') ? loop : startDiscovery(loop);
+  return open.length === 0 ? arm(loop) : loop;
+}
+
+function arm(loop: Loop): Loop {
+  let armed = loop;
+  for (const { topic, verdict } of loop.questions) {
+    if (topic.is === 'migration' && verdict?.choice !== APPROVE) {
+      armed = updateItem(armed, topic.item, ({ draft, gates }) => ({ gates: draft ? {} : gates }));
+    }
+  }
+  return {
+    ...settleRedGates({ ...armed, items: armed.items.map(({ draft: _, ...item }) => item) }),
+    phase: 'running',
+    round: null,
+    auditsLeft: loop.discovered ? MOST_AUDITS : 0,
+  };
+}
+
+function settleRedGates(loop: Loop): Loop {
+  let settled = loop;
+  const toMend: string[] = [];
+  for (const { gate, builtBy } of loop.round?.red ?? []) {
+    const asked = loop.questions.findLast(({ topic }) => 'gate' in topic && topic.gate === gate);
+    const choice = asked?.verdict?.choice;
+    if (builtBy) settled = deferGate(settled, gate, builtBy);
+    else if (choice === DROP) settled = { ...settled, gateChanges: { ...settled.gateChanges, [gate]: null } };
+    else if (choice === APPROVE && asked?.topic.is === 'knownReds') {
+      settled = { ...settled, knownReds: { ...settled.knownReds, [gate]: asked.topic.tests } };
+    } else toMend.push(gate);
+  }
+  return mendFirst(settled, toMend);
+}
+
+function mendFirst(loop: Loop, gates: string[]): Loop {
+  if (gates.length === 0) return loop;
+  const mend = engineItem(loop, 'mend', `Make the red gates pass: ${gates.join(', ')}`, { is: 'mend' });
+  const items = loop.items.map((item) =>
+    isClosed(item) ? item : { ...item, after: [...item.after, mend.id] },
+  );
+  return gates.reduce((next, gate) => deferGate(next, gate, mend.id), addItems({ ...loop, items }, [mend]));
+}
+
+/** The gate is off until `item` lands, and `item` must pass it. */
+function deferGate(loop: Loop, gate: string, item: string): Loop {
+  const command = checksOf(loop).gates[gate];
+  if (command === undefined) return loop;
+  const carried = updateItem(loop, item, ({ gates }) => ({ gates: { [gate]: command, ...gates } }));
+  return { ...carried, gateChanges: { ...loop.gateChanges, [gate]: null } };
+}

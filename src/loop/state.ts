@@ -1,0 +1,290 @@
+// All that the workflow holds. The rules import only these types, which keeps zod out of the workflow bundle;
+// the schemas check a doc set when a loop is restored from it.
+import { z } from 'zod';
+import { ItemId, type ItemSpec, Kind, Leave, Size } from './plan.ts';
+import { Gates, Grants, type Settings } from './settings.ts';
+import type { Charter, Evidence, Note, Proof, Ref, Trial } from './texts.ts';
+
+const ObjectId = z.string().regex(/^([0-9a-f]{40}|[0-9a-f]{64})$/);
+const ref = <T>() => z.custom<Ref<T>>((id) => ObjectId.safeParse(id).success);
+const is = <Tag extends string, Shape extends z.ZodRawShape>(tag: Tag, shape: Shape) =>
+  z.object({ is: z.literal(tag), ...shape });
+
+const Time = z.number();
+const Usage = z.object({
+  inputTokens: z.number(),
+  cachedTokens: z.number(),
+  outputTokens: z.number(),
+  usd: z.number().nullable(),
+});
+const Budget = z.object({ usd: z.number(), tokens: z.number(), passes: z.number(), time: z.number() });
+export type Budget = z.infer<typeof Budget>;
+
+/** What the rules need to know of the owner's settings. */
+const Terms = z.object({
+  parallel: z.number(),
+  attempts: z.number(),
+  review: z.boolean(),
+  /** False for a `command` agent, which is not asked to reflect, split or steer, and reports no usage. */
+  conversational: z.boolean(),
+  hasStrongerModel: z.boolean(),
+  confined: z.boolean(),
+  budget: Budget.partial(),
+  timeouts: z.object({ pass: z.number(), idle: z.number(), gate: z.number() }).partial(),
+  setup: z.string().nullable(),
+  gates: Gates,
+});
+export type Terms = z.infer<typeof Terms>;
+
+/** What the rules need to know of an item's text. */
+const Outline = z.object({
+  id: ItemId,
+  title: z.string(),
+  kind: Kind,
+  size: Size,
+  after: z.array(z.string()),
+  /** The first few of the files that it reads: a guess at those that it will touch. */
+  touches: z.array(z.string()),
+  leave: z.array(Leave),
+  gates: Gates,
+  /** Null for an item of the engine's own, and for a closed one. */
+  spec: ref<ItemSpec>().nullable(),
+});
+export type Outline = z.infer<typeof Outline>;
+
+const Origin = z.discriminatedUnion('is', [
+  is('plan', {}),
+  is('part', { of: z.string() }),
+  is('audit', {}),
+  /** Mends gates that are red on the base. */
+  is('mend', {}),
+  /** Mends a tip that is red on a fresh checkout. */
+  is('repair', { detail: ref<string>() }),
+  /** Brings in the owner's commits, from the loop's branch or from the base branch. */
+  is('merge', { commit: ObjectId, from: z.enum(['branch', 'base']) }),
+]);
+export type Origin = z.infer<typeof Origin>;
+
+/** An item's whole change, as one commit on `base`. */
+const Work = z.object({ base: ObjectId, commit: ObjectId, tree: z.string() });
+export type Work = z.infer<typeof Work>;
+
+const Failure = z.object({
+  cause: z.enum(['agent', 'refused', 'review', 'gate', 'conflict']),
+  detail: ref<string>(),
+  /** Equal for the same failure. */
+  signature: z.string(),
+  tree: z.string().optional(),
+  reflection: ref<string>().optional(),
+});
+export type Failure = z.infer<typeof Failure>;
+
+/** What one pass of an item leaves for the next. Absent means none, which keeps 2,000 items small. */
+const Trail = z
+  .object({
+    work: Work,
+    note: ref<Note>(),
+    failures: z.array(Failure),
+    /** Failed attempts since the owner last spoke of the item. */
+    strikes: z.number(),
+    /** Failures in a row that were the same as the one before. */
+    repeats: z.number(),
+    mores: z.number(),
+    /** The last pass said "more" and changed nothing. */
+    idled: z.boolean(),
+    redos: z.number(),
+    /** A pass that was stopped because the item changed. Its last checkpoint is the work so far. */
+    cutShort: z.number(),
+    escalated: z.boolean(),
+    /** The tip when the item was split: its proof is measured from there. Null if it could not be split. */
+    splitAt: ObjectId.nullable(),
+    reviewed: z.boolean(),
+    silentReviews: z.number(),
+    proof: ref<Proof>(),
+    unproven: z.enum(['refused', 'allowed']),
+    approved: z.array(ref<Evidence[]>()),
+    rejected: ref<Evidence[]>(),
+  })
+  .partial();
+export type Trail = z.infer<typeof Trail>;
+
+const Stage = z.discriminatedUnion('is', [
+  is('open', {}),
+  is('pass', { role: z.enum(['work', 'review', 'reflect', 'split']), pass: z.number() }),
+  is('queued', {}),
+  is('parked', {}),
+  is('done', { commit: ObjectId.nullable() }),
+  is('dropped', {}),
+]);
+export type Stage = z.infer<typeof Stage>;
+
+const Item = Outline.extend({
+  origin: Origin,
+  stage: Stage,
+  /** Proposed in the present sign-off round, and so replaced if the plan is revised. */
+  draft: z.boolean().optional(),
+  urgent: z.boolean().optional(),
+  attempts: z.number(),
+  passes: z.number(),
+  usage: Usage,
+  trail: Trail,
+});
+export type Item = z.infer<typeof Item>;
+
+const PlanChange = z.object({
+  add: z.array(Outline),
+  edit: z.array(Outline),
+  drop: z.array(z.string()),
+  retry: z.array(z.string()),
+  first: z.array(z.string()),
+});
+export type PlanChange = z.infer<typeof PlanChange>;
+
+const Topic = z.discriminatedUnion('is', [
+  // The sign-off round
+  is('decision', { text: ref<string>(), items: z.array(z.string()) }),
+  is('signoff', { leave: Leave, why: ref<string>() }),
+  is('migration', { item: z.string(), gates: Gates }),
+  is('knownReds', { gate: z.string(), tests: ref<string[]>() }),
+  is('redGate', { gate: z.string(), output: ref<string>() }),
+  is('start', { plan: z.string() }),
+  // Parked
+  is('asked', { text: ref<string>(), grant: Grants.optional() }),
+  is('leave', { evidence: ref<Evidence[]>(), wanted: z.array(Leave) }),
+  is('unproven', { proof: ref<Proof>() }),
+  is('stuck', { why: z.string(), failures: z.array(Failure), note: ref<Note>().optional() }),
+  is('orphan', { dropped: z.string() }),
+  is('steer', { words: z.string(), change: PlanChange, summary: ref<string>().nullable() }),
+]);
+export type Topic = z.infer<typeof Topic>;
+
+const Verdict = z.object({
+  /** Word for word. Empty where only an option was picked. */
+  words: z.string(),
+  choice: z.string().nullable(),
+  always: z.boolean(),
+  byDefault: z.boolean(),
+  at: Time,
+});
+export type Verdict = z.infer<typeof Verdict>;
+
+const Question = z.object({
+  id: z.string(),
+  item: z.string().nullable(),
+  topic: Topic,
+  options: z.array(z.string()),
+  recommended: z.string().nullable(),
+  verdict: Verdict.nullable(),
+});
+export type Question = z.infer<typeof Question>;
+
+const Step = z.discriminatedUnion('is', [
+  /** The candidate ahead is not built yet. */
+  is('waiting', {}),
+  is('building', {}),
+  is('verifying', { commit: ObjectId }),
+  is('green', { commit: ObjectId }),
+  is('landing', { commit: ObjectId }),
+  /** It clashes with changes ahead of it, which may yet fail to land. */
+  is('clashing', { failure: Failure }),
+]);
+export type Step = z.infer<typeof Step>;
+
+/** A place in the landing line. */
+const Place = z.object({ item: z.string(), parent: ObjectId.nullable(), step: Step });
+export type Place = z.infer<typeof Place>;
+
+/** Work on the loop as a whole. */
+const Task = z.discriminatedUnion('is', [
+  is('discovery', { pass: z.number(), tries: z.number(), note: ref<Note>().nullable() }),
+  is('trial', { pass: z.number() }),
+  is('audit', { pass: z.number() }),
+  is('delivery', { commit: ObjectId }),
+]);
+export type Task = z.infer<typeof Task>;
+
+const Hold = z.object({
+  reason: z.enum(['owner', 'limit', 'provider', 'budget']),
+  detail: z.string(),
+  until: Time.nullable(),
+  /** Trouble in the engine holds gates and landings too. */
+  holds: z.enum(['models', 'everything']),
+  /** Keys of the jobs that were under way, and may go on. */
+  spared: z.array(z.string()),
+});
+export type Hold = z.infer<typeof Hold>;
+
+const PassRecord = z.object({
+  pass: z.number(),
+  role: z.string(),
+  item: z.string().nullable(),
+  outcome: z.string(),
+  startedAt: Time,
+  ms: z.number(),
+  contextTokens: z.number(),
+  usd: z.number().nullable(),
+});
+export type PassRecord = z.infer<typeof PassRecord>;
+
+export const Loop = z.object({
+  version: z.literal(1),
+  id: z.string().regex(/^[\w.-]+$/),
+  name: z.string(),
+  repository: z.string(),
+  /** Grows with every transition. */
+  revision: z.number(),
+  phase: z.enum(['discovering', 'signoff', 'running', 'delivered', 'accepted', 'stopped']),
+  base: z.object({ branch: z.string().nullable(), commit: ObjectId }),
+  tip: ObjectId,
+  settings: ref<Settings>(),
+  terms: Terms,
+  raisedBudget: Budget.partial(),
+  charter: ref<Charter>(),
+  /** Made by discovery, and not given as a file. */
+  discovered: z.boolean(),
+  /** The sign-off round under way. Null once the loop is armed. */
+  round: z
+    .object({
+      takeDefaults: z.boolean(),
+      /** The owner's words, where the round extends the loop. */
+      extension: z.string().nullable(),
+      /** A verdict calls for another look at the plan. */
+      revise: z.boolean(),
+      setupMended: z.boolean(),
+      /** The gates that are red on the base, each with the item that builds it, if one does. */
+      red: z.array(z.object({ gate: z.string(), builtBy: z.string().nullable() })),
+    })
+    .nullable(),
+  trial: ref<Trial>().nullable(),
+  measured: z.object({ ms: z.number(), gatesAtOnce: z.number() }),
+  proposed: z.object({ setup: z.string().nullable(), gates: Gates }),
+  /** Gates that were replaced by a migration, or are off (null). */
+  gateChanges: z.record(z.string(), z.string().nullable()),
+  knownReds: z.record(z.string(), ref<string[]>()),
+  signoffs: z.array(Leave),
+  grants: Grants,
+  items: z.array(Item),
+  line: z.array(Place),
+  task: Task.nullable(),
+  steering: z.array(z.object({ pass: z.number(), words: z.string() })),
+  questions: z.array(Question),
+  auditsLeft: z.number(),
+  /** What the closing audit found missing and did not turn into items. */
+  gaps: ref<string[]>().nullable(),
+  lastDelivery: z.object({ commit: ObjectId, green: z.boolean() }).nullable(),
+  /** No pass starts, and nothing is delivered, until the owner's branch has been seen at this revision. */
+  lookAtBranch: z.number().nullable(),
+  hold: Hold.nullable(),
+  paused: z.boolean(),
+  offHours: z.boolean(),
+  /** Setbacks in a row, for backing off. */
+  setbacks: z.number(),
+  /** Items whose agent failed at once, since an agent last worked. */
+  misfires: z.array(z.string()),
+  counters: z.object({ pass: z.number(), workPasses: z.number(), signoff: z.number(), parked: z.number() }),
+  usage: Usage,
+  clock: z.object({ startedAt: Time, workedMs: z.number(), workingSince: Time.nullable() }),
+  passLog: z.array(PassRecord),
+  receipts: z.array(z.object({ message: z.string(), refusal: z.string().nullable() })),
+});
+export type Loop = z.infer<typeof Loop>;

@@ -1,0 +1,195 @@
+// The loop as its owner sees it. `status --json` prints this, so fields are added and never renamed.
+import { type Estimate, estimateOf } from './estimate.ts';
+import { specOf } from './items.ts';
+import { jobsOf } from './jobs.ts';
+import { budgetOf, checksOf, spentBudget, type Timeouts, timeoutsOf, workedMs } from './limits.ts';
+import type { ItemSpec, Leave } from './plan.ts';
+import { inRound, openQuestions } from './questions.ts';
+import { readyItems } from './schedule.ts';
+import type { Budget, Hold, Item, Loop, PassRecord, Question, Topic } from './state.ts';
+import type { Checks, Read, Trial } from './texts.ts';
+import type { Usage } from './usage.ts';
+import { questionText } from './wording.ts';
+
+export type Waiting = {
+  reason: Hold['reason'] | 'schedule' | 'paused';
+  until: string | null;
+  detail: string;
+};
+
+export type ItemStatus = Pick<Item, 'id' | 'title' | 'kind' | 'size' | 'after' | 'attempts' | 'passes'> & {
+  state: 'open' | 'working' | 'parked' | 'done' | 'dropped';
+  commit: string | null;
+  /** Where a working item is on its way. */
+  step: 'work' | 'review' | 'reflect' | 'split' | 'queued' | 'gates' | 'landing' | null;
+  usd: number | null;
+};
+
+export type QuestionStatus = Pick<Question, 'id' | 'item' | 'options' | 'recommended'> & {
+  topic: Topic['is'];
+  /** Part of the sign-off round. */
+  signoff: boolean;
+  text: string;
+  /** The owner's words as they were given, or else the option picked. */
+  answer: string | null;
+  choice: string | null;
+  byDefault: boolean;
+};
+
+/** What the sign-off round shows, beside the questions. */
+export type Round = Trial & { report: string; groundRules: string[]; plan: ItemSpec[]; estimate: Estimate };
+
+export type Status = {
+  version: 1;
+  id: string;
+  name: string;
+  goal: string;
+  branch: string;
+  docsBranch: string;
+  base: Loop['base'];
+  tip: string;
+  phase: Loop['phase'] | 'waiting';
+  waiting: Waiting | null;
+  /** Work on the loop as a whole. */
+  task: 'discovery' | 'trial' | 'audit' | 'delivery' | 'steer' | null;
+  /** The passes that are running. `folder` is under the loop's `passes` folder. */
+  passes: { folder: string; role: string; item: string | null }[];
+  items: ItemStatus[];
+  questions: QuestionStatus[];
+  usage: Usage & { passes: number };
+  startedAt: string;
+  workedMs: number;
+  sandbox: 'auto' | 'none';
+  checks: Checks;
+  limits: { parallel: number; attempts: number; review: boolean; budget: Budget; timeouts: Timeouts };
+  signoffs: Leave[];
+  /** Null until the base has been tried, and once the loop is armed. */
+  round: Round | null;
+  /** What the closing audit found missing. */
+  gaps: string[];
+  /** Whether the tip passed the gates on a fresh checkout; null until it has been tried. */
+  freshCheckoutGreen: boolean | null;
+  passLog: PassRecord[];
+};
+
+export const branchOf = (name: string): string => `handoff/${name}`;
+export const docsBranchOf = (name: string): string => `handoff-docs/${name}`;
+
+export function passFolder(pass: number, role: string, item: string | null): string {
+  return [String(pass).padStart(6, '0'), role, ...(item === null ? [] : [item])].join('-');
+}
+
+export function waitingOf(loop: Loop, now: number): Waiting | null {
+  const { phase, hold } = loop;
+  if (phase !== 'discovering' && phase !== 'signoff' && phase !== 'running') return null;
+  if (loop.paused) return { reason: 'paused', until: null, detail: 'Paused by its owner.' };
+  if (phase === 'signoff' || loop.lookAtBranch !== null || jobsOf(loop).length > 0) return null;
+  if (loop.offHours) return { reason: 'schedule', until: null, detail: 'Outside its working hours.' };
+  if (hold) {
+    const until = hold.until === null ? null : new Date(hold.until).toISOString();
+    return { reason: hold.reason, until, detail: hold.detail };
+  }
+  const spent = readyItems(loop).length > 0 ? spentBudget(loop, now) : null;
+  if (spent) return { reason: 'budget', until: null, detail: spent };
+  const count = openQuestions(loop).length;
+  return { reason: 'owner', until: null, detail: `${count} open question${count === 1 ? '' : 's'}.` };
+}
+
+function itemStatus(loop: Loop, item: Item): ItemStatus {
+  const { id, title, kind, size, after, attempts, passes, stage } = item;
+  const usd = loop.terms.conversational ? item.usage.usd : null;
+  const shown = { id, title, kind, size, after, attempts, passes, usd, commit: null, step: null };
+  switch (stage.is) {
+    case 'pass':
+      return { ...shown, state: 'working', step: stage.role };
+    case 'queued': {
+      const step = loop.line.find((place) => place.item === id)?.step.is;
+      return {
+        ...shown,
+        state: 'working',
+        step: step === 'verifying' ? 'gates' : step === 'landing' ? step : 'queued',
+      };
+    }
+    case 'done':
+      return { ...shown, state: 'done', commit: stage.commit };
+    default:
+      return { ...shown, state: stage.is };
+  }
+}
+
+/** The owner's own commits are no item of the plan, unless they needed a pass. */
+const isQuietMerge = ({ origin, passes }: Item): boolean =>
+  origin.is === 'merge' && origin.from === 'branch' && passes === 0;
+
+function roundOf(loop: Loop, read: Read): Round | null {
+  if (loop.phase !== 'signoff' || loop.trial === null) return null;
+  const { report, groundRules } = read(loop.charter);
+  const trial = read(loop.trial);
+  const plan = loop.items.filter((item) => item.draft).map((item) => specOf(item, read));
+  return { ...trial, report, groundRules, plan, estimate: estimateOf(loop, trial.price) };
+}
+
+export function statusOf(loop: Loop, read: Read, now: number): Status {
+  const { id, name, base, tip, terms, signoffs, passLog, lastDelivery } = loop;
+  const waiting = waitingOf(loop, now);
+  const passes = jobsOf(loop).flatMap((job) => {
+    const item = 'item' in job ? job.item : null;
+    return 'pass' in job ? [{ folder: passFolder(job.pass, job.is, item), role: job.is, item }] : [];
+  });
+  return {
+    version: 1,
+    id,
+    name,
+    goal: read(loop.charter).goal,
+    branch: branchOf(name),
+    docsBranch: docsBranchOf(name),
+    base,
+    tip,
+    phase: waiting ? 'waiting' : loop.phase,
+    waiting,
+    task: loop.task?.is ?? (loop.steering.length > 0 ? 'steer' : null),
+    passes,
+    items: loop.items.filter((item) => !isQuietMerge(item)).map((item) => itemStatus(loop, item)),
+    questions: loop.questions
+      // Nothing is asked until the whole round can be shown.
+      .filter(({ topic, verdict }) => verdict || !inRound(topic) || loop.phase === 'signoff')
+      .map((question) => questionStatus(question, read)),
+    usage: {
+      passes: loop.counters.workPasses,
+      ...loop.usage,
+      usd: terms.conversational ? loop.usage.usd : null,
+    },
+    startedAt: new Date(loop.clock.startedAt).toISOString(),
+    workedMs: workedMs(loop, now),
+    sandbox: terms.confined ? 'auto' : 'none',
+    checks: checksOf(loop),
+    limits: {
+      parallel: terms.parallel,
+      attempts: terms.attempts,
+      review: terms.review,
+      budget: budgetOf(loop),
+      timeouts: timeoutsOf(loop),
+    },
+    signoffs,
+    round: roundOf(loop, read),
+    gaps: loop.gaps ? read(loop.gaps) : [],
+    freshCheckoutGreen: lastDelivery?.commit === tip ? lastDelivery.green : null,
+    passLog,
+  };
+}
+
+export function questionStatus(question: Question, read: Read): QuestionStatus {
+  const { id, item, topic, options, recommended, verdict } = question;
+  return {
+    id,
+    item,
+    topic: topic.is,
+    signoff: inRound(topic),
+    text: questionText(topic, read),
+    options,
+    recommended,
+    answer: verdict && (verdict.words || verdict.choice),
+    choice: verdict?.choice ?? null,
+    byDefault: verdict?.byDefault ?? false,
+  };
+}

@@ -1,0 +1,154 @@
+// What the owner's answer to a question brings about.
+import { changePlan, dropItems } from './changes.ts';
+import { itemOf, reopenItem, updateTrail } from './items.ts';
+import { coversAll } from './leave.ts';
+import { Mistake } from './mistake.ts';
+import { submit } from './passes.ts';
+import type { Leave } from './plan.ts';
+import { APPROVE, ask, inRound, openQuestions, REJECT, YES_OR_NO } from './questions.ts';
+import { DROP } from './round.ts';
+import type { Grants } from './settings.ts';
+import { stanceOf } from './stance.ts';
+import type { Loop, Question, Topic, Verdict } from './state.ts';
+
+export type Answer = { question: string; words: string; choice: string | null; always: boolean };
+
+const LONGEST_WORDS = 20_000;
+
+export function assertFewWords(words: string): void {
+  if (words.length > LONGEST_WORDS) {
+    throw new Mistake(
+      `That is ${words.length} characters, and the limit is ${LONGEST_WORDS}. Say it shorter.`,
+    );
+  }
+}
+
+/** An option may be named in any letter case, or by its number. */
+function choiceOf({ id, options, recommended }: Question, { words, choice }: Answer): string | null {
+  const named = (text: string) =>
+    options.find((option) => option.toLowerCase() === text.trim().toLowerCase());
+  if (choice !== null) {
+    const picked = named(choice) ?? options[Number(choice) - 1];
+    if (picked !== undefined) return picked;
+    if (choice === APPROVE || choice === REJECT) return (choice === APPROVE && recommended) || choice;
+    const offered = options.length > 0 ? `Its options are: ${options.join(', ')}.` : 'Answer it in words.';
+    throw new Mistake(`Question ${id} has no option "${choice}". ${offered}`);
+  }
+  const stance = options.includes(APPROVE) ? stanceOf(words).is : null;
+  return named(words) ?? (stance === 'yes' ? APPROVE : stance === 'no' ? REJECT : null);
+}
+
+export function answer(loop: Loop, given: Answer, now: number): Loop {
+  const question = loop.questions.find(({ id }) => id.toLowerCase() === given.question.toLowerCase());
+  if (!question) {
+    const open = openQuestions(loop).map(({ id }) => id);
+    const others = open.length > 0 ? `Open: ${open.slice(0, 20).join(', ')}.` : 'None is open.';
+    throw new Mistake(`Loop ${loop.name} has no question "${given.question}". ${others}`);
+  }
+  const { words, always } = given;
+  assertFewWords(words);
+  if (words.trim() === '' && given.choice === null) {
+    throw new Mistake(`Give words, or one of --option, --approve and --reject, to answer ${question.id}.`);
+  }
+  const choice = choiceOf(question, given);
+  if (question.verdict) {
+    if (question.verdict.words === words && question.verdict.choice === choice) return loop;
+    const earlier = question.verdict.words || question.verdict.choice;
+    throw new Mistake(`Question ${question.id} was already answered: "${earlier}". That answer stands.`);
+  }
+  return decide(loop, question, { words, choice, always, byDefault: false, at: now });
+}
+
+/** `--yes`: the recommended answers, short of any leave to weaken what is checked. */
+export function takeDefaults(loop: Loop, now: number): Loop {
+  return openQuestions(loop)
+    .filter(({ topic }) => inRound(topic))
+    .reduce((next, question) => {
+      const { topic, recommended } = question;
+      const weakens =
+        topic.is === 'migration' || (topic.is === 'signoff' && topic.leave.rule !== 'dependencies');
+      const choice = weakens ? REJECT : recommended;
+      return decide(next, question, { words: '', choice, always: false, byDefault: true, at: now });
+    }, loop);
+}
+
+function decide(loop: Loop, question: Question, verdict: Verdict): Loop {
+  const questions = loop.questions.map((other) => (other.id === question.id ? { ...other, verdict } : other));
+  const next = { ...loop, questions };
+  if (question.item !== null) return unpark(next, question.item, question.topic, verdict);
+
+  const { topic } = question;
+  const undecided = () => {
+    const ways = question.options.map((option) => `--option ${option}`).join(' or ');
+    return new Mistake(`Those words do not settle ${question.id}. Add ${ways}; the words are kept too.`);
+  };
+  const stance = stanceOf(verdict.words);
+  if (topic.is === 'decision') {
+    const asRecommended = [verdict.choice, verdict.words.trim() || verdict.choice].every(
+      (said) => said?.toLowerCase() === question.recommended?.toLowerCase(),
+    );
+    return asRecommended ? next : callForRevision(next);
+  }
+  if (topic.is === 'signoff' && stance.is === 'within' && verdict.choice !== REJECT) {
+    const narrowed = { ...topic, leave: { ...topic.leave, paths: stance.paths } };
+    return ask(next, { topic: narrowed, options: YES_OR_NO, recommended: APPROVE });
+  }
+  if (topic.is === 'start' && verdict.choice !== APPROVE) {
+    const saysMore = verdict.words.trim() !== '' && !(stance.is === 'no' && stance.bare);
+    if (saysMore && loop.discovered) return callForRevision(next);
+    if (verdict.choice === REJECT) return { ...next, phase: 'stopped' };
+  }
+  if (!question.options.includes(verdict.choice ?? '')) throw undecided();
+  if (verdict.choice !== APPROVE) return next;
+  if (topic.is === 'signoff') return grantStanding(next, [topic.leave]);
+  return topic.is === 'steer' ? changePlan(next, topic.change) : next;
+}
+
+export function callForRevision(loop: Loop): Loop {
+  return { ...loop, round: loop.round && { ...loop.round, revise: true } };
+}
+
+function unpark(loop: Loop, id: string, topic: Topic, verdict: Verdict): Loop {
+  const approved = verdict.choice === APPROVE;
+  if (topic.is === 'leave') return judgeLeave(loop, id, topic, verdict);
+  if (topic.is === 'unproven' && approved) return submit(updateTrail(loop, id, { unproven: 'allowed' }), id);
+  if (topic.is === 'asked' && topic.grant && approved) {
+    return reopenItem({ ...loop, grants: mergeGrants(loop.grants, topic.grant) }, id);
+  }
+  return topic.is !== 'asked' && verdict.choice === DROP ? dropItems(loop, [id]) : reopenItem(loop, id);
+}
+
+/** Approval lands the kept work with no new pass. Anything else takes those files out of it. */
+function judgeLeave(loop: Loop, id: string, topic: Topic & { is: 'leave' }, verdict: Verdict): Loop {
+  const stance = stanceOf(verdict.words);
+  const bounded = stance.is === 'within' && verdict.choice !== REJECT;
+  const given = bounded ? topic.wanted.map(({ rule }) => ({ rule, paths: stance.paths })) : topic.wanted;
+  const approved = bounded ? coversAll(given, topic.wanted) : verdict.choice === APPROVE;
+
+  const { trail } = itemOf(loop, id);
+  const next = approved
+    ? submit(updateTrail(loop, id, { approved: [...(trail.approved ?? []), topic.evidence] }), id)
+    : reopenItem(updateTrail(loop, id, { rejected: topic.evidence }), id);
+  return verdict.always && (approved || bounded) ? grantStanding(next, given) : next;
+}
+
+/** A new standing sign-off frees every item that waits on the same thing. */
+function grantStanding(loop: Loop, leave: Leave[]): Loop {
+  const signoffs = [...loop.signoffs, ...leave];
+  return openQuestions(loop).reduce(
+    (next, { item, topic }) =>
+      item !== null && topic.is === 'leave' && coversAll(signoffs, topic.wanted) ? submit(next, item) : next,
+    { ...loop, signoffs },
+  );
+}
+
+function mergeGrants(a: Grants, b: Grants): Grants {
+  const both = <T>(first: T[] = [], second: T[] = []) => [...new Set([...first, ...second])];
+  return {
+    hosts: both(a.hosts, b.hosts),
+    ports: both(a.ports, b.ports),
+    paths: both(a.paths, b.paths),
+    files: both(a.files, b.files),
+    variables: both(a.variables, b.variables),
+  };
+}

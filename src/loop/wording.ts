@@ -1,0 +1,111 @@
+// The text of each kind of question.
+import { specOf } from './items.ts';
+import type { Leave, Rule } from './plan.ts';
+import type { Gates, Grants } from './settings.ts';
+import type { Outline, PlanChange, Topic } from './state.ts';
+import type { Evidence, Read } from './texts.ts';
+
+const MOST_LISTED = 20;
+
+const LEAVE_TO: Record<Rule, string> = {
+  tests: 'change or remove existing tests',
+  gates: 'change what a gate runs',
+  protected: 'change protected files',
+  dependencies: 'add dependencies',
+  secrets: 'commit what looks like a secret',
+  binaries: 'commit large binary files',
+};
+
+export const leaveText = ({ rule, paths }: Leave): string => `${LEAVE_TO[rule]} in ${paths.join(', ')}`;
+
+const paragraphs = (...parts: (string | null | undefined | false)[]): string =>
+  parts.filter(Boolean).join('\n\n');
+
+function listed(entries: string[], between = '\n'): string {
+  const rest = entries.length > MOST_LISTED ? [`… and ${entries.length - MOST_LISTED} more`] : [];
+  return [...entries.slice(0, MOST_LISTED), ...rest].join(between);
+}
+
+const gatesText = (gates: Gates): string[] =>
+  Object.entries(gates).map(([name, command]) => `${name}: ${command}`);
+
+const evidenceText = ({ path, why, lines }: Evidence): string => `${path}: ${why}\n${lines}`.trimEnd();
+
+function grantText(grant: Grants): string {
+  const named = Object.entries(grant).flatMap(([kind, values]) =>
+    values?.length ? [`${kind}: ${values.join(', ')}`] : [],
+  );
+  return `Approving opens the sandbox to these, for the rest of the loop:\n${named.join('\n')}`;
+}
+
+function changeText({ add, edit, drop, retry, first }: PlanChange, read: Read): string {
+  const described = (verb: string) => (outline: Outline) => {
+    const { id, title, kind, after, details, check } = specOf(outline, read);
+    const more = [details, after.length > 0 && `after: ${after.join(', ')}`, check && `check: ${check}`];
+    return [`${verb} ${id} (${kind}): ${title}`, ...more.filter(Boolean)].join('\n    ');
+  };
+  const lines = [
+    ...add.map(described('add')),
+    ...edit.map(described('edit')),
+    ...drop.map((id) => `drop ${id}`),
+    ...retry.map((id) => `retry ${id}`),
+    ...first.map((id) => `do ${id} first`),
+  ];
+  return lines.join('\n') || 'No item changes.';
+}
+
+export function questionText(topic: Topic, read: Read): string {
+  switch (topic.is) {
+    case 'decision':
+      return read(topic.text);
+    case 'signoff':
+      return paragraphs(`May the loop ${leaveText(topic.leave)}?`, read(topic.why));
+    case 'migration':
+      return paragraphs(`May item ${topic.item} replace these gates?`, listed(gatesText(topic.gates)));
+    case 'knownReds':
+      return paragraphs(
+        `These tests of the gate "${topic.gate}" already fail on the base. Take them as known, so that they block nothing? If you reject, they are mended first.`,
+        listed(read(topic.tests)),
+      );
+    case 'redGate':
+      return paragraphs(
+        `The gate "${topic.gate}" is red on the base, and names no tests. Mend it first, or drop that gate?`,
+        read(topic.output),
+      );
+    case 'start':
+      return 'Start the loop with this plan, these commands and these limits?';
+    case 'asked':
+      return paragraphs(read(topic.text), topic.grant && grantText(topic.grant));
+    case 'leave':
+      return paragraphs(
+        `This change needs your leave to ${topic.wanted.map(leaveText).join('; and to ')}.`,
+        listed(read(topic.evidence).map(evidenceText), '\n\n'),
+      );
+    case 'unproven':
+      return paragraphs(
+        'This change passes the gates, but nothing proves it, and no reviewer is set. Land it, marked unproven?',
+        read(topic.proof).unproven,
+      );
+    case 'stuck': {
+      // The same failure, three times over, is shown once.
+      const failures = new Map(topic.failures.map((failure) => [failure.signature, failure]));
+      const said = topic.note && read(topic.note).summary;
+      return paragraphs(
+        `${topic.why} How should it go on?`,
+        ...[...failures.values()].map(({ detail, reflection }) =>
+          paragraphs(read(detail), reflection && `Its reflection: ${read(reflection)}`),
+        ),
+        said && `The agent last said: ${said}`,
+      );
+    }
+    case 'orphan':
+      return `This item comes after ${topic.dropped}, which was dropped. Keep it, or drop it too?`;
+    case 'steer':
+      return paragraphs(
+        `You said: "${topic.words}"`,
+        topic.summary && read(topic.summary),
+        changeText(topic.change, read),
+        'Apply this? Your words then go to every pass.',
+      );
+  }
+}
