@@ -1,0 +1,56 @@
+import type { Rule } from '../../loop/plan.ts';
+import type { Evidence } from '../../loop/texts.ts';
+import { differingLines, type Edit, type Line } from './edits.ts';
+import { mask } from './secrets.ts';
+
+const MOST_LINES = 20;
+const LONGEST_LINE = 200;
+
+/** Masked before it is cut, because half a secret no longer looks like one. */
+export function quote(text: string): string {
+  const shown = mask(text).replace(/[^\P{Cc}\t]/gu, '\uFFFD');
+  return shown.length > LONGEST_LINE ? `${shown.slice(0, LONGEST_LINE)}…` : shown;
+}
+
+export function showLines(removed: Line[], added: Line[]): string {
+  const side = (sign: string, lines: Line[]) => [
+    ...lines.slice(0, MOST_LINES).map(({ number, text }) => `${sign}${number}: ${quote(text)}`),
+    ...(lines.length > MOST_LINES ? [`${sign} and ${lines.length - MOST_LINES} more lines`] : []),
+  ];
+  return [...side('-', removed), ...side('+', added)].join('\n');
+}
+
+/** The changed lines that `matters` picks out, or all of them if it picks none. */
+export function showEdit(edit: Edit, matters: (text: string) => boolean = () => true): string {
+  const picked = (lines: Line[]) => lines.filter(({ text }) => matters(text));
+  const shown = showLines(picked(edit.removed), picked(edit.added)) || showLines(edit.removed, edit.added);
+  if (shown) return shown;
+  const { was, is } = differingLines(edit.before, edit.after);
+  if (was.length + is.length > 0) return showLines(was, is);
+  if (edit.status === 'renamed') return quote(`${edit.oldPath} → ${edit.path}`);
+  return edit.blob === edit.oldBlob ? `mode ${edit.oldMode} → ${edit.mode}` : `${edit.status}, ${edit.size} bytes`;
+}
+
+export function evidenceOf(rule: Rule, file: { path: string; blob: string }, why: string, lines: string): Evidence {
+  return { rule, path: file.path, version: file.blob, why: quote(why), lines };
+}
+
+const MOST_REASONS = 5;
+
+/** One piece of evidence for each rule and file, as that is what the owner gives leave for. */
+export function mergeEvidence(all: Evidence[]): Evidence[] {
+  const groups = new Map<string, [Evidence, ...Evidence[]]>();
+  for (const evidence of all) {
+    const key = `${evidence.rule} ${evidence.path}`;
+    if (!groups.get(key)?.push(evidence)) groups.set(key, [evidence]);
+  }
+  return [...groups.values()].map((group) => {
+    const shown = group.slice(0, MOST_REASONS);
+    const more = group.length > shown.length ? [`and ${group.length - shown.length} more`] : [];
+    return {
+      ...group[0],
+      why: [...new Set(shown.map(({ why }) => why)), ...more].join('; '),
+      lines: [...new Set(shown.map(({ lines }) => lines))].join('\n'),
+    };
+  });
+}

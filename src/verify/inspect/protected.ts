@@ -1,0 +1,38 @@
+import { withinGlobs } from '../../loop/leave.ts';
+import type { Evidence } from '../../loop/texts.ts';
+import type { Edit } from './edits.ts';
+import { evidenceOf, showEdit } from './evidence.ts';
+import { readJson } from './formats.ts';
+
+const ALWAYS: [RegExp, what: string][] = [
+  [/(^|\/)handoff\.ya?ml$/i, "the loop's settings"],
+  [/(^|\/)(AGENTS|CLAUDE)(\.(local|override))?\.md$/i, 'instructions to agents'],
+  [/(^|\/)\.(husky|git-?hooks|hooks|lefthook)(\/|$)|(^|\/)git-?hooks\//i, 'a git hook'],
+  // A hook has one of these names in whichever folder core.hooksPath names.
+  [/(^|\/)(pre-(commit|push|merge-commit)|(prepare-)?commit-msg|post-(commit|checkout|merge))$/i, 'a git hook'],
+  [
+    /(^|\/)(\.pre-commit-config\.ya?ml|\.?lefthook(-local)?\.\w+|\.(huskyrc|lintstagedrc)(\.\w+)?|(husky|lint-staged)\.config\.\w+|\.?simple-git-hooks\.\w+|\.overcommit\.yml)$/i,
+    'the settings of git hooks',
+  ],
+  [/(^|\/)\.claude\/(settings(\.local)?\.json$|hooks\/)/i, "an agent's hooks"],
+];
+
+function hooksIn(manifest: string): string {
+  const json = readJson(manifest);
+  return JSON.stringify(['husky', 'simple-git-hooks', 'lint-staged', 'pre-commit'].map((key) => json[key]));
+}
+
+export function protectedRule(globs: string[]): (edit: Edit) => Evidence[] {
+  const isListed = withinGlobs(globs);
+  const reasonFor = (path: string) =>
+    ALWAYS.find(([pattern]) => pattern.test(path))?.[1] ?? (isListed(path) ? 'a protected file' : null);
+  return (edit) => {
+    const verb = { added: 'adds', modified: 'changes', deleted: 'deletes', renamed: 'moves' }[edit.status];
+    const ends = edit.status === 'renamed' ? [edit, { path: edit.oldPath, blob: '' }] : [edit];
+    return ends.flatMap((file) => {
+      const changesHooks = /(^|\/)package\.json$/.test(file.path) && hooksIn(edit.before) !== hooksIn(edit.after);
+      const what = reasonFor(file.path) ?? (changesHooks ? 'the settings of git hooks' : null);
+      return what ? evidenceOf('protected', file, `${verb} ${what}`, showEdit(edit)) : [];
+    });
+  };
+}

@@ -1,0 +1,63 @@
+import { fieldOf, isConstant, kindOf, type Node, pathUpTo } from './tree.ts';
+
+export const Skip = { never: 0, sometimes: 1, always: 2 } as const;
+export type Skip = (typeof Skip)[keyof typeof Skip];
+
+export type TestNode = {
+  name: string;
+  /** With its decorators or its table, where it has any. */
+  node: Node;
+  body: Node;
+  skip: Skip;
+  focused?: boolean;
+  /** Its body is made elsewhere, so nothing can be said of what it asserts. */
+  opaque?: boolean;
+};
+
+export type FunctionNode = { name: string; node: Node; body: Node };
+
+/** A node either asserts something of its operands, or fails the test if it is reached. */
+export type Claim = { is: 'assertion'; operands: Node[] } | { is: 'failure' };
+
+/** What one language's tests look like. */
+export type Grammar = {
+  calls: string[];
+  literals: string[];
+  /** The kinds, besides calls, that `claim` may recognise. */
+  statements: string[];
+  tests(root: Node, path: string): TestNode[];
+  functions(root: Node): FunctionNode[];
+  claim(node: Node): Claim | null;
+};
+
+export function strongest(skips: Skip[]): Skip {
+  return skips.reduce((a, b) => (a > b ? a : b), Skip.never);
+}
+
+const FALSE = /^[(\s]*(false|False|0|null|None|undefined)[)\s]*$/;
+export const isFalse = (node: Node): boolean => FALSE.test(node.text());
+
+export function skipIf(condition: Node | null | undefined): Skip {
+  if (!condition) return Skip.always;
+  if (isFalse(condition)) return Skip.never;
+  return isConstant(condition) ? Skip.always : Skip.sometimes;
+}
+
+export function skipUnless(condition: Node | undefined): Skip {
+  return condition && isFalse(condition) ? Skip.always : Skip.sometimes;
+}
+
+const BRANCH = /^(if|try|switch|match|select|\w+_switch)_statement$|^(ternary|conditional|binary)_expression$/;
+export const isBranch = (node: Node): boolean => BRANCH.test(kindOf(node));
+
+/** How surely a call such as `t.Skip()` is reached. */
+export function skipAt(call: Node, body: Node): Skip {
+  const decides = (branch: Node) => {
+    const condition = fieldOf(branch, 'condition') ?? fieldOf(branch, 'left');
+    return !condition || !(isConstant(condition) || condition.id() === call.id());
+  };
+  const guarded = pathUpTo(call, body).some(
+    (node) => (isBranch(node) && decides(node)) || kindOf(node) === 'preproc_ifdef' || kindOf(node) === 'preproc_if',
+  );
+  return guarded ? Skip.sometimes : Skip.always;
+}

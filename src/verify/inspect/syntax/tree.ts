@@ -1,0 +1,94 @@
+import type { SgNode } from '@ast-grep/napi';
+
+export type Node = SgNode;
+export type Language = 'javascript' | 'python' | 'go' | 'cpp';
+export type Tree = { language: Language; root: Node };
+
+/** Longer files are generated or minified, and their trees would take hundreds of megabytes. */
+const LONGEST_SOURCE = 1_500_000;
+
+const PARSERS: [RegExp, Language, parser: string][] = [
+  [/\.[cm]?ts$/i, 'javascript', 'TypeScript'],
+  [/\.([cm]?js|[jt]sx)$/i, 'javascript', 'Tsx'],
+  [/\.py$/i, 'python', 'python'],
+  [/\.go$/i, 'go', 'go'],
+  [/\.(c|cc|cpp|cxx|h|hh|hpp|hxx)$/i, 'cpp', 'cpp'],
+];
+
+export function languageOf(path: string): Language | null {
+  return PARSERS.find(([extension]) => extension.test(path))?.[1] ?? null;
+}
+
+async function loadParsers() {
+  const [astGrep, python, go, cpp] = await Promise.all([
+    import('@ast-grep/napi'),
+    import('@ast-grep/lang-python'),
+    import('@ast-grep/lang-go'),
+    import('@ast-grep/lang-cpp'),
+  ]);
+  astGrep.registerDynamicLanguage({ python: python.default, go: go.default, cpp: cpp.default });
+  return astGrep;
+}
+
+let parsers: ReturnType<typeof loadParsers> | undefined;
+
+/** Null for a language that has no parser here, and for a file too long to parse. */
+export async function parse(path: string, text: string): Promise<Tree | null> {
+  const [, language, parser] = PARSERS.find(([extension]) => extension.test(path)) ?? [];
+  if (!language || !parser || text.length > LONGEST_SOURCE) return null;
+  parsers ??= loadParsers();
+  return { language, root: (await (await parsers).parseAsync(parser, text)).root() };
+}
+
+export const kindOf = (node: Node): string => String(node.kind());
+export const lineOf = (node: Node): number => node.range().start.line + 1;
+export const fieldOf = (node: Node | null | undefined, name: string): Node | null => node?.field(name) ?? null;
+export const textOf = (node: Node | null | undefined): string => node?.text() ?? '';
+
+/** `node` itself and its descendants, where they are of one of `kinds`. */
+export function findKinds(node: Node, kinds: string[]): Node[] {
+  return node.findAll({ rule: { any: kinds.map((kind) => ({ kind })) } });
+}
+
+/** Named children, without comments. */
+export function partsOf(node: Node | null | undefined): Node[] {
+  return node?.namedChildren().filter((child) => !child.is('comment')) ?? [];
+}
+
+export function statementsOf(block: Node | null): Node[] {
+  return partsOf(block).flatMap((part) => (kindOf(part) === 'statement_list' ? partsOf(part) : [part]));
+}
+
+export const argumentsOf = (call: Node): Node[] => partsOf(fieldOf(call, 'arguments'));
+
+/** The names along a call: `expect(a).not.toBe(1)` gives expect, not, toBe. */
+export function namesOf(call: Node): string[] {
+  const names: string[] = [];
+  for (let node: Node | null = call; node; ) {
+    const link: Node = node;
+    const member = ['property', 'attribute', 'field', 'name'].map((name) => fieldOf(link, name)).find(Boolean);
+    node = ['function', 'object', 'operand', 'argument'].map((name) => fieldOf(link, name)).find(Boolean) ?? null;
+    if (member) names.push(member.text().replace(/<.*/s, ''));
+    else if (!node) names.push(link.isLeaf() ? link.text() : '');
+  }
+  return names.reverse();
+}
+
+/** The ancestors of `node` below `top`, nearest first. */
+export function pathUpTo(node: Node, top: Node): Node[] {
+  const ancestors = node.ancestors();
+  const end = ancestors.findIndex((ancestor) => ancestor.id() === top.id());
+  return ancestors.slice(0, Math.max(end, 0));
+}
+
+const NAME = /identifier$|^(this|super|call|call_expression|new_expression|await|await_expression)$/;
+
+/** Whether an expression is made of literals alone. */
+export function isConstant(node: Node): boolean {
+  const pending = [node];
+  for (let next = pending.pop(); next; next = pending.pop()) {
+    if (NAME.test(kindOf(next))) return false;
+    for (const part of next.namedChildren()) pending.push(part);
+  }
+  return true;
+}

@@ -1,0 +1,54 @@
+import type { Edit } from './edits.ts';
+import { outline, type Unit, wordsOf } from './syntax/outline.ts';
+
+/** A changed test file with the units in it, before and after. Both are null in a language that has no parser. */
+export type TestFile = { edit: Edit; was: Unit[] | null; is: Unit[] | null };
+
+export type Placed = Unit & { file: TestFile; neighbours: Unit[] };
+
+/** A unit before and after the change. It is new if `was` is missing, and gone if `is` is. */
+export type Pair = { was?: Placed; is?: Placed };
+
+export async function readTestFile(edit: Edit, isTest: (path: string) => boolean): Promise<TestFile> {
+  const read = (path: string, text: string) => outline(path, isTest(path) ? text : '');
+  return { edit, was: await read(edit.oldPath, edit.before), is: await read(edit.path, edit.after) };
+}
+
+const bareName = ({ name }: Unit) => name.replace(/^.* > /s, '');
+
+/** From the surest sign that two units are one to the least sure. */
+const IDENTITIES: ((unit: Placed) => string | null)[] = [
+  (unit) => `${unit.file.edit.path}\0${unit.name}\0${unit.body}`,
+  (unit) => `${bareName(unit)}\0${unit.body}`,
+  (unit) => `${unit.file.edit.path}\0${unit.name}`,
+  (unit) => unit.body,
+  (unit) => (unit.is === 'rest' ? null : unit.name),
+  (unit) => (unit.is === 'rest' ? null : `${unit.file.edit.path}\0${bareName(unit)}`),
+];
+
+/** Follows each test and helper through moves and renames, across all the files of a change. */
+export function pairUnits(files: TestFile[]): Pair[] {
+  const placed = (side: 'was' | 'is') => files.flatMap((file) => file[side]?.map((unit, _, neighbours) => ({ ...unit, file, neighbours })) ?? []);
+  const [olds, news] = [new Set(placed('was')), new Set(placed('is'))];
+  const pairs: Pair[] = [];
+  for (const identity of IDENTITIES) {
+    const keyOf = (unit: Placed) => identity(unit)?.concat(unit.is);
+    const waiting = new Map<string | undefined, Placed[]>();
+    for (const is of [...news].reverse()) {
+      if (keyOf(is) && !waiting.get(keyOf(is))?.push(is)) waiting.set(keyOf(is), [is]);
+    }
+    for (const was of olds) {
+      const is = waiting.get(keyOf(was))?.pop();
+      if (!is) continue;
+      pairs.push({ was, is });
+      olds.delete(was);
+      news.delete(is);
+    }
+  }
+  return [...pairs, ...[...olds].map((was) => ({ was })), ...[...news].map((is) => ({ is }))];
+}
+
+/** The lines that an edit adds, without those that only comment code out. */
+export function addedCode({ added }: Edit): string[] {
+  return added.map(({ text }) => text).filter((text) => wordsOf(text).length > 0 && !/^\s*(\/\/|\/?\*|# )/.test(text));
+}
