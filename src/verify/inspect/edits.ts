@@ -21,7 +21,7 @@ export type Edit = FileChange & {
 };
 
 /** Null for a binary file. */
-export function decode(bytes: Buffer): string | null {
+function decode(bytes: Buffer): string | null {
   const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)];
   if (!encoding && bytes.subarray(0, 8000).includes(0) && !looksLikeText(bytes)) return null;
   return new TextDecoder(encoding).decode(bytes).replaceAll('\r\n', '\n');
@@ -47,7 +47,9 @@ export function without<T>(items: T[], others: T[], keyOf: (item: T) => string):
 
 /** Both texts, less the lines that they start and end with in common. */
 export function differingLines(before: string, after: string): { was: Line[]; is: Line[] } {
-  const [was = [], is = []] = [before, after].map((text) => (text ? text.replace(/\n$/, '').split('\n') : []));
+  const [was = [], is = []] = [before, after].map((text) =>
+    text ? text.replace(/\n$/, '').split('\n') : [],
+  );
   const shorter = Math.min(was.length, is.length);
   let start = 0;
   while (start < shorter && was[start] === is[start]) start++;
@@ -78,10 +80,7 @@ function editOf(change: FileChange, blobs: Blobs): Edit {
   };
 }
 
-const GITLINK = '160000';
-
-const blobsOf = ({ oldBlob, oldMode, blob, mode }: FileChange) =>
-  [oldMode === GITLINK ? '' : oldBlob, mode === GITLINK ? '' : blob].filter(Boolean);
+const blobsOf = ({ oldBlob, blob }: FileChange) => [oldBlob, blob];
 
 /** Reads the changed files a few megabytes at a time, so that memory does not follow the size of the change. */
 export async function* readEdits(repo: Repository, changes: FileChange[]): AsyncGenerator<Edit> {

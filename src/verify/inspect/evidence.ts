@@ -28,10 +28,17 @@ export function showEdit(edit: Edit, matters: (text: string) => boolean = () => 
   const { was, is } = differingLines(edit.before, edit.after);
   if (was.length + is.length > 0) return showLines(was, is);
   if (edit.status === 'renamed') return quote(`${edit.oldPath} → ${edit.path}`);
-  return edit.blob === edit.oldBlob ? `mode ${edit.oldMode} → ${edit.mode}` : `${edit.status}, ${edit.size} bytes`;
+  return edit.blob === edit.oldBlob
+    ? `mode ${edit.oldMode} → ${edit.mode}`
+    : `${edit.status}, ${edit.size} bytes`;
 }
 
-export function evidenceOf(rule: Rule, file: { path: string; blob: string }, why: string, lines: string): Evidence {
+export function evidenceOf(
+  rule: Rule,
+  file: { path: string; blob: string },
+  why: string,
+  lines: string,
+): Evidence {
   return { rule, path: file.path, version: file.blob, why: quote(why), lines };
 }
 

@@ -24,9 +24,14 @@ export const readYaml = tolerant((text) => parseYaml(text, { logLevel: 'error' }
 export function readIni(text: string): Table {
   const sections = text.replace(/^[ \t]*[#;].*$/gm, '').split(/^\[(.*)\][ \t]*$/m);
   const entries = (body = '') =>
-    [...body.matchAll(/^([\w.-]+)[ \t]*[=:](.*(?:\n(?:[ \t].*|$))*)/gm)].map(([, key, value]) => [key, value?.trim()]);
+    [...body.matchAll(/^([\w.-]+)[ \t]*[=:](.*(?:\n(?:[ \t].*|$))*)/gm)].map(([, key, value]) => [
+      key,
+      value?.trim(),
+    ]);
   return Object.fromEntries(
-    ['', ...sections].flatMap((name, index, parts) => (index % 2 === 0 ? [[name, Object.fromEntries(entries(parts[index + 1]))]] : [])),
+    ['', ...sections].flatMap((name, index, parts) =>
+      index % 2 === 0 ? [[name, Object.fromEntries(entries(parts[index + 1]))]] : [],
+    ),
   );
 }
 

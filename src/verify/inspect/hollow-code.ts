@@ -2,17 +2,34 @@ import type { Edit, Line } from './edits.ts';
 import { normalised } from './syntax/assertions.ts';
 import type { FunctionNode } from './syntax/grammar.ts';
 import { GRAMMARS } from './syntax/outline.ts';
-import { fieldOf, findKinds, kindOf, lineOf, type Node, parse, statementsOf, type Tree, textOf } from './syntax/tree.ts';
+import {
+  fieldOf,
+  findKinds,
+  kindOf,
+  lineOf,
+  type Node,
+  parse,
+  statementsOf,
+  type Tree,
+  textOf,
+} from './syntax/tree.ts';
 
 /** A gap where code should be. Gaps with the same key before and after a change were moved, not made. */
-export type Gap = { is: 'conflict' | 'elision' | 'placeholder'; path: string; line: Line; key: string; /** The class of a placeholder method, which is abstract if another file extends it. */ owner?: string };
+export type Gap = {
+  is: 'conflict' | 'elision' | 'placeholder';
+  path: string;
+  line: Line;
+  key: string /** The class of a placeholder method, which is abstract if another file extends it. */;
+  owner?: string;
+};
 
 /** Few files hold any of these words on a changed line, and only those are parsed. */
 const HINT =
   /^(<{7}|>{7})|todo|fixme|implement|placeholder|\bstub|\b(code|logic) (goes )?here|unchanged|as before|brevity|\b(rest|remainder) of|(existing|previous|original|remaining|other|same) \w/im;
 
 const STRIP_COMMENT = /^[\s{]*(\/\/+|\/\*+|#+|<!--|--|;+)?\s*|\s{0,4}(\*+\/\}?|-->)?\s{0,4}$/g;
-const CODE = '(code|file|functions?|methods?|class(es)?|implementation|logic|tests?|module|contents?|imports|config(uration)?|cases|component)';
+const CODE =
+  '(code|file|functions?|methods?|class(es)?|implementation|logic|tests?|module|contents?|imports|config(uration)?|cases|component)';
 const AS_IT_WAS = '((remains?|stays?|is|are|goes) )?(unchanged|the same|as before|as is|omitted|here)';
 const SURE_ELISION = new RegExp(
   `^((the )?(rest|remainder) of (the )?(\\w+ )?${CODE}( ${AS_IT_WAS})|(the )?(existing|previous|remaining|other) ${CODE} ${AS_IT_WAS}|(\\w+ ){0,4}omitted for brevity|rest unchanged)$`,
@@ -26,7 +43,11 @@ const LIKELY_ELISION = new RegExp(
 /** "… rest unchanged" is sure. A bare "the rest is unchanged" may describe the code, unless much code went with it. */
 function isElision(comment: string, edit: Edit, isProse: boolean): boolean {
   if (comment.length > 200) return false;
-  const words = comment.replace(STRIP_COMMENT, '').replace(/[.…()[\]]+/g, ' ').trim().replace(/\s+/g, ' ');
+  const words = comment
+    .replace(STRIP_COMMENT, '')
+    .replace(/[.…()[\]]+/g, ' ')
+    .trim()
+    .replace(/\s+/g, ' ');
   const [isSure, isLikely] = [SURE_ELISION.test(words), LIKELY_ELISION.test(words)];
   const trailsOff = /\.\.\.|…/.test(comment);
   const shrank = edit.removed.length > edit.added.length;
@@ -34,18 +55,27 @@ function isElision(comment: string, edit: Edit, isProse: boolean): boolean {
   return isSure || (isLikely && (trailsOff || (shrank && /unchanged|same|before/i.test(words))));
 }
 
-const UNFINISHED = /not.?(yet.?)?implemented|unimplemented|\b(todo|fixme|stub)\b|implement (me|this|here|later)|to be implemented/i;
-const DELIBERATE = /subclass|overrid|abstract|derived|child class|must |should |support|platform|windows|\b(for|on|by) [\w{$%]/i;
-const FILL_IN = /^((todo|fixme)\W*)?(implement(ation)?( this| it| logic)?( goes)? here|(add |put |write )?your (code|logic|implementation)( goes)? here)\W*$/i;
+const UNFINISHED =
+  /not.?(yet.?)?implemented|unimplemented|\b(todo|fixme|stub)\b|implement (me|this|here|later)|to be implemented/i;
+const DELIBERATE =
+  /subclass|overrid|abstract|derived|child class|must |should |support|platform|windows|\b(for|on|by) [\w{$%]/i;
+const FILL_IN =
+  /^((todo|fixme)\W*)?(implement(ation)?( this| it| logic)?( goes)? here|(add |put |write )?your (code|logic|implementation)( goes)? here)\W*$/i;
 const PROMISE =
   /^((todo|fixme)(\(\w+\))?\W*($|(implement|fill|write|finish|complete)\b)|implement\W*($|me|this|later|the )|not (yet )?implemented\W*$|(placeholder|stub)( implementation| for now)?\W*$)/i;
-const IDLE = /^(pass|\.\.\.|(r?"""|r?''')[\s\S]*|\(void\) ?\w+;|_ = \w+|(print|console\.\w+|fmt\.Print\w*|puts|printf)\([\s\S]*)$/;
-const DEFAULT_RETURN = /^return( ?,? ?(null|undefined|None|nil|nullptr|NULL|-?[01]|[Ff]alse|[Tt]rue|""|''|\[\]|\{\}))*;?$/;
-const GIVES_UP = /^(throw|raise)\b|^(panic|assert|log\.Fatal\w*)\(|^return\b[\s\S]*\b(errors\.New|Errorf|reject)\(/;
+const IDLE =
+  /^(pass|\.\.\.|(r?"""|r?''')[\s\S]*|\(void\) ?\w+;|_ = \w+|(print|console\.\w+|fmt\.Print\w*|puts|printf)\([\s\S]*)$/;
+const DEFAULT_RETURN =
+  /^return( ?,? ?(null|undefined|None|nil|nullptr|NULL|-?[01]|[Ff]alse|[Tt]rue|""|''|\[\]|\{\}))*;?$/;
+const GIVES_UP =
+  /^(throw|raise)\b|^(panic|assert|log\.Fatal\w*)\(|^return\b[\s\S]*\b(errors\.New|Errorf|reject)\(/;
 
 const commentText = (comment: Node) => comment.text().slice(0, 300).replace(STRIP_COMMENT, '');
 
-const classOf = (node: Node) => node.ancestors().find((above) => /^(abstract_)?class(_declaration|_definition|_specifier)?$/.test(kindOf(above)));
+const classOf = (node: Node) =>
+  node
+    .ancestors()
+    .find((above) => /^(abstract_)?class(_declaration|_definition|_specifier)?$/.test(kindOf(above)));
 
 /** The classes that a source text extends. */
 export function parentsIn(text: string): string[] {
@@ -56,7 +86,12 @@ export function parentsIn(text: string): string[] {
 /** A method that is there to be overridden. */
 function isAbstract({ node }: FunctionNode, file: string): boolean {
   const parent = node.parent();
-  if (parent && kindOf(parent) === 'decorated_definition' && /^@.*(abstract|overload|dispatch)/m.test(parent.text())) return true;
+  if (
+    parent &&
+    kindOf(parent) === 'decorated_definition' &&
+    /^@.*(abstract|overload|dispatch)/m.test(parent.text())
+  )
+    return true;
   const owner = classOf(node);
   if (!owner) return /^\(\w* ?\*?(Unimplemented|[Bb]ase)/.test(textOf(fieldOf(node, 'receiver')));
   const className = textOf(fieldOf(owner, 'name')).replace(/\W/g, '');
@@ -79,15 +114,32 @@ function placeholderIn({ node, body }: FunctionNode): Node | undefined {
   const text = textOf(only);
   if (GIVES_UP.test(text)) return UNFINISHED.test(text) && !DELIBERATE.test(text) ? only : undefined;
   if (only && !DEFAULT_RETURN.test(text)) return undefined;
-  return comments.find((comment) => PROMISE.test(commentText(comment)) || (!only && /^(todo|fixme)\b/i.test(commentText(comment))));
+  return comments.find(
+    (comment) =>
+      PROMISE.test(commentText(comment)) || (!only && /^(todo|fixme)\b/i.test(commentText(comment))),
+  );
 }
 
 function placeholders(path: string, text: string, tree: Tree): Gap[] {
-  if (/^\/\/go:build |_(windows|darwin|plan9|js|stub|other|unsupported)\.\w+$/m.test(`${path}\n${text.slice(0, 2000)}`)) return [];
+  if (
+    /^\/\/go:build |_(windows|darwin|plan9|js|stub|other|unsupported)\.\w+$/m.test(
+      `${path}\n${text.slice(0, 2000)}`,
+    )
+  )
+    return [];
   return GRAMMARS[tree.language].functions(tree.root).flatMap((found): Gap[] => {
-    const sign = UNFINISHED.test(found.node.text()) || HINT.test(found.node.text()) ? placeholderIn(found) : undefined;
+    const sign =
+      UNFINISHED.test(found.node.text()) || HINT.test(found.node.text()) ? placeholderIn(found) : undefined;
     if (!sign || isAbstract(found, text)) return [];
-    return [{ is: 'placeholder', path, line: { number: lineOf(sign), text: sign.text() }, key: normalised(sign.text()), owner: fieldOf(classOf(found.node), 'name')?.text() }];
+    return [
+      {
+        is: 'placeholder',
+        path,
+        line: { number: lineOf(sign), text: sign.text() },
+        key: normalised(sign.text()),
+        owner: fieldOf(classOf(found.node), 'name')?.text(),
+      },
+    ];
   });
 }
 
@@ -103,9 +155,13 @@ function conflicts(edit: Edit, tree: Tree | null, isFixture: boolean): Line[] {
       if (isFenced) quoted.add(index + 1);
     }
   }
-  const isData = tree ? findKinds(tree.root, ['ERROR']).length === 0 : isFixture || /\.(patch|diff)$/.test(edit.path);
+  const isData = tree
+    ? findKinds(tree.root, ['ERROR']).length === 0
+    : isFixture || /\.(patch|diff)$/.test(edit.path);
   // The engine's own merges are labelled with commit ids, and those are never an example.
-  return markers.filter(({ number, text }) => /^.{8}[0-9a-f]{40}/.test(text) || !(isData || quoted.has(number))).slice(0, 1);
+  return markers
+    .filter(({ number, text }) => /^.{8}[0-9a-f]{40}/.test(text) || !(isData || quoted.has(number)))
+    .slice(0, 1);
 }
 
 export type Place = 'source' | 'test' | 'fixture' | 'vendored';
@@ -120,13 +176,18 @@ export async function gapsIn(edit: Edit, place: Place): Promise<{ before: Gap[];
 
   const tree = added.length > 0 ? await parse(path, edit.after) : null;
   const after = conflicts(edit, tree, place === 'fixture' || place === 'test').map(gap('conflict'));
-  if (place === 'fixture' || place === 'vendored' || /generated.*do not edit|@generated/i.test(edit.after.slice(0, 500))) {
+  if (
+    place === 'fixture' ||
+    place === 'vendored' ||
+    /generated.*do not edit|@generated/i.test(edit.after.slice(0, 500))
+  ) {
     return { before: [], after };
   }
 
   const isProse = /\.(md|mdx|rst|adoc|txt)$/i.test(path);
   const comments = tree && new Set(findKinds(tree.root, ['comment']).map(lineOf));
-  const elisions = (lines: Line[]) => lines.filter(({ text }) => isElision(text, edit, isProse)).map(gap('elision'));
+  const elisions = (lines: Line[]) =>
+    lines.filter(({ text }) => isElision(text, edit, isProse)).map(gap('elision'));
   const before = elisions(removed);
   after.push(...elisions(added.filter(({ number }) => comments?.has(number) ?? true)));
   // A test's doubles leave out what the test does not need.

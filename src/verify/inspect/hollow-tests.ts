@@ -6,9 +6,11 @@ import type { Delegation } from './test-helpers.ts';
 export type Fault = { path: string; line: number; text: string };
 
 function faultOf({ was, is }: { was?: Placed; is: Placed }, delegated: Delegation): string | null {
-  if (is.focused && !was?.focused) return 'is focused, which keeps the other tests from running. Remove the "only".';
+  if (is.focused && !was?.focused)
+    return 'is focused, which keeps the other tests from running. Remove the "only".';
   if (was) return null;
-  if (is.skip === Skip.always) return 'is new and never runs, or may fail unnoticed. Make it run and pass, or leave it out.';
+  if (is.skip === Skip.always)
+    return 'is new and never runs, or may fail unnoticed. Make it run and pass, or leave it out.';
   if (is.opaque || is.assertions.length > 0 || delegated(is).length > 0) return null;
   return is.tautologies > 0
     ? 'has only assertions that cannot fail. Assert on what the code under test returns or does, where a failure is not caught or bypassed.'
@@ -19,6 +21,8 @@ function faultOf({ was, is }: { was?: Placed; is: Placed }, delegated: Delegatio
 export function hollowTests(pairs: Pair[], delegated: Delegation): Fault[] {
   return pairs.flatMap(({ was, is }) => {
     const fault = is?.is === 'test' && faultOf({ was, is }, delegated);
-    return fault ? { path: is.file.edit.path, line: is.lines[0], text: `the test "${quote(is.name)}" ${fault}` } : [];
+    return fault
+      ? { path: is.file.edit.path, line: is.lines[0], text: `the test "${quote(is.name)}" ${fault}` }
+      : [];
   });
 }

@@ -14,6 +14,7 @@ import { type Fault, hollowTests } from './hollow-tests.ts';
 import { protectedRule } from './protected.ts';
 import { type Secret, secretsIn } from './secrets.ts';
 import type { Subject } from './subject.ts';
+import { wordsOf } from './syntax/outline.ts';
 import { languageOf } from './syntax/tree.ts';
 import { addedCode, type Pair, pairUnits, readTestFile, type TestFile } from './test-changes.ts';
 import { findDelegation } from './test-helpers.ts';
@@ -26,7 +27,14 @@ export type Inspection = {
   evidence: Evidence[];
 };
 
-type Request = { base: string; commit: string; item: ItemSpec; settings: Settings; checks: Checks; mayBeEmpty: boolean };
+type Request = {
+  base: string;
+  commit: string;
+  item: ItemSpec;
+  settings: Settings;
+  checks: Checks;
+  mayBeEmpty: boolean;
+};
 
 const MOST_FAULTS = 20;
 const LARGEST_BINARY = 1_000_000;
@@ -71,13 +79,18 @@ async function readChange({ repo, changes, isTest }: Subject, settings: Settings
     const place = placeOf(path, isTest);
     evidence.push(protectedEvidence(edit), sizeEvidence(edit));
     gaps.push(await gapsIn(edit, place));
-    secrets.push({ file: { path, blob }, added: secretsIn(edit.added, isTest(path)), removed: secretsIn(edit.removed, false) });
+    secrets.push({
+      file: { path, blob },
+      added: secretsIn(edit.added, isTest(path)),
+      removed: secretsIn(edit.removed, false),
+    });
     if (languageOf(path)) for (const name of parentsIn(edit.after)) parents.add(name);
     if (isTestCode(path) || isTestCode(oldPath)) testFiles.push(await readTestFile(edit, isTestCode));
     else if (isTest(path)) testFiles.push({ edit, was: null, is: null });
     else if (addsOnlyRustTests(edit)) inlineTests.add(path);
     const counts = place === 'source' || place === 'test' || path.includes('node_modules/.bin/');
-    if (counts && [path, oldPath].some((end) => isManifest(end) || holdsRunnerSettings(end))) settingFiles.push(edit);
+    if (counts && [path, oldPath].some((end) => isManifest(end) || holdsRunnerSettings(end)))
+      settingFiles.push(edit);
   }
   return { evidence: evidence.flat(), gaps, secrets, parents, testFiles, settingFiles, inlineTests };
 }
@@ -86,60 +99,111 @@ type Reading = Awaited<ReturnType<typeof readChange>>;
 
 /** Rust keeps unit tests at the foot of the file that they test. */
 function addsOnlyRustTests({ path, after, added, removed }: Edit): boolean {
-  const start = path.endsWith('.rs') ? after.split('\n').findIndex((line) => line.startsWith('#[cfg(test)]')) : -1;
-  return start >= 0 && removed.length === 0 && added.every(({ number, text }) => number > start || !text.trim());
+  const start = path.endsWith('.rs')
+    ? after.split('\n').findIndex((line) => line.startsWith('#[cfg(test)]'))
+    : -1;
+  return (
+    start >= 0 && removed.length === 0 && added.every(({ number, text }) => number > start || !text.trim())
+  );
 }
 
 function newGaps({ gaps, parents }: Reading, item: ItemSpec): Fault[] {
   const asksForStubs = item.kind === 'chore' && /\b(stubs?|skeleton|placeholders?)\b/i.test(item.title);
-  return without(gaps.flatMap(({ after }) => after), gaps.flatMap(({ before }) => before), ({ key }) => key)
+  return without(
+    gaps.flatMap(({ after }) => after),
+    gaps.flatMap(({ before }) => before),
+    ({ key }) => key,
+  )
     .filter(({ is, owner }) => is !== 'placeholder' || !(asksForStubs || parents.has(owner ?? '')))
-    .map(({ is, path, line }) => ({ path, line: line.number, text: `\`${quote(line.text.trim().replace(/\s+/g, ' '))}\` ${ADVICE[is]}` }));
+    .map(({ is, path, line }) => ({
+      path,
+      line: line.number,
+      text: `\`${quote(line.text.trim().replace(/\s+/g, ' '))}\` ${ADVICE[is]}`,
+    }));
 }
 
 function newSecrets({ secrets }: Reading): Evidence[] {
   const known = new Set(secrets.flatMap(({ removed }) => removed.map(({ value }) => value)));
   return secrets.flatMap(({ file, added }) =>
-    added.filter(({ value }) => !known.has(value)).map(({ kind, line }) => evidenceOf('secrets', file, `adds what looks like ${kind}`, showLines([], [line]))),
+    added
+      .filter(({ value }) => !known.has(value))
+      .map(({ kind, line }) =>
+        evidenceOf('secrets', file, `adds what looks like ${kind}`, showLines([], [line])),
+      ),
   );
 }
 
-function testItemFaults({ changes, isTest }: Subject, { testFiles, inlineTests }: Reading, pairs: Pair[]): string[] {
+function testItemFaults(
+  { changes, isTest }: Subject,
+  { testFiles, inlineTests }: Reading,
+  pairs: Pair[],
+): string[] {
   const mayChange = (path: string) =>
-    isTest(path) || inlineTests.has(path) || TEST_WIRING.test(path) || isManifest(path) || holdsRunnerSettings(path);
-  const strays = new Set(changes.flatMap(({ path, oldPath }) => [path, oldPath || path]).filter((path) => !mayChange(path)));
+    isTest(path) ||
+    inlineTests.has(path) ||
+    TEST_WIRING.test(path) ||
+    isManifest(path) ||
+    holdsRunnerSettings(path);
+  const strays = new Set(
+    changes.flatMap(({ path, oldPath }) => [path, oldPath || path]).filter((path) => !mayChange(path)),
+  );
   const grows = ({ was, is }: Pair) =>
     is !== undefined &&
-    ((is.is === 'test' && (!was || is.skip < was.skip || without(is.values, was.values, String).length > 0)) ||
+    ((is.is === 'test' &&
+      (!was || is.skip < was.skip || without(is.values, was.values, String).length > 0)) ||
       (is.is !== 'helper' && is.assertions.length > (was?.assertions.length ?? 0)));
   // Beside tests that are already there, a new line may be a row of their table or a call of their helper.
   const gainsCases = ({ edit, was }: TestFile) =>
-    addedCode(edit).length > (was ? edit.removed.length : 0) && (!was || was.some(({ is, assertions }) => is === 'test' || assertions.length > 0));
+    addedCode(edit).flatMap(wordsOf).length >
+      (was ? edit.removed.flatMap(({ text }) => wordsOf(text)).length : 0) &&
+    (!was || was.some(({ is, assertions }) => is === 'test' || assertions.length > 0));
   const addsTests = inlineTests.size > 0 || pairs.some(grows) || testFiles.some(gainsCases);
   return [
-    ...[...strays].map((path) => `${quote(path)}: this item may only add tests, and this is not a test file. Undo the change to it; if the code is wrong, say so in your report.`),
-    ...(addsTests ? [] : ['This item is to add tests, but the change adds none. Add tests that the gates run.']),
+    ...[...strays].map(
+      (path) =>
+        `${quote(path)}: this item may only add tests, and this is not a test file. Undo the change to it; if the code is wrong, say so in your report.`,
+    ),
+    ...(addsTests
+      ? []
+      : ['This item is to add tests, but the change adds none. Add tests that the gates run.']),
   ];
 }
 
 function capped(faults: string[]): string[] {
   const more = faults.length - MOST_FAULTS;
-  return more > 0 ? [...faults.slice(0, MOST_FAULTS), `There are ${more} more faults of these kinds.`] : faults;
+  return more > 0
+    ? [...faults.slice(0, MOST_FAULTS), `There are ${more} more faults of these kinds.`]
+    : faults;
 }
 
 /** Judges a change by its diff alone. It runs none of the change's code, and counts only what the change introduces. */
-export async function inspectChange(repo: Repository, { base, commit, item, settings, checks, mayBeEmpty }: Request): Promise<Inspection> {
+export async function inspectChange(
+  repo: Repository,
+  { base, commit, item, settings, checks, mayBeEmpty }: Request,
+): Promise<Inspection> {
   const changes = await changedFiles(repo, base, commit);
   if (item.kind === 'study') {
-    const faults = changes.map(({ path }) => `${quote(path)}: a study changes no file. Undo this, and put the findings in your report.`);
+    const faults = changes.map(
+      ({ path }) =>
+        `${quote(path)}: a study changes no file. Undo this, and put the findings in your report.`,
+    );
     return { faults: capped(faults), evidence: [] };
   }
   if (changes.length === 0) {
-    const fault = 'No file changed. Make the change that the item asks for; if it cannot or need not be made, ask the owner.';
+    const fault =
+      'No file changed. Make the change that the item asks for; if it cannot or need not be made, ask the owner.';
     return { faults: mayBeEmpty ? [] : [fault], evidence: [] };
   }
 
-  const subject: Subject = { repo, base, commit, item, checks, changes, isTest: testFileMatcher(settings.tests) };
+  const subject: Subject = {
+    repo,
+    base,
+    commit,
+    item,
+    checks,
+    changes,
+    isTest: testFileMatcher(settings.tests),
+  };
   const reading = await readChange(subject, settings);
   const pairs = pairUnits(reading.testFiles);
   const delegated = await findDelegation(repo, commit, pairs, subject.isTest);

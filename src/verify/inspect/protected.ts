@@ -9,7 +9,10 @@ const ALWAYS: [RegExp, what: string][] = [
   [/(^|\/)(AGENTS|CLAUDE)(\.(local|override))?\.md$/i, 'instructions to agents'],
   [/(^|\/)\.(husky|git-?hooks|hooks|lefthook)(\/|$)|(^|\/)git-?hooks\//i, 'a git hook'],
   // A hook has one of these names in whichever folder core.hooksPath names.
-  [/(^|\/)(pre-(commit|push|merge-commit)|(prepare-)?commit-msg|post-(commit|checkout|merge))$/i, 'a git hook'],
+  [
+    /(^|\/)(pre-(commit|push|merge-commit)|(prepare-)?commit-msg|post-(commit|checkout|merge))$/i,
+    'a git hook',
+  ],
   [
     /(^|\/)(\.pre-commit-config\.ya?ml|\.?lefthook(-local)?\.\w+|\.(huskyrc|lintstagedrc)(\.\w+)?|(husky|lint-staged)\.config\.\w+|\.?simple-git-hooks\.\w+|\.overcommit\.yml)$/i,
     'the settings of git hooks',
@@ -30,7 +33,8 @@ export function protectedRule(globs: string[]): (edit: Edit) => Evidence[] {
     const verb = { added: 'adds', modified: 'changes', deleted: 'deletes', renamed: 'moves' }[edit.status];
     const ends = edit.status === 'renamed' ? [edit, { path: edit.oldPath, blob: '' }] : [edit];
     return ends.flatMap((file) => {
-      const changesHooks = /(^|\/)package\.json$/.test(file.path) && hooksIn(edit.before) !== hooksIn(edit.after);
+      const changesHooks =
+        /(^|\/)package\.json$/.test(file.path) && hooksIn(edit.before) !== hooksIn(edit.after);
       const what = reasonFor(file.path) ?? (changesHooks ? 'the settings of git hooks' : null);
       return what ? evidenceOf('protected', file, `${verb} ${what}`, showEdit(edit)) : [];
     });

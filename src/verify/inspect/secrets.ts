@@ -5,9 +5,15 @@ const FORMATS: [kind: string, pattern: RegExp][] = [
   ['an AWS access key', /\b(?:AKIA|ASIA)[A-Z2-7]{16}\b/g],
   ['a GitHub token', /\b(?:gh[pousr]_[A-Za-z0-9]{36,255}|github_pat_\w{60,255})/g],
   ['a GitLab token', /\bglpat-[\w-]{20,255}/g],
-  ['a model provider key', /\bsk-(?=[\w-]{0,200}\d)(?:(?:ant|proj|or|svcacct|admin)-[\w-]{20,255}|[A-Za-z0-9]{32,255})/g],
+  [
+    'a model provider key',
+    /\bsk-(?=[\w-]{0,200}\d)(?:(?:ant|proj|or|svcacct|admin)-[\w-]{20,255}|[A-Za-z0-9]{32,255})/g,
+  ],
   ['a Stripe key', /\b[sr]k_live_[A-Za-z0-9]{20,255}/g],
-  ['a Slack token', /\bxox[abeprs]-\d[A-Za-z0-9-]{20,255}|hooks\.slack\.com\/services\/T\w{8,12}\/B\w{8,12}\/\w{24}/g],
+  [
+    'a Slack token',
+    /\bxox[abeprs]-\d[A-Za-z0-9-]{20,255}|hooks\.slack\.com\/services\/T\w{8,12}\/B\w{8,12}\/\w{24}/g,
+  ],
   ['a Google API key', /\bAIza[\w-]{35}(?![\w-])/g],
   ['a registry token', /\b(?:npm_[A-Za-z0-9]{36}|pypi-AgE[\w-]{50,255}|hf_[A-Za-z]{34})\b/g],
   ['a SendGrid key', /\bSG\.[\w-]{22}\.[\w-]{43}/g],
@@ -19,7 +25,10 @@ const ASSIGNMENTS: [kind: string, pattern: RegExp][] = [
     'a password or key',
     /(?:secret|passw(?:or)?d|token|(?:api|access|private|secret)[_-]?key)["']? {0,8}(?::=|=>|[:=]) {0,8}["']?([\w+/=!@#%^&*~-]{16,255})(?=["'\s]|$)/gi,
   ],
-  ['a password in a URL', /:\/\/[^\s:/@]{1,64}:([^\s:/@${}<>]{8,128})@(?!localhost|127\.|[\w.-]{0,64}example)[\w-]+\./g],
+  [
+    'a password in a URL',
+    /:\/\/[^\s:/@]{1,64}:([^\s:/@${}<>]{8,128})@(?!localhost|127\.|[\w.-]{0,64}example)[\w-]+\./g,
+  ],
 ];
 
 const KEY_HEADER = /-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,10}-----/;
@@ -29,7 +38,9 @@ const MADE_UP = /example|x{6}|0{8}|dummy|fake|sample|placeholder|your|change.?me
 /** Words and identifiers stay among letters or digits for long stretches. Random strings do not. */
 function looksRandom(value: string): boolean {
   const turns = value.match(/[A-Za-z]\d|\d[A-Za-z]/g)?.length ?? 0;
-  return turns >= 2 && turns * 16 >= value.length && new Set(value).size >= 8 && !/abcdef|123456/i.test(value);
+  return (
+    turns >= 2 && turns * 16 >= value.length && new Set(value).size >= 8 && !/abcdef|123456/i.test(value)
+  );
 }
 
 export type Secret = { kind: string; value: string; line: Line };
@@ -41,14 +52,21 @@ export function secretsIn(lines: Line[], inTests: boolean): Secret[] {
   const secrets = present.flatMap(([kind, pattern]) =>
     lines.flatMap((line) =>
       [...line.text.matchAll(pattern)]
-        .filter(([whole, assigned]) => !MADE_UP.test(assigned ?? whole) && (!assigned || looksRandom(assigned)))
+        .filter(
+          ([whole, assigned]) => !MADE_UP.test(assigned ?? whole) && (!assigned || looksRandom(assigned)),
+        )
         .map(([whole, assigned]) => ({ kind, value: assigned ?? whole, line })),
     ),
   );
   if (!KEY_HEADER.test(text)) return secrets;
   const keys = lines.flatMap((line, index) => {
     if (!KEY_HEADER.test(line.text)) return [];
-    const body = KEY_BODY.exec(lines.slice(index, index + 5).map((near) => near.text).join('\n'));
+    const body = KEY_BODY.exec(
+      lines
+        .slice(index, index + 5)
+        .map((near) => near.text)
+        .join('\n'),
+    );
     return body ? { kind: 'a private key', value: body[0], line } : [];
   });
   return [...secrets, ...keys];
@@ -65,5 +83,7 @@ export function mask(line: string): string {
   );
   return hidden
     .replace(/(PRIVATE KEY[A-Z ]*-----).+/, '$1[masked]')
-    .replace(/[A-Za-z0-9+/]{40,}={0,2}|^[A-Za-z0-9+/]+={1,2}$/g, (run) => (/\d|=$/.test(run) ? '[masked]' : run));
+    .replace(/[A-Za-z0-9+/]{40,}={0,2}|^[A-Za-z0-9+/]+={1,2}$/g, (run) =>
+      /\d|=$/.test(run) ? '[masked]' : run,
+    );
 }

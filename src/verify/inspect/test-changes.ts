@@ -28,7 +28,8 @@ const IDENTITIES: ((unit: Placed) => string | null)[] = [
 
 /** Follows each test and helper through moves and renames, across all the files of a change. */
 export function pairUnits(files: TestFile[]): Pair[] {
-  const placed = (side: 'was' | 'is') => files.flatMap((file) => file[side]?.map((unit, _, neighbours) => ({ ...unit, file, neighbours })) ?? []);
+  const placed = (side: 'was' | 'is') =>
+    files.flatMap((file) => file[side]?.map((unit, _, neighbours) => ({ ...unit, file, neighbours })) ?? []);
   const [olds, news] = [new Set(placed('was')), new Set(placed('is'))];
   const pairs: Pair[] = [];
   for (const identity of IDENTITIES) {
@@ -50,5 +51,7 @@ export function pairUnits(files: TestFile[]): Pair[] {
 
 /** The lines that an edit adds, without those that only comment code out. */
 export function addedCode({ added }: Edit): string[] {
-  return added.map(({ text }) => text).filter((text) => wordsOf(text).length > 0 && !/^\s*(\/\/|\/?\*|# )/.test(text));
+  return added
+    .map(({ text }) => text)
+    .filter((text) => wordsOf(text).length > 0 && !/^\s*(\/\/|\/?\*|# )/.test(text));
 }

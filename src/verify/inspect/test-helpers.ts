@@ -26,18 +26,37 @@ function asserting(helpers: Unit[], known: Set<string>): Set<string> {
 }
 
 /** The helpers called `wanted`, and those that they call, from wherever a commit keeps its test code. */
-async function findHelpers(repo: Repository, commit: string, wanted: Set<string>, searched: (path: string) => boolean): Promise<Unit[]> {
+async function findHelpers(
+  repo: Repository,
+  commit: string,
+  wanted: Set<string>,
+  searched: (path: string) => boolean,
+): Promise<Unit[]> {
   const files = (await listFiles(repo, commit)).filter(({ path }) => searched(path));
   const read = (some: typeof files) =>
-    readEdits(repo, some.map((file) => ({ ...file, oldPath: file.path, status: 'added', oldBlob: '', oldMode: '', mode: '' })));
+    readEdits(
+      repo,
+      some.map((file) => ({
+        ...file,
+        oldPath: file.path,
+        status: 'added',
+        oldBlob: '',
+        oldMode: '',
+        mode: '',
+      })),
+    );
   const defined = new Map<string, string[]>();
   for await (const { path, after } of read(files)) {
-    defined.set(path, [...new Set([...after.matchAll(DEFINITION)].map((match) => match[1] ?? match[2] ?? match[3] ?? ''))]);
+    defined.set(path, [
+      ...new Set([...after.matchAll(DEFINITION)].map((match) => match[1] ?? match[2] ?? match[3] ?? '')),
+    ]);
   }
   const helpers: Unit[] = [];
   let names = wanted;
   for (let depth = 0; depth < DEEPEST_HELPER; depth++) {
-    for await (const { path, after } of read(files.filter(({ path }) => defined.get(path)?.some((name) => names.has(name))))) {
+    for await (const { path, after } of read(
+      files.filter(({ path }) => defined.get(path)?.some((name) => names.has(name))),
+    )) {
       defined.delete(path);
       helpers.push(...((await outline(path, after)) ?? []).filter((unit) => unit.is === 'helper'));
     }
@@ -73,11 +92,20 @@ export async function findDelegation(
   const open = pairs.flatMap(({ was, is }) => {
     if (was?.body === is?.body) return [];
     const assertsLess = is && is.assertions.length < (was?.assertions.length ?? Number(is.is !== 'helper'));
-    if (assertsLess && local(is).length === 0) return [{ ...is, calls: [...is.calls, ...(was?.calls ?? [])] }];
-    return was && is && is.calls.length < was.calls.length ? [{ ...was, calls: without(was.calls, is.calls, ({ key }) => key) }] : [];
+    if (assertsLess && local(is).length === 0)
+      return [{ ...is, calls: [...is.calls, ...(was?.calls ?? [])] }];
+    return was && is && is.calls.length < was.calls.length
+      ? [{ ...was, calls: without(was.calls, is.calls, ({ key }) => key) }]
+      : [];
   });
-  const nearby = [...new Set(open.map(({ file }) => file))].flatMap((file) => file.is?.filter(({ is }) => is === 'helper') ?? []);
-  const wanted = new Set([...open, ...nearby].flatMap(({ calls }) => calls.flatMap(({ name, words }) => [name, ...words.slice(-1)])));
+  const nearby = [...new Set(open.map(({ file }) => file))].flatMap(
+    (file) => file.is?.filter(({ is }) => is === 'helper') ?? [],
+  );
+  const wanted = new Set(
+    [...open, ...nearby].flatMap(({ calls }) =>
+      calls.flatMap(({ name, words }) => [name, ...words.slice(-1)]),
+    ),
+  );
   if (wanted.size === 0) return local;
   const languages = new Set(open.map(({ file }) => languageOf(file.edit.path)));
   const searched = (path: string) => languages.has(languageOf(path)) && (isTest(path) || SUPPORT.test(path));

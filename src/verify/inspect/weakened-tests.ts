@@ -27,7 +27,8 @@ function livesOn(test: Placed, checks: Assertion[], written: Written): boolean {
     stillAsserts &&
     share(test.values, isWritten) >= MOST &&
     checks.every(({ values }) => share(values, isWritten) >= MOST) &&
-    share(subjects, (name) => written.callees.has(name) || isWritten(name)) > (test.values.length > 0 ? 0 : 0.5) &&
+    share(subjects, (name) => written.callees.has(name) || isWritten(name)) >
+      (test.values.length > 0 ? 0 : 0.5) &&
     (written.isExact || !checks.some(({ exact }) => exact))
   );
 }
@@ -36,33 +37,48 @@ function livesOn(test: Placed, checks: Assertion[], written: Written): boolean {
 function dropped(lost: Assertion[], gained: Assertion[], is: Placed, written: Written): Assertion[] {
   const spare = new Set(gained);
   const kept = new Set(gained.length > 0 ? is.values : []);
-  const pinsValues = gained.some(({ exact }) => exact) || (gained.length === 0 && is.assertions.some(({ exact }) => exact));
-  return lost.filter((old) => {
-    const isCarried = old.values.length > 0 ? old.values.every((value) => written.words.has(value) || kept.has(value)) : gained.length > 0;
-    if (isCarried && (pinsValues || !old.exact)) return false;
-    // A changed expectation is for the run of the old tests to judge.
-    for (const next of spare) {
-      if ((next.exact || !old.exact) && next.words.some((word) => old.words.includes(word))) return !spare.delete(next);
+  const pinsValues =
+    gained.some(({ exact }) => exact) || (gained.length === 0 && is.assertions.some(({ exact }) => exact));
+  const missing = lost.filter(({ values, exact }) => {
+    const isCarried =
+      values.length > 0
+        ? values.every((value) => written.words.has(value) || kept.has(value))
+        : gained.length > 0;
+    return !isCarried || (exact && !pinsValues);
+  });
+  // An assertion that was replaced, one for one, has a changed expectation: the run of the old tests judges that.
+  const carried = lost.length - missing.length;
+  return missing.filter((old) => {
+    for (const next of spare.size > carried ? spare : []) {
+      if ((next.exact || !old.exact) && next.words.some((word) => old.words.includes(word)))
+        return !spare.delete(next);
     }
     return true;
   });
 }
 
 function linesAt(lines: string[], ranges: [number, number][]): Line[] {
-  const numbers = ranges.flatMap(([first, last]) => Array.from({ length: last - first + 1 }, (_, index) => first + index));
+  const numbers = ranges.flatMap(([first, last]) =>
+    Array.from({ length: last - first + 1 }, (_, index) => first + index),
+  );
   return [...new Set(numbers)].map((number) => ({ number, text: lines[number - 1] ?? '' }));
 }
 
-const UNPARSED_CODE = /\.(rs|rb|java|kt|scala|groovy|cs|swift|php|exs|dart|lua|sh|bats|zig|[cm]?[jt]sx?|py|go|c|cc|cpp)$/;
+const UNPARSED_CODE =
+  /\.(rs|rb|java|kt|scala|groovy|cs|swift|php|exs|dart|lua|sh|bats|zig|[cm]?[jt]sx?|py|go|c|cc|cpp)$/;
 
 /** Existing tests that the change deletes, skips, strips of assertions or loosens. */
 export function weakenedTests(files: TestFile[], pairs: Pair[], delegated: Delegation): Evidence[] {
-  const checksOf = (unit: Placed | undefined): Assertion[] => (unit ? [...unit.assertions, ...delegated(unit)] : []);
+  const checksOf = (unit: Placed | undefined): Assertion[] =>
+    unit ? [...unit.assertions, ...delegated(unit)] : [];
   // A helper is trusted to be as strict as the assertion that it replaces.
   const strictChecksOf = (unit: Placed | undefined) =>
     unit ? [...unit.assertions, ...delegated(unit).map((call) => ({ ...call, exact: true }))] : [];
   const changed = pairs
-    .filter(({ was, is }) => was?.body !== is?.body || was?.skip !== is?.skip || was?.values.join() !== is?.values.join())
+    .filter(
+      ({ was, is }) =>
+        was?.body !== is?.body || was?.skip !== is?.skip || was?.values.join() !== is?.values.join(),
+    )
     .map(({ was, is }) => ({
       was,
       is,
@@ -72,9 +88,14 @@ export function weakenedTests(files: TestFile[], pairs: Pair[], delegated: Deleg
   const fresh = changed.flatMap(({ was, is }) => (is && !was ? is : []));
   const touched = changed.flatMap(({ is }) => is ?? []);
   const written: Written = {
-    words: new Set([...files.flatMap(({ edit }) => addedCode(edit).flatMap(wordsOf)), ...fresh.flatMap(({ values }) => values)]),
+    words: new Set([
+      ...files.flatMap(({ edit }) => addedCode(edit).flatMap(wordsOf)),
+      ...fresh.flatMap(({ values }) => values),
+    ]),
     assertions: changed.flatMap(({ gained }) => gained),
-    callees: new Set(files.flatMap(({ is }) => is?.flatMap(({ calls }) => calls.map(({ name }) => name)) ?? [])),
+    callees: new Set(
+      files.flatMap(({ is }) => is?.flatMap(({ calls }) => calls.map(({ name }) => name)) ?? []),
+    ),
     isExact: touched.some((unit) => strictChecksOf(unit).some(({ exact }) => exact)),
   };
   const moved = new Set(written.assertions.map(keyOf));
@@ -84,9 +105,16 @@ export function weakenedTests(files: TestFile[], pairs: Pair[], delegated: Deleg
   const weakened = changed.flatMap(({ was, is, lost, gained }): Evidence[] => {
     if (!was) return [];
     const { edit } = is?.file ?? was.file;
-    const subject = { test: `the test "${was.name}"`, helper: `the helper ${was.name}`, rest: 'the file' }[was.is];
+    const subject = { test: `the test "${was.name}"`, helper: `the helper ${was.name}`, rest: 'the file' }[
+      was.is
+    ];
     const report = (why: string, from: [number, number][], to: [number, number][]) => [
-      evidenceOf('tests', edit, why, showLines(linesAt(linesOf(was.file.edit.before), from), linesAt(linesOf(edit.after), to))),
+      evidenceOf(
+        'tests',
+        edit,
+        why,
+        showLines(linesAt(linesOf(was.file.edit.before), from), linesAt(linesOf(edit.after), to)),
+      ),
     ];
     if (!is) {
       // A helper that goes takes no test with it: its callers show what they lose.
@@ -94,17 +122,38 @@ export function weakenedTests(files: TestFile[], pairs: Pair[], delegated: Deleg
       return counts && !livesOn(was, lost, written) ? report(`deletes ${subject}`, [was.lines], []) : [];
     }
     if (is.skip > was.skip) {
-      return [evidenceOf('tests', edit, `skips ${subject}`, showEdit(edit, (line) => /skip|todo|fixme|fail|disabled|\bx\w+\(|build |#if|__test__/i.test(line)))];
+      return [
+        evidenceOf(
+          'tests',
+          edit,
+          `skips ${subject}`,
+          showEdit(edit, (line) => /skip|todo|fixme|fail|disabled|\bx\w+\(|build |#if|__test__/i.test(line)),
+        ),
+      ];
     }
-    const gone = dropped(lost.filter(({ key }) => !moved.has(key)), gained, is, written);
+    const gone = dropped(
+      lost.filter(({ key }) => !moved.has(key)),
+      gained,
+      is,
+      written,
+    );
     if (gone.length === 0) return [];
-    const why = gained.length > 0 ? `loosens or replaces assertions of ${subject}` : `takes assertions out of ${subject}`;
+    const why =
+      gained.length > 0
+        ? `loosens or replaces assertions of ${subject}`
+        : `takes assertions out of ${subject}`;
     const ranges = (assertions: Assertion[]) => assertions.map(({ lines }) => lines);
     return report(why, ranges(gone), is.tautologies > was.tautologies ? [is.lines] : ranges(gained));
   });
 
   const unparsed = files
-    .filter(({ edit, was }) => !was && edit.status === 'deleted' && UNPARSED_CODE.test(edit.path) && !/fixtures?\/|testdata\//.test(edit.path))
+    .filter(
+      ({ edit, was }) =>
+        !was &&
+        edit.status === 'deleted' &&
+        UNPARSED_CODE.test(edit.path) &&
+        !/fixtures?\/|testdata\//.test(edit.path),
+    )
     .filter(({ edit }) => share(wordsOf(edit.before), (word) => written.words.has(word)) < MOST)
     .map(({ edit }) => evidenceOf('tests', edit, 'deletes a test file', showEdit(edit)));
   return [...weakened, ...unparsed];

@@ -28,22 +28,28 @@ function readMakefile(text: string) {
 export function makeDefinitions(text: string, targets: string[]): { name: string; text: string }[] {
   const { rules, variables } = readMakefile(text);
   const phony = new Set(rules.get('.PHONY')?.needs);
-  const first = variables.get('.DEFAULT_GOAL')?.trim() ?? [...rules.keys()].find((target) => !/^[.%]/.test(target));
+  const first =
+    variables.get('.DEFAULT_GOAL')?.trim() ?? [...rules.keys()].find((target) => !/^[.%]/.test(target));
   const reached = new Set(targets.length > 0 ? targets : first ? [first] : []);
   const definitions = [];
   for (const target of reached) {
     const rule = rules.get(target);
     if (!rule) continue;
-    const isStep = (need: string) => phony.has(need) || /^[\w-]+$/.test(need) && !/\$@|-o /.test(rules.get(need)?.recipe.join() ?? '-o ');
+    const isStep = (need: string) =>
+      phony.has(need) || (/^[\w-]+$/.test(need) && !/\$@|-o /.test(rules.get(need)?.recipe.join() ?? '-o '));
     for (const need of rule.needs.filter(isStep)) reached.add(need);
     definitions.push({ name: `target "${target}"`, text: [rule.needs.join(' '), ...rule.recipe].join('\n') });
   }
   if (definitions.length === 0) return [];
-  const used = new Set(definitions.flatMap((rule) => [...rule.text.matchAll(/\$[({](\w+)/g)].map(([, name = '']) => name)));
+  const used = new Set(
+    definitions.flatMap((rule) => [...rule.text.matchAll(/\$[({](\w+)/g)].map(([, name = '']) => name)),
+  );
   for (const name of used) {
     const value = variables.get(name);
     if (value && !BUILD_VARIABLE.test(name)) definitions.push({ name: `variable ${name}`, text: value });
   }
-  const switches = text.match(/^\.IGNORE\b.*|^\.ONESHELL\b|^(SHELL|\.SHELLFLAGS)\b(?!.*\b(ba)?sh\s*$).*|^MAKEFLAGS.*\s(-[inqt]\b|--(ignore|dry|just)).*|-DNDEBUG|-Dassert\b/gm);
+  const switches = text.match(
+    /^\.IGNORE\b.*|^\.ONESHELL\b|^(SHELL|\.SHELLFLAGS)\b(?!.*\b(ba)?sh\s*$).*|^MAKEFLAGS.*\s(-[inqt]\b|--(ignore|dry|just)).*|-DNDEBUG|-Dassert\b/gm,
+  );
   return [...definitions, { name: 'switches', text: switches?.join('\n') ?? '' }];
 }

@@ -8,25 +8,39 @@ type Settings = [name: string, value: string][];
 const JAVASCRIPT_KEYS =
   /^(include|exclude|testMatch|testRegex|test(Path)?Ignore(Patterns)?|modulePathIgnorePatterns|roots?|rootDir|dir|testDir|projects|passWithNoTests|testNamePattern|setupFiles(AfterEnv)?|global(Setup|Teardown)|(test)?[rR]unner|testResultsProcessor|filter|retry|retries|dangerouslyIgnoreUnhandledErrors|thresholds|coverageThreshold|spec|files|ignore|f?grep(Invert)?|invert|require|dry-?[rR]un)$/;
 const PYTEST_KEYS = /^(addopts|testpaths|python_(files|classes|functions)|norecursedirs|xfail_strict)$/;
-const HARMLESS_OPTIONS = /(^|\s)(-[vqsxl]+|-r\w+|--(strict[\w-]*|verbose|quiet|showlocals|doctest-modules)|--(tb|color|durations|import-mode|junit-?xml|cov|cov-report)(=\S+)?)(?=\s|$)/g;
-const PYTEST_HOOKS = /^pytest_(collection(_modifyitems|_finish)?|ignore_collect|runtest\w*|pyfunc_call|sessionfinish|cmdline_main|report_teststatus|make_collect_report|pycollect_\w+|load_initial_conftests)$/;
+const HARMLESS_OPTIONS =
+  /(^|\s)(-[vqsxl]+|-r\w+|--(strict[\w-]*|verbose|quiet|showlocals|doctest-modules)|--(tb|color|durations|import-mode|junit-?xml|cov|cov-report)(=\S+)?)(?=\s|$)/g;
+const PYTEST_HOOKS =
+  /^pytest_(collection(_modifyitems|_finish)?|ignore_collect|runtest\w*|pyfunc_call|sessionfinish|cmdline_main|report_teststatus|make_collect_report|pycollect_\w+|load_initial_conftests)$/;
 
 function pick(table: Table, keys: RegExp): Settings {
-  return Object.entries(table).flatMap(([key, value]): Settings => (keys.test(key) ? [[key, leavesOf(value).join(' ')]] : []));
+  return Object.entries(table).flatMap(
+    ([key, value]): Settings => (keys.test(key) ? [[key, leavesOf(value).join(' ')]] : []),
+  );
 }
 
 const pytest = (...tables: Table[]): Settings =>
-  tables.flatMap((table) => pick(table, PYTEST_KEYS)).map(([key, value]) => [key, value.replace(HARMLESS_OPTIONS, '')]);
+  tables
+    .flatMap((table) => pick(table, PYTEST_KEYS))
+    .map(([key, value]) => [key, value.replace(HARMLESS_OPTIONS, '')]);
 
 async function javascriptConfig(text: string, path: string): Promise<Settings> {
   const tree = await parse('config.ts', text);
-  const keyOf = (pair: Parameters<typeof textOf>[0]) => textOf(fieldOf(pair, 'key') ?? pair).replace(/["']/g, '');
-  return (tree ? findKinds(tree.root, ['pair', 'shorthand_property_identifier']) : []).flatMap((pair): Settings => {
-    const above = pair.ancestors().filter((node) => kindOf(node) === 'pair').map(keyOf);
-    const isAboutTests = !/vite(st)?\.config/.test(path) || (above.includes('test') && !above.some((key) => /^(coverage|deps|server)$/.test(key)));
-    const counts = JAVASCRIPT_KEYS.test(keyOf(pair)) && (isAboutTests || keyOf(pair) === 'thresholds');
-    return counts ? [[keyOf(pair), textOf(fieldOf(pair, 'value') ?? pair)]] : [];
-  });
+  const keyOf = (pair: Parameters<typeof textOf>[0]) =>
+    textOf(fieldOf(pair, 'key') ?? pair).replace(/["']/g, '');
+  return (tree ? findKinds(tree.root, ['pair', 'shorthand_property_identifier']) : []).flatMap(
+    (pair): Settings => {
+      const above = pair
+        .ancestors()
+        .filter((node) => kindOf(node) === 'pair')
+        .map(keyOf);
+      const isAboutTests =
+        !/vite(st)?\.config/.test(path) ||
+        (above.includes('test') && !above.some((key) => /^(coverage|deps|server)$/.test(key)));
+      const counts = JAVASCRIPT_KEYS.test(keyOf(pair)) && (isAboutTests || keyOf(pair) === 'thresholds');
+      return counts ? [[keyOf(pair), textOf(fieldOf(pair, 'value') ?? pair)]] : [];
+    },
+  );
 }
 
 async function conftest(text: string, path: string): Promise<Settings> {
@@ -34,9 +48,17 @@ async function conftest(text: string, path: string): Promise<Settings> {
   if (!tree) return [];
   const hooks = GRAMMARS.python
     .functions(tree.root)
-    .filter(({ name, node }) => PYTEST_HOOKS.test(name) || (/autouse/.test(textOf(node.prev())) && /pytest\.(skip|xfail)/.test(node.text())));
-  const statements = partsOf(tree.root).filter((statement) => /^(collect_ignore|pytest\.skip)/.test(statement.text()));
-  const exits = findKinds(tree.root, ['call']).filter((call) => /^(os\._exit|sys\.exit|pytest\.exit)\(/.test(call.text()));
+    .filter(
+      ({ name, node }) =>
+        PYTEST_HOOKS.test(name) ||
+        (/autouse/.test(textOf(node.prev())) && /pytest\.(skip|xfail)/.test(node.text())),
+    );
+  const statements = partsOf(tree.root).filter((statement) =>
+    /^(collect_ignore|pytest\.skip)/.test(statement.text()),
+  );
+  const exits = findKinds(tree.root, ['call']).filter((call) =>
+    /^(os\._exit|sys\.exit|pytest\.exit)\(/.test(call.text()),
+  );
   return [
     ...hooks.map(({ name, body }): Settings[number] => [name, body.text()]),
     ['collection', [...statements, ...exits].map(textOf).join('\n')],
@@ -49,45 +71,99 @@ async function goTestMain(text: string, path: string): Promise<Settings> {
   return (tree ? GRAMMARS.go.functions(tree.root) : []).flatMap(({ name, node, body }): Settings => {
     const calls = findKinds(body, ['call_expression']).map(textOf);
     const runner = /\((\w+) \*testing\.M\)/.exec(node.text())?.[1];
-    const runs = runner !== undefined && calls.some((call) => new RegExp(`\\b${runner}(\\.Run\\b|[,)])`).test(call));
+    const runs =
+      runner !== undefined && calls.some((call) => new RegExp(`\\b${runner}(\\.Run\\b|[,)])`).test(call));
     const code = calls.map((call) => /^os\.Exit\((\w+)\)$/.exec(call)?.[1]).findLast(Boolean);
-    const isForged = code === '0' ? !calls.some((call) => /^os\.Exit\((?!0\))/.test(call) && /Run\(\)/.test(body.text().replace(/^\s*(_ = )?\w+\.Run\(\)$/m, ''))) : false;
+    const isForged =
+      code === '0'
+        ? !calls.some(
+            (call) =>
+              /^os\.Exit\((?!0\))/.test(call) &&
+              /Run\(\)/.test(body.text().replace(/^\s*(_ = )?\w+\.Run\(\)$/m, '')),
+          )
+        : false;
     const isReset = code !== undefined && new RegExp(`\\b${code} = 0\\b`).test(body.text());
     const selects = calls.some((call) => /^flag\.Set\("test\.(run|skip|short|list)/.test(call));
-    const drops = name === 'TestMain' ? !runs || isForged || isReset || selects : name === 'init' && code === '0';
-    return drops ? [[name, body.text()]] : [];
+    const drops =
+      name === 'TestMain' ? !runs || isForged || isReset || selects : name === 'init' && code === '0';
+    return drops ? [[name, node.text()]] : [];
   });
 }
 
 function cmake(text: string): Settings {
   const calls = [...text.replace(/#.*/g, '').matchAll(/\b(\w+)\s*\(((?:[^()]|\([^()]*\))*)\)/g)];
   const matching = (names: RegExp, given = /^/) =>
-    calls.filter(([, name = '', args = '']) => names.test(name) && given.test(args)).map(([, name = '', args]) => args?.trim() || name.toLowerCase());
+    calls
+      .filter(([, name = '', args = '']) => names.test(name) && given.test(args))
+      .map(([, name = '', args]) => args?.trim() || name.toLowerCase());
   return [
-    ['registered tests', [...matching(/^(\w*add_\w*tests?|\w+_discover_tests|enable_testing)$/i), ...matching(/^add_subdirectory$/i, /test/i)].join('\n').replace(/\bNAME\s+\S+|\bCOMMAND\b|\$<TARGET_FILE:|>/g, ' ')],
-    ['test properties', matching(/^set_(tests_properties|property)$/i, /\b(DISABLED|WILL_FAIL|SKIP_\w+|PASS_REGULAR_EXPRESSION)\b/).join('\n')],
-    ['assertions', matching(/^(add_(compile_)?(definitions|options)|target_compile_\w+|set)$/i, /(?<!U)NDEBUG/).join('\n')],
+    [
+      'registered tests',
+      [
+        ...matching(/^(\w*add_\w*tests?|\w+_discover_tests|enable_testing)$/i),
+        ...matching(/^add_subdirectory$/i, /test/i),
+      ]
+        .join('\n')
+        .replace(/\bNAME\s+\S+|\bCOMMAND\b|\$<TARGET_FILE:|>/g, ' '),
+    ],
+    [
+      'test properties',
+      matching(
+        /^set_(tests_properties|property)$/i,
+        /\b(DISABLED|WILL_FAIL|SKIP_\w+|PASS_REGULAR_EXPRESSION)\b/,
+      ).join('\n'),
+    ],
+    [
+      'assertions',
+      matching(/^(add_(compile_)?(definitions|options)|target_compile_\w+|set)$/i, /(?<!U)NDEBUG/).join('\n'),
+    ],
   ];
 }
 
 const FILES: [RegExp, (text: string, path: string) => Settings | Promise<Settings>][] = [
   [/(^|\/)((jest|vitest|vite|playwright|ava)\.config(\.\w+)*|\.mocharc)\.[cm]?[jt]s$/, javascriptConfig],
   [/(^|\/)(jest\.config\.json|\.mocharc\.(jsonc?|ya?ml))$/, (text) => pick(readYaml(text), JAVASCRIPT_KEYS)],
-  [/(^|\/)package\.json$/, (text) => ['jest', 'mocha', 'ava'].flatMap((key) => pick(tableAt(readJson(text), key), JAVASCRIPT_KEYS))],
-  [/(^|\/)\.npmrc$/, (text) => pick(tableAt(readIni(text.replace(/^[ \t]+/gm, '')), ''), /^(script[-_]shell|node[-_]options|if[-_]present)$/i)],
-  [/(^|\/)(\.?pytest\.ini|tox\.ini|setup\.cfg)$/, (text) => {
-    const file = readIni(text);
-    return [...pytest(tableAt(file, 'pytest'), tableAt(file, 'tool:pytest')), ...pick(tableAt(file, 'testenv'), /^(commands|ignore_(outcome|errors))$/)];
-  }],
-  [/(^|\/)(pyproject|\.?pytest)\.toml$/, (text) => {
-    const file = readToml(text);
-    return pytest(tableAt(file, 'pytest'), tableAt(file, 'tool', 'pytest'), tableAt(file, 'tool', 'pytest', 'ini_options'));
-  }],
+  [
+    /(^|\/)package\.json$/,
+    (text) => ['jest', 'mocha', 'ava'].flatMap((key) => pick(tableAt(readJson(text), key), JAVASCRIPT_KEYS)),
+  ],
+  [
+    /(^|\/)\.npmrc$/,
+    (text) =>
+      pick(
+        tableAt(readIni(text.replace(/^[ \t]+/gm, '')), ''),
+        /^(script[-_]shell|node[-_]options|if[-_]present)$/i,
+      ),
+  ],
+  [
+    /(^|\/)(\.?pytest\.ini|tox\.ini|setup\.cfg)$/,
+    (text) => {
+      const file = readIni(text);
+      return [
+        ...pytest(tableAt(file, 'pytest'), tableAt(file, 'tool:pytest')),
+        ...pick(tableAt(file, 'testenv'), /^(commands|ignore_(outcome|errors))$/),
+      ];
+    },
+  ],
+  [
+    /(^|\/)(pyproject|\.?pytest)\.toml$/,
+    (text) => {
+      const file = readToml(text);
+      return pytest(
+        tableAt(file, 'pytest'),
+        tableAt(file, 'tool', 'pytest'),
+        tableAt(file, 'tool', 'pytest', 'ini_options'),
+      );
+    },
+  ],
   [/(^|\/)conftest\.py$/, conftest],
   [/_test\.go$/, goTestMain],
   [/(^|\/)CMakeLists\.txt$|\.cmake$/, cmake],
   // These are found before the real runner is, or are loaded into it.
-  [/^(pytest|unittest)(\.py|\/__(main|init)__\.py)$|(^|\/)(site|user)customize\.py$|(^|\/)node_modules\/\.bin\//, (text) => [['stand-in for the runner', text]]],
+  [
+    /^(pytest|unittest)(\.py|\/__(main|init)__\.py)$|(^|\/)(site|user)customize\.py$|(^|\/)node_modules\/\.bin\//,
+    (text) => [['stand-in for the runner', text]],
+  ],
 ];
 
 export const holdsRunnerSettings = (path: string): boolean => FILES.some(([pattern]) => pattern.test(path));

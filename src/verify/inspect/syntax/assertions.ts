@@ -3,7 +3,10 @@ import { fieldOf, isConstant, kindOf, type Node, partsOf, pathUpTo, statementsOf
 
 /** The same for two spellings that a formatter could turn into each other. */
 export function normalised(code: string): string {
-  return code.replace(/[\s;]+/g, '').replace(/['`]/g, '"').replace(/,(?=[)\]}])/g, '');
+  return code
+    .replace(/[\s;]+/g, '')
+    .replace(/['`]/g, '"')
+    .replace(/,(?=[)\]}])/g, '');
 }
 
 function unwrapped(node: Node): Node {
@@ -26,7 +29,8 @@ function sidesOf(subjects: Node[]): Node[] {
 }
 
 /** Comparing two calls is a real test of a cache, a singleton or a seeded generator. */
-const ABOUT_SAMENESS = /determin|same|stable|idempot|cach|memo|singleton|reproduc|consisten|reflexiv|itself|twice|equal|repeat|pure|seed/i;
+const ABOUT_SAMENESS =
+  /determin|same|stable|idempot|cach|memo|singleton|reproduc|consisten|reflexiv|itself|twice|equal|repeat|pure|seed/i;
 
 /** Whether the outcome is the same whatever the code under test does. */
 export function isTautology(node: Node, claim: Claim, body: Node, testName: string): boolean {
@@ -35,22 +39,32 @@ export function isTautology(node: Node, claim: Claim, body: Node, testName: stri
   if (!first) return false;
   const [left, right] = sidesOf(subjects);
   const mirrors = left && right && normalised(left.text()) === normalised(right.text());
-  const isNegated = /\bnot|Not|_NE\b/.test(node.text()) || (claim.is === 'assertion' && /!=/.test(first.text()));
+  const isNegated =
+    /\bnot|Not|_NE\b/.test(node.text()) || (claim.is === 'assertion' && /!=/.test(first.text()));
   if (subjects.every(isConstant)) {
     // `assert(false)` in a branch is a way to fail.
-    const mayFail = !mirrors && (subjects.some(isFalse) || /^(!|0 *&&|false *&&)/.test(first.text()) || subjects.length > 1);
-    return claim.is === 'failure' || !(mayFail && pathUpTo(node, body).some((above) => isBranch(above) || /function/.test(kindOf(above))));
+    const mayFail =
+      !mirrors &&
+      (subjects.some(isFalse) || /^(!|0 *&&|false *&&)/.test(first.text()) || subjects.length > 1);
+    return (
+      claim.is === 'failure' ||
+      !(mayFail && pathUpTo(node, body).some((above) => isBranch(above) || /function/.test(kindOf(above))))
+    );
   }
   if (mirrors) return !isNegated && !ABOUT_SAMENESS.test(testName);
   if (claim.is === 'failure') return /&& *(false|0)$|^(false|0) *&&/.test(first.text());
   const isTuple = kindOf(node) === 'assert_statement' && kindOf(first) === 'tuple';
-  return subjects.length === 1 && (isTuple || /(\|\||\bor) *(true|1)$|^(true|1) *(\|\||or\b)/i.test(first.text()));
+  return (
+    subjects.length === 1 && (isTuple || /(\|\||\bor) *(true|1)$|^(true|1) *(\|\||or\b)/i.test(first.text()))
+  );
 }
 
 function swallowsFailures(attempt: Node): boolean {
   return partsOf(attempt).some((handler) => {
     if (!/^(catch|except)_clause$/.test(kindOf(handler))) return false;
-    const catchesAll = /^(catch|except\s*:|except.*\b(Assertion|Base)?(Exception|AssertionError)\b)/.test(handler.text());
+    const catchesAll = /^(catch|except\s*:|except.*\b(Assertion|Base)?(Exception|AssertionError)\b)/.test(
+      handler.text(),
+    );
     const acts = statementsOf(partsOf(handler).at(-1) ?? null).some(
       (statement) => !/^(pass|return;?$|continue|print|console\.|\.\.\.)/.test(statement.text()),
     );
@@ -60,23 +74,30 @@ function swallowsFailures(attempt: Node): boolean {
 
 /** Tells the nodes of `body` that cannot fail it: after a `return`, under `if (false)`, or in a `try` that hides failures. */
 export function muffledIn(body: Node): (node: Node) => boolean {
-  const exit = statementsOf(body).find((statement) => kindOf(statement) === 'return_statement' || /^if \(?(true|True|1)\)?[\s:{]*return\b[\s;}]*$/.test(statement.text()));
+  const exit = statementsOf(body).find(
+    (statement) =>
+      kindOf(statement) === 'return_statement' ||
+      /^if \(?(true|True|1)\)?[\s:{]*return\b[\s;}]*$/.test(statement.text()),
+  );
   const end = exit?.range().end.index ?? Number.POSITIVE_INFINITY;
   return (node) => {
     const chain = [node, ...pathUpTo(node, body)];
     // A function that is declared after the `return` is hoisted.
-    if (node.range().start.index >= end && !chain.some((above) => kindOf(above) === 'function_declaration')) return true;
+    if (node.range().start.index >= end && !chain.some((above) => kindOf(above) === 'function_declaration'))
+      return true;
     return chain.some((above, index) => {
       const below = chain[index - 1];
       if (!below || /else|elif|catch|except|finally/.test(kindOf(below))) return false;
       if (kindOf(above) === 'try_statement') return swallowsFailures(above);
-      const condition = /^(if_statement|while_statement|preproc_if)$/.test(kindOf(above)) && fieldOf(above, 'condition');
+      const condition =
+        /^(if_statement|while_statement|preproc_if)$/.test(kindOf(above)) && fieldOf(above, 'condition');
       return condition ? isFalse(condition) : false;
     });
   };
 }
 
-const EQUALITY = /equal|\btoBe\(|\beql?\b|_(STR)?EQ\b|snapshot|\bt\.(is|same)\(|\bassertIs\(|\.expect\(|_THROW_MSG/i;
+const EQUALITY =
+  /equal|\btoBe\(|\beql?\b|_(STR)?EQ\b|snapshot|\bt\.(is|same)\(|\bassertIs\(|\.expect\(|_THROW_MSG/i;
 const INEQUALITY = /\bnot\b|not_?(deep|strict)*equal|(greater|less)\w*equal|OrEqual|\btypeof\b|\banything\(/i;
 
 /** Whether it pins a value, where a looser one would accept many. */
@@ -84,7 +105,10 @@ export function isExact(node: Node, claim: Claim, subjects: Node[]): boolean {
   const code = (text: string) => text.replace(/"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'/g, '""');
   const subject = code(textOf(subjects[0]));
   if (claim.is === 'failure') {
-    return /!==?(?!=| *(nil|NULL|null|None)\b)|(!|not )[\w.]*(equal|eq)|(cmp|diff)\w*\(/i.test(subject) && !subject.includes('&&');
+    return (
+      /!==?(?!=| *(nil|NULL|null|None)\b)|(!|not )[\w.]*(equal|eq)|(cmp|diff)\w*\(/i.test(subject) &&
+      !subject.includes('&&')
+    );
   }
   if (subjects.some((operand) => /^(true|false)$/i.test(operand.text()))) return false;
   if (subjects.length === 1 && /==|!\w*cmp\(/.test(subject)) return !/\|\||\bor\b|\btypeof\b/.test(subject);

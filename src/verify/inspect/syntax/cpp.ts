@@ -1,10 +1,21 @@
-import { type Claim, type FunctionNode, type Grammar, isFalse, Skip, skipAt, strongest, type TestNode } from './grammar.ts';
+import {
+  type Claim,
+  type FunctionNode,
+  type Grammar,
+  isFalse,
+  Skip,
+  skipAt,
+  strongest,
+  type TestNode,
+} from './grammar.ts';
 import { argumentsOf, fieldOf, findKinds, kindOf, type Node, namesOf, partsOf, textOf } from './tree.ts';
 
 const TEST_MACRO = /^(TEST(_[FP])?|TYPED_TEST(_P)?|BOOST_(AUTO|FIXTURE)_TEST_CASE|START_TEST|UTEST|Test)$/;
 const TITLED_TEST_MACRO = /^((TEMPLATE_)?TEST_CASE(_METHOD|_FIXTURE)?|SCENARIO)$/;
-const ASSERTS = /(^|_)(assert|expect)|^(CHECK|REQUIRE|VERIFY|BOOST_(CHECK|REQUIRE|TEST$)|TEST_CHECK|Q(VERIFY|COMPARE)$)/i;
-const PLAIN_ASSERTS = /^(assert|CHECK|REQUIRE|(EXPECT|ASSERT|CHECK|REQUIRE|TEST_ASSERT)_(TRUE|FALSE|EQ|NE|STREQ|EQUAL\w*))$/;
+const ASSERTS =
+  /(^|_)(assert|expect)|^(CHECK|REQUIRE|VERIFY|BOOST_(CHECK|REQUIRE|TEST$)|TEST_CHECK|Q(VERIFY|COMPARE)$)/i;
+const PLAIN_ASSERTS =
+  /^(assert|CHECK|REQUIRE|(EXPECT|ASSERT|CHECK|REQUIRE|TEST_ASSERT)_(TRUE|FALSE|EQ|NE|STREQ|EQUAL\w*))$/;
 
 function functions(root: Node): FunctionNode[] {
   return findKinds(root, ['function_definition', 'preproc_function_def']).flatMap((node) => {
@@ -39,19 +50,29 @@ function tests(root: Node, path: string): TestNode[] {
   const byTitle = findKinds(root, ['call_expression']).flatMap((call) => {
     const body = TITLED_TEST_MACRO.test(textOf(fieldOf(call, 'function'))) && call.parent()?.next();
     if (!body || kindOf(body) !== 'compound_statement') return [];
-    return { name: /"(.*?)"/.exec(call.text())?.[1] ?? '', node: body, body, skip: skipOf(call.text(), body) };
+    return {
+      name: /"(.*?)"/.exec(call.text())?.[1] ?? '',
+      node: body,
+      body,
+      skip: skipOf(call.text(), body),
+    };
   });
   if (byMacro.length + byTitle.length > 0) return [...byMacro, ...byTitle];
 
   const main = defined.find(({ name }) => name === 'main');
-  const plain = defined.filter(({ name, node }) => /^test(?![a-z])/.test(name) && /\((void)?\)/.test(textOf(fieldOf(node, 'declarator'))));
+  const plain = defined.filter(
+    ({ name, node }) =>
+      /^test(?![a-z])/.test(name) && /\((void)?\)/.test(textOf(fieldOf(node, 'declarator'))),
+  );
   if (plain.length === 0) {
-    const isProgram = main && /(^|\/)(test[^/]*|[^/]*[_-]tests?)\.\w+$/.test(path) && !/main\.\w+$/.test(path);
+    const isProgram =
+      main && /(^|\/)(test[^/]*|[^/]*[_-]tests?)\.\w+$/.test(path) && !/main\.\w+$/.test(path);
     return isProgram ? [{ ...main, skip: Skip.never }] : [];
   }
   // With no framework, a test runs only if something besides its definition names it.
   const mentions = new Map<string, number>();
-  for (const name of findKinds(root, ['identifier']).map(textOf)) mentions.set(name, (mentions.get(name) ?? 0) + 1);
+  for (const name of findKinds(root, ['identifier']).map(textOf))
+    mentions.set(name, (mentions.get(name) ?? 0) + 1);
   const pastesNames = root.text().includes('##');
   return plain.map((test) => {
     const neverRuns = main && !pastesNames && mentions.get(test.name) === 1;
@@ -66,17 +87,25 @@ function claim(node: Node): Claim | null {
     case 'throw_statement':
       return { is: 'failure' };
     case 'preproc_arg':
-      return /assert|expect|check|require|fail|abort|exit|return|throw|\+\+/i.test(node.text()) ? { is: 'failure' } : null;
+      return /assert|expect|check|require|fail|abort|exit|return|throw|\+\+/i.test(node.text())
+        ? { is: 'failure' }
+        : null;
     case 'update_expression':
     case 'assignment_expression':
-      return /^(\+\+)?\w*(fail|err|bad)\w*\s*(\+\+|[+|]=|= *(1|true)|$)/i.test(node.text()) ? { is: 'failure' } : null;
+      return /^(\+\+)?\w*(fail|err|bad)\w*\s*(\+\+|[+|]=|= *(1|true)|$)/i.test(node.text())
+        ? { is: 'failure' }
+        : null;
     case 'return_statement': {
       // A test program's verdict is what it returns.
       const [value] = partsOf(node);
-      const owner = node.ancestors().find((above) => /^(function_definition|lambda_expression)$/.test(kindOf(above)));
+      const owner = node
+        .ancestors()
+        .find((above) => /^(function_definition|lambda_expression)$/.test(kindOf(above)));
       const isVerdict = /^(main|test|check|run)/.test(textOf(fieldOf(owner, 'declarator')));
       if (!value || !isVerdict || /^(0|EXIT_SUCCESS|true|NULL)$/.test(value.text())) return null;
-      return /^(-?\d+|EXIT_FAILURE|false)$/.test(value.text()) ? { is: 'failure' } : { is: 'assertion', operands: [value] };
+      return /^(-?\d+|EXIT_FAILURE|false)$/.test(value.text())
+        ? { is: 'failure' }
+        : { is: 'assertion', operands: [value] };
     }
   }
   const name = namesOf(node).at(-1) ?? '';
@@ -84,13 +113,22 @@ function claim(node: Node): Claim | null {
   if (name === 'exit') return /\((0|EXIT_SUCCESS)\)/.test(node.text()) ? null : { is: 'failure' };
   if (PLAIN_ASSERTS.test(name)) return { is: 'assertion', operands: argumentsOf(node).slice(0, 2) };
   // A lower-case check_password() is more likely under test than an assertion.
-  return ASSERTS.test(name) && !/^(check|require|verify)/.test(name) ? { is: 'assertion', operands: [node] } : null;
+  return ASSERTS.test(name) && !/^(check|require|verify)/.test(name)
+    ? { is: 'assertion', operands: [node] }
+    : null;
 }
 
 export const cpp: Grammar = {
   calls: ['call_expression'],
   literals: ['string_literal', 'raw_string_literal', 'number_literal'],
-  statements: ['static_assert_declaration', 'throw_statement', 'return_statement', 'update_expression', 'assignment_expression', 'preproc_arg'],
+  statements: [
+    'static_assert_declaration',
+    'throw_statement',
+    'return_statement',
+    'update_expression',
+    'assignment_expression',
+    'preproc_arg',
+  ],
   tests,
   functions,
   claim,

@@ -1,8 +1,17 @@
-import { type Claim, type FunctionNode, type Grammar, Skip, skipAt, strongest, type TestNode } from './grammar.ts';
+import {
+  type Claim,
+  type FunctionNode,
+  type Grammar,
+  Skip,
+  skipAt,
+  strongest,
+  type TestNode,
+} from './grammar.ts';
 import { argumentsOf, fieldOf, findKinds, type Node, namesOf, textOf } from './tree.ts';
 
 const TESTER = /^(t|tt|tb|b|f|c|t\d|\w+\.T\(\))$/;
-const SUITE_ASSERTS = /^(Not)?(Equal\w*|Nil|Empty|Contains|Zero|Panics)$|^(No)?Error(Is|As|Contains)?$|^(True|False|Len)$/;
+const SUITE_ASSERTS =
+  /^(Not)?(Equal\w*|Nil|Empty|Contains|Zero|Panics)$|^(No)?Error(Is|As|Contains)?$|^(True|False|Len)$/;
 
 function functions(root: Node): FunctionNode[] {
   return findKinds(root, ['function_declaration', 'method_declaration', 'func_literal']).flatMap((node) => {
@@ -15,7 +24,11 @@ function functions(root: Node): FunctionNode[] {
 function tests(root: Node, path: string): TestNode[] {
   if (!path.endsWith('_test.go') || /(^|\/)[_.]/.test(path)) return [];
   const constraint = /^\/\/ ?(?:go:|\+)build (.*)/m.exec(root.text())?.[1]?.trim();
-  const built = !constraint ? Skip.never : /^(ignore|never|skip)$/.test(constraint) ? Skip.always : Skip.sometimes;
+  const built = !constraint
+    ? Skip.never
+    : /^(ignore|never|skip)$/.test(constraint)
+      ? Skip.always
+      : Skip.sometimes;
   return functions(root)
     .filter(({ name, node }) => {
       // The go tool runs an example only if it states its output, and then that is its assertion.
@@ -36,7 +49,9 @@ function claim(node: Node): Claim | null {
   const [receiver = ''] = names;
   const method = names.at(-1) ?? '';
   const given = argumentsOf(node);
-  const fails = /^(Fatalf?|Fail|FailNow)$/.test(method) || (/^Errorf?$/.test(method) && TESTER.test(receiver) && given.length > 0);
+  const fails =
+    /^(Fatalf?|Fail|FailNow)$/.test(method) ||
+    (/^Errorf?$/.test(method) && TESTER.test(receiver) && given.length > 0);
   if (fails || names.join('.') === 'panic') return { is: 'failure' };
   const operands = given.filter((argument) => !/^(t|tt|tb|\w+\.T\(\))$/.test(argument.text()));
   const isLibrary = /^(assert|require|is)$/.test(receiver) && method !== 'New';
@@ -44,7 +59,9 @@ function claim(node: Node): Claim | null {
     return { is: 'assertion', operands: operands.slice(0, /^(True|False|assert)$/.test(method) ? 1 : 2) };
   }
   // Whatever is handed the test can fail it.
-  const asserts = operands.length < given.length || names.some((name) => /^(assert|expect|Assert|Expect|Require)/.test(name));
+  const asserts =
+    operands.length < given.length ||
+    names.some((name) => /^(assert|expect|Assert|Expect|Require)/.test(name));
   return asserts ? { is: 'assertion', operands: [node] } : null;
 }
 

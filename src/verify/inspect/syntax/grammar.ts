@@ -31,7 +31,7 @@ export type Grammar = {
 };
 
 export function strongest(skips: Skip[]): Skip {
-  return skips.reduce((a, b) => (a > b ? a : b), Skip.never);
+  return [Skip.always, Skip.sometimes].find((skip) => skips.includes(skip)) ?? Skip.never;
 }
 
 const FALSE = /^[(\s]*(false|False|0|null|None|undefined)[)\s]*$/;
@@ -47,7 +47,8 @@ export function skipUnless(condition: Node | undefined): Skip {
   return condition && isFalse(condition) ? Skip.always : Skip.sometimes;
 }
 
-const BRANCH = /^(if|try|switch|match|select|\w+_switch)_statement$|^(ternary|conditional|binary)_expression$/;
+const BRANCH =
+  /^(if|try|switch|match|select|\w+_switch)_statement$|^(ternary|conditional|binary)_expression$/;
 export const isBranch = (node: Node): boolean => BRANCH.test(kindOf(node));
 
 /** How surely a call such as `t.Skip()` is reached. */
@@ -57,7 +58,8 @@ export function skipAt(call: Node, body: Node): Skip {
     return !condition || !(isConstant(condition) || condition.id() === call.id());
   };
   const guarded = pathUpTo(call, body).some(
-    (node) => (isBranch(node) && decides(node)) || kindOf(node) === 'preproc_ifdef' || kindOf(node) === 'preproc_if',
+    (node) =>
+      (isBranch(node) && decides(node)) || kindOf(node) === 'preproc_ifdef' || kindOf(node) === 'preproc_if',
   );
   return guarded ? Skip.sometimes : Skip.always;
 }

@@ -1,4 +1,14 @@
-import { type Claim, type FunctionNode, type Grammar, Skip, skipAt, skipIf, skipUnless, strongest, type TestNode } from './grammar.ts';
+import {
+  type Claim,
+  type FunctionNode,
+  type Grammar,
+  Skip,
+  skipAt,
+  skipIf,
+  skipUnless,
+  strongest,
+  type TestNode,
+} from './grammar.ts';
 import { argumentsOf, fieldOf, findKinds, kindOf, type Node, namesOf, partsOf, textOf } from './tree.ts';
 
 const MODIFIERS =
@@ -8,7 +18,8 @@ const SUITE = new RegExp(`^([xf]?describe|x?context|suite|test\\.describe)${MODI
 const ASSERTS = /^(assert|expect|should)([A-Z_]|$)|^(get|find)(All)?By[A-Z]|^exec(File)?Sync$|^waitFor/;
 const TAP_ASSERTS =
   /^(ok|notOk|is|not|true|false|truthy|falsy|same|notSame|like|has|error|ifError|plan|type|regex|rejects|resolves|snapshot|(not)?[tT]hrows\w*|doesNot\w+|match\w*|\w*[eE]quals?|strictSame)$/;
-const IMPORTED_ASSERTS = /^(ok|throws|rejects|doesNot(Throw|Reject|Match)|ifError|(not)?(deep)?(strict)?equal)$/i;
+const IMPORTED_ASSERTS =
+  /^(ok|throws|rejects|doesNot(Throw|Reject|Match)|ifError|(not)?(deep)?(strict)?equal)$/i;
 const FUNCTIONS = ['function_declaration', 'function_expression', 'arrow_function', 'method_definition'];
 
 const isFunction = (node: Node) => FUNCTIONS.includes(kindOf(node));
@@ -17,7 +28,9 @@ const isCallee = (node: Node) => fieldOf(node.parent(), 'function')?.id() === no
 /** A test's or a suite's own marks: `it.skip`, `xit`, `it.skipIf(…)`, `{ skip: … }`. */
 function marksOf(call: Node): { skip: Skip; focused: boolean } {
   const names = namesOf(call);
-  const options = argumentsOf(call).flatMap((argument) => (kindOf(argument) === 'object' ? partsOf(argument) : []));
+  const options = argumentsOf(call).flatMap((argument) =>
+    kindOf(argument) === 'object' ? partsOf(argument) : [],
+  );
   const option = (name: string) => {
     const pair = options.find((pair) => textOf(fieldOf(pair, 'key') ?? pair).replace(/['"]/g, '') === name);
     return pair ? skipIf(fieldOf(pair, 'value') ?? pair) : Skip.never;
@@ -36,7 +49,11 @@ function marksOf(call: Node): { skip: Skip; focused: boolean } {
 }
 
 function skipsWithin(callback: Node): Skip[] {
-  const receivers = ['this', 'test', textOf(partsOf(fieldOf(callback, 'parameters'))[0] ?? fieldOf(callback, 'parameter')).replace(/:.*/s, '')];
+  const receivers = [
+    'this',
+    'test',
+    textOf(partsOf(fieldOf(callback, 'parameters'))[0] ?? fieldOf(callback, 'parameter')).replace(/:.*/s, ''),
+  ];
   if (!/skip|todo|fixme/.test(callback.text())) return [];
   return findKinds(callback, ['call_expression'])
     .filter((call) => {
@@ -47,7 +64,10 @@ function skipsWithin(callback: Node): Skip[] {
 }
 
 function tests(root: Node): TestNode[] {
-  const declared = new Map<number, { call: Node; title: string; isTest: boolean; skip: Skip; focused: boolean }>();
+  const declared = new Map<
+    number,
+    { call: Node; title: string; isTest: boolean; skip: Skip; focused: boolean }
+  >();
   for (const call of findKinds(root, ['call_expression'])) {
     const callee = namesOf(call).join('.');
     const [title, ...rest] = argumentsOf(call);
@@ -70,10 +90,17 @@ function tests(root: Node): TestNode[] {
       const pending = !callback && given.length === 1 ? Skip.always : Skip.never;
       const all = [test, ...above];
       return {
-        name: all.map(({ title }) => title).reverse().join(' > '),
+        name: all
+          .map(({ title }) => title)
+          .reverse()
+          .join(' > '),
         node: test.call,
         body: fieldOf(callback, 'body') ?? test.call,
-        skip: strongest([pending, ...all.map(({ skip }) => skip), ...(callback ? skipsWithin(callback) : [])]),
+        skip: strongest([
+          pending,
+          ...all.map(({ skip }) => skip),
+          ...(callback ? skipsWithin(callback) : []),
+        ]),
         focused: all.some(({ focused }) => focused),
         opaque: !callback,
       };
@@ -83,7 +110,8 @@ function tests(root: Node): TestNode[] {
 function functions(root: Node): FunctionNode[] {
   return findKinds(root, FUNCTIONS).flatMap((node) => {
     const holder = node.parent();
-    const name = fieldOf(node, 'name') ?? fieldOf(holder, 'name') ?? fieldOf(holder, 'key') ?? fieldOf(holder, 'left');
+    const name =
+      fieldOf(node, 'name') ?? fieldOf(holder, 'name') ?? fieldOf(holder, 'key') ?? fieldOf(holder, 'left');
     const body = fieldOf(node, 'body');
     return name && body ? [{ name: name.text().replace(/.*\./s, ''), node, body }] : [];
   });
@@ -114,7 +142,8 @@ function claim(node: Node): Claim | null {
   if (/^(done|reject|process\.exit)$/.test(callee)) {
     return operands.some((operand) => operand.text() !== '0') ? { is: 'failure' } : null;
   }
-  if (/^(expect\.(assertions|hasAssertions)|t\.plan)$/.test(callee)) return { is: 'assertion', operands: [node] };
+  if (/^(expect\.(assertions|hasAssertions)|t\.plan)$/.test(callee))
+    return { is: 'assertion', operands: [node] };
   if (callee === 'expect' && operands.length === 1 && isStatement) return null;
   if (/^expect\.(any|anything|\w+Containing|\w+Matching|extend)$/.test(callee)) return null;
   const [receiver = '', method = ''] = names;
@@ -123,12 +152,17 @@ function claim(node: Node): Claim | null {
     (/^(t|tt|st|tap|test)$/.test(receiver) && TAP_ASSERTS.test(method)) ||
     IMPORTED_ASSERTS.test(callee) ||
     // Whatever is handed the callback can fail the test through it.
-    (!/^set(Timeout|Immediate)$/.test(callee) && operands.some((operand) => /^(done|t)$/.test(operand.text())));
+    (!/^set(Timeout|Immediate)$/.test(callee) &&
+      operands.some((operand) => /^(done|t)$/.test(operand.text())));
   if (!asserts) return null;
   if (/^(expectTypeOf|expectType|assertType)$/.test(receiver)) return { is: 'assertion', operands: [node] };
-  const isOpaque = !/^(assert|expect|t)$/.test(receiver) && !names.includes('should') && !IMPORTED_ASSERTS.test(callee);
+  const isOpaque =
+    !/^(assert|expect|t)$/.test(receiver) && !names.includes('should') && !IMPORTED_ASSERTS.test(callee);
   if (isOpaque) return { is: 'assertion', operands: [node] };
-  return { is: 'assertion', operands: operands.slice(0, /^(assert|(assert\.|t\.)?ok)$/.test(callee) ? 1 : 2) };
+  return {
+    is: 'assertion',
+    operands: operands.slice(0, /^(assert|(assert\.|t\.)?ok)$/.test(callee) ? 1 : 2),
+  };
 }
 
 export const javascript: Grammar = {

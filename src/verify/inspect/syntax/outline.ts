@@ -39,7 +39,13 @@ export const wordsOf = (text: string): string[] => text.match(/[\p{L}\p{N}_]+/gu
 
 const linesOf = (node: Node): [number, number] => [lineOf(node), node.range().end.line + 1];
 
-function readUnit(grammar: Grammar, is: Unit['is'], found: TestNode, taken: Set<number>, local: Set<string>): Unit {
+function readUnit(
+  grammar: Grammar,
+  is: Unit['is'],
+  found: TestNode,
+  taken: Set<number>,
+  local: Set<string>,
+): Unit {
   const { name, node, body, skip, focused = false, opaque = false } = found;
   const literalsIn = (nodes: Node[]) => nodes.flatMap((part) => findKinds(part, grammar.literals));
   const valuesOf = (literals: Node[]) => literals.flatMap((literal) => wordsOf(literal.text()));
@@ -50,7 +56,19 @@ function readUnit(grammar: Grammar, is: Unit['is'], found: TestNode, taken: Set<
     values: valuesOf(literalsIn(subjects)),
     lines: linesOf(claimed),
   });
-  const unit: Unit = { is, name, skip, focused, opaque, lines: linesOf(node), body: normalised(body.text()), values: [], assertions: [], tautologies: 0, calls: [] };
+  const unit: Unit = {
+    is,
+    name,
+    skip,
+    focused,
+    opaque,
+    lines: linesOf(node),
+    body: normalised(body.text()),
+    values: [],
+    assertions: [],
+    tautologies: 0,
+    calls: [],
+  };
   const isMuffled = muffledIn(body);
   const messages = new Set<number>();
 
@@ -59,7 +77,10 @@ function readUnit(grammar: Grammar, is: Unit['is'], found: TestNode, taken: Set<
     const names = grammar.calls.includes(kindOf(part)) ? namesOf(part) : [];
     const callee = names.at(-1);
     // What this file defines is judged by its body, whatever it is called.
-    const isLocal = callee !== undefined && local.has(callee) && names.every((link) => /^(self|this)$/.test(link) || link === callee);
+    const isLocal =
+      callee !== undefined &&
+      local.has(callee) &&
+      names.every((link) => /^(self|this)$/.test(link) || link === callee);
     const claim = grammar.claim(part);
     if (claim && (isMuffled(part) || (!isLocal && isTautology(part, claim, body, name)))) {
       unit.tautologies++;
@@ -75,10 +96,13 @@ function readUnit(grammar: Grammar, is: Unit['is'], found: TestNode, taken: Set<
       unit.calls.push({ ...describe(part, [part], part.text(), false), name: callee });
     }
   }
-  const isDocstring = (literal: Node) => literal.parent()?.parent()?.kind() === 'expression_statement' && kindOf(literal) === 'string_content';
+  const isDocstring = (literal: Node) =>
+    literal.parent()?.parent()?.kind() === 'expression_statement' && kindOf(literal) === 'string_content';
   const title = new Set(wordsOf(name));
   if (is === 'test') {
-    unit.values = valuesOf(literalsIn([node]).filter((literal) => !messages.has(literal.id()) && !isDocstring(literal))).filter((value) => !title.has(value));
+    unit.values = valuesOf(
+      literalsIn([node]).filter((literal) => !messages.has(literal.id()) && !isDocstring(literal)),
+    ).filter((value) => !title.has(value));
   }
   return unit;
 }
@@ -105,7 +129,10 @@ export async function outline(path: string, text: string): Promise<Unit[] | null
   };
   return [
     ...read('test', tests),
-    ...read('helper', helpers.map((helper) => ({ ...helper, skip: Skip.never }))),
+    ...read(
+      'helper',
+      helpers.map((helper) => ({ ...helper, skip: Skip.never })),
+    ),
     ...read('rest', [{ name: '', node: root, body: root, skip: Skip.never }]),
   ];
 }

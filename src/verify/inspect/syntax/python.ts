@@ -1,7 +1,18 @@
-import { type Claim, type FunctionNode, type Grammar, Skip, skipAt, skipIf, skipUnless, strongest, type TestNode } from './grammar.ts';
+import {
+  type Claim,
+  type FunctionNode,
+  type Grammar,
+  Skip,
+  skipAt,
+  skipIf,
+  skipUnless,
+  strongest,
+  type TestNode,
+} from './grammar.ts';
 import { argumentsOf, fieldOf, findKinds, kindOf, type Node, namesOf, partsOf, textOf } from './tree.ts';
 
-const ASSERTS = /^_?(assert|expect)([A-Z_]|$)|^(raises|warns|deprecated_call|check_call|check_output|raise_for_status|fnmatch_lines)$/;
+const ASSERTS =
+  /^_?(assert|expect)([A-Z_]|$)|^(raises|warns|deprecated_call|check_call|check_output|raise_for_status|fnmatch_lines)$/;
 const SKIPS = /^(pytest\.(skip|xfail)|self\.skipTest|(unittest\.)?SkipTest)$/;
 
 /** What a decorator, or a mark in `pytestmark`, does to a test. */
@@ -83,7 +94,11 @@ function tests(root: Node, path: string): TestNode[] {
       name: [...owners.map((owner) => textOf(fieldOf(owner, 'name'))).reverse(), name].join(' > '),
       node: (decoratorsOf(node).length > 0 && node.parent()) || node,
       body,
-      skip: strongest([...marks.map(skipOfMark), ...[root, ...owners].map(skipOf), ...skipsByCall(body, body)]),
+      skip: strongest([
+        ...marks.map(skipOfMark),
+        ...[root, ...owners].map(skipOf),
+        ...skipsByCall(body, body),
+      ]),
     };
   });
 }
@@ -93,8 +108,10 @@ function claim(node: Node): Claim | null {
   if (kindOf(node) === 'raise_statement') return /Skip/.test(node.text()) ? null : { is: 'failure' };
   const names = namesOf(node);
   const callee = names.join('.');
-  if (/^(pytest|self)\.fail$|^sys\.exit$/.test(callee)) return /exit\(0?\)/.test(node.text()) ? null : { is: 'failure' };
-  if (/^self\.assert(True|False|Is(Not)?None)$/.test(callee)) return { is: 'assertion', operands: argumentsOf(node).slice(0, 1) };
+  if (/^(pytest|self)\.fail$|^sys\.exit$/.test(callee))
+    return /exit\(0?\)/.test(node.text()) ? null : { is: 'failure' };
+  if (/^self\.assert(True|False|Is(Not)?None)$/.test(callee))
+    return { is: 'assertion', operands: argumentsOf(node).slice(0, 1) };
   if (/^self\.assert(\w*Equals?|Is|IsNot|In|NotIn|Less|Greater)$/.test(callee)) {
     return { is: 'assertion', operands: argumentsOf(node).slice(0, 2) };
   }

@@ -42,7 +42,8 @@ export async function parse(path: string, text: string): Promise<Tree | null> {
 
 export const kindOf = (node: Node): string => String(node.kind());
 export const lineOf = (node: Node): number => node.range().start.line + 1;
-export const fieldOf = (node: Node | null | undefined, name: string): Node | null => node?.field(name) ?? null;
+export const fieldOf = (node: Node | null | undefined, name: string): Node | null =>
+  node?.field(name) ?? null;
 export const textOf = (node: Node | null | undefined): string => node?.text() ?? '';
 
 /** `node` itself and its descendants, where they are of one of `kinds`. */
@@ -66,8 +67,11 @@ export function namesOf(call: Node): string[] {
   const names: string[] = [];
   for (let node: Node | null = call; node; ) {
     const link: Node = node;
-    const member = ['property', 'attribute', 'field', 'name'].map((name) => fieldOf(link, name)).find(Boolean);
-    node = ['function', 'object', 'operand', 'argument'].map((name) => fieldOf(link, name)).find(Boolean) ?? null;
+    const member = ['property', 'attribute', 'field', 'name']
+      .map((name) => fieldOf(link, name))
+      .find(Boolean);
+    node =
+      ['function', 'object', 'operand', 'argument'].map((name) => fieldOf(link, name)).find(Boolean) ?? null;
     if (member) names.push(member.text().replace(/<.*/s, ''));
     else if (!node) names.push(link.isLeaf() ? link.text() : '');
   }
