@@ -1,5 +1,5 @@
 // Delivery: the only code that changes the owner's own branches and files, and only when they ask.
-import { execa } from 'execa';
+import { type SimpleGit, simpleGit } from 'simple-git';
 import { Mistake } from '../loop/mistake.ts';
 import { asMistake, branchCommit } from './checkout.ts';
 import { fields, ownerGit, ownerVariables, revision } from './git.ts';
@@ -46,25 +46,20 @@ async function worktreeOf(root: string, branch: string): Promise<string | undefi
 
 /** Pushes as the owner would: their remote, credentials and hooks. Never forces. Gives the remote's name. */
 export async function pushBranch(checkoutRoot: string, branch: string): Promise<string> {
-  const remote = await pushRemote(checkoutRoot, branch);
-  const ref = `refs/heads/${branch}`;
-  const pushed = await execa('git', ['push', '--', remote, `${ref}:${ref}`], {
-    cwd: checkoutRoot,
-    env: ownerVariables(),
-    extendEnv: false,
-    stdin: 'ignore',
-    reject: false,
+  const owner = simpleGit({ baseDir: checkoutRoot, allowEnvironment: Object.keys(ownerVariables()) });
+  const remote = await pushRemote(owner, checkoutRoot, branch);
+  await owner.push(remote, `refs/heads/${branch}:refs/heads/${branch}`).catch((error: Error) => {
+    throw new Mistake(`Git could not push ${branch} to ${remote}:\n${error.message.trim()}`);
   });
-  if (pushed.failed) throw new Mistake(`Git could not push ${branch} to ${remote}:\n${pushed.stderr}`);
   return remote;
 }
 
-async function pushRemote(root: string, branch: string): Promise<string> {
+async function pushRemote(owner: SimpleGit, root: string, branch: string): Promise<string> {
   for (const key of [`branch.${branch}.pushRemote`, 'remote.pushDefault', `branch.${branch}.remote`]) {
-    const { text } = await ownerGit(root, ['config', '--get', key], { answers: [1] });
-    if (text && text !== '.') return text;
+    const { value } = await owner.getConfig(key);
+    if (value && value !== '.') return value;
   }
-  const remotes = (await ownerGit(root, ['remote'])).text.split('\n').filter(Boolean);
+  const remotes = (await owner.getRemotes()).map(({ name }) => name);
   const remote = remotes.length === 1 ? remotes[0] : remotes.find((name) => name === 'origin');
   if (remote) return remote;
   throw new Mistake(

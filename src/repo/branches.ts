@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { asMistake, branchCommit } from './checkout.ts';
 import { isAncestor } from './commits.ts';
-import { despiteStaleLock, GitError, git, LOCK_PATIENCE_MS, NO_HOOKS, ownerGit, revision } from './git.ts';
+import { despiteStaleLock, GitError, git, NO_HOOKS, ownerGit, revision } from './git.ts';
 import { readRef } from './refs.ts';
 import { importCommit, type Repository } from './repository.ts';
 import { inTurn } from './turns.ts';
@@ -14,7 +14,6 @@ const SETTINGS = [
   'protocol.version=2',
   'core.fsync=objects,reference',
   'core.fsyncMethod=batch',
-  `core.filesRefLockTimeout=${LOCK_PATIENCE_MS}`,
 ].flatMap((setting) => ['-c', setting]);
 
 const NOTHING_ELSE = [

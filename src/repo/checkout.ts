@@ -65,11 +65,8 @@ export async function initCheckout(folder: string): Promise<void> {
 }
 
 export async function assertSupported({ root, commit }: Pick<Checkout, 'root' | 'commit'>): Promise<void> {
-  const [version, submodules, lfs, partial, inTheWay] = await Promise.all([
+  const [version, lfs, partial, inTheWay] = await Promise.all([
     ownerGit(root, ['version']),
-    ownerGit(root, ['config', '--blob', 'HEAD:.gitmodules', '--get-regexp', '\\.path$'], {
-      answers: [1, 128],
-    }),
     ownerGit(root, ['ls-files', '-z', ':(attr:filter=lfs)']),
     ownerGit(root, ['config', '--get-regexp', '^remote\\..*\\.promisor$', 'true'], { answers: [1] }),
     Promise.all(
@@ -83,18 +80,11 @@ export async function assertSupported({ root, commit }: Pick<Checkout, 'root' | 
   if (!commit) {
     throw new Mistake(`${root} has no commit yet. Commit the files that the loop should start from.`);
   }
-  const submodule = submodules.text && (await firstGitlink(root));
-  if (submodule) {
-    throw new Mistake(
-      `${root} has a submodule (${submodule}), which would be empty in Handoff's workspaces. ` +
-        'Start the loop inside the submodule, or on a branch that holds its files directly.',
-    );
-  }
   const [large] = fields(lfs.text);
   if (large) {
     throw new Mistake(
       `${root} keeps files in Git LFS (${large}), which would be mere pointers in Handoff's workspaces. ` +
-        'Start the loop on a branch that holds them directly, or not at all.',
+        'Start the loop on a branch that does not use LFS.',
     );
   }
   if (partial.text) {
@@ -110,11 +100,6 @@ export async function assertSupported({ root, commit }: Pick<Checkout, 'root' | 
         `Rename it: git branch -m ${taken} <another name>`,
     );
   }
-}
-
-async function firstGitlink(root: string): Promise<string | undefined> {
-  const entries = fields((await ownerGit(root, ['ls-tree', '-r', '-d', '-z', 'HEAD'])).text);
-  return entries.find((entry) => entry.startsWith('160000 '))?.split('\t')[1];
 }
 
 export function branchCommit(root: string, branch: string): Promise<string | null> {

@@ -1,6 +1,7 @@
 // How git is started: the engine's way, which obeys nobody's settings, or the owner's way.
-import { stat, unlink } from 'node:fs/promises';
+import { rm, stat } from 'node:fs/promises';
 import { delimiter, isAbsolute } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { execa } from 'execa';
 
 export type GitOptions = {
@@ -12,7 +13,7 @@ export type GitOptions = {
   maxBytes?: number;
 };
 
-export type GitOutput = { code: number; bytes: Buffer; text: string; cut: boolean };
+export type GitOutput = { code: number; bytes: Buffer; text: string; cut: boolean; warnings: string };
 
 export class GitError extends Error {
   override name = 'GitError';
@@ -34,6 +35,7 @@ function sealedEnvironment(): Record<string, string> {
     GIT_CONFIG_GLOBAL: '/dev/null',
     GIT_CONFIG_NOSYSTEM: '1',
     GIT_ATTR_NOSYSTEM: '1',
+    GIT_DEFAULT_REF_FORMAT: 'files',
     GIT_LITERAL_PATHSPECS: '1',
     GIT_NO_REPLACE_OBJECTS: '1',
     GIT_TERMINAL_PROMPT: '0',
@@ -72,15 +74,18 @@ async function run(args: string[], options: GitOptions, env: NodeJS.ProcessEnv):
   });
   const code = result.exitCode ?? -1;
   const cut = result.isMaxBuffer && options.maxBytes !== undefined;
+  const warnings = Buffer.from(result.stderr ?? '')
+    .toString()
+    .trim();
   if (result.failed && !cut && !options.answers?.includes(code)) {
-    const said = Buffer.from(result.stderr ?? '').toString();
-    throw new GitError(args, said.trim() || (result.shortMessage ?? ''));
+    throw new GitError(args, warnings || (result.shortMessage ?? ''));
   }
   const bytes = Buffer.from(result.stdout.buffer, result.stdout.byteOffset, result.stdout.length);
   return {
     code,
     bytes,
     cut,
+    warnings,
     get text() {
       return bytes.toString().replace(/\n$/, '');
     },
@@ -103,9 +108,9 @@ export function quoted(path: string): string {
 }
 
 /** A live git holds a ref's lock for milliseconds. */
-export const LOCK_PATIENCE_MS = 3000;
+const LOCK_PATIENCE_MS = 5000;
 
-/** Runs `update` again after removing a ref's lock that a killed git left behind. */
+/** Runs `update` again once a ref's lock is released, or has proved to be a killed git's and is removed. */
 export async function despiteStaleLock<T>(update: () => Promise<T>): Promise<T> {
   try {
     return await update();
@@ -113,10 +118,15 @@ export async function despiteStaleLock<T>(update: () => Promise<T>): Promise<T> 
     const lock =
       error instanceof GitError && /Unable to create '(.+\.lock)': File exists/.exec(error.reason)?.[1];
     if (!lock) throw error;
-    const found = await stat(lock).catch(() => null);
-    // Git's own wait is randomised, and can end a little early.
-    if (found && Math.abs(Date.now() - found.mtimeMs) > LOCK_PATIENCE_MS / 2)
-      await unlink(lock).catch(() => {});
+    await outlast(lock);
     return update();
   }
+}
+
+async function outlast(lock: string): Promise<void> {
+  const found = await stat(lock).catch(() => null);
+  if (!found) return;
+  if (Math.abs(Date.now() - found.mtimeMs) > LOCK_PATIENCE_MS) return rm(lock, { force: true });
+  await setTimeout(100);
+  return outlast(lock);
 }

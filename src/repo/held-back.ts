@@ -9,9 +9,10 @@ const SECRET_FILE =
 const TEMPLATE = /\.(example|sample|template|dist|defaults|schema)\b/i;
 const BUILT_FILE = /^(\.DS_Store|\.coverage|\.eslintcache|.+\.(py[co]|o|class|tsbuildinfo|gcda|gcno))$/;
 
-/** Told by how a file begins: a private key, a registry's token, or a program for Linux or macOS. */
-const TELLING_START =
-  /^(\s*-----BEGIN [A-Z ]*PRIVATE KEY|\x7fELF|\xcf\xfa\xed\xfe)|^\/\/\S+:_authToken=[^$\s]/;
+/** How a private key begins, and a program for Linux or macOS. */
+const TELLING_START = /^(\s*-----BEGIN [A-Z ]*PRIVATE KEY|\x7fELF|\xcf\xfa\xed\xfe)/;
+/** A login in an .npmrc, written out and not taken from a variable. */
+const REGISTRY_LOGIN = /_(auth|authToken|password)\s*=\s*"?[^$\s"]/;
 
 const BUILT_FOLDER =
   /^(node_modules|__pycache__|CMakeFiles|\.(venv|tox|gradle|next|nyc_output|(pytest|mypy|ruff)_cache)|.+\.egg-info)$/;
@@ -65,11 +66,12 @@ function isUnfit(slot: Slot, path: RawPath): boolean {
   if (BUILT_FILE.test(name) || (SECRET_FILE.test(name) && !TEMPLATE.test(name))) return true;
   const found = lstatSync(onDisk(slot, path), { throwIfNoEntry: false });
   if (!found?.isFile()) return false;
-  return found.size > MAX_FILE_BYTES || TELLING_START.test(startOf(onDisk(slot, path)));
+  if (found.size > MAX_FILE_BYTES) return true;
+  return (name === '.npmrc' ? REGISTRY_LOGIN : TELLING_START).test(startOf(onDisk(slot, path)));
 }
 
 function startOf(file: Buffer): string {
-  const start = Buffer.alloc(256);
+  const start = Buffer.alloc(2048);
   const descriptor = openSync(file, 'r');
   try {
     return start.toString('latin1', 0, readSync(descriptor, start));

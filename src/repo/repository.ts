@@ -7,8 +7,9 @@ import { z } from 'zod';
 import { loopPaths } from '../home/paths.ts';
 import { Mistake } from '../loop/mistake.ts';
 import { ownerIdentity, privateIgnoreRules, sharedGitDir } from './checkout.ts';
-import { git, LOCK_PATIENCE_MS, ownerGit, quoted, revision } from './git.ts';
-import { hasCommit, writeDurably } from './objects.ts';
+import { git, ownerGit } from './git.ts';
+import { copyCommit } from './import.ts';
+import { hasCommit } from './objects.ts';
 import { DOCS, readRef, TIP } from './refs.ts';
 
 const Origin = z.object({
@@ -31,8 +32,6 @@ const CONFIG = `[core]
   quotePath = false
   fsync = objects,reference
   fsyncMethod = batch
-  filesRefLockTimeout = ${LOCK_PATIENCE_MS}
-  packedRefsTimeout = ${LOCK_PATIENCE_MS}
   logAllRefUpdates = false
 [gc]
   auto = 0
@@ -86,7 +85,7 @@ export async function createRepository(
       writeFile(join(gitDir, 'info', 'exclude'), ignoreRules, { flush: true }),
       writeFile(join(gitDir, ORIGIN_FILE), JSON.stringify(origin), { flush: true }),
     ]);
-    await copyHistory(draft, baseCommit, []);
+    await copyCommit(draft, baseCommit, []);
     await git(draft, ['update-ref', TIP, baseCommit]);
     await rename(gitDir, repository);
   } catch (error) {
@@ -110,28 +109,9 @@ export async function openRepository(loopId: string): Promise<Repository> {
 export async function importCommit(repo: Repository, commit: string): Promise<void> {
   if (await hasCommit(repo, commit)) return;
   const held = await Promise.all([readRef(repo, TIP), readRef(repo, DOCS)]);
-  await copyHistory(
+  await copyCommit(
     repo,
     commit,
     held.filter((id) => id !== null),
   );
-}
-
-/**
- * Agents can read the object store, so it gets only what `commit` reaches: never the owner's stashes or other
- * branches. The owner's packed bytes are reused as they are, which spares all the work that makes a clone slow.
- */
-async function copyHistory(repo: Repository, commit: string, held: string[]): Promise<void> {
-  const cuts = new Set([...(await shallowCommits(repo.gitDir)), ...(await shallowCommits(repo.ownerGitDir))]);
-  if (cuts.size > 0) await writeDurably(repo, 'shallow', `${[...cuts].join('\n')}\n`);
-  const pack = join(repo.gitDir, 'objects', 'pack', 'pack');
-  await git(repo, ['pack-objects', '--quiet', '--revs', '--window=0', '--delta-base-offset', pack], {
-    input: `${[revision(commit), ...held.map((id) => `^${id}`)].join('\n')}\n`,
-    env: { GIT_ALTERNATE_OBJECT_DIRECTORIES: quoted(join(repo.ownerGitDir, 'objects')) },
-  });
-}
-
-async function shallowCommits(gitDir: string): Promise<string[]> {
-  const file = join(gitDir, 'shallow');
-  return existsSync(file) ? (await readFile(file, 'utf8')).split('\n').filter(Boolean) : [];
 }

@@ -12,13 +12,14 @@ import { rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { quoted } from './git.ts';
 import { RAW_ATTRIBUTES, type Repository } from './repository.ts';
-import { removeFolder, type Slot } from './slot.ts';
+import { assertInPlace, removeFolder, type Slot } from './slot.ts';
 
 export const objectStore = (repo: Repository): string => join(repo.gitDir, 'objects');
 
 /** The index is the engine's, whatever `head` is. */
 export async function writeScratchGit(slot: Slot, head: string, ignored: string[]): Promise<void> {
   const { repo } = slot;
+  assertInPlace(slot);
   // Built outside the workspace and renamed into it, so that no write can go through a link that was left there.
   const [draft, target] = [join(slot.folder, 'scratch.git'), join(slot.path, '.git')];
   await Promise.all([removeFolder(draft), rm(target, { recursive: true, force: true })]);
@@ -51,6 +52,9 @@ function configFor({ author, hash }: Repository): string {
   email = ${quoted(author.email)}
 [commit]
   gpgSign = false
+[submodule]
+  # Their files are in place already, so 'git submodule update --init' has nothing to do.
+  active = ":(exclude)*"
 [gc]
   auto = 0
 ${hash === 'sha1' ? '' : `[extensions]\n  objectFormat = ${hash}\n`}`;

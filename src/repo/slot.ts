@@ -1,8 +1,9 @@
 // A place in a pool: a workspace, and beside it, out of any command's reach, what the engine knows about it.
-import { lstat, rm } from 'node:fs/promises';
+import { existsSync, realpathSync, statSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { execa } from 'execa';
-import { fields, type GitOptions, type GitOutput, git } from './git.ts';
+import { fields, GitError, type GitOptions, type GitOutput, git } from './git.ts';
 import type { Repository } from './repository.ts';
 
 export function slotAt(repo: Repository, folder: string) {
@@ -20,10 +21,30 @@ export function slotAt(repo: Repository, folder: string) {
 export type Slot = ReturnType<typeof slotAt>;
 
 /** The engine's git on a workspace's files, with the engine's own git folder and index. */
-export function gitIn(slot: Slot, args: string[], options: GitOptions = {}): Promise<GitOutput> {
+export async function gitIn(slot: Slot, args: string[], options: GitOptions = {}): Promise<GitOutput> {
+  assertInPlace(slot);
   const env = { GIT_WORK_TREE: slot.path, GIT_INDEX_FILE: slot.index, ...options.env };
-  return git(slot.repo, ['-C', slot.path, ...args], { ...options, env });
+  const output = await git(slot.repo, ['-C', slot.path, ...args], { ...options, env });
+  // Git passes over what it may not read, which would lose work without a word.
+  if (output.warnings.includes('Permission denied')) throw new GitError(args, output.warnings);
+  return output;
 }
+
+/** A folder that is reached through no symbolic link. */
+export const isRealFolder = (path: string): boolean =>
+  existsSync(path) && realpathSync(path) === path && statSync(path).isDirectory();
+
+export function assertInPlace({ path }: Slot): void {
+  if (!isRealFolder(path)) throw new Error(`${path} is no longer a folder.`);
+}
+
+export const RESET_FILES = ['read-tree', '--reset', '-u', '--no-recurse-submodules'];
+/** To see whether a nested repository is dirty, git would run there, and obey its settings. */
+export const CHANGED = ['diff-files', '-z', '--name-status', '--ignore-submodules=dirty'];
+export const UNTRACKED = ['ls-files', '-z', '--others', '--exclude-standard'];
+
+/** Rules on the command line outrank every .gitignore. */
+export const excluding = (rules: string[]): string[] => rules.map((rule) => `--exclude=${rule}`);
 
 /** A path with one character for each byte, because a file's name need not be valid UTF-8. */
 export type RawPath = string;
@@ -35,18 +56,16 @@ export const readable = (path: RawPath): string => Buffer.from(path, 'latin1').t
 export const onDisk = (slot: Slot, path: RawPath): Buffer =>
   Buffer.concat([Buffer.from(`${slot.path}/`), Buffer.from(path, 'latin1')]);
 
-export async function assertNotReplaced(slot: Slot): Promise<void> {
-  if (!(await lstat(slot.path)).isDirectory())
-    throw new Error(`The workspace ${slot.path} is no longer a folder.`);
-}
-
 /** Runs `work` again after making `folder` accessible: Go, for one, leaves read-only folders. */
 export async function despitePermissions<T>(folder: string, work: () => Promise<T>): Promise<T> {
   try {
     return await work();
   } catch {
-    // Below its argument, chmod follows no symbolic link.
-    await execa('chmod', ['-R', 'u+rwX', folder], { reject: false });
+    // Neither find nor chmod -R follows a link. The rest is left alone, since git would take a chmod for a change.
+    const closed = '( -type d ! -perm -700 -o -type f ! -perm -400 )'.split(' ');
+    await execa('find', [folder, ...closed, '-prune', '-exec', 'chmod', '-R', 'u+rwX', '{}', '+'], {
+      reject: false,
+    });
     return work();
   }
 }

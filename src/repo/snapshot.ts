@@ -4,12 +4,23 @@ import { link, rm } from 'node:fs/promises';
 import { normalize } from 'node:path';
 import { treeOf } from './commits.ts';
 import { holdBack } from './held-back.ts';
-import { gitIn, onDisk, type RawPath, rawPaths, readable, type Slot } from './slot.ts';
+import {
+  CHANGED,
+  excluding,
+  gitIn,
+  onDisk,
+  type RawPath,
+  rawPaths,
+  readable,
+  type Slot,
+  UNTRACKED,
+} from './slot.ts';
+import { editedSubmodules } from './submodules.ts';
 import { foldersOf } from './trees.ts';
 
 export type Snapshot = {
   tree: string;
-  /** New files that were left out: .env and key files, build output, nested repositories. */
+  /** What was left out: new .env and key files, build output and nested repositories, and edits in submodules. */
   heldBack: string[];
 };
 
@@ -18,9 +29,10 @@ export async function takeSnapshot(
   slot: Slot,
   { commit, kept, never }: { commit: string; kept: string[]; never: string[] },
 ): Promise<Snapshot> {
-  const [changes, untracked] = await Promise.all([
-    gitIn(slot, ['diff-files', '-z', '--name-status', '--ignore-submodules=all']).then(rawPaths),
-    gitIn(slot, ['ls-files', '-z', '--others', '--exclude-standard', ...excluding(kept)]).then(rawPaths),
+  const [changes, untracked, submodules] = await Promise.all([
+    gitIn(slot, CHANGED).then(rawPaths),
+    gitIn(slot, [...UNTRACKED, ...excluding(kept)]).then(rawPaths),
+    editedSubmodules(slot, commit),
   ]);
   const barred = new Set(
     never.map((path) => Buffer.from(normalize(path).replace(/\/$/, '')).toString('latin1')),
@@ -32,21 +44,17 @@ export async function takeSnapshot(
   const written = [...added];
   for (let at = 0; at < changes.length; at += 2) {
     const [status, path = ''] = changes.slice(at, at + 2);
-    if (allowed(path)) (status !== 'D' && gitCanHold(slot, path) ? written : removed).push(path);
+    if (!allowed(path)) continue;
+    const found = status === 'D' ? undefined : lstatSync(onDisk(slot, path), { throwIfNoEntry: false });
+    // A folder that counts as modified is a gitlink, which stays where it is.
+    if (status === 'M' && found?.isDirectory()) continue;
+    (found?.isFile() || found?.isSymbolicLink() ? written : removed).push(path);
   }
   const tree =
     removed.length + written.length === 0
       ? await treeOf(slot.repo, commit)
       : await writeTree(slot, removed, written);
-  return { tree, heldBack: heldBack.map(readable) };
-}
-
-/** Rules on the command line outrank every .gitignore. */
-export const excluding = (patterns: string[]): string[] => patterns.map((pattern) => `--exclude=${pattern}`);
-
-function gitCanHold(slot: Slot, path: RawPath): boolean {
-  const found = lstatSync(onDisk(slot, path), { throwIfNoEntry: false });
-  return found !== undefined && (found.isFile() || found.isSymbolicLink());
+  return { tree, heldBack: [...heldBack.map(readable), ...submodules] };
 }
 
 async function writeTree(slot: Slot, removed: RawPath[], written: RawPath[]): Promise<string> {

@@ -15,17 +15,24 @@ const MAX_PATHSPECS = 200;
 export async function treeEntries(store: ObjectStore, tree: string, paths?: string[]): Promise<TreeEntry[]> {
   if (paths?.length === 0) return [];
   const narrowed = paths && paths.length <= MAX_PATHSPECS ? paths : [];
-  const { text } = await git(store, ['ls-tree', '-r', '-z', revision(tree), '--', ...narrowed]);
-  const entries = fields(text).map((line) => {
+  const entries = await list(store, [revision(tree), '--', ...narrowed]);
+  if (!paths) return entries;
+  const wanted = new Set(paths);
+  return entries.filter(
+    ({ path }) => wanted.has(path) || foldersOf(path).some((folder) => wanted.has(folder)),
+  );
+}
+
+export async function gitlinksOf(store: ObjectStore, tree: string): Promise<TreeEntry[]> {
+  return (await list(store, ['-d', revision(tree)])).filter(({ mode }) => mode === GITLINK);
+}
+
+async function list(store: ObjectStore, args: string[]): Promise<TreeEntry[]> {
+  return fields((await git(store, ['ls-tree', '-r', '-z', ...args])).text).map((line) => {
     const tab = line.indexOf('\t');
     const [mode = '', , id = ''] = line.slice(0, tab).split(' ');
     return { path: line.slice(tab + 1), mode, id };
   });
-  if (!paths) return entries;
-  const wanted = new Set(paths.map((path) => path.replace(/\/$/, '')));
-  return entries.filter(
-    ({ path }) => wanted.has(path) || foldersOf(path).some((folder) => wanted.has(folder)),
-  );
 }
 
 /** `a/b/c` is in `a` and `a/b`. */

@@ -1,15 +1,16 @@
 // What can be done with a leased workspace.
-import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
-import { z } from 'zod';
-import { fields, revision } from './git.ts';
+import { mkdir } from 'node:fs/promises';
+import { revision } from './git.ts';
+import { dropStaleNotes, keepPresent, readKept } from './kept.ts';
 import { objectStore, writeScratchGit } from './scratch.ts';
-import { assertNotReplaced, despitePermissions, gitIn, type Slot } from './slot.ts';
-import { excluding, type Snapshot, takeSnapshot } from './snapshot.ts';
+import { despitePermissions, excluding, gitIn, RESET_FILES, type Slot } from './slot.ts';
+import { type Snapshot, takeSnapshot } from './snapshot.ts';
+import { fillSubmodules } from './submodules.ts';
 import { inTurn } from './turns.ts';
 
 export type Workspace = AsyncDisposable & {
   path: string;
-  /** A folder of the engine's own, which lives as long as the workspace's ignored files. */
+  /** A folder of the engine's own. A move empties it if anything that was there at `keepUntracked` has gone. */
   notes: string;
   /** What a sandbox must show, read-only, for git to work in the workspace. */
   readable: string[];
@@ -23,23 +24,19 @@ export type Workspace = AsyncDisposable & {
   snapshot(never?: string[]): Promise<Snapshot>;
 };
 
-/** Ignore rules, one for each kept file or folder. */
-const Kept = z.array(z.string());
-
 export async function openWorkspace(
   slot: Slot,
   first: string,
   release: () => Promise<void>,
 ): Promise<Workspace> {
   await Promise.all([mkdir(slot.path, { recursive: true }), mkdir(slot.notes, { recursive: true })]);
-  let kept = Kept.parse(JSON.parse(await readFile(slot.kept, 'utf8').catch(() => '[]')));
+  let kept = await readKept(slot);
   let commit = first;
   let leased = true;
 
   const step = <T>(work: () => Promise<T>) =>
     inTurn(slot.folder, async () => {
       if (!leased) throw new Error(`The lease of the workspace ${slot.path} has ended.`);
-      await assertNotReplaced(slot);
       return despitePermissions(slot.folder, work);
     });
 
@@ -49,21 +46,20 @@ export async function openWorkspace(
     readable: [objectStore(slot.repo)],
     moveTo: (target) =>
       step(async () => {
-        await gitIn(slot, ['read-tree', '--reset', '-u', '--no-recurse-submodules', revision(target)]);
+        await gitIn(slot, [...RESET_FILES, revision(target)]);
         commit = target;
-        await Promise.all([dropUntracked(slot, kept), writeScratchGit(slot, commit, kept)]);
+        await writeScratchGit(slot, commit, kept.rules);
+        await dropUntracked(slot, kept.rules);
+        await fillSubmodules(slot, commit);
+        kept = await dropStaleNotes(slot, kept);
       }),
-    stageOn: (parent) => step(() => writeScratchGit(slot, revision(parent), kept)),
+    stageOn: (parent) => step(() => writeScratchGit(slot, revision(parent), kept.rules)),
     keepUntracked: () =>
       step(async () => {
-        const found = await untrackedRules(slot, kept);
-        if (found.length === 0) return;
-        kept = [...kept, ...found];
-        await writeFile(`${slot.kept}.new`, JSON.stringify(kept));
-        await rename(`${slot.kept}.new`, slot.kept);
-        await writeScratchGit(slot, commit, kept);
+        kept = await keepPresent(slot, kept);
+        await writeScratchGit(slot, commit, kept.rules);
       }),
-    snapshot: (never = []) => step(() => takeSnapshot(slot, { commit, kept, never })),
+    snapshot: (never = []) => step(() => takeSnapshot(slot, { commit, kept: kept.rules, never })),
     [Symbol.asyncDispose]: () =>
       inTurn(slot.folder, async () => {
         if (!leased) return;
@@ -79,16 +75,4 @@ async function dropUntracked(slot: Slot, kept: string[]): Promise<void> {
   const { text } = await gitIn(slot, ['clean', '-ffd', ...excluding(kept)]);
   // An untracked .gitignore hid files that are untracked now that it is gone.
   if (/^Removing .*\.gitignore"?$/m.test(text)) await dropUntracked(slot, kept);
-}
-
-async function untrackedRules(slot: Slot, kept: string[]): Promise<string[]> {
-  const untracked = [
-    '--others',
-    '--directory',
-    '--no-empty-directory',
-    '--exclude-standard',
-    ...excluding(kept),
-  ];
-  const paths = fields((await gitIn(slot, ['ls-files', '-z', ...untracked])).text);
-  return paths.map((path) => `/${path.replace(/[\\*?[ ]/g, '\\$&').replace(/[\n\r]/g, '?')}`);
 }

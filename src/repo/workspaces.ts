@@ -69,8 +69,13 @@ async function release(folder: string): Promise<void> {
 
 async function discard(folder: string): Promise<void> {
   leased.add(folder);
-  // The index goes first: without it, what a crash leaves of the slot is never taken for a warm workspace.
-  await rm(join(folder, 'index'), { force: true });
-  await removeFolder(folder);
-  leased.delete(folder);
+  try {
+    // The index goes first: without it, what a crash leaves of the slot is never taken for a warm workspace.
+    await rm(join(folder, 'index'), { force: true });
+    await removeFolder(folder);
+    leased.delete(folder);
+  } catch (error) {
+    // The work done in it stands. The slot stays leased, and the next worker tries again.
+    console.warn(`Could not delete the workspace ${folder}: ${error}`);
+  }
 }

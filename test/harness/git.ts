@@ -1,7 +1,15 @@
 // Real, temporary git repositories. All that is made here is removed when the test ends.
 import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  mkdirSync,
+  mkdtempSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
@@ -77,4 +85,10 @@ export async function makeRepository(files: Files = {}, initOptions: string[] = 
     return id;
   };
   return { repo, base: checkout.base, checkout, commit };
+}
+
+/** What a git that was killed a while ago leaves behind. */
+export function leaveLock(path: string): void {
+  writeFiles('/', { [path]: '' });
+  utimesSync(path, 1, 1);
 }

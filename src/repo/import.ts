@@ -1,0 +1,65 @@
+// Copying from the owner's repository into the engine's. Agents can read the engine's objects, so it gets only
+// what a commit reaches: never the owner's stashes or other branches.
+import { existsSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { Mistake } from '../loop/mistake.ts';
+import { git, quoted, revision } from './git.ts';
+import { describeObjects, type ObjectStore, writeDurably } from './objects.ts';
+import { repositoryRoot } from './root.ts';
+import { gitlinksOf } from './trees.ts';
+
+type Source = { checkout: string; ownerGitDir: string };
+
+/** Leaves out the history of the commits in `held`. The commit comes last, so that having it means having it all. */
+export async function copyCommit(repo: ObjectStore & Source, commit: string, held: string[]): Promise<void> {
+  await copySubmodules(repo, repo, commit);
+  await copyShallowCuts(repo);
+  await copyObjects(repo, repo.ownerGitDir, [revision(commit), ...held.map((id) => `^${id}`)]);
+}
+
+/** Packed bytes are reused as they are, which spares the compressing and indexing that make a clone slow. */
+async function copyObjects(store: ObjectStore, fromGitDir: string, revisions: string[]): Promise<void> {
+  const pack = join(store.gitDir, 'objects', 'pack', 'pack');
+  await git(store, ['pack-objects', '--quiet', '--revs', '--window=0', '--delta-base-offset', pack], {
+    input: `${revisions.join('\n')}\n`,
+    env: { GIT_ALTERNATE_OBJECT_DIRECTORIES: quoted(join(fromGitDir, 'objects')) },
+  });
+}
+
+/** Where the owner's history is cut off, so is the engine's, unless it already has what lies beyond. */
+async function copyShallowCuts(repo: ObjectStore & Source): Promise<void> {
+  const theirs = await shallowCuts(repo.ownerGitDir);
+  const found = await describeObjects(repo, theirs);
+  const unseen = theirs.filter((_, at) => !found[at]);
+  if (unseen.length === 0) return;
+  const cuts = new Set([...(await shallowCuts(repo.gitDir)), ...unseen]);
+  await writeDurably(repo, 'shallow', `${[...cuts].join('\n')}\n`);
+}
+
+async function shallowCuts(gitDir: string): Promise<string[]> {
+  const file = join(gitDir, 'shallow');
+  return existsSync(file) ? (await readFile(file, 'utf8')).split('\n').filter(Boolean) : [];
+}
+
+/** Holds a file for each submodule commit that was copied, with the id of its tree. */
+export const SUBMODULE_TREES = 'submodules';
+
+/** Copies the files, not the history, of each submodule that the owner has checked out. */
+async function copySubmodules(store: ObjectStore, source: Source, commit: string): Promise<void> {
+  for (const { path, id } of await gitlinksOf({ ...store, gitDir: source.ownerGitDir }, commit)) {
+    const checkout = join(source.checkout, path);
+    const found = repositoryRoot(checkout);
+    const record = join(SUBMODULE_TREES, id);
+    if (!found || found.key === source.ownerGitDir || existsSync(join(store.gitDir, record))) continue;
+    const [tree] = await describeObjects({ ...store, gitDir: found.key }, [`${id}^{tree}`]);
+    if (!tree) {
+      throw new Mistake(
+        `${checkout} lacks the commit ${id}. Run "git submodule update --recursive" to fetch it.`,
+      );
+    }
+    await copySubmodules(store, { checkout, ownerGitDir: found.key }, id);
+    await copyObjects(store, found.key, [tree.id]);
+    await writeDurably(store, record, tree.id);
+  }
+}
