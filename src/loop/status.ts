@@ -6,7 +6,7 @@ import { budgetOf, checksOf, spentBudget, type Timeouts, timeoutsOf, workedMs } 
 import type { ItemSpec, Leave } from './plan.ts';
 import { inRound, openQuestions } from './questions.ts';
 import { readyItems } from './schedule.ts';
-import type { Budget, Hold, Item, Loop, PassRecord, Question, Topic } from './state.ts';
+import type { Budget, Failure, Hold, Item, Loop, PassRecord, Question, Topic } from './state.ts';
 import type { Checks, Read, Trial } from './texts.ts';
 import type { Usage } from './usage.ts';
 import { questionText } from './wording.ts';
@@ -23,6 +23,9 @@ export type ItemStatus = Pick<Item, 'id' | 'title' | 'kind' | 'size' | 'after' |
   /** Where a working item is on its way. */
   step: 'work' | 'review' | 'reflect' | 'split' | 'queued' | 'gates' | 'landing' | null;
   usd: number | null;
+  check: string | null;
+  /** The last thing that kept it from landing, with the start of what was said. */
+  failure: { cause: Failure['cause']; detail: string } | null;
 };
 
 export type QuestionStatus = Pick<Question, 'id' | 'item' | 'options' | 'recommended'> & {
@@ -36,8 +39,11 @@ export type QuestionStatus = Pick<Question, 'id' | 'item' | 'options' | 'recomme
   byDefault: boolean;
 };
 
+/** What discovery and the trial found, and what the work that is left may take. */
+export type Outlook = Trial & { report: string; groundRules: string[]; estimate: Estimate };
+
 /** What the sign-off round shows, beside the questions. */
-export type Round = Trial & { report: string; groundRules: string[]; plan: ItemSpec[]; estimate: Estimate };
+export type Round = Outlook & { plan: ItemSpec[] };
 
 export type Status = {
   version: 1;
@@ -65,12 +71,16 @@ export type Status = {
   signoffs: Leave[];
   /** Null until the base has been tried, and once the loop is armed. */
   round: Round | null;
+  /** Null until the base has been tried. */
+  outlook: Outlook | null;
   /** What the closing audit found missing. */
   gaps: string[];
   /** Whether the tip passed the gates on a fresh checkout; null until it has been tried. */
   freshCheckoutGreen: boolean | null;
   passLog: PassRecord[];
 };
+
+const LONGEST_FAILURE = 400;
 
 export const branchOf = (name: string): string => `handoff/${name}`;
 export const docsBranchOf = (name: string): string => `handoff-docs/${name}`;
@@ -95,10 +105,26 @@ export function waitingOf(loop: Loop, now: number): Waiting | null {
   return { reason: 'owner', until: null, detail: `${count} open question${count === 1 ? '' : 's'}.` };
 }
 
-function itemStatus(loop: Loop, item: Item): ItemStatus {
+function itemStatus(loop: Loop, item: Item, read: Read): ItemStatus {
   const { id, title, kind, size, after, attempts, passes, stage } = item;
   const usd = loop.terms.conversational ? item.usage.usd : null;
-  const shown = { id, title, kind, size, after, attempts, passes, usd, commit: null, step: null };
+  const check = (item.spec && read(item.spec).check) ?? null;
+  const last = item.trail.failures?.at(-1);
+  const failure = last ? { cause: last.cause, detail: read(last.detail).slice(0, LONGEST_FAILURE) } : null;
+  const shown = {
+    id,
+    title,
+    kind,
+    size,
+    after,
+    attempts,
+    passes,
+    usd,
+    check,
+    failure,
+    commit: null,
+    step: null,
+  };
   switch (stage.is) {
     case 'pass':
       return { ...shown, state: 'working', step: stage.role };
@@ -121,17 +147,22 @@ function itemStatus(loop: Loop, item: Item): ItemStatus {
 const isQuietMerge = ({ origin, passes }: Item): boolean =>
   origin.is === 'merge' && origin.from === 'branch' && passes === 0;
 
-function roundOf(loop: Loop, read: Read): Round | null {
-  if (loop.phase !== 'signoff' || loop.trial === null) return null;
+function outlookOf(loop: Loop, read: Read): Outlook | null {
+  if (loop.trial === null) return null;
   const { report, groundRules } = read(loop.charter);
   const trial = read(loop.trial);
-  const plan = loop.items.filter((item) => item.draft).map((item) => specOf(item, read));
-  return { ...trial, report, groundRules, plan, estimate: estimateOf(loop, trial.price) };
+  return { ...trial, report, groundRules, estimate: estimateOf(loop, trial.price) };
+}
+
+function roundOf(loop: Loop, outlook: Outlook | null, read: Read): Round | null {
+  if (loop.phase !== 'signoff' || outlook === null) return null;
+  return { ...outlook, plan: loop.items.filter((item) => item.draft).map((item) => specOf(item, read)) };
 }
 
 export function statusOf(loop: Loop, read: Read, now: number): Status {
   const { id, name, base, tip, terms, signoffs, passLog, lastDelivery } = loop;
   const waiting = waitingOf(loop, now);
+  const outlook = outlookOf(loop, read);
   const passes = jobsOf(loop).flatMap((job) => {
     const item = 'item' in job ? job.item : null;
     return 'pass' in job ? [{ folder: passFolder(job.pass, job.is, item), role: job.is, item }] : [];
@@ -149,7 +180,7 @@ export function statusOf(loop: Loop, read: Read, now: number): Status {
     waiting,
     task: loop.task?.is ?? (loop.steering.length > 0 ? 'steer' : null),
     passes,
-    items: loop.items.filter((item) => !isQuietMerge(item)).map((item) => itemStatus(loop, item)),
+    items: loop.items.filter((item) => !isQuietMerge(item)).map((item) => itemStatus(loop, item, read)),
     questions: loop.questions
       // Nothing is asked until the whole round can be shown.
       .filter(({ topic, verdict }) => verdict || !inRound(topic) || loop.phase === 'signoff')
@@ -171,7 +202,8 @@ export function statusOf(loop: Loop, read: Read, now: number): Status {
       timeouts: timeoutsOf(loop),
     },
     signoffs,
-    round: roundOf(loop, read),
+    round: roundOf(loop, outlook, read),
+    outlook,
     gaps: loop.gaps ? read(loop.gaps) : [],
     freshCheckoutGreen: lastDelivery?.commit === tip ? lastDelivery.green : null,
     passLog,
