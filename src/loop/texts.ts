@@ -24,6 +24,8 @@ export type GateBaseline = {
   tests: { passed: number; skipped: number; red: string[] } | null;
   /** The telling part of a red gate's output. */
   output: string;
+  /** Tests that failed in one run on the base and passed in another. */
+  flaky?: string[];
 };
 
 /** Set-up and the gates, as they ran on the base. No gate runs after a red set-up. */

@@ -1,0 +1,55 @@
+import type { Baseline, Checks, GateBaseline } from '../loop/texts.ts';
+import { failedSetup } from './gates/execution.ts';
+import { describeFailure, explanation } from './gates/failure.ts';
+import { flakyAmong, recordFlakes } from './gates/flakes.ts';
+import { failuresOf, type Gate, type Subject, subjectOf, WHOLE_GATE } from './gates/gate.ts';
+import { GateRunner } from './gates/runner.ts';
+import { forgetRedGates } from './gates/store.ts';
+import { namesOf } from './reports/report.ts';
+import { type Site, succeeded } from './workbench.ts';
+
+/** Runs set-up and every gate on the base, whatever ran before: the owner may have mended something since. */
+export async function measureBaseline(
+  site: Site,
+  { commit, checks }: { commit: string; checks: Checks },
+): Promise<Baseline> {
+  await forgetRedGates(site.repo.loopId);
+  await using runner = new GateRunner(site, 'gate');
+  const subject = subjectOf(commit, checks);
+  const bench = await runner.benchAt(subject, true);
+  const baseline: Baseline = { commit, setup: null, gates: [] };
+  if (checks.setup !== null && bench.setup) {
+    const green = succeeded(bench.setup);
+    const gate = { name: 'set-up', command: checks.setup };
+    const output = green
+      ? ''
+      : describeFailure({ gate, result: failedSetup(site, bench, bench.setup), failures: [] });
+    baseline.setup = { command: checks.setup, green, ms: bench.setup.ms, output };
+    if (!green) return baseline;
+  }
+  for (const gate of subject.gates) baseline.gates.push(await measureGate(runner, subject, gate));
+  return baseline;
+}
+
+async function measureGate(runner: GateRunner, subject: Subject, gate: Gate): Promise<GateBaseline> {
+  const first = await runner.rerun(subject, gate);
+  // A flake must not be taken for a known red, which would excuse it from then on.
+  const second = first.green || first.end !== 'exit' ? first : await runner.rerun(subject, gate);
+  const flaky = flakyAmong([first, second]);
+  await recordFlakes(runner.site.repo, { gate: gate.name, tests: flaky, commit: subject.commit });
+  const result = failuresOf(second).length < failuresOf(first).length ? second : first;
+  await runner.store(subject, gate, result);
+
+  const { green, report } = result;
+  const failure = { gate, result, failures: failuresOf(result) };
+  const count = (outcome: 'passed' | 'skipped') => namesOf(report, outcome).length;
+  const tests = report?.complete
+    ? { passed: count('passed'), skipped: count('skipped'), red: namesOf(report, 'failed') }
+    : null;
+  const output = green
+    ? ''
+    : failure.failures.includes(WHOLE_GATE)
+      ? describeFailure(failure)
+      : explanation(failure);
+  return { ...gate, green, ms: first.ms, cpuMs: first.cpuMs, tests, output, flaky };
+}

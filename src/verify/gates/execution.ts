@@ -1,0 +1,109 @@
+// One run of one gate, in a workbench that is already in place.
+import { rm } from 'node:fs/promises';
+import { digest } from '../../sandbox/digest.ts';
+import { redactor } from '../../sandbox/secrets.ts';
+import type { Ran } from '../../sandbox/shell.ts';
+import { collectReport } from '../reports/collection.ts';
+import { withoutGoEvents } from '../reports/go-json.ts';
+import { namesOf } from '../reports/report.ts';
+import { type Site, succeeded, type Workbench } from '../workbench.ts';
+import type { Gate, GateResult } from './gate.ts';
+import { countTowardsLimit, newLogFile, settled } from './store.ts';
+
+const FIRST_SIGNAL_CODE = 126;
+
+/** `again`: the toolchain must not answer from its own memory of an earlier run. */
+type Execution = { gate: Gate; tree: string; exclusive: boolean; again: boolean };
+
+export async function executeGate(
+  site: Site,
+  bench: Workbench,
+  { gate, tree, exclusive, again }: Execution,
+): Promise<GateResult> {
+  const { loopId } = site.repo;
+  const collection = await collectReport(gate.command, bench.workspace.path, bench.shell.temp);
+  const log = newLogFile(loopId, tree, gate.name);
+  const env = {
+    HANDOFF_JUNIT: collection.junitPath,
+    // Python trusts bytecode by size and whole seconds, and a workspace changes trees faster than that.
+    PYTHONDONTWRITEBYTECODE: '1',
+    ...(again && { GOFLAGS: `${site.environment.GOFLAGS ?? ''} -count=1`.trim() }),
+  };
+  const run = () =>
+    bench.shell.run(gate.command, {
+      timeoutMs: site.gateTimeoutMs,
+      signal: site.signal,
+      env,
+      log,
+      onOutput: collection.onOutput,
+    });
+  const ran = await (exclusive ? alone(run, site.signal) : run()).catch(async (error) => {
+    await rm(log, { force: true });
+    throw error;
+  });
+  await countTowardsLimit(loopId, log);
+
+  const found = await collection.finish();
+  const tidy = tidier(site, bench);
+  const failures = namesOf(found, 'failed').length;
+  // Failing tests account for a red gate only if the runner ended by itself and there are some.
+  const accounted =
+    succeeded(ran) ||
+    (ran.end === 'exit' && (ran.exitCode ?? FIRST_SIGNAL_CODE) < FIRST_SIGNAL_CODE && failures > 0);
+  const report = found && {
+    tests: found.tests.map(({ name, outcome, said }) => ({
+      name: tidy(name),
+      outcome,
+      ...(said && { said: tidy(said) }),
+    })),
+    complete: found.complete && accounted,
+  };
+  // A pipe or an "|| true" can hide a runner's exit code, but not its report.
+  return { ...resultOf(ran, tidy), report, green: succeeded(ran) && !(failures > 0 && report?.complete) };
+}
+
+export function failedSetup(site: Site, bench: Workbench, ran: Ran): GateResult {
+  return {
+    ...resultOf(ran, tidier(site, bench)),
+    end: 'setup',
+    exitCode: ran.end === 'exit' ? ran.exitCode : null,
+  };
+}
+
+function resultOf(
+  { end, exitCode, ms, cpuMs, output, refusals }: Ran,
+  tidy: (text: string) => string,
+): GateResult {
+  const telling = digest(tidy(withoutGoEvents(output)));
+  return {
+    end: end === 'exit' ? 'exit' : 'timeout',
+    exitCode,
+    green: false,
+    ms,
+    cpuMs,
+    report: null,
+    output: telling,
+    refusals,
+  };
+}
+
+/** Makes text read the same whichever workspace it came from. Report files have not been through the shell's redaction. */
+function tidier(site: Site, { workspace, shell }: Workbench): (text: string) => string {
+  const redact = redactor(site.environment);
+  return (text) =>
+    redact(text)
+      .replaceAll(`file://${workspace.path}/`, '')
+      .replaceAll(`${workspace.path}/`, '')
+      .replaceAll(workspace.path, '.')
+      .replaceAll(shell.temp, '$TMPDIR');
+}
+
+let lastExclusive: Promise<unknown> = Promise.resolve();
+
+/** Takes turns with every other exclusive gate of this worker, whatever its loop: ports belong to the machine. */
+function alone(run: () => Promise<Ran>, signal: AbortSignal): Promise<Ran> {
+  const ahead = lastExclusive;
+  const own = settled(ahead, signal).then(run);
+  lastExclusive = Promise.allSettled([ahead, own]).then(() => null);
+  return own;
+}

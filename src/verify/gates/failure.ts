@@ -1,0 +1,52 @@
+// Words a red gate for the next pass, and recognises it when it comes again.
+import { digest } from '../../sandbox/digest.ts';
+import { fingerprint } from '../fingerprint.ts';
+import { listed } from '../reports/report.ts';
+import { CHECK, type Gate, type GateResult, WHOLE_GATE } from './gate.ts';
+
+const TESTS_SHOWN = 5;
+const CHARS_FOR_A_TEST = 800;
+
+/** `failures` are those that count: known reds are not among them. */
+export type Failure = { gate: Gate; result: GateResult; failures: string[] };
+
+function headline({ gate, result: { end, exitCode, ms } }: Failure): string {
+  if (end === 'setup')
+    return exitCode === null ? 'Set-up did not finish in time.' : `Set-up failed with exit code ${exitCode}.`;
+  const title = gate.name === CHECK ? "The item's check" : `The gate "${gate.name}"`;
+  const subject = `${title} (${gate.command})`;
+  if (end === 'timeout') return `${subject} did not finish in ${Math.round(ms / 1000)} s.`;
+  return exitCode ? `${subject} failed with exit code ${exitCode}.` : `${subject} failed.`;
+}
+
+/** What the failing tests said, or else the gate's own output. */
+export function explanation({ result, failures }: Failure): string {
+  const named = failures.filter((name) => name !== WHOLE_GATE);
+  const names = named.length > 0 ? [`Failing: ${listed(named)}`] : [];
+  const counted = new Set(named);
+  const said = (result.report?.tests ?? [])
+    .filter((test) => test.outcome === 'failed' && counted.has(test.name) && test.said?.trim())
+    .slice(0, TESTS_SHOWN)
+    .map((test) => `${test.name}\n${digest(test.said ?? '', CHARS_FOR_A_TEST)}`);
+  const output = said.length === 0 || failures.includes(WHOLE_GATE) ? [result.output] : [];
+  return [...names, ...said, ...output].filter(Boolean).join('\n\n');
+}
+
+export function describeFailure(failure: Failure): string {
+  const { confirmed, refusals } = failure.result;
+  return [headline(failure), confirmed, explanation(failure), refusals.join('\n')]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+/** Times, addresses, process ids, places in files and temporary names. */
+const ACCIDENTS =
+  /\d+(\.\d+)? ?(ns|[µum]?s|sec|seconds|min)\b|\d+\.\d{3,}|\d{4}-\d\d-\d\d\S*|\d\d:\d\d:\d\d\S*|0x[\da-f]+|\b[\da-f]{8,}\b|(:|line |goroutine |pid[ =:]+|node:|port |seed[ =:]+|… )\d+|(\$TMPDIR|\/tmp)\/\S+/gi;
+
+/** The same for the same failure, wherever and whenever it happened, and in whatever order its tests ran. */
+export function signatureOf(failure: Failure): string {
+  const lines = explanation({ ...failure, failures: failure.failures.toSorted() })
+    .replace(ACCIDENTS, '#')
+    .split('\n');
+  return fingerprint([failure.gate.name, failure.result.end, lines.sort()]);
+}

@@ -1,0 +1,115 @@
+// A flake is an existing test that was seen both to pass and to fail without the change in hand.
+import { appendFile, mkdir, readFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { loopPaths } from '../../home/paths.ts';
+import { isAncestor } from '../../repo/commits.ts';
+import type { Repository } from '../../repo/repository.ts';
+import { listed, namesOf } from '../reports/report.ts';
+import { failuresOf, type Gate, type GateResult, type Subject, WHOLE_GATE } from './gate.ts';
+import type { GateRunner } from './runner.ts';
+
+/** Reruns with the change. Most failures are real, so only a known flake is worth many. */
+export const RERUNS = { knownFlake: 4, test: 2, wholeGate: 1 };
+/** Reruns without the change. They happen only once a failure has come and gone, and stop early if they are slow. */
+const PARENT_RERUNS = { least: 2, most: 10, ms: 10 * 60_000 };
+
+type Sighting = { gate: string; tests: string[]; commit: string };
+
+const flakesFile = (loopId: string) => join(loopPaths(loopId).gates, 'flakes.jsonl');
+
+export async function recordFlakes(repo: Repository, sighting: Sighting): Promise<void> {
+  if (sighting.tests.length === 0) return;
+  const file = flakesFile(repo.loopId);
+  await mkdir(dirname(file), { recursive: true });
+  // The newline comes first, so that a line torn by a crash does not take the next one with it.
+  await appendFile(file, `\n${JSON.stringify(sighting)}`);
+}
+
+/** The tests that were seen to be flaky on `commit` or an ancestor of it. */
+export async function knownFlakes(repo: Repository, gate: Gate, commit: string): Promise<string[]> {
+  const text = await readFile(flakesFile(repo.loopId), 'utf8').catch(() => '');
+  const tests: string[] = [];
+  for (const sighting of text.split('\n').flatMap(parseSighting)) {
+    if (sighting.gate === gate.name && (await isAncestor(repo, sighting.commit, commit)))
+      tests.push(...sighting.tests);
+  }
+  return tests;
+}
+
+function parseSighting(line: string): Sighting[] {
+  try {
+    return [JSON.parse(line)];
+  } catch {
+    return [];
+  }
+}
+
+/** The failures that come and go among runs of one tree. */
+export function flakyAmong(runs: GateResult[]): string[] {
+  const finished = runs.filter(({ end }) => end !== 'setup');
+  const failures = finished.map((run) => new Set(failuresOf(run)));
+  const passes = finished.map((run) => new Set([...namesOf(run.report, 'passed'), WHOLE_GATE]));
+  const failed = new Set(failures.flatMap((names) => [...names]));
+  return [...failed].filter((name) =>
+    passes.some((passed, index) => passed.has(name) && !failures[index]?.has(name)),
+  );
+}
+
+type Suspicion = {
+  subject: Subject;
+  parent: Subject;
+  gate: Gate;
+  /** The first run's new reds. */
+  suspects: string[];
+  isAcceptable(result: GateResult): Promise<boolean>;
+};
+
+/** A rerun that may stand in for the first run, or else what the reruns add to the failure. */
+export async function excuseFlakes(
+  runner: GateRunner,
+  { subject, parent, gate, suspects, isAcceptable }: Suspicion,
+): Promise<{ is: 'flaky'; result: GateResult } | { is: 'real'; note: string }> {
+  const { repo } = runner.site;
+  const named = suspects.filter((name) => name !== WHOLE_GATE);
+  const existing = new Set(named.length > 0 ? namesOf((await runner.result(parent, gate)).report) : []);
+  if (!named.every((name) => existing.has(name))) return { is: 'real', note: '' };
+
+  const known = await knownFlakes(repo, gate, parent.commit);
+  const unknown = suspects.filter((name) => !known.includes(name));
+  const reruns =
+    unknown.length === 0 ? RERUNS.knownFlake : unknown.includes(WHOLE_GATE) ? RERUNS.wholeGate : RERUNS.test;
+  const result = await rerunUntil(runner, { subject, gate, reruns, isAcceptable });
+  if (!result) return { is: 'real', note: '' };
+  if (unknown.length === 0) return { is: 'flaky', result };
+
+  const runs = [await runner.result(parent, gate)];
+  const unseen = () => unknown.filter((name) => !flakyAmong(runs).includes(name));
+  const deadline = Date.now() + PARENT_RERUNS.ms;
+  const mayGoOn = () => runs.length <= (Date.now() < deadline ? PARENT_RERUNS.most : PARENT_RERUNS.least);
+  while (unseen().length > 0 && mayGoOn()) runs.push(await runner.rerun(parent, gate));
+  await recordFlakes(repo, { gate: gate.name, tests: flakyAmong(runs), commit: parent.commit });
+  if (unseen().length === 0) return { is: 'flaky', result };
+  const note = `With this change, ${listed(unseen())} failed once and passed once. Without it, ${runs.length} runs all agreed. Look for a race, or for state that is shared between runs.`;
+  return { is: 'real', note };
+}
+
+export async function rerunUntil(
+  runner: GateRunner,
+  {
+    subject,
+    gate,
+    reruns,
+    isAcceptable,
+  }: Pick<Suspicion, 'subject' | 'gate' | 'isAcceptable'> & { reruns: number },
+): Promise<GateResult | null> {
+  for (let count = 0; count < reruns; count++) {
+    const result = await runner.rerun(subject, gate);
+    if (await isAcceptable(result)) return result;
+  }
+  return null;
+}
+
+/** For a proof's summary and the owner's report. */
+export function flakeLabel(gate: Gate, test: string): string {
+  return test === WHOLE_GATE ? gate.name : `${gate.name}: ${test}`;
+}

@@ -1,0 +1,67 @@
+// The owner's commit hooks, run as git would run them, but in the sandbox.
+import { cp, realpath, writeFile } from 'node:fs/promises';
+import { basename, dirname, join, relative, sep } from 'node:path';
+import { commitHooks } from '../../repo/checkout.ts';
+import { readCommit } from '../../repo/commits.ts';
+import { isWithin } from '../../sandbox/paths.ts';
+import { copyGrantedFiles, findGrantedFiles } from '../granted-files.ts';
+import { listed } from '../reports/report.ts';
+import type { Failure } from './failure.ts';
+import { failuresOf, type Subject, WHOLE_GATE } from './gate.ts';
+import type { GateRunner } from './runner.ts';
+
+const MESSAGE_FILE = '.git/COMMIT_EDITMSG';
+
+/** The first hook that rejects the subject as a change staged on `parent`, or that rewrites it. */
+export async function runHooks(
+  runner: GateRunner,
+  subject: Subject,
+  parent: string,
+): Promise<Failure | null> {
+  const { repo } = runner.site;
+  for (const hook of await commitHooks(repo.checkout)) {
+    const bench = await runner.benchAt(subject);
+    await bench.workspace.stageOn(parent);
+    await writeFile(
+      join(bench.workspace.path, MESSAGE_FILE),
+      (await readCommit(repo, subject.commit)).message,
+    );
+    const path = await placeHook(repo.checkout, bench.workspace.path, hook.path);
+    const program = /^[\w./-]+$/.test(path) ? `./${path}` : `'./${path.replaceAll("'", `'\\''`)}'`;
+    const gate = {
+      name: `${hook.name} hook`,
+      command: hook.name === 'commit-msg' ? `${program} ${MESSAGE_FILE}` : program,
+    };
+    const result = await runner.execute(subject, bench, gate);
+    const rewritten = (await runner.rewritten()).filter((file) => file !== path);
+    if (rewritten.length > 0) {
+      const confirmed = `It rewrote ${listed(rewritten)}. Make those edits part of the change, so that it has nothing left to do.`;
+      return { gate, result: { ...result, confirmed }, failures: [WHOLE_GATE] };
+    }
+    if (!result.green) return { gate, result, failures: failuresOf(result) };
+  }
+  return null;
+}
+
+/** Copies the owner's hook to the same place in the workspace, because hooks find their files from their own path. */
+async function placeHook(checkout: string, workspace: string, hook: string): Promise<string> {
+  const [root, real] = await Promise.all([realpath(checkout), realpath(hook)]);
+  const path = relative(root, real);
+  if (!isWithin(root, real) || path.split(sep).includes('.git')) {
+    const isThere = (source: string) => realpath(source).then(Boolean, () => false);
+    await cp(dirname(hook), join(workspace, '.git/hooks'), {
+      recursive: true,
+      dereference: true,
+      filter: isThere,
+    });
+    return join('.git/hooks', basename(hook));
+  }
+  // Husky's hooks are stubs in an untracked folder named "_", beside the script that they load.
+  const files = await findGrantedFiles(root, [basename(dirname(path)) === '_' ? dirname(path) : path]);
+  await copyGrantedFiles(
+    root,
+    workspace,
+    files.map((file) => file.path),
+  );
+  return path;
+}

@@ -1,0 +1,158 @@
+// Gate results and logs on disk, in one folder for each tree, so that no tree is gated twice.
+import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { loopPaths } from '../../home/paths.ts';
+import { treeOf } from '../../repo/commits.ts';
+import type { Repository } from '../../repo/repository.ts';
+import { fingerprint } from '../fingerprint.ts';
+import type { Site } from '../workbench.ts';
+import type { GateResult } from './gate.ts';
+
+const MOST_BYTES = 256 * 2 ** 20;
+const PRUNE_EVERY_BYTES = MOST_BYTES / 16;
+const BLOCK_BYTES = 4096;
+
+/** What a result depends on. */
+export type Key = { tree: string; command: string; setup: string | null };
+
+const treesFolder = (loopId: string) => join(loopPaths(loopId).gates, 'trees');
+const epochFile = (loopId: string) => join(loopPaths(loopId).gates, 'epoch');
+const namedFile = (loopId: string, command: string) =>
+  join(loopPaths(loopId).gates, 'named', fingerprint(command));
+
+function resultFile(loopId: string, { tree, command, setup }: Key): string {
+  return join(treesFolder(loopId), tree, `${fingerprint([command, setup])}.json`);
+}
+
+async function writeWhole(file: string, text: string): Promise<void> {
+  const draft = `${file}.${randomUUID()}`;
+  await mkdir(dirname(file), { recursive: true });
+  await writeFile(draft, text, { mode: 0o600 });
+  await rename(draft, file);
+}
+
+/** A red result may be the fault of these, so it counts only while they stay the same. */
+async function conditionsOf({ repo, settings, grants, environment, gateTimeoutMs }: Site): Promise<string> {
+  const epoch = await readFile(epochFile(repo.loopId), 'utf8').catch(() => '');
+  return fingerprint([epoch, settings.sandbox, grants, environment, gateTimeoutMs]);
+}
+
+/** Has red gates run again when next asked for. Call it when the owner may have mended the machine. */
+export async function forgetRedGates(loopId: string): Promise<void> {
+  await writeWhole(epochFile(loopId), randomUUID());
+}
+
+export async function storedResult(site: Site, key: Key): Promise<GateResult | null> {
+  const stored: { result: GateResult; conditions: string | null } | null = await readFile(
+    resultFile(site.repo.loopId, key),
+    'utf8',
+  )
+    .then(JSON.parse)
+    .catch(() => null);
+  if (!stored) return null;
+  return stored.result.green || stored.conditions === (await conditionsOf(site)) ? stored.result : null;
+}
+
+export async function storeResult(site: Site, key: Key, result: GateResult): Promise<void> {
+  // Set-up talks to registries, so its failure may say nothing about the tree.
+  if (result.end === 'setup') return;
+  const { loopId } = site.repo;
+  if (result.report && !hasGivenNames(loopId, key.command))
+    await writeWhole(namedFile(loopId, key.command), '');
+  const file = resultFile(loopId, key);
+  await writeWhole(
+    file,
+    JSON.stringify({ result, conditions: result.green ? null : await conditionsOf(site) }),
+  );
+  await countTowardsLimit(loopId, file);
+}
+
+/** Whether the command has named its tests on any tree, so that silence from it means something. */
+export function hasGivenNames(loopId: string, command: string): boolean {
+  return existsSync(namedFile(loopId, command));
+}
+
+const inFlight = new Map<string, Promise<GateResult>>();
+
+/** The stored result, or that of a run under way, or else `run`'s. A run that throws stores nothing. */
+export async function sharedResult(
+  site: Site,
+  key: Key,
+  run: () => Promise<GateResult>,
+): Promise<GateResult> {
+  const id = resultFile(site.repo.loopId, key);
+  // Whether the other run was stored, cancelled or made under other grants, the store then has the answer.
+  for (let other = inFlight.get(id); other; other = inFlight.get(id)) await settled(other, site.signal);
+  const own = (async () => {
+    const stored = await storedResult(site, key);
+    if (stored) return stored;
+    const result = await run();
+    await storeResult(site, key, result);
+    return result;
+  })().finally(() => inFlight.delete(id));
+  inFlight.set(id, own);
+  return own;
+}
+
+/** Waits until another's work has ended in any way, or until `signal` is aborted. */
+export async function settled(work: Promise<unknown>, signal: AbortSignal): Promise<void> {
+  signal.throwIfAborted();
+  await new Promise<void>((resolve) => {
+    const done = () => {
+      signal.removeEventListener('abort', done);
+      resolve();
+    };
+    signal.addEventListener('abort', done);
+    work.then(done, done);
+  });
+  signal.throwIfAborted();
+}
+
+export function newLogFile(loopId: string, tree: string, gate: string): string {
+  const name = Buffer.from(gate).subarray(0, 120).toString('base64url');
+  return join(treesFolder(loopId), tree, `${Date.now()}.${randomUUID().slice(0, 8)}.${name}.log`);
+}
+
+/** The logs that remain of the gates that ran on a commit's tree, oldest first. */
+export async function gateLogs(
+  repo: Repository,
+  commit: string,
+): Promise<{ gate: string; at: number; path: string }[]> {
+  const folder = join(treesFolder(repo.loopId), await treeOf(repo, commit));
+  const names = await readdir(folder).catch(() => []);
+  return names
+    .filter((name) => name.endsWith('.log'))
+    .sort()
+    .map((name) => {
+      const [at, , gate = ''] = name.split('.');
+      return { gate: Buffer.from(gate, 'base64url').toString(), at: Number(at), path: join(folder, name) };
+    });
+}
+
+const sincePruning = new Map<string, number>();
+
+async function bytesOf(file: string): Promise<number> {
+  return BLOCK_BYTES + ((await stat(file).catch(() => null))?.size ?? 0);
+}
+
+/** Now and then, removes the trees that were gated longest ago. */
+export async function countTowardsLimit(loopId: string, file: string): Promise<void> {
+  const written = (await bytesOf(file)) + (sincePruning.get(loopId) ?? PRUNE_EVERY_BYTES);
+  sincePruning.set(loopId, written < PRUNE_EVERY_BYTES ? written : 0);
+  if (written < PRUNE_EVERY_BYTES) return;
+  const trees: { folder: string; at: number; bytes: number }[] = [];
+  for (const tree of await readdir(treesFolder(loopId)).catch(() => [])) {
+    const folder = join(treesFolder(loopId), tree);
+    const names = await readdir(folder).catch(() => []);
+    const sizes = await Promise.all(names.map((name) => bytesOf(join(folder, name))));
+    const at = (await stat(folder).catch(() => null))?.mtimeMs ?? 0;
+    trees.push({ folder, at, bytes: sizes.reduce((sum, size) => sum + size, BLOCK_BYTES) });
+  }
+  let total = 0;
+  for (const { folder, bytes } of trees.sort((a, b) => b.at - a.at)) {
+    total += bytes;
+    if (total > MOST_BYTES && folder !== dirname(file)) await rm(folder, { recursive: true, force: true });
+  }
+}

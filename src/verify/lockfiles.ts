@@ -1,0 +1,93 @@
+// Two changes that each add a dependency conflict in the lockfile. It is made again, never merged.
+import { basename, dirname } from 'node:path/posix';
+import { commitTree, overlay, readCommit, treeOf } from '../repo/commits.ts';
+import { changedFiles } from '../repo/diff.ts';
+import { isManifest } from './build-files.ts';
+import { missingPrograms } from './programs.ts';
+import { openWorkbench, type Site, succeeded } from './workbench.ts';
+
+const NPM = 'npm install --package-lock-only --ignore-scripts --no-audit --no-fund';
+
+/** Each command brings a lockfile up to its manifests, and leaves the versions that are already pinned. */
+const COMMANDS = new Map([
+  ['package-lock.json', NPM],
+  ['npm-shrinkwrap.json', NPM],
+  ['pnpm-lock.yaml', 'pnpm install --lockfile-only --no-frozen-lockfile --ignore-scripts'],
+  [
+    'yarn.lock',
+    'if grep -q ^__metadata: yarn.lock; then YARN_ENABLE_IMMUTABLE_INSTALLS=false yarn install --mode update-lockfile; else yarn install --ignore-scripts; fi',
+  ],
+  ['Cargo.lock', 'cargo update --workspace'],
+  ['go.sum', 'go mod tidy'],
+  ['uv.lock', 'uv lock'],
+  // Poetry 2 has dropped the flag, and made it the default.
+  ['poetry.lock', 'poetry lock --no-update || poetry lock'],
+  ['Gemfile.lock', 'bundle lock'],
+  ['composer.lock', 'composer update --minimal-changes --no-install --no-scripts --no-plugins'],
+]);
+
+type Request = {
+  parent: string;
+  commit: string;
+  conflict: { files: string[]; tree: string };
+  setup: string | null;
+  /** The candidate is a merge, and so has both commits as parents. */
+  merge?: boolean;
+};
+
+/** A candidate on `parent`, or null if more than lockfiles conflict or they cannot be made again. */
+export async function regenerateLockfiles(
+  site: Site,
+  { parent, commit, conflict, setup, merge }: Request,
+): Promise<string | null> {
+  const { repo } = site;
+  const jobs = conflict.files.map((path) => ({
+    folder: dirname(path),
+    command: COMMANDS.get(basename(path)) ?? '',
+  }));
+  if (jobs.some(({ command }) => command === '')) return null;
+  // Starting from the parent's lockfile would silently undo a change that was made to the lockfile alone.
+  const manifests = (await changedFiles(repo, parent, conflict.tree)).filter(({ path }) => isManifest(path));
+  if (
+    !jobs.every(({ folder }) => manifests.some(({ path }) => folder === '.' || path.startsWith(`${folder}/`)))
+  )
+    return null;
+
+  const { message, date } = await readCommit(repo, commit);
+  const shape = {
+    parents: merge ? [parent, commit] : [parent],
+    date,
+    message: merge ? `Merge ${commit.slice(0, 12)}: ${message.split('\n')[0]}` : message,
+  };
+  const marked = await commitTree(repo, { ...shape, tree: conflict.tree });
+  const start = await overlay(repo, { onto: marked, from: parent, paths: conflict.files });
+
+  await using bench = await openWorkbench(site, { purpose: 'fresh', commit: start, setup: null });
+  if (
+    setup !== null &&
+    (
+      await missingPrograms(
+        bench.shell,
+        jobs.map(({ command }) => command),
+      )
+    ).length > 0
+  ) {
+    // Set-up may be what installs the tool, and it needs a lockfile that fits its manifest.
+    await bench.moveTo({ commit: parent, setup });
+    await bench.moveTo({ commit: start, setup: null });
+  }
+  for (const { folder, command } of jobs) {
+    const options = {
+      timeoutMs: site.gateTimeoutMs,
+      signal: site.signal,
+      env: { HANDOFF_FOLDER: `./${folder}` },
+    };
+    if (!succeeded(await bench.shell.run(`cd "$HANDOFF_FOLDER" && { ${command}; }`, options))) return null;
+  }
+  const made = await overlay(repo, {
+    onto: start,
+    from: (await bench.snapshot()).tree,
+    paths: conflict.files,
+  });
+  return commitTree(repo, { ...shape, tree: await treeOf(repo, made) });
+}

@@ -1,0 +1,101 @@
+// New tests on old code: the proof that a change does something, and that its tests would notice if it stopped.
+import { overlay } from '../../repo/commits.ts';
+import { changedFiles } from '../../repo/diff.ts';
+import { isBuildFile } from '../build-files.ts';
+import { flakyAmong, knownFlakes, recordFlakes } from '../gates/flakes.ts';
+import { CHECK, failuresOf, type Subject, WHOLE_GATE } from '../gates/gate.ts';
+import type { Gated } from '../gates/judgement.ts';
+import { listed, namesOf, without } from '../reports/report.ts';
+import { pathsOf, runsTests, type Trial } from './trial.ts';
+
+type Outcome =
+  { is: 'proven'; summary: string } | { is: 'unproven'; why: string } | { is: 'refused'; detail: string };
+
+export async function proveChange(trial: Trial, proofBase: string): Promise<Outcome> {
+  const { runner, subject, isTest } = trial;
+  const { repo } = runner.site;
+  const changes = await changedFiles(repo, proofBase, subject.commit);
+  const tests = changes.filter(({ path }) => isTest(path));
+  const written = tests.filter(({ blob, oldBlob }) => blob !== '' && blob !== oldBlob);
+  const check = trial.gated.filter(({ gate }) => gate.name === CHECK);
+  const gates = trial.gated.filter(({ gate }) => gate.name !== CHECK);
+  const oldCode: Subject = { ...subject, commit: proofBase };
+
+  const attempts: { paths: string[]; gated: Gated[] }[] = [];
+  if (written.length > 0) {
+    // A gate that names its tests gives the better proof.
+    const testers = gates
+      .filter(runsTests)
+      .sort((a, b) => Number(!a.result.report) - Number(!b.result.report));
+    attempts.push({ paths: pathsOf(tests), gated: [...check, ...testers] });
+    // A new test may run only once a build file lists it. But a build file may also be the fix, so this comes second.
+    const builds = changes.filter(({ path }) => !isTest(path) && isBuildFile(path));
+    if (builds.length > 0)
+      attempts.push({ paths: pathsOf([...tests, ...builds]), gated: [...check, ...testers] });
+  }
+  // With no test of its own, a change is proven by what was red before it.
+  attempts.push({
+    paths: [],
+    gated: written.length > 0 ? gates.filter((one) => !runsTests(one)) : [...check, ...gates],
+  });
+
+  for (const { paths, gated } of attempts) {
+    const commit =
+      paths.length > 0 ? await overlay(repo, { onto: proofBase, from: subject.commit, paths }) : proofBase;
+    for (const one of gated) {
+      const summary = await failsOn(trial, { ...oldCode, commit }, one, commit === proofBase);
+      if (summary) return { is: 'proven', summary };
+    }
+  }
+  const hasRunner = check.length > 0 || gates.some(runsTests);
+  if (check.length === 0 && written.length === 0) {
+    return { is: 'unproven', why: 'It adds or changes no test file, and the item has no check.' };
+  }
+  if (!hasRunner) return { is: 'unproven', why: 'No gate runs its tests.' };
+  const passing = [
+    ...(written.length > 0
+      ? [`The new or changed tests (${listed(written.map(({ path }) => path))}) pass on the old code too.`]
+      : []),
+    ...check.map(({ gate }) => `The item's check (${gate.command}) passes on the old code too.`),
+  ];
+  const advice =
+    'So nothing shows that the change works. Add a test that fails without it, in a file that a gate runs.';
+  return { is: 'refused', detail: [...passing, advice].join(' ') };
+}
+
+/** Says how a gate fails on the old code where it does not on the new, or gives null. */
+async function failsOn(
+  { runner }: Trial,
+  old: Subject,
+  { gate, result }: Gated,
+  untouched: boolean,
+): Promise<string | null> {
+  const { repo } = runner.site;
+  const before = await runner.result(old, gate);
+  // Set-up that fails on the very tree where it once worked is the network's doing.
+  if (before.end === 'setup' && untouched) return null;
+  const stillSkipped = namesOf(result.report, 'skipped');
+  const mended = without(failuresOf(before), [...failuresOf(result), ...stillSkipped]);
+  if (mended.length === 0) return null;
+  const flakes = await knownFlakes(repo, gate, old.commit);
+  if (untouched && gate.name !== CHECK && before.end === 'exit') {
+    // A flake that happened to fail last time must not pass for a red that was mended.
+    const found = flakyAmong([before, await runner.rerun(old, gate)]);
+    await recordFlakes(repo, { gate: gate.name, tests: found, commit: old.commit });
+    flakes.push(...found);
+  }
+  // A whole gate that is flaky may also fail for good reason, which a second failure shows well enough.
+  const isFlaky = async (name: string) =>
+    flakes.includes(name) && (name !== WHOLE_GATE || untouched || (await runner.rerun(old, gate)).green);
+  const proving: string[] = [];
+  for (const name of mended) if (!(await isFlaky(name))) proving.push(name);
+  if (proving.length === 0) return null;
+
+  if (gate.name === CHECK) return "the item's check fails on the old code";
+  if (proving.includes(WHOLE_GATE)) {
+    return untouched
+      ? `the gate "${gate.name}" turned green`
+      : `with the new tests, the gate "${gate.name}" fails on the old code`;
+  }
+  return `${proving.length === 1 ? '1 test fails' : `${proving.length} tests fail`} on the old code: ${listed(proving, 3)}`;
+}

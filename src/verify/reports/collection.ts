@@ -1,0 +1,104 @@
+// Gathers one report from all the places where a gate may put test names.
+import { randomUUID } from 'node:crypto';
+import { readdir, readFile, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
+import { insideWorkspace } from '../../sandbox/paths.ts';
+import { goJsonReader } from './go-json.ts';
+import { junitReader } from './junit.ts';
+import { among, namesOf, ownName, type Report } from './report.ts';
+import { tapReader } from './tap.ts';
+
+const LONGEST_LINE = 8 * 2 ** 20;
+const LARGEST_FILE = 256 * 2 ** 20;
+/** Past this many lines that may name a test, a report is incomplete: memory must not follow a runaway gate. */
+const MOST_TEST_LINES = 2_000_000;
+const MAY_NAME_A_TEST = /^\s*(not )?ok\b|"Action":"run"|<testcase/;
+
+type Collection = {
+  /** For HANDOFF_JUNIT. */
+  junitPath: string;
+  onOutput(text: string): void;
+  finish(): Promise<Report | null>;
+};
+
+/** Call this before the command runs: a file that the command does not then write is stale, and is not read. */
+export async function collectReport(command: string, workspace: string, temp: string): Promise<Collection> {
+  const junitName = `junit-${randomUUID()}.xml`;
+  const named = xmlPathsIn(command);
+  const stale = (await filesAt(workspace, named)).map(({ version }) => version);
+  const readers = [junitReader(), tapReader(), goJsonReader()];
+  let partial = '';
+  let testLines = 0;
+  const read = (raw: string): void => {
+    if (testLines > MOST_TEST_LINES) return;
+    const line = raw.includes('\u001b') ? stripVTControlCharacters(raw) : raw;
+    if (MAY_NAME_A_TEST.test(line)) testLines++;
+    for (const reader of readers) reader.read(line.trimEnd());
+  };
+  return {
+    junitPath: join(temp, junitName),
+    onOutput(text) {
+      const lines = text.split('\n');
+      lines[0] = partial.length > LONGEST_LINE ? partial : partial + lines[0];
+      partial = lines.pop() ?? '';
+      for (const line of lines) read(line);
+    },
+    async finish() {
+      read(partial);
+      const inFolder = await readdir(join(temp, junitName)).catch(() => []);
+      const files = [
+        ...(await filesAt(temp, [junitName, ...inFolder.map((name) => join(junitName, name))])),
+        ...(await filesAt(workspace, named)).filter(({ version }) => !stale.includes(version)),
+      ];
+      const written: (Report | null)[] = [];
+      for (const file of files) written.push(await readJunit(file));
+      const inFiles = merged(written);
+      const known = namesOf(inFiles);
+      // A runner with two reporters tells the same run twice.
+      const printed = readers
+        .map((reader) => reader.finish())
+        .filter((report) => among(namesOf(report), known, ownName).length === 0);
+      const report = merged([inFiles, ...printed]);
+      return report && { ...report, complete: report.complete && testLines <= MOST_TEST_LINES };
+    },
+  };
+}
+
+/** Each XML file that the command names, from the root and from each folder that the command enters. */
+function xmlPathsIn(command: string): string[] {
+  const quoted = [...command.matchAll(/"([^"]*\.xml)"|'([^']*\.xml)'/g)].map((match) => match[1] ?? match[2]);
+  const bare = command.split(/[\s=:,'"<>;&|()]+/).filter((word) => word.endsWith('.xml'));
+  const entered = [...command.matchAll(/(?:\bcd|\s-C|--test-dir|--prefix)[ =]([^\s;&|)]+)/g)];
+  const folders = ['.', ...entered.map((match) => match[1] ?? '.')];
+  return [...bare, ...quoted].flatMap((path) => folders.map((folder) => join(folder, path ?? '')));
+}
+
+type File = { path: string; size: number; version: string };
+
+/** Those of `paths` that are plain files inside `root`, each once. */
+async function filesAt(root: string, paths: string[]): Promise<File[]> {
+  const files = new Map<string, File>();
+  for (const given of paths) {
+    const path = await insideWorkspace(root, given).catch(() => null);
+    const stats = path === null ? null : await stat(path).catch(() => null);
+    if (path === null || !stats?.isFile()) continue;
+    files.set(path, { path, size: stats.size, version: `${stats.ino} ${stats.mtimeMs} ${stats.size}` });
+  }
+  return [...files.values()];
+}
+
+async function readJunit({ path, size }: File): Promise<Report | null> {
+  if (size > LARGEST_FILE) return { tests: [], complete: false };
+  const bytes = await readFile(path);
+  const text = new TextDecoder(bytes[0] === 0xff ? 'utf-16le' : 'utf-8').decode(bytes);
+  const reader = junitReader();
+  reader.read(text.slice(Math.max(0, text.search(/<testsuites?[\s>]/))));
+  return reader.finish();
+}
+
+function merged(reports: (Report | null)[]): Report | null {
+  const found = reports.filter((report) => report !== null);
+  if (found.length === 0) return null;
+  return { tests: found.flatMap(({ tests }) => tests), complete: found.every(({ complete }) => complete) };
+}

@@ -1,0 +1,50 @@
+/** Joins a test's own name to those of its suites. */
+export const NAME_JOINT = ' › ';
+
+const LONGEST_SAID = 2000;
+
+/** `said` is what a failing test printed. Names need not be unique. */
+export type TestResult = { name: string; outcome: 'passed' | 'failed' | 'skipped'; said?: string };
+
+/** A report is complete if its runner got to the end: nothing crashed or failed to build. */
+export type Report = { tests: TestResult[]; complete: boolean };
+
+/** Is given all that a command prints, and gives null if none of it was in its format. */
+export type ReportReader = { read(line: string): void; finish(): Report | null };
+
+export function namesOf(report: Report | null, outcome?: TestResult['outcome']): string[] {
+  return (report?.tests ?? []).filter((test) => !outcome || test.outcome === outcome).map(({ name }) => name);
+}
+
+/** A name without its file and suites. */
+export function ownName(name: string): string {
+  return name.split(NAME_JOINT).at(-1) ?? name;
+}
+
+/** `said` with more text, up to a limit. */
+export function saidAlso(said: string | undefined, text: string): string {
+  const before = said ?? '';
+  return before + text.slice(0, Math.max(0, LONGEST_SAID - before.length));
+}
+
+/** What is left of `names` once each of `others` has cancelled one with the same key. */
+export function without(names: string[], others: string[], key = (name: string) => name): string[] {
+  const spare = new Map<string, number>();
+  for (const other of others.map(key)) spare.set(other, (spare.get(other) ?? 0) + 1);
+  return names.filter((name) => {
+    const left = spare.get(key(name)) ?? 0;
+    spare.set(key(name), left - 1);
+    return left <= 0;
+  });
+}
+
+/** Those of `names` that `others` also holds. */
+export function among(names: string[], others: string[], key?: (name: string) => string): string[] {
+  return without(names, without(names, others, key));
+}
+
+/** "a, b and 3 more", for a sentence. */
+export function listed(names: string[], most = 10): string {
+  const shown = names.slice(0, most).join(', ');
+  return names.length > most ? `${shown} and ${names.length - most} more` : shown;
+}

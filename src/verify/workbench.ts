@@ -1,0 +1,161 @@
+// A workspace that is ready for commands: it has a shell, the granted files, and what set-up installs.
+import { lstat, readFile, rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { loopPaths } from '../home/paths.ts';
+import type { Grants, Settings } from '../loop/settings.ts';
+import { listFiles } from '../repo/diff.ts';
+import type { Repository } from '../repo/repository.ts';
+import { leaseWorkspace, type Workspace } from '../repo/workspaces.ts';
+import { openShell, type Ran, type Shell } from '../sandbox/shell.ts';
+import { isInstallInput } from './build-files.ts';
+import { fingerprint } from './fingerprint.ts';
+import { copyGrantedFiles, findGrantedFiles } from './granted-files.ts';
+
+/** Where commands run, and within what bounds. */
+export type Site = {
+  repo: Repository;
+  settings: Settings;
+  environment: Record<string, string>;
+  grants: Grants;
+  gateTimeoutMs: number;
+  signal: AbortSignal;
+};
+
+export type Purpose = Parameters<typeof leaseWorkspace>[1];
+
+/** `afresh` runs set-up even if its inputs are as they were. */
+type Place = { commit: string; setup: string | null; afresh?: boolean };
+
+export type Workbench = AsyncDisposable & {
+  workspace: Workspace;
+  shell: Shell;
+  /** How set-up ran for the present commit, or null if it was not needed. */
+  setup: Ran | null;
+  moveTo(place: Place): Promise<void>;
+  /** Never holds the granted files. */
+  snapshot(): ReturnType<Workspace['snapshot']>;
+};
+
+export function succeeded(ran: Ran): boolean {
+  return ran.end === 'exit' && ran.exitCode === 0;
+}
+
+export async function openWorkbench(site: Site, options: Place & { purpose: Purpose }): Promise<Workbench> {
+  const workspace = await leaseWorkspace(site.repo, options.purpose, options.commit);
+  let shell: Shell | undefined;
+  try {
+    shell = await openShell({
+      workspace: workspace.path,
+      cache: loopPaths(site.repo.loopId).packageCache,
+      checkout: site.repo.checkout,
+      environment: site.environment,
+      sandbox: site.settings.sandbox,
+      grants: site.grants,
+      readable: workspace.readable,
+    });
+    const workbench = new PreparedWorkspace(site, options.purpose, workspace, shell);
+    await workbench.prepare(options);
+    return workbench;
+  } catch (error) {
+    await using _workspace = workspace;
+    await using _shell = shell;
+    throw error;
+  }
+}
+
+class PreparedWorkspace implements Workbench {
+  setup: Ran | null = null;
+  readonly workspace: Workspace;
+  readonly shell: Shell;
+  readonly #site: Site;
+  readonly #purpose: Purpose;
+  /** Holds the fingerprint of set-up's inputs, and exists only while what it installed can be trusted. */
+  readonly #stampFile: string;
+  #granted: string[] = [];
+  /** An agent may change the inputs and install anew, so its stamp is withheld until it has finished. */
+  #withheld: { stamp: string; inputs: string[]; onDisk: string } | null = null;
+
+  constructor(site: Site, purpose: Purpose, workspace: Workspace, shell: Shell) {
+    this.#site = site;
+    this.#purpose = purpose;
+    this.workspace = workspace;
+    this.shell = shell;
+    this.#stampFile = join(workspace.notes, 'setup');
+  }
+
+  async moveTo(place: Place): Promise<void> {
+    await this.workspace.moveTo(place.commit);
+    await this.prepare(place);
+  }
+
+  async prepare({ commit, setup, afresh }: Place): Promise<void> {
+    const { repo, settings, grants, gateTimeoutMs, signal } = this.#site;
+    const grantedNames = [
+      ...(typeof settings.sandbox === 'string' ? [] : (settings.sandbox.files ?? [])),
+      ...(grants.files ?? []),
+    ];
+    this.setup = null;
+    this.#withheld = null;
+    if (setup === null && grantedNames.length === 0) return;
+
+    const tracked = await listFiles(repo, commit);
+    const trackedPaths = new Set(tracked.map(({ path }) => path));
+    const granted = (await findGrantedFiles(repo.checkout, grantedNames)).filter(
+      ({ path }) => !trackedPaths.has(path),
+    );
+    this.#granted = granted.map(({ path }) => path);
+    const copyGranted = () => copyGrantedFiles(repo.checkout, this.workspace.path, this.#granted);
+    await copyGranted();
+    if (setup === null) return;
+
+    const isInput = inputMatcher(setup);
+    const inputs = tracked.filter(({ path }) => isInput(path));
+    const stamp = fingerprint([setup, inputs, granted]);
+    const current = !afresh && stamp === (await readFile(this.#stampFile, 'utf8').catch(() => null));
+    if (!current || this.#purpose === 'agent') await rm(this.#stampFile, { force: true });
+    if (!current) {
+      this.setup = await this.shell.run(setup, { timeoutMs: gateTimeoutMs, signal });
+      // Even a failed set-up's output is kept out of an agent's commit.
+      await this.workspace.keepUntracked();
+      await this.workspace.moveTo(commit);
+      await copyGranted();
+      if (!succeeded(this.setup)) return;
+    }
+    if (this.#purpose === 'agent') {
+      const paths = inputs.map(({ path }) => path);
+      this.#withheld = { stamp, inputs: paths, onDisk: await this.#onDisk(paths) };
+    } else if (!current) await writeFile(this.#stampFile, stamp);
+  }
+
+  snapshot(): ReturnType<Workspace['snapshot']> {
+    return this.workspace.snapshot(this.#granted);
+  }
+
+  async #onDisk(paths: string[]): Promise<string> {
+    const all = await Promise.all(
+      paths.map((path) => lstat(join(this.workspace.path, path)).catch(() => null)),
+    );
+    return fingerprint(all.map((stats) => stats && [stats.ino, stats.size, stats.mtimeMs]));
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    await using _workspace = this.workspace;
+    await this.shell[Symbol.asyncDispose]();
+    const withheld = this.#withheld;
+    if (withheld && withheld.onDisk === (await this.#onDisk(withheld.inputs))) {
+      await writeFile(this.#stampFile, withheld.stamp);
+    }
+  }
+}
+
+/** Set-up's inputs are the manifests and lockfiles, the files that it names, and the Makefile if it calls make. */
+function inputMatcher(setup: string): (path: string) => boolean {
+  const words = setup.split(/[\s=:,'"<>;&|()]+/).map((word) => word.replace(/^(\.\.?\/)+/, ''));
+  const named = words.filter((word) => word !== '');
+  if (named.includes('make')) named.push('Makefile', 'makefile', 'GNUmakefile');
+  return (path) =>
+    isInstallInput(path) ||
+    setup.includes(`"${path}"`) ||
+    setup.includes(`'${path}'`) ||
+    named.some((word) => path === word || path.endsWith(`/${word}`));
+}
