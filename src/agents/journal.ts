@@ -120,3 +120,9 @@ function advance(progress: Progress, entry: Entry): Progress {
       return progress;
   }
 }
+
+/** For a pass that will not be resumed, but whose work goes on in another. */
+export async function readLastCheckpoint(folder: string): Promise<string | null> {
+  const entries = (await readChain(folder)).flatMap(({ lines }) => lines.map(({ entry }) => entry));
+  return entries.map(commitOf).findLast(Boolean) ?? null;
+}

@@ -61,7 +61,7 @@ export function changePlan(loop: Loop, { add, edit, drop, retry, first }: PlanCh
 }
 
 /** A model's reading of the owner's words changes nothing until the owner has seen it. */
-export function afterSteering(loop: Loop, pass: number, { change, summary }: Steered): Loop {
+export function afterSteering(loop: Loop, { change, summary }: Steered, { pass }: { pass: number }): Loop {
   const words = loop.steering.find((steer) => steer.pass === pass)?.words ?? '';
   const next = { ...loop, steering: loop.steering.filter((steer) => steer.pass !== pass) };
   return ask(next, {

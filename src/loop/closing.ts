@@ -29,7 +29,7 @@ export function afterAudit(loop: Loop, { items, gaps }: Audited): Loop {
 }
 
 /** A red tip gets one repair item. After that, only the owner can send it round again. */
-export function afterDelivery(loop: Loop, commit: string, outcome: Delivered): Loop {
+export function afterDelivery(loop: Loop, outcome: Delivered, { commit }: { commit: string }): Loop {
   const next = { ...loop, task: null, lastDelivery: { commit, green: outcome.is === 'green' } };
   if (outcome.is === 'green') return next;
 

@@ -96,3 +96,8 @@ export function reopenItem(loop: Loop, id: string): Loop {
   const afresh = { strikes: 0, repeats: 0, mores: 0, redos: 0, silentReviews: 0, idled: false };
   return moveItem(updateTrail(loop, id, afresh), id, { is: 'open' });
 }
+
+/** Its change may be empty: the parts did the work, or the fault was in the environment. */
+export function mayBeEmpty({ kind, origin, trail }: Item): boolean {
+  return kind === 'study' || origin.is === 'merge' || origin.is === 'repair' || Boolean(trail.splitAt);
+}

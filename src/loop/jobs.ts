@@ -11,6 +11,7 @@ type Unkeyed =
   | { is: 'delivery'; commit: string };
 
 export type Job = Unkeyed & { key: string };
+export type PassJob = Extract<Job, { pass: number }>;
 export type JobOf<Kind extends Job['is']> = Job & { is: Kind };
 
 function keyed(loop: Loop, job: Unkeyed): Job {

@@ -59,7 +59,7 @@ function canSplit(loop: Loop, { origin, kind, trail }: Item): boolean {
   );
 }
 
-export function afterReflection(loop: Loop, id: string, outcome: Reflected): Loop {
+export function afterReflection(loop: Loop, outcome: Reflected, { item: id }: { item: string }): Loop {
   const { failures = [] } = itemOf(loop, id).trail;
   const reflection = outcome.is === 'reflected' ? outcome.reflection : undefined;
   const reflected = failures.map((failure) =>
@@ -69,7 +69,7 @@ export function afterReflection(loop: Loop, id: string, outcome: Reflected): Loo
 }
 
 /** The parts land first. The item then gets a last pass, and must still meet its own proof. */
-export function afterSplit(loop: Loop, id: string, outcome: Split): Loop {
+export function afterSplit(loop: Loop, outcome: Split, { item: id }: { item: string }): Loop {
   const { after, leave, trail } = itemOf(loop, id);
   const parts = (outcome.is === 'split' ? outcome.parts : []).map((part) =>
     newItem({ ...part, leave, after: [...after, ...part.after] }, { is: 'part', of: id }),

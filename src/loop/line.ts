@@ -54,12 +54,13 @@ export function restartLine(loop: Loop): Loop {
   return { ...loop, line };
 }
 
-export function afterBuild(loop: Loop, id: string, outcome: Built): Loop {
+export function afterBuild(loop: Loop, outcome: Built, { item: id }: { item: string }): Loop {
   if (outcome.is === 'built') return setStep(loop, id, { is: 'verifying', commit: outcome.commit });
   return setStep(loop, id, { is: 'clashing', failure: outcome.failure });
 }
 
-export function afterVerify(loop: Loop, id: string, commit: string, outcome: Verified): Loop {
+export function afterVerify(loop: Loop, outcome: Verified, job: { item: string; commit: string }): Loop {
+  const { item: id, commit } = job;
   switch (outcome.is) {
     case 'wanting':
       return seekLeave(loop, id, outcome.wanting);

@@ -14,7 +14,8 @@ export function fenced(text: string): string {
   return `${fence}\n${text}\n${fence}`;
 }
 
-const inline = (text: string): string => text.replace(/\s+/g, ' ').replace(/[\\`*_[\]<>|#&~]/g, '\\$&');
+export const inline = (text: string): string =>
+  text.replace(/\s+/g, ' ').replace(/[\\`*_[\]<>|#&~]/g, '\\$&');
 const bullets = (lines: string[]): string => lines.map((line) => `- ${inline(line)}`).join('\n');
 const page = (...blocks: (string | null | undefined | false)[]): string =>
   `${blocks.filter(Boolean).join('\n\n')}\n`;

@@ -107,7 +107,7 @@ function steer(loop: Loop, words: string, now: number): Loop {
   const [counted, pass] = takePass(armed(loop));
   const next = { ...counted, steering: [...loop.steering, { pass, words }] };
   if (loop.terms.conversational) return next;
-  return afterSteering(next, pass, { is: 'proposed', change: NO_CHANGE, summary: null });
+  return afterSteering(next, { is: 'proposed', change: NO_CHANGE, summary: null }, { pass });
 }
 
 function resume(loop: Loop, { settings, budget }: Message & { is: 'resume' }): Loop {

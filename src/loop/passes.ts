@@ -1,7 +1,7 @@
 // What follows the end of an item's pass.
 import { afterSetback } from './holds.ts';
 import { itemOf, moveItem, startPass, updateItem, updateTrail } from './items.ts';
-import type { Job } from './jobs.ts';
+import type { PassJob } from './jobs.ts';
 import { afterMisfire, failAttempt, parkStuck, remember } from './ladder.ts';
 import { coversAll } from './leave.ts';
 import type { PassResult, Reviewed, Wanting, Worked } from './outcomes.ts';
@@ -12,8 +12,6 @@ import { addUsage } from './usage.ts';
 const MOST_MORES = 10;
 const MOST_SILENT_REVIEWS = 3;
 const PASSES_LOGGED = 200;
-
-type PassJob = Extract<Job, { pass: number }>;
 
 /** What a pass spent is counted even when its outcome no longer matters. */
 export function charge(loop: Loop, job: PassJob, result: PassResult<{ is: string }>): Loop {
@@ -26,16 +24,16 @@ export function charge(loop: Loop, job: PassJob, result: PassResult<{ is: string
   return item ? updateItem(charged, item, (spender) => ({ usage: addUsage(spender.usage, usage) })) : charged;
 }
 
-export function afterPass<Outcome>(
+export function afterPass<J extends PassJob, Outcome>(
   loop: Loop,
-  job: PassJob,
+  job: J,
   result: PassResult<Outcome>,
-  rule: (loop: Loop, outcome: Outcome) => Loop,
+  rule: (loop: Loop, outcome: Outcome, job: J) => Loop,
   now: number,
 ): Loop {
   switch (result.is) {
     case 'ended':
-      return rule({ ...loop, setbacks: 0 }, result.outcome);
+      return rule({ ...loop, setbacks: 0 }, result.outcome, job);
     case 'setback':
       return afterSetback(loop, job, result.setback, now);
     case 'interrupted':
@@ -43,7 +41,7 @@ export function afterPass<Outcome>(
   }
 }
 
-export function afterWork(loop: Loop, id: string, outcome: Worked): Loop {
+export function afterWork(loop: Loop, outcome: Worked, { item: id }: { item: string }): Loop {
   const { mores = 0, idled, unproven } = itemOf(loop, id).trail;
   const misfire = outcome.is === 'failed' ? outcome.misfire : null;
   // Whatever was established about the old work does not hold for the new.
@@ -91,7 +89,7 @@ export function submit(loop: Loop, id: string): Loop {
   return toReview ? startPass(loop, id, 'review') : moveItem(loop, id, { is: 'queued' });
 }
 
-export function afterReview(loop: Loop, id: string, outcome: Reviewed): Loop {
+export function afterReview(loop: Loop, outcome: Reviewed, { item: id }: { item: string }): Loop {
   switch (outcome.is) {
     case 'approved':
       return submit(updateTrail(loop, id, { reviewed: true }), id);

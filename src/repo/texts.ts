@@ -1,5 +1,8 @@
 // Texts are JSON blobs in the engine's repository. They never change, so they are cached for as long as there is room.
 import { LRUCache } from 'lru-cache';
+import { outlineOf } from '../loop/items.ts';
+import type { ItemSpec } from '../loop/plan.ts';
+import type { Outline } from '../loop/state.ts';
 import type { Read, Ref } from '../loop/texts.ts';
 import { objectId, readObjects, writeObject } from './objects.ts';
 import type { Repository } from './repository.ts';
@@ -50,4 +53,9 @@ export async function readerOf(repo: Repository, refs: string[]): Promise<Read> 
     if (json === undefined) throw new Error(`The text ${ref} is not among those that were loaded.`);
     return JSON.parse(json);
   };
+}
+
+export async function storeItems(repo: Repository, specs: ItemSpec[]): Promise<Outline[]> {
+  const refs = await putTexts(repo, specs);
+  return specs.map((spec, index) => outlineOf(spec, refs[index] ?? ''));
 }

@@ -1,0 +1,32 @@
+import type { Activities } from '../loop/activities.ts';
+import { mayBeEmpty } from '../loop/items.ts';
+import { treeOf } from '../repo/commits.ts';
+import { buildCandidate } from '../repo/landing.ts';
+import { regenerateLockfiles } from '../verify/lockfiles.ts';
+import { activity, openSite } from './shared/activity.ts';
+import { storeFailure } from './shared/storing.ts';
+
+export const build: Activities['build'] = activity(async (order) => {
+  const site = await openSite(order);
+  const { repo } = site;
+  const { item, parent, checks } = order;
+  const { commit } = order.work;
+  const merge = item.origin.is === 'merge';
+  const conflict = async (detail: string) => ({
+    is: 'conflict' as const,
+    failure: await storeFailure(site, 'conflict', detail),
+  });
+
+  const candidate = await buildCandidate(repo, { parent, commit, merge });
+  if (candidate.is === 'conflict') {
+    const regenerated =
+      !merge &&
+      (await regenerateLockfiles(site, { parent, commit, conflict: candidate, setup: checks.setup }));
+    if (regenerated) return { is: 'built', commit: regenerated };
+    return conflict(`The change conflicts with what has landed since, in: ${candidate.files.join(', ')}`);
+  }
+  if (!mayBeEmpty(item) && (await treeOf(repo, candidate.commit)) === (await treeOf(repo, parent))) {
+    return conflict('Another item has landed the very same change, so this one would change nothing.');
+  }
+  return candidate;
+});

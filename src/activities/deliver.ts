@@ -1,0 +1,13 @@
+import type { Activities } from '../loop/activities.ts';
+import { verifyDelivery } from '../verify/delivery.ts';
+import { activity, openSite } from './shared/activity.ts';
+import { gateCapacity } from './shared/capacity.ts';
+import { readKnownReds } from './shared/reading.ts';
+import { storeText } from './shared/storing.ts';
+
+export const deliver: Activities['deliver'] = activity(async (order) => {
+  const site = await openSite(order);
+  using _place = await gateCapacity.claim(order.loop, order.gatesAtOnce, site.signal);
+  const result = await verifyDelivery(site, { ...order, knownReds: await readKnownReds(site.repo, order) });
+  return result.is === 'green' ? result : { is: 'red', detail: await storeText(site, result.detail) };
+});

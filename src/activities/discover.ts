@@ -1,0 +1,65 @@
+import { discoveryPart, type Plan } from '../agents/roles/discovery.ts';
+import type { Activities } from '../loop/activities.ts';
+import type { Discovered, Proposal } from '../loop/outcomes.ts';
+import type { Charter } from '../loop/texts.ts';
+import { listFiles } from '../repo/diff.ts';
+import { getText, putText, storeItems } from '../repo/texts.ts';
+import { missingPrograms } from '../verify/programs.ts';
+import { activity } from './shared/activity.ts';
+import { consult, type Pass, runPass } from './shared/pass.ts';
+import { readBackground, readPlan } from './shared/reading.ts';
+import { storeNote, storeText } from './shared/storing.ts';
+
+const MOST_FACTS = 200;
+
+export const discover: Activities['discover'] = activity((order) =>
+  runPass(order, { role: 'discovery' }, async (pass): Promise<Discovered> => {
+    const { repo, journal } = pass;
+    const { graph, extension, tip } = order;
+    const background = await readBackground(pass);
+    const note = order.note && (await getText(repo, order.note));
+    const files = (await listFiles(repo, tip)).map(({ path }) => path);
+    const items = await readPlan(repo, order.items);
+
+    const ending = await consult(pass, { commit: tip }, ({ shell }) =>
+      discoveryPart(background, {
+        ...{ files, items, graph, extension, note: note || null },
+        saveFact: (text) => journal.append({ is: 'fact', text }),
+        missingPrograms: (commands) => missingPrograms(shell, commands),
+      }),
+    );
+
+    const { charter } = background;
+    const saved = journal.entries.flatMap((entry) => (entry.is === 'fact' ? [entry.text] : []));
+    const facts = [...new Set([...charter.facts, ...(note ? note.facts : []), ...saved])].slice(-MOST_FACTS);
+    const report = ending.is === 'reported' ? ending.report : { handoff: ending.said };
+    if ('plan' in report) {
+      const extended = extension !== null && !charter.goal.endsWith(extension);
+      const goal = extended ? `${charter.goal}\n\n${extension}` : charter.goal;
+      return { is: 'plan', proposal: await storeProposal(pass, report.plan, { goal, facts }) };
+    }
+    const stored = await storeNote(pass, { summary: report.handoff, facts }, MOST_FACTS);
+    return ending.is === 'failed'
+      ? { is: 'failed', note: stored, why: ending.why }
+      : { is: 'more', note: stored };
+  }),
+);
+
+async function storeProposal(
+  pass: Pass,
+  plan: Plan,
+  known: Pick<Charter, 'goal' | 'facts'>,
+): Promise<Proposal> {
+  const { report, groundRules, setup, gates, items, questions, signoffs } = plan;
+  return {
+    charter: await putText(pass.repo, { ...known, report, groundRules }),
+    checks: { setup: setup || null, gates },
+    items: await storeItems(pass.repo, items),
+    decisions: await Promise.all(
+      questions.map(async (asked) => ({ ...asked, text: await storeText(pass, asked.text) })),
+    ),
+    signoffs: await Promise.all(
+      signoffs.map(async ({ why, ...leave }) => ({ leave, why: await storeText(pass, why) })),
+    ),
+  };
+}

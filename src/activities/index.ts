@@ -1,0 +1,13 @@
+export { audit } from './audit.ts';
+export { build } from './build.ts';
+export { deliver } from './deliver.ts';
+export { discover } from './discover.ts';
+export { land } from './land.ts';
+export { record } from './record.ts';
+export { reflect } from './reflect.ts';
+export { review } from './review.ts';
+export { split } from './split.ts';
+export { steer } from './steer.ts';
+export { tryBase } from './try-base.ts';
+export { verify } from './verify.ts';
+export { work } from './work.ts';

@@ -1,0 +1,49 @@
+// The machine is shared among its loops. Each always gets one place, and a freed place goes to the loop with least.
+
+type Claim = { loop: string; share: number; admit(): void };
+
+class Capacity {
+  readonly #held = new Set<Claim>();
+  readonly #waiting = new Set<Claim>();
+
+  /** `atOnce` is how many such claims fill the machine. */
+  async claim(loop: string, atOnce: number, signal: AbortSignal): Promise<Disposable> {
+    signal.throwIfAborted();
+    let claim: Claim;
+    const release = () => {
+      this.#held.delete(claim);
+      this.#waiting.delete(claim);
+      this.#admit();
+    };
+    await new Promise<void>((admit, reject) => {
+      claim = { loop, share: 1 / atOnce, admit };
+      signal.addEventListener('abort', () => {
+        if (!this.#waiting.has(claim)) return;
+        release();
+        reject(signal.reason);
+      });
+      this.#waiting.add(claim);
+      this.#admit();
+    });
+    return { [Symbol.dispose]: release };
+  }
+
+  #used(loop?: string): number {
+    return [...this.#held].reduce(
+      (sum, held) => sum + ((loop ?? held.loop) === held.loop ? held.share : 0),
+      0,
+    );
+  }
+
+  #admit(): void {
+    const [next] = [...this.#waiting].sort((a, b) => this.#used(a.loop) - this.#used(b.loop));
+    if (!next || (this.#used(next.loop) > 0 && this.#used() + next.share > 1 + 1e-9)) return;
+    this.#waiting.delete(next);
+    this.#held.add(next);
+    next.admit();
+    this.#admit();
+  }
+}
+
+export const passCapacity = new Capacity();
+export const gateCapacity = new Capacity();

@@ -1,0 +1,101 @@
+// What every pass has in common: a journal, a workspace, a budget, and an agent in some role.
+import { join } from 'node:path';
+import { activityInfo, cancellationDetails } from '@temporalio/activity';
+import type { Ending, Role } from '../../agents/agent.ts';
+import { type Journal, openJournal } from '../../agents/journal.ts';
+import { openMeter } from '../../agents/ledger.ts';
+import { briefing, type Part } from '../../agents/roles/prompts.ts';
+import { runAgent } from '../../agents/run.ts';
+import { loopPaths } from '../../home/paths.ts';
+import type { PassOrder } from '../../loop/orders.ts';
+import type { PassResult } from '../../loop/outcomes.ts';
+import type { Gates } from '../../loop/settings.ts';
+import { passFolder } from '../../loop/status.ts';
+import type { Setback } from '../../loop/usage.ts';
+import { redactor } from '../../sandbox/secrets.ts';
+import { openWorkbench, type Site, type Workbench } from '../../verify/workbench.ts';
+import { openSite } from './activity.ts';
+import { passCapacity } from './capacity.ts';
+
+const PASSES_AT_ONCE = 16;
+
+export type Pass = Site & { order: PassOrder; item: string | null; journal: Journal };
+
+/** Thrown out of a pass, which then waits and goes on from its journal. */
+class SetbackError extends Error {
+  readonly setback: Setback;
+  constructor(setback: Setback) {
+    super(setback.detail);
+    this.setback = setback;
+  }
+}
+
+export async function runPass<Outcome>(
+  order: PassOrder,
+  { role, item = null }: { role: Role; item?: string | null },
+  body: (pass: Pass) => Promise<Outcome>,
+): Promise<PassResult<Outcome>> {
+  const site = await openSite(order);
+  using _place = await passCapacity.claim(order.loop, Math.max(PASSES_AT_ONCE, order.parallel), site.signal);
+  const startedAt = Date.now();
+  const folder = join(loopPaths(order.loop).passes, passFolder(order.pass, role, item));
+  const journal = await openJournal(folder, order.run, activityInfo().attempt, redactor(site.environment));
+  const spent = () => ({
+    usage: journal.runUsage(),
+    contextTokens: journal.peakContext(),
+    startedAt,
+    ms: Date.now() - startedAt,
+  });
+  try {
+    const outcome = await body({ ...site, order, item, journal });
+    return { is: 'ended', outcome, spent: spent() };
+  } catch (error) {
+    if (error instanceof SetbackError) return { is: 'setback', setback: error.setback, spent: spent() };
+    if (cancellationDetails()?.cancelRequested) return { is: 'interrupted', spent: spent() };
+    throw error;
+  }
+}
+
+type Extras = { checkpoint(): Promise<string>; gates?: Gates; model?: string | undefined };
+
+export async function converse<Report>(
+  { order, item, journal, settings, environment, signal }: Pass,
+  { workspace, shell }: Workbench,
+  part: Part<Report>,
+  { checkpoint, gates = order.checks.gates, model = settings.agent.model }: Extras,
+): Promise<Exclude<Ending<Report>, { is: 'setback' }>> {
+  const meter = await openMeter(order.loop, order);
+  const outOfTime: Setback = { is: 'budget', detail: 'The budget of time is spent.' };
+  const ending = await runAgent(
+    { settings: { ...settings.agent, model }, environment },
+    {
+      ...briefing(part, settings.agent.kind !== 'command'),
+      item,
+      workspace: workspace.path,
+      shell,
+      gates,
+      checkpoint,
+      journal,
+      meter: { ...meter, exhausted: () => (Date.now() >= order.deadline ? outOfTime : meter.exhausted()) },
+      timeouts: order.timeouts,
+      signal,
+    },
+  );
+  if (ending.is === 'setback') throw new SetbackError(ending.setback);
+  return ending;
+}
+
+/** A pass that only reads. Whatever it does to its workspace is thrown away. */
+export async function consult<Report>(
+  pass: Pass,
+  { commit, stagedOn }: { commit: string; stagedOn?: string },
+  partIn: (bench: Workbench) => Part<Report>,
+) {
+  await using bench = await openWorkbench(pass, { purpose: 'agent', commit, setup: pass.order.checks.setup });
+  if (stagedOn) await bench.workspace.stageOn(stagedOn);
+  return await converse(pass, bench, partIn(bench), { checkpoint: async () => commit });
+}
+
+/** Why a pass gave no report. */
+export const whyNot = (ending: Exclude<Ending<unknown>, { is: 'setback' | 'reported' }>): string =>
+  ending.is === 'failed' ? ending.why : 'It ran out of context or turns.';

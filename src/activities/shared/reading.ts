@@ -1,0 +1,86 @@
+// Turns an order's references into the texts that a brief is compiled from.
+import type { Attempt, Background } from '../../agents/roles/brief.ts';
+import { promptLine } from '../../agents/roles/prompts.ts';
+import type { Listed } from '../../agents/roles/proposed-item.ts';
+import type { Failed } from '../../agents/roles/stuck.ts';
+import { specOf } from '../../loop/items.ts';
+import type { Order } from '../../loop/orders.ts';
+import type { ItemSpec } from '../../loop/plan.ts';
+import type { Item } from '../../loop/state.ts';
+import { patchOf, readFileAt } from '../../repo/diff.ts';
+import type { Repository } from '../../repo/repository.ts';
+import { getText, readerOf } from '../../repo/texts.ts';
+import type { Pass } from './pass.ts';
+
+const MOST_PATCH_BYTES = 200_000;
+
+export async function readBackground({ repo, order, settings }: Pass): Promise<Background> {
+  const read = await readerOf(repo, [
+    order.charter,
+    ...order.rulings.flatMap(({ question }) => question ?? []),
+  ]);
+  const houseRules = await Promise.all(
+    ['AGENTS.md', 'CLAUDE.md'].map((path) => readFileAt(repo, order.tip, path)),
+  );
+  return {
+    charter: read(order.charter),
+    // One is often a link to the other, which git stores as just that name.
+    houseRules: houseRules.find((text) => text && !/^@?(AGENTS|CLAUDE)\.md$/.test(text.trim())) ?? '',
+    checks: order.checks,
+    rulings: order.rulings.map((ruling) => ({
+      ...ruling,
+      question: ruling.question ? read(ruling.question) : '',
+    })),
+    contextWindow: settings.agent.contextWindow,
+  };
+}
+
+export async function readSpec(repo: Repository, item: Item): Promise<ItemSpec> {
+  const { origin, trail } = item;
+  const spec = specOf(item, await readerOf(repo, item.spec ? [item.spec] : []));
+  const details = [
+    spec.details,
+    promptLine('origins', trail.splitAt ? 'split' : origin.is),
+    origin.is === 'repair' ? await getText(repo, origin.detail) : '',
+  ];
+  return { ...spec, details: details.filter(Boolean).join('\n\n') };
+}
+
+export function readAttempts(repo: Repository, { trail }: Item): Promise<Attempt[]> {
+  return Promise.all(
+    (trail.failures ?? []).map(async ({ detail, reflection }) => ({
+      detail: await getText(repo, detail),
+      reflection: reflection ? await getText(repo, reflection) : null,
+    })),
+  );
+}
+
+export async function readPatch(repo: Repository, { trail: { work } }: Item): Promise<string> {
+  return work ? patchOf(repo, work.base, work.commit, { maxBytes: MOST_PATCH_BYTES }) : '';
+}
+
+export async function readFailed(repo: Repository, item: Item): Promise<Failed> {
+  return {
+    item: await readSpec(repo, item),
+    patch: await readPatch(repo, item),
+    attempts: await readAttempts(repo, item),
+  };
+}
+
+export async function readPlan(repo: Repository, items: Item[]): Promise<Listed[]> {
+  const read = await readerOf(
+    repo,
+    items.flatMap(({ spec }) => spec ?? []),
+  );
+  const stateOf = ({ draft, stage }: Item) =>
+    draft ? 'draft' : stage.is === 'pass' || stage.is === 'queued' ? 'under way' : stage.is;
+  return items.map((item) => ({ spec: specOf(item, read), state: stateOf(item) }));
+}
+
+export async function readKnownReds(
+  repo: Repository,
+  { knownReds }: Order,
+): Promise<Record<string, string[]>> {
+  const read = await readerOf(repo, Object.values(knownReds));
+  return Object.fromEntries(Object.entries(knownReds).map(([gate, tests]) => [gate, read(tests)]));
+}

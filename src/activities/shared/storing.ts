@@ -1,0 +1,47 @@
+// Stores what an activity found, and gives the references that the workflow holds.
+import { createHash } from 'node:crypto';
+import { clip } from '../../agents/roles/brief.ts';
+import { boundariesOf, type Permission } from '../../loop/leave.ts';
+import type { Wanting } from '../../loop/outcomes.ts';
+import type { Leave } from '../../loop/plan.ts';
+import type { Failure, Item } from '../../loop/state.ts';
+import type { Evidence, Note, Ref } from '../../loop/texts.ts';
+import type { Repository } from '../../repo/repository.ts';
+import { getText, putText } from '../../repo/texts.ts';
+import { redactor } from '../../sandbox/secrets.ts';
+import type { Site } from '../../verify/workbench.ts';
+
+const LONGEST_TEXT = 8000;
+
+/** For text from a model or a command: bounded, and with no key in it. */
+export const cleaned = ({ environment }: Site, text: string, most = LONGEST_TEXT): string =>
+  clip(redactor(environment)(text).trim(), most);
+
+export const storeText = (site: Site, text: string): Promise<Ref<string>> =>
+  putText(site.repo, cleaned(site, text));
+
+export async function storeFailure(
+  site: Site,
+  cause: Failure['cause'],
+  detail: string,
+  sameness = detail,
+): Promise<Failure> {
+  const signature = createHash('sha256').update(sameness).digest('hex').slice(0, 16);
+  return { cause, signature, detail: await storeText(site, detail) };
+}
+
+export function storeNote(site: Site, note: Partial<Note>, mostLines = 10): Promise<Ref<Note>> {
+  const lines = (list: string[] = []) =>
+    [...new Set(list.map((line) => cleaned(site, line, 1000)))].filter(Boolean).slice(-mostLines);
+  const summary = cleaned(site, note.summary ?? '', 4000);
+  return putText(site.repo, { summary, facts: lines(note.facts), noticed: lines(note.noticed) });
+}
+
+export async function storeWanting(repo: Repository, evidence: Evidence[]): Promise<Wanting> {
+  return { evidence: await putText(repo, evidence), wanted: boundariesOf(evidence) };
+}
+
+export async function permissionOf(repo: Repository, item: Item, signoffs: Leave[]): Promise<Permission> {
+  const approved = await Promise.all((item.trail.approved ?? []).map((evidence) => getText(repo, evidence)));
+  return { leave: [...signoffs, ...item.leave], approved: approved.flat() };
+}

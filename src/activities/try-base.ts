@@ -1,0 +1,84 @@
+// A broken environment should show while the owner is still there.
+import { availableParallelism } from 'node:os';
+import { probeAgent } from '../agents/run.ts';
+import type { Activities } from '../loop/activities.ts';
+import type { TrialOrder } from '../loop/orders.ts';
+import type { RedGate, Tried } from '../loop/outcomes.ts';
+import type { Baseline, GateBaseline, Trial } from '../loop/texts.ts';
+import { listFiles } from '../repo/diff.ts';
+import { putText, readerOf } from '../repo/texts.ts';
+import { measureBaseline } from '../verify/baseline.ts';
+import type { Site } from '../verify/workbench.ts';
+import { activity, openSite } from './shared/activity.ts';
+import { cleaned, storeNote, storeText } from './shared/storing.ts';
+
+const NOT_CODE = /^(\.git\w+|handoff\.yaml|licen[cs]e.*|.*\.(md|txt))$/i;
+
+export const tryBase: Activities['tryBase'] = activity(async (order) => {
+  const site = await openSite(order);
+  const startedAt = Date.now();
+  const agent = { settings: site.settings.agent, environment: site.environment };
+  const { usage, setback, model, price } = await probeAgent(agent, site.signal);
+  const spent = () => ({ usage, contextTokens: 0, startedAt, ms: Date.now() - startedAt });
+  if (setback) return { is: 'setback', setback, spent: spent() };
+
+  const baseline = await measureBaseline(site, { commit: order.tip, checks: order.checks });
+  return { is: 'ended', outcome: await judge(site, order, { baseline, model, price }), spent: spent() };
+});
+
+async function judge(site: Site, order: TrialOrder, trial: Trial): Promise<Tried> {
+  const { setup, gates } = trial.baseline;
+  const unrun = Object.entries(setup?.green === false ? order.checks.gates : {}).map(([name, command]) => ({
+    ...{ name, command, tests: null, output: '' },
+  }));
+  const red = await Promise.all(
+    [...gates.filter(({ green }) => !green), ...unrun].map((gate) => redGate(site, order, gate)),
+  );
+  // Set-up may fail where there is no project yet, and the plan builds it.
+  if (setup?.green === false && !(red.length > 0 && red.every(({ builtBy }) => builtBy))) {
+    const failed = `Set-up (${setup.command}) fails on the base:\n${setup.output}`;
+    const detail = cleaned(site, `${failed}\nMend that, or "setup" in handoff.yaml, then resume.`, 3500);
+    return {
+      is: 'broken',
+      detail,
+      note: await storeNote(site, { summary: `${failed}\nMend the plan's set-up.` }),
+    };
+  }
+  const ms = gates.reduce((sum, gate) => sum + gate.ms, setup?.ms ?? 0);
+  return {
+    is: 'tried',
+    trial: await putText(site.repo, trial),
+    ms,
+    gatesAtOnce: gatesAtOnce(trial.baseline),
+    red,
+  };
+}
+
+async function redGate(
+  site: Site,
+  order: TrialOrder,
+  { name, command, tests, output }: Pick<GateBaseline, 'name' | 'command' | 'tests' | 'output'>,
+): Promise<RedGate> {
+  const gate = { gate: name, output: await storeText(site, output) };
+  if (tests && tests.red.length > 0)
+    return { ...gate, tests: await putText(site.repo, tests.red), builtBy: null };
+
+  const read = await readerOf(
+    site.repo,
+    order.drafts.flatMap(({ spec }) => spec ?? []),
+  );
+  const builder = order.drafts.find(
+    ({ gates, spec }) => name in gates || (spec && read(spec).check === command),
+  );
+  const isEmpty =
+    order.discovered && (await listFiles(site.repo, order.tip)).every(({ path }) => NOT_CODE.test(path));
+  const scaffold = isEmpty ? order.drafts.find(({ isRoot }) => isRoot) : undefined;
+  return { ...gate, tests: null, builtBy: (builder ?? scaffold)?.id ?? null };
+}
+
+/** As many as keep the processors busy: one of a parallel build, and many of a gate that mostly waits. */
+function gatesAtOnce({ gates }: Baseline): number {
+  const total = (of: 'ms' | 'cpuMs') => gates.reduce((sum, gate) => sum + gate[of], 0);
+  const coresUsed = total('cpuMs') / Math.max(total('ms'), 1000);
+  return Math.max(1, Math.min(128, Math.round(availableParallelism() / Math.max(coresUsed, 0.001))));
+}

@@ -1,0 +1,52 @@
+import type { Activities } from '../loop/activities.ts';
+import { getText, putText } from '../repo/texts.ts';
+import { verifyCandidate } from '../verify/candidate.ts';
+import { activity, openSite } from './shared/activity.ts';
+import { gateCapacity } from './shared/capacity.ts';
+import { readKnownReds, readSpec } from './shared/reading.ts';
+import { permissionOf, storeFailure, storeWanting } from './shared/storing.ts';
+
+export const verify: Activities['verify'] = activity(async (order) => {
+  const site = await openSite(order);
+  const { repo } = site;
+  const { item, work, parent, checks, parentChecks } = order;
+  using _place = await gateCapacity.claim(order.loop, order.gatesAtOnce, site.signal);
+  const verification = await verifyCandidate(site, {
+    ...{ candidate: order.commit, parent, work, checks, parentChecks },
+    proofBase: item.trail.splitAt ?? parent,
+    item: item.origin.is === 'merge' ? null : await readSpec(repo, item),
+    knownReds: await readKnownReds(repo, order),
+    permission: await permissionOf(repo, item, order.signoffs),
+    proof: item.trail.proof ? await getText(repo, item.trail.proof) : null,
+  });
+  // The owner's commits are nobody's attempt: whatever is wrong with them goes to a pass, at no charge.
+  const isOwners = item.origin.is === 'merge' && item.passes === 0;
+
+  switch (verification.is) {
+    case 'green': {
+      const { proof } = verification;
+      const detail = `The gates are green, but nothing proves the change: ${proof.unproven}\nAdd a test that fails without it. If none can be written, say why in your summary.`;
+      const unproven = proof.unproven === null ? null : await storeFailure(site, 'refused', detail);
+      return { is: 'green', proof: await putText(repo, proof), unproven };
+    }
+    case 'red': {
+      const { detail, signature, inCompany } = verification;
+      const told = inCompany
+        ? `The change passed alone, but fails with what has landed since.\n${detail}`
+        : detail;
+      return {
+        is: 'red',
+        failure: await storeFailure(site, 'gate', told, signature),
+        inCompany: inCompany || isOwners,
+      };
+    }
+    case 'refused':
+      return {
+        is: 'red',
+        failure: await storeFailure(site, 'refused', verification.detail),
+        inCompany: false,
+      };
+    case 'needs':
+      return { is: 'wanting', wanting: await storeWanting(repo, verification.evidence) };
+  }
+});

@@ -1,0 +1,137 @@
+// One pass on one item. It ends in a commit, whatever the agent did or said.
+import { activityInfo } from '@temporalio/activity';
+import type { Ending } from '../agents/agent.ts';
+import { type WorkReport, workPart } from '../agents/roles/work.ts';
+import type { Activities } from '../loop/activities.ts';
+import type { ItemOrder } from '../loop/orders.ts';
+import type { Worked } from '../loop/outcomes.ts';
+import type { ItemSpec } from '../loop/plan.ts';
+import type { Work } from '../loop/state.ts';
+import { commitTree, itemMessage, keepOnRef } from '../repo/commits.ts';
+import { getText } from '../repo/texts.ts';
+import { digest } from '../sandbox/digest.ts';
+import { openWorkbench } from '../verify/workbench.ts';
+import { activity } from './shared/activity.ts';
+import { converse, type Pass, runPass } from './shared/pass.ts';
+import { readAttempts, readBackground, readSpec } from './shared/reading.ts';
+import { cleaned, storeFailure, storeNote, storeText } from './shared/storing.ts';
+import { judgeClaim } from './work/claim.ts';
+import { startingPoint } from './work/starting-point.ts';
+
+export const work: Activities['work'] = activity((order) =>
+  runPass(order, { role: 'work', item: order.item.id }, (pass) => workOn(pass, order)),
+);
+
+async function workOn(pass: Pass, order: ItemOrder): Promise<Worked> {
+  const { repo, journal } = pass;
+  const { item, checks } = order;
+  const [start, background, spec] = await Promise.all([
+    startingPoint(pass, order),
+    readBackground(pass),
+    readSpec(repo, item),
+  ]);
+  const earlier = item.trail.note && (await getText(repo, item.trail.note));
+  const withNotes = (items: ItemOrder['groundwork']) =>
+    Promise.all(items.map(async (done) => ({ ...done, note: await getText(repo, done.note) })));
+
+  // What a repair must mend shows only on a fresh checkout.
+  const purpose = item.origin.is === 'repair' ? 'fresh' : 'agent';
+  await using bench = await openWorkbench(pass, { purpose, commit: start.commit, setup: checks.setup });
+  if (start.commit !== start.base) await bench.workspace.stageOn(start.base);
+  const setupFailed = bench.setup && bench.setup.exitCode !== 0 ? digest(bench.setup.output, 1500) : null;
+
+  const parents = item.origin.is === 'merge' ? [start.base, item.origin.commit] : [start.base];
+  const commit = async (tree: string, subject = spec.title, body = ''): Promise<Work> => {
+    const message = itemMessage({ loop: order.name, item: item.id, subject, body });
+    const id = await commitTree(repo, { tree, parents, message });
+    await keepOnRef(repo, ['items', item.id, `${order.pass}-${order.run}-${activityInfo().attempt}`], id);
+    return { base: start.base, commit: id, tree };
+  };
+  let latest: Awaited<ReturnType<typeof bench.snapshot>> | undefined;
+  const checkpoint = async () => {
+    latest = await bench.snapshot();
+    return (await commit(latest.tree)).commit;
+  };
+
+  const part = workPart(background, {
+    item: spec,
+    leave: [...order.signoffs, ...item.leave],
+    groundwork: await withNotes(order.groundwork),
+    facts: [
+      ...background.charter.facts,
+      ...(await withNotes(order.neighbours)).flatMap(({ note }) => note.facts),
+    ],
+    note: earlier ? earlier.summary : '',
+    attempts: await readAttempts(repo, item),
+    notices: [...start.notices, ...(setupFailed ? [`Set-up (${checks.setup}) failed:\n${setupFailed}`] : [])],
+  });
+  const gates = { ...checks.gates, ...(spec.check && { check: spec.check }) };
+  const model = item.trail.escalated ? pass.settings.agent.strongerModel : undefined;
+  const ending = await converse(pass, bench, part, { checkpoint, gates, model }).catch(async (error) => {
+    if (pass.signal.aborted) await journal.append({ is: 'checkpoint', commit: await checkpoint() });
+    throw error;
+  });
+
+  // A program's report comes with a checkpoint, after which nothing has run.
+  const { tree, heldBack } =
+    latest && journal.entries.at(-1)?.is === 'report' ? latest : await bench.snapshot();
+  const report = reportOf(ending);
+  const work = await commit(
+    tree,
+    report.subject && cleaned(pass, report.subject, 200),
+    cleaned(pass, report.summary ?? '', 4000),
+  );
+  const note = await storeNote(pass, {
+    summary: report.summary ?? report.said,
+    facts: [...(earlier ? earlier.facts : []), ...(report.facts ?? [])],
+    noticed: [
+      ...(earlier ? earlier.noticed : []),
+      ...(report.noticed ?? []),
+      ...(heldBack.length > 0 ? [`Held back from the commit: ${heldBack.join(', ')}`] : []),
+    ],
+  });
+  return {
+    work,
+    note,
+    ...(await outcomeOf(pass, order, { ending, spec, work, changed: tree !== start.tree })),
+  };
+}
+
+type End = Exclude<Ending<WorkReport>, { is: 'setback' }>;
+
+const reportOf = (ending: End): WorkReport =>
+  ending.is === 'reported' ? ending.report : { outcome: 'more', said: ending.said };
+
+async function outcomeOf(
+  pass: Pass,
+  order: ItemOrder,
+  { ending, spec, work, changed }: { ending: End; spec: ItemSpec; work: Work; changed: boolean },
+) {
+  if (ending.is === 'failed') {
+    const misfire = ending.atOnce && !changed ? cleaned(pass, `${ending.why}\n${ending.said}`, 2000) : null;
+    const failure = await storeFailure(pass, 'agent', ending.why, `${ending.why}${ending.said}`);
+    return { is: 'failed', failure, misfire } as const;
+  }
+  const { outcome, question, summary, said, options = [], grant } = reportOf(ending);
+  switch (outcome) {
+    case 'done':
+      return judgeClaim(pass, order, spec, work);
+    case 'more': {
+      const failure = await storeFailure(
+        pass,
+        'agent',
+        'Two passes in a row changed nothing, and asked for more.',
+      );
+      return { is: 'more', changed: changed || spec.kind === 'study', failure } as const;
+    }
+    case 'ask': {
+      const text = await storeText(
+        pass,
+        question || summary || said || 'The agent stopped to ask, but gave no question.',
+      );
+      const offered = options.slice(0, 8).map((option) => cleaned(pass, option, 300));
+      const asksGrant = Object.values(grant ?? {}).some((values) => values?.length);
+      return { is: 'ask', text, options: offered, grant: asksGrant ? grant : undefined } as const;
+    }
+  }
+}

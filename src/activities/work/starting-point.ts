@@ -1,0 +1,62 @@
+import { join } from 'node:path';
+import { readLastCheckpoint } from '../../agents/journal.ts';
+import { loopPaths } from '../../home/paths.ts';
+import type { ItemOrder } from '../../loop/orders.ts';
+import { passFolder } from '../../loop/status.ts';
+import { commitTree, mergeTrees, overlay, readCommit } from '../../repo/commits.ts';
+import { changedFiles } from '../../repo/diff.ts';
+import { getText } from '../../repo/texts.ts';
+import type { Pass } from '../shared/pass.ts';
+
+type StartingPoint = {
+  /** The commit of the loop's that the item's change is made on. */
+  base: string;
+  /** What the workspace is given: `base` with the work so far. */
+  commit: string;
+  /** The tree before this pass did anything. */
+  tree: string;
+  notices: string[];
+};
+
+const IDLED =
+  'The last pass asked for more and changed nothing. If this one does so too, it counts as a failure.';
+
+/** The item's kept work on today's tip; or, for a pass that was interrupted, just where it was. */
+export async function startingPoint(pass: Pass, order: ItemOrder): Promise<StartingPoint> {
+  const start = await keptWorkOnTip(pass, order);
+  const checkpoint = pass.journal.lastCheckpoint();
+  if (checkpoint === null) return start;
+  const [base = order.tip] = (await readCommit(pass.repo, checkpoint)).parents;
+  return { ...start, base, commit: checkpoint };
+}
+
+async function keptWorkOnTip({ repo }: Pass, { item, tip, loop }: ItemOrder): Promise<StartingPoint> {
+  const { work, cutShort, rejected, idled } = item.trail;
+  const notices = idled ? [IDLED] : [];
+  const stopped = cutShort && join(loopPaths(loop).passes, passFolder(cutShort, 'work', item.id));
+  const kept = (stopped && (await readLastCheckpoint(stopped))) || work?.commit;
+  const onTip = await readCommit(repo, tip);
+  if (!kept) return { base: tip, commit: tip, tree: onTip.tree, notices };
+
+  const { tree, conflicts } = await mergeTrees(repo, tip, kept);
+  let commit = await commitTree(repo, { tree, parents: [tip], message: `Work so far on ${item.id}` });
+  if (tree !== onTip.tree)
+    notices.push('It holds the work of earlier passes on this item: `git diff HEAD` shows it.');
+  if (stopped) notices.push('The owner has changed the item since then.');
+  if (conflicts.length > 0) {
+    notices.push(
+      `Other changes have landed, and conflict with it. Resolve the markers in: ${conflicts.join(', ')}`,
+    );
+  }
+  if (rejected) {
+    const refused = new Set((await getText(repo, rejected)).map(({ path }) => path));
+    const paths = (await changedFiles(repo, tip, commit)).flatMap(({ path, oldPath }) =>
+      refused.has(path) || refused.has(oldPath) ? [path, oldPath] : [],
+    );
+    commit = await overlay(repo, { onto: commit, from: tip, paths: [...new Set(paths)] });
+    notices.push(
+      `The owner did not allow the changes to these files, so they were undone: ${[...refused].join(', ')}`,
+    );
+  }
+  return { base: tip, commit, tree: (await readCommit(repo, commit)).tree, notices };
+}

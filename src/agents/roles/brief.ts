@@ -1,0 +1,101 @@
+// A brief has a budget, so that context does not grow with the loop. Stable sections come first, for caches.
+import { fenced } from '../../loop/markdown.ts';
+import type { Ruling } from '../../loop/orders.ts';
+import type { ItemSpec } from '../../loop/plan.ts';
+import type { Charter, Checks } from '../../loop/texts.ts';
+
+const MOST_TOKENS = 12_000;
+const CHARACTERS_PER_TOKEN = 3.5;
+
+/** A section with no `weight` is never cut. The others share what is left of the budget, by weight. */
+export type Section = { title: string; body: string; weight?: number; fence?: boolean };
+
+/** What every role is told. */
+export type Background = {
+  charter: Charter;
+  /** The repository's own AGENTS.md or CLAUDE.md. */
+  houseRules: string;
+  checks: Checks;
+  rulings: (Omit<Ruling, 'question'> & { question: string })[];
+  contextWindow: number | undefined;
+};
+
+export const bullets = (lines: string[]): string => lines.map((line) => `- ${line}`).join('\n');
+
+export function clip(text: string, most: number): string {
+  if (text.length <= most) return text;
+  const tail = Math.floor(most / 4);
+  return `${text.slice(0, most - tail)}\n[… ${text.length - most} characters left out …]\n${text.slice(text.length - tail)}`;
+}
+
+export function compileBrief({ contextWindow }: Background, sections: Section[]): string {
+  const present = sections.filter(({ body }) => body.trim() !== '');
+  const budget =
+    Math.min(MOST_TOKENS, (contextWindow ?? Number.POSITIVE_INFINITY) / 3) * CHARACTERS_PER_TOKEN;
+  const whole = present.reduce((sum, { body, weight }) => sum + (weight ? 0 : body.length), 0);
+  let left = Math.max(budget - whole, budget / 4);
+
+  // The sections that need least go first, and leave the rest of their share to the others.
+  const flexible = present.flatMap((section) =>
+    section.weight ? [{ section, weight: section.weight }] : [],
+  );
+  flexible.sort((a, b) => a.section.body.length / a.weight - b.section.body.length / b.weight);
+  let weights = flexible.reduce((sum, { weight }) => sum + weight, 0);
+  const shares = new Map<Section, number>();
+  for (const { section, weight } of flexible) {
+    const share = Math.min(section.body.length, Math.floor((left * weight) / weights));
+    shares.set(section, share);
+    left -= share;
+    weights -= weight;
+  }
+  return present
+    .map((section) => {
+      const body = clip(section.body, shares.get(section) ?? section.body.length).trim();
+      return `## ${section.title}\n${section.fence ? fenced(body) : body}`;
+    })
+    .join('\n\n');
+}
+
+export function backgroundSections({ charter, houseRules, checks, rulings }: Background): Section[] {
+  const verdicts = rulings.map(
+    ({ about, question, said }) => `${about || clip(question, 600)}\n  Owner: ${said}`,
+  );
+  return [
+    { title: 'Goal of the whole loop', body: charter.goal, weight: 3 },
+    { title: 'Ground rules', body: bullets(charter.groundRules), weight: 2 },
+    { title: "The repository's own instructions", body: houseRules, weight: 3 },
+    {
+      title: 'Gates',
+      body: bullets(Object.entries(checks.gates).map(([name, command]) => `${name}: ${command}`)),
+    },
+    { title: "The owner's verdicts", body: bullets(verdicts), weight: 8 },
+  ];
+}
+
+export function itemSection({ id, title, kind, details, reads, check }: ItemSpec): Section {
+  const lines = [
+    details,
+    `Kind: ${kind}`,
+    reads.length > 0 && `Read first: ${reads.join(', ')}`,
+    check && `Check, which must pass: ${check}`,
+  ];
+  return { title: `Item ${id}: ${title.replace(/\s+/g, ' ')}`, body: lines.filter(Boolean).join('\n') };
+}
+
+export type Attempt = { detail: string; reflection: string | null };
+
+/** The last failure whole; of earlier ones, what was learnt. */
+export function attemptSections(attempts: Attempt[]): Section[] {
+  const lessons = attempts.flatMap(({ detail, reflection }, index) =>
+    reflection ? [reflection] : index < attempts.length - 1 ? [clip(detail, 300)] : [],
+  );
+  return [
+    { title: 'From earlier attempts', body: bullets([...new Set(lessons)]), weight: 2 },
+    {
+      title: 'Why the last attempt did not land',
+      body: attempts.at(-1)?.detail ?? '',
+      weight: 6,
+      fence: true,
+    },
+  ];
+}

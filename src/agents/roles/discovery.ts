@@ -1,0 +1,144 @@
+import { z } from 'zod';
+import { planFaults } from '../../loop/graph.ts';
+import { Rule } from '../../loop/plan.ts';
+import { Gates } from '../../loop/settings.ts';
+import type { Note } from '../../loop/texts.ts';
+import type { Reception } from '../agent.ts';
+import { reportTool } from '../report-tool.ts';
+import { type Background, backgroundSections, bullets, compileBrief } from './brief.ts';
+import type { Part } from './prompts.ts';
+import { type Listed, PlannedItem, planSection } from './proposed-item.ts';
+
+const MOST_FILES_LISTED = 120;
+
+const Plan = z.object({
+  report: z.string().max(50_000).describe('The code as it stands against the goal'),
+  setup: z.string().trim().optional(),
+  gates: Gates.default({}).describe('Name to command, such as {"test": "npm test"}'),
+  items: z.array(PlannedItem).min(1),
+  groundRules: z.array(z.string().max(1000)).max(30).default([]).describe('For every item'),
+  signoffs: z
+    .array(
+      z.object({
+        rule: Rule,
+        paths: z.array(z.string().min(1)).min(1).max(20).describe('Globs'),
+        why: z.string(),
+      }),
+    )
+    .max(20)
+    .default([]),
+  questions: z
+    .array(
+      z.object({
+        text: z.string().trim().min(1).max(4000),
+        options: z.array(z.string().trim().min(1).max(300)).min(2).max(8),
+        recommended: z.string().trim().describe('One of the options'),
+        items: z.array(z.string()).default([]).describe('Ids that it bears on; none means all'),
+      }),
+    )
+    .max(20)
+    .default([]),
+});
+export type Plan = z.infer<typeof Plan>;
+
+export type DiscoveryReport = { plan: Plan } | { handoff: string };
+
+export type Survey = {
+  files: string[];
+  items: Listed[];
+  /** Items that stay in the plan whatever is proposed. */
+  graph: { id: string; after: string[] }[];
+  extension: string | null;
+  note: Note | null;
+  saveFact(fact: string): Promise<void>;
+  missingPrograms(commands: string[]): Promise<string[]>;
+};
+
+/** Every file of a small repository; of a large one, as deep a view as fits. */
+function overview(files: string[]): string {
+  if (files.length === 0) return 'None: the repository is empty.';
+  let entries = files;
+  for (let depth = 3; depth > 0 && entries.length > MOST_FILES_LISTED; depth--) {
+    const counts = new Map<string, number>();
+    for (const file of files) {
+      const parts = file.split('/');
+      const entry = parts.length === 1 ? file : `${parts.slice(0, -1).slice(0, depth).join('/')}/`;
+      counts.set(entry, (counts.get(entry) ?? 0) + 1);
+    }
+    entries = [...counts].map(([entry, count]) =>
+      entry.endsWith('/') ? `${entry} (${count} files)` : entry,
+    );
+  }
+  return entries.join('\n');
+}
+
+async function faultsOf(plan: Plan, { checks }: Background, survey: Survey): Promise<string[]> {
+  const faults = planFaults([...survey.graph, ...plan.items]);
+  if (Object.keys({ ...plan.gates, ...checks.gates }).length === 0) {
+    faults.push('there is no gate; give at least the command that runs the tests');
+  }
+  for (const { text, options, recommended } of plan.questions) {
+    if (!options.includes(recommended)) faults.push(`"recommended" must be one of the options of "${text}"`);
+  }
+  const commands = [...Object.values(plan.gates), ...plan.items.flatMap(({ check }) => check ?? [])];
+  // Set-up may install what the others run.
+  const missing = await survey.missingPrograms(commands.map((command) => `${plan.setup ?? ''}\n${command}`));
+  const notInstalled = (name: string) =>
+    `"${name}" is not an installed program; set-up, gates and checks are shell commands that must run here`;
+  return [...faults, ...missing.map(notInstalled)];
+}
+
+export function discoveryPart(background: Background, survey: Survey): Part<DiscoveryReport> {
+  const plan = reportTool(
+    'plan',
+    'Hand in the plan. This ends discovery.',
+    Plan,
+    async (proposed): Promise<Reception<DiscoveryReport>> => {
+      const faults = await faultsOf(proposed, background, survey);
+      if (faults.length === 0) return { report: { plan: proposed } };
+      return {
+        reply: `The plan was not taken. Mend this, and call plan again with all of it:\n${bullets(faults)}`,
+      };
+    },
+  );
+  const note = reportTool(
+    'note',
+    'Save one fact about the code, for later passes.',
+    z.object({ fact: z.string().trim().min(1).max(1000) }),
+    async ({ fact }): Promise<Reception<DiscoveryReport>> => {
+      await survey.saveFact(fact);
+      return { reply: 'Saved.' };
+    },
+  );
+  const stop = reportTool(
+    'stop',
+    'Only when your context is nearly full: hand discovery to a fresh pass.',
+    z.object({ summary: z.string().describe('What is left to look at') }),
+    ({ summary }): Reception<DiscoveryReport> => ({ report: { handoff: summary } }),
+  );
+
+  const drafts = survey.items.filter(({ state }) => state === 'draft');
+  const { charter, checks } = background;
+  const brief = compileBrief(background, [
+    ...backgroundSections(background),
+    { title: 'Set-up', body: checks.setup ?? '' },
+    { title: 'Files', body: overview(survey.files), weight: 3, fence: true },
+    planSection(
+      'Items already in the loop, whose ids are taken',
+      survey.items.filter((item) => !drafts.includes(item)),
+    ),
+    { title: 'Plan only this, which the owner has added', body: survey.extension ?? '' },
+    { title: 'Your earlier report', body: drafts.length > 0 ? charter.report : '', weight: 2 },
+    planSection(
+      "Your earlier plan. Revise it to follow the owner's verdicts, and ask nothing that they have answered",
+      drafts,
+    ),
+    {
+      title: 'Facts so far',
+      body: bullets(survey.note?.facts ?? (drafts.length > 0 ? charter.facts : [])),
+      weight: 8,
+    },
+    { title: 'Note from the last pass', body: survey.note?.summary ?? '', weight: 4 },
+  ]);
+  return { role: 'discovery', access: 'read', brief, reportTools: [plan, note, stop] };
+}

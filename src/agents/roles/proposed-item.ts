@@ -1,0 +1,42 @@
+// Items as a model may propose them. It never gives leave: only the owner does.
+import { z } from 'zod';
+import { ItemSpec, Kind, Size } from '../../loop/plan.ts';
+import { Gates } from '../../loop/settings.ts';
+import { bullets, type Section } from './brief.ts';
+
+/** With no check either, for items that join the plan without the owner seeing them. */
+export const UnseenItem = z.object({
+  title: ItemSpec.shape.title,
+  details: ItemSpec.shape.details,
+  kind: Kind.default('change'),
+  size: Size.default('medium'),
+  reads: z.array(z.string()).default([]).describe('Files to read first'),
+});
+export type UnseenItem = z.infer<typeof UnseenItem>;
+
+export const ProposedItem = z.object({
+  id: z.string().pipe(ItemSpec.shape.id.out).describe('Such as A1'),
+  ...UnseenItem.shape,
+  after: z.array(z.string()).default([]).describe('Ids of items that must land first'),
+  check: z
+    .string()
+    .trim()
+    .optional()
+    .transform((command) => command || undefined),
+});
+
+export const PlannedItem = ProposedItem.extend({
+  gates: Gates.optional().describe('Only for gates that this item creates or replaces'),
+});
+
+export type Listed = { spec: ItemSpec; state: string };
+
+/** Closed items get a line; the others are given whole, since they may be rewritten. */
+export function planSection(title: string, items: Listed[]): Section {
+  const lines = items.map(({ spec, state }) =>
+    state === 'done' || state === 'dropped'
+      ? `${spec.id} (${state}): ${spec.title}`
+      : `(${state}) ${JSON.stringify({ ...spec, allow: undefined })}`,
+  );
+  return { title, body: bullets(lines), weight: 8 };
+}

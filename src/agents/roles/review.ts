@@ -1,0 +1,34 @@
+import { z } from 'zod';
+import type { ItemSpec } from '../../loop/plan.ts';
+import { reportTool } from '../report-tool.ts';
+import { type Background, backgroundSections, compileBrief, itemSection } from './brief.ts';
+import { type Part, promptLine } from './prompts.ts';
+
+const Review = z.object({
+  reasons: z.string().max(20_000).default('').describe('What you checked, or what must change'),
+  approve: z.boolean(),
+});
+export type Review = z.infer<typeof Review>;
+
+const review = reportTool('review', 'Give your verdict. This ends the review.', Review, (report) => ({
+  report,
+}));
+
+export function reviewPart(
+  background: Background,
+  change: { item: ItemSpec; summary: string; patch: string; unproven: boolean },
+): Part<Review> {
+  const brief = compileBrief(background, [
+    ...backgroundSections(background),
+    itemSection(change.item),
+    { title: "The author's summary", body: change.summary, weight: 1, fence: true },
+    { title: 'Proof', body: change.unproven ? promptLine('proofs', 'unproven') : '' },
+    {
+      title: 'The change (`git diff HEAD` shows all of it)',
+      body: change.patch || 'None.',
+      weight: 20,
+      fence: true,
+    },
+  ]);
+  return { role: 'review', access: 'read', brief, reportTools: [review] };
+}

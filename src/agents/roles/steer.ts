@@ -1,0 +1,44 @@
+import { z } from 'zod';
+import { planFaults } from '../../loop/graph.ts';
+import type { Reception } from '../agent.ts';
+import { reportTool } from '../report-tool.ts';
+import { type Background, backgroundSections, bullets, compileBrief } from './brief.ts';
+import type { Part } from './prompts.ts';
+import { type Listed, ProposedItem, planSection } from './proposed-item.ts';
+
+const Ids = z.array(z.string()).default([]);
+
+const Steer = z.object({
+  summary: z.string().max(4000).describe('The change in a sentence or two, for the owner'),
+  add: z.array(ProposedItem).max(100).default([]),
+  edit: z.array(ProposedItem).max(100).default([]),
+  drop: Ids,
+  first: Ids.describe('Ids to do before the others'),
+});
+export type Steer = z.infer<typeof Steer>;
+
+type Steering = { words: string; items: Listed[]; graph: { id: string; after: string[] }[] };
+
+function faultsOf({ add, edit, drop, first }: Steer, { items, graph }: Steering): string[] {
+  const changeable = items
+    .filter(({ state }) => state !== 'done' && state !== 'dropped')
+    .map(({ spec }) => spec.id);
+  const strays = [...edit.map(({ id }) => id), ...drop, ...first].filter((id) => !changeable.includes(id));
+  const edited = graph.map((node) => edit.find(({ id }) => id === node.id) ?? node);
+  return [...strays.map((id) => `${id} is not an unfinished item`), ...planFaults([...edited, ...add])];
+}
+
+export function steerPart(background: Background, steering: Steering): Part<Steer> {
+  const change = reportTool('change', 'Hand in the change of plan.', Steer, (steer): Reception<Steer> => {
+    const faults = faultsOf(steer, steering);
+    return faults.length === 0
+      ? { report: steer }
+      : { reply: `Mend this, and call again:\n${bullets(faults)}` };
+  });
+  const brief = compileBrief(background, [
+    ...backgroundSections(background),
+    planSection('The plan', steering.items),
+    { title: 'The owner now says', body: steering.words },
+  ]);
+  return { role: 'steer', access: 'read', brief, reportTools: [change] };
+}

@@ -1,0 +1,46 @@
+// The two roles that look at an item after it has failed.
+import { z } from 'zod';
+import { MOST_PARTS } from '../../loop/ladder.ts';
+import type { ItemSpec } from '../../loop/plan.ts';
+import { reportTool } from '../report-tool.ts';
+import {
+  type Attempt,
+  attemptSections,
+  type Background,
+  backgroundSections,
+  compileBrief,
+  itemSection,
+  type Section,
+} from './brief.ts';
+import type { Part } from './prompts.ts';
+import { UnseenItem } from './proposed-item.ts';
+
+export type Failed = { item: ItemSpec; patch: string; attempts: Attempt[] };
+
+const failedSections = ({ item, patch, attempts }: Failed): Section[] => [
+  itemSection(item),
+  { title: 'What the last attempt changed', body: patch || 'Nothing.', weight: 4, fence: true },
+  ...attemptSections(attempts),
+];
+
+/** It has no tool: its first reply is the reflection. */
+export function reflectPart(background: Background, failed: Failed): Part<never> {
+  return {
+    role: 'reflect',
+    access: 'none',
+    brief: compileBrief(background, failedSections(failed)),
+    reportTools: [],
+  };
+}
+
+const split = reportTool(
+  'split',
+  'Hand in the parts, in order.',
+  z.object({ parts: z.array(UnseenItem).min(2).max(MOST_PARTS) }),
+  ({ parts }) => ({ report: parts }),
+);
+
+export function splitPart(background: Background, failed: Failed): Part<UnseenItem[]> {
+  const brief = compileBrief(background, [...backgroundSections(background), ...failedSections(failed)]);
+  return { role: 'split', access: 'read', brief, reportTools: [split] };
+}

@@ -1,0 +1,110 @@
+import { z } from 'zod';
+import type { ItemSpec, Leave } from '../../loop/plan.ts';
+import { Grants } from '../../loop/settings.ts';
+import type { Note } from '../../loop/texts.ts';
+import { leaveText } from '../../loop/wording.ts';
+import type { Reception } from '../agent.ts';
+import { parseArguments } from '../arguments.ts';
+import { reportTool } from '../report-tool.ts';
+import {
+  type Attempt,
+  attemptSections,
+  type Background,
+  backgroundSections,
+  bullets,
+  clip,
+  compileBrief,
+  itemSection,
+} from './brief.ts';
+import { type Part, promptLine } from './prompts.ts';
+
+const MOST_FACTS = 25;
+const Lines = z.array(z.string()).optional();
+
+const WorkReport = z.object({
+  outcome: z.enum(['done', 'more', 'ask']).default('done'),
+  summary: z.string().optional(),
+  subject: z.string().optional(),
+  facts: Lines,
+  noticed: Lines,
+  question: z.string().optional(),
+  options: Lines,
+  grant: Grants.optional(),
+});
+
+/** `said` is what a program printed, which stands in for a summary but is no commit message. */
+export type WorkReport = z.infer<typeof WorkReport> & { said?: string };
+
+const stop = reportTool(
+  'stop',
+  'End the pass.',
+  z.object({
+    summary: z.string().describe('What changed and why; with more, what is left'),
+    more: z.boolean().optional().describe('The item is not done yet'),
+    facts: Lines.describe('For later items'),
+    noticed: Lines.describe('Outside the item, for the owner'),
+    subject: z.string().optional().describe("Only if a hook refuses the commit's subject"),
+  }),
+  ({ more, ...report }): Reception<WorkReport> => ({
+    report: { ...report, outcome: more ? 'more' : 'done' },
+  }),
+);
+
+const ask = reportTool(
+  'ask',
+  'Park the item with a question for the owner. Your work is kept.',
+  z.object({
+    question: z.string().trim().min(1),
+    options: Lines,
+    grant: Grants.optional().describe('What the sandbox should let through'),
+  }),
+  (asked): Reception<WorkReport> => ({ report: { ...asked, outcome: 'ask' } }),
+);
+
+async function receiveFile(json: unknown, said: string): Promise<Reception<WorkReport>> {
+  const parsed = parseArguments('HANDOFF_REPORT', WorkReport, json ?? {});
+  return 'fault' in parsed ? { reply: parsed.fault } : { report: { ...parsed.input, said } };
+}
+
+export type Situation = {
+  item: ItemSpec;
+  leave: Leave[];
+  groundwork: { id: string; title: string; note: Note }[];
+  /** Facts that may or may not bear on the item. */
+  facts: string[];
+  note: string;
+  attempts: Attempt[];
+  /** What the engine did to the working folder, or found there. */
+  notices: string[];
+};
+
+const wordsOf = (text: string): Set<string> => new Set(text.toLowerCase().match(/[\p{L}\p{N}_]{4,}/gu));
+
+/** The facts that share most words with the item. */
+function bearingOn({ title, details, reads }: ItemSpec, facts: string[]): string[] {
+  const words = wordsOf([title, details, ...reads].join(' '));
+  const shared = (fact: string) => [...wordsOf(fact)].filter((word) => words.has(word)).length;
+  const ranked = [...new Set(facts)]
+    .map((fact) => ({ fact, score: shared(fact) }))
+    .sort((a, b) => b.score - a.score);
+  return ranked.slice(0, MOST_FACTS).map(({ fact }) => fact);
+}
+
+export function workPart(background: Background, situation: Situation): Part<WorkReport> {
+  const { item, leave, groundwork, facts, note, attempts, notices } = situation;
+  const built = groundwork.map(({ id, title, note }) =>
+    [`${id}, ${title}: ${clip(note.summary, 1500)}`, ...note.facts].join('\n  '),
+  );
+  const brief = compileBrief(background, [
+    ...backgroundSections(background),
+    { title: 'You have leave to', body: bullets(leave.map(leaveText)), weight: 1 },
+    { title: 'Facts', body: bullets(bearingOn(item, facts)), weight: 2 },
+    { title: 'Already done', body: bullets(built), weight: 3 },
+    itemSection(item),
+    { title: 'Proof', body: promptLine('proofs', item.kind) },
+    { title: 'Note from the last pass', body: note, weight: 4 },
+    ...attemptSections(attempts),
+    { title: 'The working folder', body: bullets(notices), weight: 3 },
+  ]);
+  return { role: 'work', access: 'write', brief, reportTools: [stop, ask], receiveFile };
+}

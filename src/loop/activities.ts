@@ -1,0 +1,41 @@
+// What the workflow may ask of a worker. Stated here, so that neither side imports the other.
+import type {
+  AuditOrder,
+  CandidateOrder,
+  DeliveryOrder,
+  DiscoveryOrder,
+  ItemOrder,
+  SteerOrder,
+  TrialOrder,
+} from './orders.ts';
+import type {
+  Audited,
+  Built,
+  Delivered,
+  Discovered,
+  PassResult,
+  Recorded,
+  Reflected,
+  Reviewed,
+  Split,
+  Steered,
+  Tried,
+  Verified,
+  Worked,
+} from './outcomes.ts';
+
+export type Activities = {
+  discover(order: DiscoveryOrder): Promise<PassResult<Discovered>>;
+  tryBase(order: TrialOrder): Promise<PassResult<Tried>>;
+  work(order: ItemOrder): Promise<PassResult<Worked>>;
+  review(order: ItemOrder): Promise<PassResult<Reviewed>>;
+  reflect(order: ItemOrder): Promise<PassResult<Reflected>>;
+  split(order: ItemOrder): Promise<PassResult<Split>>;
+  steer(order: SteerOrder): Promise<PassResult<Steered>>;
+  build(order: CandidateOrder): Promise<Built>;
+  verify(order: CandidateOrder & { commit: string }): Promise<Verified>;
+  land(order: { loop: string; from: string; to: string }): Promise<{ tip: string }>;
+  audit(order: AuditOrder): Promise<PassResult<Audited>>;
+  deliver(order: DeliveryOrder): Promise<Delivered>;
+  record(order: { loop: string }): Promise<Recorded>;
+};

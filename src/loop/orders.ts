@@ -1,0 +1,159 @@
+// What each activity is told: ids, commits and references, and never more of them as the loop grows.
+import { freeIds, isClosed, itemOf } from './items.ts';
+import type { JobOf } from './jobs.ts';
+import { budgetOf, checksOf, timeoutsOf, workedMs } from './limits.ts';
+import { APPROVE } from './questions.ts';
+import type { Item, Loop, Question } from './state.ts';
+import type { Ref } from './texts.ts';
+import { leaveText } from './wording.ts';
+
+const MOST_RULINGS = 40;
+const MOST_NOTES = 10;
+const MOST_OUTLINES = 300;
+
+export type Order = ReturnType<typeof order>;
+export type PassOrder = ReturnType<typeof passOrder>;
+export type ItemOrder = ReturnType<typeof itemOrder>;
+export type PlanOrder = ReturnType<typeof planOrder>;
+
+/** A verdict, with as much of its question as a pass needs. */
+export type Ruling = { about: string; question: Ref<string> | null; said: string };
+
+export function order(loop: Loop) {
+  const { id, name, settings, grants, tip, knownReds, terms, measured } = loop;
+  const shares = { parallel: terms.parallel, gatesAtOnce: measured.gatesAtOnce };
+  return { loop: id, name, settings, grants, tip, knownReds, timeouts: timeoutsOf(loop), ...shares };
+}
+
+function rulingOf({ topic, verdict, item }: Question, forItem: string | null): Ruling[] {
+  if (!verdict) return [];
+  const { words, choice, always } = verdict;
+  const said = [choice !== words.trim() && choice, words].filter(Boolean).join(': ');
+  const ruling = (about: string, question: Ref<string> | null = null) => [{ about, question, said }];
+  if (item !== null && item !== forItem && !always) return [];
+  switch (topic.is) {
+    case 'decision':
+      return forItem === null || topic.items.length === 0 || topic.items.includes(forItem)
+        ? ruling('', topic.text)
+        : [];
+    case 'asked':
+      return ruling('', topic.text);
+    case 'steer':
+      return choice === APPROVE ? [{ about: 'Steering', question: null, said: topic.words }] : [];
+    case 'signoff':
+      return choice === APPROVE && !words ? [] : ruling(`Leave to ${leaveText(topic.leave)}`);
+    case 'leave':
+      return ruling(`Leave to ${topic.wanted.map(leaveText).join('; ')}`);
+    case 'start':
+      return words ? [{ about: 'On the plan', question: null, said: words }] : [];
+    default:
+      return words ? ruling(item === null ? 'On the gates' : `On item ${item}`) : [];
+  }
+}
+
+export function passOrder(loop: Loop, pass: number, item: string | null, now: number) {
+  const { usd, tokens, time } = budgetOf(loop);
+  return {
+    ...order(loop),
+    pass,
+    /** Tells this start of the pass from earlier ones, whose usage has been counted. */
+    run: String(loop.revision),
+    charter: loop.charter,
+    checks: checksOf(loop),
+    signoffs: loop.signoffs,
+    rulings: loop.questions.flatMap((question) => rulingOf(question, item)).slice(-MOST_RULINGS),
+    budget: { usd, tokens },
+    spent: loop.usage,
+    deadline: now + time - workedMs(loop, now),
+  };
+}
+
+function notesOf(items: Item[]) {
+  const notes = items.flatMap(({ id, title, stage, trail: { note } }) =>
+    stage.is === 'done' && note ? [{ id, title, note }] : [],
+  );
+  return notes.slice(-MOST_NOTES);
+}
+
+export function itemOrder(loop: Loop, job: JobOf<'work' | 'review' | 'reflect' | 'split'>, now: number) {
+  const item = itemOf(loop, job.item);
+  const after = new Set(item.after);
+  return {
+    ...passOrder(loop, job.pass, item.id, now),
+    item,
+    checks: checksOf(loop, item.gates),
+    /** What the item builds on: its dependencies, and what studies found. */
+    groundwork: notesOf(loop.items.filter(({ id, kind }) => after.has(id) || kind === 'study')),
+    /** Other closed items, whose facts may bear on it. */
+    neighbours: notesOf(loop.items.filter(({ id, kind }) => !after.has(id) && kind !== 'study')),
+  };
+}
+
+/** For a pass that looks at the plan as a whole. */
+export function planOrder(loop: Loop, pass: number, now: number) {
+  const listed = [...loop.items.filter(isClosed), ...loop.items.filter((item) => !isClosed(item))];
+  return {
+    ...passOrder(loop, pass, null, now),
+    base: loop.base.commit,
+    items: listed.slice(-MOST_OUTLINES),
+    graph: loop.items.flatMap(({ id, after, draft }) => (draft ? [] : [{ id, after }])),
+  };
+}
+
+export function discoveryOrder(loop: Loop, pass: number, now: number) {
+  return {
+    ...planOrder(loop, pass, now),
+    note: loop.task?.is === 'discovery' ? loop.task.note : null,
+    extension: loop.round?.extension ?? null,
+  };
+}
+
+export function trialOrder(loop: Loop, pass: number, now: number) {
+  const drafts = loop.items.filter((item) => item.draft);
+  return {
+    ...passOrder(loop, pass, null, now),
+    discovered: loop.discovered,
+    drafts: drafts.map(({ id, after, gates, spec }) => ({ id, isRoot: after.length === 0, gates, spec })),
+  };
+}
+
+export function auditOrder(loop: Loop, pass: number, now: number) {
+  return { ...planOrder(loop, pass, now), freeIds: freeIds(loop, 'gap-', 10) };
+}
+
+export function steerOrder(loop: Loop, pass: number, now: number) {
+  const words = loop.steering.find((steer) => steer.pass === pass)?.words ?? '';
+  return { ...planOrder(loop, pass, now), words };
+}
+
+export function candidateOrder(loop: Loop, job: JobOf<'build' | 'verify'>) {
+  const item = itemOf(loop, job.item);
+  if (!item.trail.work) throw new Error(`Item ${item.id} is in the line with no work.`);
+  const ahead = loop.line.slice(
+    0,
+    loop.line.findIndex((place) => place.item === item.id),
+  );
+  const migrations = ahead.flatMap((place) =>
+    place.step.is === 'clashing' ? [] : [itemOf(loop, place.item).gates],
+  );
+  return {
+    ...order(loop),
+    item,
+    work: item.trail.work,
+    parent: job.parent,
+    signoffs: loop.signoffs,
+    parentChecks: checksOf(loop, ...migrations),
+    checks: checksOf(loop, ...migrations, item.gates),
+  };
+}
+
+export function deliveryOrder(loop: Loop, commit: string) {
+  return { ...order(loop), commit, checks: checksOf(loop) };
+}
+
+export type DiscoveryOrder = ReturnType<typeof discoveryOrder>;
+export type TrialOrder = ReturnType<typeof trialOrder>;
+export type AuditOrder = ReturnType<typeof auditOrder>;
+export type SteerOrder = ReturnType<typeof steerOrder>;
+export type CandidateOrder = ReturnType<typeof candidateOrder>;
+export type DeliveryOrder = ReturnType<typeof deliveryOrder>;

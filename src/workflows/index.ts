@@ -1,0 +1,1 @@
+export { handoffLoop } from './loop.ts';

@@ -1,0 +1,67 @@
+// One loop, from the paragraph to the accepted branch. The rules in loop/ say which jobs should be running;
+// this file says which activity does each job, and which rule takes its outcome.
+import { ApplicationFailure, continueAsNew, workflowInfo } from '@temporalio/workflow';
+import { afterSteering } from '../loop/changes.ts';
+import { afterAudit, afterDelivery } from '../loop/closing.ts';
+import type { Job } from '../loop/jobs.ts';
+import { afterReflection, afterSplit } from '../loop/ladder.ts';
+import { afterBuild, afterLanding, afterVerify } from '../loop/line.ts';
+import * as orders from '../loop/orders.ts';
+import { afterReview, afterWork } from '../loop/passes.ts';
+import { afterDiscovery, afterTrial } from '../loop/round.ts';
+import type { Loop } from '../loop/state.ts';
+import { activitiesFor } from './activities.ts';
+import { listenToOwner } from './owner.ts';
+import { type Finished, pass, Runner, step } from './runner.ts';
+
+export async function handoffLoop(start: Loop | null): Promise<Loop> {
+  // A payload that this home did not sign arrives as null.
+  if (start?.id !== workflowInfo().workflowId) throw ApplicationFailure.nonRetryable('This is not a loop.');
+
+  const runner = new Runner(start, perform);
+  listenToOwner(runner);
+  const end = await runner.run();
+  return end === 'over' ? runner.loop : continueAsNew<typeof handoffLoop>(runner.loop);
+}
+
+async function perform(loop: Loop, job: Job): Promise<Finished> {
+  const run = activitiesFor(loop, job);
+  const now = Date.now();
+  switch (job.is) {
+    // Discover, and try the base. The sign-off round needs no job: it is the owner's.
+    case 'discovery':
+      return pass(job, await run.discover(orders.discoveryOrder(loop, job.pass, now)), afterDiscovery);
+    case 'trial':
+      return pass(job, await run.tryBase(orders.trialOrder(loop, job.pass, now)), afterTrial);
+
+    // Work on each item.
+    case 'work':
+      return pass(job, await run.work(orders.itemOrder(loop, job, now)), afterWork);
+    case 'review':
+      return pass(job, await run.review(orders.itemOrder(loop, job, now)), afterReview);
+    case 'reflect':
+      return pass(job, await run.reflect(orders.itemOrder(loop, job, now)), afterReflection);
+    case 'split':
+      return pass(job, await run.split(orders.itemOrder(loop, job, now)), afterSplit);
+    case 'steer':
+      return pass(job, await run.steer(orders.steerOrder(loop, job.pass, now)), afterSteering);
+
+    // Land what passes its gates.
+    case 'build':
+      return step(job, await run.build(orders.candidateOrder(loop, job)), afterBuild);
+    case 'verify':
+      return step(
+        job,
+        await run.verify({ ...orders.candidateOrder(loop, job), commit: job.commit }),
+        afterVerify,
+      );
+    case 'land':
+      return step(job, await run.land({ loop: loop.id, from: job.from, to: job.to }), afterLanding);
+
+    // Deliver.
+    case 'audit':
+      return pass(job, await run.audit(orders.auditOrder(loop, job.pass, now)), afterAudit);
+    case 'delivery':
+      return step(job, await run.deliver(orders.deliveryOrder(loop, job.commit)), afterDelivery);
+  }
+}

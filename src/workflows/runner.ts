@@ -1,0 +1,142 @@
+// Keeps what is running equal to what the rules want running.
+import { CancellationScope, condition, rootCause, TemporalFailure, workflowInfo } from '@temporalio/workflow';
+import { advance } from '../loop/advance.ts';
+import { afterTrouble } from '../loop/holds.ts';
+import { type Job, jobsOf, type PassJob } from '../loop/jobs.ts';
+import { afterRecord } from '../loop/merges.ts';
+import type { PassResult } from '../loop/outcomes.ts';
+import { afterPass, charge } from '../loop/passes.ts';
+import type { Loop } from '../loop/state.ts';
+import { record } from './activities.ts';
+import { tellStory } from './story.ts';
+
+type Change = (loop: Loop) => Loop;
+type Rule<J extends Job, Outcome> = (loop: Loop, outcome: Outcome, job: J) => Loop;
+
+/** `accept` is applied only if the job is still wanted; `always` is applied regardless. */
+export type Finished = { accept: Change; always?: Change };
+
+/** A busy loop is recorded at most this often, so that the record does not compete with the work. */
+const RECORD_EVERY_MS = 500;
+
+function signed<Result>(result: Result | null): Result {
+  if (result === null) throw new TemporalFailure('An activity was answered by a worker of another home.');
+  return result;
+}
+
+export function step<J extends Job, Outcome>(job: J, result: Outcome, rule: Rule<J, Outcome>): Finished {
+  const outcome = signed(result);
+  return { accept: (loop) => rule(loop, outcome, job) };
+}
+
+export function pass<J extends PassJob, Outcome extends { is: string }>(
+  job: J,
+  result: PassResult<Outcome>,
+  rule: Rule<J, Outcome>,
+): Finished {
+  const ending = signed(result);
+  return {
+    always: (loop) => charge(loop, job, ending),
+    accept: (loop) => afterPass(loop, job, ending, rule, Date.now()),
+  };
+}
+
+export class Runner {
+  loop: Loop;
+  readonly #perform: (loop: Loop, job: Job) => Promise<Finished>;
+  readonly #running = new Map<string, { job: Job; scope: CancellationScope }>();
+  #recorded: Pick<Loop, 'revision' | 'receipts'> = { revision: -1, receipts: [] };
+  #recording = false;
+  #stirred = false;
+
+  constructor(start: Loop, perform: (loop: Loop, job: Job) => Promise<Finished>) {
+    this.loop = advance(start, Date.now());
+    this.#perform = perform;
+  }
+
+  update(change: Change): void {
+    const changed = change(this.loop);
+    if (changed !== this.loop) this.loop = advance(changed, Date.now());
+    this.#stirred = true;
+  }
+
+  /** Returns with nothing running: when the loop is over, or when its history has grown long. */
+  async run(): Promise<'over' | 'long'> {
+    for (;;) {
+      const { loop } = this;
+      const long = workflowInfo().continueAsNewSuggested;
+      const passing = [...this.#running.values()].some(({ job }) => 'pass' in job);
+      // A long history is drained: no pass starts, and once the last has ended, nothing does.
+      const mayStart = (job: Job) => !long || (passing && !('pass' in job));
+      this.#reconcile(mayStart);
+      tellStory(loop);
+
+      const unrecorded = loop.revision > this.#recorded.revision;
+      if (this.#running.size === 0 && !this.#recording) {
+        if (long) return 'long';
+        if (!unrecorded && (loop.phase === 'stopped' || loop.phase === 'accepted')) return 'over';
+      }
+      if (unrecorded && !this.#recording) void this.#record();
+      await this.#nextEvent();
+    }
+  }
+
+  async #nextEvent(): Promise<void> {
+    this.#stirred = false;
+    const until = this.loop.hold?.until;
+    if (until == null) return condition(() => this.#stirred);
+    const summary = `Wait: ${this.loop.hold?.reason}`;
+    const stirred = await condition(() => this.#stirred, Math.max(1, until - Date.now()), { summary });
+    if (!stirred) this.loop = advance(this.loop, Date.now());
+  }
+
+  #reconcile(mayStart: (job: Job) => boolean): void {
+    const wanted = new Map(jobsOf(this.loop).map((job) => [job.key, job]));
+    const saving = new Set<string>();
+    for (const [key, { job, scope }] of this.#running) {
+      if (wanted.has(key)) continue;
+      if (!scope.consideredCancelled) scope.cancel();
+      if (job.is === 'work') saving.add(job.item);
+    }
+    for (const [key, job] of wanted) {
+      // An item's next pass goes on from what its cancelled one saves.
+      const follows = 'item' in job && saving.has(job.item);
+      if (!this.#running.has(key) && !follows && mayStart(job)) void this.#start(job);
+    }
+  }
+
+  async #start(job: Job): Promise<void> {
+    const scope = new CancellationScope();
+    this.#running.set(job.key, { job, scope });
+    const { always, accept } = await scope
+      .run(() => this.#perform(this.loop, job))
+      .catch((error): Finished => {
+        if (!(error instanceof TemporalFailure)) throw error;
+        if (scope.consideredCancelled) return { accept: (loop) => loop };
+        const detail = `The ${job.is} step failed, and will be tried again: ${rootCause(error)}`;
+        return { accept: (loop) => afterTrouble(loop, job, detail, Date.now()) };
+      });
+    this.#running.delete(job.key);
+    const wanted = jobsOf(this.loop).some(({ key }) => key === job.key);
+    this.update((loop) => {
+      const charged = always?.(loop) ?? loop;
+      return wanted ? accept(charged) : charged;
+    });
+  }
+
+  async #record(): Promise<void> {
+    this.#recording = true;
+    const awaited = () =>
+      this.#running.size === 0 ||
+      this.loop.lookAtBranch !== null ||
+      this.loop.receipts !== this.#recorded.receipts;
+    if (!awaited()) await condition(awaited, RECORD_EVERY_MS);
+
+    const { receipts } = this.loop;
+    const recorded = await record({ loop: this.loop.id }).catch(() => null);
+    if (recorded) this.#recorded = { revision: recorded.revision, receipts };
+    else await condition(() => false, '2s');
+    this.#recording = false;
+    this.update((loop) => (recorded ? afterRecord(loop, recorded) : loop));
+  }
+}
