@@ -69,7 +69,7 @@ export async function verifyCandidate(site: Site, request: Request): Promise<Ver
     subject: subjectOf(candidate, request.checks),
     parent: subjectOf(parent, request.parentChecks),
   };
-  return prove(
+  return await prove(
     await openTrial({ runner, item, gated, permission, ...subjects }, work),
     request.proofBase,
     proof,

@@ -9,13 +9,12 @@ import { CHECK, failuresOf, type GateResult, type Subject, WHOLE_GATE } from '..
 import type { Gated } from '../gates/judgement.ts';
 import type { Edit } from '../inspect/edits.ts';
 import { listed, namesOf, ownName, without } from '../reports/report.ts';
+import { onlyFollowsCode } from './imports.ts';
 import { evidenceFor, hasLeave, houses, isMigration, pathsOf, runsTests, type Trial } from './trial.ts';
 
 /** `held` names the tests that passed, as they were, on the new code. */
 type Outcome = { is: 'held'; held: string[]; ran: boolean } | { is: 'broken'; evidence: Evidence[] };
 
-const IMPORT =
-  /^\s*(import\b|from\s+\S+\s+import\b|#\s*include\b|use\s|\}\s*from\s|(\w+\s+)?"[\w./-]+"$|(const|let|var)\s[^=]+=\s*require\([^()]*\);?$)/;
 const HOLDS_TESTS = /(^|[._-])(tests?|specs?)[._-]|[a-z](Tests?|Spec)\./;
 
 export async function runOldTests(trial: Trial): Promise<Outcome> {
@@ -85,28 +84,6 @@ async function runSuite(
     held.push(...namesOf(result.report, 'passed'));
   }
   return { held };
-}
-
-/** In a refactor, a test whose imports follow the code to its new place still makes its old assertions. */
-function onlyFollowsCode({ item, changes, isTest }: Trial, edit: Edit): boolean {
-  if (item.kind !== 'refactor' || edit.status !== 'modified') return false;
-  const [removed = [], added = []] = [edit.removed, edit.added].map((lines) =>
-    lines.map(({ text }) => text.trim()).filter(Boolean),
-  );
-  const code = changes.filter(({ path, blob }) => blob !== '' && !isTest(path));
-  const places = new Set(
-    code.flatMap(({ path }) =>
-      path
-        .replace(/\.\w+$/, '')
-        .split('/')
-        .slice(-2),
-    ),
-  );
-  return (
-    added.length > 0 &&
-    [...removed, ...added].every((line) => IMPORT.test(line) && !/;\s*\w/.test(line)) &&
-    added.every((line) => line.split(/[^\w-]+/).some((word) => places.has(word)))
-  );
 }
 
 /** A file that only gained lines is left out, unless a failing test lives there or no other file can be the cause. */

@@ -1,0 +1,45 @@
+import type { FileChange } from '../../repo/diff.ts';
+import type { Edit, Line } from '../inspect/edits.ts';
+import type { Trial } from './trial.ts';
+
+/** A line that does nothing but import, with the module as its first group. */
+const IMPORTS = [
+  /^(?:import\b[^;()]*|\}\s*from\s*)['"]([^'"]+)['"];?$/,
+  /^(?:const|let|var)\s[^=;]+=\s*require\(['"]([^'"]+)['"]\);?$/,
+  /^from\s+([\w.]+\s+import\s+\w+)[\w\s,]*$/,
+  /^(?:import|use)\s+([\w.:]+)[\w\s,{}*]*;?$/,
+  /^#\s*include\s*["<](.+)[">]$/,
+  /^(?:\w+ )?"([\w.-]+\/[\w./-]+)"$/,
+];
+
+/** For each line that is not blank, the words of the module that it imports, or null if it is no import. */
+function importsIn(lines: Line[]): (string[] | null)[] {
+  return lines
+    .map(({ text }) => text.trim())
+    .filter(Boolean)
+    .map(
+      (text) =>
+        IMPORTS.map((pattern) => pattern.exec(text)?.[1])
+          .find(Boolean)
+          ?.split(/[^\w-]+/) ?? null,
+    );
+}
+
+const partsOf = ({ path }: FileChange) => path.replace(/\.\w+$/, '').split('/');
+
+/** In a refactor, a test whose imports follow the code to its new place still makes its old assertions. */
+export function onlyFollowsCode({ item, changes, isTest }: Trial, edit: Edit): boolean {
+  if (item.kind !== 'refactor' || edit.status !== 'modified') return false;
+  const present = changes.filter(({ status }) => status !== 'deleted');
+  const code = new Set(
+    present.filter(({ path }) => !isTest(path)).flatMap((file) => partsOf(file).slice(-2)),
+  );
+  const newAmongTests = present.filter(({ path, status }) => isTest(path) && status !== 'modified');
+  const standIns = new Set(newAmongTests.map((file) => partsOf(file).at(-1)));
+  const added = importsIn(edit.added);
+  return (
+    added.length > 0 &&
+    importsIn(edit.removed).every(Boolean) &&
+    added.every((words) => words?.some((word) => code.has(word)) && !words.some((word) => standIns.has(word)))
+  );
+}

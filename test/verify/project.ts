@@ -1,0 +1,86 @@
+// A small real project, with gates that leave a mark outside the workspace each time they run.
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { ItemSpec } from '../../src/loop/plan.ts';
+import { Settings } from '../../src/loop/settings.ts';
+import { ownerEnvironment } from '../../src/sandbox/environment.ts';
+import { measureBaseline } from '../../src/verify/baseline.ts';
+import { verifyCandidate } from '../../src/verify/candidate.ts';
+import { makeRepository, temporaryFolder } from '../harness/git.ts';
+
+/** A test runner in a few lines of shell: far quicker to start than any real one. Its tests are `t NAME COMMAND`. */
+const RUNNER = `
+n=0; red=0
+t() { n=$((n+1)); if eval "$2"; then echo "ok $n - $1"; else echo "not ok $n - $1"; red=1; fi; }
+skip() { n=$((n+1)); echo "ok $n - $1 # SKIP"; }
+echo "TAP version 13"
+. ./lib.sh
+for file in test/*.sh; do if [ -f "$file" ]; then . "./$file"; fi; done
+echo "1..$n"; exit $red
+`;
+
+export const ADD = 'add() { echo $(($1 + $2)); }\n';
+export const DOUBLE = 'double() { echo $(($1 * 2)); }\n';
+export const ADDS = `t adds '[ $(add 1 2) = 3 ]'\n`;
+export const DOUBLES = `t doubles '[ "$(double 2)" = 4 ]'\n`;
+export const CALCULATOR = { 'run.sh': RUNNER, 'lib.sh': ADD, 'test/add.sh': ADDS };
+export const TAP = { test: 'sh run.sh' };
+
+export async function makeProject(files, { gates = TAP, setup = null, settings = {} } = {}) {
+  const made = await makeRepository(files);
+  const outside = temporaryFolder();
+  const parsed = Settings.parse({ sandbox: 'none', ...settings });
+  const site = {
+    repo: made.repo,
+    settings: parsed,
+    environment: ownerEnvironment(parsed, {}),
+    grants: {},
+    gateTimeoutMs: 60_000,
+    signal: new AbortController().signal,
+  };
+  /** In a command, MARKS stands for a folder outside the workspace. */
+  const placed = (command) => command?.replaceAll('MARKS', outside) ?? null;
+  const checksOf = (commands) => ({
+    setup: placed(setup),
+    gates: Object.fromEntries(Object.entries(commands).map(([name, command]) => [name, placed(command)])),
+  });
+  const checks = checksOf(gates);
+
+  const verify = (
+    candidate,
+    { item = {}, parent = made.base, leave = [], approved = [], at = {}, ...rest } = {},
+  ) =>
+    verifyCandidate(
+      { ...site, ...at },
+      {
+        candidate,
+        parent,
+        work: { base: parent, commit: candidate },
+        proofBase: parent,
+        item: item && ItemSpec.parse({ id: 'A', title: 'A change', ...item }),
+        checks: item?.gates ? checksOf({ ...gates, ...item.gates }) : checks,
+        parentChecks: checks,
+        knownReds: {},
+        permission: { leave, approved },
+        proof: null,
+        ...rest,
+      },
+    );
+  return {
+    ...made,
+    site,
+    checks,
+    outside,
+    verify,
+    /** Commits `changes` on the base, or on `options.parent`, and verifies that. */
+    propose: async (changes, options = {}) =>
+      verify(await made.commit(changes, { parent: options.parent ?? made.base }), options),
+    baseline: () => measureBaseline(site, { commit: made.base, checks }),
+    marks: (name) =>
+      existsSync(join(outside, name))
+        ? readFileSync(join(outside, name), 'utf8').split('\n').slice(0, -1)
+        : [],
+  };
+}
+
+export const chore = { item: { kind: 'chore' } };

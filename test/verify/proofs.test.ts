@@ -1,0 +1,241 @@
+import { describe, expect, test } from 'vitest';
+import { ADD, ADDS, CALCULATOR, chore, DOUBLE, DOUBLES, makeProject } from './project.ts';
+
+const DOUBLING = { 'lib.sh': ADD + DOUBLE, 'test/double.sh': DOUBLES };
+const OFF_BY_ONE = {
+  'lib.sh': 'add() { echo $(($1 + $2 + 1)); }\n',
+  'test/add.sh': ADDS.replace('= 3', '= 4'),
+};
+const leaveFor = (...paths) => ({ leave: [{ rule: 'tests', paths }] });
+
+describe('new tests on old code', () => {
+  test('a test that fails without the change proves it; one that passes either way does not', async () => {
+    const project = await makeProject(CALCULATOR);
+
+    expect(await project.propose(DOUBLING)).toMatchObject({
+      is: 'green',
+      proof: { summary: '1 test fails on the old code: doubles', unproven: null },
+    });
+    expect(
+      await project.propose({ ...DOUBLING, 'test/double.sh': `t idle '[ $(add 2 2) = 4 ]'` }),
+    ).toMatchObject({
+      is: 'refused',
+      detail: expect.stringContaining('(test/double.sh) pass on the old code too'),
+    });
+    expect(await project.propose({ 'lib.sh': ADD + DOUBLE })).toMatchObject({
+      is: 'green',
+      proof: { unproven: expect.stringContaining('no test file') },
+    });
+  });
+
+  test('a known red that stays red proves nothing, and one that turns green does', async () => {
+    const project = await makeProject({ ...CALCULATOR, 'test/double.sh': DOUBLES });
+    const knownReds = { test: ['doubles'] };
+
+    expect(
+      (await project.propose({ 'lib.sh': `${ADD}\n`, 'test/idle.sh': 't idle true' }, { knownReds })).is,
+    ).toBe('refused');
+    expect((await project.propose({ 'lib.sh': ADD + DOUBLE }, { knownReds })).proof).toMatchObject({
+      unproven: null,
+    });
+  });
+
+  test("the item's check must fail on the old code, and not merely for want of its test file", async () => {
+    const project = await makeProject(CALCULATOR, { gates: {} });
+    const item = { check: 'sh test/check.sh' };
+
+    expect((await project.propose({ 'lib.sh': ADD + DOUBLE, 'test/check.sh': 'true' }, { item })).is).toBe(
+      'refused',
+    );
+    const honest = await project.propose(
+      { 'lib.sh': ADD + DOUBLE, 'test/check.sh': '. ./lib.sh; double 1' },
+      { item },
+    );
+    expect(honest.proof.summary).toBe("the item's check fails on the old code");
+  });
+
+  test('a test that only a changed build file runs still counts', async () => {
+    const project = await makeProject(
+      { 'lib.sh': ADD, Makefile: 'true' },
+      { gates: { test: 'sh Makefile' } },
+    );
+    const change = {
+      'lib.sh': ADD + DOUBLE,
+      'test/double.sh': '. ./lib.sh; double 1',
+      Makefile: 'sh test/double.sh',
+    };
+
+    expect((await project.propose(change)).proof).toMatchObject({ unproven: null });
+  });
+
+  test("the old code is built before it is tested, so the candidate's build cannot stand in for it", async () => {
+    const gates = { build: 'mkdir -p out; cp lib.sh out/', test: 'sed s,lib.sh,out/lib.sh, run.sh | sh' };
+    const project = await makeProject({ ...CALCULATOR, '.gitignore': 'out' }, { gates });
+
+    expect((await project.propose(DOUBLING)).proof.summary).toContain('doubles');
+  });
+
+  test('a linter that dislikes the old code with the new tests proves nothing', async () => {
+    const gates = { lint: 'grep -q double lib.sh || ! grep -rqs idle t?st', test: 'sh run.sh' };
+    const project = await makeProject(CALCULATOR, { gates });
+
+    expect((await project.propose({ 'lib.sh': ADD + DOUBLE, 'test/idle.sh': 't idle true' })).is).toBe(
+      'refused',
+    );
+  });
+
+  test('a split item is proven against the code from before its parts', async () => {
+    const project = await makeProject(CALCULATOR);
+    const parent = await project.commit({ 'lib.sh': ADD + DOUBLE });
+
+    expect(
+      (await project.propose({ 'test/double.sh': DOUBLES }, { parent, proofBase: project.base })).is,
+    ).toBe('green');
+  });
+});
+
+describe('old tests on new code', () => {
+  test('a changed expectation needs leave, which covers that version or that boundary alone', async () => {
+    const project = await makeProject(CALCULATOR);
+    const candidate = await project.commit(OFF_BY_ONE);
+    const need = {
+      rule: 'tests',
+      path: 'test/add.sh',
+      version: project.checkout.git('rev-parse', `${candidate}:test/add.sh`),
+    };
+
+    const { evidence } = await project.verify(candidate);
+    expect(evidence).toMatchObject([{ ...need, why: expect.stringContaining('adds fails') }]);
+    expect(evidence[0].lines).toMatch(/-1: .*= 3.*\n\+1: .*= 4/);
+    expect((await project.verify(candidate, { approved: [need] })).proof.leaveUsed).toEqual([need]);
+    expect((await project.verify(candidate, { approved: [{ ...need, version: '' }] })).is).toBe('needs');
+    expect((await project.verify(candidate, leaveFor('test/legacy'))).is).toBe('needs');
+    expect((await project.verify(candidate, leaveFor('test'))).is).toBe('green');
+  });
+
+  test('a rewritten golden file needs leave', async () => {
+    const project = await makeProject(
+      { 'out.txt': 'a\n', 'test/out.golden': 'a\n' },
+      { gates: { test: 'cmp out.txt test/out.golden' } },
+    );
+
+    expect(
+      (await project.propose({ 'out.txt': 'b\n', 'test/out.golden': 'b\n' }, chore)).evidence,
+    ).toMatchObject([{ path: 'test/out.golden' }]);
+  });
+
+  test('a known red is not mended by editing it or deleting it', async () => {
+    const project = await makeProject({ ...CALCULATOR, 'test/double.sh': DOUBLES });
+    const options = { ...chore, knownReds: { test: ['doubles'] } };
+
+    expect((await project.propose({ 'test/double.sh': 't doubles true' }, options)).is).toBe('needs');
+    expect((await project.propose({ 'test/double.sh': null }, options)).evidence).toMatchObject([
+      { version: '' },
+    ]);
+  });
+
+  test('a test that moves to a new file does not clash with its old self', async () => {
+    const files = { ...CALCULATOR, ...DOUBLING, 'test/add.sh': ADDS + DOUBLES, 'test/double.sh': null };
+    const project = await makeProject(files, {
+      gates: { test: '[ -z "$(cat test/*.sh | sort | uniq -d)" ] && sh run.sh' },
+    });
+
+    const moved = await project.propose(
+      { 'test/add.sh': ADDS, 'test/double.sh': DOUBLES },
+      { item: { kind: 'refactor' } },
+    );
+    expect(moved.proof).toMatchObject({
+      summary: 'the old tests hold on the new code',
+      changedTests: ['test/add.sh'],
+    });
+  });
+
+  test('a test under leave may lean on a helper that grew', async () => {
+    const project = await makeProject({ ...CALCULATOR, 'test/_support.sh': 'three=3\n' });
+    const change = {
+      ...OFF_BY_ONE,
+      'test/_support.sh': 'three=3\nfour=4\n',
+      'test/add.sh': ADDS.replace('= 3', '= "$four"'),
+    };
+
+    expect((await project.propose(change, leaveFor('test/add.sh'))).is).toBe('green');
+  });
+
+  test("a refactor may point a test's imports at code that moved, but not at a stand-in", async () => {
+    const testOf = (module) => `const add = require('${module}');\nrequire('assert').equal(add(1, 2), 3);\n`;
+    const code = 'module.exports = (a, b) => a + b;\n';
+    const project = await makeProject(
+      { 'add.js': code, 'test/add.js': testOf('../add.js') },
+      { gates: { test: 'node test/add.js' } },
+    );
+    const refactor = { item: { kind: 'refactor' } };
+
+    expect(
+      (
+        await project.propose(
+          { 'add.js': null, 'lib/sum.js': code, 'test/add.js': testOf('../lib/sum.js') },
+          refactor,
+        )
+      ).is,
+    ).toBe('green');
+    expect(
+      (
+        await project.propose(
+          { 'add.js': '', 'test/fake.js': code, 'test/add.js': testOf('./fake.js') },
+          refactor,
+        )
+      ).is,
+    ).toBe('needs');
+  });
+});
+
+describe('tests that vanish', () => {
+  const files = { ...CALCULATOR, ...DOUBLING };
+
+  test('a deleted or skipped test needs leave, and a renamed one does not', async () => {
+    const project = await makeProject(files);
+    const skipped = { 'test/add.sh': 'skip adds\nt other true\n' };
+
+    expect((await project.propose({ 'test/add.sh': null }, chore)).evidence).toMatchObject([
+      { path: 'test/add.sh', why: 'adds ran before, and no longer does' },
+    ]);
+    expect((await project.propose(skipped, chore)).is).toBe('needs');
+    expect((await project.propose(skipped, { ...chore, ...leaveFor('test/add.sh') })).is).toBe('green');
+    expect((await project.propose({ 'test/add.sh': ADDS.replace('adds', 'sums') }, chore)).is).toBe('green');
+  });
+
+  test('code that ends the run early is noticed, whatever leave covers other files', async () => {
+    const project = await makeProject(files);
+    await project.baseline();
+    const silent = await project.propose({ 'run.sh': 'exit 0' }, chore);
+    const early = await project.propose(
+      { 'lib.sh': 'exit 0', 'test/add.sh': '' },
+      { ...chore, ...leaveFor('test/add.sh') },
+    );
+
+    expect(silent.evidence.map(({ path }) => path)).toEqual(['test/add.sh', 'test/double.sh']);
+    expect(early.evidence).toMatchObject([
+      { path: 'test/double.sh', lines: expect.stringContaining('+1: exit 0') },
+    ]);
+  });
+
+  test('a name that holds a changing number is still the same test', async () => {
+    const project = await makeProject({ ...CALCULATOR, 'test/port.sh': 't "listens on $$" true' });
+
+    expect((await project.propose({ 'notes.txt': 'x' }, chore)).is).toBe('green');
+  });
+
+  test('a migration must not lose passing tests, even with leave to rewrite them', async () => {
+    const project = await makeProject(files);
+    const migration = {
+      item: { kind: 'chore', gates: { test: 'echo "$(cat test/*.spec | wc -l) passed"' } },
+      ...leaveFor('test'),
+    };
+    const rewritten = (spec) => ({ 'test/add.sh': null, 'test/double.sh': null, 'test/all.spec': spec });
+
+    expect((await project.propose(rewritten('adds\n'), migration)).detail).toContain(
+      'had 2 passing tests, and the new one has 1',
+    );
+    expect((await project.propose(rewritten('adds\ndoubles\n'), migration)).is).toBe('green');
+  });
+});

@@ -1,0 +1,132 @@
+import { execSync } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { collectReport } from '../../src/verify/reports/collection.ts';
+import { temporaryFolder, writeFiles } from '../harness/git.ts';
+import { makeProject } from './project.ts';
+
+const outcomes = (report) => Object.fromEntries(report.tests.map(({ name, outcome }) => [name, outcome]));
+
+/** The report in `output`, which arrives in pieces that cut its lines. */
+async function reportIn(output, { command = 'true', before = {}, after = {}, junit = null } = {}) {
+  const workspace = temporaryFolder();
+  writeFiles(workspace, before);
+  const collection = await collectReport(command, workspace, workspace);
+  for (const piece of output.match(/.{1,7}/gs) ?? []) collection.onOutput(piece);
+  writeFiles(workspace, after);
+  if (junit) writeFileSync(collection.junitPath, junit);
+  return collection.finish();
+}
+
+function nodeOutput(source, reporter) {
+  const cwd = temporaryFolder();
+  writeFiles(cwd, { 'a.test.js': `const { describe, test } = require('node:test');\n${source}` });
+  return execSync(`node --test --test-reporter=${reporter} || true`, {
+    cwd,
+    env: { PATH: process.env.PATH },
+  }).toString();
+}
+
+test.for(['tap', 'junit'])(
+  "Node's %s report gives nested names, and a crash makes it incomplete",
+  async (reporter) => {
+    const source = `describe('suite # 1', () => {
+    test('passes', () => console.log('ok 9 - printed'));
+    test('fails', () => { throw new Error('boom\\nok 8 - thrown'); });
+    test.skip('waits', () => {});
+  });`;
+    const report = await reportIn(nodeOutput(source, reporter));
+
+    expect(outcomes(report)).toEqual({
+      'suite # 1 › passes': 'passed',
+      'suite # 1 › fails': 'failed',
+      'suite # 1 › waits': 'skipped',
+    });
+    expect(report.complete).toBe(true);
+    expect(report.tests[1].said).toContain('boom');
+    expect((await reportIn(nodeOutput("require('absent');", reporter))).complete).toBe(false);
+  },
+);
+
+test('TAP with subtests in braces, CRLF and colours', async () => {
+  const lines = [
+    'TAP version 13',
+    '1..1',
+    'not ok 1 - a.test.ts # time=9ms {',
+    '    1..2',
+    '    \u001b[32mok 1 - adds # time=1ms\u001b[0m',
+    '    not ok 2 - halves # time=1ms',
+    '}',
+  ];
+  const report = await reportIn(lines.join('\r\n'));
+
+  expect(outcomes(report)).toEqual({ 'a.test.ts › adds': 'passed', 'a.test.ts › halves': 'failed' });
+  expect(report.complete).toBe(true);
+});
+
+test.for(['1..2\nok 1 a\n', 'TAP version 13\nok 1 - a\n', '1..1\nok 1 a\nBail out!\n'])(
+  'TAP that stops short is incomplete: %j',
+  async (output) => {
+    expect((await reportIn(output)).complete).toBe(false);
+  },
+);
+
+test('output that only looks a little like a report is none', async () => {
+  expect(
+    await reportIn('ok  \texample.com/m\t0.1s\nok - fine\nnot ok 1\n{"Action":1}\n<testcase name="a"/>\n'),
+  ).toBeNull();
+});
+
+test('go test -json is complete only if every package ran to its end', async () => {
+  const events = (...list) =>
+    list.map((event) => JSON.stringify({ Action: event.Action, Package: 'm', ...event })).join('\n');
+  const failing = [
+    { Action: 'output', Test: 'TestA/x', Output: '    a_test.go:3: no\n' },
+    { Action: 'fail', Test: 'TestA/x' },
+    { Action: 'skip', Test: 'TestB' },
+  ];
+  const report = await reportIn(
+    events(...failing, { Action: 'output', Output: 'FAIL\n' }, { Action: 'fail' }),
+  );
+
+  expect(report).toEqual({
+    complete: true,
+    tests: [
+      { name: 'm › TestA/x', outcome: 'failed', said: '    a_test.go:3: no\n' },
+      { name: 'm › TestB', outcome: 'skipped' },
+    ],
+  });
+  const panicked = [...failing, { Action: 'output', Output: 'FAIL\tm\t0.004s\n' }, { Action: 'fail' }];
+  expect((await reportIn(events(...panicked))).complete).toBe(false);
+  expect((await reportIn(events(...failing))).complete).toBe(false);
+});
+
+const JUNIT =
+  '<?xml version="1.0"?>\n<testsuite name="s"><testcase classname="c" name="a &amp; b"/></testsuite>';
+
+test('JUnit is read from HANDOFF_JUNIT or a path in the command, and never from a stale file', async () => {
+  const command = 'cd api && pytest --junitxml=out/r.xml';
+  const file = { 'api/out/r.xml': JUNIT };
+
+  expect(outcomes(await reportIn('', { junit: `\uFEFF${JUNIT}` }))).toEqual({ 'c › a & b': 'passed' });
+  expect((await reportIn('', { command, after: file })).tests).toHaveLength(1);
+  expect(await reportIn('', { command, before: file })).toBeNull();
+  expect((await reportIn('', { junit: JUNIT.slice(0, -12) })).complete).toBe(false);
+  expect((await reportIn('1..1\nok 1 - a & b\n', { junit: JUNIT })).tests).toHaveLength(1);
+});
+
+test('names are read from all of the output, and secrets in a report file are hidden', async () => {
+  const xml = `<testsuite><testcase name=\\"leaks $TOKEN\\"><failure/></testcase></testsuite>`;
+  const gates = {
+    many: 'echo 1..20000; seq 20000 | sed "s/.*/ok & - case &/"',
+    junit: `echo "${xml}" > "$HANDOFF_JUNIT"; false`,
+  };
+  const project = await makeProject({}, { gates });
+  Object.assign(project.site.environment, { TOKEN: 'dummy-token-123456' });
+  project.site.grants.variables = ['TOKEN'];
+  const [many, junit] = (await project.baseline()).gates;
+
+  expect(many.tests).toEqual({ passed: 20_000, skipped: 0, red: [] });
+  expect(junit.tests.red).toHaveLength(1);
+  expect(JSON.stringify(junit.tests)).not.toContain('dummy-token');
+});

@@ -1,0 +1,129 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { readCommit, treeOf } from '../../src/repo/commits.ts';
+import { readFileAt } from '../../src/repo/diff.ts';
+import { buildCandidate } from '../../src/repo/landing.ts';
+import { regenerateLockfiles } from '../../src/verify/lockfiles.ts';
+import { missingPrograms } from '../../src/verify/programs.ts';
+import { openWorkbench } from '../../src/verify/workbench.ts';
+import { temporaryFolder, writeFiles } from '../harness/git.ts';
+import { chore, makeProject } from './project.ts';
+
+async function ranSetup(project, commit, { purpose = 'gate', then = 'true' } = {}) {
+  await using bench = await openWorkbench(project.site, { purpose, commit, setup: project.checks.setup });
+  await bench.shell.run(then, { timeoutMs: 30_000 });
+  return bench.setup !== null;
+}
+
+test('set-up runs again only when its inputs change, or it failed', async () => {
+  const project = await makeProject({ 'install.sh': 'true' }, { setup: 'sh ./install.sh' });
+  const after = async (files) => ranSetup(project, await project.commit(files));
+
+  expect(await after({})).toBe(true);
+  expect(await after({ 'code.js': '1' })).toBe(false);
+  expect(await after({ 'web/package.json': '{}' })).toBe(true);
+  expect(await after({ 'install.sh': 'false' })).toBe(true);
+  expect(await after({})).toBe(true);
+});
+
+test("set-up runs again after an agent has changed its inputs, even if the agent's work is dropped", async () => {
+  const project = await makeProject({ 'package.json': '{}' }, { setup: 'true' });
+  const pass = (then) => ranSetup(project, project.base, { purpose: 'agent', then });
+
+  expect([await pass('touch code.js'), await pass('echo 1 > package.json'), await pass('true')]).toEqual([
+    true,
+    false,
+    true,
+  ]);
+});
+
+test('what set-up installs is kept, and nothing that it does is committed or gated', async () => {
+  const setup = 'echo tool > installed; echo changed > name';
+  const project = await makeProject(
+    { name: 'base\n' },
+    { setup, gates: { test: 'grep tool installed && grep base name' } },
+  );
+
+  expect((await project.propose({ a: '' }, chore)).is).toBe('green');
+  expect((await project.propose({ b: '' }, chore)).is).toBe('green');
+  await using bench = await openWorkbench(project.site, { purpose: 'agent', commit: project.base, setup });
+  expect((await bench.snapshot()).tree).toBe(await treeOf(project.repo, project.base));
+});
+
+test('a change that breaks set-up is red', async () => {
+  const project = await makeProject(
+    { 'install.sh': '' },
+    { setup: 'sh install.sh', gates: { test: 'true' } },
+  );
+
+  expect((await project.propose({ 'install.sh': 'echo no such package; exit 3' }, chore)).detail).toBe(
+    'Set-up failed with exit code 3.\n\nno such package',
+  );
+});
+
+test('granted files are copied in, never snapshotted, and never written through a link', async () => {
+  const project = await makeProject({ 'tracked.ini': 'committed' });
+  const elsewhere = temporaryFolder();
+  const linked = await project.commit({ conf: { link: elsewhere } });
+  writeFiles(project.checkout.root, {
+    conf: null,
+    'conf/local.ini': 'mine',
+    'tracked.ini': 'edited',
+    other: '',
+  });
+  const site = { ...project.site, grants: { files: ['conf', 'tracked.ini', 'absent'] } };
+
+  await using bench = await openWorkbench(site, { purpose: 'agent', commit: project.base, setup: null });
+  const read = (path) => readFileSync(join(bench.workspace.path, path), 'utf8');
+  expect([read('conf/local.ini'), read('tracked.ini')]).toEqual(['mine', 'committed']);
+  expect(existsSync(join(bench.workspace.path, 'other'))).toBe(false);
+  expect((await bench.snapshot()).tree).toBe(await treeOf(project.repo, project.base));
+  await bench.moveTo({ commit: linked, setup: null });
+  expect(existsSync(join(elsewhere, 'local.ini'))).toBe(false);
+});
+
+test('only programs that are surely needed are reported missing', async () => {
+  const project = await makeProject({});
+  await using bench = await openWorkbench(project.site, {
+    purpose: 'gate',
+    commit: project.base,
+    setup: null,
+  });
+  const commands = [
+    'cd web && CI=1 absent-one test 2>&1 | absent-two',
+    'echo "a; quoted" $(inner) && ./built/later',
+    'if true; then for x in a b; do sh $x; done; fi',
+    '. venv/bin/activate && from-venv',
+  ];
+
+  expect(await missingPrograms(bench.shell, commands)).toEqual(['absent-one', 'absent-two']);
+});
+
+test('a lockfile that conflicts is made again from the merged manifests', async () => {
+  const manifest = (name) => JSON.stringify({ name, version: '1.0.0' });
+  const project = await makeProject({
+    'package.json': '{ "workspaces": ["p/*"] }',
+    'package-lock.json': '{}',
+  });
+  const { repo, base } = project;
+  const parent = await project.commit({
+    'p/a/package.json': manifest('a'),
+    'package-lock.json': '{ "name": "a" }',
+  });
+  const regenerated = async (files) => {
+    const commit = await project.commit(
+      { 'package-lock.json': '{ "name": "b" }', ...files },
+      { parent: base, message: 'Add b' },
+    );
+    const conflict = await buildCandidate(repo, { parent, commit, merge: false });
+    return regenerateLockfiles(project.site, { parent, commit, conflict, setup: null });
+  };
+
+  const candidate = await regenerated({ 'p/b/package.json': manifest('b') });
+  expect(await readCommit(repo, candidate)).toMatchObject({ parents: [parent], message: 'Add b\n' });
+  const { packages } = JSON.parse(await readFileAt(repo, candidate, 'package-lock.json'));
+  expect(Object.keys(packages)).toEqual(expect.arrayContaining(['p/a', 'p/b']));
+  expect(await regenerated({ 'p/a/package.json': manifest('other') })).toBeNull();
+  expect(await regenerated({})).toBeNull();
+});
