@@ -1,0 +1,88 @@
+import { expect, test } from 'vitest';
+import { Rehearsal } from './rehearsal.ts';
+
+/** A, B and C wait in line, each being gated on top of those ahead. */
+function threeInLine() {
+  const play = Rehearsal.running({ A: {}, B: {}, C: {} });
+  return play.finish('work A').finish('work B').finish('work C').finish('build B').finish('build C');
+}
+const red = (play, inCompany) => ({ is: 'red', failure: play.failure('red'), inCompany });
+
+test('waiting changes are gated side by side, and land in order', () => {
+  const play = threeInLine();
+  expect(play.running).toEqual(['verify A', 'verify B', 'verify C']);
+  expect(play.finish('verify C').finish('verify B').running).toEqual(['verify A']);
+  expect(play.finish('verify A').finish('land').states).toEqual({ A: 'done', B: 'done', C: 'done' });
+});
+
+test('when one fails, those behind it are rebuilt without it', () => {
+  const play = threeInLine().finish('verify B').finish('verify C');
+  play.finish('verify A', red(play, false));
+  expect(play.running).toEqual(['verify B', 'build C', 'work A']);
+});
+
+test('a break in company is redone at no attempt, once what it broke with has landed', () => {
+  const play = threeInLine();
+  play.finish('verify B', red(play, true));
+  expect(play.running).toEqual(['verify A', 'build C']);
+  expect(play.finish('verify A').finish('land').running).toContain('work B');
+  expect(play.item('B').attempts).toBe(0);
+});
+
+test('a clash with a change that never lands costs nothing at all', () => {
+  const play = threeInLine();
+  play.finish('verify B', red(play, true)).finish('verify A', red(play, false));
+  expect(play.finishAll().item('B').passes).toBe(1);
+});
+
+test('conflicts are bounded', () => {
+  const play = Rehearsal.running({ A: {} });
+  let redos = 0;
+  for (; play.states.A !== 'parked' && redos < 50; redos++)
+    play.finish('work A').finish('verify A', red(play, true));
+  expect(redos).toBe(10);
+});
+
+test('a landing is seen through a stop', () => {
+  const play = Rehearsal.running({ A: {}, B: {} }).finish('work A').finish('verify A');
+  play.say({ is: 'stop' });
+  expect(play.running).toEqual(['land']);
+  expect(play.finish('land').status).toMatchObject({ phase: 'stopped', items: [{ state: 'done' }, {}] });
+});
+
+test("the owner's commits are gated and merged before the next pass, even after delivery", () => {
+  const play = Rehearsal.running({ A: {} }).finishAll();
+  const theirs = play.id();
+  play.record(theirs).record(theirs);
+  expect(play.running).toEqual(['build merge-1']);
+  expect(play.finishAll().status).toMatchObject({ phase: 'delivered', freshCheckoutGreen: true });
+  expect(play.states).toEqual({ A: 'done' });
+});
+
+test('a red fresh checkout becomes a repair item once, and then a question', () => {
+  const play = Rehearsal.running({ A: {} }).finish('work A').finish('verify A').finish('land');
+  const stale = { is: 'red', detail: play.store('Cannot find generated.js') };
+  play.finish('delivery', stale).finish('work repair-1').finish('verify repair-1').finish('land');
+  play.finish('delivery', stale);
+  expect(play.status.phase).toBe('waiting');
+  expect(play.open[0].text).toContain('Cannot find generated.js');
+});
+
+test("the audit's gaps become items once, and are then listed", () => {
+  const play = new Rehearsal();
+  const proposal = {
+    charter: play.loop.charter,
+    checks: { setup: null, gates: {} },
+    decisions: [],
+    signoffs: [],
+  };
+  play
+    .finish('discovery', { is: 'plan', proposal: { ...proposal, items: play.outlines({ A: {} }) } })
+    .finish('trial');
+  const lands = (id) => play.finish(`work ${id}`).finish(`verify ${id}`).finish('land');
+  const finds = (id) => play.finish('audit', { items: play.outlines({ [id]: {} }), gaps: play.store([id]) });
+  finds('gap-1', lands('A'));
+  finds('gap-2', lands('gap-1'));
+  expect(play.finishAll().status).toMatchObject({ phase: 'delivered', gaps: ['gap-2'] });
+  expect(play.states).toEqual({ A: 'done', 'gap-1': 'done' });
+});

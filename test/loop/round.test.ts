@@ -1,0 +1,157 @@
+import { expect, test } from 'vitest';
+import { checksOf } from '../../src/loop/limits.ts';
+import { Rehearsal } from './rehearsal.ts';
+
+function proposes(play, { items = { A: {} }, ...more } = {}) {
+  const proposal = {
+    charter: play.loop.charter,
+    checks: { setup: null, gates: { test: 'npm test' } },
+    items: play.outlines(items),
+    decisions: [],
+    signoffs: [],
+    ...more,
+  };
+  return play.finish('discovery', { is: 'plan', proposal });
+}
+
+const database = (play) => ({
+  text: play.store('Which database?'),
+  options: ['SQLite', 'PostgreSQL'],
+  recommended: 'SQLite',
+  items: [],
+});
+const signoff = (play, rule, ...paths) => ({ leave: { rule, paths }, why: play.store('The plan needs it.') });
+const red = (play, fields = {}) => ({
+  gate: 'test',
+  output: play.store('Boom'),
+  tests: null,
+  builtBy: null,
+  ...fields,
+});
+const GATED = { gates: { test: 'npm test' } };
+
+test('no pass starts until every question of the round has a verdict', () => {
+  const play = new Rehearsal({ takeDefaults: false });
+  proposes(play, { decisions: [database(play)] }).finish('trial');
+  expect(play.status.phase).toBe('signoff');
+
+  play.answer('S2', 'yes');
+  expect(play.running).toEqual([]);
+  play.answer('S1', { choice: 'sqlite' });
+  expect(play.running).toEqual(['work A']);
+});
+
+test('a verdict against the recommendation revises the plan, which is shown again', () => {
+  const play = new Rehearsal({ takeDefaults: false });
+  proposes(play, { decisions: [database(play)] }).finish('trial');
+  play.answer('S2', 'yes');
+  play.answer('S1', '  PostgreSQL, with "pooling" ');
+
+  proposes(play, { items: { B: {} }, decisions: [database(play)] }).finish('trial');
+  expect(play.states).toEqual({ B: 'open' });
+  expect(play.open.map(({ topic }) => topic)).toEqual(['start']);
+  expect(play.status.questions[0].answer).toBe('  PostgreSQL, with "pooling" ');
+});
+
+test('a revision that changes nothing is not put to the owner twice', () => {
+  const play = new Rehearsal({ takeDefaults: false });
+  proposes(play, { decisions: [database(play)] }).finish('trial');
+  play.answer('S2', 'yes');
+  play.answer('S1', 'PostgreSQL');
+  proposes(play).finish('trial');
+  expect(play.running).toEqual(['work A']);
+});
+
+test('--yes takes recommendations, and never gives leave to weaken anything', () => {
+  const play = new Rehearsal();
+  const signoffs = ['tests', 'gates', 'protected', 'secrets', 'dependencies'].map((rule) =>
+    signoff(play, rule, '**'),
+  );
+  const items = { A: { gates: { test: 'true' } } };
+  proposes(play, { items, signoffs, decisions: [database(play)] })
+    .finish('trial')
+    .finishAll();
+
+  expect(play.loop.signoffs).toEqual([{ rule: 'dependencies', paths: ['**'] }]);
+  expect(checksOf(play.loop).gates).toEqual({ test: 'npm test' });
+  expect(play.status.questions[0]).toMatchObject({ answer: 'SQLite', byDefault: true });
+});
+
+test('a qualified verdict narrows a sign-off, which is shown again', () => {
+  const play = new Rehearsal({ takeDefaults: false });
+  proposes(play, { signoffs: [signoff(play, 'tests', 'test/**')] }).finish('trial');
+  play.answer('S1', 'yes, but only under test/legacy');
+  expect(play.loop.signoffs).toEqual([]);
+  expect(play.open.at(-1).text).toContain('existing tests in test/legacy?');
+
+  play.answer('S3', { choice: 'approve' });
+  expect(play.loop.signoffs).toEqual([{ rule: 'tests', paths: ['test/legacy'] }]);
+});
+
+test('words that are neither a yes nor a no give no leave', () => {
+  const play = new Rehearsal({ takeDefaults: false });
+  proposes(play, { signoffs: [signoff(play, 'tests', 'test/**')] }).finish('trial');
+  expect(play.answer('S1', 'yes, except the parser tests')).toContain('do not settle S1');
+  expect(play.open).toHaveLength(2);
+});
+
+test('a red base with no test names is mended before anything else', () => {
+  const play = new Rehearsal({ items: { A: {} }, settings: GATED });
+  play.finish('trial', { red: [red(play)] });
+  expect(play.running).toEqual(['work mend-1']);
+  expect(play.item('mend-1').gates).toEqual(GATED.gates);
+  expect(checksOf(play.finishAll().loop).gates).toEqual(GATED.gates);
+});
+
+test('the owner may drop a red gate instead', () => {
+  const play = new Rehearsal({ items: { A: {} }, settings: GATED, takeDefaults: false });
+  play.finish('trial', { red: [red(play)] });
+  play.answer('S1', { choice: 'drop' });
+  play.answer('S2', 'go');
+  expect(play.running).toEqual(['work A']);
+  expect(checksOf(play.loop).gates).toEqual({});
+});
+
+test('a gate that the plan builds is no question, and holds from that item on', () => {
+  const play = new Rehearsal({ items: { A: {} }, settings: GATED, takeDefaults: false });
+  play.finish('trial', { red: [red(play, { builtBy: 'A' })] });
+  expect(play.open.map(({ topic }) => topic)).toEqual(['start']);
+  play.answer('S1', 'yes');
+  expect(checksOf(play.loop).gates).toEqual({});
+  expect(checksOf(play.finishAll().loop).gates).toEqual(GATED.gates);
+});
+
+test('red tests that the owner confirms are known', () => {
+  const play = new Rehearsal({ items: { A: {} }, settings: GATED });
+  const tests = play.store(['parses dates']);
+  play.finish('trial', { red: [red(play, { tests })] });
+  expect(play.loop.knownReds).toEqual({ test: tests });
+  expect(play.running).toEqual(['work A']);
+});
+
+test('a no to the start stops the loop, and resume asks again', () => {
+  const play = new Rehearsal({ items: { A: {} }, takeDefaults: false }).finish('trial');
+  play.answer('S1', 'No.');
+  expect(play.status.phase).toBe('stopped');
+  play.say({ is: 'resume' });
+  expect(play.finish('trial').open.map(({ id }) => id)).toEqual(['S2']);
+});
+
+test('discovery that never gives a plan ends in a wait for the owner', () => {
+  const play = new Rehearsal();
+  const note = play.store({ summary: '', facts: [], noticed: [] });
+  for (let pass = 0; pass < 3; pass++)
+    play.finish('discovery', { is: 'failed', note, why: 'It only talked.' });
+  expect(play.status.waiting).toMatchObject({
+    reason: 'owner',
+    detail: expect.stringContaining('It only talked.'),
+  });
+});
+
+test("a model's broken set-up goes back to it once, and then to the owner", () => {
+  const play = new Rehearsal();
+  const broken = { is: 'broken', detail: 'npm ci fails', note: play.store({}) };
+  proposes(play).finish('trial', broken);
+  proposes(play).finish('trial', broken);
+  expect(play.status.waiting).toMatchObject({ reason: 'owner', detail: 'npm ci fails' });
+});
