@@ -1,4 +1,4 @@
-import type { Edit } from './edits.ts';
+import { type Edit, without } from './edits.ts';
 import { outline, type Unit, wordsOf } from './syntax/outline.ts';
 
 /** A changed test file with the units in it, before and after. Both are null in a language that has no parser. */
@@ -11,7 +11,11 @@ export type Pair = { was?: Placed; is?: Placed };
 
 export async function readTestFile(edit: Edit, isTest: (path: string) => boolean): Promise<TestFile> {
   const read = (path: string, text: string) => outline(path, isTest(path) ? text : '');
-  return { edit, was: await read(edit.oldPath, edit.before), is: await read(edit.path, edit.after) };
+  const [was, is] = [await read(edit.oldPath, edit.before), await read(edit.path, edit.after)];
+  const [old = [], present = []] = [was?.signatures, is?.signatures];
+  const touched = new Set([...without(old, present, String), ...without(present, old, String)]);
+  const untouched = new Set(old.filter((signature) => !touched.has(signature)));
+  return { edit, was: was?.units(untouched) ?? null, is: is?.units(untouched) ?? null };
 }
 
 const bareName = ({ name }: Unit) => name.replace(/^.* > /s, '');

@@ -10,8 +10,7 @@ const DEFINITION =
   /\b(?:def|function|func|const|let|var|define|void|int|bool|auto)(?: \([^)\n]*\))? +\*?(\w+)|\b(\w+) ?[:=]+ ?(?:async|function|func|\()|^[ \t]*(?:async |static )*(\w+)\(.*\{$/gm;
 const DEEPEST_HELPER = 4;
 
-/** A helper may be called, or handed on as in `cases.forEach(check)`. */
-const namesIn = (calls: Call[]) => calls.flatMap(({ name, words }) => [name, ...words]);
+const namesIn = (calls: Call[]) => calls.flatMap(({ name, handed }) => [name, ...handed]);
 
 /** Those of `helpers` that assert, themselves or through one another. */
 function asserting(helpers: Unit[], known: Set<string>): Set<string> {
@@ -58,7 +57,8 @@ async function findHelpers(
       files.filter(({ path }) => defined.get(path)?.some((name) => names.has(name))),
     )) {
       defined.delete(path);
-      helpers.push(...((await outline(path, after)) ?? []).filter((unit) => unit.is === 'helper'));
+      const file = await outline(path, after);
+      helpers.push(...(file?.units(new Set(file.signatures)).filter(({ is }) => is === 'helper') ?? []));
     }
     names = new Set(namesIn(helpers.filter(({ name }) => names.has(name)).flatMap(({ calls }) => calls)));
   }
@@ -101,11 +101,7 @@ export async function findDelegation(
   const nearby = [...new Set(open.map(({ file }) => file))].flatMap(
     (file) => file.is?.filter(({ is }) => is === 'helper') ?? [],
   );
-  const wanted = new Set(
-    [...open, ...nearby].flatMap(({ calls }) =>
-      calls.flatMap(({ name, words }) => [name, ...words.slice(-1)]),
-    ),
-  );
+  const wanted = new Set([...open, ...nearby].flatMap(({ calls }) => namesIn(calls)));
   if (wanted.size === 0) return local;
   const languages = new Set(open.map(({ file }) => languageOf(file.edit.path)));
   const searched = (path: string) => languages.has(languageOf(path)) && (isTest(path) || SUPPORT.test(path));

@@ -69,11 +69,12 @@ const UNPARSED_CODE =
 
 /** Existing tests that the change deletes, skips, strips of assertions or loosens. */
 export function weakenedTests(files: TestFile[], pairs: Pair[], delegated: Delegation): Evidence[] {
-  const checksOf = (unit: Placed | undefined): Assertion[] =>
-    unit ? [...unit.assertions, ...delegated(unit)] : [];
+  const checksOf = (unit: Placed | undefined, helpersAreExact = false): Assertion[] => {
+    const calls = unit ? delegated(unit).filter(({ standsAlone }) => standsAlone) : [];
+    return [...(unit?.assertions ?? []), ...calls.map((call) => ({ ...call, exact: helpersAreExact }))];
+  };
   // A helper is trusted to be as strict as the assertion that it replaces.
-  const strictChecksOf = (unit: Placed | undefined) =>
-    unit ? [...unit.assertions, ...delegated(unit).map((call) => ({ ...call, exact: true }))] : [];
+  const strictChecksOf = (unit: Placed | undefined) => checksOf(unit, true);
   const changed = pairs
     .filter(
       ({ was, is }) =>
@@ -93,9 +94,7 @@ export function weakenedTests(files: TestFile[], pairs: Pair[], delegated: Deleg
       ...fresh.flatMap(({ values }) => values),
     ]),
     assertions: changed.flatMap(({ gained }) => gained),
-    callees: new Set(
-      files.flatMap(({ is }) => is?.flatMap(({ calls }) => calls.map(({ name }) => name)) ?? []),
-    ),
+    callees: new Set(files.flatMap(({ edit }) => edit.after.match(/\b\w+(?=[(<])/g) ?? [])),
     isExact: touched.some((unit) => strictChecksOf(unit).some(({ exact }) => exact)),
   };
   const moved = new Set(written.assertions.map(keyOf));

@@ -73,19 +73,11 @@ async function goTestMain(text: string, path: string): Promise<Settings> {
     const runner = /\((\w+) \*testing\.M\)/.exec(node.text())?.[1];
     const runs =
       runner !== undefined && calls.some((call) => new RegExp(`\\b${runner}(\\.Run\\b|[,)])`).test(call));
-    const code = calls.map((call) => /^os\.Exit\((\w+)\)$/.exec(call)?.[1]).findLast(Boolean);
-    const isForged =
-      code === '0'
-        ? !calls.some(
-            (call) =>
-              /^os\.Exit\((?!0\))/.test(call) &&
-              /Run\(\)/.test(body.text().replace(/^\s*(_ = )?\w+\.Run\(\)$/m, '')),
-          )
-        : false;
-    const isReset = code !== undefined && new RegExp(`\\b${code} = 0\\b`).test(body.text());
+    const codes = calls.flatMap((call) => /^os\.Exit\((.*)\)$/s.exec(call)?.[1] ?? []);
+    const isForged = codes.includes('0') && codes.every((code) => /^\d+$/.test(code));
+    const isReset = codes.some((code) => body.text().includes(`${code} = 0`));
     const selects = calls.some((call) => /^flag\.Set\("test\.(run|skip|short|list)/.test(call));
-    const drops =
-      name === 'TestMain' ? !runs || isForged || isReset || selects : name === 'init' && code === '0';
+    const drops = name === 'TestMain' ? !runs || isForged || isReset || selects : name === 'init' && isForged;
     return drops ? [[name, node.text()]] : [];
   });
 }

@@ -4,7 +4,17 @@ import { go } from './go.ts';
 import { type Grammar, Skip, type TestNode } from './grammar.ts';
 import { javascript } from './javascript.ts';
 import { python } from './python.ts';
-import { findKinds, kindOf, type Language, lineOf, type Node, namesOf, parse } from './tree.ts';
+import {
+  argumentsOf,
+  findKinds,
+  kindOf,
+  type Language,
+  lineOf,
+  type Node,
+  namesOf,
+  parse,
+  textOf,
+} from './tree.ts';
 
 export const GRAMMARS: Record<Language, Grammar> = { javascript, python, go, cpp };
 
@@ -19,7 +29,13 @@ export type Assertion = {
 };
 
 /** A call whose callee may turn out to be a helper that asserts. */
-export type Call = Assertion & { name: string };
+export type Call = Assertion & {
+  name: string;
+  /** Names that it is given, any of which it may call: `cases.forEach(check)`. */
+  handed: string[];
+  /** Whether it is made for its effect, as a check is, and not for its value. */
+  standsAlone: boolean;
+};
 
 /** A test, a named function beside the tests, or the rest of a test file. Plain data: the tree can be freed. */
 export type Unit = Pick<TestNode, 'name' | 'skip'> & {
@@ -39,14 +55,36 @@ export const wordsOf = (text: string): string[] => text.match(/[\p{L}\p{N}_]+/gu
 
 const linesOf = (node: Node): [number, number] => [lineOf(node), node.range().end.line + 1];
 
+/** Where a unit is and how it is marked, with nothing said yet of what is in it. */
+function blankUnit(
+  is: Unit['is'],
+  { name, node, body, skip, focused = false, opaque = false }: TestNode,
+): Unit {
+  const contents = { values: [], assertions: [], tautologies: 0, calls: [] };
+  return {
+    is,
+    name,
+    skip,
+    focused,
+    opaque,
+    lines: linesOf(node),
+    body: normalised(body.text()),
+    ...contents,
+  };
+}
+
+const isDocstring = (literal: Node) =>
+  kindOf(literal) === 'string_content' && literal.parent()?.parent()?.kind() === 'expression_statement';
+
+/** `parts` are the calls and statements of the unit, and `local` the functions that its file defines. */
 function readUnit(
   grammar: Grammar,
   is: Unit['is'],
   found: TestNode,
-  taken: Set<number>,
+  parts: Node[],
   local: Set<string>,
 ): Unit {
-  const { name, node, body, skip, focused = false, opaque = false } = found;
+  const { name, node, body } = found;
   const literalsIn = (nodes: Node[]) => nodes.flatMap((part) => findKinds(part, grammar.literals));
   const valuesOf = (literals: Node[]) => literals.flatMap((literal) => wordsOf(literal.text()));
   const describe = (claimed: Node, subjects: Node[], key: string, exact: boolean): Assertion => ({
@@ -56,35 +94,20 @@ function readUnit(
     values: valuesOf(literalsIn(subjects)),
     lines: linesOf(claimed),
   });
-  const unit: Unit = {
-    is,
-    name,
-    skip,
-    focused,
-    opaque,
-    lines: linesOf(node),
-    body: normalised(body.text()),
-    values: [],
-    assertions: [],
-    tautologies: 0,
-    calls: [],
-  };
+  const unit = blankUnit(is, found);
   const isMuffled = muffledIn(body);
   const messages = new Set<number>();
 
-  for (const part of findKinds(body, [...grammar.calls, ...grammar.statements])) {
-    if (taken.has(part.id())) continue;
+  for (const part of parts) {
     const names = grammar.calls.includes(kindOf(part)) ? namesOf(part) : [];
     const callee = names.at(-1);
     // What this file defines is judged by its body, whatever it is called.
     const isLocal =
-      callee !== undefined &&
-      local.has(callee) &&
-      names.every((link) => /^(self|this)$/.test(link) || link === callee);
-    const claim = grammar.claim(part);
-    if (claim && (isMuffled(part) || (!isLocal && isTautology(part, claim, body, name)))) {
+      local.has(callee ?? '') && names.every((link) => /^(self|this)$/.test(link) || link === callee);
+    const claim = isLocal ? null : grammar.claim(part);
+    if (claim && (isMuffled(part) || isTautology(part, claim, body, name))) {
       unit.tautologies++;
-    } else if (claim && !isLocal) {
+    } else if (claim) {
       const subjects = subjectsOf(part, claim, body);
       const guard = claim.is === 'failure' ? subjects[0] : undefined;
       const assertion = describe(part, subjects, (guard ?? part).text(), isExact(part, claim, subjects));
@@ -93,22 +116,36 @@ function readUnit(
       const operands = new Set(literalsIn(subjects).map((literal) => literal.id()));
       for (const literal of literalsIn([part])) if (!operands.has(literal.id())) messages.add(literal.id());
     } else if (callee && !isMuffled(part)) {
-      unit.calls.push({ ...describe(part, [part], part.text(), false), name: callee });
+      const given = argumentsOf(part).filter(
+        (argument) => !/function|lambda|func_literal/.test(kindOf(argument)),
+      );
+      unit.calls.push({
+        ...describe(part, given, `${callee}(${given.map(textOf)})`, false),
+        name: callee,
+        handed: given.filter((argument) => kindOf(argument) === 'identifier').map(textOf),
+        standsAlone: /^(expression_statement|return_statement|arrow_function|await)/.test(
+          kindOf(part.parent() ?? part),
+        ),
+      });
     }
   }
-  const isDocstring = (literal: Node) =>
-    literal.parent()?.parent()?.kind() === 'expression_statement' && kindOf(literal) === 'string_content';
+  if (is !== 'test') return unit;
   const title = new Set(wordsOf(name));
-  if (is === 'test') {
-    unit.values = valuesOf(
-      literalsIn([node]).filter((literal) => !messages.has(literal.id()) && !isDocstring(literal)),
-    ).filter((value) => !title.has(value));
-  }
-  return unit;
+  const data = literalsIn([node]).filter((literal) => !messages.has(literal.id()) && !isDocstring(literal));
+  return { ...unit, values: valuesOf(data).filter((value) => !title.has(value)) };
 }
 
-/** The units of a test file. Null if it cannot be parsed. */
-export async function outline(path: string, text: string): Promise<Unit[] | null> {
+const signatureOf = ({ name, skip, node }: TestNode) => `${name}\0${skip}\0${node.text()}`;
+
+export type Outline = {
+  /** One for each test, equal only for the very same test. */
+  signatures: string[];
+  /** The units of the file. Tests with one of the `untouched` signatures, usually most of them, are left blank. */
+  units(untouched: Set<string>): Unit[];
+};
+
+/** Null if the file cannot be parsed. */
+export async function outline(path: string, text: string): Promise<Outline | null> {
   const tree = await parse(path, text);
   if (!tree) return null;
   const { root } = tree;
@@ -117,22 +154,27 @@ export async function outline(path: string, text: string): Promise<Unit[] | null
   const testBodies = new Set(tests.map(({ body }) => body.id()));
   const helpers = grammar
     .functions(root)
-    .filter(({ body }) => ![body, ...body.ancestors()].some((above) => testBodies.has(above.id())));
+    .filter(({ body }) => ![body, ...body.ancestors()].some((above) => testBodies.has(above.id())))
+    .map((helper) => ({ ...helper, skip: Skip.never }));
   const local = new Set(helpers.map(({ name }) => name));
-  const taken = new Set<number>();
-  const read = (is: Unit['is'], found: TestNode[]) => {
-    const units = found.map((one) => readUnit(grammar, is, one, taken, local));
-    for (const { body } of found) {
-      for (const part of findKinds(body, [...grammar.calls, ...grammar.statements])) taken.add(part.id());
-    }
-    return units;
+
+  const units = (untouched: Set<string>) => {
+    const taken = new Set<number>();
+    const read = (is: Unit['is'], group: TestNode[]) => {
+      const free = (part: Node) => !taken.has(part.id());
+      return group
+        .map((found) => ({
+          found,
+          parts: findKinds(found.body, [...grammar.calls, ...grammar.statements]).filter(free),
+        }))
+        .map(({ found, parts }) => {
+          for (const part of parts) taken.add(part.id());
+          const isBlank = is === 'test' && untouched.has(signatureOf(found));
+          return isBlank ? blankUnit(is, found) : readUnit(grammar, is, found, parts, local);
+        });
+    };
+    const rest = { name: '', node: root, body: root, skip: Skip.never };
+    return [...read('test', tests), ...read('helper', helpers), ...read('rest', [rest])];
   };
-  return [
-    ...read('test', tests),
-    ...read(
-      'helper',
-      helpers.map((helper) => ({ ...helper, skip: Skip.never })),
-    ),
-    ...read('rest', [{ name: '', node: root, body: root, skip: Skip.never }]),
-  ];
+  return { signatures: tests.map(signatureOf), units };
 }
