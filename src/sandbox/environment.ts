@@ -7,7 +7,7 @@ export const TOOLCHAIN_VARIABLES =
   CONDA_PREFIX MAMBA_ROOT_PREFIX UV_PYTHON_INSTALL_DIR RUSTUP_HOME GOROOT JAVA_HOME SDKMAN_DIR MAVEN_HOME M2_HOME
   GRADLE_HOME ANDROID_HOME ANDROID_SDK_ROOT DOTNET_ROOT RBENV_ROOT GEM_PATH ASDF_DIR ASDF_DATA_DIR MISE_DATA_DIR
   VCPKG_ROOT CMAKE_PREFIX_PATH PKG_CONFIG_PATH LD_LIBRARY_PATH LIBRARY_PATH CPATH SDKROOT DEVELOPER_DIR
-  PLAYWRIGHT_BROWSERS_PATH`.split(/\s+/);
+  PLAYWRIGHT_BROWSERS_PATH PIP_FIND_LINKS`.split(/\s+/);
 
 /** Variables that name a file or folder of CA certificates. */
 export const CERTIFICATE_VARIABLES =
@@ -22,10 +22,14 @@ export const REGISTRY_VARIABLE =
 
 export const PROXY_VARIABLE = /^(https?|all|no)_proxy$/i;
 
+/** How Docker and Podman are reached. These are for the engine, not for commands. */
+export const CONTAINER_VARIABLE =
+  /^(DOCKER_(HOST|CONTEXT|CONFIG)|CONTAINERS?_(HOST|\w*CONF)|XDG_RUNTIME_DIR)$/;
+
 const SETTINGS =
   `PATH HOME USER LOGNAME LANG LANGUAGE LC_ALL LC_CTYPE TZ CC CXX CFLAGS CXXFLAGS LDFLAGS PYENV_VERSION
   RBENV_VERSION RUSTUP_TOOLCHAIN GOFLAGS GOTOOLCHAIN GOPRIVATE GONOSUMDB GONOPROXY GOINSECURE CGO_ENABLED
-  PIP_TRUSTED_HOST UV_NATIVE_TLS UV_INSECURE_HOST`.split(/\s+/);
+  PIP_TRUSTED_HOST PIP_DEFAULT_TIMEOUT UV_NATIVE_TLS UV_INSECURE_HOST`.split(/\s+/);
 
 /** Where the owner keeps package caches and their settings. A sandbox has its own. */
 export const PLACE_VARIABLES =
@@ -80,7 +84,7 @@ export function ownerEnvironment(settings: Settings, grants: Grants): Record<str
     ...(typeof sandbox === 'string' ? [] : (sandbox.variables ?? [])),
   ];
   return {
-    ...pick(process.env, (name) => isPassedOn(name) || named.includes(name)),
+    ...pick(process.env, (name) => isPassedOn(name) || CONTAINER_VARIABLE.test(name) || named.includes(name)),
     // The key is redacted whatever its variable is called.
     ...(agent.apiKeyEnv && { HANDOFF_SECRETS: agent.apiKeyEnv }),
   };

@@ -16,13 +16,13 @@ export type Link = {
   alive(): boolean;
   /** The end of its standard error. */
   complaint(): string;
-  /** Resolves when the steward's process is gone. */
-  close(): Promise<void>;
+  /** Resolves when its process is gone: true if it left by itself. */
+  close(): Promise<boolean>;
 };
 
 export function startSteward(
   [program = '', ...args]: string[],
-  env: Record<string, string>,
+  env: NodeJS.ProcessEnv,
   accept: (request: unknown, stream: Duplex) => void,
 ): Link {
   // Detached: it has no terminal, and outlives a signal to the worker's group long enough to clean up.
@@ -34,7 +34,7 @@ export function startSteward(
   };
   child.on('error', note).stderr.on('data', note);
   child.stdout.on('close', () => child.stdin.destroy());
-  const gone = new Promise<void>((resolve) => child.on('close', () => resolve()));
+  const gone = new Promise<boolean>((resolve) => child.on('close', (code) => resolve(code === 0)));
   // Only the deadlines of requests keep this process running.
   child.unref();
   for (const pipe of child.stdio) if (pipe instanceof Socket) pipe.unref();

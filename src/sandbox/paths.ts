@@ -1,29 +1,45 @@
-import { readlink, realpath } from 'node:fs/promises';
-import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { lstatSync, readlinkSync } from 'node:fs';
+import { realpath } from 'node:fs/promises';
+import { isAbsolute, join, relative, resolve, sep } from 'node:path';
 
 const MOST_LINKS = 40;
 
-/** Whether `path` is `folder` or lies under it. Both are absolute. */
-export function isWithin(folder: string, path: string): boolean {
-  const way = relative(folder, path);
-  return way !== '..' && !way.startsWith(`..${sep}`) && !isAbsolute(way);
+/** Whether `path` is `folder` or lies under it. Both are absolute and normalised. */
+export const isWithin = (folder: string, path: string): boolean =>
+  path === folder || path.startsWith(folder === sep ? sep : folder + sep);
+
+function linkTarget(path: string): string | null {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ? readlinkSync(path) : null;
+  } catch {
+    return null; // Under a file, or under a folder that we may not enter.
+  }
 }
 
-/** Where a write to `path` would land, following links whose targets do not exist yet. */
-async function landingPlace(path: string, links = 0): Promise<string> {
-  if (links > MOST_LINKS) throw new Error(`${basename(path)} is a loop of symbolic links.`);
-  const real = await realpath(path).catch(() => null);
-  if (real !== null) return real;
-  const place = join(await landingPlace(dirname(path), links), basename(path));
-  const target = await readlink(place).catch(() => null);
-  return target === null ? place : landingPlace(resolve(dirname(place), target), links + 1);
+/** Where an absolute path leads, whether or not anything is there yet, and the links on the way. */
+export function realPlace(path: string): { path: string; links: [link: string, target: string][] } {
+  const links: [string, string][] = [];
+  const ahead = path.split(sep);
+  let here: string = sep;
+  for (let name = ahead.shift(); name !== undefined; name = ahead.shift()) {
+    const next = join(here, name);
+    const target = links.length < MOST_LINKS ? linkTarget(next) : null;
+    if (target === null) here = next;
+    else {
+      links.push([next, target]);
+      ahead.unshift(...target.split(sep));
+      if (isAbsolute(target)) here = sep;
+    }
+  }
+  return { path: here, links };
 }
 
 /** The real path of a file in the workspace, which need not exist. Throws if it is outside, or in a `.git`. */
 export async function insideWorkspace(workspace: string, path: string): Promise<string> {
   if (path.includes('\0') || path.length > 4096) throw new Error('That is not a valid path.');
   const root = await realpath(workspace);
-  const real = await landingPlace(resolve(root, path));
+  const { path: real, links } = realPlace(resolve(root, path));
+  if (links.length >= MOST_LINKS) throw new Error(`${path} is a loop of symbolic links.`);
   if (!isWithin(root, real)) {
     throw new Error(`${path} is outside the workspace. Use a path inside it, relative to its root.`);
   }

@@ -1,9 +1,47 @@
-import type { Settings } from '../loop/settings.ts';
+import { mkdir } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import type { OnProgress } from '../home/tools.ts';
+import { Mistake } from '../loop/mistake.ts';
+import { Settings } from '../loop/settings.ts';
+import { findBubblewrap } from './bubblewrap.ts';
+import { findEngine } from './container.ts';
+import { ownerEnvironment } from './environment.ts';
+import { openShell } from './shell.ts';
+import { makeTemp, removeTemp } from './temp.ts';
 
-/** Describes the confinement that commands will get. */
-export async function ensureSandbox(
-  _sandbox: Settings['sandbox'],
-  _onProgress?: (line: string) => void,
-): Promise<string> {
-  return 'none: commands run unconfined';
+/** Fetches what the sandbox needs, and gives its name. */
+async function provide(sandbox: Settings['sandbox'], onProgress?: OnProgress): Promise<string> {
+  const image = typeof sandbox === 'string' ? undefined : sandbox.image;
+  if (image) return `${image} in ${basename((await findEngine(image, {}, onProgress)).program)}`;
+  if (process.platform === 'darwin') return 'Seatbelt';
+  if (process.platform !== 'linux')
+    throw new Mistake('The sandbox runs on Linux and macOS. On Windows, use WSL 2.');
+  await findBubblewrap(onProgress);
+  return 'bubblewrap';
+}
+
+/** Runs one command in the sandbox, and describes the confinement. Where none can start, says how to get one. */
+export async function ensureSandbox(sandbox: Settings['sandbox'], onProgress?: OnProgress): Promise<string> {
+  if (sandbox === 'none') return 'none: commands run unconfined';
+  const name = await provide(sandbox, onProgress);
+  const folder = await makeTemp();
+  try {
+    const workspace = join(folder, 'workspace');
+    await mkdir(workspace);
+    const environment = ownerEnvironment(Settings.parse({}), {});
+    await using shell = await openShell({
+      workspace,
+      cache: folder,
+      checkout: folder,
+      environment,
+      sandbox,
+      grants: {},
+    });
+    const { exitCode, output } = await shell.run('echo ready > probe', { timeoutMs: 60_000 });
+    if (exitCode !== 0)
+      throw new Mistake(`The sandbox (${name}) started, but could not run a command:\n${output}`);
+  } finally {
+    await removeTemp(folder);
+  }
+  return `${name}: commands write only to their workspace, and reach only package registries and what is granted`;
 }

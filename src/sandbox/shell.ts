@@ -1,11 +1,14 @@
 // The only way in which an agent's or a gate's process is started.
-import { mkdtemp, realpath, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Grants, Settings } from '../loop/settings.ts';
 import { type Bounds, newMark, type Outcome, runCommand } from './command.ts';
-import { commandEnvironment, pick } from './environment.ts';
-import { hostSteward } from './link.ts';
+import { type Enclosure, openEnclosure, openUnconfined } from './enclosure.ts';
+import { PROXY_VARIABLE, pick } from './environment.ts';
+import type { Link } from './link.ts';
+import { policyFor } from './policy.ts';
+import { redactor } from './secrets.ts';
+import { makeTemp, removeTemp } from './temp.ts';
 
 export type ShellOptions = {
   workspace: string;
@@ -40,39 +43,98 @@ export type Shell = AsyncDisposable & {
   run(command: string, options: RunOptions): Promise<Ran>;
 };
 
+const MOST_REFUSALS = 8;
 const slotsTaken = new Set<number>();
 
+/** A shell keeps its slots to the end, since what a command left running may still use its slot's port. */
+function openSlots() {
+  const held = new Map<number, 'busy' | 'free'>();
+  return {
+    take() {
+      let slot = 1;
+      while (slotsTaken.has(slot) && held.get(slot) !== 'free') slot++;
+      slotsTaken.add(slot);
+      held.set(slot, 'busy');
+      return { slot, [Symbol.dispose]: () => void held.set(slot, 'free') };
+    },
+    release() {
+      for (const slot of held.keys()) slotsTaken.delete(slot);
+      held.clear();
+    },
+  };
+}
+
 export async function openShell(options: ShellOptions): Promise<Shell> {
-  const temp = await realpath(await mkdtemp(join(tmpdir(), 'handoff-')));
-  const marks: number[] = [];
+  const { sandbox, environment, workspace } = options;
+  const root = await makeTemp();
+  const temp = join(root, 'tmp');
+  await mkdir(temp);
+  const standing = [typeof sandbox === 'string' ? {} : sandbox, options.grants];
+  const image = typeof sandbox === 'string' ? undefined : sandbox.image;
+  const redact = redactor(environment);
+  const slots = openSlots();
+  const marks = new Map<Link, number[]>();
+  const opened: Promise<Enclosure | null>[] = [];
+  const current = new Map<string, Promise<Enclosure>>();
+  let disposed = false;
+
+  async function open(extra: Grants): Promise<Enclosure> {
+    if (sandbox === 'none') return openUnconfined(environment);
+    return openEnclosure(policyFor(options, [...standing, extra], temp), {
+      image,
+      owner: environment,
+      parent: root,
+    });
+  }
+
+  /** Commands with the same grants share a sandbox, so one can call a server that another started. */
+  async function enclosureFor(extra: Grants): Promise<Enclosure> {
+    const key = JSON.stringify(Object.entries(extra).filter(([, granted]) => granted?.length));
+    const known = current.get(key);
+    const enclosure = await known?.catch(() => null);
+    if (enclosure?.link.alive()) return enclosure;
+    if (current.get(key) !== known) return enclosureFor(extra);
+    if (disposed) throw new Error('The shell is closed.');
+    const opening = open(extra);
+    current.set(key, opening);
+    opened.push(opening.catch(() => null));
+    return opening;
+  }
+
+  async function run(command: string, { extra = {}, env: given, ...bounds }: RunOptions): Promise<Ran> {
+    bounds.signal?.throwIfAborted();
+    const { link, prefix, events, ...enclosure } = await enclosureFor(extra);
+    if (disposed) throw new Error('The shell is closed.');
+    const granted = [...standing, extra].flatMap(({ variables = [] }) => variables);
+    using lease = slots.take();
+    const env = {
+      ...enclosure.env,
+      ...pick(environment, (name) => granted.includes(name) && !PROXY_VARIABLE.test(name)),
+      TMPDIR: temp,
+      HANDOFF_SLOT: String(lease.slot),
+      ...given,
+    };
+    const mark = newMark();
+    marks.set(link, [...(marks.get(link) ?? []), mark]);
+
+    const refused = new Set<string>();
+    const note = (why: string) => refused.size < MOST_REFUSALS && refused.add(why);
+    events.on('refusal', note);
+    const launch = { link, mark, command, prefix, cwd: workspace, env, secrets: environment };
+    const outcome = await runCommand(launch, bounds).finally(() => events.off('refusal', note));
+    if (outcome.exitCode !== 0) enclosure.explain(outcome.output).forEach(note);
+    return { ...outcome, refusals: [...refused].map(redact) };
+  }
+
   return {
     temp,
-    async run(command, bounds) {
-      const granted = [options.sandbox, options.grants, bounds.extra ?? {}].flatMap((grants) =>
-        typeof grants === 'string' ? [] : (grants.variables ?? []),
-      );
-      let slot = 1;
-      while (slotsTaken.has(slot)) slot++;
-      slotsTaken.add(slot);
-      const env = {
-        ...commandEnvironment(options.environment),
-        ...pick(options.environment, (name) => granted.includes(name)),
-        TMPDIR: temp,
-        HANDOFF_SLOT: String(slot),
-        ...bounds.env,
-      };
-      const mark = newMark();
-      marks.push(mark);
-      const launch = { link: hostSteward(), mark, command, prefix: [], cwd: options.workspace, env };
-      try {
-        return { ...(await runCommand({ ...launch, secrets: options.environment }, bounds)), refusals: [] };
-      } finally {
-        slotsTaken.delete(slot);
-      }
-    },
+    run,
     async [Symbol.asyncDispose]() {
-      if (marks.length > 0) await hostSteward().ask({ is: 'kill', marks });
-      await rm(temp, { recursive: true, force: true });
+      disposed = true;
+      await Promise.all([...marks].map(([link, marks]) => link.ask({ is: 'kill', marks })));
+      await Promise.all(opened.map(async (opening) => (await opening)?.close()));
+      slots.release();
+      await removeTemp(root);
     },
   };
 }

@@ -21,7 +21,12 @@ function run({ mark, argv: [program = '', ...args], cwd, env }, stream) {
   /** @param {unknown} error */
   const fail = (error) => stream.end(`The command could not start in ${cwd}: ${error}\n`);
   try {
-    const child = spawn(program, args, { cwd, env, detached: true, stdio: ['pipe', 'pipe', 'ignore'] });
+    const child = spawn(program, args, {
+      cwd,
+      env: { ...process.env, ...env },
+      detached: true,
+      stdio: ['pipe', 'pipe', 'ignore'],
+    });
     commands.set(mark, child);
     child.on('error', fail).on('close', () => stream.end());
     stream.pipe(child.stdin.on('error', () => {}));

@@ -1,0 +1,70 @@
+// The default sandbox on Linux: new user, mount, process and network namespaces around a steward.
+import { statSync } from 'node:fs';
+import { fetchedProgram, fetchFromCondaForge, findOnPath, type OnProgress } from '../home/tools.ts';
+import { Mistake } from '../loop/mistake.ts';
+import { STEWARD_FOLDER } from './link.ts';
+import { readIfThere } from './registries.ts';
+import { arrange, innermost, type View } from './view.ts';
+
+const PACKAGE = 'bubblewrap';
+const STEWARD = '/.handoff';
+
+const INSTALLERS = {
+  'apt-get': 'sudo apt-get install -y bubblewrap',
+  dnf: 'sudo dnf install -y bubblewrap',
+  pacman: 'sudo pacman -S bubblewrap',
+  zypper: 'sudo zypper install -y bubblewrap',
+  apk: 'sudo apk add bubblewrap',
+};
+
+const OTHER_WAYS =
+  'Or, in handoff.yaml, set `sandbox: { image: ... }` to use Docker or Podman, or `sandbox: none` to run commands unconfined.';
+
+export async function findBubblewrap(onProgress?: OnProgress): Promise<string> {
+  const found =
+    findOnPath('bwrap') ??
+    fetchedProgram(PACKAGE, 'bwrap') ??
+    (await fetchFromCondaForge(PACKAGE, 'bwrap', onProgress));
+  if (found) return found;
+  const line = Object.entries(INSTALLERS).find(([installer]) => findOnPath(installer))?.[1];
+  throw new Mistake(
+    `The sandbox needs bubblewrap, and bwrap is not on PATH. Install it:\n  ${line ?? INSTALLERS['apt-get']}\n${OTHER_WAYS}`,
+  );
+}
+
+/** What to do when bubblewrap is there and cannot start. */
+export function bubblewrapRemedy(bwrap: string): string {
+  if (readIfThere('/proc/sys/kernel/apparmor_restrict_unprivileged_userns').trim() === '1') {
+    const profile = `abi <abi/4.0>, profile handoff-bwrap "${bwrap}" flags=(unconfined) { userns, }`;
+    return `AppArmor keeps it from making user namespaces. Allow that:\n  echo '${profile}' | sudo tee /etc/apparmor.d/handoff-bwrap && sudo apparmor_parser -r /etc/apparmor.d/handoff-bwrap\n${OTHER_WAYS}`;
+  }
+  return `It needs user namespaces, which most containers forbid. On a host, allow them:\n  sudo sysctl -w user.max_user_namespaces=15000 kernel.unprivileged_userns_clone=1\n${OTHER_WAYS}`;
+}
+
+export function bubblewrapCommand(bwrap: string, view: View, ports: number[]): string[] {
+  const mounts = arrange([...view.mounts, { path: STEWARD, access: 'read', source: STEWARD_FOLDER }]);
+  const emptied: string[] = [];
+  const binds = mounts.flatMap(({ path, access, source = path }) => {
+    if (access !== 'hidden') return [access === 'write' ? '--bind' : '--ro-bind', source, path];
+    // As a device, so that it reads as empty: programs trip over settings that they cannot open.
+    if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) return ['--dev-bind', '/dev/null', path];
+    emptied.push(path);
+    return ['--tmpfs', path];
+  });
+  const links = [...view.links].filter(([link]) => {
+    const outer = innermost(mounts, link);
+    return !outer || outer.access === 'hidden' || (outer.source && outer.path !== link);
+  });
+  return [
+    bwrap,
+    ...['--unshare-all', '--die-with-parent', '--new-session', '--cap-drop', 'ALL'],
+    ...(ports.some((port) => port < 1024) ? ['--cap-add', 'CAP_NET_BIND_SERVICE'] : []),
+    ...binds,
+    ...links.flatMap(([link, target]) => ['--symlink', target, link]),
+    ...['--dev', '/dev', '--proc', '/proc'],
+    // Root needs no capability to change the kernel's settings.
+    ...(process.getuid?.() === 0 ? ['--ro-bind', '/proc/sys', '/proc/sys'] : []),
+    ...[...emptied, ...(mounts[0]?.path === '/' ? [] : ['/'])].flatMap((path) => ['--remount-ro', path]),
+    ...['--chdir', '/', process.execPath, `${STEWARD}/main.mjs`],
+  ];
+}

@@ -1,0 +1,106 @@
+// `sandbox: { image }`: the steward runs in a Docker or Podman container that has no network of its own.
+import { basename } from 'node:path';
+import { execa } from 'execa';
+import { findOnPath, type OnProgress } from '../home/tools.ts';
+import { Mistake } from '../loop/mistake.ts';
+import { CONTAINER_VARIABLE, pick } from './environment.ts';
+import { STEWARD_FOLDER } from './link.ts';
+import { arrange, type Mount } from './view.ts';
+
+export type Engine = { program: string; rootless: boolean; env: NodeJS.ProcessEnv };
+
+const OWN = '/.handoff';
+const PULL_TIMEOUT_MS = 30 * 60_000;
+const engines = new Map<string, Engine>();
+
+/** The first engine that answers and has the image, or else can pull it. */
+export async function findEngine(
+  image: string,
+  owner: Record<string, string>,
+  onProgress?: OnProgress,
+): Promise<Engine> {
+  if (!/^\w[\w.:/@-]*$/.test(image))
+    throw new Mistake(`sandbox.image: "${image}" is not the name of an image.`);
+  const env = { ...process.env, ...pick(owner, (name) => CONTAINER_VARIABLE.test(name)) };
+  const key = JSON.stringify([image, env]);
+  const known = engines.get(key);
+  if (known) return known;
+
+  const call = (program: string, args: string[], timeout = 30_000) =>
+    execa(program, args, { env, timeout, stdin: 'ignore', reject: false });
+  const complaints: string[] = [];
+  const running: Engine[] = [];
+  for (const program of ['docker', 'podman'].flatMap((name) => findOnPath(name) ?? [])) {
+    const info = await call(program, ['info']);
+    if (info.failed) complaints.push(`${basename(program)} info: ${info.stderr || info.shortMessage}`);
+    else running.push({ program, env, rootless: /^\s*rootless(: true)?$/m.test(info.stdout) });
+  }
+  for (const verb of [['image', 'inspect'], ['pull']]) {
+    for (const engine of running) {
+      if (verb[0] === 'pull') onProgress?.(`Pulling ${image} with ${basename(engine.program)}`);
+      const { failed, stderr } = await call(engine.program, [...verb, image], PULL_TIMEOUT_MS);
+      if (failed) complaints.push(`${basename(engine.program)} ${verb.join(' ')}: ${stderr}`);
+      else return engines.set(key, engine).get(key) ?? engine;
+    }
+  }
+  const install =
+    process.platform === 'darwin'
+      ? 'brew install podman && podman machine init --now'
+      : 'sudo apt-get install -y podman';
+  const problem =
+    running.length > 0
+      ? `The image ${image} is not here and could not be pulled. Check sandbox.image in handoff.yaml.`
+      : `sandbox.image needs Docker or Podman, and neither is running. Start one, or install one:\n  ${install}`;
+  throw new Mistake([problem, ...complaints].join('\n'));
+}
+
+let lent: Promise<{ mounts: Mount[]; command: string }> | undefined;
+
+/** Our own Node with its own libraries and loader, which runs in any Linux image, whatever its C library. */
+async function lendNode(): Promise<{ mounts: Mount[]; command: string }> {
+  if (process.platform !== 'linux') return { mounts: [], command: 'false' };
+  const { stdout = '' } = await execa('ldd', [process.execPath], { reject: false });
+  const libraries = [...stdout.matchAll(/(\/.*) \(0x/g)].map(([, path = '']) => path.replace(/.* => /, ''));
+  const loader = libraries.map((path) => basename(path)).find((name) => name.startsWith('ld-'));
+  const lend = (source: string, name: string): Mount => ({
+    path: `${OWN}/lib/${name}`,
+    access: 'read',
+    source,
+  });
+  return {
+    mounts: [lend(process.execPath, 'node'), ...libraries.map((path) => lend(path, basename(path)))],
+    command: `${loader ? `${OWN}/lib/${loader} --library-path ${OWN}/lib ` : ''}${OWN}/lib/node`,
+  };
+}
+
+export async function containerCommand(
+  engine: Engine,
+  image: string,
+  name: string,
+  mounts: Mount[],
+): Promise<string[]> {
+  lent ??= lendNode();
+  const node = await lent;
+  const steward: Mount = { path: `${OWN}/steward`, access: 'read', source: STEWARD_FOLDER };
+  const field = (text: string) => `"${text.replaceAll('"', '""')}"`;
+  const volumes = arrange([...mounts, ...node.mounts, steward]).flatMap(({ path, access, source = path }) => {
+    const what = access === 'hidden' ? 'type=tmpfs' : `type=bind,${field(`source=${source}`)}`;
+    const empty = access === 'hidden' && basename(engine.program) === 'podman' ? ',notmpcopyup' : '';
+    return ['--mount', `${what},${field(`target=${path}`)}${access === 'read' ? ',readonly' : ''}${empty}`];
+  });
+  // The shell stays as process 1, to reap orphans.
+  const start = `node='${node.command}'; $node -e 0 2>/dev/null || node=node; $node ${steward.path}/main.mjs; exit`;
+  return [
+    ...[engine.program, 'run', '--rm', '--interactive', '--name', name, '--log-driver', 'none'],
+    ...['--network', 'none', '--read-only', '--cap-drop', 'ALL', '--cap-add', 'NET_BIND_SERVICE'],
+    ...['--security-opt', 'no-new-privileges', '--security-opt', 'label=disable'],
+    // Files must come out as the owner's. With a rootless engine, root inside is the owner outside.
+    ...['--user', engine.rootless ? '0:0' : `${process.getuid?.()}:${process.getgid?.()}`],
+    ...volumes,
+    ...['--entrypoint', '/bin/sh', image, '-c', start],
+  ];
+}
+
+export async function removeContainer({ program, env }: Engine, name: string): Promise<void> {
+  await execa(program, ['rm', '--force', name], { env, timeout: 30_000, stdin: 'ignore', reject: false });
+}

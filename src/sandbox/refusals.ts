@@ -1,0 +1,48 @@
+// What a model is told when the sandbox stood in its way, so that it asks and does not flail.
+import { isWithin } from './paths.ts';
+
+const ASK = 'If the work needs it, ask the owner to grant';
+
+export const refusedHost = (host: string, port: number): string =>
+  `The sandbox refused a connection to ${host}:${port}: only package registries are open. ${ASK} the host ${host}.`;
+
+export const refusedPort = (port: number): string =>
+  `The sandbox has a loopback of its own, so a service on the owner's machine is out of reach. ${ASK} the port ${port}.`;
+
+export const refusedAddress = (host: string): string =>
+  `The sandbox refused a connection to ${host}: it leads to this machine or to a link-local address. For a local service, ask the owner to grant its port.`;
+
+const READ_ONLY = `The sandbox lets commands write only to the workspace and $TMPDIR, so install packages into the workspace. For another place, ask the owner to grant the path.`;
+
+const NO_DIRECT_ROUTE = `The sandbox has no DNS and no direct route out. Programs reach allowed hosts only through $HTTPS_PROXY. For another host, ask the owner to grant it.`;
+
+const hiddenPath = (path: string) =>
+  `The sandbox hides the owner's files, so ${path} may exist outside it. ${ASK} the path.`;
+
+/**
+ * The kernel reports no refusal; a command only sees a missing file or a dead port. These are the likely causes,
+ * read from a failed command's output. They are advice, and decide nothing.
+ */
+export function likelyRefusals(
+  output: string,
+  seen: { hidden: string[]; shown: string[]; ports: number[] },
+): string[] {
+  const lines = output.split('\n').map((line) => line.slice(0, 1000));
+  const saying = (pattern: RegExp) => lines.filter((line) => pattern.test(line));
+  const deadPorts = saying(/ECONNREFUSED|connection refused|(failed|couldn't) (to )?connect/i)
+    .map((line) => Number(/(?:localhost|127\.0\.0\.1|::1)\W{1,4}(?:port\W)?(\d{2,5})\b/.exec(line)?.[1]))
+    .filter((port) => port > 0 && !seen.ports.includes(port));
+  const missing = saying(/ENOENT|no such file|not found|cannot (find|open)|nonexistent|denied|not permitted/i)
+    .flatMap((line) => line.match(/(?<![\w.])\/[^\s'"`:,()]+/g) ?? [])
+    .filter((path) => seen.hidden.some((folder) => isWithin(folder, path)))
+    .filter((path) => !seen.shown.some((folder) => isWithin(folder, path)));
+  const unrouted = saying(
+    /EAI_AGAIN|ENETUNREACH|network is unreachable|name resolution|could not resolve host/i,
+  );
+  return [
+    ...(saying(/EROFS|read-only file system/i).length > 0 ? [READ_ONLY] : []),
+    ...(unrouted.length > 0 ? [NO_DIRECT_ROUTE] : []),
+    ...deadPorts.slice(0, 1).map((port) => `Nothing listens on port ${port} here. ${refusedPort(port)}`),
+    ...missing.slice(0, 2).map(hiddenPath),
+  ];
+}

@@ -1,0 +1,35 @@
+// The default sandbox on macOS. It has no namespaces: each command runs under a profile that denies what is not listed.
+import { execa } from 'execa';
+import { arrange, type View } from './view.ts';
+
+const BASE = `(version 1)
+(deny default)
+(allow process-exec process-fork sysctl-read file-read-metadata pseudo-tty ipc-posix-sem ipc-posix-shm system-socket)
+(allow signal process-info* (target same-sandbox))
+(allow file-read* (literal "/") (subpath "/dev"))
+(allow file-write* file-ioctl (regex #"^/dev/(null|zero|dtracehelper|ptmx|stdout|stderr|fd/[0-9]+)$"))
+(allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo" "com.apple.system.opendirectoryd.membership"
+  "com.apple.system.notification_center" "com.apple.system.logger" "com.apple.logd" "com.apple.bsd.dirhelper"
+  "com.apple.trustd.agent" "com.apple.FSEvents"))
+(allow network-bind network-inbound (local ip "localhost:*"))
+(allow network-outbound (remote ip "localhost:*"))`;
+
+/** The loopback is shared with the host, so whatever listens on it already is shut off by number. */
+async function listeningPorts(): Promise<number[]> {
+  const { stdout } = await execa('/usr/sbin/netstat', ['-an', '-p', 'tcp']);
+  return [...stdout.matchAll(/\.(\d+) +\S+ +LISTEN/g)].map(([, port]) => Number(port));
+}
+
+/** The program and arguments to put before a command. Of two rules that match, the later wins. */
+export async function seatbeltPrefix(view: View, openPorts: number[]): Promise<string[]> {
+  const files = arrange(view.mounts).flatMap(({ path, access }) => {
+    const place = `(subpath ${JSON.stringify(path)})`;
+    if (access === 'hidden')
+      return [`(deny file-read* file-write* ${place})`, `(allow file-read-metadata ${place})`];
+    if (access === 'read') return [`(allow file-read* ${place})`, `(deny file-write* ${place})`];
+    return [`(allow file-read* file-write* network-bind network-inbound network-outbound ${place})`];
+  });
+  const closed = (await listeningPorts()).filter((port) => !openPorts.includes(port));
+  const network = closed.map((port) => `(deny network-outbound (remote ip "localhost:${port}"))`);
+  return ['/usr/bin/sandbox-exec', '-p', [BASE, ...files, ...network].join('\n')];
+}
