@@ -1,4 +1,5 @@
 // How the embedded Temporal server is run.
+import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:http2';
@@ -47,6 +48,7 @@ export function serverCommand(program: string, ports: Ports): string[] {
 export function prepareDatabase(): void {
   if (existsSync(database()) && !existsSync(unfinishedMark())) return;
   writeFileSync(unfinishedMark(), '');
+  writeFileSync(`${database()}.id`, randomUUID(), { flush: true });
   for (const suffix of ['', '-wal', '-shm', '-journal']) rmSync(database() + suffix, { force: true });
 }
 

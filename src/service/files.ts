@@ -59,3 +59,9 @@ export function homeKey(): Buffer {
   }
   return readFileSync(file);
 }
+
+/** Changes whenever the embedded server's database is made anew. Null while there is none. */
+export function databaseId(): string | null {
+  const [database, id] = [serviceFile('temporal.db'), serviceFile('temporal.db.id')];
+  return existsSync(database) && existsSync(id) ? readFileSync(id, 'utf8') : null;
+}

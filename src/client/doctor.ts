@@ -1,0 +1,126 @@
+// Tries everything that a loop depends on, and says how to mend what fails.
+import { existsSync } from 'node:fs';
+import { statfs } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { assertAgentReady, probeAgent } from '../agents/run.ts';
+import { homeFolder } from '../home/paths.ts';
+import type { OnProgress } from '../home/tools.ts';
+import { Mistake } from '../loop/mistake.ts';
+import { Settings } from '../loop/settings.ts';
+import { assertSupported, findCheckout } from '../repo/checkout.ts';
+import { ownerGit } from '../repo/git.ts';
+import { repositoryRoot } from '../repo/root.ts';
+import { ownerEnvironment } from '../sandbox/environment.ts';
+import { ensureSandbox } from '../sandbox/readiness.ts';
+import { connect } from '../service/connection.ts';
+import { serviceStatus } from '../service/control.ts';
+import { externalTarget } from '../service/target.ts';
+import { findTemporal } from '../service/temporal-binary.ts';
+import { readSettings } from './input/settings.ts';
+
+/** `fix` is null where all is well. */
+export type Check = { name: string; ok: boolean; detail: string; fix: string | null };
+
+const LEAST_FREE_GB = 1;
+const PROBE_TIMEOUT_MS = 60_000;
+
+export async function diagnose(cwd: string, onProgress?: OnProgress): Promise<Check[]> {
+  const root = repositoryRoot(cwd)?.root ?? cwd;
+  const reading = readSettings(root);
+  const settings = await reading.catch(() => null);
+  const unread = () => {
+    throw new Mistake('Not tried, because the settings cannot be read.\nMend handoff.yaml first.');
+  };
+  return Promise.all([
+    check('node', async () => recentEnough('Node.js', process.versions.node, [20, 20], 'https://nodejs.org')),
+    check('git', gitVersion),
+    check('repository', () => repository(cwd)),
+    ...temporalAndService(onProgress),
+    check('settings', async () => {
+      await reading;
+      return existsSync(`${root}/handoff.yaml`)
+        ? 'handoff.yaml is valid'
+        : 'no handoff.yaml, so the defaults hold';
+    }),
+    check('sandbox', () => ensureSandbox((settings ?? Settings.parse({})).sandbox, onProgress)),
+    check('agent', () => (settings ? agent(settings) : unread())),
+    check('disk', freeSpace),
+  ]);
+}
+
+/** A Mistake says what happened and then what to do, so it is cut after its first line or sentence. */
+async function check(name: string, tryIt: () => Promise<string>): Promise<Check> {
+  try {
+    return { name, ok: true, detail: await tryIt(), fix: null };
+  } catch (error) {
+    const message = error instanceof Error ? error.message : String(error);
+    const [, detail = message, fix = 'Mend that, and run "handoff doctor" again.'] =
+      /^(.+?)\n(.+)$/s.exec(message) ?? /^(.+?\.) (.+)$/s.exec(message) ?? [];
+    return { name, ok: false, detail, fix };
+  }
+}
+
+function recentEnough(
+  program: string,
+  version: string,
+  [major, minor]: [number, number],
+  site: string,
+): string {
+  const [hasMajor = 0, hasMinor = 0] = version.match(/\d+/g)?.map(Number) ?? [];
+  if (hasMajor === major ? hasMinor >= minor : hasMajor > major) return version;
+  throw new Mistake(`${version} is too old.\nInstall ${program} ${major}.${minor} or newer: ${site}`);
+}
+
+async function gitVersion(): Promise<string> {
+  const site = 'https://git-scm.com/downloads';
+  const { text } = await ownerGit('/', ['version']).catch(() => {
+    throw new Mistake(`git is not on PATH.\nInstall git 2.38 or newer: ${site}`);
+  });
+  return recentEnough('git', text.replace('git version ', ''), [2, 38], site);
+}
+
+async function repository(cwd: string): Promise<string> {
+  const checkout = await findCheckout(cwd);
+  if (!checkout) return 'none here; "handoff start" runs in one';
+  await assertSupported(checkout);
+  return checkout.root;
+}
+
+function temporalAndService(onProgress?: OnProgress): Promise<Check>[] {
+  const temporal = check('temporal', async () => {
+    const external = await externalTarget();
+    return external ? `the server at ${external.address}` : findTemporal(onProgress);
+  });
+  const service = check('service', async () => {
+    if (!(await temporal).ok) throw new Mistake('Not tried, because there is no Temporal.\nMend that first.');
+    await using _connection = await connect(onProgress);
+    const { address, uiUrl } = await serviceStatus();
+    return `running at ${address}${uiUrl ? `, with its UI at ${uiUrl}` : ''}`;
+  });
+  return [temporal, service];
+}
+
+async function agent(settings: Settings): Promise<string> {
+  const setup = { settings: settings.agent, environment: ownerEnvironment(settings, {}) };
+  assertAgentReady(setup);
+  const { model, setback } = await probeAgent(setup, AbortSignal.timeout(PROBE_TIMEOUT_MS));
+  if (!setback)
+    return settings.agent.kind === 'command' ? `the command ${model} (not run)` : `${model} answered`;
+  const fix =
+    setback.is === 'owner'
+      ? "Check the key, the account's credit, and agent.model and agent.baseUrl in handoff.yaml."
+      : 'Check that the server at agent.baseUrl is up, or try again later.';
+  throw new Mistake(`${setback.detail.replace(/\s+/g, ' ')}\n${fix}`);
+}
+
+async function freeSpace(): Promise<string> {
+  let folder = homeFolder();
+  while (!existsSync(folder)) folder = dirname(folder);
+  const { bavail, bsize } = await statfs(folder);
+  const free = (bavail * bsize) / 2 ** 30;
+  const detail = `${free.toFixed(1)} GB free for ${homeFolder()}`;
+  if (free >= LEAST_FREE_GB) return detail;
+  throw new Mistake(
+    `Only ${detail}.\nFree some space ("handoff remove" deletes a loop), or set HANDOFF_HOME to a larger disk.`,
+  );
+}

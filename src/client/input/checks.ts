@@ -1,0 +1,76 @@
+// With no discovery to propose them, set-up and the gates are inferred from the files at the repository's root.
+import { z } from 'zod';
+import type { Gates } from '../../loop/settings.ts';
+import type { Checks } from '../../loop/texts.ts';
+
+export type RootFiles = { has(name: string): boolean; text(name: string): string };
+
+/** The files whose text, and not only their presence, matters here. */
+export const MANIFESTS = ['package.json', 'pyproject.toml', 'Makefile'];
+
+const Package = z.object({
+  scripts: z.record(z.string(), z.string()).default({}),
+  dependencies: z.record(z.string(), z.unknown()).default({}),
+  devDependencies: z.record(z.string(), z.unknown()).default({}),
+});
+
+const NODE_TOOLS = [
+  { lockfile: 'pnpm-lock.yaml', tool: 'pnpm', install: 'pnpm install --frozen-lockfile' },
+  { lockfile: 'yarn.lock', tool: 'yarn', install: 'yarn install --frozen-lockfile' },
+  { lockfile: 'bun.lock', tool: 'bun', install: 'bun install --frozen-lockfile' },
+  { lockfile: 'package-lock.json', tool: 'npm', install: 'npm ci' },
+];
+
+function readPackage(text: string): z.infer<typeof Package> | null {
+  try {
+    return Package.parse(JSON.parse(text.trim()));
+  } catch {
+    return null;
+  }
+}
+
+function node({ has, text }: RootFiles): Checks | null {
+  const manifest = readPackage(text('package.json'));
+  if (!manifest) return null;
+  const locked = NODE_TOOLS.find(({ lockfile }) => has(lockfile));
+  const needsPackages = Object.keys({ ...manifest.dependencies, ...manifest.devDependencies }).length > 0;
+  const gates = ['build', 'typecheck', 'lint', 'test']
+    // `npm init` writes a test script that only fails.
+    .filter((name) => manifest.scripts[name] && !manifest.scripts[name].includes('no test specified'))
+    .map((name) => [name, `${locked?.tool ?? 'npm'} run ${name}`]);
+  const setup = locked?.install ?? (needsPackages ? 'npm install --no-package-lock' : null);
+  return { setup, gates: Object.fromEntries(gates) };
+}
+
+function python({ has, text }: RootFiles): Checks | null {
+  if (has('uv.lock')) return { setup: 'uv sync --frozen', gates: { test: 'uv run --with pytest pytest' } };
+  if (has('poetry.lock')) return { setup: 'poetry install', gates: { test: 'poetry run pytest' } };
+  const packages = [
+    ...(has('setup.py') || /^\[(project|build-system)\]/m.test(text('pyproject.toml')) ? ['-e .'] : []),
+    ...['requirements.txt', 'requirements-dev.txt'].filter(has).map((file) => `-r ${file}`),
+  ];
+  if (packages.length === 0 && !['pyproject.toml', 'pytest.ini'].some(has)) return null;
+  const setup = `python3 -m venv .venv && .venv/bin/pip install ${[...packages, 'pytest'].join(' ')}`;
+  return { setup, gates: { test: '.venv/bin/python -m pytest' } };
+}
+
+const BY_MANIFEST: Record<string, Gates> = {
+  'go.mod': { vet: 'go vet ./...', test: 'go test ./...' },
+  'Cargo.toml': { test: 'cargo test' },
+  'pom.xml': { test: 'mvn -B test' },
+  gradlew: { test: './gradlew test' },
+  'CMakeLists.txt': {
+    test: 'cmake -B build && cmake --build build && cd build && ctest --output-on-failure',
+  },
+};
+
+export function inferChecks(files: RootFiles): Checks {
+  const simple = Object.entries(BY_MANIFEST).filter(([manifest]) => files.has(manifest));
+  const found = [node(files), python(files), ...simple.map(([, gates]) => ({ setup: null, gates }))];
+  const gates: Gates = {};
+  for (const [name, command] of found.flatMap((checks) => Object.entries(checks?.gates ?? {}))) {
+    gates[name in gates ? `${name} ${Object.keys(gates).length + 1}` : name] = command;
+  }
+  if (!gates.test && /^test\s*:/m.test(files.text('Makefile'))) gates.test = 'make test';
+  return { setup: found.flatMap((checks) => checks?.setup ?? []).join(' && ') || null, gates };
+}

@@ -1,0 +1,36 @@
+import { createReadStream } from 'node:fs';
+import type { Readable } from 'node:stream';
+import { Mistake } from '../../loop/mistake.ts';
+
+/** A file's text, with the name by which errors point at it. */
+export type Source = { name: string; text: string };
+
+const REASONS: Record<string, string> = {
+  ENOENT: 'there is no such file',
+  EISDIR: 'it is a folder, and a file is needed',
+  EACCES: 'you have no permission to read it',
+  ERR_ENCODING_INVALID_ENCODED_DATA: 'it is not UTF-8 text. Save it as UTF-8',
+};
+
+/** Reading stops at the limit, so a huge file or an endless pipe is refused at once. */
+export async function readSource(
+  name: string,
+  from: string | Readable,
+  mostMegabytes: number,
+): Promise<Source> {
+  try {
+    const chunks: Buffer[] = [];
+    let size = 0;
+    for await (const chunk of typeof from === 'string' ? createReadStream(from) : from) {
+      chunks.push(chunk);
+      size += chunk.length;
+      if (size > mostMegabytes * 2 ** 20) throw new Error(`it is over the limit of ${mostMegabytes} MB`);
+    }
+    const bytes = Buffer.concat(chunks);
+    const encoding = bytes[0] === 0xff ? 'utf-16le' : bytes[0] === 0xfe ? 'utf-16be' : 'utf-8';
+    return { name, text: new TextDecoder(encoding, { fatal: true }).decode(bytes).replace(/\r\n?/g, '\n') };
+  } catch (error) {
+    const { code, message } = Object(error);
+    throw new Mistake(`Cannot read ${name}: ${REASONS[code] ?? message}.`, { cause: error });
+  }
+}

@@ -1,0 +1,94 @@
+// How a loop comes to be, for `start` and for `restore`. It exists from the moment that it has a snapshot, which it
+// gets only once its workflow runs. What a failed or killed command leaves before that is unseen, and is swept away.
+import { link, mkdir, rm } from 'node:fs/promises';
+import { loopPaths } from '../home/paths.ts';
+import { loopIds, type Snapshot, writeJson } from '../home/snapshot.ts';
+import type { OnProgress } from '../home/tools.ts';
+import { Mistake } from '../loop/mistake.ts';
+import { textsOf } from '../loop/refs.ts';
+import type { Loop } from '../loop/state.ts';
+import { statusOf } from '../loop/status.ts';
+import type { Repository } from '../repo/repository.ts';
+import { removeFolder } from '../repo/slot.ts';
+import { readerOf } from '../repo/texts.ts';
+import { connect, type ServiceConnection } from '../service/connection.ts';
+import { type Identity, isWhole, type LoopRef, readIdentity } from './loops.ts';
+import { holdNameIfFree, nameIn } from './names.ts';
+import { startWorkflow, workflowState } from './workflow.ts';
+
+type Prepared = { repo: Repository; state: Loop; environment: Record<string, string> };
+
+type Launch = {
+  loop: LoopRef;
+  key: string;
+  /** The git work, which is done while the service starts. */
+  prepare(connecting: Promise<ServiceConnection>): Promise<Prepared>;
+  onProgress?: OnProgress;
+};
+
+/** The caller holds the loop's name. */
+export async function launch({ loop, key, prepare, onProgress }: Launch): Promise<void> {
+  const paths = loopPaths(loop.id);
+  const connecting = connect(onProgress);
+  // A failure is met where the connection is awaited.
+  const settled = connecting.catch(() => null);
+  try {
+    const known = await readIdentity(loop.id);
+    await mkdir(paths.root, { recursive: true, mode: 0o700 });
+    const identity: Identity = { version: 1, database: null, createdAt: Date.now(), ...known, ...loop, key };
+    await writeJson(paths.identity, identity);
+    const { repo, state, environment } = await prepare(connecting);
+    const snapshot = await firstSnapshot(repo, state);
+    await writeJson(paths.environment, environment);
+
+    const service = await connecting;
+    await sweep(service, identity);
+    if (isWhole(loop.id)) await writeJson(paths.snapshot, snapshot);
+    await startWorkflow(service, state);
+    await writeUnlessThere(paths.snapshot, snapshot);
+  } catch (error) {
+    const service = await settled;
+    const mayRun = service && (await workflowState(service, loop.id).catch(() => 'RUNNING')) === 'RUNNING';
+    if (!mayRun && !isWhole(loop.id)) await removeFolder(paths.root);
+    throw error;
+  } finally {
+    await (await settled)?.[Symbol.asyncDispose]();
+  }
+}
+
+async function firstSnapshot(repo: Repository, state: Loop): Promise<Snapshot> {
+  const now = Date.now();
+  const status = { ...statusOf(state, await readerOf(repo, textsOf(state)), now), lag: null };
+  return { version: 1, revision: state.revision, writtenAt: now, receipts: [], status };
+}
+
+/** The workflow may have written a later snapshot already, and a link, unlike a rename, replaces nothing. */
+async function writeUnlessThere(path: string, snapshot: Snapshot): Promise<void> {
+  const draft = `${path}.first`;
+  await writeJson(draft, snapshot);
+  await link(draft, path).catch((error) => {
+    if (error.code !== 'EEXIST') throw error;
+  });
+  await rm(draft);
+}
+
+/** One that was killed just after starting its workflow made a loop after all, and that may be `own`'s twin. */
+async function sweep(service: ServiceConnection, own: Identity): Promise<void> {
+  for (const id of await loopIds()) {
+    const name = nameIn(id);
+    if (!name || id === own.id) continue;
+    const sameName = name.toLowerCase() === own.name.toLowerCase();
+    if (!sameName && isWhole(id)) continue;
+    using held = sameName ? null : holdNameIfFree(name);
+    if (!sameName && !held) continue;
+    const isLoop = isWhole(id) || (await workflowState(service, id)) === 'RUNNING' || isWhole(id);
+    if (!isLoop) await removeFolder(loopPaths(id).root);
+    else if (sameName && (await readIdentity(id))?.key === own.key) throw nameTaken(name);
+  }
+}
+
+export const nameTaken = (name: string) =>
+  new Mistake(
+    `This repository already has a loop "${name}". Follow it with "handoff watch ${name}", ` +
+      `remove it with "handoff remove ${name}", or choose another --name.`,
+  );

@@ -1,0 +1,76 @@
+// The owner's side of a loop: their checkout, their settings and the variables of their shell.
+import { assertAgentReady } from '../agents/run.ts';
+import { loopPaths } from '../home/paths.ts';
+import { readJson } from '../home/snapshot.ts';
+import type { OnProgress } from '../home/tools.ts';
+import { termsOf } from '../loop/limits.ts';
+import { Mistake } from '../loop/mistake.ts';
+import type { Grants, Settings } from '../loop/settings.ts';
+import type { Terms } from '../loop/state.ts';
+import { type Checkout, findCheckout } from '../repo/checkout.ts';
+import { ownerEnvironment } from '../sandbox/environment.ts';
+import { ensureSandbox } from '../sandbox/readiness.ts';
+import { readSettings } from './input/settings.ts';
+
+type Environment = Record<string, string>;
+export type Outfit = { settings: Settings; terms: Terms; environment: Environment };
+
+export async function requireCheckout(cwd: string): Promise<Checkout> {
+  const checkout = await findCheckout(cwd);
+  if (checkout) return checkout;
+  throw new Mistake(
+    `${cwd} is not in a git repository. Go to one, or run "git init" and make a first commit.`,
+  );
+}
+
+export const storedEnvironment = async (loopId: string): Promise<Environment> =>
+  (await readJson<Environment>(loopPaths(loopId).environment)) ?? {};
+
+/** Reads the settings and this shell's variables, and refuses unless a loop can run on them. Writes nothing. */
+export async function readOutfit(
+  checkout: string,
+  {
+    grants = {},
+    before = {},
+    onProgress,
+  }: { grants?: Grants; before?: Environment; onProgress?: OnProgress },
+): Promise<Outfit> {
+  const settings = await readSettings(checkout);
+  const now = ownerEnvironment(settings, grants);
+  const environment = { ...now, ...stillNeeded(before, now, namedVariables(settings, grants), onProgress) };
+  assertAgentReady({ settings: settings.agent, environment });
+  await ensureSandbox(settings.sandbox, onProgress);
+  return {
+    settings,
+    environment,
+    terms: termsOf(settings, settings.agent.baseUrl ?? environment.OPENAI_BASE_URL),
+  };
+}
+
+function namedVariables({ agent, sandbox }: Settings, grants: Grants): string[] {
+  const inSettings = typeof sandbox === 'string' ? [] : (sandbox.variables ?? []);
+  return [...(agent.apiKeyEnv ? [agent.apiKeyEnv] : []), ...inSettings, ...(grants.variables ?? [])];
+}
+
+/** A shell that lacks a key does not take a working one away. Empty values count as lacking. */
+function stillNeeded(
+  before: Environment,
+  now: Environment,
+  named: string[],
+  onProgress?: OnProgress,
+): Environment {
+  // These two are kept or dropped together, so that a key never goes to an address that it was not meant for.
+  const pair = ['OPENAI_API_KEY', 'OPENAI_BASE_URL'];
+  const samePair = pair.every((name) => !now[name] || now[name] === before[name]);
+  const lacking = [...new Set([...pair, ...named])].filter((name) => before[name] && !now[name]);
+  const kept: Environment = {};
+  for (const name of lacking) {
+    if (samePair || !pair.includes(name)) kept[name] = before[name] ?? '';
+    onProgress?.(
+      name in kept
+        ? `${name} is not set in this shell, so the loop keeps the value that it had.`
+        : `The loop's ${name} is dropped: this shell does not set it, and has another ${pair.find((other) => other !== name)}.`,
+    );
+  }
+  return kept;
+}

@@ -1,0 +1,92 @@
+import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { loopPaths } from '../home/paths.ts';
+import type { Message } from '../loop/messages.ts';
+import { Mistake } from '../loop/mistake.ts';
+import { branchOf, docsBranchOf } from '../loop/status.ts';
+import { removeBranches } from '../repo/branches.ts';
+import { branchCommit } from '../repo/checkout.ts';
+import { fields, ownerGit } from '../repo/git.ts';
+import { repositoryRoot } from '../repo/root.ts';
+import { removeFolder } from '../repo/slot.ts';
+import { connect } from '../service/connection.ts';
+import { isWhole, type LoopRef, readIdentity } from './loops.ts';
+import { holdName } from './names.ts';
+import { nullIfGone } from './workflow.ts';
+
+/** Long enough for passes to hear that they are cancelled, and to end their programs. */
+const GRACE_MS = 20_000;
+
+/**
+ * Ends the loop, and deletes its workspaces, its state and both branches. Safe to repeat. With `force`, commits that
+ * the owner made on the loop's branch go too.
+ */
+export async function removeLoop(loop: LoopRef, { force = false }: { force?: boolean } = {}): Promise<void> {
+  using _held = await holdName(loop.name);
+  const paths = loopPaths(loop.id);
+  // Once the loop is gone, branches of that name are no longer its own.
+  if (isWhole(loop.id)) {
+    const branches = [branchOf(loop.name), docsBranchOf(loop.name)];
+    const checkout = await survivingCheckout(loop);
+    if (checkout) await assertNotCheckedOut(checkout, branches);
+    if (checkout && !force) await assertNoOwnCommits(checkout, loop.name);
+    await endWorkflow(loop);
+    if (checkout) await removeBranches(checkout, branches);
+    await rm(paths.snapshot, { force: true });
+  }
+  await rm(paths.environment, { force: true });
+  await removeFolder(paths.root);
+}
+
+/** The worktree in which the loop was started may be gone while its repository is not. */
+async function survivingCheckout(loop: LoopRef): Promise<string | null> {
+  const key = (await readIdentity(loop.id))?.key;
+  if (repositoryRoot(loop.checkout)?.key === key) return loop.checkout;
+  return key && existsSync(key) ? key : null;
+}
+
+async function assertNotCheckedOut(checkout: string, branches: string[]): Promise<void> {
+  const lines = fields((await ownerGit(checkout, ['worktree', 'list', '--porcelain', '-z'])).text);
+  for (const branch of branches) {
+    const before = lines.slice(0, lines.indexOf(`branch refs/heads/${branch}`) + 1);
+    const worktree = before.findLast((line) => line.startsWith('worktree '))?.slice('worktree '.length);
+    if (worktree) {
+      throw new Mistake(
+        `${branch} is checked out in ${worktree}. Switch to another branch there, and try again.`,
+      );
+    }
+  }
+}
+
+async function assertNoOwnCommits(checkout: string, name: string): Promise<void> {
+  const branch = branchOf(name);
+  if (!(await branchCommit(checkout, branch))) return;
+  const elsewhere = ['--not', `--exclude=${branch}`, '--branches', '--tags', '--remotes'];
+  const notTheLoops = ['--no-merges', '--invert-grep', `--grep=^Handoff-Loop: ${name}$`];
+  const { text } = await ownerGit(checkout, [
+    'rev-list',
+    '--count',
+    ...notTheLoops,
+    `refs/heads/${branch}`,
+    ...elsewhere,
+    '--',
+  ]);
+  if (text === '0') return;
+  throw new Mistake(
+    `${branch} has ${text === '1' ? 'a commit' : `${text} commits`} of your own that no other branch has. ` +
+      `To keep them: git branch ${name}-kept ${branch}. To delete them too, add --force.`,
+  );
+}
+
+/** A stop lets the passes end first, so that nothing writes to the loop's folder or branches afterwards. */
+async function endWorkflow(loop: LoopRef): Promise<void> {
+  await using service = await connect();
+  const { client } = service;
+  const handle = client.workflow.getHandle(loop.id);
+  const stop: Message = { is: 'stop', id: randomUUID(), loop: loop.id };
+  if (!(await handle.signal(stop.is, stop).then(() => true, nullIfGone))) return;
+  await client
+    .withAbortSignal(AbortSignal.timeout(GRACE_MS), () => handle.result())
+    .catch(() => handle.terminate('The loop was removed').catch(nullIfGone));
+}

@@ -1,0 +1,2 @@
+// What front ends need of the service.
+export { type ServiceStatus, serviceStatus, startService, stopService } from '../service/control.ts';

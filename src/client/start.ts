@@ -1,0 +1,148 @@
+import type { Lock } from '../home/lock.ts';
+import { readSnapshot } from '../home/snapshot.ts';
+import type { OnProgress } from '../home/tools.ts';
+import { beginLoop } from '../loop/begin.ts';
+import { outlineOf } from '../loop/items.ts';
+import { Mistake } from '../loop/mistake.ts';
+import { ItemSpec, type Kind } from '../loop/plan.ts';
+import { branchOf, docsBranchOf } from '../loop/status.ts';
+import type { Charter, Checks } from '../loop/texts.ts';
+import { assertFewWords } from '../loop/verdicts.ts';
+import { assertSupported } from '../repo/checkout.ts';
+import { listFiles, readFileAt } from '../repo/diff.ts';
+import { createRepository, type Repository } from '../repo/repository.ts';
+import { putText, putTexts } from '../repo/texts.ts';
+import { inferChecks, MANIFESTS } from './input/checks.ts';
+import { readPlan } from './input/plan.ts';
+import { launch, nameTaken } from './launch.ts';
+import { loopBranches } from './loop-branches.ts';
+import { type LoopRef, listLoops } from './loops.ts';
+import { assertName, holdName, mintId, nameFrom } from './names.ts';
+import { readOutfit, requireCheckout } from './readiness.ts';
+
+export type StartOptions = {
+  cwd: string;
+  goal?: string;
+  /** By default, a few words of the goal. */
+  name?: string;
+  /** A plan file, or "-" for standard input. It is taken as it is, with no discovery. */
+  from?: string;
+  /** A single item, with no discovery and no questions before it starts. */
+  task?: string;
+  /** The task's kind. */
+  kind?: Kind;
+  takeDefaults: boolean;
+  onProgress?: OnProgress;
+};
+
+const LONGEST_TITLE = 72;
+
+export async function startLoop(options: StartOptions): Promise<LoopRef> {
+  const { cwd, task, onProgress } = options;
+  if (options.name !== undefined) assertName(options.name);
+  const checkout = await requireCheckout(cwd);
+  const { root, key, branch } = checkout;
+  const { goal, items } = await readWork(options);
+  await assertSupported(checkout);
+  const { settings, terms, environment } = await readOutfit(root, { onProgress });
+
+  using claim = await claimName(root, options.name, goal);
+  const loop = { id: mintId(claim.name), name: claim.name, checkout: root };
+  const base = { branch, commit: checkout.commit ?? '' };
+  if (checkout.dirty)
+    onProgress?.('The loop starts from the last commit: it will not see uncommitted files.');
+
+  async function prepare() {
+    const repo = await createRepository(loop.id, root, base.commit);
+    const refs = await putTexts(repo, items ?? []);
+    const infers = task !== undefined && Object.keys(terms.gates).length === 0;
+    const beginning = {
+      id: loop.id,
+      name: loop.name,
+      repository: root,
+      base,
+      settings: await putText(repo, settings),
+      terms,
+      charter: await putText<Charter>(repo, { goal, report: '', groundRules: [], facts: [] }),
+      items: items?.map((item, index) => outlineOf(item, refs[index] ?? '')) ?? null,
+      proposed: infers ? await checksAt(repo, base.commit) : undefined,
+      takeDefaults: options.takeDefaults || task !== undefined,
+    };
+    return { repo, environment, state: beginLoop(beginning, Date.now()) };
+  }
+  await launch({ loop, key, prepare, onProgress });
+  return loop;
+}
+
+/** `items` is null where they are to be discovered. */
+async function readWork({
+  cwd,
+  from,
+  task,
+  kind,
+  ...given
+}: StartOptions): Promise<{ goal: string; items: ItemSpec[] | null }> {
+  const plan = from === undefined ? null : await readPlan(cwd, from);
+  const goal = (task ?? given.goal)?.trim() || plan?.goal;
+  if (!goal) {
+    throw new Mistake(
+      task === undefined
+        ? 'Say what the loop is for: handoff start "<goal>", or handoff start --from plan.yaml'
+        : 'Say what is to be done: handoff run "<task>"',
+    );
+  }
+  assertFewWords(goal);
+  if (task === undefined) return { goal, items: plan?.items ?? null };
+  const [line = goal] = goal.split(/\r?\n/);
+  const title =
+    line.length > LONGEST_TITLE ? `${line.slice(0, LONGEST_TITLE).replace(/\s+\S*$/, '')}…` : line;
+  return { goal, items: [ItemSpec.parse({ id: 'T1', title, details: title === goal ? '' : goal, kind })] };
+}
+
+/** A name that was derived gets a number if it is taken, unless by a loop that is still at the same goal. */
+async function claimName(
+  root: string,
+  given: string | undefined,
+  goal: string,
+): Promise<Lock & { name: string }> {
+  for (let number = 1; ; number++) {
+    const name = given ?? (number === 1 ? nameFrom(goal) : `${nameFrom(goal)}-${number}`);
+    const held = await holdName(name);
+    try {
+      const obstacle = await obstacleTo(root, name, goal);
+      if (!obstacle) return { ...held, name };
+      if (given !== undefined || obstacle.isTwin) throw obstacle.mistake;
+    } catch (error) {
+      held[Symbol.dispose]();
+      throw error;
+    }
+    held[Symbol.dispose]();
+  }
+}
+
+async function obstacleTo(root: string, name: string, goal: string) {
+  const same = (other: { name: string }) => other.name.split('/')[0]?.toLowerCase() === name.toLowerCase();
+  const loop = (await listLoops(root)).find(same);
+  if (loop) {
+    const status = (await readSnapshot(loop.id))?.status;
+    const isOver = ['delivered', 'accepted', 'stopped'].includes(status?.phase ?? '');
+    return { mistake: nameTaken(loop.name), isTwin: status?.goal === goal && !isOver };
+  }
+  const branches = (await loopBranches(root)).filter((branch) => same(branch) && branch.remote === null);
+  const docs = branches.find(({ holds }) => holds === 'docs');
+  const code = branches[0];
+  if (!code) return null;
+  const message = docs
+    ? `The branch ${docsBranchOf(docs.name)} holds an earlier loop. Go on with it ("handoff restore ${name}"), or choose another --name.`
+    : `The branch ${branchOf(code.name)} already exists. Rename or delete it, or choose another --name.`;
+  return { mistake: new Mistake(message), isTwin: false };
+}
+
+async function checksAt(repo: Repository, commit: string): Promise<Checks> {
+  const paths = new Set((await listFiles(repo, commit)).map(({ path }) => path));
+  const texts = await Promise.all(MANIFESTS.map((name) => readFileAt(repo, commit, name)));
+  return inferChecks({
+    has: (name) => paths.has(name),
+    text: (name) => texts[MANIFESTS.indexOf(name)] ?? '',
+  });
+}
