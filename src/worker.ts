@@ -8,20 +8,20 @@ import { startService } from './service/control.ts';
 import { type Endpoint, serviceEndpoint } from './service/endpoint.ts';
 import { builtFile, currentBuild } from './service/files.ts';
 import { keepAwake } from './service/idleness.ts';
-import { occupant, takeSeat, writeNote } from './service/seats.ts';
+import { keepPulse, occupant, takeSeat } from './service/seats.ts';
 import { externalTarget, targetId } from './service/target.ts';
 
 /** Runs the home's worker in this process until SIGINT or SIGTERM. The service runs the rest, and then takes over. */
 export async function runWorker(onProgress?: OnProgress): Promise<void> {
   using _awake = await keepAwake();
   const note = { build: currentBuild(), target: targetId(await externalTarget()) };
-  using seat = await takeSeat('worker');
+  using seat = await takeSeat('worker', note);
   if (!seat) {
     throw new Mistake(
       `This home already has a worker (process ${occupant('worker')?.pid}). Run "handoff service stop" first.`,
     );
   }
-  writeNote(seat, note);
+  using _pulse = keepPulse(seat.descriptor);
   const { address } = await startService(onProgress);
   onProgress?.(`Working for the Temporal server at ${address}`);
   await work(await serviceEndpoint());

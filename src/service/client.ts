@@ -4,7 +4,7 @@ import { Mistake } from '../loop/mistake.ts';
 import { SEARCH_ATTRIBUTES } from './embedded-server.ts';
 import type { Endpoint } from './endpoint.ts';
 
-export type OpenClient = AsyncDisposable & { client: Client; connection: Connection };
+type OpenClient = AsyncDisposable & { client: Client; connection: Connection };
 
 export function openClient({ connectionOptions, namespace, dataConverter }: Endpoint): OpenClient {
   const connection = Connection.lazy({
@@ -21,7 +21,9 @@ const RETENTION_SECONDS = 365 * 24 * 3600;
 const grpcStatus = { alreadyExists: 6, permissionDenied: 7 };
 
 /** Adds what loops need to the namespace. Safe to repeat, and to run twice at once. */
-export async function prepareNamespace(connection: Connection, endpoint: Endpoint): Promise<void> {
+export async function prepareNamespace(endpoint: Endpoint): Promise<void> {
+  await using opened = openClient(endpoint);
+  const { connection } = opened;
   const { namespace, connectionOptions } = endpoint;
   try {
     await connection.ensureConnected();

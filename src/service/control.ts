@@ -1,17 +1,26 @@
 // Starts, stops and describes the service. This loads no Temporal SDK.
 import type { ChildProcess } from 'node:child_process';
-import { existsSync } from 'node:fs';
+import { existsSync, statfsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { waitForLock } from '../home/lock.ts';
+import { homeFolder } from '../home/paths.ts';
 import { anyLoopBusy } from '../home/snapshot.ts';
 import type { OnProgress } from '../home/tools.ts';
 import { Mistake } from '../loop/mistake.ts';
 import { addressOf, EMBEDDED_NAMESPACE, uiUrlOf } from './embedded-server.ts';
-import { builtFile, currentBuild, homeKey, serviceFile } from './files.ts';
-import { idleLimitMs, keepAwake } from './idleness.ts';
+import { currentBuild, homeKey, nodeCommand, serviceFile } from './files.ts';
+import { keepAwake } from './idleness.ts';
+import { serviceLimits } from './limits.ts';
 import { logFile, logTail } from './logs.ts';
-import { isTaken, type Occupant, occupant, type Role, roles, spawnDetached, vacate } from './seats.ts';
-import { EMBEDDED, externalTarget, savedTarget, saveTarget, targetId } from './target.ts';
+import { isTaken, type Note, occupant, type Role, roles, seatProgram, vacate } from './seats.ts';
+import {
+  EMBEDDED,
+  type ExternalTarget,
+  externalTarget,
+  savedTarget,
+  saveTarget,
+  targetId,
+} from './target.ts';
 import { findTemporal } from './temporal-binary.ts';
 
 export type ServiceStatus = {
@@ -27,7 +36,7 @@ export type ServiceStatus = {
 const START_TIMEOUT_MS = 90_000;
 const MAX_FAILURES = 3;
 
-export const supervisorCommand = (): string[] => [process.execPath, builtFile('service/supervisor.js')];
+export const supervisorCommand = (): string[] => nodeCommand('service/supervisor.js');
 
 export async function serviceStatus(): Promise<ServiceStatus> {
   const [supervisor, worker, server] = [occupant('supervisor'), occupant('worker'), occupant('server')];
@@ -63,40 +72,50 @@ export async function startService(
   onProgress?: OnProgress,
   meanwhile?: () => Promise<unknown>,
 ): Promise<ServiceStatus> {
-  idleLimitMs();
+  // A bad setting is refused here, where the owner sees it.
+  serviceLimits();
   using _awake = await keepAwake();
   using _turn = await waitForLock(serviceFile('control.lock'));
   const external = await externalTarget();
-  await retireOthers(targetId(external), onProgress);
+  const identity = { build: currentBuild(), target: targetId(external) };
+  await retireOthers(identity, onProgress);
+  if (!(await serviceStatus()).running) await chooseServer(external, onProgress);
+  try {
+    return await untilRunning(identity, async () => {
+      onProgress?.('Starting the service');
+      await meanwhile?.();
+    });
+  } catch (error) {
+    // For the sake of its loops a service keeps trying, and so gets over a full disk by itself.
+    if (!(await anyLoopBusy())) await vacateAll();
+    throw error;
+  }
+}
 
-  let deadline = performance.now() + START_TIMEOUT_MS;
+/** Leaves in the home all that a supervisor needs in order to start. */
+export async function chooseServer(external: ExternalTarget | null, onProgress?: OnProgress): Promise<void> {
+  homeKey();
+  saveTarget(external ?? { is: 'embedded', program: await findTemporal(onProgress) });
+}
+
+async function untilRunning(identity: Note, onStart: () => Promise<void>): Promise<ServiceStatus> {
+  const deadline = performance.now() + START_TIMEOUT_MS;
+  // Failures from before prove nothing, since their cause may have been mended.
+  const before = occupant('supervisor')?.failures ?? { server: 0, worker: 0 };
   let started: ChildProcess | null = null;
-  let failuresBefore: Occupant['failures'];
   for (;;) {
     if (started?.exitCode) throw failedToStart('supervisor');
-    if (!isTaken('supervisor') && (!started || started.signalCode || started.exitCode === 0)) {
-      homeKey();
-      saveTarget(external ?? { is: 'embedded', program: await findTemporal(onProgress) });
-      onProgress?.('Starting the service');
-      started = spawnDetached('supervisor', supervisorCommand());
-      deadline = performance.now() + START_TIMEOUT_MS;
-      await meanwhile?.();
+    if (!isTaken('supervisor')) {
+      started = await seatProgram('supervisor', identity, [...supervisorCommand(), '--seated']);
+      await onStart();
     }
-
     const status = await serviceStatus();
     const failures = occupant('supervisor')?.failures;
     if (status.running && failures && failures.worker < MAX_FAILURES) return status;
-    // Old failures alone prove nothing, since their cause may have been mended.
-    failuresBefore ??= failures;
-    const failing = (['server', 'worker'] as const).find(
-      (role) =>
-        failures && failures[role] >= MAX_FAILURES && failures[role] > (failuresBefore?.[role] ?? 0) + 1,
-    );
-    if (failing || performance.now() > deadline) {
-      // What it was started with may be the cause, so the next command starts afresh.
-      if (started && !status.pids.server) await vacateAll();
-      throw failedToStart(failing ?? (status.pids.server ? 'server' : 'supervisor'));
+    for (const child of ['server', 'worker'] as const) {
+      if (failures && failures[child] >= before[child] + MAX_FAILURES) throw failedToStart(child);
     }
+    if (performance.now() > deadline) throw failedToStart(status.pids.server ? 'server' : 'supervisor');
     await sleep(15);
   }
 }
@@ -113,9 +132,9 @@ async function vacateAll(): Promise<void> {
 }
 
 /** Stops a service that is of another build, or that works with another Temporal server. */
-async function retireOthers(target: string, onProgress?: OnProgress): Promise<void> {
+async function retireOthers({ build, target }: Note, onProgress?: OnProgress): Promise<void> {
   const present = roles.flatMap((role) => occupant(role) ?? []);
-  const elsewhere = present.find((process) => process.target !== target);
+  const elsewhere = present.find((other) => other.target !== target);
   if (elsewhere && (await anyLoopBusy())) {
     const saved = savedTarget();
     const server =
@@ -125,8 +144,7 @@ async function retireOthers(target: string, onProgress?: OnProgress): Promise<vo
         'as before, set another HANDOFF_HOME, or run "handoff service stop" first.',
     );
   }
-  const build = currentBuild();
-  if (elsewhere || present.some((process) => process.build !== build)) {
+  if (elsewhere || present.some((other) => other.build !== build)) {
     onProgress?.(
       `Replacing the service, which has ${elsewhere ? 'other Temporal settings' : 'another build'}`,
     );
@@ -135,6 +153,12 @@ async function retireOthers(target: string, onProgress?: OnProgress): Promise<vo
 }
 
 function failedToStart(role: Role): Mistake {
+  const { bavail, bsize } = statfsSync(homeFolder());
+  if (bavail * bsize < 2 ** 20) {
+    return new Mistake(
+      `The service cannot start, because the disk of ${homeFolder()} is full. Free some space.`,
+    );
+  }
   const tail = logTail(role, 1500).trim();
   return new Mistake(`The service's ${role} did not start. Its log, ${logFile(role)}, ends:\n${tail}`);
 }

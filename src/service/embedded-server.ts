@@ -25,6 +25,12 @@ const tuning = {
   'frontend.enableServerVersionCheck': false,
 };
 
+export const SERVER_VARIABLES = {
+  TEMPORAL_VERSION_CHECK_DISABLED: '1',
+  // Go lets its heap double between collections by default.
+  GOGC: '50',
+};
+
 const database = () => serviceFile('temporal.db');
 const unfinishedMark = () => `${database()}.unfinished`;
 

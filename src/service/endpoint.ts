@@ -25,7 +25,7 @@ function embeddedEndpoint(ports: Ports) {
   };
 }
 
-async function externalEndpoint({ address, namespace, variables }: ExternalTarget) {
+export async function externalEndpoint({ address, namespace, variables }: ExternalTarget) {
   const { connectionOptions } = await externalOptions(variables);
   return {
     is: 'external' as const,

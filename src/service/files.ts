@@ -13,17 +13,32 @@ import {
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { homeFolder } from '../home/paths.ts';
+import { Mistake } from '../loop/mistake.ts';
 
 export const serviceFile = (name: string): string => join(homeFolder(), 'service', name);
 
 export const builtFile = (path: string): string =>
   fileURLToPath(new URL(`../../dist/${path}`, import.meta.url));
 
+/** Runs a built program with a small young generation, which Node would let grow to 48 MB in each thread. */
+export const nodeCommand = (path: string): string[] => [
+  process.execPath,
+  '--max-semi-space-size=2',
+  builtFile(path),
+];
+
 const STICKY = 0o1000;
 
 /** Makes the home if need be, and closes it to other users. */
 export function prepareHome(): void {
-  mkdirSync(serviceFile(''), { recursive: true, mode: 0o700 });
+  try {
+    mkdirSync(serviceFile(''), { recursive: true, mode: 0o700 });
+  } catch (error) {
+    const reason = error instanceof Error ? error.message : error;
+    throw new Mistake(
+      `Cannot keep state in ${homeFolder()} (${reason}). Set HANDOFF_HOME to a folder of your own.`,
+    );
+  }
   const { uid, mode } = statSync(homeFolder());
   // A folder that is shared on purpose, such as /tmp, is not ours to close.
   if (uid === process.getuid?.() && mode & 0o077 && !(mode & STICKY)) chmodSync(homeFolder(), 0o700);

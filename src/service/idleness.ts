@@ -3,19 +3,11 @@
 import { futimesSync, statSync } from 'node:fs';
 import { type Lock, lockIfFree, waitForLock } from '../home/lock.ts';
 import { anyLoopBusy } from '../home/snapshot.ts';
-import { Mistake } from '../loop/mistake.ts';
 import { serviceEndpoint } from './endpoint.ts';
 import { prepareHome, serviceFile } from './files.ts';
+import { serviceLimits } from './limits.ts';
 
 const useFile = () => serviceFile('use.lock');
-
-export function idleLimitMs(): number {
-  const setting = process.env.HANDOFF_IDLE_SECONDS || '600';
-  if (Number(setting) > 0) return Number(setting) * 1000;
-  throw new Mistake(
-    `HANDOFF_IDLE_SECONDS is "${setting}". Set it to a number of seconds above zero, or unset it.`,
-  );
-}
 
 export async function keepAwake(): Promise<Lock> {
   prepareHome();
@@ -27,8 +19,9 @@ export async function keepAwake(): Promise<Lock> {
 
 /** Gives a function to call now and then. Once that returns a lock, the service must exit, holding it to the end. */
 export function watchIdleness(): () => Promise<Lock | null> {
-  const limitMs = idleLimitMs();
+  const limitMs = serviceLimits().idleSeconds * 1000;
   let quietSince = performance.now();
+  let lastLook = 0;
   let lastUse = 0;
 
   function isUnused(): boolean {
@@ -39,6 +32,9 @@ export function watchIdleness(): () => Promise<Lock | null> {
   }
 
   return async () => {
+    // Each look reads every loop's snapshot.
+    if (performance.now() - lastLook < limitMs / 40) return null;
+    lastLook = performance.now();
     if (isUnused() && !(await anyLoopBusy())) {
       if (performance.now() - quietSince < limitMs) return null;
       if (!(await temporalHasWork().catch(() => true))) {

@@ -6,6 +6,8 @@ const MAX_LOG_BYTES = 4 * 2 ** 20;
 
 export const logFile = (name: string): string => serviceFile(`${name}.log`);
 
+export const log = (line: unknown): void => console.error(new Date().toISOString(), line);
+
 export function logTail(name: string, bytes: number): string {
   const descriptor = openSync(logFile(name), 'r');
   try {

@@ -1,7 +1,8 @@
 // A home has one seat each for a supervisor, a server and a worker. A seat is a locked file: its process holds
 // the lock for life, so there is never a second one, and the id in the file is believed only while the lock is held.
 import { type ChildProcess, spawn } from 'node:child_process';
-import { closeSync, existsSync, openSync, readFileSync, writeSync } from 'node:fs';
+import { once } from 'node:events';
+import { closeSync, existsSync, futimes, openSync, readFileSync, statSync, writeSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { type Lock, lockIfFree } from '../home/lock.ts';
@@ -11,6 +12,7 @@ import { logFile } from './logs.ts';
 
 export const roles = ['supervisor', 'worker', 'server'] as const;
 export type Role = (typeof roles)[number];
+export type Child = Exclude<Role, 'supervisor'>;
 
 const noteSchema = z.object({
   build: z.string(),
@@ -24,7 +26,7 @@ const noteSchema = z.object({
   failures: z.object({ server: z.number(), worker: z.number() }).optional(),
 });
 export type Note = z.infer<typeof noteSchema>;
-export type Occupant = Note & { pid: number };
+type Occupant = Note & { pid: number };
 
 // The file has a fixed size and is written in place, so that a full disk does not stop a restart.
 const PID_WIDTH = 12;
@@ -52,44 +54,69 @@ export function lastOccupant(role: Role): Occupant | null {
 /** Null too for the moment that it takes a new process to write its id. */
 export const occupant = (role: Role): Occupant | null => (isTaken(role) ? lastOccupant(role) : null);
 
-export function writeNote(seat: Lock, note: Note, pid: number | '' = process.pid): void {
-  writeSync(seat.descriptor, `${pid}`.padEnd(PID_WIDTH) + JSON.stringify(note).padEnd(NOTE_WIDTH), 0);
+export function writeNote(descriptor: number, note: Note, pid: number | '' = process.pid): void {
+  writeSync(descriptor, `${pid}`.padEnd(PID_WIDTH) + JSON.stringify(note).padEnd(NOTE_WIDTH), 0);
 }
 
+/** Shows that this process's event loop still turns, until disposed of. */
+export function keepPulse(seat: number): Disposable {
+  const timer = setInterval(() => futimes(seat, new Date(), new Date(), () => {}), 500).unref();
+  return { [Symbol.dispose]: () => clearInterval(timer) };
+}
+
+export const lastPulse = (role: Role): number => statSync(seatFile(role)).mtimeMs;
+
 /** Gives null if another process has the seat. */
-export async function takeSeat(role: Role): Promise<Lock | null> {
+export async function takeSeat(role: Role, note: Note, pid?: ''): Promise<Lock | null> {
   for (;;) {
     const seat = lockIfFree(seatFile(role));
-    if (seat || isTaken(role)) return seat;
+    if (seat) {
+      try {
+        writeNote(seat.descriptor, note, pid);
+        return seat;
+      } catch (error) {
+        seat[Symbol.dispose]();
+        throw error;
+      }
+    }
+    if (isTaken(role)) return null;
     // Someone was only looking.
     await sleep(5);
   }
 }
 
+/** Where a seated program finds its lock. */
+export const SEAT_DESCRIPTOR = 3;
+
 /**
  * Starts a program in a seat, unless that is taken. It inherits the lock and writes its own id, so there is no
  * moment at which our death would leave a process that cannot be found.
  */
-export async function seatProgram(role: Role, note: Note, command: string[]): Promise<ChildProcess | null> {
-  using seat = await takeSeat(role);
+export async function seatProgram(
+  role: Role,
+  note: Note,
+  command: string[],
+  variables: Record<string, string> = {},
+): Promise<ChildProcess | null> {
+  using seat = await takeSeat(role, note, '');
   if (!seat) return null;
-  writeNote(seat, note, '');
-  return spawnDetached(role, ['/bin/sh', '-c', 'printf %s $$ >&3 && exec "$@"', 'sh', ...command], seat);
-}
-
-export function spawnDetached(role: Role, [program = '', ...words]: string[], seat?: Lock): ChildProcess {
-  const log = openSync(logFile(role), 'a', 0o600);
+  const output = openSync(logFile(role), 'a', 0o600);
   try {
-    const child = spawn(program, words, {
-      cwd: '/',
-      env: serviceEnvironment(),
-      detached: true,
-      stdio: ['ignore', log, log, seat?.descriptor ?? 'ignore'],
-    });
+    const child = spawn(
+      '/bin/sh',
+      ['-c', `printf %s $$ >&${SEAT_DESCRIPTOR} && exec "$@"`, 'sh', ...command],
+      {
+        cwd: '/',
+        env: { ...serviceEnvironment(), ...variables },
+        detached: true,
+        stdio: ['ignore', output, output, seat.descriptor],
+      },
+    );
+    await once(child, 'spawn');
     child.unref();
     return child;
   } finally {
-    closeSync(log);
+    closeSync(output);
   }
 }
 
@@ -101,11 +128,11 @@ export function serviceEnvironment(): Record<string, string> {
   const kept = Object.entries(process.env).flatMap(([name, value]) =>
     value && PASSED_ON.test(name) ? [[name, value] as const] : [],
   );
-  return { ...Object.fromEntries(kept), HANDOFF_HOME: homeFolder(), TEMPORAL_VERSION_CHECK_DISABLED: '1' };
+  return { ...Object.fromEntries(kept), HANDOFF_HOME: homeFolder() };
 }
 
 /** A worker's passes need time to checkpoint, and a supervisor waits for both of its children. */
-export const GRACE_MS: Record<Role, number> = { supervisor: 30_000, worker: 20_000, server: 3_000 };
+const GRACE_MS: Record<Role, number> = { supervisor: 30_000, worker: 20_000, server: 3_000 };
 
 /** Asks the occupant to stop, and kills it if it has not within its grace. */
 export async function vacate(role: Role): Promise<void> {

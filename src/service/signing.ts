@@ -22,7 +22,8 @@ export function signingCodec(key: Buffer): PayloadCodec {
       Buffer.from(value).toString('hex'),
     ]);
     const hmac = createHmac('sha256', key).update(JSON.stringify([scope, fields.sort()]));
-    return Buffer.from(hmac.update(data ?? '').digest('base64url'));
+    // Whatever its type says, a payload from the wire has a plain array for empty data.
+    return Buffer.from(hmac.update(data?.length ? data : '').digest('base64url'));
   }
 
   function verified({ metadata, data }: Payload, context?: SerializationContext): Payload {

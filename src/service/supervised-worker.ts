@@ -2,9 +2,10 @@
 import { work } from '../worker.ts';
 import { serviceEndpoint } from './endpoint.ts';
 import { surviveFullLog } from './logs.ts';
-import { lastOccupant } from './seats.ts';
+import { keepPulse, lastOccupant, SEAT_DESCRIPTOR } from './seats.ts';
 
 surviveFullLog();
+keepPulse(SEAT_DESCRIPTOR);
 await work(await serviceEndpoint(lastOccupant('worker')?.ports));
 // Whatever an activity left open must not keep the seat from the next worker.
 process.exit();

@@ -2,45 +2,46 @@
 // started, so the children of a supervisor that was killed are adopted without missing a beat.
 import { fstatSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Lock } from '../home/lock.ts';
-import { choosePorts, keepDatabase, prepareDatabase, serverCommand, takesCalls } from './embedded-server.ts';
-import { builtFile, currentBuild } from './files.ts';
-import { watchIdleness } from './idleness.ts';
-import { capLog, surviveFullLog } from './logs.ts';
 import {
+  choosePorts,
+  keepDatabase,
+  prepareDatabase,
+  SERVER_VARIABLES,
+  serverCommand,
+  takesCalls,
+} from './embedded-server.ts';
+import { currentBuild, nodeCommand } from './files.ts';
+import { watchForHang } from './hangs.ts';
+import { watchIdleness } from './idleness.ts';
+import { capLog, log, surviveFullLog } from './logs.ts';
+import {
+  type Child,
   isTaken,
   lastOccupant,
   type Note,
   occupant,
   roles,
+  SEAT_DESCRIPTOR,
   seatProgram,
   signal,
   takeSeat,
   vacate,
   writeNote,
 } from './seats.ts';
-import { savedTarget, targetId } from './target.ts';
-
-type Child = 'server' | 'worker';
+import { EMBEDDED, savedTarget, targetId } from './target.ts';
 
 const TICK_MS = 200;
 const STARTING_TICK_MS = 25;
 /** A child that has lived this long did start. */
 const SETTLED_MS = 5000;
 const MAX_BACKOFF_MS = 2000;
-/** Counted in looks and not by the clock, so that a laptop's sleep is not taken for a hang. */
-const MAX_UNANSWERED = 30;
 
-const log = (line: unknown) => console.error(new Date().toISOString(), line);
-
-async function supervise(seat: Lock): Promise<void> {
-  const target = savedTarget();
-  const identity = { build: currentBuild(), target: targetId(target) };
+async function supervise(seat: number, identity: Note): Promise<void> {
+  const isEmbedded = identity.target === EMBEDDED;
   const failures = { server: 0, worker: 0 };
   const startedAt = { server: 0, worker: 0 };
   const pids: Partial<Record<Child, number>> = {};
   let serving: number | undefined;
-  let unanswered = 0;
   let stopping = false;
   const publish = () => writeNote(seat, { ...identity, serving, failures });
 
@@ -57,22 +58,28 @@ async function supervise(seat: Lock): Promise<void> {
 
   async function start(child: Child, command: string[], ports: Note['ports']): Promise<void> {
     startedAt[child] = performance.now();
-    const started = await seatProgram(child, { ...identity, ports }, command);
+    const started = await seatProgram(
+      child,
+      { ...identity, ports },
+      command,
+      child === 'server' ? SERVER_VARIABLES : {},
+    );
     pids[child] = started?.pid;
-    started?.on('error', log).on('exit', (code, signalName) => {
+    started?.on('exit', (code, signalName) => {
       log(`The ${child} ended with ${signalName ?? `exit code ${code}`}`);
-      if (code === 0 || signalName === 'SIGKILL' || signalName === 'SIGTERM') return;
+      if (signalName === 'SIGKILL' || signalName === 'SIGTERM') return;
       failures[child] += 1;
       publish();
     });
   }
 
-  async function tendServer(program: string): Promise<void> {
-    if (isDue('server')) {
+  async function tendServer(): Promise<void> {
+    // Read each time, since a command may have found a program in place of one that has gone.
+    const target = isDue('server') && savedTarget();
+    if (target && target.is === 'embedded') {
       const ports = await choosePorts(lastOccupant('server')?.ports);
       prepareDatabase();
-      await start('server', serverCommand(program, ports), ports);
-      unanswered = 0;
+      await start('server', serverCommand(target.program, ports), ports);
     }
     const server = occupant('server');
     if (server?.ports && server.pid !== serving && (await takesCalls(server.ports))) {
@@ -85,18 +92,10 @@ async function supervise(seat: Lock): Promise<void> {
   async function tendWorker(): Promise<void> {
     // A server that is still to be seen is waited for, since its ports may be new.
     const ports = occupant('server')?.ports;
-    if (target.is === 'embedded' && !ports) return;
+    if (isEmbedded && !ports) return;
     const calls = occupant('worker')?.ports;
     if (calls && calls.grpc !== ports?.grpc) await vacate('worker');
-    if (isDue('worker'))
-      await start('worker', [process.execPath, builtFile('service/supervised-worker.js')], ports);
-  }
-
-  async function endHungServer(): Promise<void> {
-    const server = occupant('server');
-    if (!server?.ports) return;
-    unanswered = (await takesCalls(server.ports)) ? 0 : unanswered + 1;
-    if (unanswered >= MAX_UNANSWERED) signal(server.pid, 'SIGKILL');
+    if (isDue('worker')) await start('worker', nodeCommand('service/supervised-worker.js'), ports);
   }
 
   const idleLock = watchIdleness();
@@ -120,17 +119,23 @@ async function supervise(seat: Lock): Promise<void> {
     });
   }
   publish();
-  for (const chore of [endHungServer, endIfIdle, () => roles.forEach(capLog)]) void repeat(chore);
+  for (const chore of [
+    watchForHang('server'),
+    watchForHang('worker'),
+    endIfIdle,
+    () => roles.forEach(capLog),
+  ])
+    void repeat(chore);
 
   while (!stopping) {
-    if (fstatSync(seat.descriptor).nlink === 0) {
+    if (fstatSync(seat).nlink === 0) {
       // The home was deleted, and the seats with it: nobody else could ever find the children.
       for (const pid of Object.values(pids)) if (pid) signal(pid, 'SIGKILL');
       return;
     }
-    if (target.is === 'embedded') await tendServer(target.program).catch(log);
+    if (isEmbedded) await tendServer().catch(log);
     await tendWorker().catch(log);
-    const isStarting = target.is === 'embedded' && pids.server !== serving;
+    const isStarting = isEmbedded && failures.server === 0 && pids.server !== serving;
     await sleep(isStarting ? STARTING_TICK_MS : TICK_MS);
   }
   serving = undefined;
@@ -141,6 +146,10 @@ async function supervise(seat: Lock): Promise<void> {
 }
 
 surviveFullLog();
-const seat = await takeSeat('supervisor');
-if (seat) await supervise(seat);
+const identity = { build: currentBuild(), target: targetId(savedTarget()) };
+// A command starts this program in its seat; systemd and launchd cannot.
+const seat = process.argv.includes('--seated')
+  ? SEAT_DESCRIPTOR
+  : (await takeSeat('supervisor', identity))?.descriptor;
+if (seat !== undefined) await supervise(seat, identity);
 process.exit();

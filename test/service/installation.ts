@@ -59,7 +59,10 @@ export const eventually = (check) => vi.waitFor(check, { timeout: 45_000, interv
 
 /** The ids of the live processes whose command line holds this text. */
 export async function processesWith(text) {
-  const { stdout } = await execa('ps', ['-axww', '-o', 'pid=,args='], { lines: true, env: { LC_ALL: 'C.UTF-8' } });
+  const { stdout } = await execa('ps', ['-axww', '-o', 'pid=,args='], {
+    lines: true,
+    env: { LC_ALL: 'C.UTF-8' },
+  });
   return stdout.filter((line) => line.includes(text)).map((line) => Number.parseInt(line, 10));
 }
 

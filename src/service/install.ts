@@ -1,0 +1,90 @@
+// Has the system start the service at login, so that loops go on after a reboot.
+import { mkdir, rm, symlink, writeFile } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { homeFolder } from '../home/paths.ts';
+import type { OnProgress } from '../home/tools.ts';
+import { Mistake } from '../loop/mistake.ts';
+import { chooseServer, supervisorCommand } from './control.ts';
+import { fingerprint, prepareHome } from './files.ts';
+import { logFile } from './logs.ts';
+import { isTaken, serviceEnvironment } from './seats.ts';
+import { externalTarget } from './target.ts';
+
+type Installed = { file: string; note: string };
+
+/** Writes a systemd user unit or a launchd agent for this home. It starts nothing now. */
+export async function installService(onProgress?: OnProgress): Promise<Installed> {
+  if (/\p{Cc}/u.test(homeFolder())) {
+    throw new Mistake('The path of HANDOFF_HOME holds a control character. Choose another folder.');
+  }
+  prepareHome();
+  if (!isTaken('supervisor')) await chooseServer(await externalTarget(), onProgress);
+  // The system gives each login its own temporary and runtime folders.
+  const variables = Object.entries(serviceEnvironment()).filter(([name]) => !name.endsWith('DIR'));
+  const install = process.platform === 'darwin' ? installLaunchdAgent : installSystemdUnit;
+  const { file, note } = await install(`handoff-${fingerprint(homeFolder())}`, variables);
+  return { file, note: `${note} Install it again if Node or Handoff moves. To undo this, delete the file.` };
+}
+
+async function installSystemdUnit(name: string, variables: [string, string][]): Promise<Installed> {
+  const folder = join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'systemd', 'user');
+  const file = join(folder, `${name}.service`);
+  const literal = (text: string) => text.replaceAll('%', '%%');
+  const quoted = (text: string) => literal(JSON.stringify(text));
+  const lines = [
+    '[Unit]',
+    `Description=Handoff loops in ${quoted(homeFolder())}`,
+    '',
+    '[Service]',
+    // The colon turns off the expansion of variables.
+    `ExecStart=:${supervisorCommand().map(quoted).join(' ')}`,
+    ...variables.map(([variable, value]) => `Environment=${quoted(`${variable}=${value}`)}`),
+    `StandardError=append:${literal(logFile('supervisor'))}`,
+    'Restart=on-failure',
+    'RestartSec=1',
+    '# The supervisor stops its children in order.',
+    'KillMode=mixed',
+    '',
+    '[Install]',
+    'WantedBy=default.target',
+  ];
+  await writeLines(file, lines);
+
+  // What `systemctl --user enable` does, without needing a session bus.
+  const wanted = join(folder, 'default.target.wants', `${name}.service`);
+  await mkdir(dirname(wanted), { recursive: true });
+  await rm(wanted, { force: true });
+  await symlink(file, wanted);
+  return {
+    file,
+    note: 'systemd now starts the service when you log in, or at boot after "loginctl enable-linger".',
+  };
+}
+
+async function installLaunchdAgent(name: string, variables: [string, string][]): Promise<Installed> {
+  const file = join(homedir(), 'Library', 'LaunchAgents', `${name}.plist`);
+  const text = (value: string) =>
+    `<string>${value.replace(/[&<>]/g, (sign) => `&#${sign.charCodeAt(0)};`)}</string>`;
+  const lines = [
+    '<?xml version="1.0" encoding="UTF-8"?>',
+    '<plist version="1.0"><dict>',
+    `  <key>Label</key>${text(name)}`,
+    `  <key>ProgramArguments</key><array>${supervisorCommand().map(text).join('')}</array>`,
+    '  <key>EnvironmentVariables</key><dict>',
+    ...variables.map(([variable, value]) => `    <key>${variable}</key>${text(value)}`),
+    '  </dict>',
+    `  <key>StandardErrorPath</key>${text(logFile('supervisor'))}`,
+    '  <key>RunAtLoad</key><true/>',
+    '  <key>KeepAlive</key><dict><key>SuccessfulExit</key><false/></dict>',
+    '  <key>ExitTimeOut</key><integer>30</integer>',
+    '</dict></plist>',
+  ];
+  await writeLines(file, lines);
+  return { file, note: 'launchd now starts the service when you log in.' };
+}
+
+async function writeLines(file: string, lines: string[]): Promise<void> {
+  await mkdir(dirname(file), { recursive: true });
+  await writeFile(file, `${lines.join('\n')}\n`);
+}
