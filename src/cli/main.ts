@@ -1,7 +1,19 @@
 #!/usr/bin/env node
-import { program } from 'commander';
+import { handoff } from './program.ts';
+import { warn } from './terminal/output.ts';
+import { block, line, red } from './terminal/text.ts';
 
-await program
-  .name('handoff')
-  .description('Hand off days of work, and get back a verified branch.')
-  .parseAsync();
+function fail(error: unknown): void {
+  // By name, because the bundled entry has a copy of the class.
+  const expected = error instanceof Error && (error.name === 'Mistake' || 'syscall' in error);
+  const message = error instanceof Error ? error.message : String(error);
+  const trace = error instanceof Error && process.env.HANDOFF_DEBUG ? error.stack : null;
+  const advice =
+    expected || trace ? '' : '\nThat was unexpected. Set HANDOFF_DEBUG=1 to see where it happened.';
+  const [first, ...rest] = block(`${trace ?? message}${advice}`, '');
+  warn([line(red('error: '), ...(first?.body ?? [])), ...rest]);
+  process.exitCode = 1;
+}
+
+// Nothing calls `process.exit` once there is output, which would cut a large one short.
+handoff().parseAsync().catch(fail);

@@ -12,13 +12,14 @@ import { assertSupported } from '../repo/checkout.ts';
 import { listFiles, readFileAt } from '../repo/diff.ts';
 import { createRepository, type Repository } from '../repo/repository.ts';
 import { putText, putTexts } from '../repo/texts.ts';
+import { checkoutToStartIn, type InitOffer } from './first-commit.ts';
 import { inferChecks, MANIFESTS } from './input/checks.ts';
 import { readPlan } from './input/plan.ts';
 import { launch, nameTaken } from './launch.ts';
 import { loopBranches } from './loop-branches.ts';
 import { type LoopRef, listLoops } from './loops.ts';
 import { assertName, holdName, mintId, nameFrom } from './names.ts';
-import { readOutfit, requireCheckout } from './readiness.ts';
+import { readOutfit } from './readiness.ts';
 
 export type StartOptions = {
   cwd: string;
@@ -32,17 +33,19 @@ export type StartOptions = {
   /** The task's kind. */
   kind?: Kind;
   takeDefaults: boolean;
+  /** Asked where there is no commit to start from. */
+  mayInit?: (offer: InitOffer) => Promise<boolean>;
   onProgress?: OnProgress;
 };
 
 const LONGEST_TITLE = 72;
 
 export async function startLoop(options: StartOptions): Promise<LoopRef> {
-  const { cwd, task, onProgress } = options;
+  const { task, onProgress } = options;
   if (options.name !== undefined) assertName(options.name);
-  const checkout = await requireCheckout(cwd);
-  const { root, key, branch } = checkout;
   const { goal, items } = await readWork(options);
+  const checkout = await checkoutToStartIn(options);
+  const { root, key, branch } = checkout;
   await assertSupported(checkout);
   const { settings, terms, environment } = await readOutfit(root, { onProgress });
 

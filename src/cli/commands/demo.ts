@@ -1,0 +1,110 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { commitsOn } from '../../client/example.ts';
+import type { LoopStatus } from '../../client/loops.ts';
+import { startLoop } from '../../client/start.ts';
+import { openStage } from '../../demo/stage.ts';
+import { GOAL, story } from '../../demo/story.ts';
+import { type Answerer, askOwner } from '../ask.ts';
+import { EXIT, exitCodeOf } from '../attend.ts';
+import { follow } from '../follow.ts';
+import { leaving } from '../leaving.ts';
+import { inTerminal, print, showProgress } from '../terminal/output.ts';
+import {
+  BLANK,
+  block,
+  bold,
+  cyan,
+  dim,
+  hanging,
+  type Line,
+  line,
+  sections,
+  yellow,
+} from '../terminal/text.ts';
+import { commandList } from '../views/next.ts';
+import { costText, headline, notices } from '../views/status.ts';
+
+/** Slow enough to watch. */
+const TURN_MS = 450;
+
+const answerByScript: Answerer = async ({ options, recommended }) => {
+  const choice = recommended ?? options[0] ?? 'approve';
+  print([line(dim('  Scripted answer: '), choice), BLANK]);
+  return { words: '', choice, always: false };
+};
+
+function opening(obstacle: string | null): Line[] {
+  const unconfined = `No sandbox can start here, so the demo runs unconfined.\n${obstacle}`;
+  return sections(
+    [
+      line(bold('A whole loop, on a copy of a small project.')),
+      line(
+        yellow('The model is scripted:'),
+        ' its replies are fixed, and show no skill. The agent, git, the gates and Temporal are real.',
+      ),
+      ...(inTerminal()
+        ? []
+        : [line("There is no terminal to ask at, so the owner's answers are scripted too.")]),
+      ...(obstacle ? block(unconfined, '', yellow) : []),
+    ],
+    [hanging([bold('Goal  ')], GOAL)],
+  );
+}
+
+async function result(status: LoopStatus, project: string): Promise<Line[]> {
+  const { base, branch } = status;
+  const commits = await commitsOn(project, base.commit, branch);
+  const look = `git -C ${JSON.stringify(project)} log --patch HEAD..${branch}`;
+  return sections(
+    [headline(status), line(dim(`${costText(status)}, all of it scripted`)), ...notices(status, Date.now())],
+    commits.length > 0
+      ? [line(bold(`On ${branch}`)), ...block(commits.join('\n')), line('  ', cyan(look))]
+      : [],
+  );
+}
+
+const REAL_MODEL = sections(
+  [
+    line(bold('To use a real model'), ', put this in handoff.yaml at the root of your repository:'),
+    ...block(
+      'agent:\n  model: <its name>\n  # baseUrl: http://127.0.0.1:8080/v1   (any server but OpenAI)',
+      '  ',
+      cyan,
+    ),
+  ],
+  commandList([
+    ['export OPENAI_API_KEY=...', 'for OpenAI; agent.apiKeyEnv names any other key'],
+    ['handoff doctor', 'check the set-up'],
+    ['handoff start', 'describe the work'],
+  ]),
+);
+
+export default async function demo() {
+  // Until the stage is cleared away, nothing may end this process.
+  using left = leaving();
+  const pace = inTerminal() ? TURN_MS : 0;
+  await using stage = await openStage((request) => sleep(pace, story(request)), showProgress);
+  print([...opening(stage.obstacle), BLANK]);
+
+  const { project } = stage;
+  const loop = await startLoop({
+    cwd: project,
+    goal: GOAL,
+    name: 'durations',
+    takeDefaults: false,
+    onProgress: showProgress,
+  });
+  const answerer = inTerminal() ? askOwner : answerByScript;
+  const status = await follow(loop, {
+    answerer,
+    isNew: true,
+    signal: left.signal,
+    onLeaving: 'ends the demo',
+  });
+  process.exitCode = status ? exitCodeOf(status) : EXIT.detached;
+  const early =
+    process.exitCode === EXIT.delivered
+      ? []
+      : [line('The demo ends here. A real loop would wait for you, or go on alone.')];
+  print([BLANK, ...sections(status ? await result(status, project) : [], early, REAL_MODEL)]);
+}

@@ -1,0 +1,13 @@
+import { diagnose } from '../../client/doctor.ts';
+import { print, showProgress } from '../terminal/output.ts';
+import { green, red, table, yellow } from '../terminal/text.ts';
+
+export default async function doctor() {
+  const checks = await diagnose(process.cwd(), showProgress);
+  if (checks.some(({ ok }) => !ok)) process.exitCode = 1;
+  const rows = checks.flatMap(({ name, ok, detail, fix }) => [
+    [ok ? green('ok') : red('FAIL'), name, detail],
+    ...(fix?.split('\n') ?? []).map((advice) => ['', '', yellow(advice)]),
+  ]);
+  print(table(rows, ''));
+}

@@ -1,0 +1,7 @@
+import { startService } from '../../client/service.ts';
+import { print, showProgress } from '../terminal/output.ts';
+import { serviceView } from '../views/service.ts';
+
+export default async function start() {
+  print(serviceView(await startService(showProgress)));
+}

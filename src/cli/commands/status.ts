@@ -1,0 +1,9 @@
+import { findLoop, loopStatus } from '../../client/loops.ts';
+import { print, printJson } from '../terminal/output.ts';
+import { statusView } from '../views/status.ts';
+
+export default async function status(name: string | undefined, options: { json?: true; all?: true }) {
+  const current = await loopStatus(await findLoop(process.cwd(), name));
+  if (options.json) printJson(current);
+  else print(statusView(current, options.all ?? false, Date.now()));
+}

@@ -1,0 +1,95 @@
+// Follows a loop until it is delivered or cannot move, and puts its questions to whoever can answer them.
+import { followLoop } from '../client/follow.ts';
+import { isFinished, type LoopRef, type LoopStatus, movesByItself } from '../client/loops.ts';
+import { answerQuestion } from '../client/owner.ts';
+import { Mistake } from '../loop/mistake.ts';
+import type { QuestionStatus } from '../loop/status.ts';
+import type { Answerer } from './ask.ts';
+import { narrator } from './narrator.ts';
+import { openScreen } from './screen.ts';
+import { print } from './terminal/output.ts';
+import { BLANK, block, dim, line, red } from './terminal/text.ts';
+import { questionView } from './views/question.ts';
+import { openQuestions } from './views/standing.ts';
+
+export type Following = {
+  /** Null where there is nobody to ask. */
+  answerer: Answerer | null;
+  /** The loop has just been started, so all that its first status holds is news. */
+  isNew: boolean;
+  signal: AbortSignal;
+  /** Completes "Ctrl-C …" in the live view. */
+  onLeaving: string;
+};
+
+const isOver = (status: LoopStatus) => status.needsRestore || isFinished(status);
+
+/** Gives the status that the loop came to rest in, or null if the owner detached first. */
+export async function follow(
+  loop: LoopRef,
+  { answerer, isNew, signal, onLeaving }: Following,
+): Promise<LoopStatus | null> {
+  const detached = new AbortController();
+  const detach = () => detached.abort();
+  const left = AbortSignal.any([signal, detached.signal]);
+  const narrate = narrator(isNew);
+  const postponed = new Set<string>();
+
+  const toAsk = (status: LoopStatus) =>
+    answerer && !isOver(status) ? openQuestions(status).find(({ id }) => !postponed.has(id)) : undefined;
+
+  async function untilNeeded(): Promise<LoopStatus | null> {
+    for (;;) {
+      const recalled = new AbortController();
+      const recall = () => {
+        if (postponed.size === 0) return;
+        postponed.clear();
+        recalled.abort();
+      };
+      using screen = openScreen(loop, { detach, recall, onLeaving });
+      for await (const status of followLoop(loop, AbortSignal.any([left, recalled.signal]))) {
+        screen.show(status, narrate(status));
+        if (toAsk(status) || isOver(status) || !movesByItself(status)) return status;
+      }
+      if (!recalled.signal.aborted) return null;
+    }
+  }
+
+  for (;;) {
+    const status = await untilNeeded();
+    const question = status && toAsk(status);
+    if (!question || !answerer) return status;
+    const outcome = await put(loop, question, answerer, left);
+    if (outcome === 'left') return null;
+    if (outcome === 'later') postponed.add(question.id);
+  }
+}
+
+/** A reply that the loop refuses leaves the question open, so it comes round again. */
+async function put(loop: LoopRef, question: QuestionStatus, answerer: Answerer, detached: AbortSignal) {
+  const settled = new AbortController();
+  const closing = untilClosed(loop, question.id, settled.signal).finally(() => settled.abort());
+  print([BLANK, ...questionView(question), BLANK]);
+  const [{ reply, withdrawn }] = await Promise.all([
+    answerer(question, AbortSignal.any([settled.signal, detached]))
+      .then((given) => ({ reply: given, withdrawn: settled.signal.aborted }))
+      .finally(() => settled.abort()),
+    closing,
+  ]);
+  if (reply === 'later') return 'later';
+  if (reply === null && !withdrawn) return 'left';
+  if (reply === null) print([line(dim(`${question.id} was settled elsewhere.`))]);
+  else {
+    await answerQuestion(loop, { question: question.id, ...reply }).catch((error: unknown) => {
+      if (!(error instanceof Mistake)) throw error;
+      print(block(error.message, '', red));
+    });
+  }
+  return 'settled';
+}
+
+async function untilClosed(loop: LoopRef, id: string, signal: AbortSignal): Promise<void> {
+  for await (const status of followLoop(loop, signal)) {
+    if (isOver(status) || !openQuestions(status).some((question) => question.id === id)) return;
+  }
+}

@@ -1,0 +1,19 @@
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+/**
+ * While this is held, Ctrl-C, a closed terminal and a reader that has gone abort `signal`. They do not end the
+ * process, so the holder can say goodbye and clean up.
+ */
+export function leaving(): Disposable & { signal: AbortSignal } {
+  const controller = new AbortController();
+  const leave = () => controller.abort();
+  for (const name of SIGNALS) process.on(name, leave);
+  process.stdout.on('error', leave);
+  return {
+    signal: controller.signal,
+    [Symbol.dispose]() {
+      for (const name of SIGNALS) process.off(name, leave);
+      process.stdout.off('error', leave);
+    },
+  };
+}

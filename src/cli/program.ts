@@ -1,0 +1,160 @@
+// Every command: its entry here, and its file in commands/, which is loaded only when it runs.
+import { Command, Option } from 'commander';
+import { printable } from './terminal/text.ts';
+
+/** A command's file exports one function, which takes its arguments and then its options. */
+function from<Given extends unknown[]>(load: () => Promise<{ default: (...given: Given) => Promise<void> }>) {
+  return async (...given: Given) => (await load()).default(...given);
+}
+
+const JSON_FLAG = ['--json', 'print JSON'] as const;
+
+const starting = (command: Command): Command =>
+  command
+    .option('--name <name>', 'name the loop and its branch')
+    .option('-y, --yes', 'take the recommended answers of the sign-off round')
+    .option('-d, --detach', 'return at once, and do not follow the loop');
+
+function handOff(program: Command): void {
+  starting(program.command('start [goal]'))
+    .description('turn a goal into a plan, and work it')
+    .option('--from <file>', 'take the plan from a file, with no discovery')
+    .action(from(() => import('./commands/start.ts')));
+  starting(program.command('run <task>'))
+    .description('work one item, with no discovery')
+    .addOption(
+      new Option('--kind <kind>', 'which proof it needs').choices([
+        'change',
+        'refactor',
+        'test',
+        'chore',
+        'study',
+      ]),
+    )
+    .action(from(() => import('./commands/run.ts')));
+  program
+    .command('demo')
+    .description('try a whole loop; needs no key')
+    .action(from(() => import('./commands/demo.ts')));
+}
+
+function lookIn(program: Command): void {
+  program
+    .command('list')
+    .description("list this repository's loops")
+    .option('-a, --all', 'list the loops of every repository')
+    .option(...JSON_FLAG)
+    .action(from(() => import('./commands/list.ts')));
+  program
+    .command('status [loop]')
+    .description('show where a loop stands')
+    .option('-a, --all', 'list every item, however many there are')
+    .option(...JSON_FLAG)
+    .action(from(() => import('./commands/status.ts')));
+  program
+    .command('watch [loop]')
+    .description('follow a loop, and answer as it asks')
+    .action(from(() => import('./commands/watch.ts')));
+  program
+    .command('questions [loop]')
+    .description('show the open questions')
+    .option(...JSON_FLAG)
+    .action(from(() => import('./commands/questions.ts')));
+  program
+    .command('logs [loop]')
+    .description('print the transcripts of its passes')
+    .option('--item <id>', "only this item's passes")
+    .action(from(() => import('./commands/logs.ts')));
+  program
+    .command('docs [loop]')
+    .description('print its doc set')
+    .action(from(() => import('./commands/docs.ts')));
+}
+
+function direct(program: Command): void {
+  program
+    .command('answer <loop> <question> [words]')
+    .description('answer a question')
+    .addOption(
+      new Option('--option <option>', 'pick an option, by name or number').conflicts(['approve', 'reject']),
+    )
+    .addOption(new Option('--approve', 'say yes').conflicts('reject'))
+    .option('--reject', 'say no')
+    .option('--always', 'let the answer stand for the rest of the loop')
+    .action(from(() => import('./commands/answer.ts')));
+  program
+    .command('pause <loop>')
+    .description('hold a loop; its work is kept')
+    .action(from(() => import('./commands/pause.ts')));
+  program
+    .command('resume <loop>')
+    .description('go on, with fresh settings or more budget')
+    .option('--usd <dollars>', 'raise the budget of money to this')
+    .option('--tokens <count>', 'raise the budget of tokens to this')
+    .option('--passes <count>', 'raise the budget of work passes to this')
+    .option('--time <duration>', 'raise the budget of working time to this, such as 12h')
+    .action(from(() => import('./commands/resume.ts')));
+  program
+    .command('stop <loop>')
+    .description('end a loop; its branch is kept')
+    .action(from(() => import('./commands/stop.ts')));
+  program
+    .command('remove <loop>')
+    .description('delete a loop and its branches')
+    .option('-y, --yes', 'do not ask first')
+    .option('--force', 'delete commits of your own on its branch too')
+    .action(from(() => import('./commands/remove.ts')));
+  program
+    .command('restore <loop>')
+    .description('rebuild a loop from its two branches')
+    .action(from(() => import('./commands/restore.ts')));
+}
+
+function maintain(program: Command): void {
+  program
+    .command('doctor')
+    .description('check git, Temporal, sandbox and model')
+    .action(from(() => import('./commands/doctor.ts')));
+  const service = program.command('service').description('start, stop, inspect or install it');
+  service
+    .command('start')
+    .description('start the Temporal server and the worker')
+    .action(from(() => import('./commands/service-start.ts')));
+  service
+    .command('stop')
+    .description('stop them; loops go on at the next start')
+    .action(from(() => import('./commands/service-stop.ts')));
+  service
+    .command('status')
+    .description('show its address and processes')
+    .option(...JSON_FLAG)
+    .action(from(() => import('./commands/service-status.ts')));
+  service
+    .command('install')
+    .description('start it at login, so that loops outlive a reboot')
+    .action(from(() => import('./commands/service-install.ts')));
+  program
+    .command('worker')
+    .description('run the worker in the foreground')
+    .action(from(() => import('./commands/worker.ts')));
+}
+
+export function handoff(): Command {
+  const program = new Command('handoff')
+    .description(
+      'Describe days of work in a paragraph, and get back a branch on which every commit was verified.',
+    )
+    .helpCommand(false)
+    .configureHelp({
+      subcommandTerm: (command) => `${command.name()} ${command.usage().replace('[options]', '').trim()}`,
+    })
+    .configureOutput({ outputError: (text, write) => write(text.split('\n').map(printable).join('\n')) })
+    .addHelpText('afterAll', ({ command }) =>
+      command.parent ? '' : '\n"handoff <command> --help" shows its options. New here? Try "handoff demo".',
+    );
+  handOff(program.commandsGroup('Hand work off:'));
+  lookIn(program.commandsGroup('Look in:'));
+  direct(program.commandsGroup('Direct a loop:'));
+  maintain(program.commandsGroup('The machine and the service:'));
+  return program;
+}

@@ -1,0 +1,51 @@
+// Where a followed loop is shown: above a live view in a terminal, and as plain lines anywhere else.
+import { progressOf } from '../client/follow.ts';
+import type { LoopRef, LoopStatus } from '../client/loops.ts';
+import { openLiveRegion } from './terminal/live.ts';
+import { inTerminal, print } from './terminal/output.ts';
+import type { Line } from './terminal/text.ts';
+import { dashboard, type Scene } from './views/dashboard.ts';
+
+const PROGRESS_MS = 250;
+const CTRL_C = '\x03';
+
+type Screen = Disposable & { show(status: LoopStatus, news: Line[]): void };
+
+/** `recall` brings back the questions that were left for later. */
+export function openScreen(
+  loop: LoopRef,
+  keys: { detach(): void; recall(): void; onLeaving: string },
+): Screen {
+  if (!inTerminal()) return { show: (_, news) => print(news), [Symbol.dispose]() {} };
+
+  let scene: Scene | null = null;
+  const region = openLiveRegion(
+    (window) => (scene ? dashboard(scene, window, Date.now()) : []),
+    (key) => {
+      if (key.includes(CTRL_C)) keys.detach();
+      if (key.toLowerCase() === 'a') keys.recall();
+    },
+  );
+  const running = (passes: Scene['passes'], status: LoopStatus) =>
+    passes.filter((pass) => status.passes.some(({ folder }) => folder === pass.folder));
+  const timer = setInterval(async () => {
+    const passes = scene ? await progressOf(loop, scene.status) : [];
+    if (scene) scene = { ...scene, passes: running(passes, scene.status) };
+  }, PROGRESS_MS);
+
+  return {
+    show(status, news) {
+      scene = {
+        status,
+        passes: running(scene?.passes ?? [], status),
+        receivedAt: Date.now(),
+        onLeaving: keys.onLeaving,
+      };
+      region.print(news);
+    },
+    [Symbol.dispose]() {
+      clearInterval(timer);
+      region[Symbol.dispose]();
+    },
+  };
+}

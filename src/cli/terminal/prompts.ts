@@ -1,0 +1,54 @@
+// Each prompt gives null if the owner pressed Ctrl-C, or if `signal` withdrew it.
+import { createInterface } from 'node:readline';
+import { confirm, isCancel, select } from '@clack/prompts';
+import { print } from './output.ts';
+import { bold, dim, gist, line, printable } from './text.ts';
+
+export type Choice<Value> = { label: string; hint?: string; value: Value };
+
+export async function choose<Value>(
+  message: string,
+  choices: Choice<Value>[],
+  { first = 0, signal }: { first?: number; signal?: AbortSignal },
+): Promise<Value | null> {
+  const options = choices.map(({ label, hint }, value) => ({
+    label: printable(gist(label, 300)),
+    hint,
+    value,
+  }));
+  const picked = await select({ message, options, initialValue: first, signal, withGuide: false });
+  return isCancel(picked) ? null : (choices[picked]?.value ?? null);
+}
+
+export async function agree(question: string, byDefault: boolean): Promise<boolean> {
+  return (
+    (await confirm({ message: printable(question), initialValue: byDefault, withGuide: false })) === true
+  );
+}
+
+/** An Enter that is followed by more this quickly was pasted, not pressed. */
+const PASTE_GAP_MS = 40;
+
+/** The owner's words as they were typed or pasted, with every line of them. */
+export function askWords(question: string, signal?: AbortSignal): Promise<string | null> {
+  print([line(bold(question), dim(' Enter sends it.'))]);
+  const editor = createInterface({ input: process.stdin, output: process.stdout, prompt: '> ', signal });
+  const lines: string[] = [];
+  let pending: NodeJS.Timeout | undefined;
+  editor.prompt();
+  return new Promise((resolve) => {
+    editor.on('line', (text) => {
+      lines.push(text);
+      clearTimeout(pending);
+      pending = setTimeout(() => {
+        if (editor.line !== '') return editor.prompt(true);
+        resolve(lines.join('\n'));
+        editor.close();
+      }, PASTE_GAP_MS);
+    });
+    editor.on('close', () => {
+      clearTimeout(pending);
+      resolve(null);
+    });
+  });
+}

@@ -1,0 +1,124 @@
+// The live view of a loop. It fits the window: what does not fit is counted.
+import type { progressOf } from '../../client/follow.ts';
+import type { LoopStatus } from '../../client/loops.ts';
+import type { Window } from '../terminal/live.ts';
+import {
+  BLANK,
+  bold,
+  cyan,
+  dim,
+  gist,
+  green,
+  type Line,
+  line,
+  type Span,
+  table,
+  yellow,
+} from '../terminal/text.ts';
+import { amount, counted, dotted, duration, passCount, spending } from './figures.ts';
+import {
+  itemsIn,
+  openQuestions,
+  phaseSpan,
+  progressText,
+  STEPS,
+  TASKS,
+  tally,
+  waitingText,
+} from './standing.ts';
+
+export type Passes = Awaited<ReturnType<typeof progressOf>>;
+
+/** `receivedAt` is when the status came, from which the clock runs on. */
+export type Scene = { status: LoopStatus; passes: Passes; receivedAt: number; onLeaving: string };
+
+const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
+
+function bar(status: LoopStatus, width: number): Span[] {
+  const { done, total } = tally(status);
+  const filled = total === 0 ? 0 : Math.floor((width * done) / total);
+  return [green('█'.repeat(filled)), dim('░'.repeat(width - filled))];
+}
+
+function context(pass: Passes[number] | undefined): string {
+  if (!pass?.contextTokens) return '';
+  const { contextTokens, contextWindow } = pass;
+  const used = contextWindow
+    ? `${Math.round((100 * contextTokens) / contextWindow)}%`
+    : amount(contextTokens);
+  return `${used} context`;
+}
+
+function activity({ status, passes }: Scene, roomy: boolean): Span[][] {
+  const row = (who: string, step: string, otherwise: string, pass: Passes[number] | undefined): Span[] => [
+    bold(who),
+    cyan(step),
+    dim(roomy ? context(pass) : ''),
+    gist(pass?.doing || otherwise),
+  ];
+  const { task, waiting } = status;
+  const passOf = (item: string | null) => passes.find((pass) => pass.item === item);
+  return [
+    ...(task && !waiting ? [row('', task, TASKS[task], passOf(null))] : []),
+    ...itemsIn(status, 'working').map(({ id, step, title }) =>
+      row(id, STEPS[step ?? 'work'], title, passOf(id)),
+    ),
+  ];
+}
+
+/** The status counts a pass once it has ended; those that are running have spent something too. */
+function spentSoFar({ status: { usage }, passes }: Scene): string {
+  const all = [usage, ...passes.map((pass) => pass.usage)];
+  const sum = (key: keyof (typeof all)[number]) => all.reduce((total, each) => total + (each[key] ?? 0), 0);
+  const usd = all.some((each) => each.usd === null) ? null : sum('usd');
+  return spending({
+    inputTokens: sum('inputTokens'),
+    outputTokens: sum('outputTokens'),
+    cachedTokens: 0,
+    usd,
+  });
+}
+
+export function dashboard(scene: Scene, { columns, rows }: Window, now: number): Line[] {
+  const { status, receivedAt } = scene;
+  const { waiting } = status;
+  const spinner = waiting ? yellow('·') : cyan(SPINNER.charAt(Math.floor(now / 125) % SPINNER.length));
+  const worked = Math.floor((status.workedMs + (waiting ? 0 : now - receivedAt)) / 1000) * 1000;
+  const width = Math.max(6, Math.min(30, columns - 44));
+  const open = openQuestions(status);
+  const asking = `${counted(open.length, 'open question')}: ${open.map(({ id }) => id).join(', ')}`;
+
+  const head = [
+    BLANK,
+    line(
+      spinner,
+      ' ',
+      ...bar(status, width),
+      ' ',
+      progressText(status),
+      '  ',
+      bold(status.name),
+      ' ',
+      phaseSpan(status),
+    ),
+  ];
+  const foot = [
+    ...(waiting ? [line('  ', yellow(gist(waitingText(waiting, now), 300)))] : []),
+    ...(open.length > 0 ? [line('  ', yellow(asking), dim(' · A answers'))] : []),
+    line(
+      '  ',
+      dim(
+        dotted(
+          duration(worked),
+          passCount(status.usage.passes),
+          spentSoFar(scene),
+          `Ctrl-C ${scene.onLeaving}`,
+        ),
+      ),
+    ),
+  ];
+  const busy = table(activity(scene, columns >= 50));
+  const room = Math.max(1, rows - head.length - foot.length);
+  const more = line('  ', dim(`… and ${busy.length - room + 1} more`));
+  return [...head, ...(busy.length > room ? [...busy.slice(0, room - 1), more] : busy), ...foot];
+}

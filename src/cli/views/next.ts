@@ -1,0 +1,66 @@
+// What to type next.
+import { type LoopStatus, movesByItself } from '../../client/loops.ts';
+import type { Status } from '../../loop/status.ts';
+import { bold, cyan, dim, type Line, line, table } from '../terminal/text.ts';
+import { shortId } from './figures.ts';
+import { openQuestions } from './standing.ts';
+
+export type Step = [command: string, why: string];
+
+export function commandList(steps: Step[], title = 'Next'): Line[] {
+  return [line(bold(title)), ...table(steps.map(([command, why]) => [cyan(command), dim(why)]))];
+}
+
+/** Twice each limit that is spent. Where the next model call would have passed one, that is the nearest. */
+function higherBudget({ limits: { budget }, usage, workedMs }: Status): string {
+  const used: [flag: string, share: number][] = [
+    [`--usd ${2 * budget.usd}`, (usage.usd ?? 0) / budget.usd],
+    [`--tokens ${2 * budget.tokens}`, (usage.inputTokens + usage.outputTokens) / budget.tokens],
+    [`--passes ${2 * budget.passes}`, usage.passes / budget.passes],
+    [`--time ${Math.ceil((2 * Math.max(budget.time, workedMs)) / 60_000)}m`, workedMs / budget.time],
+  ];
+  const highest = Math.min(1, Math.max(...used.map(([, share]) => share)));
+  return used.flatMap(([flag, share]) => (share >= highest ? [flag] : [])).join(' ');
+}
+
+function toGoOn(status: LoopStatus): Step[] {
+  const { name, waiting } = status;
+  const resume = `handoff resume ${name}`;
+  if (movesByItself(status)) {
+    const follow = status.serviceRunning ? 'follow it' : 'start the service, and follow it';
+    const sooner: Step[] = waiting?.until ? [[resume, 'try again now']] : [];
+    return [[`handoff watch ${name}`, follow], ...sooner];
+  }
+  if (waiting?.reason === 'paused') return [[resume, 'let it go on']];
+  if (waiting?.reason === 'budget') return [[`${resume} ${higherBudget(status)}`, 'raise the budget']];
+  return waiting && openQuestions(status).length === 0 ? [[resume, 'go on, once that is mended']] : [];
+}
+
+function stepsFor(status: LoopStatus): Step[] {
+  const { name, branch, base, phase } = status;
+  const from = shortId(base.commit);
+  if (status.needsRestore) return [[`handoff restore ${name}`, 'rebuild it from its branches']];
+  if (phase === 'accepted') return [[`handoff remove ${name}`, 'delete the loop and its branches']];
+  if (phase === 'stopped') {
+    return [
+      [`handoff resume ${name}`, 'open it again'],
+      [`handoff remove ${name}`, 'delete the loop and its branches'],
+    ];
+  }
+  if (phase === 'delivered' && !movesByItself(status)) {
+    return [
+      [`git log --patch ${from}..${branch}`, 'read the commits'],
+      [`git merge ${branch}`, 'take them'],
+    ];
+  }
+  const [question] = openQuestions(status);
+  if (!question) return toGoOn(status);
+  const words = question.options.includes('approve') ? '--approve' : '"your words"';
+  return [
+    ...toGoOn(status).filter(([command]) => !command.startsWith('handoff watch')),
+    [`handoff watch ${name}`, 'answer at a prompt, and follow it'],
+    [`handoff answer ${name} ${question.id} ${words}`, 'or answer from here'],
+  ];
+}
+
+export const nextSteps = (status: LoopStatus): Line[] => commandList(stepsFor(status));

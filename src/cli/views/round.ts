@@ -1,0 +1,135 @@
+// The sign-off round: all that the owner agrees to by starting the loop.
+import type { Estimate } from '../../loop/estimate.ts';
+import type { ItemSpec } from '../../loop/plan.ts';
+import type { Outlook, Status } from '../../loop/status.ts';
+import type { GateBaseline, Trial } from '../../loop/texts.ts';
+import { leaveText } from '../../loop/wording.ts';
+import {
+  block,
+  bold,
+  cyan,
+  dim,
+  gist,
+  green,
+  hanging,
+  type Line,
+  line,
+  red,
+  type Span,
+  sections,
+  table,
+  yellow,
+} from '../terminal/text.ts';
+import { amount, counted, dollars, dotted, duration, passCount, shortId } from './figures.ts';
+import { UNCONFINED } from './standing.ts';
+
+const MOST_RED_TESTS = 10;
+
+const titled = (title: string, lines: Line[]): Line[] =>
+  lines.length > 0 ? [line(bold(title)), ...lines] : [];
+const colour = (isGreen: boolean): Span => (isGreen ? green('green') : red('red'));
+
+function gateRows({ name, green: isGreen, ms, tests, output }: GateBaseline): Span[][] {
+  const counts = tests && [
+    `${counted(tests.passed, 'test')} passed`,
+    tests.red.length > 0 && `${tests.red.length} failed`,
+    tests.skipped > 0 && `${tests.skipped} skipped`,
+  ];
+  const reds = tests?.red ?? [];
+  const shown = reds.length > 0 ? reds.slice(0, MOST_RED_TESTS) : isGreen ? [] : [output];
+  const more = reds.length > MOST_RED_TESTS ? [`… and ${reds.length - MOST_RED_TESTS} more`] : [];
+  return [
+    [name, colour(isGreen), dotted(duration(ms), ...(counts ?? []))],
+    ...[...shown, ...more].map((text) => ['', '', red(gist(text, 300))]),
+  ];
+}
+
+function trialView({ baseline: { commit, setup, gates }, model, price }: Trial): Line[] {
+  const priced = price ? `$${price.input} in, $${price.output} out, per million tokens` : 'price unknown';
+  const rows = [
+    ...(setup ? [['set-up', colour(setup.green), duration(setup.ms)]] : []),
+    ...gates.flatMap(gateRows),
+    ...(model ? [['model', green('ready'), dotted(model, priced)]] : []),
+  ];
+  return titled(`Tried on ${shortId(commit)}`, table(rows));
+}
+
+type Planned = Pick<ItemSpec, 'id' | 'title' | 'kind' | 'size' | 'after' | 'allow' | 'gates'> & {
+  check?: string | null;
+};
+
+function allowances({ allow = {} }: Planned): string[] {
+  return Object.entries(allow).flatMap(([rule, given]) =>
+    given ? [given === true ? rule : `${rule} in ${given.join(', ')}`] : [],
+  );
+}
+
+function planView(plan: Planned[]): Line[] {
+  const rows = plan.flatMap((item) => {
+    const { id, title, kind, size, after, check, gates = {} } = item;
+    const allowed = allowances(item);
+    return [
+      [bold(id), gist(title, 200)],
+      ['', dim(dotted(kind, size, after.length > 0 && `after ${after.join(', ')}`))],
+      ...(check ? [['', cyan(`check: ${check}`)]] : []),
+      ...Object.entries(gates).map(([name, command]) => ['', cyan(`gate ${name} becomes: ${command}`)]),
+      ...(allowed.length > 0 ? [['', yellow(`has leave for: ${allowed.join('; ')}`)]] : []),
+    ];
+  });
+  return titled(`Plan: ${counted(plan.length, 'item')}`, table(rows));
+}
+
+function commandsView({ checks: { setup, gates }, sandbox }: Status): Line[] {
+  const commands = [...(setup ? [['set-up', setup] as const] : []), ...Object.entries(gates)];
+  const ungated = Object.keys(gates).length === 0;
+  return titled('Commands that will run', [
+    ...table(commands.map(([name, command]) => [name, cyan(command)])),
+    ...(ungated ? block("There is no gate: only each item's own check will run.", '  ', yellow) : []),
+    hanging(
+      ['  '],
+      sandbox === 'none' ? yellow(UNCONFINED) : dim('sandbox: auto. Agents and gates run confined.'),
+    ),
+  ]);
+}
+
+function limitsView({ limits, usage, signoffs }: Status, estimate: Estimate): Line[] {
+  const { budget, timeouts, parallel, attempts, review } = limits;
+  const money = usage.usd !== null && dollars(budget.usd);
+  const forecast = [
+    `roughly ${passCount(estimate.passes)}`,
+    duration(Math.max(1, Math.round(estimate.hours * 60)) * 60_000),
+    estimate.usd === null ? 'cost unknown' : dollars(estimate.usd),
+  ];
+  const rows = [
+    [
+      'budget',
+      dotted(money, passCount(budget.passes), `${amount(budget.tokens)} tokens`, duration(budget.time)),
+    ],
+    [
+      'items',
+      dotted(
+        `${parallel} at a time`,
+        `${counted(attempts, 'attempt')} each`,
+        review ? 'reviewed' : 'no review',
+      ),
+    ],
+    ['timeouts', dotted(...Object.entries(timeouts).map(([name, ms]) => `${name} ${duration(ms)}`))],
+    ...signoffs.map((leave) => ['sign-off', `may ${leaveText(leave)}`]),
+    ['estimate', dotted(...forecast)],
+  ];
+  return titled('Limits and estimate', table(rows));
+}
+
+export function roundView(status: Status, round: Outlook & { plan: Planned[] }): Line[] {
+  return sections(
+    titled('Report', round.report ? block(round.report) : []),
+    titled(
+      'Ground rules',
+      round.groundRules.map((rule) => hanging(['  - '], gist(rule, 2000))),
+    ),
+    trialView(round),
+    planView(round.plan),
+    commandsView(status),
+    limitsView(status, round.estimate),
+  );
+}

@@ -1,0 +1,81 @@
+// The words for where a loop and its items stand, shared by every view.
+import type { LoopStatus } from '../../client/loops.ts';
+import type { ItemStatus, QuestionStatus, Status, Waiting } from '../../loop/status.ts';
+import { cyan, dim, green, type Paint, red, type Span, yellow } from '../terminal/text.ts';
+import { moment } from './figures.ts';
+
+export const openQuestions = ({ questions }: Status): QuestionStatus[] =>
+  questions.filter(({ answer }) => answer === null);
+
+export const itemsIn = ({ items }: Status, state: ItemStatus['state']): ItemStatus[] =>
+  items.filter((item) => item.state === state);
+
+export function tally(status: Status): { done: number; total: number } {
+  return {
+    done: itemsIn(status, 'done').length,
+    total: status.items.length - itemsIn(status, 'dropped').length,
+  };
+}
+
+export function progressText(status: Status): string {
+  const { done, total } = tally(status);
+  return status.items.length === 0 ? 'no plan yet' : `${done} of ${total} done`;
+}
+
+const PHASES: Record<Status['phase'], Paint> = {
+  discovering: cyan,
+  signoff: yellow,
+  running: cyan,
+  waiting: yellow,
+  delivered: green,
+  accepted: green,
+  stopped: red,
+};
+
+export function phaseSpan({ phase, waiting, needsRestore }: LoopStatus): Span {
+  if (needsRestore) return red('needs restoring');
+  if (waiting) return yellow(waiting.reason === 'paused' ? 'paused' : `waiting (${waiting.reason})`);
+  return PHASES[phase](phase);
+}
+
+export const STATES: Record<ItemStatus['state'], Paint> = {
+  open: dim,
+  working: cyan,
+  parked: yellow,
+  done: green,
+  dropped: dim,
+};
+
+export const TASKS: Record<NonNullable<Status['task']>, string> = {
+  discovery: 'holding the goal against the code',
+  trial: 'trying set-up, the gates and the agent on the base',
+  audit: 'holding what landed against the goal',
+  delivery: 'running the gates on a fresh checkout',
+  steer: 'turning your words into a change of plan',
+};
+
+export const STEPS: Record<NonNullable<ItemStatus['step']>, string> = {
+  work: 'working',
+  review: 'in review',
+  reflect: 'reflecting',
+  split: 'splitting',
+  queued: 'queued',
+  gates: 'at the gates',
+  landing: 'landing',
+};
+
+const WAITS: Record<Waiting['reason'], string> = {
+  owner: 'Waiting for you',
+  limit: "Waiting for the model's limit to reset",
+  provider: "Waiting for the model's provider",
+  budget: 'Waiting for a higher budget',
+  schedule: 'Waiting for its working hours',
+  paused: 'Paused',
+};
+
+export function waitingText({ reason, until, detail }: Waiting, now: number): string {
+  const again = until === null ? '' : `; next try at ${moment(until, now)}`;
+  return `${WAITS[reason]}${again}.${reason === 'paused' || reason === 'schedule' ? '' : ` ${detail}`}`;
+}
+
+export const UNCONFINED = 'sandbox: none. Agents and gates run with all of your access.';

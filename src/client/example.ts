@@ -1,0 +1,43 @@
+// A throwaway repository to try Handoff in.
+import { cp, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import type { OnProgress } from '../home/tools.ts';
+import { Mistake } from '../loop/mistake.ts';
+import { initCheckout, ownerIdentity } from '../repo/checkout.ts';
+import { ownerGit } from '../repo/git.ts';
+import { ensureSandbox } from '../sandbox/readiness.ts';
+
+/** Copies one of the bundled examples into a new repository, adds `files`, and commits it all. */
+export async function copyExample(
+  name: string,
+  folder: string,
+  files: Record<string, string>,
+): Promise<void> {
+  await cp(fileURLToPath(new URL(`../../examples/${name}`, import.meta.url)), folder, { recursive: true });
+  for (const [path, text] of Object.entries(files)) await writeFile(join(folder, path), text);
+  await initCheckout(folder);
+  const { name: author, email } = await ownerIdentity(folder);
+  const identity = ['-c', `user.name=${author}`, '-c', `user.email=${email}`];
+  await ownerGit(folder, ['add', '--all', '--force']);
+  await ownerGit(folder, [...identity, 'commit', '--quiet', '--amend', '--no-gpg-sign', '-m', `Add ${name}`]);
+}
+
+/** Why no sandbox can start here, or null if one can. */
+export async function sandboxObstacle(onProgress?: OnProgress): Promise<string | null> {
+  try {
+    await ensureSandbox('auto', onProgress);
+    return null;
+  } catch (error) {
+    if (error instanceof Mistake) return error.message;
+    throw error;
+  }
+}
+
+/** What git says is on a branch, one commit to a line, oldest first. */
+export async function commitsOn(folder: string, base: string, branch: string): Promise<string[]> {
+  const format = ['--reverse', '--no-show-signature', '--no-color', '--format=%h %s'];
+  return (await ownerGit(folder, ['log', ...format, `${base}..refs/heads/${branch}`])).text
+    .split('\n')
+    .filter(Boolean);
+}

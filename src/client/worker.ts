@@ -1,0 +1,2 @@
+// Apart from service.ts, because it loads the whole engine.
+export { runWorker } from '../worker.ts';

@@ -1,0 +1,88 @@
+// The files that the demo's scripted model writes. They are real code, and the engine checks them as it would any.
+
+export type Files = Record<string, string>;
+
+const testFile = (name: string, module: string, title: string, ...assertions: string[]): string => `\
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { ${name} } from '../src/${module}.js';
+
+test('${title}', () => {
+${assertions.map((assertion) => `  ${assertion};`).join('\n')}
+});
+`;
+
+const parser = (patterns: string, body: string, bareIsMs: boolean): string => `\
+import { UNITS } from './units.js';
+
+${patterns}
+
+export function parseDuration(text) {
+${bareIsMs ? '  if (/^\\d+$/.test(text)) return Number(text);\n' : ''}\
+  if (!DURATION.test(text)) throw new RangeError(\`"\${text}" is not a duration, such as 90s\`);
+${body}
+}
+`;
+
+export function refuseBadInput(bareIsMs: boolean): Files {
+  return {
+    'src/parse.js': parser(
+      String.raw`const DURATION = /^(\d+(?:\.\d+)?)(ms|s|m|h)$/;`,
+      '  const [, count, unit] = DURATION.exec(text);\n  return count * UNITS[unit];',
+      bareIsMs,
+    ),
+    'test/bad-input.test.js': testFile(
+      'parseDuration',
+      'parse',
+      'refuses what is no duration',
+      "assert.throws(() => parseDuration('soon'), RangeError)",
+      "assert.throws(() => parseDuration('5 weeks'), RangeError)",
+      bareIsMs
+        ? "assert.equal(parseDuration('90'), 90)"
+        : "assert.throws(() => parseDuration('90'), RangeError)",
+    ),
+  };
+}
+
+/** Without `fractions` it breaks a test that was there before. */
+export function readCompounds(bareIsMs: boolean, fractions: boolean): Files {
+  const part = String.raw`(\d+${fractions ? String.raw`(?:\.\d+)?` : ''})(ms|s|m|h)`;
+  return {
+    'src/parse.js': parser(
+      `const PART = /${part}/g;\nconst DURATION = new RegExp(\`^(?:\${PART.source})+$\`);`,
+      '  return [...text.matchAll(PART)].reduce((sum, [, count, unit]) => sum + count * UNITS[unit], 0);',
+      bareIsMs,
+    ),
+    'test/compound.test.js': testFile(
+      'parseDuration',
+      'parse',
+      'adds up the parts',
+      "assert.equal(parseDuration('1h30m'), 5_400_000)",
+    ),
+  };
+}
+
+export function writeDurations(rounded: boolean): Files {
+  return {
+    'src/format.js': `\
+import { UNITS } from './units.js';
+
+export function formatDuration(ms) {
+  let left = ${rounded ? 'Math.round(ms / 1000) * 1000' : 'Math.round(ms)'};
+  let text = '';
+  for (const [unit, size] of Object.entries(UNITS)) {
+    if (left >= size) text += \`\${Math.floor(left / size)}\${unit}\`;
+    left %= size;
+  }
+  return text || '0s';
+}
+`,
+    'test/format.test.js': testFile(
+      'formatDuration',
+      'format',
+      'writes the largest units first',
+      "assert.equal(formatDuration(5_400_000), '1h30m')",
+      `assert.equal(formatDuration(1250), '${rounded ? '1s' : '1s250ms'}')`,
+    ),
+  };
+}
