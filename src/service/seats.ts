@@ -131,8 +131,11 @@ export function serviceEnvironment(): Record<string, string> {
   return { ...Object.fromEntries(kept), HANDOFF_HOME: homeFolder() };
 }
 
-/** A worker's passes need time to checkpoint, and a supervisor waits for both of its children. */
-const GRACE_MS: Record<Role, number> = { supervisor: 30_000, worker: 20_000, server: 3_000 };
+/**
+ * A worker's passes need time to checkpoint, and a supervisor waits for its worker. The server has on disk all that
+ * it has acknowledged, and would spend over a second draining calls that nobody waits for.
+ */
+const GRACE_MS: Record<Role, number> = { supervisor: 30_000, worker: 20_000, server: 0 };
 
 /** Asks the occupant to stop, and kills it if it has not within its grace. */
 export async function vacate(role: Role): Promise<void> {

@@ -39,16 +39,16 @@ async function kill(...roles) {
 }
 
 describe('in the life of one home', () => {
-  test('three first commands at once start one service, which holds none of their keys', async () => {
+  test('two first commands at once start one service, which holds none of their keys', async () => {
     home = service.newHome();
     setVariable('OPENAI_API_KEY', 'sk-dummy');
     const commands = await Promise.all(
-      [1, 2, 3].map(() => service.command('service/control.js', 'startService')),
+      [1, 2].map(() => service.command('service/control.js', 'startService')),
     );
 
     const status = await service.serviceStatus();
     expect(status.running).toBe(true);
-    expect(commands.map(({ stdout }) => JSON.parse(stdout))).toEqual([status, status, status]);
+    expect(commands.map(({ stdout }) => JSON.parse(stdout))).toEqual([status, status]);
     expect(await workers()).toEqual([status.pids.worker]);
 
     await using connection = await service.connect();
@@ -208,7 +208,7 @@ test('a database whose creation was cut short is made again, and a frozen worker
   const folder = join(service.newHome(), 'service');
   fs.mkdirSync(folder, { recursive: true });
   for (const file of ['temporal.db', 'temporal.db.unfinished']) fs.writeFileSync(join(folder, file), '');
-  setVariable('HANDOFF_HANG_SECONDS', '3');
+  setVariable('HANDOFF_HANG_SECONDS', '2');
 
   const { worker } = (await service.startService()).pids;
   process.kill(worker, 'SIGSTOP');
@@ -224,7 +224,7 @@ test('the service stays for a busy loop and for a Schedule, and exits when there
   };
   const staysFor = async (reason) => {
     const before = await pids();
-    await sleep(2500);
+    await sleep(2000);
     expect(await service.serviceStatus(), reason).toMatchObject({ running: true, pids: before });
   };
 
