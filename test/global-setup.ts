@@ -4,6 +4,7 @@ import { existsSync } from 'node:fs';
 import { mkdtemp, realpath, rm } from 'node:fs/promises';
 import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { stopService } from '../src/service/control.ts';
 import { findTemporal } from '../src/service/temporal-binary.ts';
 
 const KEPT =
@@ -17,5 +18,8 @@ export default async function setup() {
   if (existsSync(rustup)) process.env.RUSTUP_HOME ??= rustup;
   for (const name of Object.keys(process.env)) if (!KEPT.test(name)) delete process.env[name];
   Object.assign(process.env, { HOME: home, HANDOFF_HOME: join(home, 'handoff'), HANDOFF_TEMPORAL: temporal });
-  return () => rm(home, { recursive: true, force: true });
+  return async () => {
+    await stopService();
+    await rm(home, { recursive: true, force: true });
+  };
 }

@@ -1,0 +1,100 @@
+// One loop, as a test drives it: through the client API, in this process.
+import { followLoop } from '../../src/client/follow.ts';
+import { type LoopRef, type LoopStatus, loopStatus } from '../../src/client/loops.ts';
+import { answerQuestion, pauseLoop, resumeLoop, send, stopLoop } from '../../src/client/owner.ts';
+import { removeLoop } from '../../src/client/remove.ts';
+import { loopPaths } from '../../src/home/paths.ts';
+import { movesByItself } from '../../src/home/snapshot.ts';
+import type { Saying } from '../../src/loop/messages.ts';
+import type { Budget } from '../../src/loop/state.ts';
+import { branchOf, docsBranchOf } from '../../src/loop/status.ts';
+import type { Answer } from '../../src/loop/verdicts.ts';
+import { runGit } from './git.ts';
+
+const PATIENCE_MS = 60_000;
+
+const statesOf = ({ items }: LoopStatus) => Object.fromEntries(items.map(({ id, state }) => [id, state]));
+const openIn = ({ questions }: LoopStatus) => questions.filter(({ answer }) => answer === null);
+
+function described(status: LoopStatus): string {
+  const { phase, waiting, task } = status;
+  const questions = openIn(status).map(({ id, text }) => `${id}: ${text}`);
+  return JSON.stringify({ phase, waiting, task, states: statesOf(status), questions }, null, 2);
+}
+
+export function driveLoop(ref: LoopRef) {
+  const branch = branchOf(ref.name);
+  const git = (...args: string[]) => runGit(ref.checkout, ...args);
+  const status = () => loopStatus(ref);
+
+  /** The first status, from now on, of which `holds` is true. */
+  async function until(holds: (status: LoopStatus) => unknown, what = `${holds}`): Promise<LoopStatus> {
+    for await (const now of followLoop(ref, AbortSignal.timeout(PATIENCE_MS))) if (holds(now)) return now;
+    throw new Error(`Gave up waiting for ${what}. The loop is at ${described(await status())}`);
+  }
+
+  /** Fails at once, and says why, if the loop comes to rest anywhere else. */
+  async function reaches(what: string, holds: (status: LoopStatus) => unknown): Promise<LoopStatus> {
+    const reached = await until((now) => holds(now) || !movesByItself(now), what);
+    if (holds(reached)) return reached;
+    throw new Error(`Expected ${what}, but the loop came to rest at ${described(reached)}`);
+  }
+
+  const untilPhase = (phase: LoopStatus['phase']) => () =>
+    reaches(`the phase ${phase}`, (now) => now.phase === phase);
+
+  /** By a question's id, or by the id of the item that it holds up. */
+  async function answer(which: string, given: string | Partial<Answer>) {
+    const question = openIn(await status()).find(({ item }) => item === which)?.id ?? which;
+    return answerQuestion(ref, { question, ...(typeof given === 'string' ? { words: given } : given) });
+  }
+
+  return {
+    ...ref,
+    ref,
+    branch,
+    docsBranch: docsBranchOf(ref.name),
+    paths: loopPaths(ref.id),
+
+    status,
+    /** Item → state. */
+    states: async () => statesOf(await status()),
+    item: async (id: string) => (await status()).items.find((item) => item.id === id),
+    /** The open ones. */
+    questions: async () => openIn(await status()),
+
+    until,
+    untilSignoff: untilPhase('signoff'),
+    untilWaiting: untilPhase('waiting'),
+    untilDelivered: untilPhase('delivered'),
+    /** Until nothing can move without the owner. */
+    untilAtRest: () => until((now) => !movesByItself(now), 'the loop to come to rest'),
+    untilItem: (id: string, state: string) =>
+      reaches(`${id} to be ${state}`, (now) => statesOf(now)[id] === state),
+
+    answer,
+    approve: (which: string, rest: Partial<Answer> = {}) => answer(which, { choice: 'approve', ...rest }),
+    reject: (which: string, rest: Partial<Answer> = {}) => answer(which, { choice: 'reject', ...rest }),
+    pause: () => pauseLoop(ref),
+    resume: (budget?: Partial<Budget>) => resumeLoop(ref, { budget }),
+    stop: () => stopLoop(ref),
+    send: (saying: Saying) => send(ref, saying),
+    remove: (options?: { force: boolean }) => removeLoop(ref, options),
+
+    // The loop's branch, in the owner's repository.
+    file: (path: string) => git('show', `${branch}:${path}`),
+    files: () => git('ls-tree', '-r', '-z', '--name-only', branch).split('\0').filter(Boolean),
+    /** The item of each commit that the loop landed, oldest first. */
+    landed: () =>
+      git(
+        'log',
+        '--first-parent',
+        '--reverse',
+        '--format=%(trailers:key=Handoff-Item,valueonly)',
+        branch,
+        '--',
+      )
+        .split('\n')
+        .filter(Boolean),
+  };
+}
