@@ -31,14 +31,12 @@ type Request = {
   commit: string;
   conflict: { files: string[]; tree: string };
   setup: string | null;
-  /** The candidate is a merge, and so has both commits as parents. */
-  merge?: boolean;
 };
 
 /** A candidate on `parent`, or null if more than lockfiles conflict or they cannot be made again. */
 export async function regenerateLockfiles(
   site: Site,
-  { parent, commit, conflict, setup, merge }: Request,
+  { parent, commit, conflict, setup }: Request,
 ): Promise<string | null> {
   const { repo } = site;
   const jobs = conflict.files.map((path) => ({
@@ -54,11 +52,7 @@ export async function regenerateLockfiles(
     return null;
 
   const { message, date } = await readCommit(repo, commit);
-  const shape = {
-    parents: merge ? [parent, commit] : [parent],
-    date,
-    message: merge ? `Merge ${commit.slice(0, 12)}: ${message.split('\n')[0]}` : message,
-  };
+  const shape = { parents: [parent], message, date };
   const marked = await commitTree(repo, { ...shape, tree: conflict.tree });
   const start = await overlay(repo, { onto: marked, from: parent, paths: conflict.files });
 

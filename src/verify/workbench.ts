@@ -108,7 +108,7 @@ class PreparedWorkspace implements Workbench {
     await copyGranted();
     if (setup === null) return;
 
-    const isInput = inputMatcher(setup);
+    const isInput = this.#purpose !== 'agent' && buildsProject(setup) ? () => true : inputMatcher(setup);
     const inputs = tracked.filter(({ path }) => isInput(path));
     const stamp = fingerprint([setup, inputs, granted]);
     const current = !afresh && stamp === (await readFile(this.#stampFile, 'utf8').catch(() => null));
@@ -146,6 +146,17 @@ class PreparedWorkspace implements Workbench {
       await writeFile(this.#stampFile, withheld.stamp);
     }
   }
+}
+
+const BUILDS = [
+  /\b(npm run|pnpm( run)?|yarn( run)?|bun run) (build|compile)\b|\btsc\b|\bcmake --build\b|\bninja\b|\bmeson compile\b/,
+  /(^|[;&|]\s*)make( +(-j\S*|-C +\S+|all|build))* *($|[;&|])/,
+  /\bpip3? install(?![^;&|]* (-e|--editable))[^;&|]* ['"]?\.(\[|['"]?\s*($|[;&|]))/,
+];
+
+/** Such a set-up has every file as an input: without a rerun, the gates would test an earlier tree's code. */
+export function buildsProject(setup: string): boolean {
+  return BUILDS.some((pattern) => pattern.test(setup));
 }
 
 /** Set-up's inputs are the manifests and lockfiles, the files that it names, and the Makefile if it calls make. */

@@ -200,8 +200,17 @@ describe('flakes', () => {
     const project = await makeProject(CALCULATOR, { gates });
     const racy = await project.commit({ 'test/add.sh': moody('adds') });
 
-    expect((await project.verify(racy, chore)).detail).toContain('adds failed once and passed once');
+    expect((await project.verify(racy, chore)).detail).toContain('never failed without this change');
     expect((await project.verify(racy, chore)).is).toBe('red');
+  });
+
+  test('a failure that is never seen again does not bar the change for good', async () => {
+    const once = { test: '[ ! -f a ] || [ -f MARKS/struck ] || ! touch MARKS/struck' };
+    const project = await makeProject({}, { gates: once });
+    const candidate = await project.commit({ a: '' });
+
+    expect((await project.verify(candidate, chore)).is).toBe('red');
+    expect((await project.verify(candidate, chore)).proof.flakes).toEqual(['test']);
   });
 
   test('a new test gets no rerun', async () => {

@@ -105,7 +105,7 @@ describe('old tests on new code', () => {
     };
 
     const { evidence } = await project.verify(candidate);
-    expect(evidence).toMatchObject([{ ...need, why: expect.stringContaining('adds fails') }]);
+    expect(evidence).toMatchObject([{ ...need, why: expect.stringContaining('fails adds') }]);
     expect(evidence[0].lines).toMatch(/-1: .*= 3.*\n\+1: .*= 4/);
     expect((await project.verify(candidate, { approved: [need] })).proof.leaveUsed).toEqual([need]);
     expect((await project.verify(candidate, { approved: [{ ...need, version: '' }] })).is).toBe('needs');

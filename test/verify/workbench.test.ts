@@ -6,7 +6,7 @@ import { readFileAt } from '../../src/repo/diff.ts';
 import { buildCandidate } from '../../src/repo/landing.ts';
 import { regenerateLockfiles } from '../../src/verify/lockfiles.ts';
 import { missingPrograms } from '../../src/verify/programs.ts';
-import { openWorkbench } from '../../src/verify/workbench.ts';
+import { buildsProject, openWorkbench } from '../../src/verify/workbench.ts';
 import { temporaryFolder, writeFiles } from '../harness/git.ts';
 import { chore, makeProject } from './project.ts';
 
@@ -49,6 +49,16 @@ test('what set-up installs is kept, and nothing that it does is committed or gat
   expect((await project.propose({ b: '' }, chore)).is).toBe('green');
   await using bench = await openWorkbench(project.site, { purpose: 'agent', commit: project.base, setup });
   expect((await bench.snapshot()).tree).toBe(await treeOf(project.repo, project.base));
+});
+
+test('a set-up that builds the project runs for every tree that is gated', async () => {
+  const setup = 'make() { cp code built; }; make';
+  const project = await makeProject({ code: 'good' }, { setup, gates: { test: 'grep good built' } });
+  await project.baseline();
+
+  expect((await project.propose({ code: 'bad' }, chore)).is).toBe('red');
+  expect(['pip install ".[dev]"', 'npm ci && npm run build'].map(buildsProject)).toEqual([true, true]);
+  expect(['pip install -e .', 'make deps', 'cmake -B build'].filter(buildsProject)).toEqual([]);
 });
 
 test('a change that breaks set-up is red', async () => {

@@ -8,7 +8,7 @@ const TESTS_SHOWN = 5;
 const CHARS_FOR_A_TEST = 800;
 
 /** `failures` are those that count: known reds are not among them. */
-export type Failure = { gate: Gate; result: GateResult; failures: string[] };
+export type Failure = { gate: Gate; result: GateResult; failures: string[]; note?: string };
 
 function headline({ gate, result: { end, exitCode, ms } }: Failure): string {
   if (end === 'setup')
@@ -33,8 +33,8 @@ export function explanation({ result, failures }: Failure): string {
 }
 
 export function describeFailure(failure: Failure): string {
-  const { confirmed, refusals } = failure.result;
-  return [headline(failure), confirmed, explanation(failure), refusals.join('\n')]
+  const { note, result } = failure;
+  return [headline(failure), note, explanation(failure), result.refusals.join('\n')]
     .filter(Boolean)
     .join('\n\n');
 }

@@ -4,12 +4,12 @@ import { dirname, join } from 'node:path';
 import { loopPaths } from '../../home/paths.ts';
 import { isAncestor } from '../../repo/commits.ts';
 import type { Repository } from '../../repo/repository.ts';
-import { listed, namesOf } from '../reports/report.ts';
+import { namesOf } from '../reports/report.ts';
 import { failuresOf, type Gate, type GateResult, type Subject, WHOLE_GATE } from './gate.ts';
 import type { GateRunner } from './runner.ts';
 
 /** Reruns with the change. Most failures are real, so only a known flake is worth many. */
-export const RERUNS = { knownFlake: 4, test: 2, wholeGate: 1 };
+export const RERUNS = { knownFlake: 4, test: 2, wholeGate: 1, inARow: 5 };
 /** Reruns without the change. They happen only once a failure has come and gone, and stop early if they are slow. */
 const PARENT_RERUNS = { least: 2, most: 10, ms: 10 * 60_000 };
 
@@ -64,22 +64,24 @@ type Suspicion = {
   isAcceptable(result: GateResult): Promise<boolean>;
 };
 
-/** A rerun that may stand in for the first run, or else what the reruns add to the failure. */
+type Excuse = { is: 'flaky'; result: GateResult } | { is: 'failed' | 'mixed' };
+
+/** Finds a rerun that may stand in for the first run, if the failures are flakes. */
 export async function excuseFlakes(
   runner: GateRunner,
   { subject, parent, gate, suspects, isAcceptable }: Suspicion,
-): Promise<{ is: 'flaky'; result: GateResult } | { is: 'real'; note: string }> {
+): Promise<Excuse> {
   const { repo } = runner.site;
   const named = suspects.filter((name) => name !== WHOLE_GATE);
   const existing = new Set(named.length > 0 ? namesOf((await runner.result(parent, gate)).report) : []);
-  if (!named.every((name) => existing.has(name))) return { is: 'real', note: '' };
+  if (!named.every((name) => existing.has(name))) return { is: 'failed' };
 
   const known = await knownFlakes(repo, gate, parent.commit);
   const unknown = suspects.filter((name) => !known.includes(name));
   const reruns =
     unknown.length === 0 ? RERUNS.knownFlake : unknown.includes(WHOLE_GATE) ? RERUNS.wholeGate : RERUNS.test;
   const result = await rerunUntil(runner, { subject, gate, reruns, isAcceptable });
-  if (!result) return { is: 'real', note: '' };
+  if (!result) return { is: 'failed' };
   if (unknown.length === 0) return { is: 'flaky', result };
 
   const runs = [await runner.result(parent, gate)];
@@ -88,9 +90,21 @@ export async function excuseFlakes(
   const mayGoOn = () => runs.length <= (Date.now() < deadline ? PARENT_RERUNS.most : PARENT_RERUNS.least);
   while (unseen().length > 0 && mayGoOn()) runs.push(await runner.rerun(parent, gate));
   await recordFlakes(repo, { gate: gate.name, tests: flakyAmong(runs), commit: parent.commit });
-  if (unseen().length === 0) return { is: 'flaky', result };
-  const note = `With this change, ${listed(unseen())} failed once and passed once. Without it, ${runs.length} runs all agreed. Look for a race, or for state that is shared between runs.`;
-  return { is: 'real', note };
+  return unseen().length === 0 ? { is: 'flaky', result } : { is: 'mixed' };
+}
+
+export const MIXED_NOTE = `It passed when it was run again, but it never failed without this change. Look for a race, or for state that outlives a run. If the change is not the cause, offer it again: it must then pass ${RERUNS.inARow} times in a row.`;
+
+/** A very rare flake shows on one tree and never again. That must not bar the tree for good. */
+export async function passesInARow(
+  runner: GateRunner,
+  { subject, gate, isAcceptable }: Suspicion,
+): Promise<Excuse> {
+  for (let count = 1; ; count++) {
+    const result = await runner.rerun(subject, gate);
+    if (!(await isAcceptable(result))) return { is: 'mixed' };
+    if (count === RERUNS.inARow) return { is: 'flaky', result };
+  }
 }
 
 export async function rerunUntil(

@@ -19,8 +19,8 @@ export type GateResult = {
   output: string;
   /** What the sandbox refused. */
   refusals: string[];
-  /** Set once reruns have shown that a failure is no flake, with anything that they add. */
-  confirmed?: string;
+  /** What reruns made of a failure that is no flake: it came every time, or only with this change. */
+  reruns?: 'failed' | 'mixed';
 };
 
 /** Stands for a failure that no test accounts for. */

@@ -35,8 +35,8 @@ export async function runHooks(
     const result = await runner.execute(subject, bench, gate);
     const rewritten = (await runner.rewritten()).filter((file) => file !== path);
     if (rewritten.length > 0) {
-      const confirmed = `It rewrote ${listed(rewritten)}. Make those edits part of the change, so that it has nothing left to do.`;
-      return { gate, result: { ...result, confirmed }, failures: [WHOLE_GATE] };
+      const note = `It rewrote ${listed(rewritten)}. Make those edits part of the change, so that it has nothing left to do.`;
+      return { gate, result, failures: [WHOLE_GATE], note };
     }
     if (!result.green) return { gate, result, failures: failuresOf(result) };
   }

@@ -1,7 +1,7 @@
 // Decides whether a commit's gates are green enough to land on its parent.
 import { among, namesOf, ownName, without } from '../reports/report.ts';
 import type { Failure } from './failure.ts';
-import { excuseFlakes, flakeLabel } from './flakes.ts';
+import { excuseFlakes, flakeLabel, MIXED_NOTE, passesInARow } from './flakes.ts';
 import { failuresOf, type Gate, type GateResult, type Subject } from './gate.ts';
 import type { GateRunner } from './runner.ts';
 
@@ -50,13 +50,15 @@ export async function judgeGates(
     const failures = await redsOf(result);
     if (failures.length > 0) {
       const mayBeFlaky =
-        result.end === 'exit' && result.confirmed === undefined && parentGate?.command === gate.command;
+        result.end === 'exit' && result.reruns !== 'failed' && parentGate?.command === gate.command;
       if (!mayBeFlaky) return { is: 'red', failure: { gate, result, failures } };
       const isAcceptable = async (rerun: GateResult) => (await redsOf(rerun)).length === 0;
-      const excuse = await excuseFlakes(runner, { subject, parent, gate, suspects: failures, isAcceptable });
-      result = excuse.is === 'flaky' ? excuse.result : { ...result, confirmed: excuse.note };
+      const investigate = result.reruns === 'mixed' ? passesInARow : excuseFlakes;
+      const excuse = await investigate(runner, { subject, parent, gate, suspects: failures, isAcceptable });
+      result = excuse.is === 'flaky' ? excuse.result : { ...result, reruns: excuse.is };
       await runner.store(subject, gate, result);
-      if (excuse.is === 'real') return { is: 'red', failure: { gate, result, failures } };
+      const note = excuse.is === 'mixed' ? MIXED_NOTE : undefined;
+      if (excuse.is !== 'flaky') return { is: 'red', failure: { gate, result, failures, note } };
       flakes.push(...failures.map((test) => flakeLabel(gate, test)));
     }
     gated.push({ gate, result });

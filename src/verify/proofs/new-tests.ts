@@ -1,11 +1,12 @@
 // New tests on old code: the proof that a change does something, and that its tests would notice if it stopped.
 import { overlay } from '../../repo/commits.ts';
-import { changedFiles } from '../../repo/diff.ts';
+import { changedFiles, type FileChange } from '../../repo/diff.ts';
 import { isBuildFile } from '../build-files.ts';
 import { flakyAmong, knownFlakes, recordFlakes } from '../gates/flakes.ts';
 import { CHECK, failuresOf, type Subject, WHOLE_GATE } from '../gates/gate.ts';
 import type { Gated } from '../gates/judgement.ts';
 import { listed, namesOf, without } from '../reports/report.ts';
+import { buildsProject } from '../workbench.ts';
 import { pathsOf, runsTests, type Trial } from './trial.ts';
 
 type Outcome =
@@ -16,42 +17,47 @@ export async function proveChange(trial: Trial, proofBase: string): Promise<Outc
   const { repo } = runner.site;
   const changes = await changedFiles(repo, proofBase, subject.commit);
   const tests = changes.filter(({ path }) => isTest(path));
+  const builds = changes.filter(({ path }) => !isTest(path) && isBuildFile(path));
   const written = tests.filter(({ blob, oldBlob }) => blob !== '' && blob !== oldBlob);
   const check = trial.gated.filter(({ gate }) => gate.name === CHECK);
   const gates = trial.gated.filter(({ gate }) => gate.name !== CHECK);
-  const oldCode: Subject = { ...subject, commit: proofBase };
+  // A gate that names its tests gives the better proof.
+  const testers = gates.filter(runsTests).sort((a, b) => Number(!a.result.report) - Number(!b.result.report));
 
-  const attempts: { paths: string[]; gated: Gated[] }[] = [];
-  if (written.length > 0) {
-    // A gate that names its tests gives the better proof.
-    const testers = gates
-      .filter(runsTests)
-      .sort((a, b) => Number(!a.result.report) - Number(!b.result.report));
-    attempts.push({ paths: pathsOf(tests), gated: [...check, ...testers] });
-    // A new test may run only once a build file lists it. But a build file may also be the fix, so this comes second.
-    const builds = changes.filter(({ path }) => !isTest(path) && isBuildFile(path));
-    if (builds.length > 0)
-      attempts.push({ paths: pathsOf([...tests, ...builds]), gated: [...check, ...testers] });
-  }
-  // With no test of its own, a change is proven by what was red before it.
-  attempts.push({
-    paths: [],
-    gated: written.length > 0 ? gates.filter((one) => !runsTests(one)) : [...check, ...gates],
+  const oldCodeWith = async (files: FileChange[]): Promise<Subject> => ({
+    ...subject,
+    commit:
+      files.length > 0
+        ? await overlay(repo, { onto: proofBase, from: subject.commit, paths: pathsOf(files) })
+        : proofBase,
   });
-
-  for (const { paths, gated } of attempts) {
-    const commit =
-      paths.length > 0 ? await overlay(repo, { onto: proofBase, from: subject.commit, paths }) : proofBase;
+  const tryOn = async (old: Subject, gated: Gated[]): Promise<string | null> => {
     for (const one of gated) {
-      const summary = await failsOn(trial, { ...oldCode, commit }, one, commit === proofBase);
-      if (summary) return { is: 'proven', summary };
+      const summary = await failsOn(trial, old, one, old.commit === proofBase);
+      if (summary) return summary;
+    }
+    return null;
+  };
+
+  let summary: string | null = null;
+  if (written.length > 0) {
+    const old = await oldCodeWith(tests);
+    summary = await tryOn(old, [...check, ...testers]);
+    // A new test may run only once a build file lists it. But a build file may also be the fix, so this comes second.
+    if (!summary && builds.length > 0) {
+      const unsure = await mayHaveMissedTests(trial, old, [...check, ...testers]);
+      summary = await tryOn(await oldCodeWith([...tests, ...builds]), unsure);
     }
   }
-  const hasRunner = check.length > 0 || gates.some(runsTests);
+  // A change is also proven by anything else that was red before it.
+  const untried = written.length > 0 ? gates.filter((one) => !runsTests(one)) : [...check, ...gates];
+  summary ??= await tryOn(await oldCodeWith([]), untried);
+  if (summary) return { is: 'proven', summary };
+
   if (check.length === 0 && written.length === 0) {
     return { is: 'unproven', why: 'It adds or changes no test file, and the item has no check.' };
   }
-  if (!hasRunner) return { is: 'unproven', why: 'No gate runs its tests.' };
+  if (check.length + testers.length === 0) return { is: 'unproven', why: 'No gate runs its tests.' };
   const passing = [
     ...(written.length > 0
       ? [`The new or changed tests (${listed(written.map(({ path }) => path))}) pass on the old code too.`]
@@ -63,6 +69,15 @@ export async function proveChange(trial: Trial, proofBase: string): Promise<Outc
   return { is: 'refused', detail: [...passing, advice].join(' ') };
 }
 
+async function mayHaveMissedTests({ runner }: Trial, old: Subject, gated: Gated[]): Promise<Gated[]> {
+  const unsure: Gated[] = [];
+  for (const one of gated) {
+    const { report } = await runner.result(old, one.gate);
+    if (!report || without(namesOf(one.result.report), namesOf(report)).length > 0) unsure.push(one);
+  }
+  return unsure;
+}
+
 /** Says how a gate fails on the old code where it does not on the new, or gives null. */
 async function failsOn(
   { runner }: Trial,
@@ -72,8 +87,8 @@ async function failsOn(
 ): Promise<string | null> {
   const { repo } = runner.site;
   const before = await runner.result(old, gate);
-  // Set-up that fails on the very tree where it once worked is the network's doing.
-  if (before.end === 'setup' && untouched) return null;
+  // Unless set-up compiles the new tests, its failure is a registry's doing.
+  if (before.end === 'setup' && (untouched || !buildsProject(old.setup ?? ''))) return null;
   const stillSkipped = namesOf(result.report, 'skipped');
   const mended = without(failuresOf(before), [...failuresOf(result), ...stillSkipped]);
   if (mended.length === 0) return null;

@@ -96,7 +96,7 @@ function blame(trial: Trial, edits: Edit[], failure: Failure): Evidence[] {
   return (likely.length > 0 ? likely : edits).map((edit, index) => {
     const failing = housed(edit).length > 0 ? housed(edit) : named;
     const what = failing.length > 0 ? listed(failing.map(ownName), 3) : `the gate "${failure.gate.name}"`;
-    const evidence = evidenceFor(trial, edit, `as this file was, ${what} fails on the new code`);
+    const evidence = evidenceFor(trial, edit, `as this file was, the new code fails ${what}`);
     return index === 0 && output ? { ...evidence, lines: `${evidence.lines}\n\n${output}` } : evidence;
   });
 }

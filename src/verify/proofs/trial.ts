@@ -84,7 +84,7 @@ export function houses(file: { path: string; text: string }, test: string): bool
     .replace(/\[.*\]$/s, '')
     .replace(/^((?:Test|Fuzz|Example)\w*)\/.*/s, '$1');
   const escaped = name.replace(/[^\w\s]/g, '\\$&');
-  const stem = /([^/.]{4,})[^/]*$/.exec(file.path)?.[1];
+  const stem = /(?:^|\/)([^/.]{3,})[^/]*$/.exec(file.path)?.[1];
   return (
     new RegExp(`(?<!\\w)${escaped}(?!\\w)`).test(file.text) ||
     test.includes(file.path) ||

@@ -1,3 +1,5 @@
+import { without as subtract } from '../inspect/edits.ts';
+
 /** Joins a test's own name to those of its suites. */
 export const NAME_JOINT = ' › ';
 
@@ -29,13 +31,7 @@ export function saidAlso(said: string | undefined, text: string): string {
 
 /** What is left of `names` once each of `others` has cancelled one with the same key. */
 export function without(names: string[], others: string[], key = (name: string) => name): string[] {
-  const spare = new Map<string, number>();
-  for (const other of others.map(key)) spare.set(other, (spare.get(other) ?? 0) + 1);
-  return names.filter((name) => {
-    const left = spare.get(key(name)) ?? 0;
-    spare.set(key(name), left - 1);
-    return left <= 0;
-  });
+  return subtract(names, others, key);
 }
 
 /** Those of `names` that `others` also holds. */
