@@ -24,7 +24,7 @@ export const DOUBLE = 'double() { echo $(($1 * 2)); }\n';
 export const ADDS = `t adds '[ $(add 1 2) = 3 ]'\n`;
 export const DOUBLES = `t doubles '[ "$(double 2)" = 4 ]'\n`;
 export const CALCULATOR = { 'run.sh': RUNNER, 'lib.sh': ADD, 'test/add.sh': ADDS };
-export const TAP = { test: 'sh run.sh' };
+const TAP = { test: 'sh run.sh' };
 
 export async function makeProject(files, { gates = TAP, setup = null, settings = {} } = {}) {
   const made = await makeRepository(files);
