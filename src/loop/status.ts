@@ -66,6 +66,8 @@ export type Status = {
   startedAt: string;
   workedMs: number;
   sandbox: 'auto' | 'none';
+  /** False for a `command` agent, which is not tried in advance and reports no usage. */
+  conversational: boolean;
   checks: Checks;
   limits: { parallel: number; attempts: number; review: boolean; budget: Budget; timeouts: Timeouts };
   signoffs: Leave[];
@@ -193,6 +195,7 @@ export function statusOf(loop: Loop, read: Read, now: number): Status {
     startedAt: new Date(loop.clock.startedAt).toISOString(),
     workedMs: workedMs(loop, now),
     sandbox: terms.confined ? 'auto' : 'none',
+    conversational: terms.conversational,
     checks: checksOf(loop),
     limits: {
       parallel: terms.parallel,

@@ -4,7 +4,6 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, existsSync, futimes, openSync, readFileSync, statSync, writeSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { z } from 'zod';
 import { type Lock, lockIfFree } from '../home/lock.ts';
 import { homeFolder } from '../home/paths.ts';
 import { serviceFile } from './files.ts';
@@ -14,18 +13,17 @@ export const roles = ['supervisor', 'worker', 'server'] as const;
 export type Role = (typeof roles)[number];
 export type Child = Exclude<Role, 'supervisor'>;
 
-const noteSchema = z.object({
-  build: z.string(),
+export type Note = {
+  build: string;
   /** Stands for the choice of Temporal server. */
-  target: z.string(),
+  target: string;
   /** The embedded server's ports: those that a server listens on, or that a worker calls. */
-  ports: z.object({ grpc: z.number(), ui: z.number() }).optional(),
+  ports?: { grpc: number; ui: number };
   /** From the supervisor: the id of the server that it has seen taking calls. */
-  serving: z.number().optional(),
+  serving?: number;
   /** From the supervisor: how many times in a row each child has failed as it started. */
-  failures: z.object({ server: z.number(), worker: z.number() }).optional(),
-});
-export type Note = z.infer<typeof noteSchema>;
+  failures?: { server: number; worker: number };
+};
 type Occupant = Note & { pid: number };
 
 // The file has a fixed size and is written in place, so that a full disk does not stop a restart.
@@ -45,7 +43,7 @@ export function lastOccupant(role: Role): Occupant | null {
   try {
     const text = readFileSync(seatFile(role), 'utf8');
     const pid = Number(text.slice(0, PID_WIDTH));
-    return pid > 0 ? { ...noteSchema.parse(JSON.parse(text.slice(PID_WIDTH))), pid } : null;
+    return pid > 0 ? { ...JSON.parse(text.slice(PID_WIDTH)), pid } : null;
   } catch {
     return null;
   }

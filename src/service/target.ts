@@ -2,21 +2,17 @@
 // private file for the service, whose environment holds no keys.
 import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { z } from 'zod';
 import { Mistake } from '../loop/mistake.ts';
 import { fingerprint, serviceFile } from './files.ts';
 
-const externalSchema = z.object({
-  is: z.literal('external'),
-  address: z.string(),
-  namespace: z.string(),
+export type ExternalTarget = {
+  is: 'external';
+  address: string;
+  namespace: string;
   /** Temporal's standard variables, with every path made absolute. */
-  variables: z.record(z.string(), z.string()),
-});
-const targetSchema = z.union([z.object({ is: z.literal('embedded'), program: z.string() }), externalSchema]);
-
-export type ExternalTarget = z.infer<typeof externalSchema>;
-export type Target = z.infer<typeof targetSchema>;
+  variables: Record<string, string>;
+};
+export type Target = { is: 'embedded'; program: string } | ExternalTarget;
 
 export const EMBEDDED = 'embedded';
 
@@ -50,7 +46,7 @@ export async function externalOptions(variables: Record<string, string>) {
 
 const targetFile = () => serviceFile('target.json');
 
-export const savedTarget = (): Target => targetSchema.parse(JSON.parse(readFileSync(targetFile(), 'utf8')));
+export const savedTarget = (): Target => JSON.parse(readFileSync(targetFile(), 'utf8'));
 
 /** Writes only a change, so that the service can start again on a full disk. */
 export function saveTarget(target: Target): void {
