@@ -1,6 +1,7 @@
 // A few lines at the foot of the terminal that are redrawn in place, while what is printed scrolls by above them.
 import { print } from './output.ts';
-import { clip, type Line, render, widthOf } from './text.ts';
+import { clip, render } from './render.ts';
+import { type Line, widthOf } from './text.ts';
 
 const HIDE_CURSOR = '\x1b[?25l';
 const SHOW_CURSOR = '\x1b[?25h';

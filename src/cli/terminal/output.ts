@@ -1,5 +1,6 @@
 import { once } from 'node:events';
-import { dim, type Line, line, printable, render } from './text.ts';
+import { render } from './render.ts';
+import { dim, type Line, line, printable } from './text.ts';
 
 /** Whether there is someone to ask, at a screen that can be redrawn. */
 export const inTerminal = (): boolean =>

@@ -1,8 +1,6 @@
-// Views build lines out of spans, and only `render` turns those into terminal codes. So whatever a model, a test
+// Views build lines out of spans, and only render.ts turns those into terminal codes. So whatever a model, a test
 // or an owner wrote stays text, and no view has to remember to escape it.
-import { styleText } from 'node:util';
-import truncatedWidth from 'fast-string-truncated-width';
-import { wrapAnsi } from 'fast-wrap-ansi';
+import { widthOfText } from './width.ts';
 
 type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan';
 export type Span = string | { text: string; style: Style };
@@ -52,16 +50,8 @@ export function gist(text: string, most = 160): string {
 export const sections = (...parts: Line[][]): Line[] =>
   parts.filter((part) => part.length > 0).flatMap((part, index) => (index > 0 ? [BLANK, ...part] : part));
 
-const textOf = (span: Span): string => (typeof span === 'string' ? span : span.text);
-const withText = (span: Span, text: string): Span => (typeof span === 'string' ? text : { ...span, text });
-
-// Measuring takes milliseconds to warm up, and most text does not need it.
-const NARROW = /^[ -~·…─█░]*$/;
-
-export function widthOf(spans: Span[]): number {
-  const text = printable(spans.map(textOf).join(''));
-  return NARROW.test(text) ? text.length : truncatedWidth(text).width;
-}
+export const textOf = (span: Span): string => printable(typeof span === 'string' ? span : span.text);
+export const widthOf = (spans: Span[]): number => widthOfText(spans.map(textOf).join(''));
 
 /** Each row's last cell is its body; the cells before it are padded into columns. */
 export function table(rows: Span[][], indent = '  '): Line[] {
@@ -75,37 +65,4 @@ export function table(rows: Span[][], indent = '  '): Line[] {
     return width === 0 ? [] : [cell, ' '.repeat(width - widthOf([cell]) + 2)];
   };
   return rows.map((row) => hanging([indent, ...row.slice(0, -1).flatMap(padded)], ...row.slice(-1)));
-}
-
-/** Cuts a line to a width. */
-export function clip({ lead, body }: Line, columns: number): Line {
-  const spans = [...lead, ...body];
-  if (widthOf(spans) <= columns) return line(...spans);
-  const kept: Span[] = [];
-  for (const span of spans) {
-    const text = printable(textOf(span));
-    const { index, truncated } = truncatedWidth(text, { limit: Math.max(0, columns - 1 - widthOf(kept)) });
-    kept.push(withText(span, text.slice(0, index)));
-    if (truncated) break;
-  }
-  return line(...kept, dim('…'));
-}
-
-const NARROWEST_BODY = 24;
-const LONGEST_WRAPPED = 10_000;
-
-/** In a terminal, long lines wrap at words. In a pipe, a line stays one line. */
-export function render({ lead, body }: Line, stream: NodeJS.WriteStream): string {
-  const paint = (span: Span) =>
-    typeof span === 'string' ? printable(span) : styleText(span.style, printable(span.text), { stream });
-  const [start, rest] = [lead.map(paint).join(''), body.map(paint).join('')];
-  const { columns } = stream;
-  if (!columns || rest.length > LONGEST_WRAPPED || widthOf([...lead, ...body]) <= columns) {
-    return `${start}${rest}`.trimEnd();
-  }
-  const cramped = columns - widthOf(lead) < NARROWEST_BODY;
-  const indent = cramped ? 4 : widthOf(lead);
-  const wrapped = wrapAnsi(rest, Math.max(1, columns - indent), { hard: true });
-  const joint = `\n${' '.repeat(indent)}`;
-  return `${cramped && start.trim() ? start.trimEnd() + joint : start}${wrapped.replaceAll('\n', joint)}`;
 }

@@ -8,19 +8,21 @@ import { TASKS, waitingText } from './standing.ts';
 type Event = [paint: Paint, verb: string, text: string];
 
 const FAILURES: Record<NonNullable<ItemStatus['failure']>['cause'], string> = {
-  agent: 'the agent did not finish',
-  refused: 'the change was refused',
-  review: 'the reviewer sent it back',
-  gate: 'a gate is red',
-  conflict: 'it clashed with another change',
+  agent: 'not finished',
+  refused: 'refused',
+  review: 'sent back in review',
+  gate: 'red gate',
+  conflict: 'conflict',
 };
+
+const opening = (text: string): string => text.split(/\n+/, 3).join(' ');
 
 function itemEvents(before: ItemStatus | undefined, item: ItemStatus): Event[] {
   const { id, title, state, step, commit, attempts, failure } = item;
   const named = `${id}: ${title}`;
   const events: Event[] = [];
   if (before && attempts > before.attempts) {
-    const why = failure ? `: ${FAILURES[failure.cause]}. ${failure.detail}` : '';
+    const why = failure ? ` (${FAILURES[failure.cause]}): ${opening(failure.detail)}` : '';
     events.push([red, 'failed', `${id}, attempt ${attempts}${why}`]);
   }
   if (state === before?.state && step === before.step) return events;

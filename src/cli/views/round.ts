@@ -44,12 +44,17 @@ function gateRows({ name, green: isGreen, ms, tests, output }: GateBaseline): Sp
   ];
 }
 
-function trialView({ baseline: { commit, setup, gates }, model, price }: Trial): Line[] {
+function trialView(
+  { baseline: { commit, setup, gates }, model, price }: Trial,
+  { conversational }: Status,
+): Line[] {
   const priced = price ? `$${price.input} in, $${price.output} out, per million tokens` : 'price unknown';
   const rows = [
     ...(setup ? [['set-up', colour(setup.green), duration(setup.ms)]] : []),
     ...gates.flatMap(gateRows),
-    ...(model ? [['model', green('ready'), dotted(model, priced)]] : []),
+    conversational
+      ? ['model', green('ready'), dotted(model, priced)]
+      : ['agent', dim('not run'), model ?? ''],
   ];
   return titled(`Tried on ${shortId(commit)}`, table(rows));
 }
@@ -92,7 +97,7 @@ function commandsView({ checks: { setup, gates }, sandbox }: Status): Line[] {
   ]);
 }
 
-function limitsView({ limits, usage, signoffs }: Status, estimate: Estimate): Line[] {
+function limitsView({ limits, usage, signoffs, conversational }: Status, estimate: Estimate): Line[] {
   const { budget, timeouts, parallel, attempts, review } = limits;
   const money = usage.usd !== null && dollars(budget.usd);
   const forecast = [
@@ -103,7 +108,12 @@ function limitsView({ limits, usage, signoffs }: Status, estimate: Estimate): Li
   const rows = [
     [
       'budget',
-      dotted(money, passCount(budget.passes), `${amount(budget.tokens)} tokens`, duration(budget.time)),
+      dotted(
+        money,
+        passCount(budget.passes),
+        conversational && `${amount(budget.tokens)} tokens`,
+        duration(budget.time),
+      ),
     ],
     [
       'items',
@@ -127,7 +137,7 @@ export function roundView(status: Status, round: Outlook & { plan: Planned[] }):
       'Ground rules',
       round.groundRules.map((rule) => hanging(['  - '], gist(rule, 2000))),
     ),
-    trialView(round),
+    trialView(round, status),
     planView(round.plan),
     commandsView(status),
     limitsView(status, round.estimate),

@@ -48,7 +48,7 @@ export const STATES: Record<ItemStatus['state'], Paint> = {
 
 export const TASKS: Record<NonNullable<Status['task']>, string> = {
   discovery: 'holding the goal against the code',
-  trial: 'trying set-up, the gates and the agent on the base',
+  trial: 'trying set-up and the gates on the base',
   audit: 'holding what landed against the goal',
   delivery: 'running the gates on a fresh checkout',
   steer: 'turning your words into a change of plan',
