@@ -208,7 +208,7 @@ test('a database whose creation was cut short is made again, and a frozen worker
   const folder = join(service.newHome(), 'service');
   fs.mkdirSync(folder, { recursive: true });
   for (const file of ['temporal.db', 'temporal.db.unfinished']) fs.writeFileSync(join(folder, file), '');
-  setVariable('HANDOFF_HANG_SECONDS', '2');
+  setVariable('HANDOFF_HANG_SECONDS', '3');
 
   const { worker } = (await service.startService()).pids;
   process.kill(worker, 'SIGSTOP');
