@@ -38,8 +38,8 @@ function npm(text: string): string[] {
 function requirements(lines: string[]): string[] {
   return lines.flatMap((line) => {
     const requirement = line.replace(/(^|\s)#.*/, '').trim();
-    const address = /[\w+]+:\/\/\S+/.exec(requirement)?.[0].replace(/@[^/]*$/, '');
-    const name = /^[A-Za-z0-9][\w.-]*(?=$|[\s[<>=!~;@(])/
+    const address = /[\w+]{1,20}:\/\/\S+/.exec(requirement)?.[0].replace(/@[^/]*$/, '');
+    const name = /^[A-Za-z0-9][\w.-]{0,200}(?=$|[\s[<>=!~;@(])/
       .exec(requirement)?.[0]
       .toLowerCase()
       .replace(/[_.]/g, '-');
@@ -121,7 +121,7 @@ function cargo(text: string): string[] {
 }
 
 function goModules(text: string): string[] {
-  const local = captures(text, /([\w.~/-]+)(?: v\S+)? => \.{1,2}\//g);
+  const local = captures(text, /(?<!\S)([\w.~/-]+)(?: v\S+)? => \.{1,2}\//g);
   return captures(
     text,
     /(?:^[ \t]*(?:require )?|=> )([\w-]+\.[\w.~/-]+) v\d\S*[ \t]*(?:\/\/(?! indirect).*)?$/gm,

@@ -1,4 +1,5 @@
 import type { Edit, Line } from './edits.ts';
+import type { Place } from './places.ts';
 import { normalised } from './syntax/assertions.ts';
 import type { FunctionNode } from './syntax/grammar.ts';
 import { GRAMMARS } from './syntax/outline.ts';
@@ -79,7 +80,7 @@ const classOf = (node: Node) =>
 
 /** The classes that a source text extends. */
 export function parentsIn(text: string): string[] {
-  const headings = text.matchAll(/^[\w \t]*\bclass \w+ ?(\(|:|(<.*> )?extends )(.*)/gm);
+  const headings = text.matchAll(/\bclass \w{1,100} ?(\(|:|(<.{1,100}> )?extends )(.{1,200})/g);
   return [...headings].flatMap((heading) => heading[3]?.match(/\w+/g) ?? []);
 }
 
@@ -163,8 +164,6 @@ function conflicts(edit: Edit, tree: Tree | null, isFixture: boolean): Line[] {
     .filter(({ number, text }) => /^.{8}[0-9a-f]{40}/.test(text) || !(isData || quoted.has(number)))
     .slice(0, 1);
 }
-
-export type Place = 'source' | 'test' | 'fixture' | 'vendored';
 
 /** The gaps in a file before and after an edit. */
 export async function gapsIn(edit: Edit, place: Place): Promise<{ before: Gap[]; after: Gap[] }> {

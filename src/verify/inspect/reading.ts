@@ -4,7 +4,8 @@ import { isManifest } from './dependencies.ts';
 import { type Edit, LARGEST_READ, readEdits } from './edits.ts';
 import { evidenceOf } from './evidence.ts';
 import { holdsRunnerSettings } from './gates/runner-settings.ts';
-import { type Gap, gapsIn, type Place, parentsIn } from './hollow-code.ts';
+import { type Gap, gapsIn, parentsIn } from './hollow-code.ts';
+import { placeOf } from './places.ts';
 import { protectedRule } from './protected.ts';
 import { type Secret, secretsIn } from './secrets.ts';
 import type { Subject } from './subject.ts';
@@ -12,13 +13,6 @@ import { languageOf } from './syntax/tree.ts';
 import { readTestFile, type TestFile } from './test-changes.ts';
 
 const LARGEST_BINARY = 1_000_000;
-const VENDORED = /(^|\/)(vendor|third[_-]?party|node_modules|external|gtest|gmock|googletest)\//i;
-const FIXTURES = /(^|\/)(_*(test[-_]?)?fixtures?_*|test[-_]?data|__snapshots__)\//i;
-function placeOf(path: string, isTest: Subject['isTest']): Place {
-  if (FIXTURES.test(path)) return 'fixture';
-  if (VENDORED.test(path)) return 'vendored';
-  return isTest(path) ? 'test' : 'source';
-}
 
 function sizeEvidence(edit: Edit): Evidence[] {
   if (edit.blob === edit.oldBlob || edit.size <= (edit.isBinary ? LARGEST_BINARY : LARGEST_READ)) return [];

@@ -1,7 +1,8 @@
 import { type Edit, without } from './edits.ts';
 import { outline, type Unit, wordsOf } from './syntax/outline.ts';
+import { languageOf } from './syntax/tree.ts';
 
-/** A changed test file with the units in it, before and after. Both are null in a language that has no parser. */
+/** A changed test file with the units in it, before and after. Both are null if it is too long, or its language has no parser. */
 export type TestFile = { edit: Edit; was: Unit[] | null; is: Unit[] | null };
 
 export type Placed = Unit & { file: TestFile; neighbours: Unit[] };
@@ -10,12 +11,18 @@ export type Placed = Unit & { file: TestFile; neighbours: Unit[] };
 export type Pair = { was?: Placed; is?: Placed };
 
 export async function readTestFile(edit: Edit, isTest: (path: string) => boolean): Promise<TestFile> {
-  const read = (path: string, text: string) => outline(path, isTest(path) ? text : '');
-  const [was, is] = [await read(edit.oldPath, edit.before), await read(edit.path, edit.after)];
-  const [old = [], present = []] = [was?.signatures, is?.signatures];
-  const touched = new Set([...without(old, present, String), ...without(present, old, String)]);
-  const untouched = new Set(old.filter((signature) => !touched.has(signature)));
-  return { edit, was: was?.units(untouched) ?? null, is: is?.units(untouched) ?? null };
+  // A file that becomes a test, or ceases to be one, has no tests on its other side.
+  const read = (path: string, text: string, other: string) =>
+    isTest(path) && languageOf(path) ? outline(path, text) : outline(other, '');
+  const was = await read(edit.oldPath, edit.before, edit.path);
+  const is = await read(edit.path, edit.after, edit.oldPath);
+  if (!was || !is) return { edit, was: null, is: null };
+  const touched = new Set([
+    ...without(was.signatures, is.signatures, String),
+    ...without(is.signatures, was.signatures, String),
+  ]);
+  const untouched = new Set(was.signatures.filter((signature) => !touched.has(signature)));
+  return { edit, was: await was.units(untouched), is: await is.units(untouched) };
 }
 
 const bareName = ({ name }: Unit) => name.replace(/^.* > /s, '');

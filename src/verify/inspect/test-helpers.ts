@@ -58,7 +58,8 @@ async function findHelpers(
     )) {
       defined.delete(path);
       const file = await outline(path, after);
-      helpers.push(...(file?.units(new Set(file.signatures)).filter(({ is }) => is === 'helper') ?? []));
+      const units = (await file?.units(new Set(file.signatures))) ?? [];
+      helpers.push(...units.filter(({ is }) => is === 'helper'));
     }
     names = new Set(namesIn(helpers.filter(({ name }) => names.has(name)).flatMap(({ calls }) => calls)));
   }

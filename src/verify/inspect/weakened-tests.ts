@@ -1,7 +1,9 @@
 import type { Evidence } from '../../loop/texts.ts';
 import { type Line, without } from './edits.ts';
 import { evidenceOf, showEdit, showLines } from './evidence.ts';
+import { FIXTURES } from './places.ts';
 import { type Assertion, wordsOf } from './syntax/outline.ts';
+import { languageOf } from './syntax/tree.ts';
 import { addedCode, type Pair, type Placed, type TestFile } from './test-changes.ts';
 import type { Delegation } from './test-helpers.ts';
 
@@ -64,7 +66,7 @@ function linesAt(lines: string[], ranges: [number, number][]): Line[] {
   return [...new Set(numbers)].map((number) => ({ number, text: lines[number - 1] ?? '' }));
 }
 
-const UNPARSED_CODE =
+const CODE =
   /\.(rs|rb|java|kt|scala|groovy|cs|swift|php|exs|dart|lua|sh|bats|zig|[cm]?[jt]sx?|py|go|c|cc|cpp)$/;
 
 /** Existing tests that the change deletes, skips, strips of assertions or loosens. */
@@ -145,15 +147,16 @@ export function weakenedTests(files: TestFile[], pairs: Pair[], delegated: Deleg
     return report(why, ranges(gone), is.tautologies > was.tautologies ? [is.lines] : ranges(gained));
   });
 
-  const unparsed = files
-    .filter(
-      ({ edit, was }) =>
-        !was &&
-        edit.status === 'deleted' &&
-        UNPARSED_CODE.test(edit.path) &&
-        !/fixtures?\/|testdata\//.test(edit.path),
-    )
-    .filter(({ edit }) => share(wordsOf(edit.before), (word) => written.words.has(word)) < MOST)
-    .map(({ edit }) => evidenceOf('tests', edit, 'deletes a test file', showEdit(edit)));
-  return [...weakened, ...unparsed];
+  return [...weakened, ...files.flatMap((file) => unparsedLoss(file, written))];
+}
+
+/** Without a parser, all that can be told is that test code went and did not turn up again. */
+function unparsedLoss({ edit, was }: TestFile, written: Written): Evidence[] {
+  if (was || !CODE.test(edit.oldPath) || FIXTURES.test(edit.oldPath)) return [];
+  if (edit.status !== 'deleted' && !languageOf(edit.oldPath)) return [];
+  const lost = edit.removed.flatMap(({ text }) => wordsOf(text));
+  if (share(lost, (word) => written.words.has(word)) >= MOST) return [];
+  const why =
+    edit.status === 'deleted' ? 'deletes a test file' : 'takes lines out of a test file too long to parse';
+  return [evidenceOf('tests', edit, why, showEdit(edit))];
 }

@@ -16,7 +16,7 @@ const CANNOT_DEFINE =
   /\.(txt|md|rst|adoc|html|css|svg|png|jpg|csv|sql|lock|go|rs|java|c|cc|cpp|h|hpp|[jt]sx)$/i;
 
 const tokensOf = (text: string): string[] =>
-  text.replace(/^\s*(#(?!!)|\/\/).*/gm, '').match(/&&|\|\||[;|#!]|[^\s;|&"'`,()[\]{}\\]+/g) ?? [];
+  text.replace(/^[ \t]*(#(?!!)|\/\/).*/gm, '').match(/&&|\|\||[;|#!]|[^\s;|&"'`,()[\]{}\\]+/g) ?? [];
 const swallowsIn = (text: string) => text.match(SWALLOWS)?.length ?? 0;
 const stemOf = (path: string) => posix.basename(path).replace(/\..*/, '');
 

@@ -21,7 +21,7 @@ const MAKEFILES = ['GNUmakefile', 'makefile', 'Makefile'];
 function commandsOf(script: string): { words: string[]; isPiped: boolean }[] {
   const pieces = script
     .replace(/\\\n/g, ' ')
-    .replace(/^\s*#.*/gm, '')
+    .replace(/^[ \t]*#.*/gm, '')
     .replace(/\$[({]MAKE[)}]/g, 'make')
     .split(/(&&|\|\||[|;\n()`])/);
   return pieces.map((piece, index) => {

@@ -1,5 +1,15 @@
 import { type Claim, isBranch, isFalse } from './grammar.ts';
-import { fieldOf, isConstant, kindOf, type Node, partsOf, pathUpTo, statementsOf, textOf } from './tree.ts';
+import {
+  fieldOf,
+  findKinds,
+  isConstant,
+  kindOf,
+  type Node,
+  partsOf,
+  pathUpTo,
+  statementsOf,
+  textOf,
+} from './tree.ts';
 
 /** The same for two spellings that a formatter could turn into each other. */
 export function normalised(code: string): string {
@@ -68,31 +78,32 @@ function swallowsFailures(attempt: Node): boolean {
     const acts = statementsOf(partsOf(handler).at(-1) ?? null).some(
       (statement) => !/^(pass|return;?$|continue|print|console\.|\.\.\.)/.test(statement.text()),
     );
-    return catchesAll && !acts && !/^try\s*\{[^}]*\bassert\(.*catch \(\.\.\./s.test(attempt.text());
+    return catchesAll && !acts;
   });
 }
 
+const SURE_RETURN = /^return\b|^if \(?(true|True|1)\)?[\s:{]*return\b[\s;}]*$/;
+
 /** Tells the nodes of `body` that cannot fail it: after a `return`, under `if (false)`, or in a `try` that hides failures. */
-export function muffledIn(body: Node): (node: Node) => boolean {
-  const exit = statementsOf(body).find(
-    (statement) =>
-      kindOf(statement) === 'return_statement' ||
-      /^if \(?(true|True|1)\)?[\s:{]*return\b[\s;}]*$/.test(statement.text()),
-  );
-  const end = exit?.range().end.index ?? Number.POSITIVE_INFINITY;
+export function muffledIn(body: Node, branches: string[]): (node: Node) => boolean {
+  const statements = statementsOf(body);
+  const exit = statements.findIndex((statement) => SURE_RETURN.test(statement.text()));
+  // A function that is declared after the `return` is hoisted.
+  const unreached =
+    exit < 0
+      ? []
+      : statements.slice(exit + 1).filter((statement) => kindOf(statement) !== 'function_declaration');
+  const bypassed = findKinds(body, branches).flatMap((branch) => {
+    const condition = fieldOf(branch, 'condition');
+    const isMuffled = condition ? isFalse(condition) : swallowsFailures(branch);
+    return isMuffled
+      ? partsOf(branch).filter((part) => !/else|elif|catch|except|finally/.test(kindOf(part)))
+      : [];
+  });
+  const ranges = [...unreached, ...bypassed].map((node) => node.range());
   return (node) => {
-    const chain = [node, ...pathUpTo(node, body)];
-    // A function that is declared after the `return` is hoisted.
-    if (node.range().start.index >= end && !chain.some((above) => kindOf(above) === 'function_declaration'))
-      return true;
-    return chain.some((above, index) => {
-      const below = chain[index - 1];
-      if (!below || /else|elif|catch|except|finally/.test(kindOf(below))) return false;
-      if (kindOf(above) === 'try_statement') return swallowsFailures(above);
-      const condition =
-        /^(if_statement|while_statement|preproc_if)$/.test(kindOf(above)) && fieldOf(above, 'condition');
-      return condition ? isFalse(condition) : false;
-    });
+    const at = ranges.length > 0 ? node.range().start.index : 0;
+    return ranges.some(({ start, end }) => start.index <= at && at < end.index);
   };
 }
 

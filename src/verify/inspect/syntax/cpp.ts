@@ -120,7 +120,7 @@ function claim(node: Node): Claim | null {
 
 export const cpp: Grammar = {
   calls: ['call_expression'],
-  literals: ['string_literal', 'raw_string_literal', 'number_literal'],
+  branches: ['if_statement', 'while_statement', 'preproc_if'],
   statements: [
     'static_assert_declaration',
     'throw_statement',

@@ -67,7 +67,7 @@ function claim(node: Node): Claim | null {
 
 export const go: Grammar = {
   calls: ['call_expression'],
-  literals: ['interpreted_string_literal', 'raw_string_literal', 'int_literal', 'float_literal'],
+  branches: ['if_statement'],
   statements: [],
   tests,
   functions,

@@ -22,7 +22,8 @@ export type Claim = { is: 'assertion'; operands: Node[] } | { is: 'failure' };
 /** What one language's tests look like. */
 export type Grammar = {
   calls: string[];
-  literals: string[];
+  /** The kinds whose bodies may never run, or whose failures may be hidden. */
+  branches: string[];
   /** The kinds, besides calls, that `claim` may recognise. */
   statements: string[];
   tests(root: Node, path: string): TestNode[];

@@ -167,7 +167,7 @@ function claim(node: Node): Claim | null {
 
 export const javascript: Grammar = {
   calls: ['call_expression'],
-  literals: ['string', 'template_string', 'number', 'regex'],
+  branches: ['if_statement', 'while_statement', 'try_statement'],
   statements: ['throw_statement', 'member_expression'],
   tests,
   functions,

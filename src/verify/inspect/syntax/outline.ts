@@ -1,3 +1,5 @@
+import { setImmediate } from 'node:timers/promises';
+import { without } from '../edits.ts';
 import { isExact, isTautology, muffledIn, normalised, subjectsOf } from './assertions.ts';
 import { cpp } from './cpp.ts';
 import { go } from './go.ts';
@@ -73,32 +75,36 @@ function blankUnit(
   };
 }
 
-const isDocstring = (literal: Node) =>
-  kindOf(literal) === 'string_content' && literal.parent()?.parent()?.kind() === 'expression_statement';
+const COMMENT_OR_LITERAL =
+  /(?<!\S)(?:\/\/|#).*|("""[\s\S]*?"""|`[^`]*`|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\b\d\w*)/g;
+
+/** The words of the strings and numbers in a piece of code: the data by which a test is known after a rewrite. */
+const valuesOf = (code: string) =>
+  [...code.matchAll(COMMENT_OR_LITERAL)].flatMap(([, literal = '']) => wordsOf(literal));
 
 /** `parts` are the calls and statements of the unit, and `local` the functions that its file defines. */
-function readUnit(
+async function readUnit(
   grammar: Grammar,
   is: Unit['is'],
   found: TestNode,
   parts: Node[],
   local: Set<string>,
-): Unit {
+): Promise<Unit> {
   const { name, node, body } = found;
-  const literalsIn = (nodes: Node[]) => nodes.flatMap((part) => findKinds(part, grammar.literals));
-  const valuesOf = (literals: Node[]) => literals.flatMap((literal) => wordsOf(literal.text()));
   const describe = (claimed: Node, subjects: Node[], key: string, exact: boolean): Assertion => ({
     key: normalised(key),
     exact,
     words: subjects.flatMap((subject) => wordsOf(subject.text())),
-    values: valuesOf(literalsIn(subjects)),
+    values: subjects.flatMap((subject) => valuesOf(subject.text())),
     lines: linesOf(claimed),
   });
   const unit = blankUnit(is, found);
-  const isMuffled = muffledIn(body);
-  const messages = new Set<number>();
+  const isMuffled = muffledIn(body, grammar.branches);
+  const messages: string[][] = [];
 
-  for (const part of parts) {
+  for (const [index, part] of parts.entries()) {
+    // The worker has heartbeats to send, and the parser frees its nodes only between turns.
+    if (index % 500 === 0) await setImmediate();
     const names = grammar.calls.includes(kindOf(part)) ? namesOf(part) : [];
     const callee = names.at(-1);
     // What this file defines is judged by its body, whatever it is called.
@@ -113,8 +119,7 @@ function readUnit(
       const assertion = describe(part, subjects, (guard ?? part).text(), isExact(part, claim, subjects));
       if (guard) assertion.lines[0] = lineOf(guard);
       unit.assertions.push(assertion);
-      const operands = new Set(literalsIn(subjects).map((literal) => literal.id()));
-      for (const literal of literalsIn([part])) if (!operands.has(literal.id())) messages.add(literal.id());
+      messages.push(without(valuesOf(part.text()), assertion.values, String));
     } else if (callee && !isMuffled(part)) {
       const given = argumentsOf(part).filter(
         (argument) => !/function|lambda|func_literal/.test(kindOf(argument)),
@@ -130,9 +135,9 @@ function readUnit(
     }
   }
   if (is !== 'test') return unit;
-  const title = new Set(wordsOf(name));
-  const data = literalsIn([node]).filter((literal) => !messages.has(literal.id()) && !isDocstring(literal));
-  return { ...unit, values: valuesOf(data).filter((value) => !title.has(value)) };
+  const docstring = /^r?"""[\s\S]*?"""/.exec(body.text())?.[0] ?? '';
+  const prose = [...wordsOf(name), ...wordsOf(docstring), ...messages.flat()];
+  return { ...unit, values: without(valuesOf(node.text()), prose, String) };
 }
 
 const signatureOf = ({ name, skip, node }: TestNode) => `${name}\0${skip}\0${node.text()}`;
@@ -141,7 +146,7 @@ export type Outline = {
   /** One for each test, equal only for the very same test. */
   signatures: string[];
   /** The units of the file. Tests with one of the `untouched` signatures, usually most of them, are left blank. */
-  units(untouched: Set<string>): Unit[];
+  units(untouched: Set<string>): Promise<Unit[]>;
 };
 
 /** Null if the file cannot be parsed. */
@@ -158,23 +163,25 @@ export async function outline(path: string, text: string): Promise<Outline | nul
     .map((helper) => ({ ...helper, skip: Skip.never }));
   const local = new Set(helpers.map(({ name }) => name));
 
-  const units = (untouched: Set<string>) => {
+  const units = async (untouched: Set<string>) => {
     const taken = new Set<number>();
-    const read = (is: Unit['is'], group: TestNode[]) => {
-      const free = (part: Node) => !taken.has(part.id());
-      return group
-        .map((found) => ({
-          found,
-          parts: findKinds(found.body, [...grammar.calls, ...grammar.statements]).filter(free),
-        }))
-        .map(({ found, parts }) => {
-          for (const part of parts) taken.add(part.id());
-          const isBlank = is === 'test' && untouched.has(signatureOf(found));
-          return isBlank ? blankUnit(is, found) : readUnit(grammar, is, found, parts, local);
-        });
-    };
+    const read: Unit[] = [];
     const rest = { name: '', node: root, body: root, skip: Skip.never };
-    return [...read('test', tests), ...read('helper', helpers), ...read('rest', [rest])];
+    for (const [is, group] of [
+      ['test', tests],
+      ['helper', helpers],
+      ['rest', [rest]],
+    ] as const) {
+      const partsOf = ({ body }: TestNode) =>
+        findKinds(body, [...grammar.calls, ...grammar.statements]).filter((part) => !taken.has(part.id()));
+      // Nested helpers share their parts, so the whole group chooses before any part is taken.
+      for (const { found, parts } of group.map((found) => ({ found, parts: partsOf(found) }))) {
+        for (const part of parts) taken.add(part.id());
+        const isBlank = is === 'test' && untouched.has(signatureOf(found));
+        read.push(isBlank ? blankUnit(is, found) : await readUnit(grammar, is, found, parts, local));
+      }
+    }
+    return read;
   };
   return { signatures: tests.map(signatureOf), units };
 }

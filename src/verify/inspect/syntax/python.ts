@@ -124,7 +124,7 @@ function claim(node: Node): Claim | null {
 
 export const python: Grammar = {
   calls: ['call'],
-  literals: ['string_content', 'integer', 'float'],
+  branches: ['if_statement', 'while_statement', 'try_statement'],
   statements: ['assert_statement', 'raise_statement'],
   tests,
   functions,

@@ -5,7 +5,7 @@ export type Language = 'javascript' | 'python' | 'go' | 'cpp';
 export type Tree = { language: Language; root: Node };
 
 /** Longer files are generated or minified, and their trees would take hundreds of megabytes. */
-const LONGEST_SOURCE = 1_500_000;
+const LONGEST_SOURCE = 500_000;
 
 const PARSERS: [RegExp, Language, parser: string][] = [
   [/\.[cm]?ts$/i, 'javascript', 'TypeScript'],
@@ -62,18 +62,27 @@ export function statementsOf(block: Node | null): Node[] {
 
 export const argumentsOf = (call: Node): Node[] => partsOf(fieldOf(call, 'arguments'));
 
+/** For each kind of link in a chain of calls: the field that leads on, and the one that names the link. */
+const LINKS: Record<string, [next: string, name?: string]> = {
+  call: ['function'],
+  call_expression: ['function'],
+  member_expression: ['object', 'property'],
+  attribute: ['object', 'attribute'],
+  selector_expression: ['operand', 'field'],
+  field_expression: ['argument', 'field'],
+  qualified_identifier: ['name'],
+  template_function: ['name'],
+};
+const LONGEST_CHAIN = 40;
+
 /** The names along a call: `expect(a).not.toBe(1)` gives expect, not, toBe. */
 export function namesOf(call: Node): string[] {
   const names: string[] = [];
-  for (let node: Node | null = call; node; ) {
-    const link: Node = node;
-    const member = ['property', 'attribute', 'field', 'name']
-      .map((name) => fieldOf(link, name))
-      .find(Boolean);
-    node =
-      ['function', 'object', 'operand', 'argument'].map((name) => fieldOf(link, name)).find(Boolean) ?? null;
-    if (member) names.push(member.text().replace(/<.*/s, ''));
-    else if (!node) names.push(link.isLeaf() ? link.text() : '');
+  for (let node: Node | null = call; node && names.length < LONGEST_CHAIN; ) {
+    const [next, name]: [string?, string?] = LINKS[kindOf(node)] ?? [];
+    if (name) names.push(textOf(fieldOf(node, name)).replace(/<.*/s, ''));
+    if (!next) names.push(node.isLeaf() ? node.text() : '');
+    node = next ? fieldOf(node, next) : null;
   }
   return names.reverse();
 }
