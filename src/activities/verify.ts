@@ -1,3 +1,5 @@
+import { appendFile } from 'node:fs/promises';
+import { loopPaths } from '../home/paths.ts';
 import type { Activities } from '../loop/activities.ts';
 import { getText, putText } from '../repo/texts.ts';
 import { verifyCandidate } from '../verify/candidate.ts';
@@ -11,6 +13,7 @@ export const verify: Activities['verify'] = activity(async (order) => {
   const { repo } = site;
   const { item, work, parent, checks, parentChecks } = order;
   using _place = await gateCapacity.claim(order.loop, order.gatesAtOnce, site.signal);
+  await appendFile(loopPaths(order.loop).candidates, `${item.id} ${order.commit}\n`);
   const verification = await verifyCandidate(site, {
     ...{ candidate: order.commit, parent, work, checks, parentChecks },
     proofBase: item.trail.splitAt ?? parent,

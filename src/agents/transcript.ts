@@ -56,4 +56,4 @@ function speak(entry: Entry): [Line['who'], string][] {
 }
 
 /** Models and programs must not be able to drive the owner's terminal. */
-const printable = (text: string) => stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]/gu, '');
+export const printable = (text: string) => stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]/gu, '');

@@ -7,6 +7,7 @@ import type { Budget } from '../loop/state.ts';
 import { type Answer, answer, assertFewWords } from '../loop/verdicts.ts';
 import { openRepository } from '../repo/repository.ts';
 import { putText } from '../repo/texts.ts';
+import { forgetRedGates } from '../verify/gates/store.ts';
 import { type LoopRef, type LoopStatus, loopStatus, mustBeRestored } from './loops.ts';
 import { holdName } from './names.ts';
 import { readOutfit, storedEnvironment } from './readiness.ts';
@@ -64,6 +65,7 @@ export async function resumeLoop(
   const outfit = await readOutfit(loop.checkout, { grants: recorded?.grants, before, onProgress });
   assertHigher(budget, outfit.settings.budget);
   await writeJson(loopPaths(loop.id).environment, outfit.environment);
+  await forgetRedGates(loop.id);
   const settings = { stored: await putText(repo, outfit.settings), terms: outfit.terms };
   return send(loop, { is: 'resume', settings, budget }, onProgress);
 }

@@ -30,6 +30,8 @@ export function loopPaths(loopId: string) {
     passes: join(root, 'passes'),
     /** Results and logs of gates. */
     gates: join(root, 'gates'),
+    /** A line of "<item> <commit>" for each candidate that was verified, by which `logs` finds an item's gates. */
+    candidates: join(root, 'candidates.log'),
   };
 }
 

@@ -1,0 +1,76 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { asks, expect, passes, steps, test, waitsFor, writes } from '../harness/index.ts';
+
+test('a loop outlives its service, and then its database', async ({ project }) => {
+  const service = project.ownService();
+  const loop = await project.start({
+    A: writes('a.txt'),
+    B: passes(asks('Which database?'), steps(waitsFor('restored'), writes('b.txt'))),
+  });
+  await loop.untilWaiting();
+  await expect(project.restore()).rejects.toThrow('is running, so there is nothing to restore');
+
+  await service.kill();
+  expect(await loop.status()).toMatchObject({ serviceRunning: false, needsRestore: false });
+  await loop.answer('B', 'SQLite');
+
+  await service.deleteDatabase();
+  expect((await loop.status()).needsRestore).toBe(true);
+  await expect(loop.pause()).rejects.toThrow('handoff restore story');
+  await expect(loop.untilDelivered()).rejects.toThrow('handoff restore story');
+
+  expect((await project.restore()).id).toBe(loop.id);
+  project.cue('restored');
+  expect((await loop.untilDelivered()).needsRestore).toBe(false);
+  expect(loop.landed()).toEqual(['A', 'B']);
+  expect(project.briefs('A')).toHaveLength(1);
+  expect(project.briefs('B').at(-1)).toContain('SQLite');
+});
+
+test("a clone goes on from the two branches, and tells the loop's commits from the owner's", async ({ project }) => {
+  const loop = await project.start({
+    A: passes(asks('Shall I?'), writes('a.txt')),
+    B: { after: ['A'], does: passes(asks('Which database?'), writes('b.txt')) },
+  });
+  await loop.untilWaiting();
+  await loop.pause();
+  await loop.answer('A', 'Go on');
+  const docsBeforeA = project.git('rev-parse', loop.docsBranch);
+  await loop.resume();
+  await loop.untilItem('B', 'parked');
+  await loop.stop();
+  // The doc branch lags behind the code, on which the owner has put a commit that poses as another loop's item B.
+  project.git('branch', '--force', loop.docsBranch, docsBeforeA);
+  project.git('switch', '--quiet', loop.branch);
+  project.commit({ 'mine.txt': 'Mine\n' }, 'Mine\n\nHandoff-Loop: other\nHandoff-Item: B');
+  project.git('switch', '--quiet', 'main');
+
+  const clone = project.clone();
+  await expect(clone.loop('story')).rejects.toThrow('handoff restore story');
+  await expect(clone.restore('stroy')).rejects.toThrow('Did you mean "story"?');
+  const copy = await clone.restore();
+  expect(await copy.states()).toEqual({ A: 'done', B: 'open' });
+
+  await copy.resume();
+  await copy.untilDelivered();
+  expect(copy.files()).toEqual(['README.md', 'a.txt', 'b.txt', 'mine.txt']);
+  expect(project.briefs('A')).toHaveLength(2);
+});
+
+test("removing ends the passes, and spares a checked-out branch and the owner's commits", async ({ project }) => {
+  const loop = await project.start({ A: steps('echo $$ > "$BACKSTAGE/pid"', waitsFor('never')) });
+  await project.untilAwaited('never');
+  project.git('switch', '--quiet', loop.branch);
+  project.commit({ 'mine.txt': 'Mine\n' });
+  await expect(loop.remove({ force: true })).rejects.toThrow(`is checked out in ${project.root}`);
+  project.git('switch', '--quiet', 'main');
+  await expect(loop.remove()).rejects.toThrow('has a commit of your own');
+  expect((await loop.status()).phase).toBe('running');
+
+  project.git('branch', 'kept', loop.branch);
+  await Promise.all([loop.remove(), loop.remove()]);
+  expect(() => process.kill(Number(readFileSync(`${project.backstage}/pid`, 'utf8')), 0)).toThrow('ESRCH');
+  expect(existsSync(loop.paths.root)).toBe(false);
+  expect(project.git('branch', '--format=%(refname:short)')).toBe('kept\nmain');
+  await expect(loop.status()).rejects.toThrow('has been removed');
+});
