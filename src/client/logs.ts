@@ -29,7 +29,8 @@ export async function* loopLogs(loop: LoopRef, options: { item?: string } = {}):
       runs.pop();
       // The oldest logs are removed as the loop goes on.
       const text = await readFile(run.path, 'utf8').then(printable, () => null);
-      if (text !== null) yield { is: 'gate', gate: run.gate, item: run.item, at: new Date(run.at).toISOString(), text };
+      if (text !== null)
+        yield { is: 'gate', gate: run.gate, item: run.item, at: new Date(run.at).toISOString(), text };
     }
   }
 
@@ -49,13 +50,19 @@ export async function* loopLogs(loop: LoopRef, options: { item?: string } = {}):
 async function gateRuns(loop: LoopRef, base: string, wanted: string | undefined) {
   const repo = await openRepository(loop.id);
   const noted = await readFile(loopPaths(loop.id).candidates, 'utf8').catch(() => '');
-  const candidates = [...noted.matchAll(/^(\S+) (\w+)\n/gm)].map(([, item = '', commit = '']) => ({ item, commit }));
-  const gated = wanted ? candidates.filter(({ item }) => item === wanted) : [{ item: null, commit: base }, ...candidates];
+  const candidates = [...noted.matchAll(/^(\S+) (\w+)\n/gm)].map(([, item = '', commit = '']) => ({
+    item,
+    commit,
+  }));
+  const gated = wanted
+    ? candidates.filter(({ item }) => item === wanted)
+    : [{ item: null, commit: base }, ...candidates];
 
   const runs = new Map<string, { gate: string; item: string | null; at: number; path: string }>();
   for (const { item, commit } of gated) {
     // Candidates with the same tree share their logs.
-    for (const log of await gateLogs(repo, commit)) if (!runs.has(log.path)) runs.set(log.path, { ...log, item });
+    for (const log of await gateLogs(repo, commit))
+      if (!runs.has(log.path)) runs.set(log.path, { ...log, item });
   }
   return [...runs.values()].sort((a, b) => b.at - a.at);
 }

@@ -19,11 +19,17 @@ test.each([
   ['', { sandbox: 'auto' }],
   ['# Nothing yet\n---\n', { sandbox: 'auto' }],
   ['agent:\nbudget:\nprotect:\nsandbox:\n', { agent: { kind: 'builtin' }, protect: [], sandbox: 'auto' }],
-  ['Agent: {KIND: Command, command: a, Base_URL: "http://a/v1"}', { agent: { kind: 'command', baseUrl: 'http://a/v1' } }],
+  [
+    'Agent: {KIND: Command, command: a, Base_URL: "http://a/v1"}',
+    { agent: { kind: 'command', baseUrl: 'http://a/v1' } },
+  ],
   ['sandbox: None\nreview: no\nparallel: "3"', { sandbox: 'none', review: false, parallel: 3 }],
   ['protect: LICENSE\nsandbox: {ports: 5432}', { protect: ['LICENSE'], sandbox: { ports: [5432] } }],
   ['tests: test/**, src/*.{a,b}', { tests: ['test/**', 'src/*.{a,b}'] }],
-  ['gates: {test: true, 1.10: false}\nagent: {model: 4.10}', { gates: { test: 'true', '1.10': 'false' }, agent: { model: '4.10' } }],
+  [
+    'gates: {test: true, 1.10: false}\nagent: {model: 4.10}',
+    { gates: { test: 'true', '1.10': 'false' }, agent: { model: '4.10' } },
+  ],
   ['{"$schema": "x", "timeouts": {"pass": "2H"}}', { timeouts: { pass: 7_200_000 } }],
 ])('settings read as meant: %j', async (text, meant) => {
   expect(await settings(text)).toMatchObject(meant);
@@ -46,20 +52,30 @@ test.each([
   ['protect:\n  - *.lock', 'handoff.yaml:2: YAML takes "*" for a reference. Write "*.lock" in quotes.'],
   ['parallel: 1\n---\nparallel: 2', 'handoff.yaml:2: a second document'],
   ['just words', 'handoff.yaml:1: the file must be a map'],
-  ['gates: {test: a}\nexclusive: [tset]', 'handoff.yaml:2: exclusive names "tset", which is not a gate. Did you mean "test"?'],
+  [
+    'gates: {test: a}\nexclusive: [tset]',
+    'handoff.yaml:2: exclusive names "tset", which is not a gate. Did you mean "test"?',
+  ],
   ['agent:\n  kind: command', 'handoff.yaml:2: agent.kind is "command". Add agent.command'],
   ['agent:\n  command: ./a.sh', 'handoff.yaml:2: the built-in agent would not run agent.command.'],
   [Buffer.from('setup: caf\xe9', 'latin1'), 'Cannot read handoff.yaml: it is not UTF-8 text.'],
 ])('settings are refused with their line: %j', async (text, message) => {
-  await expect(settings(text)).rejects.toMatchObject({ name: 'Mistake', message: expect.stringContaining(message) });
+  await expect(settings(text)).rejects.toMatchObject({
+    name: 'Mistake',
+    message: expect.stringContaining(message),
+  });
 });
 
 test('a key pasted in place of its variable is refused, and not shown', async () => {
-  await expect(settings('agent: {apiKeyEnv: sk-dummy}')).rejects.toThrow(/^(?!.*sk-dummy).*name of a variable/);
+  await expect(settings('agent: {apiKeyEnv: sk-dummy}')).rejects.toThrow(
+    /^(?!.*sk-dummy).*name of a variable/,
+  );
 });
 
 test('settings under a name that would be ignored are refused', async () => {
-  await expect(readSettings(folderWith({ 'handoff.yml': 'parallel: 1' }))).rejects.toThrow('Rename it to handoff.yaml');
+  await expect(readSettings(folderWith({ 'handoff.yml': 'parallel: 1' }))).rejects.toThrow(
+    'Rename it to handoff.yaml',
+  );
 });
 
 test('a plan keeps its ids as typed, shares keys by anchor, and gets a goal from its name', async () => {
@@ -79,7 +95,11 @@ test('a plan keeps its ids as typed, shares keys by anchor, and gets a goal from
 });
 
 test('a plan may be JSON, indented with tabs', async () => {
-  const items = [{ id: 1, title: 'One' }, { id: 'B', title: 'Two', after: [1] }, { id: 'C', title: 'Three', after: ['b'] }];
+  const items = [
+    { id: 1, title: 'One' },
+    { id: 'B', title: 'Two', after: [1] },
+    { id: 'C', title: 'Three', after: ['b'] },
+  ];
   const read = await plan(JSON.stringify({ goal: 'Count', items }, null, '\t'), 'plan.json');
   expect(read.items.map(({ after }) => after)).toEqual([[], ['1'], ['B']]);
 });
@@ -89,14 +109,23 @@ test.each([
   ['', 'plan.yaml:1: items is missing or empty.'],
   [`${A}  - id: B`, 'plan.yaml:3: title is missing or empty.'],
   [`${A}  - Do the rest`, 'plan.yaml:3: an item must be a map'],
-  [`${A}  - {id: B, title: b, kind: fix}`, 'plan.yaml:3: kind must be change or refactor or test or chore or study, not "fix".'],
+  [
+    `${A}  - {id: B, title: b, kind: fix}`,
+    'plan.yaml:3: kind must be change or refactor or test or chore or study, not "fix".',
+  ],
   [`${A}  - {id: ../B, title: b}`, 'plan.yaml:3: id cannot be "../B"'],
   [`${A}  - {id: a, title: b}`, 'plan.yaml:3: the id "a" is used twice'],
   [`${A}  - id: B\n    title: b\n    after: [Z]`, 'plan.yaml:5: item B comes after "Z"'],
-  [`${A}  - {id: B, title: b, after: C}\n  - {id: C, title: c, after: B}`, 'plan.yaml:3: the items form a cycle, B → C → B'],
+  [
+    `${A}  - {id: B, title: b, after: C}\n  - {id: C, title: c, after: B}`,
+    'plan.yaml:3: the items form a cycle, B → C → B',
+  ],
   [`${A}  - id: B\n    title: Fix: the parser`, 'plan.yaml:4: this is not valid YAML'],
 ])('a plan is refused with its line: %j', async (text, message) => {
-  await expect(plan(text)).rejects.toMatchObject({ name: 'Mistake', message: expect.stringContaining(message) });
+  await expect(plan(text)).rejects.toMatchObject({
+    name: 'Mistake',
+    message: expect.stringContaining(message),
+  });
 });
 
 test('input past the limits is refused before it is parsed or expanded', async () => {
@@ -104,18 +133,31 @@ test('input past the limits is refused before it is parsed or expanded', async (
   await expect(plan('items: &a [{<<: &b {<<: *b}}]')).rejects.toThrow('merges too many maps');
   const wide = `items:\n  - &a {id: A, title: a, reads: [${'a,'.repeat(1000)}]}\n${'  - *a\n'.repeat(1000)}`;
   await expect(plan(wide)).rejects.toThrow('holds over 500000 values');
-  await expect(readPlan(temporaryFolder(), 'absent.yaml')).rejects.toThrow('Cannot read absent.yaml: there is no such file.');
+  await expect(readPlan(temporaryFolder(), 'absent.yaml')).rejects.toThrow(
+    'Cannot read absent.yaml: there is no such file.',
+  );
 });
 
 test.each([
   [{}, null, {}],
   [{ 'package.json': '{"scripts": {"test": "echo \\"Error: no test specified\\""}}' }, null, {}],
-  [{ 'package.json': '{"scripts": {"test": "a", "lint": "b"}}', 'package-lock.json': '' }, 'npm ci', { lint: 'npm run lint', test: 'npm run test' }],
-  [{ 'go.mod': '', 'Cargo.toml': '' }, null, { vet: 'go vet ./...', test: 'go test ./...', 'test 3': 'cargo test' }],
+  [
+    { 'package.json': '{"scripts": {"test": "a", "lint": "b"}}', 'package-lock.json': '' },
+    'npm ci',
+    { lint: 'npm run lint', test: 'npm run test' },
+  ],
+  [
+    { 'go.mod': '', 'Cargo.toml': '' },
+    null,
+    { vet: 'go vet ./...', test: 'go test ./...', 'test 3': 'cargo test' },
+  ],
   [{ 'uv.lock': '' }, 'uv sync --frozen', { test: 'uv run --with pytest pytest' }],
   [{ Makefile: 'all:\ntest: all\n' }, null, { test: 'make test' }],
 ])('gates are inferred from %j', (files, setup, gates) => {
-  expect(inferChecks({ has: (name) => name in files, text: (name) => files[name] ?? '' })).toEqual({ setup, gates });
+  expect(inferChecks({ has: (name) => name in files, text: (name) => files[name] ?? '' })).toEqual({
+    setup,
+    gates,
+  });
 });
 
 test.each([

@@ -27,7 +27,9 @@ test('a loop outlives its service, and then its database', async ({ project }) =
   expect(project.briefs('B').at(-1)).toContain('SQLite');
 });
 
-test("a clone goes on from the two branches, and tells the loop's commits from the owner's", async ({ project }) => {
+test("a clone goes on from the two branches, and tells the loop's commits from the owner's", async ({
+  project,
+}) => {
   const loop = await project.start({
     A: passes(asks('Shall I?'), writes('a.txt')),
     B: { after: ['A'], does: passes(asks('Which database?'), writes('b.txt')) },
@@ -57,7 +59,9 @@ test("a clone goes on from the two branches, and tells the loop's commits from t
   expect(project.briefs('A')).toHaveLength(2);
 });
 
-test("removing ends the passes, and spares a checked-out branch and the owner's commits", async ({ project }) => {
+test("removing ends the passes, and spares a checked-out branch and the owner's commits", async ({
+  project,
+}) => {
   const loop = await project.start({ A: steps('echo $$ > "$BACKSTAGE/pid"', waitsFor('never')) });
   await project.untilAwaited('never');
   project.git('switch', '--quiet', loop.branch);
