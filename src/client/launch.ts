@@ -12,6 +12,8 @@ import type { Repository } from '../repo/repository.ts';
 import { removeFolder } from '../repo/slot.ts';
 import { readerOf } from '../repo/texts.ts';
 import { connect, type ServiceConnection } from '../service/connection.ts';
+import { serviceStatus, stopService } from '../service/control.ts';
+import { databaseId } from '../service/files.ts';
 import { type Identity, isWhole, type LoopRef, readIdentity } from './loops.ts';
 import { holdNameIfFree, nameIn } from './names.ts';
 import { startWorkflow, workflowState } from './workflow.ts';
@@ -29,7 +31,7 @@ type Launch = {
 /** The caller holds the loop's name. */
 export async function launch({ loop, key, prepare, onProgress }: Launch): Promise<void> {
   const paths = loopPaths(loop.id);
-  const connecting = connect(onProgress);
+  const connecting = stopIfDatabaseIsGone().then(() => connect(onProgress));
   // A failure is met where the connection is awaited.
   const settled = connecting.catch(() => null);
   try {
@@ -54,6 +56,12 @@ export async function launch({ loop, key, prepare, onProgress }: Launch): Promis
   } finally {
     await (await settled)?.[Symbol.asyncDispose]();
   }
+}
+
+/** A server goes on with a database file that was deleted under it, and would take the loop along when it ends. */
+async function stopIfDatabaseIsGone(): Promise<void> {
+  const { running, uiUrl } = await serviceStatus();
+  if (running && uiUrl !== null && databaseId() === null) await stopService();
 }
 
 async function firstSnapshot(repo: Repository, state: Loop): Promise<Snapshot> {

@@ -11,7 +11,7 @@ import { fields, ownerGit } from '../repo/git.ts';
 import { repositoryRoot } from '../repo/root.ts';
 import { removeFolder } from '../repo/slot.ts';
 import { connect } from '../service/connection.ts';
-import { isWhole, type LoopRef, readIdentity } from './loops.ts';
+import { isWhole, type LoopRef, loopStatus, readIdentity } from './loops.ts';
 import { holdName } from './names.ts';
 import { nullIfGone } from './workflow.ts';
 
@@ -30,7 +30,7 @@ export async function removeLoop(loop: LoopRef, { force = false }: { force?: boo
     const branches = [branchOf(loop.name), docsBranchOf(loop.name)];
     const checkout = await survivingCheckout(loop);
     if (checkout) await assertNotCheckedOut(checkout, branches);
-    if (checkout && !force) await assertNoOwnCommits(checkout, loop.name);
+    if (checkout && !force) await assertNoOwnCommits(checkout, loop);
     await endWorkflow(loop);
     if (checkout) await removeBranches(checkout, branches);
     await rm(paths.snapshot, { force: true });
@@ -59,23 +59,37 @@ async function assertNotCheckedOut(checkout: string, branches: string[]): Promis
   }
 }
 
-async function assertNoOwnCommits(checkout: string, name: string): Promise<void> {
-  const branch = branchOf(name);
+async function assertNoOwnCommits(checkout: string, loop: LoopRef): Promise<void> {
+  const branch = branchOf(loop.name);
   if (!(await branchCommit(checkout, branch))) return;
-  const elsewhere = ['--not', `--exclude=${branch}`, '--branches', '--tags', '--remotes'];
-  const notTheLoops = ['--no-merges', '--invert-grep', `--grep=^Handoff-Loop: ${name}$`];
-  const { text } = await ownerGit(checkout, [
-    'rev-list',
-    '--count',
-    ...notTheLoops,
+  const format = '--format=%H %(trailers:key=Handoff-Item,valueonly,unfold,separator=%x20)';
+  const onlyHere = [
     `refs/heads/${branch}`,
-    ...elsewhere,
+    '--not',
+    `--exclude=${branch}`,
+    '--branches',
+    '--tags',
+    '--remotes',
+  ];
+  const { text } = await ownerGit(checkout, [
+    'log',
+    '-z',
+    '--no-merges',
+    '--no-show-signature',
+    format,
+    ...onlyHere,
     '--',
   ]);
-  if (text === '0') return;
+  const landed = new Map((await loopStatus(loop)).items.map(({ id, commit }) => [id, commit]));
+  // An item's commit that the owner has amended is theirs. The branch shows a landing just before the status does.
+  const own = fields(text).filter((entry) => {
+    const [commit, item = ''] = entry.split(' ');
+    return landed.get(item) !== commit && landed.get(item) !== null;
+  });
+  if (own.length === 0) return;
   throw new Mistake(
-    `${branch} has ${text === '1' ? 'a commit' : `${text} commits`} of your own that no other branch has. ` +
-      `To keep them: git branch ${name}-kept ${branch}. To delete them too, add --force.`,
+    `${branch} has ${own.length === 1 ? 'a commit' : `${own.length} commits`} of your own that no other branch has. ` +
+      `To keep them: git branch ${loop.name}-kept ${branch}. To delete them too, add --force.`,
   );
 }
 

@@ -16,7 +16,7 @@ import { putText } from '../repo/texts.ts';
 import type { ServiceConnection } from '../service/connection.ts';
 import { launch } from './launch.ts';
 import { type LoopBranch, loopBranches } from './loop-branches.ts';
-import { type LoopRef, listLoops } from './loops.ts';
+import { type LoopRef, listLoops, loopStatus, movesByItself } from './loops.ts';
 import { assertName, holdName, mintId } from './names.ts';
 import { didYouMean } from './nearest.ts';
 import { readOutfit, requireCheckout, storedEnvironment } from './readiness.ts';
@@ -48,15 +48,12 @@ export async function restoreLoop(cwd: string, name: string, onProgress?: OnProg
   await readOutfit(root, { before });
 
   async function prepare(connecting: Promise<ServiceConnection>) {
-    if (known && (await workflowState(await connecting, loop.id)) === 'RUNNING') {
-      throw new Mistake(
-        `Loop ${name} is running, so there is nothing to restore. "handoff status ${name}" shows it.`,
-      );
-    }
+    if (known) await assertLost(await connecting, known);
     const repo = await createRepository(loop.id, root, seed ?? '');
     if (docs) await adoptDocs(repo, docs);
     const recorded = await recordedLoop(repo);
     if (!recorded) throw noDocSet(name, branches);
+    if (recorded.id !== loop.id) await assertOriginalAtRest(recorded.id);
     await gatherCommits(repo, recorded, code);
     const recovered = (await recoverLoop(repo, loop)) ?? recorded;
 
@@ -75,6 +72,26 @@ export async function restoreLoop(cwd: string, name: string, onProgress?: OnProg
   }
   await launch({ loop, key, prepare, onProgress });
   return loop;
+}
+
+async function assertLost(service: ServiceConnection, { id, name }: LoopRef): Promise<void> {
+  if ((await workflowState(service, id)) !== 'RUNNING') return;
+  if (existsSync(loopPaths(id).repository)) {
+    throw new Mistake(
+      `Loop ${name} is running, so there is nothing to restore. "handoff status ${name}" shows it.`,
+    );
+  }
+  await service.client.workflow.getHandle(id).terminate('Its repository is gone, and it is being restored');
+}
+
+/** A copy of a loop that is at work would do all of that work a second time. */
+async function assertOriginalAtRest(id: string): Promise<void> {
+  const original = (await listLoops(null)).find((loop) => loop.id === id);
+  const status = original && (await loopStatus(original));
+  if (!original || !status || status.needsRestore || !movesByItself(status)) return;
+  throw new Mistake(
+    `Loop ${original.name} is running in ${original.checkout}. Stop it first: handoff stop ${id}`,
+  );
 }
 
 /** The first of the branches, unless a later one has gone on from it, as after a fetch of another machine's work. */

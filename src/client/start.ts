@@ -68,7 +68,7 @@ export async function startLoop(options: StartOptions): Promise<LoopRef> {
       terms,
       charter: await putText<Charter>(repo, { goal, report: '', groundRules: [], facts: [] }),
       items: items?.map((item, index) => outlineOf(item, refs[index] ?? '')) ?? null,
-      proposed: infers ? await checksAt(repo, base.commit) : undefined,
+      proposed: infers ? await checksAt(repo, base.commit, terms.setup !== null) : undefined,
       takeDefaults: options.takeDefaults || task !== undefined,
     };
     return { repo, environment, state: beginLoop(beginning, Date.now()) };
@@ -141,11 +141,9 @@ async function obstacleTo(root: string, name: string, goal: string) {
   return { mistake: new Mistake(message), isTwin: false };
 }
 
-async function checksAt(repo: Repository, commit: string): Promise<Checks> {
+async function checksAt(repo: Repository, commit: string, hasSetup: boolean): Promise<Checks> {
   const paths = new Set((await listFiles(repo, commit)).map(({ path }) => path));
   const texts = await Promise.all(MANIFESTS.map((name) => readFileAt(repo, commit, name)));
-  return inferChecks({
-    has: (name) => paths.has(name),
-    text: (name) => texts[MANIFESTS.indexOf(name)] ?? '',
-  });
+  const text = (name: string) => texts[MANIFESTS.indexOf(name)] ?? '';
+  return inferChecks({ has: (name) => paths.has(name), text }, hasSetup);
 }

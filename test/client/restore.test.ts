@@ -1,4 +1,5 @@
 import { existsSync, readFileSync } from 'node:fs';
+import { setTimeout } from 'node:timers/promises';
 import { asks, expect, passes, steps, test, waitsFor, writes } from '../harness/index.ts';
 
 test('a loop outlives its service, and then its database', async ({ project }) => {
@@ -10,12 +11,15 @@ test('a loop outlives its service, and then its database', async ({ project }) =
   await loop.untilWaiting();
   await expect(project.restore()).rejects.toThrow('is running, so there is nothing to restore');
 
+  // The answer gets as far as the server, and then everything dies.
+  process.kill((await service.status()).pids.worker, 'SIGSTOP');
+  const answering = loop.answer('B', 'SQLite');
+  await setTimeout(500);
   await service.kill();
-  expect(await loop.status()).toMatchObject({ serviceRunning: false, needsRestore: false });
-  await loop.answer('B', 'SQLite');
+  expect((await answering).needsRestore).toBe(false);
 
   await service.deleteDatabase();
-  expect((await loop.status()).needsRestore).toBe(true);
+  expect(await loop.status()).toMatchObject({ serviceRunning: false, needsRestore: true });
   await expect(loop.pause()).rejects.toThrow('handoff restore story');
   await expect(loop.untilDelivered()).rejects.toThrow('handoff restore story');
 
@@ -63,7 +67,8 @@ test("removing ends the passes, and spares a checked-out branch and the owner's 
   project,
 }) => {
   const loop = await project.start({ A: steps('echo $$ > "$BACKSTAGE/pid"', waitsFor('never')) });
-  await project.untilAwaited('never');
+  await Promise.all([project.untilAwaited('never'), loop.untilItem('A', 'working')]);
+  await expect(project.clone().restore()).rejects.toThrow(`is running in ${project.root}`);
   project.git('switch', '--quiet', loop.branch);
   project.commit({ 'mine.txt': 'Mine\n' });
   await expect(loop.remove({ force: true })).rejects.toThrow(`is checked out in ${project.root}`);

@@ -42,7 +42,7 @@ function node({ has, text }: RootFiles): Checks | null {
   return { setup, gates: Object.fromEntries(gates) };
 }
 
-function python({ has, text }: RootFiles): Checks | null {
+function python({ has, text }: RootFiles, hasSetup: boolean): Checks | null {
   if (has('uv.lock')) return { setup: 'uv sync --frozen', gates: { test: 'uv run --with pytest pytest' } };
   if (has('poetry.lock')) return { setup: 'poetry install', gates: { test: 'poetry run pytest' } };
   const packages = [
@@ -50,6 +50,7 @@ function python({ has, text }: RootFiles): Checks | null {
     ...['requirements.txt', 'requirements-dev.txt'].filter(has).map((file) => `-r ${file}`),
   ];
   if (packages.length === 0 && !['pyproject.toml', 'pytest.ini'].some(has)) return null;
+  if (hasSetup) return { setup: null, gates: { test: 'PATH=".venv/bin:$PATH" python3 -m pytest' } };
   const setup = `python3 -m venv .venv && .venv/bin/pip install ${[...packages, 'pytest'].join(' ')}`;
   return { setup, gates: { test: '.venv/bin/python -m pytest' } };
 }
@@ -64,9 +65,14 @@ const BY_MANIFEST: Record<string, Gates> = {
   },
 };
 
-export function inferChecks(files: RootFiles): Checks {
+/** `hasSetup`: the owner's own set-up will run in place of the inferred one. */
+export function inferChecks(files: RootFiles, hasSetup = false): Checks {
   const simple = Object.entries(BY_MANIFEST).filter(([manifest]) => files.has(manifest));
-  const found = [node(files), python(files), ...simple.map(([, gates]) => ({ setup: null, gates }))];
+  const found = [
+    node(files),
+    python(files, hasSetup),
+    ...simple.map(([, gates]) => ({ setup: null, gates })),
+  ];
   const gates: Gates = {};
   for (const [name, command] of found.flatMap((checks) => Object.entries(checks?.gates ?? {}))) {
     gates[name in gates ? `${name} ${Object.keys(gates).length + 1}` : name] = command;
