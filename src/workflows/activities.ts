@@ -1,4 +1,4 @@
-import { ActivityCancellationType, proxyActivities } from '@temporalio/workflow';
+import { ActivityCancellationType, proxyActivities, uuid4 } from '@temporalio/workflow';
 import type { Activities } from '../loop/activities.ts';
 import type { Job } from '../loop/jobs.ts';
 import type { Loop } from '../loop/state.ts';
@@ -7,6 +7,8 @@ import { summaryOf } from './story.ts';
 function proxy(summary: string, cancellationType: ActivityCancellationType): Activities {
   return proxyActivities<Activities>({
     summary,
+    // A result's signature is bound to this id. The default ones repeat after continue-as-new.
+    activityId: uuid4(),
     cancellationType,
     // A dead worker is noticed by its heartbeats. Passes and gates keep their own, shorter, timeouts.
     heartbeatTimeout: '6s',
@@ -22,4 +24,7 @@ export function activitiesFor(loop: Loop, job: Job): Activities {
   return proxy(summaryOf(loop, job), 'pass' in job ? WAIT_CANCELLATION_COMPLETED : TRY_CANCEL);
 }
 
-export const { record } = proxy('Record the doc set and the status', ActivityCancellationType.TRY_CANCEL);
+export function record(loop: Loop) {
+  const { record } = proxy('Record the doc set and the status', ActivityCancellationType.TRY_CANCEL);
+  return record({ loop: loop.id });
+}

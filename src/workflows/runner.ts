@@ -19,8 +19,8 @@ export type Finished = { accept: Change; always?: Change };
 /** A busy loop is recorded at most this often, so that the record does not compete with the work. */
 const RECORD_EVERY_MS = 500;
 
-function signed<Result>(result: Result | null): Result {
-  if (result === null) throw new TemporalFailure('An activity was answered by a worker of another home.');
+function signed<Result>(result: Result | null | undefined): Result {
+  if (result == null) throw new TemporalFailure('An activity was answered by a worker of another home.');
   return result;
 }
 
@@ -133,7 +133,7 @@ export class Runner {
     if (!awaited()) await condition(awaited, RECORD_EVERY_MS);
 
     const { receipts } = this.loop;
-    const recorded = await record({ loop: this.loop.id }).catch(() => null);
+    const recorded = await record(this.loop).catch(() => null);
     if (recorded) this.#recorded = { revision: recorded.revision, receipts };
     else await condition(() => false, '2s');
     this.#recording = false;

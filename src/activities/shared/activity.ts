@@ -13,7 +13,7 @@ const MOST_ATTEMPTS = 3;
 /** Heartbeats while `body` runs. An error that retries have not cured goes to the workflow, which tells the owner. */
 export function activity<Input, Output>(body: (order: Input) => Promise<Output>) {
   return async (order: Input): Promise<Output> => {
-    if (order === null) throw ApplicationFailure.nonRetryable('This order was not signed by this home.');
+    if (order == null) throw ApplicationFailure.nonRetryable('This order was not signed by this home.');
     const context = Context.current();
     const beating = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
     try {
