@@ -54,7 +54,7 @@ ${input ? 'cat |' : 'exec </dev/null;'} {
   trap : TERM INT HUP
   (ulimit -S -x ${mark} || ulimit -S -w ${mark}; export HANDOFF_MARK=${mark}
    text=$1; shift; exec "$@" $shell -c "$text" 2>&1)
-  printf '%s%s\\n' ${closing} $?; times; echo .
+  printf '%s%s\\n' '${closing}' $?; times; echo .
 } | (trap '' TERM INT HUP; exec cat)`;
 
 /** Reads what follows the closing word: the exit code, then the shell's own times and its children's. */
@@ -78,10 +78,10 @@ export async function runCommand(launch: Launch, bounds: Bounds): Promise<Outcom
   });
 
   const started = performance.now();
-  const closing = randomUUID();
-  const script = wrapper(mark, `'\u001e${closing}'`, bounds.stdin !== undefined);
+  const closing = `\u001e${randomUUID()}`;
+  const script = wrapper(mark, closing, bounds.stdin !== undefined);
   const argv = ['/bin/sh', '-c', script, 'sh', launch.command, ...launch.prefix];
-  const stream = link.open({ is: 'run', mark, argv, cwd, env }).end(bounds.stdin ?? '');
+  const stream = link.open({ is: 'run', mark, closing, argv, cwd, env }).end(bounds.stdin ?? '');
 
   let active = { at: started, cpuMs: 0 };
   let sampledCpuMs = 0;
@@ -90,15 +90,14 @@ export async function runCommand(launch: Launch, bounds: Bounds): Promise<Outcom
   let abort = () => {};
   type Ending = Pick<Outcome, 'end' | 'exitCode'> & { cpuMs?: number; error?: unknown };
   const ending = await new Promise<Ending>((resolve) => {
-    const word = `\u001e${closing}`;
     function read(chunk: string) {
       active = { at: performance.now(), cpuMs: sampledCpuMs };
       const text = pending + chunk;
-      const at = text.indexOf(word);
-      const cut = at === -1 ? text.length - danglingLength(text, word) : at;
+      const at = text.indexOf(closing);
+      const cut = at === -1 ? text.length - danglingLength(text, closing) : at;
       pending = text.slice(cut);
       output.add(text.slice(0, cut));
-      const closed = at === -1 ? null : readClosing(pending.slice(word.length));
+      const closed = at === -1 ? null : readClosing(pending.slice(closing.length));
       if (closed) resolve({ end: 'exit', ...closed });
     }
     async function sample() {

@@ -8,7 +8,7 @@ import { cpuOf, kill, killAll } from './processes.mjs';
 
 /**
  * @typedef {import('node:stream').Duplex} Duplex
- * @typedef {{ is: 'run', mark: number, argv: string[], cwd: string, env: Record<string, string> }} Run
+ * @typedef {{ is: 'run', mark: number, closing: string, argv: string[], cwd: string, env: Record<string, string> }} Run
  * @typedef {Run | { is: 'cpu', mark: number } | { is: 'kill', marks: number[] }
  *   | { is: 'listen', port: number, as: number | 'proxy' }} Request
  */
@@ -17,9 +17,9 @@ import { cpuOf, kill, killAll } from './processes.mjs';
 const commands = new Map();
 
 /** @param {Run} request @param {Duplex} stream */
-function run({ mark, argv: [program = '', ...args], cwd, env }, stream) {
+function run({ mark, closing, argv: [program = '', ...args], cwd, env }, stream) {
   /** @param {unknown} error */
-  const fail = (error) => stream.end(`The command could not start in ${cwd}: ${error}\n`);
+  const fail = (error) => stream.end(`The command could not start in ${cwd}: ${error}\n${closing}126\n.\n`);
   try {
     const child = spawn(program, args, {
       cwd,
