@@ -7,7 +7,6 @@ import { readIfThere } from './registries.ts';
 import { arrange, innermost, type View } from './view.ts';
 
 const PACKAGE = 'bubblewrap';
-const STEWARD = '/.handoff';
 
 const INSTALLERS = {
   'apt-get': 'sudo apt-get install -y bubblewrap',
@@ -42,10 +41,10 @@ export function bubblewrapRemedy(bwrap: string): string {
 }
 
 export function bubblewrapCommand(bwrap: string, view: View, ports: number[]): string[] {
-  const mounts = arrange([...view.mounts, { path: STEWARD, access: 'read', source: STEWARD_FOLDER }]);
+  const mounts = arrange([...view.mounts, { path: STEWARD_FOLDER, access: 'read' }]);
   const emptied: string[] = [];
   const binds = mounts.flatMap(({ path, access, source = path }) => {
-    if (access !== 'hidden') return [access === 'write' ? '--bind' : '--ro-bind', source, path];
+    if (access !== 'hidden') return [access === 'read' ? '--ro-bind' : '--bind', source, path];
     // As a device, so that it reads as empty: programs trip over settings that they cannot open.
     if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) return ['--dev-bind', '/dev/null', path];
     emptied.push(path);
@@ -53,7 +52,7 @@ export function bubblewrapCommand(bwrap: string, view: View, ports: number[]): s
   });
   const links = [...view.links].filter(([link]) => {
     const outer = innermost(mounts, link);
-    return !outer || outer.access === 'hidden' || (outer.source && outer.path !== link);
+    return !outer || outer.access === 'hidden' || (outer.access === 'private' && outer.path !== link);
   });
   return [
     bwrap,
@@ -65,6 +64,6 @@ export function bubblewrapCommand(bwrap: string, view: View, ports: number[]): s
     // Root needs no capability to change the kernel's settings.
     ...(process.getuid?.() === 0 ? ['--ro-bind', '/proc/sys', '/proc/sys'] : []),
     ...[...emptied, ...(mounts[0]?.path === '/' ? [] : ['/'])].flatMap((path) => ['--remount-ro', path]),
-    ...['--chdir', '/', process.execPath, `${STEWARD}/main.mjs`],
+    ...['--chdir', '/', process.execPath, `${STEWARD_FOLDER}/main.mjs`],
   ];
 }

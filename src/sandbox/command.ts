@@ -1,6 +1,6 @@
 // Runs one command through a steward, within its bounds.
 import { randomInt, randomUUID } from 'node:crypto';
-import type { Link } from './link.ts';
+import { killMarked, type Link } from './link.ts';
 import { captureOutput } from './output.ts';
 import { danglingLength, redactChunks } from './secrets.ts';
 
@@ -131,8 +131,9 @@ export async function runCommand(launch: Launch, bounds: Bounds): Promise<Outcom
   stream.removeAllListeners('data').destroy();
 
   const leftRunningCpuMs = (await link.ask({ is: 'cpu', mark })) ?? 0;
-  if (ending.cpuMs === undefined) await link.ask({ is: 'kill', marks: [mark] });
+  if (ending.cpuMs === undefined) await killMarked(link, [mark]);
   if ('error' in ending) throw ending.error;
+  if (ending.end === 'exit' && ending.cpuMs === undefined) output.add('\nThe shell was killed.\n');
   output.finish();
   const cpuMs = Math.round(Math.max(sampledCpuMs, (ending.cpuMs ?? 0) + leftRunningCpuMs));
   return { end: ending.end, exitCode: ending.exitCode, output: capture.finish(), ms, cpuMs };

@@ -88,9 +88,9 @@ function privateFolders({ policy, folder }: Site, seenAs: string) {
     proxyPort,
   });
   const mounts: Mount[] = [
-    { path: realPlace(seenAs).path, access: 'write', source: home },
-    { path: '/tmp', access: 'write', source: tmp },
-    { path: '/var/tmp', access: 'write', source: tmp },
+    { path: '/tmp', access: 'private', source: tmp },
+    { path: '/var/tmp', access: 'private', source: tmp },
+    { path: realPlace(seenAs).path, access: 'private', source: home },
   ];
   return { env, mounts, proxyPort };
 }
@@ -140,6 +140,20 @@ async function inBubblewrap(site: Site): Promise<Started> {
   );
   const links = new Map([...view.links, ...realPlace(policy.places.home).links]);
   const mounts = withPrivate(view, [...own.mounts, ...scrubbed]);
+  // The owner's ~/.cargo may be a link where the private home has a folder. What it leads to is mounted there.
+  const home = realPlace(policy.places.home).path;
+  for (const link of links.keys()) {
+    if (!isWithin(home, link) || !existsSync(join(folder, 'home', relative(home, link)))) continue;
+    links.delete(link);
+    const target = realPlace(link).path;
+    for (const { path, access } of view.mounts.filter(({ path }) => isWithin(target, path))) {
+      mounts.push({
+        path: join(link, relative(target, path)),
+        access,
+        ...(access !== 'hidden' && { source: path }),
+      });
+    }
+  }
   const argv = bubblewrapCommand(bwrap, { mounts, links }, policy.network.ports);
   const link = await connectSteward(site, {
     argv,

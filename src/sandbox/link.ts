@@ -73,3 +73,9 @@ export function hostSteward(): Link {
   }
   return shared;
 }
+
+/** Ends the commands with these marks, and their descendants, even if their steward has died. */
+export async function killMarked(link: Link, marks: number[]): Promise<void> {
+  const done = await link.ask({ is: 'kill', marks });
+  if (!done) await hostSteward().ask({ is: 'kill', marks });
+}

@@ -19,10 +19,9 @@ function headAndTail(limits: { head: number; tail: number }, emit: (bytes: Buffe
       tail.push(bytes.subarray(cut));
       held += bytes.length - cut;
       pastHead += bytes.length - cut;
-      if (held > 2 * limits.tail) {
-        tail.splice(0, tail.length, Buffer.concat(tail).subarray(-limits.tail - 4));
-        held = limits.tail + 4;
-      }
+      while (held - (tail[0]?.length ?? 0) > limits.tail) held -= tail.shift()?.length ?? 0;
+      // Many tiny chunks cost more than their bytes.
+      if (tail.length > 1000) tail.splice(500, tail.length, Buffer.concat(tail.slice(500)));
     },
     finish() {
       const all = Buffer.concat(tail);

@@ -5,7 +5,7 @@ import type { Grants, Settings } from '../loop/settings.ts';
 import { type Bounds, newMark, type Outcome, runCommand } from './command.ts';
 import { type Enclosure, openEnclosure, openUnconfined } from './enclosure.ts';
 import { PROXY_VARIABLE, pick } from './environment.ts';
-import type { Link } from './link.ts';
+import { killMarked, type Link } from './link.ts';
 import { policyFor } from './policy.ts';
 import { redactor } from './secrets.ts';
 import { makeTemp, removeTemp } from './temp.ts';
@@ -131,7 +131,7 @@ export async function openShell(options: ShellOptions): Promise<Shell> {
     run,
     async [Symbol.asyncDispose]() {
       disposed = true;
-      await Promise.all([...marks].map(([link, marks]) => link.ask({ is: 'kill', marks })));
+      await Promise.all([...marks].map(([link, marks]) => killMarked(link, marks)));
       await Promise.all(opened.map(async (opening) => (await opening)?.close()));
       slots.release();
       await removeTemp(root);

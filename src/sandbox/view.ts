@@ -6,8 +6,11 @@ import { homeFolder } from '../home/paths.ts';
 import { isWithin, realPlace } from './paths.ts';
 import { findToolchains, LOGIN_FILES } from './toolchains.ts';
 
-/** `path` is real. A deeper mount overrides a shallower one, and of two at one path the later wins. */
-export type Mount = { path: string; access: 'read' | 'write' | 'hidden'; source?: string };
+/**
+ * `path` is real. A deeper mount overrides a shallower one, and of two at one path the later wins.
+ * A `private` one puts a writable folder of the sandbox's own in place of the host's.
+ */
+export type Mount = { path: string; access: 'read' | 'write' | 'hidden' | 'private'; source?: string };
 
 export type View = {
   mounts: Mount[];
@@ -78,7 +81,7 @@ export function arrange(mounts: Mount[]): Mount[] {
   const arranged: Mount[] = [];
   for (const mount of unique.sort((a, b) => a.path.length - b.path.length)) {
     const outer = innermost(arranged, mount.path);
-    const present = !outer || outer.source ? 'hidden' : outer.access;
+    const present = !outer || outer.access === 'private' ? 'hidden' : outer.access;
     if (mount.source || mount.access !== present) arranged.push(mount);
   }
   return arranged;

@@ -46,7 +46,8 @@ export async function openWorkbench(site: Site, options: Place & { purpose: Purp
   try {
     shell = await openShell({
       workspace: workspace.path,
-      cache: loopPaths(site.repo.loopId).packageCache,
+      // An agent that edits a library in its cache must not sway a gate.
+      cache: join(loopPaths(site.repo.loopId).packageCache, options.purpose === 'agent' ? 'agent' : 'gate'),
       checkout: site.repo.checkout,
       environment: site.environment,
       sandbox: site.settings.sandbox,

@@ -83,6 +83,22 @@ test('toolchains in the home folder and the checkout work, without the logins be
   expect((await shell.run('echo > ~/.cargo/bin/crab')).output).toContain('Read-only');
 });
 
+test('a home folder made of links works like any other', async ({ machine }) => {
+  const { root, home } = machine;
+  machine.write(root, {
+    'disk/cargo/bin/crab': says('crab'),
+    'disk/cargo/credentials': 'SECRET',
+    'dotfiles/npmrc': '_auth=granted\n',
+  });
+  symlinkSync(join(root, 'disk/cargo'), join(home, '.cargo'));
+  symlinkSync(join(root, 'dotfiles/npmrc'), join(home, '.npmrc'));
+  symlinkSync('home', join(root, 'me'));
+  const environment = { HOME: join(root, 'me'), ...onPath(join(root, 'me/.cargo/bin')) };
+  const shell = await machine.shell({ environment, grants: { paths: ['~/.npmrc:ro'] } });
+  const ran = await shell.run(`crab; cat ~/.npmrc; touch ~/.cargo/.package-cache; grep -Rs SECRET ${root}`);
+  expect(ran.output).toBe('crab\n_auth=granted\n');
+});
+
 test('a granted path is open, unless marked :ro, and never opens the state folder', async ({ machine }) => {
   const { root, home, checkout, state } = machine;
   machine.write(root, { 'agents/agent.sh': says('agent'), 'data/old': '' });

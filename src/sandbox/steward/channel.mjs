@@ -2,9 +2,12 @@
 // Each chunk waits for its acknowledgement, so a slow reader holds up its own stream and memory stays flat.
 import { Duplex } from 'node:stream';
 
-const LONGEST_FRAME = 64 * 1024 * 1024;
+/** A frame is a stream's id (4 bytes), a verb (1), the body's length (4) and the body. */
+const HEADER = 9;
+const VERBS = ['open', 'data', 'more', 'end', 'reset'];
+const LONGEST_BODY = 64 * 1024 * 1024;
+const BATCH = 512 * 1024;
 const MOST_STREAMS = 4096;
-const FULL_BUFFER = 4 * 1024 * 1024;
 
 /**
  * @param {import('node:stream').Readable} input
@@ -17,16 +20,27 @@ export function openChannel(input, output, accept) {
   const open = new Map();
   let lastId = 0;
 
-  /** @param {number} id @param {string} verb @param {unknown} [body] */
-  const send = (id, verb, body) => output.write(`${JSON.stringify([-id, verb, body])}\n`);
+  /** @param {number} id @param {string} verb @param {Buffer[]} body */
+  function send(id, verb, body = []) {
+    const frame = Buffer.concat([Buffer.alloc(HEADER), ...body]);
+    frame.writeInt32BE(-id, 0);
+    frame.writeUInt8(VERBS.indexOf(verb), 4);
+    frame.writeUInt32BE(frame.length - HEADER, 5);
+    output.write(frame);
+  }
 
   /** @param {number} id */
   function streamFor(id) {
     const stream = new Duplex({
       read: () => send(id, 'more'),
-      write(chunk, _encoding, done) {
+      writableHighWaterMark: BATCH,
+      writev(chunks, done) {
         open.set(id, { stream, written: done });
-        send(id, 'data', chunk.toString('base64'));
+        send(
+          id,
+          'data',
+          chunks.map(({ chunk }) => chunk),
+        );
       },
       final(done) {
         send(id, 'end');
@@ -42,30 +56,32 @@ export function openChannel(input, output, accept) {
     return stream.on('error', () => {});
   }
 
-  /** @param {string} line */
-  function receive(line) {
-    const [id, verb, body] = JSON.parse(line);
-    if (verb === 'open' && id < 0 && open.size < MOST_STREAMS) return accept(body, streamFor(id));
+  /** @param {number} id @param {string | undefined} verb @param {Buffer} body */
+  function receive(id, verb, body) {
+    if (verb === 'open' && id < 0 && open.size < MOST_STREAMS)
+      return accept(JSON.parse(String(body)), streamFor(id));
     if (verb === 'open') return void send(id, 'reset');
     const { stream, written } = open.get(id) ?? {};
     if (!stream) return;
     if (verb === 'more') {
       open.set(id, { stream });
       written?.();
-    } else if (verb === 'data' && stream.readableLength < FULL_BUFFER)
-      stream.push(Buffer.from(body, 'base64'));
+    } else if (verb === 'data' && stream.readableLength < 8 * BATCH) stream.push(body);
     else if (verb === 'end') stream.push(null);
     else stream.destroy();
   }
 
-  let partial = '';
-  input.setEncoding('utf8').on('data', (/** @type {string} */ text) => {
-    const lines = text.split('\n');
-    lines[0] = partial + lines[0];
-    partial = lines.pop() ?? '';
+  /** @type {Buffer | null} */
+  let header = null;
+  input.on('readable', () => {
     try {
-      if (partial.length > LONGEST_FRAME) throw new Error('The frame is too long.');
-      lines.forEach(receive);
+      for (header ??= input.read(HEADER); header; header = input.read(HEADER)) {
+        const length = header.readUInt32BE(5);
+        if (length > LONGEST_BODY) throw new Error('The frame is too long.');
+        const body = length === 0 ? Buffer.alloc(0) : input.read(length);
+        if (!body) return;
+        receive(header.readInt32BE(0), VERBS[header.readUInt8(4)], body);
+      }
     } catch {
       // The far end runs beside untrusted code. Nonsense from it closes the channel and harms nothing else.
       input.destroy();
@@ -78,7 +94,7 @@ export function openChannel(input, output, accept) {
 
   return (request) => {
     const stream = streamFor(++lastId);
-    send(lastId, 'open', request);
+    send(lastId, 'open', [Buffer.from(JSON.stringify(request))]);
     return input.destroyed ? stream.destroy() : stream;
   };
 }
