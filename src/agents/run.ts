@@ -1,27 +1,44 @@
-// The way in: picks the kind of agent.
+// The way in: picks the kind of agent. The built-in one loads late, because front ends import this file too.
 import { Mistake } from '../loop/mistake.ts';
-import { NO_USAGE, type Setback, type Usage } from '../loop/usage.ts';
+import { NO_USAGE, type Setback } from '../loop/usage.ts';
 import type { Agent, AgentSetup } from './agent.ts';
+import { endpointOf } from './builtin/model/endpoint.ts';
+import type { Probe } from './builtin/probe.ts';
 import { runCommandAgent } from './command.ts';
 
-export type Probe = {
-  usage: Usage;
-  setback: Setback | null;
-  model: string;
-  /** US dollars for a million tokens. */
-  price: { input: number; cachedInput: number; output: number } | null;
+export const runAgent: Agent = async (setup, assignment) => {
+  const setback = unreadiness(setup);
+  if (setback) return { is: 'setback', setback };
+  if (setup.settings.kind === 'command') return runCommandAgent(commandOf(setup), setup, assignment);
+  const { runBuiltinAgent } = await import('./builtin/conversation.ts');
+  return runBuiltinAgent(setup, assignment);
 };
-
-export const runAgent: Agent = async (setup, assignment) =>
-  runCommandAgent(commandOf(setup), setup, assignment);
 
 /** Throws a Mistake that says how to set a model up. Does no I/O. */
 export function assertAgentReady(setup: AgentSetup): void {
-  commandOf(setup);
+  if (setup.settings.kind === 'command') commandOf(setup);
+  else endpointOf(setup);
 }
 
-export async function probeAgent(setup: AgentSetup, _signal: AbortSignal): Promise<Probe> {
-  return { usage: NO_USAGE, setback: null, model: commandOf(setup), price: null };
+/** One small model call; none for a `command` agent. */
+export async function probeAgent(setup: AgentSetup, signal: AbortSignal): Promise<Probe> {
+  const { kind, command, model } = setup.settings;
+  const setback = unreadiness(setup);
+  if (setback || kind === 'command')
+    return { usage: NO_USAGE, setback, model: command ?? model ?? '', price: null };
+  const { probeModel } = await import('./builtin/probe.ts');
+  return probeModel(setup, signal);
+}
+
+/** A loop can be resumed from a shell that lacks the key. It then waits for its owner. */
+function unreadiness(setup: AgentSetup): Setback | null {
+  try {
+    assertAgentReady(setup);
+    return null;
+  } catch (error) {
+    if (error instanceof Mistake) return { is: 'owner', detail: error.message };
+    throw error;
+  }
 }
 
 function commandOf({ settings }: AgentSetup): string {

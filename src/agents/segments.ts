@@ -18,8 +18,8 @@ export type Entry =
   /** `commit` shares the line, so that no kill can part a result from the tree that it describes. */
   | { is: 'result'; id: string; name: string; text: string; commit?: string; workedMs: number }
   /** Words to the model from the conversation loop. */
-  | { is: 'nudge'; about: 'prose' | 'repetition' | 'handoff'; text: string }
-  /** From here on, the bulky parts of the first `turns` turns are left out of requests. */
+  | { is: 'nudge'; about: 'prose' | 'garbled' | 'repetition' | 'handoff'; text: string }
+  /** From here on, the long results of the first `turns` turns are left out of requests. */
   | { is: 'hidden'; turns: number; overflow: boolean }
   /** What a `command` agent printed. */
   | { is: 'output'; text: string }

@@ -1,0 +1,56 @@
+// The conversation, as read from the journal. Nothing else is remembered, so a resumed pass is the same pass.
+import type { Call, Entry } from '../segments.ts';
+import { withoutThinking } from './model/calls.ts';
+import type { Message } from './model/dialect.ts';
+import type { Left } from './toolbox.ts';
+
+const HIDDEN = '[Old output, hidden to save room.]';
+const SHORT_CHARS = 200;
+
+export const repliesIn = (entries: Entry[]) => entries.filter((entry) => entry.is === 'reply');
+
+export const sinceLastReply = (entries: Entry[]): Entry[] =>
+  entries.slice(entries.findLastIndex((entry) => entry.is === 'reply') + 1);
+
+export const hiddenTurns = (entries: Entry[]): number =>
+  entries.findLast((entry) => entry.is === 'hidden')?.turns ?? 0;
+
+export function messagesOf(brief: string, entries: Entry[], hidden = hiddenTurns(entries)): Message[] {
+  const messages: Message[] = [{ is: 'user', text: brief }];
+  let turn = 0;
+  for (const entry of entries) {
+    if (entry.is === 'reply') {
+      turn++;
+      messages.push(entry);
+    } else if (entry.is === 'result') {
+      const text = turn <= hidden && entry.text.length > SHORT_CHARS ? HIDDEN : entry.text;
+      messages.push({ is: 'result', id: entry.id, text });
+    } else if (entry.is === 'nudge') {
+      // Some servers take a user's message only after the assistant's, so a nudge joins what came before it.
+      const last = messages.at(-1);
+      if (last && last.is !== 'reply') last.text += `\n\n${entry.text}`;
+      else messages.push({ is: 'user', text: entry.text });
+    }
+  }
+  return messages;
+}
+
+export function nextCall(entries: Entry[]): Call | undefined {
+  const answered = sinceLastReply(entries).filter((entry) => entry.is === 'result').length;
+  return repliesIn(entries).at(-1)?.calls[answered];
+}
+
+/** A pause saves the tree as it stands. After a crash the tree is the one saved with the last result. */
+export function howLeft(entries: Entry[]): Left {
+  if (!nextCall(entries)) return null;
+  const last = entries.findLast(({ is }) => is === 'reply' || is === 'result' || is === 'checkpoint');
+  return last?.is === 'checkpoint' ? 'midway' : 'undone';
+}
+
+export function lastWords(entries: Entry[]): string {
+  return (
+    repliesIn(entries)
+      .map(({ text }) => withoutThinking(text))
+      .findLast(Boolean) ?? ''
+  );
+}

@@ -1,0 +1,63 @@
+import OpenAI, { APIError } from 'openai';
+import { EnvHttpProxyAgent, fetch } from 'undici';
+import { isLoopback } from '../../loopback.ts';
+import type { Endpoint } from './endpoint.ts';
+
+const MAX_REPLY_BYTES = 16 * 2 ** 20;
+
+/** The SDK keeps only an error body's `error` field, and many servers put the reason elsewhere. */
+class Client extends OpenAI {
+  protected override makeStatusError(
+    status: number,
+    body: object,
+    text: string | undefined,
+    headers: Headers,
+  ) {
+    return new APIError(status, body ?? { message: text }, text, headers);
+  }
+}
+
+export function openClient(
+  { baseUrl, key }: Endpoint,
+  environment: Record<string, string>,
+): { client: OpenAI } & AsyncDisposable {
+  const variable = (name: string) => environment[name] ?? environment[name.toUpperCase()] ?? '';
+  const dispatcher = new EnvHttpProxyAgent({
+    httpProxy: variable('http_proxy'),
+    httpsProxy: variable('https_proxy'),
+    noProxy: isLoopback(baseUrl) ? '*' : variable('no_proxy'),
+    // Left alone, these end a request after 300 s of silence, whatever the SDK's timeout says.
+    headersTimeout: 0,
+    bodyTimeout: 0,
+  });
+  // The SDK's own headers are not sent: it takes some of them from this process's environment.
+  const headers = {
+    accept: 'application/json',
+    'content-type': 'application/json',
+    'user-agent': 'handoff',
+    ...(key && { authorization: `Bearer ${key}` }),
+  };
+
+  const client = new Client({
+    baseURL: baseUrl,
+    apiKey: 'sent in the headers above',
+    logLevel: 'off',
+    // The workflow owns all waiting.
+    maxRetries: 0,
+    // The body is read here so that the SDK's timeout, which ends when this returns, covers it.
+    async fetch(url, { method, body, signal } = {}) {
+      const sent = typeof body === 'string' ? body : null;
+      const response = await fetch(String(url), { method, body: sent, signal, headers, dispatcher });
+      const chunks: Uint8Array[] = [];
+      let bytes = 0;
+      for await (const chunk of response.body ?? []) {
+        bytes += chunk.length;
+        if (bytes > MAX_REPLY_BYTES) throw new Error('the reply is larger than 16 MB');
+        chunks.push(chunk);
+      }
+      const init = { status: response.status, headers: [...response.headers] };
+      return new Response(bytes > 0 ? Buffer.concat(chunks) : null, init);
+    },
+  });
+  return { client, [Symbol.asyncDispose]: () => dispatcher.destroy() };
+}

@@ -1,0 +1,53 @@
+import { Mistake } from '../../../loop/mistake.ts';
+import type { AgentSetup } from '../../agent.ts';
+
+const OPENAI_URL = 'https://api.openai.com/v1';
+const DEFAULT_MODEL = 'gpt-5.5';
+
+const HOW_TO_SET_UP = `No model is set up. Set OPENAI_API_KEY, or name one in handoff.yaml at the repository's root:
+
+  agent:
+    baseUrl: http://127.0.0.1:8080/v1   # any OpenAI-compatible server
+    model: <name>
+    apiKeyEnv: MY_KEY                   # if the server needs a key
+
+To use a program as the agent, write "agent: { kind: command, command: ./my-agent.sh }".
+To see a loop with no model at all, run "handoff demo".`;
+
+export type Endpoint = { baseUrl: string; api: 'chat' | 'responses'; key: string | null; model: string };
+
+/** Where the model is, from the owner's settings and variables alone: never from this process's. */
+export function endpointOf({ settings, environment }: AgentSetup): Endpoint {
+  const ambientUrl = tidy(environment.OPENAI_BASE_URL || OPENAI_URL);
+  const baseUrl = settings.baseUrl ? tidy(settings.baseUrl) : ambientUrl;
+  if (!/^https?:\/\//i.test(baseUrl) || !URL.canParse(baseUrl)) {
+    throw new Mistake('OPENAI_BASE_URL is not an http or https address. Mend it or unset it.');
+  }
+  const { origin, username, password } = new URL(baseUrl);
+  if (username || password) {
+    throw new Mistake(
+      "The model's address holds a login. Put the key in a variable, and name it in agent.apiKeyEnv.",
+    );
+  }
+
+  const isOpenAi = origin === new URL(OPENAI_URL).origin;
+  const keyName = settings.apiKeyEnv ?? (isOpenAi || baseUrl === ambientUrl ? 'OPENAI_API_KEY' : null);
+  const key = (keyName && environment[keyName]?.trim()) || null;
+  if (!key && settings.apiKeyEnv) {
+    throw new Mistake(
+      `handoff.yaml: agent.apiKeyEnv names ${keyName}, which is not set. Export it and try again.`,
+    );
+  }
+  if (!key && isOpenAi) throw new Mistake(HOW_TO_SET_UP);
+  if (key && /[^ -~]/.test(key)) {
+    throw new Mistake(`${keyName} holds a line break or a character that no key has. Set it again.`);
+  }
+  if (!settings.model && settings.baseUrl && !isOpenAi) {
+    throw new Mistake(`handoff.yaml: agent.model is missing. Name one of the models that ${baseUrl} serves.`);
+  }
+  const api = settings.api ?? (isOpenAi ? 'responses' : 'chat');
+  return { baseUrl, api, key, model: settings.model ?? DEFAULT_MODEL };
+}
+
+/** People paste the address of the route as often as that of the API. */
+const tidy = (url: string) => url.trim().replace(/(\/chat\/completions|\/responses)?\/*$/, '');

@@ -1,0 +1,126 @@
+// A model behind any OpenAI-compatible endpoint. A call is made once: the workflow owns all waiting.
+import { APIConnectionTimeoutError, APIError } from 'openai';
+import type { Usage } from '../../../loop/usage.ts';
+import { redactor } from '../../../sandbox/secrets.ts';
+import type { AgentSetup } from '../../agent.ts';
+import { parseJson } from '../../arguments.ts';
+import { inWords } from '../../clock.ts';
+import type { Call, Native } from '../../segments.ts';
+import { soundCalls } from './calls.ts';
+import { chat } from './chat.ts';
+import { openClient } from './client.ts';
+import type { Message, Prompt, RawReply, Tokens } from './dialect.ts';
+import { endpointOf } from './endpoint.ts';
+import { costOf, listedWindow, type Price, priceOf } from './prices.ts';
+import { responses } from './responses.ts';
+import { errorIn, type Trouble, troubleOf } from './trouble.ts';
+import { askWindow } from './window.ts';
+
+type Reply = { is: 'reply'; text: string; calls: Call[]; native: Native; usage: Usage };
+type Bounds = { signal: AbortSignal; silenceMs: number };
+
+export type Model = AsyncDisposable & {
+  name: string;
+  price: Price | null;
+  /** Null if neither the settings, the price list nor the server tell it. */
+  window(signal: AbortSignal): Promise<number | null>;
+  complete(prompt: Prompt, bounds: Bounds): Promise<Reply | Trouble>;
+};
+
+export const estimateTokens = (value: unknown): number =>
+  Math.ceil(Buffer.byteLength(JSON.stringify(value)) / 4);
+
+export function openModel(setup: AgentSetup): Model {
+  const { settings, environment } = setup;
+  const endpoint = endpointOf(setup);
+  const { baseUrl, api } = endpoint;
+  const { client, [Symbol.asyncDispose]: close } = openClient(endpoint, environment);
+  const dialect = { chat, responses }[api];
+  const redact = redactor(environment);
+  const offer = (model: string) => ({ baseUrl, model, prices: settings.prices });
+  let models = [endpoint.model, ...(settings.fallbackModels ?? [])];
+
+  async function call(
+    model: string,
+    prompt: Prompt,
+    { signal, silenceMs }: Bounds,
+  ): Promise<Reply | Trouble> {
+    const source = `${model} at ${baseUrl}${dialect.path}`;
+    const messages = prompt.messages.map((message) => forEyesOf(source, message));
+    const request = dialect.request(model, { ...prompt, messages });
+    let response: Response;
+    try {
+      // A signal of its own, because the SDK never removes its listener.
+      const options = { body: request, signal: AbortSignal.any([signal]), timeout: silenceMs };
+      response = await client.post(dialect.path, options).asResponse();
+    } catch (error) {
+      signal.throwIfAborted();
+      if (!(error instanceof APIError)) throw error;
+      if (error.status) return troubleOf(source, error.status, error.error, error.headers);
+      const why =
+        error instanceof APIConnectionTimeoutError
+          ? `did not answer in time (timeouts.idle is ${inWords(silenceMs)})`
+          : `could not be reached: ${rootCause(error)}`;
+      return { is: 'outage', detail: `${source} ${why}.`, waitMs: null };
+    }
+    const text = await response.text();
+    const body = parseJson(text) ?? parseJson(/^data: ?(.*"error".*)$/m.exec(text)?.[1] ?? '') ?? text;
+    const reply = errorIn(body) ? null : dialect.read(body);
+    if (!reply) return troubleOf(source, response.status, body, response.headers);
+    const tokens = countTokens(reply, request);
+    const usage = {
+      inputTokens: tokens.input,
+      cachedTokens: tokens.cached,
+      outputTokens: tokens.output,
+      usd: costOf(offer(model), tokens),
+    };
+    return { is: 'reply', ...soundCalls(reply, prompt), native: { source, items: reply.items }, usage };
+  }
+
+  return {
+    name: endpoint.model,
+    price: priceOf(offer(endpoint.model)),
+    window: async (signal) =>
+      settings.contextWindow ??
+      listedWindow(offer(endpoint.model)) ??
+      (await askWindow(client, endpoint.model, signal)) ??
+      null,
+    async complete(prompt, bounds) {
+      const [first = endpoint.model, ...fallbacks] = models;
+      let outcome = await call(first, prompt, bounds);
+      for (const model of fallbacks) {
+        if (!('waitMs' in outcome)) break;
+        const next = await call(model, prompt, bounds);
+        // The pass stays with the model that answered, whose cache now holds the conversation.
+        if (next.is === 'reply') models = [model, ...models.filter((other) => other !== model)];
+        if (next.is === 'reply' || waitOf(next) < waitOf(outcome)) outcome = next;
+      }
+      return outcome.is === 'reply' ? outcome : { ...outcome, detail: redact(outcome.detail) };
+    },
+    [Symbol.asyncDispose]: close,
+  };
+}
+
+const waitOf = (trouble: Trouble) =>
+  'waitMs' in trouble ? (trouble.waitMs ?? 60_000) : Number.POSITIVE_INFINITY;
+
+/** Reasoning and signatures go back only to the model that made them. */
+const forEyesOf = (source: string, message: Message): Message =>
+  message.is === 'reply' && message.native.source !== source
+    ? { ...message, native: { source, items: [] } }
+    : message;
+
+function countTokens({ tokens, text, calls }: RawReply, request: object): Tokens {
+  const stated = tokens.input || estimateTokens(request);
+  // More cached tokens than input tokens: this server counts them apart.
+  const cachedInAll = tokens.cached + tokens.cacheWritten;
+  const input = cachedInAll > stated ? stated + cachedInAll : stated;
+  return {
+    ...tokens,
+    input,
+    output: tokens.input ? tokens.output : tokens.output || estimateTokens([text, calls]),
+  };
+}
+
+const rootCause = (error: Error): string =>
+  error.cause instanceof Error ? rootCause(error.cause) : error.message || String(Reflect.get(error, 'code'));

@@ -1,0 +1,43 @@
+import { calcPrice } from '@pydantic/genai-prices';
+import type { AgentSettings } from '../../../loop/settings.ts';
+import { isLoopback } from '../../loopback.ts';
+import type { Tokens } from './dialect.ts';
+
+/** US dollars for a million tokens. */
+export type Price = { input: number; cachedInput: number; output: number };
+
+type Offer = { baseUrl: string; model: string; prices: AgentSettings['prices'] };
+
+const NO_TOKENS: Tokens = { input: 0, cached: 0, cacheWritten: 0, output: 0 };
+
+/** A model on loopback is in no price list, whatever it is called. An unknown gateway is taken to pass on the maker's price. */
+function lookUp({ baseUrl, model }: Offer, tokens: Tokens) {
+  if (isLoopback(baseUrl)) return null;
+  const usage = {
+    input_tokens: tokens.input,
+    cache_read_tokens: tokens.cached,
+    cache_write_tokens: tokens.cacheWritten,
+    output_tokens: tokens.output,
+  };
+  return calcPrice(usage, model, { providerApiUrl: baseUrl }) ?? calcPrice(usage, model);
+}
+
+/** Null if the price is unknown. */
+export function costOf(offer: Offer, tokens: Tokens): number | null {
+  const own = offer.prices?.[offer.model];
+  if (!own) return lookUp(offer, tokens)?.total_price ?? null;
+  const { input, cached, output } = tokens;
+  return ((input - cached) * own.input + cached * (own.cachedInput ?? own.input) + output * own.output) / 1e6;
+}
+
+export function priceOf(offer: Offer): Price | null {
+  // Of a thousand tokens, because a million would be priced as a long context.
+  const [input, cachedInput, output] = [{ input: 1000 }, { input: 1000, cached: 1000 }, { output: 1000 }]
+    .map((tokens) => costOf(offer, { ...NO_TOKENS, ...tokens }))
+    .map((usd) => (usd === null ? undefined : Math.round(usd * 1e9) / 1e6));
+  if (input === undefined || cachedInput === undefined || output === undefined) return null;
+  return { input, cachedInput, output };
+}
+
+export const listedWindow = (offer: Offer): number | undefined =>
+  lookUp(offer, NO_TOKENS)?.model.context_window;

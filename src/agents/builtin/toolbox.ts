@@ -1,0 +1,77 @@
+// The tools of a pass, and the answering of calls to them.
+import { z } from 'zod';
+import type { Assignment, Reception, ReportTool } from '../agent.ts';
+import type { Call } from '../segments.ts';
+import type { ToolDefinition } from './model/dialect.ts';
+import { cat } from './tools/cat.ts';
+import { remove } from './tools/delete.ts';
+import { edit } from './tools/edit.ts';
+import { find } from './tools/find.ts';
+import { grep } from './tools/grep.ts';
+import { insert } from './tools/insert.ts';
+import { ls } from './tools/ls.ts';
+import { run } from './tools/run.ts';
+import { test } from './tools/test.ts';
+import type { Bench, Tool } from './tools/tool.ts';
+import { write } from './tools/write.ts';
+
+const TOOLS = {
+  write: [ls, find, grep, cat, write, edit, insert, remove, run, test],
+  read: [ls, find, grep, cat, run, test],
+  none: [],
+} satisfies Record<string, Tool[]>;
+
+const INTERRUPTED =
+  'The pass was interrupted during this call, which may have run wholly, in part or not at all. Check before you repeat it.';
+
+/** How a call was left by the attempt before: with the tree as it was before the call, or as it was in the midst of it. */
+export type Left = 'undone' | 'midway' | null;
+
+export type Toolbox<Report> = {
+  definitions: ToolDefinition[];
+  /** `commit` is there if the call may have changed the tree. */
+  answer(call: Call, left: Left): Promise<Reception<Report> & { commit?: string }>;
+};
+
+export function openToolbox<Report>(assignment: Assignment<Report>, bench: Bench): Toolbox<Report> {
+  const { access, reportTools } = assignment;
+  const tools: Tool[] = TOOLS[access].filter((tool) => tool !== test || Object.keys(bench.gates).length > 0);
+  const definitions = [...tools, ...reportTools].map(define);
+  return {
+    definitions,
+    async answer({ name, input, fault }, left) {
+      if (fault) return { reply: fault };
+      const named = (tool: { name: string }) => tool.name === name.toLowerCase();
+      const reportTool = reportTools.find(named);
+      if (reportTool) return reportTool.receive(input);
+      const tool = tools.find(named);
+      if (!tool) {
+        return {
+          reply: `Error: there is no tool ${name}. Use ${definitions.map(({ name }) => name).join(', ')}.`,
+        };
+      }
+      if ((left && tool.effect === 'acts') || (left === 'midway' && tool.effect === 'writes')) {
+        return { reply: INTERRUPTED };
+      }
+      const reply = bench.redact(await tool.use(input, bench));
+      const kept = tool.effect !== 'reads' && access === 'write';
+      return kept ? { reply, commit: await assignment.checkpoint() } : { reply };
+    },
+  };
+}
+
+/** Limits are checked here, not at the server: they cost tokens, and some servers cannot compile them into a grammar. */
+const UNSENT =
+  'minimum maximum exclusiveMinimum minLength maxLength maxItems pattern format propertyNames'.split(' ');
+
+function define({ name, description, parameters }: Omit<ReportTool<unknown>, 'receive'>): ToolDefinition {
+  const { $schema: _dialect, ...schema } = z.toJSONSchema(parameters, {
+    io: 'input',
+    unrepresentable: 'any',
+    override({ jsonSchema }) {
+      for (const keyword of UNSENT) delete jsonSchema[keyword];
+      if (jsonSchema.additionalProperties === false) delete jsonSchema.additionalProperties;
+    },
+  });
+  return { name, description, parameters: schema };
+}

@@ -1,0 +1,119 @@
+// How tools reach files. The sandbox's shell does the reading and writing, so that a process that
+// swaps a folder for a link just after its path was checked gains nothing that it did not have.
+import { isUtf8 } from 'node:buffer';
+import { randomUUID } from 'node:crypto';
+import { realpath, rm, stat } from 'node:fs/promises';
+import { dirname, join, relative } from 'node:path';
+import { insideWorkspace } from '../../../sandbox/paths.ts';
+import type { Ran } from '../../../sandbox/shell.ts';
+import { readRegularFile } from '../../regular-file.ts';
+import { type Bench, Misuse } from './tool.ts';
+
+const MAX_FILE_BYTES = 4 * 2 ** 20;
+const TIMEOUT_MS = 30_000;
+const BOM = '\uFEFF';
+
+/** `path` is relative to the workspace, and begins with "./" so that no program takes it for an option. */
+export type Place = {
+  path: string;
+  shown: string;
+  is: 'file' | 'folder' | 'special' | 'absent';
+  bytes: number;
+};
+
+export async function locate({ workspace }: Bench, asked = '.'): Promise<Place> {
+  const real = await insideWorkspace(workspace, asked === '/' ? '.' : asked).catch((error) => {
+    throw new Misuse(error.message);
+  });
+  const shown = relative(await realpath(workspace), real) || '.';
+  const stats = await stat(real).catch(() => null);
+  const is = !stats ? 'absent' : stats.isFile() ? 'file' : stats.isDirectory() ? 'folder' : 'special';
+  return { path: `./${shown}`, shown, is, bytes: stats?.size ?? 0 };
+}
+
+export async function locateExisting(bench: Bench, asked?: string): Promise<Place> {
+  const place = await locate(bench, asked);
+  if (place.is === 'absent')
+    throw new Misuse(`${place.shown} does not exist. Use find or ls to see what does.`);
+  return place;
+}
+
+/** The model's words travel in variables, never in the command. A pause does not cut it short, so no write is left half done. */
+export async function script(
+  bench: Bench,
+  command: string,
+  env: Record<string, string>,
+  stdin?: string,
+): Promise<Ran> {
+  if (Object.values(env).some((value) => value.includes('\0') || value.length > 10_000)) {
+    throw new Misuse('an argument is too long, or holds a NUL character.');
+  }
+  const ran = await bench.shell.run(command, { timeoutMs: TIMEOUT_MS, env, stdin });
+  if (ran.end !== 'exit') throw new Misuse('that took too long, and was ended. Ask for less.');
+  return ran;
+}
+
+export function outputOf(ran: Ran): string {
+  if (ran.exitCode !== 0) throw new Misuse([ran.output.trim(), ...ran.refusals].join('\n'));
+  return ran.output;
+}
+
+/** `text` has no byte order mark; its line ends are as they were. */
+export type TextFile = Place & { text: string; bom: string; lineEnd: string; isUtf8: boolean };
+
+export async function readText(bench: Bench, asked: string): Promise<TextFile> {
+  const place = await locateExisting(bench, asked);
+  assertFile(place);
+  if (place.bytes > MAX_FILE_BYTES)
+    throw new Misuse(`${place.shown} is over 4 MB. Use grep, or run a command.`);
+  const copy = join(bench.shell.temp, randomUUID());
+  try {
+    outputOf(
+      await script(bench, `head -c ${MAX_FILE_BYTES} "$FILE" > "$COPY"`, { FILE: place.path, COPY: copy }),
+    );
+    const bytes = await readRegularFile(copy, MAX_FILE_BYTES);
+    if (bytes.includes(0)) throw new Misuse(`${place.shown} is a binary file.`);
+    const text = bytes.toString();
+    const bom = text.startsWith(BOM) ? BOM : '';
+    const lineEnd = text.split('\r\n').length - 1 > (text.split('\n').length - 1) / 2 ? '\r\n' : '\n';
+    return { ...place, text: text.slice(bom.length), bom, lineEnd, isUtf8: isUtf8(bytes) };
+  } finally {
+    await rm(copy, { force: true });
+  }
+}
+
+export async function writeText(bench: Bench, place: Place, text: string): Promise<void> {
+  assertFile(place);
+  const env = { FILE: place.path, FOLDER: dirname(place.path) };
+  outputOf(await script(bench, 'mkdir -p "$FOLDER" && cat > "$FILE"', env, text));
+}
+
+/** Saves a file of which only a part has changed. */
+export async function amend(bench: Bench, file: TextFile, text: string): Promise<void> {
+  if (!file.isUtf8)
+    throw new Misuse(`${file.shown} is not UTF-8, and would be damaged. Change it with a command.`);
+  await writeText(bench, file, file.bom + text);
+}
+
+function assertFile({ is, shown }: Place) {
+  if (is === 'folder') throw new Misuse(`${shown} is a folder. Name a file.`);
+  if (is === 'special') throw new Misuse(`${shown} is not a regular file.`);
+}
+
+/** Each line with its end. */
+export const linesOf = (text: string): string[] => text.match(/[^\n]*\n|[^\n]+/g) ?? [];
+
+export const withLineEnds = (text: string, lineEnd: string): string => text.replace(/\r?\n/g, lineEnd);
+
+/** Puts whole lines in place of `count` lines that follow line `after`. */
+export function spliceLines(
+  { text, lineEnd }: TextFile,
+  after: number,
+  count: number,
+  content: string,
+): string {
+  const lines = linesOf(text);
+  const ended = (part: string) => (part === '' || part.endsWith('\n') ? part : part + lineEnd);
+  const added = withLineEnds(content, lineEnd);
+  return ended(lines.slice(0, after).join('')) + ended(added) + lines.slice(after + count).join('');
+}

@@ -1,0 +1,60 @@
+import { z } from 'zod';
+import type { Assignment } from '../../agent.ts';
+import { parseArguments } from '../../arguments.ts';
+
+/** Where tools work. */
+export type Bench = Pick<Assignment<unknown>, 'workspace' | 'shell' | 'gates' | 'timeouts' | 'signal'> & {
+  /** How long a result may be. */
+  maxChars: number;
+  redact(text: string): string;
+};
+
+export type Tool = {
+  name: string;
+  description: string;
+  parameters: z.ZodType;
+  /** `writes` changes the tree and nothing else; `checks` is safe to repeat; `acts` may do anything. */
+  effect: 'reads' | 'writes' | 'checks' | 'acts';
+  use(input: unknown, bench: Bench): Promise<string>;
+};
+
+/** A fault in what the model asked for. It becomes the call's result, so it says how to mend the call. */
+export class Misuse extends Error {}
+
+export const LineNumber = z.int().nonnegative();
+
+export function tool<S extends z.ZodType>(
+  spec: Omit<Tool, 'use'> & { parameters: S; use(input: z.infer<S>, bench: Bench): Promise<string> },
+): Tool {
+  return {
+    ...spec,
+    async use(input, bench) {
+      const parsed = parseArguments(spec.name, spec.parameters, input);
+      if ('fault' in parsed) return parsed.fault;
+      return spec.use(parsed.input, bench).catch((error) => {
+        if (error instanceof Misuse) return `Error: ${error.message}`;
+        throw error;
+      });
+    },
+  };
+}
+
+/** As many of the first lines as fit, each cut to `width`. */
+export function fitting(lines: string[], maxChars: number, width: number): string[] {
+  const kept: string[] = [];
+  let used = 0;
+  for (const line of lines) {
+    const shown = line.length > width ? `${line.slice(0, width)}…` : line;
+    used += shown.length + 1;
+    if (used > maxChars) break;
+    kept.push(shown);
+  }
+  return kept;
+}
+
+export function listing(output: string, { maxChars }: Bench, ifEmpty: string): string {
+  const lines = output.split(/\r?\n/).filter(Boolean);
+  const shown = fitting(lines, maxChars / 2, 300);
+  if (shown.length < lines.length) shown.push('[There are more. Ask for less.]');
+  return shown.join('\n') || ifEmpty;
+}

@@ -1,0 +1,109 @@
+// A pass with real parts: a git folder, the shell, a journal and a server on loopback. Only the model is scripted.
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { onTestFinished } from 'vitest';
+import { z } from 'zod';
+import { openJournal } from '../../src/agents/journal.ts';
+import { reportTool } from '../../src/agents/report-tool.ts';
+import { runAgent } from '../../src/agents/run.ts';
+import { serveScript } from '../../src/demo/scripted-model.ts';
+import { redactor } from '../../src/sandbox/secrets.ts';
+import { openShell } from '../../src/sandbox/shell.ts';
+
+export const KEY = 'dummy-key-0123456789';
+export const call = (name, input = {}) => ({ calls: [{ name, arguments: input }] });
+export const stops = call('stop', { summary: 'done' });
+export const DONE = { is: 'reported', report: { summary: 'done' } };
+
+/** One reply for each turn, and then `stop`. */
+export const inTurn =
+  (...replies) =>
+  ({ turn }) =>
+    replies[turn] ?? stops;
+
+export function tempFolder() {
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'agents-')));
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+const stop = reportTool(
+  'stop',
+  'End the pass.',
+  z.object({ summary: z.string(), more: z.boolean().optional() }),
+  (report) => ({ report }),
+);
+
+export async function openPass({ script, files = {}, settings = {}, environment = {}, ...given }) {
+  const root = tempFolder();
+  const workspace = join(root, 'workspace');
+  execFileSync('git', ['init', '-q', workspace]);
+  for (const [path, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(workspace, path)), { recursive: true });
+    writeFileSync(join(workspace, path), content);
+  }
+  const requests = [];
+  const server =
+    script &&
+    (await serveScript((request) => {
+      requests.push(request);
+      return script(request);
+    }));
+  const setup = {
+    settings: { kind: 'builtin', model: 'scripted', baseUrl: server?.baseUrl, ...settings },
+    environment: { PATH: process.env.PATH, HOME: root, MY_KEY: KEY, ...environment },
+  };
+  const shell = await openShell({
+    workspace,
+    cache: join(root, 'cache'),
+    checkout: workspace,
+    environment: setup.environment,
+    sandbox: 'none',
+    grants: {},
+  });
+  onTestFinished(async () => {
+    await server?.close();
+    await shell[Symbol.asyncDispose]();
+  });
+
+  const folder = join(root, 'journal');
+  let attempt = 0;
+  let checkpoints = 0;
+  const pass = {
+    root,
+    workspace,
+    folder,
+    setup,
+    requests,
+    charged: [],
+    journal: null,
+    read: (path) => readFileSync(join(workspace, path), 'utf8'),
+    results: () => requests.at(-1).results,
+    /** Each call is a new attempt at the same pass. */
+    async run(changes = {}) {
+      pass.journal = await openJournal(folder, 'run', ++attempt, redactor(setup.environment));
+      return runAgent(setup, {
+        role: 'work',
+        item: 'G1',
+        instructions: 'You are a programmer.',
+        brief: 'Greet a stranger.',
+        reportTools: [stop],
+        receiveFile: async (json) => (json?.wrong ? { reply: 'Not a report.' } : { report: json ?? 'none' }),
+        access: 'write',
+        workspace,
+        shell,
+        gates: { test: 'true' },
+        checkpoint: async () => `commit${++checkpoints}`,
+        journal: pass.journal,
+        meter: { exhausted: () => null, charge: async (usage) => void pass.charged.push(usage) },
+        signal: new AbortController().signal,
+        ...given,
+        ...changes,
+        timeouts: { pass: 60_000, idle: 60_000, gate: 60_000, ...given.timeouts, ...changes.timeouts },
+      });
+    },
+  };
+  return pass;
+}
