@@ -1,4 +1,5 @@
 // Every command: its entry here, and its file in commands/, which is loaded only when it runs.
+import { createRequire } from 'node:module';
 import { Command, Option } from 'commander';
 import { printable } from './terminal/text.ts';
 
@@ -144,17 +145,17 @@ export function handoff(): Command {
     .description(
       'Describe days of work in a paragraph, and get back a branch on which every commit was verified.',
     )
-    .helpCommand(false)
+    .version(createRequire(import.meta.url)('../../package.json').version)
     .configureHelp({
       subcommandTerm: (command) => `${command.name()} ${command.usage().replace('[options]', '').trim()}`,
     })
     .configureOutput({ outputError: (text, write) => write(text.split('\n').map(printable).join('\n')) })
     .addHelpText('afterAll', ({ command }) =>
-      command.parent ? '' : '\n"handoff <command> --help" shows its options. New here? Try "handoff demo".',
+      command.parent ? '' : '\nNew here? Try "handoff demo".',
     );
   handOff(program.commandsGroup('Hand work off:'));
   lookIn(program.commandsGroup('Look in:'));
   direct(program.commandsGroup('Direct a loop:'));
   maintain(program.commandsGroup('The machine and the service:'));
-  return program;
+  return program.helpCommand('help [command]', "show a command's options");
 }

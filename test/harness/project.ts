@@ -96,7 +96,7 @@ export function makeProject() {
         const args = words.filter((word) => typeof word === 'string');
         const options = words.find((word) => typeof word === 'object');
         const stdin = options?.input === undefined ? 'ignore' : 'pipe';
-        const command = [inProject('dist/cli/main.js'), ...args];
+        const command = [inProject('dist/cli/handoff.cjs'), ...args];
         const child = execa(process.execPath, command, { cwd: root, reject: false, stdin, ...options });
         commands.push(child);
         return child;

@@ -57,7 +57,7 @@ export const widthOf = (spans: Span[]): number => widthOfText(spans.map(textOf).
 export function table(rows: Span[][], indent = '  '): Line[] {
   const widths: number[] = [];
   for (const row of rows) {
-    for (const [column, cell] of row.entries())
+    for (const [column, cell] of row.slice(0, -1).entries())
       widths[column] = Math.max(widths[column] ?? 0, widthOf([cell]));
   }
   const padded = (cell: Span, column: number): Span[] => {

@@ -41,7 +41,7 @@ export const costText = ({ usage, workedMs }: LoopStatus): string =>
 export function notices(status: LoopStatus, now: number): Line[] {
   const { waiting, lag, needsRestore, serviceRunning, sandbox, gaps } = status;
   const down = !serviceRunning && !needsRestore && movesByItself(status);
-  const lost = 'Temporal no longer has this loop. Its branches hold all that it needs to go on.';
+  const lost = 'The loop has lost its workflow or its files, and must be restored from its branches.';
   return [
     ...(needsRestore ? [line(red(lost))] : []),
     ...(down ? [line(red('The service is down, so the loop is not moving.'))] : []),
