@@ -27,10 +27,12 @@ export async function runCommandAgent<Report>(
   assignment: Assignment<Report>,
 ): Promise<Ending<Report>> {
   const { journal, shell, timeouts } = assignment;
-  const reported = journal.entries.findLast((entry) => entry.is === 'report');
-  if (reported) return receive(assignment, reported.file, reported.said);
-
   const redact = redactor(setup.environment);
+  const reported = journal.entries.findLast((entry) => entry.is === 'report');
+  const earlier =
+    reported && (await receive(assignment, reported.file && redact(reported.file), reported.said));
+  if (earlier?.is === 'reported') return earlier;
+
   const reportPath = join(shell.temp, `report-${randomUUID()}.json`);
   const { ran, said } = await runProgram(command, setup.settings, assignment, reportPath);
 
@@ -39,10 +41,8 @@ export async function runCommandAgent<Report>(
     return { is: 'failed', why: `HANDOFF_REPORT could not be read: ${file.message}.`, said };
   }
   if (file !== null || (ran?.end === 'exit' && ran.exitCode === 0)) {
-    const report = { file: file && redact(file), said, commit: await assignment.checkpoint() };
-    const ending = await receive(assignment, report.file, said);
-    if (ending.is === 'reported') await journal.append({ is: 'report', ...report });
-    return ending;
+    await journal.append({ is: 'report', file, said, commit: await assignment.checkpoint() });
+    return receive(assignment, file && redact(file), said);
   }
   if (!ran || ran.end === 'timeout') {
     return { is: 'failed', why: `The pass ran out of time after ${inWords(timeouts.pass)}.`, said };
@@ -110,20 +110,25 @@ async function watch(
   { journal, checkpoint, timeouts }: Assignment<unknown>,
   program: { clock: Clock; reportPath: string; flush(): Promise<void>; ended: AbortSignal },
 ): Promise<void> {
+  // Files that change under a snapshot can fail it. That must not end the program: the next one makes up for it.
+  const save = () => checkpoint().catch(() => null);
   let savedAt = program.clock.workedMs();
-  let report = { text: '', since: savedAt };
+  let report = { file: '', since: savedAt };
   while (await sleep(WATCH_MS, true, { signal: program.ended }).catch(() => false)) {
     await program.flush();
     const now = program.clock.workedMs();
     if (now - savedAt >= CHECKPOINT_MS) {
       savedAt = now;
-      // Files that change under a snapshot can fail it. That must not end the program: the next one makes up for it.
-      const commit = await checkpoint().catch(() => null);
+      const commit = await save();
       if (commit) await journal.append({ is: 'checkpoint', commit, workedMs: now });
     }
-    const text = await readReport(program.reportPath);
-    if (typeof text !== 'string') continue;
-    if (text !== report.text) report = { text, since: now };
+    const file = await readReport(program.reportPath);
+    if (typeof file !== 'string') continue;
+    if (file !== report.file) {
+      report = { file, since: now };
+      const commit = !journal.isFull() && (await save());
+      if (commit) await journal.append({ is: 'report', file, said: '', commit });
+    }
     if (now - report.since >= timeouts.idle) return;
   }
 }

@@ -15,6 +15,8 @@ export type Native = { source: string; items: Record<string, unknown>[] };
 export type Entry =
   | { is: 'brief'; instructions: string; brief: string; contextWindow: number | null }
   | { is: 'reply'; text: string; calls: Call[]; native: Native; usage: Usage; workedMs: number }
+  /** The next call, which may have effects, has begun. */
+  | { is: 'started' }
   /** `commit` shares the line, so that no kill can part a result from the tree that it describes. */
   | { is: 'result'; id: string; name: string; text: string; commit?: string; workedMs: number }
   /** Words to the model from the conversation loop. */
@@ -23,7 +25,7 @@ export type Entry =
   | { is: 'hidden'; turns: number; overflow: boolean }
   /** What a `command` agent printed. */
   | { is: 'output'; text: string }
-  /** A `command` agent's accepted report: the file's text, or null if it wrote none. */
+  /** A `command` agent's report: the file's text, or null if it wrote none. */
   | { is: 'report'; file: string | null; said: string; commit: string }
   | { is: 'checkpoint'; commit: string; workedMs?: number }
   | { is: 'fact'; text: string }

@@ -50,6 +50,7 @@ function speak(entry: Entry): [Line['who'], string][] {
       return [['engine', entry.text]];
     case 'hidden':
       return [['engine', `The output of the first ${entry.turns} turns is now hidden from the model.`]];
+    case 'started':
     case 'checkpoint':
       return [];
   }

@@ -42,9 +42,9 @@ export function nextCall(entries: Entry[]): Call | undefined {
 
 /** A pause saves the tree as it stands. After a crash the tree is the one saved with the last result. */
 export function howLeft(entries: Entry[]): Left {
-  if (!nextCall(entries)) return null;
-  const last = entries.findLast(({ is }) => is === 'reply' || is === 'result' || is === 'checkpoint');
-  return last?.is === 'checkpoint' ? 'midway' : 'undone';
+  const last = entries.findLastIndex(({ is }) => is === 'started' || is === 'result');
+  if (entries[last]?.is !== 'started') return null;
+  return entries.slice(last).some(({ is }) => is === 'checkpoint') ? 'midway' : 'undone';
 }
 
 export function lastWords(entries: Entry[]): string {

@@ -24,7 +24,7 @@ const TOOLS = {
 const INTERRUPTED =
   'The pass was interrupted during this call, which may have run wholly, in part or not at all. Check before you repeat it.';
 
-/** How a call was left by the attempt before: with the tree as it was before the call, or as it was in the midst of it. */
+/** How the last attempt left a call that it had begun: with the tree as it was before the call, or during it. */
 export type Left = 'undone' | 'midway' | null;
 
 export type Toolbox<Report> = {
@@ -53,6 +53,7 @@ export function openToolbox<Report>(assignment: Assignment<Report>, bench: Bench
       if ((left && tool.effect === 'acts') || (left === 'midway' && tool.effect === 'writes')) {
         return { reply: INTERRUPTED };
       }
+      if (tool.effect !== 'reads') await assignment.journal.append({ is: 'started' });
       const reply = bench.redact(await tool.use(input, bench));
       const kept = tool.effect !== 'reads' && access === 'write';
       return kept ? { reply, commit: await assignment.checkpoint() } : { reply };
