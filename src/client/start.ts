@@ -53,7 +53,7 @@ export async function startLoop(options: StartOptions): Promise<LoopRef> {
   const loop = { id: mintId(claim.name), name: claim.name, checkout: root };
   const base = { branch, commit: checkout.commit ?? '' };
   if (checkout.dirty)
-    onProgress?.('The loop starts from the last commit: it will not see uncommitted files.');
+    onProgress?.('The loop starts from the last commit. Of uncommitted files, it reads only handoff.yaml.');
 
   async function prepare() {
     const repo = await createRepository(loop.id, root, base.commit);

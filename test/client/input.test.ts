@@ -16,6 +16,7 @@ const plan = (text, name = 'plan.yaml') => readPlan(folderWith({ [name]: text })
 test.each([
   ['\uFEFFparallel: 2\r\ngates:\r\n  test: npm test\r\n', { parallel: 2, gates: { test: 'npm test' } }],
   [Buffer.from('\uFEFFsetup: echo é\r\n', 'utf16le'), { setup: 'echo é' }],
+  ['```yaml\nsetup:\u00A0npm\u00A0ci\n```\n', { setup: 'npm ci' }],
   ['', { sandbox: 'auto' }],
   ['# Nothing yet\n---\n', { sandbox: 'auto' }],
   ['agent:\nbudget:\nprotect:\nsandbox:\n', { agent: { kind: 'builtin' }, protect: [], sandbox: 'auto' }],
@@ -130,6 +131,7 @@ test.each([
 
 test('input past the limits is refused before it is parsed or expanded', async () => {
   await expect(plan('['.repeat(8 * 2 ** 20 + 1))).rejects.toThrow('over the limit of 8 MB');
+  await expect(plan('['.repeat(2 ** 20))).rejects.toThrow('over 600000 keys, values and separators');
   await expect(plan('items: &a [{<<: &b {<<: *b}}]')).rejects.toThrow('merges too many maps');
   const wide = `items:\n  - &a {id: A, title: a, reads: [${'a,'.repeat(1000)}]}\n${'  - *a\n'.repeat(1000)}`;
   await expect(plan(wide)).rejects.toThrow('holds over 500000 values');

@@ -45,13 +45,13 @@ test("a clone goes on from the two branches, and tells the loop's commits from t
   await loop.resume();
   await loop.untilItem('B', 'parked');
   await loop.stop();
-  // The doc branch lags behind the code, on which the owner has put a commit that poses as another loop's item B.
-  project.git('branch', '--force', loop.docsBranch, docsBeforeA);
   project.git('switch', '--quiet', loop.branch);
   project.commit({ 'mine.txt': 'Mine\n' }, 'Mine\n\nHandoff-Loop: other\nHandoff-Item: B');
   project.git('switch', '--quiet', 'main');
 
   const clone = project.clone();
+  // The doc branch lags behind the code, and does not know that A has landed.
+  clone.git('update-ref', `refs/remotes/origin/${loop.docsBranch}`, docsBeforeA);
   await expect(clone.loop('story')).rejects.toThrow('handoff restore story');
   await expect(clone.restore('stroy')).rejects.toThrow('Did you mean "story"?');
   const copy = await clone.restore();

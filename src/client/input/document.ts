@@ -1,5 +1,5 @@
 // Reads YAML or JSON against a schema. Every error names the file and the line.
-import { isScalar, LineCounter, parseAllDocuments, type YAMLError } from 'yaml';
+import { isScalar, Lexer, LineCounter, parseAllDocuments, type YAMLError } from 'yaml';
 import { z } from 'zod';
 import { Mistake } from '../../loop/mistake.ts';
 import { type Path, readAsMeant } from './as-meant.ts';
@@ -12,17 +12,25 @@ export type Parsed<T> = {
   mistakeAt(path: Path, message: string): Mistake;
 };
 
+/** Parsing costs by the token, not by the byte. This leaves 300 for each of 2,000 items. */
+const MOST_TOKENS = 600_000;
+
 const QUOTE_IT = 'If the value is text that holds ": " or starts with a symbol, put it in quotes.';
 
 export function parseDocument<Schema extends z.ZodType>(
   { name, text }: Source,
   schema: Schema,
 ): Parsed<z.output<Schema>> {
+  assertFewTokens(name, text);
   const lineCounter = new LineCounter();
   const mistake = (offset: number, message: string) =>
     new Mistake(`${name}:${Math.max(1, lineCounter.linePos(offset).line)}: ${message}`);
 
-  const documents = parseAllDocuments(text, { lineCounter, prettyErrors: false, uniqueKeys: false });
+  const documents = parseAllDocuments(unpasted(text), {
+    lineCounter,
+    prettyErrors: false,
+    uniqueKeys: false,
+  });
   const [error] = documents.flatMap(({ errors }) => errors);
   if (error) throw mistake(error.pos[0], syntaxFault(error));
   const [document, second] = documents.filter(
@@ -39,8 +47,25 @@ export function parseDocument<Schema extends z.ZodType>(
   throw mistakeAt(path, message);
 }
 
+function assertFewTokens(name: string, text: string): void {
+  let count = 0;
+  for (const _token of new Lexer().lex(text)) {
+    if (++count > MOST_TOKENS) {
+      throw new Mistake(
+        `${name} has over ${MOST_TOKENS} keys, values and separators. Split it, or shorten its lists.`,
+      );
+    }
+  }
+}
+
+/** Text copied from a page or a chat brings no-break spaces and a code fence along. Lines keep their numbers. */
+function unpasted(text: string): string {
+  const plain = text.replace(/[\u00A0\u202F]/g, ' ');
+  return plain.trimStart().startsWith('```') ? plain.replace(/^```\w*$/gm, '') : plain;
+}
+
 function syntaxFault({ code, message }: YAMLError): string {
   if (code === 'TAB_AS_INDENT') return 'this line is indented with a tab. Use spaces.';
   if (code === 'RESOURCE_EXHAUSTION') return 'this is nested too deeply to be read.';
-  return `this is not valid YAML (${message.slice(0, 200)}). Check the indentation. ${QUOTE_IT}`;
+  return `this is not valid YAML or JSON (${message.slice(0, 200)}). Check the indentation. ${QUOTE_IT}`;
 }
