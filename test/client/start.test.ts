@@ -6,7 +6,7 @@ import { loopLogs } from '../../src/client/logs.ts';
 import { listLoops } from '../../src/client/loops.ts';
 import { loopPaths } from '../../src/home/paths.ts';
 import { temporaryFolder } from '../harness/git.ts';
-import { breaks, expect, mends, passes, steps, test, writes } from '../harness/index.ts';
+import { breaks, eventually, expect, mends, passes, steps, test, writes } from '../harness/index.ts';
 
 const ONE = { A: writes('a.txt') };
 
@@ -55,7 +55,7 @@ test('started twice at once there is one loop, and what a killed start left is s
     expect.stringContaining('already has a loop "tell-story"'),
   ]);
   expect(await listLoops(project.root)).toMatchObject([{ name: 'tell-story' }]);
-  expect(existsSync(debris.root)).toBe(false);
+  await eventually(() => expect(existsSync(debris.root)).toBe(false));
   await expect(project.loop('tel-story')).rejects.toThrow('Did you mean "tell-story"?');
 });
 
