@@ -1,6 +1,6 @@
 // Everything that the demo runs on: a copy of the example, a scripted model, and a home and a service of its own.
 import { mkdtemp, realpath, rm } from 'node:fs/promises';
-import { devNull, tmpdir } from 'node:os';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { copyExample, sandboxObstacle } from '../client/example.ts';
 import { stopService } from '../client/service.ts';
@@ -21,7 +21,7 @@ sandbox: ${confined ? 'auto' : 'none'}
 /** From here on, this process knows nothing of the owner's loops, Temporal server or model. */
 function moveInto(home: string): void {
   for (const name of Object.keys(process.env)) if (/^(TEMPORAL|OPENAI)_/.test(name)) delete process.env[name];
-  Object.assign(process.env, { HANDOFF_HOME: home, TEMPORAL_CONFIG_FILE: devNull });
+  Object.assign(process.env, { HANDOFF_HOME: home, TEMPORAL_CONFIG_FILE: join(home, 'absent.toml') });
 }
 
 export async function openStage(script: Script, onProgress: (line: string) => void): Promise<Stage> {

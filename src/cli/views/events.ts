@@ -15,7 +15,7 @@ const FAILURES: Record<NonNullable<ItemStatus['failure']>['cause'], string> = {
   conflict: 'conflict',
 };
 
-const opening = (text: string): string => text.split(/\n+/, 3).join(' ');
+const opening = (text: string): string => text.split(/\n+/, 2).join(' ');
 
 function itemEvents(before: ItemStatus | undefined, item: ItemStatus): Event[] {
   const { id, title, state, step, commit, attempts, failure } = item;
