@@ -20,8 +20,10 @@ export async function askWindow(
   signal: AbortSignal,
 ): Promise<number | undefined> {
   const root = client.baseURL.replace(/\/v1$/, '');
+  // A signal for each request, because the SDK never removes its listener.
+  const within = (timeout: number) => ({ timeout, signal: AbortSignal.any([signal]) });
   const get = async <T>(url: string, shape: z.ZodType<T>) =>
-    shape.safeParse(await client.get(url, { signal, timeout: ASK_MS }).catch(() => null)).data;
+    shape.safeParse(await client.get(url, within(ASK_MS)).catch(() => null)).data;
 
   // vLLM, and most hosted gateways.
   async function listed() {
@@ -37,9 +39,7 @@ export async function askWindow(
   async function ollama() {
     const running = () => get(`${root}/api/ps`, OllamaRunning);
     if (!(await running())) return undefined;
-    await client
-      .post(`${root}/api/generate`, { body: { model }, signal, timeout: LOAD_MS })
-      .catch(() => null);
+    await client.post(`${root}/api/generate`, { body: { model }, ...within(LOAD_MS) }).catch(() => null);
     const names = [model, `${model}:latest`];
     return (await running())?.models.find(({ name }) => names.includes(name))?.context_length;
   }
