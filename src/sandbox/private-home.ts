@@ -82,6 +82,8 @@ export function furnishHome({
     // An environment must last as long as the workspace that was set up.
     POETRY_VIRTUALENVS_IN_PROJECT: 'true',
     PIPENV_VENV_IN_PROJECT: '1',
+    // The cache is another mount, so hard links cannot reach it.
+    UV_LINK_MODE: 'copy',
     // Root has no right to give files away here.
     TAR_OPTIONS: '--no-same-owner',
   };
