@@ -1,6 +1,7 @@
 // New files that must not be committed although no ignore rule covers them: secrets and build output.
-import { closeSync, existsSync, lstatSync, openSync, readSync } from 'node:fs';
+import { closeSync, createReadStream, existsSync, lstatSync, openSync, readSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
+import { readFileAt } from './diff.ts';
 import { gitIn, onDisk, type RawPath, rawPaths, readable, type Slot } from './slot.ts';
 import { foldersOf } from './trees.ts';
 
@@ -68,6 +69,20 @@ function isUnfit(slot: Slot, path: RawPath): boolean {
   if (!found?.isFile()) return false;
   if (found.size > MAX_FILE_BYTES) return true;
   return (name === '.npmrc' ? REGISTRY_LOGIN : TELLING_START).test(startOf(onDisk(slot, path)));
+}
+
+/** Whether a file holds one of the owner's keys that it did not hold in `commit`. */
+export async function gainsKey(slot: Slot, commit: string, path: RawPath, keys: string[]): Promise<boolean> {
+  if (keys.length === 0 || !lstatSync(onDisk(slot, path), { throwIfNoEntry: false })?.isFile()) return false;
+  const overlap = Math.max(...keys.map((key) => key.length));
+  const held = new Set<string>();
+  let text = '';
+  for await (const chunk of createReadStream(onDisk(slot, path), 'utf8')) {
+    text = text.slice(-overlap) + chunk;
+    for (const key of keys) if (text.includes(key)) held.add(key);
+  }
+  const before = held.size > 0 ? await readFileAt(slot.repo, commit, readable(path)) : null;
+  return [...held].some((key) => !before?.includes(key));
 }
 
 function startOf(file: Buffer): string {

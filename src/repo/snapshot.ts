@@ -3,7 +3,7 @@ import { lstatSync } from 'node:fs';
 import { link, rm } from 'node:fs/promises';
 import { normalize } from 'node:path';
 import { treeOf } from './commits.ts';
-import { holdBack } from './held-back.ts';
+import { gainsKey, holdBack } from './held-back.ts';
 import {
   CHANGED,
   excluding,
@@ -27,7 +27,7 @@ export type Snapshot = {
 /** The slot's index stays at `commit`, so that no snapshot depends on an earlier one. */
 export async function takeSnapshot(
   slot: Slot,
-  { commit, kept, never }: { commit: string; kept: string[]; never: string[] },
+  { commit, kept, never, keys }: { commit: string; kept: string[]; never: string[]; keys: string[] },
 ): Promise<Snapshot> {
   const [changes, untracked, submodules] = await Promise.all([
     gitIn(slot, CHANGED).then(rawPaths),
@@ -41,15 +41,17 @@ export async function takeSnapshot(
   const { added, heldBack } = await holdBack(slot, untracked.filter(allowed));
 
   const removed: RawPath[] = [];
-  const written = [...added];
+  const touched = [...added];
   for (let at = 0; at < changes.length; at += 2) {
     const [status, path = ''] = changes.slice(at, at + 2);
     if (!allowed(path)) continue;
     const found = status === 'D' ? undefined : lstatSync(onDisk(slot, path), { throwIfNoEntry: false });
     // A folder that counts as modified is a gitlink, which stays where it is.
     if (status === 'M' && found?.isDirectory()) continue;
-    (found?.isFile() || found?.isSymbolicLink() ? written : removed).push(path);
+    (found?.isFile() || found?.isSymbolicLink() ? touched : removed).push(path);
   }
+  const written: RawPath[] = [];
+  for (const path of touched) ((await gainsKey(slot, commit, path, keys)) ? heldBack : written).push(path);
   const tree =
     removed.length + written.length === 0
       ? await treeOf(slot.repo, commit)

@@ -20,8 +20,8 @@ export type Workspace = AsyncDisposable & {
   stageOn(parent: string): Promise<void>;
   /** What is untracked now survives every move, and is in no snapshot. */
   keepUntracked(): Promise<void>;
-  /** Paths in `never` stay as they are in the present commit. */
-  snapshot(never?: string[]): Promise<Snapshot>;
+  /** Paths in `never`, and files that have gained one of `keys`, stay as they are in the present commit. */
+  snapshot(never?: string[], keys?: string[]): Promise<Snapshot>;
 };
 
 export async function openWorkspace(
@@ -59,7 +59,8 @@ export async function openWorkspace(
         kept = await keepPresent(slot, kept);
         await writeScratchGit(slot, commit, kept.rules);
       }),
-    snapshot: (never = []) => step(() => takeSnapshot(slot, { commit, kept: kept.rules, never })),
+    snapshot: (never = [], keys = []) =>
+      step(() => takeSnapshot(slot, { commit, kept: kept.rules, never, keys })),
     [Symbol.asyncDispose]: () =>
       inTurn(slot.folder, async () => {
         if (!leased) return;

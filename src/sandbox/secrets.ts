@@ -24,6 +24,10 @@ function secretsOf(environment: Record<string, string>): string[] {
   return [...new Set(forms)].sort((a, b) => b.length - a.length);
 }
 
+/** The secrets that no honest file could hold by chance, unlike "sk-no-key-required". */
+export const keysOf = (environment: Record<string, string>): string[] =>
+  secretsOf(environment).filter((secret) => secret.length >= 16 && /\d/.test(secret));
+
 const hide = (secrets: string[], text: string) =>
   secrets.reduce((rest, secret) => rest.replaceAll(secret, REDACTED), text);
 

@@ -6,6 +6,7 @@ import type { Grants, Settings } from '../loop/settings.ts';
 import { listFiles } from '../repo/diff.ts';
 import type { Repository } from '../repo/repository.ts';
 import { leaseWorkspace, type Workspace } from '../repo/workspaces.ts';
+import { keysOf } from '../sandbox/secrets.ts';
 import { openShell, type Ran, type Shell } from '../sandbox/shell.ts';
 import { isInstallInput } from './build-files.ts';
 import { fingerprint } from './fingerprint.ts';
@@ -129,7 +130,7 @@ class PreparedWorkspace implements Workbench {
   }
 
   snapshot(): ReturnType<Workspace['snapshot']> {
-    return this.workspace.snapshot(this.#granted);
+    return this.workspace.snapshot(this.#granted, keysOf(this.#site.environment));
   }
 
   async #onDisk(paths: string[]): Promise<string> {

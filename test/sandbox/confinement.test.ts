@@ -47,7 +47,8 @@ async function prepare(project) {
 /** Which files of the state folder, and which repositories, hold `text`. */
 async function placesOf(text, loop) {
   const files = await execa({ lines: true, reject: false })`grep -rlaF -D skip ${text} ${homeFolder()}`;
-  const places = files.stdout;
+  // The agent's own workspace holds whatever it wrote, until it is used again.
+  const places = files.stdout.filter((path) => !path.startsWith(loop.paths.workspaces));
   for (const repository of [loop.checkout, loop.paths.repository]) {
     const objects = await execa`git -C ${repository} cat-file --batch-all-objects --batch`;
     if (objects.stdout.includes(text)) places.push(repository);
@@ -60,14 +61,16 @@ test('a command agent reaches its endpoint and key, a gate neither, and the key 
 }) => {
   const { baseUrl, reached } = await prepare(project);
   const agent = { kind: 'command', command: project.agentCommand, baseUrl, apiKeyEnv: 'MODEL_KEY' };
+  const saves = 'env > debug.txt; echo $MODEL_KEY >> README.md';
   const blurts = `echo "I used $MODEL_KEY"; echo "{\\"outcome\\":\\"done\\",\\"summary\\":\\"I used $MODEL_KEY\\"}" > $HANDOFF_REPORT`;
   const loop = await project.start(
-    { A: steps('sh probe.sh agent', writes('a.txt'), blurts) },
+    { A: steps('sh probe.sh agent', writes('a.txt'), saves, blurts) },
     { settings: { agent } },
   );
   await loop.untilDelivered();
 
   expect(reached('agent')).toEqual(['workspace', 'endpoint', 'key']);
+  expect(loop.files()).toEqual(['README.md', 'a.txt', 'probe.sh']);
   expect(reached('gate')).toEqual(['workspace']);
   expect(existsSync(join(project.root, 'planted'))).toBe(false);
   expect(await placesOf(KEY, loop)).toEqual([loop.paths.environment]);
@@ -104,17 +107,4 @@ test("the built-in agent's tools reach only the workspace, and a refusal tells i
   expect(refusedWrite).toContain('outside the workspace');
   expect(existsSync(join(project.root, 'planted'))).toBe(false);
   expect(await placesOf(KEY, loop)).toEqual([loop.paths.environment]);
-});
-
-test('a key that an agent saves in a file does not reach git', async ({ project }) => {
-  const { baseUrl } = await prepare(project);
-  const agent = { kind: 'command', command: project.agentCommand, baseUrl, apiKeyEnv: 'MODEL_KEY' };
-  const loop = await project.start(
-    { A: steps(writes('a.txt'), 'env > debug.txt; echo $MODEL_KEY >> README.md') },
-    { settings: { agent, attempts: 1 } },
-  );
-  await loop.untilAtRest();
-  expect((await placesOf(KEY, loop)).filter((place) => !place.startsWith(loop.paths.workspaces))).toEqual([
-    loop.paths.environment,
-  ]);
 });
