@@ -1,3 +1,4 @@
+export { ask } from './ask.ts';
 export { audit } from './audit.ts';
 export { build } from './build.ts';
 export { deliver } from './deliver.ts';

@@ -27,7 +27,9 @@ export const verify: Activities['verify'] = activity(async (order) => {
 
   switch (verification.is) {
     case 'green': {
-      const { proof } = verification;
+      const needs = [...verification.proof.leaveUsed, ...(work.needs ? await getText(repo, work.needs) : [])];
+      const leaveUsed = [...new Map(needs.map((need) => [`${need.rule} ${need.path}`, need])).values()];
+      const proof = { ...verification.proof, leaveUsed };
       const detail = `The gates are green, but nothing proves the change: ${proof.unproven}\nAdd a test that fails without it. If none can be written, say why in your summary.`;
       const unproven = proof.unproven === null ? null : await storeFailure(site, 'refused', detail);
       return { is: 'green', proof: await putText(repo, proof), unproven };

@@ -1,6 +1,7 @@
 // Gets one message to a loop exactly once. It has an id, so it can be sent again until its receipt is in.
 import { randomUUID } from 'node:crypto';
 import type { OnProgress } from '../home/tools.ts';
+import { allJobsOf } from '../loop/jobs.ts';
 import { type Message, receive, type Saying } from '../loop/messages.ts';
 import { Mistake } from '../loop/mistake.ts';
 import { Loop } from '../loop/state.ts';
@@ -86,7 +87,7 @@ function deliver(service: ServiceConnection, loop: LoopRef, message: Message): P
 
     const last = await lastState(service, loop);
     const next = receive(last, message, Date.now());
-    if (isFinished(next)) return receiptIn(next, message);
+    if (isFinished(next) && allJobsOf(next).length === 0) return receiptIn(next, message);
     await startWorkflow(service, last, message);
     return undefined;
   });

@@ -12,6 +12,7 @@ import { assertSupported } from '../repo/checkout.ts';
 import { listFiles, readFileAt } from '../repo/diff.ts';
 import { createRepository, type Repository } from '../repo/repository.ts';
 import { putText, putTexts } from '../repo/texts.ts';
+import { lastingFacts } from './facts.ts';
 import { checkoutToStartIn, type InitOffer } from './first-commit.ts';
 import { inferChecks, MANIFESTS } from './input/checks.ts';
 import { readPlan } from './input/plan.ts';
@@ -57,6 +58,9 @@ export async function startLoop(options: StartOptions): Promise<LoopRef> {
 
   async function prepare() {
     const repo = await createRepository(loop.id, root, base.commit);
+    const facts = await lastingFacts(repo.ownerGitDir);
+    if (facts.length > 0)
+      onProgress?.(`Facts kept from accepted loops, offered to this one: ${facts.length}.`);
     const refs = await putTexts(repo, items ?? []);
     const infers = task !== undefined && Object.keys(terms.gates).length === 0;
     const beginning = {
@@ -66,7 +70,7 @@ export async function startLoop(options: StartOptions): Promise<LoopRef> {
       base,
       settings: await putText(repo, settings),
       terms,
-      charter: await putText<Charter>(repo, { goal, report: '', groundRules: [], facts: [] }),
+      charter: await putText<Charter>(repo, { goal, report: '', groundRules: [], facts }),
       items: items?.map((item, index) => outlineOf(item, refs[index] ?? '')) ?? null,
       proposed: infers ? await checksAt(repo, base.commit, terms.setup !== null) : undefined,
       takeDefaults: options.takeDefaults || task !== undefined,

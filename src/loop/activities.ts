@@ -16,6 +16,7 @@ import type {
   PassResult,
   Recorded,
   Reflected,
+  Replied,
   Reviewed,
   Split,
   Steered,
@@ -32,6 +33,7 @@ export type Activities = {
   reflect(order: ItemOrder): Promise<PassResult<Reflected>>;
   split(order: ItemOrder): Promise<PassResult<Split>>;
   steer(order: SteerOrder): Promise<PassResult<Steered>>;
+  ask(order: SteerOrder): Promise<PassResult<Replied>>;
   build(order: CandidateOrder): Promise<Built>;
   verify(order: CandidateOrder & { commit: string }): Promise<Verified>;
   land(order: { loop: string; from: string; to: string }): Promise<{ tip: string }>;

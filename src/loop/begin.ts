@@ -41,6 +41,7 @@ export function beginLoop({ items, takeDefaults, ...given }: Beginning, now: num
     line: [],
     task: null,
     steering: [],
+    errands: [],
     questions: [],
     auditsLeft: 0,
     gaps: null,

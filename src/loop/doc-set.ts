@@ -15,7 +15,17 @@ function atRest(loop: Loop): Loop {
       item.stage.is === 'pass' || item.stage.is === 'queued' ? { ...item, stage: { is: 'open' } } : item,
   );
   const clock = { ...loop.clock, workingSince: null };
-  return { ...loop, items, clock, line: [], receipts: [], lookAtBranch: null, revision: 0, repository: '' };
+  return {
+    ...loop,
+    items,
+    clock,
+    line: [],
+    errands: [],
+    receipts: [],
+    lookAtBranch: null,
+    revision: 0,
+    repository: '',
+  };
 }
 
 export function docFiles(loop: Loop, read: Read): Record<string, string> {

@@ -1,4 +1,5 @@
 // Waiting that is no item's fault: limits, outages, lapsed logins, and trouble in the engine.
+import { giveUpErrand } from './errands.ts';
 import { type Job, jobsOf } from './jobs.ts';
 import type { Hold, Loop } from './state.ts';
 import type { Setback } from './usage.ts';
@@ -30,6 +31,7 @@ export function holdForOwner(loop: Loop, detail: string): Loop {
 }
 
 export function afterSetback(loop: Loop, job: Job, setback: Setback, now: number): Loop {
+  if ('errand' in job) return giveUpErrand(loop, job, setback.detail);
   const reason = setback.is === 'outage' ? 'provider' : setback.is;
   // A reset of zero, over and over, must not become a busy loop.
   const wait = 'waitMs' in setback ? Math.max(setback.waitMs ?? backoff(loop), backoff(loop) / 20) : null;
@@ -38,7 +40,9 @@ export function afterSetback(loop: Loop, job: Job, setback: Setback, now: number
 }
 
 /** An activity kept throwing, as it does on a full disk. The owner is told, and it is tried again by itself. */
-export function afterTrouble(loop: Loop, job: Job, detail: string, now: number): Loop {
+export function afterTrouble(loop: Loop, job: Job, cause: string, now: number): Loop {
+  if ('errand' in job) return giveUpErrand(loop, job, cause);
+  const detail = `The ${job.is} step failed, and will be tried again: ${cause}`;
   const until = now + Math.min(backoff(loop), 60_000);
   return hold(loop, { reason: 'owner', detail, until, holds: 'everything' }, othersThan(loop, job));
 }

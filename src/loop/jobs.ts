@@ -8,7 +8,9 @@ type Unkeyed =
   | { is: 'build'; item: string; parent: string }
   | { is: 'verify'; item: string; parent: string; commit: string }
   | { is: 'land'; from: string; to: string }
-  | { is: 'delivery'; commit: string };
+  | { is: 'delivery'; commit: string }
+  | { is: 'ask'; errand: string; pass: number; words: string }
+  | { is: 'acceptance'; errand: string; commit: string };
 
 export type Job = Unkeyed & { key: string };
 export type PassJob = Extract<Job, { pass: number }>;
@@ -51,15 +53,20 @@ function landJobs({ line, tip }: Loop): Unkeyed[] {
   return last?.is === 'landing' ? [{ is: 'land', from: tip, to: last.commit }] : [];
 }
 
+/** These run in a pause too: an owner who pauses a loop often does so to steer it. */
+function steeringJobs({ phase, steering }: Loop): Unkeyed[] {
+  return phase === 'running' || phase === 'delivered'
+    ? steering.map(({ pass }) => ({ is: 'steer', pass }))
+    : [];
+}
+
 function phaseJobs(loop: Loop): Unkeyed[] {
-  const steering = loop.steering.map(({ pass }) => ({ is: 'steer' as const, pass }));
   switch (loop.phase) {
     case 'discovering':
       return taskJobs(loop);
     case 'running':
-      return [...lineJobs(loop), ...passJobs(loop), ...steering, ...taskJobs(loop)];
+      return [...lineJobs(loop), ...passJobs(loop), ...taskJobs(loop)];
     case 'delivered':
-      return steering;
     case 'signoff':
     case 'accepted':
     case 'stopped':
@@ -70,10 +77,16 @@ function phaseJobs(loop: Loop): Unkeyed[] {
 export function jobsOf(loop: Loop): Job[] {
   const { hold, paused, offHours } = loop;
   // A landing may already have moved the tip, so it is seen through whatever else happens.
-  const jobs = [...landJobs(loop), ...(paused || offHours ? [] : phaseJobs(loop))].map((job) =>
-    keyed(loop, job),
+  const jobs = [...landJobs(loop), ...steeringJobs(loop), ...(paused || offHours ? [] : phaseJobs(loop))].map(
+    (job) => keyed(loop, job),
   );
   return jobs.filter(
     (job) => !hold || hold.spared.includes(job.key) || (hold.holds === 'models' && !('pass' in job)),
   );
+}
+
+/** With the jobs that serve the owner and are no part of the loop's own work: a loop that runs only those is at rest. */
+export function allJobsOf(loop: Loop): Job[] {
+  const errands = loop.errands.flatMap(({ id, task, end }) => (end ? [] : [{ ...task, errand: id }]));
+  return [...jobsOf(loop), ...errands.map((job) => keyed(loop, job))];
 }

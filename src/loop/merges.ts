@@ -1,12 +1,15 @@
 // The owner's commits come in as an item, so that they are gated, and mended if they clash, like any change.
 import { addItems, engineItem, moveItem } from './items.ts';
 import type { Recorded } from './outcomes.ts';
-import type { Loop } from './state.ts';
+import type { Item, Loop } from './state.ts';
 
 export function queueMerge(loop: Loop, commit: string, from: 'branch' | 'base'): Loop {
-  if (loop.items.some(({ origin }) => origin.is === 'merge' && origin.commit === commit)) return loop;
+  // The loop's branch is looked at again and again, so there a dropped merge stays dropped. A sync is asked for.
+  const counts = ({ stage }: Item) => from === 'branch' || stage.is !== 'dropped';
+  if (loop.items.some((item) => item.origin.is === 'merge' && item.origin.commit === commit && counts(item)))
+    return loop;
   const title = from === 'base' ? `Merge ${loop.base.branch ?? 'the base'}` : "Merge the owner's commits";
-  const merge = engineItem(loop, 'merge', title, { is: 'merge', commit, from });
+  const merge = engineItem(loop, 'merge', title, { is: 'merge', commit, from, onto: loop.tip });
   const work = { base: loop.tip, commit, tree: '' };
   return moveItem(addItems(loop, [{ ...merge, trail: { work } }]), merge.id, { is: 'queued' });
 }

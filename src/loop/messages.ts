@@ -1,11 +1,13 @@
 // The owner's messages. Each has an id, is applied once, and leaves a receipt for the sender to find.
 import { afterSteering, changePlan, NO_CHANGE } from './changes.ts';
+import { giveUpErrands, inquire, tryMerge } from './errands.ts';
+import { type Extension, extend } from './extension.ts';
 import { takePass } from './items.ts';
 import { restartLine } from './line.ts';
 import { queueMerge } from './merges.ts';
 import { Mistake } from './mistake.ts';
 import { openQuestions, REJECT } from './questions.ts';
-import { newRound, startDiscovery, startTrial } from './round.ts';
+import { startTrial } from './round.ts';
 import type { Settings } from './settings.ts';
 import type { Budget, Loop, PlanChange, Terms } from './state.ts';
 import type { Ref } from './texts.ts';
@@ -22,7 +24,10 @@ export type Saying =
   | { is: 'hours'; open: boolean }
   /** `commit` is the head of the base branch, already in the engine's repository. */
   | { is: 'sync'; commit: string }
-  | { is: 'extend'; words: string; takeDefaults: boolean }
+  | ({ is: 'extend' } & Extension)
+  /** The sender names the `errand`, and finds its end in the status. */
+  | { is: 'ask'; errand: string; words: string }
+  | { is: 'tryMerge'; errand: string; commit: string }
   /** `commit` has been merged into the base branch. */
   | { is: 'accept'; commit: string }
   /** Look at the loop's branch now: the owner may have committed to it, or left it. */
@@ -50,7 +55,13 @@ export function receive(loop: Loop, message: Message, now: number): Loop {
 }
 
 function apply(loop: Loop, message: Message, now: number): Loop {
-  const revives = loop.phase === 'stopped' ? ['resume', 'extend', 'stop', 'accept'] : ['extend', 'accept'];
+  const revives = [
+    'extend',
+    'accept',
+    'ask',
+    'tryMerge',
+    ...(loop.phase === 'stopped' ? ['resume', 'stop'] : []),
+  ];
   if ((loop.phase === 'stopped' || loop.phase === 'accepted') && !revives.includes(message.is)) {
     const way = loop.phase === 'stopped' ? 'resume' : 'extend';
     throw new Mistake(`Loop ${loop.name} is ${loop.phase}. "handoff ${way} ${loop.name}" opens it again.`);
@@ -66,7 +77,7 @@ function apply(loop: Loop, message: Message, now: number): Loop {
     case 'pause':
       return { ...loop, paused: loop.phase !== 'delivered' };
     case 'stop':
-      return { ...loop, phase: 'stopped' };
+      return { ...giveUpErrands(loop, 'The loop was stopped.'), phase: 'stopped' };
     case 'resume':
       return resume(loop, message);
     case 'hours':
@@ -75,12 +86,12 @@ function apply(loop: Loop, message: Message, now: number): Loop {
       return queueMerge(armed(loop), message.commit, 'base');
     case 'extend':
       assertFewWords(message.words);
-      return startDiscovery({
-        ...armed(loop),
-        discovered: true,
-        paused: false,
-        round: newRound(message.takeDefaults, message.words),
-      });
+      return extend(loop, message);
+    case 'ask':
+      assertFewWords(message.words);
+      return inquire(loop, message.errand, message.words);
+    case 'tryMerge':
+      return tryMerge(loop, message.errand, message.commit);
     case 'accept':
       return loop.phase === 'delivered' && message.commit === loop.tip
         ? { ...loop, phase: 'accepted' }

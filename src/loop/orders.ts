@@ -103,6 +103,7 @@ export function planOrder(loop: Loop, pass: number, now: number) {
 export function discoveryOrder(loop: Loop, pass: number, now: number) {
   return {
     ...planOrder(loop, pass, now),
+    tip: loop.round?.today?.commit ?? loop.tip,
     note: loop.task?.is === 'discovery' ? loop.task.note : null,
     extension: loop.round?.extension ?? null,
   };
@@ -112,6 +113,7 @@ export function trialOrder(loop: Loop, pass: number, now: number) {
   const drafts = loop.items.filter((item) => item.draft);
   return {
     ...passOrder(loop, pass, null, now),
+    tip: loop.round?.today?.clean ? loop.round.today.commit : loop.tip,
     discovered: loop.discovered,
     drafts: drafts.map(({ id, after, gates, spec }) => ({ id, isRoot: after.length === 0, gates, spec })),
   };

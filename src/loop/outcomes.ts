@@ -60,6 +60,8 @@ export type Audited = { is: 'audited'; items: Outline[]; gaps: Ref<string[]> | n
 
 export type Steered = { is: 'proposed'; change: PlanChange; summary: Ref<string> | null };
 
+export type Replied = { is: 'replied'; text: Ref<string> } | { is: 'failed'; why: string };
+
 export type Built = { is: 'built'; commit: string } | { is: 'conflict'; failure: Failure };
 
 export type Verified =

@@ -7,6 +7,7 @@ export function textsOf(loop: Loop): string[] {
   const ofItems = loop.items.flatMap(({ spec, origin, trail }) => [
     spec,
     origin.is === 'repair' ? origin.detail : null,
+    trail.work?.needs,
     ...[trail.note, trail.proof, trail.rejected, ...(trail.approved ?? []), ...failureTexts(trail.failures)],
   ]);
   const ofQuestions = loop.questions.flatMap(({ topic }): (string | null | undefined)[] => {
@@ -33,6 +34,16 @@ export function textsOf(loop: Loop): string[] {
     }
   });
   const ofLoop = [loop.charter, loop.trial, loop.gaps, loop.task?.is === 'discovery' ? loop.task.note : null];
-  const all = [...ofLoop, ...Object.values(loop.knownReds), ...ofItems, ...ofQuestions];
+  const before = loop.round?.before;
+  const ofErrands = loop.errands.map(({ end }) => end && 'text' in end && end.text);
+  const all = [
+    ...ofLoop,
+    before?.charter,
+    before?.gaps,
+    ...ofErrands,
+    ...Object.values(loop.knownReds),
+    ...ofItems,
+    ...ofQuestions,
+  ];
   return [...new Set(all.filter((ref) => typeof ref === 'string'))];
 }

@@ -12,7 +12,7 @@ const MOST_AUDITS = 2;
 export const MEND = 'mend';
 export const DROP = 'drop';
 
-export function newRound(takeDefaults: boolean, extension: string | null): Loop['round'] {
+export function newRound(takeDefaults: boolean, extension: string | null): NonNullable<Loop['round']> {
   return { takeDefaults, extension, revise: false, setupMended: false, red: [] };
 }
 
@@ -46,7 +46,8 @@ function takeProposal(loop: Loop, { charter, checks, items, decisions, signoffs 
   // Gates that the owner has already accepted are not a model's to replace.
   const armedBefore = loop.round?.extension != null;
   const gates = armedBefore ? { ...checks.gates, ...loop.proposed.gates } : checks.gates;
-  let next: Loop = { ...loop, charter, items: [...kept, ...drafts], proposed: { ...checks, gates } };
+  const setup = checks.setup ?? (armedBefore ? loop.proposed.setup : null);
+  let next: Loop = { ...loop, charter, items: [...kept, ...drafts], proposed: { setup, gates } };
 
   for (const { text, items, options, recommended } of decisions) {
     next = askOnce(next, { is: 'decision', text, items }, options, recommended);
@@ -132,8 +133,15 @@ function arm(loop: Loop): Loop {
       armed = updateItem(armed, topic.item, ({ draft, gates }) => ({ gates: draft ? {} : gates }));
     }
   }
+  // An extension was planned on a tree that has the owner's commits, so its items wait for those.
+  const merges = loop.items.flatMap((item) =>
+    item.origin.is === 'merge' && !isClosed(item) ? [item.id] : [],
+  );
+  const items = armed.items.map(({ draft, ...item }) =>
+    draft ? { ...item, after: [...item.after, ...merges] } : item,
+  );
   return {
-    ...settleRedGates({ ...armed, items: armed.items.map(({ draft: _, ...item }) => item) }),
+    ...settleRedGates({ ...armed, items }),
     phase: 'running',
     round: null,
     auditsLeft: loop.discovered ? MOST_AUDITS : 0,
@@ -159,7 +167,7 @@ function mendFirst(loop: Loop, gates: string[]): Loop {
   if (gates.length === 0) return loop;
   const mend = engineItem(loop, 'mend', `Make the red gates pass: ${gates.join(', ')}`, { is: 'mend' });
   const items = loop.items.map((item) =>
-    isClosed(item) ? item : { ...item, after: [...item.after, mend.id] },
+    isClosed(item) || item.origin.is === 'merge' ? item : { ...item, after: [...item.after, mend.id] },
   );
   return gates.reduce((next, gate) => deferGate(next, gate, mend.id), addItems({ ...loop, items }, [mend]));
 }

@@ -1,7 +1,7 @@
 // All that the workflow holds. The rules import only these types, which keeps zod out of the workflow bundle;
 // the schemas check a doc set when a loop is restored from it.
 import { z } from 'zod';
-import { ItemId, type ItemSpec, Kind, Leave, Size } from './plan.ts';
+import { ItemId, type ItemSpec, Kind, Leave, type Need, Size } from './plan.ts';
 import { Gates, Grants, type Settings } from './settings.ts';
 import type { Charter, Evidence, Note, Proof, Ref, Trial } from './texts.ts';
 
@@ -61,12 +61,18 @@ const Origin = z.discriminatedUnion('is', [
   /** Mends a tip that is red on a fresh checkout. */
   is('repair', { detail: ref<string>() }),
   /** Brings in the owner's commits, from the loop's branch or from the base branch. */
-  is('merge', { commit: ObjectId, from: z.enum(['branch', 'base']) }),
+  is('merge', { commit: ObjectId, from: z.enum(['branch', 'base']), onto: ObjectId }),
 ]);
 export type Origin = z.infer<typeof Origin>;
 
 /** An item's whole change, as one commit on `base`. */
-const Work = z.object({ base: ObjectId, commit: ObjectId, tree: z.string() });
+const Work = z.object({
+  base: ObjectId,
+  commit: ObjectId,
+  tree: z.string(),
+  /** What in it can land only with the owner's leave. */
+  needs: ref<Need[]>().optional(),
+});
 export type Work = z.infer<typeof Work>;
 
 const Failure = z.object({
@@ -226,6 +232,42 @@ const PassRecord = z.object({
 });
 export type PassRecord = z.infer<typeof PassRecord>;
 
+const Errand = z.object({
+  id: z.string(),
+  task: z.discriminatedUnion('is', [
+    is('ask', { pass: z.number(), words: z.string() }),
+    is('acceptance', { commit: ObjectId }),
+  ]),
+  end: z
+    .discriminatedUnion('is', [
+      is('replied', { text: ref<string>() }),
+      is('green', {}),
+      is('red', { text: ref<string>() }),
+      is('failed', { why: z.string() }),
+    ])
+    .nullable(),
+});
+export type Errand = z.infer<typeof Errand>;
+
+/** The tip with the owner's newer commits merged in, for a round to look at. If not `clean`, it holds markers. */
+const Today = z.object({ commit: ObjectId, clean: z.boolean() });
+export type Today = z.infer<typeof Today>;
+
+const Phase = z.enum(['discovering', 'signoff', 'running', 'delivered', 'accepted', 'stopped']);
+const Proposed = z.object({ setup: z.string().nullable(), gates: Gates });
+
+/** What an extension replaces, to go back to if the owner turns it down. */
+const Unextended = z.object({
+  phase: Phase,
+  charter: ref<Charter>(),
+  proposed: Proposed,
+  discovered: z.boolean(),
+  gaps: ref<string[]>().nullable(),
+  paused: z.boolean(),
+  /** How many there were. */
+  items: z.number(),
+});
+
 export const Loop = z.object({
   version: z.literal(1),
   id: z.string().regex(/^[\w.-]+$/),
@@ -233,7 +275,7 @@ export const Loop = z.object({
   repository: z.string(),
   /** Grows with every transition. */
   revision: z.number(),
-  phase: z.enum(['discovering', 'signoff', 'running', 'delivered', 'accepted', 'stopped']),
+  phase: Phase,
   base: z.object({ branch: z.string().nullable(), commit: ObjectId }),
   tip: ObjectId,
   settings: ref<Settings>(),
@@ -248,6 +290,8 @@ export const Loop = z.object({
       takeDefaults: z.boolean(),
       /** The owner's words, where the round extends the loop. */
       extension: z.string().nullable(),
+      today: Today.optional(),
+      before: Unextended.optional(),
       /** A verdict calls for another look at the plan. */
       revise: z.boolean(),
       setupMended: z.boolean(),
@@ -257,7 +301,7 @@ export const Loop = z.object({
     .nullable(),
   trial: ref<Trial>().nullable(),
   measured: z.object({ ms: z.number(), gatesAtOnce: z.number() }),
-  proposed: z.object({ setup: z.string().nullable(), gates: Gates }),
+  proposed: Proposed,
   /** Gates that were replaced by a migration, or are off (null). */
   gateChanges: z.record(z.string(), z.string().nullable()),
   knownReds: z.record(z.string(), ref<string[]>()),
@@ -267,6 +311,7 @@ export const Loop = z.object({
   line: z.array(Place),
   task: Task.nullable(),
   steering: z.array(z.object({ pass: z.number(), words: z.string() })),
+  errands: z.array(Errand),
   questions: z.array(Question),
   auditsLeft: z.number(),
   /** What the closing audit found missing and did not turn into items. */

@@ -6,7 +6,7 @@ import { budgetOf, checksOf, spentBudget, type Timeouts, timeoutsOf, workedMs } 
 import type { ItemSpec, Leave } from './plan.ts';
 import { inRound, openQuestions } from './questions.ts';
 import { readyItems } from './schedule.ts';
-import type { Budget, Failure, Hold, Item, Loop, PassRecord, Question, Topic } from './state.ts';
+import type { Budget, Errand, Failure, Hold, Item, Loop, PassRecord, Question, Topic } from './state.ts';
 import type { Checks, Read, Trial } from './texts.ts';
 import type { Usage } from './usage.ts';
 import { questionText } from './wording.ts';
@@ -37,6 +37,15 @@ export type QuestionStatus = Pick<Question, 'id' | 'item' | 'options' | 'recomme
   answer: string | null;
   choice: string | null;
   byDefault: boolean;
+};
+
+/** `text` is the reply, the red gate's output, or why the errand failed. */
+export type ErrandStatus = { id: string; end: NonNullable<Errand['end']>['is'] | null; text: string };
+
+/** The owner's commits on their way in, from the loop's branch or from the base branch. */
+export type MergeStatus = Pick<ItemStatus, 'id' | 'state' | 'passes'> & {
+  commit: string;
+  from: 'branch' | 'base';
 };
 
 /** What discovery and the trial found, and what the work that is left may take. */
@@ -80,6 +89,14 @@ export type Status = {
   /** Whether the tip passed the gates on a fresh checkout; null until it has been tried. */
   freshCheckoutGreen: boolean | null;
   passLog: PassRecord[];
+  /** No sign-off round is under way. */
+  armed: boolean;
+  /** The owner's words that have yet to be turned into a change of plan. */
+  steering: string[];
+  /** Why no pass can start, even while gates and landings go on. */
+  modelHold: string | null;
+  errands: ErrandStatus[];
+  merges: MergeStatus[];
 };
 
 const LONGEST_FAILURE = 400;
@@ -149,6 +166,17 @@ function itemStatus(loop: Loop, item: Item, read: Read): ItemStatus {
 const isQuietMerge = ({ origin, passes }: Item): boolean =>
   origin.is === 'merge' && origin.from === 'branch' && passes === 0;
 
+function mergeStatus(loop: Loop, item: Item, read: Read): MergeStatus[] {
+  if (item.origin.is !== 'merge') return [];
+  const { id, state, passes } = itemStatus(loop, item, read);
+  return [{ id, state, passes, commit: item.origin.commit, from: item.origin.from }];
+}
+
+function errandStatus({ id, end }: Errand, read: Read): ErrandStatus {
+  const text = end && ('text' in end ? read(end.text) : 'why' in end && end.why);
+  return { id, end: end?.is ?? null, text: text || '' };
+}
+
 function outlookOf(loop: Loop, read: Read): Outlook | null {
   if (loop.trial === null) return null;
   const { report, groundRules } = read(loop.charter);
@@ -210,6 +238,11 @@ export function statusOf(loop: Loop, read: Read, now: number): Status {
     gaps: loop.gaps ? read(loop.gaps) : [],
     freshCheckoutGreen: lastDelivery?.commit === tip ? lastDelivery.green : null,
     passLog,
+    armed: loop.round === null,
+    steering: loop.steering.map(({ words }) => words),
+    modelHold: loop.hold?.detail ?? null,
+    errands: loop.errands.map((errand) => errandStatus(errand, read)),
+    merges: loop.items.flatMap((item) => mergeStatus(loop, item, read)),
   };
 }
 

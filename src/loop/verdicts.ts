@@ -1,5 +1,6 @@
 // What the owner's answer to a question brings about.
 import { changePlan, dropItems } from './changes.ts';
+import { abandonExtension } from './extension.ts';
 import { itemOf, reopenItem, updateTrail } from './items.ts';
 import { coversAll } from './leave.ts';
 import { Mistake } from './mistake.ts';
@@ -96,7 +97,8 @@ function decide(loop: Loop, question: Question, verdict: Verdict): Loop {
   if (topic.is === 'start' && verdict.choice !== APPROVE) {
     const saysMore = verdict.words.trim() !== '' && !(stance.is === 'no' && stance.bare);
     if (saysMore && loop.discovered) return callForRevision(next);
-    if (verdict.choice === REJECT) return { ...next, phase: 'stopped' };
+    if (verdict.choice === REJECT)
+      return loop.round?.before ? abandonExtension(next) : { ...next, phase: 'stopped' };
   }
   if (!question.options.includes(verdict.choice ?? '')) throw undecided();
   if (verdict.choice !== APPROVE) return next;

@@ -38,6 +38,15 @@ export async function fastForward(checkoutRoot: string, branch: string, commit: 
   }
 }
 
+/** The uncommitted and untracked files in the worktree that has `branch` checked out. */
+export async function uncommittedOn(root: string, branch: string): Promise<string[]> {
+  const worktree = await worktreeOf(root, branch);
+  if (!worktree) return [];
+  const asked = ['status', '--porcelain', '-z', '--no-renames', '--untracked-files=all'];
+  const { text } = await ownerGit(worktree, asked).catch(asMistake(`read ${worktree}`));
+  return fields(text).map((entry) => entry.slice('XY '.length));
+}
+
 async function worktreeOf(root: string, branch: string): Promise<string | undefined> {
   const lines = fields((await ownerGit(root, ['worktree', 'list', '--porcelain', '-z'])).text);
   const upToBranch = lines.slice(0, lines.indexOf(`branch refs/heads/${branch}`) + 1);
@@ -45,10 +54,14 @@ async function worktreeOf(root: string, branch: string): Promise<string | undefi
 }
 
 /** Pushes as the owner would: their remote, credentials and hooks. Never forces. Gives the remote's name. */
-export async function pushBranch(checkoutRoot: string, branch: string): Promise<string> {
+export async function pushBranch(
+  checkoutRoot: string,
+  branch: string,
+  source = `refs/heads/${branch}`,
+): Promise<string> {
   const owner = simpleGit({ baseDir: checkoutRoot, allowEnvironment: Object.keys(ownerVariables()) });
   const remote = await pushRemote(owner, checkoutRoot, branch);
-  await owner.push(remote, `refs/heads/${branch}:refs/heads/${branch}`).catch((error: Error) => {
+  await owner.push(remote, `${source}:refs/heads/${branch}`).catch((error: Error) => {
     throw new Mistake(`Git could not push ${branch} to ${remote}:\n${error.message.trim()}`);
   });
   return remote;

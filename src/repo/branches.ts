@@ -57,6 +57,14 @@ export function followBranch(repo: Repository, branch: string, commit: string): 
   });
 }
 
+/** Copies a commit into the owner's repository, and moves no ref. */
+export async function exportCommit(repo: Repository, commit: string): Promise<void> {
+  const fetch = [...NO_HOOKS, ...SETTINGS, 'fetch', ...NOTHING_ELSE, repo.gitDir, revision(commit)];
+  await git({ gitDir: repo.ownerGitDir }, fetch).catch(
+    asMistake(`copy the loop's commits to ${repo.checkout}`),
+  );
+}
+
 /** Git refuses to delete a branch that is checked out. */
 export async function removeBranches(checkoutRoot: string, branches: string[]): Promise<void> {
   for (const branch of branches) {

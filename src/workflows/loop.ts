@@ -3,6 +3,7 @@
 import { ApplicationFailure, continueAsNew, workflowInfo } from '@temporalio/workflow';
 import { afterSteering } from '../loop/changes.ts';
 import { afterAudit, afterDelivery } from '../loop/closing.ts';
+import { afterAcceptance, afterReply } from '../loop/errands.ts';
 import type { Job } from '../loop/jobs.ts';
 import { afterReflection, afterSplit } from '../loop/ladder.ts';
 import { afterBuild, afterLanding, afterVerify } from '../loop/line.ts';
@@ -63,5 +64,15 @@ async function perform(loop: Loop, job: Job): Promise<Finished> {
       return pass(job, await run.audit(orders.auditOrder(loop, job.pass, now)), afterAudit);
     case 'delivery':
       return step(job, await run.deliver(orders.deliveryOrder(loop, job.commit)), afterDelivery);
+
+    // Serve the owner.
+    case 'ask':
+      return pass(
+        job,
+        await run.ask({ ...orders.planOrder(loop, job.pass, now), words: job.words }),
+        afterReply,
+      );
+    case 'acceptance':
+      return step(job, await run.deliver(orders.deliveryOrder(loop, job.commit)), afterAcceptance);
   }
 }

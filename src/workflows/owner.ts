@@ -14,6 +14,8 @@ const SIGNALS: Record<Message['is'], string> = {
   hours: 'Opens or closes the working hours',
   sync: 'Brings the base branch in',
   extend: 'Discovers afresh, with more to do',
+  ask: 'Asks about the loop, and changes nothing',
+  tryMerge: 'Gates the merge into a base branch that has moved',
   accept: 'Notes that the branch was merged',
   look: "Looks for the owner's commits",
 };

@@ -2,7 +2,7 @@
 import { CancellationScope, condition, rootCause, TemporalFailure, workflowInfo } from '@temporalio/workflow';
 import { advance } from '../loop/advance.ts';
 import { afterTrouble } from '../loop/holds.ts';
-import { type Job, jobsOf, type PassJob } from '../loop/jobs.ts';
+import { allJobsOf, type Job, type PassJob } from '../loop/jobs.ts';
 import { afterRecord } from '../loop/merges.ts';
 import type { PassResult } from '../loop/outcomes.ts';
 import { afterPass, charge } from '../loop/passes.ts';
@@ -91,7 +91,7 @@ export class Runner {
   }
 
   #reconcile(mayStart: (job: Job) => boolean): void {
-    const wanted = new Map(jobsOf(this.loop).map((job) => [job.key, job]));
+    const wanted = new Map(allJobsOf(this.loop).map((job) => [job.key, job]));
     const saving = new Set<string>();
     for (const [key, { job, scope }] of this.#running) {
       if (wanted.has(key)) continue;
@@ -113,11 +113,10 @@ export class Runner {
       .catch((error): Finished => {
         if (!(error instanceof TemporalFailure)) throw error;
         if (scope.consideredCancelled) return { accept: (loop) => loop };
-        const detail = `The ${job.is} step failed, and will be tried again: ${rootCause(error)}`;
-        return { accept: (loop) => afterTrouble(loop, job, detail, Date.now()) };
+        return { accept: (loop) => afterTrouble(loop, job, `${rootCause(error)}`, Date.now()) };
       });
     this.#running.delete(job.key);
-    const wanted = jobsOf(this.loop).some(({ key }) => key === job.key);
+    const wanted = allJobsOf(this.loop).some(({ key }) => key === job.key);
     this.update((loop) => {
       const charged = always?.(loop) ?? loop;
       return wanted ? accept(charged) : charged;

@@ -44,6 +44,10 @@ export function summaryOf(loop: Loop, job: Job): string {
       return 'Audit the branch against the goal';
     case 'delivery':
       return 'Run the gates on a fresh checkout';
+    case 'ask':
+      return "Answer the owner's question";
+    case 'acceptance':
+      return 'Run the gates on the merge into the base branch';
   }
 }
 

@@ -7,6 +7,7 @@ import type { Work } from '../../loop/state.ts';
 import { commitTree, mergeTrees } from '../../repo/commits.ts';
 import { readFileAt } from '../../repo/diff.ts';
 import type { Repository } from '../../repo/repository.ts';
+import { putText } from '../../repo/texts.ts';
 import { inspectChange } from '../../verify/inspect/inspection.ts';
 import type { Pass } from '../shared/pass.ts';
 import { permissionOf, storeFailure, storeWanting } from '../shared/storing.ts';
@@ -33,7 +34,13 @@ export async function judgeClaim(
   }
   const permission = await permissionOf(repo, item, signoffs);
   const lacking = evidence.filter((need) => !permits(permission, need));
-  return { is: 'done', wanting: lacking.length > 0 ? await storeWanting(repo, lacking) : null } as const;
+  const needed = evidence.map(({ rule, path, version }) => ({ rule, path, version }));
+  const needs = needed.length > 0 ? await putText(repo, needed) : undefined;
+  return {
+    is: 'done',
+    work: { ...work, needs },
+    wanting: lacking.length > 0 ? await storeWanting(repo, lacking) : null,
+  } as const;
 }
 
 /** In a merge, the agent answers only for how its tree differs from git's own. The rest is the owner's work. */

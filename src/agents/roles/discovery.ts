@@ -135,7 +135,9 @@ export function discoveryPart(background: Background, survey: Survey): Part<Disc
     ),
     {
       title: 'Facts so far',
-      body: bullets(survey.note?.facts ?? (drafts.length > 0 ? charter.facts : [])),
+      body: bullets(
+        survey.note?.facts ?? (drafts.length > 0 || survey.extension === null ? charter.facts : []),
+      ),
       weight: 8,
     },
     { title: 'Note from the last pass', body: survey.note?.summary ?? '', weight: 4 },

@@ -1,0 +1,58 @@
+import { z } from 'zod';
+import type { Status } from '../../loop/status.ts';
+import type { Reception } from '../agent.ts';
+import { reportTool } from '../report-tool.ts';
+import { type Background, backgroundSections, bullets, compileBrief } from './brief.ts';
+import type { Part } from './prompts.ts';
+import { type Listed, planSection } from './proposed-item.ts';
+
+type Inquiry = {
+  words: string;
+  items: Listed[];
+  status: Status;
+  /** The end of the last pass of each item that the question names. */
+  transcripts: { item: string; text: string }[];
+};
+
+const answer = reportTool(
+  'answer',
+  'Hand in the answer. This ends the pass.',
+  z.object({ text: z.string().trim().min(1) }),
+  ({ text }) => ({ report: text }),
+);
+
+/** A program that only prints its answer has answered too. */
+async function receiveFile(json: unknown, said: string): Promise<Reception<string>> {
+  if (json !== undefined) return answer.receive(json);
+  return said.trim() ? { report: said } : { reply: 'The agent printed nothing.' };
+}
+
+export function askPart(
+  background: Background,
+  { words, items, status, transcripts }: Inquiry,
+): Part<string> {
+  const { phase, waiting, questions, passLog } = status;
+  const failures = status.items.flatMap(({ id, attempts, failure }) =>
+    failure ? [`${id}, after ${attempts} failed attempts (${failure.cause}): ${failure.detail}`] : [],
+  );
+  const open = questions.flatMap(({ id, item, text, answer }) =>
+    answer === null ? [`${id}${item ? `, which holds up ${item}` : ''}: ${text}`] : [],
+  );
+  const passes = passLog.slice(-30).map(({ role, item, outcome }) => `${role} ${item ?? ''}: ${outcome}`);
+  const brief = compileBrief(background, [
+    ...backgroundSections(background),
+    planSection('The plan', items),
+    { title: 'Where the loop stands', body: [phase, waiting?.detail].filter(Boolean).join(': '), weight: 2 },
+    { title: 'Open questions', body: bullets(open), weight: 6, fence: true },
+    { title: 'Last failures', body: bullets(failures), weight: 4, fence: true },
+    { title: 'The latest passes, oldest first', body: bullets(passes), weight: 2 },
+    ...transcripts.map(({ item, text }) => ({
+      title: `Last pass on ${item}`,
+      body: text,
+      weight: 5,
+      fence: true,
+    })),
+    { title: 'The owner asks', body: words },
+  ]);
+  return { role: 'ask', access: 'read', brief, reportTools: [answer], receiveFile };
+}

@@ -1,0 +1,34 @@
+import { Mistake } from '../loop/mistake.ts';
+import type { QuestionStatus } from '../loop/status.ts';
+import { type Attending, assertWords, waitFor } from './errand.ts';
+import { isFinished, type LoopRef, type LoopStatus, loopStatus } from './loops.ts';
+import { send } from './send.ts';
+
+/**
+ * Resolves with the proposed change: a question of topic `steer`, which changes nothing until it is approved.
+ * In a sign-off round the words revise the plan instead, and this resolves with null.
+ */
+export async function steerLoop(
+  loop: LoopRef,
+  words: string,
+  { onProgress, signal }: Attending = {},
+): Promise<QuestionStatus | null> {
+  assertWords(words, `handoff steer ${loop.name} "drop the XML work and do CSV first"`);
+  const earlier = new Set((await loopStatus(loop)).questions.map(({ id }) => id));
+  await send(loop, { is: 'steer', words }, onProgress);
+
+  const proposal = (status: LoopStatus) => {
+    const asked = status.questions.find(
+      ({ id, topic, text }) => topic === 'steer' && !earlier.has(id) && text.includes(`"${words}"`),
+    );
+    if (asked) return asked;
+    if (!status.steering.includes(words)) return null;
+    const obstacle = isFinished(status) ? `The loop is ${status.phase}.` : status.modelHold;
+    if (!obstacle) return undefined;
+    throw new Mistake(
+      `Your words are kept, but no model can read them now. ${obstacle}\n` +
+        'The change of plan will come as a question. "handoff item" changes the plan with no model.',
+    );
+  };
+  return waitFor(loop, proposal, signal);
+}

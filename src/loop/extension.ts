@@ -1,0 +1,54 @@
+// More work for a loop that has been armed before: a new round, on today's tree.
+import { isClosed, moveItem } from './items.ts';
+import { queueMerge } from './merges.ts';
+import { Mistake } from './mistake.ts';
+import { inRound, openQuestions, withdraw } from './questions.ts';
+import { newRound, startDiscovery } from './round.ts';
+import type { Loop, Today } from './state.ts';
+
+export type Extension = {
+  words: string;
+  takeDefaults: boolean;
+  /** The owner's commits that the tip lacks. They land first, once the round is over. */
+  incoming: { commit: string; from: 'branch' | 'base' }[];
+  today: Today | null;
+};
+
+export function extend(given: Loop, { words, takeDefaults, incoming, today }: Extension): Loop {
+  const loop = given.phase === 'stopped' ? abandonExtension(given) : given;
+  if (loop.round) {
+    const first = loop.phase === 'stopped' ? `"handoff resume ${loop.name}", and then ` : '';
+    throw new Mistake(
+      `Loop ${loop.name} is in its sign-off round. To add to that plan, use ${first}"handoff steer".`,
+    );
+  }
+  // Its new items could take the ids that discovery is about to give out.
+  if (loop.steering.length > 0 || openQuestions(loop).some(({ topic }) => topic.is === 'steer')) {
+    throw new Mistake(
+      `Loop ${loop.name} has a change of plan to confirm first: "handoff watch ${loop.name}".`,
+    );
+  }
+  const { phase, charter, proposed, discovered, gaps, paused } = loop;
+  const before = { phase, charter, proposed, discovered, gaps, paused, items: loop.items.length };
+  return startDiscovery({
+    ...incoming.reduce((next, { commit, from }) => queueMerge(next, commit, from), loop),
+    discovered: true,
+    paused: false,
+    hold: null,
+    gaps: null,
+    round: { ...newRound(takeDefaults, words), today: today ?? undefined, before },
+  });
+}
+
+/** An extension that the owner turns down leaves the loop as it was, so that its work can still be accepted. */
+export function abandonExtension(loop: Loop): Loop {
+  if (!loop.round?.before) return loop;
+  const { items: count, ...before } = loop.round.before;
+  const added = loop.items.slice(count).filter((item) => !isClosed(item));
+  const unqueued = added.reduce(
+    (next, { id }) => moveItem(next, id, { is: 'open' }),
+    withdraw(loop, inRound),
+  );
+  const items = unqueued.items.filter(({ id }) => !added.some((item) => item.id === id));
+  return { ...unqueued, ...before, items, round: null, task: null, hold: null };
+}
