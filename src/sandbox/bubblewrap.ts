@@ -32,7 +32,10 @@ export async function findBubblewrap(onProgress?: OnProgress): Promise<string> {
 }
 
 /** What to do when bubblewrap is there and cannot start. */
-export function bubblewrapRemedy(bwrap: string): string {
+export function bubblewrapRemedy(bwrap: string, complaint: string): string {
+  if (/source path|Can't (mkdir|create file)/.test(complaint)) {
+    return `Run Handoff as the user who owns that path.\n${OTHER_WAYS}`;
+  }
   if (readIfThere('/proc/sys/kernel/apparmor_restrict_unprivileged_userns').trim() === '1') {
     const profile = `abi <abi/4.0>, profile handoff-bwrap "${bwrap}" flags=(unconfined) { userns, }`;
     return `AppArmor keeps it from making user namespaces. Allow that:\n  echo '${profile}' | sudo tee /etc/apparmor.d/handoff-bwrap && sudo apparmor_parser -r /etc/apparmor.d/handoff-bwrap\n${OTHER_WAYS}`;

@@ -106,7 +106,7 @@ const withPrivate = (view: View, own: Mount[]): Mount[] => [
 /** Starts a steward inside, and has it listen for the proxy and for each granted port. */
 async function connectSteward(
   { policy, proxy }: Site,
-  start: { argv: string[]; env: NodeJS.ProcessEnv; proxyPort: number; remedy: string },
+  start: { argv: string[]; env: NodeJS.ProcessEnv; proxyPort: number; remedy(complaint: string): string },
 ) {
   const { ports } = policy.network;
   const link = startSteward(start.argv, start.env, (request, stream) => {
@@ -126,7 +126,7 @@ async function connectSteward(
       `The sandbox cannot forward port ${ports[listening.indexOf(0) - 1]}. Use one above 1023.`,
     );
   throw new Mistake(
-    `The sandbox could not start: ${link.complaint() || 'it gave no reason'}\n${start.remedy}`,
+    `The sandbox could not start: ${link.complaint() || 'it gave no reason'}\n${start.remedy(link.complaint())}`,
   );
 }
 
@@ -159,7 +159,7 @@ async function inBubblewrap(site: Site): Promise<Started> {
     argv,
     env: {},
     proxyPort: own.proxyPort,
-    remedy: bubblewrapRemedy(bwrap),
+    remedy: (complaint) => bubblewrapRemedy(bwrap, complaint),
   });
   return { link, prefix: [], env: { ...policy.env, ...own.env }, close: link.close };
 }
@@ -186,7 +186,7 @@ async function inContainer(site: Site, image: string, owner: Record<string, stri
   ];
   const name = `handoff-${randomUUID()}`;
   const argv = await containerCommand(engine, image, name, mounts);
-  const remedy = `The image needs /bin/sh and cat, and on macOS also Node 18 or later.`;
+  const remedy = () => 'The image needs /bin/sh and cat, and on macOS also Node 18 or later.';
   const link = await connectSteward(site, { argv, env: engine.env, proxyPort: own.proxyPort, remedy });
 
   // The image has its own PATH and toolchains.

@@ -1,7 +1,7 @@
 // What a sandbox sees of the machine's files. Whatever is not listed here is absent.
 import { existsSync, lstatSync, readdirSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { homeFolder } from '../home/paths.ts';
 import { isWithin, realPlace } from './paths.ts';
 import { findToolchains, LOGIN_FILES } from './toolchains.ts';
@@ -54,6 +54,13 @@ function privateFilesIn(folder: string): string[] {
   } catch {
     return [];
   }
+}
+
+/** Root loses its way into other users' closed folders, where `sudo` may have left part of its PATH. */
+function isReachable(path: string): boolean {
+  if (process.getuid?.() !== 0 || path === '/') return true;
+  const { uid, mode } = lstatSync(dirname(path));
+  return (uid === 0 || (mode & 0o001) !== 0) && isReachable(dirname(path));
 }
 
 let machineSecrets: string[] | undefined;
@@ -114,7 +121,7 @@ export function planView(
   const toolchains = [...new Set(found)].filter(existsSync).filter((path) => {
     const place = real(path);
     const covered = [state, ...grantedPaths].some((folder) => isWithin(folder, place));
-    return !covered && !neverWhole.some((folder) => isWithin(place, folder));
+    return !covered && isReachable(place) && !neverWhole.some((folder) => isWithin(place, folder));
   });
   machineSecrets ??= privateFilesIn('/etc');
   const logins = [

@@ -1,4 +1,4 @@
-import { symlinkSync } from 'node:fs';
+import { chmodSync, chownSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, vi } from 'vitest';
 import { insideWorkspace } from '../../src/sandbox/paths.ts';
@@ -97,6 +97,15 @@ test('a home folder made of links works like any other', async ({ machine }) => 
   const shell = await machine.shell({ environment, grants: { paths: ['~/.npmrc:ro'] } });
   const ran = await shell.run(`crab; cat ~/.npmrc; touch ~/.cargo/.package-cache; grep -Rs SECRET ${root}`);
   expect(ran.output).toBe('crab\n_auth=granted\n');
+});
+
+test("a PATH that leads into another user's closed folder does not stop the sandbox", async ({ machine }) => {
+  const theirs = join(machine.root, 'theirs');
+  machine.write(theirs, { 'bin/tool': says('tool') });
+  if (process.getuid() === 0) chownSync(theirs, 65_534, 65_534);
+  chmodSync(theirs, 0o600);
+  const shell = await machine.shell({ environment: onPath(join(theirs, 'bin')) });
+  expect((await shell.run('echo started')).output).toBe('started\n');
 });
 
 test('a granted path is open, unless marked :ro, and never opens the state folder', async ({ machine }) => {
