@@ -46,16 +46,18 @@ export const newMark = (): number => randomInt(2 ** 30, 2 ** 31);
 /**
  * The `cat`s give the command real pipes: Node's are sockets, on which /dev/stderr cannot be opened. The closing
  * line follows the command's last output through the same pipe, whatever it left running. Traps survive `kill 0`.
+ * The system's own `cat` comes first, because under Seatbelt this script runs outside the profile.
  */
 const wrapper = (mark: number, closing: string, input: boolean) => `
 trap : TERM INT HUP
-command -v bash >/dev/null && shell=bash || shell=sh
-${input ? 'cat |' : 'exec </dev/null;'} {
+command -v bash >/dev/null && shell=bash || shell=/bin/sh
+relay() { PATH=/usr/bin:/bin:$PATH; exec cat; }
+${input ? 'relay |' : 'exec </dev/null;'} {
   trap : TERM INT HUP
   (ulimit -S -x ${mark} || ulimit -S -w ${mark}; export HANDOFF_MARK=${mark}
    text=$1; shift; exec "$@" $shell -c "$text" 2>&1)
   printf '%s%s\\n' '${closing}' $?; times; echo .
-} | (trap '' TERM INT HUP; exec cat)`;
+} | (trap '' TERM INT HUP; relay)`;
 
 /** Reads what follows the closing word: the exit code, then the shell's own times and its children's. */
 function readClosing(text: string): { exitCode: number; cpuMs: number } | null {

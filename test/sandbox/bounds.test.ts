@@ -97,6 +97,12 @@ describe.each(['auto', 'none'])('with sandbox: %s', (sandbox) => {
     expect(await shell.run("trap 'kill 0' EXIT; echo out")).toMatchObject({ exitCode: 143, output: 'out\n' });
   });
 
+  test("the shell itself needs nothing from the owner's PATH", async ({ machine }) => {
+    machine.write(machine.root, { 'bin/cat': '#!/bin/sh\necho meow' });
+    const shell = await machine.shell({ sandbox, environment: { PATH: `${machine.root}/bin` } });
+    expect((await shell.run('read -r word; echo $word', { stdin: 'heard\n' })).output).toBe('heard\n');
+  });
+
   test('a command that cannot start says so', async ({ machine }) => {
     const shell = await machine.shell({ sandbox });
     for (const command of ['echo \0', `echo ${'x'.repeat(3e6)}`]) {
