@@ -1,7 +1,9 @@
-// The `handoff` program: cli/main.js and the commands that must be instant, as CommonJS. Node's loader of ES modules
-// alone would take most of their time. Every other command is loaded from the compiled files, when it runs.
-import { chmod } from 'node:fs/promises';
+// What cli/handoff.cjs runs: cli/main.js and the commands that must be instant, as one precompiled script. Node's
+// loader of ES modules alone would take most of their time. Every other command is imported when it runs.
+import { chmod, writeFile } from 'node:fs/promises';
 import { dirname, join, relative, resolve } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
+import { Script } from 'node:vm';
 import { build } from 'rolldown';
 
 const QUICK_COMMANDS = ['status', 'list', 'questions'].map((name) => `./commands/${name}.js`);
@@ -42,19 +44,26 @@ const leaveTheRest = (folder) => ({
   },
 });
 
+/** Compiles every function now, and not at its first call. */
+function codeCacheOf(code) {
+  setFlagsFromString('--no-lazy');
+  const script = new Script(code);
+  setFlagsFromString('--lazy');
+  return script.createCachedData();
+}
+
 export async function bundleEntry(folder) {
-  await build({
+  const { output } = await build({
     input: join(folder, 'main.js'),
     platform: 'node',
     plugins: [takeShortcuts, leaveTheRest(folder)],
     treeshake: { moduleSideEffects: false },
-    output: {
-      format: 'cjs',
-      dir: folder,
-      entryFileNames: 'handoff.cjs',
-      chunkFileNames: 'quick-[name].cjs',
-      minify: true,
-    },
+    write: false,
+    output: { format: 'cjs', codeSplitting: false, minify: true },
   });
+  const body = output[0].code.replaceAll(/\bimport\(/g, 'importFile(');
+  const code = `(function (require, __filename, importFile) {${body}\n})`;
+  await writeFile(join(folder, 'quick.js'), code);
+  await writeFile(join(folder, 'quick.cache'), codeCacheOf(code));
   await chmod(join(folder, 'handoff.cjs'), 0o755);
 }

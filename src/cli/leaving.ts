@@ -1,3 +1,5 @@
+import { inTerminal } from './terminal/output.ts';
+
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 /**
@@ -8,12 +10,13 @@ export function leaving(): Disposable & { signal: AbortSignal } {
   const controller = new AbortController();
   const leave = () => controller.abort();
   for (const name of SIGNALS) process.on(name, leave);
-  process.stdout.on('error', leave);
+  const streams: NodeJS.EventEmitter[] = inTerminal() ? [process.stdout, process.stdin] : [process.stdout];
+  for (const stream of streams) stream.on('error', leave);
   return {
     signal: controller.signal,
     [Symbol.dispose]() {
       for (const name of SIGNALS) process.off(name, leave);
-      process.stdout.off('error', leave);
+      for (const stream of streams) stream.off('error', leave);
     },
   };
 }

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { handoff } from './program.ts';
 import { warn } from './terminal/output.ts';
 import { block, line, red } from './terminal/text.ts';
@@ -15,5 +14,10 @@ function fail(error: unknown): void {
   process.exitCode = 1;
 }
 
-// Nothing calls `process.exit` once there is output, which would cut a large one short.
+process.once('uncaughtException', (error) => {
+  fail(error);
+  process.exit();
+});
+
+// A command ends by running out of work: `process.exit` would cut a large output short.
 handoff().parseAsync().catch(fail);

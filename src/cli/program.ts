@@ -1,7 +1,8 @@
 // Every command: its entry here, and its file in commands/, which is loaded only when it runs.
 import { createRequire } from 'node:module';
 import { Command, Option } from 'commander';
-import { printable } from './terminal/text.ts';
+import { print } from './terminal/output.ts';
+import { block, printable } from './terminal/text.ts';
 
 /** A command's file exports one function, which takes its arguments and then its options. */
 function from<Given extends unknown[]>(load: () => Promise<{ default: (...given: Given) => Promise<void> }>) {
@@ -149,10 +150,11 @@ export function handoff(): Command {
     .configureHelp({
       subcommandTerm: (command) => `${command.name()} ${command.usage().replace('[options]', '').trim()}`,
     })
-    .configureOutput({ outputError: (text, write) => write(text.split('\n').map(printable).join('\n')) })
-    .addHelpText('afterAll', ({ command }) =>
-      command.parent ? '' : '\nNew here? Try "handoff demo".',
-    );
+    .configureOutput({
+      writeOut: (text) => print(block(text, '')),
+      outputError: (text, write) => write(text.split('\n').map(printable).join('\n')),
+    })
+    .addHelpText('afterAll', ({ command }) => (command.parent ? '' : '\nNew here? Try "handoff demo".'));
   handOff(program.commandsGroup('Hand work off:'));
   lookIn(program.commandsGroup('Look in:'));
   direct(program.commandsGroup('Direct a loop:'));

@@ -1,6 +1,7 @@
 // Every transition leaves a snapshot on disk, so that `status` is instant and needs no service.
 import { randomUUID } from 'node:crypto';
-import { readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { readdirSync, readFileSync } from 'node:fs';
+import { rename, rm, writeFile } from 'node:fs/promises';
 import type { Loop } from '../loop/state.ts';
 import type { Status } from '../loop/status.ts';
 import { loopPaths, loopsFolder } from './paths.ts';
@@ -14,13 +15,18 @@ export type Snapshot = {
   status: Status & { lag: string | null };
 };
 
-const nullIfAbsent = (error: NodeJS.ErrnoException): null => {
-  if (error.code === 'ENOENT') return null;
-  throw error;
-};
+/** The reads are synchronous: for files this small, starting the thread pool takes longer than reading them. */
+function unlessAbsent<T>(read: () => T): T | null {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof Error && 'code' in error && error.code === 'ENOENT') return null;
+    throw error;
+  }
+}
 
 export async function readJson<T>(path: string): Promise<T | null> {
-  const text = await readFile(path, 'utf8').catch(nullIfAbsent);
+  const text = unlessAbsent(() => readFileSync(path, 'utf8'));
   return text === null ? null : JSON.parse(text);
 }
 
@@ -42,7 +48,7 @@ export const writeSnapshot = (loopId: string, snapshot: Snapshot) =>
   writeJson(loopPaths(loopId).snapshot, snapshot);
 
 export async function loopIds(): Promise<string[]> {
-  return (await readdir(loopsFolder()).catch(nullIfAbsent)) ?? [];
+  return unlessAbsent(() => readdirSync(loopsFolder())) ?? [];
 }
 
 /** Whether the loop will move without its owner. */

@@ -58,7 +58,7 @@ async function result(status: LoopStatus, project: string): Promise<Line[]> {
   return sections(
     [headline(status), line(dim(`${costText(status)}, all of it scripted`)), ...notices(status, Date.now())],
     commits.length > 0
-      ? [line(bold(`On ${branch}`)), ...block(commits.join('\n')), line('  ', cyan(look))]
+      ? [line(bold(`On ${branch}`)), ...block(commits.join('\n')), hanging(['  ', cyan(look)])]
       : [],
   );
 }

@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { fstatSync, writeSync } from 'node:fs';
 import { render } from './render.ts';
 import { dim, type Line, line, printable } from './text.ts';
 
@@ -11,24 +12,39 @@ function ignoreLostReader(error: NodeJS.ErrnoException): void {
   if (error.code !== 'EPIPE' && error.code !== 'EIO') throw error;
 }
 
-function write(stream: NodeJS.WriteStream, text: string): void {
-  if (!stream.listeners('error').includes(ignoreLostReader)) stream.on('error', ignoreLostReader);
-  if (text !== '') stream.write(text);
+/** Node's streams take a tenth of `status` to load, so a pipe or a file is written directly until that fails once. */
+function outlet(descriptor: number, open: () => NodeJS.WriteStream) {
+  let stream: NodeJS.WriteStream | undefined;
+  const opened = () => (stream ??= open().on('error', ignoreLostReader));
+
+  function write(text: string): void {
+    let left = Buffer.from(text);
+    try {
+      while (!stream && left.length > 0) left = left.subarray(writeSync(descriptor, left));
+    } catch {
+      // The stream waits for a full pipe, and reports any other failure.
+    }
+    if (left.length > 0) opened().write(left);
+  }
+
+  function show(lines: Line[]): void {
+    const screen = fstatSync(descriptor).isCharacterDevice() ? opened() : null;
+    write(lines.map((each) => `${render(each, screen)}\n`).join(''));
+  }
+  return { write, show };
 }
 
-const show = (stream: NodeJS.WriteStream, lines: Line[]): void =>
-  write(stream, lines.map((each) => `${render(each, stream)}\n`).join(''));
+const stdout = outlet(1, () => process.stdout);
 
-export const print = (lines: Line[]): void => show(process.stdout, lines);
-export const warn = (lines: Line[]): void => show(process.stderr, lines);
+export const print = stdout.show;
+export const warn = outlet(2, () => process.stderr).show;
 
 /** A step of something slow. It goes to standard error, which leaves the result alone on standard output. */
 export const showProgress = (text: string): void => warn([line(dim(text))]);
 
 export function printJson(value: unknown): void {
   // JSON.stringify escapes the first 32 control characters, and leaves the others.
-  const text = JSON.stringify(value, null, 2).replace(/[\x7f-\u2069]+/g, printable);
-  write(process.stdout, `${text}\n`);
+  stdout.write(`${JSON.stringify(value, null, 2).replace(/[\x7f-\u2069]+/g, printable)}\n`);
 }
 
 /** For long output, so that it does not pile up in memory ahead of a slow reader. */

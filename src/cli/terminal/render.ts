@@ -43,8 +43,9 @@ function wrap(spans: Span[], columns: number): Span[][] {
   return rows;
 }
 
-/** In a terminal, long lines wrap at words. In a pipe, a line stays one line. */
-export function render({ lead, body }: Line, stream: NodeJS.WriteStream): string {
+/** In a terminal, long lines wrap at words. In a pipe, for which `stream` is null, a line stays one line. */
+export function render({ lead, body }: Line, stream: NodeJS.WriteStream | null): string {
+  if (!stream) return [...lead, ...body].map(textOf).join('').trimEnd();
   const paint = (spans: Span[]) =>
     spans
       .map((span) =>
@@ -54,7 +55,7 @@ export function render({ lead, body }: Line, stream: NodeJS.WriteStream): string
       )
       .join('');
   const { columns } = stream;
-  const width = columns ? widthOf([...lead, ...body]) : 0;
+  const width = columns && body.length > 0 ? widthOf([...lead, ...body]) : 0;
   if (!columns || width <= columns || width > LONGEST_WRAPPED) return paint([...lead, ...body]).trimEnd();
 
   const cramped = widthOf(lead) > CRAMPED_INDENT && columns - widthOf(lead) < NARROWEST_BODY;

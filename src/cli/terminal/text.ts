@@ -6,7 +6,7 @@ type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan';
 export type Span = string | { text: string; style: Style };
 export type Paint = (text: string) => Span;
 
-/** Where the body wraps, it stays clear of the lead. */
+/** Where the body wraps, it stays clear of the lead. The lead never wraps, so a command in it can be copied. */
 export type Line = { lead: Span[]; body: Span[] };
 
 const styled =

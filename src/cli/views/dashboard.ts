@@ -104,13 +104,13 @@ export function dashboard(scene: Scene, { columns, rows }: Window, now: number):
   ];
   const foot = [
     ...(waiting ? [line('  ', yellow(gist(waitingText(waiting, now), 300)))] : []),
-    ...(open.length > 0 ? [line('  ', yellow(asking), dim(' · A answers'))] : []),
+    ...(open.length > 0 ? [line('  ', yellow(asking), dim(' · press A to answer'))] : []),
     line(
       '  ',
       dim(
         dotted(
           duration(worked),
-          passCount(status.usage.passes),
+          status.usage.passes > 0 && passCount(status.usage.passes),
           spentSoFar(scene),
           `Ctrl-C ${scene.onLeaving}`,
         ),

@@ -33,9 +33,7 @@ export const dollars = (usd: number): string => (usd > 0 && usd < 0.005 ? '<$0.0
 
 export function spending({ inputTokens, outputTokens, usd }: Usage): string {
   const tokens = inputTokens + outputTokens;
-  return tokens === 0
-    ? ''
-    : dotted(`${amount(tokens)} tokens`, usd === null ? 'price unknown' : dollars(usd));
+  return tokens === 0 ? '' : dotted(`${amount(tokens)} tokens`, usd !== null && dollars(usd));
 }
 
 /** In the owner's time zone. */

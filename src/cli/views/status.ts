@@ -35,7 +35,12 @@ export const headline = (status: LoopStatus): Line =>
   line(bold(status.name), '  ', phaseSpan(status), '  ', progressText(status));
 
 export const costText = ({ usage, workedMs }: LoopStatus): string =>
-  dotted(passCount(usage.passes), spending(usage), `${duration(workedMs)} of work`);
+  dotted(
+    passCount(usage.passes),
+    spending(usage),
+    usage.usd === null && usage.inputTokens > 0 && 'price unknown',
+    `${duration(workedMs)} of work`,
+  );
 
 /** Whatever the owner should know before anything else. */
 export function notices(status: LoopStatus, now: number): Line[] {

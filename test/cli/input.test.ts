@@ -1,0 +1,44 @@
+import { execa } from 'execa';
+import { readSnapshot, writeSnapshot } from '../../src/home/snapshot.ts';
+import { expect, test, writes } from '../harness/index.ts';
+import { inProject } from '../harness/service.ts';
+
+test.for([
+  [['stauts'], 'Did you mean status?'],
+  [['status', '--jsno'], 'Did you mean --json?'],
+  [['status', 'no\x1b[2Jloop'], 'There is no loop "no\\u001b[2Jloop"'],
+  [['start'], 'Say what the loop is for'],
+  [['start', 'a goal', '--name', 'a b'], 'name'],
+  [['start', '--from', 'missing.yaml'], 'missing.yaml'],
+  [['answer', 'story', 'Q1', '--approve', '--reject'], 'cannot be used with'],
+  [['resume', 'story', '--passes', '1.5'], '--passes takes a whole number above zero, not "1.5"'],
+])('bad input gets one message: %j', async ([words, message], { project }) => {
+  const { exitCode, stdout, stderr } = await project.cli(...words);
+  expect({ exitCode, stdout }).toEqual({ exitCode: 1, stdout: '' });
+  expect(stderr).toContain(message);
+  expect(stderr).toMatch(/^error: /);
+  expect(stderr).not.toMatch(/^\s+at |unexpected/m);
+});
+
+test('a large status is whole in a slow pipe, quiet in a closed one, and short for a reader', async ({
+  project,
+}) => {
+  const loop = await project.start({ A: writes('a') });
+  await loop.stop();
+  const snapshot = await readSnapshot(loop.id);
+  snapshot.status.items = Array.from({ length: 1000 }, (_, index) => ({
+    ...snapshot.status.items[0],
+    id: `I${index}`,
+  }));
+  await writeSnapshot(loop.id, { ...snapshot, revision: Number.MAX_SAFE_INTEGER });
+
+  const piped = (reader) =>
+    execa(
+      'bash',
+      ['-o', 'pipefail', '-c', `"$0" status --json | ${reader}`, inProject('dist/cli/handoff.cjs')],
+      { cwd: project.root },
+    );
+  expect(JSON.parse((await piped('(sleep 0.3; cat)')).stdout).items).toHaveLength(1000);
+  expect(await piped('head -n 1')).toMatchObject({ stdout: '{', stderr: '' });
+  expect((await project.cli('status')).stdout).toContain('and 970 more');
+});
