@@ -3,6 +3,7 @@ import { readdir } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { Mistake } from '../loop/mistake.ts';
 import { type Checkout, findCheckout, initCheckout } from '../repo/checkout.ts';
+import { assertName } from './names.ts';
 import { readOutfit, requireCheckout } from './readiness.ts';
 
 /** `hasFiles`: there are files of the owner's, which stay uncommitted, and which the loop will not see. */
@@ -22,7 +23,8 @@ async function initOffer({ cwd, from }: Place, checkout: Checkout | null): Promi
 }
 
 /** Refuses where no loop could start whatever its goal, so that the owner does not type one in vain. */
-export async function assertCanStart(cwd: string): Promise<void> {
+export async function assertCanStart(cwd: string, name?: string): Promise<void> {
+  if (name !== undefined) assertName(name);
   const checkout = await findCheckout(cwd);
   const offer = await initOffer({ cwd }, checkout);
   await readOutfit(offer?.folder ?? (checkout ?? (await requireCheckout(cwd))).root, {});

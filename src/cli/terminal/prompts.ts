@@ -2,7 +2,7 @@
 import { createInterface } from 'node:readline';
 import { confirm, isCancel, select } from '@clack/prompts';
 import { print } from './output.ts';
-import { bold, dim, gist, line, printable } from './text.ts';
+import { BLANK, bold, dim, gist, line, printable } from './text.ts';
 
 export type Choice<Value> = { label: string; hint?: string; value: Value };
 
@@ -34,6 +34,7 @@ export function askWords(question: string, signal?: AbortSignal): Promise<string
   print([line(bold(question), dim(' Enter sends it.'))]);
   const editor = createInterface({ input: process.stdin, output: process.stdout, prompt: '> ', signal });
   const lines: string[] = [];
+  let words: string | null = null;
   let pending: NodeJS.Timeout | undefined;
   editor.prompt();
   return new Promise((resolve) => {
@@ -42,13 +43,14 @@ export function askWords(question: string, signal?: AbortSignal): Promise<string
       clearTimeout(pending);
       pending = setTimeout(() => {
         if (editor.line !== '') return editor.prompt(true);
-        resolve(lines.join('\n'));
+        words = lines.join('\n');
         editor.close();
       }, PASTE_GAP_MS);
     });
     editor.on('close', () => {
       clearTimeout(pending);
-      resolve(null);
+      if (words === null) print([BLANK]);
+      resolve(words);
     });
   });
 }
