@@ -62,6 +62,7 @@ async function workOn(pass: Pass, order: ItemOrder): Promise<Worked> {
       ...(await withNotes(order.neighbours)).flatMap(({ note }) => note.facts),
     ],
     note: earlier ? earlier.summary : '',
+    calls: item.trail.calls,
     attempts: await readAttempts(repo, item),
     notices: [...start.notices, ...(setupFailed ? [`Set-up (${checks.setup}) failed:\n${setupFailed}`] : [])],
   });
@@ -112,7 +113,7 @@ async function outcomeOf(
     const failure = await storeFailure(pass, 'agent', ending.why, `${ending.why}${ending.said}`);
     return { is: 'failed', failure, misfire } as const;
   }
-  const { outcome, question, summary, said, options = [], grant } = reportOf(ending);
+  const { outcome, question, summary, said, options = [], grant, call } = reportOf(ending);
   switch (outcome) {
     case 'done':
       return judgeClaim(pass, order, spec, work);
@@ -131,7 +132,7 @@ async function outcomeOf(
       );
       const offered = options.slice(0, 8).map((option) => cleaned(pass, option, 300));
       const asksGrant = Object.values(grant ?? {}).some((values) => values?.length);
-      return { is: 'ask', text, options: offered, grant: asksGrant ? grant : undefined } as const;
+      return { is: 'ask', text, options: offered, grant: asksGrant ? grant : undefined, call } as const;
     }
   }
 }

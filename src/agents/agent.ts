@@ -37,6 +37,12 @@ export type Assignment<Report> = {
   receiveFile(json: unknown, said: string): Promise<Reception<Report>>;
   /** `read` offers no tool that writes; `none` offers only the report tools. */
   access: 'write' | 'read' | 'none';
+  /** How a call is put to the owner. Absent in a role that cannot park, where such a call is refused. */
+  approvals?: {
+    /** The owner's verdicts so far, by call. */
+    given: Record<string, boolean>;
+    seek(question: string, call: string): Report;
+  };
   workspace: string;
   shell: Shell;
   /** What the `test` tool runs: the loop's gates and the item's check. */

@@ -45,7 +45,7 @@ export type Tried =
 export type Worked = { work: Work; note: Ref<Note> } & (
   | { is: 'done'; wanting: Wanting | null }
   | { is: 'more'; changed: boolean; failure: Failure }
-  | { is: 'ask'; text: Ref<string>; options: string[]; grant?: Grants }
+  | { is: 'ask'; text: Ref<string>; options: string[]; grant?: Grants; call?: string }
   /** `misfire` holds what the agent's program printed, if it failed as soon as it started. */
   | { is: 'failed'; failure: Failure; misfire: string | null }
 );

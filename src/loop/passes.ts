@@ -59,8 +59,8 @@ export function afterWork(loop: Loop, outcome: Worked, { item: id }: { item: str
     case 'done':
       return outcome.wanting ? seekLeave(next, id, outcome.wanting) : submit(next, id);
     case 'ask': {
-      const { text, grant, options } = outcome;
-      return park(next, id, { is: 'asked', text, grant }, grant ? YES_OR_NO : options);
+      const { text, grant, call, options } = outcome;
+      return park(next, id, { is: 'asked', text, grant, call }, grant || call ? YES_OR_NO : options);
     }
     case 'more': {
       const counted = updateTrail(next, id, { mores: mores + 1 });

@@ -38,6 +38,22 @@ const Price = z.strictObject({
   output: z.number().nonnegative(),
 });
 
+/** What a permission rule can name. `read` and `write` each stand for a family of tools. */
+const RULED_TOOLS = 'read ls find grep cat write edit insert delete run test fetch other'.split(' ');
+export const PERMISSION_RULE = new RegExp(`^(?:\\*|(${RULED_TOOLS.join('|')}) *(?:\\((.+)\\))?)$`, 'i');
+
+const Rules = z.array(
+  z
+    .string()
+    .trim()
+    .refine(
+      (rule) => PERMISSION_RULE.test(rule),
+      `expected a rule such as write or run(git push *), on one of: ${RULED_TOOLS.join(', ')}`,
+    ),
+);
+const Permissions = z.strictObject({ allow: Rules, ask: Rules, deny: Rules }).partial();
+export type Permissions = z.infer<typeof Permissions>;
+
 const AgentSettings = z.strictObject({
   kind: z.enum(['builtin', 'command']).default('builtin'),
   model: z.string().min(1).optional(),
@@ -53,6 +69,7 @@ const AgentSettings = z.strictObject({
   turns: Count.optional(),
   prices: z.record(z.string(), Price).optional(),
   command: Command.optional(),
+  permissions: Permissions.optional(),
 });
 export type AgentSettings = z.infer<typeof AgentSettings>;
 

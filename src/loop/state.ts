@@ -110,6 +110,8 @@ const Trail = z
     unproven: z.enum(['refused', 'allowed']),
     approved: z.array(ref<Evidence[]>()),
     rejected: ref<Evidence[]>(),
+    /** The owner's verdicts on single calls of a tool, by the call's hash. */
+    calls: z.record(z.string(), z.boolean()),
   })
   .partial();
 export type Trail = z.infer<typeof Trail>;
@@ -155,7 +157,7 @@ const Topic = z.discriminatedUnion('is', [
   is('redGate', { gate: z.string(), output: ref<string>() }),
   is('start', { plan: z.string() }),
   // Parked
-  is('asked', { text: ref<string>(), grant: Grants.optional() }),
+  is('asked', { text: ref<string>(), grant: Grants.optional(), call: z.string().optional() }),
   is('leave', { evidence: ref<Evidence[]>(), wanted: z.array(Leave) }),
   is('unproven', { proof: ref<Proof>() }),
   is('stuck', { why: z.string(), failures: z.array(Failure), note: ref<Note>().optional() }),

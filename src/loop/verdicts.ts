@@ -117,6 +117,10 @@ function unpark(loop: Loop, id: string, topic: Topic, verdict: Verdict): Loop {
   if (topic.is === 'asked' && topic.grant && approved) {
     return reopenItem({ ...loop, grants: mergeGrants(loop.grants, topic.grant) }, id);
   }
+  if (topic.is === 'asked' && topic.call && verdict.choice !== null) {
+    const calls = { ...itemOf(loop, id).trail.calls, [topic.call]: approved };
+    return reopenItem(updateTrail(loop, id, { calls }), id);
+  }
   return topic.is !== 'asked' && verdict.choice === DROP ? dropItems(loop, [id]) : reopenItem(loop, id);
 }
 

@@ -30,7 +30,11 @@ export async function runBuiltinAgent<Report>(
   const signal = AbortSignal.any([assignment.signal, clock.expired]);
   const redact = redactor(setup.environment);
   const maxChars = Math.min(LONGEST_RESULT, Math.floor(window * 0.6));
-  const toolbox = openToolbox(assignment, { ...assignment, signal, redact, maxChars });
+  const toolbox = openToolbox(
+    assignment,
+    { ...assignment, signal, redact, maxChars },
+    setup.settings.permissions,
+  );
   const tools = toolbox.definitions;
   const reportTools = assignment.reportTools.map(({ name }) => name);
   const turns = setup.settings.turns ?? DEFAULT_TURNS;

@@ -1,6 +1,8 @@
 // The tools of a pass, and the answering of calls to them.
 import { z } from 'zod';
+import type { Permissions } from '../../loop/settings.ts';
 import type { Assignment, Reception, ReportTool } from '../agent.ts';
+import { intercept } from '../permissions.ts';
 import type { Call } from '../segments.ts';
 import type { ToolDefinition } from './model/dialect.ts';
 import { cat } from './tools/cat.ts';
@@ -33,7 +35,11 @@ export type Toolbox<Report> = {
   answer(call: Call, left: Left): Promise<Reception<Report> & { commit?: string }>;
 };
 
-export function openToolbox<Report>(assignment: Assignment<Report>, bench: Bench): Toolbox<Report> {
+export function openToolbox<Report>(
+  assignment: Assignment<Report>,
+  bench: Bench,
+  rules: Permissions | undefined,
+): Toolbox<Report> {
   const { access, reportTools } = assignment;
   const tools: Tool[] = TOOLS[access].filter((tool) => tool !== test || Object.keys(bench.gates).length > 0);
   const definitions = [...tools, ...reportTools].map(define);
@@ -53,6 +59,10 @@ export function openToolbox<Report>(assignment: Assignment<Report>, bench: Bench
       if ((left && tool.effect === 'acts') || (left === 'midway' && tool.effect === 'writes')) {
         return { reply: INTERRUPTED };
       }
+      // Models send a number for a name, which the tool then reads as text.
+      const subject = String((tool === run ? input.command : tool === test ? input.gate : input.path) ?? '');
+      const intercepted = intercept(rules, assignment, { tool: tool.name, subjects: [subject] });
+      if (intercepted) return intercepted;
       if (tool.effect !== 'reads') await assignment.journal.append({ is: 'started' });
       const reply = bench.redact(await tool.use(input, bench));
       const kept = tool.effect !== 'reads' && access === 'write';

@@ -4,7 +4,7 @@ import type { Assignment } from '../agent.ts';
 
 /** What a role adds to an assignment. */
 export type Part<Report> = Pick<Assignment<Report>, 'role' | 'access' | 'brief' | 'reportTools'> &
-  Partial<Pick<Assignment<Report>, 'receiveFile'>>;
+  Partial<Pick<Assignment<Report>, 'receiveFile' | 'approvals'>>;
 
 const loaded = new Map<string, string>();
 

@@ -32,8 +32,11 @@ const WorkReport = z.object({
   grant: Grants.optional(),
 });
 
-/** `said` is what a program printed, which stands in for a summary but is no commit message. */
-export type WorkReport = z.infer<typeof WorkReport> & { said?: string };
+/**
+ * `said` is what a program printed, which stands in for a summary but is no commit message.
+ * `call` is set by the engine alone, on a question about one call.
+ */
+export type WorkReport = z.infer<typeof WorkReport> & { said?: string; call?: string };
 
 const stop = reportTool(
   'stop',
@@ -76,6 +79,8 @@ export type Situation = {
   attempts: Attempt[];
   /** What the engine did to the working folder, or found there. */
   notices: string[];
+  /** The owner's verdicts on single calls. */
+  calls?: Record<string, boolean> | undefined;
 };
 
 const wordsOf = (text: string): Set<string> => new Set(text.toLowerCase().match(/[\p{L}\p{N}_]{4,}/gu));
@@ -106,5 +111,9 @@ export function workPart(background: Background, situation: Situation): Part<Wor
     ...attemptSections(attempts),
     { title: 'The working folder', body: bullets(notices), weight: 3 },
   ]);
-  return { role: 'work', access: 'write', brief, reportTools: [stop, ask], receiveFile };
+  const approvals = {
+    given: situation.calls ?? {},
+    seek: (question: string, call: string): WorkReport => ({ outcome: 'ask', question, call }),
+  };
+  return { role: 'work', access: 'write', brief, reportTools: [stop, ask], receiveFile, approvals };
 }

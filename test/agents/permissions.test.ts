@@ -1,0 +1,77 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { judge } from '../../src/agents/permissions.ts';
+import { Settings } from '../../src/loop/settings.ts';
+import { Rehearsal } from '../loop/rehearsal.ts';
+import { call, DONE, inTurn, openPass } from './pass.ts';
+
+const running = (rules, command) => judge(rules, { tool: 'run', subjects: [command] });
+
+test.each([
+  'git push',
+  'git  push origin main',
+  'npm test && git push',
+  'true; git push 2>&1 | tail',
+  'true\ngit push',
+  'A=1 timeout 5 /usr/bin/git "push"',
+  'if true; then git push; fi',
+  'echo "$(git push)"',
+  'echo `git push`',
+  "bash -lc 'cd x && git push'",
+  "cat > a <<'END'\nit's\nEND\ngit push # it's done",
+  'sh <<END\ngit push\nEND',
+])('a denied command is found in %j', (command) => {
+  expect(running({ deny: ['run(git push *)'] }, command)).toBe('deny');
+});
+
+test.each(['git pushed', 'echo "a; git push"', "cat > a <<'END'\ngit push\nEND", 'ls # ; git push'])(
+  'a mere mention is no command: %j',
+  (command) => expect(running({ deny: ['run(git push *)'] }, command)).toBe('allow'),
+);
+
+test('deny beats ask, ask beats allow, and * speaks for the rest', () => {
+  const rules = { allow: ['run(npm *)'], ask: ['*', 'run(npm publish *)'], deny: ['run(* --force)'] };
+  const commands = ['npm test 2>&1', 'npm publish', 'npm publish --force', 'npm test && make'];
+  expect(commands.map((command) => running(rules, command))).toEqual(['allow', 'ask', 'deny', 'ask']);
+});
+
+test('a rule on a tool that does not exist is refused', () => {
+  expect(() => Settings.parse({ agent: { permissions: { deny: ['wirte'] } } })).toThrow('expected a rule');
+});
+
+test('a ban on writing holds for every tool that writes, however the path is spelt', async () => {
+  const pass = await openPass({
+    files: { 'db/a.sql': 'old' },
+    settings: { permissions: { deny: ['write(db)'] } },
+    script: inTurn(call('edit', { path: './x/../db/a.sql', old: 'old', new: 'new' })),
+  });
+  expect(await pass.run()).toEqual(DONE);
+  expect(pass.results()[0]).toContain('does not allow');
+  expect(pass.read('db/a.sql')).toBe('old');
+});
+
+test('a call that needs approval ends the pass unrun, and runs once it is approved', async () => {
+  const pass = await openPass({
+    settings: { permissions: { ask: ['run(touch *)'] } },
+    script: inTurn(call('run', { command: 'touch a' })),
+  });
+  const seek = (question, call) => ({ question, call });
+  const { report } = await pass.run({ approvals: { given: {}, seek } });
+  expect(report.question).toContain('run touch a');
+  expect(existsSync(join(pass.workspace, 'a'))).toBe(false);
+
+  expect(await pass.run({ approvals: { given: { [report.call]: true }, seek } })).toEqual(DONE);
+  expect(pass.read('a')).toBe('');
+});
+
+test.each([
+  ['approve', true],
+  ['reject', false],
+])('the item parks on the call, and remembers "%s"', (choice, verdict) => {
+  const loop = Rehearsal.running({ A: {} });
+  loop.finish('work A', { is: 'ask', text: loop.store('May it?'), options: [], call: 'hash' });
+  expect(loop.states).toEqual({ A: 'parked' });
+  loop.answer('Q1', { choice });
+  expect(loop.item('A')).toMatchObject({ attempts: 0, trail: { calls: { hash: verdict } } });
+});
