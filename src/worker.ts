@@ -4,6 +4,7 @@ import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/wo
 import * as activities from './activities/index.ts';
 import type { OnProgress } from './home/tools.ts';
 import { Mistake } from './loop/mistake.ts';
+import { watchBranches } from './service/branch-watch.ts';
 import { startService } from './service/control.ts';
 import { type Endpoint, serviceEndpoint } from './service/endpoint.ts';
 import { builtFile, currentBuild } from './service/files.ts';
@@ -28,12 +29,8 @@ export async function runWorker(onProgress?: OnProgress): Promise<void> {
 }
 
 /** On SIGINT or SIGTERM this cancels the activities, lets them checkpoint, and returns. */
-export async function work({
-  connectionOptions,
-  namespace,
-  taskQueue,
-  dataConverter,
-}: Endpoint): Promise<void> {
+export async function work(endpoint: Endpoint): Promise<void> {
+  const { connectionOptions, namespace, taskQueue, dataConverter } = endpoint;
   const runtime = Runtime.install({ logger: new DefaultLogger('INFO') });
   const connection = await connectPatiently(connectionOptions, runtime);
   const worker = await Worker.create({
@@ -53,9 +50,13 @@ export async function work({
     shutdownGraceTime: 0,
     shutdownForceTime: '15s',
   });
+  const ended = new AbortController();
+  const watching = watchBranches(endpoint, ended.signal);
   try {
     await worker.run();
   } finally {
+    ended.abort();
+    await watching;
     await connection.close();
   }
 }

@@ -4,6 +4,7 @@ export { build } from './build.ts';
 export { deliver } from './deliver.ts';
 export { discover } from './discover.ts';
 export { land } from './land.ts';
+export { notify } from './notify.ts';
 export { record } from './record.ts';
 export { reflect } from './reflect.ts';
 export { review } from './review.ts';

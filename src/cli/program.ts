@@ -11,11 +11,13 @@ function from<Given extends unknown[]>(load: () => Promise<{ default: (...given:
 
 const JSON_FLAG = ['--json', 'print JSON'] as const;
 
+const DETACH_FLAG = ['-d, --detach', 'return at once, and do not follow the loop'] as const;
+
 const starting = (command: Command): Command =>
   command
     .option('--name <name>', 'name the loop and its branch')
     .option('-y, --yes', 'take the recommended answers of the sign-off round')
-    .option('-d, --detach', 'return at once, and do not follow the loop');
+    .option(...DETACH_FLAG);
 
 function handOff(program: Command): void {
   starting(program.command('start [goal]'))
@@ -58,6 +60,12 @@ function lookIn(program: Command): void {
     .description('follow a loop, and answer as it asks')
     .action(from(() => import('./commands/watch.ts')));
   program
+    .command('report [loop]')
+    .description('sum up progress, cost and what waits for you')
+    .option('--ask <question>', 'have a fresh, read-only pass answer a question about the loop')
+    .option(...JSON_FLAG)
+    .action(from(() => import('./commands/report.ts')));
+  program
     .command('questions [loop]')
     .description('show the open questions')
     .option(...JSON_FLAG)
@@ -73,6 +81,35 @@ function lookIn(program: Command): void {
     .action(from(() => import('./commands/docs.ts')));
 }
 
+const withItemFields = (command: Command): Command =>
+  command
+    .option('--details <text>', 'what is to be done')
+    .option('--kind <kind>', 'change, refactor, test, chore or study')
+    .option('--size <size>', 'small, medium or large')
+    .option('--after <ids>', 'the items that must land first, with commas between')
+    .option('--reads <paths>', 'the files to read first, with commas between')
+    .option('--check <command>', "this item's own gate")
+    .option('--first', 'do it before the others');
+
+function itemCommands(item: Command): void {
+  withItemFields(item.command('add <loop> <title>'))
+    .description('add an item')
+    .option('--id <id>', 'its id; by default N1, N2 and so on')
+    .action(from(() => import('./commands/item-add.ts')));
+  withItemFields(item.command('edit <loop> <id>'))
+    .description('change an item; a pass on it is stopped, and its work kept')
+    .option('--title <title>', 'its new title')
+    .action(from(() => import('./commands/item-edit.ts')));
+  item
+    .command('drop <loop> <ids...>')
+    .description('drop items, and ask about those that come after them')
+    .action(from(() => import('./commands/item-drop.ts')));
+  item
+    .command('retry <loop> <ids...>')
+    .description('give parked items their attempts afresh')
+    .action(from(() => import('./commands/item-retry.ts')));
+}
+
 function direct(program: Command): void {
   program
     .command('answer <loop> <question> [words]')
@@ -84,6 +121,12 @@ function direct(program: Command): void {
     .option('--reject', 'say no')
     .option('--always', 'let the answer stand for the rest of the loop')
     .action(from(() => import('./commands/answer.ts')));
+  program
+    .command('steer <loop> <words>')
+    .description('change the plan, in your own words')
+    .option('-y, --yes', 'apply the change without asking')
+    .action(from(() => import('./commands/steer.ts')));
+  itemCommands(program.command('item').description('add, edit, drop or retry items, with no model'));
   program
     .command('pause <loop>')
     .description('hold a loop; its work is kept')
@@ -110,6 +153,33 @@ function direct(program: Command): void {
     .command('restore <loop>')
     .description('rebuild a loop from its two branches')
     .action(from(() => import('./commands/restore.ts')));
+}
+
+function takeDelivery(program: Command): void {
+  program
+    .command('review [loop]')
+    .description("show each item's commit and proof, and what is unproven")
+    .option('--diff <id>', "print this item's change")
+    .option(...JSON_FLAG)
+    .action(from(() => import('./commands/review.ts')));
+  program
+    .command('accept <loop>')
+    .description('merge it into the branch that it started from')
+    .option('--partial', 'take what has landed so far, and let the loop go on')
+    .option('--pr', 'push its branch and open a pull request with gh, instead')
+    .option('-y, --yes', 'do not ask first')
+    .action(from(() => import('./commands/accept.ts')));
+  program
+    .command('sync <loop>')
+    .description("bring the base branch's new commits into it")
+    .option(...DETACH_FLAG)
+    .action(from(() => import('./commands/sync.ts')));
+  program
+    .command('extend <loop> <words>')
+    .description("plan more work, on today's tree")
+    .option('-y, --yes', 'take the recommended answers of the sign-off round')
+    .option(...DETACH_FLAG)
+    .action(from(() => import('./commands/extend.ts')));
 }
 
 function maintain(program: Command): void {
@@ -158,6 +228,7 @@ export function handoff(): Command {
   handOff(program.commandsGroup('Hand work off:'));
   lookIn(program.commandsGroup('Look in:'));
   direct(program.commandsGroup('Direct a loop:'));
+  takeDelivery(program.commandsGroup('Take delivery:'));
   maintain(program.commandsGroup('The machine and the service:'));
   return program.helpCommand('help [command]', "show a command's options");
 }

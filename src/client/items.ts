@@ -10,8 +10,8 @@ import type { LoopRef, LoopStatus } from './loops.ts';
 import { itemNamed, openRecord } from './record.ts';
 import { send } from './send.ts';
 
-/** The keys of an item in a plan file. An empty `check` takes the check away. */
-export type ItemFields = Partial<ItemSpec>;
+/** The keys of an item in a plan file. An empty `check` takes the check away, and `first` puts it before the others. */
+export type ItemFields = Partial<ItemSpec> & { first?: boolean };
 
 export type ItemChanges = {
   /** One with no id gets the next that is free. */
@@ -35,17 +35,26 @@ export async function changeItems(
   );
   const additions = add.map((fields, index) => ({ ...fields, id: fields.id ?? free[index] ?? '' }));
   const idOf = (name: string) => itemNamed([...recorded.items, ...additions], name, loop).id;
-  const resolved = (fields: ItemFields): ItemFields => ({ ...fields, after: fields.after?.map(idOf) });
+  const resolved = ({ first: _, ...fields }: ItemFields): ItemFields => ({
+    ...fields,
+    after: fields.after?.map(idOf),
+  });
+  const urgent = [...additions, ...edit].flatMap((fields) => (fields.first ? [fields.id] : []));
+  // To be put first is no change to the item, so it does not stop a pass.
+  const edits = edit.filter((fields) => !fields.first || changesIn(resolved(fields)).length > 0);
 
   const change = {
     add: await Promise.all(additions.map((fields) => stored(repo, resolved(fields)))),
-    edit: await Promise.all(edit.map((fields) => edited(repo, recorded, idOf(fields.id), resolved(fields)))),
+    edit: await Promise.all(edits.map((fields) => edited(repo, recorded, idOf(fields.id), resolved(fields)))),
     drop: drop.map(idOf),
     retry: retry.map(idOf),
-    first: first.map(idOf),
+    first: [...first, ...urgent].map(idOf),
   };
   return { status: await send(loop, { is: 'change', change }), added: additions.map(({ id }) => id) };
 }
+
+const changesIn = (fields: ItemFields) =>
+  Object.entries(fields).filter(([key, value]) => key !== 'id' && value !== undefined);
 
 async function stored(repo: Repository, fields: ItemFields): Promise<Outline> {
   const parsed = ItemSpec.safeParse({ ...fields, check: fields.check || undefined }, { reportInput: true });
@@ -55,7 +64,7 @@ async function stored(repo: Repository, fields: ItemFields): Promise<Outline> {
 
 async function edited(repo: Repository, loop: Loop, id: string, fields: ItemFields): Promise<Outline> {
   const item = itemNamed(loop.items, id, loop);
-  const given = Object.entries(fields).filter(([key, value]) => key !== 'id' && value !== undefined);
+  const given = changesIn(fields);
   if (given.length === 0) throw new Mistake(`Say what to change in ${id}, such as its title or its details.`);
   const spec = specOf(item, await readerOf(repo, item.spec ? [item.spec] : []));
   const outline = await stored(repo, { ...spec, ...Object.fromEntries(given) });

@@ -11,6 +11,7 @@ import { type Checkout, findCheckout } from '../repo/checkout.ts';
 import { ownerEnvironment } from '../sandbox/environment.ts';
 import { ensureSandbox } from '../sandbox/readiness.ts';
 import { readSettings } from './input/settings.ts';
+import { withoutChannels } from './notifying.ts';
 
 type Environment = Record<string, string>;
 export type Outfit = { settings: Settings; terms: Terms; environment: Environment };
@@ -35,8 +36,13 @@ export async function readOutfit(
     onProgress,
   }: { grants?: Grants; before?: Environment; onProgress?: OnProgress },
 ): Promise<Outfit> {
-  const settings = await readSettings(checkout);
-  const now = ownerEnvironment(settings, grants);
+  const { settings, secrets } = await withoutChannels(
+    checkout,
+    await readSettings(checkout),
+    before,
+    onProgress,
+  );
+  const now = { ...ownerEnvironment(settings, grants), ...secrets };
   const environment = { ...now, ...stillNeeded(before, now, namedVariables(settings, grants), onProgress) };
   assertAgentReady({ settings: settings.agent, environment });
   await ensureSandbox(settings.sandbox, onProgress);

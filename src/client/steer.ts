@@ -15,7 +15,8 @@ export async function steerLoop(
 ): Promise<QuestionStatus | null> {
   assertWords(words, `handoff steer ${loop.name} "drop the XML work and do CSV first"`);
   const earlier = new Set((await loopStatus(loop)).questions.map(({ id }) => id));
-  await send(loop, { is: 'steer', words }, onProgress);
+  const { steering } = await send(loop, { is: 'steer', words }, onProgress);
+  if (steering.length > 0) onProgress?.('Turning your words into a change of plan');
 
   const proposal = (status: LoopStatus) => {
     const asked = status.questions.find(

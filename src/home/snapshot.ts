@@ -59,5 +59,8 @@ export function movesByItself({ phase, waiting, task }: Status): boolean {
 
 export async function anyLoopBusy(): Promise<boolean> {
   const snapshots = await Promise.all((await loopIds()).map(readSnapshot));
-  return snapshots.some((snapshot) => snapshot !== null && movesByItself(snapshot.status));
+  return snapshots.some(
+    (snapshot) =>
+      snapshot !== null && (movesByItself(snapshot.status) || Boolean(snapshot.status.notifications?.due)),
+  );
 }

@@ -1,4 +1,5 @@
 // What the workflow may ask of a worker. Stated here, so that neither side imports the other.
+import type { NoticeOrder } from './notices.ts';
 import type {
   AuditOrder,
   CandidateOrder,
@@ -39,5 +40,6 @@ export type Activities = {
   land(order: { loop: string; from: string; to: string }): Promise<{ tip: string }>;
   audit(order: AuditOrder): Promise<PassResult<Audited>>;
   deliver(order: DeliveryOrder): Promise<Delivered>;
+  notify(order: NoticeOrder): Promise<{ trouble: string | null }>;
   record(order: { loop: string }): Promise<Recorded>;
 };

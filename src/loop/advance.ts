@@ -4,6 +4,7 @@ import { releaseHold } from './holds.ts';
 import { jobsOf } from './jobs.ts';
 import { workedMs } from './limits.ts';
 import { advanceLine } from './line.ts';
+import { advanceNotices } from './notices.ts';
 import { advanceRound } from './round.ts';
 import { startPasses } from './schedule.ts';
 import type { Loop } from './state.ts';
@@ -18,5 +19,5 @@ export function advance(loop: Loop, now: number): Loop {
   }
   const workingSince = jobsOf(next).length > 0 ? now : null;
   const clock = { ...next.clock, workedMs: workedMs(next, now), workingSince };
-  return { ...next, clock, revision: loop.revision + 1 };
+  return { ...advanceNotices(next, now), clock, revision: loop.revision + 1 };
 }

@@ -1,6 +1,7 @@
 import { planFaults } from './graph.ts';
 import { newItem } from './items.ts';
 import { Mistake } from './mistake.ts';
+import { NO_NOTICES } from './notices.ts';
 import { newRound, startDiscovery, startTrial } from './round.ts';
 import type { Loop, Outline } from './state.ts';
 import { NO_USAGE } from './usage.ts';
@@ -42,6 +43,7 @@ export function beginLoop({ items, takeDefaults, ...given }: Beginning, now: num
     task: null,
     steering: [],
     errands: [],
+    notices: NO_NOTICES,
     questions: [],
     auditsLeft: 0,
     gaps: null,

@@ -44,7 +44,8 @@ export function dropItems(loop: Loop, ids: string[]): Loop {
 }
 
 export function changePlan(loop: Loop, { add, edit, drop, retry, first }: PlanChange): Loop {
-  for (const id of [...edit.map((outline) => outline.id), ...drop, ...retry, ...first])
+  const known = first.filter((id) => !add.some((outline) => outline.id === id));
+  for (const id of [...edit.map((outline) => outline.id), ...drop, ...retry, ...known])
     assertChangeable(loop, id);
   const busy = retry.find((id) => itemOf(loop, id).stage.is !== 'parked');
   if (busy) throw new Mistake(`Item ${busy} is not parked, so there is nothing to retry.`);

@@ -1,6 +1,7 @@
 // Waiting that is no item's fault: limits, outages, lapsed logins, and trouble in the engine.
 import { giveUpErrand } from './errands.ts';
 import { type Job, jobsOf } from './jobs.ts';
+import { afterNotifying } from './notices.ts';
 import type { Hold, Loop } from './state.ts';
 import type { Setback } from './usage.ts';
 
@@ -42,6 +43,7 @@ export function afterSetback(loop: Loop, job: Job, setback: Setback, now: number
 /** An activity kept throwing, as it does on a full disk. The owner is told, and it is tried again by itself. */
 export function afterTrouble(loop: Loop, job: Job, cause: string, now: number): Loop {
   if ('errand' in job) return giveUpErrand(loop, job, cause);
+  if (job.is === 'notify') return afterNotifying(loop, { trouble: cause.slice(0, LONGEST_DETAIL) });
   const detail = `The ${job.is} step failed, and will be tried again: ${cause}`;
   const until = now + Math.min(backoff(loop), 60_000);
   return hold(loop, { reason: 'owner', detail, until, holds: 'everything' }, othersThan(loop, job));

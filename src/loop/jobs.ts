@@ -10,7 +10,8 @@ type Unkeyed =
   | { is: 'land'; from: string; to: string }
   | { is: 'delivery'; commit: string }
   | { is: 'ask'; errand: string; pass: number; words: string }
-  | { is: 'acceptance'; errand: string; commit: string };
+  | { is: 'acceptance'; errand: string; commit: string }
+  | { is: 'notify'; at: number };
 
 export type Job = Unkeyed & { key: string };
 export type PassJob = Extract<Job, { pass: number }>;
@@ -19,7 +20,7 @@ export type JobOf<Kind extends Job['is']> = Job & { is: Kind };
 function keyed(loop: Loop, job: Unkeyed): Job {
   if ('pass' in job) return { ...job, key: `pass ${job.pass}` };
   // New settings may bring new gates, and a run of the old ones then proves nothing.
-  const settings = job.is === 'land' ? [] : [loop.settings];
+  const settings = job.is === 'land' || job.is === 'notify' ? [] : [loop.settings];
   return { ...job, key: [...Object.values(job), ...settings].join(' ') };
 }
 
@@ -88,5 +89,7 @@ export function jobsOf(loop: Loop): Job[] {
 /** With the jobs that serve the owner and are no part of the loop's own work: a loop that runs only those is at rest. */
 export function allJobsOf(loop: Loop): Job[] {
   const errands = loop.errands.flatMap(({ id, task, end }) => (end ? [] : [{ ...task, errand: id }]));
-  return [...jobsOf(loop), ...errands.map((job) => keyed(loop, job))];
+  const { sending } = loop.notices;
+  const notifying: Unkeyed[] = sending ? [{ is: 'notify', at: sending.at }] : [];
+  return [...jobsOf(loop), ...[...errands, ...notifying].map((job) => keyed(loop, job))];
 }

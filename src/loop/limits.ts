@@ -8,6 +8,7 @@ const DAY = 24 * 60 * MINUTE;
 
 /** `baseUrl` is where the model is served, if the settings or the owner's variables say. */
 export function termsOf(settings: Settings, baseUrl = settings.agent.baseUrl): Terms {
+  const { notify } = settings;
   const conversational = settings.agent.kind !== 'command';
   const onLoopback =
     conversational && /^https?:\/\/(localhost|127\.[\d.]+|\[::1\])([:/]|$)/i.test(baseUrl ?? '');
@@ -22,6 +23,9 @@ export function termsOf(settings: Settings, baseUrl = settings.agent.baseUrl): T
     timeouts: settings.timeouts,
     setup: settings.setup ?? null,
     gates: settings.gates ?? {},
+    notify: notify
+      ? { gather: notify.gather, remind: notify.remind === 'never' ? null : notify.remind }
+      : null,
   };
 }
 

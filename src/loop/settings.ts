@@ -80,6 +80,20 @@ export const Budget = z.strictObject({
   time: Duration.optional(),
 });
 
+const Notify = z.strictObject({
+  desktop: z.boolean().default(false),
+  webhook: z.url({ protocol: /^https?$/ }).optional(),
+  /** Names the variable that holds the webhook's URL. */
+  webhookEnv: z.string().min(1).optional(),
+  command: Command.optional(),
+  /** What happens within this time of an event goes into the same notification. */
+  gather: Timeout.prefault('5s'),
+  /** How long a question is open before the one reminder of it. */
+  remind: z
+    .union([z.literal('never'), Timeout], { error: 'expected a duration such as 4h, or never' })
+    .prefault('4h'),
+});
+
 /** `handoff.yaml`. Defaults that depend on the plan or the baseline are worked out in limits.ts. */
 export const Settings = z.strictObject({
   agent: AgentSettings.prefault({}),
@@ -96,6 +110,7 @@ export const Settings = z.strictObject({
   timeouts: z
     .strictObject({ pass: Timeout.optional(), idle: Timeout.optional(), gate: Timeout.optional() })
     .default({}),
+  notify: Notify.optional(),
   sandbox: z
     .union([z.enum(['auto', 'none']), Grants.extend({ image: z.string().min(1).optional() })])
     .default('auto'),

@@ -33,6 +33,7 @@ const Terms = z.object({
   timeouts: z.object({ pass: z.number(), idle: z.number(), gate: z.number() }).partial(),
   setup: z.string().nullable(),
   gates: Gates,
+  notify: z.object({ gather: z.number(), remind: z.number().nullable() }).nullable(),
 });
 export type Terms = z.infer<typeof Terms>;
 
@@ -251,6 +252,10 @@ const Errand = z.object({
 });
 export type Errand = z.infer<typeof Errand>;
 
+/** Something that the owner should know. `due` is when it is next told, if it is to be. */
+const Notice = z.object({ cause: z.string(), due: Time.nullable(), isReminder: z.boolean() });
+export type Notice = z.infer<typeof Notice>;
+
 /** The tip with the owner's newer commits merged in, for a round to look at. If not `clean`, it holds markers. */
 const Today = z.object({ commit: ObjectId, clean: z.boolean() });
 export type Today = z.infer<typeof Today>;
@@ -314,6 +319,12 @@ export const Loop = z.object({
   task: Task.nullable(),
   steering: z.array(z.object({ pass: z.number(), words: z.string() })),
   errands: z.array(Errand),
+  notices: z.object({
+    pending: z.array(Notice),
+    sending: z.object({ at: Time, causes: z.array(z.string()), isReminder: z.boolean() }).nullable(),
+    /** Why the last notification did not get through. */
+    trouble: z.string().nullable(),
+  }),
   questions: z.array(Question),
   auditsLeft: z.number(),
   /** What the closing audit found missing and did not turn into items. */

@@ -3,6 +3,7 @@ import { type Estimate, estimateOf } from './estimate.ts';
 import { specOf } from './items.ts';
 import { jobsOf } from './jobs.ts';
 import { budgetOf, checksOf, spentBudget, type Timeouts, timeoutsOf, workedMs } from './limits.ts';
+import { nextNoticeAt } from './notices.ts';
 import type { ItemSpec, Leave } from './plan.ts';
 import { inRound, openQuestions } from './questions.ts';
 import { readyItems } from './schedule.ts';
@@ -95,6 +96,8 @@ export type Status = {
   steering: string[];
   /** Why no pass can start, even while gates and landings go on. */
   modelHold: string | null;
+  /** `due` is when the next notification or reminder is to be sent. */
+  notifications: { due: string | null; trouble: string | null };
   errands: ErrandStatus[];
   merges: MergeStatus[];
 };
@@ -193,6 +196,7 @@ export function statusOf(loop: Loop, read: Read, now: number): Status {
   const { id, name, base, tip, terms, signoffs, passLog, lastDelivery } = loop;
   const waiting = waitingOf(loop, now);
   const outlook = outlookOf(loop, read);
+  const noticeAt = nextNoticeAt(loop);
   const passes = jobsOf(loop).flatMap((job) => {
     const item = 'item' in job ? job.item : null;
     return 'pass' in job ? [{ folder: passFolder(job.pass, job.is, item), role: job.is, item }] : [];
@@ -241,6 +245,10 @@ export function statusOf(loop: Loop, read: Read, now: number): Status {
     armed: loop.round === null,
     steering: loop.steering.map(({ words }) => words),
     modelHold: loop.hold?.detail ?? null,
+    notifications: {
+      due: noticeAt === null ? null : new Date(noticeAt).toISOString(),
+      trouble: loop.notices.trouble,
+    },
     errands: loop.errands.map((errand) => errandStatus(errand, read)),
     merges: loop.items.flatMap((item) => mergeStatus(loop, item, read)),
   };

@@ -7,6 +7,7 @@ import { afterAcceptance, afterReply } from '../loop/errands.ts';
 import type { Job } from '../loop/jobs.ts';
 import { afterReflection, afterSplit } from '../loop/ladder.ts';
 import { afterBuild, afterLanding, afterVerify } from '../loop/line.ts';
+import { afterNotifying, noticeOrder } from '../loop/notices.ts';
 import * as orders from '../loop/orders.ts';
 import { afterReview, afterWork } from '../loop/passes.ts';
 import { afterDiscovery, afterTrial } from '../loop/round.ts';
@@ -74,5 +75,7 @@ async function perform(loop: Loop, job: Job): Promise<Finished> {
       );
     case 'acceptance':
       return step(job, await run.deliver(orders.deliveryOrder(loop, job.commit)), afterAcceptance);
+    case 'notify':
+      return step(job, await run.notify(noticeOrder(loop, now)), afterNotifying);
   }
 }

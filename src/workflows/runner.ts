@@ -4,6 +4,7 @@ import { advance } from '../loop/advance.ts';
 import { afterTrouble } from '../loop/holds.ts';
 import { allJobsOf, type Job, type PassJob } from '../loop/jobs.ts';
 import { afterRecord } from '../loop/merges.ts';
+import { nextNoticeAt } from '../loop/notices.ts';
 import type { PassResult } from '../loop/outcomes.ts';
 import { afterPass, charge } from '../loop/passes.ts';
 import type { Loop } from '../loop/state.ts';
@@ -83,9 +84,13 @@ export class Runner {
 
   async #nextEvent(): Promise<void> {
     this.#stirred = false;
-    const until = this.loop.hold?.until;
-    if (until == null) return condition(() => this.#stirred);
-    const summary = `Wait: ${this.loop.hold?.reason}`;
+    const { hold, notices } = this.loop;
+    const times = [hold?.until, notices.sending ? null : nextNoticeAt(this.loop)].filter(
+      (time) => time != null,
+    );
+    if (times.length === 0) return condition(() => this.#stirred);
+    const until = Math.min(...times);
+    const summary = until === hold?.until ? `Wait: ${hold.reason}` : 'Wait to notify the owner';
     const stirred = await condition(() => this.#stirred, Math.max(1, until - Date.now()), { summary });
     if (!stirred) this.loop = advance(this.loop, Date.now());
   }

@@ -44,6 +44,8 @@ export function summaryOf(loop: Loop, job: Job): string {
       return 'Audit the branch against the goal';
     case 'delivery':
       return 'Run the gates on a fresh checkout';
+    case 'notify':
+      return 'Notify the owner';
     case 'ask':
       return "Answer the owner's question";
     case 'acceptance':

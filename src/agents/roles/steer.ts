@@ -23,7 +23,8 @@ function faultsOf({ add, edit, drop, first }: Steer, { items, graph }: Steering)
   const changeable = items
     .filter(({ state }) => state !== 'done' && state !== 'dropped')
     .map(({ spec }) => spec.id);
-  const strays = [...edit.map(({ id }) => id), ...drop, ...first].filter((id) => !changeable.includes(id));
+  const known = first.filter((id) => !add.some((item) => item.id === id));
+  const strays = [...edit.map(({ id }) => id), ...drop, ...known].filter((id) => !changeable.includes(id));
   const edited = graph.map((node) => edit.find(({ id }) => id === node.id) ?? node);
   return [...strays.map((id) => `${id} is not an unfinished item`), ...planFaults([...edited, ...add])];
 }

@@ -40,17 +40,22 @@ function stepsFor(status: LoopStatus): Step[] {
   const { name, branch, base, phase } = status;
   const from = shortId(base.commit);
   if (status.needsRestore) return [[`handoff restore ${name}`, 'rebuild it from its branches']];
-  if (phase === 'accepted') return [[`handoff remove ${name}`, 'delete the loop and its branches']];
+  if (phase === 'accepted')
+    return [
+      [`handoff extend ${name} "your words"`, 'plan more work'],
+      [`handoff remove ${name}`, 'delete the loop and its branches'],
+    ];
   if (phase === 'stopped') {
     return [
       [`handoff resume ${name}`, 'open it again'],
       [`handoff remove ${name}`, 'delete the loop and its branches'],
     ];
   }
-  if (phase === 'delivered' && !movesByItself(status)) {
+  if (phase === 'delivered' && !movesByItself(status) && openQuestions(status).length === 0) {
     return [
+      [`handoff review ${name}`, 'see what was proven, and what was not'],
       [`git log --patch ${from}..${branch}`, 'read the commits'],
-      [`git merge ${branch}`, 'take them'],
+      [`handoff accept ${name}`, 'take them'],
     ];
   }
   const [question] = openQuestions(status);

@@ -52,6 +52,7 @@ export function notices(status: LoopStatus, now: number): Line[] {
     ...(down ? [line(red('The service is down, so the loop is not moving.'))] : []),
     ...(waiting ? block(waitingText(waiting, now), '', yellow) : []),
     ...(lag ? block(`${status.branch} is behind the loop: ${lag}`, '', yellow) : []),
+    ...(status.notifications.trouble ? block(status.notifications.trouble, '', yellow) : []),
     ...(status.freshCheckoutGreen === false ? [line(red('The gates are red on a fresh checkout.'))] : []),
     ...gaps.map((gap) => hanging([yellow('Still missing: ')], gist(gap, 400))),
     ...(sandbox === 'none' ? [line(yellow(UNCONFINED))] : []),

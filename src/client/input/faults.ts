@@ -58,6 +58,8 @@ function wanted(issue: Issue): string {
 
 function shown(input: unknown): string {
   if (typeof input === 'object') return Array.isArray(input) ? 'a list' : 'a map';
+  // A URL may be a secret.
+  if (typeof input === 'string' && input.includes('://')) return 'a URL';
   return JSON.stringify(typeof input === 'string' ? input.slice(0, 60) : input);
 }
 

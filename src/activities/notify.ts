@@ -1,0 +1,57 @@
+// Tells the owner, on each channel once. A crash between the sending and the mark of it is the one way to be told twice.
+import { join } from 'node:path';
+import { Context } from '@temporalio/activity';
+import { loopPaths } from '../home/paths.ts';
+import { readJson, writeJson } from '../home/snapshot.ts';
+import type { Activities } from '../loop/activities.ts';
+import { textsOfTopic } from '../loop/refs.ts';
+import { channelsIn } from '../notify/channels.ts';
+import { notificationOf } from '../notify/message.ts';
+import { runCommand, showOnDesktop } from '../notify/programs.ts';
+import { postWebhook } from '../notify/webhook.ts';
+import { ownerGit } from '../repo/git.ts';
+import { openRepository, type Repository } from '../repo/repository.ts';
+import { readerOf } from '../repo/texts.ts';
+import { inTurn } from '../repo/turns.ts';
+import { commandEnvironment } from '../sandbox/environment.ts';
+import { activity } from './shared/activity.ts';
+
+// In turn, so that a retry waits for an attempt that timed out and is still sending.
+export const notify: Activities['notify'] = activity((order) =>
+  inTurn(`notify ${order.loop}`, async () => {
+    const paths = loopPaths(order.loop);
+    const repo = await openRepository(order.loop);
+    const read = await readerOf(
+      repo,
+      order.questions.flatMap(({ topic }) => textsOfTopic(topic)),
+    );
+    const notification = notificationOf(order, read);
+    if (!notification) return { trouble: null };
+
+    const environment = (await readJson<Record<string, string>>(paths.environment)) ?? {};
+    const { desktop, webhook, command, variables } = channelsIn(environment);
+    const signal = Context.current().cancellationSignal;
+    const env = { ...commandEnvironment(environment), ...variables };
+    const place = { cwd: (await isOwnersOwn(repo)) ? repo.checkout : paths.root, env, signal };
+
+    async function once(channel: string, send: () => Promise<string | null>) {
+      const mark = join(paths.root, `notified-${channel}.json`);
+      if ((await readJson<number>(mark)) === order.at) return null;
+      const why = await send();
+      if (why === null) await writeJson(mark, order.at);
+      return why && `notify.${channel} failed: ${why}`;
+    }
+    const failures = await Promise.all([
+      desktop && once('desktop', () => showOnDesktop(notification, place)),
+      webhook && once('webhook', () => postWebhook(webhook, notification, environment, signal)),
+      command && once('command', () => runCommand(command, notification, place)),
+    ]);
+    return { trouble: failures.filter(Boolean).join('; ') || null };
+  }),
+);
+
+/** The command runs outside the sandbox, so "./notify.sh" must not find a file that an agent may have written. */
+async function isOwnersOwn({ checkout }: Repository): Promise<boolean> {
+  const head = await ownerGit(checkout, ['symbolic-ref', '--quiet', 'HEAD']).catch(() => null);
+  return head !== null && !head.text.startsWith('refs/heads/handoff/');
+}

@@ -1,0 +1,53 @@
+import type { NoticeOrder } from '../loop/notices.ts';
+import type { Read } from '../loop/texts.ts';
+import { questionText } from '../loop/wording.ts';
+
+export type Notification = {
+  loop: string;
+  /** The most pressing of what it tells. */
+  event: 'stalled' | 'signoff' | 'question' | 'delivered';
+  isReminder: boolean;
+  /** Holds nothing that a model wrote. */
+  title: string;
+  body: string;
+};
+
+/**
+ * The first paragraph, on one line. What follows it may be a diff or a test's output, which should not leave the
+ * machine unasked. A zero-width space after "@" keeps any chat service from reading a mention.
+ */
+function opening(text: string, most: number): string {
+  const [paragraph = ''] = text.trim().split(/\n\s*\n/);
+  const flat = [...paragraph.replace(/\s+/g, ' ').replace(/[\p{Cc}\p{Cf}]/gu, '')];
+  return `${flat.slice(0, most).join('')}${flat.length > most ? '…' : ''}`.replaceAll('@', '@\u200b');
+}
+
+/** Null where all that was to be told has been settled meanwhile. */
+export function notificationOf(order: NoticeOrder, read: Read): Notification | null {
+  const { name, isReminder, signoff, stalled, delivered, questions, questionCount } = order;
+  const events: (false | [Notification['event'], headline: string, command: string])[] = [
+    stalled !== null && ['stalled', 'cannot go on without you', 'status'],
+    signoff && ['signoff', 'has a plan for you to sign off', 'watch'],
+    questionCount > 0 && [
+      'question',
+      questionCount === 1 ? 'has a question' : `has ${questionCount} questions`,
+      'watch',
+    ],
+    delivered !== null && ['delivered', 'is delivered', 'review'],
+  ];
+  const first = events.find((event) => event !== false);
+  if (!first) return null;
+  const [event, headline, command] = first;
+  const lines = [
+    stalled && opening(stalled.split('\n')[0] ?? '', 300),
+    ...questions.map(
+      ({ id, about, topic }) =>
+        `${id}${about ? ` (${opening(about, 60)})` : ''}: ${opening(questionText(topic, read), 200)}`,
+    ),
+    questionCount > questions.length && `… and ${questionCount - questions.length} more.`,
+    delivered && `Items done: ${delivered.done}.`,
+    `Next: handoff ${command} ${name}`,
+  ];
+  const title = `${isReminder ? 'Reminder: loop' : 'Loop'} ${name} ${headline}`;
+  return { loop: name, event, isReminder, title, body: lines.filter(Boolean).join('\n') };
+}

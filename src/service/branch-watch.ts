@@ -1,0 +1,60 @@
+// A loop looks at its branch whenever it moves. One that is at rest, or deep in a long pass, is told to look when
+// the owner commits to that branch or leaves it.
+import { randomUUID } from 'node:crypto';
+import { readdir, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { loopPaths } from '../home/paths.ts';
+import { loopIds, readJson, readSnapshot } from '../home/snapshot.ts';
+import type { Message } from '../loop/messages.ts';
+import { branchOf } from '../loop/status.ts';
+import { branchCommit } from '../repo/checkout.ts';
+import { openClient } from './client.ts';
+import type { Endpoint } from './endpoint.ts';
+
+const EVERY_MS = 1000;
+
+/** `key` is the git folder that all worktrees of the owner's repository share. */
+type Whereabouts = { key: string; name: string };
+
+/** Changes when the branch moves, or when any worktree changes its branch. It starts no process. */
+async function fingerprint({ key, name }: Whereabouts): Promise<string> {
+  const linked = (await readdir(join(key, 'worktrees')).catch(() => [])).map((id) => join('worktrees', id));
+  const heads = ['.', ...linked].flatMap((folder) => ['HEAD', 'reftable'].map((file) => join(folder, file)));
+  const stamp = (file: string) =>
+    stat(join(key, file)).then(
+      ({ ino, mtimeMs }) => `${ino} ${mtimeMs}`,
+      () => '',
+    );
+  return (await Promise.all([`refs/heads/${branchOf(name)}`, ...heads].map(stamp))).join();
+}
+
+async function isOutOfStep(id: string, { key }: Whereabouts): Promise<boolean> {
+  const status = (await readSnapshot(id))?.status;
+  if (!status?.armed || status.phase === 'stopped' || status.phase === 'accepted') return false;
+  return status.lag !== null || (await branchCommit(key, status.branch)) !== status.tip;
+}
+
+/** Runs until `signal` is aborted. */
+export async function watchBranches(endpoint: Endpoint, signal: AbortSignal): Promise<void> {
+  await using opened = openClient(endpoint);
+  const { client } = opened;
+  const seen = new Map<string, string>();
+
+  async function look(id: string): Promise<void> {
+    const whereabouts = await readJson<Whereabouts>(loopPaths(id).identity);
+    const now = whereabouts && (await fingerprint(whereabouts));
+    if (!whereabouts || !now || seen.get(id) === now) return;
+    seen.set(id, now);
+    if (!(await isOutOfStep(id, whereabouts))) return;
+    const message: Message = { is: 'look', id: randomUUID(), loop: id };
+    await client.withDeadline(Date.now() + 5000, () =>
+      client.workflow.getHandle(id).signal(message.is, message),
+    );
+  }
+
+  while (await sleep(EVERY_MS, true, { signal }).catch(() => false)) {
+    // A look that is missed is made up for by the loop's next move, or by the owner's next command.
+    for (const id of await loopIds().catch(() => [])) await look(id).catch(() => {});
+  }
+}
