@@ -1,0 +1,105 @@
+import { expect, test } from 'vitest';
+import { afterSetback, afterTrouble } from '../../src/loop/holds.ts';
+import { allJobsOf } from '../../src/loop/jobs.ts';
+import { afterNotifying } from '../../src/loop/notices.ts';
+import { Rehearsal } from './rehearsal.ts';
+
+const HOUR = 3_600_000;
+const notifying = (items, settings = {}) =>
+  Rehearsal.running(items, { notify: { desktop: true }, ...settings });
+const asks = (play, item) =>
+  play.finish(`work ${item}`, { is: 'ask', text: play.store('How?'), options: [] });
+
+/** Lets `ms` pass, and gives the causes of the notification that then goes out, if one does. */
+function toldAfter(play, ms) {
+  const { sending } = play.wait(ms).loop.notices;
+  if (sending) play.update(afterNotifying(play.loop, { trouble: null }));
+  return sending && [...(sending.isReminder ? ['reminder'] : []), ...sending.causes];
+}
+
+test('questions that park together are told together, and those left open are recalled once', () => {
+  const play = notifying({ A: {}, B: {}, C: {} });
+  expect(toldAfter(asks(play, 'A'), 2000)).toBeNull();
+  asks(asks(play, 'B'), 'C').answer('Q3', 'So.');
+  expect(toldAfter(play, 3000)).toEqual(['Q1', 'Q2']);
+  play.answer('Q1', 'So.');
+  expect([3 * HOUR, HOUR, 100 * HOUR].map((ms) => toldAfter(play, ms))).toEqual([
+    null,
+    ['reminder', 'Q2'],
+    null,
+  ]);
+  expect(play.status.notifications.due).toBeNull();
+});
+
+test('a spent budget and a lapsed login are told once each, and an outage is not', () => {
+  const play = notifying({ A: {}, B: {} }, { budget: { passes: 1 } }).finishAll();
+  expect(toldAfter(play, 5000)).toEqual(['stalled']);
+  play.say({ is: 'look' });
+  expect(toldAfter(play, HOUR)).toBeNull();
+
+  play.say({ is: 'resume', budget: { passes: 9 } });
+  expect(toldAfter(play.setBack('work B', { is: 'outage', waitMs: 9000 }), 5000)).toBeNull();
+  expect(toldAfter(play.wait(5000).setBack('work B', { is: 'owner' }), 5000)).toEqual(['stalled']);
+});
+
+test('a notification or an errand that goes wrong holds nothing up', () => {
+  const play = notifying({ A: {}, B: {} });
+  asks(play, 'A').wait(5000).say({ is: 'ask', errand: 'why', words: 'Why?' });
+  const job = (kind) => allJobsOf(play.loop).find(({ is }) => is === kind);
+  play.update(afterTrouble(play.loop, job('notify'), 'No disk.', play.now));
+  play.update(afterSetback(play.loop, job('ask'), { is: 'budget', detail: 'No money.' }, play.now));
+  expect(allJobsOf(play.loop).map(({ is }) => is)).toEqual(['work']);
+  expect(play.status).toMatchObject({
+    modelHold: null,
+    notifications: { trouble: 'No disk.' },
+    errands: [{ end: 'failed', text: 'No money.' }],
+  });
+});
+
+function extended(play, items) {
+  const incoming = [{ commit: play.id(), from: 'base' }];
+  expect(play.say({ is: 'extend', words: 'More', takeDefaults: false, incoming, today: null })).toBeNull();
+  const charter = play.store({ goal: 'A goal, and more', report: 'New', groundRules: [], facts: [] });
+  const proposal = {
+    charter,
+    checks: { setup: null, gates: {} },
+    items: play.outlines(items),
+    decisions: [],
+    signoffs: [],
+  };
+  play.finish('discovery', { is: 'plan', proposal }).finish('trial');
+  return play.open.find(({ topic }) => topic === 'start').id;
+}
+
+test('an extension that is turned down leaves a loop that can be accepted', () => {
+  const play = Rehearsal.running({ A: {} }).finishAll();
+  play.answer(extended(play, { B: {} }), { choice: 'reject' });
+  expect(play.status).toMatchObject({ phase: 'delivered', goal: 'A goal', merges: [] });
+  expect([play.states, play.running]).toEqual([{ A: 'done' }, []]);
+});
+
+test("an extension's items wait for the base's commits, even while those are mended", () => {
+  const play = Rehearsal.running({ A: {} }).finishAll();
+  play.say({ is: 'stop' });
+  play.answer(extended(play, { B: {} }), { choice: 'approve' });
+  play.finish('build merge-1', { is: 'conflict', failure: play.failure('a.txt') });
+  expect(play.running).toEqual(['work merge-1']);
+  expect(play.finishAll().status.phase).toBe('delivered');
+});
+
+test('a waiting loop keeps its question through an extension', () => {
+  const play = asks(Rehearsal.running({ A: {} }), 'A');
+  play.answer(extended(play, { B: {} }), { choice: 'approve' });
+  expect(play.finishAll().states).toEqual({ A: 'parked', 'merge-1': 'done', B: 'done' });
+  expect(play.open).toMatchObject([{ id: 'Q1' }]);
+});
+
+test('a sync that was dropped can be asked for again', () => {
+  const play = Rehearsal.running({ A: {} }).finishAll();
+  const sync = { is: 'sync', commit: play.id() };
+  play.say(sync);
+  play.say({ is: 'change', change: { add: [], edit: [], drop: ['merge-1'], retry: [], first: [] } });
+  play.say(sync);
+  expect(play.finishAll().states).toEqual({ A: 'done', 'merge-1': 'dropped', 'merge-2': 'done' });
+  expect(play.status.usage.passes).toBe(1);
+});
