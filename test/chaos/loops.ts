@@ -1,0 +1,104 @@
+// The loops that a storm falls on. What their agents do follows from the brief and the workspace alone, so a loop
+// must end on the same tree however often it is interrupted.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { followLoop } from '../../src/client/follow.ts';
+import type { Reply, ScriptRequest } from '../../src/demo/scripted-model.ts';
+import { asks, more, sleeps, steps } from '../harness/index.ts';
+import type { driveLoop } from '../harness/loop.ts';
+import type { makeProject } from '../harness/project.ts';
+
+type Project = ReturnType<typeof makeProject>;
+export type Loop = ReturnType<typeof driveLoop>;
+
+export const KINDS = ['builtin', 'command', 'confined'] as const;
+export type Kind = (typeof KINDS)[number];
+
+/** Item → what it comes after. Those that begin with Q ask a question. */
+export type Plan = Record<string, string[]>;
+
+const wordsFor = (item: string) => `colour-of-${item}`;
+
+/** Takes two passes, and leaves a process running in each. */
+const commandAgent = (item: string) =>
+  steps(
+    `sh -c 'sleep 600; :' "$BACKSTAGE" > /dev/null 2>&1 &`,
+    sleeps(0.4),
+    `words=$(grep -o -m 1 ${wordsFor(item)} "$BACKSTAGE/briefs/$part@$RUN")`,
+    item.startsWith('Q') ? `if [ -z "$words" ]; then ${asks('Which colour?')}; exit; fi` : '',
+    `if [ ! -s ${item}.draft ]; then echo draft > ${item}.draft; ${more()}; exit; fi`,
+    `echo "${item} $words" > ${item}.txt`,
+  );
+
+/** Its commands append, so one that took effect twice would show in the tree. */
+function builtinAgent(item: string, { brief, results }: ScriptRequest): Reply {
+  const words = brief.includes(wordsFor(item)) ? wordsFor(item) : '';
+  const call = (name: string, given: object) => ({ calls: [{ name, arguments: given }] });
+  if (item.startsWith('Q') && !words) return call('ask', { question: 'Which colour?' });
+  const append = (line: string) =>
+    call('run', { command: `echo ${line} >> ${item}.txt; sleep 0.2 # try ${results.length}` });
+  const moves = [call('write', { path: `${item}.txt`, content: `${item} ${words}\n` }), append('one'), append('two')];
+  const taken = results.filter((result) => !result.includes('interrupted')).length;
+  return moves[taken] ?? call('stop', { summary: `Wrote ${item}.txt` });
+}
+
+const FAULTS: Reply[] = [
+  { status: 429, headers: { 'retry-after-ms': '300' }, body: { error: { code: 'rate_limit_exceeded' } } },
+  { status: 503, headers: { 'retry-after': '1' }, body: 'Service Unavailable' },
+  { status: 200, body: { error: { code: 502, message: 'The upstream failed. Try again in 200ms' } } },
+];
+
+export type ModelCall = { conversation: string; turn: number; at: number };
+
+/** `chance` decides which model calls meet a fault. */
+export async function setStage(project: Project, plan: Plan, chance: () => number) {
+  const calls: ModelCall[] = [];
+  const count = { faults: 0, answers: 0 };
+  const items = Object.fromEntries(
+    Object.entries(plan).map(([id, after]) => [
+      id,
+      { after, kind: 'change' as const, check: `test -s ${id}.txt`, does: commandAgent(id) },
+    ]),
+  );
+
+  async function model(request: ScriptRequest): Promise<Reply> {
+    const item = /^## Item (\w+):/m.exec(request.brief)?.[1];
+    if (!item) return { text: 'Ready.' };
+    const fault = chance() < 0.06 && FAULTS[count.faults++ % FAULTS.length];
+    if (fault) return fault;
+    const answered = request.brief.includes(wordsFor(item));
+    calls.push({ conversation: `${request.model} ${item} ${answered}`, turn: request.turn, at: Date.now() });
+    await sleep(200);
+    return builtinAgent(item, request);
+  }
+
+  async function start(kind: Kind, name: string): Promise<Loop> {
+    project.configure({ sandbox: 'none', parallel: 3, gates: { test: 'sleep 0.2' } });
+    if (kind === 'builtin') await project.model(model, { model: name });
+    else project.configure({ agent: { kind: 'command', command: project.agentCommand } });
+    if (kind === 'confined') project.confine();
+    return project.start(items, { name });
+  }
+
+  /** The owner, at `handoff watch` until the loop is delivered. Gives the answers that were acknowledged. */
+  async function attend(loop: Loop, signal: AbortSignal): Promise<Record<string, string>> {
+    const acknowledged: Record<string, string> = {};
+    for await (const status of followLoop(loop.ref, signal)) {
+      if (status.phase === 'delivered') return acknowledged;
+      const open = status.questions.filter(({ answer }) => answer === null);
+      for (const { id, item, topic, text, signoff } of open) {
+        if (signoff) continue;
+        if (topic !== 'asked' || !item) throw new Error(`${loop.name} parked ${item}: ${text}`);
+        if (id in acknowledged) throw new Error(`${loop.name} lost the answer to ${id}.`);
+        await loop.answer(id, wordsFor(item));
+        acknowledged[id] = wordsFor(item);
+        count.answers++;
+      }
+      const { waiting } = status;
+      if (waiting && waiting.until === null && open.length === 0)
+        throw new Error(`${loop.name} stands still: ${waiting.detail}`);
+    }
+    throw new Error(`${loop.name} was not delivered: ${JSON.stringify(await loop.states())}`);
+  }
+
+  return { start, attend, calls, count };
+}

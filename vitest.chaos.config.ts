@@ -1,0 +1,14 @@
+import { defineConfig } from 'vitest/config';
+import quick from './vitest.config.ts';
+
+const storm = { seed: process.env.CHAOS_SEED || '1', kills: Number(process.env.CHAOS_KILLS || 200) };
+
+export default defineConfig({
+  test: {
+    ...quick.test,
+    include: ['test/slow/chaos/*.slow.ts'],
+    testTimeout: 300_000,
+    maxWorkers: 1,
+    provide: { storm },
+  },
+});
