@@ -1,8 +1,12 @@
 // The one process of a home that runs every loop's workflow and activities.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { activityInfo, getClient } from '@temporalio/activity';
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import * as activities from './activities/index.ts';
+import { activity } from './activities/shared/activity.ts';
+import { ring } from './client/schedule/ring.ts';
 import type { OnProgress } from './home/tools.ts';
+import type { Activities } from './loop/activities.ts';
 import { Mistake } from './loop/mistake.ts';
 import { watchBranches } from './service/branch-watch.ts';
 import { startService } from './service/control.ts';
@@ -28,6 +32,11 @@ export async function runWorker(onProgress?: OnProgress): Promise<void> {
   await work(await serviceEndpoint());
 }
 
+/** A Schedule does what a command would, over the worker's own connection. */
+const ringHere: Activities['ring'] = activity((bell) =>
+  ring({ client: getClient(), taskQueue: activityInfo().taskQueue, async [Symbol.asyncDispose]() {} }, bell),
+);
+
 /** On SIGINT or SIGTERM this cancels the activities, lets them checkpoint, and returns. */
 export async function work(endpoint: Endpoint): Promise<void> {
   const { connectionOptions, namespace, taskQueue, dataConverter } = endpoint;
@@ -38,7 +47,7 @@ export async function work(endpoint: Endpoint): Promise<void> {
     namespace,
     taskQueue,
     dataConverter,
-    activities,
+    activities: { ...activities, ring: ringHere },
     workflowBundle: { codePath: builtFile('workflows.bundle.js') },
     maxConcurrentActivityTaskExecutions: 200,
     maxCachedWorkflows: 200,

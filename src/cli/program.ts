@@ -140,6 +140,20 @@ function direct(program: Command): void {
     .option('--time <duration>', 'raise the budget of working time to this, such as 12h')
     .action(from(() => import('./commands/resume.ts')));
   program
+    .command('schedule [loop]')
+    .description('show or set when a loop works or recurs')
+    .option('--hours <span>', 'work only then, such as 22:00-06:00 or "mon-fri 19:00-07:00"')
+    .option('--resume <time>', 'end a pause or a wait then, such as 06:00 or 3h')
+    .option('--every <time>', 'start a new loop from its goal, such as "monday 09:00" or 12h')
+    .option('--zone <name>', "the time zone, such as Europe/Berlin; by default this machine's")
+    .addOption(
+      new Option('--clear [which]', 'clear one schedule, or all')
+        .choices(['hours', 'resume', 'every'])
+        .conflicts(['hours', 'resume', 'every']),
+    )
+    .option(...JSON_FLAG)
+    .action(from(() => import('./commands/schedule.ts')));
+  program
     .command('stop <loop>')
     .description('end a loop; its branch is kept')
     .action(from(() => import('./commands/stop.ts')));

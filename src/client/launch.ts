@@ -3,6 +3,7 @@
 import { link, mkdir, rm } from 'node:fs/promises';
 import { loopPaths } from '../home/paths.ts';
 import { loopIds, type Snapshot, writeJson } from '../home/snapshot.ts';
+import { readTimetable } from '../home/timetable.ts';
 import type { OnProgress } from '../home/tools.ts';
 import { Mistake } from '../loop/mistake.ts';
 import { textsOf } from '../loop/refs.ts';
@@ -16,6 +17,7 @@ import { serviceStatus, stopService } from '../service/control.ts';
 import { databaseId } from '../service/files.ts';
 import { type Identity, isWhole, type LoopRef, readIdentity } from './loops.ts';
 import { holdNameIfFree, nameIn } from './names.ts';
+import { hangBells } from './schedule/bells.ts';
 import { startWorkflow, workflowState } from './workflow.ts';
 
 type Prepared = { repo: Repository; state: Loop; environment: Record<string, string> };
@@ -26,12 +28,14 @@ type Launch = {
   /** The git work, which is done while the service starts. */
   prepare(connecting: Promise<ServiceConnection>): Promise<Prepared>;
   onProgress?: OnProgress;
+  /** The worker has its own connection, and must not try to start the service. */
+  service?: ServiceConnection;
 };
 
 /** The caller holds the loop's name. */
-export async function launch({ loop, key, prepare, onProgress }: Launch): Promise<void> {
+export async function launch({ loop, key, prepare, onProgress, service: given }: Launch): Promise<void> {
   const paths = loopPaths(loop.id);
-  const connecting = stopIfDatabaseIsGone().then(() => connect(onProgress));
+  const connecting = given ? Promise.resolve(given) : stopIfDatabaseIsGone().then(() => connect(onProgress));
   // A failure is met where the connection is awaited.
   const settled = connecting.catch(() => null);
   try {
@@ -46,6 +50,7 @@ export async function launch({ loop, key, prepare, onProgress }: Launch): Promis
     const service = await connecting;
     await sweep(service, identity);
     if (isWhole(loop.id)) await writeJson(paths.snapshot, snapshot);
+    await hangBells(service, loop.id, await readTimetable(loop.id));
     await startWorkflow(service, state);
     await writeUnlessThere(paths.snapshot, snapshot);
   } catch (error) {

@@ -2,7 +2,9 @@
 import { existsSync } from 'node:fs';
 import { loopPaths } from '../home/paths.ts';
 import { loopIds, readJson, readSnapshot, type Snapshot } from '../home/snapshot.ts';
+import { readTimetable } from '../home/timetable.ts';
 import { Mistake } from '../loop/mistake.ts';
+import type { Waiting } from '../loop/status.ts';
 import { repositoryRoot } from '../repo/root.ts';
 import { serviceStatus } from '../service/control.ts';
 import { databaseId } from '../service/files.ts';
@@ -19,12 +21,17 @@ export type Identity = LoopRef & {
   /** The embedded database in which the workflow was last started. Null with another Temporal server. */
   database: string | null;
   createdAt: number;
+  /** The id of the loop whose schedule started this one. */
+  recursFrom?: string;
 };
 
 export type LoopStatus = Snapshot['status'] & { needsRestore: boolean; serviceRunning: boolean };
 
 export const isFinished = ({ phase }: { phase: string }): boolean =>
   phase === 'stopped' || phase === 'accepted';
+
+export const isOver = (status: { phase: string }): boolean =>
+  isFinished(status) || status.phase === 'delivered';
 
 export const readIdentity = (loopId: string) => readJson<Identity>(loopPaths(loopId).identity);
 
@@ -109,10 +116,19 @@ export async function statusFrom(loop: LoopRef, snapshot: Snapshot | null): Prom
   const lostWorkflow =
     !isFinished(status) && identity.database !== null && identity.database !== databaseId();
   const needsRestore = lostWorkflow || !existsSync(loopPaths(loop.id).repository);
-  return { ...status, needsRestore, serviceRunning: service.running };
+  const waiting = status.waiting && { ...status.waiting, until: await endOf(status.waiting, loop) };
+  return { ...status, waiting, needsRestore, serviceRunning: service.running };
 }
 
-export const mustBeRestored = ({ name }: LoopRef) =>
+/** The loop knows that it waits, and its timetable until when. */
+async function endOf({ reason, until }: Waiting, loop: LoopRef): Promise<string | null> {
+  if (reason !== 'schedule' && reason !== 'paused') return until;
+  const { hours, resume } = await readTimetable(loop.id);
+  const time = reason === 'schedule' ? hours?.opensAt : resume?.at;
+  return time && time > Date.now() ? new Date(time).toISOString() : null;
+}
+
+export const mustBeRestored = ({ name }: { name: string }) =>
   new Mistake(
     `Loop ${name} has lost its workflow or its files. To rebuild it from git, run: handoff restore ${name}`,
   );

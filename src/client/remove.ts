@@ -13,13 +13,14 @@ import { removeFolder } from '../repo/slot.ts';
 import { connect } from '../service/connection.ts';
 import { isWhole, type LoopRef, loopStatus, readIdentity } from './loops.ts';
 import { holdName } from './names.ts';
+import { dropSchedules } from './schedule/schedules.ts';
 import { nullIfGone } from './workflow.ts';
 
 /** Long enough for passes to hear that they are cancelled, and to end their programs. */
 const GRACE_MS = 20_000;
 
 /**
- * Ends the loop, and deletes its workspaces, its state and both branches. Safe to repeat. With `force`, commits that
+ * Ends the loop, and deletes its schedules, workspaces, state and both branches. Safe to repeat. With `force`, commits that
  * the owner made on the loop's branch go too.
  */
 export async function removeLoop(loop: LoopRef, { force = false }: { force?: boolean } = {}): Promise<void> {
@@ -31,6 +32,7 @@ export async function removeLoop(loop: LoopRef, { force = false }: { force?: boo
     const checkout = await survivingCheckout(loop);
     if (checkout) await assertNotCheckedOut(checkout, branches);
     if (checkout && !force) await assertNoOwnCommits(checkout, loop);
+    await dropSchedules(loop.id);
     await endWorkflow(loop);
     if (checkout) await removeBranches(checkout, branches);
     await rm(paths.snapshot, { force: true });

@@ -18,7 +18,7 @@ import { inferChecks, MANIFESTS } from './input/checks.ts';
 import { readPlan } from './input/plan.ts';
 import { launch, nameTaken } from './launch.ts';
 import { loopBranches } from './loop-branches.ts';
-import { type LoopRef, listLoops } from './loops.ts';
+import { isOver, type LoopRef, listLoops } from './loops.ts';
 import { assertName, holdName, mintId, nameFrom } from './names.ts';
 import { readOutfit } from './readiness.ts';
 
@@ -107,13 +107,14 @@ async function readWork({
 }
 
 /** A name that was derived gets a number if it is taken, unless by a loop that is still at the same goal. */
-async function claimName(
+export async function claimName(
   root: string,
   given: string | undefined,
   goal: string,
+  stem = nameFrom(goal),
 ): Promise<Lock & { name: string }> {
   for (let number = 1; ; number++) {
-    const name = given ?? (number === 1 ? nameFrom(goal) : `${nameFrom(goal)}-${number}`);
+    const name = given ?? (number === 1 ? stem : `${stem}-${number}`);
     const held = await holdName(name);
     try {
       const obstacle = await obstacleTo(root, name, goal);
@@ -132,8 +133,7 @@ async function obstacleTo(root: string, name: string, goal: string) {
   const loop = (await listLoops(root)).find(same);
   if (loop) {
     const status = (await readSnapshot(loop.id))?.status;
-    const isOver = ['delivered', 'accepted', 'stopped'].includes(status?.phase ?? '');
-    return { mistake: nameTaken(loop.name), isTwin: status?.goal === goal && !isOver };
+    return { mistake: nameTaken(loop.name), isTwin: status?.goal === goal && !isOver(status) };
   }
   const branches = (await loopBranches(root)).filter((branch) => same(branch) && branch.remote === null);
   const docs = branches.find(({ holds }) => holds === 'docs');

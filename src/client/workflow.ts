@@ -2,8 +2,10 @@
 import type { WorkflowExecutionStatusName } from '@temporalio/client';
 import { loopPaths } from '../home/paths.ts';
 import { writeJson } from '../home/snapshot.ts';
+import { readTimetable } from '../home/timetable.ts';
 import type { Message } from '../loop/messages.ts';
 import type { Loop } from '../loop/state.ts';
+import { isOpen } from '../loop/timetable.ts';
 import type { ServiceConnection } from '../service/connection.ts';
 import { databaseId } from '../service/files.ts';
 import { savedTarget } from '../service/target.ts';
@@ -34,7 +36,10 @@ export async function startWorkflow(
 ) {
   const database = savedTarget().is === 'embedded' ? databaseId() : null;
   await writeJson(loopPaths(state.id).identity, { ...(await readIdentity(state.id)), database });
-  const options = { workflowId: state.id, taskQueue, args: [state] };
+  // Working hours belong to this home, and may have opened or closed while the loop had no workflow.
+  const { hours } = await readTimetable(state.id);
+  const offHours = hours !== undefined && !isOpen(hours, Date.now());
+  const options = { workflowId: state.id, taskQueue, args: [{ ...state, offHours }] };
   await (message
     ? client.workflow.signalWithStart(WORKFLOW_TYPE, {
         ...options,

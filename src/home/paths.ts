@@ -22,6 +22,8 @@ export function loopPaths(loopId: string) {
     /** The owner's PATH and key, readable by the owner alone. */
     environment: join(root, 'environment.json'),
     snapshot: join(root, 'status.json'),
+    /** Working hours, a timed resume and recurrence. */
+    timetable: join(root, 'timetable.json'),
     ledger: join(root, 'ledger.jsonl'),
     repository: join(root, 'repository.git'),
     workspaces: join(root, 'workspaces'),

@@ -25,6 +25,7 @@ import type {
   Verified,
   Worked,
 } from './outcomes.ts';
+import type { Bell } from './timetable.ts';
 
 export type Activities = {
   discover(order: DiscoveryOrder): Promise<PassResult<Discovered>>;
@@ -42,4 +43,5 @@ export type Activities = {
   deliver(order: DeliveryOrder): Promise<Delivered>;
   notify(order: NoticeOrder): Promise<{ trouble: string | null }>;
   record(order: { loop: string }): Promise<Recorded>;
+  ring(bell: Bell): Promise<void>;
 };

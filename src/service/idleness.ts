@@ -56,6 +56,8 @@ async function temporalHasWork(): Promise<boolean> {
   const { client } = opened;
   return await client.withDeadline(Date.now() + 10_000, async () => {
     for await (const { scheduleId } of client.schedule.list()) {
+      // Hours matter only to a loop that waits for them, and that one keeps the service by its snapshot.
+      if (scheduleId.endsWith('-hours')) continue;
       const { action } = await client.schedule.getHandle(scheduleId).describe();
       if (action.taskQueue === endpoint.taskQueue) return true;
     }

@@ -2,6 +2,7 @@ import { ActivityCancellationType, proxyActivities, uuid4 } from '@temporalio/wo
 import type { Activities } from '../loop/activities.ts';
 import type { Job } from '../loop/jobs.ts';
 import type { Loop } from '../loop/state.ts';
+import type { Bell } from '../loop/timetable.ts';
 import { summaryOf } from './story.ts';
 
 function proxy(summary: string, cancellationType: ActivityCancellationType): Activities {
@@ -27,4 +28,8 @@ export function activitiesFor(loop: Loop, job: Job): Activities {
 export function record(loop: Loop) {
   const { record } = proxy('Record the doc set and the status', ActivityCancellationType.TRY_CANCEL);
   return record({ loop: loop.id });
+}
+
+export function ring(bell: Bell) {
+  return proxy(`Keep the schedule: ${bell.kind}`, ActivityCancellationType.TRY_CANCEL).ring(bell);
 }

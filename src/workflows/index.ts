@@ -1,1 +1,2 @@
 export { handoffLoop } from './loop.ts';
+export { handoffSchedule } from './schedule.ts';

@@ -36,7 +36,11 @@ function builtinAgent(item: string, { brief, results }: ScriptRequest): Reply {
   if (item.startsWith('Q') && !words) return call('ask', { question: 'Which colour?' });
   const append = (line: string) =>
     call('run', { command: `echo ${line} >> ${item}.txt; sleep 0.2 # try ${results.length}` });
-  const moves = [call('write', { path: `${item}.txt`, content: `${item} ${words}\n` }), append('one'), append('two')];
+  const moves = [
+    call('write', { path: `${item}.txt`, content: `${item} ${words}\n` }),
+    append('one'),
+    append('two'),
+  ];
   const taken = results.filter((result) => !result.includes('interrupted')).length;
   return moves[taken] ?? call('stop', { summary: `Wrote ${item}.txt` });
 }

@@ -15,9 +15,10 @@ async function stalled(client: Client, loopId: string, since: number): Promise<s
   const activities = (raw.pendingActivities ?? [])
     .filter(({ lastStartedTime, lastHeartbeatTime }) => isOld(lastStartedTime) && isOld(lastHeartbeatTime))
     .map(({ activityId }) => `${activityId}`);
-  return raw.pendingWorkflowTask ? [...activities, `${loopId} ${raw.workflowExecutionInfo?.historyLength}`] : activities;
+  return raw.pendingWorkflowTask
+    ? [...activities, `${loopId} ${raw.workflowExecutionInfo?.historyLength}`]
+    : activities;
 }
-
 
 export async function timeToResume(
   loopIds: string[],

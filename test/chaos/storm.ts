@@ -22,7 +22,10 @@ type Storm = { seed: string; kills: number; kinds: readonly Kind[]; plan: Plan }
 /** `resumedInMs` is null where the next kill did not wait for that. */
 export type Kill = { victim: string; at: number; resumedInMs: number | null };
 
-export async function storm(project: ReturnType<typeof makeProject>, { seed, kinds, plan, ...wanted }: Storm) {
+export async function storm(
+  project: ReturnType<typeof makeProject>,
+  { seed, kinds, plan, ...wanted }: Storm,
+) {
   const service = project.ownService();
   const stage = await setStage(project, plan, dice(`${seed} faults`));
   const chance = dice(`${seed} kills`);
@@ -57,7 +60,9 @@ export async function storm(project: ReturnType<typeof makeProject>, { seed, kin
     })().catch((error) => {
       if (!signal.aborted) throw error;
     });
-    const attending = Promise.all(loops.map((loop) => stage.attend(loop, signal))).finally(() => over.abort());
+    const attending = Promise.all(loops.map((loop) => stage.attend(loop, signal))).finally(() =>
+      over.abort(),
+    );
     const [acknowledged] = await Promise.all([attending, striking]);
     return Promise.all(loops.map((loop, index) => outcomeOf(loop, acknowledged[index] ?? {})));
   }

@@ -28,8 +28,11 @@ function toGoOn(status: LoopStatus): Step[] {
   const resume = `handoff resume ${name}`;
   if (movesByItself(status)) {
     const follow = status.serviceRunning ? 'follow it' : 'start the service, and follow it';
-    const sooner: Step[] = waiting?.until ? [[resume, 'try again now']] : [];
-    return [[`handoff watch ${name}`, follow], ...sooner];
+    const sooner: Step =
+      waiting?.reason === 'schedule'
+        ? [`handoff schedule ${name} --clear hours`, 'work at any hour']
+        : [resume, 'try again now'];
+    return [[`handoff watch ${name}`, follow], ...(waiting ? [sooner] : [])];
   }
   if (waiting?.reason === 'paused') return [[resume, 'let it go on']];
   if (waiting?.reason === 'budget') return [[`${resume} ${higherBudget(status)}`, 'raise the budget']];

@@ -1,0 +1,81 @@
+// The Temporal Schedules of a loop: one for each entry of its timetable. A bell is hung before its entry is written
+// and taken down after it is gone, so a kill can leave only a spare one, which takes itself down when it rings.
+import type { CalendarSpec, ScheduleOptions, ScheduleSpec } from '@temporalio/client';
+import { type Lock, waitForLock } from '../../home/lock.ts';
+import { loopPaths } from '../../home/paths.ts';
+import { type Bell, SCHEDULE_KINDS, type TimeOfDay, type Timetable } from '../../loop/timetable.ts';
+import type { ServiceConnection } from '../../service/connection.ts';
+
+const DAYS = ['SUNDAY', 'MONDAY', 'TUESDAY', 'WEDNESDAY', 'THURSDAY', 'FRIDAY', 'SATURDAY'] as const;
+
+const idOf = ({ loop, kind }: Bell): string => `${loop}-${kind}`;
+
+/** Held by whoever changes a timetable, or acts on it. */
+export const holdTimetable = (loopId: string): Promise<Lock> =>
+  waitForLock(`${loopPaths(loopId).timetable}.lock`);
+
+function daily(time: TimeOfDay): CalendarSpec {
+  return { hour: Math.floor(time / 3600) % 24, minute: Math.floor(time / 60) % 60, second: time % 60 };
+}
+
+const every = (ms: number, from: number): ScheduleSpec => ({ intervals: [{ every: ms, offset: from % ms }] });
+
+function specOf({ hours, resume, every: rhythm }: Timetable, { kind }: Bell): ScheduleSpec | undefined {
+  switch (kind) {
+    case 'hours':
+      // Each full hour too, since a change of the clocks can skip a boundary or go back over one.
+      return (
+        hours && { timezone: hours.zone, calendars: [daily(hours.at), daily(hours.until), { hour: '*' }] }
+      );
+    case 'resume':
+      // It goes on ringing until it has been heard.
+      return resume && { ...every(10_000, resume.at), startAt: new Date(resume.at) };
+    case 'every': {
+      if (!rhythm) return undefined;
+      if ('everyMs' in rhythm)
+        return { ...every(rhythm.everyMs, rhythm.from), startAt: new Date(rhythm.from + 1000) };
+      const dayOfWeek = DAYS.filter((_, day) => rhythm.days.includes(day));
+      return { timezone: rhythm.zone, calendars: [{ ...daily(rhythm.at), dayOfWeek }] };
+    }
+  }
+}
+
+/** Hangs a bell for each entry of `timetable`, in place of any that is there. */
+export async function hangBells(
+  { client, taskQueue }: ServiceConnection,
+  loop: string,
+  timetable: Timetable,
+) {
+  for (const kind of SCHEDULE_KINDS) {
+    const bell = { loop, kind };
+    const spec = specOf(timetable, bell);
+    if (!spec) continue;
+    const scheduleId = idOf(bell);
+    const options = {
+      spec,
+      // The prefix is what lets the signed input be read: see service/signing.ts.
+      action: {
+        type: 'startWorkflow',
+        workflowType: 'handoffSchedule',
+        workflowId: `schedule-${scheduleId}`,
+        taskQueue,
+        args: [bell],
+      },
+      // However long the service was down, what it missed is made up for, and only once.
+      policies: { catchupWindow: '366d', overlap: kind === 'hours' ? 'BUFFER_ONE' : 'SKIP' },
+    } satisfies Partial<ScheduleOptions>;
+    await client.schedule.create({ scheduleId, ...options }).catch((error) => {
+      if (error.name !== 'ScheduleAlreadyRunning') throw error;
+      return client.schedule.getHandle(scheduleId).update(() => ({ ...options, state: {} }));
+    });
+  }
+}
+
+export async function takeDownBell({ client }: ServiceConnection, bell: Bell): Promise<void> {
+  await client.schedule
+    .getHandle(idOf(bell))
+    .delete()
+    .catch((error) => {
+      if (error.name !== 'ScheduleNotFoundError') throw error;
+    });
+}

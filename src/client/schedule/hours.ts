@@ -1,0 +1,12 @@
+import { readTimetable, writeTimetable } from '../../home/timetable.ts';
+import { isOpen, nextTime } from '../../loop/timetable.ts';
+
+/** Whether the loop may work now. Notes when it next may, for `status`. The caller holds the timetable. */
+export async function lookAtHours(loopId: string): Promise<boolean> {
+  const { hours, ...rest } = await readTimetable(loopId);
+  if (!hours) return true;
+  const now = Date.now();
+  const opensAt = isOpen(hours, now) ? null : nextTime(hours, now);
+  if (opensAt !== hours.opensAt) await writeTimetable(loopId, { ...rest, hours: { ...hours, opensAt } });
+  return opensAt === null;
+}

@@ -1,0 +1,99 @@
+// Working hours, a timed resume and recurrence: setting, listing and clearing them.
+import { hasTimetable, readTimetable, writeTimetable } from '../../home/timetable.ts';
+import type { OnProgress } from '../../home/tools.ts';
+import { Mistake } from '../../loop/mistake.ts';
+import { isOpen, nextTime, SCHEDULE_KINDS, type ScheduleKind, type Timetable } from '../../loop/timetable.ts';
+import { connect } from '../../service/connection.ts';
+import { readHours, readMoment, readRhythm, readZone } from '../input/times.ts';
+import { isFinished, isOver, type LoopRef, type LoopStatus, loopStatus, mustBeRestored } from '../loops.ts';
+import { send } from '../send.ts';
+import { hangBells, holdTimetable, takeDownBell } from './bells.ts';
+import { lookAtHours } from './hours.ts';
+
+/** In the owner's words, such as "mon-fri 22:00-06:00", "3h" and "monday 09:00". */
+export type ScheduleRequest = Partial<Record<ScheduleKind | 'zone', string>>;
+
+export type ScheduleStatus = {
+  kind: ScheduleKind;
+  /** Null for a timed resume, of which `next` says all. */
+  when: string | null;
+  /** Null for hours that are open now. */
+  next: string | null;
+  /** What came of the last time that the loop was due to recur. */
+  last: { at: string; outcome: string } | null;
+};
+
+/** Each kind that is given replaces the one that was set. Working hours are in force when this returns. */
+export async function scheduleLoop(loop: LoopRef, request: ScheduleRequest, onProgress?: OnProgress) {
+  const wanted = readRequest(request, Date.now());
+  const status = await loopStatus(loop);
+  assertSchedulable(status, wanted);
+  await using service = await connect(onProgress);
+  using _held = await holdTimetable(loop.id);
+  await hangBells(service, loop.id, wanted);
+  await writeTimetable(loop.id, { ...(await readTimetable(loop.id)), ...wanted });
+  if (wanted.hours && !isFinished(status))
+    await send(loop, { is: 'hours', open: await lookAtHours(loop.id) });
+}
+
+function readRequest({ hours, resume, every, ...request }: ScheduleRequest, now: number): Timetable {
+  const zone = readZone(request.zone);
+  const timetable: Timetable = {};
+  if (hours !== undefined)
+    timetable.hours = { ...readHours(hours, zone), text: `${hours.trim()} (${zone})`, opensAt: null };
+  if (resume !== undefined) timetable.resume = { at: readMoment(resume, zone, now) };
+  if (every !== undefined) {
+    const rhythm = readRhythm(every, zone, now);
+    timetable.every = { ...rhythm, text: 'zone' in rhythm ? `${every.trim()} (${zone})` : every.trim() };
+  }
+  return timetable;
+}
+
+function assertSchedulable(status: LoopStatus, { resume, every }: Timetable): void {
+  const { name, phase, base } = status;
+  if (status.needsRestore) throw mustBeRestored(status);
+  if (resume && isOver(status))
+    throw new Mistake(`Loop ${name} is ${phase}. A timed resume is for a loop that waits or is paused.`);
+  if (every && base.branch === null)
+    throw new Mistake(`Loop ${name} began on a detached HEAD, so it has no branch on which to recur.`);
+}
+
+/** Safe to repeat. */
+export async function clearSchedules(loop: LoopRef, kinds: readonly ScheduleKind[] = SCHEDULE_KINDS) {
+  await using service = await connect();
+  using _held = await holdTimetable(loop.id);
+  const [status, timetable] = await Promise.all([loopStatus(loop), readTimetable(loop.id)]);
+  // The loop is let go first: with its hours gone, nothing else ever would.
+  if (timetable.hours && kinds.includes('hours') && !isFinished(status) && !status.needsRestore)
+    await send(loop, { is: 'hours', open: true });
+  for (const kind of kinds) delete timetable[kind];
+  await writeTimetable(loop.id, timetable);
+  for (const kind of kinds) await takeDownBell(service, { loop: loop.id, kind });
+}
+
+/** For a loop that is being removed. */
+export async function dropSchedules(loopId: string): Promise<void> {
+  if (!hasTimetable(loopId)) return;
+  await using service = await connect();
+  using _held = await holdTimetable(loopId);
+  await writeTimetable(loopId, {});
+  for (const kind of SCHEDULE_KINDS) await takeDownBell(service, { loop: loopId, kind });
+}
+
+/** Needs no service. */
+export async function listSchedules(loop: LoopRef): Promise<ScheduleStatus[]> {
+  const { hours, resume, every } = await readTimetable(loop.id);
+  const now = Date.now();
+  const iso = (time: number) => new Date(time).toISOString();
+  const listed: ScheduleStatus[] = [];
+  if (hours) {
+    const next = isOpen(hours, now) ? null : iso(nextTime(hours, now));
+    listed.push({ kind: 'hours', when: hours.text, next, last: null });
+  }
+  if (resume) listed.push({ kind: 'resume', when: null, next: iso(resume.at), last: null });
+  if (every) {
+    const last = every.last ? { ...every.last, at: iso(every.last.at) } : null;
+    listed.push({ kind: 'every', when: every.text, next: iso(nextTime(every, now)), last });
+  }
+  return listed;
+}
