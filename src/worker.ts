@@ -49,6 +49,8 @@ export async function work(endpoint: Endpoint): Promise<void> {
     dataConverter,
     activities: { ...activities, ring: ringHere },
     workflowBundle: { codePath: builtFile('workflows.bundle.js') },
+    // A history that this build cannot replay would hang for ever. Failed, the loop can be restored from git.
+    workflowFailureErrorTypes: { '*': ['NondeterminismError'] },
     maxConcurrentActivityTaskExecutions: 200,
     maxCachedWorkflows: 200,
     // After a crash, this is how long tasks and queries wait for the worker that died.

@@ -1,8 +1,11 @@
 // Writes the loop's state where it can be read without Temporal: the doc set, the owner's branches, the snapshot.
+
 import { activityInfo, Context, getClient } from '@temporalio/activity';
+import { prunePasses } from '../agents/pruning.ts';
 import { readSnapshot, writeSnapshot } from '../home/snapshot.ts';
 import type { Activities } from '../loop/activities.ts';
 import { docFiles } from '../loop/doc-set.ts';
+import { FORMAT } from '../loop/formats.ts';
 import { textsOf } from '../loop/refs.ts';
 import type { Loop } from '../loop/state.ts';
 import { branchOf, docsBranchOf, statusOf } from '../loop/status.ts';
@@ -24,7 +27,7 @@ export const record: Activities['record'] = activity(({ loop: id }) =>
       const writtenAt = Date.now();
       if (((await readSnapshot(id))?.revision ?? 0) > revision) return;
       const status = { ...statusOf(loop, read, writtenAt), lag };
-      await writeSnapshot(id, { version: 1, revision, writtenAt, receipts, status });
+      await writeSnapshot(id, { version: FORMAT, revision, writtenAt, receipts, status });
     };
     // The snapshot comes last: when status says that an item is done, the branch has it.
     const { lag, ownerCommit } = await publish(repo, loop, read).catch(async (error) => {
@@ -32,6 +35,7 @@ export const record: Activities['record'] = activity(({ loop: id }) =>
       throw error;
     });
     await snapshot(lag);
+    await prunePasses(loop);
     return { revision: loop.revision, ownerCommit };
   }),
 );

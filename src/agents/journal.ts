@@ -1,5 +1,7 @@
 // The append-only record of a pass, from which a retry goes on.
+
 import { appendFile, mkdir, rename, writeFile } from 'node:fs/promises';
+import { FORMAT } from '../loop/formats.ts';
 import { addUsage, NO_USAGE, type Usage } from '../loop/usage.ts';
 import {
   describeCall,
@@ -10,7 +12,6 @@ import {
   readChain,
   segmentFile,
   segmentNumbers,
-  VERSION,
 } from './segments.ts';
 
 export type { Entry };
@@ -40,7 +41,7 @@ export async function openJournal(
   const chain = await readChain(folder);
   const head = chain.at(-1);
   const parent = head ? { number: head.number, bytes: head.bytes } : null;
-  const number = await createSegment(folder, { version: VERSION, run, attempt, parent });
+  const number = await createSegment(folder, { version: FORMAT, run, attempt, parent });
 
   const entries = chain.flatMap(({ lines }) => lines.map(({ entry }) => entry));
   const runStart = chain.filter(({ header }) => header.run !== run).flatMap(({ lines }) => lines).length;

@@ -1,8 +1,10 @@
 // What a loop has spent, written down after every model call, so that neither parallel passes nor
 // a crash can carry it past its budget by more than the calls in flight.
+
 import { appendFile, mkdir, readFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { loopPaths } from '../home/paths.ts';
+import { assertKnownFormat, FORMAT } from '../loop/formats.ts';
 import type { Usage } from '../loop/usage.ts';
 import type { Meter } from './agent.ts';
 
@@ -29,7 +31,7 @@ export async function openMeter(
     if (spend.usd === 0 && spend.tokens === 0) return;
     add(total, spend);
     // The line break comes first, so that a torn line spoils no other.
-    await appendFile(file, `\n${JSON.stringify(spend)}`);
+    await appendFile(file, `\n${JSON.stringify({ version: FORMAT, ...spend })}`);
   }
 
   const floor = spendOf(spent);
@@ -53,7 +55,11 @@ async function readTotal(file: string): Promise<Spend> {
   await mkdir(dirname(file), { recursive: true });
   const lines = (await readFile(file, { encoding: 'utf8', flag: 'a+' })).split('\n');
   const total = { usd: 0, tokens: 0 };
-  for (const line of lines) if (line.endsWith('}')) add(total, JSON.parse(line));
+  for (const line of lines.filter((whole) => whole.endsWith('}'))) {
+    const spend = JSON.parse(line);
+    assertKnownFormat(file, spend);
+    add(total, spend);
+  }
   return total;
 }
 

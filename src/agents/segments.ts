@@ -3,7 +3,7 @@
 // `logs` and `watch` import this, so it must stay quick to load.
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { Mistake } from '../loop/mistake.ts';
+import { assertKnownFormat } from '../loop/formats.ts';
 import type { Usage } from '../loop/usage.ts';
 
 /** A model's call of a tool. With a `fault` it is never run, and the fault is its result. */
@@ -39,8 +39,6 @@ export type Progress = {
   contextWindow: number | null;
   usage: Usage;
 };
-
-export const VERSION = 1;
 
 type Position = { number: number; bytes: number };
 export type Header = { version: number; run: string; attempt: number; parent: Position | null };
@@ -103,9 +101,7 @@ async function readSegment(folder: string, number: number, limit?: number): Prom
   }
   const [header, ...lines] = records;
   if (!header) return null;
-  if (header.version !== VERSION) {
-    throw new Mistake(`${file} was written by a newer Handoff. Upgrade Handoff to go on with this loop.`);
-  }
+  assertKnownFormat(file, header);
   return { number, bytes, header, lines };
 }
 

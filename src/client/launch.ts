@@ -1,10 +1,13 @@
 // How a loop comes to be, for `start` and for `restore`. It exists from the moment that it has a snapshot, which it
 // gets only once its workflow runs. What a failed or killed command leaves before that is unseen, and is swept away.
+
 import { link, mkdir, rm } from 'node:fs/promises';
+import { storeEnvironment } from '../home/environment.ts';
 import { loopPaths } from '../home/paths.ts';
 import { loopIds, type Snapshot, writeJson } from '../home/snapshot.ts';
 import { readTimetable } from '../home/timetable.ts';
 import type { OnProgress } from '../home/tools.ts';
+import { FORMAT } from '../loop/formats.ts';
 import { Mistake } from '../loop/mistake.ts';
 import { textsOf } from '../loop/refs.ts';
 import type { Loop } from '../loop/state.ts';
@@ -41,11 +44,18 @@ export async function launch({ loop, key, prepare, onProgress, service: given }:
   try {
     const known = await readIdentity(loop.id);
     await mkdir(paths.root, { recursive: true, mode: 0o700 });
-    const identity: Identity = { version: 1, database: null, createdAt: Date.now(), ...known, ...loop, key };
+    const identity: Identity = {
+      version: FORMAT,
+      database: null,
+      createdAt: Date.now(),
+      ...known,
+      ...loop,
+      key,
+    };
     await writeJson(paths.identity, identity);
     const { repo, state, environment } = await prepare(connecting);
     const snapshot = await firstSnapshot(repo, state);
-    await writeJson(paths.environment, environment);
+    await storeEnvironment(loop.id, environment);
 
     const service = await connecting;
     await sweep(service, identity);
@@ -72,7 +82,7 @@ async function stopIfDatabaseIsGone(): Promise<void> {
 async function firstSnapshot(repo: Repository, state: Loop): Promise<Snapshot> {
   const now = Date.now();
   const status = { ...statusOf(state, await readerOf(repo, textsOf(state)), now), lag: null };
-  return { version: 1, revision: state.revision, writtenAt: now, receipts: [], status };
+  return { version: FORMAT, revision: state.revision, writtenAt: now, receipts: [], status };
 }
 
 /** The workflow may have written a later snapshot already, and a link, unlike a rename, replaces nothing. */

@@ -1,8 +1,10 @@
 // Finding loops, and their status. All of it comes from the home's files: it needs no service, and loads quickly.
+
 import { existsSync } from 'node:fs';
 import { loopPaths } from '../home/paths.ts';
 import { loopIds, readJson, readSnapshot, type Snapshot } from '../home/snapshot.ts';
 import { readTimetable } from '../home/timetable.ts';
+import type { FORMAT } from '../loop/formats.ts';
 import { Mistake } from '../loop/mistake.ts';
 import type { Waiting } from '../loop/status.ts';
 import { repositoryRoot } from '../repo/root.ts';
@@ -15,7 +17,7 @@ export { movesByItself } from '../home/snapshot.ts';
 export type LoopRef = { id: string; name: string; checkout: string };
 
 export type Identity = LoopRef & {
-  version: 1;
+  version: typeof FORMAT;
   /** The same for all worktrees of the owner's repository. */
   key: string;
   /** The embedded database in which the workflow was last started. Null with another Temporal server. */
@@ -125,7 +127,7 @@ async function endOf({ reason, until }: Waiting, loop: LoopRef): Promise<string 
   if (reason !== 'schedule' && reason !== 'paused') return until;
   const { hours, resume } = await readTimetable(loop.id);
   const time = reason === 'schedule' ? hours?.opensAt : resume?.at;
-  return time && time > Date.now() ? new Date(time).toISOString() : null;
+  return time ? new Date(time).toISOString() : null;
 }
 
 export const mustBeRestored = ({ name }: { name: string }) =>

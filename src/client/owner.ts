@@ -1,6 +1,5 @@
 // What the owner says to a loop. Each resolves with the status once the loop has taken it, or throws its refusal.
-import { loopPaths } from '../home/paths.ts';
-import { writeJson } from '../home/snapshot.ts';
+import { storedEnvironment, storeEnvironment } from '../home/environment.ts';
 import type { OnProgress } from '../home/tools.ts';
 import { Mistake } from '../loop/mistake.ts';
 import type { Budget } from '../loop/state.ts';
@@ -10,7 +9,7 @@ import { putText } from '../repo/texts.ts';
 import { forgetRedGates } from '../verify/gates/store.ts';
 import { type LoopRef, type LoopStatus, loopStatus, mustBeRestored } from './loops.ts';
 import { holdName } from './names.ts';
-import { readOutfit, storedEnvironment } from './readiness.ts';
+import { readOutfit } from './readiness.ts';
 import { recordedLoop } from './recovery.ts';
 import { send } from './send.ts';
 
@@ -51,7 +50,7 @@ async function storeGrantedVariables(loop: LoopRef, given: Answer): Promise<void
     }
     environment[name] = value;
   }
-  await writeJson(loopPaths(loop.id).environment, environment);
+  await storeEnvironment(loop.id, environment);
 }
 
 /** Also takes up the checkout's present settings, and this shell's PATH and keys. */
@@ -64,7 +63,7 @@ export async function resumeLoop(
   const [recorded, before] = await Promise.all([recordedLoop(repo), storedEnvironment(loop.id)]);
   const outfit = await readOutfit(loop.checkout, { grants: recorded?.grants, before, onProgress });
   assertHigher(budget, outfit.settings.budget);
-  await writeJson(loopPaths(loop.id).environment, outfit.environment);
+  await storeEnvironment(loop.id, outfit.environment);
   await forgetRedGates(loop.id);
   const settings = { stored: await putText(repo, outfit.settings), terms: outfit.terms };
   return send(loop, { is: 'resume', settings, budget }, onProgress);

@@ -1,7 +1,6 @@
 // The owner's side of a loop: their checkout, their settings and the variables of their shell.
 import { assertAgentReady } from '../agents/run.ts';
-import { loopPaths } from '../home/paths.ts';
-import { readJson } from '../home/snapshot.ts';
+import type { Environment } from '../home/environment.ts';
 import type { OnProgress } from '../home/tools.ts';
 import { termsOf } from '../loop/limits.ts';
 import { Mistake } from '../loop/mistake.ts';
@@ -13,7 +12,6 @@ import { ensureSandbox } from '../sandbox/readiness.ts';
 import { readSettings } from './input/settings.ts';
 import { withoutChannels } from './notifying.ts';
 
-type Environment = Record<string, string>;
 export type Outfit = { settings: Settings; terms: Terms; environment: Environment };
 
 export async function requireCheckout(cwd: string): Promise<Checkout> {
@@ -23,9 +21,6 @@ export async function requireCheckout(cwd: string): Promise<Checkout> {
     `${cwd} is not in a git repository. Go to one, or run "git init" and make a first commit.`,
   );
 }
-
-export const storedEnvironment = async (loopId: string): Promise<Environment> =>
-  (await readJson<Environment>(loopPaths(loopId).environment)) ?? {};
 
 /** Reads the settings and this shell's variables, and refuses unless a loop can run on them. Writes nothing. */
 export async function readOutfit(

@@ -13,6 +13,7 @@ import { removeFolder } from '../repo/slot.ts';
 import { connect } from '../service/connection.ts';
 import { isWhole, type LoopRef, loopStatus, readIdentity } from './loops.ts';
 import { holdName } from './names.ts';
+import { holdTimetable } from './schedule/bells.ts';
 import { dropSchedules } from './schedule/schedules.ts';
 import { nullIfGone } from './workflow.ts';
 
@@ -24,6 +25,7 @@ const GRACE_MS = 20_000;
  * the owner made on the loop's branch go too.
  */
 export async function removeLoop(loop: LoopRef, { force = false }: { force?: boolean } = {}): Promise<void> {
+  using _timetable = await holdTimetable(loop.id);
   using _held = await holdName(loop.name);
   const paths = loopPaths(loop.id);
   // Once the loop is gone, branches of that name are no longer its own.

@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { storedEnvironment } from '../home/environment.ts';
 import { loopPaths } from '../home/paths.ts';
 import type { OnProgress } from '../home/tools.ts';
 import { Mistake } from '../loop/mistake.ts';
@@ -19,7 +20,7 @@ import { type LoopBranch, loopBranches } from './loop-branches.ts';
 import { type LoopRef, listLoops, loopStatus, movesByItself } from './loops.ts';
 import { assertName, holdName, mintId } from './names.ts';
 import { didYouMean } from './nearest.ts';
-import { readOutfit, requireCheckout, storedEnvironment } from './readiness.ts';
+import { readOutfit, requireCheckout } from './readiness.ts';
 import { commitsOf, recordedLoop, recoverLoop } from './recovery.ts';
 import { workflowState } from './workflow.ts';
 

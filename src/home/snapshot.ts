@@ -2,12 +2,13 @@
 import { randomUUID } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { rename, rm, writeFile } from 'node:fs/promises';
+import { assertKnownFormat, type FORMAT } from '../loop/formats.ts';
 import type { Loop } from '../loop/state.ts';
 import type { Status } from '../loop/status.ts';
 import { loopPaths, loopsFolder } from './paths.ts';
 
 export type Snapshot = {
-  version: 1;
+  version: typeof FORMAT;
   revision: number;
   writtenAt: number;
   receipts: Loop['receipts'];
@@ -27,7 +28,9 @@ function unlessAbsent<T>(read: () => T): T | null {
 
 export async function readJson<T>(path: string): Promise<T | null> {
   const text = unlessAbsent(() => readFileSync(path, 'utf8'));
-  return text === null ? null : JSON.parse(text);
+  const stored = text === null ? null : JSON.parse(text);
+  assertKnownFormat(path, stored);
+  return stored;
 }
 
 /** Readers see the old file or the new one, never a part. Only the owner can read it. */

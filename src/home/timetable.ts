@@ -1,6 +1,8 @@
 // A loop's timetable is kept in its folder, so that it outlives Temporal's database and `status` can show it.
+
 import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
+import { FORMAT } from '../loop/formats.ts';
 import type { Timetable } from '../loop/timetable.ts';
 import { loopPaths } from './paths.ts';
 import { readJson, writeJson } from './snapshot.ts';
@@ -14,5 +16,5 @@ export async function readTimetable(loopId: string): Promise<Timetable> {
 export function writeTimetable(loopId: string, timetable: Timetable): Promise<void> {
   const file = loopPaths(loopId).timetable;
   const isEmpty = !Object.values(timetable).some(Boolean);
-  return isEmpty ? rm(file, { force: true }) : writeJson(file, { version: 1, timetable });
+  return isEmpty ? rm(file, { force: true }) : writeJson(file, { version: FORMAT, timetable });
 }

@@ -1,3 +1,4 @@
+import { FORMAT } from './formats.ts';
 import { planFaults } from './graph.ts';
 import { newItem } from './items.ts';
 import { Mistake } from './mistake.ts';
@@ -24,7 +25,7 @@ export function beginLoop({ items, takeDefaults, ...given }: Beginning, now: num
   if (fault) throw new Mistake(`The plan cannot be used: ${fault}.`);
   const loop: Loop = {
     ...given,
-    version: 1,
+    version: FORMAT,
     revision: 0,
     phase: 'discovering',
     tip: given.base.commit,

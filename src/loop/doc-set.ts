@@ -1,4 +1,5 @@
 // The loop's memory in git: versioned JSON, from which a loop can be restored, and Markdown rendered from it.
+import { assertKnownFormat } from './formats.ts';
 import { land } from './line.ts';
 import { itemsPage, loopPages } from './markdown.ts';
 import { Mistake } from './mistake.ts';
@@ -55,9 +56,7 @@ function parseJson(files: Record<string, string>, path: string): unknown {
 
 export function loopFromDocs(files: Record<string, string>): Loop {
   const stored = Object(parseJson(files, 'loop.json'));
-  if (stored.version > 1) {
-    throw new Mistake(`The doc set has format ${stored.version}, from a newer Handoff. Upgrade to open it.`);
-  }
+  assertKnownFormat('The doc set', stored);
   const pages = Object.keys(files).filter((path) => /^items\/\d+\.json$/.test(path));
   const parsed = Loop.safeParse({ ...stored, items: pages.sort().flatMap((path) => parseJson(files, path)) });
   if (parsed.success) return parsed.data;

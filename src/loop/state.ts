@@ -1,6 +1,7 @@
 // All that the workflow holds. The rules import only these types, which keeps zod out of the workflow bundle;
 // the schemas check a doc set when a loop is restored from it.
 import { z } from 'zod';
+import { FORMAT } from './formats.ts';
 import { ItemId, type ItemSpec, Kind, Leave, type Need, Size } from './plan.ts';
 import { Gates, Grants, type Settings } from './settings.ts';
 import type { Charter, Evidence, Note, Proof, Ref, Trial } from './texts.ts';
@@ -276,7 +277,7 @@ const Unextended = z.object({
 });
 
 export const Loop = z.object({
-  version: z.literal(1),
+  version: z.literal(FORMAT),
   id: z.string().regex(/^[\w.-]+$/),
   name: z.string(),
   repository: z.string(),

@@ -1,10 +1,13 @@
 // The bare repository in which a loop's tip, steps, texts and doc set live.
+
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { mkdir, mkdtemp, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { mkdir, mkdtemp, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { loopPaths } from '../home/paths.ts';
+import { readJson } from '../home/snapshot.ts';
+import { FORMAT } from '../loop/formats.ts';
 import { Mistake } from '../loop/mistake.ts';
 import { ownerIdentity, privateIgnoreRules, sharedGitDir } from './checkout.ts';
 import { git, ownerGit } from './git.ts';
@@ -83,7 +86,7 @@ export async function createRepository(
       writeFile(join(gitDir, 'HEAD'), `ref: ${TIP}\n`, { flush: true }),
       writeFile(join(gitDir, 'info', 'attributes'), RAW_ATTRIBUTES, { flush: true }),
       writeFile(join(gitDir, 'info', 'exclude'), ignoreRules, { flush: true }),
-      writeFile(join(gitDir, ORIGIN_FILE), JSON.stringify(origin), { flush: true }),
+      writeFile(join(gitDir, ORIGIN_FILE), JSON.stringify({ version: FORMAT, ...origin }), { flush: true }),
     ]);
     await copyCommit(draft, baseCommit, []);
     await git(draft, ['update-ref', TIP, baseCommit]);
@@ -102,7 +105,7 @@ export async function openRepository(loopId: string): Promise<Repository> {
       `The loop's repository ${gitDir} is gone. "handoff restore" rebuilds it from its branches.`,
     );
   }
-  return { ...Origin.parse(JSON.parse(await readFile(join(gitDir, ORIGIN_FILE), 'utf8'))), loopId, gitDir };
+  return { ...Origin.parse(await readJson(join(gitDir, ORIGIN_FILE))), loopId, gitDir };
 }
 
 /** Copies a commit, with its history, from the owner's repository. */

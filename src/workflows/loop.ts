@@ -1,9 +1,11 @@
 // One loop, from the paragraph to the accepted branch. The rules in loop/ say which jobs should be running;
 // this file says which activity does each job, and which rule takes its outcome.
+
 import { ApplicationFailure, continueAsNew, workflowInfo } from '@temporalio/workflow';
 import { afterSteering } from '../loop/changes.ts';
 import { afterAudit, afterDelivery } from '../loop/closing.ts';
 import { afterAcceptance, afterReply } from '../loop/errands.ts';
+import { assertKnownFormat } from '../loop/formats.ts';
 import type { Job } from '../loop/jobs.ts';
 import { afterReflection, afterSplit } from '../loop/ladder.ts';
 import { afterBuild, afterLanding, afterVerify } from '../loop/line.ts';
@@ -19,6 +21,8 @@ import { type Finished, pass, Runner, step } from './runner.ts';
 export async function handoffLoop(start: Loop | null): Promise<Loop> {
   // A payload that this home did not sign arrives as null.
   if (start?.id !== workflowInfo().workflowId) throw ApplicationFailure.nonRetryable('This is not a loop.');
+  // This fails only the task, so the loop goes on once the newer Handoff is back.
+  assertKnownFormat(`Loop ${start.name}`, start);
 
   const runner = new Runner(start, perform);
   listenToOwner(runner);

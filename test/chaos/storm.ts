@@ -15,7 +15,7 @@ const VICTIMS: Record<string, Role[]> = {
   supervisor: ['supervisor'],
   'all three': ['supervisor', 'server', 'worker'],
 };
-const LONGEST_CALM_MS = 2000;
+const LONGEST_CALM_MS = 3000;
 const LONGEST_ROUND_MS = 15 * 60_000;
 
 type Storm = { seed: string; kills: number; kinds: readonly Kind[]; plan: Plan };
@@ -31,6 +31,7 @@ export async function storm(
   const chance = dice(`${seed} kills`);
   const kills: Kill[] = [];
   const seen = new Set<string>();
+  const restarts: Promise<string | null>[] = [];
   let bag: string[] = [];
 
   async function strike(loops: Loop[], signal: AbortSignal): Promise<void> {
@@ -38,14 +39,20 @@ export async function storm(
     const [victim = ''] = bag.splice(Math.floor(chance() * bag.length), 1);
     const [calm, timed] = [chance() * LONGEST_CALM_MS, chance() < 0.5];
     await sleep(calm, null, { signal });
-    // What any command does first. An owner who is watching may have done it already.
-    const { pids } = await startService();
+    const roles = VICTIMS[victim] ?? [];
+    // One that is only just starting is fair game.
+    const pids = await eventually(async () => {
+      const present = (await service.status()).pids;
+      expect(roles.filter((role) => present[role] === null)).toEqual([]);
+      return present;
+    });
     for (const { identity } of await familyOf(Object.values(pids))) seen.add(identity);
     const kill: Kill = { victim, at: Date.now(), resumedInMs: null };
-    await service.kill(...(VICTIMS[victim] ?? []));
+    await service.kill(...roles);
     kills.push(kill);
+    // Any command that needs the service brings a supervisor back.
+    if (roles.includes('supervisor')) restarts.push(startService().then(() => null, String));
     if (!timed) return;
-    await startService();
     const ids = loops.map(({ id }) => id);
     kill.resumedInMs = await timeToResume(ids, kill.at, signal);
   }
@@ -86,6 +93,7 @@ export async function storm(
   while (kills.length < wanted.kills) expect(await round(`${++rounds}`, true)).toEqual(undisturbed);
 
   const repeated = repeatedCalls(stage.calls, kills);
+  expect((await Promise.all(restarts)).filter(Boolean)).toEqual([]);
   await service.stop();
   await eventually(async () => expect(await survivors(seen, [service.home, project.backstage])).toEqual([]));
   return { kills, loops: rounds * kinds.length, modelCalls: stage.calls.length, repeated, ...stage.count };

@@ -2,7 +2,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { resumeLoop } from '../../src/client/owner.ts';
 import { asks, expect, passes, steps, test, waitsFor, writes } from '../harness/index.ts';
 
-const stored = (loop) => JSON.parse(readFileSync(loop.paths.environment, 'utf8'));
+const stored = (loop) => JSON.parse(readFileSync(loop.paths.environment, 'utf8')).variables;
 
 test('a parked question holds up only its own item, and is answered once', async ({ project }) => {
   const loop = await project.start({

@@ -1,6 +1,5 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
-import { loopPaths } from '../../home/paths.ts';
-import { readJson } from '../../home/snapshot.ts';
+import { storedEnvironment } from '../../home/environment.ts';
 import { Mistake } from '../../loop/mistake.ts';
 import type { Order } from '../../loop/orders.ts';
 import { openRepository } from '../../repo/repository.ts';
@@ -33,7 +32,7 @@ export async function openSite({ loop, settings, grants, timeouts }: Order): Pro
   return {
     repo,
     settings: await getText(repo, settings),
-    environment: (await readJson<Record<string, string>>(loopPaths(loop).environment)) ?? {},
+    environment: await storedEnvironment(loop),
     grants,
     gateTimeoutMs: timeouts.gate,
     signal: Context.current().cancellationSignal,

@@ -1,18 +1,17 @@
 // The Temporal Schedules of a loop: one for each entry of its timetable. A bell is hung before its entry is written
 // and taken down after it is gone, so a kill can leave only a spare one, which takes itself down when it rings.
 import type { CalendarSpec, ScheduleOptions, ScheduleSpec } from '@temporalio/client';
-import { type Lock, waitForLock } from '../../home/lock.ts';
-import { loopPaths } from '../../home/paths.ts';
+import type { Lock } from '../../home/lock.ts';
 import { type Bell, SCHEDULE_KINDS, type TimeOfDay, type Timetable } from '../../loop/timetable.ts';
 import type { ServiceConnection } from '../../service/connection.ts';
+import { holdName } from '../names.ts';
 
 const DAYS = ['SUNDAY', 'MONDAY', 'TUESDAY', 'WEDNESDAY', 'THURSDAY', 'FRIDAY', 'SATURDAY'] as const;
 
 const idOf = ({ loop, kind }: Bell): string => `${loop}-${kind}`;
 
-/** Held by whoever changes a timetable, or acts on it. */
-export const holdTimetable = (loopId: string): Promise<Lock> =>
-  waitForLock(`${loopPaths(loopId).timetable}.lock`);
+/** Held by whoever changes a timetable, or acts on it. It is taken before any loop's name. */
+export const holdTimetable = (loopId: string): Promise<Lock> => holdName(`${loopId} timetable`);
 
 function daily(time: TimeOfDay): CalendarSpec {
   return { hour: Math.floor(time / 3600) % 24, minute: Math.floor(time / 60) % 60, second: time % 60 };

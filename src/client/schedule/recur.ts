@@ -1,4 +1,6 @@
 // A new loop from an old one's paragraph, settings and standing sign-offs, on today's head of its base branch.
+
+import { storedEnvironment } from '../../home/environment.ts';
 import { readSnapshot } from '../../home/snapshot.ts';
 import { writeTimetable } from '../../home/timetable.ts';
 import { beginLoop } from '../../loop/begin.ts';
@@ -13,7 +15,6 @@ import { readZone } from '../input/times.ts';
 import { launch } from '../launch.ts';
 import { type Identity, isOver, listLoops, readIdentity } from '../loops.ts';
 import { mintId } from '../names.ts';
-import { storedEnvironment } from '../readiness.ts';
 import { recordedLoop } from '../recovery.ts';
 import { claimName } from '../start.ts';
 

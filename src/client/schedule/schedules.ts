@@ -71,11 +71,10 @@ export async function clearSchedules(loop: LoopRef, kinds: readonly ScheduleKind
   for (const kind of kinds) await takeDownBell(service, { loop: loop.id, kind });
 }
 
-/** For a loop that is being removed. */
+/** For a loop that is being removed. The caller holds its timetable. */
 export async function dropSchedules(loopId: string): Promise<void> {
   if (!hasTimetable(loopId)) return;
   await using service = await connect();
-  using _held = await holdTimetable(loopId);
   await writeTimetable(loopId, {});
   for (const kind of SCHEDULE_KINDS) await takeDownBell(service, { loop: loopId, kind });
 }

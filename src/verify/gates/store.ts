@@ -1,9 +1,11 @@
 // Gate results and logs on disk, in one folder for each tree, so that no tree is gated twice.
+
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { loopPaths } from '../../home/paths.ts';
+import { FORMAT } from '../../loop/formats.ts';
 import { treeOf } from '../../repo/commits.ts';
 import type { Repository } from '../../repo/repository.ts';
 import { fingerprint } from '../fingerprint.ts';
@@ -23,7 +25,7 @@ const namedFile = (loopId: string, command: string) =>
   join(loopPaths(loopId).gates, 'named', fingerprint(command));
 
 function resultFile(loopId: string, { tree, command, setup }: Key): string {
-  return join(treesFolder(loopId), tree, `${fingerprint([command, setup])}.json`);
+  return join(treesFolder(loopId), tree, `${fingerprint([FORMAT, command, setup])}.json`);
 }
 
 async function writeWhole(file: string, text: string): Promise<void> {

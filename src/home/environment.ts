@@ -1,0 +1,13 @@
+// The owner's PATH and keys, as a loop keeps them.
+import { FORMAT } from '../loop/formats.ts';
+import { loopPaths } from './paths.ts';
+import { readJson, writeJson } from './snapshot.ts';
+
+export type Environment = Record<string, string>;
+
+export async function storedEnvironment(loopId: string): Promise<Environment> {
+  return (await readJson<{ variables: Environment }>(loopPaths(loopId).environment))?.variables ?? {};
+}
+
+export const storeEnvironment = (loopId: string, variables: Environment): Promise<void> =>
+  writeJson(loopPaths(loopId).environment, { version: FORMAT, variables });

@@ -1,0 +1,11 @@
+import { Mistake } from './mistake.ts';
+
+/** Of everything that Handoff stores. Raise it with any change that an older Handoff would misread. */
+export const FORMAT = 1;
+
+/** `what` names the file or the record, and begins the message. */
+export function assertKnownFormat(what: string, stored: unknown): void {
+  const { version } = Object(stored);
+  if (version > FORMAT)
+    throw new Mistake(`${what} has format ${version}, from a newer Handoff. Upgrade Handoff to open it.`);
+}

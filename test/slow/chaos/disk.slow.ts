@@ -1,0 +1,46 @@
+// The home is on a small disk of its own, which fills up. Mounting one takes root, and Linux.
+import { mkdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { execa } from 'execa';
+import { onTestFinished } from 'vitest';
+import { dice } from '../../chaos/dice.ts';
+import { KINDS, setStage } from '../../chaos/loops.ts';
+import { eventually, expect, test } from '../../harness/index.ts';
+
+const PLAN = { A: [], B: [], C: ['A'], D: ['A', 'B'], E: ['C'], F: ['D'] };
+
+test.for([0, 700, 1500, 2500])(
+  'a disk that is full %i ms into the work costs no item anything',
+  async (ms, { project, skip }) => {
+    const service = project.ownService();
+    mkdirSync(service.home);
+    const mounted = await execa('mount', ['-t', 'tmpfs', '-o', 'size=96m', 'tmpfs', service.home], {
+      reject: false,
+    });
+    skip(mounted.failed, `No tmpfs can be mounted here: ${mounted.stderr}`);
+    onTestFinished(() => execa('umount', ['--lazy', service.home]).then(() => {}));
+
+    const stage = await setStage(project, PLAN, dice('disk'));
+    const loops = [];
+    for (const kind of KINDS) loops.push(await stage.start(kind, kind));
+    await loops[0].until(({ phase }) => phase === 'running');
+    await sleep(ms);
+
+    // Again and again, since the loops free a little as they clean up.
+    const ballast = join(service.home, 'ballast');
+    for (let times = 0; times < 60; times++) {
+      const { stderr } = await execa('sh', ['-c', 'cat /dev/zero >> "$0"', ballast], { reject: false });
+      expect(stderr).toContain('No space left');
+      await sleep(250);
+    }
+    rmSync(ballast);
+
+    for (const loop of loops) {
+      await stage.attend(loop, AbortSignal.timeout(120_000));
+      await eventually(() => expect(loop.landed().sort()).toEqual(Object.keys(PLAN)));
+      expect((await loop.status()).items.filter(({ attempts }) => attempts > 0)).toEqual([]);
+      expect(loop.file('F.txt')).toBe(loop.name === 'builtin' ? 'F \none\ntwo' : 'F');
+    }
+  },
+);
