@@ -1,13 +1,14 @@
 // The one process of a home that runs every loop's workflow and activities.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { activityInfo, getClient } from '@temporalio/activity';
+import { Client } from '@temporalio/client';
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import * as activities from './activities/index.ts';
 import { activity } from './activities/shared/activity.ts';
+import { watchForLosses } from './client/losses.ts';
 import { ring } from './client/schedule/ring.ts';
 import type { OnProgress } from './home/tools.ts';
-import type { Activities } from './loop/activities.ts';
 import { Mistake } from './loop/mistake.ts';
+import type { Bell } from './loop/timetable.ts';
 import { watchBranches } from './service/branch-watch.ts';
 import { startService } from './service/control.ts';
 import { type Endpoint, serviceEndpoint } from './service/endpoint.ts';
@@ -32,22 +33,20 @@ export async function runWorker(onProgress?: OnProgress): Promise<void> {
   await work(await serviceEndpoint());
 }
 
-/** A Schedule does what a command would, over the worker's own connection. */
-const ringHere: Activities['ring'] = activity((bell) =>
-  ring({ client: getClient(), taskQueue: activityInfo().taskQueue, async [Symbol.asyncDispose]() {} }, bell),
-);
-
 /** On SIGINT or SIGTERM this cancels the activities, lets them checkpoint, and returns. */
 export async function work(endpoint: Endpoint): Promise<void> {
   const { connectionOptions, namespace, taskQueue, dataConverter } = endpoint;
   const runtime = Runtime.install({ logger: new DefaultLogger('INFO') });
   const connection = await connectPatiently(connectionOptions, runtime);
+  // For what the worker does in the owner's stead.
+  const client = new Client({ connection, namespace, dataConverter });
+  const service = { client, taskQueue, async [Symbol.asyncDispose]() {} };
   const worker = await Worker.create({
     connection,
     namespace,
     taskQueue,
     dataConverter,
-    activities: { ...activities, ring: ringHere },
+    activities: { ...activities, ring: activity((bell: Bell) => ring(service, bell)) },
     workflowBundle: { codePath: builtFile('workflows.bundle.js') },
     // A history that this build cannot replay would hang for ever. Failed, the loop can be restored from git.
     workflowFailureErrorTypes: { '*': ['NondeterminismError'] },
@@ -64,6 +63,7 @@ export async function work(endpoint: Endpoint): Promise<void> {
   const ended = new AbortController();
   const watching = watchBranches(endpoint, ended.signal);
   try {
+    using _watch = watchForLosses(service);
     await worker.run();
   } finally {
     ended.abort();

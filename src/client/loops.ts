@@ -22,6 +22,8 @@ export type Identity = LoopRef & {
   key: string;
   /** The embedded database in which the workflow was last started. Null with another Temporal server. */
   database: string | null;
+  /** The workflow has failed or been terminated. */
+  lost?: boolean;
   createdAt: number;
   /** The id of the loop whose schedule started this one. */
   recursFrom?: string;
@@ -116,7 +118,8 @@ export async function statusFrom(loop: LoopRef, snapshot: Snapshot | null): Prom
   const { status } = snapshot;
   // A finished loop needs no workflow: it is reopened from its doc set.
   const lostWorkflow =
-    !isFinished(status) && identity.database !== null && identity.database !== databaseId();
+    !isFinished(status) &&
+    (identity.lost || (identity.database !== null && identity.database !== databaseId()));
   const needsRestore = lostWorkflow || !existsSync(loopPaths(loop.id).repository);
   const waiting = status.waiting && { ...status.waiting, until: await endOf(status.waiting, loop) };
   return { ...status, waiting, needsRestore, serviceRunning: service.running };

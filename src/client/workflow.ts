@@ -35,7 +35,7 @@ export async function startWorkflow(
   message?: Message,
 ) {
   const database = savedTarget().is === 'embedded' ? databaseId() : null;
-  await writeJson(loopPaths(state.id).identity, { ...(await readIdentity(state.id)), database });
+  await writeJson(loopPaths(state.id).identity, { ...(await readIdentity(state.id)), database, lost: false });
   // Working hours belong to this home, and may have opened or closed while the loop had no workflow.
   const { hours } = await readTimetable(state.id);
   const offHours = hours !== undefined && !isOpen(hours, Date.now());

@@ -115,8 +115,9 @@ export function waitingOf(loop: Loop, now: number): Waiting | null {
   const { phase, hold } = loop;
   if (phase !== 'discovering' && phase !== 'signoff' && phase !== 'running') return null;
   if (loop.paused) return { reason: 'paused', until: null, detail: 'Paused by its owner.' };
-  if (phase === 'signoff' || loop.lookAtBranch !== null || jobsOf(loop).length > 0) return null;
+  if (phase === 'signoff') return null;
   if (loop.offHours) return { reason: 'schedule', until: null, detail: 'Outside its working hours.' };
+  if (loop.lookAtBranch !== null || jobsOf(loop).length > 0) return null;
   if (hold) {
     const until = hold.until === null ? null : new Date(hold.until).toISOString();
     return { reason: hold.reason, until, detail: hold.detail };

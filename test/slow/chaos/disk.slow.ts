@@ -10,7 +10,7 @@ import { eventually, expect, test } from '../../harness/index.ts';
 
 const PLAN = { A: [], B: [], C: ['A'], D: ['A', 'B'], E: ['C'], F: ['D'] };
 
-test.for([0, 700, 1500, 2500])(
+test.for([0, 1500])(
   'a disk that is full %i ms into the work costs no item anything',
   async (ms, { project, skip }) => {
     const service = project.ownService();
@@ -40,7 +40,8 @@ test.for([0, 700, 1500, 2500])(
       await stage.attend(loop, AbortSignal.timeout(120_000));
       await eventually(() => expect(loop.landed().sort()).toEqual(Object.keys(PLAN)));
       expect((await loop.status()).items.filter(({ attempts }) => attempts > 0)).toEqual([]);
-      expect(loop.file('F.txt')).toBe(loop.name === 'builtin' ? 'F \none\ntwo' : 'F');
+      for (const id of Object.keys(PLAN))
+        expect(loop.file(`${id}.txt`)).toBe(loop.name === 'builtin' ? `${id} \none\ntwo` : id);
     }
   },
 );

@@ -1,0 +1,36 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { startService } from '../../../src/service/control.ts';
+import { olderInstallation } from '../../chaos/installation.ts';
+import { eventually, expect, passes, steps, test, waitsFor, writes } from '../../harness/index.ts';
+
+const A = passes(steps(writes('old.txt'), waitsFor('never')), writes('new.txt'));
+
+test('an upgrade replaces the service, and the pass goes on from its work', async ({ project }) => {
+  const service = project.ownService();
+  await olderInstallation().start(project.root, project.plan({ A }));
+  await project.untilAwaited('never');
+  const old = (await service.status()).pids;
+
+  expect((await startService()).pids.worker).not.toBe(old.worker);
+  const loop = await project.loop();
+  expect((await loop.untilDelivered()).items).toMatchObject([{ attempts: 0, passes: 1 }]);
+  expect(loop.files()).toEqual(['README.md', 'new.txt', 'old.txt']);
+});
+
+test('a history that the new build cannot replay is restored, with the work of its pass', async ({
+  project,
+}) => {
+  project.ownService();
+  const older = olderInstallation();
+  const code = readFileSync(older.workflowBundle, 'utf8');
+  writeFileSync(older.workflowBundle, code.replace('activityId: ', 'activityId: "older-" + '));
+  await older.start(project.root, project.plan({ A }));
+  await project.untilAwaited('never');
+
+  await startService();
+  const loop = await project.loop();
+  await eventually(async () => expect((await loop.status()).needsRestore).toBe(true));
+  await project.restore();
+  expect((await loop.untilDelivered()).items).toMatchObject([{ attempts: 0 }]);
+  expect(loop.files()).toEqual(['README.md', 'new.txt', 'old.txt']);
+});
