@@ -2,12 +2,12 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isLoopback } from '../loop/loopback.ts';
 import type { AgentSettings, Grants } from '../loop/settings.ts';
 import { redactor } from '../sandbox/secrets.ts';
 import type { Ran } from '../sandbox/shell.ts';
 import type { AgentSetup, Assignment, Ending } from './agent.ts';
 import { type Clock, inWords, startClock } from './clock.ts';
-import { isLoopback } from './loopback.ts';
 import { recordOutput } from './program-output.ts';
 import { readRegularFile } from './regular-file.ts';
 

@@ -2,7 +2,6 @@ import type { Lock } from '../home/lock.ts';
 import { readSnapshot } from '../home/snapshot.ts';
 import type { OnProgress } from '../home/tools.ts';
 import { beginLoop } from '../loop/begin.ts';
-import { outlineOf } from '../loop/items.ts';
 import { Mistake } from '../loop/mistake.ts';
 import { ItemSpec, type Kind } from '../loop/plan.ts';
 import { branchOf, docsBranchOf } from '../loop/status.ts';
@@ -11,7 +10,7 @@ import { assertFewWords } from '../loop/verdicts.ts';
 import { assertSupported } from '../repo/checkout.ts';
 import { listFiles, readFileAt } from '../repo/diff.ts';
 import { createRepository, type Repository } from '../repo/repository.ts';
-import { putText, putTexts } from '../repo/texts.ts';
+import { putText, storeItems } from '../repo/texts.ts';
 import { lastingFacts } from './facts.ts';
 import { checkoutToStartIn, type InitOffer } from './first-commit.ts';
 import { inferChecks, MANIFESTS } from './input/checks.ts';
@@ -61,8 +60,7 @@ export async function startLoop(options: StartOptions): Promise<LoopRef> {
     const facts = await lastingFacts(repo.ownerGitDir);
     if (facts.length > 0)
       onProgress?.(`Facts kept from accepted loops, offered to this one: ${facts.length}.`);
-    const refs = await putTexts(repo, items ?? []);
-    const infers = task !== undefined && Object.keys(terms.gates).length === 0;
+    const infers = items !== null && settings.gates === undefined;
     const beginning = {
       id: loop.id,
       name: loop.name,
@@ -71,7 +69,7 @@ export async function startLoop(options: StartOptions): Promise<LoopRef> {
       settings: await putText(repo, settings),
       terms,
       charter: await putText<Charter>(repo, { goal, report: '', groundRules: [], facts }),
-      items: items?.map((item, index) => outlineOf(item, refs[index] ?? '')) ?? null,
+      items: items && (await storeItems(repo, items)),
       proposed: infers ? await checksAt(repo, base.commit, terms.setup !== null) : undefined,
       takeDefaults: options.takeDefaults || task !== undefined,
     };

@@ -1,4 +1,5 @@
 // The limits and commands in force: the owner's where set, and otherwise finite defaults.
+import { isLoopback } from './loopback.ts';
 import type { Gates, Settings } from './settings.ts';
 import type { Budget, Loop, Terms } from './state.ts';
 import type { Checks } from './texts.ts';
@@ -10,8 +11,7 @@ const DAY = 24 * 60 * MINUTE;
 export function termsOf(settings: Settings, baseUrl = settings.agent.baseUrl): Terms {
   const { notify } = settings;
   const conversational = settings.agent.kind !== 'command';
-  const onLoopback =
-    conversational && /^https?:\/\/(localhost|127\.[\d.]+|\[::1\])([:/]|$)/i.test(baseUrl ?? '');
+  const onLoopback = conversational && baseUrl !== undefined && isLoopback(baseUrl);
   return {
     parallel: settings.parallel ?? (onLoopback ? 1 : 4),
     attempts: settings.attempts ?? 3,

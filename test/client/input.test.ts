@@ -151,9 +151,13 @@ test.each([
   [
     { 'go.mod': '', 'Cargo.toml': '' },
     null,
-    { vet: 'go vet ./...', test: 'go test ./...', 'test 3': 'cargo test' },
+    { vet: 'go vet ./...', test: 'go test -json ./...', 'test 3': 'cargo test' },
   ],
-  [{ 'uv.lock': '' }, 'uv sync --frozen', { test: 'uv run --with pytest pytest' }],
+  [
+    { 'uv.lock': '' },
+    'uv sync --frozen',
+    { test: 'uv run --with pytest pytest --junitxml="$HANDOFF_JUNIT"' },
+  ],
   [{ Makefile: 'all:\ntest: all\n' }, null, { test: 'make test' }],
 ])('gates are inferred from %j', (files, setup, gates) => {
   expect(inferChecks({ has: (name) => name in files, text: (name) => files[name] ?? '' })).toEqual({

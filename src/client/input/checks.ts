@@ -42,21 +42,23 @@ function node({ has, text }: RootFiles): Checks | null {
   return { setup, gates: Object.fromEntries(gates) };
 }
 
+const PYTEST = 'pytest --junitxml="$HANDOFF_JUNIT"';
+
 function python({ has, text }: RootFiles, hasSetup: boolean): Checks | null {
-  if (has('uv.lock')) return { setup: 'uv sync --frozen', gates: { test: 'uv run --with pytest pytest' } };
-  if (has('poetry.lock')) return { setup: 'poetry install', gates: { test: 'poetry run pytest' } };
+  if (has('uv.lock')) return { setup: 'uv sync --frozen', gates: { test: `uv run --with pytest ${PYTEST}` } };
+  if (has('poetry.lock')) return { setup: 'poetry install', gates: { test: `poetry run ${PYTEST}` } };
   const packages = [
     ...(has('setup.py') || /^\[(project|build-system)\]/m.test(text('pyproject.toml')) ? ['-e .'] : []),
     ...['requirements.txt', 'requirements-dev.txt'].filter(has).map((file) => `-r ${file}`),
   ];
   if (packages.length === 0 && !['pyproject.toml', 'pytest.ini'].some(has)) return null;
-  if (hasSetup) return { setup: null, gates: { test: 'PATH=".venv/bin:$PATH" python3 -m pytest' } };
+  if (hasSetup) return { setup: null, gates: { test: `PATH=".venv/bin:$PATH" python3 -m ${PYTEST}` } };
   const setup = `python3 -m venv .venv && .venv/bin/pip install ${[...packages, 'pytest'].join(' ')}`;
-  return { setup, gates: { test: '.venv/bin/python -m pytest' } };
+  return { setup, gates: { test: `.venv/bin/python -m ${PYTEST}` } };
 }
 
 const BY_MANIFEST: Record<string, Gates> = {
-  'go.mod': { vet: 'go vet ./...', test: 'go test ./...' },
+  'go.mod': { vet: 'go vet ./...', test: 'go test -json ./...' },
   'Cargo.toml': { test: 'cargo test' },
   'pom.xml': { test: 'mvn -B test' },
   gradlew: { test: './gradlew test' },

@@ -1,6 +1,6 @@
 import OpenAI, { APIError } from 'openai';
 import { EnvHttpProxyAgent, fetch } from 'undici';
-import { isLoopback } from '../../loopback.ts';
+import { isLoopback } from '../../../loop/loopback.ts';
 import type { Endpoint } from './endpoint.ts';
 
 const MAX_REPLY_BYTES = 16 * 2 ** 20;

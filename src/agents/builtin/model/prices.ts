@@ -1,6 +1,6 @@
 import { calcPrice } from '@pydantic/genai-prices';
+import { isLoopback } from '../../../loop/loopback.ts';
 import type { AgentSettings } from '../../../loop/settings.ts';
-import { isLoopback } from '../../loopback.ts';
 import type { Tokens } from './dialect.ts';
 
 /** US dollars for a million tokens. */

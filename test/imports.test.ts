@@ -1,0 +1,51 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
+import { expect, test } from 'vitest';
+
+const SOURCE = join(import.meta.dirname, '../src');
+const FRONT_END = ['client', 'home', 'loop'];
+
+/** Folder → the others that it may import. */
+const MAY_IMPORT = {
+  loop: [],
+  home: ['loop'],
+  workflows: ['loop'],
+  sandbox: ['home', 'loop'],
+  repo: ['home', 'loop'],
+  agents: ['sandbox', 'home', 'loop'],
+  verify: ['repo', 'sandbox', 'home', 'loop'],
+  activities: ['agents', 'verify', 'repo', 'sandbox', 'home', 'loop'],
+  service: ['worker.ts', 'home', 'loop'],
+  'worker.ts': ['activities', 'service', 'home', 'loop'],
+  client: ['workflows', 'service', 'worker.ts', 'agents', 'verify', 'repo', 'sandbox', 'home', 'loop'],
+  demo: FRONT_END,
+  web: FRONT_END,
+  mcp: FRONT_END,
+  cli: ['demo', 'web', 'mcp', ...FRONT_END],
+};
+
+const imports = readdirSync(SOURCE, { recursive: true })
+  .filter((file) => /\.tsx?$/.test(file))
+  .flatMap((file) => {
+    const found = readFileSync(join(SOURCE, file), 'utf8').matchAll(/(?:from |import\(|^import )'([^'$]+)'/gm);
+    return [...found].map(([, name]) => {
+      const path = name.startsWith('.') ? relative(SOURCE, join(SOURCE, dirname(file), name)) : null;
+      return { file, from: file.split('/')[0], name, to: path?.split('/')[0] };
+    });
+  });
+
+test('imports point one way', () => {
+  const wrong = imports.filter(({ from, to }) => to && to !== from && !MAY_IMPORT[from]?.includes(to));
+  expect(wrong.map(({ file, name }) => `${file} imports ${name}`)).toEqual([]);
+});
+
+test('the rules import nothing that does I/O', () => {
+  const packages = imports.filter(({ from, to }) => from === 'loop' && !to).map(({ name }) => name);
+  expect(new Set(packages)).toEqual(new Set(['zod', 'picomatch/posix.js']));
+});
+
+test("zod stays out of the workflow bundle, where it would double the worker's memory", () => {
+  const bundle = readFileSync(join(SOURCE, '../dist/workflows.bundle.js'), 'utf8');
+  expect(bundle.includes('node_modules/picomatch')).toBe(true);
+  expect(bundle.includes('node_modules/zod')).toBe(false);
+});
