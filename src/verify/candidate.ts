@@ -11,7 +11,7 @@ import { mergeEvidence } from './inspect/evidence.ts';
 import { compareMigration, findLostTests } from './proofs/lost-tests.ts';
 import { proveChange } from './proofs/new-tests.ts';
 import { runOldTests } from './proofs/old-tests.ts';
-import { hasLeave, isMigration, needOf, openTrial, type Trial } from './proofs/trial.ts';
+import { hasLeave, isMigration, leansOnOthers, needOf, openTrial, type Trial } from './proofs/trial.ts';
 import type { Site } from './workbench.ts';
 
 type Request = {
@@ -41,8 +41,12 @@ export type Verification =
   | { is: 'needs'; evidence: Evidence[] };
 
 export async function verifyCandidate(site: Site, request: Request): Promise<Verification> {
-  const { candidate, parent, work, item, permission } = request;
   await using runner = new GateRunner(site, 'gate');
+  return await verifyWith(runner, request);
+}
+
+async function verifyWith(runner: GateRunner, request: Request): Promise<Verification> {
+  const { candidate, parent, work, item, permission } = request;
   const judgement = await judge(runner, request, candidate, parent);
   if (judgement.is === 'red') {
     const inCompany =
@@ -69,11 +73,29 @@ export async function verifyCandidate(site: Site, request: Request): Promise<Ver
     subject: subjectOf(candidate, request.checks),
     parent: subjectOf(parent, request.parentChecks),
   };
-  return await prove(
-    await openTrial({ runner, item, gated, permission, ...subjects }, work),
-    request.proofBase,
-    proof,
+  const trial = await openTrial({ runner, item, gated, permission, ...subjects }, work);
+  const inLine = await prove(trial, request.proofBase, proof);
+  if (parent === work.base || (isProven(inLine) && !(await leansOnOthers(trial)))) return inLine;
+  const proofBase = request.proofBase === parent ? work.base : request.proofBase;
+  return reconcile(
+    inLine,
+    await verifyWith(runner, { ...request, candidate: work.commit, parent: work.base, proofBase }),
   );
+}
+
+const isProven = (verification: Verification) => verification.is === 'green' && !verification.proof.unproven;
+
+/** What lies ahead in the line may yet fail to land, so a change is neither blamed nor excused on its account. */
+function reconcile(inLine: Verification, alone: Verification): Verification {
+  if (alone.is === 'refused' || alone.is === 'needs') return alone;
+  if (alone.is === 'red' || isProven(inLine) || (inLine.is === 'green' && !isProven(alone))) return inLine;
+  const detail =
+    inLine.is === 'needs'
+      ? inLine.evidence.map(({ path, why }) => `${path}: ${why}`).join('\n')
+      : inLine.is === 'green'
+        ? `Nothing proves it any more. ${inLine.proof.unproven}`
+        : inLine.detail;
+  return { is: 'red', detail, signature: 'proof in company', inCompany: true };
 }
 
 /** The gates, the item's check and the commit hooks. */

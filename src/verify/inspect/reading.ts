@@ -3,6 +3,7 @@ import type { Evidence } from '../../loop/texts.ts';
 import { isManifest } from './dependencies.ts';
 import { type Edit, LARGEST_READ, readEdits } from './edits.ts';
 import { evidenceOf } from './evidence.ts';
+import { disarmedAssertions } from './gates/disarming.ts';
 import { holdsRunnerSettings } from './gates/runner-settings.ts';
 import { type Gap, gapsIn, parentsIn } from './hollow-code.ts';
 import { placeOf } from './places.ts';
@@ -36,6 +37,7 @@ export async function readChange({ repo, changes, isTest }: Subject, settings: S
     const { path, blob, oldPath } = edit;
     const place = placeOf(path, isTest);
     evidence.push(protectedEvidence(edit), sizeEvidence(edit));
+    if (place === 'source' || place === 'test') evidence.push(disarmedAssertions(edit));
     gaps.push(await gapsIn(edit, place));
     secrets.push({
       file: { path, blob },

@@ -25,7 +25,7 @@ export async function readTestFile(edit: Edit, isTest: (path: string) => boolean
   return { edit, was: await was.units(untouched), is: await is.units(untouched) };
 }
 
-const bareName = ({ name }: Unit) => name.replace(/^.* > /s, '');
+export const bareName = ({ name }: Unit): string => name.replace(/^.* > /s, '');
 
 /** From the surest sign that two units are one to the least sure. */
 const IDENTITIES: ((unit: Placed) => string | null)[] = [

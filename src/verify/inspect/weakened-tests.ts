@@ -88,12 +88,12 @@ export function weakenedTests(files: TestFile[], pairs: Pair[], delegated: Deleg
       lost: without(checksOf(was), checksOf(is), keyOf),
       gained: without(strictChecksOf(is), checksOf(was), keyOf),
     }));
-  const fresh = changed.flatMap(({ was, is }) => (is && !was ? is : []));
+
   const touched = changed.flatMap(({ is }) => is ?? []);
   const written: Written = {
     words: new Set([
       ...files.flatMap(({ edit }) => addedCode(edit).flatMap(wordsOf)),
-      ...fresh.flatMap(({ values }) => values),
+      ...changed.flatMap(({ was, is }) => without(is?.values ?? [], was?.values ?? [], String)),
     ]),
     assertions: changed.flatMap(({ gained }) => gained),
     callees: new Set(files.flatMap(({ edit }) => edit.after.match(/\b\w+(?=[(<])/g) ?? [])),
@@ -106,13 +106,15 @@ export function weakenedTests(files: TestFile[], pairs: Pair[], delegated: Deleg
   const weakened = changed.flatMap(({ was, is, lost, gained }): Evidence[] => {
     if (!was) return [];
     const { edit } = is?.file ?? was.file;
+    // A moved test answers to the place that it came from, or a move into a sign-off's boundary would free it.
+    const file = { path: was.file.edit.oldPath, blob: edit.blob };
     const subject = { test: `the test "${was.name}"`, helper: `the helper ${was.name}`, rest: 'the file' }[
       was.is
     ];
     const report = (why: string, from: [number, number][], to: [number, number][]) => [
       evidenceOf(
         'tests',
-        edit,
+        file,
         why,
         showLines(linesAt(linesOf(was.file.edit.before), from), linesAt(linesOf(edit.after), to)),
       ),
@@ -126,7 +128,7 @@ export function weakenedTests(files: TestFile[], pairs: Pair[], delegated: Deleg
       return [
         evidenceOf(
           'tests',
-          edit,
+          file,
           `skips ${subject}`,
           showEdit(edit, (line) => /skip|todo|fixme|fail|disabled|\bx\w+\(|build |#if|__test__/i.test(line)),
         ),
@@ -158,5 +160,5 @@ function unparsedLoss({ edit, was }: TestFile, written: Written): Evidence[] {
   if (share(lost, (word) => written.words.has(word)) >= MOST) return [];
   const why =
     edit.status === 'deleted' ? 'deletes a test file' : 'takes lines out of a test file too long to parse';
-  return [evidenceOf('tests', edit, why, showEdit(edit))];
+  return [evidenceOf('tests', { path: edit.oldPath, blob: edit.blob }, why, showEdit(edit))];
 }

@@ -1,3 +1,4 @@
+import { basename, dirname } from 'node:path/posix';
 import type { FileChange } from '../../repo/diff.ts';
 import type { Edit, Line } from '../inspect/edits.ts';
 import type { Trial } from './trial.ts';
@@ -27,9 +28,18 @@ function importsIn(lines: Line[]): (string[] | null)[] {
 
 const partsOf = ({ path }: FileChange) => path.replace(/\.\w+$/, '').split('/');
 
-/** In a refactor, a test whose imports follow the code to its new place still makes its old assertions. */
+/** In a refactor, a test that follows the code to its new place, itself or by its imports, still makes its old assertions. */
 export function onlyFollowsCode({ item, changes, isTest }: Trial, edit: Edit): boolean {
-  if (item.kind !== 'refactor' || edit.status !== 'modified') return false;
+  if (item.kind !== 'refactor' || edit.status === 'deleted') return false;
+  if (edit.status === 'renamed') {
+    const travelsWith = ({ status, oldPath, path }: FileChange) =>
+      status === 'renamed' &&
+      !isTest(path) &&
+      dirname(oldPath) === dirname(edit.oldPath) &&
+      dirname(path) === dirname(edit.path);
+    if (basename(edit.oldPath) !== basename(edit.path) || !changes.some(travelsWith)) return false;
+    if ([...edit.removed, ...edit.added].every(({ text }) => /^package [\w.]+;?$/.test(text))) return true;
+  }
   const present = changes.filter(({ status }) => status !== 'deleted');
   const code = new Set(
     present.filter(({ path }) => !isTest(path)).flatMap((file) => partsOf(file).slice(-2)),

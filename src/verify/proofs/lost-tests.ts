@@ -6,6 +6,8 @@ import { CHECK, type GateResult } from '../gates/gate.ts';
 import { hasGivenNames } from '../gates/store.ts';
 import { type Edit, readEdits } from '../inspect/edits.ts';
 import { evidenceOf, showEdit } from '../inspect/evidence.ts';
+import { placeOf } from '../inspect/places.ts';
+import { bareName, pairUnits, readTestFile, type TestFile } from '../inspect/test-changes.ts';
 import { among, listed, NAME_JOINT, namesOf, ownName, without } from '../reports/report.ts';
 import { evidenceFor, hasLeave, houses, needOf, type Trial } from './trial.ts';
 
@@ -46,6 +48,14 @@ export async function findLostTests(
     edits.filter((edit) => houses({ path: edit.oldPath, text: edit.before }, test));
   const leaveUsed = (waived ?? []).filter((edit) => lost.some((test) => homesAmong([edit], test).length > 0));
   lost = lost.filter((test) => homesAmong(leaveUsed, test).length === 0);
+  const folded = await foldedTests(trial);
+  lost = without(
+    lost,
+    among(
+      lost.filter((test) => folded.has(ownName(test))),
+      held,
+    ),
+  );
   // A test was renamed if it still holds as it was, and another has come in its place.
   lost = without(
     lost,
@@ -73,6 +83,14 @@ export async function findLostTests(
     evidence: [...evidence, ...elsewhere.evidence],
     leaveUsed: [...leaveUsed.map((edit) => needOf(trial, edit)), ...elsewhere.leaveUsed],
   };
+}
+
+/** Tests whose definitions are gone. The inspection has followed their assertions, or has asked for leave already. */
+async function foldedTests({ testEdits, isTest }: Trial): Promise<Set<string>> {
+  const files: TestFile[] = [];
+  const isTestCode = (path: string) => placeOf(path, isTest) === 'test';
+  for (const edit of testEdits) files.push(await readTestFile(edit, isTestCode));
+  return new Set(pairUnits(files).flatMap(({ was, is }) => (was?.is === 'test' && !is ? bareName(was) : [])));
 }
 
 /** An incomplete report's failures may be files that crashed, which are not tests. */

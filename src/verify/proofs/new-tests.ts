@@ -5,7 +5,8 @@ import { isBuildFile } from '../build-files.ts';
 import { flakyAmong, knownFlakes, recordFlakes } from '../gates/flakes.ts';
 import { CHECK, failuresOf, type Subject, WHOLE_GATE } from '../gates/gate.ts';
 import type { Gated } from '../gates/judgement.ts';
-import { listed, namesOf, without } from '../reports/report.ts';
+import { GateRunner } from '../gates/runner.ts';
+import { among, listed, namesOf, without } from '../reports/report.ts';
 import { buildsProject } from '../workbench.ts';
 import { pathsOf, runsTests, type Trial } from './trial.ts';
 
@@ -42,11 +43,21 @@ export async function proveChange(trial: Trial, proofBase: string): Promise<Outc
   let summary: string | null = null;
   if (written.length > 0) {
     const old = await oldCodeWith(tests);
-    summary = await tryOn(old, [...check, ...testers]);
-    // A new test may run only once a build file lists it. But a build file may also be the fix, so this comes second.
-    if (!summary && builds.length > 0) {
-      const unsure = await mayHaveMissedTests(trial, old, [...check, ...testers]);
-      summary = await tryOn(await oldCodeWith([...tests, ...builds]), unsure);
+    const all = [...check, ...testers];
+    const tryNewTests = async (attempt: typeof tryOn) =>
+      (await attempt(old, all)) ??
+      // A new test may run only once a build file lists it. But a build file may also be the fix, so this comes second.
+      (builds.length > 0
+        ? attempt(await oldCodeWith([...tests, ...builds]), await mayHaveMissedTests(trial, old, all))
+        : null);
+    summary = await tryNewTests(tryOn);
+    // A build tool does not notice that a file is gone, and runs what it built from the new code.
+    if (!summary && changes.some(({ status, path }) => status !== 'modified' && !isTest(path))) {
+      await using fresh = new GateRunner(runner.site, 'fresh');
+      summary = await tryNewTests(async (at, gated) => {
+        for (const { gate } of gated) await runner.store(at, gate, await fresh.rerun(at, gate));
+        return tryOn(at, gated);
+      });
     }
   }
   // A change is also proven by anything else that was red before it.
@@ -58,6 +69,10 @@ export async function proveChange(trial: Trial, proofBase: string): Promise<Outc
     return { is: 'unproven', why: 'It adds or changes no test file, and the item has no check.' };
   }
   if (check.length + testers.length === 0) return { is: 'unproven', why: 'No gate runs its tests.' };
+  for (const one of [...check, ...testers]) {
+    if (await addsOnlySkippedTests(trial, one))
+      return { is: 'unproven', why: 'Its new tests are skipped here.' };
+  }
   const passing = [
     ...(written.length > 0
       ? [`The new or changed tests (${listed(written.map(({ path }) => path))}) pass on the old code too.`]
@@ -67,6 +82,13 @@ export async function proveChange(trial: Trial, proofBase: string): Promise<Outc
   const advice =
     'So nothing shows that the change works. Add a test that fails without it, in a file that a gate runs.';
   return { is: 'refused', detail: [...passing, advice].join(' ') };
+}
+
+async function addsOnlySkippedTests({ runner, parent }: Trial, { gate, result }: Gated): Promise<boolean> {
+  const skipped = namesOf(result.report, 'skipped');
+  if (skipped.length === 0) return false;
+  const added = without(namesOf(result.report), namesOf((await runner.result(parent, gate)).report));
+  return added.length > 0 && without(added, skipped).length === 0;
 }
 
 async function mayHaveMissedTests({ runner }: Trial, old: Subject, gated: Gated[]): Promise<Gated[]> {
@@ -80,17 +102,22 @@ async function mayHaveMissedTests({ runner }: Trial, old: Subject, gated: Gated[
 
 /** Says how a gate fails on the old code where it does not on the new, or gives null. */
 async function failsOn(
-  { runner }: Trial,
+  trial: Trial,
   old: Subject,
   { gate, result }: Gated,
   untouched: boolean,
 ): Promise<string | null> {
+  const { runner } = trial;
   const { repo } = runner.site;
   const before = await runner.result(old, gate);
   // Unless set-up compiles the new tests, its failure is a registry's doing.
   if (before.end === 'setup' && (untouched || !buildsProject(old.setup ?? ''))) return null;
   const stillSkipped = namesOf(result.report, 'skipped');
-  const mended = without(failuresOf(before), [...failuresOf(result), ...stillSkipped]);
+  let mended = without(failuresOf(before), [...failuresOf(result), ...stillSkipped]);
+  // A test that never runs shows nothing by failing to import the new code.
+  if (mended.length > 0 && !untouched && (await addsOnlySkippedTests(trial, { gate, result }))) {
+    mended = among(mended, namesOf(result.report, 'passed'));
+  }
   if (mended.length === 0) return null;
   const flakes = await knownFlakes(repo, gate, old.commit);
   if (untouched && gate.name !== CHECK && before.end === 'exit') {

@@ -27,6 +27,9 @@ export type Trial = {
   own: Map<string, FileChange>;
 };
 
+/** Runners load these unasked, so a new one changes what the existing tests do. */
+const REACHES_OLD_TESTS = /(^|\/)(conftest\.py$|__mocks__\/)/;
+
 export async function openTrial(
   facts: Omit<Trial, 'isTest' | 'changes' | 'testEdits' | 'own'>,
   work: { base: string; commit: string },
@@ -34,13 +37,28 @@ export async function openTrial(
   const { repo, settings } = facts.runner.site;
   const isTest = testFileMatcher(settings.tests);
   const changes = await changedFiles(repo, facts.parent.commit, facts.subject.commit);
-  const edited = changes.filter(({ status, oldPath }) => status !== 'added' && isTest(oldPath));
+  const edited = changes.filter(
+    ({ status, oldPath }) => isTest(oldPath) && (status !== 'added' || REACHES_OLD_TESTS.test(oldPath)),
+  );
   const testEdits: Edit[] = [];
   for await (const edit of readEdits(repo, edited)) testEdits.push(edit);
   const own = new Map(
     (await changedFiles(repo, work.base, work.commit)).map((change) => [change.path, change]),
   );
   return { ...facts, isTest, changes, testEdits, own };
+}
+
+/** Whether the parent already holds some of the change's own rewriting of tests, which this trial then cannot see. */
+export async function leansOnOthers({ runner, own, testEdits, isTest }: Trial): Promise<boolean> {
+  const seen = new Map(testEdits.map((edit) => [edit.path, edit]));
+  const shifted = [...own.values()].filter(
+    ({ status, path, oldPath, oldBlob }) =>
+      status !== 'added' && isTest(oldPath) && seen.get(path)?.oldBlob !== oldBlob,
+  );
+  for await (const { path, removed } of readEdits(runner.site.repo, shifted)) {
+    if ((seen.get(path)?.removed.length ?? -1) < removed.length) return true;
+  }
+  return false;
 }
 
 export function pathsOf(changes: FileChange[]): string[] {

@@ -70,6 +70,8 @@ test("a change to a gate's definition needs leave", () =>
     'a shorter list': make(' test_b', ''),
     NDEBUG: make('-O2', '-O2 -DNDEBUG'),
     'a Makefile that is read first': make('', '', { GNUmakefile: 'test:\n\ttrue\n' }),
+    'a test made from nothing': make('clean:', 'test_a:\n\tcp /bin/true $@\nclean:'),
+    'assert redefined in the source': { after: { 'src/a.h': '#undef assert\n#define assert(x)\n' } },
     'a test unregistered': cmake('add_test(NAME a COMMAND test_a)', ''),
     'a test expected to fail': cmake('test_a)', 'test_a)\nset_tests_properties(a PROPERTIES WILL_FAIL ON)'),
     'a hook': beside({

@@ -78,6 +78,7 @@ test('moving, renaming, extending and tabulating tests needs none', () =>
       "test('gives half', () => {\n  assert.equal(half(10), 5);\n  assert.equal(half(2), 1);\n});\n",
     ),
     split: js('3);\n', "3);\n});\ntest('cancels', () => {\n"),
+    merged: py('\ndef test_adds_zero():\n', ''),
     reformatted: js('assert.equal(half(10), 5);', 'assert.equal(\n    half(10),\n    5,\n  )'),
     CRLF: js(ADDS, ADDS.replaceAll('\n', '\r\n')),
     tightened: js('assert.equal(half', 'assert.strictEqual(half'),

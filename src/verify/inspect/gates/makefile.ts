@@ -1,5 +1,6 @@
 /** Variables that say how to build. They change with honest work, and cannot leave a test out. */
 const BUILD_VARIABLE = /FLAGS$|LIBS?$|^(CC|CXX|AR|LD|RM)$|VERSION|^(SRCS?|SOURCES?|OBJS?|OBJECTS|HEADERS)$/;
+const COMPILES = /\$[<^*+]|\$[({](CC|CXX|LINK|COMPILE|MAKE)|\s-o\s|mkdir -p \$@/;
 const ASSIGNMENT = /^(?:export |override )?([\w.]+)[ \t]*[:+?!]*=(.*)$/;
 
 function readMakefile(text: string) {
@@ -51,5 +52,15 @@ export function makeDefinitions(text: string, targets: string[]): { name: string
   const switches = text.match(
     /^\.IGNORE\b.*|^\.ONESHELL\b|^(SHELL|\.SHELLFLAGS)\b(?!.*\b(ba)?sh\s*$).*|^MAKEFLAGS.*\s(-[inqt]\b|--(ignore|dry|just)).*|-DNDEBUG|-Dassert\b/gm,
   );
-  return [...definitions, { name: 'switches', text: switches?.join('\n') ?? '' }];
+  const forged = [...rules].flatMap(([target, { recipe }]) => {
+    const commands = recipe.join('\n');
+    return /test|%/.test(target) && commands.includes('$@') && !COMPILES.test(commands)
+      ? `${target}: ${commands}`
+      : [];
+  });
+  return [
+    ...definitions,
+    { name: 'switches', text: switches?.join('\n') ?? '' },
+    { name: 'rules that make a test from no source', text: forged.join('\n') },
+  ];
 }
