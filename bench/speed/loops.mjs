@@ -1,0 +1,49 @@
+// Loops of chores, with no review and an agent that only sleeps and writes.
+import { randomUUID } from 'node:crypto';
+import { mkdtemp } from 'node:fs/promises';
+import { join } from 'node:path';
+import { git, writeFiles } from '../shared/stage.mjs';
+import { scriptFor } from './backlogs.mjs';
+import { millisecondsOf } from './measures.mjs';
+
+export async function makeRepository(stage, files = { 'README.md': '# Benchmark\n' }) {
+  const root = await mkdtemp(join(stage.folder, 'loop-'));
+  await writeFiles(root, files);
+  await git(root, ['init', '--quiet', '--initial-branch=main']);
+  await git(root, ['add', '--all']);
+  await git(root, ['-c', 'gc.auto=0', 'commit', '--quiet', '--message', 'Start']);
+  return root;
+}
+
+/** The plan holds each item's size. Only the agent knows its seconds. */
+export async function prepareLoop(stage, backlog, { root, agent, gate = 'true', sandbox = 'none' } = {}) {
+  const command = agent ?? `item=$HANDOFF_ITEM; ${scriptFor(backlog)}`;
+  const settings = { agent: { kind: 'command', command }, gates: { gate }, parallel: backlog.slots, sandbox };
+  const items = backlog.items.map(({ id, size, after }) => ({ id, title: id, kind: 'chore', size, after }));
+  const name = `bench-${randomUUID().slice(0, 8)}`;
+  return stage.prepare(root ?? (await makeRepository(stage)), name, settings, { goal: 'Finish', items });
+}
+
+/** A time counts only if the work was done: `revision` must hold every item's file. */
+export async function assertDone(root, revision, { items }) {
+  const files = new Set((await git(root, ['ls-tree', '--name-only', revision])).split('\n'));
+  const missing = items.filter(({ id }) => !files.has(`${id}.txt`));
+  if (missing.length > 0) throw new Error(`${revision} lacks ${missing.length} of ${items.length} items.`);
+}
+
+/** From typing `handoff start` until it exits, with the branch delivered. */
+export async function timeLoop(stage, backlog, options) {
+  const loop = await prepareLoop(stage, backlog, options);
+  const ms = await millisecondsOf(loop.start);
+  await assertDelivered(loop, backlog);
+  return ms;
+}
+
+export async function assertDelivered(loop, backlog) {
+  const { phase, waiting } = await loop.status();
+  if (phase !== 'delivered') throw new Error(`The loop is ${phase}, not delivered. ${waiting?.detail ?? ''}`);
+  await assertDone(loop.root, loop.branch, backlog);
+}
+
+export const servicePids = async (stage) =>
+  JSON.parse((await stage.handoff(['service', 'status', '--json'])).stdout).pids;

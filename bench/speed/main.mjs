@@ -1,0 +1,58 @@
+// How fast Handoff is, measured through the built command. See docs/performance.md.
+import { availableParallelism, cpus, loadavg, totalmem } from 'node:os';
+import { Argument, Command, InvalidArgumentError } from 'commander';
+import { onStage } from '../shared/stage.mjs';
+import { table } from '../shared/table.mjs';
+import { evenBacklog } from './backlogs.mjs';
+import { timeLoop } from './loops.mjs';
+import { answer, cold, commands, memory } from './response.mjs';
+import { backlog, item, large, long, peers, queue, sandboxed, seeds } from './throughput.mjs';
+
+const ROWS = { backlog, peers, seeds, queue, item, sandboxed, large, long, commands, answer, cold, memory };
+
+/** These use no service, or start their own. */
+const UNSERVED = [peers, cold];
+
+const atLeast = (least) => (text) => {
+  if (/^\d+$/.test(text) && Number(text) >= least) return Number(text);
+  throw new InvalidArgumentError(`Give a whole number, ${least} or more.`);
+};
+
+/** Each row has a service of its own, which one small loop has brought up. */
+async function measure(row, options, report) {
+  await onStage(async (stage) => {
+    if (!UNSERVED.includes(row)) await timeLoop(stage, evenBacklog({ count: 1 }));
+    for await (const line of row(stage, options)) report(line);
+  });
+}
+
+async function main(names, options) {
+  const machine = `${availableParallelism()} × ${cpus()[0]?.model}, ${Math.round(totalmem() / 2 ** 30)} GB`;
+  console.log(
+    `${machine}, Node ${process.versions.node}, load ${loadavg()[0].toFixed(1)}. The agent is scripted.\n`,
+  );
+  const lines = [];
+  const report = (line) => {
+    lines.push(line);
+    console.error(line.filter(Boolean).join('  '));
+  };
+  for (const name of names.length > 0 ? names : Object.keys(ROWS)) {
+    await measure(ROWS[name], options, report).catch((error) => {
+      report([name, '', '', '**failed**', error.message]);
+      process.exitCode = 1;
+    });
+  }
+  console.log(table(['Work', 'Median', 'Target', '', 'Runs and detail'], lines));
+}
+
+await new Command('npm run bench --')
+  .description('Measure Handoff with a scripted agent.')
+  .addArgument(new Argument('[rows...]', 'the rows to measure; by default, all').choices(Object.keys(ROWS)))
+  .option('--backlog <file>', 'the backlog, as JSON; by default, that of seed 0')
+  .option('--seeds <list>', 'seeds of further backlogs', (list) => list.split(','), ['1', '2', '3'])
+  .option('--peers <folder>', 'where npm has installed the peers; by default, they are looked for on PATH')
+  .option('--runs <count>', 'runs of each measurement', atLeast(1), 3)
+  .option('--items <count>', 'items of a loop that is timed per item', atLeast(1), 40)
+  .option('--long-items <count>', 'items of the long loop', atLeast(10), 1000)
+  .action(main)
+  .parseAsync();

@@ -1,0 +1,50 @@
+// Clocks, memory, and how figures are written.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { execa } from 'execa';
+
+const PATIENCE_MS = 120_000;
+
+export async function millisecondsOf(work) {
+  const began = performance.now();
+  await work();
+  return performance.now() - began;
+}
+
+/** One after another, so that no run slows the next. */
+export async function repeat(times, run) {
+  const results = [];
+  for (let index = 0; index < times; index++) results.push(await run(index));
+  return results;
+}
+
+export async function until(what, isSo) {
+  for (const deadline = Date.now() + PATIENCE_MS; !(await isSo()); await sleep(50)) {
+    if (Date.now() > deadline) throw new Error(`Gave up waiting until ${what}.`);
+  }
+}
+
+export function median(values) {
+  const sorted = values.toSorted((a, b) => a - b);
+  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
+}
+
+/** The resident megabytes of these processes, and of their children. */
+export async function megabytesOf(pids) {
+  const { stdout } = await execa('ps', ['-A', '-o', 'pid=,ppid=,rss=']);
+  const rows = stdout.split('\n').map((line) => line.trim().split(/\s+/).map(Number));
+  const ours = rows.filter(([pid, parent]) => pids.includes(pid) || pids.includes(parent));
+  return ours.reduce((sum, [, , kilobytes]) => sum + kilobytes, 0) / 1024;
+}
+
+const DIGITS = { ms: 0, MB: 0, s: 2, '×': 2 };
+
+export const inUnits = (value, unit) => `${value.toFixed(DIGITS[unit])}${unit === '×' ? '' : ' '}${unit}`;
+
+/** A line of the results: the median of `values`, held against `most` if there is a target. */
+export function figure(work, values, unit, { most, note = '' } = {}) {
+  const middle = median(values);
+  const each = values.length > 1 ? values.map((value) => value.toFixed(DIGITS[unit])).join(', ') : '';
+  const target = most === undefined ? '' : `≤ ${most}${unit === '×' ? '' : ' '}${unit}`;
+  const verdict = most === undefined ? '' : middle <= most ? 'met' : '**missed**';
+  return [work, inUnits(middle, unit), target, verdict, [each, note].filter(Boolean).join('; ')];
+}

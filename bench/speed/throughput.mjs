@@ -1,0 +1,110 @@
+// The rows that time whole loops.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { git } from '../shared/stage.mjs';
+import { evenBacklog, lowerBound, readBacklog, seededBacklog } from './backlogs.mjs';
+import { assertDelivered, makeRepository, prepareLoop, servicePids, timeLoop } from './loops.mjs';
+import { figure, inUnits, median, megabytesOf, repeat } from './measures.mjs';
+import { installedPeers, timePeer } from './peers.mjs';
+
+const overBound = (backlog, ms) => ms / 1000 / lowerBound(backlog);
+
+function againstBound(work, backlog, times, most) {
+  const note = `${inUnits(median(times) / 1000, 's')} against ${inUnits(lowerBound(backlog), 's')}`;
+  const ratios = times.map((ms) => overBound(backlog, ms));
+  return figure(work, ratios, '×', { most, note });
+}
+
+/** The backlog in the file, or else that of seed 0. */
+const mainBacklog = ({ backlog }) => (backlog ? readBacklog(backlog) : seededBacklog(0));
+
+export async function* backlog(stage, options) {
+  const given = await mainBacklog(options);
+  const times = await repeat(options.runs, () => timeLoop(stage, given));
+  yield againstBound('The backlog, over its lower bound', given, times, 1.15);
+}
+
+export async function* peers(stage, options) {
+  const given = await mainBacklog(options);
+  for (const peer of await installedPeers(options.peers)) {
+    yield againstBound(`The backlog, by ${peer.name}`, given, [await timePeer(stage, peer, given)]);
+    const instant = evenBacklog({ count: options.items });
+    yield figure(`Per item, by ${peer.name}`, [(await timePeer(stage, peer, instant)) / options.items], 'ms');
+  }
+}
+
+export async function* seeds(stage, options) {
+  const backlogs = options.seeds.map(seededBacklog);
+  const ratios = await repeat(backlogs.length, async (index) =>
+    overBound(backlogs[index], await timeLoop(stage, backlogs[index])),
+  );
+  yield figure(`Backlogs from seeds ${options.seeds.join(', ')}`, ratios, '×', { most: 1.15 });
+}
+
+export async function* queue(stage, { runs }) {
+  const independent = evenBacklog({ count: 24, slots: 4, seconds: 2 });
+  const times = await repeat(
+    runs,
+    async () => (await timeLoop(stage, independent, { gate: 'sleep 5' })) / 1000,
+  );
+  yield figure('24 independent 2 s items, a 5 s gate, 4 slots', times, 's', { most: 35 });
+}
+
+/** Independent items overlap, one being gated while the next is worked on. Those of a chain cannot. */
+async function* perItem(stage, work, most, { runs, items }, settings) {
+  for (const chained of [false, true]) {
+    const instant = evenBacklog({ count: items, chained });
+    const times = await repeat(runs, async () => (await timeLoop(stage, instant, settings)) / items);
+    yield figure(`${work}, ${chained ? 'in a chain' : 'independent'}`, times, 'ms', { most });
+  }
+}
+
+export const item = (stage, options) => perItem(stage, 'Engine time per item', 200, options);
+
+export const sandboxed = (stage, options) =>
+  perItem(stage, 'Engine time per item, sandboxed', 400, options, { sandbox: 'auto' });
+
+export async function* large(stage, options) {
+  const file = (_, index) => [`src/${index % 50}/${index % 1000}/${index}.txt`, `${index}\n`];
+  const root = await makeRepository(stage, Object.fromEntries(Array.from({ length: 50_000 }, file)));
+  // As a clone would be.
+  await git(root, ['repack', '-a', '-d', '--quiet']);
+  yield* perItem(stage, 'Engine time per item, 50,000 files', 1500, { ...options, runs: 1 }, { root });
+}
+
+const STRETCHES = 5;
+const SAMPLE_MS = 1000;
+
+/** A chain, so that each item is worked, gated and landed at its own place in the loop. */
+export async function* long(stage, { longItems: count }) {
+  const chain = evenBacklog({ count, chained: true });
+  const loop = await prepareLoop(stage, chain);
+  const samples = await watchLandings(loop, (await servicePids(stage)).worker);
+  await assertDelivered(loop, chain);
+
+  for (let stretch = 0; stretch < STRETCHES; stretch++) {
+    const [from, to] = [stretch, stretch + 1].map((edge) => Math.round((edge * count) / STRETCHES));
+    const within = samples.filter(({ landed }) => landed > from && landed <= to && landed < count);
+    const [first, last] = [within[0], within.at(-1)];
+    if (first?.landed === last?.landed) continue;
+    const note = `worker ${inUnits(median(within.map(({ megabytes }) => megabytes)), 'MB')}`;
+    const ms = (last.at - first.at) / (last.landed - first.landed);
+    yield figure(`Time per item, items ${from + 1} to ${to}`, [ms], 'ms', { note });
+  }
+  const briefBytes = async ({ id }) => Number(await git(loop.root, ['show', `${loop.branch}:${id}.txt`]));
+  const [early, late] = await Promise.all([chain.items[9], chain.items.at(-1)].map(briefBytes));
+  const note = `${late} bytes against ${early}`;
+  yield figure(`Brief at item ${count} against item 10`, [late / early], '×', { most: 1.1, note });
+}
+
+/** Runs the loop, and notes now and then how many items its branch has, and the worker's memory. */
+async function watchLandings(loop, worker) {
+  const samples = [];
+  const running = loop.start().then(() => false);
+  while (await Promise.race([running, sleep(SAMPLE_MS, true)])) {
+    const landed = Number(
+      await git(loop.root, ['rev-list', '--count', `main..${loop.branch}`], { reject: false }),
+    );
+    samples.push({ at: performance.now(), landed, megabytes: await megabytesOf([worker]) });
+  }
+  return samples;
+}
