@@ -1,6 +1,6 @@
 // Other loop tools on the same backlog. They get a scripted `claude`, a home of their own, and no network.
 import { existsSync } from 'node:fs';
-import { mkdtemp, readFile, writeFile } from 'node:fs/promises';
+import { mkdtemp, writeFile } from 'node:fs/promises';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { execa } from 'execa';
 import { writeFiles } from '../shared/stage.mjs';
@@ -9,6 +9,7 @@ import { assertDone, makeRepository } from './loops.mjs';
 import { millisecondsOf } from './measures.mjs';
 
 const TIMEOUT_MS = 600_000;
+const SIZES = ['small', 'medium', 'large'];
 const titleOf = (id) => `Do-item-${id}`;
 
 const PEERS = [
@@ -54,7 +55,6 @@ const PEERS = [
     ],
   },
 ];
-const SIZES = ['small', 'medium', 'large'];
 
 /** Those in `folder`, where npm has installed them, or else those on PATH. */
 export async function installedPeers(folder) {
@@ -71,7 +71,6 @@ export async function installedPeers(folder) {
 const claudeFor = (backlog) => `#!/bin/sh
 case $1 in --version) echo '2.1.0 (Claude Code)'; exit;; esac
 prompt="$* $(cat)"
-echo "$prompt" >> /tmp/bench-prompts.txt
 item=$(echo "$prompt" | sed -n 's/.*${titleOf('\\([A-Za-z0-9._-]*\\)')}.*/\\1/p' | head -n 1)
 echo "$prompt" | { ${scriptFor(backlog)}; }
 git add "$item.txt" && git commit --quiet --message "$item"
@@ -92,9 +91,7 @@ export async function timePeer(stage, peer, backlog) {
   const env = { HOME: home, PATH: programs.join(delimiter) };
   const command = ['--map-root-user', '--net', peer.path, ...peer.args(backlog.slots)];
   const options = { cwd: root, env, extendEnv: false, stdin: 'ignore', timeout: TIMEOUT_MS };
-  const ms = await millisecondsOf(async () =>
-    console.error((await execa('unshare', command, options)).stdout.slice(-1500)),
-  );
+  const ms = await millisecondsOf(() => execa('unshare', command, options));
   await assertDone(root, 'HEAD', backlog);
   return ms;
 }
