@@ -5,13 +5,19 @@ import { answerQuestion } from '../client/owner.ts';
 import type { QuestionStatus } from '../loop/status.ts';
 import { inTerminal, print } from './terminal/output.ts';
 import { choose } from './terminal/prompts.ts';
-import { BLANK } from './terminal/text.ts';
+import { BLANK, block, cyan } from './terminal/text.ts';
 import { questionView } from './views/question.ts';
 
 /** Gives the option that was picked, or null if the question stays open. */
 export async function putNow(loop: LoopRef, question: QuestionStatus): Promise<string | null> {
   print([...questionView(question), BLANK]);
-  if (!inTerminal()) return null;
+  if (!inTerminal()) {
+    const commands = question.options.map(
+      (option) => `handoff answer ${loop.name} ${question.id} --option ${option}`,
+    );
+    print([...block(commands.join('\n'), '  ', cyan), BLANK]);
+    return null;
+  }
   const options = question.options.map((option) => ({ label: option, value: option }));
   const choice = await choose<string | null>(
     'Your answer',

@@ -48,7 +48,11 @@ export async function acceptLoop(loop: LoopRef, options: AcceptOptions = {}): Pr
   assertAcceptable(status, partial);
   if (!pr) await baseOf(repo, status);
   if (confirm && !(await confirm(review))) return { is: 'declined', status };
-  if (pr) return { is: 'pullRequest', status, ...(await openPullRequest(repo, review, onProgress)) };
+  if (pr) {
+    const opened = await openPullRequest(repo, review, onProgress);
+    await keepFacts(repo.ownerGitDir, review.facts);
+    return { is: 'pullRequest', status, ...opened };
+  }
 
   const merge = await mergeIntoBase(loop, repo, status, options);
   if (merge.is === 'needsSync') return { ...merge, status };

@@ -1,5 +1,6 @@
 // The loop's memory in git: versioned JSON, from which a loop can be restored, and Markdown rendered from it.
 import { assertKnownFormat } from './formats.ts';
+import { moveItem } from './items.ts';
 import { land } from './line.ts';
 import { itemsPage, loopPages } from './markdown.ts';
 import { Mistake } from './mistake.ts';
@@ -79,5 +80,12 @@ export function reconcile(loop: Loop, { missing, landed }: Reality): Loop {
     return missing.has(trail.work?.commit ?? '') ? { ...item, trail: { ...trail, work: undefined } } : item;
   });
   const known = landed.filter(({ item }) => items.some(({ id }) => id === item));
-  return known.reduce((next, { item, commit }) => land(next, item, commit), { ...loop, items });
+  const caughtUp = known.reduce((next, { item, commit }) => land(next, item, commit), { ...loop, items });
+  // The owner's commits go back to the line: they get a pass only if they clash.
+  return caughtUp.items
+    .filter(
+      ({ origin, stage, passes, trail }) =>
+        origin.is === 'merge' && stage.is === 'open' && !passes && trail.work,
+    )
+    .reduce((next, { id }) => moveItem(next, id, { is: 'queued' }), caughtUp);
 }

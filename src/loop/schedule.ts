@@ -4,9 +4,20 @@ import { isClosed, itemOf, startPass, updateItem } from './items.ts';
 import { spentBudget } from './limits.ts';
 import type { Item, Loop } from './state.ts';
 
-export function readyItems({ items }: Loop): Item[] {
+/** An item that a proposed change of plan would edit or drop does not start until the owner has decided. */
+export function readyItems({ items, questions }: Loop): Item[] {
+  const inDoubt = new Set(
+    questions.flatMap(({ topic, verdict }) =>
+      topic.is === 'steer' && !verdict
+        ? [...topic.change.drop, ...topic.change.edit.map(({ id }) => id)]
+        : [],
+    ),
+  );
   const unfinished = new Set(items.filter((item) => !isClosed(item)).map((item) => item.id));
-  return items.filter(({ stage, after }) => stage.is === 'open' && !after.some((id) => unfinished.has(id)));
+  return items.filter(
+    ({ id, stage, after }) =>
+      stage.is === 'open' && !inDoubt.has(id) && !after.some((other) => unfinished.has(other)),
+  );
 }
 
 /** The owner's commits come in first, so that no pass starts without them. */

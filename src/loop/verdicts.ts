@@ -10,7 +10,7 @@ import { APPROVE, ask, inRound, openQuestions, REJECT, YES_OR_NO } from './quest
 import { DROP } from './round.ts';
 import type { Grants } from './settings.ts';
 import { stanceOf } from './stance.ts';
-import type { Loop, Question, Topic, Verdict } from './state.ts';
+import type { Loop, PlanChange, Question, Topic, Verdict } from './state.ts';
 
 export type Answer = { question: string; words: string; choice: string | null; always: boolean };
 
@@ -103,7 +103,17 @@ function decide(loop: Loop, question: Question, verdict: Verdict): Loop {
   if (!question.options.includes(verdict.choice ?? '')) throw undecided();
   if (verdict.choice !== APPROVE) return next;
   if (topic.is === 'signoff') return grantStanding(next, [topic.leave]);
-  return topic.is === 'steer' ? changePlan(next, topic.change) : next;
+  return topic.is === 'steer' ? applyProposal(next, question.id, topic.change) : next;
+}
+
+/** The loop went on while the owner read the proposal, and may have overtaken it. */
+function applyProposal(loop: Loop, question: string, change: PlanChange): Loop {
+  try {
+    return changePlan(loop, change);
+  } catch (error) {
+    if (!(error instanceof Mistake)) throw error;
+    throw new Mistake(`${question} no longer fits the plan: reject it, and steer again. ${error.message}`);
+  }
 }
 
 export function callForRevision(loop: Loop): Loop {

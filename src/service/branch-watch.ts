@@ -12,7 +12,7 @@ import { branchCommit } from '../repo/checkout.ts';
 import { openClient } from './client.ts';
 import type { Endpoint } from './endpoint.ts';
 
-const EVERY_MS = 1000;
+const EVERY_MS = 750;
 
 /** `key` is the git folder that all worktrees of the owner's repository share. */
 type Whereabouts = { key: string; name: string };
@@ -32,21 +32,25 @@ async function fingerprint({ key, name }: Whereabouts): Promise<string> {
 async function isOutOfStep(id: string, { key }: Whereabouts): Promise<boolean> {
   const status = (await readSnapshot(id))?.status;
   if (!status?.armed || status.phase === 'stopped' || status.phase === 'accepted') return false;
-  return status.lag !== null || (await branchCommit(key, status.branch)) !== status.tip;
+  const head = await branchCommit(key, status.branch);
+  // A branch that the owner has deleted is not put back behind their back.
+  return head !== null && (head !== status.tip || status.lag !== null);
 }
 
 /** Runs until `signal` is aborted. */
 export async function watchBranches(endpoint: Endpoint, signal: AbortSignal): Promise<void> {
   await using opened = openClient(endpoint);
   const { client } = opened;
-  const seen = new Map<string, string>();
+  const seen = new Map<string, { print: string; times: number }>();
 
   async function look(id: string): Promise<void> {
     const whereabouts = await readJson<Whereabouts>(loopPaths(id).identity);
-    const now = whereabouts && (await fingerprint(whereabouts));
-    if (!whereabouts || !now || seen.get(id) === now) return;
-    seen.set(id, now);
-    if (!(await isOutOfStep(id, whereabouts))) return;
+    if (!whereabouts) return;
+    const [print, last] = [await fingerprint(whereabouts), seen.get(id)];
+    const times = last?.print === print ? last.times + 1 : 1;
+    seen.set(id, { print, times });
+    // The second time, when a landing of the loop's own has had time to reach the snapshot.
+    if (times !== 2 || !(await isOutOfStep(id, whereabouts))) return;
     const message: Message = { is: 'look', id: randomUUID(), loop: id };
     await client.withDeadline(Date.now() + 5000, () =>
       client.workflow.getHandle(id).signal(message.is, message),

@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest';
+import { NO_CHANGE } from '../../src/loop/changes.ts';
+import { docFiles, loopFromDocs, reconcile } from '../../src/loop/doc-set.ts';
 import { afterSetback, afterTrouble } from '../../src/loop/holds.ts';
 import { allJobsOf } from '../../src/loop/jobs.ts';
 import { afterNotifying } from '../../src/loop/notices.ts';
@@ -98,8 +100,31 @@ test('a sync that was dropped can be asked for again', () => {
   const play = Rehearsal.running({ A: {} }).finishAll();
   const sync = { is: 'sync', commit: play.id() };
   play.say(sync);
-  play.say({ is: 'change', change: { add: [], edit: [], drop: ['merge-1'], retry: [], first: [] } });
+  play.say({ is: 'change', change: { ...NO_CHANGE, drop: ['merge-1'] } });
   play.say(sync);
   expect(play.finishAll().states).toEqual({ A: 'done', 'merge-1': 'dropped', 'merge-2': 'done' });
   expect(play.status.usage.passes).toBe(1);
+});
+
+test('an item that a proposal would drop waits for the verdict, while the rest runs', () => {
+  const play = Rehearsal.running(
+    { A: {}, B: { after: ['A'] }, C: { after: ['A'] } },
+    { agent: {}, review: false },
+  );
+  play.say({ is: 'steer', words: 'No B' });
+  play.finish('steer', { is: 'proposed', change: { ...NO_CHANGE, drop: ['B'] }, summary: null });
+  expect(play.finishAll().states).toEqual({ A: 'done', B: 'open', C: 'done' });
+  play.answer('Q1', { choice: 'reject' });
+  expect(play.running).toEqual(['work B']);
+
+  play.say({ is: 'steer', words: 'No B after all' });
+  play.finish('steer', { is: 'proposed', change: { ...NO_CHANGE, drop: ['B'] }, summary: null }).finishAll();
+  expect(play.answer('Q2', { choice: 'approve' })).toContain('reject it, and steer again. Item B is done.');
+});
+
+test('a sync that is restored from the doc set still costs no pass', () => {
+  const play = Rehearsal.running({ A: {} }).finishAll();
+  play.say({ is: 'sync', commit: play.id() });
+  play.update(reconcile(loopFromDocs(docFiles(play.loop, play.read)), { missing: new Set(), landed: [] }));
+  expect(play.running).toEqual(['build merge-1']);
 });

@@ -5,7 +5,7 @@ import { EXIT } from '../attend.ts';
 import { askAboutOrphans, putNow } from '../put.ts';
 import { tell } from '../tell.ts';
 import { print, showProgress } from '../terminal/output.ts';
-import { BLANK, block } from '../terminal/text.ts';
+import { BLANK, block, line } from '../terminal/text.ts';
 
 export default async function steer(name: string, words: string, { yes }: { yes?: true }) {
   const loop = await findLoop(process.cwd(), name);
@@ -17,7 +17,8 @@ export default async function steer(name: string, words: string, { yes }: { yes?
   }
   const choice = yes ? 'approve' : await putNow(loop, question);
   if (choice === 'approve') return tell('Applied.', await askAboutOrphans(loop));
+  print([
+    line(choice === null ? `Nothing changes until you answer ${question.id}.` : 'Nothing was changed.'),
+  ]);
   if (choice === null) process.exitCode = EXIT.needsOwner;
-  const waits = `Nothing changes until you answer ${question.id}.`;
-  tell(choice === null ? waits : 'Nothing was changed.', await loopStatus(loop));
 }
