@@ -1,6 +1,7 @@
 // Tells the owner, on each channel once. A crash between the sending and the mark of it is the one way to be told twice.
 import { join } from 'node:path';
 import { Context } from '@temporalio/activity';
+import { storedEnvironment } from '../home/environment.ts';
 import { loopPaths } from '../home/paths.ts';
 import { readJson, writeJson } from '../home/snapshot.ts';
 import type { Activities } from '../loop/activities.ts';
@@ -28,7 +29,7 @@ export const notify: Activities['notify'] = activity((order) =>
     const notification = notificationOf(order, read);
     if (!notification) return { trouble: null };
 
-    const environment = (await readJson<Record<string, string>>(paths.environment)) ?? {};
+    const environment = await storedEnvironment(order.loop);
     const { desktop, webhook, command, variables } = channelsIn(environment);
     const signal = Context.current().cancellationSignal;
     const env = { ...commandEnvironment(environment), ...variables };

@@ -89,9 +89,7 @@ const Notify = z.strictObject({
   /** What happens within this time of an event goes into the same notification. */
   gather: Timeout.prefault('5s'),
   /** How long a question is open before the one reminder of it. */
-  remind: z
-    .union([z.literal('never'), Timeout], { error: 'expected a duration such as 4h, or never' })
-    .prefault('4h'),
+  remind: z.union([z.literal('never'), Timeout]).prefault('4h'),
 });
 
 /** `handoff.yaml`. Defaults that depend on the plan or the baseline are worked out in limits.ts. */

@@ -53,7 +53,9 @@ function complaint(issue: Issue): string {
 function wanted(issue: Issue): string {
   if (issue.code === 'invalid_type') return KINDS[issue.expected] ?? issue.expected;
   if (issue.code === 'invalid_value') return issue.values.join(' or ');
-  return issue.code === 'invalid_union' ? issue.errors.flat().map(wanted).join(' or ') : issue.message;
+  return issue.code === 'invalid_union'
+    ? issue.errors.flat().map(wanted).join(' or ')
+    : issue.message.replace(/^expected /, '');
 }
 
 function shown(input: unknown): string {
