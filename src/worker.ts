@@ -5,7 +5,7 @@ import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/wo
 import * as activities from './activities/index.ts';
 import { activity } from './activities/shared/activity.ts';
 import { watchForLosses } from './client/losses.ts';
-import { ring } from './client/schedule/ring.ts';
+import { ring, ringHoursNow } from './client/schedule/ring.ts';
 import type { OnProgress } from './home/tools.ts';
 import { Mistake } from './loop/mistake.ts';
 import type { Bell } from './loop/timetable.ts';
@@ -64,6 +64,7 @@ export async function work(endpoint: Endpoint): Promise<void> {
   const watching = watchBranches(endpoint, ended.signal);
   try {
     using _watch = watchForLosses(service);
+    void ringHoursNow(service);
     await worker.run();
   } finally {
     ended.abort();

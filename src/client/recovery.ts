@@ -5,8 +5,9 @@ import { readSnapshot } from '../home/snapshot.ts';
 import { loopFromDocs, type Reality, reconcile } from '../loop/doc-set.ts';
 import { updateTrail } from '../loop/items.ts';
 import { Mistake } from '../loop/mistake.ts';
+import { PASSES_LOGGED } from '../loop/passes.ts';
 import type { Loop } from '../loop/state.ts';
-import { branchOf, type Status } from '../loop/status.ts';
+import { branchOf } from '../loop/status.ts';
 import { readDocs } from '../repo/docs.ts';
 import { fields, git } from '../repo/git.ts';
 import { describeObjects } from '../repo/objects.ts';
@@ -42,7 +43,7 @@ export async function recoverLoop(repo: Repository, { id, name, checkout }: Loop
     loop.counters.pass,
   );
   return {
-    ...withInterruptedWork(loop, snapshot?.status.passes ?? []),
+    ...withInterruptedWork(loop, folders),
     id,
     name,
     repository: checkout,
@@ -102,14 +103,20 @@ async function landedSince(repo: Repository, loop: Loop, head: string | null): P
   return landed;
 }
 
-/** The next pass of an item goes on from the last checkpoint of the one that was lost with the workflow. */
-function withInterruptedWork(loop: Loop, passes: Status['passes']): Loop {
-  const isOpen = (item: string) => loop.items.some(({ id, stage }) => id === item && stage.is === 'open');
-  return passes.reduce(
-    (next, { folder, role, item }) =>
-      role === 'work' && item && isOpen(item)
-        ? updateTrail(next, item, { cutShort: Number.parseInt(folder, 10) })
-        : next,
-    loop,
-  );
+/** The next pass of an item goes on from the last checkpoint of one that was lost with the workflow, or was held. */
+function withInterruptedWork(loop: Loop, folders: string[]): Loop {
+  const latest = new Map<string, number>();
+  for (const folder of folders.toSorted()) {
+    const [, pass, item] = /^(\d+)-work-(.+)$/.exec(folder) ?? [];
+    if (item) latest.set(item, Number(pass));
+  }
+  const ended = loop.passLog.filter(({ outcome }) => outcome !== 'interrupted' && outcome !== 'setback');
+  const loggedFrom =
+    loop.passLog.length < PASSES_LOGGED ? 0 : Math.min(...loop.passLog.map(({ pass }) => pass));
+  return loop.items.reduce((next, { id, stage }) => {
+    const cutShort = latest.get(id) ?? -1;
+    const isLost =
+      stage.is === 'open' && cutShort >= loggedFrom && !ended.some(({ pass }) => pass === cutShort);
+    return isLost ? updateTrail(next, id, { cutShort }) : next;
+  }, loop);
 }

@@ -11,7 +11,7 @@ import { addUsage } from './usage.ts';
 
 const MOST_MORES = 10;
 const MOST_SILENT_REVIEWS = 3;
-const PASSES_LOGGED = 200;
+export const PASSES_LOGGED = 200;
 
 /** What a pass spent is counted even when its outcome no longer matters. */
 export function charge(loop: Loop, job: PassJob, result: PassResult<{ is: string }>): Loop {

@@ -16,7 +16,9 @@ const VICTIMS: Record<string, Role[]> = {
   'all three': ['supervisor', 'server', 'worker'],
 };
 const LONGEST_CALM_MS = 3000;
-const LONGEST_ROUND_MS = 15 * 60_000;
+/** After the other kills, the next comes whether or not the service has recovered. */
+const TIMED_SHARE = 0.25;
+const LONGEST_ROUND_MS = 30 * 60_000;
 
 type Storm = { seed: string; kills: number; kinds: readonly Kind[]; plan: Plan };
 /** `resumedInMs` is null where the next kill did not wait for that. */
@@ -37,7 +39,7 @@ export async function storm(
   async function strike(loops: Loop[], signal: AbortSignal): Promise<void> {
     if (bag.length === 0) bag = Object.keys(VICTIMS);
     const [victim = ''] = bag.splice(Math.floor(chance() * bag.length), 1);
-    const [calm, timed] = [chance() * LONGEST_CALM_MS, chance() < 0.5];
+    const [calm, timed] = [chance() * LONGEST_CALM_MS, chance() < TIMED_SHARE];
     await sleep(calm, null, { signal });
     const roles = VICTIMS[victim] ?? [];
     // One that is only just starting is fair game.

@@ -42,7 +42,7 @@ async function keptWorkOnTip({ repo }: Pass, { item, tip, loop }: ItemOrder): Pr
   let commit = await commitTree(repo, { tree, parents: [tip], message: `Work so far on ${item.id}` });
   if (tree !== onTip.tree)
     notices.push('It holds the work of earlier passes on this item: `git diff HEAD` shows it.');
-  if (stopped) notices.push('The owner has changed the item since then.');
+  if (stopped) notices.push('The last pass was cut short, and the item may have changed since.');
   if (conflicts.length > 0) {
     notices.push(
       `Other changes have landed, and conflict with it. Resolve the markers in: ${conflicts.join(', ')}`,

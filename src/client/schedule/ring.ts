@@ -1,6 +1,7 @@
 // What a Schedule does when its time comes. It runs in the worker, and stands in for the owner at the keyboard.
 import { randomUUID } from 'node:crypto';
-import { readTimetable, writeTimetable } from '../../home/timetable.ts';
+import { loopIds } from '../../home/snapshot.ts';
+import { hasTimetable, readTimetable, writeTimetable } from '../../home/timetable.ts';
 import type { Saying } from '../../loop/messages.ts';
 import { Mistake } from '../../loop/mistake.ts';
 import type { Bell } from '../../loop/timetable.ts';
@@ -38,4 +39,10 @@ export async function ring(service: ServiceConnection, bell: Bell): Promise<void
       if (!(error instanceof Mistake)) throw error;
     });
   } else await takeDownBell(service, bell);
+}
+
+/** Temporal takes some seconds to make up for what it missed, in which a loop would work outside its hours. */
+export async function ringHoursNow(service: ServiceConnection): Promise<void> {
+  const loops = (await loopIds()).filter(hasTimetable);
+  await Promise.allSettled(loops.map((loop) => ring(service, { loop, kind: 'hours' })));
 }

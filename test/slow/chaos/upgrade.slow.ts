@@ -34,3 +34,17 @@ test('a history that the new build cannot replay is restored, with the work of i
   expect((await loop.untilDelivered()).items).toMatchObject([{ attempts: 0 }]);
   expect(loop.files()).toEqual(['README.md', 'new.txt', 'old.txt']);
 });
+
+test("a paused pass's work outlives the database", async ({ project }) => {
+  const service = project.ownService();
+  const loop = await project.start({ A });
+  await project.untilAwaited('never');
+  await loop.pause();
+  await eventually(async () => expect((await loop.status()).passLog.at(-1)?.outcome).toBe('interrupted'));
+  await service.deleteDatabase();
+
+  await project.restore();
+  await loop.resume();
+  await loop.untilDelivered();
+  expect(loop.files()).toEqual(['README.md', 'new.txt', 'old.txt']);
+});
