@@ -1,9 +1,11 @@
 // Compiles src/ to dist/, and makes two bundles ahead of time: the workflows, so that a worker starts in under a
 // second, and the command's entry, so that `--help` and `status` cost little more than Node's own start.
-import { rm, writeFile } from 'node:fs/promises';
+// A third is the page of `handoff ui`.
+import { cp, rm, writeFile } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
 import { execa } from 'execa';
+import { build } from 'rolldown';
 import { bundleEntry } from './bundle-entry.mjs';
 
 const inProject = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
@@ -16,6 +18,18 @@ async function bundleWorkflows() {
   await writeFile(inProject('dist/workflows.bundle.js'), code);
 }
 
+async function bundlePage() {
+  await cp(inProject('src/web/page/static'), inProject('dist/web/page'), { recursive: true });
+  await build({
+    input: inProject('src/web/page/main.tsx'),
+    tsconfig: inProject('src/web/page/tsconfig.json'),
+    // The page shares words and figures with the terminal's views, and none of their imports of Node.
+    external: /^node:/,
+    treeshake: { moduleSideEffects: false },
+    output: { file: inProject('dist/web/page/page.js'), minify: true },
+  });
+}
+
 await rm(inProject('dist'), { recursive: true, force: true });
 await execa('tsc', { cwd: inProject(''), preferLocal: true, stdio: 'inherit' });
-await Promise.all([bundleEntry(inProject('dist/cli')), bundleWorkflows()]);
+await Promise.all([bundleEntry(inProject('dist/cli')), bundleWorkflows(), bundlePage()]);

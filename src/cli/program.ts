@@ -79,6 +79,15 @@ function lookIn(program: Command): void {
     .command('docs [loop]')
     .description('print its doc set')
     .action(from(() => import('./commands/docs.ts')));
+  program
+    .command('ui')
+    .description('see and direct every loop on one local page')
+    .option('--port <port>', 'listen on this port; default: any free one')
+    .action(from(() => import('./commands/ui.ts')));
+  program
+    .command('mcp')
+    .description('serve these commands to your own assistant')
+    .action(from(() => import('./commands/mcp.ts')));
 }
 
 const withItemFields = (command: Command): Command =>

@@ -13,6 +13,10 @@ export type Log =
   | { is: 'pass'; pass: number; role: string; item: string | null; lines: Line[] }
   | { is: 'gate'; gate: string; item: string | null; at: string; text: string };
 
+type GateRun = { gate: string; item: string | null; at: number; path: string };
+
+const LATEST_GATE_RUNS = 20;
+
 /** Transcripts and gate logs, oldest first. One is read at a time, so a long loop takes no more memory. */
 export async function* loopLogs(loop: LoopRef, options: { item?: string } = {}): AsyncGenerator<Log> {
   const { items, base } = await loopStatus(loop);
@@ -27,23 +31,46 @@ export async function* loopLogs(loop: LoopRef, options: { item?: string } = {}):
   async function* gatesBefore(time: number): AsyncGenerator<Log> {
     for (let run = runs.at(-1); run && run.at < time; run = runs.at(-1)) {
       runs.pop();
-      // The oldest logs are removed as the loop goes on.
-      const text = await readFile(run.path, 'utf8').then(printable, () => null);
-      if (text !== null)
-        yield { is: 'gate', gate: run.gate, item: run.item, at: new Date(run.at).toISOString(), text };
+      yield* await readGateRun(run);
     }
   }
 
-  const { passes } = loopPaths(loop.id);
-  for (const folder of (await readdir(passes).catch(() => [])).sort()) {
-    const [, pass, role, item = null] = /^(\d+)-([a-z]+)(?:-(.+))?$/.exec(folder) ?? [];
-    if (!role || (wanted && item !== wanted)) continue;
-    const lines = await readTranscript(join(passes, folder));
+  for (const { pass, role, item, folder } of await loopPasses(loop)) {
+    if (wanted && item !== wanted) continue;
+    const lines = await transcriptIn(loop, folder);
     if (!lines[0]) continue;
     yield* gatesBefore(Date.parse(lines[0].at));
-    yield { is: 'pass', pass: Number(pass), role, item, lines };
+    yield { is: 'pass', pass, role, item, lines };
   }
   yield* gatesBefore(Number.POSITIVE_INFINITY);
+}
+
+/** Every pass that has begun, oldest first. */
+export async function loopPasses(loop: LoopRef) {
+  return (await readdir(loopPaths(loop.id).passes).catch(() => [])).sort().flatMap((folder) => {
+    const [, pass, role, item = null] = /^(\d+)-([a-z]+)(?:-(.+))?$/.exec(folder) ?? [];
+    return role ? [{ pass: Number(pass), role, item, folder }] : [];
+  });
+}
+
+const transcriptIn = (loop: LoopRef, folder: string) =>
+  readTranscript(join(loopPaths(loop.id).passes, folder));
+
+export async function passTranscript(loop: LoopRef, pass: number): Promise<Line[]> {
+  const found = (await loopPasses(loop)).find((other) => other.pass === pass);
+  return found ? transcriptIn(loop, found.folder) : [];
+}
+
+/** The output of an item's latest runs of the gates, newest first. */
+export async function itemGates(loop: LoopRef, item: string) {
+  const runs = await gateRuns(loop, (await loopStatus(loop)).base.commit, item);
+  return (await Promise.all(runs.slice(0, LATEST_GATE_RUNS).map(readGateRun))).flat();
+}
+
+/** Nothing where the log is gone: the oldest are removed as the loop goes on. */
+async function readGateRun({ gate, item, at, path }: GateRun): Promise<(Log & { is: 'gate' })[]> {
+  const text = await readFile(path, 'utf8').then(printable, () => null);
+  return text === null ? [] : [{ is: 'gate', gate, item, at: new Date(at).toISOString(), text }];
 }
 
 /** Newest first. */
@@ -58,7 +85,7 @@ async function gateRuns(loop: LoopRef, base: string, wanted: string | undefined)
     ? candidates.filter(({ item }) => item === wanted)
     : [{ item: null, commit: base }, ...candidates];
 
-  const runs = new Map<string, { gate: string; item: string | null; at: number; path: string }>();
+  const runs = new Map<string, GateRun>();
   for (const { item, commit } of gated) {
     // Candidates with the same tree share their logs.
     for (const log of await gateLogs(repo, commit))

@@ -34,6 +34,13 @@ export const printable = (text: string): string =>
     found === '\n' ? '\\n' : `\\u${found.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );
 
+/** The same for a whole text, which keeps its lines and tabs. */
+export const readable = (text: string): string =>
+  text
+    .replace(COLOUR_CODES, '')
+    .replaceAll('\r\n', '\n')
+    .replace(/[^\t\n]+/g, printable);
+
 /** Prose or a program's output, line by line. */
 export function block(text: string, indent: Span = '  ', paint: Paint = String): Line[] {
   const rows = text.replace(COLOUR_CODES, '').trimEnd().split(/\r?\n/);

@@ -1,0 +1,24 @@
+import { once } from 'node:events';
+import { assertOwnersShell } from '../../client/owners-shell.ts';
+import { Mistake } from '../../loop/mistake.ts';
+import { TICKET_MINUTES } from '../../web/admission.ts';
+import { servePage } from '../../web/server.ts';
+import { leaving } from '../leaving.ts';
+import { print } from '../terminal/output.ts';
+import { cyan, dim, line } from '../terminal/text.ts';
+
+const HIGHEST_PORT = 65_535;
+
+export default async function ui({ port = '0' }: { port?: string }) {
+  assertOwnersShell('ui');
+  if (!/^\d+$/.test(port) || Number(port) > HIGHEST_PORT)
+    throw new Mistake(`--port takes a number up to ${HIGHEST_PORT}, not ${JSON.stringify(port)}.`);
+  using left = leaving();
+  using _page = await servePage(Number(port), (link) =>
+    print([
+      line('Open ', cyan(link)),
+      line(dim(`The link works once, for ${TICKET_MINUTES} minutes. Ctrl-C closes the page; loops go on.`)),
+    ]),
+  );
+  if (!left.signal.aborted) await once(left.signal, 'abort');
+}

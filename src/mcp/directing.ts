@@ -1,0 +1,123 @@
+// The tools that speak for the owner.
+import { resolve } from 'node:path';
+import { z } from 'zod';
+import { loopStatus } from '../client/loops.ts';
+import { answerQuestion, pauseLoop, resumeLoop } from '../client/owner.ts';
+import { startLoop } from '../client/start.ts';
+import { steerLoop } from '../client/steer.ts';
+import { Mistake } from '../loop/mistake.ts';
+import { Budget, Duration } from '../loop/settings.ts';
+import { standingOf } from './standing.ts';
+import { InRepository, loopNamed, OfNamedLoop, tool } from './tool.ts';
+
+/** Clients commonly give up on a call after a minute. */
+const PATIENCE_MS = 45_000;
+const STANDARD_INPUT = /^\/(dev|proc)\/(stdin|(.+\/)?fd\/)/;
+
+/** All but `pause` can set a model to work. */
+const annotations = { readOnlyHint: false, destructiveHint: false, openWorldHint: true };
+
+const Words = z
+  .string()
+  .describe("The owner's own words, exactly as they gave them. Do not shorten or reword.");
+
+const answer = tool(
+  'answer',
+  {
+    title: 'Answer a question',
+    description:
+      "Gives the owner's answer to an open question: their words, an option, or both. It is kept word for word and cannot be taken back. Call it only with an answer that the owner gave.",
+    input: OfNamedLoop.extend({
+      question: z.string().describe('Its id, such as Q1 or S2.'),
+      words: Words.optional(),
+      option: z.string().optional().describe("One of the question's options."),
+      always: z.boolean().optional().describe('The owner said that it holds for the rest of the loop.'),
+    }),
+    // An answer can drop an item, or give leave to weaken a test.
+    annotations: { ...annotations, destructiveHint: true, idempotentHint: true },
+  },
+  async ({ question, words, option, always, ...which }) => {
+    const status = await answerQuestion(await loopNamed(which), { question, words, choice: option, always });
+    const kept = status.questions.find(({ id }) => id.toLowerCase() === question.toLowerCase());
+    return { loop: standingOf(status), question: kept?.id, answer: kept?.answer, option: kept?.choice };
+  },
+);
+
+const steer = tool(
+  'steer',
+  {
+    title: 'Steer a loop',
+    description:
+      "Turns the owner's words into a proposed change of plan, while the rest runs. The proposal is a question: show it to the owner, and give their decision with the answer tool. Nothing changes until then.",
+    input: OfNamedLoop.extend({ words: Words }),
+    annotations,
+  },
+  async ({ words, ...which }, { signal, onProgress }) => {
+    const loop = await loopNamed(which);
+    const patience = AbortSignal.timeout(PATIENCE_MS);
+    const proposal = await steerLoop(loop, words, {
+      onProgress,
+      signal: AbortSignal.any([signal, patience]),
+    }).catch((error) => (patience.aborted && error === patience.reason ? null : Promise.reject(error)));
+    const next = proposal
+      ? 'Show the proposal to the owner, and answer it as they decide.'
+      : 'The words are kept. Do not send them again: what comes of them will be among the questions.';
+    return { loop: standingOf(await loopStatus(loop)), proposal, next };
+  },
+);
+
+const start = tool(
+  'start',
+  {
+    title: 'Start a loop',
+    description:
+      "Starts a loop on a branch of its own, and returns at once. It makes a plan and then waits in its sign-off round, which the questions tool shows. No code changes until the owner has answered that. It spends the owner's model budget.",
+    input: InRepository.extend({
+      goal: Words.optional(),
+      plan: z
+        .string()
+        .optional()
+        .describe('Path of a plan file to work from, as for "handoff start --from".'),
+      name: z.string().optional().describe('Default: a few words of the goal.'),
+    }),
+    annotations,
+  },
+  async ({ repository: cwd = process.cwd(), goal, plan, name }, { onProgress }) => {
+    if (plan !== undefined && (plan === '-' || STANDARD_INPUT.test(resolve(cwd, plan))))
+      throw new Mistake('Standard input carries the protocol here. Give the path of a plan file.');
+    const loop = await startLoop({ cwd, goal, from: plan, name, takeDefaults: false, onProgress });
+    return { loop: standingOf(await loopStatus(loop)) };
+  },
+);
+
+const pause = tool(
+  'pause',
+  {
+    title: 'Pause a loop',
+    description: 'Holds a loop until it is resumed. Its work so far is kept.',
+    input: OfNamedLoop,
+    annotations: { ...annotations, idempotentHint: true, openWorldHint: false },
+  },
+  async (which) => ({ loop: standingOf(await pauseLoop(await loopNamed(which))) }),
+);
+
+const resume = tool(
+  'resume',
+  {
+    title: 'Resume a loop',
+    description:
+      'Lets a paused, stopped or held loop go on, with the settings as they are now. Raise its budget only to what the owner named.',
+    input: OfNamedLoop.extend({
+      budget: Budget.extend({ time: Duration.in.in.optional() })
+        .default({})
+        .describe('New totals. time is a duration such as "12h".'),
+    }),
+    annotations: { ...annotations, idempotentHint: true },
+  },
+  async ({ budget, ...which }, { onProgress }) => {
+    const status = await resumeLoop(await loopNamed(which), { budget: Budget.parse(budget), onProgress });
+    return { loop: standingOf(status), budget: status.limits.budget };
+  },
+);
+
+export const directingTools = [answer, steer, start, pause, resume];

@@ -1,0 +1,146 @@
+// The tools that change nothing.
+import { z } from 'zod';
+import { gist } from '../cli/terminal/text.ts';
+import { openQuestions } from '../cli/views/standing.ts';
+import { type LoopStatus, listLoops, loopStatus } from '../client/loops.ts';
+import { reportOf } from '../client/report.ts';
+import { reviewOf } from '../client/review.ts';
+import type { ItemStatus } from '../loop/status.ts';
+import { From, glimpse, page } from './bounds.ts';
+import { standingOf } from './standing.ts';
+import { loopNamed, OfLoop, tool } from './tool.ts';
+
+const annotations = { readOnlyHint: true, openWorldHint: false };
+const BY_INTEREST = ['parked', 'working', 'open', 'done', 'dropped'] as const;
+
+const briefly = ({ id, title, state, step }: ItemStatus) => ({ id, title, state: step ?? state });
+
+const list = tool(
+  'list',
+  {
+    title: 'List loops',
+    description: 'The loops of every repository on this machine, newest first, and where each stands.',
+    input: z.strictObject({ from: From }),
+    annotations,
+  },
+  async ({ from }) => {
+    const loops = (await listLoops(null)).reverse();
+    const listed = loops.map(async (loop) => ({
+      ...standingOf(await loopStatus(loop)),
+      repository: loop.checkout,
+    }));
+    return { loops: page(await Promise.all(listed), from) };
+  },
+);
+
+const status = tool(
+  'status',
+  {
+    title: "Show a loop's items",
+    description: "A loop's branch, spending, limits and items. Parked and working items come first.",
+    input: OfLoop.extend({
+      state: z.enum(BY_INTEREST).optional().describe('Only the items in this state.'),
+      from: From,
+    }),
+    annotations,
+  },
+  async ({ state, from, ...which }) => {
+    const now = await loopStatus(await loopNamed(which));
+    const { branch, base, lag, usage, workedMs, limits, sandbox } = now;
+    const items = (state ? [state] : BY_INTEREST).flatMap((wanted) =>
+      now.items.filter((item) => item.state === wanted),
+    );
+    return {
+      loop: standingOf(now),
+      ...{ branch, base, lag, usage, workedMs, limits, sandbox },
+      items: page(items, from),
+    };
+  },
+);
+
+const report = tool(
+  'report',
+  {
+    title: 'Report on a loop',
+    description:
+      'What landed, what is under way, what waits for the owner, cost and time so far and to go, and the trend of context per pass.',
+    input: OfLoop,
+    annotations,
+  },
+  async (which) => {
+    const { status, landed, underWay, ahead, questions, toGo, context } = await reportOf(
+      await loopNamed(which),
+    );
+    const asked = questions.map(({ id, item, text, holdsUp }) => ({
+      ...{ id, item },
+      gist: gist(text),
+      itemsHeldUp: holdsUp.length,
+    }));
+    return {
+      loop: standingOf(status),
+      landed: glimpse(landed.map(({ id, title, commit }) => ({ id, title, commit }))),
+      underWay: glimpse(underWay.map(briefly)),
+      ahead: glimpse(ahead.map(briefly)),
+      questions: glimpse(asked),
+      soFar: { ...status.usage, workedMs: status.workedMs },
+      toGo,
+      contextTokens: context && { earlier: context.earlier, later: context.later, trend: context.trend },
+    };
+  },
+);
+
+/** All that the owner agrees to by starting the loop. */
+function roundOf({ round, checks, sandbox, limits, signoffs }: LoopStatus, planFrom: number) {
+  if (!round) return null;
+  const plan = page(round.plan, planFrom);
+  return planFrom > 0 ? { plan } : { ...round, plan, commands: checks, sandbox, limits, signoffs };
+}
+
+const questions = tool(
+  'questions',
+  {
+    title: 'Show open questions',
+    description:
+      "A loop's open questions, in full. Before the start, also the sign-off round: report, plan, commands and limits, which the owner should see before approving.",
+    input: OfLoop.extend({ from: From, planFrom: From.describe('The "next" of the round\'s plan.') }),
+    annotations,
+  },
+  async ({ from, planFrom, ...which }) => {
+    const now = await loopStatus(await loopNamed(which));
+    return {
+      loop: standingOf(now),
+      round: from > 0 ? undefined : roundOf(now, planFrom),
+      questions: page(openQuestions(now), from),
+    };
+  },
+);
+
+const review = tool(
+  'review',
+  {
+    title: 'Review what landed',
+    description:
+      "Each landed item's commit and proof, with unproven items, changed tests and used sign-offs first; and what was noticed or left undone. An item's summary is its agent's own claim. Only the owner accepts, with \"handoff accept\".",
+    input: OfLoop.extend({ from: From }),
+    annotations,
+  },
+  async ({ from, ...which }) => {
+    const { status, items, notDone, noticed, unchecked } = await reviewOf(await loopNamed(which));
+    const notable = new Set(
+      items.filter((item) => item.unproven || item.changedTests.length + item.signoffsUsed.length > 0),
+    );
+    return {
+      loop: standingOf(status),
+      branch: status.branch,
+      freshCheckoutGreen: status.freshCheckoutGreen,
+      unproven: items.filter(({ unproven }) => unproven).length,
+      items: page([...new Set([...notable, ...items])], from),
+      notDone: glimpse(notDone.map(briefly)),
+      noticed: glimpse(noticed),
+      gaps: glimpse(status.gaps),
+      unchecked: glimpse(unchecked),
+    };
+  },
+);
+
+export const lookingTools = [list, status, report, questions, review];

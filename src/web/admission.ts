@@ -1,0 +1,35 @@
+// Who may use the page. The printed link holds a ticket, which the page trades for the token. A ticket works once and
+// for a short time, so a link in the browser's history or in a log opens nothing. The token is never in an address.
+import { randomBytes, timingSafeEqual } from 'node:crypto';
+
+export const TICKET_MINUTES = 10;
+
+const mint = (): string => randomBytes(32).toString('base64url');
+
+function same(given: string, secret: string): boolean {
+  const [a, b] = [Buffer.from(given), Buffer.from(secret)];
+  return a.length === b.length && timingSafeEqual(a, b);
+}
+
+export type Admission = ReturnType<typeof admission>;
+
+export function admission(show: (ticket: string) => void) {
+  const token = mint();
+  let ticket = { secret: '', until: 0 };
+  const isLive = () => Date.now() < ticket.until;
+
+  /** Shows the owner a new ticket, unless the last one still works. */
+  function invite(): void {
+    if (isLive()) return;
+    ticket = { secret: mint(), until: Date.now() + TICKET_MINUTES * 60_000 };
+    show(ticket.secret);
+  }
+
+  function redeem(given: string): string | null {
+    if (!isLive() || !same(given, ticket.secret)) return null;
+    ticket.until = 0;
+    return token;
+  }
+
+  return { invite, redeem, admits: (authorization = '') => same(authorization, `Bearer ${token}`) };
+}

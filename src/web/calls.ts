@@ -1,0 +1,116 @@
+// All that the page can ask. Each call checks its input and hands it to the client API; the page takes its types from here.
+import { z } from 'zod';
+import { textOf } from '../cli/terminal/text.ts';
+import { openQuestions, phaseSpan, tally } from '../cli/views/standing.ts';
+import { notices } from '../cli/views/status.ts';
+import { acceptLoop } from '../client/accept.ts';
+import { progressOf } from '../client/follow.ts';
+import { itemGates, loopPasses, passTranscript } from '../client/logs.ts';
+import { type LoopRef, type LoopStatus, listLoops, loopStatus, movesByItself } from '../client/loops.ts';
+import { answerQuestion, pauseLoop, resumeLoop } from '../client/owner.ts';
+import { reportOf } from '../client/report.ts';
+import { itemDiff, reviewOf } from '../client/review.ts';
+import { serviceStatus, startService } from '../client/service.ts';
+import { steerLoop } from '../client/steer.ts';
+import { syncLoop } from '../client/sync.ts';
+import { Mistake } from '../loop/mistake.ts';
+import { Budget } from '../loop/settings.ts';
+
+function call<Input extends z.ZodType, Output>(
+  input: Input,
+  act: (input: z.output<Input>, signal: AbortSignal) => Promise<Output>,
+) {
+  return { input, run: (given: unknown, signal: AbortSignal) => act(input.parse(given), signal) };
+}
+
+function onLoop<Input extends z.ZodType<{ loop: string }>, Output>(
+  input: Input,
+  act: (loop: LoopRef, input: z.output<Input>, signal: AbortSignal) => Promise<Output>,
+) {
+  return call(input, async (given, signal) => {
+    const loop = (await listLoops(null)).find(({ id }) => id === given.loop);
+    if (!loop) throw new Mistake('There is no such loop. It may have been removed.');
+    return act(loop, given, signal);
+  });
+}
+
+const Nothing = z.strictObject({});
+const OfLoop = z.strictObject({ loop: z.string() });
+const OfItem = OfLoop.extend({ item: z.string() });
+
+const summary = (loop: LoopRef, status: LoopStatus) => ({
+  ...loop,
+  ...tally(status),
+  phase: status.phase,
+  standing: textOf(phaseSpan(status)),
+  notices: notices(status, Date.now()).map(({ lead, body }) => [...lead, ...body].map(textOf).join('')),
+  inRound: status.round !== null,
+  questions: openQuestions(status),
+});
+
+/** A loop that is removed meanwhile is left out. */
+const summaryIfThere = (loop: LoopRef) =>
+  loopStatus(loop).then(
+    (status) => [summary(loop, status)],
+    (error) => (error instanceof Mistake ? [] : Promise.reject(error)),
+  );
+
+const looking = {
+  loops: call(Nothing, async () => (await Promise.all((await listLoops(null)).map(summaryIfThere))).flat()),
+  loop: onLoop(OfLoop, async (loop) => {
+    const [{ status, toGo, context }, { uiUrl, namespace }] = await Promise.all([
+      reportOf(loop),
+      serviceStatus(),
+    ]);
+    return {
+      ...summary(loop, status),
+      status,
+      toGo,
+      trend: context?.trend ?? null,
+      needsService: movesByItself(status) && !status.serviceRunning && !status.needsRestore,
+      temporalUrl: uiUrl && `${uiUrl}/namespaces/${namespace}/workflows/${loop.id}`,
+    };
+  }),
+  progress: onLoop(OfLoop, async (loop) => progressOf(loop, await loopStatus(loop))),
+  passes: onLoop(OfItem, async (loop, { item }) => (await loopPasses(loop)).filter((it) => it.item === item)),
+  transcript: onLoop(OfLoop.extend({ pass: z.int() }), (loop, { pass }) => passTranscript(loop, pass)),
+  gates: onLoop(OfItem, (loop, { item }) => itemGates(loop, item)),
+  diff: onLoop(OfItem, (loop, { item }) => itemDiff(loop, item)),
+  review: onLoop(OfLoop, reviewOf),
+};
+
+/** An option goes by its place, since its text may have been changed to show what is hidden in it. */
+const Reply = OfLoop.extend({
+  question: z.string(),
+  words: z.string(),
+  option: z.int().nonnegative().nullable(),
+  always: z.boolean(),
+});
+
+const directing = {
+  answer: onLoop(Reply, async (loop, { question, words, option, always }) => {
+    const asked = (await loopStatus(loop)).questions.find(({ id }) => id === question);
+    const choice = option === null ? null : asked?.options[option];
+    if (choice === undefined) throw new Mistake(`Question ${question} has no such option, or was withdrawn.`);
+    await answerQuestion(loop, { question, words, choice, always });
+  }),
+  pause: onLoop(OfLoop, async (loop) => void (await pauseLoop(loop))),
+  resume: onLoop(OfLoop.extend({ budget: Budget }), async (loop, { budget }) => {
+    await resumeLoop(loop, { budget });
+  }),
+  steer: onLoop(OfLoop.extend({ words: z.string() }), (loop, { words }, signal) =>
+    steerLoop(loop, words, { signal }),
+  ),
+  /** `tip` is the one that the owner reviewed. */
+  accept: onLoop(OfLoop.extend({ tip: z.string(), partial: z.boolean() }), (loop, { tip, partial }) =>
+    acceptLoop(loop, { partial, confirm: async ({ status }) => status.tip === tip }),
+  ),
+  sync: onLoop(OfLoop, async (loop) => (await syncLoop(loop)).item),
+  startService: call(Nothing, async () => void (await startService())),
+};
+
+export const calls = { ...looking, ...directing };
+
+export type CallName = keyof typeof calls;
+export type Input<Name extends CallName> = z.input<(typeof calls)[Name]['input']>;
+export type Output<Name extends CallName> = Awaited<ReturnType<(typeof calls)[Name]['run']>>;

@@ -1,0 +1,90 @@
+import { useEffect, useRef } from 'preact/hooks';
+import type { Output } from '../calls.ts';
+import { signIn } from './api.ts';
+import { Inbox } from './inbox.tsx';
+import { useLive } from './live.ts';
+import { LoopView } from './loop.tsx';
+import { Loaded, Meter } from './parts.tsx';
+import { linkTo, useRoute } from './route.ts';
+
+function Locked() {
+  useEffect(() => void signIn(''), []);
+  return (
+    <main class="locked">
+      <img src="/icon.svg" alt="" width={40} height={40} />
+      <h1>This page needs a new link</h1>
+      <p>
+        A link works once. There is a new one in the terminal where <code>handoff ui</code> runs.
+      </p>
+    </main>
+  );
+}
+
+const Count = ({ of }: { of: number }) => (of > 0 ? <span class="count">{of}</span> : null);
+
+function Navigation({ loops, current, open }: { loops: Output<'loops'>; current: string; open: number }) {
+  return (
+    <nav aria-label="Loops">
+      <span class="brand">
+        <img src="/icon.svg" alt="" width={20} height={20} />
+        <span>Handoff</span>
+      </span>
+      <a href={linkTo()} aria-current={current === '' && 'page'}>
+        <span class="name">Inbox</span>
+        <Count of={open} />
+      </a>
+      {loops.length > 0 && <h2>Loops</h2>}
+      {loops.map(({ id, name, checkout, phase, standing, questions, done, total }) => (
+        <a
+          key={id}
+          href={linkTo(id)}
+          aria-current={current === id && 'page'}
+          title={checkout}
+          data-tone={phase}
+        >
+          <span class="name">{name}</span>
+          <Count of={questions.length} />
+          <small>
+            {standing}
+            <Meter done={done} total={total} />
+          </small>
+        </a>
+      ))}
+    </nav>
+  );
+}
+
+export function App() {
+  const route = useRoute();
+  const live = useLive('loops', {});
+  const main = useRef<HTMLElement>(null);
+  const loops = live.value?.toReversed() ?? [];
+  const open = loops.reduce((sum, { questions }) => sum + questions.length, 0);
+  const place = loops.find(({ id }) => id === route.loop)?.name ?? 'Inbox';
+  useEffect(() => {
+    document.title = `${open > 0 ? `(${open}) ` : ''}${place} · Handoff`;
+  }, [open, place]);
+  useEffect(() => void scrollTo(0, 0), [route.loop]);
+
+  if (live.trouble?.status === 401) return <Locked />;
+  return (
+    <div class="app">
+      <button type="button" class="skip" onClick={() => main.current?.focus()}>
+        Skip to the content
+      </button>
+      <Navigation loops={loops} current={route.loop} open={open} />
+      <main ref={main} tabIndex={-1}>
+        {live.value && live.trouble?.status === 0 && (
+          <p class="notice stale" data-tone="failed" role="alert">
+            {live.trouble.message} What you see may be out of date.
+          </p>
+        )}
+        {route.loop ? (
+          <LoopView key={route.loop} route={route} />
+        ) : (
+          <Loaded live={live}>{() => <Inbox loops={loops} open={open} />}</Loaded>
+        )}
+      </main>
+    </div>
+  );
+}

@@ -1,0 +1,104 @@
+// What the owner can do to a loop as a whole. The loop decides whether it may be done, and says why not.
+import { useState } from 'preact/hooks';
+import { duration } from '../../cli/views/figures.ts';
+import type { Status } from '../../loop/status.ts';
+import type { Output } from '../calls.ts';
+import { call } from './api.ts';
+import { useDraft } from './drafts.ts';
+import { useAction } from './live.ts';
+import { Form, Problem, Words } from './parts.tsx';
+import { linkTo } from './route.ts';
+
+function RaiseBudget({ status: { id, limits } }: { status: Status }) {
+  const [typed, setTyped] = useState({ usd: '', tokens: '', passes: '', time: '' });
+  const { busy, trouble, run } = useAction();
+  const number = (text: string) => (text === '' ? undefined : Number(text));
+  const budget = {
+    ...{ usd: number(typed.usd), tokens: number(typed.tokens), passes: number(typed.passes) },
+    time: typed.time || undefined,
+  };
+  const names = { usd: 'Dollars', tokens: 'Tokens', passes: 'Passes', time: 'Time' };
+  return (
+    <Form class="card budget" label="Budget" onSend={() => run(() => call('resume', { loop: id, budget }))}>
+      {(['usd', 'tokens', 'passes', 'time'] as const).map((key) => (
+        <label key={key}>
+          {names[key]}
+          <input
+            type="text"
+            pattern={key === 'time' ? undefined : '\\d+(\\.\\d+)?'}
+            placeholder={key === 'time' ? duration(limits.budget.time) : String(limits.budget[key])}
+            value={typed[key]}
+            onInput={(event) => setTyped({ ...typed, [key]: event.currentTarget.value })}
+          />
+        </label>
+      ))}
+      <button type="submit" class="primary" aria-disabled={busy}>
+        Raise and resume
+      </button>
+      <Problem trouble={trouble} />
+    </Form>
+  );
+}
+
+export function Controls({ loop: { id, status, needsService, questions } }: { loop: Output<'loop'> }) {
+  const { phase, waiting, tip, base } = status;
+  const { busy, trouble, run } = useAction();
+  const forAnswers = waiting?.reason === 'owner' && questions.length > 0 && !status.modelHold;
+  const held = phase === 'stopped' || (waiting !== null && waiting.reason !== 'schedule' && !forAnswers);
+  const atWork = ['discovering', 'running', 'waiting'].includes(phase) && waiting?.reason !== 'paused';
+  const button = (label: string, start: Parameters<typeof run>[0], key = label) => (
+    <button key={key} type="button" aria-disabled={busy} onClick={() => run(start)}>
+      {label}
+    </button>
+  );
+  return (
+    <>
+      <div class="controls">
+        {needsService && button('Start the service', () => call('startService', {}))}
+        {held &&
+          button('Resume', () => call('resume', { loop: id, budget: {} }), atWork ? 'Resume' : 'toggle')}
+        {atWork && button('Pause', () => call('pause', { loop: id }), 'toggle')}
+        {(tip !== base.commit || phase === 'delivered') && (
+          <a href={linkTo(id, 'review')} class={phase === 'delivered' ? 'button primary' : 'button'}>
+            {phase === 'delivered' ? 'Review and accept' : 'Review'}
+          </a>
+        )}
+      </div>
+      <Problem trouble={trouble} />
+      {waiting?.reason === 'budget' && <RaiseBudget status={status} />}
+    </>
+  );
+}
+
+export function Steer({ status: { id, steering } }: { status: Status }) {
+  const [words, setWords] = useDraft(`${id} steer`);
+  const { busy, trouble, run } = useAction();
+  function send() {
+    if (words.trim() === '') return;
+    void run(
+      () => call('steer', { loop: id, words }),
+      () => setWords(''),
+    );
+  }
+  return (
+    <Form class="steer" label="Steer" onSend={send}>
+      <div class="reply">
+        <Words
+          label="Steering words"
+          hint="Say what should change. You confirm the new plan first."
+          words={words}
+          onWords={setWords}
+        />
+        <button type="submit" aria-disabled={busy || words.trim() === ''}>
+          Steer
+        </button>
+      </div>
+      {steering.map((said, index) => (
+        <p key={index} class="faint prose" role="status">
+          Turning this into a change of plan: {said}
+        </p>
+      ))}
+      <Problem trouble={trouble} />
+    </Form>
+  );
+}

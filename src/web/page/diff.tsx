@@ -1,0 +1,62 @@
+import { useMemo } from 'preact/hooks';
+import { Some } from './parts.tsx';
+
+const KINDS: Record<string, string> = { '+': 'added', '-': 'removed', '@': 'hunk' };
+/** What a file's heading already says. A mode, a rename or "Binary files differ" stays. */
+const REDUNDANT = /^(index|---|\+\+\+) /;
+
+function filesOf(patch: string) {
+  return patch
+    .split(/(?:^|\n)diff --git /)
+    .slice(1)
+    .map((text) => {
+      const [paths = '', ...lines] = text.replace(/\n$/, '').split('\n');
+      const start = lines.findIndex((line) => line.startsWith('@@'));
+      const rows = lines.filter((line, index) => (start >= 0 && index > start) || !REDUNDANT.test(line));
+      const count = (sign: string) => rows.filter((row) => row.startsWith(sign)).length;
+      return {
+        name: /^a\/(.+) b\/\1$/.exec(paths)?.[1] ?? paths,
+        rows,
+        added: count('+'),
+        removed: count('-'),
+      };
+    });
+}
+
+const Rows = ({ rows }: { rows: string[] }) => (
+  <pre class="diff">
+    {rows.map((row, index) => (
+      <span key={index} class={KINDS[row.charAt(0)]}>
+        {row}
+      </span>
+    ))}
+  </pre>
+);
+
+export function Diff({ patch }: { patch: string }) {
+  const files = useMemo(() => filesOf(patch), [patch]);
+  return (
+    <Some of={files} step={20}>
+      {(shown) =>
+        shown.map(({ name, rows, added, removed }, index) => (
+          <section key={index} class="file">
+            <h3>
+              {name}
+              <span>
+                <span class="toned" data-tone="done">
+                  +{added}
+                </span>{' '}
+                <span class="toned" data-tone="failed">
+                  −{removed}
+                </span>
+              </span>
+            </h3>
+            <Some of={rows} step={300}>
+              {(some) => <Rows rows={some} />}
+            </Some>
+          </section>
+        ))
+      }
+    </Some>
+  );
+}

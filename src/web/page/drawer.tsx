@@ -1,0 +1,19 @@
+import type { ComponentChildren } from 'preact';
+import { useLayoutEffect, useRef } from 'preact/hooks';
+
+/** The browser's own dialog keeps the focus inside, closes on Escape, and gives the focus back. */
+export function Drawer(props: { title: string; close: string; children: ComponentChildren }) {
+  const dialog = useRef<HTMLDialogElement>(null);
+  useLayoutEffect(() => dialog.current?.showModal(), []);
+  return (
+    <dialog ref={dialog} closedby="any" aria-label={props.title} onClose={() => location.assign(props.close)}>
+      <header>
+        <h2>{props.title}</h2>
+        <button type="button" onClick={() => dialog.current?.close()}>
+          Close
+        </button>
+      </header>
+      <div class="stack">{props.children}</div>
+    </dialog>
+  );
+}

@@ -1,0 +1,118 @@
+import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { counted, dotted } from '../../cli/views/figures.ts';
+import { STEPS } from '../../cli/views/standing.ts';
+import type { ItemStatus } from '../../loop/status.ts';
+import { byArrows } from './arrows.ts';
+import { edgePath, type Grid, layOut } from './graph-layout.ts';
+import { Card, Tag } from './parts.tsx';
+import { linkTo } from './route.ts';
+
+const MOST_CARDS = 60;
+const CARDS: Grid = { width: 180, height: 46, gap: 10, between: 36, rows: Number.POSITIVE_INFINITY };
+/** Squares show only the edges of the one that is pointed at. All of them would hide the plan. */
+const SQUARES: Grid = { width: 12, height: 12, gap: 3, between: 9, rows: 20 };
+
+export const STATES = ['done', 'working', 'parked', 'open', 'dropped'] as const;
+
+export const stateText = ({ state, step }: ItemStatus): string => (step ? STEPS[step] : state);
+
+function useWidth() {
+  const ref = useRef<HTMLDivElement>(null);
+  const [width, setWidth] = useState(0);
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(([entry]) => setWidth(entry?.contentRect.width ?? 0));
+    if (ref.current) observer.observe(ref.current);
+    return () => observer.disconnect();
+  }, []);
+  return [ref, width] as const;
+}
+
+function Legend({ items }: { items: ItemStatus[] }) {
+  return STATES.map((state) => {
+    const count = items.filter((item) => item.state === state).length;
+    return count > 0 && <Tag key={state} tone={state}>{`${count} ${state}`}</Tag>;
+  });
+}
+
+export function Graph({ loop, items }: { loop: string; items: ItemStatus[] }) {
+  const [frame, room] = useWidth();
+  const [pointed, setPointed] = useState<string>();
+  const grid = items.length > MOST_CARDS ? SQUARES : CARDS;
+  const { cells, width, height } = useMemo(() => layOut(items, grid, room), [items, room]);
+
+  const nodes = useMemo(
+    () =>
+      items.map((item, index) => {
+        const { id, title, state, attempts } = item;
+        const { x = 0, y = 0 } = cells.get(id) ?? {};
+        return (
+          <a
+            key={id}
+            href={linkTo(loop, 'item', id)}
+            tabIndex={index === 0 ? 0 : -1}
+            aria-label={`${id}: ${title}, ${stateText(item)}`}
+            title={`${id}: ${title}`}
+            data-tone={state}
+            style={{ left: `${x}px`, top: `${y}px`, width: `${grid.width}px`, height: `${grid.height}px` }}
+            onPointerEnter={() => setPointed(id)}
+            onPointerLeave={() => setPointed(undefined)}
+            onFocus={() => setPointed(id)}
+            onBlur={() => setPointed(undefined)}
+          >
+            {grid === CARDS && (
+              <>
+                <small>
+                  <span class="id clip">{id}</span>{' '}
+                  {dotted(stateText(item), attempts > 0 && `${attempts} failed`)}
+                </small>
+                <span class="clip">{title}</span>
+              </>
+            )}
+          </a>
+        );
+      }),
+    [items, cells],
+  );
+
+  function edges(wanted: (from: string, to: string) => boolean): string {
+    const paths = items.flatMap(({ id, after }) =>
+      after
+        .filter((earlier) => wanted(earlier, id))
+        .map((earlier) => {
+          const [from, to] = [cells.get(earlier), cells.get(id)];
+          return from && to ? edgePath(from, to, grid) : '';
+        }),
+    );
+    return paths.join('');
+  }
+
+  const item = items.find(({ id }) => id === pointed);
+  return (
+    <Card title="Plan" aside={<Legend items={items} />}>
+      <div class="canvas" ref={frame}>
+        <div
+          class={grid === CARDS ? 'graph cards' : 'graph squares'}
+          style={{ width: `${width}px`, height: `${height}px` }}
+          {...byArrows}
+        >
+          <svg width={width} height={height} aria-hidden="true">
+            {grid === CARDS && <path d={edges(() => true)} />}
+            <path class="pointed" d={edges((from, to) => from === pointed || to === pointed)} />
+          </svg>
+          {room > 0 && nodes}
+        </div>
+      </div>
+      {grid === SQUARES && (
+        <p class="caption clip">
+          {item
+            ? dotted(
+                `${item.id}: ${item.title}`,
+                stateText(item),
+                item.after.length > 0 && `after ${item.after.join(', ')}`,
+              )
+            : `${counted(items.length, 'item')}, each to the right of those that it needs. Point at one to see its edges.`}
+        </p>
+      )}
+    </Card>
+  );
+}

@@ -1,0 +1,58 @@
+import { useState } from 'preact/hooks';
+import { dollars, dotted, passCount, shortId } from '../../cli/views/figures.ts';
+import type { ItemStatus } from '../../loop/status.ts';
+import { STATES, stateText } from './graph.tsx';
+import { Card, Empty, Some, Tag } from './parts.tsx';
+import { linkTo } from './route.ts';
+
+export const effortText = ({ passes, attempts, usd }: ItemStatus): string =>
+  dotted(passes > 0 && passCount(passes), attempts > 0 && `${attempts} failed`, !!usd && dollars(usd));
+
+export function ItemList({ loop, items }: { loop: string; items: ItemStatus[] }) {
+  const [words, setWords] = useState('');
+  const [state, setState] = useState('');
+  const found = items.filter(
+    (item) =>
+      (state === '' || item.state === state) &&
+      `${item.id} ${item.title}`.toLowerCase().includes(words.trim().toLowerCase()),
+  );
+  const filters = (
+    <>
+      <input
+        type="search"
+        aria-label="Find an item"
+        placeholder="Find"
+        value={words}
+        onInput={(event) => setWords(event.currentTarget.value)}
+      />
+      <select aria-label="State" onChange={(event) => setState(event.currentTarget.value)}>
+        <option value="">any state</option>
+        {STATES.map((name) => (
+          <option key={name}>{name}</option>
+        ))}
+      </select>
+    </>
+  );
+  return (
+    <Card title="Items" aside={filters}>
+      {found.length === 0 && <Empty>No item matches.</Empty>}
+      <Some of={found} step={50}>
+        {(shown) => (
+          <ul class="rows items">
+            {shown.map((item) => (
+              <li key={item.id}>
+                <a href={linkTo(loop, 'item', item.id)}>
+                  <span class="id clip">{item.id}</span>
+                  <Tag tone={item.state}>{stateText(item)}</Tag>
+                  <span class="clip">{item.title}</span>
+                  <span class="faint figure">{effortText(item)}</span>
+                  <code class="faint figure">{item.commit && shortId(item.commit)}</code>
+                </a>
+              </li>
+            ))}
+          </ul>
+        )}
+      </Some>
+    </Card>
+  );
+}

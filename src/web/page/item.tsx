@@ -1,0 +1,173 @@
+// One item: its transcripts, its diff and what the gates said.
+import { useState } from 'preact/hooks';
+import { amount, clockTime, dollars, dotted, duration, shortId } from '../../cli/views/figures.ts';
+import type { ItemStatus, Status } from '../../loop/status.ts';
+import { Diff } from './diff.tsx';
+import { stateText } from './graph.tsx';
+import { effortText } from './item-list.tsx';
+import { useLive } from './live.ts';
+import { Empty, Facts, Folded, Loaded, Some, Tag } from './parts.tsx';
+import { linkTo } from './route.ts';
+
+/** While it runs, a pass is read again each second. */
+export function Transcript({
+  status: { id: loop, passes, passLog },
+  pass,
+}: {
+  status: Status;
+  pass: number;
+}) {
+  const running = passes.find(({ folder }) => Number.parseInt(folder, 10) === pass);
+  const record = passLog.findLast((other) => other.pass === pass);
+  const live = useLive('transcript', { loop, pass }, running ? undefined : 'ended');
+  const { role, item } = running ?? record ?? {};
+  const measures = record &&
+    !running && [
+      record.outcome,
+      duration(record.ms),
+      record.contextTokens > 0 && `${amount(record.contextTokens)} context`,
+      !!record.usd && dollars(record.usd),
+    ];
+  return (
+    <>
+      <p class="faint">
+        {dotted(
+          role ? `${role}${item ? ` on ${item}` : ''}` : null,
+          ...(measures || [!!running && 'under way']),
+        )}
+      </p>
+      <Loaded live={live}>
+        {(lines) => (
+          <Some of={lines} step={300}>
+            {(shown) => (
+              <ol class="transcript">
+                {lines.length === 0 && <li class="faint">Nothing has been said.</li>}
+                {shown.map(({ at, who, text }, index) => (
+                  <li key={index} data-who={who}>
+                    <span>
+                      <b>{who}</b> <time>{clockTime(at)}</time>
+                    </span>
+                    <Folded text={text} />
+                  </li>
+                ))}
+              </ol>
+            )}
+          </Some>
+        )}
+      </Loaded>
+    </>
+  );
+}
+
+type Props = { status: Status; item: ItemStatus };
+
+/** What is read about an item changes only with the item, unless it is being worked on. */
+const versionOf = (item: ItemStatus) => (item.state === 'working' ? undefined : JSON.stringify(item));
+
+function Transcripts({ status, item }: Props) {
+  const [picked, setPicked] = useState<number>();
+  return (
+    <Loaded live={useLive('passes', { loop: status.id, item: item.id }, versionOf(item))}>
+      {(passes) => {
+        const shown = picked ?? (passes.findLast(({ role }) => role === 'work') ?? passes.at(-1))?.pass;
+        if (shown === undefined) return <Empty>No pass has worked on it.</Empty>;
+        return (
+          <>
+            <div class="options">
+              {passes.map(({ pass, role }) => (
+                <button
+                  key={pass}
+                  type="button"
+                  aria-pressed={pass === shown}
+                  onClick={() => setPicked(pass)}
+                >
+                  Pass {pass} <small>{role}</small>
+                </button>
+              ))}
+            </div>
+            <Transcript key={shown} status={status} pass={shown} />
+          </>
+        );
+      }}
+    </Loaded>
+  );
+}
+
+const ItemDiff = ({ status, item }: Props) => (
+  <Loaded live={useLive('diff', { loop: status.id, item: item.id }, versionOf(item))}>
+    {(patch) => (patch === '' ? <Empty>It has changed nothing so far.</Empty> : <Diff patch={patch} />)}
+  </Loaded>
+);
+
+const Gates = ({ status, item }: Props) => (
+  <Loaded live={useLive('gates', { loop: status.id, item: item.id }, versionOf(item))}>
+    {(runs) =>
+      runs.length === 0 ? (
+        <Empty>There is no output of a gate.</Empty>
+      ) : (
+        runs.map(({ gate, at, text }) => (
+          <section key={`${gate} ${at}`} class="file">
+            <h3>
+              {gate} <time class="faint">{clockTime(at)}</time>
+            </h3>
+            <Folded text={text.trim() || 'It printed nothing.'} keep="end" />
+          </section>
+        ))
+      )
+    }
+  </Loaded>
+);
+
+const TABS = [
+  { name: 'Transcript', View: Transcripts },
+  { name: 'Diff', View: ItemDiff },
+  { name: 'Gate output', View: Gates },
+] as const;
+
+export function ItemView({ status, item }: Props) {
+  const [tab, setTab] = useState<(typeof TABS)[number]>(TABS[0]);
+  const { id, state, kind, size, after, check, commit, failure } = item;
+  const links = (ids: string[]) =>
+    ids.length > 0 &&
+    ids.map((other) => (
+      <a key={other} class="id" href={linkTo(status.id, 'item', other)}>
+        {other}
+      </a>
+    ));
+  const said = status.questions.filter((question) => question.item === id);
+  return (
+    <>
+      <Facts
+        rows={[
+          [
+            'State',
+            <>
+              <Tag tone={state}>{stateText(item)}</Tag>{' '}
+              <span class="faint">{dotted(kind, size, effortText(item))}</span>
+            </>,
+          ],
+          ['Commit', commit && <code>{shortId(commit)}</code>],
+          ['After', links(after)],
+          [
+            'Before',
+            links(status.items.filter((other) => other.after.includes(id)).map((other) => other.id)),
+          ],
+          ['Check', check && <code>{check}</code>],
+          ['Last failure', failure && <Folded text={failure.detail} />],
+          ...said.map(({ id, text, answer }): [string, string] => [
+            id,
+            `${text.split('\n')[0]}\n${answer === null ? 'It waits for you.' : `You said: ${answer}`}`,
+          ]),
+        ]}
+      />
+      <div class="tabs">
+        {TABS.map((each) => (
+          <button key={each.name} type="button" aria-pressed={each === tab} onClick={() => setTab(each)}>
+            {each.name}
+          </button>
+        ))}
+      </div>
+      <tab.View status={status} item={item} />
+    </>
+  );
+}

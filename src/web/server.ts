@@ -1,0 +1,114 @@
+// The page's server: its files for anyone on this machine, and its calls for whoever has the token.
+import { once } from 'node:events';
+import { readdir, readFile } from 'node:fs/promises';
+import { createServer } from 'node:http';
+import { getRequestListener } from '@hono/node-server';
+import { Hono, type MiddlewareHandler } from 'hono';
+import { bodyLimit } from 'hono/body-limit';
+import { HTTPException } from 'hono/http-exception';
+import { secureHeaders } from 'hono/secure-headers';
+import { getMimeType } from 'hono/utils/mime';
+import { z } from 'zod';
+import { readable } from '../cli/terminal/text.ts';
+import { Mistake } from '../loop/mistake.ts';
+import { type Admission, admission } from './admission.ts';
+import { calls } from './calls.ts';
+
+const LOOPBACK = '127.0.0.1';
+/** With any port, so that a forwarded one works. No other site can have these names. */
+const OWN_HOST = /^(127\.0\.0\.1|localhost)(:\d+)?$/;
+const LARGEST_REQUEST = 256 * 1024;
+const PAGE = new URL('../../dist/web/page/', import.meta.url);
+
+const [SELF, NONE] = [["'self'"], ["'none'"]];
+const strictHeaders = secureHeaders({
+  contentSecurityPolicy: {
+    defaultSrc: NONE,
+    scriptSrc: SELF,
+    styleSrc: SELF,
+    imgSrc: SELF,
+    connectSrc: SELF,
+    baseUri: NONE,
+    formAction: NONE,
+    frameAncestors: NONE,
+    // With no policy allowed, the browser refuses to make markup of any string.
+    requireTrustedTypesFor: ["'script'"],
+    trustedTypes: NONE,
+  },
+  referrerPolicy: 'no-referrer',
+  strictTransportSecurity: false,
+  xFrameOptions: 'DENY',
+});
+
+const refusal = (status: 400 | 401 | 403 | 404 | 413, message: string) =>
+  new HTTPException(status, { message });
+
+const fromOwnPage: MiddlewareHandler = (c, next) => {
+  c.header('Cache-Control', 'no-store');
+  const { host = '', origin } = c.req.header();
+  if (!OWN_HOST.test(host)) throw refusal(403, `This page is served as ${LOOPBACK} or localhost only.`);
+  const isOwn = origin === undefined ? c.req.method !== 'POST' : origin === `http://${host}`;
+  if (!isOwn) throw refusal(403, 'Only the page itself may call this server.');
+  return next();
+};
+
+function tooLarge(): never {
+  throw refusal(413, `That is over ${LARGEST_REQUEST / 1024} KB. Say it shorter.`);
+}
+
+function notJson(): never {
+  throw refusal(400, 'The request is not JSON.');
+}
+
+const asReadable = (_key: string, value: unknown) => (typeof value === 'string' ? readable(value) : value);
+
+async function routes({ invite, redeem, admits }: Admission): Promise<Hono> {
+  const app = new Hono().use(
+    strictHeaders,
+    fromOwnPage,
+    bodyLimit({ maxSize: LARGEST_REQUEST, onError: tooLarge }),
+  );
+  for (const name of await readdir(PAGE)) {
+    const text = await readFile(new URL(name, PAGE), 'utf8');
+    const headers = { 'Content-Type': getMimeType(name) ?? 'text/plain' };
+    app.get(name === 'index.html' ? '/' : `/${name}`, (c) => c.body(text, 200, headers));
+  }
+
+  app.post('/session', async (c) => {
+    const token = redeem(await c.req.text());
+    if (token) return c.text(token);
+    if (!admits(c.req.header('authorization'))) invite();
+    throw refusal(401, 'That link has been used, or is too old.');
+  });
+
+  const named = new Map(Object.entries(calls));
+  app.post('/api/:name', async (c) => {
+    if (!admits(c.req.header('authorization'))) throw refusal(401, 'Open the link that "handoff ui" prints.');
+    const call = named.get(c.req.param('name'));
+    if (!call) throw refusal(404, 'There is no such call.');
+    const result = await call.run(await c.req.json().catch(notJson), c.req.raw.signal);
+    return c.body(JSON.stringify(result ?? null, asReadable), 200, { 'Content-Type': 'application/json' });
+  });
+
+  return app.onError((error, c) => {
+    if (error instanceof HTTPException) return c.text(error.message, error.status);
+    if (error instanceof z.ZodError) return c.text(z.prettifyError(error), 400);
+    if (error instanceof Mistake) return c.text(readable(error.message), 409);
+    return c.text(`That was unexpected: ${readable(error.message)}`, 500);
+  });
+}
+
+/** Port 0 is any free one. `onLink` gets the first link, and a new one when a browser comes without a good one. */
+export async function servePage(port: number, onLink: (link: string) => void): Promise<Disposable> {
+  const server = createServer();
+  const door = admission((ticket) =>
+    onLink(`http://${LOOPBACK}:${Object(server.address()).port}/#${ticket}`),
+  );
+  server.on('request', getRequestListener((await routes(door)).fetch, { overrideGlobalObjects: false }));
+  await once(server.listen(port, LOOPBACK), 'listening').catch((error: NodeJS.ErrnoException) => {
+    const why = error.code === 'EADDRINUSE' ? 'is in use' : `cannot be used (${error.code})`;
+    throw new Mistake(`Port ${port} ${why}. Give another --port, or leave it out.`);
+  });
+  door.invite();
+  return { [Symbol.dispose]: () => server.close().closeAllConnections() };
+}

@@ -1,0 +1,98 @@
+import { request } from 'undici';
+import { vi } from 'vitest';
+import { admission } from '../../src/web/admission.ts';
+import { asks, expect, passes, test, writes } from '../harness/index.ts';
+import { runUi } from './ui.ts';
+
+async function visit(project) {
+  const ui = await runUi(project);
+  async function post(path, body, headers = {}) {
+    const sent = { method: 'POST', body, headers: { origin: ui.origin, ...headers } };
+    const response = await request(`${ui.origin}${path}`, sent);
+    return { status: response.statusCode, text: await response.body.text() };
+  }
+  const ticket = (await ui.link()).hash.slice(1);
+  const token = (await post('/session', ticket)).text;
+  const call = (name, input, headers = {}) =>
+    post(`/api/${name}`, typeof input === 'string' ? input : JSON.stringify(input), {
+      authorization: `Bearer ${token}`,
+      ...headers,
+    });
+  return { ...ui, post, call, ticket, token };
+}
+
+test('only the page that got the link is let in', async ({ project }) => {
+  const { origin, post, call, ticket, token, link, printed, command } = await visit(project);
+  const statusWith = async (headers) => (await call('loops', {}, headers)).status;
+  expect(origin).toMatch(/^http:\/\/127\.0\.0\.1:\d+$/);
+  expect(await statusWith({})).toBe(200);
+  expect(await statusWith({ host: 'localhost:8000', origin: 'http://localhost:8000' })).toBe(200);
+
+  for (const authorization of [undefined, 'Bearer ', `Bearer ${ticket}`, `Bearer ${token}x`])
+    expect(await statusWith({ authorization })).toBe(401);
+  for (const other of [undefined, 'null', 'http://other.test', 'http://127.0.0.1:1'])
+    expect(await statusWith({ origin: other })).toBe(403);
+  for (const host of ['other.test', 'localhost.other.test'])
+    expect(await statusWith({ host, origin: `http://${host}` })).toBe(403);
+
+  // A used link opens nothing, and has the terminal show one more.
+  for (const stale of [ticket, '', ticket]) expect((await post('/session', stale)).status).toBe(401);
+  expect(await post('/session', (await link(2)).hash.slice(1))).toEqual({ status: 200, text: token });
+
+  const { headers, body } = await request(origin);
+  expect(await body.text()).toContain('<title>Handoff</title>');
+  expect(headers).toMatchObject({ 'referrer-policy': 'no-referrer', 'cache-control': 'no-store' });
+  expect(headers['content-security-policy']).toMatch(/^default-src 'none'; script-src 'self';/);
+  expect(headers['content-security-policy']).not.toMatch(/unsafe|http|\*/);
+
+  const second = await project.cli('ui', '--port', new URL(origin).port);
+  expect(second).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('is in use') });
+
+  command.kill('SIGINT');
+  expect((await command).exitCode).toBe(0);
+  expect(printed().match(/http:/g)).toHaveLength(2);
+  expect(printed()).not.toContain(token);
+});
+
+test('a link that was not used in time opens nothing', () => {
+  using clock = vi.spyOn(Date, 'now').mockReturnValue(1);
+  const tickets = [];
+  const { invite, redeem } = admission((ticket) => tickets.push(ticket));
+  invite();
+  clock.mockReturnValue(11 * 60_000);
+  expect(redeem(tickets[0])).toBeNull();
+  invite();
+  expect(redeem(tickets[1])).not.toBeNull();
+});
+
+test('calls reach the loop, and what is wrong with one is said', async ({ project }) => {
+  const sly = 'keep \u202eit';
+  const [loop, { call }] = await Promise.all([
+    project.start({ A: passes(asks('Well?', { options: ['2', sly] }), writes('a.txt')) }),
+    visit(project),
+  ]);
+  await loop.untilWaiting();
+  const listed = JSON.parse((await call('loops', {})).text).find(({ id }) => id === loop.id);
+  expect(listed.questions[0].options).toEqual(['2', 'keep \\u202eit']);
+
+  const reply = { loop: loop.id, question: 'Q1', words: '  as <I> said\n', option: 1, always: false };
+  const refused = [
+    ['answer', '{', 400, 'not JSON'],
+    ['answer', { ...reply, words: 1 }, 400, 'words'],
+    ['answer', { ...reply, option: 2 }, 409, 'no such option'],
+    ['answer', { ...reply, words: 'x'.repeat(300_000) }, 413, 'over 256 KB'],
+    ['diff', { loop: loop.id, item: 'Z' }, 409, 'no item "Z"'],
+    ['loop', { loop: `../loops/${loop.id}` }, 409, 'no such loop'],
+    ['constructor', {}, 404, 'no such call'],
+  ];
+  for (const [name, input, status, why] of refused)
+    expect(await call(name, input)).toEqual({ status, text: expect.stringContaining(why) });
+
+  expect((await call('answer', reply)).status).toBe(200);
+  const { questions, base } = await loop.untilDelivered();
+  expect(questions.at(-1)).toMatchObject({ answer: reply.words, choice: sly });
+
+  const stale = await call('accept', { loop: loop.id, tip: base.commit, partial: false });
+  expect(JSON.parse(stale.text).is).toBe('declined');
+  expect(project.git('rev-parse', 'HEAD')).toBe(base.commit);
+});
