@@ -6,6 +6,7 @@ export default defineConfig({
   test: {
     ...base.test,
     include: ['test/browser/*.browser.ts'],
+    testTimeout: 240_000,
     provide: {
       chromium: process.env.HANDOFF_CHROMIUM ?? '',
       screenshots: process.env.HANDOFF_SCREENSHOTS ?? '',

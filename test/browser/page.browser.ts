@@ -14,14 +14,14 @@ test('a loop is signed off, watched and steered on the page', async ({ project }
   const over = new AbortController();
   await project.model(ledgerModel(over.signal), { prices: { scripted: { input: 3, output: 15 } } });
   onTestFinished(() => over.abort());
-  const settings = { parallel: 3, gates: { test: 'ls; test ! -e broken' } };
+  const settings = { parallel: 3, sandbox: 'auto', gates: { test: 'ls; test ! -e broken' } };
   const { page, goTo, press, sees, shoot } = await openPage(project);
   await sees('There are no loops.');
   const loop = await project.discover(GOAL, { name: 'statements', takeDefaults: false, settings });
 
   await sees('nothing reads a statement');
   expect(await region(page, 'Sign-off round of statements').innerText()).toMatch(
-    /Plan: 10 items.*ls; test ! -e broken.*sandbox: none.*3 at a time/s,
+    /Plan: 10 items.*ls; test ! -e broken.*run confined.*3 at a time/s,
   );
   await shoot('round', true);
   for (const option of ['Never recommended', 'approve recommended']) {
@@ -42,6 +42,7 @@ test('a loop is signed off, watched and steered on the page', async ({ project }
     new RegExp(`^http://127.0.0.1:\\d+/namespaces/.+/workflows/${loop.id}$`),
   );
   await shoot('loop', true);
+  await shoot('ui');
 
   // By keyboard: along the graph, into an item, and back to the same place.
   await plan.getByRole('link').first().focus();

@@ -80,7 +80,7 @@ test('calls reach the loop, and what is wrong with one is said', async ({ projec
     ['answer', '{', 400, 'not JSON'],
     ['answer', { ...reply, words: 1 }, 400, 'words'],
     ['answer', { ...reply, option: 2 }, 409, 'no such option'],
-    ['answer', { ...reply, words: 'x'.repeat(300_000) }, 413, 'over 256 KB'],
+    ['answer', { ...reply, words: 'x'.repeat(30_000) }, 409, 'the limit is 20000'],
     ['diff', { loop: loop.id, item: 'Z' }, 409, 'no item "Z"'],
     ['loop', { loop: `../loops/${loop.id}` }, 409, 'no such loop'],
     ['constructor', {}, 404, 'no such call'],

@@ -86,7 +86,17 @@ export function Graph({ loop, items }: { loop: string; items: ItemStatus[] }) {
     return paths.join('');
   }
 
+  // A plan that is wider than its frame opens where the work is.
+  useLayoutEffect(() => {
+    const front =
+      items.find(({ state }) => state === 'working') ?? items.find(({ state }) => state === 'parked');
+    frame.current?.scrollTo((cells.get(front?.id ?? '')?.x ?? 0) - (room - grid.width) / 2, 0);
+  }, [room]);
+
   const item = items.find(({ id }) => id === pointed);
+  const tied = items
+    .filter(({ id, after }) => item && (item.after.includes(id) || after.includes(item.id)))
+    .flatMap(({ id }) => cells.get(id) ?? []);
   return (
     <Card title="Plan" aside={<Legend items={items} />}>
       <div class="canvas" ref={frame}>
@@ -98,6 +108,18 @@ export function Graph({ loop, items }: { loop: string; items: ItemStatus[] }) {
           <svg width={width} height={height} aria-hidden="true">
             {grid === CARDS && <path d={edges(() => true)} />}
             <path class="pointed" d={edges((from, to) => from === pointed || to === pointed)} />
+            {grid === SQUARES &&
+              tied.map(({ x, y }) => (
+                <rect
+                  key={`${x} ${y}`}
+                  class="pointed"
+                  x={x}
+                  y={y}
+                  width={grid.width}
+                  height={grid.height}
+                  rx={3}
+                />
+              ))}
           </svg>
           {room > 0 && nodes}
         </div>

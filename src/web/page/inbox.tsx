@@ -31,7 +31,7 @@ function LoopList({ loops }: { loops: Loops }) {
             <a href={linkTo(id)}>
               <strong>{name}</strong>
               <Tag tone={phase}>{standing}</Tag>
-              <span class="faint clip">{notices[0] ?? checkout}</span>
+              <span class="faint clip">{phase === 'waiting' ? notices[0] : checkout}</span>
               <span class="faint figure">{total > 0 ? `${done} of ${total}` : 'no plan yet'}</span>
               <Meter done={done} total={total} />
             </a>

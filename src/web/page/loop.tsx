@@ -112,7 +112,9 @@ function Whole({ loop, route }: { loop: Loop; route: Route }) {
           <span>
             <code>{branch}</code> from <code>{base.branch ?? shortId(base.commit)}</code>
           </span>
-          <span class="clip">{checkout}</span>
+          <span title={checkout}>
+            in <code>{checkout.split('/').at(-1)}</code>
+          </span>
           {temporalUrl && (
             <a href={temporalUrl} target="_blank" rel="noreferrer">
               Temporal UI ↗

@@ -77,7 +77,10 @@ function Landed({ loop, item }: { loop: string; item: Review['items'][number] })
         {id}
       </a>
       <div>
-        {title} <code class="faint">{commit && shortId(commit)}</code>
+        <p class="titled">
+          {title}
+          <code class="faint">{commit && shortId(commit)}</code>
+        </p>
         {!unproven && (
           <p class="toned" data-tone="done">
             {proof}

@@ -24,8 +24,10 @@ function Planned({ item }: { item: ItemSpec }) {
     <li>
       <span class="id">{id}</span>
       <div>
-        {title}{' '}
-        <span class="faint">{dotted(kind, size, after.length > 0 && `after ${after.join(', ')}`)}</span>
+        <p class="titled">
+          {title}
+          <small class="faint">{dotted(kind, size, after.length > 0 && `after ${after.join(', ')}`)}</small>
+        </p>
         {details && (
           <details>
             <summary>Details</summary>
