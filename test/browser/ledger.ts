@@ -19,7 +19,7 @@ const ITEMS = [
 
 const call = (name, input) => ({ calls: [{ name, arguments: input }] });
 
-function work(id, brief) {
+function work(id, isFirst) {
   const write = (path, content) => call('write', { path, content });
   const code = write(
     `src/${id}.js`,
@@ -33,11 +33,11 @@ function work(id, brief) {
       call('ask', { question, options: ["The statement's own", "The central bank's, that day"] }),
     ];
   }
-  if (id === 'L3' && !brief.includes('broken')) return [code, write('broken', 'x\n'), stop];
+  if (id === 'L3' && isFirst) return [code, write('broken', 'x\n'), stop];
   return id === 'L3' ? [call('delete', { path: 'broken' }), stop] : [look, code, stop];
 }
 
-function turnsOf({ tools, brief }, id) {
+function turnsOf({ tools }, id, isFirst) {
   if (tools.includes('plan')) {
     const question = {
       text: 'May an import change a line that is reconciled?',
@@ -50,18 +50,23 @@ function turnsOf({ tools, brief }, id) {
       call('plan', { report, groundRules: ['Add no dependency.'], items: ITEMS, questions: [question] }),
     ];
   }
-  if (tools.includes('ask')) return work(id, brief);
+  if (tools.includes('ask')) return work(id, isFirst);
   if (tools.includes('change')) return [call('change', { summary: 'Transfers can wait.', first: ['L8'] })];
   return [{ text: 'A stray file was left behind.' }];
 }
 
 export function ledgerModel(signal: AbortSignal) {
+  const begun = [];
   return async (request) => {
     const id = /^## Item (\w+)/m.exec(request.brief)?.[1];
+    if (request.turn === 0) begun.push(id);
     const size = 3 + ((Number(id?.slice(1) ?? 2) * 7) % 5);
     const stays = id === 'L8' && request.turn === 2;
     await sleep(stays ? 600_000 : 40 * size, null, { signal }).catch(() => {});
     const usage = { inputTokens: 4000 * size + 2500 * request.turn, outputTokens: 300 * size };
-    return { ...turnsOf(request, id)[request.turn], usage };
+    return {
+      ...turnsOf(request, id, begun.filter((other) => other === id).length === 1)[request.turn],
+      usage,
+    };
   };
 }

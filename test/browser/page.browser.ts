@@ -32,6 +32,7 @@ test('a loop is signed off, watched and steered on the page', async ({ project }
 
   await goTo(loop.id);
   const plan = region(page, 'Plan');
+  await loop.untilItem('L8', 'working');
   for (const name of [/^L7: .* parked/, /^L8: .* working/]) await plan.getByRole('link', { name }).waitFor();
   await region(page, 'Under way')
     .getByText(/turn 2/)
