@@ -18,12 +18,15 @@ export const tryBase: Activities['tryBase'] = activity(async (order) => {
   const site = await openSite(order);
   const startedAt = Date.now();
   const agent = { settings: site.settings.agent, environment: site.environment };
-  const { usage, setback, model, price } = await probeAgent(agent, site.signal);
+  const { usage, setback, ...found } = await probeAgent(agent, site.signal, {
+    ...site,
+    checkout: site.repo.checkout,
+  });
   const spent = () => ({ usage, contextTokens: 0, startedAt, ms: Date.now() - startedAt });
   if (setback) return { is: 'setback', setback, spent: spent() };
 
   const baseline = await measureBaseline(site, { commit: order.tip, checks: order.checks });
-  return { is: 'ended', outcome: await judge(site, order, { baseline, model, price }), spent: spent() };
+  return { is: 'ended', outcome: await judge(site, order, { baseline, ...found }), spent: spent() };
 });
 
 async function judge(site: Site, order: TrialOrder, trial: Trial): Promise<Tried> {

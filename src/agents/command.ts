@@ -11,14 +11,14 @@ import { type Clock, inWords, startClock } from './clock.ts';
 import { recordOutput } from './program-output.ts';
 import { readRegularFile } from './regular-file.ts';
 
-const CHECKPOINT_MS = 30_000;
+export const CHECKPOINT_MS = 30_000;
 const WATCH_MS = 500;
-const AT_ONCE_MS = 5000;
+export const AT_ONCE_MS = 5000;
 const MAX_REPORT_BYTES = 8 * 2 ** 20;
 /** The pass's own clock ends the program, because it leaves out the time that the machine slept. */
 const NO_TIMEOUT_MS = 21 * 86_400_000;
 
-const INTERRUPTED =
+export const INTERRUPTED =
   'This pass was interrupted and has been started again. Its partial work is already in the working tree: look at it, and go on from there.';
 
 export async function runCommandAgent<Report>(
@@ -160,7 +160,7 @@ async function receive<Report>(
 }
 
 /** The key and the endpoint are for the agent's own process, and only when the owner has named them. */
-function modelGrants({ apiKeyEnv, baseUrl }: AgentSettings): Grants {
+export function modelGrants({ apiKeyEnv, baseUrl }: AgentSettings): Grants {
   const variables = apiKeyEnv ? [apiKeyEnv] : [];
   if (!baseUrl) return { variables };
   const { hostname, port, protocol } = new URL(baseUrl);

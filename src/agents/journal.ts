@@ -74,7 +74,7 @@ export async function openJournal(
     },
     lastCheckpoint: () => entries.map(commitOf).findLast(Boolean) ?? null,
     runUsage: () => usages(entries.slice(runStart)).reduce(addUsage, NO_USAGE),
-    peakContext: () => usages(entries).reduce((peak, usage) => Math.max(peak, contextOf(usage)), 0),
+    peakContext: () => entries.reduce((peak, entry) => Math.max(peak, contextAt(entry)), 0),
     isFull: () => bytes > MAX_BYTES,
   };
 }
@@ -91,8 +91,10 @@ async function createSegment(folder: string, header: Header): Promise<number> {
 }
 
 const commitOf = (entry: Entry) => ('commit' in entry ? entry.commit : undefined);
-const usages = (entries: Entry[]) => entries.flatMap((entry) => (entry.is === 'reply' ? [entry.usage] : []));
+const usages = (entries: Entry[]) => entries.flatMap((entry) => ('usage' in entry ? [entry.usage] : []));
 const contextOf = (usage: Usage) => usage.inputTokens + usage.outputTokens;
+const contextAt = (entry: Entry) =>
+  entry.is === 'spent' ? entry.contextTokens : entry.is === 'reply' ? contextOf(entry.usage) : 0;
 
 const NO_PROGRESS: Progress = {
   doing: 'starting',
@@ -114,6 +116,16 @@ function advance(progress: Progress, entry: Entry): Progress {
         contextTokens: contextOf(entry.usage),
         usage: addUsage(progress.usage, entry.usage),
       };
+    case 'action':
+      return {
+        ...progress,
+        doing: entry.text.split('\n', 1).join().slice(0, 200),
+        turns: progress.turns + 1,
+      };
+    case 'spent': {
+      const { contextTokens, contextWindow, usage } = entry;
+      return { ...progress, contextTokens, contextWindow, usage: addUsage(progress.usage, usage) };
+    }
     case 'output':
     case 'engine':
       return { ...progress, doing: entry.text.trim().split('\n').at(-1)?.slice(0, 200) || progress.doing };

@@ -5,7 +5,7 @@ import { appendFile, mkdir, readFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { loopPaths } from '../home/paths.ts';
 import { assertKnownFormat, FORMAT } from '../loop/formats.ts';
-import type { Usage } from '../loop/usage.ts';
+import { billedUsd, type Usage } from '../loop/usage.ts';
 import type { Meter } from './agent.ts';
 
 /** `usd` covers the calls whose price is known; `tokens` covers all. */
@@ -69,6 +69,6 @@ function add(total: Spend, spend: Spend) {
 }
 
 const spendOf = (usage: Usage): Spend => ({
-  usd: usage.usd ?? 0,
+  usd: billedUsd(usage),
   tokens: usage.inputTokens + usage.outputTokens,
 });

@@ -1,6 +1,7 @@
-import type { z } from 'zod';
+import { z } from 'zod';
 import type { Reception, ReportTool } from './agent.ts';
 import { parseArguments } from './arguments.ts';
+import type { ToolDefinition } from './builtin/model/dialect.ts';
 
 /** A pass that is resumed after it reported is not run again: `receive` just gets the same input once more. */
 export function reportTool<S extends z.ZodType, Report>(
@@ -18,4 +19,24 @@ export function reportTool<S extends z.ZodType, Report>(
       return 'fault' in parsed ? { reply: parsed.fault } : receive(parsed.input);
     },
   };
+}
+
+/** Limits are checked here, not at the server: they cost tokens, and some servers cannot compile them into a grammar. */
+const UNSENT =
+  'minimum maximum exclusiveMinimum minLength maxLength maxItems pattern format propertyNames'.split(' ');
+
+export function define({
+  name,
+  description,
+  parameters,
+}: Omit<ReportTool<unknown>, 'receive'>): ToolDefinition {
+  const { $schema: _dialect, ...schema } = z.toJSONSchema(parameters, {
+    io: 'input',
+    unrepresentable: 'any',
+    override({ jsonSchema }) {
+      for (const keyword of UNSENT) delete jsonSchema[keyword];
+      if (jsonSchema.additionalProperties === false) delete jsonSchema.additionalProperties;
+    },
+  });
+  return { name, description, parameters: schema };
 }

@@ -1,6 +1,9 @@
-// The way in: picks the kind of agent. The built-in one loads late, because front ends import this file too.
+// The way in: picks the kind of agent. Each loads late, because front ends import this file too.
 import { Mistake } from '../loop/mistake.ts';
 import { NO_USAGE, type Setback } from '../loop/usage.ts';
+import { launchOf } from './acp/launch.ts';
+import type { Place } from './acp/probe.ts';
+import { speaksAcp } from './acp/profiles.ts';
 import type { Agent, AgentSetup } from './agent.ts';
 import { endpointOf } from './builtin/model/endpoint.ts';
 import type { Probe } from './builtin/probe.ts';
@@ -10,6 +13,7 @@ export const runAgent: Agent = async (setup, assignment) => {
   const setback = unreadiness(setup);
   if (setback) return { is: 'setback', setback };
   if (setup.settings.kind === 'command') return runCommandAgent(commandOf(setup), setup, assignment);
+  if (speaksAcp(setup.settings)) return (await import('./acp/pass.ts')).runAcpAgent(setup, assignment);
   const { runBuiltinAgent } = await import('./builtin/conversation.ts');
   return runBuiltinAgent(setup, assignment);
 };
@@ -17,15 +21,17 @@ export const runAgent: Agent = async (setup, assignment) => {
 /** Throws a Mistake that says how to set a model up. Does no I/O. */
 export function assertAgentReady(setup: AgentSetup): void {
   if (setup.settings.kind === 'command') commandOf(setup);
+  else if (speaksAcp(setup.settings)) launchOf(setup, '');
   else endpointOf(setup);
 }
 
-/** One small model call; none for a `command` agent. */
-export async function probeAgent(setup: AgentSetup, signal: AbortSignal): Promise<Probe> {
+/** One small model call. None for the owner's own command, which may live in the workspace. */
+export async function probeAgent(setup: AgentSetup, signal: AbortSignal, place: Place): Promise<Probe> {
   const { kind, command, model } = setup.settings;
   const setback = unreadiness(setup);
-  if (setback || kind === 'command')
+  if (setback || kind === 'command' || kind === 'acp')
     return { usage: NO_USAGE, setback, model: command ?? model ?? '', price: null };
+  if (speaksAcp(setup.settings)) return (await import('./acp/probe.ts')).probeProgram(setup, signal, place);
   const { probeModel } = await import('./builtin/probe.ts');
   return probeModel(setup, signal);
 }

@@ -23,10 +23,17 @@ export type Entry =
   | { is: 'nudge'; about: 'prose' | 'garbled' | 'repetition' | 'handoff'; text: string }
   /** From here on, the long results of the first `turns` turns are left out of requests. */
   | { is: 'hidden'; turns: number; overflow: boolean }
-  /** What a `command` agent printed. */
+  /** What an agent program said or printed. */
   | { is: 'output'; text: string }
   /** A `command` agent's report: the file's text, or null if it wrote none. */
   | { is: 'report'; file: string | null; said: string; commit: string }
+  /** What an agent program does with a tool of its own, and what comes of it. */
+  | { is: 'action'; text: string }
+  | { is: 'effect'; text: string }
+  /** What an agent program has spent since the last such entry. A correction may be negative. */
+  | { is: 'spent'; usage: Usage; contextTokens: number; contextWindow: number | null }
+  /** The call with which an agent program ended its pass. */
+  | { is: 'reported'; name: string; input: unknown; commit: string }
   | { is: 'checkpoint'; commit: string; workedMs?: number }
   | { is: 'fact'; text: string }
   /** For the transcript only: the model does not see it. */

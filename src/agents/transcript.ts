@@ -37,7 +37,12 @@ function speak(entry: Entry): [Line['who'], string][] {
       return [entry.text, ...entry.calls.map(({ name, input }) => `${name} ${JSON.stringify(input)}`)].map(
         (text) => ['agent', text],
       );
+    case 'action':
+      return [['agent', entry.text]];
+    case 'reported':
+      return [['agent', `${entry.name} ${JSON.stringify(entry.input)}`]];
     case 'result':
+    case 'effect':
       return [['tool', entry.text]];
     case 'output':
       return [['agent', entry.text.trimEnd()]];
@@ -51,6 +56,7 @@ function speak(entry: Entry): [Line['who'], string][] {
     case 'hidden':
       return [['engine', `The output of the first ${entry.turns} turns is now hidden from the model.`]];
     case 'started':
+    case 'spent':
     case 'checkpoint':
       return [];
   }

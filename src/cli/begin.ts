@@ -3,6 +3,7 @@ import type { InitOffer } from '../client/first-commit.ts';
 import { type StartOptions, startLoop } from '../client/start.ts';
 import { branchOf } from '../loop/status.ts';
 import { attend, leftRunning } from './attend.ts';
+import { mayInstall } from './consent.ts';
 import { inTerminal, print, showProgress } from './terminal/output.ts';
 import { agree } from './terminal/prompts.ts';
 import { BLANK, bold, dim, line } from './terminal/text.ts';
@@ -27,6 +28,7 @@ export async function begin(work: Pick<StartOptions, 'goal' | 'from' | 'task' | 
     name: options.name,
     takeDefaults: yes,
     mayInit: (offer) => mayInit(offer, yes),
+    mayInstall: mayInstall(yes),
     onProgress: showProgress,
   });
   print([line('Started loop ', bold(loop.name), dim(` on ${branchOf(loop.name)}`))]);

@@ -209,6 +209,7 @@ function maintain(program: Command): void {
   program
     .command('doctor')
     .description('check git, Temporal, sandbox and model')
+    .option('-y, --yes', "install the agent's adapter without asking")
     .action(from(() => import('./commands/doctor.ts')));
   const service = program.command('service').description('start, stop, inspect or install it');
   service

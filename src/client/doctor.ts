@@ -2,6 +2,9 @@
 import { existsSync } from 'node:fs';
 import { statfs } from 'node:fs/promises';
 import { dirname } from 'node:path';
+import { ensureAdapter, type MayInstall } from '../agents/acp/adapter.ts';
+import { speaksAcp } from '../agents/acp/profiles.ts';
+import { surveyPrograms, withAgent } from '../agents/choice.ts';
 import { assertAgentReady, probeAgent } from '../agents/run.ts';
 import { homeFolder } from '../home/paths.ts';
 import type { OnProgress } from '../home/tools.ts';
@@ -24,7 +27,11 @@ export type Check = { name: string; ok: boolean; detail: string; fix: string | n
 const LEAST_FREE_GB = 1;
 const PROBE_TIMEOUT_MS = 60_000;
 
-export async function diagnose(cwd: string, onProgress?: OnProgress): Promise<Check[]> {
+export async function diagnose(
+  cwd: string,
+  onProgress?: OnProgress,
+  mayInstall?: MayInstall,
+): Promise<Check[]> {
   const root = repositoryRoot(cwd)?.root ?? cwd;
   const reading = readSettings(root);
   const settings = await reading.catch(() => null);
@@ -43,7 +50,8 @@ export async function diagnose(cwd: string, onProgress?: OnProgress): Promise<Ch
         : 'no handoff.yaml, so the defaults hold';
     }),
     check('sandbox', () => ensureSandbox((settings ?? Settings.parse({})).sandbox, onProgress)),
-    check('agent', () => (settings ? agent(settings) : unread())),
+    check('agent', () => (settings ? agent(settings, root, mayInstall, onProgress) : unread())),
+    check('programs', async () => surveyPrograms(ownerEnvironment(Settings.parse({}), {}))),
     check('disk', freeSpace),
   ]);
 }
@@ -100,12 +108,24 @@ function temporalAndService(onProgress?: OnProgress): Promise<Check>[] {
   return [temporal, service];
 }
 
-async function agent(settings: Settings): Promise<string> {
-  const setup = { settings: settings.agent, environment: ownerEnvironment(settings, {}) };
+async function agent(
+  written: Settings,
+  checkout: string,
+  mayInstall?: MayInstall,
+  onProgress?: OnProgress,
+): Promise<string> {
+  const { settings, environment } = withAgent(written, ownerEnvironment(written, {}));
+  const setup = { settings: settings.agent, environment };
+  await ensureAdapter(setup, mayInstall, onProgress);
   assertAgentReady(setup);
-  const { model, setback } = await probeAgent(setup, AbortSignal.timeout(PROBE_TIMEOUT_MS));
-  if (!setback)
-    return settings.agent.kind === 'command' ? `the command ${model} (not run)` : `${model} answered`;
+  const { model, setback, billing } = await probeAgent(setup, AbortSignal.timeout(PROBE_TIMEOUT_MS), {
+    settings,
+    grants: {},
+    checkout,
+  });
+  if (!setback && settings.agent.command) return `the command ${model} (not run)`;
+  if (!setback) return `${model} answered${billing ? `, ${billing.words}` : ''}`;
+  if (speaksAcp(settings.agent)) throw new Mistake(setback.detail);
   const fix =
     setback.is === 'owner'
       ? "Check the key, the account's credit, and agent.model and agent.baseUrl in handoff.yaml."

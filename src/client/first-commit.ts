@@ -1,6 +1,8 @@
 // A loop starts from a commit. In an empty folder, or a repository with none, the owner is offered an empty one.
+
 import { readdir } from 'node:fs/promises';
 import { resolve } from 'node:path';
+import type { MayInstall } from '../agents/acp/adapter.ts';
 import { Mistake } from '../loop/mistake.ts';
 import { type Checkout, findCheckout, initCheckout } from '../repo/checkout.ts';
 import { assertName } from './names.ts';
@@ -9,7 +11,12 @@ import { readOutfit, requireCheckout } from './readiness.ts';
 /** `hasFiles`: there are files of the owner's, which stay uncommitted, and which the loop will not see. */
 export type InitOffer = { folder: string; isRepository: boolean; hasFiles: boolean };
 
-type Place = { cwd: string; from?: string; mayInit?: (offer: InitOffer) => Promise<boolean> };
+type Place = {
+  cwd: string;
+  from?: string;
+  mayInit?: (offer: InitOffer) => Promise<boolean>;
+  mayInstall?: MayInstall;
+};
 
 async function initOffer({ cwd, from }: Place, checkout: Checkout | null): Promise<InitOffer | null> {
   if (checkout?.commit) return null;
@@ -23,11 +30,11 @@ async function initOffer({ cwd, from }: Place, checkout: Checkout | null): Promi
 }
 
 /** Refuses where no loop could start whatever its goal, so that the owner does not type one in vain. */
-export async function assertCanStart(cwd: string, name?: string): Promise<void> {
+export async function assertCanStart(cwd: string, name?: string, mayInstall?: MayInstall): Promise<void> {
   if (name !== undefined) assertName(name);
   const checkout = await findCheckout(cwd);
   const offer = await initOffer({ cwd }, checkout);
-  await readOutfit(offer?.folder ?? (checkout ?? (await requireCheckout(cwd))).root, {});
+  await readOutfit(offer?.folder ?? (checkout ?? (await requireCheckout(cwd))).root, { mayInstall });
 }
 
 export async function checkoutToStartIn(place: Place): Promise<Checkout> {
@@ -35,7 +42,7 @@ export async function checkoutToStartIn(place: Place): Promise<Checkout> {
   const offer = place.mayInit && (await initOffer(place, checkout));
   if (!offer) return checkout ?? requireCheckout(place.cwd);
 
-  await readOutfit(offer.folder, {});
+  await readOutfit(offer.folder, { mayInstall: place.mayInstall });
   if (!(await place.mayInit?.(offer))) {
     const lack = offer.isRepository ? 'has no commit yet' : 'is not a git repository';
     throw new Mistake(

@@ -1,4 +1,7 @@
 // The owner's side of a loop: their checkout, their settings and the variables of their shell.
+import { ensureAdapter, type MayInstall } from '../agents/acp/adapter.ts';
+import { speaksAcp } from '../agents/acp/profiles.ts';
+import { withAgent } from '../agents/choice.ts';
 import { assertAgentReady } from '../agents/run.ts';
 import type { Environment } from '../home/environment.ts';
 import type { OnProgress } from '../home/tools.ts';
@@ -22,29 +25,35 @@ export async function requireCheckout(cwd: string): Promise<Checkout> {
   );
 }
 
-/** Reads the settings and this shell's variables, and refuses unless a loop can run on them. Writes nothing. */
+/** Reads the settings and this shell's variables, and refuses unless a loop can run on them. Writes nothing of a loop's. */
 export async function readOutfit(
   checkout: string,
   {
     grants = {},
     before = {},
     onProgress,
-  }: { grants?: Grants; before?: Environment; onProgress?: OnProgress },
+    mayInstall,
+  }: { grants?: Grants; before?: Environment; onProgress?: OnProgress; mayInstall?: MayInstall },
 ): Promise<Outfit> {
-  const { settings, secrets } = await withoutChannels(
+  const { settings: written, secrets } = await withoutChannels(
     checkout,
     await readSettings(checkout),
     before,
     onProgress,
   );
-  const now = { ...ownerEnvironment(settings, grants), ...secrets };
-  const environment = { ...now, ...stillNeeded(before, now, namedVariables(settings, grants), onProgress) };
+  const now = { ...ownerEnvironment(written, grants), ...secrets };
+  const kept = stillNeeded(before, now, namedVariables(written, grants), onProgress);
+  const { settings, environment } = withAgent(written, { ...now, ...kept }, before, onProgress);
+  await ensureAdapter({ settings: settings.agent, environment }, mayInstall, onProgress);
   assertAgentReady({ settings: settings.agent, environment });
   await ensureSandbox(settings.sandbox, onProgress);
   return {
     settings,
     environment,
-    terms: termsOf(settings, settings.agent.baseUrl ?? environment.OPENAI_BASE_URL),
+    terms: termsOf(
+      settings,
+      settings.agent.baseUrl ?? (speaksAcp(settings.agent) ? undefined : environment.OPENAI_BASE_URL),
+    ),
   };
 }
 

@@ -1,3 +1,4 @@
+import type { MayInstall } from '../agents/acp/adapter.ts';
 import type { Lock } from '../home/lock.ts';
 import { readSnapshot } from '../home/snapshot.ts';
 import type { OnProgress } from '../home/tools.ts';
@@ -35,6 +36,8 @@ export type StartOptions = {
   takeDefaults: boolean;
   /** Asked where there is no commit to start from. */
   mayInit?: (offer: InitOffer) => Promise<boolean>;
+  /** Asked before an agent's adapter is fetched. */
+  mayInstall?: MayInstall;
   onProgress?: OnProgress;
 };
 
@@ -47,7 +50,7 @@ export async function startLoop(options: StartOptions): Promise<LoopRef> {
   const checkout = await checkoutToStartIn(options);
   const { root, key, branch } = checkout;
   await assertSupported(checkout);
-  const { settings, terms, environment } = await readOutfit(root, { onProgress });
+  const { settings, terms, environment } = await readOutfit(root, options);
 
   using claim = await claimName(root, options.name, goal);
   const loop = { id: mintId(claim.name), name: claim.name, checkout: root };

@@ -22,8 +22,8 @@ export function isProgram(path: string): boolean {
 }
 
 /** Skips relative entries, through which a repository could supply the program. */
-export function findOnPath(program: string): string | null {
-  const folders = (process.env.PATH ?? '').split(delimiter).filter(isAbsolute);
+export function findOnPath(program: string, path = process.env.PATH): string | null {
+  const folders = (path ?? '').split(delimiter).filter(isAbsolute);
   return folders.map((folder) => join(folder, program)).find(isProgram) ?? null;
 }
 
@@ -51,6 +51,22 @@ export async function fetchFromCondaForge(
       stdin: 'ignore',
       timeout: FETCH_TIMEOUT_MS,
     });
+  });
+}
+
+/** No script of the package runs, and its optional parts, such as a copy of a program that it drives, are left out. */
+export function fetchFromNpm(packageSpec: string, program: string, onProgress?: OnProgress): Promise<string> {
+  return fetchOnce(packageSpec, program, onProgress, async (prefix) => {
+    onProgress?.(`Fetching ${packageSpec} with npm, once`);
+    const { execa } = await import('execa');
+    const bare = ['--ignore-scripts', '--omit=optional', '--no-audit', '--no-fund', '--engine-strict=false'];
+    await mkdir(prefix);
+    await execa('npm', ['install', '--prefix', prefix, ...bare, packageSpec], {
+      cwd: prefix,
+      stdin: 'ignore',
+      timeout: FETCH_TIMEOUT_MS,
+    });
+    await symlink('node_modules/.bin', join(prefix, 'bin'));
   });
 }
 

@@ -3,6 +3,7 @@ import { isLoopback } from './loopback.ts';
 import type { Gates, Settings } from './settings.ts';
 import type { Budget, Loop, Terms } from './state.ts';
 import type { Checks } from './texts.ts';
+import { billedUsd } from './usage.ts';
 
 const MINUTE = 60_000;
 const DAY = 24 * 60 * MINUTE;
@@ -50,7 +51,7 @@ export function spentBudget(loop: Loop, now: number): string | null {
   const { usd, tokens, passes, time } = budgetOf(loop);
   const { usage, counters } = loop;
   if (counters.workPasses >= passes) return `The budget of ${passes} passes is spent.`;
-  if ((usage.usd ?? 0) >= usd) return `The budget of $${usd} is spent.`;
+  if (billedUsd(usage) >= usd) return `The budget of $${usd} is spent.`;
   if (usage.inputTokens + usage.outputTokens >= tokens) return `The budget of ${tokens} tokens is spent.`;
   return workedMs(loop, now) >= time ? 'The budget of time is spent.' : null;
 }

@@ -55,7 +55,8 @@ const Permissions = z.strictObject({ allow: Rules, ask: Rules, deny: Rules }).pa
 export type Permissions = z.infer<typeof Permissions>;
 
 const AgentSettings = z.strictObject({
-  kind: z.enum(['builtin', 'command']).default('builtin'),
+  /** Left out, it is chosen when the loop starts, from what the owner has. */
+  kind: z.enum(['builtin', 'claude', 'codex', 'gemini', 'opencode', 'acp', 'command']).optional(),
   model: z.string().min(1).optional(),
   /** Takes over an item on which `model` makes no progress. */
   strongerModel: z.string().min(1).optional(),

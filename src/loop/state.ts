@@ -17,6 +17,7 @@ const Usage = z.object({
   cachedTokens: z.number(),
   outputTokens: z.number(),
   usd: z.number().nullable(),
+  estimatedUsd: z.number().optional(),
 });
 const Budget = z.object({ usd: z.number(), tokens: z.number(), passes: z.number(), time: z.number() });
 export type Budget = z.infer<typeof Budget>;

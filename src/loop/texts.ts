@@ -40,7 +40,12 @@ export type Trial = {
   baseline: Baseline;
   model: string | null;
   price: { input: number; cachedInput: number; output: number } | null;
+  /** Who pays for the model's calls. Absent where that is not known. */
+  billing?: Billing | undefined;
 };
+
+/** `words` follow the agent's name, as in "on your subscription". */
+export type Billing = { subscription: boolean; words: string };
 
 /** A need with the very lines that cause it, for the owner to judge. */
 export type Evidence = Need & { why: string; lines: string };

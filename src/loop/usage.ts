@@ -1,5 +1,12 @@
 /** `inputTokens` includes `cachedTokens`. `usd` is null once any price is unknown. */
-export type Usage = { inputTokens: number; cachedTokens: number; outputTokens: number; usd: number | null };
+export type Usage = {
+  inputTokens: number;
+  cachedTokens: number;
+  outputTokens: number;
+  usd: number | null;
+  /** The part of `usd` that a subscription covers: an estimate at list prices, and no bill. */
+  estimatedUsd?: number | undefined;
+};
 
 export const NO_USAGE: Usage = { inputTokens: 0, cachedTokens: 0, outputTokens: 0, usd: 0 };
 
@@ -9,8 +16,15 @@ export function addUsage(a: Usage, b: Usage): Usage {
     cachedTokens: a.cachedTokens + b.cachedTokens,
     outputTokens: a.outputTokens + b.outputTokens,
     usd: a.usd === null || b.usd === null ? null : a.usd + b.usd,
+    ...((a.estimatedUsd ?? b.estimatedUsd) !== undefined && {
+      estimatedUsd: (a.estimatedUsd ?? 0) + (b.estimatedUsd ?? 0),
+    }),
   };
 }
+
+/** What counts against `budget.usd`. */
+export const billedUsd = ({ usd, estimatedUsd = 0 }: Usage): number =>
+  usd === null ? 0 : usd - estimatedUsd;
 
 /** Why a model cannot be used now. None of these is an item's fault, so none costs an attempt. */
 export type Setback =

@@ -9,6 +9,9 @@ const SECRET_FILE =
   /^(\.env(\..+)?|id_(rsa|dsa|ecdsa|ed25519)|\.netrc|\.pypirc|\.git-credentials|.+\.(p12|pfx|jks|keystore))$/i;
 const TEMPLATE = /\.(example|sample|template|dist|defaults|schema)\b/i;
 const BUILT_FILE = /^(\.DS_Store|\.coverage|\.eslintcache|.+\.(py[co]|o|class|tsbuildinfo|gcda|gcno))$/;
+/** What agent programs leave in a project for their own use. */
+const AGENT_FILE =
+  /(^|\/)(\.claude\/(settings\.local\.json|[^/]+\.lock|(worktrees|plans|agent-memory-local)\/.*)|\.codex|\.gemini\/tmp\/.*|\.opencode\/(\.gitignore|bun\.lock|package(-lock)?\.json|plans\/.*))$/;
 
 /** How a private key begins, and a program for Linux or macOS. */
 const TELLING_START = /^(\s*-----BEGIN [A-Z ]*PRIVATE KEY|\x7fELF|\xcf\xfa\xed\xfe)/;
@@ -64,6 +67,7 @@ async function builtFolders(slot: Slot, untracked: RawPath[]): Promise<Set<RawPa
 
 function isUnfit(slot: Slot, path: RawPath): boolean {
   const name = basename(readable(path));
+  if (AGENT_FILE.test(path)) return true;
   if (BUILT_FILE.test(name) || (SECRET_FILE.test(name) && !TEMPLATE.test(name))) return true;
   const found = lstatSync(onDisk(slot, path), { throwIfNoEntry: false });
   if (!found?.isFile()) return false;

@@ -25,7 +25,7 @@ export type Outcome = {
   cpuMs: number;
 };
 
-type Launch = {
+export type Launch = {
   link: Link;
   mark: number;
   command: string;

@@ -80,6 +80,11 @@ export function ownerEnvironment(settings: Settings, grants: Grants): Record<str
     'OPENAI_API_KEY',
     'OPENAI_BASE_URL',
     agent.apiKeyEnv,
+    // Where agent programs keep their logins.
+    'CLAUDE_CONFIG_DIR',
+    'CODEX_HOME',
+    'GEMINI_CLI_HOME',
+    'GOOGLE_CLOUD_PROJECT',
     ...(grants.variables ?? []),
     ...(typeof sandbox === 'string' ? [] : (sandbox.variables ?? [])),
   ];

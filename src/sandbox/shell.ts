@@ -7,6 +7,7 @@ import { type Enclosure, openEnclosure, openUnconfined } from './enclosure.ts';
 import { PROXY_VARIABLE, pick } from './environment.ts';
 import { killMarked, type Link } from './link.ts';
 import { policyFor } from './policy.ts';
+import { type Program, startProgram } from './program.ts';
 import { redactor } from './secrets.ts';
 import { makeTemp, removeTemp } from './temp.ts';
 
@@ -25,10 +26,12 @@ export type ShellOptions = {
   readable?: string[];
 };
 
-type RunOptions = Bounds & {
+export type Outfit = {
   env?: Record<string, string> | undefined;
   /** For this command alone: an agent's model endpoint and key. */
   extra?: Grants | undefined;
+  /** Granted variables that this command must not get. */
+  withheld?: string[] | undefined;
 };
 
 export type Ran = Outcome & {
@@ -40,7 +43,11 @@ export type Ran = Outcome & {
 export type Shell = AsyncDisposable & {
   /** A private folder, with the same path inside and out. */
   temp: string;
-  run(command: string, options: RunOptions): Promise<Ran>;
+  /** How Node is called inside. */
+  node: string;
+  run(command: string, options: Bounds & Outfit): Promise<Ran>;
+  /** `onStderr` also hears of each connection that the sandbox refuses. */
+  start(command: string, outfit: Outfit, onStderr: (text: string) => void): Promise<Program>;
 };
 
 const MOST_REFUSALS = 8;
@@ -101,26 +108,38 @@ export async function openShell(options: ShellOptions): Promise<Shell> {
     return opening;
   }
 
-  async function run(command: string, { extra = {}, env: given, ...bounds }: RunOptions): Promise<Ran> {
-    bounds.signal?.throwIfAborted();
-    const { link, prefix, events, ...enclosure } = await enclosureFor(extra);
+  async function prepare(command: string, { extra = {}, env: given, withheld = [] }: Outfit) {
+    const enclosure = await enclosureFor(extra);
     if (disposed) throw new Error('The shell is closed.');
-    const granted = [...standing, extra].flatMap(({ variables = [] }) => variables);
-    using lease = slots.take();
+    const { link, prefix } = enclosure;
+    const granted = [...standing, extra]
+      .flatMap(({ variables = [] }) => variables)
+      .filter((name) => !withheld.includes(name) && !PROXY_VARIABLE.test(name));
+    const lease = slots.take();
     const env = {
       ...enclosure.env,
-      ...pick(environment, (name) => granted.includes(name) && !PROXY_VARIABLE.test(name)),
+      ...pick(environment, (name) => granted.includes(name)),
       TMPDIR: temp,
       HANDOFF_SLOT: String(lease.slot),
       ...given,
     };
     const mark = newMark();
     marks.set(link, [...(marks.get(link) ?? []), mark]);
+    return {
+      enclosure,
+      lease,
+      launch: { link, mark, command, prefix, cwd: workspace, env, secrets: environment },
+    };
+  }
 
+  async function run(command: string, bounds: Bounds & Outfit): Promise<Ran> {
+    bounds.signal?.throwIfAborted();
+    const { enclosure, lease, launch } = await prepare(command, bounds);
+    using _lease = lease;
+    const { events } = enclosure;
     const refused = new Set<string>();
     const note = (why: string) => refused.size < MOST_REFUSALS && refused.add(why);
     events.on('refusal', note);
-    const launch = { link, mark, command, prefix, cwd: workspace, env, secrets: environment };
     const outcome = await runCommand(launch, bounds).finally(() => events.off('refusal', note));
     if (outcome.exitCode !== 0) enclosure.explain(outcome.output).forEach(note);
     return { ...outcome, refusals: [...refused].map(redact) };
@@ -128,7 +147,13 @@ export async function openShell(options: ShellOptions): Promise<Shell> {
 
   return {
     temp,
+    node: image ? 'node' : process.execPath,
     run,
+    async start(command, outfit, onStderr) {
+      const { enclosure, launch } = await prepare(command, outfit);
+      enclosure.events.on('refusal', (why) => onStderr(`${redact(why)}\n`));
+      return startProgram(launch, onStderr);
+    },
     async [Symbol.asyncDispose]() {
       disposed = true;
       await Promise.all([...marks].map(([link, marks]) => killMarked(link, marks)));

@@ -36,7 +36,14 @@ const stop = reportTool(
   (report) => ({ report }),
 );
 
-export async function openPass({ script, files = {}, settings = {}, environment = {}, ...given }) {
+export async function openPass({
+  script,
+  files = {},
+  settings = {},
+  environment = {},
+  sandbox = 'none',
+  ...given
+}) {
   const root = tempFolder();
   const workspace = join(root, 'workspace');
   execFileSync('git', ['init', '-q', workspace]);
@@ -60,7 +67,7 @@ export async function openPass({ script, files = {}, settings = {}, environment 
     cache: join(root, 'cache'),
     checkout: workspace,
     environment: setup.environment,
-    sandbox: 'none',
+    sandbox,
     grants: {},
   });
   onTestFinished(async () => {
@@ -76,6 +83,7 @@ export async function openPass({ script, files = {}, settings = {}, environment 
     workspace,
     folder,
     setup,
+    shell,
     requests,
     charged: [],
     journal: null,

@@ -19,7 +19,7 @@ test.each([
   ['```yaml\nsetup:\u00A0npm\u00A0ci\n```\n', { setup: 'npm ci' }],
   ['', { sandbox: 'auto' }],
   ['# Nothing yet\n---\n', { sandbox: 'auto' }],
-  ['agent:\nbudget:\nprotect:\nsandbox:\n', { agent: { kind: 'builtin' }, protect: [], sandbox: 'auto' }],
+  ['agent:\nbudget:\nprotect:\nsandbox:\n', { agent: {}, protect: [], sandbox: 'auto' }],
   [
     'Agent: {KIND: Command, command: a, Base_URL: "http://a/v1"}',
     { agent: { kind: 'command', baseUrl: 'http://a/v1' } },

@@ -1,6 +1,7 @@
 // What every pass has in common: a journal, a workspace, a budget, and an agent in some role.
 import { join } from 'node:path';
 import { activityInfo, cancellationDetails } from '@temporalio/activity';
+import { loginSecrets } from '../../agents/acp/login.ts';
 import type { Ending, Role } from '../../agents/agent.ts';
 import { type Journal, openJournal } from '../../agents/journal.ts';
 import { openMeter } from '../../agents/ledger.ts';
@@ -35,7 +36,9 @@ export async function runPass<Outcome>(
   { role, item = null }: { role: Role; item?: string | null },
   body: (pass: Pass) => Promise<Outcome>,
 ): Promise<PassResult<Outcome>> {
-  const site = await openSite(order);
+  const opened = await openSite(order);
+  const logins = loginSecrets({ settings: opened.settings.agent, environment: opened.environment });
+  const site = { ...opened, environment: { ...opened.environment, ...logins } };
   using _place = await passCapacity.claim(order.loop, Math.max(PASSES_AT_ONCE, order.parallel), site.signal);
   const startedAt = Date.now();
   const folder = join(loopPaths(order.loop).passes, passFolder(order.pass, role, item));

@@ -1,6 +1,8 @@
+import type { Billing } from '../../loop/texts.ts';
 import { NO_USAGE, type Setback, type Usage } from '../../loop/usage.ts';
 import type { AgentSetup } from '../agent.ts';
 import type { Prompt } from './model/dialect.ts';
+import { endpointOf } from './model/endpoint.ts';
 import { openModel } from './model/model.ts';
 import type { Price } from './model/prices.ts';
 
@@ -16,12 +18,20 @@ const PROMPT: Prompt = {
   ],
 };
 
-export type Probe = { usage: Usage; setback: Setback | null; model: string; price: Price | null };
+export type Probe = {
+  usage: Usage;
+  setback: Setback | null;
+  model: string;
+  price: Price | null;
+  billing?: Billing | undefined;
+};
 
 export async function probeModel(setup: AgentSetup, signal: AbortSignal): Promise<Probe> {
   await using model = openModel(setup);
   const outcome = await model.complete(PROMPT, { signal, silenceMs: SILENCE_MS });
-  const found = { model: model.name, price: model.price, usage: NO_USAGE, setback: null };
+  const { keyName } = endpointOf(setup);
+  const billing = keyName ? { subscription: false, words: `billed to the key in ${keyName}` } : undefined;
+  const found = { billing, model: model.name, price: model.price, usage: NO_USAGE, setback: null };
   switch (outcome.is) {
     case 'reply':
       return { ...found, usage: outcome.usage };

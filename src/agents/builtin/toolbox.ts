@@ -1,8 +1,8 @@
 // The tools of a pass, and the answering of calls to them.
-import { z } from 'zod';
 import type { Permissions } from '../../loop/settings.ts';
-import type { Assignment, Reception, ReportTool } from '../agent.ts';
+import type { Assignment, Reception } from '../agent.ts';
 import { intercept } from '../permissions.ts';
+import { define } from '../report-tool.ts';
 import type { Call } from '../segments.ts';
 import type { ToolDefinition } from './model/dialect.ts';
 import { cat } from './tools/cat.ts';
@@ -69,20 +69,4 @@ export function openToolbox<Report>(
       return kept ? { reply, commit: await assignment.checkpoint() } : { reply };
     },
   };
-}
-
-/** Limits are checked here, not at the server: they cost tokens, and some servers cannot compile them into a grammar. */
-const UNSENT =
-  'minimum maximum exclusiveMinimum minLength maxLength maxItems pattern format propertyNames'.split(' ');
-
-function define({ name, description, parameters }: Omit<ReportTool<unknown>, 'receive'>): ToolDefinition {
-  const { $schema: _dialect, ...schema } = z.toJSONSchema(parameters, {
-    io: 'input',
-    unrepresentable: 'any',
-    override({ jsonSchema }) {
-      for (const keyword of UNSENT) delete jsonSchema[keyword];
-      if (jsonSchema.additionalProperties === false) delete jsonSchema.additionalProperties;
-    },
-  });
-  return { name, description, parameters: schema };
 }

@@ -1,9 +1,10 @@
 import { diagnose } from '../../client/doctor.ts';
+import { mayInstall } from '../consent.ts';
 import { print, showProgress } from '../terminal/output.ts';
 import { green, red, table, yellow } from '../terminal/text.ts';
 
-export default async function doctor() {
-  const checks = await diagnose(process.cwd(), showProgress);
+export default async function doctor({ yes }: { yes?: true }) {
+  const checks = await diagnose(process.cwd(), showProgress, mayInstall(yes));
   if (checks.some(({ ok }) => !ok)) process.exitCode = 1;
   const rows = checks.flatMap(({ name, ok, detail, fix }) => [
     [ok ? green('ok') : red('FAIL'), name, detail],

@@ -1,6 +1,8 @@
 // The live view of a loop. It fits the window: what does not fit is counted.
+
 import type { progressOf } from '../../client/follow.ts';
 import type { LoopStatus } from '../../client/loops.ts';
+import { addUsage } from '../../loop/usage.ts';
 import type { Window } from '../terminal/live.ts';
 import {
   BLANK,
@@ -68,15 +70,7 @@ function activity({ status, passes }: Scene, roomy: boolean): Span[][] {
 
 /** The status counts a pass once it has ended; those that are running have spent something too. */
 function spentSoFar({ status: { usage }, passes }: Scene): string {
-  const all = [usage, ...passes.map((pass) => pass.usage)];
-  const sum = (key: keyof (typeof all)[number]) => all.reduce((total, each) => total + (each[key] ?? 0), 0);
-  const usd = all.some((each) => each.usd === null) ? null : sum('usd');
-  return spending({
-    inputTokens: sum('inputTokens'),
-    outputTokens: sum('outputTokens'),
-    cachedTokens: 0,
-    usd,
-  });
+  return spending(passes.map((pass) => pass.usage).reduce(addUsage, usage));
 }
 
 export function dashboard(scene: Scene, { columns, rows }: Window, now: number): Line[] {

@@ -31,9 +31,10 @@ export function amount(count: number): string {
 
 export const dollars = (usd: number): string => (usd > 0 && usd < 0.005 ? '<$0.01' : `$${usd.toFixed(2)}`);
 
-export function spending({ inputTokens, outputTokens, usd }: Usage): string {
+export function spending({ inputTokens, outputTokens, usd, estimatedUsd }: Usage): string {
   const tokens = inputTokens + outputTokens;
-  return tokens === 0 ? '' : dotted(`${amount(tokens)} tokens`, usd !== null && dollars(usd));
+  const cost = usd !== null && `${dollars(usd)}${estimatedUsd === undefined ? '' : ' (estimate)'}`;
+  return tokens === 0 ? '' : dotted(`${amount(tokens)} tokens`, cost);
 }
 
 /** In the owner's time zone. */

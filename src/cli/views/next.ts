@@ -1,6 +1,8 @@
 // What to type next.
+
 import { type LoopStatus, movesByItself } from '../../client/loops.ts';
 import type { Status } from '../../loop/status.ts';
+import { billedUsd } from '../../loop/usage.ts';
 import { bold, cyan, dim, type Line, line, table } from '../terminal/text.ts';
 import { shortId } from './figures.ts';
 import { openQuestions } from './standing.ts';
@@ -14,7 +16,7 @@ export function commandList(steps: Step[], title = 'Next'): Line[] {
 /** Twice each limit that is spent. Where the next model call would have passed one, that is the nearest. */
 function higherBudget({ limits: { budget }, usage, workedMs }: Status): string {
   const used: [flag: string, share: number][] = [
-    [`--usd ${2 * budget.usd}`, (usage.usd ?? 0) / budget.usd],
+    [`--usd ${2 * budget.usd}`, billedUsd(usage) / budget.usd],
     [`--tokens ${2 * budget.tokens}`, (usage.inputTokens + usage.outputTokens) / budget.tokens],
     [`--passes ${2 * budget.passes}`, usage.passes / budget.passes],
     [`--time ${Math.ceil((2 * Math.max(budget.time, workedMs)) / 60_000)}m`, workedMs / budget.time],

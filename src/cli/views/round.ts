@@ -1,5 +1,4 @@
 // The sign-off round: all that the owner agrees to by starting the loop.
-import type { Estimate } from '../../loop/estimate.ts';
 import type { ItemSpec } from '../../loop/plan.ts';
 import type { Outlook, Status } from '../../loop/status.ts';
 import type { GateBaseline, Trial } from '../../loop/texts.ts';
@@ -45,7 +44,7 @@ function gateRows({ name, green: isGreen, ms, tests, output }: GateBaseline): Sp
 }
 
 function trialView(
-  { baseline: { commit, setup, gates }, model, price }: Trial,
+  { baseline: { commit, setup, gates }, model, price, billing }: Trial,
   { conversational }: Status,
 ): Line[] {
   const priced = price ? `$${price.input} in, $${price.output} out, per million tokens` : 'price unknown';
@@ -53,7 +52,7 @@ function trialView(
     ...(setup ? [['set-up', colour(setup.green), duration(setup.ms)]] : []),
     ...gates.flatMap(gateRows),
     conversational
-      ? ['model', green('ready'), dotted(model, priced)]
+      ? ['model', green('ready'), dotted(model, billing?.words ?? false, !billing?.subscription && priced)]
       : ['agent', dim('not run'), model ?? ''],
   ];
   return titled(`Tried on ${shortId(commit)}`, table(rows));
@@ -97,9 +96,12 @@ function commandsView({ checks: { setup, gates }, sandbox }: Status): Line[] {
   ]);
 }
 
-function limitsView({ limits, usage, signoffs, conversational }: Status, estimate: Estimate): Line[] {
+function limitsView(
+  { limits, usage, signoffs, conversational }: Status,
+  { estimate, billing }: Outlook,
+): Line[] {
   const { budget, timeouts, parallel, attempts, review } = limits;
-  const money = usage.usd !== null && dollars(budget.usd);
+  const money = usage.usd !== null && !billing?.subscription && dollars(budget.usd);
   const forecast = [
     `roughly ${passCount(estimate.passes)}`,
     duration(Math.max(1, Math.round(estimate.hours * 60)) * 60_000),
@@ -140,6 +142,6 @@ export function roundView(status: Status, round: Outlook & { plan: Planned[] }):
     trialView(round, status),
     planView(round.plan),
     commandsView(status),
-    limitsView(status, round.estimate),
+    limitsView(status, round),
   );
 }

@@ -1,6 +1,7 @@
 // handoff.yaml, which is only ever read from the owner's checkout.
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { profileOf, speaksAcp } from '../../agents/acp/profiles.ts';
 import { Mistake } from '../../loop/mistake.ts';
 import { Settings } from '../../loop/settings.ts';
 import { didYouMean } from '../nearest.ts';
@@ -27,12 +28,30 @@ export async function readSettings(checkout: string): Promise<Settings> {
 }
 
 function assertCoherent({ value: { agent, gates, exclusive, sandbox }, mistakeAt }: Parsed<Settings>): void {
-  if (agent.kind === 'command' && !agent.command) {
-    throw mistakeAt(['agent', 'kind'], 'agent.kind is "command". Add agent.command, to say what to run.');
+  const { kind = 'builtin' } = agent;
+  const runsCommand = kind === 'command' || kind === 'acp';
+  if (runsCommand && !agent.command) {
+    throw mistakeAt(['agent', 'kind'], `agent.kind is "${kind}". Add agent.command, to say what to run.`);
   }
-  if (agent.kind === 'builtin' && agent.command) {
-    const advice = 'Add "kind: command" beside it, or remove it.';
-    throw mistakeAt(['agent', 'command'], `the built-in agent would not run agent.command. ${advice}`);
+  const idle = speaksAcp(agent) && (['api', 'turns', 'fallbackModels'] as const).find((key) => agent[key]);
+  if (idle)
+    throw mistakeAt(['agent', idle], `agent.${idle} is for the built-in agent, not for ${kind}. Remove it.`);
+  if (kind === 'command' && agent.permissions) {
+    throw mistakeAt(
+      ['agent', 'permissions'],
+      'a command agent asks for no permission, so these rules would not hold.',
+    );
+  }
+  if (profileOf(agent) && typeof sandbox === 'object' && sandbox.image) {
+    const advice = 'Install it in the image, and use "kind: acp" with its command.';
+    throw mistakeAt(['agent', 'kind'], `this machine's ${kind} cannot run in sandbox.image. ${advice}`);
+  }
+  if (!runsCommand && agent.command) {
+    const [who, advice] =
+      kind === 'builtin'
+        ? ['the built-in agent', 'Add "kind: command" beside it']
+        : [kind, 'Use "kind: acp"'];
+    throw mistakeAt(['agent', 'command'], `${who} would not run agent.command. ${advice}, or remove it.`);
   }
   // The value is not shown, since it is likely the secret itself.
   const nameOnly = 'takes the name of a variable, such as MY_KEY, and not its value.';

@@ -9,7 +9,8 @@ import { cpuOf, kill, killAll } from './processes.mjs';
 /**
  * @typedef {import('node:stream').Duplex} Duplex
  * @typedef {{ is: 'run', mark: number, closing: string, argv: string[], cwd: string, env: Record<string, string> }} Run
- * @typedef {Run | { is: 'cpu', mark: number } | { is: 'kill', marks: number[] }
+ * @typedef {Omit<Run, 'is' | 'closing'> & { is: 'start' }} Start
+ * @typedef {Run | Start | { is: 'cpu' | 'stderr' | 'exit' | 'term', mark: number } | { is: 'kill', marks: number[] }
  *   | { is: 'listen', port: number, as: number | 'proxy' }} Request
  */
 
@@ -38,6 +39,23 @@ function run({ mark, closing, argv: [program = '', ...args], cwd, env }, stream)
   }
 }
 
+/** A program to speak with. Its standard error and its exit are asked for apart, straight after this.
+ * @param {Start} request @param {Duplex} stream */
+function start({ mark, argv: [program = '', ...args], cwd, env }, stream) {
+  const child = spawn(program, args, { cwd, env: { ...process.env, ...env }, detached: true });
+  commands.set(mark, child);
+  child.on('error', () => stream.end());
+  stream.pipe(child.stdin.on('error', () => {}));
+  child.stdout.pipe(stream);
+}
+
+/** @param {number} mark @param {Duplex} stream */
+function tellExit(mark, stream) {
+  const child = commands.get(mark);
+  if (!child?.pid || child.exitCode !== null || child.signalCode) stream.end(String(child?.exitCode));
+  else child.on('exit', (code) => stream.end(String(code)));
+}
+
 /** @param {number[]} marks */
 async function end(marks) {
   await killAll(marks);
@@ -63,7 +81,14 @@ function listen(host, port, as) {
 /** @param {Request} request @param {Duplex} stream */
 async function serve(request, stream) {
   if (request.is === 'run') return run(request, stream);
+  if (request.is === 'start') return start(request, stream);
   stream.resume();
+  if (request.is === 'stderr') commands.get(request.mark)?.stderr?.pipe(stream);
+  if (request.is === 'exit') tellExit(request.mark, stream);
+  if (request.is === 'term') {
+    const pid = commands.get(request.mark)?.pid;
+    stream.end(pid && kill(-pid, 'SIGTERM') ? '1' : '0');
+  }
   if (request.is === 'cpu') stream.end(String(cpuOf(request.mark)));
   if (request.is === 'kill') stream.end(await end(request.marks).then(() => '1'));
   if (request.is === 'listen') {

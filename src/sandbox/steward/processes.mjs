@@ -53,10 +53,10 @@ function marked(marks) {
  * @param {number} mark */
 export const cpuOf = (mark) => marked([mark]).reduce((sum, { cpuMs }) => sum + cpuMs, 0);
 
-/** @param {number} pid */
-export function kill(pid) {
+/** @param {number} pid @param {NodeJS.Signals} signal */
+export function kill(pid, signal = 'SIGKILL') {
   try {
-    return process.kill(pid, 'SIGKILL');
+    return process.kill(pid, signal);
   } catch {
     return false; // Gone already, or another user's.
   }

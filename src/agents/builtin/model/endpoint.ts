@@ -11,10 +11,17 @@ const HOW_TO_SET_UP = `No model is set up. Set OPENAI_API_KEY, or name one in ha
     model: <name>
     apiKeyEnv: MY_KEY                   # if the server needs a key
 
+To use a subscription, install Claude Code, Codex, Gemini CLI or OpenCode, and log in to it.
 To use a program as the agent, write "agent: { kind: command, command: ./my-agent.sh }".
 To see a loop with no model at all, run "handoff demo".`;
 
-export type Endpoint = { baseUrl: string; api: 'chat' | 'responses'; key: string | null; model: string };
+export type Endpoint = {
+  baseUrl: string;
+  api: 'chat' | 'responses';
+  key: string | null;
+  keyName: string | null;
+  model: string;
+};
 
 /** Where the model is, from the owner's settings and variables alone: never from this process's. */
 export function endpointOf({ settings, environment }: AgentSetup): Endpoint {
@@ -46,7 +53,7 @@ export function endpointOf({ settings, environment }: AgentSetup): Endpoint {
     throw new Mistake(`handoff.yaml: agent.model is missing. Name one of the models that ${baseUrl} serves.`);
   }
   const api = settings.api ?? (isOpenAi ? 'responses' : 'chat');
-  return { baseUrl, api, key, model: settings.model ?? DEFAULT_MODEL };
+  return { baseUrl, api, key, keyName: key && keyName, model: settings.model ?? DEFAULT_MODEL };
 }
 
 /** People paste the address of the route as often as that of the API. */

@@ -1,0 +1,62 @@
+// Adapters are large, so they are no dependencies of ours: each is fetched when it is first needed.
+import { dirname } from 'node:path';
+import { fetchedProgram, fetchFromNpm, findOnPath, type OnProgress } from '../../home/tools.ts';
+import { Mistake } from '../../loop/mistake.ts';
+import type { AgentSetup } from '../agent.ts';
+import type { Profile } from './profiles/profile.ts';
+import { profileOf } from './profiles.ts';
+
+export type MayInstall = (question: string) => Promise<boolean>;
+
+const { platform, arch, versions } = process;
+const NODE = {
+  package: `node-${platform === 'darwin' && arch === 'arm64' ? 'bin-' : ''}${platform}-${arch}@22.24.0`,
+  program: 'node',
+};
+/** Both adapters need Node 22. */
+const NEEDS_NODE = Number.parseInt(versions.node, 10) < 22;
+
+const partsOf = ({ adapter }: Profile) => (adapter ? [...(NEEDS_NODE ? [NODE] : []), adapter] : []);
+
+const lacking = (profile: Profile) =>
+  new Mistake(
+    `${profile.name} needs an adapter, which is not installed.\nRun "handoff doctor --yes" to fetch it.`,
+  );
+
+export function programOf(profile: Profile, environment: Record<string, string>): string {
+  const program = findOnPath(profile.kind, environment.PATH ?? '');
+  if (program) return program;
+  throw new Mistake(
+    `${profile.name} is the agent, but ${profile.kind} is not on PATH.\nInstall it: npm install --global ${profile.package}`,
+  );
+}
+
+/** The words that start the adapter, and the folders that it must see. Null for a program that needs none. */
+export function adapterOf(profile: Profile): { words: string[]; folders: string[] } | null {
+  if (!profile.adapter) return null;
+  const programs = partsOf(profile).map((part) => {
+    const program = fetchedProgram(part.package, part.program);
+    if (!program) throw lacking(profile);
+    return program;
+  });
+  return {
+    words: NEEDS_NODE ? programs : [process.execPath, ...programs],
+    folders: programs.map((program) => dirname(dirname(program))),
+  };
+}
+
+export async function ensureAdapter(
+  { settings, environment }: AgentSetup,
+  mayInstall?: MayInstall,
+  onProgress?: OnProgress,
+): Promise<void> {
+  const profile = profileOf(settings);
+  if (!profile) return;
+  programOf(profile, environment);
+  const missing = partsOf(profile).filter((part) => !fetchedProgram(part.package, part.program));
+  if (missing.length === 0) return;
+  const packages = missing.map((part) => part.package).join(' and ');
+  const question = `${profile.name} is driven through an adapter. Fetch ${packages} from npm, into Handoff's cache?`;
+  if (!(await mayInstall?.(question))) throw lacking(profile);
+  for (const part of missing) await fetchFromNpm(part.package, part.program, onProgress);
+}

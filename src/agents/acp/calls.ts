@@ -1,0 +1,79 @@
+// An agent program's tool calls, in the words of the permission rules and of the transcript.
+import type { ToolCallUpdate, ToolKind } from '@agentclientprotocol/sdk/unstable';
+import { z } from 'zod';
+import { digest } from '../../sandbox/digest.ts';
+import type { Action } from '../permissions.ts';
+import { SERVER_NAME } from './tool-server.ts';
+
+const LONGEST_SHOWN = 4000;
+
+const TOOLS: Partial<Record<ToolKind, string>> = {
+  read: 'cat',
+  search: 'grep',
+  edit: 'edit',
+  move: 'edit',
+  delete: 'delete',
+  execute: 'run',
+  fetch: 'fetch',
+};
+
+const Text = z.string().optional().catch(undefined);
+const Input = z
+  .object({
+    command: z
+      .union([z.string(), z.array(z.string())])
+      .optional()
+      .catch(undefined),
+    ...{ file_path: Text, filePath: Text, filepath: Text, path: Text, url: Text, server: Text },
+  })
+  .catch({});
+
+const quoted = (word: string) => (/^[\w./=-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
+
+/** Each notice of a call brings only what has changed. */
+export function merged(known: ToolCallUpdate | undefined, news: ToolCallUpdate): ToolCallUpdate {
+  const given = Object.entries(news).filter(([, value]) => value !== null && value !== undefined);
+  return { ...known, ...Object.fromEntries(given), toolCallId: news.toolCallId };
+}
+
+/** Whether it calls one of the engine's tools, which each program names in a way of its own. */
+export function isOurs({ kind, name, title, rawInput }: ToolCallUpdate): boolean {
+  const { server, command } = Input.parse(rawInput);
+  const named = new RegExp(`^(mcp[_.]+)?${SERVER_NAME}[_.]+\\w+$|^\\w+ \\(${SERVER_NAME} MCP Server\\)$`);
+  if (server === SERVER_NAME && !command) return true;
+  return !(kind && TOOLS[kind]) && [name, title].some((text) => named.test(text ?? ''));
+}
+
+export function actionOf({ kind, title, rawInput, locations, content }: ToolCallUpdate): Action {
+  const input = Input.parse(rawInput);
+  const tool = (kind && TOOLS[kind]) ?? 'other';
+  const shown = title ?? '';
+  if (tool === 'run') {
+    const { command = shown } = input;
+    return { tool, subjects: [typeof command === 'string' ? command : command.map(quoted).join(' ')] };
+  }
+  if (tool === 'fetch' || tool === 'other') return { tool, subjects: [input.url ?? shown] };
+  const paths = [
+    ...(locations ?? []).map(({ path }) => path),
+    ...(content ?? []).flatMap((part) => (part.type === 'diff' ? [part.path] : [])),
+  ];
+  const named = input.file_path ?? input.filePath ?? input.filepath ?? input.path;
+  return { tool, subjects: paths.length > 0 ? [...new Set(paths)] : [named ?? '.'] };
+}
+
+export function describe(call: ToolCallUpdate, workspace: string): string {
+  const { tool, subjects } = actionOf(call);
+  const text = tool === 'other' ? subjects.join(' ') : [tool, ...subjects].join(' ');
+  return text.replaceAll(`${workspace}/`, '');
+}
+
+export function effectOf({ content, rawOutput, status }: ToolCallUpdate): string {
+  const texts = (content ?? []).flatMap((part) =>
+    part.type === 'content' && part.content.type === 'text' ? [part.content.text] : [],
+  );
+  const raw = typeof rawOutput === 'string' ? rawOutput : JSON.stringify(rawOutput);
+  return texts.join('\n') || raw || (status === 'failed' ? 'It failed.' : '');
+}
+
+/** Redact first, or half a secret would pass. */
+export const shortened = (text: string): string => digest(text, LONGEST_SHOWN);

@@ -1,0 +1,66 @@
+// A pass in miniature, in an empty folder: it shows that the program starts in the sandbox, is logged in, and reaches our tools.
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { z } from 'zod';
+import type { Grants, Settings } from '../../loop/settings.ts';
+import type { Setback } from '../../loop/usage.ts';
+import { redactor } from '../../sandbox/secrets.ts';
+import { openShell } from '../../sandbox/shell.ts';
+import { makeTemp, removeTemp } from '../../sandbox/temp.ts';
+import type { AgentSetup, Ending } from '../agent.ts';
+import type { Probe } from '../builtin/probe.ts';
+import { openJournal } from '../journal.ts';
+import { reportTool } from '../report-tool.ts';
+import { billingOf } from './login.ts';
+import { runAcpAgent } from './pass.ts';
+import { profileOf } from './profiles.ts';
+
+export type Place = { settings: Settings; grants: Grants; checkout: string };
+
+const PATIENCE_MS = 300_000;
+
+const ready = reportTool('ready', 'Say that you are ready.', z.object({}), () => ({ report: null }));
+
+function setbackOf(ending: Ending<null>): Setback | null {
+  if (ending.is === 'failed') return { is: 'owner', detail: `${ending.why}\n${ending.said}`.trim() };
+  return ending.is === 'setback' ? ending.setback : null;
+}
+
+export async function probeProgram(
+  setup: AgentSetup,
+  signal: AbortSignal,
+  { settings, grants, checkout }: Place,
+): Promise<Probe> {
+  const { environment } = setup;
+  const root = await makeTemp();
+  await using _root = { [Symbol.asyncDispose]: () => removeTemp(root) };
+  const workspace = join(root, 'workspace');
+  await mkdir(workspace);
+  await using shell = await openShell({
+    workspace,
+    cache: join(root, 'cache'),
+    checkout,
+    environment,
+    sandbox: settings.sandbox,
+    grants,
+  });
+  const journal = await openJournal(join(root, 'journal'), 'probe', 1, redactor(environment));
+  const ending = await runAcpAgent(setup, {
+    ...{ role: 'ask', item: null, access: 'none', workspace, shell, journal, signal, gates: {} },
+    instructions: 'This is a test of the connection.',
+    brief: 'Call ready.',
+    reportTools: [ready],
+    receiveFile: ready.receive,
+    checkpoint: async () => '',
+    meter: { exhausted: () => null, charge: async () => {} },
+    timeouts: { pass: PATIENCE_MS, idle: settings.timeouts.idle ?? PATIENCE_MS, gate: PATIENCE_MS },
+  });
+  const profile = profileOf(setup.settings);
+  return {
+    usage: journal.runUsage(),
+    setback: setbackOf(ending),
+    model: [profile?.name, setup.settings.model].filter(Boolean).join(' with '),
+    price: null,
+    billing: profile && billingOf(profile, setup),
+  };
+}

@@ -1,0 +1,56 @@
+import { Mistake } from '../../../loop/mistake.ts';
+import type { Profile, Wishes } from './profile.ts';
+
+/** The key is named and not written out, so that it is in one variable only. */
+function providerOf({ key, model, baseUrl }: Wishes) {
+  const apiKey = '{env:HANDOFF_MODEL_KEY}';
+  if (!key) return { model };
+  if (model && baseUrl) {
+    const handoff = {
+      npm: '@ai-sdk/openai-compatible',
+      options: { baseURL: baseUrl, apiKey },
+      models: { [model]: {} },
+    };
+    return { model: `handoff/${model}`, provider: { handoff } };
+  }
+  if (model?.includes('/'))
+    return { model, provider: { [model.replace(/\/.*/, '')]: { options: { apiKey } } } };
+  const form = baseUrl
+    ? `one that ${baseUrl} serves`
+    : 'provider/model, so that the key goes to that provider';
+  throw new Mistake(`handoff.yaml: OpenCode needs agent.model here. Name it as ${form}.`);
+}
+
+export const opencode: Profile = {
+  kind: 'opencode',
+  name: 'OpenCode',
+  package: 'opencode-ai',
+  hosts: ['opencode.ai', '*.opencode.ai', 'models.dev'],
+  keys: ['OPENCODE', 'OPENAI', 'ANTHROPIC', 'GEMINI', 'GOOGLE_GENERATIVE_AI', 'OPENROUTER'].map(
+    (vendor) => `${vendor}_API_KEY`,
+  ),
+  login: {
+    variable: 'XDG_DATA_HOME',
+    folder: '.local/share',
+    file: 'opencode/auth.json',
+    // With a key among its logins, any call may be billed.
+    subscription: /^(?![\s\S]*"type": *"api")[\s\S]*"oauth"/,
+    how: 'Run "opencode auth login".',
+  },
+  invoke: (wishes) => ({
+    args: ['acp', '--print-logs', '--log-level', 'ERROR'],
+    env: {
+      OPENCODE_CONFIG_CONTENT: JSON.stringify({
+        ...providerOf(wishes),
+        permission: { '*': 'ask', question: 'deny' },
+        share: 'disabled',
+        snapshot: false,
+      }),
+      HANDOFF_MODEL_KEY: wishes.key,
+      OPENCODE_DISABLE_PROJECT_CONFIG: 'true',
+      OPENCODE_DISABLE_AUTOUPDATE: 'true',
+      OPENCODE_DISABLE_LSP_DOWNLOAD: 'true',
+      OPENCODE_DISABLE_MODELS_FETCH: wishes.baseUrl && 'true',
+    },
+  }),
+};

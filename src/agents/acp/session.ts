@@ -1,0 +1,126 @@
+// One session with one agent program, from its start to its orderly end.
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { PassThrough, Readable, Writable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
+import * as acp from '@agentclientprotocol/sdk/unstable';
+import { Mistake } from '../../loop/mistake.ts';
+import type { Shell } from '../../sandbox/shell.ts';
+import type { Launch } from './launch.ts';
+
+const CANCEL_MS = 3000;
+/** What a program printed last comes over another stream than its exit. */
+const LAST_WORDS_MS = 200;
+
+export type Listeners = {
+  update(update: acp.SessionUpdate): void;
+  quota(pools: acp.QuotaPool[]): void;
+  stderr(text: string): void;
+  permits(call: acp.ToolCallUpdate): boolean;
+};
+
+/** The program is gone. */
+export class Exit extends Error {
+  readonly code: number | null;
+  constructor(code: number | null) {
+    super(code === null ? 'was killed' : `exited with code ${code}`);
+    this.code = code;
+  }
+}
+
+export type Session = AsyncDisposable & {
+  /** Gives the model in use, if the program tells. */
+  open(cwd: string, tools: acp.McpServer): Promise<string | undefined>;
+  prompt(text: string): Promise<acp.PromptResponse>;
+  cpuMs(): Promise<number>;
+};
+
+export async function startSession(shell: Shell, launch: Launch, listeners: Listeners): Promise<Session> {
+  for (const [name, text] of Object.entries(launch.files ?? {})) {
+    await writeFile(join(shell.temp, name), text, { flag: 'wx' }).catch(ignoreIfThere);
+  }
+  const program = await shell.start(launch.command, launch.outfit, listeners.stderr);
+  // Streams of our own, so that the library's closing of them leaves the order of stopping to us.
+  const [toAgent, fromAgent] = [new PassThrough(), new PassThrough()];
+  toAgent
+    .on('error', () => {})
+    .pipe(program.stdio)
+    .pipe(fromAgent);
+  const connection = acp
+    .client({ name: 'handoff' })
+    .onNotification('session/update', ({ params }) => listeners.update(params.update))
+    .onNotification('quota/status_update', ({ params }) => listeners.quota(params.pools))
+    .onRequest('session/request_permission', ({ params: { toolCall, options } }) => {
+      // Never "always": each call must come back to the rules.
+      const kind = listeners.permits(toolCall) ? 'allow_once' : 'reject_once';
+      const optionId = options.find((option) => option.kind === kind)?.optionId;
+      return {
+        outcome: optionId === undefined ? { outcome: 'cancelled' } : { outcome: 'selected', optionId },
+      };
+    })
+    .connect(acp.ndJsonStream(Writable.toWeb(toAgent), Readable.toWeb(fromAgent)));
+  const { agent } = connection;
+
+  const gone = program.exited.then(async (code): Promise<never> => {
+    await sleep(LAST_WORDS_MS);
+    throw new Exit(code);
+  });
+  gone.catch(() => {});
+  /** An error of the agent's own stands. A broken connection is better told by how the program ended. */
+  const unlessGone = <T>(request: Promise<T>): Promise<T> =>
+    Promise.race([request, gone]).catch(async (error) => {
+      if (error instanceof acp.RequestError || error instanceof Mistake) throw error;
+      await Promise.race([gone, sleep(CANCEL_MS)]);
+      throw new acp.RequestError(-32603, `The connection broke: ${error}`);
+    });
+
+  let sessionId = '';
+  let turn: Promise<unknown> | null = null;
+
+  async function open(cwd: string, tools: acp.McpServer) {
+    await agent.request('initialize', {
+      protocolVersion: acp.PROTOCOL_VERSION,
+      // No files and no terminal: whatever the agent does, it does itself, inside the sandbox.
+      clientCapabilities: {},
+      clientInfo: { name: 'handoff', version: '1' },
+    });
+    const session = await agent.request('session/new', { cwd, mcpServers: [tools], _meta: launch.meta });
+    sessionId = session.sessionId;
+    if (launch.mode) await agent.request('session/set_mode', { sessionId, modeId: launch.mode });
+    const choice = session.configOptions?.find(({ category }) => category === 'model');
+    if (!launch.model) return choice && String(choice.currentValue);
+    if (!choice)
+      throw new Mistake('It offers no choice of model. Take agent.model out, and name it in agent.command.');
+    await agent.request('session/set_config_option', { sessionId, configId: choice.id, value: launch.model });
+    return launch.model;
+  }
+
+  return {
+    open: (cwd, tools) => unlessGone(open(cwd, tools)),
+    prompt(text) {
+      const response = unlessGone(
+        agent.request('session/prompt', { sessionId, prompt: [{ type: 'text', text }] }),
+      );
+      const over = () => {
+        turn = null;
+      };
+      turn = response.then(over, over);
+      return response;
+    },
+    cpuMs: program.cpuMs,
+    async [Symbol.asyncDispose]() {
+      if (turn) {
+        agent.notify('session/cancel', { sessionId }).catch(() => {});
+        await Promise.race([turn, sleep(CANCEL_MS)]);
+      }
+      toAgent.unpipe();
+      await program[Symbol.asyncDispose]();
+      connection.close();
+    },
+  };
+}
+
+/** An earlier conversation in the same shell wrote it. Whatever is there now is not written through. */
+function ignoreIfThere(error: NodeJS.ErrnoException): void {
+  if (error.code !== 'EEXIST') throw error;
+}

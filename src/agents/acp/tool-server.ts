@@ -1,0 +1,52 @@
+// Serves a pass's report tools over MCP. The route is a socket in the pass's private folder, which crosses the
+// sandbox's network namespace, and which no other pass or user can see.
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer, type Socket } from 'node:net';
+import { join } from 'node:path';
+import type { McpServerStdio } from '@agentclientprotocol/sdk';
+import { Server } from '@modelcontextprotocol/sdk/server/index.js';
+import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
+import { CallToolRequestSchema, ListToolsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
+import type { Shell } from '../../sandbox/shell.ts';
+import type { ReportTool } from '../agent.ts';
+import { define } from '../report-tool.ts';
+
+export const SERVER_NAME = 'handoff';
+
+/** Every agent can start a server on standard input and output. This one only relays. */
+const RELAY = `const socket = require('net').connect(process.argv[1]);
+process.stdin.pipe(socket).on('close', () => process.exit()).pipe(process.stdout);`;
+
+export async function serveTools(
+  shell: Shell,
+  tools: ReportTool<unknown>[],
+  answer: (name: string, input: unknown) => Promise<string>,
+): Promise<Disposable & { entry: McpServerStdio }> {
+  const listed = tools.map(define).map(({ parameters, ...tool }) => ({
+    ...tool,
+    inputSchema: { ...parameters, type: 'object' },
+    annotations: { readOnlyHint: true, destructiveHint: false, openWorldHint: false },
+    // Claude Code would otherwise hide it behind a search.
+    _meta: { 'anthropic/alwaysLoad': true },
+  }));
+  const sockets = new Set<Socket>();
+  const listener = createServer((socket) => {
+    sockets.add(socket.on('error', () => {}).on('close', () => sockets.delete(socket)));
+    const server = new Server({ name: SERVER_NAME, version: '1' }, { capabilities: { tools: {} } });
+    server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: listed }));
+    server.setRequestHandler(CallToolRequestSchema, async ({ params }) => ({
+      content: [{ type: 'text', text: await answer(params.name, params.arguments ?? {}) }],
+    }));
+    server.connect(new StdioServerTransport(socket, socket)).catch(() => socket.destroy());
+  });
+  const path = join(shell.temp, `${randomBytes(3).toString('hex')}.sock`);
+  await once(listener.listen(path), 'listening');
+  return {
+    entry: { name: SERVER_NAME, command: shell.node, args: ['-e', RELAY, path], env: [] },
+    [Symbol.dispose]() {
+      listener.close();
+      for (const socket of sockets) socket.destroy();
+    },
+  };
+}

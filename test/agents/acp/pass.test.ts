@@ -1,0 +1,122 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test, vi } from 'vitest';
+import { readProgress, readTranscript } from '../../../src/agents/transcript.ts';
+import { DONE, KEY, openPass } from '../pass.ts';
+import { installFake, STOP } from './fake.ts';
+
+async function passWith(turns, { settings, ...more } = {}) {
+  const fake = installFake();
+  fake.script(...turns);
+  const pass = await openPass({
+    settings: { kind: 'acp', command: `exec ${fake.program}`, model: undefined, ...settings },
+    ...more,
+  });
+  const transcript = async () => (await readTranscript(pass.folder)).map(({ text }) => text);
+  return Object.assign(pass, { fake, transcript });
+}
+
+const fails = (error) => ({ end: { error } });
+const isRunning = (pid) =>
+  existsSync(`/proc/${pid}`) && !/\) Z/.test(readFileSync(`/proc/${pid}/stat`, 'utf8'));
+
+test('a program works, mends a wrong report, and is not run again once it has reported', async () => {
+  const pass = await passWith([
+    [{ say: 'On it.' }, { run: 'echo hi | tee a' }, { tool: ['stop', {}] }, STOP],
+  ]);
+  expect(await pass.run()).toEqual(DONE);
+  expect(pass.read('a')).toBe('hi\n');
+  expect(await pass.transcript()).toEqual(expect.arrayContaining(['On it.', 'run echo hi | tee a', 'hi']));
+  const heard = pass.fake.log();
+  expect(heard[1]).toContain('wrong arguments');
+
+  expect(await pass.run()).toEqual(DONE);
+  expect(pass.fake.log()).toEqual(heard);
+});
+
+test('prose is no report, whatever it claims', async () => {
+  const pass = await passWith([[{ say: 'All done!' }]]);
+  expect(await pass.run()).toMatchObject({ is: 'failed', said: 'All done!' });
+  expect(pass.fake.log()).toHaveLength(3);
+});
+
+test('a key stays out of the transcript, even when it comes in pieces', async () => {
+  const steps = [{ say: KEY.slice(0, 9) }, { say: KEY.slice(9) }, { run: 'echo $MY_KEY' }, STOP];
+  const pass = await passWith([steps], { settings: { apiKeyEnv: 'MY_KEY' } });
+  await pass.run();
+  expect((await pass.transcript()).slice(2, 5)).toEqual(['[redacted]', 'run echo $MY_KEY', '[redacted]']);
+});
+
+test('refusals that end a turn do not fail the pass, and a call to be asked about ends it unrun', async () => {
+  const denied = [{ run: 'touch a && git push' }];
+  const pass = await passWith([denied, denied, denied, [{ run: 'touch b' }, { hang: true }]], {
+    settings: { permissions: { deny: ['run(git push *)'], ask: ['run(touch b)'] } },
+  });
+  const { report } = await pass.run({ approvals: { given: {}, seek: (question) => question } });
+  expect(report).toContain('run touch b');
+  expect(['a', 'b'].filter((name) => existsSync(join(pass.workspace, name)))).toEqual([]);
+});
+
+const resetsAt = new Date(Date.now() + 7_200_000).toISOString();
+const inTwoHours = expect.toSatisfy((ms) => ms > 3_600_000 && ms <= 7_200_000);
+
+test.each([
+  [[fails({ code: -32003, message: 'No more', data: { resetsAt } })], { is: 'limit', waitMs: inTwoHours }],
+  [
+    [
+      { quota: { meterId: 'week', status: 'exceeded', resetsAt } },
+      fails({ code: -32603, message: 'Usage limit' }),
+    ],
+    { is: 'limit', waitMs: inTwoHours },
+  ],
+  [[fails({ code: 429, message: 'Later' })], { is: 'limit', waitMs: null }],
+  [[fails({ code: -32000, message: 'Who are you?' })], { is: 'owner' }],
+  [[fails({ code: -32603, message: 'API Error: 529' })], { is: 'outage' }],
+])('%j is a setback', async (steps, setback) => {
+  expect(await (await passWith([steps])).run()).toMatchObject({ is: 'setback', setback });
+});
+
+test('a program that does not start waits for the owner, and one that dies has failed', async () => {
+  const absent = await passWith([], { settings: { command: 'no-such-agent' } });
+  expect((await absent.run()).setback).toEqual({ is: 'owner', detail: expect.stringContaining('not found') });
+  const dying = await passWith([[{ exit: 3 }]]);
+  expect(await dying.run()).toMatchObject({ is: 'failed', why: expect.stringContaining('code 3') });
+});
+
+test('silence is an outage, and a pass that overruns has failed', async () => {
+  const pass = await passWith([[{ hang: true }]]);
+  expect(await pass.run({ timeouts: { idle: 200 } })).toMatchObject({ setback: { is: 'outage' } });
+  expect(await pass.run({ timeouts: { pass: 200 } })).toMatchObject({
+    why: expect.stringContaining('out of time'),
+  });
+});
+
+test('a pause stops even a stubborn program in order, and the pass goes on from its checkpoint', async () => {
+  const pass = await passWith([[{ run: 'touch a' }, { linger: true }]]);
+  const pause = new AbortController();
+  const running = pass.run({ signal: pause.signal });
+  await vi.waitUntil(() => pass.journal?.lastCheckpoint() && pass.fake.log().length > 1, 60_000);
+  expect(await readProgress(pass.folder)).toMatchObject({ doing: 'run touch a' });
+  pause.abort(new Error('Paused.'));
+  await expect(running).rejects.toThrow('Paused.');
+  const [, child, ...stopping] = pass.fake.log();
+  expect(stopping).toEqual(['cancel', 'input closed', 'TERM']);
+  expect(isRunning(child.split(' ')[1])).toBe(false);
+
+  pass.fake.script([STOP]);
+  expect(await pass.run()).toEqual(DONE);
+  expect(pass.fake.log().at(-2)).toMatch(/was interrupted.*run touch a/);
+});
+
+test('spending is booked as it happens, and a spent budget stops the turn', async () => {
+  const pass = await passWith([
+    [{ usage: { used: 5000, cost: { amount: 2, currency: 'USD' } } }, { hang: true }],
+  ]);
+  const spent = { is: 'budget', detail: 'Spent.' };
+  const charge = async (usage) => void pass.charged.push(usage);
+  const ending = await pass.run({
+    meter: { charge, exhausted: () => (pass.charged.length > 0 ? spent : null) },
+  });
+  expect(ending).toEqual({ is: 'setback', setback: spent });
+  expect(pass.journal.runUsage()).toEqual({ inputTokens: 5000, cachedTokens: 0, outputTokens: 0, usd: 2 });
+});
