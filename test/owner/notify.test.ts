@@ -1,27 +1,10 @@
 import { execFileSync } from 'node:child_process';
-import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
-import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { json } from 'node:stream/consumers';
-import { onTestFinished } from 'vitest';
-import { anyLoopBusy } from '../../src/home/snapshot.ts';
 import { connect } from '../../src/service/connection.ts';
 import { temporaryFolder, writeFiles } from '../harness/git.ts';
-import { asks, expect, passes, steps, test, writes } from '../harness/index.ts';
-
-/** Answers with each of `codes` in turn, and then with 200. */
-async function serveWebhook(...codes) {
-  const posts = [];
-  const server = createServer(async (request, response) => {
-    const [body, code] = [await json(request), codes.shift() ?? 200];
-    if (code === 200) posts.push(body);
-    response.writeHead(code, { 'retry-after': '0' }).end();
-  });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void server.close());
-  return { posts, url: `http://127.0.0.1:${server.address().port}/hook/s3cret-path` };
-}
+import { asks, eventually, expect, passes, steps, test, writes } from '../harness/index.ts';
+import { serveWebhook } from '../harness/webhook.ts';
 
 test('each channel hears of a question, once more as a reminder, and of delivery; the URL stays private', async ({
   project,
@@ -39,9 +22,7 @@ test('each channel hears of a question, once more as a reminder, and of delivery
     { A: passes(asks(question), steps('env > env.txt', writes('a.txt'))) },
     { settings: { notify } },
   );
-  await loop.until(({ waiting, notifications }) => waiting && notifications.due);
-  expect(await anyLoopBusy()).toBe(true);
-  await loop.until(({ notifications }) => notifications.due === null);
+  await eventually(() => expect(posts).toHaveLength(2));
   await loop.answer('A', 'Yes.');
   const status = await loop.until(({ phase, notifications }) => phase === 'delivered' && !notifications.due);
 
