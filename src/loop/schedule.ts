@@ -1,11 +1,11 @@
 // Which item gets a free slot.
-import { chainLengths } from './graph.ts';
+import { chainLengths, WEIGHT } from './graph.ts';
 import { isClosed, itemOf, startPass, updateItem } from './items.ts';
 import { spentBudget } from './limits.ts';
 import type { Item, Loop } from './state.ts';
 
 /** An item that a proposed change of plan would edit or drop does not start until the owner has decided. */
-export function readyItems({ items, questions }: Loop): Item[] {
+function openItemsAfter({ items, questions }: Loop, isBehind: (item: Item) => boolean): Item[] {
   const inDoubt = new Set(
     questions.flatMap(({ topic, verdict }) =>
       topic.is === 'steer' && !verdict
@@ -13,10 +13,23 @@ export function readyItems({ items, questions }: Loop): Item[] {
         : [],
     ),
   );
-  const unfinished = new Set(items.filter((item) => !isClosed(item)).map((item) => item.id));
+  const awaited = new Set(items.filter((item) => !isBehind(item)).map((item) => item.id));
   return items.filter(
     ({ id, stage, after }) =>
-      stage.is === 'open' && !inDoubt.has(id) && !after.some((other) => unfinished.has(other)),
+      stage.is === 'open' && !inDoubt.has(id) && !after.some((other) => awaited.has(other)),
+  );
+}
+
+export const readyItems = (loop: Loop): Item[] => openItemsAfter(loop, isClosed);
+
+/**
+ * Items that wait only for changes in the landing line, and whose chain will outlast all the other work. A pass
+ * cannot be taken off its slot, so were these to find every slot taken, the whole loop would end that much later.
+ */
+function bottlenecks(loop: Loop, ready: Item[], chains: Map<string, number>): Item[] {
+  const left = loop.items.reduce((sum, { stage, size }) => sum + (stage.is === 'open' ? WEIGHT[size] : 0), 0);
+  return openItemsAfter(loop, (item) => isClosed(item) || item.stage.is === 'queued').filter(
+    (item) => (chains.get(item.id) ?? 0) * loop.terms.parallel >= left && !ready.includes(item),
   );
 }
 
@@ -25,7 +38,7 @@ function awaitsOwnersCommits(loop: Loop): boolean {
   return loop.lookAtBranch !== null || loop.line.some(({ item }) => itemOf(loop, item).origin.is === 'merge');
 }
 
-function mostPressing(loop: Loop, ready: Item[], chains: Map<string, number>): Item {
+function mostPressing(loop: Loop, contenders: Item[], chains: Map<string, number>): Item {
   const underWay = loop.items.filter(({ stage }) => stage.is === 'pass' || stage.is === 'queued');
   const touched = new Set(underWay.flatMap((item) => item.touches));
   const rank = (item: Item) => [
@@ -37,22 +50,28 @@ function mostPressing(loop: Loop, ready: Item[], chains: Map<string, number>): I
   ];
   const outranks = (a: number[], b: number[]) =>
     (a.map((value, index) => value - (b[index] ?? 0)).find((lead) => lead !== 0) ?? 0) > 0;
-  return ready.reduce((best, item) => (outranks(rank(item), rank(best)) ? item : best));
+  return contenders.reduce((best, item) => (outranks(rank(item), rank(best)) ? item : best));
 }
 
-/** Fills every free slot, longest remaining chain first. A slot is free as soon as its pass ends. */
+/** Fills the free slots, longest remaining chain first. One that a bottleneck wins is kept for it. */
 export function startPasses(loop: Loop, now: number): Loop {
   let free = loop.terms.parallel - loop.items.filter(({ stage }) => stage.is === 'pass').length;
   if (free <= 0 || loop.hold || loop.paused || loop.offHours || awaitsOwnersCommits(loop)) return loop;
+  const ready = readyItems(loop);
+  if (ready.length === 0) return loop;
 
+  const chains = chainLengths(loop.items.filter((item) => !isClosed(item)));
+  let contenders = [...ready, ...bottlenecks(loop, ready, chains)];
   let next = loop;
-  let ready = readyItems(loop);
-  const chains = chainLengths(ready.length > 1 ? loop.items.filter((item) => !isClosed(item)) : []);
-  for (; free > 0 && ready.length > 0 && !spentBudget(next, now); free--) {
-    const { id } = mostPressing(next, ready, chains);
-    ready = ready.filter((item) => item.id !== id);
-    next = updateItem(startPass(next, id, 'work'), id, ({ passes }) => ({ passes: passes + 1 }));
-    next = { ...next, counters: { ...next.counters, workPasses: next.counters.workPasses + 1 } };
+  for (; free > 0 && contenders.length > 0 && !spentBudget(next, now); free--) {
+    const winner = mostPressing(next, contenders, chains);
+    contenders = contenders.filter((item) => item !== winner);
+    if (ready.includes(winner)) next = startWork(next, winner.id);
   }
   return next;
+}
+
+function startWork(loop: Loop, id: string): Loop {
+  const next = updateItem(startPass(loop, id, 'work'), id, ({ passes }) => ({ passes: passes + 1 }));
+  return { ...next, counters: { ...next.counters, workPasses: next.counters.workPasses + 1 } };
 }
