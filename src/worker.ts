@@ -9,6 +9,7 @@ import { ring, ringHoursNow } from './client/schedule/ring.ts';
 import type { OnProgress } from './home/tools.ts';
 import { Mistake } from './loop/mistake.ts';
 import type { Bell } from './loop/timetable.ts';
+import { delegateLaunches } from './repo/launch.ts';
 import { watchBranches } from './service/branch-watch.ts';
 import { startService } from './service/control.ts';
 import { type Endpoint, serviceEndpoint } from './service/endpoint.ts';
@@ -36,6 +37,7 @@ export async function runWorker(onProgress?: OnProgress): Promise<void> {
 /** On SIGINT or SIGTERM this cancels the activities, lets them checkpoint, and returns. */
 export async function work(endpoint: Endpoint): Promise<void> {
   const { connectionOptions, namespace, taskQueue, dataConverter } = endpoint;
+  delegateLaunches();
   const runtime = Runtime.install({ logger: new DefaultLogger('INFO') });
   const connection = await connectPatiently(connectionOptions, runtime);
   // For what the worker does in the owner's stead.

@@ -2,7 +2,7 @@
 import { rm, stat } from 'node:fs/promises';
 import { delimiter, isAbsolute } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { execa } from 'execa';
+import { launchGit } from './launch.ts';
 
 export type GitOptions = {
   input?: string | Uint8Array;
@@ -62,25 +62,14 @@ export function ownerVariables(): NodeJS.ProcessEnv {
 }
 
 async function run(args: string[], options: GitOptions, env: NodeJS.ProcessEnv): Promise<GitOutput> {
-  const result = await execa('git', args, {
-    cwd: '/',
-    env: { ...env, ...options.env },
-    extendEnv: false,
-    ...(options.input === undefined ? { stdin: 'ignore' } : { input: options.input }),
-    encoding: 'buffer',
-    stripFinalNewline: false,
-    maxBuffer: { stdout: options.maxBytes ?? 2 ** 30 },
-    reject: false,
-  });
-  const code = result.exitCode ?? -1;
-  const cut = result.isMaxBuffer && options.maxBytes !== undefined;
-  const warnings = Buffer.from(result.stderr ?? '')
-    .toString()
-    .trim();
-  if (result.failed && !cut && !options.answers?.includes(code)) {
-    throw new GitError(args, warnings || (result.shortMessage ?? ''));
+  const { input, maxBytes = 2 ** 30, answers = [] } = options;
+  const launched = await launchGit({ args, env: { ...env, ...options.env }, input, maxBytes });
+  const { stdout: bytes, cut } = launched;
+  const code = launched.code ?? -1;
+  const warnings = launched.stderr.toString().trim();
+  if (cut ? options.maxBytes === undefined : code !== 0 && !answers.includes(code)) {
+    throw new GitError(args, warnings || (code < 0 ? 'it was killed' : `exit code ${code}`));
   }
-  const bytes = Buffer.from(result.stdout.buffer, result.stdout.byteOffset, result.stdout.length);
   return {
     code,
     bytes,
