@@ -26,15 +26,15 @@ export async function writeFiles(root, files) {
 /** Calls `use` with a stage. Then, or on Ctrl-C, stops the service and removes the folder. */
 export async function onStage(use) {
   const folder = await realpath(await mkdtemp(join(tmpdir(), 'handoff-bench-')));
-  const home = join(folder, 'home');
   // No loop of the owner's is touched, and neither their Temporal server nor their model is called.
   const env = {
     ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(TEMPORAL|OPENAI)_/.test(name))),
-    HANDOFF_HOME: home,
+    HANDOFF_HOME: join(folder, 'home'),
     TEMPORAL_CONFIG_FILE: join(folder, 'absent.toml'),
   };
-  const node = (args, options) =>
-    execa(process.execPath, args, { cwd: folder, env, extendEnv: false, stdin: 'ignore', ...options });
+  const leaving = new AbortController();
+  const sealed = { cwd: folder, env, extendEnv: false, stdin: 'ignore', cancelSignal: leaving.signal };
+  const node = (args, options) => execa(process.execPath, args, { ...sealed, ...options });
   const handoff = (args, options) => node([HANDOFF, ...args], options);
 
   /** The owner's side of one loop, whose repository is `root`. Settings and plan are written as JSON, which is YAML. */
@@ -63,17 +63,21 @@ export async function onStage(use) {
   }
 
   async function clearAway() {
-    await handoff(['service', 'stop']);
+    // A command that still follows a loop would start the service again.
+    leaving.abort();
+    await handoff(['service', 'stop'], { cancelSignal: undefined });
     // Go leaves its module cache read-only.
     await execa('chmod', ['-R', 'u+rwX', folder], { reject: false });
     await rm(folder, { recursive: true, force: true });
   }
-  const interrupted = () => clearAway().finally(() => process.exit(130));
-  process.once('SIGINT', interrupted).once('SIGTERM', interrupted);
+  const interrupt = () => leaving.abort();
+  process.once('SIGINT', interrupt).once('SIGTERM', interrupt);
   try {
-    return await use({ folder, home, node, handoff, prepare });
+    return await use({ folder, signal: leaving.signal, node, handoff, prepare });
   } finally {
-    process.off('SIGINT', interrupted).off('SIGTERM', interrupted);
+    const interrupted = leaving.signal.aborted;
     await clearAway();
+    process.off('SIGINT', interrupt).off('SIGTERM', interrupt);
+    if (interrupted) process.exit(130);
   }
 }

@@ -90,7 +90,14 @@ export async function timePeer(stage, peer, backlog) {
   const programs = [home, ...[peer.bun ?? peer.path, process.execPath].map(dirname), '/usr/bin', '/bin'];
   const env = { HOME: home, PATH: programs.join(delimiter) };
   const command = ['--map-root-user', '--net', peer.path, ...peer.args(backlog.slots)];
-  const options = { cwd: root, env, extendEnv: false, stdin: 'ignore', timeout: TIMEOUT_MS };
+  const options = {
+    cwd: root,
+    env,
+    extendEnv: false,
+    stdin: 'ignore',
+    timeout: TIMEOUT_MS,
+    cancelSignal: stage.signal,
+  };
   const ms = await millisecondsOf(() => execa('unshare', command, options));
   await assertDone(root, 'HEAD', backlog);
   return ms;
