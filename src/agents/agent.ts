@@ -47,6 +47,8 @@ export type Assignment<Report> = {
   shell: Shell;
   /** What the `test` tool runs: the loop's gates and the item's check. */
   gates: Gates;
+  /** Commands that take turns with the exclusive gates, the engine's and other passes'. */
+  exclusive: string[];
   /** Saves the workspace as a commit, from which a retry goes on. */
   checkpoint(): Promise<string>;
   journal: Journal;

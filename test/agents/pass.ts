@@ -103,6 +103,7 @@ export async function openPass({
         workspace,
         shell,
         gates: { test: 'true' },
+        exclusive: [],
         checkpoint: async () => `commit${++checkpoints}`,
         journal: pass.journal,
         meter: { exhausted: () => null, charge: async (usage) => void pass.charged.push(usage) },

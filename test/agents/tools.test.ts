@@ -1,8 +1,10 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { execa } from 'execa';
 import { expect, test } from 'vitest';
-import { DONE, inTurn, KEY, openPass } from './pass.ts';
+import { alone } from '../../src/sandbox/exclusive.ts';
+import { DONE, inTurn, KEY, openPass, tempFolder } from './pass.ts';
 
 /** Makes the calls in one turn, and returns their results. */
 async function using(options, calls, prepare = (_pass) => {}) {
@@ -158,4 +160,16 @@ test('wrong arguments come back with how to mend them, and the definitions stay 
   const { results, requests } = await using({}, [['write', { file: 'a' }]]);
   expect(results[0]).toMatch(/call write again.\n- path: .*\n- content: /);
   expect(JSON.stringify(requests[0].body.tools).length).toBeLessThan(3500);
+});
+
+test('an exclusive gate takes turns, whether an agent tests, runs it, or the engine does', async () => {
+  const turns = join(tempFolder(), 'turns');
+  const db = `echo in >> ${turns}; sleep 0.2; echo out >> ${turns}`;
+  const options = { gates: { db }, exclusive: [db] };
+  await Promise.all([
+    using(options, [['test', {}]]),
+    using(options, [['run', { command: `cd . && ${db}` }]]),
+    alone(() => execa('sh', ['-c', db]), new AbortController().signal),
+  ]);
+  expect(readFileSync(turns, 'utf8')).toBe('in\nout\n'.repeat(3));
 });

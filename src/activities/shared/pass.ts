@@ -14,6 +14,7 @@ import type { Gates } from '../../loop/settings.ts';
 import { passFolder } from '../../loop/status.ts';
 import type { Setback } from '../../loop/usage.ts';
 import { redactor } from '../../sandbox/secrets.ts';
+import { takesTurns } from '../../verify/gates/gate.ts';
 import { openWorkbench, type Site, type Workbench } from '../../verify/workbench.ts';
 import { openSite } from './activity.ts';
 import { passCapacity } from './capacity.ts';
@@ -77,6 +78,9 @@ export async function converse<Report>(
       workspace: workspace.path,
       shell,
       gates,
+      exclusive: Object.entries(gates)
+        .filter(([name]) => takesTurns(settings, Object.keys(order.checks.gates), name))
+        .map(([, command]) => command),
       checkpoint,
       journal,
       meter: { ...meter, exhausted: () => (Date.now() >= order.deadline ? outOfTime : meter.exhausted()) },

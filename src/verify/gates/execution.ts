@@ -1,6 +1,7 @@
 // One run of one gate, in a workbench that is already in place.
 import { rm } from 'node:fs/promises';
 import { digest } from '../../sandbox/digest.ts';
+import { alone } from '../../sandbox/exclusive.ts';
 import { redactor } from '../../sandbox/secrets.ts';
 import type { Ran } from '../../sandbox/shell.ts';
 import { collectReport } from '../reports/collection.ts';
@@ -8,7 +9,7 @@ import { withoutGoEvents } from '../reports/go-json.ts';
 import { namesOf } from '../reports/report.ts';
 import { type Site, succeeded, type Workbench } from '../workbench.ts';
 import type { Gate, GateResult } from './gate.ts';
-import { countTowardsLimit, newLogFile, settled } from './store.ts';
+import { countTowardsLimit, newLogFile } from './store.ts';
 
 const FIRST_SIGNAL_CODE = 126;
 
@@ -96,14 +97,4 @@ function tidier(site: Site, { workspace, shell }: Workbench): (text: string) => 
       .replaceAll(`${workspace.path}/`, '')
       .replaceAll(workspace.path, '.')
       .replaceAll(shell.temp, '$TMPDIR');
-}
-
-let lastExclusive: Promise<unknown> = Promise.resolve();
-
-/** Takes turns with every other exclusive gate of this worker, whatever its loop: ports belong to the machine. */
-function alone(run: () => Promise<Ran>, signal: AbortSignal): Promise<Ran> {
-  const ahead = lastExclusive;
-  const own = settled(ahead, signal).then(run);
-  lastExclusive = Promise.allSettled([ahead, own]).then(() => null);
-  return own;
 }

@@ -1,3 +1,4 @@
+import type { Settings } from '../../loop/settings.ts';
 import type { Checks } from '../../loop/texts.ts';
 import { namesOf, type Report } from '../reports/report.ts';
 
@@ -56,4 +57,9 @@ export function onlyLints({ name, command }: Gate): boolean {
     /lint|fmt|format|style|prettier|biome|ruff|clippy|flake8/i.test(text) &&
     !/test|spec|jest|mocha/i.test(text)
   );
+}
+
+/** A check or a hook tends to run the same tests as the gates, and so to want the same port. */
+export function takesTurns({ exclusive }: Settings, gates: string[], name: string): boolean {
+  return gates.includes(name) ? exclusive.includes(name) : exclusive.length > 0;
 }

@@ -2,7 +2,7 @@ import { treeOf } from '../../repo/commits.ts';
 import { changedFiles } from '../../repo/diff.ts';
 import { openWorkbench, type Purpose, type Site, succeeded, type Workbench } from '../workbench.ts';
 import { executeGate, failedSetup } from './execution.ts';
-import { CHECK, type Gate, type GateResult, mayBuild, type Subject } from './gate.ts';
+import { type Gate, type GateResult, mayBuild, type Subject, takesTurns } from './gate.ts';
 import { type Key, sharedResult, storedResult, storeResult } from './store.ts';
 
 /** Gives the results of gates on any commits, one at a time. It leases a workspace only if something must run. */
@@ -62,14 +62,12 @@ export class GateRunner implements AsyncDisposable {
   /** Runs a command where `benchAt` left the workspace. */
   async execute(subject: Subject, bench: Workbench, gate: Gate, again = false): Promise<GateResult> {
     if (bench.setup && !succeeded(bench.setup)) return failedSetup(this.site, bench, bench.setup);
-    const { exclusive } = this.site.settings;
-    // A check or a hook tends to run the same tests as the gates, and so to want the same port.
-    const isGate = gate.name !== CHECK && subject.gates.some(({ name }) => name === gate.name);
+    const gates = subject.gates.map(({ name }) => name);
     this.#here?.ran.add(gate.command);
     return executeGate(this.site, bench, {
       gate,
       tree: await this.#treeOf(subject.commit),
-      exclusive: isGate ? exclusive.includes(gate.name) : exclusive.length > 0,
+      exclusive: takesTurns(this.site.settings, gates, gate.name),
       again,
     });
   }

@@ -8,6 +8,7 @@ import { loopPaths } from '../../home/paths.ts';
 import { FORMAT } from '../../loop/formats.ts';
 import { treeOf } from '../../repo/commits.ts';
 import type { Repository } from '../../repo/repository.ts';
+import { settled } from '../../sandbox/exclusive.ts';
 import { fingerprint } from '../fingerprint.ts';
 import type { Site } from '../workbench.ts';
 import type { GateResult } from './gate.ts';
@@ -96,20 +97,6 @@ export async function sharedResult(
   })().finally(() => inFlight.delete(id));
   inFlight.set(id, own);
   return own;
-}
-
-/** Waits until another's work has ended in any way, or until `signal` is aborted. */
-export async function settled(work: Promise<unknown>, signal: AbortSignal): Promise<void> {
-  signal.throwIfAborted();
-  await new Promise<void>((resolve) => {
-    const done = () => {
-      signal.removeEventListener('abort', done);
-      resolve();
-    };
-    signal.addEventListener('abort', done);
-    work.then(done, done);
-  });
-  signal.throwIfAborted();
 }
 
 export function newLogFile(loopId: string, tree: string, gate: string): string {

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { digest } from '../../../sandbox/digest.ts';
+import { alone } from '../../../sandbox/exclusive.ts';
 import type { Ran } from '../../../sandbox/shell.ts';
 import { inWords } from '../../clock.ts';
 import { type Bench, tool } from './tool.ts';
@@ -23,8 +24,10 @@ export const run = tool({
   },
 });
 
-export function execute(command: string, { shell, timeouts, signal }: Bench): Promise<Ran> {
-  return shell.run(command, { timeoutMs: timeouts.gate, idleMs: timeouts.idle, signal });
+/** A model often runs a gate's command itself, with more words around it. */
+export function execute(command: string, { shell, exclusive, timeouts, signal }: Bench): Promise<Ran> {
+  const run = () => shell.run(command, { timeoutMs: timeouts.gate, idleMs: timeouts.idle, signal });
+  return exclusive.some((gate) => command.includes(gate)) ? alone(run, signal) : run();
 }
 
 export function tell(ran: Ran, { timeouts }: Bench, maxChars: number): string {

@@ -3,7 +3,10 @@ import type { Assignment } from '../../agent.ts';
 import { parseArguments } from '../../arguments.ts';
 
 /** Where tools work. */
-export type Bench = Pick<Assignment<unknown>, 'workspace' | 'shell' | 'gates' | 'timeouts' | 'signal'> & {
+export type Bench = Pick<
+  Assignment<unknown>,
+  'workspace' | 'shell' | 'gates' | 'exclusive' | 'timeouts' | 'signal'
+> & {
   /** How long a result may be. */
   maxChars: number;
   redact(text: string): string;
