@@ -67,8 +67,8 @@ export class Runner {
       const { loop } = this;
       const long = workflowInfo().continueAsNewSuggested;
       const passing = [...this.#running.values()].some(({ job }) => 'pass' in job);
-      // A long history is drained: no pass starts, and once the last has ended, nothing does.
-      const mayStart = (job: Job) => !long || (passing && !('pass' in job));
+      // A long history is drained: no item starts a pass, and once the last pass has ended, nothing starts.
+      const mayStart = (job: Job) => !long || (passing && !('pass' in job && 'item' in job));
       this.#reconcile(mayStart);
       tellStory(loop);
 
