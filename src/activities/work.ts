@@ -13,7 +13,7 @@ import { digest } from '../sandbox/digest.ts';
 import { openWorkbench } from '../verify/workbench.ts';
 import { activity } from './shared/activity.ts';
 import { converse, type Pass, runPass } from './shared/pass.ts';
-import { readAttempts, readBackground, readSpec } from './shared/reading.ts';
+import { readAttempts, readBackground, readExcerpts, readSpec } from './shared/reading.ts';
 import { cleaned, storeFailure, storeNote, storeText } from './shared/storing.ts';
 import { judgeClaim } from './work/claim.ts';
 import { startingPoint } from './work/starting-point.ts';
@@ -55,6 +55,7 @@ async function workOn(pass: Pass, order: ItemOrder): Promise<Worked> {
 
   const part = workPart(background, {
     item: spec,
+    files: await readExcerpts(pass, start.tree, spec.reads),
     leave: [...order.signoffs, ...item.leave],
     groundwork: await withNotes(order.groundwork),
     facts: [

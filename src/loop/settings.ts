@@ -16,7 +16,7 @@ export const Duration = z
 const Timeout = Duration.pipe(z.number().max(LONGEST_TIMEOUT, 'expected at most 20d'));
 const Count = z.int().positive();
 
-export const Command = z.string().trim().min(1);
+export const Command = z.string().trim().min(1, 'expected a shell command');
 export const Globs = z.array(z.string().min(1));
 export const Gates = z.record(z.string().regex(/^[\p{L}\p{N}][\p{L}\p{N}_.: -]{0,63}$/u), Command);
 export type Gates = z.infer<typeof Gates>;

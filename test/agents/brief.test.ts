@@ -12,6 +12,7 @@ function briefWith(size, contextWindow, more = {}) {
   const attempts = [{ detail: facts.join('\n'), reflection: null }];
   return workPart(background, {
     item,
+    files: [],
     leave: [],
     groundwork: [],
     facts,
@@ -42,4 +43,9 @@ test("a gate's output cannot close its fence and pose as a section", () => {
   expect(briefWith(0, undefined, { attempts: [{ detail, reflection: null }] })).toContain(
     `\`\`\`\`\n${detail}\n\`\`\`\``,
   );
+});
+
+test('a task that is the whole goal is told once', () => {
+  const brief = briefWith(0, undefined, { item: ItemSpec.parse({ id: 'T1', title: 'Harden the parser' }) });
+  expect(brief.match(/Harden the parser/g)).toHaveLength(1);
 });

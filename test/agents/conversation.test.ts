@@ -30,6 +30,16 @@ test.for(['chat', 'responses'])('a pass writes, tests and reports through the %s
   expect(pass.requests).toHaveLength(3);
 });
 
+test('a stop that was sent together with an edit that missed does not end the pass', async () => {
+  const together = (old) => ({
+    calls: [...call('edit', { path: 'a', old, new: 'ho' }).calls, ...stops.calls],
+  });
+  const pass = await openPass({ script: inTurn(together('hello'), together('hi')), files: { a: 'hi' } });
+  expect(await pass.run()).toEqual(DONE);
+  expect(pass.results()[1]).toContain('stop was not taken');
+  expect(pass.read('a')).toBe('ho');
+});
+
 test('prose decides nothing: it is corrected three times, and then the pass fails', async () => {
   const pass = await openPass({ script: () => ({ text: '<think>Hm.</think> All done!' }) });
   expect(await pass.run()).toMatchObject({ is: 'failed', said: 'All done!' });

@@ -1,5 +1,6 @@
 // Turns an order's references into the texts that a brief is compiled from.
-import type { Attempt, Background } from '../../agents/roles/brief.ts';
+import { isUtf8 } from 'node:buffer';
+import { type Attempt, type Background, type Excerpt, MOST_SHOWN } from '../../agents/roles/brief.ts';
 import { promptLine } from '../../agents/roles/prompts.ts';
 import type { Listed } from '../../agents/roles/proposed-item.ts';
 import type { Failed } from '../../agents/roles/stuck.ts';
@@ -7,9 +8,10 @@ import { specOf } from '../../loop/items.ts';
 import type { Order } from '../../loop/orders.ts';
 import type { ItemSpec } from '../../loop/plan.ts';
 import type { Item } from '../../loop/state.ts';
-import { patchOf, readFileAt } from '../../repo/diff.ts';
+import { listFiles, patchOf, readBlobs, readFileAt } from '../../repo/diff.ts';
 import type { Repository } from '../../repo/repository.ts';
 import { getText, readerOf } from '../../repo/texts.ts';
+import { redactor } from '../../sandbox/secrets.ts';
 import type { Pass } from './pass.ts';
 
 const MOST_PATCH_BYTES = 200_000;
@@ -44,6 +46,26 @@ export async function readSpec(repo: Repository, item: Item): Promise<ItemSpec> 
     origin.is === 'repair' ? await getText(repo, origin.detail) : '',
   ];
   return { ...spec, details: details.filter(Boolean).join('\n\n') };
+}
+
+/** Those of the files that are short text. To be handed them saves a pass its first turn. */
+export async function readExcerpts(
+  { repo, environment }: Pass,
+  tree: string,
+  paths: string[],
+): Promise<Excerpt[]> {
+  if (paths.length === 0) return [];
+  const ids = new Map((await listFiles(repo, tree)).map(({ path, blob }) => [path, blob]));
+  const blobs = await readBlobs(
+    repo,
+    paths.flatMap((path) => ids.get(path) ?? []),
+    MOST_SHOWN,
+  );
+  const redact = redactor(environment);
+  return [...new Set(paths)].flatMap((path) => {
+    const bytes = blobs.get(ids.get(path) ?? '')?.bytes;
+    return bytes && isUtf8(bytes) && !bytes.includes(0) ? [{ path, text: redact(bytes.toString()) }] : [];
+  });
 }
 
 export function readAttempts(repo: Repository, { trail }: Item): Promise<Attempt[]> {

@@ -1,5 +1,5 @@
 // Notices a model that is getting nowhere. It is told first, and ended if it goes on.
-import type { Entry } from '../segments.ts';
+import type { Call, Entry } from '../segments.ts';
 import { repliesIn, sinceLastReply } from './history.ts';
 
 const MOST_CORRECTIONS = 3;
@@ -47,6 +47,18 @@ export function judgeConduct(
     return { is: 'nudge', about: 'repetition', text };
   }
   return null;
+}
+
+/** A model that sends `edit` and `stop` together has not seen that the edit missed. */
+export function tooSoon(entries: Entry[], { name }: Call, reportTools: string[]) {
+  const missed = sinceLastReply(entries).some(
+    (entry) => entry.is === 'result' && entry.text.startsWith('Error:'),
+  );
+  if (!missed || !reportTools.includes(name.toLowerCase())) return null;
+  return {
+    reply: `${name} was not taken, because a call before it failed. Mend that first.`,
+    commit: undefined,
+  };
 }
 
 function turnsWithoutCall(entries: Entry[]): number {

@@ -3,7 +3,7 @@ import { redactor } from '../../sandbox/secrets.ts';
 import type { AgentSetup, Assignment, Ending } from '../agent.ts';
 import { inWords, startClock } from '../clock.ts';
 import type { Call, Entry } from '../segments.ts';
-import { GARBLED, judgeConduct } from './conduct.ts';
+import { GARBLED, judgeConduct, tooSoon } from './conduct.ts';
 import { howLeft, lastWords, messagesOf, nextCall, repliesIn } from './history.ts';
 import { openModel } from './model/model.ts';
 import { contextTokens, makeRoom, type Room, shrink } from './room.ts';
@@ -56,7 +56,7 @@ export async function runBuiltinAgent<Report>(
   }
 
   async function answer(call: Call): Step<Report> {
-    const answered = await toolbox.answer(call, left);
+    const answered = tooSoon(entries, call, reportTools) ?? (await toolbox.answer(call, left));
     left = null;
     // A report gets no result, so a pass that is resumed after it just reports again.
     if ('report' in answered) return { is: 'reported', report: answered.report };

@@ -82,6 +82,26 @@ export function itemSection({ id, title, kind, details, reads, check }: ItemSpec
   return { title: `Item ${id}: ${title.replace(/\s+/g, ' ')}`, body: lines.filter(Boolean).join('\n') };
 }
 
+export type Excerpt = { path: string; text: string };
+
+/** Characters of files in one brief: few enough to leave room for work in a small window. */
+export const MOST_SHOWN = 6000;
+
+/** Files are shown whole or not at all, since a model may write back what it was shown. */
+export function fileSections(
+  { contextWindow }: Background,
+  files: Excerpt[],
+): (Section & { path: string })[] {
+  let left = Math.min(MOST_SHOWN, (contextWindow ?? Number.POSITIVE_INFINITY) / 2);
+  return files.flatMap(({ path, text }) => {
+    if (text.length > left) return [];
+    left -= text.length;
+    return [
+      { path, title: `File ${JSON.stringify(path)}, as this pass found it`, body: fenced(text.trimEnd()) },
+    ];
+  });
+}
+
 export type Attempt = { detail: string; reflection: string | null };
 
 /** The last failure whole; of earlier ones, what was learnt. */

@@ -26,7 +26,7 @@ export const ProposedItem = z.object({
 });
 
 export const PlannedItem = ProposedItem.extend({
-  gates: Gates.optional().describe('Only for gates that this item creates or replaces'),
+  gates: Gates.optional().describe('Rare: only if this item creates or replaces a gate'),
 });
 
 export type Listed = { spec: ItemSpec; state: string };

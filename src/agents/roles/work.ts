@@ -14,6 +14,8 @@ import {
   bullets,
   clip,
   compileBrief,
+  type Excerpt,
+  fileSections,
   itemSection,
 } from './brief.ts';
 import { type Part, promptLine } from './prompts.ts';
@@ -71,6 +73,8 @@ async function receiveFile(json: unknown, said: string): Promise<Reception<WorkR
 
 export type Situation = {
   item: ItemSpec;
+  /** Files that the item says to read. */
+  files: Excerpt[];
   leave: Leave[];
   groundwork: { id: string; title: string; note: Note }[];
   /** Facts that may or may not bear on the item. */
@@ -96,16 +100,21 @@ function bearingOn({ title, details, reads }: ItemSpec, facts: string[]): string
 }
 
 export function workPart(background: Background, situation: Situation): Part<WorkReport> {
-  const { item, leave, groundwork, facts, note, attempts, notices } = situation;
+  const { item, files, leave, groundwork, facts, note, attempts, notices } = situation;
+  const shown = fileSections(background, files);
   const built = groundwork.map(({ id, title, note }) =>
     [`${id}, ${title}: ${clip(note.summary, 1500)}`, ...note.facts].join('\n  '),
   );
+  // A single task is its own goal, and is told once.
+  const { goal } = background.charter;
+  const charter = { ...background.charter, goal: [item.title, item.details].includes(goal) ? '' : goal };
   const brief = compileBrief(background, [
-    ...backgroundSections(background),
+    ...backgroundSections({ ...background, charter }),
     { title: 'You have leave to', body: bullets(leave.map(leaveText)), weight: 1 },
     { title: 'Facts', body: bullets(bearingOn(item, facts)), weight: 2 },
     { title: 'Already done', body: bullets(built), weight: 3 },
-    itemSection(item),
+    ...shown,
+    itemSection({ ...item, reads: item.reads.filter((path) => !shown.some((file) => file.path === path)) }),
     { title: 'Proof', body: promptLine('proofs', item.kind) },
     { title: 'Note from the last pass', body: note, weight: 4 },
     ...attemptSections(attempts),

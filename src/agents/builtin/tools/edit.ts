@@ -23,7 +23,9 @@ export const edit = tool({
       throw new Misuse(`old is not in ${file.shown}. Copy it exactly. The nearest text is:\n${shown}`);
     }
     if (text.includes(old, at + 1)) {
-      throw new Misuse(`old occurs more than once in ${file.shown}. Add a line from before or after it.`);
+      throw new Misuse(
+        `old occurs more than once in ${file.shown}. Give its whole lines and their neighbours, or use write.`,
+      );
     }
     if (input.old === input.new) throw new Misuse('old and new are the same, so nothing would change.');
     const before = file.text.slice(0, offsetIn(file.text, at));
