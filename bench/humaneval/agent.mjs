@@ -1,0 +1,93 @@
+// One problem through the product: a repository, a plan of one item, and the `handoff` command.
+import { mkdir, readdir, rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { execa } from 'execa';
+import { readChain } from '../../dist/agents/segments.js';
+import { listLoops, loopStatus } from '../../dist/client/loops.js';
+import { loopPaths } from '../../dist/home/paths.js';
+import { Mistake } from '../../dist/loop/mistake.js';
+
+const CLI = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
+const LOOP = 'problem';
+const ITEM = 'P1';
+const IDENTITY = ['-c', 'user.name=HumanEval', '-c', 'user.email=humaneval@example.com'];
+
+const handoff = (cwd, ...words) => execa('node', [CLI, ...words], { cwd, reject: false, all: true });
+
+/** The repository holds no test and no answer: the item's check runs the agent's own tests. */
+async function prepare(folder, { agent, attempts, review }, task, problem) {
+  const settings = {
+    ...{ agent, attempts, review, budget: { passes: attempts } },
+    gates: { loads: 'python3 -c "import solution"' },
+  };
+  const { kind, details } = task;
+  const item = { id: ITEM, title: task.title(problem), details, kind, reads: ['solution.py'] };
+  const files = {
+    'solution.py': task.source(problem),
+    'handoff.yaml': JSON.stringify(settings),
+    '.gitignore': '__pycache__/\n.pytest_cache/\n',
+  };
+  await rm(folder, { recursive: true, force: true });
+  await mkdir(folder, { recursive: true });
+  for (const [name, text] of Object.entries(files)) await writeFile(join(folder, name), text);
+  // The benchmark's own commit is not one for the owner's hooks or signing key.
+  const env = { GIT_CONFIG_GLOBAL: '/dev/null' };
+  for (const words of [['init'], ['add', '.'], ['commit', '-m', 'Pose the problem']]) {
+    await execa('git', [...IDENTITY, ...words], { cwd: folder, env });
+  }
+  return { goal: 'Complete this Python module.', items: [{ ...item, check: 'python3 -m pytest -q' }] };
+}
+
+/** A loop that an earlier run left unfinished goes on where it was. */
+async function runLoop(folder, setup, task, problem) {
+  const find = async () => (await listLoops(null)).find(({ checkout }) => checkout === folder);
+  const start = async () => {
+    const plan = `${folder}.json`;
+    await writeFile(plan, JSON.stringify(await prepare(folder, setup, task, problem)));
+    return handoff(folder, 'start', '--from', plan, '--name', LOOP, '--yes');
+  };
+  const goOn = async (loop) => {
+    const status = await loopStatus(loop);
+    if (isHeld(status)) await handoff(folder, 'resume', LOOP);
+    return handoff(folder, 'watch', LOOP);
+  };
+  const earlier = await find();
+  const { exitCode, all } = await (earlier ? goOn(earlier) : start());
+  const loop = await find();
+  const status = loop && (await loopStatus(loop));
+  if (status && [0, 2].includes(exitCode) && !isHeld(status)) return status;
+  throw new Mistake(`${all}\nThe loop in ${folder} did not end. Mend that, and run the same command again.`);
+}
+
+/** Waiting for something that is not the model's fault, such as a key. That is no result. */
+const isHeld = ({ waiting, items }) =>
+  waiting !== null && waiting.reason !== 'budget' && !items.some(({ state }) => state === 'parked');
+
+/** What landed; or else what the last pass left, which the engine keeps on a ref. */
+async function lastWork({ id, items, base }, path) {
+  const git = (...words) =>
+    execa('git', ['--git-dir', loopPaths(id).repository, ...words], { reject: false });
+  const { stdout: kept } = await git(
+    ...['for-each-ref', '--count=1', '--sort=-version:refname', '--format=%(objectname)'],
+    `refs/handoff/items/${ITEM}`,
+  );
+  return (await git('show', `${items[0].commit ?? (kept || base.commit)}:${path}`)).stdout;
+}
+
+async function commandsOf({ id }) {
+  const { passes } = loopPaths(id);
+  const chains = await Promise.all((await readdir(passes)).map((pass) => readChain(join(passes, pass))));
+  const entries = chains.flat().flatMap(({ lines }) => lines.map(({ entry }) => entry));
+  return entries.flatMap((entry) => (entry.is === 'reply' ? entry.calls.map(({ name }) => name) : []));
+}
+
+export async function throughHandoff(setup, task, problem, folder) {
+  const status = await runLoop(folder, setup, task, problem);
+  return {
+    answer: await lastWork(status, task.answerFile),
+    usage: status.usage,
+    commands: await commandsOf(status),
+    landed: status.items[0].state === 'done',
+  };
+}
