@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
 export const GOAL =
-  'Let the ledger import bank statements: read CSV and OFX, find duplicates, match transfers between accounts, and show what would change before anything is written.';
+  'Let the ledger import bank statements: read CSV and OFX, find duplicates, match transfers, and preview every change.';
 
 const ITEMS = [
   ['L1', 'Model a statement line'],

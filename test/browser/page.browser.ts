@@ -59,6 +59,7 @@ test('a loop is signed off, watched and steered on the page', async ({ project }
   await page
     .locator('.file')
     .getByText(/broken/)
+    .first()
     .waitFor();
   await page.keyboard.press('Escape');
   await page.locator('dialog').waitFor({ state: 'detached' });
@@ -131,7 +132,10 @@ test('an answer being typed survives, text stays text, and the result is accepte
   await press(/^Accept into/);
   await sees('would overwrite uncommitted work in a.html');
   await shoot('review');
-  project.write({ 'a.html': null });
+  project.commit({ 'a.html': 'Mine' });
+  await press(/^Accept into/);
+  await sees('Bring main into the loop');
+  project.git('reset', '--hard', 'HEAD~');
   await press(/^Accept into/);
   await sees(/is now at/);
   expect(project.git('rev-parse', 'HEAD')).toBe(project.git('rev-parse', loop.branch));

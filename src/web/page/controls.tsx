@@ -9,7 +9,7 @@ import { useAction } from './live.ts';
 import { Form, Problem, Words } from './parts.tsx';
 import { linkTo } from './route.ts';
 
-function RaiseBudget({ status: { id, limits } }: { status: Status }) {
+export function RaiseBudget({ status: { id, limits } }: { status: Status }) {
   const [typed, setTyped] = useState({ usd: '', tokens: '', passes: '', time: '' });
   const { busy, trouble, run } = useAction();
   const number = (text: string) => (text === '' ? undefined : Number(text));
@@ -65,7 +65,6 @@ export function Controls({ loop: { id, status, needsService, questions } }: { lo
         )}
       </div>
       <Problem trouble={trouble} />
-      {waiting?.reason === 'budget' && <RaiseBudget status={status} />}
     </>
   );
 }

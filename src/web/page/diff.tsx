@@ -1,7 +1,7 @@
 import { useMemo } from 'preact/hooks';
 import { Some } from './parts.tsx';
 
-const KINDS: Record<string, string> = { '+': 'added', '-': 'removed', '@': 'hunk' };
+const KINDS: Record<string, string> = { '+': 'added', '-': 'removed', ' ': 'same' };
 /** What a file's heading already says. A mode, a rename or "Binary files differ" stays. */
 const REDUNDANT = /^(index|---|\+\+\+) /;
 
@@ -26,7 +26,7 @@ function filesOf(patch: string) {
 const Rows = ({ rows }: { rows: string[] }) => (
   <pre class="diff">
     {rows.map((row, index) => (
-      <span key={index} class={KINDS[row.charAt(0)]}>
+      <span key={index} class={KINDS[row.charAt(0)] ?? 'faint'}>
         {row}
       </span>
     ))}

@@ -24,6 +24,12 @@ function layersOf(nodes: Node[]): Node[][] {
   return layers;
 }
 
+/** Cards grow and shrink, within reason, so that every layer fits in `room`. */
+export function fitted(nodes: Node[], grid: Grid, room: number): Grid {
+  const share = Math.floor((room + grid.between) / layersOf(nodes).length) - grid.between;
+  return { ...grid, width: Math.max(0.8 * grid.width, Math.min(1.3 * grid.width, share)) };
+}
+
 /** Items that are tied to no other fill the rows below, as far as `room` is wide. */
 export function layOut(nodes: Node[], grid: Grid, room: number) {
   const needed = new Set(nodes.flatMap(({ after }) => after));

@@ -1,9 +1,10 @@
+import type { ComponentChildren } from 'preact';
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { counted, dotted } from '../../cli/views/figures.ts';
 import { STEPS } from '../../cli/views/standing.ts';
 import type { ItemStatus } from '../../loop/status.ts';
 import { byArrows } from './arrows.ts';
-import { edgePath, type Grid, layOut } from './graph-layout.ts';
+import { edgePath, fitted, type Grid, layOut } from './graph-layout.ts';
 import { Card, Tag } from './parts.tsx';
 import { linkTo } from './route.ts';
 
@@ -34,10 +35,19 @@ function Legend({ items }: { items: ItemStatus[] }) {
   });
 }
 
-export function Graph({ loop, items }: { loop: string; items: ItemStatus[] }) {
+export function Graph({
+  loop,
+  items,
+  children,
+}: {
+  loop: string;
+  items: ItemStatus[];
+  children: ComponentChildren;
+}) {
   const [frame, room] = useWidth();
   const [pointed, setPointed] = useState<string>();
-  const grid = items.length > MOST_CARDS ? SQUARES : CARDS;
+  const asCards = items.length <= MOST_CARDS;
+  const grid = asCards ? fitted(items, CARDS, room) : SQUARES;
   const { cells, width, height } = useMemo(() => layOut(items, grid, room), [items, room]);
 
   const nodes = useMemo(
@@ -59,7 +69,7 @@ export function Graph({ loop, items }: { loop: string; items: ItemStatus[] }) {
             onFocus={() => setPointed(id)}
             onBlur={() => setPointed(undefined)}
           >
-            {grid === CARDS && (
+            {asCards && (
               <>
                 <small>
                   <span class="id clip">{id}</span>{' '}
@@ -101,14 +111,14 @@ export function Graph({ loop, items }: { loop: string; items: ItemStatus[] }) {
     <Card title="Plan" aside={<Legend items={items} />}>
       <div class="canvas" ref={frame}>
         <div
-          class={grid === CARDS ? 'graph cards' : 'graph squares'}
+          class={asCards ? 'graph cards' : 'graph squares'}
           style={{ width: `${width}px`, height: `${height}px` }}
           {...byArrows}
         >
           <svg width={width} height={height} aria-hidden="true">
-            {grid === CARDS && <path d={edges(() => true)} />}
+            {asCards && <path d={edges(() => true)} />}
             <path class="pointed" d={edges((from, to) => from === pointed || to === pointed)} />
-            {grid === SQUARES &&
+            {!asCards &&
               tied.map(({ x, y }) => (
                 <rect
                   key={`${x} ${y}`}
@@ -124,7 +134,7 @@ export function Graph({ loop, items }: { loop: string; items: ItemStatus[] }) {
           {room > 0 && nodes}
         </div>
       </div>
-      {grid === SQUARES && (
+      {!asCards && (
         <p class="caption clip">
           {item
             ? dotted(
@@ -135,6 +145,7 @@ export function Graph({ loop, items }: { loop: string; items: ItemStatus[] }) {
             : `${counted(items.length, 'item')}, each to the right of those that it needs. Point at one to see its edges.`}
         </p>
       )}
+      {children}
     </Card>
   );
 }

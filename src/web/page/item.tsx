@@ -47,7 +47,7 @@ export function Transcript({
                     <span>
                       <b>{who}</b> <time>{clockTime(at)}</time>
                     </span>
-                    <Folded text={text} />
+                    <Folded text={text} lines={who === 'engine' ? 2 : 14} />
                   </li>
                 ))}
               </ol>
@@ -110,7 +110,7 @@ const Gates = ({ status, item }: Props) => (
             <h3>
               {gate} <time class="faint">{clockTime(at)}</time>
             </h3>
-            <Folded text={text.trim() || 'It printed nothing.'} keep="end" />
+            <Folded text={text.trim() || 'It printed nothing.'} lines={40} keep="end" />
           </section>
         ))
       )

@@ -1,7 +1,7 @@
 import { amount, dollars, dotted, duration, passCount, shortId } from '../../cli/views/figures.ts';
 import { TASKS } from '../../cli/views/standing.ts';
 import type { Output } from '../calls.ts';
-import { Controls, Steer } from './controls.tsx';
+import { Controls, RaiseBudget, Steer } from './controls.tsx';
 import { Drawer } from './drawer.tsx';
 import { Graph } from './graph.tsx';
 import { ItemView, Transcript } from './item.tsx';
@@ -127,11 +127,15 @@ function Whole({ loop, route }: { loop: Loop; route: Route }) {
           {notices.join('\n')}
         </p>
       )}
+      {status.waiting?.reason === 'budget' && <RaiseBudget status={status} />}
       {!inRound && <Figures loop={loop} />}
       <RoundView status={status} />
       <Questions loop={id} name={name} questions={questions} />
-      {phase !== 'accepted' && phase !== 'stopped' && <Steer status={status} />}
-      {items.length > 0 && <Graph loop={id} items={items} />}
+      {items.length > 0 && (
+        <Graph loop={id} items={items}>
+          {phase !== 'accepted' && phase !== 'stopped' && <Steer status={status} />}
+        </Graph>
+      )}
       {(passes.length > 0 || task) && <UnderWay loop={id} task={task} />}
       <Timeline loop={id} passes={status.passLog} />
       <Plots loop={id} passes={status.passLog} trend={trend} />

@@ -4,7 +4,7 @@ import { useState } from 'preact/hooks';
 import type { Trouble } from './api.ts';
 import type { Live } from './live.ts';
 
-const FOLD = { lines: 14, characters: 1600 };
+const LINE_CHARACTERS = 110;
 
 export function Card(props: { title: string; aside?: ComponentChildren; children: ComponentChildren }) {
   return (
@@ -67,17 +67,13 @@ export function Some<Entry>(props: {
 }
 
 /** A long text shows its start, or its end if that is where it tells. */
-export function Folded({ text, keep = 'start' }: { text: string; keep?: 'start' | 'end' }) {
+export function Folded(props: { text: string; lines?: number; keep?: 'start' | 'end' }) {
+  const { text, lines = 14, keep = 'start' } = props;
   const [open, setOpen] = useState(false);
   const whole = text.trimEnd();
-  const part =
-    keep === 'start'
-      ? whole.slice(0, FOLD.characters).split('\n').slice(0, FOLD.lines).join('\n')
-      : whole
-          .slice(-3 * FOLD.characters)
-          .split('\n')
-          .slice(-3 * FOLD.lines)
-          .join('\n');
+  const range = (count: number) => (keep === 'start' ? [0, count] : [-count]);
+  const rows = whole.slice(...range(lines * LINE_CHARACTERS)).split('\n');
+  const part = rows.slice(...range(lines)).join('\n');
   return (
     <div class="folded">
       <pre>{open ? whole : part}</pre>

@@ -1,4 +1,5 @@
 // The sign-off round: all that the owner agrees to by starting the loop.
+import type { VNode } from 'preact';
 import { amount, counted, dollars, dotted, duration, passCount, shortId } from '../../cli/views/figures.ts';
 import { UNCONFINED } from '../../cli/views/standing.ts';
 import type { Estimate } from '../../loop/estimate.ts';
@@ -78,7 +79,7 @@ function Terms({ status, round }: { status: Status; round: Round }) {
   const { budget, parallel, attempts, review, timeouts } = limits;
   const { baseline, model, price } = round;
   const priced = price ? `$${price.input} in, $${price.output} out, per million tokens` : 'price unknown';
-  const gates = Object.entries(checks.gates).map(([name, command]): [string, preact.VNode] => [
+  const gates = Object.entries(checks.gates).map(([name, command]): [string, VNode] => [
     `Gate ${name}`,
     <Tried key={name} command={command} run={baseline.gates.find((gate) => gate.name === name)} />,
   ]);
