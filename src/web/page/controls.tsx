@@ -4,7 +4,7 @@ import { duration } from '../../cli/views/figures.ts';
 import type { Status } from '../../loop/status.ts';
 import type { Output } from '../calls.ts';
 import { call } from './api.ts';
-import { useDraft } from './drafts.ts';
+import { draftOf, useDraft } from './drafts.ts';
 import { useAction } from './live.ts';
 import { Form, Problem, Words } from './parts.tsx';
 import { linkTo } from './route.ts';
@@ -70,13 +70,15 @@ export function Controls({ loop: { id, status, needsService, questions } }: { lo
 }
 
 export function Steer({ status: { id, steering } }: { status: Status }) {
-  const [words, setWords] = useDraft(`${id} steer`);
+  const key = `${id} steer`;
+  const [words, setWords] = useDraft(key);
   const { busy, trouble, run } = useAction();
   function send() {
     if (words.trim() === '') return;
     void run(
       () => call('steer', { loop: id, words }),
-      () => setWords(''),
+      // The reply takes a pass, and the owner may have gone on typing.
+      () => draftOf(key) === words && setWords(''),
     );
   }
   return (
