@@ -16,6 +16,7 @@ import { converse, type Pass, runPass } from './shared/pass.ts';
 import { readAttempts, readBackground, readExcerpts, readSpec } from './shared/reading.ts';
 import { cleaned, storeFailure, storeNote, storeText } from './shared/storing.ts';
 import { judgeClaim } from './work/claim.ts';
+import { gitFor } from './work/git.ts';
 import { startingPoint } from './work/starting-point.ts';
 
 export const work: Activities['work'] = activity((order) =>
@@ -40,18 +41,25 @@ async function workOn(pass: Pass, order: ItemOrder): Promise<Worked> {
   if (start.commit !== start.base) await bench.workspace.stageOn(start.base);
   const setupFailed = bench.setup && bench.setup.exitCode !== 0 ? digest(bench.setup.output, 1500) : null;
 
-  const parents = item.origin.is === 'merge' ? [start.base, item.origin.commit] : [start.base];
+  // It moves on if the agent merges what has landed since.
+  let { base } = start;
   const commit = async (tree: string, subject = spec.title, body = ''): Promise<Work> => {
     const message = itemMessage({ loop: order.name, item: item.id, subject, body });
+    const parents = item.origin.is === 'merge' ? [base, item.origin.commit] : [base];
     const id = await commitTree(repo, { tree, parents, message });
     await keepOnRef(repo, ['items', item.id, `${order.pass}-${order.run}-${activityInfo().attempt}`], id);
-    return { base: start.base, commit: id, tree };
+    return { base, commit: id, tree };
   };
   let latest: Awaited<ReturnType<typeof bench.snapshot>> | undefined;
-  const checkpoint = async () => {
+  const save = async (subject?: string) => {
     latest = await bench.snapshot();
-    return (await commit(latest.tree)).commit;
+    return commit(latest.tree, subject);
   };
+  const checkpoint = async () => (await save()).commit;
+  const rebase = (tip: string) => {
+    base = tip;
+  };
+  const engine = { git: gitFor(pass, order, bench, { save, rebase }) };
 
   const part = workPart(background, {
     item: spec,
@@ -68,8 +76,8 @@ async function workOn(pass: Pass, order: ItemOrder): Promise<Worked> {
     notices: [...start.notices, ...(setupFailed ? [`Set-up (${checks.setup}) failed:\n${setupFailed}`] : [])],
   });
   const gates = { ...checks.gates, ...(spec.check && { check: spec.check }) };
-  const model = item.trail.escalated ? pass.settings.agent.strongerModel : undefined;
-  const ending = await converse(pass, bench, part, { checkpoint, gates, model }).catch(async (error) => {
+  const model = item.trail.escalated ? pass.settings.agent.strongerModel : spec.model;
+  const ending = await converse(pass, bench, part, { checkpoint, gates, model, engine }).catch(async (error) => {
     if (pass.signal.aborted) await journal.append({ is: 'checkpoint', commit: await checkpoint() });
     throw error;
   });

@@ -3,6 +3,7 @@ import type { z } from 'zod';
 import type { AgentSettings, Gates } from '../loop/settings.ts';
 import type { Setback, Usage } from '../loop/usage.ts';
 import type { Shell } from '../sandbox/shell.ts';
+import type { Engine } from './engine.ts';
 import type { Journal } from './journal.ts';
 
 export type Role = 'discovery' | 'work' | 'review' | 'reflect' | 'split' | 'audit' | 'steer' | 'ask';
@@ -45,6 +46,7 @@ export type Assignment<Report> = {
   };
   workspace: string;
   shell: Shell;
+  engine: Engine;
   /** What the `test` tool runs: the loop's gates and the item's check. */
   gates: Gates;
   /** Commands that take turns with the exclusive gates, the engine's and other passes'. */

@@ -15,7 +15,7 @@ const LONGEST_SHOWN = 4000;
 
 /** A rule on one of these words covers all its tools, or `edit` would be a way round a ban on `write`. */
 const FAMILIES: Record<string, string[]> = {
-  read: ['ls', 'find', 'grep', 'cat'],
+  read: ['ls', 'find', 'grep', 'cat', 'retrieve', 'syntax'],
   write: ['edit', 'insert', 'delete'],
 };
 
@@ -53,6 +53,12 @@ export function judge(rules: Permissions, { tool, subjects }: Action): Stance {
     (forms) => first((rule) => covers(rule, tool, forms)) ?? first((rule) => rule === '*'),
   );
   return STRICTEST_FIRST.find((stance) => stances.includes(stance)) ?? 'allow';
+}
+
+/** Whether every call of a tool would be denied, so that there is no point in offering it. */
+export function isBanned({ allow = [], ask = [], deny = [] }: Permissions, tool: string): boolean {
+  const names = (rule: string) => covers(rule.replace(/ *\(.*/s, ''), tool, []);
+  return deny.some((rule) => covers(rule, tool, []) || (rule === '*' && ![...allow, ...ask].some(names)));
 }
 
 /** Null lets the call through. Otherwise it gets a refusal for its result, or the pass ends in a question. */

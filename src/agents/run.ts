@@ -20,6 +20,10 @@ export const runAgent: Agent = async (setup, assignment) => {
 
 /** Throws a Mistake that says how to set a model up. Does no I/O. */
 export function assertAgentReady(setup: AgentSetup): void {
+  const { kind = 'builtin', team } = setup.settings;
+  if (team && kind !== 'builtin') {
+    throw new Mistake(`handoff.yaml: agent.team needs the built-in agent, but agent.kind is "${kind}".`);
+  }
   if (setup.settings.kind === 'command') commandOf(setup);
   else if (speaksAcp(setup.settings)) launchOf(setup, '');
   else endpointOf(setup);

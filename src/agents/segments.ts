@@ -12,13 +12,20 @@ export type Call = { id: string; name: string; input: Record<string, unknown>; f
 /** What one endpoint sent beside the text and the calls, such as reasoning. It goes back to that endpoint alone. */
 export type Native = { source: string; items: Record<string, unknown>[] };
 
+/** How a member of a team gave up the floor. */
+export type Yield = { is: 'talk'; to: string | undefined } | { is: 'stop'; input: unknown };
+
 export type Entry =
   | { is: 'brief'; instructions: string; brief: string; contextWindow: number | null }
   | { is: 'reply'; text: string; calls: Call[]; native: Native; usage: Usage; workedMs: number }
   /** The next call, which may have effects, has begun. */
   | { is: 'started' }
   /** `commit` shares the line, so that no kill can part a result from the tree that it describes. */
-  | { is: 'result'; id: string; name: string; text: string; commit?: string; workedMs: number }
+  | { is: 'result'; id: string; name: string; text: string; commit?: string; workedMs: number; tree?: string; yielded?: Yield }
+  /** In a team: from here on, this member speaks. */
+  | { is: 'floor'; agent: string; text: string }
+  /** What `retrieve` has spent on embeddings. */
+  | { is: 'embedded'; usage: Usage }
   /** Words to the model from the conversation loop. */
   | { is: 'nudge'; about: 'prose' | 'garbled' | 'repetition' | 'handoff'; text: string }
   /** From here on, the long results of the first `turns` turns are left out of requests. */

@@ -51,12 +51,14 @@ function speak(entry: Entry): [Line['who'], string][] {
     case 'fact':
       return [['engine', `Fact saved: ${entry.text}`]];
     case 'nudge':
+    case 'floor':
     case 'engine':
       return [['engine', entry.text]];
     case 'hidden':
       return [['engine', `The output of the first ${entry.turns} turns is now hidden from the model.`]];
     case 'started':
     case 'spent':
+    case 'embedded':
     case 'checkpoint':
       return [];
   }

@@ -26,6 +26,7 @@ export type Check = { name: string; ok: boolean; detail: string; fix: string | n
 
 const LEAST_FREE_GB = 1;
 const PROBE_TIMEOUT_MS = 60_000;
+const EXAMINATION_TIMEOUT_MS = 600_000;
 
 export async function diagnose(
   cwd: string,
@@ -124,7 +125,13 @@ async function agent(
     checkout,
   });
   if (!setback && settings.agent.command) return `the command ${model} (not run)`;
-  if (!setback) return `${model} answered${billing ? `, ${billing.words}` : ''}`;
+  if (!setback) {
+    const answered = `${model} answered${billing ? `, ${billing.words}` : ''}`;
+    if (speaksAcp(settings.agent)) return answered;
+    const { examineModel } = await import('../agents/builtin/examination.ts');
+    onProgress?.(`Trying the tool calls and the window of ${model}`);
+    return `${answered}; it ${await examineModel(setup, AbortSignal.timeout(EXAMINATION_TIMEOUT_MS))}`;
+  }
   if (speaksAcp(settings.agent)) throw new Mistake(setback.detail);
   const fix =
     setback.is === 'owner'

@@ -6,15 +6,14 @@ import { beginLoop } from '../loop/begin.ts';
 import { Mistake } from '../loop/mistake.ts';
 import { ItemSpec, type Kind } from '../loop/plan.ts';
 import { branchOf, docsBranchOf } from '../loop/status.ts';
-import type { Charter, Checks } from '../loop/texts.ts';
+import type { Charter } from '../loop/texts.ts';
 import { assertFewWords } from '../loop/verdicts.ts';
 import { assertSupported } from '../repo/checkout.ts';
-import { listFiles, readFileAt } from '../repo/diff.ts';
-import { createRepository, type Repository } from '../repo/repository.ts';
+import { createRepository } from '../repo/repository.ts';
 import { putText, storeItems } from '../repo/texts.ts';
 import { lastingFacts } from './facts.ts';
 import { checkoutToStartIn, type InitOffer } from './first-commit.ts';
-import { inferChecks, MANIFESTS } from './input/checks.ts';
+import { checksAt } from '../verify/inferred.ts';
 import { readPlan } from './input/plan.ts';
 import { launch, nameTaken } from './launch.ts';
 import { loopBranches } from './loop-branches.ts';
@@ -144,11 +143,4 @@ async function obstacleTo(root: string, name: string, goal: string) {
     ? `The branch ${docsBranchOf(docs.name)} holds an earlier loop. Go on with it ("handoff restore ${name}"), or choose another --name.`
     : `The branch ${branchOf(code.name)} already exists. Rename or delete it, or choose another --name.`;
   return { mistake: new Mistake(message), isTwin: false };
-}
-
-async function checksAt(repo: Repository, commit: string, hasSetup: boolean): Promise<Checks> {
-  const paths = new Set((await listFiles(repo, commit)).map(({ path }) => path));
-  const texts = await Promise.all(MANIFESTS.map((name) => readFileAt(repo, commit, name)));
-  const text = (name: string) => texts[MANIFESTS.indexOf(name)] ?? '';
-  return inferChecks({ has: (name) => paths.has(name), text }, hasSetup);
 }

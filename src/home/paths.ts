@@ -30,6 +30,8 @@ export function loopPaths(loopId: string) {
     packageCache: join(root, 'cache'),
     /** One folder of journal segments for each pass. */
     passes: join(root, 'passes'),
+    /** The embeddings that `retrieve` has paid for. */
+    index: join(root, 'index'),
     /** Results and logs of gates. */
     gates: join(root, 'gates'),
     /** A line of "<item> <commit>" for each candidate that was verified, by which `logs` finds an item's gates. */

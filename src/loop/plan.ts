@@ -39,6 +39,7 @@ export const ItemSpec = z.strictObject({
   after: z.array(ItemId).default([]),
   reads: z.array(z.string()).default([]),
   check: Command.optional(),
+  model: z.string().min(1).optional(),
   allow: z
     .strictObject({
       tests: Allowance,

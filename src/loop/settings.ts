@@ -39,7 +39,7 @@ const Price = z.strictObject({
 });
 
 /** What a permission rule can name. `read` and `write` each stand for a family of tools. */
-const RULED_TOOLS = 'read ls find grep cat write edit insert delete run test fetch other'.split(' ');
+const RULED_TOOLS = 'read ls find grep cat retrieve syntax write edit insert delete run build lint test git fetch other'.split(' ');
 export const PERMISSION_RULE = new RegExp(`^(?:\\*|(${RULED_TOOLS.join('|')}) *(?:\\((.+)\\))?)$`, 'i');
 
 const Rules = z.array(
@@ -54,12 +54,38 @@ const Rules = z.array(
 const Permissions = z.strictObject({ allow: Rules, ask: Rules, deny: Rules }).partial();
 export type Permissions = z.infer<typeof Permissions>;
 
+const Member = z.strictObject({
+  name: z.string().regex(/^[\p{L}\p{N}][\p{L}\p{N}_. -]{0,39}$/u, 'expected a short name, such as reviewer'),
+  instructions: z.string().max(20_000).default(''),
+  model: z.string().min(1).optional(),
+  /** On top of `agent.permissions`, which they can only tighten. */
+  permissions: Permissions.optional(),
+  /** Calls in one turn of a round robin. */
+  operations: Count.default(5),
+  /** The higher goes first. Equals go in the order in which they are listed. */
+  priority: z.number().default(0),
+});
+
+const Team = z.strictObject({
+  schedule: z.enum(['token', 'roundRobin', 'priority']).default('token'),
+  agents: z
+    .array(Member)
+    .min(2, 'a team has at least two agents')
+    .max(8)
+    .refine((all) => new Set(all.map(({ name }) => name)).size === all.length, 'two agents have the same name'),
+});
+export type Team = z.infer<typeof Team>;
+
 const AgentSettings = z.strictObject({
   /** Left out, it is chosen when the loop starts, from what the owner has. */
   kind: z.enum(['builtin', 'claude', 'codex', 'gemini', 'opencode', 'acp', 'command']).optional(),
   model: z.string().min(1).optional(),
   /** Takes over an item on which `model` makes no progress. */
   strongerModel: z.string().min(1).optional(),
+  discoveryModel: z.string().min(1).optional(),
+  reviewModel: z.string().min(1).optional(),
+  /** For `retrieve`. Left out, it is one that the endpoint lists; "none" keeps to the lexical index. */
+  embeddingModel: z.string().min(1).optional(),
   /** Tried in order when `model` is limited or down. */
   fallbackModels: z.array(z.string().min(1)).optional(),
   baseUrl: z.url({ protocol: /^https?$/ }).optional(),
@@ -68,9 +94,14 @@ const AgentSettings = z.strictObject({
   contextWindow: z.int().min(2048).optional(),
   /** Model calls in one pass. */
   turns: Count.optional(),
+  /** Tokens in one pass, over all its calls. */
+  tokens: Count.optional(),
   prices: z.record(z.string(), Price).optional(),
   command: Command.optional(),
   permissions: Permissions.optional(),
+  /** Lets the built-in agent push what has landed. */
+  push: z.boolean().optional(),
+  team: Team.optional(),
 });
 export type AgentSettings = z.infer<typeof AgentSettings>;
 

@@ -1,8 +1,10 @@
 // Delivery: the only code that changes the owner's own branches and files, and only when they ask.
 import { type SimpleGit, simpleGit } from 'simple-git';
 import { Mistake } from '../loop/mistake.ts';
+import { exportCommit } from './branches.ts';
 import { asMistake, branchCommit } from './checkout.ts';
 import { fields, ownerGit, ownerVariables, revision } from './git.ts';
+import type { Repository } from './repository.ts';
 
 /** Moves `branch` to a descendant, with its files if it is checked out. Uncommitted work is never overwritten. */
 export async function fastForward(checkoutRoot: string, branch: string, commit: string): Promise<void> {
@@ -64,6 +66,19 @@ export async function pushBranch(
   await owner.push(remote, `${source}:refs/heads/${branch}`).catch((error: Error) => {
     throw new Mistake(`Git could not push ${branch} to ${remote}:\n${error.message.trim()}`);
   });
+  return remote;
+}
+
+/** For a pass, with nobody there: no prompt, and no hook, which might run an agent's code outside the sandbox. */
+export async function pushLanded(repo: Repository, branch: string, commit: string): Promise<string> {
+  const { checkout } = repo;
+  const owner = simpleGit({ baseDir: checkout, allowEnvironment: Object.keys(ownerVariables()) });
+  const remote = await pushRemote(owner, checkout, branch);
+  await exportCommit(repo, commit);
+  const unlessStalled = ['-c', 'http.lowSpeedLimit=1', '-c', 'http.lowSpeedTime=60'];
+  const alone = ['--no-follow-tags', '--recurse-submodules=no'];
+  const push = [...unlessStalled, 'push', ...alone, '--', remote, `${commit}:refs/heads/${branch}`];
+  await ownerGit(checkout, push, { env: { GIT_TERMINAL_PROMPT: '0' } }).catch(asMistake(`push ${branch} to ${remote}`));
   return remote;
 }
 

@@ -1,6 +1,6 @@
 // A pass with real parts: a git folder, the shell, a journal and a server on loopback. Only the model is scripted.
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
@@ -11,6 +11,7 @@ import { runAgent } from '../../src/agents/run.ts';
 import { serveScript } from '../../src/demo/scripted-model.ts';
 import { redactor } from '../../src/sandbox/secrets.ts';
 import { openShell } from '../../src/sandbox/shell.ts';
+import { faultyLines } from '../../src/verify/inspect/syntax/faults.ts';
 
 export const KEY = 'dummy-key-0123456789';
 export const call = (name, input = {}) => ({ calls: [{ name, arguments: input }] });
@@ -35,6 +36,22 @@ const stop = reportTool(
   z.object({ summary: z.string(), more: z.boolean().optional() }),
   (report) => ({ report }),
 );
+
+/** The engine's part, played on the folder's own git. */
+function engineOver(workspace, indexFolder) {
+  const git = (...args) => execFileSync('git', args, { cwd: workspace, encoding: 'utf8' }).trim();
+  const tree = async () => git('add', '--all') + git('write-tree');
+  return {
+    paths: async () => readdirSync(workspace),
+    tree,
+    files: async () =>
+      [...git('ls-tree', '-r', await tree()).matchAll(/(\w+)\t(.+)/g)].map(([, blob, path]) => ({ blob, path })),
+    texts: async (blobs) => new Map(blobs.map((blob) => [blob, git('cat-file', 'blob', blob)])),
+    indexFolder,
+    parses: () => true,
+    syntaxFaults: faultyLines,
+  };
+}
 
 export async function openPass({
   script,
@@ -102,6 +119,7 @@ export async function openPass({
         access: 'write',
         workspace,
         shell,
+        engine: engineOver(workspace, join(root, 'index')),
         gates: { test: 'true' },
         exclusive: [],
         checkpoint: async () => `commit${++checkpoints}`,

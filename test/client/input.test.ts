@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { inferChecks } from '../../src/client/input/checks.ts';
+import { inferChecks } from '../../src/verify/inferred.ts';
 import { readPlan } from '../../src/client/input/plan.ts';
 import { readSettings } from '../../src/client/input/settings.ts';
 import { nameFrom } from '../../src/client/names.ts';

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { activityInfo, cancellationDetails } from '@temporalio/activity';
 import { loginSecrets } from '../../agents/acp/login.ts';
 import type { Ending, Role } from '../../agents/agent.ts';
+import type { Engine } from '../../agents/engine.ts';
 import { type Journal, openJournal } from '../../agents/journal.ts';
 import { openMeter } from '../../agents/ledger.ts';
 import { briefing, type Part } from '../../agents/roles/prompts.ts';
@@ -10,7 +11,7 @@ import { runAgent } from '../../agents/run.ts';
 import { loopPaths } from '../../home/paths.ts';
 import type { PassOrder } from '../../loop/orders.ts';
 import type { PassResult } from '../../loop/outcomes.ts';
-import type { Gates } from '../../loop/settings.ts';
+import type { AgentSettings, Gates } from '../../loop/settings.ts';
 import { passFolder } from '../../loop/status.ts';
 import type { Setback } from '../../loop/usage.ts';
 import { redactor } from '../../sandbox/secrets.ts';
@@ -18,6 +19,7 @@ import { takesTurns } from '../../verify/gates/gate.ts';
 import { openWorkbench, type Site, type Workbench } from '../../verify/workbench.ts';
 import { openSite } from './activity.ts';
 import { passCapacity } from './capacity.ts';
+import { engineFor } from './engine.ts';
 
 const PASSES_AT_ONCE = 16;
 
@@ -60,13 +62,17 @@ export async function runPass<Outcome>(
   }
 }
 
-type Extras = { checkpoint(): Promise<string>; gates?: Gates; model?: string | undefined };
+function modelFor(role: Role, { model, discoveryModel, reviewModel }: AgentSettings) {
+  return (role === 'discovery' && discoveryModel) || (role === 'review' && reviewModel) || model;
+}
+
+type Extras = { checkpoint(): Promise<string>; gates?: Gates; model?: string | undefined; engine?: Partial<Engine> };
 
 export async function converse<Report>(
-  { order, item, journal, settings, environment, signal }: Pass,
-  { workspace, shell }: Workbench,
+  { repo, order, item, journal, settings, environment, signal }: Pass,
+  bench: Workbench,
   part: Part<Report>,
-  { checkpoint, gates = order.checks.gates, model = settings.agent.model }: Extras,
+  { checkpoint, gates = order.checks.gates, model = modelFor(part.role, settings.agent), engine }: Extras,
 ): Promise<Exclude<Ending<Report>, { is: 'setback' }>> {
   const meter = await openMeter(order.loop, order);
   const outOfTime: Setback = { is: 'budget', detail: 'The budget of time is spent.' };
@@ -75,8 +81,9 @@ export async function converse<Report>(
     {
       ...briefing(part, settings.agent.kind !== 'command'),
       item,
-      workspace: workspace.path,
-      shell,
+      workspace: bench.workspace.path,
+      shell: bench.shell,
+      engine: { ...engineFor(repo, bench, order.tip), ...engine },
       gates,
       exclusive: Object.entries(gates)
         .filter(([name]) => takesTurns(settings, Object.keys(order.checks.gates), name))

@@ -1,6 +1,7 @@
 // Notices a model that is getting nowhere. It is told first, and ended if it goes on.
 import type { Call, Entry } from '../segments.ts';
 import { repliesIn, sinceLastReply } from './history.ts';
+import { STILL_RUNNING } from './tools/wait.ts';
 
 const MOST_CORRECTIONS = 3;
 /** Turns in a row that make one call, or two by turns. */
@@ -35,7 +36,9 @@ export function judgeConduct(
     return { is: 'nudge', about: 'prose', text };
   }
 
-  const turns = replies.map(({ calls }) => JSON.stringify(calls.map(({ name, input }) => [name, input])));
+  // To wait again for a job that is still running is no rut.
+  const waited = entries.findLastIndex((entry) => entry.is === 'result' && entry.text.startsWith(STILL_RUNNING));
+  const turns = repliesIn(entries.slice(waited + 1)).map(({ calls }) => JSON.stringify(calls.map(({ name, input }) => [name, input])));
   const streak = (period: number) =>
     turns.length - 1 - turns.findLastIndex((turn, index) => turn !== turns[index - period]) + period;
   if (RUTS.some(({ period, endAt }) => streak(period) >= endAt)) {

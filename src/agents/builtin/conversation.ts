@@ -5,13 +5,10 @@ import { inWords, startClock } from '../clock.ts';
 import type { Call, Entry } from '../segments.ts';
 import { GARBLED, judgeConduct, tooSoon } from './conduct.ts';
 import { howLeft, lastWords, messagesOf, nextCall, repliesIn } from './history.ts';
-import { openModel } from './model/model.ts';
 import { contextTokens, makeRoom, type Room, shrink } from './room.ts';
-import { openToolbox } from './toolbox.ts';
+import { seatSpeakers } from './team.ts';
 
 const DEFAULT_TURNS = 100;
-const DEFAULT_WINDOW = 32_768;
-const LONGEST_RESULT = 30_000;
 
 /** Ends the pass, or has added to the journal. */
 type Step<Report> = Promise<Ending<Report> | undefined>;
@@ -22,23 +19,19 @@ export async function runBuiltinAgent<Report>(
 ): Promise<Ending<Report>> {
   const { instructions, brief, journal, meter, timeouts } = assignment;
   const { entries } = journal;
-  await using model = openModel(setup);
-  const knownWindow = await model.window(assignment.signal);
-  const window = knownWindow ?? DEFAULT_WINDOW;
+  await using speakers = await seatSpeakers(setup, assignment);
+  const { window } = speakers;
 
   using clock = startClock(entries, timeouts.pass);
   const signal = AbortSignal.any([assignment.signal, clock.expired]);
   const redact = redactor(setup.environment);
-  const maxChars = Math.min(LONGEST_RESULT, Math.floor(window * 0.6));
-  const toolbox = openToolbox(
-    assignment,
-    { ...assignment, signal, redact, maxChars },
-    setup.settings.permissions,
-  );
-  const tools = toolbox.definitions;
   const reportTools = assignment.reportTools.map(({ name }) => name);
-  const turns = setup.settings.turns ?? DEFAULT_TURNS;
-  const room: Room = { instructions, brief, tools, window, turns, handoff: handoffWords(reportTools) };
+  const { turns = DEFAULT_TURNS, tokens = Number.POSITIVE_INFINITY } = setup.settings;
+  const limits = { brief, window, turns, tokens, handoff: handoffWords(reportTools) };
+  function room(): Room {
+    const { instructions, toolbox } = speakers.present();
+    return { ...limits, instructions, tools: toolbox.definitions };
+  }
 
   const failed = (why: string): Ending<Report> => ({ is: 'failed', why, said: redact(lastWords(entries)) });
   const full = (): Ending<Report> => ({ is: 'full', said: redact(lastWords(entries)) });
@@ -49,19 +42,19 @@ export async function runBuiltinAgent<Report>(
     assignment.signal.throwIfAborted();
     const call = nextCall(entries);
     if (call) return answer(call);
-    const due = judgeConduct(entries, reportTools) ?? makeRoom(room, entries);
+    const due = judgeConduct(entries, reportTools) ?? speakers.changeOver() ?? makeRoom(room(), entries);
     if (due?.is === 'failed') return failed(due.why);
     if (due?.is === 'full' || journal.isFull()) return full();
     return due ? record(due) : query();
   }
 
   async function answer(call: Call): Step<Report> {
-    const answered = tooSoon(entries, call, reportTools) ?? (await toolbox.answer(call, left));
+    const answered = tooSoon(entries, call, reportTools) ?? (await speakers.answer(call, left, signal));
     left = null;
     // A report gets no result, so a pass that is resumed after it just reports again.
     if ('report' in answered) return { is: 'reported', report: answered.report };
-    const { reply: text, commit } = answered;
-    return record({ is: 'result', id: call.id, name: call.name, text, commit, workedMs: clock.workedMs() });
+    const { reply: text, ...noted } = answered;
+    return record({ is: 'result', id: call.id, name: call.name, text, ...noted, workedMs: clock.workedMs() });
   }
 
   async function query(): Step<Report> {
@@ -69,11 +62,11 @@ export async function runBuiltinAgent<Report>(
     const spent = meter.exhausted();
     if (spent) return { is: 'setback', setback: spent };
     // Checked here too, because some servers cut a long prompt instead of refusing it.
-    if (knownWindow && contextTokens(room, entries) > window)
+    if (speakers.isWindowKnown && contextTokens(room(), entries) > window)
       return overflow(`The window is ${window} tokens.`);
 
-    const prompt = { instructions, messages: messagesOf(brief, entries), tools };
-    const outcome = await model.complete(prompt, { signal, silenceMs: timeouts.idle });
+    const prompt = { ...room(), messages: messagesOf(brief, entries) };
+    const outcome = await speakers.present().model.complete(prompt, { signal, silenceMs: timeouts.idle });
     switch (outcome.is) {
       case 'reply':
         await meter.charge(outcome.usage);
@@ -90,10 +83,10 @@ export async function runBuiltinAgent<Report>(
   }
 
   async function overflow(reason: string): Step<Report> {
-    const hiding = shrink(room, entries);
+    const hiding = shrink(room(), entries);
     if (hiding) return record(hiding);
     if (repliesIn(entries).length > 0) return full();
-    const detail = `The brief alone, about ${contextTokens(room, [])} tokens, does not fit the model's context. Give the model a larger one, and set agent.contextWindow to it. ${reason}`;
+    const detail = `The brief alone, about ${contextTokens(room(), [])} tokens, does not fit the model's context. Give the model a larger one, and set agent.contextWindow to it. ${reason}`;
     return { is: 'setback', setback: { is: 'owner', detail } };
   }
 

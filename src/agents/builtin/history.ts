@@ -25,7 +25,7 @@ export function messagesOf(brief: string, entries: Entry[], hidden = hiddenTurns
     } else if (entry.is === 'result') {
       const text = turn <= hidden && entry.text.length > SHORT_CHARS ? HIDDEN : entry.text;
       messages.push({ is: 'result', id: entry.id, text });
-    } else if (entry.is === 'nudge') {
+    } else if (entry.is === 'nudge' || entry.is === 'floor') {
       // Some servers take a user's message only after the assistant's, so a nudge joins what came before it.
       const last = messages.at(-1);
       if (last && last.is !== 'reply') last.text += `\n\n${entry.text}`;

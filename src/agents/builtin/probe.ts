@@ -7,10 +7,10 @@ import { openModel } from './model/model.ts';
 import type { Price } from './model/prices.ts';
 
 /** A local server may have to load the model first. */
-const SILENCE_MS = 600_000;
+export const SILENCE_MS = 600_000;
 
 /** It offers a tool, so that an endpoint that takes none says so while the owner is still there. */
-const PROMPT: Prompt = {
+export const PROMPT: Prompt = {
   instructions: 'This is a test of the connection.',
   messages: [{ is: 'user', text: 'Call ready.' }],
   tools: [

@@ -4,6 +4,8 @@ import { hiddenTurns, messagesOf, repliesIn, sinceLastReply } from './history.ts
 import type { ToolDefinition } from './model/dialect.ts';
 import { estimateTokens } from './model/model.ts';
 
+export const DEFAULT_WINDOW = 32_768;
+
 const HIDE_SHARE = 0.5;
 /** Even where there is room for it, old output past this many tokens is not worth paying for on every turn. */
 const HIDE_TOKENS = 80_000;
@@ -19,6 +21,8 @@ export type Room = {
   tools: ToolDefinition[];
   window: number;
   turns: number;
+  /** What the pass may spend, over all its turns. */
+  tokens: number;
   /** What to tell the agent when little is left. */
   handoff: string;
 };
@@ -46,7 +50,8 @@ export function makeRoom(room: Room, entries: Entry[]): Entry | { is: 'full' } |
   const turns = repliesIn(entries).length;
   const toldAt = entries.findIndex((entry) => entry.is === 'nudge' && entry.about === 'handoff');
   const turnsSinceTold = toldAt < 0 ? 0 : repliesIn(entries.slice(toldAt)).length;
-  if (turns >= room.turns || turnsSinceTold >= TURNS_TO_HAND_OFF) return { is: 'full' };
+  const spent = repliesIn(entries).reduce((sum, { usage }) => sum + usage.inputTokens + usage.outputTokens, 0);
+  if (turns >= room.turns || spent >= room.tokens || turnsSinceTold >= TURNS_TO_HAND_OFF) return { is: 'full' };
 
   const used = contextTokens(room, entries);
   // The share is of what the brief leaves, so that a long brief does not end a pass before it begins.
@@ -57,7 +62,7 @@ export function makeRoom(room: Room, entries: Entry[]): Entry | { is: 'full' } |
     const freed = used - contextTokens(room, entries, hidden);
     if (freed > used * BATCH_SHARE) return { is: 'hidden', turns: hidden, overflow: false };
   }
-  const ending = crowded || turns >= room.turns - 2;
+  const ending = crowded || turns >= room.turns - 2 || spent + 2 * used >= room.tokens;
   return ending && turns > 0 && toldAt < 0 ? { is: 'nudge', about: 'handoff', text: room.handoff } : null;
 }
 

@@ -1,27 +1,11 @@
-// The tools of a pass, and the answering of calls to them.
+// The tools of one agent, and the answering of calls to them.
 import type { Permissions } from '../../loop/settings.ts';
 import type { Assignment, Reception } from '../agent.ts';
-import { intercept } from '../permissions.ts';
+import { intercept, isBanned, judge } from '../permissions.ts';
 import { define } from '../report-tool.ts';
 import type { Call } from '../segments.ts';
 import type { ToolDefinition } from './model/dialect.ts';
-import { cat } from './tools/cat.ts';
-import { remove } from './tools/delete.ts';
-import { edit } from './tools/edit.ts';
-import { find } from './tools/find.ts';
-import { grep } from './tools/grep.ts';
-import { insert } from './tools/insert.ts';
-import { ls } from './tools/ls.ts';
-import { run } from './tools/run.ts';
-import { test } from './tools/test.ts';
 import type { Bench, Tool } from './tools/tool.ts';
-import { write } from './tools/write.ts';
-
-const TOOLS = {
-  write: [ls, find, grep, cat, write, edit, insert, remove, run, test],
-  read: [ls, find, grep, cat, run, test],
-  none: [],
-} satisfies Record<string, Tool[]>;
 
 const INTERRUPTED =
   'The pass was interrupted during this call, which may have run wholly, in part or not at all. Check before you repeat it.';
@@ -29,23 +13,45 @@ const INTERRUPTED =
 /** How the last attempt left a call that it had begun: with the tree as it was before the call, or during it. */
 export type Left = 'undone' | 'midway' | null;
 
+/** `commit` is there if the call may have changed the tree. */
+export type Answer<Report> = Reception<Report> & { commit?: string | undefined };
+
 export type Toolbox<Report> = {
   definitions: ToolDefinition[];
-  /** `commit` is there if the call may have changed the tree. */
-  answer(call: Call, left: Left): Promise<Reception<Report> & { commit?: string }>;
+  answer(call: Call, left: Left, signal: AbortSignal): Promise<Answer<Report>>;
 };
 
+/** A call must get past each set of `rules`: the owner's for all agents, and those for this one. */
 export function openToolbox<Report>(
   assignment: Assignment<Report>,
-  bench: Bench,
-  rules: Permissions | undefined,
+  tools: Tool[],
+  bench: Omit<Bench, 'signal' | 'mayRead'>,
+  rules: Permissions[],
 ): Toolbox<Report> {
   const { access, reportTools } = assignment;
-  const tools: Tool[] = TOOLS[access].filter((tool) => tool !== test || Object.keys(bench.gates).length > 0);
-  const definitions = [...tools, ...reportTools].map(define);
+  const rulesFor = ({ name }: Tool) => (name === 'talk' ? [] : rules);
+  // To wait for a job is part of running it.
+  const ruledAs = ({ name }: Tool) => (name === 'wait' ? 'run' : name);
+  const offered = tools.filter((tool) => !rulesFor(tool).some((set) => isBanned(set, ruledAs(tool))));
+  const definitions = [...offered, ...reportTools].map(define);
+  const mayRead = (path: string) =>
+    rules.every((set) => judge(set, { tool: 'cat', subjects: [path] }) === 'allow');
+
+  function refusal(tool: Tool, input: Call['input']): Reception<Report> | undefined {
+    if (tool.name === 'wait') return undefined;
+    // Models send a number for a name, which the tool then reads as text.
+    const action = { tool: tool.name, subjects: [String(input[tool.subject ?? 'path'] ?? '')] };
+    const all = rulesFor(tool).flatMap((set) => intercept(set, assignment, action) ?? []);
+    return all.find((one) => 'reply' in one) ?? all[0];
+  }
+
+  /** A job that writes under a snapshot can fail it. The next one makes up for that. */
+  const checkpoint = () =>
+    bench.jobs.running() > 0 ? assignment.checkpoint().catch(() => undefined) : assignment.checkpoint();
+
   return {
     definitions,
-    async answer({ name, input, fault }, left) {
+    async answer({ name, input, fault }, left, signal) {
       if (fault) return { reply: fault };
       const named = (tool: { name: string }) => tool.name === name.toLowerCase();
       const reportTool = reportTools.find(named);
@@ -59,14 +65,12 @@ export function openToolbox<Report>(
       if ((left && tool.effect === 'acts') || (left === 'midway' && tool.effect === 'writes')) {
         return { reply: INTERRUPTED };
       }
-      // Models send a number for a name, which the tool then reads as text.
-      const subject = String((tool === run ? input.command : tool === test ? input.gate : input.path) ?? '');
-      const intercepted = intercept(rules, assignment, { tool: tool.name, subjects: [subject] });
-      if (intercepted) return intercepted;
+      const refused = refusal(tool, input);
+      if (refused) return refused;
       if (tool.effect !== 'reads') await assignment.journal.append({ is: 'started' });
-      const reply = bench.redact(await tool.use(input, bench));
+      const reply = bench.redact(await tool.use(input, { ...bench, signal, mayRead }));
       const kept = tool.effect !== 'reads' && access === 'write';
-      return kept ? { reply, commit: await assignment.checkpoint() } : { reply };
+      return kept ? { reply, commit: await checkpoint() } : { reply };
     },
   };
 }

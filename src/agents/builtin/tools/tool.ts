@@ -1,15 +1,21 @@
 import { z } from 'zod';
 import type { Assignment } from '../../agent.ts';
 import { parseArguments } from '../../arguments.ts';
+import type { Embeddings } from '../retrieval/embeddings.ts';
+import type { Jobs } from './jobs.ts';
 
 /** Where tools work. */
 export type Bench = Pick<
   Assignment<unknown>,
-  'workspace' | 'shell' | 'gates' | 'exclusive' | 'timeouts' | 'signal'
+  'workspace' | 'shell' | 'engine' | 'gates' | 'exclusive' | 'timeouts' | 'signal'
 > & {
   /** How long a result may be. */
   maxChars: number;
   redact(text: string): string;
+  /** Whether the owner's rules let this agent read a file without asking. */
+  mayRead(path: string): boolean;
+  jobs: Jobs;
+  embeddings: Embeddings;
 };
 
 export type Tool = {
@@ -18,6 +24,8 @@ export type Tool = {
   parameters: z.ZodType;
   /** `writes` changes the tree and nothing else; `checks` is safe to repeat; `acts` may do anything. */
   effect: 'reads' | 'writes' | 'checks' | 'acts';
+  /** The argument that a permission rule is held against, if it is not `path`. */
+  subject?: string;
   use(input: unknown, bench: Bench): Promise<string>;
 };
 

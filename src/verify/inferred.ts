@@ -1,12 +1,14 @@
 // With no discovery to propose them, set-up and the gates are inferred from the files at the repository's root.
 import { z } from 'zod';
-import type { Gates } from '../../loop/settings.ts';
-import type { Checks } from '../../loop/texts.ts';
+import type { Gates } from '../loop/settings.ts';
+import type { Checks } from '../loop/texts.ts';
+import { listFiles, readFileAt } from '../repo/diff.ts';
+import type { Repository } from '../repo/repository.ts';
 
-export type RootFiles = { has(name: string): boolean; text(name: string): string };
+type RootFiles = { has(name: string): boolean; text(name: string): string };
 
 /** The files whose text, and not only their presence, matters here. */
-export const MANIFESTS = ['package.json', 'pyproject.toml', 'Makefile'];
+const MANIFESTS = ['package.json', 'pyproject.toml', 'Makefile'];
 
 const Package = z.object({
   scripts: z.record(z.string(), z.string()).default({}),
@@ -81,4 +83,11 @@ export function inferChecks(files: RootFiles, hasSetup = false): Checks {
   }
   if (!gates.test && /^test\s*:/m.test(files.text('Makefile'))) gates.test = 'make test';
   return { setup: found.flatMap((checks) => checks?.setup ?? []).join(' && ') || null, gates };
+}
+
+export async function checksAt(repo: Repository, commit: string, hasSetup: boolean): Promise<Checks> {
+  const paths = new Set((await listFiles(repo, commit)).map(({ path }) => path));
+  const texts = await Promise.all(MANIFESTS.map((name) => readFileAt(repo, commit, name)));
+  const text = (name: string) => texts[MANIFESTS.indexOf(name)] ?? '';
+  return inferChecks({ has: (name) => paths.has(name), text }, hasSetup);
 }

@@ -1,0 +1,70 @@
+// Git for the agent of a work pass, carried out in the engine's repository.
+import type { Git } from '../../agents/engine.ts';
+import type { ItemOrder } from '../../loop/orders.ts';
+import type { Work } from '../../loop/state.ts';
+import { branchOf } from '../../loop/status.ts';
+import { pushLanded } from '../../repo/accept.ts';
+import { commitTree, keepOnRef, mergeTrees } from '../../repo/commits.ts';
+import { changedFiles, patchOf } from '../../repo/diff.ts';
+import { git } from '../../repo/git.ts';
+import { readRef, TIP } from '../../repo/refs.ts';
+import { succeeded, type Workbench } from '../../verify/workbench.ts';
+import type { Pass } from '../shared/pass.ts';
+import { cleaned } from '../shared/storing.ts';
+
+const COMMITS_SHOWN = 20;
+const FILES_SHOWN = 500;
+
+type Change = {
+  /** The workspace as it is now, as one commit on the item's base. */
+  save(subject?: string): Promise<Work>;
+  rebase(base: string): void;
+};
+
+export function gitFor(pass: Pass, order: ItemOrder, bench: Workbench, { save, rebase }: Change): Git {
+  const { repo, settings } = pass;
+  const landed = async () => (await readRef(repo, TIP)) ?? order.tip;
+
+  async function push() {
+    const branch = branchOf(order.name);
+    const remote = await pushLanded(repo, branch, await landed());
+    return `Pushed what has landed on ${branch} to ${remote}. This item follows only once it has landed too.`;
+  }
+
+  return {
+    async diff(shows, maxBytes) {
+      const { base, commit } = await save();
+      const changes = (await changedFiles(repo, base, commit)).slice(0, FILES_SHOWN);
+      const paths = changes.flatMap(({ path, oldPath }) => [path, oldPath]).filter(shows);
+      return (await patchOf(repo, base, commit, { paths, maxBytes })) || 'Nothing has changed.';
+    },
+    async log(path) {
+      const from = [`--glob=refs/handoff/steps/${order.item.id}/*`, (await save()).base];
+      const how = ['--format=%h %as %s', '--date-order', `--max-count=${COMMITS_SHOWN}`];
+      return (await git(repo, ['log', ...how, ...from, '--', ...(path ? [path] : [])])).text || 'No commit.';
+    },
+    async commit(message) {
+      const { commit } = await save(cleaned(pass, message, 200));
+      await keepOnRef(repo, ['steps', order.item.id, commit], commit);
+      return `Saved. To get these files back, run: git checkout ${commit.slice(0, 12)} -- .`;
+    },
+    async merge() {
+      const [work, tip] = [await save(), await landed()];
+      if (tip === work.base) return 'Nothing new has landed.';
+      const { tree, conflicts } = await mergeTrees(repo, tip, work.commit);
+      const commit = await commitTree(repo, { tree, parents: [tip], message: 'Merge what has landed' });
+      // Before set-up, which a pause can cut short: the checkpoint must then have the new base.
+      rebase(tip);
+      await bench.moveTo({ commit, setup: order.checks.setup });
+      await bench.workspace.stageOn(tip);
+      return [
+        'Merged what has landed.',
+        conflicts.length > 0 && `Resolve the conflict markers in: ${conflicts.join(', ')}`,
+        bench.setup && !succeeded(bench.setup) && `Set-up (${order.checks.setup}) now fails.`,
+      ]
+        .filter(Boolean)
+        .join('\n');
+    },
+    push: settings.agent.push ? push : undefined,
+  };
+}

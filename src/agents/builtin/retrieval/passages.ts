@@ -1,0 +1,75 @@
+// A lexical index of the project. It is keyed by blob, so a file is read and indexed again only once it has changed.
+import { setImmediate as yieldToOthers } from 'node:timers/promises';
+import { LRUCache } from 'lru-cache';
+import MiniSearch from 'minisearch';
+import type { TrackedFile } from '../../engine.ts';
+import { type Bench, Misuse } from '../tools/tool.ts';
+
+const LINES = 30;
+const LONGEST_PASSAGE = 2000;
+const LONGEST_FILE = 200_000;
+const MOST_CHARS = 32 * 2 ** 20;
+const FILES_AT_ONCE = 200;
+const UNUSED_MS = 600_000;
+const GENERATED = /(^|\/)(node_modules|vendor)\/|\.(lock|sum|map|svg|min\.\w+)$|-lock\.(json|yaml)$/;
+
+type Piece = { id: string; blob: string; line: number; text: string };
+export type Passage = Piece & { path: string };
+type Index = { words: MiniSearch<Piece>; pieces: Map<string, Piece[]>; chars: number };
+
+/** One for each loop, which its passes share. */
+const indexes = new LRUCache<string, Index>({ max: 2, ttl: UNUSED_MS, ttlAutopurge: true, updateAgeOnGet: true });
+
+/** `parseHTTPHeader` and `parse_http_header` are the same three words. */
+const tokenize = (text: string): string[] => text.match(/\p{Lu}?\p{Ll}+|\p{Lu}+(?!\p{Ll})|\p{Lo}+|\d+/gu) ?? [];
+
+function piecesOf(blob: string, text: string): Piece[] {
+  const lines = text.replace(/^\uFEFF/, '').split(/\r?\n/);
+  return Array.from({ length: Math.ceil(lines.length / LINES) }, (_, number) => {
+    const first = number * LINES;
+    const part = lines.slice(first, first + LINES).join('\n');
+    return { id: `${blob}:${number}`, blob, line: first + 1, text: part.trimEnd().slice(0, LONGEST_PASSAGE) };
+  }).filter((piece) => piece.text);
+}
+
+async function update(index: Index, blobs: string[], { engine, redact, signal }: Bench): Promise<void> {
+  const unread = blobs.filter((blob) => !index.pieces.has(blob));
+  for (let at = 0; at < unread.length; at += FILES_AT_ONCE) {
+    const batch = unread.slice(at, at + FILES_AT_ONCE);
+    const texts = await engine.texts(batch, LONGEST_FILE);
+    for (const blob of batch) {
+      await yieldToOthers();
+      signal.throwIfAborted();
+      // Another pass may have got here first.
+      if (index.pieces.has(blob)) continue;
+      if (index.chars > MOST_CHARS) throw new Misuse('this project has over 32 MB of text. Use grep.');
+      const text = redact(texts.get(blob) ?? '');
+      const pieces = piecesOf(blob, text);
+      index.words.addAll(pieces);
+      index.pieces.set(blob, pieces);
+      index.chars += text.length;
+    }
+  }
+}
+
+export async function indexOf(files: TrackedFile[], bench: Bench) {
+  const key = bench.engine.indexFolder;
+  const index = indexes.get(key) ?? {
+    words: new MiniSearch<Piece>({ fields: ['text'], tokenize }),
+    pieces: new Map<string, Piece[]>(),
+    chars: 0,
+  };
+  indexes.set(key, index);
+  const paths = new Map(files.flatMap(({ path, blob }) => (GENERATED.test(path) ? [] : [[blob, path]])));
+  await update(index, [...paths.keys()], bench);
+
+  const passages = [...paths].flatMap(([blob, path]) =>
+    (index.pieces.get(blob) ?? []).map((piece): Passage => ({ ...piece, path })),
+  );
+  const present = new Map(passages.map((passage) => [passage.id, passage]));
+  const search = (query: string): Passage[] =>
+    index.words
+      .search(query, { prefix: (word) => word.length > 3 })
+      .flatMap(({ id }) => present.get(id) ?? []);
+  return { passages, search };
+}

@@ -1,0 +1,38 @@
+import { z } from 'zod';
+import { Mistake } from '../../../loop/mistake.ts';
+import type { Git } from '../../engine.ts';
+import { locate } from './files.ts';
+import { Misuse, tool } from './tool.ts';
+
+const COMMANDS = ['diff', 'log', 'commit', 'merge'] as const;
+
+export const git = ({ diff, log, commit, merge, push }: Git) =>
+  tool({
+    name: 'git',
+    description: `commit saves a checkpoint; merge brings in what has landed${push ? '; push publishes it' : ''}.`,
+    effect: 'writes',
+    subject: 'command',
+    parameters: z.object({
+      command: z.enum(push ? [...COMMANDS, 'push'] : COMMANDS),
+      path: z.string().optional(),
+      message: z.string().optional(),
+    }),
+    async use({ command, path, message }, bench) {
+      const { shown } = await locate(bench, path || undefined);
+      const within = (file: string) => shown === '.' || `${file}/`.startsWith(`${shown}/`);
+      switch (command) {
+        case 'diff':
+          return diff((file) => within(file) && bench.mayRead(file), Math.floor(bench.maxChars));
+        case 'log':
+          return log(shown === '.' ? undefined : shown);
+        case 'commit':
+          return commit(message || 'Checkpoint');
+        case 'merge':
+          return merge();
+        case 'push':
+          return (push?.() ?? Promise.resolve('')).catch((error) => {
+            throw error instanceof Mistake ? new Misuse(error.message) : error;
+          });
+      }
+    },
+  });

@@ -1,0 +1,59 @@
+// Turns a gate's command into one that runs a single file or case.
+import { basename, dirname, extname } from 'node:path';
+
+/** `file` is relative to the project's root. */
+export type Selection = { file?: { path: string; text: string } | undefined; name?: string | undefined };
+
+const quoted = (text: string) => `'${text.replaceAll("'", `'\\''`)}'`;
+const literal = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+/** From the root, because a gate may begin with `cd`. */
+const rooted = (path: string) => `"$root"/${quoted(path)}`;
+const stem = (path: string) => basename(path, extname(path));
+
+const withOption =
+  (option: string, spell = (name: string) => name) =>
+  ({ file, name }: Selection) => [name && `${option}${quoted(spell(name))}`, file && rooted(file.path)];
+
+/** Go runs packages, so a file stands for the tests that it declares. */
+function go({ file, name }: Selection) {
+  const declared = file?.text.match(/(?<=^func )(Test|Example|Fuzz)\w*/gm) ?? [];
+  const pattern = name ? name.split('/').map((part) => `^${literal(part)}$`) : [`^(${declared.join('|')})$`];
+  return ['-v', `-run=${quoted(pattern.join('/'))}`, file ? rooted(dirname(file.path)) : './...'];
+}
+
+type Runner = { call: RegExp; files: RegExp; select(selection: Selection): (string | false | undefined)[] };
+
+const SCRIPT = /\.[cm]?[jt]sx?$/;
+const RUNNERS: Runner[] = [
+  { call: /\bgo test\b/, files: /\.go$/, select: go },
+  { call: /(?<!--with )\bpytest(?!\S)/, files: /\.py$/, select: withOption('-k ') },
+  { call: /-m unittest\b/, files: /\.py$/, select: withOption('-k ') },
+  { call: /\bvitest( run)?(?!\S)/, files: SCRIPT, select: withOption('--testNamePattern=', literal) },
+  { call: /\bjest(?!\S)/, files: SCRIPT, select: withOption('--testNamePattern=', literal) },
+  { call: /\bmocha(?!\S)/, files: SCRIPT, select: withOption('--fgrep=') },
+  { call: /\b(node|tsx)\b[^;&|]* --test(?!\S)/, files: SCRIPT, select: withOption('--test-name-pattern=', literal) },
+  {
+    call: /\bcargo test\b/,
+    files: /\.rs$/,
+    select: ({ file, name }) => [
+      file && /(^|\/)tests\/[^/]+$/.test(file.path) && `--test=${quoted(stem(file.path))}`,
+      name && `-- ${quoted(name)}`,
+    ],
+  },
+];
+
+/** Options that say how the tests are loaded. The gate's other words choose tests or reporters, and are dropped. */
+const LOADING = /(?<=\s)((--(config|import|require|loader)|-c|-r|-tags)[ =]\S+|--experimental-\S+|-race)/g;
+
+/** Null if the command holds no runner that is known here, or none for such a file. */
+export function narrowed(command: string, selection: Selection): string | null {
+  for (const { call, files, select } of RUNNERS) {
+    const found = call.exec(command);
+    if (!found || (selection.file && !files.test(selection.file.path))) continue;
+    const end = found.index + found[0].length;
+    const [rest = ''] = command.slice(end).split(/[;&|]/);
+    const words = [command.slice(0, end), ...(rest.match(LOADING) ?? []), ...select(selection)];
+    return `root=$PWD; PATH=$root/node_modules/.bin:$PATH; ${words.filter(Boolean).join(' ')}`;
+  }
+  return null;
+}
