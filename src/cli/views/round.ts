@@ -2,7 +2,6 @@
 import type { ItemSpec } from '../../loop/plan.ts';
 import type { Outlook, Status } from '../../loop/status.ts';
 import type { GateBaseline, Trial } from '../../loop/texts.ts';
-import { leaveText } from '../../loop/wording.ts';
 import {
   block,
   bold,
@@ -19,7 +18,8 @@ import {
   table,
   yellow,
 } from '../terminal/text.ts';
-import { amount, counted, dollars, dotted, duration, passCount, shortId } from './figures.ts';
+import { counted, dotted, duration, shortId } from './figures.ts';
+import { allowances, limitRows, modelText, runText } from './round-words.ts';
 import { UNCONFINED } from './standing.ts';
 
 const MOST_RED_TESTS = 10;
@@ -29,31 +29,23 @@ const titled = (title: string, lines: Line[]): Line[] =>
 const colour = (isGreen: boolean): Span => (isGreen ? green('green') : red('red'));
 
 function gateRows({ name, green: isGreen, ms, tests, output }: GateBaseline): Span[][] {
-  const counts = tests && [
-    `${counted(tests.passed, 'test')} passed`,
-    tests.red.length > 0 && `${tests.red.length} failed`,
-    tests.skipped > 0 && `${tests.skipped} skipped`,
-  ];
   const reds = tests?.red ?? [];
   const shown = reds.length > 0 ? reds.slice(0, MOST_RED_TESTS) : isGreen ? [] : [output];
   const more = reds.length > MOST_RED_TESTS ? [`… and ${reds.length - MOST_RED_TESTS} more`] : [];
   return [
-    [name, colour(isGreen), dotted(duration(ms), ...(counts ?? []))],
+    [name, colour(isGreen), runText({ ms, tests })],
     ...[...shown, ...more].map((text) => ['', '', red(gist(text, 300))]),
   ];
 }
 
-function trialView(
-  { baseline: { commit, setup, gates }, model, price, billing }: Trial,
-  { conversational }: Status,
-): Line[] {
-  const priced = price ? `$${price.input} in, $${price.output} out, per million tokens` : 'price unknown';
+function trialView(trial: Trial, { conversational }: Status): Line[] {
+  const { commit, setup, gates } = trial.baseline;
   const rows = [
     ...(setup ? [['set-up', colour(setup.green), duration(setup.ms)]] : []),
     ...gates.flatMap(gateRows),
     conversational
-      ? ['model', green('ready'), dotted(model, billing?.words ?? false, !billing?.subscription && priced)]
-      : ['agent', dim('not run'), model ?? ''],
+      ? ['model', green('ready'), modelText(trial)]
+      : ['agent', dim('not run'), trial.model ?? ''],
   ];
   return titled(`Tried on ${shortId(commit)}`, table(rows));
 }
@@ -61,12 +53,6 @@ function trialView(
 type Planned = Pick<ItemSpec, 'id' | 'title' | 'kind' | 'size' | 'after' | 'allow' | 'gates'> & {
   check?: string | null;
 };
-
-function allowances({ allow = {} }: Planned): string[] {
-  return Object.entries(allow).flatMap(([rule, given]) =>
-    given ? [given === true ? rule : `${rule} in ${given.join(', ')}`] : [],
-  );
-}
 
 function planView(plan: Planned[]): Line[] {
   const rows = plan.flatMap((item) => {
@@ -96,42 +82,6 @@ function commandsView({ checks: { setup, gates }, sandbox }: Status): Line[] {
   ]);
 }
 
-function limitsView(
-  { limits, usage, signoffs, conversational }: Status,
-  { estimate, billing }: Outlook,
-): Line[] {
-  const { budget, timeouts, parallel, attempts, review } = limits;
-  const money = usage.usd !== null && !billing?.subscription && dollars(budget.usd);
-  const forecast = [
-    `roughly ${passCount(estimate.passes)}`,
-    duration(Math.max(1, Math.round(estimate.hours * 60)) * 60_000),
-    estimate.usd === null ? 'cost unknown' : dollars(estimate.usd),
-  ];
-  const rows = [
-    [
-      'budget',
-      dotted(
-        money,
-        passCount(budget.passes),
-        conversational && `${amount(budget.tokens)} tokens`,
-        duration(budget.time),
-      ),
-    ],
-    [
-      'items',
-      dotted(
-        `${parallel} at a time`,
-        `${counted(attempts, 'attempt')} each`,
-        review ? 'reviewed' : 'no review',
-      ),
-    ],
-    ['timeouts', dotted(...Object.entries(timeouts).map(([name, ms]) => `${name} ${duration(ms)}`))],
-    ...signoffs.map((leave) => ['sign-off', `may ${leaveText(leave)}`]),
-    ['estimate', dotted(...forecast)],
-  ];
-  return titled('Limits and estimate', table(rows));
-}
-
 export function roundView(status: Status, round: Outlook & { plan: Planned[] }): Line[] {
   return sections(
     titled('Report', round.report ? block(round.report) : []),
@@ -142,6 +92,6 @@ export function roundView(status: Status, round: Outlook & { plan: Planned[] }):
     trialView(round, status),
     planView(round.plan),
     commandsView(status),
-    limitsView(status, round),
+    titled('Limits and estimate', table(limitRows(status, round))),
   );
 }

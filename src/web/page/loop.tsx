@@ -1,4 +1,5 @@
 import { amount, dollars, dotted, duration, passCount, shortId } from '../../cli/views/figures.ts';
+import { forecast } from '../../cli/views/round-words.ts';
 import { TASKS } from '../../cli/views/standing.ts';
 import type { Output } from '../calls.ts';
 import { Controls, RaiseBudget, Steer } from './controls.tsx';
@@ -11,7 +12,7 @@ import { Card, Loaded, Meter, Tag } from './parts.tsx';
 import { Plots, Timeline } from './passes.tsx';
 import { Questions } from './questions.tsx';
 import { ReviewView } from './review.tsx';
-import { estimateText, RoundView } from './round.tsx';
+import { RoundView } from './round.tsx';
 import { linkTo, type Route } from './route.ts';
 
 type Loop = Output<'loop'>;
@@ -22,11 +23,17 @@ function Figures({ loop: { status, done, total, toGo } }: { loop: Loop }) {
   const cost =
     usage.usd === null
       ? [conversational ? amount(tokens) : '–', conversational ? 'tokens; price unknown' : 'not reported']
-      : [dollars(usage.usd), dotted(`of ${dollars(limits.budget.usd)}`, `${amount(tokens)} tokens`)];
-  const [left = '–', ...more] = toGo ? estimateText(toGo).split(' · ') : [];
+      : [
+          dollars(usage.usd),
+          dotted(
+            usage.estimatedUsd === undefined ? `of ${dollars(limits.budget.usd)}` : 'estimate',
+            `${amount(tokens)} tokens`,
+          ),
+        ];
+  const [left = '–', ...more] = toGo ? forecast(toGo) : [];
   const figures = [
     ['Done', `${done} of ${total}`, <Meter key="meter" done={done} total={total} />],
-    ['Spent', ...cost],
+    [usage.estimatedUsd === undefined ? 'Spent' : 'At list prices', ...cost],
     ['Worked', duration(workedMs), passCount(usage.passes)],
     ['To go, roughly', left, dotted(...more)],
   ];

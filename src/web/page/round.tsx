@@ -1,26 +1,16 @@
 // The sign-off round: all that the owner agrees to by starting the loop.
 import type { VNode } from 'preact';
-import { amount, counted, dollars, dotted, duration, passCount, shortId } from '../../cli/views/figures.ts';
+import { counted, dotted, shortId } from '../../cli/views/figures.ts';
+import { allowances, limitRows, modelText, runText } from '../../cli/views/round-words.ts';
 import { UNCONFINED } from '../../cli/views/standing.ts';
-import type { Estimate } from '../../loop/estimate.ts';
 import type { ItemSpec } from '../../loop/plan.ts';
 import type { Round, Status } from '../../loop/status.ts';
 import type { GateBaseline } from '../../loop/texts.ts';
-import { leaveText } from '../../loop/wording.ts';
 import { Card, Facts, Folded, Some, Tag } from './parts.tsx';
 
-export const estimateText = ({ passes, hours, usd }: Estimate): string =>
-  dotted(
-    passCount(passes),
-    duration(Math.max(1, Math.round(hours * 60)) * 60_000),
-    usd !== null && dollars(usd),
-  );
-
 function Planned({ item }: { item: ItemSpec }) {
-  const { id, title, kind, size, after, details, check, gates = {}, allow = {} } = item;
-  const allowed = Object.entries(allow).flatMap(([rule, given]) =>
-    given ? [given === true ? rule : `${rule} in ${given.join(', ')}`] : [],
-  );
+  const { id, title, kind, size, after, details, check, gates = {} } = item;
+  const allowed = allowances(item);
   return (
     <li>
       <span class="id">{id}</span>
@@ -51,34 +41,23 @@ function Planned({ item }: { item: ItemSpec }) {
   );
 }
 
-function Tried({
-  command,
-  run,
-}: {
-  command: string;
-  run: (Partial<GateBaseline> & { ms: number }) | undefined | null;
-}) {
+type Run = Pick<GateBaseline, 'green' | 'ms' | 'output'> & Partial<Pick<GateBaseline, 'tests'>>;
+
+function Tried({ command, run }: { command: string; run: Run | undefined | null }) {
   const { tests, green, output } = run ?? {};
-  const counts = tests && [
-    `${counted(tests.passed, 'test')} passed`,
-    tests.red.length > 0 && `${tests.red.length} failed`,
-    tests.skipped > 0 && `${tests.skipped} skipped`,
-  ];
   return (
     <>
       <pre>{command}</pre>
       {run && <Tag tone={green ? 'done' : 'failed'}>{green ? 'green' : 'red'}</Tag>}{' '}
-      <span class="faint">{run ? dotted(duration(run.ms), ...(counts ?? [])) : 'not run'}</span>
+      <span class="faint">{run ? runText(run) : 'not run'}</span>
       {run && !green && <Folded text={tests?.red.join('\n') || (output ?? '')} />}
     </>
   );
 }
 
 function Terms({ status, round }: { status: Status; round: Round }) {
-  const { checks, limits, usage, conversational, sandbox, signoffs } = status;
-  const { budget, parallel, attempts, review, timeouts } = limits;
-  const { baseline, model, price } = round;
-  const priced = price ? `$${price.input} in, $${price.output} out, per million tokens` : 'price unknown';
+  const { checks, conversational, sandbox } = status;
+  const { baseline, model } = round;
   const gates = Object.entries(checks.gates).map(([name, command]): [string, VNode] => [
     `Gate ${name}`,
     <Tried key={name} command={command} run={baseline.gates.find((gate) => gate.name === name)} />,
@@ -91,7 +70,7 @@ function Terms({ status, round }: { status: Status; round: Round }) {
           ['Set-up', checks.setup && <Tried command={checks.setup} run={baseline.setup} />],
           ...gates,
           ['Gates', gates.length === 0 && "There is none: only each item's own check will run."],
-          conversational ? ['Model', dotted(model, priced)] : ['Agent', model],
+          conversational ? ['Model', modelText(round)] : ['Agent', model],
           [
             'Sandbox',
             sandbox === 'none' ? (
@@ -105,30 +84,7 @@ function Terms({ status, round }: { status: Status; round: Round }) {
         ]}
       />
       <h3>Limits and estimate</h3>
-      <Facts
-        rows={[
-          [
-            'Budget',
-            dotted(
-              usage.usd !== null && dollars(budget.usd),
-              passCount(budget.passes),
-              conversational && `${amount(budget.tokens)} tokens`,
-              duration(budget.time),
-            ),
-          ],
-          [
-            'Items',
-            dotted(
-              `${parallel} at a time`,
-              `${counted(attempts, 'attempt')} each`,
-              review ? 'reviewed' : 'no review',
-            ),
-          ],
-          ['Timeouts', dotted(...Object.entries(timeouts).map(([name, ms]) => `${name} ${duration(ms)}`))],
-          ['Sign-offs', signoffs.map((leave) => `May ${leaveText(leave)}.`).join('\n')],
-          ['Roughly', estimateText(round.estimate)],
-        ]}
-      />
+      <Facts rows={limitRows(status, round)} />
     </>
   );
 }
