@@ -77,10 +77,12 @@ async function workOn(pass: Pass, order: ItemOrder): Promise<Worked> {
   });
   const gates = { ...checks.gates, ...(spec.check && { check: spec.check }) };
   const model = item.trail.escalated ? pass.settings.agent.strongerModel : spec.model;
-  const ending = await converse(pass, bench, part, { checkpoint, gates, model, engine }).catch(async (error) => {
-    if (pass.signal.aborted) await journal.append({ is: 'checkpoint', commit: await checkpoint() });
-    throw error;
-  });
+  const ending = await converse(pass, bench, part, { checkpoint, gates, model, engine }).catch(
+    async (error) => {
+      if (pass.signal.aborted) await journal.append({ is: 'checkpoint', commit: await checkpoint() });
+      throw error;
+    },
+  );
 
   // A program's report comes with a checkpoint, after which nothing has run.
   const { tree, heldBack } =

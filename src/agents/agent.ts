@@ -46,7 +46,6 @@ export type Assignment<Report> = {
   };
   workspace: string;
   shell: Shell;
-  engine: Engine;
   /** What the `test` tool runs: the loop's gates and the item's check. */
   gates: Gates;
   /** Commands that take turns with the exclusive gates, the engine's and other passes'. */
@@ -59,6 +58,9 @@ export type Assignment<Report> = {
   /** Aborted when the pass is paused or fenced off. The agent then rejects with the signal's reason. */
   signal: AbortSignal;
 };
+
+/** With what only the built-in agent's tools use. */
+export type Equipped<Report> = Assignment<Report> & { engine: Engine };
 
 export type Ending<Report> =
   | { is: 'reported'; report: Report }
@@ -77,4 +79,4 @@ export type Ending<Report> =
 /** An agent's settings, with the owner's variables, among which is its key. */
 export type AgentSetup = { settings: AgentSettings; environment: Record<string, string> };
 
-export type Agent = <Report>(setup: AgentSetup, assignment: Assignment<Report>) => Promise<Ending<Report>>;
+export type Agent = <Report>(setup: AgentSetup, assignment: Equipped<Report>) => Promise<Ending<Report>>;

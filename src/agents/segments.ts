@@ -21,7 +21,16 @@ export type Entry =
   /** The next call, which may have effects, has begun. */
   | { is: 'started' }
   /** `commit` shares the line, so that no kill can part a result from the tree that it describes. */
-  | { is: 'result'; id: string; name: string; text: string; commit?: string; workedMs: number; tree?: string; yielded?: Yield }
+  | {
+      is: 'result';
+      id: string;
+      name: string;
+      text: string;
+      commit?: string;
+      workedMs: number;
+      tree?: string;
+      yielded?: Yield;
+    }
   /** In a team: from here on, this member speaks. */
   | { is: 'floor'; agent: string; text: string }
   /** What `retrieve` has spent on embeddings. */

@@ -39,7 +39,10 @@ const Price = z.strictObject({
 });
 
 /** What a permission rule can name. `read` and `write` each stand for a family of tools. */
-const RULED_TOOLS = 'read ls find grep cat retrieve syntax write edit insert delete run build lint test git fetch other'.split(' ');
+const RULED_TOOLS =
+  'read ls find grep cat retrieve syntax write edit insert delete run build lint test git fetch other'.split(
+    ' ',
+  );
 export const PERMISSION_RULE = new RegExp(`^(?:\\*|(${RULED_TOOLS.join('|')}) *(?:\\((.+)\\))?)$`, 'i');
 
 const Rules = z.array(
@@ -72,7 +75,10 @@ const Team = z.strictObject({
     .array(Member)
     .min(2, 'a team has at least two agents')
     .max(8)
-    .refine((all) => new Set(all.map(({ name }) => name)).size === all.length, 'two agents have the same name'),
+    .refine(
+      (all) => new Set(all.map(({ name }) => name)).size === all.length,
+      'two agents have the same name',
+    ),
 });
 export type Team = z.infer<typeof Team>;
 

@@ -78,7 +78,9 @@ export async function pushLanded(repo: Repository, branch: string, commit: strin
   const unlessStalled = ['-c', 'http.lowSpeedLimit=1', '-c', 'http.lowSpeedTime=60'];
   const alone = ['--no-follow-tags', '--recurse-submodules=no'];
   const push = [...unlessStalled, 'push', ...alone, '--', remote, `${commit}:refs/heads/${branch}`];
-  await ownerGit(checkout, push, { env: { GIT_TERMINAL_PROMPT: '0' } }).catch(asMistake(`push ${branch} to ${remote}`));
+  await ownerGit(checkout, push, { env: { GIT_TERMINAL_PROMPT: '0' } }).catch(
+    asMistake(`push ${branch} to ${remote}`),
+  );
   return remote;
 }
 

@@ -7,7 +7,10 @@ import { narrowed } from '../../src/agents/builtin/tools/runners.ts';
 import { call, DONE, inTurn, openPass } from './pass.ts';
 
 async function using(options, ...calls) {
-  const pass = await openPass({ script: inTurn(...calls.map(([name, input]) => call(name, input))), ...options });
+  const pass = await openPass({
+    script: inTurn(...calls.map(([name, input]) => call(name, input))),
+    ...options,
+  });
   expect(await pass.run()).toEqual(DONE);
   return { ...pass, results: pass.results() };
 }
@@ -45,14 +48,23 @@ test("test runs one file or one case, with the runner behind the gate's script",
 test.for([
   ['go test -json -tags db ./...', 'a/b_test.go', `go test -tags db -v -run='^x$' "$root"/'a'`],
   ['uv run --with pytest pytest -q t', 't/a.py', `uv run --with pytest pytest -k 'x' "$root"/'t/a.py'`],
-  ['cd w && vitest run -c u.ts', 'w/a.ts', `cd w && vitest run -c u.ts --testNamePattern='x' "$root"/'w/a.ts'`],
+  [
+    'cd w && vitest run -c u.ts',
+    'w/a.ts',
+    `cd w && vitest run -c u.ts --testNamePattern='x' "$root"/'w/a.ts'`,
+  ],
   ['cargo test', 'tests/api.rs', `cargo test --test='api' -- 'x'`],
 ])('%s is narrowed to a case', ([gate, path, command]) => {
   expect(narrowed(gate, { file: { path, text: '' }, name: 'x' }).split('$PATH; ')[1]).toBe(command);
 });
 
 test('syntax names the line that does not parse', async () => {
-  const files = { 'a.py': 'x = 1\ndef f(:\n  pass\n', 'b.ts': 'if (a) {\n', 'c.go': 'package c\n', 'd.rb': '' };
+  const files = {
+    'a.py': 'x = 1\ndef f(:\n  pass\n',
+    'b.ts': 'if (a) {\n',
+    'c.go': 'package c\n',
+    'd.rb': '',
+  };
   const { results } = await using({ files }, ...Object.keys(files).map((path) => ['syntax', { path }]));
   expect(results[0]).toBe('a.py does not parse, at or after:\n2|def f(:');
   expect(results.slice(1)).toEqual([
@@ -86,7 +98,10 @@ test('retrieve finds code by its words, follows edits, and keeps to what may be 
     ['write', { path: 'http.js', content: 'gone' }],
     ['retrieve', { query: 'parse_header' }],
   );
-  expect([results[0], results[2]]).toEqual(['http.js:1\nfunction parseHTTPHeader() {}', 'Nothing is like that.']);
+  expect([results[0], results[2]]).toEqual([
+    'http.js:1\nfunction parseHTTPHeader() {}',
+    'Nothing is like that.',
+  ]);
 });
 
 test('where the endpoint has embeddings, retrieve goes by meaning and pays once for each text', async () => {
@@ -106,10 +121,15 @@ test('where the endpoint has embeddings, retrieve goes by meaning and pays once 
     const send = (reply) => response.setHeader('content-type', 'application/json').end(JSON.stringify(reply));
     if (!body) return send({ data: [{ id: 'scripted' }, { id: 'an-embedder' }] });
     if (body.model === 'scripted') {
-      return send(await (await fetch(scripted + request.url, { method: 'POST', body: JSON.stringify(body) })).json());
+      return send(
+        await (await fetch(scripted + request.url, { method: 'POST', body: JSON.stringify(body) })).json(),
+      );
     }
     embedded.push(body.input);
-    const data = body.input.map((text, index) => ({ index, embedding: /cat|kitten/.test(text) ? [3, 0] : [1, 9] }));
+    const data = body.input.map((text, index) => ({
+      index,
+      embedding: /cat|kitten/.test(text) ? [3, 0] : [1, 9],
+    }));
     send({ data, usage: { prompt_tokens: 1000 } });
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
@@ -133,7 +153,8 @@ test('a pass ends at its cap of tokens', async () => {
 });
 
 test('doctor finds a model that calls no tool, and a server that cuts a long prompt', async () => {
-  const examine = async (script) => examineModel((await openPass({ script })).setup, AbortSignal.timeout(60_000));
+  const examine = async (script) =>
+    examineModel((await openPass({ script })).setup, AbortSignal.timeout(60_000));
   await expect(examine(() => ({ text: 'Ready!' }))).rejects.toThrow('did not call the tool');
   const cutting = () => ({ ...call('ready'), usage: { inputTokens: 4096, outputTokens: 5 } });
   await expect(examine(cutting)).rejects.toThrow('silently cut a prompt of 24000 to 4096');

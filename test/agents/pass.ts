@@ -1,6 +1,14 @@
 // A pass with real parts: a git folder, the shell, a journal and a server on loopback. Only the model is scripted.
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
@@ -45,7 +53,10 @@ function engineOver(workspace, indexFolder) {
     paths: async () => readdirSync(workspace),
     tree,
     files: async () =>
-      [...git('ls-tree', '-r', await tree()).matchAll(/(\w+)\t(.+)/g)].map(([, blob, path]) => ({ blob, path })),
+      [...git('ls-tree', '-r', await tree()).matchAll(/(\w+)\t(.+)/g)].map(([, blob, path]) => ({
+        blob,
+        path,
+      })),
     texts: async (blobs) => new Map(blobs.map((blob) => [blob, git('cat-file', 'blob', blob)])),
     indexFolder,
     parses: () => true,

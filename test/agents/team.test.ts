@@ -18,7 +18,9 @@ async function teamPass(team, lines, options = {}) {
 }
 
 test("the example's reviewer sends work back, cannot write, and the developer's report is the pass's", async () => {
-  const { team } = parse(readFileSync(new URL('../../examples/team/handoff.yaml', import.meta.url), 'utf8')).agent;
+  const { team } = parse(
+    readFileSync(new URL('../../examples/team/handoff.yaml', import.meta.url), 'utf8'),
+  ).agent;
   team.agents[1].model = 'critic';
   const pass = await teamPass(team, {
     developer: [write('1'), stop('First try.'), write('2'), stop('Second try.')],
@@ -27,7 +29,10 @@ test("the example's reviewer sends work back, cannot write, and the developer's 
   expect(await pass.run()).toEqual({ is: 'reported', report: { summary: 'Second try.' } });
   expect(pass.speakers()).toBe('developer developer reviewer reviewer developer developer reviewer');
   expect(pass.results()[2]).toContain('does not allow');
-  expect(pass.requests[2]).toMatchObject({ model: 'critic', tools: expect.not.arrayContaining(['write', 'run']) });
+  expect(pass.requests[2]).toMatchObject({
+    model: 'critic',
+    tools: expect.not.arrayContaining(['write', 'run']),
+  });
   expect(JSON.stringify(pass.requests[4].body.messages)).toContain('Make it 2.');
 });
 
@@ -58,7 +63,10 @@ test('by priority, the higher takes the floor back whenever there is something n
 
 test('a token goes to whom it is addressed, and a team that is stopped at every turn resumes where it was', async () => {
   let calls = 0;
-  const meter = { exhausted: () => (calls++ % 2 ? { is: 'budget', detail: '' } : null), charge: async () => {} };
+  const meter = {
+    exhausted: () => (calls++ % 2 ? { is: 'budget', detail: '' } : null),
+    charge: async () => {},
+  };
   const pass = await teamPass(
     { agents: [{ name: 'a' }, { name: 'b' }, { name: 'c' }] },
     { a: [call('talk', { message: 'Look.', to: 'c' }), stop('Mine.')], b: [stop()], c: [ls('.'), stop()] },

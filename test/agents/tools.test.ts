@@ -153,7 +153,9 @@ test('run returns when a command reads input, leaves a process behind or floods;
 
 test('a pass that only reads has run, but no tool that writes', async () => {
   const pass = await using({ access: 'read' }, [['write', { path: 'a', content: '' }]]);
-  expect(pass.results).toEqual(['Error: there is no tool write. Use ls, find, grep, cat, run, wait, test, stop.']);
+  expect(pass.results).toEqual([
+    'Error: there is no tool write. Use ls, find, grep, cat, run, wait, test, stop.',
+  ]);
 });
 
 test('wrong arguments come back with how to mend them', async () => {

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { inferChecks } from '../../src/verify/inferred.ts';
 import { readPlan } from '../../src/client/input/plan.ts';
 import { readSettings } from '../../src/client/input/settings.ts';
 import { nameFrom } from '../../src/client/names.ts';
+import { inferChecks } from '../../src/verify/inferred.ts';
 import { temporaryFolder, writeFiles } from '../harness/git.ts';
 
 function folderWith(files) {

@@ -11,7 +11,9 @@ test('an agent with every tool saves a checkpoint, merges what has landed and pu
   const remote = join(temporaryFolder(), 'remote.git');
   runGit(project.root, 'init', '--quiet', '--bare', remote);
   project.git('remote', 'add', 'origin', remote);
-  project.commit(Object.fromEntries([...'abcdefghijk'].map((name) => [`${name}.js`, `const ${name} = 1;\n`])));
+  project.commit(
+    Object.fromEntries([...'abcdefghijk'].map((name) => [`${name}.js`, `const ${name} = 1;\n`])),
+  );
 
   let release = () => {};
   const landed = new Promise<void>((resolve) => {
@@ -34,7 +36,9 @@ test('an agent with every tool saves a checkpoint, merges what has landed and pu
   );
   const settings = { parallel: 2, review: true, gates: { build: 'true', lint: 'true', test: 'true' } };
   const loop = await project.start({ Slow: { model: 'slow' }, Quick: {} }, { settings });
-  await loop.until(({ items }) => items[1]?.state === 'done' && requests.some(({ model }) => model === 'slow'));
+  await loop.until(
+    ({ items }) => items[1]?.state === 'done' && requests.some(({ model }) => model === 'slow'),
+  );
   release();
   await loop.untilDelivered();
 

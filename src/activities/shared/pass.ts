@@ -66,7 +66,12 @@ function modelFor(role: Role, { model, discoveryModel, reviewModel }: AgentSetti
   return (role === 'discovery' && discoveryModel) || (role === 'review' && reviewModel) || model;
 }
 
-type Extras = { checkpoint(): Promise<string>; gates?: Gates; model?: string | undefined; engine?: Partial<Engine> };
+type Extras = {
+  checkpoint(): Promise<string>;
+  gates?: Gates;
+  model?: string | undefined;
+  engine?: Partial<Engine>;
+};
 
 export async function converse<Report>(
   { repo, order, item, journal, settings, environment, signal }: Pass,

@@ -37,8 +37,12 @@ export function judgeConduct(
   }
 
   // To wait again for a job that is still running is no rut.
-  const waited = entries.findLastIndex((entry) => entry.is === 'result' && entry.text.startsWith(STILL_RUNNING));
-  const turns = repliesIn(entries.slice(waited + 1)).map(({ calls }) => JSON.stringify(calls.map(({ name, input }) => [name, input])));
+  const waited = entries.findLastIndex(
+    (entry) => entry.is === 'result' && entry.text.startsWith(STILL_RUNNING),
+  );
+  const turns = repliesIn(entries.slice(waited + 1)).map(({ calls }) =>
+    JSON.stringify(calls.map(({ name, input }) => [name, input])),
+  );
   const streak = (period: number) =>
     turns.length - 1 - turns.findLastIndex((turn, index) => turn !== turns[index - period]) + period;
   if (RUTS.some(({ period, endAt }) => streak(period) >= endAt)) {

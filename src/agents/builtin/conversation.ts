@@ -1,6 +1,6 @@
 // The built-in agent. Each step looks at the journal, does one thing, and writes it down.
 import { redactor } from '../../sandbox/secrets.ts';
-import type { AgentSetup, Assignment, Ending } from '../agent.ts';
+import type { AgentSetup, Equipped, Ending } from '../agent.ts';
 import { inWords, startClock } from '../clock.ts';
 import type { Call, Entry } from '../segments.ts';
 import { GARBLED, judgeConduct, tooSoon } from './conduct.ts';
@@ -15,7 +15,7 @@ type Step<Report> = Promise<Ending<Report> | undefined>;
 
 export async function runBuiltinAgent<Report>(
   setup: AgentSetup,
-  assignment: Assignment<Report>,
+  assignment: Equipped<Report>,
 ): Promise<Ending<Report>> {
   const { instructions, brief, journal, meter, timeouts } = assignment;
   const { entries } = journal;

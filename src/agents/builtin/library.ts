@@ -1,5 +1,5 @@
 // Which tools a pass gets. Each costs tokens on every turn, so it is offered only where it can do something.
-import type { Assignment } from '../agent.ts';
+import type { Equipped } from '../agent.ts';
 import { build, buildsAmong } from './tools/build.ts';
 import { cat } from './tools/cat.ts';
 import { remove } from './tools/delete.ts';
@@ -23,7 +23,7 @@ const FEW_FILES = 10;
 
 const any = (gates: object) => Object.keys(gates).length > 0;
 
-export async function toolsFor({ access, gates, engine }: Assignment<unknown>): Promise<Tool[]> {
+export async function toolsFor({ access, gates, engine }: Equipped<unknown>): Promise<Tool[]> {
   if (access === 'none') return [];
   const paths = await engine.paths();
   const writes = access === 'write';

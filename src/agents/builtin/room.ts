@@ -50,8 +50,12 @@ export function makeRoom(room: Room, entries: Entry[]): Entry | { is: 'full' } |
   const turns = repliesIn(entries).length;
   const toldAt = entries.findIndex((entry) => entry.is === 'nudge' && entry.about === 'handoff');
   const turnsSinceTold = toldAt < 0 ? 0 : repliesIn(entries.slice(toldAt)).length;
-  const spent = repliesIn(entries).reduce((sum, { usage }) => sum + usage.inputTokens + usage.outputTokens, 0);
-  if (turns >= room.turns || spent >= room.tokens || turnsSinceTold >= TURNS_TO_HAND_OFF) return { is: 'full' };
+  const spent = repliesIn(entries).reduce(
+    (sum, { usage }) => sum + usage.inputTokens + usage.outputTokens,
+    0,
+  );
+  if (turns >= room.turns || spent >= room.tokens || turnsSinceTold >= TURNS_TO_HAND_OFF)
+    return { is: 'full' };
 
   const used = contextTokens(room, entries);
   // The share is of what the brief leaves, so that a long brief does not end a pass before it begins.

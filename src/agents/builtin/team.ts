@@ -1,7 +1,7 @@
 // Who speaks in a pass: one agent, or a team whose members take turns in one conversation.
 import type { Team } from '../../loop/settings.ts';
 import { redactor } from '../../sandbox/secrets.ts';
-import type { AgentSetup, Assignment } from '../agent.ts';
+import type { AgentSetup, Equipped } from '../agent.ts';
 import { promptLine } from '../roles/prompts.ts';
 import type { Call, Entry, Yield } from '../segments.ts';
 import { floorOf, isTurnSpent, nextHolder } from './floor.ts';
@@ -32,7 +32,7 @@ type Noted = { tree?: string; yielded?: Yield };
 
 export async function seatSpeakers<Report>(
   setup: AgentSetup,
-  assignment: Assignment<Report>,
+  assignment: Equipped<Report>,
 ): Promise<Speakers<Report>> {
   const { settings, environment } = setup;
   const { entries } = assignment.journal;
@@ -103,7 +103,7 @@ export async function seatSpeakers<Report>(
 /** A member's `stop` is a vote. The pass ends once all have voted on the same files, with the first agent's report. */
 async function answerMember<Report>(
   team: Team,
-  { journal, engine, reportTools }: Assignment<Report>,
+  { journal, engine, reportTools }: Equipped<Report>,
   { name, input }: Call,
   answer: () => Promise<Answer<Report>>,
 ): Promise<Answer<Report> & Noted> {

@@ -3,7 +3,7 @@ import { createHash, randomUUID } from 'node:crypto';
 import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
-import type { AgentSetup, Assignment } from '../../agent.ts';
+import type { AgentSetup, Equipped } from '../../agent.ts';
 import { openClient } from '../model/client.ts';
 import { Count } from '../model/dialect.ts';
 import { endpointOf } from '../model/endpoint.ts';
@@ -24,7 +24,7 @@ export type Embeddings = {
   rank<T extends { text: string }>(query: string, among: T[], signal: AbortSignal): Promise<T[] | null>;
 };
 
-type Accounts = Pick<Assignment<unknown>, 'engine' | 'meter' | 'journal' | 'timeouts'>;
+type Accounts = Pick<Equipped<unknown>, 'engine' | 'meter' | 'journal' | 'timeouts'>;
 
 export function embeddingsAt(setup: AgentSetup, { engine, meter, journal, timeouts }: Accounts): Embeddings {
   const { embeddingModel, prices } = setup.settings;
@@ -86,7 +86,8 @@ export function embeddingsAt(setup: AgentSetup, { engine, meter, journal, timeou
 /** Vectors of length one, each in a file that is named by a hash of the model and the text. */
 async function openStore(folder: string, model: string) {
   await mkdir(folder, { recursive: true });
-  const fileOf = (text: string) => join(folder, createHash('sha256').update(`${model}\0${text}`).digest('hex'));
+  const fileOf = (text: string) =>
+    join(folder, createHash('sha256').update(`${model}\0${text}`).digest('hex'));
   return {
     async read(texts: string[]) {
       const vectors = new Map<string, Float32Array>();

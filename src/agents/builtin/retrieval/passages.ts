@@ -18,10 +18,16 @@ export type Passage = Piece & { path: string };
 type Index = { words: MiniSearch<Piece>; pieces: Map<string, Piece[]>; chars: number };
 
 /** One for each loop, which its passes share. */
-const indexes = new LRUCache<string, Index>({ max: 2, ttl: UNUSED_MS, ttlAutopurge: true, updateAgeOnGet: true });
+const indexes = new LRUCache<string, Index>({
+  max: 2,
+  ttl: UNUSED_MS,
+  ttlAutopurge: true,
+  updateAgeOnGet: true,
+});
 
 /** `parseHTTPHeader` and `parse_http_header` are the same three words. */
-const tokenize = (text: string): string[] => text.match(/\p{Lu}?\p{Ll}+|\p{Lu}+(?!\p{Ll})|\p{Lo}+|\d+/gu) ?? [];
+const tokenize = (text: string): string[] =>
+  text.match(/\p{Lu}?\p{Ll}+|\p{Lu}+(?!\p{Ll})|\p{Lo}+|\d+/gu) ?? [];
 
 function piecesOf(blob: string, text: string): Piece[] {
   const lines = text.replace(/^\uFEFF/, '').split(/\r?\n/);

@@ -21,6 +21,10 @@ export const retrieve = tool({
     const lines = ranked
       .slice(0, SHOWN)
       .flatMap(({ path, line, text }) => [`${path}:${line}`, ...text.split('\n'), '']);
-    return fitting(lines, bench.maxChars / 2, 300).join('\n').trim() || 'Nothing is like that.';
+    return (
+      fitting(lines, bench.maxChars / 2, 300)
+        .join('\n')
+        .trim() || 'Nothing is like that.'
+    );
   },
 });

@@ -24,7 +24,8 @@ export const run = tool({
   }),
   async use({ command, background }, bench) {
     if (!background) return tell(await execute(command, bench), bench, bench.maxChars / 2);
-    if (bench.jobs.running() >= MOST_JOBS) throw new Misuse(`${MOST_JOBS} jobs are running. Wait for one, or kill it.`);
+    if (bench.jobs.running() >= MOST_JOBS)
+      throw new Misuse(`${MOST_JOBS} jobs are running. Wait for one, or kill it.`);
     const job = bench.jobs.start((killed, onOutput) =>
       execute(command, { ...bench, signal: AbortSignal.any([bench.signal, killed]) }, { onOutput }),
     );
@@ -36,7 +37,11 @@ export const run = tool({
 type Manner = { standsFor?: string; onOutput?(text: string): void };
 
 /** A model often runs a gate's command itself, with more words around it. */
-export function execute(command: string, bench: Bench, { standsFor = command, onOutput }: Manner = {}): Promise<Ran> {
+export function execute(
+  command: string,
+  bench: Bench,
+  { standsFor = command, onOutput }: Manner = {},
+): Promise<Ran> {
   const { shell, exclusive, timeouts, signal } = bench;
   const idleMs = onOutput ? undefined : timeouts.idle;
   const run = () => shell.run(command, { timeoutMs: timeouts.gate, idleMs, signal, onOutput });

@@ -31,7 +31,11 @@ const RUNNERS: Runner[] = [
   { call: /\bvitest( run)?(?!\S)/, files: SCRIPT, select: withOption('--testNamePattern=', literal) },
   { call: /\bjest(?!\S)/, files: SCRIPT, select: withOption('--testNamePattern=', literal) },
   { call: /\bmocha(?!\S)/, files: SCRIPT, select: withOption('--fgrep=') },
-  { call: /\b(node|tsx)\b[^;&|]* --test(?!\S)/, files: SCRIPT, select: withOption('--test-name-pattern=', literal) },
+  {
+    call: /\b(node|tsx)\b[^;&|]* --test(?!\S)/,
+    files: SCRIPT,
+    select: withOption('--test-name-pattern=', literal),
+  },
   {
     call: /\bcargo test\b/,
     files: /\.rs$/,

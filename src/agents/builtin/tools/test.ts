@@ -31,8 +31,14 @@ export const test = tool({
     const chosen = named.length > 0 ? Object.fromEntries(named) : all;
     if (file || name) {
       const read = file ? await readText(bench, file) : undefined;
-      const told = await runSome(chosen, { file: read && { path: read.shown, text: read.text }, name }, bench);
-      return told ?? `No gate's runner can be narrowed, so each ran whole.\n\n${await runGates(chosen, bench)}`;
+      const told = await runSome(
+        chosen,
+        { file: read && { path: read.shown, text: read.text }, name },
+        bench,
+      );
+      return (
+        told ?? `No gate's runner can be narrowed, so each ran whole.\n\n${await runGates(chosen, bench)}`
+      );
     }
     const unknown = gate && named.length === 0 ? `No gate is called "${gate}", so all were run.\n\n` : '';
     return unknown + (await runGates(chosen, bench));

@@ -1,12 +1,12 @@
 import { z } from 'zod';
-import type { Assignment } from '../../agent.ts';
+import type { Equipped } from '../../agent.ts';
 import { parseArguments } from '../../arguments.ts';
 import type { Embeddings } from '../retrieval/embeddings.ts';
 import type { Jobs } from './jobs.ts';
 
 /** Where tools work. */
 export type Bench = Pick<
-  Assignment<unknown>,
+  Equipped<unknown>,
   'workspace' | 'shell' | 'engine' | 'gates' | 'exclusive' | 'timeouts' | 'signal'
 > & {
   /** How long a result may be. */

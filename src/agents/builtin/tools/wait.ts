@@ -19,7 +19,8 @@ export const wait = tool({
   }),
   async use({ job: number, seconds = DEFAULT_SECONDS, kill }, bench) {
     const job = bench.jobs.get(number);
-    if (!job) throw new Misuse(`there is no job ${number}. A job ends if the pass is interrupted: run it again.`);
+    if (!job)
+      throw new Misuse(`there is no job ${number}. A job ends if the pass is interrupted: run it again.`);
     if (kill) job.kill();
     const over = new AbortController();
     const signal = AbortSignal.any([bench.signal, over.signal]);
