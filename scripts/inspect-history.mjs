@@ -1,5 +1,5 @@
 // Runs the inspection over a repository's own history, to see what it makes of people's work.
-// Usage, after a build: node scripts/inspect-history.mjs <repository> <gate command> [commits]
+// Usage: npm run inspect:history -- <repository> <gate command> [commits]
 import { execFileSync } from 'node:child_process';
 import { ItemSpec } from '../dist/loop/plan.js';
 import { Settings } from '../dist/loop/settings.js';

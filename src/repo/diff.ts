@@ -86,13 +86,20 @@ export async function readBlobs(
   maxBytes = Number.POSITIVE_INFINITY,
 ): Promise<Map<string, { size: number; bytes: Buffer | null }>> {
   const wanted = [...new Set(ids)].filter(Boolean);
-  const measured = Number.isFinite(maxBytes) ? await describeObjects(repo, wanted) : [];
+  // Most changes are small enough to be read whole, which spares a git for measuring them.
+  const whole = await readObjects(repo, wanted, Number.isFinite(maxBytes) ? maxBytes : undefined);
   const blobs = new Map<string, { size: number; bytes: Buffer | null }>();
-  for (const header of measured) {
+  for (const header of whole.size > 0 ? [] : await describeObjects(repo, wanted)) {
     if (header && header.size > maxBytes) blobs.set(header.id, { size: header.size, bytes: null });
   }
-  const small = wanted.filter((id) => !blobs.has(id));
-  for (const [id, { size, body }] of await readObjects(repo, small)) blobs.set(id, { size, bytes: body });
+  const small =
+    whole.size > 0
+      ? whole
+      : await readObjects(
+          repo,
+          wanted.filter((id) => !blobs.has(id)),
+        );
+  for (const [id, { size, body }] of small) blobs.set(id, { size, bytes: body });
   return blobs;
 }
 

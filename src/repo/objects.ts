@@ -55,14 +55,19 @@ export async function describeObjects(store: ObjectStore, names: string[]): Prom
   return text.split('\n').map(parseHeader);
 }
 
-/** The content of each named object, read by one git. */
+/** The content of each named object, read by one git. Empty if they come to more than `maxBytes`. */
 export async function readObjects(
   store: ObjectStore,
   names: string[],
+  maxBytes?: number,
 ): Promise<Map<string, ObjectHeader & { body: Buffer }>> {
   const objects = new Map<string, ObjectHeader & { body: Buffer }>();
   if (names.length === 0) return objects;
-  const { bytes } = await git(store, ['cat-file', '--batch', '--buffer'], { input: lines(names) });
+  const { bytes, cut } = await git(store, ['cat-file', '--batch', '--buffer'], {
+    input: lines(names),
+    maxBytes,
+  });
+  if (cut) return objects;
   let at = 0;
   for (const name of names) {
     const start = bytes.indexOf('\n', at) + 1;
