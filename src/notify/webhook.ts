@@ -1,6 +1,5 @@
 // One request that Slack, Discord and ntfy all accept: each reads its own fields and passes over the others.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { EnvHttpProxyAgent, request } from 'undici';
 import type { Notification } from './message.ts';
 
 const TRIES = 3;
@@ -49,6 +48,8 @@ export async function postWebhook(
   environment: Record<string, string>,
   signal: AbortSignal,
 ): Promise<string | null> {
+  // Loaded late: most workers never post, and it would add to the memory of every one.
+  const { EnvHttpProxyAgent, request } = await import('undici');
   const url = new URL(address);
   const login = Buffer.from(decodeURIComponent(`${url.username}:${url.password}`)).toString('base64');
   const headers = {
