@@ -7,8 +7,23 @@ import { evenBacklog } from './backlogs.mjs';
 import { timeLoop } from './loops.mjs';
 import { answer, cold, commands, memory } from './response.mjs';
 import { backlog, item, large, long, peers, queue, sandboxed, seeds } from './throughput.mjs';
+import { warm } from './warm.mjs';
 
-const ROWS = { backlog, peers, seeds, queue, item, sandboxed, large, long, commands, answer, cold, memory };
+const ROWS = {
+  backlog,
+  peers,
+  seeds,
+  queue,
+  item,
+  sandboxed,
+  large,
+  long,
+  warm,
+  commands,
+  answer,
+  cold,
+  memory,
+};
 
 /** These use no service, or start their own. */
 const UNSERVED = [peers, cold];

@@ -36,7 +36,7 @@ export async function megabytesOf(pids) {
   return ours.reduce((sum, [, , kilobytes]) => sum + kilobytes, 0) / 1024;
 }
 
-const DIGITS = { ms: 0, MB: 0, s: 2, '×': 2 };
+const DIGITS = { ms: 0, MB: 0, files: 0, s: 2, '×': 2 };
 
 export const inUnits = (value, unit) => `${value.toFixed(DIGITS[unit])}${unit === '×' ? '' : ' '}${unit}`;
 

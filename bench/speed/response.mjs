@@ -2,6 +2,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { mkdtemp } from 'node:fs/promises';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { onStage } from '../shared/stage.mjs';
 import { evenBacklog } from './backlogs.mjs';
 import { prepareLoop, servicePids } from './loops.mjs';
@@ -11,6 +12,7 @@ const ONE_ITEM = evenBacklog({ count: 1 });
 const ASKS = `echo '{"outcome": "ask", "question": "Go on?"}' > "$HANDOFF_REPORT"`;
 const COMMAND_RUNS = 30;
 const WAITING_LOOPS = 100;
+const REST_MS = 12_000;
 
 /** A loop whose agent asks a question in every pass. `untilPass` times a command up to the next pass's first step. */
 async function askingLoop(stage) {
@@ -74,6 +76,7 @@ export async function* memory(stage) {
     if ((await loop.status()).phase !== 'waiting') throw new Error(`${loop.name} does not wait.`);
   };
   await repeat(WAITING_LOOPS / 2, () => Promise.all([park(), park()]));
+  await sleep(REST_MS);
   const pids = await servicePids(stage);
   const [all, server, worker] = await Promise.all(
     [Object.values(pids), [pids.server], [pids.worker]].map(megabytesOf),
