@@ -17,8 +17,8 @@ type Rule<J extends Job, Outcome> = (loop: Loop, outcome: Outcome, job: J) => Lo
 /** `accept` is applied only if the job is still wanted; `always` is applied regardless. */
 export type Finished = { accept: Change; always?: Change };
 
-/** A busy loop is recorded at most this often, so that the record does not compete with the work. */
-const RECORD_EVERY_MS = 500;
+/** A record's cost follows the size of the plan. A busy loop gets one at most this often, and so has time to work. */
+const recordEveryMs = ({ items }: Loop): number => Math.max(500, 2 * items.length);
 
 function signed<Result>(result: Result | null | undefined): Result {
   if (result == null) throw new TemporalFailure('An activity was answered by a worker of another home.');
@@ -134,7 +134,7 @@ export class Runner {
       this.#running.size === 0 ||
       this.loop.lookAtBranch !== null ||
       this.loop.receipts !== this.#recorded.receipts;
-    if (!awaited()) await condition(awaited, RECORD_EVERY_MS);
+    if (!awaited()) await condition(awaited, recordEveryMs(this.loop));
 
     const { receipts } = this.loop;
     const recorded = await record(this.loop).catch(() => null);
