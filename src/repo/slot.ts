@@ -2,7 +2,6 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import { execa } from 'execa';
 import { fields, GitError, type GitOptions, type GitOutput, git } from './git.ts';
 import type { Repository } from './repository.ts';
 
@@ -63,6 +62,7 @@ export async function despitePermissions<T>(folder: string, work: () => Promise<
   } catch {
     // Neither find nor chmod -R follows a link. The rest is left alone, since git would take a chmod for a change.
     const closed = '( -type d ! -perm -700 -o -type f ! -perm -400 )'.split(' ');
+    const { execa } = await import('execa');
     await execa('find', [folder, ...closed, '-prune', '-exec', 'chmod', '-R', 'u+rwX', '{}', '+'], {
       reject: false,
     });

@@ -1,6 +1,5 @@
 // `sandbox: { image }`: the steward runs in a Docker or Podman container that has no network of its own.
 import { basename } from 'node:path';
-import { execa } from 'execa';
 import { findOnPath, type OnProgress } from '../home/tools.ts';
 import { Mistake } from '../loop/mistake.ts';
 import { CONTAINER_VARIABLE, pick } from './environment.ts';
@@ -26,6 +25,7 @@ export async function findEngine(
   const known = engines.get(key);
   if (known) return known;
 
+  const { execa } = await import('execa');
   const call = (program: string, args: string[], timeout = 30_000) =>
     execa(program, args, { env, timeout, stdin: 'ignore', reject: false });
   const complaints: string[] = [];
@@ -59,6 +59,7 @@ let lent: Promise<{ mounts: Mount[]; command: string }> | undefined;
 /** Our own Node with its own libraries and loader, which runs in any Linux image, whatever its C library. */
 async function lendNode(): Promise<{ mounts: Mount[]; command: string }> {
   if (process.platform !== 'linux') return { mounts: [], command: 'false' };
+  const { execa } = await import('execa');
   const { stdout = '' } = await execa('ldd', [process.execPath], { reject: false });
   const libraries = [...stdout.matchAll(/(\/.*) \(0x/g)].map(([, path = '']) => path.replace(/.* => /, ''));
   const loader = libraries.map((path) => basename(path)).find((name) => name.startsWith('ld-'));
@@ -102,5 +103,6 @@ export async function containerCommand(
 }
 
 export async function removeContainer({ program, env }: Engine, name: string): Promise<void> {
+  const { execa } = await import('execa');
   await execa(program, ['rm', '--force', name], { env, timeout: 30_000, stdin: 'ignore', reject: false });
 }

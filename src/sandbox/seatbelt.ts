@@ -1,5 +1,4 @@
 // The default sandbox on macOS. It has no namespaces: each command runs under a profile that denies what is not listed.
-import { execa } from 'execa';
 import { arrange, type View } from './view.ts';
 
 const BASE = `(version 1)
@@ -16,6 +15,7 @@ const BASE = `(version 1)
 
 /** The loopback is shared with the host, so whatever listens on it already is shut off by number. */
 async function listeningPorts(): Promise<number[]> {
+  const { execa } = await import('execa');
   const { stdout } = await execa('/usr/sbin/netstat', ['-an', '-p', 'tcp']);
   return [...stdout.matchAll(/\.(\d+) +\S+ +LISTEN/g)].map(([, port]) => Number(port));
 }

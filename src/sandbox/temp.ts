@@ -1,7 +1,6 @@
 import { lstat, mkdtemp, readdir, realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { execa } from 'execa';
 
 const NAME = /^handoff-shell-(\d+)-\w{6}$/;
 let swept = false;
@@ -9,7 +8,11 @@ let swept = false;
 export async function removeTemp(folder: string): Promise<void> {
   const remove = () => rm(folder, { recursive: true, force: true, maxRetries: 3 });
   // Commands leave read-only folders behind.
-  await remove().catch(() => execa('/bin/chmod', ['-R', 'u+rwx', folder], { reject: false }).then(remove));
+  await remove().catch(async () => {
+    const { execa } = await import('execa');
+    await execa('/bin/chmod', ['-R', 'u+rwx', folder], { reject: false });
+    await remove();
+  });
 }
 
 function isRunning(pid: number): boolean {
