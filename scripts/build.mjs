@@ -15,7 +15,14 @@ async function bundleWorkflows() {
     workflowsPath: inProject('dist/workflows/index.js'),
     logger: new DefaultLogger('WARN'),
   });
-  await writeFile(inProject('dist/workflows.bundle.js'), code);
+  await writeFile(inProject('dist/workflows.bundle.js'), withoutSourceTexts(code));
+}
+
+/** The worker keeps several copies of the bundle's source map, and stack traces need only its positions. */
+function withoutSourceTexts(bundle) {
+  const start = bundle.lastIndexOf('base64,') + 'base64,'.length;
+  const { sourcesContent: _texts, ...map } = JSON.parse(Buffer.from(bundle.slice(start), 'base64'));
+  return bundle.slice(0, start) + Buffer.from(JSON.stringify(map)).toString('base64');
 }
 
 async function bundlePage() {

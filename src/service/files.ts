@@ -20,10 +20,11 @@ export const serviceFile = (name: string): string => join(homeFolder(), 'service
 export const builtFile = (path: string): string =>
   fileURLToPath(new URL(`../../dist/${path}`, import.meta.url));
 
-/** Runs a built program with a small young generation, which Node would let grow to 48 MB in each thread. */
+/** Node would let each thread's young generation grow to 48 MB, and its old one fourfold between collections. */
 export const nodeCommand = (path: string): string[] => [
   process.execPath,
   '--max-semi-space-size=2',
+  '--heap-growing-percent=25',
   builtFile(path),
 ];
 

@@ -35,6 +35,8 @@ const STARTING_TICK_MS = 25;
 /** A child that has lived this long did start. */
 const SETTLED_MS = 5000;
 const MAX_BACKOFF_MS = 2000;
+/** glibc would keep a heap for each of the worker's many threads. */
+const WORKER_VARIABLES = { MALLOC_ARENA_MAX: '1' };
 
 async function supervise(seat: number, identity: Note): Promise<void> {
   const isEmbedded = identity.target === EMBEDDED;
@@ -62,7 +64,7 @@ async function supervise(seat: number, identity: Note): Promise<void> {
       child,
       { ...identity, ports },
       command,
-      child === 'server' ? SERVER_VARIABLES : {},
+      child === 'server' ? SERVER_VARIABLES : WORKER_VARIABLES,
     );
     pids[child] = started?.pid;
     started?.on('exit', (code, signalName) => {
