@@ -62,6 +62,9 @@ export async function work(endpoint: Endpoint): Promise<void> {
     shutdownGraceTime: 0,
     shutdownForceTime: '15s',
   });
+  // The SDK drops its listeners at the first signal. If git is running then, execa finds its own listener alone, and
+  // ends the process before any pass has saved its work.
+  for (const name of ['SIGINT', 'SIGTERM']) process.on(name, () => {});
   const ended = new AbortController();
   const watching = watchBranches(endpoint, ended.signal);
   try {

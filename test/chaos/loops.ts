@@ -51,6 +51,14 @@ const FAULTS: Reply[] = [
   { status: 200, body: { error: { code: 502, message: 'The upstream failed. Try again in 200ms' } } },
 ];
 
+/** A command gives up when kills keep the worker down for a minute. It has acknowledged nothing, and is run again. */
+async function insist(command: () => Promise<unknown>): Promise<void> {
+  await command().catch((error) => {
+    if (!error.message.includes('has not confirmed this')) throw error;
+    return insist(command);
+  });
+}
+
 export type ModelCall = { conversation: string; turn: number; at: number };
 
 /** `chance` decides which model calls meet a fault. */
@@ -93,7 +101,7 @@ export async function setStage(project: Project, plan: Plan, chance: () => numbe
         if (signoff) continue;
         if (topic !== 'asked' || !item) throw new Error(`${loop.name} parked ${item}: ${text}`);
         if (id in acknowledged) throw new Error(`${loop.name} lost the answer to ${id}.`);
-        await loop.answer(id, wordsFor(item));
+        await insist(() => loop.answer(id, wordsFor(item)));
         acknowledged[id] = wordsFor(item);
         count.answers++;
       }

@@ -1,5 +1,5 @@
 // A copy of the built service, with small workflows and activities in place of the loop's.
-import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -13,14 +13,12 @@ const fixture = (name) => inProject(`test/fixtures/service/${name}`);
 export async function install() {
   const root = mkdtempSync(join(tmpdir(), 'handoff service é-'));
   const built = (path) => join(root, 'dist', path);
-  for (const part of ['service', 'home', 'loop', 'worker.js']) {
-    cpSync(inProject(`dist/${part}`), built(part), { recursive: true });
-  }
-  mkdirSync(built('activities'));
+  cpSync(inProject('dist'), built(''), { recursive: true });
+  cpSync(built('home/snapshot.js'), built('home/real-snapshot.js'));
   cpSync(fixture('activities.js'), built('activities/index.js'));
   cpSync(fixture('snapshot.js'), built('home/snapshot.js'));
   cpSync(inProject('package.json'), join(root, 'package.json'));
-  symlinkSync(inProject('node_modules'), join(root, 'node_modules'));
+  for (const name of ['node_modules', 'prompts']) symlinkSync(inProject(name), join(root, name));
   const logger = new DefaultLogger('ERROR');
   const { code } = await bundleWorkflowCode({ workflowsPath: fixture('workflows.js'), logger });
   writeFileSync(built('workflows.bundle.js'), code);

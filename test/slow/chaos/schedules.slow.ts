@@ -25,9 +25,7 @@ test('what fell due while the service was down is made up for', async ({ project
   project.cue('go');
   await sleep(17_000);
   await startService();
-  const startedAt = Date.now();
   await closes.until(({ waiting }) => waiting?.reason === 'schedule');
-  console.log(`The hours closed ${Date.now() - startedAt} ms after the service was back.`);
   await opens.untilDelivered();
   await resumes.untilDelivered();
 });
