@@ -13,7 +13,7 @@ import { readRegularFile } from './regular-file.ts';
 
 export const CHECKPOINT_MS = 30_000;
 const WATCH_MS = 500;
-export const AT_ONCE_MS = 5000;
+const AT_ONCE_MS = 5000;
 const MAX_REPORT_BYTES = 8 * 2 ** 20;
 /** The pass's own clock ends the program, because it leaves out the time that the machine slept. */
 const NO_TIMEOUT_MS = 21 * 86_400_000;

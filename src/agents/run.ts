@@ -25,7 +25,7 @@ export function assertAgentReady(setup: AgentSetup): void {
     throw new Mistake(`handoff.yaml: agent.team needs the built-in agent, but agent.kind is "${kind}".`);
   }
   if (setup.settings.kind === 'command') commandOf(setup);
-  else if (speaksAcp(setup.settings)) launchOf(setup, '');
+  else if (speaksAcp(setup.settings)) launchOf(setup);
   else endpointOf(setup);
 }
 

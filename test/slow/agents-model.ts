@@ -1,7 +1,6 @@
 // A scripted model that streams in the four vendors' formats. A script sees the same request whatever the format, and
 // answers { run }, { write }, { tool, input }, { text } or { status }; the tools' names are found in the request.
 import { once } from 'node:events';
-import { appendFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
@@ -155,10 +154,6 @@ export async function serveModel(script) {
       turn: results.length,
       headers: incoming.headers,
     };
-    appendFileSync(
-      '/tmp/acp-requests.log',
-      `${incoming.url} ${JSON.stringify(all.map((t) => `${t.namespace ?? ''} ${t.name ?? t.type}`))} ${results.at(-1)}\n`,
-    ); // DEBUG
     // Programs also ask for titles and the like, with no tools.
     if (all.length > 0) requests.push(request);
     const reply = all.length > 0 ? await script(request) : { text: 'A title' };

@@ -3,9 +3,11 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { networkInterfaces } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, vi } from 'vitest';
+import { launchOf } from '../../src/agents/acp/launch.ts';
 import { readTranscript } from '../../src/agents/transcript.ts';
 import { stopService } from '../../src/service/control.ts';
 import { openPass } from '../agents/pass.ts';
+import { writeFiles } from '../harness/git.ts';
 import { expect, test } from '../harness/index.ts';
 import { serveModel } from './agents-model.ts';
 
@@ -22,6 +24,32 @@ const MODELS = {
   gemini: 'gemini-2.5-pro',
   opencode: 'scripted',
 };
+const FAR = 4_000_000_000_000;
+const LOGINS = {
+  claude: {
+    file: '.claude/.credentials.json',
+    login: {
+      claudeAiOauth: { accessToken: KEY, refreshToken: KEY, expiresAt: FAR, scopes: ['user:inference'] },
+    },
+    status: 'CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1 claude auth status',
+    shows: /"loggedIn": true/,
+  },
+  codex: {
+    file: '.codex/auth.json',
+    login: {
+      tokens: { id_token: 'e30.e30.e30', access_token: KEY, refresh_token: KEY },
+      last_refresh: new Date(),
+    },
+    status: 'codex login status',
+    shows: /Logged in using ChatGPT/,
+  },
+  opencode: {
+    file: '.local/share/opencode/auth.json',
+    login: { openai: { type: 'oauth', access: KEY, refresh: KEY, expires: FAR } },
+    status: 'OPENCODE_DISABLE_MODELS_FETCH=true opencode auth list',
+    shows: /openai.*oauth/i,
+  },
+};
 const BYE = { text: 'Bye.' };
 const STOP = { tool: 'stop', input: { summary: 'Done as asked.' } };
 const inTurn =
@@ -30,7 +58,7 @@ const inTurn =
     replies[turn] ?? BYE;
 const failing =
   (status, error, headers = {}) =>
-  () => ({ status, headers, body: { type: 'error', error: { code: status, ...error } } });
+  () => ({ status, headers, body: { type: 'error', error: error } });
 
 const PLAN = {
   report: 'There is no greeting.',
@@ -109,6 +137,7 @@ describe.each(Object.entries(MODELS))('%s', (kind, model) => {
       kind === 'codex' ? { sandbox_permissions: 'require_escalated', justification: 'It writes.' } : {};
     const replies = () => [
       { write: [join(pass.workspace, 'allowed.txt'), 'yes\n'] },
+      { run: 'rev allowed.txt' },
       { write: [join(pass.workspace, 'denied.txt'), 'no\n'] },
       { run: 'true && touch asked.txt', more: escalated },
     ];
@@ -120,6 +149,7 @@ describe.each(Object.entries(MODELS))('%s', (kind, model) => {
     expect(report?.question, await pass.transcript()).toContain('true && touch asked.txt');
     const made = () => readdirSync(pass.workspace).filter((name) => name.endsWith('.txt'));
     expect(made()).toEqual(['allowed.txt']);
+    expect(pass.requests.at(-1).results[1]).toContain('sey');
 
     const again = await pass.run({ approvals: { given: { [report.call]: true }, seek } });
     expect(again, await pass.transcript()).toEqual({ is: 'reported', report: STOP.input });
@@ -132,6 +162,7 @@ describe.each(Object.entries(MODELS))('%s', (kind, model) => {
       type: kind === 'codex' ? 'usage_limit_reached' : 'rate_limit_error',
       message: 'The limit is reached.',
       resets_at: resetsAt,
+      ...(kind === 'gemini' && { code: 429 }),
     };
     const headers = {
       'anthropic-ratelimit-unified-status': 'rejected',
@@ -143,19 +174,34 @@ describe.each(Object.entries(MODELS))('%s', (kind, model) => {
       ...(kind === 'opencode' && { 'retry-after': 7200 }),
     };
     const environment = kind === 'claude' ? { MY_KEY: `sk-ant-oat01-${KEY}` } : {};
-    const ending = await (
-      await passOn(failing(429, error, headers), { environment, timeouts: { idle: 45000 } })
-    ).run();
-    console.log(ending); // DEBUG
+    const ending = await (await passOn(failing(429, error, headers), { environment })).run();
     expect(ending).toMatchObject({ is: 'setback', setback: { is: 'limit' } });
     if (kind === 'claude' || kind === 'codex') expect(ending.setback.waitMs).toBeGreaterThan(3_600_000);
+  });
+
+  test('a server that is down is an outage', async () => {
+    const pass = await passOn(failing(503, { type: 'overloaded_error', message: 'Overloaded' }));
+    expect(await pass.run()).toMatchObject({ is: 'setback', setback: { is: 'outage' } });
+  });
+
+  test.skipIf(!LOGINS[kind])('finds its login in the sandbox', async () => {
+    const { file, login, status, shows } = LOGINS[kind];
+    const pass = await openPass({ sandbox: 'auto', settings: { kind, model: undefined } });
+    writeFiles(pass.root, { [file]: JSON.stringify(login) });
+    const { outfit, subscription } = launchOf(pass.setup);
+    // With its files and none of its hosts: the login is read, and never used.
+    const { output } = await pass.shell.run(status, {
+      timeoutMs: 120_000,
+      extra: { paths: outfit.extra.paths },
+    });
+    expect(output).toMatch(shows);
+    expect(subscription).toBe(true);
   });
 
   test('a 401 waits for the owner', async () => {
     const ending = await (
       await passOn(failing(401, { type: 'authentication_error', message: 'Who are you?' }))
     ).run();
-    console.log(ending); // DEBUG
     expect(ending).toMatchObject({
       is: 'setback',
       setback: { is: 'owner', detail: expect.stringContaining('MY_KEY') },
@@ -164,7 +210,7 @@ describe.each(Object.entries(MODELS))('%s', (kind, model) => {
 
   test('a model that hangs is an outage', async () => {
     const pass = await passOn(() => new Promise(() => {}));
-    const ending = await pass.run({ timeouts: { idle: 20_000 } });
+    const ending = await pass.run({ timeouts: { idle: 30_000 } });
     expect(ending).toMatchObject({ is: 'setback', setback: { is: 'outage' } });
     expect(pass.requests).not.toEqual([]);
   });

@@ -1,4 +1,5 @@
 // What a program is doing, as it tells over the protocol: kept for the journal, the clocks and the bill.
+import { EventEmitter, once } from 'node:events';
 import type { SessionUpdate, ToolCallUpdate } from '@agentclientprotocol/sdk/unstable';
 import type { Assignment } from '../agent.ts';
 import { recordOutput } from '../program-output.ts';
@@ -17,11 +18,12 @@ export function followActivity(
 ) {
   const output = recordOutput(journal);
   const running = new Map<string, ToolCallUpdate>();
+  const events = new EventEmitter();
   const shown = new Set<string>();
   /** Words come in pieces that may cut a secret in two, so they are kept until their line is whole. */
   let line = '';
   let said = '';
-  const state = { heard: 0, actions: 0, mayHaveChanged: false };
+  const state = { heard: 0, actions: 0, refusals: 0, queued: 0, mayHaveChanged: false };
 
   function say(upTo = line.length) {
     const text = redact(line.slice(0, upTo));
@@ -53,6 +55,7 @@ export function followActivity(
     if (call.status !== 'completed' && call.status !== 'failed') return call;
     show(call);
     running.delete(call.toolCallId);
+    events.emit('ended');
     tally.step();
     state.mayHaveChanged ||= call.kind !== 'read' && call.kind !== 'search' && !isOurs(call);
     if (!isOurs(call)) record({ is: 'effect', text: shortened(redact(effectOf(call))) });
@@ -63,7 +66,14 @@ export function followActivity(
     state,
     record,
     show,
-    forget: (call: ToolCallUpdate) => running.delete(call.toolCallId),
+    refused(call: ToolCallUpdate) {
+      running.delete(call.toolCallId);
+      state.refusals++;
+    },
+    async endOf(call: ToolCallUpdate, signal: AbortSignal): Promise<void> {
+      while (running.has(call.toolCallId)) await once(events, 'ended', { signal });
+    },
+    lastParagraph: () => `${said}${line}`.trim().split('\n\n').at(-1) ?? '',
     /** All that is known of a call for which permission is asked. */
     complete: (news: ToolCallUpdate) => track({ ...news, status: 'pending' }),
     isUsingTool: () => running.size > 0,

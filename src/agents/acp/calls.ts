@@ -3,6 +3,7 @@ import type { ToolCallUpdate, ToolKind } from '@agentclientprotocol/sdk/unstable
 import { z } from 'zod';
 import { digest } from '../../sandbox/digest.ts';
 import type { Action } from '../permissions.ts';
+import { quoted } from './launch.ts';
 import { SERVER_NAME } from './tool-server.ts';
 
 const LONGEST_SHOWN = 4000;
@@ -28,8 +29,6 @@ const Input = z
   })
   .catch({});
 
-const quoted = (word: string) => (/^[\w./=-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
-
 /** Each notice of a call brings only what has changed. */
 export function merged(known: ToolCallUpdate | undefined, news: ToolCallUpdate): ToolCallUpdate {
   const given = Object.entries(news).filter(([, value]) => value !== null && value !== undefined);
@@ -40,8 +39,8 @@ export function merged(known: ToolCallUpdate | undefined, news: ToolCallUpdate):
 export function isOurs({ kind, name, title, rawInput }: ToolCallUpdate): boolean {
   const { server, command } = Input.parse(rawInput);
   const named = new RegExp(`^(mcp[_.]+)?${SERVER_NAME}[_.]+\\w+$|^\\w+ \\(${SERVER_NAME} MCP Server\\)$`);
-  if (server === SERVER_NAME && !command) return true;
-  return !(kind && TOOLS[kind]) && [name, title].some((text) => named.test(text ?? ''));
+  const isServed = !(kind && TOOLS[kind]) || (server === SERVER_NAME && !command);
+  return isServed && [name, title].some((text) => named.test(text ?? ''));
 }
 
 export function actionOf({ kind, title, rawInput, locations, content }: ToolCallUpdate): Action {

@@ -5,29 +5,30 @@ import type { Outfit } from '../../sandbox/shell.ts';
 import type { AgentSetup } from '../agent.ts';
 import { modelGrants } from '../command.ts';
 import { adapterOf, programOf } from './adapter.ts';
-import { billingOf, loginFile, usesLogin } from './login.ts';
-import type { Invocation } from './profiles/profile.ts';
+import { billingOf, loginFile, readLogin, usesLogin } from './login.ts';
+import type { Invocation, Profile } from './profiles/profile.ts';
 import { profileOf } from './profiles.ts';
 
-export type Launch = Pick<Invocation, 'files' | 'meta' | 'mode'> & {
-  name: string;
-  command: string;
-  outfit: Outfit;
-  subscription: boolean;
-  /** What to tell the owner when the program cannot log in. */
-  howToLogIn: string;
-  /** To be picked in the session, where the command does not carry it. */
-  model?: string | undefined;
-  refusal?: RegExp | undefined;
-};
+export type Launch = Pick<Invocation, 'meta' | 'mode'> &
+  Pick<Profile, 'loggedError' | 'errorsAsProse'> & {
+    name: string;
+    command: string;
+    outfit: Outfit;
+    subscription: boolean;
+    /** What to tell the owner when the program cannot log in. */
+    howToLogIn: string;
+    /** To be picked in the session, where the command does not carry it. */
+    model?: string | undefined;
+  };
 
 /** For a server that wants no key, since every program wants one. */
 const NO_KEY = 'none';
 
-const quoted = (word: string) => `'${word.replaceAll("'", `'\\''`)}'`;
+export const quoted = (word: string) =>
+  /^[\w./=-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 
 /** Throws a Mistake that says what is missing. Starts nothing. */
-export function launchOf(setup: AgentSetup, temp: string): Launch {
+export function launchOf(setup: AgentSetup): Launch {
   const { settings, environment } = setup;
   const { apiKeyEnv, baseUrl, command, model } = settings;
   const given = apiKeyEnv && environment[apiKeyEnv]?.trim();
@@ -36,7 +37,7 @@ export function launchOf(setup: AgentSetup, temp: string): Launch {
       `handoff.yaml: agent.apiKeyEnv names ${apiKeyEnv}, which is not set. Export it and try again.`,
     );
   }
-  const checkKey = `Check ${apiKeyEnv ? `the key in ${apiKeyEnv}` : 'agent.apiKeyEnv'}.`;
+  const checkKey = `Check ${apiKeyEnv ? `the key in ${apiKeyEnv}` : 'agent.apiKeyEnv'}, and agent.model.`;
   const endpoint = modelGrants(settings);
   const profile = profileOf(settings);
   if (!profile) {
@@ -57,10 +58,17 @@ export function launchOf(setup: AgentSetup, temp: string): Launch {
   const adapter = adapterOf(profile);
   const onLogin = usesLogin(setup);
   const key = onLogin ? undefined : given || NO_KEY;
-  const { args = [], env, ...session } = profile.invoke({ ...settings, program, key, temp });
+  const login = onLogin ? readLogin(profile, environment) : '';
+  const {
+    args = [],
+    env,
+    prelude = '',
+    hosts = [],
+    ...session
+  } = profile.invoke({ ...settings, program, key, login });
   const account = onLogin ? [profile.login.variable, 'GOOGLE_CLOUD_PROJECT'] : [];
   const extra = {
-    hosts: baseUrl ? endpoint.hosts : profile.hosts,
+    hosts: baseUrl ? endpoint.hosts : [...profile.hosts, ...hosts],
     ports: endpoint.ports,
     // The login is writable, because a token that is renewed and not saved would log the owner out.
     paths: [
@@ -72,10 +80,11 @@ export function launchOf(setup: AgentSetup, temp: string): Launch {
   return {
     ...session,
     name: profile.name,
-    command: `exec ${[...(adapter?.words ?? [program]), ...args].map(quoted).join(' ')}`,
+    command: `${prelude}\nexec ${[...(adapter?.words ?? [program]), ...args].map(quoted).join(' ')}`,
     outfit: { extra, withheld: profile.keys, env: pick(env, () => true) },
     subscription: billingOf(profile, setup).subscription,
     howToLogIn: onLogin ? profile.login.how : checkKey,
-    refusal: profile.refusal,
+    loggedError: profile.loggedError,
+    errorsAsProse: profile.errorsAsProse,
   };
 }

@@ -12,7 +12,7 @@ export function loginFile({ login }: Profile, environment: Environment): string 
   return join(environment[login.variable] || join(environment.HOME ?? '/', login.folder), login.file);
 }
 
-const readLogin = (profile: Profile, environment: Environment) =>
+export const readLogin = (profile: Profile, environment: Environment) =>
   readIfThere(loginFile(profile, environment));
 
 export const isLoggedIn = (profile: Profile, environment: Environment): boolean =>

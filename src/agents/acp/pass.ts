@@ -1,20 +1,16 @@
 // A pass by any program that speaks the Agent Client Protocol.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type QuotaPool, RequestError, type ToolCallUpdate } from '@agentclientprotocol/sdk/unstable';
-import { Mistake } from '../../loop/mistake.ts';
 import { redactor } from '../../sandbox/secrets.ts';
 import type { AgentSetup, Assignment, Ending, Reception } from '../agent.ts';
 import { startClock } from '../clock.ts';
-import { AT_ONCE_MS } from '../command.ts';
-import { intercept } from '../permissions.ts';
 import { followActivity } from './activity.ts';
-import { actionOf, isOurs } from './calls.ts';
 import { launchOf } from './launch.ts';
+import { permits } from './permits.ts';
 import { nudge, opening } from './prompts.ts';
-import { Exit, type Session, startSession } from './session.ts';
+import { type Session, startSession } from './session.ts';
 import { openTally } from './tally.ts';
 import { serveTools } from './tool-server.ts';
-import { troubleIn } from './trouble.ts';
+import { followTroubles } from './trouble.ts';
 import { watch } from './watch.ts';
 
 const MOST_NUDGES = 2;
@@ -22,7 +18,6 @@ const MOST_NUDGES = 2;
 const MOST_REFUSALS = 10;
 /** After its report, an agent gets this long to end its turn, which is when it tells what it spent. */
 const FAREWELL_MS = 20_000;
-const STDERR_CHARS = 2000;
 
 export async function runAcpAgent<Report>(
   setup: AgentSetup,
@@ -48,13 +43,14 @@ async function receive<Report>(
 
 async function converse<Report>(setup: AgentSetup, assignment: Assignment<Report>): Promise<Ending<Report>> {
   const { journal, meter, shell, signal, access } = assignment;
-  const launch = launchOf(setup, shell.temp);
+  const launch = launchOf(setup);
   const redact = redactor(setup.environment);
   const tally = openTally(setup.settings, launch.subscription);
   const activity = followActivity(assignment, tally, redact);
+  const { state } = activity;
+  const troubles = followTroubles(launch, redact);
   const firstPrompt = await opening(assignment);
   using clock = startClock(journal.entries, assignment.timeouts.pass);
-  const startedAt = clock.workedMs();
 
   const over = new AbortController();
   const ended = AbortSignal.any([signal, over.signal]);
@@ -65,10 +61,7 @@ async function converse<Report>(setup: AgentSetup, assignment: Assignment<Report
     over.abort();
   }
   const thrown = (error: unknown) => end({ is: 'thrown', error });
-  let stderr = '';
-  let pools: QuotaPool[] = [];
   let isOpen = false;
-  let refusals = 0;
 
   // Snapshots of one workspace cannot overlap.
   let saving: Promise<unknown> = Promise.resolve();
@@ -100,56 +93,21 @@ async function converse<Report>(setup: AgentSetup, assignment: Assignment<Report
     return 'Received. The pass is over: end your turn now, with no further call.';
   }
 
-  function permits(asked: ToolCallUpdate): boolean {
-    const call = activity.complete(asked);
-    if (isOurs(call)) return true;
-    activity.show(call);
-    const action = actionOf(call);
-    const isBarred =
-      ended.aborted || access === 'none' || (access === 'read' && ['edit', 'delete'].includes(action.tool));
-    const objection = isBarred
-      ? { reply: 'Refused: this pass may not do that.' }
-      : intercept(setup.settings.permissions, assignment, action);
-    if (!objection) return true;
-    activity.forget(call);
-    refusals++;
-    if ('report' in objection) end({ is: 'reported', report: objection.report });
-    else activity.record({ is: 'engine', text: objection.reply });
-    return false;
-  }
-
-  function afterError(error: unknown): Ending<Report> {
-    if (!(error instanceof Exit || error instanceof RequestError || error instanceof Mistake)) throw error;
-    const trouble = error instanceof RequestError ? troubleIn(error, launch, pools) : null;
-    if (trouble?.is === 'overflow') return { is: 'full', said: '' };
-    if (trouble && trouble.is !== 'garbled' && trouble.is !== 'filtered')
-      return { is: 'setback', setback: { ...trouble, detail: redact(trouble.detail) } };
-    const details =
-      error instanceof RequestError && error.data ? ` ${JSON.stringify(error.data).slice(0, 600)}` : '';
-    const what = redact(
-      `${launch.name} ${error instanceof Exit ? error.message : `failed: ${error.message}${details}`}`,
-    );
-    if (!isOpen)
-      return {
-        is: 'setback',
-        setback: { is: 'owner', detail: `${what}, before its session began.\n${stderr}`.trim() },
-      };
-    const atOnce = activity.state.actions === 0 && clock.workedMs() - startedAt < 4 * AT_ONCE_MS;
-    return { is: 'failed', why: `${what}, with no report.`, said: stderr, atOnce };
-  }
-
   async function talk(session: Session): Promise<Ending<Report> | null> {
     tally.setModel(await session.open(assignment.workspace, tools.entry));
     isOpen = true;
+    state.heard++;
     for (let nudges = 0; !ending && !ended.aborted; nudges++) {
-      if (nudges > MOST_NUDGES + Math.min(refusals, MOST_REFUSALS))
+      if (nudges > MOST_NUDGES + Math.min(state.refusals, MOST_REFUSALS))
         return { is: 'failed', why: 'The agent ended its turn again and again, with no report.', said: '' };
       if (nudges > 0) activity.record({ is: 'engine', text: nudge(assignment) });
       const response = await session.prompt(nudges === 0 ? firstPrompt : nudge(assignment));
-      tally.endTurn(response);
+      const modelAnswered = tally.endTurn(response);
       const { stopReason } = response;
       if (stopReason === 'refusal') return { is: 'failed', why: 'The model refused to go on.', said: '' };
       if (stopReason === 'max_tokens' || stopReason === 'max_turn_requests') return { is: 'full', said: '' };
+      const fault = launch.errorsAsProse && !modelAnswered && troubles.serversFault(activity.lastParagraph());
+      if (fault) return fault;
     }
     return null;
   }
@@ -161,23 +119,33 @@ async function converse<Report>(setup: AgentSetup, assignment: Assignment<Report
     }),
   );
   {
+    const park = (report: Report) => end({ is: 'reported', report });
     await using session = await startSession(shell, launch, {
-      update: activity.hear,
-      quota: (now) => {
-        pools = now;
+      ...troubles,
+      update(update) {
+        troubles.recovered();
+        activity.hear(update);
       },
-      stderr(text) {
-        const refusal = launch.refusal?.exec(stderr.slice(stderr.lastIndexOf('\n') + 1) + text)?.[0];
-        stderr = `${stderr}${text}`.slice(-STDERR_CHARS);
-        if (refusal) end(afterError(new RequestError(0, refusal)));
-      },
-      permits,
+      permits: (call) =>
+        permits(call, assignment, { rules: setup.settings.permissions, activity, ended, park }),
     });
     // An error that comes of being stopped is no ending of its own.
     talk(session)
-      .catch((error) => (ended.aborted ? null : afterError(error)))
+      .catch((error) =>
+        ended.aborted ? null : troubles.endingOf(error, { isOpen, hasActed: state.actions > 0 }),
+      )
       .then(end, thrown);
-    const watched = { name: launch.name, activity, clock, cpuMs: session.cpuMs, save, book, ended };
+    const watched = {
+      name: launch.name,
+      activity,
+      troubles,
+      clock,
+      isOpen: () => isOpen,
+      cpuMs: session.cpuMs,
+      save,
+      book,
+      ended,
+    };
     await watch(assignment, watched).then(end, thrown);
   }
   await saving;
@@ -185,7 +153,7 @@ async function converse<Report>(setup: AgentSetup, assignment: Assignment<Report
   await book(true);
   signal.throwIfAborted();
   if (!ending || ending.is === 'thrown') throw ending?.error;
-  if (ending.is === 'setback' && access === 'write' && activity.state.actions > 0)
+  if (ending.is === 'setback' && access === 'write' && state.actions > 0)
     await journal.append({ is: 'checkpoint', commit: await save() });
   return 'said' in ending ? { ...ending, said: [said, ending.said].join('\n').trim() } : ending;
 }

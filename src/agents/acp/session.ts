@@ -1,6 +1,4 @@
 // One session with one agent program, from its start to its orderly end.
-import { writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
 import { PassThrough, Readable, Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as acp from '@agentclientprotocol/sdk/unstable';
@@ -16,7 +14,7 @@ export type Listeners = {
   update(update: acp.SessionUpdate): void;
   quota(pools: acp.QuotaPool[]): void;
   stderr(text: string): void;
-  permits(call: acp.ToolCallUpdate): boolean;
+  permits(call: acp.ToolCallUpdate): Promise<boolean>;
 };
 
 /** The program is gone. */
@@ -36,9 +34,6 @@ export type Session = AsyncDisposable & {
 };
 
 export async function startSession(shell: Shell, launch: Launch, listeners: Listeners): Promise<Session> {
-  for (const [name, text] of Object.entries(launch.files ?? {})) {
-    await writeFile(join(shell.temp, name), text, { flag: 'wx' }).catch(ignoreIfThere);
-  }
   const program = await shell.start(launch.command, launch.outfit, listeners.stderr);
   // Streams of our own, so that the library's closing of them leaves the order of stopping to us.
   const [toAgent, fromAgent] = [new PassThrough(), new PassThrough()];
@@ -50,9 +45,9 @@ export async function startSession(shell: Shell, launch: Launch, listeners: List
     .client({ name: 'handoff' })
     .onNotification('session/update', ({ params }) => listeners.update(params.update))
     .onNotification('quota/status_update', ({ params }) => listeners.quota(params.pools))
-    .onRequest('session/request_permission', ({ params: { toolCall, options } }) => {
+    .onRequest('session/request_permission', async ({ params: { toolCall, options } }) => {
       // Never "always": each call must come back to the rules.
-      const kind = listeners.permits(toolCall) ? 'allow_once' : 'reject_once';
+      const kind = (await listeners.permits(toolCall)) ? 'allow_once' : 'reject_once';
       const optionId = options.find((option) => option.kind === kind)?.optionId;
       return {
         outcome: optionId === undefined ? { outcome: 'cancelled' } : { outcome: 'selected', optionId },
@@ -118,9 +113,4 @@ export async function startSession(shell: Shell, launch: Launch, listeners: List
       connection.close();
     },
   };
-}
-
-/** An earlier conversation in the same shell wrote it. Whatever is there now is not written through. */
-function ignoreIfThere(error: NodeJS.ErrnoException): void {
-  if (error.code !== 'EEXIST') throw error;
 }

@@ -62,7 +62,8 @@ export function openTally({ baseUrl, prices, model: named }: AgentSettings, subs
       const input = requests.reduce((all, tokens) => all + tokens, 0);
       turn = { input, cached: input - used, cacheWritten: 0, output: 0 };
     },
-    endTurn(response: PromptResponse) {
+    /** False if nothing shows that the model answered in this turn. */
+    endTurn(response: PromptResponse): boolean {
       const stated = tokensIn(response);
       // Some count only a turn's last request, which the reckoning shows by being far larger.
       const counted =
@@ -73,6 +74,7 @@ export function openTally({ baseUrl, prices, model: named }: AgentSettings, subs
       turn = { input: 0, cached: 0, cacheWritten: 0, output: 0 };
       requests = [];
       fresh = true;
+      return stated !== null && stated.input > 0;
     },
     /** What has been spent since the last call. A price counts as unknown only at the end, since it may yet be told. */
     take(isLast: boolean): (Entry & { is: 'spent' }) | null {

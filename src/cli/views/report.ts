@@ -52,7 +52,13 @@ function figures({ status, toGo, context }: Report): Line[] {
     ['Now', status.task && !status.waiting ? TASKS[status.task] : null],
     ['So far', costText(status)],
     ['To go', left],
-    ['Budget', dotted(passCount(budget.passes), status.usage.usd !== null && dollars(budget.usd))],
+    [
+      'Budget',
+      dotted(
+        passCount(budget.passes),
+        status.usage.usd !== null && !status.outlook?.billing?.subscription && dollars(budget.usd),
+      ),
+    ],
     ['Context', context && contextText(context)],
   ];
   return table(rows.flatMap(([name, value]) => (value ? [[dim(name), value]] : [])));

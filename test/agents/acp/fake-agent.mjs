@@ -58,6 +58,8 @@ const STEPS = {
   async tool([name, input]) {
     note(`result ${(await tools.request('tools/call', { name, arguments: input })).content[0].text}`);
   },
+  stall: () =>
+    void update({ sessionUpdate: 'tool_call', toolCallId: 'slow', title: 'Wait', status: 'in_progress' }),
   hang: () => new Promise((resolve) => (cancel = () => resolve({ stopReason: 'cancelled' }))),
   /** Heeds nothing but KILL. */
   linger() {

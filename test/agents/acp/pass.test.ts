@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { readProgress, readTranscript } from '../../../src/agents/transcript.ts';
+import { alone } from '../../../src/sandbox/exclusive.ts';
 import { DONE, KEY, openPass } from '../pass.ts';
 import { installFake, STOP } from './fake.ts';
 
@@ -89,6 +90,25 @@ test('silence is an outage, and a pass that overruns has failed', async () => {
   expect(await pass.run({ timeouts: { pass: 200 } })).toMatchObject({
     why: expect.stringContaining('out of time'),
   });
+});
+
+test('a tool that hangs fails the pass', async () => {
+  const pass = await passWith([[{ stall: true }, { hang: true }]]);
+  expect(await pass.run({ timeouts: { idle: 300 } })).toMatchObject({
+    why: expect.stringContaining('did nothing'),
+  });
+});
+
+test('an exclusive gate waits for its turn, and gives it up when it ends', async () => {
+  const pass = await passWith([[{ run: 'touch gate' }, { run: 'touch gate again' }, STOP]]);
+  const { running } = await alone(async () => {
+    const running = pass.run({ exclusive: ['touch gate'] });
+    await vi.waitUntil(() => pass.journal?.entries.some(({ is }) => is === 'action'), 60_000);
+    expect(existsSync(join(pass.workspace, 'gate'))).toBe(false);
+    return { running };
+  }, new AbortController().signal);
+  expect(await running).toEqual(DONE);
+  expect(pass.read('again')).toBe('');
 });
 
 test('a pause stops even a stubborn program in order, and the pass goes on from its checkpoint', async () => {

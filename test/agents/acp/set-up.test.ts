@@ -51,7 +51,9 @@ test('in the sandbox, a program gets its login and no stray key, and other comma
     sandbox: { paths: fake.paths, variables: ['GEMINI_API_KEY'] },
   });
   await pass.run();
-  expect((await readTranscript(pass.folder)).map(({ text }) => text)).toContain('key=.\noauth_creds.json');
+  expect((await readTranscript(pass.folder)).map(({ text }) => text)).toContain(
+    'key=.\noauth_creds.json\nsettings.json',
+  );
   expect(readFileSync(login, 'utf8')).toMatch(/}\n$/);
   expect((await pass.shell.run('ls ~/.gemini', { timeoutMs: 60_000 })).output).toContain('No such file');
 });

@@ -1,5 +1,9 @@
 import type { Profile } from './profile.ts';
 
+/** It reads the way to log in from its settings, of which a sandbox's home has none. The owner's own are left alone. */
+const CHOOSE_LOGIN = `file=$GEMINI_CLI_HOME; file=$\{file:-$HOME}/.gemini/settings.json
+[ -e "$file" ] || echo '{"security":{"auth":{"selectedType":"oauth-personal"}}}' > "$file"`;
+
 export const gemini: Profile = {
   kind: 'gemini',
   name: 'Gemini CLI',
@@ -13,21 +17,15 @@ export const gemini: Profile = {
     subscription: /"refresh_token"/,
     how: 'Run "gemini", and sign in with Google.',
   },
-  invoke: ({ key, model, baseUrl, temp }) => ({
+  invoke: ({ key, model, baseUrl }) => ({
     args: ['--acp', '--skip-trust', '--approval-mode', 'default', ...(model ? ['--model', model] : [])],
     env: {
       GEMINI_API_KEY: key,
       GOOGLE_GEMINI_BASE_URL: baseUrl?.replace(/\/v1(beta)?\/?$/, ''),
-      GEMINI_CLI_SYSTEM_SETTINGS_PATH: `${temp}/gemini.json`,
+      GEMINI_CLI_AUTH_OVERRIDE: key ? 'gemini-api-key' : 'oauth-personal',
       GEMINI_CLI_NO_RELAUNCH: 'true',
       NO_BROWSER: 'true',
     },
-    files: {
-      'gemini.json': JSON.stringify({
-        security: { auth: { selectedType: key ? 'gemini-api-key' : 'oauth-personal' } },
-        general: { enableAutoUpdate: false, maxAttempts: 3 },
-        privacy: { usageStatisticsEnabled: false },
-      }),
-    },
+    ...(!key && { prelude: CHOOSE_LOGIN }),
   }),
 };

@@ -1,6 +1,21 @@
 import { Mistake } from '../../../loop/mistake.ts';
 import type { Profile, Wishes } from './profile.ts';
 
+const PROVIDER_HOSTS = {
+  anthropic: ['api.anthropic.com'],
+  openai: ['api.openai.com', 'auth.openai.com', 'chatgpt.com'],
+  google: ['generativelanguage.googleapis.com'],
+  openrouter: ['openrouter.ai'],
+  'github-copilot': ['*.githubcopilot.com'],
+};
+
+/** Those of the model's provider, or with no model named, of each provider that it is logged in to. */
+function hostsOf({ model, login }: Wishes): string[] {
+  return Object.entries(PROVIDER_HOSTS).flatMap(([provider, hosts]) =>
+    (model ? model.startsWith(`${provider}/`) : login.includes(`"${provider}"`)) ? hosts : [],
+  );
+}
+
 /** The key is named and not written out, so that it is in one variable only. */
 function providerOf({ key, model, baseUrl }: Wishes) {
   const apiKey = '{env:HANDOFF_MODEL_KEY}';
@@ -37,7 +52,9 @@ export const opencode: Profile = {
     subscription: /^(?![\s\S]*"type": *"api")[\s\S]*"oauth"/,
     how: 'Run "opencode auth login".',
   },
+  loggedError: /message="stream error".* small=false .*error\.error="(.*)"\n/,
   invoke: (wishes) => ({
+    hosts: hostsOf(wishes),
     args: ['acp', '--print-logs', '--log-level', 'ERROR'],
     env: {
       OPENCODE_CONFIG_CONTENT: JSON.stringify({

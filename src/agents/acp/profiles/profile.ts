@@ -1,15 +1,17 @@
 import type { AgentSettings } from '../../../loop/settings.ts';
 
-/** There is no `key` where the program is to use its own login. `temp` is a folder that the program can read. */
-export type Wishes = AgentSettings & { program: string; key: string | undefined; temp: string };
+/** There is no `key` where the program is to use its own login, whose file then holds `login`. */
+export type Wishes = AgentSettings & { program: string; key: string | undefined; login: string };
 
 /** How to start a program so that it asks before it acts, and heeds the engine over a project's own settings. */
 export type Invocation = {
   args?: string[];
   /** Variables with no value are left out. */
   env: Record<string, string | undefined>;
-  /** Name → text, to be written into `temp`. */
-  files?: Record<string, string>;
+  /** A shell command to run first, in the program's sandbox. */
+  prelude?: string;
+  /** Beyond the profile's own. */
+  hosts?: string[];
   /** For `session/new`. */
   meta?: Record<string, unknown>;
   mode?: string;
@@ -37,7 +39,9 @@ export type Profile = {
     token?: RegExp;
     how: string;
   };
-  /** A line of its standard error that tells of a refusal by the model's server, of which the protocol stays silent. */
-  refusal?: RegExp;
+  /** Finds, in its standard error, what the model's server refused with. It retries that, and tells nobody. */
+  loggedError?: RegExp;
+  /** It ends a turn as usual when the server fails, with the error for its last words. */
+  errorsAsProse?: boolean;
   invoke(wishes: Wishes): Invocation;
 };
