@@ -1,9 +1,12 @@
 // A place in a pool: a workspace, and beside it, out of any command's reach, what the engine knows about it.
-import { existsSync, realpathSync, statSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
+import { execFile } from 'node:child_process';
+import { existsSync, lstatSync, realpathSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { promisify } from 'node:util';
 import { fields, GitError, type GitOptions, type GitOutput, git } from './git.ts';
 import type { Repository } from './repository.ts';
+
+const run = promisify(execFile);
 
 export function slotAt(repo: Repository, folder: string) {
   return {
@@ -62,14 +65,15 @@ export async function despitePermissions<T>(folder: string, work: () => Promise<
   } catch {
     // Neither find nor chmod -R follows a link. The rest is left alone, since git would take a chmod for a change.
     const closed = '( -type d ! -perm -700 -o -type f ! -perm -400 )'.split(' ');
-    const { execa } = await import('execa');
-    await execa('find', [folder, ...closed, '-prune', '-exec', 'chmod', '-R', 'u+rwX', '{}', '+'], {
-      reject: false,
-    });
+    await run('find', [folder, ...closed, '-prune', '-exec', 'chmod', '-R', 'u+rwX', '{}', '+']).catch(
+      () => {},
+    );
     return work();
   }
 }
 
-export function removeFolder(folder: string): Promise<void> {
-  return despitePermissions(folder, () => rm(folder, { recursive: true, force: true, maxRetries: 2 }));
+/** On a large workspace, Node's own `rm` is several times slower, and holds every file's name in memory at once. */
+export async function removeFolder(folder: string): Promise<void> {
+  if (!lstatSync(folder, { throwIfNoEntry: false })) return;
+  await despitePermissions(folder, () => run('/bin/rm', ['-rf', '--', folder]));
 }
