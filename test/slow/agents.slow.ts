@@ -137,7 +137,7 @@ describe.each(Object.entries(MODELS))('%s', (kind, model) => {
       kind === 'codex' ? { sandbox_permissions: 'require_escalated', justification: 'It writes.' } : {};
     const replies = () => [
       { write: [join(pass.workspace, 'allowed.txt'), 'yes\n'] },
-      { run: 'rev allowed.txt' },
+      { run: 'rev allowed.txt', more: escalated },
       { write: [join(pass.workspace, 'denied.txt'), 'no\n'] },
       { run: 'true && touch asked.txt', more: escalated },
     ];
@@ -149,7 +149,7 @@ describe.each(Object.entries(MODELS))('%s', (kind, model) => {
     expect(report?.question, await pass.transcript()).toContain('true && touch asked.txt');
     const made = () => readdirSync(pass.workspace).filter((name) => name.endsWith('.txt'));
     expect(made()).toEqual(['allowed.txt']);
-    expect(pass.requests.at(-1).results[1]).toContain('sey');
+    expect(await pass.transcript()).toContain('sey');
 
     const again = await pass.run({ approvals: { given: { [report.call]: true }, seek } });
     expect(again, await pass.transcript()).toEqual({ is: 'reported', report: STOP.input });

@@ -1,7 +1,7 @@
 import type { Profile } from './profile.ts';
 
 /** It reads the way to log in from its settings, of which a sandbox's home has none. The owner's own are left alone. */
-const CHOOSE_LOGIN = `file=$GEMINI_CLI_HOME; file=$\{file:-$HOME}/.gemini/settings.json
+const CHOOSE_LOGIN = `file=\${GEMINI_CLI_HOME:-$HOME}/.gemini/settings.json
 [ -e "$file" ] || echo '{"security":{"auth":{"selectedType":"oauth-personal"}}}' > "$file"`;
 
 export const gemini: Profile = {
@@ -15,6 +15,7 @@ export const gemini: Profile = {
     folder: '',
     file: '.gemini/oauth_creds.json',
     subscription: /"refresh_token"/,
+    required: true,
     how: 'Run "gemini", and sign in with Google.',
   },
   invoke: ({ key, model, baseUrl }) => ({

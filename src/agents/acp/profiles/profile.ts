@@ -37,6 +37,8 @@ export type Profile = {
     subscription: RegExp;
     /** A key of this shape stands for a subscription too. */
     token?: RegExp;
+    /** Without the file, the program would wait for somebody to log in. */
+    required?: boolean;
     how: string;
   };
   /** Finds, in its standard error, what the model's server refused with. It retries that, and tells nobody. */
