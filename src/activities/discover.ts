@@ -1,9 +1,11 @@
 import { discoveryPart, type Plan } from '../agents/roles/discovery.ts';
 import type { Activities } from '../loop/activities.ts';
+import type { DiscoveryOrder } from '../loop/orders.ts';
 import type { Discovered, Proposal } from '../loop/outcomes.ts';
 import type { Charter } from '../loop/texts.ts';
 import { listFiles } from '../repo/diff.ts';
-import { getText, putText, storeItems } from '../repo/texts.ts';
+import type { Repository } from '../repo/repository.ts';
+import { getText, putText, readerOf, storeItems } from '../repo/texts.ts';
 import { missingPrograms } from '../verify/programs.ts';
 import { activity } from './shared/activity.ts';
 import { consult, type Pass, runPass } from './shared/pass.ts';
@@ -21,9 +23,11 @@ export const discover: Activities['discover'] = activity((order) =>
     const files = (await listFiles(repo, tip)).map(({ path }) => path);
     const items = await readPlan(repo, order.items);
 
+    const backlog = order.backlog && (await readBacklog(repo, order.backlog));
+
     const ending = await consult(pass, { commit: tip }, ({ shell }) =>
       discoveryPart(background, {
-        ...{ files, items, graph, extension, note: note || null },
+        ...{ files, items, graph, extension, backlog, note: note || null },
         saveFact: (text) => journal.append({ is: 'fact', text }),
         missingPrograms: (commands) => missingPrograms(shell, commands),
       }),
@@ -36,7 +40,8 @@ export const discover: Activities['discover'] = activity((order) =>
     if ('plan' in report) {
       const extended = extension !== null && !charter.goal.endsWith(extension);
       const goal = extended ? `${charter.goal}\n\n${extension}` : charter.goal;
-      return { is: 'plan', proposal: await storeProposal(pass, report.plan, { goal, facts }) };
+      const known = { goal, document: charter.document, facts };
+      return { is: 'plan', proposal: await storeProposal(pass, report.plan, known) };
     }
     const stored = await storeNote(pass, { summary: report.handoff, facts }, MOST_FACTS);
     return ending.is === 'failed'
@@ -45,10 +50,18 @@ export const discover: Activities['discover'] = activity((order) =>
   }),
 );
 
+async function readBacklog(
+  repo: Repository,
+  { given, drafts, questions }: NonNullable<DiscoveryOrder['backlog']>,
+) {
+  const read = await readerOf(repo, [given, ...drafts, ...questions]);
+  return { given: read(given), drafts: drafts.map(read), questions: questions.map(read) };
+}
+
 async function storeProposal(
   pass: Pass,
   plan: Plan,
-  known: Pick<Charter, 'goal' | 'facts'>,
+  known: Pick<Charter, 'goal' | 'document' | 'facts'>,
 ): Promise<Proposal> {
   const { report, groundRules, setup, gates, items, questions, signoffs } = plan;
   return {

@@ -22,7 +22,7 @@ const starting = (command: Command): Command =>
 function handOff(program: Command): void {
   starting(program.command('start [goal]'))
     .description('turn a goal into a plan, and work it')
-    .option('--from <file>', 'take the plan from a file, with no discovery')
+    .option('--from <source>', 'a plan, spec, checklist, prd.json or doc set; - for stdin; github[:search]')
     .action(from(() => import('./commands/start.ts')));
   starting(program.command('run <task>'))
     .description('work one item, with no discovery')

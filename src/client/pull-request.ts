@@ -1,13 +1,13 @@
 // `accept --pr`: the one thing that Handoff ever pushes.
 import { existsSync } from 'node:fs';
-import { execa } from 'execa';
 import type { OnProgress } from '../home/tools.ts';
 import { fenced, inline } from '../loop/markdown.ts';
-import { Mistake } from '../loop/mistake.ts';
 import { pushBranch } from '../repo/accept.ts';
 import { exportCommit } from '../repo/branches.ts';
 import { ownerGit } from '../repo/git.ts';
 import type { Repository } from '../repo/repository.ts';
+import { gh } from './gh.ts';
+import { shortened } from './names.ts';
 import type { Review } from './review.ts';
 
 const LONGEST_TITLE = 72;
@@ -34,11 +34,10 @@ export async function openPullRequest(
   await exportCommit(repo, tip);
   onProgress?.(`Pushing ${branch}`);
   const remote = await pushBranch(root, branch, tip);
-  if (open) return { url: open, remote };
+  if (open) return { url: lastAddress(open), remote };
 
   const [opening = ''] = goal.split(/\r?\n/);
-  const title =
-    opening.length > LONGEST_TITLE ? `${opening.slice(0, LONGEST_TITLE).replace(/\s+\S*$/, '')}…` : opening;
+  const title = shortened(opening, LONGEST_TITLE);
   const create = [
     ...[
       'pr',
@@ -50,20 +49,10 @@ export async function openPullRequest(
     ...(base.branch === null ? [] : [`--base=${base.branch}`]),
     ...(phase === 'delivered' || phase === 'accepted' ? [] : ['--draft']),
   ];
-  return { url: await gh(root, create, bodyOf(review)), remote };
+  return { url: lastAddress(await gh(root, create, bodyOf(review))), remote };
 }
 
-/** Gives the last address that gh printed. */
-async function gh(cwd: string, args: string[], input = ''): Promise<string> {
-  const result = await execa('gh', args, { cwd, input, env: { GH_PROMPT_DISABLED: '1' }, reject: false });
-  if (result.code === 'ENOENT') {
-    throw new Mistake(
-      '--pr needs the GitHub CLI. Install it from https://cli.github.com, and run "gh auth login".',
-    );
-  }
-  if (result.failed) throw new Mistake(`"gh ${args.slice(0, 2).join(' ')}" failed:\n${result.stderr}`);
-  return result.stdout.match(/https?:\/\/\S+/g)?.at(-1) ?? '';
-}
+const lastAddress = (printed: string): string => printed.match(/https?:\/\/\S+/g)?.at(-1) ?? '';
 
 /** With several remotes the push may have gone to a fork, whose branches gh knows as "owner:branch". */
 async function forkPrefix(root: string, remote: string): Promise<string> {

@@ -10,15 +10,17 @@ import type { Charter } from '../loop/texts.ts';
 import { assertFewWords } from '../loop/verdicts.ts';
 import { assertSupported } from '../repo/checkout.ts';
 import { createRepository } from '../repo/repository.ts';
-import { putText, storeItems } from '../repo/texts.ts';
+import { putText } from '../repo/texts.ts';
 import { checksAt } from '../verify/inferred.ts';
+import { readFrom } from './backlog/from.ts';
+import { readAs, storeWork } from './backlog/store.ts';
+import type { Work } from './backlog/work.ts';
 import { lastingFacts } from './facts.ts';
 import { checkoutToStartIn, type InitOffer } from './first-commit.ts';
-import { readPlan } from './input/plan.ts';
 import { launch, nameTaken } from './launch.ts';
 import { loopBranches } from './loop-branches.ts';
 import { isOver, type LoopRef, listLoops } from './loops.ts';
-import { assertName, holdName, mintId, nameFrom } from './names.ts';
+import { assertName, holdName, mintId, nameFrom, shortened } from './names.ts';
 import { readOutfit } from './readiness.ts';
 
 export type StartOptions = {
@@ -26,7 +28,7 @@ export type StartOptions = {
   goal?: string;
   /** By default, a few words of the goal. */
   name?: string;
-  /** A plan file, or "-" for standard input. It is taken as it is, with no discovery. */
+  /** A plan, a spec or a backlog: a path, "-" for standard input, or GitHub issues. */
   from?: string;
   /** A single item, with no discovery and no questions before it starts. */
   task?: string;
@@ -45,11 +47,14 @@ const LONGEST_TITLE = 72;
 export async function startLoop(options: StartOptions): Promise<LoopRef> {
   const { task, onProgress } = options;
   if (options.name !== undefined) assertName(options.name);
-  const { goal, items } = await readWork(options);
+  const work = await readWork(options);
+  const { goal, document } = work;
   const checkout = await checkoutToStartIn(options);
   const { root, key, branch } = checkout;
   await assertSupported(checkout);
   const { settings, terms, environment } = await readOutfit(root, options);
+
+  if (options.from !== undefined && work.is !== 'plan') onProgress?.(readAs(work, terms.conversational));
 
   using claim = await claimName(root, options.name, goal);
   const loop = { id: mintId(claim.name), name: claim.name, checkout: root };
@@ -62,7 +67,8 @@ export async function startLoop(options: StartOptions): Promise<LoopRef> {
     const facts = await lastingFacts(repo.ownerGitDir);
     if (facts.length > 0)
       onProgress?.(`Facts kept from accepted loops, offered to this one: ${facts.length}.`);
-    const infers = items !== null && settings.gates === undefined;
+    const { items, backlog } = await storeWork(repo, work, terms.conversational);
+    const infers = items !== null && !backlog?.given && settings.gates === undefined;
     const beginning = {
       id: loop.id,
       name: loop.name,
@@ -70,8 +76,15 @@ export async function startLoop(options: StartOptions): Promise<LoopRef> {
       base,
       settings: await putText(repo, settings),
       terms,
-      charter: await putText<Charter>(repo, { goal, report: '', groundRules: [], facts }),
-      items: items && (await storeItems(repo, items)),
+      charter: await putText<Charter>(repo, {
+        goal,
+        ...(document && { document }),
+        report: '',
+        groundRules: [],
+        facts,
+      }),
+      items,
+      backlog,
       proposed: infers ? await checksAt(repo, base.commit, terms.setup !== null) : undefined,
       takeDefaults: options.takeDefaults || task !== undefined,
     };
@@ -81,16 +94,9 @@ export async function startLoop(options: StartOptions): Promise<LoopRef> {
   return loop;
 }
 
-/** `items` is null where they are to be discovered. */
-async function readWork({
-  cwd,
-  from,
-  task,
-  kind,
-  ...given
-}: StartOptions): Promise<{ goal: string; items: ItemSpec[] | null }> {
-  const plan = from === undefined ? null : await readPlan(cwd, from);
-  const goal = (task ?? given.goal)?.trim() || plan?.goal;
+async function readWork({ cwd, from, task, kind, ...given }: StartOptions): Promise<Work & { goal: string }> {
+  const brought = from === undefined ? null : await readFrom(cwd, from);
+  const goal = (task ?? given.goal)?.trim() || brought?.goal;
   if (!goal) {
     throw new Mistake(
       task === undefined
@@ -99,11 +105,15 @@ async function readWork({
     );
   }
   assertFewWords(goal);
-  if (task === undefined) return { goal, items: plan?.items ?? null };
+  if (task === undefined) {
+    // A goal that is given beside a spec names the loop, and takes nothing from the spec.
+    const replaced = brought?.is === 'prose' && brought.goal !== goal ? brought.goal : '';
+    return { is: 'prose', format: 'prose', ...brought, goal, document: brought?.document || replaced };
+  }
   const [line = goal] = goal.split(/\r?\n/);
-  const title =
-    line.length > LONGEST_TITLE ? `${line.slice(0, LONGEST_TITLE).replace(/\s+\S*$/, '')}…` : line;
-  return { goal, items: [ItemSpec.parse({ id: 'T1', title, details: title === goal ? '' : goal, kind })] };
+  const title = shortened(line, LONGEST_TITLE);
+  const items = [ItemSpec.parse({ id: 'T1', title, details: title === goal ? '' : goal, kind })];
+  return { is: 'plan', format: 'a task', goal, document: '', items };
 }
 
 /** A name that was derived gets a number if it is taken, unless by a loop that is still at the same goal. */

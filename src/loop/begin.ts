@@ -1,10 +1,14 @@
+import type { Decision } from './backlog.ts';
 import { FORMAT } from './formats.ts';
 import { planFaults } from './graph.ts';
 import { newItem } from './items.ts';
 import { Mistake } from './mistake.ts';
 import { NO_NOTICES } from './notices.ts';
+import type { ItemSpec } from './plan.ts';
+import { ask } from './questions.ts';
 import { newRound, startDiscovery, startTrial } from './round.ts';
-import type { Loop, Outline } from './state.ts';
+import type { Loop, Origin, Outline } from './state.ts';
+import type { Ref } from './texts.ts';
 import { NO_USAGE } from './usage.ts';
 
 /** Half of Temporal's limit on a payload: the state grows as the loop runs, and must always fit in one. */
@@ -13,6 +17,13 @@ const LARGEST_STATE = 1_000_000;
 type Beginning = Pick<Loop, 'id' | 'name' | 'repository' | 'base' | 'settings' | 'terms' | 'charter'> & {
   /** Null to have them discovered. */
   items: Outline[] | null;
+  /** Where the items are the owner's backlog, and not a plan. */
+  backlog?: {
+    /** The items again, for discovery to fill in. Null where there is no model to do that. */
+    given: Ref<ItemSpec[]> | null;
+    withParts: string[];
+    decisions: (Omit<Decision, 'text'> & { text: Ref<string> })[];
+  };
   /** Commands that were inferred or recommended, which the settings override. */
   proposed?: Loop['proposed'];
   /** Standing sign-offs that the owner gave in advance. */
@@ -20,9 +31,15 @@ type Beginning = Pick<Loop, 'id' | 'name' | 'repository' | 'base' | 'settings' |
   takeDefaults: boolean;
 };
 
-export function beginLoop({ items, takeDefaults, ...given }: Beginning, now: number): Loop {
+export function beginLoop({ items, backlog, takeDefaults, ...given }: Beginning, now: number): Loop {
   const [fault] = planFaults(items ?? []);
   if (fault) throw new Mistake(`The plan cannot be used: ${fault}.`);
+  const discovered = items === null || Boolean(backlog?.given);
+  const withParts = new Set(backlog?.withParts);
+  const originOf = ({ id }: Outline): Origin => ({
+    is: 'plan',
+    ...(withParts.has(id) && { hasParts: true }),
+  });
   const loop: Loop = {
     ...given,
     version: FORMAT,
@@ -30,8 +47,8 @@ export function beginLoop({ items, takeDefaults, ...given }: Beginning, now: num
     phase: 'discovering',
     tip: given.base.commit,
     raisedBudget: {},
-    discovered: items === null,
-    round: newRound(takeDefaults, null),
+    discovered,
+    round: { ...newRound(takeDefaults, null), ...(backlog?.given && { backlog: backlog.given }) },
     trial: null,
     measured: { ms: 0, gatesAtOnce: 1 },
     proposed: given.proposed ?? { setup: null, gates: {} },
@@ -39,7 +56,7 @@ export function beginLoop({ items, takeDefaults, ...given }: Beginning, now: num
     knownReds: {},
     signoffs: given.signoffs ?? [],
     grants: {},
-    items: (items ?? []).map((outline) => ({ ...newItem(outline, { is: 'plan' }), draft: true })),
+    items: (items ?? []).map((outline) => ({ ...newItem(outline, originOf(outline)), draft: true })),
     line: [],
     task: null,
     steering: [],
@@ -66,5 +83,9 @@ export function beginLoop({ items, takeDefaults, ...given }: Beginning, now: num
       "The plan's ids, titles and dependencies come to over 1 MB. Shorten them, or split it in two.",
     );
   }
-  return items === null ? startDiscovery(loop) : startTrial(loop);
+  const asked = (backlog?.decisions ?? []).reduce((next, { text, items, options, verdict: words }) => {
+    const verdict = words === null ? null : { words, choice: null, always: false, byDefault: false, at: now };
+    return ask(next, { topic: { is: 'decision', text, items, brought: true }, options, verdict });
+  }, loop);
+  return discovered ? startDiscovery(asked) : startTrial(asked);
 }

@@ -26,6 +26,19 @@ function inOrder<N extends Node>(nodes: N[]): N[] {
   return ordered;
 }
 
+/** As they are listed, but for dependencies, which are moved up before what needs them. There must be no cycle. */
+export function inFileOrder<N extends Node>(nodes: N[]): N[] {
+  const byId = new Map(nodes.map((node) => [node.id, node]));
+  const placed = new Set<N>();
+  const place = (node: N | undefined) => {
+    if (!node || placed.has(node)) return;
+    for (const id of node.after) place(byId.get(id));
+    placed.add(node);
+  };
+  nodes.forEach(place);
+  return [...placed];
+}
+
 function findCycle(nodes: Node[]): string[] | null {
   const stuck = new Map(nodes.map((node) => [node.id, node]));
   for (const node of inOrder(nodes)) stuck.delete(node.id);

@@ -99,5 +99,6 @@ export function reopenItem(loop: Loop, id: string): Loop {
 
 /** Its change may be empty: the parts did the work, or the fault was in the environment. */
 export function mayBeEmpty({ kind, origin, trail }: Item): boolean {
-  return kind === 'study' || origin.is === 'merge' || origin.is === 'repair' || Boolean(trail.splitAt);
+  const hasParts = Boolean(trail.splitAt) || (origin.is === 'plan' && origin.hasParts === true);
+  return kind === 'study' || origin.is === 'merge' || origin.is === 'repair' || hasParts;
 }

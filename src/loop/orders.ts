@@ -2,7 +2,7 @@
 import { freeIds, isClosed, itemOf } from './items.ts';
 import type { JobOf } from './jobs.ts';
 import { budgetOf, checksOf, timeoutsOf, workedMs } from './limits.ts';
-import { APPROVE } from './questions.ts';
+import { APPROVE, openQuestions } from './questions.ts';
 import type { Item, Loop, Question } from './state.ts';
 import type { Ref } from './texts.ts';
 import { leaveText } from './wording.ts';
@@ -106,6 +106,11 @@ export function discoveryOrder(loop: Loop, pass: number, now: number) {
     tip: loop.round?.today?.commit ?? loop.tip,
     note: loop.task?.is === 'discovery' ? loop.task.note : null,
     extension: loop.round?.extension ?? null,
+    backlog: loop.round?.backlog && {
+      given: loop.round.backlog,
+      drafts: loop.items.flatMap(({ draft, spec }) => (draft && spec ? [spec] : [])),
+      questions: openQuestions(loop).flatMap(({ topic }) => (topic.is === 'decision' ? [topic.text] : [])),
+    },
   };
 }
 

@@ -29,11 +29,14 @@ export type Need = z.infer<typeof Need>;
 
 const Allowance = z.union([z.boolean(), Globs]).optional();
 
+export const LONGEST_TITLE = 200;
+export const LONGEST_DETAILS = 50_000;
+
 /** An item as its author wrote it. */
 export const ItemSpec = z.strictObject({
   id: ItemId,
-  title: z.string().trim().min(1).max(200),
-  details: z.string().max(50_000).default(''),
+  title: z.string().trim().min(1).max(LONGEST_TITLE),
+  details: z.string().max(LONGEST_DETAILS).default(''),
   kind: Kind.default('change'),
   size: Size.default('medium'),
   after: z.array(ItemId).default([]),

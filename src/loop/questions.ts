@@ -5,7 +5,8 @@ export const APPROVE = 'approve';
 export const REJECT = 'reject';
 export const YES_OR_NO = [APPROVE, REJECT];
 
-type Asking = Pick<Question, 'topic' | 'options'> & Partial<Pick<Question, 'item' | 'recommended'>>;
+type Asking = Pick<Question, 'topic' | 'options'> &
+  Partial<Pick<Question, 'item' | 'recommended' | 'verdict'>>;
 
 export function inRound({ is }: Topic): boolean {
   return ['decision', 'signoff', 'migration', 'knownReds', 'redGate', 'start'].includes(is);

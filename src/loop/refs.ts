@@ -44,6 +44,7 @@ export function textsOf(loop: Loop): string[] {
   const ofErrands = loop.errands.map(({ end }) => end && 'text' in end && end.text);
   const all = [
     ...ofLoop,
+    loop.round?.backlog,
     before?.charter,
     before?.gaps,
     ...ofErrands,

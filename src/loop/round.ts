@@ -17,7 +17,7 @@ export function newRound(takeDefaults: boolean, extension: string | null): NonNu
 }
 
 export function startDiscovery(loop: Loop, note: Ref<Note> | null = null, tries = 0): Loop {
-  const [counted, pass] = takePass(withdraw(loop, inRound));
+  const [counted, pass] = takePass(withdraw(loop, (topic) => inRound(topic) && !('brought' in topic)));
   const round = loop.round && { ...loop.round, revise: false };
   return { ...counted, round, phase: 'discovering', task: { is: 'discovery', pass, tries, note } };
 }
@@ -41,7 +41,11 @@ export function afterDiscovery(loop: Loop, outcome: Discovered): Loop {
 }
 
 function takeProposal(loop: Loop, { charter, checks, items, decisions, signoffs }: Proposal): Loop {
-  const drafts = items.map((outline) => ({ ...newItem(outline, { is: 'plan' }), draft: true }));
+  const origins = new Map(loop.items.map(({ id, origin }) => [id, origin]));
+  const drafts = items.map((outline) => ({
+    ...newItem(outline, origins.get(outline.id) ?? { is: 'plan' }),
+    draft: true,
+  }));
   const kept = loop.items.filter((item) => !item.draft);
   // Gates that the owner has already accepted are not a model's to replace.
   const armedBefore = loop.round?.extension != null;

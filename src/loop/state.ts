@@ -56,7 +56,8 @@ const Outline = z.object({
 export type Outline = z.infer<typeof Outline>;
 
 const Origin = z.discriminatedUnion('is', [
-  is('plan', {}),
+  /** `hasParts`: in the owner's checklist, other items stand under it. */
+  is('plan', { hasParts: z.boolean().optional() }),
   is('part', { of: z.string() }),
   is('audit', {}),
   /** Mends gates that are red on the base. */
@@ -153,7 +154,8 @@ export type PlanChange = z.infer<typeof PlanChange>;
 
 const Topic = z.discriminatedUnion('is', [
   // The sign-off round
-  is('decision', { text: ref<string>(), items: z.array(z.string()) }),
+  /** `brought`: it came with the owner's backlog, and so outlasts any revision of the plan. */
+  is('decision', { text: ref<string>(), items: z.array(z.string()), brought: z.boolean().optional() }),
   is('signoff', { leave: Leave, why: ref<string>() }),
   is('migration', { item: z.string(), gates: Gates }),
   is('knownReds', { gate: z.string(), tests: ref<string[]>() }),
@@ -299,6 +301,8 @@ export const Loop = z.object({
       takeDefaults: z.boolean(),
       /** The owner's words, where the round extends the loop. */
       extension: z.string().nullable(),
+      /** The owner's items as they were read, which every plan of this round must hold. */
+      backlog: ref<ItemSpec[]>().optional(),
       today: Today.optional(),
       before: Unextended.optional(),
       /** A verdict calls for another look at the plan. */

@@ -9,7 +9,14 @@ export type Ref<T> = string & { readonly refersTo?: T };
 export type Read = <T>(ref: Ref<T>) => T;
 
 /** The goal, and what discovery made of it. */
-export type Charter = { goal: string; report: string; groundRules: string[]; facts: string[] };
+export type Charter = {
+  goal: string;
+  /** The owner's spec, or what their backlog says outside its items. */
+  document?: string | undefined;
+  report: string;
+  groundRules: string[];
+  facts: string[];
+};
 
 /** The commands that a tree must pass. */
 export type Checks = { setup: string | null; gates: Gates };

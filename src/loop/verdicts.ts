@@ -63,7 +63,7 @@ export function answer(loop: Loop, given: Answer, now: number): Loop {
 /** `--yes`: the recommended answers, short of any leave to weaken what is checked. */
 export function takeDefaults(loop: Loop, now: number): Loop {
   return openQuestions(loop)
-    .filter(({ topic }) => inRound(topic))
+    .filter(({ topic, recommended }) => inRound(topic) && recommended !== null)
     .reduce((next, question) => {
       const { topic, recommended } = question;
       const weakens =
@@ -88,7 +88,7 @@ function decide(loop: Loop, question: Question, verdict: Verdict): Loop {
     const asRecommended = [verdict.choice, verdict.words.trim() || verdict.choice].every(
       (said) => said?.toLowerCase() === question.recommended?.toLowerCase(),
     );
-    return asRecommended ? next : callForRevision(next);
+    return asRecommended || !loop.discovered ? next : callForRevision(next);
   }
   if (topic.is === 'signoff' && stance.is === 'within' && verdict.choice !== REJECT) {
     const narrowed = { ...topic, leave: { ...topic.leave, paths: stance.paths } };

@@ -77,7 +77,7 @@ const start = tool(
       plan: z
         .string()
         .optional()
-        .describe('Path of a plan file to work from, as for "handoff start --from".'),
+        .describe('A plan, spec or backlog to work from, as for "handoff start --from".'),
       name: z.string().optional().describe('Default: a few words of the goal.'),
     }),
     annotations,

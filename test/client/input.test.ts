@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { readPlan } from '../../src/client/input/plan.ts';
+import { readFrom } from '../../src/client/backlog/from.ts';
 import { readSettings } from '../../src/client/input/settings.ts';
 import { nameFrom } from '../../src/client/names.ts';
 import { inferChecks } from '../../src/verify/inferred.ts';
@@ -11,7 +11,7 @@ function folderWith(files) {
   return folder;
 }
 const settings = (text) => readSettings(folderWith({ 'handoff.yaml': text }));
-const plan = (text, name = 'plan.yaml') => readPlan(folderWith({ [name]: text }), name);
+const plan = (text, name = 'plan.yaml') => readFrom(folderWith({ [name]: text }), name);
 
 test.each([
   ['\uFEFFparallel: 2\r\ngates:\r\n  test: npm test\r\n', { parallel: 2, gates: { test: 'npm test' } }],
@@ -135,7 +135,7 @@ test('input past the limits is refused before it is parsed or expanded', async (
   await expect(plan('items: &a [{<<: &b {<<: *b}}]')).rejects.toThrow('merges too many maps');
   const wide = `items:\n  - &a {id: A, title: a, reads: [${'a,'.repeat(1000)}]}\n${'  - *a\n'.repeat(1000)}`;
   await expect(plan(wide)).rejects.toThrow('holds over 500000 values');
-  await expect(readPlan(temporaryFolder(), 'absent.yaml')).rejects.toThrow(
+  await expect(readFrom(temporaryFolder(), 'absent.yaml')).rejects.toThrow(
     'Cannot read absent.yaml: there is no such file.',
   );
 });

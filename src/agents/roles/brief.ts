@@ -62,6 +62,7 @@ export function backgroundSections({ charter, houseRules, checks, rulings }: Bac
   );
   return [
     { title: 'Goal of the whole loop', body: charter.goal, weight: 3 },
+    { title: "The owner's document", body: charter.document ?? '', weight: 3, fence: true },
     { title: 'Ground rules', body: bullets(charter.groundRules), weight: 2 },
     { title: "The repository's own instructions", body: houseRules, weight: 3 },
     {

@@ -1,15 +1,17 @@
 import { z } from 'zod';
 import { planFaults } from '../../loop/graph.ts';
-import { Rule } from '../../loop/plan.ts';
+import { type ItemSpec, Rule } from '../../loop/plan.ts';
 import { Gates } from '../../loop/settings.ts';
 import type { Note } from '../../loop/texts.ts';
 import type { Reception } from '../agent.ts';
 import { reportTool } from '../report-tool.ts';
+import { BacklogLabels, backlogSections, readingTools, withBacklog } from './backlog.ts';
 import { type Background, backgroundSections, bullets, compileBrief } from './brief.ts';
 import type { Part } from './prompts.ts';
 import { type Listed, PlannedItem, planSection } from './proposed-item.ts';
 
 const MOST_FILES_LISTED = 120;
+const MOST_FAULTS = 20;
 
 const Plan = z.object({
   report: z.string().max(50_000).describe('The code as it stands against the goal'),
@@ -39,7 +41,9 @@ const Plan = z.object({
     .max(20)
     .default([]),
 });
-export type Plan = z.infer<typeof Plan>;
+export type Plan = Omit<z.infer<typeof Plan>, 'items'> & { items: ItemSpec[] };
+
+const BacklogPlan = Plan.extend({ items: z.array(PlannedItem).default([]), labels: BacklogLabels });
 
 export type DiscoveryReport = { plan: Plan } | { handoff: string };
 
@@ -50,6 +54,8 @@ export type Survey = {
   graph: { id: string; after: string[] }[];
   extension: string | null;
   note: Note | null;
+  /** The owner's items as they were read, the whole plan so far, and the open questions that came with them. */
+  backlog?: { given: ItemSpec[]; drafts: ItemSpec[]; questions: string[] } | undefined;
   saveFact(fact: string): Promise<void>;
   missingPrograms(commands: string[]): Promise<string[]>;
 };
@@ -89,15 +95,18 @@ async function faultsOf(plan: Plan, { checks }: Background, survey: Survey): Pro
 }
 
 export function discoveryPart(background: Background, survey: Survey): Part<DiscoveryReport> {
+  const { given = [], drafts: planned = [], questions = [] } = survey.backlog ?? {};
   const plan = reportTool(
     'plan',
     'Hand in the plan. This ends discovery.',
-    Plan,
-    async (proposed): Promise<Reception<DiscoveryReport>> => {
-      const faults = await faultsOf(proposed, background, survey);
+    survey.backlog ? BacklogPlan : Plan,
+    async (input): Promise<Reception<DiscoveryReport>> => {
+      const merged = withBacklog(given, planned, input.items, 'labels' in input ? input.labels : []);
+      const proposed = { ...input, items: merged.items };
+      const faults = [...merged.faults, ...(await faultsOf(proposed, background, survey))];
       if (faults.length === 0) return { report: { plan: proposed } };
       return {
-        reply: `The plan was not taken. Mend this, and call plan again with all of it:\n${bullets(faults)}`,
+        reply: `The plan was not taken. Mend this, and call plan again with all of it:\n${bullets(faults.slice(0, MOST_FAULTS))}`,
       };
     },
   );
@@ -117,7 +126,11 @@ export function discoveryPart(background: Background, survey: Survey): Part<Disc
     ({ summary }): Reception<DiscoveryReport> => ({ report: { handoff: summary } }),
   );
 
-  const drafts = survey.items.filter(({ state }) => state === 'draft');
+  const owners = new Set(given.map(({ id }) => id));
+  const backlog = planned.filter(({ id }) => owners.has(id));
+  const drafts = survey.backlog
+    ? planned.filter(({ id }) => !owners.has(id)).map((spec) => ({ spec, state: 'draft' }))
+    : survey.items.filter(({ state }) => state === 'draft');
   const { charter, checks } = background;
   const brief = compileBrief(background, [
     ...backgroundSections(background),
@@ -125,10 +138,15 @@ export function discoveryPart(background: Background, survey: Survey): Part<Disc
     { title: 'Files', body: overview(survey.files), weight: 3, fence: true },
     planSection(
       'Items already in the loop, whose ids are taken',
-      survey.items.filter((item) => !drafts.includes(item)),
+      survey.items.filter(({ state }) => state !== 'draft'),
     ),
     { title: 'Plan only this, which the owner has added', body: survey.extension ?? '' },
-    { title: 'Your earlier report', body: drafts.length > 0 ? charter.report : '', weight: 2 },
+    ...backlogSections(background, backlog, questions),
+    {
+      title: 'Your earlier report',
+      body: drafts.length + backlog.length > 0 ? charter.report : '',
+      weight: 2,
+    },
     planSection(
       "Your earlier plan. Revise it to follow the owner's verdicts, and ask nothing that they have answered",
       drafts,
@@ -142,5 +160,10 @@ export function discoveryPart(background: Background, survey: Survey): Part<Disc
     },
     { title: 'Note from the last pass', body: survey.note?.summary ?? '', weight: 4 },
   ]);
-  return { role: 'discovery', access: 'read', brief, reportTools: [plan, note, stop] };
+  return {
+    role: 'discovery',
+    access: 'read',
+    brief,
+    reportTools: [plan, note, stop, ...readingTools<DiscoveryReport>(background, backlog)],
+  };
 }

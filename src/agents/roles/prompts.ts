@@ -8,7 +8,7 @@ export type Part<Report> = Pick<Assignment<Report>, 'role' | 'access' | 'brief' 
 
 const loaded = new Map<string, string>();
 
-function prompt(name: string): string {
+export function prompt(name: string): string {
   const text =
     loaded.get(name) ?? readFileSync(new URL(`../../../prompts/${name}.md`, import.meta.url), 'utf8');
   loaded.set(name, text);

@@ -26,9 +26,10 @@ const BOOLEANS = new Map([
 ]);
 
 /** `base_url` and `BaseURL` both mean `baseUrl`. */
-const folded = (word: string) => word.toLowerCase().replace(/[\s_-]/g, '');
+export const folded = (word: string) => word.toLowerCase().replace(/[\s_-]/g, '');
 const shapeOf = (given: unknown): Shape => (typeof given === 'object' ? { ...given } : {});
-const choicesOf = (shape: Shape): Shape[] => shape.anyOf?.flatMap(choicesOf) ?? [shape];
+const choicesOf = (shape: Shape): Shape[] =>
+  shape.anyOf?.flatMap(choicesOf) ?? [shape.type].flat().map((type) => ({ ...shape, type }));
 const typed = (scalar: Scalar): string => scalar.source ?? String(scalar.value);
 const startOf = (node: Node): number => node.range?.[0] ?? 0;
 
@@ -85,7 +86,7 @@ export function readAsMeant(
       if (isMap(merged)) {
         for (const entry of Object.entries(readMap(merged, shape, path, depth + 1))) inherited.set(...entry);
       } else if (written !== '$schema') {
-        const key = shape.properties ? knownKey(written, Object.keys(shape.properties), offset) : written;
+        const key = knownKey(written, shape, offset);
         if (own.has(key)) throw mistake(offset, `the key "${key}" is given twice. Keep one.`);
         offsets.set([...path, key].join('\0'), offset);
         const wanted = shapeOf(shape.properties?.[key] ?? shape.additionalProperties);
@@ -97,9 +98,10 @@ export function readAsMeant(
     );
   }
 
-  function knownKey(written: string, known: string[], offset: number): string {
+  function knownKey(written: string, shape: Shape, offset: number): string {
+    const known = Object.keys(shape.properties ?? {});
     const key = known.find((name) => folded(name) === folded(written));
-    if (key) return key;
+    if (key || shape.additionalProperties !== false) return key ?? written;
     const advice = didYouMean(written, known) || ` The keys here are: ${known.join(', ')}.`;
     throw mistake(offset, `unknown key ${JSON.stringify(written.slice(0, 64))}.${advice}`);
   }

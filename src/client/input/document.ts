@@ -1,8 +1,8 @@
 // Reads YAML or JSON against a schema. Every error names the file and the line.
-import { isScalar, Lexer, LineCounter, parseAllDocuments, type YAMLError } from 'yaml';
+import { isMap, isScalar, isSeq, Lexer, LineCounter, parseAllDocuments, type YAMLError } from 'yaml';
 import { z } from 'zod';
 import { Mistake } from '../../loop/mistake.ts';
-import { type Path, readAsMeant } from './as-meant.ts';
+import { folded, type Path, readAsMeant } from './as-meant.ts';
 import { explain } from './faults.ts';
 import type { Source } from './text.ts';
 
@@ -17,10 +17,9 @@ const MOST_TOKENS = 600_000;
 
 const QUOTE_IT = 'If the value is text that holds ": " or starts with a symbol, put it in quotes.';
 
-export function parseDocument<Schema extends z.ZodType>(
-  { name, text }: Source,
-  schema: Schema,
-): Parsed<z.output<Schema>> {
+export type Document = ReturnType<typeof openDocument>;
+
+export function openDocument({ name, text }: Source) {
   assertFewTokens(name, text);
   const lineCounter = new LineCounter();
   const mistake = (offset: number, message: string) =>
@@ -38,13 +37,23 @@ export function parseDocument<Schema extends z.ZodType>(
   );
   if (second) throw mistake(second.range[0], 'a second document starts here. Remove the "---" line.');
 
-  const shape = z.toJSONSchema(schema, { io: 'input' });
-  const { value, offsetOf } = readAsMeant(document?.contents ?? null, shape, mistake);
-  const mistakeAt = (path: Path, message: string) => mistake(offsetOf(path), message);
-  const parsed = schema.safeParse(value ?? {}, { reportInput: true });
-  if (parsed.success) return { value: parsed.data, mistakeAt };
-  const { path, message } = explain(parsed.error.issues);
-  throw mistakeAt(path, message);
+  const root = document?.contents ?? null;
+
+  function read<Schema extends z.ZodType>(schema: Schema): Parsed<z.output<Schema>> {
+    const { value, offsetOf } = readAsMeant(root, z.toJSONSchema(schema, { io: 'input' }), mistake);
+    const mistakeAt = (path: Path, message: string) => mistake(offsetOf(path), message);
+    const parsed = schema.safeParse(value ?? {}, { reportInput: true });
+    if (parsed.success) return { value: parsed.data, mistakeAt };
+    const { path, message } = explain(parsed.error.issues);
+    throw mistakeAt(path, message);
+  }
+
+  /** Whether the document has this key, or for a list, whether its first entry does. */
+  function has(key: string): boolean {
+    const map = isSeq(root) ? root.items[0] : root;
+    return isMap(map) && map.items.some((pair) => folded(String(pair.key)) === folded(key));
+  }
+  return { name, isList: isSeq(root), has, read };
 }
 
 function assertFewTokens(name: string, text: string): void {

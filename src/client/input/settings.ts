@@ -5,7 +5,7 @@ import { profileOf, speaksAcp } from '../../agents/acp/profiles.ts';
 import { Mistake } from '../../loop/mistake.ts';
 import { Settings } from '../../loop/settings.ts';
 import { didYouMean } from '../nearest.ts';
-import { type Parsed, parseDocument } from './document.ts';
+import { openDocument, type Parsed } from './document.ts';
 import { readSource } from './text.ts';
 
 const FILE = 'handoff.yaml';
@@ -22,7 +22,7 @@ export async function readSettings(checkout: string): Promise<Settings> {
     if (misnamed) throw new Mistake(`${misnamed} would not be read. Rename it to ${FILE}.`);
     return Settings.parse({});
   }
-  const parsed = parseDocument(await readSource(FILE, join(checkout, FILE), MOST_MEGABYTES), Settings);
+  const parsed = openDocument(await readSource(FILE, join(checkout, FILE), MOST_MEGABYTES)).read(Settings);
   assertCoherent(parsed);
   return parsed.value;
 }

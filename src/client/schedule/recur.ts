@@ -33,7 +33,7 @@ export async function recur(service: ServiceConnection, first: Identity, hours: 
   const commit = branch && (await branchCommit(checkout, branch));
   if (!model || !commit) throw new Mistake(`${checkout} no longer has the branch ${branch}.`);
   await assertSupported({ root: checkout, commit });
-  const [{ goal }, settings] = await Promise.all([
+  const [{ goal, document }, settings] = await Promise.all([
     getText(source, model.charter),
     getText(source, model.settings),
   ]);
@@ -53,7 +53,7 @@ export async function recur(service: ServiceConnection, first: Identity, hours: 
       base: { branch, commit },
       settings: await putText(repo, settings),
       terms: model.terms,
-      charter: await putText<Charter>(repo, { goal, report: '', groundRules: [], facts: [] }),
+      charter: await putText<Charter>(repo, { goal, document, report: '', groundRules: [], facts: [] }),
       items: null,
       signoffs: model.signoffs,
       takeDefaults: true,

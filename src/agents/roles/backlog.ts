@@ -1,0 +1,97 @@
+// How discovery sees what the owner brought. A brief holds as much as fits, and a tool gives the rest.
+import { z } from 'zod';
+import { type Labels, labelled } from '../../loop/backlog.ts';
+import { type ItemSpec, Kind, Size } from '../../loop/plan.ts';
+import type { ReportTool } from '../agent.ts';
+import { reportTool } from '../report-tool.ts';
+import type { Background, Section } from './brief.ts';
+import { prompt } from './prompts.ts';
+import { PlannedItem } from './proposed-item.ts';
+
+const LARGEST_PAGE = 12_000;
+
+export const BacklogLabels = z
+  .array(
+    z.object({
+      ids: z.array(z.string()).min(1).describe('Ids, or ranges such as T1..T40'),
+      kind: Kind.optional(),
+      size: Size.optional(),
+      after: z.array(z.string()).optional().describe('Ids or ranges that must land first'),
+      reads: z.array(z.string()).optional(),
+      check: PlannedItem.shape.check,
+      gates: PlannedItem.shape.gates,
+    }),
+  )
+  .default([])
+  .describe("What you have to say of the owner's items");
+
+/** The whole plan: the new items, and every one of the owner's. One that the model repeats counts as a label. */
+export function withBacklog(given: ItemSpec[], drafts: ItemSpec[], proposed: ItemSpec[], labels: Labels[]) {
+  const owners = new Set(given.map(({ id }) => id.toLowerCase()));
+  const isOwners = ({ id }: ItemSpec) => owners.has(id.toLowerCase());
+  const repeated = proposed.filter(isOwners).map(({ id, kind, size, after, reads, check, gates }) => {
+    return { ids: [id], kind, size, after, check, gates, reads: reads.length > 0 ? reads : undefined };
+  });
+  const { items, faults } = labelled(given, drafts, [...repeated, ...labels]);
+  return { items: [...proposed.filter((item) => !isOwners(item)), ...items], faults };
+}
+
+function lineOf({ id, title, kind, after }: ItemSpec): string {
+  const marks = [kind !== 'change' && kind, after.length > 0 && `after ${after.join(' ')}`].filter(Boolean);
+  return `${id}${marks.length > 0 ? ` (${marks.join(', ')})` : ''}: ${title}`;
+}
+
+const inFull = (items: ItemSpec[]): string =>
+  items
+    .map((item) => [lineOf(item), item.details.replace(/^(?=.)/gm, '  ')].filter(Boolean).join('\n'))
+    .join('\n');
+
+const pageSize = ({ contextWindow }: Background) =>
+  Math.min(LARGEST_PAGE, (contextWindow ?? Number.POSITIVE_INFINITY) / 2);
+
+export function backlogSections(background: Background, items: ItemSpec[], questions: string[]): Section[] {
+  if (items.length === 0) return [];
+  const whole = inFull(items);
+  const fits = whole.length <= pageSize(background);
+  return [
+    { title: 'The owner brought a backlog', body: prompt('backlog') },
+    {
+      title: `The backlog: ${items.length} items${fits ? '' : ', titles only'}`,
+      body: fits ? whole : items.map(lineOf).join('\n'),
+      weight: 16,
+    },
+    { title: 'Questions that the owner is asked already', body: questions.join('\n\n'), weight: 2 },
+  ];
+}
+
+/** None where the owner brought nothing but a goal. */
+export function readingTools<Report>(background: Background, items: ItemSpec[]): ReportTool<Report>[] {
+  const { document = '' } = background.charter;
+  if (document === '' && items.length === 0) return [];
+  const parameters = z.object({
+    part: z.string().describe('"document", "titles", "details", or the id of one item'),
+    page: z.int().min(1).default(1),
+  });
+  const parts = new Map([
+    ...items.map((item) => [item.id.toLowerCase(), () => inFull([item])] as const),
+    ['document', () => document],
+    ['titles', () => items.map(lineOf).join('\n')],
+    ['details', () => inFull(items)],
+  ]);
+  const read = ({ part, page }: z.infer<typeof parameters>) => {
+    const text = parts.get(part.trim().toLowerCase())?.();
+    if (!text) return { reply: `There is no "${part.slice(0, 64)}" to read.` };
+    const size = pageSize(background);
+    return {
+      reply: `${text.slice((page - 1) * size, page * size)}\n[Page ${page} of ${Math.ceil(text.length / size)}]`,
+    };
+  };
+  return [
+    reportTool<typeof parameters, Report>(
+      'backlog',
+      "Read the owner's document or backlog, where the brief leaves some out.",
+      parameters,
+      read,
+    ),
+  ];
+}

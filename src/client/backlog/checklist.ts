@@ -1,0 +1,111 @@
+// A Markdown checklist. Every open box is an item, and a box with boxes under it comes after those.
+import { clip } from '../../agents/roles/brief.ts';
+import { promptLine } from '../../agents/roles/prompts.ts';
+import { type Block, everyBlock, isList, type Page, titleOf } from './blocks.ts';
+import { type Backlog, backlogOf, type Entry, paragraphs } from './work.ts';
+
+/** Not a link, and not a citation such as [1]. */
+const BOX = /^\[( *|[xX✓✔]\uFE0F?| ?[xX] ?|[-~/?!>*.oO])\](?![([])\s*/;
+const BOX_LINE = /^[\s>]*(?:[-*+]|\d+[.)])[ \t]+\[ ?\]/;
+const MOST_INHERITED = 2000;
+
+type Task = { block: Block; title: string; done: boolean; under: string[]; parts: Task[] };
+
+const wordsOf = ({ children: [first] }: Block): string => (first?.type === 'paragraph' ? first.text : '');
+export const hasBox = (block: Block): boolean => block.type === 'list_item' && BOX.test(wordsOf(block));
+export const isBoxLine = (line: string): boolean => /^\s*(?:[-*+]|\d+[.)])?\s*\[[ xX]?\]\s*\w/.test(line);
+
+/** Null if the page is no checklist. */
+export function readChecklist(page: Page): Backlog | null {
+  const all = everyBlock(page.blocks);
+  assertNoHiddenBox(page, all);
+  const hasBoxes = all.some(hasBox);
+  if (!hasBoxes && !isBareList(page)) return null;
+
+  const goal = titleOf(page);
+  const tasks: Task[] = [];
+  let heading: string[] = [];
+  for (const block of page.blocks) {
+    if (block.type === 'heading') heading = block.text === goal ? [] : [block.text];
+    // In a list of boxes, an entry that lacks one is more likely a slip than a remark.
+    const isAllTasks = isList(block) && (!hasBoxes || block.children.some(hasBox));
+    for (const task of tasksIn(page, block, heading, isAllTasks)) tasks.push(task);
+  }
+
+  const entries: Entry[] = [];
+  let opened = 0;
+  function add({ block, title, done, under, parts }: Task, above: string[], inherited: string): string[] {
+    const own = page.textOf(
+      { start: block.start + 1, end: block.end },
+      parts.map((part) => part.block),
+    );
+    const trail = [...above, ...under];
+    const after = parts.flatMap((part) => add(part, [...trail, title], paragraphs(inherited, own)));
+    const id = done ? '' : `T${++opened}`;
+    const details = paragraphs(
+      own,
+      trail.length > 0 && `Part of: ${clip(trail.join(' > '), MOST_INHERITED)}`,
+      clip(inherited, MOST_INHERITED),
+      parts.length > 0 && promptLine('origins', 'parts'),
+    );
+    const mistake = (message: string) => page.mistake(block.start, message);
+    entries.push({ id, title, details, after, done, hasParts: parts.length > 0, mistake });
+    return done ? after : [id];
+  }
+  for (const task of tasks) add(task, [], '');
+
+  const rest = page.textOf(
+    { start: 0, end: page.lines.length },
+    tasks.map(({ block }) => block),
+  );
+  const saysMore = rest.split('\n').some((line) => /\w/.test(line) && !line.startsWith('#') && line !== goal);
+  const format = hasBoxes ? 'a checklist' : 'a list';
+  return backlogOf(page.name, entries, { format, goal, document: saysMore ? rest : '' });
+}
+
+/** An entry with no box only groups the boxes under it, or is a detail of the box above. */
+function tasksIn(page: Page, parent: Block, under: string[], isAllTasks = false): Task[] {
+  return parent.children.flatMap((block) => {
+    if (block.type !== 'list_item') return tasksIn(page, block, under);
+    const [line = ''] = wordsOf(block).split('\n');
+    const [box = '', mark = ''] = BOX.exec(line) ?? [];
+    const title = line.slice(box.length).trim();
+    if (mark.trim() !== '' && !/[x✓✔]/i.test(mark)) {
+      throw page.mistake(block.start, `[${mark}] could mean open or done. Write [ ] or [x].`);
+    }
+    const parts = tasksIn(page, block, box ? [] : [...under, title]);
+    if (!box && (parts.length > 0 || !isAllTasks)) return parts;
+    // An editor leaves an empty entry after the last one.
+    if (block.children.length <= 1 && wordsOf(block).length <= box.length) return [];
+    return [{ block, title, done: mark.trim() !== '' || /^~~.*~~$/.test(title), under, parts }];
+  });
+}
+
+/** One list, with no more above it than a title and a line. More than that is a spec that has lists in it. */
+function isBareList({ blocks }: Page): boolean {
+  const shape = blocks.map((block) => (isList(block) ? 'list' : block.type)).join(' ');
+  const leadIn = blocks.find(({ type }) => type === 'paragraph');
+  const isOneLine = !leadIn || (leadIn.end - leadIn.start === 1 && leadIn.text.length <= 80);
+  return isOneLine && /^(heading )?(paragraph )?list( list)*$/.test(shape);
+}
+
+/** An open box that Markdown takes for something else would be dropped without a word. */
+function assertNoHiddenBox({ lines, mistake }: Page, blocks: Block[]): void {
+  for (const { type, start, end, text } of blocks) {
+    const isUnclosed =
+      (type === 'fence' && !/^[\s>]*(`{3,}|~{3,})\s*$/.test(lines[end - 1] ?? '')) ||
+      (type === 'html_block' && text.includes('<!--') && !text.includes('-->'));
+    const isMeantAsText = type === 'fence' || (type === 'html_block' && text.trimStart().startsWith('<!--'));
+    const hidden =
+      isMeantAsText && !isUnclosed ? -1 : text.split('\n').findIndex((line) => BOX_LINE.test(line));
+    if (hidden < 0) continue;
+    if (isUnclosed)
+      throw mistake(start, 'this code fence or comment is never closed, and hides the items below it.');
+    const advice =
+      type === 'code_block' ? 'Indent it less' : 'Put a blank line above its list, or indent it less';
+    throw mistake(
+      start + hidden,
+      `Markdown does not read this box as an item. ${advice}; if it is an example, put it in a code fence.`,
+    );
+  }
+}

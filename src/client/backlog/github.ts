@@ -1,0 +1,92 @@
+// GitHub issues. Anyone may have written one, so its text is quoted, and what GitHub would not show is taken out.
+import { z } from 'zod';
+import { clip } from '../../agents/roles/brief.ts';
+import { promptLine } from '../../agents/roles/prompts.ts';
+import { MOST_ITEMS } from '../../loop/graph.ts';
+import { fenced } from '../../loop/markdown.ts';
+import { Mistake } from '../../loop/mistake.ts';
+import { gh } from '../gh.ts';
+import { type Backlog, backlogOf, paragraphs } from './work.ts';
+
+const FIELDS = '--json=number,title,body,state,url';
+/** GitHub's search gives no more, and gh does not fail when there are. */
+const MOST_FOUND = 1000;
+/** With the longest fence that it could call for, this still fits an item's details. */
+const LONGEST_BODY = 40_000;
+
+export const Issues = z.array(
+  z.object({
+    number: z.int().positive(),
+    title: z.string(),
+    body: z.string().default(''),
+    state: z.string().default('OPEN'),
+  }),
+);
+
+const ADDRESS = /^https:\/\/([\w.-]+\/[\w.-]+\/[\w.-]+)\/issues(?:\/(\d+))?\/?(?:\?([^#]*))?(?:#.*)?$/;
+
+/** Null if `from` names no issues. */
+export async function fetchIssues(cwd: string, from: string): Promise<Backlog | null> {
+  const [isAddress, repository, number, query] = ADDRESS.exec(from) ?? [];
+  const [isNamed, words = ''] = /^github(?::(.*))?$/is.exec(from) ?? [];
+  if (!isAddress && !isNamed) return null;
+  const search = (new URLSearchParams(query).get('q') ?? words).trim();
+  const numbers = number ? [number] : /^[#\d,\s]+$/.test(search) ? search.match(/\d+/g) : null;
+  const ask = (...args: string[]) =>
+    gh(cwd, ['issue', ...args, FIELDS, ...(repository ? [`--repo=${repository}`] : [])]);
+
+  const answers: string[] = [];
+  for (const wanted of new Set(numbers)) answers.push(await ask('view', wanted));
+  const listing = [
+    'list',
+    '--state=open',
+    `--limit=${MOST_ITEMS + 1}`,
+    ...(search ? [`--search=${search}`] : []),
+  ];
+  const issues = parsed(numbers ? `[${answers.join()}]` : await ask(...listing));
+  if (issues.length > MOST_ITEMS || (search && issues.length >= MOST_FOUND)) {
+    throw new Mistake(
+      `${from} finds more issues than can be taken at once. Narrow it, as in --from "github:label:ready".`,
+    );
+  }
+  return backlogOfIssues(from, issues);
+}
+
+function parsed(json: string): z.infer<typeof Issues> {
+  try {
+    return Issues.parse(JSON.parse(json));
+  } catch (cause) {
+    throw new Mistake(
+      'gh did not print issues as JSON. Check that "gh issue list --json title" works here.',
+      { cause },
+    );
+  }
+}
+
+/** Oldest first. */
+export function backlogOfIssues(name: string, issues: z.infer<typeof Issues>): Backlog {
+  const entries = issues
+    .toSorted((a, b) => a.number - b.number)
+    .map(({ number, title, body, state }) => ({
+      id: `GH-${number}`,
+      title: visible(title).trim() || `Issue ${number}`,
+      details: paragraphs(promptLine('origins', 'issue'), quoted(body)),
+      done: state.toUpperCase() !== 'OPEN',
+      mistake: (message: string) => new Mistake(`Issue ${number}: ${message}`),
+    }));
+  const open = entries.filter(({ done }) => !done).map(({ id }) => id.slice('GH-'.length));
+  const goal = `Resolve GitHub ${open.length === 1 ? 'issue' : 'issues'} ${open.slice(0, 10).join(', ')}`;
+  const more = open.length > 10 ? ` and ${open.length - 10} more` : '';
+  return backlogOf(name, entries, { format: 'GitHub issues', goal: goal + more, document: '' });
+}
+
+const visible = (text: string): string =>
+  text.replace(/(?![\n\t])[\p{Cc}\p{Default_Ignorable_Code_Point}]/gu, '');
+
+function quoted(body: string): string {
+  const shown = visible(body)
+    .replace(/<!--[\s\S]*?(?:-->|$)/g, '')
+    .replace(/`{100,}/g, '```')
+    .trim();
+  return shown && fenced(clip(shown, LONGEST_BODY));
+}

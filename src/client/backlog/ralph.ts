@@ -1,0 +1,116 @@
+// The task files of the Ralph tools: `userStories` (ralph, ralph-tui), `tasks` (ralphy), and a PRD in Markdown.
+import { z } from 'zod';
+import { bullets } from '../../agents/roles/brief.ts';
+import type { Document } from '../input/document.ts';
+import { type Page, titleOf } from './blocks.ts';
+import { type Backlog, backlogOf, type Entry, paragraphs } from './work.ts';
+
+const FORMAT = 'a Ralph task file';
+const DONE = /^(done|complete|completed|closed|passed|cancell?ed)$/i;
+
+const Lines = z.union([z.string(), z.array(z.string())]);
+
+/** Models write these files, and add keys of their own. Their text goes into the details. */
+const Story = z
+  .object({
+    id: z.string().trim().optional(),
+    title: z.string().optional(),
+    description: z.string().optional(),
+    acceptanceCriteria: Lines.optional(),
+    priority: z.union([z.number(), z.string()]).optional(),
+    dependsOn: z.array(z.string().trim()).default([]),
+    parallelGroup: z.number().optional(),
+    passes: z.boolean().optional(),
+    completed: z.boolean().optional(),
+    status: z.string().trim().optional(),
+  })
+  .catchall(Lines.optional());
+type Story = z.infer<typeof Story>;
+
+const Prd = z.object({
+  name: z.string().optional(),
+  project: z.string().optional(),
+  description: z.string().optional(),
+  userStories: z.array(Story).optional(),
+  tasks: z.array(Story).optional(),
+});
+
+export function readRalph(document: Document): Backlog {
+  const { value, mistakeAt } = document.isList ? document.read(z.array(Story)) : document.read(Prd);
+  const prd: z.infer<typeof Prd> = Array.isArray(value) ? { tasks: value } : value;
+  const stories = prd.userStories ?? prd.tasks ?? [];
+  const within = Array.isArray(value) ? [] : [prd.userStories ? 'userStories' : 'tasks'];
+
+  const ranked = stories
+    .map((story, at) => {
+      const entry = entryOf(story, `T${at + 1}`, (message) => mistakeAt([...within, at], message));
+      if (prd.userStories && (story.passes ?? story.completed ?? story.status) === undefined)
+        throw entry.mistake('this story does not say whether it is done. Add "passes": false, or true.');
+      return {
+        entry,
+        group: story.parallelGroup ?? 0,
+        rank: typeof story.priority === 'number' ? story.priority : null,
+      };
+    })
+    .sort((a, b) => (a.rank ?? Number.MAX_VALUE) - (b.rank ?? Number.MAX_VALUE));
+
+  // In ralphy, a group starts when the one before it has ended. Group 0 is no group.
+  const grouped = ranked.filter(({ entry, group }) => group > 0 && !entry.done);
+  const entries = ranked.map(({ entry, group }) => {
+    const before = grouped.reduce(
+      (most, other) => (other.group < group ? Math.max(most, other.group) : most),
+      0,
+    );
+    const earlier = grouped.filter((other) => other.group === before).map((other) => other.entry.id);
+    return { ...entry, after: [...(entry.after ?? []), ...earlier] };
+  });
+  const goal = paragraphs(prd.name ?? prd.project, prd.description).replace('\n\n', ': ') || null;
+  return backlogOf(document.name, entries, { format: FORMAT, goal, document: '' });
+}
+
+function entryOf(story: Story, fallbackId: string, mistake: Entry['mistake']): Entry {
+  const {
+    id,
+    title,
+    description = '',
+    acceptanceCriteria,
+    dependsOn,
+    passes,
+    completed,
+    status,
+    ...rest
+  } = story;
+  const { priority: _ranks, parallelGroup: _orders, ...others } = rest;
+  const said = Object.entries({ 'Acceptance criteria': acceptanceCriteria, ...others }).map(
+    ([key, lines]) => {
+      return lines?.length ? `${key}:${Array.isArray(lines) ? `\n${bullets(lines)}` : ` ${lines}`}` : '';
+    },
+  );
+  return {
+    id: id || fallbackId,
+    title: title ?? description,
+    details: paragraphs(title !== undefined && description, ...said),
+    after: dependsOn,
+    done: passes ?? completed ?? DONE.test(status ?? ''),
+    mistake,
+  };
+}
+
+/** The boxes under "US-001: …" are that story's acceptance criteria, and no items of their own. Null if it has none. */
+export function readStories(page: Page): Backlog | null {
+  const stories = page.sections.flatMap((section) => {
+    const [, id, title = ''] = /^(US-\d+[a-z]?)\b[\s:.—–-]*(.*)/i.exec(section.heading) ?? [];
+    return id ? [{ id, title, section }] : [];
+  });
+  if (stories.length === 0) return null;
+  const entries = stories.map(({ id, title, section }) => {
+    const details = page.textOf(section);
+    const [, dependencies = ''] = /^\W*depends on\b(.*)/im.exec(details) ?? [];
+    const done = /\[x\]/i.test(details) && !/\[ ?\]/.test(details);
+    const mistake = (message: string) => page.mistake(section.start - 1, message);
+    return { id, title, details, done, mistake, after: dependencies.match(/US-\d+[a-z]?/gi) ?? [] };
+  });
+  const holes = stories.map(({ section }) => ({ start: section.start - 1, end: section.end }));
+  const document = page.textOf({ start: 0, end: page.lines.length }, holes);
+  return backlogOf(page.name, entries, { format: 'a PRD with user stories', goal: titleOf(page), document });
+}

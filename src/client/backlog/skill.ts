@@ -1,0 +1,170 @@
+// The doc set of the handoff-looping skill: index.md, items.md and ground-rules.md.
+import { readdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Decision } from '../../loop/backlog.ts';
+import type { Mistake } from '../../loop/mistake.ts';
+import { assertFewWords } from '../../loop/verdicts.ts';
+import { readSource } from '../input/text.ts';
+import { type Page, readPage, type Section } from './blocks.ts';
+import { type Backlog, backlogOf, type Entry, paragraphs } from './work.ts';
+
+const FILES = ['index.md', 'items.md', 'ground-rules.md'];
+const HEADING = /^([A-Za-z]+[\w.-]*?\d\w*|[A-Z][A-Z\d_-]*)(?:\s*[—–:]|\s+--?)\s*(.+)$/;
+const STATE = /\s\((OPEN|PROPOSED|FIXING|PARKED|CLOSED|DONE|REJECTED)\b(?:[^()]|\([^()]*\))*\)$/i;
+const FIELD =
+  /^ {0,3}(?:[-*+] +)?\**(reads|WHAT|FIX SHAPE|PIN|CONTEXT|OPTIONS|VERDICT)(?: \([^)\n]*\))?\**:\**/gim;
+const UNANSWERED = /^(\(owner fills in[^)]*\)|\(?(pending|tbd|todo)\)?|[\s.…?_-]*)$/i;
+/** The rest of the ground rules is the protocol of a pass, which here is the engine's. */
+const LASTING = /^(order$|subject|fix discipline|build (&|and) test)/i;
+
+export const isSkillPage = ({ sections }: Page): boolean =>
+  sections.some(({ heading, level }) =>
+    level === 1
+      ? /loop (items|[—–-]+ index)$|: the loop contract$/i.test(heading)
+      : /^sign-off queue\b/i.test(heading),
+  );
+
+/** Null if the folder has no items.md. */
+export async function skillPages(
+  name: string,
+  folder: string,
+  mostMegabytes: number,
+): Promise<Page[] | null> {
+  const present = await readdir(folder);
+  const files = FILES.flatMap((file) => present.find((other) => other.toLowerCase() === file) ?? []);
+  if (!files.some((file) => file.toLowerCase() === 'items.md')) return null;
+  return Promise.all(
+    files.map(async (file) =>
+      readPage(await readSource(join(name, file), join(folder, file), mostMegabytes)),
+    ),
+  );
+}
+
+type Part = Section & { page: Page; text: string };
+type Headed = Part & { id: string; title: string; isClosed: boolean; fields: Map<string, string> };
+
+/** The pages may also be one, as from `cat *.md`. */
+export function readSkill(name: string, pages: Page[]): Backlog {
+  const parts = pages.flatMap((page) =>
+    page.sections.map((section) => ({ ...section, page, text: ownText(page, section) })),
+  );
+  const named = (pattern: RegExp) => parts.filter(({ heading }) => pattern.test(heading));
+  const headed = parts.flatMap(headedOf);
+  const work = headed.filter(
+    ({ fields }) => fields.has('what') || fields.has('fix shape') || !fields.has('verdict'),
+  );
+  const ids = work.map(({ id }) => id);
+
+  const queue = headed.filter(({ fields }) => fields.has('verdict'));
+  const decisions = [
+    ...queue.map((asked) => decisionOf(asked, work)),
+    ...named(/^owner sign-offs/i).map(({ heading, text }) => ({
+      text: heading,
+      options: [],
+      items: [],
+      verdict: text,
+    })),
+    ...named(/^owner questions/i).flatMap(({ text }) => parkedQuestions(text, ids)),
+  ].filter(({ verdict }) => verdict !== '');
+  for (const { verdict } of decisions) assertFewWords(verdict ?? '');
+
+  const order = wordsIn(named(/^order$/i)[0]?.text ?? '');
+  const place = ({ id }: Entry) => (order.includes(id) ? order.indexOf(id) : order.length);
+  const entries = work.map((item) => entryOf(item, queue)).sort((a, b) => place(a) - place(b));
+
+  const [index] = named(/[—–-] index$/i);
+  const opening = index?.blocks.find(({ type }) => type === 'paragraph')?.text.replace(/\s+/g, ' ');
+  const goal =
+    opening?.split(' Driver:')[0] ?? named(/ items$/i)[0]?.heading.replace(/ loop items$/i, '') ?? null;
+  const document = paragraphs(...named(LASTING).map(({ heading, text }) => `${heading}\n${text}`));
+  return backlogOf(name, entries, { format: 'a handoff-looping doc set', goal, document, decisions });
+}
+
+/** An item's own subheadings are part of it. A section that only holds others has no text. */
+function ownText(page: Page, section: Section): string {
+  const inner = section.blocks.find(
+    ({ type, text }) => type === 'heading' && (section.level === 1 || HEADING.test(text)),
+  );
+  return page.textOf({ start: section.start, end: inner?.start ?? section.end });
+}
+
+const wordsIn = (text: string): string[] => text.match(/\w+(?:[.-]\w+)*/g) ?? [];
+
+function fieldsIn(text: string): Map<string, string> {
+  const starts = [...text.matchAll(FIELD)];
+  return new Map(
+    starts.map(({ 0: label, 1: key = '', index }, at) => [
+      key.toLowerCase(),
+      text
+        .slice(index + label.length, starts[at + 1]?.index)
+        .replace(/\n +/g, '\n')
+        .trim(),
+    ]),
+  );
+}
+
+function headedOf(part: Part): Headed[] {
+  const [stated, state = ''] = STATE.exec(part.heading) ?? [];
+  const [, id, title = ''] = HEADING.exec(part.heading.replace(STATE, '')) ?? [];
+  const fields = fieldsIn(part.text);
+  if (id && part.level > 1 && (stated || fields.size > 0 || /\d/.test(id))) {
+    const isClosed =
+      /closed|done|rejected/i.test(state) ||
+      (fields.has('what') && /^rejected\b/i.test(fields.get('verdict') ?? ''));
+    return [{ ...part, id, title, fields, isClosed }];
+  }
+  if (part.level === 2 && (stated || fields.has('what') || fields.has('verdict'))) {
+    throw part.page.mistake(
+      part.start - 1,
+      'this heading has no id. Write it like "## G1 — The title (OPEN)".',
+    );
+  }
+  return [];
+}
+
+const bearsOn = (asked: Headed, item: Headed): boolean =>
+  wordsIn(`${asked.heading} ${asked.text}`).includes(item.id) ||
+  wordsIn(`${item.heading} ${item.text}`).includes(asked.id);
+
+function questionOf({ id, title, fields }: Headed): string {
+  const options = fields.get('options');
+  return paragraphs(`${id}: ${title}`, fields.get('context'), options && `Options: ${options}`);
+}
+
+function decisionOf(asked: Headed, work: Headed[]): Decision {
+  const verdict = (asked.fields.get('verdict') ?? '').replace(/^\(owner fills in[^)]*\)\s*/i, '');
+  const options = (asked.fields.get('options') ?? '')
+    .replace(/\s+/g, ' ')
+    .split(/(?:^|; )(?=\([a-h]\) )/)
+    .filter(Boolean);
+  return {
+    text: questionOf(asked),
+    options: options.length > 1 ? options : [],
+    items: work.filter((item) => bearsOn(asked, item)).map(({ id }) => id),
+    verdict: UNANSWERED.test(verdict) ? null : verdict,
+  };
+}
+
+/** Those of the sign-off round only repeat the queue. */
+function parkedQuestions(text: string, ids: string[]): Decision[] {
+  const asked = text
+    .replace(/^> ?/gm, '')
+    .replace(/^LOOP-HALT$/m, '')
+    .split(/^(?=OWNER QUESTION)/m);
+  return asked
+    .filter((question) => /^OWNER QUESTION(?! \(sign-off round)/.test(question))
+    .map((question) => {
+      const [words = '', verdict] = question.split(/^(?:- )?(?:OWNER )?(?:VERDICT|ANSWER)[^:\n]*:/m);
+      const items = ids.filter((id) => wordsIn(words).includes(id));
+      return { text: words.trim(), options: [], items, verdict: verdict?.trim() || null };
+    });
+}
+
+/** A verdict may be as short as "(b)", so the item carries the questions that bear on it. */
+function entryOf(item: Headed, queue: Headed[]): Entry {
+  const { id, title, text, fields, isClosed, page, start } = item;
+  const questions = queue.filter((asked) => asked !== item && bearsOn(asked, item)).map(questionOf);
+  const reads = [...(fields.get('reads') ?? '').matchAll(/`([^`\s]+)`/g)].map(([, path = '']) => path);
+  const mistake = (message: string): Mistake => page.mistake(start - 1, message);
+  return { id, title, details: paragraphs(text, ...questions), reads, done: isClosed, mistake };
+}

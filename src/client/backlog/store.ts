@@ -1,0 +1,36 @@
+// From what was read to what a loop begins with.
+import { asChores } from '../../loop/backlog.ts';
+import type { Repository } from '../../repo/repository.ts';
+import { putText, storeItems } from '../../repo/texts.ts';
+import type { Work } from './work.ts';
+
+/** `items` is null where they are all to be discovered. */
+export async function storeWork(repo: Repository, work: Work, hasModel: boolean) {
+  if (work.is === 'prose') return { items: null };
+  if (work.is === 'plan') return { items: await storeItems(repo, work.items) };
+  const decisions = work.decisions.map(async (asked) => ({
+    ...asked,
+    text: await putText(repo, asked.text),
+  }));
+  const backlog = {
+    decisions: await Promise.all(decisions),
+    given: hasModel ? await putText(repo, work.items) : null,
+    withParts: work.withParts,
+  };
+  return { items: await storeItems(repo, hasModel ? work.items : asChores(work.items)), backlog };
+}
+
+/** Said at the start, so that a format that was told wrongly shows at once. */
+export function readAs(work: Work, hasModel: boolean): string {
+  if (work.is !== 'backlog') return `Read as ${work.format}. Discovery will make the items.`;
+  const verdicts = work.decisions.filter(({ verdict }) => verdict !== null).length;
+  const counts = [
+    `${work.items.length} to do`,
+    work.skipped > 0 && `${work.skipped} done and skipped`,
+    work.decisions.length > 0 && `${verdicts} of ${work.decisions.length} verdicts given`,
+  ];
+  const next = hasModel
+    ? 'Discovery will fill in kinds and dependencies.'
+    : 'They will run as chores, in order.';
+  return `Read as ${work.format}: ${counts.filter(Boolean).join(', ')}. ${next}`;
+}

@@ -1,0 +1,17 @@
+import { execa } from 'execa';
+import { Mistake } from '../loop/mistake.ts';
+
+/** Either of the last two would put colours into what gh prints. */
+const PLAIN = { GH_PROMPT_DISABLED: '1', GH_FORCE_TTY: undefined, CLICOLOR_FORCE: undefined };
+
+/** Runs the GitHub CLI with the owner's login, and gives what it printed. */
+export async function gh(cwd: string, args: string[], input = ''): Promise<string> {
+  const result = await execa('gh', args, { cwd, input, env: PLAIN, reject: false });
+  if (result.code === 'ENOENT') {
+    throw new Mistake(
+      'That needs the GitHub CLI. Install it from https://cli.github.com, and run "gh auth login".',
+    );
+  }
+  if (result.failed) throw new Mistake(`"gh ${args.slice(0, 2).join(' ')}" failed:\n${result.stderr}`);
+  return result.stdout;
+}
