@@ -16,6 +16,7 @@ import { converse, type Pass, runPass } from './shared/pass.ts';
 import { readAttempts, readBackground, readExcerpts, readSpec } from './shared/reading.ts';
 import { cleaned, storeFailure, storeNote, storeText } from './shared/storing.ts';
 import { judgeClaim } from './work/claim.ts';
+import { contextQuestion } from './work/context.ts';
 import { gitFor } from './work/git.ts';
 import { startingPoint } from './work/starting-point.ts';
 
@@ -102,6 +103,9 @@ async function workOn(pass: Pass, order: ItemOrder): Promise<Worked> {
       ...(heldBack.length > 0 ? [`Held back from the commit: ${heldBack.join(', ')}`] : []),
     ],
   });
+  const question =
+    report.outcome === 'ask' ? null : await contextQuestion(bench, report.summary ?? report.said);
+  if (question) return { work, note, is: 'ask', text: await storeText(pass, question), options: [] };
   return {
     work,
     note,

@@ -5,8 +5,8 @@ import { Mistake } from '../loop/mistake.ts';
 import type { Budget } from '../loop/state.ts';
 import { type Answer, answer, assertFewWords } from '../loop/verdicts.ts';
 import { openRepository } from '../repo/repository.ts';
-import { putText } from '../repo/texts.ts';
 import { forgetRedGates } from '../verify/gates/store.ts';
+import { storeSettings } from './context.ts';
 import { type LoopRef, type LoopStatus, loopStatus, mustBeRestored } from './loops.ts';
 import { holdName } from './names.ts';
 import { readOutfit } from './readiness.ts';
@@ -65,7 +65,7 @@ export async function resumeLoop(
   assertHigher(budget, outfit.settings.budget);
   await storeEnvironment(loop.id, outfit.environment);
   await forgetRedGates(loop.id);
-  const settings = { stored: await putText(repo, outfit.settings), terms: outfit.terms };
+  const settings = { stored: await storeSettings(repo, outfit.settings, onProgress), terms: outfit.terms };
   return send(loop, { is: 'resume', settings, budget }, onProgress);
 }
 

@@ -10,6 +10,7 @@ import { Mistake } from '../loop/mistake.ts';
 import type { Grants, Settings } from '../loop/settings.ts';
 import type { Terms } from '../loop/state.ts';
 import { type Checkout, findCheckout } from '../repo/checkout.ts';
+import { findSibling } from '../repo/context.ts';
 import { ownerEnvironment } from '../sandbox/environment.ts';
 import { ensureSandbox } from '../sandbox/readiness.ts';
 import { readSettings } from './input/settings.ts';
@@ -41,6 +42,7 @@ export async function readOutfit(
     before,
     onProgress,
   );
+  await Promise.all((written.context ?? []).map((path) => findSibling(checkout, path)));
   const now = { ...ownerEnvironment(written, grants), ...secrets };
   const kept = stillNeeded(before, now, namedVariables(written, grants), onProgress);
   const { settings, environment } = withAgent(written, { ...now, ...kept }, before, onProgress);

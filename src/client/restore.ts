@@ -13,8 +13,8 @@ import { ownerGit } from '../repo/git.ts';
 import { describeObjects } from '../repo/objects.ts';
 import { DOCS, readRef, setRef, TIP } from '../repo/refs.ts';
 import { createRepository, importCommit, type Repository } from '../repo/repository.ts';
-import { putText } from '../repo/texts.ts';
 import type { ServiceConnection } from '../service/connection.ts';
+import { storeSettings } from './context.ts';
 import { launch } from './launch.ts';
 import { type LoopBranch, loopBranches } from './loop-branches.ts';
 import { type LoopRef, listLoops, loopStatus, movesByItself } from './loops.ts';
@@ -69,7 +69,11 @@ export async function restoreLoop(cwd: string, name: string, onProgress?: OnProg
     const granted = Object.values(recovered.grants).flat();
     if (granted.length > 0)
       onProgress?.(`The loop's sandbox keeps what was granted by answering: ${granted.join(', ')}.`);
-    return { repo, environment, state: { ...recovered, settings: await putText(repo, settings), terms } };
+    return {
+      repo,
+      environment,
+      state: { ...recovered, settings: await storeSettings(repo, settings, onProgress), terms },
+    };
   }
   await launch({ loop, key, prepare, onProgress });
   return loop;

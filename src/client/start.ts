@@ -15,6 +15,7 @@ import { checksAt } from '../verify/inferred.ts';
 import { readFrom } from './backlog/from.ts';
 import { readAs, storeWork } from './backlog/store.ts';
 import type { Work } from './backlog/work.ts';
+import { storeSettings } from './context.ts';
 import { lastingFacts } from './facts.ts';
 import { checkoutToStartIn, type InitOffer } from './first-commit.ts';
 import { launch, nameTaken } from './launch.ts';
@@ -74,7 +75,7 @@ export async function startLoop(options: StartOptions): Promise<LoopRef> {
       name: loop.name,
       repository: root,
       base,
-      settings: await putText(repo, settings),
+      settings: await storeSettings(repo, settings, onProgress),
       terms,
       charter: await putText<Charter>(repo, {
         goal,

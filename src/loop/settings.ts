@@ -130,6 +130,16 @@ const Notify = z.strictObject({
   remind: z.union([z.literal('never'), Timeout]).prefault('4h'),
 });
 
+/** Read without a trailing slash. */
+const Sibling = z
+  .string()
+  .trim()
+  .regex(/^\.\.(\/(?!\.\.?(\/|$))[^/\\\n]+)+\/?$/, 'expected a path beside this repository, such as ../lib')
+  .transform((path) => path.replace(/\/$/, ''));
+
+/** A sibling repository, as the loop sees it until the next `resume`. */
+export type Pin = { path: string; commit: string; tree: string };
+
 /** `handoff.yaml`. Defaults that depend on the plan or the baseline are worked out in limits.ts. */
 export const Settings = z.strictObject({
   agent: AgentSettings.prefault({}),
@@ -139,6 +149,7 @@ export const Settings = z.strictObject({
   exclusive: z.array(z.string()).default([]),
   tests: Globs.optional(),
   protect: Globs.default([]),
+  context: z.array(Sibling).max(20).optional(),
   review: z.boolean().optional(),
   parallel: Count.max(64).optional(),
   attempts: Count.max(100).optional(),
@@ -151,4 +162,5 @@ export const Settings = z.strictObject({
     .union([z.enum(['auto', 'none']), Grants.extend({ image: z.string().min(1).optional() })])
     .default('auto'),
 });
-export type Settings = z.infer<typeof Settings>;
+/** `pins` are the engine's, and are added as a loop stores its settings. */
+export type Settings = z.infer<typeof Settings> & { pins?: Pin[] };

@@ -18,6 +18,18 @@ export async function copyCommit(repo: ObjectStore & Source, commit: string, hel
   await copyObjects(repo, repo.ownerGitDir, [revision(commit), ...held.map((id) => `^${id}`)]);
 }
 
+/** Copies the files of another repository's commit, and none of its history. Gives their tree. */
+export async function copyFiles(store: ObjectStore, source: Source, commit: string): Promise<string> {
+  const [tree] = await describeObjects({ ...store, gitDir: source.ownerGitDir }, [`${commit}^{tree}`]);
+  if (!tree)
+    throw new Mistake(
+      `${source.checkout} lacks the commit ${commit}. Run "git submodule update --recursive" to fetch it.`,
+    );
+  await copySubmodules(store, source, commit);
+  await copyObjects(store, source.ownerGitDir, [tree.id]);
+  return tree.id;
+}
+
 /** Packed bytes are reused as they are, which spares the compressing and indexing that make a clone slow. */
 async function copyObjects(store: ObjectStore, fromGitDir: string, revisions: string[]): Promise<void> {
   const pack = join(store.gitDir, 'objects', 'pack', 'pack');
@@ -52,14 +64,6 @@ async function copySubmodules(store: ObjectStore, source: Source, commit: string
     const found = repositoryRoot(checkout);
     const record = join(SUBMODULE_TREES, id);
     if (!found || found.key === source.ownerGitDir || existsSync(join(store.gitDir, record))) continue;
-    const [tree] = await describeObjects({ ...store, gitDir: found.key }, [`${id}^{tree}`]);
-    if (!tree) {
-      throw new Mistake(
-        `${checkout} lacks the commit ${id}. Run "git submodule update --recursive" to fetch it.`,
-      );
-    }
-    await copySubmodules(store, { checkout, ownerGitDir: found.key }, id);
-    await copyObjects(store, found.key, [tree.id]);
-    await writeDurably(store, record, tree.id);
+    await writeDurably(store, record, await copyFiles(store, { checkout, ownerGitDir: found.key }, id));
   }
 }

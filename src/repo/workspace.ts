@@ -1,5 +1,7 @@
 // What can be done with a leased workspace.
 import { mkdir } from 'node:fs/promises';
+import type { Pin } from '../loop/settings.ts';
+import { layOutContext } from './context.ts';
 import { revision } from './git.ts';
 import { dropStaleNotes, keepPresent, readKept } from './kept.ts';
 import { objectStore, writeScratchGit } from './scratch.ts';
@@ -18,6 +20,8 @@ export type Workspace = AsyncDisposable & {
   moveTo(commit: string): Promise<void>;
   /** Shows the present commit to git, and so to commit hooks, as a change staged on `parent`. */
   stageOn(parent: string): Promise<void>;
+  /** Puts exactly these snapshots beside the workspace, and gives the paths in them that had been edited. */
+  layOutContext(pins: Pin[]): Promise<string[]>;
   /** What is untracked now survives every move, and is in no snapshot. */
   keepUntracked(): Promise<void>;
   /** Paths in `never`, and files that have gained one of `keys`, stay as they are in the present commit. */
@@ -54,6 +58,7 @@ export async function openWorkspace(
         kept = await dropStaleNotes(slot, kept);
       }),
     stageOn: (parent) => step(() => writeScratchGit(slot, revision(parent), kept.rules)),
+    layOutContext: (pins) => step(() => layOutContext(slot, pins)),
     keepUntracked: () =>
       step(async () => {
         kept = await keepPresent(slot, kept);

@@ -34,13 +34,17 @@ export function realPlace(path: string): { path: string; links: [link: string, t
   return { path: here, links };
 }
 
-/** The real path of a file in the workspace, which need not exist. Throws if it is outside, or in a `.git`. */
-export async function insideWorkspace(workspace: string, path: string): Promise<string> {
+/** The real path of a file in the workspace or a folder `beside` it, which need not exist. Throws if it is outside, or in a `.git`. */
+export async function insideWorkspace(
+  workspace: string,
+  path: string,
+  beside: string[] = [],
+): Promise<string> {
   if (path.includes('\0') || path.length > 4096) throw new Error('That is not a valid path.');
   const root = await realpath(workspace);
   const { path: real, links } = realPlace(resolve(root, path));
   if (links.length >= MOST_LINKS) throw new Error(`${path} is a loop of symbolic links.`);
-  if (!isWithin(root, real)) {
+  if (![root, ...beside].some((folder) => isWithin(folder, real))) {
     throw new Error(`${path} is outside the workspace. Use a path inside it, relative to its root.`);
   }
   const parts = relative(root, real).split(sep);

@@ -49,7 +49,7 @@ export function policyFor(options: ShellOptions, grants: Grants[], temp: string)
       home,
       checkout,
       writable: [workspace, temp, packages, python],
-      readable: options.readable ?? [],
+      readable: [...(options.readable ?? []), ...(options.context ?? [])],
       granted: grants.flatMap(({ paths = [] }) => paths),
     },
     setup,

@@ -10,6 +10,7 @@ import { policyFor } from './policy.ts';
 import { type Program, startProgram } from './program.ts';
 import { redactor } from './secrets.ts';
 import { makeTemp, removeTemp } from './temp.ts';
+import { trespassedOn } from './trespass.ts';
 
 export type ShellOptions = {
   workspace: string;
@@ -24,6 +25,8 @@ export type ShellOptions = {
   grants: Grants;
   /** Folders of the engine's to show read-only. */
   readable?: string[];
+  /** The snapshots of sibling repositories, which are read-only too. */
+  context?: string[];
 };
 
 export type Outfit = {
@@ -45,6 +48,9 @@ export type Shell = AsyncDisposable & {
   temp: string;
   /** How Node is called inside. */
   node: string;
+  context: string[];
+  /** The folders of `context` that a command has said it could not write to. */
+  trespassed: Set<string>;
   run(command: string, options: Bounds & Outfit): Promise<Ran>;
   /** `onStderr` also hears of each connection that the sandbox refuses. */
   start(command: string, outfit: Outfit, onStderr: (text: string) => void): Promise<Program>;
@@ -72,7 +78,7 @@ function openSlots() {
 }
 
 export async function openShell(options: ShellOptions): Promise<Shell> {
-  const { sandbox, environment, workspace } = options;
+  const { sandbox, environment, workspace, context = [] } = options;
   const root = await makeTemp();
   const temp = join(root, 'tmp');
   await mkdir(temp);
@@ -83,7 +89,12 @@ export async function openShell(options: ShellOptions): Promise<Shell> {
   const marks = new Map<Link, number[]>();
   const opened: Promise<Enclosure | null>[] = [];
   const current = new Map<string, Promise<Enclosure>>();
+  const trespassed = new Set<string>();
   let disposed = false;
+
+  function noteTrespass(command: string, output: string): void {
+    for (const folder of trespassedOn(workspace, context, command, output)) trespassed.add(folder);
+  }
 
   async function open(extra: Grants): Promise<Enclosure> {
     if (sandbox === 'none') return openUnconfined(environment);
@@ -141,6 +152,7 @@ export async function openShell(options: ShellOptions): Promise<Shell> {
     const note = (why: string) => refused.size < MOST_REFUSALS && refused.add(why);
     events.on('refusal', note);
     const outcome = await runCommand(launch, bounds).finally(() => events.off('refusal', note));
+    noteTrespass(command, outcome.output);
     if (outcome.exitCode !== 0) enclosure.explain(outcome.output).forEach(note);
     return { ...outcome, refusals: [...refused].map(redact) };
   }
@@ -148,11 +160,16 @@ export async function openShell(options: ShellOptions): Promise<Shell> {
   return {
     temp,
     node: image ? 'node' : process.execPath,
+    context,
+    trespassed,
     run,
     async start(command, outfit, onStderr) {
       const { enclosure, launch } = await prepare(command, outfit);
       enclosure.events.on('refusal', (why) => onStderr(`${redact(why)}\n`));
-      return startProgram(launch, onStderr);
+      return startProgram(launch, (text) => {
+        noteTrespass(command, text);
+        onStderr(text);
+      });
     },
     async [Symbol.asyncDispose]() {
       disposed = true;

@@ -1,6 +1,6 @@
 // A workspace that is ready for commands: it has a shell, the granted files, and what set-up installs.
 import { lstat, readFile, rm, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { loopPaths } from '../home/paths.ts';
 import type { Grants, Settings } from '../loop/settings.ts';
 import { listFiles } from '../repo/diff.ts';
@@ -33,12 +33,21 @@ export type Workbench = AsyncDisposable & {
   /** How set-up ran for the present commit, or null if it was not needed. */
   setup: Ran | null;
   moveTo(place: Place): Promise<void>;
+  /** Undoes any edit to the snapshots of sibling repositories, and gives the paths that were edited. */
+  restoreContext(): Promise<string[]>;
   /** Never holds the granted files. */
   snapshot(): ReturnType<Workspace['snapshot']>;
 };
 
 export function succeeded(ran: Ran): boolean {
   return ran.end === 'exit' && ran.exitCode === 0;
+}
+
+/** A command that edited a sibling's snapshot has failed, whatever it says: it ran against code that nobody has. */
+export function unlessEdited(ran: Ran, edited: string[]): Ran {
+  if (edited.length === 0) return ran;
+  const output = `Error: this changed ${edited.slice(0, 5).join(', ')}. Repositories under "context" are read-only, so the run does not count.`;
+  return { ...ran, exitCode: 1, output };
 }
 
 export async function openWorkbench(site: Site, options: Place & { purpose: Purpose }): Promise<Workbench> {
@@ -54,6 +63,7 @@ export async function openWorkbench(site: Site, options: Place & { purpose: Purp
       sandbox: site.settings.sandbox,
       grants: site.grants,
       readable: workspace.readable,
+      context: site.settings.pins?.map(({ path }) => resolve(workspace.path, path)) ?? [],
     });
     const workbench = new PreparedWorkspace(site, options.purpose, workspace, shell);
     await workbench.prepare(options);
@@ -98,6 +108,7 @@ class PreparedWorkspace implements Workbench {
     ];
     this.setup = null;
     this.#withheld = null;
+    await this.restoreContext();
     if (setup === null && grantedNames.length === 0) return;
 
     const tracked = await listFiles(repo, commit);
@@ -112,11 +123,13 @@ class PreparedWorkspace implements Workbench {
 
     const isInput = this.#purpose !== 'agent' && buildsProject(setup) ? () => true : inputMatcher(setup);
     const inputs = tracked.filter(({ path }) => isInput(path));
-    const stamp = fingerprint([setup, inputs, granted]);
+    const stamp = fingerprint([setup, inputs, granted, ...(settings.pins ?? [])]);
     const current = !afresh && stamp === (await readFile(this.#stampFile, 'utf8').catch(() => null));
     if (!current || this.#purpose === 'agent') await rm(this.#stampFile, { force: true });
     if (!current) {
-      this.setup = await this.shell.run(setup, { timeoutMs: gateTimeoutMs, signal });
+      const ran = await this.shell.run(setup, { timeoutMs: gateTimeoutMs, signal });
+      this.setup = unlessEdited(ran, await this.restoreContext());
+      this.shell.trespassed.clear();
       // Even a failed set-up's output is kept out of an agent's commit.
       await this.workspace.keepUntracked();
       await this.workspace.moveTo(commit);
@@ -127,6 +140,10 @@ class PreparedWorkspace implements Workbench {
       const paths = inputs.map(({ path }) => path);
       this.#withheld = { stamp, inputs: paths, onDisk: await this.#onDisk(paths) };
     } else if (!current) await writeFile(this.#stampFile, stamp);
+  }
+
+  restoreContext(): Promise<string[]> {
+    return this.workspace.layOutContext(this.#site.settings.pins ?? []);
   }
 
   snapshot(): ReturnType<Workspace['snapshot']> {

@@ -29,6 +29,7 @@ export async function readBackground({ repo, order, settings }: Pass): Promise<B
     // One is often a link to the other, which git stores as just that name.
     houseRules: houseRules.find((text) => text && !/^@?(AGENTS|CLAUDE)\.md$/.test(text.trim())) ?? '',
     checks: order.checks,
+    context: settings.context,
     rulings: order.rulings.map((ruling) => ({
       ...ruling,
       question: ruling.question ? read(ruling.question) : '',

@@ -3,6 +3,7 @@ import { fenced } from '../../loop/markdown.ts';
 import type { Ruling } from '../../loop/orders.ts';
 import type { ItemSpec } from '../../loop/plan.ts';
 import type { Charter, Checks } from '../../loop/texts.ts';
+import { prompt } from './prompts.ts';
 
 const MOST_TOKENS = 12_000;
 const CHARACTERS_PER_TOKEN = 3.5;
@@ -16,6 +17,8 @@ export type Background = {
   /** The repository's own AGENTS.md or CLAUDE.md. */
   houseRules: string;
   checks: Checks;
+  /** The paths of sibling repositories. */
+  context?: string[] | undefined;
   rulings: (Omit<Ruling, 'question'> & { question: string })[];
   contextWindow: number | undefined;
 };
@@ -56,7 +59,13 @@ export function compileBrief({ contextWindow }: Background, sections: Section[])
     .join('\n\n');
 }
 
-export function backgroundSections({ charter, houseRules, checks, rulings }: Background): Section[] {
+export function backgroundSections({
+  charter,
+  houseRules,
+  checks,
+  context = [],
+  rulings,
+}: Background): Section[] {
   const verdicts = rulings.map(
     ({ about, question, said }) => `${about || clip(question, 600)}\n  Owner: ${said}`,
   );
@@ -68,6 +77,10 @@ export function backgroundSections({ charter, houseRules, checks, rulings }: Bac
     {
       title: 'Gates',
       body: bullets(Object.entries(checks.gates).map(([name, command]) => `${name}: ${command}`)),
+    },
+    {
+      title: 'Beside this repository',
+      body: context.length > 0 ? `${bullets(context)}\n${prompt('context')}` : '',
     },
     { title: "The owner's verdicts", body: bullets(verdicts), weight: 8 },
   ];

@@ -24,6 +24,7 @@ export async function readSettings(checkout: string): Promise<Settings> {
   }
   const parsed = openDocument(await readSource(FILE, join(checkout, FILE), MOST_MEGABYTES)).read(Settings);
   assertCoherent(parsed);
+  assertApart(parsed);
   return parsed.value;
 }
 
@@ -66,5 +67,12 @@ function assertCoherent({ value: { agent, gates, exclusive, sandbox }, mistakeAt
     if (known.includes(gate)) continue;
     const advice = didYouMean(gate, known) || ' Add it under "gates".';
     throw mistakeAt(['exclusive', index], `exclusive names "${gate}", which is not a gate.${advice}`);
+  }
+}
+
+function assertApart({ value: { context = [] }, mistakeAt }: Parsed<Settings>): void {
+  for (const [index, path] of context.entries()) {
+    const outer = context.find((other, at) => at !== index && `${path}/`.startsWith(`${other}/`));
+    if (outer) throw mistakeAt(['context', index], `context names ${path}, and ${outer} as well. Keep one.`);
   }
 }

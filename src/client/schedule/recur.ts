@@ -11,6 +11,7 @@ import { assertSupported, branchCommit } from '../../repo/checkout.ts';
 import { createRepository, openRepository } from '../../repo/repository.ts';
 import { getText, putText } from '../../repo/texts.ts';
 import type { ServiceConnection } from '../../service/connection.ts';
+import { storeSettings } from '../context.ts';
 import { readZone } from '../input/times.ts';
 import { launch } from '../launch.ts';
 import { type Identity, isOver, listLoops, readIdentity } from '../loops.ts';
@@ -51,7 +52,7 @@ export async function recur(service: ServiceConnection, first: Identity, hours: 
       name: loop.name,
       repository: checkout,
       base: { branch, commit },
-      settings: await putText(repo, settings),
+      settings: await storeSettings(repo, settings),
       terms: model.terms,
       charter: await putText<Charter>(repo, { goal, document, report: '', groundRules: [], facts: [] }),
       items: null,

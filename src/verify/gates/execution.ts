@@ -7,7 +7,7 @@ import type { Ran } from '../../sandbox/shell.ts';
 import { collectReport } from '../reports/collection.ts';
 import { withoutGoEvents } from '../reports/go-json.ts';
 import { namesOf } from '../reports/report.ts';
-import { type Site, succeeded, type Workbench } from '../workbench.ts';
+import { type Site, succeeded, unlessEdited, type Workbench } from '../workbench.ts';
 import type { Gate, GateResult } from './gate.ts';
 import { countTowardsLimit, newLogFile } from './store.ts';
 
@@ -38,13 +38,15 @@ export async function executeGate(
       log,
       onOutput: collection.onOutput,
     });
-  const ran = await (exclusive ? alone(run, site.signal) : run()).catch(async (error) => {
+  const own = await (exclusive ? alone(run, site.signal) : run()).catch(async (error) => {
     await rm(log, { force: true });
     throw error;
   });
   await countTowardsLimit(loopId, log);
 
-  const found = await collection.finish();
+  const ran = unlessEdited(own, await bench.restoreContext());
+  const collected = await collection.finish();
+  const found = ran === own ? collected : null;
   const tidy = tidier(site, bench);
   const failures = namesOf(found, 'failed').length;
   // Failing tests account for a red gate only if the runner ended by itself and there are some.

@@ -25,8 +25,9 @@ const epochFile = (loopId: string) => join(loopPaths(loopId).gates, 'epoch');
 const namedFile = (loopId: string, command: string) =>
   join(loopPaths(loopId).gates, 'named', fingerprint(command));
 
-function resultFile(loopId: string, { tree, command, setup }: Key): string {
-  return join(treesFolder(loopId), tree, `${fingerprint([FORMAT, command, setup])}.json`);
+function resultFile({ repo, settings }: Site, { tree, command, setup }: Key): string {
+  const name = fingerprint([FORMAT, command, setup, ...(settings.pins ?? [])]);
+  return join(treesFolder(repo.loopId), tree, `${name}.json`);
 }
 
 async function writeWhole(file: string, text: string): Promise<void> {
@@ -49,7 +50,7 @@ export async function forgetRedGates(loopId: string): Promise<void> {
 
 export async function storedResult(site: Site, key: Key): Promise<GateResult | null> {
   const stored: { result: GateResult; conditions: string | null } | null = await readFile(
-    resultFile(site.repo.loopId, key),
+    resultFile(site, key),
     'utf8',
   )
     .then(JSON.parse)
@@ -64,7 +65,7 @@ export async function storeResult(site: Site, key: Key, result: GateResult): Pro
   const { loopId } = site.repo;
   if (result.report && !hasGivenNames(loopId, key.command))
     await writeWhole(namedFile(loopId, key.command), '');
-  const file = resultFile(loopId, key);
+  const file = resultFile(site, key);
   await writeWhole(
     file,
     JSON.stringify({ result, conditions: result.green ? null : await conditionsOf(site) }),
@@ -85,7 +86,7 @@ export async function sharedResult(
   key: Key,
   run: () => Promise<GateResult>,
 ): Promise<GateResult> {
-  const id = resultFile(site.repo.loopId, key);
+  const id = resultFile(site, key);
   // Whether the other run was stored, cancelled or made under other grants, the store then has the answer.
   for (let other = inFlight.get(id); other; other = inFlight.get(id)) await settled(other, site.signal);
   const own = (async () => {

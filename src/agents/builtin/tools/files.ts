@@ -21,8 +21,8 @@ export type Place = {
   bytes: number;
 };
 
-export async function locate({ workspace }: Bench, asked = '.'): Promise<Place> {
-  const real = await insideWorkspace(workspace, asked === '/' ? '.' : asked).catch((error) => {
+export async function locate({ workspace, shell }: Bench, asked = '.'): Promise<Place> {
+  const real = await insideWorkspace(workspace, asked === '/' ? '.' : asked, shell.context).catch((error) => {
     throw new Misuse(error.message);
   });
   const shown = relative(await realpath(workspace), real) || '.';
