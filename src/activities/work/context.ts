@@ -4,7 +4,7 @@ import type { Workbench } from '../../verify/workbench.ts';
 const MOST_LISTED = 10;
 
 /** Null unless the agent edited a sibling repository's snapshot, or tried to. */
-export async function contextQuestion(bench: Workbench, said: string): Promise<string | null> {
+export async function contextQuestion(bench: Workbench, said = ''): Promise<string | null> {
   const refused = [...bench.shell.trespassed].map((folder) => relative(bench.workspace.path, folder));
   const paths = [...(await bench.restoreContext()), ...refused];
   if (paths.length === 0) return null;

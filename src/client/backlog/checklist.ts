@@ -1,6 +1,8 @@
 // A Markdown checklist. Every open box is an item, and a box with boxes under it comes after those.
 import { clip } from '../../agents/roles/brief.ts';
 import { promptLine } from '../../agents/roles/prompts.ts';
+import { LONGEST_TITLE } from '../../loop/plan.ts';
+import { shortened } from '../names.ts';
 import { type Block, everyBlock, isList, type Page, titleOf } from './blocks.ts';
 import { type Backlog, backlogOf, type Entry, paragraphs } from './work.ts';
 
@@ -12,8 +14,9 @@ const MOST_INHERITED = 2000;
 type Task = { block: Block; title: string; done: boolean; under: string[]; parts: Task[] };
 
 const wordsOf = ({ children: [first] }: Block): string => (first?.type === 'paragraph' ? first.text : '');
-export const hasBox = (block: Block): boolean => block.type === 'list_item' && BOX.test(wordsOf(block));
-export const isBoxLine = (line: string): boolean => /^\s*(?:[-*+]|\d+[.)])?\s*\[[ xX]?\]\s*\w/.test(line);
+const hasBox = (block: Block): boolean => block.type === 'list_item' && BOX.test(wordsOf(block));
+export const isBoxLine = (line: string): boolean =>
+  /^\s*(?:(?:[-*+]|\d+[.)])\s*)?\[[ xX]?\]\s*[^\s(]/.test(line);
 
 /** Null if the page is no checklist. */
 export function readChecklist(page: Page): Backlog | null {
@@ -40,12 +43,13 @@ export function readChecklist(page: Page): Backlog | null {
       parts.map((part) => part.block),
     );
     const trail = [...above, ...under];
-    const after = parts.flatMap((part) => add(part, [...trail, title], paragraphs(inherited, own)));
+    const passedOn = clip(paragraphs(inherited, own), MOST_INHERITED);
+    const after = parts.flatMap((part) => add(part, [...trail, title], passedOn));
     const id = done ? '' : `T${++opened}`;
     const details = paragraphs(
       own,
-      trail.length > 0 && `Part of: ${clip(trail.join(' > '), MOST_INHERITED)}`,
-      clip(inherited, MOST_INHERITED),
+      trail.length > 0 && `Part of: ${trail.map((step) => shortened(step, LONGEST_TITLE)).join(' > ')}`,
+      inherited,
       parts.length > 0 && promptLine('origins', 'parts'),
     );
     const mistake = (message: string) => page.mistake(block.start, message);
@@ -58,7 +62,9 @@ export function readChecklist(page: Page): Backlog | null {
     { start: 0, end: page.lines.length },
     tasks.map(({ block }) => block),
   );
-  const saysMore = rest.split('\n').some((line) => /\w/.test(line) && !line.startsWith('#') && line !== goal);
+  const saysMore = rest
+    .split('\n')
+    .some((line) => /\p{L}/u.test(line) && !line.startsWith('#') && line !== goal);
   const format = hasBoxes ? 'a checklist' : 'a list';
   return backlogOf(page.name, entries, { format, goal, document: saysMore ? rest : '' });
 }

@@ -11,11 +11,12 @@ import { isBoxLine, readChecklist } from './checklist.ts';
 import { backlogOfIssues, fetchIssues, Issues } from './github.ts';
 import { readRalph, readStories } from './ralph.ts';
 import { isSkillPage, readSkill, skillPages } from './skill.ts';
-import type { Work } from './work.ts';
+import { plain, type Work } from './work.ts';
 
 const MOST_MEGABYTES = 8;
 const LONGEST_DOCUMENT = 500_000;
 const LONGEST_GOAL = 2000;
+const NAMED_AS_DATA = /\.(ya?ml|jsonc?)$/i;
 
 /** Work that has no goal gets one from the file's name. */
 export async function readFrom(cwd: string, from: string): Promise<Work & { goal: string }> {
@@ -23,7 +24,10 @@ export async function readFrom(cwd: string, from: string): Promise<Work & { goal
   if (work.document.length > LONGEST_DOCUMENT)
     throw new Mistake(`${from} has over ${LONGEST_DOCUMENT} characters of prose. Shorten it, or split it.`);
   const name = from === '-' ? work.is : parse(resolve(cwd, from)).name.replace(/[-_]+/g, ' ');
-  return { ...work, goal: work.goal ?? name.replace(/^./, (first) => first.toUpperCase()) };
+  return {
+    ...work,
+    goal: plain(work.goal ?? '').trim() || name.replace(/^./, (first) => first.toUpperCase()),
+  };
 }
 
 async function readLocal(cwd: string, from: string): Promise<Work> {
@@ -42,7 +46,7 @@ async function readLocal(cwd: string, from: string): Promise<Work> {
     : readSource(from, path, MOST_MEGABYTES));
   if (source.text.includes('\0')) throw new Mistake(`${source.name} is not text. Save it as UTF-8.`);
   // The name decides no format. It only rules prose out.
-  if (/\.(ya?ml|jsonc?)$/i.test(from) && !source.text.split('\n').some(isBoxLine)) return readData(source);
+  if (NAMED_AS_DATA.test(from) && !source.text.split('\n').some(isBoxLine)) return readData(source);
 
   const page = readPage({ ...source, text: unwrapped(source.text) });
   const sign = signOfData(page);
@@ -67,7 +71,7 @@ function readDataFor(source: Source, line: number): Work {
   try {
     return readData(source);
   } catch (error) {
-    if (!(error instanceof Mistake) || /\.(ya?ml|jsonc?)$/i.test(source.name)) throw error;
+    if (!(error instanceof Mistake) || NAMED_AS_DATA.test(source.name)) throw error;
     throw new Mistake(
       `${error.message}\nIt was read as YAML or JSON because of line ${line + 1}. If it is prose, put that part in a code fence.`,
     );
@@ -75,8 +79,10 @@ function readDataFor(source: Source, line: number): Work {
 }
 
 const LIST_KEY = /^\s*["']?(items|tasks|user_?[sS]tories)["']?\s*:\s*(#.*|\[.*)?$/;
-const ANY_KEY = /^\s*["']?\w+["']?\s*:?\s*(#.*)?$/;
-const ENTRY = /^\s*-\s*\{?\s*["']?(id|title)["']?\s*:/i;
+const ANY_KEY = /^\s*["']?\w+["']?[\s:]*(#.*)?$/;
+const ENTRY = /^\s*-[\s{]*["']?(id|title)["']?\s*:/i;
+const ANY_ENTRY = /^\s*- +\w+:/;
+const ITEM_KEY = /^\s+(id|title|details|kind|after|check):/;
 const OPENING = /^\s*(\{|\[\s*($|[[{"\]])|(goal|\$schema)\s*:|"\w+"\s*:)/;
 
 /** The line that marks the text as YAML or JSON, be it broken or not. A box before any such line marks it as Markdown. */
@@ -91,6 +97,7 @@ function signOfData({ lines, blocks }: Page): number | null {
     if (isBoxLine(text)) return null;
     if (index === 0 && (ENTRY.test(text) || (OPENING.test(text) && !isBoxLine(next)))) return at;
     if ((LIST_KEY.test(text) && !isBoxLine(next)) || (ANY_KEY.test(text) && ENTRY.test(next))) return at;
+    if (ANY_ENTRY.test(text) && ITEM_KEY.test(next)) return at;
   }
   return null;
 }
@@ -107,9 +114,8 @@ function unwrapped(text: string): string {
 }
 
 function readProse(page: Page): Work {
-  const text = page.lines.join('\n').trim();
-  if (!page.blocks.some(({ type }) => type !== 'html_block' && type !== 'hr') && !/\p{L}/u.test(text))
-    throw new Mistake(`${page.name} is empty. Say in it what is to be done.`);
+  const text = page.textOf({ start: 0, end: page.lines.length });
+  if (!/\p{L}/u.test(text)) throw new Mistake(`${page.name} is empty. Say in it what is to be done.`);
   const plan = page.blocks.find(
     (block) =>
       block.type === 'fence' &&

@@ -6,7 +6,7 @@ import { MOST_ITEMS } from '../../loop/graph.ts';
 import { fenced } from '../../loop/markdown.ts';
 import { Mistake } from '../../loop/mistake.ts';
 import { gh } from '../gh.ts';
-import { type Backlog, backlogOf, paragraphs } from './work.ts';
+import { type Backlog, backlogOf, paragraphs, plain } from './work.ts';
 
 const FIELDS = '--json=number,title,body,state,url';
 /** GitHub's search gives no more, and gh does not fail when there are. */
@@ -80,8 +80,7 @@ export function backlogOfIssues(name: string, issues: z.infer<typeof Issues>): B
   return backlogOf(name, entries, { format: 'GitHub issues', goal: goal + more, document: '' });
 }
 
-const visible = (text: string): string =>
-  text.replace(/(?![\n\t])[\p{Cc}\p{Default_Ignorable_Code_Point}]/gu, '');
+const visible = (text: string): string => plain(text).replace(/\p{Default_Ignorable_Code_Point}/gu, '');
 
 function quoted(body: string): string {
   const shown = visible(body)

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { bullets } from '../../agents/roles/brief.ts';
 import type { Document } from '../input/document.ts';
 import { type Page, titleOf } from './blocks.ts';
-import { type Backlog, backlogOf, type Entry, paragraphs } from './work.ts';
+import { assertFewItems, type Backlog, backlogOf, type Entry, paragraphs } from './work.ts';
 
 const FORMAT = 'a Ralph task file';
 const DONE = /^(done|complete|completed|closed|passed|cancell?ed)$/i;
@@ -54,9 +54,12 @@ export function readRalph(document: Document): Backlog {
     })
     .sort((a, b) => (a.rank ?? Number.MAX_VALUE) - (b.rank ?? Number.MAX_VALUE));
 
+  assertFewItems(document.name, ranked.filter(({ entry }) => !entry.done).length);
+
   // In ralphy, a group starts when the one before it has ended. Group 0 is no group.
   const grouped = ranked.filter(({ entry, group }) => group > 0 && !entry.done);
   const entries = ranked.map(({ entry, group }) => {
+    if (entry.done) return entry;
     const before = grouped.reduce(
       (most, other) => (other.group < group ? Math.max(most, other.group) : most),
       0,
@@ -64,7 +67,8 @@ export function readRalph(document: Document): Backlog {
     const earlier = grouped.filter((other) => other.group === before).map((other) => other.entry.id);
     return { ...entry, after: [...(entry.after ?? []), ...earlier] };
   });
-  const goal = paragraphs(prd.name ?? prd.project, prd.description).replace('\n\n', ': ') || null;
+  const goal =
+    [prd.name ?? prd.project, prd.description].flatMap((text) => text?.trim() || []).join(': ') || null;
   return backlogOf(document.name, entries, { format: FORMAT, goal, document: '' });
 }
 
@@ -105,7 +109,7 @@ export function readStories(page: Page): Backlog | null {
   if (stories.length === 0) return null;
   const entries = stories.map(({ id, title, section }) => {
     const details = page.textOf(section);
-    const [, dependencies = ''] = /^\W*depends on\b(.*)/im.exec(details) ?? [];
+    const [, dependencies = ''] = /^[^\w\n]*depends on\b(.*)/im.exec(details) ?? [];
     const done = /\[x\]/i.test(details) && !/\[ ?\]/.test(details);
     const mistake = (message: string) => page.mistake(section.start - 1, message);
     return { id, title, details, done, mistake, after: dependencies.match(/US-\d+[a-z]?/gi) ?? [] };

@@ -5,24 +5,24 @@ import type { Decision } from '../../loop/backlog.ts';
 import type { Mistake } from '../../loop/mistake.ts';
 import { assertFewWords } from '../../loop/verdicts.ts';
 import { readSource } from '../input/text.ts';
-import { type Page, readPage, type Section } from './blocks.ts';
-import { type Backlog, backlogOf, type Entry, paragraphs } from './work.ts';
+import { everyBlock, type Page, readPage, type Section } from './blocks.ts';
+import { assertFewItems, type Backlog, backlogOf, type Entry, paragraphs } from './work.ts';
 
 const FILES = ['index.md', 'items.md', 'ground-rules.md'];
-const HEADING = /^([A-Za-z]+[\w.-]*?\d\w*|[A-Z][A-Z\d_-]*)(?:\s*[—–:]|\s+--?)\s*(.+)$/;
-const STATE = /\s\((OPEN|PROPOSED|FIXING|PARKED|CLOSED|DONE|REJECTED)\b(?:[^()]|\([^()]*\))*\)$/i;
+const HEADING = /^([A-Za-z][\w.-]{0,40}?\d\w{0,20}|[A-Z][A-Z\d_-]{0,60})(?:\s*[—–:]|\s+--?)\s*(.+)$/;
+const STATE = /\s\((OPEN|PROPOSED|FIXING|PARKED|CLOSED|DONE|REJECTED)\b(?:[^()]|\([^()]*\)){0,200}\)$/i;
 const FIELD =
   /^ {0,3}(?:[-*+] +)?\**(reads|WHAT|FIX SHAPE|PIN|CONTEXT|OPTIONS|VERDICT)(?: \([^)\n]*\))?\**:\**/gim;
 const UNANSWERED = /^(\(owner fills in[^)]*\)|\(?(pending|tbd|todo)\)?|[\s.…?_-]*)$/i;
 /** The rest of the ground rules is the protocol of a pass, which here is the engine's. */
 const LASTING = /^(order$|subject|fix discipline|build (&|and) test)/i;
 
-export const isSkillPage = ({ sections }: Page): boolean =>
-  sections.some(({ heading, level }) =>
-    level === 1
-      ? /loop (items|[—–-]+ index)$|: the loop contract$/i.test(heading)
-      : /^sign-off queue\b/i.test(heading),
-  );
+const OWN_HEADING = /loop (items$|[—–-]+ index)|^sign-off queue\b|^owner sign-offs recorded/i;
+const OWN_LINE = /^(NEXT ITEM|- FIX SHAPE):/;
+
+export const isSkillPage = ({ sections, blocks, lines }: Page): boolean =>
+  sections.some(({ heading }) => OWN_HEADING.test(heading)) ||
+  everyBlock(blocks).some(({ type, start }) => type === 'paragraph' && OWN_LINE.test(lines[start] ?? ''));
 
 /** Null if the folder has no items.md. */
 export async function skillPages(
@@ -41,7 +41,13 @@ export async function skillPages(
 }
 
 type Part = Section & { page: Page; text: string };
-type Headed = Part & { id: string; title: string; isClosed: boolean; fields: Map<string, string> };
+type Headed = Part & {
+  id: string;
+  title: string;
+  isClosed: boolean;
+  fields: Map<string, string>;
+  words: Set<string>;
+};
 
 /** The pages may also be one, as from `cat *.md`. */
 export function readSkill(name: string, pages: Page[]): Backlog {
@@ -53,6 +59,7 @@ export function readSkill(name: string, pages: Page[]): Backlog {
   const work = headed.filter(
     ({ fields }) => fields.has('what') || fields.has('fix shape') || !fields.has('verdict'),
   );
+  assertFewItems(name, headed.length);
   const ids = work.map(({ id }) => id);
 
   const queue = headed.filter(({ fields }) => fields.has('verdict'));
@@ -72,7 +79,7 @@ export function readSkill(name: string, pages: Page[]): Backlog {
   const place = ({ id }: Entry) => (order.includes(id) ? order.indexOf(id) : order.length);
   const entries = work.map((item) => entryOf(item, queue)).sort((a, b) => place(a) - place(b));
 
-  const [index] = named(/[—–-] index$/i);
+  const [index] = named(/[—–-] index\b/i);
   const opening = index?.blocks.find(({ type }) => type === 'paragraph')?.text.replace(/\s+/g, ' ');
   const goal =
     opening?.split(' Driver:')[0] ?? named(/ items$/i)[0]?.heading.replace(/ loop items$/i, '') ?? null;
@@ -111,7 +118,9 @@ function headedOf(part: Part): Headed[] {
     const isClosed =
       /closed|done|rejected/i.test(state) ||
       (fields.has('what') && /^rejected\b/i.test(fields.get('verdict') ?? ''));
-    return [{ ...part, id, title, fields, isClosed }];
+    return [
+      { ...part, id, title, fields, isClosed, words: new Set(wordsIn(`${part.heading} ${part.text}`)) },
+    ];
   }
   if (part.level === 2 && (stated || fields.has('what') || fields.has('verdict'))) {
     throw part.page.mistake(
@@ -123,8 +132,7 @@ function headedOf(part: Part): Headed[] {
 }
 
 const bearsOn = (asked: Headed, item: Headed): boolean =>
-  wordsIn(`${asked.heading} ${asked.text}`).includes(item.id) ||
-  wordsIn(`${item.heading} ${item.text}`).includes(asked.id);
+  asked.words.has(item.id) || item.words.has(asked.id);
 
 function questionOf({ id, title, fields }: Headed): string {
   const options = fields.get('options');

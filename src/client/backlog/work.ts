@@ -1,4 +1,5 @@
 // What every reader of `--from` gives.
+import { stripVTControlCharacters } from 'node:util';
 import type { Decision } from '../../loop/backlog.ts';
 import { MOST_ITEMS, planFaults } from '../../loop/graph.ts';
 import { Mistake } from '../../loop/mistake.ts';
@@ -41,6 +42,15 @@ export type Work = Backlog | (Common & { is: 'prose' }) | (Common & { is: 'plan'
 export const paragraphs = (...texts: (string | false | undefined)[]): string =>
   texts.flatMap((text) => (text ? text.replace(/^\s*\n/, '').trimEnd() || [] : [])).join('\n\n');
 
+/** With no colours or control characters, which JSON can hold as escapes. */
+export const plain = (text: string): string =>
+  stripVTControlCharacters(text).replace(/(?![\n\t])\p{Cc}/gu, '');
+
+export function assertFewItems(name: string, count: number): void {
+  if (count > MOST_ITEMS)
+    throw new Mistake(`${name} has ${count} open items, and a loop takes at most ${MOST_ITEMS}. Split it.`);
+}
+
 /** Leaves out what is done. A dependency on that is met already. */
 export function backlogOf(
   name: string,
@@ -52,11 +62,7 @@ export function backlogOf(
     const why = entries.length === 0 ? 'it has no items' : 'every item in it is done';
     throw new Mistake(`There is nothing to do in ${name}: read as ${about.format}, ${why}.`);
   }
-  if (open.length > MOST_ITEMS) {
-    throw new Mistake(
-      `${name} has ${open.length} open items, and a loop takes at most ${MOST_ITEMS}. Split it.`,
-    );
-  }
+  assertFewItems(name, open.length);
   const byId = new Map([...entries, ...open].map((entry) => [entry.id.toLowerCase(), entry]));
   const items = open.map((entry) => {
     const after = (entry.after ?? []).flatMap((id) => {
@@ -74,10 +80,10 @@ export function backlogOf(
 }
 
 function specFor({ id, reads, hasParts, mistake, ...entry }: Entry, after: string[]): ItemSpec {
-  const whole = entry.title.replace(/\s+/g, ' ').trim();
+  const whole = plain(entry.title).replace(/\s+/g, ' ').trim();
   if (whole === '') throw mistake('this item has no words. Say what is to be done, or remove it.');
   const title = shortened(whole, LONGEST_TITLE - 1);
-  const details = paragraphs(title !== whole && entry.title, entry.details);
+  const details = plain(paragraphs(title !== whole && entry.title, entry.details));
   if (details.length > LONGEST_DETAILS)
     throw mistake(`this item has over ${LONGEST_DETAILS} characters of details. Shorten or split it.`);
   if (!ItemSpec.shape.id.safeParse(id).success)

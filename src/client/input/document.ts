@@ -25,7 +25,7 @@ export function openDocument({ name, text }: Source) {
   const mistake = (offset: number, message: string) =>
     new Mistake(`${name}:${Math.max(1, lineCounter.linePos(offset).line)}: ${message}`);
 
-  const documents = parseAllDocuments(unpasted(text), {
+  const documents = parseAllDocuments(uncommented(unpasted(text)), {
     lineCounter,
     prettyErrors: false,
     uniqueKeys: false,
@@ -71,6 +71,12 @@ function assertFewTokens(name: string, text: string): void {
 function unpasted(text: string): string {
   const plain = text.replace(/[\u00A0\u202F]/g, ' ');
   return plain.trimStart().startsWith('```') ? plain.replace(/^```\w*$/gm, '') : plain;
+}
+
+/** JSON as editors allow it, with lines of comment. */
+function uncommented(text: string): string {
+  const bare = text.replace(/^[ \t]*\/\/.*$/gm, '');
+  return /^\s*[[{]/.test(bare) ? bare : text;
 }
 
 function syntaxFault({ code, message }: YAMLError): string {

@@ -1,5 +1,6 @@
 import { createReadStream } from 'node:fs';
 import type { Readable } from 'node:stream';
+import { stripVTControlCharacters } from 'node:util';
 import { Mistake } from '../../loop/mistake.ts';
 
 /** A file's text, with the name by which errors point at it. */
@@ -28,7 +29,9 @@ export async function readSource(
     }
     const bytes = Buffer.concat(chunks);
     const encoding = bytes[0] === 0xff ? 'utf-16le' : bytes[0] === 0xfe ? 'utf-16be' : 'utf-8';
-    return { name, text: new TextDecoder(encoding, { fatal: true }).decode(bytes).replace(/\r\n?/g, '\n') };
+    const text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
+    // What was saved from a terminal brings its colours along.
+    return { name, text: stripVTControlCharacters(text).replace(/\r\n?/g, '\n') };
   } catch (error) {
     const { code, message } = Object(error);
     throw new Mistake(`Cannot read ${name}: ${REASONS[code] ?? message}.`, { cause: error });
