@@ -1,0 +1,72 @@
+// Records what today's Handoff stores, for every later one to open: a loop that waits on a question, and the history
+// of the same loop from its paragraph to its end.
+import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { hostname } from 'node:os';
+import { dirname, join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { historyToJSON } from '@temporalio/common/proto-utils';
+import { scheduleLoop } from '../../src/client/schedule/schedules.ts';
+import type { Reply, ScriptRequest } from '../../src/demo/scripted-model.ts';
+import { connect } from '../../src/service/connection.ts';
+import { expect, test } from '../harness/index.ts';
+import { FIXTURES } from './fixtures.ts';
+
+const call = (name: string, given: object): Reply => ({ calls: [{ name, arguments: given }] });
+const items = ['A', 'B', 'Q'].map((id) => ({ id, title: `Write ${id}`, kind: 'chore' }));
+
+/** A meets a rate limit, B fails its gate once, and Q asks. */
+function story() {
+  let limited = false;
+  return ({ tools, brief, turn }: ScriptRequest): Reply => {
+    if (tools.includes('plan')) return call('plan', { report: 'Nothing is written yet.', items });
+    if (tools.includes('review')) return call('review', { approve: true });
+    if (tools.includes('gaps')) return call('gaps', { items: [] });
+    if (!tools.includes('ask')) return { text: 'Take the broken file out.' };
+    const item = /^## Item (\w+):/m.exec(brief)?.[1];
+    if (item === 'A' && !limited) {
+      limited = true;
+      return { status: 429, headers: { 'retry-after': '1' }, body: {} };
+    }
+    if (item === 'Q' && !brief.includes('Teal')) return call('ask', { question: 'Which colour?' });
+    const gate = item === 'B' && !brief.includes('did not land') ? 'touch broken' : 'rm -f broken';
+    return turn === 0
+      ? call('run', { command: `${gate}; echo ${item} > ${item}.txt` })
+      : call('stop', { summary: 'Done' });
+  };
+}
+
+/** Workspaces and caches are made again, the repository comes from the branches, and the variables are private. */
+function filesOf(root: string): Record<string, string> {
+  const names = readdirSync(root, { recursive: true, encoding: 'utf8' })
+    .filter((name) => /^(identity|status|timetable|ledger|passes)\b/.test(name))
+    .filter((name) => statSync(join(root, name)).isFile());
+  return Object.fromEntries(names.sort().map((name) => [name, readFileSync(join(root, name), 'utf8')]));
+}
+
+test('record the fixtures', async ({ project }) => {
+  mkdirSync(dirname(FIXTURES.history), { recursive: true });
+  await project.model(story());
+  const settings = { review: true, parallel: 3 };
+  const loop = await project.discover('Write three files', { settings, takeDefaults: false });
+  await loop.untilSignoff();
+  await loop.approve('S1');
+  await loop.untilAtRest();
+  await scheduleLoop(loop, { hours: '00:00-24:00', zone: 'UTC' });
+  await loop.untilAtRest();
+  expect(await loop.states()).toEqual({ A: 'done', B: 'done', Q: 'parked' });
+  project.git('bundle', 'create', FIXTURES.branches, 'main', loop.branch, loop.docsBranch);
+  writeFileSync(FIXTURES.folder, gzipSync(JSON.stringify(filesOf(loop.paths.root))));
+
+  await loop.pause();
+  await loop.answer('Q', 'Teal');
+  await loop.resume();
+  await loop.untilDelivered();
+  await loop.stop();
+  await using service = await connect();
+  const workflow = service.client.workflow.getHandle(loop.id);
+  await workflow.result();
+  const history = JSON.parse(
+    historyToJSON(await workflow.fetchHistory()).replaceAll(`@${hostname()}`, '@host'),
+  );
+  writeFileSync(FIXTURES.history, gzipSync(JSON.stringify({ workflowId: loop.id, history })));
+});
