@@ -81,6 +81,7 @@ export const PLAN = {
   after: 'The ids of the items that must land first.',
   reads: 'Files that the agent should read first.',
   check: "This item's own gate: a command that must pass.",
+  model: "The model for this item, in place of the settings' own.",
   allow: 'Your leave for this item. Each is true, or globs.',
   'allow.tests': 'To change or delete existing tests.',
   'allow.gates': 'To change what the gates run.',

@@ -38,7 +38,7 @@ export async function pinSibling(repo: Repository, path: string): Promise<Pin & 
 /** By path from the workspace: what a write changes, and what any tampering changes too. */
 type Stamps = Record<string, [written: string, touched: string]>;
 
-/** Python leaves these wherever it may write, as root may. */
+/** Python leaves these wherever it may write. */
 const BYTECODE = /\/__pycache__(\/|$)/;
 
 const recordOf = (slot: Slot) => join(slot.folder, 'context.json');
@@ -92,5 +92,6 @@ async function layOut(slot: Slot, { path, tree }: Pin): Promise<void> {
   await Promise.all([mkdir(indexes), mkdir(sibling.path, { recursive: true })]);
   await gitIn(sibling, [...RESET_FILES, tree]);
   await fillSubmodules(sibling, tree);
-  await execa('chmod', ['-R', 'a-w', sibling.path]);
+  // Folders stay writable, or the owner could not delete the state folder with a plain "rm -r".
+  await execa('find', [sibling.path, '-type', 'f', '-exec', 'chmod', 'a-w', '{}', '+']);
 }

@@ -11,17 +11,18 @@ import { assertFewItems, type Backlog, backlogOf, type Entry, paragraphs } from 
 const FILES = ['index.md', 'items.md', 'ground-rules.md'];
 const HEADING = /^([A-Za-z][\w.-]{0,40}?\d\w{0,20}|[A-Z][A-Z\d_-]{0,60})(?:\s*[—–:]|\s+--?)\s*(.+)$/;
 const STATE = /\s\((OPEN|PROPOSED|FIXING|PARKED|CLOSED|DONE|REJECTED)\b(?:[^()]|\([^()]*\)){0,200}\)$/i;
-const FIELD =
-  /^ {0,3}(?:[-*+] +)?\**(reads|WHAT|FIX SHAPE|PIN|CONTEXT|OPTIONS|VERDICT)(?: \([^)\n]*\))?\**:\**/gim;
+const FIELD = /^(?:[-*+] +)?\**(reads|WHAT|FIX SHAPE|PIN|CONTEXT|OPTIONS|VERDICT)(?: \([^)\n]*\))?\**:\**/gim;
 const UNANSWERED = /^(\(owner fills in[^)]*\)|\(?(pending|tbd|todo)\)?|[\s.…?_-]*)$/i;
 /** The rest of the ground rules is the protocol of a pass, which here is the engine's. */
 const LASTING = /^(order$|subject|fix discipline|build (&|and) test)/i;
 
-const OWN_HEADING = /loop (items$|[—–-]+ index)|^sign-off queue\b|^owner sign-offs recorded/i;
+const OWN_HEADING = /\bloop [—–-]+ index\b|^sign-off queue\b|^owner sign-offs recorded/i;
 const OWN_LINE = /^(NEXT ITEM|- FIX SHAPE):/;
 
 export const isSkillPage = ({ sections, blocks, lines }: Page): boolean =>
-  sections.some(({ heading }) => OWN_HEADING.test(heading)) ||
+  sections.some(
+    ({ heading, level }) => OWN_HEADING.test(heading) || (level === 1 && / loop items$/.test(heading)),
+  ) ||
   everyBlock(blocks).some(({ type, start }) => type === 'paragraph' && OWN_LINE.test(lines[start] ?? ''));
 
 /** Null if the folder has no items.md. */
@@ -57,7 +58,8 @@ export function readSkill(name: string, pages: Page[]): Backlog {
   const named = (pattern: RegExp) => parts.filter(({ heading }) => pattern.test(heading));
   const headed = parts.flatMap(headedOf);
   const work = headed.filter(
-    ({ fields }) => fields.has('what') || fields.has('fix shape') || !fields.has('verdict'),
+    ({ level, fields }) =>
+      level === 2 || fields.has('what') || fields.has('fix shape') || !fields.has('verdict'),
   );
   assertFewItems(name, headed.length);
   const ids = work.map(({ id }) => id);
