@@ -145,7 +145,7 @@ export async function serveModel(script) {
     const body = await json(incoming);
     const all = format.tools(body);
     const ours = (name) =>
-      all.find((tool) => new RegExp(`handoff_+${name}$`).test(`${tool.namespace}_${tool.name}`));
+      all.find((tool) => new RegExp(`engine_+${name}$`).test(`${tool.namespace}_${tool.name}`));
     const results = format.results(body).map((result) => JSON.stringify(result));
     const request = {
       text: JSON.stringify(body),

@@ -23,6 +23,7 @@ export function followActivity(
   /** Words come in pieces that may cut a secret in two, so they are kept until their line is whole. */
   let line = '';
   let said = '';
+  let writing: Promise<unknown> = Promise.resolve();
   const state = { heard: 0, actions: 0, refusals: 0, queued: 0, mayHaveChanged: false };
 
   function say(upTo = line.length) {
@@ -32,12 +33,12 @@ export function followActivity(
     said = `${said}${text}`.slice(-SAID_CHARS);
   }
 
-  /** A write that fails makes the next awaited one fail too, so none is lost in silence. */
+  /** Nobody waits for these writes until the end, where one that failed is met. */
   function record(entry: Entry) {
     if (line) line += '\n';
     say();
-    output.flush().catch(() => {});
-    if (!journal.isFull()) journal.append(entry).catch(() => {});
+    writing = Promise.all([writing, output.flush(), journal.isFull() || journal.append(entry)]);
+    writing.catch(() => {});
   }
 
   /** A call is shown once, when it is about to run: before that, its input may still be coming. */
@@ -90,7 +91,7 @@ export function followActivity(
     /** Gives the agent's last words. */
     async close(): Promise<string> {
       say();
-      await output.close();
+      await Promise.all([writing, output.close()]);
       return said.trim();
     },
   };

@@ -60,7 +60,9 @@ export function launchOf(setup: AgentSetup): Launch {
   const key = onLogin ? undefined : given || NO_KEY;
   const login = onLogin ? readLogin(profile, environment) : '';
   if (onLogin && profile.login.required && !login) {
-    throw new Mistake(`${profile.name} is not logged in.\n${profile.login.how} Or name a key in agent.apiKeyEnv.`);
+    throw new Mistake(
+      `${profile.name} is not logged in.\n${profile.login.how} Or name a key in agent.apiKeyEnv.`,
+    );
   }
   const {
     args = [],

@@ -46,7 +46,17 @@ export async function probeProgram(
   });
   const journal = await openJournal(join(root, 'journal'), 'probe', 1, redactor(environment));
   const ending = await runAcpAgent(setup, {
-    ...{ role: 'ask', item: null, access: 'none', workspace, shell, journal, signal, gates: {}, exclusive: [] },
+    ...{
+      role: 'ask',
+      item: null,
+      access: 'none',
+      workspace,
+      shell,
+      journal,
+      signal,
+      gates: {},
+      exclusive: [],
+    },
     instructions: 'This is a test of the connection.',
     brief: 'Call ready.',
     reportTools: [ready],

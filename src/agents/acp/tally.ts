@@ -1,32 +1,19 @@
 // What a program spends. Most tell only when a turn ends, so until then it is reckoned from the size of their
 // context: that keeps a long turn within the budget, and leaves a figure if it is killed.
 import type { PromptResponse, UsageUpdate } from '@agentclientprotocol/sdk/unstable';
-import { z } from 'zod';
 import type { AgentSettings } from '../../loop/settings.ts';
 import { NO_USAGE, type Usage } from '../../loop/usage.ts';
 import type { Tokens } from '../builtin/model/dialect.ts';
 import { costOf } from '../builtin/model/prices.ts';
 import type { Entry } from '../segments.ts';
 
-/** Gemini CLI's own way of telling. */
-const Quota = z.object({
-  quota: z.object({ token_count: z.object({ input_tokens: z.number(), output_tokens: z.number() }) }),
-});
-
-function tokensIn({ usage, _meta }: PromptResponse): Tokens | null {
-  if (usage) {
-    const [cached, cacheWritten] = [usage.cachedReadTokens ?? 0, usage.cachedWriteTokens ?? 0];
-    return {
-      input: usage.inputTokens + cached + cacheWritten,
-      cached,
-      cacheWritten,
-      output: usage.outputTokens,
-    };
-  }
-  const count = Quota.safeParse(_meta).data?.quota.token_count;
-  return count
-    ? { input: count.input_tokens, cached: 0, cacheWritten: 0, output: count.output_tokens }
-    : null;
+function tokensIn({ usage }: PromptResponse): Tokens | null {
+  if (!usage) return null;
+  const { inputTokens, outputTokens: output, totalTokens } = usage;
+  const [cached, cacheWritten] = [usage.cachedReadTokens ?? 0, usage.cachedWriteTokens ?? 0];
+  // Some count the cached tokens within the input, and some beside it.
+  const input = Math.max(inputTokens, Math.min(inputTokens + cached + cacheWritten, totalTokens - output));
+  return { input, cached, cacheWritten, output };
 }
 
 export function openTally({ baseUrl, prices, model: named }: AgentSettings, subscription: boolean) {

@@ -12,7 +12,8 @@ import type { Shell } from '../../sandbox/shell.ts';
 import type { ReportTool } from '../agent.ts';
 import { define } from '../report-tool.ts';
 
-export const SERVER_NAME = 'handoff';
+/** Not "handoff": owners register `handoff mcp` under that name, and Codex drops a second server of one name. */
+export const SERVER_NAME = 'engine';
 
 /** Every agent can start a server on standard input and output. This one only relays. */
 const RELAY = `const socket = require('net').connect(process.argv[1]);

@@ -128,6 +128,18 @@ test('a pause stops even a stubborn program in order, and the pass goes on from 
   expect(pass.fake.log().at(-2)).toMatch(/was interrupted.*run touch a/);
 });
 
+test.each([1000, 200])('cached tokens count once, where the input is given as %i', async (inputTokens) => {
+  const usage = { inputTokens, cachedReadTokens: 800, outputTokens: 10, totalTokens: 1010 };
+  const pass = await passWith([[STOP, { end: { stopReason: 'end_turn', usage } }]]);
+  await pass.run();
+  expect(pass.journal.runUsage()).toEqual({
+    inputTokens: 1000,
+    cachedTokens: 800,
+    outputTokens: 10,
+    usd: null,
+  });
+});
+
 test('spending is booked as it happens, and a spent budget stops the turn', async () => {
   const pass = await passWith([
     [{ usage: { used: 5000, cost: { amount: 2, currency: 'USD' } } }, { hang: true }],
