@@ -8,6 +8,7 @@ import type { Request } from './steward/main.mjs';
 
 export const STEWARD_FOLDER = fileURLToPath(new URL('steward', import.meta.url));
 const ANSWER_WITHIN_MS = 30_000;
+const IDLE_MS = 10_000;
 
 export type Link = {
   open(request: Request): Duplex;
@@ -72,6 +73,25 @@ export function hostSteward(): Link {
     );
   }
   return shared;
+}
+
+const holders = new Set<Disposable>();
+let dismissal: NodeJS.Timeout | undefined;
+
+/** Each open shell holds the host's steward. Soon after the last lets go it leaves, and frees its memory. */
+export function holdHostSteward(): Disposable {
+  const holder = {
+    [Symbol.dispose]() {
+      if (!holders.delete(holder) || holders.size > 0) return;
+      dismissal = setTimeout(() => {
+        void shared?.close();
+        shared = undefined;
+      }, IDLE_MS).unref();
+    },
+  };
+  holders.add(holder);
+  clearTimeout(dismissal);
+  return holder;
 }
 
 /** Ends the commands with these marks, and their descendants, even if their steward has died. */

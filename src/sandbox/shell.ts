@@ -5,7 +5,7 @@ import type { Grants, Settings } from '../loop/settings.ts';
 import { type Bounds, newMark, type Outcome, runCommand } from './command.ts';
 import { type Enclosure, openEnclosure, openUnconfined } from './enclosure.ts';
 import { PROXY_VARIABLE, pick } from './environment.ts';
-import { killMarked, type Link } from './link.ts';
+import { holdHostSteward, killMarked, type Link } from './link.ts';
 import { policyFor } from './policy.ts';
 import { type Program, startProgram } from './program.ts';
 import { redactor } from './secrets.ts';
@@ -90,6 +90,7 @@ export async function openShell(options: ShellOptions): Promise<Shell> {
   const opened: Promise<Enclosure | null>[] = [];
   const current = new Map<string, Promise<Enclosure>>();
   const trespassed = new Set<string>();
+  const steward = holdHostSteward();
   let disposed = false;
 
   function noteTrespass(command: string, output: string): void {
@@ -172,6 +173,7 @@ export async function openShell(options: ShellOptions): Promise<Shell> {
       });
     },
     async [Symbol.asyncDispose]() {
+      using _steward = steward;
       disposed = true;
       await Promise.all([...marks].map(([link, marks]) => killMarked(link, marks)));
       await Promise.all(opened.map(async (opening) => (await opening)?.close()));
