@@ -3,21 +3,24 @@ import { dirname, join, relative } from 'node:path';
 import { expect, test } from 'vitest';
 
 const SOURCE = join(import.meta.dirname, '../src');
-const FRONT_END = ['client', 'home', 'loop'];
+const FRONT_END = ['views', 'client', 'home', 'loop'];
 
 /** Folder → the others that it may import. */
 const MAY_IMPORT = {
   loop: [],
   home: ['loop'],
   workflows: ['loop'],
+  notify: ['loop'],
   sandbox: ['home', 'loop'],
   repo: ['home', 'loop'],
   agents: ['sandbox', 'home', 'loop'],
   verify: ['repo', 'sandbox', 'home', 'loop'],
-  activities: ['agents', 'verify', 'repo', 'sandbox', 'home', 'loop'],
-  service: ['worker.ts', 'home', 'loop'],
-  'worker.ts': ['activities', 'service', 'home', 'loop'],
-  client: ['workflows', 'service', 'worker.ts', 'agents', 'verify', 'repo', 'sandbox', 'home', 'loop'],
+  activities: ['agents', 'verify', 'repo', 'sandbox', 'notify', 'home', 'loop'],
+  service: ['worker.ts', 'repo', 'home', 'loop'],
+  client: ['service', 'worker.ts', 'agents', 'verify', 'repo', 'sandbox', 'notify', 'home', 'loop'],
+  // A schedule acts for the owner, and so through the client.
+  'worker.ts': ['activities', 'client', 'service', 'repo', 'home', 'loop'],
+  views: ['client', 'loop'],
   demo: FRONT_END,
   web: FRONT_END,
   mcp: FRONT_END,
@@ -27,7 +30,9 @@ const MAY_IMPORT = {
 const imports = readdirSync(SOURCE, { recursive: true })
   .filter((file) => /\.tsx?$/.test(file))
   .flatMap((file) => {
-    const found = readFileSync(join(SOURCE, file), 'utf8').matchAll(/(?:from |import\(|^import )'([^'$]+)'/gm);
+    const found = readFileSync(join(SOURCE, file), 'utf8').matchAll(
+      /(?:from |import\(|^import )'([^'$]+)'/gm,
+    );
     return [...found].map(([, name]) => {
       const path = name.startsWith('.') ? relative(SOURCE, join(SOURCE, dirname(file), name)) : null;
       return { file, from: file.split('/')[0], name, to: path?.split('/')[0] };

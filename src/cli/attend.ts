@@ -1,14 +1,14 @@
 // `start`, `run` and `watch`: follow the loop, say how it ended, and set the exit code.
 import type { LoopRef, LoopStatus } from '../client/loops.ts';
+import { commandList, nextSteps } from '../views/next.ts';
+import { questionInFull } from '../views/question.ts';
+import { openQuestions } from '../views/standing.ts';
+import { costText, headline, notices } from '../views/status.ts';
+import { BLANK, dim, type Line, line, sections } from '../views/text.ts';
 import { askOwner } from './ask.ts';
 import { follow } from './follow.ts';
 import { leaving } from './leaving.ts';
 import { inTerminal, print } from './terminal/output.ts';
-import { BLANK, dim, type Line, line, sections } from './terminal/text.ts';
-import { commandList, nextSteps } from './views/next.ts';
-import { questionInFull } from './views/question.ts';
-import { openQuestions } from './views/standing.ts';
-import { costText, headline, notices } from './views/status.ts';
 
 export const EXIT = { delivered: 0, failed: 1, needsOwner: 2, detached: 130 };
 

@@ -2,11 +2,11 @@
 import type { InitOffer } from '../client/first-commit.ts';
 import { type StartOptions, startLoop } from '../client/start.ts';
 import { branchOf } from '../loop/status.ts';
+import { BLANK, bold, dim, line } from '../views/text.ts';
 import { attend, leftRunning } from './attend.ts';
 import { mayInstall } from './consent.ts';
 import { inTerminal, print, showProgress } from './terminal/output.ts';
 import { agree } from './terminal/prompts.ts';
-import { BLANK, bold, dim, line } from './terminal/text.ts';
 
 export type Beginning = { name?: string; yes?: true; detach?: true };
 

@@ -4,13 +4,13 @@ import { isFinished, type LoopRef, type LoopStatus, movesByItself } from '../cli
 import { answerQuestion } from '../client/owner.ts';
 import { Mistake } from '../loop/mistake.ts';
 import type { QuestionStatus } from '../loop/status.ts';
+import { questionView } from '../views/question.ts';
+import { openQuestions } from '../views/standing.ts';
+import { BLANK, block, dim, line, red } from '../views/text.ts';
 import type { Answerer } from './ask.ts';
 import { narrator } from './narrator.ts';
 import { openScreen } from './screen.ts';
 import { print } from './terminal/output.ts';
-import { BLANK, block, dim, line, red } from './terminal/text.ts';
-import { questionView } from './views/question.ts';
-import { openQuestions } from './views/standing.ts';
 
 export type Following = {
   /** Null where there is nobody to ask. */

@@ -1,6 +1,6 @@
+import { block, line, red } from '../views/text.ts';
 import { handoff } from './program.ts';
 import { warn } from './terminal/output.ts';
-import { block, line, red } from './terminal/text.ts';
 
 function fail(error: unknown): void {
   // By name, because the bundled entry has a copy of the class.

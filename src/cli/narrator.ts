@@ -1,7 +1,7 @@
 import type { LoopStatus } from '../client/loops.ts';
-import { BLANK, type Line } from './terminal/text.ts';
-import { eventsBetween } from './views/events.ts';
-import { roundView } from './views/round.ts';
+import { eventsBetween } from '../views/events.ts';
+import { roundView } from '../views/round.ts';
+import { BLANK, type Line } from '../views/text.ts';
 
 const defaultsTaken = ({ questions }: LoopStatus): number =>
   questions.filter(({ byDefault }) => byDefault).length;

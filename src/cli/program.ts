@@ -1,8 +1,8 @@
 // Every command: its entry here, and its file in commands/, which is loaded only when it runs.
 import { createRequire } from 'node:module';
 import { Command, Option } from 'commander';
+import { block, printable } from '../views/text.ts';
 import { print } from './terminal/output.ts';
-import { block, printable } from './terminal/text.ts';
 
 /** A command's file exports one function, which takes its arguments and then its options. */
 function from<Given extends unknown[]>(load: () => Promise<{ default: (...given: Given) => Promise<void> }>) {

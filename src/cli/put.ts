@@ -3,10 +3,10 @@ import type { LoopRef, LoopStatus } from '../client/loops.ts';
 import { loopStatus } from '../client/loops.ts';
 import { answerQuestion } from '../client/owner.ts';
 import type { QuestionStatus } from '../loop/status.ts';
+import { questionView } from '../views/question.ts';
+import { BLANK, block, cyan } from '../views/text.ts';
 import { inTerminal, print } from './terminal/output.ts';
 import { choose } from './terminal/prompts.ts';
-import { BLANK, block, cyan } from './terminal/text.ts';
-import { questionView } from './views/question.ts';
 
 /** Gives the option that was picked, or null if the question stays open. */
 export async function putNow(loop: LoopRef, question: QuestionStatus): Promise<string | null> {

@@ -1,10 +1,10 @@
 // Where a followed loop is shown: above a live view in a terminal, and as plain lines anywhere else.
 import { progressOf } from '../client/follow.ts';
 import type { LoopRef, LoopStatus } from '../client/loops.ts';
+import type { Line } from '../views/text.ts';
+import { dashboard, type Scene } from './dashboard.ts';
 import { openLiveRegion } from './terminal/live.ts';
 import { inTerminal, print } from './terminal/output.ts';
-import type { Line } from './terminal/text.ts';
-import { dashboard, type Scene } from './views/dashboard.ts';
 
 const PROGRESS_MS = 250;
 const CTRL_C = '\x03';

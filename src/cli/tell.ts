@@ -1,8 +1,8 @@
 import type { LoopStatus } from '../client/loops.ts';
+import { nextSteps } from '../views/next.ts';
+import { headline, notices } from '../views/status.ts';
+import { line, sections } from '../views/text.ts';
 import { print } from './terminal/output.ts';
-import { line, sections } from './terminal/text.ts';
-import { nextSteps } from './views/next.ts';
-import { headline, notices } from './views/status.ts';
 
 /** What a command did, where that leaves the loop, and what to type next. */
 export function tell(done: string, status: LoopStatus): void {

@@ -1,11 +1,11 @@
 // The tools that change nothing.
 import { z } from 'zod';
-import { gist } from '../cli/terminal/text.ts';
-import { openQuestions } from '../cli/views/standing.ts';
 import { type LoopStatus, listLoops, loopStatus } from '../client/loops.ts';
 import { reportOf } from '../client/report.ts';
 import { reviewOf } from '../client/review.ts';
 import type { ItemStatus } from '../loop/status.ts';
+import { openQuestions } from '../views/standing.ts';
+import { gist } from '../views/text.ts';
 import { From, glimpse, page } from './bounds.ts';
 import { standingOf } from './standing.ts';
 import { loopNamed, OfLoop, tool } from './tool.ts';

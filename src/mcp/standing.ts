@@ -1,6 +1,6 @@
-import { gist } from '../cli/terminal/text.ts';
-import { openQuestions, tally } from '../cli/views/standing.ts';
 import type { LoopStatus } from '../client/loops.ts';
+import { openQuestions, tally } from '../views/standing.ts';
+import { gist } from '../views/text.ts';
 
 /** Where a loop stands, in a few lines. Every result has it. */
 export function standingOf(status: LoopStatus) {

@@ -1,8 +1,5 @@
 // All that the page can ask. Each call checks its input and hands it to the client API; the page takes its types from here.
 import { z } from 'zod';
-import { textOf } from '../cli/terminal/text.ts';
-import { openQuestions, phaseSpan, tally } from '../cli/views/standing.ts';
-import { notices } from '../cli/views/status.ts';
 import { acceptLoop } from '../client/accept.ts';
 import { progressOf } from '../client/follow.ts';
 import { itemGates, loopPasses, passTranscript } from '../client/logs.ts';
@@ -15,6 +12,9 @@ import { steerLoop } from '../client/steer.ts';
 import { syncLoop } from '../client/sync.ts';
 import { Mistake } from '../loop/mistake.ts';
 import { Budget } from '../loop/settings.ts';
+import { openQuestions, phaseSpan, tally } from '../views/standing.ts';
+import { notices } from '../views/status.ts';
+import { textOf } from '../views/text.ts';
 
 function call<Input extends z.ZodType, Output>(
   input: Input,

@@ -9,8 +9,8 @@ import { HTTPException } from 'hono/http-exception';
 import { secureHeaders } from 'hono/secure-headers';
 import { getMimeType } from 'hono/utils/mime';
 import { z } from 'zod';
-import { readable } from '../cli/terminal/text.ts';
 import { Mistake } from '../loop/mistake.ts';
+import { readable } from '../views/text.ts';
 import { type Admission, admission } from './admission.ts';
 import { calls } from './calls.ts';
 

@@ -1,11 +1,11 @@
 import { Writable } from 'node:stream';
 import { expect, test } from 'vitest';
+import { dashboard } from '../../src/cli/dashboard.ts';
 import { clip, render } from '../../src/cli/terminal/render.ts';
-import { block, bold, hanging, line, widthOf } from '../../src/cli/terminal/text.ts';
-import { dashboard } from '../../src/cli/views/dashboard.ts';
-import { amount, duration } from '../../src/cli/views/figures.ts';
-import { notices } from '../../src/cli/views/status.ts';
 import { NO_USAGE } from '../../src/loop/usage.ts';
+import { amount, duration } from '../../src/views/figures.ts';
+import { notices } from '../../src/views/status.ts';
+import { block, bold, hanging, line, widthOf } from '../../src/views/text.ts';
 
 const shown = (lines, columns?) =>
   lines.map((each) => render(each, columns ? Object.assign(new Writable(), { columns }) : null)).join('\n');

@@ -1,6 +1,6 @@
 // The built-in agent. Each step looks at the journal, does one thing, and writes it down.
 import { redactor } from '../../sandbox/secrets.ts';
-import type { AgentSetup, Equipped, Ending } from '../agent.ts';
+import type { AgentSetup, Ending, Equipped } from '../agent.ts';
 import { inWords, startClock } from '../clock.ts';
 import type { Call, Entry } from '../segments.ts';
 import { GARBLED, judgeConduct, tooSoon } from './conduct.ts';

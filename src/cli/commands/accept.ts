@@ -3,14 +3,14 @@ import { findLoop, type LoopRef } from '../../client/loops.ts';
 import type { Review } from '../../client/review.ts';
 import { syncLoop } from '../../client/sync.ts';
 import { Mistake } from '../../loop/mistake.ts';
+import { counted, shortId } from '../../views/figures.ts';
+import { commandList } from '../../views/next.ts';
+import { caveats } from '../../views/review.ts';
+import { BLANK, block, line, yellow } from '../../views/text.ts';
 import { attend, EXIT } from '../attend.ts';
 import { tell } from '../tell.ts';
 import { inTerminal, print, showProgress } from '../terminal/output.ts';
 import { agree } from '../terminal/prompts.ts';
-import { BLANK, block, line, yellow } from '../terminal/text.ts';
-import { counted, shortId } from '../views/figures.ts';
-import { commandList } from '../views/next.ts';
-import { caveats } from '../views/review.ts';
 
 type Options = { partial?: true; pr?: true; yes?: true };
 

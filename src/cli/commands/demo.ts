@@ -4,11 +4,8 @@ import type { LoopStatus } from '../../client/loops.ts';
 import { startLoop } from '../../client/start.ts';
 import { openStage } from '../../demo/stage.ts';
 import { GOAL, story } from '../../demo/story.ts';
-import { type Answerer, askOwner } from '../ask.ts';
-import { EXIT, exitCodeOf } from '../attend.ts';
-import { follow } from '../follow.ts';
-import { leaving } from '../leaving.ts';
-import { inTerminal, print, showProgress } from '../terminal/output.ts';
+import { commandList } from '../../views/next.ts';
+import { costText, headline, notices } from '../../views/status.ts';
 import {
   BLANK,
   block,
@@ -20,9 +17,12 @@ import {
   line,
   sections,
   yellow,
-} from '../terminal/text.ts';
-import { commandList } from '../views/next.ts';
-import { costText, headline, notices } from '../views/status.ts';
+} from '../../views/text.ts';
+import { type Answerer, askOwner } from '../ask.ts';
+import { EXIT, exitCodeOf } from '../attend.ts';
+import { follow } from '../follow.ts';
+import { leaving } from '../leaving.ts';
+import { inTerminal, print, showProgress } from '../terminal/output.ts';
 
 /** Slow enough to watch. */
 const TURN_MS = 450;

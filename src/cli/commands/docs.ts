@@ -1,7 +1,7 @@
 import { loopDocs } from '../../client/docs.ts';
 import { findLoop } from '../../client/loops.ts';
+import { block, dim, line, sections } from '../../views/text.ts';
 import { print } from '../terminal/output.ts';
-import { block, dim, line, sections } from '../terminal/text.ts';
 
 export default async function docs(name: string | undefined) {
   const pages = Object.entries(await loopDocs(await findLoop(process.cwd(), name)));

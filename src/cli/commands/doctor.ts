@@ -1,7 +1,7 @@
 import { diagnose } from '../../client/doctor.ts';
+import { green, red, table, yellow } from '../../views/text.ts';
 import { mayInstall } from '../consent.ts';
 import { print, showProgress } from '../terminal/output.ts';
-import { green, red, table, yellow } from '../terminal/text.ts';
 
 export default async function doctor({ yes }: { yes?: true }) {
   const checks = await diagnose(process.cwd(), showProgress, mayInstall(yes));

@@ -1,8 +1,8 @@
 import { extendLoop } from '../../client/extend.ts';
 import { findLoop } from '../../client/loops.ts';
+import { BLANK, bold, line } from '../../views/text.ts';
 import { attend, leftRunning } from '../attend.ts';
 import { print, showProgress } from '../terminal/output.ts';
-import { BLANK, bold, line } from '../terminal/text.ts';
 
 export default async function extend(name: string, words: string, options: { yes?: true; detach?: true }) {
   const loop = await findLoop(process.cwd(), name);

@@ -1,9 +1,9 @@
 import { listLoops, loopStatus } from '../../client/loops.ts';
+import { counted } from '../../views/figures.ts';
+import { commandList } from '../../views/next.ts';
+import { openQuestions, phaseSpan, progressText } from '../../views/standing.ts';
+import { bold, dim, gist, line, sections, table } from '../../views/text.ts';
 import { print, printJson } from '../terminal/output.ts';
-import { bold, dim, gist, line, sections, table } from '../terminal/text.ts';
-import { counted } from '../views/figures.ts';
-import { commandList } from '../views/next.ts';
-import { openQuestions, phaseSpan, progressText } from '../views/standing.ts';
 
 export default async function list({ json, all }: { json?: true; all?: true }) {
   const loops = await listLoops(all ? null : process.cwd());

@@ -1,8 +1,8 @@
 import { type Log, loopLogs } from '../../client/logs.ts';
 import { findLoop } from '../../client/loops.ts';
+import { clockTime, dotted } from '../../views/figures.ts';
+import { BLANK, block, bold, cyan, dim, type Line, line } from '../../views/text.ts';
 import { drained, print } from '../terminal/output.ts';
-import { BLANK, block, bold, cyan, dim, type Line, line } from '../terminal/text.ts';
-import { clockTime, dotted } from '../views/figures.ts';
 
 const VOICES = { engine: dim, agent: cyan, tool: dim };
 

@@ -1,10 +1,10 @@
 import { findLoop, loopStatus } from '../../client/loops.ts';
+import { nextSteps } from '../../views/next.ts';
+import { questionInFull } from '../../views/question.ts';
+import { roundView } from '../../views/round.ts';
+import { openQuestions } from '../../views/standing.ts';
+import { line, sections } from '../../views/text.ts';
 import { print, printJson } from '../terminal/output.ts';
-import { line, sections } from '../terminal/text.ts';
-import { nextSteps } from '../views/next.ts';
-import { questionInFull } from '../views/question.ts';
-import { roundView } from '../views/round.ts';
-import { openQuestions } from '../views/standing.ts';
 
 export default async function questions(name: string | undefined, { json }: { json?: true }) {
   const status = await loopStatus(await findLoop(process.cwd(), name));

@@ -2,9 +2,9 @@ import { findLoop } from '../../client/loops.ts';
 import { removeLoop } from '../../client/remove.ts';
 import { Mistake } from '../../loop/mistake.ts';
 import { branchOf, docsBranchOf } from '../../loop/status.ts';
+import { line } from '../../views/text.ts';
 import { inTerminal, print } from '../terminal/output.ts';
 import { agree } from '../terminal/prompts.ts';
-import { line } from '../terminal/text.ts';
 
 export default async function remove(name: string, { yes, force }: { yes?: true; force?: true }) {
   const loop = await findLoop(process.cwd(), name);

@@ -1,9 +1,9 @@
 import { askLoop } from '../../client/ask.ts';
 import { findLoop } from '../../client/loops.ts';
 import { reportOf } from '../../client/report.ts';
+import { reportView } from '../../views/report.ts';
+import { block } from '../../views/text.ts';
 import { print, printJson, showProgress } from '../terminal/output.ts';
-import { block } from '../terminal/text.ts';
-import { reportView } from '../views/report.ts';
 
 export default async function report(name: string | undefined, { ask, json }: { ask?: string; json?: true }) {
   const loop = await findLoop(process.cwd(), name);

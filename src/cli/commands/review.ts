@@ -1,8 +1,8 @@
 import { findLoop } from '../../client/loops.ts';
 import { itemDiff, reviewOf } from '../../client/review.ts';
+import { diffView, reviewView } from '../../views/review.ts';
+import { line } from '../../views/text.ts';
 import { print, printJson } from '../terminal/output.ts';
-import { line } from '../terminal/text.ts';
-import { diffView, reviewView } from '../views/review.ts';
 
 export default async function review(name: string | undefined, options: { diff?: string; json?: true }) {
   const loop = await findLoop(process.cwd(), name);

@@ -7,8 +7,8 @@ import {
 } from '../../client/schedule/schedules.ts';
 import { Mistake } from '../../loop/mistake.ts';
 import { SCHEDULE_KINDS, type ScheduleKind } from '../../loop/timetable.ts';
+import { scheduleView } from '../../views/schedules.ts';
 import { print, printJson, showProgress } from '../terminal/output.ts';
-import { scheduleView } from '../views/schedules.ts';
 
 type Flags = ScheduleRequest & { clear?: true | ScheduleKind; json?: true };
 

@@ -1,6 +1,6 @@
 import { installService } from '../../client/service.ts';
+import { line } from '../../views/text.ts';
 import { print, showProgress } from '../terminal/output.ts';
-import { line } from '../terminal/text.ts';
 
 export default async function install() {
   const { file, note } = await installService(showProgress);

@@ -1,6 +1,6 @@
 import { serviceStatus } from '../../client/service.ts';
+import { serviceView } from '../../views/service.ts';
 import { print, printJson } from '../terminal/output.ts';
-import { serviceView } from '../views/service.ts';
 
 export default async function status({ json }: { json?: true }) {
   const service = await serviceStatus();

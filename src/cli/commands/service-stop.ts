@@ -1,6 +1,6 @@
 import { stopService } from '../../client/service.ts';
+import { line } from '../../views/text.ts';
 import { print } from '../terminal/output.ts';
-import { line } from '../terminal/text.ts';
 
 export default async function stop() {
   await stopService();

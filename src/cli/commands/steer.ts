@@ -1,11 +1,11 @@
 import { findLoop, loopStatus } from '../../client/loops.ts';
 import { answerQuestion } from '../../client/owner.ts';
 import { steerLoop } from '../../client/steer.ts';
+import { BLANK, block, line } from '../../views/text.ts';
 import { EXIT } from '../attend.ts';
 import { askAboutOrphans, putNow } from '../put.ts';
 import { tell } from '../tell.ts';
 import { print, showProgress } from '../terminal/output.ts';
-import { BLANK, block, line } from '../terminal/text.ts';
 
 export default async function steer(name: string, words: string, { yes }: { yes?: true }) {
   const loop = await findLoop(process.cwd(), name);

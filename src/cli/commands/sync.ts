@@ -1,9 +1,9 @@
 import { findLoop } from '../../client/loops.ts';
 import { syncLoop } from '../../client/sync.ts';
+import { line } from '../../views/text.ts';
 import { attend } from '../attend.ts';
 import { tell } from '../tell.ts';
 import { print, showProgress } from '../terminal/output.ts';
-import { line } from '../terminal/text.ts';
 
 export default async function sync(name: string, { detach }: { detach?: true }) {
   const loop = await findLoop(process.cwd(), name);

@@ -1,11 +1,11 @@
 import { once } from 'node:events';
 import { assertOwnersShell } from '../../client/owners-shell.ts';
 import { Mistake } from '../../loop/mistake.ts';
+import { cyan, dim, line } from '../../views/text.ts';
 import { TICKET_MINUTES } from '../../web/admission.ts';
 import { servePage } from '../../web/server.ts';
 import { leaving } from '../leaving.ts';
 import { print } from '../terminal/output.ts';
-import { cyan, dim, line } from '../terminal/text.ts';
 
 const HIGHEST_PORT = 65_535;
 

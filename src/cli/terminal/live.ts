@@ -1,7 +1,8 @@
 // A few lines at the foot of the terminal that are redrawn in place, while what is printed scrolls by above them.
+
+import { type Line, widthOf } from '../../views/text.ts';
 import { print } from './output.ts';
 import { clip, render } from './render.ts';
-import { type Line, widthOf } from './text.ts';
 
 const HIDE_CURSOR = '\x1b[?25l';
 const SHOW_CURSOR = '\x1b[?25h';

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { fstatSync, writeSync } from 'node:fs';
+import { dim, type Line, line, printable } from '../../views/text.ts';
 import { render } from './render.ts';
-import { dim, type Line, line, printable } from './text.ts';
 
 /** Whether there is someone to ask, at a screen that can be redrawn. */
 export const inTerminal = (): boolean =>

@@ -1,8 +1,8 @@
 // Each prompt gives null if the owner pressed Ctrl-C, or if `signal` withdrew it.
 import { createInterface } from 'node:readline';
 import { confirm, isCancel, select } from '@clack/prompts';
+import { BLANK, bold, dim, gist, line, printable } from '../../views/text.ts';
 import { print } from './output.ts';
-import { BLANK, bold, dim, gist, line, printable } from './text.ts';
 
 export type Choice<Value> = { label: string; hint?: string; value: Value };
 

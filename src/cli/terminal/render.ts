@@ -1,7 +1,7 @@
 // Lines as a terminal or a pipe gets them.
 import { styleText } from 'node:util';
-import { dim, type Line, line, type Span, textOf, widthOf } from './text.ts';
-import { fitting, widthOfText } from './width.ts';
+import { dim, type Line, line, type Span, textOf, widthOf } from '../../views/text.ts';
+import { fitting, widthOfText } from '../../views/width.ts';
 
 const NARROWEST_BODY = 24;
 const CRAMPED_INDENT = 4;

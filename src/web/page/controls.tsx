@@ -1,7 +1,7 @@
 // What the owner can do to a loop as a whole. The loop decides whether it may be done, and says why not.
 import { useState } from 'preact/hooks';
-import { duration } from '../../cli/views/figures.ts';
 import type { Status } from '../../loop/status.ts';
+import { duration } from '../../views/figures.ts';
 import type { Output } from '../calls.ts';
 import { call } from './api.ts';
 import { draftOf, useDraft } from './drafts.ts';

@@ -1,8 +1,8 @@
 import type { ComponentChildren } from 'preact';
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
-import { counted, dotted } from '../../cli/views/figures.ts';
-import { STEPS } from '../../cli/views/standing.ts';
 import type { ItemStatus } from '../../loop/status.ts';
+import { counted, dotted } from '../../views/figures.ts';
+import { STEPS } from '../../views/standing.ts';
 import { byArrows } from './arrows.ts';
 import { edgePath, fitted, type Grid, layOut } from './graph-layout.ts';
 import { Card, Tag } from './parts.tsx';

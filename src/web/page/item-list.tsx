@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
-import { dollars, dotted, passCount, shortId } from '../../cli/views/figures.ts';
 import type { ItemStatus } from '../../loop/status.ts';
+import { dollars, dotted, passCount, shortId } from '../../views/figures.ts';
 import { STATES, stateText } from './graph.tsx';
 import { Card, Empty, Some, Tag } from './parts.tsx';
 import { linkTo } from './route.ts';

@@ -1,7 +1,7 @@
 // One item: its transcripts, its diff and what the gates said.
 import { useState } from 'preact/hooks';
-import { amount, clockTime, dollars, dotted, duration, shortId } from '../../cli/views/figures.ts';
 import type { ItemStatus, Status } from '../../loop/status.ts';
+import { amount, clockTime, dollars, dotted, duration, shortId } from '../../views/figures.ts';
 import { Diff } from './diff.tsx';
 import { stateText } from './graph.tsx';
 import { effortText } from './item-list.tsx';

@@ -1,6 +1,6 @@
-import { amount, dollars, dotted, duration, passCount, shortId } from '../../cli/views/figures.ts';
-import { forecast } from '../../cli/views/round-words.ts';
-import { TASKS } from '../../cli/views/standing.ts';
+import { amount, dollars, dotted, duration, passCount, shortId } from '../../views/figures.ts';
+import { forecast } from '../../views/round-words.ts';
+import { TASKS } from '../../views/standing.ts';
 import type { Output } from '../calls.ts';
 import { Controls, RaiseBudget, Steer } from './controls.tsx';
 import { Drawer } from './drawer.tsx';

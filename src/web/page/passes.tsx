@@ -1,6 +1,7 @@
 // The passes that have ended: when each ran, what it cost, and how much context it came to hold.
-import { amount, clockTime, dollars, dotted, duration, passCount } from '../../cli/views/figures.ts';
+
 import type { PassRecord } from '../../loop/state.ts';
+import { amount, clockTime, dollars, dotted, duration, passCount } from '../../views/figures.ts';
 import { byArrows } from './arrows.ts';
 import { Card, Empty, Tag } from './parts.tsx';
 import { linkTo } from './route.ts';

@@ -1,7 +1,7 @@
 // Taking delivery: what the engine established, what it could not, and the button that merges.
 import { useState } from 'preact/hooks';
-import { counted, shortId } from '../../cli/views/figures.ts';
 import type { Status } from '../../loop/status.ts';
+import { counted, shortId } from '../../views/figures.ts';
 import type { Output } from '../calls.ts';
 import { call } from './api.ts';
 import { useAction, useLive } from './live.ts';

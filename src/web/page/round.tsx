@@ -1,11 +1,11 @@
 // The sign-off round: all that the owner agrees to by starting the loop.
 import type { VNode } from 'preact';
-import { counted, dotted, shortId } from '../../cli/views/figures.ts';
-import { allowances, limitRows, modelText, runText } from '../../cli/views/round-words.ts';
-import { UNCONFINED } from '../../cli/views/standing.ts';
 import type { ItemSpec } from '../../loop/plan.ts';
 import type { Round, Status } from '../../loop/status.ts';
 import type { GateBaseline } from '../../loop/texts.ts';
+import { counted, dotted, shortId } from '../../views/figures.ts';
+import { allowances, limitRows, modelText, runText } from '../../views/round-words.ts';
+import { UNCONFINED } from '../../views/standing.ts';
 import { Card, Facts, Folded, Some, Tag } from './parts.tsx';
 
 function Planned({ item }: { item: ItemSpec }) {

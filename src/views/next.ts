@@ -1,11 +1,11 @@
 // What to type next.
 
-import { type LoopStatus, movesByItself } from '../../client/loops.ts';
-import type { Status } from '../../loop/status.ts';
-import { billedUsd } from '../../loop/usage.ts';
-import { bold, cyan, dim, type Line, line, table } from '../terminal/text.ts';
+import { type LoopStatus, movesByItself } from '../client/loops.ts';
+import type { Status } from '../loop/status.ts';
+import { billedUsd } from '../loop/usage.ts';
 import { shortId } from './figures.ts';
 import { openQuestions } from './standing.ts';
+import { bold, cyan, dim, type Line, line, table } from './text.ts';
 
 export type Step = [command: string, why: string];
 

@@ -1,9 +1,19 @@
 // The live view of a loop. It fits the window: what does not fit is counted.
 
-import type { progressOf } from '../../client/follow.ts';
-import type { LoopStatus } from '../../client/loops.ts';
-import { addUsage } from '../../loop/usage.ts';
-import type { Window } from '../terminal/live.ts';
+import type { progressOf } from '../client/follow.ts';
+import type { LoopStatus } from '../client/loops.ts';
+import { addUsage } from '../loop/usage.ts';
+import { amount, counted, dotted, duration, passCount, spending } from '../views/figures.ts';
+import {
+  itemsIn,
+  openQuestions,
+  phaseSpan,
+  progressText,
+  STEPS,
+  TASKS,
+  tally,
+  waitingText,
+} from '../views/standing.ts';
 import {
   BLANK,
   bold,
@@ -16,18 +26,8 @@ import {
   type Span,
   table,
   yellow,
-} from '../terminal/text.ts';
-import { amount, counted, dotted, duration, passCount, spending } from './figures.ts';
-import {
-  itemsIn,
-  openQuestions,
-  phaseSpan,
-  progressText,
-  STEPS,
-  TASKS,
-  tally,
-  waitingText,
-} from './standing.ts';
+} from '../views/text.ts';
+import type { Window } from './terminal/live.ts';
 
 export type Passes = Awaited<ReturnType<typeof progressOf>>;
 

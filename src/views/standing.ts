@@ -1,8 +1,8 @@
 // The words for where a loop and its items stand, shared by every view.
-import type { LoopStatus } from '../../client/loops.ts';
-import type { ItemStatus, QuestionStatus, Status, Waiting } from '../../loop/status.ts';
-import { cyan, dim, green, type Paint, red, type Span, yellow } from '../terminal/text.ts';
+import type { LoopStatus } from '../client/loops.ts';
+import type { ItemStatus, QuestionStatus, Status, Waiting } from '../loop/status.ts';
 import { moment } from './figures.ts';
+import { cyan, dim, green, type Paint, red, type Span, yellow } from './text.ts';
 
 export const openQuestions = ({ questions }: Status): QuestionStatus[] =>
   questions.filter(({ answer }) => answer === null);

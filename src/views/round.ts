@@ -1,7 +1,10 @@
 // The sign-off round: all that the owner agrees to by starting the loop.
-import type { ItemSpec } from '../../loop/plan.ts';
-import type { Outlook, Status } from '../../loop/status.ts';
-import type { GateBaseline, Trial } from '../../loop/texts.ts';
+import type { ItemSpec } from '../loop/plan.ts';
+import type { Outlook, Status } from '../loop/status.ts';
+import type { GateBaseline, Trial } from '../loop/texts.ts';
+import { counted, dotted, duration, shortId } from './figures.ts';
+import { allowances, limitRows, modelText, runText } from './round-words.ts';
+import { UNCONFINED } from './standing.ts';
 import {
   block,
   bold,
@@ -17,10 +20,7 @@ import {
   sections,
   table,
   yellow,
-} from '../terminal/text.ts';
-import { counted, dotted, duration, shortId } from './figures.ts';
-import { allowances, limitRows, modelText, runText } from './round-words.ts';
-import { UNCONFINED } from './standing.ts';
+} from './text.ts';
 
 const MOST_RED_TESTS = 10;
 

@@ -1,5 +1,5 @@
 // Numbers and times as people read them. No Intl here: loading it would double the time that `status` takes.
-import type { Usage } from '../../loop/usage.ts';
+import type { Usage } from '../loop/usage.ts';
 
 export const counted = (count: number, noun: string, plural = `${noun}s`): string =>
   `${count} ${count === 1 ? noun : plural}`;

@@ -1,19 +1,5 @@
-import { type LoopStatus, movesByItself } from '../../client/loops.ts';
-import type { ItemStatus } from '../../loop/status.ts';
-import {
-  BLANK,
-  block,
-  bold,
-  dim,
-  gist,
-  hanging,
-  type Line,
-  line,
-  red,
-  sections,
-  table,
-  yellow,
-} from '../terminal/text.ts';
+import { type LoopStatus, movesByItself } from '../client/loops.ts';
+import type { ItemStatus } from '../loop/status.ts';
 import { counted, dotted, duration, passCount, shortId, spending } from './figures.ts';
 import { nextSteps } from './next.ts';
 import {
@@ -27,6 +13,20 @@ import {
   UNCONFINED,
   waitingText,
 } from './standing.ts';
+import {
+  BLANK,
+  block,
+  bold,
+  dim,
+  gist,
+  hanging,
+  type Line,
+  line,
+  red,
+  sections,
+  table,
+  yellow,
+} from './text.ts';
 
 const MOST_ITEMS = 30;
 const MOST_QUESTIONS = 10;

@@ -1,5 +1,9 @@
-import type { ContextTrend, Report } from '../../client/report.ts';
-import type { ItemStatus } from '../../loop/status.ts';
+import type { ContextTrend, Report } from '../client/report.ts';
+import type { ItemStatus } from '../loop/status.ts';
+import { amount, counted, dollars, dotted, duration, passCount, shortId } from './figures.ts';
+import { nextSteps } from './next.ts';
+import { STEPS, TASKS } from './standing.ts';
+import { costText, headline, notices } from './status.ts';
 import {
   BLANK,
   block,
@@ -13,11 +17,7 @@ import {
   sections,
   table,
   yellow,
-} from '../terminal/text.ts';
-import { amount, counted, dollars, dotted, duration, passCount, shortId } from './figures.ts';
-import { nextSteps } from './next.ts';
-import { STEPS, TASKS } from './standing.ts';
-import { costText, headline, notices } from './status.ts';
+} from './text.ts';
 
 const MOST_ROWS = 15;
 const MOST_BARS = 40;

@@ -1,6 +1,6 @@
-import type { ServiceStatus } from '../../client/service.ts';
-import { dim, green, type Line, line, table, yellow } from '../terminal/text.ts';
+import type { ServiceStatus } from '../client/service.ts';
 import { dotted } from './figures.ts';
+import { dim, green, type Line, line, table, yellow } from './text.ts';
 
 export function serviceView({ running, address, uiUrl, namespace, pids }: ServiceStatus): Line[] {
   const processes = dotted(...Object.entries(pids).map(([role, pid]) => pid !== null && `${role} ${pid}`));

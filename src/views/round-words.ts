@@ -1,9 +1,9 @@
 // The words of the sign-off round, which the terminal and the page share.
-import type { Estimate } from '../../loop/estimate.ts';
-import type { ItemSpec } from '../../loop/plan.ts';
-import type { Outlook, Status } from '../../loop/status.ts';
-import type { GateBaseline, Trial } from '../../loop/texts.ts';
-import { leaveText } from '../../loop/wording.ts';
+import type { Estimate } from '../loop/estimate.ts';
+import type { ItemSpec } from '../loop/plan.ts';
+import type { Outlook, Status } from '../loop/status.ts';
+import type { GateBaseline, Trial } from '../loop/texts.ts';
+import { leaveText } from '../loop/wording.ts';
 import { amount, counted, dollars, dotted, duration, passCount } from './figures.ts';
 
 export function runText({ ms, tests }: { ms: number; tests?: GateBaseline['tests'] }): string {

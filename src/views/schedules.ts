@@ -1,9 +1,9 @@
-import type { LoopStatus } from '../../client/loops.ts';
-import type { ScheduleStatus } from '../../client/schedule/schedules.ts';
-import { dim, gist, type Line, line, type Span, sections, table } from '../terminal/text.ts';
+import type { LoopStatus } from '../client/loops.ts';
+import type { ScheduleStatus } from '../client/schedule/schedules.ts';
 import { dotted, moment } from './figures.ts';
 import { commandList } from './next.ts';
 import { headline } from './status.ts';
+import { dim, gist, type Line, line, type Span, sections, table } from './text.ts';
 
 function rows({ kind, when, next, last }: ScheduleStatus, now: number): Span[][] {
   const then = next && moment(next, now);

@@ -1,5 +1,8 @@
-import type { Review, ReviewedItem } from '../../client/review.ts';
-import { leaveText } from '../../loop/wording.ts';
+import type { Review, ReviewedItem } from '../client/review.ts';
+import { leaveText } from '../loop/wording.ts';
+import { shortId } from './figures.ts';
+import { commandList } from './next.ts';
+import { costText, headline, notices } from './status.ts';
 import {
   block,
   bold,
@@ -15,10 +18,7 @@ import {
   sections,
   table,
   yellow,
-} from '../terminal/text.ts';
-import { shortId } from './figures.ts';
-import { commandList } from './next.ts';
-import { costText, headline, notices } from './status.ts';
+} from './text.ts';
 
 const listing = (title: string, rows: Span[][], paint: Paint = bold): Line[] =>
   rows.length > 0 ? [line(paint(title)), ...table(rows)] : [];

@@ -1,9 +1,9 @@
 // What happened between two statuses, one line for each event.
-import type { LoopStatus } from '../../client/loops.ts';
-import type { ItemStatus, QuestionStatus } from '../../loop/status.ts';
-import { cyan, dim, gist, green, hanging, type Line, type Paint, red, yellow } from '../terminal/text.ts';
+import type { LoopStatus } from '../client/loops.ts';
+import type { ItemStatus, QuestionStatus } from '../loop/status.ts';
 import { clockTime, shortId } from './figures.ts';
 import { TASKS, waitingText } from './standing.ts';
+import { cyan, dim, gist, green, hanging, type Line, type Paint, red, yellow } from './text.ts';
 
 type Event = [paint: Paint, verb: string, text: string];
 
