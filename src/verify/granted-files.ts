@@ -1,31 +1,76 @@
 // Untracked files of the owner's, such as .env.test, that the owner has granted to the loop by name.
 import { chmod, mkdir, readdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
-import { dirname, join, relative, resolve } from 'node:path';
-import { insideWorkspace, isWithin } from '../sandbox/paths.ts';
+import { basename, dirname, join, relative, resolve } from 'node:path';
+import { parseEnv } from 'node:util';
+import type { Grants, Settings } from '../loop/settings.ts';
+import { fields, ownerGit } from '../repo/git.ts';
+import { insideWorkspace, isWithin, realPlace } from '../sandbox/paths.ts';
+import { readIfThere } from '../sandbox/registries.ts';
+import { keysOf } from '../sandbox/secrets.ts';
 
 /** `version` changes when the owner changes the file. */
 export type GrantedFile = { path: string; version: string };
 
-/** The files that `grants` name in the checkout, with folders opened up. One that is not there is left out. */
+const ENV_FILE = /^\.env(rc|\..+)?$|\.env$/i;
+const ENV_TEMPLATES = ['.env.example', '.env.sample', '.env.template'];
+
+export const grantedNames = ({ sandbox }: Settings, grants: Grants): string[] => [
+  ...(typeof sandbox === 'string' ? [] : (sandbox.files ?? [])),
+  ...(grants.files ?? []),
+];
+
+/**
+ * The files that `grants` name in the checkout, with folders opened up. One that is not there is left out. So is
+ * whatever a link in git leads to: an agent's link comes into the checkout with the loop's branch.
+ */
 export async function findGrantedFiles(checkout: string, grants: string[]): Promise<GrantedFile[]> {
+  const root = realPlace(checkout).path;
   const files = new Map<string, GrantedFile>();
+  let tracked: Set<string> | undefined;
+
+  async function isPlanted(path: string): Promise<boolean> {
+    const { links } = realPlace(path);
+    if (links.length === 0) return false;
+    tracked ??= new Set(fields((await ownerGit(root, ['ls-files', '-z'])).text));
+    return links.some(([link]) => tracked?.has(relative(root, link)));
+  }
+
+  async function visit(source: string): Promise<void> {
+    const stats = await stat(source).catch(() => null);
+    if (!stats || (await isPlanted(source))) return;
+    const path = relative(root, source);
+    if (stats.isFile()) files.set(path, { path, version: `${stats.size} ${stats.mtimeMs}` });
+    else for (const name of (await readdir(source).catch(() => [])).sort()) await visit(join(source, name));
+  }
+
   for (const source of grants.map((grant) => resolve(checkout, grant))) {
-    if (!isWithin(checkout, source)) continue;
-    const inside = await readdir(source, { recursive: true }).catch(() => ['']);
-    for (const path of inside.sort().map((name) => relative(checkout, join(source, name)))) {
-      const stats = await stat(join(checkout, path)).catch(() => null);
-      if (stats?.isFile()) files.set(path, { path, version: `${stats.size} ${stats.mtimeMs}` });
-    }
+    if (isWithin(checkout, source)) await visit(join(root, relative(checkout, source)));
   }
   return [...files.values()];
 }
 
+/** The keys in granted .env files, as variables that no command gets, so that they are redacted and never committed. */
+export async function grantedKeys(checkout: string, grants: string[]): Promise<Record<string, string>> {
+  const keys = (await findGrantedFiles(checkout, grants))
+    .filter(({ path }) => ENV_FILE.test(basename(path)))
+    .flatMap(({ path }) => {
+      const placeholders = ENV_TEMPLATES.map((name) =>
+        readIfThere(join(checkout, dirname(path), name)),
+      ).join();
+      return Object.entries(parseEnv(readIfThere(join(checkout, path))))
+        .flatMap(([name, value = '']) => keysOf({ [name]: value }))
+        .filter((key) => !placeholders.includes(key));
+    });
+  return Object.fromEntries(keys.map((key, index) => [`HANDOFF_GRANTED_KEY_${index}`, key]));
+}
+
 export async function copyGrantedFiles(checkout: string, workspace: string, paths: string[]): Promise<void> {
+  const root = realPlace(workspace).path;
   for (const path of paths) {
-    // A change may have put a link where the file's folder was: the file does not follow it out.
-    const folder = await insideWorkspace(workspace, dirname(path)).catch(() => null);
-    if (folder === null) continue;
-    const target = join(folder, relative(dirname(path), path));
+    // A change may have put a link where the file's folder was. Under another name, the file would be committed.
+    const target = join(root, path);
+    const folder = await insideWorkspace(root, dirname(path)).catch(() => null);
+    if (folder !== dirname(target)) continue;
     await mkdir(folder, { recursive: true });
     await rm(target, { recursive: true, force: true });
     await writeFile(target, await readFile(join(checkout, path)), { flag: 'wx', mode: 0o600 });

@@ -10,7 +10,7 @@ import { keysOf } from '../sandbox/secrets.ts';
 import { openShell, type Ran, type Shell } from '../sandbox/shell.ts';
 import { isInstallInput } from './build-files.ts';
 import { fingerprint } from './fingerprint.ts';
-import { copyGrantedFiles, findGrantedFiles } from './granted-files.ts';
+import { copyGrantedFiles, findGrantedFiles, grantedNames } from './granted-files.ts';
 
 /** Where commands run, and within what bounds. */
 export type Site = {
@@ -102,18 +102,15 @@ class PreparedWorkspace implements Workbench {
 
   async prepare({ commit, setup, afresh }: Place): Promise<void> {
     const { repo, settings, grants, gateTimeoutMs, signal } = this.#site;
-    const grantedNames = [
-      ...(typeof settings.sandbox === 'string' ? [] : (settings.sandbox.files ?? [])),
-      ...(grants.files ?? []),
-    ];
+    const names = grantedNames(settings, grants);
     this.setup = null;
     this.#withheld = null;
     await this.restoreContext();
-    if (setup === null && grantedNames.length === 0) return;
+    if (setup === null && names.length === 0) return;
 
     const tracked = await listFiles(repo, commit);
     const trackedPaths = new Set(tracked.map(({ path }) => path));
-    const granted = (await findGrantedFiles(repo.checkout, grantedNames)).filter(
+    const granted = (await findGrantedFiles(repo.checkout, names)).filter(
       ({ path }) => !trackedPaths.has(path),
     );
     this.#granted = granted.map(({ path }) => path);

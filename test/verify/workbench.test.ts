@@ -4,6 +4,8 @@ import { expect, test } from 'vitest';
 import { readCommit, treeOf } from '../../src/repo/commits.ts';
 import { readFileAt } from '../../src/repo/diff.ts';
 import { buildCandidate } from '../../src/repo/landing.ts';
+import { GateRunner } from '../../src/verify/gates/runner.ts';
+import { findGrantedFiles, grantedKeys } from '../../src/verify/granted-files.ts';
 import { regenerateLockfiles } from '../../src/verify/lockfiles.ts';
 import { missingPrograms } from '../../src/verify/programs.ts';
 import { buildsProject, openWorkbench } from '../../src/verify/workbench.ts';
@@ -91,6 +93,49 @@ test('granted files are copied in, never snapshotted, and never written through 
   expect((await bench.snapshot()).tree).toBe(await treeOf(project.repo, project.base));
   await bench.moveTo({ commit: linked, setup: null });
   expect(existsSync(join(elsewhere, 'local.ini'))).toBe(false);
+});
+
+test('a link inside the workspace does not get a granted file committed under another name', async () => {
+  const project = await makeProject({ 'public/index.html': '' });
+  const commit = await project.commit({ conf: { link: 'public' } });
+  writeFiles(project.checkout.root, { conf: null, 'conf/local.ini': 'mine' });
+  const site = { ...project.site, grants: { files: ['conf/local.ini'] } };
+
+  await using bench = await openWorkbench(site, { purpose: 'agent', commit, setup: null });
+  expect((await bench.snapshot()).tree).toBe(await treeOf(project.repo, commit));
+});
+
+test("a granted folder follows the owner's own links, and none that came with a commit", async () => {
+  const elsewhere = temporaryFolder();
+  writeFiles(elsewhere, { private: '' });
+  const { checkout } = await makeProject({ 'conf/committed': { link: elsewhere } });
+  writeFiles(checkout.root, { 'conf/own': { link: elsewhere } });
+
+  const found = await findGrantedFiles(checkout.root, ['conf', 'conf/committed/private']);
+  expect(found.map(({ path }) => path)).toEqual(['conf/own/private']);
+});
+
+test('the keys of a granted .env are not printed, and a copy of it is not committed', async () => {
+  const placeholder = 'SECRET_KEY=change-me-before-2030\n';
+  const project = await makeProject({ '.env.example': placeholder });
+  const { root } = project.checkout;
+  writeFiles(root, { '.env': `${placeholder}export PAY_TOKEN="a1b2c3d4e5f6g7h8i9"\r\nPORT=3000\n` });
+  const environment = { ...project.site.environment, ...(await grantedKeys(root, ['.env'])) };
+  const site = { ...project.site, environment, grants: { files: ['.env'] } };
+
+  await using bench = await openWorkbench(site, { purpose: 'agent', commit: project.base, setup: null });
+  const { output } = await bench.shell.run('cp .env .env.example; cat .env', { timeoutMs: 30_000 });
+  expect(output).toBe(`${placeholder}export PAY_TOKEN="[redacted]"\r\nPORT=3000\n`);
+  expect((await bench.snapshot()).heldBack).toEqual(['.env.example']);
+});
+
+test("a rerun adds to the sandbox's Go flags", async () => {
+  const project = await makeProject({}, { settings: { sandbox: 'auto' } });
+  await using runner = new GateRunner(project.site, 'gate');
+  const subject = { commit: project.base, setup: null, gates: [] };
+
+  const { output } = await runner.rerun(subject, { name: 'flags', command: 'echo $GOFLAGS' });
+  expect(output).toContain('-modcacherw -count=1');
 });
 
 test('only programs that are surely needed are reported missing', async () => {

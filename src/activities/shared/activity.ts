@@ -5,6 +5,8 @@ import { Mistake } from '../../loop/mistake.ts';
 import type { Order } from '../../loop/orders.ts';
 import { openRepository } from '../../repo/repository.ts';
 import { getText } from '../../repo/texts.ts';
+import { redactor } from '../../sandbox/secrets.ts';
+import { grantedKeys, grantedNames } from '../../verify/granted-files.ts';
 import type { Site } from '../../verify/workbench.ts';
 
 const HEARTBEAT_MS = 500;
@@ -22,11 +24,24 @@ export function activity<Input, Output>(body: (order: Input) => Promise<Output>)
     } catch (error) {
       if (context.cancellationSignal.aborted) return await context.cancelled;
       const givesUp = error instanceof Mistake || context.info.attempt >= MOST_ATTEMPTS;
-      throw ApplicationFailure.fromError(error, { nonRetryable: givesUp });
+      throw await withoutKeys(error, context, givesUp);
     } finally {
       clearInterval(beating);
     }
   };
+}
+
+/** A failure goes into history, which others can read, and from there into the doc set. Its causes stay behind. */
+async function withoutKeys(error: unknown, { info }: Context, nonRetryable: boolean) {
+  const loopId = info.workflowExecution?.workflowId ?? '';
+  const redact = redactor(await storedEnvironment(loopId).catch(() => ({})));
+  const { message, type, stack = '' } = ApplicationFailure.fromError(error);
+  const failure = ApplicationFailure.create({
+    message: redact(message),
+    type: type ?? undefined,
+    nonRetryable,
+  });
+  return Object.assign(failure, { stack: redact(stack) });
 }
 
 const attempts = new Map<string, Promise<unknown>>();
@@ -52,12 +67,14 @@ async function inPlaceOfEarlierAttempt<Output>(context: Context, body: () => Pro
   }
 }
 
-export async function openSite({ loop, settings, grants, timeouts }: Order): Promise<Site> {
+export async function openSite({ loop, settings: stored, grants, timeouts }: Order): Promise<Site> {
   const repo = await openRepository(loop);
+  const settings = await getText(repo, stored);
+  const keys = await grantedKeys(repo.checkout, grantedNames(settings, grants));
   return {
     repo,
-    settings: await getText(repo, settings),
-    environment: await storedEnvironment(loop),
+    settings,
+    environment: { ...(await storedEnvironment(loop)), ...keys },
     grants,
     gateTimeoutMs: timeouts.gate,
     signal: Context.current().cancellationSignal,

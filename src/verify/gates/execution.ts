@@ -12,6 +12,8 @@ import type { Gate, GateResult } from './gate.ts';
 import { countTowardsLimit, newLogFile } from './store.ts';
 
 const FIRST_SIGNAL_CODE = 126;
+/** Set in the shell, because only there is it known what flags the sandbox and the owner have given Go. */
+const UNCACHED = 'export GOFLAGS="$GOFLAGS -count=1"; ';
 
 /** `again`: the toolchain must not answer from its own memory of an earlier run. */
 type Execution = { gate: Gate; tree: string; exclusive: boolean; again: boolean };
@@ -28,10 +30,9 @@ export async function executeGate(
     HANDOFF_JUNIT: collection.junitPath,
     // Python trusts bytecode by size and whole seconds, and a workspace changes trees faster than that.
     PYTHONDONTWRITEBYTECODE: '1',
-    ...(again && { GOFLAGS: `${site.environment.GOFLAGS ?? ''} -count=1`.trim() }),
   };
   const run = () =>
-    bench.shell.run(gate.command, {
+    bench.shell.run(`${again ? UNCACHED : ''}${gate.command}`, {
       timeoutMs: site.gateTimeoutMs,
       signal: site.signal,
       env,

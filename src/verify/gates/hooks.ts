@@ -25,6 +25,8 @@ export async function runHooks(
     await writeFile(
       join(bench.workspace.path, MESSAGE_FILE),
       (await readCommit(repo, subject.commit)).message,
+      // What an earlier gate left running may have put a link there.
+      { flag: 'wx' },
     );
     const path = await placeHook(repo.checkout, bench.workspace.path, hook.path);
     const program = /^[\w./-]+$/.test(path) ? `./${path}` : `'./${path.replaceAll("'", `'\\''`)}'`;
