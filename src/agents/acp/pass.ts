@@ -76,7 +76,9 @@ async function converse<Report>(setup: AgentSetup, assignment: Assignment<Report
     if (spent) await Promise.all([meter.charge(spent.usage), journal.append(spent)]);
   }
 
-  async function answer(name: string, input: unknown): Promise<string> {
+  async function answer(name: string, given: unknown): Promise<string> {
+    // The program can read its own key, and a report goes into the doc set.
+    const input: unknown = JSON.parse(redact(JSON.stringify(given ?? {})));
     const reception = ending || ended.aborted ? null : await receive(assignment, name, input);
     if (reception && 'reply' in reception) {
       activity.record({ is: 'action', text: name });

@@ -152,3 +152,9 @@ test('spending is booked as it happens, and a spent budget stops the turn', asyn
   expect(ending).toEqual({ is: 'setback', setback: spent });
   expect(pass.journal.runUsage()).toEqual({ inputTokens: 5000, cachedTokens: 0, outputTokens: 0, usd: 2 });
 });
+
+test('a key stays out of the report', async () => {
+  const steps = [{ tool: ['stop', { summary: `It is ${KEY}` }] }];
+  const pass = await passWith([steps], { settings: { apiKeyEnv: 'MY_KEY' } });
+  expect(JSON.stringify(await pass.run())).toContain('It is [redacted]');
+});
