@@ -32,7 +32,10 @@ const gatesText = (gates: Gates): string[] =>
 const evidenceText = ({ path, why, lines }: Evidence): string => `${path}: ${why}\n${lines}`.trimEnd();
 
 function grantText(grant: Grants): string {
-  const named = Object.entries(grant).flatMap(([kind, values]) =>
+  const paths = grant.paths?.map((path) =>
+    path.endsWith(':ro') ? `${path.slice(0, -':ro'.length)} (to read)` : `${path} (to read and write)`,
+  );
+  const named = Object.entries({ ...grant, paths }).flatMap(([kind, values]) =>
     values?.length ? [`${kind}: ${values.join(', ')}`] : [],
   );
   return `Approving opens the sandbox to these, for the rest of the loop:\n${named.join('\n')}`;

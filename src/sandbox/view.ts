@@ -102,7 +102,13 @@ export function planView(
   const real = (path: string) => realPlace(path).path;
   const all = (access: Mount['access'], paths: string[]) => paths.map((path) => ({ path, access }));
   const state = real(homeFolder());
-  const granted = grantedMounts(places).filter(({ path }) => !isWithin(state, real(path)));
+  // An agent's link comes into the checkout with the loop's branch, and could aim a grant anywhere.
+  const leavesCheckout = (path: string) =>
+    !isWithin(real(places.checkout), real(path)) &&
+    realPlace(path).links.some(([link]) => isWithin(real(places.checkout), link));
+  const granted = grantedMounts(places).filter(
+    ({ path }) => !isWithin(state, real(path)) && !leavesCheckout(path),
+  );
   const grantedPaths = granted.map(({ path }) => real(path));
   const untrusted = [
     ...places.writable,

@@ -197,3 +197,10 @@ test('where no sandbox can start, the owner is told how to get one, and nothing 
   await expect((await machine.shell()).run('echo > ran')).rejects.toThrow('could not start');
   expect(machine.read(workspace, 'ran')).toBeNull();
 });
+
+test('a link in the checkout does not aim a grant at something outside it', async ({ machine }) => {
+  machine.write(machine.home, { 'private/notes': 'mine' });
+  symlinkSync(join(machine.home, 'private'), join(machine.checkout, 'data'));
+  const shell = await machine.shell({ grants: { paths: ['data'] } });
+  expect((await shell.run('cat ~/private/notes')).output).toContain('No such file');
+});

@@ -23,6 +23,30 @@ import { type Part, promptLine } from './prompts.ts';
 const MOST_FACTS = 25;
 const Lines = z.array(z.string()).optional();
 
+const Shown = z
+  .string()
+  .regex(/^[^\p{C}\p{Zl}\p{Zp}]{1,300}$/u, 'expected one line of at most 300 characters');
+const Host = z
+  .string()
+  .regex(
+    /^(\*\.)?[\w-]+(\.[\w-]+)*(:\d{1,5})?$/,
+    'expected a bare host, such as example.com or *.example.com:8443',
+  )
+  .refine((host) => URL.canParse(`http://${host}`), 'expected a valid host and port');
+const Asked = z.object({
+  hosts: Host.array().max(20).optional(),
+  ports: z.number().array().max(20).optional(),
+  paths: Shown.array().max(20).optional(),
+  files: Shown.array().max(20).optional(),
+  variables: Shown.array().max(20).optional(),
+});
+
+/** A grant must read as what it opens: "pypi.org:x@example.com" does not. A refinement adds nothing to the prompt. */
+const Grant = Grants.superRefine((grant, context) => {
+  for (const { message, path } of Asked.safeParse(grant).error?.issues ?? [])
+    context.addIssue({ code: 'custom', message, path });
+});
+
 const WorkReport = z.object({
   outcome: z.enum(['done', 'more', 'ask']).default('done'),
   summary: z.string().optional(),
@@ -31,7 +55,7 @@ const WorkReport = z.object({
   noticed: Lines,
   question: z.string().optional(),
   options: Lines,
-  grant: Grants.optional(),
+  grant: Grant.optional(),
 });
 
 /**
@@ -61,7 +85,7 @@ const ask = reportTool(
   z.object({
     question: z.string().trim().min(1),
     options: Lines,
-    grant: Grants.optional().describe('What the sandbox should let through'),
+    grant: Grant.optional().describe('What the sandbox should let through'),
   }),
   (asked): Reception<WorkReport> => ({ report: { ...asked, outcome: 'ask' } }),
 );
