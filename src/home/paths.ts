@@ -38,5 +38,3 @@ export function loopPaths(loopId: string) {
     candidates: join(root, 'candidates.log'),
   };
 }
-
-export type LoopPaths = ReturnType<typeof loopPaths>;

@@ -14,7 +14,6 @@ const MOST_OUTLINES = 300;
 export type Order = ReturnType<typeof order>;
 export type PassOrder = ReturnType<typeof passOrder>;
 export type ItemOrder = ReturnType<typeof itemOrder>;
-export type PlanOrder = ReturnType<typeof planOrder>;
 
 /** A verdict, with as much of its question as a pass needs. */
 export type Ruling = { about: string; question: Ref<string> | null; said: string };

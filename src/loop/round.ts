@@ -9,7 +9,7 @@ import type { Note, Ref } from './texts.ts';
 
 const MOST_DISCOVERY_PASSES = 8;
 const MOST_AUDITS = 2;
-export const MEND = 'mend';
+const MEND = 'mend';
 export const DROP = 'drop';
 
 export function newRound(takeDefaults: boolean, extension: string | null): NonNullable<Loop['round']> {

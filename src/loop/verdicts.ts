@@ -116,7 +116,7 @@ function applyProposal(loop: Loop, question: string, change: PlanChange): Loop {
   }
 }
 
-export function callForRevision(loop: Loop): Loop {
+function callForRevision(loop: Loop): Loop {
   return { ...loop, round: loop.round && { ...loop.round, revise: true } };
 }
 
