@@ -1,4 +1,4 @@
-// `accept --pr`: the one thing that Handoff ever pushes.
+// `accept --pr`: pushes the loop's branch, and opens a pull request for it.
 import { existsSync } from 'node:fs';
 import type { OnProgress } from '../home/tools.ts';
 import { fenced, inline } from '../loop/markdown.ts';

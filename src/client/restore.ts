@@ -51,6 +51,8 @@ export async function restoreLoop(cwd: string, name: string, onProgress?: OnProg
   async function prepare(connecting: Promise<ServiceConnection>) {
     if (known) await assertLost(await connecting, known);
     const repo = await createRepository(loop.id, root, seed ?? '');
+    // Whoever can push to the remote can write a doc set, so only this home's own record opens the sandbox.
+    const grants = (await recordedLoop(repo).catch(() => null))?.grants ?? {};
     if (docs) await adoptDocs(repo, docs);
     const recorded = await recordedLoop(repo);
     if (!recorded) throw noDocSet(name, branches);
@@ -62,17 +64,23 @@ export async function restoreLoop(cwd: string, name: string, onProgress?: OnProg
     if (code) await followBranch(repo, branchOf(name), code);
     await followBranch(repo, docsBranchOf(name), (await readRef(repo, DOCS)) ?? '');
     const { settings, terms, environment } = await readOutfit(root, {
-      grants: recovered.grants,
+      grants,
       before,
       onProgress,
     });
-    const granted = Object.values(recovered.grants).flat();
-    if (granted.length > 0)
-      onProgress?.(`The loop's sandbox keeps what was granted by answering: ${granted.join(', ')}.`);
+    const kept = Object.values(grants).flat();
+    const dropped = Object.values(recovered.grants)
+      .flat()
+      .filter((name) => !kept.includes(name));
+    if (dropped.length > 0) {
+      onProgress?.(
+        `Grants do not come with a branch. If the loop still needs these, add them to "sandbox" in handoff.yaml and resume: ${dropped.join(', ')}.`,
+      );
+    }
     return {
       repo,
       environment,
-      state: { ...recovered, settings: await storeSettings(repo, settings, onProgress), terms },
+      state: { ...recovered, grants, settings: await storeSettings(repo, settings, onProgress), terms },
     };
   }
   await launch({ loop, key, prepare, onProgress });

@@ -1,5 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
+import { recordedLoop } from '../../src/client/recovery.ts';
+import { openRepository } from '../../src/repo/repository.ts';
 import { asks, expect, passes, steps, test, waitsFor, writes } from '../harness/index.ts';
 
 test('a loop outlives its service, and then its database', async ({ project }) => {
@@ -82,4 +84,19 @@ test("removing ends the passes, and spares a checked-out branch and the owner's 
   expect(existsSync(loop.paths.root)).toBe(false);
   expect(project.git('branch', '--format=%(refname:short)')).toBe('kept\nmain');
   await expect(loop.status()).rejects.toThrow('has been removed');
+});
+
+test('a clone takes no grant from the branches', async ({ project }) => {
+  const loop = await project.start({
+    A: passes(asks('May I?', { grant: { paths: ['data'] } }), asks('Which database?')),
+  });
+  await loop.untilWaiting();
+  await loop.pause();
+  await loop.approve('A');
+  await loop.stop();
+  const grantsOf = async ({ id }) => (await recordedLoop(await openRepository(id))).grants;
+  await expect.poll(() => grantsOf(loop), { timeout: 60_000 }).toMatchObject({ paths: ['data'] });
+
+  const copy = await project.clone().restore();
+  await expect.poll(() => grantsOf(copy), { timeout: 60_000 }).toEqual({});
 });
