@@ -156,7 +156,8 @@ const Topic = z.discriminatedUnion('is', [
   // The sign-off round
   /** `brought`: it came with the owner's backlog, and so outlasts any revision of the plan. */
   is('decision', { text: ref<string>(), items: z.array(z.string()), brought: z.boolean().optional() }),
-  is('signoff', { leave: Leave, why: ref<string>() }),
+  /** `brought`: the owner drew this boundary, so it too outlasts a revision. */
+  is('signoff', { leave: Leave, why: ref<string>(), brought: z.boolean().optional() }),
   is('migration', { item: z.string(), gates: Gates }),
   is('knownReds', { gate: z.string(), tests: ref<string[]>() }),
   is('redGate', { gate: z.string(), output: ref<string>() }),

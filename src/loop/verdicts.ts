@@ -9,7 +9,7 @@ import type { Leave } from './plan.ts';
 import { APPROVE, ask, inRound, openQuestions, REJECT, YES_OR_NO } from './questions.ts';
 import { DROP } from './round.ts';
 import type { Grants } from './settings.ts';
-import { stanceOf } from './stance.ts';
+import { optionIn, stanceOf } from './stance.ts';
 import type { Loop, PlanChange, Question, Topic, Verdict } from './state.ts';
 
 export type Answer = { question: string; words: string; choice: string | null; always: boolean };
@@ -26,17 +26,15 @@ export function assertFewWords(words: string): void {
 
 /** An option may be named in any letter case, or by its number. */
 function choiceOf({ id, options, recommended }: Question, { words, choice }: Answer): string | null {
-  const named = (text: string) =>
-    options.find((option) => option.toLowerCase() === text.trim().toLowerCase());
   if (choice !== null) {
-    const picked = named(choice) ?? options[Number(choice) - 1];
+    const picked = optionIn(choice, options) ?? options[Number(choice) - 1];
     if (picked !== undefined) return picked;
     if (choice === APPROVE || choice === REJECT) return (choice === APPROVE && recommended) || choice;
     const offered = options.length > 0 ? `Its options are: ${options.join(', ')}.` : 'Answer it in words.';
     throw new Mistake(`Question ${id} has no option "${choice}". ${offered}`);
   }
   const stance = options.includes(APPROVE) ? stanceOf(words).is : null;
-  return named(words) ?? (stance === 'yes' ? APPROVE : stance === 'no' ? REJECT : null);
+  return optionIn(words, options) ?? (stance === 'yes' ? APPROVE : stance === 'no' ? REJECT : null);
 }
 
 export function answer(loop: Loop, given: Answer, now: number): Loop {
@@ -76,26 +74,30 @@ export function takeDefaults(loop: Loop, now: number): Loop {
 function decide(loop: Loop, question: Question, verdict: Verdict): Loop {
   const questions = loop.questions.map((other) => (other.id === question.id ? { ...other, verdict } : other));
   const next = { ...loop, questions };
-  if (question.item !== null) return unpark(next, question.item, question.topic, verdict);
-
   const { topic } = question;
   const undecided = () => {
     const ways = question.options.map((option) => `--option ${option}`).join(' or ');
     return new Mistake(`Those words do not settle ${question.id}. Add ${ways}; the words are kept too.`);
   };
   const stance = stanceOf(verdict.words);
+  if (question.item !== null) {
+    // Taken for a no, it would undo work that the owner may have meant to approve.
+    if (stance.is === 'torn' && verdict.choice === null && question.options.includes(APPROVE))
+      throw undecided();
+    return unpark(next, question.item, topic, verdict);
+  }
   if (topic.is === 'decision') {
-    const asRecommended = [verdict.choice, verdict.words.trim() || verdict.choice].every(
-      (said) => said?.toLowerCase() === question.recommended?.toLowerCase(),
-    );
+    const inWords = verdict.words.trim() ? optionIn(verdict.words, question.options) : verdict.choice;
+    const asRecommended = [verdict.choice, inWords].every((said) => said === question.recommended);
     return asRecommended || !loop.discovered ? next : callForRevision(next);
   }
   if (topic.is === 'signoff' && stance.is === 'within' && verdict.choice !== REJECT) {
-    const narrowed = { ...topic, leave: { ...topic.leave, paths: stance.paths } };
+    const narrowed = { ...topic, leave: { ...topic.leave, paths: stance.paths }, brought: true };
     return ask(next, { topic: narrowed, options: YES_OR_NO, recommended: APPROVE });
   }
   if (topic.is === 'start' && verdict.choice !== APPROVE) {
-    const saysMore = verdict.words.trim() !== '' && !(stance.is === 'no' && stance.bare);
+    const bare = (stance.is === 'no' && stance.bare) || optionIn(verdict.words, question.options);
+    const saysMore = verdict.words.trim() !== '' && !bare;
     if (saysMore && loop.discovered) return callForRevision(next);
     if (verdict.choice === REJECT)
       return loop.round?.before ? abandonExtension(next) : { ...next, phase: 'stopped' };

@@ -158,7 +158,7 @@ describe('leave', () => {
     expect(play.finishAll().status.usage.passes).toBe(2);
   });
 
-  test.each(['no', 'Use another file', 'yes, but only under docs/', 'ok? not sure'])(
+  test.each(['no', 'Use another file', 'yes, but only under docs/', 'not sure'])(
     '"%s" is no approval',
     (words) => {
       const play = twoWantLeave();

@@ -155,3 +155,13 @@ test("a model's broken set-up goes back to it once, and then to the owner", () =
   proposes(play).finish('trial', broken);
   expect(play.status.waiting).toMatchObject({ reason: 'owner', detail: 'npm ci fails' });
 });
+
+test('a boundary that the owner drew is still put to them after a revision', () => {
+  const play = new Rehearsal({ takeDefaults: false });
+  const proposal = { decisions: [database(play)], signoffs: [signoff(play, 'tests', 'test/**')] };
+  proposes(play, proposal).finish('trial');
+  play.answer('S2', 'yes, but only under test/legacy');
+  play.answer('S1', 'PostgreSQL');
+  proposes(play, proposal).finish('trial');
+  expect(play.open[0].text).toContain('existing tests in test/legacy?');
+});
