@@ -18,8 +18,11 @@ export const steer: Activities['steer'] = activity((order) =>
       return { is: 'proposed', change: NO_CHANGE, summary };
     }
     const { summary, add, edit, drop, first } = ending.report;
-    // An edit keeps the leave and the gates that the owner gave the item, which a model cannot state.
-    const edited = edit.map((spec) => ({ ...items.find((item) => item.spec.id === spec.id)?.spec, ...spec }));
+    // An edit keeps the item's leave and gates, which a model cannot state, and a check whose loss would not show.
+    const edited = edit.map((spec) => {
+      const old = items.find((item) => item.spec.id === spec.id)?.spec;
+      return { ...old, ...spec, check: spec.check ?? old?.check };
+    });
     const stored = { add: await storeItems(pass.repo, add), edit: await storeItems(pass.repo, edited) };
     return {
       is: 'proposed',

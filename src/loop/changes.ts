@@ -12,8 +12,7 @@ import {
 } from './items.ts';
 import { Mistake } from './mistake.ts';
 import type { Steered } from './outcomes.ts';
-import { APPROVE, ask, park, YES_OR_NO } from './questions.ts';
-import { DROP } from './round.ts';
+import { APPROVE, ask, DROP, park, YES_OR_NO } from './questions.ts';
 import type { Loop, Outline, PlanChange } from './state.ts';
 
 export const NO_CHANGE: PlanChange = { add: [], edit: [], drop: [], retry: [], first: [] };

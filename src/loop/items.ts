@@ -100,5 +100,5 @@ export function reopenItem(loop: Loop, id: string): Loop {
 /** Its change may be empty: the parts did the work, or the fault was in the environment. */
 export function mayBeEmpty({ kind, origin, trail }: Item): boolean {
   const hasParts = Boolean(trail.splitAt) || (origin.is === 'plan' && origin.hasParts === true);
-  return kind === 'study' || origin.is === 'merge' || origin.is === 'repair' || hasParts;
+  return kind === 'study' || ['merge', 'mend', 'repair'].includes(origin.is) || hasParts;
 }

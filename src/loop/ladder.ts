@@ -1,10 +1,18 @@
 // What follows a failed attempt: reflect, retry, escalate, split, park.
 import { MOST_ITEMS, planFaults } from './graph.ts';
 import { holdForOwner } from './holds.ts';
-import { addItems, itemOf, moveItem, newItem, startPass, updateItem, updateTrail } from './items.ts';
+import {
+  addItems,
+  isClosed,
+  itemOf,
+  moveItem,
+  newItem,
+  startPass,
+  updateItem,
+  updateTrail,
+} from './items.ts';
 import type { Reflected, Split } from './outcomes.ts';
-import { park } from './questions.ts';
-import { DROP } from './round.ts';
+import { DROP, park } from './questions.ts';
 import { readyItems } from './schedule.ts';
 import type { Failure, Item, Loop } from './state.ts';
 
@@ -106,7 +114,8 @@ export function afterMisfire(loop: Loop, id: string, failure: Failure, output: s
   if (suspects.size < (untried.length > 0 ? 3 : 2)) {
     return failAttempt({ ...loop, misfires: [...loop.misfires, id] }, id, failure);
   }
-  const refunded = [...suspects].reduce(
+  const unfinished = [...suspects].filter((suspect) => !isClosed(itemOf(loop, suspect)));
+  const refunded = unfinished.reduce(
     (next, suspect) =>
       updateItem(moveItem(next, suspect, { is: 'open' }), suspect, ({ attempts, trail }) => ({
         attempts: attempts - times(loop.misfires, suspect),

@@ -125,10 +125,25 @@ function resume(loop: Loop, { settings, budget }: Message & { is: 'resume' }): L
   const raisedBudget = { ...loop.raisedBudget, ...budget };
   let next: Loop = { ...loop, paused: false, hold: null, setbacks: 0, misfires: [], raisedBudget };
   const changed = settings !== undefined && settings.stored !== loop.settings;
-  if (settings && changed) next = restartLine({ ...next, settings: settings.stored, terms: settings.terms });
+  if (settings && changed)
+    next = restartLine({ ...withTerms(next, settings.terms), settings: settings.stored });
 
   if (next.round === null) return next.phase === 'stopped' ? { ...next, phase: 'running' } : next;
   if (next.task?.is === 'discovery') return { ...next, phase: 'discovering' };
   // The owner may have mended the environment, so the base is tried again.
   return next.phase === 'signoff' && settings === undefined ? next : startTrial(next);
+}
+
+/** A gate that the owner has rewritten or removed is as they now say, even one that was off or waits to be mended. */
+function withTerms(loop: Loop, terms: Terms): Loop {
+  const before = loop.terms.gates;
+  const stands = (name: string) => before[name] === terms.gates[name];
+  const gateChanges = Object.fromEntries(Object.entries(loop.gateChanges).filter(([name]) => stands(name)));
+  const items = loop.items.map((item) => {
+    const gates = Object.entries(item.gates).filter(
+      ([name]) => stands(name) || loop.gateChanges[name] !== null,
+    );
+    return { ...item, gates: Object.fromEntries(gates) };
+  });
+  return { ...loop, terms, gateChanges, items };
 }

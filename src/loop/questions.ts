@@ -3,6 +3,7 @@ import type { Loop, Question, Topic } from './state.ts';
 
 export const APPROVE = 'approve';
 export const REJECT = 'reject';
+export const DROP = 'drop';
 export const YES_OR_NO = [APPROVE, REJECT];
 
 type Asking = Pick<Question, 'topic' | 'options'> &

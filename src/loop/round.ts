@@ -2,15 +2,15 @@
 import { holdForOwner } from './holds.ts';
 import { addItems, engineItem, isClosed, newItem, takePass, updateItem } from './items.ts';
 import { checksOf } from './limits.ts';
+import { restartLine } from './line.ts';
 import type { Discovered, Proposal, RedGate, Tried } from './outcomes.ts';
-import { APPROVE, ask, inRound, openQuestions, withdraw, YES_OR_NO } from './questions.ts';
+import { APPROVE, ask, DROP, inRound, openQuestions, withdraw, YES_OR_NO } from './questions.ts';
 import type { Item, Loop, Topic } from './state.ts';
 import type { Note, Ref } from './texts.ts';
 
 const MOST_DISCOVERY_PASSES = 8;
 const MOST_AUDITS = 2;
 const MEND = 'mend';
-export const DROP = 'drop';
 
 export function newRound(takeDefaults: boolean, extension: string | null): NonNullable<Loop['round']> {
   return { takeDefaults, extension, revise: false, setupMended: false, red: [] };
@@ -131,21 +131,21 @@ export function advanceRound(loop: Loop): Loop {
 }
 
 function arm(loop: Loop): Loop {
-  let armed = loop;
-  for (const { topic, verdict } of loop.questions) {
-    if (topic.is === 'migration' && verdict?.choice !== APPROVE) {
-      armed = updateItem(armed, topic.item, ({ draft, gates }) => ({ gates: draft ? {} : gates }));
-    }
-  }
+  const refused = loop.questions.flatMap(({ topic, verdict }) =>
+    topic.is === 'migration' && verdict?.choice !== APPROVE ? [subjectOf(topic)] : [],
+  );
+  const gatesOf = ({ id, gates }: Item) =>
+    refused.includes(subjectOf({ is: 'migration', item: id, gates })) ? {} : gates;
   // An extension was planned on a tree that has the owner's commits, so its items wait for those.
   const merges = loop.items.flatMap((item) =>
     item.origin.is === 'merge' && !isClosed(item) ? [item.id] : [],
   );
-  const items = armed.items.map(({ draft, ...item }) =>
-    draft ? { ...item, after: [...item.after, ...merges] } : item,
+  const items = loop.items.map(({ draft, ...item }) =>
+    draft ? { ...item, gates: gatesOf(item), after: [...item.after, ...merges] } : item,
   );
   return {
-    ...settleRedGates({ ...armed, items }),
+    // An extension may bring gates that the changes in the line have not met.
+    ...restartLine(settleRedGates({ ...loop, items })),
     phase: 'running',
     round: null,
     auditsLeft: loop.discovered ? MOST_AUDITS : 0,

@@ -6,13 +6,21 @@ import type { GateBaseline, Trial } from '../loop/texts.ts';
 import { leaveText } from '../loop/wording.ts';
 import { amount, counted, dollars, dotted, duration, passCount } from './figures.ts';
 
-export function runText({ ms, tests }: { ms: number; tests?: GateBaseline['tests'] }): string {
+const MOST_FLAKY = 5;
+
+export function runText({
+  ms,
+  tests,
+  flaky = [],
+}: { ms: number } & Partial<Pick<GateBaseline, 'tests' | 'flaky'>>): string {
   const counts = tests && [
     `${counted(tests.passed, 'test')} passed`,
     tests.red.length > 0 && `${tests.red.length} failed`,
     tests.skipped > 0 && `${tests.skipped} skipped`,
   ];
-  return dotted(duration(ms), ...(counts ?? []));
+  const more = flaky.length > MOST_FLAKY ? [`and ${flaky.length - MOST_FLAKY} more`] : [];
+  const flakes = flaky.length > 0 && `flaky: ${[...flaky.slice(0, MOST_FLAKY), ...more].join(', ')}`;
+  return dotted(duration(ms), ...(counts ?? []), flakes);
 }
 
 export function modelText({ model, price, billing }: Trial): string {

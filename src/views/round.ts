@@ -28,12 +28,12 @@ const titled = (title: string, lines: Line[]): Line[] =>
   lines.length > 0 ? [line(bold(title)), ...lines] : [];
 const colour = (isGreen: boolean): Span => (isGreen ? green('green') : red('red'));
 
-function gateRows({ name, green: isGreen, ms, tests, output }: GateBaseline): Span[][] {
+function gateRows({ name, green: isGreen, ms, tests, flaky, output }: GateBaseline): Span[][] {
   const reds = tests?.red ?? [];
   const shown = reds.length > 0 ? reds.slice(0, MOST_RED_TESTS) : isGreen ? [] : [output];
   const more = reds.length > MOST_RED_TESTS ? [`… and ${reds.length - MOST_RED_TESTS} more`] : [];
   return [
-    [name, colour(isGreen), runText({ ms, tests })],
+    [name, colour(isGreen), runText({ ms, tests, flaky })],
     ...[...shown, ...more].map((text) => ['', '', red(gist(text, 300))]),
   ];
 }

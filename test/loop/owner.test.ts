@@ -128,3 +128,10 @@ test('a sync that is restored from the doc set still costs no pass', () => {
   play.update(reconcile(loopFromDocs(docFiles(play.loop, play.read)), { missing: new Set(), landed: [] }));
   expect(play.running).toEqual(['build merge-1']);
 });
+
+test('an item that was dropped stays dropped when the agent turns out to be broken', () => {
+  const play = Rehearsal.running({ A: {}, B: {} });
+  const misfire = { is: 'failed', failure: play.failure('Exit 1'), misfire: 'Not logged in' };
+  play.finish('work A', misfire).say({ is: 'change', change: { ...NO_CHANGE, drop: ['A'] } });
+  expect(play.finish('work B', misfire).states).toEqual({ A: 'dropped', B: 'open' });
+});

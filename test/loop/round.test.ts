@@ -1,6 +1,8 @@
 import { expect, test } from 'vitest';
-import { checksOf } from '../../src/loop/limits.ts';
-import { Rehearsal } from './rehearsal.ts';
+import { NO_CHANGE } from '../../src/loop/changes.ts';
+import { checksOf, termsOf } from '../../src/loop/limits.ts';
+import { Settings } from '../../src/loop/settings.ts';
+import { COMMAND_AGENT, Rehearsal } from './rehearsal.ts';
 
 function proposes(play, { items = { A: {} }, ...more } = {}) {
   const proposal = {
@@ -164,4 +166,35 @@ test('a boundary that the owner drew is still put to them after a revision', () 
   play.answer('S1', 'PostgreSQL');
   proposes(play, proposal).finish('trial');
   expect(play.open[0].text).toContain('existing tests in test/legacy?');
+});
+
+test.each([
+  ['waits to be mended', () => {}],
+  ['has been mended', (play) => play.finish('work mend-1').finish('verify mend-1').finish('land')],
+  ['nobody is to mend', (play) => play.say({ is: 'change', change: { ...NO_CHANGE, drop: ['mend-1'] } })],
+])('the owner can rewrite a gate that %s', (_, meanwhile) => {
+  const play = new Rehearsal({ items: { A: {} }, settings: GATED });
+  meanwhile(play.finish('trial', { red: [red(play)] }));
+  const settings = Settings.parse({ agent: COMMAND_AGENT, gates: { test: 'make test' } });
+  play.say({ is: 'resume', settings: { stored: play.store(settings), terms: termsOf(settings) } });
+  expect(checksOf(play.loop).gates).toEqual({ test: 'make test' });
+  expect(checksOf(play.finishAll().loop).gates).toEqual({ test: 'make test' });
+});
+
+test('a no to one migration does not undo a yes to the one that replaces it', () => {
+  const play = new Rehearsal({ takeDefaults: false });
+  proposes(play, { items: { A: { gates: { test: 'true' } } } }).finish('trial');
+  play.answer('S1', 'no');
+  play.answer('S2', 'Use vitest');
+  proposes(play, { items: { A: { gates: { test: 'vitest' } } } }).finish('trial');
+  for (const { id } of play.open) play.answer(id, 'yes');
+  expect(checksOf(play.finishAll().loop).gates).toEqual({ test: 'vitest' });
+});
+
+test('a change that is green in the line must still meet the gates that an extension brings', () => {
+  const play = Rehearsal.running({ A: {}, B: {} });
+  play.finish('work A').finish('work B').finish('build B').finish('verify B');
+  play.say({ is: 'extend', words: 'More', takeDefaults: true, incoming: [], today: null });
+  proposes(play, { items: { C: {} } }).finish('trial');
+  expect(play.running).toContain('build B');
 });
