@@ -1,6 +1,7 @@
 // All that a client and the worker must agree on.
 import { addressOf, EMBEDDED_NAMESPACE, type Ports } from './embedded-server.ts';
 import { fingerprint, homeKey } from './files.ts';
+import { packingCodec } from './packing.ts';
 import { lastOccupant } from './seats.ts';
 import { signingCodec } from './signing.ts';
 import { type ExternalTarget, externalOptions, savedTarget } from './target.ts';
@@ -21,7 +22,7 @@ function embeddedEndpoint(ports: Ports) {
     connectionOptions: { address: addressOf(ports) },
     namespace: EMBEDDED_NAMESPACE,
     taskQueue: 'handoff',
-    dataConverter: { payloadCodecs: [signingCodec(homeKey())] },
+    dataConverter: { payloadCodecs: [packingCodec, signingCodec(homeKey())] },
   };
 }
 
