@@ -1,19 +1,18 @@
 // One problem through the product: a repository, a plan of one item, and the `handoff` command.
-import { mkdir, readdir, rm, writeFile } from 'node:fs/promises';
+import { readdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
 import { readChain } from '../../dist/agents/segments.js';
 import { listLoops, loopStatus } from '../../dist/client/loops.js';
 import { loopPaths } from '../../dist/home/paths.js';
 import { Mistake } from '../../dist/loop/mistake.js';
+import { git, HANDOFF, writeFiles } from '../shared/stage.mjs';
 
-const CLI = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
 const LOOP = 'problem';
 const ITEM = 'P1';
-const IDENTITY = ['-c', 'user.name=HumanEval', '-c', 'user.email=humaneval@example.com'];
 
-const handoff = (cwd, ...words) => execa('node', [CLI, ...words], { cwd, reject: false, all: true });
+const handoff = (cwd, ...words) =>
+  execa(process.execPath, [HANDOFF, ...words], { cwd, reject: false, all: true });
 
 /** The repository holds no test and no answer: the item's check runs the agent's own tests. */
 async function prepare(folder, { agent, attempts, review }, task, problem) {
@@ -29,13 +28,9 @@ async function prepare(folder, { agent, attempts, review }, task, problem) {
     '.gitignore': '__pycache__/\n.pytest_cache/\n',
   };
   await rm(folder, { recursive: true, force: true });
-  await mkdir(folder, { recursive: true });
-  for (const [name, text] of Object.entries(files)) await writeFile(join(folder, name), text);
-  // The benchmark's own commit is not one for the owner's hooks or signing key.
-  const env = { GIT_CONFIG_GLOBAL: '/dev/null' };
-  for (const words of [['init'], ['add', '.'], ['commit', '-m', 'Pose the problem']]) {
-    await execa('git', [...IDENTITY, ...words], { cwd: folder, env });
-  }
+  await writeFiles(folder, files);
+  for (const words of [['init'], ['add', '.'], ['commit', '-m', 'Pose the problem']])
+    await git(folder, words);
   return { goal: 'Complete this Python module.', items: [{ ...item, check: 'python3 -m pytest -q' }] };
 }
 
@@ -66,13 +61,11 @@ const isHeld = ({ waiting, items }) =>
 
 /** What landed; or else what the last pass left, which the engine keeps on a ref. */
 async function lastWork({ id, items, base }, path) {
-  const git = (...words) =>
-    execa('git', ['--git-dir', loopPaths(id).repository, ...words], { reject: false });
-  const { stdout: kept } = await git(
-    ...['for-each-ref', '--count=1', '--sort=-version:refname', '--format=%(objectname)'],
-    `refs/handoff/items/${ITEM}`,
-  );
-  return (await git('show', `${items[0].commit ?? (kept || base.commit)}:${path}`)).stdout;
+  const { repository } = loopPaths(id);
+  const newest = ['for-each-ref', '--count=1', '--sort=-version:refname', '--format=%(objectname)'];
+  const commit = items[0].commit ?? (await git(repository, [...newest, `refs/handoff/items/${ITEM}`]));
+  // The agent may never have written the file.
+  return git(repository, ['show', `${commit || base.commit}:${path}`], { reject: false });
 }
 
 async function commandsOf({ id }) {

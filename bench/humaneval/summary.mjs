@@ -1,3 +1,5 @@
+import { table } from '../shared/table.mjs';
+
 const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
 const percent = (share) => `${(100 * share).toFixed(1)}%`;
 
@@ -20,7 +22,5 @@ function figures(results) {
 /** A Markdown table, with a row for each task and way. Commands and tokens are means for a problem. */
 export function summary(groups) {
   const rows = groups.map(({ task, way, results }) => ({ Task: task, Way: way, ...figures(results) }));
-  const heads = Object.keys(rows[0]);
-  const cells = [heads, heads.map(() => '---'), ...rows.map(Object.values)];
-  return cells.map((row) => `| ${row.join(' | ')} |`).join('\n');
+  return table(Object.keys(rows[0]), rows.map(Object.values));
 }
