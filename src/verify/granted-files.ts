@@ -1,5 +1,5 @@
 // Untracked files of the owner's, such as .env.test, that the owner has granted to the loop by name.
-import { chmod, mkdir, readdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
+import { chmod, mkdir, readdir, readFile, rm, stat, unlink, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { parseEnv } from 'node:util';
 import type { Grants, Settings } from '../loop/settings.ts';
@@ -64,16 +64,29 @@ export async function grantedKeys(checkout: string, grants: string[]): Promise<R
   return Object.fromEntries(keys.map((key, index) => [`HANDOFF_GRANTED_KEY_${index}`, key]));
 }
 
+/** Null where a change has put a link in place of the file's folder: under another name, it would be committed. */
+async function placeIn(workspace: string, path: string): Promise<string | null> {
+  const target = join(realPlace(workspace).path, path);
+  return (await insideWorkspace(workspace, dirname(path)).catch(() => null)) === dirname(target)
+    ? target
+    : null;
+}
+
 export async function copyGrantedFiles(checkout: string, workspace: string, paths: string[]): Promise<void> {
-  const root = realPlace(workspace).path;
   for (const path of paths) {
-    // A change may have put a link where the file's folder was. Under another name, the file would be committed.
-    const target = join(root, path);
-    const folder = await insideWorkspace(root, dirname(path)).catch(() => null);
-    if (folder !== dirname(target)) continue;
-    await mkdir(folder, { recursive: true });
+    const target = await placeIn(workspace, path);
+    if (target === null) continue;
+    await mkdir(dirname(target), { recursive: true });
     await rm(target, { recursive: true, force: true });
     await writeFile(target, await readFile(join(checkout, path)), { flag: 'wx', mode: 0o600 });
     await chmod(target, (await stat(join(checkout, path))).mode);
+  }
+}
+
+export async function removeCopies(workspace: string, paths: string[]): Promise<void> {
+  for (const path of paths) {
+    const target = await placeIn(workspace, path);
+    // What is in the way, such as a folder of that name, is no copy.
+    if (target !== null) await unlink(target).catch(() => {});
   }
 }

@@ -2,6 +2,7 @@
 import { lstat, readFile, rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { loopPaths } from '../home/paths.ts';
+import { readJson, writeJson } from '../home/snapshot.ts';
 import type { Grants, Settings } from '../loop/settings.ts';
 import { listFiles } from '../repo/diff.ts';
 import type { Repository } from '../repo/repository.ts';
@@ -10,7 +11,7 @@ import { keysOf } from '../sandbox/secrets.ts';
 import { openShell, type Ran, type Shell } from '../sandbox/shell.ts';
 import { isInstallInput } from './build-files.ts';
 import { fingerprint } from './fingerprint.ts';
-import { copyGrantedFiles, findGrantedFiles, grantedNames } from './granted-files.ts';
+import { copyGrantedFiles, findGrantedFiles, grantedNames, removeCopies } from './granted-files.ts';
 
 /** Where commands run, and within what bounds. */
 export type Site = {
@@ -106,7 +107,10 @@ class PreparedWorkspace implements Workbench {
     this.setup = null;
     this.#withheld = null;
     await this.restoreContext();
-    if (setup === null && names.length === 0) return;
+    // Beside the notes, which a move may empty: an ignored copy would outlast its grant in a warm workspace.
+    const record = `${this.workspace.notes}.granted`;
+    const copied = (await readJson<string[]>(record)) ?? [];
+    if (setup === null && names.length + copied.length === 0) return;
 
     const tracked = await listFiles(repo, commit);
     const trackedPaths = new Set(tracked.map(({ path }) => path));
@@ -114,6 +118,9 @@ class PreparedWorkspace implements Workbench {
       ({ path }) => !trackedPaths.has(path),
     );
     this.#granted = granted.map(({ path }) => path);
+    const untracked = copied.filter((path) => !trackedPaths.has(path));
+    await removeCopies(this.workspace.path, untracked);
+    if (copied.join('\0') !== this.#granted.join('\0')) await writeJson(record, this.#granted);
     const copyGranted = () => copyGrantedFiles(repo.checkout, this.workspace.path, this.#granted);
     await copyGranted();
     if (setup === null) return;

@@ -129,6 +129,18 @@ test('the keys of a granted .env are not printed, and a copy of it is not commit
   expect((await bench.snapshot()).heldBack).toEqual(['.env.example']);
 });
 
+test('a file whose grant is taken back leaves a warm workspace', async () => {
+  const project = await makeProject({ '.gitignore': '.env' });
+  writeFiles(project.checkout.root, { '.env': 'mine' });
+  async function isThereWith(grants) {
+    const place = { purpose: 'agent', commit: project.base, setup: null };
+    await using bench = await openWorkbench({ ...project.site, grants }, place);
+    return existsSync(join(bench.workspace.path, '.env'));
+  }
+
+  expect([await isThereWith({ files: ['.env'] }), await isThereWith({})]).toEqual([true, false]);
+});
+
 test("a rerun adds to the sandbox's Go flags", async () => {
   const project = await makeProject({}, { settings: { sandbox: 'auto' } });
   await using runner = new GateRunner(project.site, 'gate');
