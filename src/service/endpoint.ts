@@ -34,6 +34,6 @@ export async function externalEndpoint({ address, namespace, variables }: Extern
     namespace,
     // A loop's files are in its home, so no other home's worker may be given its activities.
     taskQueue: `handoff-${fingerprint(homeKey())}`,
-    dataConverter: {},
+    dataConverter: { payloadCodecs: [packingCodec] },
   };
 }
