@@ -43,6 +43,10 @@ export function stanceOf(words: string): Stance {
   return { is: assents ? 'torn' : 'unclear' };
 }
 
+/** As in "yes, and drop the XML work", which is no yes to the plan as it stands. */
+export const asksForChange = (words: string): boolean =>
+  /\b(also|add|drop|skip|remove|leave out|split|swap|replace)\b/i.test(words);
+
 const OBJECT = /\s+(it|this|that|(this|that|the) (one|item|gate))(\s+(too|first))?$/;
 
 /** The option that the words name and add nothing to: "SQLite", "Drop it.", or its number in the list shown. */

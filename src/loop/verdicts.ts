@@ -8,7 +8,7 @@ import { submit } from './passes.ts';
 import type { Leave } from './plan.ts';
 import { APPROVE, ask, DROP, inRound, openQuestions, REJECT, YES_OR_NO } from './questions.ts';
 import type { Grants } from './settings.ts';
-import { optionIn, stanceOf } from './stance.ts';
+import { asksForChange, optionIn, stanceOf } from './stance.ts';
 import type { Loop, PlanChange, Question, Topic, Verdict } from './state.ts';
 
 export type Answer = { question: string; words: string; choice: string | null; always: boolean };
@@ -24,7 +24,7 @@ export function assertFewWords(words: string): void {
 }
 
 /** An option may be named in any letter case, or by its number. */
-function choiceOf({ id, options, recommended }: Question, { words, choice }: Answer): string | null {
+function choiceOf({ id, topic, options, recommended }: Question, { words, choice }: Answer): string | null {
   if (choice !== null) {
     const picked = optionIn(choice, options) ?? options[Number(choice) - 1];
     if (picked !== undefined) return picked;
@@ -32,6 +32,7 @@ function choiceOf({ id, options, recommended }: Question, { words, choice }: Ans
     const offered = options.length > 0 ? `Its options are: ${options.join(', ')}.` : 'Answer it in words.';
     throw new Mistake(`Question ${id} has no option "${choice}". ${offered}`);
   }
+  if (topic.is === 'start' && asksForChange(words)) return null;
   const stance = options.includes(APPROVE) ? stanceOf(words).is : null;
   return optionIn(words, options) ?? (stance === 'yes' ? APPROVE : stance === 'no' ? REJECT : null);
 }

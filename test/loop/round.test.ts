@@ -198,3 +198,10 @@ test('a change that is green in the line must still meet the gates that an exten
   proposes(play, { items: { C: {} } }).finish('trial');
   expect(play.running).toContain('build B');
 });
+
+test('a yes that asks for a change of plan revises it', () => {
+  const play = new Rehearsal({ takeDefaults: false });
+  proposes(play, { items: { A: {}, B: {} } }).finish('trial');
+  play.answer('S1', 'Yes, and drop B');
+  expect(play.running).toEqual(['discovery']);
+});
