@@ -8,6 +8,9 @@ import { gateCapacity } from './shared/capacity.ts';
 import { readKnownReds, readSpec } from './shared/reading.ts';
 import { permissionOf, storeFailure, storeWanting } from './shared/storing.ts';
 
+/** What green gates are worth to a search when they prove nothing. */
+const UNPROVEN = 0.5;
+
 export const verify: Activities['verify'] = activity(async (order) => {
   const site = await openSite(order);
   const { repo } = site;
@@ -15,7 +18,7 @@ export const verify: Activities['verify'] = activity(async (order) => {
   using _place = await gateCapacity.claim(order.loop, order.gatesAtOnce, site.signal);
   await appendFile(loopPaths(order.loop).candidates, `${item.id} ${order.commit}\n`);
   const verification = await verifyCandidate(site, {
-    ...{ candidate: order.commit, parent, work, checks, parentChecks },
+    ...{ candidate: order.commit, parent, work, checks, parentChecks, bringsGates: order.bringsGates },
     proofBase: item.trail.splitAt ?? parent,
     item: item.origin.is === 'merge' ? null : await readSpec(repo, item),
     knownReds: await readKnownReds(repo, order),
@@ -31,24 +34,27 @@ export const verify: Activities['verify'] = activity(async (order) => {
       const leaveUsed = [...new Map(needs.map((need) => [`${need.rule} ${need.path}`, need])).values()];
       const proof = { ...verification.proof, leaveUsed };
       const detail = `The gates are green, but nothing proves the change: ${proof.unproven}\nAdd a test that fails without it. If none can be written, say why in your summary.`;
-      const unproven = proof.unproven === null ? null : await storeFailure(site, 'refused', detail);
+      const unproven =
+        proof.unproven === null
+          ? null
+          : { ...(await storeFailure(site, 'refused', detail)), passing: UNPROVEN };
       return { is: 'green', proof: await putText(repo, proof), unproven };
     }
     case 'red': {
-      const { detail, signature, inCompany } = verification;
+      const { detail, signature, inCompany, passing } = verification;
       const told = inCompany
         ? `The change passed alone, but fails with what has landed since.\n${detail}`
         : detail;
       return {
         is: 'red',
-        failure: await storeFailure(site, 'gate', told, signature),
+        failure: { ...(await storeFailure(site, 'gate', told, signature)), passing },
         inCompany: inCompany || isOwners,
       };
     }
     case 'refused':
       return {
         is: 'red',
-        failure: await storeFailure(site, 'refused', verification.detail),
+        failure: { ...(await storeFailure(site, 'refused', verification.detail)), passing: UNPROVEN },
         inCompany: false,
       };
     case 'needs':

@@ -10,6 +10,7 @@ import type { Work } from '../loop/state.ts';
 import { commitTree, itemMessage, keepOnRef } from '../repo/commits.ts';
 import { getText } from '../repo/texts.ts';
 import { digest } from '../sandbox/digest.ts';
+import { checksOfNewTree } from '../verify/inferred.ts';
 import { openWorkbench } from '../verify/workbench.ts';
 import { activity } from './shared/activity.ts';
 import { converse, type Pass, runPass } from './shared/pass.ts';
@@ -19,6 +20,9 @@ import { judgeClaim } from './work/claim.ts';
 import { contextQuestion } from './work/context.ts';
 import { gitFor } from './work/git.ts';
 import { startingPoint } from './work/starting-point.ts';
+
+const NO_GATES =
+  'There are no gates yet. The engine will infer them from the manifest that you leave at the root, such as go.mod, Cargo.toml, pyproject.toml, or a package.json with a test script.';
 
 export const work: Activities['work'] = activity((order) =>
   runPass(order, { role: 'work', item: order.item.id }, (pass) => workOn(pass, order)),
@@ -35,6 +39,10 @@ async function workOn(pass: Pass, order: ItemOrder): Promise<Worked> {
   const earlier = item.trail.note && (await getText(repo, item.trail.note));
   const withNotes = (items: ItemOrder['groundwork']) =>
     Promise.all(items.map(async (done) => ({ ...done, note: await getText(repo, done.note) })));
+
+  const infers = order.lacksGates && pass.settings.gates === undefined;
+  const infer = async (tree: string) =>
+    (infers && (await checksOfNewTree(repo, tree, checks.setup !== null))) || undefined;
 
   // What a repair must mend shows only on a fresh checkout.
   const purpose = item.origin.is === 'repair' ? 'fresh' : 'agent';
@@ -60,7 +68,11 @@ async function workOn(pass: Pass, order: ItemOrder): Promise<Worked> {
   const rebase = (tip: string) => {
     base = tip;
   };
-  const engine = { git: gitFor(pass, order, bench, { save, rebase }) };
+  const inferGates = async () => (await infer((await bench.snapshot()).tree))?.gates ?? {};
+  const engine = {
+    git: gitFor(pass, order, bench, { save, rebase }),
+    inferGates: infers ? inferGates : undefined,
+  };
 
   const part = workPart(background, {
     item: spec,
@@ -74,7 +86,11 @@ async function workOn(pass: Pass, order: ItemOrder): Promise<Worked> {
     note: earlier ? earlier.summary : '',
     calls: item.trail.calls,
     attempts: await readAttempts(repo, item),
-    notices: [...start.notices, ...(setupFailed ? [`Set-up (${checks.setup}) failed:\n${setupFailed}`] : [])],
+    notices: [
+      ...start.notices,
+      ...(infers && spec.kind === 'change' ? [NO_GATES] : []),
+      ...(setupFailed ? [`Set-up (${checks.setup}) failed:\n${setupFailed}`] : []),
+    ],
   });
   const gates = { ...checks.gates, ...(spec.check && { check: spec.check }) };
   const model = item.trail.escalated ? pass.settings.agent.strongerModel : spec.model;
@@ -89,11 +105,12 @@ async function workOn(pass: Pass, order: ItemOrder): Promise<Worked> {
   const { tree, heldBack } =
     latest && journal.entries.at(-1)?.is === 'report' ? latest : await bench.snapshot();
   const report = reportOf(ending);
-  const work = await commit(
+  const committed = await commit(
     tree,
     report.subject && cleaned(pass, report.subject, 200),
     cleaned(pass, report.summary ?? '', 4000),
   );
+  const work = { ...committed, inferred: await infer(tree) };
   const note = await storeNote(pass, {
     summary: report.summary ?? report.said,
     facts: [...(earlier ? earlier.facts : []), ...(report.facts ?? [])],

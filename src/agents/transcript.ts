@@ -1,15 +1,38 @@
 // A pass as its owner reads it, for `logs`, `watch` and the page. It must stay quick to load.
-import { readFile } from 'node:fs/promises';
+import { readFile, stat } from 'node:fs/promises';
 import { stripVTControlCharacters } from 'node:util';
-import { type Entry, type Progress, progressFile, readChain, segmentNumbers } from './segments.ts';
+import {
+  describeCall,
+  type Entry,
+  type Progress,
+  progressFile,
+  readChain,
+  segmentFile,
+  segmentNumbers,
+} from './segments.ts';
 
 export type { Progress };
 export type Line = { at: string; who: 'engine' | 'agent' | 'tool'; text: string };
 
-export async function readTranscript(folder: string): Promise<Line[]> {
+type Speech = [Line['who'], string][];
+
+export const readTranscript = (folder: string): Promise<Line[]> => readLines(folder, speak);
+
+/** For following live: with no brief, and each call in a line. */
+export const readConversation = (folder: string): Promise<Line[]> => readLines(folder, speakBriefly);
+
+/** It grows with every line, and is cheap to ask for. */
+export async function sizeOfTranscript(folder: string): Promise<number> {
+  const files = await Promise.all(
+    (await segmentNumbers(folder)).map((number) => stat(segmentFile(folder, number))),
+  );
+  return files.reduce((sum, { size }) => sum + size, 0);
+}
+
+async function readLines(folder: string, voice: (entry: Entry) => Speech): Promise<Line[]> {
   const stamped = (await readChain(folder)).flatMap(({ lines }) => lines);
   return stamped.flatMap(({ at, entry }) =>
-    speak(entry)
+    voice(entry)
       .map(([who, text]) => ({ at, who, text: printable(text) }))
       .filter(({ text }) => text.trim()),
   );
@@ -26,7 +49,13 @@ export async function readProgress(folder: string): Promise<Progress | null> {
   return null;
 }
 
-function speak(entry: Entry): [Line['who'], string][] {
+function speakBriefly(entry: Entry): Speech {
+  if (entry.is === 'brief') return [];
+  if (entry.is !== 'reply') return speak(entry);
+  return [entry.text, ...entry.calls.map(describeCall)].map((text) => ['agent', text]);
+}
+
+function speak(entry: Entry): Speech {
   switch (entry.is) {
     case 'brief':
       return [

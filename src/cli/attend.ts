@@ -6,7 +6,7 @@ import { openQuestions } from '../views/standing.ts';
 import { costText, headline, notices } from '../views/status.ts';
 import { BLANK, dim, type Line, line, sections } from '../views/text.ts';
 import { askOwner } from './ask.ts';
-import { follow } from './follow.ts';
+import { type Following, follow } from './follow.ts';
 import { leaving } from './leaving.ts';
 import { inTerminal, print } from './terminal/output.ts';
 
@@ -33,11 +33,11 @@ function ending(status: LoopStatus): Line[] {
   );
 }
 
-export async function attend(loop: LoopRef, { isNew }: { isNew: boolean }): Promise<void> {
+export async function attend(loop: LoopRef, manner: Pick<Following, 'isNew' | 'verbatim'>): Promise<void> {
   using left = leaving();
   const status = await follow(loop, {
     answerer: inTerminal() ? askOwner : null,
-    isNew,
+    ...manner,
     signal: left.signal,
     onLeaving: 'detaches',
   });

@@ -22,16 +22,18 @@ async function mayInit({ folder, isRepository, hasFiles }: InitOffer, yes: boole
 
 export async function begin(work: Pick<StartOptions, 'goal' | 'from' | 'task' | 'kind'>, options: Beginning) {
   const yes = options.yes ?? false;
+  const isTask = work.task !== undefined;
   const loop = await startLoop({
     ...work,
     cwd: process.cwd(),
     name: options.name,
     takeDefaults: yes,
-    mayInit: (offer) => mayInit(offer, yes),
+    // A task in an empty folder can only mean a new project.
+    mayInit: (offer) => mayInit(offer, yes || (isTask && !offer.hasFiles)),
     mayInstall: mayInstall(yes),
     onProgress: showProgress,
   });
   print([line('Started loop ', bold(loop.name), dim(` on ${branchOf(loop.name)}`))]);
   if (options.detach) print([BLANK, ...leftRunning(loop)]);
-  else await attend(loop, { isNew: true });
+  else await attend(loop, { isNew: true, verbatim: isTask });
 }

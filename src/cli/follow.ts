@@ -1,9 +1,11 @@
 // Follows a loop until it is delivered or cannot move, and puts its questions to whoever can answer them.
+import { overhear } from '../client/conversation.ts';
 import { followLoop } from '../client/follow.ts';
 import { isFinished, type LoopRef, type LoopStatus, movesByItself } from '../client/loops.ts';
 import { answerQuestion } from '../client/owner.ts';
 import { Mistake } from '../loop/mistake.ts';
 import type { QuestionStatus } from '../loop/status.ts';
+import { saidView } from '../views/conversation.ts';
 import { questionView } from '../views/question.ts';
 import { openQuestions } from '../views/standing.ts';
 import { BLANK, block, dim, line, red } from '../views/text.ts';
@@ -17,22 +19,27 @@ export type Following = {
   answerer: Answerer | null;
   /** The loop has just been started, so all that its first status holds is news. */
   isNew: boolean;
+  /** Shows what the agents say and do, between the events. */
+  verbatim?: boolean | undefined;
   signal: AbortSignal;
   /** Completes "Ctrl-C …" in the live view. */
   onLeaving: string;
 };
+
+const RELAY_MS = 200;
 
 const isOver = (status: LoopStatus) => status.needsRestore || isFinished(status);
 
 /** Gives the status that the loop came to rest in, or null if the owner detached first. */
 export async function follow(
   loop: LoopRef,
-  { answerer, isNew, signal, onLeaving }: Following,
+  { answerer, isNew, verbatim, signal, onLeaving }: Following,
 ): Promise<LoopStatus | null> {
   const detached = new AbortController();
   const detach = () => detached.abort();
   const left = AbortSignal.any([signal, detached.signal]);
   const narrate = narrator(isNew);
+  const listen = verbatim ? overhear(loop) : null;
   const postponed = new Set<string>();
 
   const toAsk = (status: LoopStatus) =>
@@ -47,7 +54,10 @@ export async function follow(
         recalled.abort();
       };
       using screen = openScreen(loop, { detach, recall, onLeaving });
+      const relay = async () => screen.say(((await listen?.()) ?? []).flatMap(saidView));
+      await using _relaying = listen && repeating(relay);
       for await (const status of followLoop(loop, AbortSignal.any([left, recalled.signal]))) {
+        await relay();
         screen.show(status, narrate(status));
         if (toAsk(status) || isOver(status) || !movesByItself(status)) return status;
       }
@@ -63,6 +73,19 @@ export async function follow(
     if (outcome === 'left') return null;
     if (outcome === 'later') postponed.add(question.id);
   }
+}
+
+function repeating(task: () => Promise<void>): AsyncDisposable {
+  let last = Promise.resolve();
+  const timer = setInterval(() => {
+    last = task();
+  }, RELAY_MS);
+  return {
+    async [Symbol.asyncDispose]() {
+      clearInterval(timer);
+      await last;
+    },
+  };
 }
 
 /** A reply that the loop refuses leaves the question open, so it comes round again. */

@@ -9,14 +9,14 @@ import { inTerminal, print } from './terminal/output.ts';
 const PROGRESS_MS = 250;
 const CTRL_C = '\x03';
 
-type Screen = Disposable & { show(status: LoopStatus, news: Line[]): void };
+type Screen = Disposable & { show(status: LoopStatus, news: Line[]): void; say(lines: Line[]): void };
 
 /** `recall` brings back the questions that were left for later. */
 export function openScreen(
   loop: LoopRef,
   keys: { detach(): void; recall(): void; onLeaving: string },
 ): Screen {
-  if (!inTerminal()) return { show: (_, news) => print(news), [Symbol.dispose]() {} };
+  if (!inTerminal()) return { show: (_, news) => print(news), say: print, [Symbol.dispose]() {} };
 
   let scene: Scene | null = null;
   const region = openLiveRegion(
@@ -43,6 +43,7 @@ export function openScreen(
       };
       region.print(news);
     },
+    say: region.print,
     [Symbol.dispose]() {
       clearInterval(timer);
       region[Symbol.dispose]();

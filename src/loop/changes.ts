@@ -30,7 +30,10 @@ function editItem(loop: Loop, outline: Outline): Loop {
   const { stage, trail } = itemOf(loop, outline.id);
   const cutShort = stage.is === 'pass' && stage.role === 'work' ? stage.pass : trail.cutShort;
   const edited = updateItem(loop, outline.id, () => outline);
-  return reopenItem(updateTrail(edited, outline.id, { cutShort, unproven: undefined }), outline.id);
+  return reopenItem(
+    updateTrail(edited, outline.id, { cutShort, unproven: undefined, search: undefined }),
+    outline.id,
+  );
 }
 
 /** Each item that depended on a dropped one waits for the owner's word. */

@@ -77,7 +77,10 @@ export function reconcile(loop: Loop, { missing, landed }: Reality): Loop {
   const items = loop.items.map((item): Item => {
     const { stage, trail } = item;
     if (stage.is === 'done' && missing.has(stage.commit ?? '')) return { ...item, stage: { is: 'open' } };
-    return missing.has(trail.work?.commit ?? '') ? { ...item, trail: { ...trail, work: undefined } } : item;
+    if (missing.has(trail.work?.commit ?? ''))
+      return { ...item, trail: { ...trail, work: undefined, search: undefined } };
+    // A search's snapshots are in the engine's repository alone.
+    return trail.search ? { ...item, trail: { ...trail, search: undefined } } : item;
   });
   const known = landed.filter(({ item }) => items.some(({ id }) => id === item));
   const caughtUp = known.reduce((next, { item, commit }) => land(next, item, commit), { ...loop, items });

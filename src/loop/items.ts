@@ -94,7 +94,8 @@ export function closeItem(loop: Loop, id: string, stage: Extract<Stage, { is: 'd
 /** After the owner has spoken of an item, it gets its attempts afresh. */
 export function reopenItem(loop: Loop, id: string): Loop {
   const afresh = { strikes: 0, repeats: 0, mores: 0, redos: 0, silentReviews: 0, idled: false };
-  return moveItem(updateTrail(loop, id, afresh), id, { is: 'open' });
+  const search = itemOf(loop, id).trail.search ?? undefined;
+  return moveItem(updateTrail(loop, id, { ...afresh, search }), id, { is: 'open' });
 }
 
 /** Its change may be empty: the parts did the work, or the fault was in the environment. */

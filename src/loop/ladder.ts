@@ -1,4 +1,4 @@
-// What follows a failed attempt: reflect, retry, escalate, split, park.
+// What follows a failed attempt: reflect, retry, escalate, split, search, park.
 import { MOST_ITEMS, planFaults } from './graph.ts';
 import { holdForOwner } from './holds.ts';
 import {
@@ -14,6 +14,7 @@ import {
 import type { Reflected, Split } from './outcomes.ts';
 import { DROP, park } from './questions.ts';
 import { readyItems } from './schedule.ts';
+import { attemptsMade, branch, endSearch, maySearch, recordAttempt } from './search.ts';
 import type { Failure, Item, Loop } from './state.ts';
 
 const FAILURES_KEPT = 3;
@@ -44,21 +45,34 @@ export function failAttempt(loop: Loop, id: string, failure: Failure): Loop {
 
 function climb(loop: Loop, id: string): Loop {
   const item = itemOf(loop, id);
-  const { strikes = 0, repeats = 0, escalated } = item.trail;
+  const { strikes = 0, repeats = 0, escalated, search } = item.trail;
+  if (search) return searchOn(loop, id);
   const spent = strikes >= loop.terms.attempts;
   if (repeats > 0 && !spent && loop.terms.hasStrongerModel && !escalated) {
     return retry(updateTrail(loop, id, { escalated: true, repeats: 0 }), id);
   }
   if (repeats > 0 && canSplit(loop, item)) return startPass(loop, id, 'split');
-  if (spent) return parkStuck(loop, id, `It failed ${strikes === 1 ? 'once' : `${strikes} times`}.`);
-  return repeats > 1
-    ? parkStuck(loop, id, 'It failed in the same way three times running.')
-    : retry(loop, id);
+  if (!spent && repeats < 2) return retry(loop, id);
+  if (maySearch(loop, item)) return searchOn(loop, id);
+  const why = spent
+    ? `It failed ${strikes === 1 ? 'once' : `${strikes} times`}.`
+    : 'It failed in the same way three times running.';
+  return parkStuck(loop, id, why);
+}
+
+function searchOn(loop: Loop, id: string): Loop {
+  const next = recordAttempt(loop, id);
+  const { search } = itemOf(next, id).trail;
+  if (!search || attemptsMade(search) < (loop.terms.search?.attempts ?? 0)) return retry(next, id);
+  const why = `It was stuck, and a search of ${attemptsMade(search)} more attempts found no way. The best is kept.`;
+  return parkStuck(endSearch(next, id, search), id, why);
 }
 
 function retry(loop: Loop, id: string): Loop {
-  return loop.terms.conversational ? startPass(loop, id, 'reflect') : moveItem(loop, id, { is: 'open' });
+  return loop.terms.conversational ? startPass(loop, id, 'reflect') : tryAgain(loop, id);
 }
+
+const tryAgain = (loop: Loop, id: string): Loop => moveItem(branch(loop, id), id, { is: 'open' });
 
 function canSplit(loop: Loop, { origin, kind, trail }: Item): boolean {
   const whole = (origin.is === 'plan' || origin.is === 'audit') && trail.splitAt === undefined;
@@ -73,7 +87,7 @@ export function afterReflection(loop: Loop, outcome: Reflected, { item: id }: { 
   const reflected = failures.map((failure) =>
     failure === failures.at(-1) ? { ...failure, reflection } : failure,
   );
-  return moveItem(updateTrail(loop, id, { failures: reflected }), id, { is: 'open' });
+  return tryAgain(updateTrail(loop, id, { failures: reflected }), id);
 }
 
 /** The parts land first. The item then gets a last pass, and must still meet its own proof. */

@@ -1,7 +1,7 @@
 // The limits and commands in force: the owner's where set, and otherwise finite defaults.
 import { isLoopback } from './loopback.ts';
 import type { Gates, Settings } from './settings.ts';
-import type { Budget, Loop, Terms } from './state.ts';
+import type { Budget, Item, Loop, Terms } from './state.ts';
 import type { Checks } from './texts.ts';
 import { billedUsd } from './usage.ts';
 
@@ -19,6 +19,7 @@ export function termsOf(settings: Settings, baseUrl = settings.agent.baseUrl): T
     review: settings.review ?? conversational,
     conversational,
     hasStrongerModel: conversational && settings.agent.strongerModel !== undefined,
+    search: settings.search,
     confined: settings.sandbox !== 'none',
     budget: settings.budget,
     timeouts: settings.timeouts,
@@ -76,4 +77,15 @@ export function checksOf({ terms, proposed, gateChanges }: Loop, ...migrations: 
     command === null ? [] : [[name, command] as const],
   );
   return { setup: terms.setup ?? proposed.setup, gates: Object.fromEntries(gates) };
+}
+
+/** As in an empty folder. A gate that the owner turned off is not lacking. */
+export function lacksGates({ discovered, terms, proposed, gateChanges }: Loop): boolean {
+  return !discovered && Object.keys({ ...proposed.gates, ...terms.gates, ...gateChanges }).length === 0;
+}
+
+/** A loop that lacks gates takes those of the first of these items whose work implies some. */
+export function withInferred(loop: Loop, ...items: Item[]): Loop {
+  const inferred = items.map(({ trail }) => trail.work?.inferred).find(Boolean);
+  return inferred && lacksGates(loop) ? { ...loop, proposed: inferred } : loop;
 }

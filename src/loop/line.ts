@@ -1,7 +1,8 @@
 // The landing line. Each change is gated on top of those ahead of it, as if they had landed, so slow gates
 // overlap. A place's result counts only while its parent is still what lies ahead.
 import { closeItem, itemOf, updateTrail } from './items.ts';
-import { failAttempt, redo } from './ladder.ts';
+import { failAttempt, redo, remember } from './ladder.ts';
+import { withInferred } from './limits.ts';
 import type { Built, Verified } from './outcomes.ts';
 import { seekLeave } from './passes.ts';
 import { park, YES_OR_NO } from './questions.ts';
@@ -61,6 +62,10 @@ export function afterBuild(loop: Loop, outcome: Built, { item: id }: { item: str
 
 export function afterVerify(loop: Loop, outcome: Verified, job: { item: string; commit: string }): Loop {
   const { item: id, commit } = job;
+  const { objection } = itemOf(loop, id).trail;
+  if (objection && outcome.is === 'red')
+    return failAttempt(remember(loop, id, objection), id, outcome.failure);
+  if (objection) return failAttempt(loop, id, { ...objection, passing: 1 });
   switch (outcome.is) {
     case 'wanting':
       return seekLeave(loop, id, outcome.wanting);
@@ -86,8 +91,9 @@ function afterGreen(loop: Loop, id: string, commit: string, outcome: Verified & 
 }
 
 export function land(loop: Loop, id: string, commit: string): Loop {
-  const gateChanges = { ...loop.gateChanges, ...itemOf(loop, id).gates };
-  return closeItem({ ...loop, tip: commit, gateChanges }, id, { is: 'done', commit });
+  const item = itemOf(loop, id);
+  const gateChanges = { ...loop.gateChanges, ...item.gates };
+  return closeItem({ ...withInferred(loop, item), tip: commit, gateChanges }, id, { is: 'done', commit });
 }
 
 export function afterLanding(loop: Loop): Loop {

@@ -1,7 +1,7 @@
 // What each activity is told: ids, commits and references, and never more of them as the loop grows.
 import { freeIds, isClosed, itemOf } from './items.ts';
 import type { JobOf } from './jobs.ts';
-import { budgetOf, checksOf, timeoutsOf, workedMs } from './limits.ts';
+import { budgetOf, checksOf, lacksGates, timeoutsOf, withInferred, workedMs } from './limits.ts';
 import { APPROVE, openQuestions } from './questions.ts';
 import type { Item, Loop, Question } from './state.ts';
 import type { Ref } from './texts.ts';
@@ -81,6 +81,7 @@ export function itemOrder(loop: Loop, job: JobOf<'work' | 'review' | 'reflect' |
     ...passOrder(loop, job.pass, item.id, now),
     item,
     checks: checksOf(loop, item.gates),
+    lacksGates: lacksGates(loop) && Object.keys(item.gates).length === 0,
     /** What the item builds on: its dependencies, and what studies found. */
     groundwork: notesOf(loop.items.filter(({ id, kind }) => after.has(id) || kind === 'study')),
     /** Other closed items, whose facts may bear on it. */
@@ -139,17 +140,19 @@ export function candidateOrder(loop: Loop, job: JobOf<'build' | 'verify'>) {
     0,
     loop.line.findIndex((place) => place.item === item.id),
   );
-  const migrations = ahead.flatMap((place) =>
-    place.step.is === 'clashing' ? [] : [itemOf(loop, place.item).gates],
-  );
+  const before = ahead.flatMap((place) => (place.step.is === 'clashing' ? [] : [itemOf(loop, place.item)]));
+  const migrations = before.map(({ gates }) => gates);
+  const onParent = withInferred(loop, ...before);
+  const withItem = withInferred(onParent, item);
   return {
     ...order(loop),
     item,
     work: item.trail.work,
     parent: job.parent,
     signoffs: loop.signoffs,
-    parentChecks: checksOf(loop, ...migrations),
-    checks: checksOf(loop, ...migrations, item.gates),
+    parentChecks: checksOf(onParent, ...migrations),
+    checks: checksOf(withItem, ...migrations, item.gates),
+    bringsGates: withItem !== onParent,
   };
 }
 

@@ -52,6 +52,7 @@ export function afterWork(loop: Loop, outcome: Worked, { item: id }: { item: str
     unproven: unproven && 'refused',
     proof: undefined,
     reviewed: undefined,
+    objection: undefined,
     rejected: undefined,
     cutShort: undefined,
   });
@@ -94,7 +95,8 @@ export function afterReview(loop: Loop, outcome: Reviewed, { item: id }: { item:
     case 'approved':
       return submit(updateTrail(loop, id, { reviewed: true }), id);
     case 'changes':
-      return failAttempt(loop, id, outcome.failure);
+      if (!itemOf(loop, id).trail.search) return failAttempt(loop, id, outcome.failure);
+      return moveItem(updateTrail(loop, id, { objection: outcome.failure }), id, { is: 'queued' });
     case 'silent': {
       const silentReviews = (itemOf(loop, id).trail.silentReviews ?? 0) + 1;
       const next = updateTrail(loop, id, { silentReviews });

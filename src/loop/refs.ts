@@ -36,6 +36,13 @@ export function textsOf(loop: Loop): string[] {
     spec,
     origin.is === 'repair' ? origin.detail : null,
     trail.work?.needs,
+    trail.objection?.detail,
+    ...(trail.search?.nodes ?? []).flatMap(({ work, note, failure }) => [
+      work?.needs,
+      note,
+      failure?.detail,
+      failure?.reflection,
+    ]),
     ...[trail.note, trail.proof, trail.rejected, ...(trail.approved ?? []), ...failureTexts(trail.failures)],
   ]);
   const ofQuestions = loop.questions.flatMap(({ topic }) => textsOfTopic(topic));

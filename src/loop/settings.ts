@@ -153,6 +153,10 @@ export const Settings = z.strictObject({
   review: z.boolean().optional(),
   parallel: Count.max(64).optional(),
   attempts: Count.max(100).optional(),
+  /** A tree search for an item that would otherwise park: attempts from one snapshot, and in all. */
+  search: z
+    .strictObject({ width: Count.min(2).max(8).default(2), attempts: Count.max(50).default(6) })
+    .optional(),
   budget: Budget.default({}),
   timeouts: z
     .strictObject({ pass: Timeout.optional(), idle: Timeout.optional(), gate: Timeout.optional() })

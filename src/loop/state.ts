@@ -30,6 +30,7 @@ const Terms = z.object({
   /** False for a `command` agent, which is not asked to reflect, split or steer, and reports no usage. */
   conversational: z.boolean(),
   hasStrongerModel: z.boolean(),
+  search: z.object({ width: z.number(), attempts: z.number() }).optional(),
   confined: z.boolean(),
   budget: Budget.partial(),
   timeouts: z.object({ pass: z.number(), idle: z.number(), gate: z.number() }).partial(),
@@ -69,6 +70,8 @@ const Origin = z.discriminatedUnion('is', [
 ]);
 export type Origin = z.infer<typeof Origin>;
 
+const Proposed = z.object({ setup: z.string().nullable(), gates: Gates });
+
 /** An item's whole change, as one commit on `base`. */
 const Work = z.object({
   base: ObjectId,
@@ -76,6 +79,8 @@ const Work = z.object({
   tree: z.string(),
   /** What in it can land only with the owner's leave. */
   needs: ref<Need[]>().optional(),
+  /** The gates that its own files imply, where the loop has none. */
+  inferred: Proposed.optional(),
 });
 export type Work = z.infer<typeof Work>;
 
@@ -86,8 +91,27 @@ const Failure = z.object({
   signature: z.string(),
   tree: z.string().optional(),
   reflection: ref<string>().optional(),
+  /** How much of the gates it passed, from 0 to 1, if they were run. */
+  passing: z.number().optional(),
 });
 export type Failure = z.infer<typeof Failure>;
+
+const Search = z.object({
+  nodes: z.array(
+    z.object({
+      parent: z.number().nullable(),
+      score: z.number(),
+      visits: z.number(),
+      total: z.number(),
+      work: Work.optional(),
+      note: ref<Note>().optional(),
+      failure: Failure.optional(),
+    }),
+  ),
+  /** The node from which attempts now start. */
+  expanding: z.number(),
+});
+export type Search = z.infer<typeof Search>;
 
 /** What one pass of an item leaves for the next. Absent means none, which keeps 2,000 items small. */
 const Trail = z
@@ -108,6 +132,10 @@ const Trail = z
     escalated: z.boolean(),
     /** The tip when the item was split: its proof is measured from there. Null if it could not be split. */
     splitAt: ObjectId.nullable(),
+    /** Null once it is spent. */
+    search: Search.nullable(),
+    /** In a search, what the reviewer has against work that is gated only for its score. */
+    objection: Failure,
     reviewed: z.boolean(),
     silentReviews: z.number(),
     proof: ref<Proof>(),
@@ -266,7 +294,6 @@ const Today = z.object({ commit: ObjectId, clean: z.boolean() });
 export type Today = z.infer<typeof Today>;
 
 const Phase = z.enum(['discovering', 'signoff', 'running', 'delivered', 'accepted', 'stopped']);
-const Proposed = z.object({ setup: z.string().nullable(), gates: Gates });
 
 /** What an extension replaces, to go back to if the owner turns it down. */
 const Unextended = z.object({

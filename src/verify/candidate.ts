@@ -2,7 +2,7 @@
 import type { Permission } from '../loop/leave.ts';
 import type { ItemSpec } from '../loop/plan.ts';
 import type { Checks, Evidence, Proof } from '../loop/texts.ts';
-import { describeFailure, signatureOf } from './gates/failure.ts';
+import { describeFailure, shareOfGates, signatureOf } from './gates/failure.ts';
 import { CHECK, failuresOf, subjectOf } from './gates/gate.ts';
 import { runHooks } from './gates/hooks.ts';
 import { type Judgement, judgeGates, type KnownReds } from './gates/judgement.ts';
@@ -26,6 +26,8 @@ type Request = {
   checks: Checks;
   /** Differs from `checks` in a migration. */
   parentChecks: Checks;
+  /** The gates were inferred from the change's own files. */
+  bringsGates?: boolean;
   knownReds: KnownReds;
   permission: Permission;
   /** Given where the change was already proven on another parent. */
@@ -35,7 +37,7 @@ type Request = {
 export type Verification =
   | { is: 'green'; proof: Proof }
   /** `inCompany`: the change is green on its own base. */
-  | { is: 'red'; detail: string; signature: string; inCompany: boolean }
+  | { is: 'red'; detail: string; signature: string; inCompany: boolean; passing?: number }
   /** The gates are green, but the proof failed. */
   | { is: 'refused'; detail: string }
   | { is: 'needs'; evidence: Evidence[] };
@@ -56,6 +58,7 @@ async function verifyWith(runner: GateRunner, request: Request): Promise<Verific
       detail: describeFailure(judgement.failure),
       signature: signatureOf(judgement.failure),
       inCompany,
+      passing: shareOfGates(judgement.failure, request.checks),
     };
   }
 
@@ -73,7 +76,8 @@ async function verifyWith(runner: GateRunner, request: Request): Promise<Verific
     subject: subjectOf(candidate, request.checks),
     parent: subjectOf(parent, request.parentChecks),
   };
-  const trial = await openTrial({ runner, item, gated, permission, ...subjects }, work);
+  const { bringsGates = false } = request;
+  const trial = await openTrial({ runner, item, gated, permission, bringsGates, ...subjects }, work);
   const inLine = await prove(trial, request.proofBase, proof);
   if (parent === work.base || (isProven(inLine) && !(await leansOnOthers(trial)))) return inLine;
   const proofBase = request.proofBase === parent ? work.base : request.proofBase;

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { call, inTurn } from '../agents/pass.ts';
 import { runGit, temporaryFolder } from '../harness/git.ts';
-import { expect, test } from '../harness/index.ts';
+import { expect, passes, test, writes } from '../harness/index.ts';
 
 const git = (command, rest = {}) => call('git', { command, ...rest });
 
@@ -58,4 +58,18 @@ test('an agent with every tool saves a checkpoint, merges what has landed and pu
   const overhead = Buffer.byteLength(last.instructions + JSON.stringify(last.body.tools));
   console.info(`System prompt and tool definitions: ${overhead} bytes`);
   expect(overhead).toBeLessThanOrEqual(6000);
+});
+
+test('a search leaves a dead end, and builds on the snapshot that got furthest', async ({ project }) => {
+  const settings = {
+    gates: { first: 'test ! -e dead-end', second: 'test ! -e half || test -e whole' },
+    attempts: 1,
+    search: {},
+  };
+  const loop = await project.start(
+    { A: passes(writes('dead-end'), writes('half'), writes('whole')) },
+    { settings },
+  );
+  await loop.untilDelivered();
+  expect(loop.files()).toEqual(['README.md', 'half', 'whole']);
 });

@@ -21,6 +21,9 @@ type StartingPoint = {
 const IDLED =
   'The last pass asked for more and changed nothing. If this one does so too, it counts as a failure.';
 
+const SEARCHING =
+  'This is one of several tries from the same files, and it holds nothing of the others. Take a way that they did not.';
+
 /** The item's kept work on today's tip; or, for a pass that was interrupted, just where it was. */
 export async function startingPoint(pass: Pass, order: ItemOrder): Promise<StartingPoint> {
   const start = await keptWorkOnTip(pass, order);
@@ -31,8 +34,8 @@ export async function startingPoint(pass: Pass, order: ItemOrder): Promise<Start
 }
 
 async function keptWorkOnTip({ repo }: Pass, { item, tip, loop }: ItemOrder): Promise<StartingPoint> {
-  const { work, cutShort, rejected, idled } = item.trail;
-  const notices = idled ? [IDLED] : [];
+  const { work, cutShort, rejected, idled, search } = item.trail;
+  const notices = [...(idled ? [IDLED] : []), ...(search ? [SEARCHING] : [])];
   const stopped = cutShort && join(loopPaths(loop).passes, passFolder(cutShort, 'work', item.id));
   const kept = (stopped && (await readLastCheckpoint(stopped))) || work?.commit;
   const onTip = await readCommit(repo, tip);

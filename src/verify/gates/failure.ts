@@ -1,7 +1,8 @@
 // Words a red gate for the next pass, and recognises it when it comes again.
+import type { Checks } from '../../loop/texts.ts';
 import { digest } from '../../sandbox/digest.ts';
 import { fingerprint } from '../fingerprint.ts';
-import { listed } from '../reports/report.ts';
+import { listed, namesOf } from '../reports/report.ts';
 import { CHECK, type Gate, type GateResult, WHOLE_GATE } from './gate.ts';
 
 const TESTS_SHOWN = 5;
@@ -37,6 +38,15 @@ export function describeFailure(failure: Failure): string {
   return [headline(failure), note, explanation(failure), result.refusals.join('\n')]
     .filter(Boolean)
     .join('\n\n');
+}
+
+/** How far a change got, from 0 to 1: the gates before the red one, and that one's share of passing tests. */
+export function shareOfGates({ gate, result, failures }: Failure, { gates }: Checks): number {
+  const names = Object.keys(gates);
+  const before = names.includes(gate.name) ? names.indexOf(gate.name) : names.length;
+  const passed = namesOf(result.report, 'passed').length;
+  // The one more stands for the item's check and the hooks, which come last.
+  return (before + passed / (passed + Math.max(1, failures.length))) / (names.length + 1);
 }
 
 /** Times, addresses, process ids, places in files and temporary names. */

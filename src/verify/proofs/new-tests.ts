@@ -42,7 +42,7 @@ export async function proveChange(trial: Trial, proofBase: string): Promise<Outc
 
   let summary: string | null = null;
   if (written.length > 0) {
-    const old = await oldCodeWith(tests);
+    const old = await oldCodeWith(trial.bringsGates ? [...tests, ...builds] : tests);
     const all = [...check, ...testers];
     const tryNewTests = async (attempt: typeof tryOn) =>
       (await attempt(old, all)) ??
@@ -61,7 +61,8 @@ export async function proveChange(trial: Trial, proofBase: string): Promise<Outc
     }
   }
   // A change is also proven by anything else that was red before it.
-  const untried = written.length > 0 ? gates.filter((one) => !runsTests(one)) : [...check, ...gates];
+  const standing = trial.bringsGates ? [] : gates;
+  const untried = written.length > 0 ? standing.filter((one) => !runsTests(one)) : [...check, ...standing];
   summary ??= await tryOn(await oldCodeWith([]), untried);
   if (summary) return { is: 'proven', summary };
 

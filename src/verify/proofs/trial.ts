@@ -18,6 +18,8 @@ export type Trial = {
   parent: Subject;
   gated: Gated[];
   permission: Permission;
+  /** The gates were inferred from the change's own files, and cannot so much as start without them. */
+  bringsGates: boolean;
   isTest(path: string): boolean;
   /** From the parent to the candidate. */
   changes: FileChange[];
