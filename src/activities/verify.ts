@@ -9,7 +9,7 @@ import { readKnownReds, readSpec } from './shared/reading.ts';
 import { permissionOf, storeFailure, storeWanting } from './shared/storing.ts';
 
 /** What green gates are worth to a search when they prove nothing. */
-const UNPROVEN = 0.5;
+const UNPROVEN = 0.25;
 
 export const verify: Activities['verify'] = activity(async (order) => {
   const site = await openSite(order);

@@ -10,7 +10,6 @@ import type { Work } from '../loop/state.ts';
 import { commitTree, itemMessage, keepOnRef } from '../repo/commits.ts';
 import { getText } from '../repo/texts.ts';
 import { digest } from '../sandbox/digest.ts';
-import { checksOfNewTree } from '../verify/inferred.ts';
 import { openWorkbench } from '../verify/workbench.ts';
 import { activity } from './shared/activity.ts';
 import { converse, type Pass, runPass } from './shared/pass.ts';
@@ -19,10 +18,8 @@ import { cleaned, storeFailure, storeNote, storeText } from './shared/storing.ts
 import { judgeClaim } from './work/claim.ts';
 import { contextQuestion } from './work/context.ts';
 import { gitFor } from './work/git.ts';
+import { impliedGates, NO_GATES } from './work/new-gates.ts';
 import { startingPoint } from './work/starting-point.ts';
-
-const NO_GATES =
-  'There are no gates yet. The engine will infer them from the manifest that you leave at the root, such as go.mod, Cargo.toml, pyproject.toml, or a package.json with a test script.';
 
 export const work: Activities['work'] = activity((order) =>
   runPass(order, { role: 'work', item: order.item.id }, (pass) => workOn(pass, order)),
@@ -39,10 +36,6 @@ async function workOn(pass: Pass, order: ItemOrder): Promise<Worked> {
   const earlier = item.trail.note && (await getText(repo, item.trail.note));
   const withNotes = (items: ItemOrder['groundwork']) =>
     Promise.all(items.map(async (done) => ({ ...done, note: await getText(repo, done.note) })));
-
-  const infers = order.lacksGates && pass.settings.gates === undefined;
-  const infer = async (tree: string) =>
-    (infers && (await checksOfNewTree(repo, tree, checks.setup !== null))) || undefined;
 
   // What a repair must mend shows only on a fresh checkout.
   const purpose = item.origin.is === 'repair' ? 'fresh' : 'agent';
@@ -68,10 +61,11 @@ async function workOn(pass: Pass, order: ItemOrder): Promise<Worked> {
   const rebase = (tip: string) => {
     base = tip;
   };
-  const inferGates = async () => (await infer((await bench.snapshot()).tree))?.gates ?? {};
+  const inferGates = async () =>
+    (await impliedGates(pass, order, (await bench.snapshot()).tree))?.gates ?? {};
   const engine = {
     git: gitFor(pass, order, bench, { save, rebase }),
-    inferGates: infers ? inferGates : undefined,
+    inferGates: order.infersGates ? inferGates : undefined,
   };
 
   const part = workPart(background, {
@@ -88,7 +82,7 @@ async function workOn(pass: Pass, order: ItemOrder): Promise<Worked> {
     attempts: await readAttempts(repo, item),
     notices: [
       ...start.notices,
-      ...(infers && spec.kind === 'change' ? [NO_GATES] : []),
+      ...(order.infersGates && spec.kind === 'change' ? [NO_GATES] : []),
       ...(setupFailed ? [`Set-up (${checks.setup}) failed:\n${setupFailed}`] : []),
     ],
   });
@@ -110,7 +104,7 @@ async function workOn(pass: Pass, order: ItemOrder): Promise<Worked> {
     report.subject && cleaned(pass, report.subject, 200),
     cleaned(pass, report.summary ?? '', 4000),
   );
-  const work = { ...committed, inferred: await infer(tree) };
+  const work = { ...committed, inferred: await impliedGates(pass, order, tree) };
   const note = await storeNote(pass, {
     summary: report.summary ?? report.said,
     facts: [...(earlier ? earlier.facts : []), ...(report.facts ?? [])],

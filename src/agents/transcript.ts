@@ -2,6 +2,7 @@
 import { readFile, stat } from 'node:fs/promises';
 import { stripVTControlCharacters } from 'node:util';
 import {
+  type Call,
   describeCall,
   type Entry,
   type Progress,
@@ -52,7 +53,11 @@ export async function readProgress(folder: string): Promise<Progress | null> {
 function speakBriefly(entry: Entry): Speech {
   if (entry.is === 'brief') return [];
   if (entry.is !== 'reply') return speak(entry);
-  return [entry.text, ...entry.calls.map(describeCall)].map((text) => ['agent', text]);
+  const described = (call: Call) =>
+    describeCall(call) === call.name && Object.keys(call.input).length > 0
+      ? `${call.name} ${JSON.stringify(call.input)}`
+      : describeCall(call);
+  return [entry.text, ...entry.calls.map(described)].map((text) => ['agent', text]);
 }
 
 function speak(entry: Entry): Speech {

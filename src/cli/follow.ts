@@ -54,11 +54,15 @@ export async function follow(
         recalled.abort();
       };
       using screen = openScreen(loop, { detach, recall, onLeaving });
-      const relay = async () => screen.say(((await listen?.()) ?? []).flatMap(saidView));
+      // The journals are ahead of the status. A pass is relayed once the event that began it has been shown.
+      let lastPass = 0;
+      const relay = async () => screen.say(((await listen?.(lastPass)) ?? []).flatMap(saidView));
       await using _relaying = listen && repeating(relay);
       for await (const status of followLoop(loop, AbortSignal.any([left, recalled.signal]))) {
+        lastPass = Math.max(lastPass, ...status.passLog.map(({ pass }) => pass));
         await relay();
         screen.show(status, narrate(status));
+        lastPass = Math.max(lastPass, ...status.passes.map(({ folder }) => Number.parseInt(folder, 10)));
         if (toAsk(status) || isOver(status) || !movesByItself(status)) return status;
       }
       if (!recalled.signal.aborted) return null;

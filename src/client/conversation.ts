@@ -7,15 +7,15 @@ import type { LoopRef } from './loops.ts';
 
 export type Said = Line & { role: string };
 
-/** Each call gives what has been said since the last. */
-export function overhear(loop: LoopRef): () => Promise<Said[]> {
+/** Each call gives what has been said since the last, in the passes up to `lastPass`. */
+export function overhear(loop: LoopRef): (lastPass: number) => Promise<Said[]> {
   let heard = { pass: 0, lines: 0, size: 0 };
   let turn: Promise<Said[]> = Promise.resolve([]);
 
-  async function listen(): Promise<Said[]> {
+  async function listen(lastPass: number): Promise<Said[]> {
     const news: Said[] = [];
     for (const { pass, role, folder } of await loopPasses(loop)) {
-      if (pass < heard.pass) continue;
+      if (pass < heard.pass || pass > lastPass) continue;
       const before = pass === heard.pass ? heard : { lines: 0, size: 0 };
       const path = join(loopPaths(loop.id).passes, folder);
       const size = await sizeOfTranscript(path);
@@ -27,9 +27,9 @@ export function overhear(loop: LoopRef): () => Promise<Said[]> {
     return news;
   }
 
-  return () => {
+  return (lastPass) => {
     // A loop that is removed loses its journals, and following it says so.
-    turn = turn.then(listen).catch(() => []);
+    turn = turn.then(() => listen(lastPass)).catch(() => []);
     return turn;
   };
 }

@@ -25,6 +25,7 @@ export function termsOf(settings: Settings, baseUrl = settings.agent.baseUrl): T
     timeouts: settings.timeouts,
     setup: settings.setup ?? null,
     gates: settings.gates ?? {},
+    leavesGatesOpen: settings.gates === undefined,
     notify: notify
       ? { gather: notify.gather, remind: notify.remind === 'never' ? null : notify.remind }
       : null,
@@ -81,7 +82,8 @@ export function checksOf({ terms, proposed, gateChanges }: Loop, ...migrations: 
 
 /** As in an empty folder. A gate that the owner turned off is not lacking. */
 export function lacksGates({ discovered, terms, proposed, gateChanges }: Loop): boolean {
-  return !discovered && Object.keys({ ...proposed.gates, ...terms.gates, ...gateChanges }).length === 0;
+  const hasNone = Object.keys({ ...proposed.gates, ...gateChanges }).length === 0;
+  return hasNone && !discovered && terms.leavesGatesOpen === true;
 }
 
 /** A loop that lacks gates takes those of the first of these items whose work implies some. */

@@ -81,7 +81,7 @@ export function itemOrder(loop: Loop, job: JobOf<'work' | 'review' | 'reflect' |
     ...passOrder(loop, job.pass, item.id, now),
     item,
     checks: checksOf(loop, item.gates),
-    lacksGates: lacksGates(loop) && Object.keys(item.gates).length === 0,
+    infersGates: lacksGates(loop) && Object.keys(item.gates).length === 0,
     /** What the item builds on: its dependencies, and what studies found. */
     groundwork: notesOf(loop.items.filter(({ id, kind }) => after.has(id) || kind === 'study')),
     /** Other closed items, whose facts may bear on it. */

@@ -36,6 +36,8 @@ const Terms = z.object({
   timeouts: z.object({ pass: z.number(), idle: z.number(), gate: z.number() }).partial(),
   setup: z.string().nullable(),
   gates: Gates,
+  /** The settings have no `gates` key, not even an empty one. */
+  leavesGatesOpen: z.boolean().optional(),
   notify: z.object({ gather: z.number(), remind: z.number().nullable() }).nullable(),
 });
 export type Terms = z.infer<typeof Terms>;

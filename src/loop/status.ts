@@ -2,7 +2,15 @@
 import { type Estimate, estimateOf } from './estimate.ts';
 import { specOf } from './items.ts';
 import { jobsOf } from './jobs.ts';
-import { budgetOf, checksOf, spentBudget, type Timeouts, timeoutsOf, workedMs } from './limits.ts';
+import {
+  budgetOf,
+  checksOf,
+  lacksGates,
+  spentBudget,
+  type Timeouts,
+  timeoutsOf,
+  workedMs,
+} from './limits.ts';
 import { nextNoticeAt } from './notices.ts';
 import type { ItemSpec, Leave } from './plan.ts';
 import { inRound, openQuestions } from './questions.ts';
@@ -79,6 +87,8 @@ export type Status = {
   /** False for a `command` agent, which is not tried in advance and reports no usage. */
   conversational: boolean;
   checks: Checks;
+  /** There are no gates yet, and they will be inferred from the first change that implies some. */
+  infersGates: boolean;
   limits: { parallel: number; attempts: number; review: boolean; budget: Budget; timeouts: Timeouts };
   signoffs: Leave[];
   /** Null until the base has been tried, and once the loop is armed. */
@@ -230,6 +240,7 @@ export function statusOf(loop: Loop, read: Read, now: number): Status {
     sandbox: terms.confined ? 'auto' : 'none',
     conversational: terms.conversational,
     checks: checksOf(loop),
+    infersGates: lacksGates(loop),
     limits: {
       parallel: terms.parallel,
       attempts: terms.attempts,

@@ -92,17 +92,15 @@ export async function checksAt(repo: Repository, commit: string, hasSetup: boole
   return inferChecks({ has: (name) => paths.has(name), text }, hasSetup);
 }
 
-/** For a tree that an agent made, where tests with no manifest beside them must be run too. Null if there are none. */
-export async function checksOfNewTree(
+/** For tests with no manifest beside them. Null if there are none that a runner is known for. */
+export async function checksOfBareTests(
   repo: Repository,
   tree: string,
   hasSetup: boolean,
 ): Promise<Checks | null> {
-  const byManifest = await checksAt(repo, tree, hasSetup);
-  if (Object.keys(byManifest.gates).length > 0) return byManifest;
   const paths = (await listFiles(repo, tree)).map(({ path }) => path);
   if (paths.some((path) => /(^|\/)test\/.*\.[cm]?js$|[._-]test\.[cm]?js$/.test(path))) {
-    return { setup: byManifest.setup, gates: { test: 'node --test' } };
+    return { setup: null, gates: { test: 'node --test' } };
   }
   if (!paths.some((path) => /(^|\/)(test_[^/]*|[^/]*_test)\.py$/.test(path))) return null;
   return python({ has: (name) => name === 'pytest.ini', text: () => '' }, hasSetup);

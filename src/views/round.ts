@@ -69,12 +69,15 @@ function planView(plan: Planned[]): Line[] {
   return titled(`Plan: ${counted(plan.length, 'item')}`, table(rows));
 }
 
-function commandsView({ checks: { setup, gates }, sandbox }: Status): Line[] {
+function commandsView({ checks: { setup, gates }, infersGates, sandbox }: Status): Line[] {
   const commands = [...(setup ? [['set-up', setup] as const] : []), ...Object.entries(gates)];
   const ungated = Object.keys(gates).length === 0;
+  const instead = infersGates
+    ? 'There is no gate yet. A change is held to those that its own files imply.'
+    : "There is no gate: only each item's own check will run.";
   return titled('Commands that will run', [
     ...table(commands.map(([name, command]) => [name, cyan(command)])),
-    ...(ungated ? block("There is no gate: only each item's own check will run.", '  ', yellow) : []),
+    ...(ungated ? block(instead, '  ', yellow) : []),
     hanging(
       ['  '],
       sandbox === 'none' ? yellow(UNCONFINED) : dim('sandbox: auto. Agents and gates run confined.'),

@@ -85,6 +85,7 @@ test('over 50 turns old output is hidden in batches, so that 85% of the bytes re
   for (const [index, text] of sent.entries()) {
     for (let at = 0; at < text.length && text[at] === sent[index - 1]?.[at]; at++) repeated++;
   }
+  console.info(`Repeated: ${((100 * repeated) / sent.join('').length).toFixed(1)}% of the bytes sent`);
   expect(repeated / sent.join('').length).toBeGreaterThan(0.85);
   expect([pass.results()[0].length < 50, pass.results().at(-1).length]).toEqual([true, 3000]);
 });

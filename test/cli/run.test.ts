@@ -4,7 +4,7 @@ import { stringify } from 'yaml';
 import { serveScript } from '../../src/demo/scripted-model.ts';
 import { call, inTurn } from '../agents/pass.ts';
 import { runGit, temporaryFolder } from '../harness/git.ts';
-import { expect, test } from '../harness/index.ts';
+import { expect, test, writes } from '../harness/index.ts';
 import { atTerminal } from './terminal.ts';
 
 const write = (path, content) => call('write', { path, content });
@@ -31,12 +31,20 @@ test('in an empty folder with no terminal, a task is held to the gates that its 
   writeFileSync(join(cwd, 'handoff.yaml'), stringify(settings));
 
   const { stdout, exitCode } = await project.cli('run', 'Add two numbers', '--name', 'sum', { cwd });
-  expect(stdout).toMatch(/> write sum.js\n +Wrote sum.js.*red gate.*It subtracts.*> edit sum.js.*landed/s);
+  expect(stdout).toMatch(/Wrote sum.js.*red gate.*landed/s);
+  expect(stdout).toMatch(/Plan: 1 item.*> write sum.js.*It subtracts.*> edit sum.js.*delivered/s);
   expect(exitCode).toBe(0);
   expect(runGit(cwd, 'show', 'handoff/sum:sum.js')).toContain('a + b');
   const status = JSON.parse((await project.cli('status', '--json', { cwd })).stdout);
   expect(status.checks.gates).toEqual({ test: 'node --test' });
   await project.cli('remove', 'sum', '--yes', '--force', { cwd });
+});
+
+test("a project's first tests do not land without a way to run them", async ({ project }) => {
+  const settings = { gates: undefined, attempts: 1 };
+  const loop = await project.start({ A: { kind: 'change', does: writes('spec/a_spec.rb') } }, { settings });
+  await loop.untilWaiting();
+  expect((await loop.item('A')).failure.detail).toContain('Nothing says how to test this change');
 });
 
 test('in a terminal, a task shows its conversation as it goes, and takes an answer', async ({ project }) => {

@@ -11,20 +11,17 @@ import { putText } from '../../repo/texts.ts';
 import { inspectChange } from '../../verify/inspect/inspection.ts';
 import type { Pass } from '../shared/pass.ts';
 import { permissionOf, storeFailure, storeWanting } from '../shared/storing.ts';
+import { ungated } from './new-gates.ts';
 
-export async function judgeClaim(
-  pass: Pass,
-  { item, checks, signoffs }: ItemOrder,
-  spec: ItemSpec,
-  work: Work,
-) {
+export async function judgeClaim(pass: Pass, order: ItemOrder, spec: ItemSpec, work: Work) {
   const { repo, settings } = pass;
+  const { item, checks, signoffs } = order;
   const merge = item.origin.is === 'merge' ? await plainMerge(repo, work, item.origin.commit) : null;
   const { faults, evidence } = await inspectChange(repo, {
     ...{ base: merge?.commit ?? work.base, commit: work.commit },
     ...{ item: spec, settings, checks, mayBeEmpty: mayBeEmpty(item) },
   });
-  const refusals = [...(merge?.unresolved ?? []), ...faults];
+  const refusals = [...(merge?.unresolved ?? []), ...faults, ...(await ungated(pass, order, spec, work))];
   if (refusals.length > 0) {
     return {
       is: 'failed',

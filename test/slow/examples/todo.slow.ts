@@ -35,6 +35,7 @@ test('scripted model: an empty test, a placeholder and a repeated non-fix are ca
   const passes = [];
   const { baseUrl, close } = await serveScript((request) => {
     if (request.tools.length === 0) return { text: 'That attempt was not done. Mend what the engine names.' };
+    if (request.tools.includes('ready')) return call('ready');
     if (request.tools.includes('review')) return call('review', { approve: true });
     if (request.turn > 0) return call('stop', { summary: 'The TODO app is done, and its tests pass.' });
     const files = ATTEMPTS[passes.push(request) - 1];

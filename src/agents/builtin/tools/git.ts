@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { z } from 'zod';
 import { Mistake } from '../../../loop/mistake.ts';
 import type { Git } from '../../engine.ts';
@@ -30,9 +31,16 @@ export const git = ({ diff, log, commit, merge, push }: Git) =>
         case 'merge':
           return merge();
         case 'push':
-          return (push?.() ?? Promise.resolve('')).catch((error) => {
-            throw error instanceof Mistake ? new Misuse(error.message) : error;
-          });
+          return push ? pushing(push, bench.signal) : 'Pushing is off.';
       }
     },
   });
+
+/** A remote may never answer, and must not keep the pass from being paused or timed out. */
+async function pushing(push: () => Promise<string>, signal: AbortSignal): Promise<string> {
+  signal.throwIfAborted();
+  const aborted = once(signal, 'abort').then(() => Promise.reject(signal.reason));
+  return Promise.race([push(), aborted]).catch((error) => {
+    throw error instanceof Mistake ? new Misuse(error.message) : error;
+  });
+}
