@@ -40,8 +40,14 @@ test("test runs one file or one case, with the runner behind the gate's script",
     ['test', { file: 'b.test.js' }],
     ['test', { file: 'a.test.js', case: "it's (one)" }],
     ['test', { gate: 'lint', case: 'two' }],
+    ['test', { case: 'two' }],
   );
-  expect(results.map((result) => result.match(/ran:.*/g))).toEqual([['ran:three'], ["ran:it's (one)"], null]);
+  expect(results.map((result) => result.match(/ran:.*/g))).toEqual([
+    ['ran:three'],
+    ["ran:it's (one)"],
+    null,
+    ['ran:two'],
+  ]);
   expect(results[2]).toMatch(/each ran whole.*lint \(false\) FAILED/s);
 });
 

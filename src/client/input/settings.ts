@@ -34,7 +34,11 @@ function assertCoherent({ value: { agent, gates, exclusive, sandbox }, mistakeAt
   if (runsCommand && !agent.command) {
     throw mistakeAt(['agent', 'kind'], `agent.kind is "${kind}". Add agent.command, to say what to run.`);
   }
-  const idle = speaksAcp(agent) && (['api', 'turns', 'fallbackModels'] as const).find((key) => agent[key]);
+  const idle =
+    speaksAcp(agent) &&
+    (['api', 'turns', 'tokens', 'fallbackModels', 'embeddingModel', 'push'] as const).find(
+      (key) => agent[key],
+    );
   if (idle)
     throw mistakeAt(['agent', idle], `agent.${idle} is for the built-in agent, not for ${kind}. Remove it.`);
   if (kind === 'command' && agent.permissions) {

@@ -63,5 +63,5 @@ test('scripted model: an empty test, a placeholder and a repeated non-fix are ca
   expect(passes.map(({ model }) => model)).toEqual([...Array(4).fill('scripted'), 'scripted-stronger']);
   expect(runGit(cwd, 'rev-list', '--count', 'HEAD..handoff/todo')).toBe('1');
   expect(runGit(cwd, 'show', 'handoff/todo:todo.go')).toBe(todo.trim());
-  expect((await project.cli('report', { cwd })).stdout).toContain('on the old code');
+  expect((await project.cli('review', 'todo', { cwd })).stdout).toContain('on the old code');
 });

@@ -10,9 +10,16 @@ const literal = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 const rooted = (path: string) => `"$root"/${quoted(path)}`;
 const stem = (path: string) => basename(path, extname(path));
 
+/** With no file, the gate's own words still say where the tests are. */
 const withOption =
   (option: string, spell = (name: string) => name) =>
-  ({ file, name }: Selection) => [name && `${option}${quoted(spell(name))}`, file && rooted(file.path)];
+  ({ file, name }: Selection, rest: string) => [
+    name && `${option}${quoted(spell(name))}`,
+    file ? rooted(file.path) : rest,
+  ];
+
+/** Its option must follow the word `discover`. */
+const unittest = (selection: Selection, rest: string) => withOption('-k ')(selection, rest).reverse();
 
 /** Go runs packages, so a file stands for the tests that it declares. */
 function go({ file, name }: Selection) {
@@ -21,13 +28,17 @@ function go({ file, name }: Selection) {
   return ['-v', `-run=${quoted(pattern.join('/'))}`, file ? rooted(dirname(file.path)) : './...'];
 }
 
-type Runner = { call: RegExp; files: RegExp; select(selection: Selection): (string | false | undefined)[] };
+type Runner = {
+  call: RegExp;
+  files: RegExp;
+  select(selection: Selection, rest: string): (string | false | undefined)[];
+};
 
 const SCRIPT = /\.[cm]?[jt]sx?$/;
 const RUNNERS: Runner[] = [
   { call: /\bgo test\b/, files: /\.go$/, select: go },
   { call: /(?<!--with )\bpytest(?!\S)/, files: /\.py$/, select: withOption('-k ') },
-  { call: /-m unittest\b/, files: /\.py$/, select: withOption('-k ') },
+  { call: /-m unittest\b/, files: /\.py$/, select: unittest },
   { call: /\bvitest( run)?(?!\S)/, files: SCRIPT, select: withOption('--testNamePattern=', literal) },
   { call: /\bjest(?!\S)/, files: SCRIPT, select: withOption('--testNamePattern=', literal) },
   { call: /\bmocha(?!\S)/, files: SCRIPT, select: withOption('--fgrep=') },
@@ -56,7 +67,11 @@ export function narrowed(command: string, selection: Selection): string | null {
     if (!found || (selection.file && !files.test(selection.file.path))) continue;
     const end = found.index + found[0].length;
     const [rest = ''] = command.slice(end).split(/[;&|]/);
-    const words = [command.slice(0, end), ...(rest.match(LOADING) ?? []), ...select(selection)];
+    const words = [
+      command.slice(0, end),
+      ...(rest.match(LOADING) ?? []),
+      ...select(selection, rest.replace(LOADING, '').trim()),
+    ];
     return `root=$PWD; PATH=$root/node_modules/.bin:$PATH; ${words.filter(Boolean).join(' ')}`;
   }
   return null;
