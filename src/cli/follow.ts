@@ -30,6 +30,9 @@ const RELAY_MS = 200;
 
 const isOver = (status: LoopStatus) => status.needsRestore || isFinished(status);
 
+const latestPass = ({ passes, passLog }: LoopStatus) =>
+  Math.max(0, ...passLog.map(({ pass }) => pass), ...passes.map(({ folder }) => Number.parseInt(folder, 10)));
+
 /** Gives the status that the loop came to rest in, or null if the owner detached first. */
 export async function follow(
   loop: LoopRef,
@@ -59,10 +62,10 @@ export async function follow(
       const relay = async () => screen.say(((await listen?.(lastPass)) ?? []).flatMap(saidView));
       await using _relaying = listen && repeating(relay);
       for await (const status of followLoop(loop, AbortSignal.any([left, recalled.signal]))) {
-        lastPass = Math.max(lastPass, ...status.passLog.map(({ pass }) => pass));
         await relay();
         screen.show(status, narrate(status));
-        lastPass = Math.max(lastPass, ...status.passes.map(({ folder }) => Number.parseInt(folder, 10)));
+        lastPass = latestPass(status);
+        await relay();
         if (toAsk(status) || isOver(status) || !movesByItself(status)) return status;
       }
       if (!recalled.signal.aborted) return null;

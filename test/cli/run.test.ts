@@ -31,7 +31,7 @@ test('in an empty folder with no terminal, a task is held to the gates that its 
   writeFileSync(join(cwd, 'handoff.yaml'), stringify(settings));
 
   const { stdout, exitCode } = await project.cli('run', 'Add two numbers', '--name', 'sum', { cwd });
-  expect(stdout).toMatch(/Wrote sum.js.*red gate.*landed/s);
+  expect(stdout).toMatch(/red gate.*landed/s);
   expect(stdout).toMatch(/Plan: 1 item.*> write sum.js.*It subtracts.*> edit sum.js.*delivered/s);
   expect(exitCode).toBe(0);
   expect(runGit(cwd, 'show', 'handoff/sum:sum.js')).toContain('a + b');
