@@ -2,7 +2,7 @@
 import { freeIds, isClosed, itemOf } from './items.ts';
 import type { JobOf } from './jobs.ts';
 import { budgetOf, checksOf, lacksGates, timeoutsOf, withInferred, workedMs } from './limits.ts';
-import { APPROVE, openQuestions } from './questions.ts';
+import { APPROVE, inRound, openQuestions } from './questions.ts';
 import type { Item, Loop, Question } from './state.ts';
 import type { Ref } from './texts.ts';
 import { leaveText } from './wording.ts';
@@ -50,6 +50,16 @@ function rulingOf({ topic, verdict, item }: Question, forItem: string | null): R
   }
 }
 
+/** Decisions taken in a sign-off round are never crowded out by later answers. */
+function rulingsFor({ questions }: Loop, item: string | null): Ruling[] {
+  const latest = (decided: boolean) =>
+    questions
+      .filter(({ topic }) => inRound(topic) === decided)
+      .flatMap((question) => rulingOf(question, item))
+      .slice(-MOST_RULINGS);
+  return [...latest(true), ...latest(false)];
+}
+
 export function passOrder(loop: Loop, pass: number, item: string | null, now: number) {
   const { usd, tokens, time } = budgetOf(loop);
   return {
@@ -60,7 +70,7 @@ export function passOrder(loop: Loop, pass: number, item: string | null, now: nu
     charter: loop.charter,
     checks: checksOf(loop),
     signoffs: loop.signoffs,
-    rulings: loop.questions.flatMap((question) => rulingOf(question, item)).slice(-MOST_RULINGS),
+    rulings: rulingsFor(loop, item),
     budget: { usd, tokens },
     spent: loop.usage,
     deadline: now + time - workedMs(loop, now),

@@ -133,6 +133,9 @@ function unpark(loop: Loop, id: string, topic: Topic, verdict: Verdict): Loop {
     const calls = { ...itemOf(loop, id).trail.calls, [topic.call]: approved };
     return reopenItem(updateTrail(loop, id, { calls }), id);
   }
+  if (topic.is === 'orphan' && verdict.choice === REJECT) {
+    throw new Mistake(`Say what becomes of ${id}: --option keep or --option drop.`);
+  }
   return topic.is !== 'asked' && verdict.choice === DROP ? dropItems(loop, [id]) : reopenItem(loop, id);
 }
 

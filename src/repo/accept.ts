@@ -2,7 +2,7 @@
 import { type SimpleGit, simpleGit } from 'simple-git';
 import { Mistake } from '../loop/mistake.ts';
 import { exportCommit } from './branches.ts';
-import { asMistake, branchCommit } from './checkout.ts';
+import { asMistake, branchCommit, findCheckout } from './checkout.ts';
 import { fields, ownerGit, ownerVariables, revision } from './git.ts';
 import type { Repository } from './repository.ts';
 
@@ -63,7 +63,9 @@ export async function pushBranch(
 ): Promise<string> {
   const owner = simpleGit({ baseDir: checkoutRoot, allowEnvironment: Object.keys(ownerVariables()) });
   const remote = await pushRemote(owner, checkoutRoot, branch);
-  await owner.push(remote, `${source}:refs/heads/${branch}`).catch((error: Error) => {
+  // With the branch checked out, a pre-push hook would run an agent's code outside the sandbox.
+  const hooks = (await findCheckout(checkoutRoot))?.branch === branch ? ['--no-verify'] : [];
+  await owner.push(remote, `${source}:refs/heads/${branch}`, hooks).catch((error: Error) => {
     throw new Mistake(`Git could not push ${branch} to ${remote}:\n${error.message.trim()}`);
   });
   return remote;

@@ -199,6 +199,7 @@ describe("the owner's words", () => {
   test('dropping an item asks about those that depend on it', () => {
     const play = Rehearsal.running({ A: {}, B: { after: ['A'] }, C: { after: ['B'] } });
     play.say({ is: 'change', change: { ...NO_CHANGE, drop: ['A'] } });
+    expect(play.answer('Q1', { choice: 'reject' })).toContain('--option keep or --option drop');
     play.answer('Q1', 'drop');
     play.answer('Q2', 'keep');
     expect(play.states).toEqual({ A: 'dropped', B: 'dropped', C: 'working' });

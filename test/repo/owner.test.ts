@@ -198,8 +198,11 @@ test('a push uses the owner’s remote, variables and hooks, and says when it fa
   writeFiles(root, {
     '.git/hooks/pre-push': { executable: '#!/bin/sh\necho "not with $GIT_SSH_COMMAND" >&2\nexit 1' },
   });
-  await expect(pushBranch(root, 'main')).rejects.toThrow('not with mine');
-  writeFiles(root, { '.git/hooks/pre-push': null });
-  expect(await pushBranch(root, 'main')).toBe('fork');
-  expect(runGit(remote, 'rev-parse', 'main')).toBe(base);
+  git('branch', 'handoff/x');
+  await expect(pushBranch(root, 'handoff/x')).rejects.toThrow('not with mine');
+
+  // The hook would now run on an agent's files.
+  git('switch', 'handoff/x');
+  expect(await pushBranch(root, 'handoff/x')).toBe('fork');
+  expect(runGit(remote, 'rev-parse', 'handoff/x')).toBe(base);
 });

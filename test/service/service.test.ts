@@ -90,7 +90,9 @@ describe('in the life of one home', () => {
 
   test('a log that is full is emptied, and its end kept', async () => {
     const log = join(home, 'service/server.log');
-    fs.appendFileSync(log, `${'x'.repeat(9e6)}last words`);
+    // Only the last, small write fills it, so it cannot be emptied in the middle of one.
+    fs.truncateSync(log, 4 * 2 ** 20 - 5);
+    fs.appendFileSync(log, 'last words');
     await eventually(() => expect(fs.readFileSync(`${log}.old`, 'utf8')).toContain('last words'));
     expect(fs.statSync(log).size + fs.statSync(`${log}.old`).size).toBeLessThan(5e6);
   });

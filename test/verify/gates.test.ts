@@ -1,4 +1,12 @@
-import { existsSync, mkdirSync, readFileSync, truncateSync, utimesSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  symlinkSync,
+  truncateSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
 import { loopPaths } from '../../src/home/paths.ts';
@@ -238,6 +246,19 @@ describe('commit hooks', () => {
     expect((await project.propose({ a: 'debugger\n' }, chore)).detail).toMatch(
       /pre-commit hook.*\+debugger/s,
     );
+  });
+
+  test('a hook that links through the working tree to a file outside it is not copied in', async () => {
+    const project = await makeProject({}, { gates: {} });
+    const { root } = project.checkout;
+    writeFiles(root, {
+      '.git/hooks/pre-commit': hook('! test -e .git/hooks/pre-push'),
+      '.git/private': 'key',
+    });
+    symlinkSync('.git/private', join(root, 'push.sh'));
+    symlinkSync('../../push.sh', join(root, '.git/hooks/pre-push'));
+
+    expect((await project.propose({ a: 'fine\n' }, chore)).is).toBe('green');
   });
 
   test("a husky hook that rewrites a file is not green, and the owner's files are untouched", async () => {

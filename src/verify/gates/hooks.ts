@@ -1,6 +1,6 @@
 // The owner's commit hooks, run as git would run them, but in the sandbox.
-import { cp, realpath, writeFile } from 'node:fs/promises';
-import { basename, dirname, join, relative, sep } from 'node:path';
+import { cp, readlink, realpath, writeFile } from 'node:fs/promises';
+import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import { commitHooks } from '../../repo/checkout.ts';
 import { readCommit } from '../../repo/commits.ts';
 import { isWithin } from '../../sandbox/paths.ts';
@@ -49,12 +49,11 @@ export async function runHooks(
 async function placeHook(checkout: string, workspace: string, hook: string): Promise<string> {
   const [root, real] = await Promise.all([realpath(checkout), realpath(hook)]);
   const path = relative(root, real);
-  if (!isWithin(root, real) || path.split(sep).includes('.git')) {
-    const isThere = (source: string) => realpath(source).then(Boolean, () => false);
+  if (!inWorkingTree(root, real)) {
     await cp(dirname(hook), join(workspace, '.git/hooks'), {
       recursive: true,
       dereference: true,
-      filter: isThere,
+      filter: (source) => isOwners(root, source),
     });
     return join('.git/hooks', basename(hook));
   }
@@ -66,4 +65,17 @@ async function placeHook(checkout: string, workspace: string, hook: string): Pro
     files.map((file) => file.path),
   );
   return path;
+}
+
+const inWorkingTree = (root: string, path: string): boolean =>
+  isWithin(root, path) && !relative(root, path).split(sep).includes('.git');
+
+/** A link into the working tree that leads out again may be an agent's, if the loop's branch is checked out. */
+async function isOwners(root: string, source: string): Promise<boolean> {
+  const real = await realpath(source).catch(() => null);
+  const target = resolve(
+    await realpath(dirname(source)),
+    await readlink(source).catch(() => basename(source)),
+  );
+  return real !== null && (!inWorkingTree(root, target) || inWorkingTree(root, real));
 }
