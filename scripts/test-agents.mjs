@@ -52,7 +52,7 @@ const vitest = [
   'node_modules/vitest/vitest.mjs',
   'run',
   '--config',
-  'vitest.slow.config.ts',
+  'test/configs/slow.ts',
   '--reporter',
   'verbose',
 ];

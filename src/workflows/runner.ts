@@ -1,5 +1,12 @@
 // Keeps what is running equal to what the rules want running.
-import { CancellationScope, condition, rootCause, TemporalFailure, workflowInfo } from '@temporalio/workflow';
+import {
+  CancellationScope,
+  condition,
+  rootCause,
+  sleep,
+  TemporalFailure,
+  workflowInfo,
+} from '@temporalio/workflow';
 import { advance } from '../loop/advance.ts';
 import { afterTrouble } from '../loop/holds.ts';
 import { allJobsOf, type Job, type PassJob } from '../loop/jobs.ts';
@@ -134,12 +141,13 @@ export class Runner {
       this.#running.size === 0 ||
       this.loop.lookAtBranch !== null ||
       this.loop.receipts !== this.#recorded.receipts;
-    if (!awaited()) await condition(awaited, recordEveryMs(this.loop));
+    if (!awaited())
+      await condition(awaited, recordEveryMs(this.loop), { summary: 'Gather changes to record' });
 
     const { receipts } = this.loop;
     const recorded = await record(this.loop).catch(() => null);
     if (recorded) this.#recorded = { revision: recorded.revision, receipts };
-    else await condition(() => false, '2s');
+    else await sleep('2s', { summary: 'Wait to record again' });
     this.#recording = false;
     this.update((loop) => (recorded ? afterRecord(loop, recorded) : loop));
   }

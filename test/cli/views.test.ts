@@ -19,6 +19,7 @@ const running = {
   serviceRunning: true,
   questions: [],
   gaps: [],
+  notifications: { due: null, trouble: null },
   workedMs: 0,
   usage: { ...NO_USAGE, passes: 0 },
   items: Array.from({ length: 40 }, (_, index) => ({

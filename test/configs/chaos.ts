@@ -1,5 +1,5 @@
 import { defineConfig } from 'vitest/config';
-import quick from './vitest.config.ts';
+import quick from '../../vitest.config.ts';
 
 const storm = { seed: process.env.CHAOS_SEED || '1', kills: Number(process.env.CHAOS_KILLS || 200) };
 

@@ -1,5 +1,5 @@
 import { defineConfig } from 'vitest/config';
-import base from './vitest.config.ts';
+import base from '../../vitest.config.ts';
 
 // The browser's path is read here, since the tests' environment is cleaned.
 export default defineConfig({
