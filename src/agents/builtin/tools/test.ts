@@ -16,7 +16,7 @@ export const test = tool({
   effect: 'checks',
   subject: 'gate',
   parameters: z.object({
-    gate: z.string().optional(),
+    gate: z.string().optional().describe('A name, not a command'),
     file: z.string().optional(),
     case: z
       .string()
