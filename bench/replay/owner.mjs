@@ -20,7 +20,7 @@ export async function seeThrough(loop, note) {
 function replyTo({ id, topic }, item, name) {
   if (topic === 'leave') return { says: 'approves', commands: [['answer', name, id, '--approve']] };
   // The kind was a guess from the diff. A chore is still held to every gate and sign-off.
-  if (topic === 'stuck' && item.kind !== 'chore') {
+  if (topic === 'stuck' && item.failure?.cause === 'refused' && item.kind !== 'chore') {
     return { says: 'makes it a chore', commands: [['item', 'edit', name, item.id, '--kind', 'chore']] };
   }
   return null;
