@@ -3,9 +3,10 @@ import { existsSync } from 'node:fs';
 import { mkdir, readFile, realpath, rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { Command, InvalidArgumentError, Option } from 'commander';
+import { Command, Option } from 'commander';
 import { Mistake } from '../../dist/loop/mistake.js';
 import { stopService } from '../../dist/service/control.js';
+import { atLeast } from '../shared/options.mjs';
 import { throughHandoff } from './agent.mjs';
 import { readProblems, shuffled } from './problems.mjs';
 import { assertCanScore, scoreCode } from './score.mjs';
@@ -14,11 +15,6 @@ import { TASKS } from './tasks.mjs';
 import { zeroShot } from './zero-shot.mjs';
 
 const WAYS = { 'zero-shot': zeroShot, handoff: throughHandoff };
-
-const atLeast = (least) => (text) => {
-  if (/^\d+$/.test(text) && Number(text) >= least) return Number(text);
-  throw new InvalidArgumentError(`Give a whole number, ${least} or more.`);
-};
 
 /** A result is written whole or not at all, and is never made twice. */
 async function kept(file, make) {

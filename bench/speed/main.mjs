@@ -1,6 +1,7 @@
 // How fast Handoff is, measured through the built command. See docs/performance.md.
 import { availableParallelism, cpus, loadavg, totalmem } from 'node:os';
-import { Argument, Command, InvalidArgumentError } from 'commander';
+import { Argument, Command } from 'commander';
+import { atLeast } from '../shared/options.mjs';
 import { onStage } from '../shared/stage.mjs';
 import { table } from '../shared/table.mjs';
 import { evenBacklog } from './backlogs.mjs';
@@ -27,11 +28,6 @@ const ROWS = {
 
 /** These use no service, or start their own. */
 const UNSERVED = [peers, cold];
-
-const atLeast = (least) => (text) => {
-  if (/^\d+$/.test(text) && Number(text) >= least) return Number(text);
-  throw new InvalidArgumentError(`Give a whole number, ${least} or more.`);
-};
 
 /** Each row has a service of its own, which one small loop has brought up. */
 async function measure(row, options, report) {
