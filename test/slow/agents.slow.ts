@@ -176,7 +176,9 @@ describe.each(Object.entries(MODELS))('%s', (kind, model) => {
     const environment = kind === 'claude' ? { MY_KEY: `sk-ant-oat01-${KEY}` } : {};
     const ending = await (await passOn(failing(429, error, headers), { environment })).run();
     expect(ending).toMatchObject({ is: 'setback', setback: { is: 'limit' } });
-    if (kind === 'claude' || kind === 'codex') expect(ending.setback.waitMs).toBeGreaterThan(3_600_000);
+    // Codex tells the reset only some of the time, and the others never do.
+    const { waitMs } = ending.setback;
+    if (kind === 'claude' || waitMs !== null) expect(waitMs).toBeGreaterThan(3_600_000);
   });
 
   test('a server that is down is an outage', async () => {

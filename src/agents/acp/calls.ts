@@ -7,6 +7,7 @@ import { quoted } from './launch.ts';
 import { SERVER_NAME } from './tool-server.ts';
 
 const LONGEST_SHOWN = 4000;
+const MOST_PRINTED = 64_000;
 
 const TOOLS: Partial<Record<ToolKind, string>> = {
   read: 'cat',
@@ -29,10 +30,17 @@ const Input = z
   })
   .catch({});
 
+/** Codex sends a command's output in pieces, beside the call. */
+const Piece = z.object({ data: z.string() }).optional();
+const Printed = z.object({ terminal_output: Piece, terminal_output_delta: Piece }).catch({});
+
 /** Each notice of a call brings only what has changed. */
 export function merged(known: ToolCallUpdate | undefined, news: ToolCallUpdate): ToolCallUpdate {
   const given = Object.entries(news).filter(([, value]) => value !== null && value !== undefined);
-  return { ...known, ...Object.fromEntries(given), toolCallId: news.toolCallId };
+  const { terminal_output_delta, terminal_output = terminal_output_delta } = Printed.parse(news._meta);
+  const before = typeof known?.rawOutput === 'string' ? known.rawOutput : '';
+  const printed = terminal_output && { rawOutput: `${before}${terminal_output.data}`.slice(-MOST_PRINTED) };
+  return { ...known, ...Object.fromEntries(given), ...printed, toolCallId: news.toolCallId };
 }
 
 /** Whether it calls one of the engine's tools, which each program names in a way of its own. */

@@ -10,7 +10,7 @@ import type { Invocation, Profile } from './profiles/profile.ts';
 import { profileOf } from './profiles.ts';
 
 export type Launch = Pick<Invocation, 'meta' | 'mode'> &
-  Pick<Profile, 'loggedError' | 'errorsAsProse'> & {
+  Pick<Profile, 'loggedError' | 'errorsAsProse' | 'tellsLastRequest'> & {
     name: string;
     command: string;
     outfit: Outfit;
@@ -91,5 +91,6 @@ export function launchOf(setup: AgentSetup): Launch {
     howToLogIn: onLogin ? profile.login.how : checkKey,
     loggedError: profile.loggedError,
     errorsAsProse: profile.errorsAsProse,
+    tellsLastRequest: profile.tellsLastRequest,
   };
 }

@@ -45,7 +45,7 @@ async function converse<Report>(setup: AgentSetup, assignment: Assignment<Report
   const { journal, meter, shell, signal, access } = assignment;
   const launch = launchOf(setup);
   const redact = redactor(setup.environment);
-  const tally = openTally(setup.settings, launch.subscription);
+  const tally = openTally(setup.settings, launch);
   const activity = followActivity(assignment, tally, redact);
   const { state } = activity;
   const troubles = followTroubles(launch, redact);

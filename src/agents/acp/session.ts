@@ -7,8 +7,8 @@ import type { Shell } from '../../sandbox/shell.ts';
 import type { Launch } from './launch.ts';
 
 const CANCEL_MS = 3000;
-/** What a program printed last comes over another stream than its exit. */
-const LAST_WORDS_MS = 200;
+/** What a program printed last may come after its exit, and a limit's reset time after the error. */
+const LAST_WORDS_MS = 300;
 
 export type Listeners = {
   update(update: acp.SessionUpdate): void;
@@ -64,6 +64,7 @@ export async function startSession(shell: Shell, launch: Launch, listeners: List
   /** An error of the agent's own stands. A broken connection is better told by how the program ended. */
   const unlessGone = <T>(request: Promise<T>): Promise<T> =>
     Promise.race([request, gone]).catch(async (error) => {
+      await sleep(LAST_WORDS_MS);
       if (error instanceof acp.RequestError || error instanceof Mistake) throw error;
       await Promise.race([gone, sleep(CANCEL_MS)]);
       throw new acp.RequestError(-32603, `The connection broke: ${error}`);

@@ -6,6 +6,7 @@ import { NO_USAGE, type Usage } from '../../loop/usage.ts';
 import type { Tokens } from '../builtin/model/dialect.ts';
 import { costOf } from '../builtin/model/prices.ts';
 import type { Entry } from '../segments.ts';
+import type { Launch } from './launch.ts';
 
 function tokensIn({ usage }: PromptResponse): Tokens | null {
   if (!usage) return null;
@@ -16,12 +17,16 @@ function tokensIn({ usage }: PromptResponse): Tokens | null {
   return { input, cached, cacheWritten, output };
 }
 
-export function openTally({ baseUrl, prices, model: named }: AgentSettings, subscription: boolean) {
+export function openTally(
+  { baseUrl, prices, model: named }: AgentSettings,
+  { subscription, tellsLastRequest }: Launch,
+) {
   const total: Tokens = { input: 0, cached: 0, cacheWritten: 0, output: 0 };
   let turn = { ...total };
   /** The context at each request of this turn, and whether the next notice is of a new request. */
   let requests: number[] = [];
   let fresh = true;
+  let steps = 0;
   let context: { contextTokens: number; contextWindow: number | null } = {
     contextTokens: 0,
     contextWindow: null,
@@ -38,6 +43,7 @@ export function openTally({ baseUrl, prices, model: named }: AgentSettings, subs
     },
     /** A tool has answered, so the model will be asked again. */
     step() {
+      steps++;
       fresh = true;
     },
     notice({ used, size, cost }: UsageUpdate) {
@@ -52,6 +58,12 @@ export function openTally({ baseUrl, prices, model: named }: AgentSettings, subs
     /** False if nothing shows that the model answered in this turn. */
     endTurn(response: PromptResponse): boolean {
       const stated = tokensIn(response);
+      if (stated && tellsLastRequest) {
+        // The context only grows, so this errs on the high side.
+        stated.cached += steps * stated.input;
+        stated.input *= steps + 1;
+      }
+      steps = 0;
       // Some count only a turn's last request, which the reckoning shows by being far larger.
       const counted =
         stated && 1.3 * (stated.input + stated.output) >= turn.input

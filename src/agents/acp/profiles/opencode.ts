@@ -53,6 +53,7 @@ export const opencode: Profile = {
     how: 'Run "opencode auth login".',
   },
   loggedError: /message="stream error".* small=false .*error\.error="(.*)"\n/,
+  tellsLastRequest: true,
   invoke: (wishes) => ({
     hosts: hostsOf(wishes),
     args: ['acp', '--print-logs', '--log-level', 'ERROR'],

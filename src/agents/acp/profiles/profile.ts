@@ -45,5 +45,7 @@ export type Profile = {
   loggedError?: RegExp;
   /** It ends a turn as usual when the server fails, with the error for its last words. */
   errorsAsProse?: boolean;
+  /** Of a whole turn, it tells only the tokens of the last request. */
+  tellsLastRequest?: boolean;
   invoke(wishes: Wishes): Invocation;
 };
