@@ -5,7 +5,7 @@ import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
 
-const HANDOFF = fileURLToPath(new URL('../../dist/cli/handoff.cjs', import.meta.url));
+export const HANDOFF = fileURLToPath(new URL('../../dist/cli/handoff.cjs', import.meta.url));
 
 const AUTHOR = ['-c', 'user.name=Benchmark', '-c', 'user.email=benchmark@example.com'];
 const GIT_ENV = { GIT_CONFIG_GLOBAL: '/dev/null', GIT_LITERAL_PATHSPECS: '1' };
