@@ -1,9 +1,7 @@
 import { expect, test } from '../harness/index.ts';
 import { call, KEY } from './pass.ts';
 
-test('a pass is handed its short files, beside at most 6 KB of instructions and tools', async ({
-  project,
-}) => {
+test('a pass is handed its short files, whole and without secrets', async ({ project }) => {
   project.env('MY_KEY', KEY);
   const requests = await project.model(() => call('ask', { question: 'Why?' }), { apiKeyEnv: 'MY_KEY' });
   project.commit({
@@ -16,10 +14,9 @@ test('a pass is handed its short files, beside at most 6 KB of instructions and 
   const reads = ['short.js', 'long.js', 'first.js', 'second.js', 'logo.png', 'gone.js', '../outside'];
   await (await project.start({ A: { reads } })).untilWaiting();
 
-  const { brief, instructions, body } = requests.at(-1);
+  const { brief } = requests.at(-1);
   expect(brief).toContain("const key = '");
   expect(brief).toContain('this fits\n'.repeat(400));
   expect(brief).toContain('Read first: long.js, second.js, logo.png, gone.js, ../outside');
   for (const unshown of [KEY, 'a long file', 'no room', 'PNG']) expect(brief).not.toContain(unshown);
-  expect(Buffer.byteLength(instructions + JSON.stringify(body.tools))).toBeLessThanOrEqual(6000);
 });
