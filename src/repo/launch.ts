@@ -43,6 +43,8 @@ function startLauncher(): Launcher {
     if (awaited.size === 0) child.channel?.unref();
   }
   function failAll(why: unknown) {
+    // A write can fail before the child is seen to be gone.
+    if (launcher?.process === child) launcher = undefined;
     for (const id of awaited.keys()) settle(id, neverRan(why ?? 'the process that starts it was killed'));
   }
   child.on('message', ([id, launched]: [number, Launched]) => settle(id, launched));
