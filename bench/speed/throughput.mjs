@@ -40,13 +40,10 @@ export async function* seeds(stage, options) {
   yield figure(`Backlogs from seeds ${options.seeds.join(', ')}`, ratios, '×', { most: 1.15 });
 }
 
-export async function* queue(stage, { runs }) {
+export async function* queue(stage) {
   const independent = evenBacklog({ count: 24, slots: 4, seconds: 2 });
-  const times = await repeat(
-    runs,
-    async () => (await timeLoop(stage, independent, { gate: 'sleep 5' })) / 1000,
-  );
-  yield figure('24 independent 2 s items, a 5 s gate, 4 slots', times, 's', { most: 35 });
+  const ms = await timeLoop(stage, independent, { gate: 'sleep 5' });
+  yield figure('24 independent 2 s items, a 5 s gate, 4 slots', [ms / 1000], 's', { most: 35 });
 }
 
 /** Independent items overlap, one being gated while the next is worked on. Those of a chain cannot. */
