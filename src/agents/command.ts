@@ -2,12 +2,12 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isLoopback } from '../loop/loopback.ts';
-import type { AgentSettings, Grants } from '../loop/settings.ts';
+import type { AgentSettings } from '../loop/settings.ts';
 import { redactor } from '../sandbox/secrets.ts';
 import type { Ran } from '../sandbox/shell.ts';
 import type { AgentSetup, Assignment, Ending } from './agent.ts';
 import { type Clock, inWords, startClock } from './clock.ts';
+import { programGrants } from './program-grants.ts';
 import { recordOutput } from './program-output.ts';
 import { readRegularFile } from './regular-file.ts';
 
@@ -87,7 +87,7 @@ async function runProgram(
       idleMs: timeouts.idle,
       stdin: `${[instructions, brief, partial && INTERRUPTED].filter(Boolean).join('\n\n')}\n`,
       env: { HANDOFF_ROLE: assignment.role, HANDOFF_ITEM: assignment.item ?? '', HANDOFF_REPORT: reportPath },
-      extra: modelGrants(settings),
+      extra: programGrants(settings),
       signal: ended,
       onOutput: output.add,
     })
@@ -157,13 +157,4 @@ async function receive<Report>(
   return 'report' in reception
     ? { is: 'reported', report: reception.report }
     : { is: 'failed', why: reception.reply, said };
-}
-
-/** The key and the endpoint are for the agent's own process, and only when the owner has named them. */
-export function modelGrants({ apiKeyEnv, baseUrl }: AgentSettings): Grants {
-  const variables = apiKeyEnv ? [apiKeyEnv] : [];
-  if (!baseUrl) return { variables };
-  const { hostname, port, protocol } = new URL(baseUrl);
-  if (!isLoopback(baseUrl)) return { variables, hosts: [hostname] };
-  return { variables, ports: [Number(port || (protocol === 'https:' ? 443 : 80))] };
 }

@@ -1,3 +1,5 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import {
   asks,
   breaks,
@@ -111,4 +113,18 @@ test('broken set-up shows before any pass, and resume tries it again', async ({ 
   project.configure({ setup: 'true' });
   await loop.resume();
   await loop.untilDelivered();
+});
+
+test("an agent's own script is shown in the sandbox, and the files beside it are not", async ({
+  project,
+}) => {
+  const [script, neighbour] = ['my agent.sh', 'private.txt'].map((name) => join(project.backstage, name));
+  writeFileSync(script, `ls '${project.backstage}' > seen.txt; echo >> "$0"; true`);
+  writeFileSync(neighbour, 'Mine');
+  const agent = { kind: 'command', command: `sh '${script}'` };
+  const loop = await project.start({ A: {} }, { settings: { agent, sandbox: 'auto' } });
+  await loop.untilDelivered();
+
+  expect(loop.file('seen.txt')).toBe('my agent.sh');
+  expect(readFileSync(script, 'utf8')).toMatch(/true$/);
 });

@@ -3,7 +3,7 @@ import { Mistake } from '../../loop/mistake.ts';
 import { pick } from '../../sandbox/environment.ts';
 import type { Outfit } from '../../sandbox/shell.ts';
 import type { AgentSetup } from '../agent.ts';
-import { modelGrants } from '../command.ts';
+import { programGrants } from '../program-grants.ts';
 import { adapterOf, programOf } from './adapter.ts';
 import { billingOf, loginFile, readLogin, usesLogin } from './login.ts';
 import type { Invocation, Profile } from './profiles/profile.ts';
@@ -38,7 +38,7 @@ export function launchOf(setup: AgentSetup): Launch {
     );
   }
   const checkKey = `Check ${apiKeyEnv ? `the key in ${apiKeyEnv}` : 'agent.apiKeyEnv'}, and agent.model.`;
-  const endpoint = modelGrants(settings);
+  const endpoint = programGrants(settings);
   const profile = profileOf(settings);
   if (!profile) {
     if (!command)
