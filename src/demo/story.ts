@@ -12,7 +12,7 @@ const REMAINDER_QUESTION =
   'What should formatDuration do with a remainder of less than a second, as in 1250 ms?';
 
 const call = (name: string, input: object): Reply => ({ calls: [{ name, arguments: input }] });
-const read = (path: string) => call('read', { path });
+const read = (path: string) => call('cat', { path });
 const write = (files: Files) =>
   Object.entries(files).map(([path, content]) => call('write', { path, content }));
 const said = (brief: string, option: string) =>
