@@ -133,6 +133,8 @@ export async function openShell(options: ShellOptions): Promise<Shell> {
       ...pick(environment, (name) => granted.includes(name)),
       TMPDIR: temp,
       HANDOFF_SLOT: String(lease.slot),
+      // So that an agent can run a gate's command as it is written.
+      HANDOFF_JUNIT: join(temp, 'junit.xml'),
       ...given,
     };
     const mark = newMark();

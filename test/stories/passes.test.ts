@@ -128,3 +128,13 @@ test("an agent's own script is shown in the sandbox, and the files beside it are
   expect(loop.file('seen.txt')).toBe('my agent.sh');
   expect(readFileSync(script, 'utf8')).toMatch(/true$/);
 });
+
+test('an agent can run a gate that writes a report, just as it is written', async ({ project }) => {
+  const gate = `echo '<testsuite><testcase name="one"/></testsuite>' > "$HANDOFF_JUNIT"`;
+  const loop = await project.start(
+    { A: `${gate} && touch ran.txt` },
+    { settings: { gates: { test: gate } } },
+  );
+  await loop.untilDelivered();
+  expect(loop.files()).toContain('ran.txt');
+});

@@ -35,3 +35,14 @@ test('a digest never exceeds its limit', () => {
     { seed: 1 },
   );
 });
+
+test("go test's events read as its usual output", () => {
+  const event = (fields) => JSON.stringify({ Time: '2030-01-01T00:00:00Z', ...fields });
+  const output = [
+    event({ Action: 'run', Test: 'TestAdd' }),
+    event({ Action: 'output', Output: '    add_test.go:9: got 3, want 4\n' }),
+    event({ Action: 'output', Output: '--- FAIL: TestAdd (0.00s)\n' }),
+    event({ Action: 'fail', Test: 'TestAdd' }),
+  ];
+  expect(digest(output.join('\n'))).toBe('    add_test.go:9: got 3, want 4\n--- FAIL: TestAdd (0.00s)');
+});
