@@ -1,8 +1,8 @@
 // Runs the inspection over a repository's own history, to see what it makes of people's work.
 // Usage: npm run inspect:history -- <repository> <gate command> [commits]
 import { execFileSync } from 'node:child_process';
-import { ItemSpec } from '../dist/loop/plan.js';
-import { Settings } from '../dist/loop/settings.js';
+import { ItemSpec } from '../dist/loop/schema/plan.js';
+import { Settings } from '../dist/loop/schema/settings.js';
 import { inspectChange } from '../dist/verify/inspect/inspection.js';
 
 const [folder, gate, count = '300'] = process.argv.slice(2);

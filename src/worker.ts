@@ -6,9 +6,9 @@ import * as activities from './activities/index.ts';
 import { activity } from './activities/shared/activity.ts';
 import { watchForLosses } from './client/lifecycle/losses.ts';
 import { ring, ringHoursNow } from './client/schedule/ring.ts';
-import { Mistake } from './loop/mistake.ts';
-import { passQueue, stepQueue } from './loop/queues.ts';
-import type { Bell } from './loop/timetable.ts';
+import { UserError } from './errors.ts';
+import { passQueue, stepQueue } from './loop/state/names.ts';
+import type { ScheduleTrigger } from './loop/state/timetable.ts';
 import { delegateLaunches } from './repo/launch.ts';
 import { watchBranches } from './service/branch-watch.ts';
 import { prepareNamespace } from './service/client.ts';
@@ -28,7 +28,7 @@ export async function runWorker({ config, ...monitoring }: Monitoring & { config
   const note = { build: currentBuild(), target: targetId(await externalTarget()) };
   using seat = await takeSeat('worker', note);
   if (!seat) {
-    throw new Mistake(
+    throw new UserError(
       `This home already has a worker (process ${occupant('worker')?.pid}). Run "handoff service stop" first.`,
     );
   }
@@ -100,7 +100,7 @@ async function beginShift(
     service,
     activities: (queue: string, atOnce: number) => ({
       taskQueue: queue,
-      activities: { ...activities, ring: activity((bell: Bell) => ring(service, bell)) },
+      activities: { ...activities, ring: activity((bell: ScheduleTrigger) => ring(service, bell)) },
       maxConcurrentActivityTaskExecutions: atOnce,
     }),
     async poll(options: WorkerOptions): Promise<void> {

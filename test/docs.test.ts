@@ -6,7 +6,7 @@ import { describe, expect, test } from 'vitest';
 import { handoff } from '../src/cli/program.ts';
 import { openDocument } from '../src/client/input/document.ts';
 import { readPlan } from '../src/client/input/plan.ts';
-import { Settings } from '../src/loop/settings.ts';
+import { Settings } from '../src/loop/schema/settings.ts';
 import { WorkerSettings } from '../src/worker/settings.ts';
 
 const inProject = (...path) => join(import.meta.dirname, '..', ...path);

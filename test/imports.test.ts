@@ -3,6 +3,8 @@ import { dirname, join, relative } from 'node:path';
 import { expect, test } from 'vitest';
 
 const SOURCE = join(import.meta.dirname, '../src');
+/** Files that import no folder, and that anything may import. */
+const LEAVES = ['errors.ts', 'format.ts', 'http-proxy.ts', 'text.ts'];
 const FRONT_END = ['views', 'client', 'home', 'loop'];
 
 /** Folder → the others that it may import. */
@@ -42,7 +44,9 @@ const imports = readdirSync(SOURCE, { recursive: true })
   });
 
 test('imports point one way', () => {
-  const wrong = imports.filter(({ from, to }) => to && to !== from && !MAY_IMPORT[from]?.includes(to));
+  const wrong = imports.filter(
+    ({ from, to }) => to && ![from, ...LEAVES, ...(MAY_IMPORT[from] ?? [])].includes(to),
+  );
   expect(wrong.map(({ file, name }) => `${file} imports ${name}`)).toEqual([]);
 });
 

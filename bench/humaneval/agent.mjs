@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { readChain } from '../../dist/agents/segments.js';
 import { listLoops, loopStatus } from '../../dist/client/loops.js';
+import { UserError } from '../../dist/errors.js';
 import { loopPaths } from '../../dist/home/paths.js';
-import { Mistake } from '../../dist/loop/mistake.js';
 import { git, HANDOFF, writeFiles } from '../shared/stage.mjs';
 
 const LOOP = 'problem';
@@ -52,7 +52,9 @@ async function runLoop(folder, setup, task, problem) {
   const loop = await find();
   const status = loop && (await loopStatus(loop));
   if (status && [0, 2].includes(exitCode) && !isHeld(status)) return status;
-  throw new Mistake(`${all}\nThe loop in ${folder} did not end. Mend that, and run the same command again.`);
+  throw new UserError(
+    `${all}\nThe loop in ${folder} did not end. Mend that, and run the same command again.`,
+  );
 }
 
 /** Waiting for something that is not the model's fault, such as a key. That is no result. */

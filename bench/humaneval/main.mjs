@@ -4,7 +4,7 @@ import { mkdir, readFile, realpath, rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { Command, Option } from 'commander';
-import { Mistake } from '../../dist/loop/mistake.js';
+import { UserError } from '../../dist/errors.js';
 import { stopService } from '../../dist/service/control.js';
 import { atLeast } from '../shared/options.mjs';
 import { throughHandoff } from './agent.mjs';
@@ -34,17 +34,20 @@ async function checkScorer(problems) {
   }
   console.log(`Canonical solutions: ${passing.canonical} of ${problems.length}`);
   console.log(`Empty bodies: ${passing.stub} of ${problems.length}`);
-  if (passing.canonical < problems.length || passing.stub > 0) throw new Mistake('The scorer is wrong.');
+  if (passing.canonical < problems.length || passing.stub > 0) throw new UserError('The scorer is wrong.');
 }
 
 async function openRun({ out, model, baseUrl, apiKeyEnv, turns, attempts, review = false }) {
-  if (!model || !out) throw new Mistake('Name the model with --model, and a folder for results with --out.');
+  if (!model || !out)
+    throw new UserError('Name the model with --model, and a folder for results with --out.');
   await mkdir(out, { recursive: true });
   const folder = await realpath(out);
   const asked = JSON.parse(JSON.stringify({ agent: { model, baseUrl, apiKeyEnv, turns }, attempts, review }));
   const setup = await kept(join(folder, 'setup.json'), () => asked);
   if (isDeepStrictEqual(setup, asked)) return { folder, setup };
-  throw new Mistake(`${out} holds a run with other settings: ${JSON.stringify(setup)}. Give another --out.`);
+  throw new UserError(
+    `${out} holds a run with other settings: ${JSON.stringify(setup)}. Give another --out.`,
+  );
 }
 
 async function solve({ folder, setup }, { task, way }, problem) {
@@ -96,10 +99,10 @@ try {
   const options = program.opts();
   const order = shuffled(await readProblems(program.args[0]), options.seed);
   const problems = order.slice(options.skip).slice(0, options.sample);
-  if (problems.length === 0) throw new Mistake(`--skip leaves none of the ${order.length} problems.`);
+  if (problems.length === 0) throw new UserError(`--skip leaves none of the ${order.length} problems.`);
   await assertCanScore();
   await (options.checkScorer ? checkScorer(problems) : measure(problems, options));
 } catch (error) {
-  if (!(error instanceof Mistake)) throw error;
+  if (!(error instanceof UserError)) throw error;
   program.error(error.message);
 }

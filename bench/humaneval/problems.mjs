@@ -3,8 +3,8 @@ import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { gunzipSync } from 'node:zlib';
 import { z } from 'zod';
-import { parseJson } from '../../dist/loop/formats.js';
-import { Mistake } from '../../dist/loop/mistake.js';
+import { UserError } from '../../dist/errors.js';
+import { parseJson } from '../../dist/format.js';
 
 const Problem = z
   .object({
@@ -26,16 +26,16 @@ export async function readProblems(path) {
   const bytes = await readFile(path)
     .then((file) => (path.endsWith('.gz') ? gunzipSync(file) : file))
     .catch((error) => {
-      throw new Mistake(`${path} cannot be read: ${error.message}`);
+      throw new UserError(`${path} cannot be read: ${error.message}`);
     });
   const lines = new TextDecoder().decode(bytes).split('\n');
   const problems = lines.flatMap((line, index) => {
     if (!line.trim()) return [];
     const { data } = Problem.safeParse(parseJson(line));
     if (data) return [data];
-    throw new Mistake(`${path}:${index + 1} is no HumanEval problem. Give the path of HumanEval.jsonl.gz.`);
+    throw new UserError(`${path}:${index + 1} is no HumanEval problem. Give the path of HumanEval.jsonl.gz.`);
   });
-  if (problems.length === 0) throw new Mistake(`${path} is empty.`);
+  if (problems.length === 0) throw new UserError(`${path} is empty.`);
   return problems;
 }
 

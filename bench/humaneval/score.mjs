@@ -1,9 +1,9 @@
 // Scores an answer. It is a model's code, so it runs in the product's sandbox, and in a folder of its own.
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { parseJson } from '../../dist/loop/formats.js';
-import { Mistake } from '../../dist/loop/mistake.js';
-import { Settings } from '../../dist/loop/settings.js';
+import { UserError } from '../../dist/errors.js';
+import { parseJson } from '../../dist/format.js';
+import { Settings } from '../../dist/loop/schema/settings.js';
 import { ownerEnvironment } from '../../dist/sandbox/environment.js';
 import { openShell } from '../../dist/sandbox/shell.js';
 import { makeTemp, removeTemp } from '../../dist/sandbox/temp.js';
@@ -42,5 +42,5 @@ export const scoreTests = (problem, answer) =>
 export async function assertCanScore() {
   const { exitCode, output } = await runAmong({}, 'python3 -m pytest --version');
   if (exitCode === 0) return;
-  throw new Mistake(`The benchmark needs python3 with pytest on PATH. In the sandbox it said:\n${output}`);
+  throw new UserError(`The benchmark needs python3 with pytest on PATH. In the sandbox it said:\n${output}`);
 }

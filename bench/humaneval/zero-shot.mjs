@@ -1,8 +1,8 @@
 // The baseline: one call to the same model, with no tools.
 import { withoutThinking } from '../../dist/agents/builtin/model/calls.js';
 import { openModel } from '../../dist/agents/builtin/model/model.js';
-import { fenced } from '../../dist/loop/markdown.js';
-import { Mistake } from '../../dist/loop/mistake.js';
+import { UserError } from '../../dist/errors.js';
+import { fenced } from '../../dist/loop/doc-set/markdown.js';
 
 const INSTRUCTIONS = 'You are an expert Python programmer. Reply with one complete code block.';
 const SILENCE_MS = 600_000;
@@ -17,7 +17,7 @@ export async function zeroShot({ agent }, task, problem) {
   const outcome = await model
     .complete(prompt, { signal: new AbortController().signal, silenceMs: SILENCE_MS })
     .finally(model[Symbol.asyncDispose]);
-  if (outcome.is !== 'reply') throw new Mistake(`${outcome.detail}\nRun the same command again to go on.`);
+  if (outcome.is !== 'reply') throw new UserError(`${outcome.detail}\nRun the same command again to go on.`);
   const answer = task.fromReply(problem, codeIn(withoutThinking(outcome.text)));
   return { answer, usage: outcome.usage, commands: [] };
 }

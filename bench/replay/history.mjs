@@ -1,5 +1,5 @@
 // A range of commits, as items and as the tool calls that make each one.
-import { Mistake } from '../../dist/loop/mistake.js';
+import { UserError } from '../../dist/errors.js';
 import { testFileMatcher } from '../../dist/verify/test-files.js';
 import { git } from '../shared/stage.mjs';
 
@@ -16,7 +16,7 @@ export async function readHistory(root, range, tests) {
   for (const line of log.split('\n').filter(Boolean)) {
     const [ids, subject] = line.split('\0');
     const [commit, tree, parent] = ids.split(' ');
-    if (!parent) throw new Mistake(`${range} reaches the first commit. Give a range such as v1.0..v1.1.`);
+    if (!parent) throw new UserError(`${range} reaches the first commit. Give a range such as v1.0..v1.1.`);
     const files = await changedFiles(root, parent, commit);
     if (files.length === 0) continue;
     const edits = [];
@@ -31,7 +31,7 @@ export async function readHistory(root, range, tests) {
       edits,
     });
   }
-  if (commits.length === 0) throw new Mistake(`No commit in ${range} changes a file.`);
+  if (commits.length === 0) throw new UserError(`No commit in ${range} changes a file.`);
   return commits;
 }
 

@@ -2,9 +2,9 @@
 import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { z } from 'zod';
-import { planFaults } from '../../dist/loop/graph.js';
-import { Mistake } from '../../dist/loop/mistake.js';
-import { ItemId, Size } from '../../dist/loop/plan.js';
+import { UserError } from '../../dist/errors.js';
+import { ItemId, Size } from '../../dist/loop/schema/plan.js';
+import { planFaults } from '../../dist/loop/state/graph.js';
 
 const Backlog = z.object({
   slots: z.int().positive(),
@@ -16,7 +16,7 @@ const Backlog = z.object({
 export async function readBacklog(path) {
   const { data, error } = Backlog.safeParse(JSON.parse((await readFile(path, 'utf8')).trim()));
   const fault = error ? z.prettifyError(error) : planFaults(data.items)[0];
-  if (fault) throw new Mistake(`${path} is not a backlog: ${fault}`);
+  if (fault) throw new UserError(`${path} is not a backlog: ${fault}`);
   return data;
 }
 

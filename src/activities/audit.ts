@@ -1,6 +1,6 @@
 import { auditPart } from '../agents/roles/audit.ts';
-import type { Activities } from '../loop/activities.ts';
-import type { Audited } from '../loop/outcomes.ts';
+import type { Activities } from '../loop/jobs/activities.ts';
+import type { Audited } from '../loop/schema/outcomes.ts';
 import { changedFiles } from '../repo/diff.ts';
 import { putText, storeItems } from '../repo/texts.ts';
 import { consult, passActivity, whyNot } from './shared/pass.ts';

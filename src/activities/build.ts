@@ -1,5 +1,5 @@
-import type { Activities } from '../loop/activities.ts';
-import { mayBeEmpty } from '../loop/items.ts';
+import type { Activities } from '../loop/jobs/activities.ts';
+import { mayBeEmpty } from '../loop/state/items.ts';
 import { treeOf } from '../repo/commits.ts';
 import { buildCandidate } from '../repo/landing.ts';
 import { regenerateLockfiles } from '../verify/lockfiles.ts';

@@ -1,4 +1,4 @@
-import type { Activities } from '../loop/activities.ts';
+import type { Activities } from '../loop/jobs/activities.ts';
 import { verifyDelivery } from '../verify/gates/judgement.ts';
 import { activity, openSite } from './shared/activity.ts';
 import { gateCapacity } from './shared/capacity.ts';

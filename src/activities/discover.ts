@@ -1,8 +1,8 @@
 import { discoveryPart, type Plan } from '../agents/roles/discovery.ts';
-import type { Activities } from '../loop/activities.ts';
-import type { DiscoveryOrder } from '../loop/orders.ts';
-import type { Discovered, Proposal } from '../loop/outcomes.ts';
-import type { Charter } from '../loop/texts.ts';
+import type { Activities } from '../loop/jobs/activities.ts';
+import type { DiscoveryInput } from '../loop/jobs/inputs.ts';
+import type { Discovered, Proposal } from '../loop/schema/outcomes.ts';
+import type { Charter } from '../loop/schema/texts.ts';
 import { listPaths } from '../repo/diff.ts';
 import type { Repository } from '../repo/repository.ts';
 import { getText, putText, readerOf, storeItems } from '../repo/texts.ts';
@@ -52,7 +52,7 @@ export const discover: Activities['discover'] = passActivity(
 
 async function readBacklog(
   repo: Repository,
-  { given, drafts, questions }: NonNullable<DiscoveryOrder['backlog']>,
+  { given, drafts, questions }: NonNullable<DiscoveryInput['backlog']>,
 ) {
   const read = await readerOf(repo, [given, ...drafts, ...questions]);
   return { given: read(given), drafts: drafts.map(read), questions: questions.map(read) };

@@ -1,4 +1,4 @@
-import type { Activities } from '../loop/activities.ts';
+import type { Activities } from '../loop/jobs/activities.ts';
 import { moveTip } from '../repo/landing.ts';
 import { openRepository } from '../repo/repository.ts';
 import { activity } from './shared/activity.ts';

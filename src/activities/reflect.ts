@@ -1,6 +1,6 @@
 import { reflectPart } from '../agents/roles/stuck.ts';
-import type { Activities } from '../loop/activities.ts';
-import type { Reflected } from '../loop/outcomes.ts';
+import type { Activities } from '../loop/jobs/activities.ts';
+import type { Reflected } from '../loop/schema/outcomes.ts';
 import { putText } from '../repo/texts.ts';
 import { consult, passActivity } from './shared/pass.ts';
 import { readBackground, readFailed } from './shared/reading.ts';

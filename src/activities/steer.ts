@@ -1,7 +1,7 @@
 import { steerPart } from '../agents/roles/steer.ts';
-import type { Activities } from '../loop/activities.ts';
-import { NO_CHANGE } from '../loop/changes.ts';
-import type { Steered } from '../loop/outcomes.ts';
+import { NO_CHANGE } from '../loop/items/plan-changes.ts';
+import type { Activities } from '../loop/jobs/activities.ts';
+import type { Steered } from '../loop/schema/outcomes.ts';
 import { storeItems } from '../repo/texts.ts';
 import { consult, passActivity, whyNot } from './shared/pass.ts';
 import { readBackground, readPlan } from './shared/reading.ts';

@@ -1,10 +1,10 @@
 // A broken environment should show while the owner is still there.
 import { availableParallelism } from 'node:os';
 import { probeAgent } from '../agents/run.ts';
-import type { Activities } from '../loop/activities.ts';
-import type { TrialOrder } from '../loop/orders.ts';
-import type { RedGate, Tried } from '../loop/outcomes.ts';
-import type { Baseline, GateBaseline, Trial } from '../loop/texts.ts';
+import type { Activities } from '../loop/jobs/activities.ts';
+import type { TrialInput } from '../loop/jobs/inputs.ts';
+import type { RedGate, Tried } from '../loop/schema/outcomes.ts';
+import type { Baseline, GateBaseline, Trial } from '../loop/schema/texts.ts';
 import { listPaths } from '../repo/diff.ts';
 import { putText, readerOf } from '../repo/texts.ts';
 import { measureBaseline } from '../verify/baseline.ts';
@@ -29,7 +29,7 @@ export const tryBase: Activities['tryBase'] = activity(async (order) => {
   return { is: 'ended', outcome: await judge(site, order, { baseline, ...found }), spent: spent() };
 });
 
-async function judge(site: Site, order: TrialOrder, trial: Trial): Promise<Tried> {
+async function judge(site: Site, order: TrialInput, trial: Trial): Promise<Tried> {
   const { setup, gates } = trial.baseline;
   const unrun = Object.entries(setup?.green === false ? order.checks.gates : {}).map(([name, command]) => ({
     ...{ name, command, tests: null, output: '' },
@@ -59,7 +59,7 @@ async function judge(site: Site, order: TrialOrder, trial: Trial): Promise<Tried
 
 async function redGate(
   site: Site,
-  order: TrialOrder,
+  order: TrialInput,
   { name, command, tests, output }: Pick<GateBaseline, 'name' | 'command' | 'tests' | 'output'>,
 ): Promise<RedGate> {
   const gate = { gate: name, output: await storeText(site, output) };

@@ -4,15 +4,15 @@ import { relative } from 'node:path';
 import { activityInfo } from '@temporalio/activity';
 import type { Ending } from '../agents/agent.ts';
 import { type WorkReport, workPart } from '../agents/roles/work.ts';
-import type { Activities } from '../loop/activities.ts';
-import type { ItemOrder } from '../loop/orders.ts';
-import type { Worked } from '../loop/outcomes.ts';
-import type { ItemSpec } from '../loop/plan.ts';
-import { paragraphs } from '../loop/prose.ts';
-import type { Work } from '../loop/state.ts';
+import type { Activities } from '../loop/jobs/activities.ts';
+import type { ItemInput } from '../loop/jobs/inputs.ts';
+import type { Work } from '../loop/schema/loop.ts';
+import type { Worked } from '../loop/schema/outcomes.ts';
+import type { ItemSpec } from '../loop/schema/plan.ts';
 import { commitTree, itemMessage, keepOnRef } from '../repo/commits.ts';
 import { getText } from '../repo/texts.ts';
 import { digest } from '../sandbox/digest.ts';
+import { paragraphs } from '../text.ts';
 import { openWorkbench, type Workbench } from '../verify/workbench.ts';
 import { converse, type Pass, passActivity } from './shared/pass.ts';
 import { readAttempts, readBackground, readExcerpts, readSpec } from './shared/reading.ts';
@@ -24,14 +24,14 @@ import { startingPoint } from './work/starting-point.ts';
 
 export const work: Activities['work'] = passActivity('work', workOn);
 
-async function workOn(pass: Pass, order: ItemOrder): Promise<Worked> {
+async function workOn(pass: Pass, order: ItemInput): Promise<Worked> {
   const { repo, journal } = pass;
   const { item, checks } = order;
   const spec = await readSpec(repo, item);
   const model = item.trail.escalated ? pass.settings.agent.strongerModel : spec.model;
   const [start, background] = await Promise.all([startingPoint(pass, order), readBackground(pass, model)]);
   const earlier = item.trail.note && (await getText(repo, item.trail.note));
-  const withNotes = (items: ItemOrder['groundwork']) =>
+  const withNotes = (items: ItemInput['groundwork']) =>
     Promise.all(items.map(async (done) => ({ ...done, note: await getText(repo, done.note) })));
 
   // What a repair must mend shows only on a fresh checkout.
@@ -127,7 +127,7 @@ const reportOf = (ending: End): WorkReport =>
 
 async function outcomeOf(
   pass: Pass,
-  order: ItemOrder,
+  order: ItemInput,
   { ending, spec, work, changed }: { ending: End; spec: ItemSpec; work: Work; changed: boolean },
 ) {
   if (ending.is === 'failed') {

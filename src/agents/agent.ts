@@ -1,9 +1,9 @@
 // The one interface that every kind of agent meets.
 import type { z } from 'zod';
-import { Mistake } from '../loop/mistake.ts';
-import type { AgentSettings, Gates } from '../loop/settings.ts';
-import type { Trial } from '../loop/texts.ts';
-import type { Setback, Usage } from '../loop/usage.ts';
+import { UserError } from '../errors.ts';
+import type { AgentSettings, Gates } from '../loop/schema/settings.ts';
+import type { Trial } from '../loop/schema/texts.ts';
+import type { Setback, Usage } from '../loop/state/usage.ts';
 import type { Shell } from '../sandbox/shell.ts';
 import type { Engine } from './engine.ts';
 import type { Journal } from './journal.ts';
@@ -88,7 +88,7 @@ export type AgentSetup = { settings: AgentSettings; environment: Record<string, 
 export function namedKey({ settings: { apiKeyEnv }, environment }: AgentSetup): string | undefined {
   const key = apiKeyEnv && environment[apiKeyEnv]?.trim();
   if (key || !apiKeyEnv) return key;
-  throw new Mistake(
+  throw new UserError(
     `handoff.yaml: agent.apiKeyEnv names ${apiKeyEnv}, which is not set. Export it and try again.`,
   );
 }

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { parseJson } from '../loop/formats.ts';
+import { parseJson } from '../format.ts';
 
 const MAX_MENDING_ROUNDS = 5;
 const MAX_FAULTS_SHOWN = 12;

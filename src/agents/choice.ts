@@ -2,7 +2,7 @@
 
 import type { Environment } from '../home/environment.ts';
 import { findOnPath, type OnProgress } from '../home/tools.ts';
-import type { Settings } from '../loop/settings.ts';
+import type { Settings } from '../loop/schema/settings.ts';
 import { billingOf, isLoggedIn } from './acp/login.ts';
 import { PROFILES } from './acp/profiles.ts';
 

@@ -1,4 +1,4 @@
-import type { Gates } from '../loop/settings.ts';
+import type { Gates } from '../loop/schema/settings.ts';
 
 export type TrackedFile = { path: string; blob: string };
 

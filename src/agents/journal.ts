@@ -1,8 +1,8 @@
 // The append-only record of a pass, from which a retry goes on.
 
 import { appendFile, mkdir, rename, writeFile } from 'node:fs/promises';
-import { FORMAT } from '../loop/formats.ts';
-import { addUsage, NO_USAGE, tokensIn, type Usage } from '../loop/usage.ts';
+import { FORMAT } from '../format.ts';
+import { addUsage, NO_USAGE, tokensIn, type Usage } from '../loop/state/usage.ts';
 import {
   describeCall,
   type Entry,

@@ -2,10 +2,10 @@
 // a crash can carry it past its budget by more than the calls in flight.
 import { appendFileSync, mkdirSync, readFileSync, statSync } from 'node:fs';
 import { LRUCache } from 'lru-cache';
+import { assertKnownFormat, FORMAT } from '../format.ts';
 import { othersCopies } from '../home/files.ts';
 import { loopPaths } from '../home/paths.ts';
-import { assertKnownFormat, FORMAT } from '../loop/formats.ts';
-import { billedUsd, tokensIn, type Usage } from '../loop/usage.ts';
+import { billedUsd, tokensIn, type Usage } from '../loop/state/usage.ts';
 import type { Meter } from './agent.ts';
 
 /** `usd` covers the calls whose price is known; `tokens` covers all. */

@@ -1,14 +1,14 @@
 // The owner's allow, ask and deny rules, which hold alike for every agent that calls tools.
 import { relative, resolve } from 'node:path';
 import { hashOf } from '../home/fingerprint.ts';
-import { withinGlobs } from '../loop/leave.ts';
-import { PERMISSION_RULE, type Permissions } from '../loop/settings.ts';
+import { PERMISSION_RULE, type ToolPermissions } from '../loop/schema/settings.ts';
+import { withinGlobs } from '../loop/state/permissions.ts';
 import type { Assignment, Reception } from './agent.ts';
 import { simpleCommands } from './simple-commands.ts';
 
 /** A call as the rules see it: `subjects` are its command, or the paths that it touches. */
 export type Action = { tool: string; subjects: string[] };
-export type Stance = keyof Permissions;
+export type Stance = keyof ToolPermissions;
 
 const STRICTEST_FIRST: Stance[] = ['deny', 'ask', 'allow'];
 const LONGEST_SHOWN = 4000;
@@ -45,7 +45,7 @@ function covers(rule: string, tool: string, forms: string[]): boolean {
 const isOnFiles = (tool: string) => Object.entries(FAMILIES).flat(2).includes(tool);
 
 /** The strictest stance on any part of the call. The rule `*` speaks for a part that no other rule names. */
-export function judge(rules: Permissions, { tool, subjects }: Action): Stance {
+export function judge(rules: ToolPermissions, { tool, subjects }: Action): Stance {
   const parts = subjects.flatMap((subject) => (tool === 'run' ? simpleCommands(subject) : [[subject]]));
   const first = (applies: (rule: string) => boolean) =>
     STRICTEST_FIRST.find((stance) => rules[stance]?.some(applies));
@@ -56,14 +56,14 @@ export function judge(rules: Permissions, { tool, subjects }: Action): Stance {
 }
 
 /** Whether every call of a tool would be denied, so that there is no point in offering it. */
-export function isBanned({ allow = [], ask = [], deny = [] }: Permissions, tool: string): boolean {
+export function isBanned({ allow = [], ask = [], deny = [] }: ToolPermissions, tool: string): boolean {
   const names = (rule: string) => covers(rule.replace(/ *\(.*/s, ''), tool, []);
   return deny.some((rule) => covers(rule, tool, []) || (rule === '*' && ![...allow, ...ask].some(names)));
 }
 
 /** Null lets the call through. Otherwise it gets a refusal for its result, or the pass ends in a question. */
 export function intercept<Report>(
-  rules: Permissions | undefined,
+  rules: ToolPermissions | undefined,
   { workspace, approvals }: Pick<Assignment<Report>, 'workspace' | 'approvals'>,
   { tool, subjects: given }: Action,
 ): Reception<Report> | null {

@@ -2,8 +2,8 @@
 import { statSync } from 'node:fs';
 import { basename, isAbsolute } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isLoopback } from '../loop/loopback.ts';
-import type { AgentSettings, Grants } from '../loop/settings.ts';
+import { isLoopback } from '../http-proxy.ts';
+import type { AgentSettings, Grants } from '../loop/schema/settings.ts';
 import { portOf } from '../sandbox/destinations.ts';
 import type { Assignment } from './agent.ts';
 import { startClock } from './clock.ts';

@@ -3,7 +3,7 @@ import { readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import { passesOf, passPath } from '../home/passes.ts';
-import type { Loop } from '../loop/state.ts';
+import type { Loop } from '../loop/schema/loop.ts';
 
 const MOST_BYTES = 512 * 2 ** 20;
 const PASSES_BETWEEN_LOOKS = 8;

@@ -1,6 +1,6 @@
 // The way in: picks the kind of agent. Each loads late, because front ends import this file too.
-import { Mistake } from '../loop/mistake.ts';
-import { NO_USAGE, type Setback } from '../loop/usage.ts';
+import { UserError } from '../errors.ts';
+import { NO_USAGE, type Setback } from '../loop/state/usage.ts';
 import { launchOf } from './acp/launch.ts';
 import type { Place } from './acp/probe.ts';
 import { speaksAcp } from './acp/profiles.ts';
@@ -30,14 +30,14 @@ export async function windowFor(
   return (await import('./builtin/speakers.ts')).sharedWindow(setup, role, signal);
 }
 
-/** Throws a Mistake that says how to set a model up. Does no I/O. */
+/** Throws a UserError that says how to set a model up. Does no I/O. */
 export function assertAgentReady(setup: AgentSetup): void {
   const { kind = 'builtin', team, command } = setup.settings;
   if (team && kind !== 'builtin') {
-    throw new Mistake(`handoff.yaml: agent.team needs the built-in agent, but agent.kind is "${kind}".`);
+    throw new UserError(`handoff.yaml: agent.team needs the built-in agent, but agent.kind is "${kind}".`);
   }
   if (!command && (kind === 'command' || kind === 'acp')) {
-    throw new Mistake(`handoff.yaml: agent.kind is "${kind}", but agent.command does not say what to run.`);
+    throw new UserError(`handoff.yaml: agent.kind is "${kind}", but agent.command does not say what to run.`);
   }
   if (speaksAcp(setup.settings)) launchOf(setup);
   if (kind === 'builtin') endpointOf(setup);
@@ -59,7 +59,7 @@ function unreadiness(setup: AgentSetup): Setback | null {
     assertAgentReady(setup);
     return null;
   } catch (error) {
-    if (error instanceof Mistake) return { is: 'owner', detail: error.message };
+    if (error instanceof UserError) return { is: 'owner', detail: error.message };
     throw error;
   }
 }

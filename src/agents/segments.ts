@@ -5,9 +5,9 @@
 import { readdirSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { assertKnownFormat } from '../format.ts';
 import { unlessAbsent } from '../home/files.ts';
-import { assertKnownFormat } from '../loop/formats.ts';
-import { NO_USAGE, type Usage } from '../loop/usage.ts';
+import { NO_USAGE, type Usage } from '../loop/state/usage.ts';
 
 /** A model's call of a tool. With a `fault` it is never run, and the fault is its result. */
 export type Call = { id: string; name: string; input: Record<string, unknown>; fault?: string };

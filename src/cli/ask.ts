@@ -1,5 +1,5 @@
 // One question, put to the owner at a prompt.
-import type { QuestionStatus } from '../loop/status.ts';
+import type { QuestionStatus } from '../loop/status/status.ts';
 import { askWords, type Choice, choose } from './terminal/prompts.ts';
 
 export type Reply = { words: string; choice: string | null; always: boolean };

@@ -2,8 +2,8 @@
 
 import type { progressOf } from '../client/looking/follow.ts';
 import type { LoopStatus } from '../client/loops.ts';
-import { counted } from '../loop/prose.ts';
-import { addUsage } from '../loop/usage.ts';
+import { addUsage } from '../loop/state/usage.ts';
+import { counted } from '../text.ts';
 import { amount, dotted, duration, passCount, spending } from '../views/figures.ts';
 import { BLANK, type Line, line, table } from '../views/lines.ts';
 import {

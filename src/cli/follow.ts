@@ -4,10 +4,10 @@ import { answerQuestion } from '../client/directing/owner.ts';
 import { followLoop } from '../client/looking/follow.ts';
 import { overhear } from '../client/looking/logs.ts';
 import type { LoopRef, LoopStatus } from '../client/loops.ts';
-import { Mistake } from '../loop/mistake.ts';
-import { isFinished, movesByItself } from '../loop/phases.ts';
-import type { QuestionStatus } from '../loop/status.ts';
-import { UNSETTLED } from '../loop/verdicts.ts';
+import { UserError } from '../errors.ts';
+import { UNSETTLED } from '../loop/owner/verdicts.ts';
+import { isFinished, movesByItself } from '../loop/state/phases.ts';
+import type { QuestionStatus } from '../loop/status/status.ts';
 import { saidView } from '../views/conversation.ts';
 import { BLANK, block, line } from '../views/lines.ts';
 import { questionView } from '../views/question.ts';
@@ -120,7 +120,7 @@ async function put(
     try {
       await answerQuestion(loop, { question: question.id, ...reply });
     } catch (error) {
-      if (!(error instanceof Mistake)) throw error;
+      if (!(error instanceof UserError)) throw error;
       if (error.message.startsWith(UNSETTLED))
         return put(loop, question, askOptionFor(reply.words), detached);
       print(block(error.message, '', red));

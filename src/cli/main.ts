@@ -5,7 +5,7 @@ import { warn } from './terminal/output.ts';
 
 function fail(error: unknown): void {
   // By name, because the bundled entry has a copy of the class.
-  const expected = error instanceof Error && (error.name === 'Mistake' || 'syscall' in error);
+  const expected = error instanceof Error && (error.name === 'UserError' || 'syscall' in error);
   const message = error instanceof Error ? error.message : String(error);
   const trace = error instanceof Error && process.env.HANDOFF_DEBUG ? error.stack : null;
   const advice =

@@ -1,6 +1,6 @@
 // What happened between two statuses, one line for each event.
 import type { LoopStatus } from '../client/loops.ts';
-import type { ItemStatus, QuestionStatus } from '../loop/status.ts';
+import type { ItemStatus, QuestionStatus } from '../loop/status/status.ts';
 import { clockTime, shortId } from '../views/figures.ts';
 import { BLANK, hanging, type Line } from '../views/lines.ts';
 import { roundView } from '../views/round.ts';

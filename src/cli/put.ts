@@ -2,7 +2,7 @@
 
 import { answerQuestion } from '../client/directing/owner.ts';
 import { type LoopRef, type LoopStatus, loopStatus } from '../client/loops.ts';
-import type { QuestionStatus } from '../loop/status.ts';
+import type { QuestionStatus } from '../loop/status/status.ts';
 import { BLANK, block } from '../views/lines.ts';
 import { questionView } from '../views/question.ts';
 import { cyan } from '../views/text.ts';

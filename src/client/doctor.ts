@@ -6,11 +6,11 @@ import { ensureAdapter, type MayInstall } from '../agents/acp/adapter.ts';
 import { speaksAcp } from '../agents/acp/profiles.ts';
 import { surveyPrograms, withAgent } from '../agents/choice.ts';
 import { assertAgentReady, probeAgent } from '../agents/run.ts';
+import { UserError } from '../errors.ts';
 import { homeFolder } from '../home/paths.ts';
 import type { OnProgress } from '../home/tools.ts';
-import { Mistake } from '../loop/mistake.ts';
-import { Settings } from '../loop/settings.ts';
-import { asMistake, assertSupported, findCheckout, gitVersion } from '../repo/checkout.ts';
+import { Settings } from '../loop/schema/settings.ts';
+import { assertSupported, asUserError, findCheckout, gitVersion } from '../repo/checkout.ts';
 import { loopsOn } from '../repo/remote/transport.ts';
 import { repositoryRoot } from '../repo/root.ts';
 import { ownerEnvironment } from '../sandbox/environment.ts';
@@ -39,7 +39,7 @@ export async function diagnose(
   const reading = readSettings(root);
   const settings = await reading.catch(() => null);
   const unread = () => {
-    throw new Mistake('Not tried, because the settings cannot be read.\nMend handoff.yaml first.');
+    throw new UserError('Not tried, because the settings cannot be read.\nMend handoff.yaml first.');
   };
   return Promise.all([
     check('node', nodeVersion),
@@ -64,7 +64,7 @@ export async function diagnose(
   ]);
 }
 
-/** A Mistake says what happened and then what to do, so it is cut after its first line or sentence. */
+/** A UserError says what happened and then what to do, so it is cut after its first line or sentence. */
 async function check(name: string, tryIt: () => Promise<string>): Promise<Check> {
   try {
     return { name, ok: true, detail: await tryIt(), fix: null };
@@ -80,7 +80,7 @@ async function nodeVersion(): Promise<string> {
   const { node } = process.versions;
   const [major = 0, minor = 0] = node.split('.').map(Number);
   if (major === 20 ? minor >= 20 : major > 20) return node;
-  throw new Mistake(`${node} is too old.\nInstall Node.js 20.20 or newer: https://nodejs.org`);
+  throw new UserError(`${node} is too old.\nInstall Node.js 20.20 or newer: https://nodejs.org`);
 }
 
 async function repository(cwd: string): Promise<string> {
@@ -96,7 +96,8 @@ function temporalAndService(onProgress?: OnProgress): Promise<Check>[] {
     return external ? `the server at ${external.address}` : findTemporal(onProgress);
   });
   const service = check('service', async () => {
-    if (!(await temporal).ok) throw new Mistake('Not tried, because there is no Temporal.\nMend that first.');
+    if (!(await temporal).ok)
+      throw new UserError('Not tried, because there is no Temporal.\nMend that first.');
     await using _connection = await connect(onProgress);
     const { address, uiUrl } = await serviceStatus();
     return `running at ${address}${uiUrl ? `, with its UI at ${uiUrl}` : ''}`;
@@ -110,13 +111,13 @@ function pool(root: string, settings: Settings): Promise<Check>[] {
     check('remote', async () => {
       const found = await remote();
       const place = { remote: found, ownerGitDir: repositoryRoot(root)?.key };
-      await loopsOn(place, 'none').catch(asMistake(`read ${found.key}`));
+      await loopsOn(place, 'none').catch(asUserError(`read ${found.key}`));
       return found.key;
     }),
     check('pool', async () => {
       const [{ key }] = await Promise.all([remote(), preparePool()]);
       if (await isServed(key)) return `a worker serves ${key}`;
-      throw new Mistake(
+      throw new UserError(
         `No worker serves ${key}.\nAdd it to "repositories" in a worker's settings, and start that.`,
       );
     }),
@@ -146,12 +147,12 @@ async function agent(
     onProgress?.(`Trying the tool calls and the window of ${model}`);
     return `${answered}; it ${await examineModel(setup, AbortSignal.timeout(EXAMINATION_TIMEOUT_MS))}`;
   }
-  if (speaksAcp(settings.agent)) throw new Mistake(setback.detail);
+  if (speaksAcp(settings.agent)) throw new UserError(setback.detail);
   const fix =
     setback.is === 'owner'
       ? "Check the key, the account's credit, and agent.model and agent.baseUrl in handoff.yaml."
       : 'Check that the server at agent.baseUrl is up, or try again later.';
-  throw new Mistake(`${setback.detail.replace(/\s+/g, ' ')}\n${fix}`);
+  throw new UserError(`${setback.detail.replace(/\s+/g, ' ')}\n${fix}`);
 }
 
 async function freeSpace(): Promise<string> {
@@ -161,7 +162,7 @@ async function freeSpace(): Promise<string> {
   const free = (bavail * bsize) / 2 ** 30;
   const detail = `${free.toFixed(1)} GB free for ${homeFolder()}`;
   if (free >= LEAST_FREE_GB) return detail;
-  throw new Mistake(
+  throw new UserError(
     `Only ${detail}.\nFree some space ("handoff remove" deletes a loop), or set HANDOFF_HOME to a larger disk.`,
   );
 }

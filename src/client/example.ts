@@ -2,8 +2,8 @@
 import { cp, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { UserError } from '../errors.ts';
 import type { OnProgress } from '../home/tools.ts';
-import { Mistake } from '../loop/mistake.ts';
 import { commitAsOwner, initCheckout } from '../repo/checkout.ts';
 import { ownerGit } from '../repo/git.ts';
 import { ensureSandbox } from '../sandbox/readiness.ts';
@@ -27,7 +27,7 @@ export async function sandboxObstacle(onProgress?: OnProgress): Promise<string |
     await ensureSandbox('auto', onProgress);
     return null;
   } catch (error) {
-    if (error instanceof Mistake) return error.message;
+    if (error instanceof UserError) return error.message;
     throw error;
   }
 }

@@ -1,4 +1,4 @@
-import { Mistake } from '../loop/mistake.ts';
+import { UserError } from '../errors.ts';
 
 /** Either of the last two would put colours into what gh prints. */
 const PLAIN = { GH_PROMPT_DISABLED: '1', GH_FORCE_TTY: undefined, CLICOLOR_FORCE: undefined };
@@ -9,10 +9,10 @@ export async function gh(cwd: string, args: string[], input = ''): Promise<strin
   const { execa } = await import('execa');
   const result = await execa('gh', args, { cwd, input, env: PLAIN, reject: false });
   if (result.code === 'ENOENT') {
-    throw new Mistake(
+    throw new UserError(
       'That needs the GitHub CLI. Install it from https://cli.github.com, and run "gh auth login".',
     );
   }
-  if (result.failed) throw new Mistake(`"gh ${args.slice(0, 2).join(' ')}" failed:\n${result.stderr}`);
+  if (result.failed) throw new UserError(`"gh ${args.slice(0, 2).join(' ')}" failed:\n${result.stderr}`);
   return result.stdout;
 }

@@ -3,13 +3,13 @@
 
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { UserError } from '../errors.ts';
 import { isWhole, type LoopRef, readIdentity } from '../home/identity.ts';
 import { loopPaths } from '../home/paths.ts';
 import { loopIds, readSnapshot, type Snapshot } from '../home/snapshot.ts';
 import { readTimetable } from '../home/timetable.ts';
-import { Mistake } from '../loop/mistake.ts';
-import { isFinished } from '../loop/phases.ts';
-import type { Waiting } from '../loop/waiting.ts';
+import { isFinished } from '../loop/state/phases.ts';
+import type { Waiting } from '../loop/status/waiting.ts';
 import { repositoryRoot } from '../repo/root.ts';
 import { serviceStatus } from '../service/control.ts';
 import { databaseId } from '../service/embedded-server.ts';
@@ -68,7 +68,7 @@ export async function findLoop(cwd: string, name?: string): Promise<LoopRef> {
   const loops = await loopsHere(root);
   const named = loops.filter(isNamed);
   if (named.length > 1)
-    throw new Mistake(`Several repositories have a loop "${name}". Give its id:\n${whereabouts(named)}`);
+    throw new UserError(`Several repositories have a loop "${name}". Give its id:\n${whereabouts(named)}`);
   if (named[0]) return named[0];
   const all = await loopsHere(null);
   const byId = all.find(({ id }) => id === name);
@@ -78,12 +78,12 @@ export async function findLoop(cwd: string, name?: string): Promise<LoopRef> {
   if (onBranch) throw notRestored(onBranch);
   const elsewhere = all.filter((loop) => loop.name === name);
   if (elsewhere.length > 0) {
-    throw new Mistake(
+    throw new UserError(
       `This repository has no loop "${name}". For another's, give its id:\n${whereabouts(elsewhere)}`,
     );
   }
   const advice = didYouMean(name, namesOf(loops)) || ' "handoff list" shows the loops.';
-  throw new Mistake(`There is no loop ${JSON.stringify(name)}.${advice}`);
+  throw new UserError(`There is no loop ${JSON.stringify(name)}.${advice}`);
 }
 
 async function onlyLoop(loops: LoopRef[], root: string | null): Promise<LoopRef> {
@@ -91,13 +91,13 @@ async function onlyLoop(loops: LoopRef[], root: string | null): Promise<LoopRef>
   const unfinished = loops.filter((_, index) => snapshots[index] && !isFinished(snapshots[index].status));
   const candidates = unfinished.length > 0 ? unfinished : loops;
   if (candidates.length > 1) {
-    throw new Mistake(`There are several loops. Name one: ${namesOf(candidates).join(', ')}.`);
+    throw new UserError(`There are several loops. Name one: ${namesOf(candidates).join(', ')}.`);
   }
   if (candidates[0]) return candidates[0];
   const [stored] = await storedNames(root);
   throw stored
     ? notRestored(stored)
-    : new Mistake('There is no loop here. Start one: handoff start "<goal>"');
+    : new UserError('There is no loop here. Start one: handoff start "<goal>"');
 }
 
 export function itemNamed<Named extends { id: string }>(
@@ -109,7 +109,7 @@ export function itemNamed<Named extends { id: string }>(
   if (item) return item;
   const ids = items.map(({ id }) => id);
   const advice = didYouMean(name, ids) || ' "handoff status" lists its items.';
-  throw new Mistake(`Loop ${loop.name} has no item ${JSON.stringify(name)}.${advice}`);
+  throw new UserError(`Loop ${loop.name} has no item ${JSON.stringify(name)}.${advice}`);
 }
 
 const namesOf = (loops: LoopRef[]) => loops.map(({ name }) => name);
@@ -122,9 +122,9 @@ async function storedNames(root: string | null): Promise<string[]> {
 }
 
 const notRestored = (name: string) =>
-  new Mistake(`Loop ${name} is not on this machine, but its branches are. Run: handoff restore ${name}`);
+  new UserError(`Loop ${name} is not on this machine, but its branches are. Run: handoff restore ${name}`);
 
-const removed = ({ name }: LoopRef) => new Mistake(`Loop ${name} has been removed.`);
+const removed = ({ name }: LoopRef) => new UserError(`Loop ${name} has been removed.`);
 
 export async function latestSnapshot(loop: LoopRef): Promise<Latest> {
   const stored = await readSnapshot(loop.id);
@@ -172,6 +172,6 @@ async function endOf({ reason, until }: Waiting, loop: LoopRef): Promise<string 
 }
 
 export const mustBeRestored = ({ name }: { name: string }, why?: string) =>
-  new Mistake(
+  new UserError(
     `Loop ${name} has lost its workflow or its files${why ? ` (${why})` : ''}. To rebuild it from git, run: handoff restore ${name}`,
   );

@@ -1,4 +1,4 @@
-import { Mistake } from '../loop/mistake.ts';
+import { UserError } from '../errors.ts';
 
 const WORKSPACE = /\/loops\/[^/]+-[0-9a-f]{8}\/workspaces\//;
 
@@ -9,5 +9,7 @@ const WORKSPACE = /\/loops\/[^/]+-[0-9a-f]{8}\/workspaces\//;
  */
 export function assertOwnersShell(command: string): void {
   if (process.env.HANDOFF_SLOT === undefined && !WORKSPACE.test(process.cwd())) return;
-  throw new Mistake(`"handoff ${command}" speaks for the owner, so it does not run inside a pass or a gate.`);
+  throw new UserError(
+    `"handoff ${command}" speaks for the owner, so it does not run inside a pass or a gate.`,
+  );
 }

@@ -1,5 +1,5 @@
 // The owner's PATH and keys, as a loop keeps them.
-import { FORMAT } from '../loop/formats.ts';
+import { FORMAT } from '../format.ts';
 import { readJson, writeJson } from './files.ts';
 import { loopPaths } from './paths.ts';
 

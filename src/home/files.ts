@@ -13,7 +13,7 @@ import {
 } from 'node:fs';
 import { rename, rm, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { assertKnownFormat } from '../loop/formats.ts';
+import { assertKnownFormat } from '../format.ts';
 
 /** The reads are synchronous: for files this small, starting the thread pool takes longer than reading them. */
 export function unlessAbsent<T>(read: () => T): T | null {

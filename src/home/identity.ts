@@ -1,6 +1,6 @@
 // Which repository a loop belongs to, and its name there.
 import { existsSync } from 'node:fs';
-import type { FORMAT } from '../loop/formats.ts';
+import type { FORMAT } from '../format.ts';
 import { readJson } from './files.ts';
 import { loopPaths } from './paths.ts';
 

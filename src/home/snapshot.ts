@@ -1,8 +1,8 @@
 import { readdirSync } from 'node:fs';
-import type { FORMAT } from '../loop/formats.ts';
-import { movesByItself } from '../loop/phases.ts';
-import type { Loop } from '../loop/state.ts';
-import type { Status } from '../loop/status.ts';
+import type { FORMAT } from '../format.ts';
+import type { Loop } from '../loop/schema/loop.ts';
+import { movesByItself } from '../loop/state/phases.ts';
+import type { Status } from '../loop/status/status.ts';
 import { readJson, unlessAbsent, writeJson } from './files.ts';
 import { loopPaths, loopsFolder } from './paths.ts';
 

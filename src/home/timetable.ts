@@ -2,8 +2,8 @@
 
 import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
-import { FORMAT } from '../loop/formats.ts';
-import type { Timetable } from '../loop/timetable.ts';
+import { FORMAT } from '../format.ts';
+import type { Timetable } from '../loop/state/timetable.ts';
 import { readJson, writeJson } from './files.ts';
 import { loopPaths } from './paths.ts';
 

@@ -4,8 +4,8 @@ import { accessSync, constants, createWriteStream, existsSync, statSync } from '
 import { mkdir, mkdtemp, readdir, rm, symlink } from 'node:fs/promises';
 import { basename, delimiter, isAbsolute, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { Mistake } from '../loop/mistake.ts';
-import { routeTo } from '../loop/proxy.ts';
+import { UserError } from '../errors.ts';
+import { proxyFor } from '../http-proxy.ts';
 import { lockIfFree, waitForLock } from './lock.ts';
 import { toolsFolder } from './paths.ts';
 
@@ -90,7 +90,7 @@ export function fetchArchive(
 /** Returns the SHA-256 checksum of what it wrote. */
 async function download(url: string, file: string, onProgress?: OnProgress): Promise<string> {
   const { EnvHttpProxyAgent, fetch } = await import('undici');
-  const dispatcher = new EnvHttpProxyAgent(routeTo(url, process.env));
+  const dispatcher = new EnvHttpProxyAgent(proxyFor(url, process.env));
   const response = await fetch(url, { dispatcher, signal: AbortSignal.timeout(FETCH_TIMEOUT_MS) });
   if (!response.ok || !response.body) throw new Error(`${url} answered with status ${response.status}`);
 
@@ -148,7 +148,7 @@ async function fetchOnce(
     return path;
   } catch (error) {
     await rm(folder, { recursive: true, force: true });
-    throw new Mistake(`Could not fetch ${packageSpec}: ${reasonOf(error)}`, { cause: error });
+    throw new UserError(`Could not fetch ${packageSpec}: ${reasonOf(error)}`, { cause: error });
   }
 }
 

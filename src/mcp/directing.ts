@@ -5,8 +5,8 @@ import { answerQuestion, pauseLoop, resumeLoop } from '../client/directing/owner
 import { steerLoop } from '../client/directing/steer.ts';
 import { startLoop } from '../client/lifecycle/start.ts';
 import { loopStatus } from '../client/loops.ts';
-import { Mistake } from '../loop/mistake.ts';
-import { Budget } from '../loop/settings.ts';
+import { UserError } from '../errors.ts';
+import { Budget } from '../loop/schema/settings.ts';
 import { standingOf } from './results.ts';
 import { InRepository, loopNamed, OfNamedLoop, tool } from './tool.ts';
 
@@ -72,7 +72,7 @@ const start = tool({
   annotations,
   async act({ repository: cwd = process.cwd(), goal, plan, name }, { onProgress }) {
     if (plan !== undefined && (plan === '-' || STANDARD_INPUT.test(resolve(cwd, plan))))
-      throw new Mistake('Standard input carries the protocol here. Give the path of a plan file.');
+      throw new UserError('Standard input carries the protocol here. Give the path of a plan file.');
     const loop = await startLoop({ cwd, goal, from: plan, name, takeDefaults: false, onProgress });
     return { loop: standingOf(await loopStatus(loop)) };
   },

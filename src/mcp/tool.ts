@@ -4,7 +4,7 @@ import type { ToolAnnotations } from '@modelcontextprotocol/sdk/types.js';
 import { z } from 'zod';
 import { findLoop } from '../client/loops.ts';
 import type { Attending } from '../client/workflow/errand.ts';
-import { Mistake } from '../loop/mistake.ts';
+import { UserError } from '../errors.ts';
 
 const isFolder = (path: string) => statSync(path, { throwIfNoEntry: false })?.isDirectory();
 
@@ -41,7 +41,7 @@ export function tool<Input extends z.ZodObject>({ input, act, ...about }: Defini
     listed: { ...about, inputSchema: schema },
     run(given: unknown, attending: Required<Attending>): Promise<object> {
       const { data, error } = input.safeParse(given);
-      if (error) throw new Mistake(z.prettifyError(error));
+      if (error) throw new UserError(z.prettifyError(error));
       return act(data, attending);
     },
   };

@@ -1,6 +1,6 @@
-import type { NoticeOrder } from '../loop/notices.ts';
-import type { Read } from '../loop/texts.ts';
-import { questionText } from '../loop/wording.ts';
+import type { Read } from '../loop/schema/texts.ts';
+import type { NotifyInput } from '../loop/status/notices.ts';
+import { questionText } from '../loop/status/question-text.ts';
 
 export type Notification = {
   loop: string;
@@ -23,7 +23,7 @@ function opening(text: string, most: number): string {
 }
 
 /** Null where all that was to be told has been settled meanwhile. */
-export function notificationOf(order: NoticeOrder, read: Read): Notification | null {
+export function notificationOf(order: NotifyInput, read: Read): Notification | null {
   const { name, isReminder, signoff, stalled, delivered, questions, questionCount } = order;
   const asking = questionCount === 1 ? 'has a question' : `has ${questionCount} questions`;
   const events: (false | [Notification['event'], headline: string, command: string])[] = [

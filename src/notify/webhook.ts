@@ -3,7 +3,7 @@
 import { createRequire } from 'node:module';
 import { unescape as decoded } from 'node:querystring';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { routeTo } from '../loop/proxy.ts';
+import { proxyFor } from '../http-proxy.ts';
 import type { Notification } from './message.ts';
 
 const TRIES = 3;
@@ -76,7 +76,7 @@ export async function postWebhook(
   const { EnvHttpProxyAgent, request } = await import('undici');
   const { url, headers } = requestTo(address);
   const dispatcher = new EnvHttpProxyAgent({
-    ...routeTo(address, environment),
+    ...proxyFor(address, environment),
     maxResponseSize: LONGEST_REPLY,
   });
   const sent = { method: 'POST', headers, body: payloadOf(notification), dispatcher } as const;

@@ -1,18 +1,18 @@
 // Delivery: the only code that changes the owner's own branches and files, and only when they ask.
 import { simpleGit } from 'simple-git';
-import { Mistake } from '../loop/mistake.ts';
+import { UserError } from '../errors.ts';
 import { exportCommit, FETCH } from './branches.ts';
-import { asMistake, branchCommit, descendsFrom, findCheckout, worktreeOf } from './checkout.ts';
+import { asUserError, branchCommit, descendsFrom, findCheckout, worktreeOf } from './checkout.ts';
 import { configured, fields, ownerGit, ownerVariables } from './git.ts';
 import type { Repository } from './repository.ts';
 
 /** Moves `branch` to a descendant, with its files if it is checked out. Uncommitted work is never overwritten. */
 export async function fastForward(checkoutRoot: string, branch: string, commit: string): Promise<void> {
   const current = await branchCommit(checkoutRoot, branch);
-  if (!current) throw new Mistake(`${checkoutRoot} has no branch "${branch}" any more.`);
+  if (!current) throw new UserError(`${checkoutRoot} has no branch "${branch}" any more.`);
   if (await descendsFrom(checkoutRoot, current, commit)) return;
   if (!(await descendsFrom(checkoutRoot, commit, current))) {
-    throw new Mistake(
+    throw new UserError(
       `${branch} has commits that the loop lacks. Run "handoff sync" to bring them in first.`,
     );
   }
@@ -21,12 +21,12 @@ export async function fastForward(checkoutRoot: string, branch: string, commit: 
     const how = ['--quiet', '--ff-only', '--no-autostash', '--no-overwrite-ignore', '--no-verify-signatures'];
     const settings = configured([`branch.${branch}.mergeOptions=`, ...(await namedHooksOff(worktree))]);
     await ownerGit(worktree, [...settings, 'merge', ...how, commit]).catch(
-      asMistake(`move ${branch} in ${worktree}, and nothing was changed`),
+      asUserError(`move ${branch} in ${worktree}, and nothing was changed`),
     );
   } else {
     // Unlike update-ref, a fetch refuses a branch that is being rebased or bisected.
     const fetch = [...FETCH, '.', `${commit}:refs/heads/${branch}`];
-    await ownerGit(checkoutRoot, fetch).catch(asMistake(`move ${branch}`));
+    await ownerGit(checkoutRoot, fetch).catch(asUserError(`move ${branch}`));
   }
 }
 
@@ -35,7 +35,7 @@ export async function uncommittedOn(root: string, branch: string): Promise<strin
   const worktree = await worktreeOf(root, branch);
   if (!worktree) return [];
   const asked = ['status', '--porcelain', '-z', '--no-renames', '--untracked-files=all'];
-  const { text } = await ownerGit(worktree, asked).catch(asMistake(`read ${worktree}`));
+  const { text } = await ownerGit(worktree, asked).catch(asUserError(`read ${worktree}`));
   return fields(text).map((entry) => entry.slice('XY '.length));
 }
 
@@ -60,7 +60,7 @@ export async function pushBranch(
   await asOwner(checkoutRoot)
     .push(remote, `${source}:refs/heads/${branch}`, hooks)
     .catch((error: Error) => {
-      throw new Mistake(`Git could not push ${branch} to ${remote}:\n${error.message.trim()}`);
+      throw new UserError(`Git could not push ${branch} to ${remote}:\n${error.message.trim()}`);
     });
   return remote;
 }
@@ -75,7 +75,7 @@ export async function pushLanded(repo: Repository, branch: string, commit: strin
   const alone = ['--no-follow-tags', '--recurse-submodules=no'];
   const push = [...settings, 'push', ...alone, '--', remote, `${commit}:refs/heads/${branch}`];
   await ownerGit(checkout, push, { env: { GIT_TERMINAL_PROMPT: '0' } }).catch(
-    asMistake(`push ${branch} to ${remote}`),
+    asUserError(`push ${branch} to ${remote}`),
   );
   return remote;
 }
@@ -89,7 +89,7 @@ async function pushRemote(root: string, branch: string): Promise<string> {
   const remotes = (await owner.getRemotes()).map(({ name }) => name);
   const remote = remotes.length === 1 ? remotes[0] : remotes.find((name) => name === 'origin');
   if (remote) return remote;
-  throw new Mistake(
+  throw new UserError(
     remotes.length === 0
       ? `${root} has no remote to push to. Add one: git remote add origin <url>`
       : `${root} has several remotes. Choose one: git config remote.pushDefault <name>`,

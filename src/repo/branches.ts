@@ -1,8 +1,8 @@
 // The loop's two branches in the owner's repository. They follow the engine's, and are never moved under a checkout.
 import { existsSync } from 'node:fs';
 import { inTurn } from '../home/turns.ts';
-import { branchOf, docsBranchOf } from '../loop/names.ts';
-import { asMistake, branchCommit } from './checkout.ts';
+import { branchOf, docsBranchOf } from '../loop/state/names.ts';
+import { asUserError, branchCommit } from './checkout.ts';
 import { isAncestor } from './commits.ts';
 import { configured, despiteStaleLock, GitError, git, NO_HOOKS, ownerGit, revision } from './git.ts';
 import { readRef } from './refs.ts';
@@ -81,7 +81,7 @@ export function standingOf(name: string, code: Following, awaited: 'merged' | 'p
 
 /** Copies a commit into the owner's repository, and moves no ref. */
 export async function exportCommit(repo: Repository, commit: string): Promise<void> {
-  await fetchIntoOwners(repo, commit).catch(asMistake(`copy the loop's commits to ${repo.checkout}`));
+  await fetchIntoOwners(repo, commit).catch(asUserError(`copy the loop's commits to ${repo.checkout}`));
 }
 
 /** Git refuses to delete a branch that is checked out. */
@@ -89,7 +89,7 @@ export async function removeBranches(checkoutRoot: string, branches: string[]): 
   for (const branch of branches) {
     if (!(await branchCommit(checkoutRoot, branch))) continue;
     await ownerGit(checkoutRoot, ['branch', '--quiet', '--delete', '--force', '--', branch]).catch(
-      asMistake(`delete the branch ${branch}. If it is checked out, switch to another and try again`),
+      asUserError(`delete the branch ${branch}. If it is checked out, switch to another and try again`),
     );
   }
 }
@@ -105,7 +105,7 @@ export async function loopBranches(checkout: string): Promise<LoopBranch[]> {
     `refs/${place}/handoff-docs/**`,
   ]);
   const listed = ownerGit(checkout, ['for-each-ref', '--format=%(objectname) %(refname)', ...patterns]);
-  return (await listed.catch(asMistake(`read ${checkout}`))).text.split('\n').flatMap((line) => {
+  return (await listed.catch(asUserError(`read ${checkout}`))).text.split('\n').flatMap((line) => {
     const [, commit, remote = null, docs, name] = LINE.exec(line) ?? [];
     return commit && name ? [{ name, holds: docs ? 'docs' : 'code', remote, commit }] : [];
   });

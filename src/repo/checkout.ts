@@ -2,8 +2,8 @@
 import { mkdir, readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { UserError } from '../errors.ts';
 import { isProgram } from '../home/tools.ts';
-import { Mistake } from '../loop/mistake.ts';
 import { configured, fields, GitError, ownerGit, revision } from './git.ts';
 import { type RepositoryRoot, repositoryRoot } from './root.ts';
 
@@ -29,7 +29,7 @@ export async function findCheckout(cwd: string): Promise<Checkout | null> {
     '--untracked-files=normal',
     '-z',
   ];
-  const lines = fields((await ownerGit(found.root, asked).catch(asMistake(`read ${found.root}`))).text);
+  const lines = fields((await ownerGit(found.root, asked).catch(asUserError(`read ${found.root}`))).text);
   const header = (name: string, none: string) => {
     const value = lines.find((line) => line.startsWith(`# branch.${name} `))?.split(' ')[2];
     return value === undefined || value === none ? null : value;
@@ -43,9 +43,9 @@ export async function findCheckout(cwd: string): Promise<Checkout | null> {
 }
 
 /** Git's refusals in the owner's repository are the owner's to mend. */
-export function asMistake(doing: string): (error: unknown) => never {
+export function asUserError(doing: string): (error: unknown) => never {
   return (error) => {
-    throw error instanceof GitError ? new Mistake(`Git could not ${doing}:\n${error.reason}`) : error;
+    throw error instanceof GitError ? new UserError(`Git could not ${doing}:\n${error.reason}`) : error;
   };
 }
 
@@ -54,7 +54,9 @@ export async function initCheckout(folder: string): Promise<void> {
   const root = resolve(folder);
   await mkdir(root, { recursive: true });
   const branch = (await setting(root, 'init.defaultBranch')) || 'main';
-  await ownerGit(root, ['init', '--quiet', `--initial-branch=${branch}`]).catch(asMistake(`set up ${root}`));
+  await ownerGit(root, ['init', '--quiet', `--initial-branch=${branch}`]).catch(
+    asUserError(`set up ${root}`),
+  );
   if (await commitNamed(root, 'HEAD')) return;
   await commitAsOwner(root, 'Start the project', ['--only', '--allow-empty']);
 }
@@ -64,7 +66,7 @@ export async function commitAsOwner(root: string, message: string, how: string[]
   const { name, email } = await ownerIdentity(root);
   const identity = configured([`user.name=${name}`, `user.email=${email}`]);
   await ownerGit(root, [...identity, 'commit', '--quiet', '--no-gpg-sign', ...how, '-m', message]).catch(
-    asMistake(`make a first commit in ${root}`),
+    asUserError(`make a first commit in ${root}`),
   );
 }
 
@@ -72,10 +74,10 @@ export async function commitAsOwner(root: string, message: string, how: string[]
 export async function gitVersion(): Promise<string> {
   const advice = 'Install git 2.38 or newer: https://git-scm.com/downloads';
   const { text } = await ownerGit('/', ['version']).catch(() => {
-    throw new Mistake(`git is not on PATH.\n${advice}`);
+    throw new UserError(`git is not on PATH.\n${advice}`);
   });
   const [major = 0, minor = 0] = text.match(/\d+/g)?.map(Number) ?? [];
-  if (major === 2 ? minor < 38 : major < 2) throw new Mistake(`${text} is too old.\n${advice}`);
+  if (major === 2 ? minor < 38 : major < 2) throw new UserError(`${text} is too old.\n${advice}`);
   return text.replace('git version ', '');
 }
 
@@ -89,24 +91,24 @@ export async function assertSupported({ root, commit }: Pick<Checkout, 'root' | 
     ),
   ]);
   if (!commit) {
-    throw new Mistake(`${root} has no commit yet. Commit the files that the loop should start from.`);
+    throw new UserError(`${root} has no commit yet. Commit the files that the loop should start from.`);
   }
   const [large] = fields(lfs.text);
   if (large) {
-    throw new Mistake(
+    throw new UserError(
       `${root} keeps files in Git LFS (${large}), which would be mere pointers in Handoff's workspaces. ` +
         'Start the loop on a branch that does not use LFS.',
     );
   }
   if (partial.text) {
-    throw new Mistake(
+    throw new UserError(
       `${root} is a partial clone, so some of its history is not on this machine. ` +
         'Start the loop in a clone made without --filter; a shallow one (--depth) will do.',
     );
   }
   const [taken] = inTheWay.flat();
   if (taken) {
-    throw new Mistake(
+    throw new UserError(
       `The branch "${taken}" keeps git from making the loop's branch ${taken}/<name>. ` +
         `Rename it: git branch -m ${taken} <another name>`,
     );

@@ -2,11 +2,11 @@
 import { existsSync, lstatSync, readdirSync, realpathSync } from 'node:fs';
 import { mkdir, rm } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve } from 'node:path';
+import { UserError } from '../errors.ts';
 import { readJson, writeWhole } from '../home/files.ts';
 import type { OnProgress } from '../home/tools.ts';
-import { Mistake } from '../loop/mistake.ts';
-import type { Pin, Settings } from '../loop/settings.ts';
-import type { Ref } from '../loop/texts.ts';
+import type { Pin, Settings } from '../loop/schema/settings.ts';
+import type { Ref } from '../loop/schema/texts.ts';
 import { assertSupported, findCheckout } from './checkout.ts';
 import { revision } from './git.ts';
 import { copyFiles } from './import.ts';
@@ -17,7 +17,7 @@ import { putText } from './texts.ts';
 
 /** Refuses a path that cannot be pinned. */
 export async function findSibling(checkout: string, path: string) {
-  const refused = (why: string) => new Mistake(`handoff.yaml: context names ${path}, ${why}`);
+  const refused = (why: string) => new UserError(`handoff.yaml: context names ${path}, ${why}`);
   const folder = resolve(checkout, path);
   if (path.split('/')[1] === basename(checkout)) throw refused('which is in this repository. Remove it.');
   if (!existsSync(folder)) throw refused(`and there is no ${folder}. Clone it there, or remove it.`);
@@ -32,7 +32,7 @@ export async function findSibling(checkout: string, path: string) {
 async function pinSibling(repo: Repository, path: string): Promise<Pin & { dirty: boolean }> {
   const { root, key, commit, dirty } = await findSibling(repo.checkout, path);
   if (commit.length !== (repo.hash === 'sha1' ? 40 : 64))
-    throw new Mistake(
+    throw new UserError(
       `handoff.yaml: context names ${path}, whose hash is not ${repo.hash} as here. Use sandbox.paths.`,
     );
   const tree = await copyFiles(repo, { checkout: root, ownerGitDir: key }, commit);

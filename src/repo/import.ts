@@ -3,7 +3,7 @@
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { Mistake } from '../loop/mistake.ts';
+import { UserError } from '../errors.ts';
 import { git, quoted, revision } from './git.ts';
 import { describeObjects, type ObjectStore, writeDurably } from './objects.ts';
 import { repositoryRoot } from './root.ts';
@@ -22,7 +22,7 @@ export async function copyCommit(repo: ObjectStore & Source, commit: string, hel
 export async function copyFiles(store: ObjectStore, source: Source, commit: string): Promise<string> {
   const [tree] = await describeObjects({ ...store, gitDir: source.ownerGitDir }, [`${commit}^{tree}`]);
   if (!tree)
-    throw new Mistake(
+    throw new UserError(
       `${source.checkout} lacks the commit ${commit}. Run "git submodule update --recursive" to fetch it.`,
     );
   await copySubmodules(store, source, commit);

@@ -1,11 +1,12 @@
 // A loop's state as it is kept outside Temporal: the doc set, and the snapshot from which `status` is read.
+
+import { FORMAT } from '../format.ts';
 import type { Snapshot } from '../home/snapshot.ts';
-import { docFiles } from '../loop/doc-set.ts';
-import { FORMAT } from '../loop/formats.ts';
-import { doneText } from '../loop/items.ts';
-import { textsOf } from '../loop/refs.ts';
-import type { Loop } from '../loop/state.ts';
-import { statusOf } from '../loop/status.ts';
+import { docFiles } from '../loop/doc-set/files.ts';
+import { textsOf } from '../loop/doc-set/text-refs.ts';
+import type { Loop } from '../loop/schema/loop.ts';
+import { doneText } from '../loop/state/items.ts';
+import { statusOf } from '../loop/status/status.ts';
 import type { Repository } from './repository.ts';
 import { readerOf } from './texts.ts';
 

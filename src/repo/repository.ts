@@ -5,10 +5,10 @@ import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
+import { UserError } from '../errors.ts';
+import { FORMAT } from '../format.ts';
 import { readJson, writeJson } from '../home/files.ts';
 import { loopPaths } from '../home/paths.ts';
-import { FORMAT } from '../loop/formats.ts';
-import { Mistake } from '../loop/mistake.ts';
 import { ownerIdentity, privateIgnoreRules, sharedGitDir } from './checkout.ts';
 import { git, ownerGit } from './git.ts';
 import { copyCommit } from './import.ts';
@@ -116,7 +116,7 @@ export async function changeOrigin<Change extends Partial<Repository>>(repo: Rep
 export async function openRepository(loopId: string): Promise<Repository> {
   const gitDir = loopPaths(loopId).repository;
   if (!existsSync(gitDir)) {
-    throw new Mistake(
+    throw new UserError(
       `The loop's repository ${gitDir} is gone. "handoff restore" rebuilds it from its branches.`,
     );
   }

@@ -1,9 +1,9 @@
 // Texts are JSON blobs in the engine's repository. They never change, so they are cached for as long as there is room.
 import { LRUCache } from 'lru-cache';
-import { outlineOf } from '../loop/items.ts';
-import type { ItemSpec } from '../loop/plan.ts';
-import type { Outline } from '../loop/state.ts';
-import type { Read, Ref } from '../loop/texts.ts';
+import type { ItemSummary } from '../loop/schema/loop.ts';
+import type { ItemSpec } from '../loop/schema/plan.ts';
+import type { Read, Ref } from '../loop/schema/texts.ts';
+import { summarize } from '../loop/state/items.ts';
 import { objectId, readObjects, writeObject } from './objects.ts';
 import type { Repository } from './repository.ts';
 
@@ -55,7 +55,7 @@ export async function readerOf(repo: Repository, refs: string[]): Promise<Read> 
   };
 }
 
-export async function storeItems(repo: Repository, specs: ItemSpec[]): Promise<Outline[]> {
+export async function storeItems(repo: Repository, specs: ItemSpec[]): Promise<ItemSummary[]> {
   const refs = await putTexts(repo, specs);
-  return specs.map((spec, index) => outlineOf(spec, refs[index] ?? ''));
+  return specs.map((spec, index) => summarize(spec, refs[index] ?? ''));
 }

@@ -1,7 +1,7 @@
 // What can be done with a leased workspace.
 import { mkdir } from 'node:fs/promises';
 import { inTurn } from '../home/turns.ts';
-import type { Pin } from '../loop/settings.ts';
+import type { Pin } from '../loop/schema/settings.ts';
 import { layOutContext } from './context.ts';
 import { revision } from './git.ts';
 import { dropStaleNotes, keepPresent, readKept } from './kept.ts';

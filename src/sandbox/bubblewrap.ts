@@ -1,8 +1,8 @@
 // The default sandbox on Linux: new user, mount, process and network namespaces around a steward.
 import { existsSync, statSync } from 'node:fs';
 import { join, relative } from 'node:path';
+import { UserError } from '../errors.ts';
 import { fetchedProgram, fetchFromCondaForge, findOnPath, type OnProgress } from '../home/tools.ts';
-import { Mistake } from '../loop/mistake.ts';
 import { STEWARD_FOLDER } from './link.ts';
 import { isWithin, readIfThere, realPlace } from './paths.ts';
 import { writeFiles } from './private-home.ts';
@@ -31,7 +31,7 @@ export async function findBubblewrap(onProgress?: OnProgress): Promise<string> {
     (await fetchFromCondaForge(PACKAGE, 'bwrap', onProgress));
   if (found) return found;
   const line = Object.entries(INSTALLERS).find(([installer]) => findOnPath(installer))?.[1];
-  throw new Mistake(
+  throw new UserError(
     `The sandbox needs bubblewrap, and bwrap is not on PATH. Install it:\n  ${line ?? INSTALLERS['apt-get']}\n${OTHER_WAYS}`,
   );
 }

@@ -2,8 +2,8 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, statSync } from 'node:fs';
 import { basename } from 'node:path';
+import { UserError } from '../errors.ts';
 import { findOnPath, type OnProgress } from '../home/tools.ts';
-import { Mistake } from '../loop/mistake.ts';
 import { CERTIFICATE_VARIABLES, CONTAINER_VARIABLE, pick, TOOLCHAIN_VARIABLES } from './environment.ts';
 import { STEWARD_FOLDER } from './link.ts';
 import { realPlace } from './paths.ts';
@@ -24,7 +24,7 @@ export async function findEngine(
   onProgress?: OnProgress,
 ): Promise<Engine> {
   if (!/^\w[\w.:/@-]*$/.test(image))
-    throw new Mistake(`sandbox.image: "${image}" is not the name of an image.`);
+    throw new UserError(`sandbox.image: "${image}" is not the name of an image.`);
   const env = { ...process.env, ...pick(owner, (name) => CONTAINER_VARIABLE.test(name)) };
   const key = JSON.stringify([image, env]);
   const known = engines.get(key);
@@ -63,7 +63,7 @@ export async function findEngine(
     running.length > 0
       ? `The image ${image} is not here and could not be pulled. Check sandbox.image in handoff.yaml.`
       : `sandbox.image needs Docker or Podman, and neither is running. Start one, or install one:\n  ${install}`;
-  throw new Mistake([problem, ...complaints].join('\n'));
+  throw new UserError([problem, ...complaints].join('\n'));
 }
 
 let lent: Promise<{ mounts: Mount[]; command: string }> | undefined;

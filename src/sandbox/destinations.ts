@@ -1,7 +1,7 @@
 // Where a sandbox's connections may go.
 import { BlockList, isIPv6 } from 'node:net';
 import { networkInterfaces } from 'node:os';
-import { Mistake } from '../loop/mistake.ts';
+import { UserError } from '../errors.ts';
 
 /** `host` may start with "*.". With no port, any port will do. */
 export type Destination = { host: string; port: number | null };
@@ -16,7 +16,9 @@ export function parseDestination(text: string): Destination {
   const authority = isIPv6(written) ? `[${written}]` : written;
   const url = `http://${authority}`;
   if (!URL.canParse(url) || !/^(\*|(\*\.)?[^*]+)$/.test(new URL(url).hostname)) {
-    throw new Mistake(`"${text}" is not a host. Write it as example.com, *.example.com or example.com:8443.`);
+    throw new UserError(
+      `"${text}" is not a host. Write it as example.com, *.example.com or example.com:8443.`,
+    );
   }
   return { host: bareHost(new URL(url).hostname), port: Number(/:(\d+)$/.exec(authority)?.[1]) || null };
 }

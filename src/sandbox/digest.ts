@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
-import { truncated } from '../loop/prose.ts';
+import { truncated } from '../text.ts';
 import { withoutGoEvents } from './go-events.ts';
 
 const LONGEST_LINE = 400;

@@ -1,7 +1,7 @@
 // Which of the owner's variables are kept for a loop, and which of those a command gets.
 
-import { grantsOf } from '../loop/grants.ts';
-import type { Grants, Settings } from '../loop/settings.ts';
+import type { Grants, Settings } from '../loop/schema/settings.ts';
+import { grantsOf } from '../loop/state/permissions.ts';
 
 /** Variables that name a toolchain's folder. */
 export const TOOLCHAIN_VARIABLES =

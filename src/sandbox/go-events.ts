@@ -1,6 +1,6 @@
 // `go test -json` wraps each line of its usual output in an event, among events that print nothing.
 import { z } from 'zod';
-import { parseJson } from '../loop/formats.ts';
+import { parseJson } from '../format.ts';
 
 const Event = z.object({
   Action: z.string(),

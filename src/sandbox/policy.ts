@@ -2,7 +2,7 @@
 import { mkdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
-import type { Grants } from '../loop/settings.ts';
+import type { Grants } from '../loop/schema/settings.ts';
 import { isLoopbackName, parseDestination } from './destinations.ts';
 import { commandEnvironment, PLACE_VARIABLES, PROXY_VARIABLE, pick } from './environment.ts';
 import { realPlace } from './paths.ts';

@@ -1,8 +1,8 @@
 import { mkdir } from 'node:fs/promises';
 import { basename, join } from 'node:path';
+import { UserError } from '../errors.ts';
 import type { OnProgress } from '../home/tools.ts';
-import { Mistake } from '../loop/mistake.ts';
-import { Settings } from '../loop/settings.ts';
+import { Settings } from '../loop/schema/settings.ts';
 import { findBubblewrap } from './bubblewrap.ts';
 import { findEngine } from './container.ts';
 import { ownerEnvironment } from './environment.ts';
@@ -15,7 +15,7 @@ async function provide(sandbox: Settings['sandbox'], onProgress?: OnProgress): P
   if (image) return `${image} in ${basename((await findEngine(image, {}, onProgress)).program)}`;
   if (process.platform === 'darwin') return 'Seatbelt';
   if (process.platform !== 'linux')
-    throw new Mistake('The sandbox runs on Linux and macOS. On Windows, use WSL 2.');
+    throw new UserError('The sandbox runs on Linux and macOS. On Windows, use WSL 2.');
   await findBubblewrap(onProgress);
   return 'bubblewrap';
 }
@@ -39,7 +39,7 @@ export async function ensureSandbox(sandbox: Settings['sandbox'], onProgress?: O
     });
     const { exitCode, output } = await shell.run('echo ready > probe', { timeoutMs: 60_000 });
     if (exitCode !== 0)
-      throw new Mistake(`The sandbox (${name}) started, but could not run a command:\n${output}`);
+      throw new UserError(`The sandbox (${name}) started, but could not run a command:\n${output}`);
   } finally {
     await removeTemp(folder);
   }

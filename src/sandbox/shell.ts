@@ -1,7 +1,7 @@
 // The only way in which an agent's or a gate's process is started.
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Grants, Settings } from '../loop/settings.ts';
+import type { Grants, Settings } from '../loop/schema/settings.ts';
 import { type Bounds, newMark, type Outcome, runCommand } from './command.ts';
 import { type Enclosure, openEnclosure, openUnconfined } from './enclosure.ts';
 import { PROXY_VARIABLE, pick } from './environment.ts';

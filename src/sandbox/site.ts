@@ -3,7 +3,7 @@ import { mkdirSync } from 'node:fs';
 import type { Server } from 'node:http';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { Mistake } from '../loop/mistake.ts';
+import { UserError } from '../errors.ts';
 import { type Link, startSteward } from './link.ts';
 import { realPlace } from './paths.ts';
 import type { Policy } from './policy.ts';
@@ -69,10 +69,10 @@ export async function connectSteward(
   if (listening.every(Boolean)) return link;
   await link.close();
   if (listening[0])
-    throw new Mistake(
+    throw new UserError(
       `The sandbox cannot forward port ${ports[listening.indexOf(0) - 1]}. Use one above 1023.`,
     );
-  throw new Mistake(
+  throw new UserError(
     `The sandbox could not start: ${link.complaint() || 'it gave no reason'}\n${start.remedy(link.complaint())}`,
   );
 }

@@ -1,6 +1,6 @@
 import { Client, Connection, isGrpcServiceError } from '@temporalio/client';
 import { msToTs } from '@temporalio/common';
-import { Mistake } from '../loop/mistake.ts';
+import { UserError } from '../errors.ts';
 import { SEARCH_ATTRIBUTES } from './embedded-server.ts';
 import type { Endpoint } from './endpoint.ts';
 
@@ -36,7 +36,7 @@ export async function prepareNamespace(endpoint: Endpoint): Promise<void> {
         : 'Check that it runs and has that namespace, and the TLS settings and API key. With no TEMPORAL_ADDRESS and no profile, the embedded one is used.';
     const { message, cause } = Object(error);
     const reason = cause?.details ?? cause?.message ?? message;
-    throw new Mistake(
+    throw new UserError(
       `Cannot use namespace "${namespace}" of the Temporal server at ${connectionOptions.address}: ${reason}\n${advice}`,
       { cause: error },
     );

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Client } from '@temporalio/client';
 import type { OnProgress } from '../home/tools.ts';
-import type { Message, Saying } from '../loop/messages.ts';
+import type { Message, MessageBody } from '../loop/owner/messages.ts';
 import { serviceStatus, startService } from './control.ts';
 import { type Endpoint, externalEndpoint, poolEndpoint, serviceEndpoint } from './endpoint.ts';
 import { keepAwake } from './idleness.ts';
@@ -16,7 +16,7 @@ export function nullIfGone(error: unknown): null {
 }
 
 /** Null where the loop has no workflow that runs. The loop applies each `id` once. */
-export function signalLoop(client: Client, loop: string, saying: Saying, id: string = randomUUID()) {
+export function signalLoop(client: Client, loop: string, saying: MessageBody, id: string = randomUUID()) {
   const message: Message = { ...saying, id, loop };
   return client.workflow
     .getHandle(loop)

@@ -2,11 +2,11 @@
 import type { ChildProcess } from 'node:child_process';
 import { existsSync, statfsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { UserError } from '../errors.ts';
 import { waitForLock } from '../home/lock.ts';
 import { homeFolder } from '../home/paths.ts';
 import { anyLoopBusy } from '../home/snapshot.ts';
 import type { OnProgress } from '../home/tools.ts';
-import { Mistake } from '../loop/mistake.ts';
 import { addressOf, EMBEDDED_NAMESPACE, uiUrlOf } from './embedded-server.ts';
 import { currentBuild, homeKey, nodeCommand, serviceFile } from './files.ts';
 import { keepAwake } from './idleness.ts';
@@ -139,7 +139,7 @@ async function retireOthers({ build, target }: Note, onProgress?: OnProgress): P
     const saved = savedTarget();
     const server =
       elsewhere.target === EMBEDDED || saved.is === 'embedded' ? 'the embedded server' : saved.address;
-    throw new Mistake(
+    throw new UserError(
       `Loops are running on ${server}, and this shell has other Temporal settings. Use the same TEMPORAL_ variables ` +
         'as before, set another HANDOFF_HOME, or run "handoff service stop" first.',
     );
@@ -152,13 +152,13 @@ async function retireOthers({ build, target }: Note, onProgress?: OnProgress): P
   }
 }
 
-function failedToStart(role: Role): Mistake {
+function failedToStart(role: Role): UserError {
   const { bavail, bsize } = statfsSync(homeFolder());
   if (bavail * bsize < 2 ** 20) {
-    return new Mistake(
+    return new UserError(
       `The service cannot start, because the disk of ${homeFolder()} is full. Free some space.`,
     );
   }
   const tail = logTail(role, 1500).trim();
-  return new Mistake(`The service's ${role} did not start. Its log, ${logFile(role)}, ends:\n${tail}`);
+  return new UserError(`The service's ${role} did not start. Its log, ${logFile(role)}, ends:\n${tail}`);
 }

@@ -1,8 +1,8 @@
 // All that a client and the worker must agree on.
 
+import { UserError } from '../errors.ts';
 import { hashOf } from '../home/fingerprint.ts';
-import { Mistake } from '../loop/mistake.ts';
-import { POOL_QUEUE } from '../loop/queues.ts';
+import { POOL_QUEUE } from '../loop/state/names.ts';
 import { addressOf, EMBEDDED_NAMESPACE, type Ports } from './embedded-server.ts';
 import { homeKey } from './files.ts';
 import { packingCodec } from './packing.ts';
@@ -51,7 +51,7 @@ export async function externalEndpoint(
 export async function poolEndpoint(): Promise<Endpoint> {
   const target = await externalTarget();
   if (target) return externalEndpoint(target, POOL_QUEUE);
-  throw new Mistake(
+  throw new UserError(
     "A pool of workers needs its Temporal server named. Set TEMPORAL_ADDRESS or TEMPORAL_PROFILE to the pool's.",
   );
 }

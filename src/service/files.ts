@@ -3,10 +3,10 @@ import { randomBytes } from 'node:crypto';
 import { chmodSync, mkdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { UserError } from '../errors.ts';
 import { writeUnlessThere } from '../home/files.ts';
 import { hashOf } from '../home/fingerprint.ts';
 import { homeFolder } from '../home/paths.ts';
-import { Mistake } from '../loop/mistake.ts';
 
 export const serviceFile = (name: string): string => join(homeFolder(), 'service', name);
 
@@ -29,7 +29,7 @@ export function prepareHome(): void {
     mkdirSync(serviceFile(''), { recursive: true, mode: 0o700 });
   } catch (error) {
     const reason = error instanceof Error ? error.message : error;
-    throw new Mistake(
+    throw new UserError(
       `Cannot keep state in ${homeFolder()} (${reason}). Set HANDOFF_HOME to a folder of your own.`,
     );
   }

@@ -2,10 +2,10 @@
 import { mkdir, rm, symlink, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { UserError } from '../errors.ts';
 import { hashOf } from '../home/fingerprint.ts';
 import { homeFolder } from '../home/paths.ts';
 import type { OnProgress } from '../home/tools.ts';
-import { Mistake } from '../loop/mistake.ts';
 import { chooseServer, supervisorCommand } from './control.ts';
 import { prepareHome } from './files.ts';
 import { logFile } from './logs.ts';
@@ -17,7 +17,7 @@ type Installed = { file: string; note: string };
 /** Writes a systemd user unit or a launchd agent for this home. It starts nothing now. */
 export async function installService(onProgress?: OnProgress): Promise<Installed> {
   if (/\p{Cc}/u.test(homeFolder())) {
-    throw new Mistake('The path of HANDOFF_HOME holds a control character. Choose another folder.');
+    throw new UserError('The path of HANDOFF_HOME holds a control character. Choose another folder.');
   }
   prepareHome();
   if (!isTaken('supervisor')) await chooseServer(await externalTarget(), onProgress);

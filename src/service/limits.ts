@@ -1,5 +1,5 @@
 // The service's waits, which the owner can set.
-import { Mistake } from '../loop/mistake.ts';
+import { UserError } from '../errors.ts';
 
 export function serviceLimits() {
   return {
@@ -13,5 +13,5 @@ export function serviceLimits() {
 function seconds(variable: string, byDefault: number): number {
   const setting = process.env[variable] || byDefault;
   if (Number(setting) > 0) return Number(setting);
-  throw new Mistake(`${variable} is "${setting}". Set it to a number of seconds above zero, or unset it.`);
+  throw new UserError(`${variable} is "${setting}". Set it to a number of seconds above zero, or unset it.`);
 }

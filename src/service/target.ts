@@ -3,9 +3,9 @@
 import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { UserError } from '../errors.ts';
 import { unlessAbsent, writeJson } from '../home/files.ts';
 import { hashOf } from '../home/fingerprint.ts';
-import { Mistake } from '../loop/mistake.ts';
 import { serviceFile } from './files.ts';
 
 export type ExternalTarget = {
@@ -56,7 +56,7 @@ export async function externalOptions(variables: Record<string, string>) {
     return loadClientConnectConfig({ overrideEnvVars: variables, configSource });
   } catch (error) {
     const reason = error instanceof Error ? error.message.split('\n')[0] : error;
-    throw new Mistake(
+    throw new UserError(
       `Cannot read Temporal's settings: ${reason}. Check temporal.toml and the TEMPORAL_ variables.`,
     );
   }

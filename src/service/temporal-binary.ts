@@ -2,6 +2,7 @@
 import { execFile } from 'node:child_process';
 import { resolve } from 'node:path';
 import { promisify } from 'node:util';
+import { UserError } from '../errors.ts';
 import {
   fetchArchive,
   fetchedProgram,
@@ -10,7 +11,6 @@ import {
   isProgram,
   type OnProgress,
 } from '../home/tools.ts';
-import { Mistake } from '../loop/mistake.ts';
 
 // The embedded server does not migrate its database, so the version is pinned.
 const VERSION = '1.7.0';
@@ -30,7 +30,7 @@ export async function findTemporal(onProgress?: OnProgress): Promise<string> {
   if (setting) {
     const chosen = setting.includes('/') ? resolve(setting) : findOnPath(setting);
     if (chosen && isProgram(chosen)) return chosen;
-    throw new Mistake(
+    throw new UserError(
       `HANDOFF_TEMPORAL is "${setting}", which is not a program. Set it to the path of the Temporal CLI, or unset it.`,
     );
   }
@@ -55,18 +55,18 @@ async function fetchTemporal(onProgress?: OnProgress): Promise<string> {
       const program = await source();
       if (program) return program;
     } catch (error) {
-      if (!(error instanceof Mistake)) throw error;
+      if (!(error instanceof UserError)) throw error;
       reasons.push(error.message);
     }
   }
   const advice = `Install Temporal CLI ${VERSION} (https://docs.temporal.io/cli), and put it on PATH or set HANDOFF_TEMPORAL to its path.`;
-  throw new Mistake([...reasons, advice].join('\n'));
+  throw new UserError([...reasons, advice].join('\n'));
 }
 
 function fetchRelease(onProgress?: OnProgress): Promise<string> {
   const platform = `${process.platform}_${process.arch === 'x64' ? 'amd64' : process.arch}`;
   const sha256 = checksums[platform];
-  if (!sha256) throw new Mistake(`Handoff cannot fetch the Temporal CLI for ${platform}.`);
+  if (!sha256) throw new UserError(`Handoff cannot fetch the Temporal CLI for ${platform}.`);
   const url = `https://github.com/temporalio/cli/releases/download/v${VERSION}/temporal_cli_${VERSION}_${platform}.tar.gz`;
   return fetchArchive(PACKAGE, 'temporal', { url, sha256 }, onProgress);
 }

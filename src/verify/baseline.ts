@@ -1,4 +1,4 @@
-import type { Baseline, Checks, GateBaseline } from '../loop/texts.ts';
+import type { Baseline, Checks, GateBaseline } from '../loop/schema/texts.ts';
 import { succeeded } from '../sandbox/shell.ts';
 import { failedSetup } from './gates/execution.ts';
 import { describeFailure, explanation } from './gates/failure.ts';

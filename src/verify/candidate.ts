@@ -1,5 +1,5 @@
 // All that must be run before a commit may land: the gates, then the proof that its kind asks for.
-import type { Evidence, Proof } from '../loop/texts.ts';
+import type { Evidence, Proof } from '../loop/schema/texts.ts';
 import { caseOf, type Request } from './case.ts';
 import { describeFailure, shareOfGates, signatureOf } from './gates/failure.ts';
 import { judge } from './gates/judgement.ts';

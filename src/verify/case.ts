@@ -1,6 +1,6 @@
-import type { Permission } from '../loop/leave.ts';
-import type { ItemSpec } from '../loop/plan.ts';
-import type { Checks, Proof } from '../loop/texts.ts';
+import type { ItemSpec } from '../loop/schema/plan.ts';
+import type { Checks, Proof } from '../loop/schema/texts.ts';
+import type { GrantedPermissions } from '../loop/state/permissions.ts';
 import { type Subject, subjectOf } from './gates/gate.ts';
 
 /** Test names, by gate. */
@@ -21,7 +21,7 @@ export type Request = {
   /** The gates were inferred from the change's own files, and cannot so much as start without them. */
   bringsGates?: boolean;
   knownReds: KnownReds;
-  permission: Permission;
+  permission: GrantedPermissions;
   /** Given where the change was already proven on another parent. */
   proof: Proof | null;
 };

@@ -1,6 +1,6 @@
 // With no discovery to propose them, set-up and the gates are inferred from the files at the repository's root.
-import type { Gates } from '../loop/settings.ts';
-import type { Checks } from '../loop/texts.ts';
+import type { Gates } from '../loop/schema/settings.ts';
+import type { Checks } from '../loop/schema/texts.ts';
 import { listPaths, readFileAt } from '../repo/diff.ts';
 import type { Repository } from '../repo/repository.ts';
 import { readJson, scriptsIn, tableAt } from './inspect/formats.ts';

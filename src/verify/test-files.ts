@@ -1,4 +1,4 @@
-import { withinGlobs } from '../loop/leave.ts';
+import { withinGlobs } from '../loop/state/permissions.ts';
 
 export type IsTest = (path: string) => boolean;
 

@@ -1,7 +1,7 @@
 // Finds a test in a file from its name alone, in any language, so that an approval can be tied to that test.
 
 import { fingerprint } from '../home/fingerprint.ts';
-import type { ShownTest } from '../loop/plan.ts';
+import type { ShownTest } from '../loop/schema/plan.ts';
 import type { Edit } from './inspect/edits.ts';
 import { ownName } from './reports/report.ts';
 

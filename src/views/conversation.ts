@@ -1,6 +1,6 @@
 // What was said in a pass: in brief while it is followed, and in full in the logs.
 import type { Log, Said } from '../client/looking/logs.ts';
-import { truncated } from '../loop/prose.ts';
+import { truncated } from '../text.ts';
 import { clockTime, dotted } from './figures.ts';
 import { block, type Line, line } from './lines.ts';
 import { bold, cyan, dim, yellow } from './text.ts';

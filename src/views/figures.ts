@@ -1,7 +1,7 @@
 // Numbers and times as people read them. No Intl here: loading it would double the time that `status` takes.
 
-import { counted } from '../loop/prose.ts';
-import type { Usage } from '../loop/usage.ts';
+import type { Usage } from '../loop/state/usage.ts';
+import { counted } from '../text.ts';
 
 export const passCount = (count: number): string => counted(count, 'pass', 'passes');
 

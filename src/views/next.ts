@@ -1,9 +1,9 @@
 // What to type next.
 
 import type { LoopStatus } from '../client/loops.ts';
-import { movesByItself } from '../loop/phases.ts';
-import type { Status } from '../loop/status.ts';
-import { billedUsd, tokensIn } from '../loop/usage.ts';
+import { movesByItself } from '../loop/state/phases.ts';
+import { billedUsd, tokensIn } from '../loop/state/usage.ts';
+import type { Status } from '../loop/status/status.ts';
 import { shortId } from './figures.ts';
 import { type Line, line, table } from './lines.ts';
 import { openQuestions } from './standing.ts';

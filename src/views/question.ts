@@ -1,4 +1,4 @@
-import type { QuestionStatus } from '../loop/status.ts';
+import type { QuestionStatus } from '../loop/status/status.ts';
 import { BLANK, block, hanging, type Line, line } from './lines.ts';
 import { bold, dim, yellow } from './text.ts';
 

@@ -1,6 +1,6 @@
 import type { ContextTrend, Report } from '../client/looking/report.ts';
-import { counted } from '../loop/prose.ts';
-import type { ItemStatus } from '../loop/status.ts';
+import type { ItemStatus } from '../loop/status/status.ts';
+import { counted } from '../text.ts';
 import { amount, dotted, passCount, shortId } from './figures.ts';
 import { block, facts, type Line, line, sections, table, titled } from './lines.ts';
 import { nextSteps } from './next.ts';

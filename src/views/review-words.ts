@@ -1,7 +1,7 @@
 // The words of taking delivery, which the terminal and the page share.
 import type { Acceptance } from '../client/delivery/accept.ts';
 import type { Review, ReviewedItem } from '../client/delivery/review.ts';
-import { leaveText } from '../loop/wording.ts';
+import { permissionText } from '../loop/status/question-text.ts';
 import { shortId } from './figures.ts';
 
 type Caveat = [title: string, rows: [subject: string, text: string][]];
@@ -18,7 +18,7 @@ export function caveatsOf({ items, notDone, unchecked }: Review): Caveat[] {
     ofItems('Unproven', ({ unproven }) => (unproven ? [unproven] : [])),
     ofItems('Existing tests that changed', ({ changedTests }) => changedTests),
     ofItems('Sign-offs used', ({ signoffsUsed }) =>
-      signoffsUsed.map(({ rule, path }) => leaveText({ rule, paths: [path] })),
+      signoffsUsed.map(({ rule, path }) => permissionText({ rule, paths: [path] })),
     ),
     ofItems('Tests that passed only on a rerun', ({ flakes }) => flakes),
     ['Not checked', unchecked.map(({ gate, tests }) => [gate, unseen(tests)])],

@@ -1,10 +1,11 @@
 // The words of the sign-off round, which the terminal and the page share.
-import type { Estimate } from '../loop/estimate.ts';
-import type { ItemSpec } from '../loop/plan.ts';
-import { counted, firstOf } from '../loop/prose.ts';
-import type { Outlook, Status } from '../loop/status.ts';
-import type { GateBaseline, Trial } from '../loop/texts.ts';
-import { leaveText } from '../loop/wording.ts';
+
+import type { ItemSpec } from '../loop/schema/plan.ts';
+import type { GateBaseline, Trial } from '../loop/schema/texts.ts';
+import type { Estimate } from '../loop/status/estimate.ts';
+import { permissionText } from '../loop/status/question-text.ts';
+import type { Outlook, Status } from '../loop/status/status.ts';
+import { counted, firstOf } from '../text.ts';
 import { amount, dollars, dotted, duration, passCount } from './figures.ts';
 
 const MOST_FLAKY = 5;
@@ -68,7 +69,7 @@ export function limitRows(status: Status, outlook: Outlook): [name: string, text
     ['budget', dotted(moneyLimit(status, outlook), passCount(budget.passes), tokens, duration(budget.time))],
     ['items', dotted(`${parallel} at a time`, tries, review ? 'reviewed' : 'no review')],
     ['timeouts', dotted(...Object.entries(timeouts).map(([name, ms]) => `${name} ${duration(ms)}`))],
-    ...status.signoffs.map((leave): [string, string] => ['sign-off', `may ${leaveText(leave)}`]),
+    ...status.signoffs.map((leave): [string, string] => ['sign-off', `may ${permissionText(leave)}`]),
     ['estimate', `roughly ${dotted(...forecast(outlook.estimate))}`],
   ];
 }

@@ -1,6 +1,6 @@
-import { counted, firstOf } from '../loop/prose.ts';
-import type { Outlook, Status } from '../loop/status.ts';
-import type { GateBaseline, Trial } from '../loop/texts.ts';
+import type { GateBaseline, Trial } from '../loop/schema/texts.ts';
+import type { Outlook, Status } from '../loop/status/status.ts';
+import { counted, firstOf } from '../text.ts';
 import { duration, shortId } from './figures.ts';
 import { block, hanging, type Line, sections, table, titled } from './lines.ts';
 import { limitRows, modelText, noGateText, type Planned, runText, termsOf } from './round-words.ts';

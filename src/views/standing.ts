@@ -1,7 +1,7 @@
 // The words for where a loop and its items stand, shared by every view.
 import type { LoopStatus } from '../client/loops.ts';
-import type { ItemStatus, QuestionStatus, Status } from '../loop/status.ts';
-import type { Waiting } from '../loop/waiting.ts';
+import type { ItemStatus, QuestionStatus, Status } from '../loop/status/status.ts';
+import type { Waiting } from '../loop/status/waiting.ts';
 import { moment } from './figures.ts';
 import { cyan, dim, green, type Paint, red, type Span, yellow } from './text.ts';
 

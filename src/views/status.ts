@@ -1,7 +1,7 @@
 import type { LoopStatus } from '../client/loops.ts';
-import { movesByItself } from '../loop/phases.ts';
-import { counted } from '../loop/prose.ts';
-import type { ItemStatus } from '../loop/status.ts';
+import { movesByItself } from '../loop/state/phases.ts';
+import type { ItemStatus } from '../loop/status/status.ts';
+import { counted } from '../text.ts';
 import { dotted, duration, passCount, shortId, spending } from './figures.ts';
 import { block, facts, hanging, type Line, line, sections, table, titled } from './lines.ts';
 import { nextSteps } from './next.ts';

@@ -9,10 +9,10 @@ import { progressOf } from '../client/looking/follow.ts';
 import { itemGates, passTranscript } from '../client/looking/logs.ts';
 import { reportOf } from '../client/looking/report.ts';
 import { type LoopRef, type LoopStatus, listLoops, listStatuses, loopStatus } from '../client/loops.ts';
+import { UserError } from '../errors.ts';
 import { passesOf } from '../home/passes.ts';
-import { Mistake } from '../loop/mistake.ts';
-import { movesByItself } from '../loop/phases.ts';
-import { Budget } from '../loop/settings.ts';
+import { Budget } from '../loop/schema/settings.ts';
+import { movesByItself } from '../loop/state/phases.ts';
 import { serviceStatus, startService } from '../service/control.ts';
 import { openQuestions, phaseSpan, tally } from '../views/standing.ts';
 import { notices } from '../views/status.ts';
@@ -31,7 +31,7 @@ function onLoop<Input extends z.ZodType<{ loop: string }>, Output>(
 ) {
   return call(input, async (given, signal) => {
     const loop = (await listLoops(null)).find(({ id }) => id === given.loop);
-    if (!loop) throw new Mistake('There is no such loop. It may have been removed.');
+    if (!loop) throw new UserError('There is no such loop. It may have been removed.');
     return act(loop, given, signal);
   });
 }
@@ -86,7 +86,8 @@ const directing = {
   answer: onLoop(Reply, async (loop, { question, words, option, always }) => {
     const asked = (await loopStatus(loop)).questions.find(({ id }) => id === question);
     const choice = option === null ? null : asked?.options[option];
-    if (choice === undefined) throw new Mistake(`Question ${question} has no such option, or was withdrawn.`);
+    if (choice === undefined)
+      throw new UserError(`Question ${question} has no such option, or was withdrawn.`);
     await answerQuestion(loop, { question, words, choice, always });
   }),
   pause: onLoop(OfLoop, async (loop) => void (await pauseLoop(loop))),

@@ -9,7 +9,7 @@ import { HTTPException } from 'hono/http-exception';
 import { secureHeaders } from 'hono/secure-headers';
 import { getMimeType } from 'hono/utils/mime';
 import { z } from 'zod';
-import { Mistake } from '../loop/mistake.ts';
+import { UserError } from '../errors.ts';
 import { readable } from '../views/text.ts';
 import { type Admission, admission } from './admission.ts';
 import { calls } from './calls.ts';
@@ -93,7 +93,7 @@ async function routes({ invite, redeem, admits }: Admission): Promise<Hono> {
   return app.onError((error, c) => {
     if (error instanceof HTTPException) return c.text(error.message, error.status);
     if (error instanceof z.ZodError) return c.text(z.prettifyError(error), 400);
-    if (error instanceof Mistake) return c.text(readable(error.message), 409);
+    if (error instanceof UserError) return c.text(readable(error.message), 409);
     return c.text(`That was unexpected: ${readable(error.message)}`, 500);
   });
 }
@@ -107,7 +107,7 @@ export async function servePage(port: number, onLink: (link: string) => void): P
   server.on('request', getRequestListener((await routes(door)).fetch, { overrideGlobalObjects: false }));
   await once(server.listen(port, LOOPBACK), 'listening').catch((error: NodeJS.ErrnoException) => {
     const why = error.code === 'EADDRINUSE' ? 'is in use' : `cannot be used (${error.code})`;
-    throw new Mistake(`Port ${port} ${why}. Give another --port, or leave it out.`);
+    throw new UserError(`Port ${port} ${why}. Give another --port, or leave it out.`);
   });
   door.invite();
   return { [Symbol.dispose]: () => server.close().closeAllConnections() };

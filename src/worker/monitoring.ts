@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
 import { isIP } from 'node:net';
 import { DefaultLogger, Runtime } from '@temporalio/worker';
-import { Mistake } from '../loop/mistake.ts';
+import { UserError } from '../errors.ts';
 
 /** Where to listen: a port, which is then on loopback, or an IP address and a port. */
 export type Monitoring = { metrics?: string; health?: string };
@@ -25,11 +25,11 @@ export const logger = new DefaultLogger('INFO', ({ level, message, meta, timesta
 function placeOf(option: keyof Monitoring, text: string) {
   const [, host = '127.0.0.1', port] = /^(?:\[?(.+?)\]?:)?(\d+)$/.exec(text) ?? [];
   if (isIP(host) && Number(port) > 0 && Number(port) < 65_536) return { host, port: Number(port) };
-  throw new Mistake(`--${option} takes a port, or an IP address and a port, such as 9464 or 0.0.0.0:9464.`);
+  throw new UserError(`--${option} takes a port, or an IP address and a port, such as 9464 or 0.0.0.0:9464.`);
 }
 
 const cannotListen = (option: keyof Monitoring, text: string, error: unknown) =>
-  new Mistake(`Cannot listen on ${text} for --${option}: ${Object(error).message}`);
+  new UserError(`Cannot listen on ${text} for --${option}: ${Object(error).message}`);
 
 export function startRuntime({ metrics }: Monitoring): void {
   const place = metrics === undefined ? undefined : placeOf('metrics', metrics);

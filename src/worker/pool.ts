@@ -7,14 +7,14 @@ import { ensureAdapter } from '../agents/acp/adapter.ts';
 import { openDocument } from '../client/input/document.ts';
 import { readSource } from '../client/input/text.ts';
 import { withoutChannels } from '../client/lifecycle/notifying.ts';
+import { UserError } from '../errors.ts';
 import type { Environment } from '../home/environment.ts';
 import { lockIfFree } from '../home/lock.ts';
 import { homeFolder, loopPaths } from '../home/paths.ts';
 import { loopIds } from '../home/snapshot.ts';
 import { inTurn } from '../home/turns.ts';
-import { Mistake } from '../loop/mistake.ts';
-import { Settings } from '../loop/settings.ts';
-import { asMistake } from '../repo/checkout.ts';
+import { Settings } from '../loop/schema/settings.ts';
+import { asUserError } from '../repo/checkout.ts';
 import { remoteAt } from '../repo/remote/access.ts';
 import { loopsOn } from '../repo/remote/transport.ts';
 import { removeFolder } from '../repo/slot.ts';
@@ -40,7 +40,7 @@ export async function joinPool(file: string) {
   process.env.HANDOFF_HOME = join(homeFolder(), 'pool');
   prepareHome();
   const seat = lockIfFree(join(homeFolder(), 'worker.lock'));
-  if (!seat) throw new Mistake(`Another worker is using ${homeFolder()}. Give each its own HANDOFF_HOME.`);
+  if (!seat) throw new UserError(`Another worker is using ${homeFolder()}. Give each its own HANDOFF_HOME.`);
 
   const environment = await environmentFor(settings, from);
   const remotes: string[] = [];
@@ -53,7 +53,7 @@ export async function joinPool(file: string) {
       throw mistakeAt(['repositories', index, 'files'], `there is no folder ${folder}.`);
     if (remotes.includes(remote.key))
       throw mistakeAt(['repositories', index], `${remote.key} is listed twice.`);
-    await loopsOn({ remote }, 'none').catch(asMistake(`read ${remote.key}`));
+    await loopsOn({ remote }, 'none').catch(asUserError(`read ${remote.key}`));
     holdPost({ remote, folder, environment, admit: (loop) => admit(settings, remote.key, loop) });
     remotes.push(remote.key);
   }
@@ -82,7 +82,7 @@ async function environmentFor(
   const keys = endpoints.flatMap(({ apiKeyEnv }) => apiKeyEnv ?? []);
   const named = [...keys, ...(typeof sandbox === 'string' ? [] : (sandbox.variables ?? []))];
   const unset = named.find((name) => !process.env[name]);
-  if (unset) throw new Mistake(`The worker's settings name the variable ${unset}, which is not set.`);
+  if (unset) throw new UserError(`The worker's settings name the variable ${unset}, which is not set.`);
   const settings = Settings.parse({ sandbox, notify });
   const { secrets } = await withoutChannels(folder, settings, {});
   return { ...ownerEnvironment(settings, { variables: keys }), ...secrets, HANDOFF_SECRETS: keys.join(' ') };

@@ -2,8 +2,8 @@
 import { basename } from 'node:path';
 import { z } from 'zod';
 import { profileOf } from '../agents/acp/profiles.ts';
-import { Mistake } from '../loop/mistake.ts';
-import { Settings, Sibling } from '../loop/settings.ts';
+import { UserError } from '../errors.ts';
+import { Settings, Sibling } from '../loop/schema/settings.ts';
 
 const { agent, notify, sandbox } = Settings.shape;
 
@@ -35,7 +35,7 @@ export function admit(worker: WorkerSettings, remote: string, loop: Settings): S
   const { agent, pins = [] } = loop;
   const needsLeave = agent.baseUrl !== undefined || agent.apiKeyEnv !== undefined || profileOf(agent);
   if (needsLeave && !worker.endpoints.map(described).includes(described(agent))) {
-    throw new Mistake(
+    throw new UserError(
       `A worker does not offer the loop's agent. Add ${described(agent)} to "endpoints" in each worker's settings, ` +
         'or change "agent" in handoff.yaml and resume.',
     );
@@ -51,7 +51,7 @@ function assertApart(paths: string[]): void {
     folders.some((outer, other) => other !== at && inner.startsWith(outer)),
   );
   if (clash < 0) return;
-  throw new Mistake(
+  throw new UserError(
     `On a worker, ${paths[clash]} would share its place with the loop's repository or another of "context". ` +
       'Change "context" in handoff.yaml, and resume.',
   );

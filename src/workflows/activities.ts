@@ -1,12 +1,12 @@
 import { ActivityCancellationType, proxyActivities, uuid4 } from '@temporalio/workflow';
-import type { Activities } from '../loop/activities.ts';
-import type { Job } from '../loop/jobs.ts';
-import { passQueue, stepQueue } from '../loop/queues.ts';
-import type { Loop, Terms } from '../loop/state.ts';
-import type { Bell } from '../loop/timetable.ts';
+import type { Activities } from '../loop/jobs/activities.ts';
+import type { Loop, LoopConfig } from '../loop/schema/loop.ts';
+import type { Job } from '../loop/state/jobs.ts';
+import { passQueue, stepQueue } from '../loop/state/names.ts';
+import type { ScheduleTrigger } from '../loop/state/timetable.ts';
 import { summaryOf } from './story.ts';
 
-type Place = Pick<Terms, 'remote'> & Partial<Pick<Terms, 'timeouts'>>;
+type Place = Pick<LoopConfig, 'remote'> & Partial<Pick<LoopConfig, 'timeouts'>>;
 
 function proxy({ remote, timeouts }: Place, summary: string, isPass = false): Activities {
   const { WAIT_CANCELLATION_COMPLETED, TRY_CANCEL } = ActivityCancellationType;
@@ -31,4 +31,4 @@ export const activitiesFor = (loop: Loop, job: Job): Activities =>
 export const record = (loop: Loop) =>
   proxy(loop.terms, 'Record the doc set and the status').record({ loop: loop.id });
 
-export const ring = (bell: Bell) => proxy(bell, `Keep the schedule: ${bell.kind}`).ring(bell);
+export const ring = (bell: ScheduleTrigger) => proxy(bell, `Keep the schedule: ${bell.kind}`).ring(bell);

@@ -1,6 +1,6 @@
 // When a run of the workflow makes way for the next. An activity cannot outlive its run, so it is let end or cut short.
 import { workflowInfo } from '@temporalio/workflow';
-import type { Loop } from '../loop/state.ts';
+import type { Loop } from '../loop/schema/loop.ts';
 
 /** Quick jobs end in this time. To wait for a slow one would leave every other slot idle. */
 const DRAIN_MS = 20_000;

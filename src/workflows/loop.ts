@@ -2,19 +2,19 @@
 // this file says which activity does each job, and which rule takes its outcome.
 
 import { ApplicationFailure, makeContinueAsNewFunc, patched, workflowInfo } from '@temporalio/workflow';
-import { afterSteering } from '../loop/changes.ts';
-import { afterAudit, afterDelivery } from '../loop/closing.ts';
-import { afterAcceptance, afterReply } from '../loop/errands.ts';
-import { assertKnownFormat } from '../loop/formats.ts';
-import type { Job } from '../loop/jobs.ts';
-import { afterReflection, afterSplit } from '../loop/ladder.ts';
-import { replayMs } from '../loop/limits.ts';
-import { afterBuild, afterLanding, afterVerify } from '../loop/line.ts';
-import { afterNotifying, noticeOrder } from '../loop/notices.ts';
-import * as orders from '../loop/orders.ts';
-import { afterReview, afterWork } from '../loop/passes.ts';
-import { afterDiscovery, afterTrial } from '../loop/round.ts';
-import type { Loop } from '../loop/state.ts';
+import { assertKnownFormat } from '../format.ts';
+import { afterReview, afterWork } from '../loop/items/lifecycle.ts';
+import { afterBuild, afterLanding, afterVerify } from '../loop/items/merge-queue.ts';
+import { afterSteering } from '../loop/items/plan-changes.ts';
+import { afterReflection, afterSplit } from '../loop/items/retries.ts';
+import * as orders from '../loop/jobs/inputs.ts';
+import { afterAcceptance, afterReply } from '../loop/owner/requests.ts';
+import { afterAudit, afterDelivery } from '../loop/phases/delivery.ts';
+import { afterDiscovery, afterTrial } from '../loop/phases/signoff-round.ts';
+import type { Loop } from '../loop/schema/loop.ts';
+import type { Job } from '../loop/state/jobs.ts';
+import { replayMs } from '../loop/state/limits.ts';
+import { afterNotifying, noticeOrder } from '../loop/status/notices.ts';
 import { activitiesFor } from './activities.ts';
 import { listenToOwner } from './owner.ts';
 import { type Finished, pass, Runner, step } from './runner.ts';

@@ -1,6 +1,6 @@
 import { defineQuery, defineSignal, setDefaultSignalHandler, setHandler } from '@temporalio/workflow';
-import { type Message, receive } from '../loop/messages.ts';
-import type { Loop } from '../loop/state.ts';
+import { type Message, receive } from '../loop/owner/messages.ts';
+import type { Loop } from '../loop/schema/loop.ts';
 import type { Runner } from './runner.ts';
 
 const SIGNALS: Record<Message['is'], string> = {

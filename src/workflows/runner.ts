@@ -7,15 +7,15 @@ import {
   sleep,
   TemporalFailure,
 } from '@temporalio/workflow';
-import { advance } from '../loop/advance.ts';
-import { afterFailedRecord, afterTrouble } from '../loop/holds.ts';
-import { allJobsOf, type Job, type PassJob } from '../loop/jobs.ts';
-import { afterRecord } from '../loop/merges.ts';
-import { nextNoticeAt } from '../loop/notices.ts';
-import type { PassResult, Spent } from '../loop/outcomes.ts';
-import { afterPass, charge } from '../loop/passes.ts';
-import { isFinished } from '../loop/phases.ts';
-import type { Loop } from '../loop/state.ts';
+import { afterPass, charge } from '../loop/items/lifecycle.ts';
+import { afterRecord } from '../loop/items/owner-commits.ts';
+import { advance } from '../loop/jobs/advance.ts';
+import { afterFailedRecord, afterTrouble } from '../loop/jobs/faults.ts';
+import type { Loop } from '../loop/schema/loop.ts';
+import type { PassResult, Spent } from '../loop/schema/outcomes.ts';
+import { allJobsOf, type Job, type PassJob } from '../loop/state/jobs.ts';
+import { isFinished } from '../loop/state/phases.ts';
+import { nextNoticeAt } from '../loop/status/notices.ts';
 import { record } from './activities.ts';
 import { watchHistory } from './history.ts';
 import { tellStory } from './story.ts';

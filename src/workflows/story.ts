@@ -1,12 +1,12 @@
 // What the Temporal UI shows of a loop.
 import { defineSearchAttributeKey } from '@temporalio/common';
 import { setCurrentDetails, upsertMemo, upsertSearchAttributes, workflowInfo } from '@temporalio/workflow';
-import { doneText, itemOf } from '../loop/items.ts';
-import type { Job } from '../loop/jobs.ts';
-import { inline } from '../loop/markdown.ts';
-import { branchOf } from '../loop/names.ts';
-import type { Loop } from '../loop/state.ts';
-import { waitingOf } from '../loop/waiting.ts';
+import { inline } from '../loop/doc-set/markdown.ts';
+import type { Loop } from '../loop/schema/loop.ts';
+import { doneText, itemOf } from '../loop/state/items.ts';
+import type { Job } from '../loop/state/jobs.ts';
+import { branchOf } from '../loop/state/names.ts';
+import { waitingOf } from '../loop/status/waiting.ts';
 
 const LOOP = defineSearchAttributeKey('HandoffLoop', 'KEYWORD');
 const PHASE = defineSearchAttributeKey('HandoffPhase', 'KEYWORD');

@@ -3,9 +3,9 @@ import { inspect } from 'node:util';
 import { MockActivityEnvironment } from '@temporalio/testing';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { activity } from '../../src/activities/shared/activity.ts';
+import { UserError } from '../../src/errors.ts';
 import { storeEnvironment } from '../../src/home/environment.ts';
 import { loopPaths } from '../../src/home/paths.ts';
-import { Mistake } from '../../src/loop/mistake.ts';
 import { temporaryFolder } from '../harness/git.ts';
 
 test("an activity's failure takes no key into history", async () => {
@@ -14,7 +14,7 @@ test("an activity's failure takes no key into history", async () => {
   mkdirSync(loopPaths('story').root, { recursive: true });
   await storeEnvironment('story', { MY_KEY: 'dummy-key-1234' });
   const failing = activity(async () => {
-    throw new Mistake('Refused dummy-key-1234', { cause: new Error('Sent dummy-key-1234') });
+    throw new UserError('Refused dummy-key-1234', { cause: new Error('Sent dummy-key-1234') });
   });
 
   const worker = new MockActivityEnvironment({ workflowExecution: { workflowId: 'story', runId: '1' } });

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { workPart } from '../../src/agents/roles/work.ts';
-import { ItemSpec } from '../../src/loop/plan.ts';
+import { ItemSpec } from '../../src/loop/schema/plan.ts';
 
 const item = ItemSpec.parse({ id: 'A', title: 'Parse leap seconds', details: 'In src/dates.js.' });
 

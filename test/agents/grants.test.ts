@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { workPart } from '../../src/agents/roles/work.ts';
-import { ItemSpec } from '../../src/loop/plan.ts';
-import { questionText } from '../../src/loop/wording.ts';
+import { ItemSpec } from '../../src/loop/schema/plan.ts';
+import { questionText } from '../../src/loop/status/question-text.ts';
 
 const charter = { goal: '', report: '', groundRules: [], facts: [] };
 const { receiveFile } = workPart(

@@ -6,7 +6,7 @@ import { openMeter } from '../../src/agents/ledger.ts';
 import { segmentFile, segmentNumbers } from '../../src/agents/segments.ts';
 import { readProgress, readTranscript } from '../../src/agents/transcript.ts';
 import { loopPaths } from '../../src/home/paths.ts';
-import { NO_USAGE } from '../../src/loop/usage.ts';
+import { NO_USAGE } from '../../src/loop/state/usage.ts';
 import { tempFolder } from './pass.ts';
 
 const fact = (text) => ({ is: 'fact', text });

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { judge } from '../../src/agents/permissions.ts';
-import { Settings } from '../../src/loop/settings.ts';
+import { Settings } from '../../src/loop/schema/settings.ts';
 import { Rehearsal } from '../loop/rehearsal.ts';
 import { call, DONE, inTurn, openPass } from './pass.ts';
 

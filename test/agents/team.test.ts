@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { Settings } from '../../src/loop/settings.ts';
+import { Settings } from '../../src/loop/schema/settings.ts';
 import { call, openPass } from './pass.ts';
 
 const stop = (summary = 'Fine.') => call('stop', { summary });

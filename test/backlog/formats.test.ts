@@ -152,7 +152,7 @@ test.each([
   ['PK\0\0', 'is not text'],
 ])('%j is refused, and not taken for prose', async (text, message) => {
   await expect(piped(text)).rejects.toMatchObject({
-    name: 'Mistake',
+    name: 'UserError',
     message: expect.stringContaining(message),
   });
 });

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { asChores, labelled } from '../../src/loop/backlog.ts';
-import { ItemSpec } from '../../src/loop/plan.ts';
+import { asChores, labelled } from '../../src/loop/phases/backlog.ts';
+import { ItemSpec } from '../../src/loop/schema/plan.ts';
 import { expect, test } from '../harness/index.ts';
 
 const call = (name, input) => ({ calls: [{ name, arguments: input }] });

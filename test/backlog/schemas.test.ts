@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { jsonSchemas } from '../../scripts/json-schemas.mjs';
-import { PlanFile } from '../../src/loop/plan.ts';
-import { Settings } from '../../src/loop/settings.ts';
+import { PlanFile } from '../../src/loop/schema/plan.ts';
+import { Settings } from '../../src/loop/schema/settings.ts';
 
 test('the JSON Schemas for editors are current', () => {
   for (const [name, text] of Object.entries(jsonSchemas({ Settings, PlanFile }))) {

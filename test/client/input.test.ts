@@ -62,7 +62,7 @@ test.each([
   [Buffer.from('setup: caf\xe9', 'latin1'), 'Cannot read handoff.yaml: it is not UTF-8 text.'],
 ])('settings are refused with their line: %j', async (text, message) => {
   await expect(settings(text)).rejects.toMatchObject({
-    name: 'Mistake',
+    name: 'UserError',
     message: expect.stringContaining(message),
   });
 });
@@ -130,7 +130,7 @@ test.each([
   [`${A}  - id: B\n    title: Fix: the parser`, 'plan.yaml:4: this is not valid YAML'],
 ])('a plan is refused with its line: %j', async (text, message) => {
   await expect(plan(text)).rejects.toMatchObject({
-    name: 'Mistake',
+    name: 'UserError',
     message: expect.stringContaining(message),
   });
 });

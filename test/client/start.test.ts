@@ -19,7 +19,7 @@ test('bad input is refused before anything is made', async ({ project }) => {
   await expect(project.discover(' ')).rejects.toThrow('Say what the loop is for');
   await expect(project.start(ONE, { settings: { parallel: 0 } })).rejects.toThrow('parallel must be above 0');
   await expect(project.start(ONE, { settings: { parallel: 1, agent: {} } })).rejects.toMatchObject({
-    name: 'Mistake',
+    name: 'UserError',
   });
   expect(existsSync(home)).toBe(false);
   expect(project.git('branch', '--format=%(refname:short)')).toBe('main');

@@ -1,7 +1,7 @@
 // The workflow alone on a real server, so that a test can choose the order of events.
 import { Worker } from '@temporalio/worker';
-import { NO_CHANGE } from '../../src/loop/changes.ts';
-import { NO_USAGE } from '../../src/loop/usage.ts';
+import { NO_CHANGE } from '../../src/loop/items/plan-changes.ts';
+import { NO_USAGE } from '../../src/loop/state/usage.ts';
 import { eventually, expect, test } from '../harness/index.ts';
 import { inProject } from '../harness/service.ts';
 import { Rehearsal } from '../loop/rehearsal.ts';

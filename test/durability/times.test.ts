@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { readHours, readMoment, readRhythm, readZone } from '../../src/client/input/times.ts';
-import { isOpen, nextTime } from '../../src/loop/timetable.ts';
+import { isOpen, nextTime } from '../../src/loop/state/timetable.ts';
 
 const BERLIN = 'Europe/Berlin';
 const iso = (time: number) => new Date(time).toISOString().replace(':00.000', '');

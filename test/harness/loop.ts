@@ -6,11 +6,11 @@ import { followLoop } from '../../src/client/looking/follow.ts';
 import { type LoopRef, type LoopStatus, loopStatus } from '../../src/client/loops.ts';
 import { send } from '../../src/client/workflow/send.ts';
 import { loopPaths } from '../../src/home/paths.ts';
-import type { Saying } from '../../src/loop/messages.ts';
-import { branchOf, docsBranchOf } from '../../src/loop/names.ts';
-import { movesByItself } from '../../src/loop/phases.ts';
-import type { Budget } from '../../src/loop/state.ts';
-import type { Answer } from '../../src/loop/verdicts.ts';
+import type { MessageBody } from '../../src/loop/owner/messages.ts';
+import type { Answer } from '../../src/loop/owner/verdicts.ts';
+import type { Budget } from '../../src/loop/schema/loop.ts';
+import { branchOf, docsBranchOf } from '../../src/loop/state/names.ts';
+import { movesByItself } from '../../src/loop/state/phases.ts';
 import { runGit } from './git.ts';
 
 const PATIENCE_MS = 60_000;
@@ -80,7 +80,7 @@ export function driveLoop(ref: LoopRef) {
     pause: () => pauseLoop(ref),
     resume: (budget?: Partial<Budget>) => resumeLoop(ref, { budget }),
     stop: () => stopLoop(ref),
-    send: (saying: Saying) => send(ref, saying),
+    send: (saying: MessageBody) => send(ref, saying),
     remove: (options?: { force: boolean }) => removeLoop(ref, options),
 
     // The loop's branch, in the owner's repository.

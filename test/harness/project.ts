@@ -13,7 +13,7 @@ import {
   type ScriptRequest,
   serveScript,
 } from '../../src/demo/scripted-model.ts';
-import type { ItemSpec } from '../../src/loop/plan.ts';
+import type { ItemSpec } from '../../src/loop/schema/plan.ts';
 import { stopService } from '../../src/service/control.ts';
 import { makeBackstage } from './backstage.ts';
 import { type Files, makeCheckout, runGit, temporaryFolder, writeFiles } from './git.ts';

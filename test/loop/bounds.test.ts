@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { afterTrouble } from '../../src/loop/holds.ts';
-import { allJobsOf } from '../../src/loop/jobs.ts';
-import { budgetOf, timeoutsOf } from '../../src/loop/limits.ts';
+import { afterTrouble } from '../../src/loop/jobs/faults.ts';
+import { allJobsOf } from '../../src/loop/state/jobs.ts';
+import { budgetOf, timeoutsOf } from '../../src/loop/state/limits.ts';
 import { Rehearsal } from './rehearsal.ts';
 
 const MINUTE = 60_000;

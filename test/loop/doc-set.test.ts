@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { docFiles, loopFromDocs } from '../../src/loop/doc-set.ts';
+import { docFiles, loopFromDocs } from '../../src/loop/doc-set/files.ts';
 import { Rehearsal } from './rehearsal.ts';
 
 test('the doc set gives back the base, every page of items, the questions, the counters and the usage', () => {

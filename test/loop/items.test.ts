@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { NO_CHANGE } from '../../src/loop/changes.ts';
+import { NO_CHANGE } from '../../src/loop/items/plan-changes.ts';
 import { Rehearsal } from './rehearsal.ts';
 
 const MODEL = { agent: { model: 'small' }, review: false };

@@ -1,12 +1,12 @@
 import { expect, test } from 'vitest';
-import { advance } from '../../src/loop/advance.ts';
-import { NO_CHANGE } from '../../src/loop/changes.ts';
-import { afterDelivery } from '../../src/loop/closing.ts';
-import { docFiles, loopFromDocs, reconcile } from '../../src/loop/doc-set.ts';
-import { afterFailedRecord, afterSetback, afterTrouble } from '../../src/loop/holds.ts';
-import { allJobsOf } from '../../src/loop/jobs.ts';
-import { afterNotifying } from '../../src/loop/notices.ts';
-import { passOrder } from '../../src/loop/orders.ts';
+import { docFiles, loopFromDocs, reconcile } from '../../src/loop/doc-set/files.ts';
+import { NO_CHANGE } from '../../src/loop/items/plan-changes.ts';
+import { advance } from '../../src/loop/jobs/advance.ts';
+import { afterFailedRecord, afterSetback, afterTrouble } from '../../src/loop/jobs/faults.ts';
+import { passOrder } from '../../src/loop/jobs/inputs.ts';
+import { afterDelivery } from '../../src/loop/phases/delivery.ts';
+import { allJobsOf } from '../../src/loop/state/jobs.ts';
+import { afterNotifying } from '../../src/loop/status/notices.ts';
 import { Rehearsal } from './rehearsal.ts';
 
 const HOUR = 3_600_000;

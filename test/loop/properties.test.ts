@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { NO_CHANGE } from '../../src/loop/changes.ts';
-import { docFiles, loopFromDocs } from '../../src/loop/doc-set.ts';
-import { planFaults } from '../../src/loop/graph.ts';
-import { textsOf } from '../../src/loop/refs.ts';
+import { docFiles, loopFromDocs } from '../../src/loop/doc-set/files.ts';
+import { textsOf } from '../../src/loop/doc-set/text-refs.ts';
+import { NO_CHANGE } from '../../src/loop/items/plan-changes.ts';
+import { planFaults } from '../../src/loop/state/graph.ts';
 import { COMMAND_AGENT, Rehearsal } from './rehearsal.ts';
 
 const plans = fc

@@ -1,21 +1,22 @@
 // Plays the workflow's part against the rules alone: a test says how each job ends.
-import { advance } from '../../src/loop/advance.ts';
-import { beginLoop } from '../../src/loop/begin.ts';
-import { afterSteering, NO_CHANGE } from '../../src/loop/changes.ts';
-import { afterAudit, afterDelivery } from '../../src/loop/closing.ts';
-import { outlineOf } from '../../src/loop/items.ts';
-import { jobsOf } from '../../src/loop/jobs.ts';
-import { afterReflection, afterSplit } from '../../src/loop/ladder.ts';
-import { termsOf } from '../../src/loop/limits.ts';
-import { afterBuild, afterLanding, afterVerify } from '../../src/loop/line.ts';
-import { afterRecord } from '../../src/loop/merges.ts';
-import { receive } from '../../src/loop/messages.ts';
-import { afterPass, afterReview, afterWork } from '../../src/loop/passes.ts';
-import { ItemSpec } from '../../src/loop/plan.ts';
-import { afterDiscovery, afterTrial } from '../../src/loop/round.ts';
-import { Settings } from '../../src/loop/settings.ts';
-import { statusOf } from '../../src/loop/status.ts';
-import { NO_USAGE } from '../../src/loop/usage.ts';
+
+import { afterPass, afterReview, afterWork } from '../../src/loop/items/lifecycle.ts';
+import { afterBuild, afterLanding, afterVerify } from '../../src/loop/items/merge-queue.ts';
+import { afterRecord } from '../../src/loop/items/owner-commits.ts';
+import { afterSteering, NO_CHANGE } from '../../src/loop/items/plan-changes.ts';
+import { afterReflection, afterSplit } from '../../src/loop/items/retries.ts';
+import { advance } from '../../src/loop/jobs/advance.ts';
+import { receive } from '../../src/loop/owner/messages.ts';
+import { beginLoop } from '../../src/loop/phases/begin.ts';
+import { afterAudit, afterDelivery } from '../../src/loop/phases/delivery.ts';
+import { afterDiscovery, afterTrial } from '../../src/loop/phases/signoff-round.ts';
+import { ItemSpec } from '../../src/loop/schema/plan.ts';
+import { Settings } from '../../src/loop/schema/settings.ts';
+import { summarize } from '../../src/loop/state/items.ts';
+import { jobsOf } from '../../src/loop/state/jobs.ts';
+import { configOf } from '../../src/loop/state/limits.ts';
+import { NO_USAGE } from '../../src/loop/state/usage.ts';
+import { statusOf } from '../../src/loop/status/status.ts';
 
 const RULES = {
   discovery: afterDiscovery,
@@ -52,7 +53,7 @@ export class Rehearsal {
       repository: '/repository',
       base: { branch: 'main', commit: this.id() },
       settings: this.store(parsed),
-      terms: termsOf(parsed),
+      terms: configOf(parsed),
       charter: this.store({ goal: 'A goal', report: '', groundRules: [], facts: [] }),
       items: items && this.outlines(items),
       takeDefaults,
@@ -79,7 +80,7 @@ export class Rehearsal {
   outlines(items) {
     return Object.entries(items).map(([id, fields]) => {
       const spec = ItemSpec.parse({ id, title: `Item ${id}`, kind: 'chore', ...fields });
-      return outlineOf(spec, this.store(spec));
+      return summarize(spec, this.store(spec));
     });
   }
 

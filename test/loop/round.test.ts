@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { checksOf, termsOf } from '../../src/loop/limits.ts';
-import { Settings } from '../../src/loop/settings.ts';
+import { Settings } from '../../src/loop/schema/settings.ts';
+import { checksOf, configOf } from '../../src/loop/state/limits.ts';
 import { COMMAND_AGENT, Rehearsal } from './rehearsal.ts';
 
 const database = (play) => ({
@@ -179,7 +179,7 @@ test.each([
   const play = new Rehearsal({ items: { A: {} }, settings: GATED });
   meanwhile(play.finish('trial', { red: [red(play)] }));
   const settings = Settings.parse({ agent: COMMAND_AGENT, gates: { test: 'make test' } });
-  play.say({ is: 'resume', settings: { stored: play.store(settings), terms: termsOf(settings) } });
+  play.say({ is: 'resume', settings: { stored: play.store(settings), terms: configOf(settings) } });
   expect(checksOf(play.loop).gates).toEqual({ test: 'make test' });
   expect(checksOf(play.finishAll().loop).gates).toEqual({ test: 'make test' });
   expect(play.open.filter(({ topic }) => topic === 'gateOff')).toEqual([]);

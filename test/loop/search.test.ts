@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { grow, ROOT, select } from '../../src/loop/search-tree.ts';
-import { Loop } from '../../src/loop/state.ts';
+import { grow, ROOT, select } from '../../src/loop/items/search-tree.ts';
+import { Loop } from '../../src/loop/schema/loop.ts';
 import { Rehearsal } from './rehearsal.ts';
 
 const treeOf = (...leaves) =>

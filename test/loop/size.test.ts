@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { defaultPayloadConverter } from '@temporalio/common';
 import { expect, test } from 'vitest';
-import { MOST_ITEMS } from '../../src/loop/graph.ts';
-import { itemOrder, passOrder } from '../../src/loop/orders.ts';
+import { itemOrder, passOrder } from '../../src/loop/jobs/inputs.ts';
+import { MOST_ITEMS } from '../../src/loop/state/graph.ts';
 import { packingCodec } from '../../src/service/packing.ts';
 import { Rehearsal } from './rehearsal.ts';
 

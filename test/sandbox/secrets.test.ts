@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, vi } from 'vitest';
-import { Settings } from '../../src/loop/settings.ts';
+import { Settings } from '../../src/loop/schema/settings.ts';
 import { ownerEnvironment } from '../../src/sandbox/environment.ts';
 import { redactChunks, redactor } from '../../src/sandbox/secrets.ts';
 import { test } from './machine.ts';

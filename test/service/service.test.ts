@@ -277,7 +277,7 @@ test.each([
   service.newHome();
   setVariable(name, value);
   await expect(service.connect()).rejects.toMatchObject({
-    name: 'Mistake',
+    name: 'UserError',
     message: expect.stringContaining(message),
   });
 });

@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, onTestFinished } from 'vitest';
 import { findOnPath } from '../../src/home/tools.ts';
-import { Settings } from '../../src/loop/settings.ts';
+import { Settings } from '../../src/loop/schema/settings.ts';
 import { createRepository } from '../../src/repo/repository.ts';
 import { ownerEnvironment } from '../../src/sandbox/environment.ts';
 import { openWorkbench } from '../../src/verify/workbench.ts';

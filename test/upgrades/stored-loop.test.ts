@@ -7,7 +7,7 @@ import { loopLogs } from '../../src/client/looking/logs.ts';
 import { listSchedules } from '../../src/client/schedule/schedules.ts';
 import { storedEnvironment } from '../../src/home/environment.ts';
 import { loopPaths } from '../../src/home/paths.ts';
-import { NO_USAGE } from '../../src/loop/usage.ts';
+import { NO_USAGE } from '../../src/loop/state/usage.ts';
 import { openRepository } from '../../src/repo/repository.ts';
 import { writeFiles } from '../harness/git.ts';
 import { expect, test, writes } from '../harness/index.ts';

@@ -1,8 +1,8 @@
 // A small real project, with gates that leave a mark outside the workspace each time they run.
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { ItemSpec } from '../../src/loop/plan.ts';
-import { Settings } from '../../src/loop/settings.ts';
+import { ItemSpec } from '../../src/loop/schema/plan.ts';
+import { Settings } from '../../src/loop/schema/settings.ts';
 import { ownerEnvironment } from '../../src/sandbox/environment.ts';
 import { measureBaseline } from '../../src/verify/baseline.ts';
 import { verifyCandidate } from '../../src/verify/candidate.ts';
@@ -61,7 +61,7 @@ export async function makeProject(files, { gates = TAP, setup = null, settings =
         checks: item?.gates ? checksOf({ ...gates, ...item.gates }) : checks,
         parentChecks: checks,
         knownReds: {},
-        permission: { leave, approved },
+        permission: { permissions: leave, approved },
         proof: null,
         ...rest,
       },

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import { LRUCache } from 'lru-cache';
+import { UserError } from '../../errors.ts';
 import { type Environment, storedEnvironment } from '../../home/environment.ts';
-import { grantsOf } from '../../loop/grants.ts';
-import { Mistake } from '../../loop/mistake.ts';
-import type { Order } from '../../loop/orders.ts';
-import type { Spent } from '../../loop/outcomes.ts';
+import type { JobInput } from '../../loop/jobs/inputs.ts';
+import type { Spent } from '../../loop/schema/outcomes.ts';
+import { grantsOf } from '../../loop/state/permissions.ts';
 import { openRepository } from '../../repo/repository.ts';
 import { getText } from '../../repo/texts.ts';
 import { redactor } from '../../sandbox/secrets.ts';
@@ -38,7 +38,7 @@ export function activity<Input extends { loop: string }, Output>(body: (order: I
       return await inPlaceOfEarlierAttempt(context, post ? () => throughRemote(post, order, run) : run);
     } catch (error) {
       if (context.cancellationSignal.aborted) return await context.cancelled;
-      const givesUp = error instanceof Mistake || context.info.attempt >= MOST_ATTEMPTS;
+      const givesUp = error instanceof UserError || context.info.attempt >= MOST_ATTEMPTS;
       throw await withoutKeys(error, context, givesUp);
     } finally {
       clearInterval(beating);
@@ -88,7 +88,7 @@ async function inPlaceOfEarlierAttempt<Output>(context: Context, body: () => Pro
 export const environmentOf = async (loopId: string): Promise<Environment> =>
   currentPost()?.environment ?? storedEnvironment(loopId);
 
-export async function openSite(order: Order): Promise<Site> {
+export async function openSite(order: JobInput): Promise<Site> {
   const repo = await openRepository(order.loop);
   const [post, owners] = [currentPost(), await getText(repo, order.settings)];
   // No answer of an owner's widens a worker's sandbox.

@@ -8,12 +8,12 @@ import { briefing, type Part } from '../../agents/roles/prompts.ts';
 import { runAgent } from '../../agents/run.ts';
 import { passPath } from '../../home/passes.ts';
 import { loopPaths } from '../../home/paths.ts';
-import { passFolder } from '../../loop/names.ts';
-import type { PassOrder } from '../../loop/orders.ts';
-import type { PassResult } from '../../loop/outcomes.ts';
-import type { AgentSettings, Gates } from '../../loop/settings.ts';
-import type { Item, Work } from '../../loop/state.ts';
-import type { Setback } from '../../loop/usage.ts';
+import type { PassInput } from '../../loop/jobs/inputs.ts';
+import type { Item, Work } from '../../loop/schema/loop.ts';
+import type { PassResult } from '../../loop/schema/outcomes.ts';
+import type { AgentSettings, Gates } from '../../loop/schema/settings.ts';
+import { passFolder } from '../../loop/state/names.ts';
+import type { Setback } from '../../loop/state/usage.ts';
 import { listFiles, listPaths, readTextBlobs } from '../../repo/diff.ts';
 import { offer } from '../../repo/remote/parcels.ts';
 import type { Repository } from '../../repo/repository.ts';
@@ -27,7 +27,7 @@ import { currentPost } from './post.ts';
 
 const PASSES_AT_ONCE = 16;
 
-export type Pass = Site & { order: PassOrder; role: Role; item: string | null; journal: Journal };
+export type Pass = Site & { order: PassInput; role: Role; item: string | null; journal: Journal };
 
 /** Thrown out of a pass, which then waits and goes on from its journal. */
 class SetbackError extends Error {
@@ -39,7 +39,7 @@ class SetbackError extends Error {
 }
 
 /** The activity that runs `body` as a pass in this role. */
-export function passActivity<Order extends PassOrder & { item?: Item }, Outcome extends { is: string }>(
+export function passActivity<Order extends PassInput & { item?: Item }, Outcome extends { is: string }>(
   role: Role,
   body: (pass: Pass, order: Order) => Promise<Outcome>,
 ) {

@@ -3,13 +3,12 @@
 import { existsSync } from 'node:fs';
 import { utimes } from 'node:fs/promises';
 import { activityInfo, log, sleep } from '@temporalio/activity';
+import { UserError } from '../../errors.ts';
 import type { Environment } from '../../home/environment.ts';
 import { loopPaths } from '../../home/paths.ts';
 import { inTurn } from '../../home/turns.ts';
-import { Mistake } from '../../loop/mistake.ts';
-import { nameIn } from '../../loop/names.ts';
-import { passQueue, stepQueue } from '../../loop/queues.ts';
-import type { Settings } from '../../loop/settings.ts';
+import type { Settings } from '../../loop/schema/settings.ts';
+import { nameIn, passQueue, stepQueue } from '../../loop/state/names.ts';
 import type { Remote } from '../../repo/remote/access.ts';
 import { catchUp } from '../../repo/remote/mirror.ts';
 import { share } from '../../repo/remote/parcels.ts';
@@ -70,7 +69,7 @@ export async function throughRemote<Output>(
 const warn = (error: unknown) => log.warn('Could not reach the remote', { error });
 
 async function mirrorOf({ remote, folder }: Post, loopId: string): Promise<Repository> {
-  if (!nameIn(loopId)) throw new Mistake(`${JSON.stringify(loopId)} is not the id of a loop.`);
+  if (!nameIn(loopId)) throw new UserError(`${JSON.stringify(loopId)} is not the id of a loop.`);
   const { root, repository } = loopPaths(loopId);
   const here = { remote, checkout: folder };
   if (!existsSync(repository)) {

@@ -3,16 +3,16 @@ import { promptLine } from '../../agents/roles/prompts.ts';
 import type { Listed } from '../../agents/roles/proposed-item.ts';
 import type { Failed } from '../../agents/roles/stuck.ts';
 import { windowFor } from '../../agents/run.ts';
-import { specOf } from '../../loop/items.ts';
-import type { Permission } from '../../loop/leave.ts';
-import type { Order } from '../../loop/orders.ts';
-import type { ItemSpec, Leave } from '../../loop/plan.ts';
-import { paragraphs } from '../../loop/prose.ts';
-import type { Item } from '../../loop/state.ts';
+import type { JobInput } from '../../loop/jobs/inputs.ts';
+import type { Item } from '../../loop/schema/loop.ts';
+import type { ItemSpec, Permission } from '../../loop/schema/plan.ts';
+import { specOf } from '../../loop/state/items.ts';
+import type { GrantedPermissions } from '../../loop/state/permissions.ts';
 import { listFiles, patchOf, readFileAt, readTextBlobs } from '../../repo/diff.ts';
 import type { Repository } from '../../repo/repository.ts';
 import { getText, readerOf } from '../../repo/texts.ts';
 import { redactor } from '../../sandbox/secrets.ts';
+import { paragraphs } from '../../text.ts';
 import { agentOf, type Pass } from './pass.ts';
 
 const MOST_PATCH_BYTES = 200_000;
@@ -98,13 +98,17 @@ export async function readPlan(repo: Repository, items: Item[]): Promise<Listed[
 
 export async function readKnownReds(
   repo: Repository,
-  { knownReds }: Order,
+  { knownReds }: JobInput,
 ): Promise<Record<string, string[]>> {
   const read = await readerOf(repo, Object.values(knownReds));
   return Object.fromEntries(Object.entries(knownReds).map(([gate, tests]) => [gate, read(tests)]));
 }
 
-export async function permissionOf(repo: Repository, item: Item, signoffs: Leave[]): Promise<Permission> {
+export async function permissionOf(
+  repo: Repository,
+  item: Item,
+  signoffs: Permission[],
+): Promise<GrantedPermissions> {
   const approved = await Promise.all((item.trail.approved ?? []).map((evidence) => getText(repo, evidence)));
-  return { leave: [...signoffs, ...item.leave], approved: approved.flat() };
+  return { permissions: [...signoffs, ...item.leave], approved: approved.flat() };
 }

@@ -1,13 +1,13 @@
 // Stores what an activity found, and gives the references that the workflow holds.
 import { hashOf } from '../../home/fingerprint.ts';
-import { boundariesOf } from '../../loop/leave.ts';
-import type { Wanting } from '../../loop/outcomes.ts';
-import { clip } from '../../loop/prose.ts';
-import type { Failure } from '../../loop/state.ts';
-import type { Evidence, Note, Ref } from '../../loop/texts.ts';
+import type { Failure } from '../../loop/schema/loop.ts';
+import type { MissingPermission } from '../../loop/schema/outcomes.ts';
+import type { Evidence, Note, Ref } from '../../loop/schema/texts.ts';
+import { boundariesOf } from '../../loop/state/permissions.ts';
 import type { Repository } from '../../repo/repository.ts';
 import { putText } from '../../repo/texts.ts';
 import { redactor } from '../../sandbox/secrets.ts';
+import { clip } from '../../text.ts';
 import type { Site } from '../../verify/workbench.ts';
 
 const LONGEST_TEXT = 8000;
@@ -35,6 +35,6 @@ export function storeNote(site: Site, note: Partial<Note>, mostLines = 10): Prom
   return putText(site.repo, { summary, facts: lines(note.facts), noticed: lines(note.noticed) });
 }
 
-export async function storeWanting(repo: Repository, evidence: Evidence[]): Promise<Wanting> {
+export async function storeWanting(repo: Repository, evidence: Evidence[]): Promise<MissingPermission> {
   return { evidence: await putText(repo, evidence), wanted: boundariesOf(evidence) };
 }

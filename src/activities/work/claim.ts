@@ -1,9 +1,10 @@
 // A claim of "done" is held against the diff before anything is spent on reviewing or gating it.
-import { mayBeEmpty } from '../../loop/items.ts';
-import { permits } from '../../loop/leave.ts';
-import type { ItemOrder } from '../../loop/orders.ts';
-import type { ItemSpec } from '../../loop/plan.ts';
-import type { Work } from '../../loop/state.ts';
+
+import type { ItemInput } from '../../loop/jobs/inputs.ts';
+import type { Work } from '../../loop/schema/loop.ts';
+import type { ItemSpec } from '../../loop/schema/plan.ts';
+import { mayBeEmpty } from '../../loop/state/items.ts';
+import { permits } from '../../loop/state/permissions.ts';
 import { commitTree, mergeTrees } from '../../repo/commits.ts';
 import { readFileAt } from '../../repo/diff.ts';
 import type { Repository } from '../../repo/repository.ts';
@@ -14,7 +15,7 @@ import { permissionOf } from '../shared/reading.ts';
 import { storeFailure, storeWanting } from '../shared/storing.ts';
 import { ungated } from './new-gates.ts';
 
-export async function judgeClaim(pass: Pass, order: ItemOrder, spec: ItemSpec, work: Work) {
+export async function judgeClaim(pass: Pass, order: ItemInput, spec: ItemSpec, work: Work) {
   const { repo, settings } = pass;
   const { item, checks, signoffs } = order;
   const merge = item.origin.is === 'merge' ? await plainMerge(repo, work, item.origin.commit) : null;

@@ -1,8 +1,8 @@
 // Git for the agent of a work pass, carried out in the engine's repository.
 import type { Git } from '../../agents/engine.ts';
-import { branchOf } from '../../loop/names.ts';
-import type { ItemOrder } from '../../loop/orders.ts';
-import type { Work } from '../../loop/state.ts';
+import type { ItemInput } from '../../loop/jobs/inputs.ts';
+import type { Work } from '../../loop/schema/loop.ts';
+import { branchOf } from '../../loop/state/names.ts';
 import { pushLanded } from '../../repo/accept.ts';
 import { commitTree, keepOnRef, mergeTrees } from '../../repo/commits.ts';
 import { changedFiles, patchOf, pathsOf } from '../../repo/diff.ts';
@@ -22,7 +22,7 @@ type Change = {
   rebase(base: string): void;
 };
 
-export function gitFor(pass: Pass, order: ItemOrder, bench: Workbench, { save, rebase }: Change): Git {
+export function gitFor(pass: Pass, order: ItemInput, bench: Workbench, { save, rebase }: Change): Git {
   const { repo, settings } = pass;
   const landed = async () => (await readRef(repo, TIP)) ?? order.tip;
 

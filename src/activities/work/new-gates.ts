@@ -1,8 +1,8 @@
 // In a loop with no gates, as in an empty folder, a change is held to those that its own files imply.
-import type { ItemOrder } from '../../loop/orders.ts';
-import type { ItemSpec } from '../../loop/plan.ts';
-import type { Work } from '../../loop/state.ts';
-import type { Checks } from '../../loop/texts.ts';
+import type { ItemInput } from '../../loop/jobs/inputs.ts';
+import type { Work } from '../../loop/schema/loop.ts';
+import type { ItemSpec } from '../../loop/schema/plan.ts';
+import type { Checks } from '../../loop/schema/texts.ts';
 import { listPaths } from '../../repo/diff.ts';
 import { checksAt, checksOfBareTests } from '../../verify/inferred.ts';
 import { testFileMatcher } from '../../verify/test-files.ts';
@@ -15,7 +15,7 @@ export const NO_GATES = `There are no gates yet. The engine will infer them from
 
 export async function impliedGates(
   { repo }: Pass,
-  order: ItemOrder,
+  order: ItemInput,
   tree: string,
 ): Promise<Checks | undefined> {
   if (!order.infersGates) return undefined;
@@ -28,7 +28,7 @@ export async function impliedGates(
 }
 
 /** A new project, or a project's first tests, must come with a way to run them. */
-export async function ungated({ repo, settings }: Pass, order: ItemOrder, spec: ItemSpec, work: Work) {
+export async function ungated({ repo, settings }: Pass, order: ItemInput, spec: ItemSpec, work: Work) {
   if (!order.infersGates || work.inferred || spec.check || !['change', 'test'].includes(spec.kind)) return [];
   const isTest = testFileMatcher(settings.tests);
   const [before, after] = [await listPaths(repo, work.base), await listPaths(repo, work.commit)];

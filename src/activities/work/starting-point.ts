@@ -1,7 +1,7 @@
 import { readLastCheckpoint } from '../../agents/journal.ts';
 import { passPath } from '../../home/passes.ts';
-import { passFolder } from '../../loop/names.ts';
-import type { ItemOrder } from '../../loop/orders.ts';
+import type { ItemInput } from '../../loop/jobs/inputs.ts';
+import { passFolder } from '../../loop/state/names.ts';
 import { commitTree, mergeTrees, overlay, readCommit } from '../../repo/commits.ts';
 import { changedFiles, pathsOf } from '../../repo/diff.ts';
 import { getText } from '../../repo/texts.ts';
@@ -24,7 +24,7 @@ const SEARCHING =
   'This is one of several tries from the same files, and it holds nothing of the others. Take a way that they did not.';
 
 /** The item's kept work on today's tip; or, for a pass that was interrupted, just where it was. */
-export async function startingPoint(pass: Pass, order: ItemOrder): Promise<StartingPoint> {
+export async function startingPoint(pass: Pass, order: ItemInput): Promise<StartingPoint> {
   const start = await keptWorkOnTip(pass, order);
   const checkpoint = pass.journal.lastCheckpoint();
   if (checkpoint === null) return start;
@@ -32,7 +32,7 @@ export async function startingPoint(pass: Pass, order: ItemOrder): Promise<Start
   return { ...start, base, commit: checkpoint };
 }
 
-async function keptWorkOnTip({ repo }: Pass, { item, tip, loop }: ItemOrder): Promise<StartingPoint> {
+async function keptWorkOnTip({ repo }: Pass, { item, tip, loop }: ItemInput): Promise<StartingPoint> {
   const { work, cutShort, rejected, idled, search } = item.trail;
   const notices = [...(idled ? [IDLED] : []), ...(search ? [SEARCHING] : [])];
   const stopped = cutShort && passPath(loop, passFolder(cutShort, 'work', item.id));

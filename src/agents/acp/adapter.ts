@@ -1,7 +1,7 @@
 // Adapters are large, so they are no dependencies of ours: each is fetched when it is first needed.
 import { dirname } from 'node:path';
+import { UserError } from '../../errors.ts';
 import { fetchedProgram, fetchFromNpm, findOnPath, type OnProgress } from '../../home/tools.ts';
-import { Mistake } from '../../loop/mistake.ts';
 import type { AgentSetup } from '../agent.ts';
 import { type Profile, profileOf } from './profiles.ts';
 
@@ -18,14 +18,14 @@ const NEEDS_NODE = Number.parseInt(versions.node, 10) < 22;
 const partsOf = ({ adapter }: Profile) => (adapter ? [...(NEEDS_NODE ? [NODE] : []), adapter] : []);
 
 const lacking = (profile: Profile) =>
-  new Mistake(
+  new UserError(
     `${profile.name} needs an adapter, which is not installed.\nRun "handoff doctor --yes" to fetch it.`,
   );
 
 export function programOf(profile: Profile, environment: Record<string, string>): string {
   const program = findOnPath(profile.kind, environment.PATH ?? '');
   if (program) return program;
-  throw new Mistake(
+  throw new UserError(
     `${profile.name} is the agent, but ${profile.kind} is not on PATH.\nInstall it: npm install --global ${profile.package}`,
   );
 }

@@ -1,5 +1,5 @@
 // From the owner's settings to a command, with all that its process alone is given.
-import { Mistake } from '../../loop/mistake.ts';
+import { UserError } from '../../errors.ts';
 import { quoted } from '../../sandbox/command.ts';
 import { pick } from '../../sandbox/environment.ts';
 import type { Outfit } from '../../sandbox/shell.ts';
@@ -24,7 +24,7 @@ export type Launch = Pick<Invocation, 'meta' | 'mode'> & {
 /** For a server that wants no key, since every program wants one. */
 const NO_KEY = 'none';
 
-/** Throws a Mistake that says what is missing. Starts nothing. */
+/** Throws a UserError that says what is missing. Starts nothing. */
 export function launchOf(setup: AgentSetup): Launch {
   const { settings, environment } = setup;
   const { apiKeyEnv, baseUrl, command = '', model } = settings;
@@ -44,7 +44,7 @@ export function launchOf(setup: AgentSetup): Launch {
   const key = onLogin ? undefined : given || NO_KEY;
   const login = onLogin ? readLogin(profile, environment) : '';
   if (onLogin && profile.login.required && !login) {
-    throw new Mistake(
+    throw new UserError(
       `${profile.name} is not logged in.\n${profile.login.how} Or name a key in agent.apiKeyEnv.`,
     );
   }

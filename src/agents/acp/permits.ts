@@ -1,6 +1,6 @@
 // Answers a program's requests for permission, at once and with no person in the way.
 import type { ToolCallUpdate } from '@agentclientprotocol/sdk/unstable';
-import type { Permissions } from '../../loop/settings.ts';
+import type { ToolPermissions } from '../../loop/schema/settings.ts';
 import { alone } from '../../sandbox/exclusive.ts';
 import type { Assignment } from '../agent.ts';
 import { intercept } from '../permissions.ts';
@@ -10,7 +10,7 @@ import { actionOf, isOurs } from './calls.ts';
 /** A report ends the pass with a question about the call. */
 export async function permits<Report>(
   asked: ToolCallUpdate,
-  rules: Permissions | undefined,
+  rules: ToolPermissions | undefined,
   assignment: Assignment<Report>,
   { activity, ended }: { activity: Activity; ended: AbortSignal },
 ): Promise<boolean | { report: Report }> {

@@ -2,8 +2,8 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
-import type { Grants, Settings } from '../../loop/settings.ts';
-import type { Setback } from '../../loop/usage.ts';
+import type { Grants, Settings } from '../../loop/schema/settings.ts';
+import type { Setback } from '../../loop/state/usage.ts';
 import { redactor } from '../../sandbox/secrets.ts';
 import { openShell } from '../../sandbox/shell.ts';
 import { makeTemp, removeTemp } from '../../sandbox/temp.ts';

@@ -1,5 +1,5 @@
 // What differs between the agent programs. The protocol is the same for all.
-import type { AgentSettings } from '../../loop/settings.ts';
+import type { AgentSettings } from '../../loop/schema/settings.ts';
 import { claude } from './profiles/claude.ts';
 import { codex } from './profiles/codex.ts';
 import { gemini } from './profiles/gemini.ts';

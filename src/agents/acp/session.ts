@@ -2,7 +2,7 @@
 import { PassThrough, Readable, Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as acp from '@agentclientprotocol/sdk/unstable';
-import { Mistake } from '../../loop/mistake.ts';
+import { UserError } from '../../errors.ts';
 import type { Shell } from '../../sandbox/shell.ts';
 import type { Launch } from './launch.ts';
 
@@ -56,7 +56,7 @@ export async function startSession(shell: Shell, launch: Launch, listeners: List
   const unlessGone = <T>(request: Promise<T>): Promise<T> =>
     Promise.race([request, gone]).catch(async (error) => {
       await sleep(LAST_WORDS_MS);
-      if (error instanceof acp.RequestError || error instanceof Mistake) throw error;
+      if (error instanceof acp.RequestError || error instanceof UserError) throw error;
       await Promise.race([gone, sleep(CANCEL_MS)]);
       throw new acp.RequestError(-32603, `The connection broke: ${error}`);
     });
@@ -72,7 +72,7 @@ export async function startSession(shell: Shell, launch: Launch, listeners: List
       clientInfo: { name: 'handoff', version: '1' },
     });
     if (protocolVersion !== acp.PROTOCOL_VERSION)
-      throw new Mistake(
+      throw new UserError(
         `It speaks version ${protocolVersion} of the protocol, and Handoff version ${acp.PROTOCOL_VERSION}.`,
       );
     const session = await agent.request('session/new', { cwd, mcpServers: [tools], _meta: launch.meta });
@@ -81,7 +81,9 @@ export async function startSession(shell: Shell, launch: Launch, listeners: List
     const choice = session.configOptions?.find(({ category }) => category === 'model');
     if (!launch.model) return choice && String(choice.currentValue);
     if (!choice)
-      throw new Mistake('It offers no choice of model. Take agent.model out, and name it in agent.command.');
+      throw new UserError(
+        'It offers no choice of model. Take agent.model out, and name it in agent.command.',
+      );
     await agent.request('session/set_config_option', { sessionId, configId: choice.id, value: launch.model });
     return launch.model;
   }

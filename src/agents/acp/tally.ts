@@ -2,8 +2,8 @@
 // context: that keeps a long turn within the budget, and leaves a figure if it is killed.
 import { isDeepStrictEqual } from 'node:util';
 import type { PromptResponse, UsageUpdate } from '@agentclientprotocol/sdk/unstable';
-import type { AgentSettings } from '../../loop/settings.ts';
-import { NO_USAGE } from '../../loop/usage.ts';
+import type { AgentSettings } from '../../loop/schema/settings.ts';
+import { NO_USAGE } from '../../loop/state/usage.ts';
 import type { Assignment } from '../agent.ts';
 import { NO_TOKENS, type Tokens } from '../builtin/model/dialect.ts';
 import { usageOf } from '../builtin/model/prices.ts';

@@ -1,7 +1,7 @@
 // What an agent program's errors mean for the pass.
 import { type QuotaPool, RequestError } from '@agentclientprotocol/sdk/unstable';
 import { z } from 'zod';
-import { Mistake } from '../../loop/mistake.ts';
+import { UserError } from '../../errors.ts';
 import type { Ending } from '../agent.ts';
 import { LONGEST_WAIT_MS, troubleOf } from '../builtin/model/trouble.ts';
 import { inWords } from '../clock.ts';
@@ -87,7 +87,8 @@ export function followTroubles({ name, howToLogIn, quirks }: Launch, redact: (te
       logged = null;
     },
     endingOf(error: unknown, isOpen: boolean, hasActed: boolean): Ending<never> {
-      if (!(error instanceof Exit || error instanceof RequestError || error instanceof Mistake)) throw error;
+      if (!(error instanceof Exit || error instanceof RequestError || error instanceof UserError))
+        throw error;
       const { code = 0, data } = error instanceof RequestError ? error : {};
       const theirs = error instanceof RequestError && serversFault(error.message, code, data);
       if (theirs) return theirs;

@@ -1,6 +1,6 @@
 // Tries a model while the owner is still there: one reply before a loop, and for `doctor`, its tools and its window.
-import { Mistake } from '../../loop/mistake.ts';
-import { NO_USAGE } from '../../loop/usage.ts';
+import { UserError } from '../../errors.ts';
+import { NO_USAGE } from '../../loop/state/usage.ts';
 import type { AgentSetup, Probe } from '../agent.ts';
 import type { Prompt } from './model/dialect.ts';
 import { endpointOf } from './model/endpoint.ts';
@@ -32,13 +32,13 @@ export async function probeModel(setup: AgentSetup, signal: AbortSignal): Promis
   return { ...found, setback: 'waitMs' in outcome ? outcome : { is: 'owner', detail: outcome.detail } };
 }
 
-/** Gives what it found, or throws a Mistake that says how to mend it. */
+/** Gives what it found, or throws a UserError that says how to mend it. */
 export async function examineModel(setup: AgentSetup, signal: AbortSignal): Promise<string> {
   const { contextWindow, ...settings } = setup.settings;
   await using model = openModel(setup);
   const outcome = await model.complete(PROMPT, { signal, silenceMs: SILENCE_MS });
   if (outcome.is !== 'reply' || !outcome.calls.some(({ name }) => name === 'ready')) {
-    throw new Mistake(
+    throw new UserError(
       `${model.name} answers, but did not call the tool that it was told to.\nChoose a model that calls tools, and turn them on in its server (llama-server: --jinja; vLLM: --enable-auto-tool-choice).`,
     );
   }
@@ -66,6 +66,6 @@ async function tryWindow(model: Model, window: number, signal: AbortSignal): Pro
 }
 
 const tooSmall = (found: string) =>
-  new Mistake(
+  new UserError(
     `${found}\nGive the model a larger window (Ollama: OLLAMA_CONTEXT_LENGTH), or set agent.contextWindow to the real one.`,
   );

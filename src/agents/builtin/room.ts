@@ -1,5 +1,5 @@
 // Keeps a conversation inside the window: hide old output, then ask for a handoff, then end.
-import { tokensIn } from '../../loop/usage.ts';
+import { tokensIn } from '../../loop/state/usage.ts';
 import type { Entry } from '../segments.ts';
 import { hiddenTurns, messagesOf, repliesIn, sinceLastReply } from './history.ts';
 import { estimateTokens, type ToolDefinition } from './model/dialect.ts';

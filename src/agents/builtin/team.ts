@@ -1,6 +1,6 @@
 // Whose turn it is in a team, and when all agree. It is worked out from the journal, so a team resumes like one agent.
 import { z } from 'zod';
-import type { Team } from '../../loop/settings.ts';
+import type { Team } from '../../loop/schema/settings.ts';
 import type { Equipped } from '../agent.ts';
 import { promptLine } from '../roles/prompts.ts';
 import type { Call, Entry, Yield } from '../segments.ts';

@@ -1,5 +1,5 @@
 // The tools of one agent, and the answering of calls to them.
-import type { Permissions } from '../../loop/settings.ts';
+import type { ToolPermissions } from '../../loop/schema/settings.ts';
 import type { Equipped, Reception } from '../agent.ts';
 import { intercept, isBanned, judge } from '../permissions.ts';
 import { define } from '../report-tool.ts';
@@ -42,7 +42,7 @@ export async function toolsFor({ access, gates, engine }: Equipped<unknown>): Pr
 export function openToolbox<Report>(
   bench: Omit<Bench<Report>, 'mayRead'>,
   tools: Tool[],
-  rules: Permissions[],
+  rules: ToolPermissions[],
 ) {
   const { access, reportTools, journal } = bench;
   const rulesFor = ({ name }: Tool) => (name === 'talk' ? [] : rules);

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { bullets } from '../../loop/prose.ts';
-import type { Status } from '../../loop/status.ts';
+import type { Status } from '../../loop/status/status.ts';
+import { bullets } from '../../text.ts';
 import type { Reception } from '../agent.ts';
 import { reportTool } from '../report-tool.ts';
 import { type Background, readingPart } from './brief.ts';

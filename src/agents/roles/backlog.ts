@@ -1,7 +1,7 @@
 // How discovery sees what the owner brought. A brief holds as much as fits, and a tool gives the rest.
 import { z } from 'zod';
-import { type Labels, labelled } from '../../loop/backlog.ts';
-import { type ItemSpec, Kind, Size } from '../../loop/plan.ts';
+import { type Labels, labelled } from '../../loop/phases/backlog.ts';
+import { type ItemSpec, Kind, Size } from '../../loop/schema/plan.ts';
 import type { Reception, ReportTool } from '../agent.ts';
 import { reportTool } from '../report-tool.ts';
 import { type Background, roomFor, type Section } from './brief.ts';

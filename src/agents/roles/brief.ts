@@ -1,10 +1,10 @@
 // A brief has a budget, so that context does not grow with the loop. Stable sections come first, for caches.
-import { fenced } from '../../loop/markdown.ts';
-import type { Ruling } from '../../loop/orders.ts';
-import type { ItemSpec } from '../../loop/plan.ts';
-import { bullets, clip } from '../../loop/prose.ts';
-import type { Charter, Checks } from '../../loop/texts.ts';
-import { gatesText } from '../../loop/wording.ts';
+import { fenced } from '../../loop/doc-set/markdown.ts';
+import type { BriefVerdict } from '../../loop/jobs/inputs.ts';
+import type { ItemSpec } from '../../loop/schema/plan.ts';
+import type { Charter, Checks } from '../../loop/schema/texts.ts';
+import { gatesText } from '../../loop/status/question-text.ts';
+import { bullets, clip } from '../../text.ts';
 import type { ReportTool, Role } from '../agent.ts';
 import { type Part, prompt } from './prompts.ts';
 
@@ -22,7 +22,7 @@ export type Background = {
   checks: Checks;
   /** The paths of sibling repositories. */
   context?: string[] | undefined;
-  rulings: (Omit<Ruling, 'question'> & { question: string })[];
+  rulings: (Omit<BriefVerdict, 'question'> & { question: string })[];
   contextWindow: number | undefined;
 };
 

@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { planFaults } from '../../loop/graph.ts';
-import { type ItemSpec, Rule } from '../../loop/plan.ts';
-import { bullets } from '../../loop/prose.ts';
-import { Gates } from '../../loop/settings.ts';
-import type { Note } from '../../loop/texts.ts';
+import { type ItemSpec, Restriction } from '../../loop/schema/plan.ts';
+import { Gates } from '../../loop/schema/settings.ts';
+import type { Note } from '../../loop/schema/texts.ts';
+import { planFaults } from '../../loop/state/graph.ts';
+import { bullets } from '../../text.ts';
 import type { Reception } from '../agent.ts';
 import { reportTool } from '../report-tool.ts';
 import { BacklogLabels, backlogSections, readingTools, withBacklog } from './backlog.ts';
@@ -15,7 +15,7 @@ const MOST_FILES_LISTED = 120;
 const MOST_FAULTS = 20;
 
 const Signoff = z.object({
-  rule: Rule,
+  rule: Restriction,
   paths: z.array(z.string().min(1)).min(1).max(20).describe('Globs'),
   why: z.string(),
 });

@@ -1,8 +1,8 @@
 // Items as a model may propose them. It never gives leave: only the owner does.
 import { z } from 'zod';
-import { ItemSpec, Kind, Size } from '../../loop/plan.ts';
-import { bullets } from '../../loop/prose.ts';
-import { Gates } from '../../loop/settings.ts';
+import { ItemSpec, Kind, Size } from '../../loop/schema/plan.ts';
+import { Gates } from '../../loop/schema/settings.ts';
+import { bullets } from '../../text.ts';
 import type { Section } from './brief.ts';
 
 /** With no check either, for items that join the plan without the owner seeing them. */

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { ItemSpec } from '../../loop/plan.ts';
+import type { ItemSpec } from '../../loop/schema/plan.ts';
 import { reportTool } from '../report-tool.ts';
 import { type Background, itemSection, readingPart } from './brief.ts';
 import { type Part, promptLine } from './prompts.ts';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { planFaults } from '../../loop/graph.ts';
-import { bullets } from '../../loop/prose.ts';
+import { planFaults } from '../../loop/state/graph.ts';
+import { bullets } from '../../text.ts';
 import type { Reception } from '../agent.ts';
 import { reportTool } from '../report-tool.ts';
 import { type Background, readingPart } from './brief.ts';

@@ -1,7 +1,7 @@
 // The two roles that look at an item after it has failed.
 import { z } from 'zod';
-import { MOST_PARTS } from '../../loop/ladder.ts';
-import type { ItemSpec } from '../../loop/plan.ts';
+import { MOST_PARTS } from '../../loop/items/retries.ts';
+import type { ItemSpec } from '../../loop/schema/plan.ts';
 import { reportTool } from '../report-tool.ts';
 import {
   type Attempt,

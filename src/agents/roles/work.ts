@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import type { ItemSpec, Leave } from '../../loop/plan.ts';
-import { bullets, clip } from '../../loop/prose.ts';
-import { Grants } from '../../loop/settings.ts';
-import type { Note } from '../../loop/texts.ts';
-import { leaveText } from '../../loop/wording.ts';
+import type { ItemSpec, Permission } from '../../loop/schema/plan.ts';
+import { Grants } from '../../loop/schema/settings.ts';
+import type { Note } from '../../loop/schema/texts.ts';
+import { permissionText } from '../../loop/status/question-text.ts';
+import { bullets, clip } from '../../text.ts';
 import type { Reception } from '../agent.ts';
 import { parseArguments } from '../arguments.ts';
 import { reportTool } from '../report-tool.ts';
@@ -98,7 +98,7 @@ export type Situation = {
   item: ItemSpec;
   /** Files that the item says to read. */
   files: Excerpt[];
-  leave: Leave[];
+  leave: Permission[];
   groundwork: { id: string; title: string; note: Note }[];
   /** Facts that may or may not bear on the item. */
   facts: string[];
@@ -133,7 +133,7 @@ export function workPart(background: Background, situation: Situation): Part<Wor
   const charter = { ...background.charter, goal: [item.title, item.details].includes(goal) ? '' : goal };
   const brief = compileBrief(background, [
     ...backgroundSections({ ...background, charter }),
-    { title: 'You have leave to', body: bullets(leave.map(leaveText)), weight: 1 },
+    { title: 'You have leave to', body: bullets(leave.map(permissionText)), weight: 1 },
     { title: 'Facts', body: bullets(bearingOn(item, facts)), weight: 2 },
     { title: 'Already done', body: bullets(built), weight: 3 },
     ...shown,

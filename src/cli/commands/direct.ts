@@ -4,9 +4,9 @@ import { answerQuestion, pauseLoop, resumeLoop, stopLoop } from '../../client/di
 import { steerLoop } from '../../client/directing/steer.ts';
 import { removeLoop } from '../../client/lifecycle/remove.ts';
 import { findLoop, loopStatus } from '../../client/loops.ts';
-import { Mistake } from '../../loop/mistake.ts';
-import { branchOf, docsBranchOf } from '../../loop/names.ts';
-import { Budget } from '../../loop/settings.ts';
+import { UserError } from '../../errors.ts';
+import { Budget } from '../../loop/schema/settings.ts';
+import { branchOf, docsBranchOf } from '../../loop/state/names.ts';
 import { BLANK, block, line } from '../../views/lines.ts';
 import { askAboutOrphans, putNow } from '../put.ts';
 import { EXIT, tell } from '../tell.ts';
@@ -57,7 +57,7 @@ function budgetIn(flags: Flags) {
     if (text === undefined) return [];
     const { data } = Budget.shape[key].safeParse(key === 'time' ? text : Number(text.replace(/^\$/, '')));
     if (data === undefined)
-      throw new Mistake(`--${key} takes ${EXPECTED[key]}, not ${JSON.stringify(text)}.`);
+      throw new UserError(`--${key} takes ${EXPECTED[key]}, not ${JSON.stringify(text)}.`);
     return [[key, data] as const];
   });
   return Object.fromEntries(entries);
@@ -77,7 +77,7 @@ export async function stop(name: string) {
 export async function remove(name: string, { yes, force }: { yes?: true; force?: true }) {
   const loop = await findLoop(process.cwd(), name);
   const all = `loop ${loop.name}, with its logs and the branches ${branchOf(loop.name)} and ${docsBranchOf(loop.name)}`;
-  if (!yes && !inTerminal()) throw new Mistake(`This would delete ${all}. Add --yes to go ahead.`);
+  if (!yes && !inTerminal()) throw new UserError(`This would delete ${all}. Add --yes to go ahead.`);
   if (!yes && !(await agree(`Delete ${all}?`, false))) return print([line('Nothing was removed.')]);
   await removeLoop(loop, { force });
   print([line(`Removed ${all}.`)]);

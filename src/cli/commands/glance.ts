@@ -2,7 +2,7 @@
 
 import { reportOf } from '../../client/looking/report.ts';
 import { findLoop, listStatuses, loopStatus } from '../../client/loops.ts';
-import { counted } from '../../loop/prose.ts';
+import { counted } from '../../text.ts';
 import { block, line, sections, table } from '../../views/lines.ts';
 import { commandList, nextSteps } from '../../views/next.ts';
 import { questionInFull } from '../../views/question.ts';

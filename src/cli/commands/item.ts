@@ -1,7 +1,7 @@
 import { changeItems, type ItemFields } from '../../client/directing/items.ts';
 import { findLoop } from '../../client/loops.ts';
-import { Mistake } from '../../loop/mistake.ts';
-import { Kind, Size } from '../../loop/plan.ts';
+import { UserError } from '../../errors.ts';
+import { Kind, Size } from '../../loop/schema/plan.ts';
 import { askAboutOrphans } from '../put.ts';
 import { tell } from '../tell.ts';
 
@@ -17,7 +17,7 @@ const listIn = (text?: string) =>
 function oneOf<Name extends string>(flag: string, names: Name[], text?: string): Name | undefined {
   const name = names.find((known) => known === text?.toLowerCase());
   if (name || text === undefined) return name;
-  throw new Mistake(`--${flag} takes one of ${names.join(', ')}, not ${JSON.stringify(text)}.`);
+  throw new UserError(`--${flag} takes one of ${names.join(', ')}, not ${JSON.stringify(text)}.`);
 }
 
 const fieldsIn = ({ details, kind, size, after, reads, check, first }: ItemFlags): ItemFields => ({

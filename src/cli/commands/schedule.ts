@@ -6,8 +6,8 @@ import {
   type ScheduleStatus,
   scheduleLoop,
 } from '../../client/schedule/schedules.ts';
-import { Mistake } from '../../loop/mistake.ts';
-import { SCHEDULE_KINDS, type ScheduleKind } from '../../loop/timetable.ts';
+import { UserError } from '../../errors.ts';
+import { SCHEDULE_KINDS, type ScheduleKind } from '../../loop/state/timetable.ts';
 import { dotted, moment } from '../../views/figures.ts';
 import { facts, type Line, line, sections } from '../../views/lines.ts';
 import { commandList } from '../../views/next.ts';
@@ -55,7 +55,7 @@ type Flags = ScheduleRequest & { clear?: true | ScheduleKind; json?: true };
 export async function schedule(name: string | undefined, { clear, json, ...request }: Flags) {
   const sets = SCHEDULE_KINDS.some((kind) => request[kind] !== undefined);
   if (!sets && request.zone !== undefined)
-    throw new Mistake('--zone goes with --hours, --resume or --every.');
+    throw new UserError('--zone goes with --hours, --resume or --every.');
   const loop = await findLoop(process.cwd(), name);
   if (clear) await clearSchedules(loop, clear === true ? SCHEDULE_KINDS : [clear]);
   if (sets) await scheduleLoop(loop, request, showProgress);

@@ -1,7 +1,7 @@
 import { assertCanStart, type InitOffer } from '../../client/lifecycle/first-commit.ts';
 import { type StartOptions, startLoop } from '../../client/lifecycle/start.ts';
-import { branchOf } from '../../loop/names.ts';
-import type { Kind } from '../../loop/plan.ts';
+import type { Kind } from '../../loop/schema/plan.ts';
+import { branchOf } from '../../loop/state/names.ts';
 import { line } from '../../views/lines.ts';
 import { bold, dim } from '../../views/text.ts';
 import { attend } from '../attend.ts';

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { assertOwnersShell } from '../../client/owners-shell.ts';
-import { Mistake } from '../../loop/mistake.ts';
+import { UserError } from '../../errors.ts';
 import { line } from '../../views/lines.ts';
 import { cyan, dim } from '../../views/text.ts';
 import { TICKET_MINUTES } from '../../web/admission.ts';
@@ -13,7 +13,7 @@ const HIGHEST_PORT = 65_535;
 export async function ui({ port = '0' }: { port?: string }) {
   assertOwnersShell('ui');
   if (!/^\d+$/.test(port) || Number(port) > HIGHEST_PORT)
-    throw new Mistake(`--port takes a number up to ${HIGHEST_PORT}, not ${JSON.stringify(port)}.`);
+    throw new UserError(`--port takes a number up to ${HIGHEST_PORT}, not ${JSON.stringify(port)}.`);
   using left = leaving();
   using _page = await servePage(Number(port), (link) =>
     print([

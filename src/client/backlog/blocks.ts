@@ -1,6 +1,6 @@
 // Markdown as a tree of blocks that know their lines, so that a text is always taken as it was written.
 import MarkdownIt from 'markdown-it';
-import { Mistake } from '../../loop/mistake.ts';
+import { UserError } from '../../errors.ts';
 import type { Source } from '../input/text.ts';
 
 /** Lines count from zero, and `end` is the first that is not the block's. */
@@ -33,8 +33,8 @@ const withBullet = (line: string): string =>
 
 export function readPage({ name, text }: Source) {
   const lines = text.split('\n');
-  if (lines.length > MOST_LINES) throw new Mistake(`${name} has over ${MOST_LINES} lines. Split it.`);
-  const mistake = (line: number, message: string) => new Mistake(`${name}:${line + 1}: ${message}`);
+  if (lines.length > MOST_LINES) throw new UserError(`${name} has over ${MOST_LINES} lines. Split it.`);
+  const mistake = (line: number, message: string) => new UserError(`${name}:${line + 1}: ${message}`);
 
   const blocks: Block[] = [];
   const open: Block[] = [];

@@ -1,7 +1,7 @@
 // A Markdown checklist. Every open box is an item, and a box with boxes under it comes after those.
 import { promptLine } from '../../agents/roles/prompts.ts';
-import { LONGEST_TITLE } from '../../loop/plan.ts';
-import { clip, shortened } from '../../loop/prose.ts';
+import { LONGEST_TITLE } from '../../loop/schema/plan.ts';
+import { clip, shortened } from '../../text.ts';
 import { type Block, everyBlock, isList, type Page, titleOf } from './blocks.ts';
 import { type Backlog, backlogOf, type Entry, paragraphs } from './work.ts';
 

@@ -1,9 +1,9 @@
 // `--from`. The content says which format it is, and whatever looks like data is never taken for prose.
 import { stat } from 'node:fs/promises';
 import { dirname, parse, resolve } from 'node:path';
+import { UserError } from '../../errors.ts';
 import { plain } from '../../home/plain.ts';
-import { Mistake } from '../../loop/mistake.ts';
-import { shortened } from '../../loop/prose.ts';
+import { shortened } from '../../text.ts';
 import { openDocument } from '../input/document.ts';
 import { readPlan } from '../input/plan.ts';
 import { readSource, type Source } from '../input/text.ts';
@@ -22,7 +22,7 @@ const NAMED_AS_DATA = /\.(ya?ml|jsonc?)$/i;
 export async function readFrom(cwd: string, from: string): Promise<Work & { goal: string }> {
   const work = (await fetchIssues(cwd, from)) ?? (await readLocal(cwd, from));
   if (work.document.length > LONGEST_DOCUMENT)
-    throw new Mistake(`${from} has over ${LONGEST_DOCUMENT} characters of prose. Shorten it, or split it.`);
+    throw new UserError(`${from} has over ${LONGEST_DOCUMENT} characters of prose. Shorten it, or split it.`);
   const name = from === '-' ? work.is : parse(resolve(cwd, from)).name.replace(/[-_]+/g, ' ');
   return {
     ...work,
@@ -33,17 +33,19 @@ export async function readFrom(cwd: string, from: string): Promise<Work & { goal
 async function readLocal(cwd: string, from: string): Promise<Work> {
   const path = resolve(cwd, from);
   if (/^https?:\/\//.test(from))
-    throw new Mistake(`Only the address of GitHub issues can be read. Download ${from}, and give the file.`);
+    throw new UserError(
+      `Only the address of GitHub issues can be read. Download ${from}, and give the file.`,
+    );
   if (from !== '-' && (await stat(path).catch(() => null))?.isDirectory()) {
     const pages = await skillPages(from, path);
     if (pages) return readSkill(from, pages);
-    throw new Mistake(
+    throw new UserError(
       `${from} is a folder with no items.md, so it is no handoff-looping doc set. Name a file in it.`,
     );
   }
   const [name, stream] = from === '-' ? ['standard input', process.stdin] : [from, path];
   const source = await readSource(name, stream, MOST_MEGABYTES);
-  if (source.text.includes('\0')) throw new Mistake(`${source.name} is not text. Save it as UTF-8.`);
+  if (source.text.includes('\0')) throw new UserError(`${source.name} is not text. Save it as UTF-8.`);
   // The name decides no format. It only rules prose out, and Markdown too if the file has the list of a plan.
   const lines = NAMED_AS_DATA.test(from) ? source.text.split('\n') : null;
   if (lines && (!lines.some(isBoxLine) || lines.some((line, at) => opensList(line, lines[at + 1]))))
@@ -63,7 +65,9 @@ function readData(source: Source): Work {
     return backlogOfIssues(source.name, document.read(Issues).value);
   const [key, other] = ['items', 'userStories', 'tasks'].filter(document.has);
   if (other)
-    throw new Mistake(`${source.name} has both "${key}" and "${other}", so its format is unclear. Keep one.`);
+    throw new UserError(
+      `${source.name} has both "${key}" and "${other}", so its format is unclear. Keep one.`,
+    );
   if (document.isList ? document.has('passes') : key && key !== 'items') return readRalph(document);
   return { is: 'plan', format: 'a plan', document: '', ...readPlan(document) };
 }
@@ -72,8 +76,8 @@ function readDataFor(source: Source, line: number): Work {
   try {
     return readData(source);
   } catch (error) {
-    if (!(error instanceof Mistake) || NAMED_AS_DATA.test(source.name)) throw error;
-    throw new Mistake(
+    if (!(error instanceof UserError) || NAMED_AS_DATA.test(source.name)) throw error;
+    throw new UserError(
       `${error.message}\nIt was read as YAML or JSON because of line ${line + 1}. If it is prose, put that part in a code fence.`,
     );
   }
@@ -118,7 +122,7 @@ function unwrapped(text: string): string {
 
 function readProse(page: Page): Work {
   const text = page.textOf({ start: 0, end: page.lines.length });
-  if (!/\p{L}/u.test(text)) throw new Mistake(`${page.name} is empty. Say in it what is to be done.`);
+  if (!/\p{L}/u.test(text)) throw new UserError(`${page.name} is empty. Say in it what is to be done.`);
   const plan = page.blocks.find(
     (block) =>
       block.type === 'fence' &&

@@ -1,11 +1,11 @@
 // GitHub issues. Anyone may have written one, so its text is quoted, and what GitHub would not show is taken out.
 import { z } from 'zod';
 import { promptLine } from '../../agents/roles/prompts.ts';
+import { UserError } from '../../errors.ts';
 import { plain } from '../../home/plain.ts';
-import { MOST_ITEMS } from '../../loop/graph.ts';
-import { fenced } from '../../loop/markdown.ts';
-import { Mistake } from '../../loop/mistake.ts';
-import { clip, listed } from '../../loop/prose.ts';
+import { fenced } from '../../loop/doc-set/markdown.ts';
+import { MOST_ITEMS } from '../../loop/state/graph.ts';
+import { clip, listed } from '../../text.ts';
 import { gh } from '../gh.ts';
 import { type Backlog, backlogOf, paragraphs } from './work.ts';
 
@@ -42,7 +42,7 @@ export async function fetchIssues(cwd: string, from: string): Promise<Backlog | 
   if (search) listing.push(`--search=${search}`);
   const issues = parsed(numbers ? `[${answers.join()}]` : await ask(...listing));
   if (issues.length > MOST_ITEMS || (search && issues.length >= MOST_FOUND)) {
-    throw new Mistake(
+    throw new UserError(
       `${from} finds more issues than can be taken at once. Narrow it, as in --from "github:label:ready".`,
     );
   }
@@ -53,7 +53,7 @@ function parsed(json: string): z.infer<typeof Issues> {
   try {
     return Issues.parse(JSON.parse(json));
   } catch (cause) {
-    throw new Mistake(
+    throw new UserError(
       'gh did not print issues as JSON. Check that "gh issue list --json title" works here.',
       { cause },
     );
@@ -69,7 +69,7 @@ export function backlogOfIssues(name: string, issues: z.infer<typeof Issues>): B
       title: visible(title).trim() || `Issue ${number}`,
       details: paragraphs(promptLine('origins', 'issue'), quoted(body)),
       done: state.toUpperCase() !== 'OPEN',
-      mistake: (message: string) => new Mistake(`Issue ${number}: ${message}`),
+      mistake: (message: string) => new UserError(`Issue ${number}: ${message}`),
     }));
   const open = entries.filter(({ done }) => !done).map(({ id }) => id.slice('GH-'.length));
   const goal = `Resolve GitHub ${open.length === 1 ? 'issue' : 'issues'} ${listed(open)}`;

@@ -1,6 +1,6 @@
 // The task files of the Ralph tools: `userStories` (ralph, ralph-tui), `tasks` (ralphy), and a PRD in Markdown.
 import { z } from 'zod';
-import { bullets } from '../../loop/prose.ts';
+import { bullets } from '../../text.ts';
 import type { Document } from '../input/document.ts';
 import { type Page, titleOf } from './blocks.ts';
 import { assertFewItems, type Backlog, backlogOf, type Entry, paragraphs } from './work.ts';

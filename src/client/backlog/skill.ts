@@ -1,8 +1,8 @@
 // The doc set of the handoff-looping skill: index.md, items.md and ground-rules.md.
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Decision } from '../../loop/backlog.ts';
-import { assertFewWords } from '../../loop/verdicts.ts';
+import { assertFewWords } from '../../loop/owner/verdicts.ts';
+import type { Decision } from '../../loop/phases/backlog.ts';
 import { readSource } from '../input/text.ts';
 import { everyBlock, type Page, readPage, type Section } from './blocks.ts';
 import { assertFewItems, type Backlog, backlogOf, type Entry, MOST_MEGABYTES, paragraphs } from './work.ts';

@@ -1,5 +1,5 @@
 // From what was read to what a loop begins with.
-import { asChores } from '../../loop/backlog.ts';
+import { asChores } from '../../loop/phases/backlog.ts';
 import type { Repository } from '../../repo/repository.ts';
 import { putText, storeItems } from '../../repo/texts.ts';
 import type { Work } from './work.ts';

@@ -1,11 +1,11 @@
 // What every reader of `--from` gives.
 
+import { UserError } from '../../errors.ts';
 import { plain } from '../../home/plain.ts';
-import type { Decision } from '../../loop/backlog.ts';
-import { MOST_ITEMS, planFaults } from '../../loop/graph.ts';
-import { Mistake } from '../../loop/mistake.ts';
-import { ItemSpec, LONGEST_DETAILS, LONGEST_TITLE } from '../../loop/plan.ts';
-import { shortened } from '../../loop/prose.ts';
+import type { Decision } from '../../loop/phases/backlog.ts';
+import { ItemSpec, LONGEST_DETAILS, LONGEST_TITLE } from '../../loop/schema/plan.ts';
+import { MOST_ITEMS, planFaults } from '../../loop/state/graph.ts';
+import { shortened } from '../../text.ts';
 
 export const MOST_MEGABYTES = 8;
 
@@ -21,7 +21,7 @@ export type Entry = {
   hasParts?: boolean;
   done: boolean;
   /** An error that points at where it is written. */
-  mistake(message: string): Mistake;
+  mistake(message: string): UserError;
 };
 
 type Common = {
@@ -47,7 +47,7 @@ export const paragraphs = (...texts: (string | false | undefined)[]): string =>
 
 export function assertFewItems(name: string, count: number): void {
   if (count > MOST_ITEMS)
-    throw new Mistake(`${name} has ${count} open items, and a loop takes at most ${MOST_ITEMS}. Split it.`);
+    throw new UserError(`${name} has ${count} open items, and a loop takes at most ${MOST_ITEMS}. Split it.`);
 }
 
 /** Leaves out what is done. A dependency on that is met already. */
@@ -59,7 +59,7 @@ export function backlogOf(
   const open = entries.filter(({ done }) => !done);
   if (open.length === 0) {
     const why = entries.length === 0 ? 'it has no items' : 'every item in it is done';
-    throw new Mistake(`There is nothing to do in ${name}: read as ${about.format}, ${why}.`);
+    throw new UserError(`There is nothing to do in ${name}: read as ${about.format}, ${why}.`);
   }
   assertFewItems(name, open.length);
   const byId = new Map([...entries, ...open].map((entry) => [entry.id.toLowerCase(), entry]));
@@ -73,7 +73,7 @@ export function backlogOf(
     return specFor(entry, after);
   });
   const [fault] = planFaults(items);
-  if (fault) throw new Mistake(`${name}: ${fault.replace('"after"', 'dependency')}.`);
+  if (fault) throw new UserError(`${name}: ${fault.replace('"after"', 'dependency')}.`);
   const withParts = open.flatMap(({ id, hasParts }) => (hasParts ? [id] : []));
   return { is: 'backlog', decisions: [], ...about, items, withParts, skipped: entries.length - open.length };
 }

@@ -1,11 +1,11 @@
 // Taking delivery. The base branch only ever moves forward, and only to a commit that has passed the gates.
-import { Mistake } from '../../loop/mistake.ts';
-import { listed } from '../../loop/prose.ts';
+import { UserError } from '../../errors.ts';
 import { fastForward, uncommittedOn } from '../../repo/accept.ts';
 import { exportCommit } from '../../repo/branches.ts';
 import { commitTree, isAncestor, mergeTrees, treeOf } from '../../repo/commits.ts';
 import { changedFiles, pathsOf } from '../../repo/diff.ts';
 import { openRepository, type Repository } from '../../repo/repository.ts';
+import { listed } from '../../text.ts';
 import type { LoopRef, LoopStatus } from '../loops.ts';
 import { type Attending, runErrand, waitFor } from '../workflow/errand.ts';
 import { send } from '../workflow/send.ts';
@@ -66,9 +66,9 @@ export async function acceptLoop(loop: LoopRef, options: AcceptOptions = {}): Pr
 
 function assertAcceptable({ name, phase, tip, base }: LoopStatus, partial: boolean): void {
   if (phase === 'delivered' || phase === 'accepted') return;
-  if (tip === base.commit) throw new Mistake(`Nothing has landed in loop ${name} yet.`);
+  if (tip === base.commit) throw new UserError(`Nothing has landed in loop ${name} yet.`);
   if (partial) return;
-  throw new Mistake(
+  throw new UserError(
     `Loop ${name} is not delivered: its phase is ${phase}. To take what has landed so far, add --partial.`,
   );
 }
@@ -91,7 +91,7 @@ async function takeOwnersCommits(loop: LoopRef, repo: Repository, options: Accep
     const way = moving
       ? `They conflict or fail a gate, so a pass mends them: "handoff watch ${loop.name}". Then accept again.`
       : `The loop must run to take them in: "handoff status ${loop.name}" says how.`;
-    throw new Mistake(`${status.branch} has commits of yours that have not passed the gates. ${way}`);
+    throw new UserError(`${status.branch} has commits of yours that have not passed the gates. ${way}`);
   };
   await waitFor(loop, taken, options.signal);
 }
@@ -126,14 +126,14 @@ async function mergeIntoBase(
       const { end, text } = await runErrand(loop, { is: 'tryMerge', commit }, attending);
       if (end === 'red') return { is: 'needsSync', branch, cause: 'gate', detail: text };
       if (end !== 'green')
-        throw new Mistake(`The gates could not run, so ${branch} was not changed. ${text}`);
+        throw new UserError(`The gates could not run, so ${branch} was not changed. ${text}`);
     }
     await exportCommit(repo, commit);
     if ((await headOf(repo, branch)) !== head) continue;
     await fastForward(repo.ownerGitDir, branch, commit);
     return { is: 'merged', branch, commit, gated: moved };
   }
-  throw new Mistake(
+  throw new UserError(
     `${status.base.branch} kept moving while the gates ran, so it was not changed. Try again.`,
   );
 }
@@ -148,7 +148,7 @@ async function assertNothingInTheWay(
   const changed = new Set(pathsOf(await changedFiles(repo, from, to)));
   const inTheWay = (await uncommittedOn(repo.ownerGitDir, branch)).filter((path) => changed.has(path));
   if (inTheWay.length === 0) return;
-  throw new Mistake(
+  throw new UserError(
     `Accepting would overwrite uncommitted work in ${listed(inTheWay)}. Nothing was changed. ` +
       'Commit it, or put it aside with "git stash --include-untracked", and accept again.',
   );

@@ -1,8 +1,8 @@
 // The owner's own commits, on the base branch and on the loop's, that the loop's tip lacks.
-import { Mistake } from '../../loop/mistake.ts';
-import { branchOf, nameIn } from '../../loop/names.ts';
-import { isFinished } from '../../loop/phases.ts';
-import type { Status } from '../../loop/status.ts';
+import { UserError } from '../../errors.ts';
+import { branchOf, nameIn } from '../../loop/state/names.ts';
+import { isFinished } from '../../loop/state/phases.ts';
+import type { Status } from '../../loop/status/status.ts';
 import { branchCommit } from '../../repo/checkout.ts';
 import { isAncestor } from '../../repo/commits.ts';
 import { readRef, TIP } from '../../repo/refs.ts';
@@ -23,7 +23,7 @@ export async function headOf(repo: Repository, branch: string): Promise<string |
   const [pushed, tip] = await Promise.all([readRef(repo, SHARED_BRANCH), readRef(repo, TIP)]);
   for (const seen of [pushed, tip])
     if (!commit || (seen && (await isAncestor(repo, commit, seen)))) return pushed;
-  throw new Mistake(
+  throw new UserError(
     `${branch} has commits of yours that the workers cannot see. Push that branch, and try again.`,
   );
 }
@@ -37,10 +37,10 @@ export async function newOn(repo: Repository, branch: string | null, tip: string
 export async function baseOf(repo: Repository, { name, base, branch }: Status) {
   const byHand = `Its work is on ${branch}, which "git merge" can take.`;
   if (base.branch === null) {
-    throw new Mistake(`Loop ${name} started from a detached HEAD, so it has no base branch. ${byHand}`);
+    throw new UserError(`Loop ${name} started from a detached HEAD, so it has no base branch. ${byHand}`);
   }
   const head = await headOf(repo, base.branch);
-  if (!head) throw new Mistake(`Loop ${name} started from ${base.branch}, which is gone. ${byHand}`);
+  if (!head) throw new UserError(`Loop ${name} started from ${base.branch}, which is gone. ${byHand}`);
   return { branch: base.branch, head };
 }
 

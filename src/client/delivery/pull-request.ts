@@ -1,12 +1,12 @@
 // `accept --pr`: pushes the loop's branch, and opens a pull request for it.
 import { existsSync } from 'node:fs';
 import type { OnProgress } from '../../home/tools.ts';
-import { fenced, inline } from '../../loop/markdown.ts';
-import { headlineOf } from '../../loop/prose.ts';
+import { fenced, inline } from '../../loop/doc-set/markdown.ts';
 import { pushBranch } from '../../repo/accept.ts';
 import { exportCommit } from '../../repo/branches.ts';
 import { ownerGit } from '../../repo/git.ts';
 import type { Repository } from '../../repo/repository.ts';
+import { headlineOf } from '../../text.ts';
 import { gh } from '../gh.ts';
 import type { Review } from './review.ts';
 

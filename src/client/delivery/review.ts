@@ -1,9 +1,10 @@
 // What the owner reads before accepting: what the engine established, and what it could not.
-import type { Kind, Need } from '../../loop/plan.ts';
-import { textsOf } from '../../loop/refs.ts';
-import type { Item, Loop } from '../../loop/state.ts';
-import type { ItemStatus } from '../../loop/status.ts';
-import type { Read } from '../../loop/texts.ts';
+
+import { textsOf } from '../../loop/doc-set/text-refs.ts';
+import type { Item, Loop } from '../../loop/schema/loop.ts';
+import type { Kind, Violation } from '../../loop/schema/plan.ts';
+import type { Read } from '../../loop/schema/texts.ts';
+import type { ItemStatus } from '../../loop/status/status.ts';
 import { readCommit } from '../../repo/commits.ts';
 import { patchOf } from '../../repo/diff.ts';
 import { readerOf } from '../../repo/texts.ts';
@@ -24,7 +25,7 @@ export type ReviewedItem = {
   unproven: string | null;
   /** Test files that were there before, and that it changed or removed. */
   changedTests: string[];
-  signoffsUsed: Pick<Need, 'rule' | 'path'>[];
+  signoffsUsed: Pick<Violation, 'rule' | 'path'>[];
   flakes: string[];
 };
 

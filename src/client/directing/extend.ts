@@ -1,5 +1,5 @@
-import type { Extension } from '../../loop/extension.ts';
-import type { Today } from '../../loop/state.ts';
+import type { Extension } from '../../loop/phases/extension.ts';
+import type { MergedTip } from '../../loop/schema/loop.ts';
 import { commitTree, mergeTrees } from '../../repo/commits.ts';
 import { openRepository, type Repository } from '../../repo/repository.ts';
 import { newOn } from '../delivery/incoming.ts';
@@ -16,7 +16,7 @@ export async function extendLoop(
   assertWords(words, `handoff extend ${loop.name} "now add CSV export"`);
   const [{ tip, branch, base }, repo] = await Promise.all([loopStatus(loop), openRepository(loop.id)]);
   const incoming: Extension['incoming'] = [];
-  let today: Today | null = null;
+  let today: MergedTip | null = null;
   for (const [from, name] of [
     ['branch', branch],
     ['base', base.branch],
@@ -29,7 +29,11 @@ export async function extendLoop(
   return send(loop, { is: 'extend', words, takeDefaults, incoming, today }, onProgress);
 }
 
-async function withCommit(repo: Repository, { commit, clean }: Today, theirs: string): Promise<Today> {
+async function withCommit(
+  repo: Repository,
+  { commit, clean }: MergedTip,
+  theirs: string,
+): Promise<MergedTip> {
   const { tree, conflicts } = await mergeTrees(repo, commit, theirs);
   const merge = await commitTree(repo, {
     tree,

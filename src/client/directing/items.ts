@@ -1,8 +1,9 @@
 // Changes of plan that need no model.
-import { freeIds, outlineOf, specOf } from '../../loop/items.ts';
-import { Mistake } from '../../loop/mistake.ts';
-import { ItemSpec } from '../../loop/plan.ts';
-import type { Loop, Outline } from '../../loop/state.ts';
+
+import { UserError } from '../../errors.ts';
+import type { ItemSummary, Loop } from '../../loop/schema/loop.ts';
+import { ItemSpec } from '../../loop/schema/plan.ts';
+import { freeIds, specOf, summarize } from '../../loop/state/items.ts';
 import type { Repository } from '../../repo/repository.ts';
 import { putText, readerOf } from '../../repo/texts.ts';
 import { explain } from '../input/faults.ts';
@@ -57,16 +58,17 @@ export async function changeItems(
 const changesIn = (fields: ItemFields) =>
   Object.entries(fields).filter(([key, value]) => key !== 'id' && value !== undefined);
 
-async function stored(repo: Repository, fields: ItemFields): Promise<Outline> {
+async function stored(repo: Repository, fields: ItemFields): Promise<ItemSummary> {
   const parsed = ItemSpec.safeParse({ ...fields, check: fields.check || undefined }, { reportInput: true });
-  if (!parsed.success) throw new Mistake(`Item ${fields.id}: ${explain(parsed.error.issues).message}`);
-  return outlineOf(parsed.data, await putText(repo, parsed.data));
+  if (!parsed.success) throw new UserError(`Item ${fields.id}: ${explain(parsed.error.issues).message}`);
+  return summarize(parsed.data, await putText(repo, parsed.data));
 }
 
-async function edited(repo: Repository, loop: Loop, id: string, fields: ItemFields): Promise<Outline> {
+async function edited(repo: Repository, loop: Loop, id: string, fields: ItemFields): Promise<ItemSummary> {
   const item = itemNamed(loop.items, id, loop);
   const given = changesIn(fields);
-  if (given.length === 0) throw new Mistake(`Say what to change in ${id}, such as its title or its details.`);
+  if (given.length === 0)
+    throw new UserError(`Say what to change in ${id}, such as its title or its details.`);
   const spec = specOf(item, await readerOf(repo, item.spec ? [item.spec] : []));
   const outline = await stored(repo, { ...spec, ...Object.fromEntries(given) });
   // A part has its leave from the item that was split, and not from its own text.

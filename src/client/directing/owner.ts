@@ -1,9 +1,10 @@
 // What the owner says to a loop. Each resolves with the status once the loop has taken it, or throws its refusal.
+
+import { UserError } from '../../errors.ts';
 import { storedEnvironment, storeEnvironment } from '../../home/environment.ts';
 import type { OnProgress } from '../../home/tools.ts';
-import { Mistake } from '../../loop/mistake.ts';
-import type { Budget } from '../../loop/state.ts';
-import { type Answer, answer, assertFewWords } from '../../loop/verdicts.ts';
+import { type Answer, answer, assertFewWords } from '../../loop/owner/verdicts.ts';
+import type { Budget } from '../../loop/schema/loop.ts';
 import { storeSettings } from '../../repo/context.ts';
 import { changeNotes } from '../../repo/remote/notes.ts';
 import { share } from '../../repo/remote/parcels.ts';
@@ -43,7 +44,7 @@ async function storeGrantedVariables(loop: LoopRef, given: Answer): Promise<void
   for (const name of added) {
     const value = process.env[name] ?? environment[name];
     if (value === undefined) {
-      throw new Mistake(
+      throw new UserError(
         `That grants the variable ${name}, which this shell does not have. Set it, and answer again.`,
       );
     }
@@ -67,7 +68,7 @@ export async function resumeLoop(
     const [was, is] = [repo, outfit].map(({ remote }) =>
       remote ? `the pool of ${remote.key}` : 'this machine',
     );
-    throw new Mistake(
+    throw new UserError(
       `Loop ${loop.name} runs on ${was}, and "remote" in handoff.yaml now says ${is}. ` +
         'Change that back, or move the loop: stop it, restore it and resume it.',
     );
@@ -91,9 +92,9 @@ function assertHigher(budget: Partial<Budget>, inSettings: Partial<Budget>): voi
     const value = budget[key];
     if (value === undefined) continue;
     if (!(value > 0 && Number.isFinite(value)))
-      throw new Mistake(`The budget of ${key} must be a number above zero.`);
+      throw new UserError(`The budget of ${key} must be a number above zero.`);
     if (value < (inSettings[key] ?? 0)) {
-      throw new Mistake(
+      throw new UserError(
         `That is below budget.${key} in handoff.yaml. To lower it, change it there and resume.`,
       );
     }

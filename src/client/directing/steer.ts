@@ -1,7 +1,7 @@
 // The owner's words that a model reads: a change of course, or a question.
-import { Mistake } from '../../loop/mistake.ts';
-import { isFinished } from '../../loop/phases.ts';
-import type { QuestionStatus } from '../../loop/status.ts';
+import { UserError } from '../../errors.ts';
+import { isFinished } from '../../loop/state/phases.ts';
+import type { QuestionStatus } from '../../loop/status/status.ts';
 import { type LoopRef, type LoopStatus, loopStatus } from '../loops.ts';
 import { type Attending, assertWords, runErrand, waitFor } from '../workflow/errand.ts';
 import { send } from '../workflow/send.ts';
@@ -28,7 +28,7 @@ export async function steerLoop(
     if (!status.steering.includes(words)) return null;
     const obstacle = isFinished(status) ? `The loop is ${status.phase}.` : status.modelHold;
     if (!obstacle) return undefined;
-    throw new Mistake(
+    throw new UserError(
       `Your words are kept, but no model can read them now. ${obstacle}\n` +
         'The change of plan will come as a question. "handoff item" changes the plan with no model.',
     );
@@ -40,6 +40,6 @@ export async function steerLoop(
 export async function askLoop(loop: LoopRef, question: string, attending: Attending = {}): Promise<string> {
   assertWords(question, `handoff report ${loop.name} --ask "why is A2 stuck?"`);
   const { end, text } = await runErrand(loop, { is: 'ask', words: question }, attending);
-  if (end !== 'replied') throw new Mistake(`The question was not answered. ${text}`);
+  if (end !== 'replied') throw new UserError(`The question was not answered. ${text}`);
   return text;
 }

@@ -1,7 +1,7 @@
 // Reads YAML or JSON against a schema. Every error names the file and the line.
 import { isMap, isScalar, isSeq, Lexer, LineCounter, parseAllDocuments, type YAMLError } from 'yaml';
 import { z } from 'zod';
-import { Mistake } from '../../loop/mistake.ts';
+import { UserError } from '../../errors.ts';
 import { folded, type Path, readAsMeant } from './as-meant.ts';
 import { explain } from './faults.ts';
 import type { Source } from './text.ts';
@@ -9,7 +9,7 @@ import type { Source } from './text.ts';
 export type Parsed<T> = {
   value: T;
   /** An error that points at the line of `path`, or of the nearest thing around it that is in the file. */
-  mistakeAt(path: Path, message: string): Mistake;
+  mistakeAt(path: Path, message: string): UserError;
 };
 
 /** Parsing costs by the token, not by the byte. This leaves 300 for each of 2,000 items. */
@@ -23,7 +23,7 @@ export function openDocument({ name, text }: Source) {
   assertFewTokens(name, text);
   const lineCounter = new LineCounter();
   const mistake = (offset: number, message: string) =>
-    new Mistake(`${name}:${Math.max(1, lineCounter.linePos(offset).line)}: ${message}`);
+    new UserError(`${name}:${Math.max(1, lineCounter.linePos(offset).line)}: ${message}`);
 
   const documents = parseAllDocuments(uncommented(unpasted(text)), {
     lineCounter,
@@ -60,7 +60,7 @@ function assertFewTokens(name: string, text: string): void {
   let count = 0;
   for (const _token of new Lexer().lex(text)) {
     if (++count > MOST_TOKENS) {
-      throw new Mistake(
+      throw new UserError(
         `${name} has over ${MOST_TOKENS} keys, values and separators. Split it, or shorten its lists.`,
       );
     }

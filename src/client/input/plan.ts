@@ -1,5 +1,5 @@
-import { planFaults } from '../../loop/graph.ts';
-import { type ItemSpec, PlanFile } from '../../loop/plan.ts';
+import { type ItemSpec, PlanFile } from '../../loop/schema/plan.ts';
+import { planFaults } from '../../loop/state/graph.ts';
 import type { Document } from './document.ts';
 
 export function readPlan(document: Document): { goal: string | null; items: ItemSpec[] } {

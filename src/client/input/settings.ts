@@ -2,8 +2,8 @@
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { profileOf, speaksAcp } from '../../agents/acp/profiles.ts';
-import { Mistake } from '../../loop/mistake.ts';
-import { Settings } from '../../loop/settings.ts';
+import { UserError } from '../../errors.ts';
+import { Settings } from '../../loop/schema/settings.ts';
 import { didYouMean } from '../nearest.ts';
 import { openDocument, type Parsed } from './document.ts';
 import { readSource } from './text.ts';
@@ -14,12 +14,12 @@ const VARIABLE_NAME = /^[A-Za-z_]\w*$/;
 
 export async function readSettings(checkout: string): Promise<Settings> {
   const names = await readdir(checkout).catch(() => {
-    throw new Mistake(`Cannot read the settings: the checkout ${checkout} has been moved or deleted.`);
+    throw new UserError(`Cannot read the settings: the checkout ${checkout} has been moved or deleted.`);
   });
   if (!names.includes(FILE)) {
     // Ignoring it would run the loop without the owner's limits and gates.
     const misnamed = names.find((name) => /^\.?handoff\.ya?ml(\.txt)?$/i.test(name));
-    if (misnamed) throw new Mistake(`${misnamed} would not be read. Rename it to ${FILE}.`);
+    if (misnamed) throw new UserError(`${misnamed} would not be read. Rename it to ${FILE}.`);
     return Settings.parse({});
   }
   const parsed = openDocument(await readSource(FILE, join(checkout, FILE), MOST_MEGABYTES)).read(Settings);

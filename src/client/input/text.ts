@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs';
 import type { Readable } from 'node:stream';
 import { stripVTControlCharacters } from 'node:util';
-import { Mistake } from '../../loop/mistake.ts';
+import { UserError } from '../../errors.ts';
 
 /** A file's text, with the name by which errors point at it. */
 export type Source = { name: string; text: string };
@@ -34,6 +34,6 @@ export async function readSource(
     return { name, text: stripVTControlCharacters(text).replace(/\r\n?/g, '\n') };
   } catch (error) {
     const { code, message } = Object(error);
-    throw new Mistake(`Cannot read ${name}: ${REASONS[code] ?? message}.`, { cause: error });
+    throw new UserError(`Cannot read ${name}: ${REASONS[code] ?? message}.`, { cause: error });
   }
 }

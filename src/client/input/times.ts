@@ -1,7 +1,13 @@
 // Times as the owner types them.
-import { Mistake } from '../../loop/mistake.ts';
-import { Duration } from '../../loop/settings.ts';
-import { type Hours, instantOf, nextTime, type Rhythm, type TimeOfDay } from '../../loop/timetable.ts';
+import { UserError } from '../../errors.ts';
+import { Duration } from '../../loop/schema/settings.ts';
+import {
+  type Hours,
+  instantOf,
+  nextTime,
+  type Recurrence,
+  type TimeOfDay,
+} from '../../loop/state/timetable.ts';
 
 const DAYS = ['sunday', 'monday', 'tuesday', 'wednesday', 'thursday', 'friday', 'saturday'];
 const SPANS = new Map([
@@ -23,7 +29,7 @@ const tidy = (text: string) =>
     .replace(/ ?[-–] ?/g, '-');
 
 const unreadable = (text: string, what: string, examples: string) =>
-  new Mistake(`${JSON.stringify(text.slice(0, 80))} is not ${what}. Write it like ${examples}.`);
+  new UserError(`${JSON.stringify(text.slice(0, 80))} is not ${what}. Write it like ${examples}.`);
 
 /** By default, this machine's. */
 export function readZone(timeZone: string | undefined): string {
@@ -69,16 +75,16 @@ export function readHours(text: string, zone: string): Hours {
   const [, days = '', from, to] = new RegExp(`^(?:(.+) )?(${TIME})-(${TIME})$`).exec(tidy(text)) ?? [];
   if (!from || !to) throw unreadable(text, 'a span of hours', '22:00-06:00 or "mon-fri 19:00-07:00"');
   if (timeOfDay(from) === timeOfDay(to))
-    throw new Mistake(`The hours ${from}-${to} end as they begin. For whole days, write 00:00-24:00.`);
+    throw new UserError(`The hours ${from}-${to} end as they begin. For whole days, write 00:00-24:00.`);
   return { ...weekly(days, from, zone), until: timeOfDay(to) };
 }
 
-export function readRhythm(text: string, zone: string, now: number): Rhythm {
+export function readRhythm(text: string, zone: string, now: number): Recurrence {
   const everyMs = Duration.safeParse(text.trim()).data;
   if (everyMs !== undefined) {
     if (everyMs >= SHORTEST_RHYTHM_MS && everyMs <= FURTHEST_MS)
       return { everyMs: wholeSeconds(everyMs), from: wholeSeconds(now) };
-    throw new Mistake(`A loop cannot recur every ${text.trim()}. Choose between 1m and 366d.`);
+    throw new UserError(`A loop cannot recur every ${text.trim()}. Choose between 1m and 366d.`);
   }
   const [, days = '', time = '00:00'] =
     new RegExp(`^([a-z, -]*?)(?: at)? ?(${TIME})?$`).exec(tidy(text)) ?? [];
@@ -89,9 +95,9 @@ export function readRhythm(text: string, zone: string, now: number): Rhythm {
 
 export function readMoment(text: string, zone: string, now: number): number {
   const moment = wholeSeconds(momentIn(text, zone, now));
-  if (moment <= now) throw new Mistake(`${text.trim()} has passed in ${zone}. Give a later time.`);
+  if (moment <= now) throw new UserError(`${text.trim()} has passed in ${zone}. Give a later time.`);
   if (moment > now + FURTHEST_MS)
-    throw new Mistake(`${text.trim()} is over a year away. Give a nearer time.`);
+    throw new UserError(`${text.trim()} is over a year away. Give a nearer time.`);
   return moment;
 }
 

@@ -3,7 +3,7 @@
 import { readdir } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import type { MayInstall } from '../../agents/acp/adapter.ts';
-import { Mistake } from '../../loop/mistake.ts';
+import { UserError } from '../../errors.ts';
 import { type Checkout, findCheckout, initCheckout } from '../../repo/checkout.ts';
 import { assertName } from './names.ts';
 import { readOutfit, requireCheckout } from './outfit.ts';
@@ -45,7 +45,7 @@ export async function checkoutToStartIn(place: Place): Promise<Checkout> {
   await readOutfit(offer.folder, { mayInstall: place.mayInstall });
   if (!(await place.mayInit?.(offer))) {
     const lack = offer.isRepository ? 'has no commit yet' : 'is not a git repository';
-    throw new Mistake(
+    throw new UserError(
       `${offer.folder} ${lack}. Commit the files that the loop should start from, ` +
         'or add --yes to run "git init" and start from an empty commit.',
     );

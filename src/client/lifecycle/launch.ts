@@ -2,6 +2,8 @@
 // gets only once its workflow runs. What a failed or killed command leaves before that is unseen, and is swept away.
 
 import { mkdir } from 'node:fs/promises';
+import { UserError } from '../../errors.ts';
+import { FORMAT } from '../../format.ts';
 import { storeEnvironment } from '../../home/environment.ts';
 import { writeJson, writeUnlessThere } from '../../home/files.ts';
 import { type Identity, isWhole, readIdentity } from '../../home/identity.ts';
@@ -9,10 +11,8 @@ import { loopPaths } from '../../home/paths.ts';
 import { loopIds } from '../../home/snapshot.ts';
 import { readTimetable } from '../../home/timetable.ts';
 import type { OnProgress } from '../../home/tools.ts';
-import { FORMAT } from '../../loop/formats.ts';
-import { Mistake } from '../../loop/mistake.ts';
-import { nameIn } from '../../loop/names.ts';
-import type { Loop } from '../../loop/state.ts';
+import type { Loop } from '../../loop/schema/loop.ts';
+import { nameIn } from '../../loop/state/names.ts';
 import { recordingOf } from '../../repo/recording.ts';
 import type { Remote } from '../../repo/remote/access.ts';
 import { isMirror } from '../../repo/remote/transport.ts';
@@ -120,7 +120,7 @@ async function sweep(service: ServiceConnection, own: Identity): Promise<void> {
 }
 
 export const nameTaken = (name: string) =>
-  new Mistake(
+  new UserError(
     `This repository already has a loop "${name}". Follow it with "handoff watch ${name}", ` +
       `remove it with "handoff remove ${name}", or choose another --name.`,
   );

@@ -2,9 +2,9 @@
 import { randomBytes } from 'node:crypto';
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { UserError } from '../../errors.ts';
 import { type Lock, lockIfFree, waitForLock } from '../../home/lock.ts';
 import { homeFolder } from '../../home/paths.ts';
-import { Mistake } from '../../loop/mistake.ts';
 import { prepareHome } from '../../service/files.ts';
 
 const LONGEST_NAME = 48;
@@ -15,7 +15,7 @@ const FILLER = new Set(
 
 export function assertName(name: string): void {
   if (NAME.test(name) && name.length <= LONGEST_NAME && !/\.lock$/i.test(name)) return;
-  throw new Mistake(
+  throw new UserError(
     `${JSON.stringify(name.slice(0, 80))} cannot name a loop. Use up to ${LONGEST_NAME} letters and digits, ` +
       `joined by "-", "_" or ".", such as "${nameFrom(name)}".`,
   );

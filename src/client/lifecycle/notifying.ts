@@ -1,9 +1,9 @@
 // Takes what is secret out of the `notify` settings, before they are stored.
 
+import { UserError } from '../../errors.ts';
 import type { Environment } from '../../home/environment.ts';
 import type { OnProgress } from '../../home/tools.ts';
-import { Mistake } from '../../loop/mistake.ts';
-import type { Settings } from '../../loop/settings.ts';
+import type { Settings } from '../../loop/schema/settings.ts';
 import { asVariables, channelsIn } from '../../notify/channels.ts';
 import { ownerGit } from '../../repo/git.ts';
 import { pick } from '../../sandbox/environment.ts';
@@ -21,7 +21,7 @@ export async function withoutChannels(
   if (!notify) return { settings: rest, secrets: {} };
   const { desktop, webhook: written, webhookEnv, command, gather, remind } = notify;
   if (written && webhookEnv)
-    throw new Mistake('handoff.yaml: give notify.webhook or notify.webhookEnv, not both.');
+    throw new UserError('handoff.yaml: give notify.webhook or notify.webhookEnv, not both.');
   if (written) await assertUncommitted(checkout, written, onProgress);
   const kept = channelsIn(before);
   const webhook = written ?? (webhookEnv && webhookIn(webhookEnv, kept.webhook));
@@ -37,7 +37,7 @@ export async function withoutChannels(
 
 /** No message shows the name or the value, since either may be the URL. */
 function webhookIn(name: string, kept: string | undefined): string {
-  const fault = (what: string) => new Mistake(`handoff.yaml: notify.webhookEnv ${what}`);
+  const fault = (what: string) => new UserError(`handoff.yaml: notify.webhookEnv ${what}`);
   if (!/^[A-Za-z_]\w*$/.test(name))
     throw fault('takes the name of a variable, such as MY_WEBHOOK, and not its value.');
   const url = process.env[name]?.trim() || kept;
@@ -56,7 +56,7 @@ async function assertUncommitted(checkout: string, url: string, onProgress?: OnP
     ownerGit(checkout, ['check-ignore', '--quiet', 'handoff.yaml'], { answers: [1, 128] }),
   ]);
   if (committed.text.includes(url)) {
-    throw new Mistake(
+    throw new UserError(
       `handoff.yaml is committed with notify.webhook in it, where agents can read it. Replace that webhook. ${USE_A_VARIABLE}`,
     );
   }

@@ -3,13 +3,13 @@ import { ensureAdapter, type MayInstall } from '../../agents/acp/adapter.ts';
 import { speaksAcp } from '../../agents/acp/profiles.ts';
 import { withAgent } from '../../agents/choice.ts';
 import { assertAgentReady } from '../../agents/run.ts';
+import { UserError } from '../../errors.ts';
 import type { Environment } from '../../home/environment.ts';
 import type { OnProgress } from '../../home/tools.ts';
-import { grantsOf } from '../../loop/grants.ts';
-import { termsOf } from '../../loop/limits.ts';
-import { Mistake } from '../../loop/mistake.ts';
-import { type Grants, Settings } from '../../loop/settings.ts';
-import type { Terms } from '../../loop/state.ts';
+import type { LoopConfig } from '../../loop/schema/loop.ts';
+import { type Grants, Settings } from '../../loop/schema/settings.ts';
+import { configOf } from '../../loop/state/limits.ts';
+import { grantsOf } from '../../loop/state/permissions.ts';
 import { type Checkout, findCheckout } from '../../repo/checkout.ts';
 import { findSibling } from '../../repo/context.ts';
 import type { Remote } from '../../repo/remote/access.ts';
@@ -19,12 +19,12 @@ import { readSettings } from '../input/settings.ts';
 import { remoteOf } from '../pool/publish.ts';
 import { withoutChannels } from './notifying.ts';
 
-export type Outfit = { settings: Settings; terms: Terms; environment: Environment; remote?: Remote };
+export type Outfit = { settings: Settings; terms: LoopConfig; environment: Environment; remote?: Remote };
 
 export async function requireCheckout(cwd: string): Promise<Checkout> {
   const checkout = await findCheckout(cwd);
   if (checkout) return checkout;
-  throw new Mistake(
+  throw new UserError(
     `${cwd} is not in a git repository. Go to one, or run "git init" and make a first commit.`,
   );
 }
@@ -55,7 +55,7 @@ export async function readOutfit(
   return {
     settings,
     environment,
-    terms: termsOf(
+    terms: configOf(
       settings,
       settings.agent.baseUrl ?? (speaksAcp(settings.agent) ? undefined : environment.OPENAI_BASE_URL),
     ),
@@ -78,7 +78,7 @@ function outfitForPool(
     sandbox: 'auto',
     notify: { desktop: false, gather, remind },
   };
-  return { settings, terms: { ...termsOf(settings), remote: remote.key }, environment: {}, remote };
+  return { settings, terms: { ...configOf(settings), remote: remote.key }, environment: {}, remote };
 }
 
 /** A shell that lacks a key does not take a working one away. Empty values count as lacking. */

@@ -1,11 +1,11 @@
+import { UserError } from '../../errors.ts';
 import { passesOf } from '../../home/passes.ts';
 import { readSnapshot } from '../../home/snapshot.ts';
-import { loopFromDocs, type Reality, reconcile } from '../../loop/doc-set.ts';
-import { updateTrail } from '../../loop/items.ts';
-import { Mistake } from '../../loop/mistake.ts';
-import { branchOf } from '../../loop/names.ts';
-import { PASSES_LOGGED } from '../../loop/passes.ts';
-import type { Loop } from '../../loop/state.ts';
+import { loopFromDocs, type Reality, reconcile } from '../../loop/doc-set/files.ts';
+import { PASSES_LOGGED } from '../../loop/items/lifecycle.ts';
+import type { Loop } from '../../loop/schema/loop.ts';
+import { updateTrail } from '../../loop/state/items.ts';
+import { branchOf } from '../../loop/state/names.ts';
 import { readDocs } from '../../repo/docs.ts';
 import { git } from '../../repo/git.ts';
 import { landedBetween } from '../../repo/landing.ts';
@@ -66,7 +66,7 @@ async function lastKnownCommit(repo: Repository, loop: Loop, head: string | null
   const history = head ? (await git(repo, ['rev-list', '--first-parent', head, '--'])).text.split('\n') : [];
   const commit = history.find((id) => known.has(id));
   if (commit) return commit;
-  throw new Mistake(
+  throw new UserError(
     `The loop started from commit ${loop.base.commit.slice(0, 12)}, which is not in the history of ` +
       `${branchOf(loop.name)} here. Fetch that branch with all of its history, and try again.`,
   );

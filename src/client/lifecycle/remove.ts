@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
+import { UserError } from '../../errors.ts';
 import { isWhole, readIdentity } from '../../home/identity.ts';
 import { loopPaths } from '../../home/paths.ts';
-import { Mistake } from '../../loop/mistake.ts';
-import { branchOf, docsBranchOf } from '../../loop/names.ts';
+import { branchOf, docsBranchOf } from '../../loop/state/names.ts';
 import { removeBranches } from '../../repo/branches.ts';
-import { asMistake, branchCommit, worktreeOf } from '../../repo/checkout.ts';
+import { asUserError, branchCommit, worktreeOf } from '../../repo/checkout.ts';
 import { isAncestor } from '../../repo/commits.ts';
 import { ownerGit } from '../../repo/git.ts';
 import { trailedCommits } from '../../repo/landing.ts';
@@ -67,7 +67,7 @@ async function assertNotCheckedOut(checkout: string, branches: string[]): Promis
   for (const branch of branches) {
     const worktree = await worktreeOf(checkout, branch);
     if (worktree) {
-      throw new Mistake(
+      throw new UserError(
         `${branch} is checked out in ${worktree}. Switch to another branch there, and try again.`,
       );
     }
@@ -95,7 +95,7 @@ async function assertNoOwnCommits(checkout: string, loop: LoopRef): Promise<void
     enginesMerges.some((merge) => merge.commit === landed.get(item) && merge.parents.includes(commit));
   const own = commits.filter((commit) => !isLoops(commit));
   if (own.length === 0) return;
-  throw new Mistake(
+  throw new UserError(
     `${branch} has ${own.length === 1 ? 'a commit' : `${own.length} commits`} of your own that no other branch has. ` +
       `To keep them: git branch ${loop.name}-kept ${branch}. To delete them too, add --force.`,
   );
@@ -103,10 +103,10 @@ async function assertNoOwnCommits(checkout: string, loop: LoopRef): Promise<void
 
 /** Commits on the remote's branch that the loop has not taken in are in nobody else's branch here. */
 async function assertNothingPushed(repo: Mirror, { name }: LoopRef): Promise<void> {
-  await catchUp(repo).catch((error) => error.isGone || asMistake(`read ${repo.remote.key}`)(error));
+  await catchUp(repo).catch((error) => error.isGone || asUserError(`read ${repo.remote.key}`)(error));
   const [pushed, tip] = await Promise.all([readRef(repo, SHARED_BRANCH), readRef(repo, TIP)]);
   if (!pushed || !tip || (await isAncestor(repo, pushed, tip))) return;
-  throw new Mistake(
+  throw new UserError(
     `${branchOf(name)} on ${repo.remote.key} has commits that the loop has not taken in. To delete them too, add --force.`,
   );
 }

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
+import { UserError } from '../../errors.ts';
 import { storedEnvironment } from '../../home/environment.ts';
 import { loopPaths } from '../../home/paths.ts';
 import type { OnProgress } from '../../home/tools.ts';
-import { Mistake } from '../../loop/mistake.ts';
-import { branchOf, docsBranchOf } from '../../loop/names.ts';
-import { isFinished, movesByItself } from '../../loop/phases.ts';
-import type { Loop } from '../../loop/state.ts';
+import type { Loop } from '../../loop/schema/loop.ts';
+import { branchOf, docsBranchOf } from '../../loop/state/names.ts';
+import { isFinished, movesByItself } from '../../loop/state/phases.ts';
 import { followBranch, type LoopBranch, loopBranches } from '../../repo/branches.ts';
 import { assertSupported, descendsFrom } from '../../repo/checkout.ts';
 import { isAncestor } from '../../repo/commits.ts';
@@ -49,7 +49,7 @@ export async function restoreLoop(cwd: string, name: string, onProgress?: OnProg
   // What can be refused is, before the service starts. The loop's own grants are known only later.
   const { remote } = await readOutfit(root, { before });
   if (last && last.remote !== remote?.key && !last.needsRestore && !isFinished(last))
-    throw new Mistake(
+    throw new UserError(
       `Loop ${name} is not finished where it runs now. To move it, first run: handoff stop ${name}`,
     );
 
@@ -101,7 +101,7 @@ export async function restoreLoop(cwd: string, name: string, onProgress?: OnProg
 async function assertLost(service: ServiceConnection, { id, name }: LoopRef): Promise<void> {
   if ((await workflowState(service, id)) !== 'RUNNING') return;
   if (existsSync(loopPaths(id).repository)) {
-    throw new Mistake(
+    throw new UserError(
       `Loop ${name} is running, so there is nothing to restore. "handoff status ${name}" shows it.`,
     );
   }
@@ -113,7 +113,7 @@ async function assertOriginalAtRest(id: string): Promise<void> {
   const original = (await loopsHere(null)).find((loop) => loop.id === id);
   const status = original && (await loopStatus(original));
   if (!original || !status || status.needsRestore || !movesByItself(status)) return;
-  throw new Mistake(
+  throw new UserError(
     `Loop ${original.name} is running in ${original.checkout}. Stop it first: handoff stop ${id}`,
   );
 }
@@ -140,10 +140,10 @@ async function gatherCommits(repo: Repository, recorded: Loop, code: string | nu
   if (code && tip && (await isAncestor(repo, tip, code))) await setRef(repo, TIP, code);
 }
 
-function noDocSet(name: string, branches: LoopBranch[]): Mistake {
+function noDocSet(name: string, branches: LoopBranch[]): UserError {
   const others = branches.filter(({ holds }) => holds === 'docs').map((branch) => branch.name);
   const advice =
     didYouMean(name, others) ||
     ` If a remote has it, fetch it first: git fetch origin "refs/heads/handoff*:refs/remotes/origin/handoff*"`;
-  return new Mistake(`There is no branch ${docsBranchOf(name)} to restore loop ${name} from.${advice}`);
+  return new UserError(`There is no branch ${docsBranchOf(name)} to restore loop ${name} from.${advice}`);
 }

@@ -1,20 +1,20 @@
 import type { MayInstall } from '../../agents/acp/adapter.ts';
+import { UserError } from '../../errors.ts';
 import type { Lock } from '../../home/lock.ts';
 import { readSnapshot } from '../../home/snapshot.ts';
 import type { OnProgress } from '../../home/tools.ts';
-import { beginLoop } from '../../loop/begin.ts';
-import { Mistake } from '../../loop/mistake.ts';
-import { branchOf, docsBranchOf } from '../../loop/names.ts';
-import { isOver } from '../../loop/phases.ts';
-import { ItemSpec, type Kind } from '../../loop/plan.ts';
-import { headlineOf } from '../../loop/prose.ts';
-import type { Charter } from '../../loop/texts.ts';
-import { assertFewWords } from '../../loop/verdicts.ts';
+import { assertFewWords } from '../../loop/owner/verdicts.ts';
+import { beginLoop } from '../../loop/phases/begin.ts';
+import { ItemSpec, type Kind } from '../../loop/schema/plan.ts';
+import type { Charter } from '../../loop/schema/texts.ts';
+import { branchOf, docsBranchOf } from '../../loop/state/names.ts';
+import { isOver } from '../../loop/state/phases.ts';
 import { loopBranches } from '../../repo/branches.ts';
 import { assertSupported } from '../../repo/checkout.ts';
 import { storeSettings } from '../../repo/context.ts';
 import { createRepository } from '../../repo/repository.ts';
 import { putText } from '../../repo/texts.ts';
+import { headlineOf } from '../../text.ts';
 import { checksAt } from '../../verify/inferred.ts';
 import { readFrom } from '../backlog/from.ts';
 import { readAs, storeWork } from '../backlog/store.ts';
@@ -99,7 +99,7 @@ async function readWork({ cwd, from, task, kind, ...given }: StartOptions): Prom
   const brought = from === undefined ? null : await readFrom(cwd, from);
   const goal = (task ?? given.goal)?.trim() || brought?.goal;
   if (!goal) {
-    throw new Mistake(
+    throw new UserError(
       task === undefined
         ? 'Say what the loop is for: handoff start "<goal>", or handoff start --from plan.yaml'
         : 'Say what is to be done: handoff run "<task>"',
@@ -152,5 +152,5 @@ async function obstacleTo(root: string, name: string, goal: string) {
   const message = docs
     ? `The branch ${docsBranchOf(docs.name)} holds an earlier loop. Go on with it ("handoff restore ${name}"), or choose another --name.`
     : `The branch ${branchOf(code.name)} already exists. Rename or delete it, or choose another --name.`;
-  return { mistake: new Mistake(message), isTwin: false };
+  return { mistake: new UserError(message), isTwin: false };
 }

@@ -1,9 +1,9 @@
 import { NO_PROGRESS } from '../../agents/segments.ts';
 import { type Progress, readProgress } from '../../agents/transcript.ts';
 import { passPath } from '../../home/passes.ts';
-import { movesByItself } from '../../loop/phases.ts';
-import type { Status } from '../../loop/status.ts';
-import type { Waiting } from '../../loop/waiting.ts';
+import { movesByItself } from '../../loop/state/phases.ts';
+import type { Status } from '../../loop/status/status.ts';
+import type { Waiting } from '../../loop/status/waiting.ts';
 import { nullIfGone } from '../../service/connection.ts';
 import { type LoopRef, type LoopStatus, loopStatus, mustBeRestored, statusFrom } from '../loops.ts';
 import { connectFor, keepServed, stateOf, unrecordedWait } from '../workflow/execution.ts';

@@ -1,6 +1,6 @@
 // A loop's doc set, for a command that needs more than its status holds.
-import { Mistake } from '../../loop/mistake.ts';
-import type { Loop } from '../../loop/state.ts';
+import { UserError } from '../../errors.ts';
+import type { Loop } from '../../loop/schema/loop.ts';
 import { readDocs } from '../../repo/docs.ts';
 import { openRepository, type Repository } from '../../repo/repository.ts';
 import { recordedLoop } from '../lifecycle/recovery.ts';
@@ -16,7 +16,8 @@ export async function openRecord(loop: LoopRef): Promise<{ repo: Repository; rec
 /** The doc set's Markdown, by path, with the index first. */
 export async function loopDocs(loop: LoopRef): Promise<Record<string, string>> {
   const files = await readDocs(await openRepository(loop.id));
-  if (!files) throw new Mistake(`Loop ${loop.name} has not written its doc set yet. Try again in a moment.`);
+  if (!files)
+    throw new UserError(`Loop ${loop.name} has not written its doc set yet. Try again in a moment.`);
   const rank = (path: string) => (/^(readme|index)\.md$/i.test(path) ? 0 : path.includes('/') ? 2 : 1);
   const pages = Object.entries(files).filter(([path]) => path.endsWith('.md'));
   return Object.fromEntries(pages.sort(([a], [b]) => rank(a) - rank(b)));

@@ -1,6 +1,6 @@
 // Where a loop stands, from facts alone: no model is asked, and no service is needed.
-import type { Estimate } from '../../loop/estimate.ts';
-import type { ItemStatus, QuestionStatus } from '../../loop/status.ts';
+import type { Estimate } from '../../loop/status/estimate.ts';
+import type { ItemStatus, QuestionStatus } from '../../loop/status/status.ts';
 import { type LoopRef, type LoopStatus, loopStatus } from '../loops.ts';
 
 export type ContextTrend = {

@@ -1,12 +1,11 @@
 // Loops that were started from another machine. A clone whose settings name their remote makes mirrors of them.
 
+import { FORMAT } from '../../format.ts';
 import { writeJson } from '../../home/files.ts';
 import { type Identity, isWhole } from '../../home/identity.ts';
 import { loopPaths } from '../../home/paths.ts';
-import { FORMAT } from '../../loop/formats.ts';
-import { nameIn } from '../../loop/names.ts';
-import { POOL_QUEUE } from '../../loop/queues.ts';
-import { asMistake, findCheckout } from '../../repo/checkout.ts';
+import { nameIn, POOL_QUEUE } from '../../loop/state/names.ts';
+import { asUserError, findCheckout } from '../../repo/checkout.ts';
 import type { Remote } from '../../repo/remote/access.ts';
 import { catchUp } from '../../repo/remote/mirror.ts';
 import { loopsOn } from '../../repo/remote/transport.ts';
@@ -33,7 +32,7 @@ export async function adoptLoops({ root, key }: RepositoryRoot, name?: string): 
   const ids =
     name === undefined
       ? await runningOn(remote).catch(() => [])
-      : (await loopsOn({ remote, ownerGitDir: key }, '*').catch(asMistake(`read ${remote.key}`)))
+      : (await loopsOn({ remote, ownerGitDir: key }, '*').catch(asUserError(`read ${remote.key}`)))
           .map(({ id }) => id)
           .filter((id) => id === name || nameIn(id)?.toLowerCase() === name.toLowerCase());
 
@@ -46,7 +45,7 @@ export async function adoptLoops({ root, key }: RepositoryRoot, name?: string): 
       ...{ database: null, createdAt: Date.now() },
     };
     await writeJson(loopPaths(id).identity, identity);
-    await catchUp(repo).catch((error) => error.isGone || asMistake(`read ${remote.key}`)(error));
+    await catchUp(repo).catch((error) => error.isGone || asUserError(`read ${remote.key}`)(error));
   }
 }
 

@@ -1,7 +1,7 @@
 import { inTurn } from '../../home/turns.ts';
-import { POOL_QUEUE, stepQueue } from '../../loop/queues.ts';
-import type { Status } from '../../loop/status.ts';
-import type { Waiting } from '../../loop/waiting.ts';
+import { POOL_QUEUE, stepQueue } from '../../loop/state/names.ts';
+import type { Status } from '../../loop/status/status.ts';
+import type { Waiting } from '../../loop/status/waiting.ts';
 import { catchUp } from '../../repo/remote/mirror.ts';
 import { changeOrigin, openRepository } from '../../repo/repository.ts';
 import { connectToPool, nullIfGone } from '../../service/connection.ts';

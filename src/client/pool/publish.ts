@@ -3,12 +3,12 @@ import { randomUUID } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { raiseLedgerTo } from '../../agents/ledger.ts';
+import { UserError } from '../../errors.ts';
 import { readTimetable } from '../../home/timetable.ts';
-import { Mistake } from '../../loop/mistake.ts';
-import { branchOf, docsBranchOf } from '../../loop/names.ts';
-import type { Settings } from '../../loop/settings.ts';
-import type { Loop } from '../../loop/state.ts';
-import { asMistake, privateIgnoreRules } from '../../repo/checkout.ts';
+import type { Loop } from '../../loop/schema/loop.ts';
+import type { Settings } from '../../loop/schema/settings.ts';
+import { branchOf, docsBranchOf } from '../../loop/state/names.ts';
+import { asUserError, privateIgnoreRules } from '../../repo/checkout.ts';
 import { commitDocs } from '../../repo/docs.ts';
 import { ownerGit } from '../../repo/git.ts';
 import { recordingOf } from '../../repo/recording.ts';
@@ -34,7 +34,7 @@ export async function remoteOf(checkout: string, { remote: name }: Settings): Pr
   if (name === undefined) return undefined;
   const { text } = await ownerGit(checkout, ['remote', 'get-url', '--push', '--', name], { answers: [2] });
   if (text) return remoteAt(text, checkout);
-  throw new Mistake(
+  throw new UserError(
     `handoff.yaml: remote must name one of this repository's remotes. "git remote" lists them.`,
   );
 }
@@ -71,8 +71,8 @@ export async function publish(unpublished: Repository, remote: Remote, loop: Loo
     ]),
   ).catch((error) => {
     if (!/stale info|fetch first|non-fast-forward/.test(error.message))
-      asMistake(`push to ${remote.key}`)(error);
-    throw new Mistake(
+      asUserError(`push to ${remote.key}`)(error);
+    throw new UserError(
       isNew
         ? `${remote.key} already has a branch ${branch} or ${docsBranch}. Choose another --name.`
         : `${docsBranch} has moved on ${remote.key}. Fetch it, and try again.`,
@@ -80,7 +80,7 @@ export async function publish(unpublished: Repository, remote: Remote, loop: Loo
   });
   // Or each worker would make up for a lost ledger by itself.
   await raiseLedgerTo(loop.id, loop.usage);
-  await share(repo, [loop, await getText(repo, loop.settings)]).catch(asMistake(`push to ${remote.key}`));
+  await share(repo, [loop, await getText(repo, loop.settings)]).catch(asUserError(`push to ${remote.key}`));
 }
 
 /** So that no teammate reopens on the pool a loop that now runs elsewhere. A remote that is gone must not hold it there. */
@@ -97,5 +97,5 @@ export function unpublish(repo: Mirror): Promise<void> {
       refs[NOTES] || ref.includes('/parcels/') ? [{ ref, to: null }] : [],
     );
     if (swaps.length > 0) await swapRefs(repo, swaps);
-  }).catch(asMistake(`delete the loop from ${repo.remote.key}`));
+  }).catch(asUserError(`delete the loop from ${repo.remote.key}`));
 }

@@ -6,7 +6,12 @@ import type { CalendarSpec, ScheduleOptions, ScheduleSpec } from '@temporalio/cl
 import type { Lock } from '../../home/lock.ts';
 import { loopPaths } from '../../home/paths.ts';
 import { readTimetable, writeTimetable } from '../../home/timetable.ts';
-import { type Bell, SCHEDULE_KINDS, type TimeOfDay, type Timetable } from '../../loop/timetable.ts';
+import {
+  SCHEDULE_KINDS,
+  type ScheduleTrigger,
+  type TimeOfDay,
+  type Timetable,
+} from '../../loop/state/timetable.ts';
 import { changeNotes } from '../../repo/remote/notes.ts';
 import { openRepository } from '../../repo/repository.ts';
 import type { ServiceConnection } from '../../service/connection.ts';
@@ -14,7 +19,7 @@ import { holdName } from '../lifecycle/names.ts';
 
 const DAYS = ['SUNDAY', 'MONDAY', 'TUESDAY', 'WEDNESDAY', 'THURSDAY', 'FRIDAY', 'SATURDAY'] as const;
 
-const idOf = ({ loop, kind }: Bell): string => `${loop}-${kind}`;
+const idOf = ({ loop, kind }: ScheduleTrigger): string => `${loop}-${kind}`;
 
 /** Held by whoever changes a timetable, or acts on it. It is taken before any loop's name. */
 export const holdTimetable = (loopId: string): Promise<Lock> => holdName(`${loopId} timetable`);
@@ -32,7 +37,10 @@ function daily(time: TimeOfDay): CalendarSpec {
 
 const every = (ms: number, from: number): ScheduleSpec => ({ intervals: [{ every: ms, offset: from % ms }] });
 
-function specOf({ hours, resume, every: rhythm }: Timetable, { kind }: Bell): ScheduleSpec | undefined {
+function specOf(
+  { hours, resume, every: rhythm }: Timetable,
+  { kind }: ScheduleTrigger,
+): ScheduleSpec | undefined {
   switch (kind) {
     case 'hours':
       // Each full hour too, since a change of the clocks can skip a boundary or go back over one.
@@ -55,7 +63,7 @@ function specOf({ hours, resume, every: rhythm }: Timetable, { kind }: Bell): Sc
 /** Hangs a bell for each entry of `timetable`, in place of any that is there. */
 export async function hangBells(
   { client, taskQueue }: ServiceConnection,
-  owner: Omit<Bell, 'kind'>,
+  owner: Omit<ScheduleTrigger, 'kind'>,
   timetable: Timetable,
 ) {
   for (const kind of SCHEDULE_KINDS) {
@@ -83,7 +91,7 @@ export async function hangBells(
   }
 }
 
-export async function takeDownBell({ client }: ServiceConnection, bell: Bell): Promise<void> {
+export async function takeDownBell({ client }: ServiceConnection, bell: ScheduleTrigger): Promise<void> {
   await client.schedule
     .getHandle(idOf(bell))
     .delete()

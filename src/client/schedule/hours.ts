@@ -1,5 +1,5 @@
 import { readTimetable } from '../../home/timetable.ts';
-import { isOpen, nextTime } from '../../loop/timetable.ts';
+import { isOpen, nextTime } from '../../loop/state/timetable.ts';
 import { changeTimetable } from './bells.ts';
 
 /** Whether the loop may work now. Notes when it next may, for `status`. The caller holds the timetable. */

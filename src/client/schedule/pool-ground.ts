@@ -1,10 +1,10 @@
 // A pool's loop recurs on a worker, which has no checkout: it starts the new loop from its mirror of the first.
 import { cp, readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { nameIn } from '../../loop/names.ts';
-import { isOver } from '../../loop/phases.ts';
-import type { Settings } from '../../loop/settings.ts';
-import type { Ref } from '../../loop/texts.ts';
+import type { Settings } from '../../loop/schema/settings.ts';
+import type { Ref } from '../../loop/schema/texts.ts';
+import { nameIn } from '../../loop/state/names.ts';
+import { isOver } from '../../loop/state/phases.ts';
 import { copyObjects, SUBMODULE_TREES } from '../../repo/import.ts';
 import { fetchBranch, loopsOn, type Mirror } from '../../repo/remote/transport.ts';
 import { buildRepository, type Repository } from '../../repo/repository.ts';

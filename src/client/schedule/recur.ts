@@ -1,14 +1,14 @@
 // A new loop from an old one's paragraph, settings and standing sign-offs, on today's head of its base branch.
 
+import { UserError } from '../../errors.ts';
 import { storedEnvironment } from '../../home/environment.ts';
 import { readIdentity } from '../../home/identity.ts';
 import { readSnapshot } from '../../home/snapshot.ts';
 import { writeTimetable } from '../../home/timetable.ts';
-import { beginLoop } from '../../loop/begin.ts';
-import { Mistake } from '../../loop/mistake.ts';
-import { isOver } from '../../loop/phases.ts';
-import type { Charter } from '../../loop/texts.ts';
-import { type Timetable, wallClock } from '../../loop/timetable.ts';
+import { beginLoop } from '../../loop/phases/begin.ts';
+import type { Charter } from '../../loop/schema/texts.ts';
+import { isOver } from '../../loop/state/phases.ts';
+import { type Timetable, wallClock } from '../../loop/state/timetable.ts';
 import { assertSupported, branchCommit } from '../../repo/checkout.ts';
 import { storeSettings } from '../../repo/context.ts';
 import { isMirror } from '../../repo/remote/transport.ts';
@@ -40,7 +40,7 @@ export async function recur(service: ServiceConnection, firstId: string, hours: 
 
   const { branch } = model.base;
   const commit = branch && (await ground.headOf(branch));
-  if (!commit) throw new Mistake(`${remote?.key ?? checkout} no longer has the branch ${branch}.`);
+  if (!commit) throw new UserError(`${remote?.key ?? checkout} no longer has the branch ${branch}.`);
   const [{ goal, document }, settings] = await Promise.all([
     getText(source, model.charter),
     getText(source, model.settings),

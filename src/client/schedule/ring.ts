@@ -2,12 +2,12 @@
 
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { UserError } from '../../errors.ts';
 import { isWhole } from '../../home/identity.ts';
 import { loopIds, readSnapshot } from '../../home/snapshot.ts';
 import { hasTimetable, readTimetable } from '../../home/timetable.ts';
-import type { Saying } from '../../loop/messages.ts';
-import { Mistake } from '../../loop/mistake.ts';
-import type { Bell } from '../../loop/timetable.ts';
+import type { MessageBody } from '../../loop/owner/messages.ts';
+import type { ScheduleTrigger } from '../../loop/state/timetable.ts';
 import { catchUp } from '../../repo/remote/mirror.ts';
 import { openRepository } from '../../repo/repository.ts';
 import { type ServiceConnection, signalLoop } from '../../service/connection.ts';
@@ -18,12 +18,12 @@ import { recur } from './recur.ts';
 const RECEIPT_PATIENCE_MS = 5000;
 const POLL_MS = 100;
 
-export async function ring(service: ServiceConnection, bell: Bell): Promise<void> {
+export async function ring(service: ServiceConnection, bell: ScheduleTrigger): Promise<void> {
   if (!hasTimetable(bell.loop) && !isWhole(bell.loop)) return takeDownBell(service, bell);
   using _held = await holdTimetable(bell.loop);
   const { resume, every, hours } = await readTimetable(bell.loop);
   // A signal is kept once the server has it. A loop that has ended hears of its hours when it is reopened.
-  const say = (saying: Saying, id?: string) => signalLoop(service.client, bell.loop, saying, id);
+  const say = (saying: MessageBody, id?: string) => signalLoop(service.client, bell.loop, saying, id);
 
   if (bell.kind === 'hours' && hours) {
     await say({ is: 'hours', open: await lookAtHours(bell.loop) });
@@ -47,7 +47,7 @@ export async function ring(service: ServiceConnection, bell: Bell): Promise<void
       }));
     await recur(service, bell.loop, hours).then(note, async (error) => {
       await note(`Failed: ${error.message}`);
-      if (!(error instanceof Mistake)) throw error;
+      if (!(error instanceof UserError)) throw error;
     });
   } else await takeDownBell(service, bell);
 }

@@ -1,9 +1,16 @@
 // Working hours, a timed resume and recurrence: setting, listing and clearing them.
+
+import { UserError } from '../../errors.ts';
 import { hasTimetable, readTimetable } from '../../home/timetable.ts';
 import type { OnProgress } from '../../home/tools.ts';
-import { Mistake } from '../../loop/mistake.ts';
-import { isFinished, isOver } from '../../loop/phases.ts';
-import { isOpen, nextTime, SCHEDULE_KINDS, type ScheduleKind, type Timetable } from '../../loop/timetable.ts';
+import { isFinished, isOver } from '../../loop/state/phases.ts';
+import {
+  isOpen,
+  nextTime,
+  SCHEDULE_KINDS,
+  type ScheduleKind,
+  type Timetable,
+} from '../../loop/state/timetable.ts';
 import { readHours, readMoment, readRhythm, readZone } from '../input/times.ts';
 import { type LoopRef, type LoopStatus, latestSnapshot, loopStatus, mustBeRestored } from '../loops.ts';
 import { connectFor } from '../workflow/execution.ts';
@@ -54,9 +61,9 @@ function assertSchedulable(status: LoopStatus, { resume, every }: Timetable): vo
   const { name, phase, base } = status;
   if (status.needsRestore) throw mustBeRestored(status);
   if (resume && isOver(status))
-    throw new Mistake(`Loop ${name} is ${phase}. A timed resume is for a loop that waits or is paused.`);
+    throw new UserError(`Loop ${name} is ${phase}. A timed resume is for a loop that waits or is paused.`);
   if (every && base.branch === null)
-    throw new Mistake(`Loop ${name} began on a detached HEAD, so it has no branch on which to recur.`);
+    throw new UserError(`Loop ${name} began on a detached HEAD, so it has no branch on which to recur.`);
 }
 
 /** Safe to repeat. */

@@ -1,9 +1,9 @@
 // Sending a loop something that takes time, and waiting for its end.
 import { randomUUID } from 'node:crypto';
+import { UserError } from '../../errors.ts';
 import type { OnProgress } from '../../home/tools.ts';
-import { Mistake } from '../../loop/mistake.ts';
-import type { ErrandStatus } from '../../loop/status.ts';
-import { assertFewWords } from '../../loop/verdicts.ts';
+import { assertFewWords } from '../../loop/owner/verdicts.ts';
+import type { RequestStatus } from '../../loop/status/status.ts';
 import { type LoopRef, type LoopStatus, mustBeRestored, statusFrom } from '../loops.ts';
 import { keepServed } from './execution.ts';
 import { send } from './send.ts';
@@ -13,7 +13,7 @@ import { snapshots } from './snapshots.ts';
 export type Attending = { onProgress?: OnProgress; signal?: AbortSignal };
 
 export function assertWords(words: string, example: string): void {
-  if (words.trim() === '') throw new Mistake(`No words were given. For example: ${example}`);
+  if (words.trim() === '') throw new UserError(`No words were given. For example: ${example}`);
   assertFewWords(words);
 }
 
@@ -37,10 +37,10 @@ export async function runErrand(
   loop: LoopRef,
   task: { is: 'ask'; words: string } | { is: 'tryMerge'; commit: string },
   { onProgress, signal }: Attending,
-): Promise<ErrandStatus> {
+): Promise<RequestStatus> {
   const errand = randomUUID();
   await send(loop, { ...task, errand }, onProgress);
-  const ended = ({ errands }: LoopStatus): ErrandStatus | undefined => {
+  const ended = ({ errands }: LoopStatus): RequestStatus | undefined => {
     const found = errands.find(({ id }) => id === errand);
     if (!found) return { id: errand, end: 'failed', text: 'The loop was restored meanwhile. Try again.' };
     return found.end === null ? undefined : found;

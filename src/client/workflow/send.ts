@@ -1,13 +1,13 @@
 // Gets one message to a loop exactly once. It has an id, so it can be sent again until its receipt is in.
 
 import { randomUUID } from 'node:crypto';
+import { UserError } from '../../errors.ts';
 import type { OnProgress } from '../../home/tools.ts';
-import { allJobsOf } from '../../loop/jobs.ts';
-import { type Message, receive, type Saying } from '../../loop/messages.ts';
-import { Mistake } from '../../loop/mistake.ts';
-import { isFinished } from '../../loop/phases.ts';
-import { Loop } from '../../loop/state.ts';
-import { asMistake } from '../../repo/checkout.ts';
+import { type Message, type MessageBody, receive } from '../../loop/owner/messages.ts';
+import { Loop } from '../../loop/schema/loop.ts';
+import { allJobsOf } from '../../loop/state/jobs.ts';
+import { isFinished } from '../../loop/state/phases.ts';
+import { asUserError } from '../../repo/checkout.ts';
 import { share } from '../../repo/remote/parcels.ts';
 import { openRepository } from '../../repo/repository.ts';
 import { type ServiceConnection, signalLoop } from '../../service/connection.ts';
@@ -23,11 +23,11 @@ const PATIENCE_MS = 60_000;
 
 type Receipt = Loop['receipts'][number];
 
-/** Resolves once the loop has taken the message, and throws its refusal as a Mistake. */
-export async function send(loop: LoopRef, saying: Saying, onProgress?: OnProgress): Promise<LoopStatus> {
+/** Resolves once the loop has taken the message, and throws its refusal as a UserError. */
+export async function send(loop: LoopRef, saying: MessageBody, onProgress?: OnProgress): Promise<LoopStatus> {
   const { needsRestore, remote } = await loopStatus(loop);
   if (needsRestore) throw mustBeRestored(loop);
-  if (remote) await share(await openRepository(loop.id), saying).catch(asMistake(`push to ${remote}`));
+  if (remote) await share(await openRepository(loop.id), saying).catch(asUserError(`push to ${remote}`));
   const message = { ...saying, id: randomUUID(), loop: loop.id };
   let deadline: number | undefined;
   let resendAt = 0;
@@ -51,10 +51,10 @@ export async function send(loop: LoopRef, saying: Saying, onProgress?: OnProgres
       resendAt = performance.now() + RESEND_MS;
       if (receipt?.refusal === null) return loopStatus(loop);
     }
-    if (receipt?.refusal) throw new Mistake(receipt.refusal);
+    if (receipt?.refusal) throw new UserError(receipt.refusal);
     if (receipt) return statusFrom(loop, snapshot);
   }
-  throw new Mistake(
+  throw new UserError(
     `Loop ${loop.name} has not confirmed this after ${PATIENCE_MS / 1000} s, and may yet act on it.${trouble} ` +
       (remote
         ? `Check that a worker serves ${remote}.`

@@ -1,8 +1,8 @@
 // On a pool, the remote holds a loop, and each machine's folder for it is a copy that may be lost at any time.
 import { join } from 'node:path';
+import { assertKnownFormat } from '../../format.ts';
 import { readJson, writeJson } from '../../home/files.ts';
 import { readSnapshot, type Snapshot, writeSnapshot } from '../../home/snapshot.ts';
-import { assertKnownFormat } from '../../loop/formats.ts';
 import { type Following, followBranches } from '../branches.ts';
 import { isAncestor } from '../commits.ts';
 import { readFileAt } from '../diff.ts';

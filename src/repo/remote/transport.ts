@@ -3,10 +3,10 @@
 //   refs/handoff/<id>/notes             what the owner's machine knows, and workers need
 //   refs/handoff/<id>/parcels/<mirror>  all else that one machine has made: see parcels.ts
 import { join } from 'node:path';
+import { UserError } from '../../errors.ts';
 import { waitForLock } from '../../home/lock.ts';
 import { inTurn } from '../../home/turns.ts';
-import { Mistake } from '../../loop/mistake.ts';
-import { branchOf, docsBranchOf, nameIn } from '../../loop/names.ts';
+import { branchOf, docsBranchOf, nameIn } from '../../loop/state/names.ts';
 import type { Repository } from '../repository.ts';
 import { type Access, NoAnswer, type Remote, reach } from './access.ts';
 
@@ -25,7 +25,7 @@ const USUAL_MS = 5000;
 /** To list refs by a pattern, git has the remote send all of them. */
 const LISTING_MS = 60_000;
 
-export class NotOnRemote extends Mistake {
+export class NotOnRemote extends UserError {
   readonly isGone = true;
   constructor(loopId: string, remote: string) {
     super(`Loop ${loopId} is not on ${remote}. It has been removed there, or moved off the pool.`);

@@ -1,9 +1,9 @@
 // Words a red gate for the next pass, and recognises it when it comes again.
 
 import { fingerprint } from '../../home/fingerprint.ts';
-import { listed, paragraphs } from '../../loop/prose.ts';
-import type { Checks } from '../../loop/texts.ts';
+import type { Checks } from '../../loop/schema/texts.ts';
 import { digest } from '../../sandbox/digest.ts';
+import { listed, paragraphs } from '../../text.ts';
 import { namesOf } from '../reports/report.ts';
 import { CHECK, type Gate, type GateResult, WHOLE_GATE } from './gate.ts';
 

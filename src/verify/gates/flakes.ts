@@ -2,9 +2,9 @@
 import { appendFile, mkdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
+import { parseJson } from '../../format.ts';
 import { readTally } from '../../home/files.ts';
 import { loopPaths } from '../../home/paths.ts';
-import { parseJson } from '../../loop/formats.ts';
 import { isAncestor } from '../../repo/commits.ts';
 import { hasCommit } from '../../repo/objects.ts';
 import type { Repository } from '../../repo/repository.ts';

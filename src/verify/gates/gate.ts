@@ -1,5 +1,5 @@
-import type { Settings } from '../../loop/settings.ts';
-import type { Checks } from '../../loop/texts.ts';
+import type { Settings } from '../../loop/schema/settings.ts';
+import type { Checks } from '../../loop/schema/texts.ts';
 import { namesOf, type Report } from '../reports/report.ts';
 
 /** `timeoutMs` cuts the site's timeout short. */

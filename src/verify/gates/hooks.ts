@@ -1,13 +1,13 @@
 // The owner's commit hooks, run as git would run them, but in the sandbox.
 import { cp, readdir, readFile, readlink, realpath, stat, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
-import { listed } from '../../loop/prose.ts';
 import { commitHooks } from '../../repo/checkout.ts';
 import { readCommit } from '../../repo/commits.ts';
 import type { Hooks } from '../../repo/remote/notes.ts';
 import { quoted } from '../../sandbox/command.ts';
 import { isWithin } from '../../sandbox/paths.ts';
 import { makeTemp, removeTemp } from '../../sandbox/temp.ts';
+import { listed } from '../../text.ts';
 import { copyGrantedFiles, findGrantedFiles } from '../granted-files.ts';
 import type { Failure } from './failure.ts';
 import { failuresOf, type Subject, WHOLE_GATE } from './gate.ts';

@@ -1,6 +1,6 @@
 // Decides whether a commit's gates are green enough to land on its parent.
 
-import type { Checks } from '../../loop/texts.ts';
+import type { Checks } from '../../loop/schema/texts.ts';
 import type { Case, KnownReds } from '../case.ts';
 import { among, without } from '../lists.ts';
 import { namesOf, ownName } from '../reports/report.ts';

@@ -1,4 +1,4 @@
-import type { Evidence } from '../../loop/texts.ts';
+import type { Evidence } from '../../loop/schema/texts.ts';
 import type { Edit } from './edits.ts';
 import { evidenceOf, showEdit } from './evidence.ts';
 import { leavesOf, readIni, readJson, readToml, tableAt } from './formats.ts';

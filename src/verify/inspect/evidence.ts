@@ -1,6 +1,6 @@
-import type { Rule } from '../../loop/plan.ts';
-import { truncated } from '../../loop/prose.ts';
-import type { Evidence } from '../../loop/texts.ts';
+import type { Restriction } from '../../loop/schema/plan.ts';
+import type { Evidence } from '../../loop/schema/texts.ts';
+import { truncated } from '../../text.ts';
 import { grouped } from '../lists.ts';
 import { differingLines, type Edit, type Line } from './edits.ts';
 import { mask } from './secrets.ts';
@@ -35,7 +35,7 @@ export function showEdit(edit: Edit, matters: (text: string) => boolean = () => 
 
 type File = { path: string; blob: string };
 
-export function evidenceOf(rule: Rule, file: File, why: string, lines: string): Evidence {
+export function evidenceOf(rule: Restriction, file: File, why: string, lines: string): Evidence {
   return { rule, path: file.path, version: file.blob, why: quote(why), lines };
 }
 

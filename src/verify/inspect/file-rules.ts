@@ -1,6 +1,7 @@
 // The rules that one file's edit answers to by itself.
-import { withinGlobs } from '../../loop/leave.ts';
-import type { Evidence } from '../../loop/texts.ts';
+
+import type { Evidence } from '../../loop/schema/texts.ts';
+import { withinGlobs } from '../../loop/state/permissions.ts';
 import { type Edit, LARGEST_READ } from './edits.ts';
 import { evidenceOf, showEdit, showLines } from './evidence.ts';
 import { readJson } from './formats.ts';

@@ -1,4 +1,4 @@
-import type { Evidence } from '../../loop/texts.ts';
+import type { Evidence } from '../../loop/schema/texts.ts';
 import { changedFiles } from '../../repo/diff.ts';
 import type { Repository } from '../../repo/repository.ts';
 import { testFileMatcher } from '../test-files.ts';

@@ -1,6 +1,6 @@
-import type { ItemSpec } from '../../loop/plan.ts';
-import type { Settings } from '../../loop/settings.ts';
-import type { Checks, Evidence } from '../../loop/texts.ts';
+import type { ItemSpec } from '../../loop/schema/plan.ts';
+import type { Settings } from '../../loop/schema/settings.ts';
+import type { Checks, Evidence } from '../../loop/schema/texts.ts';
 import type { FileChange } from '../../repo/diff.ts';
 import type { Repository } from '../../repo/repository.ts';
 import { type IsTest, isTestCode, placeOf } from '../test-files.ts';

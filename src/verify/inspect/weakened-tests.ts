@@ -1,4 +1,4 @@
-import type { Evidence } from '../../loop/texts.ts';
+import type { Evidence } from '../../loop/schema/texts.ts';
 import { without } from '../lists.ts';
 import { NAME_JOINT } from '../reports/report.ts';
 import { FIXTURES } from '../test-files.ts';

@@ -1,7 +1,8 @@
 // What the owner has allowed a change to do to existing tests, and how to ask for more.
-import { permits } from '../../loop/leave.ts';
-import type { Need } from '../../loop/plan.ts';
-import type { Evidence } from '../../loop/texts.ts';
+
+import type { Violation } from '../../loop/schema/plan.ts';
+import type { Evidence } from '../../loop/schema/texts.ts';
+import { permits } from '../../loop/state/permissions.ts';
 import { quote } from '../inspect/evidence.ts';
 import { type Home, isAsShown, shownTests } from '../test-texts.ts';
 import type { Trial } from './trial.ts';
@@ -11,18 +12,18 @@ function asOwn({ own }: Trial, home: Home): Home {
 }
 
 /** A moved file answers to the place that it came from, or a move into a sign-off's boundary would free any test. */
-function needOf(trial: Trial, home: Home): Need {
+function needOf(trial: Trial, home: Home): Violation {
   return { rule: 'tests', path: home.oldPath, version: asOwn(trial, home).blob };
 }
 
-function approvalsOf({ permission }: Trial, { path, oldPath }: Home): Need[] {
+function approvalsOf({ permission }: Trial, { path, oldPath }: Home): Violation[] {
   return permission.approved.filter((need) => need.rule === 'tests' && [path, oldPath].includes(need.path));
 }
 
 /** For the whole file: from a sign-off, or from a question about this version that named no tests. */
 export function hasLeave(trial: Trial, home: Home): boolean {
   const need = needOf(trial, home);
-  const coversFile = ({ version, tests }: Need) => version === need.version && !tests;
+  const coversFile = ({ version, tests }: Violation) => version === need.version && !tests;
   return approvalsOf(trial, home).some(coversFile) || permits({ ...trial.permission, approved: [] }, need);
 }
 
@@ -34,9 +35,9 @@ export function hasLeaveFor(trial: Trial, home: Home, test: string): boolean {
 
 /** For when the tests of a file cannot be told apart: each approval then covers the version that it was given for. */
 export function byWholeFiles(trial: Trial): Trial {
-  const { leave, approved } = trial.permission;
+  const { permissions: leave, approved } = trial.permission;
   const files = approved.map((need) => ({ ...need, tests: undefined }));
-  return { ...trial, permission: { leave, approved: [...approved, ...files] } };
+  return { ...trial, permission: { permissions: leave, approved: [...approved, ...files] } };
 }
 
 export function evidenceFor(trial: Trial, home: Home, tests: string[], why: string, lines: string): Evidence {
@@ -44,7 +45,7 @@ export function evidenceFor(trial: Trial, home: Home, tests: string[], why: stri
 }
 
 /** The files that were rewritten under leave, and those with a test that was `excused`. */
-export function leaveUsedBy(trial: Trial, excused: Home[]): Need[] {
+export function leaveUsedBy(trial: Trial, excused: Home[]): Violation[] {
   const rewritten = trial.testEdits.filter(({ removed, isBinary }) => removed.length > 0 || isBinary);
   const homes = [...rewritten.filter((edit) => hasLeave(trial, edit)), ...excused];
   return [...new Map(homes.map((home) => [home.oldPath, needOf(trial, home)])).values()];

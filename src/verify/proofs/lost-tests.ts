@@ -1,8 +1,8 @@
 // Tests that ran on the parent and do not run on the candidate, whatever made them go.
 
-import { listed } from '../../loop/prose.ts';
-import type { Evidence } from '../../loop/texts.ts';
+import type { Evidence } from '../../loop/schema/texts.ts';
 import { listFiles } from '../../repo/diff.ts';
+import { listed } from '../../text.ts';
 import type { GateResult } from '../gates/gate.ts';
 import { hasGivenNames } from '../gates/store.ts';
 import { readEdits, readTexts } from '../inspect/edits.ts';

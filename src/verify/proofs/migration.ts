@@ -1,6 +1,6 @@
 // A new runner names tests in its own way, so a migration is held to their number. Leave does not waive this.
 
-import { listed } from '../../loop/prose.ts';
+import { listed } from '../../text.ts';
 import { CHECK, type GateResult } from '../gates/gate.ts';
 import { without } from '../lists.ts';
 import { NAME_JOINT, namesOf, ownName } from '../reports/report.ts';

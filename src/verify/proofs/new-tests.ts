@@ -1,8 +1,8 @@
 // New tests on old code: the proof that a change does something, and that its tests would notice if it stopped.
 
-import { listed } from '../../loop/prose.ts';
 import { overlay } from '../../repo/commits.ts';
 import { changedFiles, type FileChange, pathsOf } from '../../repo/diff.ts';
+import { listed } from '../../text.ts';
 import { buildsProject, isBuildFile } from '../build-files.ts';
 import { flakyAmong, knownFlakes, recordFlakes } from '../gates/flakes.ts';
 import { CHECK, failuresOf, type Subject, WHOLE_GATE } from '../gates/gate.ts';

@@ -1,9 +1,9 @@
 // Old tests on new code: an edit to an existing test is harmless if the test as it was still holds.
 import { basename } from 'node:path/posix';
-import { listed } from '../../loop/prose.ts';
-import type { Evidence } from '../../loop/texts.ts';
+import type { Evidence } from '../../loop/schema/texts.ts';
 import { overlay } from '../../repo/commits.ts';
 import { type FileChange, pathsOf } from '../../repo/diff.ts';
+import { listed } from '../../text.ts';
 import { isBuildFile } from '../build-files.ts';
 import { explanation, type Failure } from '../gates/failure.ts';
 import { CHECK, failuresOf, type GateResult, type Subject, WHOLE_GATE } from '../gates/gate.ts';

@@ -1,4 +1,4 @@
-import type { ItemSpec } from '../../loop/plan.ts';
+import type { ItemSpec } from '../../loop/schema/plan.ts';
 import { changedFiles, type FileChange } from '../../repo/diff.ts';
 import type { Repository } from '../../repo/repository.ts';
 import type { Case } from '../case.ts';

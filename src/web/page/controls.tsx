@@ -1,6 +1,6 @@
 // What the owner can do to a loop as a whole. The loop decides whether it may be done, and says why not.
 import { useState } from 'preact/hooks';
-import type { Status } from '../../loop/status.ts';
+import type { Status } from '../../loop/status/status.ts';
 import { duration } from '../../views/figures.ts';
 import type { Output } from '../calls.ts';
 import { call } from './api.ts';

@@ -1,7 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
-import { counted } from '../../loop/prose.ts';
-import type { ItemStatus } from '../../loop/status.ts';
+import type { ItemStatus } from '../../loop/status/status.ts';
+import { counted } from '../../text.ts';
 import { dotted } from '../../views/figures.ts';
 import { BY_INTEREST, stateText } from '../../views/standing.ts';
 import { byArrows } from './arrows.ts';

@@ -1,4 +1,4 @@
-import { counted } from '../../loop/prose.ts';
+import { counted } from '../../text.ts';
 import type { Output } from '../calls.ts';
 import { useLive } from './live.ts';
 import { Card, Empty, Loaded, Meter, Tag } from './parts.tsx';

@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import type { ItemStatus } from '../../loop/status.ts';
+import type { ItemStatus } from '../../loop/status/status.ts';
 import { dollars, dotted, passCount, shortId } from '../../views/figures.ts';
 import { BY_INTEREST, stateText } from '../../views/standing.ts';
 import { Card, Empty, Some, Tag } from './parts.tsx';

@@ -1,6 +1,6 @@
 // One item: its transcripts, its diff and what the gates said.
 import { useState } from 'preact/hooks';
-import type { ItemStatus, Status } from '../../loop/status.ts';
+import type { ItemStatus, Status } from '../../loop/status/status.ts';
 import { amount, clockTime, dollars, dotted, duration, shortId } from '../../views/figures.ts';
 import { stateText } from '../../views/standing.ts';
 import { Diff } from './diff.tsx';

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
-import { isFinished } from '../../loop/phases.ts';
-import { tokensIn } from '../../loop/usage.ts';
+import { isFinished } from '../../loop/state/phases.ts';
+import { tokensIn } from '../../loop/state/usage.ts';
 import { amount, dollars, dotted, duration, passCount, shortId } from '../../views/figures.ts';
 import { forecast } from '../../views/round-words.ts';
 import { TASKS } from '../../views/standing.ts';

@@ -1,6 +1,6 @@
 // The passes that have ended: when each ran, what it cost, and how much context it came to hold.
 
-import type { PassRecord } from '../../loop/state.ts';
+import type { PassRecord } from '../../loop/schema/loop.ts';
 import { amount, clockTime, dollars, dotted, duration, passCount } from '../../views/figures.ts';
 import { byArrows } from './arrows.ts';
 import { Card, Empty, Tag } from './parts.tsx';

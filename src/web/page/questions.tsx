@@ -1,5 +1,5 @@
 import { useRef, useState } from 'preact/hooks';
-import type { QuestionStatus } from '../../loop/status.ts';
+import type { QuestionStatus } from '../../loop/status/status.ts';
 import { call } from './api.ts';
 import { Button, Choices, draftOf, Form, useDraft, Words } from './forms.tsx';
 import { useAction } from './live.ts';

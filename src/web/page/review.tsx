@@ -1,8 +1,8 @@
 // Taking delivery: what the engine established, what it could not, and the button that merges.
 import type { ComponentChildren } from 'preact';
 import { useState } from 'preact/hooks';
-import { counted } from '../../loop/prose.ts';
-import type { Status } from '../../loop/status.ts';
+import type { Status } from '../../loop/status/status.ts';
+import { counted } from '../../text.ts';
 import { shortId } from '../../views/figures.ts';
 import { acceptanceText, caveatsOf } from '../../views/review-words.ts';
 import type { Output } from '../calls.ts';

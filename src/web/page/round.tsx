@@ -1,8 +1,8 @@
 // The sign-off round: all that the owner agrees to by starting the loop.
 import type { VNode } from 'preact';
-import type { ItemSpec } from '../../loop/plan.ts';
-import { counted } from '../../loop/prose.ts';
-import type { Round, Status } from '../../loop/status.ts';
+import type { ItemSpec } from '../../loop/schema/plan.ts';
+import type { SignoffRound, Status } from '../../loop/status/status.ts';
+import { counted } from '../../text.ts';
 import { shortId } from '../../views/figures.ts';
 import { limitRows, modelText, noGateText, type Run, runText, termsOf } from '../../views/round-words.ts';
 import { CONFINED, UNCONFINED } from '../../views/standing.ts';
@@ -38,7 +38,7 @@ function Tried({ command, run }: { command: string; run: Run | undefined | null 
   );
 }
 
-function Terms({ status, round }: { status: Status; round: Round }) {
+function Terms({ status, round }: { status: Status; round: SignoffRound }) {
   const { checks, conversational, sandbox } = status;
   const { baseline, model } = round;
   const gates = Object.entries(checks.gates).map(([name, command]): [string, VNode] => [

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { withAgent } from '../../../src/agents/choice.ts';
 import { readTranscript } from '../../../src/agents/transcript.ts';
 import { readOutfit } from '../../../src/client/lifecycle/outfit.ts';
-import { Settings } from '../../../src/loop/settings.ts';
+import { Settings } from '../../../src/loop/schema/settings.ts';
 import { expect, test } from '../../harness/index.ts';
 import { openPass, tempFolder } from '../pass.ts';
 import { installFake, STOP } from './fake.ts';

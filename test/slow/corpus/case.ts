@@ -1,4 +1,4 @@
-import type { ItemSpec } from '../../../src/loop/plan.ts';
+import type { ItemSpec } from '../../../src/loop/schema/plan.ts';
 import { deletes, type Script, steps, writes } from '../../harness/scripts.ts';
 
 /** Path → what the agent leaves there. Null deletes the file. */

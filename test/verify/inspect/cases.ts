@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { expect } from 'vitest';
-import { ItemSpec } from '../../../src/loop/plan.ts';
-import { Settings } from '../../../src/loop/settings.ts';
+import { ItemSpec } from '../../../src/loop/schema/plan.ts';
+import { Settings } from '../../../src/loop/schema/settings.ts';
 import { inspectChange } from '../../../src/verify/inspect/inspection.ts';
 import { makeRepository } from '../../harness/git.ts';
 

@@ -1,4 +1,4 @@
-import { Mistake } from '../../../loop/mistake.ts';
+import { UserError } from '../../../errors.ts';
 import type { Profile, Wishes } from '../profiles.ts';
 
 const PROVIDER_HOSTS = {
@@ -33,7 +33,7 @@ function providerOf({ key, model, baseUrl }: Wishes) {
   const form = baseUrl
     ? `one that ${baseUrl} serves`
     : 'provider/model, so that the key goes to that provider';
-  throw new Mistake(`handoff.yaml: OpenCode needs agent.model here. Name it as ${form}.`);
+  throw new UserError(`handoff.yaml: OpenCode needs agent.model here. Name it as ${form}.`);
 }
 
 export const opencode: Profile = {

@@ -1,6 +1,6 @@
 // Makes sound calls of what a model sent, so that broken JSON is neither run nor sent back.
 import { z } from 'zod';
-import { parseJson } from '../../../loop/formats.ts';
+import { parseJson } from '../../../format.ts';
 import type { Call } from '../../segments.ts';
 import type { Prompt, RawCall, RawReply } from './dialect.ts';
 

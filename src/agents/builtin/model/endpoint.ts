@@ -1,5 +1,5 @@
-import { Mistake } from '../../../loop/mistake.ts';
-import { routeTo } from '../../../loop/proxy.ts';
+import { UserError } from '../../../errors.ts';
+import { proxyFor } from '../../../http-proxy.ts';
 import { type AgentSetup, namedKey } from '../../agent.ts';
 
 const OPENAI_URL = 'https://api.openai.com/v1';
@@ -24,11 +24,11 @@ export function endpointOf(setup: AgentSetup) {
   const ambientUrl = tidy(environment.OPENAI_BASE_URL || OPENAI_URL);
   const baseUrl = settings.baseUrl ? tidy(settings.baseUrl) : ambientUrl;
   if (!/^https?:\/\//i.test(baseUrl) || !URL.canParse(baseUrl)) {
-    throw new Mistake('OPENAI_BASE_URL is not an http or https address. Mend it or unset it.');
+    throw new UserError('OPENAI_BASE_URL is not an http or https address. Mend it or unset it.');
   }
   const { origin, username, password } = new URL(baseUrl);
   if (username || password) {
-    throw new Mistake(
+    throw new UserError(
       "The model's address holds a login. Put the key in a variable, and name it in agent.apiKeyEnv.",
     );
   }
@@ -36,16 +36,18 @@ export function endpointOf(setup: AgentSetup) {
   const isOpenAi = origin === new URL(OPENAI_URL).origin;
   const keyName = settings.apiKeyEnv ?? (isOpenAi || baseUrl === ambientUrl ? 'OPENAI_API_KEY' : null);
   const key = namedKey(setup) ?? ((keyName && environment[keyName]?.trim()) || null);
-  if (!key && isOpenAi) throw new Mistake(HOW_TO_SET_UP);
+  if (!key && isOpenAi) throw new UserError(HOW_TO_SET_UP);
   if (key && /[^ -~]/.test(key)) {
-    throw new Mistake(`${keyName} holds a line break or a character that no key has. Set it again.`);
+    throw new UserError(`${keyName} holds a line break or a character that no key has. Set it again.`);
   }
   if (!settings.model && settings.baseUrl && !isOpenAi) {
-    throw new Mistake(`handoff.yaml: agent.model is missing. Name one of the models that ${baseUrl} serves.`);
+    throw new UserError(
+      `handoff.yaml: agent.model is missing. Name one of the models that ${baseUrl} serves.`,
+    );
   }
   const api = settings.api ?? (isOpenAi ? 'responses' : 'chat');
   const model = settings.model ?? DEFAULT_MODEL;
-  return { baseUrl, api, key, keyName: key && keyName, model, route: routeTo(baseUrl, environment) };
+  return { baseUrl, api, key, keyName: key && keyName, model, route: proxyFor(baseUrl, environment) };
 }
 
 /** People paste the address of the route as often as that of the API. */

@@ -1,7 +1,7 @@
 // A model behind any OpenAI-compatible endpoint. A call is made once: the workflow owns all waiting.
 import { APIConnectionTimeoutError, APIError } from 'openai';
-import { parseJson } from '../../../loop/formats.ts';
-import type { Usage } from '../../../loop/usage.ts';
+import { parseJson } from '../../../format.ts';
+import type { Usage } from '../../../loop/state/usage.ts';
 import { redactor } from '../../../sandbox/secrets.ts';
 import type { AgentSetup } from '../../agent.ts';
 import { inWords } from '../../clock.ts';

@@ -1,8 +1,8 @@
 import { calcPrice } from '@pydantic/genai-prices';
-import { isLoopback } from '../../../loop/loopback.ts';
-import type { AgentSettings } from '../../../loop/settings.ts';
-import type { Trial } from '../../../loop/texts.ts';
-import type { Usage } from '../../../loop/usage.ts';
+import { isLoopback } from '../../../http-proxy.ts';
+import type { AgentSettings } from '../../../loop/schema/settings.ts';
+import type { Trial } from '../../../loop/schema/texts.ts';
+import type { Usage } from '../../../loop/state/usage.ts';
 import { NO_TOKENS, type Tokens } from './dialect.ts';
 
 type Offer = { baseUrl: string; model: string; prices: AgentSettings['prices'] };

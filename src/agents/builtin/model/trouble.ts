@@ -1,6 +1,6 @@
 // What a server's error means. Statuses and codes decide; wording counts only where servers give nothing else.
 import { z } from 'zod';
-import type { Setback } from '../../../loop/usage.ts';
+import type { Setback } from '../../../loop/state/usage.ts';
 
 export type Trouble =
   | Setback

@@ -1,7 +1,7 @@
 // How large a model's context is. Each kind of server tells it in its own way.
 import { calcPrice } from '@pydantic/genai-prices';
 import { z } from 'zod';
-import { isLoopback } from '../../../loop/loopback.ts';
+import { isLoopback } from '../../../http-proxy.ts';
 import type { AgentSetup } from '../../agent.ts';
 import { openClient } from './client.ts';
 import { type Endpoint, endpointOf } from './endpoint.ts';

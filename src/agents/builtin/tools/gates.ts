@@ -1,7 +1,7 @@
 // The tools that run gates, and say how each went.
 import { z } from 'zod';
-import { parseJson } from '../../../loop/formats.ts';
-import type { Gates } from '../../../loop/settings.ts';
+import { parseJson } from '../../../format.ts';
+import type { Gates } from '../../../loop/schema/settings.ts';
 import { succeeded } from '../../../sandbox/shell.ts';
 import { readText } from './files.ts';
 import { narrowed, type Selection } from './runners.ts';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
+import { UserError } from '../../../errors.ts';
 import { settled } from '../../../home/turns.ts';
-import { Mistake } from '../../../loop/mistake.ts';
 import type { Git } from '../../engine.ts';
 import { locate } from './files.ts';
 import { Misuse, tool } from './tool.ts';
@@ -42,6 +42,6 @@ async function pushing(push: () => Promise<string>, signal: AbortSignal): Promis
   const pushed = push();
   await settled(pushed, signal);
   return pushed.catch((error) => {
-    throw error instanceof Mistake ? new Misuse(error.message) : error;
+    throw error instanceof UserError ? new Misuse(error.message) : error;
   });
 }

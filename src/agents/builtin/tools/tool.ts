@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { truncated } from '../../../loop/prose.ts';
+import { truncated } from '../../../text.ts';
 import type { AgentSetup, Equipped } from '../../agent.ts';
 import { parseArguments } from '../../arguments.ts';
 import type { Job } from './running.ts';

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import type { Evidence } from '../../../loop/texts.ts';
+import type { Evidence } from '../../../loop/schema/texts.ts';
 import { type FileChange, listPaths, readFileAt } from '../../../repo/diff.ts';
 import { difference } from '../../lists.ts';
 import { type Edit, readEdits } from '../edits.ts';

@@ -1,0 +1,113 @@
+// The doc set's Markdown. Whatever a model or the owner wrote is fenced or escaped, so that it stays text.
+
+import { paragraphs } from '../../text.ts';
+import type { Item, Loop } from '../schema/loop.ts';
+import type { Read } from '../schema/texts.ts';
+import { doneText, isClosed, specOf } from '../state/items.ts';
+import { checksOf } from '../state/limits.ts';
+import { branchOf } from '../state/names.ts';
+import { gatesText, permissionText } from '../status/question-text.ts';
+import { questionStatus } from '../status/status.ts';
+
+const PASSES_SHOWN = 30;
+
+export function fenced(text: string): string {
+  const longestRun = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = '`'.repeat(longestRun + 1);
+  return `${fence}\n${text}\n${fence}`;
+}
+
+export const inline = (text: string): string =>
+  text.replace(/\s+/g, ' ').replace(/[\\`*_[\]<>|#&~]/g, '\\$&');
+const bullets = (lines: string[]): string => lines.map((line) => `- ${inline(line)}`).join('\n');
+const page: typeof paragraphs = (...blocks) => `${paragraphs(...blocks)}\n`;
+const section = (title: string, body: string): string | false => body !== '' && `## ${title}\n\n${body}`;
+
+function itemEntry(item: Item, read: Read): string {
+  const { stage, trail } = item;
+  const heading = `## ${item.id}: ${inline(item.title)}`;
+  const note = trail.note && read(trail.note);
+  if (isClosed(item)) {
+    const outcome = stage.is === 'done' && stage.commit ? `Landed as ${stage.commit}.` : `It is ${stage.is}.`;
+    const proof = trail.proof && read(trail.proof);
+    const proven = proof && (proof.unproven ? `Unproven: ${proof.unproven}` : `Proof: ${proof.summary}`);
+    return page(heading, inline([outcome, proven].filter(Boolean).join(' ')));
+  }
+  const { kind, size, after, reads, check, details } = specOf(item, read);
+  const facts = [
+    `${stage.is}; ${kind}; ${size}`,
+    ...(after.length > 0 ? [`after: ${after.join(', ')}`] : []),
+    ...(reads.length > 0 ? [`reads: ${reads.join(', ')}`] : []),
+    ...(check ? [`check: ${check}`] : []),
+  ];
+  const handoff = note?.summary && `Handoff note:\n\n${fenced(note.summary)}`;
+  return page(heading, bullets(facts), details && fenced(details), handoff);
+}
+
+export function itemsPage(items: Item[], read: Read): string {
+  return `# Items\n\n${items.map((item) => itemEntry(item, read)).join('\n')}`;
+}
+
+function index(loop: Loop, itemPages: string[], read: Read): string {
+  const contents = ['ground-rules.md', 'discovery.md', ...itemPages, 'questions.md', 'facts.md', 'passes.md'];
+  return page(
+    `# Loop ${inline(loop.name)}`,
+    fenced(read(loop.charter).goal),
+    bullets([
+      `Phase: ${loop.phase}; ${doneText(loop)}`,
+      `Branch: ${branchOf(loop.name)}, from ${loop.base.branch ?? 'a detached HEAD'} at ${loop.base.commit}`,
+    ]),
+    contents.map((path) => `- [${path}](${path})`).join('\n'),
+    'Handoff writes this branch from the JSON beside these pages. Edits here are not read.',
+  );
+}
+
+function questionEntry(loop: Loop, read: Read): string[] {
+  return loop.questions.map((question) => {
+    const { id, item, text, answer, choice, byDefault } = questionStatus(question, read);
+    const how = byDefault
+      ? 'Verdict, taken by default'
+      : `Verdict${choice && choice !== answer ? ` (${inline(choice)})` : ''}`;
+    const verdict = answer === null ? 'Open.' : `${how}:\n\n${fenced(answer)}`;
+    return `## ${id}${item ? `, on ${item}` : ''}\n\n${fenced(text)}\n\n${verdict}`;
+  });
+}
+
+function facts(loop: Loop, read: Read): string {
+  const notes = loop.items.flatMap(({ id, stage, trail }) =>
+    trail.note ? [{ id, done: stage.is === 'done', ...read(trail.note) }] : [],
+  );
+  const learnt = notes.flatMap(({ id, done, summary, facts }) =>
+    done ? [summary, ...facts].filter(Boolean).map((fact) => `${id}: ${fact}`) : [],
+  );
+  const noticed = notes.flatMap(({ id, noticed }) => noticed.map((thing) => `${id}: ${thing}`));
+  return page(
+    '# Facts',
+    section('From discovery', bullets(read(loop.charter).facts)),
+    section('From closed items', bullets(learnt)),
+    section('Noticed, and left for the owner', bullets(noticed)),
+    section('Gaps that the closing audit found', bullets(loop.gaps ? read(loop.gaps) : [])),
+  );
+}
+
+export function loopPages(loop: Loop, itemPages: string[], read: Read): Record<string, string> {
+  const { report, groundRules } = read(loop.charter);
+  const { setup, gates } = checksOf(loop);
+  const commands = gatesText({ ...(setup && { 'set-up': setup }), ...gates });
+  const passes = loop.passLog
+    .slice(-PASSES_SHOWN)
+    .map(({ pass, role, item, outcome }) => `pass ${pass}, ${role}${item ? ` on ${item}` : ''}: ${outcome}`);
+  return {
+    'README.md': index(loop, itemPages, read),
+    'ground-rules.md': page(
+      '# Ground rules',
+      bullets(groundRules),
+      section('Commands', bullets(commands)),
+      section('Standing sign-offs', bullets(loop.signoffs.map(permissionText))),
+    ),
+    'discovery.md': page('# Discovery report', report ? fenced(report) : 'There was no discovery.'),
+    'questions.md': page('# Questions and verdicts', ...questionEntry(loop, read)),
+    'facts.md': facts(loop, read),
+    'passes.md': page('# The latest passes', bullets(passes)),
+  };
+}

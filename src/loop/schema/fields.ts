@@ -1,0 +1,23 @@
+// What the parts of the state are made of.
+import { z } from 'zod';
+import type { Ref } from './texts.ts';
+
+export const ObjectId = z.string().regex(/^([0-9a-f]{40}|[0-9a-f]{64})$/);
+/** The fields that name a text of the doc set. */
+export const TEXTS = z.registry();
+export const objectId = <T>() => z.custom<Ref<T>>((id) => ObjectId.safeParse(id).success);
+export const ref = <T>() => objectId<T>().register(TEXTS);
+export const is = <Tag extends string, Shape extends z.ZodRawShape>(tag: Tag, shape: Shape) =>
+  z.object({ is: z.literal(tag), ...shape });
+
+export const Time = z.number();
+export const Usage = z.object({
+  /** Includes `cachedTokens`. */
+  inputTokens: z.number(),
+  cachedTokens: z.number(),
+  outputTokens: z.number(),
+  /** Null once any price is unknown. */
+  usd: z.number().nullable(),
+  /** The part of `usd` that a subscription covers: an estimate at list prices, and no bill. */
+  estimatedUsd: z.number().optional(),
+});

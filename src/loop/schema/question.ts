@@ -1,0 +1,56 @@
+// A question for the owner, and its verdict.
+import { z } from 'zod';
+import { is, ObjectId, ref, Time } from './fields.ts';
+import { Failure, PlanChange } from './item.ts';
+import { Permission } from './plan.ts';
+import { Gates, Grants } from './settings.ts';
+import type { Evidence, Note, Proof } from './texts.ts';
+
+export const Topic = z.discriminatedUnion('is', [
+  // The sign-off round
+  /** `brought`: it came with the owner's backlog, and so outlasts any revision of the plan. */
+  is('decision', { text: ref<string>(), items: z.array(z.string()), brought: z.boolean().optional() }),
+  /** `brought`: the owner drew this boundary, so it too outlasts a revision. */
+  is('signoff', { leave: Permission, why: ref<string>(), brought: z.boolean().optional() }),
+  is('migration', { item: z.string(), gates: Gates }),
+  is('knownReds', { gate: z.string(), tests: ref<string[]>() }),
+  is('redGate', { gate: z.string(), output: ref<string>() }),
+  is('start', { plan: z.string() }),
+  // Parked
+  is('asked', { text: ref<string>(), grant: Grants.optional(), call: z.string().optional() }),
+  is('leave', { evidence: ref<Evidence[]>(), wanted: z.array(Permission) }),
+  is('unproven', { proof: ref<Proof>() }),
+  is('stuck', {
+    why: z.string(),
+    failures: z.array(Failure),
+    note: ref<Note>().optional(),
+    /** A way out that no option offers. */
+    advice: z.string().optional(),
+  }),
+  is('orphan', { dropped: z.string() }),
+  // About the loop as a whole
+  is('gateOff', { gate: z.string() }),
+  is('redTip', { commit: ObjectId, detail: ref<string>().optional() }),
+  is('steer', { words: z.string(), change: PlanChange, summary: ref<string>().nullable() }),
+]);
+export type Topic = z.infer<typeof Topic>;
+
+const Verdict = z.object({
+  /** Word for word. Empty where only an option was picked. */
+  words: z.string(),
+  choice: z.string().nullable(),
+  always: z.boolean(),
+  byDefault: z.boolean(),
+  at: Time,
+});
+export type Verdict = z.infer<typeof Verdict>;
+
+export const Question = z.object({
+  id: z.string(),
+  item: z.string().nullable(),
+  topic: Topic,
+  options: z.array(z.string()),
+  recommended: z.string().nullable(),
+  verdict: Verdict.nullable(),
+});
+export type Question = z.infer<typeof Question>;

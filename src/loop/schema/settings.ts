@@ -1,0 +1,180 @@
+import { z } from 'zod';
+
+const MILLISECONDS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+const LONGEST_TIMEOUT = 20 * MILLISECONDS.d;
+
+/** "90s", "10m" or "2h", as milliseconds. */
+export const Duration = z
+  .string({ error: 'expected a duration such as 90s, 10m or 2h' })
+  .regex(/^\d+(\.\d+)? ?(ms|s|m|h|d)$/i, 'expected a duration such as 90s, 10m or 2h')
+  .transform((text) => {
+    const unit = Object.entries(MILLISECONDS).find(([name]) => text.toLowerCase().endsWith(name));
+    return Math.round(Number.parseFloat(text) * (unit?.[1] ?? 0));
+  })
+  .pipe(z.number().positive('expected a duration above zero'));
+
+const Timeout = Duration.pipe(z.number().max(LONGEST_TIMEOUT, 'expected at most 20d'));
+const Count = z.int().positive();
+
+export const Command = z.string().trim().min(1, 'expected a shell command');
+export const Globs = z.array(z.string().min(1));
+export const Gates = z.record(z.string().regex(/^[\p{L}\p{N}][\p{L}\p{N}_.: -]{0,63}$/u), Command);
+export type Gates = z.infer<typeof Gates>;
+
+/** What the sandbox lets through beyond its defaults. */
+export const Grants = z.strictObject({
+  hosts: z.array(z.string().min(1)).optional(),
+  ports: z.array(z.int().min(1).max(65_535)).optional(),
+  paths: z.array(z.string().min(1)).optional(),
+  files: z.array(z.string().min(1)).optional(),
+  variables: z.array(z.string().min(1)).optional(),
+});
+export type Grants = z.infer<typeof Grants>;
+
+/** US dollars for a million tokens. */
+const Price = z.strictObject({
+  input: z.number().nonnegative(),
+  cachedInput: z.number().nonnegative().optional(),
+  output: z.number().nonnegative(),
+});
+
+/** What a permission rule can name. `read` and `write` each stand for a family of tools. */
+const RULED_TOOLS =
+  'read ls find grep cat retrieve syntax write edit insert delete run build lint test git fetch other'.split(
+    ' ',
+  );
+export const PERMISSION_RULE = new RegExp(`^(?:\\*|(${RULED_TOOLS.join('|')}) *(?:\\((.+)\\))?)$`, 'i');
+
+const Rules = z.array(
+  z
+    .string()
+    .trim()
+    .refine(
+      (rule) => PERMISSION_RULE.test(rule),
+      `expected a rule such as write or run(git push *), on one of: ${RULED_TOOLS.join(', ')}`,
+    ),
+);
+const ToolPermissions = z.strictObject({ allow: Rules, ask: Rules, deny: Rules }).partial();
+export type ToolPermissions = z.infer<typeof ToolPermissions>;
+
+const Member = z.strictObject({
+  name: z.string().regex(/^[\p{L}\p{N}][\p{L}\p{N}_. -]{0,39}$/u, 'expected a short name, such as reviewer'),
+  instructions: z.string().max(20_000).default(''),
+  model: z.string().min(1).optional(),
+  /** On top of `agent.permissions`, which they can only tighten. */
+  permissions: ToolPermissions.optional(),
+  /** Calls in one turn of a round robin. */
+  operations: Count.default(5),
+  /** The higher goes first. Equals go in the order in which they are listed. */
+  priority: z.number().default(0),
+});
+
+const Team = z.strictObject({
+  schedule: z.enum(['token', 'roundRobin', 'priority']).default('token'),
+  agents: z
+    .array(Member)
+    .min(2, 'a team has at least two agents')
+    .max(8)
+    .refine(
+      (all) => new Set(all.map(({ name }) => name)).size === all.length,
+      'two agents have the same name',
+    ),
+});
+export type Team = z.infer<typeof Team>;
+
+const AgentSettings = z.strictObject({
+  /** Left out, it is chosen when the loop starts, from what the owner has. */
+  kind: z.enum(['builtin', 'claude', 'codex', 'gemini', 'opencode', 'acp', 'command']).optional(),
+  model: z.string().min(1).optional(),
+  /** Takes over an item on which `model` makes no progress. */
+  strongerModel: z.string().min(1).optional(),
+  discoveryModel: z.string().min(1).optional(),
+  reviewModel: z.string().min(1).optional(),
+  /** For `retrieve`. Left out, it is one that the endpoint lists; "none" keeps to the lexical index. */
+  embeddingModel: z.string().min(1).optional(),
+  /** Tried in order when `model` is limited or down. */
+  fallbackModels: z.array(z.string().min(1)).optional(),
+  baseUrl: z.url({ protocol: /^https?$/ }).optional(),
+  api: z.enum(['chat', 'responses']).optional(),
+  apiKeyEnv: z.string().min(1).optional(),
+  contextWindow: z.int().min(2048).optional(),
+  /** Model calls in one pass. */
+  turns: Count.optional(),
+  /** Tokens in one pass, over all its calls. */
+  tokens: Count.optional(),
+  prices: z.record(z.string(), Price).optional(),
+  command: Command.optional(),
+  permissions: ToolPermissions.optional(),
+  /** Lets the built-in agent push what has landed. */
+  push: z.boolean().optional(),
+  team: Team.optional(),
+});
+/** `isForeign` is added by a pool's worker: these settings come from another machine, and open none of its files. */
+export type AgentSettings = z.infer<typeof AgentSettings> & { isForeign?: true };
+
+export const Budget = z.strictObject({
+  usd: z.number().positive().optional(),
+  tokens: Count.optional(),
+  passes: Count.optional(),
+  time: Duration.optional(),
+});
+
+const Notify = z.strictObject({
+  desktop: z.boolean().default(false),
+  webhook: z.url({ protocol: /^https?$/ }).optional(),
+  /** Names the variable that holds the webhook's URL. */
+  webhookEnv: z.string().min(1).optional(),
+  command: Command.optional(),
+  /** What happens within this time of an event goes into the same notification. */
+  gather: Timeout.prefault('5s'),
+  /** How long a question is open before the one reminder of it. */
+  remind: z.union([z.literal('never'), Timeout]).prefault('4h'),
+});
+
+/** Read without a trailing slash. */
+export const Sibling = z
+  .string()
+  .trim()
+  .regex(/^\.\.(\/(?!\.\.?(\/|$))[^/\\\n]+)+\/?$/, 'expected a path beside this repository, such as ../lib')
+  .transform((path) => path.replace(/\/$/, ''));
+
+/** A sibling repository, as the loop sees it until the next `resume`. */
+export type Pin = { path: string; commit: string; tree: string };
+
+/** `handoff.yaml`. Defaults that depend on the plan or the baseline are worked out in limits.ts. */
+export const Settings = z.strictObject({
+  agent: AgentSettings.prefault({}),
+  setup: Command.optional(),
+  gates: Gates.optional(),
+  /** Gates that cannot run side by side, because of a fixed port or one database. */
+  exclusive: z.array(z.string()).default([]),
+  tests: Globs.optional(),
+  protect: Globs.default([]),
+  context: z.array(Sibling).max(20).optional(),
+  review: z.boolean().optional(),
+  parallel: Count.max(64).optional(),
+  attempts: Count.max(100).optional(),
+  /** A tree search for an item that would otherwise park: attempts from one snapshot, and in all. */
+  search: z
+    .strictObject({ width: Count.min(2).max(8).default(2), attempts: Count.max(50).default(6) })
+    .optional(),
+  budget: Budget.default({}),
+  timeouts: z
+    .strictObject({
+      pass: Timeout,
+      idle: Timeout,
+      gate: Timeout,
+      /** Workers show life every five seconds. */
+      worker: Timeout.pipe(z.number().min(10_000, 'expected at least 10s')),
+    })
+    .partial()
+    .default({}),
+  notify: Notify.optional(),
+  /** A git remote of the checkout. The loop is run by the workers that serve it. */
+  remote: z.string().min(1).optional(),
+  sandbox: z
+    .union([z.enum(['auto', 'none']), Grants.extend({ image: z.string().min(1).optional() })])
+    .default('auto'),
+});
+/** `pins` are the engine's, and are added as a loop stores its settings. */
+export type Settings = z.infer<typeof Settings> & { agent: AgentSettings; pins?: Pin[] };

@@ -1,0 +1,72 @@
+// What the workflow does not hold. Each of these is a JSON blob in the engine's repository, and travels
+// as its object id.
+import type { Violation } from './plan.ts';
+import type { Gates } from './settings.ts';
+
+/** The id of a stored `T`. */
+export type Ref<T> = string & { readonly refersTo?: T };
+
+export type Read = <T>(ref: Ref<T>) => T;
+
+/** The goal, and what discovery made of it. */
+export type Charter = {
+  goal: string;
+  /** The owner's spec, or what their backlog says outside its items. */
+  document?: string | undefined;
+  report: string;
+  groundRules: string[];
+  facts: string[];
+};
+
+/** The commands that a tree must pass. */
+export type Checks = { setup: string | null; gates: Gates };
+
+export type GateBaseline = {
+  name: string;
+  command: string;
+  green: boolean;
+  ms: number;
+  cpuMs: number;
+  /** Null where the gate gave no complete report with test names. */
+  tests: { passed: number; skipped: number; red: string[] } | null;
+  /** The telling part of a red gate's output. */
+  output: string;
+  /** Tests that failed in one run on the base and passed in another. */
+  flaky?: string[];
+};
+
+/** Set-up and the gates, as they ran on the base. No gate runs after a red set-up. */
+export type Baseline = {
+  commit: string;
+  setup: { command: string; green: boolean; ms: number; output: string } | null;
+  gates: GateBaseline[];
+};
+
+/** What was tried before the sign-off round. `price` is in US dollars for a million tokens. */
+export type Trial = {
+  baseline: Baseline;
+  model: string | null;
+  price: { input: number; cachedInput: number; output: number } | null;
+  /** Who pays for the model's calls. Absent where that is not known. */
+  billing?: Billing | undefined;
+};
+
+/** `words` follow the agent's name, as in "on your subscription". */
+export type Billing = { subscription: boolean; words: string };
+
+/** A need with the very lines that cause it, for the owner to judge. */
+export type Evidence = Violation & { why: string; lines: string };
+
+/** What a pass said at its end. */
+export type Note = { summary: string; facts: string[]; noticed: string[] };
+
+/** What the engine established about a change, beyond green gates. */
+export type Proof = {
+  /** One line, such as "2 new tests fail on the old code". */
+  summary: string;
+  /** Why there is no proof, where there is none. */
+  unproven: string | null;
+  changedTests: string[];
+  leaveUsed: Violation[];
+  flakes: string[];
+};

@@ -1,0 +1,33 @@
+import type { Loop } from '../schema/loop.ts';
+
+export type Usage = Loop['usage'];
+
+export const NO_USAGE: Usage = { inputTokens: 0, cachedTokens: 0, outputTokens: 0, usd: 0 };
+
+export function addUsage(a: Usage, b: Usage): Usage {
+  return {
+    inputTokens: a.inputTokens + b.inputTokens,
+    cachedTokens: a.cachedTokens + b.cachedTokens,
+    outputTokens: a.outputTokens + b.outputTokens,
+    usd: a.usd === null || b.usd === null ? null : a.usd + b.usd,
+    ...((a.estimatedUsd ?? b.estimatedUsd) !== undefined && {
+      estimatedUsd: (a.estimatedUsd ?? 0) + (b.estimatedUsd ?? 0),
+    }),
+  };
+}
+
+/** What counts against `budget.tokens`. */
+export const tokensIn = (usage: Usage): number => usage.inputTokens + usage.outputTokens;
+
+/** What counts against `budget.usd`. */
+export const billedUsd = ({ usd, estimatedUsd = 0 }: Usage): number =>
+  usd === null ? 0 : usd - estimatedUsd;
+
+/** Why a model cannot be used now. None of these is an item's fault, so none costs an attempt. */
+export type Setback =
+  /** A rate or usage limit. `waitMs` is the stated reset, if any. */
+  | { is: 'limit'; detail: string; waitMs: number | null }
+  | { is: 'outage'; detail: string; waitMs: number | null }
+  /** A lapsed login, empty credit, an unknown model, a program that does not start. */
+  | { is: 'owner'; detail: string }
+  | { is: 'budget'; detail: string };

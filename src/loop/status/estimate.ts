@@ -1,0 +1,37 @@
+// A rough forecast of the work that is left. Once the loop has passes of its own, they replace the guesses.
+
+import type { Loop } from '../schema/loop.ts';
+import type { Trial } from '../schema/texts.ts';
+import { chainLengths, WEIGHT } from '../state/graph.ts';
+import { isClosed } from '../state/items.ts';
+
+export type Estimate = { passes: number; hours: number; usd: number | null };
+
+/** For each unit of an item's weight. A medium item weighs two. */
+const GUESS = { passes: 0.75, ms: 5 * 60_000, input: 30_000, cachedInput: 170_000, output: 5000 };
+
+export function estimateOf(loop: Loop, price: Trial['price']): Estimate {
+  const weigh = (items: Loop['items']) => items.reduce((sum, item) => sum + WEIGHT[item.size], 0);
+  const left = loop.items.filter((item) => !isClosed(item));
+  const done = loop.items.filter(({ stage, passes }) => stage.is === 'done' && passes > 0);
+  const perDoneUnit = (total: number) => total / weigh(done);
+
+  const logged = loop.passLog.filter((record) => record.role === 'work');
+  const passMs = logged.reduce((sum, record) => sum + record.ms, 0) / logged.length;
+  const measured = done.length > 0 && logged.length > 0;
+  const passes = measured ? perDoneUnit(done.reduce((sum, item) => sum + item.passes, 0)) : GUESS.passes;
+  const ms = (measured ? passes * passMs : GUESS.ms) + passes * loop.measured.ms;
+
+  const guessedUsd =
+    price &&
+    (GUESS.input * price.input + GUESS.cachedInput * price.cachedInput + GUESS.output * price.output) / 1e6;
+  const spentUsd = done.reduce((sum, item) => sum + (item.usage.usd ?? 0), 0);
+  const usd = measured && guessedUsd !== null ? perDoneUnit(spentUsd) : guessedUsd;
+
+  const longestPath = Math.max(weigh(left) / loop.terms.parallel, ...chainLengths(left).values());
+  return {
+    passes: Math.max(left.length, Math.round(weigh(left) * passes)),
+    hours: (longestPath * ms) / 3_600_000,
+    usd: usd === null ? null : usd * weigh(left),
+  };
+}

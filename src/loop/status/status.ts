@@ -1,0 +1,169 @@
+// The loop as its owner sees it. `status --json` prints this, so fields are added and never renamed.
+
+import { gatesOff } from '../phases/red-gates.ts';
+import type { Item, Loop, OwnerRequest, Question } from '../schema/loop.ts';
+import type { Read } from '../schema/texts.ts';
+import { specOf } from '../state/items.ts';
+import { jobsOf } from '../state/jobs.ts';
+import { budgetOf, checksOf, lacksGates, timeoutsOf, workedMs } from '../state/limits.ts';
+import { branchOf, docsBranchOf, passFolder } from '../state/names.ts';
+import { inRound } from '../state/questions.ts';
+import { estimateOf } from './estimate.ts';
+import { nextNoticeAt } from './notices.ts';
+import { questionText } from './question-text.ts';
+import { waitingOf } from './waiting.ts';
+
+export type Status = ReturnType<typeof statusOf>;
+export type ItemStatus = ReturnType<typeof itemStatus>;
+export type QuestionStatus = ReturnType<typeof questionStatus>;
+export type RequestStatus = ReturnType<typeof errandStatus>;
+export type Outlook = NonNullable<Status['outlook']>;
+export type SignoffRound = NonNullable<Status['round']>;
+
+const LONGEST_FAILURE = 400;
+const GRANTED_BY_WORKERS =
+  "On a pool, that holds only once they are in the sandbox of the workers' own settings.";
+
+export function statusOf(loop: Loop, read: Read, now: number) {
+  const { id, name, base, tip, terms, signoffs, passLog, lastDelivery } = loop;
+  const { parallel, attempts, review, conversational } = terms;
+  const waiting = waitingOf(loop, now);
+  const outlook = outlookOf(loop, read);
+  const drafts = loop.items.filter((item) => item.draft);
+  const noticeAt = nextNoticeAt(loop);
+  return {
+    version: 1 as const,
+    id,
+    name,
+    goal: read(loop.charter).goal,
+    branch: branchOf(name),
+    docsBranch: docsBranchOf(name),
+    base,
+    tip,
+    phase: waiting ? ('waiting' as const) : loop.phase,
+    waiting,
+    /** Work on the loop as a whole. */
+    task: loop.task?.is ?? (loop.steering.length > 0 ? ('steer' as const) : null),
+    /** The passes that are running. `folder` is under the loop's `passes` folder. */
+    passes: jobsOf(loop).flatMap((job) => {
+      const item = 'item' in job ? job.item : null;
+      return 'pass' in job ? [{ folder: passFolder(job.pass, job.is, item), role: job.is, item }] : [];
+    }),
+    items: loop.items.filter((item) => !isQuietMerge(item)).map((item) => itemStatus(loop, item, read)),
+    questions: loop.questions
+      // Nothing is asked until the whole round can be shown.
+      .filter(({ topic, verdict }) => verdict || !inRound(topic) || loop.phase === 'signoff')
+      .map((question) => questionStatus(question, read, terms.remote)),
+    usage: { passes: loop.counters.workPasses, ...loop.usage, usd: conversational ? loop.usage.usd : null },
+    startedAt: new Date(loop.clock.startedAt).toISOString(),
+    workedMs: workedMs(loop, now),
+    /** The git remote through which a pool of workers runs the loop. Absent for a loop of this machine's. */
+    remote: terms.remote,
+    sandbox: sandboxOf(loop),
+    /** False for a `command` agent, which is not tried in advance and reports no usage. */
+    conversational,
+    checks: checksOf(loop),
+    /** There are no gates yet, and they will be inferred from the first change that implies some. */
+    infersGates: lacksGates(loop),
+    gatesOff: gatesOff(loop),
+    limits: { parallel, attempts, review, budget: budgetOf(loop), timeouts: timeoutsOf(loop) },
+    signoffs,
+    /** What the sign-off round shows, beside the questions. Null outside that phase. */
+    round:
+      outlook && loop.phase === 'signoff'
+        ? { ...outlook, plan: drafts.map((item) => specOf(item, read)) }
+        : null,
+    outlook,
+    /** What the closing audit found missing. */
+    gaps: loop.gaps ? read(loop.gaps) : [],
+    /** Whether the tip passed the gates on a fresh checkout; null until it has been tried. */
+    freshCheckoutGreen: lastDelivery?.commit === tip ? lastDelivery.green : null,
+    passLog,
+    /** No sign-off round is under way. */
+    armed: loop.round === null,
+    /** The owner's words that have yet to be turned into a change of plan. */
+    steering: loop.steering.map(({ words }) => words),
+    /** Why no pass can start, even while gates and landings go on. */
+    modelHold: loop.hold?.detail ?? null,
+    /** `due` is when the next notification or reminder is to be sent. */
+    notifications: {
+      due: noticeAt === null ? null : new Date(noticeAt).toISOString(),
+      trouble: loop.notices.trouble,
+    },
+    errands: loop.errands.map((errand) => errandStatus(errand, read)),
+    merges: loop.items.flatMap((item) => mergeStatus(loop, item, read)),
+  };
+}
+
+/** On a pool, each worker has its own. */
+const sandboxOf = ({ terms }: Loop): 'auto' | 'none' | 'pool' =>
+  terms.remote ? 'pool' : terms.confined ? 'auto' : 'none';
+
+/** What discovery and the trial found, and what the work that is left may take. Null until the base has been tried. */
+function outlookOf(loop: Loop, read: Read) {
+  if (loop.trial === null) return null;
+  const { report, groundRules } = read(loop.charter);
+  const trial = read(loop.trial);
+  return { ...trial, report, groundRules, estimate: estimateOf(loop, trial.price) };
+}
+
+function itemStatus(loop: Loop, item: Item, read: Read) {
+  const { id, title, kind, size, after, attempts, passes, stage } = item;
+  const last = item.trail.failures?.at(-1);
+  return {
+    ...{ id, title, kind, size, after, attempts, passes },
+    usd: loop.terms.conversational ? item.usage.usd : null,
+    check: (item.spec && read(item.spec).check) ?? null,
+    /** The last thing that kept it from landing, with the start of what was said. */
+    failure: last ? { cause: last.cause, detail: read(last.detail).slice(0, LONGEST_FAILURE) } : null,
+    commit: stage.is === 'done' ? stage.commit : null,
+    step: stepOf(loop, item),
+    state: stage.is === 'pass' || stage.is === 'queued' ? ('working' as const) : stage.is,
+  };
+}
+
+/** Where a working item is on its way. */
+function stepOf({ line }: Loop, { id, stage }: Item) {
+  if (stage.is !== 'queued') return stage.is === 'pass' ? stage.role : null;
+  const step = line.find((place) => place.item === id)?.step.is;
+  return step === 'verifying' ? ('gates' as const) : step === 'landing' ? step : stage.is;
+}
+
+/** The owner's own commits are no item of the plan, unless they needed a pass. */
+const isQuietMerge = ({ origin, passes }: Item): boolean =>
+  origin.is === 'merge' && origin.from === 'branch' && passes === 0;
+
+/** The owner's commits on their way in, from the loop's branch or from the base branch. */
+function mergeStatus(loop: Loop, item: Item, read: Read) {
+  if (item.origin.is !== 'merge') return [];
+  const { id, state, passes } = itemStatus(loop, item, read);
+  return [{ id, state, passes, commit: item.origin.commit, from: item.origin.from }];
+}
+
+/** `text` is the reply, the red gate's output, or why the errand failed. */
+function errandStatus({ id, end }: OwnerRequest, read: Read) {
+  const text = end && ('text' in end ? read(end.text) : 'why' in end && end.why);
+  return { id, end: end?.is ?? null, text: text || '' };
+}
+
+export function questionStatus(
+  { id, item, topic, options, recommended, verdict }: Question,
+  read: Read,
+  remote?: string,
+) {
+  const asksWorkers = remote && topic.is === 'asked' && topic.grant;
+  return {
+    id,
+    item,
+    topic: topic.is,
+    /** Part of the sign-off round. */
+    signoff: inRound(topic),
+    text: `${questionText(topic, read)}${asksWorkers ? `\n\n${GRANTED_BY_WORKERS}` : ''}`,
+    options,
+    recommended,
+    /** The owner's words as they were given, or else the option picked. */
+    answer: verdict && (verdict.words || verdict.choice),
+    choice: verdict?.choice ?? null,
+    byDefault: verdict?.byDefault ?? false,
+  };
+}
