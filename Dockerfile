@@ -1,4 +1,4 @@
-# The image of `handoff worker`. docs/containers.md says what its sandbox needs from the engine.
+# The image of `handoff worker`. docs/containers.md says what its sandbox needs from the container engine.
 FROM docker.io/library/node:24.19.0-trixie-slim AS base
 
 FROM base AS build
@@ -6,7 +6,7 @@ WORKDIR /source
 COPY package.json package-lock.json ./
 RUN npm ci --ignore-scripts
 COPY . .
-# The clone may have been readable by its owner alone.
+# The chmod is for a clone whose files only their owner can read.
 RUN npm run build && npm prune --omit=dev --ignore-scripts && rm -r src scripts \
   && chmod -R a+rX dist examples prompts schemas package.json
 
@@ -20,7 +20,7 @@ COPY --from=build /source /usr/local/lib/handoff
 ENV HANDOFF_HOME=/var/lib/handoff
 RUN ln -s /usr/local/lib/handoff/dist/cli/handoff.cjs /usr/local/bin/handoff \
   && install -d -o node -g node -m 700 "$HANDOFF_HOME"
-# With no name, so that each container gets its own.
+# An anonymous volume, so that each container gets its own.
 VOLUME /var/lib/handoff
 
 # The base image's user `node`, by number, so that an orchestrator can tell that it is not root.

@@ -15,7 +15,7 @@ services:
     volumes: [postgres:/var/lib/postgresql/data]
     networks: [database]
     healthcheck:
-      # Over TCP, since the server that fills a new volume listens only on a socket, and then stops.
+      # Check over TCP: the temporary server that initialises a new volume listens only on a socket.
       test: [CMD, pg_isready, --host, 127.0.0.1, --username, temporal]
       interval: 5s
       start_period: 60s
@@ -53,13 +53,13 @@ services:
       POSTGRES_USER: temporal
       POSTGRES_PWD: *password
       BIND_ON_IP: 0.0.0.0
-      # Its services share this container, whose address may change.
+      # Loopback works because all of Temporal's services share this container, whose address may change.
       TEMPORAL_BROADCAST_ADDRESS: 127.0.0.1
-      # Fixed for good at the first start. The default of 4 is meant for development.
+      # Cannot be changed after the first start. The default of 4 is meant for development.
       NUM_HISTORY_SHARDS: 64
       DYNAMIC_CONFIG_FILE_PATH: /etc/temporal/tuning.yaml
     configs: [{ source: tuning, target: /etc/temporal/tuning.yaml }]
-    # It asks for no login, and whoever reaches it can run commands on the workers.
+    # Loopback only: Temporal has no login, and anyone who reaches it can run commands on the workers.
     ports: ["127.0.0.1:7233:7233"]
     networks: [database, ui, workers]
     healthcheck:
@@ -70,7 +70,7 @@ services:
       schema: { condition: service_completed_successfully }
     restart: unless-stopped
 
-  # The server opens its port a little before it can answer, hence the tries.
+  # Creates the namespace. It retries because the server opens its port shortly before it can answer.
   namespace:
     image: *admin-tools
     command:
@@ -93,7 +93,7 @@ services:
     image: temporalio/ui:2.52.0
     environment:
       TEMPORAL_ADDRESS: temporal:7233
-      # The default would let whatever else you serve at localhost:8080 call its API.
+      # The default would let any other page that you serve at localhost:8080 call the UI's API.
       TEMPORAL_CORS_ORIGINS: http://localhost:8233
     ports: ["127.0.0.1:8233:8080"]
     networks: [ui]
@@ -105,13 +105,13 @@ services:
       temporal: { condition: service_healthy }
     restart: unless-stopped
 
-  # Its command, health check and state volume are in the Dockerfile.
+  # The worker's command, health check and state volume are in the Dockerfile.
   worker:
     build: .
     environment:
       TEMPORAL_ADDRESS: temporal:7233
     env_file: [{ path: worker.env, required: false }]
-    # In the home folder, which the sandbox hides. Commands could read them in /etc.
+    # Mount these in the home folder, which the sandbox hides. Under /etc, agents' commands could read them.
     volumes:
       - type: bind
         source: ./worker.yaml

@@ -1,30 +1,30 @@
 // What each command, page and tool costs as the loop and the repository grow. See docs/performance.md.
 import { Command } from 'commander';
+import { withHarness } from '../shared/harness.mjs';
 import { atLeast } from '../shared/options.mjs';
-import { onStage } from '../shared/stage.mjs';
 import { table } from '../shared/table.mjs';
 import { evenBacklog } from '../speed/backlogs.mjs';
 import { timeLoop } from '../speed/loops.mjs';
 import { conditions, median } from '../speed/measures.mjs';
-import { page } from './page.mjs';
-import { prepareScene } from './scene.mjs';
-import { begin, commands, end } from './terminal.mjs';
-import { tools } from './tools.mjs';
+import { begin, commands, end } from './cli.mjs';
+import { prepareFixture } from './fixture.mjs';
+import { tools } from './mcp.mjs';
+import { page } from './ui.mjs';
 
 const SMALL = { items: 10, files: 100 };
 
-/** Gives the costs of each run, by the name of what was timed. */
+/** Returns a map from each operation's name to the costs of its runs. */
 function measure(size, runs) {
-  return onStage(async (stage) => {
-    await timeLoop(stage, evenBacklog({ count: 1 }));
-    const scene = await prepareScene(stage, size);
+  return withHarness(async (harness) => {
+    await timeLoop(harness, evenBacklog({ count: 1 }));
+    const fixture = await prepareFixture(harness, size);
     const costs = new Map();
     async function time(name, costOf) {
       const cost = await costOf();
       costs.set(name, [...(costs.get(name) ?? []), cost]);
       console.error(`${size.items} items, ${size.files} files: ${name}  ${Math.round(cost.ms)} ms`);
     }
-    for (const part of [begin, commands, page, tools, end]) await part(stage, scene, time, runs);
+    for (const part of [begin, commands, page, tools, end]) await part(harness, fixture, time, runs);
     return costs;
   });
 }

@@ -1,4 +1,4 @@
-// Loaded into a process that is measured. It writes down what that has used, on SIGUSR2 and at its end.
+// Preloaded into a measured process. Writes its CPU time and child process count to a file, on SIGUSR2 and on exit.
 const { subscribe } = require('node:diagnostics_channel');
 const { renameSync, writeFileSync } = require('node:fs');
 

@@ -6,7 +6,7 @@ import { readChain } from '../../dist/agents/segments.js';
 import { listLoops, loopStatus } from '../../dist/client/loops.js';
 import { UserError } from '../../dist/errors.js';
 import { loopPaths } from '../../dist/home/paths.js';
-import { git, HANDOFF, writeFiles } from '../shared/stage.mjs';
+import { git, HANDOFF, writeFiles } from '../shared/harness.mjs';
 
 const LOOP = 'problem';
 const ITEM = 'P1';

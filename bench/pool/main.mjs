@@ -6,8 +6,8 @@ import { program } from 'commander';
 import { execa } from 'execa';
 import { serveScript } from '../../dist/demo/scripted-model.js';
 import { findTemporal } from '../../dist/service/temporal-binary.js';
+import { git, withHarness, writeFiles } from '../shared/harness.mjs';
 import { atLeast } from '../shared/options.mjs';
-import { git, onStage, writeFiles } from '../shared/stage.mjs';
 import { table } from '../shared/table.mjs';
 
 const { items, seconds, passes } = program
@@ -40,7 +40,7 @@ async function historyOf(client, id) {
 }
 
 async function measure(count, { address, client }, baseUrl) {
-  return onStage(async ({ folder, env, handoff, prepare }) => {
+  return withHarness(async ({ folder, env, handoff, prepare }) => {
     env.TEMPORAL_ADDRESS = address;
     const [root, remote, config, trace] = ['app', 'app.git', 'worker.yaml', 'git.log'].map((name) =>
       join(folder, name),

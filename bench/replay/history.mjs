@@ -1,7 +1,7 @@
 // A range of commits, as items and as the tool calls that make each one.
 import { UserError } from '../../dist/errors.js';
 import { testFileMatcher } from '../../dist/verify/test-files.js';
-import { git } from '../shared/stage.mjs';
+import { git } from '../shared/harness.mjs';
 
 const CODE = /\.([cm]?[jt]sx?|py|go|rs|c|cc|cpp|cxx|h|hpp|java|kt|rb|cs|swift|php)$/;
 const PLAIN_MODES = new Set(['100644', '000000']);
@@ -44,7 +44,7 @@ async function changedFiles(root, parent, commit) {
   }));
 }
 
-/** Code that comes with no test can be held only to the old tests, which is what a refactor is held to. */
+/** Guesses the item's kind. Code without a test counts as a refactor, since only the old tests can check it. */
 function kindOf(files, isTest) {
   const others = files.filter(({ path }) => !isTest(path));
   if (others.length === 0) return 'test';
@@ -56,7 +56,7 @@ async function callsFor(root, parent, commit, { path, status, plain }) {
   if (status === 'D') return [call('delete', { path })];
   const show = (args) => git(root, args, { stripFinalNewline: false });
   const patch = await show(['diff', '--binary', '--no-renames', parent, commit, '--', path]);
-  // File tools write text, and keep a file's mode and line ends.
+  // The file tools write only text, and cannot change a mode or line endings. Use `git apply` for such changes.
   if (!plain || /^GIT binary patch$|[\r\uFEFF\uFFFD]/m.test(patch)) {
     const bytes = await git(root, ['diff', '--binary', parent, commit, '--', path], {
       encoding: 'base64',

@@ -2,11 +2,11 @@
 import { join, resolve } from 'node:path';
 import { Command } from 'commander';
 import { serveScript } from '../../dist/demo/scripted-model.js';
-import { git, onStage } from '../shared/stage.mjs';
+import { git, withHarness } from '../shared/harness.mjs';
 import { table } from '../shared/table.mjs';
 import { readHistory } from './history.mjs';
 import { upstreamAuthor } from './model.mjs';
-import { seeThrough } from './owner.mjs';
+import { runAsOwner } from './owner.mjs';
 
 const LABEL = "The model is scripted with upstream's changes: this shows the engine, not a model's skill.";
 
@@ -17,10 +17,10 @@ const planOf = (commits, range) => ({
   }),
 });
 
-async function replay(stage, source, range, { gate, setup, tests }) {
-  const root = join(stage.folder, 'repository');
-  await git(stage.folder, ['clone', '--quiet', '--no-checkout', resolve(source), root]);
-  const commits = await readHistory(root, await inFull(source, range), tests);
+async function replay(harness, source, range, { gate, setup, tests }) {
+  const root = join(harness.folder, 'repository');
+  await git(harness.folder, ['clone', '--quiet', '--no-checkout', resolve(source), root]);
+  const commits = await readHistory(root, await resolveRange(source, range), tests);
   await git(root, ['checkout', '--quiet', '-B', 'upstream-base', commits[0].parent]);
 
   const notes = new Set();
@@ -29,9 +29,9 @@ async function replay(stage, source, range, { gate, setup, tests }) {
   try {
     const agent = { model: 'scripted', baseUrl: model.baseUrl, contextWindow: 1_000_000 };
     const settings = { agent, setup, tests, gates: { test: gate } };
-    const loop = await stage.prepare(root, 'replay', settings, planOf(commits, range));
+    const loop = await harness.prepare(root, 'replay', settings, planOf(commits, range));
     const began = Date.now();
-    const status = await seeThrough(loop, note);
+    const status = await runAsOwner(loop, note);
     const seconds = Math.round((Date.now() - began) / 1000);
     const rows = await Promise.all(status.items.map((item, index) => rowOf(root, item, commits[index])));
     const same = rows.filter((row) => row.at(-1) === 'same').length;
@@ -45,8 +45,8 @@ async function replay(stage, source, range, { gate, setup, tests }) {
   }
 }
 
-/** A clone has the source's commits, but not all of its names for them. */
-async function inFull(source, range) {
+/** Resolves the range to commit ids, because a clone does not have all of the source's refs. */
+async function resolveRange(source, range) {
   const [to, from] = (await git(source, ['rev-parse', range, '--'])).split('\n');
   return from.startsWith('^') ? `${from.slice(1)}..${to}` : to;
 }
@@ -70,7 +70,7 @@ await new Command('npm run bench:replay --')
   .requiredOption('--gate <command>', "the repository's tests")
   .option('--setup <command>', 'prepares a workspace')
   .option('--tests <globs...>', 'which files are tests')
-  .action((source, range, options) => onStage((stage) => replay(stage, source, range, options)))
+  .action((source, range, options) => withHarness((harness) => replay(harness, source, range, options)))
   .parseAsync()
   .catch((error) => {
     console.error(error.message);

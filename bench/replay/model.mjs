@@ -4,12 +4,12 @@ const REFUSAL = /^## Why the last attempt did not land\n+(`{3,}).*\n([\s\S]*?)\n
 
 const turn = (name, input) => ({ calls: [{ name, arguments: input }] });
 
-/** `note(id, text)` is told of each refusal that reaches a brief, and of each tool call that fails. */
+/** Calls `note(id, text)` for each refusal that reaches a brief, and for each tool call that fails. */
 export function upstreamAuthor(commits, note) {
   const edited = new Set();
-  const plays = new Map();
+  const scripts = new Map();
 
-  function playOf({ id, title, reads, edits }, brief) {
+  function scriptOf({ id, title, reads, edits }, brief) {
     const refusal = REFUSAL.exec(brief)?.[2];
     if (refusal) note(id, `Refused: ${refusal}`);
     const stop = turn('stop', { summary: title });
@@ -24,8 +24,8 @@ export function upstreamAuthor(commits, note) {
     const commit = commits.find(({ id }) => brief.includes(`## Item ${id}:`));
     if (tools.includes('review')) return turn('review', { approve: true, reasons: 'Upstream took it.' });
     if (!commit || !tools.includes('ask')) return { text: 'This model only replays commits.' };
-    if (turns === 0) plays.set(commit.id, playOf(commit, brief));
+    if (turns === 0) scripts.set(commit.id, scriptOf(commit, brief));
     for (const result of results) if (result.startsWith('Error')) note(commit.id, `Tool: ${result}`);
-    return plays.get(commit.id)[turns] ?? { text: 'The commit holds no more.' };
+    return scripts.get(commit.id)[turns] ?? { text: 'The commit has no more changes.' };
   };
 }

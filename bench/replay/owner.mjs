@@ -1,7 +1,7 @@
-// The scripted owner, who trusts upstream: it gives leave one change at a time, and never waives a gate.
+// The scripted owner, who trusts upstream: it gives permission one change at a time, and never waives a gate.
 
-/** Answers each question as it parks, until the loop is delivered or a question has no answer here. */
-export async function seeThrough(loop, note) {
+/** Answers each question as it parks, until the loop is delivered or the script has no answer to a question. */
+export async function runAsOwner(loop, note) {
   await loop.start();
   for (;;) {
     const status = await loop.status();
@@ -19,7 +19,7 @@ export async function seeThrough(loop, note) {
 
 function replyTo({ id, topic }, item, name) {
   if (topic === 'leave') return { says: 'approves', commands: [['answer', name, id, '--approve']] };
-  // The kind was a guess from the diff. A chore is still held to every gate and sign-off.
+  // The kind was a guess from the diff. A chore must still pass every gate and sign-off rule.
   if (topic === 'stuck' && item.failure?.cause === 'refused' && item.kind !== 'chore') {
     return { says: 'makes it a chore', commands: [['item', 'edit', name, item.id, '--kind', 'chore']] };
   }

@@ -22,7 +22,7 @@ export async function readBacklog(path) {
 
 const idOf = (index) => `I${String(index + 1).padStart(4, '0')}`;
 
-/** `count` items that take the same time, each after the last if `chained`. */
+/** `count` items that take the same time. If `chained`, each depends on the one before it. */
 export function evenBacklog({ count, slots = 1, seconds = 0, chained = false }) {
   const after = (index) => (chained && index > 0 ? [idOf(index - 1)] : []);
   const item = (_, index) => ({ id: idOf(index), seconds, after: after(index), size: 'medium' });
@@ -44,7 +44,7 @@ export function seededBacklog(seed) {
   return { slots: 4, items };
 }
 
-/** For each item, the most that `cost` adds up to on any chain that ends with it. */
+/** For each item, the total `cost` of the longest dependency chain that ends with it. */
 export function longestChains(items, cost) {
   const byId = new Map(items.map((item) => [item.id, item]));
   const lengths = new Map();
@@ -62,7 +62,7 @@ export function lowerBound({ slots, items }) {
   return Math.max(total / slots, ...longestChains(items, ({ seconds }) => seconds));
 }
 
-/** Shell that does the item named by $item: it sleeps, and writes the size of its standard input to a file. */
+/** A shell script for the item named by $item: it sleeps, and writes the size of its standard input to a file. */
 export function scriptFor({ items }) {
   const sleeps = items.flatMap(({ id, seconds }) => (seconds > 0 ? [`${id}) sleep ${seconds};;`] : []));
   return `case $item in ${sleeps.join(' ')} esac; wc -c > "$item.txt"`;

@@ -2,12 +2,12 @@
 import { randomUUID } from 'node:crypto';
 import { mkdtemp } from 'node:fs/promises';
 import { join } from 'node:path';
-import { git, writeFiles } from '../shared/stage.mjs';
+import { git, writeFiles } from '../shared/harness.mjs';
 import { scriptFor } from './backlogs.mjs';
 import { millisecondsOf } from './measures.mjs';
 
-export async function makeRepository(stage, files = { 'README.md': '# Benchmark\n' }) {
-  const root = await mkdtemp(join(stage.folder, 'loop-'));
+export async function makeRepository(harness, files = { 'README.md': '# Benchmark\n' }) {
+  const root = await mkdtemp(join(harness.folder, 'loop-'));
   await writeFiles(root, files);
   await git(root, ['init', '--quiet', '--initial-branch=main']);
   await git(root, ['add', '--all']);
@@ -15,21 +15,21 @@ export async function makeRepository(stage, files = { 'README.md': '# Benchmark\
   return root;
 }
 
-/** Small files in folders, packed as a clone would be. */
-export async function repositoryOf(stage, count) {
+/** Creates a repository of `count` small files, packed as a fresh clone would be. */
+export async function repositoryOf(harness, count) {
   const file = (_, index) => [`src/${index % 50}/${index % 1000}/${index}.txt`, `${index}\n`];
-  const root = await makeRepository(stage, Object.fromEntries(Array.from({ length: count }, file)));
+  const root = await makeRepository(harness, Object.fromEntries(Array.from({ length: count }, file)));
   await git(root, ['repack', '-a', '-d', '--quiet']);
   return root;
 }
 
-/** The plan holds each item's size. Only the agent knows its seconds. */
-export async function prepareLoop(stage, backlog, { root, agent, gate = 'true', sandbox = 'none' } = {}) {
+/** The plan gives the scheduler only each item's size. The exact durations are in the agent's script. */
+export async function prepareLoop(harness, backlog, { root, agent, gate = 'true', sandbox = 'none' } = {}) {
   const command = agent ?? `item=$HANDOFF_ITEM; ${scriptFor(backlog)}`;
   const settings = { agent: { kind: 'command', command }, gates: { gate }, parallel: backlog.slots, sandbox };
   const items = backlog.items.map(({ id, size, after }) => ({ id, title: id, kind: 'chore', size, after }));
   const name = `bench-${randomUUID().slice(0, 8)}`;
-  return stage.prepare(root ?? (await makeRepository(stage)), name, settings, { goal: 'Finish', items });
+  return harness.prepare(root ?? (await makeRepository(harness)), name, settings, { goal: 'Finish', items });
 }
 
 /** A time counts only if the work was done: `revision` must hold every item's file. */
@@ -39,9 +39,9 @@ export async function assertDone(root, revision, { items }) {
   if (missing.length > 0) throw new Error(`${revision} lacks ${missing.length} of ${items.length} items.`);
 }
 
-/** From typing `handoff start` until it exits, with the branch delivered. */
-export async function timeLoop(stage, backlog, options) {
-  const loop = await prepareLoop(stage, backlog, options);
+/** Times `handoff start` until it exits, and checks that the loop was delivered. */
+export async function timeLoop(harness, backlog, options) {
+  const loop = await prepareLoop(harness, backlog, options);
   const ms = await millisecondsOf(loop.start);
   await assertDelivered(loop, backlog);
   return ms;
@@ -53,5 +53,5 @@ export async function assertDelivered(loop, backlog) {
   await assertDone(loop.root, loop.branch, backlog);
 }
 
-export const servicePids = async (stage) =>
-  JSON.parse((await stage.handoff(['service', 'status', '--json'])).stdout).pids;
+export const servicePids = async (harness) =>
+  JSON.parse((await harness.handoff(['service', 'status', '--json'])).stdout).pids;

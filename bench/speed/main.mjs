@@ -1,12 +1,12 @@
 // How fast Handoff is, measured through the built command. See docs/performance.md.
 import { Argument, Command } from 'commander';
+import { withHarness } from '../shared/harness.mjs';
 import { atLeast } from '../shared/options.mjs';
-import { onStage } from '../shared/stage.mjs';
 import { table } from '../shared/table.mjs';
 import { evenBacklog } from './backlogs.mjs';
+import { answer, cold, commands, memory } from './latency.mjs';
 import { timeLoop } from './loops.mjs';
 import { conditions } from './measures.mjs';
-import { answer, cold, commands, memory } from './response.mjs';
 import { backlog, item, large, long, peers, queue, sandboxed, seeds } from './throughput.mjs';
 import { warm } from './warm.mjs';
 
@@ -26,14 +26,14 @@ const ROWS = {
   memory,
 };
 
-/** These use no service, or start their own. */
-const UNSERVED = [peers, cold];
+/** Rows that use no service, or start their own. */
+const WITHOUT_WARM_UP = [peers, cold];
 
-/** Each row has a service of its own, which one small loop has brought up. */
+/** Each row gets its own service, warmed up by one small loop. */
 async function measure(row, options, report) {
-  await onStage(async (stage) => {
-    if (!UNSERVED.includes(row)) await timeLoop(stage, evenBacklog({ count: 1 }));
-    for await (const line of row(stage, options)) report(line);
+  await withHarness(async (harness) => {
+    if (!WITHOUT_WARM_UP.includes(row)) await timeLoop(harness, evenBacklog({ count: 1 }));
+    for await (const line of row(harness, options)) report(line);
   });
 }
 

@@ -1,9 +1,9 @@
-// Clocks, memory, and how figures are written.
+// Measures time and memory, and formats the results.
 import { availableParallelism, cpus, loadavg, totalmem } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 
-const PATIENCE_MS = 120_000;
+const TIMEOUT_MS = 120_000;
 
 export function conditions() {
   const machine = `${availableParallelism()} × ${cpus()[0]?.model}, ${Math.round(totalmem() / 2 ** 30)} GB`;
@@ -16,15 +16,15 @@ export async function millisecondsOf(work) {
   return performance.now() - began;
 }
 
-/** One after another, so that no run slows the next. */
+/** Runs in sequence, so that the runs do not slow each other. */
 export async function repeat(times, run) {
   const results = [];
   for (let index = 0; index < times; index++) results.push(await run(index));
   return results;
 }
 
-export async function until(what, isSo) {
-  for (const deadline = Date.now() + PATIENCE_MS; !(await isSo()); await sleep(50)) {
+export async function until(what, condition) {
+  for (const deadline = Date.now() + TIMEOUT_MS; !(await condition()); await sleep(50)) {
     if (Date.now() > deadline) throw new Error(`Gave up waiting until ${what}.`);
   }
 }
@@ -46,7 +46,7 @@ const DIGITS = { ms: 0, MB: 0, files: 0, s: 2, '×': 2 };
 
 export const inUnits = (value, unit) => `${value.toFixed(DIGITS[unit])}${unit === '×' ? '' : ' '}${unit}`;
 
-/** A line of the results: the median of `values`, held against `most` if there is a target. */
+/** A row of the results: the median of `values`, compared with the target `most` if there is one. */
 export function figure(work, values, unit, { most, note = '' } = {}) {
   const middle = median(values);
   const each = values.length > 1 ? values.map((value) => value.toFixed(DIGITS[unit])).join(', ') : '';

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { mkdtemp, writeFile } from 'node:fs/promises';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { execa } from 'execa';
-import { writeFiles } from '../shared/stage.mjs';
+import { writeFiles } from '../shared/harness.mjs';
 import { longestChains, scriptFor } from './backlogs.mjs';
 import { assertDone, makeRepository } from './loops.mjs';
 import { millisecondsOf } from './measures.mjs';
@@ -16,7 +16,7 @@ const PEERS = [
   {
     name: 'ralphy-cli',
     program: 'ralphy',
-    // It knows no dependencies, only groups that run one after another. The longest of each group go first.
+    // ralphy has no dependencies, only groups that run in sequence. In each group, the largest items go first.
     tasks({ items }) {
       const depths = longestChains(items, () => 1);
       const tasks = items
@@ -56,10 +56,10 @@ const PEERS = [
   },
 ];
 
-/** Those in `folder`, where npm has installed them, or else those on PATH. */
+/** Finds the peers that npm installed in `folder`. Without a folder, looks on PATH. */
 export async function installedPeers(folder) {
-  const places = folder ? [resolve(folder, 'node_modules/.bin')] : process.env.PATH.split(delimiter);
-  const find = (program) => places.map((place) => join(place, program)).find(existsSync);
+  const folders = folder ? [resolve(folder, 'node_modules/.bin')] : process.env.PATH.split(delimiter);
+  const find = (program) => folders.map((each) => join(each, program)).find(existsSync);
   return PEERS.flatMap((peer) => {
     const path = find(peer.program);
     if (!path) console.error(`${peer.name} is not installed, and is left out.`);
@@ -67,7 +67,7 @@ export async function installedPeers(folder) {
   });
 }
 
-/** Does the item that the prompt names, commits, and says so as Claude Code would. */
+/** A fake `claude`: does the item that the prompt names, commits, and reports success in Claude Code's format. */
 const claudeFor = (backlog) => `#!/bin/sh
 case $1 in --version) echo '2.1.0 (Claude Code)'; exit;; esac
 prompt="$* $(cat)"
@@ -78,12 +78,12 @@ echo '{"type":"assistant","message":{"content":[{"type":"text","text":"<promise>
 echo '{"type":"result","subtype":"success","result":"<promise>COMPLETE</promise>","usage":{"input_tokens":1,"output_tokens":1}}'
 `;
 
-export async function timePeer(stage, peer, backlog) {
-  const root = await makeRepository(stage, {
+export async function timePeer(harness, peer, backlog) {
+  const root = await makeRepository(harness, {
     ...peer.files,
     'tasks.json': JSON.stringify(peer.tasks(backlog), null, 2),
   });
-  const home = await mkdtemp(join(stage.folder, 'peer-'));
+  const home = await mkdtemp(join(harness.folder, 'peer-'));
   await writeFiles(home, { '.gitconfig': '[user]\nname = Peer\nemail = peer@example.com\n' });
   await writeFile(join(home, 'claude'), claudeFor(backlog), { mode: 0o755 });
   // The scripted `claude` comes first, so that no real one is found.
@@ -96,7 +96,7 @@ export async function timePeer(stage, peer, backlog) {
     extendEnv: false,
     stdin: 'ignore',
     timeout: TIMEOUT_MS,
-    cancelSignal: stage.signal,
+    cancelSignal: harness.signal,
   };
   const ms = await millisecondsOf(() => execa('unshare', command, options));
   await assertDone(root, 'HEAD', backlog);

@@ -1,6 +1,6 @@
 // The rows that time whole loops.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { git } from '../shared/stage.mjs';
+import { git } from '../shared/harness.mjs';
 import { evenBacklog, lowerBound, readBacklog, seededBacklog } from './backlogs.mjs';
 import { assertDelivered, prepareLoop, repositoryOf, servicePids, timeLoop } from './loops.mjs';
 import { figure, inUnits, median, megabytesOf, repeat } from './measures.mjs';
@@ -17,66 +17,70 @@ function againstBound(work, backlog, times, most) {
 /** The backlog in the file, or else that of seed 0. */
 const mainBacklog = ({ backlog }) => (backlog ? readBacklog(backlog) : seededBacklog(0));
 
-export async function* backlog(stage, options) {
+export async function* backlog(harness, options) {
   const given = await mainBacklog(options);
-  const times = await repeat(options.runs, () => timeLoop(stage, given));
+  const times = await repeat(options.runs, () => timeLoop(harness, given));
   yield againstBound('The backlog, over its lower bound', given, times, 1.15);
 }
 
-export async function* peers(stage, options) {
+export async function* peers(harness, options) {
   const given = await mainBacklog(options);
   for (const peer of await installedPeers(options.peers)) {
-    yield againstBound(`The backlog, by ${peer.name}`, given, [await timePeer(stage, peer, given)]);
+    yield againstBound(`The backlog, by ${peer.name}`, given, [await timePeer(harness, peer, given)]);
     const instant = evenBacklog({ count: options.items });
-    yield figure(`Per item, by ${peer.name}`, [(await timePeer(stage, peer, instant)) / options.items], 'ms');
+    yield figure(
+      `Per item, by ${peer.name}`,
+      [(await timePeer(harness, peer, instant)) / options.items],
+      'ms',
+    );
   }
 }
 
-export async function* seeds(stage, options) {
+export async function* seeds(harness, options) {
   const backlogs = options.seeds.map(seededBacklog);
   const ratios = await repeat(backlogs.length, async (index) =>
-    overBound(backlogs[index], await timeLoop(stage, backlogs[index])),
+    overBound(backlogs[index], await timeLoop(harness, backlogs[index])),
   );
   yield figure(`Backlogs from seeds ${options.seeds.join(', ')}`, ratios, '×', { most: 1.15 });
 }
 
-export async function* queue(stage) {
+export async function* queue(harness) {
   const independent = evenBacklog({ count: 24, slots: 4, seconds: 2 });
-  const ms = await timeLoop(stage, independent, { gate: 'sleep 5' });
+  const ms = await timeLoop(harness, independent, { gate: 'sleep 5' });
   yield figure('24 independent 2 s items, a 5 s gate, 4 slots', [ms / 1000], 's', { most: 35 });
 }
 
-/** Independent items overlap, one being gated while the next is worked on. Those of a chain cannot. */
-async function* perItem(stage, work, most, { runs, items }, settings) {
+/** Measures independent and chained items, since only independent ones can overlap gating with the next pass. */
+async function* perItem(harness, work, most, { runs, items }, settings) {
   for (const chained of [false, true]) {
     const instant = evenBacklog({ count: items, chained });
-    const times = await repeat(runs, async () => (await timeLoop(stage, instant, settings)) / items);
+    const times = await repeat(runs, async () => (await timeLoop(harness, instant, settings)) / items);
     yield figure(`${work}, ${chained ? 'in a chain' : 'independent'}`, times, 'ms', { most });
   }
 }
 
-export const item = (stage, options) => perItem(stage, 'Engine time per item', 200, options);
+export const item = (harness, options) => perItem(harness, 'Engine time per item', 200, options);
 
-export const sandboxed = (stage, options) =>
-  perItem(stage, 'Engine time per item, sandboxed', 400, options, { sandbox: 'auto' });
+export const sandboxed = (harness, options) =>
+  perItem(harness, 'Engine time per item, sandboxed', 400, options, { sandbox: 'auto' });
 
-export async function* large(stage, options) {
-  const root = await repositoryOf(stage, 50_000);
-  yield* perItem(stage, 'Engine time per item, 50,000 files', 1500, { ...options, runs: 1 }, { root });
+export async function* large(harness, options) {
+  const root = await repositoryOf(harness, 50_000);
+  yield* perItem(harness, 'Engine time per item, 50,000 files', 1500, { ...options, runs: 1 }, { root });
 }
 
-const STRETCHES = 5;
+const SEGMENTS = 5;
 const SAMPLE_MS = 1000;
 
-/** A chain, so that each item is worked, gated and landed at its own place in the loop. */
-export async function* long(stage, { longItems: count }) {
+/** Uses a chain, so that each item's time reflects the size of the loop when that item ran. */
+export async function* long(harness, { longItems: count }) {
   const chain = evenBacklog({ count, chained: true });
-  const loop = await prepareLoop(stage, chain);
-  const samples = await watchLandings(loop, (await servicePids(stage)).worker);
+  const loop = await prepareLoop(harness, chain);
+  const samples = await watchLandings(loop, (await servicePids(harness)).worker);
   await assertDelivered(loop, chain);
 
-  for (let stretch = 0; stretch < STRETCHES; stretch++) {
-    const [from, to] = [stretch, stretch + 1].map((edge) => Math.round((edge * count) / STRETCHES));
+  for (let segment = 0; segment < SEGMENTS; segment++) {
+    const [from, to] = [segment, segment + 1].map((edge) => Math.round((edge * count) / SEGMENTS));
     const within = samples.filter(({ landed }) => landed > from && landed <= to && landed < count);
     const [first, last] = [within[0], within.at(-1)];
     if (first?.landed === last?.landed) continue;
@@ -90,7 +94,7 @@ export async function* long(stage, { longItems: count }) {
   yield figure(`Brief at item ${count} against item 10`, [late / early], '×', { most: 1.1, note });
 }
 
-/** Runs the loop, and notes now and then how many items its branch has, and the worker's memory. */
+/** Runs the loop, and periodically samples the number of landed items and the worker's memory. */
 async function watchLandings(loop, worker) {
   const samples = [];
   const running = loop.start().then(() => false);

@@ -1,4 +1,4 @@
-// What a warm workspace spares a compiled project: how many files each run of the gate compiles.
+// Measures what reusing a workspace saves in a compiled project, by counting the files that each gate run compiles.
 import { mkdtemp, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { evenBacklog } from './backlogs.mjs';
@@ -7,18 +7,18 @@ import { figure } from './measures.mjs';
 
 const SOURCES = 8;
 
-export async function* warm(stage) {
+export async function* warm(harness) {
   const { items: sources } = evenBacklog({ count: SOURCES });
   const code = sources.map(({ id }) => [`${id}.c`, `int ${id}(void) { return 1; }\n`]);
   const library = `add_library(warm ${code.map(([path]) => path).join(' ')})`;
-  const root = await makeRepository(stage, {
+  const root = await makeRepository(harness, {
     '.gitignore': '/build\n',
     'CMakeLists.txt': `cmake_minimum_required(VERSION 3.16)\nproject(warm C)\n${library}\n`,
     ...Object.fromEntries(code),
   });
-  const marks = await mkdtemp(join(stage.folder, 'marks-'));
+  const marks = await mkdtemp(join(harness.folder, 'marks-'));
   const counts = join(marks, 'compiled');
-  await timeLoop(stage, evenBacklog({ count: 3, chained: true }), {
+  await timeLoop(harness, evenBacklog({ count: 3, chained: true }), {
     root,
     agent: 'echo "int after_$HANDOFF_ITEM;" >> "$HANDOFF_ITEM.c"; echo done > "$HANDOFF_ITEM.txt"',
     gate: `cmake -B build && cmake --build build > build/log && { grep -c Building build/log >> '${counts}'; true; }`,

@@ -1,7 +1,7 @@
 # A developer and a reviewer, in one conversation. Copy this to your repository's root.
 agent:
   team:
-    schedule: token # each goes on until it yields; or roundRobin, or priority
+    schedule: token # each agent works until it yields; the other choices are roundRobin and priority
     agents:
       - name: developer
         instructions: |

@@ -1,12 +1,12 @@
-// The tools of `handoff mcp`, through the SDK's client.
+// Times the tools of `handoff mcp`, through the SDK's client.
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { millisecondsOf, repeat } from '../speed/measures.mjs';
 import { metered } from './costs.mjs';
 
-export async function tools(stage, scene, time, runs) {
-  const { args, env, during, read } = metered(stage, ['mcp']);
-  const transport = new StdioClientTransport({ command: process.execPath, args, env, cwd: scene.root });
+export async function tools(harness, fixture, time, runs) {
+  const { args, env, during, read } = metered(harness, ['mcp']);
+  const transport = new StdioClientTransport({ command: process.execPath, args, env, cwd: fixture.root });
   const client = new Client({ name: 'bench', version: '1' });
   async function call(name, input) {
     const { isError, content } = await client.callTool({ name, arguments: input });
@@ -19,18 +19,18 @@ export async function tools(stage, scene, time, runs) {
       ms: await millisecondsOf(() => client.connect(transport)),
       ...(await read(transport.pid)),
     }));
-    const loop = scene.name;
+    const loop = fixture.name;
     await repeat(runs, async (run) => {
       await tool('list', {});
       for (const name of ['status', 'report', 'questions', 'review', 'pause', 'resume'])
         await tool(name, { loop });
-      await tool('answer', { loop, question: (await scene.settle()).id, words: 'Yes.' });
-      await scene.settle();
+      await tool('answer', { loop, question: (await fixture.untilIdle()).id, words: 'Yes.' });
+      await fixture.untilIdle();
       await tool('steer', { loop, words: `Keep it short, ${run}.` });
-      await scene.rejectProposal();
+      await fixture.rejectProposal();
     });
-    await tool('start', { plan: scene.plan, name: 'second' });
-    await scene.run(['remove', 'second', '--yes']);
+    await tool('start', { plan: fixture.plan, name: 'second' });
+    await fixture.run(['remove', 'second', '--yes']);
   } finally {
     await client.close();
   }

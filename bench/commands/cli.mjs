@@ -1,23 +1,29 @@
-// The commands. `time(name, cost)` notes one cost under a name.
+// Times the CLI's commands. `time(name, costOf)` records one measurement under a name.
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { repeat } from '../speed/measures.mjs';
 import { costOfCommand } from './costs.mjs';
 
-/** A row is named by `shown`, and `rest` holds the arguments that say nothing to a reader. */
+/** `shown` is the part of the command that labels its row. `rest` holds the other arguments, such as ids. */
 const commandsOf =
-  (stage, { root }, time) =>
+  (harness, { root }, time) =>
   (shown, ...rest) =>
-    time(`\`${shown}\``, () => costOfCommand(stage, root, [...shown.split(' '), ...rest]));
+    time(`\`${shown}\``, () => costOfCommand(harness, root, [...shown.split(' '), ...rest]));
 
-export async function begin(stage, scene, time) {
-  await commandsOf(stage, scene, time)('start --detach --from', scene.plan, '--name', scene.name, '--yes');
-  await scene.settle();
+export async function begin(harness, fixture, time) {
+  await commandsOf(harness, fixture, time)(
+    'start --detach --from',
+    fixture.plan,
+    '--name',
+    fixture.name,
+    '--yes',
+  );
+  await fixture.untilIdle();
 }
 
-export async function commands(stage, scene, time, runs) {
-  const command = commandsOf(stage, scene, time);
-  const { name, landed, settle } = scene;
+export async function commands(harness, fixture, time, runs) {
+  const command = commandsOf(harness, fixture, time);
+  const { name, landed, untilIdle } = fixture;
   await repeat(runs, async (run) => {
     for (const plain of ['--help', 'list', 'status', 'status --all', 'status --json', 'questions', 'report'])
       await command(plain);
@@ -26,9 +32,9 @@ export async function commands(stage, scene, time, runs) {
     await command('review --diff', landed);
     await command('logs --item', landed);
     await command('report --ask', 'How is it going?');
-    await command('answer', name, (await settle()).id, 'Yes.');
-    await command('item retry', name, (await settle()).item);
-    await settle();
+    await command('answer', name, (await untilIdle()).id, 'Yes.');
+    await command('item retry', name, (await untilIdle()).item);
+    await untilIdle();
     await command('item add', name, 'One more', '--id', `N${run}`, '--after', 'P0');
     await command('item edit', name, `N${run}`, '--title', 'Another');
     await command('item drop', name, `N${run}`);
@@ -37,25 +43,25 @@ export async function commands(stage, scene, time, runs) {
     await command('resume', name);
     await command('schedule --every', '30d');
     await command('schedule --clear');
-    await settle();
+    await untilIdle();
   });
 }
 
-/** What can be done only once, down to the loop's removal. */
-export async function end(stage, scene, time) {
-  const command = commandsOf(stage, scene, time);
-  const { name } = scene;
-  await scene.moveBase();
+/** Times the commands that can run only once, including the loop's removal. */
+export async function end(harness, fixture, time) {
+  const command = commandsOf(harness, fixture, time);
+  const { name } = fixture;
+  await fixture.moveBase();
   await command('sync --detach', name);
-  await scene.settle();
+  await fixture.untilIdle();
   await command('accept --partial', name, '--yes');
   await command('extend --detach', name, 'And one thing more.');
   await command('stop', name);
   await command('service stop');
-  await rm(join(stage.env.HANDOFF_HOME, 'loops', (await scene.status()).id), { recursive: true });
+  await rm(join(harness.env.HANDOFF_HOME, 'loops', (await fixture.status()).id), { recursive: true });
   await command('service start');
   await command('restore', name);
   await command('remove', name, '--yes', '--force');
   await command('run --detach', 'One task', '--kind', 'chore', '--name', 'task');
-  await stage.handoff(['watch', 'task'], { cwd: scene.root, reject: false });
+  await harness.handoff(['watch', 'task'], { cwd: fixture.root, reject: false });
 }

@@ -1,4 +1,4 @@
-// The calls of `handoff ui`, and its views in Chromium.
+// Times the API calls of `handoff ui`, and its views in Chromium.
 import { once } from 'node:events';
 import { execa } from 'execa';
 import { chromium } from 'playwright-core';
@@ -7,10 +7,10 @@ import { metered } from './costs.mjs';
 
 const workPassIn = (passLog) => passLog.findLast(({ role }) => role === 'work').pass;
 
-export async function page(stage, scene, time, runs) {
-  const { args, env, during, read } = metered(stage, ['ui']);
+export async function page(harness, fixture, time, runs) {
+  const { args, env, during, read } = metered(harness, ['ui']);
   const began = performance.now();
-  const server = stage.node(args, { env, reject: false });
+  const server = harness.node(args, { env, reject: false });
   try {
     const link = new URL(/http\S+/.exec(await once(server.stdout, 'data'))[0]);
     const ms = performance.now() - began;
@@ -26,43 +26,43 @@ export async function page(stage, scene, time, runs) {
     const token = await post('/session', link.hash.slice(1));
     const call = async (name, input) => JSON.parse(await post(`/api/${name}`, JSON.stringify(input), token));
     const timed = (name, work) => time(name, () => during(server.pid, work));
-    await calls(scene, (name, input) => timed(`Page call \`${name}\``, () => call(name, input)), runs);
-    await views(scene, link.origin, token, timed, runs);
+    await calls(fixture, (name, input) => timed(`Page call \`${name}\``, () => call(name, input)), runs);
+    await views(fixture, link.origin, token, timed, runs);
   } finally {
     server.kill();
     await server;
   }
 }
 
-async function calls(scene, call, runs) {
-  const { id: loop, tip, passLog } = await scene.status();
+async function calls(fixture, call, runs) {
+  const { id: loop, tip, passLog } = await fixture.status();
   await repeat(runs, async (run) => {
     for (const name of ['loops', 'startService']) await call(name, {});
     for (const name of ['loop', 'progress', 'review', 'sync', 'pause']) await call(name, { loop });
     await call('resume', { loop, budget: {} });
-    for (const name of ['passes', 'gates', 'diff']) await call(name, { loop, item: scene.landed });
+    for (const name of ['passes', 'gates', 'diff']) await call(name, { loop, item: fixture.landed });
     await call('transcript', { loop, pass: workPassIn(passLog) });
-    const { id: question } = await scene.settle();
+    const { id: question } = await fixture.untilIdle();
     await call('answer', { loop, question, words: 'Yes.', option: null, always: false });
-    await scene.settle();
+    await fixture.untilIdle();
     await call('steer', { loop, words: `Keep it plain, ${run}.` });
-    await scene.rejectProposal();
+    await fixture.rejectProposal();
   });
   await call('accept', { loop, tip, partial: true });
 }
 
-/** Each is loaded afresh, and timed until the last thing that it asks for is on the screen. */
-async function views(scene, origin, token, timed, runs) {
+/** Loads each view from scratch, and times it until the last data that it requests is on the screen. */
+async function views(fixture, origin, token, timed, runs) {
   const found = await execa('sh', ['-c', 'command -v chromium || command -v chromium-browser'], {
     reject: false,
   });
   const executablePath = process.env.HANDOFF_CHROMIUM || found.stdout;
   if (!executablePath) return console.error('There is no Chromium, so the views are not timed.');
-  const { id, passLog } = await scene.status();
+  const { id, passLog } = await fixture.status();
   const shown = {
     inbox: ['', '.loops a'],
     loop: [id, '.graph a'],
-    item: [`${id}/item/${scene.landed}`, '.transcript li'],
+    item: [`${id}/item/${fixture.landed}`, '.transcript li'],
     pass: [`${id}/pass/${workPassIn(passLog)}`, '.transcript li'],
     review: [`${id}/review`, '.entries li'],
   };
