@@ -62,7 +62,7 @@ async function insist(command: () => Promise<unknown>): Promise<void> {
 export type ModelCall = { conversation: string; turn: number; at: number };
 
 /** `chance` decides which model calls meet a fault. */
-export async function setStage(project: Project, plan: Plan, chance: () => number) {
+export async function chaosLoops(project: Project, plan: Plan, chance: () => number) {
   const calls: ModelCall[] = [];
   const count = { faults: 0, answers: 0 };
   const items = Object.fromEntries(

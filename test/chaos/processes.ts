@@ -14,7 +14,7 @@ async function listProcesses() {
     }));
 }
 
-export async function familyOf(pids: (number | null)[]) {
+export async function processTree(pids: (number | null)[]) {
   const all = await listProcesses();
   const family = new Set(all.filter(({ pid }) => pids.includes(pid)));
   for (const { pid } of family) for (const other of all) if (other.parent === pid) family.add(other);

@@ -1,8 +1,13 @@
 import { expect, test } from '../harness/index.ts';
-import { storm } from './storm.ts';
+import { runWithKills } from './kills.ts';
 
 test('loops end as if nothing had happened, whichever process is killed', async ({ project }) => {
   const plan = { A: [], Q: [], B: ['A'] };
-  const { kills } = await storm(project, { seed: 'short', kills: 4, kinds: ['builtin', 'command'], plan });
+  const { kills } = await runWithKills(project, {
+    seed: 'short',
+    kills: 4,
+    kinds: ['builtin', 'command'],
+    plan,
+  });
   expect(kills.map(({ victim }) => victim).sort()).toEqual(['all three', 'server', 'supervisor', 'worker']);
 }, 240_000);

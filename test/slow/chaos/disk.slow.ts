@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import { onTestFinished } from 'vitest';
-import { dice } from '../../chaos/dice.ts';
-import { KINDS, setStage } from '../../chaos/loops.ts';
+import { chaosLoops, KINDS } from '../../chaos/loops.ts';
+import { seededRandom } from '../../chaos/random.ts';
 import { eventually, expect, test } from '../../harness/index.ts';
 
 const PLAN = { A: [], B: [], C: ['A'], D: ['A', 'B'], E: ['C'], F: ['D'] };
@@ -21,7 +21,7 @@ test.for([0, 1500])(
     skip(mounted.failed, `No tmpfs can be mounted here: ${mounted.stderr}`);
     onTestFinished(() => execa('umount', ['--lazy', service.home]).then(() => {}));
 
-    const stage = await setStage(project, PLAN, dice('disk'));
+    const stage = await chaosLoops(project, PLAN, seededRandom('disk'));
     const loops = [];
     for (const kind of KINDS) loops.push(await stage.start(kind, kind));
     await loops[0].until(({ phase }) => phase === 'running');

@@ -1,7 +1,7 @@
 import { availableParallelism, loadavg } from 'node:os';
 import { inject } from 'vitest';
+import { runWithKills } from '../../chaos/kills.ts';
 import { KINDS } from '../../chaos/loops.ts';
-import { storm } from '../../chaos/storm.ts';
 import { expect, test } from '../../harness/index.ts';
 
 declare module 'vitest' {
@@ -14,7 +14,7 @@ const PLAN = { A: [], B: [], Q1: [], C: ['A'], D: ['A', 'B'], Q2: ['B'], E: ['Q1
 const { seed, kills: wanted } = inject('storm');
 
 test(`${wanted} kills lose nothing (seed ${seed})`, async ({ project }) => {
-  const { kills, ...totals } = await storm(project, { seed, kills: wanted, kinds: KINDS, plan: PLAN });
+  const { kills, ...totals } = await runWithKills(project, { seed, kills: wanted, kinds: KINDS, plan: PLAN });
   expect(kills).toHaveLength(wanted);
 
   const rows = [...new Set(kills.map(({ victim }) => victim))].sort().map((victim) => {

@@ -1,14 +1,14 @@
 // Temporal does not stop an attempt that has timed out. Frozen processes stand in for a laptop's sleep.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { signal } from '../../../src/service/seats.ts';
-import { familyOf } from '../../chaos/processes.ts';
+import { processTree } from '../../chaos/processes.ts';
 import { eventually, expect, passes, steps, test, waitsFor, writes } from '../../harness/index.ts';
 
 const PAST_HEARTBEAT_TIMEOUT_MS = 9000;
 
 const sleepers = {
   'the worker': async ({ worker }) => [worker],
-  everything: async (pids) => (await familyOf(Object.values(pids))).map(({ pid }) => pid),
+  everything: async (pids) => (await processTree(Object.values(pids))).map(({ pid }) => pid),
 };
 
 async function freeze(pids: number[]) {

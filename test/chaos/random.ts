@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 
 /** Numbers in [0, 1) that follow from the seed alone. */
-export function dice(seed: string): () => number {
+export function seededRandom(seed: string): () => number {
   let thrown = 0;
   return () => createHash('sha256').update(`${seed} ${thrown++}`).digest().readUInt32BE() / 2 ** 32;
 }

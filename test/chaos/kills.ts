@@ -4,10 +4,10 @@ import { startService } from '../../src/service/control.ts';
 import type { Role } from '../../src/service/seats.ts';
 import { eventually, expect } from '../harness/index.ts';
 import type { makeProject } from '../harness/project.ts';
-import { dice } from './dice.ts';
-import { type Kind, type Loop, type ModelCall, type Plan, setStage } from './loops.ts';
-import { familyOf, survivors } from './processes.ts';
-import { timeToResume } from './resumption.ts';
+import { chaosLoops, type Kind, type Loop, type ModelCall, type Plan } from './loops.ts';
+import { processTree, survivors } from './processes.ts';
+import { seededRandom } from './random.ts';
+import { timeToResume } from './recovery-time.ts';
 
 const VICTIMS: Record<string, Role[]> = {
   worker: ['worker'],
@@ -24,13 +24,13 @@ type Storm = { seed: string; kills: number; kinds: readonly Kind[]; plan: Plan }
 /** `resumedInMs` is null where the next kill did not wait for that. */
 export type Kill = { victim: string; at: number; resumedInMs: number | null };
 
-export async function storm(
+export async function runWithKills(
   project: ReturnType<typeof makeProject>,
   { seed, kinds, plan, ...wanted }: Storm,
 ) {
   const service = project.ownService();
-  const stage = await setStage(project, plan, dice(`${seed} faults`));
-  const chance = dice(`${seed} kills`);
+  const stage = await chaosLoops(project, plan, seededRandom(`${seed} faults`));
+  const chance = seededRandom(`${seed} kills`);
   const kills: Kill[] = [];
   const seen = new Set<string>();
   const restarts: Promise<string | null>[] = [];
@@ -48,7 +48,7 @@ export async function storm(
       expect(roles.filter((role) => present[role] === null)).toEqual([]);
       return present;
     });
-    for (const { identity } of await familyOf(Object.values(pids))) seen.add(identity);
+    for (const { identity } of await processTree(Object.values(pids))) seen.add(identity);
     const kill: Kill = { victim, at: Date.now(), resumedInMs: null };
     await service.kill(...roles);
     kills.push(kill);
