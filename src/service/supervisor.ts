@@ -2,6 +2,7 @@
 // started, so the children of a supervisor that was killed are adopted without missing a beat.
 import { existsSync, fstatSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { currentBuild, nodeCommand } from './build.ts';
 import {
   choosePorts,
   keepDatabase,
@@ -10,7 +11,6 @@ import {
   serverCommand,
   takesCalls,
 } from './embedded-server.ts';
-import { currentBuild, nodeCommand } from './files.ts';
 import { watchForHang } from './hangs.ts';
 import { watchIdleness } from './idleness.ts';
 import { capLog, log, surviveFullLog } from './logs.ts';
