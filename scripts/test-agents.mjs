@@ -8,7 +8,7 @@ import { execa } from 'execa';
 import { ensureAdapter } from '../dist/agents/acp/adapter.js';
 import { toolsFolder } from '../dist/home/paths.js';
 import { findBubblewrap } from '../dist/sandbox/bubblewrap.js';
-import { findTemporal } from '../dist/service/temporal-binary.js';
+import { findTemporal } from '../dist/service/temporal/binary.js';
 
 const PROGRAMS = [
   '@anthropic-ai/claude-code@2.1.358',

@@ -9,15 +9,15 @@ import { ring, ringHoursNow } from './client/schedule/ring.ts';
 import { UserError } from './errors.ts';
 import { passQueue, stepQueue } from './loop/state/names.ts';
 import type { ScheduleTrigger } from './loop/state/timetable.ts';
-import { delegateLaunches } from './repo/launch.ts';
+import { delegateLaunches } from './repo/git/launch.ts';
 import { watchBranches } from './service/branch-watch.ts';
 import { builtFile, currentBuild } from './service/build.ts';
-import { prepareNamespace } from './service/client.ts';
 import { startService } from './service/control.ts';
-import { type Endpoint, poolEndpoint, serviceEndpoint } from './service/endpoint.ts';
-import { keepAwake } from './service/idleness.ts';
-import { keepPulse, occupant, takeSeat } from './service/seats.ts';
-import { externalTarget, targetId } from './service/target.ts';
+import { acquireProcessLock, lockHolder, startHeartbeat } from './service/process/locks.ts';
+import { prepareNamespace } from './service/temporal/client.ts';
+import { type Endpoint, poolEndpoint, serviceEndpoint } from './service/temporal/endpoint.ts';
+import { externalTarget, targetId } from './service/temporal/target.ts';
+import { keepAwake } from './service/watchdogs.ts';
 import { logger, type Monitoring, serveHealth, startRuntime } from './worker/monitoring.ts';
 import { joinPool } from './worker/pool.ts';
 
@@ -26,13 +26,13 @@ export async function runWorker({ config, ...monitoring }: Monitoring & { config
   if (config !== undefined) return workInPool(config, monitoring);
   using _awake = await keepAwake();
   const note = { build: currentBuild(), target: targetId(await externalTarget()) };
-  using seat = await takeSeat('worker', note);
+  using seat = await acquireProcessLock('worker', note);
   if (!seat) {
     throw new UserError(
-      `This home already has a worker (process ${occupant('worker')?.pid}). Run "handoff service stop" first.`,
+      `This home already has a worker (process ${lockHolder('worker')?.pid}). Run "handoff service stop" first.`,
     );
   }
-  using _pulse = keepPulse(seat.descriptor);
+  using _pulse = startHeartbeat(seat.descriptor);
   await startService((step) => logger.info(step));
   await workForHome(await serviceEndpoint(), monitoring);
 }

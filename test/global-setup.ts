@@ -5,7 +5,7 @@ import { mkdtemp, realpath, rm } from 'node:fs/promises';
 import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { stopService } from '../src/service/control.ts';
-import { findTemporal } from '../src/service/temporal-binary.ts';
+import { findTemporal } from '../src/service/temporal/binary.ts';
 
 const KEPT =
   /^(PATH|TMPDIR|LANG|LC_\w+|TERM|CI|USER|LOGNAME|NO_COLOR|FORCE_COLOR|NODE_ENV|VITEST\w*|TEST|GOROOT|RUSTUP_HOME|PYENV_ROOT)$/;

@@ -5,7 +5,7 @@ import { TestWorkflowEnvironment } from '@temporalio/testing';
 import { program } from 'commander';
 import { execa } from 'execa';
 import { serveScript } from '../../dist/demo/scripted-model.js';
-import { findTemporal } from '../../dist/service/temporal-binary.js';
+import { findTemporal } from '../../dist/service/temporal/binary.js';
 import { git, withHarness, writeFiles } from '../shared/harness.mjs';
 import { atLeast } from '../shared/options.mjs';
 import { table } from '../shared/table.mjs';

@@ -1,6 +1,6 @@
 import { askPart } from '../agents/roles/ask.ts';
 import { readTranscript } from '../agents/transcript.ts';
-import { passesOf, passPath } from '../home/passes.ts';
+import { passesOf, passPath } from '../home/loop-files.ts';
 import { readSnapshot } from '../home/snapshot.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
 import type { Replied } from '../loop/schema/outcomes.ts';

@@ -2,7 +2,7 @@ import { auditPart } from '../agents/roles/audit.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
 import type { Audited } from '../loop/schema/outcomes.ts';
 import { changedFiles } from '../repo/diff.ts';
-import { putText, storeItems } from '../repo/texts.ts';
+import { putText, storeItems } from '../repo/records/texts.ts';
 import { consult, passActivity, whyNot } from './shared/pass.ts';
 import { readBackground, readPlan } from './shared/reading.ts';
 import { cleaned } from './shared/storing.ts';

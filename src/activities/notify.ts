@@ -2,23 +2,23 @@
 import { join } from 'node:path';
 import { Context } from '@temporalio/activity';
 import { readJson, writeJson } from '../home/files.ts';
+import { withMutex } from '../home/mutex.ts';
 import { loopPaths } from '../home/paths.ts';
-import { inTurn } from '../home/turns.ts';
 import { textsOfTopic } from '../loop/doc-set/text-refs.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
 import { channelsIn } from '../notify/channels.ts';
 import { notificationOf } from '../notify/message.ts';
 import { runCommand, showOnDesktop } from '../notify/programs.ts';
 import { postWebhook } from '../notify/webhook.ts';
-import { ownerGit } from '../repo/git.ts';
+import { ownerGit } from '../repo/git/run.ts';
+import { readerOf } from '../repo/records/texts.ts';
 import { openRepository, type Repository } from '../repo/repository.ts';
-import { readerOf } from '../repo/texts.ts';
 import { commandEnvironment } from '../sandbox/environment.ts';
 import { activity, environmentOf } from './shared/activity.ts';
 
 // In turn, so that a retry waits for an attempt that timed out and is still sending.
 export const notify: Activities['notify'] = activity((order) =>
-  inTurn(`notify ${order.loop}`, async () => {
+  withMutex(`notify ${order.loop}`, async () => {
     const paths = loopPaths(order.loop);
     const repo = await openRepository(order.loop);
     const read = await readerOf(

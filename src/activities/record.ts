@@ -1,13 +1,13 @@
 // Writes the loop's state where it can be read without Temporal: the doc set, the branches, the snapshot.
 import { activityInfo, Context, getClient, log } from '@temporalio/activity';
 import { prunePasses } from '../agents/pruning.ts';
+import { withMutex } from '../home/mutex.ts';
 import { readSnapshot, type Snapshot, writeSnapshot } from '../home/snapshot.ts';
-import { inTurn } from '../home/turns.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
 import type { Loop } from '../loop/schema/loop.ts';
-import { followBranches, standingOf } from '../repo/branches.ts';
-import { writeDocs } from '../repo/docs.ts';
-import { recordingOf } from '../repo/recording.ts';
+import { branchLag, syncBranches } from '../repo/branches.ts';
+import { writeDocs } from '../repo/records/doc-set.ts';
+import { recordingOf } from '../repo/records/recording.ts';
 import { DOCS, readRef } from '../repo/refs.ts';
 import { catchUp, followSharedBranch } from '../repo/remote/mirror.ts';
 import { isMirror, type Mirror } from '../repo/remote/transport.ts';
@@ -17,7 +17,7 @@ import { activity } from './shared/activity.ts';
 // In turn, and with the state fetched only then, so that an attempt that timed out never writes an older one.
 // The snapshot comes last: when status says that an item is done, the branch has it.
 export const record: Activities['record'] = activity(({ loop: id }) =>
-  inTurn(`record ${id}`, async () => {
+  withMutex(`record ${id}`, async () => {
     const repo = await openRepository(id);
     const { loop, ownerCommit } = await (isMirror(repo) ? recordOnRemote(repo) : recordHere(repo));
     await prunePasses(loop).catch((error) => log.warn('Could not remove old transcripts', { error }));
@@ -29,7 +29,7 @@ async function recordHere(repo: Repository) {
   const loop = await queryLoop(repo.loopId);
   const { docs, snapshot } = await recordingOf(repo, loop);
   const { lag, ownerCommit } = await writeDocs(repo, docs())
-    .then((commit) => followBranches(repo, { ...loop, docs: commit }))
+    .then((commit) => syncBranches(repo, { ...loop, docs: commit }))
     .catch(async (error) => {
       await keepUnlessOlder(snapshot(`the branches could not be written: ${error.message}`, loop.unrecorded));
       throw error;
@@ -49,7 +49,7 @@ async function recordOnRemote(repo: Mirror) {
   const loop = await queryLoop(repo.loopId);
   // The state may name what another worker has made, or an owner has pushed, since this activity began.
   await catchUp(repo);
-  const { lag, ownerCommit } = standingOf(loop.name, await followSharedBranch(repo, loop.tip));
+  const { lag, ownerCommit } = branchLag(loop.name, await followSharedBranch(repo, loop.tip));
   await writeDocs(repo, (await recordingOf(repo, loop)).docs(lag), seen);
   return { loop, ownerCommit };
 }

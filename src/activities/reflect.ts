@@ -1,7 +1,7 @@
 import { reflectPart } from '../agents/roles/stuck.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
 import type { Reflected } from '../loop/schema/outcomes.ts';
-import { putText } from '../repo/texts.ts';
+import { putText } from '../repo/records/texts.ts';
 import { consult, passActivity } from './shared/pass.ts';
 import { readBackground, readFailed } from './shared/reading.ts';
 import { cleaned } from './shared/storing.ts';

@@ -1,7 +1,7 @@
 import { reviewPart } from '../agents/roles/review.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
 import type { Reviewed } from '../loop/schema/outcomes.ts';
-import { getText } from '../repo/texts.ts';
+import { getText } from '../repo/records/texts.ts';
 import { consult, passActivity, whyNot } from './shared/pass.ts';
 import { readBackground, readPatch, readSpec } from './shared/reading.ts';
 import { storeFailure } from './shared/storing.ts';

@@ -1,7 +1,7 @@
 import { splitPart } from '../agents/roles/stuck.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
 import type { Split } from '../loop/schema/outcomes.ts';
-import { storeItems } from '../repo/texts.ts';
+import { storeItems } from '../repo/records/texts.ts';
 import { consult, passActivity } from './shared/pass.ts';
 import { readBackground, readFailed } from './shared/reading.ts';
 

@@ -2,7 +2,7 @@ import { steerPart } from '../agents/roles/steer.ts';
 import { NO_CHANGE } from '../loop/items/plan-changes.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
 import type { Steered } from '../loop/schema/outcomes.ts';
-import { storeItems } from '../repo/texts.ts';
+import { storeItems } from '../repo/records/texts.ts';
 import { consult, passActivity, whyNot } from './shared/pass.ts';
 import { readBackground, readPlan } from './shared/reading.ts';
 import { storeText } from './shared/storing.ts';

@@ -6,7 +6,7 @@ import type { TrialInput } from '../loop/jobs/inputs.ts';
 import type { RedGate, Tried } from '../loop/schema/outcomes.ts';
 import type { Baseline, GateBaseline, Trial } from '../loop/schema/texts.ts';
 import { listPaths } from '../repo/diff.ts';
-import { putText, readerOf } from '../repo/texts.ts';
+import { putText, readerOf } from '../repo/records/texts.ts';
 import { measureBaseline } from '../verify/baseline.ts';
 import type { Site } from '../verify/workbench.ts';
 import { activity, openSite } from './shared/activity.ts';

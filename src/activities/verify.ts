@@ -1,7 +1,7 @@
 import { appendFile } from 'node:fs/promises';
 import { loopPaths } from '../home/paths.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
-import { getText, putText } from '../repo/texts.ts';
+import { getText, putText } from '../repo/records/texts.ts';
 import { verifyCandidate } from '../verify/candidate.ts';
 import { activity, openSite } from './shared/activity.ts';
 import { gateCapacity } from './shared/capacity.ts';

@@ -10,7 +10,7 @@ import type { Work } from '../loop/schema/loop.ts';
 import type { Worked } from '../loop/schema/outcomes.ts';
 import type { ItemSpec } from '../loop/schema/plan.ts';
 import { commitTree, itemMessage, keepOnRef } from '../repo/commits.ts';
-import { getText } from '../repo/texts.ts';
+import { getText } from '../repo/records/texts.ts';
 import { digest } from '../sandbox/digest.ts';
 import { paragraphs } from '../text.ts';
 import { openWorkbench, type Workbench } from '../verify/workbench.ts';

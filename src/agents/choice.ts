@@ -1,6 +1,6 @@
 // Which agent does the work where the settings name none.
 
-import type { Environment } from '../home/environment.ts';
+import type { Environment } from '../home/loop-files.ts';
 import { findOnPath, type OnProgress } from '../home/tools.ts';
 import type { Settings } from '../loop/schema/settings.ts';
 import { billingOf, isLoggedIn } from './acp/login.ts';

@@ -3,7 +3,7 @@
 import { appendFileSync, mkdirSync, readFileSync, statSync } from 'node:fs';
 import { LRUCache } from 'lru-cache';
 import { assertKnownFormat, FORMAT } from '../format.ts';
-import { othersCopies } from '../home/files.ts';
+import { copiesFromOtherMachines } from '../home/files.ts';
 import { loopPaths } from '../home/paths.ts';
 import { billedUsd, tokensIn, type Usage } from '../loop/state/usage.ts';
 import type { Meter } from './agent.ts';
@@ -57,7 +57,7 @@ function record(loopId: string, spend: Spend): void {
 
 function totalOf(loopId: string): Spend {
   const { ledger } = loopPaths(loopId);
-  return [ledger, ...othersCopies(ledger)].map(sumOf).reduce(add, NOTHING);
+  return [ledger, ...copiesFromOtherMachines(ledger)].map(sumOf).reduce(add, NOTHING);
 }
 
 function sumOf(file: string): Spend & { size: number } {

@@ -1,6 +1,6 @@
 // The owner's allow, ask and deny rules, which hold alike for every agent that calls tools.
 import { relative, resolve } from 'node:path';
-import { hashOf } from '../home/fingerprint.ts';
+import { hashOf } from '../home/hash.ts';
 import { PERMISSION_RULE, type ToolPermissions } from '../loop/schema/settings.ts';
 import { withinGlobs } from '../loop/state/permissions.ts';
 import type { Assignment, Reception } from './agent.ts';

@@ -2,7 +2,7 @@
 import { readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
-import { passesOf, passPath } from '../home/passes.ts';
+import { passesOf, passPath } from '../home/loop-files.ts';
 import type { Loop } from '../loop/schema/loop.ts';
 
 const MOST_BYTES = 512 * 2 ** 20;

@@ -1,7 +1,7 @@
 // A pass as its owner reads it, for `logs`, `watch` and the page. It must stay quick to load.
 import { stat } from 'node:fs/promises';
 import { readJson } from '../home/files.ts';
-import { plain } from '../home/plain.ts';
+import { plain } from '../home/plain-text.ts';
 import {
   type Call,
   describeCall,

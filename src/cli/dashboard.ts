@@ -1,7 +1,7 @@
 // The live view of a loop. It fits the window: what does not fit is counted.
 
-import type { progressOf } from '../client/looking/follow.ts';
 import type { LoopStatus } from '../client/loops.ts';
+import type { progressOf } from '../client/monitoring/follow.ts';
 import { addUsage } from '../loop/state/usage.ts';
 import { counted } from '../text.ts';
 import { amount, dotted, duration, passCount, spending } from '../views/figures.ts';

@@ -1,9 +1,9 @@
 // Follows a loop until it is delivered or cannot move, and puts its questions to whoever can answer them.
 
 import { answerQuestion } from '../client/directing/owner.ts';
-import { followLoop } from '../client/looking/follow.ts';
-import { overhear } from '../client/looking/logs.ts';
 import type { LoopRef, LoopStatus } from '../client/loops.ts';
+import { followLoop } from '../client/monitoring/follow.ts';
+import { tailConversation } from '../client/monitoring/logs.ts';
 import { UserError } from '../errors.ts';
 import { UNSETTLED } from '../loop/owner/verdicts.ts';
 import { isFinished, movesByItself } from '../loop/state/phases.ts';
@@ -44,7 +44,7 @@ export async function follow(loop: LoopRef, following: Following): Promise<LoopS
   const detach = () => detached.abort();
   const left = AbortSignal.any([signal, detached.signal]);
   const narrate = narrator(isNew);
-  const listen = verbatim ? overhear(loop) : null;
+  const listen = verbatim ? tailConversation(loop) : null;
   const postponed = new Set<string>();
 
   const toAsk = (status: LoopStatus) =>

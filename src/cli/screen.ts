@@ -1,6 +1,7 @@
 // Where a followed loop is shown: above a live view in a terminal, and as plain lines anywhere else.
-import { progressOf } from '../client/looking/follow.ts';
+
 import type { LoopRef, LoopStatus } from '../client/loops.ts';
+import { progressOf } from '../client/monitoring/follow.ts';
 import type { Line } from '../views/lines.ts';
 import { dashboard, type Scene } from './dashboard.ts';
 import { openLiveRegion } from './terminal/live.ts';

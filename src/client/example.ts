@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { UserError } from '../errors.ts';
 import type { OnProgress } from '../home/tools.ts';
-import { commitAsOwner, initCheckout } from '../repo/checkout.ts';
-import { ownerGit } from '../repo/git.ts';
+import { commitAsOwner, initCheckout } from '../repo/checkout/checkout.ts';
+import { ownerGit } from '../repo/git/run.ts';
 import { ensureSandbox } from '../sandbox/readiness.ts';
 
 /** Copies one of the bundled examples into a new repository, adds `files`, and commits it all. */
@@ -22,7 +22,7 @@ export async function copyExample(
 }
 
 /** Why no sandbox can start here, or null if one can. */
-export async function sandboxObstacle(onProgress?: OnProgress): Promise<string | null> {
+export async function whyNoSandbox(onProgress?: OnProgress): Promise<string | null> {
   try {
     await ensureSandbox('auto', onProgress);
     return null;

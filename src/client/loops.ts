@@ -4,16 +4,15 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { UserError } from '../errors.ts';
-import { isWhole, type LoopRef, readIdentity } from '../home/identity.ts';
+import { type LoopRef, loopExists, readIdentity, readTimetable } from '../home/loop-files.ts';
 import { loopPaths } from '../home/paths.ts';
 import { loopIds, readSnapshot, type Snapshot } from '../home/snapshot.ts';
-import { readTimetable } from '../home/timetable.ts';
 import { isFinished } from '../loop/state/phases.ts';
 import type { Waiting } from '../loop/status/waiting.ts';
-import { repositoryRoot } from '../repo/root.ts';
+import { repositoryRoot } from '../repo/checkout/root.ts';
 import { serviceStatus } from '../service/control.ts';
-import { databaseId } from '../service/embedded-server.ts';
-import { didYouMean } from './nearest.ts';
+import { databaseId } from '../service/temporal/embedded-server.ts';
+import { didYouMean } from './did-you-mean.ts';
 import type { Sighting } from './pool/look.ts';
 
 export type { LoopRef };
@@ -50,7 +49,7 @@ export async function adoptFromPool(cwd: string, name?: string): Promise<void> {
 
 export async function loopsHere(cwd: string | null): Promise<LoopRef[]> {
   const key = cwd === null ? null : repositoryRoot(cwd)?.key;
-  const identities = await Promise.all((await loopIds()).filter(isWhole).map(readIdentity));
+  const identities = await Promise.all((await loopIds()).filter(loopExists).map(readIdentity));
   return identities
     .filter((identity) => identity !== null)
     .filter((identity) => key === null || identity.key === key)
@@ -64,7 +63,7 @@ export async function findLoop(cwd: string, name?: string): Promise<LoopRef> {
   if (name === undefined) return onlyLoop(await listLoops(root), root);
 
   const isNamed = (loop: LoopRef) => loop.name.toLowerCase() === name.toLowerCase();
-  if (!(await loopsHere(root)).some(isNamed) && !isWhole(name)) await adoptFromPool(cwd, name);
+  if (!(await loopsHere(root)).some(isNamed) && !loopExists(name)) await adoptFromPool(cwd, name);
   const loops = await loopsHere(root);
   const named = loops.filter(isNamed);
   if (named.length > 1)
@@ -141,7 +140,7 @@ export async function listStatuses(cwd: string | null): Promise<(LoopStatus & { 
   const statuses = (await listLoops(cwd)).map((loop) =>
     loopStatus(loop).then(
       (status) => [{ ...status, checkout: loop.checkout }],
-      (error) => (isWhole(loop.id) ? Promise.reject(error) : []),
+      (error) => (loopExists(loop.id) ? Promise.reject(error) : []),
     ),
   );
   return (await Promise.all(statuses)).flat();

@@ -5,7 +5,7 @@ import { mkdtemp, realpath } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { copyExample, sandboxObstacle } from '../client/example.ts';
+import { copyExample, whyNoSandbox } from '../client/example.ts';
 import { type Script, serveScript } from './scripted-model.ts';
 
 /** Disposing of it leaves only `project`, for the owner to look at. `obstacle` says why there is no sandbox. */
@@ -52,7 +52,7 @@ export async function openStage(script: Script, onProgress: (line: string) => vo
   const model = await serveScript(script);
   const clearAway = () => sweep().then(model.close);
   try {
-    const obstacle = await sandboxObstacle(onProgress);
+    const obstacle = await whyNoSandbox(onProgress);
     await copyExample('durations', project, { 'handoff.yaml': settings(model.baseUrl, obstacle === null) });
     return { project, obstacle, [Symbol.asyncDispose]: clearAway };
   } catch (error) {

@@ -53,7 +53,7 @@ export async function readJson<T>(path: string): Promise<T | null> {
 }
 
 /** Readers see the old file or the new one, never a part. Only the owner can read it. */
-export async function writeWhole(
+export async function writeAtomically(
   path: string,
   content: string | Float32Array,
   { flush = false } = {},
@@ -69,10 +69,10 @@ export async function writeWhole(
 }
 
 export const writeJson = (path: string, value: unknown): Promise<void> =>
-  writeWhole(path, JSON.stringify(value), { flush: true });
+  writeAtomically(path, JSON.stringify(value), { flush: true });
 
 /** The copies of a file that a pool's other machines add to. They lie beside it, under longer names. */
-export function othersCopies(path: string): string[] {
+export function copiesFromOtherMachines(path: string): string[] {
   const names = unlessAbsent(() => readdirSync(dirname(path))) ?? [];
   return names
     .filter((name) => name.startsWith(`${basename(path)}.`))
@@ -80,13 +80,15 @@ export function othersCopies(path: string): string[] {
 }
 
 /** The lines that any machine has added to the file. */
-export function readTally(path: string): string[] {
-  const texts = [path, ...othersCopies(path)].map((file) => unlessAbsent(() => readFileSync(file, 'utf8')));
+export function readMergedLines(path: string): string[] {
+  const texts = [path, ...copiesFromOtherMachines(path)].map((file) =>
+    unlessAbsent(() => readFileSync(file, 'utf8')),
+  );
   return texts.flatMap((text) => text?.split('\n') ?? []);
 }
 
 /** Leaves alone a file that is there, or that another process writes first: a link, unlike a rename, replaces nothing. */
-export function writeUnlessThere(path: string, content: string | Buffer): void {
+export function writeIfAbsent(path: string, content: string | Buffer): void {
   if (existsSync(path)) return;
   const draft = `${path}.${randomUUID()}`;
   try {

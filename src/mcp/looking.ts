@@ -1,8 +1,8 @@
 // The tools that change nothing.
 import { z } from 'zod';
 import { reviewOf } from '../client/delivery/review.ts';
-import { reportOf } from '../client/looking/report.ts';
 import { type LoopStatus, listStatuses, loopStatus } from '../client/loops.ts';
+import { reportOf } from '../client/monitoring/report.ts';
 import type { ItemStatus } from '../loop/status/status.ts';
 import { BY_INTEREST, itemsIn, openQuestions } from '../views/standing.ts';
 import { gist } from '../views/text.ts';

@@ -2,8 +2,8 @@
 import { simpleGit } from 'simple-git';
 import { UserError } from '../errors.ts';
 import { exportCommit, FETCH } from './branches.ts';
-import { asUserError, branchCommit, descendsFrom, findCheckout, worktreeOf } from './checkout.ts';
-import { configured, fields, ownerGit, ownerVariables } from './git.ts';
+import { asUserError, branchCommit, descendsFrom, findCheckout, worktreeOf } from './checkout/checkout.ts';
+import { configArgs, nulFields, ownerGit, ownerVariables } from './git/run.ts';
 import type { Repository } from './repository.ts';
 
 /** Moves `branch` to a descendant, with its files if it is checked out. Uncommitted work is never overwritten. */
@@ -19,7 +19,7 @@ export async function fastForward(checkoutRoot: string, branch: string, commit: 
   const worktree = await worktreeOf(checkoutRoot, branch);
   if (worktree) {
     const how = ['--quiet', '--ff-only', '--no-autostash', '--no-overwrite-ignore', '--no-verify-signatures'];
-    const settings = configured([`branch.${branch}.mergeOptions=`, ...(await namedHooksOff(worktree))]);
+    const settings = configArgs([`branch.${branch}.mergeOptions=`, ...(await namedHooksOff(worktree))]);
     await ownerGit(worktree, [...settings, 'merge', ...how, commit]).catch(
       asUserError(`move ${branch} in ${worktree}, and nothing was changed`),
     );
@@ -36,14 +36,14 @@ export async function uncommittedOn(root: string, branch: string): Promise<strin
   if (!worktree) return [];
   const asked = ['status', '--porcelain', '-z', '--no-renames', '--untracked-files=all'];
   const { text } = await ownerGit(worktree, asked).catch(asUserError(`read ${worktree}`));
-  return fields(text).map((entry) => entry.slice('XY '.length));
+  return nulFields(text).map((entry) => entry.slice('XY '.length));
 }
 
 /** Where a hook would be given an agent's code. Git 2.54 turns off those that settings name only one by one. */
 async function namedHooksOff(root: string): Promise<string[]> {
   const asked = ['config', '-z', '--name-only', '--get-regexp', '^hook\\..+\\.event$'];
-  const { text } = await ownerGit(root, asked, { answers: [1] });
-  return fields(text).map((key) => key.replace(/event$/, 'enabled=false'));
+  const { text } = await ownerGit(root, asked, { okCodes: [1] });
+  return nulFields(text).map((key) => key.replace(/event$/, 'enabled=false'));
 }
 
 const asOwner = (baseDir: string) => simpleGit({ baseDir, allowEnvironment: Object.keys(ownerVariables()) });
@@ -71,7 +71,7 @@ export async function pushLanded(repo: Repository, branch: string, commit: strin
   const remote = await pushRemote(checkout, branch);
   await exportCommit(repo, commit);
   const unlessStalled = ['http.lowSpeedLimit=1', 'http.lowSpeedTime=60'];
-  const settings = configured([...unlessStalled, ...(await namedHooksOff(checkout))]);
+  const settings = configArgs([...unlessStalled, ...(await namedHooksOff(checkout))]);
   const alone = ['--no-follow-tags', '--recurse-submodules=no'];
   const push = [...settings, 'push', ...alone, '--', remote, `${commit}:refs/heads/${branch}`];
   await ownerGit(checkout, push, { env: { GIT_TERMINAL_PROMPT: '0' } }).catch(

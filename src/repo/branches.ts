@@ -1,21 +1,21 @@
 // The loop's two branches in the owner's repository. They follow the engine's, and are never moved under a checkout.
 import { existsSync } from 'node:fs';
-import { inTurn } from '../home/turns.ts';
+import { withMutex } from '../home/mutex.ts';
 import { branchOf, docsBranchOf } from '../loop/state/names.ts';
-import { asUserError, branchCommit } from './checkout.ts';
+import { asUserError, branchCommit } from './checkout/checkout.ts';
 import { isAncestor } from './commits.ts';
-import { configured, despiteStaleLock, GitError, git, NO_HOOKS, ownerGit, revision } from './git.ts';
+import { configArgs, GitError, git, NO_HOOKS, ownerGit, retryOnStaleLock, revision } from './git/run.ts';
 import { readRef } from './refs.ts';
 import { importCommit, type Repository } from './repository.ts';
 
-export type Following = { is: 'current' } | { is: 'lagging'; why: string } | { is: 'ahead'; commit: string };
+export type BranchSync = { is: 'current' } | { is: 'lagging'; why: string } | { is: 'ahead'; commit: string };
 
 /** Moves what it is told to, durably, and does nothing else. */
 export const FETCH = [
-  ...configured(['protocol.file.allow=always', 'protocol.version=2']),
-  ...configured(['core.fsync=objects,reference', 'core.fsyncMethod=batch']),
+  ...configArgs(['protocol.file.allow=always', 'protocol.version=2']),
+  ...configArgs(['core.fsync=objects,reference', 'core.fsyncMethod=batch']),
   // A reftable has one lock for all refs, so the loop's two branches and the owner's own git take turns at it.
-  ...configured(['reftable.lockTimeout=2000']),
+  ...configArgs(['reftable.lockTimeout=2000']),
   ...['fetch', '--no-tags', '--no-prune', '--no-write-fetch-head', '--no-recurse-submodules'],
   ...['--no-auto-maintenance', '--no-write-commit-graph'],
 ];
@@ -24,14 +24,14 @@ const fetchIntoOwners = (repo: Repository, refspec: string) =>
   git({ gitDir: repo.ownerGitDir }, [...NO_HOOKS, ...FETCH, repo.gitDir, revision(refspec)]);
 
 /** A fetch refuses to move a branch backwards, or one that any worktree has checked out, rebases or bisects. */
-export function followBranch(repo: Repository, branch: string, commit: string): Promise<Following> {
+export function syncBranch(repo: Repository, branch: string, commit: string): Promise<BranchSync> {
   const owner = { gitDir: repo.ownerGitDir, hash: repo.hash };
   const ref = `refs/heads/${branch}`;
-  return inTurn(`${owner.gitDir}/${ref}`, async () => {
+  return withMutex(`${owner.gitDir}/${ref}`, async () => {
     if (!existsSync(owner.gitDir))
       return { is: 'lagging', why: `${repo.checkout} has been moved or deleted` };
     try {
-      await despiteStaleLock(() => fetchIntoOwners(repo, `${commit}:${ref}`));
+      await retryOnStaleLock(() => fetchIntoOwners(repo, `${commit}:${ref}`));
       return { is: 'current' };
     } catch (error) {
       if (!(error instanceof GitError)) throw error;
@@ -55,15 +55,15 @@ function whyNotMoved({ ownerGitDir }: Repository, branch: string, reason: string
 }
 
 /** Why the two branches are behind, if they are, and the owner's commit that the tip lacks, if there is one. */
-export async function followBranches(
+export async function syncBranches(
   repo: Repository,
   { name, tip, docs }: { name: string; tip: string; docs: string },
 ) {
   const [ofDocs, ofCode] = await Promise.all([
-    followBranch(repo, docsBranchOf(name), docs),
-    followBranch(repo, branchOf(name), tip),
+    syncBranch(repo, docsBranchOf(name), docs),
+    syncBranch(repo, branchOf(name), tip),
   ]);
-  const { lag, ownerCommit } = standingOf(name, ofCode, repo.remote ? 'pushed' : 'merged');
+  const { lag, ownerCommit } = branchLag(name, ofCode, repo.remote ? 'pushed' : 'merged');
   const lags = [
     lag,
     ofDocs.is === 'lagging' && ofDocs.why,
@@ -73,7 +73,7 @@ export async function followBranches(
   return { lag: lags.filter(Boolean).join('; ') || null, ownerCommit };
 }
 
-export function standingOf(name: string, code: Following, awaited: 'merged' | 'pushed' = 'merged') {
+export function branchLag(name: string, code: BranchSync, awaited: 'merged' | 'pushed' = 'merged') {
   return code.is === 'ahead'
     ? { lag: `${branchOf(name)} has commits of yours that are not ${awaited} yet`, ownerCommit: code.commit }
     : { lag: code.is === 'lagging' ? code.why : null, ownerCommit: null };

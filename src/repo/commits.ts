@@ -1,12 +1,12 @@
 // Making and reading commits, with no workspace.
 import { LRUCache } from 'lru-cache';
-import { fields, git, revision } from './git.ts';
-import { isObjectId, readObjects, writeObject } from './objects.ts';
+import { isObjectId, readObjects, writeObject } from './git/objects.ts';
+import { git, nulFields, revision } from './git/run.ts';
+import { editTree, treeEntries } from './git/trees.ts';
 import { setRef } from './refs.ts';
 import type { Repository } from './repository.ts';
-import { editTree, treeEntries } from './trees.ts';
 
-export type Commit = {
+export type GitCommit = {
   tree: string;
   parents: string[];
   message: string;
@@ -14,12 +14,12 @@ export type Commit = {
   date: string;
 };
 
-const recent = new LRUCache<string, Commit>({ max: 2000 });
+const recent = new LRUCache<string, GitCommit>({ max: 2000 });
 
 /** The owner is author and committer. With a `date`, the same input gives the same id. */
 export async function commitTree(
   repo: Repository,
-  { tree, parents, message, date = now() }: Omit<Commit, 'date'> & { date?: string },
+  { tree, parents, message, date = now() }: Omit<GitCommit, 'date'> & { date?: string },
 ): Promise<string> {
   const stray = [tree, ...parents].find((id) => !isObjectId(id));
   if (stray !== undefined) throw new Error(`${JSON.stringify(stray)} is not an object id.`);
@@ -42,7 +42,7 @@ function now(): string {
   return `${Math.floor(Date.now() / 1000)} ${ahead < 0 ? '-' : '+'}${String(zone).padStart(4, '0')}`;
 }
 
-export async function readCommit(repo: Repository, name: string): Promise<Commit> {
+export async function readCommit(repo: Repository, name: string): Promise<GitCommit> {
   const known = recent.get(`${repo.instance}:${name}`);
   if (known) return known;
   const object = (await readObjects(repo, [name])).get(name);
@@ -93,7 +93,7 @@ export async function isAncestor(repo: Repository, ancestor: string, descendant:
   const known = recent.get(`${repo.instance}:${descendant}`);
   if (known && (ancestor === descendant || known.parents.includes(ancestor))) return true;
   const asked = ['merge-base', '--is-ancestor', revision(ancestor), revision(descendant)];
-  return (await git(repo, asked, { answers: [1] })).code === 0;
+  return (await git(repo, asked, { okCodes: [1] })).code === 0;
 }
 
 /** Merges two commits. Where they conflict, the tree holds markers. */
@@ -104,9 +104,9 @@ export async function mergeTrees(
 ): Promise<{ tree: string; conflicts: string[] }> {
   const how = ['--write-tree', '-z', '--name-only', '--no-messages', '--allow-unrelated-histories'];
   const { code, text } = await git(repo, ['merge-tree', ...how, revision(ours), revision(theirs)], {
-    answers: [1],
+    okCodes: [1],
   });
-  const [tree = '', ...conflicts] = fields(text).filter(Boolean);
+  const [tree = '', ...conflicts] = nulFields(text).filter(Boolean);
   // Git also exits with 1 when it cannot merge at all.
   if (!isObjectId(tree) || (code === 1 && conflicts.length === 0)) {
     throw new Error(`Git could not merge ${theirs} into ${ours}.`);

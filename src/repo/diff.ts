@@ -2,10 +2,10 @@
 
 import { isUtf8 } from 'node:buffer';
 import { LRUCache } from 'lru-cache';
-import { fields, git, revision } from './git.ts';
-import { describeObjects, isObjectId, readObjects } from './objects.ts';
+import { describeObjects, isObjectId, readObjects } from './git/objects.ts';
+import { git, nulFields, revision } from './git/run.ts';
+import { GITLINK, treeEntries } from './git/trees.ts';
 import type { Repository } from './repository.ts';
-import { GITLINK, treeEntries } from './trees.ts';
 
 export type FileChange = {
   path: string;
@@ -35,7 +35,7 @@ export async function changedFiles(repo: Repository, from: string, to: string): 
   const raw =
     recent.get(key) ?? (await git(repo, [...DIFF, '--raw', '-z', revision(from), revision(to)])).text;
   if (isObjectId(from) && isObjectId(to)) recent.set(key, raw);
-  const parts = fields(raw).values();
+  const parts = nulFields(raw).values();
   const changes: FileChange[] = [];
   for (const header of parts) {
     const [oldMode = '', mode = '', oldId = '', id = '', letter = ''] = header.slice(1).split(' ');

@@ -4,22 +4,30 @@ import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { UserError } from '../errors.ts';
-import { git, quoted, revision } from './git.ts';
-import { describeObjects, type ObjectStore, writeDurably } from './objects.ts';
-import { repositoryRoot } from './root.ts';
-import { gitlinksOf } from './trees.ts';
+import { repositoryRoot } from './checkout/root.ts';
+import { describeObjects, type ObjectStore, writeDurably } from './git/objects.ts';
+import { git, quoted, revision } from './git/run.ts';
+import { gitlinksOf } from './git/trees.ts';
 
-type Source = { checkout: string; ownerGitDir: string };
+type SourceRepository = { checkout: string; ownerGitDir: string };
 
 /** Leaves out the history of the commits in `held`. The commit comes last, so that having it means having it all. */
-export async function copyCommit(repo: ObjectStore & Source, commit: string, held: string[]): Promise<void> {
+export async function copyCommit(
+  repo: ObjectStore & SourceRepository,
+  commit: string,
+  held: string[],
+): Promise<void> {
   await copySubmodules(repo, repo, commit);
-  await copyShallowCuts(repo);
+  await copyShallowCommits(repo);
   await copyObjects(repo, repo.ownerGitDir, [revision(commit), ...held.map((id) => `^${id}`)]);
 }
 
 /** Copies the files of another repository's commit, and none of its history. Gives their tree. */
-export async function copyFiles(store: ObjectStore, source: Source, commit: string): Promise<string> {
+export async function copyFiles(
+  store: ObjectStore,
+  source: SourceRepository,
+  commit: string,
+): Promise<string> {
   const [tree] = await describeObjects({ ...store, gitDir: source.ownerGitDir }, [`${commit}^{tree}`]);
   if (!tree)
     throw new UserError(
@@ -44,16 +52,16 @@ export async function copyObjects(
 }
 
 /** Where the owner's history is cut off, so is the engine's, unless it already has what lies beyond. */
-async function copyShallowCuts(repo: ObjectStore & Source): Promise<void> {
-  const theirs = await shallowCuts(repo.ownerGitDir);
+async function copyShallowCommits(repo: ObjectStore & SourceRepository): Promise<void> {
+  const theirs = await shallowCommits(repo.ownerGitDir);
   const found = await describeObjects(repo, theirs);
   const unseen = theirs.filter((_, at) => !found[at]);
   if (unseen.length === 0) return;
-  const cuts = new Set([...(await shallowCuts(repo.gitDir)), ...unseen]);
+  const cuts = new Set([...(await shallowCommits(repo.gitDir)), ...unseen]);
   await writeDurably(repo, 'shallow', `${[...cuts].join('\n')}\n`);
 }
 
-async function shallowCuts(gitDir: string): Promise<string[]> {
+async function shallowCommits(gitDir: string): Promise<string[]> {
   const file = join(gitDir, 'shallow');
   return existsSync(file) ? (await readFile(file, 'utf8')).split('\n').filter(Boolean) : [];
 }
@@ -62,7 +70,7 @@ async function shallowCuts(gitDir: string): Promise<string[]> {
 export const SUBMODULE_TREES = 'submodules';
 
 /** Copies the files, not the history, of each submodule that the owner has checked out. */
-async function copySubmodules(store: ObjectStore, source: Source, commit: string): Promise<void> {
+async function copySubmodules(store: ObjectStore, source: SourceRepository, commit: string): Promise<void> {
   for (const { path, id } of await gitlinksOf({ ...store, gitDir: source.ownerGitDir }, commit)) {
     const checkout = join(source.checkout, path);
     const found = repositoryRoot(checkout);

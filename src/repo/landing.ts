@@ -1,16 +1,17 @@
 // Building the commit that will be gated, and moving the loop's tip to it.
 import { commitTree, isAncestor, mergeTrees, readCommit } from './commits.ts';
-import { fields, type GitOutput, git, revision } from './git.ts';
+import { type GitOutput, git, nulFields, revision } from './git/run.ts';
 import { moveRef, readRef, TIP } from './refs.ts';
 import type { Repository } from './repository.ts';
 
-export type Candidate = { is: 'built'; commit: string } | { is: 'conflict'; files: string[]; tree: string };
+export type CandidateBuild =
+  { is: 'built'; commit: string } | { is: 'conflict'; files: string[]; tree: string };
 
 /** Replays `commit` on `parent`, or merges it into `parent`. The same input gives the same id. */
 export async function buildCandidate(
   repo: Repository,
   { parent, commit, merge }: { parent: string; commit: string; merge: boolean },
-): Promise<Candidate> {
+): Promise<CandidateBuild> {
   const change = await readCommit(repo, commit);
   const fits = merge ? await isAncestor(repo, parent, commit) : change.parents.join() === parent;
   if (fits) return { is: 'built', commit };
@@ -51,10 +52,10 @@ export async function moveTip(repo: Repository, from: string, to: string): Promi
 const trailer = (key: string) => `%(trailers:key=${key},valueonly,unfold,separator=%x20)`;
 
 /** The commits in `range`, oldest first, with the loop and the item that each one's trailers name. */
-export async function trailedCommits(run: (args: string[]) => Promise<GitOutput>, range: string[]) {
+export async function commitsWithTrailers(run: (args: string[]) => Promise<GitOutput>, range: string[]) {
   const format = `--format=%H%n%P%n${trailer('Handoff-Loop')}%n${trailer('Handoff-Item')}`;
   const { text } = await run(['log', '-z', '--reverse', '--no-show-signature', format, ...range, '--']);
-  return fields(text).map((entry) => {
+  return nulFields(text).map((entry) => {
     const [commit = '', parents = '', loop = '', item = ''] = entry.split('\n');
     return { commit, parents: parents.split(' '), loop, item };
   });
@@ -62,4 +63,4 @@ export async function trailedCommits(run: (args: string[]) => Promise<GitOutput>
 
 /** The first-parent line after `from`, up to `to`. */
 export const landedBetween = (repo: Repository, from: string, to: string) =>
-  trailedCommits((args) => git(repo, args), ['--first-parent', `${revision(from)}..${revision(to)}`]);
+  commitsWithTrailers((args) => git(repo, args), ['--first-parent', `${revision(from)}..${revision(to)}`]);

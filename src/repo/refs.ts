@@ -1,9 +1,9 @@
 // The refs of the engine's repository, and the packing that keeps it small as they move.
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { inTurn } from '../home/turns.ts';
-import { despiteStaleLock, git, revision } from './git.ts';
-import type { ObjectStore } from './objects.ts';
+import { withMutex } from '../home/mutex.ts';
+import type { ObjectStore } from './git/objects.ts';
+import { git, retryOnStaleLock, revision } from './git/run.ts';
 import { fetchRefs, inExchange, isMirror, swapRefs } from './remote/transport.ts';
 import type { Repository } from './repository.ts';
 
@@ -11,7 +11,7 @@ export const TIP = 'refs/heads/tip';
 export const DOCS = 'refs/heads/docs';
 
 export async function readRef(store: ObjectStore, ref: string): Promise<string | null> {
-  return (await git(store, ['rev-parse', '--quiet', '--verify', ref], { answers: [1] })).text || null;
+  return (await git(store, ['rev-parse', '--quiet', '--verify', ref], { okCodes: [1] })).text || null;
 }
 
 /** With `expected`, fails unless the ref is there now; the empty string means that it must not exist. */
@@ -22,8 +22,8 @@ export async function setRef(
   expected?: string,
 ): Promise<void> {
   const update = ['update-ref', '--', ref, revision(commit), ...(expected === undefined ? [] : [expected])];
-  await inTurn(join(store.gitDir, ref), () => despiteStaleLock(() => git(store, update)));
-  await packIfCluttered(store);
+  await withMutex(join(store.gitDir, ref), () => retryOnStaleLock(() => git(store, update)));
+  await repackIfNeeded(store);
 }
 
 /** Compare and swap, where the loop is held: here, or on its pool's remote. `from` is null for a ref that is absent. */
@@ -45,7 +45,7 @@ const MAX_PACK_FILES = 100;
 
 const packing = new Set<string>();
 
-export async function packIfCluttered(store: ObjectStore): Promise<void> {
+export async function repackIfNeeded(store: ObjectStore): Promise<void> {
   const count = async (folder: string) =>
     (await readdir(join(store.gitDir, 'objects', folder)).catch(() => [])).filter(
       (name) => !name.includes('tmp'),
@@ -56,7 +56,7 @@ export async function packIfCluttered(store: ObjectStore): Promise<void> {
   try {
     // A geometric repack leaves large packs alone, and keeps objects that nothing reaches yet.
     await git(store, ['repack', '--geometric=2', '-d', '-n', '--quiet']);
-    await despiteStaleLock(() => git(store, ['pack-refs', '--all']));
+    await retryOnStaleLock(() => git(store, ['pack-refs', '--all']));
   } catch (error) {
     // The ref has moved, which is all that the caller needs. The next move tries again.
     console.warn(`Could not pack ${store.gitDir}: ${error}`);

@@ -9,10 +9,10 @@ import { UserError } from '../errors.ts';
 import { FORMAT } from '../format.ts';
 import { readJson, writeJson } from '../home/files.ts';
 import { loopPaths } from '../home/paths.ts';
-import { ownerIdentity, privateIgnoreRules, sharedGitDir } from './checkout.ts';
-import { git, ownerGit } from './git.ts';
+import { ownerIdentity, privateIgnoreRules, sharedGitDir } from './checkout/checkout.ts';
+import { hasCommit } from './git/objects.ts';
+import { git, ownerGit } from './git/run.ts';
 import { copyCommit } from './import.ts';
-import { hasCommit } from './objects.ts';
 import { DOCS, readRef, TIP } from './refs.ts';
 
 const Origin = z.object({

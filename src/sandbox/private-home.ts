@@ -2,7 +2,7 @@
 // leaves there (an .npmrc, a .gitconfig) can sway a gate. Only caches lead out of it.
 import { existsSync, mkdirSync, readdirSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { hashOf } from '../home/fingerprint.ts';
+import { hashOf } from '../home/hash.ts';
 import type { Policy } from './policy.ts';
 
 /** Caches that no variable moves without moving the settings beside them too. */

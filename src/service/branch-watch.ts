@@ -4,14 +4,14 @@
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Identity, readIdentity } from '../home/identity.ts';
+import { type Identity, readIdentity } from '../home/loop-files.ts';
 import { loopIds, readSnapshot } from '../home/snapshot.ts';
 import { branchOf } from '../loop/state/names.ts';
 import { isFinished } from '../loop/state/phases.ts';
-import { branchCommit } from '../repo/checkout.ts';
-import { openClient } from './client.ts';
+import { branchCommit } from '../repo/checkout/checkout.ts';
 import { signalLoop } from './connection.ts';
-import type { Endpoint } from './endpoint.ts';
+import { openClient } from './temporal/client.ts';
+import type { Endpoint } from './temporal/endpoint.ts';
 
 const EVERY_MS = 750;
 

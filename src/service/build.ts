@@ -1,7 +1,7 @@
 // The compiled files of this installation of Handoff.
 import { statSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
-import { hashOf } from '../home/fingerprint.ts';
+import { hashOf } from '../home/hash.ts';
 
 /** This file must stay two folders deep: it runs from src/service, dist/service and the bundle in dist/cli. */
 export const builtFile = (path: string): string =>

@@ -3,9 +3,9 @@ import type { Client } from '@temporalio/client';
 import type { OnProgress } from '../home/tools.ts';
 import type { Message, MessageBody } from '../loop/owner/messages.ts';
 import { serviceStatus, startService } from './control.ts';
-import { type Endpoint, externalEndpoint, poolEndpoint, serviceEndpoint } from './endpoint.ts';
-import { keepAwake } from './idleness.ts';
-import { type ExternalTarget, externalTarget } from './target.ts';
+import { type Endpoint, externalEndpoint, poolEndpoint, serviceEndpoint } from './temporal/endpoint.ts';
+import { type ExternalTarget, externalTarget } from './temporal/target.ts';
+import { keepAwake } from './watchdogs.ts';
 
 export type ServiceConnection = AsyncDisposable & { client: Client; taskQueue: string };
 
@@ -25,7 +25,7 @@ export function signalLoop(client: Client, loop: string, saying: MessageBody, id
 }
 
 /** Loading the SDK blocks this process, so it is done while the server is starting. */
-const loadSdk = () => import('./client.ts');
+const loadSdk = () => import('./temporal/client.ts');
 
 /** Starts or replaces the service if need be. It does not exit for idleness until the connection is disposed of. */
 export async function connect(onProgress?: OnProgress): Promise<ServiceConnection> {

@@ -8,12 +8,19 @@ import { homeFolder } from '../home/paths.ts';
 import { anyLoopBusy } from '../home/snapshot.ts';
 import type { OnProgress } from '../home/tools.ts';
 import { currentBuild, nodeCommand } from './build.ts';
-import { addressOf, EMBEDDED_NAMESPACE, uiUrlOf } from './embedded-server.ts';
-import { homeKey, serviceFile } from './files.ts';
-import { keepAwake } from './idleness.ts';
-import { serviceLimits } from './limits.ts';
-import { logFile, logTail } from './logs.ts';
-import { isTaken, type Note, occupant, type Role, roles, seatProgram, vacate } from './seats.ts';
+import { homeKey, serviceFile } from './process/files.ts';
+import {
+  isLocked,
+  lockHolder,
+  type ProcessInfo,
+  SERVICE_ROLES,
+  type ServiceRole,
+  spawnWithLock,
+  stopProcess,
+} from './process/locks.ts';
+import { logFile, logTail } from './process/logs.ts';
+import { findTemporal } from './temporal/binary.ts';
+import { addressOf, EMBEDDED_NAMESPACE, uiUrlOf } from './temporal/embedded-server.ts';
 import {
   EMBEDDED,
   type ExternalTarget,
@@ -21,8 +28,8 @@ import {
   savedTarget,
   saveTarget,
   targetId,
-} from './target.ts';
-import { findTemporal } from './temporal-binary.ts';
+} from './temporal/target.ts';
+import { keepAwake, serviceLimits } from './watchdogs.ts';
 
 export type ServiceStatus = {
   /** Every process of the service is there, and the embedded server takes calls. */
@@ -31,7 +38,7 @@ export type ServiceStatus = {
   /** Null with a server that is not the embedded one. */
   uiUrl: string | null;
   namespace: string;
-  pids: Record<Role, number | null>;
+  pids: Record<ServiceRole, number | null>;
 };
 
 const START_TIMEOUT_MS = 90_000;
@@ -40,7 +47,7 @@ const MAX_FAILURES = 3;
 export const supervisorCommand = (): string[] => nodeCommand('service/supervisor.js');
 
 export async function serviceStatus(): Promise<ServiceStatus> {
-  const [supervisor, worker, server] = [occupant('supervisor'), occupant('worker'), occupant('server')];
+  const [supervisor, worker, server] = [lockHolder('supervisor'), lockHolder('worker'), lockHolder('server')];
   const pids = {
     supervisor: supervisor?.pid ?? null,
     server: server?.pid ?? null,
@@ -79,7 +86,7 @@ export async function startService(
   using _turn = await waitForLock(serviceFile('control.lock'));
   const external = await externalTarget();
   const identity = { build: currentBuild(), target: targetId(external) };
-  await retireOthers(identity, onProgress);
+  await stopIfMismatched(identity, onProgress);
   if (!(await serviceStatus()).running) await chooseServer(external, onProgress);
   try {
     return await untilRunning(identity, async () => {
@@ -88,7 +95,7 @@ export async function startService(
     });
   } catch (error) {
     // For the sake of its loops a service keeps trying, and so gets over a full disk by itself.
-    if (!(await anyLoopBusy())) await vacateAll();
+    if (!(await anyLoopBusy())) await stopAll();
     throw error;
   }
 }
@@ -99,19 +106,19 @@ export async function chooseServer(external: ExternalTarget | null, onProgress?:
   await saveTarget(external ?? { is: 'embedded', program: await findTemporal(onProgress) });
 }
 
-async function untilRunning(identity: Note, onStart: () => Promise<void>): Promise<ServiceStatus> {
+async function untilRunning(identity: ProcessInfo, onStart: () => Promise<void>): Promise<ServiceStatus> {
   const deadline = performance.now() + START_TIMEOUT_MS;
   // Failures from before prove nothing, since their cause may have been mended.
-  const before = occupant('supervisor')?.failures ?? { server: 0, worker: 0 };
+  const before = lockHolder('supervisor')?.failures ?? { server: 0, worker: 0 };
   let started: ChildProcess | null = null;
   for (;;) {
     if (started?.exitCode) throw failedToStart('supervisor');
-    if (!isTaken('supervisor')) {
-      started = await seatProgram('supervisor', identity, [...supervisorCommand(), '--seated']);
+    if (!isLocked('supervisor')) {
+      started = await spawnWithLock('supervisor', identity, [...supervisorCommand(), '--seated']);
       await onStart();
     }
     const status = await serviceStatus();
-    const failures = occupant('supervisor')?.failures;
+    const failures = lockHolder('supervisor')?.failures;
     if (status.running && failures && failures.worker < MAX_FAILURES) return status;
     for (const child of ['server', 'worker'] as const) {
       if (failures && failures[child] >= before[child] + MAX_FAILURES) throw failedToStart(child);
@@ -125,16 +132,16 @@ async function untilRunning(identity: Note, onStart: () => Promise<void>): Promi
 export async function stopService(): Promise<void> {
   if (!existsSync(serviceFile(''))) return;
   using _turn = await waitForLock(serviceFile('control.lock'));
-  await vacateAll();
+  await stopAll();
 }
 
-async function vacateAll(): Promise<void> {
-  for (const role of roles) await vacate(role);
+async function stopAll(): Promise<void> {
+  for (const role of SERVICE_ROLES) await stopProcess(role);
 }
 
 /** Stops a service that is of another build, or that works with another Temporal server. */
-async function retireOthers({ build, target }: Note, onProgress?: OnProgress): Promise<void> {
-  const present = roles.flatMap((role) => occupant(role) ?? []);
+async function stopIfMismatched({ build, target }: ProcessInfo, onProgress?: OnProgress): Promise<void> {
+  const present = SERVICE_ROLES.flatMap((role) => lockHolder(role) ?? []);
   const elsewhere = present.find((other) => other.target !== target);
   if (elsewhere && (await anyLoopBusy())) {
     const saved = savedTarget();
@@ -149,11 +156,11 @@ async function retireOthers({ build, target }: Note, onProgress?: OnProgress): P
     onProgress?.(
       `Replacing the service, which has ${elsewhere ? 'other Temporal settings' : 'another build'}`,
     );
-    await vacateAll();
+    await stopAll();
   }
 }
 
-function failedToStart(role: Role): UserError {
+function failedToStart(role: ServiceRole): UserError {
   const { bavail, bsize } = statfsSync(homeFolder());
   if (bavail * bsize < 2 ** 20) {
     return new UserError(

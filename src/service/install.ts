@@ -3,14 +3,14 @@ import { mkdir, rm, symlink, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { UserError } from '../errors.ts';
-import { hashOf } from '../home/fingerprint.ts';
+import { hashOf } from '../home/hash.ts';
 import { homeFolder } from '../home/paths.ts';
 import type { OnProgress } from '../home/tools.ts';
 import { chooseServer, supervisorCommand } from './control.ts';
-import { prepareHome } from './files.ts';
-import { logFile } from './logs.ts';
-import { isTaken, serviceEnvironment } from './seats.ts';
-import { externalTarget } from './target.ts';
+import { prepareHome } from './process/files.ts';
+import { isLocked, serviceEnvironment } from './process/locks.ts';
+import { logFile } from './process/logs.ts';
+import { externalTarget } from './temporal/target.ts';
 
 type Installed = { file: string; note: string };
 
@@ -20,7 +20,7 @@ export async function installService(onProgress?: OnProgress): Promise<Installed
     throw new UserError('The path of HANDOFF_HOME holds a control character. Choose another folder.');
   }
   prepareHome();
-  if (!isTaken('supervisor')) await chooseServer(await externalTarget(), onProgress);
+  if (!isLocked('supervisor')) await chooseServer(await externalTarget(), onProgress);
   // The system gives each login its own temporary and runtime folders.
   const variables = Object.entries(serviceEnvironment()).filter(([name]) => !name.endsWith('DIR'));
   const install = process.platform === 'darwin' ? installLaunchdAgent : installSystemdUnit;

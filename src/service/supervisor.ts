@@ -4,32 +4,31 @@ import { existsSync, fstatSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { currentBuild, nodeCommand } from './build.ts';
 import {
+  acquireProcessLock,
+  type ChildRole,
+  isLocked,
+  LOCK_DESCRIPTOR,
+  lastLockHolder,
+  lockHolder,
+  type ProcessInfo,
+  processLockFile,
+  SERVICE_ROLES,
+  sendSignal,
+  spawnWithLock,
+  stopProcess,
+  writeProcessInfo,
+} from './process/locks.ts';
+import { ignoreLogWriteErrors, log, rotateLog } from './process/logs.ts';
+import {
   choosePorts,
-  keepDatabase,
+  isServing,
+  markDatabaseReady,
   prepareDatabase,
   SERVER_VARIABLES,
   serverCommand,
-  takesCalls,
-} from './embedded-server.ts';
-import { watchForHang } from './hangs.ts';
-import { watchIdleness } from './idleness.ts';
-import { capLog, log, surviveFullLog } from './logs.ts';
-import {
-  type Child,
-  isTaken,
-  lastOccupant,
-  type Note,
-  occupant,
-  roles,
-  SEAT_DESCRIPTOR,
-  seatFile,
-  seatProgram,
-  signal,
-  takeSeat,
-  vacate,
-  writeNote,
-} from './seats.ts';
-import { EMBEDDED, savedTarget, targetId } from './target.ts';
+} from './temporal/embedded-server.ts';
+import { EMBEDDED, savedTarget, targetId } from './temporal/target.ts';
+import { watchForHang, watchIdleness } from './watchdogs.ts';
 
 const TICK_MS = 200;
 const STARTING_TICK_MS = 25;
@@ -39,22 +38,22 @@ const MAX_BACKOFF_MS = 2000;
 /** glibc would keep a heap for each of the worker's many threads. */
 const WORKER_VARIABLES = { MALLOC_ARENA_MAX: '1' };
 
-async function supervise(seat: number, identity: Note): Promise<void> {
+async function supervise(seat: number, identity: ProcessInfo): Promise<void> {
   const isEmbedded = identity.target === EMBEDDED;
   const failures = { server: 0, worker: 0 };
   const startedAt = { server: 0, worker: 0 };
-  const pids: Partial<Record<Child, number>> = {};
+  const pids: Partial<Record<ChildRole, number>> = {};
   let serving: number | undefined;
   let stopping = false;
-  const publish = () => writeNote(seat, { ...identity, serving, failures });
+  const publish = () => writeProcessInfo(seat, { ...identity, serving, failures });
 
   /** A folder is deleted file by file, so a child's seat may go before this process's own. */
-  const lostSeat = (child: Child) => pids[child] !== undefined && !existsSync(seatFile(child));
+  const lostSeat = (child: ChildRole) => pids[child] !== undefined && !existsSync(processLockFile(child));
 
-  function isDue(child: Child): boolean {
+  function isDue(child: ChildRole): boolean {
     const age = performance.now() - startedAt[child];
-    if (!isTaken(child)) return !lostSeat(child) && age >= Math.min(failures[child] * 250, MAX_BACKOFF_MS);
-    pids[child] = lastOccupant(child)?.pid ?? pids[child];
+    if (!isLocked(child)) return !lostSeat(child) && age >= Math.min(failures[child] * 250, MAX_BACKOFF_MS);
+    pids[child] = lastLockHolder(child)?.pid ?? pids[child];
     if (age > SETTLED_MS && failures[child] > 0) {
       failures[child] = 0;
       publish();
@@ -62,9 +61,9 @@ async function supervise(seat: number, identity: Note): Promise<void> {
     return false;
   }
 
-  async function start(child: Child, command: string[], ports: Note['ports']): Promise<void> {
+  async function start(child: ChildRole, command: string[], ports: ProcessInfo['ports']): Promise<void> {
     startedAt[child] = performance.now();
-    const started = await seatProgram(
+    const started = await spawnWithLock(
       child,
       { ...identity, ports },
       command,
@@ -83,13 +82,13 @@ async function supervise(seat: number, identity: Note): Promise<void> {
     // Read each time, since a command may have found a program in place of one that has gone.
     const target = isDue('server') && savedTarget();
     if (target && target.is === 'embedded') {
-      const ports = await choosePorts(lastOccupant('server')?.ports);
+      const ports = await choosePorts(lastLockHolder('server')?.ports);
       prepareDatabase();
       await start('server', serverCommand(target.program, ports), ports);
     }
-    const server = occupant('server');
-    if (server?.ports && server.pid !== serving && (await takesCalls(server.ports))) {
-      keepDatabase();
+    const server = lockHolder('server');
+    if (server?.ports && server.pid !== serving && (await isServing(server.ports))) {
+      markDatabaseReady();
       serving = server.pid;
       publish();
     }
@@ -97,10 +96,10 @@ async function supervise(seat: number, identity: Note): Promise<void> {
 
   async function tendWorker(): Promise<void> {
     // A server that is still to be seen is waited for, since its ports may be new.
-    const ports = occupant('server')?.ports;
+    const ports = lockHolder('server')?.ports;
     if (isEmbedded && !ports) return;
-    const calls = occupant('worker')?.ports;
-    if (calls && calls.grpc !== ports?.grpc) await vacate('worker');
+    const calls = lockHolder('worker')?.ports;
+    if (calls && calls.grpc !== ports?.grpc) await stopProcess('worker');
     if (isDue('worker')) await start('worker', nodeCommand('service/supervised-worker.js'), ports);
   }
 
@@ -129,14 +128,14 @@ async function supervise(seat: number, identity: Note): Promise<void> {
     watchForHang('server'),
     watchForHang('worker'),
     endIfIdle,
-    () => roles.forEach(capLog),
+    () => SERVICE_ROLES.forEach(rotateLog),
   ])
     void repeat(chore);
 
   while (!stopping) {
     if (fstatSync(seat).nlink === 0 || lostSeat('server') || lostSeat('worker')) {
       // The home was deleted, and the seats with it: nobody else could ever find the children.
-      for (const pid of Object.values(pids)) if (pid) signal(pid, 'SIGKILL');
+      for (const pid of Object.values(pids)) if (pid) sendSignal(pid, 'SIGKILL');
       return;
     }
     if (isEmbedded) await tendServer().catch(log);
@@ -147,15 +146,15 @@ async function supervise(seat: number, identity: Note): Promise<void> {
   serving = undefined;
   publish();
   // The worker goes first, because it needs the server to hand its activities back.
-  await vacate('worker');
-  await vacate('server');
+  await stopProcess('worker');
+  await stopProcess('server');
 }
 
-surviveFullLog();
+ignoreLogWriteErrors();
 const identity = { build: currentBuild(), target: targetId(savedTarget()) };
 // A command starts this program in its seat; systemd and launchd cannot.
 const seat = process.argv.includes('--seated')
-  ? SEAT_DESCRIPTOR
-  : (await takeSeat('supervisor', identity))?.descriptor;
+  ? LOCK_DESCRIPTOR
+  : (await acquireProcessLock('supervisor', identity))?.descriptor;
 if (seat !== undefined) await supervise(seat, identity);
 process.exit();

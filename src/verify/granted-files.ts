@@ -2,7 +2,7 @@
 import { chmod, mkdir, readdir, readFile, rm, stat, unlink, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { parseEnv } from 'node:util';
-import { fields, ownerGit } from '../repo/git.ts';
+import { nulFields, ownerGit } from '../repo/git/run.ts';
 import { insideWorkspace, isWithin, readIfThere, realPlace } from '../sandbox/paths.ts';
 import { keysOf } from '../sandbox/secrets.ts';
 
@@ -24,7 +24,7 @@ export async function findGrantedFiles(checkout: string, grants: string[]): Prom
   async function isPlanted(path: string): Promise<boolean> {
     const { links } = realPlace(path);
     if (links.length === 0) return false;
-    tracked ??= new Set(fields((await ownerGit(root, ['ls-files', '-z'], { answers: [128] })).text));
+    tracked ??= new Set(nulFields((await ownerGit(root, ['ls-files', '-z'], { okCodes: [128] })).text));
     return links.some(([link]) => tracked?.has(relative(root, link)));
   }
 

@@ -1,6 +1,6 @@
 // Finds a test in a file from its name alone, in any language, so that an approval can be tied to that test.
 
-import { fingerprint } from '../home/fingerprint.ts';
+import { fingerprint } from '../home/hash.ts';
 import type { ShownTest } from '../loop/schema/plan.ts';
 import type { Edit } from './inspect/edits.ts';
 import { ownName } from './reports/report.ts';

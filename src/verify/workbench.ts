@@ -2,14 +2,14 @@
 import { lstat, readFile, rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { readJson, writeJson } from '../home/files.ts';
-import { fingerprint } from '../home/fingerprint.ts';
+import { fingerprint } from '../home/hash.ts';
 import { loopPaths } from '../home/paths.ts';
 import type { Grants, Settings } from '../loop/schema/settings.ts';
 import { grantsOf } from '../loop/state/permissions.ts';
 import { listFiles } from '../repo/diff.ts';
 import type { Repository } from '../repo/repository.ts';
-import type { Workspace } from '../repo/workspace.ts';
-import { leaseWorkspace, type Purpose } from '../repo/workspaces.ts';
+import { leaseWorkspace, type Purpose } from '../repo/workspace/leases.ts';
+import type { Workspace } from '../repo/workspace/workspace.ts';
 import { keysOf } from '../sandbox/secrets.ts';
 import { openShell, type Ran, type Shell, succeeded } from '../sandbox/shell.ts';
 import { buildsProject, inputMatcher } from './build-files.ts';

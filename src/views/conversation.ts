@@ -1,5 +1,5 @@
 // What was said in a pass: in brief while it is followed, and in full in the logs.
-import type { Log, Said } from '../client/looking/logs.ts';
+import type { ConversationLine, Log } from '../client/monitoring/logs.ts';
 import { truncated } from '../text.ts';
 import { clockTime, dotted } from './figures.ts';
 import { block, type Line, line } from './lines.ts';
@@ -13,7 +13,7 @@ const VOICES = {
 const WIDEST = 400;
 
 /** Only the opening of a long message: `handoff logs` has all of it. */
-export function saidView({ who, role, text }: Said): Line[] {
+export function saidView({ who, role, text }: ConversationLine): Line[] {
   const { indent, paint, lines: most } = VOICES[who];
   const lines = text.trim().split('\n');
   const shown = lines.slice(0, most).map((one) => truncated(one, WIDEST));

@@ -1,4 +1,4 @@
-import type { ContextTrend, Report } from '../client/looking/report.ts';
+import type { ContextTrend, Report } from '../client/monitoring/report.ts';
 import type { ItemStatus } from '../loop/status/status.ts';
 import { counted } from '../text.ts';
 import { amount, dotted, passCount, shortId } from './figures.ts';

@@ -1,16 +1,16 @@
 // All that the page can ask. Each call checks its input and hands it to the client API; the page takes its types from here.
 import { z } from 'zod';
 import { acceptLoop } from '../client/delivery/accept.ts';
-import { syncLoop } from '../client/delivery/incoming.ts';
+import { syncLoop } from '../client/delivery/owner-commits.ts';
 import { itemDiff, reviewOf } from '../client/delivery/review.ts';
 import { answerQuestion, pauseLoop, resumeLoop } from '../client/directing/owner.ts';
 import { steerLoop } from '../client/directing/steer.ts';
-import { progressOf } from '../client/looking/follow.ts';
-import { itemGates, passTranscript } from '../client/looking/logs.ts';
-import { reportOf } from '../client/looking/report.ts';
 import { type LoopRef, type LoopStatus, listLoops, listStatuses, loopStatus } from '../client/loops.ts';
+import { progressOf } from '../client/monitoring/follow.ts';
+import { itemGates, passTranscript } from '../client/monitoring/logs.ts';
+import { reportOf } from '../client/monitoring/report.ts';
 import { UserError } from '../errors.ts';
-import { passesOf } from '../home/passes.ts';
+import { passesOf } from '../home/loop-files.ts';
 import { Budget } from '../loop/schema/settings.ts';
 import { movesByItself } from '../loop/state/phases.ts';
 import { serviceStatus, startService } from '../service/control.ts';

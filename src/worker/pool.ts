@@ -5,23 +5,23 @@ import { dirname, join, resolve } from 'node:path';
 import { holdPost, isInUse } from '../activities/shared/post.ts';
 import { ensureAdapter } from '../agents/acp/adapter.ts';
 import { openDocument } from '../client/input/document.ts';
-import { readSource } from '../client/input/text.ts';
+import { readSource } from '../client/input/source.ts';
 import { withoutChannels } from '../client/lifecycle/notifying.ts';
 import { UserError } from '../errors.ts';
-import type { Environment } from '../home/environment.ts';
 import { lockIfFree } from '../home/lock.ts';
+import type { Environment } from '../home/loop-files.ts';
+import { withMutex } from '../home/mutex.ts';
 import { homeFolder, loopPaths } from '../home/paths.ts';
 import { loopIds } from '../home/snapshot.ts';
-import { inTurn } from '../home/turns.ts';
 import { Settings } from '../loop/schema/settings.ts';
-import { asUserError } from '../repo/checkout.ts';
+import { asUserError } from '../repo/checkout/checkout.ts';
 import { remoteAt } from '../repo/remote/access.ts';
 import { loopsOn } from '../repo/remote/transport.ts';
-import { removeFolder } from '../repo/slot.ts';
+import { removeFolder } from '../repo/workspace/slot.ts';
 import { ownerEnvironment } from '../sandbox/environment.ts';
 import { ensureSandbox } from '../sandbox/readiness.ts';
 import { hideFromCommands } from '../sandbox/view.ts';
-import { prepareHome } from '../service/files.ts';
+import { prepareHome } from '../service/process/files.ts';
 import { logger } from './monitoring.ts';
 import { admit, WorkerSettings } from './settings.ts';
 
@@ -32,7 +32,9 @@ const KEPT_UNUSED_MS = 6 * HOUR;
 const tell = (step: string) => logger.info(step);
 
 export async function joinPool(file: string) {
-  const { value: settings, mistakeAt } = openDocument(await readSource(file, file, 1)).read(WorkerSettings);
+  const { value: settings, errorAt: mistakeAt } = openDocument(await readSource(file, file, 1)).read(
+    WorkerSettings,
+  );
   const from = dirname(resolve(file));
   // The file may hold a remote's password or a webhook.
   hideFromCommands(resolve(file), homeFolder());
@@ -94,7 +96,7 @@ async function sweepUnused(): Promise<void> {
     const { root } = loopPaths(id);
     await removeFolder(bin);
     // Moved aside first, so that half of a folder is never taken for a mirror.
-    await inTurn(`mirror ${id}`, async () => {
+    await withMutex(`mirror ${id}`, async () => {
       if (!isInUse(id) && Date.now() - (await stat(root)).mtimeMs > KEPT_UNUSED_MS) await rename(root, bin);
     });
   }

@@ -4,7 +4,7 @@ import { MockActivityEnvironment } from '@temporalio/testing';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { activity } from '../../src/activities/shared/activity.ts';
 import { UserError } from '../../src/errors.ts';
-import { storeEnvironment } from '../../src/home/environment.ts';
+import { storeEnvironment } from '../../src/home/loop-files.ts';
 import { loopPaths } from '../../src/home/paths.ts';
 import { temporaryFolder } from '../harness/git.ts';
 

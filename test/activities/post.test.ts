@@ -4,7 +4,7 @@ import { openSite } from '../../src/activities/shared/activity.ts';
 import { holdPost } from '../../src/activities/shared/post.ts';
 import { Settings } from '../../src/loop/schema/settings.ts';
 import { stepQueue } from '../../src/loop/state/names.ts';
-import { putText } from '../../src/repo/texts.ts';
+import { putText } from '../../src/repo/records/texts.ts';
 import { admit, WorkerSettings } from '../../src/worker/settings.ts';
 import { makeRepository } from '../harness/git.ts';
 

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { Readable } from 'node:stream';
 import { afterEach, expect, test, vi } from 'vitest';
-import { readFrom } from '../../src/client/backlog/from.ts';
+import { readFrom } from '../../src/client/backlog/detect-format.ts';
 import { temporaryFolder, writeFiles } from '../harness/git.ts';
 
 const SAMPLES = join(import.meta.dirname, 'samples');

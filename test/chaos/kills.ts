@@ -1,7 +1,7 @@
 // Runs loops once undisturbed, and then again and again under `kill -9`, holding each against the undisturbed one.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { startService } from '../../src/service/control.ts';
-import type { Role } from '../../src/service/seats.ts';
+import type { ServiceRole } from '../../src/service/process/locks.ts';
 import { eventually, expect } from '../harness/index.ts';
 import type { makeProject } from '../harness/project.ts';
 import { chaosLoops, type Kind, type Loop, type ModelCall, type Plan } from './loops.ts';
@@ -9,7 +9,7 @@ import { processTree, survivors } from './processes.ts';
 import { seededRandom } from './random.ts';
 import { timeToResume } from './recovery-time.ts';
 
-const VICTIMS: Record<string, Role[]> = {
+const VICTIMS: Record<string, ServiceRole[]> = {
   worker: ['worker'],
   server: ['server'],
   supervisor: ['supervisor'],

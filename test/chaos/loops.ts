@@ -1,7 +1,7 @@
 // The loops that a storm falls on. What their agents do follows from the brief and the workspace alone, so a loop
 // must end on the same tree however often it is interrupted.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { followLoop } from '../../src/client/looking/follow.ts';
+import { followLoop } from '../../src/client/monitoring/follow.ts';
 import type { Reply, ScriptRequest } from '../../src/demo/scripted-model.ts';
 import { asks, more, sleeps, steps } from '../harness/index.ts';
 import type { driveLoop } from '../harness/loop.ts';

@@ -2,9 +2,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
 import { optionalTsToMs } from '@temporalio/common';
-import { openClient } from '../../src/service/client.ts';
 import { serviceStatus } from '../../src/service/control.ts';
-import { serviceEndpoint } from '../../src/service/endpoint.ts';
+import { openClient } from '../../src/service/temporal/client.ts';
+import { serviceEndpoint } from '../../src/service/temporal/endpoint.ts';
 
 /** A heartbeat that was on its way at the kill is no sign of life. */
 const IN_FLIGHT_MS = 250;

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { readFrom } from '../../src/client/backlog/from.ts';
+import { readFrom } from '../../src/client/backlog/detect-format.ts';
 import { readSettings } from '../../src/client/input/settings.ts';
 import { nameFrom } from '../../src/client/lifecycle/names.ts';
 import { inferChecks } from '../../src/verify/inferred.ts';

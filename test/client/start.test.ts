@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { diagnose } from '../../src/client/doctor.ts';
-import { loopLogs } from '../../src/client/looking/logs.ts';
-import { loopDocs } from '../../src/client/looking/record.ts';
+import { diagnose } from '../../src/client/doctor/checks.ts';
 import { listLoops } from '../../src/client/loops.ts';
+import { loopDocs } from '../../src/client/monitoring/doc-set.ts';
+import { loopLogs } from '../../src/client/monitoring/logs.ts';
 import { loopPaths } from '../../src/home/paths.ts';
 import { temporaryFolder } from '../harness/git.ts';
 import { breaks, eventually, expect, mends, passes, steps, test, writes } from '../harness/index.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { readHours, readMoment, readRhythm, readZone } from '../../src/client/input/times.ts';
+import { readHours, readMoment, readRecurrence, readZone } from '../../src/client/input/times.ts';
 import { isOpen, nextTime } from '../../src/loop/state/timetable.ts';
 
 const BERLIN = 'Europe/Berlin';
@@ -40,7 +40,7 @@ test.for([
   ['23:00', '2030-03-29T17:30Z'],
   ['12h', '2030-03-30T00:00Z'],
 ])('every %s in Kolkata is next at %s', ([text, time]) => {
-  expect(iso(nextTime(readRhythm(text, 'Asia/Kolkata', NOW), NOW))).toBe(time);
+  expect(iso(nextTime(readRecurrence(text, 'Asia/Kolkata', NOW), NOW))).toBe(time);
 });
 
 test.for([
@@ -48,9 +48,9 @@ test.for([
   [() => readHours('nights', BERLIN), 'Write it like 22:00-06:00'],
   [() => readHours('22:00-25:00', BERLIN), '"25:00" is not a time of day'],
   [() => readHours('06:00-6:00', BERLIN), 'end as they begin'],
-  [() => readRhythm('mondai 09:00', BERLIN, NOW), '"mondai" is not a day'],
-  [() => readRhythm('', BERLIN, NOW), 'is not a time that recurs'],
-  [() => readRhythm('5s', BERLIN, NOW), 'between 1m and 366d'],
+  [() => readRecurrence('mondai 09:00', BERLIN, NOW), '"mondai" is not a day'],
+  [() => readRecurrence('', BERLIN, NOW), 'is not a time that recurs'],
+  [() => readRecurrence('5s', BERLIN, NOW), 'between 1m and 366d'],
   [() => readMoment('2030-02-30 06:00', BERLIN, NOW), 'is not a date'],
   [() => readMoment('2030-03-29 12:59', BERLIN, NOW), 'has passed in Europe/Berlin'],
 ] as const)('%s is refused', ([read, why]) => {

@@ -2,8 +2,8 @@
 
 import { answerQuestion, pauseLoop, resumeLoop, stopLoop } from '../../src/client/directing/owner.ts';
 import { removeLoop } from '../../src/client/lifecycle/remove.ts';
-import { followLoop } from '../../src/client/looking/follow.ts';
 import { type LoopRef, type LoopStatus, loopStatus } from '../../src/client/loops.ts';
+import { followLoop } from '../../src/client/monitoring/follow.ts';
 import { send } from '../../src/client/workflow/send.ts';
 import { loopPaths } from '../../src/home/paths.ts';
 import type { MessageBody } from '../../src/loop/owner/messages.ts';

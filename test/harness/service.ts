@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { vi } from 'vitest';
 import { serviceStatus, stopService } from '../../src/service/control.ts';
-import { serviceFile } from '../../src/service/files.ts';
-import { isTaken, type Role, roles, signal } from '../../src/service/seats.ts';
+import { serviceFile } from '../../src/service/process/files.ts';
+import { isLocked, SERVICE_ROLES, type ServiceRole, sendSignal } from '../../src/service/process/locks.ts';
 import { eventually } from './backstage.ts';
 import { temporaryFolder } from './git.ts';
 
@@ -32,13 +32,13 @@ export function ownService() {
     stop: stopService,
 
     /** `kill -9`, of all three processes unless some are named. */
-    async kill(...named: Role[]): Promise<void> {
+    async kill(...named: ServiceRole[]): Promise<void> {
       const { pids } = await serviceStatus();
-      const victims = named.length > 0 ? named : roles;
-      for (const pid of victims.flatMap((role) => pids[role] ?? [])) signal(pid, 'SIGKILL');
+      const victims = named.length > 0 ? named : SERVICE_ROLES;
+      for (const pid of victims.flatMap((role) => pids[role] ?? [])) sendSignal(pid, 'SIGKILL');
       await eventually(async () => {
         const now = (await serviceStatus()).pids;
-        const alive = victims.find((role) => pids[role] && isTaken(role) && now[role] === pids[role]);
+        const alive = victims.find((role) => pids[role] && isLocked(role) && now[role] === pids[role]);
         if (alive) throw new Error(`The ${alive} is still alive.`);
       });
     },

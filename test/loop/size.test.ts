@@ -3,7 +3,7 @@ import { defaultPayloadConverter } from '@temporalio/common';
 import { expect, test } from 'vitest';
 import { itemOrder, passOrder } from '../../src/loop/jobs/inputs.ts';
 import { MOST_ITEMS } from '../../src/loop/state/graph.ts';
-import { packingCodec } from '../../src/service/packing.ts';
+import { compressionCodec } from '../../src/service/temporal/compression.ts';
 import { Rehearsal } from './rehearsal.ts';
 
 const TEMPORAL_LIMIT = 2 * 1024 * 1024;
@@ -23,10 +23,10 @@ test('the largest plan still fits in a payload when every item has parked', asyn
   const loop = { ...play.loop, items: copies(play.item('A')), questions: copies(play.loop.questions.at(-1)) };
 
   const plain = defaultPayloadConverter.toPayload(loop);
-  const packed = await packingCodec.encode([plain]);
+  const packed = await compressionCodec.encode([plain]);
   expect(plain.data.length).toBeGreaterThan(TEMPORAL_LIMIT);
   expect(packed[0].data.length).toBeLessThan(TEMPORAL_LIMIT / 2);
-  const [unpacked] = await packingCodec.decode(packed);
+  const [unpacked] = await compressionCodec.decode(packed);
   expect(JSON.stringify(defaultPayloadConverter.fromPayload(unpacked))).toBe(JSON.stringify(loop));
 });
 

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { passTranscript } from '../../src/client/looking/logs.ts';
+import { passTranscript } from '../../src/client/monitoring/logs.ts';
 import { catchUp } from '../../src/repo/remote/mirror.ts';
 import { openRepository } from '../../src/repo/repository.ts';
 import { call, inTurn } from '../agents/pass.ts';

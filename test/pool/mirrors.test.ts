@@ -15,15 +15,17 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { openMeter } from '../../src/agents/ledger.ts';
 import { unpublish, withdraw } from '../../src/client/pool/publish.ts';
 import { changeTimetable } from '../../src/client/schedule/bells.ts';
+import { readTimetable } from '../../src/home/loop-files.ts';
 import { loopPaths } from '../../src/home/paths.ts';
-import { readTimetable } from '../../src/home/timetable.ts';
 import { Settings } from '../../src/loop/schema/settings.ts';
 import { NO_USAGE } from '../../src/loop/state/usage.ts';
-import { commitHooks } from '../../src/repo/checkout.ts';
+import { commitHooks } from '../../src/repo/checkout/checkout.ts';
 import { commitTree, treeOf } from '../../src/repo/commits.ts';
-import { writeDocs } from '../../src/repo/docs.ts';
+import { hasCommit } from '../../src/repo/git/objects.ts';
+import { editTree } from '../../src/repo/git/trees.ts';
 import { moveTip } from '../../src/repo/landing.ts';
-import { hasCommit } from '../../src/repo/objects.ts';
+import { writeDocs } from '../../src/repo/records/doc-set.ts';
+import { getText, putText } from '../../src/repo/records/texts.ts';
 import { DOCS, readRef, TIP } from '../../src/repo/refs.ts';
 import { reach, remoteAt } from '../../src/repo/remote/access.ts';
 import { catchUp } from '../../src/repo/remote/mirror.ts';
@@ -37,8 +39,6 @@ import {
   createRepository,
   openRepository,
 } from '../../src/repo/repository.ts';
-import { getText, putText } from '../../src/repo/texts.ts';
-import { editTree } from '../../src/repo/trees.ts';
 import { packHooks } from '../../src/verify/gates/hooks.ts';
 import { admit, WorkerSettings } from '../../src/worker/settings.ts';
 import { makeCheckout, runGit, temporaryFolder, writeFiles } from '../harness/git.ts';

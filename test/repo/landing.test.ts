@@ -1,13 +1,13 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { followBranch } from '../../src/repo/branches.ts';
+import { syncBranch } from '../../src/repo/branches.ts';
 import { commitTree, itemMessage, keepOnRef, overlay, treeOf } from '../../src/repo/commits.ts';
 import { changedFiles, readFileAt } from '../../src/repo/diff.ts';
-import { readDocs, writeDocs } from '../../src/repo/docs.ts';
 import { buildCandidate, landedBetween, moveTip } from '../../src/repo/landing.ts';
-import { putText } from '../../src/repo/texts.ts';
-import { leaseWorkspace } from '../../src/repo/workspaces.ts';
+import { readDocs, writeDocs } from '../../src/repo/records/doc-set.ts';
+import { putText } from '../../src/repo/records/texts.ts';
+import { leaseWorkspace } from '../../src/repo/workspace/leases.ts';
 import { leaveLock, makeRepository, runGit } from '../harness/git.ts';
 
 test.each(['sha1', 'sha256'])('an edit becomes a commit on the owner’s branch (%s)', async (hash) => {
@@ -27,7 +27,7 @@ test.each(['sha1', 'sha256'])('an edit becomes a commit on the owner’s branch 
   if (candidate.is !== 'built') throw new Error('conflict');
   await moveTip(repo, other, candidate.commit);
 
-  expect(await followBranch(repo, 'handoff/greet', candidate.commit)).toEqual({ is: 'current' });
+  expect(await syncBranch(repo, 'handoff/greet', candidate.commit)).toEqual({ is: 'current' });
   expect(checkout.git('ls-tree', '--name-only', 'handoff/greet')).toBe('a.txt\nb.txt\nother.txt');
   expect(await landedBetween(repo, base, candidate.commit)).toMatchObject([
     { item: '', commit: other },

@@ -1,8 +1,8 @@
 // The launcher is a built program, so this tries the built module.
 import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
-import { git } from '../../dist/repo/git.js';
-import { delegateLaunches } from '../../dist/repo/launch.js';
+import { delegateLaunches } from '../../dist/repo/git/launch.js';
+import { git } from '../../dist/repo/git/run.js';
 import { makeCheckout } from '../harness/git.ts';
 
 delegateLaunches();

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
-import { followBranch } from '../../src/repo/branches.ts';
+import { syncBranch } from '../../src/repo/branches.ts';
 import { keepOnRef, overlay } from '../../src/repo/commits.ts';
 import { changedFiles, listFiles, patchOf, readBlobs, readFileAt } from '../../src/repo/diff.ts';
-import { adoptDocs, readDocs, writeDocs } from '../../src/repo/docs.ts';
-import { hasCommit } from '../../src/repo/objects.ts';
-import { getText, putText, putTexts, readerOf } from '../../src/repo/texts.ts';
+import { hasCommit } from '../../src/repo/git/objects.ts';
+import { adoptDocs, readDocs, writeDocs } from '../../src/repo/records/doc-set.ts';
+import { getText, putText, putTexts, readerOf } from '../../src/repo/records/texts.ts';
 import { engineRepository, makeRepository, runGit } from '../harness/git.ts';
 
 test('a diff tells renames, modes and sizes, and no attribute hides a change', async () => {
@@ -83,7 +83,7 @@ test('the doc set is exactly what was written, and can be taken up from the owne
   const [second, again] = await Promise.all([writeDocs(repo, docs), writeDocs(repo, docs)]);
   expect(again).toBe(second);
   expect(await readDocs(repo, first)).toEqual({ 'a.md': '1', 'b/c.md': '2' });
-  await followBranch(repo, 'handoff-docs/x', second);
+  await syncBranch(repo, 'handoff-docs/x', second);
   expect(checkout.git('ls-tree', '-r', '--name-only', 'handoff-docs/x')).toBe(
     `a.md\ntexts/${kept.slice(0, 2)}/${kept.slice(2)}.json`,
   );

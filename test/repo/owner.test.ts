@@ -2,7 +2,7 @@ import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeEach, expect, test, vi } from 'vitest';
 import { fastForward, pushBranch, pushLanded } from '../../src/repo/accept.ts';
-import { followBranch, removeBranches } from '../../src/repo/branches.ts';
+import { removeBranches, syncBranch } from '../../src/repo/branches.ts';
 import {
   assertSupported,
   branchCommit,
@@ -10,13 +10,13 @@ import {
   findCheckout,
   initCheckout,
   ownerIdentity,
-} from '../../src/repo/checkout.ts';
+} from '../../src/repo/checkout/checkout.ts';
+import { repositoryRoot } from '../../src/repo/checkout/root.ts';
 import { commitTree, treeOf } from '../../src/repo/commits.ts';
 import { readFileAt } from '../../src/repo/diff.ts';
-import { hasCommit } from '../../src/repo/objects.ts';
+import { hasCommit } from '../../src/repo/git/objects.ts';
 import { createRepository } from '../../src/repo/repository.ts';
-import { repositoryRoot } from '../../src/repo/root.ts';
-import { leaseWorkspace } from '../../src/repo/workspaces.ts';
+import { leaseWorkspace } from '../../src/repo/workspace/leases.ts';
 import {
   engineRepository,
   leaveLock,
@@ -53,7 +53,7 @@ test('a checkout is found from a subfolder, and linked worktrees share its key',
 
   const repo = await engineRepository(linked, base);
   git('worktree', 'remove', '--force', linked);
-  expect(await followBranch(repo, 'handoff/x', await childOf(repo, base))).toEqual({ is: 'current' });
+  expect(await syncBranch(repo, 'handoff/x', await childOf(repo, base))).toEqual({ is: 'current' });
 });
 
 test('a folder becomes a checkout with one empty commit, even with no identity set', async () => {
@@ -102,7 +102,7 @@ test('the engine’s repository needs nothing of the owner’s afterwards, and h
   expect(twin).toEqual(repo);
   rmSync(root, { recursive: true });
   expect([await readFileAt(repo, base, 'a'), await hasCommit(repo, stash)]).toEqual(['1', false]);
-  expect(await followBranch(repo, 'handoff/x', base)).toMatchObject({ is: 'lagging' });
+  expect(await syncBranch(repo, 'handoff/x', base)).toMatchObject({ is: 'lagging' });
 });
 
 test('a shallow clone works', async () => {
@@ -114,7 +114,7 @@ test('a shallow clone works', async () => {
   const next = await childOf(repo, base);
   await using workspace = await leaseWorkspace(repo, 'agent', next);
   expect(runGit(workspace.path, 'rev-list', 'HEAD')).toBe(`${next}\n${base}`);
-  expect(await followBranch(repo, 'handoff/x', next)).toEqual({ is: 'current' });
+  expect(await syncBranch(repo, 'handoff/x', next)).toEqual({ is: 'current' });
   expect(await branchCommit(root, 'handoff/x')).toBe(next);
 });
 
@@ -126,7 +126,7 @@ test('following a branch runs no hook and changes nothing else, and a stale lock
   const state = () => ['a', '.git/index', '.git/HEAD'].map((path) => readFileSync(join(checkout.root, path)));
   const before = state();
   const next = await childOf(repo, base);
-  expect(await followBranch(repo, 'handoff/x', next)).toEqual({ is: 'current' });
+  expect(await syncBranch(repo, 'handoff/x', next)).toEqual({ is: 'current' });
   expect(await branchCommit(checkout.root, 'handoff/x')).toBe(next);
   await findCheckout(checkout.root);
   await removeBranches(checkout.root, ['handoff/x', 'handoff-docs/x']);
@@ -139,7 +139,7 @@ test('a branch is never moved under a checkout, a rebase or a bisect; the owner�
   const { repo, base, checkout } = await makeRepository();
   const { root, git } = checkout;
   const [first, next] = [await childOf(repo, base), await childOf(repo, await childOf(repo, base))];
-  const follow = (commit) => followBranch(repo, 'handoff/x', commit);
+  const follow = (commit) => syncBranch(repo, 'handoff/x', commit);
   await follow(first);
   git('checkout', 'handoff/x');
   expect(await follow(first)).toEqual({ is: 'current' });
@@ -230,12 +230,12 @@ test.runIf(gitMinor >= 45)('a reftable is followed, and its lock is named and le
   const { repo, base, checkout } = await makeRepository({}, ['--ref-format=reftable']);
   const lock = join(checkout.root, '.git/reftable/tables.list.lock');
   leaveLock(lock);
-  expect(await followBranch(repo, 'handoff/x', base)).toEqual({
+  expect(await syncBranch(repo, 'handoff/x', base)).toEqual({
     is: 'lagging',
     why: expect.stringContaining(lock),
   });
   rmSync(lock);
-  expect(await followBranch(repo, 'handoff/x', base)).toEqual({ is: 'current' });
+  expect(await syncBranch(repo, 'handoff/x', base)).toEqual({ is: 'current' });
   expect(await branchCommit(checkout.root, 'handoff/x')).toBe(base);
 });
 

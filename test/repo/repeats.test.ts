@@ -1,6 +1,6 @@
 // Landing and recording are repeated after a crash, whatever has happened since.
 import { expect, test } from 'vitest';
-import { followBranch } from '../../src/repo/branches.ts';
+import { syncBranch } from '../../src/repo/branches.ts';
 import { moveTip } from '../../src/repo/landing.ts';
 import { makeRepository, runGit } from '../harness/git.ts';
 
@@ -15,11 +15,11 @@ test('a landing whose reply was lost succeeds when it is tried again', async () 
 test("the owner's commit stays on the loop's branch when they have switched away from it", async () => {
   const { repo, base, commit, checkout } = await makeRepository();
   const tip = await commit({ a: '' });
-  await followBranch(repo, 'handoff/x', base);
+  await syncBranch(repo, 'handoff/x', base);
   checkout.git('switch', '--quiet', 'handoff/x');
   const theirs = checkout.commit({ mine: '' });
   checkout.git('switch', '--quiet', 'main');
 
-  expect(await followBranch(repo, 'handoff/x', tip)).toEqual({ is: 'ahead', commit: theirs });
+  expect(await syncBranch(repo, 'handoff/x', tip)).toEqual({ is: 'ahead', commit: theirs });
   expect(checkout.git('rev-parse', 'handoff/x')).toBe(theirs);
 });

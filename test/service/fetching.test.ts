@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { fetchArchive, fetchedProgram, fetchFromCondaForge, findOnPath } from '../../src/home/tools.ts';
-import { findTemporal } from '../../src/service/temporal-binary.ts';
+import { findTemporal } from '../../src/service/temporal/binary.ts';
 
 const systemPath = process.env.PATH;
 let folder: string;

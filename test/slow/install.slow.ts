@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
-import { findTemporal } from '../../src/service/temporal-binary.ts';
+import { findTemporal } from '../../src/service/temporal/binary.ts';
 
 const WAYS = {
   'a git URL': 'npm install -g "git+file://$PWD"',

@@ -6,7 +6,7 @@ import { type Journal, openJournal } from '../../agents/journal.ts';
 import { openMeter } from '../../agents/ledger.ts';
 import { briefing, type Part } from '../../agents/roles/prompts.ts';
 import { runAgent } from '../../agents/run.ts';
-import { passPath } from '../../home/passes.ts';
+import { passPath } from '../../home/loop-files.ts';
 import { loopPaths } from '../../home/paths.ts';
 import type { PassInput } from '../../loop/jobs/inputs.ts';
 import type { Item, Work } from '../../loop/schema/loop.ts';

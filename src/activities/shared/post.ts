@@ -4,9 +4,9 @@ import { existsSync } from 'node:fs';
 import { utimes } from 'node:fs/promises';
 import { activityInfo, log, sleep } from '@temporalio/activity';
 import { UserError } from '../../errors.ts';
-import type { Environment } from '../../home/environment.ts';
+import type { Environment } from '../../home/loop-files.ts';
+import { withMutex } from '../../home/mutex.ts';
 import { loopPaths } from '../../home/paths.ts';
-import { inTurn } from '../../home/turns.ts';
 import type { Settings } from '../../loop/schema/settings.ts';
 import { nameIn, passQueue, stepQueue } from '../../loop/state/names.ts';
 import type { Remote } from '../../repo/remote/access.ts';
@@ -45,7 +45,7 @@ export async function throughRemote<Output>(
   order: { loop: string },
   body: () => Promise<Output>,
 ) {
-  const repo = await inTurn(`mirror ${order.loop}`, () => mirrorOf(post, order.loop));
+  const repo = await withMutex(`mirror ${order.loop}`, () => mirrorOf(post, order.loop));
   // The owner must hear of trouble with the remote too.
   if (activityInfo().activityType === 'notify') return catchUp(repo).catch(warn).then(body);
   await catchUp(repo);

@@ -1,11 +1,11 @@
 // Stores what an activity found, and gives the references that the workflow holds.
-import { hashOf } from '../../home/fingerprint.ts';
+import { hashOf } from '../../home/hash.ts';
 import type { Failure } from '../../loop/schema/loop.ts';
 import type { MissingPermission } from '../../loop/schema/outcomes.ts';
 import type { Evidence, Note, Ref } from '../../loop/schema/texts.ts';
 import { boundariesOf } from '../../loop/state/permissions.ts';
+import { putText } from '../../repo/records/texts.ts';
 import type { Repository } from '../../repo/repository.ts';
-import { putText } from '../../repo/texts.ts';
 import { redactor } from '../../sandbox/secrets.ts';
 import { clip } from '../../text.ts';
 import type { Site } from '../../verify/workbench.ts';

@@ -6,7 +6,7 @@ import { branchOf } from '../../loop/state/names.ts';
 import { pushLanded } from '../../repo/accept.ts';
 import { commitTree, keepOnRef, mergeTrees } from '../../repo/commits.ts';
 import { changedFiles, patchOf, pathsOf } from '../../repo/diff.ts';
-import { git } from '../../repo/git.ts';
+import { git } from '../../repo/git/run.ts';
 import { readRef, TIP } from '../../repo/refs.ts';
 import { succeeded } from '../../sandbox/shell.ts';
 import type { Workbench } from '../../verify/workbench.ts';

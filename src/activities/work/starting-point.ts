@@ -1,10 +1,10 @@
 import { readLastCheckpoint } from '../../agents/journal.ts';
-import { passPath } from '../../home/passes.ts';
+import { passPath } from '../../home/loop-files.ts';
 import type { ItemInput } from '../../loop/jobs/inputs.ts';
 import { passFolder } from '../../loop/state/names.ts';
 import { commitTree, mergeTrees, overlay, readCommit } from '../../repo/commits.ts';
 import { changedFiles, pathsOf } from '../../repo/diff.ts';
-import { getText } from '../../repo/texts.ts';
+import { getText } from '../../repo/records/texts.ts';
 import type { Pass } from '../shared/pass.ts';
 
 type StartingPoint = {

@@ -1,6 +1,6 @@
 // A program's own login, and who pays for its calls.
 import { join } from 'node:path';
-import type { Environment } from '../../home/environment.ts';
+import type { Environment } from '../../home/loop-files.ts';
 import type { Billing } from '../../loop/schema/texts.ts';
 import { readIfThere } from '../../sandbox/paths.ts';
 import type { AgentSetup } from '../agent.ts';

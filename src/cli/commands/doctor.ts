@@ -1,4 +1,4 @@
-import { diagnose } from '../../client/doctor.ts';
+import { diagnose } from '../../client/doctor/checks.ts';
 import { table } from '../../views/lines.ts';
 import { green, red, yellow } from '../../views/text.ts';
 import { print, showProgress } from '../terminal/output.ts';

@@ -1,7 +1,7 @@
 // The commands that read only a loop's status. They are bundled with the entry, so what they import must stay light.
 
-import { reportOf } from '../../client/looking/report.ts';
 import { findLoop, listStatuses, loopStatus } from '../../client/loops.ts';
+import { reportOf } from '../../client/monitoring/report.ts';
 import { counted } from '../../text.ts';
 import { block, line, sections, table } from '../../views/lines.ts';
 import { commandList, nextSteps } from '../../views/next.ts';

@@ -1,7 +1,7 @@
-import { assertOwnersShell } from '../../client/owners-shell.ts';
+import { assertRunByOwner } from '../../client/owner-only.ts';
 import { serveTools } from '../../mcp/server.ts';
 
 export async function mcp() {
-  assertOwnersShell('mcp');
+  assertRunByOwner('mcp');
   await serveTools();
 }

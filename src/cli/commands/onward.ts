@@ -1,7 +1,7 @@
 // The commands that may go on to follow a loop that is there already.
 
 import { acceptLoop } from '../../client/delivery/accept.ts';
-import { lookAtBranch, syncLoop } from '../../client/delivery/incoming.ts';
+import { checkLoopBranch, syncLoop } from '../../client/delivery/owner-commits.ts';
 import type { Review } from '../../client/delivery/review.ts';
 import { extendLoop } from '../../client/directing/extend.ts';
 import { findLoop, type LoopRef } from '../../client/loops.ts';
@@ -19,7 +19,7 @@ import { agree } from '../terminal/prompts.ts';
 
 export async function watch(name: string | undefined) {
   const loop = await findLoop(process.cwd(), name);
-  await lookAtBranch(loop);
+  await checkLoopBranch(loop);
   await attend(loop);
 }
 

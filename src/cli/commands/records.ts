@@ -1,8 +1,8 @@
 // The commands that read what a loop has left in git and in its journals.
 
-import { loopLogs } from '../../client/looking/logs.ts';
-import { loopDocs } from '../../client/looking/record.ts';
 import { findLoop } from '../../client/loops.ts';
+import { loopDocs } from '../../client/monitoring/doc-set.ts';
+import { loopLogs } from '../../client/monitoring/logs.ts';
 import { logView } from '../../views/conversation.ts';
 import { BLANK, block, line, sections } from '../../views/lines.ts';
 import { dim } from '../../views/text.ts';

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { assertOwnersShell } from '../../client/owners-shell.ts';
+import { assertRunByOwner } from '../../client/owner-only.ts';
 import { UserError } from '../../errors.ts';
 import { line } from '../../views/lines.ts';
 import { cyan, dim } from '../../views/text.ts';
@@ -11,7 +11,7 @@ import { print } from '../terminal/output.ts';
 const HIGHEST_PORT = 65_535;
 
 export async function ui({ port = '0' }: { port?: string }) {
-  assertOwnersShell('ui');
+  assertRunByOwner('ui');
   if (!/^\d+$/.test(port) || Number(port) > HIGHEST_PORT)
     throw new UserError(`--port takes a number up to ${HIGHEST_PORT}, not ${JSON.stringify(port)}.`);
   using left = leaving();

@@ -2,8 +2,8 @@
 import { promptLine } from '../../agents/roles/prompts.ts';
 import { LONGEST_TITLE } from '../../loop/schema/plan.ts';
 import { clip, shortened } from '../../text.ts';
-import { type Block, everyBlock, isList, type Page, titleOf } from './blocks.ts';
-import { type Backlog, backlogOf, type Entry, paragraphs } from './work.ts';
+import { type Backlog, backlogOf, type Entry, paragraphs } from './imported-work.ts';
+import { type Block, everyBlock, isList, type Page, titleOf } from './markdown.ts';
 
 /** Not a link, and not a citation such as [1]. */
 const BOX = /^\[( *|[xX✓✔]\uFE0F?| ?[xX] ?|[-~/?!>*.oO])\](?![([])\s*/;

@@ -2,8 +2,8 @@
 import { z } from 'zod';
 import { bullets } from '../../text.ts';
 import type { Document } from '../input/document.ts';
-import { type Page, titleOf } from './blocks.ts';
-import { assertFewItems, type Backlog, backlogOf, type Entry, paragraphs } from './work.ts';
+import { assertItemLimit, type Backlog, backlogOf, type Entry, paragraphs } from './imported-work.ts';
+import { type Page, titleOf } from './markdown.ts';
 
 const DONE = /^(done|complete|completed|closed|passed|cancell?ed)$/i;
 
@@ -35,7 +35,7 @@ const Prd = z.object({
 });
 
 export function readRalph(document: Document): Backlog {
-  const { value, mistakeAt } = document.isList ? document.read(z.array(Story)) : document.read(Prd);
+  const { value, errorAt: mistakeAt } = document.isList ? document.read(z.array(Story)) : document.read(Prd);
   const prd: z.infer<typeof Prd> = Array.isArray(value) ? { tasks: value } : value;
   const stories = prd.userStories ?? prd.tasks ?? [];
   const within = Array.isArray(value) ? [] : [prd.userStories ? 'userStories' : 'tasks'];
@@ -50,7 +50,7 @@ export function readRalph(document: Document): Backlog {
     })
     .sort((a, b) => a.rank - b.rank);
 
-  assertFewItems(document.name, ranked.filter(({ entry }) => !entry.done).length);
+  assertItemLimit(document.name, ranked.filter(({ entry }) => !entry.done).length);
 
   // In ralphy, a group starts when the one before it has ended. Group 0 is no group.
   const grouped = ranked.filter(({ entry, group }) => group > 0 && !entry.done);

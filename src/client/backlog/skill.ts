@@ -3,9 +3,16 @@ import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { assertFewWords } from '../../loop/owner/verdicts.ts';
 import type { Decision } from '../../loop/phases/backlog.ts';
-import { readSource } from '../input/text.ts';
-import { everyBlock, type Page, readPage, type Section } from './blocks.ts';
-import { assertFewItems, type Backlog, backlogOf, type Entry, MOST_MEGABYTES, paragraphs } from './work.ts';
+import { readSource } from '../input/source.ts';
+import {
+  assertItemLimit,
+  type Backlog,
+  backlogOf,
+  type Entry,
+  MAX_MEGABYTES,
+  paragraphs,
+} from './imported-work.ts';
+import { everyBlock, type Page, readPage, type Section } from './markdown.ts';
 
 const FILES = ['index.md', 'items.md', 'ground-rules.md'];
 const HEADING = /^([A-Za-z][\w.-]{0,40}?\d\w{0,20}|[A-Z][A-Z\d_-]{0,60})(?:\s*[—–:]|\s+--?)\s*(.+)$/;
@@ -31,7 +38,7 @@ export async function skillPages(name: string, folder: string): Promise<Page[] |
   if (!files.some((file) => file.toLowerCase() === 'items.md')) return null;
   return Promise.all(
     files.map(async (file) =>
-      readPage(await readSource(join(name, file), join(folder, file), MOST_MEGABYTES)),
+      readPage(await readSource(join(name, file), join(folder, file), MAX_MEGABYTES)),
     ),
   );
 }
@@ -56,7 +63,7 @@ export function readSkill(name: string, pages: Page[]): Backlog {
     ({ level, fields }) =>
       level === 2 || fields.has('what') || fields.has('fix shape') || !fields.has('verdict'),
   );
-  assertFewItems(name, headed.length);
+  assertItemLimit(name, headed.length);
   const ids = work.map(({ id }) => id);
 
   const queue = headed.filter(({ fields }) => fields.has('verdict'));

@@ -1,11 +1,11 @@
 // From what was read to what a loop begins with.
 import { asChores } from '../../loop/phases/backlog.ts';
+import { putText, storeItems } from '../../repo/records/texts.ts';
 import type { Repository } from '../../repo/repository.ts';
-import { putText, storeItems } from '../../repo/texts.ts';
-import type { Work } from './work.ts';
+import type { ImportedWork } from './imported-work.ts';
 
 /** `items` is null where they are all to be discovered. */
-export async function storeWork(repo: Repository, work: Work, hasModel: boolean) {
+export async function storeWork(repo: Repository, work: ImportedWork, hasModel: boolean) {
   if (work.is === 'prose') return { items: null };
   if (work.is === 'plan') return { items: await storeItems(repo, work.items) };
   const decisions = work.decisions.map(async (asked) => ({
@@ -21,7 +21,7 @@ export async function storeWork(repo: Repository, work: Work, hasModel: boolean)
 }
 
 /** Said at the start, so that a format that was told wrongly shows at once. */
-export function readAs(work: Work, hasModel: boolean): string {
+export function describeImport(work: ImportedWork, hasModel: boolean): string {
   if (work.is !== 'backlog') return `Read as ${work.format}. Discovery will make the items.`;
   const verdicts = work.decisions.filter(({ verdict }) => verdict !== null).length;
   const counts = [

@@ -9,8 +9,8 @@ import { listed } from '../../text.ts';
 import type { LoopRef, LoopStatus } from '../loops.ts';
 import { type Attending, runErrand, waitFor } from '../workflow/errand.ts';
 import { send } from '../workflow/send.ts';
-import { keepFacts } from './facts.ts';
-import { baseOf, headOf, lookAtBranch, newOn, takesCommits } from './incoming.ts';
+import { saveFacts } from './facts.ts';
+import { baseOf, checkLoopBranch, headOf, takesCommits, unmergedHead } from './owner-commits.ts';
 import { openPullRequest } from './pull-request.ts';
 import { type Review, reviewOf } from './review.ts';
 
@@ -50,13 +50,13 @@ export async function acceptLoop(loop: LoopRef, options: AcceptOptions = {}): Pr
   if (confirm && !(await confirm(review))) return { is: 'declined', status };
   if (pr) {
     const opened = await openPullRequest(repo, review, onProgress);
-    await keepFacts(repo.ownerGitDir, review.facts);
+    await saveFacts(repo.ownerGitDir, review.facts);
     return { is: 'pullRequest', status, ...opened };
   }
 
   const merge = await mergeIntoBase(loop, repo, status, options);
   if (merge.is === 'needsSync') return { ...merge, status };
-  await keepFacts(repo.ownerGitDir, review.facts);
+  await saveFacts(repo.ownerGitDir, review.facts);
   const whole = status.phase === 'delivered';
   return {
     ...merge,
@@ -75,8 +75,8 @@ function assertAcceptable({ name, phase, tip, base }: LoopStatus, partial: boole
 
 /** Waits while the owner's commits on the loop's branch are gated. It does not wait for a pass. */
 async function takeOwnersCommits(loop: LoopRef, repo: Repository, options: AcceptOptions): Promise<void> {
-  const looked = await lookAtBranch(loop, options);
-  const commit = await newOn(repo, looked.branch, looked.tip);
+  const looked = await checkLoopBranch(loop, options);
+  const commit = await unmergedHead(repo, looked.branch, looked.tip);
   if (commit) options.onProgress?.(`Taking in your commits on ${looked.branch}`);
   const taken = async (status: LoopStatus) => {
     const merge = status.merges.findLast((other) => other.commit === commit);

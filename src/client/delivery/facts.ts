@@ -2,7 +2,7 @@
 import { mkdir, realpath } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { readJson, writeJson } from '../../home/files.ts';
-import { hashOf } from '../../home/fingerprint.ts';
+import { hashOf } from '../../home/hash.ts';
 import { waitForLock } from '../../home/lock.ts';
 import { homeFolder } from '../../home/paths.ts';
 
@@ -17,13 +17,13 @@ async function factsFile(gitDir: string): Promise<string> {
 }
 
 /** `gitDir` is the folder that all worktrees of the owner's repository share. */
-export async function lastingFacts(gitDir: string): Promise<string[]> {
+export async function factsFromEarlierLoops(gitDir: string): Promise<string[]> {
   const facts = await readJson<string[]>(await factsFile(gitDir));
   return (facts ?? []).map((fact) => `${EARLIER}${fact}`);
 }
 
 /** The oldest make room for the newest. One that is found again counts as new. */
-export async function keepFacts(gitDir: string, facts: string[]): Promise<void> {
+export async function saveFacts(gitDir: string, facts: string[]): Promise<void> {
   const found = facts.filter((fact) => !fact.startsWith(EARLIER)).map((fact) => fact.slice(0, LONGEST_FACT));
   if (found.length === 0) return;
   const file = await factsFile(gitDir);

@@ -4,7 +4,7 @@ import type { OnProgress } from '../../home/tools.ts';
 import { fenced, inline } from '../../loop/doc-set/markdown.ts';
 import { pushBranch } from '../../repo/accept.ts';
 import { exportCommit } from '../../repo/branches.ts';
-import { ownerGit } from '../../repo/git.ts';
+import { ownerGit } from '../../repo/git/run.ts';
 import type { Repository } from '../../repo/repository.ts';
 import { headlineOf } from '../../text.ts';
 import { gh } from '../gh.ts';
@@ -43,7 +43,7 @@ const lastAddress = (printed: string): string => printed.match(/https?:\/\/\S+/g
 /** With several remotes the push may have gone to a fork, whose branches gh knows as "owner:branch". */
 async function forkPrefix(root: string, remote: string): Promise<string> {
   if (!(await ownerGit(root, ['remote'])).text.includes('\n')) return '';
-  const { text: url } = await ownerGit(root, ['config', '--get', `remote.${remote}.url`], { answers: [1] });
+  const { text: url } = await ownerGit(root, ['config', '--get', `remote.${remote}.url`], { okCodes: [1] });
   const owner = /^(?:\w+:\/\/[^/]+\/|[^/]+:)([\w-]+)\/[^/]+\/?$/.exec(url)?.[1];
   return owner ? `${owner}:` : '';
 }

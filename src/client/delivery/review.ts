@@ -7,9 +7,9 @@ import type { Read } from '../../loop/schema/texts.ts';
 import type { ItemStatus } from '../../loop/status/status.ts';
 import { readCommit } from '../../repo/commits.ts';
 import { patchOf } from '../../repo/diff.ts';
-import { readerOf } from '../../repo/texts.ts';
-import { openRecord } from '../looking/record.ts';
+import { readerOf } from '../../repo/records/texts.ts';
 import { itemNamed, type LoopRef, type LoopStatus, loopStatus } from '../loops.ts';
+import { openRecordedLoop } from '../monitoring/doc-set.ts';
 
 export type ReviewedItem = {
   id: string;
@@ -43,7 +43,7 @@ export type Review = {
 };
 
 export async function reviewOf(loop: LoopRef): Promise<Review> {
-  const { repo, recorded } = await openRecord(loop);
+  const { repo, recorded } = await openRecordedLoop(loop);
   const [status, read] = await Promise.all([loopStatus(loop), readerOf(repo, textsOf(recorded))]);
   const items = recorded.items.flatMap((item) => reviewed(item, read));
   const done = new Set(items.map(({ id }) => id));
@@ -90,7 +90,7 @@ function factsOf({ charter, items }: Loop, read: Read): string[] {
 
 /** The item's commit as a unified diff, or its work so far if it has not landed. Empty where there is neither. */
 export async function itemDiff(loop: LoopRef, item: string): Promise<string> {
-  const { repo, recorded } = await openRecord(loop);
+  const { repo, recorded } = await openRecordedLoop(loop);
   const { stage, trail, origin } = itemNamed(recorded.items, item, loop);
   const commit = stage.is === 'done' ? stage.commit : trail.work?.commit;
   if (!commit) return '';

@@ -2,7 +2,7 @@ import type { Extension } from '../../loop/phases/extension.ts';
 import type { MergedTip } from '../../loop/schema/loop.ts';
 import { commitTree, mergeTrees } from '../../repo/commits.ts';
 import { openRepository, type Repository } from '../../repo/repository.ts';
-import { newOn } from '../delivery/incoming.ts';
+import { unmergedHead } from '../delivery/owner-commits.ts';
 import { type LoopRef, type LoopStatus, loopStatus } from '../loops.ts';
 import { type Attending, assertWords } from '../workflow/errand.ts';
 import { send } from '../workflow/send.ts';
@@ -21,7 +21,7 @@ export async function extendLoop(
     ['branch', branch],
     ['base', base.branch],
   ] as const) {
-    const commit = await newOn(repo, name, today?.commit ?? tip);
+    const commit = await unmergedHead(repo, name, today?.commit ?? tip);
     if (!commit) continue;
     incoming.push({ commit, from });
     today = await withCommit(repo, today ?? { commit: tip, clean: true }, commit);

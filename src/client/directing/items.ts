@@ -4,12 +4,12 @@ import { UserError } from '../../errors.ts';
 import type { ItemSummary, Loop } from '../../loop/schema/loop.ts';
 import { ItemSpec } from '../../loop/schema/plan.ts';
 import { freeIds, specOf, summarize } from '../../loop/state/items.ts';
+import { putText, readerOf } from '../../repo/records/texts.ts';
 import type { Repository } from '../../repo/repository.ts';
-import { putText, readerOf } from '../../repo/texts.ts';
-import { explain } from '../input/faults.ts';
-import { openRecord } from '../looking/record.ts';
+import { explain } from '../input/schema-errors.ts';
 import type { LoopRef, LoopStatus } from '../loops.ts';
 import { itemNamed } from '../loops.ts';
+import { openRecordedLoop } from '../monitoring/doc-set.ts';
 import { send } from '../workflow/send.ts';
 
 /** The keys of an item in a plan file. An empty `check` takes the check away, and `first` puts it before the others. */
@@ -31,7 +31,7 @@ export async function changeItems(
   loop: LoopRef,
   { add = [], edit = [], drop = [], retry = [], first = [] }: ItemChanges,
 ): Promise<{ status: LoopStatus; added: string[] }> {
-  const { repo, recorded } = await openRecord(loop);
+  const { repo, recorded } = await openRecordedLoop(loop);
   const free = freeIds(recorded, 'N', 2 * add.length).filter(
     (id) => !add.some((fields) => fields.id?.toLowerCase() === id.toLowerCase()),
   );

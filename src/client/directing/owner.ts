@@ -1,15 +1,15 @@
 // What the owner says to a loop. Each resolves with the status once the loop has taken it, or throws its refusal.
 
 import { UserError } from '../../errors.ts';
-import { storedEnvironment, storeEnvironment } from '../../home/environment.ts';
+import { storedEnvironment, storeEnvironment } from '../../home/loop-files.ts';
 import type { OnProgress } from '../../home/tools.ts';
 import { type Answer, answer, assertFewWords } from '../../loop/owner/verdicts.ts';
 import type { Budget } from '../../loop/schema/loop.ts';
-import { storeSettings } from '../../repo/context.ts';
+import { getText } from '../../repo/records/texts.ts';
 import { changeNotes } from '../../repo/remote/notes.ts';
 import { share } from '../../repo/remote/parcels.ts';
 import { openRepository } from '../../repo/repository.ts';
-import { getText } from '../../repo/texts.ts';
+import { storeSettings } from '../../repo/workspace/siblings.ts';
 import { forgetRedGates } from '../../verify/gates/store.ts';
 import { holdName } from '../lifecycle/names.ts';
 import { recordedLoop } from '../lifecycle/recovery.ts';

@@ -2,14 +2,14 @@
 import { isMap, isScalar, isSeq, Lexer, LineCounter, parseAllDocuments, type YAMLError } from 'yaml';
 import { z } from 'zod';
 import { UserError } from '../../errors.ts';
-import { folded, type Path, readAsMeant } from './as-meant.ts';
-import { explain } from './faults.ts';
-import type { Source } from './text.ts';
+import { coerceToSchema, normalizeKey, type Path } from './coerce.ts';
+import { explain } from './schema-errors.ts';
+import type { Source } from './source.ts';
 
 export type Parsed<T> = {
   value: T;
   /** An error that points at the line of `path`, or of the nearest thing around it that is in the file. */
-  mistakeAt(path: Path, message: string): UserError;
+  errorAt(path: Path, message: string): UserError;
 };
 
 /** Parsing costs by the token, not by the byte. This leaves 300 for each of 2,000 items. */
@@ -25,13 +25,13 @@ export function openDocument({ name, text }: Source) {
   const mistake = (offset: number, message: string) =>
     new UserError(`${name}:${Math.max(1, lineCounter.linePos(offset).line)}: ${message}`);
 
-  const documents = parseAllDocuments(uncommented(unpasted(text)), {
+  const documents = parseAllDocuments(stripJsonComments(stripPasteArtifacts(text)), {
     lineCounter,
     prettyErrors: false,
     uniqueKeys: false,
   });
   const [error] = documents.flatMap(({ errors }) => errors);
-  if (error) throw mistake(error.pos[0], syntaxFault(error));
+  if (error) throw mistake(error.pos[0], syntaxMessage(error));
   const [document, second] = documents.filter(
     ({ contents }) => !isScalar(contents) || contents.value !== null,
   );
@@ -40,10 +40,10 @@ export function openDocument({ name, text }: Source) {
   const root = document?.contents ?? null;
 
   function read<Schema extends z.ZodType>(schema: Schema): Parsed<z.output<Schema>> {
-    const { value, offsetOf } = readAsMeant(root, z.toJSONSchema(schema, { io: 'input' }), mistake);
+    const { value, offsetOf } = coerceToSchema(root, z.toJSONSchema(schema, { io: 'input' }), mistake);
     const mistakeAt = (path: Path, message: string) => mistake(offsetOf(path), message);
     const parsed = schema.safeParse(value ?? {}, { reportInput: true });
-    if (parsed.success) return { value: parsed.data, mistakeAt };
+    if (parsed.success) return { value: parsed.data, errorAt: mistakeAt };
     const { path, message } = explain(parsed.error.issues);
     throw mistakeAt(path, message);
   }
@@ -51,7 +51,7 @@ export function openDocument({ name, text }: Source) {
   /** Whether the document has this key, or for a list, whether its first entry does. */
   function has(key: string): boolean {
     const map = isSeq(root) ? root.items[0] : root;
-    return isMap(map) && map.items.some((pair) => folded(String(pair.key)) === folded(key));
+    return isMap(map) && map.items.some((pair) => normalizeKey(String(pair.key)) === normalizeKey(key));
   }
   return { name, isList: isSeq(root), has, read };
 }
@@ -68,18 +68,18 @@ function assertFewTokens(name: string, text: string): void {
 }
 
 /** Text copied from a page or a chat brings no-break spaces and a code fence along. Lines keep their numbers. */
-function unpasted(text: string): string {
+function stripPasteArtifacts(text: string): string {
   const plain = text.replace(/[\u00A0\u202F]/g, ' ');
   return plain.trimStart().startsWith('```') ? plain.replace(/^```\w*$/gm, '') : plain;
 }
 
 /** JSON as editors allow it, with lines of comment. */
-function uncommented(text: string): string {
+function stripJsonComments(text: string): string {
   const bare = text.replace(/^[ \t]*\/\/.*$/gm, '');
   return /^\s*[[{]/.test(bare) ? bare : text;
 }
 
-function syntaxFault({ code, message }: YAMLError): string {
+function syntaxMessage({ code, message }: YAMLError): string {
   if (code === 'TAB_AS_INDENT') return 'this line is indented with a tab. Use spaces.';
   if (code === 'RESOURCE_EXHAUSTION') return 'this is nested too deeply to be read.';
   return `this is not valid YAML or JSON (${message.slice(0, 200)}). Check the indentation. ${QUOTE_IT}`;

@@ -3,7 +3,7 @@ import { planFaults } from '../../loop/state/graph.ts';
 import type { Document } from './document.ts';
 
 export function readPlan(document: Document): { goal: string | null; items: ItemSpec[] } {
-  const { value, mistakeAt } = document.read(PlanFile);
+  const { value, errorAt: mistakeAt } = document.read(PlanFile);
   const ids = new Map(value.items.map(({ id }) => [id.toLowerCase(), id]));
   const items = value.items.map((item) => ({
     ...item,

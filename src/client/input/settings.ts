@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import { profileOf, speaksAcp } from '../../agents/acp/profiles.ts';
 import { UserError } from '../../errors.ts';
 import { Settings } from '../../loop/schema/settings.ts';
-import { didYouMean } from '../nearest.ts';
+import { didYouMean } from '../did-you-mean.ts';
 import { openDocument, type Parsed } from './document.ts';
-import { readSource } from './text.ts';
+import { readSource } from './source.ts';
 
 const FILE = 'handoff.yaml';
 const MOST_MEGABYTES = 1;
@@ -28,7 +28,10 @@ export async function readSettings(checkout: string): Promise<Settings> {
   return parsed.value;
 }
 
-function assertCoherent({ value: { agent, gates, exclusive, sandbox }, mistakeAt }: Parsed<Settings>): void {
+function assertCoherent({
+  value: { agent, gates, exclusive, sandbox },
+  errorAt: mistakeAt,
+}: Parsed<Settings>): void {
   const { kind = 'builtin' } = agent;
   const runsCommand = kind === 'command' || kind === 'acp';
   if (runsCommand && !agent.command) {
@@ -74,7 +77,7 @@ function assertCoherent({ value: { agent, gates, exclusive, sandbox }, mistakeAt
   }
 }
 
-function assertApart({ value: { context = [] }, mistakeAt }: Parsed<Settings>): void {
+function assertApart({ value: { context = [] }, errorAt: mistakeAt }: Parsed<Settings>): void {
   for (const [index, path] of context.entries()) {
     const outer = context.find((other, at) => at !== index && `${path}/`.startsWith(`${other}/`));
     if (outer) throw mistakeAt(['context', index], `context names ${path}, and ${outer} as well. Keep one.`);

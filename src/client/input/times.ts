@@ -18,8 +18,8 @@ const SPANS = new Map([
   ['weekend', 'sat-sun'],
 ]);
 const TIME = String.raw`\d\d?:\d\d(?::\d\d)?`;
-const SHORTEST_RHYTHM_MS = 60_000;
-const FURTHEST_MS = 366 * 86_400_000;
+const MIN_INTERVAL_MS = 60_000;
+const MAX_AHEAD_MS = 366 * 86_400_000;
 
 const tidy = (text: string) =>
   text
@@ -79,10 +79,10 @@ export function readHours(text: string, zone: string): Hours {
   return { ...weekly(days, from, zone), until: timeOfDay(to) };
 }
 
-export function readRhythm(text: string, zone: string, now: number): Recurrence {
+export function readRecurrence(text: string, zone: string, now: number): Recurrence {
   const everyMs = Duration.safeParse(text.trim()).data;
   if (everyMs !== undefined) {
-    if (everyMs >= SHORTEST_RHYTHM_MS && everyMs <= FURTHEST_MS)
+    if (everyMs >= MIN_INTERVAL_MS && everyMs <= MAX_AHEAD_MS)
       return { everyMs: wholeSeconds(everyMs), from: wholeSeconds(now) };
     throw new UserError(`A loop cannot recur every ${text.trim()}. Choose between 1m and 366d.`);
   }
@@ -96,7 +96,7 @@ export function readRhythm(text: string, zone: string, now: number): Recurrence 
 export function readMoment(text: string, zone: string, now: number): number {
   const moment = wholeSeconds(momentIn(text, zone, now));
   if (moment <= now) throw new UserError(`${text.trim()} has passed in ${zone}. Give a later time.`);
-  if (moment > now + FURTHEST_MS)
+  if (moment > now + MAX_AHEAD_MS)
     throw new UserError(`${text.trim()} is over a year away. Give a nearer time.`);
   return moment;
 }

@@ -4,7 +4,7 @@ import { readdir } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import type { MayInstall } from '../../agents/acp/adapter.ts';
 import { UserError } from '../../errors.ts';
-import { type Checkout, findCheckout, initCheckout } from '../../repo/checkout.ts';
+import { type Checkout, findCheckout, initCheckout } from '../../repo/checkout/checkout.ts';
 import { assertName } from './names.ts';
 import { readOutfit, requireCheckout } from './outfit.ts';
 

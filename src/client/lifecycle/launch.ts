@@ -4,23 +4,27 @@
 import { mkdir } from 'node:fs/promises';
 import { UserError } from '../../errors.ts';
 import { FORMAT } from '../../format.ts';
-import { storeEnvironment } from '../../home/environment.ts';
-import { writeJson, writeUnlessThere } from '../../home/files.ts';
-import { type Identity, isWhole, readIdentity } from '../../home/identity.ts';
+import { writeIfAbsent, writeJson } from '../../home/files.ts';
+import {
+  type Identity,
+  loopExists,
+  readIdentity,
+  readTimetable,
+  storeEnvironment,
+} from '../../home/loop-files.ts';
 import { loopPaths } from '../../home/paths.ts';
 import { loopIds } from '../../home/snapshot.ts';
-import { readTimetable } from '../../home/timetable.ts';
 import type { OnProgress } from '../../home/tools.ts';
 import type { Loop } from '../../loop/schema/loop.ts';
 import { nameIn } from '../../loop/state/names.ts';
-import { recordingOf } from '../../repo/recording.ts';
+import { recordingOf } from '../../repo/records/recording.ts';
 import type { Remote } from '../../repo/remote/access.ts';
 import { isMirror } from '../../repo/remote/transport.ts';
 import { changeOrigin, type Repository } from '../../repo/repository.ts';
-import { removeFolder } from '../../repo/slot.ts';
+import { removeFolder } from '../../repo/workspace/slot.ts';
 import { connect, preparePool, type ServiceConnection } from '../../service/connection.ts';
 import { serviceStatus, stopService } from '../../service/control.ts';
-import { databaseId } from '../../service/embedded-server.ts';
+import { databaseId } from '../../service/temporal/embedded-server.ts';
 import type { LoopRef } from '../loops.ts';
 import { forgetLook, isServed } from '../pool/look.ts';
 import { publish, withdraw } from '../pool/publish.ts';
@@ -80,18 +84,18 @@ export async function launch({
     if (isMirror(repo) && repo.remote.key !== remote?.key) await withdraw(repo);
     if (remote) await publish(repo, remote, state);
     else if (repo.remote) await changeOrigin(repo, { remote: undefined });
-    if (isWhole(loop.id)) await writeJson(paths.snapshot, snapshot);
+    if (loopExists(loop.id)) await writeJson(paths.snapshot, snapshot);
     await hangBells(service, { loop: loop.id, remote: remote?.key }, await readTimetable(loop.id));
     await startWorkflow(service, state);
     // The workflow may have written a later one already.
-    writeUnlessThere(paths.snapshot, JSON.stringify(snapshot));
+    writeIfAbsent(paths.snapshot, JSON.stringify(snapshot));
     forgetLook(loop.id);
     if (remote && !(await isServed(remote.key).catch(() => true)))
       onProgress?.(`No worker serves ${remote.key} now. The loop waits for one.`);
   } catch (error) {
     const service = await settled;
     const mayRun = service && (await workflowState(service, loop.id).catch(() => 'RUNNING')) === 'RUNNING';
-    if (!mayRun && !isWhole(loop.id)) await removeFolder(paths.root);
+    if (!mayRun && !loopExists(loop.id)) await removeFolder(paths.root);
     throw error;
   } finally {
     await (await settled)?.[Symbol.asyncDispose]();
@@ -110,10 +114,10 @@ async function sweep(service: ServiceConnection, own: Identity): Promise<void> {
     const name = nameIn(id);
     if (!name || id === own.id) continue;
     const sameName = name.toLowerCase() === own.name.toLowerCase();
-    if (!sameName && isWhole(id)) continue;
+    if (!sameName && loopExists(id)) continue;
     using held = sameName ? null : holdNameIfFree(name);
     if (!sameName && !held) continue;
-    const isLoop = isWhole(id) || (await workflowState(service, id)) === 'RUNNING' || isWhole(id);
+    const isLoop = loopExists(id) || (await workflowState(service, id)) === 'RUNNING' || loopExists(id);
     if (!isLoop) await removeFolder(loopPaths(id).root);
     else if (sameName && (await readIdentity(id))?.key === own.key) throw nameTaken(name);
   }

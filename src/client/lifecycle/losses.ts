@@ -2,7 +2,7 @@
 // `status` can say that the loop must be restored.
 
 import { writeJson } from '../../home/files.ts';
-import { readIdentity } from '../../home/identity.ts';
+import { readIdentity } from '../../home/loop-files.ts';
 import { loopPaths } from '../../home/paths.ts';
 import type { ServiceConnection } from '../../service/connection.ts';
 import { workflowState } from '../workflow/execution.ts';

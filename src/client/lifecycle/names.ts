@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { UserError } from '../../errors.ts';
 import { type Lock, lockIfFree, waitForLock } from '../../home/lock.ts';
 import { homeFolder } from '../../home/paths.ts';
-import { prepareHome } from '../../service/files.ts';
+import { prepareHome } from '../../service/process/files.ts';
 
 const LONGEST_NAME = 48;
 const NAME = /^[a-z0-9]+([._-][a-z0-9]+)*$/i;

@@ -1,11 +1,11 @@
 // Takes what is secret out of the `notify` settings, before they are stored.
 
 import { UserError } from '../../errors.ts';
-import type { Environment } from '../../home/environment.ts';
+import type { Environment } from '../../home/loop-files.ts';
 import type { OnProgress } from '../../home/tools.ts';
 import type { Settings } from '../../loop/schema/settings.ts';
 import { asVariables, channelsIn } from '../../notify/channels.ts';
-import { ownerGit } from '../../repo/git.ts';
+import { ownerGit } from '../../repo/git/run.ts';
 import { pick } from '../../sandbox/environment.ts';
 
 const DESKTOP_VARIABLES = ['DBUS_SESSION_BUS_ADDRESS', 'XDG_RUNTIME_DIR', 'DISPLAY', 'WAYLAND_DISPLAY'];
@@ -52,8 +52,8 @@ function webhookIn(name: string, kept: string | undefined): string {
 async function assertUncommitted(checkout: string, url: string, onProgress?: OnProgress): Promise<void> {
   if (/^(localhost|127\.[\d.]+|\[::1\])$/.test(new URL(url).hostname)) return;
   const [committed, ignored] = await Promise.all([
-    ownerGit(checkout, ['cat-file', 'blob', 'HEAD:handoff.yaml'], { answers: [128] }),
-    ownerGit(checkout, ['check-ignore', '--quiet', 'handoff.yaml'], { answers: [1, 128] }),
+    ownerGit(checkout, ['cat-file', 'blob', 'HEAD:handoff.yaml'], { okCodes: [128] }),
+    ownerGit(checkout, ['check-ignore', '--quiet', 'handoff.yaml'], { okCodes: [1, 128] }),
   ]);
   if (committed.text.includes(url)) {
     throw new UserError(

@@ -1,20 +1,20 @@
 import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { UserError } from '../../errors.ts';
-import { isWhole, readIdentity } from '../../home/identity.ts';
+import { loopExists, readIdentity } from '../../home/loop-files.ts';
 import { loopPaths } from '../../home/paths.ts';
 import { branchOf, docsBranchOf } from '../../loop/state/names.ts';
 import { removeBranches } from '../../repo/branches.ts';
-import { asUserError, branchCommit, worktreeOf } from '../../repo/checkout.ts';
+import { asUserError, branchCommit, worktreeOf } from '../../repo/checkout/checkout.ts';
+import { repositoryRoot } from '../../repo/checkout/root.ts';
 import { isAncestor } from '../../repo/commits.ts';
-import { ownerGit } from '../../repo/git.ts';
-import { trailedCommits } from '../../repo/landing.ts';
+import { ownerGit } from '../../repo/git/run.ts';
+import { commitsWithTrailers } from '../../repo/landing.ts';
 import { readRef, TIP } from '../../repo/refs.ts';
 import { catchUp } from '../../repo/remote/mirror.ts';
 import { isMirror, type Mirror, SHARED_BRANCH } from '../../repo/remote/transport.ts';
 import { openRepository } from '../../repo/repository.ts';
-import { repositoryRoot } from '../../repo/root.ts';
-import { removeFolder } from '../../repo/slot.ts';
+import { removeFolder } from '../../repo/workspace/slot.ts';
 import { nullIfGone, signalLoop } from '../../service/connection.ts';
 import { type LoopRef, loopStatus } from '../loops.ts';
 import { hasLeftPool } from '../pool/look.ts';
@@ -36,7 +36,7 @@ export async function removeLoop(loop: LoopRef, { force = false }: { force?: boo
   using _held = await holdName(loop.name);
   const paths = loopPaths(loop.id);
   // Once the loop is gone, branches of that name are no longer its own.
-  if (isWhole(loop.id)) {
+  if (loopExists(loop.id)) {
     const branches = [branchOf(loop.name), docsBranchOf(loop.name)];
     const checkout = await survivingCheckout(loop);
     if (checkout) await assertNotCheckedOut(checkout, branches);
@@ -79,7 +79,7 @@ async function assertNoOwnCommits(checkout: string, loop: LoopRef): Promise<void
   if (!(await branchCommit(checkout, branch))) return;
   const elsewhere = [`--exclude=${branch}`, '--branches', '--tags', '--remotes'];
   const range = [`refs/heads/${branch}`, '--not', ...elsewhere];
-  const commits = await trailedCommits((args) => ownerGit(checkout, args), range);
+  const commits = await commitsWithTrailers((args) => ownerGit(checkout, args), range);
   const { items, merges } = await loopStatus(loop);
   const landed = new Map(items.map(({ id, commit }) => [id, commit]));
   // The engine's own merges have no trailer. An owner's commit that needed none is its item's commit too.

@@ -1,22 +1,22 @@
 import { existsSync } from 'node:fs';
 import { UserError } from '../../errors.ts';
-import { storedEnvironment } from '../../home/environment.ts';
+import { storedEnvironment } from '../../home/loop-files.ts';
 import { loopPaths } from '../../home/paths.ts';
 import type { OnProgress } from '../../home/tools.ts';
 import type { Loop } from '../../loop/schema/loop.ts';
 import { branchOf, docsBranchOf } from '../../loop/state/names.ts';
 import { isFinished, movesByItself } from '../../loop/state/phases.ts';
-import { followBranch, type LoopBranch, loopBranches } from '../../repo/branches.ts';
-import { assertSupported, descendsFrom } from '../../repo/checkout.ts';
+import { type LoopBranch, loopBranches, syncBranch } from '../../repo/branches.ts';
+import { assertSupported, descendsFrom } from '../../repo/checkout/checkout.ts';
 import { isAncestor } from '../../repo/commits.ts';
-import { storeSettings } from '../../repo/context.ts';
-import { adoptDocs } from '../../repo/docs.ts';
-import { describeObjects } from '../../repo/objects.ts';
+import { describeObjects } from '../../repo/git/objects.ts';
+import { adoptDocs } from '../../repo/records/doc-set.ts';
 import { DOCS, readRef, setRef, TIP } from '../../repo/refs.ts';
 import { createRepository, importCommit, type Repository } from '../../repo/repository.ts';
+import { storeSettings } from '../../repo/workspace/siblings.ts';
 import type { ServiceConnection } from '../../service/connection.ts';
+import { didYouMean } from '../did-you-mean.ts';
 import { adoptFromPool, type LoopRef, loopStatus, loopsHere } from '../loops.ts';
-import { didYouMean } from '../nearest.ts';
 import { workflowState } from '../workflow/execution.ts';
 import { launch } from './launch.ts';
 import { assertName, holdName, mintId } from './names.ts';
@@ -66,8 +66,8 @@ export async function restoreLoop(cwd: string, name: string, onProgress?: OnProg
     const recovered = (await recoverLoop(repo, loop)) ?? recorded;
 
     // In a clone the branches are only the remote's. The loop looks for the owner's commits on the local one.
-    if (code) await followBranch(repo, branchOf(name), code);
-    await followBranch(repo, docsBranchOf(name), (await readRef(repo, DOCS)) ?? '');
+    if (code) await syncBranch(repo, branchOf(name), code);
+    await syncBranch(repo, docsBranchOf(name), (await readRef(repo, DOCS)) ?? '');
     const { settings, terms, environment } = await readOutfit(root, {
       grants,
       before,

@@ -10,16 +10,16 @@ import type { Charter } from '../../loop/schema/texts.ts';
 import { branchOf, docsBranchOf } from '../../loop/state/names.ts';
 import { isOver } from '../../loop/state/phases.ts';
 import { loopBranches } from '../../repo/branches.ts';
-import { assertSupported } from '../../repo/checkout.ts';
-import { storeSettings } from '../../repo/context.ts';
+import { assertSupported } from '../../repo/checkout/checkout.ts';
+import { putText } from '../../repo/records/texts.ts';
 import { createRepository } from '../../repo/repository.ts';
-import { putText } from '../../repo/texts.ts';
+import { storeSettings } from '../../repo/workspace/siblings.ts';
 import { headlineOf } from '../../text.ts';
 import { checksAt } from '../../verify/inferred.ts';
-import { readFrom } from '../backlog/from.ts';
-import { readAs, storeWork } from '../backlog/store.ts';
-import type { Work } from '../backlog/work.ts';
-import { lastingFacts } from '../delivery/facts.ts';
+import { readFrom } from '../backlog/detect-format.ts';
+import type { ImportedWork } from '../backlog/imported-work.ts';
+import { describeImport, storeWork } from '../backlog/store.ts';
+import { factsFromEarlierLoops } from '../delivery/facts.ts';
 import { type LoopRef, listLoops } from '../loops.ts';
 import { checkoutToStartIn, type InitOffer } from './first-commit.ts';
 import { launch, nameTaken } from './launch.ts';
@@ -55,7 +55,8 @@ export async function startLoop(options: StartOptions): Promise<LoopRef> {
   await assertSupported(checkout);
   const { settings, terms, environment, remote } = await readOutfit(root, options);
 
-  if (options.from !== undefined && work.is !== 'plan') onProgress?.(readAs(work, terms.conversational));
+  if (options.from !== undefined && work.is !== 'plan')
+    onProgress?.(describeImport(work, terms.conversational));
 
   using claim = await claimName(root, options.name, goal);
   const loop = { id: mintId(claim.name), name: claim.name, checkout: root };
@@ -65,7 +66,7 @@ export async function startLoop(options: StartOptions): Promise<LoopRef> {
 
   async function prepare() {
     const repo = await createRepository(loop.id, root, base.commit);
-    const facts = await lastingFacts(repo.ownerGitDir);
+    const facts = await factsFromEarlierLoops(repo.ownerGitDir);
     if (facts.length > 0)
       onProgress?.(`Facts kept from accepted loops, offered to this one: ${facts.length}.`);
     const { items, backlog } = await storeWork(repo, work, terms.conversational);
@@ -95,7 +96,13 @@ export async function startLoop(options: StartOptions): Promise<LoopRef> {
   return loop;
 }
 
-async function readWork({ cwd, from, task, kind, ...given }: StartOptions): Promise<Work & { goal: string }> {
+async function readWork({
+  cwd,
+  from,
+  task,
+  kind,
+  ...given
+}: StartOptions): Promise<ImportedWork & { goal: string }> {
   const brought = from === undefined ? null : await readFrom(cwd, from);
   const goal = (task ?? given.goal)?.trim() || brought?.goal;
   if (!goal) {

@@ -2,15 +2,15 @@
 
 import { FORMAT } from '../../format.ts';
 import { writeJson } from '../../home/files.ts';
-import { type Identity, isWhole } from '../../home/identity.ts';
+import { type Identity, loopExists } from '../../home/loop-files.ts';
 import { loopPaths } from '../../home/paths.ts';
 import { nameIn, POOL_QUEUE } from '../../loop/state/names.ts';
-import { asUserError, findCheckout } from '../../repo/checkout.ts';
+import { asUserError, findCheckout } from '../../repo/checkout/checkout.ts';
+import type { RepositoryRoot } from '../../repo/checkout/root.ts';
 import type { Remote } from '../../repo/remote/access.ts';
 import { catchUp } from '../../repo/remote/mirror.ts';
 import { loopsOn } from '../../repo/remote/transport.ts';
 import { changeOrigin, createRepository } from '../../repo/repository.ts';
-import type { RepositoryRoot } from '../../repo/root.ts';
 import { connectToPool } from '../../service/connection.ts';
 import { readSettings } from '../input/settings.ts';
 import { remoteOf } from './publish.ts';
@@ -36,7 +36,7 @@ export async function adoptLoops({ root, key }: RepositoryRoot, name?: string): 
           .map(({ id }) => id)
           .filter((id) => id === name || nameIn(id)?.toLowerCase() === name.toLowerCase());
 
-  for (const id of ids.filter((other) => nameIn(other) && !isWhole(other))) {
+  for (const id of ids.filter((other) => nameIn(other) && !loopExists(other))) {
     const commit = (await findCheckout(root))?.commit;
     if (!commit) return;
     const repo = await changeOrigin(await createRepository(id, root, commit), { remote });

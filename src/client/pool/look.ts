@@ -1,4 +1,4 @@
-import { inTurn } from '../../home/turns.ts';
+import { withMutex } from '../../home/mutex.ts';
 import { POOL_QUEUE, stepQueue } from '../../loop/state/names.ts';
 import type { Status } from '../../loop/status/status.ts';
 import type { Waiting } from '../../loop/status/waiting.ts';
@@ -31,7 +31,7 @@ const looks = new Map<string, Look>();
 
 /** Brings the loop's folder up to date. Where the server or the remote cannot be reached, it stays as it was. */
 export function lookAtPool(known: Status, remote: string): Promise<Sighting> {
-  return inTurn(`look ${known.id}`, async () => {
+  return withMutex(`look ${known.id}`, async () => {
     const last = looks.get(known.id);
     const look = last && performance.now() - last.at < FRESH_MS ? last : await lookAgain(known, remote, last);
     looks.set(known.id, look);

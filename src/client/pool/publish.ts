@@ -4,14 +4,15 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { raiseLedgerTo } from '../../agents/ledger.ts';
 import { UserError } from '../../errors.ts';
-import { readTimetable } from '../../home/timetable.ts';
+import { readTimetable } from '../../home/loop-files.ts';
 import type { Loop } from '../../loop/schema/loop.ts';
 import type { Settings } from '../../loop/schema/settings.ts';
 import { branchOf, docsBranchOf } from '../../loop/state/names.ts';
-import { asUserError, privateIgnoreRules } from '../../repo/checkout.ts';
-import { commitDocs } from '../../repo/docs.ts';
-import { ownerGit } from '../../repo/git.ts';
-import { recordingOf } from '../../repo/recording.ts';
+import { asUserError, privateIgnoreRules } from '../../repo/checkout/checkout.ts';
+import { ownerGit } from '../../repo/git/run.ts';
+import { commitDocs } from '../../repo/records/doc-set.ts';
+import { recordingOf } from '../../repo/records/recording.ts';
+import { getText } from '../../repo/records/texts.ts';
 import { DOCS, readRef, TIP } from '../../repo/refs.ts';
 import { type Remote, remoteAt } from '../../repo/remote/access.ts';
 import { mirroredRefs } from '../../repo/remote/mirror.ts';
@@ -26,13 +27,12 @@ import {
   swapRefs,
 } from '../../repo/remote/transport.ts';
 import { changeOrigin, type Repository } from '../../repo/repository.ts';
-import { getText } from '../../repo/texts.ts';
 import { packHooks } from '../../verify/gates/hooks.ts';
 
 /** The remote that the settings name, if they name one. */
 export async function remoteOf(checkout: string, { remote: name }: Settings): Promise<Remote | undefined> {
   if (name === undefined) return undefined;
-  const { text } = await ownerGit(checkout, ['remote', 'get-url', '--push', '--', name], { answers: [2] });
+  const { text } = await ownerGit(checkout, ['remote', 'get-url', '--push', '--', name], { okCodes: [2] });
   if (text) return remoteAt(text, checkout);
   throw new UserError(
     `handoff.yaml: remote must name one of this repository's remotes. "git remote" lists them.`,

@@ -4,8 +4,8 @@
 import { existsSync } from 'node:fs';
 import type { CalendarSpec, ScheduleOptions, ScheduleSpec } from '@temporalio/client';
 import type { Lock } from '../../home/lock.ts';
+import { readTimetable, writeTimetable } from '../../home/loop-files.ts';
 import { loopPaths } from '../../home/paths.ts';
-import { readTimetable, writeTimetable } from '../../home/timetable.ts';
 import {
   SCHEDULE_KINDS,
   type ScheduleTrigger,

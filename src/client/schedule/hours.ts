@@ -1,4 +1,4 @@
-import { readTimetable } from '../../home/timetable.ts';
+import { readTimetable } from '../../home/loop-files.ts';
 import { isOpen, nextTime } from '../../loop/state/timetable.ts';
 import { changeTimetable } from './bells.ts';
 

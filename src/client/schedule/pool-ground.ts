@@ -6,9 +6,9 @@ import type { Ref } from '../../loop/schema/texts.ts';
 import { nameIn } from '../../loop/state/names.ts';
 import { isOver } from '../../loop/state/phases.ts';
 import { copyObjects, SUBMODULE_TREES } from '../../repo/import.ts';
+import { putText } from '../../repo/records/texts.ts';
 import { fetchBranch, loopsOn, type Mirror } from '../../repo/remote/transport.ts';
 import { buildRepository, type Repository } from '../../repo/repository.ts';
-import { putText } from '../../repo/texts.ts';
 import { nullIfGone, type ServiceConnection } from '../../service/connection.ts';
 
 /** What a recurrence needs of the place in which its first loop runs. */

@@ -1,19 +1,17 @@
 // A new loop from an old one's paragraph, settings and standing sign-offs, on today's head of its base branch.
 
 import { UserError } from '../../errors.ts';
-import { storedEnvironment } from '../../home/environment.ts';
-import { readIdentity } from '../../home/identity.ts';
+import { readIdentity, storedEnvironment, writeTimetable } from '../../home/loop-files.ts';
 import { readSnapshot } from '../../home/snapshot.ts';
-import { writeTimetable } from '../../home/timetable.ts';
 import { beginLoop } from '../../loop/phases/begin.ts';
 import type { Charter } from '../../loop/schema/texts.ts';
 import { isOver } from '../../loop/state/phases.ts';
 import { type Timetable, wallClock } from '../../loop/state/timetable.ts';
-import { assertSupported, branchCommit } from '../../repo/checkout.ts';
-import { storeSettings } from '../../repo/context.ts';
+import { assertSupported, branchCommit } from '../../repo/checkout/checkout.ts';
+import { getText, putText } from '../../repo/records/texts.ts';
 import { isMirror } from '../../repo/remote/transport.ts';
 import { createRepository, openRepository, type Repository } from '../../repo/repository.ts';
-import { getText, putText } from '../../repo/texts.ts';
+import { storeSettings } from '../../repo/workspace/siblings.ts';
 import type { ServiceConnection } from '../../service/connection.ts';
 import { readZone } from '../input/times.ts';
 import { launch } from '../lifecycle/launch.ts';

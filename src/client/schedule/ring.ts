@@ -3,9 +3,8 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../../errors.ts';
-import { isWhole } from '../../home/identity.ts';
+import { hasTimetable, loopExists, readTimetable } from '../../home/loop-files.ts';
 import { loopIds, readSnapshot } from '../../home/snapshot.ts';
-import { hasTimetable, readTimetable } from '../../home/timetable.ts';
 import type { MessageBody } from '../../loop/owner/messages.ts';
 import type { ScheduleTrigger } from '../../loop/state/timetable.ts';
 import { catchUp } from '../../repo/remote/mirror.ts';
@@ -19,7 +18,7 @@ const RECEIPT_PATIENCE_MS = 5000;
 const POLL_MS = 100;
 
 export async function ring(service: ServiceConnection, bell: ScheduleTrigger): Promise<void> {
-  if (!hasTimetable(bell.loop) && !isWhole(bell.loop)) return takeDownBell(service, bell);
+  if (!hasTimetable(bell.loop) && !loopExists(bell.loop)) return takeDownBell(service, bell);
   using _held = await holdTimetable(bell.loop);
   const { resume, every, hours } = await readTimetable(bell.loop);
   // A signal is kept once the server has it. A loop that has ended hears of its hours when it is reopened.

@@ -1,7 +1,7 @@
 // Working hours, a timed resume and recurrence: setting, listing and clearing them.
 
 import { UserError } from '../../errors.ts';
-import { hasTimetable, readTimetable } from '../../home/timetable.ts';
+import { hasTimetable, readTimetable } from '../../home/loop-files.ts';
 import type { OnProgress } from '../../home/tools.ts';
 import { isFinished, isOver } from '../../loop/state/phases.ts';
 import {
@@ -11,7 +11,7 @@ import {
   type ScheduleKind,
   type Timetable,
 } from '../../loop/state/timetable.ts';
-import { readHours, readMoment, readRhythm, readZone } from '../input/times.ts';
+import { readHours, readMoment, readRecurrence, readZone } from '../input/times.ts';
 import { type LoopRef, type LoopStatus, latestSnapshot, loopStatus, mustBeRestored } from '../loops.ts';
 import { connectFor } from '../workflow/execution.ts';
 import { send } from '../workflow/send.ts';
@@ -51,7 +51,7 @@ function readRequest({ hours, resume, every, ...request }: ScheduleRequest, now:
     timetable.hours = { ...readHours(hours, zone), text: `${hours.trim()} (${zone})`, opensAt: null };
   if (resume !== undefined) timetable.resume = { at: readMoment(resume, zone, now) };
   if (every !== undefined) {
-    const rhythm = readRhythm(every, zone, now);
+    const rhythm = readRecurrence(every, zone, now);
     timetable.every = { ...rhythm, text: 'zone' in rhythm ? `${every.trim()} (${zone})` : every.trim() };
   }
   return timetable;

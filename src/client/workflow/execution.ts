@@ -1,10 +1,9 @@
 // A loop's workflow, as a command sees it. The SDK is loaded by `connect`, while the server starts.
 import type { Client, WorkflowExecutionDescription, WorkflowExecutionStatusName } from '@temporalio/client';
 import { writeJson } from '../../home/files.ts';
-import { readIdentity } from '../../home/identity.ts';
+import { readIdentity, readTimetable } from '../../home/loop-files.ts';
 import { loopPaths } from '../../home/paths.ts';
 import { readSnapshot } from '../../home/snapshot.ts';
-import { readTimetable } from '../../home/timetable.ts';
 import type { OnProgress } from '../../home/tools.ts';
 import type { Message } from '../../loop/owner/messages.ts';
 import type { Loop } from '../../loop/schema/loop.ts';
@@ -13,8 +12,8 @@ import { isOpen } from '../../loop/state/timetable.ts';
 import { type Waiting, waitingOf } from '../../loop/status/waiting.ts';
 import { connect, connectToPool, nullIfGone, type ServiceConnection } from '../../service/connection.ts';
 import { startService } from '../../service/control.ts';
-import { databaseId } from '../../service/embedded-server.ts';
-import { savedTarget } from '../../service/target.ts';
+import { databaseId } from '../../service/temporal/embedded-server.ts';
+import { savedTarget } from '../../service/temporal/target.ts';
 import type { LoopStatus } from '../loops.ts';
 
 const WORKFLOW_TYPE = 'handoffLoop';

@@ -7,11 +7,11 @@ import { type Message, type MessageBody, receive } from '../../loop/owner/messag
 import { Loop } from '../../loop/schema/loop.ts';
 import { allJobsOf } from '../../loop/state/jobs.ts';
 import { isFinished } from '../../loop/state/phases.ts';
-import { asUserError } from '../../repo/checkout.ts';
+import { asUserError } from '../../repo/checkout/checkout.ts';
 import { share } from '../../repo/remote/parcels.ts';
 import { openRepository } from '../../repo/repository.ts';
 import { type ServiceConnection, signalLoop } from '../../service/connection.ts';
-import { logFile } from '../../service/logs.ts';
+import { logFile } from '../../service/process/logs.ts';
 import { holdName } from '../lifecycle/names.ts';
 import { recoverLoop } from '../lifecycle/recovery.ts';
 import { type LoopRef, type LoopStatus, loopStatus, mustBeRestored, statusFrom } from '../loops.ts';

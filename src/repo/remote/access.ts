@@ -1,7 +1,7 @@
 // How this machine reaches a pool's remote: by its own URL and credentials, which no message may show.
 import { resolve } from 'node:path';
 import { unescape as decoded } from 'node:querystring';
-import { fields, GitError, type GitOutput, ownerGit } from '../git.ts';
+import { GitError, type GitOutput, nulFields, ownerGit } from '../git/run.ts';
 
 /** `url` is this machine's way to reach it, and may hold a password. `key` is the same on every machine. */
 export type Remote = { url: string; key: string };
@@ -84,5 +84,5 @@ async function settingsFor({ remote, ownerGitDir }: Access): Promise<string[]> {
 
 async function settingsIn(folder: string): Promise<string[]> {
   const asked = ['config', '-z', '--get-regexp', '^((credential|http|ssh|url)\\.|core\\.sshcommand)'];
-  return fields((await ownerGit(folder, asked).catch(() => null))?.text ?? '');
+  return nulFields((await ownerGit(folder, asked).catch(() => null))?.text ?? '');
 }

@@ -3,12 +3,12 @@ import { join } from 'node:path';
 import { assertKnownFormat } from '../../format.ts';
 import { readJson, writeJson } from '../../home/files.ts';
 import { readSnapshot, type Snapshot, writeSnapshot } from '../../home/snapshot.ts';
-import { type Following, followBranches } from '../branches.ts';
+import { type BranchSync, syncBranches } from '../branches.ts';
 import { isAncestor } from '../commits.ts';
 import { readFileAt } from '../diff.ts';
-import { despiteStaleLock, GitError, git } from '../git.ts';
-import { SNAPSHOT_FILE } from '../recording.ts';
-import { DOCS, packIfCluttered, readRef } from '../refs.ts';
+import { GitError, git, retryOnStaleLock } from '../git/run.ts';
+import { SNAPSHOT_FILE } from '../records/recording.ts';
+import { DOCS, readRef, repackIfNeeded } from '../refs.ts';
 import type { Repository } from '../repository.ts';
 import { applyNotes } from './notes.ts';
 import { unpackParcels } from './parcels.ts';
@@ -34,9 +34,9 @@ export async function catchUp(repo: Repository): Promise<void> {
     waiting.get(repo.gitDir) ??
     inExchange(repo, async () => {
       waiting.delete(repo.gitDir);
-      await despiteStaleLock(() => fetchRefs(repo));
+      await retryOnStaleLock(() => fetchRefs(repo));
       await applyRefs(repo);
-      await packIfCluttered(repo);
+      await repackIfNeeded(repo);
     }).finally(() => waiting.get(repo.gitDir) === next && waiting.delete(repo.gitDir));
   waiting.set(repo.gitDir, next);
   await next;
@@ -75,7 +75,7 @@ async function applySnapshot(repo: Mirror, docs: string): Promise<void> {
   if (snapshot?.status.id !== repo.loopId) return;
   assertKnownFormat(`Loop ${repo.loopId} on ${repo.remote.key}`, snapshot);
   const { status } = snapshot;
-  const here = repo.ownerGitDir ? await followBranches(repo, { ...status, docs }) : null;
+  const here = repo.ownerGitDir ? await syncBranches(repo, { ...status, docs }) : null;
   await writeSnapshot(repo.loopId, {
     ...snapshot,
     status: { ...status, lag: status.lag ?? here?.lag ?? null },
@@ -83,8 +83,8 @@ async function applySnapshot(repo: Mirror, docs: string): Promise<void> {
 }
 
 /** As `followBranch`, for the loop's branch on the remote. */
-export async function followSharedBranch(repo: Mirror, tip: string): Promise<Following> {
-  return inExchange(repo, async (): Promise<Following> => {
+export async function followSharedBranch(repo: Mirror, tip: string): Promise<BranchSync> {
+  return inExchange(repo, async (): Promise<BranchSync> => {
     const from = await readRef(repo, SHARED_BRANCH);
     if (from === tip) return { is: 'current' };
     if (from && !(await isAncestor(repo, from, tip))) return { is: 'ahead', commit: from };

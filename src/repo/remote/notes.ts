@@ -4,18 +4,18 @@ import { mkdir, rename, symlink, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
 import { assertKnownFormat, FORMAT } from '../../format.ts';
-import { writeWhole } from '../../home/files.ts';
+import { writeAtomically } from '../../home/files.ts';
+import { writeTimetable } from '../../home/loop-files.ts';
 import { loopPaths } from '../../home/paths.ts';
-import { writeTimetable } from '../../home/timetable.ts';
 import type { Timetable } from '../../loop/state/timetable.ts';
 import { commitTree } from '../commits.ts';
 import { readFileAt } from '../diff.ts';
-import { ownerGit } from '../git.ts';
-import { objectId } from '../objects.ts';
+import { objectId } from '../git/objects.ts';
+import { ownerGit } from '../git/run.ts';
+import { editTree } from '../git/trees.ts';
 import { readRef } from '../refs.ts';
 import { changeOrigin, type Repository } from '../repository.ts';
-import { removeFolder } from '../slot.ts';
-import { editTree } from '../trees.ts';
+import { removeFolder } from '../workspace/slot.ts';
 import { fetchRefs, inExchange, isMirror, type Mirror, NOTES, swapRefs } from './transport.ts';
 
 const FILE = 'notes.json';
@@ -80,8 +80,8 @@ export async function applyNotes(repo: Mirror, commit: string): Promise<void> {
   if (repo.ownerGitDir) return;
   const { gates, gateEpoch } = loopPaths(repo.loopId);
   await mkdir(gates, { recursive: true });
-  await writeWhole(gateEpoch, epoch);
-  await writeWhole(join(repo.gitDir, 'info', 'exclude'), ignoreRules);
+  await writeAtomically(gateEpoch, epoch);
+  await writeAtomically(join(repo.gitDir, 'info', 'exclude'), ignoreRules);
   await changeOrigin(repo, { author, hooks: await layOutHooks(repo, hooks) });
 }
 

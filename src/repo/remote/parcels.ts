@@ -7,11 +7,11 @@ import { buffer } from 'node:stream/consumers';
 import { LRUCache } from 'lru-cache';
 import { loopPaths } from '../../home/paths.ts';
 import { commitTree } from '../commits.ts';
-import { fields, git } from '../git.ts';
-import { describeObjects, readObjects } from '../objects.ts';
+import { describeObjects, readObjects } from '../git/objects.ts';
+import { git, nulFields } from '../git/run.ts';
+import { editTree, type TreeEdit } from '../git/trees.ts';
 import { readRef } from '../refs.ts';
 import type { Repository } from '../repository.ts';
-import { editTree, type TreeEdit } from '../trees.ts';
 import {
   fetchRefs,
   inExchange,
@@ -149,7 +149,7 @@ async function sendParcel(repo: Mirror, ids: string[], pieces: Piece[]): Promise
 export async function unpackParcels(repo: Mirror, sender: string, from: string | undefined, to: string) {
   const how = ['-z', '--format=', '--first-parent', '--reverse', '--raw', '--no-abbrev', '--no-renames'];
   const { text } = await git(repo, ['log', ...how, from ? `${from}..${to}` : to, '--', 'files']);
-  const entries = fields(text);
+  const entries = nulFields(text);
   const pieces = entries.flatMap((header, index) => {
     const blob = /^\n?:\d+ 100644 \w+ (\w+) [AM]$/.exec(header)?.[1];
     const [, name = '', offset] = /^files\/(.+)\/(\d+)$/.exec(entries[index + 1] ?? '') ?? [];

@@ -1,11 +1,11 @@
 // A worker fetches a repository's history once, and not for each loop: every new mirror starts from links to it.
 import { link, mkdir, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { withMutex } from '../../home/mutex.ts';
 import { homeFolder } from '../../home/paths.ts';
-import { inTurn } from '../../home/turns.ts';
-import { despiteStaleLock, git } from '../git.ts';
-import { objectId } from '../objects.ts';
-import { packIfCluttered, readRef } from '../refs.ts';
+import { objectId } from '../git/objects.ts';
+import { git, retryOnStaleLock } from '../git/run.ts';
+import { readRef, repackIfNeeded } from '../refs.ts';
 import { reach } from './access.ts';
 import { type Mirror, NOTHING_ELSE } from './transport.ts';
 
@@ -16,7 +16,7 @@ const SEED = 'refs/seed';
 export function seed({ remote, hash, gitDir }: Pick<Mirror, 'remote' | 'hash' | 'gitDir'>): Promise<void> {
   const name = objectId({ hash, gitDir }, 'blob', Buffer.from(remote.key));
   const store = { remote, hash, gitDir: join(homeFolder(), 'seeds', name) };
-  return inTurn(store.gitDir, async () => {
+  return withMutex(store.gitDir, async () => {
     await mkdir(store.gitDir, { recursive: true });
     await git(store, ['init', '--quiet', '--bare', '--template=', `--object-format=${hash}`]);
     const fetch = [
@@ -29,8 +29,8 @@ export function seed({ remote, hash, gitDir }: Pick<Mirror, 'remote' | 'hash' | 
       `+HEAD:${SEED}`,
     ];
     // A remote need have no default branch. Any other trouble shows in the mirror's own fetch.
-    await despiteStaleLock(() => reach(store, fetch)).catch(() => {});
-    await packIfCluttered(store);
+    await retryOnStaleLock(() => reach(store, fetch)).catch(() => {});
+    await repackIfNeeded(store);
     const commit = await readRef(store, SEED);
     if (!commit) return;
     for (const file of await readdir(join(store.gitDir, 'objects', 'pack'))) {

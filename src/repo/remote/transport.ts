@@ -5,7 +5,7 @@
 import { join } from 'node:path';
 import { UserError } from '../../errors.ts';
 import { waitForLock } from '../../home/lock.ts';
-import { inTurn } from '../../home/turns.ts';
+import { withMutex } from '../../home/mutex.ts';
 import { branchOf, docsBranchOf, nameIn } from '../../loop/state/names.ts';
 import type { Repository } from '../repository.ts';
 import { type Access, NoAnswer, type Remote, reach } from './access.ts';
@@ -52,7 +52,7 @@ function tracking({ loopId }: Mirror): string[] {
 
 /** Fetches and pushes take turns, or a slow fetch would put back a ref that a push has just moved. */
 export function inExchange<T>(repo: Mirror, work: () => Promise<T>): Promise<T> {
-  return inTurn(`exchange ${repo.gitDir}`, async () => {
+  return withMutex(`exchange ${repo.gitDir}`, async () => {
     using _lock = await waitForLock(join(repo.gitDir, 'exchange.lock'));
     return await work();
   });

@@ -1,6 +1,6 @@
 // Words a red gate for the next pass, and recognises it when it comes again.
 
-import { fingerprint } from '../../home/fingerprint.ts';
+import { fingerprint } from '../../home/hash.ts';
 import type { Checks } from '../../loop/schema/texts.ts';
 import { digest } from '../../sandbox/digest.ts';
 import { listed, paragraphs } from '../../text.ts';

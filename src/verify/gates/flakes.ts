@@ -3,10 +3,10 @@ import { appendFile, mkdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
 import { parseJson } from '../../format.ts';
-import { readTally } from '../../home/files.ts';
+import { readMergedLines } from '../../home/files.ts';
 import { loopPaths } from '../../home/paths.ts';
 import { isAncestor } from '../../repo/commits.ts';
-import { hasCommit } from '../../repo/objects.ts';
+import { hasCommit } from '../../repo/git/objects.ts';
 import type { Repository } from '../../repo/repository.ts';
 import { namesOf } from '../reports/report.ts';
 import { failuresOf, type Gate, type GateResult, type Subject, WHOLE_GATE } from './gate.ts';
@@ -33,7 +33,7 @@ export async function recordFlakes(repo: Repository, sighting: Sighting): Promis
 /** The tests that were seen to be flaky on `commit` or an ancestor of it. */
 export async function knownFlakes(repo: Repository, gate: Gate, commit: string): Promise<string[]> {
   const tests: string[] = [];
-  for (const line of readTally(flakesFile(repo.loopId))) {
+  for (const line of readMergedLines(flakesFile(repo.loopId))) {
     const sighting = Sighting.safeParse(parseJson(line)).data;
     // Another worker may have seen it on a commit that only it has.
     const applies = sighting?.gate === gate.name && (await hasCommit(repo, sighting.commit));

@@ -5,11 +5,11 @@ import { existsSync } from 'node:fs';
 import { mkdir, readdir, readFile, rm, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { FORMAT } from '../../format.ts';
-import { readJson, writeWhole } from '../../home/files.ts';
-import { fingerprint } from '../../home/fingerprint.ts';
+import { readJson, writeAtomically } from '../../home/files.ts';
+import { fingerprint } from '../../home/hash.ts';
+import { withMutex } from '../../home/mutex.ts';
 import { loopPaths } from '../../home/paths.ts';
-import { inTurn } from '../../home/turns.ts';
-import { describeObjects } from '../../repo/objects.ts';
+import { describeObjects } from '../../repo/git/objects.ts';
 import type { Repository } from '../../repo/repository.ts';
 import type { Site } from '../workbench.ts';
 import type { GateResult } from './gate.ts';
@@ -34,7 +34,7 @@ function resultFile({ repo, settings }: Site, { tree, command, setup }: Key): st
 
 async function store(file: string, text: string): Promise<void> {
   await mkdir(dirname(file), { recursive: true });
-  await writeWhole(file, text);
+  await writeAtomically(file, text);
 }
 
 /** A red result may be the fault of these, so it counts only while they stay the same. */
@@ -79,7 +79,7 @@ export function sharedResult(site: Site, key: Key, run: () => Promise<GateResult
     await storeResult(site, key, result);
     return result;
   };
-  return inTurn(resultFile(site, key), storedOrRun, site.signal);
+  return withMutex(resultFile(site, key), storedOrRun, site.signal);
 }
 
 export function newLogFile(loopId: string, tree: string, gate: string): string {

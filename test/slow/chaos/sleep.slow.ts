@@ -1,6 +1,6 @@
 // Temporal does not stop an attempt that has timed out. Frozen processes stand in for a laptop's sleep.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { signal } from '../../../src/service/seats.ts';
+import { sendSignal } from '../../../src/service/process/locks.ts';
 import { processTree } from '../../chaos/processes.ts';
 import { eventually, expect, passes, steps, test, waitsFor, writes } from '../../harness/index.ts';
 
@@ -12,9 +12,9 @@ const sleepers = {
 };
 
 async function freeze(pids: number[]) {
-  for (const pid of pids) signal(pid, 'SIGSTOP');
+  for (const pid of pids) sendSignal(pid, 'SIGSTOP');
   await sleep(PAST_HEARTBEAT_TIMEOUT_MS);
-  for (const pid of pids) signal(pid, 'SIGCONT');
+  for (const pid of pids) sendSignal(pid, 'SIGCONT');
 }
 
 test.for(Object.entries(sleepers))(

@@ -2,8 +2,8 @@
 import { mkdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { writeWhole } from '../../../home/files.ts';
-import { hashOf } from '../../../home/fingerprint.ts';
+import { writeAtomically } from '../../../home/files.ts';
+import { hashOf } from '../../../home/hash.ts';
 import { openClient } from '../model/client.ts';
 import { Count, estimateTokens, NO_TOKENS } from '../model/dialect.ts';
 import { endpointOf } from '../model/endpoint.ts';
@@ -76,6 +76,6 @@ async function vectorsOf(texts: string[], bench: Bench): Promise<Map<string, Flo
 async function store(file: string, numbers: number[]): Promise<Float32Array> {
   const length = Math.sqrt(numbers.reduce((sum, part) => sum + part * part, 0)) || 1;
   const vector = Float32Array.from(numbers, (part) => part / length);
-  await writeWhole(file, vector);
+  await writeAtomically(file, vector);
   return vector;
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { UserError } from '../../../errors.ts';
-import { settled } from '../../../home/turns.ts';
+import { settled } from '../../../home/mutex.ts';
 import type { Git } from '../../engine.ts';
 import { locate } from './files.ts';
 import { Misuse, tool } from './tool.ts';

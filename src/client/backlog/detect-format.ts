@@ -1,0 +1,143 @@
+// `--from`. The content says which format it is, and whatever looks like data is never taken for prose.
+import { stat } from 'node:fs/promises';
+import { dirname, parse, resolve } from 'node:path';
+import { UserError } from '../../errors.ts';
+import { plain } from '../../home/plain-text.ts';
+import { shortened } from '../../text.ts';
+import { openDocument } from '../input/document.ts';
+import { readPlan } from '../input/plan.ts';
+import { readSource, type Source } from '../input/source.ts';
+import { isBoxLine, readChecklist } from './checklist.ts';
+import { backlogOfIssues, fetchIssues, Issues } from './github.ts';
+import { type ImportedWork, MAX_MEGABYTES } from './imported-work.ts';
+import { everyBlock, type Page, readPage, titleOf } from './markdown.ts';
+import { readRalph, readStories } from './ralph.ts';
+import { isSkillPage, readSkill, skillPages } from './skill.ts';
+
+const LONGEST_DOCUMENT = 500_000;
+const LONGEST_GOAL = 2000;
+const NAMED_AS_DATA = /\.(ya?ml|jsonc?)$/i;
+
+/** Work that has no goal gets one from the file's name. */
+export async function readFrom(cwd: string, from: string): Promise<ImportedWork & { goal: string }> {
+  const work = (await fetchIssues(cwd, from)) ?? (await readLocal(cwd, from));
+  if (work.document.length > LONGEST_DOCUMENT)
+    throw new UserError(`${from} has over ${LONGEST_DOCUMENT} characters of prose. Shorten it, or split it.`);
+  const name = from === '-' ? work.is : parse(resolve(cwd, from)).name.replace(/[-_]+/g, ' ');
+  return {
+    ...work,
+    goal: plain(work.goal ?? '').trim() || name.replace(/^./, (first) => first.toUpperCase()),
+  };
+}
+
+async function readLocal(cwd: string, from: string): Promise<ImportedWork> {
+  const path = resolve(cwd, from);
+  if (/^https?:\/\//.test(from))
+    throw new UserError(
+      `Only the address of GitHub issues can be read. Download ${from}, and give the file.`,
+    );
+  if (from !== '-' && (await stat(path).catch(() => null))?.isDirectory()) {
+    const pages = await skillPages(from, path);
+    if (pages) return readSkill(from, pages);
+    throw new UserError(
+      `${from} is a folder with no items.md, so it is no handoff-looping doc set. Name a file in it.`,
+    );
+  }
+  const [name, stream] = from === '-' ? ['standard input', process.stdin] : [from, path];
+  const source = await readSource(name, stream, MAX_MEGABYTES);
+  if (source.text.includes('\0')) throw new UserError(`${source.name} is not text. Save it as UTF-8.`);
+  // The name decides no format. It only rules prose out, and Markdown too if the file has the list of a plan.
+  const lines = NAMED_AS_DATA.test(from) ? source.text.split('\n') : null;
+  if (lines && (!lines.some(isBoxLine) || lines.some((line, at) => opensList(line, lines[at + 1]))))
+    return readData(source);
+
+  const page = readPage({ ...source, text: unwrapped(source.text) });
+  const sign = signOfData(page);
+  if (sign !== null) return readDataFor(source, sign);
+  if (!isSkillPage(page)) return readStories(page) ?? readChecklist(page) ?? readProse(page);
+  const beside = from === '-' ? null : await skillPages(dirname(from), dirname(path));
+  return readSkill(source.name, beside?.some(({ name }) => resolve(cwd, name) === path) ? beside : [page]);
+}
+
+function readData(source: Source): ImportedWork {
+  const document = openDocument(source);
+  if (document.isList && document.has('number'))
+    return backlogOfIssues(source.name, document.read(Issues).value);
+  const [key, other] = ['items', 'userStories', 'tasks'].filter(document.has);
+  if (other)
+    throw new UserError(
+      `${source.name} has both "${key}" and "${other}", so its format is unclear. Keep one.`,
+    );
+  if (document.isList ? document.has('passes') : key && key !== 'items') return readRalph(document);
+  return { is: 'plan', format: 'a plan', document: '', ...readPlan(document) };
+}
+
+function readDataFor(source: Source, line: number): ImportedWork {
+  try {
+    return readData(source);
+  } catch (error) {
+    if (!(error instanceof UserError) || NAMED_AS_DATA.test(source.name)) throw error;
+    throw new UserError(
+      `${error.message}\nIt was read as YAML or JSON because of line ${line + 1}. If it is prose, put that part in a code fence.`,
+    );
+  }
+}
+
+const LIST_KEY = /^\s*["']?(items|tasks|user_?[sS]tories)["']?\s*:\s*(#.*|\[.*)?$/;
+const ANY_KEY = /^\s*["']?\w+["']?[\s:]*(#.*)?$/;
+const ENTRY = /^\s*-[\s{]*["']?(id|title)["']?\s*:/i;
+const ANY_ENTRY = /^\s*- +\w+:/;
+const ITEM_KEY = /^\s+(id|title|details|kind|after|check):/;
+const OPENING = /^\s*(\{|\[\s*($|[[{"\]])|(goal|\$schema)\s*:|"\w+"\s*:)/;
+
+const opensList = (line: string, next = ''): boolean => LIST_KEY.test(line) && !isBoxLine(next);
+
+/** The line that marks the text as YAML or JSON, be it broken or not. A box before any such line marks it as Markdown. */
+function signOfData({ lines, blocks }: Page): number | null {
+  const inFence = lines.map(() => false);
+  for (const { type, start, end } of everyBlock(blocks)) if (type === 'fence') inFence.fill(true, start, end);
+  const telling = lines.flatMap((text, at) =>
+    inFence[at] || /^\s*(#|\/\/|---|%YAML|$)/.test(text) ? [] : [{ text, at }],
+  );
+  for (const [index, { text, at }] of telling.entries()) {
+    const next = telling[index + 1]?.text ?? '';
+    if (isBoxLine(text)) return null;
+    if (index === 0 && (ENTRY.test(text) || (OPENING.test(text) && !isBoxLine(next)))) return at;
+    if (opensList(text, next) || (ANY_KEY.test(text) && ENTRY.test(next))) return at;
+    if (ANY_ENTRY.test(text) && ITEM_KEY.test(next)) return at;
+  }
+  return null;
+}
+
+/** Blanks a code fence around it all, and front matter that holds no plan. Lines keep their numbers. */
+function unwrapped(text: string): string {
+  const [, before, fence, inside = ''] = /^(\s*)(`{3,})\w*(\n[\s\S]*\n)\2$/.exec(text.trimEnd()) ?? [];
+  const bare = fence && !inside.includes(`\n${fence}`) ? before + inside : text;
+  const [matter = ''] = /^---\n(?:[\w -].*\n|\n){1,100}?---\n/.exec(bare) ?? [];
+  const holdsWork = matter
+    .split('\n')
+    .some((line) => LIST_KEY.test(line) || ENTRY.test(line) || isBoxLine(line));
+  return holdsWork ? bare : matter.replace(/.+/g, '') + bare.slice(matter.length);
+}
+
+function readProse(page: Page): ImportedWork {
+  const text = page.textOf({ start: 0, end: page.lines.length });
+  if (!/\p{L}/u.test(text)) throw new UserError(`${page.name} is empty. Say in it what is to be done.`);
+  const plan = page.blocks.find(
+    (block) =>
+      block.type === 'fence' &&
+      block.text.length > text.length / 3 &&
+      block.text.split('\n').some((line) => LIST_KEY.test(line)),
+  );
+  if (plan)
+    throw page.mistake(
+      plan.start,
+      'this looks like a plan with text around it. Keep only the plan; if it is an example, say more of what is wanted.',
+    );
+  const title = titleOf(page);
+  if (title === null && text.length <= LONGEST_GOAL)
+    return { is: 'prose', format: 'prose', goal: text, document: '' };
+  const opening = page.blocks.find(({ type }) => type === 'paragraph')?.text;
+  const goal = title ?? (opening ? shortened(opening, LONGEST_GOAL) : null);
+  return { is: 'prose', format: 'prose', goal, document: text };
+}

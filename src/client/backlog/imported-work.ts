@@ -1,0 +1,94 @@
+// What every reader of `--from` gives.
+
+import { UserError } from '../../errors.ts';
+import { plain } from '../../home/plain-text.ts';
+import type { Decision } from '../../loop/phases/backlog.ts';
+import { ItemSpec, LONGEST_DETAILS, LONGEST_TITLE } from '../../loop/schema/plan.ts';
+import { MOST_ITEMS, planFaults } from '../../loop/state/graph.ts';
+import { shortened } from '../../text.ts';
+
+export const MAX_MEGABYTES = 8;
+
+/** An item as some other tool or a person wrote it. It has no kind, check or leave: a backlog cannot give those. */
+export type Entry = {
+  id: string;
+  /** May be too long for a title, and is then repeated in the details. */
+  title: string;
+  details: string;
+  after?: string[];
+  reads?: string[];
+  /** Other items are its parts, and may leave nothing for it to do. */
+  hasParts?: boolean;
+  done: boolean;
+  /** An error that points at where it is written. */
+  mistake(message: string): UserError;
+};
+
+type Common = {
+  /** What it was read as, such as "a checklist". */
+  format: string;
+  goal: string | null;
+  /** The owner's text that belongs to no one item. */
+  document: string;
+};
+
+export type Backlog = Common & {
+  is: 'backlog';
+  items: ItemSpec[];
+  withParts: string[];
+  skipped: number;
+  decisions: Decision[];
+};
+
+export type ImportedWork =
+  Backlog | (Common & { is: 'prose' }) | (Common & { is: 'plan'; items: ItemSpec[] });
+
+export const paragraphs = (...texts: (string | false | undefined)[]): string =>
+  texts.flatMap((text) => (text ? text.replace(/^\s*\n/, '').trimEnd() || [] : [])).join('\n\n');
+
+export function assertItemLimit(name: string, count: number): void {
+  if (count > MOST_ITEMS)
+    throw new UserError(`${name} has ${count} open items, and a loop takes at most ${MOST_ITEMS}. Split it.`);
+}
+
+/** Leaves out what is done. A dependency on that is met already. */
+export function backlogOf(
+  name: string,
+  entries: Entry[],
+  about: Common & { decisions?: Decision[] },
+): Backlog {
+  const open = entries.filter(({ done }) => !done);
+  if (open.length === 0) {
+    const why = entries.length === 0 ? 'it has no items' : 'every item in it is done';
+    throw new UserError(`There is nothing to do in ${name}: read as ${about.format}, ${why}.`);
+  }
+  assertItemLimit(name, open.length);
+  const byId = new Map([...entries, ...open].map((entry) => [entry.id.toLowerCase(), entry]));
+  const items = open.map((entry) => {
+    const after = (entry.after ?? []).flatMap((id) => {
+      const other = byId.get(id.toLowerCase());
+      if (!other)
+        throw entry.mistake(`item ${entry.id} depends on "${id}", which is not the id of any item.`);
+      return other.done ? [] : [other.id];
+    });
+    return specFor(entry, after);
+  });
+  const [fault] = planFaults(items);
+  if (fault) throw new UserError(`${name}: ${fault.replace('"after"', 'dependency')}.`);
+  const withParts = open.flatMap(({ id, hasParts }) => (hasParts ? [id] : []));
+  return { is: 'backlog', decisions: [], ...about, items, withParts, skipped: entries.length - open.length };
+}
+
+function specFor({ id, reads, hasParts, mistake, ...entry }: Entry, after: string[]): ItemSpec {
+  const whole = plain(entry.title).replace(/\s+/g, ' ').trim();
+  if (whole === '') throw mistake('this item has no words. Say what is to be done, or remove it.');
+  const title = shortened(whole, LONGEST_TITLE - 1);
+  const details = plain(paragraphs(title !== whole && entry.title, entry.details));
+  if (details.length > LONGEST_DETAILS)
+    throw mistake(`this item has over ${LONGEST_DETAILS} characters of details. Shorten or split it.`);
+  if (!ItemSpec.shape.id.safeParse(id).success)
+    throw mistake(
+      `${JSON.stringify(id.slice(0, 80))} cannot be an id. Use up to 64 letters and digits, joined by "-", "_" or ".".`,
+    );
+  return ItemSpec.parse({ id, title, details, after, reads, kind: hasParts ? 'chore' : 'change' });
+}

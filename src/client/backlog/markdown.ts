@@ -1,0 +1,104 @@
+// Markdown as a tree of blocks that know their lines, so that a text is always taken as it was written.
+import MarkdownIt from 'markdown-it';
+import { UserError } from '../../errors.ts';
+import type { Source } from '../input/source.ts';
+
+/** Lines count from zero, and `end` is the first that is not the block's. */
+export type Block = {
+  type: string;
+  tag: string;
+  start: number;
+  end: number;
+  text: string;
+  children: Block[];
+};
+
+export type Section = { heading: string; level: number; start: number; end: number; blocks: Block[] };
+
+export type Page = ReturnType<typeof readPage>;
+
+const MOST_LINES = 200_000;
+/** Past this the parser drops text without a word. A level of a list takes two. */
+const MOST_NESTING = 100;
+
+/** A box with no bullet, with one that Markdown does not know, or with no space after it. */
+const LOOSE_BOX = /^([ \t]*)(?:[•–][ \t]*|[-*+]|(?=\[[ xX]\] ))(?=\[[ xX]?\])|^([ \t]*)(?:[-*+•] )?([☐☑☒])/;
+
+const parser = new MarkdownIt({ html: true, maxNesting: MOST_NESTING }).disable(['inline', 'reference']);
+
+const withBullet = (line: string): string =>
+  line
+    .replace(/[\u00A0\u202F]/g, ' ')
+    .replace(LOOSE_BOX, (_, a, b, box) => (box ? `${b}- [${box === '☐' ? ' ' : 'x'}] ` : `${a}- `));
+
+export function readPage({ name, text }: Source) {
+  const lines = text.split('\n');
+  if (lines.length > MOST_LINES) throw new UserError(`${name} has over ${MOST_LINES} lines. Split it.`);
+  const mistake = (line: number, message: string) => new UserError(`${name}:${line + 1}: ${message}`);
+
+  const blocks: Block[] = [];
+  const open: Block[] = [];
+  for (const { type, tag, map, nesting, content, level } of parser.parse(
+    lines.map(withBullet).join('\n'),
+    {},
+  )) {
+    const parent = open.at(-1);
+    const [start = 0, end = 0] = map ?? [];
+    if (level >= MOST_NESTING - 2) throw mistake(start, 'this is nested too deeply to be read.');
+    if (nesting < 0) open.pop();
+    else if (type === 'inline' && parent) parent.text = content;
+    else {
+      const block = { type: type.replace(/_open$/, ''), tag, start, end, text: content, children: [] };
+      (parent?.children ?? blocks).push(block);
+      if (nesting > 0) open.push(block);
+    }
+  }
+
+  /** The lines from `start` to `end`, less those of `holes`, which are in order. */
+  function textOf({ start, end }: Span, holes: Span[] = []): string {
+    const starts = [start, ...holes.map((hole) => hole.end)];
+    return dedented(starts.flatMap((from, at) => lines.slice(from, holes[at]?.start ?? end)));
+  }
+  return { name, lines, blocks, mistake, textOf, sections: sectionsOf(blocks, lines.length) };
+}
+
+type Span = Pick<Block, 'start' | 'end'>;
+
+function dedented(lines: string[]): string {
+  const indents = lines.map((line) => line.search(/\S/)).filter((indent) => indent >= 0);
+  const least = indents.reduce((a, b) => Math.min(a, b), Number.POSITIVE_INFINITY);
+  return lines
+    .map((line) => line.slice(least).trimEnd())
+    .join('\n')
+    .replace(/^\n+/, '')
+    .trimEnd();
+}
+
+/** A section starts after its heading, and takes in those of deeper headings. */
+function sectionsOf(blocks: Block[], lastLine: number): Section[] {
+  const sections: Section[] = [];
+  let open: Section[] = [];
+  for (const block of blocks) {
+    const level = block.type === 'heading' ? Number(block.tag.slice(1)) : Number.POSITIVE_INFINITY;
+    for (const section of open) {
+      if (section.level < level) section.blocks.push(block);
+      else section.end = block.start;
+    }
+    if (block.type !== 'heading') continue;
+    const section = { heading: block.text, level, start: block.end, end: lastLine, blocks: [] };
+    sections.push(section);
+    open = [...open.filter((outer) => outer.level < level), section];
+  }
+  return sections;
+}
+
+export const everyBlock = (blocks: Block[]): Block[] =>
+  blocks.flatMap((block) => [block, ...everyBlock(block.children)]);
+
+export const isList = ({ type }: Block): boolean => type === 'bullet_list' || type === 'ordered_list';
+
+/** The first heading, if it is at the top and stands above all the others. */
+export function titleOf({ blocks, sections: [first, ...others] }: Page): string | null {
+  const isOnTop = blocks.find(({ type }) => type !== 'html_block')?.type === 'heading';
+  return first && isOnTop && others.every(({ level }) => level > first.level) ? first.heading || null : null;
+}

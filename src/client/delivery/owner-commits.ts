@@ -1,0 +1,88 @@
+// The owner's own commits, on the base branch and on the loop's, that the loop's tip lacks.
+import { UserError } from '../../errors.ts';
+import { branchOf, nameIn } from '../../loop/state/names.ts';
+import { isFinished } from '../../loop/state/phases.ts';
+import type { Status } from '../../loop/status/status.ts';
+import { branchCommit } from '../../repo/checkout/checkout.ts';
+import { isAncestor } from '../../repo/commits.ts';
+import { readRef, TIP } from '../../repo/refs.ts';
+import { catchUp } from '../../repo/remote/mirror.ts';
+import { SHARED_BRANCH } from '../../repo/remote/transport.ts';
+import { importCommit, openRepository, type Repository } from '../../repo/repository.ts';
+import { type LoopRef, type LoopStatus, loopStatus } from '../loops.ts';
+import { type Attending, waitFor } from '../workflow/errand.ts';
+import { send } from '../workflow/send.ts';
+
+/** The head of one of the owner's branches, copied into the engine's repository. */
+export async function headOf(repo: Repository, branch: string): Promise<string | null> {
+  const commit = await branchCommit(repo.ownerGitDir, branch);
+  if (commit) await importCommit(repo, commit);
+  if (!repo.remote || branch !== branchOf(nameIn(repo.loopId) ?? '')) return commit;
+  // A pool sees the loop's branch only on its remote.
+  await catchUp(repo);
+  const [pushed, tip] = await Promise.all([readRef(repo, SHARED_BRANCH), readRef(repo, TIP)]);
+  for (const seen of [pushed, tip])
+    if (!commit || (seen && (await isAncestor(repo, commit, seen)))) return pushed;
+  throw new UserError(
+    `${branch} has commits of yours that the workers cannot see. Push that branch, and try again.`,
+  );
+}
+
+/** The head of `branch`, if `tip` lacks it. */
+export async function unmergedHead(
+  repo: Repository,
+  branch: string | null,
+  tip: string,
+): Promise<string | null> {
+  const head = branch === null ? null : await headOf(repo, branch);
+  return head && !(await isAncestor(repo, head, tip)) ? head : null;
+}
+
+export async function baseOf(repo: Repository, { name, base, branch }: Status) {
+  const byHand = `Its work is on ${branch}, which "git merge" can take.`;
+  if (base.branch === null) {
+    throw new UserError(`Loop ${name} started from a detached HEAD, so it has no base branch. ${byHand}`);
+  }
+  const head = await headOf(repo, base.branch);
+  if (!head) throw new UserError(`Loop ${name} started from ${base.branch}, which is gone. ${byHand}`);
+  return { branch: base.branch, head };
+}
+
+/** Whether the loop looks at its branch, and takes in what the owner has committed there. */
+export const takesCommits = (status: LoopStatus): boolean => status.armed && !isFinished(status);
+
+/** Has a loop that was at rest notice what the owner did to its branch meanwhile. Starts the service only then. */
+export async function checkLoopBranch(
+  loop: LoopRef,
+  { onProgress, signal }: Attending = {},
+): Promise<LoopStatus> {
+  const status = await loopStatus(loop);
+  if (status.needsRestore || !takesCommits(status)) return status;
+  const repo = await openRepository(loop.id);
+  if ((await headOf(repo, status.branch)) === status.tip) return status;
+  await send(loop, { is: 'look' }, onProgress);
+  const noticed = async (now: LoopStatus) => {
+    const commit = takesCommits(now) && (await unmergedHead(repo, now.branch, now.tip));
+    if (!commit || now.merges.some((merge) => merge.commit === commit)) return now;
+    // The owner may have committed again since the loop looked.
+    await send(loop, { is: 'look' });
+    return undefined;
+  };
+  return waitFor(loop, noticed, signal);
+}
+
+/**
+ * Queues the base branch's new commits as an item, and does not wait for it to land. `item` is null if the loop has
+ * them all. A merge that is clean and green costs no pass.
+ */
+export async function syncLoop(
+  loop: LoopRef,
+  attending: Attending = {},
+): Promise<{ status: LoopStatus; item: string | null }> {
+  const before = await checkLoopBranch(loop, attending);
+  const repo = await openRepository(loop.id);
+  const { head } = await baseOf(repo, before);
+  if (await isAncestor(repo, head, before.tip)) return { status: before, item: null };
+  const status = await send(loop, { is: 'sync', commit: head }, attending.onProgress);
+  return { status, item: status.merges.findLast(({ commit }) => commit === head)?.id ?? null };
+}

@@ -1,0 +1,168 @@
+// Tries everything that a loop depends on, and says how to mend what fails.
+import { existsSync } from 'node:fs';
+import { statfs } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { ensureAdapter, type MayInstall } from '../../agents/acp/adapter.ts';
+import { speaksAcp } from '../../agents/acp/profiles.ts';
+import { surveyPrograms, withAgent } from '../../agents/choice.ts';
+import { assertAgentReady, probeAgent } from '../../agents/run.ts';
+import { UserError } from '../../errors.ts';
+import { homeFolder } from '../../home/paths.ts';
+import type { OnProgress } from '../../home/tools.ts';
+import { Settings } from '../../loop/schema/settings.ts';
+import { assertSupported, asUserError, findCheckout, gitVersion } from '../../repo/checkout/checkout.ts';
+import { repositoryRoot } from '../../repo/checkout/root.ts';
+import { loopsOn } from '../../repo/remote/transport.ts';
+import { ownerEnvironment } from '../../sandbox/environment.ts';
+import { ensureSandbox } from '../../sandbox/readiness.ts';
+import { connect, preparePool } from '../../service/connection.ts';
+import { serviceStatus } from '../../service/control.ts';
+import { findTemporal } from '../../service/temporal/binary.ts';
+import { externalTarget } from '../../service/temporal/target.ts';
+import { readSettings } from '../input/settings.ts';
+import { isServed } from '../pool/look.ts';
+import { remoteOf } from '../pool/publish.ts';
+
+/** `fix` is null where all is well. */
+export type DoctorCheck = { name: string; ok: boolean; detail: string; fix: string | null };
+
+const LEAST_FREE_GB = 1;
+const PROBE_TIMEOUT_MS = 60_000;
+const EXAMINATION_TIMEOUT_MS = 600_000;
+
+export async function diagnose(
+  cwd: string,
+  onProgress?: OnProgress,
+  mayInstall?: MayInstall,
+): Promise<DoctorCheck[]> {
+  const root = repositoryRoot(cwd)?.root ?? cwd;
+  const reading = readSettings(root);
+  const settings = await reading.catch(() => null);
+  const unread = () => {
+    throw new UserError('Not tried, because the settings cannot be read.\nMend handoff.yaml first.');
+  };
+  return Promise.all([
+    check('node', nodeVersion),
+    check('git', gitVersion),
+    check('repository', () => repository(cwd)),
+    ...(settings?.remote ? pool(root, settings) : temporalAndService(onProgress)),
+    check('settings', async () => {
+      await reading;
+      return existsSync(`${root}/handoff.yaml`)
+        ? 'handoff.yaml is valid'
+        : 'no handoff.yaml, so the defaults hold';
+    }),
+    // A pool's workers have their own, and try them as they start.
+    ...(settings?.remote
+      ? []
+      : [
+          check('sandbox', () => ensureSandbox((settings ?? Settings.parse({})).sandbox, onProgress)),
+          check('agent', () => (settings ? agent(settings, root, mayInstall, onProgress) : unread())),
+          check('programs', async () => surveyPrograms(ownerEnvironment(Settings.parse({}), {}))),
+        ]),
+    check('disk', freeSpace),
+  ]);
+}
+
+/** A UserError says what happened and then what to do, so it is cut after its first line or sentence. */
+async function check(name: string, tryIt: () => Promise<string>): Promise<DoctorCheck> {
+  try {
+    return { name, ok: true, detail: await tryIt(), fix: null };
+  } catch (error) {
+    const message = error instanceof Error ? error.message : String(error);
+    const [, detail = message, fix = 'Mend that, and run "handoff doctor" again.'] =
+      /^(.+?)\n(.+)$/s.exec(message) ?? /^(.+?\.) (.+)$/s.exec(message) ?? [];
+    return { name, ok: false, detail, fix };
+  }
+}
+
+async function nodeVersion(): Promise<string> {
+  const { node } = process.versions;
+  const [major = 0, minor = 0] = node.split('.').map(Number);
+  if (major === 20 ? minor >= 20 : major > 20) return node;
+  throw new UserError(`${node} is too old.\nInstall Node.js 20.20 or newer: https://nodejs.org`);
+}
+
+async function repository(cwd: string): Promise<string> {
+  const checkout = await findCheckout(cwd);
+  if (!checkout) return 'none here; "handoff start" runs in one';
+  await assertSupported(checkout);
+  return checkout.root;
+}
+
+function temporalAndService(onProgress?: OnProgress): Promise<DoctorCheck>[] {
+  const temporal = check('temporal', async () => {
+    const external = await externalTarget();
+    return external ? `the server at ${external.address}` : findTemporal(onProgress);
+  });
+  const service = check('service', async () => {
+    if (!(await temporal).ok)
+      throw new UserError('Not tried, because there is no Temporal.\nMend that first.');
+    await using _connection = await connect(onProgress);
+    const { address, uiUrl } = await serviceStatus();
+    return `running at ${address}${uiUrl ? `, with its UI at ${uiUrl}` : ''}`;
+  });
+  return [temporal, service];
+}
+
+function pool(root: string, settings: Settings): Promise<DoctorCheck>[] {
+  const remote = async () => (await remoteOf(root, settings)) ?? Promise.reject();
+  return [
+    check('remote', async () => {
+      const found = await remote();
+      const place = { remote: found, ownerGitDir: repositoryRoot(root)?.key };
+      await loopsOn(place, 'none').catch(asUserError(`read ${found.key}`));
+      return found.key;
+    }),
+    check('pool', async () => {
+      const [{ key }] = await Promise.all([remote(), preparePool()]);
+      if (await isServed(key)) return `a worker serves ${key}`;
+      throw new UserError(
+        `No worker serves ${key}.\nAdd it to "repositories" in a worker's settings, and start that.`,
+      );
+    }),
+  ];
+}
+
+async function agent(
+  written: Settings,
+  checkout: string,
+  mayInstall?: MayInstall,
+  onProgress?: OnProgress,
+): Promise<string> {
+  const { settings, environment } = withAgent(written, ownerEnvironment(written, {}));
+  const setup = { settings: settings.agent, environment };
+  await ensureAdapter(setup, mayInstall, onProgress);
+  assertAgentReady(setup);
+  const { model, setback, billing } = await probeAgent(setup, AbortSignal.timeout(PROBE_TIMEOUT_MS), {
+    settings,
+    grants: {},
+    checkout,
+  });
+  if (!setback && settings.agent.command) return `the command ${model} (not run)`;
+  if (!setback) {
+    const answered = `${model} answered${billing ? `, ${billing.words}` : ''}`;
+    if (speaksAcp(settings.agent)) return answered;
+    const { examineModel } = await import('../../agents/builtin/probe.ts');
+    onProgress?.(`Trying the tool calls and the window of ${model}`);
+    return `${answered}; it ${await examineModel(setup, AbortSignal.timeout(EXAMINATION_TIMEOUT_MS))}`;
+  }
+  if (speaksAcp(settings.agent)) throw new UserError(setback.detail);
+  const fix =
+    setback.is === 'owner'
+      ? "Check the key, the account's credit, and agent.model and agent.baseUrl in handoff.yaml."
+      : 'Check that the server at agent.baseUrl is up, or try again later.';
+  throw new UserError(`${setback.detail.replace(/\s+/g, ' ')}\n${fix}`);
+}
+
+async function freeSpace(): Promise<string> {
+  let folder = homeFolder();
+  while (!existsSync(folder)) folder = dirname(folder);
+  const { bavail, bsize } = await statfs(folder);
+  const free = (bavail * bsize) / 2 ** 30;
+  const detail = `${free.toFixed(1)} GB free for ${homeFolder()}`;
+  if (free >= LEAST_FREE_GB) return detail;
+  throw new UserError(
+    `Only ${detail}.\nFree some space ("handoff remove" deletes a loop), or set HANDOFF_HOME to a larger disk.`,
+  );
+}

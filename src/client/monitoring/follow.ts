@@ -1,0 +1,75 @@
+import { NO_PROGRESS } from '../../agents/segments.ts';
+import { type Progress, readProgress } from '../../agents/transcript.ts';
+import { passPath } from '../../home/loop-files.ts';
+import { movesByItself } from '../../loop/state/phases.ts';
+import type { Status } from '../../loop/status/status.ts';
+import type { Waiting } from '../../loop/status/waiting.ts';
+import { nullIfGone } from '../../service/connection.ts';
+import { type LoopRef, type LoopStatus, loopStatus, mustBeRestored, statusFrom } from '../loops.ts';
+import { connectFor, keepServed, stateOf, unrecordedWait } from '../workflow/execution.ts';
+import { snapshots } from '../workflow/snapshots.ts';
+
+const LOOK_AT_SERVICE_MS = 1000;
+const LOOK_AT_WORKFLOW_MS = 5000;
+
+/**
+ * The present status, and then each new one, until `signal` is aborted. While the loop should be moving, this keeps
+ * the service running, and throws if the loop cannot move until it is restored.
+ */
+export async function* followLoop(loop: LoopRef, signal?: AbortSignal): AsyncGenerator<LoopStatus> {
+  let shown = '';
+  let lastSign = performance.now();
+  for await (const snapshot of snapshots(loop, LOOK_AT_SERVICE_MS, signal)) {
+    const status = await statusFrom(loop, snapshot);
+    const version = [snapshot.revision, snapshot.writtenAt, JSON.stringify(snapshot.pool)].join();
+    if (version !== shown) {
+      shown = version;
+      yield status;
+      lastSign = performance.now();
+    } else if (movesByItself(status)) {
+      if (status.needsRestore) throw mustBeRestored(loop);
+      await keepServed(status);
+      if (status.remote || performance.now() - lastSign < LOOK_AT_WORKFLOW_MS) continue;
+      const waiting = await askWorkflow(loop, status);
+      if (waiting) yield { ...status, phase: 'waiting', waiting };
+      lastSign = performance.now();
+    }
+  }
+}
+
+/** For what no snapshot says: that the workflow was terminated or has failed, or waits and cannot write one. */
+async function askWorkflow(loop: LoopRef, { phase }: Status): Promise<Waiting | null> {
+  await using service = await connectFor(loop.id);
+  const { client } = service;
+  return await client.withDeadline(Date.now() + LOOK_AT_WORKFLOW_MS, async () => {
+    const described = client.workflow.getHandle(loop.id).describe();
+    // A server that is restarting has no answer, and is asked again later.
+    const workflow = await described.catch(nullIfGone).catch(() => undefined);
+    if (workflow === undefined) return null;
+    if (workflow && stateOf(workflow) === 'RUNNING') return unrecordedWait(client, workflow, phase);
+    if (!movesByItself(await loopStatus(loop))) return null;
+    const end =
+      workflow &&
+      (await client.workflow
+        .getHandle(loop.id)
+        .result()
+        .then(
+          () => null,
+          (error) => error,
+        ));
+    throw mustBeRestored(
+      loop,
+      `Temporal says: ${end?.cause?.message ?? workflow?.status.name ?? 'not found'}`,
+    );
+  });
+}
+
+export function progressOf(
+  loop: LoopRef,
+  { passes }: Status,
+): Promise<(Status['passes'][number] & Progress)[]> {
+  const progress = (folder: string) => readProgress(passPath(loop.id, folder));
+  return Promise.all(
+    passes.map(async (pass) => ({ ...pass, ...((await progress(pass.folder)) ?? NO_PROGRESS) })),
+  );
+}

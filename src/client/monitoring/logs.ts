@@ -1,0 +1,105 @@
+// What a loop's passes said and its gates printed.
+import { readFile } from 'node:fs/promises';
+import { type Line, readConversation, readTranscript, sizeOfTranscript } from '../../agents/transcript.ts';
+import { readMergedLines } from '../../home/files.ts';
+import { passesOf, passPath } from '../../home/loop-files.ts';
+import { withMutex } from '../../home/mutex.ts';
+import { loopPaths } from '../../home/paths.ts';
+import { plain } from '../../home/plain-text.ts';
+import { isObjectId } from '../../repo/git/objects.ts';
+import { openRepository } from '../../repo/repository.ts';
+import { gateLogs } from '../../verify/gates/store.ts';
+import { itemNamed, type LoopRef, loopStatus } from '../loops.ts';
+
+/** A gate's `item` is null where it ran on the base. */
+export type Log =
+  | { is: 'pass'; pass: number; role: string; item: string | null; lines: Line[] }
+  | { is: 'gate'; gate: string; item: string | null; at: string; text: string };
+
+type GateRun = { gate: string; item: string | null; at: number; path: string };
+
+const LATEST_GATE_RUNS = 20;
+
+/** Transcripts and gate logs, oldest first. One is read at a time, so a long loop takes no more memory. */
+export async function* loopLogs(loop: LoopRef, options: { item?: string } = {}): AsyncGenerator<Log> {
+  const { items, base } = await loopStatus(loop);
+  const wanted = options.item === undefined ? undefined : itemNamed(items, options.item, loop).id;
+
+  const runs = await gateRuns(loop, base.commit, wanted);
+  async function* gatesBefore(time: number): AsyncGenerator<Log> {
+    for (let run = runs.at(-1); run && run.at < time; run = runs.at(-1)) {
+      runs.pop();
+      yield* await readGateRun(run);
+    }
+  }
+
+  for (const { pass, role, item, folder } of await passesOf(loop.id)) {
+    if (wanted && item !== wanted) continue;
+    const lines = await readTranscript(passPath(loop.id, folder));
+    if (!lines[0]) continue;
+    yield* gatesBefore(Date.parse(lines[0].at));
+    yield { is: 'pass', pass, role, item, lines };
+  }
+  yield* gatesBefore(Number.POSITIVE_INFINITY);
+}
+
+export async function passTranscript(loop: LoopRef, pass: number): Promise<Line[]> {
+  const found = (await passesOf(loop.id)).find((other) => other.pass === pass);
+  return found ? readTranscript(passPath(loop.id, found.folder)) : [];
+}
+
+/** The output of an item's latest runs of the gates, newest first. */
+export async function itemGates(loop: LoopRef, item: string) {
+  const runs = await gateRuns(loop, (await loopStatus(loop)).base.commit, item);
+  return (await Promise.all(runs.slice(0, LATEST_GATE_RUNS).map(readGateRun))).flat();
+}
+
+/** Nothing where the log is gone: the oldest are removed as the loop goes on. */
+async function readGateRun({ gate, item, at, path }: GateRun): Promise<(Log & { is: 'gate' })[]> {
+  const text = await readFile(path, 'utf8').then(plain, () => null);
+  return text === null ? [] : [{ is: 'gate', gate, item, at: new Date(at).toISOString(), text }];
+}
+
+/** Newest first. */
+async function gateRuns(loop: LoopRef, base: string, wanted: string | undefined) {
+  const repo = await openRepository(loop.id);
+  const candidates = readMergedLines(loopPaths(loop.id).candidates).flatMap((line) => {
+    const [item = '', commit = ''] = line.split(' ');
+    return isObjectId(commit) ? [{ item, commit }] : [];
+  });
+  const gated = wanted
+    ? candidates.filter(({ item }) => item === wanted)
+    : [{ item: null, commit: base }, ...candidates];
+
+  const runs = new Map<string, GateRun>();
+  const itemOf = new Map(gated.toReversed().map(({ item, commit }) => [commit, item]));
+  // Candidates with the same tree share their logs.
+  for (const { commit, ...log } of await gateLogs(repo, ...gated.map(({ commit }) => commit)))
+    if (!runs.has(log.path)) runs.set(log.path, { ...log, item: itemOf.get(commit) ?? null });
+  return [...runs.values()].sort((a, b) => b.at - a.at);
+}
+
+export type ConversationLine = Line & { role: string };
+
+/** For a loop whose passes run one after another. Each call gives what has been said since the last, up to `lastPass`. */
+export function tailConversation(loop: LoopRef): (lastPass: number) => Promise<ConversationLine[]> {
+  let heard = { pass: 0, lines: 0, size: 0 };
+
+  async function listen(lastPass: number): Promise<ConversationLine[]> {
+    const news: ConversationLine[] = [];
+    for (const { pass, role, folder } of await passesOf(loop.id)) {
+      if (pass < heard.pass || pass > lastPass) continue;
+      const before = pass === heard.pass ? heard : { lines: 0, size: 0 };
+      const path = passPath(loop.id, folder);
+      const size = await sizeOfTranscript(path);
+      if (size === before.size) continue;
+      const lines = await readConversation(path);
+      for (const line of lines.slice(before.lines)) news.push({ ...line, role });
+      heard = { pass, lines: lines.length, size };
+    }
+    return news;
+  }
+
+  // A loop that is removed loses its journals, and following it says so.
+  return (lastPass) => withMutex(`overhear ${loop.id}`, () => listen(lastPass)).catch(() => []);
+}

@@ -1,0 +1,177 @@
+// The owner's repository. Nothing here writes to one that has a commit of the owner's.
+import { mkdir, readFile } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { UserError } from '../../errors.ts';
+import { isProgram } from '../../home/tools.ts';
+import { configArgs, GitError, nulFields, ownerGit, revision } from '../git/run.ts';
+import { type RepositoryRoot, repositoryRoot } from './root.ts';
+
+export type Checkout = RepositoryRoot & {
+  /** Null on a detached HEAD. */
+  branch: string | null;
+  /** Null before the first commit. */
+  commit: string | null;
+  /** Something is uncommitted or untracked. */
+  dirty: boolean;
+};
+
+export type Author = { name: string; email: string };
+
+export async function findCheckout(cwd: string): Promise<Checkout | null> {
+  const found = repositoryRoot(cwd);
+  if (!found) return null;
+  const asked = [
+    'status',
+    '--porcelain=v2',
+    '--branch',
+    '--no-ahead-behind',
+    '--untracked-files=normal',
+    '-z',
+  ];
+  const lines = nulFields((await ownerGit(found.root, asked).catch(asUserError(`read ${found.root}`))).text);
+  const header = (name: string, none: string) => {
+    const value = lines.find((line) => line.startsWith(`# branch.${name} `))?.split(' ')[2];
+    return value === undefined || value === none ? null : value;
+  };
+  return {
+    ...found,
+    branch: header('head', '(detached)'),
+    commit: header('oid', '(initial)'),
+    dirty: lines.some((line) => !line.startsWith('# ')),
+  };
+}
+
+/** Git's refusals in the owner's repository are the owner's to mend. */
+export function asUserError(doing: string): (error: unknown) => never {
+  return (error) => {
+    throw error instanceof GitError ? new UserError(`Git could not ${doing}:\n${error.reason}`) : error;
+  };
+}
+
+/** Makes `folder` a repository with an empty first commit. Files that are already there stay uncommitted. */
+export async function initCheckout(folder: string): Promise<void> {
+  const root = resolve(folder);
+  await mkdir(root, { recursive: true });
+  const branch = (await setting(root, 'init.defaultBranch')) || 'main';
+  await ownerGit(root, ['init', '--quiet', `--initial-branch=${branch}`]).catch(
+    asUserError(`set up ${root}`),
+  );
+  if (await resolveCommit(root, 'HEAD')) return;
+  await commitAsOwner(root, 'Start the project', ['--only', '--allow-empty']);
+}
+
+/** Works where the owner has set no name and no signing key. */
+export async function commitAsOwner(root: string, message: string, how: string[]): Promise<void> {
+  const { name, email } = await ownerIdentity(root);
+  const identity = configArgs([`user.name=${name}`, `user.email=${email}`]);
+  await ownerGit(root, [...identity, 'commit', '--quiet', '--no-gpg-sign', ...how, '-m', message]).catch(
+    asUserError(`make a first commit in ${root}`),
+  );
+}
+
+/** Refuses a git that is missing or too old. */
+export async function gitVersion(): Promise<string> {
+  const advice = 'Install git 2.38 or newer: https://git-scm.com/downloads';
+  const { text } = await ownerGit('/', ['version']).catch(() => {
+    throw new UserError(`git is not on PATH.\n${advice}`);
+  });
+  const [major = 0, minor = 0] = text.match(/\d+/g)?.map(Number) ?? [];
+  if (major === 2 ? minor < 38 : major < 2) throw new UserError(`${text} is too old.\n${advice}`);
+  return text.replace('git version ', '');
+}
+
+export async function assertSupported({ root, commit }: Pick<Checkout, 'root' | 'commit'>): Promise<void> {
+  const [, lfs, partial, inTheWay] = await Promise.all([
+    gitVersion(),
+    ownerGit(root, ['ls-files', '-z', ':(attr:filter=lfs)']),
+    ownerGit(root, ['config', '--get-regexp', '^remote\\..*\\.promisor$', 'true'], { okCodes: [1] }),
+    Promise.all(
+      ['handoff', 'handoff-docs'].map(async (name) => ((await branchCommit(root, name)) ? [name] : [])),
+    ),
+  ]);
+  if (!commit) {
+    throw new UserError(`${root} has no commit yet. Commit the files that the loop should start from.`);
+  }
+  const [large] = nulFields(lfs.text);
+  if (large) {
+    throw new UserError(
+      `${root} keeps files in Git LFS (${large}), which would be mere pointers in Handoff's workspaces. ` +
+        'Start the loop on a branch that does not use LFS.',
+    );
+  }
+  if (partial.text) {
+    throw new UserError(
+      `${root} is a partial clone, so some of its history is not on this machine. ` +
+        'Start the loop in a clone made without --filter; a shallow one (--depth) will do.',
+    );
+  }
+  const [taken] = inTheWay.flat();
+  if (taken) {
+    throw new UserError(
+      `The branch "${taken}" keeps git from making the loop's branch ${taken}/<name>. ` +
+        `Rename it: git branch -m ${taken} <another name>`,
+    );
+  }
+}
+
+export function branchCommit(root: string, branch: string): Promise<string | null> {
+  return resolveCommit(root, `refs/heads/${branch}`);
+}
+
+async function resolveCommit(root: string, name: string): Promise<string | null> {
+  const asked = ['rev-parse', '--quiet', '--verify', `${name}^{commit}`];
+  return (await ownerGit(root, asked, { okCodes: [1] })).text || null;
+}
+
+/** A commit counts as its own ancestor. */
+export async function descendsFrom(root: string, descendant: string, ancestor: string): Promise<boolean> {
+  const asked = ['merge-base', '--is-ancestor', revision(ancestor), revision(descendant)];
+  return (await ownerGit(root, asked, { okCodes: [1] })).code === 0;
+}
+
+/** The worktree that has `branch` checked out. */
+export async function worktreeOf(root: string, branch: string): Promise<string | undefined> {
+  const lines = nulFields((await ownerGit(root, ['worktree', 'list', '--porcelain', '-z'])).text);
+  const upToBranch = lines.slice(0, lines.indexOf(`branch refs/heads/${branch}`) + 1);
+  return upToBranch.findLast((line) => line.startsWith('worktree '))?.slice('worktree '.length);
+}
+
+export async function ownerIdentity(root: string): Promise<Author> {
+  const [name, email] = await Promise.all([setting(root, 'user.name'), setting(root, 'user.email')]);
+  const plain = (text: string) => text.replace(/[<>\p{Cc}]/gu, '').trim();
+  return {
+    name: plain(process.env.GIT_AUTHOR_NAME || name) || 'Handoff',
+    email: plain(process.env.GIT_AUTHOR_EMAIL || email) || 'handoff@localhost',
+  };
+}
+
+/** The hooks that would run if the owner made a commit. */
+export async function commitHooks(root: string) {
+  const folder = await hooksFolder(root);
+  const hooks = (['pre-commit', 'commit-msg'] as const).map((name) => ({ name, path: join(folder, name) }));
+  return hooks.filter(({ path }) => isProgram(path));
+}
+
+async function hooksFolder(root: string): Promise<string> {
+  // The last value is the one with which `ownerGit` turns hooks off.
+  const { text } = await ownerGit(root, ['config', '-z', '--type=path', '--get-all', 'core.hooksPath']);
+  return resolve(root, nulFields(text).at(-2) ?? join(await sharedGitDir(root), 'hooks'));
+}
+
+export async function sharedGitDir(root: string): Promise<string> {
+  return (await ownerGit(root, ['rev-parse', '--path-format=absolute', '--git-common-dir'])).text;
+}
+
+/** The ignore rules that are the owner's own and in no commit, weakest first. */
+export async function privateIgnoreRules(root: string): Promise<string> {
+  const standard = join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'git', 'ignore');
+  const global = resolve(root, (await setting(root, 'core.excludesFile', '--type=path')) || standard);
+  const files = [global, join(await sharedGitDir(root), 'info', 'exclude')];
+  const texts = await Promise.all(files.map((file) => readFile(file, 'utf8').catch(() => '')));
+  return texts.map((text) => `${text.replace(/^\uFEFF/, '')}\n`).join('');
+}
+
+async function setting(root: string, key: string, ...flags: string[]): Promise<string> {
+  return (await ownerGit(root, ['config', ...flags, '--get', key], { okCodes: [1] })).text;
+}

@@ -1,0 +1,56 @@
+// What set-up leaves in a workspace, and the notes that speak of it.
+import { lstatSync, readdirSync } from 'node:fs';
+import { mkdir, readFile, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { z } from 'zod';
+import { unlessUnreadable, writeAtomically } from '../../home/files.ts';
+import { nulFields } from '../git/run.ts';
+import { excluding, gitIn, type Slot, UNTRACKED } from './slot.ts';
+
+const SetupFiles = z.object({
+  /** An ignore rule for each file or folder that no move drops and no snapshot takes. */
+  rules: z.array(z.string()),
+  /** All that was there beside the tracked files, ignored or not. */
+  present: z.array(z.string()),
+});
+
+export type SetupFiles = z.infer<typeof SetupFiles>;
+
+export async function readSetupFiles(slot: Slot): Promise<SetupFiles> {
+  const json = await readFile(slot.kept, 'utf8').catch(() => null);
+  return json === null ? { rules: [], present: [] } : SetupFiles.parse(JSON.parse(json));
+}
+
+async function save(slot: Slot, kept: SetupFiles): Promise<SetupFiles> {
+  await writeAtomically(slot.kept, JSON.stringify(kept));
+  return kept;
+}
+
+export async function recordSetupFiles(slot: Slot, { rules }: SetupFiles): Promise<SetupFiles> {
+  const list = async (args: string[]) => nulFields((await gitIn(slot, [...args, '--directory'])).text);
+  const [present, untracked] = await Promise.all([
+    list(['ls-files', '-z', '--others']),
+    // A folder that holds only ignored files is left out: it may be some earlier change's, and a later one's too.
+    list([...UNTRACKED, '--no-empty-directory', ...excluding(rules)]),
+  ]);
+  const empty = present.filter((path) => path.endsWith('/') && holdsNoFile(join(slot.path, path)));
+  return save(slot, { rules: [...new Set([...rules, ...[...untracked, ...empty].map(ruleFor)])], present });
+}
+
+const ruleFor = (path: string) => `/${path.replace(/[\\*?[ ]/g, '\\$&').replace(/[\n\r]/g, '?')}`;
+
+function holdsNoFile(folder: string): boolean {
+  const entries = unlessUnreadable(() => readdirSync(folder, { withFileTypes: true }));
+  return entries?.every((entry) => entry.isDirectory() && holdsNoFile(join(folder, entry.name))) ?? false;
+}
+
+/**
+ * Notes say what set-up has left, so they go when any of it does: a command deleted it, or the workspace
+ * was at a commit that does not ignore it.
+ */
+export async function dropStaleNotes(slot: Slot, kept: SetupFiles): Promise<SetupFiles> {
+  if (kept.present.every((path) => unlessUnreadable(() => lstatSync(join(slot.path, path))))) return kept;
+  await rm(slot.notes, { recursive: true, force: true });
+  await mkdir(slot.notes);
+  return save(slot, { ...kept, present: [] });
+}

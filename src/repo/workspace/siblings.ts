@@ -1,0 +1,118 @@
+// Sibling repositories that a build needs. Each is pinned in the engine's repository, and laid out beside every workspace.
+import { existsSync, lstatSync, readdirSync, realpathSync } from 'node:fs';
+import { mkdir, rm } from 'node:fs/promises';
+import { basename, dirname, join, relative, resolve } from 'node:path';
+import { UserError } from '../../errors.ts';
+import { readJson, writeAtomically } from '../../home/files.ts';
+import type { OnProgress } from '../../home/tools.ts';
+import type { Pin, Settings } from '../../loop/schema/settings.ts';
+import type { Ref } from '../../loop/schema/texts.ts';
+import { assertSupported, findCheckout } from '../checkout/checkout.ts';
+import { revision } from '../git/run.ts';
+import { copyFiles } from '../import.ts';
+import { putText } from '../records/texts.ts';
+import type { Repository } from '../repository.ts';
+import { gitIn, RESET_FILES, removeFolder, type Slot } from './slot.ts';
+import { fillSubmodules } from './submodules.ts';
+
+/** Refuses a path that cannot be pinned. */
+export async function findSibling(checkout: string, path: string) {
+  const refused = (why: string) => new UserError(`handoff.yaml: context names ${path}, ${why}`);
+  const folder = resolve(checkout, path);
+  if (path.split('/')[1] === basename(checkout)) throw refused('which is in this repository. Remove it.');
+  if (!existsSync(folder)) throw refused(`and there is no ${folder}. Clone it there, or remove it.`);
+  const found = await findCheckout(folder);
+  if (found?.root !== realpathSync.native(folder))
+    throw refused('which is not the top folder of a git repository. For other folders, use sandbox.paths.');
+  if (found.commit === null) throw refused('which has no commit yet. Commit its files.');
+  await assertSupported(found);
+  return { ...found, commit: found.commit };
+}
+
+async function pinSibling(repo: Repository, path: string): Promise<Pin & { dirty: boolean }> {
+  const { root, key, commit, dirty } = await findSibling(repo.checkout, path);
+  if (commit.length !== (repo.hash === 'sha1' ? 40 : 64))
+    throw new UserError(
+      `handoff.yaml: context names ${path}, whose hash is not ${repo.hash} as here. Use sandbox.paths.`,
+    );
+  const tree = await copyFiles(repo, { checkout: root, ownerGitDir: key }, commit);
+  return { path, commit, tree, dirty };
+}
+
+/** By path from the workspace: what a write changes, and what any tampering changes too. */
+type Stamps = Record<string, [written: string, touched: string]>;
+
+/** Python leaves these wherever it may write. */
+const BYTECODE = /\/__pycache__(\/|$)/;
+
+const recordOf = (slot: Slot) => join(slot.folder, 'context.json');
+
+const besideWorkspace = ({ path }: Slot): string[] =>
+  readdirSync(dirname(path))
+    .filter((name) => name !== basename(path))
+    .map((name) => join(dirname(path), name));
+
+function stampsIn(slot: Slot): Stamps {
+  const stamps: Stamps = {};
+  const ahead = besideWorkspace(slot);
+  for (const path of ahead) {
+    const stats = lstatSync(path, { bigint: true, throwIfNoEntry: false });
+    const written = stats?.isDirectory() ? 'folder' : `${stats?.ino} ${stats?.size} ${stats?.mtimeNs}`;
+    stamps[relative(slot.path, path)] = [written, `${stats?.ctimeNs}`];
+    if (stats?.isDirectory() && stats.mode & 0o400n)
+      for (const name of readdirSync(path)) ahead.push(join(path, name));
+  }
+  return stamps;
+}
+
+/**
+ * Leaves exactly the pinned files beside the workspace, and gives the paths in them that had been edited. With no
+ * sandbox, nothing but file modes keeps a command from writing there.
+ */
+export async function layOutContext(slot: Slot, pins: Pin[]): Promise<string[]> {
+  const record = recordOf(slot);
+  const laid = await readJson<{ pins: Pin[]; stamps: Stamps }>(record);
+  if (!laid && pins.length === 0) return [];
+  const stamps = stampsIn(slot);
+  if (JSON.stringify(laid) === JSON.stringify({ pins, stamps })) return [];
+
+  await rm(record, { force: true });
+  await Promise.all(besideWorkspace(slot).map(removeFolder));
+  for (const pin of pins) await layOut(slot, pin);
+  await writeAtomically(record, JSON.stringify({ pins, stamps: stampsIn(slot) }));
+
+  return Object.keys({ ...laid?.stamps, ...stamps })
+    .filter((path) => laid?.pins.some((pin) => `${path}/`.startsWith(`${pin.path}/`)) && !BYTECODE.test(path))
+    .filter((path) => laid?.stamps[path]?.[0] !== stamps[path]?.[0]);
+}
+
+async function layOut(slot: Slot, { path, tree }: Pin): Promise<void> {
+  const indexes = join(slot.folder, 'context');
+  const sibling = { ...slot, path: resolve(slot.path, path), index: join(indexes, 'index') };
+  await removeFolder(indexes);
+  await Promise.all([mkdir(indexes), mkdir(sibling.path, { recursive: true })]);
+  await gitIn(sibling, [...RESET_FILES, revision(tree)]);
+  await fillSubmodules(sibling, tree);
+  // Loaded late: every command that speaks to a loop imports this file.
+  const { execa } = await import('execa');
+  // Folders stay writable, or the owner could not delete the state folder with a plain "rm -r".
+  await execa('find', [sibling.path, '-type', 'f', '-exec', 'chmod', 'a-w', '{}', '+']);
+}
+
+/** Pins each sibling repository at its present commit. A moved pin thus counts as a change of settings. */
+export async function storeSettings(
+  repo: Repository,
+  settings: Settings,
+  onProgress?: OnProgress,
+): Promise<Ref<Settings>> {
+  if (!settings.context) return putText(repo, settings);
+  const pins: Pin[] = [];
+  for (const path of settings.context) {
+    const { dirty, ...pin } = await pinSibling(repo, path);
+    onProgress?.(
+      `${path} is pinned at ${pin.commit.slice(0, 7)}${dirty ? ', without its uncommitted files' : ''}.`,
+    );
+    pins.push(pin);
+  }
+  return putText(repo, { ...settings, pins });
+}

@@ -1,0 +1,79 @@
+// A place in a pool: a workspace, and beside it, out of any command's reach, what the engine knows about it.
+import { execFile } from 'node:child_process';
+import { existsSync, lstatSync, realpathSync, statSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { promisify } from 'node:util';
+import { GitError, type GitOptions, type GitOutput, git, nulFields } from '../git/run.ts';
+import type { Repository } from '../repository.ts';
+
+const run = promisify(execFile);
+
+export function slotAt(repo: Repository, folder: string) {
+  return {
+    repo,
+    folder,
+    /** Named like the owner's checkout, since some tools take a project's name from its folder. */
+    path: join(folder, 'work', basename(repo.remote?.key ?? repo.checkout) || 'project'),
+    notes: join(folder, 'notes'),
+    index: join(folder, 'index'),
+    kept: join(folder, 'kept.json'),
+  };
+}
+
+export type Slot = ReturnType<typeof slotAt>;
+
+/** The engine's git on a workspace's files, with the engine's own git folder and index. */
+export async function gitIn(slot: Slot, args: string[], options: GitOptions = {}): Promise<GitOutput> {
+  assertRealFolder(slot);
+  const env = { GIT_WORK_TREE: slot.path, GIT_INDEX_FILE: slot.index, ...options.env };
+  const output = await git(slot.repo, ['-C', slot.path, ...args], { ...options, env });
+  // Git passes over what it may not read, which would lose work without a word.
+  if (output.warnings.includes('Permission denied')) throw new GitError(args, output.warnings);
+  return output;
+}
+
+/** A folder that is reached through no symbolic link. */
+export const isRealFolder = (path: string): boolean =>
+  existsSync(path) && realpathSync(path) === path && statSync(path).isDirectory();
+
+export function assertRealFolder({ path }: Slot): void {
+  if (!isRealFolder(path)) throw new Error(`${path} is no longer a folder.`);
+}
+
+export const RESET_FILES = ['read-tree', '--reset', '-u', '--no-recurse-submodules'];
+/** To see whether a nested repository is dirty, git would run there, and obey its settings. */
+export const CHANGED = ['diff-files', '-z', '--name-status', '--ignore-submodules=dirty'];
+export const UNTRACKED = ['ls-files', '-z', '--others', '--exclude-standard'];
+
+/** Rules on the command line outrank every .gitignore. */
+export const excluding = (rules: string[]): string[] => rules.map((rule) => `--exclude=${rule}`);
+
+/** A path with one character for each byte, because a file's name need not be valid UTF-8. */
+export type RawPath = string;
+
+export const rawPaths = ({ bytes }: GitOutput): RawPath[] => nulFields(bytes.toString('latin1'));
+
+export const decodePath = (path: RawPath): string => Buffer.from(path, 'latin1').toString();
+
+export const onDisk = (slot: Slot, path: RawPath): Buffer =>
+  Buffer.concat([Buffer.from(`${slot.path}/`), Buffer.from(path, 'latin1')]);
+
+/** Runs `work` again after making `folder` accessible: Go, for one, leaves read-only folders. */
+export async function retryWithAccess<T>(folder: string, work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch {
+    // Neither find nor chmod -R follows a link. The rest is left alone, since git would take a chmod for a change.
+    const closed = '( -type d ! -perm -700 -o -type f ! -perm -400 )'.split(' ');
+    await run('find', [folder, ...closed, '-prune', '-exec', 'chmod', '-R', 'u+rwX', '{}', '+']).catch(
+      () => {},
+    );
+    return work();
+  }
+}
+
+/** On a large workspace, Node's own `rm` is several times slower, and holds every file's name in memory at once. */
+export async function removeFolder(folder: string): Promise<void> {
+  if (!lstatSync(folder, { throwIfNoEntry: false })) return;
+  await retryWithAccess(folder, () => run('/bin/rm', ['-rf', '--', folder]));
+}

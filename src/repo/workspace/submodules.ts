@@ -1,0 +1,42 @@
+// A submodule's files are laid out in each workspace, to be read and built. A loop cannot change them.
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { revision } from '../git/run.ts';
+import { gitlinksOf } from '../git/trees.ts';
+import { SUBMODULE_TREES } from '../import.ts';
+import { CHANGED, gitIn, isRealFolder, RESET_FILES, type Slot, UNTRACKED } from './slot.ts';
+
+/** Each submodule that the engine has the files of, as a slot with an index of its own; outer ones first. */
+async function submodulesOf(slot: Slot, commit: string): Promise<(Slot & { tree: string })[]> {
+  const trees = join(slot.repo.gitDir, SUBMODULE_TREES);
+  if (!existsSync(trees)) return [];
+  const found = [];
+  for (const { path, id } of await gitlinksOf(slot.repo, commit)) {
+    if (!existsSync(join(trees, id))) continue;
+    const tree = revision(readFileSync(join(trees, id), 'utf8'));
+    const inner = {
+      ...slot,
+      tree,
+      path: join(slot.path, path),
+      index: `${slot.index}-${encodeURIComponent(path)}`,
+    };
+    found.push(inner, ...(await submodulesOf(inner, tree)));
+  }
+  return found;
+}
+
+export async function fillSubmodules(slot: Slot, commit: string): Promise<void> {
+  for (const submodule of await submodulesOf(slot, commit))
+    await gitIn(submodule, [...RESET_FILES, submodule.tree]);
+}
+
+/** The folders of the submodules in which something was changed or added. */
+export async function editedSubmodules(slot: Slot, commit: string): Promise<string[]> {
+  const edited = [];
+  for (const submodule of await submodulesOf(slot, commit)) {
+    if (!isRealFolder(submodule.path)) continue;
+    const listings = await Promise.all([gitIn(submodule, CHANGED), gitIn(submodule, UNTRACKED)]);
+    if (listings.some(({ text }) => text)) edited.push(`${submodule.path.slice(slot.path.length + 1)}/`);
+  }
+  return edited;
+}

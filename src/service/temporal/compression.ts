@@ -1,0 +1,27 @@
+// A loop's whole state travels as one payload, and Temporal takes none over 2 MB. A large plan with many parked
+// items is bigger than that, and is mostly repetition. Smaller payloads are left for the Temporal UI to show.
+import { promisify } from 'node:util';
+import { brotliCompress, brotliDecompress, constants } from 'node:zlib';
+import type { Payload, PayloadCodec } from '@temporalio/common';
+
+const PACKED = 'handoff-packed';
+const LARGEST_PLAIN = 1_000_000;
+const QUICKLY = { params: { [constants.BROTLI_PARAM_QUALITY]: 4, [constants.BROTLI_PARAM_LGWIN]: 24 } };
+
+async function pack(payload: Payload): Promise<Payload> {
+  if (!payload.data || payload.data.length <= LARGEST_PLAIN) return payload;
+  const data = await promisify(brotliCompress)(payload.data, QUICKLY);
+  return { metadata: { ...payload.metadata, [PACKED]: Buffer.from('brotli') }, data };
+}
+
+async function unpack(payload: Payload): Promise<Payload> {
+  const { [PACKED]: packed, ...metadata } = payload.metadata ?? {};
+  return packed && payload.data
+    ? { metadata, data: await promisify(brotliDecompress)(payload.data) }
+    : payload;
+}
+
+export const compressionCodec: PayloadCodec = {
+  encode: (payloads) => Promise.all(payloads.map(pack)),
+  decode: (payloads) => Promise.all(payloads.map(unpack)),
+};

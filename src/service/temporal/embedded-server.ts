@@ -1,0 +1,118 @@
+// How the embedded Temporal server is run.
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { connect } from 'node:http2';
+import { createServer } from 'node:net';
+import { unlessAbsent } from '../../home/files.ts';
+import { hashOf } from '../../home/hash.ts';
+import { homeFolder } from '../../home/paths.ts';
+import { serviceFile } from '../process/files.ts';
+
+export type Ports = { grpc: number; ui: number };
+
+const LOOPBACK = '127.0.0.1';
+export const EMBEDDED_NAMESPACE = 'default';
+export const SEARCH_ATTRIBUTES = ['HandoffLoop', 'HandoffPhase', 'HandoffRepository'];
+
+export const addressOf = (ports: Ports): string => `${LOOPBACK}:${ports.grpc}`;
+export const uiUrlOf = (ports: Ports): string => `http://${LOOPBACK}:${ports.ui}`;
+
+const tuning = {
+  // The default of 20 makes each activity wait some 50 ms for its turn.
+  'history.transferProcessorMaxPollRPS': 1000,
+  'system.enableActivityEagerExecution': true,
+  // How long a loop stands still when the worker dies in the middle of a workflow task.
+  'history.defaultWorkflowTaskTimeout': '5s',
+  'frontend.enableServerVersionCheck': false,
+};
+
+export const SERVER_VARIABLES = {
+  TEMPORAL_VERSION_CHECK_DISABLED: '1',
+  // Go lets its heap double between collections by default.
+  GOGC: '50',
+};
+
+const database = () => serviceFile('temporal.db');
+const unfinishedMark = () => `${database()}.unfinished`;
+
+export function serverCommand(program: string, ports: Ports): string[] {
+  return [
+    ...[program, 'server', 'start-dev', '--disable-config-file', '--disable-config-env'],
+    ...['--ip', LOOPBACK, '--port', `${ports.grpc}`, '--ui-port', `${ports.ui}`],
+    ...['--db-filename', database(), '--sqlite-pragma', 'journal_mode=WAL'],
+    ...SEARCH_ATTRIBUTES.flatMap((name) => ['--search-attribute', `${name}=Keyword`]),
+    ...Object.entries(tuning).flatMap(([key, value]) => [
+      '--dynamic-config-value',
+      `${key}=${JSON.stringify(value)}`,
+    ]),
+  ];
+}
+
+/**
+ * The server creates its tables only in a new file, and can never open one whose creation was cut short. So a new
+ * database is marked until the server has answered, which is before any command is let in.
+ */
+export function prepareDatabase(): void {
+  if (existsSync(database()) && !existsSync(unfinishedMark())) return;
+  writeFileSync(unfinishedMark(), '');
+  writeFileSync(`${database()}.id`, randomUUID(), { flush: true });
+  for (const suffix of ['', '-wal', '-shm', '-journal']) rmSync(database() + suffix, { force: true });
+}
+
+/** Changes whenever the database is made anew. Null while there is none. */
+export const databaseId = (): string | null =>
+  existsSync(database()) ? unlessAbsent(() => readFileSync(`${database()}.id`, 'utf8')) : null;
+
+export const markDatabaseReady = (): void => rmSync(unfinishedMark(), { force: true });
+
+// Below the ports that systems hand to outgoing connections, one of which could take ours during a restart.
+const FIRST_PORT = 12_000;
+const PORT_PAIRS = 10_000;
+
+/** The ports of last time if they are free, or else the first free pair from a place that follows from the home. */
+export async function choosePorts(last: Ports | undefined): Promise<Ports> {
+  const areFree = async ({ grpc, ui }: Ports) => (await isFree(grpc)) && (await isFree(ui));
+  if (last && (await areFree(last))) return last;
+  const start = Number.parseInt(hashOf(homeFolder()), 16);
+  for (let step = 0; step < PORT_PAIRS; step++) {
+    const grpc = FIRST_PORT + ((start + step) % PORT_PAIRS) * 2;
+    if (await areFree({ grpc, ui: grpc + 1 })) return { grpc, ui: grpc + 1 };
+  }
+  throw new Error(`No port can be opened on ${LOOPBACK}`);
+}
+
+async function isFree(port: number): Promise<boolean> {
+  const listener = createServer((socket) => socket.destroy()).listen(port, LOOPBACK);
+  try {
+    await once(listener, 'listening');
+    await once(listener.close(), 'close');
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** A gRPC frame: not compressed, no bytes. */
+const EMPTY_MESSAGE = Buffer.alloc(5);
+
+/** One call by hand, which spares the supervisor the time and memory of the SDK. */
+export async function isServing(ports: Ports): Promise<boolean> {
+  const session = connect(`http://${addressOf(ports)}`).on('error', () => {});
+  try {
+    const call = session.request({
+      ':method': 'POST',
+      ':path': '/temporal.api.workflowservice.v1.WorkflowService/GetSystemInfo',
+      'content-type': 'application/grpc',
+    });
+    call.on('error', () => {}).end(EMPTY_MESSAGE);
+    const signal = AbortSignal.timeout(1000);
+    // A refusal comes with its status in the first headers, and an answer with its status after the body.
+    const [headers] = await once(call, 'response', { signal });
+    return headers['content-type']?.startsWith('application/grpc') === true && !('grpc-status' in headers);
+  } catch {
+    return false;
+  } finally {
+    session.destroy();
+  }
+}
