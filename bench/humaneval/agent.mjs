@@ -2,7 +2,7 @@
 import { readdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { readChain } from '../../dist/agents/segments.js';
+import { readChain } from '../../dist/agents/journal/segments.js';
 import { listLoops, loopStatus } from '../../dist/client/loops.js';
 import { UserError } from '../../dist/errors.js';
 import { loopPaths } from '../../dist/home/paths.js';

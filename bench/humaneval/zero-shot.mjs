@@ -1,6 +1,6 @@
 // The baseline: one call to the same model, with no tools.
-import { withoutThinking } from '../../dist/agents/builtin/model/calls.js';
-import { openModel } from '../../dist/agents/builtin/model/model.js';
+import { withoutThinking } from '../../dist/agents/model/calls.js';
+import { openModel } from '../../dist/agents/model/model.js';
 import { UserError } from '../../dist/errors.js';
 import { fenced } from '../../dist/loop/doc-set/markdown.js';
 

@@ -1,5 +1,5 @@
-import { askPart } from '../agents/roles/ask.ts';
-import { readTranscript } from '../agents/transcript.ts';
+import { readTranscript } from '../agents/journal/transcript.ts';
+import { askRole } from '../agents/roles/ask.ts';
 import { passesOf, passPath } from '../home/loop-files.ts';
 import { readSnapshot } from '../home/snapshot.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
@@ -15,7 +15,7 @@ const LONGEST_TRANSCRIPT = 12_000;
 export const ask: Activities['ask'] = passActivity('ask', async (pass, order): Promise<Replied> => {
   const status = (await readSnapshot(order.loop))?.status;
   if (!status) return { is: 'failed', why: 'The loop has no status yet.' };
-  const part = askPart(await readBackground(pass), {
+  const part = askRole(await readBackground(pass), {
     words: order.words,
     items: await readPlan(pass.repo, order.items),
     status,

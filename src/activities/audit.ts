@@ -1,4 +1,4 @@
-import { auditPart } from '../agents/roles/audit.ts';
+import { auditRole } from '../agents/roles/audit.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
 import type { Audited } from '../loop/schema/outcomes.ts';
 import { changedFiles } from '../repo/diff.ts';
@@ -12,7 +12,7 @@ export const audit: Activities['audit'] = passActivity('audit', async (pass, ord
   const changed = (await changedFiles(repo, order.base, order.tip)).map(
     ({ path, status }) => `${path} (${status})`,
   );
-  const part = auditPart(await readBackground(pass), await readPlan(repo, order.items), changed);
+  const part = auditRole(await readBackground(pass), await readPlan(repo, order.items), changed);
   const ending = await consult(pass, part);
   if (ending.is !== 'reported') {
     const gaps = await putText(repo, [`The branch was not audited against the goal. ${whyNot(ending)}`]);

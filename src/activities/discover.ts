@@ -1,4 +1,4 @@
-import { discoveryPart, type Plan } from '../agents/roles/discovery.ts';
+import { discoveryRole, type Plan } from '../agents/roles/discovery.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
 import type { DiscoveryInput } from '../loop/jobs/inputs.ts';
 import type { Discovered, Proposal } from '../loop/schema/outcomes.ts';
@@ -26,7 +26,7 @@ export const discover: Activities['discover'] = passActivity(
     const backlog = order.backlog && (await readBacklog(repo, order.backlog));
 
     const ending = await consult(pass, ({ shell }) =>
-      discoveryPart(background, {
+      discoveryRole(background, {
         ...{ files, items, graph, extension, backlog, note: note || null },
         saveFact: (text) => journal.append({ is: 'fact', text }),
         missingPrograms: (commands) => missingPrograms(shell, commands),

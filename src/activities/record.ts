@@ -1,6 +1,6 @@
 // Writes the loop's state where it can be read without Temporal: the doc set, the branches, the snapshot.
 import { activityInfo, Context, getClient, log } from '@temporalio/activity';
-import { prunePasses } from '../agents/pruning.ts';
+import { prunePasses } from '../agents/journal/pruning.ts';
 import { withMutex } from '../home/mutex.ts';
 import { readSnapshot, type Snapshot, writeSnapshot } from '../home/snapshot.ts';
 import type { Activities } from '../loop/jobs/activities.ts';

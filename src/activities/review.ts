@@ -1,4 +1,4 @@
-import { reviewPart } from '../agents/roles/review.ts';
+import { reviewRole } from '../agents/roles/review.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
 import type { Reviewed } from '../loop/schema/outcomes.ts';
 import { getText } from '../repo/records/texts.ts';
@@ -8,7 +8,7 @@ import { storeFailure } from './shared/storing.ts';
 
 export const review: Activities['review'] = passActivity('review', async (pass, order): Promise<Reviewed> => {
   const { work, note, unproven } = order.item.trail;
-  const part = reviewPart(await readBackground(pass), {
+  const part = reviewRole(await readBackground(pass), {
     item: await readSpec(pass.repo, order.item),
     summary: note ? (await getText(pass.repo, note)).summary : '',
     patch: await readPatch(pass.repo, order.item),

@@ -1,4 +1,4 @@
-import { splitPart } from '../agents/roles/stuck.ts';
+import { splitRole } from '../agents/roles/failed-item.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
 import type { Split } from '../loop/schema/outcomes.ts';
 import { storeItems } from '../repo/records/texts.ts';
@@ -6,7 +6,7 @@ import { consult, passActivity } from './shared/pass.ts';
 import { readBackground, readFailed } from './shared/reading.ts';
 
 export const split: Activities['split'] = passActivity('split', async (pass, order): Promise<Split> => {
-  const part = splitPart(await readBackground(pass), await readFailed(pass.repo, order.item));
+  const part = splitRole(await readBackground(pass), await readFailed(pass.repo, order.item));
   const ending = await consult(pass, part);
   if (ending.is !== 'reported') return { is: 'silent' };
 

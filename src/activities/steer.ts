@@ -1,4 +1,4 @@
-import { steerPart } from '../agents/roles/steer.ts';
+import { steerRole } from '../agents/roles/steer.ts';
 import { NO_CHANGE } from '../loop/items/plan-changes.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
 import type { Steered } from '../loop/schema/outcomes.ts';
@@ -9,7 +9,7 @@ import { storeText } from './shared/storing.ts';
 
 export const steer: Activities['steer'] = passActivity('steer', async (pass, order): Promise<Steered> => {
   const items = await readPlan(pass.repo, order.items);
-  const part = steerPart(await readBackground(pass), { words: order.words, graph: order.graph, items });
+  const part = steerRole(await readBackground(pass), { words: order.words, graph: order.graph, items });
   const ending = await consult(pass, part);
   if (ending.is !== 'reported') {
     const summary = await storeText(pass, `The model proposed no change of plan. ${whyNot(ending)}`);

@@ -2,8 +2,8 @@
 
 import { relative } from 'node:path';
 import { activityInfo } from '@temporalio/activity';
-import type { Ending } from '../agents/agent.ts';
-import { type WorkReport, workPart } from '../agents/roles/work.ts';
+import type { Ending } from '../agents/pass/agent.ts';
+import { type WorkReport, workRole } from '../agents/roles/work.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
 import type { ItemInput } from '../loop/jobs/inputs.ts';
 import type { Work } from '../loop/schema/loop.ts';
@@ -65,11 +65,11 @@ async function workOn(pass: Pass, order: ItemInput): Promise<Worked> {
     inferGates: order.infersGates ? inferGates : undefined,
   };
 
-  const part = workPart(background, {
+  const part = workRole(background, {
     item: spec,
     files: await readExcerpts(pass, start.tree, spec.reads),
-    leave: [...order.signoffs, ...item.leave],
-    groundwork: await withNotes(order.groundwork),
+    permissions: [...order.signoffs, ...item.leave],
+    dependencies: await withNotes(order.groundwork),
     facts: [
       ...background.charter.facts,
       ...(await withNotes(order.neighbours)).flatMap(({ note }) => note.facts),

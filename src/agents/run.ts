@@ -2,15 +2,15 @@
 import { UserError } from '../errors.ts';
 import { NO_USAGE, type Setback } from '../loop/state/usage.ts';
 import { launchOf } from './acp/launch.ts';
-import type { Place } from './acp/probe.ts';
-import { speaksAcp } from './acp/profiles.ts';
-import type { AgentSetup, Ending, Equipped, Probe, Role } from './agent.ts';
-import { endpointOf } from './builtin/model/endpoint.ts';
-import { runCommandAgent } from './command.ts';
+import type { ProbeSandbox } from './acp/probe.ts';
+import { speaksAcp } from './acp/profiles/registry.ts';
+import { endpointOf } from './model/endpoint.ts';
+import type { AgentSetup, AssignmentWithEngine, Ending, Probe, Role } from './pass/agent.ts';
+import { runCommandAgent } from './program/command-agent.ts';
 
 export async function runAgent<Report>(
   setup: AgentSetup,
-  assignment: Equipped<Report>,
+  assignment: AssignmentWithEngine<Report>,
 ): Promise<Ending<Report>> {
   const setback = unreadiness(setup);
   if (setback) return { is: 'setback', setback };
@@ -27,7 +27,7 @@ export async function windowFor(
 ): Promise<number | undefined> {
   const { kind = 'builtin', contextWindow } = setup.settings;
   if (kind !== 'builtin' || unreadiness(setup)) return contextWindow;
-  return (await import('./builtin/speakers.ts')).sharedWindow(setup, role, signal);
+  return (await import('./builtin/participants.ts')).sharedWindow(setup, role, signal);
 }
 
 /** Throws a UserError that says how to set a model up. Does no I/O. */
@@ -44,7 +44,11 @@ export function assertAgentReady(setup: AgentSetup): void {
 }
 
 /** One small model call. None for the owner's own command, which may live in the workspace. */
-export async function probeAgent(setup: AgentSetup, signal: AbortSignal, place: Place): Promise<Probe> {
+export async function probeAgent(
+  setup: AgentSetup,
+  signal: AbortSignal,
+  place: ProbeSandbox,
+): Promise<Probe> {
   const { kind, command, model } = setup.settings;
   const setback = unreadiness(setup);
   if (setback || kind === 'command' || kind === 'acp')

@@ -1,10 +1,10 @@
 import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { expect, test, vi } from 'vitest';
-import { startClock } from '../../src/agents/clock.ts';
-import { openJournal } from '../../src/agents/journal.ts';
-import { openMeter } from '../../src/agents/ledger.ts';
-import { segmentFile, segmentNumbers } from '../../src/agents/segments.ts';
-import { readProgress, readTranscript } from '../../src/agents/transcript.ts';
+import { openJournal } from '../../src/agents/journal/journal.ts';
+import { openMeter } from '../../src/agents/journal/ledger.ts';
+import { segmentFile, segmentNumbers } from '../../src/agents/journal/segments.ts';
+import { readProgress, readTranscript } from '../../src/agents/journal/transcript.ts';
+import { startClock } from '../../src/agents/pass/clock.ts';
 import { loopPaths } from '../../src/home/paths.ts';
 import { NO_USAGE } from '../../src/loop/state/usage.ts';
 import { tempFolder } from './pass.ts';

@@ -12,7 +12,7 @@ import {
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { openMeter } from '../../src/agents/ledger.ts';
+import { openMeter } from '../../src/agents/journal/ledger.ts';
 import { unpublish, withdraw } from '../../src/client/pool/publish.ts';
 import { changeTimetable } from '../../src/client/schedule/bells.ts';
 import { readTimetable } from '../../src/home/loop-files.ts';

@@ -4,7 +4,7 @@ import { networkInterfaces } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, vi } from 'vitest';
 import { launchOf } from '../../src/agents/acp/launch.ts';
-import { readTranscript } from '../../src/agents/transcript.ts';
+import { readTranscript } from '../../src/agents/journal/transcript.ts';
 import { stopService } from '../../src/service/control.ts';
 import { openPass } from '../agents/pass.ts';
 import { writeFiles } from '../harness/git.ts';

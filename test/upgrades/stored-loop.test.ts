@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
-import { openMeter } from '../../src/agents/ledger.ts';
+import { openMeter } from '../../src/agents/journal/ledger.ts';
 import { loopLogs } from '../../src/client/monitoring/logs.ts';
 import { listSchedules } from '../../src/client/schedule/schedules.ts';
 import { storedEnvironment } from '../../src/home/loop-files.ts';

@@ -1,10 +1,9 @@
 import { activityInfo, cancellationDetails, log, metricMeter } from '@temporalio/activity';
 import { loginSecrets } from '../../agents/acp/login.ts';
-import type { Ending, Role } from '../../agents/agent.ts';
-import type { Engine } from '../../agents/engine.ts';
-import { type Journal, openJournal } from '../../agents/journal.ts';
-import { openMeter } from '../../agents/ledger.ts';
-import { briefing, type Part } from '../../agents/roles/prompts.ts';
+import { type Journal, openJournal } from '../../agents/journal/journal.ts';
+import { openMeter } from '../../agents/journal/ledger.ts';
+import type { Ending, Engine, Role } from '../../agents/pass/agent.ts';
+import { type RoleSpec, withInstructions } from '../../agents/roles/prompts.ts';
 import { runAgent } from '../../agents/run.ts';
 import { passPath } from '../../home/loop-files.ts';
 import { loopPaths } from '../../home/paths.ts';
@@ -123,14 +122,14 @@ type Extras = {
 export async function converse<Report>(
   pass: Pass,
   bench: Workbench,
-  part: Part<Report>,
+  part: RoleSpec<Report>,
   { checkpoint, gates = pass.order.checks.gates, model, engine }: Extras,
 ): Promise<Exclude<Ending<Report>, { is: 'setback' }>> {
   const { repo, order, item, journal, settings, signal } = pass;
   const meter = await openMeter(order.loop, order);
   const outOfTime: Setback = { is: 'budget', detail: 'The budget of time is spent.' };
   const ending = await runAgent(agentOf(pass, model), {
-    ...briefing(part, settings.agent.kind !== 'command'),
+    ...withInstructions(part, settings.agent.kind !== 'command'),
     item,
     workspace: bench.workspace.path,
     shell: bench.shell,
@@ -152,7 +151,7 @@ export async function converse<Report>(
 /** A pass that only reads: the tip, or `work` staged on its base. Whatever it does to its workspace is thrown away. */
 export async function consult<Report>(
   pass: Pass,
-  part: Part<Report> | ((bench: Workbench) => Part<Report>),
+  part: RoleSpec<Report> | ((bench: Workbench) => RoleSpec<Report>),
   work?: Work,
 ) {
   const commit = work?.commit ?? pass.order.tip;

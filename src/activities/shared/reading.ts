@@ -1,7 +1,7 @@
-import { type Attempt, type Background, type Excerpt, MOST_SHOWN } from '../../agents/roles/brief.ts';
+import { type Attempt, type Background, type Excerpt, MAX_EXCERPT_CHARS } from '../../agents/roles/brief.ts';
+import type { FailedItem } from '../../agents/roles/failed-item.ts';
 import { promptLine } from '../../agents/roles/prompts.ts';
-import type { Listed } from '../../agents/roles/proposed-item.ts';
-import type { Failed } from '../../agents/roles/stuck.ts';
+import type { ListedItem } from '../../agents/roles/proposed-item.ts';
 import { windowFor } from '../../agents/run.ts';
 import type { JobInput } from '../../loop/jobs/inputs.ts';
 import type { Item } from '../../loop/schema/loop.ts';
@@ -29,7 +29,7 @@ export async function readBackground(pass: Pass, model?: string): Promise<Backgr
   return {
     charter: read(order.charter),
     // One is often a link to the other, which git stores as just that name.
-    houseRules: houseRules.find((text) => text && !/^@?(AGENTS|CLAUDE)\.md$/.test(text.trim())) ?? '',
+    repoInstructions: houseRules.find((text) => text && !/^@?(AGENTS|CLAUDE)\.md$/.test(text.trim())) ?? '',
     checks: order.checks,
     context: settings.context,
     rulings: order.rulings.map((ruling) => ({
@@ -57,7 +57,7 @@ export async function readExcerpts(
   if (paths.length === 0) return [];
   const ids = new Map((await listFiles(repo, tree)).map(({ path, blob }) => [path, blob]));
   const wanted = paths.flatMap((path) => ids.get(path) ?? []);
-  const texts = await readTextBlobs(repo, wanted, MOST_SHOWN);
+  const texts = await readTextBlobs(repo, wanted, MAX_EXCERPT_CHARS);
   const redact = redactor(environment);
   return [...new Set(paths)].flatMap((path) => {
     const text = texts.get(ids.get(path) ?? '');
@@ -78,7 +78,7 @@ export async function readPatch(repo: Repository, { trail: { work } }: Item): Pr
   return work ? patchOf(repo, work.base, work.commit, { maxBytes: MOST_PATCH_BYTES }) : '';
 }
 
-export async function readFailed(repo: Repository, item: Item): Promise<Failed> {
+export async function readFailed(repo: Repository, item: Item): Promise<FailedItem> {
   return {
     item: await readSpec(repo, item),
     patch: await readPatch(repo, item),
@@ -86,7 +86,7 @@ export async function readFailed(repo: Repository, item: Item): Promise<Failed> 
   };
 }
 
-export async function readPlan(repo: Repository, items: Item[]): Promise<Listed[]> {
+export async function readPlan(repo: Repository, items: Item[]): Promise<ListedItem[]> {
   const read = await readerOf(
     repo,
     items.flatMap(({ spec }) => spec ?? []),

@@ -1,5 +1,5 @@
 // Git for the agent of a work pass, carried out in the engine's repository.
-import type { Git } from '../../agents/engine.ts';
+import type { Git } from '../../agents/pass/agent.ts';
 import type { ItemInput } from '../../loop/jobs/inputs.ts';
 import type { Work } from '../../loop/schema/loop.ts';
 import { branchOf } from '../../loop/state/names.ts';

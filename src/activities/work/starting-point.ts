@@ -1,4 +1,4 @@
-import { readLastCheckpoint } from '../../agents/journal.ts';
+import { readLastCheckpoint } from '../../agents/journal/journal.ts';
 import { passPath } from '../../home/loop-files.ts';
 import type { ItemInput } from '../../loop/jobs/inputs.ts';
 import { passFolder } from '../../loop/state/names.ts';

@@ -2,8 +2,8 @@
 import { dirname } from 'node:path';
 import { UserError } from '../../errors.ts';
 import { fetchedProgram, fetchFromNpm, findOnPath, type OnProgress } from '../../home/tools.ts';
-import type { AgentSetup } from '../agent.ts';
-import { type Profile, profileOf } from './profiles.ts';
+import type { AgentSetup } from '../pass/agent.ts';
+import { type Profile, profileOf } from './profiles/registry.ts';
 
 export type MayInstall = (question: string) => Promise<boolean>;
 

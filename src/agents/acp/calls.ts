@@ -2,7 +2,7 @@
 import type { ToolCallUpdate, ToolKind } from '@agentclientprotocol/sdk/unstable';
 import { z } from 'zod';
 import { quoted } from '../../sandbox/command.ts';
-import type { Action } from '../permissions.ts';
+import type { Action } from '../pass/permissions.ts';
 import { SERVER_NAME } from './tool-server.ts';
 
 const MOST_PRINTED = 64_000;
@@ -48,7 +48,7 @@ export function merged(known: ToolCallUpdate | undefined, news: ToolCallUpdate):
 }
 
 /** Whether it calls one of the engine's tools, which each program names in a way of its own. */
-export function isOurs({ kind, name, title, rawInput }: ToolCallUpdate): boolean {
+export function isEngineTool({ kind, name, title, rawInput }: ToolCallUpdate): boolean {
   const { server, command } = Input.parse(rawInput);
   const named = new RegExp(`^(mcp[_.]+)?${SERVER_NAME}[_.]+\\w+$|^\\w+ \\(${SERVER_NAME} MCP Server\\)$`);
   const isServed = !(kind && TOOLS[kind]) || (server === SERVER_NAME && !command);

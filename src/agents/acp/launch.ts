@@ -3,11 +3,11 @@ import { UserError } from '../../errors.ts';
 import { quoted } from '../../sandbox/command.ts';
 import { pick } from '../../sandbox/environment.ts';
 import type { Outfit } from '../../sandbox/shell.ts';
-import { type AgentSetup, namedKey } from '../agent.ts';
-import { programGrants } from '../program.ts';
+import { type AgentSetup, namedKey } from '../pass/agent.ts';
+import { programGrants } from '../program/monitor.ts';
 import { adapterOf, programOf } from './adapter.ts';
 import { billingOf, loginFile, readLogin, usesLogin } from './login.ts';
-import { type Invocation, type Profile, profileOf } from './profiles.ts';
+import { type Invocation, type Profile, profileOf } from './profiles/registry.ts';
 
 export type Launch = Pick<Invocation, 'meta' | 'mode'> & {
   name: string;

@@ -1,17 +1,17 @@
 // A pass by any program that speaks the Agent Client Protocol.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { redactor } from '../../sandbox/secrets.ts';
-import type { AgentSetup, Assignment, Ending, Reception } from '../agent.ts';
-import { opening, watchProgram } from '../program.ts';
+import type { AgentSetup, Assignment, Ending, ToolResponse } from '../pass/agent.ts';
+import { firstPromptFor, monitorProgram } from '../program/monitor.ts';
 import { promptLine } from '../roles/prompts.ts';
-import { followActivity } from './activity.ts';
+import { trackErrors } from './errors.ts';
 import { launchOf } from './launch.ts';
-import { oversee } from './oversight.ts';
-import { permits } from './permits.ts';
+import { answerPermissionRequest } from './permission-requests.ts';
 import { type Session, startSession } from './session.ts';
-import { openTally } from './tally.ts';
+import { supervise } from './supervisor.ts';
 import { serveTools } from './tool-server.ts';
-import { followTroubles } from './trouble.ts';
+import { trackUpdates } from './updates.ts';
+import { trackUsage } from './usage.ts';
 
 const MOST_NUDGES = 2;
 /** Some programs end their turn at each refusal, which earns them one more nudge, up to this many. */
@@ -24,7 +24,7 @@ export async function runAcpAgent<Report>(
   assignment: Assignment<Report>,
 ): Promise<Ending<Report>> {
   const { journal, meter, shell, signal, access, reportTools } = assignment;
-  async function receive(name: string, input: unknown): Promise<Reception<Report>> {
+  async function receive(name: string, input: unknown): Promise<ToolResponse<Report>> {
     const tool = reportTools.find((known) => known.name === name);
     return tool ? tool.receive(input) : { reply: `Error: there is no tool ${name}.` };
   }
@@ -38,15 +38,15 @@ export async function runAcpAgent<Report>(
   const names = reportTools.map(({ name }) => name).join(', ');
   const line = (key: string) => promptLine('programs', key).replace('TOOLS', names);
   const instructions = [assignment.instructions, line(names ? 'tools' : 'prose'), names && line(access)];
-  const firstPrompt = await opening(assignment, instructions.join('\n\n').trim());
+  const firstPrompt = await firstPromptFor(assignment, instructions.join('\n\n').trim());
   const launch = launchOf(setup);
   const redact = redactor(setup.environment);
-  using watch = watchProgram(assignment);
+  using watch = monitorProgram(assignment);
   const { ended } = watch;
-  const tally = openTally(assignment, setup.settings, launch);
-  const activity = followActivity(assignment, watch, tally, redact);
+  const tally = trackUsage(assignment, setup.settings, launch);
+  const activity = trackUpdates(assignment, watch, tally, redact);
   const { state } = activity;
-  const troubles = followTroubles(launch, redact);
+  const troubles = trackErrors(launch, redact);
 
   /** The first ending stands, whatever happens while the program is being stopped. */
   let ending: Ending<Report> | { is: 'thrown'; error: unknown } | undefined;
@@ -111,7 +111,10 @@ export async function runAcpAgent<Report>(
         activity.hear(update);
       },
       async permits(call) {
-        const verdict = await permits(call, setup.settings.permissions, assignment, { activity, ended });
+        const verdict = await answerPermissionRequest(call, setup.settings.permissions, assignment, {
+          activity,
+          ended,
+        });
         if (typeof verdict === 'object') end({ is: 'reported', ...verdict });
         return ended.aborted ? null : verdict === true;
       },
@@ -120,7 +123,7 @@ export async function runAcpAgent<Report>(
     talk(session)
       .catch((error) => (ended.aborted ? null : troubles.endingOf(error, state.isOpen, activity.hasActed())))
       .then(end, thrown);
-    await oversee(assignment, { watch, session, activity, tally, troubles }).then(end, thrown);
+    await supervise(assignment, { watch, session, activity, tally, troubles }).then(end, thrown);
   }
   await activity.close();
   const said = await watch.close();

@@ -7,14 +7,14 @@ import type { Setback } from '../../loop/state/usage.ts';
 import { redactor } from '../../sandbox/secrets.ts';
 import { openShell } from '../../sandbox/shell.ts';
 import { makeTemp, removeTemp } from '../../sandbox/temp.ts';
-import type { AgentSetup, Ending, Probe } from '../agent.ts';
-import { openJournal } from '../journal.ts';
-import { reportTool } from '../report-tool.ts';
+import { openJournal } from '../journal/journal.ts';
+import type { AgentSetup, Ending, Probe } from '../pass/agent.ts';
+import { reportTool } from '../pass/report-tool.ts';
 import { billingOf } from './login.ts';
 import { runAcpAgent } from './pass.ts';
-import { profileOf } from './profiles.ts';
+import { profileOf } from './profiles/registry.ts';
 
-export type Place = { settings: Settings; grants: Grants; checkout: string };
+export type ProbeSandbox = { settings: Settings; grants: Grants; checkout: string };
 
 const PATIENCE_MS = 300_000;
 
@@ -28,7 +28,7 @@ function setbackOf(ending: Ending<null>): Setback | null {
 export async function probeProgram(
   setup: AgentSetup,
   signal: AbortSignal,
-  { settings, grants, checkout }: Place,
+  { settings, grants, checkout }: ProbeSandbox,
 ): Promise<Probe> {
   const { environment } = setup;
   const root = await makeTemp();

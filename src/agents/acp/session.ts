@@ -19,7 +19,7 @@ type Listeners = {
 };
 
 /** The program is gone. The message says how it went. */
-export class Exit extends Error {}
+export class ProgramExited extends Error {}
 
 export type Session = Awaited<ReturnType<typeof startSession>>;
 
@@ -49,7 +49,7 @@ export async function startSession(shell: Shell, launch: Launch, listeners: List
 
   const gone = program.exited.then(async (code): Promise<never> => {
     await sleep(LAST_WORDS_MS);
-    throw new Exit(code === null ? 'was killed' : `exited with code ${code}`);
+    throw new ProgramExited(code === null ? 'was killed' : `exited with code ${code}`);
   });
   gone.catch(() => {});
   /** An error of the agent's own stands. A broken connection is better told by how the program ended. */

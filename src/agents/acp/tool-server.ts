@@ -9,8 +9,8 @@ import { Server } from '@modelcontextprotocol/sdk/server/index.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 import { CallToolRequestSchema, ListToolsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 import type { Shell } from '../../sandbox/shell.ts';
-import type { ReportTool } from '../agent.ts';
-import { define } from '../report-tool.ts';
+import type { ReportTool } from '../pass/agent.ts';
+import { toolDefinition } from '../pass/report-tool.ts';
 
 /** Not "handoff": owners register `handoff mcp` under that name, and Codex drops a second server of one name. */
 export const SERVER_NAME = 'engine';
@@ -24,7 +24,7 @@ export async function serveTools(
   tools: ReportTool<unknown>[],
   answer: (name: string, input: unknown) => Promise<string>,
 ): Promise<Disposable & { entry: McpServerStdio }> {
-  const listed = tools.map(define).map(({ parameters, ...tool }) => ({
+  const listed = tools.map(toolDefinition).map(({ parameters, ...tool }) => ({
     ...tool,
     inputSchema: { ...parameters, type: 'object' },
     annotations: { readOnlyHint: true, destructiveHint: false, openWorldHint: false },

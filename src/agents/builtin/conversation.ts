@@ -1,23 +1,23 @@
 // The built-in agent. Each step looks at the journal, does one thing, and writes it down.
 import { redactor } from '../../sandbox/secrets.ts';
-import type { AgentSetup, Ending, Equipped } from '../agent.ts';
-import { outOfTime, startClock } from '../clock.ts';
-import type { Call, Entry } from '../segments.ts';
-import { GARBLED, judgeConduct } from './conduct.ts';
+import type { Call, Entry } from '../journal/segments.ts';
+import type { AgentSetup, AssignmentWithEngine, Ending } from '../pass/agent.ts';
+import { outOfTime, startClock } from '../pass/clock.ts';
+import { type ContextBudget, contextTokens, nextContextStep, shrink } from './context-budget.ts';
 import { lastWords, messagesOf, nextCall, repliesIn } from './history.ts';
-import { contextTokens, makeRoom, type Room, shrink } from './room.ts';
-import { seatSpeakers } from './speakers.ts';
+import { openParticipants } from './participants.ts';
+import { detectStall, GARBLED } from './stall-detection.ts';
 
 /** Ends the pass, or has added to the journal. */
 type Step<Report> = Promise<Ending<Report> | undefined>;
 
 export async function runBuiltinAgent<Report>(
   setup: AgentSetup,
-  assignment: Equipped<Report>,
+  assignment: AssignmentWithEngine<Report>,
 ): Promise<Ending<Report>> {
   const { instructions, brief, journal, meter, timeouts } = assignment;
   const { entries } = journal;
-  await using speakers = await seatSpeakers(setup, assignment);
+  await using speakers = await openParticipants(setup, assignment);
   using clock = startClock(entries, timeouts.pass);
   const signal = AbortSignal.any([assignment.signal, clock.expired]);
 
@@ -30,7 +30,8 @@ export async function runBuiltinAgent<Report>(
     const call = nextCall(entries);
     if (call) return answer(call);
     const { room } = speakers.present();
-    const due = judgeConduct(entries, room.reportTools) ?? speakers.changeOver() ?? makeRoom(room, entries);
+    const due =
+      detectStall(entries, room.reportTools) ?? speakers.changeOver() ?? nextContextStep(room, entries);
     if (due?.is === 'failed') return failed(due.why);
     if (due?.is === 'full' || journal.isFull()) return { is: 'full', said: said() };
     return due ? record(due) : query();
@@ -65,7 +66,7 @@ export async function runBuiltinAgent<Report>(
     return isFiltered ? failed("The provider's content filter cut the reply short.") : undefined;
   }
 
-  async function overflow(room: Room, reason: string): Step<Report> {
+  async function overflow(room: ContextBudget, reason: string): Step<Report> {
     const hiding = shrink(room, entries);
     if (hiding) return record(hiding);
     if (repliesIn(entries).length > 0) return { is: 'full', said: said() };

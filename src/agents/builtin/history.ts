@@ -1,7 +1,7 @@
 // The conversation, as read from the journal. Nothing else is remembered, so a resumed pass is the same pass.
-import type { Call, Entry } from '../segments.ts';
-import { withoutThinking } from './model/calls.ts';
-import type { Message } from './model/dialect.ts';
+import type { Call, Entry } from '../journal/segments.ts';
+import { withoutThinking } from '../model/calls.ts';
+import type { Message } from '../model/dialect.ts';
 
 const HIDDEN = '[Old output, hidden to save room.]';
 const SHORT_CHARS = 200;
@@ -43,7 +43,7 @@ export function nextCall(entries: Entry[]): Call | undefined {
  * How the last attempt left the next call, if it had begun it. A pause saves the tree as it stands.
  * After a crash the tree is the one saved with the last result.
  */
-export function howLeft(entries: Entry[]): 'undone' | 'midway' | null {
+export function interruptedCall(entries: Entry[]): 'undone' | 'midway' | null {
   const last = entries.findLastIndex(({ is }) => is === 'started' || is === 'result');
   if (entries[last]?.is !== 'started') return null;
   return entries.slice(last).some(({ is }) => is === 'checkpoint') ? 'midway' : 'undone';

@@ -1,11 +1,11 @@
 // Tries a model while the owner is still there: one reply before a loop, and for `doctor`, its tools and its window.
 import { UserError } from '../../errors.ts';
 import { NO_USAGE } from '../../loop/state/usage.ts';
-import type { AgentSetup, Probe } from '../agent.ts';
-import type { Prompt } from './model/dialect.ts';
-import { endpointOf } from './model/endpoint.ts';
-import { type Model, openModel } from './model/model.ts';
-import { DEFAULT_WINDOW, windowOf } from './model/window.ts';
+import type { Prompt } from '../model/dialect.ts';
+import { endpointOf } from '../model/endpoint.ts';
+import { type Model, openModel } from '../model/model.ts';
+import { DEFAULT_WINDOW, windowOf } from '../model/window.ts';
+import type { AgentSetup, Probe } from '../pass/agent.ts';
 
 /** Enough to pass the small windows that servers fall back on, at a small price. */
 const MOST_TRIED = 24_000;

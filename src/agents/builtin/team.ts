@@ -1,15 +1,15 @@
 // Whose turn it is in a team, and when all agree. It is worked out from the journal, so a team resumes like one agent.
 import { z } from 'zod';
 import type { Team } from '../../loop/schema/settings.ts';
-import type { Equipped } from '../agent.ts';
+import type { Call, Entry, Yield } from '../journal/segments.ts';
+import type { AssignmentWithEngine } from '../pass/agent.ts';
 import { promptLine } from '../roles/prompts.ts';
-import type { Call, Entry, Yield } from '../segments.ts';
 import type { Answer } from './toolbox.ts';
 import { tool } from './tools/tool.ts';
 
 type Member = Team['agents'][number];
 
-type Floor = {
+type TurnState = {
   /** Null before the first turn. */
   holder: Member | null;
   /** Calls that the holder has made in this turn. */
@@ -22,9 +22,9 @@ type Floor = {
   tree: string | null;
 };
 
-export function floorOf({ agents }: Team, entries: Entry[]): Floor {
+export function turnStateOf({ agents }: Team, entries: Entry[]): TurnState {
   const empty = { holder: null, operations: 0, yielded: null, tree: null };
-  const floor: Floor = { ...empty, agreed: new Map(), resting: new Set() };
+  const floor: TurnState = { ...empty, agreed: new Map(), resting: new Set() };
   for (const entry of entries) {
     if (entry.is === 'floor') {
       // The owner may have changed the team while the pass was paused.
@@ -44,12 +44,12 @@ export function floorOf({ agents }: Team, entries: Entry[]): Floor {
   return floor;
 }
 
-const isTurnSpent = ({ schedule }: Team, { holder, operations }: Floor): boolean =>
+const isTurnSpent = ({ schedule }: Team, { holder, operations }: TurnState): boolean =>
   schedule === 'roundRobin' && holder !== null && operations >= holder.operations;
 
 /** Who gets the floor now, or null if its holder goes on. */
 export function nextHolder(team: Team, entries: Entry[]): Member | null {
-  const floor = floorOf(team, entries);
+  const floor = turnStateOf(team, entries);
   const { schedule, agents } = team;
   const { holder, yielded, agreed, resting } = floor;
   const hasWork = ({ name }: Member) => !agreed.has(name);
@@ -78,11 +78,11 @@ export const talk = (others: string[]) =>
 /** A member's `stop` is a vote. The pass ends once all have voted on the same files, with the first agent's report. */
 export async function answerMember<Report>(
   team: Team,
-  { journal, engine, reportTools }: Equipped<Report>,
+  { journal, engine, reportTools }: AssignmentWithEngine<Report>,
   { name, input }: Call,
   answer: () => Promise<Answer<Report>>,
 ): Promise<Answer<Report> & { tree?: string; yielded?: Yield }> {
-  const before = floorOf(team, journal.entries);
+  const before = turnStateOf(team, journal.entries);
   if (before.yielded || isTurnSpent(team, before)) return { reply: promptLine('team', 'late') };
   const answered = await answer();
   const called = name.toLowerCase();
@@ -97,7 +97,7 @@ export async function answerMember<Report>(
 
   const vote = { tree: await engine.tree(), yielded: { is: 'stop', input } } as const;
   const result = { is: 'result', id: '', name, text: '', workedMs: 0, ...vote } as const;
-  const { agreed } = floorOf(team, [...journal.entries, result]);
+  const { agreed } = turnStateOf(team, [...journal.entries, result]);
   const votes = team.agents.map((agent) => agreed.get(agent.name));
   return votes.includes(undefined) ? { reply: promptLine('team', 'voted'), ...vote } : stop.receive(votes[0]);
 }

@@ -1,16 +1,16 @@
 // The tools of one agent, and the answering of calls to them.
 import type { ToolPermissions } from '../../loop/schema/settings.ts';
-import type { Equipped, Reception } from '../agent.ts';
-import { intercept, isBanned, judge } from '../permissions.ts';
-import { define } from '../report-tool.ts';
-import type { Call } from '../segments.ts';
-import { howLeft, sinceLastReply } from './history.ts';
+import type { Call } from '../journal/segments.ts';
+import type { AssignmentWithEngine, ToolResponse } from '../pass/agent.ts';
+import { decide, intercept, isBanned } from '../pass/permissions.ts';
+import { toolDefinition } from '../pass/report-tool.ts';
+import { interruptedCall, sinceLastReply } from './history.ts';
 import { gateTools, test } from './tools/gates.ts';
 import { git } from './tools/git.ts';
 import { cat, find, grep, ls, syntax } from './tools/reading.ts';
 import { retrieve } from './tools/retrieve.ts';
 import { run, runningJobs, wait } from './tools/running.ts';
-import type { Bench, Tool } from './tools/tool.ts';
+import type { Tool, ToolContext } from './tools/tool.ts';
 import { edit, insert, remove, write } from './tools/writing.ts';
 
 /** A project with no more files than this is quicker read than searched. */
@@ -19,10 +19,10 @@ const INTERRUPTED =
   'The pass was interrupted during this call, which may have run wholly, in part or not at all. Check before you repeat it.';
 
 /** `commit` is there if the call may have changed the tree. */
-export type Answer<Report> = Reception<Report> & { commit?: string | undefined };
+export type Answer<Report> = ToolResponse<Report> & { commit?: string | undefined };
 
 /** Each tool costs tokens on every turn, so it is offered only where it can do something. */
-export async function toolsFor({ access, gates, engine }: Equipped<unknown>): Promise<Tool[]> {
+export async function toolsFor({ access, gates, engine }: AssignmentWithEngine<unknown>): Promise<Tool[]> {
   if (access === 'none') return [];
   const paths = await engine.paths();
   const writes = access === 'write';
@@ -40,7 +40,7 @@ export async function toolsFor({ access, gates, engine }: Equipped<unknown>): Pr
 
 /** A call must get past each set of `rules`: the owner's for all agents, and those for this one. */
 export function openToolbox<Report>(
-  bench: Omit<Bench<Report>, 'mayRead'>,
+  bench: Omit<ToolContext<Report>, 'mayRead'>,
   tools: Tool[],
   rules: ToolPermissions[],
 ) {
@@ -49,11 +49,11 @@ export function openToolbox<Report>(
   // To wait for a job is part of running it.
   const ruledAs = ({ name }: Tool) => (name === 'wait' ? 'run' : name);
   const offered = tools.filter((tool) => !rulesFor(tool).some((set) => isBanned(set, ruledAs(tool))));
-  const definitions = [...offered, ...reportTools].map(define);
+  const definitions = [...offered, ...reportTools].map(toolDefinition);
   const mayRead = (path: string, tool = 'cat') =>
-    rules.every((set) => judge(set, { tool, subjects: [path] }) === 'allow');
+    rules.every((set) => decide(set, { tool, subjects: [path] }) === 'allow');
 
-  function refusal(tool: Tool, input: Call['input']): Reception<Report> | undefined {
+  function refusal(tool: Tool, input: Call['input']): ToolResponse<Report> | undefined {
     if (tool.name === 'wait') return undefined;
     // Models send a number for a name, which the tool then reads as text.
     const action = { tool: tool.name, subjects: [String(input[tool.subject ?? 'path'] ?? '')] };
@@ -78,7 +78,7 @@ export function openToolbox<Report>(
     const tool = tools.find(named);
     const names = definitions.map((definition) => definition.name).join(', ');
     if (!tool) return { reply: `Error: there is no tool ${name}. Use ${names}.` };
-    const left = howLeft(journal.entries);
+    const left = interruptedCall(journal.entries);
     if ((left && tool.effect === 'acts') || (left === 'midway' && tool.effect === 'writes')) {
       return { reply: INTERRUPTED };
     }

@@ -1,15 +1,15 @@
 import { z } from 'zod';
 import type { Status } from '../../loop/status/status.ts';
 import { bullets } from '../../text.ts';
-import type { Reception } from '../agent.ts';
-import { reportTool } from '../report-tool.ts';
-import { type Background, readingPart } from './brief.ts';
-import type { Part } from './prompts.ts';
-import { type Listed, planSection } from './proposed-item.ts';
+import type { ToolResponse } from '../pass/agent.ts';
+import { reportTool } from '../pass/report-tool.ts';
+import { type Background, readOnlyRole } from './brief.ts';
+import type { RoleSpec } from './prompts.ts';
+import { type ListedItem, planSection } from './proposed-item.ts';
 
 type Inquiry = {
   words: string;
-  items: Listed[];
+  items: ListedItem[];
   status: Status;
   /** The end of the last pass of each item that the question names. */
   transcripts: { item: string; text: string }[];
@@ -23,15 +23,15 @@ const answer = reportTool(
 );
 
 /** A program that only prints its answer has answered too. */
-async function receiveFile(json: unknown, said: string): Promise<Reception<string>> {
+async function receiveFile(json: unknown, said: string): Promise<ToolResponse<string>> {
   if (json !== undefined) return answer.receive(json);
   return said.trim() ? { report: said } : { reply: 'The agent printed nothing.' };
 }
 
-export function askPart(
+export function askRole(
   background: Background,
   { words, items, status, transcripts }: Inquiry,
-): Part<string> {
+): RoleSpec<string> {
   const { phase, waiting, questions, passLog } = status;
   const failures = status.items.flatMap(({ id, attempts, failure }) =>
     failure ? [`${id}, after ${attempts} failed attempts (${failure.cause}): ${failure.detail}`] : [],
@@ -40,7 +40,7 @@ export function askPart(
     answer === null ? [`${id}${item ? `, which holds up ${item}` : ''}: ${text}`] : [],
   );
   const passes = passLog.slice(-30).map(({ role, item, outcome }) => `${role} ${item ?? ''}: ${outcome}`);
-  const part = readingPart('ask', [answer], background, [
+  const part = readOnlyRole('ask', [answer], background, [
     planSection('The plan', items),
     { title: 'Where the loop stands', body: [phase, waiting?.detail].filter(Boolean).join(': '), weight: 2 },
     { title: 'Open questions', body: bullets(open), weight: 6, fence: true },

@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { reportTool } from '../report-tool.ts';
-import { type Background, readingPart } from './brief.ts';
-import type { Part } from './prompts.ts';
-import { type Listed, planSection, UnseenItem } from './proposed-item.ts';
+import { reportTool } from '../pass/report-tool.ts';
+import { type Background, readOnlyRole } from './brief.ts';
+import type { RoleSpec } from './prompts.ts';
+import { type ListedItem, planSection, UnseenItem } from './proposed-item.ts';
 
 const gaps = reportTool(
   'gaps',
@@ -11,8 +11,12 @@ const gaps = reportTool(
   ({ items }) => ({ report: items }),
 );
 
-export function auditPart(background: Background, items: Listed[], changed: string[]): Part<UnseenItem[]> {
-  return readingPart('audit', [gaps], background, [
+export function auditRole(
+  background: Background,
+  items: ListedItem[],
+  changed: string[],
+): RoleSpec<UnseenItem[]> {
+  return readOnlyRole('audit', [gaps], background, [
     planSection('The plan', items),
     { title: 'Files that the loop changed', body: changed.join('\n'), weight: 3, fence: true },
   ]);

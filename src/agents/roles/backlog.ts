@@ -2,9 +2,9 @@
 import { z } from 'zod';
 import { type Labels, labelled } from '../../loop/phases/backlog.ts';
 import { type ItemSpec, Kind, Size } from '../../loop/schema/plan.ts';
-import type { Reception, ReportTool } from '../agent.ts';
-import { reportTool } from '../report-tool.ts';
-import { type Background, roomFor, type Section } from './brief.ts';
+import type { ReportTool, ToolResponse } from '../pass/agent.ts';
+import { reportTool } from '../pass/report-tool.ts';
+import { type Background, charBudget, type Section } from './brief.ts';
 import { prompt } from './prompts.ts';
 import { PlannedItem } from './proposed-item.ts';
 
@@ -49,7 +49,7 @@ const inFull = (items: ItemSpec[]): string =>
 export function backlogSections(background: Background, items: ItemSpec[], questions: string[]): Section[] {
   if (items.length === 0) return [];
   const whole = inFull(items);
-  const fits = whole.length <= roomFor(LARGEST_PAGE, background);
+  const fits = whole.length <= charBudget(LARGEST_PAGE, background);
   return [
     { title: 'The owner brought a backlog', body: prompt('backlog') },
     {
@@ -76,9 +76,9 @@ export function readingTools<Report>(background: Background, items: ItemSpec[]):
     ['titles', () => items.map(lineOf).join('\n')],
     ['details', () => inFull(items)],
   ]);
-  const size = roomFor(LARGEST_PAGE, background);
+  const size = charBudget(LARGEST_PAGE, background);
   const description = "Read the owner's document or backlog, where the brief leaves some out.";
-  const read = reportTool('backlog', description, Page, ({ part, page }): Reception<Report> => {
+  const read = reportTool('backlog', description, Page, ({ part, page }): ToolResponse<Report> => {
     const text = parts.get(part.trim().toLowerCase())?.();
     if (!text) return { reply: `There is no "${part.slice(0, 64)}" to read.` };
     const shown = text.slice((page - 1) * size, page * size);

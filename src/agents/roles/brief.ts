@@ -5,8 +5,8 @@ import type { ItemSpec } from '../../loop/schema/plan.ts';
 import type { Charter, Checks } from '../../loop/schema/texts.ts';
 import { gatesText } from '../../loop/status/question-text.ts';
 import { bullets, clip } from '../../text.ts';
-import type { ReportTool, Role } from '../agent.ts';
-import { type Part, prompt } from './prompts.ts';
+import type { ReportTool, Role } from '../pass/agent.ts';
+import { prompt, type RoleSpec } from './prompts.ts';
 
 const MOST_TOKENS = 12_000;
 const CHARACTERS_PER_TOKEN = 3.5;
@@ -18,7 +18,7 @@ export type Section = { title: string; body: string; weight?: number; fence?: bo
 export type Background = {
   charter: Charter;
   /** The repository's own AGENTS.md or CLAUDE.md. */
-  houseRules: string;
+  repoInstructions: string;
   checks: Checks;
   /** The paths of sibling repositories. */
   context?: string[] | undefined;
@@ -54,18 +54,18 @@ export function compileBrief({ contextWindow }: Background, sections: Section[])
 }
 
 /** A role that changes nothing. It is told the background, and then its own `sections`. */
-export function readingPart<Report>(
+export function readOnlyRole<Report>(
   role: Role,
   reportTools: ReportTool<Report>[],
   background: Background,
   sections: Section[],
-): Part<Report> {
+): RoleSpec<Report> {
   const brief = compileBrief(background, [...backgroundSections(background), ...sections]);
   return { role, access: 'read', brief, reportTools };
 }
 
 export function backgroundSections(background: Background): Section[] {
-  const { charter, houseRules, checks, context = [], rulings } = background;
+  const { charter, repoInstructions: houseRules, checks, context = [], rulings } = background;
   const verdicts = rulings.map(
     ({ about, question, said }) => `${about || clip(question, 600)}\n  Owner: ${said}`,
   );
@@ -92,17 +92,17 @@ export function itemSection({ id, title, kind, details, reads, check }: ItemSpec
 }
 
 /** How many characters one piece of reading may take: `most`, or fewer in a small window. */
-export const roomFor = (most: number, { contextWindow }: Background): number =>
+export const charBudget = (most: number, { contextWindow }: Background): number =>
   contextWindow ? Math.min(most, contextWindow / 2) : most;
 
 export type Excerpt = { path: string; text: string };
 
 /** Characters of files in one brief: few enough to leave room for work in a small window. */
-export const MOST_SHOWN = 6000;
+export const MAX_EXCERPT_CHARS = 6000;
 
 /** Files are shown whole or not at all, since a model may write back what it was shown. */
 export function fileSections(background: Background, files: Excerpt[]): (Section & { path: string })[] {
-  let left = roomFor(MOST_SHOWN, background);
+  let left = charBudget(MAX_EXCERPT_CHARS, background);
   return files.flatMap(({ path, text }) => {
     if (text.length > left) return [];
     left -= text.length;

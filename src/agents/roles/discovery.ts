@@ -4,12 +4,12 @@ import { Gates } from '../../loop/schema/settings.ts';
 import type { Note } from '../../loop/schema/texts.ts';
 import { planFaults } from '../../loop/state/graph.ts';
 import { bullets } from '../../text.ts';
-import type { Reception } from '../agent.ts';
-import { reportTool } from '../report-tool.ts';
+import type { ToolResponse } from '../pass/agent.ts';
+import { reportTool } from '../pass/report-tool.ts';
 import { BacklogLabels, backlogSections, readingTools, withBacklog } from './backlog.ts';
-import { type Background, readingPart } from './brief.ts';
-import type { Part } from './prompts.ts';
-import { type Listed, PlannedItem, planSection } from './proposed-item.ts';
+import { type Background, readOnlyRole } from './brief.ts';
+import type { RoleSpec } from './prompts.ts';
+import { type ListedItem, PlannedItem, planSection } from './proposed-item.ts';
 
 const MOST_FILES_LISTED = 120;
 const MOST_FAULTS = 20;
@@ -42,9 +42,9 @@ const BacklogPlan = Plan.extend({ items: z.array(PlannedItem).default([]), label
 
 export type DiscoveryReport = { plan: Plan } | { handoff: string };
 
-export type Survey = {
+export type DiscoveryContext = {
   files: string[];
-  items: Listed[];
+  items: ListedItem[];
   /** Items that stay in the plan whatever is proposed. */
   graph: { id: string; after: string[] }[];
   extension: string | null;
@@ -73,7 +73,7 @@ function overview(files: string[]): string {
   return entries.join('\n');
 }
 
-async function faultsOf(plan: Plan, { checks }: Background, survey: Survey): Promise<string[]> {
+async function faultsOf(plan: Plan, { checks }: Background, survey: DiscoveryContext): Promise<string[]> {
   const faults = planFaults([...survey.graph, ...plan.items]);
   if (Object.keys({ ...plan.gates, ...checks.gates }).length === 0) {
     faults.push('there is no gate; give at least the command that runs the tests');
@@ -89,13 +89,13 @@ async function faultsOf(plan: Plan, { checks }: Background, survey: Survey): Pro
   return [...faults, ...missing.map(notInstalled)];
 }
 
-export function discoveryPart(background: Background, survey: Survey): Part<DiscoveryReport> {
+export function discoveryRole(background: Background, survey: DiscoveryContext): RoleSpec<DiscoveryReport> {
   const { given = [], drafts: planned = [], questions = [] } = survey.backlog ?? {};
   const plan = reportTool(
     'plan',
     'Hand in the plan. This ends discovery.',
     survey.backlog ? BacklogPlan : Plan,
-    async (input): Promise<Reception<DiscoveryReport>> => {
+    async (input): Promise<ToolResponse<DiscoveryReport>> => {
       const merged = withBacklog(given, planned, input.items, 'labels' in input ? input.labels : []);
       const proposed = { ...input, items: merged.items };
       const faults = [...merged.faults, ...(await faultsOf(proposed, background, survey))];
@@ -109,7 +109,7 @@ export function discoveryPart(background: Background, survey: Survey): Part<Disc
     'note',
     'Save one fact about the code, for later passes.',
     z.object({ fact: z.string().trim().min(1).max(1000) }),
-    async ({ fact }): Promise<Reception<DiscoveryReport>> => {
+    async ({ fact }): Promise<ToolResponse<DiscoveryReport>> => {
       await survey.saveFact(fact);
       return { reply: 'Saved.' };
     },
@@ -118,7 +118,7 @@ export function discoveryPart(background: Background, survey: Survey): Part<Disc
     'stop',
     'Only when your context is nearly full: hand discovery to a fresh pass.',
     z.object({ summary: z.string().describe('What is left to look at') }),
-    ({ summary }): Reception<DiscoveryReport> => ({ report: { handoff: summary } }),
+    ({ summary }): ToolResponse<DiscoveryReport> => ({ report: { handoff: summary } }),
   );
 
   const owners = new Set(given.map(({ id }) => id));
@@ -130,7 +130,7 @@ export function discoveryPart(background: Background, survey: Survey): Part<Disc
   const isRevision = drafts.length + backlog.length > 0;
   const facts = survey.note?.facts ?? (drafts.length > 0 || survey.extension === null ? charter.facts : []);
   const tools = [plan, note, stop, ...readingTools<DiscoveryReport>(background, backlog)];
-  return readingPart('discovery', tools, background, [
+  return readOnlyRole('discovery', tools, background, [
     { title: 'Set-up', body: checks.setup ?? '' },
     { title: 'Files', body: overview(survey.files), weight: 3, fence: true },
     planSection(

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { z } from 'zod';
-import type { Assignment } from '../agent.ts';
+import type { Assignment } from '../pass/agent.ts';
 
 /** What a role adds to an assignment. */
-export type Part<Report> = Pick<Assignment<Report>, 'role' | 'access' | 'brief' | 'reportTools'> &
+export type RoleSpec<Report> = Pick<Assignment<Report>, 'role' | 'access' | 'brief' | 'reportTools'> &
   Partial<Pick<Assignment<Report>, 'receiveFile' | 'approvals'>>;
 
 const loaded = new Map<string, string>();
@@ -24,7 +24,7 @@ export function promptLine(name: string, key: string): string {
 }
 
 /** An agent with no tools of ours reports in a file. In every role but `work`, that stands for its first tool. */
-export function briefing<Report>(part: Part<Report>, hasTools: boolean) {
+export function withInstructions<Report>(part: RoleSpec<Report>, hasTools: boolean) {
   const [tool] = part.reportTools;
   const howToReport = () => {
     if (part.role === 'work') return prompt(hasTools ? 'work-tools' : 'work-report');

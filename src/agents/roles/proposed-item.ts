@@ -30,10 +30,10 @@ export const PlannedItem = ProposedItem.extend({
   gates: Gates.optional().describe('Rare: only if this item creates or replaces a gate'),
 });
 
-export type Listed = { spec: ItemSpec; state: string };
+export type ListedItem = { spec: ItemSpec; state: string };
 
 /** Closed items get a line; the others are given whole, since they may be rewritten. */
-export function planSection(title: string, items: Listed[]): Section {
+export function planSection(title: string, items: ListedItem[]): Section {
   const lines = items.map(({ spec, state }) =>
     state === 'done' || state === 'dropped'
       ? `${spec.id} (${state}): ${spec.title}`

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import type { ItemSpec } from '../../loop/schema/plan.ts';
-import { reportTool } from '../report-tool.ts';
-import { type Background, itemSection, readingPart } from './brief.ts';
-import { type Part, promptLine } from './prompts.ts';
+import { reportTool } from '../pass/report-tool.ts';
+import { type Background, itemSection, readOnlyRole } from './brief.ts';
+import { promptLine, type RoleSpec } from './prompts.ts';
 
 const Review = z.object({
   reasons: z.string().max(20_000).default('').describe('What you checked, or what must change'),
@@ -14,11 +14,11 @@ const review = reportTool('review', 'Give your verdict. This ends the review.', 
   report,
 }));
 
-export function reviewPart(
+export function reviewRole(
   background: Background,
   { item, summary, patch, unproven }: { item: ItemSpec; summary: string; patch: string; unproven: boolean },
-): Part<Review> {
-  return readingPart('review', [review], background, [
+): RoleSpec<Review> {
+  return readOnlyRole('review', [review], background, [
     itemSection(item),
     { title: "The author's summary", body: summary, weight: 1, fence: true },
     { title: 'Proof', body: unproven ? promptLine('proofs', 'unproven') : '' },

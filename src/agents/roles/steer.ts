@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import { planFaults } from '../../loop/state/graph.ts';
 import { bullets } from '../../text.ts';
-import type { Reception } from '../agent.ts';
-import { reportTool } from '../report-tool.ts';
-import { type Background, readingPart } from './brief.ts';
-import type { Part } from './prompts.ts';
-import { type Listed, ProposedItem, planSection } from './proposed-item.ts';
+import type { ToolResponse } from '../pass/agent.ts';
+import { reportTool } from '../pass/report-tool.ts';
+import { type Background, readOnlyRole } from './brief.ts';
+import type { RoleSpec } from './prompts.ts';
+import { type ListedItem, ProposedItem, planSection } from './proposed-item.ts';
 
 const Ids = z.array(z.string()).default([]);
 
@@ -18,7 +18,7 @@ const Steer = z.object({
 });
 export type Steer = z.infer<typeof Steer>;
 
-type Steering = { words: string; items: Listed[]; graph: { id: string; after: string[] }[] };
+type Steering = { words: string; items: ListedItem[]; graph: { id: string; after: string[] }[] };
 
 function faultsOf({ add, edit, drop, first }: Steer, { items, graph }: Steering): string[] {
   const changeable = items
@@ -30,14 +30,14 @@ function faultsOf({ add, edit, drop, first }: Steer, { items, graph }: Steering)
   return [...strays.map((id) => `${id} is not an unfinished item`), ...planFaults([...edited, ...add])];
 }
 
-export function steerPart(background: Background, steering: Steering): Part<Steer> {
-  const change = reportTool('change', 'Hand in the change of plan.', Steer, (steer): Reception<Steer> => {
+export function steerRole(background: Background, steering: Steering): RoleSpec<Steer> {
+  const change = reportTool('change', 'Hand in the change of plan.', Steer, (steer): ToolResponse<Steer> => {
     const faults = faultsOf(steer, steering);
     return faults.length === 0
       ? { report: steer }
       : { reply: `Mend this, and call again:\n${bullets(faults)}` };
   });
-  return readingPart('steer', [change], background, [
+  return readOnlyRole('steer', [change], background, [
     planSection('The plan', steering.items),
     { title: 'The owner now says', body: steering.words },
   ]);

@@ -4,9 +4,9 @@ import { Grants } from '../../loop/schema/settings.ts';
 import type { Note } from '../../loop/schema/texts.ts';
 import { permissionText } from '../../loop/status/question-text.ts';
 import { bullets, clip } from '../../text.ts';
-import type { Reception } from '../agent.ts';
-import { parseArguments } from '../arguments.ts';
-import { reportTool } from '../report-tool.ts';
+import type { ToolResponse } from '../pass/agent.ts';
+import { parseArguments } from '../pass/arguments.ts';
+import { reportTool } from '../pass/report-tool.ts';
 import {
   type Attempt,
   attemptSections,
@@ -17,7 +17,7 @@ import {
   fileSections,
   itemSection,
 } from './brief.ts';
-import { type Part, promptLine } from './prompts.ts';
+import { promptLine, type RoleSpec } from './prompts.ts';
 
 const MOST_FACTS = 25;
 const Lines = z.array(z.string()).optional();
@@ -73,7 +73,7 @@ const stop = reportTool(
     noticed: Lines.describe('Outside the item, for the owner'),
     subject: z.string().optional().describe("Only if a hook refuses the commit's subject"),
   }),
-  ({ more, ...report }): Reception<WorkReport> => ({
+  ({ more, ...report }): ToolResponse<WorkReport> => ({
     report: { ...report, outcome: more ? 'more' : 'done' },
   }),
 );
@@ -86,20 +86,20 @@ const ask = reportTool(
     options: Lines,
     grant: Grant.optional().describe('What the sandbox should let through'),
   }),
-  (asked): Reception<WorkReport> => ({ report: { ...asked, outcome: 'ask' } }),
+  (asked): ToolResponse<WorkReport> => ({ report: { ...asked, outcome: 'ask' } }),
 );
 
-async function receiveFile(json: unknown, said: string): Promise<Reception<WorkReport>> {
+async function receiveFile(json: unknown, said: string): Promise<ToolResponse<WorkReport>> {
   const parsed = parseArguments('HANDOFF_REPORT', WorkReport, json ?? {});
   return 'fault' in parsed ? { reply: parsed.fault } : { report: { ...parsed.input, said } };
 }
 
-export type Situation = {
+export type WorkContext = {
   item: ItemSpec;
   /** Files that the item says to read. */
   files: Excerpt[];
-  leave: Permission[];
-  groundwork: { id: string; title: string; note: Note }[];
+  permissions: Permission[];
+  dependencies: { id: string; title: string; note: Note }[];
   /** Facts that may or may not bear on the item. */
   facts: string[];
   note: string;
@@ -122,8 +122,17 @@ function bearingOn({ title, details, reads }: ItemSpec, facts: string[]): string
   return ranked.slice(0, MOST_FACTS).map(({ fact }) => fact);
 }
 
-export function workPart(background: Background, situation: Situation): Part<WorkReport> {
-  const { item, files, leave, groundwork, facts, note, attempts, notices } = situation;
+export function workRole(background: Background, situation: WorkContext): RoleSpec<WorkReport> {
+  const {
+    item,
+    files,
+    permissions: leave,
+    dependencies: groundwork,
+    facts,
+    note,
+    attempts,
+    notices,
+  } = situation;
   const shown = fileSections(background, files);
   const built = groundwork.map(({ id, title, note }) =>
     [`${id}, ${title}: ${clip(note.summary, 1500)}`, ...note.facts].join('\n  '),

@@ -3,8 +3,8 @@ import { existsSync } from 'node:fs';
 import { statfs } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { ensureAdapter, type MayInstall } from '../../agents/acp/adapter.ts';
-import { speaksAcp } from '../../agents/acp/profiles.ts';
-import { surveyPrograms, withAgent } from '../../agents/choice.ts';
+import { speaksAcp } from '../../agents/acp/profiles/registry.ts';
+import { chooseAgent, describeInstalledPrograms } from '../../agents/default-agent.ts';
 import { assertAgentReady, probeAgent } from '../../agents/run.ts';
 import { UserError } from '../../errors.ts';
 import { homeFolder } from '../../home/paths.ts';
@@ -58,7 +58,7 @@ export async function diagnose(
       : [
           check('sandbox', () => ensureSandbox((settings ?? Settings.parse({})).sandbox, onProgress)),
           check('agent', () => (settings ? agent(settings, root, mayInstall, onProgress) : unread())),
-          check('programs', async () => surveyPrograms(ownerEnvironment(Settings.parse({}), {}))),
+          check('programs', async () => describeInstalledPrograms(ownerEnvironment(Settings.parse({}), {}))),
         ]),
     check('disk', freeSpace),
   ]);
@@ -130,7 +130,7 @@ async function agent(
   mayInstall?: MayInstall,
   onProgress?: OnProgress,
 ): Promise<string> {
-  const { settings, environment } = withAgent(written, ownerEnvironment(written, {}));
+  const { settings, environment } = chooseAgent(written, ownerEnvironment(written, {}));
   const setup = { settings: settings.agent, environment };
   await ensureAdapter(setup, mayInstall, onProgress);
   assertAgentReady(setup);

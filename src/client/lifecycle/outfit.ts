@@ -1,7 +1,7 @@
 // The owner's side of a loop: their checkout, their settings and the variables of their shell.
 import { ensureAdapter, type MayInstall } from '../../agents/acp/adapter.ts';
-import { speaksAcp } from '../../agents/acp/profiles.ts';
-import { withAgent } from '../../agents/choice.ts';
+import { speaksAcp } from '../../agents/acp/profiles/registry.ts';
+import { chooseAgent } from '../../agents/default-agent.ts';
 import { assertAgentReady } from '../../agents/run.ts';
 import { UserError } from '../../errors.ts';
 import type { Environment } from '../../home/loop-files.ts';
@@ -48,7 +48,7 @@ export async function readOutfit(
   const now = { ...ownerEnvironment(written, grants), ...secrets };
   const named = [written.agent.apiKeyEnv || [], grantsOf(written, grants).variables].flat();
   const kept = stillNeeded(before, now, named, onProgress);
-  const { settings, environment } = withAgent(written, { ...now, ...kept }, before, onProgress);
+  const { settings, environment } = chooseAgent(written, { ...now, ...kept }, before, onProgress);
   await ensureAdapter({ settings: settings.agent, environment }, mayInstall, onProgress);
   assertAgentReady({ settings: settings.agent, environment });
   await ensureSandbox(settings.sandbox, onProgress);

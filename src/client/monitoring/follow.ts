@@ -1,5 +1,5 @@
-import { NO_PROGRESS } from '../../agents/segments.ts';
-import { type Progress, readProgress } from '../../agents/transcript.ts';
+import { NO_PROGRESS } from '../../agents/journal/segments.ts';
+import { type Progress, readProgress } from '../../agents/journal/transcript.ts';
 import { passPath } from '../../home/loop-files.ts';
 import { movesByItself } from '../../loop/state/phases.ts';
 import type { Status } from '../../loop/status/status.ts';

@@ -1,6 +1,11 @@
 // What a loop's passes said and its gates printed.
 import { readFile } from 'node:fs/promises';
-import { type Line, readConversation, readTranscript, sizeOfTranscript } from '../../agents/transcript.ts';
+import {
+  readConversation,
+  readTranscript,
+  sizeOfTranscript,
+  type TranscriptLine,
+} from '../../agents/journal/transcript.ts';
 import { readMergedLines } from '../../home/files.ts';
 import { passesOf, passPath } from '../../home/loop-files.ts';
 import { withMutex } from '../../home/mutex.ts';
@@ -13,7 +18,7 @@ import { itemNamed, type LoopRef, loopStatus } from '../loops.ts';
 
 /** A gate's `item` is null where it ran on the base. */
 export type Log =
-  | { is: 'pass'; pass: number; role: string; item: string | null; lines: Line[] }
+  | { is: 'pass'; pass: number; role: string; item: string | null; lines: TranscriptLine[] }
   | { is: 'gate'; gate: string; item: string | null; at: string; text: string };
 
 type GateRun = { gate: string; item: string | null; at: number; path: string };
@@ -43,7 +48,7 @@ export async function* loopLogs(loop: LoopRef, options: { item?: string } = {}):
   yield* gatesBefore(Number.POSITIVE_INFINITY);
 }
 
-export async function passTranscript(loop: LoopRef, pass: number): Promise<Line[]> {
+export async function passTranscript(loop: LoopRef, pass: number): Promise<TranscriptLine[]> {
   const found = (await passesOf(loop.id)).find((other) => other.pass === pass);
   return found ? readTranscript(passPath(loop.id, found.folder)) : [];
 }
@@ -79,7 +84,7 @@ async function gateRuns(loop: LoopRef, base: string, wanted: string | undefined)
   return [...runs.values()].sort((a, b) => b.at - a.at);
 }
 
-export type ConversationLine = Line & { role: string };
+export type ConversationLine = TranscriptLine & { role: string };
 
 /** For a loop whose passes run one after another. Each call gives what has been said since the last, up to `lastPass`. */
 export function tailConversation(loop: LoopRef): (lastPass: number) => Promise<ConversationLine[]> {

@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { raiseLedgerTo } from '../../agents/ledger.ts';
+import { raiseLedgerTo } from '../../agents/journal/ledger.ts';
 import { UserError } from '../../errors.ts';
 import { readTimetable } from '../../home/loop-files.ts';
 import type { Loop } from '../../loop/schema/loop.ts';

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { readProgress, readTranscript } from '../../../src/agents/transcript.ts';
+import { readProgress, readTranscript } from '../../../src/agents/journal/transcript.ts';
 import { alone } from '../../../src/sandbox/exclusive.ts';
 import { DONE, KEY, openPass } from '../pass.ts';
 import { installFake, STOP } from './fake.ts';

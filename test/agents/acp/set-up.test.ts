@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { withAgent } from '../../../src/agents/choice.ts';
-import { readTranscript } from '../../../src/agents/transcript.ts';
+import { chooseAgent } from '../../../src/agents/default-agent.ts';
+import { readTranscript } from '../../../src/agents/journal/transcript.ts';
 import { readOutfit } from '../../../src/client/lifecycle/outfit.ts';
 import { Settings } from '../../../src/loop/schema/settings.ts';
 import { expect, test } from '../../harness/index.ts';
@@ -24,7 +24,7 @@ function loggedIn() {
 test('with no agent set, a key comes first and then a program that is logged in, and the choice lasts', () => {
   const { environment } = loggedIn();
   const choose = (more, agent = {}, before = {}) =>
-    withAgent(Settings.parse({ agent }), { ...environment, ...more }, before);
+    chooseAgent(Settings.parse({ agent }), { ...environment, ...more }, before);
   const kind = (...given) => choose(...given).settings.agent.kind;
   expect(kind({})).toBe('gemini');
   expect(kind({ OPENAI_API_KEY: STRAY })).toBe('builtin');

@@ -1,4 +1,4 @@
-import type { Profile } from '../profiles.ts';
+import type { Profile } from './registry.ts';
 
 export const codex: Profile = {
   kind: 'codex',

@@ -1,4 +1,4 @@
-import type { Profile } from '../profiles.ts';
+import type { Profile } from './registry.ts';
 
 /** It reads the way to log in from its settings, of which a sandbox's home has none. The owner's own are left alone. */
 const CHOOSE_LOGIN = `file=\${GEMINI_CLI_HOME:-$HOME}/.gemini/settings.json

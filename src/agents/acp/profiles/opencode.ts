@@ -1,5 +1,5 @@
 import { UserError } from '../../../errors.ts';
-import type { Profile, Wishes } from '../profiles.ts';
+import type { LaunchOptions, Profile } from './registry.ts';
 
 const PROVIDER_HOSTS = {
   anthropic: ['api.anthropic.com'],
@@ -10,14 +10,14 @@ const PROVIDER_HOSTS = {
 };
 
 /** Those of the model's provider, or with no model named, of each provider that it is logged in to. */
-function hostsOf({ model, login }: Wishes): string[] {
+function hostsOf({ model, login }: LaunchOptions): string[] {
   return Object.entries(PROVIDER_HOSTS).flatMap(([provider, hosts]) =>
     (model ? model.startsWith(`${provider}/`) : login.includes(`"${provider}"`)) ? hosts : [],
   );
 }
 
 /** The key is named and not written out, so that it is in one variable only. */
-function providerOf({ key, model, baseUrl }: Wishes) {
+function providerOf({ key, model, baseUrl }: LaunchOptions) {
   const apiKey = '{env:HANDOFF_MODEL_KEY}';
   if (!key) return { model };
   if (model && baseUrl) {

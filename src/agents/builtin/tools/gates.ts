@@ -4,9 +4,9 @@ import { parseJson } from '../../../format.ts';
 import type { Gates } from '../../../loop/schema/settings.ts';
 import { succeeded } from '../../../sandbox/shell.ts';
 import { readText } from './files.ts';
-import { narrowed, type Selection } from './runners.ts';
-import { execute, tell } from './running.ts';
-import { type Bench, Misuse, type Tool, tool } from './tool.ts';
+import { describeRun, execute } from './running.ts';
+import { narrowed, type Selection } from './test-runners.ts';
+import { type Tool, type ToolContext, ToolError, tool } from './tool.ts';
 
 type Gate = [name: string, command: string];
 
@@ -29,7 +29,7 @@ export function gateTools(gates: Gates): Tool[] {
   const [, implied] = IMPLIED.find(([tests]) => Object.values(gates).some((gate) => tests.test(gate))) ?? [];
   if (builds.length === 0 && implied) builds.push(['build', implied]);
   const offer = (name: string, description: string, chosen: Gate[]) => {
-    const use = (_: unknown, bench: Bench) => runGates(chosen, bench);
+    const use = (_: unknown, bench: ToolContext) => runGates(chosen, bench);
     return chosen.length > 0
       ? [tool({ name, description, effect: 'checks', parameters: z.object({}), use })]
       : [];
@@ -69,19 +69,19 @@ export const test = tool({
 });
 
 /** It does not say "passed", because most runners exit with 0 when no test has that name. */
-async function runSome(gates: Gate[], selection: Selection, bench: Bench): Promise<string> {
+async function runSome(gates: Gate[], selection: Selection, bench: ToolContext): Promise<string> {
   for (const [, gate] of gates) {
     const command = narrowed(await spelledOut(gate, bench), selection);
-    if (command) return tell(await execute(command, bench, { standsFor: gate }), bench);
+    if (command) return describeRun(await execute(command, bench, { standsFor: gate }), bench);
   }
   return `No gate's runner can be narrowed, so each ran whole.\n\n${await runGates(gates, bench)}`;
 }
 
-async function spelledOut(gate: string, bench: Bench): Promise<string> {
+async function spelledOut(gate: string, bench: ToolContext): Promise<string> {
   const [, script] = SCRIPT_CALL.exec(gate) ?? [];
   if (!script) return gate;
   const manifest = await readText(bench, 'package.json').catch((error) => {
-    if (error instanceof Misuse) return null;
+    if (error instanceof ToolError) return null;
     throw error;
   });
   const { scripts } = Package.parse(parseJson(manifest?.text ?? ''));
@@ -91,13 +91,13 @@ async function spelledOut(gate: string, bench: Bench): Promise<string> {
 /** Go's events are for the engine. A model reads the plain report better. */
 const forReading = (command: string) => command.replace(/^go test -json(?=[^|>]*$)/, 'go test');
 
-async function runGates(chosen: Gate[], bench: Bench): Promise<string> {
+async function runGates(chosen: Gate[], bench: ToolContext): Promise<string> {
   const told: string[] = [];
   for (const [name, command] of chosen) {
     const ran = await execute(forReading(command), bench, { standsFor: command });
     const green = succeeded(ran);
     const room = green ? GREEN_CHARS : Math.max(GREEN_CHARS, bench.maxChars / 2 / chosen.length);
-    told.push(`${name} (${command}) ${green ? 'passed' : 'FAILED'}. ${tell(ran, bench, room)}`);
+    told.push(`${name} (${command}) ${green ? 'passed' : 'FAILED'}. ${describeRun(ran, bench, room)}`);
   }
   return told.join('\n\n');
 }

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { UserError } from '../../../errors.ts';
 import { settled } from '../../../home/mutex.ts';
-import type { Git } from '../../engine.ts';
+import type { Git } from '../../pass/agent.ts';
 import { locate } from './files.ts';
-import { Misuse, tool } from './tool.ts';
+import { ToolError, tool } from './tool.ts';
 
 const COMMANDS = ['diff', 'log', 'commit', 'merge'] as const;
 
@@ -42,6 +42,6 @@ async function pushing(push: () => Promise<string>, signal: AbortSignal): Promis
   const pushed = push();
   await settled(pushed, signal);
   return pushed.catch((error) => {
-    throw error instanceof UserError ? new Misuse(error.message) : error;
+    throw error instanceof UserError ? new ToolError(error.message) : error;
   });
 }

@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { z } from 'zod';
 import { linesOf, locateExisting, outputOf, readText, script } from './files.ts';
-import { type Bench, fitting, LineNumber, Misuse, tool } from './tool.ts';
+import { LineNumber, linesThatFit, type ToolContext, ToolError, tool } from './tool.ts';
 
 const GIT = 'git -c core.quotePath=false';
 const GREP = `${GIT} grep --no-index --exclude-standard --no-color -nI`;
@@ -13,9 +13,9 @@ const FAULTS_SHOWN = 10;
 /** In a pathspec a star matches slashes too. */
 const pathspec = (glob: string) => glob.replace(/\*\*\/?/g, '*');
 
-function listing(all: string[], { maxChars }: Bench, ifEmpty: string): string {
+function listing(all: string[], { maxChars }: ToolContext, ifEmpty: string): string {
   const lines = all.filter(Boolean);
-  const shown = fitting(lines, maxChars / 2, 300);
+  const shown = linesThatFit(lines, maxChars / 2, 300);
   if (shown.length < lines.length) shown.push('[There are more. Ask for less.]');
   return shown.join('\n') || ifEmpty;
 }
@@ -85,9 +85,9 @@ export const cat = tool({
     if (lines.length === 0) return 'The file is empty.';
     const first = start || 1;
     const wanted = lines.slice(first - 1, end || undefined);
-    if (wanted.length === 0) throw new Misuse(`${file.shown} has lines 1 to ${lines.length}.`);
+    if (wanted.length === 0) throw new ToolError(`${file.shown} has lines 1 to ${lines.length}.`);
     const numbered = wanted.map((line, index) => `${first + index}|${line.replace(/\r?\n$/, '')}`);
-    const shown = fitting(numbered, bench.maxChars, Math.min(2000, bench.maxChars / 2));
+    const shown = linesThatFit(numbered, bench.maxChars, Math.min(2000, bench.maxChars / 2));
     if (shown.length < wanted.length) {
       shown.push(`[${lines.length} lines in all. Read on with start: ${first + shown.length}]`);
     }
@@ -104,13 +104,15 @@ export const syntax = tool({
     const { shown, text } = await readText(bench, path);
     const faults = await bench.engine.syntaxFaults(shown, text);
     if (!faults) {
-      throw new Misuse(
+      throw new ToolError(
         `${shown} cannot be checked: syntax reads JavaScript, TypeScript, Python, Go, C and C++, up to 500 KB. Run its compiler.`,
       );
     }
     if (faults.length === 0) return `${shown} parses.`;
     const lines = linesOf(bench.redact(text));
     const quoted = faults.slice(0, FAULTS_SHOWN).map((line) => `${line}|${lines[line - 1]?.trimEnd() ?? ''}`);
-    return [`${shown} does not parse, at or after:`, ...fitting(quoted, bench.maxChars / 2, 200)].join('\n');
+    return [`${shown} does not parse, at or after:`, ...linesThatFit(quoted, bench.maxChars / 2, 200)].join(
+      '\n',
+    );
   },
 });

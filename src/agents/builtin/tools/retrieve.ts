@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { byMeaning } from '../retrieval/embeddings.ts';
-import { indexOf } from '../retrieval/passages.ts';
-import { fitting, tool } from './tool.ts';
+import { byMeaning } from './embeddings.ts';
+import { indexOf } from './lexical-index.ts';
+import { linesThatFit, tool } from './tool.ts';
 
 const SHOWN = 5;
 /** Up to this many passages are all compared by meaning. Of more, only the best by their words are. */
@@ -22,7 +22,7 @@ export const retrieve = tool({
     const lines = ranked
       .slice(0, SHOWN)
       .flatMap(({ path, line, text }) => [`${path}:${line}`, ...text.split('\n'), '']);
-    const shown = fitting(lines, bench.maxChars / 2, 300);
+    const shown = linesThatFit(lines, bench.maxChars / 2, 300);
     return shown.join('\n').trim() || 'Nothing is like that.';
   },
 });

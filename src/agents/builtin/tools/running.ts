@@ -4,8 +4,8 @@ import { z } from 'zod';
 import { digest } from '../../../sandbox/digest.ts';
 import { alone } from '../../../sandbox/exclusive.ts';
 import type { Ran } from '../../../sandbox/shell.ts';
-import { inWords } from '../../clock.ts';
-import { type Bench, Misuse, tool } from './tool.ts';
+import { formatDuration } from '../../pass/clock.ts';
+import { type ToolContext, ToolError, tool } from './tool.ts';
 
 /** The kernel refuses a single argument of 128 KB. */
 const LONGEST_COMMAND = 30_000;
@@ -25,10 +25,10 @@ export type Job = {
   kill(): void;
 };
 
-export const runningJobs = ({ jobs }: Pick<Bench, 'jobs'>): number =>
+export const runningJobs = ({ jobs }: Pick<ToolContext, 'jobs'>): number =>
   [...jobs.values()].filter((job) => job.isRunning).length;
 
-function startJob(command: string, bench: Bench): Job {
+function startJob(command: string, bench: ToolContext): Job {
   const killed = new AbortController();
   const onOutput = (text: string) => {
     job.output = (job.output + text).slice(-KEPT_CHARS);
@@ -57,9 +57,9 @@ export const run = tool({
     background: z.boolean().optional(),
   }),
   async use({ command, background }, bench) {
-    if (!background) return tell(await execute(command, bench), bench);
+    if (!background) return describeRun(await execute(command, bench), bench);
     if (runningJobs(bench) >= MOST_JOBS)
-      throw new Misuse(`${MOST_JOBS} jobs are running. Wait for one, or kill it.`);
+      throw new ToolError(`${MOST_JOBS} jobs are running. Wait for one, or kill it.`);
     // It must not repeat a number from an earlier attempt, which the model may still ask about.
     const job = bench.journal.entries.filter(({ is }) => is === 'result').length + 1;
     bench.jobs.set(job, startJob(command, bench));
@@ -79,14 +79,14 @@ export const wait = tool({
   async use({ job: number, seconds = WAIT_SECONDS, kill }, bench) {
     const job = bench.jobs.get(number);
     if (!job)
-      throw new Misuse(`there is no job ${number}. A job ends if the pass is interrupted: run it again.`);
+      throw new ToolError(`there is no job ${number}. A job ends if the pass is interrupted: run it again.`);
     if (kill) job.kill();
     const over = new AbortController();
     const signal = AbortSignal.any([bench.signal, over.signal]);
     const longest = Math.min(kill ? Number.POSITIVE_INFINITY : seconds * 1000, bench.timeouts.gate);
     const ran = await Promise.race([job.ended, sleep(longest, null, { signal })]).finally(() => over.abort());
     bench.signal.throwIfAborted();
-    if (ran) return tell(ran, bench);
+    if (ran) return describeRun(ran, bench);
     const output = digest(job.output, Math.floor(bench.maxChars / 2));
     return `${job.isRunning ? STILL_RUNNING : 'It was killed.'}\n${output}`.trim();
   },
@@ -98,7 +98,7 @@ type Manner = { standsFor?: string; onOutput?(text: string): void };
 /** A model often runs a gate's command itself, with more words around it. */
 export function execute(
   command: string,
-  bench: Bench,
+  bench: ToolContext,
   { standsFor = command, onOutput }: Manner = {},
 ): Promise<Ran> {
   const { shell, exclusive, timeouts, signal } = bench;
@@ -107,11 +107,11 @@ export function execute(
   return exclusive.some((gate) => standsFor.includes(gate)) ? alone(run, signal) : run();
 }
 
-export function tell(ran: Ran, { timeouts, maxChars }: Bench, room = maxChars / 2): string {
+export function describeRun(ran: Ran, { timeouts, maxChars }: ToolContext, room = maxChars / 2): string {
   const end = {
     exit: ran.exitCode === null ? 'It was killed.' : `Exit code ${ran.exitCode}.`,
-    timeout: `It ran for ${inWords(timeouts.gate)}, and was ended.`,
-    idle: `It did nothing for ${inWords(timeouts.idle)}, and was ended.`,
+    timeout: `It ran for ${formatDuration(timeouts.gate)}, and was ended.`,
+    idle: `It did nothing for ${formatDuration(timeouts.idle)}, and was ended.`,
   }[ran.end];
   return [end, digest(ran.output, Math.floor(room)), ...ran.refusals].filter(Boolean).join('\n');
 }

@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import { truncated } from '../../../text.ts';
-import type { AgentSetup, Equipped } from '../../agent.ts';
-import { parseArguments } from '../../arguments.ts';
+import type { AgentSetup, AssignmentWithEngine } from '../../pass/agent.ts';
+import { parseArguments } from '../../pass/arguments.ts';
 import type { Job } from './running.ts';
 
 /** Where tools work. */
-export type Bench<Report = unknown> = Equipped<Report> & {
+export type ToolContext<Report = unknown> = AssignmentWithEngine<Report> & {
   /** How long a result may be. */
   maxChars: number;
   redact(text: string): string;
@@ -23,16 +23,16 @@ export type Tool = {
   effect: 'reads' | 'writes' | 'checks' | 'acts';
   /** The argument that a permission rule is held against, if it is not `path`. */
   subject?: string;
-  use(input: unknown, bench: Bench): Promise<string>;
+  use(input: unknown, bench: ToolContext): Promise<string>;
 };
 
 /** A fault in what the model asked for. It becomes the call's result, so it says how to mend the call. */
-export class Misuse extends Error {}
+export class ToolError extends Error {}
 
 export const LineNumber = z.int().nonnegative();
 
 export function tool<S extends z.ZodType>(
-  spec: Omit<Tool, 'use'> & { parameters: S; use(input: z.infer<S>, bench: Bench): Promise<string> },
+  spec: Omit<Tool, 'use'> & { parameters: S; use(input: z.infer<S>, bench: ToolContext): Promise<string> },
 ): Tool {
   return {
     ...spec,
@@ -40,7 +40,7 @@ export function tool<S extends z.ZodType>(
       const parsed = parseArguments(spec.name, spec.parameters, input);
       if ('fault' in parsed) return parsed.fault;
       return spec.use(parsed.input, bench).catch((error) => {
-        if (error instanceof Misuse) return `Error: ${error.message}`;
+        if (error instanceof ToolError) return `Error: ${error.message}`;
         throw error;
       });
     },
@@ -48,7 +48,7 @@ export function tool<S extends z.ZodType>(
 }
 
 /** As many of the first lines as fit, each cut to `width`. */
-export function fitting(lines: string[], maxChars: number, width: number): string[] {
+export function linesThatFit(lines: string[], maxChars: number, width: number): string[] {
   const kept: string[] = [];
   let used = 0;
   for (const line of lines) {

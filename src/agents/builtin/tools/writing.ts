@@ -7,12 +7,12 @@ import {
   locate,
   locateExisting,
   outputOf,
-  type Place,
   readText,
   script,
   type TextFile,
+  type WorkspacePath,
 } from './files.ts';
-import { type Bench, fitting, LineNumber, Misuse, tool } from './tool.ts';
+import { LineNumber, linesThatFit, type ToolContext, ToolError, tool } from './tool.ts';
 
 const CAT_NUMBERS = /^\d+\|/gm;
 
@@ -36,7 +36,7 @@ export const write = tool({
     const count = linesOf(file.text).length;
     const first = start || 1;
     if (!end || end < first || first > count + 1) {
-      throw new Misuse(
+      throw new ToolError(
         `give both start and end, within lines 1 to ${count}, or neither to write the whole file.`,
       );
     }
@@ -45,7 +45,7 @@ export const write = tool({
   },
 });
 
-async function inItsStyle(bench: Bench, path: string, content: string): Promise<string> {
+async function inItsStyle(bench: ToolContext, path: string, content: string): Promise<string> {
   const old = await readText(bench, path).catch(() => null);
   if (!old || content.includes('\r')) return content;
   return (content.startsWith(old.bom) ? '' : old.bom) + withLineEnds(content, old.lineEnd);
@@ -66,15 +66,15 @@ export const edit = tool({
 
     const at = text.indexOf(old);
     if (at < 0) {
-      const shown = fitting(nearest(bench.redact(text), old), bench.maxChars / 2, 400).join('\n');
-      throw new Misuse(`old is not in ${file.shown}. Copy it exactly. The nearest text is:\n${shown}`);
+      const shown = linesThatFit(nearest(bench.redact(text), old), bench.maxChars / 2, 400).join('\n');
+      throw new ToolError(`old is not in ${file.shown}. Copy it exactly. The nearest text is:\n${shown}`);
     }
     if (text.includes(old, at + 1)) {
-      throw new Misuse(
+      throw new ToolError(
         `old occurs more than once in ${file.shown}. Give its whole lines and their neighbours, or use write.`,
       );
     }
-    if (input.old === input.new) throw new Misuse('old and new are the same, so nothing would change.');
+    if (input.old === input.new) throw new ToolError('old and new are the same, so nothing would change.');
     const before = file.text.slice(0, offsetIn(file.text, at));
     const after = file.text.slice(offsetIn(file.text, at + old.length));
     await amend(bench, file, before + withLineEnds(plain(input.new), file.lineEnd) + after);
@@ -129,22 +129,22 @@ export const remove = tool({
     // Only the folder is resolved: to delete a link is not to delete what it points to.
     const folder = await locateExisting(bench, dirname(path));
     const name = basename(path);
-    if (name.toLowerCase() === '.git') throw new Misuse('file tools do not touch .git.');
+    if (name.toLowerCase() === '.git') throw new ToolError('file tools do not touch .git.');
     outputOf(await script(bench, 'rm "$FILE"', { FILE: `${folder.path}/${name}` }));
     return `Deleted ${path}.`;
   },
 });
 
-async function writeText(bench: Bench, place: Place, text: string): Promise<void> {
+async function writeText(bench: ToolContext, place: WorkspacePath, text: string): Promise<void> {
   assertFile(place);
   const env = { FILE: place.path, FOLDER: dirname(place.path) };
   outputOf(await script(bench, 'mkdir -p "$FOLDER" && cat > "$FILE"', env, text));
 }
 
 /** Saves a file of which only a part has changed. */
-async function amend(bench: Bench, file: TextFile, text: string): Promise<void> {
+async function amend(bench: ToolContext, file: TextFile, text: string): Promise<void> {
   if (!file.isUtf8)
-    throw new Misuse(`${file.shown} is not UTF-8, and would be damaged. Change it with a command.`);
+    throw new ToolError(`${file.shown} is not UTF-8, and would be damaged. Change it with a command.`);
   await writeText(bench, file, file.bom + text);
 }
 

@@ -1,0 +1,97 @@
+// What a program spends. Most tell only when a turn ends, so until then it is reckoned from the size of their
+// context: that keeps a long turn within the budget, and leaves a figure if it is killed.
+import { isDeepStrictEqual } from 'node:util';
+import type { PromptResponse, UsageUpdate } from '@agentclientprotocol/sdk/unstable';
+import type { AgentSettings } from '../../loop/schema/settings.ts';
+import { NO_USAGE } from '../../loop/state/usage.ts';
+import { NO_TOKENS, type Tokens } from '../model/dialect.ts';
+import { usageOf } from '../model/prices.ts';
+import type { Assignment } from '../pass/agent.ts';
+import type { Launch } from './launch.ts';
+
+function tokensIn({ usage }: PromptResponse, { omitsThoughts }: Launch['quirks']): Tokens | null {
+  if (!usage) return null;
+  const { inputTokens, outputTokens, totalTokens } = usage;
+  const [cached, cacheWritten] = [usage.cachedReadTokens ?? 0, usage.cachedWriteTokens ?? 0];
+  // Some count cached tokens within the input and thoughts within the output, and some beside them. The total tells.
+  const input = Math.max(
+    inputTokens,
+    Math.min(inputTokens + cached + cacheWritten, totalTokens - outputTokens),
+  );
+  const rest = omitsThoughts ? Number.POSITIVE_INFINITY : Math.max(0, totalTokens - input - outputTokens);
+  return { input, cached, cacheWritten, output: outputTokens + Math.min(usage.thoughtTokens ?? 0, rest) };
+}
+
+const sum = (a: Tokens, b: Tokens): Tokens => ({
+  input: a.input + b.input,
+  cached: a.cached + b.cached,
+  cacheWritten: a.cacheWritten + b.cacheWritten,
+  output: a.output + b.output,
+});
+
+export type UsageTracker = ReturnType<typeof trackUsage>;
+
+export function trackUsage(
+  { meter, journal }: Assignment<unknown>,
+  { baseUrl = 'https://model.invalid', prices, model }: AgentSettings,
+  { subscription, quirks }: Launch,
+) {
+  let earlier = NO_TOKENS;
+  let turn = NO_TOKENS;
+  /** The context at each of this turn's requests before the latest, in all. */
+  let before = 0;
+  let steps = 0;
+  let context: UsageUpdate | undefined;
+  let statedUsd: number | undefined;
+  let booked = NO_USAGE;
+
+  return {
+    setModel(found: string | undefined) {
+      model ??= found;
+    },
+    /** A tool has answered, so the model will be asked again. */
+    step() {
+      steps++;
+      before = turn.input;
+    },
+    notice(update: UsageUpdate) {
+      context = update;
+      if (update.cost?.currency === 'USD' && update.cost.amount > 0) statedUsd = update.cost.amount;
+      turn = { ...NO_TOKENS, input: before + update.used, cached: before };
+    },
+    /** False if nothing shows that the model answered in this turn. */
+    endTurn(response: PromptResponse): boolean {
+      const stated = tokensIn(response, quirks);
+      if (stated && quirks.tellsLastRequest) {
+        // The context only grows, so this errs on the high side.
+        stated.cached += steps * stated.input;
+        stated.input *= steps + 1;
+      }
+      // Some count only a turn's last request, which the reckoning shows by being far larger.
+      const isWhole = stated && 1.3 * (stated.input + stated.output) >= turn.input;
+      earlier = sum(earlier, isWhole ? stated : { ...turn, output: stated?.output ?? 0 });
+      [turn, before, steps] = [NO_TOKENS, 0, 0];
+      return stated !== null && stated.input > 0;
+    },
+    /** Charges what has been spent since last time. A price counts as unknown only at the end: it may yet be told. */
+    async book(isLast = false) {
+      const name = model && prices?.[model] ? model : (model?.replace(/^.*\/|\[.*$/g, '') ?? '');
+      const listed = usageOf({ baseUrl, model: name, prices }, sum(earlier, turn));
+      const usd = (prices?.[name] ? null : statedUsd) ?? (listed.inputTokens === 0 ? 0 : listed.usd);
+      const now = { ...listed, usd: usd ?? 0 };
+      const unknown = isLast && usd === null;
+      if (!unknown && isDeepStrictEqual(now, booked)) return;
+      const more = now.usd - (booked.usd ?? 0);
+      const usage = {
+        inputTokens: now.inputTokens - booked.inputTokens,
+        cachedTokens: now.cachedTokens - booked.cachedTokens,
+        outputTokens: now.outputTokens - booked.outputTokens,
+        usd: unknown ? null : more,
+        ...(subscription && { estimatedUsd: more }),
+      };
+      booked = now;
+      const size = { contextTokens: context?.used ?? 0, contextWindow: context?.size ?? null };
+      await Promise.all([meter.charge(usage), journal.append({ is: 'spent', usage, ...size })]);
+    },
+  };
+}

@@ -1,0 +1,83 @@
+// Keeps a conversation inside the window: hide old output, then ask for a handoff, then end.
+import { tokensIn } from '../../loop/state/usage.ts';
+import type { Entry } from '../journal/segments.ts';
+import { estimateTokens, type ToolDefinition } from '../model/dialect.ts';
+import { hiddenTurns, messagesOf, repliesIn, sinceLastReply } from './history.ts';
+
+const HIDE_SHARE = 0.5;
+/** Even where there is room for it, old output past this many tokens is not worth paying for on every turn. */
+const HIDE_TOKENS = 80_000;
+/** Hiding breaks the provider's cache, so it waits until it frees this share of the context. */
+const BATCH_SHARE = 0.25;
+const TURNS_KEPT = 5;
+const HANDOFF_SHARE = 0.75;
+const TURNS_TO_HAND_OFF = 4;
+const MOST_SHRINKS = 3;
+
+export type ContextBudget = {
+  instructions: string;
+  brief: string;
+  tools: ToolDefinition[];
+  window: number;
+  turns: number;
+  /** What the pass may spend, over all its turns. */
+  tokens: number;
+  reportTools: string[];
+};
+
+/** Tokens in the next request: what the server last counted, and an estimate of what has changed since. */
+export function contextTokens(room: ContextBudget, entries: Entry[], hidden = hiddenTurns(entries)): number {
+  const now = estimate(room, entries, hidden);
+  const usage = repliesIn(entries).at(-1)?.usage;
+  const counted = usage ? tokensIn(usage) : 0;
+  if (counted === 0 || counted > room.window) return now;
+  const then = entries.slice(0, entries.length - sinceLastReply(entries).length);
+  // A server that cuts a prompt counts only what it kept, so its count never lowers the estimate.
+  return now + Math.max(0, counted - estimate(room, then, hiddenTurns(then)));
+}
+
+function estimate({ instructions, brief, tools }: ContextBudget, entries: Entry[], hidden: number): number {
+  const said = messagesOf(brief, entries, hidden).map((message) =>
+    message.is === 'reply' ? [message.text, message.calls] : message.text,
+  );
+  return estimateTokens([instructions, tools, said]);
+}
+
+/** What must happen before the next request, if anything. */
+export function nextContextStep(room: ContextBudget, entries: Entry[]): Entry | { is: 'full' } | null {
+  const turns = repliesIn(entries).length;
+  const toldAt = entries.findIndex((entry) => entry.is === 'nudge' && entry.about === 'handoff');
+  const turnsSinceTold = toldAt < 0 ? 0 : repliesIn(entries.slice(toldAt)).length;
+  const spent = repliesIn(entries).reduce((sum, { usage }) => sum + tokensIn(usage), 0);
+  if (turns >= room.turns || spent >= room.tokens || turnsSinceTold >= TURNS_TO_HAND_OFF)
+    return { is: 'full' };
+
+  const used = contextTokens(room, entries);
+  // The share is of what the brief leaves, so that a long brief does not end a pass before it begins.
+  const fixed = contextTokens(room, []);
+  const crowded = used > fixed + (room.window - fixed) * HANDOFF_SHARE;
+  if (used > Math.min(room.window * HIDE_SHARE, HIDE_TOKENS)) {
+    const hidden = turns - (crowded ? 2 : TURNS_KEPT);
+    const freed = used - contextTokens(room, entries, hidden);
+    if (freed > used * BATCH_SHARE) return { is: 'hidden', turns: hidden, overflow: false };
+  }
+  const ending = crowded || turns >= room.turns - 2 || spent + 2 * used >= room.tokens;
+  return ending && turns > 0 && toldAt < 0 ? handoff(room) : null;
+}
+
+function handoff({ reportTools }: ContextBudget): Entry {
+  const how = reportTools.includes('stop')
+    ? 'call stop. If work is left, set more: true and say in the summary what is done and what comes next'
+    : `${reportTools.length > 0 ? `call ${reportTools.join(' or ')}` : 'answer'} with what you have`;
+  const text = `This pass is nearly out of room. Finish the step that you are on, then ${how}.`;
+  return { is: 'nudge', about: 'handoff', text };
+}
+
+/** After an overflow: hides all output but the last turn's, and then that too. Null if that cannot help. */
+export function shrink(room: ContextBudget, entries: Entry[]): Entry | null {
+  if (entries.filter((entry) => entry.is === 'hidden' && entry.overflow).length >= MOST_SHRINKS) return null;
+  const all = repliesIn(entries).length;
+  const now = estimate(room, entries, hiddenTurns(entries));
+  const turns = [all - 1, all].find((hidden) => estimate(room, entries, hidden) < now);
+  return turns === undefined ? null : { is: 'hidden', turns, overflow: true };
+}

@@ -1,0 +1,86 @@
+// Who speaks in a pass: one agent, or a team whose members take turns in one conversation.
+import { redactor } from '../../sandbox/secrets.ts';
+import type { Call, Entry } from '../journal/segments.ts';
+import { openModel } from '../model/model.ts';
+import { DEFAULT_WINDOW, windowOf } from '../model/window.ts';
+import type { AgentSetup, AssignmentWithEngine, Role } from '../pass/agent.ts';
+import { promptLine } from '../roles/prompts.ts';
+import { answerMember, nextHolder, talk, turnStateOf } from './team.ts';
+import { openToolbox, toolsFor } from './toolbox.ts';
+import type { Job } from './tools/running.ts';
+
+const DEFAULT_TURNS = 100;
+const LONGEST_RESULT = 30_000;
+
+const teamFor = ({ settings }: AgentSetup, role: Role) => (role === 'work' ? settings.team : undefined);
+
+const onModel = (setup: AgentSetup, model = setup.settings.model): AgentSetup => ({
+  ...setup,
+  settings: { ...setup.settings, model },
+});
+
+/** The smallest of the speakers' windows, since all read the whole conversation. Undefined if it is not known. */
+export async function sharedWindow(setup: AgentSetup, role: Role, signal: AbortSignal) {
+  const models = teamFor(setup, role)?.agents.map(({ model }) => model) ?? [undefined];
+  const windows = await Promise.all(models.map((model) => windowOf(onModel(setup, model), signal)));
+  const smallest = Math.min(...windows.map((known) => known ?? DEFAULT_WINDOW));
+  return windows.includes(smallest) ? smallest : undefined;
+}
+
+export async function openParticipants<Report>(setup: AgentSetup, assignment: AssignmentWithEngine<Report>) {
+  const { role, brief, journal } = assignment;
+  const { permissions, turns = DEFAULT_TURNS, tokens = Number.POSITIVE_INFINITY } = setup.settings;
+  const team = teamFor(setup, role);
+  const tools = await toolsFor(assignment);
+  const knownWindow = await sharedWindow(setup, role, assignment.signal);
+  const window = knownWindow ?? DEFAULT_WINDOW;
+  const reportTools = assignment.reportTools.map(({ name }) => name);
+  const bench = {
+    ...assignment,
+    jobs: new Map<number, Job>(),
+    setup,
+    redact: redactor(setup.environment),
+    maxChars: Math.min(LONGEST_RESULT, Math.floor(window * 0.6)),
+  };
+
+  const speakers = (team?.agents ?? [undefined]).map((member) => {
+    const others = (team?.agents ?? []).filter((other) => other !== member).map(({ name }) => name);
+    const own = member && [
+      `You are ${member.name}, in a team with ${others.join(', ')}. ${promptLine('team', 'rules')}`,
+      member.instructions,
+    ];
+    const instructions = [assignment.instructions, ...(own ?? [])].join('\n\n').trim();
+    const rules = [permissions, member?.permissions].flatMap((set) => set ?? []);
+    const { definitions, answer } = openToolbox(bench, member ? [...tools, talk(others)] : tools, rules);
+    return {
+      member,
+      model: openModel(onModel(setup, member?.model)),
+      room: { instructions, brief, tools: definitions, reportTools, window, turns, tokens },
+      answer: (call: Call, signal: AbortSignal) =>
+        team ? answerMember(team, assignment, call, () => answer(call, signal)) : answer(call, signal),
+    };
+  });
+
+  return {
+    isWindowKnown: knownWindow !== undefined,
+    present() {
+      const holder = team && turnStateOf(team, journal.entries).holder;
+      const speaker = speakers.find(({ member }) => member === holder) ?? speakers[0];
+      if (!speaker) throw new Error('A pass has no agent.');
+      return speaker;
+    },
+    /** The entry that passes the floor on, if that is due. */
+    changeOver(): Entry | null {
+      const next = team && nextHolder(team, journal.entries);
+      return next ? { is: 'floor', agent: next.name, text: `It is now the turn of ${next.name}.` } : null;
+    },
+    async [Symbol.asyncDispose]() {
+      const jobs = [...bench.jobs.values()];
+      for (const job of jobs) job.kill();
+      await Promise.all([
+        ...jobs.map((job) => job.ended),
+        ...speakers.map(({ model }) => model[Symbol.asyncDispose]()),
+      ]);
+    },
+  };
+}

@@ -1,0 +1,80 @@
+// What a loop has spent, written down after every model call, so that neither parallel passes nor
+// a crash can carry it past its budget by more than the calls in flight.
+import { appendFileSync, mkdirSync, readFileSync, statSync } from 'node:fs';
+import { LRUCache } from 'lru-cache';
+import { assertKnownFormat, FORMAT } from '../../format.ts';
+import { copiesFromOtherMachines } from '../../home/files.ts';
+import { loopPaths } from '../../home/paths.ts';
+import { billedUsd, tokensIn, type Usage } from '../../loop/state/usage.ts';
+import type { Meter } from '../pass/agent.ts';
+
+/** `usd` covers the calls whose price is known; `tokens` covers all. */
+type Spend = { usd: number; tokens: number };
+
+const NOTHING: Spend = { usd: 0, tokens: 0 };
+
+/** By file: its sum, as long as it has this size. */
+const sums = new LRUCache<string, Spend & { size: number }>({ max: 5000 });
+
+/** `spent` is what the workflow knows: a floor, for a loop that was restored without its ledger. */
+export async function openMeter(
+  loopId: string,
+  { budget, spent }: { budget: Spend; spent: Usage },
+): Promise<Meter> {
+  await raiseLedgerTo(loopId, spent);
+  return {
+    charge: async (usage) => record(loopId, spendOf(usage)),
+    exhausted() {
+      const { usd, tokens } = totalOf(loopId);
+      if (usd >= budget.usd)
+        return { is: 'budget', detail: `$${usd.toFixed(2)} is spent, of a budget of $${budget.usd}.` };
+      if (tokens >= budget.tokens)
+        return { is: 'budget', detail: `${tokens} tokens are spent, of a budget of ${budget.tokens}.` };
+      return null;
+    },
+  };
+}
+
+export async function raiseLedgerTo(loopId: string, spent: Usage): Promise<void> {
+  const [floor, total] = [spendOf(spent), totalOf(loopId)];
+  record(loopId, {
+    usd: Math.max(0, floor.usd - total.usd),
+    tokens: Math.max(0, floor.tokens - total.tokens),
+  });
+}
+
+/** Synchronous, so that no other pass can come between a look at the total and what is added for it. */
+function record(loopId: string, spend: Spend): void {
+  if (spend.usd === 0 && spend.tokens === 0) return;
+  const { root, ledger } = loopPaths(loopId);
+  const before = sumOf(ledger);
+  // The line break comes first, so that a torn line spoils no other.
+  const line = `\n${JSON.stringify({ version: FORMAT, ...spend })}`;
+  mkdirSync(root, { recursive: true });
+  appendFileSync(ledger, line);
+  sums.set(ledger, { ...add(before, spend), size: before.size + line.length });
+}
+
+function totalOf(loopId: string): Spend {
+  const { ledger } = loopPaths(loopId);
+  return [ledger, ...copiesFromOtherMachines(ledger)].map(sumOf).reduce(add, NOTHING);
+}
+
+function sumOf(file: string): Spend & { size: number } {
+  const size = statSync(file, { throwIfNoEntry: false })?.size ?? 0;
+  const known = sums.get(file);
+  if (known?.size === size) return known;
+  const lines = size === 0 ? [] : readFileSync(file, 'utf8').split('\n');
+  const spends = lines.filter((whole) => whole.endsWith('}')).map((line) => JSON.parse(line));
+  for (const spend of spends) assertKnownFormat(file, spend);
+  const sum = { ...spends.reduce(add, NOTHING), size };
+  sums.set(file, sum);
+  return sum;
+}
+
+const add = (a: Spend, b: Spend): Spend => ({ usd: a.usd + b.usd, tokens: a.tokens + b.tokens });
+
+const spendOf = (usage: Usage): Spend => ({
+  usd: billedUsd(usage),
+  tokens: tokensIn(usage),
+});

@@ -1,0 +1,142 @@
+// A journal on disk. Each attempt writes one numbered file, whose first line says how much of the
+// previous file it inherits, so whatever a fenced-off attempt adds later is never read.
+// `logs` and `watch` import this, so it must stay quick to load.
+
+import { readdirSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { assertKnownFormat } from '../../format.ts';
+import { unlessAbsent } from '../../home/files.ts';
+import { NO_USAGE, type Usage } from '../../loop/state/usage.ts';
+
+/** A model's call of a tool. With a `fault` it is never run, and the fault is its result. */
+export type Call = { id: string; name: string; input: Record<string, unknown>; fault?: string };
+
+/** What one endpoint sent beside the text and the calls, such as reasoning. It goes back to that endpoint alone. */
+export type Native = { source: string; items: Record<string, unknown>[] };
+
+/** How a member of a team gave up the floor. */
+export type Yield = { is: 'talk'; to: string | undefined } | { is: 'stop'; input: unknown };
+
+export type Entry =
+  | { is: 'brief'; instructions: string; brief: string; contextWindow: number | null }
+  | { is: 'reply'; text: string; calls: Call[]; native: Native; usage: Usage; workedMs: number }
+  /** The next call, which may have effects, has begun. */
+  | { is: 'started' }
+  /** `commit` shares the line, so that no kill can part a result from the tree that it describes. */
+  | {
+      is: 'result';
+      id: string;
+      name: string;
+      text: string;
+      commit?: string;
+      workedMs: number;
+      tree?: string;
+      yielded?: Yield;
+    }
+  /** In a team: from here on, this member speaks. */
+  | { is: 'floor'; agent: string; text: string }
+  /** What `retrieve` has spent on embeddings. */
+  | { is: 'embedded'; usage: Usage }
+  /** Words to the model from the conversation loop. */
+  | { is: 'nudge'; about: 'prose' | 'garbled' | 'repetition' | 'handoff'; text: string }
+  /** From here on, the long results of the first `turns` turns are left out of requests. */
+  | { is: 'hidden'; turns: number; overflow: boolean }
+  /** What an agent program said or printed. */
+  | { is: 'output'; text: string }
+  /** A `command` agent's report: the file's text, or null if it wrote none. */
+  | { is: 'report'; file: string | null; said: string; commit: string }
+  /** What an agent program does with a tool of its own, and what comes of it. */
+  | { is: 'action'; text: string }
+  | { is: 'effect'; text: string }
+  /** What an agent program has spent since the last such entry. A correction may be negative. */
+  | { is: 'spent'; usage: Usage; contextTokens: number; contextWindow: number | null }
+  /** The call with which an agent program ended its pass. */
+  | { is: 'reported'; name: string; input: unknown; commit: string }
+  | { is: 'checkpoint'; commit: string; workedMs?: number }
+  | { is: 'fact'; text: string }
+  /** For the transcript only: the model does not see it. */
+  | { is: 'engine'; text: string };
+
+export type Progress = {
+  doing: string;
+  turns: number;
+  contextTokens: number;
+  contextWindow: number | null;
+  usage: Usage;
+};
+
+type Position = { number: number; bytes: number };
+export type Header = { version: number; run: string; attempt: number; parent: Position | null };
+export type Stamped = { at: string; entry: Entry };
+type Segment = Position & { header: Header; lines: Stamped[] };
+
+export const segmentFile = (folder: string, number: number) => join(folder, `${number}.jsonl`);
+export const progressFile = (folder: string, number: number) => join(folder, `${number}.progress.json`);
+
+export async function segmentNumbers(folder: string): Promise<number[]> {
+  return (unlessAbsent(() => readdirSync(folder)) ?? [])
+    .filter((name) => /^\d+\.jsonl$/.test(name))
+    .map((name) => Number.parseInt(name, 10))
+    .sort((a, b) => a - b);
+}
+
+/** The segments that count, oldest first, each cut to the length that its successor saw. */
+export async function readChain(folder: string): Promise<Segment[]> {
+  const chain: Segment[] = [];
+  let segment = await readHead(folder);
+  while (segment) {
+    chain.unshift(segment);
+    const { parent } = segment.header;
+    segment = parent && (await readSegment(folder, parent.number, parent.bytes));
+  }
+  return chain;
+}
+
+/** The newest segment, apart from any that an attempt opened after it had been superseded. */
+async function readHead(folder: string): Promise<Segment | null> {
+  const runs = new Set<string>();
+  let head: Segment | null = null;
+  for (const number of await segmentNumbers(folder)) {
+    const segment = await readSegment(folder, number);
+    if (!segment) continue;
+    const { run, attempt } = segment.header;
+    const superseded: boolean = head?.header.run === run ? attempt < head.header.attempt : runs.has(run);
+    if (!superseded) head = segment;
+    runs.add(run);
+  }
+  return head;
+}
+
+async function readSegment(folder: string, number: number, limit?: number): Promise<Segment | null> {
+  const file = segmentFile(folder, number);
+  const content = (await readFile(file)).subarray(0, limit);
+  let bytes = 0;
+  const records = [];
+  for (let end = content.indexOf('\n'); end >= 0; end = content.indexOf('\n', bytes)) {
+    try {
+      records.push(JSON.parse(content.toString('utf8', bytes, end)));
+    } catch {
+      break; // A power cut can leave a hole. What precedes it is still a true history.
+    }
+    bytes = end + 1;
+  }
+  const [header, ...lines] = records;
+  if (!header) return null;
+  assertKnownFormat(file, header);
+  return { number, bytes, header, lines };
+}
+
+/** A call in one short line, such as `edit src/greet.js`. */
+export function describeCall({ name, input }: Call): string {
+  const subject = input.command ?? input.pattern ?? input.path ?? Object.values(input)[0];
+  return typeof subject === 'string' ? `${name} ${subject.trim().split('\n', 1)[0]}`.slice(0, 200) : name;
+}
+
+export const NO_PROGRESS: Progress = {
+  doing: 'starting',
+  turns: 0,
+  contextTokens: 0,
+  contextWindow: null,
+  usage: NO_USAGE,
+};

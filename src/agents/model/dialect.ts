@@ -1,0 +1,59 @@
+// What the two APIs have in common.
+import { z } from 'zod';
+import type { Call, Native } from '../journal/segments.ts';
+
+export type ToolDefinition = { name: string; description: string; parameters: object };
+
+export type Message =
+  | { is: 'user'; text: string }
+  | { is: 'reply'; text: string; calls: Call[]; native: Native }
+  | { is: 'result'; id: string; text: string };
+
+export type Prompt = { instructions: string; messages: Message[]; tools: ToolDefinition[] };
+
+/** A call as it came: any part may be missing or broken. */
+export type RawCall = { id?: unknown; name?: unknown; arguments?: unknown };
+
+/** `input` includes both kinds of cached token. Zero stands for "not stated". */
+export type Tokens = { input: number; cached: number; cacheWritten: number; output: number };
+
+export const NO_TOKENS: Tokens = { input: 0, cached: 0, cacheWritten: 0, output: 0 };
+
+export const estimateTokens = (value: unknown): number =>
+  Math.ceil(Buffer.byteLength(JSON.stringify(value)) / 4);
+
+/** `end` is why the model stopped, in the API's own word. */
+export type RawReply = {
+  text: string;
+  calls: RawCall[];
+  items: Native['items'];
+  tokens: Tokens;
+  end: unknown;
+};
+
+export type Dialect = {
+  path: string;
+  /** A reply's `native.items` are empty unless this same endpoint and model sent them. */
+  request(model: string, prompt: Prompt): object;
+  /** Null if the body holds no reply. */
+  read(body: unknown): RawReply | null;
+};
+
+/** Servers refuse a message that is wholly empty. */
+export const EMPTY_REPLY = '(no reply)';
+
+export const Count = z.number().nonnegative().transform(Math.round).catch(0);
+
+export const CacheCounts = z
+  .object({ cached_tokens: Count, cache_write_tokens: Count })
+  .catch({ cached_tokens: 0, cache_write_tokens: 0 });
+
+const Part = z.object({ text: z.string().optional(), refusal: z.string().optional() }).catch({});
+
+/** A message's content, sent whole or in parts. */
+export const Text = z
+  .union([
+    z.string(),
+    z.array(Part).transform((all) => all.map((part) => part.text ?? part.refusal).join('')),
+  ])
+  .catch('');

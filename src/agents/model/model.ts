@@ -1,0 +1,103 @@
+// A model behind any OpenAI-compatible endpoint. A call is made once: the workflow owns all waiting.
+import { APIConnectionTimeoutError, APIError } from 'openai';
+import { parseJson } from '../../format.ts';
+import type { Usage } from '../../loop/state/usage.ts';
+import { redactor } from '../../sandbox/secrets.ts';
+import type { Call, Native } from '../journal/segments.ts';
+import type { AgentSetup } from '../pass/agent.ts';
+import { formatDuration } from '../pass/clock.ts';
+import { normalizeCalls } from './calls.ts';
+import { chat } from './chat.ts';
+import { type Bounds, openClient } from './client.ts';
+import { estimateTokens, type Message, type Prompt, type RawReply, type Tokens } from './dialect.ts';
+import { endpointOf } from './endpoint.ts';
+import { classifyError, errorIn, type ModelError } from './errors.ts';
+import { priceOf, usageOf } from './prices.ts';
+import { responses } from './responses.ts';
+
+/** A reply that a filter cut short was paid for like any other. */
+type Reply = { is: 'reply'; text: string; calls: Call[]; native: Native; usage: Usage; isFiltered: boolean };
+
+export type Model = ReturnType<typeof openModel>;
+
+export function openModel(setup: AgentSetup) {
+  const { settings, environment } = setup;
+  const endpoint = endpointOf(setup);
+  const { baseUrl, api } = endpoint;
+  const client = openClient(endpoint);
+  const dialect = { chat, responses }[api];
+  const redact = redactor(environment);
+  const offer = (model: string) => ({ baseUrl, model, prices: settings.prices });
+  let models = [endpoint.model, ...(settings.fallbackModels ?? [])];
+
+  async function call(model: string, prompt: Prompt, bounds: Bounds): Promise<Reply | ModelError> {
+    const source = `${model} at ${baseUrl}${dialect.path}`;
+    const messages = prompt.messages.map((message) => forEyesOf(source, message));
+    const request = dialect.request(model, { ...prompt, messages });
+    let response: Response;
+    try {
+      response = await client.send(dialect.path, bounds, request).asResponse();
+    } catch (error) {
+      bounds.signal.throwIfAborted();
+      if (!(error instanceof APIError)) throw error;
+      if (error.status) return classifyError(source, error.status, error.error, error.headers);
+      const why =
+        error instanceof APIConnectionTimeoutError
+          ? `did not answer in time (timeouts.idle is ${formatDuration(bounds.silenceMs)})`
+          : `could not be reached: ${rootCause(error)}`;
+      return { is: 'outage', detail: `${source} ${why}.`, waitMs: null };
+    }
+    const text = await response.text();
+    const body = parseJson(text) ?? parseJson(/^data: ?(.*"error".*)$/m.exec(text)?.[1] ?? '') ?? text;
+    const reply = errorIn(body) ? null : dialect.read(body);
+    if (!reply) return classifyError(source, response.status, body, response.headers);
+    const usage = usageOf(offer(model), countTokens(reply, request));
+    const isFiltered = reply.end === 'content_filter';
+    return {
+      is: 'reply',
+      ...normalizeCalls(reply, prompt),
+      native: { source, items: reply.items },
+      usage,
+      isFiltered,
+    };
+  }
+
+  return {
+    name: endpoint.model,
+    price: priceOf(offer(endpoint.model)),
+    async complete(prompt: Prompt, bounds: Bounds): Promise<Reply | ModelError> {
+      const [first = endpoint.model, ...fallbacks] = models;
+      let outcome = await call(first, prompt, bounds);
+      for (const model of fallbacks) {
+        if (!('waitMs' in outcome)) break;
+        const next = await call(model, prompt, bounds);
+        // The pass stays with the model that answered, whose cache now holds the conversation.
+        if (next.is === 'reply') models = [model, ...models.filter((other) => other !== model)];
+        if (next.is === 'reply' || waitOf(next) < waitOf(outcome)) outcome = next;
+      }
+      return outcome.is === 'reply' ? outcome : { ...outcome, detail: redact(outcome.detail) };
+    },
+    [Symbol.asyncDispose]: client[Symbol.asyncDispose],
+  };
+}
+
+const waitOf = (trouble: ModelError) =>
+  'waitMs' in trouble ? (trouble.waitMs ?? 60_000) : Number.POSITIVE_INFINITY;
+
+/** Reasoning and signatures go back only to the model that made them. */
+const forEyesOf = (source: string, message: Message): Message =>
+  message.is === 'reply' && message.native.source !== source
+    ? { ...message, native: { source, items: [] } }
+    : message;
+
+function countTokens({ tokens, text, calls }: RawReply, request: object): Tokens {
+  const stated = tokens.input || estimateTokens(request);
+  // More cached tokens than input tokens: this server counts them apart.
+  const cachedInAll = tokens.cached + tokens.cacheWritten;
+  const input = cachedInAll > stated ? stated + cachedInAll : stated;
+  const output = tokens.input ? tokens.output : tokens.output || estimateTokens([text, calls]);
+  return { ...tokens, input, output };
+}
+
+const rootCause = (error: Error): string =>
+  error.cause instanceof Error ? rootCause(error.cause) : error.message || String(Reflect.get(error, 'code'));

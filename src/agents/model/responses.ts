@@ -1,0 +1,84 @@
+// The Responses API, with nothing stored at the provider. A reply's native items are its output.
+import { z } from 'zod';
+import type { Call } from '../journal/segments.ts';
+import { CacheCounts, Count, type Dialect, EMPTY_REPLY, type Message, Text } from './dialect.ts';
+
+/** These refuse a request for encrypted reasoning. */
+const WITHOUT_REASONING = /^(gpt-[34]|chatgpt)/;
+
+const Usage = z.object({ input_tokens: Count, output_tokens: Count, input_tokens_details: CacheCounts });
+
+const Response = z.object({
+  status: z.unknown().optional(),
+  incomplete_details: z.object({ reason: z.unknown() }).optional().catch(undefined),
+  output: z.array(z.looseObject({ type: z.string() })),
+  usage: Usage.catch(Usage.parse({})),
+});
+
+export const responses: Dialect = {
+  path: '/responses',
+
+  request: (model, { instructions, messages, tools }) => ({
+    model,
+    instructions,
+    input: messages.flatMap(toItems),
+    // Strict is the default here, and would make every optional argument required.
+    ...(tools.length > 0 && { tools: tools.map((tool) => ({ type: 'function', ...tool, strict: false })) }),
+    store: false,
+    ...(!WITHOUT_REASONING.test(model) && { include: ['reasoning.encrypted_content'] }),
+  }),
+
+  read(body) {
+    const { data } = Response.safeParse(body);
+    if (!data || data.status === 'failed') return null;
+    const { output, usage } = data;
+    const itemsOf = (type: string) => output.filter((item) => item.type === type);
+    // Reasoning that led to nothing is refused when it is sent back.
+    const led = output.slice(0, output.findLastIndex((item) => item.type !== 'reasoning') + 1);
+    return {
+      text: itemsOf('message')
+        .map((item) => Text.parse(item.content))
+        .join('\n'),
+      calls: itemsOf('function_call').map((item) => ({
+        id: item.call_id,
+        name: item.name,
+        arguments: item.arguments,
+      })),
+      end: data.incomplete_details?.reason,
+      // Bare reasoning points to what was not stored, and the other items' ids point to it.
+      items: led.some(isBare) ? [] : led,
+      tokens: {
+        input: usage.input_tokens,
+        cached: usage.input_tokens_details.cached_tokens,
+        cacheWritten: usage.input_tokens_details.cache_write_tokens,
+        output: usage.output_tokens,
+      },
+    };
+  },
+};
+
+const isBare = ({ type, encrypted_content, content }: Record<string, unknown>) =>
+  type === 'reasoning' && !encrypted_content && !Text.parse(content);
+
+const toItem = ({ id, name, input }: Call) => ({
+  type: 'function_call',
+  call_id: id,
+  name,
+  arguments: JSON.stringify(input),
+});
+
+function toItems(message: Message): object[] {
+  if (message.is === 'user') return [{ role: 'user', content: message.text }];
+  if (message.is === 'result')
+    return [{ type: 'function_call_output', call_id: message.id, output: message.text }];
+  const calls = message.calls.map(toItem);
+  if (message.native.items.length === 0) {
+    const content = message.text || (calls.length === 0 && EMPTY_REPLY);
+    return [...(content ? [{ role: 'assistant', content }] : []), ...calls];
+  }
+  // Each call goes back in its place, but as it was mended. Any left over were written as text.
+  const items = message.native.items.map((item) =>
+    item.type === 'function_call' ? { ...item, ...calls.shift() } : item,
+  );
+  return [...items, ...calls];
+}

@@ -1,0 +1,57 @@
+// How large a model's context is. Each kind of server tells it in its own way.
+import { calcPrice } from '@pydantic/genai-prices';
+import { z } from 'zod';
+import { isLoopback } from '../../http-proxy.ts';
+import type { AgentSetup } from '../pass/agent.ts';
+import { openClient } from './client.ts';
+import { type Endpoint, endpointOf } from './endpoint.ts';
+
+export const DEFAULT_WINDOW = 32_768;
+const ASK_MS = 5000;
+const LOAD_MS = 300_000;
+
+const Size = z.int().positive().optional().catch(undefined);
+const Models = z.object({
+  data: z.array(
+    z.object({ id: z.string(), max_model_len: Size, context_length: Size, context_window: Size }),
+  ),
+});
+const LlamaProps = z.object({ default_generation_settings: z.object({ n_ctx: Size }) });
+const OllamaRunning = z.object({ models: z.array(z.object({ name: z.string(), context_length: Size })) });
+
+/** Undefined if neither the settings, the server nor the price list tell it. */
+export async function windowOf(setup: AgentSetup, signal: AbortSignal): Promise<number | undefined> {
+  const endpoint = endpointOf(setup);
+  const { baseUrl, model } = endpoint;
+  const listed = (at?: { providerApiUrl: string }) =>
+    isLoopback(baseUrl) ? undefined : calcPrice({}, model, at)?.model.context_window;
+  // A server that is not in the list may give a model far less than its maker does.
+  return (
+    setup.settings.contextWindow ??
+    listed({ providerApiUrl: baseUrl }) ??
+    (await askServer(endpoint, signal)) ??
+    listed()
+  );
+}
+
+async function askServer(endpoint: Endpoint, signal: AbortSignal): Promise<number | undefined> {
+  const { baseUrl, model } = endpoint;
+  const root = baseUrl.replace(/\/v1$/, '');
+  await using client = openClient(endpoint);
+  const get = <T>(url: string, shape: z.ZodType<T>) => client.ask(shape, url, { signal, silenceMs: ASK_MS });
+
+  // vLLM, and most hosted gateways.
+  const entry = (await get('/models', Models))?.data.find(({ id }) => id === model);
+  const stated =
+    entry?.max_model_len ??
+    entry?.context_length ??
+    entry?.context_window ??
+    (await get(`${root}/props`, LlamaProps))?.default_generation_settings.n_ctx;
+
+  // Ollama cuts a long prompt without a word, and tells its real window only once the model is loaded.
+  const running = () => get(`${root}/api/ps`, OllamaRunning);
+  if (stated || !(await running())) return stated;
+  await client.ask(z.unknown(), `${root}/api/generate`, { signal, silenceMs: LOAD_MS }, { model });
+  return (await running())?.models.find(({ name }) => [model, `${model}:latest`].includes(name))
+    ?.context_length;
+}

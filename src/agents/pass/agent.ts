@@ -1,0 +1,124 @@
+// The one interface that every kind of agent meets.
+import type { z } from 'zod';
+import { UserError } from '../../errors.ts';
+import type { AgentSettings, Gates } from '../../loop/schema/settings.ts';
+import type { Trial } from '../../loop/schema/texts.ts';
+import type { Setback, Usage } from '../../loop/state/usage.ts';
+import type { Shell } from '../../sandbox/shell.ts';
+import type { Journal } from '../journal/journal.ts';
+
+export type Role = 'discovery' | 'work' | 'review' | 'reflect' | 'split' | 'audit' | 'steer' | 'ask';
+
+/** What the engine makes of a call: the pass ends with a report, or goes on with a reply. */
+export type ToolResponse<Report> = { report: Report } | { reply: string };
+
+/** A tool through which an agent speaks to the engine, such as `stop`, `ask` or `plan`. */
+export type ReportTool<Report> = {
+  name: string;
+  description: string;
+  parameters: z.ZodType;
+  /** Checks the arguments against `parameters`. Faults come back as a reply that says how to mend them. */
+  receive(input: unknown): Promise<ToolResponse<Report>>;
+};
+
+/** Keeps parallel passes inside one budget. */
+export type Meter = {
+  /** Asked before each model call. */
+  exhausted(): Setback | null;
+  charge(usage: Usage): Promise<void>;
+};
+
+export type Assignment<Report> = {
+  role: Role;
+  item: string | null;
+  /** The role's standing instructions: the same for every pass, so that provider caches hit. */
+  instructions: string;
+  brief: string;
+  reportTools: ReportTool<Report>[];
+  /** Reads what a `command` agent wrote to HANDOFF_REPORT: undefined if it exited 0 and wrote nothing. */
+  receiveFile(json: unknown, said: string): Promise<ToolResponse<Report>>;
+  /** `read` offers no tool that writes; `none` offers only the report tools. */
+  access: 'write' | 'read' | 'none';
+  /** How a call is put to the owner. Absent in a role that cannot park, where such a call is refused. */
+  approvals?: {
+    /** The owner's verdicts so far, by call. */
+    given: Record<string, boolean>;
+    seek(question: string, call: string): Report;
+  };
+  workspace: string;
+  shell: Shell;
+  /** What the `test` tool runs: the loop's gates and the item's check. */
+  gates: Gates;
+  /** Commands that take turns with the exclusive gates, the engine's and other passes'. */
+  exclusive: string[];
+  /** Saves the workspace as a commit, from which a retry goes on. */
+  checkpoint(): Promise<string>;
+  journal: Journal;
+  meter: Meter;
+  timeouts: { pass: number; idle: number; gate: number };
+  /** Aborted when the pass is paused or fenced off. The agent then rejects with the signal's reason. */
+  signal: AbortSignal;
+};
+
+/** With what only the built-in agent's tools use. */
+export type AssignmentWithEngine<Report> = Assignment<Report> & { engine: Engine };
+
+export type Ending<Report> =
+  | { is: 'reported'; report: Report }
+  /** The context or the turns ran out in mid-work. `said` serves as the handoff note. */
+  | { is: 'full'; said: string }
+  /** No report came: prose alone, repetition, a timeout, or a failed program. */
+  | {
+      is: 'failed';
+      why: string;
+      said: string;
+      /** The program failed within seconds of its start, so the fault is likely its own and not the item's. */
+      atOnce?: boolean;
+    }
+  | { is: 'setback'; setback: Setback };
+
+/** What one small call through an agent shows. */
+export type Probe = Omit<Trial, 'baseline'> & { usage: Usage; setback: Setback | null };
+
+/** An agent's settings, with the owner's variables, among which is its key. */
+export type AgentSetup = { settings: AgentSettings; environment: Record<string, string> };
+
+/** The key that `agent.apiKeyEnv` names, if it names one. */
+export function namedKey({ settings: { apiKeyEnv }, environment }: AgentSetup): string | undefined {
+  const key = apiKeyEnv && environment[apiKeyEnv]?.trim();
+  if (key || !apiKeyEnv) return key;
+  throw new UserError(
+    `handoff.yaml: agent.apiKeyEnv names ${apiKeyEnv}, which is not set. Export it and try again.`,
+  );
+}
+
+export type TrackedFile = { path: string; blob: string };
+
+/** What the engine does for an agent's tools. It reads snapshots, and never the workspace's own `.git`. */
+export type Engine = {
+  /** The files that the loop had when the pass began. They decide which tools are worth offering. */
+  paths(): Promise<string[]>;
+  /** The id of the workspace's tree, as it is now. */
+  tree(): Promise<string>;
+  files(): Promise<TrackedFile[]>;
+  /** By blob. Files that are binary, or longer than `maxBytes`, are left out. */
+  texts(blobs: string[], maxBytes: number): Promise<Map<string, string>>;
+  /** A folder for what `retrieve` has learnt, which the loop's passes share. */
+  indexFolder: string;
+  parses(path: string): boolean;
+  /** The lines that do not parse, or null if the file cannot be checked. */
+  syntaxFaults(path: string, text: string): Promise<number[] | null>;
+  /** Present where the loop has no gates yet: those that the tree, as it is now, would be held to. */
+  inferGates?: (() => Promise<Gates>) | undefined;
+  /** Present in a work pass. Each gives words for the model. */
+  git?: Git | undefined;
+};
+
+export type Git = {
+  diff(shows: (path: string) => boolean, maxBytes: number): Promise<string>;
+  log(path: string | undefined): Promise<string>;
+  commit(message: string): Promise<string>;
+  merge(): Promise<string>;
+  /** Present only where the owner has turned it on. */
+  push?: (() => Promise<string>) | undefined;
+};

@@ -1,0 +1,91 @@
+// The owner's allow, ask and deny rules, which hold alike for every agent that calls tools.
+import { relative, resolve } from 'node:path';
+import { hashOf } from '../../home/hash.ts';
+import { PERMISSION_RULE, type ToolPermissions } from '../../loop/schema/settings.ts';
+import { withinGlobs } from '../../loop/state/permissions.ts';
+import type { Assignment, ToolResponse } from './agent.ts';
+import { simpleCommands } from './simple-commands.ts';
+
+/** A call as the rules see it: `subjects` are its command, or the paths that it touches. */
+export type Action = { tool: string; subjects: string[] };
+export type Decision = keyof ToolPermissions;
+
+const STRICTEST_FIRST: Decision[] = ['deny', 'ask', 'allow'];
+const LONGEST_SHOWN = 4000;
+
+/** A rule on one of these words covers all its tools, or `edit` would be a way round a ban on `write`. */
+const FAMILIES: Record<string, string[]> = {
+  read: ['ls', 'find', 'grep', 'cat', 'retrieve', 'syntax'],
+  write: ['edit', 'insert', 'delete'],
+};
+
+/** `*` stands for any text, and `git push *` covers a bare `git push` too. */
+function fits(pattern: string, command: string): boolean {
+  if (pattern.endsWith(' *') && fits(pattern.slice(0, -2), command)) return true;
+  const [head = '', ...parts] = pattern.split('*');
+  const tail = parts.pop();
+  if (tail === undefined) return command === head;
+  let at = command.startsWith(head) ? head.length : -1;
+  for (const part of parts) {
+    const found = at < 0 ? -1 : command.indexOf(part, at);
+    at = found < 0 ? -1 : found + part.length;
+  }
+  return at >= 0 && command.slice(at).endsWith(tail);
+}
+
+function covers(rule: string, tool: string, forms: string[]): boolean {
+  const [, written = '', pattern] = PERMISSION_RULE.exec(rule) ?? [];
+  const name = written.toLowerCase();
+  if (name !== tool && !FAMILIES[name]?.includes(tool)) return false;
+  if (pattern === undefined) return true;
+  const tidy = pattern.trim().replace(/\s+/g, ' ');
+  return forms.some(isOnFiles(tool) ? withinGlobs([tidy]) : (form) => fits(tidy, form));
+}
+
+const isOnFiles = (tool: string) => Object.entries(FAMILIES).flat(2).includes(tool);
+
+/** The strictest stance on any part of the call. The rule `*` speaks for a part that no other rule names. */
+export function decide(rules: ToolPermissions, { tool, subjects }: Action): Decision {
+  const parts = subjects.flatMap((subject) => (tool === 'run' ? simpleCommands(subject) : [[subject]]));
+  const first = (applies: (rule: string) => boolean) =>
+    STRICTEST_FIRST.find((stance) => rules[stance]?.some(applies));
+  const stances = (parts.length > 0 ? parts : [[]]).map(
+    (forms) => first((rule) => covers(rule, tool, forms)) ?? first((rule) => rule === '*'),
+  );
+  return STRICTEST_FIRST.find((stance) => stances.includes(stance)) ?? 'allow';
+}
+
+/** Whether every call of a tool would be denied, so that there is no point in offering it. */
+export function isBanned({ allow = [], ask = [], deny = [] }: ToolPermissions, tool: string): boolean {
+  const names = (rule: string) => covers(rule.replace(/ *\(.*/s, ''), tool, []);
+  return deny.some((rule) => covers(rule, tool, []) || (rule === '*' && ![...allow, ...ask].some(names)));
+}
+
+/** Null lets the call through. Otherwise it gets a refusal for its result, or the pass ends in a question. */
+export function intercept<Report>(
+  rules: ToolPermissions | undefined,
+  { workspace, approvals }: Pick<Assignment<Report>, 'workspace' | 'approvals'>,
+  { tool, subjects: given }: Action,
+): ToolResponse<Report> | null {
+  const inWorkspace = (path: string) => relative(workspace, resolve(workspace, path)) || '.';
+  const subjects = isOnFiles(tool) ? given.map(inWorkspace) : given;
+  const stance = decide(rules ?? {}, { tool, subjects });
+  if (stance === 'allow') return null;
+
+  const shown = [tool, ...subjects].join(' ').trim();
+  const call = hashOf(shown, 32);
+  const verdict = stance === 'ask' && approvals ? approvals.given[call] : false;
+  if (verdict) return null;
+  if (verdict === false || !approvals) {
+    return {
+      reply: 'Error: the owner does not allow this call. Go on without it, and do not work around it.',
+    };
+  }
+  if (shown.length > LONGEST_SHOWN) {
+    return {
+      reply: "Error: this call needs the owner's approval, and is too long to show. Make it shorter.",
+    };
+  }
+  const question = `The agent wants to make this call, which agent.permissions leaves to you. May it?\n\n${shown}`;
+  return { report: approvals.seek(question, call) };
+}

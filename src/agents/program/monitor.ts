@@ -1,0 +1,123 @@
+// What a `command` agent and an ACP agent share: how a program's pass is outfitted, opened, timed, recorded and saved.
+import { statSync } from 'node:fs';
+import { basename, isAbsolute } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isLoopback } from '../../http-proxy.ts';
+import type { AgentSettings, Grants } from '../../loop/schema/settings.ts';
+import { portOf } from '../../sandbox/destinations.ts';
+import type { Journal } from '../journal/journal.ts';
+import type { Assignment } from '../pass/agent.ts';
+import { startClock } from '../pass/clock.ts';
+
+const TICK_MS = 250;
+const CHECKPOINT_MS = 30_000;
+const MAX_JOURNAL_CHARS = 2 ** 20;
+const SAID_CHARS = 4000;
+const RECALLED_STEPS = 20;
+const INTERRUPTED =
+  'This pass was interrupted and has been started again. Its partial work is already in the working tree: look at it, and go on from there.';
+const INTERPRETER = /^(sh|bash|zsh|node|deno|bun|python[\d.]*|ruby|perl)$/;
+
+/** The file that the command runs, where it is given by its full path. */
+function programFile(command: string): string[] {
+  const words = command.match(/'[^']*'|"[^"]*"|[^\s;&|]+/g) ?? [];
+  const [first = '', second = ''] = words.map((word) => word.replace(/^['"]|['"]$/g, ''));
+  const path = INTERPRETER.test(basename(first)) ? second : first;
+  return isAbsolute(path) && statSync(path, { throwIfNoEntry: false })?.isFile() ? [`${path}:ro`] : [];
+}
+
+/** What the sandbox opens to an agent's own process, and to no other: only what the owner's settings name. */
+export function programGrants({ apiKeyEnv, baseUrl, command = '', isForeign }: AgentSettings): Grants {
+  const own = { variables: apiKeyEnv ? [apiKeyEnv] : [], paths: isForeign ? [] : programFile(command) };
+  if (!baseUrl) return own;
+  const url = new URL(baseUrl);
+  return isLoopback(baseUrl) ? { ...own, ports: [portOf(url)] } : { ...own, hosts: [url.hostname] };
+}
+
+/** The first words to a program. Its own memory goes with its sandbox, so a resumed pass is told its last steps. */
+export async function firstPromptFor({ journal, brief, access }: Assignment<unknown>, instructions: string) {
+  if (journal.entries.findLast((entry) => entry.is === 'brief')?.brief !== brief) {
+    await journal.append({ is: 'brief', instructions, brief, contextWindow: null });
+  }
+  if (access !== 'write' || journal.lastCheckpoint() === null) return `${instructions}\n\n${brief}`;
+  await journal.append({ is: 'engine', text: INTERRUPTED });
+  const steps = journal.entries.filter((entry) => entry.is === 'action').slice(-RECALLED_STEPS);
+  return [instructions, brief, INTERRUPTED, ...steps.map(({ text }) => `- ${text.slice(0, 200)}`)].join(
+    '\n\n',
+  );
+}
+
+export type ProgramMonitor = ReturnType<typeof monitorProgram>;
+
+export function monitorProgram({ journal, checkpoint, access, timeouts, signal }: Assignment<unknown>) {
+  const clock = startClock(journal.entries, timeouts.pass);
+  const output = recordOutput(journal);
+  const over = new AbortController();
+  const ended: AbortSignal = AbortSignal.any([signal, over.signal]);
+  let savedAt = clock.workedMs();
+  let saving: Promise<string | null> = Promise.resolve(null);
+
+  /** Snapshots cannot overlap. Files that change under one can fail it, which gives null: the next makes up for it. */
+  function save() {
+    saving = saving.then(checkpoint).catch(() => null);
+    return saving;
+  }
+
+  return {
+    ...clock,
+    output,
+    save,
+    ended,
+    end: () => over.abort(),
+    /** Waits a moment, and writes down what the program has said. False once the watch has ended. */
+    async tick(): Promise<boolean> {
+      const goesOn = await sleep(TICK_MS, true, { signal: ended }).catch(() => false);
+      await output.flush();
+      return goesOn;
+    },
+    /** Saves the work if it may have changed, and now and then anyway. */
+    async keepWork(mayHaveChanged: boolean, workedMs: number) {
+      if (access !== 'write' || !(mayHaveChanged || clock.workedMs() - savedAt >= CHECKPOINT_MS)) return;
+      savedAt = clock.workedMs();
+      const commit = await save();
+      if (commit) await journal.append({ is: 'checkpoint', commit, workedMs });
+    },
+    /** Gives the program's last words, once nothing is being written. */
+    close: () => saving.then(output.close),
+  };
+}
+
+/** Puts the head of a program's output in the journal as it comes, and the tail when the program ends. */
+function recordOutput(journal: Journal) {
+  let room = journal.entries.reduce(
+    (left, entry) => left - (entry.is === 'output' ? entry.text.length : 0),
+    MAX_JOURNAL_CHARS,
+  );
+  let pending = '';
+  let tail = '';
+  let dropped = 0;
+
+  async function flush() {
+    const text = pending;
+    pending = '';
+    if (text) await journal.append({ is: 'output', text });
+  }
+
+  return {
+    flush,
+    tail: () => tail,
+    add(text: string) {
+      const kept = text.slice(0, Math.max(0, room));
+      pending += kept;
+      room -= kept.length;
+      dropped += text.length - kept.length;
+      tail = (tail + text).slice(-SAID_CHARS);
+    },
+    async close(): Promise<string> {
+      if (dropped > tail.length) pending += `\n[${dropped - tail.length} characters left out]\n`;
+      if (dropped > 0) pending += tail.slice(-dropped);
+      await flush();
+      return tail.trim();
+    },
+  };
+}

@@ -1,0 +1,41 @@
+// The two roles that look at an item after it has failed.
+import { z } from 'zod';
+import { MOST_PARTS } from '../../loop/items/retries.ts';
+import type { ItemSpec } from '../../loop/schema/plan.ts';
+import { reportTool } from '../pass/report-tool.ts';
+import {
+  type Attempt,
+  attemptSections,
+  type Background,
+  compileBrief,
+  itemSection,
+  readOnlyRole,
+  type Section,
+} from './brief.ts';
+import type { RoleSpec } from './prompts.ts';
+import { UnseenItem } from './proposed-item.ts';
+
+export type FailedItem = { item: ItemSpec; patch: string; attempts: Attempt[] };
+
+const failedSections = ({ item, patch, attempts }: FailedItem): Section[] => [
+  itemSection(item),
+  { title: 'What the last attempt changed', body: patch || 'Nothing.', weight: 4, fence: true },
+  ...attemptSections(attempts),
+];
+
+/** It has no tool: its first reply is the reflection. */
+export function reflectRole(background: Background, failed: FailedItem): RoleSpec<never> {
+  const brief = compileBrief(background, failedSections(failed));
+  return { role: 'reflect', access: 'none', brief, reportTools: [] };
+}
+
+const split = reportTool(
+  'split',
+  'Hand in the parts, in order.',
+  z.object({ parts: z.array(UnseenItem).min(2).max(MOST_PARTS) }),
+  ({ parts }) => ({ report: parts }),
+);
+
+export function splitRole(background: Background, failed: FailedItem): RoleSpec<UnseenItem[]> {
+  return readOnlyRole('split', [split], background, failedSections(failed));
+}
