@@ -3,9 +3,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Client } from '@temporalio/client';
 import { NativeConnection, Runtime, Worker, type WorkerOptions } from '@temporalio/worker';
 import * as activities from './activities/index.ts';
-import { activity } from './activities/shared/activity.ts';
+import { activity } from './activities/runtime/activity.ts';
 import { watchForLosses } from './client/lifecycle/losses.ts';
-import { ring, ringHoursNow } from './client/schedule/ring.ts';
 import { UserError } from './errors.ts';
 import { passQueue, stepQueue } from './loop/state/names.ts';
 import type { ScheduleTrigger } from './loop/state/timetable.ts';
@@ -18,6 +17,7 @@ import { prepareNamespace } from './service/temporal/client.ts';
 import { type Endpoint, poolEndpoint, serviceEndpoint } from './service/temporal/endpoint.ts';
 import { externalTarget, targetId } from './service/temporal/target.ts';
 import { keepAwake } from './service/watchdogs.ts';
+import { applyWorkingHoursNow, fireTrigger } from './worker/fire-trigger.ts';
 import { logger, type Monitoring, serveHealth, startRuntime } from './worker/monitoring.ts';
 import { joinPool } from './worker/pool.ts';
 
@@ -47,7 +47,7 @@ export async function workForHome(endpoint: Endpoint, monitoring: Monitoring = {
   });
   await using _branches = watchBranches(endpoint);
   using _losses = watchForLosses(shift.service);
-  void ringHoursNow(shift.service);
+  void applyWorkingHoursNow(shift.service);
   await shift.run();
 }
 
@@ -100,7 +100,7 @@ async function beginShift(
     service,
     activities: (queue: string, atOnce: number) => ({
       taskQueue: queue,
-      activities: { ...activities, ring: activity((bell: ScheduleTrigger) => ring(service, bell)) },
+      activities: { ...activities, ring: activity((bell: ScheduleTrigger) => fireTrigger(service, bell)) },
       maxConcurrentActivityTaskExecutions: atOnce,
     }),
     async poll(options: WorkerOptions): Promise<void> {

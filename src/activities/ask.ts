@@ -5,9 +5,9 @@ import { readSnapshot } from '../home/snapshot.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
 import type { Replied } from '../loop/schema/outcomes.ts';
 import type { Status } from '../loop/status/status.ts';
-import { consult, passActivity, whyNot } from './shared/pass.ts';
-import { readBackground, readPlan } from './shared/reading.ts';
-import { cleaned, storeText } from './shared/storing.ts';
+import { passActivity, runReadOnly, whyNoReport } from './runtime/pass.ts';
+import { readBackground, readPlan } from './runtime/read-inputs.ts';
+import { sanitize, storeText } from './runtime/store-results.ts';
 
 const MOST_TRANSCRIPTS = 3;
 const LONGEST_TRANSCRIPT = 12_000;
@@ -21,10 +21,10 @@ export const ask: Activities['ask'] = passActivity('ask', async (pass, order): P
     status,
     transcripts: await lastTranscripts(status, order.words),
   });
-  const ending = await consult(pass, part);
+  const ending = await runReadOnly(pass, part);
   return ending.is === 'reported'
     ? { is: 'replied', text: await storeText(pass, ending.report) }
-    : { is: 'failed', why: cleaned(pass, whyNot(ending)) };
+    : { is: 'failed', why: sanitize(pass, whyNoReport(ending)) };
 });
 
 async function lastTranscripts({ id, items }: Status, words: string) {

@@ -3,9 +3,9 @@ import type { Activities } from '../loop/jobs/activities.ts';
 import type { Audited } from '../loop/schema/outcomes.ts';
 import { changedFiles } from '../repo/diff.ts';
 import { putText, storeItems } from '../repo/records/texts.ts';
-import { consult, passActivity, whyNot } from './shared/pass.ts';
-import { readBackground, readPlan } from './shared/reading.ts';
-import { cleaned } from './shared/storing.ts';
+import { passActivity, runReadOnly, whyNoReport } from './runtime/pass.ts';
+import { readBackground, readPlan } from './runtime/read-inputs.ts';
+import { sanitize } from './runtime/store-results.ts';
 
 export const audit: Activities['audit'] = passActivity('audit', async (pass, order): Promise<Audited> => {
   const { repo } = pass;
@@ -13,9 +13,9 @@ export const audit: Activities['audit'] = passActivity('audit', async (pass, ord
     ({ path, status }) => `${path} (${status})`,
   );
   const part = auditRole(await readBackground(pass), await readPlan(repo, order.items), changed);
-  const ending = await consult(pass, part);
+  const ending = await runReadOnly(pass, part);
   if (ending.is !== 'reported') {
-    const gaps = await putText(repo, [`The branch was not audited against the goal. ${whyNot(ending)}`]);
+    const gaps = await putText(repo, [`The branch was not audited against the goal. ${whyNoReport(ending)}`]);
     return { is: 'audited', items: [], gaps };
   }
   const found = ending.report.map((spec, index) => ({
@@ -24,7 +24,7 @@ export const audit: Activities['audit'] = passActivity('audit', async (pass, ord
     after: [],
   }));
   const gaps = found.map(({ title, details }) =>
-    cleaned(pass, [title, details].filter(Boolean).join(': '), 1000),
+    sanitize(pass, [title, details].filter(Boolean).join(': '), 1000),
   );
   return {
     is: 'audited',

@@ -3,8 +3,8 @@ import { mayBeEmpty } from '../loop/state/items.ts';
 import { treeOf } from '../repo/commits.ts';
 import { buildCandidate } from '../repo/landing.ts';
 import { regenerateLockfiles } from '../verify/lockfiles.ts';
-import { activity, openSite } from './shared/activity.ts';
-import { storeFailure } from './shared/storing.ts';
+import { activity, openSite } from './runtime/activity.ts';
+import { storeFailure } from './runtime/store-results.ts';
 
 export const build: Activities['build'] = activity(async (order) => {
   const site = await openSite(order);

@@ -1,9 +1,9 @@
 import type { Activities } from '../loop/jobs/activities.ts';
 import { verifyDelivery } from '../verify/gates/judgement.ts';
-import { activity, openSite } from './shared/activity.ts';
-import { gateCapacity } from './shared/capacity.ts';
-import { readKnownReds } from './shared/reading.ts';
-import { storeText } from './shared/storing.ts';
+import { activity, openSite } from './runtime/activity.ts';
+import { gateCapacity } from './runtime/capacity.ts';
+import { readKnownReds } from './runtime/read-inputs.ts';
+import { storeText } from './runtime/store-results.ts';
 
 export const deliver: Activities['deliver'] = activity(async (order) => {
   const site = await openSite(order);

@@ -7,9 +7,9 @@ import { listPaths } from '../repo/diff.ts';
 import { getText, putText, readerOf, storeItems } from '../repo/records/texts.ts';
 import type { Repository } from '../repo/repository.ts';
 import { missingPrograms } from '../verify/programs.ts';
-import { consult, type Pass, passActivity } from './shared/pass.ts';
-import { readBackground, readPlan } from './shared/reading.ts';
-import { storeNote, storeText } from './shared/storing.ts';
+import { type Pass, passActivity, runReadOnly } from './runtime/pass.ts';
+import { readBackground, readPlan } from './runtime/read-inputs.ts';
+import { storeNote, storeText } from './runtime/store-results.ts';
 
 const MOST_FACTS = 200;
 
@@ -25,7 +25,7 @@ export const discover: Activities['discover'] = passActivity(
 
     const backlog = order.backlog && (await readBacklog(repo, order.backlog));
 
-    const ending = await consult(pass, ({ shell }) =>
+    const ending = await runReadOnly(pass, ({ shell }) =>
       discoveryRole(background, {
         ...{ files, items, graph, extension, backlog, note: note || null },
         saveFact: (text) => journal.append({ is: 'fact', text }),

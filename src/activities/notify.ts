@@ -14,7 +14,7 @@ import { ownerGit } from '../repo/git/run.ts';
 import { readerOf } from '../repo/records/texts.ts';
 import { openRepository, type Repository } from '../repo/repository.ts';
 import { commandEnvironment } from '../sandbox/environment.ts';
-import { activity, environmentOf } from './shared/activity.ts';
+import { activity, environmentOf } from './runtime/activity.ts';
 
 // In turn, so that a retry waits for an attempt that timed out and is still sending.
 export const notify: Activities['notify'] = activity((order) =>

@@ -5,14 +5,14 @@ import { withMutex } from '../home/mutex.ts';
 import { readSnapshot, type Snapshot, writeSnapshot } from '../home/snapshot.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
 import type { Loop } from '../loop/schema/loop.ts';
+import { followSharedBranch, pull } from '../pool/mirror.ts';
+import { isMirror, type Mirror } from '../pool/transport.ts';
 import { branchLag, syncBranches } from '../repo/branches.ts';
 import { writeDocs } from '../repo/records/doc-set.ts';
 import { recordingOf } from '../repo/records/recording.ts';
 import { DOCS, readRef } from '../repo/refs.ts';
-import { catchUp, followSharedBranch } from '../repo/remote/mirror.ts';
-import { isMirror, type Mirror } from '../repo/remote/transport.ts';
 import { openRepository, type Repository } from '../repo/repository.ts';
-import { activity } from './shared/activity.ts';
+import { activity } from './runtime/activity.ts';
 
 // In turn, and with the state fetched only then, so that an attempt that timed out never writes an older one.
 // The snapshot comes last: when status says that an item is done, the branch has it.
@@ -48,7 +48,7 @@ async function recordOnRemote(repo: Mirror) {
   const seen = await readRef(repo, DOCS);
   const loop = await queryLoop(repo.loopId);
   // The state may name what another worker has made, or an owner has pushed, since this activity began.
-  await catchUp(repo);
+  await pull(repo);
   const { lag, ownerCommit } = branchLag(loop.name, await followSharedBranch(repo, loop.tip));
   await writeDocs(repo, (await recordingOf(repo, loop)).docs(lag), seen);
   return { loop, ownerCommit };

@@ -2,9 +2,9 @@ import { reviewRole } from '../agents/roles/review.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
 import type { Reviewed } from '../loop/schema/outcomes.ts';
 import { getText } from '../repo/records/texts.ts';
-import { consult, passActivity, whyNot } from './shared/pass.ts';
-import { readBackground, readPatch, readSpec } from './shared/reading.ts';
-import { storeFailure } from './shared/storing.ts';
+import { passActivity, runReadOnly, whyNoReport } from './runtime/pass.ts';
+import { readBackground, readPatch, readSpec } from './runtime/read-inputs.ts';
+import { storeFailure } from './runtime/store-results.ts';
 
 export const review: Activities['review'] = passActivity('review', async (pass, order): Promise<Reviewed> => {
   const { work, note, unproven } = order.item.trail;
@@ -14,11 +14,11 @@ export const review: Activities['review'] = passActivity('review', async (pass, 
     patch: await readPatch(pass.repo, order.item),
     unproven: unproven !== undefined,
   });
-  const ending = await consult(pass, part, work);
+  const ending = await runReadOnly(pass, part, work);
   if (ending.is !== 'reported') {
     return {
       is: 'silent',
-      failure: await storeFailure(pass, 'review', `The review failed. ${whyNot(ending)}`),
+      failure: await storeFailure(pass, 'review', `The review failed. ${whyNoReport(ending)}`),
     };
   }
   if (ending.report.approve) return { is: 'approved' };

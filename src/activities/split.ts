@@ -2,12 +2,12 @@ import { splitRole } from '../agents/roles/failed-item.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
 import type { Split } from '../loop/schema/outcomes.ts';
 import { storeItems } from '../repo/records/texts.ts';
-import { consult, passActivity } from './shared/pass.ts';
-import { readBackground, readFailed } from './shared/reading.ts';
+import { passActivity, runReadOnly } from './runtime/pass.ts';
+import { readBackground, readFailed } from './runtime/read-inputs.ts';
 
 export const split: Activities['split'] = passActivity('split', async (pass, order): Promise<Split> => {
   const part = splitRole(await readBackground(pass), await readFailed(pass.repo, order.item));
-  const ending = await consult(pass, part);
+  const ending = await runReadOnly(pass, part);
   if (ending.is !== 'reported') return { is: 'silent' };
 
   const idOf = (index: number) => `${order.item.id.slice(0, 60).replace(/[._-]$/, '')}.${index + 1}`;

@@ -3,16 +3,16 @@ import { NO_CHANGE } from '../loop/items/plan-changes.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
 import type { Steered } from '../loop/schema/outcomes.ts';
 import { storeItems } from '../repo/records/texts.ts';
-import { consult, passActivity, whyNot } from './shared/pass.ts';
-import { readBackground, readPlan } from './shared/reading.ts';
-import { storeText } from './shared/storing.ts';
+import { passActivity, runReadOnly, whyNoReport } from './runtime/pass.ts';
+import { readBackground, readPlan } from './runtime/read-inputs.ts';
+import { storeText } from './runtime/store-results.ts';
 
 export const steer: Activities['steer'] = passActivity('steer', async (pass, order): Promise<Steered> => {
   const items = await readPlan(pass.repo, order.items);
   const part = steerRole(await readBackground(pass), { words: order.words, graph: order.graph, items });
-  const ending = await consult(pass, part);
+  const ending = await runReadOnly(pass, part);
   if (ending.is !== 'reported') {
-    const summary = await storeText(pass, `The model proposed no change of plan. ${whyNot(ending)}`);
+    const summary = await storeText(pass, `The model proposed no change of plan. ${whyNoReport(ending)}`);
     return { is: 'proposed', change: NO_CHANGE, summary };
   }
   const { summary, add, edit, drop, first } = ending.report;

@@ -9,8 +9,8 @@ import { listPaths } from '../repo/diff.ts';
 import { putText, readerOf } from '../repo/records/texts.ts';
 import { measureBaseline } from '../verify/baseline.ts';
 import type { Site } from '../verify/workbench.ts';
-import { activity, openSite } from './shared/activity.ts';
-import { cleaned, storeNote, storeText } from './shared/storing.ts';
+import { activity, openSite } from './runtime/activity.ts';
+import { sanitize, storeNote, storeText } from './runtime/store-results.ts';
 
 const NOT_CODE = /^(\.git\w+|handoff\.yaml|licen[cs]e.*|.*\.(md|txt))$/i;
 
@@ -40,7 +40,7 @@ async function judge(site: Site, order: TrialInput, trial: Trial): Promise<Tried
   // Set-up may fail where there is no project yet, and the plan builds it.
   if (setup?.green === false && !(red.length > 0 && red.every(({ builtBy }) => builtBy))) {
     const failed = `Set-up (${setup.command}) fails on the base:\n${setup.output}`;
-    const detail = cleaned(site, `${failed}\nMend that, or "setup" in handoff.yaml, then resume.`, 3500);
+    const detail = sanitize(site, `${failed}\nMend that, or "setup" in handoff.yaml, then resume.`, 3500);
     return {
       is: 'broken',
       detail,

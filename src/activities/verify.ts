@@ -3,10 +3,10 @@ import { loopPaths } from '../home/paths.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
 import { getText, putText } from '../repo/records/texts.ts';
 import { verifyCandidate } from '../verify/candidate.ts';
-import { activity, openSite } from './shared/activity.ts';
-import { gateCapacity } from './shared/capacity.ts';
-import { permissionOf, readKnownReds, readSpec } from './shared/reading.ts';
-import { storeFailure, storeWanting } from './shared/storing.ts';
+import { activity, openSite } from './runtime/activity.ts';
+import { gateCapacity } from './runtime/capacity.ts';
+import { permissionOf, readKnownReds, readSpec } from './runtime/read-inputs.ts';
+import { storeFailure, storeMissingPermission } from './runtime/store-results.ts';
 
 /** What green gates are worth to a search when they prove nothing. */
 const UNPROVEN = 0.25;
@@ -58,6 +58,6 @@ export const verify: Activities['verify'] = activity(async (order) => {
         inCompany: false,
       };
     case 'needs':
-      return { is: 'wanting', wanting: await storeWanting(repo, verification.evidence) };
+      return { is: 'wanting', wanting: await storeMissingPermission(repo, verification.evidence) };
   }
 });

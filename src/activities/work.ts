@@ -14,12 +14,12 @@ import { getText } from '../repo/records/texts.ts';
 import { digest } from '../sandbox/digest.ts';
 import { paragraphs } from '../text.ts';
 import { openWorkbench, type Workbench } from '../verify/workbench.ts';
-import { converse, type Pass, passActivity } from './shared/pass.ts';
-import { readAttempts, readBackground, readExcerpts, readSpec } from './shared/reading.ts';
-import { cleaned, storeFailure, storeNote, storeText } from './shared/storing.ts';
-import { judgeClaim } from './work/claim.ts';
+import { inspect } from './inspect.ts';
+import { type Pass, passActivity, runConversation } from './runtime/pass.ts';
+import { readAttempts, readBackground, readExcerpts, readSpec } from './runtime/read-inputs.ts';
+import { sanitize, storeFailure, storeNote, storeText } from './runtime/store-results.ts';
 import { gitFor } from './work/git.ts';
-import { impliedGates, NO_GATES } from './work/new-gates.ts';
+import { impliedGates, NO_GATES } from './work/inferred-gates.ts';
 import { startingPoint } from './work/starting-point.ts';
 
 export const work: Activities['work'] = passActivity('work', workOn);
@@ -84,7 +84,7 @@ async function workOn(pass: Pass, order: ItemInput): Promise<Worked> {
     ],
   });
   const gates = { ...checks.gates, ...(spec.check && { check: spec.check }) };
-  const ending = await converse(pass, bench, part, { checkpoint, gates, model, engine }).catch(
+  const ending = await runConversation(pass, bench, part, { checkpoint, gates, model, engine }).catch(
     async (error) => {
       if (pass.signal.aborted) await journal.append({ is: 'checkpoint', commit: await checkpoint() });
       throw error;
@@ -97,8 +97,8 @@ async function workOn(pass: Pass, order: ItemInput): Promise<Worked> {
   const report = reportOf(ending);
   const committed = await commit(
     tree,
-    report.subject && cleaned(pass, report.subject, 200),
-    cleaned(pass, report.summary ?? '', 4000),
+    report.subject && sanitize(pass, report.subject, 200),
+    sanitize(pass, report.summary ?? '', 4000),
   );
   const work = { ...committed, inferred: await impliedGates(pass, order, tree) };
   const note = await storeNote(pass, {
@@ -131,14 +131,14 @@ async function outcomeOf(
   { ending, spec, work, changed }: { ending: End; spec: ItemSpec; work: Work; changed: boolean },
 ) {
   if (ending.is === 'failed') {
-    const misfire = ending.atOnce && !changed ? cleaned(pass, `${ending.why}\n${ending.said}`, 2000) : null;
+    const misfire = ending.atOnce && !changed ? sanitize(pass, `${ending.why}\n${ending.said}`, 2000) : null;
     const failure = await storeFailure(pass, 'agent', ending.why, `${ending.why}${ending.said}`);
     return { is: 'failed', failure, misfire } as const;
   }
   const { outcome, question, summary, said, options = [], grant, call } = reportOf(ending);
   switch (outcome) {
     case 'done':
-      return judgeClaim(pass, order, spec, work);
+      return inspect(pass, order, spec, work);
     case 'more': {
       const failure = await storeFailure(
         pass,
@@ -152,7 +152,7 @@ async function outcomeOf(
         pass,
         question || summary || said || 'The agent stopped to ask, but gave no question.',
       );
-      const offered = options.slice(0, 8).map((option) => cleaned(pass, option, 300));
+      const offered = options.slice(0, 8).map((option) => sanitize(pass, option, 300));
       const asksGrant = Object.values(grant ?? {}).some((values) => values?.length);
       return { is: 'ask', text, options: offered, grant: asksGrant ? grant : undefined, call } as const;
     }

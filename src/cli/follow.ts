@@ -1,6 +1,6 @@
 // Follows a loop until it is delivered or cannot move, and puts its questions to whoever can answer them.
 
-import { answerQuestion } from '../client/directing/owner.ts';
+import { answerQuestion } from '../client/control/owner.ts';
 import type { LoopRef, LoopStatus } from '../client/loops.ts';
 import { followLoop } from '../client/monitoring/follow.ts';
 import { tailConversation } from '../client/monitoring/logs.ts';

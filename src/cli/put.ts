@@ -1,6 +1,6 @@
 // Puts the questions that a command has just raised to the owner, if they are at a terminal.
 
-import { answerQuestion } from '../client/directing/owner.ts';
+import { answerQuestion } from '../client/control/owner.ts';
 import { type LoopRef, type LoopStatus, loopStatus } from '../client/loops.ts';
 import type { QuestionStatus } from '../loop/status/status.ts';
 import { BLANK, block } from '../views/lines.ts';

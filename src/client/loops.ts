@@ -9,11 +9,11 @@ import { loopPaths } from '../home/paths.ts';
 import { loopIds, readSnapshot, type Snapshot } from '../home/snapshot.ts';
 import { isFinished } from '../loop/state/phases.ts';
 import type { Waiting } from '../loop/status/waiting.ts';
+import type { PoolStatus } from '../pool/status.ts';
 import { repositoryRoot } from '../repo/checkout/root.ts';
 import { serviceStatus } from '../service/control.ts';
 import { databaseId } from '../service/temporal/embedded-server.ts';
 import { didYouMean } from './did-you-mean.ts';
-import type { Sighting } from './pool/look.ts';
 
 export type { LoopRef };
 
@@ -26,7 +26,7 @@ export type LoopStatus = Snapshot['status'] & {
 };
 
 /** With what Temporal and the remote have just said, for a loop on a pool. */
-export type Latest = Snapshot & { pool?: Sighting };
+export type Latest = Snapshot & { pool?: PoolStatus };
 
 /** The loops of the repository around `cwd`, or of every repository for null. Oldest first. */
 export async function listLoops(cwd: string | null): Promise<LoopRef[]> {
@@ -44,7 +44,7 @@ export async function adoptFromPool(cwd: string, name?: string): Promise<void> {
     !/remote/i.test(readFileSync(settings, 'latin1').replaceAll('\0', ''))
   )
     return;
-  await (await import('./pool/adopt.ts')).adoptLoops(found, name);
+  await (await import('../pool/adopt.ts')).adoptLoops(found, name);
 }
 
 export async function loopsHere(cwd: string | null): Promise<LoopRef[]> {
@@ -128,7 +128,9 @@ const removed = ({ name }: LoopRef) => new UserError(`Loop ${name} has been remo
 export async function latestSnapshot(loop: LoopRef): Promise<Latest> {
   const stored = await readSnapshot(loop.id);
   const remote = stored?.status.remote;
-  const pool = remote ? await (await import('./pool/look.ts')).lookAtPool(stored.status, remote) : undefined;
+  const pool = remote
+    ? await (await import('../pool/status.ts')).refreshFromPool(stored.status, remote)
+    : undefined;
   const snapshot = pool ? await readSnapshot(loop.id) : stored;
   if (!snapshot) throw removed(loop);
   const waiting = pool?.unrecorded;

@@ -1,6 +1,6 @@
 // One call of a tool: its progress, its time limit, and how its result or its failure is told.
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
-import type { Attending } from '../client/workflow/errand.ts';
+import type { WaitOptions } from '../client/workflow/requests.ts';
 import { readable } from '../views/text.ts';
 import { clipped, resultText } from './results.ts';
 import type { Tool } from './tool.ts';
@@ -18,7 +18,7 @@ const said = (text: string): CallToolResult => ({ content: [{ type: 'text', text
 export async function callTool(
   tool: Tool,
   given: unknown,
-  client: Required<Attending>,
+  client: Required<WaitOptions>,
 ): Promise<CallToolResult> {
   const ended = new AbortController();
   const signal = AbortSignal.any([client.signal, ended.signal]);

@@ -1,8 +1,8 @@
 // The tools that speak for the owner.
 import { resolve } from 'node:path';
 import { z } from 'zod';
-import { answerQuestion, pauseLoop, resumeLoop } from '../client/directing/owner.ts';
-import { steerLoop } from '../client/directing/steer.ts';
+import { answerQuestion, pauseLoop, resumeLoop } from '../client/control/owner.ts';
+import { steerLoop } from '../client/control/steer.ts';
 import { startLoop } from '../client/lifecycle/start.ts';
 import { loopStatus } from '../client/loops.ts';
 import { UserError } from '../errors.ts';

@@ -3,7 +3,7 @@ import { isAbsolute } from 'node:path';
 import type { ToolAnnotations } from '@modelcontextprotocol/sdk/types.js';
 import { z } from 'zod';
 import { findLoop } from '../client/loops.ts';
-import type { Attending } from '../client/workflow/errand.ts';
+import type { WaitOptions } from '../client/workflow/requests.ts';
 import { UserError } from '../errors.ts';
 
 const isFolder = (path: string) => statSync(path, { throwIfNoEntry: false })?.isDirectory();
@@ -29,7 +29,7 @@ export const loopNamed = ({ repository = process.cwd(), loop }: z.output<typeof 
 type Definition<Input extends z.ZodObject> = Record<'name' | 'title' | 'description', string> & {
   input: Input;
   annotations: ToolAnnotations;
-  act(input: z.output<Input>, attending: Required<Attending>): Promise<object>;
+  act(input: z.output<Input>, attending: Required<WaitOptions>): Promise<object>;
 };
 
 export type Tool = ReturnType<typeof tool>;
@@ -39,7 +39,7 @@ export function tool<Input extends z.ZodObject>({ input, act, ...about }: Defini
   const { $schema: _, ...schema } = z.toJSONSchema(input, { io: 'input' });
   return {
     listed: { ...about, inputSchema: schema },
-    run(given: unknown, attending: Required<Attending>): Promise<object> {
+    run(given: unknown, attending: Required<WaitOptions>): Promise<object> {
       const { data, error } = input.safeParse(given);
       if (error) throw new UserError(z.prettifyError(error));
       return act(data, attending);

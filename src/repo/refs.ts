@@ -2,9 +2,9 @@
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { withMutex } from '../home/mutex.ts';
+import { fetchRefs, isMirror, swapRefs, withTransferLock } from '../pool/transport.ts';
 import type { ObjectStore } from './git/objects.ts';
 import { git, retryOnStaleLock, revision } from './git/run.ts';
-import { fetchRefs, inExchange, isMirror, swapRefs } from './remote/transport.ts';
 import type { Repository } from './repository.ts';
 
 export const TIP = 'refs/heads/tip';
@@ -29,7 +29,7 @@ export async function setRef(
 /** Compare and swap, where the loop is held: here, or on its pool's remote. `from` is null for a ref that is absent. */
 export function moveRef(repo: Repository, ref: string, from: string | null, to: string): Promise<void> {
   if (!isMirror(repo)) return setRef(repo, ref, to, from ?? '');
-  return inExchange(repo, () =>
+  return withTransferLock(repo, () =>
     swapRefs(repo, [{ ref, from, to }]).catch(async (error) => {
       // So that the caller can see where it is instead.
       await fetchRefs(repo);

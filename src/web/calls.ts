@@ -1,10 +1,10 @@
 // All that the page can ask. Each call checks its input and hands it to the client API; the page takes its types from here.
 import { z } from 'zod';
+import { answerQuestion, pauseLoop, resumeLoop } from '../client/control/owner.ts';
+import { steerLoop } from '../client/control/steer.ts';
 import { acceptLoop } from '../client/delivery/accept.ts';
 import { syncLoop } from '../client/delivery/owner-commits.ts';
 import { itemDiff, reviewOf } from '../client/delivery/review.ts';
-import { answerQuestion, pauseLoop, resumeLoop } from '../client/directing/owner.ts';
-import { steerLoop } from '../client/directing/steer.ts';
 import { type LoopRef, type LoopStatus, listLoops, listStatuses, loopStatus } from '../client/loops.ts';
 import { progressOf } from '../client/monitoring/follow.ts';
 import { itemGates, passTranscript } from '../client/monitoring/logs.ts';

@@ -2,11 +2,10 @@
 import { existsSync } from 'node:fs';
 import { mkdir, rename, stat } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
-import { holdPost, isInUse } from '../activities/shared/post.ts';
 import { ensureAdapter } from '../agents/acp/adapter.ts';
 import { openDocument } from '../client/input/document.ts';
 import { readSource } from '../client/input/source.ts';
-import { withoutChannels } from '../client/lifecycle/notifying.ts';
+import { extractNotifySecrets } from '../client/lifecycle/notify-secrets.ts';
 import { UserError } from '../errors.ts';
 import { lockIfFree } from '../home/lock.ts';
 import type { Environment } from '../home/loop-files.ts';
@@ -14,16 +13,17 @@ import { withMutex } from '../home/mutex.ts';
 import { homeFolder, loopPaths } from '../home/paths.ts';
 import { loopIds } from '../home/snapshot.ts';
 import { Settings } from '../loop/schema/settings.ts';
+import { holdPost, isInUse } from '../pool/activity-sync.ts';
+import { remoteAt } from '../pool/remote.ts';
+import { loopsOn } from '../pool/transport.ts';
 import { asUserError } from '../repo/checkout/checkout.ts';
-import { remoteAt } from '../repo/remote/access.ts';
-import { loopsOn } from '../repo/remote/transport.ts';
 import { removeFolder } from '../repo/workspace/slot.ts';
 import { ownerEnvironment } from '../sandbox/environment.ts';
 import { ensureSandbox } from '../sandbox/readiness.ts';
 import { hideFromCommands } from '../sandbox/view.ts';
 import { prepareHome } from '../service/process/files.ts';
 import { logger } from './monitoring.ts';
-import { admit, WorkerSettings } from './settings.ts';
+import { applyWorkerPolicy, WorkerSettings } from './settings.ts';
 
 const HOUR = 3_600_000;
 /** A loop's folder is only a copy, and is fetched again if the loop comes back. */
@@ -56,7 +56,7 @@ export async function joinPool(file: string) {
     if (remotes.includes(remote.key))
       throw mistakeAt(['repositories', index], `${remote.key} is listed twice.`);
     await loopsOn({ remote }, 'none').catch(asUserError(`read ${remote.key}`));
-    holdPost({ remote, folder, environment, admit: (loop) => admit(settings, remote.key, loop) });
+    holdPost({ remote, folder, environment, admit: (loop) => applyWorkerPolicy(settings, remote.key, loop) });
     remotes.push(remote.key);
   }
   for (const agent of settings.endpoints)
@@ -86,7 +86,7 @@ async function environmentFor(
   const unset = named.find((name) => !process.env[name]);
   if (unset) throw new UserError(`The worker's settings name the variable ${unset}, which is not set.`);
   const settings = Settings.parse({ sandbox, notify });
-  const { secrets } = await withoutChannels(folder, settings, {});
+  const { secrets } = await extractNotifySecrets(folder, settings, {});
   return { ...ownerEnvironment(settings, { variables: keys }), ...secrets, HANDOFF_SECRETS: keys.join(' ') };
 }
 

@@ -31,7 +31,7 @@ const described = ({ kind = 'builtin', baseUrl, apiKeyEnv }: Endpoint): string =
   JSON.stringify({ kind, baseUrl: baseUrl?.replace(/\/+$/, ''), apiKeyEnv });
 
 /** A loop's settings come from another machine. They must not aim the worker's keys, or open its sandbox. */
-export function admit(worker: WorkerSettings, remote: string, loop: Settings): Settings {
+export function applyWorkerPolicy(worker: WorkerSettings, remote: string, loop: Settings): Settings {
   const { agent, pins = [] } = loop;
   const needsLeave = agent.baseUrl !== undefined || agent.apiKeyEnv !== undefined || profileOf(agent);
   if (needsLeave && !worker.endpoints.map(described).includes(described(agent))) {

@@ -1,6 +1,6 @@
 import { setImmediate as settle } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
-import { gateCapacity } from '../../src/activities/shared/capacity.ts';
+import { gateCapacity } from '../../src/activities/runtime/capacity.ts';
 
 /** A machine that `atOnce` gates fill. A claim's name begins with its loop's: A1 and A2 are loop A's. */
 function machine(atOnce) {

@@ -2,7 +2,7 @@ import { mkdirSync } from 'node:fs';
 import { inspect } from 'node:util';
 import { MockActivityEnvironment } from '@temporalio/testing';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { activity } from '../../src/activities/shared/activity.ts';
+import { activity } from '../../src/activities/runtime/activity.ts';
 import { UserError } from '../../src/errors.ts';
 import { storeEnvironment } from '../../src/home/loop-files.ts';
 import { loopPaths } from '../../src/home/paths.ts';

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { readFrom } from '../../src/client/backlog/detect-format.ts';
 import { readSettings } from '../../src/client/input/settings.ts';
-import { nameFrom } from '../../src/client/lifecycle/names.ts';
+import { nameFrom } from '../../src/client/names.ts';
 import { inferChecks } from '../../src/verify/inferred.ts';
 import { temporaryFolder, writeFiles } from '../harness/git.ts';
 

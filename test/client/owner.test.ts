@@ -1,5 +1,5 @@
 import { readFileSync, statSync } from 'node:fs';
-import { resumeLoop } from '../../src/client/directing/owner.ts';
+import { resumeLoop } from '../../src/client/control/owner.ts';
 import { asks, expect, passes, steps, test, waitsFor, writes } from '../harness/index.ts';
 
 const stored = (loop) => JSON.parse(readFileSync(loop.paths.environment, 'utf8')).variables;

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import { syncLoop } from '../../src/client/delivery/owner-commits.ts';
-import { recordedLoop } from '../../src/client/lifecycle/recovery.ts';
 import { openRepository } from '../../src/repo/repository.ts';
+import { recordedLoop } from '../../src/storage/recovery.ts';
 import { asks, expect, passes, steps, test, waitsFor, writes } from '../harness/index.ts';
 
 test('a loop outlives its service, and then its database', async ({ project }) => {

@@ -1,6 +1,6 @@
 // One loop, as a test drives it: through the client API, in this process.
 
-import { answerQuestion, pauseLoop, resumeLoop, stopLoop } from '../../src/client/directing/owner.ts';
+import { answerQuestion, pauseLoop, resumeLoop, stopLoop } from '../../src/client/control/owner.ts';
 import { removeLoop } from '../../src/client/lifecycle/remove.ts';
 import { type LoopRef, type LoopStatus, loopStatus } from '../../src/client/loops.ts';
 import { followLoop } from '../../src/client/monitoring/follow.ts';

@@ -1,7 +1,7 @@
+import { extendLoop } from '../../src/client/control/extend.ts';
+import { changeItems } from '../../src/client/control/items.ts';
+import { askLoop, steerLoop } from '../../src/client/control/steer.ts';
 import { acceptLoop } from '../../src/client/delivery/accept.ts';
-import { extendLoop } from '../../src/client/directing/extend.ts';
-import { changeItems } from '../../src/client/directing/items.ts';
-import { askLoop, steerLoop } from '../../src/client/directing/steer.ts';
 import { loopDocs } from '../../src/client/monitoring/doc-set.ts';
 import { reportOf } from '../../src/client/monitoring/report.ts';
 import { expect, passes, reports, steps, test, waitsFor, writes } from '../harness/index.ts';

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { passTranscript } from '../../src/client/monitoring/logs.ts';
-import { catchUp } from '../../src/repo/remote/mirror.ts';
+import { pull } from '../../src/pool/mirror.ts';
 import { openRepository } from '../../src/repo/repository.ts';
 import { call, inTurn } from '../agents/pass.ts';
 import { eventually, expect, test, waitsFor } from '../harness/index.ts';
@@ -42,7 +42,7 @@ test('thirty items land once each, though one worker is lost with its disk and a
   // Their transcripts reach the owner by way of the remote, as their checkpoints do.
   await eventually(async () => {
     await setTimeout(500);
-    await catchUp(await openRepository(loop.id));
+    await pull(await openRepository(loop.id));
     const { passes } = await loop.status();
     const transcripts = await Promise.all(
       passes.map(({ folder }) => passTranscript(loop.ref, parseInt(folder, 10))),

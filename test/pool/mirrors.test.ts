@@ -13,12 +13,18 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { openMeter } from '../../src/agents/journal/ledger.ts';
-import { unpublish, withdraw } from '../../src/client/pool/publish.ts';
-import { changeTimetable } from '../../src/client/schedule/bells.ts';
+import { changeTimetable } from '../../src/client/schedule/triggers.ts';
 import { readTimetable } from '../../src/home/loop-files.ts';
 import { loopPaths } from '../../src/home/paths.ts';
 import { Settings } from '../../src/loop/schema/settings.ts';
 import { NO_USAGE } from '../../src/loop/state/usage.ts';
+import { pull } from '../../src/pool/mirror.ts';
+import { unpublish, withdraw } from '../../src/pool/publish.ts';
+import { remoteAt, remoteGit } from '../../src/pool/remote.ts';
+import { seed } from '../../src/pool/seed.ts';
+import { loopsOn, NOTES, swapRefs } from '../../src/pool/transport.ts';
+import { track, upload } from '../../src/pool/uploads.ts';
+import { changeNotes, commitNotes } from '../../src/pool/worker-notes.ts';
 import { commitHooks } from '../../src/repo/checkout/checkout.ts';
 import { commitTree, treeOf } from '../../src/repo/commits.ts';
 import { hasCommit } from '../../src/repo/git/objects.ts';
@@ -27,12 +33,6 @@ import { moveTip } from '../../src/repo/landing.ts';
 import { writeDocs } from '../../src/repo/records/doc-set.ts';
 import { getText, putText } from '../../src/repo/records/texts.ts';
 import { DOCS, readRef, TIP } from '../../src/repo/refs.ts';
-import { reach, remoteAt } from '../../src/repo/remote/access.ts';
-import { catchUp } from '../../src/repo/remote/mirror.ts';
-import { changeNotes, commitNotes } from '../../src/repo/remote/notes.ts';
-import { offer, share } from '../../src/repo/remote/parcels.ts';
-import { seed } from '../../src/repo/remote/seed.ts';
-import { loopsOn, NOTES, swapRefs } from '../../src/repo/remote/transport.ts';
 import {
   buildRepository,
   changeOrigin,
@@ -40,7 +40,7 @@ import {
   openRepository,
 } from '../../src/repo/repository.ts';
 import { packHooks } from '../../src/verify/gates/hooks.ts';
-import { admit, WorkerSettings } from '../../src/worker/settings.ts';
+import { applyWorkerPolicy, WorkerSettings } from '../../src/worker/settings.ts';
 import { makeCheckout, runGit, temporaryFolder, writeFiles } from '../harness/git.ts';
 
 const ID = 'story-0123abcd';
@@ -68,7 +68,7 @@ async function twoMachines() {
     { ref: TIP, to: base },
   ]);
   vi.stubEnv('HANDOFF_HOME', homes.worker);
-  await catchUp(await buildRepository(ID, { ...repo, ownerGitDir: '' }));
+  await pull(await buildRepository(ID, { ...repo, ownerGitDir: '' }));
   const child = async (mirror, message) =>
     commitTree(mirror, { tree: await treeOf(mirror, base), parents: [base], message });
   return { on, root, base, child, remote: (...args) => runGit(remote.url, ...args) };
@@ -113,19 +113,19 @@ test('a parcel carries what is named, whole lines of a journal, and what was spe
   const worker = await on('worker');
   const [checkpoint, text] = [await child(worker, 'Checkpoint'), await putText(worker, 'A note')];
   mkdirSync(join(journal(), '..'), { recursive: true });
-  using _offer = offer(worker, join(journal(), '..'));
+  using _offer = track(worker, join(journal(), '..'));
   const lines = `{"run":"1"}\n{"commit":"${checkpoint}"}\n`;
   appendFileSync(journal(), lines.slice(0, 40));
   await (await meter()).charge({ ...NO_USAGE, inputTokens: 60 });
-  await share(worker, { text });
+  await upload(worker, { text });
   appendFileSync(journal(), lines.slice(40));
-  expect([await share(worker), await share(worker)]).toEqual([true, false]);
+  expect([await upload(worker), await upload(worker)]).toEqual([true, false]);
 
   const other = await on('owner');
   const spending = await meter();
   await spending.charge({ ...NO_USAGE, inputTokens: 60 });
   expect(spending.exhausted()).toBeNull();
-  await catchUp(other);
+  await pull(other);
   expect(spending.exhausted().detail).toBe('120 tokens are spent, of a budget of 100.');
   expect(readFileSync(journal(), 'utf8')).toBe(lines);
   expect(await getText(other, text)).toBe('A note');
@@ -153,7 +153,7 @@ test("what is on the remote writes nothing of a worker's but journals, logs and 
   const hooks = await packHooks(root);
   await changeNotes(owner, () => ({ hooks }));
 
-  await catchUp(await on('worker'));
+  await pull(await on('worker'));
   const worker = await on('worker');
   expect(readFileSync(join(loopPaths(ID).passes, '1-work/1.jsonl'), 'utf8')).toBe('planted');
   expect(readFileSync(join(worker.gitDir, 'config'), 'utf8')).not.toContain('planted');
@@ -162,18 +162,18 @@ test("what is on the remote writes nothing of a worker's but journals, logs and 
   expect((await packHooks(worker.hooks)).run).toEqual({ 'pre-commit': 'scripts/check' });
 
   await changeNotes(await on('owner'), () => ({ hooks: { run: {}, files: { '.git/config': '' } } }));
-  await expect(catchUp(await on('worker'))).rejects.toThrow('.git/config');
+  await expect(pull(await on('worker'))).rejects.toThrow('.git/config');
 });
 
 test('a late worker puts nothing back of a loop that was removed, and is not held up by new notes', async () => {
   const { on, child, remote } = await twoMachines();
   await changeNotes(await on('owner'), () => ({ epoch: 'later' }));
   const worker = await on('worker');
-  expect(await share(worker, await child(worker, 'In time'))).toBe(true);
+  expect(await upload(worker, await child(worker, 'In time'))).toBe(true);
 
   await unpublish(await on('owner'));
   await on('worker');
-  await expect(share(worker, await child(worker, 'Late'))).rejects.toThrow('It has been removed there');
+  await expect(upload(worker, await child(worker, 'Late'))).rejects.toThrow('It has been removed there');
   expect(remote('for-each-ref')).toBe('');
 });
 
@@ -181,7 +181,7 @@ test('a loop that has left the pool cannot be reopened there, and keeps its bran
   const { on, remote } = await twoMachines();
   await writeDocs(await on('owner'), { files: { 'index.md': 'Stopped' }, texts: [], message: 'Record' });
   await withdraw(await on('owner'));
-  await expect(catchUp(await on('worker'))).rejects.toThrow('moved off the pool');
+  await expect(pull(await on('worker'))).rejects.toThrow('moved off the pool');
   expect(remote('show', 'handoff-docs/story:index.md')).toBe('Stopped');
 });
 
@@ -224,8 +224,10 @@ test('a remote that hangs is given up, and an owner who has nothing to send does
   const remote = remoteAt(`http://${await serve(() => {})}/app`, '/');
   const owner = { ...(await on('owner')), remote };
   await (await openMeter(ID, { budget: {}, spent: NO_USAGE })).charge({ ...NO_USAGE, inputTokens: 1 });
-  expect(await share(owner, { is: 'pause' })).toBe(false);
-  await expect(reach({ remote }, ['ls-remote', 'shared'], 200)).rejects.toThrow('did not answer in 0.2 s');
+  expect(await upload(owner, { is: 'pause' })).toBe(false);
+  await expect(remoteGit({ remote }, ['ls-remote', 'shared'], 200)).rejects.toThrow(
+    'did not answer in 0.2 s',
+  );
 });
 
 test.each([['../App'], ['../lib', '../lib/link/deeper']])(
@@ -233,7 +235,7 @@ test.each([['../App'], ['../lib', '../lib/link/deeper']])(
   (...paths) => {
     const worker = WorkerSettings.parse({ repositories: ['app.git'] });
     const loop = { ...Settings.parse({}), pins: paths.map((path) => ({ path })) };
-    expect(() => admit(worker, 'example.com/acme/app', loop)).toThrow('would share its place');
+    expect(() => applyWorkerPolicy(worker, 'example.com/acme/app', loop)).toThrow('would share its place');
   },
 );
 
@@ -244,7 +246,7 @@ test('a schedule that one machine sets survives a change by another that had not
   await changeTimetable(ID, (set) => ({ ...set, every }));
   await on('worker');
   await changeTimetable(ID, (set) => ({ ...set, resume: { at: 1 } }));
-  await catchUp(await on('owner'));
+  await pull(await on('owner'));
   expect(await readTimetable(ID)).toEqual({ every, resume: { at: 1 } });
 });
 

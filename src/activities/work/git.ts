@@ -10,8 +10,8 @@ import { git } from '../../repo/git/run.ts';
 import { readRef, TIP } from '../../repo/refs.ts';
 import { succeeded } from '../../sandbox/shell.ts';
 import type { Workbench } from '../../verify/workbench.ts';
-import type { Pass } from '../shared/pass.ts';
-import { cleaned } from '../shared/storing.ts';
+import type { Pass } from '../runtime/pass.ts';
+import { sanitize } from '../runtime/store-results.ts';
 
 const COMMITS_SHOWN = 20;
 const FILES_SHOWN = 500;
@@ -45,7 +45,7 @@ export function gitFor(pass: Pass, order: ItemInput, bench: Workbench, { save, r
       return (await git(repo, ['log', ...how, ...from, '--', ...(path ? [path] : [])])).text || 'No commit.';
     },
     async commit(message) {
-      const { commit } = await save(cleaned(pass, message, 200));
+      const { commit } = await save(sanitize(pass, message, 200));
       await keepOnRef(repo, ['steps', order.item.id, commit], commit);
       return `Saved. To get these files back, run: git checkout ${commit.slice(0, 12)} -- .`;
     },

@@ -5,7 +5,7 @@ import { passFolder } from '../../loop/state/names.ts';
 import { commitTree, mergeTrees, overlay, readCommit } from '../../repo/commits.ts';
 import { changedFiles, pathsOf } from '../../repo/diff.ts';
 import { getText } from '../../repo/records/texts.ts';
-import type { Pass } from '../shared/pass.ts';
+import type { Pass } from '../runtime/pass.ts';
 
 type StartingPoint = {
   /** The commit of the loop's that the item's change is made on. */

@@ -1,7 +1,7 @@
 // What the owner says to a loop.
 
-import { answerQuestion, pauseLoop, resumeLoop, stopLoop } from '../../client/directing/owner.ts';
-import { steerLoop } from '../../client/directing/steer.ts';
+import { answerQuestion, pauseLoop, resumeLoop, stopLoop } from '../../client/control/owner.ts';
+import { steerLoop } from '../../client/control/steer.ts';
 import { removeLoop } from '../../client/lifecycle/remove.ts';
 import { findLoop, loopStatus } from '../../client/loops.ts';
 import { UserError } from '../../errors.ts';

@@ -50,7 +50,7 @@ export async function report(name: string | undefined, { ask, json }: { ask?: st
     const facts = await reportOf(loop);
     return json ? printJson(facts) : print(reportView(facts, Date.now()));
   }
-  const { askLoop } = await import('../../client/directing/steer.ts');
+  const { askLoop } = await import('../../client/control/steer.ts');
   const answer = await askLoop(loop, ask, { onProgress: showProgress });
   return json ? printJson({ question: ask, answer }) : print(block(answer, ''));
 }

@@ -1,4 +1,4 @@
-import { changeItems, type ItemFields } from '../../client/directing/items.ts';
+import { changeItems, type ItemFields } from '../../client/control/items.ts';
 import { findLoop } from '../../client/loops.ts';
 import { UserError } from '../../errors.ts';
 import { Kind, Size } from '../../loop/schema/plan.ts';

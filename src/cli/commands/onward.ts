@@ -1,9 +1,9 @@
 // The commands that may go on to follow a loop that is there already.
 
+import { extendLoop } from '../../client/control/extend.ts';
 import { acceptLoop } from '../../client/delivery/accept.ts';
 import { checkLoopBranch, syncLoop } from '../../client/delivery/owner-commits.ts';
 import type { Review } from '../../client/delivery/review.ts';
-import { extendLoop } from '../../client/directing/extend.ts';
 import { findLoop, type LoopRef } from '../../client/loops.ts';
 import { UserError } from '../../errors.ts';
 import { counted } from '../../text.ts';

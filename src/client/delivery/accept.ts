@@ -7,14 +7,14 @@ import { changedFiles, pathsOf } from '../../repo/diff.ts';
 import { openRepository, type Repository } from '../../repo/repository.ts';
 import { listed } from '../../text.ts';
 import type { LoopRef, LoopStatus } from '../loops.ts';
-import { type Attending, runErrand, waitFor } from '../workflow/errand.ts';
+import { runRequest, type WaitOptions, waitFor } from '../workflow/requests.ts';
 import { send } from '../workflow/send.ts';
 import { saveFacts } from './facts.ts';
 import { baseOf, checkLoopBranch, headOf, takesCommits, unmergedHead } from './owner-commits.ts';
 import { openPullRequest } from './pull-request.ts';
 import { type Review, reviewOf } from './review.ts';
 
-export type AcceptOptions = Attending & {
+export type AcceptOptions = WaitOptions & {
   /** Takes what has landed so far, and leaves the loop as it is. */
   partial?: boolean;
   /** Pushes the loop's branch and opens a pull request. The base branch stays where it is. */
@@ -100,7 +100,7 @@ async function mergeIntoBase(
   loop: LoopRef,
   repo: Repository,
   status: LoopStatus,
-  attending: Attending,
+  attending: WaitOptions,
 ): Promise<Merge> {
   const { tip } = status;
   for (let tries = 0; tries < MOST_TRIES; tries++) {
@@ -123,7 +123,7 @@ async function mergeIntoBase(
     await assertNothingInTheWay(repo, branch, head, commit);
     if (moved) {
       attending.onProgress?.(`${branch} has moved, so the gates run on the merged result`);
-      const { end, text } = await runErrand(loop, { is: 'tryMerge', commit }, attending);
+      const { end, text } = await runRequest(loop, { is: 'tryMerge', commit }, attending);
       if (end === 'red') return { is: 'needsSync', branch, cause: 'gate', detail: text };
       if (end !== 'green')
         throw new UserError(`The gates could not run, so ${branch} was not changed. ${text}`);

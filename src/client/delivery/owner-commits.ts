@@ -3,14 +3,14 @@ import { UserError } from '../../errors.ts';
 import { branchOf, nameIn } from '../../loop/state/names.ts';
 import { isFinished } from '../../loop/state/phases.ts';
 import type { Status } from '../../loop/status/status.ts';
+import { pull } from '../../pool/mirror.ts';
+import { SHARED_BRANCH } from '../../pool/transport.ts';
 import { branchCommit } from '../../repo/checkout/checkout.ts';
 import { isAncestor } from '../../repo/commits.ts';
 import { readRef, TIP } from '../../repo/refs.ts';
-import { catchUp } from '../../repo/remote/mirror.ts';
-import { SHARED_BRANCH } from '../../repo/remote/transport.ts';
 import { importCommit, openRepository, type Repository } from '../../repo/repository.ts';
 import { type LoopRef, type LoopStatus, loopStatus } from '../loops.ts';
-import { type Attending, waitFor } from '../workflow/errand.ts';
+import { type WaitOptions, waitFor } from '../workflow/requests.ts';
 import { send } from '../workflow/send.ts';
 
 /** The head of one of the owner's branches, copied into the engine's repository. */
@@ -19,7 +19,7 @@ export async function headOf(repo: Repository, branch: string): Promise<string |
   if (commit) await importCommit(repo, commit);
   if (!repo.remote || branch !== branchOf(nameIn(repo.loopId) ?? '')) return commit;
   // A pool sees the loop's branch only on its remote.
-  await catchUp(repo);
+  await pull(repo);
   const [pushed, tip] = await Promise.all([readRef(repo, SHARED_BRANCH), readRef(repo, TIP)]);
   for (const seen of [pushed, tip])
     if (!commit || (seen && (await isAncestor(repo, commit, seen)))) return pushed;
@@ -54,7 +54,7 @@ export const takesCommits = (status: LoopStatus): boolean => status.armed && !is
 /** Has a loop that was at rest notice what the owner did to its branch meanwhile. Starts the service only then. */
 export async function checkLoopBranch(
   loop: LoopRef,
-  { onProgress, signal }: Attending = {},
+  { onProgress, signal }: WaitOptions = {},
 ): Promise<LoopStatus> {
   const status = await loopStatus(loop);
   if (status.needsRestore || !takesCommits(status)) return status;
@@ -77,7 +77,7 @@ export async function checkLoopBranch(
  */
 export async function syncLoop(
   loop: LoopRef,
-  attending: Attending = {},
+  attending: WaitOptions = {},
 ): Promise<{ status: LoopStatus; item: string | null }> {
   const before = await checkLoopBranch(loop, attending);
   const repo = await openRepository(loop.id);

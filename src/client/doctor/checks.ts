@@ -10,9 +10,11 @@ import { UserError } from '../../errors.ts';
 import { homeFolder } from '../../home/paths.ts';
 import type { OnProgress } from '../../home/tools.ts';
 import { Settings } from '../../loop/schema/settings.ts';
+import { remoteOf } from '../../pool/publish.ts';
+import { isServed } from '../../pool/status.ts';
+import { loopsOn } from '../../pool/transport.ts';
 import { assertSupported, asUserError, findCheckout, gitVersion } from '../../repo/checkout/checkout.ts';
 import { repositoryRoot } from '../../repo/checkout/root.ts';
-import { loopsOn } from '../../repo/remote/transport.ts';
 import { ownerEnvironment } from '../../sandbox/environment.ts';
 import { ensureSandbox } from '../../sandbox/readiness.ts';
 import { connect, preparePool } from '../../service/connection.ts';
@@ -20,8 +22,6 @@ import { serviceStatus } from '../../service/control.ts';
 import { findTemporal } from '../../service/temporal/binary.ts';
 import { externalTarget } from '../../service/temporal/target.ts';
 import { readSettings } from '../input/settings.ts';
-import { isServed } from '../pool/look.ts';
-import { remoteOf } from '../pool/publish.ts';
 
 /** `fix` is null where all is well. */
 export type DoctorCheck = { name: string; ok: boolean; detail: string; fix: string | null };

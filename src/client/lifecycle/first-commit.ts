@@ -5,20 +5,20 @@ import { resolve } from 'node:path';
 import type { MayInstall } from '../../agents/acp/adapter.ts';
 import { UserError } from '../../errors.ts';
 import { type Checkout, findCheckout, initCheckout } from '../../repo/checkout/checkout.ts';
-import { assertName } from './names.ts';
-import { readOutfit, requireCheckout } from './outfit.ts';
+import { assertName } from '../names.ts';
+import { preflight, requireCheckout } from './preflight.ts';
 
 /** `hasFiles`: there are files of the owner's, which stay uncommitted, and which the loop will not see. */
 export type InitOffer = { folder: string; isRepository: boolean; hasFiles: boolean };
 
-type Place = {
+type InitOptions = {
   cwd: string;
   from?: string;
   mayInit?: (offer: InitOffer) => Promise<boolean>;
   mayInstall?: MayInstall;
 };
 
-async function initOffer({ cwd, from }: Place, checkout: Checkout | null): Promise<InitOffer | null> {
+async function initOffer({ cwd, from }: InitOptions, checkout: Checkout | null): Promise<InitOffer | null> {
   if (checkout?.commit) return null;
   const folder = checkout?.root ?? cwd;
   const beside = ['.git', '.DS_Store', 'handoff.yaml', resolve(cwd, from ?? '.')].map((path) =>
@@ -34,15 +34,15 @@ export async function assertCanStart(cwd: string, name?: string, mayInstall?: Ma
   if (name !== undefined) assertName(name);
   const checkout = await findCheckout(cwd);
   const offer = await initOffer({ cwd }, checkout);
-  await readOutfit(offer?.folder ?? (checkout ?? (await requireCheckout(cwd))).root, { mayInstall });
+  await preflight(offer?.folder ?? (checkout ?? (await requireCheckout(cwd))).root, { mayInstall });
 }
 
-export async function checkoutToStartIn(place: Place): Promise<Checkout> {
+export async function checkoutToStartIn(place: InitOptions): Promise<Checkout> {
   const checkout = await findCheckout(place.cwd);
   const offer = place.mayInit && (await initOffer(place, checkout));
   if (!offer) return checkout ?? requireCheckout(place.cwd);
 
-  await readOutfit(offer.folder, { mayInstall: place.mayInstall });
+  await preflight(offer.folder, { mayInstall: place.mayInstall });
   if (!(await place.mayInit?.(offer))) {
     const lack = offer.isRepository ? 'has no commit yet' : 'is not a git repository';
     throw new UserError(

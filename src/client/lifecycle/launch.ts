@@ -17,20 +17,20 @@ import { loopIds } from '../../home/snapshot.ts';
 import type { OnProgress } from '../../home/tools.ts';
 import type { Loop } from '../../loop/schema/loop.ts';
 import { nameIn } from '../../loop/state/names.ts';
+import { publish, withdraw } from '../../pool/publish.ts';
+import type { Remote } from '../../pool/remote.ts';
+import { forgetPoolStatus, isServed } from '../../pool/status.ts';
+import { isMirror } from '../../pool/transport.ts';
 import { recordingOf } from '../../repo/records/recording.ts';
-import type { Remote } from '../../repo/remote/access.ts';
-import { isMirror } from '../../repo/remote/transport.ts';
 import { changeOrigin, type Repository } from '../../repo/repository.ts';
 import { removeFolder } from '../../repo/workspace/slot.ts';
 import { connect, preparePool, type ServiceConnection } from '../../service/connection.ts';
 import { serviceStatus, stopService } from '../../service/control.ts';
 import { databaseId } from '../../service/temporal/embedded-server.ts';
 import type { LoopRef } from '../loops.ts';
-import { forgetLook, isServed } from '../pool/look.ts';
-import { publish, withdraw } from '../pool/publish.ts';
-import { hangBells } from '../schedule/bells.ts';
+import { lockNameIfFree } from '../names.ts';
+import { createTriggers } from '../schedule/triggers.ts';
 import { startWorkflow, workflowState } from '../workflow/execution.ts';
-import { holdNameIfFree } from './names.ts';
 
 type Prepared = { repo: Repository; state: Loop; environment: Record<string, string> };
 
@@ -85,11 +85,11 @@ export async function launch({
     if (remote) await publish(repo, remote, state);
     else if (repo.remote) await changeOrigin(repo, { remote: undefined });
     if (loopExists(loop.id)) await writeJson(paths.snapshot, snapshot);
-    await hangBells(service, { loop: loop.id, remote: remote?.key }, await readTimetable(loop.id));
+    await createTriggers(service, { loop: loop.id, remote: remote?.key }, await readTimetable(loop.id));
     await startWorkflow(service, state);
     // The workflow may have written a later one already.
     writeIfAbsent(paths.snapshot, JSON.stringify(snapshot));
-    forgetLook(loop.id);
+    forgetPoolStatus(loop.id);
     if (remote && !(await isServed(remote.key).catch(() => true)))
       onProgress?.(`No worker serves ${remote.key} now. The loop waits for one.`);
   } catch (error) {
@@ -115,7 +115,7 @@ async function sweep(service: ServiceConnection, own: Identity): Promise<void> {
     if (!name || id === own.id) continue;
     const sameName = name.toLowerCase() === own.name.toLowerCase();
     if (!sameName && loopExists(id)) continue;
-    using held = sameName ? null : holdNameIfFree(name);
+    using held = sameName ? null : lockNameIfFree(name);
     if (!sameName && !held) continue;
     const isLoop = loopExists(id) || (await workflowState(service, id)) === 'RUNNING' || loopExists(id);
     if (!isLoop) await removeFolder(loopPaths(id).root);

@@ -5,8 +5,8 @@ import { writeJson } from '../../home/files.ts';
 import { readIdentity } from '../../home/loop-files.ts';
 import { loopPaths } from '../../home/paths.ts';
 import type { ServiceConnection } from '../../service/connection.ts';
+import { lockNameIfFree } from '../names.ts';
 import { workflowState } from '../workflow/execution.ts';
-import { holdNameIfFree } from './names.ts';
 
 const LOOK_EVERY_MS = 5000;
 const LOST = ['Failed', 'Terminated', 'Canceled', 'TimedOut'];
@@ -29,7 +29,7 @@ export function watchForLosses(service: ServiceConnection): Disposable {
 async function noteLoss(service: ServiceConnection, loopId: string): Promise<boolean> {
   const name = (await readIdentity(loopId))?.name;
   if (!name) return true;
-  using held = holdNameIfFree(name);
+  using held = lockNameIfFree(name);
   if (!held) return false;
   const [state, identity] = await Promise.all([workflowState(service, loopId), readIdentity(loopId)]);
   if (identity && state !== 'RUNNING' && state !== 'COMPLETED')

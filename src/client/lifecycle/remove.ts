@@ -4,6 +4,10 @@ import { UserError } from '../../errors.ts';
 import { loopExists, readIdentity } from '../../home/loop-files.ts';
 import { loopPaths } from '../../home/paths.ts';
 import { branchOf, docsBranchOf } from '../../loop/state/names.ts';
+import { pull } from '../../pool/mirror.ts';
+import { unpublish } from '../../pool/publish.ts';
+import { hasLeftPool } from '../../pool/status.ts';
+import { isMirror, type Mirror, SHARED_BRANCH } from '../../pool/transport.ts';
 import { removeBranches } from '../../repo/branches.ts';
 import { asUserError, branchCommit, worktreeOf } from '../../repo/checkout/checkout.ts';
 import { repositoryRoot } from '../../repo/checkout/root.ts';
@@ -11,18 +15,14 @@ import { isAncestor } from '../../repo/commits.ts';
 import { ownerGit } from '../../repo/git/run.ts';
 import { commitsWithTrailers } from '../../repo/landing.ts';
 import { readRef, TIP } from '../../repo/refs.ts';
-import { catchUp } from '../../repo/remote/mirror.ts';
-import { isMirror, type Mirror, SHARED_BRANCH } from '../../repo/remote/transport.ts';
 import { openRepository } from '../../repo/repository.ts';
 import { removeFolder } from '../../repo/workspace/slot.ts';
 import { nullIfGone, signalLoop } from '../../service/connection.ts';
 import { type LoopRef, loopStatus } from '../loops.ts';
-import { hasLeftPool } from '../pool/look.ts';
-import { unpublish } from '../pool/publish.ts';
-import { holdTimetable } from '../schedule/bells.ts';
+import { lockName } from '../names.ts';
 import { dropSchedules } from '../schedule/schedules.ts';
+import { lockTimetable } from '../schedule/triggers.ts';
 import { connectFor } from '../workflow/execution.ts';
-import { holdName } from './names.ts';
 
 /** Long enough for passes to hear that they are cancelled, and to end their programs. */
 const GRACE_MS = 20_000;
@@ -32,8 +32,8 @@ const GRACE_MS = 20_000;
  * the owner made on the loop's branch go too.
  */
 export async function removeLoop(loop: LoopRef, { force = false }: { force?: boolean } = {}): Promise<void> {
-  using _timetable = await holdTimetable(loop.id);
-  using _held = await holdName(loop.name);
+  using _timetable = await lockTimetable(loop.id);
+  using _held = await lockName(loop.name);
   const paths = loopPaths(loop.id);
   // Once the loop is gone, branches of that name are no longer its own.
   if (loopExists(loop.id)) {
@@ -103,7 +103,7 @@ async function assertNoOwnCommits(checkout: string, loop: LoopRef): Promise<void
 
 /** Commits on the remote's branch that the loop has not taken in are in nobody else's branch here. */
 async function assertNothingPushed(repo: Mirror, { name }: LoopRef): Promise<void> {
-  await catchUp(repo).catch((error) => error.isGone || asUserError(`read ${repo.remote.key}`)(error));
+  await pull(repo).catch((error) => error.isGone || asUserError(`read ${repo.remote.key}`)(error));
   const [pushed, tip] = await Promise.all([readRef(repo, SHARED_BRANCH), readRef(repo, TIP)]);
   if (!pushed || !tip || (await isAncestor(repo, pushed, tip))) return;
   throw new UserError(

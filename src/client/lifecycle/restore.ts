@@ -15,25 +15,25 @@ import { DOCS, readRef, setRef, TIP } from '../../repo/refs.ts';
 import { createRepository, importCommit, type Repository } from '../../repo/repository.ts';
 import { storeSettings } from '../../repo/workspace/siblings.ts';
 import type { ServiceConnection } from '../../service/connection.ts';
+import { commitsOf, recordedLoop, recoverLoop } from '../../storage/recovery.ts';
 import { didYouMean } from '../did-you-mean.ts';
 import { adoptFromPool, type LoopRef, loopStatus, loopsHere } from '../loops.ts';
+import { assertName, lockName, newLoopId } from '../names.ts';
 import { workflowState } from '../workflow/execution.ts';
 import { launch } from './launch.ts';
-import { assertName, holdName, mintId } from './names.ts';
-import { readOutfit, requireCheckout } from './outfit.ts';
-import { commitsOf, recordedLoop, recoverLoop } from './recovery.ts';
+import { preflight, requireCheckout } from './preflight.ts';
 
 /** Rebuilds a loop from its two branches, local or fetched, and from whatever this home still has of it. */
 export async function restoreLoop(cwd: string, name: string, onProgress?: OnProgress): Promise<LoopRef> {
   assertName(name);
   const checkout = await requireCheckout(cwd);
   const { root, key } = checkout;
-  using _held = await holdName(name);
+  using _held = await lockName(name);
   await adoptFromPool(root, name);
   const known = (await loopsHere(root)).find((loop) => loop.name === name);
   const last = known && (await loopStatus(known));
   // A copy gets an id of its own, since the original may be in this very home.
-  const loop = { id: known?.id ?? mintId(name), name, checkout: root };
+  const loop = { id: known?.id ?? newLoopId(name), name, checkout: root };
 
   const branches = await loopBranches(root);
   const newest = (holds: LoopBranch['holds']) =>
@@ -47,7 +47,7 @@ export async function restoreLoop(cwd: string, name: string, onProgress?: OnProg
   await assertSupported({ root, commit: checkout.commit ?? seed });
   const before = await storedEnvironment(loop.id);
   // What can be refused is, before the service starts. The loop's own grants are known only later.
-  const { remote } = await readOutfit(root, { before });
+  const { remote } = await preflight(root, { before });
   if (last && last.remote !== remote?.key && !last.needsRestore && !isFinished(last))
     throw new UserError(
       `Loop ${name} is not finished where it runs now. To move it, first run: handoff stop ${name}`,
@@ -68,7 +68,7 @@ export async function restoreLoop(cwd: string, name: string, onProgress?: OnProg
     // In a clone the branches are only the remote's. The loop looks for the owner's commits on the local one.
     if (code) await syncBranch(repo, branchOf(name), code);
     await syncBranch(repo, docsBranchOf(name), (await readRef(repo, DOCS)) ?? '');
-    const { settings, terms, environment } = await readOutfit(root, {
+    const { settings, terms, environment } = await preflight(root, {
       grants,
       before,
       onProgress,

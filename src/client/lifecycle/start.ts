@@ -21,10 +21,10 @@ import type { ImportedWork } from '../backlog/imported-work.ts';
 import { describeImport, storeWork } from '../backlog/store.ts';
 import { factsFromEarlierLoops } from '../delivery/facts.ts';
 import { type LoopRef, listLoops } from '../loops.ts';
+import { assertName, lockName, nameFrom, newLoopId } from '../names.ts';
 import { checkoutToStartIn, type InitOffer } from './first-commit.ts';
 import { launch, nameTaken } from './launch.ts';
-import { assertName, holdName, mintId, nameFrom } from './names.ts';
-import { readOutfit } from './outfit.ts';
+import { preflight } from './preflight.ts';
 
 export type StartOptions = {
   cwd: string;
@@ -53,13 +53,13 @@ export async function startLoop(options: StartOptions): Promise<LoopRef> {
   const checkout = await checkoutToStartIn(options);
   const { root, key, branch } = checkout;
   await assertSupported(checkout);
-  const { settings, terms, environment, remote } = await readOutfit(root, options);
+  const { settings, terms, environment, remote } = await preflight(root, options);
 
   if (options.from !== undefined && work.is !== 'plan')
     onProgress?.(describeImport(work, terms.conversational));
 
   using claim = await claimName(root, options.name, goal);
-  const loop = { id: mintId(claim.name), name: claim.name, checkout: root };
+  const loop = { id: newLoopId(claim.name), name: claim.name, checkout: root };
   const base = { branch, commit: checkout.commit ?? '' };
   if (checkout.dirty)
     onProgress?.('The loop starts from the last commit. Of uncommitted files, it reads only handoff.yaml.');
@@ -132,7 +132,7 @@ export async function claimName(
 ): Promise<Lock & { name: string }> {
   for (let number = 1; ; number++) {
     const name = given ?? (number === 1 ? stem : `${stem}-${number}`);
-    const held = await holdName(name);
+    const held = await lockName(name);
     try {
       const obstacle = await obstacleTo(root, name, goal);
       if (!obstacle) return { ...held, name };

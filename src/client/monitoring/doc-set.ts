@@ -3,9 +3,9 @@ import { UserError } from '../../errors.ts';
 import type { Loop } from '../../loop/schema/loop.ts';
 import { readDocs } from '../../repo/records/doc-set.ts';
 import { openRepository, type Repository } from '../../repo/repository.ts';
-import { recordedLoop } from '../lifecycle/recovery.ts';
+import { recordedLoop } from '../../storage/recovery.ts';
 import type { LoopRef } from '../loops.ts';
-import { waitFor } from '../workflow/errand.ts';
+import { waitFor } from '../workflow/requests.ts';
 
 /** A loop that has only just been started is waited for. */
 export async function openRecordedLoop(loop: LoopRef): Promise<{ repo: Repository; recorded: Loop }> {

@@ -15,8 +15,13 @@ import { readHours, readMoment, readRecurrence, readZone } from '../input/times.
 import { type LoopRef, type LoopStatus, latestSnapshot, loopStatus, mustBeRestored } from '../loops.ts';
 import { connectFor } from '../workflow/execution.ts';
 import { send } from '../workflow/send.ts';
-import { changeTimetable, hangBells, holdTimetable, takeDownBell } from './bells.ts';
-import { lookAtHours } from './hours.ts';
+import {
+  changeTimetable,
+  checkWorkingHours,
+  createTriggers,
+  deleteTrigger,
+  lockTimetable,
+} from './triggers.ts';
 
 /** In the owner's words, such as "mon-fri 22:00-06:00", "3h" and "monday 09:00". */
 export type ScheduleRequest = Partial<Record<ScheduleKind | 'zone', string>>;
@@ -37,11 +42,11 @@ export async function scheduleLoop(loop: LoopRef, request: ScheduleRequest, onPr
   const status = await loopStatus(loop);
   assertSchedulable(status, wanted);
   await using service = await connectFor(loop.id, onProgress);
-  using _held = await holdTimetable(loop.id);
-  await hangBells(service, { loop: loop.id, remote: status.remote }, wanted);
+  using _held = await lockTimetable(loop.id);
+  await createTriggers(service, { loop: loop.id, remote: status.remote }, wanted);
   await changeTimetable(loop.id, (set) => ({ ...set, ...wanted }));
   if (wanted.hours && !isFinished(status))
-    await send(loop, { is: 'hours', open: await lookAtHours(loop.id) });
+    await send(loop, { is: 'hours', open: await checkWorkingHours(loop.id) });
 }
 
 function readRequest({ hours, resume, every, ...request }: ScheduleRequest, now: number): Timetable {
@@ -69,14 +74,14 @@ function assertSchedulable(status: LoopStatus, { resume, every }: Timetable): vo
 /** Safe to repeat. */
 export async function clearSchedules(loop: LoopRef, kinds: readonly ScheduleKind[] = SCHEDULE_KINDS) {
   await using service = await connectFor(loop.id);
-  using _held = await holdTimetable(loop.id);
+  using _held = await lockTimetable(loop.id);
   const [status, timetable] = [await loopStatus(loop), await readTimetable(loop.id)];
   // The loop is let go first: with its hours gone, nothing else ever would.
   if (timetable.hours && kinds.includes('hours') && !isFinished(status) && !status.needsRestore)
     await send(loop, { is: 'hours', open: true });
   const cleared = Object.fromEntries(kinds.map((kind) => [kind, undefined]));
   await changeTimetable(loop.id, (set) => ({ ...set, ...cleared }));
-  for (const kind of kinds) await takeDownBell(service, { loop: loop.id, kind });
+  for (const kind of kinds) await deleteTrigger(service, { loop: loop.id, kind });
 }
 
 /** For a loop that is being removed. The caller holds its timetable. */
@@ -84,7 +89,7 @@ export async function dropSchedules(loopId: string): Promise<void> {
   if (!hasTimetable(loopId)) return;
   await using service = await connectFor(loopId);
   await changeTimetable(loopId, () => ({}));
-  for (const kind of SCHEDULE_KINDS) await takeDownBell(service, { loop: loopId, kind });
+  for (const kind of SCHEDULE_KINDS) await deleteTrigger(service, { loop: loopId, kind });
 }
 
 /** Needs no service. */

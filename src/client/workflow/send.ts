@@ -7,14 +7,14 @@ import { type Message, type MessageBody, receive } from '../../loop/owner/messag
 import { Loop } from '../../loop/schema/loop.ts';
 import { allJobsOf } from '../../loop/state/jobs.ts';
 import { isFinished } from '../../loop/state/phases.ts';
+import { upload } from '../../pool/uploads.ts';
 import { asUserError } from '../../repo/checkout/checkout.ts';
-import { share } from '../../repo/remote/parcels.ts';
 import { openRepository } from '../../repo/repository.ts';
 import { type ServiceConnection, signalLoop } from '../../service/connection.ts';
 import { logFile } from '../../service/process/logs.ts';
-import { holdName } from '../lifecycle/names.ts';
-import { recoverLoop } from '../lifecycle/recovery.ts';
+import { recoverLoop } from '../../storage/recovery.ts';
 import { type LoopRef, type LoopStatus, loopStatus, mustBeRestored, statusFrom } from '../loops.ts';
+import { lockName } from '../names.ts';
 import { connectFor, startWorkflow, workflowState } from './execution.ts';
 import { snapshots } from './snapshots.ts';
 
@@ -27,7 +27,7 @@ type Receipt = Loop['receipts'][number];
 export async function send(loop: LoopRef, saying: MessageBody, onProgress?: OnProgress): Promise<LoopStatus> {
   const { needsRestore, remote } = await loopStatus(loop);
   if (needsRestore) throw mustBeRestored(loop);
-  if (remote) await share(await openRepository(loop.id), saying).catch(asUserError(`push to ${remote}`));
+  if (remote) await upload(await openRepository(loop.id), saying).catch(asUserError(`push to ${remote}`));
   const message = { ...saying, id: randomUUID(), loop: loop.id };
   let deadline: number | undefined;
   let resendAt = 0;
@@ -80,7 +80,7 @@ function deliver(service: ServiceConnection, loop: LoopRef, message: Message): P
   return service.client.withDeadline(Date.now() + 3 * RESEND_MS, async () => {
     if (await signal()) return undefined;
     // Two commands must not both reopen the loop, the second from a state that is out of date.
-    using _held = await holdName(loop.name);
+    using _held = await lockName(loop.name);
     if (await signal()) return undefined;
 
     const last = await lastState(service, loop);

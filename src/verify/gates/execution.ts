@@ -1,6 +1,6 @@
 // One run of one gate, in a workbench that is already in place.
 import { rm } from 'node:fs/promises';
-import { offer } from '../../repo/remote/parcels.ts';
+import { track } from '../../pool/uploads.ts';
 import { digest } from '../../sandbox/digest.ts';
 import { alone } from '../../sandbox/exclusive.ts';
 import { withoutGoEvents } from '../../sandbox/go-events.ts';
@@ -24,7 +24,7 @@ export async function executeGate(bench: Workbench, { gate, tree, exclusive, aga
   const { loopId } = site.repo;
   const collection = await collectReport(gate.command, bench.workspace.path, bench.shell.temp);
   const log = newLogFile(loopId, tree, gate.name);
-  using _offer = offer(site.repo, log);
+  using _offer = track(site.repo, log);
   // Python trusts bytecode by size and whole seconds, and a workspace changes trees faster than that.
   const env = { HANDOFF_JUNIT: collection.junitPath, PYTHONDONTWRITEBYTECODE: '1' };
   const timeoutMs = gate.timeoutMs ?? site.gateTimeoutMs;

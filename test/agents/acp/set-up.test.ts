@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { chooseAgent } from '../../../src/agents/default-agent.ts';
 import { readTranscript } from '../../../src/agents/journal/transcript.ts';
-import { readOutfit } from '../../../src/client/lifecycle/outfit.ts';
+import { preflight } from '../../../src/client/lifecycle/preflight.ts';
 import { Settings } from '../../../src/loop/schema/settings.ts';
 import { expect, test } from '../../harness/index.ts';
 import { openPass, tempFolder } from '../pass.ts';
@@ -38,7 +38,7 @@ test('no adapter is fetched without consent', async ({ project }) => {
   project.configure({ agent: { kind: 'claude' } });
   const asked = [];
   const mayInstall = async (question) => asked.push(question) < 0;
-  await expect(readOutfit(project.root, { mayInstall })).rejects.toThrow('handoff doctor --yes');
+  await expect(preflight(project.root, { mayInstall })).rejects.toThrow('handoff doctor --yes');
   expect(asked).toEqual([expect.stringContaining('claude-agent-acp@0.117.1')]);
 });
 

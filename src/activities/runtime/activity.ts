@@ -1,0 +1,105 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { ApplicationFailure, Context } from '@temporalio/activity';
+import { LRUCache } from 'lru-cache';
+import { UserError } from '../../errors.ts';
+import { type Environment, storedEnvironment } from '../../home/loop-files.ts';
+import type { JobInput } from '../../loop/jobs/inputs.ts';
+import type { Spent } from '../../loop/schema/outcomes.ts';
+import { grantsOf } from '../../loop/state/permissions.ts';
+import { currentPost, throughRemote } from '../../pool/activity-sync.ts';
+import { getText } from '../../repo/records/texts.ts';
+import { openRepository } from '../../repo/repository.ts';
+import { redactor } from '../../sandbox/secrets.ts';
+import { grantedKeys } from '../../verify/granted-files.ts';
+import type { Site } from '../../verify/workbench.ts';
+
+const HEARTBEAT_MS = 500;
+const HANDOVER_MS = 30_000;
+const MOST_ATTEMPTS = 3;
+
+/** By activity: what its attempts have spent so far. */
+const spending = new LRUCache<string, Spent>({ max: 1000 });
+
+/** So that the workflow hears of it even if the activity ends by throwing. */
+export function noteSpent(spent: Spent): Spent {
+  spending.set(Context.current().info.activityId, spent);
+  return spent;
+}
+
+/** Heartbeats while `body` runs. An error that retries have not cured goes to the workflow, which tells the owner. */
+export function activity<Input extends { loop: string }, Output>(body: (order: Input) => Promise<Output>) {
+  return async (order: Input): Promise<Output> => {
+    if (order == null) throw ApplicationFailure.nonRetryable('This order was not signed by this home.');
+    const context = Context.current();
+    const beating = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
+    try {
+      const post = currentPost();
+      const run = () => body(order);
+      return await inPlaceOfEarlierAttempt(context, post ? () => throughRemote(post, order, run) : run);
+    } catch (error) {
+      if (context.cancellationSignal.aborted) return await context.cancelled;
+      const givesUp = error instanceof UserError || context.info.attempt >= MOST_ATTEMPTS;
+      throw await withoutKeys(error, context, givesUp);
+    } finally {
+      clearInterval(beating);
+    }
+  };
+}
+
+/** A failure goes into history, which others can read, and from there into the doc set. Its causes stay behind. */
+async function withoutKeys(error: unknown, { info }: Context, nonRetryable: boolean) {
+  const loopId = info.workflowExecution?.workflowId ?? '';
+  const redact = redactor(await environmentOf(loopId).catch(() => ({})));
+  const { message, type, stack = '' } = ApplicationFailure.fromError(error);
+  const spent = spending.get(info.activityId);
+  const failure = ApplicationFailure.create({
+    message: redact(message),
+    type: type ?? undefined,
+    nonRetryable,
+    details: spent && [spent],
+  });
+  return Object.assign(failure, { stack: redact(stack) });
+}
+
+const attempts = new Map<string, Promise<unknown>>();
+
+/**
+ * Temporal does not stop an attempt that has timed out, as after a laptop's sleep. That one hears of it at its next
+ * heartbeat, and its retry waits while it saves its work. Should it hang, its own lease and journal fence it off.
+ */
+async function inPlaceOfEarlierAttempt<Output>(context: Context, body: () => Promise<Output>) {
+  const { activityId } = context.info;
+  const earlier = attempts.get(activityId);
+  const own = (async () => {
+    if (earlier)
+      await Promise.race([Promise.allSettled([earlier]), sleep(HANDOVER_MS, null, { ref: false })]);
+    context.cancellationSignal.throwIfAborted();
+    return body();
+  })();
+  attempts.set(activityId, own);
+  try {
+    return await own;
+  } finally {
+    if (attempts.get(activityId) === own) attempts.delete(activityId);
+  }
+}
+
+/** The variables of the owner's shell, or on a pool, of the worker's. */
+export const environmentOf = async (loopId: string): Promise<Environment> =>
+  currentPost()?.environment ?? storedEnvironment(loopId);
+
+export async function openSite(order: JobInput): Promise<Site> {
+  const repo = await openRepository(order.loop);
+  const [post, owners] = [currentPost(), await getText(repo, order.settings)];
+  // No answer of an owner's widens a worker's sandbox.
+  const [settings, grants] = post ? [post.admit(owners), {}] : [owners, order.grants];
+  const keys = await grantedKeys(repo.checkout, grantsOf(settings, grants).files);
+  return {
+    repo,
+    settings,
+    environment: { ...(await environmentOf(order.loop)), ...keys },
+    grants,
+    gateTimeoutMs: order.timeouts.gate,
+    signal: Context.current().cancellationSignal,
+  };
+}

@@ -1,0 +1,166 @@
+import { activityInfo, cancellationDetails, log, metricMeter } from '@temporalio/activity';
+import { loginSecrets } from '../../agents/acp/login.ts';
+import { type Journal, openJournal } from '../../agents/journal/journal.ts';
+import { openMeter } from '../../agents/journal/ledger.ts';
+import type { Ending, Engine, Role } from '../../agents/pass/agent.ts';
+import { type RoleSpec, withInstructions } from '../../agents/roles/prompts.ts';
+import { runAgent } from '../../agents/run.ts';
+import { passPath } from '../../home/loop-files.ts';
+import { loopPaths } from '../../home/paths.ts';
+import type { PassInput } from '../../loop/jobs/inputs.ts';
+import type { Item, Work } from '../../loop/schema/loop.ts';
+import type { PassResult } from '../../loop/schema/outcomes.ts';
+import type { AgentSettings, Gates } from '../../loop/schema/settings.ts';
+import { passFolder } from '../../loop/state/names.ts';
+import type { Setback } from '../../loop/state/usage.ts';
+import { currentPost } from '../../pool/activity-sync.ts';
+import { track } from '../../pool/uploads.ts';
+import { listFiles, listPaths, readTextBlobs } from '../../repo/diff.ts';
+import type { Repository } from '../../repo/repository.ts';
+import { redactor } from '../../sandbox/secrets.ts';
+import { takesTurns } from '../../verify/gates/gate.ts';
+import { faultyLines, languageOf } from '../../verify/inspect/syntax/tree.ts';
+import { openWorkbench, type Site, type Workbench } from '../../verify/workbench.ts';
+import { activity, noteSpent, openSite } from './activity.ts';
+import { passCapacity } from './capacity.ts';
+
+const PASSES_AT_ONCE = 16;
+
+export type Pass = Site & { order: PassInput; role: Role; item: string | null; journal: Journal };
+
+/** Thrown out of a pass, which then waits and goes on from its journal. */
+class SetbackError extends Error {
+  readonly setback: Setback;
+  constructor(setback: Setback) {
+    super(setback.detail);
+    this.setback = setback;
+  }
+}
+
+/** The activity that runs `body` as a pass in this role. */
+export function passActivity<Order extends PassInput & { item?: Item }, Outcome extends { is: string }>(
+  role: Role,
+  body: (pass: Pass, order: Order) => Promise<Outcome>,
+) {
+  return activity(async (order: Order): Promise<PassResult<Outcome>> => {
+    const item = order.item?.id ?? null;
+    const opened = await openSite(order);
+    const logins = loginSecrets({ settings: opened.settings.agent, environment: opened.environment });
+    const site = { ...opened, environment: { ...opened.environment, ...logins } };
+    // A pool's worker takes from its queue only as many passes as it has room for.
+    using _place = currentPost()
+      ? null
+      : await passCapacity.claim(order.loop, Math.max(PASSES_AT_ONCE, order.parallel), site.signal);
+    const startedAt = Date.now();
+    const folder = passPath(order.loop, passFolder(order.pass, role, item));
+    using _offer = track(site.repo, folder);
+    const journal = await openJournal(folder, order.run, activityInfo().attempt, redactor(site.environment));
+    const spent = () =>
+      noteSpent({
+        usage: journal.runUsage(),
+        contextTokens: journal.peakContext(),
+        startedAt,
+        ms: Date.now() - startedAt,
+      });
+    try {
+      const outcome = await body({ ...site, order, role, item, journal }, order);
+      return counted(role, { is: 'ended', outcome, spent: spent() });
+    } catch (error) {
+      const soFar = spent();
+      if (error instanceof SetbackError)
+        return counted(role, { is: 'setback', setback: error.setback, spent: soFar });
+      if (cancellationDetails()?.cancelRequested) return counted(role, { is: 'interrupted', spent: soFar });
+      throw error;
+    }
+  });
+}
+
+/** For the worker's log and metrics. */
+function counted<Outcome extends { is: string }>(
+  role: Role,
+  result: PassResult<Outcome>,
+): PassResult<Outcome> {
+  const outcome = result.is === 'ended' ? result.outcome.is : result.is;
+  const { usage, ms } = result.spent;
+  log.info('A pass has ended', { role, outcome, ms, ...usage });
+  metricMeter.createCounter('handoff_passes').add(1, { role, outcome });
+  const tokens = metricMeter.createCounter('handoff_tokens');
+  tokens.add(usage.inputTokens, { direction: 'input' });
+  tokens.add(usage.outputTokens, { direction: 'output' });
+  return result;
+}
+
+function modelFor(role: Role, { model, discoveryModel, reviewModel }: AgentSettings) {
+  return (role === 'discovery' && discoveryModel) || (role === 'review' && reviewModel) || model;
+}
+
+/** `model` is the item's own, where it has one. */
+export function agentOf({ role, settings, environment }: Pass, model = modelFor(role, settings.agent)) {
+  return { settings: { ...settings.agent, model }, environment };
+}
+
+function engineFor(repo: Repository, bench: Workbench, tip: string): Engine {
+  const tree = async () => (await bench.snapshot()).tree;
+  return {
+    paths: () => listPaths(repo, tip),
+    tree,
+    files: async () => listFiles(repo, await tree()),
+    texts: (ids, maxBytes) => readTextBlobs(repo, ids, maxBytes),
+    indexFolder: loopPaths(repo.loopId).index,
+    parses: (path) => languageOf(path) !== null,
+    syntaxFaults: faultyLines,
+  };
+}
+
+type Extras = {
+  checkpoint(): Promise<string>;
+  gates?: Gates;
+  model?: string | undefined;
+  engine?: Partial<Engine>;
+};
+
+export async function runConversation<Report>(
+  pass: Pass,
+  bench: Workbench,
+  part: RoleSpec<Report>,
+  { checkpoint, gates = pass.order.checks.gates, model, engine }: Extras,
+): Promise<Exclude<Ending<Report>, { is: 'setback' }>> {
+  const { repo, order, item, journal, settings, signal } = pass;
+  const meter = await openMeter(order.loop, order);
+  const outOfTime: Setback = { is: 'budget', detail: 'The budget of time is spent.' };
+  const ending = await runAgent(agentOf(pass, model), {
+    ...withInstructions(part, settings.agent.kind !== 'command'),
+    item,
+    workspace: bench.workspace.path,
+    shell: bench.shell,
+    engine: { ...engineFor(repo, bench, order.tip), ...engine },
+    gates,
+    exclusive: Object.entries(gates)
+      .filter(([name]) => takesTurns(settings, Object.keys(order.checks.gates), name))
+      .map(([, command]) => command),
+    checkpoint,
+    journal,
+    meter: { ...meter, exhausted: () => (Date.now() >= order.deadline ? outOfTime : meter.exhausted()) },
+    timeouts: order.timeouts,
+    signal,
+  });
+  if (ending.is === 'setback') throw new SetbackError(ending.setback);
+  return ending;
+}
+
+/** A pass that only reads: the tip, or `work` staged on its base. Whatever it does to its workspace is thrown away. */
+export async function runReadOnly<Report>(
+  pass: Pass,
+  part: RoleSpec<Report> | ((bench: Workbench) => RoleSpec<Report>),
+  work?: Work,
+) {
+  const commit = work?.commit ?? pass.order.tip;
+  await using bench = await openWorkbench(pass, { purpose: 'agent', commit, setup: pass.order.checks.setup });
+  if (work) await bench.workspace.stageOn(work.base);
+  const played = typeof part === 'function' ? part(bench) : part;
+  return await runConversation(pass, bench, played, { checkpoint: async () => commit });
+}
+
+/** Why a pass gave no report. */
+export const whyNoReport = (ending: Exclude<Ending<unknown>, { is: 'setback' | 'reported' }>): string =>
+  ending.is === 'failed' ? ending.why : 'It ran out of context or turns.';

@@ -1,0 +1,44 @@
+// In a loop with no gates, as in an empty folder, a change is held to those that its own files imply.
+import type { ItemInput } from '../../loop/jobs/inputs.ts';
+import type { Work } from '../../loop/schema/loop.ts';
+import type { ItemSpec } from '../../loop/schema/plan.ts';
+import type { Checks } from '../../loop/schema/texts.ts';
+import { listPaths } from '../../repo/diff.ts';
+import { checksAt, checksOfBareTests } from '../../verify/inferred.ts';
+import { testFileMatcher } from '../../verify/test-files.ts';
+import type { Pass } from '../runtime/pass.ts';
+
+const MANIFESTS =
+  'go.mod, Cargo.toml, pyproject.toml, a package.json with a test script, or a Makefile with a test target';
+
+export const NO_GATES = `There are no gates yet. The engine will infer them from what you leave at the root: ${MANIFESTS}.`;
+
+export async function impliedGates(
+  { repo }: Pass,
+  order: ItemInput,
+  tree: string,
+): Promise<Checks | undefined> {
+  if (!order.infersGates) return undefined;
+  const hasSetup = order.checks.setup !== null;
+  const byManifest = await checksAt(repo, tree, hasSetup);
+  if (Object.keys(byManifest.gates).length > 0) return byManifest;
+  // Tests that were there before may need another runner, or be red already.
+  if (await checksOfBareTests(repo, order.tip, hasSetup)) return undefined;
+  return (await checksOfBareTests(repo, tree, hasSetup)) ?? undefined;
+}
+
+/** A new project, or a project's first tests, must come with a way to run them. */
+export async function missingGateFaults(
+  { repo, settings }: Pass,
+  order: ItemInput,
+  spec: ItemSpec,
+  work: Work,
+) {
+  if (!order.infersGates || work.inferred || spec.check || !['change', 'test'].includes(spec.kind)) return [];
+  const isTest = testFileMatcher(settings.tests);
+  const [before, after] = [await listPaths(repo, work.base), await listPaths(repo, work.commit)];
+  const isFirst = before.length === 0 || (after.some(isTest) && !before.some(isTest));
+  return isFirst
+    ? [`Nothing says how to test this change. Add tests, and at the root one of: ${MANIFESTS}.`]
+    : [];
+}

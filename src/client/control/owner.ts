@@ -1,0 +1,102 @@
+// What the owner says to a loop. Each resolves with the status once the loop has taken it, or throws its refusal.
+
+import { UserError } from '../../errors.ts';
+import { storedEnvironment, storeEnvironment } from '../../home/loop-files.ts';
+import type { OnProgress } from '../../home/tools.ts';
+import { type Answer, answer, assertFewWords } from '../../loop/owner/verdicts.ts';
+import type { Budget } from '../../loop/schema/loop.ts';
+import { upload } from '../../pool/uploads.ts';
+import { changeNotes } from '../../pool/worker-notes.ts';
+import { getText } from '../../repo/records/texts.ts';
+import { openRepository } from '../../repo/repository.ts';
+import { storeSettings } from '../../repo/workspace/siblings.ts';
+import { recordedLoop } from '../../storage/recovery.ts';
+import { forgetRedGates } from '../../verify/gates/store.ts';
+import { type LoopRef, type LoopStatus, loopStatus, mustBeRestored } from '../loops.ts';
+import { lockName } from '../names.ts';
+import { send } from '../workflow/send.ts';
+
+export const pauseLoop = (loop: LoopRef): Promise<LoopStatus> => send(loop, { is: 'pause' });
+export const stopLoop = (loop: LoopRef): Promise<LoopStatus> => send(loop, { is: 'stop' });
+
+export async function answerQuestion(
+  loop: LoopRef,
+  { question, words = '', choice = null, always = false }: Pick<Answer, 'question'> & Partial<Answer>,
+): Promise<LoopStatus> {
+  assertFewWords(words);
+  const given = { question, words, choice, always };
+  const { questions, remote } = await loopStatus(loop);
+  const asked = questions.find(({ id }) => id.toLowerCase() === question.toLowerCase());
+  if (asked?.topic === 'asked' && asked.answer === null && !remote) await storeGrantedVariables(loop, given);
+  return send(loop, { is: asked?.signoff ? 'verdict' : 'answer', ...given });
+}
+
+/** The values go to the loop's private file, before the pass that needs them can start. */
+async function storeGrantedVariables(loop: LoopRef, given: Answer): Promise<void> {
+  const recorded = await recordedLoop(await openRepository(loop.id));
+  if (!recorded?.questions.some(({ id }) => id.toLowerCase() === given.question.toLowerCase())) return;
+  const { variables = [] } = answer(recorded, given, Date.now()).grants;
+  const added = variables.filter((name) => !recorded.grants.variables?.includes(name));
+  if (added.length === 0) return;
+
+  using _held = await lockName(loop.name);
+  const environment = await storedEnvironment(loop.id);
+  for (const name of added) {
+    const value = process.env[name] ?? environment[name];
+    if (value === undefined) {
+      throw new UserError(
+        `That grants the variable ${name}, which this shell does not have. Set it, and answer again.`,
+      );
+    }
+    environment[name] = value;
+  }
+  await storeEnvironment(loop.id, environment);
+}
+
+/** Also takes up the checkout's present settings, and this shell's PATH and keys. */
+export async function resumeLoop(
+  loop: LoopRef,
+  { budget = {}, onProgress }: { budget?: Partial<Budget>; onProgress?: OnProgress } = {},
+): Promise<LoopStatus> {
+  if ((await loopStatus(loop)).needsRestore) throw mustBeRestored(loop);
+  const repo = await openRepository(loop.id);
+  const [recorded, before] = await Promise.all([recordedLoop(repo), storedEnvironment(loop.id)]);
+  // Loaded late: it brings the agents and the sandbox, which an answer or a pause has no use for.
+  const { preflight: readOutfit } = await import('../lifecycle/preflight.ts');
+  const outfit = await readOutfit(loop.checkout, { grants: recorded?.grants, before, onProgress });
+  if (outfit.remote?.key !== repo.remote?.key) {
+    const [was, is] = [repo, outfit].map(({ remote }) =>
+      remote ? `the pool of ${remote.key}` : 'this machine',
+    );
+    throw new UserError(
+      `Loop ${loop.name} runs on ${was}, and "remote" in handoff.yaml now says ${is}. ` +
+        'Change that back, or move the loop: stop it, restore it and resume it.',
+    );
+  }
+  assertHigher(budget, outfit.settings.budget);
+  await storeEnvironment(loop.id, outfit.environment);
+  await forgetRedGates(loop.id);
+  const settings = { stored: await storeSettings(repo, outfit.settings, onProgress), terms: outfit.terms };
+  if (repo.remote) {
+    const { ownersNotes } = await import('../../pool/publish.ts');
+    const notes = await ownersNotes(repo);
+    await changeNotes(repo, () => notes);
+    await upload(repo, await getText(repo, settings.stored));
+  }
+  return send(loop, { is: 'resume', settings, budget }, onProgress);
+}
+
+/** The higher of the two is in force, so a lower one would be ignored. */
+function assertHigher(budget: Partial<Budget>, inSettings: Partial<Budget>): void {
+  for (const key of ['usd', 'tokens', 'passes', 'time'] as const) {
+    const value = budget[key];
+    if (value === undefined) continue;
+    if (!(value > 0 && Number.isFinite(value)))
+      throw new UserError(`The budget of ${key} must be a number above zero.`);
+    if (value < (inSettings[key] ?? 0)) {
+      throw new UserError(
+        `That is below budget.${key} in handoff.yaml. To lower it, change it there and resume.`,
+      );
+    }
+  }
+}

@@ -1,0 +1,99 @@
+// On a pool, the remote holds a loop, and each machine's folder for it is a copy that may be lost at any time.
+import { join } from 'node:path';
+import { assertKnownFormat } from '../format.ts';
+import { readJson, writeJson } from '../home/files.ts';
+import { readSnapshot, type Snapshot, writeSnapshot } from '../home/snapshot.ts';
+import { type BranchSync, syncBranches } from '../repo/branches.ts';
+import { isAncestor } from '../repo/commits.ts';
+import { readFileAt } from '../repo/diff.ts';
+import { GitError, git, retryOnStaleLock } from '../repo/git/run.ts';
+import { SNAPSHOT_FILE } from '../repo/records/recording.ts';
+import { DOCS, readRef, repackIfNeeded } from '../repo/refs.ts';
+import type { Repository } from '../repo/repository.ts';
+import {
+  fetchRefs,
+  isMirror,
+  type Mirror,
+  NOTES,
+  NotOnRemote,
+  SHARED_BRANCH,
+  swapRefs,
+  UPLOADS,
+  withTransferLock,
+} from './transport.ts';
+import { unpackUploads } from './uploads.ts';
+import { applyNotes } from './worker-notes.ts';
+
+/** Fetches that wait for their turn, by mirror. All who ask meanwhile are served by the same one. */
+const waiting = new Map<string, Promise<void>>();
+
+/** Brings the loop's folder up to what the remote holds now. Does nothing for a loop that runs on this machine. */
+export async function pull(repo: Repository): Promise<void> {
+  if (!isMirror(repo)) return;
+  const next =
+    waiting.get(repo.gitDir) ??
+    withTransferLock(repo, async () => {
+      waiting.delete(repo.gitDir);
+      await retryOnStaleLock(() => fetchRefs(repo));
+      await applyRefs(repo);
+      await repackIfNeeded(repo);
+    }).finally(() => waiting.get(repo.gitDir) === next && waiting.delete(repo.gitDir));
+  waiting.set(repo.gitDir, next);
+  await next;
+}
+
+/** Ref → commit, of all that the mirror has fetched or pushed. */
+export async function mirroredRefs(repo: Mirror): Promise<Record<string, string>> {
+  const { text } = await git(repo, [
+    'for-each-ref',
+    '--format=%(refname) %(objectname)',
+    'refs/heads',
+    SHARED_BRANCH,
+  ]);
+  return Object.fromEntries(text.split('\n').map((line) => line.split(' ')));
+}
+
+async function applyRefs(repo: Mirror): Promise<void> {
+  const record = join(repo.gitDir, 'applied.json');
+  const [refs, applied] = [await mirroredRefs(repo), await readJson<Record<string, string>>(record)];
+  if (!refs[NOTES]) throw new NotOnRemote(repo.loopId, repo.remote.key);
+  const moved = Object.entries(refs).filter(([ref, commit]) => applied?.[ref] !== commit);
+  for (const [ref, commit] of moved) {
+    const sender = ref.startsWith(`${UPLOADS}/`) && ref.slice(UPLOADS.length + 1).replaceAll('/', '-');
+    if (sender && sender !== repo.instance) await unpackUploads(repo, sender, applied?.[ref], commit);
+    if (ref === NOTES) await applyNotes(repo, commit);
+  }
+  // The snapshot comes last, and what held up the owner's branches may have gone.
+  const docs = refs[DOCS];
+  if (docs && (docs !== applied?.[DOCS] || (await readSnapshot(repo.loopId))?.status.lag))
+    await applySnapshot(repo, docs);
+  if (moved.length > 0) await writeJson(record, refs);
+}
+
+async function applySnapshot(repo: Mirror, docs: string): Promise<void> {
+  const snapshot: Snapshot | null = JSON.parse((await readFileAt(repo, docs, SNAPSHOT_FILE)) ?? 'null');
+  if (snapshot?.status.id !== repo.loopId) return;
+  assertKnownFormat(`Loop ${repo.loopId} on ${repo.remote.key}`, snapshot);
+  const { status } = snapshot;
+  const here = repo.ownerGitDir ? await syncBranches(repo, { ...status, docs }) : null;
+  await writeSnapshot(repo.loopId, {
+    ...snapshot,
+    status: { ...status, lag: status.lag ?? here?.lag ?? null },
+  });
+}
+
+/** As `followBranch`, for the loop's branch on the remote. */
+export async function followSharedBranch(repo: Mirror, tip: string): Promise<BranchSync> {
+  return withTransferLock(repo, async (): Promise<BranchSync> => {
+    const from = await readRef(repo, SHARED_BRANCH);
+    if (from === tip) return { is: 'current' };
+    if (from && !(await isAncestor(repo, from, tip))) return { is: 'ahead', commit: from };
+    try {
+      await swapRefs(repo, [{ ref: SHARED_BRANCH, from, to: tip }]);
+      return { is: 'current' };
+    } catch (error) {
+      if (error instanceof GitError) return { is: 'lagging', why: error.reason };
+      throw error;
+    }
+  });
+}

@@ -1,0 +1,119 @@
+// Fetching from and pushing to the git remote that a pool shares. There, a loop is its two branches and these refs:
+//   refs/handoff/<id>/tip               the loop's tip
+//   refs/handoff/<id>/notes             what the owner's machine knows, and workers need
+//   refs/handoff/<id>/parcels/<mirror>  all else that one machine has made: see parcels.ts
+import { join } from 'node:path';
+import { UserError } from '../errors.ts';
+import { waitForLock } from '../home/lock.ts';
+import { withMutex } from '../home/mutex.ts';
+import { branchOf, docsBranchOf, nameIn } from '../loop/state/names.ts';
+import type { Repository } from '../repo/repository.ts';
+import { type Remote, type RemoteAccess, RemoteTimeout, remoteGit } from './remote.ts';
+
+/** An engine repository that is a copy of what a remote holds. */
+export type Mirror = Repository & { remote: Remote };
+
+export const isMirror = (repo: Repository): repo is Mirror => repo.remote !== undefined;
+
+export const NOTES = 'refs/heads/notes';
+export const UPLOADS = 'refs/heads/parcels';
+/** The loop's branch as it is on the remote, where people can push to it too. */
+export const SHARED_BRANCH = 'refs/remotes/handoff';
+
+/** Most fetches are over in this time, and a remote that is up has answered in twice as long. */
+const USUAL_MS = 5000;
+/** To list refs by a pattern, git has the remote send all of them. */
+const LISTING_MS = 60_000;
+
+export class NotOnRemote extends UserError {
+  readonly isGone = true;
+  constructor(loopId: string, remote: string) {
+    super(`Loop ${loopId} is not on ${remote}. It has been removed there, or moved off the pool.`);
+  }
+}
+
+/** The remote's name for a ref of the mirror. */
+function remoteRef({ loopId }: Mirror, ref: string): string {
+  const name = nameIn(loopId) ?? loopId;
+  if (ref === SHARED_BRANCH) return `refs/heads/${branchOf(name)}`;
+  if (ref === 'refs/heads/docs') return `refs/heads/${docsBranchOf(name)}`;
+  return ref.replace('refs/heads/', `refs/handoff/${loopId}/`);
+}
+
+/** A push moves the mirror's ref too. All are patterns, since a fetch fails for a plain name that is missing. */
+function tracking({ loopId }: Mirror): string[] {
+  const name = nameIn(loopId);
+  return [
+    `+refs/handoff/${loopId}/*:refs/heads/*`,
+    `+refs/heads/handoff-docs*/${name}:refs/heads/docs*`,
+    `+refs/heads/handoff*/${name}:${SHARED_BRANCH}*`,
+  ].flatMap((refspec) => ['-c', `remote.shared.fetch=${refspec}`]);
+}
+
+/** Fetches and pushes take turns, or a slow fetch would put back a ref that a push has just moved. */
+export function withTransferLock<T>(repo: Mirror, work: () => Promise<T>): Promise<T> {
+  return withMutex(`exchange ${repo.gitDir}`, async () => {
+    using _lock = await waitForLock(join(repo.gitDir, 'exchange.lock'));
+    return await work();
+  });
+}
+
+export const NOTHING_ELSE = [
+  '--no-tags',
+  '--no-write-fetch-head',
+  '--no-recurse-submodules',
+  '--no-auto-maintenance',
+];
+
+/** A fetch is given long only once the remote has shown that it answers. */
+export async function fetchRefs(repo: Mirror): Promise<void> {
+  const fetch = [...tracking(repo), 'fetch', '--quiet', '--prune', ...NOTHING_ELSE, 'shared'];
+  await remoteGit(repo, fetch, USUAL_MS).catch(async (error) => {
+    if (!(error instanceof RemoteTimeout)) throw error;
+    await remoteGit(repo, ['ls-remote', '--heads', 'shared', 'handoff/*'], 2 * USUAL_MS);
+    await remoteGit(repo, fetch);
+  });
+}
+
+/** The head of one of the remote's own branches, with its history. Null if there is no such branch. */
+export async function fetchBranch(repo: Mirror, branch: string): Promise<string | null> {
+  const { text } = await remoteGit(repo, ['ls-remote', 'shared', `refs/heads/${branch}`]);
+  const commit = text
+    .split('\n')
+    .find((line) => line.endsWith(`\trefs/heads/${branch}`))
+    ?.split('\t')[0];
+  if (commit) await remoteGit(repo, ['fetch', '--quiet', ...NOTHING_ELSE, 'shared', `refs/heads/${branch}`]);
+  return commit ?? null;
+}
+
+/** `to` and `from` are null for a ref that is absent. With no `from`, the ref is moved from wherever it is. */
+type Swap = { ref: string; to: string | null; from?: string | null | 'ancestor' };
+
+/** Compare and swap, on the remote: all of the refs move, or none does. */
+export async function swapRefs(repo: Mirror, swaps: Swap[]): Promise<void> {
+  const leases = swaps.flatMap(({ ref, from }) =>
+    from === undefined || from === 'ancestor'
+      ? []
+      : [`--force-with-lease=${remoteRef(repo, ref)}:${from ?? ''}`],
+  );
+  const refspecs = swaps.map(
+    ({ ref, to, from }) => `${from === undefined && to ? '+' : ''}${to ?? ''}:${remoteRef(repo, ref)}`,
+  );
+  const how = ['--quiet', '--atomic', '--no-follow-tags', '--recurse-submodules=no', '--no-signed'];
+  await remoteGit(repo, [...tracking(repo), 'push', ...how, ...leases, 'shared', ...refspecs]);
+}
+
+/** The loops on the remote whose ids match `pattern`, each with the hash function of its objects. */
+export async function loopsOn(access: RemoteAccess, pattern: string) {
+  const { text } = await remoteGit(
+    access,
+    ['ls-remote', 'shared', `refs/handoff/${pattern}/notes`],
+    LISTING_MS,
+  );
+  return [...text.matchAll(/^(\w+)\trefs\/handoff\/(\w[\w.-]*)\/notes$/gm)].map(
+    ([, commit = '', id = '']) => ({
+      id,
+      hash: commit.length === 40 ? ('sha1' as const) : ('sha256' as const),
+    }),
+  );
+}

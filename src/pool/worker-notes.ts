@@ -1,0 +1,107 @@
+// What workers need of the owner's machine, and cannot read there. It is one JSON file, on a ref of its own.
+import { existsSync } from 'node:fs';
+import { mkdir, rename, symlink, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { z } from 'zod';
+import { assertKnownFormat, FORMAT } from '../format.ts';
+import { writeAtomically } from '../home/files.ts';
+import { writeTimetable } from '../home/loop-files.ts';
+import { loopPaths } from '../home/paths.ts';
+import type { Timetable } from '../loop/state/timetable.ts';
+import { commitTree } from '../repo/commits.ts';
+import { readFileAt } from '../repo/diff.ts';
+import { objectId } from '../repo/git/objects.ts';
+import { ownerGit } from '../repo/git/run.ts';
+import { editTree } from '../repo/git/trees.ts';
+import { readRef } from '../repo/refs.ts';
+import { changeOrigin, type Repository } from '../repo/repository.ts';
+import { removeFolder } from '../repo/workspace/slot.ts';
+import { fetchRefs, isMirror, type Mirror, NOTES, swapRefs, withTransferLock } from './transport.ts';
+
+const FILE = 'notes.json';
+
+/** In a working tree or in .git/hooks. Anywhere else in .git, a file could have the worker's own git run a command. */
+const HookPath = z.string().regex(/^(\.git\/hooks\/)?((?!(\.\.|\.git)(\/|$))[^/]+(\/|$))+$/i);
+
+const Hooks = z.object({
+  /** Hook → the file that is run. */
+  run: z.partialRecord(z.enum(['pre-commit', 'commit-msg']), HookPath),
+  /** Path → content, in base64. */
+  files: z.record(HookPath, z.string()),
+});
+export type Hooks = z.infer<typeof Hooks>;
+
+const Notes = z.object({
+  version: z.number(),
+  author: z.object({ name: z.string(), email: z.string() }),
+  ignoreRules: z.string(),
+  hooks: Hooks,
+  /** Changes when the owner asks for red gates to be run again. */
+  epoch: z.string(),
+  timetable: z.custom<Timetable>(),
+});
+export type Notes = Omit<z.infer<typeof Notes>, 'version'>;
+
+async function readNotes(repo: Mirror, commit: string): Promise<Notes> {
+  const stored = JSON.parse((await readFileAt(repo, commit, FILE)) ?? '{}');
+  assertKnownFormat(`Loop ${repo.loopId} on ${repo.remote.key}`, stored);
+  return Notes.parse(stored);
+}
+
+export async function commitNotes(repo: Repository, notes: Notes, parent: string): Promise<string> {
+  const content = Buffer.from(JSON.stringify({ ...notes, version: FORMAT }));
+  const tree = await editTree(repo, null, [{ path: FILE, content }]);
+  return commitTree(repo, { tree, parents: [parent], message: 'Notes for the workers' });
+}
+
+/** Does nothing for a loop that runs on this machine. */
+export async function changeNotes(repo: Repository, change: (notes: Notes) => Partial<Notes>): Promise<void> {
+  if (!isMirror(repo)) return;
+  const swap = async () => {
+    await fetchRefs(repo);
+    const from = await readRef(repo, NOTES);
+    if (!from) return;
+    const notes = await readNotes(repo, from);
+    const to = await commitNotes(repo, { ...notes, ...change(notes) }, from);
+    await swapRefs(repo, [{ ref: NOTES, from, to }]);
+  };
+  // Another machine may have changed them meanwhile.
+  await withTransferLock(repo, () =>
+    swap().catch((error) =>
+      /stale info|cannot lock ref/.test(error.message) ? swap() : Promise.reject(error),
+    ),
+  );
+}
+
+/** Puts each note where the engine looks for it. A machine with a checkout has its own name, rules and hooks. */
+export async function applyNotes(repo: Mirror, commit: string): Promise<void> {
+  const { author, ignoreRules, hooks, epoch, timetable } = await readNotes(repo, commit);
+  await writeTimetable(repo.loopId, timetable);
+  if (repo.ownerGitDir) return;
+  const { gates, gateEpoch } = loopPaths(repo.loopId);
+  await mkdir(gates, { recursive: true });
+  await writeAtomically(gateEpoch, epoch);
+  await writeAtomically(join(repo.gitDir, 'info', 'exclude'), ignoreRules);
+  await changeOrigin(repo, { author, hooks: await layOutHooks(repo, hooks) });
+}
+
+/** A stand-in for the owner's checkout, which holds nothing but their hooks. */
+async function layOutHooks(repo: Mirror, hooks: Hooks): Promise<string> {
+  const version = objectId(repo, 'blob', Buffer.from(JSON.stringify(hooks)));
+  const folder = join(loopPaths(repo.loopId).root, 'hooks', version);
+  if (existsSync(folder)) return folder;
+  const draft = `${folder}.new`;
+  await removeFolder(draft);
+  await mkdir(join(draft, '.git', 'hooks'), { recursive: true });
+  await ownerGit(draft, ['init', '--quiet', '--template=']);
+  await ownerGit(draft, ['config', 'core.hooksPath', '.git/hooks']);
+  for (const [path, content] of Object.entries(hooks.files)) {
+    await mkdir(dirname(join(draft, path)), { recursive: true });
+    await writeFile(join(draft, path), content, { encoding: 'base64', mode: 0o700 });
+  }
+  for (const [name, path] of Object.entries(hooks.run))
+    if (path !== `.git/hooks/${name}`)
+      await symlink(join('..', '..', path), join(draft, '.git', 'hooks', name));
+  await rename(draft, folder);
+  return folder;
+}
