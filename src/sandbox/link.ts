@@ -1,12 +1,13 @@
 // The engine's end of a steward.
 import { spawn } from 'node:child_process';
 import { Socket } from 'node:net';
+import { dirname } from 'node:path';
 import type { Duplex } from 'node:stream';
 import { fileURLToPath } from 'node:url';
 import { openChannel } from './steward/channel.mjs';
 import type { Request } from './steward/main.mjs';
 
-export const STEWARD_FOLDER = fileURLToPath(new URL('steward', import.meta.url));
+export const STEWARD_FOLDER = dirname(fileURLToPath(new URL('./steward/main.mjs', import.meta.url)));
 const ANSWER_WITHIN_MS = 30_000;
 const IDLE_MS = 10_000;
 

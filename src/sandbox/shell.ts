@@ -89,12 +89,12 @@ export async function openShell(options: ShellOptions): Promise<Shell> {
   const marks = new Map<Link, number[]>();
   const opened: Promise<Enclosure | null>[] = [];
   const current = new Map<string, Promise<Enclosure>>();
-  const trespassed = new Set<string>();
+  const attempts = new Set<string>();
   const steward = holdHostSteward();
   let disposed = false;
 
   function noteTrespass(command: string, output: string): void {
-    for (const folder of trespassedOn(workspace, context, command, output)) trespassed.add(folder);
+    for (const folder of trespassedOn(workspace, context, command, output)) attempts.add(folder);
   }
 
   async function open(extra: Grants): Promise<Enclosure> {
@@ -164,7 +164,7 @@ export async function openShell(options: ShellOptions): Promise<Shell> {
     temp,
     node: image ? 'node' : process.execPath,
     context,
-    trespassed,
+    trespassed: attempts,
     run,
     async start(command, outfit, onStderr) {
       const { enclosure, launch } = await prepare(command, outfit);
