@@ -7,7 +7,7 @@ import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { ensureAdapter } from '../dist/agents/acp/adapter.js';
 import { toolsFolder } from '../dist/home/paths.js';
-import { findBubblewrap } from '../dist/sandbox/bubblewrap.js';
+import { findBubblewrap } from '../dist/sandbox/backends/bubblewrap.js';
 import { findTemporal } from '../dist/service/temporal/binary.js';
 
 const PROGRAMS = [

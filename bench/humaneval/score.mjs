@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import { UserError } from '../../dist/errors.js';
 import { parseJson } from '../../dist/format.js';
 import { Settings } from '../../dist/loop/schema/settings.js';
-import { ownerEnvironment } from '../../dist/sandbox/environment.js';
+import { makeTemp, removeTemp } from '../../dist/sandbox/files/temp.js';
+import { ownerEnvironment } from '../../dist/sandbox/policy/environment.js';
 import { openShell } from '../../dist/sandbox/shell.js';
-import { makeTemp, removeTemp } from '../../dist/sandbox/temp.js';
 
 const TIMEOUT_MS = 30_000;
 const JUDGE = await readFile(new URL('judge.py', import.meta.url), 'utf8');

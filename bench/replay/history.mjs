@@ -1,6 +1,6 @@
 // A range of commits, as items and as the tool calls that make each one.
 import { UserError } from '../../dist/errors.js';
-import { testFileMatcher } from '../../dist/verify/test-files.js';
+import { testFileMatcher } from '../../dist/verify/project/test-files.js';
 import { git } from '../shared/harness.mjs';
 
 const CODE = /\.([cm]?[jt]sx?|py|go|rs|c|cc|cpp|cxx|h|hpp|java|kt|rb|cs|swift|php)$/;

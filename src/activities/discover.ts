@@ -6,7 +6,7 @@ import type { Charter } from '../loop/schema/texts.ts';
 import { listPaths } from '../repo/diff.ts';
 import { getText, putText, readerOf, storeItems } from '../repo/records/texts.ts';
 import type { Repository } from '../repo/repository.ts';
-import { missingPrograms } from '../verify/programs.ts';
+import { missingPrograms } from '../verify/workbench/missing-programs.ts';
 import { type Pass, passActivity, runReadOnly } from './runtime/pass.ts';
 import { readBackground, readPlan } from './runtime/read-inputs.ts';
 import { storeNote, storeText } from './runtime/store-results.ts';

@@ -13,7 +13,7 @@ import { postWebhook } from '../notify/webhook.ts';
 import { ownerGit } from '../repo/git/run.ts';
 import { readerOf } from '../repo/records/texts.ts';
 import { openRepository, type Repository } from '../repo/repository.ts';
-import { commandEnvironment } from '../sandbox/environment.ts';
+import { commandEnvironment } from '../sandbox/policy/environment.ts';
 import { activity, environmentOf } from './runtime/activity.ts';
 
 // In turn, so that a retry waits for an attempt that timed out and is still sending.

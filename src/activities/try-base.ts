@@ -8,7 +8,7 @@ import type { Baseline, GateBaseline, Trial } from '../loop/schema/texts.ts';
 import { listPaths } from '../repo/diff.ts';
 import { putText, readerOf } from '../repo/records/texts.ts';
 import { measureBaseline } from '../verify/baseline.ts';
-import type { Site } from '../verify/workbench.ts';
+import type { RunContext } from '../verify/workbench/workbench.ts';
 import { activity, openSite } from './runtime/activity.ts';
 import { sanitize, storeNote, storeText } from './runtime/store-results.ts';
 
@@ -29,7 +29,7 @@ export const tryBase: Activities['tryBase'] = activity(async (order) => {
   return { is: 'ended', outcome: await judge(site, order, { baseline, ...found }), spent: spent() };
 });
 
-async function judge(site: Site, order: TrialInput, trial: Trial): Promise<Tried> {
+async function judge(site: RunContext, order: TrialInput, trial: Trial): Promise<Tried> {
   const { setup, gates } = trial.baseline;
   const unrun = Object.entries(setup?.green === false ? order.checks.gates : {}).map(([name, command]) => ({
     ...{ name, command, tests: null, output: '' },
@@ -58,7 +58,7 @@ async function judge(site: Site, order: TrialInput, trial: Trial): Promise<Tried
 }
 
 async function redGate(
-  site: Site,
+  site: RunContext,
   order: TrialInput,
   { name, command, tests, output }: Pick<GateBaseline, 'name' | 'command' | 'tests' | 'output'>,
 ): Promise<RedGate> {

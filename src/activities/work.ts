@@ -11,9 +11,9 @@ import type { Worked } from '../loop/schema/outcomes.ts';
 import type { ItemSpec } from '../loop/schema/plan.ts';
 import { commitTree, itemMessage, keepOnRef } from '../repo/commits.ts';
 import { getText } from '../repo/records/texts.ts';
-import { digest } from '../sandbox/digest.ts';
+import { digest } from '../sandbox/output/digest.ts';
 import { paragraphs } from '../text.ts';
-import { openWorkbench, type Workbench } from '../verify/workbench.ts';
+import { openWorkbench, type Workbench } from '../verify/workbench/workbench.ts';
 import { inspect } from './inspect.ts';
 import { type Pass, passActivity, runConversation } from './runtime/pass.ts';
 import { readAttempts, readBackground, readExcerpts, readSpec } from './runtime/read-inputs.ts';
@@ -163,8 +163,8 @@ const MOST_LISTED = 10;
 
 /** Null unless the agent edited a sibling repository's snapshot, or tried to. */
 async function contextQuestion(bench: Workbench, said = ''): Promise<string | null> {
-  const refused = [...bench.shell.trespassed].map((folder) => relative(bench.workspace.path, folder));
-  const paths = [...(await bench.restoreContext()), ...refused];
+  const refused = [...bench.shell.writeAttempts].map((folder) => relative(bench.workspace.path, folder));
+  const paths = [...(await bench.restoreSiblings()), ...refused];
   if (paths.length === 0) return null;
   return paragraphs(
     `The agent tried to change ${paths.slice(0, MOST_LISTED).join(', ')}. Repositories under "context" are read-only, so none of that is kept.`,

@@ -3,11 +3,11 @@ import { basename, join } from 'node:path';
 import { UserError } from '../errors.ts';
 import type { OnProgress } from '../home/tools.ts';
 import { Settings } from '../loop/schema/settings.ts';
-import { findBubblewrap } from './bubblewrap.ts';
-import { findEngine } from './container.ts';
-import { ownerEnvironment } from './environment.ts';
+import { findBubblewrap } from './backends/bubblewrap.ts';
+import { findEngine } from './backends/container.ts';
+import { makeTemp, removeTemp } from './files/temp.ts';
+import { ownerEnvironment } from './policy/environment.ts';
 import { openShell } from './shell.ts';
-import { makeTemp, removeTemp } from './temp.ts';
 
 /** Fetches what the sandbox needs, and gives its name. */
 async function provide(sandbox: Settings['sandbox'], onProgress?: OnProgress): Promise<string> {

@@ -1,6 +1,6 @@
 // What a model is told when the sandbox stood in its way, so that it asks and does not flail.
 import { relative } from 'node:path';
-import { isWithin } from './paths.ts';
+import { isWithin } from './files/paths.ts';
 
 const ASK = 'If the work needs it, ask the owner to grant';
 
@@ -51,7 +51,7 @@ export function likelyRefusals(
 const REFUSED = /\bEROFS\b|\bEACCES\b|read-only file system|permission denied|operation not permitted/i;
 
 /** Those of `folders` that `output` says a write to was refused. Such a write leaves no other trace. */
-export function trespassedOn(
+export function refusedWrites(
   workspace: string,
   folders: string[],
   command: string,

@@ -1,16 +1,17 @@
 // The only way in which an agent's or a gate's process is started.
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { withMutex } from '../home/mutex.ts';
 import type { Grants, Settings } from '../loop/schema/settings.ts';
-import { type Bounds, newMark, type Outcome, runCommand } from './command.ts';
-import { type Enclosure, openEnclosure, openUnconfined } from './enclosure.ts';
-import { PROXY_VARIABLE, pick } from './environment.ts';
-import { holdHostSteward, killMarked, type Link } from './link.ts';
-import { policyFor } from './policy.ts';
-import { type Program, startProgram } from './program.ts';
-import { trespassedOn } from './refusals.ts';
-import { redactor } from './secrets.ts';
-import { makeTemp, removeTemp } from './temp.ts';
+import { makeTemp, removeTemp } from './files/temp.ts';
+import { redactor } from './output/secrets.ts';
+import { PROXY_VARIABLE, pick } from './policy/environment.ts';
+import { policyFor } from './policy/policy.ts';
+import { newMark, type ProcessResult, type RunOptions, runCommand } from './processes/command.ts';
+import { type Executor, killMarked, retainHostExecutor } from './processes/executor-client.ts';
+import { type Program, startProgram } from './processes/program.ts';
+import { refusedWrites } from './refusals.ts';
+import { openSandbox, openUnconfined, type Sandbox } from './sandbox.ts';
 
 export type ShellOptions = {
   workspace: string;
@@ -29,7 +30,7 @@ export type ShellOptions = {
   context?: string[];
 };
 
-export type Outfit = {
+export type CommandOptions = {
   env?: Record<string, string> | undefined;
   /** For this command alone: an agent's model endpoint and key. */
   extra?: Grants | undefined;
@@ -37,7 +38,7 @@ export type Outfit = {
   withheld?: string[] | undefined;
 };
 
-export type Ran = Outcome & {
+export type CommandResult = ProcessResult & {
   /** What the sandbox refused, worded for a model. */
   refusals: string[];
 };
@@ -50,10 +51,10 @@ export type Shell = AsyncDisposable & {
   node: string;
   context: string[];
   /** The folders of `context` that a command has said it could not write to. */
-  trespassed: Set<string>;
-  run(command: string, options: Bounds & Outfit): Promise<Ran>;
+  writeAttempts: Set<string>;
+  run(command: string, options: RunOptions & CommandOptions): Promise<CommandResult>;
   /** `onStderr` also hears of each connection that the sandbox refuses. */
-  start(command: string, outfit: Outfit, onStderr: (text: string) => void): Promise<Program>;
+  start(command: string, outfit: CommandOptions, onStderr: (text: string) => void): Promise<Program>;
 };
 
 const MOST_REFUSALS = 8;
@@ -86,20 +87,20 @@ export async function openShell(options: ShellOptions): Promise<Shell> {
   const image = typeof sandbox === 'string' ? undefined : sandbox.image;
   const redact = redactor(environment);
   const slots = openSlots();
-  const marks = new Map<Link, number[]>();
-  const opened: Promise<Enclosure | null>[] = [];
-  const current = new Map<string, Promise<Enclosure>>();
+  const marks = new Map<Executor, number[]>();
+  const opened: Promise<Sandbox | null>[] = [];
+  const current = new Map<string, Promise<Sandbox>>();
   const attempts = new Set<string>();
-  const steward = holdHostSteward();
+  const steward = retainHostExecutor();
   let disposed = false;
 
   function noteTrespass(command: string, output: string): void {
-    for (const folder of trespassedOn(workspace, context, command, output)) attempts.add(folder);
+    for (const folder of refusedWrites(workspace, context, command, output)) attempts.add(folder);
   }
 
-  async function open(extra: Grants): Promise<Enclosure> {
+  async function open(extra: Grants): Promise<Sandbox> {
     if (sandbox === 'none') return openUnconfined(environment);
-    return openEnclosure(policyFor(options, [...standing, extra], temp), {
+    return openSandbox(policyFor(options, [...standing, extra], temp), {
       image,
       owner: environment,
       parent: root,
@@ -107,7 +108,7 @@ export async function openShell(options: ShellOptions): Promise<Shell> {
   }
 
   /** Commands with the same grants share a sandbox, so one can call a server that another started. */
-  async function enclosureFor(extra: Grants): Promise<Enclosure> {
+  async function enclosureFor(extra: Grants): Promise<Sandbox> {
     const key = JSON.stringify(Object.entries(extra).filter(([, granted]) => granted?.length));
     const known = current.get(key);
     const enclosure = await known?.catch(() => null);
@@ -120,7 +121,7 @@ export async function openShell(options: ShellOptions): Promise<Shell> {
     return opening;
   }
 
-  async function prepare(command: string, { extra = {}, env: given, withheld = [] }: Outfit) {
+  async function prepare(command: string, { extra = {}, env: given, withheld = [] }: CommandOptions) {
     const enclosure = await enclosureFor(extra);
     if (disposed) throw new Error('The shell is closed.');
     const { link, prefix } = enclosure;
@@ -146,7 +147,7 @@ export async function openShell(options: ShellOptions): Promise<Shell> {
     };
   }
 
-  async function run(command: string, bounds: Bounds & Outfit): Promise<Ran> {
+  async function run(command: string, bounds: RunOptions & CommandOptions): Promise<CommandResult> {
     bounds.signal?.throwIfAborted();
     const { enclosure, lease, launch } = await prepare(command, bounds);
     using _lease = lease;
@@ -164,7 +165,7 @@ export async function openShell(options: ShellOptions): Promise<Shell> {
     temp,
     node: image ? 'node' : process.execPath,
     context,
-    trespassed: attempts,
+    writeAttempts: attempts,
     run,
     async start(command, outfit, onStderr) {
       const { enclosure, launch } = await prepare(command, outfit);
@@ -185,6 +186,12 @@ export async function openShell(options: ShellOptions): Promise<Shell> {
   };
 }
 
-export function succeeded(ran: Ran): boolean {
+export function succeeded(ran: CommandResult): boolean {
   return ran.end === 'exit' && ran.exitCode === 0;
 }
+
+// Commands that cannot run side by side, because of a fixed port or one database.
+
+/** Takes turns with every other such command of this worker, whatever its loop: ports belong to the machine. */
+export const runExclusively = <T>(run: () => Promise<T>, signal: AbortSignal): Promise<T> =>
+  withMutex('exclusive', run, signal);

@@ -7,10 +7,13 @@ import { failuresOf, type Gate, type Subject, subjectOf, WHOLE_GATE } from './ga
 import { GateRunner } from './gates/runner.ts';
 import { forgetRedGates } from './gates/store.ts';
 import { namesOf } from './reports/report.ts';
-import type { Site } from './workbench.ts';
+import type { RunContext } from './workbench/workbench.ts';
 
 /** Runs set-up and every gate on the base, whatever ran before: the owner may have mended something since. */
-export async function measureBaseline(site: Site, { commit, checks }: { commit: string; checks: Checks }) {
+export async function measureBaseline(
+  site: RunContext,
+  { commit, checks }: { commit: string; checks: Checks },
+) {
   await forgetRedGates(site.repo.loopId);
   await using runner = new GateRunner(site, 'gate');
   const subject = subjectOf(commit, checks);

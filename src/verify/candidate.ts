@@ -1,17 +1,17 @@
 // All that must be run before a commit may land: the gates, then the proof that its kind asks for.
 import type { Evidence, Proof } from '../loop/schema/texts.ts';
-import { caseOf, type Request } from './case.ts';
 import { describeFailure, shareOfGates, signatureOf } from './gates/failure.ts';
 import { judge } from './gates/judgement.ts';
+import { changeOnParent, type VerificationRequest } from './gates/request.ts';
 import { GateRunner } from './gates/runner.ts';
 import { mergeEvidence } from './inspect/evidence.ts';
-import { leaveUsedBy } from './proofs/approvals.ts';
+import { permissionsUsedBy } from './proofs/approvals.ts';
+import { type ProofContext, parentHidesTestEdits, proofContext } from './proofs/context.ts';
 import { findLostTests } from './proofs/lost-tests.ts';
 import { compareMigration, isMigration } from './proofs/migration.ts';
 import { proveChange } from './proofs/new-tests.ts';
 import { runOldTests } from './proofs/old-tests.ts';
-import { leansOnOthers, openTrial, type Trial } from './proofs/trial.ts';
-import type { Site } from './workbench.ts';
+import type { RunContext } from './workbench/workbench.ts';
 
 type Verification =
   | { is: 'green'; proof: Proof }
@@ -23,11 +23,11 @@ type Verification =
 
 const NOTHING_FOUND = { unproven: null, changedTests: [], leaveUsed: [], flakes: [] };
 
-export async function verifyCandidate(site: Site, request: Request): Promise<Verification> {
+export async function verifyCandidate(site: RunContext, request: VerificationRequest): Promise<Verification> {
   await using runner = new GateRunner(site, 'gate');
   const { work, item, checks } = request;
-  const inLine = caseOf(request, request.candidate, request.parent);
-  const alone = request.parent === work.base ? null : caseOf(request, work.commit, work.base);
+  const inLine = changeOnParent(request, request.candidate, request.parent);
+  const alone = request.parent === work.base ? null : changeOnParent(request, work.commit, work.base);
 
   const judgement = await judge(runner, inLine);
   if (judgement.is === 'red') {
@@ -40,13 +40,13 @@ export async function verifyCandidate(site: Site, request: Request): Promise<Ver
   const proof = { ...known, flakes: [...new Set([...known.flakes, ...judgement.flakes])] };
   if (request.proof || !item) return { is: 'green', proof };
 
-  const trial = await openTrial(runner, inLine, item, judgement.gated);
+  const trial = await proofContext(runner, inLine, item, judgement.gated);
   const verification = await prove(trial, proof);
-  if (!alone || (isProven(verification) && !(await leansOnOthers(trial)))) return verification;
+  if (!alone || (isProven(verification) && !(await parentHidesTestEdits(trial)))) return verification;
 
   const own = await judge(runner, alone);
   if (own.is === 'red') return verification;
-  return reconcile(verification, await prove(await openTrial(runner, alone, item, own.gated), proof));
+  return reconcile(verification, await prove(await proofContext(runner, alone, item, own.gated), proof));
 }
 
 const isProven = (verification: Verification) => verification.is === 'green' && !verification.proof.unproven;
@@ -66,7 +66,7 @@ function reconcile(inLine: Verification, alone: Verification): Verification {
 }
 
 /** What the next pass can mend comes first, so that the owner is asked only about work that is otherwise sound. */
-async function prove(trial: Trial, proof: Proof): Promise<Verification> {
+async function prove(trial: ProofContext, proof: Proof): Promise<Verification> {
   const migration = isMigration(trial) ? await compareMigration(trial) : null;
   if (migration?.is === 'refused') return { is: 'refused', detail: migration.text };
   const change = trial.item.kind === 'change' ? await proveChange(trial) : null;
@@ -82,6 +82,6 @@ async function prove(trial: Trial, proof: Proof): Promise<Verification> {
   const summary = found.join('; ') || proof.summary;
   const unproven = change?.is === 'unproven' ? change.text : null;
   const changedTests = trial.testEdits.map(({ path }) => path);
-  const leaveUsed = leaveUsedBy(old.trial, [...old.excused, ...lost.excused]);
+  const leaveUsed = permissionsUsedBy(old.trial, [...old.excused, ...lost.excused]);
   return { is: 'green', proof: { ...proof, summary, unproven, changedTests, leaveUsed } };
 }

@@ -3,9 +3,9 @@ import { basename, dirname } from 'node:path/posix';
 import { commitTree, overlay, readCommit, treeOf } from '../repo/commits.ts';
 import { changedFiles } from '../repo/diff.ts';
 import { succeeded } from '../sandbox/shell.ts';
-import { isManifest } from './build-files.ts';
-import { missingPrograms } from './programs.ts';
-import { openWorkbench, type Site } from './workbench.ts';
+import { isManifest } from './project/build-files.ts';
+import { missingPrograms } from './workbench/missing-programs.ts';
+import { openWorkbench, type RunContext } from './workbench/workbench.ts';
 
 const NPM = 'npm install --package-lock-only --ignore-scripts --no-audit --no-fund';
 
@@ -28,10 +28,13 @@ const COMMANDS = new Map([
 ]);
 
 type Conflict = { files: string[]; tree: string };
-type Request = { parent: string; commit: string; conflict: Conflict; setup: string | null };
+type LockfileRequest = { parent: string; commit: string; conflict: Conflict; setup: string | null };
 
 /** A candidate on `parent`, or null if more than lockfiles conflict or they cannot be made again. */
-export async function regenerateLockfiles(site: Site, request: Request): Promise<string | null> {
+export async function regenerateLockfiles(
+  site: RunContext,
+  request: LockfileRequest,
+): Promise<string | null> {
   const { repo, signal, gateTimeoutMs: timeoutMs } = site;
   const { parent, commit, conflict, setup } = request;
   const folders = conflict.files.map((path) => dirname(path));

@@ -17,9 +17,9 @@ import { openJournal } from '../../src/agents/journal/journal.ts';
 import { reportTool } from '../../src/agents/pass/report-tool.ts';
 import { runAgent } from '../../src/agents/run.ts';
 import { serveScript } from '../../src/demo/scripted-model.ts';
-import { redactor } from '../../src/sandbox/secrets.ts';
+import { redactor } from '../../src/sandbox/output/secrets.ts';
 import { openShell } from '../../src/sandbox/shell.ts';
-import { faultyLines } from '../../src/verify/inspect/syntax/tree.ts';
+import { faultyLines } from '../../src/verify/syntax/tree.ts';
 
 export const KEY = 'dummy-key-0123456789';
 export const call = (name, input = {}) => ({ calls: [{ name, arguments: input }] });

@@ -5,7 +5,7 @@ import { readSettings } from '../../src/client/input/settings.ts';
 import { getText } from '../../src/repo/records/texts.ts';
 import { findSibling, storeSettings } from '../../src/repo/workspace/siblings.ts';
 import { GateRunner } from '../../src/verify/gates/runner.ts';
-import { openWorkbench } from '../../src/verify/workbench.ts';
+import { openWorkbench } from '../../src/verify/workbench/workbench.ts';
 import { call, inTurn, openPass } from '../agents/pass.ts';
 import { makeCheckout, runGit, temporaryFolder, writeFiles } from '../harness/git.ts';
 import { expect, test } from '../harness/index.ts';
@@ -50,9 +50,9 @@ test('in the sandbox, a sibling is there as it was committed, and a refused writ
   });
   const run = (command) => bench.shell.run(command, { timeoutMs: 60_000 });
   expect((await run(`cat ${lib}/version`)).output).toBe('1');
-  expect(bench.shell.trespassed.size).toBe(0);
+  expect(bench.shell.writeAttempts.size).toBe(0);
   expect((await run(`cd ${lib}; chmod u+w version; echo 2 > version`)).exitCode).not.toBe(0);
-  expect(bench.shell.trespassed.size).toBe(1);
+  expect(bench.shell.writeAttempts.size).toBe(1);
 });
 
 test('with no sandbox, an edited snapshot sways no gate, and a new pin is gated anew', async () => {

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { readFrom } from '../../src/client/backlog/detect-format.ts';
 import { readSettings } from '../../src/client/input/settings.ts';
 import { nameFrom } from '../../src/client/names.ts';
-import { inferChecks } from '../../src/verify/inferred.ts';
+import { inferChecks } from '../../src/verify/project/inferred-checks.ts';
 import { temporaryFolder, writeFiles } from '../harness/git.ts';
 
 function folderWith(files) {

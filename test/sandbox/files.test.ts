@@ -1,7 +1,7 @@
 import { chmodSync, chownSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, vi } from 'vitest';
-import { insideWorkspace } from '../../src/sandbox/paths.ts';
+import { insideWorkspace } from '../../src/sandbox/files/paths.ts';
 import { ensureSandbox } from '../../src/sandbox/readiness.ts';
 import { serve, test } from './machine.ts';
 

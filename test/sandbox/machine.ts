@@ -6,8 +6,8 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { test as base, onTestFinished, vi } from 'vitest';
+import { removeTemp } from '../../src/sandbox/files/temp.ts';
 import { openShell } from '../../src/sandbox/shell.ts';
-import { removeTemp } from '../../src/sandbox/temp.ts';
 
 function makeMachine() {
   const root = realpathSync(mkdtempSync(join(tmpdir(), 'machine-')));

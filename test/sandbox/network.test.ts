@@ -2,7 +2,7 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { connect } from 'node:net';
 import { expect, vi } from 'vitest';
-import { leadsInward } from '../../src/sandbox/destinations.ts';
+import { isLocalAddress } from '../../src/sandbox/network/destinations.ts';
 import { serve, test } from './machine.ts';
 
 const lookedUp = vi.hoisted(() => []);
@@ -130,7 +130,7 @@ test('loopback and link-local addresses are known in each of their forms', () =>
     '::ffff:a9fe:707',
     'fe80::7',
   ];
-  expect([...inward, '198.51.100.77', '2001:db8::7'].filter(leadsInward)).toEqual(inward);
+  expect([...inward, '198.51.100.77', '2001:db8::7'].filter(isLocalAddress)).toEqual(inward);
 });
 
 test("an agent's endpoint and key are its alone", async ({ machine }) => {

@@ -2,8 +2,8 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, vi } from 'vitest';
 import { Settings } from '../../src/loop/schema/settings.ts';
-import { ownerEnvironment } from '../../src/sandbox/environment.ts';
-import { redactChunks, redactor } from '../../src/sandbox/secrets.ts';
+import { redactChunks, redactor } from '../../src/sandbox/output/secrets.ts';
+import { ownerEnvironment } from '../../src/sandbox/policy/environment.ts';
 import { test } from './machine.ts';
 
 test.for(['auto', 'none'])(

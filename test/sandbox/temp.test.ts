@@ -1,7 +1,7 @@
 import { existsSync, mkdtempSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, vi } from 'vitest';
-import { makeTemp } from '../../src/sandbox/temp.ts';
+import { makeTemp } from '../../src/sandbox/files/temp.ts';
 import { test } from './machine.ts';
 
 test('what a killed worker left is removed by the next, even if it has the same process id, as in a container', async ({

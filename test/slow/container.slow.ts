@@ -5,8 +5,8 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { beforeAll, expect, vi } from 'vitest';
 import { findOnPath } from '../../src/home/tools.ts';
+import { removeTemp } from '../../src/sandbox/files/temp.ts';
 import { ensureSandbox } from '../../src/sandbox/readiness.ts';
-import { removeTemp } from '../../src/sandbox/temp.ts';
 import { runaways, serve, startWorker, test } from '../sandbox/machine.ts';
 
 const image = `localhost/handoff-test:${process.pid}`;

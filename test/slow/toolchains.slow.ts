@@ -9,8 +9,8 @@ import { expect, onTestFinished } from 'vitest';
 import { findOnPath } from '../../src/home/tools.ts';
 import { Settings } from '../../src/loop/schema/settings.ts';
 import { createRepository } from '../../src/repo/repository.ts';
-import { ownerEnvironment } from '../../src/sandbox/environment.ts';
-import { openWorkbench } from '../../src/verify/workbench.ts';
+import { ownerEnvironment } from '../../src/sandbox/policy/environment.ts';
+import { openWorkbench } from '../../src/verify/workbench/workbench.ts';
 import { test } from '../sandbox/machine.ts';
 
 const PYTHON_TEST =

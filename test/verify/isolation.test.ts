@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { openWorkbench } from '../../src/verify/workbench.ts';
+import { openWorkbench } from '../../src/verify/workbench/workbench.ts';
 import { writeFiles } from '../harness/git.ts';
 import { chore, makeProject } from './project.ts';
 

@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ItemSpec } from '../../src/loop/schema/plan.ts';
 import { Settings } from '../../src/loop/schema/settings.ts';
-import { ownerEnvironment } from '../../src/sandbox/environment.ts';
+import { ownerEnvironment } from '../../src/sandbox/policy/environment.ts';
 import { measureBaseline } from '../../src/verify/baseline.ts';
 import { verifyCandidate } from '../../src/verify/candidate.ts';
 import { makeRepository, temporaryFolder } from '../harness/git.ts';

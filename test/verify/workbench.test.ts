@@ -4,12 +4,12 @@ import { expect, test } from 'vitest';
 import { readCommit, treeOf } from '../../src/repo/commits.ts';
 import { readFileAt } from '../../src/repo/diff.ts';
 import { buildCandidate } from '../../src/repo/landing.ts';
-import { buildsProject } from '../../src/verify/build-files.ts';
 import { GateRunner } from '../../src/verify/gates/runner.ts';
-import { findGrantedFiles, grantedKeys } from '../../src/verify/granted-files.ts';
 import { regenerateLockfiles } from '../../src/verify/lockfiles.ts';
-import { missingPrograms } from '../../src/verify/programs.ts';
-import { openWorkbench } from '../../src/verify/workbench.ts';
+import { buildsProject } from '../../src/verify/project/build-files.ts';
+import { findGrantedFiles, grantedKeys } from '../../src/verify/workbench/granted-files.ts';
+import { missingPrograms } from '../../src/verify/workbench/missing-programs.ts';
+import { openWorkbench } from '../../src/verify/workbench/workbench.ts';
 import { temporaryFolder, writeFiles } from '../harness/git.ts';
 import { chore, makeProject } from './project.ts';
 

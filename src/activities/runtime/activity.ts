@@ -9,9 +9,9 @@ import { grantsOf } from '../../loop/state/permissions.ts';
 import { currentPost, throughRemote } from '../../pool/activity-sync.ts';
 import { getText } from '../../repo/records/texts.ts';
 import { openRepository } from '../../repo/repository.ts';
-import { redactor } from '../../sandbox/secrets.ts';
-import { grantedKeys } from '../../verify/granted-files.ts';
-import type { Site } from '../../verify/workbench.ts';
+import { redactor } from '../../sandbox/output/secrets.ts';
+import { grantedKeys } from '../../verify/workbench/granted-files.ts';
+import type { RunContext } from '../../verify/workbench/workbench.ts';
 
 const HEARTBEAT_MS = 500;
 const HANDOVER_MS = 30_000;
@@ -88,7 +88,7 @@ async function inPlaceOfEarlierAttempt<Output>(context: Context, body: () => Pro
 export const environmentOf = async (loopId: string): Promise<Environment> =>
   currentPost()?.environment ?? storedEnvironment(loopId);
 
-export async function openSite(order: JobInput): Promise<Site> {
+export async function openSite(order: JobInput): Promise<RunContext> {
   const repo = await openRepository(order.loop);
   const [post, owners] = [currentPost(), await getText(repo, order.settings)];
   // No answer of an owner's widens a worker's sandbox.

@@ -17,16 +17,16 @@ import { currentPost } from '../../pool/activity-sync.ts';
 import { track } from '../../pool/uploads.ts';
 import { listFiles, listPaths, readTextBlobs } from '../../repo/diff.ts';
 import type { Repository } from '../../repo/repository.ts';
-import { redactor } from '../../sandbox/secrets.ts';
-import { takesTurns } from '../../verify/gates/gate.ts';
-import { faultyLines, languageOf } from '../../verify/inspect/syntax/tree.ts';
-import { openWorkbench, type Site, type Workbench } from '../../verify/workbench.ts';
+import { redactor } from '../../sandbox/output/secrets.ts';
+import { isExclusive } from '../../verify/gates/gate.ts';
+import { faultyLines, languageOf } from '../../verify/syntax/tree.ts';
+import { openWorkbench, type RunContext, type Workbench } from '../../verify/workbench/workbench.ts';
 import { activity, noteSpent, openSite } from './activity.ts';
 import { passCapacity } from './capacity.ts';
 
 const PASSES_AT_ONCE = 16;
 
-export type Pass = Site & { order: PassInput; role: Role; item: string | null; journal: Journal };
+export type Pass = RunContext & { order: PassInput; role: Role; item: string | null; journal: Journal };
 
 /** Thrown out of a pass, which then waits and goes on from its journal. */
 class SetbackError extends Error {
@@ -136,7 +136,7 @@ export async function runConversation<Report>(
     engine: { ...engineFor(repo, bench, order.tip), ...engine },
     gates,
     exclusive: Object.entries(gates)
-      .filter(([name]) => takesTurns(settings, Object.keys(order.checks.gates), name))
+      .filter(([name]) => isExclusive(settings, Object.keys(order.checks.gates), name))
       .map(([, command]) => command),
     checkpoint,
     journal,

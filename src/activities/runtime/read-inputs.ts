@@ -11,7 +11,7 @@ import type { GrantedPermissions } from '../../loop/state/permissions.ts';
 import { listFiles, patchOf, readFileAt, readTextBlobs } from '../../repo/diff.ts';
 import { getText, readerOf } from '../../repo/records/texts.ts';
 import type { Repository } from '../../repo/repository.ts';
-import { redactor } from '../../sandbox/secrets.ts';
+import { redactor } from '../../sandbox/output/secrets.ts';
 import { paragraphs } from '../../text.ts';
 import { agentOf, type Pass } from './pass.ts';
 

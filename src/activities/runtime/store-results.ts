@@ -6,21 +6,21 @@ import type { Evidence, Note, Ref } from '../../loop/schema/texts.ts';
 import { boundariesOf } from '../../loop/state/permissions.ts';
 import { putText } from '../../repo/records/texts.ts';
 import type { Repository } from '../../repo/repository.ts';
-import { redactor } from '../../sandbox/secrets.ts';
+import { redactor } from '../../sandbox/output/secrets.ts';
 import { clip } from '../../text.ts';
-import type { Site } from '../../verify/workbench.ts';
+import type { RunContext } from '../../verify/workbench/workbench.ts';
 
 const LONGEST_TEXT = 8000;
 
 /** For text from a model or a command: bounded, and with no key in it. */
-export const sanitize = ({ environment }: Site, text: string, most = LONGEST_TEXT): string =>
+export const sanitize = ({ environment }: RunContext, text: string, most = LONGEST_TEXT): string =>
   clip(redactor(environment)(text).trim(), most);
 
-export const storeText = (site: Site, text: string): Promise<Ref<string>> =>
+export const storeText = (site: RunContext, text: string): Promise<Ref<string>> =>
   putText(site.repo, sanitize(site, text));
 
 export async function storeFailure(
-  site: Site,
+  site: RunContext,
   cause: Failure['cause'],
   detail: string,
   sameness = detail,
@@ -28,7 +28,7 @@ export async function storeFailure(
   return { cause, signature: hashOf(sameness, 16), detail: await storeText(site, detail) };
 }
 
-export function storeNote(site: Site, note: Partial<Note>, mostLines = 10): Promise<Ref<Note>> {
+export function storeNote(site: RunContext, note: Partial<Note>, mostLines = 10): Promise<Ref<Note>> {
   const lines = (list: string[] = []) =>
     [...new Set(list.map((line) => sanitize(site, line, 1000)))].filter(Boolean).slice(-mostLines);
   const summary = sanitize(site, note.summary ?? '', 4000);

@@ -9,7 +9,7 @@ import { changedFiles, patchOf, pathsOf } from '../../repo/diff.ts';
 import { git } from '../../repo/git/run.ts';
 import { readRef, TIP } from '../../repo/refs.ts';
 import { succeeded } from '../../sandbox/shell.ts';
-import type { Workbench } from '../../verify/workbench.ts';
+import type { Workbench } from '../../verify/workbench/workbench.ts';
 import type { Pass } from '../runtime/pass.ts';
 import { sanitize } from '../runtime/store-results.ts';
 

@@ -4,8 +4,8 @@ import type { Work } from '../../loop/schema/loop.ts';
 import type { ItemSpec } from '../../loop/schema/plan.ts';
 import type { Checks } from '../../loop/schema/texts.ts';
 import { listPaths } from '../../repo/diff.ts';
-import { checksAt, checksOfBareTests } from '../../verify/inferred.ts';
-import { testFileMatcher } from '../../verify/test-files.ts';
+import { checksAt, checksOfBareTests } from '../../verify/project/inferred-checks.ts';
+import { testFileMatcher } from '../../verify/project/test-files.ts';
 import type { Pass } from '../runtime/pass.ts';
 
 const MANIFESTS =

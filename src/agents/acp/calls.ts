@@ -1,7 +1,7 @@
 // An agent program's tool calls, in the words of the permission rules and of the transcript.
 import type { ToolCallUpdate, ToolKind } from '@agentclientprotocol/sdk/unstable';
 import { z } from 'zod';
-import { quoted } from '../../sandbox/command.ts';
+import { quoted } from '../../sandbox/processes/command.ts';
 import type { Action } from '../pass/permissions.ts';
 import { SERVER_NAME } from './tool-server.ts';
 

@@ -1,8 +1,8 @@
 // From the owner's settings to a command, with all that its process alone is given.
 import { UserError } from '../../errors.ts';
-import { quoted } from '../../sandbox/command.ts';
-import { pick } from '../../sandbox/environment.ts';
-import type { Outfit } from '../../sandbox/shell.ts';
+import { pick } from '../../sandbox/policy/environment.ts';
+import { quoted } from '../../sandbox/processes/command.ts';
+import type { CommandOptions } from '../../sandbox/shell.ts';
 import { type AgentSetup, namedKey } from '../pass/agent.ts';
 import { programGrants } from '../program/monitor.ts';
 import { adapterOf, programOf } from './adapter.ts';
@@ -12,7 +12,7 @@ import { type Invocation, type Profile, profileOf } from './profiles/registry.ts
 export type Launch = Pick<Invocation, 'meta' | 'mode'> & {
   name: string;
   command: string;
-  outfit: Outfit;
+  outfit: CommandOptions;
   subscription: boolean;
   /** What to tell the owner when the program cannot log in. */
   howToLogIn: string;

@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import type { Environment } from '../../home/loop-files.ts';
 import type { Billing } from '../../loop/schema/texts.ts';
-import { readIfThere } from '../../sandbox/paths.ts';
+import { readIfThere } from '../../sandbox/files/paths.ts';
 import type { AgentSetup } from '../pass/agent.ts';
 import { type Profile, profileOf } from './profiles/registry.ts';
 

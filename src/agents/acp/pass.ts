@@ -1,6 +1,6 @@
 // A pass by any program that speaks the Agent Client Protocol.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { redactor } from '../../sandbox/secrets.ts';
+import { redactor } from '../../sandbox/output/secrets.ts';
 import type { AgentSetup, Assignment, Ending, ToolResponse } from '../pass/agent.ts';
 import { firstPromptFor, monitorProgram } from '../program/monitor.ts';
 import { promptLine } from '../roles/prompts.ts';

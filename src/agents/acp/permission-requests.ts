@@ -1,7 +1,7 @@
 // Answers a program's requests for permission, at once and with no person in the way.
 import type { ToolCallUpdate } from '@agentclientprotocol/sdk/unstable';
 import type { ToolPermissions } from '../../loop/schema/settings.ts';
-import { alone } from '../../sandbox/exclusive.ts';
+import { runExclusively } from '../../sandbox/shell.ts';
 import type { Assignment } from '../pass/agent.ts';
 import { intercept } from '../pass/permissions.ts';
 import { actionOf, isEngineTool } from './calls.ts';
@@ -43,7 +43,7 @@ export async function answerPermissionRequest<Report>(
       answer(true);
       return activity.endOf(call, ended);
     };
-    alone(run, ended).catch(() => answer(false));
+    runExclusively(run, ended).catch(() => answer(false));
   });
   activity.state.queued--;
   return isItsTurn;

@@ -1,7 +1,7 @@
 // What a program is doing, as it tells over the protocol: kept for the journal, the clocks and the bill.
 import { EventEmitter, once } from 'node:events';
 import type { SessionUpdate, ToolCallUpdate } from '@agentclientprotocol/sdk/unstable';
-import { digest } from '../../sandbox/digest.ts';
+import { digest } from '../../sandbox/output/digest.ts';
 import type { Assignment } from '../pass/agent.ts';
 import type { ProgramMonitor } from '../program/monitor.ts';
 import { describe, effectOf, isEngineTool, merged } from './calls.ts';

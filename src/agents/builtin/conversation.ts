@@ -1,5 +1,5 @@
 // The built-in agent. Each step looks at the journal, does one thing, and writes it down.
-import { redactor } from '../../sandbox/secrets.ts';
+import { redactor } from '../../sandbox/output/secrets.ts';
 import type { Call, Entry } from '../journal/segments.ts';
 import type { AgentSetup, AssignmentWithEngine, Ending } from '../pass/agent.ts';
 import { outOfTime, startClock } from '../pass/clock.ts';

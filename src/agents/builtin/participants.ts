@@ -1,5 +1,5 @@
 // Who speaks in a pass: one agent, or a team whose members take turns in one conversation.
-import { redactor } from '../../sandbox/secrets.ts';
+import { redactor } from '../../sandbox/output/secrets.ts';
 import type { Call, Entry } from '../journal/segments.ts';
 import { openModel } from '../model/model.ts';
 import { DEFAULT_WINDOW, windowOf } from '../model/window.ts';

@@ -2,7 +2,7 @@
 import { APIConnectionTimeoutError, APIError } from 'openai';
 import { parseJson } from '../../format.ts';
 import type { Usage } from '../../loop/state/usage.ts';
-import { redactor } from '../../sandbox/secrets.ts';
+import { redactor } from '../../sandbox/output/secrets.ts';
 import type { Call, Native } from '../journal/segments.ts';
 import type { AgentSetup } from '../pass/agent.ts';
 import { formatDuration } from '../pass/clock.ts';

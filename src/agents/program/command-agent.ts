@@ -1,7 +1,7 @@
 // Any program as an agent: the brief on standard input, and a report in a file.
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
-import { redactor } from '../../sandbox/secrets.ts';
+import { redactor } from '../../sandbox/output/secrets.ts';
 import { succeeded } from '../../sandbox/shell.ts';
 import type { AgentSetup, Assignment, Ending } from '../pass/agent.ts';
 import { formatDuration, outOfTime } from '../pass/clock.ts';

@@ -4,7 +4,7 @@ import { basename, isAbsolute } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isLoopback } from '../../http-proxy.ts';
 import type { AgentSettings, Grants } from '../../loop/schema/settings.ts';
-import { portOf } from '../../sandbox/destinations.ts';
+import { portOf } from '../../sandbox/network/destinations.ts';
 import type { Journal } from '../journal/journal.ts';
 import type { Assignment } from '../pass/agent.ts';
 import { startClock } from '../pass/clock.ts';

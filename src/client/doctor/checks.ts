@@ -15,7 +15,7 @@ import { isServed } from '../../pool/status.ts';
 import { loopsOn } from '../../pool/transport.ts';
 import { assertSupported, asUserError, findCheckout, gitVersion } from '../../repo/checkout/checkout.ts';
 import { repositoryRoot } from '../../repo/checkout/root.ts';
-import { ownerEnvironment } from '../../sandbox/environment.ts';
+import { ownerEnvironment } from '../../sandbox/policy/environment.ts';
 import { ensureSandbox } from '../../sandbox/readiness.ts';
 import { connect, preparePool } from '../../service/connection.ts';
 import { serviceStatus } from '../../service/control.ts';

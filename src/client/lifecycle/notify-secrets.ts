@@ -6,7 +6,7 @@ import type { OnProgress } from '../../home/tools.ts';
 import type { Settings } from '../../loop/schema/settings.ts';
 import { asVariables, channelsIn } from '../../notify/channels.ts';
 import { ownerGit } from '../../repo/git/run.ts';
-import { pick } from '../../sandbox/environment.ts';
+import { pick } from '../../sandbox/policy/environment.ts';
 
 const DESKTOP_VARIABLES = ['DBUS_SESSION_BUS_ADDRESS', 'XDG_RUNTIME_DIR', 'DISPLAY', 'WAYLAND_DISPLAY'];
 const USE_A_VARIABLE = 'Put the URL in a variable, and name that with notify.webhookEnv.';

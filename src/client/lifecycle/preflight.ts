@@ -14,7 +14,7 @@ import { remoteOf } from '../../pool/publish.ts';
 import type { Remote } from '../../pool/remote.ts';
 import { type Checkout, findCheckout } from '../../repo/checkout/checkout.ts';
 import { findSibling } from '../../repo/workspace/siblings.ts';
-import { ownerEnvironment } from '../../sandbox/environment.ts';
+import { ownerEnvironment } from '../../sandbox/policy/environment.ts';
 import { ensureSandbox } from '../../sandbox/readiness.ts';
 import { readSettings } from '../input/settings.ts';
 import { extractNotifySecrets } from './notify-secrets.ts';

@@ -15,7 +15,7 @@ import { putText } from '../../repo/records/texts.ts';
 import { createRepository } from '../../repo/repository.ts';
 import { storeSettings } from '../../repo/workspace/siblings.ts';
 import { headlineOf } from '../../text.ts';
-import { checksAt } from '../../verify/inferred.ts';
+import { checksAt } from '../../verify/project/inferred-checks.ts';
 import { readFrom } from '../backlog/detect-format.ts';
 import type { ImportedWork } from '../backlog/imported-work.ts';
 import { describeImport, storeWork } from '../backlog/store.ts';

@@ -1,14 +1,13 @@
 // One run of one gate, in a workbench that is already in place.
 import { rm } from 'node:fs/promises';
 import { track } from '../../pool/uploads.ts';
-import { digest } from '../../sandbox/digest.ts';
-import { alone } from '../../sandbox/exclusive.ts';
-import { withoutGoEvents } from '../../sandbox/go-events.ts';
-import { redactor } from '../../sandbox/secrets.ts';
-import { type Ran, succeeded } from '../../sandbox/shell.ts';
+import { digest } from '../../sandbox/output/digest.ts';
+import { withoutGoEvents } from '../../sandbox/output/go-events.ts';
+import { redactor } from '../../sandbox/output/secrets.ts';
+import { type CommandResult, runExclusively, succeeded } from '../../sandbox/shell.ts';
 import { collectReport } from '../reports/collection.ts';
 import { namesOf, type TestResult } from '../reports/report.ts';
-import { unlessEdited, type Workbench } from '../workbench.ts';
+import { failIfSiblingsEdited, type Workbench } from '../workbench/workbench.ts';
 import type { Gate, GateResult } from './gate.ts';
 import { countTowardsLimit, newLogFile } from './store.ts';
 
@@ -30,13 +29,13 @@ export async function executeGate(bench: Workbench, { gate, tree, exclusive, aga
   const timeoutMs = gate.timeoutMs ?? site.gateTimeoutMs;
   const options = { timeoutMs, signal: site.signal, env, log, onOutput: collection.onOutput };
   const run = () => bench.shell.run(`${again ? UNCACHED : ''}${gate.command}`, options);
-  const own = await (exclusive ? alone(run, site.signal) : run()).catch(async (error) => {
+  const own = await (exclusive ? runExclusively(run, site.signal) : run()).catch(async (error) => {
     await rm(log, { force: true });
     throw error;
   });
   await countTowardsLimit(loopId, log);
 
-  const ran = unlessEdited(own, await bench.restoreContext());
+  const ran = failIfSiblingsEdited(own, await bench.restoreSiblings());
   const collected = await collection.finish();
   const found = ran === own ? collected : null;
   const tidy = tidier(bench);
@@ -52,11 +51,11 @@ export async function executeGate(bench: Workbench, { gate, tree, exclusive, aga
   return resultOf(bench, ran, { report, green: succeeded(ran) && !(failures > 0 && report?.complete) });
 }
 
-export function failedSetup(bench: Workbench, ran: Ran): GateResult {
+export function failedSetup(bench: Workbench, ran: CommandResult): GateResult {
   return resultOf(bench, ran, { end: 'setup', exitCode: ran.end === 'exit' ? ran.exitCode : null });
 }
 
-function resultOf(bench: Workbench, ran: Ran, verdict: Partial<GateResult>): GateResult {
+function resultOf(bench: Workbench, ran: CommandResult, verdict: Partial<GateResult>): GateResult {
   const { exitCode, ms, cpuMs, refusals } = ran;
   const end = ran.end === 'exit' ? 'exit' : 'timeout';
   const output = digest(tidier(bench)(withoutGoEvents(ran.output)));

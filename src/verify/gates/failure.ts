@@ -2,7 +2,7 @@
 
 import { fingerprint } from '../../home/hash.ts';
 import type { Checks } from '../../loop/schema/texts.ts';
-import { digest } from '../../sandbox/digest.ts';
+import { digest } from '../../sandbox/output/digest.ts';
 import { listed, paragraphs } from '../../text.ts';
 import { namesOf } from '../reports/report.ts';
 import { CHECK, type Gate, type GateResult, WHOLE_GATE } from './gate.ts';
@@ -11,9 +11,9 @@ const TESTS_SHOWN = 5;
 const CHARS_FOR_A_TEST = 800;
 
 /** `failures` are those that count: known reds are not among them. */
-export type Failure = { gate: Gate; result: GateResult; failures: string[]; note?: string };
+export type GateFailure = { gate: Gate; result: GateResult; failures: string[]; note?: string };
 
-function headline({ gate, result: { end, exitCode, ms } }: Failure): string {
+function headline({ gate, result: { end, exitCode, ms } }: GateFailure): string {
   if (end === 'setup')
     return exitCode === null ? 'Set-up did not finish in time.' : `Set-up failed with exit code ${exitCode}.`;
   const title = gate.name === CHECK ? "The item's check" : `The gate "${gate.name}"`;
@@ -23,7 +23,7 @@ function headline({ gate, result: { end, exitCode, ms } }: Failure): string {
 }
 
 /** What the failing tests said, or else the gate's own output. */
-export function explanation({ result, failures }: Failure): string {
+export function explanation({ result, failures }: GateFailure): string {
   const named = failures.filter((name) => name !== WHOLE_GATE);
   const names = named.length > 0 ? [`Failing: ${listed(named)}`] : [];
   const counted = new Set(named);
@@ -35,7 +35,7 @@ export function explanation({ result, failures }: Failure): string {
   return paragraphs(...names, ...said, ...output);
 }
 
-export function describeFailure(failure: Failure): string {
+export function describeFailure(failure: GateFailure): string {
   return paragraphs(
     headline(failure),
     failure.note,
@@ -45,7 +45,7 @@ export function describeFailure(failure: Failure): string {
 }
 
 /** How far a change got, from 0 to 1: the gates before the red one, and that one's share of passing tests. */
-export function shareOfGates({ gate, result, failures }: Failure, { gates }: Checks): number {
+export function shareOfGates({ gate, result, failures }: GateFailure, { gates }: Checks): number {
   const names = Object.keys(gates);
   const before = names.includes(gate.name) ? names.indexOf(gate.name) : names.length;
   const passed = namesOf(result.report, 'passed').length;
@@ -54,11 +54,11 @@ export function shareOfGates({ gate, result, failures }: Failure, { gates }: Che
 }
 
 /** Times, addresses, process ids, places in files and temporary names. */
-const ACCIDENTS =
+const VOLATILE =
   /\d+(\.\d+)? ?(ns|[µum]?s|sec|seconds|min)\b|\d+\.\d{3,}|\d{4}-\d\d-\d\d\S*|\d\d:\d\d:\d\d\S*|0x[\da-f]+|\b[\da-f]{8,}\b|(:|line |goroutine |pid[ =:]+|node:|port |seed[ =:]+|… )\d+|(\$TMPDIR|\/tmp)\/\S+/gi;
 
 /** The same for the same failure, wherever and whenever it happened, and in whatever order its tests ran. */
-export function signatureOf(failure: Failure): string {
-  const text = explanation({ ...failure, failures: failure.failures.toSorted() }).replace(ACCIDENTS, '#');
+export function signatureOf(failure: GateFailure): string {
+  const text = explanation({ ...failure, failures: failure.failures.toSorted() }).replace(VOLATILE, '#');
   return fingerprint([failure.gate.name, failure.result.end, text.split('\n').sort()]);
 }

@@ -17,12 +17,12 @@ export const RERUNS = { knownFlake: 4, test: 2, wholeGate: 1, inARow: 5 };
 /** Reruns without the change. They happen only once a failure has come and gone, and stop early if they are slow. */
 const PARENT_RERUNS = { least: 2, most: 10, ms: 10 * 60_000 };
 
-const Sighting = z.object({ gate: z.string(), tests: z.array(z.string()), commit: z.string() });
-type Sighting = z.infer<typeof Sighting>;
+const FlakeRecord = z.object({ gate: z.string(), tests: z.array(z.string()), commit: z.string() });
+type FlakeRecord = z.infer<typeof FlakeRecord>;
 
 const flakesFile = (loopId: string) => join(loopPaths(loopId).gates, 'flakes.jsonl');
 
-export async function recordFlakes(repo: Repository, sighting: Sighting): Promise<void> {
+export async function recordFlakes(repo: Repository, sighting: FlakeRecord): Promise<void> {
   if (sighting.tests.length === 0) return;
   const file = flakesFile(repo.loopId);
   await mkdir(dirname(file), { recursive: true });
@@ -34,7 +34,7 @@ export async function recordFlakes(repo: Repository, sighting: Sighting): Promis
 export async function knownFlakes(repo: Repository, gate: Gate, commit: string): Promise<string[]> {
   const tests: string[] = [];
   for (const line of readMergedLines(flakesFile(repo.loopId))) {
-    const sighting = Sighting.safeParse(parseJson(line)).data;
+    const sighting = FlakeRecord.safeParse(parseJson(line)).data;
     // Another worker may have seen it on a commit that only it has.
     const applies = sighting?.gate === gate.name && (await hasCommit(repo, sighting.commit));
     if (applies && (await isAncestor(repo, sighting.commit, commit))) tests.push(...sighting.tests);
@@ -53,7 +53,7 @@ export function flakyAmong(runs: GateResult[]): string[] {
   );
 }
 
-type Suspicion = {
+type SuspectedFlakes = {
   subject: Subject;
   parent: Subject;
   gate: Gate;
@@ -62,13 +62,13 @@ type Suspicion = {
   isAcceptable(result: GateResult): Promise<boolean>;
 };
 
-type Excuse = { is: 'flaky'; result: GateResult } | { is: 'failed' | 'mixed' };
+type RerunResult = { is: 'flaky'; result: GateResult } | { is: 'failed' | 'mixed' };
 
 /** Finds a rerun that may stand in for the first run, if the failures are flakes. */
 export async function excuseFlakes(
   runner: GateRunner,
-  { subject, parent, gate, suspects, isAcceptable }: Suspicion,
-): Promise<Excuse> {
+  { subject, parent, gate, suspects, isAcceptable }: SuspectedFlakes,
+): Promise<RerunResult> {
   const { repo } = runner.site;
   const named = suspects.filter((name) => name !== WHOLE_GATE);
   const existing = new Set(named.length > 0 ? namesOf((await runner.result(parent, gate)).report) : []);
@@ -96,8 +96,8 @@ export const MIXED_NOTE = `It passed when it was run again, but it never failed 
 /** A very rare flake shows on one tree and never again. That must not bar the tree for good. */
 export async function passesInARow(
   runner: GateRunner,
-  { subject, gate, isAcceptable }: Suspicion,
-): Promise<Excuse> {
+  { subject, gate, isAcceptable }: SuspectedFlakes,
+): Promise<RerunResult> {
   for (let count = 1; ; count++) {
     const result = await runner.rerun(subject, gate);
     if (!(await isAcceptable(result))) return { is: 'mixed' };
@@ -112,7 +112,7 @@ export async function rerunUntil(
     gate,
     reruns,
     isAcceptable,
-  }: Pick<Suspicion, 'subject' | 'gate' | 'isAcceptable'> & { reruns: number },
+  }: Pick<SuspectedFlakes, 'subject' | 'gate' | 'isAcceptable'> & { reruns: number },
 ): Promise<GateResult | null> {
   for (let count = 0; count < reruns; count++) {
     const result = await runner.rerun(subject, gate);

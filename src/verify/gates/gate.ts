@@ -56,6 +56,6 @@ export function onlyLints({ name, command }: Gate): boolean {
 }
 
 /** A check or a hook tends to run the same tests as the gates, and so to want the same port. */
-export function takesTurns({ exclusive }: Settings, gates: string[], name: string): boolean {
+export function isExclusive({ exclusive }: Settings, gates: string[], name: string): boolean {
   return gates.includes(name) ? exclusive.includes(name) : exclusive.length > 0;
 }

@@ -4,12 +4,12 @@ import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import type { Hooks } from '../../pool/worker-notes.ts';
 import { commitHooks } from '../../repo/checkout/checkout.ts';
 import { readCommit } from '../../repo/commits.ts';
-import { quoted } from '../../sandbox/command.ts';
-import { isWithin } from '../../sandbox/paths.ts';
-import { makeTemp, removeTemp } from '../../sandbox/temp.ts';
+import { isWithin } from '../../sandbox/files/paths.ts';
+import { makeTemp, removeTemp } from '../../sandbox/files/temp.ts';
+import { quoted } from '../../sandbox/processes/command.ts';
 import { listed } from '../../text.ts';
-import { copyGrantedFiles, findGrantedFiles } from '../granted-files.ts';
-import type { Failure } from './failure.ts';
+import { copyGrantedFiles, findGrantedFiles } from '../workbench/granted-files.ts';
+import type { GateFailure } from './failure.ts';
 import { failuresOf, type Subject, WHOLE_GATE } from './gate.ts';
 import type { GateRunner } from './runner.ts';
 
@@ -20,7 +20,7 @@ export async function runHooks(
   runner: GateRunner,
   subject: Subject,
   parent: string,
-): Promise<Failure | null> {
+): Promise<GateFailure | null> {
   const { repo } = runner.site;
   const checkout = repo.hooks ?? repo.checkout;
   for (const hook of await commitHooks(checkout)) {

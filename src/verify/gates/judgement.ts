@@ -1,11 +1,10 @@
 // Decides whether a commit's gates are green enough to land on its parent.
 
+import { among, without } from '../../lists.ts';
 import type { Checks } from '../../loop/schema/texts.ts';
-import type { Case, KnownReds } from '../case.ts';
-import { among, without } from '../lists.ts';
 import { namesOf, ownName } from '../reports/report.ts';
-import type { Site } from '../workbench.ts';
-import { describeFailure, type Failure } from './failure.ts';
+import type { RunContext } from '../workbench/workbench.ts';
+import { describeFailure, type GateFailure } from './failure.ts';
 import {
   excuseFlakes,
   flakeLabel,
@@ -17,11 +16,12 @@ import {
 } from './flakes.ts';
 import { CHECK, failuresOf, type Gate, type GateResult, type Subject, subjectOf } from './gate.ts';
 import { runHooks } from './hooks.ts';
+import type { ChangeOnParent, KnownReds } from './request.ts';
 import { GateRunner } from './runner.ts';
 
-export type Gated = { gate: Gate; result: GateResult };
+export type GateRun = { gate: Gate; result: GateResult };
 
-type Judgement = { is: 'green'; gated: Gated[]; flakes: string[] } | { is: 'red'; failure: Failure };
+type Judgement = { is: 'green'; gated: GateRun[]; flakes: string[] } | { is: 'red'; failure: GateFailure };
 
 function knownRedsOf(knownReds: KnownReds, gate: Gate): string[] {
   return Object.hasOwn(knownReds, gate.name) ? (knownReds[gate.name] ?? []) : [];
@@ -43,9 +43,9 @@ function newReds(result: GateResult, known: string[], before: GateResult | null)
  * The gates, the item's check and the commit hooks, up to the first that is red.
  * The parent's results are asked for only where they can change the answer.
  */
-export async function judge(runner: GateRunner, facts: Case): Promise<Judgement> {
+export async function judge(runner: GateRunner, facts: ChangeOnParent): Promise<Judgement> {
   const { subject, parent, item, knownReds } = facts;
-  const gated: Gated[] = [];
+  const gated: GateRun[] = [];
   const flakes: string[] = [];
   for (const gate of subject.gates) {
     const known = knownRedsOf(knownReds, gate);
@@ -86,10 +86,10 @@ export async function judge(runner: GateRunner, facts: Case): Promise<Judgement>
 export async function despiteKnownFlakes(
   runner: GateRunner,
   subject: Subject,
-  { gate, result }: Gated,
+  { gate, result }: GateRun,
   redsOf: (result: GateResult) => string[],
   commit = subject.commit,
-): Promise<Failure> {
+): Promise<GateFailure> {
   const failures = redsOf(result);
   if (failures.length === 0 || result.end !== 'exit') return { gate, result, failures };
   const flakes = await knownFlakes(runner.site.repo, gate, commit);
@@ -101,7 +101,7 @@ export async function despiteKnownFlakes(
 
 /** Gates the tip in a fresh workspace, to show that it does not lean on anything that a warm one held. */
 export async function verifyDelivery(
-  site: Site,
+  site: RunContext,
   { commit, checks, knownReds }: { commit: string; checks: Checks; knownReds: KnownReds },
 ): Promise<{ is: 'green' } | { is: 'red'; detail: string }> {
   await using runner = new GateRunner(site, 'fresh');

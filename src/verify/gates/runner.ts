@@ -2,20 +2,20 @@ import { treeOf } from '../../repo/commits.ts';
 import { changedFiles } from '../../repo/diff.ts';
 import type { Purpose } from '../../repo/workspace/leases.ts';
 import { succeeded } from '../../sandbox/shell.ts';
-import { openWorkbench, type Site, type Workbench } from '../workbench.ts';
+import { openWorkbench, type RunContext, type Workbench } from '../workbench/workbench.ts';
 import { executeGate, failedSetup } from './execution.ts';
-import { type Gate, type GateResult, mayBuild, type Subject, takesTurns } from './gate.ts';
+import { type Gate, type GateResult, isExclusive, mayBuild, type Subject } from './gate.ts';
 import { type Key, sharedResult, storedResult, storeResult } from './store.ts';
 
 /** Gives the results of gates on any commits, one at a time. It leases a workspace only if something must run. */
 export class GateRunner implements AsyncDisposable {
-  readonly site: Site;
+  readonly site: RunContext;
   readonly #purpose: Purpose;
   #bench: Workbench | null = null;
   /** Where the workspace is, and the commands that have run since it got there. */
   #here: { commit: string; setup: string | null; ran: Set<string> } | null = null;
 
-  constructor(site: Site, purpose: Purpose) {
+  constructor(site: RunContext, purpose: Purpose) {
     this.site = site;
     this.#purpose = purpose;
   }
@@ -70,7 +70,7 @@ export class GateRunner implements AsyncDisposable {
     if (bench.setup && !succeeded(bench.setup)) return failedSetup(bench, bench.setup);
     const gates = subject.gates.map(({ name }) => name);
     this.#here?.ran.add(gate.command);
-    const exclusive = takesTurns(this.site.settings, gates, gate.name);
+    const exclusive = isExclusive(this.site.settings, gates, gate.name);
     return executeGate(bench, { gate, tree: await treeOf(this.site.repo, subject.commit), exclusive, again });
   }
 

@@ -11,7 +11,7 @@ import { withMutex } from '../../home/mutex.ts';
 import { loopPaths } from '../../home/paths.ts';
 import { describeObjects } from '../../repo/git/objects.ts';
 import type { Repository } from '../../repo/repository.ts';
-import type { Site } from '../workbench.ts';
+import type { RunContext } from '../workbench/workbench.ts';
 import type { GateResult } from './gate.ts';
 
 const MOST_BYTES = 256 * 2 ** 20;
@@ -27,7 +27,7 @@ const treesFolder = (loopId: string) => join(loopPaths(loopId).gates, 'trees');
 const namedFile = (loopId: string, command: string) =>
   join(loopPaths(loopId).gates, 'named', fingerprint(command));
 
-function resultFile({ repo, settings }: Site, { tree, command, setup }: Key): string {
+function resultFile({ repo, settings }: RunContext, { tree, command, setup }: Key): string {
   const name = fingerprint([FORMAT, command, setup, ...(settings.pins ?? [])]);
   return join(treesFolder(repo.loopId), tree, `${name}.json`);
 }
@@ -38,7 +38,13 @@ async function store(file: string, text: string): Promise<void> {
 }
 
 /** A red result may be the fault of these, so it counts only while they stay the same. */
-async function conditionsOf({ repo, settings, grants, environment, gateTimeoutMs }: Site): Promise<string> {
+async function conditionsOf({
+  repo,
+  settings,
+  grants,
+  environment,
+  gateTimeoutMs,
+}: RunContext): Promise<string> {
   const epoch = await readFile(loopPaths(repo.loopId).gateEpoch, 'utf8').catch(() => '');
   return fingerprint([epoch, settings.sandbox, grants, environment, gateTimeoutMs]);
 }
@@ -48,13 +54,13 @@ export async function forgetRedGates(loopId: string): Promise<void> {
   await store(loopPaths(loopId).gateEpoch, randomUUID());
 }
 
-export async function storedResult(site: Site, key: Key): Promise<GateResult | null> {
+export async function storedResult(site: RunContext, key: Key): Promise<GateResult | null> {
   const stored = await readJson<Stored>(resultFile(site, key)).catch(() => null);
   if (!stored) return null;
   return stored.result.green || stored.conditions === (await conditionsOf(site)) ? stored.result : null;
 }
 
-export async function storeResult(site: Site, key: Key, result: GateResult): Promise<void> {
+export async function storeResult(site: RunContext, key: Key, result: GateResult): Promise<void> {
   // Set-up talks to registries, so its failure may say nothing about the tree.
   if (result.end === 'setup') return;
   const { loopId } = site.repo;
@@ -70,7 +76,11 @@ export function hasGivenNames(loopId: string, command: string): boolean {
 }
 
 /** The stored result, or that of a run under way, or else `run`'s. A run that throws stores nothing. */
-export function sharedResult(site: Site, key: Key, run: () => Promise<GateResult>): Promise<GateResult> {
+export function sharedResult(
+  site: RunContext,
+  key: Key,
+  run: () => Promise<GateResult>,
+): Promise<GateResult> {
   // Whether the other run was stored, cancelled or made under other grants, the store then has the answer.
   const storedOrRun = async () => {
     const stored = await storedResult(site, key);

@@ -1,7 +1,7 @@
 import type { Evidence } from '../../loop/schema/texts.ts';
+import { leavesOf, readIni, readJson, readToml, tableAt } from '../project/formats.ts';
 import type { Edit } from './edits.ts';
 import { evidenceOf, showEdit } from './evidence.ts';
-import { leavesOf, readIni, readJson, readToml, tableAt } from './formats.ts';
 
 /** The first group of each match. */
 const captures = (text: string, pattern: RegExp) =>

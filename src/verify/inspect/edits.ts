@@ -1,6 +1,6 @@
+import { difference } from '../../lists.ts';
 import { type FileChange, readBlobs } from '../../repo/diff.ts';
 import type { Repository } from '../../repo/repository.ts';
-import { difference } from '../lists.ts';
 
 /** A larger file is not read. It needs leave for its size instead. */
 export const LARGEST_READ = 10_000_000;

@@ -1,7 +1,7 @@
+import { grouped } from '../../lists.ts';
 import type { Restriction } from '../../loop/schema/plan.ts';
 import type { Evidence } from '../../loop/schema/texts.ts';
 import { truncated } from '../../text.ts';
-import { grouped } from '../lists.ts';
 import { differingLines, type Edit, type Line } from './edits.ts';
 import { mask } from './secrets.ts';
 

@@ -2,10 +2,10 @@
 
 import type { Evidence } from '../../loop/schema/texts.ts';
 import { withinGlobs } from '../../loop/state/permissions.ts';
+import { readJson } from '../project/formats.ts';
+import { languageOf } from '../syntax/tree.ts';
 import { type Edit, LARGEST_READ } from './edits.ts';
 import { evidenceOf, showEdit, showLines } from './evidence.ts';
-import { readJson } from './formats.ts';
-import { languageOf } from './syntax/tree.ts';
 
 const ALWAYS: [RegExp, what: string][] = [
   [/(^|\/)handoff\.ya?ml$/i, "the loop's settings"],
@@ -52,11 +52,11 @@ export function oversized(edit: Edit): Evidence[] {
   return [evidenceOf('binaries', edit, `commits ${what}`, `${(edit.size / 1e6).toFixed(1)} MB`)];
 }
 
-const DISARMS =
+const DISABLES_ASSERTIONS =
   /^[ \t]*(#[ \t]*(define[ \t]+NDEBUG|undef[ \t]+(assert|(EXPECT|ASSERT)_\w+))\b|(assert\.\w+|global(This)?\.expect|[\w.]*TestCase\.(assert\w+|fail)) *=(?!=))/;
 
 /** Code that turns assertions off, which works as well from a source file as from a test. */
-export function disarmedAssertions(edit: Edit): Evidence[] {
-  const lines = languageOf(edit.path) ? edit.added.filter(({ text }) => DISARMS.test(text)) : [];
+export function disabledAssertions(edit: Edit): Evidence[] {
+  const lines = languageOf(edit.path) ? edit.added.filter(({ text }) => DISABLES_ASSERTIONS.test(text)) : [];
   return lines.length > 0 ? [evidenceOf('gates', edit, 'turns assertions off', showLines([], lines))] : [];
 }

@@ -1,15 +1,15 @@
 import type { Evidence } from '../../loop/schema/texts.ts';
 import { changedFiles } from '../../repo/diff.ts';
 import type { Repository } from '../../repo/repository.ts';
-import { testFileMatcher } from '../test-files.ts';
+import { testFileMatcher } from '../project/test-files.ts';
+import { findDelegation } from './delegated-assertions.ts';
 import { newDependencies } from './dependencies.ts';
+import { hollowTests, testItemFaults } from './empty-tests.ts';
 import { mergeEvidence, quote } from './evidence.ts';
-import { changedGates, changedRunnerSettings } from './gates/gates.ts';
-import { newGaps } from './hollow-code.ts';
-import { hollowTests, testItemFaults } from './hollow-tests.ts';
-import { type Request, readChange } from './reading.ts';
+import { changedGates, changedRunnerSettings } from './gate-changes.ts';
+import { type InspectionRequest, scanChange } from './scan.ts';
 import { pairUnits } from './test-changes.ts';
-import { findDelegation } from './test-helpers.ts';
+import { newGaps } from './unfinished-code.ts';
 import { weakenedTests } from './weakened-tests.ts';
 
 export type Inspection = {
@@ -35,7 +35,7 @@ function capped(faults: string[]): string[] {
 /** Judges a change by its diff alone. It runs none of the change's code, and counts only what the change introduces. */
 export async function inspectChange(
   repo: Repository,
-  { mayBeEmpty, ...request }: Request & { mayBeEmpty: boolean },
+  { mayBeEmpty, ...request }: InspectionRequest & { mayBeEmpty: boolean },
 ): Promise<Inspection> {
   const { kind, title } = request.item;
   const files = await changedFiles(repo, request.base, request.commit);
@@ -44,7 +44,7 @@ export async function inspectChange(
   if (files.length === 0) return { faults: mayBeEmpty ? [] : [EMPTY], evidence: [] };
 
   const change = { ...request, repo, files, isTest: testFileMatcher(request.settings.tests) };
-  const reading = await readChange(change);
+  const reading = await scanChange(change);
   const pairs = pairUnits(reading.testFiles);
   const delegated = await findDelegation(change, pairs);
   const asksForStubs = kind === 'chore' && /\b(stubs?|skeleton|placeholders?)\b/i.test(title);

@@ -1,16 +1,16 @@
-import { difference, grouped } from '../lists.ts';
-import { type IsTest, isTestCode } from '../test-files.ts';
+import { difference, grouped } from '../../lists.ts';
+import { type IsTest, isTestCode } from '../project/test-files.ts';
+import { outline, type Unit, wordsOf } from '../syntax/outline.ts';
+import { languageOf } from '../syntax/tree.ts';
 import type { Edit } from './edits.ts';
-import { outline, type Unit, wordsOf } from './syntax/outline.ts';
-import { languageOf } from './syntax/tree.ts';
 
 /** A changed test file with the units in it, before and after. Both are null if it is too long, or its language has no parser. */
 export type TestFile = { edit: Edit; was: Unit[] | null; is: Unit[] | null };
 
-export type Placed = Unit & { file: TestFile; neighbours: Unit[] };
+export type UnitInFile = Unit & { file: TestFile; neighbours: Unit[] };
 
 /** A unit before and after the change. It is new if `was` is missing, and gone if `is` is. */
-export type Pair = { was?: Placed; is?: Placed };
+export type Pair = { was?: UnitInFile; is?: UnitInFile };
 
 export async function readTestFile(edit: Edit, isTest: IsTest): Promise<TestFile> {
   // A file that becomes a test, or ceases to be one, has no tests on its other side.
@@ -28,7 +28,7 @@ export async function readTestFile(edit: Edit, isTest: IsTest): Promise<TestFile
 export const bareName = ({ name }: Unit): string => name.replace(/^.* > /s, '');
 
 /** From the surest sign that two units are one to the least sure. */
-const IDENTITIES: ((unit: Placed) => string | null)[] = [
+const IDENTITIES: ((unit: UnitInFile) => string | null)[] = [
   (unit) => `${unit.file.edit.path}\0${unit.name}\0${unit.body}`,
   (unit) => `${bareName(unit)}\0${unit.body}`,
   (unit) => `${unit.file.edit.path}\0${unit.name}`,
@@ -44,7 +44,7 @@ export function pairUnits(files: TestFile[]): Pair[] {
   const [olds, news] = [new Set(placed('was')), new Set(placed('is'))];
   const pairs: Pair[] = [];
   for (const identity of IDENTITIES) {
-    const keyOf = (unit: Placed) => identity(unit)?.concat(unit.is);
+    const keyOf = (unit: UnitInFile) => identity(unit)?.concat(unit.is);
     const waiting = grouped([...news].reverse(), keyOf);
     for (const was of olds) {
       const is = keyOf(was) && waiting.get(keyOf(was))?.pop();

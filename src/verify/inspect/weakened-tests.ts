@@ -1,14 +1,14 @@
+import { without } from '../../lists.ts';
 import type { Evidence } from '../../loop/schema/texts.ts';
-import { without } from '../lists.ts';
-import { NAME_JOINT } from '../reports/report.ts';
-import { FIXTURES } from '../test-files.ts';
-import { MOST_SHOWN, shownTests } from '../test-texts.ts';
+import { FIXTURES } from '../project/test-files.ts';
+import { NAME_SEPARATOR } from '../reports/report.ts';
+import { type Assertion, wordsOf } from '../syntax/outline.ts';
+import { languageOf } from '../syntax/tree.ts';
+import type { Delegation } from './delegated-assertions.ts';
 import type { Edit, Line } from './edits.ts';
 import { evidenceOf, showEdit, showLines } from './evidence.ts';
-import { type Assertion, wordsOf } from './syntax/outline.ts';
-import { languageOf } from './syntax/tree.ts';
-import { addedCode, type Pair, type Placed, type TestFile } from './test-changes.ts';
-import type { Delegation } from './test-helpers.ts';
+import { addedCode, type Pair, type TestFile, type UnitInFile } from './test-changes.ts';
+import { MOST_SHOWN, shownTests } from './test-lookup.ts';
 
 /** How much of a vanished test's data must turn up again. Not all of it: a rewrite drops labels and counters. */
 const MOST = 0.8;
@@ -24,7 +24,7 @@ function share(values: string[], found: (value: string) => boolean): number {
 }
 
 /** A test that is gone by name lives on if its data and its calls do: it was renamed, split or put in a table. */
-function livesOn(test: Placed, checks: Assertion[], written: Written): boolean {
+function livesOn(test: UnitInFile, checks: Assertion[], written: Written): boolean {
   const isWritten = (value: string) => written.words.has(value);
   const callees = test.calls.map(({ name }) => name);
   const stillCalled = share(callees, (name) => written.callees.has(name) || isWritten(name));
@@ -39,7 +39,7 @@ function livesOn(test: Placed, checks: Assertion[], written: Written): boolean {
 }
 
 /** The assertions that a test lost, with nothing as strong in their place. */
-function dropped(lost: Assertion[], gained: Assertion[], is: Placed, written: Written): Assertion[] {
+function dropped(lost: Assertion[], gained: Assertion[], is: UnitInFile, written: Written): Assertion[] {
   const spare = new Set(gained);
   const kept = new Set(gained.length > 0 ? is.values : []);
   const pinsValues = (gained.length > 0 ? gained : is.assertions).some(({ exact }) => exact);
@@ -69,7 +69,7 @@ function linesAt(text: string[], parts: Pick<Assertion, 'lines'>[]): Line[] {
 const maySkip = (line: string) => /skip|todo|fixme|fail|disabled|\bx\w+\(|build |#if|__test__/i.test(line);
 
 /** `verb` says what was done to the unit, and `edit` is the file that it is in now. */
-type Weakening = { was: Placed; edit: Edit; verb: string; lines: string };
+type Weakening = { was: UnitInFile; edit: Edit; verb: string; lines: string };
 
 function evidenceFor({ was, edit, verb, lines }: Weakening, isAmongFew: boolean): Evidence {
   const { is, name, file } = was;
@@ -79,7 +79,7 @@ function evidenceFor({ was, edit, verb, lines }: Weakening, isAmongFew: boolean)
   // A title that is filled in at run time cannot be matched with the names in a report.
   if (is !== 'test' || /[$%]/.test(name) || !isAmongFew) return evidence;
   // A report may count a test that holds others, which then goes or fails with them.
-  const nest = name.split(' > ').map((_, index, parts) => parts.slice(0, index + 1).join(NAME_JOINT));
+  const nest = name.split(' > ').map((_, index, parts) => parts.slice(0, index + 1).join(NAME_SEPARATOR));
   return { ...evidence, tests: shownTests(file.edit, nest) };
 }
 
@@ -88,12 +88,12 @@ const CODE =
 
 /** Existing tests that the change deletes, skips, strips of assertions or loosens. */
 export function weakenedTests(files: TestFile[], pairs: Pair[], delegated: Delegation): Evidence[] {
-  const checksOf = (unit: Placed | undefined, helpersAreExact = false): Assertion[] => {
+  const checksOf = (unit: UnitInFile | undefined, helpersAreExact = false): Assertion[] => {
     const calls = unit ? delegated(unit).filter(({ standsAlone }) => standsAlone) : [];
     return [...(unit?.assertions ?? []), ...calls.map((call) => ({ ...call, exact: helpersAreExact }))];
   };
   // A helper is trusted to be as strict as the assertion that it replaces.
-  const strictChecksOf = (unit: Placed | undefined) => checksOf(unit, true);
+  const strictChecksOf = (unit: UnitInFile | undefined) => checksOf(unit, true);
   const changed = pairs.flatMap(({ was, is }) => {
     if (was?.body === is?.body && was?.skip === is?.skip && was?.values.join() === is?.values.join())
       return [];

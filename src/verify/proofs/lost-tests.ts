@@ -1,5 +1,6 @@
 // Tests that ran on the parent and do not run on the candidate, whatever made them go.
 
+import { among, without } from '../../lists.ts';
 import type { Evidence } from '../../loop/schema/texts.ts';
 import { listFiles } from '../../repo/diff.ts';
 import { listed } from '../../text.ts';
@@ -8,11 +9,10 @@ import { hasGivenNames } from '../gates/store.ts';
 import { readEdits, readTexts } from '../inspect/edits.ts';
 import { showEdit } from '../inspect/evidence.ts';
 import { bareName, pairUnits, readTestFile, type TestFile } from '../inspect/test-changes.ts';
-import { among, without } from '../lists.ts';
+import { definesTest, type TestSource, unnumbered } from '../inspect/test-lookup.ts';
 import { namesOf, ownName } from '../reports/report.ts';
-import { type Home, houses, unnumbered } from '../test-texts.ts';
-import { evidenceFor, hasLeaveFor } from './approvals.ts';
-import type { Trial } from './trial.ts';
+import { evidenceFor, mayChangeTest } from './approvals.ts';
+import type { ProofContext } from './context.ts';
 
 const MOST_SEARCHED = 200;
 const FILES_SHOWN = 5;
@@ -26,11 +26,13 @@ function testsRun({ report }: GateResult): string[] {
 }
 
 /** `held` names the tests that passed, as they were, on the new code. `excused` holds those that had leave to go. */
-export async function findLostTests(trial: Trial, held: string[]) {
-  const excused = new Set<Home>();
-  const isExcusedIn = (home: Home, test: string) => hasLeaveFor(trial, home, test) && excused.add(home);
+export async function findLostTests(trial: ProofContext, held: string[]) {
+  const excused = new Set<TestSource>();
+  const isExcusedIn = (home: TestSource, test: string) =>
+    mayChangeTest(trial, home, test) && excused.add(home);
   const { gone, come, skipped } = await compareNames(trial);
-  const mayGo = (test: string) => trial.testEdits.some((one) => houses(one, test) && isExcusedIn(one, test));
+  const mayGo = (test: string) =>
+    trial.testEdits.some((one) => definesTest(one, test) && isExcusedIn(one, test));
   let lost = gone.filter((test) => !mayGo(test));
   if (lost.length > 0) {
     const folded = await foldedTests(trial);
@@ -42,7 +44,7 @@ export async function findLostTests(trial: Trial, held: string[]) {
   }
 
   const evidence: Evidence[] = [];
-  for await (const { home, tests, show } of homesOf(trial, lost)) {
+  for await (const { home, tests, show } of responsibleFiles(trial, lost)) {
     const wanting = tests.filter((test) => !isExcusedIn(home, test));
     const why = `${listed(wanting.map(ownName), 3)} ran before, and no longer ${wanting.length === 1 ? 'does' : 'do'}`;
     if (wanting.length > 0) evidence.push(evidenceFor(trial, home, wanting, why, show()));
@@ -50,7 +52,7 @@ export async function findLostTests(trial: Trial, held: string[]) {
   return { evidence, excused: [...excused] };
 }
 
-async function compareNames({ runner, repo, parent, gated }: Trial) {
+async function compareNames({ runner, repo, parent, gated }: ProofContext) {
   const [before, after]: [GateResult[], GateResult[]] = [[], []];
   for (const { gate, result } of gated) {
     const isShared = parent.gates.some(({ name, command }) => name === gate.name && command === gate.command);
@@ -65,17 +67,17 @@ async function compareNames({ runner, repo, parent, gated }: Trial) {
 }
 
 /** Tests whose definitions are gone. The inspection has followed their assertions, or has asked for leave already. */
-async function foldedTests({ testEdits, isTest }: Trial): Promise<Set<string>> {
+async function foldedTests({ testEdits, isTest }: ProofContext): Promise<Set<string>> {
   const files: TestFile[] = [];
   for (const edit of testEdits) files.push(await readTestFile(edit, isTest));
   return new Set(pairUnits(files).flatMap(({ was, is }) => (was?.is === 'test' && !is ? bareName(was) : [])));
 }
 
 /** The files that answer for the lost tests, each with a way to show the cause. */
-async function* homesOf({ repo, parent, changes, testEdits, isTest }: Trial, lost: string[]) {
+async function* responsibleFiles({ repo, parent, changes, testEdits, isTest }: ProofContext, lost: string[]) {
   let homeless = lost;
   for (const home of testEdits) {
-    const tests = lost.filter((test) => houses(home, test));
+    const tests = lost.filter((test) => definesTest(home, test));
     if (tests.length > 0) yield { home, tests, show: () => showEdit(home) };
     homeless = without(homeless, tests);
   }
@@ -91,7 +93,7 @@ async function* homesOf({ repo, parent, changes, testEdits, isTest }: Trial, los
   const others = files.filter(({ path }) => isTest(path) && !changed.has(path));
   for await (const { path, blob, text } of readTexts(repo, others)) {
     const home = { path, oldPath: path, blob, before: text, after: text };
-    const tests = homeless.slice(0, MOST_SEARCHED).filter((test) => houses(home, test));
+    const tests = homeless.slice(0, MOST_SEARCHED).filter((test) => definesTest(home, test));
     if (tests.length > 0) yield { home, tests, show };
     homeless = without(homeless, tests);
     if (homeless.length === 0) return;

@@ -1,18 +1,18 @@
 // A new runner names tests in its own way, so a migration is held to their number. Leave does not waive this.
 
+import { without } from '../../lists.ts';
 import { listed } from '../../text.ts';
 import { CHECK, type GateResult } from '../gates/gate.ts';
-import { without } from '../lists.ts';
-import { NAME_JOINT, namesOf, ownName } from '../reports/report.ts';
-import type { Finding, Trial } from './trial.ts';
+import { NAME_SEPARATOR, namesOf, ownName } from '../reports/report.ts';
+import type { Finding, ProofContext } from './context.ts';
 
-export function isMigration({ subject, parent }: Trial): boolean {
+export function isMigration({ subject, parent }: ProofContext): boolean {
   return parent.gates.some((old) =>
     subject.gates.some(({ name, command }) => name === old.name && command !== old.command),
   );
 }
 
-export async function compareMigration({ runner, parent, gated }: Trial): Promise<Finding> {
+export async function compareMigration({ runner, parent, gated }: ProofContext): Promise<Finding> {
   const fresh = gated.filter(
     ({ gate }) => gate.name !== CHECK && !parent.gates.some(({ command }) => command === gate.command),
   );
@@ -39,7 +39,7 @@ export async function compareMigration({ runner, parent, gated }: Trial): Promis
 /** Some runners count a test that only holds others, and some do not. */
 function passingLeaves({ report }: GateResult): string[] {
   const holders = new Set(
-    namesOf(report).map((name) => name.split(NAME_JOINT).slice(0, -1).join(NAME_JOINT)),
+    namesOf(report).map((name) => name.split(NAME_SEPARATOR).slice(0, -1).join(NAME_SEPARATOR)),
   );
   return namesOf(report, 'passed').filter((name) => !holders.has(name));
 }

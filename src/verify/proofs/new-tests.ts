@@ -1,26 +1,26 @@
 // New tests on old code: the proof that a change does something, and that its tests would notice if it stopped.
 
+import { among, without } from '../../lists.ts';
 import { overlay } from '../../repo/commits.ts';
 import { changedFiles, type FileChange, pathsOf } from '../../repo/diff.ts';
 import { listed } from '../../text.ts';
-import { buildsProject, isBuildFile } from '../build-files.ts';
 import { flakyAmong, knownFlakes, recordFlakes } from '../gates/flakes.ts';
 import { CHECK, failuresOf, type Subject, WHOLE_GATE } from '../gates/gate.ts';
-import type { Gated } from '../gates/judgement.ts';
+import type { GateRun } from '../gates/judgement.ts';
 import { GateRunner } from '../gates/runner.ts';
-import { among, without } from '../lists.ts';
+import { buildsProject, isBuildFile } from '../project/build-files.ts';
 import { namesOf } from '../reports/report.ts';
-import { type Finding, runsTests, type Trial } from './trial.ts';
+import { type Finding, type ProofContext, runsTests } from './context.ts';
 
 /** How long a gate may take on the old code, from the time that it took on the new. The floor allows for a rebuild. */
-function patienceAfter(ms: number, timeoutMs: number): number {
+function oldCodeTimeout(ms: number, timeoutMs: number): number {
   return Math.ceil(Math.min(timeoutMs, Math.max(ms * 10, timeoutMs / 15)));
 }
 
 const ADVICE =
   'So nothing shows that the change works. Add a test that fails without it, in a file that a gate runs.';
 
-export async function proveChange(trial: Trial): Promise<Finding> {
+export async function proveChange(trial: ProofContext): Promise<Finding> {
   const { repo, subject, proofBase, isTest } = trial;
   const changes = await changedFiles(repo, proofBase, subject.commit);
   const written = changes.filter(({ path, blob, oldBlob }) => isTest(path) && blob && blob !== oldBlob);
@@ -51,7 +51,11 @@ export async function proveChange(trial: Trial): Promise<Finding> {
 }
 
 /** Lays the change's tests over the old code, and says how they fail there. */
-async function tryNewTests(trial: Trial, changes: FileChange[], testers: Gated[]): Promise<string | null> {
+async function tryNewTests(
+  trial: ProofContext,
+  changes: FileChange[],
+  testers: GateRun[],
+): Promise<string | null> {
   const { runner, repo, subject, proofBase, isTest } = trial;
   const tests = changes.filter(({ path }) => isTest(path));
   const builds = changes.filter(({ path }) => !isTest(path) && isBuildFile(path));
@@ -75,26 +79,33 @@ async function tryNewTests(trial: Trial, changes: FileChange[], testers: Gated[]
 }
 
 /** With `fresh`, what is stored of each gate gives way to a run there. */
-async function firstFailure(trial: Trial, old: Subject, gated: Gated[], fresh?: GateRunner) {
+async function firstFailure(trial: ProofContext, old: Subject, gated: GateRun[], fresh?: GateRunner) {
   for (const { gate, result } of gated) {
     if (fresh) await trial.runner.store(old, gate, await fresh.rerun(old, gate));
     const mayHang = old.commit !== trial.proofBase || gate.name === CHECK;
-    const timeoutMs = mayHang ? patienceAfter(result.ms, trial.runner.site.gateTimeoutMs) : undefined;
+    const timeoutMs = mayHang ? oldCodeTimeout(result.ms, trial.runner.site.gateTimeoutMs) : undefined;
     const text = await failsOn(trial, old, { gate: { ...gate, timeoutMs }, result });
     if (text) return text;
   }
   return null;
 }
 
-async function addsOnlySkippedTests({ runner, parent }: Trial, { gate, result }: Gated): Promise<boolean> {
+async function addsOnlySkippedTests(
+  { runner, parent }: ProofContext,
+  { gate, result }: GateRun,
+): Promise<boolean> {
   const skipped = namesOf(result.report, 'skipped');
   if (skipped.length === 0) return false;
   const added = without(namesOf(result.report), namesOf((await runner.result(parent, gate)).report));
   return added.length > 0 && without(added, skipped).length === 0;
 }
 
-async function mayHaveMissedTests({ runner }: Trial, old: Subject, gated: Gated[]): Promise<Gated[]> {
-  const unsure: Gated[] = [];
+async function mayHaveMissedTests(
+  { runner }: ProofContext,
+  old: Subject,
+  gated: GateRun[],
+): Promise<GateRun[]> {
+  const unsure: GateRun[] = [];
   for (const one of gated) {
     const { report } = await runner.result(old, one.gate);
     if (!report || without(namesOf(one.result.report), namesOf(report)).length > 0) unsure.push(one);
@@ -103,7 +114,7 @@ async function mayHaveMissedTests({ runner }: Trial, old: Subject, gated: Gated[
 }
 
 /** Says how a gate fails on the old code where it does not on the new, or gives null. */
-async function failsOn(trial: Trial, old: Subject, { gate, result }: Gated): Promise<string | null> {
+async function failsOn(trial: ProofContext, old: Subject, { gate, result }: GateRun): Promise<string | null> {
   const { runner, repo } = trial;
   const untouched = old.commit === trial.proofBase;
   const before = await runner.result(old, gate);

@@ -1,46 +1,46 @@
 // Old tests on new code: an edit to an existing test is harmless if the test as it was still holds.
 import { basename } from 'node:path/posix';
+import { without } from '../../lists.ts';
 import type { Evidence } from '../../loop/schema/texts.ts';
 import { overlay } from '../../repo/commits.ts';
 import { type FileChange, pathsOf } from '../../repo/diff.ts';
 import { listed } from '../../text.ts';
-import { isBuildFile } from '../build-files.ts';
-import { explanation, type Failure } from '../gates/failure.ts';
+import { explanation, type GateFailure } from '../gates/failure.ts';
 import { CHECK, failuresOf, type GateResult, type Subject, WHOLE_GATE } from '../gates/gate.ts';
 import { despiteKnownFlakes } from '../gates/judgement.ts';
 import type { Edit } from '../inspect/edits.ts';
 import { showEdit } from '../inspect/evidence.ts';
-import { without } from '../lists.ts';
+import { definesTest } from '../inspect/test-lookup.ts';
+import { isBuildFile } from '../project/build-files.ts';
 import { namesOf, ownName } from '../reports/report.ts';
-import { houses } from '../test-texts.ts';
-import { byWholeFiles, evidenceFor, hasLeave, hasLeaveFor } from './approvals.ts';
-import { onlyFollowsCode } from './imports.ts';
+import { byWholeFiles, evidenceFor, mayChangeFile, mayChangeTest } from './approvals.ts';
+import { type ProofContext, runsTests } from './context.ts';
 import { isMigration } from './migration.ts';
-import { runsTests, type Trial } from './trial.ts';
+import { onlyFollowsCode } from './moved-code.ts';
 
 /** `held` names the tests that passed, as they were, on the new code. `excused` holds those that had leave to fail. */
-type Held = { is: 'held'; ran: boolean; held: string[]; excused: Edit[] };
-type Outcome = Held | { is: 'broken'; evidence: Evidence[] };
+type OldTestsPassed = { is: 'held'; ran: boolean; held: string[]; excused: Edit[] };
+type OldTestsResult = OldTestsPassed | { is: 'broken'; evidence: Evidence[] };
 
 const HOLDS_TESTS = /(^|[._-])(tests?|specs?)[._-]|[a-z](Tests?|Spec)\./;
 
 /** Gives the trial back, with its approvals widened to whole files if the old suite did not get to name its tests. */
-export async function runOldTests(given: Trial): Promise<Outcome & { trial: Trial }> {
-  const first = await putBack(given);
+export async function runOldTests(given: ProofContext): Promise<OldTestsResult & { trial: ProofContext }> {
+  const first = await runRestored(given);
   if (first.is === 'held' || first.evidence.every(({ tests }) => tests)) return { ...first, trial: given };
   const trial = byWholeFiles(given);
-  return { ...(await putBack(trial)), trial };
+  return { ...(await runRestored(trial)), trial };
 }
 
-async function putBack(trial: Trial): Promise<Outcome> {
+async function runRestored(trial: ProofContext): Promise<OldTestsResult> {
   const { repo, subject, parent } = trial;
   const edits = trial.testEdits
-    .filter((edit) => !hasLeave(trial, edit) && !onlyFollowsCode(trial, edit))
+    .filter((edit) => !mayChangeFile(trial, edit) && !onlyFollowsCode(trial, edit))
     // Build files stay as they are now, or the old tests could not be built against code that has moved.
     .filter(({ oldPath }) => trial.item.kind !== 'refactor' || !isBuildFile(oldPath));
 
-  let first: Failure | undefined;
-  for (const way of waysBack(trial, edits)) {
+  let first: GateFailure | undefined;
+  for (const way of restoreChoices(trial, edits)) {
     const commit = await overlay(repo, { onto: subject.commit, from: parent.commit, paths: pathsOf(way) });
     const run = await runSuite(trial, edits, { ...(isMigration(trial) ? parent : subject), commit });
     if ('held' in run) return run;
@@ -53,7 +53,7 @@ async function putBack(trial: Trial): Promise<Outcome> {
 }
 
 /** The old suite may fail to build beside files that stay new. Each of these is a fair choice of files to put back. */
-function waysBack(trial: Trial, edits: Edit[]): FileChange[][] {
+function restoreChoices(trial: ProofContext, edits: Edit[]): FileChange[][] {
   if (edits.length === 0) return [];
   const { changes, isTest } = trial;
   const builds = changes.filter(({ path }) => isBuildFile(path) && !isTest(path));
@@ -70,11 +70,15 @@ function waysBack(trial: Trial, edits: Edit[]): FileChange[][] {
   return leansOnNewFiles ? [suite, edits.filter((edit) => !isSupport(edit))] : [suite];
 }
 
-async function runSuite(trial: Trial, edits: Edit[], old: Subject): Promise<Failure | Held> {
+async function runSuite(
+  trial: ProofContext,
+  edits: Edit[],
+  old: Subject,
+): Promise<GateFailure | OldTestsPassed> {
   const { runner, gated, parent } = trial;
   const excused = new Set<Edit>();
   const isExcused = (test: string) => {
-    const edit = edits.find((edit) => hasLeaveFor(trial, edit, test));
+    const edit = edits.find((edit) => mayChangeTest(trial, edit, test));
     if (edit) excused.add(edit);
     return edit !== undefined;
   };
@@ -94,10 +98,10 @@ async function runSuite(trial: Trial, edits: Edit[], old: Subject): Promise<Fail
 }
 
 /** A file that only gained lines is left out, unless a failing test lives there or no other file can be the cause. */
-function blame(trial: Trial, edits: Edit[], failure: Failure): Evidence[] {
+function blame(trial: ProofContext, edits: Edit[], failure: GateFailure): Evidence[] {
   const named = failure.failures.filter((name) => name !== WHOLE_GATE);
-  const homeless = named.filter((name) => !edits.some((edit) => houses(edit, name)));
-  const housed = (edit: Edit) => named.filter((name) => houses(edit, name));
+  const homeless = named.filter((name) => !edits.some((edit) => definesTest(edit, name)));
+  const housed = (edit: Edit) => named.filter((name) => definesTest(edit, name));
   const likely = edits.filter((edit) => edit.removed.length > 0 || edit.isBinary || housed(edit).length > 0);
   const output = explanation(failure).split('\n').slice(0, 12).join('\n');
   return (likely.length > 0 ? likely : edits).map((edit, index) => {

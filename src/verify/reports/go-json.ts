@@ -1,5 +1,5 @@
-import { eventIn } from '../../sandbox/go-events.ts';
-import { NAME_JOINT, type ReportReader, saidAlso, type TestResult } from './report.ts';
+import { goEventIn } from '../../sandbox/output/go-events.ts';
+import { appendOutput, NAME_SEPARATOR, type ReportReader, type TestResult } from './report.ts';
 
 const FRAMING = /^\s*(=== [A-Z]+ |--- (PASS|FAIL|SKIP): )/;
 const OUTCOMES: Record<string, TestResult['outcome']> = { pass: 'passed', fail: 'failed', skip: 'skipped' };
@@ -14,7 +14,7 @@ export function goJsonReader(): ReportReader {
     read(line) {
       // Before Go 1.24, a build failure is printed outside the events.
       if (/^FAIL\t.*\[(build|setup) failed\]$/.test(line)) crashed = true;
-      const event = eventIn(line);
+      const event = goEventIn(line);
       if (!event?.Package) return;
       const state = packages.get(event.Package) ?? { ended: false, ranToEnd: false, failures: 0 };
       packages.set(event.Package, state);
@@ -26,14 +26,14 @@ export function goJsonReader(): ReportReader {
         if (outcome) state.ended = true;
         return;
       }
-      const name = event.Package + NAME_JOINT + event.Test;
+      const name = event.Package + NAME_SEPARATOR + event.Test;
       const said = saidByRunning.get(name);
       if (outcome === 'failed') state.failures++;
       if (outcome) {
         tests.push({ name, outcome, ...(outcome === 'failed' && { said }) });
         saidByRunning.delete(name);
       } else if (event.Output && !FRAMING.test(event.Output)) {
-        saidByRunning.set(name, saidAlso(said, event.Output));
+        saidByRunning.set(name, appendOutput(said, event.Output));
       }
     },
     finish() {

@@ -1,5 +1,5 @@
 import { type Handler, Parser } from 'htmlparser2';
-import { NAME_JOINT, type ReportReader, saidAlso, type TestResult } from './report.ts';
+import { appendOutput, NAME_SEPARATOR, type ReportReader, type TestResult } from './report.ts';
 
 const ROOT = /^\s*(<\?xml[^>]*>\s*)?<testsuites?[\s>]/;
 const NEVER_RAN = new Set(['notrun', 'disabled', 'skipped']);
@@ -21,7 +21,7 @@ function isCrash({ name = '', classname }: Attributes, { message }: Attributes):
 function nameOf({ name = '', classname = '' }: Attributes, suites: string[]): string {
   // Node gives every test the class "test". Elsewhere the class says more than the suite, and is steadier.
   const outer = classname === '' || classname === 'test' ? suites : [classname];
-  return [...outer.filter((part) => part && part !== name), ...name.split(' > ')].join(NAME_JOINT);
+  return [...outer.filter((part) => part && part !== name), ...name.split(' > ')].join(NAME_SEPARATOR);
 }
 
 /** Reads JUnit XML: one document or several, with other output around them. */
@@ -47,7 +47,7 @@ export function junitReader(): ReportReader {
     if (!current) return;
     const { message = '' } = attributes;
     current.test.outcome = 'failed';
-    current.test.said = saidAlso(current.test.said, `${message}\n`);
+    current.test.said = appendOutput(current.test.said, `${message}\n`);
     inFailure = true;
     // pytest lists a failing test again if its teardown fails too.
     const previous = tests.at(-2);
@@ -73,7 +73,7 @@ export function junitReader(): ReportReader {
       else if (tag === 'failure' || tag === 'error') fail(attributes);
     },
     ontext(text) {
-      if (inFailure && current) current.test.said = saidAlso(current.test.said, text);
+      if (inFailure && current) current.test.said = appendOutput(current.test.said, text);
     },
     onclosetag(tag) {
       if (tag === 'testsuites' || tag === 'testsuite') suites.pop();

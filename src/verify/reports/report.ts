@@ -1,7 +1,7 @@
 /** Joins a test's own name to those of its suites. */
-export const NAME_JOINT = ' › ';
+export const NAME_SEPARATOR = ' › ';
 
-const LONGEST_SAID = 2000;
+const LONGEST_OUTPUT = 2000;
 
 /** `said` is what a failing test printed. Names need not be unique. */
 export type TestResult = { name: string; outcome: 'passed' | 'failed' | 'skipped'; said?: string };
@@ -18,11 +18,11 @@ export function namesOf(report: Report | null, outcome?: TestResult['outcome']):
 
 /** A name without its file and suites. */
 export function ownName(name: string): string {
-  return name.split(NAME_JOINT).at(-1) ?? name;
+  return name.split(NAME_SEPARATOR).at(-1) ?? name;
 }
 
 /** `said` with more text, up to a limit. */
-export function saidAlso(said: string | undefined, text: string): string {
+export function appendOutput(said: string | undefined, text: string): string {
   const before = said ?? '';
-  return before + text.slice(0, Math.max(0, LONGEST_SAID - before.length));
+  return before + text.slice(0, Math.max(0, LONGEST_OUTPUT - before.length));
 }

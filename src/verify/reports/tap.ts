@@ -1,4 +1,4 @@
-import { NAME_JOINT, type ReportReader, saidAlso, type TestResult } from './report.ts';
+import { appendOutput, NAME_SEPARATOR, type ReportReader, type TestResult } from './report.ts';
 
 // The number or the dash tells a test point from Go's "ok  \tpackage" and from prose.
 const POINT = /^(not )?ok(?: \d+(?: -)?| -|$)(?: (.*))?$/;
@@ -26,7 +26,7 @@ export function tapReader(): ReportReader {
     const own = text.slice(0, directive?.index).replace(/\\([\\#])/g, '$1');
     while ((braces.at(-1)?.indent ?? -1) >= indent) braces.pop();
     const skipped = /skip|todo/i.test(directive?.[1] ?? '');
-    const name = [...braces.map((brace) => brace.name), own.trim() || '(unnamed)'].join(NAME_JOINT);
+    const name = [...braces.map((brace) => brace.name), own.trim() || '(unnamed)'].join(NAME_SEPARATOR);
     if (OPENS_SUITE.test(text)) {
       const suite = { indent, name: own.trim() };
       braces.push(suite);
@@ -48,13 +48,13 @@ export function tapReader(): ReportReader {
     // A file that died is reported as one failing test: by Node with its exit code, by Vitest with its error.
     const isFile = text === 'error:' && /^[^›>]*\.[cm]?[jt]sx?$/.test(point.test.name);
     if (isKey && (text.startsWith('exitCode:') || isFile)) crashed = true;
-    if (text && !BLOCK_NOISE.test(text)) point.test.said = saidAlso(point.test.said, `${text}\n`);
+    if (text && !BLOCK_NOISE.test(text)) point.test.said = appendOutput(point.test.said, `${text}\n`);
   }
 
   function flatten(point: Point): TestResult[] {
     const inner = point.inner
       .flatMap(flatten)
-      .map((test) => ({ ...test, name: point.test.name + NAME_JOINT + test.name }));
+      .map((test) => ({ ...test, name: point.test.name + NAME_SEPARATOR + test.name }));
     if (!point.isSuite) return [...inner, point.test];
     if (point.test.outcome === 'failed' && !inner.some((test) => test.outcome === 'failed')) crashed = true;
     return inner;

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { readProgress, readTranscript } from '../../../src/agents/journal/transcript.ts';
-import { alone } from '../../../src/sandbox/exclusive.ts';
+import { runExclusively } from '../../../src/sandbox/shell.ts';
 import { DONE, KEY, openPass } from '../pass.ts';
 import { installFake, STOP } from './fake.ts';
 
@@ -109,7 +109,7 @@ test('a tool that hangs fails the pass', async () => {
 
 test('an exclusive gate waits for its turn, and gives it up when it ends', async () => {
   const pass = await passWith([[{ run: 'touch gate' }, { run: 'touch gate again' }, STOP]]);
-  const { running } = await alone(async () => {
+  const { running } = await runExclusively(async () => {
     const running = pass.run({ exclusive: ['touch gate'] });
     await vi.waitUntil(() => pass.journal?.entries.some(({ is }) => is === 'action'), 60_000);
     expect(existsSync(join(pass.workspace, 'gate'))).toBe(false);

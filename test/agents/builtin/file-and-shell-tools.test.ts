@@ -3,7 +3,7 @@ import { existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
-import { alone } from '../../../src/sandbox/exclusive.ts';
+import { runExclusively } from '../../../src/sandbox/shell.ts';
 import { DONE, inTurn, KEY, openPass, tempFolder } from '../pass.ts';
 
 /** Makes the calls in one turn, and returns their results. */
@@ -170,7 +170,7 @@ test('an exclusive gate takes turns, whether an agent tests, runs it, or the eng
   await Promise.all([
     using(options, [['test', {}]]),
     using(options, [['run', { command: `cd . && ${db}` }]]),
-    alone(() => execa('sh', ['-c', db]), new AbortController().signal),
+    runExclusively(() => execa('sh', ['-c', db]), new AbortController().signal),
   ]);
   expect(readFileSync(turns, 'utf8')).toBe('in\nout\n'.repeat(3));
 });

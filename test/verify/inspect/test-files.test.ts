@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { testFileMatcher } from '../../../src/verify/test-files.ts';
+import { testFileMatcher } from '../../../src/verify/project/test-files.ts';
 
 const TESTS =
   `test/a.js src/a.test.tsx a.spec.mjs test.js src/__snapshots__/a.snap pkg/a_test.go pkg/testdata/in.json

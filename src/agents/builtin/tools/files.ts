@@ -4,8 +4,8 @@ import { isUtf8 } from 'node:buffer';
 import { randomUUID } from 'node:crypto';
 import { realpath, rm, stat } from 'node:fs/promises';
 import { join, relative } from 'node:path';
-import { insideWorkspace } from '../../../sandbox/paths.ts';
-import type { Ran } from '../../../sandbox/shell.ts';
+import { insideWorkspace } from '../../../sandbox/files/paths.ts';
+import type { CommandResult } from '../../../sandbox/shell.ts';
 import { readRegularFile } from '../../pass/regular-file.ts';
 import { type ToolContext, ToolError } from './tool.ts';
 
@@ -44,7 +44,7 @@ export async function script(
   command: string,
   env: Record<string, string>,
   stdin?: string,
-): Promise<Ran> {
+): Promise<CommandResult> {
   if (Object.values(env).some((value) => value.includes('\0') || value.length > 10_000)) {
     throw new ToolError('an argument is too long, or holds a NUL character.');
   }
@@ -53,7 +53,7 @@ export async function script(
   return ran;
 }
 
-export function outputOf(ran: Ran): string {
+export function outputOf(ran: CommandResult): string {
   if (ran.exitCode !== 0) throw new ToolError([ran.output.trim(), ...ran.refusals].join('\n'));
   return ran.output;
 }

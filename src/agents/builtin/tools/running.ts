@@ -1,9 +1,9 @@
 // The tools that run a command, now or as a job.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
-import { digest } from '../../../sandbox/digest.ts';
-import { alone } from '../../../sandbox/exclusive.ts';
-import type { Ran } from '../../../sandbox/shell.ts';
+import { digest } from '../../../sandbox/output/digest.ts';
+import type { CommandResult } from '../../../sandbox/shell.ts';
+import { runExclusively } from '../../../sandbox/shell.ts';
 import { formatDuration } from '../../pass/clock.ts';
 import { type ToolContext, ToolError, tool } from './tool.ts';
 
@@ -18,7 +18,7 @@ export const STILL_RUNNING = 'It is still running.';
 /** A command in the background. It ends with the pass's attempt, and no journal brings it back. */
 export type Job = {
   /** Null once it was killed. */
-  ended: Promise<Ran | null>;
+  ended: Promise<CommandResult | null>;
   /** The end of its output so far. */
   output: string;
   isRunning: boolean;
@@ -100,14 +100,18 @@ export function execute(
   command: string,
   bench: ToolContext,
   { standsFor = command, onOutput }: Manner = {},
-): Promise<Ran> {
+): Promise<CommandResult> {
   const { shell, exclusive, timeouts, signal } = bench;
   const idleMs = onOutput ? undefined : timeouts.idle;
   const run = () => shell.run(command, { timeoutMs: timeouts.gate, idleMs, signal, onOutput });
-  return exclusive.some((gate) => standsFor.includes(gate)) ? alone(run, signal) : run();
+  return exclusive.some((gate) => standsFor.includes(gate)) ? runExclusively(run, signal) : run();
 }
 
-export function describeRun(ran: Ran, { timeouts, maxChars }: ToolContext, room = maxChars / 2): string {
+export function describeRun(
+  ran: CommandResult,
+  { timeouts, maxChars }: ToolContext,
+  room = maxChars / 2,
+): string {
   const end = {
     exit: ran.exitCode === null ? 'It was killed.' : `Exit code ${ran.exitCode}.`,
     timeout: `It ran for ${formatDuration(timeouts.gate)}, and was ended.`,

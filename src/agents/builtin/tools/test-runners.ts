@@ -1,6 +1,6 @@
 // Turns a gate's command into one that runs a single file or case.
 import { basename, dirname, extname } from 'node:path';
-import { quoted } from '../../../sandbox/command.ts';
+import { quoted } from '../../../sandbox/processes/command.ts';
 
 /** `file` is relative to the project's root. */
 export type Selection = { file?: { path: string; text: string } | undefined; name?: string | undefined };

@@ -1,0 +1,78 @@
+// What each kind of sandbox is given, and the steps that those with mounts of their own share.
+import { mkdirSync } from 'node:fs';
+import type { Server } from 'node:http';
+import { join } from 'node:path';
+import { z } from 'zod';
+import { UserError } from '../../errors.ts';
+import { splice } from '../executor/channel.mjs';
+import { resolveLinks } from '../files/paths.ts';
+import { dialLoopback } from '../network/proxy.ts';
+import type { Mount, MountPlan } from '../policy/mounts.ts';
+import type { Policy } from '../policy/policy.ts';
+import { populateHome } from '../policy/private-home.ts';
+import { type Executor, startExecutor } from '../processes/executor-client.ts';
+
+export type RunningBackend = {
+  link: Executor;
+  /** Goes before each command. */
+  prefix: string[];
+  env: Record<string, string>;
+  close(): Promise<unknown>;
+};
+
+/** `folder` is empty and the engine's alone. */
+export type BackendInput = { policy: Policy; view: MountPlan; folder: string; proxy: Server };
+
+/** Above the range from which Linux picks ports for a test's servers. */
+const PROXY_PORT = 61_080;
+const START_WITHIN_MS = 120_000;
+const Connection = z.object({ as: z.union([z.literal('proxy'), z.number()]) });
+
+/** A home folder and a /tmp of the sandbox's own. */
+export function privateFolders({ policy, folder }: BackendInput, seenAs: string) {
+  const proxyPort = [PROXY_PORT, PROXY_PORT + 1].find((port) => !policy.network.ports.includes(port)) ?? 0;
+  const [home, tmp] = [join(folder, 'home'), join(folder, 'tmp')];
+  mkdirSync(tmp);
+  const env = populateHome(policy, home, seenAs, proxyPort);
+  const mounts: Mount[] = [
+    { path: '/tmp', access: 'private', source: tmp },
+    { path: '/var/tmp', access: 'private', source: tmp },
+    { path: resolveLinks(seenAs).path, access: 'private', source: home },
+  ];
+  return { env, mounts, proxyPort };
+}
+
+/** Private folders take the place of hidden ones, and give way to granted ones. */
+export const withPrivate = (view: MountPlan, own: Mount[]): Mount[] => [
+  ...view.mounts,
+  ...own.filter(
+    ({ path }) => (view.mounts.findLast((mount) => mount.path === path)?.access ?? 'hidden') === 'hidden',
+  ),
+];
+
+/** Starts a steward inside, and has it listen for the proxy and for each granted port. */
+export async function connectExecutor(
+  { policy, proxy }: BackendInput,
+  start: { argv: string[]; env: NodeJS.ProcessEnv; proxyPort: number; remedy(complaint: string): string },
+) {
+  const { ports } = policy.network;
+  const link = startExecutor(start.argv, start.env, (request, stream) => {
+    const as = Connection.safeParse(request).data?.as;
+    if (as === 'proxy') proxy.emit('connection', stream);
+    else if (as !== undefined && ports.includes(as)) splice(stream, dialLoopback(as));
+    else stream.destroy();
+  });
+  const listening = await Promise.all([
+    link.ask({ is: 'listen', port: start.proxyPort, as: 'proxy' }, START_WITHIN_MS),
+    ...ports.map((port) => link.ask({ is: 'listen', port, as: port }, START_WITHIN_MS)),
+  ]);
+  if (listening.every(Boolean)) return link;
+  await link.close();
+  if (listening[0])
+    throw new UserError(
+      `The sandbox cannot forward port ${ports[listening.indexOf(0) - 1]}. Use one above 1023.`,
+    );
+  throw new UserError(
+    `The sandbox could not start: ${link.complaint() || 'it gave no reason'}\n${start.remedy(link.complaint())}`,
+  );
+}

@@ -1,0 +1,126 @@
+// The default sandbox on Linux: new user, mount, process and network namespaces around a steward.
+import { existsSync, statSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { UserError } from '../../errors.ts';
+import { fetchedProgram, fetchFromCondaForge, findOnPath, type OnProgress } from '../../home/tools.ts';
+import { isWithin, readIfThere, resolveLinks } from '../files/paths.ts';
+import { arrangeMounts, innermost, type Mount, type MountPlan } from '../policy/mounts.ts';
+import { writeFiles } from '../policy/private-home.ts';
+import { EXECUTOR_FOLDER } from '../processes/executor-client.ts';
+import {
+  type BackendInput,
+  connectExecutor,
+  privateFolders,
+  type RunningBackend,
+  withPrivate,
+} from './backend.ts';
+
+const PACKAGE = 'bubblewrap';
+
+const INSTALLERS = {
+  'apt-get': 'sudo apt-get install -y bubblewrap',
+  dnf: 'sudo dnf install -y bubblewrap',
+  pacman: 'sudo pacman -S bubblewrap',
+  zypper: 'sudo zypper install -y bubblewrap',
+  apk: 'sudo apk add bubblewrap',
+};
+
+const IN_CONTAINER = "In a container, it needs the options that Handoff's docs/containers.md lists.";
+
+const OTHER_WAYS =
+  'Or, in handoff.yaml (on a pool, worker.yaml), set `sandbox: { image: ... }` to use Docker or Podman, or `sandbox: none` to run commands unconfined.';
+
+export async function findBubblewrap(onProgress?: OnProgress): Promise<string> {
+  const found =
+    findOnPath('bwrap') ??
+    fetchedProgram(PACKAGE, 'bwrap') ??
+    (await fetchFromCondaForge(PACKAGE, 'bwrap', onProgress));
+  if (found) return found;
+  const line = Object.entries(INSTALLERS).find(([installer]) => findOnPath(installer))?.[1];
+  throw new UserError(
+    `The sandbox needs bubblewrap, and bwrap is not on PATH. Install it:\n  ${line ?? INSTALLERS['apt-get']}\n${OTHER_WAYS}`,
+  );
+}
+
+/** What to do when bubblewrap is there and cannot start. */
+function bubblewrapRemedy(bwrap: string, complaint: string): string {
+  if (/source path|Can't (open source|mkdir|create file)/.test(complaint)) {
+    return 'Run Handoff as the user who owns that path.';
+  }
+  // A container sees its host's AppArmor setting, so this comes first.
+  if (/Can't mount proc|make \/ slave/.test(complaint)) return IN_CONTAINER;
+  const restricted = readIfThere('/proc/sys/kernel/apparmor_restrict_unprivileged_userns').trim() === '1';
+  if (restricted || /uid map: Permission denied|RTM_NEWADDR: Operation not permitted/.test(complaint)) {
+    // AppArmor knows a program by its real path.
+    const profile = `abi <abi/4.0>, profile handoff-bwrap "${resolveLinks(bwrap).path}" flags=(unconfined) { userns, }`;
+    return `AppArmor keeps it from making user namespaces. On a host, allow that:\n  echo '${profile}' | sudo tee /etc/apparmor.d/handoff-bwrap && sudo apparmor_parser -r /etc/apparmor.d/handoff-bwrap\n${IN_CONTAINER}`;
+  }
+  // With -e, since only some kernels have the second key.
+  return `It needs user namespaces. On a host, allow them:\n  sudo sysctl -ew user.max_user_namespaces=15000 kernel.unprivileged_userns_clone=1\n${IN_CONTAINER}`;
+}
+
+function bubblewrapCommand(bwrap: string, view: MountPlan, ports: number[]): string[] {
+  const mounts = arrangeMounts([...view.mounts, { path: EXECUTOR_FOLDER, access: 'read' }]);
+  const emptied: string[] = [];
+  const binds = mounts.flatMap(({ path, access, source = path }) => {
+    if (access !== 'hidden') return [access === 'read' ? '--ro-bind' : '--bind', source, path];
+    // As a device, so that it reads as empty: programs trip over settings that they cannot open.
+    if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) return ['--dev-bind', '/dev/null', path];
+    emptied.push(path);
+    return ['--tmpfs', path];
+  });
+  const links = [...view.links].filter(([link]) => {
+    const outer = innermost(mounts, link);
+    return !outer || outer.access === 'hidden' || (outer.access === 'private' && outer.path !== link);
+  });
+  return [
+    bwrap,
+    ...['--unshare-all', '--die-with-parent', '--new-session', '--cap-drop', 'ALL'],
+    ...(ports.some((port) => port < 1024) ? ['--cap-add', 'CAP_NET_BIND_SERVICE'] : []),
+    ...binds,
+    ...links.flatMap(([link, target]) => ['--symlink', target, link]),
+    ...['--dev', '/dev', '--proc', '/proc'],
+    // Root needs no capability to change the kernel's settings.
+    ...(process.getuid?.() === 0 ? ['--ro-bind', '/proc/sys', '/proc/sys'] : []),
+    ...[...emptied, ...(mounts[0]?.path === '/' ? [] : ['/'])].flatMap((path) => ['--remount-ro', path]),
+    ...['--chdir', '/', process.execPath, `${EXECUTOR_FOLDER}/main.mjs`],
+  ];
+}
+
+export async function startBubblewrap(site: BackendInput): Promise<RunningBackend> {
+  const { policy, view, folder } = site;
+  const bwrap = await findBubblewrap();
+  const own = privateFolders(site, policy.places.home);
+  writeFiles(join(folder, 'machine'), policy.setup.machineFiles);
+  const scrubbed = Object.keys(policy.setup.machineFiles).map(
+    (path): Mount => ({
+      path: resolveLinks(path).path,
+      access: 'read',
+      source: join(folder, 'machine', path),
+    }),
+  );
+  const links = new Map([...view.links, ...resolveLinks(policy.places.home).links]);
+  const mounts = withPrivate(view, [...own.mounts, ...scrubbed]);
+  // The owner's ~/.cargo may be a link where the private home has a folder. What it leads to is mounted there.
+  const home = resolveLinks(policy.places.home).path;
+  for (const link of links.keys()) {
+    if (!isWithin(home, link) || !existsSync(join(folder, 'home', relative(home, link)))) continue;
+    links.delete(link);
+    const target = resolveLinks(link).path;
+    for (const { path, access } of view.mounts.filter(({ path }) => isWithin(target, path))) {
+      mounts.push({
+        path: join(link, relative(target, path)),
+        access,
+        ...(access !== 'hidden' && { source: path }),
+      });
+    }
+  }
+  const argv = bubblewrapCommand(bwrap, { mounts, links }, policy.network.ports);
+  const link = await connectExecutor(site, {
+    argv,
+    env: {},
+    proxyPort: own.proxyPort,
+    remedy: (complaint) => `${bubblewrapRemedy(bwrap, complaint)}\n${OTHER_WAYS}`,
+  });
+  return { link, prefix: [], env: { ...policy.env, ...own.env }, close: link.close };
+}

@@ -1,0 +1,69 @@
+// The default sandbox on macOS. It has no namespaces: each command runs under a profile that denies what is not listed.
+import { once } from 'node:events';
+import { existsSync, mkdirSync, symlinkSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
+import { z } from 'zod';
+import { isWithin, resolveLinks } from '../files/paths.ts';
+import { arrangeMounts, type Mount, type MountPlan } from '../policy/mounts.ts';
+import { populateHome } from '../policy/private-home.ts';
+import { hostExecutor } from '../processes/executor-client.ts';
+import type { BackendInput, RunningBackend } from './backend.ts';
+
+const BASE = `(version 1)
+(deny default)
+(allow process-exec process-fork sysctl-read file-read-metadata pseudo-tty ipc-posix-sem ipc-posix-shm system-socket)
+(allow signal process-info* (target same-sandbox))
+(allow file-read* (literal "/") (subpath "/dev"))
+(allow file-write* file-ioctl (regex #"^/dev/(null|zero|dtracehelper|ptmx|stdout|stderr|fd/[0-9]+)$"))
+(allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo" "com.apple.system.opendirectoryd.membership"
+  "com.apple.system.notification_center" "com.apple.system.logger" "com.apple.logd" "com.apple.bsd.dirhelper"
+  "com.apple.trustd.agent" "com.apple.FSEvents"))
+(allow network-bind network-inbound (local ip "localhost:*"))
+(allow network-outbound (remote ip "localhost:*"))`;
+
+/** The loopback is shared with the host, so whatever listens on it already is shut off by number. */
+async function listeningPorts(): Promise<number[]> {
+  const { execa } = await import('execa');
+  const { stdout } = await execa('/usr/sbin/netstat', ['-an', '-p', 'tcp']);
+  return [...stdout.matchAll(/\.(\d+) +\S+ +LISTEN/g)].map(([, port]) => Number(port));
+}
+
+/** The program and arguments to put before a command. Of two rules that match, the later wins. */
+async function seatbeltPrefix(view: MountPlan, openPorts: number[]): Promise<string[]> {
+  const files = arrangeMounts(view.mounts).flatMap(({ path, access }) => {
+    const place = `(subpath ${JSON.stringify(path)})`;
+    if (access === 'hidden')
+      return [`(deny file-read* file-write* ${place})`, `(allow file-read-metadata ${place})`];
+    if (access === 'read') return [`(allow file-read* ${place})`, `(deny file-write* ${place})`];
+    return [`(allow file-read* file-write* network-bind network-inbound network-outbound ${place})`];
+  });
+  const closed = (await listeningPorts()).filter((port) => !openPorts.includes(port));
+  const network = closed.map((port) => `(deny network-outbound (remote ip "localhost:${port}"))`);
+  return ['/usr/bin/sandbox-exec', '-p', [BASE, ...files, ...network].join('\n')];
+}
+
+export async function startSeatbelt({ policy, view, folder, proxy }: BackendInput): Promise<RunningBackend> {
+  await once(proxy.listen(0, '127.0.0.1').unref(), 'listening');
+  const proxyPort = z.object({ port: z.number() }).parse(proxy.address()).port;
+  const home = join(folder, 'home');
+  const env = populateHome(policy, home, home, proxyPort);
+  // Nothing can be mounted here, so links lead from the private home to what is shown of the owner's.
+  const owners = resolveLinks(policy.places.home).path;
+  for (const { path, access } of arrangeMounts(view.mounts)) {
+    const link = join(home, relative(owners, path));
+    if (access === 'hidden' || !isWithin(owners, path) || existsSync(link)) continue;
+    mkdirSync(dirname(link), { recursive: true });
+    symlinkSync(path, link);
+  }
+  const hidden = Object.keys(policy.setup.machineFiles).map(
+    (path): Mount => ({ path: resolveLinks(path).path, access: 'hidden' }),
+  );
+  const mounts: Mount[] = [...hidden, ...view.mounts, { path: home, access: 'write' }];
+  const prefix = await seatbeltPrefix({ ...view, mounts }, [proxyPort, ...policy.network.ports]);
+  return {
+    link: hostExecutor(),
+    prefix,
+    env: { ...policy.env, ...env },
+    close: async () => proxy.close().closeAllConnections(),
+  };
+}

@@ -1,0 +1,149 @@
+// The one way out of a sandbox: an HTTP proxy with an allow-list, and the local ports that the owner granted.
+import type { LookupAddress } from 'node:dns';
+import { lookup } from 'node:dns/promises';
+import http, { type IncomingMessage, type Server, type ServerResponse } from 'node:http';
+import https from 'node:https';
+import { connect, type LookupFunction, type Socket } from 'node:net';
+import type { Duplex } from 'node:stream';
+import { splice } from '../executor/channel.mjs';
+import { refusedAddress, refusedHost, refusedPort } from '../refusals.ts';
+import {
+  bareHost,
+  covers,
+  type Destination,
+  isLocalAddress,
+  isLoopbackName,
+  portOf,
+} from './destinations.ts';
+
+export type Network = {
+  hosts: Destination[];
+  /** Of the host's loopback. */
+  ports: number[];
+  /** The owner's own proxies, through which allowed connections go on. */
+  upstream: { http: URL | null; https: URL | null; except: string[] };
+};
+
+type Route =
+  | { is: 'refused'; why: string }
+  | { is: 'direct'; addresses: LookupAddress[] }
+  | { is: 'upstream'; proxy: URL };
+
+const LOOPBACK = [
+  { address: '127.0.0.1', family: 4 },
+  { address: '::1', family: 6 },
+];
+
+/** Connects to the addresses that were checked, so that a second look-up cannot change the answer. */
+function dial(addresses: LookupAddress[], port: number): Socket {
+  const checked: LookupFunction = (_name, _options, found) => process.nextTick(found, null, addresses);
+  const options = { autoSelectFamily: true, autoSelectFamilyAttemptTimeout: 2000, allowHalfOpen: true };
+  return connect({ host: 'checked', port, lookup: checked, noDelay: true, ...options });
+}
+
+export const dialLoopback = (port: number): Socket => dial(LOOPBACK, port);
+
+async function routeTo(url: URL, { hosts, ports, upstream }: Network): Promise<Route> {
+  const [host, port] = [bareHost(url.hostname), portOf(url)];
+  if (isLoopbackName(host)) {
+    if (ports.includes(port)) return { is: 'direct', addresses: LOOPBACK };
+    return { is: 'refused', why: refusedPort(port) };
+  }
+  // Before any look-up, which could itself carry data out.
+  if (!hosts.some((allowed) => covers(allowed, host, port)))
+    return { is: 'refused', why: refusedHost(host, port) };
+
+  const exempt = upstream.except.some((name) => name === '*' || `.${host}`.endsWith(`.${name}`));
+  const proxy = exempt ? null : url.protocol === 'https:' ? upstream.https : upstream.http;
+  const addresses = await lookup(host, { all: true }).catch((error) => {
+    if (proxy) return []; // Behind a proxy, often only the proxy can resolve names.
+    throw error;
+  });
+  const inward = addresses.some(({ address }) => isLocalAddress(address));
+  if (!inward) return proxy ? { is: 'upstream', proxy } : { is: 'direct', addresses };
+  if (ports.includes(port)) return { is: 'direct', addresses: LOOPBACK };
+  return { is: 'refused', why: refusedAddress(host) };
+}
+
+function askUpstream(
+  proxy: URL,
+  method: string | undefined,
+  path: string,
+  headers: http.OutgoingHttpHeaders,
+) {
+  const login = Buffer.from(decodeURIComponent(`${proxy.username}:${proxy.password}`)).toString('base64');
+  return (proxy.protocol === 'https:' ? https : http).request({
+    host: bareHost(proxy.hostname),
+    port: portOf(proxy),
+    agent: false,
+    method,
+    path,
+    headers: { ...headers, ...(proxy.username && { 'proxy-authorization': `Basic ${login}` }) },
+  });
+}
+
+/** The server is not listening: connections are handed to it. */
+export function createProxy(network: Network, onRefusal: (why: string) => void): Server {
+  async function tunnel(request: IncomingMessage, client: Duplex, head: Buffer) {
+    const url = new URL(`https://${request.url}`);
+    const route = await routeTo(url, network);
+    if (route.is === 'refused') {
+      onRefusal(route.why);
+      return void client
+        .resume()
+        .end(`HTTP/1.1 403 Refused by the sandbox\r\nConnection: close\r\n\r\n${route.why}\n`);
+    }
+    const server = await new Promise<Duplex>((resolve, reject) => {
+      if (route.is === 'direct') {
+        const socket = dial(route.addresses, portOf(url));
+        return void socket.on('connect', () => resolve(socket)).on('error', reject);
+      }
+      const target = `${url.hostname}:${portOf(url)}`;
+      const asking = askUpstream(route.proxy, 'CONNECT', target, { host: target }).on('error', reject);
+      asking.end().on('connect', ({ statusCode }, socket, early) => {
+        socket.unshift(early);
+        if (statusCode === 200) return resolve(socket);
+        socket.destroy();
+        reject(new Error(`the upstream proxy answered ${statusCode}`));
+      });
+    });
+    if (client.destroyed) return void server.destroy();
+    client.write('HTTP/1.1 200 Connected\r\n\r\n');
+    server.write(head);
+    splice(client, server);
+  }
+
+  async function forward(request: IncomingMessage, response: ServerResponse) {
+    const url = new URL(request.url ?? '');
+    if (url.protocol !== 'http:') throw new Error(`${url.protocol} needs CONNECT`);
+    const route = await routeTo(url, network);
+    if (route.is === 'refused') {
+      onRefusal(route.why);
+      return void response.writeHead(403, 'Refused by the sandbox').end(`${route.why}\n`);
+    }
+    const { method } = request;
+    const headers = { ...request.headers, host: url.host, connection: 'close' };
+    const path = url.pathname + url.search;
+    const onward =
+      route.is === 'upstream'
+        ? askUpstream(route.proxy, method, url.origin + path, headers)
+        : http.request({ method, path, headers, createConnection: () => dial(route.addresses, portOf(url)) });
+    response.on('close', () => onward.destroy());
+    const answer = await new Promise<IncomingMessage>((resolve, reject) => {
+      request.pipe(onward.on('response', resolve).on('error', reject));
+    });
+    response.writeHead(answer.statusCode ?? 502, answer.headers);
+    answer.on('error', () => response.destroy()).pipe(response);
+  }
+
+  return http
+    .createServer({ requestTimeout: 0 }, (request, response) => {
+      forward(request, response).catch((error) => response.writeHead(502).end(`${error}\n`));
+    })
+    .on('connect', (request, client, head) => {
+      client.on('error', () => {});
+      tunnel(request, client, head).catch((error) =>
+        client.resume().end(`HTTP/1.1 502 Bad Gateway\r\nConnection: close\r\n\r\n${error}\n`),
+      );
+    });
+}

@@ -1,0 +1,102 @@
+// Which of the owner's variables are kept for a loop, and which of those a command gets.
+
+import type { Grants, Settings } from '../../loop/schema/settings.ts';
+import { grantsOf } from '../../loop/state/permissions.ts';
+
+/** Variables that name a toolchain's folder. */
+export const TOOLCHAIN_VARIABLES =
+  `NVM_DIR VOLTA_HOME FNM_DIR PNPM_HOME BUN_INSTALL DENO_INSTALL PYENV_ROOT VIRTUAL_ENV
+  CONDA_PREFIX MAMBA_ROOT_PREFIX UV_PYTHON_INSTALL_DIR RUSTUP_HOME GOROOT JAVA_HOME SDKMAN_DIR MAVEN_HOME M2_HOME
+  GRADLE_HOME ANDROID_HOME ANDROID_SDK_ROOT DOTNET_ROOT RBENV_ROOT GEM_PATH ASDF_DIR ASDF_DATA_DIR MISE_DATA_DIR
+  VCPKG_ROOT CMAKE_PREFIX_PATH PKG_CONFIG_PATH LD_LIBRARY_PATH LIBRARY_PATH CPATH SDKROOT DEVELOPER_DIR
+  PLAYWRIGHT_BROWSERS_PATH PIP_FIND_LINKS`.split(/\s+/);
+
+/** Variables that name a file or folder of CA certificates. */
+export const CERTIFICATE_VARIABLES =
+  `SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS REQUESTS_CA_BUNDLE CURL_CA_BUNDLE
+  GIT_SSL_CAINFO CARGO_HTTP_CAINFO PIP_CERT NPM_CONFIG_CAFILE npm_config_cafile CONDA_SSL_VERIFY`.split(
+    /\s+/,
+  );
+
+/** Variables that name a package registry. */
+export const REGISTRY_VARIABLE =
+  /^(npm_config_(@.+:)?registry|YARN_(NPM_)?REGISTRY(_SERVER)?|COREPACK_NPM_REGISTRY|BUN_CONFIG_REGISTRY|(PIP|UV)_(EXTRA_)?INDEX(_URL)?|UV_DEFAULT_INDEX|GOPROXY|GOSUMDB|CARGO_REGISTRIES_\w+_INDEX|RUSTUP_DIST_SERVER|CONDA_CHANNEL_ALIAS)$/i;
+
+export const PROXY_VARIABLE = /^(https?|all|no)_proxy$/i;
+
+/** How Docker and Podman are reached. These are for the engine, not for commands. */
+export const CONTAINER_VARIABLE =
+  /^(DOCKER_(HOST|CONTEXT|CONFIG)|CONTAINERS?_(HOST|\w*CONF)|XDG_RUNTIME_DIR)$/;
+
+const SETTINGS =
+  `PATH HOME USER LOGNAME LANG LANGUAGE LC_ALL LC_CTYPE TZ CC CXX CFLAGS CXXFLAGS LDFLAGS PYENV_VERSION
+  RBENV_VERSION RUSTUP_TOOLCHAIN GOFLAGS GOTOOLCHAIN GOPRIVATE GONOSUMDB GONOPROXY GOINSECURE CGO_ENABLED
+  PIP_TRUSTED_HOST PIP_DEFAULT_TIMEOUT UV_NATIVE_TLS UV_INSECURE_HOST`.split(/\s+/);
+
+/** Where the owner keeps package caches and their settings. A sandbox has its own. */
+export const LOCATION_VARIABLES =
+  `CARGO_HOME GOPATH GOMODCACHE GOCACHE GOENV GEM_HOME GRADLE_USER_HOME XDG_CONFIG_HOME
+  XDG_CACHE_HOME XDG_DATA_HOME PIP_CONFIG_FILE NPM_CONFIG_USERCONFIG npm_config_userconfig`.split(/\s+/);
+
+const PASSED_ON = new Set([
+  ...SETTINGS,
+  ...TOOLCHAIN_VARIABLES,
+  ...CERTIFICATE_VARIABLES,
+  ...LOCATION_VARIABLES,
+]);
+const isPassedOn = (name: string) =>
+  PASSED_ON.has(name) || REGISTRY_VARIABLE.test(name) || PROXY_VARIABLE.test(name);
+
+/** Nothing may wait for a person. */
+const UNATTENDED = {
+  CI: 'true',
+  TERM: 'dumb',
+  NO_COLOR: '1',
+  PAGER: 'cat',
+  GIT_PAGER: 'cat',
+  EDITOR: 'false',
+  VISUAL: 'false',
+  GIT_EDITOR: 'true',
+  GIT_TERMINAL_PROMPT: '0',
+  DEBIAN_FRONTEND: 'noninteractive',
+  PIP_NO_INPUT: '1',
+  PIP_DISABLE_PIP_VERSION_CHECK: '1',
+  npm_config_update_notifier: 'false',
+};
+
+export function pick(
+  environment: Record<string, string | undefined>,
+  wanted: (name: string) => boolean,
+): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(environment).flatMap(([name, value]) =>
+      value !== undefined && wanted(name) ? [[name, value]] : [],
+    ),
+  );
+}
+
+/** What a loop keeps of the shell that started or resumed it. */
+export function ownerEnvironment(settings: Settings, grants: Grants): Record<string, string> {
+  const { agent } = settings;
+  const named = [
+    'OPENAI_API_KEY',
+    'OPENAI_BASE_URL',
+    agent.apiKeyEnv,
+    // Where agent programs keep their logins.
+    'CLAUDE_CONFIG_DIR',
+    'CODEX_HOME',
+    'GEMINI_CLI_HOME',
+    'GOOGLE_CLOUD_PROJECT',
+    ...grantsOf(settings, grants).variables,
+  ];
+  return {
+    ...pick(process.env, (name) => isPassedOn(name) || CONTAINER_VARIABLE.test(name) || named.includes(name)),
+    // The key is redacted whatever its variable is called.
+    ...(agent.apiKeyEnv && { HANDOFF_SECRETS: agent.apiKeyEnv }),
+  };
+}
+
+/** The variables that any command gets, before grants. */
+export function commandEnvironment(owner: Record<string, string>): Record<string, string> {
+  return { PATH: '/usr/local/bin:/usr/bin:/bin', ...pick(owner, isPassedOn), ...UNATTENDED };
+}

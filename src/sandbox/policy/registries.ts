@@ -1,0 +1,166 @@
+// How the owner's package managers are set up: their registries, certificates and proxy, without their logins.
+import { existsSync } from 'node:fs';
+import { isAbsolute, join } from 'node:path';
+import { readIfThere } from '../files/paths.ts';
+import { bareHost, type Destination, isLoopbackName, portOf } from '../network/destinations.ts';
+import type { Network } from '../network/proxy.ts';
+import { CERTIFICATE_VARIABLES, pick, REGISTRY_VARIABLE } from './environment.ts';
+
+const PUBLIC_REGISTRIES =
+  `registry.npmjs.org registry.yarnpkg.com repo.yarnpkg.com nodejs.org jsr.io npm.jsr.io
+  pypi.org files.pythonhosted.org conda.anaconda.org repo.anaconda.com proxy.golang.org sum.golang.org
+  crates.io index.crates.io static.crates.io repo.maven.apache.org repo1.maven.org plugins.gradle.org
+  plugins-artifacts.gradle.org rubygems.org index.rubygems.org api.nuget.org repo.hex.pm pub.dev`.split(
+    /\s+/,
+  );
+
+/** Go's proxy redirects large modules here. Anyone can own a bucket, so only Go projects get it. */
+const GO_DOWNLOADS = 'storage.googleapis.com';
+
+const MACHINE_FILES = [
+  '/etc/pip.conf',
+  '/etc/npmrc',
+  '/usr/etc/npmrc',
+  '/usr/local/etc/npmrc',
+  '/etc/uv/uv.toml',
+];
+const PROJECT_FILES = ['.npmrc', '.yarnrc', '.yarnrc.yml', 'bunfig.toml', 'uv.toml', '.cargo/config.toml'];
+const PYTHON_PROJECT_FILES = ['pyproject.toml', 'requirements.txt', 'Pipfile'];
+
+const LOGIN_LINE =
+  /(_auth|authident|token|password|secret|username|\bkey|keyfile|client.cert|GOAUTH)["']?\s*[=:\s]/i;
+const PROXY_LINE = /^\s*(?:https?[-_]?)?proxy\s*[=:\s]\s*["']?([^\s"']*)/im;
+const LOCATION_LINE =
+  /^\s*(cache(.?dir|.?folder)?|store.?dir|prefix|target-dir|rustc-wrapper|GO(MOD)?CACHE|GOPATH|GOBIN)\s*[=:\s]/i;
+const CERTIFICATE_LINE =
+  /^\s*(?:cafile|cert|cainfo|ssl_verify|(?:https)?caFilePath)\s*[=:\s]\s*["']?(\/[^\n"']+)/gim;
+const URLS = /https?:\/\/[^\s"'<>,|]+/g;
+
+export type PackageSetup = {
+  registries: Destination[];
+  upstream: Network['upstream'];
+  certificates: string[];
+  /** Settings files with no logins in them, by their path in a home folder. */
+  homeFiles: Record<string, string>;
+  /** The same for the machine's settings files that had logins, by their absolute path. */
+  machineFiles: Record<string, string>;
+};
+
+export const withoutUrlLogins = (text: string): string => text.replace(/:\/\/[^\s/]*@/g, '://');
+
+/** Drops comments, logins, proxies and cache places, with the lines that continue them. */
+function scrub(text: string): string {
+  let droppedIndent = Infinity;
+  const kept = withoutUrlLogins(text)
+    .split('\n')
+    .filter((line) => {
+      const indent = line.search(/\S/);
+      if (/^\s*[#;]/.test(line) || indent > droppedIndent) return false;
+      const drop = [LOGIN_LINE, PROXY_LINE, LOCATION_LINE].some((pattern) => pattern.test(line));
+      droppedIndent = drop ? indent : Infinity;
+      return !drop;
+    });
+  return kept.join('\n');
+}
+
+function destinationsIn(text: string): Destination[] {
+  const urls = (text.match(URLS) ?? []).filter((url) => URL.canParse(url)).map((url) => new URL(url));
+  return urls
+    .map((url) => ({ host: bareHost(url.hostname), port: portOf(url) }))
+    .filter(({ host }) => !host.includes('*'));
+}
+
+function upstreamOf(
+  environment: Record<string, string>,
+  configured: string | undefined,
+): Network['upstream'] {
+  const variable = (name: string) => environment[name] || environment[name.toUpperCase()];
+  const proxyFor = (scheme: string) => {
+    const text = variable(`${scheme}_proxy`) || variable('all_proxy') || configured || '';
+    const url = text.includes('://') ? text : `http://${text}`;
+    return /^https?:\/\/(?!(null|false)$)/.test(url) && URL.canParse(url) ? new URL(url) : null;
+  };
+  const except = (variable('no_proxy') ?? '')
+    .toLowerCase()
+    .split(/[\s,]+/)
+    .filter(Boolean);
+  return {
+    http: proxyFor('http'),
+    https: proxyFor('https'),
+    except: except.map((name) => name.replace(/^\*?\.|:\d+$/g, '')),
+  };
+}
+
+function readHomeFiles(environment: Record<string, string>, home: string): Record<string, string> {
+  const config = environment.XDG_CONFIG_HOME || join(home, '.config');
+  const native = process.platform === 'darwin' ? join(home, 'Library/Application Support') : config;
+  const cargo = environment.CARGO_HOME || join(home, '.cargo');
+  const sources = {
+    '.npmrc': [
+      environment.npm_config_userconfig || environment.NPM_CONFIG_USERCONFIG || join(home, '.npmrc'),
+    ],
+    '.yarnrc': [join(home, '.yarnrc')],
+    '.yarnrc.yml': [join(home, '.yarnrc.yml')],
+    '.bunfig.toml': [join(home, '.bunfig.toml')],
+    '.condarc': [join(home, '.condarc')],
+    '.pip/pip.conf': [join(home, '.pip/pip.conf')],
+    '.config/pip/pip.conf': [
+      environment.PIP_CONFIG_FILE ?? '',
+      join(native, 'pip/pip.conf'),
+      join(config, 'pip/pip.conf'),
+    ],
+    '.config/uv/uv.toml': [join(config, 'uv/uv.toml')],
+    '.config/go/env': [environment.GOENV || join(native, 'go/env')],
+    '.cargo/config.toml': [join(cargo, 'config.toml'), join(cargo, 'config')],
+    // Version managers choose a toolchain by these.
+    '.tool-versions': [join(home, '.tool-versions')],
+    '.config/mise/config.toml': [join(config, 'mise/config.toml')],
+  };
+  const texts = Object.entries(sources).map(([name, paths]) => [name, paths.map(readIfThere).find(Boolean)]);
+  return Object.fromEntries(texts.filter(([, text]) => text));
+}
+
+export function readPackageSetup(
+  environment: Record<string, string>,
+  home: string,
+  checkout: string,
+): PackageSetup {
+  const inHome = Object.entries(readHomeFiles(environment, home));
+  const onMachine = MACHINE_FILES.map((path) => [path, readIfThere(path)] as const);
+  const texts = [...inHome, ...onMachine].map(([, text]) => text);
+  const maven = readIfThere(join(home, '.m2/settings.xml')).replace(/<!--.*?-->/gs, '');
+  const mirrors = withoutUrlLogins(/<mirrors>.*<\/mirrors>/s.exec(maven)?.[0] ?? '');
+  const variables = Object.values(pick(environment, (name) => REGISTRY_VARIABLE.test(name)));
+
+  const inCheckout = (name: string) => scrub(readIfThere(join(checkout, name)));
+  const pythonIndexes = PYTHON_PROJECT_FILES.flatMap(
+    (name) => inCheckout(name).match(/^.*(index-url|\/simple\b).*$/gm) ?? [],
+  );
+  const publicHosts = [...PUBLIC_REGISTRIES, ...(existsSync(join(checkout, 'go.mod')) ? [GO_DOWNLOADS] : [])];
+  return {
+    registries: [
+      ...publicHosts.map((host) => ({ host, port: 443 })),
+      ...destinationsIn([...texts.map(scrub), ...variables, mirrors].join('\n')),
+      // A repository's files may have been written by anyone, so they open no local port.
+      ...destinationsIn([...PROJECT_FILES.map(inCheckout), ...pythonIndexes].join('\n')).filter(
+        ({ host }) => !isLoopbackName(host),
+      ),
+    ],
+    upstream: upstreamOf(environment, PROXY_LINE.exec(texts.join('\n'))?.[1]),
+    certificates: [
+      ...CERTIFICATE_VARIABLES.map((name) => environment[name] ?? ''),
+      ...[...texts.join('\n').matchAll(CERTIFICATE_LINE)].map(([, path = '']) => path.trim()),
+    ].filter(isAbsolute),
+    homeFiles: {
+      ...Object.fromEntries(inHome.map(([name, text]) => [name, scrub(text)])),
+      '.m2/settings.xml': mirrors,
+    },
+    machineFiles: Object.fromEntries(
+      onMachine
+        .filter(
+          ([, text]) => LOGIN_LINE.test(text) || PROXY_LINE.test(text) || withoutUrlLogins(text) !== text,
+        )
+        .map(([path, text]) => [path, scrub(text)]),
+    ),
+  };
+}

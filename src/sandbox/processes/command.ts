@@ -1,0 +1,148 @@
+// Runs one command through a steward, within its bounds.
+import { randomInt, randomUUID } from 'node:crypto';
+import { captureOutput } from '../output/capture.ts';
+import { danglingLength, redactChunks } from '../output/secrets.ts';
+import { type Executor, killMarked } from './executor-client.ts';
+
+export type RunOptions = {
+  timeoutMs: number;
+  /** Ends it after this long with no output and no CPU use. */
+  idleMs?: number | undefined;
+  stdin?: string | undefined;
+  /** Kills it, then rejects with the signal's reason. */
+  signal?: AbortSignal | undefined;
+  /** A file for the head and tail of the output, 8 MB at most. */
+  log?: string | undefined;
+  onOutput?: ((text: string) => void) | undefined;
+};
+
+export type ProcessResult = {
+  end: 'exit' | 'timeout' | 'idle';
+  exitCode: number | null;
+  /** Standard output and error, redacted: the head and the tail, 64 KB at most. */
+  output: string;
+  ms: number;
+  cpuMs: number;
+};
+
+export type Launch = {
+  link: Executor;
+  mark: number;
+  command: string;
+  /** A program that confines the command, with its arguments. */
+  prefix: string[];
+  cwd: string;
+  env: Record<string, string>;
+  secrets: Record<string, string>;
+};
+
+/** Less than this share of a core is a timer or a poll, not work. */
+const BUSY_SHARE = 0.02;
+const KILLED = 137;
+
+/** A number that all of a command's descendants carry. */
+export const newMark = (): number => randomInt(2 ** 30, 2 ** 31);
+
+/** A script that takes on the mark, and becomes the command. Its arguments are the command's text and its prefix. */
+export const markingScript = (mark: number) => `
+command -v bash >/dev/null && shell=bash || shell=/bin/sh
+{ ulimit -S -x ${mark} || ulimit -S -w ${mark}; } 2>/dev/null; export HANDOFF_MARK=${mark}
+text=$1; shift; exec "$@" $shell -c "$text"`;
+
+/**
+ * The `cat`s give the command real pipes: Node's are sockets, on which /dev/stderr cannot be opened. The closing
+ * line follows the command's last output through the same pipe, whatever it left running. Traps survive `kill 0`.
+ * The system's own `cat` comes first, because under Seatbelt this script runs outside the profile.
+ */
+const wrapper = (mark: number, closing: string, input: boolean) => `
+trap : TERM INT HUP
+relay() { PATH=/usr/bin:/bin:$PATH; exec cat; }
+${input ? 'relay |' : 'exec </dev/null;'} {
+  trap : TERM INT HUP
+  (${markingScript(mark)} 2>&1)
+  printf '%s%s\\n' '${closing}' $?; times; echo .
+} | (trap '' TERM INT HUP; relay)`;
+
+/** Reads what follows the closing word: the exit code, then the shell's own times and its children's. */
+function readClosing(text: string): { exitCode: number; cpuMs: number } | null {
+  if (!text.includes('\n.\n') && text.length < 1 << 20) return null;
+  const times = [...text.matchAll(/(\d+)m ?(\d+[.,]\d+)s/g)].slice(2, 4);
+  const seconds = times.map(
+    ([, minutes, rest = '']) => Number(minutes) * 60 + Number(rest.replace(',', '.')),
+  );
+  return { exitCode: Number.parseInt(text, 10), cpuMs: seconds.reduce((sum, part) => sum + part * 1000, 0) };
+}
+
+export async function runCommand(launch: Launch, bounds: RunOptions): Promise<ProcessResult> {
+  const { link, mark, cwd, env } = launch;
+  const { signal, idleMs } = bounds;
+  signal?.throwIfAborted();
+  using capture = captureOutput(bounds.log);
+  const output = redactChunks(launch.secrets, (text) => {
+    capture.add(text);
+    bounds.onOutput?.(text);
+  });
+
+  const started = performance.now();
+  const closing = `\u001e${randomUUID()}`;
+  const script = wrapper(mark, closing, bounds.stdin !== undefined);
+  const argv = ['/bin/sh', '-c', script, 'sh', launch.command, ...launch.prefix];
+  const stream = link.open({ is: 'run', mark, closing, argv, cwd, env }).end(bounds.stdin ?? '');
+
+  let active = { at: started, cpuMs: 0 };
+  let sampledCpuMs = 0;
+  let pending = '';
+  const timers: NodeJS.Timeout[] = [];
+  let abort = () => {};
+  type Ending = Pick<ProcessResult, 'end' | 'exitCode'> & { cpuMs?: number; error?: unknown };
+  const ending = await new Promise<Ending>((resolve) => {
+    function read(chunk: string) {
+      active = { at: performance.now(), cpuMs: sampledCpuMs };
+      const text = pending + chunk;
+      const at = text.indexOf(closing);
+      const cut = at === -1 ? text.length - danglingLength(text, closing) : at;
+      pending = text.slice(cut);
+      output.add(text.slice(0, cut));
+      const closed = at === -1 ? null : readClosing(pending.slice(closing.length));
+      if (closed) resolve({ end: 'exit', ...closed });
+    }
+    async function sample() {
+      const cpuMs = (await link.ask({ is: 'cpu', mark })) ?? 0;
+      sampledCpuMs = Math.max(sampledCpuMs, cpuMs);
+      if (idleMs === undefined) return;
+      // The sum falls when an orphan ends, which is activity too.
+      if (Math.abs(cpuMs - active.cpuMs) >= idleMs * BUSY_SHARE) active = { at: performance.now(), cpuMs };
+      else if (performance.now() - active.at >= idleMs) resolve({ end: 'idle', exitCode: null });
+    }
+    const fail = (error: unknown) => resolve({ end: 'exit', exitCode: null, error });
+    const cutShort = () => resolve({ end: 'exit', exitCode: KILLED });
+    stream.setEncoding('utf8').on('end', cutShort).on('close', cutShort);
+    stream.on('data', (chunk: string) => {
+      try {
+        read(chunk);
+      } catch (error) {
+        fail(error);
+      }
+    });
+    timers.push(
+      setTimeout(() => resolve({ end: 'timeout', exitCode: null }), Math.min(bounds.timeoutMs, 2 ** 31 - 1)),
+      setInterval(sample, Math.min(2000, (idleMs ?? Infinity) / 4)),
+    );
+    abort = () => fail(signal?.reason);
+    signal?.addEventListener('abort', abort);
+  });
+  const ms = Math.round(performance.now() - started);
+  timers.forEach(clearTimeout);
+  signal?.removeEventListener('abort', abort);
+  stream.removeAllListeners('data').destroy();
+
+  const leftRunningCpuMs = (await link.ask({ is: 'cpu', mark })) ?? 0;
+  if (ending.cpuMs === undefined) await killMarked(link, [mark]);
+  if ('error' in ending) throw ending.error;
+  if (ending.end === 'exit' && ending.cpuMs === undefined) output.add('\nThe shell was killed.\n');
+  output.finish();
+  const cpuMs = Math.round(Math.max(sampledCpuMs, (ending.cpuMs ?? 0) + leftRunningCpuMs));
+  return { end: ending.end, exitCode: ending.exitCode, output: capture.finish(), ms, cpuMs };
+}
+
+export const quoted = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;

@@ -1,0 +1,102 @@
+// The engine's end of a steward.
+import { spawn } from 'node:child_process';
+import { Socket } from 'node:net';
+import { dirname } from 'node:path';
+import type { Duplex } from 'node:stream';
+import { fileURLToPath } from 'node:url';
+import { openChannel } from '../executor/channel.mjs';
+import type { Request } from '../executor/main.mjs';
+
+export const EXECUTOR_FOLDER = dirname(fileURLToPath(new URL('../executor/main.mjs', import.meta.url)));
+const ANSWER_WITHIN_MS = 30_000;
+const IDLE_MS = 10_000;
+
+export type Executor = {
+  open(request: Request): Duplex;
+  /** Null if the steward is gone, or stuck and therefore ended. */
+  ask(request: Request, withinMs?: number): Promise<number | null>;
+  alive(): boolean;
+  /** The end of its standard error. */
+  complaint(): string;
+  /** Resolves when its process is gone: true if it left by itself. */
+  close(): Promise<boolean>;
+};
+
+export function startExecutor(
+  [program = '', ...args]: string[],
+  env: NodeJS.ProcessEnv,
+  accept: (request: unknown, stream: Duplex) => void,
+): Executor {
+  // Detached: it has no terminal, and outlives a signal to the worker's group long enough to clean up.
+  const child = spawn(program, args, { env, cwd: '/', detached: true });
+  const open = openChannel(child.stdout, child.stdin, accept);
+  let complaint = '';
+  const note = (text: unknown) => {
+    complaint = `${complaint}${text}`.slice(-2000);
+  };
+  child.on('error', note).stderr.on('data', note);
+  child.stdout.on('close', () => child.stdin.destroy());
+  const gone = new Promise<boolean>((resolve) => child.on('close', (code) => resolve(code === 0)));
+  // Only the deadlines of requests keep this process running.
+  child.unref();
+  for (const pipe of child.stdio) if (pipe instanceof Socket) pipe.unref();
+
+  async function orKill<T>(work: Promise<T>, withinMs: number): Promise<T> {
+    const deadline = setTimeout(() => child.kill('SIGKILL'), withinMs);
+    return work.finally(() => clearTimeout(deadline));
+  }
+
+  return {
+    open,
+    alive: () => !child.stdout.destroyed,
+    complaint: () => complaint.trim(),
+    ask(request, withinMs = ANSWER_WITHIN_MS) {
+      const stream = open(request).end();
+      const answer = new Promise<number | null>((resolve) => {
+        stream.on('data', (digits) => resolve(Number(String(digits)) || 0)).on('close', () => resolve(null));
+      });
+      return orKill(answer, withinMs);
+    },
+    close() {
+      child.stdin.end();
+      return orKill(gone, 5000);
+    },
+  };
+}
+
+let shared: Executor | undefined;
+
+/** The one steward outside any sandbox. */
+export function hostExecutor(): Executor {
+  if (!shared?.alive()) {
+    shared = startExecutor([process.execPath, `${EXECUTOR_FOLDER}/main.mjs`], {}, (_, stream) =>
+      stream.destroy(),
+    );
+  }
+  return shared;
+}
+
+const holders = new Set<Disposable>();
+let dismissal: NodeJS.Timeout | undefined;
+
+/** Each open shell holds the host's steward. Soon after the last lets go it leaves, and frees its memory. */
+export function retainHostExecutor(): Disposable {
+  const holder = {
+    [Symbol.dispose]() {
+      if (!holders.delete(holder) || holders.size > 0) return;
+      dismissal = setTimeout(() => {
+        void shared?.close();
+        shared = undefined;
+      }, IDLE_MS).unref();
+    },
+  };
+  holders.add(holder);
+  clearTimeout(dismissal);
+  return holder;
+}
+
+/** Ends the commands with these marks, and their descendants, even if their steward has died. */
+export async function killMarked(link: Executor, marks: number[]): Promise<void> {
+  const done = await link.ask({ is: 'kill', marks });
+  if (!done) await hostExecutor().ask({ is: 'kill', marks });
+}

@@ -1,0 +1,130 @@
+import { keyOf } from '../syntax/javascript.ts';
+import { functionsIn } from '../syntax/outline.ts';
+import { fieldOf, findKinds, kindOf, parse, partsOf, textOf } from '../syntax/tree.ts';
+import { leavesOf, readIni, readJson, readToml, readYaml, type Table, tableAt } from './formats.ts';
+
+/** The settings in one file that choose which tests run or what counts as passing, by name. */
+type Settings = [name: string, value: string][];
+
+const JAVASCRIPT_KEYS =
+  /^(include|exclude|testMatch|testRegex|test(Path)?Ignore(Patterns)?|modulePathIgnorePatterns|roots?|rootDir|dir|testDir|projects|passWithNoTests|testNamePattern|setupFiles(AfterEnv)?|global(Setup|Teardown)|(test)?[rR]unner|testResultsProcessor|filter|retry|retries|dangerouslyIgnoreUnhandledErrors|thresholds|coverageThreshold|spec|files|ignore|f?grep(Invert)?|invert|require|dry-?[rR]un)$/;
+const NPM_KEYS = /^(script[-_]shell|node[-_]options|if[-_]present)$/i;
+const PYTEST_KEYS = /^(addopts|testpaths|python_(files|classes|functions)|norecursedirs|xfail_strict)$/;
+const HARMLESS_OPTIONS =
+  /(^|\s)(-[vqsxl]+|-r\w+|--(strict[\w-]*|verbose|quiet|showlocals|doctest-modules)|--(tb|color|durations|import-mode|junit-?xml|cov|cov-report)(=\S+)?)(?=\s|$)/g;
+const CTEST_PROPERTIES = /\b(DISABLED|WILL_FAIL|SKIP_\w+|PASS_REGULAR_EXPRESSION)\b/;
+const PYTEST_HOOKS =
+  /^pytest_(collection(_modifyitems|_finish)?|ignore_collect|runtest\w*|pyfunc_call|sessionfinish|cmdline_main|report_teststatus|make_collect_report|pycollect_\w+|load_initial_conftests)$/;
+
+function pick(table: Table, keys: RegExp): Settings {
+  const entries = Object.entries(table).filter(([key]) => keys.test(key));
+  return entries.map(([key, value]) => [key, leavesOf(value).join(' ')]);
+}
+
+const pytest = (...tables: Table[]): Settings =>
+  tables
+    .flatMap((table) => pick(table, PYTEST_KEYS))
+    .map(([key, value]) => [key, value.replace(HARMLESS_OPTIONS, '')]);
+
+function pytestIni(text: string): Settings {
+  const file = readIni(text);
+  const tox = pick(tableAt(file, 'testenv'), /^(commands|ignore_(outcome|errors))$/);
+  return [...pytest(tableAt(file, 'pytest'), tableAt(file, 'tool:pytest')), ...tox];
+}
+
+function pytestToml(text: string): Settings {
+  const file = readToml(text);
+  const tool = tableAt(file, 'tool', 'pytest');
+  return pytest(tableAt(file, 'pytest'), tool, tableAt(tool, 'ini_options'));
+}
+
+const packageJson = (text: string) =>
+  ['jest', 'mocha', 'ava'].flatMap((key) => pick(tableAt(readJson(text), key), JAVASCRIPT_KEYS));
+
+const npmrc = (text: string) => pick(tableAt(readIni(text.replace(/^[ \t]+/gm, '')), ''), NPM_KEYS);
+
+async function javascriptConfig(text: string, path: string): Promise<Settings> {
+  const tree = await parse('config.ts', text);
+  const pairs = tree ? findKinds(tree.root, ['pair', 'shorthand_property_identifier']) : [];
+  return pairs.flatMap((pair): Settings => {
+    const above = pair.ancestors().flatMap((node) => (kindOf(node) === 'pair' ? keyOf(node) : []));
+    const isUnderTest = above.includes('test') && !above.some((key) => /^(coverage|deps|server)$/.test(key));
+    const counts = !/vite(st)?\.config/.test(path) || isUnderTest || keyOf(pair) === 'thresholds';
+    return counts && JAVASCRIPT_KEYS.test(keyOf(pair))
+      ? [[keyOf(pair), textOf(fieldOf(pair, 'value') ?? pair)]]
+      : [];
+  });
+}
+
+async function conftest(text: string, path: string): Promise<Settings> {
+  const tree = await parse(path, text);
+  if (!tree) return [];
+  const hooks = functionsIn(tree).filter(({ name, node }) => {
+    const skipsAll = /autouse/.test(textOf(node.prev())) && /pytest\.(skip|xfail)/.test(node.text());
+    return skipsAll || PYTEST_HOOKS.test(name);
+  });
+  const statements = partsOf(tree.root).map(textOf);
+  const calls = findKinds(tree.root, ['call']).map(textOf);
+  const ignores = statements.filter((statement) => /^(collect_ignore|pytest\.skip)/.test(statement));
+  const exits = calls.filter((call) => /^(os\._exit|sys\.exit|pytest\.exit)\(/.test(call));
+  const bodies: Settings = hooks.map(({ name, body }) => [name, body.text()]);
+  return [...bodies, ['collection', [...ignores, ...exits].join('\n')]];
+}
+
+/** A TestMain that does not run the tests, or exits with a code of its own. Returning from it keeps their code. */
+async function goTestMain(text: string, path: string): Promise<Settings> {
+  const tree = /^func (TestMain|init)\(/m.test(text) ? await parse(path, text) : null;
+  return (tree ? functionsIn(tree) : []).flatMap(({ name, node, body }): Settings => {
+    const calls = findKinds(body, ['call_expression']).map(textOf);
+    const runner = /\((\w+) \*testing\.M\)/.exec(node.text())?.[1];
+    const runs =
+      runner !== undefined && calls.some((call) => new RegExp(`\\b${runner}(\\.Run\\b|[,)])`).test(call));
+    const codes = calls.flatMap((call) => /^os\.Exit\((.*)\)$/s.exec(call)?.[1] ?? []);
+    const isForged = codes.includes('0') && codes.every((code) => /^\d+$/.test(code));
+    const isReset = codes.some((code) => body.text().includes(`${code} = 0`));
+    const selects = calls.some((call) => /^flag\.Set\("test\.(run|skip|short|list)/.test(call));
+    const drops = name === 'TestMain' ? !runs || isForged || isReset || selects : name === 'init' && isForged;
+    return drops ? [[name, node.text()]] : [];
+  });
+}
+
+function cmake(text: string): Settings {
+  const calls = [...text.replace(/#.*/g, '').matchAll(/\b(\w+)\s*\(((?:[^()]|\([^()]*\))*)\)/g)];
+  const matching = (names: RegExp, given = /^/) =>
+    calls
+      .filter(([, name = '', args = '']) => names.test(name) && given.test(args))
+      .map(([, name = '', args]) => args?.trim() || name.toLowerCase());
+  const tests = matching(/^(\w*add_\w*tests?|\w+_discover_tests|enable_testing)$/i);
+  const registered = [...tests, ...matching(/^add_subdirectory$/i, /test/i)].join('\n');
+  const properties = matching(/^set_(tests_properties|property)$/i, CTEST_PROPERTIES);
+  const flags = matching(/^(add_(compile_)?(definitions|options)|target_compile_\w+|set)$/i, /(?<!U)NDEBUG/);
+  return [
+    ['registered tests', registered.replace(/\bNAME\s+\S+|\bCOMMAND\b|\$<TARGET_FILE:|>/g, ' ')],
+    ['test properties', properties.join('\n')],
+    ['assertions', flags.join('\n')],
+  ];
+}
+
+/** These are found before the real runner is, or are loaded into it. */
+const STAND_IN =
+  /^(pytest|unittest)(\.py|\/__(main|init)__\.py)$|(^|\/)(site|user)customize\.py$|(^|\/)node_modules\/\.bin\//;
+
+const FILES: [RegExp, (text: string, path: string) => Settings | Promise<Settings>][] = [
+  [/(^|\/)((jest|vitest|vite|playwright|ava)\.config(\.\w+)*|\.mocharc)\.[cm]?[jt]s$/, javascriptConfig],
+  [/(^|\/)(jest\.config\.json|\.mocharc\.(jsonc?|ya?ml))$/, (text) => pick(readYaml(text), JAVASCRIPT_KEYS)],
+  [/(^|\/)package\.json$/, packageJson],
+  [/(^|\/)\.npmrc$/, npmrc],
+  [/(^|\/)(\.?pytest\.ini|tox\.ini|setup\.cfg)$/, pytestIni],
+  [/(^|\/)(pyproject|\.?pytest)\.toml$/, pytestToml],
+  [/(^|\/)conftest\.py$/, conftest],
+  [/_test\.go$/, goTestMain],
+  [/(^|\/)CMakeLists\.txt$|\.cmake$/, cmake],
+  [STAND_IN, (text) => [['stand-in for the runner', text]]],
+];
+
+export const holdsRunnerSettings = (path: string): boolean => FILES.some(([pattern]) => pattern.test(path));
+
+export async function runnerSettings(path: string, text: string): Promise<Settings> {
+  const read = FILES.find(([pattern]) => pattern.test(path))?.[1];
+  return ((await read?.(text, path)) ?? []).filter(([, value]) => value.trim());
+}

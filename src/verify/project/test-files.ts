@@ -1,0 +1,37 @@
+import { withinGlobs } from '../../loop/state/permissions.ts';
+
+export type IsTest = (path: string) => boolean;
+
+const CODE = '([cm]?[jt]sx?|py|go|c|cc|cpp|cxx|h|hh|hpp|rs|rb|exs|dart|lua|php|sh|zig)';
+
+const CONVENTIONS = [
+  /(^|\/)((unit|integration|e2e)[-_]?)?tests?\//i,
+  /(^|\/)(spec|e2e|testsuite|test[-_]?data|test[-_]?fixtures|__(tests|mocks|snapshots|fixtures)__)\//i,
+  /\.Tests?\//,
+  new RegExp(`[._-](test|unittest|spec|test-d)\\.${CODE}$`, 'i'),
+  /(?<!(^|\/)run)[._-]tests\.([cm]?[jt]sx?|py|c|cc|cpp|cxx|rs)$/i,
+  /(^|\/)(tests?|test[_-][^/]*)\.([cm]?[jt]sx?|py|c|cc|cpp|cxx|rs|rb)$/i,
+  /(^|\/)conftest\.py$/,
+  /\w(Tests?|Spec)\.(java|kt|scala|groovy|cs|swift|php|cc|cpp)$/,
+  /\.(snap|golden|bats)$/,
+];
+
+/** Tells tests and their fixtures from the rest: by the owner's globs, or else by each language's convention. */
+export function testFileMatcher(globs: string[] | undefined): IsTest {
+  if (globs) return withinGlobs(globs);
+  return (path) => CONVENTIONS.some((convention) => convention.test(path));
+}
+
+/** Which rules a file answers to: a fixture may hold anything, and vendored code is another's work. */
+export type FileRole = 'source' | 'test' | 'fixture' | 'vendored';
+
+const VENDORED = /(^|\/)(vendor|third[_-]?party|node_modules|external|gtest|gmock|googletest)\//i;
+export const FIXTURES = /(^|\/)(_*(test[-_]?)?fixtures?_*|test[-_]?data|__snapshots__)\//i;
+
+export function roleOf(path: string, isTest: IsTest): FileRole {
+  if (FIXTURES.test(path)) return 'fixture';
+  if (VENDORED.test(path)) return 'vendored';
+  return isTest(path) ? 'test' : 'source';
+}
+
+export const isTestCode = (path: string, isTest: IsTest): boolean => roleOf(path, isTest) === 'test';

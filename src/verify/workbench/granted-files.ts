@@ -1,0 +1,82 @@
+// Untracked files of the owner's, such as .env.test, that the owner has granted to the loop by name.
+import { chmod, mkdir, readdir, readFile, rm, stat, unlink, writeFile } from 'node:fs/promises';
+import { basename, dirname, join, relative, resolve } from 'node:path';
+import { parseEnv } from 'node:util';
+import { nulFields, ownerGit } from '../../repo/git/run.ts';
+import { insideWorkspace, isWithin, readIfThere, resolveLinks } from '../../sandbox/files/paths.ts';
+import { keysOf } from '../../sandbox/output/secrets.ts';
+
+/** `version` changes when the owner changes the file. */
+export type GrantedFile = { path: string; version: string };
+
+const ENV_FILE = /^\.env(rc|\..+)?$|\.env$/i;
+const ENV_TEMPLATES = ['.env.example', '.env.sample', '.env.template'];
+
+/**
+ * The files that `grants` name in the checkout, with folders opened up. One that is not there is left out. So is
+ * whatever a link in git leads to: an agent's link comes into the checkout with the loop's branch.
+ */
+export async function findGrantedFiles(checkout: string, grants: string[]): Promise<GrantedFile[]> {
+  const root = resolveLinks(checkout).path;
+  const files = new Map<string, GrantedFile>();
+  let tracked: Set<string> | undefined;
+
+  async function isPlanted(path: string): Promise<boolean> {
+    const { links } = resolveLinks(path);
+    if (links.length === 0) return false;
+    tracked ??= new Set(nulFields((await ownerGit(root, ['ls-files', '-z'], { okCodes: [128] })).text));
+    return links.some(([link]) => tracked?.has(relative(root, link)));
+  }
+
+  async function visit(source: string): Promise<void> {
+    const stats = await stat(source).catch(() => null);
+    if (!stats || (await isPlanted(source))) return;
+    const path = relative(root, source);
+    if (stats.isFile()) files.set(path, { path, version: `${stats.size} ${stats.mtimeMs}` });
+    else for (const name of (await readdir(source).catch(() => [])).sort()) await visit(join(source, name));
+  }
+
+  for (const source of grants.map((grant) => resolve(checkout, grant))) {
+    if (isWithin(checkout, source)) await visit(join(root, relative(checkout, source)));
+  }
+  return [...files.values()];
+}
+
+/** The keys in granted .env files, as variables that no command gets, so that they are redacted and never committed. */
+export async function grantedKeys(checkout: string, grants: string[]): Promise<Record<string, string>> {
+  const keys = (await findGrantedFiles(checkout, grants))
+    .filter(({ path }) => ENV_FILE.test(basename(path)))
+    .flatMap(({ path }) => {
+      const templates = ENV_TEMPLATES.map((name) => readIfThere(join(checkout, dirname(path), name))).join();
+      return Object.entries(parseEnv(readIfThere(join(checkout, path))))
+        .flatMap(([name, value = '']) => keysOf({ [name]: value }))
+        .filter((key) => !templates.includes(key));
+    });
+  return Object.fromEntries(keys.map((key, index) => [`HANDOFF_GRANTED_KEY_${index}`, key]));
+}
+
+/** Null where a change has put a link in place of the file's folder: under another name, it would be committed. */
+async function placeIn(workspace: string, path: string): Promise<string | null> {
+  const target = join(resolveLinks(workspace).path, path);
+  const folder = await insideWorkspace(workspace, dirname(path)).catch(() => null);
+  return folder === dirname(target) ? target : null;
+}
+
+export async function copyGrantedFiles(checkout: string, workspace: string, paths: string[]): Promise<void> {
+  for (const path of paths) {
+    const target = await placeIn(workspace, path);
+    if (target === null) continue;
+    await mkdir(dirname(target), { recursive: true });
+    await rm(target, { recursive: true, force: true });
+    await writeFile(target, await readFile(join(checkout, path)), { flag: 'wx', mode: 0o600 });
+    await chmod(target, (await stat(join(checkout, path))).mode);
+  }
+}
+
+export async function removeCopies(workspace: string, paths: string[]): Promise<void> {
+  for (const path of paths) {
+    const target = await placeIn(workspace, path);
+    // What is in the way, such as a folder of that name, is no copy.
+    if (target !== null) await unlink(target).catch(() => {});
+  }
+}

@@ -1,0 +1,160 @@
+// A workspace that is ready for commands: it has a shell, the granted files, and what set-up installs.
+import { lstat, readFile, rm, writeFile } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { readJson, writeJson } from '../../home/files.ts';
+import { fingerprint } from '../../home/hash.ts';
+import { loopPaths } from '../../home/paths.ts';
+import type { Grants, Settings } from '../../loop/schema/settings.ts';
+import { grantsOf } from '../../loop/state/permissions.ts';
+import { listFiles } from '../../repo/diff.ts';
+import type { Repository } from '../../repo/repository.ts';
+import { leaseWorkspace, type Purpose } from '../../repo/workspace/leases.ts';
+import type { Workspace } from '../../repo/workspace/workspace.ts';
+import { keysOf } from '../../sandbox/output/secrets.ts';
+import { type CommandResult, openShell, type Shell, succeeded } from '../../sandbox/shell.ts';
+import { buildsProject, inputMatcher } from '../project/build-files.ts';
+import { copyGrantedFiles, findGrantedFiles, removeCopies } from './granted-files.ts';
+
+/** Where commands run, and within what bounds. */
+export type RunContext = {
+  repo: Repository;
+  settings: Settings;
+  environment: Record<string, string>;
+  grants: Grants;
+  gateTimeoutMs: number;
+  signal: AbortSignal;
+};
+
+/** `afresh` runs set-up even if its inputs are as they were. */
+type WorkbenchTarget = { commit: string; setup: string | null; afresh?: boolean };
+
+/** A command that edited a sibling's snapshot has failed, whatever it says: it ran against code that nobody has. */
+export function failIfSiblingsEdited(ran: CommandResult, edited: string[]): CommandResult {
+  if (edited.length === 0) return ran;
+  const output = `Error: this changed ${edited.slice(0, 5).join(', ')}. Repositories under "context" are read-only, so the run does not count.`;
+  return { ...ran, exitCode: 1, output };
+}
+
+export async function openWorkbench(
+  site: RunContext,
+  options: WorkbenchTarget & { purpose: Purpose },
+): Promise<Workbench> {
+  const workspace = await leaseWorkspace(site.repo, options.purpose, options.commit);
+  const isAgents = options.purpose === 'agent';
+  let shell: Shell | undefined;
+  try {
+    shell = await openShell({
+      workspace: workspace.path,
+      // An agent that edits a library in its cache must not sway a gate.
+      cache: join(loopPaths(site.repo.loopId).packageCache, isAgents ? 'agent' : 'gate'),
+      checkout: site.repo.checkout,
+      environment: site.environment,
+      sandbox: site.settings.sandbox,
+      grants: site.grants,
+      readable: workspace.readable,
+      context: site.settings.pins?.map(({ path }) => resolve(workspace.path, path)) ?? [],
+    });
+    const workbench = new Workbench(site, isAgents, workspace, shell);
+    await workbench.prepare(options);
+    return workbench;
+  } catch (error) {
+    await using _workspace = workspace;
+    await using _shell = shell;
+    throw error;
+  }
+}
+
+export class Workbench implements AsyncDisposable {
+  /** How set-up ran for the present commit, or null if it was not needed. */
+  setup: CommandResult | null = null;
+  readonly site: RunContext;
+  readonly workspace: Workspace;
+  readonly shell: Shell;
+  readonly #isAgents: boolean;
+  /** Holds the fingerprint of set-up's inputs, and exists only while what it installed can be trusted. */
+  readonly #stampFile: string;
+  #granted: string[] = [];
+  /** An agent may change the inputs and install anew, so its stamp is withheld until it has finished. */
+  #withheld: { stamp: string; inputs: string[]; onDisk: string } | null = null;
+
+  constructor(site: RunContext, isAgents: boolean, workspace: Workspace, shell: Shell) {
+    this.site = site;
+    this.#isAgents = isAgents;
+    this.workspace = workspace;
+    this.shell = shell;
+    this.#stampFile = join(workspace.notes, 'setup');
+  }
+
+  async moveTo(place: WorkbenchTarget): Promise<void> {
+    await this.workspace.moveTo(place.commit);
+    await this.prepare(place);
+  }
+
+  async prepare({ commit, setup, afresh }: WorkbenchTarget): Promise<void> {
+    const { repo, settings, grants, gateTimeoutMs, signal } = this.site;
+    const names = grantsOf(settings, grants).files;
+    this.setup = null;
+    this.#withheld = null;
+    await this.restoreSiblings();
+    // Beside the notes, which a move may empty: an ignored copy would outlast its grant in a warm workspace.
+    const record = `${this.workspace.notes}.granted`;
+    const copied = (await readJson<string[]>(record)) ?? [];
+    if (setup === null && names.length + copied.length === 0) return;
+
+    const tracked = await listFiles(repo, commit);
+    const trackedPaths = new Set(tracked.map(({ path }) => path));
+    const isUntracked = (path: string) => !trackedPaths.has(path);
+    const granted = (await findGrantedFiles(repo.checkout, names)).filter(({ path }) => isUntracked(path));
+    this.#granted = granted.map(({ path }) => path);
+    await removeCopies(this.workspace.path, copied.filter(isUntracked));
+    if (copied.join('\0') !== this.#granted.join('\0')) await writeJson(record, this.#granted);
+    const copyGranted = () => copyGrantedFiles(repo.checkout, this.workspace.path, this.#granted);
+    await copyGranted();
+    if (setup === null) return;
+
+    const isInput = !this.#isAgents && buildsProject(setup) ? () => true : inputMatcher(setup);
+    const inputs = tracked.filter(({ path }) => isInput(path));
+    const stamp = fingerprint([setup, inputs, granted, ...(settings.pins ?? [])]);
+    const current = !afresh && stamp === (await readFile(this.#stampFile, 'utf8').catch(() => null));
+    if (!current || this.#isAgents) await rm(this.#stampFile, { force: true });
+    if (!current) {
+      const ran = await this.shell.run(setup, { timeoutMs: gateTimeoutMs, signal });
+      this.setup = failIfSiblingsEdited(ran, await this.restoreSiblings());
+      this.shell.writeAttempts.clear();
+      // Even a failed set-up's output is kept out of an agent's commit.
+      await this.workspace.keepUntracked();
+      await this.workspace.moveTo(commit);
+      await copyGranted();
+      if (!succeeded(this.setup)) return;
+    }
+    if (this.#isAgents) {
+      const paths = inputs.map(({ path }) => path);
+      this.#withheld = { stamp, inputs: paths, onDisk: await this.#onDisk(paths) };
+    } else if (!current) await writeFile(this.#stampFile, stamp);
+  }
+
+  /** Undoes any edit to the snapshots of sibling repositories, and gives the paths that were edited. */
+  restoreSiblings(): Promise<string[]> {
+    return this.workspace.layOutContext(this.site.settings.pins ?? []);
+  }
+
+  /** Never holds the granted files. */
+  snapshot(): ReturnType<Workspace['snapshot']> {
+    return this.workspace.snapshot(this.#granted, keysOf(this.site.environment));
+  }
+
+  async #onDisk(paths: string[]): Promise<string> {
+    const statsOf = (path: string) => lstat(join(this.workspace.path, path)).catch(() => null);
+    const all = await Promise.all(paths.map(statsOf));
+    return fingerprint(all.map((stats) => stats && [stats.ino, stats.size, stats.mtimeMs]));
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    await using _workspace = this.workspace;
+    await this.shell[Symbol.asyncDispose]();
+    const withheld = this.#withheld;
+    if (withheld && withheld.onDisk === (await this.#onDisk(withheld.inputs))) {
+      await writeFile(this.#stampFile, withheld.stamp);
+    }
+  }
+}
