@@ -4,7 +4,7 @@ import type { Environment } from '../home/loop-files.ts';
 import { findOnPath, type OnProgress } from '../home/tools.ts';
 import type { Settings } from '../loop/schema/settings.ts';
 import { billingOf, isLoggedIn } from './acp/login.ts';
-import { PROFILES } from './acp/profiles/registry.ts';
+import { PROFILES } from './acp/profiles.ts';
 
 const profiles = Object.values(PROFILES);
 

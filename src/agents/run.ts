@@ -3,7 +3,7 @@ import { UserError } from '../errors.ts';
 import { NO_USAGE, type Setback } from '../loop/state/usage.ts';
 import { launchOf } from './acp/launch.ts';
 import type { ProbeSandbox } from './acp/probe.ts';
-import { speaksAcp } from './acp/profiles/registry.ts';
+import { speaksAcp } from './acp/profiles.ts';
 import { endpointOf } from './model/endpoint.ts';
 import type { AgentSetup, AssignmentWithEngine, Ending, Probe, Role } from './pass/agent.ts';
 import { runCommandAgent } from './program/command-agent.ts';

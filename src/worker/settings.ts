@@ -1,7 +1,7 @@
 // worker.yaml: which repositories a pool's worker serves, and on what terms.
 import { basename } from 'node:path';
 import { z } from 'zod';
-import { profileOf } from '../agents/acp/profiles/registry.ts';
+import { profileOf } from '../agents/acp/profiles.ts';
 import { UserError } from '../errors.ts';
 import { Settings, Sibling } from '../loop/schema/settings.ts';
 

@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import { UserError } from '../../errors.ts';
 import { fetchedProgram, fetchFromNpm, findOnPath, type OnProgress } from '../../home/tools.ts';
 import type { AgentSetup } from '../pass/agent.ts';
-import { type Profile, profileOf } from './profiles/registry.ts';
+import { type Profile, profileOf } from './profiles.ts';
 
 export type MayInstall = (question: string) => Promise<boolean>;
 

@@ -7,7 +7,7 @@ import { type AgentSetup, namedKey } from '../pass/agent.ts';
 import { programGrants } from '../program/monitor.ts';
 import { adapterOf, programOf } from './adapter.ts';
 import { billingOf, loginFile, readLogin, usesLogin } from './login.ts';
-import { type Invocation, type Profile, profileOf } from './profiles/registry.ts';
+import { type Invocation, type Profile, profileOf } from './profiles.ts';
 
 export type Launch = Pick<Invocation, 'meta' | 'mode'> & {
   name: string;

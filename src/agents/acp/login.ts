@@ -4,7 +4,7 @@ import type { Environment } from '../../home/loop-files.ts';
 import type { Billing } from '../../loop/schema/texts.ts';
 import { readIfThere } from '../../sandbox/files/paths.ts';
 import type { AgentSetup } from '../pass/agent.ts';
-import { type Profile, profileOf } from './profiles/registry.ts';
+import { type Profile, profileOf } from './profiles.ts';
 
 export function loginFile({ login }: Profile, environment: Environment): string {
   return join(environment[login.variable] || join(environment.HOME ?? '/', login.folder), login.file);

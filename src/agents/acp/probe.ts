@@ -12,7 +12,7 @@ import type { AgentSetup, Ending, Probe } from '../pass/agent.ts';
 import { reportTool } from '../pass/report-tool.ts';
 import { billingOf } from './login.ts';
 import { runAcpAgent } from './pass.ts';
-import { profileOf } from './profiles/registry.ts';
+import { profileOf } from './profiles.ts';
 
 export type ProbeSandbox = { settings: Settings; grants: Grants; checkout: string };
 

@@ -1,7 +1,8 @@
 // Keeps a conversation inside the window: hide old output, then ask for a handoff, then end.
 import { tokensIn } from '../../loop/state/usage.ts';
 import type { Entry } from '../journal/segments.ts';
-import { estimateTokens, type ToolDefinition } from '../model/dialect.ts';
+import { estimateTokens } from '../model/dialect.ts';
+import type { ToolDefinition } from '../pass/report-tool.ts';
 import { hiddenTurns, messagesOf, repliesIn, sinceLastReply } from './history.ts';
 
 const HIDE_SHARE = 0.5;

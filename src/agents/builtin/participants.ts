@@ -7,7 +7,7 @@ import type { AgentSetup, AssignmentWithEngine, Role } from '../pass/agent.ts';
 import { promptLine } from '../roles/prompts.ts';
 import { answerMember, nextHolder, talk, turnStateOf } from './team.ts';
 import { openToolbox, toolsFor } from './toolbox.ts';
-import type { Job } from './tools/running.ts';
+import type { Job } from './tools/tool.ts';
 
 const DEFAULT_TURNS = 100;
 const LONGEST_RESULT = 30_000;

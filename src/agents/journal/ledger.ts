@@ -5,8 +5,14 @@ import { LRUCache } from 'lru-cache';
 import { assertKnownFormat, FORMAT } from '../../format.ts';
 import { copiesFromOtherMachines } from '../../home/files.ts';
 import { loopPaths } from '../../home/paths.ts';
-import { billedUsd, tokensIn, type Usage } from '../../loop/state/usage.ts';
-import type { Meter } from '../pass/agent.ts';
+import { billedUsd, type Setback, tokensIn, type Usage } from '../../loop/state/usage.ts';
+
+/** Keeps parallel passes inside one budget. */
+export type Meter = {
+  /** Asked before each model call. */
+  exhausted(): Setback | null;
+  charge(usage: Usage): Promise<void>;
+};
 
 /** `usd` covers the calls whose price is known; `tokens` covers all. */
 type Spend = { usd: number; tokens: number };

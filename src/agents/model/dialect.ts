@@ -1,8 +1,7 @@
 // What the two APIs have in common.
 import { z } from 'zod';
 import type { Call, Native } from '../journal/segments.ts';
-
-export type ToolDefinition = { name: string; description: string; parameters: object };
+import type { ToolDefinition } from '../pass/report-tool.ts';
 
 export type Message =
   | { is: 'user'; text: string }

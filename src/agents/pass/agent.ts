@@ -6,6 +6,7 @@ import type { Trial } from '../../loop/schema/texts.ts';
 import type { Setback, Usage } from '../../loop/state/usage.ts';
 import type { Shell } from '../../sandbox/shell.ts';
 import type { Journal } from '../journal/journal.ts';
+import type { Meter } from '../journal/ledger.ts';
 
 export type Role = 'discovery' | 'work' | 'review' | 'reflect' | 'split' | 'audit' | 'steer' | 'ask';
 
@@ -19,13 +20,6 @@ export type ReportTool<Report> = {
   parameters: z.ZodType;
   /** Checks the arguments against `parameters`. Faults come back as a reply that says how to mend them. */
   receive(input: unknown): Promise<ToolResponse<Report>>;
-};
-
-/** Keeps parallel passes inside one budget. */
-export type Meter = {
-  /** Asked before each model call. */
-  exhausted(): Setback | null;
-  charge(usage: Usage): Promise<void>;
 };
 
 export type Assignment<Report> = {

@@ -5,8 +5,7 @@ import type { Note } from '../../loop/schema/texts.ts';
 import { permissionText } from '../../loop/status/question-text.ts';
 import { bullets, clip } from '../../text.ts';
 import type { ToolResponse } from '../pass/agent.ts';
-import { parseArguments } from '../pass/arguments.ts';
-import { reportTool } from '../pass/report-tool.ts';
+import { parseArguments, reportTool } from '../pass/report-tool.ts';
 import {
   type Attempt,
   attemptSections,

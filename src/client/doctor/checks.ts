@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { statfs } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { ensureAdapter, type MayInstall } from '../../agents/acp/adapter.ts';
-import { speaksAcp } from '../../agents/acp/profiles/registry.ts';
+import { speaksAcp } from '../../agents/acp/profiles.ts';
 import { chooseAgent, describeInstalledPrograms } from '../../agents/default-agent.ts';
 import { assertAgentReady, probeAgent } from '../../agents/run.ts';
 import { UserError } from '../../errors.ts';

@@ -1,7 +1,7 @@
 // handoff.yaml, which is only ever read from the owner's checkout.
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { profileOf, speaksAcp } from '../../agents/acp/profiles/registry.ts';
+import { profileOf, speaksAcp } from '../../agents/acp/profiles.ts';
 import { UserError } from '../../errors.ts';
 import { Settings } from '../../loop/schema/settings.ts';
 import { didYouMean } from '../did-you-mean.ts';

@@ -1,6 +1,6 @@
 // The owner's side of a loop: their checkout, their settings and the variables of their shell.
 import { ensureAdapter, type MayInstall } from '../../agents/acp/adapter.ts';
-import { speaksAcp } from '../../agents/acp/profiles/registry.ts';
+import { speaksAcp } from '../../agents/acp/profiles.ts';
 import { chooseAgent } from '../../agents/default-agent.ts';
 import { assertAgentReady } from '../../agents/run.ts';
 import { UserError } from '../../errors.ts';

@@ -3,7 +3,7 @@ import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
 import { examineModel } from '../../../src/agents/builtin/probe.ts';
-import { indexOf } from '../../../src/agents/builtin/tools/lexical-index.ts';
+import { indexOf } from '../../../src/agents/builtin/tools/retrieve.ts';
 import { narrowed } from '../../../src/agents/builtin/tools/test-runners.ts';
 import { call, DONE, inTurn, openPass } from '../pass.ts';
 

@@ -5,7 +5,7 @@ import { digest } from '../../../sandbox/output/digest.ts';
 import type { CommandResult } from '../../../sandbox/shell.ts';
 import { runExclusively } from '../../../sandbox/shell.ts';
 import { formatDuration } from '../../pass/clock.ts';
-import { type ToolContext, ToolError, tool } from './tool.ts';
+import { type Job, type ToolContext, ToolError, tool } from './tool.ts';
 
 /** The kernel refuses a single argument of 128 KB. */
 const LONGEST_COMMAND = 30_000;
@@ -14,16 +14,6 @@ const KEPT_CHARS = 64_000;
 const WAIT_SECONDS = 120;
 
 export const STILL_RUNNING = 'It is still running.';
-
-/** A command in the background. It ends with the pass's attempt, and no journal brings it back. */
-export type Job = {
-  /** Null once it was killed. */
-  ended: Promise<CommandResult | null>;
-  /** The end of its output so far. */
-  output: string;
-  isRunning: boolean;
-  kill(): void;
-};
 
 export const runningJobs = ({ jobs }: Pick<ToolContext, 'jobs'>): number =>
   [...jobs.values()].filter((job) => job.isRunning).length;

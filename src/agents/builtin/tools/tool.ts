@@ -1,8 +1,18 @@
 import { z } from 'zod';
+import type { CommandResult } from '../../../sandbox/shell.ts';
 import { truncated } from '../../../text.ts';
 import type { AgentSetup, AssignmentWithEngine } from '../../pass/agent.ts';
-import { parseArguments } from '../../pass/arguments.ts';
-import type { Job } from './running.ts';
+import { parseArguments } from '../../pass/report-tool.ts';
+
+/** A command in the background. It ends with the pass's attempt, and no journal brings it back. */
+export type Job = {
+  /** Null once it was killed. */
+  ended: Promise<CommandResult | null>;
+  /** The end of its output so far. */
+  output: string;
+  isRunning: boolean;
+  kill(): void;
+};
 
 /** Where tools work. */
 export type ToolContext<Report = unknown> = AssignmentWithEngine<Report> & {

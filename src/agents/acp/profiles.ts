@@ -1,0 +1,262 @@
+// What differs between the agent programs. The protocol is the same for all.
+
+import { UserError } from '../../errors.ts';
+import type { AgentSettings } from '../../loop/schema/settings.ts';
+
+/** There is no `key` where the program is to use its own login, whose file then holds `login`. */
+type LaunchOptions = AgentSettings & { program: string; key: string | undefined; login: string };
+
+/** How to start a program so that it asks before it acts, and heeds the engine over a project's own settings. */
+export type Invocation = {
+  args?: string[];
+  /** Variables with no value are left out. */
+  env: Record<string, string | undefined>;
+  /** A shell command to run first, in the program's sandbox. */
+  prelude?: string;
+  /** Beyond the profile's own. */
+  hosts?: string[];
+  /** For `session/new`. */
+  meta?: Record<string, unknown>;
+  mode?: string;
+};
+
+export type Profile = {
+  /** Also the name of its program. */
+  kind: 'claude' | 'codex' | 'gemini' | 'opencode';
+  name: string;
+  /** The program's own package. */
+  package: string;
+  /** What speaks the protocol for a program that does not. */
+  adapter?: { package: string; program: string };
+  hosts: string[];
+  /** Variables that the program would take a key from, and bill. */
+  keys: string[];
+  login: {
+    /** The file is `file` in the folder that `variable` names, or else in `folder` of the owner's home. */
+    variable: string;
+    folder: string;
+    file: string;
+    /** Found in the file if the login is to a subscription, and not a stored key. */
+    subscription: RegExp;
+    /** A key of this shape stands for a subscription too. */
+    token?: RegExp;
+    /** Without the file, the program would wait for somebody to log in. */
+    required?: boolean;
+    how: string;
+  };
+  quirks: {
+    /** Finds, in its standard error, what the model's server refused with. It retries that, and tells nobody. */
+    loggedError?: RegExp;
+    /** It ends a turn as usual when the server fails, with the error for its last words. */
+    errorsAsProse?: boolean;
+    /** Of a whole turn, it tells only the tokens of the last request. */
+    tellsLastRequest?: boolean;
+    /** It counts reasoning neither in the output nor in the total. */
+    omitsThoughts?: boolean;
+  };
+  invoke(wishes: LaunchOptions): Invocation;
+};
+
+const SUBSCRIPTION_TOKEN = /^sk-ant-oat/;
+
+/** Claude Code would run some of these without asking. */
+const ASKED = ['Bash', 'Read', 'Glob', 'Grep', 'Edit', 'Write', 'WebFetch', 'WebSearch'];
+
+const claude: Profile = {
+  kind: 'claude',
+  name: 'Claude Code',
+  package: '@anthropic-ai/claude-code',
+  adapter: { package: '@agentclientprotocol/claude-agent-acp@0.117.1', program: 'claude-agent-acp' },
+  hosts: ['api.anthropic.com', 'console.anthropic.com', 'platform.claude.com', 'claude.ai'],
+  keys: ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN', 'ANTHROPIC_BASE_URL'],
+  login: {
+    variable: 'CLAUDE_CONFIG_DIR',
+    folder: '.claude',
+    file: '.credentials.json',
+    subscription: /"claudeAiOauth"/,
+    token: SUBSCRIPTION_TOKEN,
+    how: 'Run "claude auth login". On macOS, put what "claude setup-token" prints in a variable, and name it in agent.apiKeyEnv.',
+  },
+  quirks: {},
+  invoke: ({ program, key, model, baseUrl }) => ({
+    env: {
+      CLAUDE_CODE_EXECUTABLE: program,
+      [SUBSCRIPTION_TOKEN.test(key ?? '') ? 'CLAUDE_CODE_OAUTH_TOKEN' : 'ANTHROPIC_API_KEY']: key,
+      ANTHROPIC_BASE_URL: baseUrl?.replace(/\/v1\/?$/, ''),
+      ANTHROPIC_MODEL: model,
+      // The loop does the waiting. By default, even a 401 is tried for three minutes.
+      CLAUDE_CODE_MAX_RETRIES: '2',
+      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+      CLAUDE_CODE_DISABLE_AUTO_MEMORY: '1',
+    },
+    mode: 'default',
+    meta: {
+      claudeCode: {
+        options: {
+          settingSources: [],
+          strictMcpConfig: true,
+          settings: { permissions: { ask: ASKED } },
+          disallowedTools: ['AskUserQuestion', 'EnterPlanMode', 'EnterWorktree'],
+        },
+      },
+    },
+  }),
+};
+
+const codex: Profile = {
+  kind: 'codex',
+  name: 'Codex',
+  package: '@openai/codex',
+  adapter: { package: '@agentclientprotocol/codex-acp@2.14.1', program: 'codex-acp' },
+  hosts: ['chatgpt.com', 'api.openai.com', 'auth.openai.com'],
+  keys: ['OPENAI_API_KEY', 'CODEX_API_KEY', 'OPENAI_BASE_URL'],
+  login: {
+    variable: 'CODEX_HOME',
+    folder: '.codex',
+    file: 'auth.json',
+    subscription: /"refresh_token"/,
+    how: 'Run "codex login".',
+  },
+  quirks: { errorsAsProse: true },
+  invoke({ program, key, model, baseUrl = 'https://api.openai.com/v1', permissions }) {
+    // A provider of our own takes the key from a variable. Logging in with it would replace the owner's login.
+    const handoff = {
+      name: 'Handoff',
+      base_url: baseUrl,
+      env_key: 'HANDOFF_MODEL_KEY',
+      wire_api: 'responses',
+    };
+    const config = {
+      model,
+      ...(key && { model_provider: 'handoff', model_providers: { handoff } }),
+      check_for_update_on_startup: false,
+      analytics: { enabled: false },
+    };
+    const hasRules = permissions?.ask?.length || permissions?.deny?.length;
+    return {
+      env: {
+        CODEX_PATH: program,
+        CODEX_CONFIG: JSON.stringify(config),
+        MODEL_PROVIDER: key && 'handoff',
+        HANDOFF_MODEL_KEY: key,
+        // Codex asks only for what its own sandbox would stop, so under rules that sandbox stops every change.
+        INITIAL_AGENT_MODE: hasRules ? 'read-only' : 'agent-full-access',
+        NO_BROWSER: '1',
+      },
+    };
+  },
+};
+
+/** It reads the way to log in from its settings, of which a sandbox's home has none. The owner's own are left alone. */
+const CHOOSE_LOGIN = `file=\${GEMINI_CLI_HOME:-$HOME}/.gemini/settings.json
+[ -e "$file" ] || echo '{"security":{"auth":{"selectedType":"oauth-personal"}}}' > "$file"`;
+
+const gemini: Profile = {
+  kind: 'gemini',
+  name: 'Gemini CLI',
+  package: '@google/gemini-cli',
+  hosts: ['cloudcode-pa', 'generativelanguage', 'oauth2', 'www'].map((name) => `${name}.googleapis.com`),
+  keys: ['GEMINI_API_KEY', 'GOOGLE_API_KEY', 'GOOGLE_GEMINI_BASE_URL'],
+  login: {
+    variable: 'GEMINI_CLI_HOME',
+    folder: '',
+    file: '.gemini/oauth_creds.json',
+    subscription: /"refresh_token"/,
+    required: true,
+    how: 'Run "gemini", and sign in with Google.',
+  },
+  quirks: { omitsThoughts: true },
+  invoke: ({ key, model, baseUrl }) => ({
+    args: ['--acp', '--skip-trust', '--approval-mode', 'default', ...(model ? ['--model', model] : [])],
+    env: {
+      GEMINI_API_KEY: key,
+      GOOGLE_GEMINI_BASE_URL: baseUrl?.replace(/\/v1(beta)?\/?$/, ''),
+      GEMINI_CLI_AUTH_OVERRIDE: key ? 'gemini-api-key' : 'oauth-personal',
+      GEMINI_CLI_NO_RELAUNCH: 'true',
+      NO_BROWSER: 'true',
+    },
+    ...(!key && { prelude: CHOOSE_LOGIN }),
+  }),
+};
+
+const PROVIDER_HOSTS = {
+  anthropic: ['api.anthropic.com'],
+  openai: ['api.openai.com', 'auth.openai.com', 'chatgpt.com'],
+  google: ['generativelanguage.googleapis.com'],
+  openrouter: ['openrouter.ai'],
+  'github-copilot': ['*.githubcopilot.com'],
+};
+
+/** Those of the model's provider, or with no model named, of each provider that it is logged in to. */
+function hostsOf({ model, login }: LaunchOptions): string[] {
+  return Object.entries(PROVIDER_HOSTS).flatMap(([provider, hosts]) =>
+    (model ? model.startsWith(`${provider}/`) : login.includes(`"${provider}"`)) ? hosts : [],
+  );
+}
+
+/** The key is named and not written out, so that it is in one variable only. */
+function providerOf({ key, model, baseUrl }: LaunchOptions) {
+  const apiKey = '{env:HANDOFF_MODEL_KEY}';
+  if (!key) return { model };
+  if (model && baseUrl) {
+    const handoff = {
+      npm: '@ai-sdk/openai-compatible',
+      options: { baseURL: baseUrl, apiKey },
+      models: { [model]: {} },
+    };
+    return { model: `handoff/${model}`, provider: { handoff } };
+  }
+  if (model?.includes('/'))
+    return { model, provider: { [model.replace(/\/.*/, '')]: { options: { apiKey } } } };
+  const form = baseUrl
+    ? `one that ${baseUrl} serves`
+    : 'provider/model, so that the key goes to that provider';
+  throw new UserError(`handoff.yaml: OpenCode needs agent.model here. Name it as ${form}.`);
+}
+
+const opencode: Profile = {
+  kind: 'opencode',
+  name: 'OpenCode',
+  package: 'opencode-ai',
+  hosts: ['opencode.ai', '*.opencode.ai', 'models.dev'],
+  keys: ['OPENCODE', 'OPENAI', 'ANTHROPIC', 'GEMINI', 'GOOGLE_GENERATIVE_AI', 'OPENROUTER'].map(
+    (vendor) => `${vendor}_API_KEY`,
+  ),
+  login: {
+    variable: 'XDG_DATA_HOME',
+    folder: '.local/share',
+    file: 'opencode/auth.json',
+    // With a key among its logins, any call may be billed.
+    subscription: /^(?![\s\S]*"type": *"api")[\s\S]*"oauth"/,
+    how: 'Run "opencode auth login".',
+  },
+  quirks: {
+    loggedError: /message="stream error".* small=false .*error\.error="(.*)"\n/,
+    tellsLastRequest: true,
+  },
+  invoke: (wishes) => ({
+    hosts: hostsOf(wishes),
+    args: ['acp', '--print-logs', '--log-level', 'ERROR'],
+    env: {
+      OPENCODE_CONFIG_CONTENT: JSON.stringify({
+        ...providerOf(wishes),
+        permission: { '*': 'ask', question: 'deny' },
+        share: 'disabled',
+        snapshot: false,
+      }),
+      HANDOFF_MODEL_KEY: wishes.key,
+      OPENCODE_DISABLE_PROJECT_CONFIG: 'true',
+      OPENCODE_DISABLE_AUTOUPDATE: 'true',
+      OPENCODE_DISABLE_LSP_DOWNLOAD: 'true',
+      OPENCODE_DISABLE_MODELS_FETCH: wishes.baseUrl && 'true',
+    },
+  }),
+};
+
+/** In the order in which one is chosen by default. */
+export const PROFILES: Record<string, Profile> = { claude, codex, gemini, opencode };
+
+export const profileOf = ({ kind }: AgentSettings): Profile | undefined => kind && PROFILES[kind];
+
+export const speaksAcp = (settings: AgentSettings): boolean =>
+  settings.kind === 'acp' || profileOf(settings) !== undefined;
