@@ -11,7 +11,7 @@ type Action = Parameters<Command['action']>[0];
 type Flags = Record<string, string>;
 
 /** Gives a function that adds a command, which the file's export of the same name carries out. */
-function from<Name extends string>(load: () => Promise<Record<Name, Action>>) {
+function commandsFrom<Name extends string>(load: () => Promise<Record<Name, Action>>) {
   return (parent: Command, name: Name, takes: string, description: string, flags: Flags = {}): Command => {
     const command = parent.command(`${name} ${takes}`.trim()).description(description);
     for (const [flag, about] of Object.entries(flags)) command.option(flag, about);
@@ -21,27 +21,27 @@ function from<Name extends string>(load: () => Promise<Record<Name, Action>>) {
 
 /** Commands share a file where they need the same code, so that none loads much that it does not use. */
 const FILES = {
-  demo: from(() => import('./commands/demo.ts')),
-  direct: from(() => import('./commands/direct.ts')),
-  doctor: from(() => import('./commands/doctor.ts')),
-  glance: from(() => import('./commands/glance.ts')),
-  item: from(() => import('./commands/item.ts')),
-  mcp: from(() => import('./commands/mcp.ts')),
-  onward: from(() => import('./commands/onward.ts')),
-  records: from(() => import('./commands/records.ts')),
-  restore: from(() => import('./commands/restore.ts')),
-  review: from(() => import('./commands/review.ts')),
-  schedule: from(() => import('./commands/schedule.ts')),
-  service: from(() => import('./commands/service.ts')),
-  start: from(() => import('./commands/start.ts')),
-  ui: from(() => import('./commands/ui.ts')),
+  demo: commandsFrom(() => import('./commands/demo.ts')),
+  direct: commandsFrom(() => import('./commands/control.ts')),
+  doctor: commandsFrom(() => import('./commands/doctor.ts')),
+  glance: commandsFrom(() => import('./commands/read-only.ts')),
+  item: commandsFrom(() => import('./commands/item.ts')),
+  mcp: commandsFrom(() => import('./commands/mcp.ts')),
+  onward: commandsFrom(() => import('./commands/delivery.ts')),
+  records: commandsFrom(() => import('./commands/logs-and-docs.ts')),
+  restore: commandsFrom(() => import('./commands/start.ts')),
+  review: commandsFrom(() => import('./commands/review.ts')),
+  schedule: commandsFrom(() => import('./commands/schedule.ts')),
+  service: commandsFrom(() => import('./commands/service.ts')),
+  start: commandsFrom(() => import('./commands/start.ts')),
+  ui: commandsFrom(() => import('./commands/ui.ts')),
 };
 
 const JSON_FLAG = { '--json': 'print JSON' };
 const DEFAULTS_FLAG = { '-y, --yes': 'take the recommended answers of the sign-off round' };
 const DETACH_FLAG = { '-d, --detach': 'return at once, and do not follow the loop' };
 
-function handOff(program: Command): void {
+function startCommands(program: Command): void {
   const starting = { '--name <name>': 'name the loop and its branch', ...DEFAULTS_FLAG, ...DETACH_FLAG };
   const kinds = ['change', 'refactor', 'test', 'chore', 'study'];
   FILES.start(program, 'start', '[goal]', 'turn a goal into a plan, and work it', {
@@ -54,7 +54,7 @@ function handOff(program: Command): void {
   FILES.demo(program, 'demo', '', 'try a whole loop; needs no key');
 }
 
-function lookIn(program: Command): void {
+function readOnlyCommands(program: Command): void {
   FILES.glance(program, 'list', '', "list this repository's loops", {
     '-a, --all': 'list the loops of every repository',
     ...JSON_FLAG,
@@ -101,7 +101,7 @@ function itemCommands(item: Command): void {
   FILES.item(item, 'retry', '<loop> <ids...>', 'give parked items their attempts afresh');
 }
 
-function direct(program: Command): void {
+function controlCommands(program: Command): void {
   const option = new Option('--option <option>', 'pick an option, by name or number');
   const schedules = ['hours', 'resume', 'every'];
   const clear = new Option('--clear [which]', 'clear one schedule, or all').choices(schedules);
@@ -136,7 +136,7 @@ function direct(program: Command): void {
   FILES.restore(program, 'restore', '<loop>', 'rebuild a loop from its two branches');
 }
 
-function takeDelivery(program: Command): void {
+function deliveryCommands(program: Command): void {
   FILES.review(program, 'review', '[loop]', "show each item's commit and proof, and what is unproven", {
     '--diff <id>': "print this item's change",
     ...JSON_FLAG,
@@ -153,7 +153,7 @@ function takeDelivery(program: Command): void {
   });
 }
 
-function maintain(program: Command): void {
+function serviceCommands(program: Command): void {
   FILES.doctor(program, 'doctor', '', 'check git, Temporal, sandbox and model', {
     '-y, --yes': "install the agent's adapter without asking",
   });
@@ -185,10 +185,10 @@ export function handoff(): Command {
       outputError: (text, write) => write(text.split('\n').map(printable).join('\n')),
     })
     .addHelpText('afterAll', ({ command }) => (command.parent ? '' : '\nNew here? Try "handoff demo".'));
-  handOff(program.commandsGroup('Hand work off:'));
-  lookIn(program.commandsGroup('Look in:'));
-  direct(program.commandsGroup('Direct a loop:'));
-  takeDelivery(program.commandsGroup('Take delivery:'));
-  maintain(program.commandsGroup('The machine and the service:'));
+  startCommands(program.commandsGroup('Hand work off:'));
+  readOnlyCommands(program.commandsGroup('Look in:'));
+  controlCommands(program.commandsGroup('Direct a loop:'));
+  deliveryCommands(program.commandsGroup('Take delivery:'));
+  serviceCommands(program.commandsGroup('The machine and the service:'));
   return program.helpCommand('help [command]', "show a command's options");
 }

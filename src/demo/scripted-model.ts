@@ -100,7 +100,8 @@ function readRequest(body: z.infer<typeof Body>, headers: IncomingHttpHeaders): 
     brief: first('user'),
     tools: (body.tools ?? []).map((tool) => tool.function?.name ?? tool.name ?? ''),
     // On the Responses API one turn is a run of several items.
-    turn: messages.filter((message, index) => isModels(message) && !isModels(messages[index - 1])).length,
+    turn: messages.filter((message, index) => isFromModel(message) && !isFromModel(messages[index - 1]))
+      .length,
     results: messages
       .filter(({ role, type }) => role === 'tool' || type === 'function_call_output')
       .map(({ content, output }) => String(content ?? output)),
@@ -109,7 +110,7 @@ function readRequest(body: z.infer<typeof Body>, headers: IncomingHttpHeaders): 
   };
 }
 
-const isModels = (message: Message | undefined) =>
+const isFromModel = (message: Message | undefined) =>
   message?.role === 'assistant' || message?.type === 'function_call' || message?.type === 'reasoning';
 
 const tokens = (value: unknown) => Math.ceil(JSON.stringify(value).length / 4);

@@ -1,18 +1,18 @@
 // A result goes into a model's context, so none may grow with the loop. Whatever is left out is said to be.
 import { z } from 'zod';
 import type { LoopStatus } from '../client/loops.ts';
-import { openQuestions, tally } from '../views/standing.ts';
+import { itemCounts, openQuestions } from '../views/labels.ts';
 import { gist, printableJson } from '../views/text.ts';
 
-const LONGEST_RESULT = 50_000;
-const LONGEST_TEXT = 20_000;
-const MOST_ENTRIES = 200;
+const MAX_RESULT_LENGTH = 50_000;
+const MAX_TEXT_LENGTH = 20_000;
+const MAX_ENTRIES = 200;
 const PAGE_CHARACTERS = 12_000;
-const GLIMPSE_CHARACTERS = 2500;
+const PREVIEW_CHARACTERS = 2500;
 
 export const From = z.int().min(0).default(0).describe('Where to go on: the "next" of the last result.');
 
-export function clipped(text: string, most = LONGEST_TEXT): string {
+export function clipped(text: string, most = MAX_TEXT_LENGTH): string {
   if (text.length <= most) return text;
   const start = text.slice(0, most).replace(/[\ud800-\udbff]$/, '');
   return `${start}\n[${text.length - start.length} more characters are left out.]`;
@@ -20,15 +20,15 @@ export function clipped(text: string, most = LONGEST_TEXT): string {
 
 /** As JSON. Where many texts and lists add up to too much, each gets a smaller `share` of its limit. */
 export function resultText(result: unknown, share = 1): string {
-  const entries = Math.ceil(MOST_ENTRIES * share);
+  const entries = Math.ceil(MAX_ENTRIES * share);
   const json = JSON.stringify(result, (key, value) => {
-    if (typeof value === 'string') return clipped(value, Math.ceil(LONGEST_TEXT * share));
+    if (typeof value === 'string') return clipped(value, Math.ceil(MAX_TEXT_LENGTH * share));
     // A page stays whole, or its `next` would skip entries.
     if (!Array.isArray(value) || value.length <= entries || key === 'shown') return value;
     return [...value.slice(0, entries), `[${value.length - entries} more are left out.]`];
   });
   const text = printableJson(json);
-  return text.length > LONGEST_RESULT && entries > 1 ? resultText(result, share / 2) : text;
+  return text.length > MAX_RESULT_LENGTH && entries > 1 ? resultText(result, share / 2) : text;
 }
 
 /** As many whole entries as fit, and at least one. */
@@ -38,7 +38,7 @@ function fitting<Entry>(entries: Entry[], characters: number): Entry[] {
     used += resultText(entry).length;
     return used > characters;
   });
-  return entries.slice(0, Math.min(MOST_ENTRIES, end < 0 ? entries.length : Math.max(1, end)));
+  return entries.slice(0, Math.min(MAX_ENTRIES, end < 0 ? entries.length : Math.max(1, end)));
 }
 
 export function page<Entry>(entries: Entry[], from: number) {
@@ -48,18 +48,18 @@ export function page<Entry>(entries: Entry[], from: number) {
 }
 
 /** The first few, of a list that is not a result's main one. */
-export const glimpse = <Entry>(entries: Entry[]) => ({
+export const preview = <Entry>(entries: Entry[]) => ({
   total: entries.length,
-  shown: fitting(entries, GLIMPSE_CHARACTERS),
+  shown: fitting(entries, PREVIEW_CHARACTERS),
 });
 
 /** Where a loop stands, in a few lines. Every result has it. */
-export function standingOf(status: LoopStatus) {
+export function loopSummary(status: LoopStatus) {
   const { id, name, goal, phase, waiting, task, needsRestore, serviceRunning } = status;
   return {
     ...{ id, name, goal: gist(goal, 300), phase },
     waiting: waiting && { ...waiting, detail: gist(waiting.detail, 600) },
-    ...{ task, items: tally(status), openQuestions: openQuestions(status).length },
+    ...{ task, items: itemCounts(status), openQuestions: openQuestions(status).length },
     ...{ needsRestore, serviceRunning },
   };
 }

@@ -1,14 +1,16 @@
 import { statSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
-import type { ToolAnnotations } from '@modelcontextprotocol/sdk/types.js';
+import type { CallToolResult, ToolAnnotations } from '@modelcontextprotocol/sdk/types.js';
 import { z } from 'zod';
 import { findLoop } from '../client/loops.ts';
 import type { WaitOptions } from '../client/workflow/requests.ts';
 import { UserError } from '../errors.ts';
+import { readable } from '../views/text.ts';
+import { clipped, resultText } from './results.ts';
 
 const isFolder = (path: string) => statSync(path, { throwIfNoEntry: false })?.isDirectory();
 
-export const InRepository = z.strictObject({
+export const RepositoryInput = z.strictObject({
   repository: z
     .string()
     .refine((path) => isAbsolute(path) && isFolder(path), 'must be the absolute path of a folder')
@@ -16,14 +18,14 @@ export const InRepository = z.strictObject({
     .describe('Absolute path of the repository. Default: the folder that this server was started in.'),
 });
 
-export const OfLoop = InRepository.extend({
+export const LoopInput = RepositoryInput.extend({
   loop: z.string().optional().describe("The loop's name or id. May be left out where there is only one."),
 });
 
 /** What changes a loop always names it. */
-export const OfNamedLoop = InRepository.extend({ loop: z.string().describe("The loop's name or id.") });
+export const NamedLoopInput = RepositoryInput.extend({ loop: z.string().describe("The loop's name or id.") });
 
-export const loopNamed = ({ repository = process.cwd(), loop }: z.output<typeof OfLoop>) =>
+export const loopNamed = ({ repository = process.cwd(), loop }: z.output<typeof LoopInput>) =>
   findLoop(repository, loop);
 
 type Definition<Input extends z.ZodObject> = Record<'name' | 'title' | 'description', string> & {
@@ -45,4 +47,43 @@ export function tool<Input extends z.ZodObject>({ input, act, ...about }: Defini
       return act(data, attending);
     },
   };
+}
+
+// One call of a tool: its progress, its time limit, and how its result or its failure is told.
+
+/** Clients commonly give up on a call after a minute, and an assistant would then make it again. */
+const TIME_LIMIT_MS = 45_000;
+
+const UNDER_WAY = {
+  underWay: true,
+  next: 'This is taking long, and goes on. Do not send it again before list and questions have shown what came of it.',
+};
+
+const textResult = (text: string): CallToolResult => ({ content: [{ type: 'text', text }] });
+
+export async function callTool(
+  tool: Tool,
+  given: unknown,
+  client: Required<WaitOptions>,
+): Promise<CallToolResult> {
+  const ended = new AbortController();
+  const signal = AbortSignal.any([client.signal, ended.signal]);
+  let timer: NodeJS.Timeout | undefined;
+  try {
+    signal.throwIfAborted();
+    const working = tool.run(given, {
+      signal,
+      onProgress: (text) => signal.aborted || client.onProgress(text),
+    });
+    const late = new Promise((resolve) => (timer = setTimeout(resolve, TIME_LIMIT_MS, UNDER_WAY)));
+    return textResult(resultText(await Promise.race([working, late])));
+  } catch (error) {
+    return {
+      ...textResult(clipped(readable(error instanceof Error ? error.message : String(error)))),
+      isError: true,
+    };
+  } finally {
+    clearTimeout(timer);
+    ended.abort();
+  }
 }

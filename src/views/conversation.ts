@@ -1,22 +1,22 @@
 // What was said in a pass: in brief while it is followed, and in full in the logs.
 import type { ConversationLine, Log } from '../client/monitoring/logs.ts';
 import { truncated } from '../text.ts';
-import { clockTime, dotted } from './figures.ts';
+import { clockTime, dotted } from './format.ts';
 import { block, type Line, line } from './lines.ts';
 import { bold, cyan, dim, yellow } from './text.ts';
 
-const VOICES = {
+const MESSAGE_STYLES = {
   agent: { indent: '  > ', paint: cyan, lines: 20 },
   tool: { indent: '    ', paint: dim, lines: 6 },
   engine: { indent: '  ! ', paint: yellow, lines: 6 },
 };
-const WIDEST = 400;
+const MAX_LINE_LENGTH = 400;
 
 /** Only the opening of a long message: `handoff logs` has all of it. */
-export function saidView({ who, role, text }: ConversationLine): Line[] {
-  const { indent, paint, lines: most } = VOICES[who];
+export function messageView({ who, role, text }: ConversationLine): Line[] {
+  const { indent, paint, lines: most } = MESSAGE_STYLES[who];
   const lines = text.trim().split('\n');
-  const shown = lines.slice(0, most).map((one) => truncated(one, WIDEST));
+  const shown = lines.slice(0, most).map((one) => truncated(one, MAX_LINE_LENGTH));
   if (lines.length > most) shown.push(`… ${lines.length - most} more lines`);
   const speaker = who === 'agent' && role !== 'work' ? `(${role}) ` : '';
   return block(speaker + shown.join('\n'), dim(indent), paint);
@@ -28,7 +28,7 @@ export function logView(log: Log): Line[] {
     return [title, ...block(log.text)];
   }
   const said = log.lines.flatMap(({ at, who, text }) => [
-    line(dim(`${clockTime(at)} `), VOICES[who].paint(who)),
+    line(dim(`${clockTime(at)} `), MESSAGE_STYLES[who].paint(who)),
     ...block(text),
   ]);
   return [line(bold(dotted(`Pass ${log.pass}`, log.role, log.item))), ...said];

@@ -1,25 +1,25 @@
 import type { ContextTrend, Report } from '../client/monitoring/report.ts';
 import type { ItemStatus } from '../loop/status/status.ts';
 import { counted } from '../text.ts';
-import { amount, dotted, passCount, shortId } from './figures.ts';
+import { amount, dotted, passCount, shortId } from './format.ts';
+import { STATE_COLOURS, stateText, TASK_LABELS } from './labels.ts';
 import { block, facts, type Line, line, sections, table, titled } from './lines.ts';
-import { nextSteps } from './next.ts';
-import { forecast, moneyLimit } from './round-words.ts';
-import { PAINTS, stateText, TASKS } from './standing.ts';
+import { nextSteps } from './next-steps.ts';
+import { forecast, moneyLimit } from './round-text.ts';
 import { costText, headline, notices } from './status.ts';
 import { bold, dim, gist, type Span, yellow } from './text.ts';
 
-const MOST_ROWS = 15;
-const MOST_BARS = 40;
+const MAX_ROWS = 15;
+const MAX_BARS = 40;
 const BARS = '▁▂▃▄▅▆▇█';
 
 function listing(title: string, rows: Span[][]): Line[] {
-  const rest = rows.length > MOST_ROWS ? block(`… and ${rows.length - MOST_ROWS} more`, '  ', dim) : [];
-  return titled(line(bold(title), dim(`  ${rows.length}`)), [...table(rows.slice(0, MOST_ROWS)), ...rest]);
+  const rest = rows.length > MAX_ROWS ? block(`… and ${rows.length - MAX_ROWS} more`, '  ', dim) : [];
+  return titled(line(bold(title), dim(`  ${rows.length}`)), [...table(rows.slice(0, MAX_ROWS)), ...rest]);
 }
 
 function contextText({ tokens, earlier, later, trend }: ContextTrend): string {
-  const shown = tokens.slice(-MOST_BARS);
+  const shown = tokens.slice(-MAX_BARS);
   const most = Math.max(...shown);
   const bars = shown.map((count) => BARS[Math.ceil((count / most) * BARS.length) - 1]).join('');
   const typical =
@@ -30,7 +30,7 @@ function contextText({ tokens, earlier, later, trend }: ContextTrend): string {
 function figures({ status, toGo, context }: Report): Line[] {
   return facts(
     ['Goal', gist(status.goal, 300)],
-    ['Now', status.task && !status.waiting && TASKS[status.task]],
+    ['Now', status.task && !status.waiting && TASK_LABELS[status.task]],
     ['So far', costText(status)],
     ['To go', toGo && `roughly ${dotted(...forecast(toGo))}`],
     ['Budget', dotted(passCount(status.limits.budget.passes), moneyLimit(status, status.outlook))],
@@ -40,9 +40,10 @@ function figures({ status, toGo, context }: Report): Line[] {
 
 function itemRow(item: ItemStatus): Span[] {
   const { id, title, state, commit, attempts } = item;
-  const stands = state === 'done' ? dim(commit ? shortId(commit) : 'study') : PAINTS[state](stateText(item));
+  const label =
+    state === 'done' ? dim(commit ? shortId(commit) : 'study') : STATE_COLOURS[state](stateText(item));
   const failures = attempts > 0 ? ` (${counted(attempts, 'failed attempt')})` : '';
-  return [id, state === 'open' ? '' : stands, `${gist(title, 200)}${failures}`];
+  return [id, state === 'open' ? '' : label, `${gist(title, 200)}${failures}`];
 }
 
 function questionRow({ id, text, holdsUp }: Report['questions'][number]): Span[] {

@@ -1,8 +1,8 @@
 import type { Review, ReviewedItem } from '../client/delivery/review.ts';
-import { shortId } from './figures.ts';
+import { shortId } from './format.ts';
 import { block, type Line, line, sections, table, titled } from './lines.ts';
-import { commandList, type Step } from './next.ts';
-import { caveatsOf } from './review-words.ts';
+import { commandList, type SuggestedCommand } from './next-steps.ts';
+import { caveatsOf } from './review-text.ts';
 import { overview } from './status.ts';
 import { bold, cyan, dim, gist, green, type Paint, red, type Span, yellow } from './text.ts';
 
@@ -25,7 +25,7 @@ export function reviewView(review: Review, now: number): Line[] {
   const fresh = status.freshCheckoutGreen ? [line(green('The gates pass on a fresh checkout.'))] : [];
   const accept = phase === 'delivered' ? `handoff accept ${name}` : `handoff accept ${name} --partial`;
   const [first] = items;
-  const steps: Step[] = [
+  const steps: SuggestedCommand[] = [
     [`handoff review ${name} --diff ${first?.id}`, "read an item's change"],
     [accept, 'take it'],
   ];

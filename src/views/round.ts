@@ -1,19 +1,26 @@
 import type { GateBaseline, Trial } from '../loop/schema/texts.ts';
 import type { Outlook, Status } from '../loop/status/status.ts';
 import { counted, firstOf } from '../text.ts';
-import { duration, shortId } from './figures.ts';
+import { duration, shortId } from './format.ts';
+import { NO_SANDBOX_WARNING, SANDBOX_LABELS } from './labels.ts';
 import { block, hanging, type Line, sections, table, titled } from './lines.ts';
-import { limitRows, modelText, noGateText, type Planned, runText, termsOf } from './round-words.ts';
-import { CONFINED, UNCONFINED } from './standing.ts';
+import {
+  limitRows,
+  modelText,
+  noGateText,
+  type PlannedItem,
+  plannedItemText,
+  runText,
+} from './round-text.ts';
 import { bold, cyan, dim, gist, green, red, type Span, yellow } from './text.ts';
 
-const MOST_RED_TESTS = 10;
+const MAX_RED_TESTS = 10;
 
 const colour = (isGreen: boolean): Span => (isGreen ? green('green') : red('red'));
 
 function gateRows(gate: GateBaseline): Span[][] {
   const reds = gate.tests?.red ?? [];
-  const faults = reds.length > 0 ? firstOf(reds, MOST_RED_TESTS) : gate.green ? [] : [gate.output];
+  const faults = reds.length > 0 ? firstOf(reds, MAX_RED_TESTS) : gate.green ? [] : [gate.output];
   return [
     [gate.name, colour(gate.green), runText(gate)],
     ...faults.map((text) => ['', '', red(gist(text, 300))]),
@@ -32,8 +39,8 @@ function trialView(trial: Trial, { conversational }: Status): Line[] {
   return titled(`Tried on ${shortId(commit)}`, table(rows));
 }
 
-function itemRows(item: Planned): Span[][] {
-  const { place, commands, leave } = termsOf(item);
+function itemRows(item: PlannedItem): Span[][] {
+  const { place, commands, leave } = plannedItemText(item);
   const terms = [dim(place), ...commands.map(cyan), ...(leave ? [yellow(leave)] : [])];
   return [[bold(item.id), gist(item.title, 200)], ...terms.map((term) => ['', term])];
 }
@@ -45,11 +52,14 @@ function commandsView(status: Status): Line[] {
   return titled('Commands that will run', [
     ...table(commands.map(([name, command]) => [name, cyan(command)])),
     ...(ungated ? block(ungated, '  ', yellow) : []),
-    hanging(['  '], status.sandbox === 'none' ? yellow(UNCONFINED) : dim(CONFINED[status.sandbox])),
+    hanging(
+      ['  '],
+      status.sandbox === 'none' ? yellow(NO_SANDBOX_WARNING) : dim(SANDBOX_LABELS[status.sandbox]),
+    ),
   ]);
 }
 
-export function roundView(status: Status, round: Outlook & { plan: Planned[] }): Line[] {
+export function roundView(status: Status, round: Outlook & { plan: PlannedItem[] }): Line[] {
   const rules = round.groundRules.map((rule) => hanging(['  - '], gist(rule, 2000)));
   return sections(
     titled('Report', round.report ? block(round.report) : []),

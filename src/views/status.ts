@@ -2,25 +2,25 @@ import type { LoopStatus } from '../client/loops.ts';
 import { movesByItself } from '../loop/state/phases.ts';
 import type { ItemStatus } from '../loop/status/status.ts';
 import { counted } from '../text.ts';
-import { dotted, duration, passCount, shortId, spending } from './figures.ts';
-import { block, facts, hanging, type Line, line, sections, table, titled } from './lines.ts';
-import { nextSteps } from './next.ts';
+import { dotted, duration, passCount, shortId, spending } from './format.ts';
 import {
-  BY_INTEREST,
   itemsIn,
+  NO_SANDBOX_WARNING,
   openQuestions,
-  PAINTS,
   phaseSpan,
   progressText,
+  STATE_COLOURS,
+  STATES_BY_PRIORITY,
   stateText,
-  TASKS,
-  UNCONFINED,
+  TASK_LABELS,
   waitingText,
-} from './standing.ts';
+} from './labels.ts';
+import { block, facts, hanging, type Line, line, sections, table, titled } from './lines.ts';
+import { nextSteps } from './next-steps.ts';
 import { bold, dim, gist, red, yellow } from './text.ts';
 
-const MOST_ITEMS = 30;
-const MOST_QUESTIONS = 10;
+const MAX_ITEMS = 30;
+const MAX_QUESTIONS = 10;
 
 export const headline = (status: LoopStatus): Line =>
   line(bold(status.name), '  ', phaseSpan(status), '  ', progressText(status));
@@ -59,7 +59,7 @@ export function notices(status: LoopStatus, now: number): Line[] {
       line(yellow(`The gate "${gate}" is off, and checks no change.`)),
     ),
     ...gaps.map((gap) => hanging([yellow('Still missing: ')], gist(gap, 400))),
-    ...(sandbox === 'none' ? [line(yellow(UNCONFINED))] : []),
+    ...(sandbox === 'none' ? [line(yellow(NO_SANDBOX_WARNING))] : []),
   ];
 }
 
@@ -77,11 +77,11 @@ function itemRow(item: ItemStatus, done: Set<string>): Line['body'] {
     attempts > 0 && counted(attempts, 'failed attempt'),
   );
   const about = `${gist(title, 200)}${remarks && ` (${remarks})`}`;
-  return [bold(id), PAINTS[state](stateText(item)), dim(commit ? shortId(commit) : ''), about];
+  return [bold(id), STATE_COLOURS[state](stateText(item)), dim(commit ? shortId(commit) : ''), about];
 }
 
 function itemList(status: LoopStatus, all: boolean): Line[] {
-  const picked = new Set(all ? status.items : itemsIn(status, ...BY_INTEREST).slice(0, MOST_ITEMS));
+  const picked = new Set(all ? status.items : itemsIn(status, ...STATES_BY_PRIORITY).slice(0, MAX_ITEMS));
   const done = new Set(itemsIn(status, 'done').map(({ id }) => id));
   const rest = status.items.length - picked.size;
   return [
@@ -96,7 +96,7 @@ function questionList(status: LoopStatus): Line[] {
   const where = dim(`  in full: handoff questions ${status.name}`);
   return titled(
     line(bold(counted(open.length, 'open question')), where),
-    table(rows.slice(0, MOST_QUESTIONS)),
+    table(rows.slice(0, MAX_QUESTIONS)),
   );
 }
 
@@ -108,7 +108,7 @@ export function statusView(status: LoopStatus, all: boolean, now: number): Line[
       ['Goal', gist(goal, 300)],
       ['Branch', `${branch}, from ${base.branch ?? 'a detached HEAD'} at ${shortId(base.commit)}`],
       ['Spent', costText(status)],
-      ['Now', task && !status.waiting && TASKS[task]],
+      ['Now', task && !status.waiting && TASK_LABELS[task]],
     ),
     notices(status, now),
     itemList(status, all),

@@ -14,7 +14,7 @@ import { passesOf } from '../home/loop-files.ts';
 import { Budget } from '../loop/schema/settings.ts';
 import { movesByItself } from '../loop/state/phases.ts';
 import { serviceStatus, startService } from '../service/control.ts';
-import { openQuestions, phaseSpan, tally } from '../views/standing.ts';
+import { itemCounts, openQuestions, phaseSpan } from '../views/labels.ts';
 import { notices } from '../views/status.ts';
 import { textOf } from '../views/text.ts';
 
@@ -36,23 +36,23 @@ function onLoop<Input extends z.ZodType<{ loop: string }>, Output>(
   });
 }
 
-const Nothing = z.strictObject({});
-const OfLoop = z.strictObject({ loop: z.string() });
-const OfItem = OfLoop.extend({ item: z.string() });
+const NoInput = z.strictObject({});
+const LoopInput = z.strictObject({ loop: z.string() });
+const ItemInput = LoopInput.extend({ item: z.string() });
 
 const summary = ({ id, name, checkout }: LoopRef, status: LoopStatus) => ({
   ...{ id, name, checkout },
-  ...tally(status),
+  ...itemCounts(status),
   phase: status.phase,
-  standing: textOf(phaseSpan(status)),
+  phaseLabel: textOf(phaseSpan(status)),
   notices: notices(status, Date.now()).map(({ lead, body }) => [...lead, ...body].map(textOf).join('')),
   inRound: status.round !== null,
   questions: openQuestions(status),
 });
 
-const looking = {
-  loops: call(Nothing, async () => (await listStatuses(null)).map((status) => summary(status, status))),
-  loop: onLoop(OfLoop, async (loop) => {
+const readOnlyCalls = {
+  loops: call(NoInput, async () => (await listStatuses(null)).map((status) => summary(status, status))),
+  loop: onLoop(LoopInput, async (loop) => {
     const { status, toGo, context } = await reportOf(loop);
     const { uiUrl, namespace } = await serviceStatus();
     return {
@@ -64,48 +64,48 @@ const looking = {
       temporalUrl: uiUrl && `${uiUrl}/namespaces/${namespace}/workflows/${loop.id}`,
     };
   }),
-  progress: onLoop(OfLoop, async (loop) => progressOf(loop, await loopStatus(loop))),
-  passes: onLoop(OfItem, async (loop, { item }) =>
+  progress: onLoop(LoopInput, async (loop) => progressOf(loop, await loopStatus(loop))),
+  passes: onLoop(ItemInput, async (loop, { item }) =>
     (await passesOf(loop.id)).filter((it) => it.item === item),
   ),
-  transcript: onLoop(OfLoop.extend({ pass: z.int() }), (loop, { pass }) => passTranscript(loop, pass)),
-  gates: onLoop(OfItem, (loop, { item }) => itemGates(loop, item)),
-  diff: onLoop(OfItem, (loop, { item }) => itemDiff(loop, item)),
-  review: onLoop(OfLoop, reviewOf),
+  transcript: onLoop(LoopInput.extend({ pass: z.int() }), (loop, { pass }) => passTranscript(loop, pass)),
+  gates: onLoop(ItemInput, (loop, { item }) => itemGates(loop, item)),
+  diff: onLoop(ItemInput, (loop, { item }) => itemDiff(loop, item)),
+  review: onLoop(LoopInput, reviewOf),
 };
 
 /** An option goes by its place, since its text may have been changed to show what is hidden in it. */
-const Reply = OfLoop.extend({
+const AnswerInput = LoopInput.extend({
   question: z.string(),
   words: z.string(),
   option: z.int().nonnegative().nullable(),
   always: z.boolean(),
 });
 
-const directing = {
-  answer: onLoop(Reply, async (loop, { question, words, option, always }) => {
+const controlCalls = {
+  answer: onLoop(AnswerInput, async (loop, { question, words, option, always }) => {
     const asked = (await loopStatus(loop)).questions.find(({ id }) => id === question);
     const choice = option === null ? null : asked?.options[option];
     if (choice === undefined)
       throw new UserError(`Question ${question} has no such option, or was withdrawn.`);
     await answerQuestion(loop, { question, words, choice, always });
   }),
-  pause: onLoop(OfLoop, async (loop) => void (await pauseLoop(loop))),
-  resume: onLoop(OfLoop.extend({ budget: Budget }), async (loop, { budget }) => {
+  pause: onLoop(LoopInput, async (loop) => void (await pauseLoop(loop))),
+  resume: onLoop(LoopInput.extend({ budget: Budget }), async (loop, { budget }) => {
     await resumeLoop(loop, { budget });
   }),
-  steer: onLoop(OfLoop.extend({ words: z.string() }), (loop, { words }, signal) =>
+  steer: onLoop(LoopInput.extend({ words: z.string() }), (loop, { words }, signal) =>
     steerLoop(loop, words, { signal }),
   ),
   /** `tip` is the one that the owner reviewed. */
-  accept: onLoop(OfLoop.extend({ tip: z.string(), partial: z.boolean() }), (loop, { tip, partial }) =>
+  accept: onLoop(LoopInput.extend({ tip: z.string(), partial: z.boolean() }), (loop, { tip, partial }) =>
     acceptLoop(loop, { partial, confirm: async ({ status }) => status.tip === tip }),
   ),
-  sync: onLoop(OfLoop, async (loop) => (await syncLoop(loop)).item),
-  startService: call(Nothing, async () => void (await startService())),
+  sync: onLoop(LoopInput, async (loop) => (await syncLoop(loop)).item),
+  startService: call(NoInput, async () => void (await startService())),
 };
 
-export const calls = { ...looking, ...directing };
+export const calls = { ...readOnlyCalls, ...controlCalls };
 
 export type CallName = keyof typeof calls;
 export type Input<Name extends CallName> = z.input<(typeof calls)[Name]['input']>;

@@ -11,13 +11,13 @@ import { getMimeType } from 'hono/utils/mime';
 import { z } from 'zod';
 import { UserError } from '../errors.ts';
 import { readable } from '../views/text.ts';
-import { type Admission, admission } from './admission.ts';
+import { type Auth, createAuth } from './auth.ts';
 import { calls } from './calls.ts';
 
 const LOOPBACK = '127.0.0.1';
 /** With any port, so that a forwarded one works. No other site can have these names. */
 const OWN_HOST = /^(127\.0\.0\.1|localhost)(:\d+)?$/;
-const LARGEST_REQUEST = 256 * 1024;
+const MAX_REQUEST_BYTES = 256 * 1024;
 const PAGE = new URL('../../dist/web/page/', import.meta.url);
 
 const [SELF, NONE] = [["'self'"], ["'none'"]];
@@ -40,33 +40,33 @@ const strictHeaders = secureHeaders({
   xFrameOptions: 'DENY',
 });
 
-const refusal = (status: 400 | 401 | 403 | 404 | 413, message: string) =>
+const httpError = (status: 400 | 401 | 403 | 404 | 413, message: string) =>
   new HTTPException(status, { message });
 
-const fromOwnPage: MiddlewareHandler = (c, next) => {
+const sameOriginOnly: MiddlewareHandler = (c, next) => {
   c.header('Cache-Control', 'no-store');
   const { host = '', origin } = c.req.header();
-  if (!OWN_HOST.test(host)) throw refusal(403, `This page is served as ${LOOPBACK} or localhost only.`);
+  if (!OWN_HOST.test(host)) throw httpError(403, `This page is served as ${LOOPBACK} or localhost only.`);
   const isOwn = origin === undefined ? c.req.method !== 'POST' : origin === `http://${host}`;
-  if (!isOwn) throw refusal(403, 'Only the page itself may call this server.');
+  if (!isOwn) throw httpError(403, 'Only the page itself may call this server.');
   return next();
 };
 
 function tooLarge(): never {
-  throw refusal(413, `That is over ${LARGEST_REQUEST / 1024} KB. Say it shorter.`);
+  throw httpError(413, `That is over ${MAX_REQUEST_BYTES / 1024} KB. Say it shorter.`);
 }
 
 function notJson(): never {
-  throw refusal(400, 'The request is not JSON.');
+  throw httpError(400, 'The request is not JSON.');
 }
 
 const asReadable = (_key: string, value: unknown) => (typeof value === 'string' ? readable(value) : value);
 
-async function routes({ invite, redeem, admits }: Admission): Promise<Hono> {
+async function routes({ invite, redeem, isAuthorized: admits }: Auth): Promise<Hono> {
   const app = new Hono().use(
     strictHeaders,
-    fromOwnPage,
-    bodyLimit({ maxSize: LARGEST_REQUEST, onError: tooLarge }),
+    sameOriginOnly,
+    bodyLimit({ maxSize: MAX_REQUEST_BYTES, onError: tooLarge }),
   );
   for (const name of await readdir(PAGE)) {
     const text = await readFile(new URL(name, PAGE), 'utf8');
@@ -78,14 +78,15 @@ async function routes({ invite, redeem, admits }: Admission): Promise<Hono> {
     const token = redeem(await c.req.text());
     if (token) return c.text(token);
     if (!admits(c.req.header('authorization'))) invite();
-    throw refusal(401, 'That link has been used, or is too old.');
+    throw httpError(401, 'That link has been used, or is too old.');
   });
 
   const named = new Map(Object.entries(calls));
   app.post('/api/:name', async (c) => {
-    if (!admits(c.req.header('authorization'))) throw refusal(401, 'Open the link that "handoff ui" prints.');
+    if (!admits(c.req.header('authorization')))
+      throw httpError(401, 'Open the link that "handoff ui" prints.');
     const call = named.get(c.req.param('name'));
-    if (!call) throw refusal(404, 'There is no such call.');
+    if (!call) throw httpError(404, 'There is no such call.');
     const result = await call.run(await c.req.json().catch(notJson), c.req.raw.signal);
     return c.body(JSON.stringify(result ?? null, asReadable), 200, { 'Content-Type': 'application/json' });
   });
@@ -101,14 +102,14 @@ async function routes({ invite, redeem, admits }: Admission): Promise<Hono> {
 /** Port 0 is any free one. `onLink` gets the first link, and a new one when a browser comes without a good one. */
 export async function servePage(port: number, onLink: (link: string) => void): Promise<Disposable> {
   const server = createServer();
-  const door = admission((ticket) =>
+  const auth = createAuth((ticket) =>
     onLink(`http://${LOOPBACK}:${Object(server.address()).port}/#${ticket}`),
   );
-  server.on('request', getRequestListener((await routes(door)).fetch, { overrideGlobalObjects: false }));
+  server.on('request', getRequestListener((await routes(auth)).fetch, { overrideGlobalObjects: false }));
   await once(server.listen(port, LOOPBACK), 'listening').catch((error: NodeJS.ErrnoException) => {
     const why = error.code === 'EADDRINUSE' ? 'is in use' : `cannot be used (${error.code})`;
     throw new UserError(`Port ${port} ${why}. Give another --port, or leave it out.`);
   });
-  door.invite();
+  auth.invite();
   return { [Symbol.dispose]: () => server.close().closeAllConnections() };
 }

@@ -2,7 +2,7 @@ import { onTestFinished } from 'vitest';
 import { readSnapshot, writeSnapshot } from '../../src/home/snapshot.ts';
 import { asks, expect, passes, steps, test, waitsFor, writes } from '../harness/index.ts';
 import { newPage, openPage } from './browser.ts';
-import { GOAL, ledgerModel } from './ledger.ts';
+import { GOAL, ledgerModel } from './sample-loop.ts';
 
 const MARKUP = '<img src=x onerror=alert(1)><b>bold</b>';
 

@@ -1,9 +1,9 @@
 import { Writable } from 'node:stream';
 import { expect, test } from 'vitest';
-import { dashboard } from '../../src/cli/dashboard.ts';
+import { dashboard } from '../../src/cli/follow/dashboard.ts';
 import { clip, render } from '../../src/cli/terminal/render.ts';
 import { NO_USAGE } from '../../src/loop/state/usage.ts';
-import { amount, duration } from '../../src/views/figures.ts';
+import { amount, duration } from '../../src/views/format.ts';
 import { block, hanging, line } from '../../src/views/lines.ts';
 import { notices } from '../../src/views/status.ts';
 import { bold, widthOf } from '../../src/views/text.ts';

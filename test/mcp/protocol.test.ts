@@ -1,9 +1,8 @@
 import { execa } from 'execa';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
-import { callTool } from '../../src/mcp/call.ts';
 import { page } from '../../src/mcp/results.ts';
-import { tool } from '../../src/mcp/tool.ts';
+import { callTool, tool } from '../../src/mcp/tool.ts';
 import { temporaryFolder } from '../harness/git.ts';
 import { inProject } from '../harness/service.ts';
 

@@ -1,6 +1,6 @@
 import { request } from 'undici';
 import { vi } from 'vitest';
-import { admission } from '../../src/web/admission.ts';
+import { createAuth } from '../../src/web/auth.ts';
 import { asks, expect, passes, test, writes } from '../harness/index.ts';
 import { visit } from './ui.ts';
 
@@ -40,7 +40,7 @@ test('only the page that got the link is let in', async ({ project }) => {
 test('a link that was not used in time opens nothing', () => {
   using clock = vi.spyOn(Date, 'now').mockReturnValue(1);
   const tickets = [];
-  const { invite, redeem } = admission((ticket) => tickets.push(ticket));
+  const { invite, redeem } = createAuth((ticket) => tickets.push(ticket));
   invite();
   clock.mockReturnValue(11 * 60_000);
   expect(redeem(tickets[0])).toBeNull();

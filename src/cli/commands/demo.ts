@@ -2,17 +2,17 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { commitsOn } from '../../client/example.ts';
 import { startLoop } from '../../client/lifecycle/start.ts';
 import type { LoopStatus } from '../../client/loops.ts';
-import { openStage } from '../../demo/stage.ts';
-import { GOAL, story } from '../../demo/story.ts';
+import { openDemoEnvironment } from '../../demo/environment.ts';
+import { demoScript, GOAL } from '../../demo/script.ts';
 import { BLANK, block, hanging, type Line, line, sections } from '../../views/lines.ts';
-import { commandList } from '../../views/next.ts';
+import { commandList } from '../../views/next-steps.ts';
 import { costText, headline, notices } from '../../views/status.ts';
 import { bold, cyan, dim, yellow } from '../../views/text.ts';
-import { type Answerer, askOwner } from '../ask.ts';
-import { follow } from '../follow.ts';
-import { leaving } from '../leaving.ts';
-import { EXIT, exitCodeOf } from '../tell.ts';
+import { follow } from '../follow/follow.ts';
+import { catchInterrupts } from '../terminal/interrupts.ts';
+import { EXIT, exitCodeOf } from '../terminal/outcome.ts';
 import { inTerminal, print, showProgress } from '../terminal/output.ts';
+import { type Answerer, askOwner } from '../terminal/questions.ts';
 
 /** Slow enough to watch. */
 const TURN_MS = 450;
@@ -27,7 +27,7 @@ const SCRIPTED =
   ' its replies are fixed, and show no skill. The agent, git, the gates and Temporal are real.';
 const UNATTENDED = "There is no terminal to ask at, so the owner's answers are scripted too.";
 
-function opening(obstacle: string | null): Line[] {
+function introView(obstacle: string | null): Line[] {
   const unconfined = `No sandbox can start here, so the demo runs unconfined.\n${obstacle}`;
   return [
     line(bold('A whole loop, on a copy of a small project.')),
@@ -39,7 +39,7 @@ function opening(obstacle: string | null): Line[] {
   ];
 }
 
-async function result(status: LoopStatus, project: string): Promise<Line[]> {
+async function resultView(status: LoopStatus, project: string): Promise<Line[]> {
   const { base, branch } = status;
   const commits = await commitsOn(project, base.commit, branch);
   const look = `git -C ${JSON.stringify(project)} log --patch HEAD..${branch}`;
@@ -62,12 +62,15 @@ const REAL_MODEL = sections(
 
 export async function demo() {
   // So that Ctrl-C ends the demo with its last words, and with the stage cleared away.
-  using left = leaving();
+  using left = catchInterrupts();
   const pace = inTerminal() ? TURN_MS : 0;
-  await using stage = await openStage((request) => sleep(pace, story(request)), showProgress);
-  print([...opening(stage.obstacle), BLANK]);
+  await using environment = await openDemoEnvironment(
+    (request) => sleep(pace, demoScript(request)),
+    showProgress,
+  );
+  print([...introView(environment.obstacle), BLANK]);
 
-  const { project } = stage;
+  const { project } = environment;
   const work = { goal: GOAL, name: 'durations', takeDefaults: false };
   const loop = await startLoop({ ...work, cwd: project, onProgress: showProgress });
   const manner = { answerer: inTerminal() ? askOwner : answerByScript, onLeaving: 'ends the demo' };
@@ -77,5 +80,5 @@ export async function demo() {
     process.exitCode === EXIT.delivered
       ? []
       : [line('The demo ends here. A real loop would wait for you, or go on alone.')];
-  print([BLANK, ...sections(status ? await result(status, project) : [], early, REAL_MODEL)]);
+  print([BLANK, ...sections(status ? await resultView(status, project) : [], early, REAL_MODEL)]);
 }

@@ -8,15 +8,15 @@ import {
 } from '../../client/schedule/schedules.ts';
 import { UserError } from '../../errors.ts';
 import { SCHEDULE_KINDS, type ScheduleKind } from '../../loop/state/timetable.ts';
-import { dotted, moment } from '../../views/figures.ts';
+import { dotted, timeWithCountdown } from '../../views/format.ts';
 import { facts, type Line, line, sections } from '../../views/lines.ts';
-import { commandList } from '../../views/next.ts';
+import { commandList } from '../../views/next-steps.ts';
 import { headline } from '../../views/status.ts';
 import { gist } from '../../views/text.ts';
 import { print, printJson, showProgress } from '../terminal/output.ts';
 
 function scheduleFacts({ kind, when, next, last }: ScheduleStatus, now: number): Parameters<typeof facts> {
-  const then = next && moment(next, now);
+  const then = next && timeWithCountdown(next, now);
   switch (kind) {
     case 'hours':
       return [['Works', dotted(when, then ? `next at ${then}` : 'open now')]];
@@ -50,9 +50,9 @@ function scheduleView(status: LoopStatus, schedules: ScheduleStatus[], now: numb
   );
 }
 
-type Flags = ScheduleRequest & { clear?: true | ScheduleKind; json?: true };
+type ScheduleFlags = ScheduleRequest & { clear?: true | ScheduleKind; json?: true };
 
-export async function schedule(name: string | undefined, { clear, json, ...request }: Flags) {
+export async function schedule(name: string | undefined, { clear, json, ...request }: ScheduleFlags) {
   const sets = SCHEDULE_KINDS.some((kind) => request[kind] !== undefined);
   if (!sets && request.zone !== undefined)
     throw new UserError('--zone goes with --hours, --resume or --every.');

@@ -1,6 +1,6 @@
 import { type ServiceStatus, serviceStatus, startService, stopService } from '../../service/control.ts';
 import { installService } from '../../service/install.ts';
-import { dotted } from '../../views/figures.ts';
+import { dotted } from '../../views/format.ts';
 import { facts, type Line, line } from '../../views/lines.ts';
 import { green, yellow } from '../../views/text.ts';
 import { print, printJson, showProgress } from '../terminal/output.ts';

@@ -1,27 +1,32 @@
 import { assertCanStart, type InitOffer } from '../../client/lifecycle/first-commit.ts';
+import { restoreLoop } from '../../client/lifecycle/restore.ts';
 import { type StartOptions, startLoop } from '../../client/lifecycle/start.ts';
+import { loopStatus } from '../../client/loops.ts';
 import type { Kind } from '../../loop/schema/plan.ts';
 import { branchOf } from '../../loop/state/names.ts';
 import { line } from '../../views/lines.ts';
 import { bold, dim } from '../../views/text.ts';
-import { attend } from '../attend.ts';
-import { EXIT } from '../tell.ts';
+import { EXIT, printOutcome } from '../terminal/outcome.ts';
 import { inTerminal, print, showProgress } from '../terminal/output.ts';
-import { agree, askWords, mayInstall } from '../terminal/prompts.ts';
+import { askText, askYesNo, mayInstall } from '../terminal/prompts.ts';
+import { watchLoop } from './watch.ts';
 
-type Beginning = { name?: string; yes?: true; detach?: true };
+type StartFlags = { name?: string; yes?: true; detach?: true };
 
 async function mayInit({ folder, isRepository, hasFiles }: InitOffer, yes: boolean): Promise<boolean> {
   const doing = isRepository
     ? `an empty first commit in ${folder}`
     : `a git repository in ${folder}, with an empty first commit`;
   const unseen = hasFiles ? ' The files there stay uncommitted, so the loop will not see them.' : '';
-  if (!yes) return inTerminal() && agree(`Make ${doing}?${unseen}`, !hasFiles);
+  if (!yes) return inTerminal() && askYesNo(`Make ${doing}?${unseen}`, !hasFiles);
   showProgress(`Making ${doing}.${unseen}`);
   return true;
 }
 
-async function begin(work: Pick<StartOptions, 'goal' | 'from' | 'task' | 'kind'>, options: Beginning) {
+async function startAndWatch(
+  work: Pick<StartOptions, 'goal' | 'from' | 'task' | 'kind'>,
+  options: StartFlags,
+) {
   const yes = options.yes ?? false;
   const isTask = work.task !== undefined;
   const loop = await startLoop({
@@ -35,19 +40,24 @@ async function begin(work: Pick<StartOptions, 'goal' | 'from' | 'task' | 'kind'>
     onProgress: showProgress,
   });
   print([line('Started loop ', bold(loop.name), dim(` on ${branchOf(loop.name)}`))]);
-  await attend(loop, { isNew: true, verbatim: isTask, detach: options.detach });
+  await watchLoop(loop, { isNew: true, verbatim: isTask, detach: options.detach });
 }
 
-export async function start(goal: string | undefined, options: Beginning & { from?: string }) {
+export async function start(goal: string | undefined, options: StartFlags & { from?: string }) {
   const { from, name } = options;
-  if (goal !== undefined || from !== undefined || !inTerminal()) return begin({ goal, from }, options);
+  if (goal !== undefined || from !== undefined || !inTerminal())
+    return startAndWatch({ goal, from }, options);
 
   await assertCanStart(process.cwd(), name, mayInstall(options.yes));
-  const words = await askWords('What should the loop do? A paragraph is plenty.');
+  const words = await askText('What should the loop do? A paragraph is plenty.');
   if (words === null) process.exitCode = EXIT.detached;
-  else await begin({ goal: words }, options);
+  else await startAndWatch({ goal: words }, options);
 }
 
-export async function run(task: string, options: Beginning & { kind?: Kind }) {
-  await begin({ task, kind: options.kind }, options);
+export async function run(task: string, options: StartFlags & { kind?: Kind }) {
+  await startAndWatch({ task, kind: options.kind }, options);
+}
+
+export async function restore(name: string) {
+  printOutcome('Restored.', await loopStatus(await restoreLoop(process.cwd(), name, showProgress)));
 }

@@ -3,9 +3,9 @@ import { assertRunByOwner } from '../../client/owner-only.ts';
 import { UserError } from '../../errors.ts';
 import { line } from '../../views/lines.ts';
 import { cyan, dim } from '../../views/text.ts';
-import { TICKET_MINUTES } from '../../web/admission.ts';
+import { TICKET_MINUTES } from '../../web/auth.ts';
 import { servePage } from '../../web/server.ts';
-import { leaving } from '../leaving.ts';
+import { catchInterrupts } from '../terminal/interrupts.ts';
 import { print } from '../terminal/output.ts';
 
 const HIGHEST_PORT = 65_535;
@@ -14,7 +14,7 @@ export async function ui({ port = '0' }: { port?: string }) {
   assertRunByOwner('ui');
   if (!/^\d+$/.test(port) || Number(port) > HIGHEST_PORT)
     throw new UserError(`--port takes a number up to ${HIGHEST_PORT}, not ${JSON.stringify(port)}.`);
-  using left = leaving();
+  using left = catchInterrupts();
   using _page = await servePage(Number(port), (link) =>
     print([
       line('Open ', cyan(link)),

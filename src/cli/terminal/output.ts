@@ -9,14 +9,14 @@ export const inTerminal = (): boolean =>
   process.stdout.isTTY === true && process.stdin.isTTY === true && process.env.TERM !== 'dumb';
 
 /** The reader has gone, as `head` does, or the terminal has. That is no fault, and the rest is dropped. */
-function ignoreLostReader(error: NodeJS.ErrnoException): void {
+function ignoreClosedPipe(error: NodeJS.ErrnoException): void {
   if (error.code !== 'EPIPE' && error.code !== 'EIO') throw error;
 }
 
 /** Node's streams take a tenth of `status` to load, so a pipe or a file is written directly until that fails once. */
-function outlet(descriptor: number, open: () => NodeJS.WriteStream) {
+function writerFor(descriptor: number, open: () => NodeJS.WriteStream) {
   let stream: NodeJS.WriteStream | undefined;
-  const opened = () => (stream ??= open().on('error', ignoreLostReader));
+  const opened = () => (stream ??= open().on('error', ignoreClosedPipe));
 
   function write(text: string): void {
     let left = Buffer.from(text);
@@ -35,10 +35,10 @@ function outlet(descriptor: number, open: () => NodeJS.WriteStream) {
   return { write, show };
 }
 
-const stdout = outlet(1, () => process.stdout);
+const stdout = writerFor(1, () => process.stdout);
 
 export const print = stdout.show;
-export const warn = outlet(2, () => process.stderr).show;
+export const warn = writerFor(2, () => process.stderr).show;
 
 /** A step of something slow. It goes to standard error, which leaves the result alone on standard output. */
 export const showProgress = (text: string): void => warn([line(dim(text))]);
@@ -48,5 +48,5 @@ export const printJson = (value: unknown): void =>
 
 /** For long output, so that it does not pile up in memory ahead of a slow reader. */
 export async function drained(): Promise<void> {
-  if (process.stdout.writableNeedDrain) await once(process.stdout, 'drain').catch(ignoreLostReader);
+  if (process.stdout.writableNeedDrain) await once(process.stdout, 'drain').catch(ignoreClosedPipe);
 }

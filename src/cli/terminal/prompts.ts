@@ -21,7 +21,7 @@ export async function choose<Value>(
   return isCancel(picked) ? null : (choices[picked]?.value ?? null);
 }
 
-export async function agree(question: string, byDefault: boolean): Promise<boolean> {
+export async function askYesNo(question: string, byDefault: boolean): Promise<boolean> {
   return (
     (await confirm({ message: printable(question), initialValue: byDefault, withGuide: false })) === true
   );
@@ -29,13 +29,13 @@ export async function agree(question: string, byDefault: boolean): Promise<boole
 
 /** With no terminal and no --yes, the answer is no. */
 export const mayInstall = (yes?: boolean) => async (question: string) =>
-  yes || (inTerminal() && agree(question, true));
+  yes || (inTerminal() && askYesNo(question, true));
 
 /** An Enter that is followed by more this quickly was pasted, not pressed. */
 const PASTE_GAP_MS = 40;
 
 /** The owner's words as they were typed or pasted, with every line of them. */
-export function askWords(question: string, signal?: AbortSignal): Promise<string | null> {
+export function askText(question: string, signal?: AbortSignal): Promise<string | null> {
   print([line(bold(question), dim(' Enter sends it.'))]);
   const editor = createInterface({ input: process.stdin, output: process.stdout, prompt: '> ', signal });
   const lines: string[] = [];

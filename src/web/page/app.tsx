@@ -1,11 +1,11 @@
 import { useEffect, useRef } from 'preact/hooks';
 import type { Output } from '../calls.ts';
-import { signIn } from './api.ts';
-import { Inbox } from './inbox.tsx';
-import { useLive } from './live.ts';
-import { LoopView } from './loop.tsx';
-import { Loaded, Meter } from './parts.tsx';
-import { linkTo, useRoute } from './route.ts';
+import { signIn } from './client/api.ts';
+import { useLive } from './client/hooks.ts';
+import { linkTo, useRoute } from './client/route.ts';
+import { Loaded, ProgressBar } from './components/display.tsx';
+import { Inbox } from './screens/inbox.tsx';
+import { LoopView } from './screens/loop.tsx';
 
 function Locked() {
   useEffect(() => void signIn(''), []);
@@ -38,13 +38,13 @@ function Navigation({ loops, current, open }: { loops: Output<'loops'>; current:
         <Count of={open} />
       </a>
       {loops.length > 0 && <h2 class="note">Loops</h2>}
-      {loops.map(({ id, name, checkout, phase, standing, questions, done, total }) => (
+      {loops.map(({ id, name, checkout, phase, phaseLabel: standing, questions, done, total }) => (
         <a key={id} {...to(id)} title={checkout} data-tone={phase}>
           <span class="name">{name}</span>
           <Count of={questions.length} />
           <small>
             {standing}
-            <Meter done={done} total={total} />
+            <ProgressBar done={done} total={total} />
           </small>
         </a>
       ))}
@@ -58,10 +58,10 @@ export function App() {
   const main = useRef<HTMLElement>(null);
   const loops = live.value?.toReversed() ?? [];
   const open = loops.reduce((sum, { questions }) => sum + questions.length, 0);
-  const place = loops.find(({ id }) => id === route.loop)?.name ?? 'Inbox';
+  const title = loops.find(({ id }) => id === route.loop)?.name ?? 'Inbox';
   useEffect(() => {
-    document.title = `${open > 0 ? `(${open}) ` : ''}${place} · Handoff`;
-  }, [open, place]);
+    document.title = `${open > 0 ? `(${open}) ` : ''}${title} · Handoff`;
+  }, [open, title]);
   useEffect(() => void scrollTo(0, 0), [route.loop]);
 
   if (live.trouble?.status === 401) return <Locked />;

@@ -1,7 +1,7 @@
 import { render } from 'preact';
-import { signIn } from './api.ts';
 import { App } from './app.tsx';
-import { refresh } from './live.ts';
+import { signIn } from './client/api.ts';
+import { refresh } from './client/hooks.ts';
 
 /** A link may also be pasted into a tab that is open, which changes only the hash. */
 async function takeTicket(): Promise<void> {

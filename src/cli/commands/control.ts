@@ -1,0 +1,85 @@
+// What the owner says to a loop.
+
+import { answerQuestion, pauseLoop, resumeLoop, stopLoop } from '../../client/control/owner.ts';
+import { steerLoop } from '../../client/control/steer.ts';
+import { removeLoop } from '../../client/lifecycle/remove.ts';
+import { findLoop, loopStatus } from '../../client/loops.ts';
+import { UserError } from '../../errors.ts';
+import { Budget } from '../../loop/schema/settings.ts';
+import { branchOf, docsBranchOf } from '../../loop/state/names.ts';
+import { BLANK, block, line } from '../../views/lines.ts';
+import { EXIT, printOutcome } from '../terminal/outcome.ts';
+import { inTerminal, print, showProgress } from '../terminal/output.ts';
+import { askYesNo } from '../terminal/prompts.ts';
+import { askAboutOrphans, askNow } from '../terminal/questions.ts';
+
+type AnswerFlags = { option?: string; approve?: true; reject?: true; always?: true };
+
+export async function answer(name: string, question: string, words: string | undefined, flags: AnswerFlags) {
+  const choice = flags.option ?? (flags.approve ? 'approve' : flags.reject ? 'reject' : null);
+  const reply = { question, words, choice, always: flags.always };
+  const status = await answerQuestion(await findLoop(process.cwd(), name), reply);
+  printOutcome(`Answered ${question.toUpperCase()}.`, status);
+}
+
+export async function steer(name: string, words: string, { yes }: { yes?: true }) {
+  const loop = await findLoop(process.cwd(), name);
+  const question = await steerLoop(loop, words, { onProgress: showProgress });
+  if (!question)
+    return printOutcome('The plan is being revised to follow your words.', await loopStatus(loop));
+  if (yes) {
+    print([...block(question.text, ''), BLANK]);
+    await answerQuestion(loop, { question: question.id, choice: 'approve' });
+  }
+  const choice = yes ? 'approve' : await askNow(loop, question);
+  if (choice === 'approve') return printOutcome('Applied.', await askAboutOrphans(loop));
+  if (choice !== null) return print([line('Nothing was changed.')]);
+  print([line(`Nothing changes until you answer ${question.id}.`)]);
+  process.exitCode = EXIT.needsOwner;
+}
+
+export async function pause(name: string) {
+  const status = await pauseLoop(await findLoop(process.cwd(), name));
+  const paused = status.waiting?.reason === 'paused';
+  printOutcome(paused ? 'Its work so far is kept.' : 'There is nothing to pause.', status);
+}
+
+const EXPECTED = {
+  usd: 'an amount above zero, such as 50',
+  tokens: 'a whole number above zero',
+  passes: 'a whole number above zero',
+  time: 'a duration such as 90m, 12h or 3d',
+};
+type BudgetFlags = Partial<Record<keyof typeof EXPECTED, string>>;
+
+function parseBudget(flags: BudgetFlags) {
+  const entries = (['usd', 'tokens', 'passes', 'time'] as const).flatMap((key) => {
+    const text = flags[key];
+    if (text === undefined) return [];
+    const { data } = Budget.shape[key].safeParse(key === 'time' ? text : Number(text.replace(/^\$/, '')));
+    if (data === undefined)
+      throw new UserError(`--${key} takes ${EXPECTED[key]}, not ${JSON.stringify(text)}.`);
+    return [[key, data] as const];
+  });
+  return Object.fromEntries(entries);
+}
+
+export async function resume(name: string, flags: BudgetFlags) {
+  const budget = parseBudget(flags);
+  const loop = await findLoop(process.cwd(), name);
+  printOutcome('Resumed.', await resumeLoop(loop, { budget, onProgress: showProgress }));
+}
+
+export async function stop(name: string) {
+  const status = await stopLoop(await findLoop(process.cwd(), name));
+  printOutcome(`Stopped. What has landed stays on ${status.branch}.`, status);
+}
+
+export async function remove(name: string, { yes, force }: { yes?: true; force?: true }) {
+  const loop = await findLoop(process.cwd(), name);
+  const all = `loop ${loop.name}, with its logs and the branches ${branchOf(loop.name)} and ${docsBranchOf(loop.name)}`;
+  if (!yes && !inTerminal()) throw new UserError(`This would delete ${all}. Add --yes to go ahead.`);
+  if (!yes && !(await askYesNo(`Delete ${all}?`, false))) return print([line('Nothing was removed.')]);
+  await removeLoop(loop, { force });
+  print([line(`Removed ${all}.`)]);
+}

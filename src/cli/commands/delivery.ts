@@ -1,0 +1,78 @@
+// The commands that may go on to follow a loop that is there already.
+
+import { extendLoop } from '../../client/control/extend.ts';
+import { acceptLoop } from '../../client/delivery/accept.ts';
+import { checkLoopBranch, syncLoop } from '../../client/delivery/owner-commits.ts';
+import type { Review } from '../../client/delivery/review.ts';
+import { findLoop, type LoopRef } from '../../client/loops.ts';
+import { UserError } from '../../errors.ts';
+import { counted } from '../../text.ts';
+import { BLANK, block, line } from '../../views/lines.ts';
+import { commandList } from '../../views/next-steps.ts';
+import { caveats } from '../../views/review.ts';
+import { acceptanceText } from '../../views/review-text.ts';
+import { bold, yellow } from '../../views/text.ts';
+import { EXIT, printOutcome } from '../terminal/outcome.ts';
+import { inTerminal, print, showProgress } from '../terminal/output.ts';
+import { askYesNo } from '../terminal/prompts.ts';
+import { watchLoop } from './watch.ts';
+
+export async function watch(name: string | undefined) {
+  const loop = await findLoop(process.cwd(), name);
+  await checkLoopBranch(loop);
+  await watchLoop(loop);
+}
+
+type AcceptFlags = { partial?: true; pr?: true; yes?: true };
+
+async function confirm(review: Review, { pr, yes }: AcceptFlags): Promise<boolean> {
+  const { branch, base } = review.status;
+  const work = `${branch} (${counted(review.items.length, 'item')})`;
+  const doing = pr ? `push ${work} and open a pull request` : `merge ${work} into ${base.branch}`;
+  if (!yes && !inTerminal()) throw new UserError(`This would ${doing}. Add --yes to go ahead.`);
+  const warnings = caveats(review);
+  if (warnings.length > 0) print([...warnings, BLANK]);
+  return yes ?? askYesNo(`Go ahead and ${doing}?`, warnings.length === 0);
+}
+
+/** A pass costs money, so `--yes` does not start one. */
+async function offerSync(loop: LoopRef, branch: string, { yes }: AcceptFlags) {
+  process.exitCode = EXIT.failed;
+  if (yes || !(await askYesNo(`Bring ${branch} into the loop, and have a pass mend this?`, false))) {
+    return print(commandList([[`handoff sync ${loop.name}`, 'have a pass mend it, and then accept again']]));
+  }
+  await syncLoop(loop, { onProgress: showProgress });
+  await watchLoop(loop);
+}
+
+export async function accept(name: string, options: AcceptFlags) {
+  const loop = await findLoop(process.cwd(), name);
+  const { partial, pr } = options;
+  const result = await acceptLoop(loop, {
+    ...{ partial, pr, onProgress: showProgress },
+    confirm: (review) => confirm(review, options),
+  });
+  const said = acceptanceText(result);
+  if (result.is === 'merged' || result.is === 'contained') return printOutcome(said, result.status);
+  if (result.is !== 'needsSync') return print(block(said, ''));
+  print([line(yellow(said)), ...block(result.detail), BLANK]);
+  await offerSync(loop, result.branch, options);
+}
+
+export async function sync(name: string, { detach }: { detach?: true }) {
+  const loop = await findLoop(process.cwd(), name);
+  const { status, item } = await syncLoop(loop, { onProgress: showProgress });
+  if (item === null)
+    return printOutcome(`The loop has every commit of ${status.base.branch} already.`, status);
+  const queued = `The new commits of ${status.base.branch} come in as item ${item}.`;
+  if (detach) return printOutcome(queued, status);
+  print([line(queued)]);
+  await watchLoop(loop);
+}
+
+export async function extend(name: string, words: string, options: { yes?: true; detach?: true }) {
+  const loop = await findLoop(process.cwd(), name);
+  await extendLoop(loop, words, { takeDefaults: options.yes, onProgress: showProgress });
+  print([line('Extending loop ', bold(loop.name))]);
+  await watchLoop(loop, { detach: options.detach });
+}

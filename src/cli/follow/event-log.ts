@@ -1,0 +1,128 @@
+// What happened between two statuses, one line for each event.
+import type { LoopStatus } from '../../client/loops.ts';
+import type { ItemStatus, QuestionStatus } from '../../loop/status/status.ts';
+import { clockTime, shortId } from '../../views/format.ts';
+import { TASK_LABELS, waitingText } from '../../views/labels.ts';
+import { BLANK, hanging, type Line } from '../../views/lines.ts';
+import { roundView } from '../../views/round.ts';
+import { cyan, dim, gist, green, type Paint, red, yellow } from '../../views/text.ts';
+
+type Event = [paint: Paint, verb: string, text: string];
+
+const FAILURES: Record<NonNullable<ItemStatus['failure']>['cause'], string> = {
+  agent: 'not finished',
+  refused: 'refused',
+  review: 'sent back in review',
+  gate: 'red gate',
+  conflict: 'conflict',
+};
+
+/** Its first two lines, unless the second only says that output was left out. */
+const firstLines = (text: string): string =>
+  text
+    .split(/\n+/, 2)
+    .filter((row) => !row.startsWith('[…'))
+    .join(' ');
+
+function itemEvents(before: ItemStatus | undefined, item: ItemStatus): Event[] {
+  const { id, title, state, step, commit, attempts, failure } = item;
+  const named = `${id}: ${title}`;
+  const events: Event[] = [];
+  if (before && attempts > before.attempts) {
+    const why = failure ? ` (${FAILURES[failure.cause]}): ${firstLines(failure.detail)}` : '';
+    events.push([red, 'failed', `${id}, attempt ${attempts}${why}`]);
+  }
+  if (state === before?.state && step === before.step) return events;
+  if (step === 'work') events.push([cyan, 'working', named]);
+  if (step === 'split') events.push([cyan, 'splitting', named]);
+  if (state === 'done')
+    events.push(commit ? [green, 'landed', `${named} (${shortId(commit)})`] : [green, 'done', named]);
+  if (state === 'parked') events.push([yellow, 'parked', named]);
+  if (state === 'dropped') events.push([dim, 'dropped', named]);
+  if (state === 'open' && !before) events.push([dim, 'added', named]);
+  return events;
+}
+
+function questionEvents(before: QuestionStatus | undefined, question: QuestionStatus): Event[] {
+  const { id, text, answer, byDefault, signoff } = question;
+  if (answer === null) return before || signoff ? [] : [[yellow, 'asked', `${id}: ${firstLines(text)}`]];
+  if (before?.answer != null) return [];
+  return [
+    byDefault ? [yellow, 'default', `${id}: ${answer}. ${text}`] : [dim, 'answered', `${id}: ${answer}`],
+  ];
+}
+
+function loopEvents(before: LoopStatus, status: LoopStatus, now: number): Event[] {
+  const { task, waiting, lag, branch } = status;
+  const events: Event[] = [];
+  if (before.waiting?.reason === 'paused' && !waiting && status.phase !== 'stopped')
+    events.push([cyan, 'resumed', status.name]);
+  if (task && task !== before.task) events.push([cyan, task, TASK_LABELS[task]]);
+  // Any other wait ends the watch, and the ending tells of it.
+  const timed = waiting && (waiting.until !== null || waiting.reason === 'schedule');
+  if (timed && (waiting.until !== before.waiting?.until || waiting.reason !== before.waiting.reason)) {
+    events.push([yellow, 'waiting', waitingText(waiting, now)]);
+  }
+  if (lag && lag !== before.lag) events.push([yellow, 'lagging', `${branch}: ${lag}`]);
+  return events;
+}
+
+const byId = <Entry extends { id: string }>(entries: Entry[]) =>
+  new Map(entries.map((entry) => [entry.id, entry]));
+
+function eventsBetween(before: LoopStatus, status: LoopStatus, now: number): Line[] {
+  const [items, questions] = [byId(before.items), byId(before.questions)];
+  const ofQuestions = status.questions.flatMap((question) =>
+    questionEvents(questions.get(question.id), question),
+  );
+  // The items that a plan comes with are shown in its round.
+  const planning = [before, status].some(
+    ({ phase, round, task }) => round || phase === 'discovering' || task === 'trial' || task === 'discovery',
+  );
+  const ofItems = status.items
+    .flatMap((item) => itemEvents(items.get(item.id), item))
+    .filter(([, verb]) => !(planning && verb === 'added'));
+  const isAsking = ([, verb]: Event) => verb === 'asked';
+  const isStart = ([, verb]: Event) => verb === 'working';
+  const events = [
+    ...ofQuestions.filter((event) => !isAsking(event)),
+    ...ofItems.filter((event) => !isStart(event)),
+    ...ofQuestions.filter(isAsking),
+    ...ofItems.filter(isStart),
+    ...loopEvents(before, status, now),
+  ];
+  return events.map(([paint, verb, text]) =>
+    hanging([dim(clockTime(now)), ' ', paint(verb.padEnd(9)), ' '], gist(text, 300)),
+  );
+}
+
+const defaultsTaken = ({ questions }: LoopStatus): number =>
+  questions.filter(({ byDefault }) => byDefault).length;
+
+/** What is taken as known on arrival: nothing of a new loop, and of any other all but what it is doing now. */
+function initialStatus(status: LoopStatus, isNew: boolean): LoopStatus {
+  const items = status.items.map((item) =>
+    isNew || item.state === 'working'
+      ? { ...item, state: 'open' as const, step: null, attempts: isNew ? 0 : item.attempts }
+      : item,
+  );
+  return { ...status, items, questions: isNew ? [] : status.questions, task: null, waiting: null, lag: null };
+}
+
+/** Gives, for each status in turn, what is new in it. A round is shown once, and again if it is revised. */
+export function eventLog(isNew: boolean): (status: LoopStatus) => Line[] {
+  let last: LoopStatus | null = null;
+  let shownRound = '';
+  return (status) => {
+    const before = last ?? initialStatus(status, isNew);
+    last = status;
+    const events = eventsBetween(before, status, Date.now());
+    // With --yes the loop never waits in its round, and the owner must still see what it was armed with.
+    const skipped = defaultsTaken(status) > defaultsTaken(before) && status.outlook;
+    const round = status.round ?? (skipped && { ...skipped, plan: status.items });
+    if (!round || JSON.stringify(round) === shownRound) return events;
+    shownRound = JSON.stringify(round);
+    const view = roundView(status, round);
+    return status.round ? [...events, BLANK, ...view] : [BLANK, ...view, BLANK, ...events];
+  };
+}

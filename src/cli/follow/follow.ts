@@ -1,0 +1,137 @@
+// Follows a loop until it is delivered or cannot move, and puts its questions to whoever can answer them.
+
+import { answerQuestion } from '../../client/control/owner.ts';
+import type { LoopRef, LoopStatus } from '../../client/loops.ts';
+import { followLoop } from '../../client/monitoring/follow.ts';
+import { tailConversation } from '../../client/monitoring/logs.ts';
+import { UserError } from '../../errors.ts';
+import { UNSETTLED } from '../../loop/owner/verdicts.ts';
+import { isFinished, movesByItself } from '../../loop/state/phases.ts';
+import type { QuestionStatus } from '../../loop/status/status.ts';
+import { messageView } from '../../views/conversation.ts';
+import { openQuestions } from '../../views/labels.ts';
+import { BLANK, block, line } from '../../views/lines.ts';
+import { questionView } from '../../views/question.ts';
+import { dim, red } from '../../views/text.ts';
+import { print } from '../terminal/output.ts';
+import { type Answerer, askOptionFor } from '../terminal/questions.ts';
+import { eventLog } from './event-log.ts';
+import { openScreen } from './screen.ts';
+
+export type FollowOptions = {
+  /** Null where there is nobody to ask. */
+  answerer: Answerer | null;
+  /** The loop has just been started, so all that its first status holds is news. */
+  isNew?: boolean;
+  /** Shows what the agents say and do, between the events. */
+  verbatim?: boolean | undefined;
+  signal: AbortSignal;
+  /** Completes "Ctrl-C …" in the live view. */
+  onLeaving: string;
+};
+
+const TRANSCRIPT_POLL_MS = 200;
+
+const hasEnded = (status: LoopStatus) => status.needsRestore || isFinished(status);
+
+const latestPass = ({ passes, passLog }: LoopStatus) =>
+  Math.max(0, ...passLog.map(({ pass }) => pass), ...passes.map(({ folder }) => Number.parseInt(folder, 10)));
+
+/** Gives the status that the loop came to rest in, or null if the owner detached first. */
+export async function follow(loop: LoopRef, following: FollowOptions): Promise<LoopStatus | null> {
+  const { answerer, isNew = false, verbatim, signal, onLeaving } = following;
+  const detached = new AbortController();
+  const detach = () => detached.abort();
+  const left = AbortSignal.any([signal, detached.signal]);
+  const newEvents = eventLog(isNew);
+  const readTranscript = verbatim ? tailConversation(loop) : null;
+  const postponed = new Set<string>();
+
+  const nextQuestion = (status: LoopStatus) =>
+    answerer && !hasEnded(status) ? openQuestions(status).find(({ id }) => !postponed.has(id)) : undefined;
+
+  async function showUntilBlocked(): Promise<LoopStatus | null> {
+    for (;;) {
+      const recalled = new AbortController();
+      const recall = () => {
+        if (postponed.size === 0) return;
+        postponed.clear();
+        recalled.abort();
+      };
+      using screen = openScreen(loop, { detach, recall, onLeaving });
+      // The journals are ahead of the status. A pass is relayed once the event that began it has been shown.
+      let lastPass = 0;
+      const showTranscript = async () =>
+        screen.say(((await readTranscript?.(lastPass)) ?? []).flatMap(messageView));
+      await using _polling = readTranscript && repeating(showTranscript);
+      for await (const status of followLoop(loop, AbortSignal.any([left, recalled.signal]))) {
+        await showTranscript();
+        screen.show(status, newEvents(status));
+        lastPass = latestPass(status);
+        await showTranscript();
+        if (nextQuestion(status) || hasEnded(status) || !movesByItself(status)) return status;
+      }
+      if (!recalled.signal.aborted) return null;
+    }
+  }
+
+  for (;;) {
+    const status = await showUntilBlocked();
+    const question = status && nextQuestion(status);
+    if (!question || !answerer) return status;
+    print([BLANK, ...questionView(question), BLANK]);
+    const outcome = await askAndSubmit(loop, question, answerer, left);
+    if (outcome === 'left') return null;
+    if (outcome === 'later') postponed.add(question.id);
+  }
+}
+
+function repeating(task: () => Promise<void>): AsyncDisposable {
+  let last = Promise.resolve();
+  const timer = setInterval(() => {
+    last = task();
+  }, TRANSCRIPT_POLL_MS);
+  return {
+    async [Symbol.asyncDispose]() {
+      clearInterval(timer);
+      await last;
+    },
+  };
+}
+
+/** A reply that the loop refuses leaves the question open, so it comes round again. */
+async function askAndSubmit(
+  loop: LoopRef,
+  question: QuestionStatus,
+  answerer: Answerer,
+  detached: AbortSignal,
+): Promise<'settled' | 'later' | 'left'> {
+  const settled = new AbortController();
+  const closing = untilClosed(loop, question.id, settled.signal).finally(() => settled.abort());
+  const [{ reply, withdrawn }] = await Promise.all([
+    answerer(question, AbortSignal.any([settled.signal, detached]))
+      .then((given) => ({ reply: given, withdrawn: settled.signal.aborted }))
+      .finally(() => settled.abort()),
+    closing,
+  ]);
+  if (reply === 'later') return 'later';
+  if (reply === null && !withdrawn) return 'left';
+  if (reply === null) print([line(dim(`${question.id} was settled elsewhere.`))]);
+  else {
+    try {
+      await answerQuestion(loop, { question: question.id, ...reply });
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      if (error.message.startsWith(UNSETTLED))
+        return askAndSubmit(loop, question, askOptionFor(reply.words), detached);
+      print(block(error.message, '', red));
+    }
+  }
+  return 'settled';
+}
+
+async function untilClosed(loop: LoopRef, id: string, signal: AbortSignal): Promise<void> {
+  for await (const status of followLoop(loop, signal)) {
+    if (hasEnded(status) || !openQuestions(status).some((question) => question.id === id)) return;
+  }
+}

@@ -1,0 +1,95 @@
+// One question, put to the owner at a prompt.
+
+import { answerQuestion } from '../../client/control/owner.ts';
+import { type LoopRef, type LoopStatus, loopStatus } from '../../client/loops.ts';
+import type { QuestionStatus } from '../../loop/status/status.ts';
+import { BLANK, block } from '../../views/lines.ts';
+import { questionView } from '../../views/question.ts';
+import { cyan } from '../../views/text.ts';
+import { inTerminal, print } from './output.ts';
+import { askText, type Choice, choose } from './prompts.ts';
+
+export type Reply = { words: string; choice: string | null; always: boolean };
+
+/** Null if the owner left, or if `signal` withdrew the question. */
+export type Answerer = (question: QuestionStatus, signal: AbortSignal) => Promise<Reply | 'later' | null>;
+
+const ALWAYS_HINT = 'for the rest of the loop';
+const LATER = { label: 'Later', hint: 'it stays open', value: 'later' } as const;
+
+const replyWith = (choice: string, always = false): Reply => ({ words: '', choice, always });
+
+function choicesFor({ options, recommended, topic }: QuestionStatus): Choice<Reply | 'words' | 'later'>[] {
+  const always = { label: 'approve, always', hint: ALWAYS_HINT, value: replyWith('approve', true) };
+  return [
+    ...options.map((option) => ({
+      label: option === recommended ? `${option} (recommended)` : option,
+      value: replyWith(option),
+    })),
+    ...(topic === 'leave' ? [always] : []),
+    { label: 'Answer in my own words', hint: 'kept word for word', value: 'words' },
+    LATER,
+  ];
+}
+
+export const askOwner: Answerer = async (question, signal) => {
+  const choices = choicesFor(question);
+  // Where nothing is recommended, an Enter pressed in passing must not give leave.
+  const safest = question.options.includes('approve') ? choices.length - 1 : 0;
+  const first = question.recommended ? question.options.indexOf(question.recommended) : safest;
+  for (;;) {
+    const picked = await choose('Your answer', choices, { first: Math.max(0, first), signal });
+    if (picked !== 'words') return picked;
+    const words = await askText('Your words.', signal);
+    if (words === null) return null;
+    if (words.trim() === '') continue;
+    if (question.signoff) return { words, choice: null, always: false };
+    const reach = [
+      { label: question.item ? `For ${question.item}` : 'This time', value: false },
+      { label: 'Always', hint: ALWAYS_HINT, value: true },
+    ];
+    const always = await choose('How far does that hold?', reach, { signal });
+    return always === null ? null : { words, choice: null, always };
+  }
+};
+
+/** For words that were neither a clear yes nor a clear no. They are kept, beside the option. */
+export const askOptionFor =
+  (words: string): Answerer =>
+  async ({ options }, signal) => {
+    const choices = options.map((choice) => ({ label: choice, value: { ...replyWith(choice), words } }));
+    const message = 'Those words leave it open. Which answer goes with them?';
+    return choose<Reply | 'later'>(message, [...choices, LATER], { first: choices.length, signal });
+  };
+
+// Puts the questions that a command has just raised to the owner, if they are at a terminal.
+
+/** Gives the option that was picked, or null if the question stays open. */
+export async function askNow(loop: LoopRef, question: QuestionStatus): Promise<string | null> {
+  print([...questionView(question), BLANK]);
+  if (!inTerminal()) {
+    const commands = question.options.map(
+      (option) => `handoff answer ${loop.name} ${question.id} --option ${option}`,
+    );
+    print([...block(commands.join('\n'), '  ', cyan), BLANK]);
+    return null;
+  }
+  const options = question.options.map((option) => ({ label: option, value: option }));
+  const choice = await choose<string | null>('Your answer', [...options, { label: 'later', value: null }]);
+  if (choice !== null) await answerQuestion(loop, { question: question.id, choice });
+  return choice;
+}
+
+/** Dropping one of them may orphan others in turn. */
+export async function askAboutOrphans(loop: LoopRef): Promise<LoopStatus> {
+  const shown = new Set<string>();
+  for (;;) {
+    const status = await loopStatus(loop);
+    const question = status.questions.find(
+      ({ id, topic, answer }) => topic === 'orphan' && answer === null && !shown.has(id),
+    );
+    if (!question) return status;
+    shown.add(question.id);
+    await askNow(loop, question);
+  }
+}

@@ -1,0 +1,65 @@
+// Everything that the demo runs on: a copy of the example, a scripted model, and a home and a service of its own.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtemp, realpath } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { copyExample, whyNoSandbox } from '../client/example.ts';
+import { type Script, serveScript } from './scripted-model.ts';
+
+/** Disposing of it leaves only `project`, for the owner to look at. `obstacle` says why there is no sandbox. */
+export type DemoEnvironment = AsyncDisposable & { project: string; obstacle: string | null };
+
+const settings = (baseUrl: string, confined: boolean): string => `\
+agent:
+  model: scripted
+  baseUrl: ${baseUrl}
+  contextWindow: 32768
+parallel: 2
+sandbox: ${confined ? 'auto' : 'none'}
+`;
+
+/** From here on, this process knows nothing of the owner's loops, Temporal server or model. */
+function isolateEnvironment(home: string): void {
+  for (const name of Object.keys(process.env)) if (/^(TEMPORAL|OPENAI)_/.test(name)) delete process.env[name];
+  Object.assign(process.env, { HANDOFF_HOME: home, TEMPORAL_CONFIG_FILE: join(home, 'absent.toml') });
+}
+
+/** It waits for a line. If its input ends with none, the demo was killed, and nobody has been told of the copy. */
+const CLEANUP_SCRIPT = 'read -r _ && gone=$HANDOFF_HOME || gone=$1; shift; "$@" service stop; rm -rf "$gone"';
+
+/** A process apart stops the service and removes its files, so that this happens however the demo ends. */
+function startCleanupProcess(folder: string): () => Promise<unknown> {
+  const handoff = [process.execPath, fileURLToPath(new URL('../../dist/cli/handoff.cjs', import.meta.url))];
+  const child = spawn('/bin/sh', ['-c', CLEANUP_SCRIPT, 'sh', folder, ...handoff], {
+    cwd: '/',
+    detached: true,
+    stdio: ['pipe', 'ignore', 'ignore'],
+  });
+  const ended = once(child, 'exit');
+  return () => {
+    child.stdin.end('\n');
+    return ended;
+  };
+}
+
+export async function openDemoEnvironment(
+  script: Script,
+  onProgress: (line: string) => void,
+): Promise<DemoEnvironment> {
+  const folder = await realpath(await mkdtemp(join(tmpdir(), 'handoff-demo-')));
+  const project = join(folder, 'durations');
+  isolateEnvironment(join(folder, 'home'));
+  const cleanUp = startCleanupProcess(folder);
+  const model = await serveScript(script);
+  const dispose = () => cleanUp().then(model.close);
+  try {
+    const obstacle = await whyNoSandbox(onProgress);
+    await copyExample('durations', project, { 'handoff.yaml': settings(model.baseUrl, obstacle === null) });
+    return { project, obstacle, [Symbol.asyncDispose]: dispose };
+  } catch (error) {
+    await dispose();
+    throw error;
+  }
+}

@@ -1,0 +1,106 @@
+// The tools that speak for the owner.
+import { resolve } from 'node:path';
+import { z } from 'zod';
+import { answerQuestion, pauseLoop, resumeLoop } from '../client/control/owner.ts';
+import { steerLoop } from '../client/control/steer.ts';
+import { startLoop } from '../client/lifecycle/start.ts';
+import { loopStatus } from '../client/loops.ts';
+import { UserError } from '../errors.ts';
+import { Budget } from '../loop/schema/settings.ts';
+import { loopSummary } from './results.ts';
+import { loopNamed, NamedLoopInput, RepositoryInput, tool } from './tool.ts';
+
+const STANDARD_INPUT = /^\/(dev|proc)\/(stdin|(.+\/)?fd\/)/;
+
+/** All but `pause` can set a model to work. */
+const annotations = { readOnlyHint: false, destructiveHint: false, openWorldHint: true };
+
+const Words = z
+  .string()
+  .describe("The owner's own words, exactly as they gave them. Do not shorten or reword.");
+
+const answer = tool({
+  name: 'answer',
+  title: 'Answer a question',
+  description:
+    "Gives the owner's answer to an open question: their words, an option, or both. It is kept word for word and cannot be taken back. Call it only with an answer that the owner gave.",
+  input: NamedLoopInput.extend({
+    question: z.string().describe('Its id, such as Q1 or S2.'),
+    words: Words.optional(),
+    option: z.string().optional().describe("One of the question's options."),
+    always: z.boolean().optional().describe('The owner said that it holds for the rest of the loop.'),
+  }),
+  // An answer can drop an item, or give leave to weaken a test.
+  annotations: { ...annotations, destructiveHint: true, idempotentHint: true },
+  async act({ question, words, option, always, ...which }) {
+    const status = await answerQuestion(await loopNamed(which), { question, words, choice: option, always });
+    const kept = status.questions.find(({ id }) => id.toLowerCase() === question.toLowerCase());
+    return { loop: loopSummary(status), question: kept?.id, answer: kept?.answer, option: kept?.choice };
+  },
+});
+
+const steer = tool({
+  name: 'steer',
+  title: 'Steer a loop',
+  description:
+    "Turns the owner's words into a proposed change of plan, while the rest runs. The proposal is a question: show it to the owner, and give their decision with the answer tool. Nothing changes until then. In a sign-off round it has the plan revised instead.",
+  input: NamedLoopInput.extend({ words: Words }),
+  annotations,
+  async act({ words, ...which }, attending) {
+    const loop = await loopNamed(which);
+    const proposal = await steerLoop(loop, words, attending);
+    const next = proposal
+      ? 'Show the proposal to the owner, and answer it as they decide.'
+      : 'The words are kept. Do not send them again: what comes of them will be among the questions.';
+    return { loop: loopSummary(await loopStatus(loop)), proposal, next };
+  },
+});
+
+const start = tool({
+  name: 'start',
+  title: 'Start a loop',
+  description:
+    "Starts a loop on a branch of its own, and does not wait for it. It makes a plan and then waits in its sign-off round, which the questions tool shows. No code changes until the owner has answered that. It spends the owner's model budget.",
+  input: RepositoryInput.extend({
+    goal: Words.optional(),
+    plan: z
+      .string()
+      .optional()
+      .describe('A plan, spec or backlog to work from, as for "handoff start --from".'),
+    name: z.string().optional().describe('Default: a few words of the goal.'),
+  }),
+  annotations,
+  async act({ repository: cwd = process.cwd(), goal, plan, name }, { onProgress }) {
+    if (plan !== undefined && (plan === '-' || STANDARD_INPUT.test(resolve(cwd, plan))))
+      throw new UserError('Standard input carries the protocol here. Give the path of a plan file.');
+    const loop = await startLoop({ cwd, goal, from: plan, name, takeDefaults: false, onProgress });
+    return { loop: loopSummary(await loopStatus(loop)) };
+  },
+});
+
+const pause = tool({
+  name: 'pause',
+  title: 'Pause a loop',
+  description: 'Holds a loop until it is resumed. Its work so far is kept.',
+  input: NamedLoopInput,
+  annotations: { ...annotations, idempotentHint: true, openWorldHint: false },
+  act: async (which) => ({ loop: loopSummary(await pauseLoop(await loopNamed(which))) }),
+});
+
+const resume = tool({
+  name: 'resume',
+  title: 'Resume a loop',
+  description:
+    'Lets a paused, stopped or held loop go on, with the settings as they are now. Raise its budget only to what the owner named.',
+  input: NamedLoopInput.extend({
+    budget: Budget.optional().describe('New totals. time is a duration such as "12h".'),
+  }),
+  // Each call replaces the loop's settings and keys, and may replace its limits.
+  annotations: { ...annotations, destructiveHint: true },
+  async act({ budget, ...which }, { onProgress }) {
+    const status = await resumeLoop(await loopNamed(which), { budget, onProgress });
+    return { loop: loopSummary(status), budget: status.limits.budget };
+  },
+});
+
+export const controlTools = [answer, steer, start, pause, resume];

@@ -1,0 +1,120 @@
+// The tools that change nothing.
+import { z } from 'zod';
+import { reviewOf } from '../client/delivery/review.ts';
+import { type LoopStatus, listStatuses, loopStatus } from '../client/loops.ts';
+import { reportOf } from '../client/monitoring/report.ts';
+import type { ItemStatus } from '../loop/status/status.ts';
+import { itemsIn, openQuestions, STATES_BY_PRIORITY } from '../views/labels.ts';
+import { gist } from '../views/text.ts';
+import { From, loopSummary, page, preview } from './results.ts';
+import { LoopInput, loopNamed, tool } from './tool.ts';
+
+const annotations = { readOnlyHint: true, openWorldHint: false };
+
+const itemSummary = ({ id, title, state, step }: ItemStatus) => ({ id, title, state: step ?? state });
+
+const list = tool({
+  name: 'list',
+  title: 'List loops',
+  description: 'The loops of every repository on this machine, newest first, and where each stands.',
+  input: z.strictObject({ from: From }),
+  annotations,
+  async act({ from }) {
+    const loops = (await listStatuses(null)).map((it) => ({ ...loopSummary(it), repository: it.checkout }));
+    return { loops: page(loops.reverse(), from) };
+  },
+});
+
+const status = tool({
+  name: 'status',
+  title: "Show a loop's items",
+  description: "A loop's branch, spending, limits and items. Parked and working items come first.",
+  input: LoopInput.extend({
+    state: z.enum(STATES_BY_PRIORITY).optional().describe('Only the items in this state.'),
+    from: From,
+  }),
+  annotations,
+  async act({ state, from, ...which }) {
+    const now = await loopStatus(await loopNamed(which));
+    const { branch, base, lag, usage, workedMs, limits, sandbox } = now;
+    const items = page(itemsIn(now, ...(state ? [state] : STATES_BY_PRIORITY)), from);
+    return { loop: loopSummary(now), branch, base, lag, usage, workedMs, limits, sandbox, items };
+  },
+});
+
+const report = tool({
+  name: 'report',
+  title: 'Report on a loop',
+  description:
+    'What landed, what is under way, what waits for the owner, cost and time so far and to go, and the trend of context per pass.',
+  input: LoopInput,
+  annotations,
+  async act(which) {
+    const loop = await loopNamed(which);
+    const { status, landed, underWay, ahead, questions, toGo, context } = await reportOf(loop);
+    const asked = questions.map(({ id, item, text, holdsUp }) => ({
+      ...{ id, item },
+      gist: gist(text),
+      itemsHeldUp: holdsUp.length,
+    }));
+    return {
+      loop: loopSummary(status),
+      landed: preview(landed.map(({ id, title, commit }) => ({ id, title, commit }))),
+      underWay: preview(underWay.map(itemSummary)),
+      ahead: preview(ahead.map(itemSummary)),
+      questions: preview(asked),
+      soFar: { ...status.usage, workedMs: status.workedMs },
+      toGo,
+      contextTokens: context && { earlier: context.earlier, later: context.later, trend: context.trend },
+    };
+  },
+});
+
+/** All that the owner agrees to by starting the loop. */
+function roundOf({ round, checks, sandbox, limits, signoffs }: LoopStatus, planFrom: number) {
+  if (!round) return null;
+  const plan = page(round.plan, planFrom);
+  return planFrom > 0 ? { plan } : { ...round, plan, commands: checks, sandbox, limits, signoffs };
+}
+
+const questions = tool({
+  name: 'questions',
+  title: 'Show open questions',
+  description:
+    "A loop's open questions, in full. Before the start, also the sign-off round: report, plan, commands and limits, which the owner should see before approving.",
+  input: LoopInput.extend({ from: From, planFrom: From.describe('The "next" of the round\'s plan.') }),
+  annotations,
+  async act({ from, planFrom, ...which }) {
+    const now = await loopStatus(await loopNamed(which));
+    const round = from > 0 ? undefined : roundOf(now, planFrom);
+    return { loop: loopSummary(now), round, questions: page(openQuestions(now), from) };
+  },
+});
+
+const review = tool({
+  name: 'review',
+  title: 'Review what landed',
+  description:
+    "Each landed item's commit and proof, with unproven items, changed tests and used sign-offs first; and what was noticed or left undone. An item's summary is its agent's own claim. Only the owner accepts, with \"handoff accept\".",
+  input: LoopInput.extend({ from: From }),
+  annotations,
+  async act({ from, ...which }) {
+    const { status, items, notDone, noticed, unchecked } = await reviewOf(await loopNamed(which));
+    const notable = new Set(
+      items.filter((item) => item.unproven || item.changedTests.length + item.signoffsUsed.length > 0),
+    );
+    return {
+      loop: loopSummary(status),
+      branch: status.branch,
+      freshCheckoutGreen: status.freshCheckoutGreen,
+      unproven: items.filter(({ unproven }) => unproven).length,
+      items: page([...new Set([...notable, ...items])], from),
+      notDone: preview(notDone.map(itemSummary)),
+      noticed: preview(noticed),
+      gaps: preview(status.gaps),
+      unchecked: preview(unchecked),
+    };
+  },
+});
+
+export const readOnlyTools = [list, status, report, questions, review];

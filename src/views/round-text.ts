@@ -1,0 +1,75 @@
+// The words of the sign-off round, which the terminal and the page share.
+
+import type { ItemSpec } from '../loop/schema/plan.ts';
+import type { GateBaseline, Trial } from '../loop/schema/texts.ts';
+import type { Estimate } from '../loop/status/estimate.ts';
+import { permissionText } from '../loop/status/question-text.ts';
+import type { Outlook, Status } from '../loop/status/status.ts';
+import { counted, firstOf } from '../text.ts';
+import { amount, dollars, dotted, duration, passCount } from './format.ts';
+
+const MAX_FLAKY = 5;
+
+export type BaselineRun = Pick<GateBaseline, 'green' | 'ms' | 'output'> & Partial<GateBaseline>;
+
+export function runText({ ms, tests, flaky = [] }: BaselineRun): string {
+  const counts = tests && [
+    `${counted(tests.passed, 'test')} passed`,
+    tests.red.length > 0 && `${tests.red.length} failed`,
+    tests.skipped > 0 && `${tests.skipped} skipped`,
+  ];
+  const flakes = flaky.length > 0 && `flaky: ${firstOf(flaky, MAX_FLAKY).join(', ')}`;
+  return dotted(duration(ms), ...(counts ?? []), flakes);
+}
+
+export function modelText({ model, price, billing }: Trial): string {
+  const priced = price ? `$${price.input} in, $${price.output} out, per million tokens` : 'price unknown';
+  return dotted(model, billing?.words ?? false, !billing?.subscription && priced);
+}
+
+export type PlannedItem = Pick<ItemSpec, 'id' | 'title' | 'kind' | 'size' | 'after' | 'allow' | 'gates'> & {
+  check?: string | null;
+};
+
+/** What the owner agrees to with an item: where it stands in the plan, what it runs, and what it has leave for. */
+export function plannedItemText({ kind, size, after, check, gates = {}, allow = {} }: PlannedItem) {
+  const replaced = Object.entries(gates).map(([name, command]) => `gate ${name} becomes: ${command}`);
+  const allowed = Object.entries(allow).flatMap(([rule, given]) =>
+    given ? [given === true ? rule : `${rule} in ${given.join(', ')}`] : [],
+  );
+  return {
+    place: dotted(kind, size, after.length > 0 && `after ${after.join(', ')}`),
+    commands: check ? [`check: ${check}`, ...replaced] : replaced,
+    leave: allowed.length > 0 && `has leave for: ${allowed.join('; ')}`,
+  };
+}
+
+export function noGateText({ checks, infersGates }: Status): string | null {
+  if (Object.keys(checks.gates).length > 0) return null;
+  return infersGates
+    ? 'There is no gate yet. A change is held to those that its own files imply.'
+    : "There is no gate: only each item's own check will run.";
+}
+
+export const forecast = ({ passes, hours, usd }: Estimate): string[] => [
+  passCount(passes),
+  duration(Math.max(1, Math.round(hours * 60)) * 60_000),
+  usd === null ? 'cost unknown' : dollars(usd),
+];
+
+/** False where no price is known, or a subscription pays. */
+export const moneyLimit = ({ usage, limits }: Status, outlook: Outlook | null): string | false =>
+  usage.usd !== null && !outlook?.billing?.subscription && dollars(limits.budget.usd);
+
+export function limitRows(status: Status, outlook: Outlook): [name: string, text: string][] {
+  const { budget, timeouts, parallel, attempts, review } = status.limits;
+  const tokens = status.conversational && `${amount(budget.tokens)} tokens`;
+  const tries = `${counted(attempts, 'attempt')} each`;
+  return [
+    ['budget', dotted(moneyLimit(status, outlook), passCount(budget.passes), tokens, duration(budget.time))],
+    ['items', dotted(`${parallel} at a time`, tries, review ? 'reviewed' : 'no review')],
+    ['timeouts', dotted(...Object.entries(timeouts).map(([name, ms]) => `${name} ${duration(ms)}`))],
+    ...status.signoffs.map((leave): [string, string] => ['sign-off', `may ${permissionText(leave)}`]),
+    ['estimate', `roughly ${dotted(...forecast(outlook.estimate))}`],
+  ];
+}

@@ -1,0 +1,42 @@
+// A figure of many links is one stop for Tab. Inside it, the arrow keys go to the nearest link in their direction.
+const DIRECTIONS: Record<string, [x: number, y: number]> = {
+  ArrowLeft: [-1, 0],
+  ArrowRight: [1, 0],
+  ArrowUp: [0, -1],
+  ArrowDown: [0, 1],
+};
+
+/** A step aside counts as this many steps ahead. */
+const SIDEWAYS_COST = 3;
+
+function nearest(from: Element, links: HTMLAnchorElement[], [x, y]: [number, number]) {
+  const here = from.getBoundingClientRect();
+  let best: { link?: HTMLAnchorElement; cost: number } = { cost: Number.POSITIVE_INFINITY };
+  for (const link of links) {
+    const there = link.getBoundingClientRect();
+    const [dx, dy] = [there.left - here.left, there.bottom - here.bottom];
+    const ahead = dx * x + dy * y;
+    const cost = ahead + SIDEWAYS_COST * Math.abs(dx * y + dy * x);
+    if (ahead > 0.5 && cost < best.cost) best = { link, cost };
+  }
+  return best.link;
+}
+
+function onKeyDown(event: KeyboardEvent & { currentTarget: HTMLElement }): void {
+  const { key, target, currentTarget, altKey, metaKey } = event;
+  const direction = DIRECTIONS[key];
+  if (altKey || metaKey || !(target instanceof Element) || !(direction || key === 'Home' || key === 'End'))
+    return;
+  event.preventDefault();
+  const links = [...currentTarget.querySelectorAll('a')];
+  (direction ? nearest(target, links, direction) : links.at(key === 'Home' ? 0 : -1))?.focus();
+}
+
+function onFocusIn({ target, currentTarget }: FocusEvent & { currentTarget: HTMLElement }): void {
+  if (!(target instanceof HTMLAnchorElement)) return;
+  for (const link of currentTarget.querySelectorAll<HTMLElement>('a[tabindex="0"]')) link.tabIndex = -1;
+  target.tabIndex = 0;
+}
+
+/** For the figure. Its first link has a `tabIndex` of 0, and the others -1. */
+export const arrowKeyNavigation = { onKeyDown, onFocusIn };

@@ -1,0 +1,130 @@
+import type { ComponentChildren } from 'preact';
+import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
+import type { ItemStatus } from '../../../loop/status/status.ts';
+import { counted } from '../../../text.ts';
+import { dotted } from '../../../views/format.ts';
+import { STATES_BY_PRIORITY, stateText } from '../../../views/labels.ts';
+import { linkTo } from '../client/route.ts';
+import { Card, Tag } from '../components/display.tsx';
+import { arrowKeyNavigation } from './arrow-keys.ts';
+import { edgePath, fitted, type Grid, layOut } from './graph-layout.ts';
+
+const MAX_CARDS = 60;
+const CARDS: Grid = { width: 180, height: 46, gap: 10, between: 36, rows: Number.POSITIVE_INFINITY };
+/** Squares show only the edges of the one that is pointed at. All of them would hide the plan. */
+const SQUARES: Grid = { width: 12, height: 12, gap: 3, between: 9, rows: 20 };
+
+function useWidth() {
+  const ref = useRef<HTMLDivElement>(null);
+  const [width, setWidth] = useState(0);
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(([entry]) => setWidth(entry?.contentRect.width ?? 0));
+    if (ref.current) observer.observe(ref.current);
+    return () => observer.disconnect();
+  }, []);
+  return [ref, width] as const;
+}
+
+function Legend({ items }: { items: ItemStatus[] }) {
+  return STATES_BY_PRIORITY.map((state) => {
+    const count = items.filter((item) => item.state === state).length;
+    return count > 0 && <Tag key={state} tone={state}>{`${count} ${state}`}</Tag>;
+  });
+}
+
+function caption(items: ItemStatus[], pointed: ItemStatus | undefined): string {
+  if (!pointed)
+    return `${counted(items.length, 'item')}, each to the right of those that it needs. Point at one to see its edges.`;
+  const { id, title, after } = pointed;
+  return dotted(`${id}: ${title}`, stateText(pointed), after.length > 0 && `after ${after.join(', ')}`);
+}
+
+type Props = { loop: string; items: ItemStatus[]; children: ComponentChildren };
+
+export function Graph({ loop, items, children }: Props) {
+  const [frame, frameWidth] = useWidth();
+  const [pointed, setPointed] = useState<string>();
+  const asCards = items.length <= MAX_CARDS;
+  const grid = asCards ? fitted(items, CARDS, frameWidth) : SQUARES;
+  const { cells, width, height } = useMemo(() => layOut(items, grid, frameWidth), [items, frameWidth]);
+
+  const nodes = useMemo(
+    () =>
+      items.map((item, index) => {
+        const { id, title, state, attempts } = item;
+        const { x = 0, y = 0 } = cells.get(id) ?? {};
+        return (
+          <a
+            key={id}
+            href={linkTo(loop, 'item', id)}
+            tabIndex={index === 0 ? 0 : -1}
+            aria-label={`${id}: ${title}, ${stateText(item)}`}
+            title={`${id}: ${title}`}
+            data-tone={state}
+            style={{ left: `${x}px`, top: `${y}px`, width: `${grid.width}px`, height: `${grid.height}px` }}
+            onPointerEnter={() => setPointed(id)}
+            onPointerLeave={() => setPointed(undefined)}
+            onFocus={() => setPointed(id)}
+            onBlur={() => setPointed(undefined)}
+          >
+            {asCards && (
+              <>
+                <small class="spread">
+                  <span class="id clip">{id}</span>{' '}
+                  {dotted(stateText(item), attempts > 0 && `${attempts} failed`)}
+                </small>
+                <span class="clip">{title}</span>
+              </>
+            )}
+          </a>
+        );
+      }),
+    [items, cells],
+  );
+
+  function edges(wanted: (from: string, to: string) => boolean): string {
+    const paths = items.flatMap(({ id, after }) =>
+      after
+        .filter((earlier) => wanted(earlier, id))
+        .map((earlier) => {
+          const [from, to] = [cells.get(earlier), cells.get(id)];
+          return from && to ? edgePath(from, to, grid) : '';
+        }),
+    );
+    return paths.join('');
+  }
+
+  // A plan that is wider than its frame opens where the work is.
+  useLayoutEffect(() => {
+    const front =
+      items.find(({ state }) => state === 'working') ?? items.find(({ state }) => state === 'parked');
+    frame.current?.scrollTo((cells.get(front?.id ?? '')?.x ?? 0) - (frameWidth - grid.width) / 2, 0);
+  }, [frameWidth]);
+
+  const item = items.find(({ id }) => id === pointed);
+  const neighbours = items
+    .filter(({ id, after }) => item && (item.after.includes(id) || after.includes(item.id)))
+    .flatMap(({ id }) => cells.get(id) ?? []);
+  const square = { width: grid.width, height: grid.height, rx: 3 };
+  return (
+    <Card title="Plan" aside={<Legend items={items} />}>
+      <div class="canvas" ref={frame}>
+        <div
+          class={asCards ? 'graph cards' : 'graph squares'}
+          style={{ width: `${width}px`, height: `${height}px` }}
+          {...arrowKeyNavigation}
+        >
+          <svg width={width} height={height} aria-hidden="true">
+            {asCards && <path d={edges(() => true)} />}
+            <path class="pointed" d={edges((from, to) => from === pointed || to === pointed)} />
+            {!asCards &&
+              neighbours.map((cell, index) => <rect key={index} class="pointed" {...cell} {...square} />)}
+          </svg>
+          {frameWidth > 0 && nodes}
+        </div>
+      </div>
+      {!asCards && <p class="caption note clip">{caption(items, item)}</p>}
+      {children}
+    </Card>
+  );
+}

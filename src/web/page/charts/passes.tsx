@@ -1,0 +1,142 @@
+// The passes that have ended: when each ran, what it cost, and how much context it came to hold.
+
+import type { PassRecord } from '../../../loop/schema/loop.ts';
+import { amount, clockTime, dollars, dotted, duration, passCount } from '../../../views/format.ts';
+import { linkTo } from '../client/route.ts';
+import { Card, Empty, Tag } from '../components/display.tsx';
+import { arrowKeyNavigation } from './arrow-keys.ts';
+
+type Props = { loop: string; passes: PassRecord[] };
+
+const LANE_PX = 22;
+const TONES = { working: 'work', aside: 'other roles', parked: 'asked or cut short', failed: 'failed' };
+
+function toneOf({ role, outcome }: PassRecord): keyof typeof TONES {
+  if (['failed', 'changes', 'broken'].includes(outcome)) return 'failed';
+  if (['ask', 'setback', 'interrupted'].includes(outcome)) return 'parked';
+  return role === 'work' ? 'working' : 'aside';
+}
+
+function linkOf(loop: string, record: PassRecord, index: number, figure: string) {
+  const { pass, role, item, outcome } = record;
+  const title = dotted(`Pass ${pass}`, item ? `${role} on ${item}` : role, outcome, figure);
+  const href = linkTo(loop, 'pass', pass);
+  return { href, title, 'aria-label': title, tabIndex: index === 0 ? 0 : -1, 'data-tone': toneOf(record) };
+}
+
+/** Each pass takes the first free lane. A wait is cut to the length of a usual pass, or a night would leave no room. */
+function lanesOf(passes: PassRecord[]) {
+  const longestGap = passes.map(({ ms }) => ms).sort((a, b) => a - b)[passes.length >> 1] ?? 0;
+  const ends: number[] = [];
+  const cuts: { at: number; ms: number }[] = [];
+  const inOrder = passes.toSorted((a, b) => a.startedAt - b.startedAt);
+  let skipped = inOrder[0]?.startedAt ?? 0;
+  const bars = inOrder.map((record) => {
+    const busyUntil = Math.max(0, ...ends);
+    const gap = record.startedAt - skipped - busyUntil;
+    if (gap > 2 * longestGap) {
+      skipped += gap - longestGap;
+      cuts.push({ at: busyUntil + longestGap / 2, ms: gap });
+    }
+    const start = record.startedAt - skipped;
+    const free = ends.findIndex((end) => end <= start);
+    const lane = free < 0 ? ends.length : free;
+    ends[lane] = start + record.ms;
+    return { record, lane, start };
+  });
+  return { bars, cuts, lanes: ends.length, span: Math.max(1, ...ends) };
+}
+
+const dayAndTime = (time: number) => `${new Date(time).toDateString().slice(4, 10)}, ${clockTime(time)}`;
+
+export function Timeline({ loop, passes }: Props) {
+  if (passes.length === 0) return null;
+  const { bars, cuts, lanes, span } = lanesOf(passes);
+  const share = (ms: number) => `${(100 * ms) / span}%`;
+  const used = new Set<string>(passes.map(toneOf));
+  const tones = Object.entries(TONES).filter(([tone]) => used.has(tone));
+  const legend = tones.map(([tone, name]) => (
+    <Tag key={tone} tone={tone}>
+      {name}
+    </Tag>
+  ));
+  return (
+    <Card title="Timeline" aside={legend}>
+      <div class="timeline" style={{ height: `${lanes * LANE_PX}px` }} {...arrowKeyNavigation}>
+        {cuts.map(({ at, ms }) => (
+          <i key={at} title={`${duration(ms)} with no pass`} style={{ left: share(at) }} />
+        ))}
+        {bars.map(({ record, lane, start }, index) => (
+          <a
+            key={index}
+            {...linkOf(loop, record, index, `${clockTime(record.startedAt)} for ${duration(record.ms)}`)}
+            style={{ left: share(start), width: share(record.ms), top: `${lane * LANE_PX}px` }}
+          >
+            <span>{record.item ?? record.role}</span>
+          </a>
+        ))}
+      </div>
+      <p class="caption note spread axis">
+        <span>{dayAndTime(Math.min(...passes.map(({ startedAt }) => startedAt)))}</span>
+        <span>
+          {dotted(`last ${passCount(passes.length)}`, cuts.length > 0 && 'waits are cut at the dashes')}
+        </span>
+        <span>{dayAndTime(Math.max(...passes.map(({ startedAt, ms }) => startedAt + ms)))}</span>
+      </p>
+    </Card>
+  );
+}
+
+type Measure = { title: string; of: (pass: PassRecord) => number; text: (value: number) => string };
+
+function Plot(props: Props & Measure & { aside: string; absent: string }) {
+  const { loop, passes, title, of, text, aside, absent } = props;
+  const highest = Math.max(...passes.map(of));
+  return (
+    <Card title={title} aside={highest > 0 && aside}>
+      {highest === 0 ? (
+        <Empty>{absent}</Empty>
+      ) : (
+        <div class="plot">
+          <p class="scale note">
+            <span>{text(highest)}</span>
+            <span>0</span>
+          </p>
+          <div class="bars" {...arrowKeyNavigation}>
+            {passes.map((record, index) => (
+              <a key={index} {...linkOf(loop, record, index, text(of(record)))}>
+                <span style={{ height: `${(100 * of(record)) / highest}%` }} />
+              </a>
+            ))}
+          </div>
+        </div>
+      )}
+    </Card>
+  );
+}
+
+export function Plots({ trend, ...props }: Props & { trend: string | null }) {
+  const { passes } = props;
+  if (!passes.some(({ contextTokens, usd }) => contextTokens > 0 || usd)) return null;
+  const mean = passes.reduce((sum, { usd }) => sum + (usd ?? 0), 0) / passes.length;
+  return (
+    <div class="pair">
+      <Plot
+        {...props}
+        title="Cost per pass"
+        of={({ usd }) => usd ?? 0}
+        text={dollars}
+        aside={`${dollars(mean)} on average`}
+        absent="The model's price is unknown, or nothing."
+      />
+      <Plot
+        {...props}
+        title="Context per pass"
+        of={({ contextTokens }) => contextTokens}
+        text={amount}
+        aside={dotted('tokens', trend)}
+        absent="The agent reports none."
+      />
+    </div>
+  );
+}

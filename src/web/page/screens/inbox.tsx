@@ -1,0 +1,70 @@
+import { counted } from '../../../text.ts';
+import type { Output } from '../../calls.ts';
+import { useLive } from '../client/hooks.ts';
+import { linkTo } from '../client/route.ts';
+import { Card, Empty, Loaded, ProgressBar, Tag } from '../components/display.tsx';
+import { Questions } from './questions.tsx';
+import { RoundView } from './round.tsx';
+
+type Loops = Output<'loops'>;
+
+/** The questions of a round are never shown without what they are about. */
+const InRound = ({ loop }: { loop: string }) => (
+  <Loaded live={useLive('loop', { loop })}>
+    {({ status, name, questions }) => (
+      <>
+        <RoundView status={status} />
+        <Questions loop={loop} name={name} questions={questions} />
+      </>
+    )}
+  </Loaded>
+);
+
+function LoopList({ loops }: { loops: Loops }) {
+  return (
+    <Card title="Loops">
+      <ul class="rows loops">
+        {loops.map(({ id, name, checkout, phase, phaseLabel: standing, notices, done, total }) => (
+          <li key={id}>
+            <a href={linkTo(id)}>
+              <strong>{name}</strong>
+              <Tag tone={phase}>{standing}</Tag>
+              <span class="faint clip">{phase === 'waiting' ? notices[0] : checkout}</span>
+              <span class="note figure">{total > 0 ? `${done} of ${total}` : 'no plan yet'}</span>
+              <ProgressBar done={done} total={total} />
+            </a>
+          </li>
+        ))}
+      </ul>
+    </Card>
+  );
+}
+
+export function Inbox({ loops, open }: { loops: Loops; open: number }) {
+  return (
+    <div class="stack narrow">
+      <header class="row heading">
+        <h1>Inbox</h1>
+        <span class="faint" role="status">
+          {open === 0 ? 'No question waits for you.' : `${counted(open, 'question')} for you`}
+        </span>
+      </header>
+      {loops
+        .toSorted((a, b) => Number(a.inRound) - Number(b.inRound))
+        .map(({ id, name, inRound, questions }) =>
+          inRound ? (
+            <InRound key={id} loop={id} />
+          ) : (
+            <Questions key={id} loop={id} name={name} questions={questions} />
+          ),
+        )}
+      {loops.length > 0 ? (
+        <LoopList loops={loops} />
+      ) : (
+        <Empty>
+          There are no loops. Start one with <code>handoff start</code>, and it appears here.
+        </Empty>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,149 @@
+import type { VNode } from 'preact';
+import { isFinished } from '../../../loop/state/phases.ts';
+import { tokensIn } from '../../../loop/state/usage.ts';
+import { amount, dollars, dotted, duration, passCount, shortId } from '../../../views/format.ts';
+import { TASK_LABELS } from '../../../views/labels.ts';
+import { forecast } from '../../../views/round-text.ts';
+import type { Output } from '../../calls.ts';
+import { Graph } from '../charts/graph.tsx';
+import { Plots, Timeline } from '../charts/passes.tsx';
+import { useLive } from '../client/hooks.ts';
+import { linkTo, type Route } from '../client/route.ts';
+import { Card, Drawer, Loaded, Notice, ProgressBar, Tag } from '../components/display.tsx';
+import { Controls, RaiseBudget, Steer } from './controls.tsx';
+import { ItemView, Transcript } from './item.tsx';
+import { ItemList } from './item-list.tsx';
+import { Questions } from './questions.tsx';
+import { ReviewView } from './review.tsx';
+import { RoundView } from './round.tsx';
+
+type Loop = Output<'loop'>;
+
+function Figures({ loop: { status, done, total, toGo } }: { loop: Loop }) {
+  const { usage, limits, workedMs, conversational } = status;
+  const tokens = tokensIn(usage);
+  const isEstimate = usage.estimatedUsd !== undefined;
+  const against = isEstimate ? 'estimate' : `of ${dollars(limits.budget.usd)}`;
+  const unpriced = conversational ? [amount(tokens), 'tokens; price unknown'] : ['–', 'not reported'];
+  const cost =
+    usage.usd === null ? unpriced : [dollars(usage.usd), dotted(against, `${amount(tokens)} tokens`)];
+  const [left = '–', ...more] = toGo ? forecast(toGo) : [];
+  const figures = [
+    ['Done', `${done} of ${total}`, <ProgressBar key="meter" done={done} total={total} />],
+    [isEstimate ? 'At list prices' : 'Spent', ...cost],
+    ['Worked', duration(workedMs), passCount(usage.passes)],
+    ['To go, roughly', left, dotted(...more)],
+  ];
+  return (
+    <dl class="card figures">
+      {figures.map(([name, value, detail]) => (
+        <div key={name}>
+          <dt class="note">{name}</dt>
+          <dd class="row">
+            <strong>{value}</strong>
+            <span class="note">{detail}</span>
+          </dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
+function RunningPasses({ loop, task }: { loop: string; task: Loop['status']['task'] }) {
+  const { value: passes = [] } = useLive('progress', { loop });
+  return (
+    <Card title="Under way" aside={task && TASK_LABELS[task]}>
+      <ul class="rows running">
+        {passes.map(({ folder, role, item, doing, turns, contextTokens: tokens }) => (
+          <li key={folder}>
+            <a href={linkTo(loop, 'pass', Number.parseInt(folder, 10))}>
+              <span class="id">{item ?? 'loop'}</span>
+              <Tag tone="working">{role}</Tag>
+              <code class="clip">{doing}</code>
+              <span class="note figure">
+                {dotted(turns > 0 && `turn ${turns}`, tokens > 0 && `${amount(tokens)} context`)}
+              </span>
+            </a>
+          </li>
+        ))}
+      </ul>
+    </Card>
+  );
+}
+
+function drawerAt({ drawer, subject }: Route, status: Loop['status']): [title: string, view: VNode] | null {
+  const item = drawer === 'item' && status.items.find(({ id }) => id === subject);
+  if (item) return [`${item.id}: ${item.title}`, <ItemView key={item.id} status={status} item={item} />];
+  if (drawer === 'pass')
+    return [`Pass ${subject}`, <Transcript key={subject} status={status} pass={Number(subject)} />];
+  return drawer === 'review' ? [`Review ${status.name}`, <ReviewView key="review" status={status} />] : null;
+}
+
+function LoopPage({ loop, route }: { loop: Loop; route: Route }) {
+  const {
+    id,
+    name,
+    checkout,
+    phaseLabel: standing,
+    notices,
+    questions,
+    status,
+    inRound,
+    temporalUrl,
+    trend,
+  } = loop;
+  const { phase, goal, branch, base, task, passes, items } = status;
+  const drawer = drawerAt(route, status);
+  return (
+    <div class="stack">
+      <header class="row heading">
+        <h1>{name}</h1>
+        <Tag tone={phase}>{standing}</Tag>
+        <Controls loop={loop} />
+        {!inRound && (
+          <p class="goal" title={goal}>
+            {goal}
+          </p>
+        )}
+        <p class="row note">
+          <span>
+            <code>{branch}</code> from <code>{base.branch ?? shortId(base.commit)}</code>
+          </span>
+          <span title={checkout}>
+            in <code>{checkout.split('/').at(-1)}</code>
+          </span>
+          {temporalUrl && (
+            <a href={temporalUrl} target="_blank" rel="noreferrer">
+              Temporal UI ↗
+            </a>
+          )}
+        </p>
+      </header>
+      {notices.length > 0 && <Notice tone="waiting">{notices.join('\n')}</Notice>}
+      {status.waiting?.reason === 'budget' && <RaiseBudget status={status} />}
+      {!inRound && <Figures loop={loop} />}
+      <RoundView status={status} />
+      <Questions loop={id} name={name} questions={questions} />
+      {items.length > 0 && (
+        <Graph loop={id} items={items}>
+          {!isFinished(status) && <Steer status={status} />}
+        </Graph>
+      )}
+      {(passes.length > 0 || task) && <RunningPasses loop={id} task={task} />}
+      <Timeline loop={id} passes={status.passLog} />
+      <Plots loop={id} passes={status.passLog} trend={trend} />
+      {!inRound && items.length > 0 && <ItemList loop={id} items={items} />}
+      {drawer && (
+        <Drawer title={drawer[0]} close={linkTo(id)}>
+          {drawer[1]}
+        </Drawer>
+      )}
+    </div>
+  );
+}
+
+export const LoopView = ({ route }: { route: Route }) => (
+  <Loaded live={useLive('loop', { loop: route.loop })}>
+    {(loop) => <LoopPage loop={loop} route={route} />}
+  </Loaded>
+);

@@ -1,0 +1,105 @@
+import { useRef, useState } from 'preact/hooks';
+import type { QuestionStatus } from '../../../loop/status/status.ts';
+import { call } from '../client/api.ts';
+import { useAction } from '../client/hooks.ts';
+import { linkTo } from '../client/route.ts';
+import { ErrorNotice, Notice, Paged } from '../components/display.tsx';
+import { Button, Choices, draftOf, Form, TextArea, useDraft } from '../components/forms.tsx';
+
+type LoopProps = { loop: string; name: string };
+
+const HINT = 'Your own words, kept as you write them';
+
+const keyOf = (loop: string, { id }: QuestionStatus) => `${loop} ${id}`;
+
+/** The first paragraph asks; what follows may be a diff or a gate's output. */
+function QuestionText({ text }: { text: string }) {
+  const [lead, ...rest] = text.split('\n\n');
+  return (
+    <>
+      <p class="lead prose">{lead}</p>
+      {rest.length > 0 && <pre class="well">{rest.join('\n\n')}</pre>}
+    </>
+  );
+}
+
+/** An answer takes two steps, so that a click on a page that has just moved gives no leave. */
+function Question({
+  loop,
+  name,
+  question,
+  closed,
+}: LoopProps & { question: QuestionStatus; closed: boolean }) {
+  const { id, item, signoff, topic, text, options, recommended } = question;
+  const [words, setWords] = useDraft(keyOf(loop, question));
+  const [option, setOption] = useState<number | null>(null);
+  const [always, setAlways] = useState(false);
+  const { busy, trouble, run } = useAction();
+  const [answered, setAnswered] = useState(false);
+  const hasWords = words.trim() !== '';
+  const ready = hasWords || option !== null;
+  const offersAlways = !signoff && topic !== 'steer' && (hasWords || topic === 'leave');
+
+  function clear() {
+    setWords('');
+    setAnswered(true);
+  }
+
+  function send() {
+    if (!ready) return;
+    const reply = { loop, question: id, words, option, always: always && offersAlways };
+    void run(() => call('answer', reply), clear);
+  }
+
+  if (answered || (closed && words === '')) return null;
+  return (
+    <Form class="card stack body question" label={`Question ${id} of ${name}`} onSubmit={send}>
+      <p class="row note">
+        <span class="count">{id}</span>
+        <a href={linkTo(loop)}>{name}</a>
+        {item ? (
+          <span>
+            <a href={linkTo(loop, 'item', item)}>{item}</a> waits for this
+          </span>
+        ) : (
+          <span>{signoff ? 'sign-off' : 'change of plan'}</span>
+        )}
+      </p>
+      <QuestionText text={text} />
+      <Choices
+        of={options.map((label) => [label, label === recommended && 'recommended'])}
+        picked={option}
+        onPick={(index) => setOption(option === index ? null : index)}
+      />
+      <div class="reply">
+        <TextArea label="Your words" hint={HINT} words={words} onChange={setWords} />
+        {offersAlways && (
+          <label class="faint" title="The answer stands for the rest of the loop">
+            <input type="checkbox" checked={always} onChange={() => setAlways(!always)} /> Always
+          </label>
+        )}
+        <Button label={busy ? 'Sending…' : 'Answer'} primary disabled={!ready || busy} />
+      </div>
+      <ErrorNotice trouble={trouble} />
+      {closed && !busy && (
+        <Notice tone="waiting" role="alert">
+          This was answered elsewhere, or withdrawn. It stays here until you clear your words.
+        </Notice>
+      )}
+    </Form>
+  );
+}
+
+export function Questions({ questions, ...place }: LoopProps & { questions: QuestionStatus[] }) {
+  // One that closes under the owner's hands keeps its place, and their words.
+  const shown = useRef(new Map<string, QuestionStatus>()).current;
+  const open = new Set(questions.map(({ id }) => id));
+  for (const [id, question] of shown)
+    if (!open.has(id) && draftOf(keyOf(place.loop, question)) === '') shown.delete(id);
+  for (const question of questions) shown.set(question.id, question);
+  return (
+    <Paged of={[...shown.values()]} step={10}>
+      {(each) => <Question key={each.id} {...place} question={each} closed={!open.has(each.id)} />}
+    </Paged>
+  );
+}

@@ -1,0 +1,106 @@
+// Taking delivery: what the engine established, what it could not, and the button that merges.
+import type { ComponentChildren } from 'preact';
+import { useState } from 'preact/hooks';
+import type { Status } from '../../../loop/status/status.ts';
+import { counted } from '../../../text.ts';
+import { shortId } from '../../../views/format.ts';
+import { acceptanceText, caveatsOf } from '../../../views/review-text.ts';
+import type { Output } from '../../calls.ts';
+import { call } from '../client/api.ts';
+import { useAction, useLive } from '../client/hooks.ts';
+import { linkTo } from '../client/route.ts';
+import {
+  Collapsible,
+  Entry,
+  ErrorNotice,
+  Facts,
+  Loaded,
+  Notice,
+  Paged,
+  Toned,
+} from '../components/display.tsx';
+import { Button } from '../components/forms.tsx';
+
+type Review = Output<'review'>;
+
+function outcomeText(outcome: Output<'accept'>): string {
+  if (outcome.is === 'declined')
+    return 'More has landed since you opened this, so nothing was changed. Read it, and accept again.';
+  return `${acceptanceText(outcome)}${outcome.is === 'needsSync' ? `\n${outcome.detail}` : ''}`;
+}
+
+function Accept({ status: { id: loop, phase, base }, tip }: { status: Status; tip: string }) {
+  const { busy, trouble, run } = useAction();
+  const [outcome, setOutcome] = useState<Output<'accept'>>();
+  const partial = phase !== 'delivered';
+  const close = () => location.assign(linkTo(loop));
+  const sync = () => run(() => call('sync', { loop }), close);
+  const accept = () => run(() => call('accept', { loop, tip, partial }), setOutcome);
+  const taken = outcome?.is === 'merged' || outcome?.is === 'contained';
+  const label = `Accept ${partial ? 'what has landed ' : ''}into ${base.branch ?? 'its base'}`;
+  return (
+    <footer class="stack">
+      {outcome && (
+        <Notice tone={taken ? 'done' : 'waiting'} role="status">
+          {outcomeText(outcome)}
+        </Notice>
+      )}
+      <ErrorNotice trouble={trouble} />
+      {phase !== 'accepted' && (
+        <div class="row controls">
+          {outcome?.is === 'needsSync' && (
+            <Button label={`Bring ${outcome.branch} into the loop`} disabled={busy} onPress={sync} />
+          )}
+          <Button label={busy ? 'Working…' : label} primary disabled={busy} onPress={accept} />
+        </div>
+      )}
+    </footer>
+  );
+}
+
+function Landed({ loop, item }: { loop: string; item: Review['items'][number] }) {
+  const { id, title, commit, proof, unproven, summary } = item;
+  const link = <a href={linkTo(loop, 'item', id)}>{id}</a>;
+  return (
+    <Entry id={link} title={title} aside={commit && <code>{shortId(commit)}</code>}>
+      {unproven ? <Toned tone="waiting">Unproven</Toned> : <Toned tone="done">{proof}</Toned>}
+      {summary && <p class="faint prose">The agent says: {summary}</p>}
+    </Entry>
+  );
+}
+
+function Findings({ review }: { review: Review }) {
+  const { status, items, noticed } = review;
+  const { freshCheckoutGreen: green } = status;
+  const caveats = caveatsOf(review).map(([title, rows]): [string, ComponentChildren] => [
+    title,
+    rows.length > 0 && <Collapsible text={rows.map((row) => row.join('  ')).join('\n')} />,
+  ]);
+  return (
+    <>
+      <Facts
+        rows={[
+          ['Landed', `${counted(items.length, 'item')}, up to ${shortId(status.tip)}`],
+          ['Gates', green !== null && `${green ? 'Green' : 'Red'} on a fresh checkout`],
+          ...caveats,
+          ['Still missing', status.gaps.join('\n')],
+          ['Noticed', noticed.map(({ item, text }) => `${item}: ${text}`).join('\n')],
+        ]}
+      />
+      <Paged of={items} step={100} list="entries">
+        {(item) => <Landed key={item.id} loop={status.id} item={item} />}
+      </Paged>
+    </>
+  );
+}
+
+export const ReviewView = ({ status }: { status: Status }) => (
+  <Loaded live={useLive('review', { loop: status.id }, `${status.tip} ${status.phase}`)}>
+    {(review) => (
+      <>
+        <Findings review={review} />
+        <Accept status={status} tip={review.status.tip} />
+      </>
+    )}
+  </Loaded>
+);

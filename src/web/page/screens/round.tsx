@@ -1,0 +1,95 @@
+// The sign-off round: all that the owner agrees to by starting the loop.
+import type { VNode } from 'preact';
+import type { ItemSpec } from '../../../loop/schema/plan.ts';
+import type { SignoffRound, Status } from '../../../loop/status/status.ts';
+import { counted } from '../../../text.ts';
+import { shortId } from '../../../views/format.ts';
+import { NO_SANDBOX_WARNING, SANDBOX_LABELS } from '../../../views/labels.ts';
+import {
+  type BaselineRun,
+  limitRows,
+  modelText,
+  noGateText,
+  plannedItemText,
+  runText,
+} from '../../../views/round-text.ts';
+import { Card, Collapsible, Entry, Facts, Paged, Tag, Toned } from '../components/display.tsx';
+
+function PlanEntry({ item }: { item: ItemSpec }) {
+  const { place, commands, leave } = plannedItemText(item);
+  return (
+    <Entry id={item.id} title={item.title} aside={place}>
+      {item.details && (
+        <details>
+          <summary>Details</summary>
+          <p class="prose">{item.details}</p>
+        </details>
+      )}
+      {commands.map((command) => (
+        <pre key={command}>{command}</pre>
+      ))}
+      {leave && <Toned tone="waiting">{leave}</Toned>}
+    </Entry>
+  );
+}
+
+function CommandResult({ command, run }: { command: string; run: BaselineRun | undefined | null }) {
+  const { tests, green, output } = run ?? {};
+  return (
+    <>
+      <pre>{command}</pre>
+      {run && <Tag tone={green ? 'done' : 'failed'}>{green ? 'green' : 'red'}</Tag>}{' '}
+      <span class="faint">{run ? runText(run) : 'not run'}</span>
+      {run && !green && <Collapsible text={tests?.red.join('\n') || (output ?? '')} />}
+    </>
+  );
+}
+
+function CommandsAndLimits({ status, round }: { status: Status; round: SignoffRound }) {
+  const { checks, conversational, sandbox } = status;
+  const { baseline, model } = round;
+  const gates = Object.entries(checks.gates).map(([name, command]): [string, VNode] => [
+    `Gate ${name}`,
+    <CommandResult key={name} command={command} run={baseline.gates.find((gate) => gate.name === name)} />,
+  ]);
+  const unconfined = <Toned tone="waiting">{NO_SANDBOX_WARNING}</Toned>;
+  return (
+    <>
+      <h3>Commands that will run, as tried on {shortId(baseline.commit)}</h3>
+      <Facts
+        rows={[
+          ['Set-up', checks.setup && <CommandResult command={checks.setup} run={baseline.setup} />],
+          ...gates,
+          ['Gates', noGateText(status)],
+          conversational ? ['Model', modelText(round)] : ['Agent', model],
+          ['Sandbox', sandbox === 'none' ? unconfined : SANDBOX_LABELS[sandbox]],
+        ]}
+      />
+      <h3>Limits and estimate</h3>
+      <Facts rows={limitRows(status, round)} />
+    </>
+  );
+}
+
+export function RoundView({ status }: { status: Status }) {
+  const { round, name, goal } = status;
+  if (!round) return null;
+  return (
+    <Card title={`Sign-off round of ${name}`} aside="No code changes until you have answered">
+      <div class="stack body">
+        <Facts
+          rows={[
+            ['Goal', goal],
+            ['Report', round.report],
+            ['Ground rules', round.groundRules.join('\n')],
+          ]}
+        />
+        <h3>Plan: {counted(round.plan.length, 'item')}</h3>
+        <Paged of={round.plan} step={100} list="entries">
+          {(item) => <PlanEntry key={item.id} item={item} />}
+        </Paged>
+        <CommandsAndLimits status={status} round={round} />
+      </div>
+    </Card>
+  );
+}
