@@ -6,7 +6,7 @@ import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
 import { build } from 'rolldown';
 
-const QUICK_COMMANDS = './commands/glance.js';
+const QUICK_COMMANDS = './commands/read-only.js';
 
 /** What two libraries would load, and what they get in its place. */
 const SHORTCUTS = [
