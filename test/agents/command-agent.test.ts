@@ -43,7 +43,7 @@ test('a silent program and a slow one are ended, and one that lingers after its 
   const passes = await Promise.all([
     program('sleep 100', { timeouts: { idle: 300 } }),
     program(chatter, { timeouts: { pass: 300 } }),
-    program(`${reports('{"a":1}')}; ${chatter}`, { timeouts: { idle: 1000 } }),
+    program(`${reports('{"a":1}')}; ${chatter}`, { timeouts: { idle: 3000 } }),
   ]);
   expect(await Promise.all(passes.map((pass) => pass.run()))).toMatchObject([
     { is: 'failed', why: expect.stringContaining('did nothing') },

@@ -98,7 +98,12 @@ export async function openPass({
     sandbox,
     grants: {},
   });
+  const finished = new AbortController();
+  const runs = [];
   onTestFinished(async () => {
+    // A test that fails midway leaves its run going, which must end before its folder is removed.
+    finished.abort(new Error('The test has finished.'));
+    await Promise.all(runs);
     await server?.close();
     await shell[Symbol.asyncDispose]();
   });
@@ -118,30 +123,36 @@ export async function openPass({
     read: (path) => readFileSync(join(workspace, path), 'utf8'),
     results: () => requests.at(-1).results,
     /** Each call is a new attempt at the same pass. */
-    async run(changes = {}) {
-      pass.journal = await openJournal(folder, 'run', ++attempt, redactor(setup.environment));
-      return runAgent(setup, {
-        role: 'work',
-        item: 'G1',
-        instructions: 'You are a programmer.',
-        brief: 'Greet a stranger.',
-        reportTools: [stop],
-        receiveFile: async (json) => (json?.wrong ? { reply: 'Not a report.' } : { report: json ?? 'none' }),
-        access: 'write',
-        workspace,
-        shell,
-        engine: engineOver(workspace, join(root, 'index')),
-        gates: { test: 'true' },
-        exclusive: [],
-        checkpoint: async () => `commit${++checkpoints}`,
-        journal: pass.journal,
-        meter: { exhausted: () => null, charge: async (usage) => void pass.charged.push(usage) },
-        signal: new AbortController().signal,
-        ...given,
-        ...changes,
-        timeouts: { pass: 60_000, idle: 60_000, gate: 60_000, ...given.timeouts, ...changes.timeouts },
-      });
+    run(changes = {}) {
+      const running = attemptPass(changes);
+      runs.push(running.catch(() => {}));
+      return running;
     },
   };
+
+  async function attemptPass(changes) {
+    pass.journal = await openJournal(folder, 'run', ++attempt, redactor(setup.environment));
+    return runAgent(setup, {
+      role: 'work',
+      item: 'G1',
+      instructions: 'You are a programmer.',
+      brief: 'Greet a stranger.',
+      reportTools: [stop],
+      receiveFile: async (json) => (json?.wrong ? { reply: 'Not a report.' } : { report: json ?? 'none' }),
+      access: 'write',
+      workspace,
+      shell,
+      engine: engineOver(workspace, join(root, 'index')),
+      gates: { test: 'true' },
+      exclusive: [],
+      checkpoint: async () => `commit${++checkpoints}`,
+      journal: pass.journal,
+      meter: { exhausted: () => null, charge: async (usage) => void pass.charged.push(usage) },
+      ...given,
+      ...changes,
+      signal: AbortSignal.any([finished.signal, changes.signal ?? given.signal ?? finished.signal]),
+      timeouts: { pass: 60_000, idle: 60_000, gate: 60_000, ...given.timeouts, ...changes.timeouts },
+    });
+  }
   return pass;
 }

@@ -1,10 +1,11 @@
 // The four real programs, in the sandbox, against a scripted model. Run it with `npm run test:agents`.
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { networkInterfaces } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, vi } from 'vitest';
 import { launchOf } from '../../src/agents/acp/launch.ts';
 import { readTranscript } from '../../src/agents/journal/transcript.ts';
+import { unlessUnreadable } from '../../src/home/files.ts';
 import { stopService } from '../../src/service/control.ts';
 import { openPass } from '../agents/pass.ts';
 import { writeFiles } from '../harness/git.ts';
@@ -79,9 +80,8 @@ function story(request) {
 }
 
 const isSleeping = () =>
-  readdirSync('/proc').some(
-    (pid) =>
-      existsSync(`/proc/${pid}/cmdline`) && /^sleep.4321/.test(readFileSync(`/proc/${pid}/cmdline`, 'utf8')),
+  readdirSync('/proc').some((pid) =>
+    unlessUnreadable(() => /^sleep.4321/.test(readFileSync(`/proc/${pid}/cmdline`, 'utf8'))),
   );
 
 describe.each(Object.entries(MODELS))('%s', (kind, model) => {

@@ -1,5 +1,6 @@
 // A pass by any program that speaks the Agent Client Protocol.
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { McpServer } from '@agentclientprotocol/sdk/unstable';
 import { redactor } from '../../sandbox/output/secrets.ts';
 import type { AgentSetup, Assignment, Ending, ToolResponse } from '../pass/agent.ts';
 import { firstPromptFor, monitorProgram } from '../program/monitor.ts';
@@ -41,7 +42,7 @@ export async function runAcpAgent<Report>(
   const firstPrompt = await firstPromptFor(assignment, instructions.join('\n\n').trim());
   const launch = launchOf(setup);
   const redact = redactor(setup.environment);
-  using watch = monitorProgram(assignment);
+  await using watch = monitorProgram(assignment);
   const { ended } = watch;
   const tally = trackUsage(assignment, setup.settings, launch);
   const activity = trackUpdates(assignment, watch, tally, redact);
@@ -67,7 +68,7 @@ export async function runAcpAgent<Report>(
     }
     if (reception && !ending) {
       ending = { is: 'reported', ...reception };
-      await watch.output.flush();
+      watch.output.flush();
       const commit = await watch.save();
       if (commit) await journal.append({ is: 'reported', name, input, commit });
       sleep(FAREWELL_MS, null, { signal: ended }).then(end, () => {});
@@ -75,9 +76,9 @@ export async function runAcpAgent<Report>(
     return 'Received. The pass is over: end your turn now, with no further call.';
   }
 
-  async function talk(session: Session): Promise<Ending<Report> | null> {
+  async function talk(session: Session, tools: McpServer): Promise<Ending<Report> | null> {
     const failed = (why: string) => ({ is: 'failed', why, said: '' }) as const;
-    tally.setModel(await session.open(assignment.workspace, tools.entry));
+    tally.setModel(await session.open(assignment.workspace, tools));
     state.isOpen = true;
     state.heard++;
     for (let nudges = 0; !ending && !ended.aborted; nudges++) {
@@ -97,13 +98,15 @@ export async function runAcpAgent<Report>(
     return null;
   }
 
-  using tools = await serveTools(shell, reportTools, (name, input) =>
-    answer(name, input).catch((error) => {
-      thrown(error);
-      throw error;
-    }),
-  );
   {
+    // Disposed in reverse: stop the program, finish its tool calls, and only then stop recording.
+    using _recording = activity;
+    await using tools = await serveTools(shell, reportTools, (name, input) =>
+      answer(name, input).catch((error) => {
+        thrown(error);
+        throw error;
+      }),
+    );
     await using session = await startSession(shell, launch, {
       ...troubles,
       update(update) {
@@ -120,12 +123,11 @@ export async function runAcpAgent<Report>(
       },
     });
     // An error that comes of being stopped is no ending of its own.
-    talk(session)
+    talk(session, tools.entry)
       .catch((error) => (ended.aborted ? null : troubles.endingOf(error, state.isOpen, activity.hasActed())))
       .then(end, thrown);
     await supervise(assignment, { watch, session, activity, tally, troubles }).then(end, thrown);
   }
-  await activity.close();
   const said = await watch.close();
   await tally.book(true);
   signal.throwIfAborted();

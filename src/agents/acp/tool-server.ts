@@ -23,7 +23,7 @@ export async function serveTools(
   shell: Shell,
   tools: ReportTool<unknown>[],
   answer: (name: string, input: unknown) => Promise<string>,
-): Promise<Disposable & { entry: McpServerStdio }> {
+): Promise<AsyncDisposable & { entry: McpServerStdio }> {
   const listed = tools.map(toolDefinition).map(({ parameters, ...tool }) => ({
     ...tool,
     inputSchema: { ...parameters, type: 'object' },
@@ -32,12 +32,15 @@ export async function serveTools(
     _meta: { 'anthropic/alwaysLoad': true },
   }));
   const sockets = new Set<Socket>();
+  let answered: Promise<unknown> = Promise.resolve();
   const listener = createServer((socket) => {
     sockets.add(socket.on('error', () => {}).on('close', () => sockets.delete(socket)));
     const server = new Server({ name: SERVER_NAME, version: '1' }, { capabilities: { tools: {} } });
     server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: listed }));
     server.setRequestHandler(CallToolRequestSchema, async ({ params }) => {
-      const text = await answer(params.name, params.arguments ?? {});
+      const answering = answer(params.name, params.arguments ?? {});
+      answered = Promise.allSettled([answered, answering]);
+      const text = await answering;
       return { content: [{ type: 'text', text }], isError: text.startsWith('Error:') };
     });
     server.connect(new StdioServerTransport(socket, socket)).catch(() => socket.destroy());
@@ -46,9 +49,11 @@ export async function serveTools(
   await once(listener.listen(path), 'listening');
   return {
     entry: { name: SERVER_NAME, command: shell.node, args: ['-e', RELAY, path], env: [] },
-    [Symbol.dispose]() {
+    /** Waits for the calls in flight, which may still write to the journal or save the workspace. */
+    async [Symbol.asyncDispose]() {
       listener.close();
       for (const socket of sockets) socket.destroy();
+      await answered;
     },
   };
 }

@@ -23,7 +23,7 @@ export function trackUpdates(
   const shown = new Set<string>();
   /** Words come in pieces that may cut a secret in two, so they are kept until their line is whole. */
   let line = '';
-  let writing: Promise<unknown> = Promise.resolve();
+  let isClosed = false;
   const state = { isOpen: false, heard: 0, refusals: 0, queued: 0, mayHaveChanged: false };
 
   function say(upTo = line.length) {
@@ -33,12 +33,13 @@ export function trackUpdates(
 
   /** Nobody waits for these writes until the end, where one that failed is met. */
   function record(is: 'action' | 'effect' | 'engine', whole: string) {
+    if (isClosed) return;
     if (line) line += '\n';
     say();
     // Redacted before it is cut, or half a secret would pass.
     const text = digest(redact(whole), LONGEST_SHOWN);
-    writing = Promise.all([writing, output.flush(), journal.isFull() || journal.append({ is, text })]);
-    writing.catch(() => {});
+    output.flush();
+    if (!journal.isFull()) void journal.append({ is, text });
   }
 
   /** A call is shown once, when it is about to run: before that, its input may still be coming. */
@@ -89,9 +90,10 @@ export function trackUpdates(
         say(line.length > LONGEST_LINE ? line.length : line.lastIndexOf('\n') + 1);
       }
     },
-    async close() {
+    /** Updates that were still on their way when the program stopped are not recorded. */
+    [Symbol.dispose]() {
       say();
-      await writing;
+      isClosed = true;
     },
   };
 }

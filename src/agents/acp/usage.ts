@@ -91,7 +91,8 @@ export function trackUsage(
       };
       booked = now;
       const size = { contextTokens: context?.used ?? 0, contextWindow: context?.size ?? null };
-      await Promise.all([meter.charge(usage), journal.append({ is: 'spent', usage, ...size })]);
+      await meter.charge(usage);
+      await journal.append({ is: 'spent', usage, ...size });
     },
   };
 }

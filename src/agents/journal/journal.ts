@@ -22,7 +22,10 @@ const MAX_BYTES = 16 * 2 ** 20;
 export type Journal = {
   /** Inherited, then own. */
   entries: Entry[];
+  /** `entries` has the entry at once, and the disk when the promise resolves. */
   append(entry: Entry): Promise<void>;
+  /** Waits for every append so far, and rejects if one failed. Whoever does not await an append must await this. */
+  flush(): Promise<void>;
   lastCheckpoint(): string | null;
   /** Of every attempt of this run. */
   runUsage(): Usage;
@@ -71,8 +74,11 @@ export async function openJournal(
       bytes += Buffer.byteLength(line);
       progress = advance(progress, entry);
       writing = writing.then(() => write(line, progress));
+      // A failure is not lost: it rejects `flush` and every later append.
+      writing.catch(() => {});
       return writing;
     },
+    flush: () => writing,
     lastCheckpoint: () => entries.map(commitOf).findLast(Boolean) ?? null,
     runUsage: () => usages(entries.slice(runStart)).reduce(addUsage, NO_USAGE),
     peakContext: () => entries.reduce((peak, entry) => Math.max(peak, contextAt(entry)), 0),

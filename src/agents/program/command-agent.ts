@@ -70,7 +70,7 @@ export async function runCommandAgent<Report>(
 async function runProgram({ settings }: AgentSetup, assignment: Assignment<unknown>, reportPath: string) {
   const { role, item, shell, signal, timeouts } = assignment;
   const stdin = `${await firstPromptFor(assignment, assignment.instructions)}\n`;
-  using watch = monitorProgram(assignment);
+  await using watch = monitorProgram(assignment);
   const ended = AbortSignal.any([watch.ended, watch.expired]);
   const running = shell
     .run(settings.command ?? '', {

@@ -64,7 +64,8 @@ export function monitorProgram({ journal, checkpoint, access, timeouts, signal }
   }
 
   return {
-    ...clock,
+    workedMs: clock.workedMs,
+    expired: clock.expired,
     output,
     save,
     ended,
@@ -72,7 +73,8 @@ export function monitorProgram({ journal, checkpoint, access, timeouts, signal }
     /** Waits a moment, and writes down what the program has said. False once the watch has ended. */
     async tick(): Promise<boolean> {
       const goesOn = await sleep(TICK_MS, true, { signal: ended }).catch(() => false);
-      await output.flush();
+      output.flush();
+      await journal.flush();
       return goesOn;
     },
     /** Saves the work if it may have changed, and now and then anyway. */
@@ -83,7 +85,18 @@ export function monitorProgram({ journal, checkpoint, access, timeouts, signal }
       if (commit) await journal.append({ is: 'checkpoint', commit, workedMs });
     },
     /** Gives the program's last words, once nothing is being written. */
-    close: () => saving.then(output.close),
+    async close(): Promise<string> {
+      await saving;
+      const said = output.close();
+      await journal.flush();
+      return said;
+    },
+    /** However the pass ends, no snapshot or journal write outlives it. */
+    async [Symbol.asyncDispose]() {
+      using _clock = clock;
+      over.abort();
+      await Promise.allSettled([saving, journal.flush()]);
+    },
   };
 }
 
@@ -97,10 +110,9 @@ function recordOutput(journal: Journal) {
   let tail = '';
   let dropped = 0;
 
-  async function flush() {
-    const text = pending;
+  function flush() {
+    if (pending) void journal.append({ is: 'output', text: pending });
     pending = '';
-    if (text) await journal.append({ is: 'output', text });
   }
 
   return {
@@ -113,10 +125,10 @@ function recordOutput(journal: Journal) {
       dropped += text.length - kept.length;
       tail = (tail + text).slice(-SAID_CHARS);
     },
-    async close(): Promise<string> {
+    close(): string {
       if (dropped > tail.length) pending += `\n[${dropped - tail.length} characters left out]\n`;
       if (dropped > 0) pending += tail.slice(-dropped);
-      await flush();
+      flush();
       return tail.trim();
     },
   };

@@ -63,6 +63,7 @@ const STEPS = {
     const { content, isError } = await tools.request('tools/call', { name, arguments: input });
     note(`${isError ? 'error' : 'result'} ${content[0].text}`);
   },
+  startTool: (call) => void STEPS.tool(call),
   stall: () =>
     void update({ sessionUpdate: 'tool_call', toolCallId: 'slow', title: 'Wait', status: 'in_progress' }),
   hang: () => new Promise((resolve) => (cancel = () => resolve({ stopReason: 'cancelled' }))),

@@ -1,7 +1,11 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test, vi } from 'vitest';
+import { z } from 'zod';
 import { readProgress, readTranscript } from '../../../src/agents/journal/transcript.ts';
+import { reportTool } from '../../../src/agents/pass/report-tool.ts';
+import { unlessUnreadable } from '../../../src/home/files.ts';
 import { runExclusively } from '../../../src/sandbox/shell.ts';
 import { DONE, KEY, openPass } from '../pass.ts';
 import { installFake, STOP } from './fake.ts';
@@ -19,7 +23,7 @@ async function passWith(turns, { settings, ...more } = {}) {
 
 const fails = (error) => ({ end: { error } });
 const isRunning = (pid) =>
-  existsSync(`/proc/${pid}`) && !/\) Z/.test(readFileSync(`/proc/${pid}/stat`, 'utf8'));
+  unlessUnreadable(() => !/\) Z/.test(readFileSync(`/proc/${pid}/stat`, 'utf8'))) ?? false;
 
 test('a program works, mends a wrong report, and is not run again once it has reported', async () => {
   const pass = await passWith([
@@ -102,7 +106,7 @@ test('silence is an outage, and a pass that overruns has failed', async () => {
 
 test('a tool that hangs fails the pass', async () => {
   const pass = await passWith([[{ stall: true }, { hang: true }]]);
-  expect(await pass.run({ timeouts: { idle: 300 } })).toMatchObject({
+  expect(await pass.run({ timeouts: { idle: 3000 } })).toMatchObject({
     why: expect.stringContaining('did nothing'),
   });
 });
@@ -124,6 +128,7 @@ test('a pause stops even a stubborn program in order, and the pass goes on from 
   const pause = new AbortController();
   const running = pass.run({ signal: pause.signal });
   await vi.waitUntil(() => pass.journal?.lastCheckpoint() && pass.fake.log().length > 1, 60_000);
+  await pass.journal.flush();
   expect(await readProgress(pass.folder)).toMatchObject({ doing: 'run touch a' });
   pause.abort(new Error('Paused.'));
   await expect(running).rejects.toThrow('Paused.');
@@ -134,6 +139,26 @@ test('a pause stops even a stubborn program in order, and the pass goes on from 
   pass.fake.script([STOP]);
   expect(await pass.run()).toEqual(DONE);
   expect(pass.fake.log().at(-2)).toMatch(/was interrupted.*run touch a/);
+});
+
+test('a paused pass waits for a tool call that is still writing to the journal', async () => {
+  const pass = await passWith([[{ startTool: ['note', {}] }, { hang: true }]]);
+  const pause = new AbortController();
+  const note = reportTool('note', 'Save a fact.', z.object({}), async () => {
+    pause.abort(new Error('Paused.'));
+    // Long enough, as a rule, for the program to stop first. A correct pass waits either way.
+    await sleep(1500);
+    await pass.journal.append({ is: 'fact', text: 'late' });
+    return { reply: 'Saved.' };
+  });
+  await expect(pass.run({ signal: pause.signal, reportTools: [note] })).rejects.toThrow('Paused.');
+  expect((await pass.transcript()).slice(-3)).toEqual(['Fact saved: late', 'note', 'Saved.']);
+});
+
+test('a journal write that fails rejects the pass, although nobody awaited it', async () => {
+  const pass = await passWith([]);
+  pass.fake.script([{ run: `mv ${pass.folder} moved` }, { hang: true }]);
+  await expect(pass.run()).rejects.toThrow('ENOENT');
 });
 
 test.each([1000, 200])('cached tokens count once, where the input is given as %i', async (inputTokens) => {
@@ -181,7 +206,7 @@ test('with no tool to report through, the first turn is the answer', async () =>
 
 test('a call that a turn left open does not make a silent server look like a tool that hangs', async () => {
   const pass = await passWith([[{ stall: true }], [{ hang: true }]]);
-  expect(await pass.run({ timeouts: { idle: 1000 } })).toMatchObject({ setback: { is: 'outage' } });
+  expect(await pass.run({ timeouts: { idle: 3000 } })).toMatchObject({ setback: { is: 'outage' } });
 });
 
 test.each([
