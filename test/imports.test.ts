@@ -17,11 +17,13 @@ const MAY_IMPORT = {
   repo: ['home', 'loop'],
   agents: ['sandbox', 'home', 'loop'],
   verify: ['repo', 'sandbox', 'home', 'loop'],
-  activities: ['agents', 'verify', 'repo', 'sandbox', 'notify', 'home', 'loop'],
+  pool: ['service', 'agents', 'verify', 'repo', 'home', 'loop'],
+  storage: ['pool', 'repo', 'home', 'loop'],
+  activities: ['storage', 'agents', 'verify', 'repo', 'sandbox', 'notify', 'home', 'loop'],
   service: ['worker.ts', 'repo', 'home', 'loop'],
-  client: ['service', 'agents', 'verify', 'repo', 'sandbox', 'notify', 'home', 'loop'],
+  client: ['storage', 'pool', 'service', 'agents', 'verify', 'repo', 'sandbox', 'notify', 'home', 'loop'],
   // A schedule acts for the owner, and so through the client.
-  worker: ['activities', 'client', 'service', 'agents', 'repo', 'sandbox', 'home', 'loop'],
+  worker: ['activities', 'client', 'storage', 'pool', 'service', 'agents', 'repo', 'sandbox', 'home', 'loop'],
   'worker.ts': ['worker', 'activities', 'client', 'service', 'repo', 'home', 'loop'],
   views: ['client', 'loop'],
   demo: FRONT_END,
@@ -48,6 +50,13 @@ test('imports point one way', () => {
     ({ from, to }) => to && ![from, ...LEAVES, ...(MAY_IMPORT[from] ?? [])].includes(to),
   );
   expect(wrong.map(({ file, name }) => `${file} imports ${name}`)).toEqual([]);
+});
+
+test('the pool is reached through the storage interface, except to join it or to show it to the user', () => {
+  const files = imports.filter(({ from, to }) => to === 'pool' && !['pool', 'storage'].includes(from));
+  expect(new Set(files.map(({ file }) => file))).toEqual(
+    new Set(['client/doctor/checks.ts', 'client/loops.ts', 'worker/pool.ts']),
+  );
 });
 
 test('the rules import nothing that does I/O', () => {

@@ -12,14 +12,14 @@ import { sanitize, storeText } from './runtime/store-results.ts';
 const MOST_TRANSCRIPTS = 3;
 const LONGEST_TRANSCRIPT = 12_000;
 
-export const ask: Activities['ask'] = passActivity('ask', async (pass, order): Promise<Replied> => {
-  const status = (await readSnapshot(order.loop))?.status;
+export const ask: Activities['ask'] = passActivity('ask', async (pass, input): Promise<Replied> => {
+  const status = (await readSnapshot(input.loop))?.status;
   if (!status) return { is: 'failed', why: 'The loop has no status yet.' };
   const part = askRole(await readBackground(pass), {
-    words: order.words,
-    items: await readPlan(pass.repo, order.items),
+    words: input.words,
+    items: await readPlan(pass.repo, input.items),
     status,
-    transcripts: await lastTranscripts(status, order.words),
+    transcripts: await lastTranscripts(status, input.words),
   });
   const ending = await runReadOnly(pass, part);
   return ending.is === 'reported'

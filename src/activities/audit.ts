@@ -7,12 +7,12 @@ import { passActivity, runReadOnly, whyNoReport } from './runtime/pass.ts';
 import { readBackground, readPlan } from './runtime/read-inputs.ts';
 import { sanitize } from './runtime/store-results.ts';
 
-export const audit: Activities['audit'] = passActivity('audit', async (pass, order): Promise<Audited> => {
+export const audit: Activities['audit'] = passActivity('audit', async (pass, input): Promise<Audited> => {
   const { repo } = pass;
-  const changed = (await changedFiles(repo, order.base, order.tip)).map(
+  const changed = (await changedFiles(repo, input.base, input.tip)).map(
     ({ path, status }) => `${path} (${status})`,
   );
-  const part = auditRole(await readBackground(pass), await readPlan(repo, order.items), changed);
+  const part = auditRole(await readBackground(pass), await readPlan(repo, input.items), changed);
   const ending = await runReadOnly(pass, part);
   if (ending.is !== 'reported') {
     const gaps = await putText(repo, [`The branch was not audited against the goal. ${whyNoReport(ending)}`]);
@@ -20,7 +20,7 @@ export const audit: Activities['audit'] = passActivity('audit', async (pass, ord
   }
   const found = ending.report.map((spec, index) => ({
     ...spec,
-    id: order.freeIds[index] ?? '',
+    id: input.freeIds[index] ?? '',
     after: [],
   }));
   const gaps = found.map(({ title, details }) =>

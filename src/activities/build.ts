@@ -6,11 +6,11 @@ import { regenerateLockfiles } from '../verify/lockfiles.ts';
 import { activity, openSite } from './runtime/activity.ts';
 import { storeFailure } from './runtime/store-results.ts';
 
-export const build: Activities['build'] = activity(async (order) => {
-  const site = await openSite(order);
+export const build: Activities['build'] = activity(async (input) => {
+  const site = await openSite(input);
   const { repo } = site;
-  const { item, parent, checks } = order;
-  const { commit } = order.work;
+  const { item, parent, checks } = input;
+  const { commit } = input.work;
   const merge = item.origin.is === 'merge';
   const conflict = async (detail: string) => ({
     is: 'conflict' as const,

@@ -5,9 +5,9 @@ import { gateCapacity } from './runtime/capacity.ts';
 import { readKnownReds } from './runtime/read-inputs.ts';
 import { storeText } from './runtime/store-results.ts';
 
-export const deliver: Activities['deliver'] = activity(async (order) => {
-  const site = await openSite(order);
-  using _place = await gateCapacity.claim(order.loop, order.gatesAtOnce, site.signal);
-  const result = await verifyDelivery(site, { ...order, knownReds: await readKnownReds(site.repo, order) });
+export const deliver: Activities['deliver'] = activity(async (input) => {
+  const site = await openSite(input);
+  using _place = await gateCapacity.claim(input.loop, input.gatesAtOnce, site.signal);
+  const result = await verifyDelivery(site, { ...input, knownReds: await readKnownReds(site.repo, input) });
   return result.is === 'green' ? result : { is: 'red', detail: await storeText(site, result.detail) };
 });

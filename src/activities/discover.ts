@@ -15,15 +15,15 @@ const MOST_FACTS = 200;
 
 export const discover: Activities['discover'] = passActivity(
   'discovery',
-  async (pass, order): Promise<Discovered> => {
+  async (pass, input): Promise<Discovered> => {
     const { repo, journal } = pass;
-    const { graph, extension, tip } = order;
+    const { graph, extension, tip } = input;
     const background = await readBackground(pass);
-    const note = order.note && (await getText(repo, order.note));
+    const note = input.note && (await getText(repo, input.note));
     const files = await listPaths(repo, tip);
-    const items = await readPlan(repo, order.items);
+    const items = await readPlan(repo, input.items);
 
-    const backlog = order.backlog && (await readBacklog(repo, order.backlog));
+    const backlog = input.backlog && (await readBacklog(repo, input.backlog));
 
     const ending = await runReadOnly(pass, ({ shell }) =>
       discoveryRole(background, {

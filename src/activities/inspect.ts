@@ -15,9 +15,9 @@ import { permissionOf } from './runtime/read-inputs.ts';
 import { storeFailure, storeMissingPermission } from './runtime/store-results.ts';
 import { missingGateFaults } from './work/inferred-gates.ts';
 
-export async function inspect(pass: Pass, order: ItemInput, spec: ItemSpec, work: Work) {
+export async function inspect(pass: Pass, input: ItemInput, spec: ItemSpec, work: Work) {
   const { repo, settings } = pass;
-  const { item, checks, signoffs } = order;
+  const { item, checks, signoffs } = input;
   const merge = item.origin.is === 'merge' ? await plainMerge(repo, work, item.origin.commit) : null;
   const { faults, evidence } = await inspectChange(repo, {
     ...{ base: merge?.commit ?? work.base, commit: work.commit },
@@ -26,7 +26,7 @@ export async function inspect(pass: Pass, order: ItemInput, spec: ItemSpec, work
   const refusals = [
     ...(merge?.unresolved ?? []),
     ...faults,
-    ...(await missingGateFaults(pass, order, spec, work)),
+    ...(await missingGateFaults(pass, input, spec, work)),
   ];
   if (refusals.length > 0) {
     return {

@@ -1,9 +1,8 @@
 import type { Activities } from '../loop/jobs/activities.ts';
-import { moveTip } from '../repo/landing.ts';
-import { openRepository } from '../repo/repository.ts';
+import { openStorage } from '../storage/open.ts';
 import { activity } from './runtime/activity.ts';
 
 export const land: Activities['land'] = activity(async ({ loop, from, to }) => {
-  await moveTip(await openRepository(loop), from, to);
+  await (await openStorage(loop)).moveTip(from, to);
   return { tip: to };
 });

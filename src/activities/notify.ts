@@ -1,4 +1,5 @@
 // Tells the owner, on each channel once. A crash between the sending and the mark of it is the one way to be told twice.
+
 import { join } from 'node:path';
 import { Context } from '@temporalio/activity';
 import { readJson, writeJson } from '../home/files.ts';
@@ -14,40 +15,44 @@ import { ownerGit } from '../repo/git/run.ts';
 import { readerOf } from '../repo/records/texts.ts';
 import { openRepository, type Repository } from '../repo/repository.ts';
 import { commandEnvironment } from '../sandbox/policy/environment.ts';
-import { activity, environmentOf } from './runtime/activity.ts';
+import { activity } from './runtime/activity.ts';
+import { workerContext } from './runtime/worker-context.ts';
 
 // In turn, so that a retry waits for an attempt that timed out and is still sending.
-export const notify: Activities['notify'] = activity((order) =>
-  withMutex(`notify ${order.loop}`, async () => {
-    const paths = loopPaths(order.loop);
-    const repo = await openRepository(order.loop);
-    const read = await readerOf(
-      repo,
-      order.questions.flatMap(({ topic }) => textsOfTopic(topic)),
-    );
-    const notification = notificationOf(order, read);
-    if (!notification) return { trouble: null };
+export const notify: Activities['notify'] = activity(
+  (input) =>
+    withMutex(`notify ${input.loop}`, async () => {
+      const paths = loopPaths(input.loop);
+      const repo = await openRepository(input.loop);
+      const read = await readerOf(
+        repo,
+        input.questions.flatMap(({ topic }) => textsOfTopic(topic)),
+      );
+      const notification = notificationOf(input, read);
+      if (!notification) return { trouble: null };
 
-    const environment = await environmentOf(order.loop);
-    const { desktop, webhook, command, variables } = channelsIn(environment);
-    const signal = Context.current().cancellationSignal;
-    const env = { ...commandEnvironment(environment), ...variables };
-    const place = { cwd: (await isOwnersOwn(repo)) ? repo.checkout : paths.root, env, signal };
+      const environment = await workerContext().environment(input.loop);
+      const { desktop, webhook, command, variables } = channelsIn(environment);
+      const signal = Context.current().cancellationSignal;
+      const env = { ...commandEnvironment(environment), ...variables };
+      const place = { cwd: (await isOwnersOwn(repo)) ? repo.checkout : paths.root, env, signal };
 
-    async function once(channel: string, send: () => Promise<string | null>) {
-      const mark = join(paths.root, `notified-${channel}.json`);
-      if ((await readJson<number>(mark)) === order.at) return null;
-      const why = await send();
-      if (why === null) await writeJson(mark, order.at);
-      return why && `notify.${channel} failed: ${why}`;
-    }
-    const failures = await Promise.all([
-      desktop && once('desktop', () => showOnDesktop(notification, place)),
-      webhook && once('webhook', () => postWebhook(webhook, notification, environment, signal)),
-      command && once('command', () => runCommand(command, notification, place)),
-    ]);
-    return { trouble: failures.filter(Boolean).join('; ') || null };
-  }),
+      async function once(channel: string, send: () => Promise<string | null>) {
+        const mark = join(paths.root, `notified-${channel}.json`);
+        if ((await readJson<number>(mark)) === input.at) return null;
+        const why = await send();
+        if (why === null) await writeJson(mark, input.at);
+        return why && `notify.${channel} failed: ${why}`;
+      }
+      const failures = await Promise.all([
+        desktop && once('desktop', () => showOnDesktop(notification, place)),
+        webhook && once('webhook', () => postWebhook(webhook, notification, environment, signal)),
+        command && once('command', () => runCommand(command, notification, place)),
+      ]);
+      return { trouble: failures.filter(Boolean).join('; ') || null };
+    }),
+  // The owner must also hear of a remote that cannot be reached.
+  { bestEffort: true },
 );
 
 /** The command runs outside the sandbox, so "./notify.sh" must not find a file that an agent may have written. */

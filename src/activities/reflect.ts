@@ -8,8 +8,8 @@ import { sanitize } from './runtime/store-results.ts';
 
 export const reflect: Activities['reflect'] = passActivity(
   'reflect',
-  async (pass, order): Promise<Reflected> => {
-    const part = reflectRole(await readBackground(pass), await readFailed(pass.repo, order.item));
+  async (pass, input): Promise<Reflected> => {
+    const part = reflectRole(await readBackground(pass), await readFailed(pass.repo, input.item));
     const ending = await runReadOnly(pass, part);
     const said = ending.is === 'reported' ? '' : sanitize(pass, ending.said, 1200);
     return said ? { is: 'reflected', reflection: await putText(pass.repo, said) } : { is: 'silent' };

@@ -6,12 +6,12 @@ import { passActivity, runReadOnly, whyNoReport } from './runtime/pass.ts';
 import { readBackground, readPatch, readSpec } from './runtime/read-inputs.ts';
 import { storeFailure } from './runtime/store-results.ts';
 
-export const review: Activities['review'] = passActivity('review', async (pass, order): Promise<Reviewed> => {
-  const { work, note, unproven } = order.item.trail;
+export const review: Activities['review'] = passActivity('review', async (pass, input): Promise<Reviewed> => {
+  const { work, note, unproven } = input.item.trail;
   const part = reviewRole(await readBackground(pass), {
-    item: await readSpec(pass.repo, order.item),
+    item: await readSpec(pass.repo, input.item),
     summary: note ? (await getText(pass.repo, note)).summary : '',
-    patch: await readPatch(pass.repo, order.item),
+    patch: await readPatch(pass.repo, input.item),
     unproven: unproven !== undefined,
   });
   const ending = await runReadOnly(pass, part, work);

@@ -5,12 +5,12 @@ import { storeItems } from '../repo/records/texts.ts';
 import { passActivity, runReadOnly } from './runtime/pass.ts';
 import { readBackground, readFailed } from './runtime/read-inputs.ts';
 
-export const split: Activities['split'] = passActivity('split', async (pass, order): Promise<Split> => {
-  const part = splitRole(await readBackground(pass), await readFailed(pass.repo, order.item));
+export const split: Activities['split'] = passActivity('split', async (pass, input): Promise<Split> => {
+  const part = splitRole(await readBackground(pass), await readFailed(pass.repo, input.item));
   const ending = await runReadOnly(pass, part);
   if (ending.is !== 'reported') return { is: 'silent' };
 
-  const idOf = (index: number) => `${order.item.id.slice(0, 60).replace(/[._-]$/, '')}.${index + 1}`;
+  const idOf = (index: number) => `${input.item.id.slice(0, 60).replace(/[._-]$/, '')}.${index + 1}`;
   const parts = ending.report.map((spec, index) => ({
     ...spec,
     id: idOf(index),

@@ -7,9 +7,9 @@ import { passActivity, runReadOnly, whyNoReport } from './runtime/pass.ts';
 import { readBackground, readPlan } from './runtime/read-inputs.ts';
 import { storeText } from './runtime/store-results.ts';
 
-export const steer: Activities['steer'] = passActivity('steer', async (pass, order): Promise<Steered> => {
-  const items = await readPlan(pass.repo, order.items);
-  const part = steerRole(await readBackground(pass), { words: order.words, graph: order.graph, items });
+export const steer: Activities['steer'] = passActivity('steer', async (pass, input): Promise<Steered> => {
+  const items = await readPlan(pass.repo, input.items);
+  const part = steerRole(await readBackground(pass), { words: input.words, graph: input.graph, items });
   const ending = await runReadOnly(pass, part);
   if (ending.is !== 'reported') {
     const summary = await storeText(pass, `The model proposed no change of plan. ${whyNoReport(ending)}`);

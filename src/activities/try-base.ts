@@ -14,8 +14,8 @@ import { sanitize, storeNote, storeText } from './runtime/store-results.ts';
 
 const NOT_CODE = /^(\.git\w+|handoff\.yaml|licen[cs]e.*|.*\.(md|txt))$/i;
 
-export const tryBase: Activities['tryBase'] = activity(async (order) => {
-  const site = await openSite(order);
+export const tryBase: Activities['tryBase'] = activity(async (input) => {
+  const site = await openSite(input);
   const startedAt = Date.now();
   const agent = { settings: site.settings.agent, environment: site.environment };
   const { usage, setback, ...found } = await probeAgent(agent, site.signal, {
@@ -25,17 +25,17 @@ export const tryBase: Activities['tryBase'] = activity(async (order) => {
   const spent = () => ({ usage, contextTokens: 0, startedAt, ms: Date.now() - startedAt });
   if (setback) return { is: 'setback', setback, spent: spent() };
 
-  const baseline = await measureBaseline(site, { commit: order.tip, checks: order.checks });
-  return { is: 'ended', outcome: await judge(site, order, { baseline, ...found }), spent: spent() };
+  const baseline = await measureBaseline(site, { commit: input.tip, checks: input.checks });
+  return { is: 'ended', outcome: await judge(site, input, { baseline, ...found }), spent: spent() };
 });
 
-async function judge(site: RunContext, order: TrialInput, trial: Trial): Promise<Tried> {
+async function judge(site: RunContext, input: TrialInput, trial: Trial): Promise<Tried> {
   const { setup, gates } = trial.baseline;
-  const unrun = Object.entries(setup?.green === false ? order.checks.gates : {}).map(([name, command]) => ({
+  const unrun = Object.entries(setup?.green === false ? input.checks.gates : {}).map(([name, command]) => ({
     ...{ name, command, tests: null, output: '' },
   }));
   const red = await Promise.all(
-    [...gates.filter(({ green }) => !green), ...unrun].map((gate) => redGate(site, order, gate)),
+    [...gates.filter(({ green }) => !green), ...unrun].map((gate) => redGate(site, input, gate)),
   );
   // Set-up may fail where there is no project yet, and the plan builds it.
   if (setup?.green === false && !(red.length > 0 && red.every(({ builtBy }) => builtBy))) {
@@ -59,7 +59,7 @@ async function judge(site: RunContext, order: TrialInput, trial: Trial): Promise
 
 async function redGate(
   site: RunContext,
-  order: TrialInput,
+  input: TrialInput,
   { name, command, tests, output }: Pick<GateBaseline, 'name' | 'command' | 'tests' | 'output'>,
 ): Promise<RedGate> {
   const gate = { gate: name, output: await storeText(site, output) };
@@ -68,14 +68,14 @@ async function redGate(
 
   const read = await readerOf(
     site.repo,
-    order.drafts.flatMap(({ spec }) => spec ?? []),
+    input.drafts.flatMap(({ spec }) => spec ?? []),
   );
-  const builder = order.drafts.find(
+  const builder = input.drafts.find(
     ({ gates, spec }) => name in gates || (spec && read(spec).check === command),
   );
   const isEmpty =
-    order.discovered && (await listPaths(site.repo, order.tip)).every((path) => NOT_CODE.test(path));
-  const scaffold = isEmpty ? order.drafts.find(({ isRoot }) => isRoot) : undefined;
+    input.discovered && (await listPaths(site.repo, input.tip)).every((path) => NOT_CODE.test(path));
+  const scaffold = isEmpty ? input.drafts.find(({ isRoot }) => isRoot) : undefined;
   return { ...gate, tests: null, builtBy: (builder ?? scaffold)?.id ?? null };
 }
 

@@ -11,18 +11,18 @@ import { storeFailure, storeMissingPermission } from './runtime/store-results.ts
 /** What green gates are worth to a search when they prove nothing. */
 const UNPROVEN = 0.25;
 
-export const verify: Activities['verify'] = activity(async (order) => {
-  const site = await openSite(order);
+export const verify: Activities['verify'] = activity(async (input) => {
+  const site = await openSite(input);
   const { repo } = site;
-  const { item, work, parent, checks, parentChecks } = order;
-  using _place = await gateCapacity.claim(order.loop, order.gatesAtOnce, site.signal);
-  await appendFile(loopPaths(order.loop).candidates, `${item.id} ${order.commit}\n`);
+  const { item, work, parent, checks, parentChecks } = input;
+  using _place = await gateCapacity.claim(input.loop, input.gatesAtOnce, site.signal);
+  await appendFile(loopPaths(input.loop).candidates, `${item.id} ${input.commit}\n`);
   const verification = await verifyCandidate(site, {
-    ...{ candidate: order.commit, parent, work, checks, parentChecks, bringsGates: order.bringsGates },
+    ...{ candidate: input.commit, parent, work, checks, parentChecks, bringsGates: input.bringsGates },
     proofBase: item.trail.splitAt ?? parent,
     item: item.origin.is === 'merge' ? null : await readSpec(repo, item),
-    knownReds: await readKnownReds(repo, order),
-    permission: await permissionOf(repo, item, order.signoffs),
+    knownReds: await readKnownReds(repo, input),
+    permission: await permissionOf(repo, item, input.signoffs),
     proof: item.trail.proof ? await getText(repo, item.trail.proof) : null,
   });
   // The owner's commits are nobody's attempt: whatever is wrong with them goes to a pass, at no charge.

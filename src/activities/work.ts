@@ -24,12 +24,12 @@ import { startingPoint } from './work/starting-point.ts';
 
 export const work: Activities['work'] = passActivity('work', workOn);
 
-async function workOn(pass: Pass, order: ItemInput): Promise<Worked> {
+async function workOn(pass: Pass, input: ItemInput): Promise<Worked> {
   const { repo, journal } = pass;
-  const { item, checks } = order;
+  const { item, checks } = input;
   const spec = await readSpec(repo, item);
   const model = item.trail.escalated ? pass.settings.agent.strongerModel : spec.model;
-  const [start, background] = await Promise.all([startingPoint(pass, order), readBackground(pass, model)]);
+  const [start, background] = await Promise.all([startingPoint(pass, input), readBackground(pass, model)]);
   const earlier = item.trail.note && (await getText(repo, item.trail.note));
   const withNotes = (items: ItemInput['groundwork']) =>
     Promise.all(items.map(async (done) => ({ ...done, note: await getText(repo, done.note) })));
@@ -43,10 +43,10 @@ async function workOn(pass: Pass, order: ItemInput): Promise<Worked> {
   // It moves on if the agent merges what has landed since.
   let { base } = start;
   const commit = async (tree: string, subject = spec.title, body = ''): Promise<Work> => {
-    const message = itemMessage({ loop: order.name, item: item.id, subject, body });
+    const message = itemMessage({ loop: input.name, item: item.id, subject, body });
     const parents = item.origin.is === 'merge' ? [base, item.origin.commit] : [base];
     const id = await commitTree(repo, { tree, parents, message });
-    await keepOnRef(repo, ['items', item.id, `${order.pass}-${order.run}-${activityInfo().attempt}`], id);
+    await keepOnRef(repo, ['items', item.id, `${input.pass}-${input.run}-${activityInfo().attempt}`], id);
     return { base, commit: id, tree };
   };
   let latest: Awaited<ReturnType<typeof bench.snapshot>> | undefined;
@@ -59,27 +59,27 @@ async function workOn(pass: Pass, order: ItemInput): Promise<Worked> {
     base = tip;
   };
   const inferGates = async () =>
-    (await impliedGates(pass, order, (await bench.snapshot()).tree))?.gates ?? {};
+    (await impliedGates(pass, input, (await bench.snapshot()).tree))?.gates ?? {};
   const engine = {
-    git: gitFor(pass, order, bench, { save, rebase }),
-    inferGates: order.infersGates ? inferGates : undefined,
+    git: gitFor(pass, input, bench, { save, rebase }),
+    inferGates: input.infersGates ? inferGates : undefined,
   };
 
   const part = workRole(background, {
     item: spec,
     files: await readExcerpts(pass, start.tree, spec.reads),
-    permissions: [...order.signoffs, ...item.leave],
-    dependencies: await withNotes(order.groundwork),
+    permissions: [...input.signoffs, ...item.leave],
+    dependencies: await withNotes(input.groundwork),
     facts: [
       ...background.charter.facts,
-      ...(await withNotes(order.neighbours)).flatMap(({ note }) => note.facts),
+      ...(await withNotes(input.neighbours)).flatMap(({ note }) => note.facts),
     ],
     note: earlier ? earlier.summary : '',
     calls: item.trail.calls,
     attempts: await readAttempts(repo, item),
     notices: [
       ...start.notices,
-      ...(order.infersGates && spec.kind === 'change' ? [NO_GATES] : []),
+      ...(input.infersGates && spec.kind === 'change' ? [NO_GATES] : []),
       ...(setupFailed ? [`Set-up (${checks.setup}) failed:\n${setupFailed}`] : []),
     ],
   });
@@ -100,7 +100,7 @@ async function workOn(pass: Pass, order: ItemInput): Promise<Worked> {
     report.subject && sanitize(pass, report.subject, 200),
     sanitize(pass, report.summary ?? '', 4000),
   );
-  const work = { ...committed, inferred: await impliedGates(pass, order, tree) };
+  const work = { ...committed, inferred: await impliedGates(pass, input, tree) };
   const note = await storeNote(pass, {
     summary: report.summary ?? report.said,
     facts: [...(earlier ? earlier.facts : []), ...(report.facts ?? [])],
@@ -116,7 +116,7 @@ async function workOn(pass: Pass, order: ItemInput): Promise<Worked> {
   return {
     work,
     note,
-    ...(await outcomeOf(pass, order, { ending, spec, work, changed: tree !== start.tree })),
+    ...(await outcomeOf(pass, input, { ending, spec, work, changed: tree !== start.tree })),
   };
 }
 
@@ -127,7 +127,7 @@ const reportOf = (ending: End): WorkReport =>
 
 async function outcomeOf(
   pass: Pass,
-  order: ItemInput,
+  input: ItemInput,
   { ending, spec, work, changed }: { ending: End; spec: ItemSpec; work: Work; changed: boolean },
 ) {
   if (ending.is === 'failed') {
@@ -138,7 +138,7 @@ async function outcomeOf(
   const { outcome, question, summary, said, options = [], grant, call } = reportOf(ending);
   switch (outcome) {
     case 'done':
-      return inspect(pass, order, spec, work);
+      return inspect(pass, input, spec, work);
     case 'more': {
       const failure = await storeFailure(
         pass,

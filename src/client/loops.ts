@@ -16,6 +16,7 @@ import { databaseId } from '../service/temporal/embedded-server.ts';
 import { didYouMean } from './did-you-mean.ts';
 
 export type { LoopRef };
+export type NamedLoop = Pick<LoopRef, 'id' | 'name'>;
 
 export type LoopStatus = Snapshot['status'] & {
   needsRestore: boolean;
@@ -44,7 +45,19 @@ export async function adoptFromPool(cwd: string, name?: string): Promise<void> {
     !/remote/i.test(readFileSync(settings, 'latin1').replaceAll('\0', ''))
   )
     return;
-  await (await import('../pool/adopt.ts')).adoptLoops(found, name);
+  const remote = await remoteIn(found.root);
+  if (remote) await (await import('../pool/adopt.ts')).adoptLoops(found, remote, name);
+}
+
+/** Undefined for broken settings too, which must not keep `status` from showing the loops that are here. */
+async function remoteIn(checkout: string) {
+  const [{ readSettings }, { locationIn }] = await Promise.all([
+    import('./input/settings.ts'),
+    import('../storage/open.ts'),
+  ]);
+  return readSettings(checkout)
+    .then((settings) => locationIn(checkout, settings))
+    .catch(() => undefined);
 }
 
 export async function loopsHere(cwd: string | null): Promise<LoopRef[]> {
@@ -123,13 +136,13 @@ async function storedNames(root: string | null): Promise<string[]> {
 const notRestored = (name: string) =>
   new UserError(`Loop ${name} is not on this machine, but its branches are. Run: handoff restore ${name}`);
 
-const removed = ({ name }: LoopRef) => new UserError(`Loop ${name} has been removed.`);
+const removed = ({ name }: NamedLoop) => new UserError(`Loop ${name} has been removed.`);
 
-export async function latestSnapshot(loop: LoopRef): Promise<Latest> {
+export async function latestSnapshot(loop: NamedLoop): Promise<Latest> {
   const stored = await readSnapshot(loop.id);
   const remote = stored?.status.remote;
   const pool = remote
-    ? await (await import('../pool/status.ts')).refreshFromPool(stored.status, remote)
+    ? await (await import('../pool/status.ts')).refreshFromPool(stored.status, remote, remoteIn)
     : undefined;
   const snapshot = pool ? await readSnapshot(loop.id) : stored;
   if (!snapshot) throw removed(loop);

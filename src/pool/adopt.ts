@@ -1,6 +1,5 @@
 // Loops that were started from another machine. A clone whose settings name their remote makes mirrors of them.
 
-import { readSettings } from '../client/input/settings.ts';
 import { FORMAT } from '../format.ts';
 import { writeJson } from '../home/files.ts';
 import { type Identity, loopExists } from '../home/loop-files.ts';
@@ -10,8 +9,7 @@ import { asUserError, findCheckout } from '../repo/checkout/checkout.ts';
 import type { RepositoryRoot } from '../repo/checkout/root.ts';
 import { changeOrigin, createRepository } from '../repo/repository.ts';
 import { connectToPool } from '../service/connection.ts';
-import { pull } from './mirror.ts';
-import { remoteOf } from './publish.ts';
+import { pullUnlessGone } from './mirror.ts';
 import type { Remote } from './remote.ts';
 import { loopsOn } from './transport.ts';
 
@@ -19,16 +17,12 @@ const ASK_EVERY_MS = 5000;
 
 const askedAt = new Map<string, number>();
 
-/** Settings that are broken must not keep `status` from showing the loops that are here. */
-export const remoteNamedIn = (checkout: string): Promise<Remote | undefined> =>
-  readSettings(checkout)
-    .then((settings) => remoteOf(checkout, settings))
-    .catch(() => undefined);
-
 /** The one with this name, or else all that have a running workflow. */
-export async function adoptLoops({ root, key }: RepositoryRoot, name?: string): Promise<void> {
-  const remote = await remoteNamedIn(root);
-  if (!remote) return;
+export async function adoptLoops(
+  { root, key }: RepositoryRoot,
+  remote: Remote,
+  name?: string,
+): Promise<void> {
   const ids =
     name === undefined
       ? await runningOn(remote).catch(() => [])
@@ -45,7 +39,7 @@ export async function adoptLoops({ root, key }: RepositoryRoot, name?: string): 
       ...{ database: null, createdAt: Date.now() },
     };
     await writeJson(loopPaths(id).identity, identity);
-    await pull(repo).catch((error) => error.isGone || asUserError(`read ${remote.key}`)(error));
+    await pullUnlessGone(repo);
   }
 }
 

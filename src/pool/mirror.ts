@@ -1,18 +1,21 @@
 // On a pool, the remote holds a loop, and each machine's folder for it is a copy that may be lost at any time.
+
 import { join } from 'node:path';
+import { UserError } from '../errors.ts';
 import { assertKnownFormat } from '../format.ts';
 import { readJson, writeJson } from '../home/files.ts';
 import { readSnapshot, type Snapshot, writeSnapshot } from '../home/snapshot.ts';
+import { branchOf } from '../loop/state/names.ts';
 import { type BranchSync, syncBranches } from '../repo/branches.ts';
+import { asUserError } from '../repo/checkout/checkout.ts';
 import { isAncestor } from '../repo/commits.ts';
 import { readFileAt } from '../repo/diff.ts';
 import { GitError, git, retryOnStaleLock } from '../repo/git/run.ts';
 import { SNAPSHOT_FILE } from '../repo/records/recording.ts';
-import { DOCS, readRef, repackIfNeeded } from '../repo/refs.ts';
-import type { Repository } from '../repo/repository.ts';
+import { DOCS, readRef, repackIfNeeded, TIP } from '../repo/refs.ts';
 import {
   fetchRefs,
-  isMirror,
+  loopName,
   type Mirror,
   NOTES,
   NotOnRemote,
@@ -27,9 +30,8 @@ import { applyNotes } from './worker-notes.ts';
 /** Fetches that wait for their turn, by mirror. All who ask meanwhile are served by the same one. */
 const waiting = new Map<string, Promise<void>>();
 
-/** Brings the loop's folder up to what the remote holds now. Does nothing for a loop that runs on this machine. */
-export async function pull(repo: Repository): Promise<void> {
-  if (!isMirror(repo)) return;
+/** Brings the loop's folder up to what the remote holds now. */
+export async function pull(repo: Mirror): Promise<void> {
   const next =
     waiting.get(repo.gitDir) ??
     withTransferLock(repo, async () => {
@@ -75,7 +77,7 @@ async function applySnapshot(repo: Mirror, docs: string): Promise<void> {
   if (snapshot?.status.id !== repo.loopId) return;
   assertKnownFormat(`Loop ${repo.loopId} on ${repo.remote.key}`, snapshot);
   const { status } = snapshot;
-  const here = repo.ownerGitDir ? await syncBranches(repo, { ...status, docs }) : null;
+  const here = repo.ownerGitDir ? await syncBranches(repo, { ...status, docs }, 'pushed') : null;
   await writeSnapshot(repo.loopId, {
     ...snapshot,
     status: { ...status, lag: status.lag ?? here?.lag ?? null },
@@ -83,7 +85,7 @@ async function applySnapshot(repo: Mirror, docs: string): Promise<void> {
 }
 
 /** As `followBranch`, for the loop's branch on the remote. */
-export async function followSharedBranch(repo: Mirror, tip: string): Promise<BranchSync> {
+export async function syncSharedBranch(repo: Mirror, tip: string): Promise<BranchSync> {
   return withTransferLock(repo, async (): Promise<BranchSync> => {
     const from = await readRef(repo, SHARED_BRANCH);
     if (from === tip) return { is: 'current' };
@@ -97,3 +99,20 @@ export async function followSharedBranch(repo: Mirror, tip: string): Promise<Bra
     }
   });
 }
+
+/** The head of the loop's branch on the remote. Throws if the owner has commits on it that they have not pushed. */
+export async function sharedBranchHead(repo: Mirror, ownersHead: string | null): Promise<string | null> {
+  await pull(repo);
+  const [pushed, tip] = await Promise.all([readRef(repo, SHARED_BRANCH), readRef(repo, TIP)]);
+  for (const seen of [pushed, tip])
+    if (!ownersHead || (seen && (await isAncestor(repo, ownersHead, seen)))) return pushed;
+  throw new UserError(
+    `${branchOf(loopName(repo))} has commits of yours that the workers cannot see. Push that branch, and try again.`,
+  );
+}
+
+/** For a command, which can go on with a loop that has been removed from the remote. */
+export const pullUnlessGone = (repo: Mirror): Promise<void> =>
+  pull(repo).catch((error) => {
+    if (!(error instanceof NotOnRemote)) asUserError(`read ${repo.remote.key}`)(error);
+  });

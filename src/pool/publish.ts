@@ -1,4 +1,5 @@
 // Putting a loop on its pool's remote, and taking it off.
+
 import { randomUUID } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -6,31 +7,27 @@ import { raiseLedgerTo } from '../agents/journal/ledger.ts';
 import { UserError } from '../errors.ts';
 import { readTimetable } from '../home/loop-files.ts';
 import type { Loop } from '../loop/schema/loop.ts';
-import type { Settings } from '../loop/schema/settings.ts';
 import { branchOf, docsBranchOf } from '../loop/state/names.ts';
 import { asUserError, privateIgnoreRules } from '../repo/checkout/checkout.ts';
-import { ownerGit } from '../repo/git/run.ts';
+import { isAncestor } from '../repo/commits.ts';
 import { commitDocs } from '../repo/records/doc-set.ts';
 import { recordingOf } from '../repo/records/recording.ts';
 import { getText } from '../repo/records/texts.ts';
 import { DOCS, readRef, TIP } from '../repo/refs.ts';
-import { changeOrigin, type Repository } from '../repo/repository.ts';
+import type { Repository } from '../repo/repository.ts';
 import { packHooks } from '../verify/gates/hooks.ts';
-import { mirroredRefs } from './mirror.ts';
-import { type Remote, remoteAt } from './remote.ts';
-import { fetchRefs, type Mirror, NOTES, SHARED_BRANCH, swapRefs, withTransferLock } from './transport.ts';
+import { mirroredRefs, pullUnlessGone } from './mirror.ts';
+import {
+  fetchRefs,
+  loopName,
+  type Mirror,
+  NOTES,
+  SHARED_BRANCH,
+  swapRefs,
+  withTransferLock,
+} from './transport.ts';
 import { upload } from './uploads.ts';
 import { commitNotes } from './worker-notes.ts';
-
-/** The remote that the settings name, if they name one. */
-export async function remoteOf(checkout: string, { remote: name }: Settings): Promise<Remote | undefined> {
-  if (name === undefined) return undefined;
-  const { text } = await ownerGit(checkout, ['remote', 'get-url', '--push', '--', name], { okCodes: [2] });
-  if (text) return remoteAt(text, checkout);
-  throw new UserError(
-    `handoff.yaml: remote must name one of this repository's remotes. "git remote" lists them.`,
-  );
-}
 
 /** As they are now in the owner's checkout, or on a worker, as it was last told. */
 export async function ownersNotes({ author, checkout, ownerGitDir, gitDir, hooks: laidOut }: Repository) {
@@ -45,8 +42,8 @@ export async function ownersNotes({ author, checkout, ownerGitDir, gitDir, hooks
  * Of two loops that are started under one name, only one gets the doc set's branch. A restored loop must go on from
  * what that branch holds.
  */
-export async function publish(unpublished: Repository, remote: Remote, loop: Loop): Promise<void> {
-  const repo = await changeOrigin(unpublished, { remote });
+export async function publish(repo: Mirror, loop: Loop): Promise<void> {
+  const { remote } = repo;
   const parent = await readRef(repo, DOCS);
   const isNew = parent === null;
   const docs = await commitDocs(repo, parent, (await recordingOf(repo, loop)).docs());
@@ -79,6 +76,16 @@ export async function publish(unpublished: Repository, remote: Remote, loop: Loo
 /** So that no teammate reopens on the pool a loop that now runs elsewhere. A remote that is gone must not hold it there. */
 export async function withdraw(repo: Mirror): Promise<void> {
   await withTransferLock(repo, () => swapRefs(repo, [{ ref: NOTES, to: null }])).catch(() => {});
+}
+
+/** Commits on the remote's branch that the loop has not merged may be in no other branch. */
+export async function assertNothingPushed(repo: Mirror): Promise<void> {
+  await pullUnlessGone(repo);
+  const [pushed, tip] = await Promise.all([readRef(repo, SHARED_BRANCH), readRef(repo, TIP)]);
+  if (!pushed || !tip || (await isAncestor(repo, pushed, tip))) return;
+  throw new UserError(
+    `${branchOf(loopName(repo))} on ${repo.remote.key} has commits that the loop has not taken in. To delete them too, add --force.`,
+  );
 }
 
 /** The branches go only with the loop's own refs: without those, they may be a later loop's. */

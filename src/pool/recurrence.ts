@@ -1,30 +1,19 @@
 // A pool's loop recurs on a worker, which has no checkout: it starts the new loop from its mirror of the first.
+
 import { cp, readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import type { Client } from '@temporalio/client';
 import type { Settings } from '../loop/schema/settings.ts';
-import type { Ref } from '../loop/schema/texts.ts';
 import { nameIn } from '../loop/state/names.ts';
 import { isOver } from '../loop/state/phases.ts';
 import { copyObjects, SUBMODULE_TREES } from '../repo/import.ts';
 import { putText } from '../repo/records/texts.ts';
-import { buildRepository, type Repository } from '../repo/repository.ts';
-import { nullIfGone, type ServiceConnection } from '../service/connection.ts';
+import { buildRepository } from '../repo/repository.ts';
+import { nullIfGone } from '../service/connection.ts';
 import { fetchBranch, loopsOn, type Mirror } from './transport.ts';
 
-/** What a recurrence needs of the place in which its first loop runs. */
-export type Ground = {
-  unfinished(): Promise<string | undefined>;
-  headOf(branch: string): Promise<string | null>;
-  claimName(stem: string, goal: string): Promise<Disposable & { name: string }>;
-  create(
-    loopId: string,
-    commit: string,
-    settings: Settings,
-  ): Promise<{ repo: Repository; stored: Ref<Settings> }>;
-};
-
 /** The names of the loop's recurrences begin with `prefix` and a date. */
-export function poolGround({ client }: ServiceConnection, source: Mirror, prefix: string): Ground {
+export function recurrencesOnRemote(client: Client, source: Mirror, prefix: string) {
   const recurrences = async () => (await loopsOn(source, `${prefix}????-??-??*`)).map(({ id }) => id);
   return {
     async unfinished() {
@@ -35,14 +24,14 @@ export function poolGround({ client }: ServiceConnection, source: Mirror, prefix
       }
       return undefined;
     },
-    headOf: (branch) => fetchBranch(source, branch),
-    async claimName(stem) {
+    headOf: (branch: string) => fetchBranch(source, branch),
+    async claimName(stem: string) {
       const taken = (await recurrences()).map(nameIn);
       let name = stem;
       for (let number = 2; taken.includes(name); number++) name = `${stem}-${number}`;
       return { name, [Symbol.dispose]() {} };
     },
-    async create(id, commit, settings) {
+    async create(id: string, commit: string, settings: Settings) {
       const repo = await buildRepository(id, source, async (draft) => {
         const records = join(source.gitDir, SUBMODULE_TREES);
         const names = await readdir(records).catch(() => []);

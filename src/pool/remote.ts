@@ -1,6 +1,8 @@
 // How this machine reaches a pool's remote: by its own URL and credentials, which no message may show.
+
 import { resolve } from 'node:path';
 import { unescape as decoded } from 'node:querystring';
+import { UserError } from '../errors.ts';
 import { GitError, type GitOutput, nulFields, ownerGit } from '../repo/git/run.ts';
 
 /** `url` is this machine's way to reach it, and may hold a password. `key` is the same on every machine. */
@@ -25,7 +27,20 @@ export function remoteAt(url: string, from: string): Remote {
   return { url: resolve(from, path), key: bare(resolve(from, path)) };
 }
 
-export class RemoteTimeout extends GitError {}
+/** The checkout's remote with this name. */
+export async function findRemote(checkout: string, name: string): Promise<Remote> {
+  const { text } = await ownerGit(checkout, ['remote', 'get-url', '--push', '--', name], { okCodes: [2] });
+  if (text) return remoteAt(text, checkout);
+  throw new UserError(
+    `handoff.yaml: remote must name one of this repository's remotes. "git remote" lists them.`,
+  );
+}
+
+/** The remote could not be reached, so a later try may succeed. */
+export class RemoteUnreachable extends GitError {}
+export class RemoteTimeout extends RemoteUnreachable {}
+
+const CONNECTION_FAILED = /unable to access|Could not read from remote|RPC failed|hung up/;
 
 /** Runs git with a remote named "shared". Its settings go by variables, which a list of processes does not show. */
 export async function remoteGit(
@@ -53,7 +68,10 @@ export async function remoteGit(
     if (performance.now() - startedAt >= timeoutMs)
       throw new RemoteTimeout(command, `It did not answer in ${timeoutMs / 1000} s.`);
     // Asking for a password, git names the user, and that is often a token.
-    throw new GitError(command, error.reason.replace(/:\/\/\S*@/g, '://'));
+    const reason = error.reason.replace(/:\/\/\S*@/g, '://');
+    throw CONNECTION_FAILED.test(reason)
+      ? new RemoteUnreachable(command, reason)
+      : new GitError(command, reason);
   });
 }
 

@@ -1,13 +1,15 @@
 // A worker fetches a repository's history once, and not for each loop: every new mirror starts from links to it.
+
 import { link, mkdir, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { withMutex } from '../home/mutex.ts';
 import { homeFolder } from '../home/paths.ts';
+import { FETCH_ONLY } from '../repo/branches.ts';
 import { objectId } from '../repo/git/objects.ts';
 import { git, retryOnStaleLock } from '../repo/git/run.ts';
 import { readRef, repackIfNeeded } from '../repo/refs.ts';
 import { remoteGit } from './remote.ts';
-import { type Mirror, NOTHING_ELSE } from './transport.ts';
+import type { Mirror } from './transport.ts';
 
 /** Tells a fetch what the mirror has already. */
 const SEED = 'refs/seed';
@@ -19,17 +21,9 @@ export function seed({ remote, hash, gitDir }: Pick<Mirror, 'remote' | 'hash' | 
   return withMutex(store.gitDir, async () => {
     await mkdir(store.gitDir, { recursive: true });
     await git(store, ['init', '--quiet', '--bare', '--template=', `--object-format=${hash}`]);
-    const fetch = [
-      '-c',
-      'fetch.unpackLimit=1',
-      'fetch',
-      '--quiet',
-      ...NOTHING_ELSE,
-      'shared',
-      `+HEAD:${SEED}`,
-    ];
+    const fetch = ['fetch', '--quiet', ...FETCH_ONLY, 'shared', `+HEAD:${SEED}`];
     // A remote need have no default branch. Any other trouble shows in the mirror's own fetch.
-    await retryOnStaleLock(() => remoteGit(store, fetch)).catch(() => {});
+    await retryOnStaleLock(() => remoteGit(store, ['-c', 'fetch.unpackLimit=1', ...fetch])).catch(() => {});
     await repackIfNeeded(store);
     const commit = await readRef(store, SEED);
     if (!commit) return;

@@ -1,11 +1,13 @@
-import { unrecordedWait } from '../client/workflow/execution.ts';
 import { withMutex } from '../home/mutex.ts';
 import { POOL_QUEUE, stepQueue } from '../loop/state/names.ts';
 import type { Status } from '../loop/status/status.ts';
 import type { Waiting } from '../loop/status/waiting.ts';
 import { changeOrigin, openRepository } from '../repo/repository.ts';
 import { connectToPool, nullIfGone } from '../service/connection.ts';
+import { stateOf, unrecordedWait } from '../service/workflow-state.ts';
 import { pull } from './mirror.ts';
+import type { Remote } from './remote.ts';
+import { NotOnRemote } from './transport.ts';
 
 /** A command asks for the status several times over. */
 const FRESH_MS = 200;
@@ -25,15 +27,19 @@ export type PoolStatus = {
   trouble: string | null;
 };
 
+/** The remote that a checkout's settings name now. */
+type RemoteLookup = (checkout: string) => Promise<Remote | undefined>;
+
 type Look = PoolStatus & { at: number; fetchedAt: number; history: string };
 
 const looks = new Map<string, Look>();
 
 /** Brings the loop's folder up to date. Where the server or the remote cannot be reached, it stays as it was. */
-export function refreshFromPool(known: Status, remote: string): Promise<PoolStatus> {
+export function refreshFromPool(known: Status, remote: string, remoteIn: RemoteLookup): Promise<PoolStatus> {
   return withMutex(`look ${known.id}`, async () => {
     const last = looks.get(known.id);
-    const look = last && performance.now() - last.at < FRESH_MS ? last : await lookAgain(known, remote, last);
+    const look =
+      last && performance.now() - last.at < FRESH_MS ? last : await lookAgain(known, remote, remoteIn, last);
     looks.set(known.id, look);
     const { lost, served, unrecorded, trouble } = look;
     return { lost, served, unrecorded, trouble };
@@ -43,28 +49,35 @@ export function refreshFromPool(known: Status, remote: string): Promise<PoolStat
 /** After a change that this process has made itself. */
 export const forgetPoolStatus = (loopId: string): void => void looks.delete(loopId);
 
-async function lookAgain(known: Status, remote: string, last: Look | undefined): Promise<Look> {
+async function lookAgain(
+  known: Status,
+  remote: string,
+  remoteIn: RemoteLookup,
+  last: Look | undefined,
+): Promise<Look> {
   const recent = last && performance.now() - last.fetchedAt < FETCH_EVERY_MS ? last : undefined;
   const seen = await askServer(known, remote, recent?.served).catch((error) => ({
     ...{ lost: false, served: true, unrecorded: null, history: '' },
     trouble: `Temporal could not be asked. ${error.cause?.details ?? error.message}`,
   }));
   if (recent?.history === seen.history) return { ...recent, at: performance.now() };
-  const failed = await fetchLoop(known.id).catch((error) => ({
-    lost: seen.lost || error.isGone === true,
-    trouble: error.isGone
-      ? `${error.message} To forget it here: handoff remove ${known.name}`
-      : `${remote} could not be read. ${error.reason ?? error.message}`,
+  const failed = await fetchLoop(known.id, remoteIn).catch((error) => ({
+    lost: seen.lost || error instanceof NotOnRemote,
+    trouble:
+      error instanceof NotOnRemote
+        ? `${error.message} To forget it here: handoff remove ${known.name}`
+        : `${remote} could not be read. ${error.reason ?? error.message}`,
   }));
   return { ...seen, ...failed, at: performance.now(), fetchedAt: performance.now() };
 }
 
 /** A token in the remote's URL may have been replaced since the mirror was made. */
-async function fetchLoop(loopId: string): Promise<void> {
-  const repo = await openRepository(loopId);
-  await pull(repo).catch(async (error) => {
-    const remote = await (await import('./adopt.ts')).remoteNamedIn(repo.checkout);
-    if (remote?.key !== repo.remote?.key || remote?.url === repo.remote?.url) throw error;
+async function fetchLoop(loopId: string, remoteIn: RemoteLookup): Promise<void> {
+  const { remote: stored, ...repo } = await openRepository(loopId);
+  if (!stored) return;
+  await pull({ ...repo, remote: stored }).catch(async (error) => {
+    const remote = await remoteIn(repo.checkout);
+    if (remote?.key !== stored.key || remote.url === stored.url) throw error;
     await pull(await changeOrigin(repo, { remote }));
   });
 }
@@ -77,7 +90,7 @@ async function askServer({ id, phase }: Status, remote: string, wasServed?: bool
       wasServed || isServed(remote),
     ]);
     return {
-      lost: !['RUNNING', 'CONTINUED_AS_NEW', 'COMPLETED'].includes(workflow?.status.name ?? ''),
+      lost: !workflow || !['RUNNING', 'COMPLETED'].includes(stateOf(workflow)),
       served,
       unrecorded: served && workflow ? await unrecordedWait(client, workflow, phase) : null,
       trouble: null,

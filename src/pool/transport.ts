@@ -2,18 +2,20 @@
 //   refs/handoff/<id>/tip               the loop's tip
 //   refs/handoff/<id>/notes             what the owner's machine knows, and workers need
 //   refs/handoff/<id>/parcels/<mirror>  all else that one machine has made: see parcels.ts
+
 import { join } from 'node:path';
 import { UserError } from '../errors.ts';
 import { waitForLock } from '../home/lock.ts';
 import { withMutex } from '../home/mutex.ts';
 import { branchOf, docsBranchOf, nameIn } from '../loop/state/names.ts';
+import { FETCH_ONLY } from '../repo/branches.ts';
 import type { Repository } from '../repo/repository.ts';
 import { type Remote, type RemoteAccess, RemoteTimeout, remoteGit } from './remote.ts';
 
 /** An engine repository that is a copy of what a remote holds. */
 export type Mirror = Repository & { remote: Remote };
 
-export const isMirror = (repo: Repository): repo is Mirror => repo.remote !== undefined;
+export const loopName = ({ loopId }: Mirror): string => nameIn(loopId) ?? loopId;
 
 export const NOTES = 'refs/heads/notes';
 export const UPLOADS = 'refs/heads/parcels';
@@ -26,18 +28,17 @@ const USUAL_MS = 5000;
 const LISTING_MS = 60_000;
 
 export class NotOnRemote extends UserError {
-  readonly isGone = true;
   constructor(loopId: string, remote: string) {
     super(`Loop ${loopId} is not on ${remote}. It has been removed there, or moved off the pool.`);
   }
 }
 
 /** The remote's name for a ref of the mirror. */
-function remoteRef({ loopId }: Mirror, ref: string): string {
-  const name = nameIn(loopId) ?? loopId;
+function remoteRef(repo: Mirror, ref: string): string {
+  const name = loopName(repo);
   if (ref === SHARED_BRANCH) return `refs/heads/${branchOf(name)}`;
   if (ref === 'refs/heads/docs') return `refs/heads/${docsBranchOf(name)}`;
-  return ref.replace('refs/heads/', `refs/handoff/${loopId}/`);
+  return ref.replace('refs/heads/', `refs/handoff/${repo.loopId}/`);
 }
 
 /** A push moves the mirror's ref too. All are patterns, since a fetch fails for a plain name that is missing. */
@@ -58,16 +59,9 @@ export function withTransferLock<T>(repo: Mirror, work: () => Promise<T>): Promi
   });
 }
 
-export const NOTHING_ELSE = [
-  '--no-tags',
-  '--no-write-fetch-head',
-  '--no-recurse-submodules',
-  '--no-auto-maintenance',
-];
-
 /** A fetch is given long only once the remote has shown that it answers. */
 export async function fetchRefs(repo: Mirror): Promise<void> {
-  const fetch = [...tracking(repo), 'fetch', '--quiet', '--prune', ...NOTHING_ELSE, 'shared'];
+  const fetch = [...tracking(repo), 'fetch', '--quiet', '--prune', ...FETCH_ONLY, 'shared'];
   await remoteGit(repo, fetch, USUAL_MS).catch(async (error) => {
     if (!(error instanceof RemoteTimeout)) throw error;
     await remoteGit(repo, ['ls-remote', '--heads', 'shared', 'handoff/*'], 2 * USUAL_MS);
@@ -82,7 +76,7 @@ export async function fetchBranch(repo: Mirror, branch: string): Promise<string 
     .split('\n')
     .find((line) => line.endsWith(`\trefs/heads/${branch}`))
     ?.split('\t')[0];
-  if (commit) await remoteGit(repo, ['fetch', '--quiet', ...NOTHING_ELSE, 'shared', `refs/heads/${branch}`]);
+  if (commit) await remoteGit(repo, ['fetch', '--quiet', ...FETCH_ONLY, 'shared', `refs/heads/${branch}`]);
   return commit ?? null;
 }
 
@@ -101,6 +95,16 @@ export async function swapRefs(repo: Mirror, swaps: Swap[]): Promise<void> {
   );
   const how = ['--quiet', '--atomic', '--no-follow-tags', '--recurse-submodules=no', '--no-signed'];
   await remoteGit(repo, [...tracking(repo), 'push', ...how, ...leases, 'shared', ...refspecs]);
+}
+
+/** If the swap fails, the mirror is fetched, so that the caller can see where the ref is now. */
+export function swapRefOnRemote(repo: Mirror, swap: Swap): Promise<void> {
+  return withTransferLock(repo, () =>
+    swapRefs(repo, [swap]).catch(async (error) => {
+      await fetchRefs(repo);
+      throw error;
+    }),
+  );
 }
 
 /** The loops on the remote whose ids match `pattern`, each with the hash function of its objects. */

@@ -11,10 +11,8 @@ import { describeObjects, readObjects } from '../repo/git/objects.ts';
 import { git, nulFields } from '../repo/git/run.ts';
 import { editTree, type TreeEdit } from '../repo/git/trees.ts';
 import { readRef } from '../repo/refs.ts';
-import type { Repository } from '../repo/repository.ts';
 import {
   fetchRefs,
-  isMirror,
   type Mirror,
   NOTES,
   NotOnRemote,
@@ -40,8 +38,7 @@ const offers = new Map<string, Map<string, number>>();
 const shared = new LRUCache<string, number>({ max: 50_000 });
 
 /** What is written at `path`, until this is disposed of, goes with the next parcels. */
-export function track(repo: Repository, path: string): Disposable {
-  if (!isMirror(repo)) return { [Symbol.dispose]() {} };
+export function track(repo: Mirror, path: string): Disposable {
   const name = relative(loopPaths(repo.loopId).root, path);
   const offered = offers.get(repo.instance) ?? new Map<string, number>();
   const count = (change: number) => void offered.set(name, (offered.get(name) ?? 0) + change);
@@ -56,12 +53,7 @@ const idsIn = (json: string): string[] => json.match(/(?<=")([0-9a-f]{64}|[0-9a-
  * Puts on the remote every object that `value` names and `known` does not, and all that has been offered.
  * False if there was nothing to send.
  */
-export async function upload(
-  repo: Repository,
-  value: unknown = null,
-  known: unknown = null,
-): Promise<boolean> {
-  if (!isMirror(repo)) return false;
+export async function upload(repo: Mirror, value: unknown = null, known: unknown = null): Promise<boolean> {
   const held = new Set(idsIn(JSON.stringify(known)));
   const named = idsIn(JSON.stringify(value)).filter((id) => !held.has(id));
   // An owner's machine writes no journals, so a pause or a stop needs no remote.

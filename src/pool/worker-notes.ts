@@ -1,4 +1,5 @@
 // What workers need of the owner's machine, and cannot read there. It is one JSON file, on a ref of its own.
+
 import { existsSync } from 'node:fs';
 import { mkdir, rename, symlink, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
@@ -16,7 +17,8 @@ import { editTree } from '../repo/git/trees.ts';
 import { readRef } from '../repo/refs.ts';
 import { changeOrigin, type Repository } from '../repo/repository.ts';
 import { removeFolder } from '../repo/workspace/slot.ts';
-import { fetchRefs, isMirror, type Mirror, NOTES, swapRefs, withTransferLock } from './transport.ts';
+import type { PackedHooks } from '../verify/gates/hooks.ts';
+import { fetchRefs, type Mirror, NOTES, swapRefs, withTransferLock } from './transport.ts';
 
 const FILE = 'notes.json';
 
@@ -24,12 +26,9 @@ const FILE = 'notes.json';
 const HookPath = z.string().regex(/^(\.git\/hooks\/)?((?!(\.\.|\.git)(\/|$))[^/]+(\/|$))+$/i);
 
 const Hooks = z.object({
-  /** Hook → the file that is run. */
   run: z.partialRecord(z.enum(['pre-commit', 'commit-msg']), HookPath),
-  /** Path → content, in base64. */
   files: z.record(HookPath, z.string()),
 });
-export type Hooks = z.infer<typeof Hooks>;
 
 const Notes = z.object({
   version: z.number(),
@@ -54,9 +53,7 @@ export async function commitNotes(repo: Repository, notes: Notes, parent: string
   return commitTree(repo, { tree, parents: [parent], message: 'Notes for the workers' });
 }
 
-/** Does nothing for a loop that runs on this machine. */
-export async function changeNotes(repo: Repository, change: (notes: Notes) => Partial<Notes>): Promise<void> {
-  if (!isMirror(repo)) return;
+export async function changeNotes(repo: Mirror, change: (notes: Notes) => Partial<Notes>): Promise<void> {
   const swap = async () => {
     await fetchRefs(repo);
     const from = await readRef(repo, NOTES);
@@ -86,7 +83,7 @@ export async function applyNotes(repo: Mirror, commit: string): Promise<void> {
 }
 
 /** A stand-in for the owner's checkout, which holds nothing but their hooks. */
-async function layOutHooks(repo: Mirror, hooks: Hooks): Promise<string> {
+async function layOutHooks(repo: Mirror, hooks: PackedHooks): Promise<string> {
   const version = objectId(repo, 'blob', Buffer.from(JSON.stringify(hooks)));
   const folder = join(loopPaths(repo.loopId).root, 'hooks', version);
   if (existsSync(folder)) return folder;

@@ -10,14 +10,21 @@ import { importCommit, type Repository } from './repository.ts';
 
 export type BranchSync = { is: 'current' } | { is: 'lagging'; why: string } | { is: 'ahead'; commit: string };
 
+/** Flags that stop a fetch from doing more than fetch. */
+export const FETCH_ONLY = [
+  '--no-tags',
+  '--no-write-fetch-head',
+  '--no-recurse-submodules',
+  '--no-auto-maintenance',
+];
+
 /** Moves what it is told to, durably, and does nothing else. */
 export const FETCH = [
   ...configArgs(['protocol.file.allow=always', 'protocol.version=2']),
   ...configArgs(['core.fsync=objects,reference', 'core.fsyncMethod=batch']),
   // A reftable has one lock for all refs, so the loop's two branches and the owner's own git take turns at it.
   ...configArgs(['reftable.lockTimeout=2000']),
-  ...['fetch', '--no-tags', '--no-prune', '--no-write-fetch-head', '--no-recurse-submodules'],
-  ...['--no-auto-maintenance', '--no-write-commit-graph'],
+  ...['fetch', ...FETCH_ONLY, '--no-prune', '--no-write-commit-graph'],
 ];
 
 const fetchIntoOwners = (repo: Repository, refspec: string) =>
@@ -58,12 +65,13 @@ function whyNotMoved({ ownerGitDir }: Repository, branch: string, reason: string
 export async function syncBranches(
   repo: Repository,
   { name, tip, docs }: { name: string; tip: string; docs: string },
+  awaited?: 'pushed',
 ) {
   const [ofDocs, ofCode] = await Promise.all([
     syncBranch(repo, docsBranchOf(name), docs),
     syncBranch(repo, branchOf(name), tip),
   ]);
-  const { lag, ownerCommit } = branchLag(name, ofCode, repo.remote ? 'pushed' : 'merged');
+  const { lag, ownerCommit } = branchLag(name, ofCode, awaited);
   const lags = [
     lag,
     ofDocs.is === 'lagging' && ofDocs.why,

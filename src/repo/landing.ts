@@ -1,7 +1,7 @@
 // Building the commit that will be gated, and moving the loop's tip to it.
 import { commitTree, isAncestor, mergeTrees, readCommit } from './commits.ts';
 import { type GitOutput, git, nulFields, revision } from './git/run.ts';
-import { moveRef, readRef, TIP } from './refs.ts';
+import { readRef, swapLocalRef, TIP } from './refs.ts';
 import type { Repository } from './repository.ts';
 
 export type CandidateBuild =
@@ -36,10 +36,15 @@ export async function buildCandidate(
 }
 
 /** Compare and swap. A repeat is harmless, even after later moves. */
-export async function moveTip(repo: Repository, from: string, to: string): Promise<void> {
+export async function moveTip(
+  repo: Repository,
+  from: string,
+  to: string,
+  swap = swapLocalRef,
+): Promise<void> {
   if (!(await isAncestor(repo, from, to))) throw new Error(`${to} does not descend from the tip ${from}.`);
   try {
-    await moveRef(repo, TIP, from, to);
+    await swap(repo, { ref: TIP, from, to });
   } catch (error) {
     const tip = await readRef(repo, TIP);
     if (!tip || tip === from) throw error;

@@ -2,10 +2,8 @@
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { withMutex } from '../home/mutex.ts';
-import { fetchRefs, isMirror, swapRefs, withTransferLock } from '../pool/transport.ts';
 import type { ObjectStore } from './git/objects.ts';
 import { git, retryOnStaleLock, revision } from './git/run.ts';
-import type { Repository } from './repository.ts';
 
 export const TIP = 'refs/heads/tip';
 export const DOCS = 'refs/heads/docs';
@@ -26,17 +24,13 @@ export async function setRef(
   await repackIfNeeded(store);
 }
 
-/** Compare and swap, where the loop is held: here, or on its pool's remote. `from` is null for a ref that is absent. */
-export function moveRef(repo: Repository, ref: string, from: string | null, to: string): Promise<void> {
-  if (!isMirror(repo)) return setRef(repo, ref, to, from ?? '');
-  return withTransferLock(repo, () =>
-    swapRefs(repo, [{ ref, from, to }]).catch(async (error) => {
-      // So that the caller can see where it is instead.
-      await fetchRefs(repo);
-      throw error;
-    }),
-  );
-}
+/** Compare and swap. `from` is null for a ref that must not exist yet. */
+export type SwapRef = (
+  store: ObjectStore,
+  change: { ref: string; from: string | null; to: string },
+) => Promise<void>;
+
+export const swapLocalRef: SwapRef = (store, { ref, from, to }) => setRef(store, ref, to, from ?? '');
 
 /** Loose objects are spread evenly over 256 folders, so one folder tells how many there are: here about 2,000. */
 const MAX_LOOSE_SAMPLE = 8;

@@ -1,5 +1,5 @@
-import type { LoopRef } from '../client/loops.ts';
 import { UserError } from '../errors.ts';
+import type { LoopRef } from '../home/loop-files.ts';
 import { passesOf } from '../home/loop-files.ts';
 import { readSnapshot } from '../home/snapshot.ts';
 import { loopFromDocs, type Reality, reconcile } from '../loop/doc-set/files.ts';

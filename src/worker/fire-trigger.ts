@@ -1,25 +1,22 @@
 // What a Schedule does when its time comes. It runs in the worker, and stands in for the owner at the keyboard.
 
 import { randomUUID } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
 import {
   changeTimetable,
   checkWorkingHours,
   deleteTrigger,
   lockTimetable,
 } from '../client/schedule/triggers.ts';
+import { untilReceived } from '../client/workflow/snapshots.ts';
 import { UserError } from '../errors.ts';
 import { hasTimetable, loopExists, readTimetable } from '../home/loop-files.ts';
 import { loopIds, readSnapshot } from '../home/snapshot.ts';
 import type { MessageBody } from '../loop/owner/messages.ts';
 import type { ScheduleTrigger } from '../loop/state/timetable.ts';
-import { pull } from '../pool/mirror.ts';
-import { openRepository } from '../repo/repository.ts';
 import { type ServiceConnection, signalLoop } from '../service/connection.ts';
 import { recur } from './recur.ts';
 
 const RECEIPT_PATIENCE_MS = 5000;
-const POLL_MS = 100;
 
 export async function fireTrigger(service: ServiceConnection, bell: ScheduleTrigger): Promise<void> {
   if (!hasTimetable(bell.loop) && !loopExists(bell.loop)) return deleteTrigger(service, bell);
@@ -32,11 +29,12 @@ export async function fireTrigger(service: ServiceConnection, bell: ScheduleTrig
     await say({ is: 'hours', open: await checkWorkingHours(bell.loop) });
   } else if (bell.kind === 'resume' && resume) {
     if (resume.at > Date.now()) return;
-    if ((await readSnapshot(bell.loop))?.status.phase === 'waiting') {
+    const status = (await readSnapshot(bell.loop))?.status;
+    if (status?.phase === 'waiting') {
       const id = randomUUID();
       await say({ is: 'resume' }, id);
       // Until the status shows the resume, only the timetable tells a watcher that this wait has an end.
-      await untilReceived(bell.loop, id);
+      await untilReceived(status, id, RECEIPT_PATIENCE_MS);
     }
     await changeTimetable(bell.loop, (set) =>
       set.resume?.at === resume.at ? { ...set, resume: undefined } : set,
@@ -53,13 +51,6 @@ export async function fireTrigger(service: ServiceConnection, bell: ScheduleTrig
       if (!(error instanceof UserError)) throw error;
     });
   } else await deleteTrigger(service, bell);
-}
-
-async function untilReceived(loopId: string, id: string): Promise<void> {
-  const deadline = performance.now() + RECEIPT_PATIENCE_MS;
-  const repo = await openRepository(loopId);
-  const received = async () => (await readSnapshot(loopId))?.receipts.some(({ message }) => message === id);
-  while (performance.now() < deadline && !(await received())) await sleep(POLL_MS).then(() => pull(repo));
 }
 
 /** Temporal takes some seconds to make up for what it missed, in which a loop would work outside its hours. */

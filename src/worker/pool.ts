@@ -1,7 +1,9 @@
 // Makes this process one of a pool: all that can be wrong with its settings shows here, before it takes any work.
+
 import { existsSync } from 'node:fs';
 import { mkdir, rename, stat } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
+import { registerWorkerContext } from '../activities/runtime/worker-context.ts';
 import { ensureAdapter } from '../agents/acp/adapter.ts';
 import { openDocument } from '../client/input/document.ts';
 import { readSource } from '../client/input/source.ts';
@@ -13,7 +15,8 @@ import { withMutex } from '../home/mutex.ts';
 import { homeFolder, loopPaths } from '../home/paths.ts';
 import { loopIds } from '../home/snapshot.ts';
 import { Settings } from '../loop/schema/settings.ts';
-import { holdPost, isInUse } from '../pool/activity-sync.ts';
+import { passQueue, stepQueue } from '../loop/state/names.ts';
+import { isInUse, runSynced, type ServedRepository } from '../pool/activity-sync.ts';
 import { remoteAt } from '../pool/remote.ts';
 import { loopsOn } from '../pool/transport.ts';
 import { asUserError } from '../repo/checkout/checkout.ts';
@@ -56,7 +59,7 @@ export async function joinPool(file: string) {
     if (remotes.includes(remote.key))
       throw mistakeAt(['repositories', index], `${remote.key} is listed twice.`);
     await loopsOn({ remote }, 'none').catch(asUserError(`read ${remote.key}`));
-    holdPost({ remote, folder, environment, admit: (loop) => applyWorkerPolicy(settings, remote.key, loop) });
+    serveRepository(settings, { remote, folder }, environment);
     remotes.push(remote.key);
   }
   for (const agent of settings.endpoints)
@@ -74,6 +77,24 @@ export async function joinPool(file: string) {
       seat[Symbol.dispose]();
     },
   };
+}
+
+export function serveRepository(
+  worker: WorkerSettings,
+  served: ServedRepository,
+  environment: Environment,
+): void {
+  const { key } = served.remote;
+  for (const queue of [stepQueue(key), passQueue(key)]) {
+    registerWorkerContext(queue, {
+      run: (input, body, bestEffort) => runSynced(served, input, body, bestEffort),
+      environment: async () => environment,
+      // The owner's answers never widen a worker's sandbox.
+      restrict: (settings) => ({ settings: applyWorkerPolicy(worker, key, settings), grants: {} }),
+      // The worker takes only as many passes from its queue as it has room for.
+      claimPassSlot: async () => null,
+    });
+  }
 }
 
 /** What an owner's shell gives a loop of their own, the worker's gives all of its loops. */

@@ -3,24 +3,19 @@ import { expect, test } from 'vitest';
 import { openSite } from '../../src/activities/runtime/activity.ts';
 import { Settings } from '../../src/loop/schema/settings.ts';
 import { stepQueue } from '../../src/loop/state/names.ts';
-import { holdPost } from '../../src/pool/activity-sync.ts';
 import { putText } from '../../src/repo/records/texts.ts';
-import { applyWorkerPolicy, WorkerSettings } from '../../src/worker/settings.ts';
+import { serveRepository } from '../../src/worker/pool.ts';
+import { WorkerSettings } from '../../src/worker/settings.ts';
 import { makeRepository } from '../harness/git.ts';
 
 test("neither a loop's settings nor its owner's answers open a pool worker's sandbox, or let it push", async () => {
   const { repo, checkout } = await makeRepository();
   const worker = WorkerSettings.parse({ repositories: ['app'], sandbox: { ports: [5432] } });
   const remote = { url: 'app', key: 'app' };
-  holdPost({
-    remote,
-    folder: checkout.root,
-    environment: {},
-    admit: (loop) => applyWorkerPolicy(worker, remote.key, loop),
-  });
+  serveRepository(worker, { remote, folder: checkout.root }, {});
 
   const settings = await putText(repo, Settings.parse({ sandbox: 'none', agent: { push: true } }));
-  const order = { loop: repo.loopId, settings, grants: { paths: [checkout.root] }, timeouts: {} };
-  const site = await new MockActivityEnvironment({ taskQueue: stepQueue(remote.key) }).run(openSite, order);
+  const input = { loop: repo.loopId, settings, grants: { paths: [checkout.root] }, timeouts: {} };
+  const site = await new MockActivityEnvironment({ taskQueue: stepQueue(remote.key) }).run(openSite, input);
   expect([site.settings.sandbox, site.grants, site.settings.agent.push]).toEqual([worker.sandbox, {}, false]);
 });

@@ -1,4 +1,5 @@
 // Two machines' mirrors of one loop, with no Temporal between them.
+
 import { once } from 'node:events';
 import {
   appendFileSync,
@@ -22,14 +23,13 @@ import { pull } from '../../src/pool/mirror.ts';
 import { unpublish, withdraw } from '../../src/pool/publish.ts';
 import { remoteAt, remoteGit } from '../../src/pool/remote.ts';
 import { seed } from '../../src/pool/seed.ts';
-import { loopsOn, NOTES, swapRefs } from '../../src/pool/transport.ts';
+import { loopsOn, NOTES, swapRefOnRemote, swapRefs } from '../../src/pool/transport.ts';
 import { track, upload } from '../../src/pool/uploads.ts';
 import { changeNotes, commitNotes } from '../../src/pool/worker-notes.ts';
 import { commitHooks } from '../../src/repo/checkout/checkout.ts';
 import { commitTree, treeOf } from '../../src/repo/commits.ts';
 import { hasCommit } from '../../src/repo/git/objects.ts';
 import { editTree } from '../../src/repo/git/trees.ts';
-import { moveTip } from '../../src/repo/landing.ts';
 import { writeDocs } from '../../src/repo/records/doc-set.ts';
 import { getText, putText } from '../../src/repo/records/texts.ts';
 import { DOCS, readRef, TIP } from '../../src/repo/refs.ts';
@@ -39,6 +39,7 @@ import {
   createRepository,
   openRepository,
 } from '../../src/repo/repository.ts';
+import { storageOnRemote } from '../../src/storage/remote.ts';
 import { packHooks } from '../../src/verify/gates/hooks.ts';
 import { applyWorkerPolicy, WorkerSettings } from '../../src/worker/settings.ts';
 import { makeCheckout, runGit, temporaryFolder, writeFiles } from '../harness/git.ts';
@@ -95,13 +96,15 @@ test('a worker that has been overtaken moves neither the tip nor the doc set', a
 
   const fresh = await on('owner');
   const landed = await child(fresh, 'Landed');
-  await moveTip(fresh, base, landed);
-  await writeDocs(fresh, docs('new'));
+  await storageOnRemote(fresh).moveTip(base, landed);
+  await writeDocs(fresh, docs('new'), null, swapRefOnRemote);
 
   await on('worker');
-  await expect(moveTip(stale, base, await child(stale, 'Late'))).rejects.toThrow(`The tip is at ${landed}`);
-  await expect(writeDocs(stale, docs('old'), seen)).rejects.toThrow('stale info');
-  await moveTip(stale, base, landed);
+  await expect(storageOnRemote(stale).moveTip(base, await child(stale, 'Late'))).rejects.toThrow(
+    `The tip is at ${landed}`,
+  );
+  await expect(writeDocs(stale, docs('old'), seen, swapRefOnRemote)).rejects.toThrow('stale info');
+  await storageOnRemote(stale).moveTip(base, landed);
   expect(remote('rev-parse', `refs/handoff/${ID}/tip`)).toBe(landed);
   expect(remote('show', 'handoff-docs/story:index.md')).toBe('new');
 });
@@ -179,7 +182,12 @@ test('a late worker puts nothing back of a loop that was removed, and is not hel
 
 test('a loop that has left the pool cannot be reopened there, and keeps its branches', async () => {
   const { on, remote } = await twoMachines();
-  await writeDocs(await on('owner'), { files: { 'index.md': 'Stopped' }, texts: [], message: 'Record' });
+  await writeDocs(
+    await on('owner'),
+    { files: { 'index.md': 'Stopped' }, texts: [], message: 'Record' },
+    null,
+    swapRefOnRemote,
+  );
   await withdraw(await on('owner'));
   await expect(pull(await on('worker'))).rejects.toThrow('moved off the pool');
   expect(remote('show', 'handoff-docs/story:index.md')).toBe('Stopped');

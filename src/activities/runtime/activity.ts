@@ -2,16 +2,15 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import { LRUCache } from 'lru-cache';
 import { UserError } from '../../errors.ts';
-import { type Environment, storedEnvironment } from '../../home/loop-files.ts';
 import type { JobInput } from '../../loop/jobs/inputs.ts';
 import type { Spent } from '../../loop/schema/outcomes.ts';
 import { grantsOf } from '../../loop/state/permissions.ts';
-import { currentPost, throughRemote } from '../../pool/activity-sync.ts';
 import { getText } from '../../repo/records/texts.ts';
-import { openRepository } from '../../repo/repository.ts';
 import { redactor } from '../../sandbox/output/secrets.ts';
+import { openStorage } from '../../storage/open.ts';
 import { grantedKeys } from '../../verify/workbench/granted-files.ts';
 import type { RunContext } from '../../verify/workbench/workbench.ts';
+import { workerContext } from './worker-context.ts';
 
 const HEARTBEAT_MS = 500;
 const HANDOVER_MS = 30_000;
@@ -26,16 +25,21 @@ export function noteSpent(spent: Spent): Spent {
   return spent;
 }
 
-/** Heartbeats while `body` runs. An error that retries have not cured goes to the workflow, which tells the owner. */
-export function activity<Input extends { loop: string }, Output>(body: (order: Input) => Promise<Output>) {
-  return async (order: Input): Promise<Output> => {
-    if (order == null) throw ApplicationFailure.nonRetryable('This order was not signed by this home.');
+/**
+ * Heartbeats while `body` runs. An error that retries have not cured goes to the workflow, which tells the owner.
+ * With `bestEffort`, `body` runs even if the loop's storage cannot be reached, and nothing that it writes is shared.
+ */
+export function activity<Input extends { loop: string }, Output>(
+  body: (input: Input) => Promise<Output>,
+  { bestEffort = false } = {},
+) {
+  return async (input: Input): Promise<Output> => {
+    if (input == null) throw ApplicationFailure.nonRetryable('This input was not signed by this home.');
     const context = Context.current();
     const beating = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
     try {
-      const post = currentPost();
-      const run = () => body(order);
-      return await inPlaceOfEarlierAttempt(context, post ? () => throughRemote(post, order, run) : run);
+      const run = () => workerContext().run(input, () => body(input), bestEffort);
+      return await inPlaceOfEarlierAttempt(context, run);
     } catch (error) {
       if (context.cancellationSignal.aborted) return await context.cancelled;
       const givesUp = error instanceof UserError || context.info.attempt >= MOST_ATTEMPTS;
@@ -49,7 +53,11 @@ export function activity<Input extends { loop: string }, Output>(body: (order: I
 /** A failure goes into history, which others can read, and from there into the doc set. Its causes stay behind. */
 async function withoutKeys(error: unknown, { info }: Context, nonRetryable: boolean) {
   const loopId = info.workflowExecution?.workflowId ?? '';
-  const redact = redactor(await environmentOf(loopId).catch(() => ({})));
+  const redact = redactor(
+    await workerContext()
+      .environment(loopId)
+      .catch(() => ({})),
+  );
   const { message, type, stack = '' } = ApplicationFailure.fromError(error);
   const spent = spending.get(info.activityId);
   const failure = ApplicationFailure.create({
@@ -84,22 +92,17 @@ async function inPlaceOfEarlierAttempt<Output>(context: Context, body: () => Pro
   }
 }
 
-/** The variables of the owner's shell, or on a pool, of the worker's. */
-export const environmentOf = async (loopId: string): Promise<Environment> =>
-  currentPost()?.environment ?? storedEnvironment(loopId);
-
-export async function openSite(order: JobInput): Promise<RunContext> {
-  const repo = await openRepository(order.loop);
-  const [post, owners] = [currentPost(), await getText(repo, order.settings)];
-  // No answer of an owner's widens a worker's sandbox.
-  const [settings, grants] = post ? [post.admit(owners), {}] : [owners, order.grants];
+export async function openSite(input: JobInput): Promise<RunContext> {
+  const { repo, track } = await openStorage(input.loop);
+  const { settings, grants } = workerContext().restrict(await getText(repo, input.settings), input.grants);
   const keys = await grantedKeys(repo.checkout, grantsOf(settings, grants).files);
   return {
     repo,
     settings,
-    environment: { ...(await environmentOf(order.loop)), ...keys },
+    environment: { ...(await workerContext().environment(input.loop)), ...keys },
     grants,
-    gateTimeoutMs: order.timeouts.gate,
+    track,
+    gateTimeoutMs: input.timeouts.gate,
     signal: Context.current().cancellationSignal,
   };
 }

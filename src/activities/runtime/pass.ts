@@ -13,8 +13,6 @@ import type { PassResult } from '../../loop/schema/outcomes.ts';
 import type { AgentSettings, Gates } from '../../loop/schema/settings.ts';
 import { passFolder } from '../../loop/state/names.ts';
 import type { Setback } from '../../loop/state/usage.ts';
-import { currentPost } from '../../pool/activity-sync.ts';
-import { track } from '../../pool/uploads.ts';
 import { listFiles, listPaths, readTextBlobs } from '../../repo/diff.ts';
 import type { Repository } from '../../repo/repository.ts';
 import { redactor } from '../../sandbox/output/secrets.ts';
@@ -22,11 +20,9 @@ import { isExclusive } from '../../verify/gates/gate.ts';
 import { faultyLines, languageOf } from '../../verify/syntax/tree.ts';
 import { openWorkbench, type RunContext, type Workbench } from '../../verify/workbench/workbench.ts';
 import { activity, noteSpent, openSite } from './activity.ts';
-import { passCapacity } from './capacity.ts';
+import { workerContext } from './worker-context.ts';
 
-const PASSES_AT_ONCE = 16;
-
-export type Pass = RunContext & { order: PassInput; role: Role; item: string | null; journal: Journal };
+export type Pass = RunContext & { input: PassInput; role: Role; item: string | null; journal: Journal };
 
 /** Thrown out of a pass, which then waits and goes on from its journal. */
 class SetbackError extends Error {
@@ -38,23 +34,20 @@ class SetbackError extends Error {
 }
 
 /** The activity that runs `body` as a pass in this role. */
-export function passActivity<Order extends PassInput & { item?: Item }, Outcome extends { is: string }>(
+export function passActivity<Input extends PassInput & { item?: Item }, Outcome extends { is: string }>(
   role: Role,
-  body: (pass: Pass, order: Order) => Promise<Outcome>,
+  body: (pass: Pass, input: Input) => Promise<Outcome>,
 ) {
-  return activity(async (order: Order): Promise<PassResult<Outcome>> => {
-    const item = order.item?.id ?? null;
-    const opened = await openSite(order);
+  return activity(async (input: Input): Promise<PassResult<Outcome>> => {
+    const item = input.item?.id ?? null;
+    const opened = await openSite(input);
     const logins = loginSecrets({ settings: opened.settings.agent, environment: opened.environment });
     const site = { ...opened, environment: { ...opened.environment, ...logins } };
-    // A pool's worker takes from its queue only as many passes as it has room for.
-    using _place = currentPost()
-      ? null
-      : await passCapacity.claim(order.loop, Math.max(PASSES_AT_ONCE, order.parallel), site.signal);
+    using _slot = await workerContext().claimPassSlot(input.loop, input.parallel, site.signal);
     const startedAt = Date.now();
-    const folder = passPath(order.loop, passFolder(order.pass, role, item));
-    using _offer = track(site.repo, folder);
-    const journal = await openJournal(folder, order.run, activityInfo().attempt, redactor(site.environment));
+    const folder = passPath(input.loop, passFolder(input.pass, role, item));
+    using _tracked = site.track?.(folder);
+    const journal = await openJournal(folder, input.run, activityInfo().attempt, redactor(site.environment));
     const spent = () =>
       noteSpent({
         usage: journal.runUsage(),
@@ -63,7 +56,7 @@ export function passActivity<Order extends PassInput & { item?: Item }, Outcome 
         ms: Date.now() - startedAt,
       });
     try {
-      const outcome = await body({ ...site, order, role, item, journal }, order);
+      const outcome = await body({ ...site, input, role, item, journal }, input);
       return counted(role, { is: 'ended', outcome, spent: spent() });
     } catch (error) {
       const soFar = spent();
@@ -123,25 +116,25 @@ export async function runConversation<Report>(
   pass: Pass,
   bench: Workbench,
   part: RoleSpec<Report>,
-  { checkpoint, gates = pass.order.checks.gates, model, engine }: Extras,
+  { checkpoint, gates = pass.input.checks.gates, model, engine }: Extras,
 ): Promise<Exclude<Ending<Report>, { is: 'setback' }>> {
-  const { repo, order, item, journal, settings, signal } = pass;
-  const meter = await openMeter(order.loop, order);
+  const { repo, input, item, journal, settings, signal } = pass;
+  const meter = await openMeter(input.loop, input);
   const outOfTime: Setback = { is: 'budget', detail: 'The budget of time is spent.' };
   const ending = await runAgent(agentOf(pass, model), {
     ...withInstructions(part, settings.agent.kind !== 'command'),
     item,
     workspace: bench.workspace.path,
     shell: bench.shell,
-    engine: { ...engineFor(repo, bench, order.tip), ...engine },
+    engine: { ...engineFor(repo, bench, input.tip), ...engine },
     gates,
     exclusive: Object.entries(gates)
-      .filter(([name]) => isExclusive(settings, Object.keys(order.checks.gates), name))
+      .filter(([name]) => isExclusive(settings, Object.keys(input.checks.gates), name))
       .map(([, command]) => command),
     checkpoint,
     journal,
-    meter: { ...meter, exhausted: () => (Date.now() >= order.deadline ? outOfTime : meter.exhausted()) },
-    timeouts: order.timeouts,
+    meter: { ...meter, exhausted: () => (Date.now() >= input.deadline ? outOfTime : meter.exhausted()) },
+    timeouts: input.timeouts,
     signal,
   });
   if (ending.is === 'setback') throw new SetbackError(ending.setback);
@@ -154,8 +147,8 @@ export async function runReadOnly<Report>(
   part: RoleSpec<Report> | ((bench: Workbench) => RoleSpec<Report>),
   work?: Work,
 ) {
-  const commit = work?.commit ?? pass.order.tip;
-  await using bench = await openWorkbench(pass, { purpose: 'agent', commit, setup: pass.order.checks.setup });
+  const commit = work?.commit ?? pass.input.tip;
+  await using bench = await openWorkbench(pass, { purpose: 'agent', commit, setup: pass.input.checks.setup });
   if (work) await bench.workspace.stageOn(work.base);
   const played = typeof part === 'function' ? part(bench) : part;
   return await runConversation(pass, bench, played, { checkpoint: async () => commit });

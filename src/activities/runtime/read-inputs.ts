@@ -18,21 +18,21 @@ import { agentOf, type Pass } from './pass.ts';
 const MOST_PATCH_BYTES = 200_000;
 
 export async function readBackground(pass: Pass, model?: string): Promise<Background> {
-  const { repo, order, settings } = pass;
+  const { repo, input, settings } = pass;
   const read = await readerOf(repo, [
-    order.charter,
-    ...order.rulings.flatMap(({ question }) => question ?? []),
+    input.charter,
+    ...input.rulings.flatMap(({ question }) => question ?? []),
   ]);
   const houseRules = await Promise.all(
-    ['AGENTS.md', 'CLAUDE.md'].map((path) => readFileAt(repo, order.tip, path)),
+    ['AGENTS.md', 'CLAUDE.md'].map((path) => readFileAt(repo, input.tip, path)),
   );
   return {
-    charter: read(order.charter),
+    charter: read(input.charter),
     // One is often a link to the other, which git stores as just that name.
     repoInstructions: houseRules.find((text) => text && !/^@?(AGENTS|CLAUDE)\.md$/.test(text.trim())) ?? '',
-    checks: order.checks,
+    checks: input.checks,
     context: settings.context,
-    rulings: order.rulings.map((ruling) => ({
+    rulings: input.rulings.map((ruling) => ({
       ...ruling,
       question: ruling.question ? read(ruling.question) : '',
     })),

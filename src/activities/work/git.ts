@@ -22,12 +22,12 @@ type Change = {
   rebase(base: string): void;
 };
 
-export function gitFor(pass: Pass, order: ItemInput, bench: Workbench, { save, rebase }: Change): Git {
+export function gitFor(pass: Pass, input: ItemInput, bench: Workbench, { save, rebase }: Change): Git {
   const { repo, settings } = pass;
-  const landed = async () => (await readRef(repo, TIP)) ?? order.tip;
+  const landed = async () => (await readRef(repo, TIP)) ?? input.tip;
 
   async function push() {
-    const branch = branchOf(order.name);
+    const branch = branchOf(input.name);
     const remote = await pushLanded(repo, branch, await landed());
     return `Pushed what has landed on ${branch} to ${remote}. This item follows only once it has landed too.`;
   }
@@ -40,13 +40,13 @@ export function gitFor(pass: Pass, order: ItemInput, bench: Workbench, { save, r
       return (await patchOf(repo, base, commit, { paths, maxBytes })) || 'Nothing has changed.';
     },
     async log(path) {
-      const from = [`--glob=refs/handoff/steps/${order.item.id}/*`, (await save()).base];
+      const from = [`--glob=refs/handoff/steps/${input.item.id}/*`, (await save()).base];
       const how = ['--format=%h %as %s', '--date-order', `--max-count=${COMMITS_SHOWN}`];
       return (await git(repo, ['log', ...how, ...from, '--', ...(path ? [path] : [])])).text || 'No commit.';
     },
     async commit(message) {
       const { commit } = await save(sanitize(pass, message, 200));
-      await keepOnRef(repo, ['steps', order.item.id, commit], commit);
+      await keepOnRef(repo, ['steps', input.item.id, commit], commit);
       return `Saved. To get these files back, run: git checkout ${commit.slice(0, 12)} -- .`;
     },
     async merge() {
@@ -56,12 +56,12 @@ export function gitFor(pass: Pass, order: ItemInput, bench: Workbench, { save, r
       const commit = await commitTree(repo, { tree, parents: [tip], message: 'Merge what has landed' });
       // Before set-up, which a pause can cut short: the checkpoint must then have the new base.
       rebase(tip);
-      await bench.moveTo({ commit, setup: order.checks.setup });
+      await bench.moveTo({ commit, setup: input.checks.setup });
       await bench.workspace.stageOn(tip);
       return [
         'Merged what has landed.',
         conflicts.length > 0 && `Resolve the conflict markers in: ${conflicts.join(', ')}`,
-        bench.setup && !succeeded(bench.setup) && `Set-up (${order.checks.setup}) now fails.`,
+        bench.setup && !succeeded(bench.setup) && `Set-up (${input.checks.setup}) now fails.`,
       ]
         .filter(Boolean)
         .join('\n');

@@ -15,26 +15,26 @@ export const NO_GATES = `There are no gates yet. The engine will infer them from
 
 export async function impliedGates(
   { repo }: Pass,
-  order: ItemInput,
+  input: ItemInput,
   tree: string,
 ): Promise<Checks | undefined> {
-  if (!order.infersGates) return undefined;
-  const hasSetup = order.checks.setup !== null;
+  if (!input.infersGates) return undefined;
+  const hasSetup = input.checks.setup !== null;
   const byManifest = await checksAt(repo, tree, hasSetup);
   if (Object.keys(byManifest.gates).length > 0) return byManifest;
   // Tests that were there before may need another runner, or be red already.
-  if (await checksOfBareTests(repo, order.tip, hasSetup)) return undefined;
+  if (await checksOfBareTests(repo, input.tip, hasSetup)) return undefined;
   return (await checksOfBareTests(repo, tree, hasSetup)) ?? undefined;
 }
 
 /** A new project, or a project's first tests, must come with a way to run them. */
 export async function missingGateFaults(
   { repo, settings }: Pass,
-  order: ItemInput,
+  input: ItemInput,
   spec: ItemSpec,
   work: Work,
 ) {
-  if (!order.infersGates || work.inferred || spec.check || !['change', 'test'].includes(spec.kind)) return [];
+  if (!input.infersGates || work.inferred || spec.check || !['change', 'test'].includes(spec.kind)) return [];
   const isTest = testFileMatcher(settings.tests);
   const [before, after] = [await listPaths(repo, work.base), await listPaths(repo, work.commit)];
   const isFirst = before.length === 0 || (after.some(isTest) && !before.some(isTest));

@@ -24,11 +24,11 @@ const SEARCHING =
   'This is one of several tries from the same files, and it holds nothing of the others. Take a way that they did not.';
 
 /** The item's kept work on today's tip; or, for a pass that was interrupted, just where it was. */
-export async function startingPoint(pass: Pass, order: ItemInput): Promise<StartingPoint> {
-  const start = await keptWorkOnTip(pass, order);
+export async function startingPoint(pass: Pass, input: ItemInput): Promise<StartingPoint> {
+  const start = await keptWorkOnTip(pass, input);
   const checkpoint = pass.journal.lastCheckpoint();
   if (checkpoint === null) return start;
-  const [base = order.tip] = (await readCommit(pass.repo, checkpoint)).parents;
+  const [base = input.tip] = (await readCommit(pass.repo, checkpoint)).parents;
   return { ...start, base, commit: checkpoint };
 }
 

@@ -5,11 +5,9 @@ import { storedEnvironment, storeEnvironment } from '../../home/loop-files.ts';
 import type { OnProgress } from '../../home/tools.ts';
 import { type Answer, answer, assertFewWords } from '../../loop/owner/verdicts.ts';
 import type { Budget } from '../../loop/schema/loop.ts';
-import { upload } from '../../pool/uploads.ts';
-import { changeNotes } from '../../pool/worker-notes.ts';
-import { getText } from '../../repo/records/texts.ts';
 import { openRepository } from '../../repo/repository.ts';
 import { storeSettings } from '../../repo/workspace/siblings.ts';
+import { openStorage } from '../../storage/open.ts';
 import { recordedLoop } from '../../storage/recovery.ts';
 import { forgetRedGates } from '../../verify/gates/store.ts';
 import { type LoopRef, type LoopStatus, loopStatus, mustBeRestored } from '../loops.ts';
@@ -59,7 +57,8 @@ export async function resumeLoop(
   { budget = {}, onProgress }: { budget?: Partial<Budget>; onProgress?: OnProgress } = {},
 ): Promise<LoopStatus> {
   if ((await loopStatus(loop)).needsRestore) throw mustBeRestored(loop);
-  const repo = await openRepository(loop.id);
+  const storage = await openStorage(loop.id);
+  const { repo } = storage;
   const [recorded, before] = await Promise.all([recordedLoop(repo), storedEnvironment(loop.id)]);
   // Loaded late: it brings the agents and the sandbox, which an answer or a pause has no use for.
   const { preflight: readOutfit } = await import('../lifecycle/preflight.ts');
@@ -77,12 +76,7 @@ export async function resumeLoop(
   await storeEnvironment(loop.id, outfit.environment);
   await forgetRedGates(loop.id);
   const settings = { stored: await storeSettings(repo, outfit.settings, onProgress), terms: outfit.terms };
-  if (repo.remote) {
-    const { ownersNotes } = await import('../../pool/publish.ts');
-    const notes = await ownersNotes(repo);
-    await changeNotes(repo, () => notes);
-    await upload(repo, await getText(repo, settings.stored));
-  }
+  await storage.shareSettings(settings.stored);
   return send(loop, { is: 'resume', settings, budget }, onProgress);
 }
 

@@ -1,14 +1,13 @@
 // The owner's own commits, on the base branch and on the loop's, that the loop's tip lacks.
+
 import { UserError } from '../../errors.ts';
 import { branchOf, nameIn } from '../../loop/state/names.ts';
 import { isFinished } from '../../loop/state/phases.ts';
 import type { Status } from '../../loop/status/status.ts';
-import { pull } from '../../pool/mirror.ts';
-import { SHARED_BRANCH } from '../../pool/transport.ts';
 import { branchCommit } from '../../repo/checkout/checkout.ts';
 import { isAncestor } from '../../repo/commits.ts';
-import { readRef, TIP } from '../../repo/refs.ts';
 import { importCommit, openRepository, type Repository } from '../../repo/repository.ts';
+import { storageOf } from '../../storage/open.ts';
 import { type LoopRef, type LoopStatus, loopStatus } from '../loops.ts';
 import { type WaitOptions, waitFor } from '../workflow/requests.ts';
 import { send } from '../workflow/send.ts';
@@ -17,15 +16,8 @@ import { send } from '../workflow/send.ts';
 export async function headOf(repo: Repository, branch: string): Promise<string | null> {
   const commit = await branchCommit(repo.ownerGitDir, branch);
   if (commit) await importCommit(repo, commit);
-  if (!repo.remote || branch !== branchOf(nameIn(repo.loopId) ?? '')) return commit;
-  // A pool sees the loop's branch only on its remote.
-  await pull(repo);
-  const [pushed, tip] = await Promise.all([readRef(repo, SHARED_BRANCH), readRef(repo, TIP)]);
-  for (const seen of [pushed, tip])
-    if (!commit || (seen && (await isAncestor(repo, commit, seen)))) return pushed;
-  throw new UserError(
-    `${branch} has commits of yours that the workers cannot see. Push that branch, and try again.`,
-  );
+  const isLoopBranch = branch === branchOf(nameIn(repo.loopId) ?? '');
+  return isLoopBranch ? (await storageOf(repo)).branchHead(commit) : commit;
 }
 
 /** The head of `branch`, if `tip` lacks it. */

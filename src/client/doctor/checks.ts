@@ -1,4 +1,5 @@
 // Tries everything that a loop depends on, and says how to mend what fails.
+
 import { existsSync } from 'node:fs';
 import { statfs } from 'node:fs/promises';
 import { dirname } from 'node:path';
@@ -10,7 +11,6 @@ import { UserError } from '../../errors.ts';
 import { homeFolder } from '../../home/paths.ts';
 import type { OnProgress } from '../../home/tools.ts';
 import { Settings } from '../../loop/schema/settings.ts';
-import { remoteOf } from '../../pool/publish.ts';
 import { isServed } from '../../pool/status.ts';
 import { loopsOn } from '../../pool/transport.ts';
 import { assertSupported, asUserError, findCheckout, gitVersion } from '../../repo/checkout/checkout.ts';
@@ -21,6 +21,7 @@ import { connect, preparePool } from '../../service/connection.ts';
 import { serviceStatus } from '../../service/control.ts';
 import { findTemporal } from '../../service/temporal/binary.ts';
 import { externalTarget } from '../../service/temporal/target.ts';
+import { locationIn } from '../../storage/open.ts';
 import { readSettings } from '../input/settings.ts';
 
 /** `fix` is null where all is well. */
@@ -106,7 +107,7 @@ function temporalAndService(onProgress?: OnProgress): Promise<DoctorCheck>[] {
 }
 
 function pool(root: string, settings: Settings): Promise<DoctorCheck>[] {
-  const remote = async () => (await remoteOf(root, settings)) ?? Promise.reject();
+  const remote = async () => (await locationIn(root, settings)) ?? Promise.reject();
   return [
     check('remote', async () => {
       const found = await remote();

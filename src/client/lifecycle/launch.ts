@@ -17,20 +17,18 @@ import { loopIds } from '../../home/snapshot.ts';
 import type { OnProgress } from '../../home/tools.ts';
 import type { Loop } from '../../loop/schema/loop.ts';
 import { nameIn } from '../../loop/state/names.ts';
-import { publish, withdraw } from '../../pool/publish.ts';
-import type { Remote } from '../../pool/remote.ts';
-import { forgetPoolStatus, isServed } from '../../pool/status.ts';
-import { isMirror } from '../../pool/transport.ts';
 import { recordingOf } from '../../repo/records/recording.ts';
-import { changeOrigin, type Repository } from '../../repo/repository.ts';
+import type { Repository } from '../../repo/repository.ts';
 import { removeFolder } from '../../repo/workspace/slot.ts';
 import { connect, preparePool, type ServiceConnection } from '../../service/connection.ts';
 import { serviceStatus, stopService } from '../../service/control.ts';
 import { databaseId } from '../../service/temporal/embedded-server.ts';
+import { workflowState } from '../../service/workflow-state.ts';
+import { moveStorage, type StorageLocation } from '../../storage/open.ts';
 import type { LoopRef } from '../loops.ts';
 import { lockNameIfFree } from '../names.ts';
 import { createTriggers } from '../schedule/triggers.ts';
-import { startWorkflow, workflowState } from '../workflow/execution.ts';
+import { startWorkflow } from '../workflow/execution.ts';
 
 type Prepared = { repo: Repository; state: Loop; environment: Record<string, string> };
 
@@ -39,8 +37,7 @@ type Launch = {
   key: string;
   /** The git work, which is done while the service starts. */
   prepare(connecting: Promise<ServiceConnection>): Promise<Prepared>;
-  /** Where a pool is to run it. */
-  remote?: Remote | undefined;
+  remote: StorageLocation;
   onProgress?: OnProgress;
   /** The worker has its own connection, and must not try to start the service. */
   service?: ServiceConnection;
@@ -81,17 +78,15 @@ export async function launch({
 
     const service = await connecting;
     await sweep(service, identity);
-    if (isMirror(repo) && repo.remote.key !== remote?.key) await withdraw(repo);
-    if (remote) await publish(repo, remote, state);
-    else if (repo.remote) await changeOrigin(repo, { remote: undefined });
+    const storage = await moveStorage(repo, remote);
+    await storage.publish(state);
     if (loopExists(loop.id)) await writeJson(paths.snapshot, snapshot);
     await createTriggers(service, { loop: loop.id, remote: remote?.key }, await readTimetable(loop.id));
     await startWorkflow(service, state);
     // The workflow may have written a later one already.
     writeIfAbsent(paths.snapshot, JSON.stringify(snapshot));
-    forgetPoolStatus(loop.id);
-    if (remote && !(await isServed(remote.key).catch(() => true)))
-      onProgress?.(`No worker serves ${remote.key} now. The loop waits for one.`);
+    const warning = await storage.afterStart();
+    if (warning) onProgress?.(warning);
   } catch (error) {
     const service = await settled;
     const mayRun = service && (await workflowState(service, loop.id).catch(() => 'RUNNING')) === 'RUNNING';

@@ -5,8 +5,8 @@ import { writeJson } from '../../home/files.ts';
 import { readIdentity } from '../../home/loop-files.ts';
 import { loopPaths } from '../../home/paths.ts';
 import type { ServiceConnection } from '../../service/connection.ts';
+import { workflowState } from '../../service/workflow-state.ts';
 import { lockNameIfFree } from '../names.ts';
-import { workflowState } from '../workflow/execution.ts';
 
 const LOOK_EVERY_MS = 5000;
 const LOST = ['Failed', 'Terminated', 'Canceled', 'TimedOut'];

@@ -1,4 +1,5 @@
 // The owner's side of a loop: their checkout, their settings and the variables of their shell.
+
 import { ensureAdapter, type MayInstall } from '../../agents/acp/adapter.ts';
 import { speaksAcp } from '../../agents/acp/profiles.ts';
 import { chooseAgent } from '../../agents/default-agent.ts';
@@ -10,16 +11,20 @@ import type { LoopConfig } from '../../loop/schema/loop.ts';
 import { type Grants, Settings } from '../../loop/schema/settings.ts';
 import { configOf } from '../../loop/state/limits.ts';
 import { grantsOf } from '../../loop/state/permissions.ts';
-import { remoteOf } from '../../pool/publish.ts';
-import type { Remote } from '../../pool/remote.ts';
 import { type Checkout, findCheckout } from '../../repo/checkout/checkout.ts';
 import { findSibling } from '../../repo/workspace/siblings.ts';
 import { ownerEnvironment } from '../../sandbox/policy/environment.ts';
 import { ensureSandbox } from '../../sandbox/readiness.ts';
+import { locationIn, type StorageLocation } from '../../storage/open.ts';
 import { readSettings } from '../input/settings.ts';
 import { extractNotifySecrets } from './notify-secrets.ts';
 
-export type Preflight = { settings: Settings; terms: LoopConfig; environment: Environment; remote?: Remote };
+export type Preflight = {
+  settings: Settings;
+  terms: LoopConfig;
+  environment: Environment;
+  remote?: StorageLocation;
+};
 
 export async function requireCheckout(cwd: string): Promise<Checkout> {
   const checkout = await findCheckout(cwd);
@@ -41,7 +46,7 @@ export async function preflight(
 ): Promise<Preflight> {
   const read = await readSettings(checkout);
   await Promise.all((read.context ?? []).map((path) => findSibling(checkout, path)));
-  const remote = await remoteOf(checkout, read);
+  const remote = await locationIn(checkout, read);
   if (remote) return preflightForPool(read, remote, onProgress);
 
   const { settings: written, secrets } = await extractNotifySecrets(checkout, read, before, onProgress);
@@ -65,7 +70,7 @@ export async function preflight(
 /** Nothing of this machine's goes to a pool: its workers have their own keys, sandbox and ways to notify. */
 function preflightForPool(
   { agent, sandbox, notify, ...rest }: Settings,
-  remote: Remote,
+  remote: NonNullable<StorageLocation>,
   onProgress?: OnProgress,
 ): Preflight {
   const unused = [sandbox !== 'auto' && 'sandbox', notify && 'notify'].filter(Boolean).join('" and "');

@@ -4,20 +4,14 @@ import { UserError } from '../../errors.ts';
 import { loopExists, readIdentity } from '../../home/loop-files.ts';
 import { loopPaths } from '../../home/paths.ts';
 import { branchOf, docsBranchOf } from '../../loop/state/names.ts';
-import { pull } from '../../pool/mirror.ts';
-import { unpublish } from '../../pool/publish.ts';
-import { hasLeftPool } from '../../pool/status.ts';
-import { isMirror, type Mirror, SHARED_BRANCH } from '../../pool/transport.ts';
 import { removeBranches } from '../../repo/branches.ts';
-import { asUserError, branchCommit, worktreeOf } from '../../repo/checkout/checkout.ts';
+import { branchCommit, worktreeOf } from '../../repo/checkout/checkout.ts';
 import { repositoryRoot } from '../../repo/checkout/root.ts';
-import { isAncestor } from '../../repo/commits.ts';
 import { ownerGit } from '../../repo/git/run.ts';
 import { commitsWithTrailers } from '../../repo/landing.ts';
-import { readRef, TIP } from '../../repo/refs.ts';
-import { openRepository } from '../../repo/repository.ts';
 import { removeFolder } from '../../repo/workspace/slot.ts';
 import { nullIfGone, signalLoop } from '../../service/connection.ts';
+import { openStorage } from '../../storage/open.ts';
 import { type LoopRef, loopStatus } from '../loops.ts';
 import { lockName } from '../names.ts';
 import { dropSchedules } from '../schedule/schedules.ts';
@@ -41,14 +35,13 @@ export async function removeLoop(loop: LoopRef, { force = false }: { force?: boo
     const checkout = await survivingCheckout(loop);
     if (checkout) await assertNotCheckedOut(checkout, branches);
     if (checkout && !force) await assertNoOwnCommits(checkout, loop);
-    const repo = await openRepository(loop.id).catch(() => null);
-    const mirror = repo && isMirror(repo) ? repo : null;
-    if (mirror && !force) await assertNothingPushed(mirror, loop);
-    if (!mirror || !(await hasLeftPool(loop.id))) {
+    const storage = await openStorage(loop.id).catch(() => null);
+    if (!force) await storage?.assertRemovable();
+    if (!(await storage?.hasMoved())) {
       await dropSchedules(loop.id);
       await endWorkflow(loop);
     }
-    if (mirror) await unpublish(mirror);
+    await storage?.remove();
     if (checkout) await removeBranches(checkout, branches);
     await rm(paths.snapshot, { force: true });
   }
@@ -98,16 +91,6 @@ async function assertNoOwnCommits(checkout: string, loop: LoopRef): Promise<void
   throw new UserError(
     `${branch} has ${own.length === 1 ? 'a commit' : `${own.length} commits`} of your own that no other branch has. ` +
       `To keep them: git branch ${loop.name}-kept ${branch}. To delete them too, add --force.`,
-  );
-}
-
-/** Commits on the remote's branch that the loop has not taken in are in nobody else's branch here. */
-async function assertNothingPushed(repo: Mirror, { name }: LoopRef): Promise<void> {
-  await pull(repo).catch((error) => error.isGone || asUserError(`read ${repo.remote.key}`)(error));
-  const [pushed, tip] = await Promise.all([readRef(repo, SHARED_BRANCH), readRef(repo, TIP)]);
-  if (!pushed || !tip || (await isAncestor(repo, pushed, tip))) return;
-  throw new UserError(
-    `${branchOf(name)} on ${repo.remote.key} has commits that the loop has not taken in. To delete them too, add --force.`,
   );
 }
 

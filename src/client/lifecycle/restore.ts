@@ -15,11 +15,11 @@ import { DOCS, readRef, setRef, TIP } from '../../repo/refs.ts';
 import { createRepository, importCommit, type Repository } from '../../repo/repository.ts';
 import { storeSettings } from '../../repo/workspace/siblings.ts';
 import type { ServiceConnection } from '../../service/connection.ts';
+import { workflowState } from '../../service/workflow-state.ts';
 import { commitsOf, recordedLoop, recoverLoop } from '../../storage/recovery.ts';
 import { didYouMean } from '../did-you-mean.ts';
 import { adoptFromPool, type LoopRef, loopStatus, loopsHere } from '../loops.ts';
 import { assertName, lockName, newLoopId } from '../names.ts';
-import { workflowState } from '../workflow/execution.ts';
 import { launch } from './launch.ts';
 import { preflight, requireCheckout } from './preflight.ts';
 

@@ -5,8 +5,9 @@ import { movesByItself } from '../../loop/state/phases.ts';
 import type { Status } from '../../loop/status/status.ts';
 import type { Waiting } from '../../loop/status/waiting.ts';
 import { nullIfGone } from '../../service/connection.ts';
+import { stateOf, unrecordedWait } from '../../service/workflow-state.ts';
 import { type LoopRef, type LoopStatus, loopStatus, mustBeRestored, statusFrom } from '../loops.ts';
-import { connectFor, keepServed, stateOf, unrecordedWait } from '../workflow/execution.ts';
+import { connectFor, keepServed } from '../workflow/execution.ts';
 import { snapshots } from '../workflow/snapshots.ts';
 
 const LOOK_AT_SERVICE_MS = 1000;

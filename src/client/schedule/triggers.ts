@@ -1,5 +1,6 @@
 // The Temporal Schedules of a loop: one for each entry of its timetable. A bell is hung before its entry is written
 // and taken down after it is gone, so a kill can leave only a spare one, which takes itself down when it rings.
+
 import { existsSync } from 'node:fs';
 import type { CalendarSpec, ScheduleOptions, ScheduleSpec } from '@temporalio/client';
 import type { Lock } from '../../home/lock.ts';
@@ -13,9 +14,8 @@ import {
   type TimeOfDay,
   type Timetable,
 } from '../../loop/state/timetable.ts';
-import { changeNotes } from '../../pool/worker-notes.ts';
-import { openRepository } from '../../repo/repository.ts';
 import type { ServiceConnection } from '../../service/connection.ts';
+import { openStorage } from '../../storage/open.ts';
 import { lockName } from '../names.ts';
 
 const DAYS = ['SUNDAY', 'MONDAY', 'TUESDAY', 'WEDNESDAY', 'THURSDAY', 'FRIDAY', 'SATURDAY'] as const;
@@ -27,8 +27,7 @@ export const lockTimetable = (loopId: string): Promise<Lock> => lockName(`${loop
 
 /** On a pool, the remote comes first, and `change` is given what that holds: no lock reaches other machines. */
 export async function changeTimetable(loopId: string, change: (now: Timetable) => Timetable): Promise<void> {
-  if (existsSync(loopPaths(loopId).repository))
-    await changeNotes(await openRepository(loopId), ({ timetable }) => ({ timetable: change(timetable) }));
+  if (existsSync(loopPaths(loopId).repository)) await (await openStorage(loopId)).shareTimetable(change);
   await writeTimetable(loopId, change(await readTimetable(loopId)));
 }
 

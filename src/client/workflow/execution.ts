@@ -1,5 +1,4 @@
 // A loop's workflow, as a command sees it. The SDK is loaded by `connect`, while the server starts.
-import type { Client, WorkflowExecutionDescription, WorkflowExecutionStatusName } from '@temporalio/client';
 import { writeJson } from '../../home/files.ts';
 import { readIdentity, readTimetable } from '../../home/loop-files.ts';
 import { loopPaths } from '../../home/paths.ts';
@@ -9,8 +8,7 @@ import type { Message } from '../../loop/owner/messages.ts';
 import type { Loop } from '../../loop/schema/loop.ts';
 import { replayMs } from '../../loop/state/limits.ts';
 import { isOpen } from '../../loop/state/timetable.ts';
-import { type Waiting, waitingOf } from '../../loop/status/waiting.ts';
-import { connect, connectToPool, nullIfGone, type ServiceConnection } from '../../service/connection.ts';
+import { connect, connectToPool, type ServiceConnection } from '../../service/connection.ts';
 import { startService } from '../../service/control.ts';
 import { databaseId } from '../../service/temporal/embedded-server.ts';
 import { savedTarget } from '../../service/temporal/target.ts';
@@ -26,30 +24,6 @@ export async function connectFor(loopId: string, onProgress?: OnProgress): Promi
 /** Starts this machine's service, if the loop needs it and it is down. */
 export async function keepServed({ serviceRunning, remote }: LoopStatus): Promise<void> {
   if (!serviceRunning && !remote) await startService();
-}
-
-export async function workflowState(
-  { client }: ServiceConnection,
-  loopId: string,
-): Promise<WorkflowExecutionStatusName | null> {
-  const described = await client.workflow.getHandle(loopId).describe().catch(nullIfGone);
-  return described && stateOf(described);
-}
-
-/** Between two runs, the server may still describe the one that has just ended. */
-export const stateOf = ({ status }: WorkflowExecutionDescription): WorkflowExecutionStatusName =>
-  status.name === 'CONTINUED_AS_NEW' ? 'RUNNING' : status.name;
-
-/** A wait that no snapshot shows, because the loop cannot write one. `phase` is that of the last that it could. */
-export async function unrecordedWait(
-  client: Client,
-  { workflowId, searchAttributes }: WorkflowExecutionDescription,
-  phase: string,
-): Promise<Waiting | null> {
-  if (phase === 'waiting' || searchAttributes.HandoffPhase?.[0] !== 'waiting') return null;
-  const handle = client.workflow.getHandle(workflowId);
-  const loop = await handle.query<Loop>('status').catch(() => null);
-  return loop?.unrecorded ? waitingOf(loop, Date.now()) : null;
 }
 
 /** Starts the workflow from `state`, with `message` as the first thing that it hears. */

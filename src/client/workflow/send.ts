@@ -7,16 +7,16 @@ import { type Message, type MessageBody, receive } from '../../loop/owner/messag
 import { Loop } from '../../loop/schema/loop.ts';
 import { allJobsOf } from '../../loop/state/jobs.ts';
 import { isFinished } from '../../loop/state/phases.ts';
-import { upload } from '../../pool/uploads.ts';
-import { asUserError } from '../../repo/checkout/checkout.ts';
 import { openRepository } from '../../repo/repository.ts';
 import { type ServiceConnection, signalLoop } from '../../service/connection.ts';
 import { logFile } from '../../service/process/logs.ts';
+import { workflowState } from '../../service/workflow-state.ts';
+import { openStorage } from '../../storage/open.ts';
 import { recoverLoop } from '../../storage/recovery.ts';
 import { type LoopRef, type LoopStatus, loopStatus, mustBeRestored, statusFrom } from '../loops.ts';
 import { lockName } from '../names.ts';
-import { connectFor, startWorkflow, workflowState } from './execution.ts';
-import { snapshots } from './snapshots.ts';
+import { connectFor, startWorkflow } from './execution.ts';
+import { untilReceived } from './snapshots.ts';
 
 const RESEND_MS = 3000;
 const PATIENCE_MS = 60_000;
@@ -27,32 +27,28 @@ type Receipt = Loop['receipts'][number];
 export async function send(loop: LoopRef, saying: MessageBody, onProgress?: OnProgress): Promise<LoopStatus> {
   const { needsRestore, remote } = await loopStatus(loop);
   if (needsRestore) throw mustBeRestored(loop);
-  if (remote) await upload(await openRepository(loop.id), saying).catch(asUserError(`push to ${remote}`));
+  await (await openStorage(loop.id)).push(saying);
   const message = { ...saying, id: randomUUID(), loop: loop.id };
   let deadline: number | undefined;
-  let resendAt = 0;
   let trouble = '';
-  for await (const snapshot of snapshots(loop, RESEND_MS / 3)) {
-    let receipt = receiptIn(snapshot, message);
-    if (snapshot.pool?.trouble) trouble = ` ${snapshot.pool.trouble}`;
-    if (!receipt && performance.now() >= resendAt) {
-      if (deadline && performance.now() > deadline) break;
-      try {
-        // Connecting afresh restarts a service that was killed meanwhile.
-        await using service = await connectFor(loop.id, onProgress);
-        deadline ??= performance.now() + PATIENCE_MS;
-        receipt = await deliver(service, loop, message);
-      } catch (error) {
-        const passing = passingCause(error);
-        if (!passing) throw error;
-        deadline ??= performance.now() + PATIENCE_MS;
-        trouble = ` The last try ended in: ${passing.message}.`;
-      }
-      resendAt = performance.now() + RESEND_MS;
-      if (receipt?.refusal === null) return loopStatus(loop);
+  while (deadline === undefined || performance.now() < deadline) {
+    let receipt: Receipt | undefined;
+    try {
+      // Connecting afresh restarts a service that was killed meanwhile.
+      await using service = await connectFor(loop.id, onProgress);
+      deadline ??= performance.now() + PATIENCE_MS;
+      receipt = await deliver(service, loop, message);
+    } catch (error) {
+      const passing = passingCause(error);
+      if (!passing) throw error;
+      deadline ??= performance.now() + PATIENCE_MS;
+      trouble = ` The last try ended in: ${passing.message}.`;
     }
+    const snapshot = receipt ? undefined : await untilReceived(loop, message.id, RESEND_MS);
+    receipt ??= snapshot && receiptIn(snapshot, message);
     if (receipt?.refusal) throw new UserError(receipt.refusal);
-    if (receipt) return statusFrom(loop, snapshot);
+    if (receipt) return snapshot ? statusFrom(loop, snapshot) : loopStatus(loop);
+    if (snapshot?.pool?.trouble) trouble = ` ${snapshot.pool.trouble}`;
   }
   throw new UserError(
     `Loop ${loop.name} has not confirmed this after ${PATIENCE_MS / 1000} s, and may yet act on it.${trouble} ` +

@@ -3,7 +3,7 @@ import { watch } from 'node:fs';
 import { basename } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { loopPaths } from '../../home/paths.ts';
-import { type Latest, type LoopRef, latestSnapshot } from '../loops.ts';
+import { type Latest, latestSnapshot, type NamedLoop } from '../loops.ts';
 
 /** Where nothing says that the file is about to change: the system has no watches left, or the loop is on a pool. */
 const POLL_MS = 300;
@@ -13,7 +13,7 @@ const POLL_MS = 300;
  * Ends when `signal` is aborted.
  */
 export async function* snapshots(
-  loop: LoopRef,
+  loop: NamedLoop,
   quietMs: number,
   signal?: AbortSignal,
 ): AsyncGenerator<Latest> {
@@ -29,6 +29,14 @@ export async function* snapshots(
     const waitMs = watcher && !snapshot.pool ? quietMs : POLL_MS;
     await sleep(waitMs, null, { signal: changed.signal }).catch(() => {});
   }
+}
+
+/** The first snapshot that has the message's receipt, or else the last one within `ms`. */
+export async function untilReceived(loop: NamedLoop, messageId: string, ms: number) {
+  let last: Latest | undefined;
+  for await (last of snapshots(loop, ms / 3, AbortSignal.timeout(ms)))
+    if (last.receipts.some(({ message }) => message === messageId)) break;
+  return last;
 }
 
 /** Null where the folder is gone, or the system has no watches left to give. */

@@ -4,7 +4,7 @@ import { withMutex } from '../../home/mutex.ts';
 import { commitTree, isAncestor } from '../commits.ts';
 import { objectId, readObjects } from '../git/objects.ts';
 import { editTree, type TreeEdit, treeEntries } from '../git/trees.ts';
-import { DOCS, moveRef, readRef, setRef } from '../refs.ts';
+import { DOCS, readRef, setRef, swapLocalRef } from '../refs.ts';
 import { importCommit, type Repository } from '../repository.ts';
 
 /** Path → blob. */
@@ -25,11 +25,16 @@ const textPath = (id: string) => `texts/${id.slice(0, 2)}/${id.slice(2)}.json`;
 type Docs = { files: Record<string, string>; texts: string[]; message: string };
 
 /** Gives the doc set's commit. With `seen`, fails if the doc set has moved on from that. */
-export function writeDocs(repo: Repository, docs: Docs, seen?: string | null): Promise<string> {
+export function writeDocs(
+  repo: Repository,
+  docs: Docs,
+  seen?: string | null,
+  swap = swapLocalRef,
+): Promise<string> {
   return withMutex(`${repo.instance}:docs`, async () => {
     const parent = seen === undefined ? await readRef(repo, DOCS) : seen;
     const commit = await commitDocs(repo, parent, docs);
-    if (commit !== parent) await moveRef(repo, DOCS, parent, commit);
+    if (commit !== parent) await swap(repo, { ref: DOCS, from: parent, to: commit });
     return commit;
   });
 }

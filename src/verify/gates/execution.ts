@@ -1,6 +1,5 @@
 // One run of one gate, in a workbench that is already in place.
 import { rm } from 'node:fs/promises';
-import { track } from '../../pool/uploads.ts';
 import { digest } from '../../sandbox/output/digest.ts';
 import { withoutGoEvents } from '../../sandbox/output/go-events.ts';
 import { redactor } from '../../sandbox/output/secrets.ts';
@@ -23,7 +22,7 @@ export async function executeGate(bench: Workbench, { gate, tree, exclusive, aga
   const { loopId } = site.repo;
   const collection = await collectReport(gate.command, bench.workspace.path, bench.shell.temp);
   const log = newLogFile(loopId, tree, gate.name);
-  using _offer = track(site.repo, log);
+  using _tracked = site.track?.(log);
   // Python trusts bytecode by size and whole seconds, and a workspace changes trees faster than that.
   const env = { HANDOFF_JUNIT: collection.junitPath, PYTHONDONTWRITEBYTECODE: '1' };
   const timeoutMs = gate.timeoutMs ?? site.gateTimeoutMs;

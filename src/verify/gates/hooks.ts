@@ -1,7 +1,6 @@
 // The owner's commit hooks, run as git would run them, but in the sandbox.
 import { cp, readdir, readFile, readlink, realpath, stat, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
-import type { Hooks } from '../../pool/worker-notes.ts';
 import { commitHooks } from '../../repo/checkout/checkout.ts';
 import { readCommit } from '../../repo/commits.ts';
 import { isWithin } from '../../sandbox/files/paths.ts';
@@ -49,11 +48,18 @@ export async function runHooks(
   return null;
 }
 
+export type PackedHooks = {
+  /** Hook → the file that is run. */
+  run: Partial<Record<'pre-commit' | 'commit-msg', string>>;
+  /** Path → content, in base64. */
+  files: Record<string, string>;
+};
+
 /** The owner's hooks with all that a workspace would be given of them, for a pool's workers. */
-export async function packHooks(checkout: string): Promise<Hooks> {
+export async function packHooks(checkout: string): Promise<PackedHooks> {
   const folder = await makeTemp();
   try {
-    const hooks: Hooks = { run: {}, files: {} };
+    const hooks: PackedHooks = { run: {}, files: {} };
     for (const { name, path } of await commitHooks(checkout))
       hooks.run[name] = await placeHook(checkout, folder, path);
     for (const path of await readdir(folder, { recursive: true })) {

@@ -23,6 +23,8 @@ export type RunContext = {
   grants: Grants;
   gateTimeoutMs: number;
   signal: AbortSignal;
+  /** Shares a log with other machines while it is written: see `LoopStorage.track`. */
+  track?(path: string): Disposable;
 };
 
 /** `afresh` runs set-up even if its inputs are as they were. */

@@ -1,0 +1,72 @@
+// A loop that runs on this machine. Its worker reads the same files as its owner, so there is nothing to share.
+import { readIdentity } from '../home/loop-files.ts';
+import { loopIds, readSnapshot, type Snapshot, writeSnapshot } from '../home/snapshot.ts';
+import type { Loop } from '../loop/schema/loop.ts';
+import { isOver } from '../loop/state/phases.ts';
+import { syncBranches } from '../repo/branches.ts';
+import { assertSupported, branchCommit } from '../repo/checkout/checkout.ts';
+import { moveTip } from '../repo/landing.ts';
+import { writeDocs } from '../repo/records/doc-set.ts';
+import { recordingOf } from '../repo/records/recording.ts';
+import { createRepository, type Repository } from '../repo/repository.ts';
+import { storeSettings } from '../repo/workspace/siblings.ts';
+import type { LoopStorage, Recurrences } from './storage.ts';
+
+const nothing = async () => {};
+
+export const storageOnThisMachine = (repo: Repository): LoopStorage => ({
+  repo,
+  pull: nothing,
+  push: nothing,
+  track: () => ({ [Symbol.dispose]() {} }),
+  moveTip: (from, to) => moveTip(repo, from, to),
+  record: (loop, seenDocs) => record(repo, loop, seenDocs),
+  branchHead: async (ownersHead) => ownersHead,
+  shareSettings: nothing,
+  shareTimetable: nothing,
+  publish: nothing,
+  afterStart: async () => null,
+  withdraw: nothing,
+  hasMoved: async () => false,
+  assertRemovable: nothing,
+  remove: nothing,
+  recurrences: () => recurrences(repo),
+});
+
+/** The snapshot is written last, so that when `status` says that an item is done, the branch has it. */
+async function record(repo: Repository, loop: Loop, seenDocs: string | null): Promise<string | null> {
+  const { docs, snapshot } = await recordingOf(repo, loop);
+  const { lag, ownerCommit } = await writeDocs(repo, docs(), seenDocs)
+    .then((commit) => syncBranches(repo, { ...loop, docs: commit }))
+    .catch(async (error) => {
+      await writeUnlessOlder(
+        snapshot(`the branches could not be written: ${error.message}`, loop.unrecorded),
+      );
+      throw error;
+    });
+  await writeUnlessOlder(snapshot(lag));
+  return ownerCommit;
+}
+
+async function writeUnlessOlder(snapshot: Snapshot): Promise<void> {
+  const { id } = snapshot.status;
+  if (((await readSnapshot(id))?.revision ?? 0) <= snapshot.revision) await writeSnapshot(id, snapshot);
+}
+
+const recurrences = ({ loopId, checkout }: Repository): Recurrences => ({
+  async unfinished() {
+    for (const id of await loopIds()) {
+      if ((await readIdentity(id))?.recursFrom !== loopId) continue;
+      const status = (await readSnapshot(id))?.status;
+      if (status && !isOver(status)) return status.name;
+    }
+    return undefined;
+  },
+  headOf: (branch) => branchCommit(checkout, branch),
+  claimName: (_, claimInCheckout) => claimInCheckout(),
+  async create(id, commit, settings) {
+    await assertSupported({ root: checkout, commit });
+    const repo = await createRepository(id, checkout, commit);
+    return { repo, stored: await storeSettings(repo, settings) };
+  },
+});

@@ -1,0 +1,57 @@
+// A loop that a pool runs. It is stored on a git remote, and pool/ does the work.
+import type { Loop } from '../loop/schema/loop.ts';
+import { pull, sharedBranchHead, syncSharedBranch } from '../pool/mirror.ts';
+import { assertNothingPushed, ownersNotes, publish, unpublish, withdraw } from '../pool/publish.ts';
+import { recurrencesOnRemote } from '../pool/recurrence.ts';
+import { forgetPoolStatus, hasLeftPool, isServed } from '../pool/status.ts';
+import { type Mirror, swapRefOnRemote } from '../pool/transport.ts';
+import { track, upload } from '../pool/uploads.ts';
+import { changeNotes } from '../pool/worker-notes.ts';
+import { branchLag } from '../repo/branches.ts';
+import { asUserError } from '../repo/checkout/checkout.ts';
+import { moveTip } from '../repo/landing.ts';
+import { writeDocs } from '../repo/records/doc-set.ts';
+import { recordingOf } from '../repo/records/recording.ts';
+import { getText } from '../repo/records/texts.ts';
+import type { SwapRef } from '../repo/refs.ts';
+import type { LoopStorage } from './storage.ts';
+
+export function storageOnRemote(repo: Mirror): LoopStorage {
+  const { key } = repo.remote;
+  const swap: SwapRef = (_, change) => swapRefOnRemote(repo, change);
+
+  async function record(loop: Loop, seenDocs: string | null) {
+    // The state may name objects that another worker or the owner has pushed since the last pull.
+    await pull(repo);
+    const { lag, ownerCommit } = branchLag(loop.name, await syncSharedBranch(repo, loop.tip));
+    await writeDocs(repo, (await recordingOf(repo, loop)).docs(lag), seenDocs, swap);
+    return ownerCommit;
+  }
+
+  return {
+    repo,
+    pull: () => pull(repo),
+    push: async (value) => void (await upload(repo, value).catch(asUserError(`push to ${key}`))),
+    track: (path) => track(repo, path),
+    moveTip: (from, to) => moveTip(repo, from, to, swap),
+    record,
+    branchHead: (ownersHead) => sharedBranchHead(repo, ownersHead),
+    async shareSettings(settings) {
+      const notes = await ownersNotes(repo);
+      await changeNotes(repo, () => notes);
+      await upload(repo, await getText(repo, settings));
+    },
+    shareTimetable: (change) => changeNotes(repo, ({ timetable }) => ({ timetable: change(timetable) })),
+    publish: (loop) => publish(repo, loop),
+    async afterStart() {
+      forgetPoolStatus(repo.loopId);
+      const served = await isServed(key).catch(() => true);
+      return served ? null : `No worker serves ${key} now. The loop waits for one.`;
+    },
+    withdraw: () => withdraw(repo),
+    hasMoved: () => hasLeftPool(repo.loopId),
+    assertRemovable: () => assertNothingPushed(repo),
+    remove: () => unpublish(repo),
+    recurrences: (client, prefix) => recurrencesOnRemote(client, repo, prefix),
+  };
+}
