@@ -32,7 +32,7 @@ export async function whyNoSandbox(onProgress?: OnProgress): Promise<string | nu
   }
 }
 
-/** What git says is on a branch, one commit to a line, oldest first. */
+/** The commits in `base..branch`, one line each, oldest first. */
 export async function commitsOn(folder: string, base: string, branch: string): Promise<string[]> {
   const format = ['--reverse', '--no-show-signature', '--no-color', '--format=%h %s'];
   return (await ownerGit(folder, ['log', ...format, `${base}..refs/heads/${branch}`])).text

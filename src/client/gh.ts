@@ -3,7 +3,7 @@ import { UserError } from '../errors.ts';
 /** Either of the last two would put colours into what gh prints. */
 const PLAIN = { GH_PROMPT_DISABLED: '1', GH_FORCE_TTY: undefined, CLICOLOR_FORCE: undefined };
 
-/** Runs the GitHub CLI with the owner's login, and gives what it printed. */
+/** Runs the GitHub CLI with the owner's login, and returns its stdout. */
 export async function gh(cwd: string, args: string[], input = ''): Promise<string> {
   // Loaded late, since most commands that could call gh do not.
   const { execa } = await import('execa');

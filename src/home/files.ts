@@ -1,4 +1,4 @@
-// Reading and writing the home's files, so that a crash at any point leaves each of them whole.
+// File reads and crash-safe writes.
 import { randomUUID } from 'node:crypto';
 import {
   closeSync,
@@ -15,7 +15,7 @@ import { rename, rm, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { assertKnownFormat } from '../format.ts';
 
-/** The reads are synchronous: for files this small, starting the thread pool takes longer than reading them. */
+/** Null if the file is missing. Synchronous, because for small files the thread pool costs more than the read. */
 export function unlessAbsent<T>(read: () => T): T | null {
   try {
     return read();
@@ -25,7 +25,7 @@ export function unlessAbsent<T>(read: () => T): T | null {
   }
 }
 
-/** For the machine's files and a workspace's, which may also be closed to us or of the wrong kind. */
+/** Null on any error. For files outside our control, which may be inaccessible or of the wrong type. */
 export function unlessUnreadable<T>(read: () => T): T | null {
   try {
     return read();
@@ -34,7 +34,6 @@ export function unlessUnreadable<T>(read: () => T): T | null {
   }
 }
 
-/** Up to `length` bytes, from `start`. */
 export function readBytes(file: string | Buffer, start: number, length: number): Buffer {
   const descriptor = openSync(file, 'r');
   try {
@@ -71,7 +70,7 @@ export async function writeAtomically(
 export const writeJson = (path: string, value: unknown): Promise<void> =>
   writeAtomically(path, JSON.stringify(value), { flush: true });
 
-/** The copies of a file that a pool's other machines add to. They lie beside it, under longer names. */
+/** On a pool, each other machine appends to its own copy of a file, stored as `<path>.<suffix>`. */
 export function copiesFromOtherMachines(path: string): string[] {
   const names = unlessAbsent(() => readdirSync(dirname(path))) ?? [];
   return names
@@ -79,7 +78,7 @@ export function copiesFromOtherMachines(path: string): string[] {
     .map((name) => join(dirname(path), name));
 }
 
-/** The lines that any machine has added to the file. */
+/** The lines of a file and of its copies from other machines. */
 export function readMergedLines(path: string): string[] {
   const texts = [path, ...copiesFromOtherMachines(path)].map((file) =>
     unlessAbsent(() => readFileSync(file, 'utf8')),
@@ -87,7 +86,7 @@ export function readMergedLines(path: string): string[] {
   return texts.flatMap((text) => text?.split('\n') ?? []);
 }
 
-/** Leaves alone a file that is there, or that another process writes first: a link, unlike a rename, replaces nothing. */
+/** Safe against concurrent writers, because link, unlike rename, never replaces a file. */
 export function writeIfAbsent(path: string, content: string | Buffer): void {
   if (existsSync(path)) return;
   const draft = `${path}.${randomUUID()}`;

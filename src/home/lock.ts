@@ -1,5 +1,5 @@
-// Locks that the kernel keeps. One ends when the last process that has its file open ends, however that
-// happens, so none is ever stale. A lock's file must never be removed or replaced.
+// Kernel file locks. A lock is released when the last process with the file open exits, however it exits, so none is
+// ever stale. A lock file must never be deleted or replaced.
 import { closeSync, constants, openSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { tryLock } from 'fs-native-extensions';

@@ -1,4 +1,4 @@
-// Which repository a loop belongs to, and its name there.
+// The small files in a loop's folder: identity, environment, timetable and pass folders.
 import { existsSync } from 'node:fs';
 import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -9,6 +9,7 @@ import { loopPaths } from './paths.ts';
 
 export type LoopRef = { id: string; name: string; checkout: string };
 
+/** Which repository a loop belongs to, and its name there. */
 export type Identity = LoopRef & {
   version: typeof FORMAT;
   /** The same for all worktrees of the owner's repository. */
@@ -24,11 +25,10 @@ export type Identity = LoopRef & {
 
 export const readIdentity = (loopId: string) => readJson<Identity>(loopPaths(loopId).identity);
 
-/** A folder with no snapshot is a loop that is being made or removed, or was when a command was killed. */
+/** False while a loop is being created or removed, or if a command was killed doing that. */
 export const loopExists = (loopId: string): boolean => existsSync(loopPaths(loopId).snapshot);
 
-// The owner's PATH and keys, as a loop keeps them.
-
+/** The owner's PATH and keys. */
 export type Environment = Record<string, string>;
 
 export async function storedEnvironment(loopId: string): Promise<Environment> {
@@ -38,8 +38,7 @@ export async function storedEnvironment(loopId: string): Promise<Environment> {
 export const storeEnvironment = (loopId: string, variables: Environment): Promise<void> =>
   writeJson(loopPaths(loopId).environment, { version: FORMAT, variables });
 
-// A loop's timetable is kept in its folder, so that it outlives Temporal's database and `status` can show it.
-
+/** The timetable is a file, so that it outlives Temporal's database and `status` can show it. */
 export const hasTimetable = (loopId: string): boolean => existsSync(loopPaths(loopId).timetable);
 
 export async function readTimetable(loopId: string): Promise<Timetable> {
@@ -51,8 +50,6 @@ export function writeTimetable(loopId: string, timetable: Timetable): Promise<vo
   const isEmpty = !Object.values(timetable).some(Boolean);
   return isEmpty ? rm(file, { force: true }) : writeJson(file, { version: FORMAT, timetable });
 }
-
-// The folders in which a loop's passes keep their journals.
 
 export const passPath = (loopId: string, folder: string): string => join(loopPaths(loopId).passes, folder);
 

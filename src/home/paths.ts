@@ -17,7 +17,6 @@ export function loopPaths(loopId: string) {
   const root = join(loopsFolder(), loopId);
   return {
     root,
-    /** Which repository the loop belongs to, and its name there. */
     identity: join(root, 'identity.json'),
     /** The owner's PATH and key, readable by the owner alone. */
     environment: join(root, 'environment.json'),
@@ -30,11 +29,11 @@ export function loopPaths(loopId: string) {
     packageCache: join(root, 'cache'),
     /** One folder of journal segments for each pass. */
     passes: join(root, 'passes'),
-    /** The embeddings that `retrieve` has paid for. */
+    /** Cached embeddings for `retrieve`. */
     index: join(root, 'index'),
     /** Results and logs of gates. */
     gates: join(root, 'gates'),
-    /** Red results count only while this file stays the same. */
+    /** Cached failing results are valid only while this file is unchanged. */
     gateEpoch: join(root, 'gates', 'epoch'),
     /** A line of "<item> <commit>" for each candidate that was verified, by which `logs` finds an item's gates. */
     candidates: join(root, 'candidates.log'),

@@ -1,4 +1,4 @@
 import { stripVTControlCharacters } from 'node:util';
 
-/** With no colours or control characters, by which a model, a program or a file could drive the owner's terminal. */
+/** Strips colours and control characters, with which untrusted text could control the owner's terminal. */
 export const plain = (text: string): string => stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]/gu, '');

@@ -35,7 +35,7 @@ async function run(program: string, args: string[], cwd?: string): Promise<void>
 
 const toolFolder = (packageSpec: string) => join(toolsFolder(), packageSpec.replace(/[^\w.]+/g, '-'));
 
-/** The program, if its package has been fetched from any source. */
+/** The program's path, if its package has already been fetched. */
 export function fetchedProgram(packageSpec: string, program: string): string | null {
   const path = join(toolFolder(packageSpec), 'bin', program);
   return isProgram(path) ? path : null;
@@ -56,7 +56,7 @@ export async function fetchFromCondaForge(
   });
 }
 
-/** No script of the package runs, and its optional parts, such as a copy of a program that it drives, are left out. */
+/** Skips install scripts and optional dependencies, such as a bundled copy of an agent program. */
 export function fetchFromNpm(packageSpec: string, program: string, onProgress?: OnProgress): Promise<string> {
   return fetchOnce(packageSpec, program, onProgress, async (prefix) => {
     onProgress?.(`Fetching ${packageSpec} with npm, once`);
@@ -113,8 +113,8 @@ async function download(url: string, file: string, onProgress?: OnProgress): Pro
 }
 
 /**
- * Each try installs into a folder of its own, and a link made last says that it is whole. The folder cannot
- * simply be renamed, because conda writes its path into the files.
+ * Each attempt installs into its own folder, and a symlink created last marks it complete. The folder cannot simply be
+ * renamed, because conda writes its path into the files.
  */
 async function fetchOnce(
   packageSpec: string,
@@ -132,18 +132,18 @@ async function fetchOnce(
   using _lock = lockAtOnce ?? (await waitForLock(`${link}.lock`));
   if (isProgram(path)) return path;
 
-  const tries = `${link}.files`;
+  const attempts = `${link}.files`;
   await rm(link, { force: true });
-  for (const cutShort of existsSync(tries) ? await readdir(tries) : []) {
+  for (const abandoned of existsSync(attempts) ? await readdir(attempts) : []) {
     // An installer that outlived its command may still be writing there.
-    await rm(join(tries, cutShort), { recursive: true, force: true }).catch(() => {});
+    await rm(join(attempts, abandoned), { recursive: true, force: true }).catch(() => {});
   }
-  await mkdir(tries, { recursive: true });
-  const folder = await mkdtemp(join(tries, 'try-'));
+  await mkdir(attempts, { recursive: true });
+  const folder = await mkdtemp(join(attempts, 'try-'));
   const prefix = join(folder, 'prefix');
   try {
     await install(prefix);
-    if (!isProgram(join(prefix, 'bin', program))) throw new Error(`it holds no program named ${program}`);
+    if (!isProgram(join(prefix, 'bin', program))) throw new Error(`it contains no program named ${program}`);
     await symlink(prefix, link);
     return path;
   } catch (error) {

@@ -1,4 +1,4 @@
-// Delivery: the only code that changes the owner's own branches and files, and only when they ask.
+// Merging and pushing. This is the only code that changes the owner's own branches and files.
 import { simpleGit } from 'simple-git';
 import { UserError } from '../errors.ts';
 import { exportCommit, FETCH } from './branches.ts';
@@ -18,9 +18,15 @@ export async function fastForward(checkoutRoot: string, branch: string, commit: 
   }
   const worktree = await worktreeOf(checkoutRoot, branch);
   if (worktree) {
-    const how = ['--quiet', '--ff-only', '--no-autostash', '--no-overwrite-ignore', '--no-verify-signatures'];
+    const flags = [
+      '--quiet',
+      '--ff-only',
+      '--no-autostash',
+      '--no-overwrite-ignore',
+      '--no-verify-signatures',
+    ];
     const settings = configArgs([`branch.${branch}.mergeOptions=`, ...(await namedHooksOff(worktree))]);
-    await ownerGit(worktree, [...settings, 'merge', ...how, commit]).catch(
+    await ownerGit(worktree, [...settings, 'merge', ...flags, commit]).catch(
       asUserError(`move ${branch} in ${worktree}, and nothing was changed`),
     );
   } else {
@@ -34,21 +40,21 @@ export async function fastForward(checkoutRoot: string, branch: string, commit: 
 export async function uncommittedOn(root: string, branch: string): Promise<string[]> {
   const worktree = await worktreeOf(root, branch);
   if (!worktree) return [];
-  const asked = ['status', '--porcelain', '-z', '--no-renames', '--untracked-files=all'];
-  const { text } = await ownerGit(worktree, asked).catch(asUserError(`read ${worktree}`));
+  const args = ['status', '--porcelain', '-z', '--no-renames', '--untracked-files=all'];
+  const { text } = await ownerGit(worktree, args).catch(asUserError(`read ${worktree}`));
   return nulFields(text).map((entry) => entry.slice('XY '.length));
 }
 
-/** Where a hook would be given an agent's code. Git 2.54 turns off those that settings name only one by one. */
+/** Disables hooks defined in git config (git 2.54+), which would run on agent-written code. */
 async function namedHooksOff(root: string): Promise<string[]> {
-  const asked = ['config', '-z', '--name-only', '--get-regexp', '^hook\\..+\\.event$'];
-  const { text } = await ownerGit(root, asked, { okCodes: [1] });
+  const args = ['config', '-z', '--name-only', '--get-regexp', '^hook\\..+\\.event$'];
+  const { text } = await ownerGit(root, args, { okCodes: [1] });
   return nulFields(text).map((key) => key.replace(/event$/, 'enabled=false'));
 }
 
 const asOwner = (baseDir: string) => simpleGit({ baseDir, allowEnvironment: Object.keys(ownerVariables()) });
 
-/** Pushes as the owner would: their remote, credentials and hooks. Never forces. Gives the remote's name. */
+/** Pushes with the owner's remote, credentials and hooks, never with force. Returns the remote's name. */
 export async function pushBranch(
   checkoutRoot: string,
   branch: string,
@@ -65,15 +71,15 @@ export async function pushBranch(
   return remote;
 }
 
-/** For a pass, with nobody there: no prompt, and no hook, which might run an agent's code outside the sandbox. */
+/** An unattended push: no prompts, and no hooks, which could run agent code outside the sandbox. */
 export async function pushLanded(repo: Repository, branch: string, commit: string): Promise<string> {
   const { checkout } = repo;
   const remote = await pushRemote(checkout, branch);
   await exportCommit(repo, commit);
-  const unlessStalled = ['http.lowSpeedLimit=1', 'http.lowSpeedTime=60'];
-  const settings = configArgs([...unlessStalled, ...(await namedHooksOff(checkout))]);
-  const alone = ['--no-follow-tags', '--recurse-submodules=no'];
-  const push = [...settings, 'push', ...alone, '--', remote, `${commit}:refs/heads/${branch}`];
+  const stallLimit = ['http.lowSpeedLimit=1', 'http.lowSpeedTime=60'];
+  const settings = configArgs([...stallLimit, ...(await namedHooksOff(checkout))]);
+  const branchOnly = ['--no-follow-tags', '--recurse-submodules=no'];
+  const push = [...settings, 'push', ...branchOnly, '--', remote, `${commit}:refs/heads/${branch}`];
   await ownerGit(checkout, push, { env: { GIT_TERMINAL_PROMPT: '0' } }).catch(
     asUserError(`push ${branch} to ${remote}`),
   );

@@ -1,4 +1,4 @@
-// The loop's two branches in the owner's repository. They follow the engine's, and are never moved under a checkout.
+// Keeps the loop's two branches in the owner's repository in sync with the engine's repository.
 import { existsSync } from 'node:fs';
 import { withMutex } from '../home/mutex.ts';
 import { branchOf, docsBranchOf } from '../loop/state/names.ts';
@@ -18,19 +18,19 @@ export const FETCH_ONLY = [
   '--no-auto-maintenance',
 ];
 
-/** Moves what it is told to, durably, and does nothing else. */
+/** A fetch that updates only the given refspec, and flushes it to disk. */
 export const FETCH = [
   ...configArgs(['protocol.file.allow=always', 'protocol.version=2']),
   ...configArgs(['core.fsync=objects,reference', 'core.fsyncMethod=batch']),
-  // A reftable has one lock for all refs, so the loop's two branches and the owner's own git take turns at it.
+  // A reftable has one lock for all refs, so wait for other writers instead of failing.
   ...configArgs(['reftable.lockTimeout=2000']),
   ...['fetch', ...FETCH_ONLY, '--no-prune', '--no-write-commit-graph'],
 ];
 
-const fetchIntoOwners = (repo: Repository, refspec: string) =>
+const fetchIntoCheckout = (repo: Repository, refspec: string) =>
   git({ gitDir: repo.ownerGitDir }, [...NO_HOOKS, ...FETCH, repo.gitDir, revision(refspec)]);
 
-/** A fetch refuses to move a branch backwards, or one that any worktree has checked out, rebases or bisects. */
+/** Uses fetch, which refuses to rewind a branch or to move one that is checked out, rebasing or bisecting. */
 export function syncBranch(repo: Repository, branch: string, commit: string): Promise<BranchSync> {
   const owner = { gitDir: repo.ownerGitDir, hash: repo.hash };
   const ref = `refs/heads/${branch}`;
@@ -38,7 +38,7 @@ export function syncBranch(repo: Repository, branch: string, commit: string): Pr
     if (!existsSync(owner.gitDir))
       return { is: 'lagging', why: `${repo.checkout} has been moved or deleted` };
     try {
-      await retryOnStaleLock(() => fetchIntoOwners(repo, `${commit}:${ref}`));
+      await retryOnStaleLock(() => fetchIntoCheckout(repo, `${commit}:${ref}`));
       return { is: 'current' };
     } catch (error) {
       if (!(error instanceof GitError)) throw error;
@@ -56,12 +56,12 @@ export function syncBranch(repo: Repository, branch: string, commit: string): Pr
 function whyNotMoved({ ownerGitDir }: Repository, branch: string, reason: string): string {
   const worktree = /checked out at '(.+)'/.exec(reason)?.[1];
   if (worktree) return `${branch} is checked out in ${worktree}`;
-  // Git does not name this lock. It guards all of the owner's refs, so only they can say that it is stale.
+  // Git's error omits this lock. It guards all of the owner's refs, so only the owner may delete it.
   const lock = `${ownerGitDir}/reftable/tables.list.lock`;
   return existsSync(lock) ? `the refs are locked; if no git is running, delete ${lock}` : reason;
 }
 
-/** Why the two branches are behind, if they are, and the owner's commit that the tip lacks, if there is one. */
+/** Returns why the branches lag, if they do, and any commit of the owner's that the tip lacks. */
 export async function syncBranches(
   repo: Repository,
   { name, tip, docs }: { name: string; tip: string; docs: string },
@@ -87,9 +87,9 @@ export function branchLag(name: string, code: BranchSync, awaited: 'merged' | 'p
     : { lag: code.is === 'lagging' ? code.why : null, ownerCommit: null };
 }
 
-/** Copies a commit into the owner's repository, and moves no ref. */
+/** Copies a commit into the owner's repository without updating any ref. */
 export async function exportCommit(repo: Repository, commit: string): Promise<void> {
-  await fetchIntoOwners(repo, commit).catch(asUserError(`copy the loop's commits to ${repo.checkout}`));
+  await fetchIntoCheckout(repo, commit).catch(asUserError(`copy the loop's commits to ${repo.checkout}`));
 }
 
 /** Git refuses to delete a branch that is checked out. */

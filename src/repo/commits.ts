@@ -1,4 +1,4 @@
-// Making and reading commits, with no workspace.
+// Creates and reads commits without a workspace.
 import { LRUCache } from 'lru-cache';
 import { isObjectId, readObjects, writeObject } from './git/objects.ts';
 import { git, nulFields, revision } from './git/run.ts';
@@ -21,8 +21,8 @@ export async function commitTree(
   repo: Repository,
   { tree, parents, message, date = now() }: Omit<GitCommit, 'date'> & { date?: string },
 ): Promise<string> {
-  const stray = [tree, ...parents].find((id) => !isObjectId(id));
-  if (stray !== undefined) throw new Error(`${JSON.stringify(stray)} is not an object id.`);
+  const invalid = [tree, ...parents].find((id) => !isObjectId(id));
+  if (invalid !== undefined) throw new Error(`${JSON.stringify(invalid)} is not an object id.`);
   const commit = { tree, parents: [...new Set(parents)], message: `${printable(message).trim()}\n`, date };
   const signature = `${repo.author.name} <${repo.author.email}> ${date}`;
   const headers = [
@@ -43,8 +43,8 @@ function now(): string {
 }
 
 export async function readCommit(repo: Repository, name: string): Promise<GitCommit> {
-  const known = recent.get(`${repo.instance}:${name}`);
-  if (known) return known;
+  const cached = recent.get(`${repo.instance}:${name}`);
+  if (cached) return cached;
   const object = (await readObjects(repo, [name])).get(name);
   if (object?.kind !== 'commit') throw new Error(`${name} is not a commit in ${repo.gitDir}.`);
   const [headers = '', ...paragraphs] = object.body.toString().split('\n\n');
@@ -62,13 +62,13 @@ export async function readCommit(repo: Repository, name: string): Promise<GitCom
   return commit;
 }
 
-/** Commit messages end up in terminals. */
+/** Strips control characters, because commit messages are printed in terminals. */
 const printable = (text: string) =>
   text.replace(/\r\n?|[\u2028\u2029]/g, '\n').replace(/[^\P{Cc}\n\t]|[\u202A-\u202E\u2066-\u2069]/gu, '');
 
 const oneLine = (text: string) => printable(text).replace(/\s+/g, ' ').trim();
 
-/** Lines that git or a forge would take for a trailer of weight, or for the end of the message. */
+/** Lines that git or a forge would read as a meaningful trailer, or as the end of the message. */
 const STRUCTURAL_LINE = /^(?=[ \t]*(?:(?:handoff-[\w-]*|[\w-]+-by)[ \t]*:|---|#.*>8))/gim;
 
 export function itemMessage(parts: { loop: string; item: string; subject: string; body: string }): string {
@@ -77,7 +77,7 @@ export function itemMessage(parts: { loop: string; item: string; subject: string
   return `${prose.filter(Boolean).join('\n\n').replace(STRUCTURAL_LINE, '> ')}\n\n${trailers}\n`;
 }
 
-/** Keeps a commit at refs/handoff/<parts>. No name may be the beginning of another. */
+/** Stores a commit at refs/handoff/<name...>. Git allows no ref to be a path prefix of another. */
 export function keepOnRef(repo: Repository, name: string[], commit: string): Promise<void> {
   const escaped = (character: string) => Buffer.from(character).toString('hex').replace(/../g, '%$&');
   const parts = name.map((part) => part.replace(/[^\w.-]|^\.|\.(?=\.|$|lock$)/gu, escaped) || '%');
@@ -90,20 +90,20 @@ export async function treeOf(repo: Repository, commit: string): Promise<string> 
 
 /** A commit counts as its own ancestor. */
 export async function isAncestor(repo: Repository, ancestor: string, descendant: string): Promise<boolean> {
-  const known = recent.get(`${repo.instance}:${descendant}`);
-  if (known && (ancestor === descendant || known.parents.includes(ancestor))) return true;
-  const asked = ['merge-base', '--is-ancestor', revision(ancestor), revision(descendant)];
-  return (await git(repo, asked, { okCodes: [1] })).code === 0;
+  const cached = recent.get(`${repo.instance}:${descendant}`);
+  if (cached && (ancestor === descendant || cached.parents.includes(ancestor))) return true;
+  const args = ['merge-base', '--is-ancestor', revision(ancestor), revision(descendant)];
+  return (await git(repo, args, { okCodes: [1] })).code === 0;
 }
 
-/** Merges two commits. Where they conflict, the tree holds markers. */
+/** Conflicting files get conflict markers in the resulting tree. */
 export async function mergeTrees(
   repo: Repository,
   ours: string,
   theirs: string,
 ): Promise<{ tree: string; conflicts: string[] }> {
-  const how = ['--write-tree', '-z', '--name-only', '--no-messages', '--allow-unrelated-histories'];
-  const { code, text } = await git(repo, ['merge-tree', ...how, revision(ours), revision(theirs)], {
+  const flags = ['--write-tree', '-z', '--name-only', '--no-messages', '--allow-unrelated-histories'];
+  const { code, text } = await git(repo, ['merge-tree', ...flags, revision(ours), revision(theirs)], {
     okCodes: [1],
   });
   const [tree = '', ...conflicts] = nulFields(text).filter(Boolean);

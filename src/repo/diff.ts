@@ -1,5 +1,4 @@
-// What changed between two commits or trees, and what their files hold.
-
+// Diffs and file contents of commits and trees.
 import { isUtf8 } from 'node:buffer';
 import { LRUCache } from 'lru-cache';
 import { describeObjects, isObjectId, readObjects } from './git/objects.ts';
@@ -24,7 +23,7 @@ const DIFF = ['diff-tree', '-r', '--find-renames', '--ignore-submodules=none'];
 
 const STATUSES: Record<string, FileChange['status']> = { A: 'added', D: 'deleted', R: 'renamed' };
 
-/** Inspection, proof and review each ask about the same change. */
+/** Cached because inspection, proof and review all diff the same change. */
 const recent = new LRUCache<string, string>({
   maxSize: 4 * 2 ** 20,
   sizeCalculation: (raw, key) => raw.length + key.length,
@@ -53,7 +52,7 @@ function side(mode: string, id: string): { blob: string; mode: string } {
   return { blob: mode === GITLINK ? '' : id, mode };
 }
 
-/** A unified diff. Past `maxBytes` it is cut at the end of a line, and says so. */
+/** A unified diff, truncated at a line end and with a notice if it exceeds `maxBytes`. */
 export async function patchOf(
   repo: Repository,
   from: string,
@@ -61,22 +60,22 @@ export async function patchOf(
   { paths, maxBytes = 16 * 2 ** 20 }: { paths?: string[]; maxBytes?: number } = {},
 ): Promise<string> {
   if (paths?.length === 0) return '';
-  const asked = [...DIFF, '--patch', revision(from), revision(to), '--', ...(paths ?? [])];
-  const { bytes, cut } = await git(repo, asked, { maxBytes });
+  const args = [...DIFF, '--patch', revision(from), revision(to), '--', ...(paths ?? [])];
+  const { bytes, cut } = await git(repo, args, { maxBytes });
   if (!cut) return bytes.toString();
   const notice = '[The rest of the diff is left out.]\n';
   const head = bytes.subarray(0, Math.max(0, maxBytes - notice.length));
   return head.toString('utf8', 0, head.lastIndexOf('\n') + 1) + notice;
 }
 
-/** Blobs over `maxBytes` are measured but not read. Empty ids, which stand for absent files, are passed over. */
+/** Blobs over `maxBytes` get a size but no bytes. Empty ids (absent files) are skipped. */
 export async function readBlobs(
   repo: Repository,
   ids: string[],
   maxBytes = Number.POSITIVE_INFINITY,
 ): Promise<Map<string, { size: number; bytes: Buffer | null }>> {
   const wanted = [...new Set(ids)].filter(Boolean);
-  // Most changes are small enough to be read whole, which spares a git for measuring them.
+  // Try reading everything first: most changes are small, and this saves a git call for the sizes.
   let read = await readObjects(repo, wanted, Number.isFinite(maxBytes) ? maxBytes : undefined);
   const blobs = new Map<string, { size: number; bytes: Buffer | null }>();
   if (read.size === 0) {
@@ -89,7 +88,7 @@ export async function readBlobs(
   return blobs;
 }
 
-/** Those of the blobs that are text, and no longer than `maxBytes`. */
+/** Skips blobs that are binary or larger than `maxBytes`. */
 export async function readTextBlobs(repo: Repository, ids: string[], maxBytes: number) {
   const texts = new Map<string, string>();
   for (const [id, { bytes }] of await readBlobs(repo, ids, maxBytes))
@@ -114,7 +113,7 @@ export async function listFiles(repo: Repository, commit: string): Promise<{ pat
   return entries.filter(({ mode }) => mode !== GITLINK).map(({ path, id }) => ({ path, blob: id }));
 }
 
-/** Both ends of each change. */
+/** Includes both paths of a rename. */
 export function pathsOf(changes: FileChange[]): string[] {
   return [...new Set(changes.flatMap(({ path, oldPath }) => [path, oldPath]))];
 }

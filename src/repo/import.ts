@@ -1,5 +1,5 @@
-// Copying from the owner's repository into the engine's. Agents can read the engine's objects, so it gets only
-// what a commit reaches: never the owner's stashes or other branches.
+// Copies objects from the owner's repository into the engine's. Agents can read the engine's objects, so only objects
+// reachable from the commit are copied, never stashes or other branches.
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -11,18 +11,18 @@ import { gitlinksOf } from './git/trees.ts';
 
 type SourceRepository = { checkout: string; ownerGitDir: string };
 
-/** Leaves out the history of the commits in `held`. The commit comes last, so that having it means having it all. */
+/** Skips the history of `present`. The commit is copied last, so its presence means that the copy is complete. */
 export async function copyCommit(
   repo: ObjectStore & SourceRepository,
   commit: string,
-  held: string[],
+  present: string[],
 ): Promise<void> {
   await copySubmodules(repo, repo, commit);
   await copyShallowCommits(repo);
-  await copyObjects(repo, repo.ownerGitDir, [revision(commit), ...held.map((id) => `^${id}`)]);
+  await copyObjects(repo, repo.ownerGitDir, [revision(commit), ...present.map((id) => `^${id}`)]);
 }
 
-/** Copies the files of another repository's commit, and none of its history. Gives their tree. */
+/** Copies a commit's files from another repository, without history. Returns their tree. */
 export async function copyFiles(
   store: ObjectStore,
   source: SourceRepository,
@@ -38,7 +38,7 @@ export async function copyFiles(
   return tree.id;
 }
 
-/** Packed bytes are reused as they are, which spares the compressing and indexing that make a clone slow. */
+/** Reuses packed bytes as they are, avoiding the compression and indexing that make a clone slow. */
 export async function copyObjects(
   store: ObjectStore,
   fromGitDir: string,
@@ -51,14 +51,14 @@ export async function copyObjects(
   });
 }
 
-/** Where the owner's history is cut off, so is the engine's, unless it already has what lies beyond. */
+/** Copies the boundary commits of a shallow clone, except those that the engine's repository already has. */
 async function copyShallowCommits(repo: ObjectStore & SourceRepository): Promise<void> {
   const theirs = await shallowCommits(repo.ownerGitDir);
   const found = await describeObjects(repo, theirs);
   const unseen = theirs.filter((_, at) => !found[at]);
   if (unseen.length === 0) return;
-  const cuts = new Set([...(await shallowCommits(repo.gitDir)), ...unseen]);
-  await writeDurably(repo, 'shallow', `${[...cuts].join('\n')}\n`);
+  const boundary = new Set([...(await shallowCommits(repo.gitDir)), ...unseen]);
+  await writeDurably(repo, 'shallow', `${[...boundary].join('\n')}\n`);
 }
 
 async function shallowCommits(gitDir: string): Promise<string[]> {
@@ -66,7 +66,7 @@ async function shallowCommits(gitDir: string): Promise<string[]> {
   return existsSync(file) ? (await readFile(file, 'utf8')).split('\n').filter(Boolean) : [];
 }
 
-/** Holds a file for each submodule commit that was copied, with the id of its tree. */
+/** A folder with one file per copied submodule commit, containing the id of its tree. */
 export const SUBMODULE_TREES = 'submodules';
 
 /** Copies the files, not the history, of each submodule that the owner has checked out. */

@@ -17,7 +17,7 @@ export async function buildCandidate(
   if (fits) return { is: 'built', commit };
 
   const onto = await readCommit(repo, parent);
-  // To replay, merge with a stand-in for `parent` whose only ancestor is the change's own base.
+  // To replay, merge with a copy of `parent` whose only ancestor is the change's own base.
   const ours = merge
     ? parent
     : await commitTree(repo, {
@@ -35,7 +35,7 @@ export async function buildCandidate(
   return { is: 'built', commit: await commitTree(repo, { tree, date, ...shape }) };
 }
 
-/** Compare and swap. A repeat is harmless, even after later moves. */
+/** Compare-and-swap. Idempotent, even if the tip has since moved further. */
 export async function moveTip(
   repo: Repository,
   from: string,
@@ -66,6 +66,6 @@ export async function commitsWithTrailers(run: (args: string[]) => Promise<GitOu
   });
 }
 
-/** The first-parent line after `from`, up to `to`. */
+/** The first-parent commits in `from..to`. */
 export const landedBetween = (repo: Repository, from: string, to: string) =>
   commitsWithTrailers((args) => git(repo, args), ['--first-parent', `${revision(from)}..${revision(to)}`]);

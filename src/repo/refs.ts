@@ -1,4 +1,4 @@
-// The refs of the engine's repository, and the packing that keeps it small as they move.
+// Reads and updates the refs of the engine's repository, and repacks it as it grows.
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { withMutex } from '../home/mutex.ts';
@@ -12,7 +12,7 @@ export async function readRef(store: ObjectStore, ref: string): Promise<string |
   return (await git(store, ['rev-parse', '--quiet', '--verify', ref], { okCodes: [1] })).text || null;
 }
 
-/** With `expected`, fails unless the ref is there now; the empty string means that it must not exist. */
+/** With `expected`, fails unless the ref points there. The empty string means that the ref must not exist. */
 export async function setRef(
   store: ObjectStore,
   ref: string,
@@ -32,7 +32,7 @@ export type SwapRef = (
 
 export const swapLocalRef: SwapRef = (store, { ref, from, to }) => setRef(store, ref, to, from ?? '');
 
-/** Loose objects are spread evenly over 256 folders, so one folder tells how many there are: here about 2,000. */
+/** Loose objects spread evenly over 256 folders, so 8 in one folder means about 2,000 in all. */
 const MAX_LOOSE_SAMPLE = 8;
 /** A pack is two or three files. */
 const MAX_PACK_FILES = 100;

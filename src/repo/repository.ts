@@ -16,7 +16,7 @@ import { copyCommit } from './import.ts';
 import { DOCS, readRef, TIP } from './refs.ts';
 
 const Origin = z.object({
-  /** Keys what is cached about the repository: one made anew in the same place holds none of it. */
+  /** A cache key. A repository recreated at the same path gets a new one. */
   instance: z.string(),
   /** The root of the owner's checkout. On a pool's worker, the folder that holds the files that it grants. */
   checkout: z.string(),
@@ -53,7 +53,7 @@ const CONFIG = `[core]
   allowAnySHA1InWant = true
 `;
 
-/** Outranks every .gitattributes, so that files are their blobs byte for byte and no change can hide from a diff. */
+/** Overrides every .gitattributes, so files match their blobs byte for byte and no change can hide from a diff. */
 export const RAW_ATTRIBUTES =
   '* -text -crlf !eol -ident !filter !working-tree-encoding !diff !merge !conflict-marker-size\n';
 
@@ -77,7 +77,7 @@ export async function createRepository(
   });
 }
 
-/** Built aside and renamed into place, so it is either whole or absent. */
+/** Builds in a temporary folder and renames it, so the repository is either complete or absent. */
 export async function buildRepository(
   loopId: string,
   given: Omit<z.infer<typeof Origin>, 'instance'>,

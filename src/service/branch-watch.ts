@@ -1,6 +1,5 @@
-// A loop looks at its branch whenever it moves. One that is at rest, or deep in a long pass, is told to look when
-// the owner commits to that branch or leaves it.
-
+// A loop checks its branch on every step. This signals one that is idle, or in a long pass, when the owner commits to
+// the branch or switches away from it.
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -13,9 +12,9 @@ import { signalLoop } from './connection.ts';
 import { openClient } from './temporal/client.ts';
 import type { Endpoint } from './temporal/endpoint.ts';
 
-const EVERY_MS = 750;
+const POLL_MS = 750;
 
-/** Changes when the branch moves, or when any worktree changes its branch. It starts no process. */
+/** Changes when the branch moves or any worktree switches branch. Uses only stat, so it is cheap to poll. */
 async function fingerprint({ key, name }: Identity): Promise<string> {
   const linked = (await readdir(join(key, 'worktrees')).catch(() => [])).map((id) => join('worktrees', id));
   const heads = ['.', ...linked].flatMap((folder) => ['HEAD', 'reftable'].map((file) => join(folder, file)));
@@ -27,11 +26,11 @@ async function fingerprint({ key, name }: Identity): Promise<string> {
   return (await Promise.all([`refs/heads/${branchOf(name)}`, ...heads].map(stamp))).join();
 }
 
-async function isOutOfStep(id: string, { key }: Identity): Promise<boolean> {
+async function isOutOfSync(id: string, { key }: Identity): Promise<boolean> {
   const status = (await readSnapshot(id))?.status;
   if (!status?.armed || status.remote || isFinished(status)) return false;
   const head = await branchCommit(key, status.branch);
-  // A branch that the owner has deleted is not put back behind their back.
+  // Do not recreate a branch that the owner deleted.
   return head !== null && (head !== status.tip || status.lag !== null);
 }
 
@@ -49,21 +48,21 @@ export function watchBranches(endpoint: Endpoint): AsyncDisposable {
 async function watch(endpoint: Endpoint, signal: AbortSignal): Promise<void> {
   await using opened = openClient(endpoint);
   const { client } = opened;
-  const seen = new Map<string, { print: string; times: number }>();
+  const seen = new Map<string, { state: string; times: number }>();
 
-  async function look(id: string): Promise<void> {
-    const whereabouts = await readIdentity(id);
-    if (!whereabouts) return;
-    const [print, last] = [await fingerprint(whereabouts), seen.get(id)];
-    const times = last?.print === print ? last.times + 1 : 1;
-    seen.set(id, { print, times });
-    // The second time, when a landing of the loop's own has had time to reach the snapshot.
-    if (times !== 2 || !(await isOutOfStep(id, whereabouts))) return;
+  async function check(id: string): Promise<void> {
+    const identity = await readIdentity(id);
+    if (!identity) return;
+    const [state, last] = [await fingerprint(identity), seen.get(id)];
+    const times = last?.state === state ? last.times + 1 : 1;
+    seen.set(id, { state, times });
+    // Act on the second sighting, so that the loop's own landing has had time to reach the snapshot.
+    if (times !== 2 || !(await isOutOfSync(id, identity))) return;
     await client.withDeadline(Date.now() + 5000, () => signalLoop(client, id, { is: 'look' }));
   }
 
-  while (await sleep(EVERY_MS, true, { signal }).catch(() => false)) {
-    // A look that is missed is made up for by the loop's next move, or by the owner's next command.
-    for (const id of await loopIds().catch(() => [])) await look(id).catch(() => {});
+  while (await sleep(POLL_MS, true, { signal }).catch(() => false)) {
+    // Errors are harmless: the loop's next step or the owner's next command checks the branch too.
+    for (const id of await loopIds().catch(() => [])) await check(id).catch(() => {});
   }
 }

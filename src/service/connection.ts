@@ -9,25 +9,25 @@ import { keepAwake } from './watchdogs.ts';
 
 export type ServiceConnection = AsyncDisposable & { client: Client; taskQueue: string };
 
-/** Gives null where the server knows no such workflow, or none that still runs. */
+/** Returns null if the workflow does not exist or has ended. */
 export function nullIfGone(error: unknown): null {
   if (error instanceof Error && error.name === 'WorkflowNotFoundError') return null;
   throw error;
 }
 
-/** Null where the loop has no workflow that runs. The loop applies each `id` once. */
-export function signalLoop(client: Client, loop: string, saying: MessageBody, id: string = randomUUID()) {
-  const message: Message = { ...saying, id, loop };
+/** Returns null if the loop has no running workflow. The loop applies each `id` only once. */
+export function signalLoop(client: Client, loop: string, body: MessageBody, id: string = randomUUID()) {
+  const message: Message = { ...body, id, loop };
   return client.workflow
     .getHandle(loop)
     .signal(message.is, message)
     .then(() => true, nullIfGone);
 }
 
-/** Loading the SDK blocks this process, so it is done while the server is starting. */
+/** Loading the SDK is slow, so it is imported lazily, while the server starts. */
 const loadSdk = () => import('./temporal/client.ts');
 
-/** Starts or replaces the service if need be. It does not exit for idleness until the connection is disposed of. */
+/** Starts or replaces the service if needed, and keeps it running until the connection is disposed of. */
 export async function connect(onProgress?: OnProgress): Promise<ServiceConnection> {
   const awake = await keepAwake();
   try {
@@ -50,7 +50,7 @@ export async function connect(onProgress?: OnProgress): Promise<ServiceConnectio
 
 const pools = new Map<string, ServiceConnection>();
 
-/** Kept for the life of the process, since a watcher calls twice a second. An idle one does not keep that alive. */
+/** Cached for the life of the process, since a watcher calls twice a second. It does not block process exit. */
 export async function connectToPool(): Promise<ServiceConnection> {
   const [endpoint, { openClient }] = await Promise.all([poolEndpoint(), loadSdk()]);
   const key = JSON.stringify([endpoint.connectionOptions, endpoint.namespace]);
@@ -64,7 +64,7 @@ export async function connectToPool(): Promise<ServiceConnection> {
   return pool;
 }
 
-/** For a loop that is about to start: refuses a server or a namespace that cannot be used. */
+/** Call before starting a loop on a pool. Throws if the server or namespace is unusable. */
 export async function preparePool(): Promise<ServiceConnection> {
   await (await loadSdk()).prepareNamespace(await poolEndpoint());
   return connectToPool();
@@ -86,7 +86,7 @@ async function readyEmbedded(onProgress?: OnProgress): Promise<Endpoint> {
     return endpoint;
   } catch (error) {
     if ((await serviceStatus()).running) throw error;
-    // It was killed or stopped just as we came.
+    // The service was killed or stopped in the meantime.
     return readyEmbedded(onProgress);
   }
 }

@@ -32,10 +32,10 @@ import {
 import { keepAwake, serviceLimits } from './watchdogs.ts';
 
 export type ServiceStatus = {
-  /** Every process of the service is there, and the embedded server takes calls. */
+  /** All of the service's processes are alive, and the embedded server answers calls. */
   running: boolean;
   address: string | null;
-  /** Null with a server that is not the embedded one. */
+  /** Null with an external server. */
   uiUrl: string | null;
   namespace: string;
   pids: Record<ServiceRole, number | null>;
@@ -44,6 +44,7 @@ export type ServiceStatus = {
 const START_TIMEOUT_MS = 90_000;
 const MAX_FAILURES = 3;
 
+/** Installed systemd and launchd units contain this path, so it must not change. */
 export const supervisorCommand = (): string[] => nodeCommand('service/supervisor.js');
 
 export async function serviceStatus(): Promise<ServiceStatus> {
@@ -73,17 +74,17 @@ export async function serviceStatus(): Promise<ServiceStatus> {
 }
 
 /**
- * Returns once the server takes calls; the worker may still be loading. Replaces a service of another build.
- * `meanwhile` is the caller's chance to use the wait.
+ * Returns once the server answers calls; the worker may still be loading. Replaces a service from another build.
+ * `meanwhile` runs while the service starts.
  */
 export async function startService(
   onProgress?: OnProgress,
   meanwhile?: () => Promise<unknown>,
 ): Promise<ServiceStatus> {
-  // A bad setting is refused here, where the owner sees it.
+  // Validate the limits here, where the owner sees the error.
   serviceLimits();
   using _awake = await keepAwake();
-  using _turn = await waitForLock(serviceFile('control.lock'));
+  using _lock = await waitForLock(serviceFile('control.lock'));
   const external = await externalTarget();
   const identity = { build: currentBuild(), target: targetId(external) };
   await stopIfMismatched(identity, onProgress);
@@ -94,13 +95,13 @@ export async function startService(
       await meanwhile?.();
     });
   } catch (error) {
-    // For the sake of its loops a service keeps trying, and so gets over a full disk by itself.
+    // With busy loops, leave the supervisor retrying, so that it recovers by itself from a full disk.
     if (!(await anyLoopBusy())) await stopAll();
     throw error;
   }
 }
 
-/** Leaves in the home all that a supervisor needs in order to start. */
+/** Saves the signing key and the server choice, which the supervisor needs in order to start. */
 export async function chooseServer(external: ExternalTarget | null, onProgress?: OnProgress): Promise<void> {
   homeKey();
   await saveTarget(external ?? { is: 'embedded', program: await findTemporal(onProgress) });
@@ -108,7 +109,7 @@ export async function chooseServer(external: ExternalTarget | null, onProgress?:
 
 async function untilRunning(identity: ProcessInfo, onStart: () => Promise<void>): Promise<ServiceStatus> {
   const deadline = performance.now() + START_TIMEOUT_MS;
-  // Failures from before prove nothing, since their cause may have been mended.
+  // Ignore earlier failures, since their cause may have been fixed.
   const before = lockHolder('supervisor')?.failures ?? { server: 0, worker: 0 };
   let started: ChildProcess | null = null;
   for (;;) {
@@ -128,10 +129,10 @@ async function untilRunning(identity: ProcessInfo, onStart: () => Promise<void>)
   }
 }
 
-/** Passes that are under way checkpoint first, and go on when the service next starts. */
+/** Running passes checkpoint first, and continue when the service next starts. */
 export async function stopService(): Promise<void> {
   if (!existsSync(serviceFile(''))) return;
-  using _turn = await waitForLock(serviceFile('control.lock'));
+  using _lock = await waitForLock(serviceFile('control.lock'));
   await stopAll();
 }
 

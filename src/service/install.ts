@@ -1,4 +1,4 @@
-// Has the system start the service at login, so that loops go on after a reboot.
+// Starts the service at login, so that loops continue after a reboot.
 import { mkdir, rm, symlink, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -17,7 +17,7 @@ type Installed = { file: string; note: string };
 /** Writes a systemd user unit or a launchd agent for this home. It starts nothing now. */
 export async function installService(onProgress?: OnProgress): Promise<Installed> {
   if (/\p{Cc}/u.test(homeFolder())) {
-    throw new UserError('The path of HANDOFF_HOME holds a control character. Choose another folder.');
+    throw new UserError('The path of HANDOFF_HOME contains a control character. Choose another folder.');
   }
   prepareHome();
   if (!isLocked('supervisor')) await chooseServer(await externalTarget(), onProgress);

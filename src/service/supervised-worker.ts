@@ -1,4 +1,4 @@
-// The program that the supervisor starts in the worker's seat.
+// The worker process that the supervisor starts. A running supervisor of an older release also uses this path.
 import { workForHome } from '../worker.ts';
 import { LOCK_DESCRIPTOR, lastLockHolder, startHeartbeat } from './process/locks.ts';
 import { ignoreLogWriteErrors } from './process/logs.ts';
@@ -7,5 +7,5 @@ import { serviceEndpoint } from './temporal/endpoint.ts';
 ignoreLogWriteErrors();
 startHeartbeat(LOCK_DESCRIPTOR);
 await workForHome(await serviceEndpoint(lastLockHolder('worker')?.ports));
-// Whatever an activity left open must not keep the seat from the next worker.
+// Exit explicitly, so that a handle left open by an activity cannot keep the lock from the next worker.
 process.exit();

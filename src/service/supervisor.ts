@@ -1,5 +1,5 @@
-// The program that keeps a home's server and worker running. It goes by who holds their seats, not by whom it
-// started, so the children of a supervisor that was killed are adopted without missing a beat.
+// The process that keeps a home's server and worker running. It finds them by their locks, not as its own children, so
+// it adopts those of a killed supervisor without restarting them.
 import { existsSync, fstatSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { currentBuild, nodeCommand } from './build.ts';
@@ -32,29 +32,31 @@ import { watchForHang, watchIdleness } from './watchdogs.ts';
 
 const TICK_MS = 200;
 const STARTING_TICK_MS = 25;
-/** A child that has lived this long did start. */
-const SETTLED_MS = 5000;
+/** A child that has run this long counts as successfully started. */
+const STARTED_AFTER_MS = 5000;
 const MAX_BACKOFF_MS = 2000;
 /** glibc would keep a heap for each of the worker's many threads. */
 const WORKER_VARIABLES = { MALLOC_ARENA_MAX: '1' };
 
-async function supervise(seat: number, identity: ProcessInfo): Promise<void> {
+async function supervise(lock: number, identity: ProcessInfo): Promise<void> {
   const isEmbedded = identity.target === EMBEDDED;
   const failures = { server: 0, worker: 0 };
   const startedAt = { server: 0, worker: 0 };
   const pids: Partial<Record<ChildRole, number>> = {};
   let serving: number | undefined;
   let stopping = false;
-  const publish = () => writeProcessInfo(seat, { ...identity, serving, failures });
+  const publish = () => writeProcessInfo(lock, { ...identity, serving, failures });
 
-  /** A folder is deleted file by file, so a child's seat may go before this process's own. */
-  const lostSeat = (child: ChildRole) => pids[child] !== undefined && !existsSync(processLockFile(child));
+  /** When the home is deleted, a child's lock file may go before the supervisor's. */
+  const lockFileDeleted = (child: ChildRole) =>
+    pids[child] !== undefined && !existsSync(processLockFile(child));
 
-  function isDue(child: ChildRole): boolean {
+  function needsStart(child: ChildRole): boolean {
     const age = performance.now() - startedAt[child];
-    if (!isLocked(child)) return !lostSeat(child) && age >= Math.min(failures[child] * 250, MAX_BACKOFF_MS);
+    if (!isLocked(child))
+      return !lockFileDeleted(child) && age >= Math.min(failures[child] * 250, MAX_BACKOFF_MS);
     pids[child] = lastLockHolder(child)?.pid ?? pids[child];
-    if (age > SETTLED_MS && failures[child] > 0) {
+    if (age > STARTED_AFTER_MS && failures[child] > 0) {
       failures[child] = 0;
       publish();
     }
@@ -78,9 +80,9 @@ async function supervise(seat: number, identity: ProcessInfo): Promise<void> {
     });
   }
 
-  async function tendServer(): Promise<void> {
-    // Read each time, since a command may have found a program in place of one that has gone.
-    const target = isDue('server') && savedTarget();
+  async function ensureServer(): Promise<void> {
+    // Reread the target, since a command may have replaced a Temporal binary that was removed.
+    const target = needsStart('server') && savedTarget();
     if (target && target.is === 'embedded') {
       const ports = await choosePorts(lastLockHolder('server')?.ports);
       prepareDatabase();
@@ -94,13 +96,13 @@ async function supervise(seat: number, identity: ProcessInfo): Promise<void> {
     }
   }
 
-  async function tendWorker(): Promise<void> {
-    // A server that is still to be seen is waited for, since its ports may be new.
+  async function ensureWorker(): Promise<void> {
+    // Wait for the server, since its ports may have changed.
     const ports = lockHolder('server')?.ports;
     if (isEmbedded && !ports) return;
-    const calls = lockHolder('worker')?.ports;
-    if (calls && calls.grpc !== ports?.grpc) await stopProcess('worker');
-    if (isDue('worker')) await start('worker', nodeCommand('service/supervised-worker.js'), ports);
+    const workerPorts = lockHolder('worker')?.ports;
+    if (workerPorts && workerPorts.grpc !== ports?.grpc) await stopProcess('worker');
+    if (needsStart('worker')) await start('worker', nodeCommand('service/supervised-worker.js'), ports);
   }
 
   const idleLock = watchIdleness();
@@ -110,11 +112,11 @@ async function supervise(seat: number, identity: ProcessInfo): Promise<void> {
     stopping = true;
   }
 
-  /** Chores have a pace of their own, so that a slow one never delays a restart. */
-  async function repeat(chore: () => unknown): Promise<void> {
+  /** Each background task has its own loop, so that a slow one never delays a restart. */
+  async function repeat(task: () => unknown): Promise<void> {
     while (!stopping) {
       await sleep(1000);
-      await Promise.resolve().then(chore).catch(log);
+      await Promise.resolve().then(task).catch(log);
     }
   }
 
@@ -124,22 +126,22 @@ async function supervise(seat: number, identity: ProcessInfo): Promise<void> {
     });
   }
   publish();
-  for (const chore of [
+  for (const task of [
     watchForHang('server'),
     watchForHang('worker'),
     endIfIdle,
     () => SERVICE_ROLES.forEach(rotateLog),
   ])
-    void repeat(chore);
+    void repeat(task);
 
   while (!stopping) {
-    if (fstatSync(seat).nlink === 0 || lostSeat('server') || lostSeat('worker')) {
-      // The home was deleted, and the seats with it: nobody else could ever find the children.
+    if (fstatSync(lock).nlink === 0 || lockFileDeleted('server') || lockFileDeleted('worker')) {
+      // The lock files were deleted with the home, so no other process could ever find the children.
       for (const pid of Object.values(pids)) if (pid) sendSignal(pid, 'SIGKILL');
       return;
     }
-    if (isEmbedded) await tendServer().catch(log);
-    await tendWorker().catch(log);
+    if (isEmbedded) await ensureServer().catch(log);
+    await ensureWorker().catch(log);
     const isStarting = isEmbedded && failures.server === 0 && pids.server !== serving;
     await sleep(isStarting ? STARTING_TICK_MS : TICK_MS);
   }
@@ -152,9 +154,9 @@ async function supervise(seat: number, identity: ProcessInfo): Promise<void> {
 
 ignoreLogWriteErrors();
 const identity = { build: currentBuild(), target: targetId(savedTarget()) };
-// A command starts this program in its seat; systemd and launchd cannot.
-const seat = process.argv.includes('--seated')
+// With --seated, the lock is inherited from the command that started us. systemd and launchd pass no lock.
+const lock = process.argv.includes('--seated')
   ? LOCK_DESCRIPTOR
   : (await acquireProcessLock('supervisor', identity))?.descriptor;
-if (seat !== undefined) await supervise(seat, identity);
+if (lock !== undefined) await supervise(lock, identity);
 process.exit();

@@ -1,5 +1,4 @@
-// The service exits when it has had nothing to run or wait for. Commands share a lock while they use it, and it takes
-// that lock for itself before it goes: so a command either keeps it running, or waits and then starts a new one.
+// The supervisor's checks for an idle service and for hung children.
 import { futimesSync, statSync } from 'node:fs';
 import { UserError } from '../errors.ts';
 import { type Lock, lockIfFree, waitForLock } from '../home/lock.ts';
@@ -12,19 +11,23 @@ import { serviceEndpoint } from './temporal/endpoint.ts';
 
 const useFile = () => serviceFile('use.lock');
 
+/**
+ * Commands hold this lock shared while they use the service, which takes it exclusively before an idle exit. So a
+ * command either keeps the service running, or waits for the exit and starts a new one.
+ */
 export async function keepAwake(): Promise<Lock> {
   prepareHome();
   const lock = await waitForLock(useFile(), 'shared');
-  // A short command comes and goes between two of the supervisor's looks.
+  // Record the use, since a short command can start and end between two idle checks.
   futimesSync(lock.descriptor, new Date(), new Date());
   return lock;
 }
 
-/** Gives a function to call now and then. Once that returns a lock, the service must exit, holding it to the end. */
+/** Returns a function to poll. Once that returns a lock, the service must exit while holding it. */
 export function watchIdleness(): () => Promise<Lock | null> {
   const limitMs = serviceLimits().idleSeconds * 1000;
   let quietSince = performance.now();
-  let lastLook = 0;
+  let lastCheck = 0;
   let lastUse = 0;
 
   function isUnused(): boolean {
@@ -35,9 +38,9 @@ export function watchIdleness(): () => Promise<Lock | null> {
   }
 
   return async () => {
-    // Each look reads every loop's snapshot.
-    if (performance.now() - lastLook < limitMs / 40) return null;
-    lastLook = performance.now();
+    // Throttled, because each check reads every loop's snapshot.
+    if (performance.now() - lastCheck < limitMs / 40) return null;
+    lastCheck = performance.now();
     if (isUnused() && !(await anyLoopBusy())) {
       if (performance.now() - quietSince < limitMs) return null;
       if (!(await temporalHasWork().catch(() => true))) {
@@ -51,7 +54,7 @@ export function watchIdleness(): () => Promise<Lock | null> {
   };
 }
 
-/** A Schedule, or a message or an activity that no snapshot shows yet. */
+/** Finds work that no snapshot shows: a Schedule, or a pending workflow task or activity. */
 async function temporalHasWork(): Promise<boolean> {
   const { openClient } = await import('./temporal/client.ts');
   const endpoint = await serviceEndpoint();
@@ -59,7 +62,7 @@ async function temporalHasWork(): Promise<boolean> {
   const { client } = opened;
   return await client.withDeadline(Date.now() + 10_000, async () => {
     for await (const { scheduleId } of client.schedule.list()) {
-      // Hours matter only to a loop that waits for them, and that one keeps the service by its snapshot.
+      // Skip working-hours schedules: a loop that waits for one already counts as busy by its snapshot.
       if (scheduleId.endsWith('-hours')) continue;
       const { action } = await client.schedule.getHandle(scheduleId).describe();
       if (action.taskQueue === endpoint.taskQueue) return true;
@@ -73,36 +76,32 @@ async function temporalHasWork(): Promise<boolean> {
   });
 }
 
-// A child that is frozen or deadlocked keeps its seat, so it has to be killed before it can be replaced.
-
 /**
- * Gives a function to call once a second. It counts those calls and not the time, so that a laptop's sleep is not
- * taken for a hang.
+ * A frozen child keeps its lock, so it must be killed before it can be replaced. Returns a function to call once a
+ * second. It counts calls, not elapsed time, so that a laptop's sleep does not look like a hang.
  */
 export function watchForHang(child: ChildRole): () => Promise<void> {
   const { hangSeconds } = serviceLimits();
-  let last = { pid: 0, pulse: 0, silentSeconds: 0 };
+  let last = { pid: 0, heartbeat: 0, silentSeconds: 0 };
 
   return async () => {
-    const present = lockHolder(child);
-    if (!present) return;
-    const { pid, ports } = present;
-    const pulse = lastHeartbeat(child);
-    const isAlive = child === 'server' && ports ? await isServing(ports) : pulse !== last.pulse;
-    last = { pid, pulse, silentSeconds: isAlive || pid !== last.pid ? 0 : last.silentSeconds + 1 };
+    const holder = lockHolder(child);
+    if (!holder) return;
+    const { pid, ports } = holder;
+    const heartbeat = lastHeartbeat(child);
+    const isAlive = child === 'server' && ports ? await isServing(ports) : heartbeat !== last.heartbeat;
+    last = { pid, heartbeat, silentSeconds: isAlive || pid !== last.pid ? 0 : last.silentSeconds + 1 };
     if (last.silentSeconds < hangSeconds || lockHolder(child)?.pid !== pid) return;
     log(`The ${child} has hung`);
     sendSignal(pid, 'SIGKILL');
   };
 }
 
-// The service's waits, which the owner can set.
-
 export function serviceLimits() {
   return {
-    /** How long the service stays with nothing to run or wait for. */
+    /** How long the service keeps running with nothing to do. */
     idleSeconds: seconds('HANDOFF_IDLE_SECONDS', 600),
-    /** How long the server or the worker may give no sign of life before it is replaced. */
+    /** How long the server or worker may be unresponsive before it is replaced. */
     hangSeconds: seconds('HANDOFF_HANG_SECONDS', 90),
   };
 }

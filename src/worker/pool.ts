@@ -35,9 +35,7 @@ const KEPT_UNUSED_MS = 6 * HOUR;
 const tell = (step: string) => logger.info(step);
 
 export async function joinPool(file: string) {
-  const { value: settings, errorAt: mistakeAt } = openDocument(await readSource(file, file, 1)).read(
-    WorkerSettings,
-  );
+  const { value: settings, errorAt } = openDocument(await readSource(file, file, 1)).read(WorkerSettings);
   const from = dirname(resolve(file));
   // The file may hold a remote's password or a webhook.
   hideFromCommands(resolve(file), homeFolder());
@@ -54,10 +52,9 @@ export async function joinPool(file: string) {
     const remote = remoteAt(url, from);
     const folder = files ? resolve(from, files) : join(homeFolder(), 'no-files');
     if (!files) await mkdir(folder, { recursive: true });
-    if (!existsSync(folder))
-      throw mistakeAt(['repositories', index, 'files'], `there is no folder ${folder}.`);
+    if (!existsSync(folder)) throw errorAt(['repositories', index, 'files'], `there is no folder ${folder}.`);
     if (remotes.includes(remote.key))
-      throw mistakeAt(['repositories', index], `${remote.key} is listed twice.`);
+      throw errorAt(['repositories', index], `${remote.key} is listed twice.`);
     await loopsOn({ remote }, 'none').catch(asUserError(`read ${remote.key}`));
     serveRepository(settings, { remote, folder }, environment);
     remotes.push(remote.key);

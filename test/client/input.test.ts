@@ -32,7 +32,7 @@ test.each([
     { gates: { test: 'true', '1.10': 'false' }, agent: { model: '4.10' } },
   ],
   ['{"$schema": "x", "timeouts": {"pass": "2H"}}', { timeouts: { pass: 7_200_000 } }],
-])('settings read as meant: %j', async (text, meant) => {
+])('settings are coerced to the types of their schema: %j', async (text, meant) => {
   expect(await settings(text)).toMatchObject(meant);
 });
 
@@ -140,7 +140,7 @@ test('input past the limits is refused before it is parsed or expanded', async (
   await expect(plan('['.repeat(2 ** 20))).rejects.toThrow('over 600000 keys, values and separators');
   await expect(plan('items: &a [{<<: &b {<<: *b}}]')).rejects.toThrow('merges too many maps');
   const wide = `items:\n  - &a {id: A, title: a, reads: [${'a,'.repeat(1000)}]}\n${'  - *a\n'.repeat(1000)}`;
-  await expect(plan(wide)).rejects.toThrow('holds over 500000 values');
+  await expect(plan(wide)).rejects.toThrow('has over 500000 values');
   await expect(readFrom(temporaryFolder(), 'absent.yaml')).rejects.toThrow(
     'Cannot read absent.yaml: there is no such file.',
   );

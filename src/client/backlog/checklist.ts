@@ -1,4 +1,4 @@
-// A Markdown checklist. Every open box is an item, and a box with boxes under it comes after those.
+// A Markdown checklist. Every unchecked box is an item, and a parent depends on its children.
 import { promptLine } from '../../agents/roles/prompts.ts';
 import { LONGEST_TITLE } from '../../loop/schema/plan.ts';
 import { clip, shortened } from '../../text.ts';
@@ -9,18 +9,18 @@ import { type Block, everyBlock, isList, type Page, titleOf } from './markdown.t
 const BOX = /^\[( *|[xX✓✔]\uFE0F?| ?[xX] ?|[-~/?!>*.oO])\](?![([])\s*/;
 const BOX_LINE = /^[\s>]*(?:[-*+]|\d+[.)])[ \t]+\[ ?\]/;
 const STRUCK = /^~~(?:(?!~~).)*~~$/;
-const MOST_INHERITED = 2000;
+const MAX_INHERITED_LENGTH = 2000;
 
 type Task = { block: Block; title: string; done: boolean; under: string[]; parts: Task[] };
 
-/** An empty bullet below an entry makes a heading of it. */
+/** Markdown parses an entry followed by an empty bullet as a heading. */
 const wordsOf = ({ children: [first] }: Block): string =>
   first?.type === 'paragraph' || first?.type === 'heading' ? first.text : '';
 const hasBox = (block: Block): boolean => block.type === 'list_item' && BOX.test(wordsOf(block));
 export const isBoxLine = (line: string): boolean =>
   /^\s*(?:(?:[-*+]|\d+[.)])\s*)?\[[ xX]?\]\s*[^\s(]/.test(line);
 
-/** Null if the page is no checklist. */
+/** Null if the page is not a checklist. */
 export function readChecklist(page: Page): Backlog | null {
   const all = everyBlock(page.blocks);
   assertNoHiddenBox(page, all);
@@ -32,7 +32,7 @@ export function readChecklist(page: Page): Backlog | null {
   let heading: string[] = [];
   for (const block of page.blocks) {
     if (block.type === 'heading') heading = block.text === goal ? [] : [block.text];
-    // In a list of boxes, an entry that lacks one is more likely a slip than a remark.
+    // In a list of checkboxes, an entry without one is more likely a typo than a remark.
     const isAllTasks = isList(block) && (!hasBoxes || block.children.some(hasBox));
     for (const task of tasksIn(page, block, heading, isAllTasks)) tasks.push(task);
   }
@@ -44,18 +44,19 @@ export function readChecklist(page: Page): Backlog | null {
       { start: block.start + 1, end: block.end },
       parts.map((part) => part.block),
     );
-    const trail = [...above, ...under];
-    const passedOn = clip(paragraphs(inherited, own), MOST_INHERITED);
-    const after = parts.flatMap((part) => add(part, [...trail, title], passedOn));
+    const ancestors = [...above, ...under];
+    const passedOn = clip(paragraphs(inherited, own), MAX_INHERITED_LENGTH);
+    const after = parts.flatMap((part) => add(part, [...ancestors, title], passedOn));
     const id = done ? '' : `T${++opened}`;
     const details = paragraphs(
       own,
-      trail.length > 0 && `Part of: ${trail.map((step) => shortened(step, LONGEST_TITLE)).join(' > ')}`,
+      ancestors.length > 0 &&
+        `Part of: ${ancestors.map((step) => shortened(step, LONGEST_TITLE)).join(' > ')}`,
       inherited,
       parts.length > 0 && promptLine('origins', 'parts'),
     );
-    const mistake = (message: string) => page.mistake(block.start, message);
-    entries.push({ id, title, details, after, done, hasParts: parts.length > 0, mistake });
+    const error = (message: string) => page.errorAt(block.start, message);
+    entries.push({ id, title, details, after, done, hasParts: parts.length > 0, error });
     return done ? after : [id];
   }
   for (const task of tasks) add(task, [], '');
@@ -79,7 +80,7 @@ function tasksIn(page: Page, parent: Block, under: string[], isAllTasks = false)
     const [box = '', mark = ''] = BOX.exec(line) ?? [];
     const title = line.slice(box.length).trim();
     if (mark.trim() !== '' && !/[x✓✔]/i.test(mark)) {
-      throw page.mistake(block.start, `[${mark}] could mean open or done. Write [ ] or [x].`);
+      throw page.errorAt(block.start, `[${mark}] could mean open or done. Write [ ] or [x].`);
     }
     const parts = tasksIn(page, block, box ? [] : [...under, title]);
     if (!box && (parts.length > 0 || !isAllTasks)) return parts;
@@ -89,7 +90,7 @@ function tasksIn(page: Page, parent: Block, under: string[], isAllTasks = false)
   });
 }
 
-/** One list, with no more above it than a title and a line. More than that is a spec that has lists in it. */
+/** Only a list, with at most a title and one line above it. Anything more is a spec that contains lists. */
 function isBareList({ blocks }: Page): boolean {
   const shape = blocks.map((block) => (isList(block) ? 'list' : block.type)).join(' ');
   const leadIn = blocks.find(({ type }) => type === 'paragraph');
@@ -97,8 +98,8 @@ function isBareList({ blocks }: Page): boolean {
   return isOneLine && /^(heading )?(paragraph )?list( list)*$/.test(shape);
 }
 
-/** An open box that Markdown takes for something else would be dropped without a word. */
-function assertNoHiddenBox({ lines, mistake }: Page, blocks: Block[]): void {
+/** Rejects an unchecked box that Markdown does not parse as a list item, since it would be silently dropped. */
+function assertNoHiddenBox({ lines, errorAt }: Page, blocks: Block[]): void {
   for (const { type, start, end, text } of blocks) {
     const isUnclosed =
       (type === 'fence' && !/^[\s>]*(`{3,}|~{3,})\s*$/.test(lines[end - 1] ?? '')) ||
@@ -108,10 +109,10 @@ function assertNoHiddenBox({ lines, mistake }: Page, blocks: Block[]): void {
       isMeantAsText && !isUnclosed ? -1 : text.split('\n').findIndex((line) => BOX_LINE.test(line));
     if (hidden < 0) continue;
     if (isUnclosed)
-      throw mistake(start, 'this code fence or comment is never closed, and hides the items below it.');
+      throw errorAt(start, 'this code fence or comment is never closed, and hides the items below it.');
     const advice =
       type === 'code_block' ? 'Indent it less' : 'Put a blank line above its list, or indent it less';
-    throw mistake(
+    throw errorAt(
       start + hidden,
       `Markdown does not read this box as an item. ${advice}; if it is an example, put it in a code fence.`,
     );

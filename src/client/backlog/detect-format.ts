@@ -1,4 +1,4 @@
-// `--from`. The content says which format it is, and whatever looks like data is never taken for prose.
+// Reads `--from`, detecting the format from the content. Anything that looks like data is never read as prose.
 import { stat } from 'node:fs/promises';
 import { dirname, parse, resolve } from 'node:path';
 import { UserError } from '../../errors.ts';
@@ -14,15 +14,17 @@ import { everyBlock, type Page, readPage, titleOf } from './markdown.ts';
 import { readRalph, readStories } from './ralph.ts';
 import { isSkillPage, readSkill, skillPages } from './skill.ts';
 
-const LONGEST_DOCUMENT = 500_000;
-const LONGEST_GOAL = 2000;
+const MAX_DOCUMENT_LENGTH = 500_000;
+const MAX_GOAL_LENGTH = 2000;
 const NAMED_AS_DATA = /\.(ya?ml|jsonc?)$/i;
 
-/** Work that has no goal gets one from the file's name. */
+/** The goal defaults to the file's name. */
 export async function readFrom(cwd: string, from: string): Promise<ImportedWork & { goal: string }> {
   const work = (await fetchIssues(cwd, from)) ?? (await readLocal(cwd, from));
-  if (work.document.length > LONGEST_DOCUMENT)
-    throw new UserError(`${from} has over ${LONGEST_DOCUMENT} characters of prose. Shorten it, or split it.`);
+  if (work.document.length > MAX_DOCUMENT_LENGTH)
+    throw new UserError(
+      `${from} has over ${MAX_DOCUMENT_LENGTH} characters of prose. Shorten it, or split it.`,
+    );
   const name = from === '-' ? work.is : parse(resolve(cwd, from)).name.replace(/[-_]+/g, ' ');
   return {
     ...work,
@@ -46,14 +48,14 @@ async function readLocal(cwd: string, from: string): Promise<ImportedWork> {
   const [name, stream] = from === '-' ? ['standard input', process.stdin] : [from, path];
   const source = await readSource(name, stream, MAX_MEGABYTES);
   if (source.text.includes('\0')) throw new UserError(`${source.name} is not text. Save it as UTF-8.`);
-  // The name decides no format. It only rules prose out, and Markdown too if the file has the list of a plan.
+  // A .yaml or .json name rules out prose. It rules out a checklist too, if the file has a plan's list key.
   const lines = NAMED_AS_DATA.test(from) ? source.text.split('\n') : null;
   if (lines && (!lines.some(isBoxLine) || lines.some((line, at) => opensList(line, lines[at + 1]))))
     return readData(source);
 
   const page = readPage({ ...source, text: unwrapped(source.text) });
-  const sign = signOfData(page);
-  if (sign !== null) return readDataFor(source, sign);
+  const dataLine = firstDataLine(page);
+  if (dataLine !== null) return readDetectedData(source, dataLine);
   if (!isSkillPage(page)) return readStories(page) ?? readChecklist(page) ?? readProse(page);
   const beside = from === '-' ? null : await skillPages(dirname(from), dirname(path));
   return readSkill(source.name, beside?.some(({ name }) => resolve(cwd, name) === path) ? beside : [page]);
@@ -72,7 +74,7 @@ function readData(source: Source): ImportedWork {
   return { is: 'plan', format: 'a plan', document: '', ...readPlan(document) };
 }
 
-function readDataFor(source: Source, line: number): ImportedWork {
+function readDetectedData(source: Source, line: number): ImportedWork {
   try {
     return readData(source);
   } catch (error) {
@@ -92,15 +94,15 @@ const OPENING = /^\s*(\{|\[\s*($|[[{"\]])|(goal|\$schema)\s*:|"\w+"\s*:)/;
 
 const opensList = (line: string, next = ''): boolean => LIST_KEY.test(line) && !isBoxLine(next);
 
-/** The line that marks the text as YAML or JSON, be it broken or not. A box before any such line marks it as Markdown. */
-function signOfData({ lines, blocks }: Page): number | null {
+/** The first line that looks like YAML or JSON, valid or not. Null if there is none, or a checkbox comes first. */
+function firstDataLine({ lines, blocks }: Page): number | null {
   const inFence = lines.map(() => false);
   for (const { type, start, end } of everyBlock(blocks)) if (type === 'fence') inFence.fill(true, start, end);
-  const telling = lines.flatMap((text, at) =>
+  const significant = lines.flatMap((text, at) =>
     inFence[at] || /^\s*(#|\/\/|---|%YAML|$)/.test(text) ? [] : [{ text, at }],
   );
-  for (const [index, { text, at }] of telling.entries()) {
-    const next = telling[index + 1]?.text ?? '';
+  for (const [index, { text, at }] of significant.entries()) {
+    const next = significant[index + 1]?.text ?? '';
     if (isBoxLine(text)) return null;
     if (index === 0 && (ENTRY.test(text) || (OPENING.test(text) && !isBoxLine(next)))) return at;
     if (opensList(text, next) || (ANY_KEY.test(text) && ENTRY.test(next))) return at;
@@ -109,7 +111,7 @@ function signOfData({ lines, blocks }: Page): number | null {
   return null;
 }
 
-/** Blanks a code fence around it all, and front matter that holds no plan. Lines keep their numbers. */
+/** Blanks an enclosing code fence, and front matter that contains no plan. Keeps line numbers. */
 function unwrapped(text: string): string {
   const [, before, fence, inside = ''] = /^(\s*)(`{3,})\w*(\n[\s\S]*\n)\2$/.exec(text.trimEnd()) ?? [];
   const bare = fence && !inside.includes(`\n${fence}`) ? before + inside : text;
@@ -130,14 +132,14 @@ function readProse(page: Page): ImportedWork {
       block.text.split('\n').some((line) => LIST_KEY.test(line)),
   );
   if (plan)
-    throw page.mistake(
+    throw page.errorAt(
       plan.start,
       'this looks like a plan with text around it. Keep only the plan; if it is an example, say more of what is wanted.',
     );
   const title = titleOf(page);
-  if (title === null && text.length <= LONGEST_GOAL)
+  if (title === null && text.length <= MAX_GOAL_LENGTH)
     return { is: 'prose', format: 'prose', goal: text, document: '' };
   const opening = page.blocks.find(({ type }) => type === 'paragraph')?.text;
-  const goal = title ?? (opening ? shortened(opening, LONGEST_GOAL) : null);
+  const goal = title ?? (opening ? shortened(opening, MAX_GOAL_LENGTH) : null);
   return { is: 'prose', format: 'prose', goal, document: text };
 }

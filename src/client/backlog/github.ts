@@ -1,4 +1,4 @@
-// GitHub issues. Anyone may have written one, so its text is quoted, and what GitHub would not show is taken out.
+// Imports GitHub issues. Anyone may have written one, so its text is fenced, and hidden content is removed.
 import { z } from 'zod';
 import { promptLine } from '../../agents/roles/prompts.ts';
 import { UserError } from '../../errors.ts';
@@ -10,10 +10,10 @@ import { gh } from '../gh.ts';
 import { type Backlog, backlogOf, paragraphs } from './imported-work.ts';
 
 const FIELDS = '--json=number,title,body,state,url';
-/** GitHub's search gives no more, and gh does not fail when there are. */
-const MOST_FOUND = 1000;
-/** With the longest fence that it could call for, this still fits an item's details. */
-const LONGEST_BODY = 40_000;
+/** GitHub's search returns at most this many, and gh truncates silently. */
+const MAX_SEARCH_RESULTS = 1000;
+/** Fits an item's details even with the longest possible fence. */
+const MAX_BODY_LENGTH = 40_000;
 
 export const Issues = z.array(
   z.object({
@@ -41,7 +41,7 @@ export async function fetchIssues(cwd: string, from: string): Promise<Backlog | 
   const listing = ['list', '--state=open', `--limit=${MOST_ITEMS + 1}`];
   if (search) listing.push(`--search=${search}`);
   const issues = parsed(numbers ? `[${answers.join()}]` : await ask(...listing));
-  if (issues.length > MOST_ITEMS || (search && issues.length >= MOST_FOUND)) {
+  if (issues.length > MOST_ITEMS || (search && issues.length >= MAX_SEARCH_RESULTS)) {
     throw new UserError(
       `${from} finds more issues than can be taken at once. Narrow it, as in --from "github:label:ready".`,
     );
@@ -69,7 +69,7 @@ export function backlogOfIssues(name: string, issues: z.infer<typeof Issues>): B
       title: visible(title).trim() || `Issue ${number}`,
       details: paragraphs(promptLine('origins', 'issue'), quoted(body)),
       done: state.toUpperCase() !== 'OPEN',
-      mistake: (message: string) => new UserError(`Issue ${number}: ${message}`),
+      error: (message: string) => new UserError(`Issue ${number}: ${message}`),
     }));
   const open = entries.filter(({ done }) => !done).map(({ id }) => id.slice('GH-'.length));
   const goal = `Resolve GitHub ${open.length === 1 ? 'issue' : 'issues'} ${listed(open)}`;
@@ -83,5 +83,5 @@ function quoted(body: string): string {
     .replace(/<!--[\s\S]*?(?:-->|$)/g, '')
     .replace(/`{100,}/g, '```')
     .trim();
-  return shown && fenced(clip(shown, LONGEST_BODY));
+  return shown && fenced(clip(shown, MAX_BODY_LENGTH));
 }

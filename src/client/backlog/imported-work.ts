@@ -1,5 +1,4 @@
-// What every reader of `--from` gives.
-
+// The common result of all `--from` formats.
 import { UserError } from '../../errors.ts';
 import { plain } from '../../home/plain-text.ts';
 import type { Decision } from '../../loop/phases/backlog.ts';
@@ -9,7 +8,7 @@ import { shortened } from '../../text.ts';
 
 export const MAX_MEGABYTES = 8;
 
-/** An item as some other tool or a person wrote it. It has no kind, check or leave: a backlog cannot give those. */
+/** An item as written by a person or another tool. A backlog cannot set a kind, a check or permissions. */
 export type Entry = {
   id: string;
   /** May be too long for a title, and is then repeated in the details. */
@@ -17,11 +16,11 @@ export type Entry = {
   details: string;
   after?: string[];
   reads?: string[];
-  /** Other items are its parts, and may leave nothing for it to do. */
+  /** It has sub-items, which may leave nothing for it to do. */
   hasParts?: boolean;
   done: boolean;
-  /** An error that points at where it is written. */
-  mistake(message: string): UserError;
+  /** An error with the item's file and line. */
+  error(message: string): UserError;
 };
 
 type Common = {
@@ -51,7 +50,7 @@ export function assertItemLimit(name: string, count: number): void {
     throw new UserError(`${name} has ${count} open items, and a loop takes at most ${MOST_ITEMS}. Split it.`);
 }
 
-/** Leaves out what is done. A dependency on that is met already. */
+/** Drops finished entries, and dependencies on them. */
 export function backlogOf(
   name: string,
   entries: Entry[],
@@ -67,8 +66,7 @@ export function backlogOf(
   const items = open.map((entry) => {
     const after = (entry.after ?? []).flatMap((id) => {
       const other = byId.get(id.toLowerCase());
-      if (!other)
-        throw entry.mistake(`item ${entry.id} depends on "${id}", which is not the id of any item.`);
+      if (!other) throw entry.error(`item ${entry.id} depends on "${id}", which is not the id of any item.`);
       return other.done ? [] : [other.id];
     });
     return specFor(entry, after);
@@ -79,15 +77,15 @@ export function backlogOf(
   return { is: 'backlog', decisions: [], ...about, items, withParts, skipped: entries.length - open.length };
 }
 
-function specFor({ id, reads, hasParts, mistake, ...entry }: Entry, after: string[]): ItemSpec {
+function specFor({ id, reads, hasParts, error, ...entry }: Entry, after: string[]): ItemSpec {
   const whole = plain(entry.title).replace(/\s+/g, ' ').trim();
-  if (whole === '') throw mistake('this item has no words. Say what is to be done, or remove it.');
+  if (whole === '') throw error('this item has no text. Say what is to be done, or remove it.');
   const title = shortened(whole, LONGEST_TITLE - 1);
   const details = plain(paragraphs(title !== whole && entry.title, entry.details));
   if (details.length > LONGEST_DETAILS)
-    throw mistake(`this item has over ${LONGEST_DETAILS} characters of details. Shorten or split it.`);
+    throw error(`this item has over ${LONGEST_DETAILS} characters of details. Shorten or split it.`);
   if (!ItemSpec.shape.id.safeParse(id).success)
-    throw mistake(
+    throw error(
       `${JSON.stringify(id.slice(0, 80))} cannot be an id. Use up to 64 letters and digits, joined by "-", "_" or ".".`,
     );
   return ItemSpec.parse({ id, title, details, after, reads, kind: hasParts ? 'chore' : 'change' });

@@ -1,9 +1,9 @@
-// Markdown as a tree of blocks that know their lines, so that a text is always taken as it was written.
+// Parses Markdown into blocks with line ranges, so that text can be extracted exactly as written.
 import MarkdownIt from 'markdown-it';
 import { UserError } from '../../errors.ts';
 import type { Source } from '../input/source.ts';
 
-/** Lines count from zero, and `end` is the first that is not the block's. */
+/** Lines are zero-based, and `end` is exclusive. */
 export type Block = {
   type: string;
   tag: string;
@@ -17,14 +17,14 @@ export type Section = { heading: string; level: number; start: number; end: numb
 
 export type Page = ReturnType<typeof readPage>;
 
-const MOST_LINES = 200_000;
-/** Past this the parser drops text without a word. A level of a list takes two. */
-const MOST_NESTING = 100;
+const MAX_LINES = 200_000;
+/** The parser silently drops deeper text. Each list level counts as two. */
+const MAX_NESTING = 100;
 
 /** A box with no bullet, with one that Markdown does not know, or with no space after it. */
 const LOOSE_BOX = /^([ \t]*)(?:[•–][ \t]*|[-*+]|(?=\[[ xX]\] ))(?=\[[ xX]?\])|^([ \t]*)(?:[-*+•] )?([☐☑☒])/;
 
-const parser = new MarkdownIt({ html: true, maxNesting: MOST_NESTING }).disable(['inline', 'reference']);
+const parser = new MarkdownIt({ html: true, maxNesting: MAX_NESTING }).disable(['inline', 'reference']);
 
 const withBullet = (line: string): string =>
   line
@@ -33,8 +33,8 @@ const withBullet = (line: string): string =>
 
 export function readPage({ name, text }: Source) {
   const lines = text.split('\n');
-  if (lines.length > MOST_LINES) throw new UserError(`${name} has over ${MOST_LINES} lines. Split it.`);
-  const mistake = (line: number, message: string) => new UserError(`${name}:${line + 1}: ${message}`);
+  if (lines.length > MAX_LINES) throw new UserError(`${name} has over ${MAX_LINES} lines. Split it.`);
+  const errorAt = (line: number, message: string) => new UserError(`${name}:${line + 1}: ${message}`);
 
   const blocks: Block[] = [];
   const open: Block[] = [];
@@ -44,7 +44,7 @@ export function readPage({ name, text }: Source) {
   )) {
     const parent = open.at(-1);
     const [start = 0, end = 0] = map ?? [];
-    if (level >= MOST_NESTING - 2) throw mistake(start, 'this is nested too deeply to be read.');
+    if (level >= MAX_NESTING - 2) throw errorAt(start, 'this is nested too deeply to be read.');
     if (nesting < 0) open.pop();
     else if (type === 'inline' && parent) parent.text = content;
     else {
@@ -54,12 +54,12 @@ export function readPage({ name, text }: Source) {
     }
   }
 
-  /** The lines from `start` to `end`, less those of `holes`, which are in order. */
+  /** The lines from `start` to `end`, except `holes`, which must be sorted. */
   function textOf({ start, end }: Span, holes: Span[] = []): string {
     const starts = [start, ...holes.map((hole) => hole.end)];
     return dedented(starts.flatMap((from, at) => lines.slice(from, holes[at]?.start ?? end)));
   }
-  return { name, lines, blocks, mistake, textOf, sections: sectionsOf(blocks, lines.length) };
+  return { name, lines, blocks, errorAt, textOf, sections: sectionsOf(blocks, lines.length) };
 }
 
 type Span = Pick<Block, 'start' | 'end'>;
@@ -74,7 +74,7 @@ function dedented(lines: string[]): string {
     .trimEnd();
 }
 
-/** A section starts after its heading, and takes in those of deeper headings. */
+/** A section starts after its heading, and includes its subsections. */
 function sectionsOf(blocks: Block[], lastLine: number): Section[] {
   const sections: Section[] = [];
   let open: Section[] = [];
@@ -97,7 +97,7 @@ export const everyBlock = (blocks: Block[]): Block[] =>
 
 export const isList = ({ type }: Block): boolean => type === 'bullet_list' || type === 'ordered_list';
 
-/** The first heading, if it is at the top and stands above all the others. */
+/** The first heading, if it opens the page and outranks all other headings. */
 export function titleOf({ blocks, sections: [first, ...others] }: Page): string | null {
   const isOnTop = blocks.find(({ type }) => type !== 'html_block')?.type === 'heading';
   return first && isOnTop && others.every(({ level }) => level > first.level) ? first.heading || null : null;

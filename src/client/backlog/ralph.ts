@@ -35,16 +35,16 @@ const Prd = z.object({
 });
 
 export function readRalph(document: Document): Backlog {
-  const { value, errorAt: mistakeAt } = document.isList ? document.read(z.array(Story)) : document.read(Prd);
+  const { value, errorAt } = document.isList ? document.read(z.array(Story)) : document.read(Prd);
   const prd: z.infer<typeof Prd> = Array.isArray(value) ? { tasks: value } : value;
   const stories = prd.userStories ?? prd.tasks ?? [];
   const within = Array.isArray(value) ? [] : [prd.userStories ? 'userStories' : 'tasks'];
 
   const ranked = stories
     .map((story, at) => {
-      const entry = entryOf(story, `T${at + 1}`, (message) => mistakeAt([...within, at], message));
+      const entry = entryOf(story, `T${at + 1}`, (message) => errorAt([...within, at], message));
       if (prd.userStories && (story.passes ?? story.completed ?? story.status) === undefined)
-        throw entry.mistake('this story does not say whether it is done. Add "passes": false, or true.');
+        throw entry.error('this story does not say whether it is done. Add "passes": false, or true.');
       const rank = typeof story.priority === 'number' ? story.priority : Number.MAX_VALUE;
       return { entry, group: story.parallelGroup ?? 0, rank };
     })
@@ -65,18 +65,19 @@ export function readRalph(document: Document): Backlog {
   return backlogOf(document.name, entries, { format: 'a Ralph task file', goal, document: '' });
 }
 
-function entryOf(story: Story, fallbackId: string, mistake: Entry['mistake']): Entry {
+function entryOf(story: Story, fallbackId: string, error: Entry['error']): Entry {
   const { id, title, description = '', dependsOn, passes, completed, status, ...rest } = story;
   const { priority: _ranks, parallelGroup: _orders, acceptanceCriteria, ...others } = rest;
-  const said = Object.entries({ 'Acceptance criteria': acceptanceCriteria, ...others }).map(([key, lines]) =>
-    lines?.length ? `${key}:${Array.isArray(lines) ? `\n${bullets(lines)}` : ` ${lines}`}` : '',
+  const sections = Object.entries({ 'Acceptance criteria': acceptanceCriteria, ...others }).map(
+    ([key, lines]) =>
+      lines?.length ? `${key}:${Array.isArray(lines) ? `\n${bullets(lines)}` : ` ${lines}`}` : '',
   );
-  const details = paragraphs(title !== undefined && description, ...said);
+  const details = paragraphs(title !== undefined && description, ...sections);
   const done = passes ?? completed ?? DONE.test(status ?? '');
-  return { id: id || fallbackId, title: title ?? description, details, after: dependsOn, done, mistake };
+  return { id: id || fallbackId, title: title ?? description, details, after: dependsOn, done, error };
 }
 
-/** The boxes under "US-001: …" are that story's acceptance criteria, and no items of their own. Null if it has none. */
+/** Reads a Markdown PRD. Checkboxes under "US-001: …" are acceptance criteria, not items. Null without stories. */
 export function readStories(page: Page): Backlog | null {
   const stories = page.sections.flatMap((section) => {
     const [, id, title = ''] = /^(US-\d+[a-z]?)\b[\s:.—–-]*(.*)/i.exec(section.heading) ?? [];
@@ -87,8 +88,8 @@ export function readStories(page: Page): Backlog | null {
     const details = page.textOf(section);
     const [, dependencies = ''] = /^[^\w\n]*depends on\b(.*)/im.exec(details) ?? [];
     const done = /\[x\]/i.test(details) && !/\[ ?\]/.test(details);
-    const mistake = (message: string) => page.mistake(section.start - 1, message);
-    return { id, title, details, done, mistake, after: dependencies.match(/US-\d+[a-z]?/gi) ?? [] };
+    const error = (message: string) => page.errorAt(section.start - 1, message);
+    return { id, title, details, done, error, after: dependencies.match(/US-\d+[a-z]?/gi) ?? [] };
   });
   const holes = stories.map(({ section }) => ({ start: section.start - 1, end: section.end }));
   const document = page.textOf({ start: 0, end: page.lines.length }, holes);

@@ -19,8 +19,8 @@ const HEADING = /^([A-Za-z][\w.-]{0,40}?\d\w{0,20}|[A-Z][A-Z\d_-]{0,60})(?:\s*[�
 const STATE = /\s\((OPEN|PROPOSED|FIXING|PARKED|CLOSED|DONE|REJECTED)\b(?:[^()]|\([^()]*\)){0,200}\)$/i;
 const FIELD = /^(?:[-*+] +)?\**(reads|WHAT|FIX SHAPE|PIN|CONTEXT|OPTIONS|VERDICT)(?: \([^)\n]*\))?\**:\**/gim;
 const UNANSWERED = /^(\(owner fills in[^)]*\)|\(?(pending|tbd|todo)\)?|[\s.…?_-]*)$/i;
-/** The rest of the ground rules is the protocol of a pass, which here is the engine's. */
-const LASTING = /^(order$|subject|fix discipline|build (&|and) test)/i;
+/** The ground rules to import. The other sections describe how to run a pass, which the engine does itself. */
+const KEPT_SECTIONS = /^(order$|subject|fix discipline|build (&|and) test)/i;
 
 const OWN_HEADING = /\bloop [—–-]+ index\b|^sign-off queue\b|^owner sign-offs recorded/i;
 const OWN_LINE = /^(NEXT ITEM|- FIX SHAPE):/;
@@ -44,7 +44,7 @@ export async function skillPages(name: string, folder: string): Promise<Page[] |
 }
 
 type Part = Section & { page: Page; text: string };
-type Headed = Part & {
+type ItemSection = Part & {
   id: string;
   title: string;
   isClosed: boolean;
@@ -52,13 +52,13 @@ type Headed = Part & {
   words: Set<string>;
 };
 
-/** The pages may also be one, as from `cat *.md`. */
+/** Also accepts the pages concatenated, as from `cat *.md`. */
 export function readSkill(name: string, pages: Page[]): Backlog {
   const parts = pages.flatMap((page) =>
     page.sections.map((section) => ({ ...section, page, text: ownText(page, section) })),
   );
   const named = (pattern: RegExp) => parts.filter(({ heading }) => pattern.test(heading));
-  const headed = parts.flatMap(headedOf);
+  const headed = parts.flatMap(itemSectionOf);
   const work = headed.filter(
     ({ level, fields }) =>
       level === 2 || fields.has('what') || fields.has('fix shape') || !fields.has('verdict'),
@@ -87,11 +87,11 @@ export function readSkill(name: string, pages: Page[]): Backlog {
   const opening = index?.blocks.find(({ type }) => type === 'paragraph')?.text.replace(/\s+/g, ' ');
   const goal =
     opening?.split(' Driver:')[0] ?? named(/ items$/i)[0]?.heading.replace(/ loop items$/i, '') ?? null;
-  const document = paragraphs(...named(LASTING).map(({ heading, text }) => `${heading}\n${text}`));
+  const document = paragraphs(...named(KEPT_SECTIONS).map(({ heading, text }) => `${heading}\n${text}`));
   return backlogOf(name, entries, { format: 'a handoff-looping doc set', goal, document, decisions });
 }
 
-/** An item's own subheadings are part of it. A section that only holds others has no text. */
+/** An item's text includes its subheadings, but stops at a nested item. */
 function ownText(page: Page, section: Section): string {
   const inner = section.blocks.find(
     ({ type, text }) => type === 'heading' && (section.level === 1 || HEADING.test(text)),
@@ -114,7 +114,7 @@ function fieldsIn(text: string): Map<string, string> {
   );
 }
 
-function headedOf(part: Part): Headed[] {
+function itemSectionOf(part: Part): ItemSection[] {
   const [stated, state = ''] = STATE.exec(part.heading) ?? [];
   const [, id, title = ''] = HEADING.exec(part.heading.replace(STATE, '')) ?? [];
   const fields = fieldsIn(part.text);
@@ -127,7 +127,7 @@ function headedOf(part: Part): Headed[] {
     ];
   }
   if (part.level === 2 && (stated || fields.has('what') || fields.has('verdict'))) {
-    throw part.page.mistake(
+    throw part.page.errorAt(
       part.start - 1,
       'this heading has no id. Write it like "## G1 — The title (OPEN)".',
     );
@@ -135,15 +135,15 @@ function headedOf(part: Part): Headed[] {
   return [];
 }
 
-const bearsOn = (asked: Headed, item: Headed): boolean =>
+const relatesTo = (asked: ItemSection, item: ItemSection): boolean =>
   asked.words.has(item.id) || item.words.has(asked.id);
 
-function questionOf({ id, title, fields }: Headed): string {
+function questionOf({ id, title, fields }: ItemSection): string {
   const options = fields.get('options');
   return paragraphs(`${id}: ${title}`, fields.get('context'), options && `Options: ${options}`);
 }
 
-function decisionOf(asked: Headed, work: Headed[]): Decision {
+function decisionOf(asked: ItemSection, work: ItemSection[]): Decision {
   const verdict = (asked.fields.get('verdict') ?? '').replace(/^\(owner fills in[^)]*\)\s*/i, '');
   const options = (asked.fields.get('options') ?? '')
     .replace(/\s+/g, ' ')
@@ -152,12 +152,12 @@ function decisionOf(asked: Headed, work: Headed[]): Decision {
   return {
     text: questionOf(asked),
     options: options.length > 1 ? options : [],
-    items: work.filter((item) => bearsOn(asked, item)).map(({ id }) => id),
+    items: work.filter((item) => relatesTo(asked, item)).map(({ id }) => id),
     verdict: UNANSWERED.test(verdict) ? null : verdict,
   };
 }
 
-/** Those of the sign-off round only repeat the queue. */
+/** Skips questions from the sign-off round, which only repeat the sign-off queue. */
 function parkedQuestions(text: string, ids: string[]): Decision[] {
   const asked = text
     .replace(/^> ?/gm, '')
@@ -172,11 +172,11 @@ function parkedQuestions(text: string, ids: string[]): Decision[] {
     });
 }
 
-/** A verdict may be as short as "(b)", so the item carries the questions that bear on it. */
-function entryOf(item: Headed, queue: Headed[]): Entry {
+/** A verdict may be just "(b)", so the related questions are copied into the item's details. */
+function entryOf(item: ItemSection, queue: ItemSection[]): Entry {
   const { id, title, text, fields, isClosed, page, start } = item;
-  const questions = queue.filter((asked) => asked !== item && bearsOn(asked, item)).map(questionOf);
+  const questions = queue.filter((asked) => asked !== item && relatesTo(asked, item)).map(questionOf);
   const reads = [...(fields.get('reads') ?? '').matchAll(/`([^`\s]+)`/g)].map(([, path = '']) => path);
-  const mistake = (message: string) => page.mistake(start - 1, message);
-  return { id, title, details: paragraphs(text, ...questions), reads, done: isClosed, mistake };
+  const error = (message: string) => page.errorAt(start - 1, message);
+  return { id, title, details: paragraphs(text, ...questions), reads, done: isClosed, error };
 }

@@ -1,10 +1,10 @@
-// From what was read to what a loop begins with.
+// Stores imported work in the engine's repository, as a loop's initial items.
 import { asChores } from '../../loop/phases/backlog.ts';
 import { putText, storeItems } from '../../repo/records/texts.ts';
 import type { Repository } from '../../repo/repository.ts';
 import type { ImportedWork } from './imported-work.ts';
 
-/** `items` is null where they are all to be discovered. */
+/** `items` is null if discovery must find them all. */
 export async function storeWork(repo: Repository, work: ImportedWork, hasModel: boolean) {
   if (work.is === 'prose') return { items: null };
   if (work.is === 'plan') return { items: await storeItems(repo, work.items) };
@@ -20,7 +20,7 @@ export async function storeWork(repo: Repository, work: ImportedWork, hasModel: 
   return { items: await storeItems(repo, hasModel ? work.items : asChores(work.items)), backlog };
 }
 
-/** Said at the start, so that a format that was told wrongly shows at once. */
+/** Shown at the start, so that the owner notices a wrongly detected format at once. */
 export function describeImport(work: ImportedWork, hasModel: boolean): string {
   if (work.is !== 'backlog') return `Read as ${work.format}. Discovery will make the items.`;
   const verdicts = work.decisions.filter(({ verdict }) => verdict !== null).length;

@@ -1,4 +1,4 @@
-// Taking delivery. The base branch only ever moves forward, and only to a commit that has passed the gates.
+// `handoff accept`. The base branch only ever moves forward, and only to a commit that has passed the gates.
 import { UserError } from '../../errors.ts';
 import { fastForward, uncommittedOn } from '../../repo/accept.ts';
 import { exportCommit } from '../../repo/branches.ts';
@@ -19,7 +19,7 @@ export type AcceptOptions = WaitOptions & {
   partial?: boolean;
   /** Pushes the loop's branch and opens a pull request. The base branch stays where it is. */
   pr?: boolean;
-  /** Asked once it is known what would be taken, and before anything of the owner's changes. */
+  /** Called with what would be accepted, before anything in the owner's repository changes. */
   confirm?: (review: Review) => Promise<boolean>;
 };
 
@@ -28,7 +28,7 @@ type Merge =
   | { is: 'merged'; branch: string; commit: string; gated: boolean }
   /** The base branch had all of it already. */
   | { is: 'contained'; branch: string }
-  /** Nothing was changed and no model was asked. `syncLoop` gives the trouble to a pass. */
+  /** Nothing was changed and no model was called. `syncLoop` has a pass resolve it. */
   | { is: 'needsSync'; branch: string; cause: 'conflict' | 'gate'; detail: string };
 
 export type Acceptance = { status: LoopStatus } & (
@@ -37,12 +37,12 @@ export type Acceptance = { status: LoopStatus } & (
   | { is: 'declined' }
 );
 
-const MOST_TRIES = 3;
+const MAX_TRIES = 3;
 
 export async function acceptLoop(loop: LoopRef, options: AcceptOptions = {}): Promise<Acceptance> {
   const { partial = false, pr = false, confirm, onProgress } = options;
   const repo = await openRepository(loop.id);
-  await takeOwnersCommits(loop, repo, options);
+  await waitForOwnerCommits(loop, repo, options);
   const review = await reviewOf(loop);
   const { status } = review;
   assertAcceptable(status, partial);
@@ -74,24 +74,24 @@ function assertAcceptable({ name, phase, tip, base }: LoopStatus, partial: boole
 }
 
 /** Waits while the owner's commits on the loop's branch are gated. It does not wait for a pass. */
-async function takeOwnersCommits(loop: LoopRef, repo: Repository, options: AcceptOptions): Promise<void> {
-  const looked = await checkLoopBranch(loop, options);
-  const commit = await unmergedHead(repo, looked.branch, looked.tip);
-  if (commit) options.onProgress?.(`Taking in your commits on ${looked.branch}`);
+async function waitForOwnerCommits(loop: LoopRef, repo: Repository, options: AcceptOptions): Promise<void> {
+  const checked = await checkLoopBranch(loop, options);
+  const commit = await unmergedHead(repo, checked.branch, checked.tip);
+  if (commit) options.onProgress?.(`Taking in your commits on ${checked.branch}`);
   const taken = async (status: LoopStatus) => {
     const merge = status.merges.findLast((other) => other.commit === commit);
     if (!commit || merge?.state === 'dropped' || (await isAncestor(repo, commit, status.tip))) {
-      // The last step before delivery needs neither a model nor the owner, so it is worth waiting for.
+      // The final delivery check needs neither a model nor the owner, so wait for it.
       const closing = status.phase === 'running' && (status.task ?? 'delivery') === 'delivery';
       const allClosed = status.items.every(({ state }) => state === 'done' || state === 'dropped');
       return closing && allClosed && !options.partial ? undefined : status;
     }
     const moving = takesCommits(status) && status.waiting === null;
     if (moving && merge?.state === 'working' && merge.passes === 0) return undefined;
-    const way = moving
-      ? `They conflict or fail a gate, so a pass mends them: "handoff watch ${loop.name}". Then accept again.`
+    const advice = moving
+      ? `They conflict or fail a gate, so a pass is fixing them: "handoff watch ${loop.name}". Then accept again.`
       : `The loop must run to take them in: "handoff status ${loop.name}" says how.`;
-    throw new UserError(`${status.branch} has commits of yours that have not passed the gates. ${way}`);
+    throw new UserError(`${status.branch} has commits of yours that have not passed the gates. ${advice}`);
   };
   await waitFor(loop, taken, options.signal);
 }
@@ -103,7 +103,7 @@ async function mergeIntoBase(
   attending: WaitOptions,
 ): Promise<Merge> {
   const { tip } = status;
-  for (let tries = 0; tries < MOST_TRIES; tries++) {
+  for (let tries = 0; tries < MAX_TRIES; tries++) {
     const { branch, head } = await baseOf(repo, status);
     if (await isAncestor(repo, tip, head)) return { is: 'contained', branch };
     const moved = !(await isAncestor(repo, head, tip));
@@ -112,7 +112,7 @@ async function mergeIntoBase(
       const { tree, conflicts } = await mergeTrees(repo, head, tip);
       if (conflicts.length > 0)
         return { is: 'needsSync', branch, cause: 'conflict', detail: listed(conflicts) };
-      // As after a pull request that was squashed.
+      // The base already has the same files, as after a squash merge.
       if (tree === (await treeOf(repo, head))) return { is: 'contained', branch };
       commit = await commitTree(repo, {
         tree,
@@ -120,7 +120,7 @@ async function mergeIntoBase(
         message: `Merge branch '${status.branch}'`,
       });
     }
-    await assertNothingInTheWay(repo, branch, head, commit);
+    await assertNoOverwrite(repo, branch, head, commit);
     if (moved) {
       attending.onProgress?.(`${branch} has moved, so the gates run on the merged result`);
       const { end, text } = await runRequest(loop, { is: 'tryMerge', commit }, attending);
@@ -139,17 +139,12 @@ async function mergeIntoBase(
 }
 
 /** Git would refuse too, but only after the gates have run. */
-async function assertNothingInTheWay(
-  repo: Repository,
-  branch: string,
-  from: string,
-  to: string,
-): Promise<void> {
+async function assertNoOverwrite(repo: Repository, branch: string, from: string, to: string): Promise<void> {
   const changed = new Set(pathsOf(await changedFiles(repo, from, to)));
-  const inTheWay = (await uncommittedOn(repo.ownerGitDir, branch)).filter((path) => changed.has(path));
-  if (inTheWay.length === 0) return;
+  const overwritten = (await uncommittedOn(repo.ownerGitDir, branch)).filter((path) => changed.has(path));
+  if (overwritten.length === 0) return;
   throw new UserError(
-    `Accepting would overwrite uncommitted work in ${listed(inTheWay)}. Nothing was changed. ` +
+    `Accepting would overwrite uncommitted work in ${listed(overwritten)}. Nothing was changed. ` +
       'Commit it, or put it aside with "git stash --include-untracked", and accept again.',
   );
 }

@@ -1,4 +1,4 @@
-// What accepted loops learnt about a repository. It outlives them, and later loops there start with it.
+// Facts that accepted loops learnt about a repository, kept for later loops there.
 import { mkdir, realpath } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { readJson, writeJson } from '../../home/files.ts';
@@ -6,8 +6,8 @@ import { hashOf } from '../../home/hash.ts';
 import { waitForLock } from '../../home/lock.ts';
 import { homeFolder } from '../../home/paths.ts';
 
-const MOST_FACTS = 100;
-const LONGEST_FACT = 1000;
+const MAX_FACTS = 100;
+const MAX_FACT_LENGTH = 1000;
 
 /** The code may have changed since, so a pass must be able to tell these from what its own loop found. */
 const EARLIER = 'From an earlier loop, so check it: ';
@@ -22,13 +22,15 @@ export async function factsFromEarlierLoops(gitDir: string): Promise<string[]> {
   return (facts ?? []).map((fact) => `${EARLIER}${fact}`);
 }
 
-/** The oldest make room for the newest. One that is found again counts as new. */
+/** Drops the oldest facts past the limit. A rediscovered fact counts as new. */
 export async function saveFacts(gitDir: string, facts: string[]): Promise<void> {
-  const found = facts.filter((fact) => !fact.startsWith(EARLIER)).map((fact) => fact.slice(0, LONGEST_FACT));
+  const found = facts
+    .filter((fact) => !fact.startsWith(EARLIER))
+    .map((fact) => fact.slice(0, MAX_FACT_LENGTH));
   if (found.length === 0) return;
   const file = await factsFile(gitDir);
   await mkdir(dirname(file), { recursive: true, mode: 0o700 });
   using _lock = await waitForLock(`${file}.lock`);
   const kept = ((await readJson<string[]>(file)) ?? []).filter((fact) => !found.includes(fact));
-  await writeJson(file, [...kept, ...found].slice(-MOST_FACTS));
+  await writeJson(file, [...kept, ...found].slice(-MAX_FACTS));
 }

@@ -40,10 +40,10 @@ export async function baseOf(repo: Repository, { name, base, branch }: Status) {
   return { branch: base.branch, head };
 }
 
-/** Whether the loop looks at its branch, and takes in what the owner has committed there. */
+/** Whether the loop currently merges the owner's commits from its branch. */
 export const takesCommits = (status: LoopStatus): boolean => status.armed && !isFinished(status);
 
-/** Has a loop that was at rest notice what the owner did to its branch meanwhile. Starts the service only then. */
+/** Makes an idle loop notice changes to its branch. Starts the service only if the branch has changed. */
 export async function checkLoopBranch(
   loop: LoopRef,
   { onProgress, signal }: WaitOptions = {},
@@ -56,7 +56,7 @@ export async function checkLoopBranch(
   const noticed = async (now: LoopStatus) => {
     const commit = takesCommits(now) && (await unmergedHead(repo, now.branch, now.tip));
     if (!commit || now.merges.some((merge) => merge.commit === commit)) return now;
-    // The owner may have committed again since the loop looked.
+    // The owner may have committed again since the loop checked.
     await send(loop, { is: 'look' });
     return undefined;
   };

@@ -11,9 +11,9 @@ import { gh } from '../gh.ts';
 import type { Review } from './review.ts';
 
 /** GitHub takes 65,536 characters. */
-const LONGEST_BODY = 60_000;
+const MAX_BODY_LENGTH = 60_000;
 
-/** Safe to repeat: a second call pushes what has landed since, and finds the pull request that is open. */
+/** Idempotent: a second call pushes any new commits and returns the open pull request. */
 export async function openPullRequest(
   repo: Repository,
   review: Review,
@@ -21,13 +21,13 @@ export async function openPullRequest(
 ): Promise<{ url: string; remote: string }> {
   const { branch, base, tip, goal, phase } = review.status;
   const root = existsSync(repo.checkout) ? repo.checkout : repo.ownerGitDir;
-  // This comes first, so that nothing is pushed where gh is missing or logged out.
-  const asked = [`--head=${branch}`, '--state=open', '--json=url', '--jq=.[].url'];
-  const open = await gh(root, ['pr', 'list', ...asked]);
+  // Call gh first, so that nothing is pushed if it is missing or logged out.
+  const flags = [`--head=${branch}`, '--state=open', '--json=url', '--jq=.[].url'];
+  const open = await gh(root, ['pr', 'list', ...flags]);
   await exportCommit(repo, tip);
   onProgress?.(`Pushing ${branch}`);
   const remote = await pushBranch(root, branch, tip);
-  if (open) return { url: lastAddress(open), remote };
+  if (open) return { url: lastUrl(open), remote };
 
   const head = `${await forkPrefix(root, remote)}${branch}`;
   const create = [
@@ -35,10 +35,10 @@ export async function openPullRequest(
     ...(base.branch === null ? [] : [`--base=${base.branch}`]),
     ...(phase === 'delivered' || phase === 'accepted' ? [] : ['--draft']),
   ];
-  return { url: lastAddress(await gh(root, create, bodyOf(review))), remote };
+  return { url: lastUrl(await gh(root, create, bodyOf(review))), remote };
 }
 
-const lastAddress = (printed: string): string => printed.match(/https?:\/\/\S+/g)?.at(-1) ?? '';
+const lastUrl = (printed: string): string => printed.match(/https?:\/\/\S+/g)?.at(-1) ?? '';
 
 /** With several remotes the push may have gone to a fork, whose branches gh knows as "owner:branch". */
 async function forkPrefix(root: string, remote: string): Promise<string> {
@@ -48,7 +48,7 @@ async function forkPrefix(root: string, remote: string): Promise<string> {
   return owner ? `${owner}:` : '';
 }
 
-/** A model's words must not mention anyone, or close an issue. */
+/** Escapes model-written text, so that it cannot mention a user or close an issue. */
 const prose = (text: string): string => inline(text).replace(/[@#]|:(?=\/\/)/g, '$&\u200b');
 
 function bodyOf({ status, items, notDone, noticed }: Review): string {
@@ -70,5 +70,7 @@ function bodyOf({ status, items, notDone, noticed }: Review): string {
     lines.length > 0 ? [`## ${title}\n\n${lines.map((line) => `- ${prose(line)}`).join('\n')}`] : [],
   );
   const body = [fenced(status.goal), ...lists].join('\n\n');
-  return body.length > LONGEST_BODY ? `${body.slice(0, body.lastIndexOf('\n', LONGEST_BODY))}\n\n…` : body;
+  return body.length > MAX_BODY_LENGTH
+    ? `${body.slice(0, body.lastIndexOf('\n', MAX_BODY_LENGTH))}\n\n…`
+    : body;
 }

@@ -1,5 +1,4 @@
 // What the owner reads before accepting: what the engine established, and what it could not.
-
 import { textsOf } from '../../loop/doc-set/text-refs.ts';
 import type { Item, Loop } from '../../loop/schema/loop.ts';
 import type { Kind, Violation } from '../../loop/schema/plan.ts';
@@ -34,7 +33,7 @@ export type Review = {
   /** The items that are done. */
   items: ReviewedItem[];
   notDone: ItemStatus[];
-  /** What passes saw and left alone, in any item. */
+  /** Problems that passes noticed but did not fix. */
   noticed: { item: string; text: string }[];
   /** Gates that are off, and tests that were red on the base and blocked nothing. */
   unchecked: { gate: string; tests: string[] | null }[];
@@ -78,7 +77,7 @@ function reviewed({ id, title, kind, stage, trail }: Item, read: Read): Reviewed
   return [item];
 }
 
-/** What a study found counts; what another item did does not, since its commit says that. */
+/** Only a study's summary counts as a fact. Other items are described by their commits. */
 function factsOf({ charter, items }: Loop, read: Read): string[] {
   const learnt = items.flatMap(({ kind, stage, trail }) => {
     if (stage.is !== 'done' || !trail.note) return [];
@@ -94,7 +93,7 @@ export async function itemDiff(loop: LoopRef, item: string): Promise<string> {
   const { stage, trail, origin } = itemNamed(recorded.items, item, loop);
   const commit = stage.is === 'done' ? stage.commit : trail.work?.commit;
   if (!commit) return '';
-  // A merge that needed no commit of its own is as many commits long as the owner made.
+  // A fast-forwarded merge spans all of the owner's commits, so diff from the previous tip.
   const isOwners = origin.is === 'merge' && origin.commit === commit;
   const [parent = commit] = isOwners ? [origin.onto] : (await readCommit(repo, commit)).parents;
   return patchOf(repo, parent, commit);

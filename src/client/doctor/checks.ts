@@ -1,4 +1,4 @@
-// Tries everything that a loop depends on, and says how to mend what fails.
+// `handoff doctor`: checks everything that a loop depends on, and says how to fix what fails.
 
 import { existsSync } from 'node:fs';
 import { statfs } from 'node:fs/promises';
@@ -24,10 +24,10 @@ import { externalTarget } from '../../service/temporal/target.ts';
 import { locationIn } from '../../storage/open.ts';
 import { readSettings } from '../input/settings.ts';
 
-/** `fix` is null where all is well. */
+/** `fix` is null if the check passed. */
 export type DoctorCheck = { name: string; ok: boolean; detail: string; fix: string | null };
 
-const LEAST_FREE_GB = 1;
+const MIN_FREE_GB = 1;
 const PROBE_TIMEOUT_MS = 60_000;
 const EXAMINATION_TIMEOUT_MS = 600_000;
 
@@ -51,9 +51,9 @@ export async function diagnose(
       await reading;
       return existsSync(`${root}/handoff.yaml`)
         ? 'handoff.yaml is valid'
-        : 'no handoff.yaml, so the defaults hold';
+        : 'no handoff.yaml, so the defaults apply';
     }),
-    // A pool's workers have their own, and try them as they start.
+    // A pool's workers check their own sandbox and agent when they start.
     ...(settings?.remote
       ? []
       : [
@@ -65,13 +65,13 @@ export async function diagnose(
   ]);
 }
 
-/** A UserError says what happened and then what to do, so it is cut after its first line or sentence. */
+/** A UserError says what happened and then what to do, so it is split after its first line or sentence. */
 async function check(name: string, tryIt: () => Promise<string>): Promise<DoctorCheck> {
   try {
     return { name, ok: true, detail: await tryIt(), fix: null };
   } catch (error) {
     const message = error instanceof Error ? error.message : String(error);
-    const [, detail = message, fix = 'Mend that, and run "handoff doctor" again.'] =
+    const [, detail = message, fix = 'Fix that, and run "handoff doctor" again.'] =
       /^(.+?)\n(.+)$/s.exec(message) ?? /^(.+?\.) (.+)$/s.exec(message) ?? [];
     return { name, ok: false, detail, fix };
   }
@@ -162,7 +162,7 @@ async function freeSpace(): Promise<string> {
   const { bavail, bsize } = await statfs(folder);
   const free = (bavail * bsize) / 2 ** 30;
   const detail = `${free.toFixed(1)} GB free for ${homeFolder()}`;
-  if (free >= LEAST_FREE_GB) return detail;
+  if (free >= MIN_FREE_GB) return detail;
   throw new UserError(
     `Only ${detail}.\nFree some space ("handoff remove" deletes a loop), or set HANDOFF_HOME to a larger disk.`,
   );

@@ -1,5 +1,5 @@
-// YAML guesses a value's type from its looks, which turns the id 1.10 into 1.1 and the command `true` into a boolean.
-// Here the schema says what is wanted, and each value is read as that from the text that was typed.
+// YAML infers types, which turns the id 1.10 into 1.1 and the command `true` into a boolean. This module instead
+// converts each value's source text to the type that the schema expects.
 import {
   type Alias,
   isAlias,
@@ -17,9 +17,9 @@ import { didYouMean } from '../did-you-mean.ts';
 export type Path = PropertyKey[];
 type Shape = z.core.JSONSchema.JSONSchema;
 
-/** Aliases can make a small file stand for a huge one. */
-const MOST_VALUES = 500_000;
-const MOST_DEPTH = 20;
+/** Aliases can expand a small file into a huge one. */
+const MAX_VALUES = 500_000;
+const MAX_DEPTH = 20;
 /** In these, "#12" is more likely an issue's number than a comment. */
 const PROSE_KEYS: unknown[] = ['goal', 'title', 'details', 'description'];
 const BOOLEANS = new Map([
@@ -32,13 +32,13 @@ export const normalizeKey = (word: string) => word.toLowerCase().replace(/[\s_-]
 const shapeOf = (given: unknown): Shape => (typeof given === 'object' ? { ...given } : {});
 const choicesOf = (shape: Shape): Shape[] =>
   shape.anyOf?.flatMap(choicesOf) ?? [shape.type].flat().map((type) => ({ ...shape, type }));
-const typed = (scalar: Scalar): string => scalar.source ?? String(scalar.value);
+const sourceText = (scalar: Scalar): string => scalar.source ?? String(scalar.value);
 const startOf = (node: Node): number => node.range?.[0] ?? 0;
 
 export function coerceToSchema(
   root: Node | null,
   rootShape: Shape,
-  mistake: (offset: number, message: string) => Error,
+  errorAt: (offset: number, message: string) => Error,
 ) {
   const targets = aliasTargets(root);
   const offsets = new Map<string, number>();
@@ -48,15 +48,15 @@ export function coerceToSchema(
     if (!isAlias(node)) return isScalar(node) || isMap(node) || isSeq(node) ? node : null;
     const target = targets.get(node);
     if (target) return target;
-    throw mistake(startOf(node), `YAML takes "*" for a reference. Write "*${node.source}" in quotes.`);
+    throw errorAt(startOf(node), `YAML takes "*" for a reference. Write "*${node.source}" in quotes.`);
   }
 
   function read(given: unknown, shape: Shape, path: Path): unknown {
     const node = resolved(given);
     if (!node) return undefined;
-    if (++values > MOST_VALUES) throw mistake(startOf(node), `the file holds over ${MOST_VALUES} values.`);
+    if (++values > MAX_VALUES) throw errorAt(startOf(node), `the file has over ${MAX_VALUES} values.`);
     if (node.tag && !node.tag.startsWith('tag:yaml.org')) {
-      throw mistake(startOf(node), 'YAML drops a leading "!". Put the value in quotes.');
+      throw errorAt(startOf(node), 'YAML drops a leading "!". Put the value in quotes.');
     }
     if (
       isScalar(node) &&
@@ -64,14 +64,14 @@ export function coerceToSchema(
       node.type === 'PLAIN' &&
       /^\d/.test(node.comment ?? '')
     ) {
-      throw mistake(
+      throw errorAt(
         startOf(node),
         'YAML takes " #" for a comment, and would drop the rest. Put the text in quotes.',
       );
     }
     const choices = choicesOf(shape);
     if (isScalar(node)) return node.value === null ? undefined : scalarAs(node, choices);
-    // What has the wrong shape is left empty, for the schema to refuse.
+    // A value of the wrong shape is left empty, so that the schema rejects it.
     if (isMap(node)) {
       const map = choices.find(({ type }) => type === 'object');
       return map ? readMap(node, map, path) : {};
@@ -88,19 +88,18 @@ export function coerceToSchema(
   }
 
   function readMap(map: YAMLMap, shape: Shape, path: Path, depth = 0): Record<string, unknown> {
-    if (depth > MOST_DEPTH || ++values > MOST_VALUES)
-      throw mistake(startOf(map), 'this merges too many maps.');
+    if (depth > MAX_DEPTH || ++values > MAX_VALUES) throw errorAt(startOf(map), 'this merges too many maps.');
     const [inherited, own] = [new Map<string, unknown>(), new Map<string, unknown>()];
     for (const pair of map.items) {
       const keyNode = resolved(pair.key);
       const offset = startOf(keyNode ?? map);
-      const written = isScalar(keyNode) ? typed(keyNode) : '';
+      const written = isScalar(keyNode) ? sourceText(keyNode) : '';
       const merged = written === '<<' ? resolved(pair.value) : null;
       if (isMap(merged)) {
         for (const entry of Object.entries(readMap(merged, shape, path, depth + 1))) inherited.set(...entry);
       } else if (written !== '$schema') {
         const key = knownKey(written, shape, offset);
-        if (own.has(key)) throw mistake(offset, `the key "${key}" is given twice. Keep one.`);
+        if (own.has(key)) throw errorAt(offset, `the key "${key}" is given twice. Keep one.`);
         offsets.set([...path, key].join('\0'), offset);
         const wanted = shapeOf(shape.properties?.[key] ?? shape.additionalProperties);
         own.set(key, read(pair.value, wanted, [...path, key]));
@@ -116,7 +115,7 @@ export function coerceToSchema(
     const key = known.find((name) => normalizeKey(name) === normalizeKey(written));
     if (key || shape.additionalProperties !== false) return key ?? written;
     const advice = didYouMean(written, known) || ` The keys here are: ${known.join(', ')}.`;
-    throw mistake(offset, `unknown key ${JSON.stringify(written.slice(0, 64))}.${advice}`);
+    throw errorAt(offset, `unknown key ${JSON.stringify(written.slice(0, 64))}.${advice}`);
   }
 
   const offsetOf = (path: Path): number =>
@@ -125,11 +124,11 @@ export function coerceToSchema(
 }
 
 function scalarAs(scalar: Scalar, choices: Shape[]): unknown {
-  const text = typed(scalar);
+  const text = sourceText(scalar);
   const list = choices.find(({ type }) => type === 'array');
   const single = textAs(text, choices);
   if (single !== undefined || !list) return single ?? text;
-  // One value stands for a list of one, and "a, b" for two. A comma inside braces is a glob's own.
+  // A scalar becomes a list: "a" has one entry and "a, b" two. Commas inside braces belong to a glob.
   const parts = text.match(/(?:\{[^{}]*\}|[^,\n])+/g) ?? [];
   return parts
     .map((part) => part.trim())
@@ -148,7 +147,7 @@ function textAs(text: string, choices: Shape[]): unknown {
   return undefined;
 }
 
-/** In one walk: the library's own look-up walks the whole file for each alias. */
+/** Resolves all aliases in one walk. The library's own lookup walks the whole file for each alias. */
 function aliasTargets(root: Node | null): Map<Alias, Node | undefined> {
   const anchors = new Map<string, Node>();
   const targets = new Map<Alias, Node | undefined>();

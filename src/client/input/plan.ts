@@ -3,7 +3,7 @@ import { planFaults } from '../../loop/state/graph.ts';
 import type { Document } from './document.ts';
 
 export function readPlan(document: Document): { goal: string | null; items: ItemSpec[] } {
-  const { value, errorAt: mistakeAt } = document.read(PlanFile);
+  const { value, errorAt } = document.read(PlanFile);
   const ids = new Map(value.items.map(({ id }) => [id.toLowerCase(), id]));
   const items = value.items.map((item) => ({
     ...item,
@@ -12,7 +12,7 @@ export function readPlan(document: Document): { goal: string | null; items: Item
   const [fault] = planFaults(items);
   if (fault) {
     const named = /^(?:the id "|item |the items form a cycle, )([\w.-]+)/.exec(fault)?.[1];
-    throw mistakeAt(['items', items.findLastIndex(({ id }) => id === named), 'after'], `${fault}.`);
+    throw errorAt(['items', items.findLastIndex(({ id }) => id === named), 'after'], `${fault}.`);
   }
   return { goal: value.goal ?? null, items };
 }

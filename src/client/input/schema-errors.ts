@@ -1,4 +1,4 @@
-// A schema's complaints, in the words of someone who is editing the file.
+// Turns zod issues into messages for someone who is editing the file.
 import type { z } from 'zod';
 import type { Path } from './coerce.ts';
 
@@ -17,16 +17,16 @@ const KINDS: Record<string, string> = {
 export function explain([first]: Issue[], within: Path = []): { path: Path; message: string } {
   if (!first) return { path: within, message: 'this cannot be read.' };
   const path = [...within, ...first.path];
-  // Of a union's branches, the one that got past the value's shape is the one that was meant.
+  // In a union, report the branch whose top-level shape matched.
   const meant = first.code === 'invalid_union' && first.errors.find(([issue]) => issue?.path.length);
   if (meant) return explain(meant, path);
   const names = path.filter((part) => typeof part === 'string').filter((part) => part !== 'items');
   const subject =
     names.join('.') || (path.length === 0 ? 'the file' : path.length === 1 ? 'items' : 'an item');
-  return { path, message: `${subject} ${complaint(first)}.` };
+  return { path, message: `${subject} ${describeIssue(first)}.` };
 }
 
-function complaint(issue: Issue): string {
+function describeIssue(issue: Issue): string {
   if (issue.input === undefined) return 'is missing or empty. Give it a value';
   switch (issue.code) {
     case 'invalid_type':
@@ -66,4 +66,4 @@ function shown(input: unknown): string {
 }
 
 const quotingAdvice = (issue: Issue): string =>
-  wanted(issue) === KINDS.string ? '. If it starts with "[" or "{", or holds ": ", put it in quotes' : '';
+  wanted(issue) === KINDS.string ? '. If it starts with "[" or "{", or contains ": ", put it in quotes' : '';

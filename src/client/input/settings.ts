@@ -9,7 +9,7 @@ import { openDocument, type Parsed } from './document.ts';
 import { readSource } from './source.ts';
 
 const FILE = 'handoff.yaml';
-const MOST_MEGABYTES = 1;
+const MAX_MEGABYTES = 1;
 const VARIABLE_NAME = /^[A-Za-z_]\w*$/;
 
 export async function readSettings(checkout: string): Promise<Settings> {
@@ -22,64 +22,64 @@ export async function readSettings(checkout: string): Promise<Settings> {
     if (misnamed) throw new UserError(`${misnamed} would not be read. Rename it to ${FILE}.`);
     return Settings.parse({});
   }
-  const parsed = openDocument(await readSource(FILE, join(checkout, FILE), MOST_MEGABYTES)).read(Settings);
-  assertCoherent(parsed);
-  assertApart(parsed);
+  const parsed = openDocument(await readSource(FILE, join(checkout, FILE), MAX_MEGABYTES)).read(Settings);
+  assertConsistent(parsed);
+  assertNoNestedContext(parsed);
   return parsed.value;
 }
 
-function assertCoherent({
-  value: { agent, gates, exclusive, sandbox },
-  errorAt: mistakeAt,
-}: Parsed<Settings>): void {
+function assertConsistent({ value: { agent, gates, exclusive, sandbox }, errorAt }: Parsed<Settings>): void {
   const { kind = 'builtin' } = agent;
   const runsCommand = kind === 'command' || kind === 'acp';
   if (runsCommand && !agent.command) {
-    throw mistakeAt(['agent', 'kind'], `agent.kind is "${kind}". Add agent.command, to say what to run.`);
+    throw errorAt(['agent', 'kind'], `agent.kind is "${kind}". Add agent.command, to say what to run.`);
   }
-  const idle =
+  const unused =
     speaksAcp(agent) &&
     (['api', 'turns', 'tokens', 'fallbackModels', 'embeddingModel', 'push'] as const).find(
       (key) => agent[key],
     );
-  if (idle)
-    throw mistakeAt(['agent', idle], `agent.${idle} is for the built-in agent, not for ${kind}. Remove it.`);
+  if (unused)
+    throw errorAt(
+      ['agent', unused],
+      `agent.${unused} is for the built-in agent, not for ${kind}. Remove it.`,
+    );
   if (kind === 'command' && agent.permissions) {
-    throw mistakeAt(
+    throw errorAt(
       ['agent', 'permissions'],
-      'a command agent asks for no permission, so these rules would not hold.',
+      'a command agent asks for no permission, so these rules would have no effect.',
     );
   }
   if (profileOf(agent) && typeof sandbox === 'object' && sandbox.image) {
     const advice = 'Install it in the image, and use "kind: acp" with its command.';
-    throw mistakeAt(['agent', 'kind'], `this machine's ${kind} cannot run in sandbox.image. ${advice}`);
+    throw errorAt(['agent', 'kind'], `this machine's ${kind} cannot run in sandbox.image. ${advice}`);
   }
   if (!runsCommand && agent.command) {
     const [who, advice] =
       kind === 'builtin'
         ? ['the built-in agent', 'Add "kind: command" beside it']
         : [kind, 'Use "kind: acp"'];
-    throw mistakeAt(['agent', 'command'], `${who} would not run agent.command. ${advice}, or remove it.`);
+    throw errorAt(['agent', 'command'], `${who} would not run agent.command. ${advice}, or remove it.`);
   }
   // The value is not shown, since it is likely the secret itself.
   const nameOnly = 'takes the name of a variable, such as MY_KEY, and not its value.';
   if (agent.apiKeyEnv && !VARIABLE_NAME.test(agent.apiKeyEnv)) {
-    throw mistakeAt(['agent', 'apiKeyEnv'], `agent.apiKeyEnv ${nameOnly}`);
+    throw errorAt(['agent', 'apiKeyEnv'], `agent.apiKeyEnv ${nameOnly}`);
   }
   if (typeof sandbox === 'object' && sandbox.variables?.some((name) => !VARIABLE_NAME.test(name))) {
-    throw mistakeAt(['sandbox', 'variables'], `each of sandbox.variables ${nameOnly}`);
+    throw errorAt(['sandbox', 'variables'], `each of sandbox.variables ${nameOnly}`);
   }
   const known = Object.keys(gates ?? {});
   for (const [index, gate] of exclusive.entries()) {
     if (known.includes(gate)) continue;
     const advice = didYouMean(gate, known) || ' Add it under "gates".';
-    throw mistakeAt(['exclusive', index], `exclusive names "${gate}", which is not a gate.${advice}`);
+    throw errorAt(['exclusive', index], `exclusive names "${gate}", which is not a gate.${advice}`);
   }
 }
 
-function assertApart({ value: { context = [] }, errorAt: mistakeAt }: Parsed<Settings>): void {
+function assertNoNestedContext({ value: { context = [] }, errorAt }: Parsed<Settings>): void {
   for (const [index, path] of context.entries()) {
     const outer = context.find((other, at) => at !== index && `${path}/`.startsWith(`${other}/`));
-    if (outer) throw mistakeAt(['context', index], `context names ${path}, and ${outer} as well. Keep one.`);
+    if (outer) throw errorAt(['context', index], `context names ${path}, and ${outer} as well. Keep one.`);
   }
 }

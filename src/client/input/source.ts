@@ -3,7 +3,7 @@ import type { Readable } from 'node:stream';
 import { stripVTControlCharacters } from 'node:util';
 import { UserError } from '../../errors.ts';
 
-/** A file's text, with the name by which errors point at it. */
+/** A file's text, and the name to use in error messages. */
 export type Source = { name: string; text: string };
 
 const REASONS: Record<string, string> = {
@@ -17,7 +17,7 @@ const REASONS: Record<string, string> = {
 export async function readSource(
   name: string,
   from: string | Readable,
-  mostMegabytes: number,
+  maxMegabytes: number,
 ): Promise<Source> {
   try {
     const chunks: Buffer[] = [];
@@ -25,12 +25,12 @@ export async function readSource(
     for await (const chunk of typeof from === 'string' ? createReadStream(from) : from) {
       chunks.push(chunk);
       size += chunk.length;
-      if (size > mostMegabytes * 2 ** 20) throw new Error(`it is over the limit of ${mostMegabytes} MB`);
+      if (size > maxMegabytes * 2 ** 20) throw new Error(`it is over the limit of ${maxMegabytes} MB`);
     }
     const bytes = Buffer.concat(chunks);
     const encoding = bytes[0] === 0xff ? 'utf-16le' : bytes[0] === 0xfe ? 'utf-16be' : 'utf-8';
     const text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
-    // What was saved from a terminal brings its colours along.
+    // Text saved from a terminal may contain colour codes.
     return { name, text: stripVTControlCharacters(text).replace(/\r\n?/g, '\n') };
   } catch (error) {
     const { code, message } = Object(error);

@@ -1,4 +1,4 @@
-// Times as the owner types them.
+// Parses the times, hours and recurrences that the owner types.
 import { UserError } from '../../errors.ts';
 import { Duration } from '../../loop/schema/settings.ts';
 import {
@@ -31,7 +31,7 @@ const tidy = (text: string) =>
 const unreadable = (text: string, what: string, examples: string) =>
   new UserError(`${JSON.stringify(text.slice(0, 80))} is not ${what}. Write it like ${examples}.`);
 
-/** By default, this machine's. */
+/** Defaults to this machine's time zone. */
 export function readZone(timeZone: string | undefined): string {
   try {
     const known = new Intl.DateTimeFormat('en', { timeZone }).resolvedOptions().timeZone;
@@ -114,5 +114,5 @@ function momentIn(text: string, zone: string, now: number): number {
   return instantOf(midnight.getTime() + timeOfDay(time) * 1000, where);
 }
 
-/** Temporal's Schedules count no finer. */
+/** Temporal Schedules have a resolution of one second. */
 const wholeSeconds = (ms: number): number => Math.ceil(ms / 1000) * 1000;

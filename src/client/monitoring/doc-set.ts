@@ -1,4 +1,4 @@
-// A loop's doc set, for a command that needs more than its status holds.
+// Reads a loop's doc set, for commands that need more than its status.
 import { UserError } from '../../errors.ts';
 import type { Loop } from '../../loop/schema/loop.ts';
 import { readDocs } from '../../repo/records/doc-set.ts';
@@ -7,7 +7,7 @@ import { recordedLoop } from '../../storage/recovery.ts';
 import type { LoopRef } from '../loops.ts';
 import { waitFor } from '../workflow/requests.ts';
 
-/** A loop that has only just been started is waited for. */
+/** Waits for the first record if the loop has only just started. */
 export async function openRecordedLoop(loop: LoopRef): Promise<{ repo: Repository; recorded: Loop }> {
   const repo = await openRepository(loop.id);
   return { repo, recorded: await waitFor(loop, async () => (await recordedLoop(repo)) ?? undefined) };

@@ -10,39 +10,39 @@ import { type LoopRef, type LoopStatus, loopStatus, mustBeRestored, statusFrom }
 import { connectFor, keepServed } from '../workflow/execution.ts';
 import { snapshots } from '../workflow/snapshots.ts';
 
-const LOOK_AT_SERVICE_MS = 1000;
-const LOOK_AT_WORKFLOW_MS = 5000;
+const SERVICE_CHECK_MS = 1000;
+const WORKFLOW_CHECK_MS = 5000;
 
 /**
- * The present status, and then each new one, until `signal` is aborted. While the loop should be moving, this keeps
- * the service running, and throws if the loop cannot move until it is restored.
+ * Yields the current status and each new one, until `signal` is aborted. While the loop should be running, this keeps
+ * the service up, and throws if the loop needs a restore.
  */
 export async function* followLoop(loop: LoopRef, signal?: AbortSignal): AsyncGenerator<LoopStatus> {
   let shown = '';
-  let lastSign = performance.now();
-  for await (const snapshot of snapshots(loop, LOOK_AT_SERVICE_MS, signal)) {
+  let lastActivity = performance.now();
+  for await (const snapshot of snapshots(loop, SERVICE_CHECK_MS, signal)) {
     const status = await statusFrom(loop, snapshot);
     const version = [snapshot.revision, snapshot.writtenAt, JSON.stringify(snapshot.pool)].join();
     if (version !== shown) {
       shown = version;
       yield status;
-      lastSign = performance.now();
+      lastActivity = performance.now();
     } else if (movesByItself(status)) {
       if (status.needsRestore) throw mustBeRestored(loop);
       await keepServed(status);
-      if (status.remote || performance.now() - lastSign < LOOK_AT_WORKFLOW_MS) continue;
+      if (status.remote || performance.now() - lastActivity < WORKFLOW_CHECK_MS) continue;
       const waiting = await askWorkflow(loop, status);
       if (waiting) yield { ...status, phase: 'waiting', waiting };
-      lastSign = performance.now();
+      lastActivity = performance.now();
     }
   }
 }
 
-/** For what no snapshot says: that the workflow was terminated or has failed, or waits and cannot write one. */
+/** Detects what no snapshot can show: a terminated or failed workflow, or one that cannot write its snapshot. */
 async function askWorkflow(loop: LoopRef, { phase }: Status): Promise<Waiting | null> {
   await using service = await connectFor(loop.id);
   const { client } = service;
-  return await client.withDeadline(Date.now() + LOOK_AT_WORKFLOW_MS, async () => {
+  return await client.withDeadline(Date.now() + WORKFLOW_CHECK_MS, async () => {
     const described = client.workflow.getHandle(loop.id).describe();
     // A server that is restarting has no answer, and is asked again later.
     const workflow = await described.catch(nullIfGone).catch(() => undefined);

@@ -1,4 +1,4 @@
-// What a loop's passes said and its gates printed.
+// Reads a loop's pass transcripts and gate logs.
 import { readFile } from 'node:fs/promises';
 import {
   readConversation,
@@ -59,7 +59,7 @@ export async function itemGates(loop: LoopRef, item: string) {
   return (await Promise.all(runs.slice(0, LATEST_GATE_RUNS).map(readGateRun))).flat();
 }
 
-/** Nothing where the log is gone: the oldest are removed as the loop goes on. */
+/** Empty if the log has been pruned. */
 async function readGateRun({ gate, item, at, path }: GateRun): Promise<(Log & { is: 'gate' })[]> {
   const text = await readFile(path, 'utf8').then(plain, () => null);
   return text === null ? [] : [{ is: 'gate', gate, item, at: new Date(at).toISOString(), text }];
@@ -86,25 +86,25 @@ async function gateRuns(loop: LoopRef, base: string, wanted: string | undefined)
 
 export type ConversationLine = TranscriptLine & { role: string };
 
-/** For a loop whose passes run one after another. Each call gives what has been said since the last, up to `lastPass`. */
+/** For a loop whose passes run sequentially. Each call returns the lines added since the last, up to `lastPass`. */
 export function tailConversation(loop: LoopRef): (lastPass: number) => Promise<ConversationLine[]> {
-  let heard = { pass: 0, lines: 0, size: 0 };
+  let position = { pass: 0, lines: 0, size: 0 };
 
-  async function listen(lastPass: number): Promise<ConversationLine[]> {
-    const news: ConversationLine[] = [];
+  async function readNew(lastPass: number): Promise<ConversationLine[]> {
+    const added: ConversationLine[] = [];
     for (const { pass, role, folder } of await passesOf(loop.id)) {
-      if (pass < heard.pass || pass > lastPass) continue;
-      const before = pass === heard.pass ? heard : { lines: 0, size: 0 };
+      if (pass < position.pass || pass > lastPass) continue;
+      const before = pass === position.pass ? position : { lines: 0, size: 0 };
       const path = passPath(loop.id, folder);
       const size = await sizeOfTranscript(path);
       if (size === before.size) continue;
       const lines = await readConversation(path);
-      for (const line of lines.slice(before.lines)) news.push({ ...line, role });
-      heard = { pass, lines: lines.length, size };
+      for (const line of lines.slice(before.lines)) added.push({ ...line, role });
+      position = { pass, lines: lines.length, size };
     }
-    return news;
+    return added;
   }
 
-  // A loop that is removed loses its journals, and following it says so.
-  return (lastPass) => withMutex(`overhear ${loop.id}`, () => listen(lastPass)).catch(() => []);
+  // A removed loop has no journals. `followLoop` reports the removal, so ignore the error here.
+  return (lastPass) => withMutex(`tail ${loop.id}`, () => readNew(lastPass)).catch(() => []);
 }

@@ -1,10 +1,10 @@
-// Where a loop stands, from facts alone: no model is asked, and no service is needed.
+// A progress report from the loop's status. It needs neither a model nor the service.
 import type { Estimate } from '../../loop/status/estimate.ts';
 import type { ItemStatus, QuestionStatus } from '../../loop/status/status.ts';
 import { type LoopRef, type LoopStatus, loopStatus } from '../loops.ts';
 
 export type ContextTrend = {
-  /** The most that each of the latest work passes held, oldest first. */
+  /** The peak context size of each recent work pass, oldest first. */
   tokens: number[];
   /** The medians of the earlier half and of the later half. */
   earlier: number;
@@ -19,7 +19,7 @@ export type Report = {
   underWay: ItemStatus[];
   /** Open and parked items. */
   ahead: ItemStatus[];
-  /** The open ones, each with the items that cannot start until it is answered. */
+  /** Open questions, each with the items that it blocks. */
   questions: (QuestionStatus & { holdsUp: string[] })[];
   /** Null before the base has been tried, and when nothing is left. */
   toGo: Estimate | null;
@@ -27,7 +27,7 @@ export type Report = {
   context: ContextTrend | null;
 };
 
-const FEWEST_FOR_TREND = 4;
+const MIN_PASSES_FOR_TREND = 4;
 const NOTABLE_CHANGE = 1.25;
 
 export async function reportOf(loop: LoopRef): Promise<Report> {
@@ -35,7 +35,7 @@ export async function reportOf(loop: LoopRef): Promise<Report> {
   const inState = (...states: ItemStatus['state'][]) =>
     status.items.filter(({ state }) => states.includes(state));
   const [underWay, ahead] = [inState('working'), inState('open', 'parked')];
-  const heldUpBy = dependentsAmong(ahead);
+  const dependentsOf = dependentsAmong(ahead);
   return {
     status,
     landed: inState('done'),
@@ -43,13 +43,13 @@ export async function reportOf(loop: LoopRef): Promise<Report> {
     ahead,
     questions: status.questions
       .filter(({ answer }) => answer === null)
-      .map((question) => ({ ...question, holdsUp: question.item ? heldUpBy(question.item) : [] })),
+      .map((question) => ({ ...question, holdsUp: question.item ? dependentsOf(question.item) : [] })),
     toGo: underWay.length + ahead.length > 0 ? (status.outlook?.estimate ?? null) : null,
     context: contextTrend(status),
   };
 }
 
-/** Gives, for an item, itself and all that come after it. */
+/** Returns a function that lists an item and its transitive dependents. */
 function dependentsAmong(items: ItemStatus[]): (id: string) => string[] {
   const next = new Map(items.map(({ id }): [string, string[]] => [id, []]));
   for (const { id, after } of items) for (const earlier of after) next.get(earlier)?.push(id);
@@ -71,5 +71,5 @@ function contextTrend({ passLog }: LoopStatus): ContextTrend | null {
   const [earlier, later] = [median(tokens.slice(0, half)), median(tokens.slice(-half))];
   const trend =
     later > earlier * NOTABLE_CHANGE ? 'growing' : earlier > later * NOTABLE_CHANGE ? 'shrinking' : 'flat';
-  return { tokens, earlier, later, trend: tokens.length < FEWEST_FOR_TREND ? null : trend };
+  return { tokens, earlier, later, trend: tokens.length < MIN_PASSES_FOR_TREND ? null : trend };
 }

@@ -1,4 +1,4 @@
-// The owner's repository. Nothing here writes to one that has a commit of the owner's.
+// Reads the owner's repository. The only writes here set up a repository that has no commits yet.
 import { mkdir, readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
@@ -12,7 +12,6 @@ export type Checkout = RepositoryRoot & {
   branch: string | null;
   /** Null before the first commit. */
   commit: string | null;
-  /** Something is uncommitted or untracked. */
   dirty: boolean;
 };
 
@@ -21,7 +20,7 @@ export type Author = { name: string; email: string };
 export async function findCheckout(cwd: string): Promise<Checkout | null> {
   const found = repositoryRoot(cwd);
   if (!found) return null;
-  const asked = [
+  const args = [
     'status',
     '--porcelain=v2',
     '--branch',
@@ -29,7 +28,7 @@ export async function findCheckout(cwd: string): Promise<Checkout | null> {
     '--untracked-files=normal',
     '-z',
   ];
-  const lines = nulFields((await ownerGit(found.root, asked).catch(asUserError(`read ${found.root}`))).text);
+  const lines = nulFields((await ownerGit(found.root, args).catch(asUserError(`read ${found.root}`))).text);
   const header = (name: string, none: string) => {
     const value = lines.find((line) => line.startsWith(`# branch.${name} `))?.split(' ')[2];
     return value === undefined || value === none ? null : value;
@@ -42,7 +41,7 @@ export async function findCheckout(cwd: string): Promise<Checkout | null> {
   };
 }
 
-/** Git's refusals in the owner's repository are the owner's to mend. */
+/** Reports a git failure in the owner's repository as a UserError, since only the owner can fix it. */
 export function asUserError(doing: string): (error: unknown) => never {
   return (error) => {
     throw error instanceof GitError ? new UserError(`Git could not ${doing}:\n${error.reason}`) : error;
@@ -61,16 +60,16 @@ export async function initCheckout(folder: string): Promise<void> {
   await commitAsOwner(root, 'Start the project', ['--only', '--allow-empty']);
 }
 
-/** Works where the owner has set no name and no signing key. */
-export async function commitAsOwner(root: string, message: string, how: string[]): Promise<void> {
+/** Works even if the owner has no git identity or signing key. */
+export async function commitAsOwner(root: string, message: string, flags: string[]): Promise<void> {
   const { name, email } = await ownerIdentity(root);
   const identity = configArgs([`user.name=${name}`, `user.email=${email}`]);
-  await ownerGit(root, [...identity, 'commit', '--quiet', '--no-gpg-sign', ...how, '-m', message]).catch(
+  await ownerGit(root, [...identity, 'commit', '--quiet', '--no-gpg-sign', ...flags, '-m', message]).catch(
     asUserError(`make a first commit in ${root}`),
   );
 }
 
-/** Refuses a git that is missing or too old. */
+/** Throws if git is missing or too old. */
 export async function gitVersion(): Promise<string> {
   const advice = 'Install git 2.38 or newer: https://git-scm.com/downloads';
   const { text } = await ownerGit('/', ['version']).catch(() => {
@@ -82,7 +81,7 @@ export async function gitVersion(): Promise<string> {
 }
 
 export async function assertSupported({ root, commit }: Pick<Checkout, 'root' | 'commit'>): Promise<void> {
-  const [, lfs, partial, inTheWay] = await Promise.all([
+  const [, lfs, partial, conflicting] = await Promise.all([
     gitVersion(),
     ownerGit(root, ['ls-files', '-z', ':(attr:filter=lfs)']),
     ownerGit(root, ['config', '--get-regexp', '^remote\\..*\\.promisor$', 'true'], { okCodes: [1] }),
@@ -96,7 +95,7 @@ export async function assertSupported({ root, commit }: Pick<Checkout, 'root' | 
   const [large] = nulFields(lfs.text);
   if (large) {
     throw new UserError(
-      `${root} keeps files in Git LFS (${large}), which would be mere pointers in Handoff's workspaces. ` +
+      `${root} keeps files in Git LFS (${large}), which would be only pointers in Handoff's workspaces. ` +
         'Start the loop on a branch that does not use LFS.',
     );
   }
@@ -106,10 +105,10 @@ export async function assertSupported({ root, commit }: Pick<Checkout, 'root' | 
         'Start the loop in a clone made without --filter; a shallow one (--depth) will do.',
     );
   }
-  const [taken] = inTheWay.flat();
+  const [taken] = conflicting.flat();
   if (taken) {
     throw new UserError(
-      `The branch "${taken}" keeps git from making the loop's branch ${taken}/<name>. ` +
+      `The branch "${taken}" prevents git from creating the loop's branch ${taken}/<name>. ` +
         `Rename it: git branch -m ${taken} <another name>`,
     );
   }
@@ -120,17 +119,16 @@ export function branchCommit(root: string, branch: string): Promise<string | nul
 }
 
 async function resolveCommit(root: string, name: string): Promise<string | null> {
-  const asked = ['rev-parse', '--quiet', '--verify', `${name}^{commit}`];
-  return (await ownerGit(root, asked, { okCodes: [1] })).text || null;
+  const args = ['rev-parse', '--quiet', '--verify', `${name}^{commit}`];
+  return (await ownerGit(root, args, { okCodes: [1] })).text || null;
 }
 
 /** A commit counts as its own ancestor. */
 export async function descendsFrom(root: string, descendant: string, ancestor: string): Promise<boolean> {
-  const asked = ['merge-base', '--is-ancestor', revision(ancestor), revision(descendant)];
-  return (await ownerGit(root, asked, { okCodes: [1] })).code === 0;
+  const args = ['merge-base', '--is-ancestor', revision(ancestor), revision(descendant)];
+  return (await ownerGit(root, args, { okCodes: [1] })).code === 0;
 }
 
-/** The worktree that has `branch` checked out. */
 export async function worktreeOf(root: string, branch: string): Promise<string | undefined> {
   const lines = nulFields((await ownerGit(root, ['worktree', 'list', '--porcelain', '-z'])).text);
   const upToBranch = lines.slice(0, lines.indexOf(`branch refs/heads/${branch}`) + 1);
@@ -154,7 +152,7 @@ export async function commitHooks(root: string) {
 }
 
 async function hooksFolder(root: string): Promise<string> {
-  // The last value is the one with which `ownerGit` turns hooks off.
+  // Skip the last value, which is the override that `ownerGit` uses to disable hooks.
   const { text } = await ownerGit(root, ['config', '-z', '--type=path', '--get-all', 'core.hooksPath']);
   return resolve(root, nulFields(text).at(-2) ?? join(await sharedGitDir(root), 'hooks'));
 }
@@ -163,7 +161,7 @@ export async function sharedGitDir(root: string): Promise<string> {
   return (await ownerGit(root, ['rev-parse', '--path-format=absolute', '--git-common-dir'])).text;
 }
 
-/** The ignore rules that are the owner's own and in no commit, weakest first. */
+/** The owner's uncommitted ignore rules (global, then info/exclude), lowest precedence first. */
 export async function privateIgnoreRules(root: string): Promise<string> {
   const standard = join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'git', 'ignore');
   const global = resolve(root, (await setting(root, 'core.excludesFile', '--type=path')) || standard);

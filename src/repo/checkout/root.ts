@@ -3,7 +3,6 @@ import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 
 export type RepositoryRoot = {
-  /** The top folder of the checkout. */
   root: string;
   /** The git folder that all of the repository's worktrees share. */
   key: string;

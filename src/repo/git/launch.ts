@@ -1,10 +1,10 @@
-// Starts git. To start a program, the kernel copies the parent's page tables, and for the worker that costs several
-// times what git itself does. So the worker has a small process of its own start git for it.
+// Forking copies the parent's page tables, which in the large worker process costs several times more than git itself.
+// So the worker delegates starting git to a small launcher process.
 import { type ChildProcess, fork } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import { type GitRequest, type GitResult, spawnFailure, spawnGit } from './spawn.ts';
 
-/** A service that only waits should not keep the launcher's memory. */
+/** The launcher exits after this long, to free its memory while the service is idle. */
 const IDLE_MS = 10_000;
 
 type Launcher = { process: ChildProcess; launch(request: GitRequest): Promise<GitResult> };
@@ -32,29 +32,29 @@ function startLauncher(): Launcher {
     // Ctrl-C must not end it while the worker is still saving its passes.
     detached: true,
   });
-  const awaited = new Map<number, (launched: GitResult) => void>();
+  const pending = new Map<number, (result: GitResult) => void>();
   let lastId = 0;
-  const idle = setTimeout(() => awaited.size === 0 && child.connected && child.disconnect(), IDLE_MS).unref();
+  const idle = setTimeout(() => pending.size === 0 && child.connected && child.disconnect(), IDLE_MS).unref();
 
-  function settle(id: number, launched: GitResult) {
-    awaited.get(id)?.(launched);
-    awaited.delete(id);
+  function settle(id: number, result: GitResult) {
+    pending.get(id)?.(result);
+    pending.delete(id);
     idle.refresh();
-    if (awaited.size === 0) child.channel?.unref();
+    if (pending.size === 0) child.channel?.unref();
   }
   function failAll(why: unknown) {
     // A write can fail before the child is seen to be gone.
     if (launcher?.process === child) launcher = undefined;
-    for (const id of awaited.keys()) settle(id, spawnFailure(why ?? 'the process that starts it was killed'));
+    for (const id of pending.keys()) settle(id, spawnFailure(why ?? 'the process that starts it was killed'));
   }
-  child.on('message', ([id, launched]: [number, GitResult]) => settle(id, launched));
+  child.on('message', ([id, result]: [number, GitResult]) => settle(id, result));
   child.on('error', failAll).on('disconnect', failAll).unref();
 
   return {
     process: child,
     launch: (request) =>
       new Promise((resolve) => {
-        awaited.set(++lastId, resolve);
+        pending.set(++lastId, resolve);
         child.channel?.ref();
         child.send([lastId, request]);
       }),

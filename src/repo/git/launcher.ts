@@ -1,9 +1,9 @@
-// The program that starts git for the worker. It ends when the worker lets go of it, or dies, and its gits are done.
+// The process that starts git for the worker. It exits once the worker disconnects and all git calls have ended.
 import { type GitRequest, spawnGit } from './spawn.ts';
 
 // So that an unconfined agent's `pkill node` does not hit it.
 process.title = 'git-launcher';
 process.on('message', async ([id, request]: [number, GitRequest]) => {
-  const launched = await spawnGit(request);
-  if (process.connected) process.send?.([id, launched]);
+  const result = await spawnGit(request);
+  if (process.connected) process.send?.([id, result]);
 });

@@ -10,22 +10,24 @@ export type ObjectStore = { gitDir: string; hash: 'sha1' | 'sha256' };
 
 type Kind = 'blob' | 'commit';
 
-const framed = (kind: Kind, body: Buffer) => Buffer.concat([Buffer.from(`${kind} ${body.length}\0`), body]);
+const withHeader = (kind: Kind, body: Buffer) =>
+  Buffer.concat([Buffer.from(`${kind} ${body.length}\0`), body]);
 
 export const isObjectId = (text: string): boolean => /^([0-9a-f]{40}|[0-9a-f]{64})$/.test(text);
 
 export function objectId(store: ObjectStore, kind: Kind, body: Buffer): string {
-  return createHash(store.hash).update(framed(kind, body)).digest('hex');
+  return createHash(store.hash).update(withHeader(kind, body)).digest('hex');
 }
 
 export async function writeObject(store: ObjectStore, kind: Kind, body: Buffer): Promise<string> {
   const id = objectId(store, kind, body);
   const path = join('objects', id.slice(0, 2), id.slice(2));
-  if (!existsSync(join(store.gitDir, path))) await writeDurably(store, path, deflateSync(framed(kind, body)));
+  if (!existsSync(join(store.gitDir, path)))
+    await writeDurably(store, path, deflateSync(withHeader(kind, body)));
   return id;
 }
 
-/** The file is on the disk before it has its name, so a crash or a power cut never leaves half of one. */
+/** Flushes before renaming, so a crash or power cut never leaves a partial file. */
 export async function writeDurably(
   store: ObjectStore,
   path: string,
@@ -48,14 +50,14 @@ function parseHeader(line: string): ObjectHeader | null {
 
 const lines = (names: string[]) => names.map((name) => `${revision(name)}\n`).join('');
 
-/** One answer for each name, in order: null where there is no such object. */
+/** One entry per name, in order. Null for a missing object. */
 export async function describeObjects(store: ObjectStore, names: string[]): Promise<(ObjectHeader | null)[]> {
   if (names.length === 0) return [];
   const { text } = await git(store, ['cat-file', '--batch-check', '--buffer'], { input: lines(names) });
   return text.split('\n').map(parseHeader);
 }
 
-/** The content of each named object, read by one git. Empty if they come to more than `maxBytes`. */
+/** Reads all objects in one git call. Returns an empty map if they total more than `maxBytes`. */
 export async function readObjects(
   store: ObjectStore,
   names: string[],

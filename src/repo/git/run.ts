@@ -1,4 +1,4 @@
-// How git is started: the engine's way, which obeys nobody's settings, or the owner's way.
+// Runs git, either isolated from all user configuration (`git`) or with the owner's (`ownerGit`).
 import { rm, stat } from 'node:fs/promises';
 import { delimiter, isAbsolute } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
@@ -7,7 +7,7 @@ import { launchGit } from './launch.ts';
 export type GitOptions = {
   input?: string | Uint8Array;
   env?: Record<string, string>;
-  /** Exit codes, other than 0, that are answers and not failures. */
+  /** Non-zero exit codes that are not failures. */
   okCodes?: number[];
   /** Git is stopped once it has printed this much. */
   maxBytes?: number;
@@ -18,7 +18,7 @@ export type GitOutput = { code: number; bytes: Buffer; text: string; cut: boolea
 
 export class GitError extends Error {
   override name = 'GitError';
-  /** What git itself said. */
+  /** Git's stderr. */
   readonly reason: string;
 
   constructor(args: string[], reason: string) {
@@ -43,7 +43,7 @@ function isolatedEnvironment(): Record<string, string> {
   };
 }
 
-/** Runs git on a named git folder, so that it never looks for a `.git`. */
+/** Takes an explicit git folder, so that git never searches for a `.git`. */
 export function git(repo: { gitDir: string }, args: string[], options: GitOptions = {}): Promise<GitOutput> {
   return run(args, options, { ...isolatedEnvironment(), GIT_DIR: repo.gitDir });
 }
@@ -57,7 +57,7 @@ export function ownerGit(folder: string, args: string[], options: GitOptions = {
 
 export const configArgs = (settings: string[]): string[] => settings.flatMap((setting) => ['-c', setting]);
 
-/** Those that Handoff's commands can set off. Since git 2.54, settings name hooks too, whatever core.hooksPath is. */
+/** The hooks that Handoff can trigger. Since git 2.54, config can define hooks regardless of core.hooksPath. */
 const HOOK_EVENTS =
   'reference-transaction post-merge post-index-change pre-push pre-auto-gc pre-commit prepare-commit-msg commit-msg post-commit post-rewrite';
 
@@ -67,10 +67,10 @@ export const NO_HOOKS = configArgs([
   ...HOOK_EVENTS.split(' ').map((event) => `hook.${event}.enabled=false`),
 ]);
 
-/** The process's variables, less those that would aim git at some other repository. */
+/** The process's environment, without the variables that would point git at another repository. */
 export function ownerVariables(): NodeJS.ProcessEnv {
-  const aims = /^GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|NAMESPACE|.*OBJECT_DIRECTOR.*|.*_PATHSPECS)$/;
-  return Object.fromEntries(Object.entries(process.env).filter(([name]) => !aims.test(name)));
+  const redirects = /^GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|NAMESPACE|.*OBJECT_DIRECTOR.*|.*_PATHSPECS)$/;
+  return Object.fromEntries(Object.entries(process.env).filter(([name]) => !redirects.test(name)));
 }
 
 async function run(
@@ -80,16 +80,16 @@ async function run(
   before: string[] = [],
 ): Promise<GitOutput> {
   const { input, maxBytes = 2 ** 30, okCodes: answers = [], timeoutMs } = options;
-  const launched = await launchGit({
+  const result = await launchGit({
     args: [...before, ...args],
     env: { ...env, ...options.env },
     input,
     maxBytes,
     timeoutMs,
   });
-  const { stdout: bytes, cut } = launched;
-  const code = launched.code ?? -1;
-  const warnings = launched.stderr.toString().trim();
+  const { stdout: bytes, cut } = result;
+  const code = result.code ?? -1;
+  const warnings = result.stderr.toString().trim();
   if (cut ? options.maxBytes === undefined : code !== 0 && !answers.includes(code)) {
     throw new GitError(args, warnings || (code < 0 ? 'it was killed' : `exit code ${code}`));
   }
@@ -104,10 +104,10 @@ async function run(
   };
 }
 
-/** The fields of output that was asked for with `-z`. */
+/** Splits the output of `-z`. */
 export const nulFields = (text: string): string[] => text.split('\0').slice(0, -1);
 
-/** Refuses a name that git could take for an option, or for two names. */
+/** Rejects a name that git could parse as an option or as two names. */
 export function revision(name: string): string {
   if (!/^[^-\s\0][^\s\0]*$/.test(name))
     throw new Error(`${JSON.stringify(name)} does not name a git object.`);
@@ -119,10 +119,10 @@ export function quoted(path: string): string {
   return `"${path.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
 }
 
-/** A live git holds a ref's lock for milliseconds. */
+/** A running git holds a ref's lock for milliseconds, so an older lock was left by a killed one. */
 const STALE_LOCK_MS = 5000;
 
-/** Runs `update` again once a ref's lock is released, or has proved to be a killed git's and is removed. */
+/** If `update` hits a ref lock, waits for its release (or removes it if stale) and retries once. */
 export async function retryOnStaleLock<T>(update: () => Promise<T>): Promise<T> {
   try {
     return await update();

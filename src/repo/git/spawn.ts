@@ -8,7 +8,7 @@ export type GitRequest = {
   timeoutMs?: number | undefined;
 };
 
-/** `code` is null if git was killed or never started. `cut`: it was stopped for printing too much. */
+/** `code` is null if git was killed or never started. `cut` is true if its output exceeded `maxBytes`. */
 export type GitResult = { code: number | null; stdout: Buffer; stderr: Buffer; cut: boolean };
 
 export const spawnFailure = (why: unknown): GitResult => ({

@@ -36,12 +36,12 @@ async function list(store: ObjectStore, args: string[]): Promise<TreeEntry[]> {
   });
 }
 
-/** `a/b/c` is in `a` and `a/b`. */
+/** The ancestor folders of a path: `a` and `a/b` for `a/b/c`. */
 export function foldersOf(path: string): string[] {
   return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
 }
 
-/** The tree of the commit `base`, or an empty one, after the edits in their order. */
+/** Applies the edits in order to the tree of `base` (empty if null), and returns the new tree. */
 export async function editTree(store: ObjectStore, base: string | null, edits: TreeEdit[]): Promise<string> {
   // fast-import edits trees only inside a commit. Resetting its branch at the end keeps that from making a ref.
   const stream = [

@@ -14,23 +14,23 @@ const BUILT_FILE = /^(\.DS_Store|\.coverage|\.eslintcache|.+\.(py[co]|o|class|ts
 const AGENT_FILE =
   /(^|\/)(\.claude\/(settings\.local\.json|[^/]+\.lock|(worktrees|plans|agent-memory-local)\/.*)|\.codex|\.gemini\/tmp\/.*|\.opencode\/(\.gitignore|bun\.lock|package(-lock)?\.json|plans\/.*))$/;
 
-/** How a private key begins, and a program for Linux or macOS. */
+/** The first bytes of a private key, or of a Linux or macOS executable. */
 const KEY_OR_BINARY_HEADER = /^(\s*-----BEGIN [A-Z ]*PRIVATE KEY|\x7fELF|\xcf\xfa\xed\xfe)/;
-/** A login in an .npmrc, written out and not taken from a variable. */
+/** A literal credential in an .npmrc, as opposed to a variable reference. */
 const REGISTRY_LOGIN = /_(auth|authToken|password)\s*=\s*"?[^$\s"]/;
 
 const BUILT_FOLDER =
   /^(node_modules|__pycache__|CMakeFiles|\.(venv|tox|gradle|next|nyc_output|(pytest|mypy|ruff)_cache)|.+\.egg-info)$/;
-/** Files with which tools mark a folder as theirs. */
+/** Files that mark their folder as tool output. */
 const MARKERS = new Set(['CACHEDIR.TAG', 'pyvenv.cfg', 'CMakeCache.txt']);
-/** Output at the top of a project, but ordinary names further down, as in src/build/. */
+/** Build output only at a project's root. Deeper down, as in src/build/, these are ordinary names. */
 const OUTPUT_FOLDER = /^(dist|build|target|coverage)$/;
 const MANIFESTS = ['package.json', 'Cargo.toml', 'pyproject.toml', 'setup.py', 'pom.xml', 'build.gradle'];
 
 /** Forges refuse larger files. */
 const MAX_FILE_BYTES = 100 * 2 ** 20;
 
-/** Sorts untracked paths. A folder that is held back is named once, with a slash at its end. */
+/** Splits untracked paths into added and found back. A found-back folder is listed once, with a trailing slash. */
 export async function holdBack(
   slot: Slot,
   untracked: RawPath[],
@@ -59,7 +59,7 @@ async function builtFolders(slot: Slot, untracked: RawPath[]): Promise<Set<RawPa
   const marked = untracked.filter((path) => MARKERS.has(basename(path))).map((path) => dirname(path));
   const suspects = new Set([...named, ...marked]);
   if (suspects.size === 0) return suspects;
-  // A folder in which the project already tracks files is one that it means to keep.
+  // A folder that already has tracked files is not build output.
   for (const path of rawPaths(await gitIn(slot, ['ls-files', '-z']))) {
     for (const folder of foldersOf(path)) suspects.delete(folder);
   }
@@ -77,16 +77,16 @@ function isSecretOrArtifact(slot: Slot, path: RawPath): boolean {
   return (name === '.npmrc' ? REGISTRY_LOGIN : KEY_OR_BINARY_HEADER).test(start);
 }
 
-/** Whether a file holds one of the owner's keys that it did not hold in `commit`. */
+/** Whether the file contains one of the owner's secret keys that it did not contain at `commit`. */
 export async function gainsKey(slot: Slot, commit: string, path: RawPath, keys: string[]): Promise<boolean> {
   if (keys.length === 0 || !lstatSync(onDisk(slot, path), { throwIfNoEntry: false })?.isFile()) return false;
   const overlap = Math.max(...keys.map((key) => key.length));
-  const held = new Set<string>();
+  const found = new Set<string>();
   let text = '';
   for await (const chunk of createReadStream(onDisk(slot, path), 'utf8')) {
     text = text.slice(-overlap) + chunk;
-    for (const key of keys) if (text.includes(key)) held.add(key);
+    for (const key of keys) if (text.includes(key)) found.add(key);
   }
-  const before = held.size > 0 ? await readFileAt(slot.repo, commit, decodePath(path)) : null;
-  return [...held].some((key) => !before?.includes(key));
+  const before = found.size > 0 ? await readFileAt(slot.repo, commit, decodePath(path)) : null;
+  return [...found].some((key) => !before?.includes(key));
 }

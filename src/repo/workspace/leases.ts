@@ -1,4 +1,4 @@
-// Pools of workspaces. One worker serves a home, so leases are kept in its memory and end with it.
+// Leases workspaces from per-purpose pools. A home has one worker, so leases live in its memory and end with it.
 import { randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { rm, utimes } from 'node:fs/promises';
@@ -15,14 +15,14 @@ export type Purpose = 'agent' | 'gate' | 'fresh';
 const leased = new Set<string>();
 
 export async function leaseWorkspace(repo: Repository, purpose: Purpose, commit: string): Promise<Workspace> {
-  // An unknown commit fails here, where it cannot be mistaken for a broken workspace.
+  // Fail on an unknown commit here, so that it is not mistaken for a broken workspace.
   await treeOf(repo, commit);
   const pool = poolFolder(repo, purpose);
-  const isDebris = (folder: string) => purpose === 'fresh' || !existsSync(slotAt(repo, folder).index);
-  await Promise.all(idleIn(pool).filter(isDebris).map(discard));
+  const isStale = (folder: string) => purpose === 'fresh' || !existsSync(slotAt(repo, folder).index);
+  await Promise.all(idleIn(pool).filter(isStale).map(discard));
   const [warm] = purpose === 'fresh' ? [] : idleIn(pool);
   const reused = warm && (await lease(repo, purpose, warm, commit).catch(() => null));
-  // A new name keeps the replacement clear of any git that a killed worker left running in the old one.
+  // Use a new folder, because a killed worker may have left git running in the old one.
   return reused || lease(repo, purpose, join(pool, randomBytes(4).toString('hex')), commit);
 }
 
@@ -32,7 +32,7 @@ function poolFolder(repo: Repository, purpose: Purpose): string {
   return realpathSync(folder);
 }
 
-/** The most recently used first. Synchronous, so that nobody else can take a slot between the look and the lease. */
+/** Most recently used first. Synchronous, so that no other caller can lease a slot between listing and leasing. */
 function idleIn(pool: string): string[] {
   return readdirSync(pool)
     .map((name) => join(pool, name))
@@ -64,12 +64,12 @@ async function release(folder: string): Promise<void> {
 async function discard(folder: string): Promise<void> {
   leased.add(folder);
   try {
-    // The index goes first: without it, what a crash leaves of the slot is never taken for a warm workspace.
+    // Delete the index first, so that a slot half deleted by a crash is never reused.
     await rm(join(folder, 'index'), { force: true });
     await removeFolder(folder);
     leased.delete(folder);
   } catch (error) {
-    // The work done in it stands. The slot stays leased, and the next worker tries again.
+    // Not fatal to the work done in it. The slot stays leased, and the next worker retries the deletion.
     console.warn(`Could not delete the workspace ${folder}: ${error}`);
   }
 }

@@ -1,4 +1,4 @@
-// A workspace's `.git`, for agents and gates to use as they like. The engine only ever writes it, and always anew.
+// A workspace's disposable `.git`, for agents and gates. The engine recreates it and never reads it.
 import {
   copyFileSync,
   existsSync,
@@ -16,11 +16,11 @@ import { assertRealFolder, removeFolder, type Slot } from './slot.ts';
 
 export const objectStore = (repo: Repository): string => join(repo.gitDir, 'objects');
 
-/** The index is the engine's, whatever `head` is. */
+/** Copies the engine's index, so any difference from `head` shows as staged. */
 export async function writeScratchGit(slot: Slot, head: string, ignored: string[]): Promise<void> {
   const { repo } = slot;
   assertRealFolder(slot);
-  // Built outside the workspace and renamed into it, so that no write can go through a link that was left there.
+  // Build outside the workspace and rename, so that no write can follow a symlink left in the workspace.
   const [draft, target] = [join(slot.folder, 'scratch.git'), join(slot.path, '.git')];
   await Promise.all([removeFolder(draft), rm(target, { recursive: true, force: true })]);
   for (const folder of ['objects/info', 'refs/heads', 'info'])
@@ -37,7 +37,7 @@ export async function writeScratchGit(slot: Slot, head: string, ignored: string[
   if (existsSync(join(repo.gitDir, 'shallow')))
     copyFileSync(join(repo.gitDir, 'shallow'), join(draft, 'shallow'));
   copyFileSync(slot.index, join(draft, 'index'));
-  // From the index's own time, git knows which files are too new to be judged by theirs.
+  // Keep the index's mtime, which git uses to detect files too recently changed to trust their timestamps.
   const { atime, mtime } = statSync(slot.index);
   utimesSync(join(draft, 'index'), atime, mtime);
   await rename(draft, target);

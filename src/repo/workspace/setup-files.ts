@@ -1,4 +1,4 @@
-// What set-up leaves in a workspace, and the notes that speak of it.
+// Tracks the files that set-up creates in a workspace, so that they survive a move to another commit.
 import { lstatSync, readdirSync } from 'node:fs';
 import { mkdir, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -8,9 +8,9 @@ import { nulFields } from '../git/run.ts';
 import { excluding, gitIn, type Slot, UNTRACKED } from './slot.ts';
 
 const SetupFiles = z.object({
-  /** An ignore rule for each file or folder that no move drops and no snapshot takes. */
+  /** An ignore rule for each file or folder that moves keep and snapshots omit. */
   rules: z.array(z.string()),
-  /** All that was there beside the tracked files, ignored or not. */
+  /** Every untracked path after set-up, whether ignored or not. */
   present: z.array(z.string()),
 });
 
@@ -30,23 +30,23 @@ export async function recordSetupFiles(slot: Slot, { rules }: SetupFiles): Promi
   const list = async (args: string[]) => nulFields((await gitIn(slot, [...args, '--directory'])).text);
   const [present, untracked] = await Promise.all([
     list(['ls-files', '-z', '--others']),
-    // A folder that holds only ignored files is left out: it may be some earlier change's, and a later one's too.
+    // Skip folders with only ignored files: an earlier change may have left one, and a later change may add to it.
     list([...UNTRACKED, '--no-empty-directory', ...excluding(rules)]),
   ]);
-  const empty = present.filter((path) => path.endsWith('/') && holdsNoFile(join(slot.path, path)));
+  const empty = present.filter((path) => path.endsWith('/') && hasNoFiles(join(slot.path, path)));
   return save(slot, { rules: [...new Set([...rules, ...[...untracked, ...empty].map(ruleFor)])], present });
 }
 
 const ruleFor = (path: string) => `/${path.replace(/[\\*?[ ]/g, '\\$&').replace(/[\n\r]/g, '?')}`;
 
-function holdsNoFile(folder: string): boolean {
+function hasNoFiles(folder: string): boolean {
   const entries = unlessUnreadable(() => readdirSync(folder, { withFileTypes: true }));
-  return entries?.every((entry) => entry.isDirectory() && holdsNoFile(join(folder, entry.name))) ?? false;
+  return entries?.every((entry) => entry.isDirectory() && hasNoFiles(join(folder, entry.name))) ?? false;
 }
 
 /**
- * Notes say what set-up has left, so they go when any of it does: a command deleted it, or the workspace
- * was at a commit that does not ignore it.
+ * The notes record that set-up has run, so they are cleared when any of its files is gone: a command deleted it, or the
+ * workspace moved to a commit that does not ignore it.
  */
 export async function dropStaleNotes(slot: Slot, kept: SetupFiles): Promise<SetupFiles> {
   if (kept.present.every((path) => unlessUnreadable(() => lstatSync(join(slot.path, path))))) return kept;

@@ -1,4 +1,4 @@
-// Sibling repositories that a build needs. Each is pinned in the engine's repository, and laid out beside every workspace.
+// Sibling repositories (`context` in handoff.yaml). Each is pinned to a commit and checked out beside every workspace.
 import { existsSync, lstatSync, readdirSync, realpathSync } from 'node:fs';
 import { mkdir, rm } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve } from 'node:path';
@@ -15,16 +15,16 @@ import type { Repository } from '../repository.ts';
 import { gitIn, RESET_FILES, removeFolder, type Slot } from './slot.ts';
 import { fillSubmodules } from './submodules.ts';
 
-/** Refuses a path that cannot be pinned. */
+/** Throws if the path cannot be pinned. */
 export async function findSibling(checkout: string, path: string) {
-  const refused = (why: string) => new UserError(`handoff.yaml: context names ${path}, ${why}`);
+  const invalid = (why: string) => new UserError(`handoff.yaml: context names ${path}, ${why}`);
   const folder = resolve(checkout, path);
-  if (path.split('/')[1] === basename(checkout)) throw refused('which is in this repository. Remove it.');
-  if (!existsSync(folder)) throw refused(`and there is no ${folder}. Clone it there, or remove it.`);
+  if (path.split('/')[1] === basename(checkout)) throw invalid('which is in this repository. Remove it.');
+  if (!existsSync(folder)) throw invalid(`and there is no ${folder}. Clone it there, or remove it.`);
   const found = await findCheckout(folder);
   if (found?.root !== realpathSync.native(folder))
-    throw refused('which is not the top folder of a git repository. For other folders, use sandbox.paths.');
-  if (found.commit === null) throw refused('which has no commit yet. Commit its files.');
+    throw invalid('which is not the top folder of a git repository. For other folders, use sandbox.paths.');
+  if (found.commit === null) throw invalid('which has no commit yet. Commit its files.');
   await assertSupported(found);
   return { ...found, commit: found.commit };
 }
@@ -39,13 +39,13 @@ async function pinSibling(repo: Repository, path: string): Promise<Pin & { dirty
   return { path, commit, tree, dirty };
 }
 
-/** By path from the workspace: what a write changes, and what any tampering changes too. */
+/** Keyed by path relative to the workspace. `written` changes on a write; `touched` (ctime) also on tampering. */
 type Stamps = Record<string, [written: string, touched: string]>;
 
 /** Python leaves these wherever it may write. */
 const BYTECODE = /\/__pycache__(\/|$)/;
 
-const recordOf = (slot: Slot) => join(slot.folder, 'context.json');
+const stampsFile = (slot: Slot) => join(slot.folder, 'context.json');
 
 const besideWorkspace = ({ path }: Slot): string[] =>
   readdirSync(dirname(path))
@@ -54,36 +54,38 @@ const besideWorkspace = ({ path }: Slot): string[] =>
 
 function stampsIn(slot: Slot): Stamps {
   const stamps: Stamps = {};
-  const ahead = besideWorkspace(slot);
-  for (const path of ahead) {
+  const queue = besideWorkspace(slot);
+  for (const path of queue) {
     const stats = lstatSync(path, { bigint: true, throwIfNoEntry: false });
     const written = stats?.isDirectory() ? 'folder' : `${stats?.ino} ${stats?.size} ${stats?.mtimeNs}`;
     stamps[relative(slot.path, path)] = [written, `${stats?.ctimeNs}`];
     if (stats?.isDirectory() && stats.mode & 0o400n)
-      for (const name of readdirSync(path)) ahead.push(join(path, name));
+      for (const name of readdirSync(path)) queue.push(join(path, name));
   }
   return stamps;
 }
 
 /**
- * Leaves exactly the pinned files beside the workspace, and gives the paths in them that had been edited. With no
- * sandbox, nothing but file modes keeps a command from writing there.
+ * Restores the pinned files beside the workspace, and returns the paths that had been edited. Without a sandbox, only
+ * file modes stop a command from writing there.
  */
 export async function layOutContext(slot: Slot, pins: Pin[]): Promise<string[]> {
-  const record = recordOf(slot);
-  const laid = await readJson<{ pins: Pin[]; stamps: Stamps }>(record);
-  if (!laid && pins.length === 0) return [];
+  const record = stampsFile(slot);
+  const previous = await readJson<{ pins: Pin[]; stamps: Stamps }>(record);
+  if (!previous && pins.length === 0) return [];
   const stamps = stampsIn(slot);
-  if (JSON.stringify(laid) === JSON.stringify({ pins, stamps })) return [];
+  if (JSON.stringify(previous) === JSON.stringify({ pins, stamps })) return [];
 
   await rm(record, { force: true });
   await Promise.all(besideWorkspace(slot).map(removeFolder));
   for (const pin of pins) await layOut(slot, pin);
   await writeAtomically(record, JSON.stringify({ pins, stamps: stampsIn(slot) }));
 
-  return Object.keys({ ...laid?.stamps, ...stamps })
-    .filter((path) => laid?.pins.some((pin) => `${path}/`.startsWith(`${pin.path}/`)) && !BYTECODE.test(path))
-    .filter((path) => laid?.stamps[path]?.[0] !== stamps[path]?.[0]);
+  return Object.keys({ ...previous?.stamps, ...stamps })
+    .filter(
+      (path) => previous?.pins.some((pin) => `${path}/`.startsWith(`${pin.path}/`)) && !BYTECODE.test(path),
+    )
+    .filter((path) => previous?.stamps[path]?.[0] !== stamps[path]?.[0]);
 }
 
 async function layOut(slot: Slot, { path, tree }: Pin): Promise<void> {
@@ -93,13 +95,13 @@ async function layOut(slot: Slot, { path, tree }: Pin): Promise<void> {
   await Promise.all([mkdir(indexes), mkdir(sibling.path, { recursive: true })]);
   await gitIn(sibling, [...RESET_FILES, revision(tree)]);
   await fillSubmodules(sibling, tree);
-  // Loaded late: every command that speaks to a loop imports this file.
+  // Imported lazily, because every command that talks to a loop loads this file.
   const { execa } = await import('execa');
   // Folders stay writable, or the owner could not delete the state folder with a plain "rm -r".
   await execa('find', [sibling.path, '-type', 'f', '-exec', 'chmod', 'a-w', '{}', '+']);
 }
 
-/** Pins each sibling repository at its present commit. A moved pin thus counts as a change of settings. */
+/** Pins each sibling at its current commit, so a moved sibling counts as a change of settings. */
 export async function storeSettings(
   repo: Repository,
   settings: Settings,

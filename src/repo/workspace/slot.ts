@@ -1,4 +1,4 @@
-// A place in a pool: a workspace, and beside it, out of any command's reach, what the engine knows about it.
+// A slot is a folder with one workspace and the engine's state for it, which commands cannot reach.
 import { execFile } from 'node:child_process';
 import { existsSync, lstatSync, realpathSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
@@ -22,12 +22,12 @@ export function slotAt(repo: Repository, folder: string) {
 
 export type Slot = ReturnType<typeof slotAt>;
 
-/** The engine's git on a workspace's files, with the engine's own git folder and index. */
+/** Runs git on a workspace's files, with the engine's own git folder and index. */
 export async function gitIn(slot: Slot, args: string[], options: GitOptions = {}): Promise<GitOutput> {
   assertRealFolder(slot);
   const env = { GIT_WORK_TREE: slot.path, GIT_INDEX_FILE: slot.index, ...options.env };
   const output = await git(slot.repo, ['-C', slot.path, ...args], { ...options, env });
-  // Git passes over what it may not read, which would lose work without a word.
+  // Git only warns about unreadable files, which would silently lose work.
   if (output.warnings.includes('Permission denied')) throw new GitError(args, output.warnings);
   return output;
 }
@@ -41,11 +41,11 @@ export function assertRealFolder({ path }: Slot): void {
 }
 
 export const RESET_FILES = ['read-tree', '--reset', '-u', '--no-recurse-submodules'];
-/** To see whether a nested repository is dirty, git would run there, and obey its settings. */
+/** Ignores dirty submodules: to check one, git would run inside it and obey its config. */
 export const CHANGED = ['diff-files', '-z', '--name-status', '--ignore-submodules=dirty'];
 export const UNTRACKED = ['ls-files', '-z', '--others', '--exclude-standard'];
 
-/** Rules on the command line outrank every .gitignore. */
+/** Rules on the command line override every .gitignore. */
 export const excluding = (rules: string[]): string[] => rules.map((rule) => `--exclude=${rule}`);
 
 /** A path with one character for each byte, because a file's name need not be valid UTF-8. */
@@ -58,14 +58,14 @@ export const decodePath = (path: RawPath): string => Buffer.from(path, 'latin1')
 export const onDisk = (slot: Slot, path: RawPath): Buffer =>
   Buffer.concat([Buffer.from(`${slot.path}/`), Buffer.from(path, 'latin1')]);
 
-/** Runs `work` again after making `folder` accessible: Go, for one, leaves read-only folders. */
+/** Retries `work` after fixing permissions in `folder`. Go, for example, leaves read-only folders. */
 export async function retryWithAccess<T>(folder: string, work: () => Promise<T>): Promise<T> {
   try {
     return await work();
   } catch {
-    // Neither find nor chmod -R follows a link. The rest is left alone, since git would take a chmod for a change.
-    const closed = '( -type d ! -perm -700 -o -type f ! -perm -400 )'.split(' ');
-    await run('find', [folder, ...closed, '-prune', '-exec', 'chmod', '-R', 'u+rwX', '{}', '+']).catch(
+    // Neither find nor chmod -R follows symlinks. Only inaccessible paths are touched, as git sees a chmod as a change.
+    const inaccessible = '( -type d ! -perm -700 -o -type f ! -perm -400 )'.split(' ');
+    await run('find', [folder, ...inaccessible, '-prune', '-exec', 'chmod', '-R', 'u+rwX', '{}', '+']).catch(
       () => {},
     );
     return work();

@@ -24,7 +24,7 @@ export type WorkspaceSnapshot = {
   heldBack: string[];
 };
 
-/** The slot's index stays at `commit`, so that no snapshot depends on an earlier one. */
+/** The slot's index stays at `commit`, so that snapshots are independent of each other. */
 export async function takeSnapshot(
   slot: Slot,
   { commit, kept, never, keys }: { commit: string; kept: string[]; never: string[]; keys: string[] },
@@ -34,10 +34,10 @@ export async function takeSnapshot(
     gitIn(slot, [...UNTRACKED, ...excluding(kept)]).then(rawPaths),
     editedSubmodules(slot, commit),
   ]);
-  const barred = new Set(
+  const excluded = new Set(
     never.map((path) => Buffer.from(normalize(path).replace(/\/$/, '')).toString('latin1')),
   );
-  const allowed = (path: RawPath) => ![path, ...foldersOf(path)].some((name) => barred.has(name));
+  const allowed = (path: RawPath) => ![path, ...foldersOf(path)].some((name) => excluded.has(name));
   const { added, heldBack } = await holdBack(slot, untracked.filter(allowed));
 
   const removed: RawPath[] = [];
@@ -62,12 +62,12 @@ export async function takeSnapshot(
 async function writeTree(slot: Slot, removed: RawPath[], written: RawPath[]): Promise<string> {
   const draft = `${slot.index}.snapshot`;
   await Promise.all([rm(draft, { force: true }), rm(`${draft}.lock`, { force: true })]);
-  // Git replaces an index and never writes into one, so a link is a free copy that keeps its time.
+  // Git replaces an index and never edits it in place, so a hard link is a free copy that keeps its mtime.
   await link(slot.index, draft);
   const env = { GIT_INDEX_FILE: draft };
-  const update = async (paths: RawPath[], ...how: string[]) => {
+  const update = async (paths: RawPath[], ...flags: string[]) => {
     const input = Buffer.from(`${paths.join('\0')}\0`, 'latin1');
-    if (paths.length > 0) await gitIn(slot, ['update-index', ...how, '-z', '--stdin'], { input, env });
+    if (paths.length > 0) await gitIn(slot, ['update-index', ...flags, '-z', '--stdin'], { input, env });
   };
   await update(removed, '--force-remove');
   await update(written, '--add', '--remove', '--replace');

@@ -1,4 +1,4 @@
-// A submodule's files are laid out in each workspace, to be read and built. A loop cannot change them.
+// Submodules are checked out in each workspace for reading and building. A loop cannot change them.
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { revision } from '../git/run.ts';
@@ -6,7 +6,7 @@ import { gitlinksOf } from '../git/trees.ts';
 import { SUBMODULE_TREES } from '../import.ts';
 import { CHANGED, gitIn, isRealFolder, RESET_FILES, type Slot, UNTRACKED } from './slot.ts';
 
-/** Each submodule that the engine has the files of, as a slot with an index of its own; outer ones first. */
+/** The submodules whose files were copied, outermost first, each as a slot with its own index. */
 async function submodulesOf(slot: Slot, commit: string): Promise<(Slot & { tree: string })[]> {
   const trees = join(slot.repo.gitDir, SUBMODULE_TREES);
   if (!existsSync(trees)) return [];

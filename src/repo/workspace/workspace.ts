@@ -1,4 +1,4 @@
-// What can be done with a leased workspace.
+// The operations on a leased workspace.
 import { mkdir } from 'node:fs/promises';
 import { withMutex } from '../../home/mutex.ts';
 import type { Pin } from '../../loop/schema/settings.ts';
@@ -12,19 +12,19 @@ import { fillSubmodules } from './submodules.ts';
 
 export type Workspace = AsyncDisposable & {
   path: string;
-  /** A folder of the engine's own. A move empties it if anything that was there at `keepUntracked` has gone. */
+  /** A folder for the engine's records about set-up. A move empties it if any file from `keepUntracked` is gone. */
   notes: string;
-  /** What a sandbox must show, read-only, for git to work in the workspace. */
+  /** Paths that a sandbox must mount read-only for git to work in the workspace. */
   readable: string[];
-  /** Makes the tracked files exactly the commit's and drops untracked ones. Ignored, kept and unchanged files stay as they are. */
+  /** Resets tracked files to the commit and deletes untracked ones. Ignored, kept and unchanged files are untouched. */
   moveTo(commit: string): Promise<void>;
-  /** Shows the present commit to git, and so to commit hooks, as a change staged on `parent`. */
+  /** Makes the current commit look like a change staged on `parent`, for commit hooks. */
   stageOn(parent: string): Promise<void>;
-  /** Puts exactly these snapshots beside the workspace, and gives the paths in them that had been edited. */
+  /** Restores the pinned siblings beside the workspace, and returns the paths in them that had been edited. */
   layOutContext(pins: Pin[]): Promise<string[]>;
-  /** What is untracked now survives every move, and is in no snapshot. */
+  /** Makes the currently untracked files survive every move, and stay out of snapshots. */
   keepUntracked(): Promise<void>;
-  /** Paths in `never`, and files that have gained one of `keys`, stay as they are in the present commit. */
+  /** Paths in `never`, and files that now contain one of `keys`, keep their content from the current commit. */
   snapshot(never?: string[], keys?: string[]): Promise<WorkspaceSnapshot>;
 };
 
@@ -38,7 +38,7 @@ export async function openWorkspace(
   let commit = first;
   let leased = true;
 
-  const step = <T>(work: () => Promise<T>) =>
+  const exclusively = <T>(work: () => Promise<T>) =>
     withMutex(slot.folder, async () => {
       if (!leased) throw new Error(`The lease of the workspace ${slot.path} has ended.`);
       return retryWithAccess(slot.folder, work);
@@ -49,7 +49,7 @@ export async function openWorkspace(
     notes: slot.notes,
     readable: [objectStore(slot.repo)],
     moveTo: (target) =>
-      step(async () => {
+      exclusively(async () => {
         await gitIn(slot, [...RESET_FILES, revision(target)]);
         commit = target;
         await writeScratchGit(slot, commit, kept.rules);
@@ -57,15 +57,15 @@ export async function openWorkspace(
         await fillSubmodules(slot, commit);
         kept = await dropStaleNotes(slot, kept);
       }),
-    stageOn: (parent) => step(() => writeScratchGit(slot, revision(parent), kept.rules)),
-    layOutContext: (pins) => step(() => layOutContext(slot, pins)),
+    stageOn: (parent) => exclusively(() => writeScratchGit(slot, revision(parent), kept.rules)),
+    layOutContext: (pins) => exclusively(() => layOutContext(slot, pins)),
     keepUntracked: () =>
-      step(async () => {
+      exclusively(async () => {
         kept = await recordSetupFiles(slot, kept);
         await writeScratchGit(slot, commit, kept.rules);
       }),
     snapshot: (never = [], keys = []) =>
-      step(() => takeSnapshot(slot, { commit, kept: kept.rules, never, keys })),
+      exclusively(() => takeSnapshot(slot, { commit, kept: kept.rules, never, keys })),
     [Symbol.asyncDispose]: () =>
       withMutex(slot.folder, async () => {
         if (!leased) return;
@@ -79,6 +79,6 @@ export async function openWorkspace(
 
 async function dropUntracked(slot: Slot, kept: string[]): Promise<void> {
   const { text } = await gitIn(slot, ['clean', '-ffd', ...excluding(kept)]);
-  // An untracked .gitignore hid files that are untracked now that it is gone.
+  // Deleting an untracked .gitignore exposes the files that it ignored.
   if (/^Removing .*\.gitignore"?$/m.test(text)) await dropUntracked(slot, kept);
 }

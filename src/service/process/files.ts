@@ -10,7 +10,7 @@ export const serviceFile = (name: string): string => join(homeFolder(), 'service
 
 const STICKY = 0o1000;
 
-/** Makes the home if need be, and closes it to other users. */
+/** Creates the home if needed, and makes it private to the user. */
 export function prepareHome(): void {
   try {
     mkdirSync(serviceFile(''), { recursive: true, mode: 0o700 });
@@ -21,7 +21,7 @@ export function prepareHome(): void {
     );
   }
   const { uid, mode } = statSync(homeFolder());
-  // A folder that is shared on purpose, such as /tmp, is not ours to close.
+  // Leave a deliberately shared folder, such as /tmp, as it is.
   if (uid === process.getuid?.() && mode & 0o077 && !(mode & STICKY)) chmodSync(homeFolder(), 0o700);
 }
 

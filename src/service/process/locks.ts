@@ -1,5 +1,6 @@
-// A home has one seat each for a supervisor, a server and a worker. A seat is a locked file: its process holds
-// the lock for life, so there is never a second one, and the id in the file is believed only while the lock is held.
+// A home has one lock file each for its supervisor, server and worker. A process holds its lock for life, so there is
+// never a second one, and the pid in the file is trusted only while the lock is held. The file names and layout must
+// stay compatible, so that a new build can find and stop a service of an older release.
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, existsSync, futimes, openSync, readFileSync, statSync, writeSync } from 'node:fs';
@@ -15,20 +16,20 @@ export type ChildRole = Exclude<ServiceRole, 'supervisor'>;
 
 export type ProcessInfo = {
   build: string;
-  /** Stands for the choice of Temporal server. */
+  /** Identifies the Temporal server. See `targetId`. */
   target: string;
   /** The embedded server's ports: those that a server listens on, or that a worker calls. */
   ports?: { grpc: number; ui: number };
-  /** From the supervisor: the id of the server that it has seen taking calls. */
+  /** Supervisor only: the pid of the server that has answered a call. */
   serving?: number;
-  /** From the supervisor: how many times in a row each child has failed as it started. */
+  /** Supervisor only: each child's consecutive failures to start. */
   failures?: { server: number; worker: number };
 };
 type LockHolder = ProcessInfo & { pid: number };
 
 // The file has a fixed size and is written in place, so that a full disk does not stop a restart.
 const PID_WIDTH = 12;
-const NOTE_WIDTH = 500;
+const INFO_WIDTH = 500;
 
 export const processLockFile = (role: ServiceRole) => serviceFile(`${role}.lock`);
 
@@ -38,7 +39,7 @@ export function isLocked(role: ServiceRole): boolean {
   return probe === null;
 }
 
-/** What the present or the last occupant wrote. */
+/** The lock file's content, whether or not its process is still alive. */
 export function lastLockHolder(role: ServiceRole): LockHolder | null {
   try {
     const text = readFileSync(processLockFile(role), 'utf8');
@@ -49,63 +50,63 @@ export function lastLockHolder(role: ServiceRole): LockHolder | null {
   }
 }
 
-/** Null too for the moment that it takes a new process to write its id. */
+/** Also null briefly, until a new process has written its pid. */
 export const lockHolder = (role: ServiceRole): LockHolder | null =>
   isLocked(role) ? lastLockHolder(role) : null;
 
 export function writeProcessInfo(
   descriptor: number,
-  note: ProcessInfo,
+  info: ProcessInfo,
   pid: number | '' = process.pid,
 ): void {
-  writeSync(descriptor, `${pid}`.padEnd(PID_WIDTH) + JSON.stringify(note).padEnd(NOTE_WIDTH), 0);
+  writeSync(descriptor, `${pid}`.padEnd(PID_WIDTH) + JSON.stringify(info).padEnd(INFO_WIDTH), 0);
 }
 
-/** Shows that this process's event loop still turns, until disposed of. */
-export function startHeartbeat(seat: number): Disposable {
-  return setInterval(() => futimes(seat, new Date(), new Date(), () => {}), 500).unref();
+/** Touches the lock file until disposed of, to show that the event loop is running. */
+export function startHeartbeat(lock: number): Disposable {
+  return setInterval(() => futimes(lock, new Date(), new Date(), () => {}), 500).unref();
 }
 
 export const lastHeartbeat = (role: ServiceRole): number => statSync(processLockFile(role)).mtimeMs;
 
-/** Gives null if another process has the seat. */
+/** Returns null if another process holds the lock. */
 export async function acquireProcessLock(
   role: ServiceRole,
-  note: ProcessInfo,
+  info: ProcessInfo,
   pid?: '',
 ): Promise<Lock | null> {
   for (;;) {
-    const seat = lockIfFree(processLockFile(role));
-    if (seat) {
+    const lock = lockIfFree(processLockFile(role));
+    if (lock) {
       try {
-        writeProcessInfo(seat.descriptor, note, pid);
-        return seat;
+        writeProcessInfo(lock.descriptor, info, pid);
+        return lock;
       } catch (error) {
-        seat[Symbol.dispose]();
+        lock[Symbol.dispose]();
         throw error;
       }
     }
     if (isLocked(role)) return null;
-    // Someone was only looking.
+    // Another process was only probing the lock with `isLocked`.
     await sleep(5);
   }
 }
 
-/** Where a seated program finds its lock. */
+/** The file descriptor on which a spawned program inherits its lock. */
 export const LOCK_DESCRIPTOR = 3;
 
 /**
- * Starts a program in a seat, unless that is taken. It inherits the lock and writes its own id, so there is no
- * moment at which our death would leave a process that cannot be found.
+ * Spawns a program that holds the role's lock, or returns null if the lock is taken. The child inherits the lock and
+ * writes its own pid, so it can be found even if this process dies at any point.
  */
 export async function spawnWithLock(
   role: ServiceRole,
-  note: ProcessInfo,
+  info: ProcessInfo,
   command: string[],
   variables: Record<string, string> = {},
 ): Promise<ChildProcess | null> {
-  using seat = await acquireProcessLock(role, note, '');
-  if (!seat) return null;
+  using lock = await acquireProcessLock(role, info, '');
+  if (!lock) return null;
   const output = openSync(logFile(role), 'a', 0o600);
   try {
     const child = spawn(
@@ -115,7 +116,7 @@ export async function spawnWithLock(
         cwd: '/',
         env: { ...serviceEnvironment(), ...variables },
         detached: true,
-        stdio: ['ignore', output, output, seat.descriptor],
+        stdio: ['ignore', output, output, lock.descriptor],
       },
     );
     await once(child, 'spawn');
@@ -126,32 +127,32 @@ export async function spawnWithLock(
   }
 }
 
-const PASSED_ON =
+const INHERITED_VARIABLES =
   /^(PATH|HOME|USER|LOGNAME|LANG|LC_\w+|TZ|TMPDIR|XDG_\w+_(HOME|DIR)|NODE_EXTRA_CA_CERTS|SSL_CERT_(FILE|DIR)|HANDOFF_\w+_(SECONDS|MS))$/;
 
-/** The service is shared by every loop, so it keeps none of the keys of the shell that happened to start it. */
+/** An allowlist, because the service is shared by all loops and must not keep the secrets of one shell. */
 export function serviceEnvironment(): Record<string, string> {
   const kept = Object.entries(process.env).flatMap(([name, value]) =>
-    value && PASSED_ON.test(name) ? [[name, value] as const] : [],
+    value && INHERITED_VARIABLES.test(name) ? [[name, value] as const] : [],
   );
   return { ...Object.fromEntries(kept), HANDOFF_HOME: homeFolder() };
 }
 
 /**
- * A worker's passes need time to checkpoint, and a supervisor waits for its worker. The server has on disk all that
- * it has acknowledged, and would spend over a second draining calls that nobody waits for.
+ * The worker's passes need time to checkpoint, and the supervisor waits for the worker. The server has already
+ * persisted all that it acknowledged, and would spend over a second draining calls that nobody awaits.
  */
 const GRACE_MS: Record<ServiceRole, number> = { supervisor: 30_000, worker: 20_000, server: 0 };
 
-/** Asks the occupant to stop, and kills it if it has not within its grace. */
+/** Sends SIGTERM to the lock's holder, then SIGKILL after the grace period. */
 export async function stopProcess(role: ServiceRole): Promise<void> {
   const deadline = performance.now() + GRACE_MS[role];
-  let asked: number | undefined;
+  let signalled: number | undefined;
   while (isLocked(role)) {
     const pid = lastLockHolder(role)?.pid;
-    if (pid && pid !== asked) sendSignal(pid, 'SIGTERM');
+    if (pid && pid !== signalled) sendSignal(pid, 'SIGTERM');
     else if (pid && performance.now() > deadline) sendSignal(pid, 'SIGKILL');
-    asked = pid ?? asked;
+    signalled = pid ?? signalled;
     await sleep(20);
   }
 }

@@ -1,4 +1,4 @@
-// Each process appends straight to its own log, so that it can outlive whoever started it.
+// Each process writes directly to its own log file, so that it can outlive its parent.
 import { existsSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { readBytes } from '../../home/files.ts';
 import { serviceFile } from './files.ts';
@@ -14,7 +14,7 @@ export function logTail(name: string, bytes: number): string {
   return readBytes(file, Math.max(0, statSync(file).size - bytes), bytes).toString();
 }
 
-/** Empties a log that is full, and keeps its end beside it. Emptying comes first, since it needs no room. */
+/** Truncates a full log and saves its tail as <log>.old. Truncating comes first, as it works on a full disk. */
 export function rotateLog(name: string): void {
   const file = logFile(name);
   if (!existsSync(file) || statSync(file).size <= MAX_LOG_BYTES) return;
@@ -23,7 +23,7 @@ export function rotateLog(name: string): void {
   writeFileSync(`${file}.old`, tail, { mode: 0o600 });
 }
 
-/** Node ends a process that fails to write its output, as it would on a full disk. */
+/** Without this, Node exits when a write to its output fails, as on a full disk. */
 export function ignoreLogWriteErrors(): void {
   for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
 }

@@ -24,7 +24,7 @@ const checksums: Record<string, string> = {
   darwin_arm64: '88a59ea7b1a51309a873e2a914360865123d5b36528d55f8d7c34c6d79007fda',
 };
 
-/** Looks at HANDOFF_TEMPORAL, PATH and the cache; then fetches from conda-forge, or from its makers. */
+/** Tries HANDOFF_TEMPORAL, PATH and the cache, then downloads from conda-forge or Temporal's GitHub releases. */
 export async function findTemporal(onProgress?: OnProgress): Promise<string> {
   const setting = process.env.HANDOFF_TEMPORAL;
   if (setting) {
@@ -39,10 +39,10 @@ export async function findTemporal(onProgress?: OnProgress): Promise<string> {
   return fetchedProgram(PACKAGE, 'temporal') ?? fetchTemporal(onProgress);
 }
 
-/** Goes by the server's version, because conda-forge's build does not know the CLI's own. */
+/** Checks the server's version, because conda-forge's build does not report the CLI's. */
 async function isRecent(program: string): Promise<boolean> {
-  const asked = await promisify(execFile)(program, ['--version'], { timeout: 10_000 }).catch(() => null);
-  return Number(asked?.stdout.match(/Server 1\.(\d+)/)?.[1]) >= OLDEST_SERVER_MINOR;
+  const result = await promisify(execFile)(program, ['--version'], { timeout: 10_000 }).catch(() => null);
+  return Number(result?.stdout.match(/Server 1\.(\d+)/)?.[1]) >= OLDEST_SERVER_MINOR;
 }
 
 async function fetchTemporal(onProgress?: OnProgress): Promise<string> {

@@ -9,7 +9,7 @@ type OpenClient = AsyncDisposable & { client: Client; connection: Connection };
 export function openClient({ connectionOptions, namespace, dataConverter }: Endpoint): OpenClient {
   const connection = Connection.lazy({
     ...connectionOptions,
-    // A killed server is back in a second or two, and gRPC's own waits would soon be far longer.
+    // A killed server is back in a second or two, but gRPC's default backoff quickly grows far longer.
     channelArgs: { 'grpc.initial_reconnect_backoff_ms': 100, 'grpc.max_reconnect_backoff_ms': 500 },
   });
   const client = new Client({ connection, namespace, dataConverter });
@@ -20,7 +20,7 @@ const KEYWORD = 2;
 const RETENTION_SECONDS = 365 * 24 * 3600;
 const grpcStatus = { alreadyExists: 6, permissionDenied: 7 };
 
-/** Adds what loops need to the namespace. Safe to repeat, and to run twice at once. */
+/** Adds search attributes and retention to the namespace. Idempotent, and safe to run concurrently. */
 export async function prepareNamespace(endpoint: Endpoint): Promise<void> {
   await using opened = openClient(endpoint);
   const { connection } = opened;
@@ -51,7 +51,7 @@ async function addSearchAttributes({ operatorService }: Connection, namespace: s
     const searchAttributes = Object.fromEntries(missing.map((name) => [name, KEYWORD]));
     await operatorService.addSearchAttributes({ namespace, searchAttributes });
   } catch (error) {
-    // Where only administrators may do this, as on Temporal Cloud, starting a loop names any that they left out.
+    // On Temporal Cloud only administrators may add attributes. Starting a loop then reports the missing ones.
     if (!isGrpcServiceError(error) || !Object.values(grpcStatus).includes(error.code)) throw error;
   }
 }

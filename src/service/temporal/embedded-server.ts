@@ -22,7 +22,7 @@ const tuning = {
   // The default of 20 makes each activity wait some 50 ms for its turn.
   'history.transferProcessorMaxPollRPS': 1000,
   'system.enableActivityEagerExecution': true,
-  // How long a loop stands still when the worker dies in the middle of a workflow task.
+  // How long a loop stalls when the worker dies in the middle of a workflow task.
   'history.defaultWorkflowTaskTimeout': '5s',
   'frontend.enableServerVersionCheck': false,
 };
@@ -34,7 +34,7 @@ export const SERVER_VARIABLES = {
 };
 
 const database = () => serviceFile('temporal.db');
-const unfinishedMark = () => `${database()}.unfinished`;
+const unfinishedMarker = () => `${database()}.unfinished`;
 
 export function serverCommand(program: string, ports: Ports): string[] {
   return [
@@ -50,27 +50,28 @@ export function serverCommand(program: string, ports: Ports): string[] {
 }
 
 /**
- * The server creates its tables only in a new file, and can never open one whose creation was cut short. So a new
- * database is marked until the server has answered, which is before any command is let in.
+ * The server creates tables only in a new file, and cannot open one whose creation was interrupted. So a new database
+ * has a marker file until the server first answers, and is recreated if the marker is still there. No command connects
+ * before that.
  */
 export function prepareDatabase(): void {
-  if (existsSync(database()) && !existsSync(unfinishedMark())) return;
-  writeFileSync(unfinishedMark(), '');
+  if (existsSync(database()) && !existsSync(unfinishedMarker())) return;
+  writeFileSync(unfinishedMarker(), '');
   writeFileSync(`${database()}.id`, randomUUID(), { flush: true });
   for (const suffix of ['', '-wal', '-shm', '-journal']) rmSync(database() + suffix, { force: true });
 }
 
-/** Changes whenever the database is made anew. Null while there is none. */
+/** Changes whenever the database is recreated. Null if there is none. */
 export const databaseId = (): string | null =>
   existsSync(database()) ? unlessAbsent(() => readFileSync(`${database()}.id`, 'utf8')) : null;
 
-export const markDatabaseReady = (): void => rmSync(unfinishedMark(), { force: true });
+export const markDatabaseReady = (): void => rmSync(unfinishedMarker(), { force: true });
 
-// Below the ports that systems hand to outgoing connections, one of which could take ours during a restart.
+// Below the ephemeral port range, where an outgoing connection could take our port during a restart.
 const FIRST_PORT = 12_000;
 const PORT_PAIRS = 10_000;
 
-/** The ports of last time if they are free, or else the first free pair from a place that follows from the home. */
+/** The previous ports if free, or else the first free pair from an offset derived from the home's path. */
 export async function choosePorts(last: Ports | undefined): Promise<Ports> {
   const areFree = async ({ grpc, ui }: Ports) => (await isFree(grpc)) && (await isFree(ui));
   if (last && (await areFree(last))) return last;
@@ -96,7 +97,7 @@ async function isFree(port: number): Promise<boolean> {
 /** A gRPC frame: not compressed, no bytes. */
 const EMPTY_MESSAGE = Buffer.alloc(5);
 
-/** One call by hand, which spares the supervisor the time and memory of the SDK. */
+/** Makes a raw gRPC call, to save the supervisor the time and memory of loading the SDK. */
 export async function isServing(ports: Ports): Promise<boolean> {
   const session = connect(`http://${addressOf(ports)}`).on('error', () => {});
   try {
@@ -107,7 +108,7 @@ export async function isServing(ports: Ports): Promise<boolean> {
     });
     call.on('error', () => {}).end(EMPTY_MESSAGE);
     const signal = AbortSignal.timeout(1000);
-    // A refusal comes with its status in the first headers, and an answer with its status after the body.
+    // An error has its grpc-status in the headers; a success has it in the trailers.
     const [headers] = await once(call, 'response', { signal });
     return headers['content-type']?.startsWith('application/grpc') === true && !('grpc-status' in headers);
   } catch {

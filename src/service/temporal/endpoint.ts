@@ -1,5 +1,4 @@
-// All that a client and the worker must agree on.
-
+// The address, namespace, task queue and codecs that a client and the worker must share.
 import { UserError } from '../../errors.ts';
 import { hashOf } from '../../home/hash.ts';
 import { POOL_QUEUE } from '../../loop/state/names.ts';
@@ -12,7 +11,6 @@ import { type ExternalTarget, externalOptions, externalTarget, savedTarget } fro
 
 export type Endpoint = ReturnType<typeof embeddedEndpoint> | Awaited<ReturnType<typeof externalEndpoint>>;
 
-/** Where the running service's server is. */
 export async function serviceEndpoint(ports = lastLockHolder('server')?.ports): Promise<Endpoint> {
   const target = savedTarget();
   if (target.is === 'external') return externalEndpoint(target);
@@ -30,7 +28,7 @@ function embeddedEndpoint(ports: Ports) {
   };
 }
 
-/** A loop's files are in its home, so by default no other home's worker may be given its activities. */
+/** The default task queue is unique to the home, because only its worker has the loop's files. */
 export async function externalEndpoint(
   { address, namespace, variables }: ExternalTarget,
   taskQueue = `handoff-${hashOf(homeKey())}`,
@@ -47,7 +45,7 @@ export async function externalEndpoint(
   };
 }
 
-/** The server that a pool shares. It is named by this process's own settings, and no service runs for it here. */
+/** A pool's shared server, from this process's Temporal settings. No local service is involved. */
 export async function poolEndpoint(): Promise<Endpoint> {
   const target = await externalTarget();
   if (target) return externalEndpoint(target, POOL_QUEUE);

@@ -1,17 +1,17 @@
-// Anyone on the machine can reach the embedded server's port. Signing makes that harmless: a payload counts only if
-// it was written with the home's key, for the very workflow or activity that reads it. Its text is left as it is, so
-// the Temporal UI still shows it.
+// Any local user can reach the embedded server's port, so payloads are signed. A payload is accepted only if it was
+// signed with the home's key, for the workflow or activity that reads it. It is not encrypted, so the Temporal UI can
+// still show it.
 import { createHmac, timingSafeEqual } from 'node:crypto';
 import type { Payload, PayloadCodec, SerializationContext } from '@temporalio/common';
 
 const SIGNATURE = 'handoff-signature';
 
-/** Throwing instead would fail the workflow's task for ever, and let one forged signal stop a loop. */
+/** Replaces a payload with a bad signature. Throwing would let one forged signal fail the workflow task for ever. */
 const NULL: Payload = { metadata: { encoding: Buffer.from('json/plain') }, data: Buffer.from('null') };
 
 /**
- * A Schedule's input is signed for its action's workflow id, to which the server adds the time of each start. Only
- * ids that begin with "schedule-" are read this way, or a loop's input could be used to start a copy of the loop.
+ * A Schedule's input is signed for its action's workflow id, to which the server appends each start time. The suffix is
+ * stripped only from "schedule-" ids; otherwise a loop's input could be replayed to start a copy of it.
  */
 const SCHEDULED_START = /^(schedule-.+)-\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ$/;
 

@@ -1,5 +1,5 @@
-// Which Temporal server a home uses. A command decides from its own variables, and leaves the choice in a
-// private file for the service, whose environment holds no keys.
+// Which Temporal server a home uses. A command decides from its own environment, and saves the choice in a private
+// file, because the service's environment has no secrets.
 import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
@@ -19,7 +19,7 @@ export type Target = { is: 'embedded'; program: string } | ExternalTarget;
 
 export const EMBEDDED = 'embedded';
 
-/** The same for the same server and credentials. */
+/** Equal for the same server and credentials. */
 export const targetId = (target: Target | null): string =>
   target?.is === 'external' ? hashOf(JSON.stringify(target)) : EMBEDDED;
 
@@ -30,7 +30,7 @@ export async function externalTarget(): Promise<ExternalTarget | null> {
     if (value && name.startsWith('TEMPORAL_'))
       variables[name] = /_(PATH|FILE)$/.test(name) ? resolve(value) : value;
   }
-  // The SDK finds this file by variables that it is not given here. Only a profile asks for it.
+  // The SDK would locate this file through variables that we do not pass it. Only a profile needs the file.
   if (variables.TEMPORAL_PROFILE) variables.TEMPORAL_CONFIG_FILE ??= standardProfiles();
   const { namespace = 'default', connectionOptions } = await externalOptions(variables);
   const address = connectionOptions.address ?? (variables.TEMPORAL_PROFILE && 'localhost:7233');
@@ -66,7 +66,7 @@ const targetFile = () => serviceFile('target.json');
 
 export const savedTarget = (): Target => JSON.parse(readFileSync(targetFile(), 'utf8'));
 
-/** Writes only a change, so that the service can start again on a full disk. */
+/** Skips an unchanged write, so that the service can restart on a full disk. */
 export async function saveTarget(target: Target): Promise<void> {
   const saved = unlessAbsent(() => readFileSync(targetFile(), 'utf8'));
   if (saved !== JSON.stringify(target)) await writeJson(targetFile(), target);
