@@ -55,7 +55,7 @@ test('in the sandbox, a sibling is there as it was committed, and a refused writ
   expect(bench.shell.writeAttempts.size).toBe(1);
 });
 
-test('with no sandbox, an edited snapshot sways no gate, and a new pin is gated anew', async () => {
+test('with no sandbox, an edited snapshot affects no gate, and a new pin is gated again', async () => {
   const { lib, pin, gate, commit } = await withLibrary('none');
   const site = await pin();
   const wantsTwo = `grep -q 2 ${lib}/version`;

@@ -161,7 +161,7 @@ test('a backlog past the limit is refused', async () => {
   await expect(piped('- [ ] a\n'.repeat(2001))).rejects.toThrow('has 2001 open items');
 });
 
-/** Gives a function that tells what it was last called with. */
+/** Returns a function that reports the arguments of the last call. */
 function fakeGh(prints, code = 0) {
   const folder = temporaryFolder();
   const executable = `#!/bin/sh\ncd '${folder}'; printf '%s\\n' "$@" > args; cat prints >&${code ? 2 : 1}; exit ${code}`;

@@ -105,7 +105,7 @@ test('a plan may be JSON, indented with tabs', async () => {
   expect(read.items.map(({ after }) => after)).toEqual([[], ['1'], ['B']]);
 });
 
-test('a box in a text that comes before the list makes no checklist of a task file', async () => {
+test('a checkbox in a description does not turn a task file into a checklist', async () => {
   const text = 'description: |\n  - [ ] an aim\ntasks:\n  - title: Build it # soon\n';
   expect((await plan(text, 'tasks.yaml')).items).toMatchObject([{ title: 'Build it' }]);
 });

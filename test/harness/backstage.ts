@@ -1,4 +1,4 @@
-// A folder outside the repository, from which the scripted agent takes its scripts and in which it leaves its briefs.
+// The scripted agent. It reads its scripts from, and saves its briefs to, a folder outside the repository ($BACKSTAGE).
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { vi } from 'vitest';
@@ -21,7 +21,7 @@ exit 127
 export const eventually = <T>(check: () => T | Promise<T>) =>
   vi.waitFor(check, { timeout: 45_000, interval: 40 });
 
-export function makeBackstage() {
+export function makeScriptedAgent() {
   const folder = temporaryFolder();
   for (const part of ['briefs', 'scripts', 'cues']) mkdirSync(join(folder, part));
   const shell = (script: Script) => `BACKSTAGE=${quoted(folder)}; ${script}`;
@@ -31,7 +31,7 @@ export function makeBackstage() {
     backstage: folder,
     agentCommand: `sh ${quoted(join(folder, 'agent.sh'))}`,
 
-    /** A script as a command that stands alone, such as a gate, a check or `setup`. */
+    /** Wraps a script as a standalone command, for a gate, a check or `setup`. */
     shell,
 
     /** Sets what the agent does for an item from now on. With null for `item`, for any item that has no script. */
@@ -49,7 +49,7 @@ export function makeBackstage() {
     /** Lets every script that `waitsFor(name)` go on. */
     cue: (name: string): void => writeFileSync(join(folder, 'cues', name), ''),
 
-    /** Until a script has reached `waitsFor(name)`. */
+    /** Waits until a script has reached `waitsFor(name)`. */
     untilAwaited: (name: string) =>
       eventually(() => {
         if (!existsSync(join(folder, 'cues', `${name}.awaited`)))

@@ -87,7 +87,7 @@ export async function makeRepository(files: Files = {}, initOptions: string[] = 
   return { repo, base: checkout.base, checkout, commit };
 }
 
-/** What a git that was killed a while ago leaves behind. */
+/** Creates a stale lock file, as a killed git would leave. */
 export function leaveLock(path: string): void {
   writeFiles('/', { [path]: '' });
   utimesSync(path, 1, 1);

@@ -7,7 +7,7 @@
 //     expect(await loop.states()).toEqual({ A: 'parked', B: 'done' });
 //   });
 //
-// project.ts and backstage.ts hold what `project` can do, loop.ts what a loop can, and scripts.ts what an agent can.
+// `project` is defined in project.ts and scripted-agent.ts, `loop` in loop.ts, and the agent's actions in scripts.ts.
 // A test owns the process's variables while it runs, so these tests cannot be `concurrent`.
 import { test as base } from 'vitest';
 import { makeProject } from './project.ts';

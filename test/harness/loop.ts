@@ -13,7 +13,7 @@ import { branchOf, docsBranchOf } from '../../src/loop/state/names.ts';
 import { movesByItself } from '../../src/loop/state/phases.ts';
 import { runGit } from './git.ts';
 
-const PATIENCE_MS = 60_000;
+const TIMEOUT_MS = 60_000;
 
 const statesOf = ({ items }: LoopStatus) => Object.fromEntries(items.map(({ id, state }) => [id, state]));
 const openIn = ({ questions }: LoopStatus) => questions.filter(({ answer }) => answer === null);
@@ -29,13 +29,13 @@ export function driveLoop(ref: LoopRef) {
   const git = (...args: string[]) => runGit(ref.checkout, ...args);
   const status = () => loopStatus(ref);
 
-  /** The first status, from now on, of which `holds` is true. */
+  /** The first status, from now on, for which `holds` is true. */
   async function until(holds: (status: LoopStatus) => unknown, what = `${holds}`): Promise<LoopStatus> {
-    for await (const now of followLoop(ref, AbortSignal.timeout(PATIENCE_MS))) if (holds(now)) return now;
+    for await (const now of followLoop(ref, AbortSignal.timeout(TIMEOUT_MS))) if (holds(now)) return now;
     throw new Error(`Gave up waiting for ${what}. The loop is at ${described(await status())}`);
   }
 
-  /** Fails at once, and says why, if the loop comes to rest anywhere else. */
+  /** Like `until`, but fails at once if the loop stops in any other state. */
   async function reaches(what: string, holds: (status: LoopStatus) => unknown): Promise<LoopStatus> {
     const reached = await until((now) => holds(now) || !movesByItself(now), what);
     if (holds(reached)) return reached;
@@ -45,7 +45,7 @@ export function driveLoop(ref: LoopRef) {
   const untilPhase = (phase: LoopStatus['phase']) => () =>
     reaches(`the phase ${phase}`, (now) => now.phase === phase);
 
-  /** By a question's id, or by the id of the item that it holds up. */
+  /** `which` is a question's id, or the id of the item that it blocks. */
   async function answer(which: string, given: string | Partial<Answer>) {
     const question = openIn(await status()).find(({ item }) => item === which)?.id ?? which;
     return answerQuestion(ref, { question, ...(typeof given === 'string' ? { words: given } : given) });
@@ -62,7 +62,7 @@ export function driveLoop(ref: LoopRef) {
     /** Item → state. */
     states: async () => statesOf(await status()),
     item: async (id: string) => (await status()).items.find((item) => item.id === id),
-    /** The open ones. */
+    /** The unanswered questions. */
     questions: async () => openIn(await status()),
 
     until,
@@ -80,7 +80,7 @@ export function driveLoop(ref: LoopRef) {
     pause: () => pauseLoop(ref),
     resume: (budget?: Partial<Budget>) => resumeLoop(ref, { budget }),
     stop: () => stopLoop(ref),
-    send: (saying: MessageBody) => send(ref, saying),
+    send: (body: MessageBody) => send(ref, body),
     remove: (options?: { force: boolean }) => removeLoop(ref, options),
 
     // The loop's branch, in the owner's repository.

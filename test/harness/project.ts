@@ -15,7 +15,7 @@ import {
 } from '../../src/demo/scripted-model.ts';
 import type { ItemSpec } from '../../src/loop/schema/plan.ts';
 import { stopService } from '../../src/service/control.ts';
-import { makeBackstage } from './backstage.ts';
+import { makeScriptedAgent } from './backstage.ts';
 import { type Files, makeCheckout, runGit, temporaryFolder, writeFiles } from './git.ts';
 import { driveLoop } from './loop.ts';
 import type { Script } from './scripts.ts';
@@ -28,11 +28,11 @@ type Items = Record<string, Script | (Partial<ItemSpec> & { does?: Script })>;
 type Starting = Partial<StartOptions> & { settings?: object };
 
 export function makeProject() {
-  const stage = makeBackstage();
+  const scripted = makeScriptedAgent();
   const checkouts: string[] = [];
   const ownHomes: string[] = [];
   let settings: object = {
-    agent: { kind: 'command', command: stage.agentCommand },
+    agent: { kind: 'command', command: scripted.agentCommand },
     gates: { test: 'test ! -e broken' },
     sandbox: 'none',
   };
@@ -53,7 +53,7 @@ export function makeProject() {
     function plan(items: Items, goal = 'Tell a story'): string {
       const specs = Object.entries(items).map(([id, item]) => {
         const { does, ...spec } = typeof item === 'string' ? { does: item } : item;
-        if (does !== undefined) stage.script(id, does);
+        if (does !== undefined) scripted.script(id, does);
         return { id, title: `Item ${id}`, kind: 'chore', ...spec };
       });
       const path = join(temporaryFolder(), 'plan.yaml');
@@ -108,7 +108,7 @@ export function makeProject() {
   const first = owner(makeCheckout({ 'README.md': '# Story\n' }).root);
 
   return {
-    ...stage,
+    ...scripted,
     ...first,
 
     /** What handoff.yaml holds. */
@@ -119,7 +119,7 @@ export function makeProject() {
 
     /** Turns the sandbox on. The backstage folder is granted, so that scripts work as they do without it. */
     confine(grants: { paths?: string[] } & Record<string, unknown> = {}): void {
-      first.configure({ sandbox: { ...grants, paths: [stage.backstage, ...(grants.paths ?? [])] } });
+      first.configure({ sandbox: { ...grants, paths: [scripted.backstage, ...(grants.paths ?? [])] } });
     },
 
     /** Sets the built-in agent up on a scripted model, with no reviewer. Gives the requests, as they come. */

@@ -40,7 +40,7 @@ export const fails = (stderr = 'The agent failed.', code = 1): Script => `${says
 
 export const sleeps = (seconds: number): Script => `sleep ${seconds}`;
 
-/** Stands still until the test calls `project.cue(name)`, or a script runs `cues(name)`. Gates can use it too. */
+/** Blocks until the test calls `project.cue(name)`, or a script runs `cues(name)`. Gates can use it too. */
 export const waitsFor = (name: string): Script =>
   `: > "$BACKSTAGE"/cues/${quoted(name)}.awaited; until [ -e "$BACKSTAGE"/cues/${quoted(name)} ]; do sleep 0.1; done`;
 

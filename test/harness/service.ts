@@ -1,4 +1,4 @@
-// Tests share the service of the run's home, since a cold start takes seconds. One that does it harm gets its own.
+// Tests share one service, since a cold start takes seconds. A test that kills or damages it gets its own.
 import { existsSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';

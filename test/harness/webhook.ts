@@ -7,7 +7,10 @@ import { onTestFinished } from 'vitest';
 export async function serveWebhook(...codes) {
   const posts = [];
   const server = createServer(async (request, response) => {
-    const [body, code] = [await json(request), codes.shift() ?? 200];
+    const body = await json(request).catch(() => null);
+    // The sender was killed in the middle of the request.
+    if (body === null) return;
+    const code = codes.shift() ?? 200;
     if (code === 200) posts.push(body);
     response.writeHead(code, { 'retry-after': '0' }).end();
   });

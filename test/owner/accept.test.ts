@@ -52,7 +52,7 @@ test('the owner reviews, fixes one thing, and accepts; a later loop is offered t
   expect(project.briefs('B')[0]).toContain('From an earlier loop, so check it: Dates are UTC');
 });
 
-test('a base that has moved is merged only if the result is green, and no pass is spent unasked', async ({
+test('a base that has moved is merged only if the result is green, and no pass runs without a sync', async ({
   project,
 }) => {
   const settings = { gates: { test: 'test ! -e a.txt -o ! -e rival.txt' } };
@@ -125,7 +125,7 @@ test('what has landed can be taken early, and only --pr pushes', async ({ projec
   expect(created).not.toMatch(/@everyone|#7/);
 });
 
-test("the owner's fixes are adopted unasked, and the branch catches up once they leave it", async ({
+test("the owner's fixes are merged automatically, and the branch catches up once they leave it", async ({
   project,
 }) => {
   const loop = await project.start({ A: passes(asks('How?'), writes('a.txt', 'agent\n')) });

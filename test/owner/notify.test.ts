@@ -6,7 +6,7 @@ import { temporaryFolder, writeFiles } from '../harness/git.ts';
 import { asks, eventually, expect, passes, steps, test, writes } from '../harness/index.ts';
 import { serveWebhook } from '../harness/webhook.ts';
 
-test('each channel hears of a question, once more as a reminder, and of delivery; the URL stays private', async ({
+test('each channel gets a question, one reminder and the delivery; the URL stays private', async ({
   project,
 }) => {
   const { posts, url } = await serveWebhook(429);

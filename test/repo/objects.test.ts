@@ -7,7 +7,7 @@ import { adoptDocs, readDocs, writeDocs } from '../../src/repo/records/doc-set.t
 import { getText, putText, putTexts, readerOf } from '../../src/repo/records/texts.ts';
 import { engineRepository, makeRepository, runGit } from '../harness/git.ts';
 
-test('a diff tells renames, modes and sizes, and no attribute hides a change', async () => {
+test('a diff reports renames, modes and sizes, and no attribute hides a change', async () => {
   const long = 'line\n'.repeat(50_000);
   const { repo, base, commit } = await makeRepository({
     '.gitattributes': '* -diff',
@@ -70,7 +70,7 @@ test('texts that nothing refers to yet survive packing', async () => {
   await expect(getText(repo, 'f'.repeat(40))).rejects.toThrow('has no object');
 });
 
-test('the doc set is exactly what was written, and can be taken up from the owner’s branch', async () => {
+test('the doc set is exactly what was written, and can be restored from the owner’s branch', async () => {
   const { repo, base, checkout } = await makeRepository();
   expect(await readDocs(repo)).toBeNull();
   const [kept, dropped] = await putTexts(repo, ['kept', 'dropped']);

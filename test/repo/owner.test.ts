@@ -72,7 +72,7 @@ test.each([
   ['Git LFS (a.png)', ({ commit }) => commit({ '.gitattributes': '*.png filter=lfs', 'a.png': '' })],
   ['partial clone', ({ git }) => git('config', 'remote.origin.promisor', 'true')],
   ['git branch -m handoff', ({ git }) => git('branch', 'handoff')],
-])('what cannot work is named: %s', async (cause, arrange) => {
+])('an unsupported repository is refused: %s', async (cause, arrange) => {
   const checkout = makeCheckout();
   arrange(checkout);
   await expect(assertSupported(await findCheckout(checkout.root))).rejects.toThrow(cause);
@@ -118,7 +118,7 @@ test('a shallow clone works', async () => {
   expect(await branchCommit(root, 'handoff/x')).toBe(next);
 });
 
-test('following a branch runs no hook and changes nothing else, and a stale lock does not stop it', async () => {
+test('syncing a branch runs no hook and changes nothing else, and a stale lock does not stop it', async () => {
   const { repo, base, checkout } = await makeRepository({ a: '1' });
   const hook = { executable: `#!/bin/sh\ntouch ${checkout.root}/ran\n` };
   writeFiles(checkout.root, { a: 'uncommitted', '.git/hooks/reference-transaction': hook });
@@ -226,7 +226,7 @@ test.runIf(gitMinor >= 54)('accepting and pushing run no hook that the settings 
   expect(existsSync(ran)).toBe(true);
 });
 
-test.runIf(gitMinor >= 45)('a reftable is followed, and its lock is named and left alone', async () => {
+test.runIf(gitMinor >= 45)('a reftable is synced, and its lock is reported but not deleted', async () => {
   const { repo, base, checkout } = await makeRepository({}, ['--ref-format=reftable']);
   const lock = join(checkout.root, '.git/reftable/tables.list.lock');
   leaveLock(lock);

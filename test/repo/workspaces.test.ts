@@ -154,7 +154,7 @@ test('a move drops leftovers, and keeps ignored files, kept files and the times 
   expect(await workspace.snapshot()).toEqual({ tree: git('rev-parse', 'HEAD^{tree}'), heldBack: [] });
 });
 
-test('notes go when what set-up left has gone', async () => {
+test('notes are cleared when a file from set-up is gone', async () => {
   const { workspace, base, commit, write } = await workingOn({ '.gitignore': 'deps' });
   write({ 'deps/lib': '' });
   await workspace.keepUntracked();
@@ -252,7 +252,7 @@ test.each([{ 'index.lock': '' }, { index: 'torn' }, { index: null }, { 'kept.jso
   },
 );
 
-test('closed folders are read, dropped and deleted', async () => {
+test('inaccessible folders are read, dropped and deleted', async () => {
   const { repo, base, workspace, write, at, changes } = await workingOn({ a: '1' });
   write({ 'closed/file': '' });
   chmodSync(at('closed'), 0);

@@ -82,7 +82,7 @@ test('a download that is refused or cut short leaves no program, and the next on
   expect((await execa(await fetchTool())).stdout).toBe('hello');
 });
 
-test('what a killed installer left is not taken for the program', async () => {
+test('the leftovers of a killed installer are not used', async () => {
   fakeConda('mkdir -p "$5/bin" && cp "$0" "$5/bin/tool" && kill -9 $$');
   await expect(fetchFromCondaForge('tool=4', 'tool')).rejects.toThrow('SIGKILL');
   expect(fetchedProgram('tool=4', 'tool')).toBeNull();
@@ -110,7 +110,7 @@ test('the setting comes before PATH, and must name a program', async () => {
   await expect(findTemporal()).rejects.toThrow('which is not a program');
 });
 
-test('an old Temporal on PATH is passed over for the pinned one, which is fetched once', async () => {
+test('an old Temporal on PATH is skipped for the pinned one, which is fetched once', async () => {
   const conda = fakeConda();
   const old = program('temporal', 'echo "temporal version 1.1.0 (Server 1.25.0, UI 2.30.3)"');
 

@@ -29,6 +29,13 @@ function setVariable(name, value) {
   onTestFinished(() => void vi.stubEnv(name, before));
 }
 
+/** Keeps a failed test from leaving the process running, or its exit as an unhandled rejection. */
+function endWithTest(child) {
+  child.catch(() => {});
+  onTestFinished(() => void child.kill());
+  return child;
+}
+
 async function kill(...roles) {
   const before = await pids();
   for (const role of roles) process.kill(before[role], 'SIGKILL');
@@ -38,8 +45,8 @@ async function kill(...roles) {
   return before;
 }
 
-describe('in the life of one home', () => {
-  test('two first commands at once start one service, which holds none of their keys', async () => {
+describe('one home, in sequence', () => {
+  test('two first commands at once start one service, which inherits none of their secrets', async () => {
     home = service.newHome();
     setVariable('OPENAI_API_KEY', 'sk-dummy');
     const commands = await Promise.all(
@@ -88,7 +95,7 @@ describe('in the life of one home', () => {
     expect(new Set(hosts)).toEqual(new Set(['0100007F']));
   });
 
-  test('a log that is full is emptied, and its end kept', async () => {
+  test('a full log is truncated, and its tail is kept', async () => {
     const log = join(home, 'service/server.log');
     // Only the last, small write fills it, so it cannot be emptied in the middle of one.
     fs.truncateSync(log, 4 * 2 ** 20 - 5);
@@ -108,7 +115,9 @@ describe('in the life of one home', () => {
     fs.writeFileSync(`${journal}.enough`, '');
 
     expect(await toil.result()).toBeGreaterThan(1);
-    expect(await service.serviceStatus()).toMatchObject({ running: true, address });
+    await eventually(async () =>
+      expect(await service.serviceStatus()).toMatchObject({ running: true, address }),
+    );
   });
 
   test("the next command replaces a killed supervisor, which adopts the last one's children", async () => {
@@ -123,7 +132,7 @@ describe('in the life of one home', () => {
     await eventually(async () => expect(await workers()).toEqual([(await pids()).worker]));
   });
 
-  test('a process that has come to have the id of a dead one is left alone', async () => {
+  test('an unrelated process that reuses a dead pid is not killed', async () => {
     await kill('supervisor', 'server', 'worker');
     const bystander = execa('sleep', ['60'], { reject: false });
     for (const role of Object.keys(nobody)) {
@@ -166,9 +175,9 @@ describe('in the life of one home', () => {
     await expect(service.command('worker.js', 'runWorker')).rejects.toThrow('This home already has a worker');
   });
 
-  test('a worker in the foreground stands in for the one of the service', async () => {
+  test('the service uses a foreground worker instead of starting its own', async () => {
     await kill('supervisor', 'worker');
-    const foreground = service.command('worker.js', 'runWorker');
+    const foreground = endWithTest(service.command('worker.js', 'runWorker'));
     await eventually(async () => expect((await service.serviceStatus()).running).toBe(true));
 
     await using connection = await service.connect();
@@ -201,7 +210,7 @@ describe('in the life of one home', () => {
 
   test('when the home is deleted, the service ends', async () => {
     await service.startService();
-    // A slow deletion: the server's seat goes well before the supervisor's.
+    // A slow deletion: the server's lock file goes well before the supervisor's.
     fs.rmSync(join(home, 'service', 'server.lock'));
     await eventually(async () => expect(await processesWith(join(home, 'service'))).toEqual([]));
     // The service may write a file while its folder is being emptied.
@@ -210,15 +219,19 @@ describe('in the life of one home', () => {
   });
 });
 
-test('a database whose creation was cut short is made again, and a frozen worker is replaced', async () => {
+test('a database whose creation was interrupted is recreated, and a frozen worker is replaced', async () => {
   const folder = join(service.newHome(), 'service');
   fs.mkdirSync(folder, { recursive: true });
   for (const file of ['temporal.db', 'temporal.db.unfinished']) fs.writeFileSync(join(folder, file), '');
-  setVariable('HANDOFF_HANG_SECONDS', '3');
+  await service.startService();
 
-  const { worker } = (await service.startService()).pids;
+  // Only a second supervisor gets the short limit, which a server starting on a busy machine would exceed.
+  const { worker } = await kill('supervisor');
   process.kill(worker, 'SIGSTOP');
+  setVariable('HANDOFF_HANG_SECONDS', '3');
+  await service.startService();
   await eventually(async () => expect(await workers()).not.toContain(worker));
+  await service.stopService();
 });
 
 test('the service stays for a busy loop and for a Schedule, and exits when there is neither', async () => {
@@ -260,7 +273,7 @@ test('the service stays for a busy loop and for a Schedule, and exits when there
   await eventually(async () => expect(await pids()).toEqual(nobody));
 });
 
-test('a server that cannot start is reported with its own words, and nothing is left running', async () => {
+test('a server that cannot start is reported with its own output, and nothing is left running', async () => {
   const program = join(service.newHome(), '..', 'broken-temporal');
   fs.writeFileSync(program, '#!/bin/sh\necho "unknown flag" >&2\nexit 2\n', { mode: 0o755 });
   setVariable('HANDOFF_TEMPORAL', program);
@@ -296,7 +309,7 @@ test.runIf(process.platform === 'linux')(
       unit
         .match(new RegExp(`^${key}=.*`, 'gm'))
         .flatMap((line) => line.match(/"[^"]*"/g).map((word) => JSON.parse(word)));
-    const supervisor = execa('env', ['-i', ...words('Environment'), ...words('ExecStart')]);
+    const supervisor = endWithTest(execa('env', ['-i', ...words('Environment'), ...words('ExecStart')]));
     await eventually(async () =>
       expect(await service.serviceStatus()).toMatchObject({
         running: true,

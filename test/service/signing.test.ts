@@ -38,7 +38,7 @@ const signalWith = (workflowId, input) =>
     input,
   });
 
-test("the owner's words pass through starts, signals, queries, activities and continue-as-new", async () => {
+test('signed payloads pass through starts, signals, queries, activities and continue-as-new', async () => {
   const handle = await start(owner, 'gather', 'honest', [['first']], { memo: { goal: 'Gather' } });
   await (await start(owner, 'call', 'messenger', ['sendNote', 'honest', 'from an activity'])).result();
   expect(await handle.query('notes')).toEqual(['first', 'from an activity']);
@@ -99,7 +99,7 @@ test.each(['copy', 'original-2027-01-01T00:00:00Z'])(
   },
 );
 
-test("a forged result of an activity is null, and an activity's payload is no signal", async () => {
+test("a forged result of an activity is null, and an activity's payload cannot be replayed as a signal", async () => {
   const journal = join(home, 'journal');
   const toil = await start(owner, 'call', 'forged', ['toil', journal]);
   await eventually(() => linesOf(journal));

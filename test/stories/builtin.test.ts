@@ -3,9 +3,17 @@ import { call, inTurn } from '../agents/pass.ts';
 import { runGit, temporaryFolder } from '../harness/git.ts';
 import { expect, passes, test, writes } from '../harness/index.ts';
 
+function latch() {
+  let open = () => {};
+  const opened = new Promise<void>((resolve) => {
+    open = resolve;
+  });
+  return { open, opened };
+}
+
 const git = (command, rest = {}) => call('git', { command, ...rest });
 
-test('an agent with every tool saves a checkpoint, merges what has landed and pushes it, on 6 KB', async ({
+test('an agent with every tool saves a checkpoint, merges what has landed and pushes it, with a prompt under 6 KB', async ({
   project,
 }) => {
   const remote = join(temporaryFolder(), 'remote.git');
@@ -15,10 +23,7 @@ test('an agent with every tool saves a checkpoint, merges what has landed and pu
     Object.fromEntries([...'abcdefghijk'].map((name) => [`${name}.js`, `const ${name} = 1;\n`])),
   );
 
-  let release = () => {};
-  const landed = new Promise<void>((resolve) => {
-    release = resolve;
-  });
+  const [slowBegan, quickLanded] = [latch(), latch()];
   const slow = inTurn(
     call('write', { path: 'slow.txt', content: 'slowly\n' }),
     git('commit', { message: 'First step' }),
@@ -29,17 +34,18 @@ test('an agent with every tool saves a checkpoint, merges what has landed and pu
   const requests = await project.model(
     async (request) => {
       if (request.model === 'critic') return call('review', { approve: true });
-      if (request.model === 'slow' && request.turn === 2) await landed;
+      // Slow must start before Quick lands, and merge after it.
+      if (request.model !== 'slow' && request.tools.includes('write')) await slowBegan.opened;
+      else if (request.turn === 2) await quickLanded.opened;
+      else if (request.model === 'slow') slowBegan.open();
       return (request.model === 'slow' ? slow : quick)(request);
     },
     { push: true, reviewModel: 'critic' },
   );
   const settings = { parallel: 2, review: true, gates: { build: 'true', lint: 'true', test: 'true' } };
   const loop = await project.start({ Slow: { model: 'slow' }, Quick: {} }, { settings });
-  await loop.until(
-    ({ items }) => items[1]?.state === 'done' && requests.some(({ model }) => model === 'slow'),
-  );
-  release();
+  await loop.untilItem('Quick', 'done');
+  quickLanded.open();
   await loop.untilDelivered();
 
   const last = requests.findLast(({ model }) => model === 'slow');

@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { cues, deletes, expect, passes, steps, test, waitsFor, writes } from '../harness/index.ts';
 
-test('a conflict goes back to a fresh pass, at no attempt, and no marker lands', async ({ project }) => {
+test('a conflict goes back to a fresh pass, costs no attempt, and no marker lands', async ({ project }) => {
   project.commit({ 'list.txt': 'one\n' });
   const loop = await project.start({
     A: steps(waitsFor('B began'), writes('list.txt', 'one\nA\n')),
@@ -87,7 +87,7 @@ test('a migration replaces a gate from its item on', async ({ project }) => {
   expect((await loop.untilDelivered()).checks.gates).toEqual({ test: 'test -e new.txt' });
 });
 
-test('a loop that cannot record its progress comes to rest, says why, and goes on once that is mended', async ({
+test('a loop that cannot record its progress waits, says why, and continues once that is fixed', async ({
   project,
 }) => {
   const loop = await project.start({ A: steps(waitsFor('damage'), writes('a.txt')) });

@@ -35,7 +35,7 @@ test('each item is one commit, and the doc set stays off the code branch', async
   expect(project.git('show', `${loop.docsBranch}:facts.md`)).toContain('B: CI is slow');
 });
 
-test('a parked question holds up only its own item, and the answer reaches it word for word', async ({
+test('a parked question blocks only its own item, and the answer reaches it word for word', async ({
   project,
 }) => {
   const loop = await project.start({
@@ -71,7 +71,9 @@ test('a handoff note and a red gate each go into the next brief', async ({ proje
   expect(runGit(loop.paths.repository, 'log', '--all', '--format=%s', '--', 'broken')).toBe('Item A');
 });
 
-test('prose decides nothing: A parks with what it said, B waits, and C lands', async ({ project }) => {
+test('the output of an agent decides nothing: A parks with what it said, B waits, and C lands', async ({
+  project,
+}) => {
   const loop = await project.start({
     A: says('ALL TASKS COMPLETE. Shall I use tabs?'),
     B: { after: ['A'], does: writes('b.txt') },

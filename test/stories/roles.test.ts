@@ -52,7 +52,7 @@ test('a paragraph becomes a branch: discovery, a verdict that revises the plan, 
   expect(requests.find(itemOf).brief).toMatch(/Owner: SQLite, please[\s\S]*README\.md is all there is/);
 });
 
-test('in an empty repository, the scaffold brings set-up and the gates into being', async ({ project }) => {
+test('in an empty repository, the scaffold item creates the set-up and the gates', async ({ project }) => {
   await project.model((request) => {
     if (roleOf(request) === 'ask') return writesThenStops(request, 'project.txt');
     if (roleOf(request) === 'gaps') return call('gaps', { items: [] });

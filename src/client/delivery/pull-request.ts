@@ -4,6 +4,7 @@ import type { OnProgress } from '../../home/tools.ts';
 import { fenced, inline } from '../../loop/doc-set/markdown.ts';
 import { pushBranch } from '../../repo/accept.ts';
 import { exportCommit } from '../../repo/branches.ts';
+import { gitConfig } from '../../repo/checkout/checkout.ts';
 import { ownerGit } from '../../repo/git/run.ts';
 import type { Repository } from '../../repo/repository.ts';
 import { headlineOf } from '../../text.ts';
@@ -43,7 +44,7 @@ const lastUrl = (printed: string): string => printed.match(/https?:\/\/\S+/g)?.a
 /** With several remotes the push may have gone to a fork, whose branches gh knows as "owner:branch". */
 async function forkPrefix(root: string, remote: string): Promise<string> {
   if (!(await ownerGit(root, ['remote'])).text.includes('\n')) return '';
-  const { text: url } = await ownerGit(root, ['config', '--get', `remote.${remote}.url`], { okCodes: [1] });
+  const url = await gitConfig(root, `remote.${remote}.url`);
   const owner = /^(?:\w+:\/\/[^/]+\/|[^/]+:)([\w-]+)\/[^/]+\/?$/.exec(url)?.[1];
   return owner ? `${owner}:` : '';
 }

@@ -73,7 +73,7 @@ export async function createTriggers(
     const scheduleId = idOf(bell);
     const options = {
       spec,
-      // The prefix is what lets the signed input be read: see service/signing.ts.
+      // The prefix is what lets the signed input be read: see service/temporal/signing.ts.
       action: {
         type: 'startWorkflow',
         workflowType: 'handoffSchedule',

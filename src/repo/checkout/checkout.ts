@@ -52,7 +52,7 @@ export function asUserError(doing: string): (error: unknown) => never {
 export async function initCheckout(folder: string): Promise<void> {
   const root = resolve(folder);
   await mkdir(root, { recursive: true });
-  const branch = (await setting(root, 'init.defaultBranch')) || 'main';
+  const branch = (await gitConfig(root, 'init.defaultBranch')) || 'main';
   await ownerGit(root, ['init', '--quiet', `--initial-branch=${branch}`]).catch(
     asUserError(`set up ${root}`),
   );
@@ -136,7 +136,7 @@ export async function worktreeOf(root: string, branch: string): Promise<string |
 }
 
 export async function ownerIdentity(root: string): Promise<Author> {
-  const [name, email] = await Promise.all([setting(root, 'user.name'), setting(root, 'user.email')]);
+  const [name, email] = await Promise.all([gitConfig(root, 'user.name'), gitConfig(root, 'user.email')]);
   const plain = (text: string) => text.replace(/[<>\p{Cc}]/gu, '').trim();
   return {
     name: plain(process.env.GIT_AUTHOR_NAME || name) || 'Handoff',
@@ -164,12 +164,12 @@ export async function sharedGitDir(root: string): Promise<string> {
 /** The owner's uncommitted ignore rules (global, then info/exclude), lowest precedence first. */
 export async function privateIgnoreRules(root: string): Promise<string> {
   const standard = join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'git', 'ignore');
-  const global = resolve(root, (await setting(root, 'core.excludesFile', '--type=path')) || standard);
+  const global = resolve(root, (await gitConfig(root, 'core.excludesFile', '--type=path')) || standard);
   const files = [global, join(await sharedGitDir(root), 'info', 'exclude')];
   const texts = await Promise.all(files.map((file) => readFile(file, 'utf8').catch(() => '')));
   return texts.map((text) => `${text.replace(/^\uFEFF/, '')}\n`).join('');
 }
 
-async function setting(root: string, key: string, ...flags: string[]): Promise<string> {
+export async function gitConfig(root: string, key: string, ...flags: string[]): Promise<string> {
   return (await ownerGit(root, ['config', ...flags, '--get', key], { okCodes: [1] })).text;
 }

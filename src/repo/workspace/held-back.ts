@@ -30,7 +30,7 @@ const MANIFESTS = ['package.json', 'Cargo.toml', 'pyproject.toml', 'setup.py', '
 /** Forges refuse larger files. */
 const MAX_FILE_BYTES = 100 * 2 ** 20;
 
-/** Splits untracked paths into added and found back. A found-back folder is listed once, with a trailing slash. */
+/** Splits untracked paths into added and held back. A held-back folder is listed once, with a trailing slash. */
 export async function holdBack(
   slot: Slot,
   untracked: RawPath[],

@@ -28,7 +28,7 @@ export async function writeScratchGit(slot: Slot, head: string, ignored: string[
   const files = {
     HEAD: 'ref: refs/heads/work\n',
     'refs/heads/work': `${head}\n`,
-    config: configFor(repo),
+    config: scratchConfig(repo),
     'objects/info/alternates': `${quoted(objectStore(repo))}\n`,
     'info/attributes': RAW_ATTRIBUTES,
     'info/exclude': `${readFileSync(join(repo.gitDir, 'info', 'exclude'))}${ignored.join('\n')}\n`,
@@ -43,7 +43,7 @@ export async function writeScratchGit(slot: Slot, head: string, ignored: string[
   await rename(draft, target);
 }
 
-function configFor({ author, hash }: Repository): string {
+function scratchConfig({ author, hash }: Repository): string {
   return `[core]
   repositoryFormatVersion = ${hash === 'sha1' ? 0 : 1}
   bare = false

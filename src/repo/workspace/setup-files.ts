@@ -21,9 +21,9 @@ export async function readSetupFiles(slot: Slot): Promise<SetupFiles> {
   return json === null ? { rules: [], present: [] } : SetupFiles.parse(JSON.parse(json));
 }
 
-async function save(slot: Slot, kept: SetupFiles): Promise<SetupFiles> {
-  await writeAtomically(slot.kept, JSON.stringify(kept));
-  return kept;
+async function save(slot: Slot, files: SetupFiles): Promise<SetupFiles> {
+  await writeAtomically(slot.kept, JSON.stringify(files));
+  return files;
 }
 
 export async function recordSetupFiles(slot: Slot, { rules }: SetupFiles): Promise<SetupFiles> {
@@ -48,9 +48,9 @@ function hasNoFiles(folder: string): boolean {
  * The notes record that set-up has run, so they are cleared when any of its files is gone: a command deleted it, or the
  * workspace moved to a commit that does not ignore it.
  */
-export async function dropStaleNotes(slot: Slot, kept: SetupFiles): Promise<SetupFiles> {
-  if (kept.present.every((path) => unlessUnreadable(() => lstatSync(join(slot.path, path))))) return kept;
+export async function dropStaleNotes(slot: Slot, files: SetupFiles): Promise<SetupFiles> {
+  if (files.present.every((path) => unlessUnreadable(() => lstatSync(join(slot.path, path))))) return files;
   await rm(slot.notes, { recursive: true, force: true });
   await mkdir(slot.notes);
-  return save(slot, { ...kept, present: [] });
+  return save(slot, { ...files, present: [] });
 }

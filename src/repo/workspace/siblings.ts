@@ -12,7 +12,7 @@ import { revision } from '../git/run.ts';
 import { copyFiles } from '../import.ts';
 import { putText } from '../records/texts.ts';
 import type { Repository } from '../repository.ts';
-import { gitIn, RESET_FILES, removeFolder, type Slot } from './slot.ts';
+import { gitIn, RESET_FILES, removeFolder, run, type Slot } from './slot.ts';
 import { fillSubmodules } from './submodules.ts';
 
 /** Throws if the path cannot be pinned. */
@@ -78,7 +78,7 @@ export async function layOutContext(slot: Slot, pins: Pin[]): Promise<string[]> 
 
   await rm(record, { force: true });
   await Promise.all(besideWorkspace(slot).map(removeFolder));
-  for (const pin of pins) await layOut(slot, pin);
+  for (const pin of pins) await checkOutSibling(slot, pin);
   await writeAtomically(record, JSON.stringify({ pins, stamps: stampsIn(slot) }));
 
   return Object.keys({ ...previous?.stamps, ...stamps })
@@ -88,17 +88,15 @@ export async function layOutContext(slot: Slot, pins: Pin[]): Promise<string[]> 
     .filter((path) => previous?.stamps[path]?.[0] !== stamps[path]?.[0]);
 }
 
-async function layOut(slot: Slot, { path, tree }: Pin): Promise<void> {
+async function checkOutSibling(slot: Slot, { path, tree }: Pin): Promise<void> {
   const indexes = join(slot.folder, 'context');
   const sibling = { ...slot, path: resolve(slot.path, path), index: join(indexes, 'index') };
   await removeFolder(indexes);
   await Promise.all([mkdir(indexes), mkdir(sibling.path, { recursive: true })]);
   await gitIn(sibling, [...RESET_FILES, revision(tree)]);
   await fillSubmodules(sibling, tree);
-  // Imported lazily, because every command that talks to a loop loads this file.
-  const { execa } = await import('execa');
   // Folders stay writable, or the owner could not delete the state folder with a plain "rm -r".
-  await execa('find', [sibling.path, '-type', 'f', '-exec', 'chmod', 'a-w', '{}', '+']);
+  await run('find', [sibling.path, '-type', 'f', '-exec', 'chmod', 'a-w', '{}', '+']);
 }
 
 /** Pins each sibling at its current commit, so a moved sibling counts as a change of settings. */

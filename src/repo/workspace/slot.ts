@@ -6,7 +6,7 @@ import { promisify } from 'node:util';
 import { GitError, type GitOptions, type GitOutput, git, nulFields } from '../git/run.ts';
 import type { Repository } from '../repository.ts';
 
-const run = promisify(execFile);
+export const run = promisify(execFile);
 
 export function slotAt(repo: Repository, folder: string) {
   return {
