@@ -4,8 +4,8 @@ import { dirname, join } from 'node:path';
 import MarkdownIt from 'markdown-it';
 import { describe, expect, test } from 'vitest';
 import { handoff } from '../src/cli/program.ts';
+import { readPlan } from '../src/client/backlog/detect-format.ts';
 import { openDocument } from '../src/client/input/document.ts';
-import { readPlan } from '../src/client/input/plan.ts';
 import { Settings } from '../src/loop/schema/settings.ts';
 import { WorkerSettings } from '../src/worker/settings.ts';
 

@@ -8,7 +8,7 @@ import { homeFolder } from '../home/paths.ts';
 import { anyLoopBusy } from '../home/snapshot.ts';
 import type { OnProgress } from '../home/tools.ts';
 import { currentBuild, nodeCommand } from './build.ts';
-import { homeKey, serviceFile } from './process/files.ts';
+import { homeKey, logFile, logTail, serviceFile } from './process/files.ts';
 import {
   isLocked,
   lockHolder,
@@ -18,7 +18,6 @@ import {
   spawnWithLock,
   stopProcess,
 } from './process/locks.ts';
-import { logFile, logTail } from './process/logs.ts';
 import { findTemporal } from './temporal/binary.ts';
 import { addressOf, EMBEDDED_NAMESPACE, uiUrlOf } from './temporal/embedded-server.ts';
 import {

@@ -7,9 +7,8 @@ import { hashOf } from '../home/hash.ts';
 import { homeFolder } from '../home/paths.ts';
 import type { OnProgress } from '../home/tools.ts';
 import { chooseServer, supervisorCommand } from './control.ts';
-import { prepareHome } from './process/files.ts';
+import { logFile, prepareHome } from './process/files.ts';
 import { isLocked, serviceEnvironment } from './process/locks.ts';
-import { logFile } from './process/logs.ts';
 import { externalTarget } from './temporal/target.ts';
 
 type Installed = { file: string; note: string };

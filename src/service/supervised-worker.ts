@@ -1,7 +1,7 @@
 // The worker process that the supervisor starts. A running supervisor of an older release also uses this path.
 import { workForHome } from '../worker.ts';
+import { ignoreLogWriteErrors } from './process/files.ts';
 import { LOCK_DESCRIPTOR, lastLockHolder, startHeartbeat } from './process/locks.ts';
-import { ignoreLogWriteErrors } from './process/logs.ts';
 import { serviceEndpoint } from './temporal/endpoint.ts';
 
 ignoreLogWriteErrors();

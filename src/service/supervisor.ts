@@ -3,6 +3,7 @@
 import { existsSync, fstatSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { currentBuild, nodeCommand } from './build.ts';
+import { ignoreLogWriteErrors, log, rotateLog } from './process/files.ts';
 import {
   acquireProcessLock,
   type ChildRole,
@@ -18,7 +19,6 @@ import {
   stopProcess,
   writeProcessInfo,
 } from './process/locks.ts';
-import { ignoreLogWriteErrors, log, rotateLog } from './process/logs.ts';
 import {
   choosePorts,
   isServing,

@@ -3,9 +3,8 @@ import { futimesSync, statSync } from 'node:fs';
 import { UserError } from '../errors.ts';
 import { type Lock, lockIfFree, waitForLock } from '../home/lock.ts';
 import { anyLoopBusy } from '../home/snapshot.ts';
-import { prepareHome, serviceFile } from './process/files.ts';
+import { log, prepareHome, serviceFile } from './process/files.ts';
 import { type ChildRole, lastHeartbeat, lockHolder, sendSignal } from './process/locks.ts';
-import { log } from './process/logs.ts';
 import { isServing } from './temporal/embedded-server.ts';
 import { serviceEndpoint } from './temporal/endpoint.ts';
 

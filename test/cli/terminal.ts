@@ -2,7 +2,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { execa } from 'execa';
 import { onTestFinished } from 'vitest';
-import { eventually } from '../harness/backstage.ts';
+import { eventually } from '../harness/scripted-agent.ts';
 import { inProject } from '../harness/service.ts';
 
 const PTY = 'import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))';

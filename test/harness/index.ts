@@ -14,7 +14,7 @@ import { makeProject } from './project.ts';
 import { assertBuilt } from './service.ts';
 
 export { expect } from 'vitest';
-export { eventually } from './backstage.ts';
+export { eventually } from './scripted-agent.ts';
 export * from './scripts.ts';
 
 assertBuilt();

@@ -15,9 +15,9 @@ import {
 } from '../../src/demo/scripted-model.ts';
 import type { ItemSpec } from '../../src/loop/schema/plan.ts';
 import { stopService } from '../../src/service/control.ts';
-import { makeScriptedAgent } from './backstage.ts';
 import { type Files, makeCheckout, runGit, temporaryFolder, writeFiles } from './git.ts';
 import { driveLoop } from './loop.ts';
+import { makeScriptedAgent } from './scripted-agent.ts';
 import type { Script } from './scripts.ts';
 import { inProject, ownService } from './service.ts';
 

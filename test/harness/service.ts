@@ -6,8 +6,8 @@ import { vi } from 'vitest';
 import { serviceStatus, stopService } from '../../src/service/control.ts';
 import { serviceFile } from '../../src/service/process/files.ts';
 import { isLocked, SERVICE_ROLES, type ServiceRole, sendSignal } from '../../src/service/process/locks.ts';
-import { eventually } from './backstage.ts';
 import { temporaryFolder } from './git.ts';
+import { eventually } from './scripted-agent.ts';
 
 export const inProject = (path: string): string => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 

@@ -3,9 +3,10 @@ import { stat } from 'node:fs/promises';
 import { dirname, parse, resolve } from 'node:path';
 import { UserError } from '../../errors.ts';
 import { plain } from '../../home/plain-text.ts';
+import { type ItemSpec, PlanFile } from '../../loop/schema/plan.ts';
+import { planFaults } from '../../loop/state/graph.ts';
 import { shortened } from '../../text.ts';
-import { openDocument } from '../input/document.ts';
-import { readPlan } from '../input/plan.ts';
+import { type Document, openDocument } from '../input/document.ts';
 import { readSource, type Source } from '../input/source.ts';
 import { isBoxLine, readChecklist } from './checklist.ts';
 import { backlogOfIssues, fetchIssues, Issues } from './github.ts';
@@ -142,4 +143,19 @@ function readProse(page: Page): ImportedWork {
   const opening = page.blocks.find(({ type }) => type === 'paragraph')?.text;
   const goal = title ?? (opening ? shortened(opening, MAX_GOAL_LENGTH) : null);
   return { is: 'prose', format: 'prose', goal, document: text };
+}
+
+export function readPlan(document: Document): { goal: string | null; items: ItemSpec[] } {
+  const { value, errorAt } = document.read(PlanFile);
+  const ids = new Map(value.items.map(({ id }) => [id.toLowerCase(), id]));
+  const items = value.items.map((item) => ({
+    ...item,
+    after: item.after.map((id) => ids.get(id.toLowerCase()) ?? id),
+  }));
+  const [fault] = planFaults(items);
+  if (fault) {
+    const named = /^(?:the id "|item |the items form a cycle, )([\w.-]+)/.exec(fault)?.[1];
+    throw errorAt(['items', items.findLastIndex(({ id }) => id === named), 'after'], `${fault}.`);
+  }
+  return { goal: value.goal ?? null, items };
 }

@@ -1,9 +1,11 @@
 // The common result of all `--from` formats.
 import { UserError } from '../../errors.ts';
 import { plain } from '../../home/plain-text.ts';
-import type { Decision } from '../../loop/phases/backlog.ts';
+import { asChores, type Decision } from '../../loop/phases/backlog.ts';
 import { ItemSpec, LONGEST_DETAILS, LONGEST_TITLE } from '../../loop/schema/plan.ts';
 import { MOST_ITEMS, planFaults } from '../../loop/state/graph.ts';
+import { putText, storeItems } from '../../repo/records/texts.ts';
+import type { Repository } from '../../repo/repository.ts';
 import { shortened } from '../../text.ts';
 
 export const MAX_MEGABYTES = 8;
@@ -89,4 +91,37 @@ function specFor({ id, reads, hasParts, error, ...entry }: Entry, after: string[
       `${JSON.stringify(id.slice(0, 80))} cannot be an id. Use up to 64 letters and digits, joined by "-", "_" or ".".`,
     );
   return ItemSpec.parse({ id, title, details, after, reads, kind: hasParts ? 'chore' : 'change' });
+}
+
+// Stores imported work in the engine's repository, as a loop's initial items.
+
+/** `items` is null if discovery must find them all. */
+export async function storeWork(repo: Repository, work: ImportedWork, hasModel: boolean) {
+  if (work.is === 'prose') return { items: null };
+  if (work.is === 'plan') return { items: await storeItems(repo, work.items) };
+  const decisions = work.decisions.map(async (asked) => ({
+    ...asked,
+    text: await putText(repo, asked.text),
+  }));
+  const backlog = {
+    decisions: await Promise.all(decisions),
+    given: hasModel ? await putText(repo, work.items) : null,
+    withParts: work.withParts,
+  };
+  return { items: await storeItems(repo, hasModel ? work.items : asChores(work.items)), backlog };
+}
+
+/** Shown at the start, so that the owner notices a wrongly detected format at once. */
+export function describeImport(work: ImportedWork, hasModel: boolean): string {
+  if (work.is !== 'backlog') return `Read as ${work.format}. Discovery will make the items.`;
+  const verdicts = work.decisions.filter(({ verdict }) => verdict !== null).length;
+  const counts = [
+    `${work.items.length} to do`,
+    work.skipped > 0 && `${work.skipped} done and skipped`,
+    work.decisions.length > 0 && `${verdicts} of ${work.decisions.length} verdicts given`,
+  ];
+  const next = hasModel
+    ? 'Discovery will fill in kinds and dependencies.'
+    : 'They will run as chores, in order.';
+  return `Read as ${work.format}: ${counts.filter(Boolean).join(', ')}. ${next}`;
 }

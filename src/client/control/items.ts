@@ -6,7 +6,7 @@ import { ItemSpec } from '../../loop/schema/plan.ts';
 import { freeIds, specOf, summarize } from '../../loop/state/items.ts';
 import { putText, readerOf } from '../../repo/records/texts.ts';
 import type { Repository } from '../../repo/repository.ts';
-import { explain } from '../input/schema-errors.ts';
+import { explain } from '../input/document.ts';
 import type { LoopRef, LoopStatus } from '../loops.ts';
 import { itemNamed } from '../loops.ts';
 import { openRecordedLoop } from '../monitoring/doc-set.ts';

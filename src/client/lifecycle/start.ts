@@ -18,7 +18,7 @@ import { headlineOf } from '../../text.ts';
 import { checksAt } from '../../verify/project/inferred-checks.ts';
 import { readFrom } from '../backlog/detect-format.ts';
 import type { ImportedWork } from '../backlog/imported-work.ts';
-import { describeImport, storeWork } from '../backlog/store.ts';
+import { describeImport, storeWork } from '../backlog/imported-work.ts';
 import { factsFromEarlierLoops } from '../delivery/facts.ts';
 import { type LoopRef, listLoops } from '../loops.ts';
 import { assertName, lockName, nameFrom, newLoopId } from '../names.ts';

@@ -9,7 +9,7 @@ import { allJobsOf } from '../../loop/state/jobs.ts';
 import { isFinished } from '../../loop/state/phases.ts';
 import { openRepository } from '../../repo/repository.ts';
 import { type ServiceConnection, signalLoop } from '../../service/connection.ts';
-import { logFile } from '../../service/process/logs.ts';
+import { logFile } from '../../service/process/files.ts';
 import { workflowState } from '../../service/workflow-state.ts';
 import { openStorage } from '../../storage/open.ts';
 import { recoverLoop } from '../../storage/recovery.ts';

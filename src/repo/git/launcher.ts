@@ -1,5 +1,5 @@
 // The process that starts git for the worker. It exits once the worker disconnects and all git calls have ended.
-import { type GitRequest, spawnGit } from './spawn.ts';
+import { type GitRequest, spawnGit } from './launch.ts';
 
 // So that an unconfined agent's `pkill node` does not hit it.
 process.title = 'git-launcher';

@@ -7,8 +7,7 @@ import { closeSync, existsSync, futimes, openSync, readFileSync, statSync, write
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Lock, lockIfFree } from '../../home/lock.ts';
 import { homeFolder } from '../../home/paths.ts';
-import { serviceFile } from './files.ts';
-import { logFile } from './logs.ts';
+import { logFile, serviceFile } from './files.ts';
 
 export const SERVICE_ROLES = ['supervisor', 'worker', 'server'] as const;
 export type ServiceRole = (typeof SERVICE_ROLES)[number];
