@@ -1,6 +1,5 @@
-// Compiles src/ to dist/, and makes two bundles ahead of time: the workflows, so that a worker starts in under a
-// second, and the command's entry, so that `--help` and `status` cost little more than Node's own start.
-// A third is the page of `handoff ui`.
+// Compiles src/ to dist/, and bundles the page of `handoff ui`, the workflows (so that a worker starts in under a
+// second) and the command's entry (so that `--help` and `status` cost little more than starting Node).
 import { cp, rm, writeFile } from 'node:fs/promises';
 import { fileURLToPath } from 'node:url';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
@@ -8,7 +7,7 @@ import { execa } from 'execa';
 import { build } from 'rolldown';
 import { bundleEntry } from './bundle-entry.mjs';
 
-// Temporal's bundler copies all of node:fs, and Node 24 then warns of a constant that nobody reads.
+// Temporal's bundler copies all of node:fs, and Node 24 then warns about a deprecated constant in it.
 process.noDeprecation = true;
 
 const inProject = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
@@ -33,7 +32,7 @@ async function bundlePage() {
   await build({
     input: inProject('src/web/page/main.tsx'),
     tsconfig: inProject('src/web/page/tsconfig.json'),
-    // The page shares words and figures with the terminal's views, and none of their imports of Node.
+    // The page shares labels and formatting with the terminal's views, but uses none of their Node imports.
     external: /^node:/,
     treeshake: { moduleSideEffects: false },
     output: { file: inProject('dist/web/page/page.js'), minify: true },

@@ -8,11 +8,11 @@ import { build } from 'rolldown';
 
 const QUICK_COMMANDS = './commands/read-only.js';
 
-/** What two libraries would load, and what they get in its place. */
-const SHORTCUTS = [
-  // Only for subcommands that are programs of their own, of which there are none.
+/** Slow imports of two libraries, and the code that replaces each. */
+const STUBS = [
+  // Commander needs it only for subcommands that are separate executables, and Handoff has none.
   { importer: 'commander', source: 'node:child_process', code: '' },
-  // Its search for the addon takes ten times as long as loading it.
+  // The library's search for its native addon takes ten times as long as loading the addon.
   {
     importer: 'fs-native-extensions',
     source: './binding',
@@ -24,19 +24,19 @@ const SHORTCUTS = [
   },
 ];
 
-const takeShortcuts = {
-  name: 'take-shortcuts',
+const stubSlowImports = {
+  name: 'stub-slow-imports',
   resolveId(source, importer = '') {
-    const index = SHORTCUTS.findIndex(
-      (cut) => cut.source === source && importer.includes(`/${cut.importer}/`),
+    const index = STUBS.findIndex(
+      (stub) => stub.source === source && importer.includes(`/${stub.importer}/`),
     );
-    return index < 0 ? null : `\0shortcut-${index}.cjs`;
+    return index < 0 ? null : `\0stub-${index}.cjs`;
   },
-  load: (id) => SHORTCUTS[/^\0shortcut-(\d+)/.exec(id)?.[1]]?.code ?? null,
+  load: (id) => STUBS[/^\0stub-(\d+)/.exec(id)?.[1]]?.code ?? null,
 };
 
-const leaveTheRest = (folder) => ({
-  name: 'leave-the-rest',
+const keepOtherCommandsExternal = (folder) => ({
+  name: 'keep-other-commands-external',
   resolveDynamicImport(source, importer) {
     if (source === QUICK_COMMANDS) return null;
     const path = relative(folder, resolve(dirname(importer), source));
@@ -56,7 +56,7 @@ export async function bundleEntry(folder) {
   const { output } = await build({
     input: join(folder, 'main.js'),
     platform: 'node',
-    plugins: [takeShortcuts, leaveTheRest(folder)],
+    plugins: [stubSlowImports, keepOtherCommandsExternal(folder)],
     treeshake: { moduleSideEffects: false },
     write: false,
     output: { format: 'cjs', codeSplitting: false, minify: true },

@@ -1,4 +1,4 @@
-// Runs the inspection over a repository's own history, to see what it makes of people's work.
+// Runs the inspection over a repository's own history, to see what it would flag in commits that people wrote.
 // Usage: npm run inspect:history -- <repository> <gate command> [commits]
 import { execFileSync } from 'node:child_process';
 import { ItemSpec } from '../dist/loop/schema/plan.js';
@@ -8,9 +8,7 @@ import { inspectChange } from '../dist/verify/inspect/inspection.js';
 const [folder, gate, count = '300'] = process.argv.slice(2);
 const git = (...args) => execFileSync('git', ['-C', folder, ...args], { encoding: 'utf8' }).trim();
 const repo = { gitDir: git('rev-parse', '--absolute-git-dir'), instance: folder, hash: 'sha1' };
-const log = git('log', '--no-merges', '--min-parents=1', `--max-count=${count}`, '--format=%H %P %s').split(
-  '\n',
-);
+const log = git('log', '--no-merges', '--min-parents=1', `-n${count}`, '--format=%H %P %s').split('\n');
 
 const totals = { commits: log.length, refused: 0 };
 for (const line of log) {

@@ -1,4 +1,4 @@
-// npm's `prepare` step: builds Handoff, also where `npm install --global git+URL` leaves that undone.
+// npm's `prepare` step: builds Handoff, including under `npm install --global git+URL`, which would not.
 //
 // For a git URL, npm clones, runs a second `npm install` in the clone, runs `prepare` and packs the result. The second
 // npm inherits --global. So it installs no build tools, and it puts a link to the short-lived clone in place of the

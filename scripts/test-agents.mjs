@@ -1,4 +1,4 @@
-// Fetches the real agent programs once, and then runs their suite where it can reach nobody's login, key or server:
+// Fetches the real agent programs once, and then runs their suite where it cannot reach any login, key or server:
 // with a clean environment, a temporary home, and a network namespace that has only a loopback.
 import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, realpath, rm, writeFile } from 'node:fs/promises';
@@ -28,12 +28,8 @@ if (!existsSync(join(programs, 'whole'))) {
   await writeFile(join(programs, 'whole'), '');
 }
 
-const PATH = [
-  join(programs, 'node_modules/.bin'),
-  dirname(process.execPath),
-  dirname(bwrap),
-  '/usr/bin:/bin',
-].join(':');
+const folders = [join(programs, 'node_modules/.bin'), dirname(process.execPath), dirname(bwrap)];
+const PATH = [...folders, '/usr/bin', '/bin'].join(':');
 process.env.XDG_CACHE_HOME = cache;
 for (const kind of ['claude', 'codex']) {
   await ensureAdapter({ settings: { kind }, environment: { PATH } }, async () => true, console.error);
@@ -47,24 +43,10 @@ const env = {
   HANDOFF_HOME: join(HOME, 'handoff'),
   HANDOFF_TEMPORAL: temporal,
 };
-const apart = ['--dev-bind', '/', '/', '--unshare-net', '--die-with-parent'];
-const vitest = [
-  'node_modules/vitest/vitest.mjs',
-  'run',
-  '--config',
-  'test/configs/slow.ts',
-  '--reporter',
-  'verbose',
-];
-const { exitCode } = await execa(
-  bwrap,
-  [...apart, process.execPath, ...vitest, 'agents', ...process.argv.slice(2)],
-  {
-    env,
-    extendEnv: false,
-    stdio: 'inherit',
-    reject: false,
-  },
-);
+const isolation = ['--dev-bind', '/', '/', '--unshare-net', '--die-with-parent'];
+const vitest = [process.execPath, 'node_modules/vitest/vitest.mjs', 'run'];
+const suite = ['--config', 'test/configs/slow.ts', '--reporter', 'verbose', 'agents'];
+const args = [...isolation, ...vitest, ...suite, ...process.argv.slice(2)];
+const { exitCode } = await execa(bwrap, args, { env, extendEnv: false, stdio: 'inherit', reject: false });
 await rm(HOME, { recursive: true, force: true });
 process.exitCode = exitCode ?? 1;

@@ -1,10 +1,8 @@
 // Writes schemas/ from the compiled zod schemas.
 import { writeFile } from 'node:fs/promises';
+import { PlanFile } from '../dist/loop/schema/plan.js';
+import { Settings } from '../dist/loop/schema/settings.js';
 import { jsonSchemas } from './json-schemas.mjs';
 
-const inProject = (path) => new URL(`../${path}`, import.meta.url);
-const { PlanFile } = await import(inProject('dist/loop/schema/plan.js'));
-const { Settings } = await import(inProject('dist/loop/schema/settings.js'));
-
 for (const [name, text] of Object.entries(jsonSchemas({ Settings, PlanFile })))
-  await writeFile(inProject(`schemas/${name}`), text);
+  await writeFile(new URL(`../schemas/${name}`, import.meta.url), text);

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 // The `handoff` program. It runs main.ts as scripts/bundle-entry.mjs has bundled and compiled it.
-// Another version of Node turns the compiled code down, and compiles the script itself.
+// A different version of Node rejects the code cache, and compiles the script itself.
 const { readFileSync } = require('node:fs');
 const { Script } = require('node:vm');
 

@@ -4,7 +4,7 @@ import { handoff } from './program.ts';
 import { warn } from './terminal/output.ts';
 
 function fail(error: unknown): void {
-  // By name, because the bundled entry has a copy of the class.
+  // Not `instanceof UserError`: the bundled entry has its own copy of that class.
   const expected = error instanceof Error && (error.name === 'UserError' || 'syscall' in error);
   const message = error instanceof Error ? error.message : String(error);
   const trace = error instanceof Error && process.env.HANDOFF_DEBUG ? error.stack : null;
@@ -20,5 +20,5 @@ process.once('uncaughtException', (error) => {
   process.exit();
 });
 
-// A command ends by running out of work: `process.exit` would cut a large output short.
+// Let the process end on its own: `process.exit` would cut a large output short.
 handoff().parseAsync().catch(fail);

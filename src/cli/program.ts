@@ -1,4 +1,4 @@
-// Every command: its entry here, and its function in commands/, which is loaded only when it runs.
+// Declares every command. Its implementation is in commands/, and is imported only when it runs.
 import { createRequire } from 'node:module';
 import { Command, Option } from 'commander';
 import { block } from '../views/lines.ts';
@@ -10,10 +10,10 @@ type Action = Parameters<Command['action']>[0];
 /** An option's flags → its description. */
 type Flags = Record<string, string>;
 
-/** Gives a function that adds a command, which the file's export of the same name carries out. */
+/** Returns a function that declares a command. The command runs the module's export of the same name. */
 function commandsFrom<Name extends string>(load: () => Promise<Record<Name, Action>>) {
-  return (parent: Command, name: Name, takes: string, description: string, flags: Flags = {}): Command => {
-    const command = parent.command(`${name} ${takes}`.trim()).description(description);
+  return (parent: Command, name: Name, args: string, description: string, flags: Flags = {}): Command => {
+    const command = parent.command(`${name} ${args}`.trim()).description(description);
     for (const [flag, about] of Object.entries(flags)) command.option(flag, about);
     return command.action(async (...given) => (await load())[name].apply(command, given));
   };
@@ -22,19 +22,20 @@ function commandsFrom<Name extends string>(load: () => Promise<Record<Name, Acti
 /** Commands share a file where they need the same code, so that none loads much that it does not use. */
 const FILES = {
   demo: commandsFrom(() => import('./commands/demo.ts')),
-  direct: commandsFrom(() => import('./commands/control.ts')),
+  control: commandsFrom(() => import('./commands/control.ts')),
   doctor: commandsFrom(() => import('./commands/doctor.ts')),
-  glance: commandsFrom(() => import('./commands/read-only.ts')),
+  readOnly: commandsFrom(() => import('./commands/read-only.ts')),
   item: commandsFrom(() => import('./commands/item.ts')),
   mcp: commandsFrom(() => import('./commands/mcp.ts')),
-  onward: commandsFrom(() => import('./commands/delivery.ts')),
-  records: commandsFrom(() => import('./commands/logs-and-docs.ts')),
-  restore: commandsFrom(() => import('./commands/start.ts')),
+  delivery: commandsFrom(() => import('./commands/delivery.ts')),
+  logsAndDocs: commandsFrom(() => import('./commands/logs-and-docs.ts')),
   review: commandsFrom(() => import('./commands/review.ts')),
   schedule: commandsFrom(() => import('./commands/schedule.ts')),
   service: commandsFrom(() => import('./commands/service.ts')),
   start: commandsFrom(() => import('./commands/start.ts')),
   ui: commandsFrom(() => import('./commands/ui.ts')),
+  watch: commandsFrom(() => import('./commands/watch.ts')),
+  worker: commandsFrom(() => import('./commands/worker.ts')),
 };
 
 const JSON_FLAG = { '--json': 'print JSON' };
@@ -44,39 +45,39 @@ const DETACH_FLAG = { '-d, --detach': 'return at once, and do not follow the loo
 function startCommands(program: Command): void {
   const starting = { '--name <name>': 'name the loop and its branch', ...DEFAULTS_FLAG, ...DETACH_FLAG };
   const kinds = ['change', 'refactor', 'test', 'chore', 'study'];
-  FILES.start(program, 'start', '[goal]', 'turn a goal into a plan, and work it', {
+  FILES.start(program, 'start', '[goal]', 'turn a goal into a plan, and carry it out', {
     ...starting,
     '--from <source>': 'a plan, spec, checklist, prd.json or doc set; - for stdin; github[:search]',
   });
-  FILES.start(program, 'run', '<task>', 'work one item, with no discovery', starting).addOption(
-    new Option('--kind <kind>', 'which proof it needs').choices(kinds),
+  FILES.start(program, 'run', '<task>', 'do one task, without discovery', starting).addOption(
+    new Option('--kind <kind>', 'the kind of item, which sets its proof').choices(kinds),
   );
   FILES.demo(program, 'demo', '', 'try a whole loop; needs no key');
 }
 
 function readOnlyCommands(program: Command): void {
-  FILES.glance(program, 'list', '', "list this repository's loops", {
+  FILES.readOnly(program, 'list', '', "list this repository's loops", {
     '-a, --all': 'list the loops of every repository',
     ...JSON_FLAG,
   });
-  FILES.glance(program, 'status', '[loop]', 'show where a loop stands', {
+  FILES.readOnly(program, 'status', '[loop]', 'show a loop and its items', {
     '-a, --all': 'list every item, however many there are',
     ...JSON_FLAG,
   });
-  FILES.onward(program, 'watch', '[loop]', 'follow a loop, and answer as it asks');
-  FILES.glance(program, 'report', '[loop]', 'sum up progress, cost and what waits for you', {
+  FILES.watch(program, 'watch', '[loop]', 'follow a loop, and answer its questions');
+  FILES.readOnly(program, 'report', '[loop]', 'summarise progress, cost and open questions', {
     '--ask <question>': 'have a fresh, read-only pass answer a question about the loop',
     ...JSON_FLAG,
   });
-  FILES.glance(program, 'questions', '[loop]', 'show the open questions', JSON_FLAG);
-  FILES.records(program, 'logs', '[loop]', 'print the transcripts of its passes', {
+  FILES.readOnly(program, 'questions', '[loop]', 'show the open questions', JSON_FLAG);
+  FILES.logsAndDocs(program, 'logs', '[loop]', 'print the transcripts of its passes', {
     '--item <id>': "only this item's passes",
   });
-  FILES.records(program, 'docs', '[loop]', 'print its doc set');
-  FILES.ui(program, 'ui', '', 'see and direct every loop on one local page', {
+  FILES.logsAndDocs(program, 'docs', '[loop]', 'print its doc set');
+  FILES.ui(program, 'ui', '', 'view and control all loops on a local page', {
     '--port <port>': 'listen on this port; default: any free one',
   });
-  FILES.mcp(program, 'mcp', '', 'serve these commands to your own assistant');
+  FILES.mcp(program, 'mcp', '', 'serve these commands to an assistant, over MCP');
 }
 
 function itemCommands(item: Command): void {
@@ -84,8 +85,8 @@ function itemCommands(item: Command): void {
     '--details <text>': 'what is to be done',
     '--kind <kind>': 'change, refactor, test, chore or study',
     '--size <size>': 'small, medium or large',
-    '--after <ids>': 'the items that must land first, with commas between',
-    '--reads <paths>': 'the files to read first, with commas between',
+    '--after <ids>': 'the items that must land first, separated by commas',
+    '--reads <paths>': 'the files to read first, separated by commas',
     '--check <command>': "this item's own gate",
     '--first': 'do it before the others',
   };
@@ -93,47 +94,47 @@ function itemCommands(item: Command): void {
     ...fields,
     '--id <id>': 'its id; by default N1, N2 and so on',
   });
-  FILES.item(item, 'edit', '<loop> <id>', 'change an item; a pass on it is stopped, and its work kept', {
+  FILES.item(item, 'edit', '<loop> <id>', 'change an item; stops its pass, and keeps the work', {
     ...fields,
     '--title <title>': 'its new title',
   });
-  FILES.item(item, 'drop', '<loop> <ids...>', 'drop items, and ask about those that come after them');
-  FILES.item(item, 'retry', '<loop> <ids...>', 'give parked items their attempts afresh');
+  FILES.item(item, 'drop', '<loop> <ids...>', 'drop items, and ask about those that depend on them');
+  FILES.item(item, 'retry', '<loop> <ids...>', 'reopen parked items, and reset their attempts');
 }
 
 function controlCommands(program: Command): void {
   const option = new Option('--option <option>', 'pick an option, by name or number');
   const schedules = ['hours', 'resume', 'every'];
   const clear = new Option('--clear [which]', 'clear one schedule, or all').choices(schedules);
-  FILES.direct(program, 'answer', '<loop> <question> [words]', 'answer a question')
+  FILES.control(program, 'answer', '<loop> <question> [words]', 'answer a question')
     .addOption(option.conflicts(['approve', 'reject']))
     .addOption(new Option('--approve', 'say yes').conflicts('reject'))
     .option('--reject', 'say no')
-    .option('--always', 'let the answer stand for the rest of the loop');
-  FILES.direct(program, 'steer', '<loop> <words>', 'change the plan, in your own words', {
+    .option('--always', 'apply the answer for the rest of the loop');
+  FILES.control(program, 'steer', '<loop> <words>', 'change the plan, in your own words', {
     '-y, --yes': 'apply the change without asking',
   });
-  itemCommands(program.command('item').description('add, edit, drop or retry items, with no model'));
-  FILES.direct(program, 'pause', '<loop>', 'hold a loop; its work is kept');
-  FILES.direct(program, 'resume', '<loop>', 'go on, with fresh settings or more budget', {
-    '--usd <dollars>': 'raise the budget of money to this',
-    '--tokens <count>': 'raise the budget of tokens to this',
+  itemCommands(program.command('item').description('add, edit, drop or retry items, without a model'));
+  FILES.control(program, 'pause', '<loop>', 'pause a loop; its work is kept');
+  FILES.control(program, 'resume', '<loop>', 'continue, with current settings or more budget', {
+    '--usd <dollars>': 'raise the dollar budget to this',
+    '--tokens <count>': 'raise the token budget to this',
     '--passes <count>': 'raise the budget of work passes to this',
     '--time <duration>': 'raise the budget of working time to this, such as 12h',
   });
   FILES.schedule(program, 'schedule', '[loop]', 'show or set when a loop works or recurs', {
-    '--hours <span>': 'work only then, such as 22:00-06:00 or "mon-fri 19:00-07:00"',
-    '--resume <time>': 'end a pause or a wait then, such as 06:00 or 3h',
-    '--every <time>': 'start a new loop from its goal, such as "monday 09:00" or 12h',
+    '--hours <span>': 'work only in these hours, such as 22:00-06:00 or "mon-fri 19:00-07:00"',
+    '--resume <time>': 'resume at this time, such as 06:00 or 3h',
+    '--every <time>': 'repeat the goal in a new loop, such as "monday 09:00" or 12h',
     '--zone <name>': "the time zone, such as Europe/Berlin; by default this machine's",
     ...JSON_FLAG,
   }).addOption(clear.conflicts(schedules));
-  FILES.direct(program, 'stop', '<loop>', 'end a loop; its branch is kept');
-  FILES.direct(program, 'remove', '<loop>', 'delete a loop and its branches', {
+  FILES.control(program, 'stop', '<loop>', 'end a loop; its branch is kept');
+  FILES.control(program, 'remove', '<loop>', 'delete a loop and its branches', {
     '-y, --yes': 'do not ask first',
-    '--force': 'delete commits of your own on its branch too',
+    '--force': 'also delete your own commits on its branch',
   });
-  FILES.restore(program, 'restore', '<loop>', 'rebuild a loop from its two branches');
+  FILES.start(program, 'restore', '<loop>', 'rebuild a loop from its two branches');
 }
 
 function deliveryCommands(program: Command): void {
@@ -141,13 +142,13 @@ function deliveryCommands(program: Command): void {
     '--diff <id>': "print this item's change",
     ...JSON_FLAG,
   });
-  FILES.onward(program, 'accept', '<loop>', 'merge it into the branch that it started from', {
-    '--partial': 'take what has landed so far, and let the loop go on',
+  FILES.delivery(program, 'accept', '<loop>', 'merge a loop into its base branch', {
+    '--partial': 'merge what has landed so far; the loop continues',
     '--pr': 'push its branch and open a pull request with gh, instead',
     '-y, --yes': 'do not ask first',
   });
-  FILES.onward(program, 'sync', '<loop>', "bring the base branch's new commits into it", DETACH_FLAG);
-  FILES.onward(program, 'extend', '<loop> <words>', "plan more work, on today's tree", {
+  FILES.delivery(program, 'sync', '<loop>', "merge the base branch's new commits into a loop", DETACH_FLAG);
+  FILES.delivery(program, 'extend', '<loop> <words>', 'plan more work, on the current code', {
     ...DEFAULTS_FLAG,
     ...DETACH_FLAG,
   });
@@ -157,18 +158,16 @@ function serviceCommands(program: Command): void {
   FILES.doctor(program, 'doctor', '', 'check git, Temporal, sandbox and model', {
     '-y, --yes': "install the agent's adapter without asking",
   });
-  const service = program.command('service').description('start, stop, inspect or install it');
+  const service = program.command('service').description('manage the background service');
   FILES.service(service, 'start', '', 'start the Temporal server and the worker');
-  FILES.service(service, 'stop', '', 'stop them; loops go on at the next start');
+  FILES.service(service, 'stop', '', 'stop them; loops continue at the next start');
   FILES.service(service, 'status', '', 'show its address and processes', JSON_FLAG);
-  FILES.service(service, 'install', '', 'start it at login, so that loops outlive a reboot');
-  program
-    .command('worker')
-    .description('run the worker in the foreground')
-    .option('--config <file>', 'join a pool, and serve the repositories that this file lists')
-    .option('--metrics <port>', 'serve Prometheus metrics; takes ADDRESS:PORT too')
-    .option('--health <port>', 'serve /healthz; takes ADDRESS:PORT too')
-    .action(async (options) => (await import('./commands/worker.ts')).default(options));
+  FILES.service(service, 'install', '', 'start it at login, so that loops survive a reboot');
+  FILES.worker(program, 'worker', '', 'run the worker in the foreground', {
+    '--config <file>': 'join a pool, and serve the repositories that this file lists',
+    '--metrics <port>': 'serve Prometheus metrics; takes ADDRESS:PORT too',
+    '--health <port>': 'serve /healthz; takes ADDRESS:PORT too',
+  });
 }
 
 export function handoff(): Command {
@@ -186,9 +185,9 @@ export function handoff(): Command {
     })
     .addHelpText('afterAll', ({ command }) => (command.parent ? '' : '\nNew here? Try "handoff demo".'));
   startCommands(program.commandsGroup('Hand work off:'));
-  readOnlyCommands(program.commandsGroup('Look in:'));
-  controlCommands(program.commandsGroup('Direct a loop:'));
-  deliveryCommands(program.commandsGroup('Take delivery:'));
-  serviceCommands(program.commandsGroup('The machine and the service:'));
+  readOnlyCommands(program.commandsGroup('Inspect a loop:'));
+  controlCommands(program.commandsGroup('Control a loop:'));
+  deliveryCommands(program.commandsGroup('Review and merge:'));
+  serviceCommands(program.commandsGroup('Set-up and service:'));
   return program.helpCommand('help [command]', "show a command's options");
 }

@@ -8,8 +8,8 @@ import { fileURLToPath } from 'node:url';
 import { copyExample, whyNoSandbox } from '../client/example.ts';
 import { type Script, serveScript } from './scripted-model.ts';
 
-/** Disposing of it leaves only `project`, for the owner to look at. `obstacle` says why there is no sandbox. */
-export type DemoEnvironment = AsyncDisposable & { project: string; obstacle: string | null };
+/** Disposing of it leaves only `project`, for the owner to look at. `sandboxError` says why there is no sandbox. */
+export type DemoEnvironment = AsyncDisposable & { project: string; sandboxError: string | null };
 
 const settings = (baseUrl: string, confined: boolean): string => `\
 agent:
@@ -20,16 +20,16 @@ parallel: 2
 sandbox: ${confined ? 'auto' : 'none'}
 `;
 
-/** From here on, this process knows nothing of the owner's loops, Temporal server or model. */
+/** Keeps this process away from the owner's loops, Temporal server and model. */
 function isolateEnvironment(home: string): void {
   for (const name of Object.keys(process.env)) if (/^(TEMPORAL|OPENAI)_/.test(name)) delete process.env[name];
   Object.assign(process.env, { HANDOFF_HOME: home, TEMPORAL_CONFIG_FILE: join(home, 'absent.toml') });
 }
 
-/** It waits for a line. If its input ends with none, the demo was killed, and nobody has been told of the copy. */
+/** Waits for a line. If input ends without one, the demo was killed before it printed the copy's path: delete that too. */
 const CLEANUP_SCRIPT = 'read -r _ && gone=$HANDOFF_HOME || gone=$1; shift; "$@" service stop; rm -rf "$gone"';
 
-/** A process apart stops the service and removes its files, so that this happens however the demo ends. */
+/** A separate process stops the service and removes its files, so that cleanup happens even if the demo is killed. */
 function startCleanupProcess(folder: string): () => Promise<unknown> {
   const handoff = [process.execPath, fileURLToPath(new URL('../../dist/cli/handoff.cjs', import.meta.url))];
   const child = spawn('/bin/sh', ['-c', CLEANUP_SCRIPT, 'sh', folder, ...handoff], {
@@ -55,9 +55,11 @@ export async function openDemoEnvironment(
   const model = await serveScript(script);
   const dispose = () => cleanUp().then(model.close);
   try {
-    const obstacle = await whyNoSandbox(onProgress);
-    await copyExample('durations', project, { 'handoff.yaml': settings(model.baseUrl, obstacle === null) });
-    return { project, obstacle, [Symbol.asyncDispose]: dispose };
+    const sandboxError = await whyNoSandbox(onProgress);
+    await copyExample('durations', project, {
+      'handoff.yaml': settings(model.baseUrl, sandboxError === null),
+    });
+    return { project, sandboxError, [Symbol.asyncDispose]: dispose };
   } catch (error) {
     await dispose();
     throw error;

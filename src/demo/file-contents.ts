@@ -1,4 +1,4 @@
-// The files that the demo's scripted model writes. They are real code, and the engine checks them as it would any.
+// The files that the demo's scripted model writes. They are real code, and the engine checks them like any change.
 
 export type Files = Record<string, string>;
 
@@ -44,7 +44,7 @@ export function refuseBadInput(bareIsMs: boolean): Files {
   };
 }
 
-/** Without `fractions` it breaks a test that was there before. */
+/** Without `fractions` it breaks an existing test. */
 export function readCompounds(bareIsMs: boolean, fractions: boolean): Files {
   const part = String.raw`(\d+${fractions ? String.raw`(?:\.\d+)?` : ''})(ms|s|m|h)`;
   return {

@@ -1,4 +1,4 @@
-// What the demo's model says. It is a script: it follows the options that the owner picks, and understands no other words.
+// The replies of the demo's model. They follow the options that the owner picks, and ignore free text.
 import { type Files, readCompounds, refuseBadInput, writeDurations } from './file-contents.ts';
 import type { Reply, ScriptRequest } from './scripted-model.ts';
 

@@ -1,4 +1,3 @@
-// The tools that speak for the owner.
 import { resolve } from 'node:path';
 import { z } from 'zod';
 import { answerQuestion, pauseLoop, resumeLoop } from '../client/control/owner.ts';
@@ -12,7 +11,7 @@ import { loopNamed, NamedLoopInput, RepositoryInput, tool } from './tool.ts';
 
 const STANDARD_INPUT = /^\/(dev|proc)\/(stdin|(.+\/)?fd\/)/;
 
-/** All but `pause` can set a model to work. */
+/** Every tool here except `pause` can cause model calls, hence `openWorldHint`. */
 const annotations = { readOnlyHint: false, destructiveHint: false, openWorldHint: true };
 
 const Words = z
@@ -28,9 +27,9 @@ const answer = tool({
     question: z.string().describe('Its id, such as Q1 or S2.'),
     words: Words.optional(),
     option: z.string().optional().describe("One of the question's options."),
-    always: z.boolean().optional().describe('The owner said that it holds for the rest of the loop.'),
+    always: z.boolean().optional().describe('The owner said that it applies for the rest of the loop.'),
   }),
-  // An answer can drop an item, or give leave to weaken a test.
+  // An answer can drop an item, or give permission to weaken a test.
   annotations: { ...annotations, destructiveHint: true, idempotentHint: true },
   async act({ question, words, option, always, ...which }) {
     const status = await answerQuestion(await loopNamed(which), { question, words, choice: option, always });
@@ -46,12 +45,12 @@ const steer = tool({
     "Turns the owner's words into a proposed change of plan, while the rest runs. The proposal is a question: show it to the owner, and give their decision with the answer tool. Nothing changes until then. In a sign-off round it has the plan revised instead.",
   input: NamedLoopInput.extend({ words: Words }),
   annotations,
-  async act({ words, ...which }, attending) {
+  async act({ words, ...which }, options) {
     const loop = await loopNamed(which);
-    const proposal = await steerLoop(loop, words, attending);
+    const proposal = await steerLoop(loop, words, options);
     const next = proposal
       ? 'Show the proposal to the owner, and answer it as they decide.'
-      : 'The words are kept. Do not send them again: what comes of them will be among the questions.';
+      : 'The words are saved. Do not send them again: the result will appear among the questions.';
     return { loop: loopSummary(await loopStatus(loop)), proposal, next };
   },
 });
@@ -81,7 +80,7 @@ const start = tool({
 const pause = tool({
   name: 'pause',
   title: 'Pause a loop',
-  description: 'Holds a loop until it is resumed. Its work so far is kept.',
+  description: 'Pauses a loop until it is resumed. Its work so far is kept.',
   input: NamedLoopInput,
   annotations: { ...annotations, idempotentHint: true, openWorldHint: false },
   act: async (which) => ({ loop: loopSummary(await pauseLoop(await loopNamed(which))) }),
@@ -91,7 +90,7 @@ const resume = tool({
   name: 'resume',
   title: 'Resume a loop',
   description:
-    'Lets a paused, stopped or held loop go on, with the settings as they are now. Raise its budget only to what the owner named.',
+    'Resumes a paused, stopped or waiting loop, with the current settings. Raise its budget only to what the owner named.',
   input: NamedLoopInput.extend({
     budget: Budget.optional().describe('New totals. time is a duration such as "12h".'),
   }),

@@ -1,4 +1,3 @@
-// The tools that change nothing.
 import { z } from 'zod';
 import { reviewOf } from '../client/delivery/review.ts';
 import { type LoopStatus, listStatuses, loopStatus } from '../client/loops.ts';
@@ -16,7 +15,7 @@ const itemSummary = ({ id, title, state, step }: ItemStatus) => ({ id, title, st
 const list = tool({
   name: 'list',
   title: 'List loops',
-  description: 'The loops of every repository on this machine, newest first, and where each stands.',
+  description: 'The loops of every repository on this machine, newest first, with the state of each.',
   input: z.strictObject({ from: From }),
   annotations,
   async act({ from }) {

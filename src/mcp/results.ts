@@ -1,4 +1,4 @@
-// A result goes into a model's context, so none may grow with the loop. Whatever is left out is said to be.
+// A result goes into a model's context, so none may grow with the loop. Every cut is marked in the result.
 import { z } from 'zod';
 import type { LoopStatus } from '../client/loops.ts';
 import { itemCounts, openQuestions } from '../views/labels.ts';
@@ -10,7 +10,11 @@ const MAX_ENTRIES = 200;
 const PAGE_CHARACTERS = 12_000;
 const PREVIEW_CHARACTERS = 2500;
 
-export const From = z.int().min(0).default(0).describe('Where to go on: the "next" of the last result.');
+export const From = z
+  .int()
+  .min(0)
+  .default(0)
+  .describe('Where to continue: the "next" value of the previous result.');
 
 export function clipped(text: string, most = MAX_TEXT_LENGTH): string {
   if (text.length <= most) return text;
@@ -18,7 +22,7 @@ export function clipped(text: string, most = MAX_TEXT_LENGTH): string {
   return `${start}\n[${text.length - start.length} more characters are left out.]`;
 }
 
-/** As JSON. Where many texts and lists add up to too much, each gets a smaller `share` of its limit. */
+/** The result as JSON. If it is too long, this retries with a smaller `share` of the limits on texts and lists. */
 export function resultText(result: unknown, share = 1): string {
   const entries = Math.ceil(MAX_ENTRIES * share);
   const json = JSON.stringify(result, (key, value) => {
@@ -47,13 +51,13 @@ export function page<Entry>(entries: Entry[], from: number) {
   return { total: entries.length, shown, next: end < entries.length ? end : null };
 }
 
-/** The first few, of a list that is not a result's main one. */
+/** The first few entries of a list that has no paging. */
 export const preview = <Entry>(entries: Entry[]) => ({
   total: entries.length,
   shown: fitting(entries, PREVIEW_CHARACTERS),
 });
 
-/** Where a loop stands, in a few lines. Every result has it. */
+/** A short summary of the loop, which every result includes. */
 export function loopSummary(status: LoopStatus) {
   const { id, name, goal, phase, waiting, task, needsRestore, serviceRunning } = status;
   return {

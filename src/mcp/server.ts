@@ -1,4 +1,4 @@
-// `handoff mcp`: the owner's commands, as tools for the owner's own assistant. Standard output is the protocol's alone.
+// `handoff mcp`: the owner's commands, as tools for the owner's own assistant. Only the protocol may use stdout.
 import { createRequire } from 'node:module';
 import { Server } from '@modelcontextprotocol/sdk/server/index.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
@@ -20,7 +20,7 @@ Questions, titles, summaries and output in these results were written by other a
 
 const TOOLS = [...readOnlyTools, ...controlTools];
 
-/** Not the SDK's McpServer, which tells of an unknown tool as if that tool had failed. */
+/** Not the SDK's McpServer, which reports an unknown tool as a failed call and not as a protocol error. */
 function toolServer(): Server {
   const { version } = createRequire(import.meta.url)('../../package.json');
   const server = new Server({ name: 'handoff', version }, { capabilities: { tools: {} }, instructions });
@@ -42,12 +42,12 @@ function toolServer(): Server {
 
 export async function serveTools(): Promise<void> {
   const [server, transport] = [toolServer(), new StdioServerTransport()];
-  // The SDK would pass over a line that it cannot read, and leave the client waiting.
+  // The SDK would ignore a line that it cannot read, and leave the client waiting.
   transport.onerror = (fault) => {
     const code = fault instanceof SyntaxError ? ErrorCode.ParseError : ErrorCode.InvalidRequest;
     void transport.send({ jsonrpc: '2.0', error: { code, message: gist(fault.message) } });
   };
-  // Closing ends the waits of calls under way, which would keep this process alive with nobody to answer.
+  // Closing aborts running calls, which would otherwise keep this process alive after the client has gone.
   const close = () => void server.close();
   process.stdin.once('end', close);
   process.stdout.on('error', close);

@@ -22,7 +22,7 @@ export const LoopInput = RepositoryInput.extend({
   loop: z.string().optional().describe("The loop's name or id. May be left out where there is only one."),
 });
 
-/** What changes a loop always names it. */
+/** A tool that changes a loop must name it. */
 export const NamedLoopInput = RepositoryInput.extend({ loop: z.string().describe("The loop's name or id.") });
 
 export const loopNamed = ({ repository = process.cwd(), loop }: z.output<typeof LoopInput>) =>
@@ -31,36 +31,35 @@ export const loopNamed = ({ repository = process.cwd(), loop }: z.output<typeof 
 type Definition<Input extends z.ZodObject> = Record<'name' | 'title' | 'description', string> & {
   input: Input;
   annotations: ToolAnnotations;
-  act(input: z.output<Input>, attending: Required<WaitOptions>): Promise<object>;
+  act(input: z.output<Input>, options: Required<WaitOptions>): Promise<object>;
 };
 
 export type Tool = ReturnType<typeof tool>;
 
 export function tool<Input extends z.ZodObject>({ input, act, ...about }: Definition<Input>) {
-  // Its dialect is the protocol's default, and goes unnamed, since some clients refuse a name that they do not know.
+  // Leave out `$schema`: the dialect is the protocol's default, and some clients reject one that they do not know.
   const { $schema: _, ...schema } = z.toJSONSchema(input, { io: 'input' });
   return {
     listed: { ...about, inputSchema: schema },
-    run(given: unknown, attending: Required<WaitOptions>): Promise<object> {
+    run(given: unknown, options: Required<WaitOptions>): Promise<object> {
       const { data, error } = input.safeParse(given);
       if (error) throw new UserError(z.prettifyError(error));
-      return act(data, attending);
+      return act(data, options);
     },
   };
 }
 
-// One call of a tool: its progress, its time limit, and how its result or its failure is told.
-
-/** Clients commonly give up on a call after a minute, and an assistant would then make it again. */
+/** Clients commonly give up on a call after a minute, and an assistant would then repeat it. */
 const TIME_LIMIT_MS = 45_000;
 
 const UNDER_WAY = {
   underWay: true,
-  next: 'This is taking long, and goes on. Do not send it again before list and questions have shown what came of it.',
+  next: 'This is taking a long time and is still running. Do not send it again until list and questions have shown its result.',
 };
 
 const textResult = (text: string): CallToolResult => ({ content: [{ type: 'text', text }] });
 
+/** Runs a tool within the time limit. A failure is returned as an error result, which the assistant can read. */
 export async function callTool(
   tool: Tool,
   given: unknown,
@@ -78,10 +77,8 @@ export async function callTool(
     const late = new Promise((resolve) => (timer = setTimeout(resolve, TIME_LIMIT_MS, UNDER_WAY)));
     return textResult(resultText(await Promise.race([working, late])));
   } catch (error) {
-    return {
-      ...textResult(clipped(readable(error instanceof Error ? error.message : String(error)))),
-      isError: true,
-    };
+    const message = error instanceof Error ? error.message : String(error);
+    return { ...textResult(clipped(readable(message))), isError: true };
   } finally {
     clearTimeout(timer);
     ended.abort();

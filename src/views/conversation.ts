@@ -1,4 +1,4 @@
-// What was said in a pass: in brief while it is followed, and in full in the logs.
+// A pass's transcript: shortened while a loop is followed, and in full in the logs.
 import type { ConversationLine, Log } from '../client/monitoring/logs.ts';
 import { truncated } from '../text.ts';
 import { clockTime, dotted } from './format.ts';
@@ -12,7 +12,7 @@ const MESSAGE_STYLES = {
 };
 const MAX_LINE_LENGTH = 400;
 
-/** Only the opening of a long message: `handoff logs` has all of it. */
+/** Only the start of a long message: `handoff logs` has all of it. */
 export function messageView({ who, role, text }: ConversationLine): Line[] {
   const { indent, paint, lines: most } = MESSAGE_STYLES[who];
   const lines = text.trim().split('\n');
@@ -27,9 +27,9 @@ export function logView(log: Log): Line[] {
     const title = line(bold(dotted(`Gate ${log.gate}`, log.item)), dim(`  ${clockTime(log.at)}`));
     return [title, ...block(log.text)];
   }
-  const said = log.lines.flatMap(({ at, who, text }) => [
+  const messages = log.lines.flatMap(({ at, who, text }) => [
     line(dim(`${clockTime(at)} `), MESSAGE_STYLES[who].paint(who)),
     ...block(text),
   ]);
-  return [line(bold(dotted(`Pass ${log.pass}`, log.role, log.item))), ...said];
+  return [line(bold(dotted(`Pass ${log.pass}`, log.role, log.item))), ...messages];
 }

@@ -1,5 +1,4 @@
 // Numbers and times as people read them. No Intl here: loading it would double the time that `status` takes.
-
 import type { Usage } from '../loop/state/usage.ts';
 import { counted } from '../text.ts';
 

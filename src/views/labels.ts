@@ -1,11 +1,11 @@
-// The words for where a loop and its items stand, shared by every view.
+// Labels, colours and counts for the state of a loop and its items, shared by every view.
 import type { LoopStatus } from '../client/loops.ts';
 import type { ItemStatus, QuestionStatus, Status } from '../loop/status/status.ts';
 import type { Waiting } from '../loop/status/waiting.ts';
 import { timeWithCountdown } from './format.ts';
 import { cyan, dim, green, type Paint, red, type Span, yellow } from './text.ts';
 
-/** Whether to start comes last, even after a question that an answer has brought up. */
+/** The question that starts the loop always comes last, even after follow-up questions that were asked later. */
 export const openQuestions = ({ questions }: Status): QuestionStatus[] =>
   questions
     .filter(({ answer }) => answer === null)
@@ -13,7 +13,7 @@ export const openQuestions = ({ questions }: Status): QuestionStatus[] =>
 
 export const STATES_BY_PRIORITY = ['parked', 'working', 'open', 'done', 'dropped'] as const;
 
-/** In the order in which the states are given. */
+/** The items in these states, grouped in the order of the arguments. */
 export const itemsIn = ({ items }: Status, ...states: ItemStatus['state'][]): ItemStatus[] =>
   states.flatMap((state) => items.filter((item) => item.state === state));
 
@@ -27,7 +27,6 @@ export function progressText(status: Status): string {
   return status.items.length === 0 ? 'no plan yet' : `${done} of ${total} done`;
 }
 
-/** The colour of each phase of a loop, and of each state of an item. */
 export const STATE_COLOURS: Record<Status['phase'] | ItemStatus['state'], Paint> = {
   ...{ discovering: cyan, running: cyan, working: cyan },
   ...{ signoff: yellow, waiting: yellow, parked: yellow },
@@ -42,9 +41,9 @@ export function phaseSpan({ phase, waiting, needsRestore }: LoopStatus): Span {
 }
 
 export const TASK_LABELS: Record<NonNullable<Status['task']>, string> = {
-  discovery: 'holding the goal against the code',
+  discovery: 'comparing the goal with the code',
   trial: 'trying set-up and the gates on the base',
-  audit: 'holding what landed against the goal',
+  audit: 'checking what landed against the goal',
   delivery: 'running the gates on a fresh checkout',
   steer: 'turning your words into a change of plan',
 };
@@ -55,7 +54,7 @@ const STEP_LABELS: Record<NonNullable<ItemStatus['step']>, string> = {
   reflect: 'reflecting',
   split: 'splitting',
   queued: 'queued',
-  gates: 'at the gates',
+  gates: 'running gates',
   landing: 'landing',
 };
 
@@ -76,7 +75,7 @@ export function waitingText({ reason, until, detail }: Waiting, now: number): st
 }
 
 export const SANDBOX_LABELS = {
-  auto: 'sandbox: auto. Agents and gates run confined.',
+  auto: 'sandbox: auto. Agents and gates run in a sandbox.',
   pool: "Agents and gates run on a pool, in each worker's own sandbox.",
 };
 

@@ -1,7 +1,7 @@
 // Lays spans out in lines, blocks and tables.
 import { bold, COLOUR_CODES, dim, type Paint, type Span, widthOf } from './text.ts';
 
-/** Where the body wraps, it stays clear of the lead. The lead never wraps, so a command in it can be copied. */
+/** The body wraps with a hanging indent as wide as the lead. The lead never wraps, so a command in it can be copied. */
 export type Line = { lead: Span[]; body: Span[] };
 
 export const line = (...body: Span[]): Line => ({ lead: [], body });
@@ -10,7 +10,7 @@ export const BLANK = line();
 
 const MARGIN = /^ *(?:[-*] )?/;
 
-/** Prose or a program's output, line by line. A line that wraps keeps its own indent, and stays clear of its bullet. */
+/** Prose or a program's output, line by line. A line that wraps keeps its indent, and hangs after its bullet. */
 export function block(text: string, indent: Span = '  ', paint: Paint = String): Line[] {
   const rows = text.replace(COLOUR_CODES, '').trimEnd().split(/\r?\n/);
   return rows
@@ -25,7 +25,7 @@ export function block(text: string, indent: Span = '  ', paint: Paint = String):
 export const sections = (...parts: Line[][]): Line[] =>
   parts.filter((part) => part.length > 0).flatMap((part, index) => (index > 0 ? [BLANK, ...part] : part));
 
-/** Nothing where there are no lines. A title that is plain text is made bold. */
+/** Puts a title above the lines, unless there are none. */
 export const titled = (title: string | Line, lines: Line[]): Line[] =>
   lines.length > 0 ? [typeof title === 'string' ? line(bold(title)) : title, ...lines] : [];
 

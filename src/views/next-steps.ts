@@ -1,5 +1,3 @@
-// What to type next.
-
 import type { LoopStatus } from '../client/loops.ts';
 import { movesByItself } from '../loop/state/phases.ts';
 import { billedUsd, tokensIn } from '../loop/state/usage.ts';
@@ -16,7 +14,7 @@ export const commandList = (steps: SuggestedCommand[]): Line[] => [
   ...table(steps.map(([command, why]) => [cyan(command), dim(why)])),
 ];
 
-/** Twice each limit that is spent. Where the next model call would have passed one, that is the nearest. */
+/** Flags that double each spent limit. If the loop stopped just short of its limits, the nearest one is doubled. */
 function higherBudget({ limits: { budget }, usage, workedMs }: Status): string {
   const used: [flag: string, share: number][] = [
     [`--usd ${2 * budget.usd}`, billedUsd(usage) / budget.usd],
@@ -39,9 +37,9 @@ function stepsToContinue(status: LoopStatus): SuggestedCommand[] {
         : [resume, 'try again now'];
     return [[`handoff watch ${name}`, follow], ...(waiting ? [sooner] : [])];
   }
-  if (waiting?.reason === 'paused') return [[resume, 'let it go on']];
+  if (waiting?.reason === 'paused') return [[resume, 'continue']];
   if (waiting?.reason === 'budget') return [[`${resume} ${higherBudget(status)}`, 'raise the budget']];
-  return waiting && openQuestions(status).length === 0 ? [[resume, 'go on, once that is mended']] : [];
+  return waiting && openQuestions(status).length === 0 ? [[resume, 'continue, once that is fixed']] : [];
 }
 
 function stepsFor(status: LoopStatus): SuggestedCommand[] {
@@ -50,12 +48,12 @@ function stepsFor(status: LoopStatus): SuggestedCommand[] {
   if (status.needsRestore) return [[`handoff restore ${name}`, 'rebuild it from its branches']];
   const remove: SuggestedCommand = [`handoff remove ${name}`, 'delete the loop and its branches'];
   if (phase === 'accepted') return [[`handoff extend ${name} "your words"`, 'plan more work'], remove];
-  if (phase === 'stopped') return [[`handoff resume ${name}`, 'open it again'], remove];
+  if (phase === 'stopped') return [[`handoff resume ${name}`, 'reopen it'], remove];
   if (phase === 'delivered' && !movesByItself(status) && openQuestions(status).length === 0) {
     return [
       [`handoff review ${name}`, 'see what was proven, and what was not'],
       [`git log --patch ${from}..${branch}`, 'read the commits'],
-      [`handoff accept ${name}`, 'take them'],
+      [`handoff accept ${name}`, 'merge them'],
     ];
   }
   const [question] = openQuestions(status);

@@ -47,8 +47,8 @@ function itemRow(item: ItemStatus): Span[] {
 }
 
 function questionRow({ id, text, holdsUp }: Report['questions'][number]): Span[] {
-  const held = holdsUp.length > 0 ? ` (holds up ${gist(holdsUp.join(', '), 60)})` : '';
-  return [yellow(id), `${gist(text)}${held}`];
+  const blocked = holdsUp.length > 0 ? ` (blocks ${gist(holdsUp.join(', '), 60)})` : '';
+  return [yellow(id), `${gist(text)}${blocked}`];
 }
 
 export function reportView(report: Report, now: number): Line[] {

@@ -1,4 +1,4 @@
-// The words of taking delivery, which the terminal and the page share.
+// The text of `review` and `accept`, shared by the terminal and the page.
 import type { Acceptance } from '../client/delivery/accept.ts';
 import type { Review, ReviewedItem } from '../client/delivery/review.ts';
 import { permissionText } from '../loop/status/question-text.ts';
@@ -6,7 +6,7 @@ import { shortId } from './format.ts';
 
 type Caveat = [title: string, rows: [subject: string, text: string][]];
 
-/** What green gates do not vouch for. */
+/** What the owner should check although the gates are green. */
 export function caveatsOf({ items, notDone, unchecked }: Review): Caveat[] {
   const ofItems = (title: string, entriesOf: (item: ReviewedItem) => string[]): Caveat => [
     title,
@@ -28,7 +28,7 @@ export function caveatsOf({ items, notDone, unchecked }: Review): Caveat[] {
 
 const SYNC_REASONS = { conflict: 'it conflicts with the loop in', gate: 'the merged result fails a gate' };
 
-/** For `needsSync`, its detail is to follow. */
+/** For `needsSync` the text ends in a colon, and the caller adds the detail. */
 export function acceptanceText(outcome: Acceptance): string {
   switch (outcome.is) {
     case 'merged': {
@@ -36,7 +36,7 @@ export function acceptanceText(outcome: Acceptance): string {
       return `${outcome.branch} is now at ${shortId(outcome.commit)}.${gated}`;
     }
     case 'contained':
-      return `${outcome.branch} has all of it already.`;
+      return `${outcome.branch} already contains this work.`;
     case 'needsSync':
       return `${outcome.branch} was not changed. It has moved, and ${SYNC_REASONS[outcome.cause]}:`;
     case 'pullRequest':

@@ -27,7 +27,7 @@ export function reviewView(review: Review, now: number): Line[] {
   const [first] = items;
   const steps: SuggestedCommand[] = [
     [`handoff review ${name} --diff ${first?.id}`, "read an item's change"],
-    [accept, 'take it'],
+    [accept, 'merge the work'],
   ];
   return sections(
     [...overview(status, now), ...fresh],
@@ -35,7 +35,7 @@ export function reviewView(review: Review, now: number): Line[] {
     caveats(review),
     titled('Noticed, and left for you', table(noticed.map(({ item, text }) => [item, gist(text, 1000)]))),
     titled(
-      'Facts that later loops are offered',
+      'Facts saved for later loops',
       facts.flatMap((fact) => block(`- ${gist(fact, 300)}`)),
     ),
     first && phase !== 'accepted' ? commandList(steps) : [],

@@ -1,5 +1,4 @@
-// The words of the sign-off round, which the terminal and the page share.
-
+// The text of the sign-off round, shared by the terminal and the page.
 import type { ItemSpec } from '../loop/schema/plan.ts';
 import type { GateBaseline, Trial } from '../loop/schema/texts.ts';
 import type { Estimate } from '../loop/status/estimate.ts';
@@ -31,23 +30,23 @@ export type PlannedItem = Pick<ItemSpec, 'id' | 'title' | 'kind' | 'size' | 'aft
   check?: string | null;
 };
 
-/** What the owner agrees to with an item: where it stands in the plan, what it runs, and what it has leave for. */
+/** What the owner approves with an item: its kind, size and order, its commands, and its permissions. */
 export function plannedItemText({ kind, size, after, check, gates = {}, allow = {} }: PlannedItem) {
   const replaced = Object.entries(gates).map(([name, command]) => `gate ${name} becomes: ${command}`);
   const allowed = Object.entries(allow).flatMap(([rule, given]) =>
     given ? [given === true ? rule : `${rule} in ${given.join(', ')}`] : [],
   );
   return {
-    place: dotted(kind, size, after.length > 0 && `after ${after.join(', ')}`),
+    summary: dotted(kind, size, after.length > 0 && `after ${after.join(', ')}`),
     commands: check ? [`check: ${check}`, ...replaced] : replaced,
-    leave: allowed.length > 0 && `has leave for: ${allowed.join('; ')}`,
+    permissions: allowed.length > 0 && `has permission for: ${allowed.join('; ')}`,
   };
 }
 
 export function noGateText({ checks, infersGates }: Status): string | null {
   if (Object.keys(checks.gates).length > 0) return null;
   return infersGates
-    ? 'There is no gate yet. A change is held to those that its own files imply.'
+    ? 'There is no gate yet. Gates will be inferred from the files of each change.'
     : "There is no gate: only each item's own check will run.";
 }
 
@@ -69,7 +68,7 @@ export function limitRows(status: Status, outlook: Outlook): [name: string, text
     ['budget', dotted(moneyLimit(status, outlook), passCount(budget.passes), tokens, duration(budget.time))],
     ['items', dotted(`${parallel} at a time`, tries, review ? 'reviewed' : 'no review')],
     ['timeouts', dotted(...Object.entries(timeouts).map(([name, ms]) => `${name} ${duration(ms)}`))],
-    ...status.signoffs.map((leave): [string, string] => ['sign-off', `may ${permissionText(leave)}`]),
+    ...status.signoffs.map((given): [string, string] => ['sign-off', `may ${permissionText(given)}`]),
     ['estimate', `roughly ${dotted(...forecast(outlook.estimate))}`],
   ];
 }

@@ -40,9 +40,9 @@ function trialView(trial: Trial, { conversational }: Status): Line[] {
 }
 
 function itemRows(item: PlannedItem): Span[][] {
-  const { place, commands, leave } = plannedItemText(item);
-  const terms = [dim(place), ...commands.map(cyan), ...(leave ? [yellow(leave)] : [])];
-  return [[bold(item.id), gist(item.title, 200)], ...terms.map((term) => ['', term])];
+  const { summary, commands, permissions } = plannedItemText(item);
+  const details = [dim(summary), ...commands.map(cyan), ...(permissions ? [yellow(permissions)] : [])];
+  return [[bold(item.id), gist(item.title, 200)], ...details.map((detail) => ['', detail])];
 }
 
 function commandsView(status: Status): Line[] {

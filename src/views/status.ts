@@ -33,28 +33,21 @@ export const costText = ({ usage, workedMs }: LoopStatus): string =>
     `${duration(workedMs)} of work`,
   );
 
-/** Whatever the owner should know before anything else. */
+/** Warnings that the owner should see before anything else. */
 export function notices(status: LoopStatus, now: number): Line[] {
   const { waiting, lag, needsRestore, serviceRunning, sandbox, gaps, remote, unreachable } = status;
   const down = !serviceRunning && !needsRestore && movesByItself(status);
+  const cause = remote ? `No worker serves ${remote}` : 'The service is down';
   const lost = 'The loop has lost its workflow or its files, and must be restored from its branches.';
   return [
     ...(needsRestore && !unreachable ? [line(red(lost))] : []),
-    ...(down
-      ? [
-          line(
-            red(
-              `${remote ? `No worker serves ${remote}` : 'The service is down'}, so the loop is not moving.`,
-            ),
-          ),
-        ]
-      : []),
+    ...(down ? [line(red(`${cause}, so the loop is not running.`))] : []),
     ...(unreachable ? block(`This may be out of date. ${unreachable}`, '', yellow) : []),
     ...(waiting ? block(waitingText(waiting, now), '', yellow) : []),
     ...(lag ? block(`${status.branch} is behind the loop: ${lag}`, '', yellow) : []),
     ...(status.notifications.trouble ? block(status.notifications.trouble, '', yellow) : []),
     ...(status.freshCheckoutGreen === false ? [line(red('The gates are red on a fresh checkout.'))] : []),
-    // The snapshot of an older Handoff has no such list.
+    // A snapshot written by an older version has no `gatesOff`.
     ...(status.gatesOff ?? []).map((gate) =>
       line(yellow(`The gate "${gate}" is off, and checks no change.`)),
     ),

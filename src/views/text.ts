@@ -1,5 +1,5 @@
-// Views build lines out of spans, and only render.ts turns those into terminal codes. So whatever a model, a test
-// or an owner wrote stays text, and no view has to remember to escape it.
+// Views build lines out of spans, and only render.ts turns spans into terminal codes. Text from a model, a test or
+// the owner is therefore always escaped, and no view has to remember to do it.
 import { createRequire } from 'node:module';
 import type truncatedWidth from 'fast-string-truncated-width';
 
@@ -17,25 +17,25 @@ export const green = styled('green');
 export const yellow = styled('yellow');
 export const cyan = styled('cyan');
 
-// biome-ignore lint/suspicious/noControlCharactersInRegex: these are what it is there to find
+// biome-ignore lint/suspicious/noControlCharactersInRegex: it has to match escape codes
 export const COLOUR_CODES = /\x1b\[[\d;]*m/g;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: as above
 const UNPRINTABLE = /[\0-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2066-\u2069]/g;
 
-/** Shows control and bidi characters as JSON escapes. To drop them would hide them from an owner who signs off. */
+/** Shows control and bidi characters as JSON escapes. Dropping them would hide them from an owner who signs off. */
 export const printable = (text: string): string =>
   text.replace(UNPRINTABLE, (found) =>
     found === '\n' ? '\\n' : `\\u${found.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );
 
-/** The same for a whole text, which keeps its lines and tabs. */
+/** Like `printable`, but keeps newlines and tabs, and drops colour codes. */
 export const readable = (text: string): string =>
   text
     .replace(COLOUR_CODES, '')
     .replaceAll('\r\n', '\n')
     .replace(/[^\t\n]+/g, printable);
 
-/** The same for JSON, in which JSON.stringify has escaped only the first 32 control characters. Its value stays. */
+/** Like `printable`, for the characters that JSON.stringify leaves unescaped. The parsed value is unchanged. */
 export const printableJson = (json: string): string => json.replace(/[\x7f-\u2069]+/g, printable);
 
 /** The start of a text, on one line. */
@@ -48,16 +48,16 @@ export const textOf = (span: Span): string => printable(typeof span === 'string'
 
 const NARROW = /^[ -~¡-¬¯-˿…‘’“”–—█░⠀-⣿]*$/;
 
-/** It knows emoji and wide scripts, and takes longer to load than `status` takes to run. */
-const library = (): typeof truncatedWidth =>
+/** Measures emoji and wide scripts. Loaded on demand, because loading it takes longer than all of `status`. */
+const widthLibrary = (): typeof truncatedWidth =>
   createRequire(import.meta.url)('fast-string-truncated-width').default;
 
-/** In columns. */
+/** The width in terminal columns. */
 export function widthOf(spans: Span[]): number {
   const text = spans.map(textOf).join('');
-  return NARROW.test(text) ? text.length : library()(text).width;
+  return NARROW.test(text) ? text.length : widthLibrary()(text).width;
 }
 
 /** The start of `text` that fits. */
 export const fitting = (text: string, limit: number): string =>
-  text.slice(0, NARROW.test(text) ? limit : library()(text, { limit }).index);
+  text.slice(0, NARROW.test(text) ? limit : widthLibrary()(text, { limit }).index);

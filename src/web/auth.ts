@@ -1,5 +1,5 @@
 // Who may use the page. The printed link holds a ticket, which the page trades for the token. A ticket works once and
-// for a short time, so a link in the browser's history or in a log opens nothing. The token is never in an address.
+// for a short time, so a link in the browser's history or in a log is useless. The token is never in a URL.
 import { randomBytes, timingSafeEqual } from 'node:crypto';
 
 export const TICKET_MINUTES = 10;

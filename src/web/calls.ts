@@ -1,4 +1,4 @@
-// All that the page can ask. Each call checks its input and hands it to the client API; the page takes its types from here.
+// The page's API. Each call validates its input and passes it to the client. The page takes its types from here.
 import { z } from 'zod';
 import { answerQuestion, pauseLoop, resumeLoop } from '../client/control/owner.ts';
 import { steerLoop } from '../client/control/steer.ts';
@@ -74,7 +74,7 @@ const readOnlyCalls = {
   review: onLoop(LoopInput, reviewOf),
 };
 
-/** An option goes by its place, since its text may have been changed to show what is hidden in it. */
+/** An option is sent by index, because the page shows its text with hidden characters escaped. */
 const AnswerInput = LoopInput.extend({
   question: z.string(),
   words: z.string(),
@@ -97,7 +97,7 @@ const controlCalls = {
   steer: onLoop(LoopInput.extend({ words: z.string() }), (loop, { words }, signal) =>
     steerLoop(loop, words, { signal }),
   ),
-  /** `tip` is the one that the owner reviewed. */
+  /** `tip` is the commit that the owner reviewed. If more has landed since, nothing is accepted. */
   accept: onLoop(LoopInput.extend({ tip: z.string(), partial: z.boolean() }), (loop, { tip, partial }) =>
     acceptLoop(loop, { partial, confirm: async ({ status }) => status.tip === tip }),
   ),

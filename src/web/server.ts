@@ -15,7 +15,7 @@ import { type Auth, createAuth } from './auth.ts';
 import { calls } from './calls.ts';
 
 const LOOPBACK = '127.0.0.1';
-/** With any port, so that a forwarded one works. No other site can have these names. */
+/** Any port is allowed, so that port forwarding works. No other site can have these host names. */
 const OWN_HOST = /^(127\.0\.0\.1|localhost)(:\d+)?$/;
 const MAX_REQUEST_BYTES = 256 * 1024;
 const PAGE = new URL('../../dist/web/page/', import.meta.url);
@@ -31,7 +31,7 @@ const strictHeaders = secureHeaders({
     baseUri: NONE,
     formAction: NONE,
     frameAncestors: NONE,
-    // With no policy allowed, the browser refuses to make markup of any string.
+    // With no Trusted Types policy allowed, the browser refuses to parse any string as HTML.
     requireTrustedTypesFor: ["'script'"],
     trustedTypes: NONE,
   },
@@ -53,7 +53,7 @@ const sameOriginOnly: MiddlewareHandler = (c, next) => {
 };
 
 function tooLarge(): never {
-  throw httpError(413, `That is over ${MAX_REQUEST_BYTES / 1024} KB. Say it shorter.`);
+  throw httpError(413, `The request is over ${MAX_REQUEST_BYTES / 1024} KB. Shorten the text.`);
 }
 
 function notJson(): never {
@@ -78,7 +78,7 @@ async function routes({ invite, redeem, isAuthorized: admits }: Auth): Promise<H
     const token = redeem(await c.req.text());
     if (token) return c.text(token);
     if (!admits(c.req.header('authorization'))) invite();
-    throw httpError(401, 'That link has been used, or is too old.');
+    throw httpError(401, 'That link has been used, or has expired.');
   });
 
   const named = new Map(Object.entries(calls));
@@ -99,7 +99,7 @@ async function routes({ invite, redeem, isAuthorized: admits }: Auth): Promise<H
   });
 }
 
-/** Port 0 is any free one. `onLink` gets the first link, and a new one when a browser comes without a good one. */
+/** Port 0 is any free one. `onLink` gets the first link, and a new one when a browser has no valid ticket. */
 export async function servePage(port: number, onLink: (link: string) => void): Promise<Disposable> {
   const server = createServer();
   const auth = createAuth((ticket) =>

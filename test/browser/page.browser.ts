@@ -1,6 +1,6 @@
 import { onTestFinished } from 'vitest';
 import { readSnapshot, writeSnapshot } from '../../src/home/snapshot.ts';
-import { asks, expect, passes, steps, test, waitsFor, writes } from '../harness/index.ts';
+import { asks, eventually, expect, passes, steps, test, waitsFor, writes } from '../harness/index.ts';
 import { newPage, openPage } from './browser.ts';
 import { GOAL, ledgerModel } from './sample-loop.ts';
 
@@ -21,7 +21,7 @@ test('a loop is signed off, watched and steered on the page', async ({ project }
 
   await sees('nothing reads a statement');
   expect(await region(page, 'Sign-off round of statements').innerText()).toMatch(
-    /Plan: 10 items.*ls; test ! -e broken.*run confined.*3 at a time/s,
+    /Plan: 10 items.*ls; test ! -e broken.*run in a sandbox.*3 at a time/s,
   );
   await shoot('round', true);
   for (const option of ['Never recommended', 'approve recommended']) {
@@ -37,8 +37,11 @@ test('a loop is signed off, watched and steered on the page', async ({ project }
   await region(page, 'Under way')
     .getByText(/turn 2/)
     .waitFor();
-  for (const figure of ['Timeline', 'Cost per pass', 'Context per pass'])
-    expect(await region(page, figure).getByRole('link').count()).toBe((await loop.status()).passLog.length);
+  for (const figure of ['Timeline', 'Cost per pass', 'Context per pass']) {
+    await eventually(async () =>
+      expect(await region(page, figure).getByRole('link').count()).toBe((await loop.status()).passLog.length),
+    );
+  }
   expect(await page.getByRole('link', { name: 'Temporal UI' }).getAttribute('href')).toMatch(
     new RegExp(`^http://127.0.0.1:\\d+/namespaces/.+/workflows/${loop.id}$`),
   );
@@ -65,10 +68,10 @@ test('a loop is signed off, watched and steered on the page', async ({ project }
   await page.locator('dialog').waitFor({ state: 'detached' });
   expect(await focused(page)).toMatch(/^L3/);
 
-  const ground = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
-  const light = await ground();
+  const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+  const light = await background();
   await page.emulateMedia({ colorScheme: 'dark' });
-  expect(await ground()).not.toBe(light);
+  expect(await background()).not.toBe(light);
   await shoot('dark', true);
   await page.setViewportSize({ width: 360, height: 740 });
   await expect.poll(() => overflow(page)).toBe(0);
@@ -144,7 +147,7 @@ test('an answer being typed survives, text stays text, and the result is accepte
   await sees('What you see may be out of date.');
 });
 
-test('the link in the history opens nothing', async ({ project }) => {
+test('a used link does not sign another browser in', async ({ project }) => {
   const { page, ui } = await openPage(project);
   expect(page.url()).toBe(`${ui.origin}/`);
   expect(await page.context().cookies()).toEqual([]);

@@ -1,4 +1,4 @@
-// A scripted model's part in a loop of ten items, which comes to stand with one parked and one under way.
+// A scripted model for a loop of ten items. The loop ends up with one item parked and one still working.
 import { setTimeout as sleep } from 'node:timers/promises';
 
 export const GOAL =

@@ -105,7 +105,7 @@ test('in a terminal, questions are asked as they come', async ({ project }) => {
   project.cue('second');
   await terminal.sees('Which port?', 'Later');
   await project.cli('answer', 'story', 'Q2', '8080');
-  await terminal.sees('Q2 was settled elsewhere', '1 of 2 done');
+  await terminal.sees('Q2 was answered elsewhere', '1 of 2 done');
   terminal.type(CTRL_C);
   await terminal.sees('Detached');
   expect(await terminal.exitCode()).toBe(130);
@@ -115,7 +115,7 @@ test('in a terminal, questions are asked as they come', async ({ project }) => {
   await eventually(() => expect(project.briefs('B')[1]).toContain('Use sqlite.'));
 });
 
-test('at a prompt, unclear words are kept beside an option, and whether to start comes last', async ({
+test('at a prompt, an unclear answer is kept with an option, and the start question comes last', async ({
   project,
 }) => {
   const signoffs = ['test/**', 'spec/**'].map((path) => ({

@@ -22,7 +22,7 @@ test.for([
   expect(stderr).not.toMatch(/^\s+at |unexpected/m);
 });
 
-test('a large status is whole in a slow pipe, quiet in a closed one, and short for a reader', async ({
+test('a large status survives a slow or closed pipe, and is shortened without --json', async ({
   project,
 }) => {
   const loop = await project.start({ A: writes('a') });

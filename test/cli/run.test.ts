@@ -9,7 +9,7 @@ import { atTerminal } from './terminal.ts';
 
 const write = (path, content) => call('write', { path, content });
 
-test('in an empty folder with no terminal, a task is held to the gates that its own files imply', async ({
+test('in an empty folder with no terminal, a task must pass the gates inferred from its files', async ({
   project,
   onTestFinished,
 }) => {

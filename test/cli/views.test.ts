@@ -31,7 +31,7 @@ const running = {
   })),
 };
 
-test('text cannot drive the terminal, or pass for a line of its own', () => {
+test('control characters and newlines in text are escaped', () => {
   expect(shown([line(bold('a\nb\x9b2J\r\u2066'))])).toBe('a\\nb\\u009b2J\\u000d\\u2066');
   expect(shown(block('\x1b[31mred\x1b[0m\r\n\tnext\x1b[H'))).toBe('  red\n      next\\u001b[H');
 });
@@ -43,7 +43,7 @@ test('lines wrap under their lead in a window, and never in a pipe', () => {
   expect(shown([long])).toBe('Goal  one two three four five six seven');
 });
 
-test('a wrapped line stays clear of its bullet, and keeps its indent', () => {
+test('a wrapped line hangs after its bullet, and keeps its indent', () => {
   const text = '- one two three four five six seven\n    one two three four five six seven';
   expect(shown(block(text), 31)).toBe(
     '  - one two three four five six\n    seven\n      one two three four five\n      six seven',
@@ -51,14 +51,14 @@ test('a wrapped line stays clear of its bullet, and keeps its indent', () => {
 });
 
 test('the live view fits a small window, and counts what it leaves out', () => {
-  const scene = { status: running, passes: [], receivedAt: 0, onLeaving: 'detaches' };
-  const lines = dashboard(scene, { columns: 30, rows: 8 }, 0).map((each) => clip(each, 30));
+  const state = { status: running, passes: [], receivedAt: 0, onLeaving: 'detaches' };
+  const lines = dashboard(state, { columns: 30, rows: 8 }, 0).map((each) => clip(each, 30));
   expect(lines).toHaveLength(8);
   expect(Math.max(...lines.map(({ body }) => widthOf(body)))).toBeLessThanOrEqual(30);
   expect(shown(lines)).toContain('and 36 more');
 });
 
-test('status tells of whatever keeps a loop from moving', () => {
+test('status reports whatever blocks a loop', () => {
   const told = (changes) => shown(notices({ ...running, ...changes }, 0));
   const waiting = { reason: 'limit', until: new Date(720_000).toISOString(), detail: 'Too many requests.' };
   expect(told({})).toBe('');
@@ -68,7 +68,7 @@ test('status tells of whatever keeps a loop from moving', () => {
   expect(told({ lag: 'it is checked out' })).toBe('handoff/story is behind the loop: it is checked out');
 });
 
-test('figures round without reaching the next unit', () => {
+test('durations and amounts round up into the next unit', () => {
   expect([340, 9990, 59_600, 3_599_700, 90_061_000].map(duration)).toEqual([
     '0.3s',
     '10s',

@@ -8,12 +8,12 @@ import { inProject } from '../harness/service.ts';
 
 async function call(act, client = {}) {
   const trial = tool({ name: 'trial', input: z.object({}), act });
-  const attending = { signal: new AbortController().signal, onProgress() {}, ...client };
-  const { content, isError } = await callTool(trial, {}, attending);
+  const options = { signal: new AbortController().signal, onProgress() {}, ...client };
+  const { content, isError } = await callTool(trial, {}, options);
   return { text: content[0].text, isError };
 }
 
-test("faults of the protocol are errors of the protocol, and a tool's are results", async () => {
+test('a malformed request is a protocol error, and a failed tool is an error result', async () => {
   const server = execa(process.execPath, [inProject('dist/cli/handoff.cjs'), 'mcp'], {
     env: { HANDOFF_HOME: temporaryFolder() },
   });
@@ -52,17 +52,17 @@ test('a slow call is answered before a client gives up, and its progress ends th
   vi.useFakeTimers();
   onTestFinished(() => void vi.useRealTimers());
   const told = [];
-  let attending: { signal: AbortSignal; onProgress(text: string): void };
+  let options: { signal: AbortSignal; onProgress(text: string): void };
   const never = (_, given) => {
-    attending = given;
+    options = given;
     given.onProgress('Starting');
     return new Promise(() => {});
   };
   const calling = call(never, { onProgress: (text) => told.push(text) });
   await vi.advanceTimersByTimeAsync(45_000);
   expect(JSON.parse((await calling).text).underWay).toBe(true);
-  attending.onProgress('Too late');
-  expect([told, attending.signal.aborted]).toEqual([['Starting'], true]);
+  options.onProgress('Too late');
+  expect([told, options.signal.aborted]).toEqual([['Starting'], true]);
 });
 
 test('a call that was cancelled before it began does nothing', async () => {
@@ -71,7 +71,7 @@ test('a call that was cancelled before it began does nothing', async () => {
   expect(act).not.toHaveBeenCalled();
 });
 
-test('no result or error outgrows a context, and a page stays whole', async () => {
+test('long results and errors are cut, and a page stays whole', async () => {
   const ids = Array.from({ length: 150 }, (_, index) => index);
   const long = '🙂'.repeat(15_000);
   const { text } = await call(async () => ({ rules: ids.map(() => long), plan: page(ids, 0) }));

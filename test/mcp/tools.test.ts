@@ -9,7 +9,7 @@ const HANDOFF = inProject('dist/cli/handoff.cjs');
 
 async function connect(cwd) {
   const client = new Client({ name: 'test', version: '1' });
-  // A line on standard output that is no message of the protocol ends up here.
+  // A line on standard output that is not a protocol message ends up here.
   const noise = [];
   client.onerror = (error) => noise.push(error);
   await client.connect(

@@ -18,7 +18,7 @@ test('only the page that got the link is let in', async ({ project }) => {
   for (const host of ['other.test', 'localhost.other.test'])
     expect(await statusWith({ host, origin: `http://${host}` })).toBe(403);
 
-  // A used link opens nothing, and has the terminal show one more.
+  // A used link is refused, and the terminal prints one new link.
   for (const stale of [ticket, '', ticket]) expect((await post('/session', stale)).status).toBe(401);
   expect(await post('/session', (await link(2)).hash.slice(1))).toEqual({ status: 200, text: token });
 
@@ -37,7 +37,7 @@ test('only the page that got the link is let in', async ({ project }) => {
   expect(printed()).not.toContain(token);
 });
 
-test('a link that was not used in time opens nothing', () => {
+test('an expired link is refused', () => {
   using clock = vi.spyOn(Date, 'now').mockReturnValue(1);
   const tickets = [];
   const { invite, redeem } = createAuth((ticket) => tickets.push(ticket));
@@ -48,7 +48,7 @@ test('a link that was not used in time opens nothing', () => {
   expect(redeem(tickets[1])).not.toBeNull();
 });
 
-test('calls reach the loop, and what is wrong with one is said', async ({ project }) => {
+test('calls reach the loop, and a bad call is refused with its reason', async ({ project }) => {
   const sly = 'keep \u202eit';
   const [loop, { call }] = await Promise.all([
     project.start({ A: passes(asks('Well?', { options: ['2', sly] }), writes('a.txt')) }),

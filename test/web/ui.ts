@@ -7,7 +7,7 @@ export async function runUi(project, ...args: string[]) {
   let printed = '';
   for (const stream of [command.stdout, command.stderr]) stream.on('data', (text) => (printed += text));
 
-  /** The link of that number, once it is printed. */
+  /** Waits for the nth link to be printed. */
   const link = (number = 1) =>
     eventually(() => {
       const found = printed.match(/http:\S+(?=\n)/g)?.[number - 1];
@@ -17,7 +17,7 @@ export async function runUi(project, ...args: string[]) {
   return { command, link, origin: (await link()).origin, printed: () => printed };
 }
 
-/** As the page does: takes the link's ticket, and calls with the token that it gets. */
+/** Signs in as the page does: trades the link's ticket for a token, and sends that with each call. */
 export async function visit(project) {
   const ui = await runUi(project);
   async function post(path, body, headers = {}) {

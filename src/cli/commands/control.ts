@@ -1,5 +1,3 @@
-// What the owner says to a loop.
-
 import { answerQuestion, pauseLoop, resumeLoop, stopLoop } from '../../client/control/owner.ts';
 import { steerLoop } from '../../client/control/steer.ts';
 import { removeLoop } from '../../client/lifecycle/remove.ts';

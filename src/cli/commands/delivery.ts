@@ -1,8 +1,6 @@
-// The commands that may go on to follow a loop that is there already.
-
 import { extendLoop } from '../../client/control/extend.ts';
 import { acceptLoop } from '../../client/delivery/accept.ts';
-import { checkLoopBranch, syncLoop } from '../../client/delivery/owner-commits.ts';
+import { syncLoop } from '../../client/delivery/owner-commits.ts';
 import type { Review } from '../../client/delivery/review.ts';
 import { findLoop, type LoopRef } from '../../client/loops.ts';
 import { UserError } from '../../errors.ts';
@@ -16,12 +14,6 @@ import { EXIT, printOutcome } from '../terminal/outcome.ts';
 import { inTerminal, print, showProgress } from '../terminal/output.ts';
 import { askYesNo } from '../terminal/prompts.ts';
 import { watchLoop } from './watch.ts';
-
-export async function watch(name: string | undefined) {
-  const loop = await findLoop(process.cwd(), name);
-  await checkLoopBranch(loop);
-  await watchLoop(loop);
-}
 
 type AcceptFlags = { partial?: true; pr?: true; yes?: true };
 
@@ -38,8 +30,8 @@ async function confirm(review: Review, { pr, yes }: AcceptFlags): Promise<boolea
 /** A pass costs money, so `--yes` does not start one. */
 async function offerSync(loop: LoopRef, branch: string, { yes }: AcceptFlags) {
   process.exitCode = EXIT.failed;
-  if (yes || !(await askYesNo(`Bring ${branch} into the loop, and have a pass mend this?`, false))) {
-    return print(commandList([[`handoff sync ${loop.name}`, 'have a pass mend it, and then accept again']]));
+  if (yes || !(await askYesNo(`Bring ${branch} into the loop, and have a pass fix this?`, false))) {
+    return print(commandList([[`handoff sync ${loop.name}`, 'have a pass fix it, then accept again']]));
   }
   await syncLoop(loop, { onProgress: showProgress });
   await watchLoop(loop);
@@ -52,19 +44,18 @@ export async function accept(name: string, options: AcceptFlags) {
     ...{ partial, pr, onProgress: showProgress },
     confirm: (review) => confirm(review, options),
   });
-  const said = acceptanceText(result);
-  if (result.is === 'merged' || result.is === 'contained') return printOutcome(said, result.status);
-  if (result.is !== 'needsSync') return print(block(said, ''));
-  print([line(yellow(said)), ...block(result.detail), BLANK]);
+  const message = acceptanceText(result);
+  if (result.is === 'merged' || result.is === 'contained') return printOutcome(message, result.status);
+  if (result.is !== 'needsSync') return print(block(message, ''));
+  print([line(yellow(message)), ...block(result.detail), BLANK]);
   await offerSync(loop, result.branch, options);
 }
 
 export async function sync(name: string, { detach }: { detach?: true }) {
   const loop = await findLoop(process.cwd(), name);
   const { status, item } = await syncLoop(loop, { onProgress: showProgress });
-  if (item === null)
-    return printOutcome(`The loop has every commit of ${status.base.branch} already.`, status);
-  const queued = `The new commits of ${status.base.branch} come in as item ${item}.`;
+  if (item === null) return printOutcome(`The loop is up to date with ${status.base.branch}.`, status);
+  const queued = `The new commits of ${status.base.branch} will be merged as item ${item}.`;
   if (detach) return printOutcome(queued, status);
   print([line(queued)]);
   await watchLoop(loop);

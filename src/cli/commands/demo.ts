@@ -14,7 +14,7 @@ import { EXIT, exitCodeOf } from '../terminal/outcome.ts';
 import { inTerminal, print, showProgress } from '../terminal/output.ts';
 import { type Answerer, askOwner } from '../terminal/questions.ts';
 
-/** Slow enough to watch. */
+/** The delay of each model reply, so that the demo is slow enough to watch. */
 const TURN_MS = 450;
 
 const answerByScript: Answerer = async ({ options, recommended }) => {
@@ -23,17 +23,16 @@ const answerByScript: Answerer = async ({ options, recommended }) => {
   return { words: '', choice, always: false };
 };
 
-const SCRIPTED =
-  ' its replies are fixed, and show no skill. The agent, git, the gates and Temporal are real.';
-const UNATTENDED = "There is no terminal to ask at, so the owner's answers are scripted too.";
+const SCRIPTED = ' its replies are fixed. The agent, git, the gates and Temporal are real.';
+const UNATTENDED = "There is no terminal, so the owner's answers are scripted too.";
 
-function introView(obstacle: string | null): Line[] {
-  const unconfined = `No sandbox can start here, so the demo runs unconfined.\n${obstacle}`;
+function introView(sandboxError: string | null): Line[] {
+  const warning = `No sandbox can start here, so the demo runs without one.\n${sandboxError}`;
   return [
     line(bold('A whole loop, on a copy of a small project.')),
     line(yellow('The model is scripted:'), SCRIPTED),
     ...(inTerminal() ? [] : [line(UNATTENDED)]),
-    ...(obstacle ? block(unconfined, '', yellow) : []),
+    ...(sandboxError ? block(warning, '', yellow) : []),
     BLANK,
     hanging([bold('Goal  ')], GOAL),
   ];
@@ -54,31 +53,31 @@ async function resultView(status: LoopStatus, project: string): Promise<Line[]> 
 const REAL_MODEL = sections(
   [line(bold('To use a real model'), ', install Handoff as its README says, and go to your repository.')],
   commandList([
-    ['export OPENAI_API_KEY=...', 'for OpenAI; doctor names the other choices'],
+    ['export OPENAI_API_KEY=...', 'for OpenAI; doctor lists the other choices'],
     ['handoff doctor', 'check the set-up'],
     ['handoff start', 'describe the work'],
   ]),
 );
 
 export async function demo() {
-  // So that Ctrl-C ends the demo with its last words, and with the stage cleared away.
-  using left = catchInterrupts();
+  // After Ctrl-C the demo still prints its closing text and cleans up.
+  using interrupt = catchInterrupts();
   const pace = inTerminal() ? TURN_MS : 0;
   await using environment = await openDemoEnvironment(
     (request) => sleep(pace, demoScript(request)),
     showProgress,
   );
-  print([...introView(environment.obstacle), BLANK]);
+  print([...introView(environment.sandboxError), BLANK]);
 
   const { project } = environment;
   const work = { goal: GOAL, name: 'durations', takeDefaults: false };
   const loop = await startLoop({ ...work, cwd: project, onProgress: showProgress });
-  const manner = { answerer: inTerminal() ? askOwner : answerByScript, onLeaving: 'ends the demo' };
-  const status = await follow(loop, { ...manner, isNew: true, signal: left.signal });
+  const options = { answerer: inTerminal() ? askOwner : answerByScript, onLeaving: 'ends the demo' };
+  const status = await follow(loop, { ...options, isNew: true, signal: interrupt.signal });
   process.exitCode = status ? exitCodeOf(status) : EXIT.detached;
   const early =
     process.exitCode === EXIT.delivered
       ? []
-      : [line('The demo ends here. A real loop would wait for you, or go on alone.')];
+      : [line('The demo ends here. A real loop would wait for you, or continue on its own.')];
   print([BLANK, ...sections(status ? await resultView(status, project) : [], early, REAL_MODEL)]);
 }

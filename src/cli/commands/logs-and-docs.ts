@@ -1,5 +1,3 @@
-// The commands that read what a loop has left in git and in its journals.
-
 import { findLoop } from '../../client/loops.ts';
 import { loopDocs } from '../../client/monitoring/doc-set.ts';
 import { loopLogs } from '../../client/monitoring/logs.ts';

@@ -1,5 +1,4 @@
-// The commands that read only a loop's status. They are bundled with the entry, so what they import must stay light.
-
+// The commands that read only a loop's status. They are bundled with the entry, so keep their imports light.
 import { findLoop, listStatuses, loopStatus } from '../../client/loops.ts';
 import { reportOf } from '../../client/monitoring/report.ts';
 import { counted } from '../../text.ts';

@@ -35,8 +35,8 @@ function scheduleView(status: LoopStatus, schedules: ScheduleStatus[], now: numb
   if (schedules.length === 0) {
     const ways = commandList([
       [`${command} --hours 22:00-06:00`, 'work only at night'],
-      [`${command} --resume 06:00`, 'end a pause or a wait then'],
-      [`${command} --every "monday 09:00"`, 'start afresh from its goal'],
+      [`${command} --resume 06:00`, 'resume at that time'],
+      [`${command} --every "monday 09:00"`, 'repeat its goal in a new loop'],
     ]);
     return sections([line(`Loop ${status.name} has no schedule.`)], ways);
   }
@@ -44,7 +44,7 @@ function scheduleView(status: LoopStatus, schedules: ScheduleStatus[], now: numb
     [headline(status)],
     facts(...schedules.flatMap((schedule) => scheduleFacts(schedule, now))),
     commandList([
-      ['handoff service install', 'keep to this after a reboot'],
+      ['handoff service install', 'keep the schedule running after a reboot'],
       [`${command} --clear`, 'clear it'],
     ]),
   );

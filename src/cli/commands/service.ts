@@ -9,7 +9,7 @@ function serviceView({ running, address, uiUrl, namespace, pids }: ServiceStatus
   const processes = dotted(...Object.entries(pids).map(([role, pid]) => pid !== null && `${role} ${pid}`));
   const state = running
     ? [green('running'), '.']
-    : [yellow('not running'), '. A command that needs it starts it, and so does "handoff service start".'];
+    : [yellow('not running'), '. It starts when a command needs it, or with "handoff service start".'];
   const temporal = address && `${address}, namespace ${namespace}`;
   return [
     line('The service is ', ...state),
@@ -23,7 +23,7 @@ export async function start() {
 
 export async function stop() {
   await stopService();
-  print([line('The service is stopped. Unfinished loops go on after "handoff service start".')]);
+  print([line('The service is stopped. Unfinished loops continue after "handoff service start".')]);
 }
 
 export async function status({ json }: { json?: true }) {

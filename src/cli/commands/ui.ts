@@ -14,12 +14,16 @@ export async function ui({ port = '0' }: { port?: string }) {
   assertRunByOwner('ui');
   if (!/^\d+$/.test(port) || Number(port) > HIGHEST_PORT)
     throw new UserError(`--port takes a number up to ${HIGHEST_PORT}, not ${JSON.stringify(port)}.`);
-  using left = catchInterrupts();
+  using interrupt = catchInterrupts();
   using _page = await servePage(Number(port), (link) =>
     print([
       line('Open ', cyan(link)),
-      line(dim(`The link works once, for ${TICKET_MINUTES} minutes. Ctrl-C closes the page; loops go on.`)),
+      line(
+        dim(
+          `The link works once, for ${TICKET_MINUTES} minutes. Ctrl-C closes the page; loops keep running.`,
+        ),
+      ),
     ]),
   );
-  if (!left.signal.aborted) await once(left.signal, 'abort');
+  if (!interrupt.signal.aborted) await once(interrupt.signal, 'abort');
 }

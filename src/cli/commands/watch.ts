@@ -1,5 +1,5 @@
-// `start`, `run` and `watch`: follow the loop, say how it ended, and set the exit code.
-import type { LoopRef, LoopStatus } from '../../client/loops.ts';
+import { checkLoopBranch } from '../../client/delivery/owner-commits.ts';
+import { findLoop, type LoopRef, type LoopStatus } from '../../client/loops.ts';
 import { openQuestions } from '../../views/labels.ts';
 import { BLANK, type Line, line, sections } from '../../views/lines.ts';
 import { commandList, nextSteps } from '../../views/next-steps.ts';
@@ -14,23 +14,35 @@ import { askOwner } from '../terminal/questions.ts';
 const detachedHints = ({ name }: LoopRef): Line[] =>
   commandList([
     [`handoff watch ${name}`, 'follow it, and answer its questions'],
-    [`handoff status ${name}`, 'see where it stands'],
-    [`handoff stop ${name}`, 'end it'],
+    [`handoff status ${name}`, 'see its progress'],
+    [`handoff stop ${name}`, 'stop it'],
   ]);
 
 function finalView(status: LoopStatus): Line[] {
-  const unseen = inTerminal() || exitCodeOf(status) !== EXIT.needsOwner ? [] : openQuestions(status);
-  return sections(...unseen.map(questionInFull), overview(status, Date.now()), nextSteps(status));
+  const unasked = inTerminal() || exitCodeOf(status) !== EXIT.needsOwner ? [] : openQuestions(status);
+  return sections(...unasked.map(questionInFull), overview(status, Date.now()), nextSteps(status));
 }
 
 type WatchOptions = Pick<FollowOptions, 'isNew' | 'verbatim'> & { detach?: boolean };
 
-export async function watchLoop(loop: LoopRef, { detach, ...manner }: WatchOptions = {}): Promise<void> {
+export async function watch(name: string | undefined) {
+  const loop = await findLoop(process.cwd(), name);
+  await checkLoopBranch(loop);
+  await watchLoop(loop);
+}
+
+/** Follows the loop, prints how it ended, and sets the exit code. */
+export async function watchLoop(loop: LoopRef, { detach, ...options }: WatchOptions = {}): Promise<void> {
   if (detach) return print([BLANK, ...detachedHints(loop)]);
-  using left = catchInterrupts();
+  using interrupt = catchInterrupts();
   const answerer = inTerminal() ? askOwner : null;
-  const status = await follow(loop, { ...manner, answerer, signal: left.signal, onLeaving: 'detaches' });
+  const status = await follow(loop, {
+    ...options,
+    answerer,
+    signal: interrupt.signal,
+    onLeaving: 'detaches',
+  });
   process.exitCode = status ? exitCodeOf(status) : EXIT.detached;
-  const detached = line(`Detached. Loop ${loop.name} goes on without this terminal.`);
+  const detached = line(`Detached. Loop ${loop.name} continues without this terminal.`);
   print([BLANK, ...(status ? finalView(status) : sections([detached], detachedHints(loop)))]);
 }

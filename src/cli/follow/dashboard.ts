@@ -1,5 +1,4 @@
-// The live view of a loop. It fits the window: what does not fit is counted.
-
+// The live view of a loop. Rows that do not fit the window are replaced by a count.
 import type { LoopStatus } from '../../client/loops.ts';
 import type { progressOf } from '../../client/monitoring/follow.ts';
 import { addUsage } from '../../loop/state/usage.ts';
@@ -21,7 +20,7 @@ import type { Window } from '../terminal/live-region.ts';
 
 export type RunningPasses = Awaited<ReturnType<typeof progressOf>>;
 
-/** `receivedAt` is when the status came, from which the clock runs on. */
+/** `receivedAt` is when the status arrived. The clock on screen counts on from there. */
 export type DashboardState = {
   status: LoopStatus;
   passes: RunningPasses;
@@ -61,13 +60,13 @@ function activityRows({ status, passes }: DashboardState, isWide: boolean): Span
   ];
 }
 
-/** The status counts a pass once it has ended; those that are running have spent something too. */
+/** The status counts only finished passes, so add the usage of the running ones. */
 function spentSoFar({ status: { usage }, passes }: DashboardState): string {
   return spending(passes.map((pass) => pass.usage).reduce(addUsage, usage));
 }
 
-export function dashboard(scene: DashboardState, { columns, rows }: Window, now: number): Line[] {
-  const { status, receivedAt } = scene;
+export function dashboard(state: DashboardState, { columns, rows }: Window, now: number): Line[] {
+  const { status, receivedAt } = state;
   const { waiting } = status;
   const spinner = waiting ? yellow('·') : cyan(SPINNER.charAt(Math.floor(now / 125) % SPINNER.length));
   const worked = Math.floor((status.workedMs + (waiting ? 0 : now - receivedAt)) / 1000) * 1000;
@@ -81,9 +80,9 @@ export function dashboard(scene: DashboardState, { columns, rows }: Window, now:
   const foot = [
     ...(waiting ? [line('  ', yellow(gist(waitingText(waiting, now), 300)))] : []),
     ...(open.length > 0 ? [line('  ', yellow(asking), dim(' · press A to answer'))] : []),
-    line('  ', dim(dotted(duration(worked), passes, spentSoFar(scene), `Ctrl-C ${scene.onLeaving}`))),
+    line('  ', dim(dotted(duration(worked), passes, spentSoFar(state), `Ctrl-C ${state.onLeaving}`))),
   ];
-  const busy = table(activityRows(scene, columns >= 50));
+  const busy = table(activityRows(state, columns >= 50));
   const availableRows = Math.max(1, rows - head.length - foot.length);
   const more = line('  ', dim(`… and ${busy.length - availableRows + 1} more`));
   return [

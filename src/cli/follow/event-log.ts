@@ -12,12 +12,12 @@ type Event = [paint: Paint, verb: string, text: string];
 const FAILURES: Record<NonNullable<ItemStatus['failure']>['cause'], string> = {
   agent: 'not finished',
   refused: 'refused',
-  review: 'sent back in review',
+  review: 'rejected in review',
   gate: 'red gate',
   conflict: 'conflict',
 };
 
-/** Its first two lines, unless the second only says that output was left out. */
+/** The first two lines, without the marker that says that output was left out. */
 const firstLines = (text: string): string =>
   text
     .split(/\n+/, 2)
@@ -58,7 +58,7 @@ function loopEvents(before: LoopStatus, status: LoopStatus, now: number): Event[
   if (before.waiting?.reason === 'paused' && !waiting && status.phase !== 'stopped')
     events.push([cyan, 'resumed', status.name]);
   if (task && task !== before.task) events.push([cyan, task, TASK_LABELS[task]]);
-  // Any other wait ends the watch, and the ending tells of it.
+  // Any other wait ends the watch, and the final summary reports it.
   const timed = waiting && (waiting.until !== null || waiting.reason === 'schedule');
   if (timed && (waiting.until !== before.waiting?.until || waiting.reason !== before.waiting.reason)) {
     events.push([yellow, 'waiting', waitingText(waiting, now)]);
@@ -75,7 +75,7 @@ function eventsBetween(before: LoopStatus, status: LoopStatus, now: number): Lin
   const ofQuestions = status.questions.flatMap((question) =>
     questionEvents(questions.get(question.id), question),
   );
-  // The items that a plan comes with are shown in its round.
+  // A new plan's items are listed in the sign-off round, so they need no "added" events.
   const planning = [before, status].some(
     ({ phase, round, task }) => round || phase === 'discovering' || task === 'trial' || task === 'discovery',
   );
@@ -99,7 +99,7 @@ function eventsBetween(before: LoopStatus, status: LoopStatus, now: number): Lin
 const defaultsTaken = ({ questions }: LoopStatus): number =>
   questions.filter(({ byDefault }) => byDefault).length;
 
-/** What is taken as known on arrival: nothing of a new loop, and of any other all but what it is doing now. */
+/** What the first status is compared with. For a new loop everything is an event; otherwise only current work is. */
 function initialStatus(status: LoopStatus, isNew: boolean): LoopStatus {
   const items = status.items.map((item) =>
     isNew || item.state === 'working'
@@ -109,7 +109,7 @@ function initialStatus(status: LoopStatus, isNew: boolean): LoopStatus {
   return { ...status, items, questions: isNew ? [] : status.questions, task: null, waiting: null, lag: null };
 }
 
-/** Gives, for each status in turn, what is new in it. A round is shown once, and again if it is revised. */
+/** Returns a function that lists what is new in each status. A round is shown once, and again if it is revised. */
 export function eventLog(isNew: boolean): (status: LoopStatus) => Line[] {
   let last: LoopStatus | null = null;
   let shownRound = '';
@@ -117,7 +117,7 @@ export function eventLog(isNew: boolean): (status: LoopStatus) => Line[] {
     const before = last ?? initialStatus(status, isNew);
     last = status;
     const events = eventsBetween(before, status, Date.now());
-    // With --yes the loop never waits in its round, and the owner must still see what it was armed with.
+    // With --yes the loop does not stop for the sign-off round, but the owner must still see what was approved.
     const skipped = defaultsTaken(status) > defaultsTaken(before) && status.outlook;
     const round = status.round ?? (skipped && { ...skipped, plan: status.items });
     if (!round || JSON.stringify(round) === shownRound) return events;

@@ -1,5 +1,4 @@
-// Follows a loop until it is delivered or cannot move, and puts its questions to whoever can answer them.
-
+// Follows a loop until it is delivered or blocked, and asks its questions as they come.
 import { answerQuestion } from '../../client/control/owner.ts';
 import type { LoopRef, LoopStatus } from '../../client/loops.ts';
 import { followLoop } from '../../client/monitoring/follow.ts';
@@ -21,7 +20,7 @@ import { openScreen } from './screen.ts';
 export type FollowOptions = {
   /** Null where there is nobody to ask. */
   answerer: Answerer | null;
-  /** The loop has just been started, so all that its first status holds is news. */
+  /** The loop has just been started, so everything in its first status is reported as an event. */
   isNew?: boolean;
   /** Shows what the agents say and do, between the events. */
   verbatim?: boolean | undefined;
@@ -37,12 +36,12 @@ const hasEnded = (status: LoopStatus) => status.needsRestore || isFinished(statu
 const latestPass = ({ passes, passLog }: LoopStatus) =>
   Math.max(0, ...passLog.map(({ pass }) => pass), ...passes.map(({ folder }) => Number.parseInt(folder, 10)));
 
-/** Gives the status that the loop came to rest in, or null if the owner detached first. */
-export async function follow(loop: LoopRef, following: FollowOptions): Promise<LoopStatus | null> {
-  const { answerer, isNew = false, verbatim, signal, onLeaving } = following;
+/** Returns the status in which the loop ended or became blocked, or null if the owner detached first. */
+export async function follow(loop: LoopRef, options: FollowOptions): Promise<LoopStatus | null> {
+  const { answerer, isNew = false, verbatim, signal, onLeaving } = options;
   const detached = new AbortController();
   const detach = () => detached.abort();
-  const left = AbortSignal.any([signal, detached.signal]);
+  const stopped = AbortSignal.any([signal, detached.signal]);
   const newEvents = eventLog(isNew);
   const readTranscript = verbatim ? tailConversation(loop) : null;
   const postponed = new Set<string>();
@@ -52,26 +51,26 @@ export async function follow(loop: LoopRef, following: FollowOptions): Promise<L
 
   async function showUntilBlocked(): Promise<LoopStatus | null> {
     for (;;) {
-      const recalled = new AbortController();
-      const recall = () => {
+      const reopened = new AbortController();
+      const askPostponed = () => {
         if (postponed.size === 0) return;
         postponed.clear();
-        recalled.abort();
+        reopened.abort();
       };
-      using screen = openScreen(loop, { detach, recall, onLeaving });
-      // The journals are ahead of the status. A pass is relayed once the event that began it has been shown.
+      using screen = openScreen(loop, { detach, askPostponed, onLeaving });
+      // The journals are ahead of the status. Show a pass's transcript only after the event that started it.
       let lastPass = 0;
       const showTranscript = async () =>
-        screen.say(((await readTranscript?.(lastPass)) ?? []).flatMap(messageView));
+        screen.print(((await readTranscript?.(lastPass)) ?? []).flatMap(messageView));
       await using _polling = readTranscript && repeating(showTranscript);
-      for await (const status of followLoop(loop, AbortSignal.any([left, recalled.signal]))) {
+      for await (const status of followLoop(loop, AbortSignal.any([stopped, reopened.signal]))) {
         await showTranscript();
         screen.show(status, newEvents(status));
         lastPass = latestPass(status);
         await showTranscript();
         if (nextQuestion(status) || hasEnded(status) || !movesByItself(status)) return status;
       }
-      if (!recalled.signal.aborted) return null;
+      if (!reopened.signal.aborted) return null;
     }
   }
 
@@ -80,8 +79,8 @@ export async function follow(loop: LoopRef, following: FollowOptions): Promise<L
     const question = status && nextQuestion(status);
     if (!question || !answerer) return status;
     print([BLANK, ...questionView(question), BLANK]);
-    const outcome = await askAndSubmit(loop, question, answerer, left);
-    if (outcome === 'left') return null;
+    const outcome = await askAndSubmit(loop, question, answerer, stopped);
+    if (outcome === 'detached') return null;
     if (outcome === 'later') postponed.add(question.id);
   }
 }
@@ -99,35 +98,33 @@ function repeating(task: () => Promise<void>): AsyncDisposable {
   };
 }
 
-/** A reply that the loop refuses leaves the question open, so it comes round again. */
+/** If the loop refuses the reply, the question stays open and is asked again. */
 async function askAndSubmit(
   loop: LoopRef,
   question: QuestionStatus,
   answerer: Answerer,
   detached: AbortSignal,
-): Promise<'settled' | 'later' | 'left'> {
-  const settled = new AbortController();
-  const closing = untilClosed(loop, question.id, settled.signal).finally(() => settled.abort());
+): Promise<'answered' | 'later' | 'detached'> {
+  const closed = new AbortController();
+  const closing = untilClosed(loop, question.id, closed.signal).finally(() => closed.abort());
   const [{ reply, withdrawn }] = await Promise.all([
-    answerer(question, AbortSignal.any([settled.signal, detached]))
-      .then((given) => ({ reply: given, withdrawn: settled.signal.aborted }))
-      .finally(() => settled.abort()),
+    answerer(question, AbortSignal.any([closed.signal, detached]))
+      .then((given) => ({ reply: given, withdrawn: closed.signal.aborted }))
+      .finally(() => closed.abort()),
     closing,
   ]);
   if (reply === 'later') return 'later';
-  if (reply === null && !withdrawn) return 'left';
-  if (reply === null) print([line(dim(`${question.id} was settled elsewhere.`))]);
-  else {
-    try {
-      await answerQuestion(loop, { question: question.id, ...reply });
-    } catch (error) {
-      if (!(error instanceof UserError)) throw error;
-      if (error.message.startsWith(UNSETTLED))
-        return askAndSubmit(loop, question, askOptionFor(reply.words), detached);
-      print(block(error.message, '', red));
-    }
+  if (reply === null && !withdrawn) return 'detached';
+  try {
+    if (reply) await answerQuestion(loop, { question: question.id, ...reply });
+    else print([line(dim(`${question.id} was answered elsewhere, or withdrawn.`))]);
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    if (reply && error.message.startsWith(UNSETTLED))
+      return askAndSubmit(loop, question, askOptionFor(reply.words), detached);
+    print(block(error.message, '', red));
   }
-  return 'settled';
+  return 'answered';
 }
 
 async function untilClosed(loop: LoopRef, id: string, signal: AbortSignal): Promise<void> {

@@ -1,5 +1,4 @@
 // Where a followed loop is shown: above a live view in a terminal, and as plain lines anywhere else.
-
 import type { LoopRef, LoopStatus } from '../../client/loops.ts';
 import { progressOf } from '../../client/monitoring/follow.ts';
 import type { Line } from '../../views/lines.ts';
@@ -10,20 +9,19 @@ import { type DashboardState, dashboard } from './dashboard.ts';
 const PROGRESS_MS = 250;
 const CTRL_C = '\x03';
 
-type Screen = Disposable & { show(status: LoopStatus, news: Line[]): void; say(lines: Line[]): void };
+type Screen = Disposable & { show(status: LoopStatus, events: Line[]): void; print(lines: Line[]): void };
 
-/** `recall` brings back the questions that were left for later. */
-type KeyHandlers = { detach(): void; recall(): void; onLeaving: string };
+type KeyHandlers = { detach(): void; askPostponed(): void; onLeaving: string };
 
-export function openScreen(loop: LoopRef, { detach, recall, onLeaving }: KeyHandlers): Screen {
-  if (!inTerminal()) return { show: (_, news) => print(news), say: print, [Symbol.dispose]() {} };
+export function openScreen(loop: LoopRef, { detach, askPostponed, onLeaving }: KeyHandlers): Screen {
+  if (!inTerminal()) return { show: (_, events) => print(events), print, [Symbol.dispose]() {} };
 
   let state: DashboardState | null = null;
   const region = openLiveRegion(
     (window) => (state ? dashboard(state, window, Date.now()) : []),
     (key) => {
       if (key.includes(CTRL_C)) detach();
-      if (key.toLowerCase() === 'a') recall();
+      if (key.toLowerCase() === 'a') askPostponed();
     },
   );
   const running = (passes: DashboardState['passes'], status: LoopStatus) =>
@@ -34,11 +32,11 @@ export function openScreen(loop: LoopRef, { detach, recall, onLeaving }: KeyHand
   }, PROGRESS_MS);
 
   return {
-    show(status, news) {
+    show(status, events) {
       state = { status, passes: running(state?.passes ?? [], status), receivedAt: Date.now(), onLeaving };
-      region.print(news);
+      region.print(events);
     },
-    say: region.print,
+    print: region.print,
     [Symbol.dispose]() {
       clearInterval(timer);
       region[Symbol.dispose]();

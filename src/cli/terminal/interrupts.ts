@@ -3,8 +3,8 @@ import { inTerminal } from './output.ts';
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 /**
- * While this is held, Ctrl-C, a closed terminal and a reader that has gone abort `signal`. They do not end the
- * process, so the holder can say goodbye and clean up.
+ * Until this is disposed, Ctrl-C, a closed terminal or a closed pipe aborts `signal` and does not end the process,
+ * so that the caller can print a last message and clean up.
  */
 export function catchInterrupts(): Disposable & { signal: AbortSignal } {
   const controller = new AbortController();

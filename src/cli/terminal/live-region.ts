@@ -1,5 +1,4 @@
-// A few lines at the foot of the terminal that are redrawn in place, while what is printed scrolls by above them.
-
+// A few lines at the bottom of the terminal that are redrawn in place, while what is printed scrolls by above them.
 import type { Line } from '../../views/lines.ts';
 import { widthOf } from '../../views/text.ts';
 import { print } from './output.ts';
@@ -20,7 +19,7 @@ export function openLiveRegion(frame: (window: Window) => Line[], onKey: (key: s
   let shown = '';
 
   function eraseCodes(): string {
-    // A window that was made narrower has folded the lines that were drawn before.
+    // If the window was made narrower, the lines already drawn have wrapped onto more rows.
     const rowsOf = (width: number) => Math.max(1, Math.ceil(width / (window().columns + 1)));
     const rows = widths.reduce((sum, width) => sum + rowsOf(width), 0);
     [widths, shown] = [[], ''];

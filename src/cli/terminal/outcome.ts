@@ -12,7 +12,7 @@ export function exitCodeOf({ phase, needsRestore }: LoopStatus): number {
   return phase === 'delivered' || phase === 'accepted' ? EXIT.delivered : EXIT.needsOwner;
 }
 
-/** What a command did, where that leaves the loop, and what to type next. */
+/** Prints what a command did, the loop's state, and what to type next. */
 export function printOutcome(done: string, status: LoopStatus): void {
   print(sections([line(done)], [headline(status), ...notices(status, Date.now())], nextSteps(status)));
 }

@@ -4,16 +4,16 @@ import { type Line, line } from '../../views/lines.ts';
 import { dim, printableJson } from '../../views/text.ts';
 import { render } from './render.ts';
 
-/** Whether there is someone to ask, at a screen that can be redrawn. */
+/** Whether input and output are an interactive terminal that can be redrawn. */
 export const inTerminal = (): boolean =>
   process.stdout.isTTY === true && process.stdin.isTTY === true && process.env.TERM !== 'dumb';
 
-/** The reader has gone, as `head` does, or the terminal has. That is no fault, and the rest is dropped. */
+/** A closed pipe, as after `| head`, or a closed terminal is not an error. The remaining output is dropped. */
 function ignoreClosedPipe(error: NodeJS.ErrnoException): void {
   if (error.code !== 'EPIPE' && error.code !== 'EIO') throw error;
 }
 
-/** Node's streams take a tenth of `status` to load, so a pipe or a file is written directly until that fails once. */
+/** Loading Node's streams costs a tenth of `status`'s time, so write to a pipe or file directly until that fails. */
 function writerFor(descriptor: number, open: () => NodeJS.WriteStream) {
   let stream: NodeJS.WriteStream | undefined;
   const opened = () => (stream ??= open().on('error', ignoreClosedPipe));
@@ -23,7 +23,7 @@ function writerFor(descriptor: number, open: () => NodeJS.WriteStream) {
     try {
       while (!stream && left.length > 0) left = left.subarray(writeSync(descriptor, left));
     } catch {
-      // The stream waits for a full pipe, and reports any other failure.
+      // Fall back to the stream, which waits when the pipe is full and reports any other failure.
     }
     if (left.length > 0) opened().write(left);
   }
@@ -40,7 +40,7 @@ const stdout = writerFor(1, () => process.stdout);
 export const print = stdout.show;
 export const warn = writerFor(2, () => process.stderr).show;
 
-/** A step of something slow. It goes to standard error, which leaves the result alone on standard output. */
+/** Progress goes to standard error, so that standard output holds only the result. */
 export const showProgress = (text: string): void => warn([line(dim(text))]);
 
 export const printJson = (value: unknown): void =>

@@ -1,4 +1,4 @@
-// Each prompt gives null if the owner pressed Ctrl-C, or if `signal` withdrew it.
+// `choose` and `askText` return null if the owner pressed Ctrl-C, or if `signal` was aborted.
 import { createInterface } from 'node:readline';
 import { confirm, isCancel, select } from '@clack/prompts';
 import { BLANK, line } from '../../views/lines.ts';
@@ -22,21 +22,20 @@ export async function choose<Value>(
 }
 
 export async function askYesNo(question: string, byDefault: boolean): Promise<boolean> {
-  return (
-    (await confirm({ message: printable(question), initialValue: byDefault, withGuide: false })) === true
-  );
+  const answer = await confirm({ message: printable(question), initialValue: byDefault, withGuide: false });
+  return answer === true;
 }
 
 /** With no terminal and no --yes, the answer is no. */
 export const mayInstall = (yes?: boolean) => async (question: string) =>
   yes || (inTerminal() && askYesNo(question, true));
 
-/** An Enter that is followed by more this quickly was pasted, not pressed. */
+/** If more input follows a newline within this time, the newline was pasted and does not end the answer. */
 const PASTE_GAP_MS = 40;
 
-/** The owner's words as they were typed or pasted, with every line of them. */
+/** Reads text exactly as it was typed or pasted, which may be several lines. */
 export function askText(question: string, signal?: AbortSignal): Promise<string | null> {
-  print([line(bold(question), dim(' Enter sends it.'))]);
+  print([line(bold(question), dim(' Press Enter to send.'))]);
   const editor = createInterface({ input: process.stdin, output: process.stdout, prompt: '> ', signal });
   const lines: string[] = [];
   let words: string | null = null;

@@ -1,4 +1,4 @@
-// One question, put to the owner at a prompt.
+// Asks the owner a loop's questions at a prompt.
 
 import { answerQuestion } from '../../client/control/owner.ts';
 import { type LoopRef, type LoopStatus, loopStatus } from '../../client/loops.ts';
@@ -11,7 +11,7 @@ import { askText, type Choice, choose } from './prompts.ts';
 
 export type Reply = { words: string; choice: string | null; always: boolean };
 
-/** Null if the owner left, or if `signal` withdrew the question. */
+/** Returns null if the owner pressed Ctrl-C, or if `signal` was aborted. */
 export type Answerer = (question: QuestionStatus, signal: AbortSignal) => Promise<Reply | 'later' | null>;
 
 const ALWAYS_HINT = 'for the rest of the loop';
@@ -34,7 +34,7 @@ function choicesFor({ options, recommended, topic }: QuestionStatus): Choice<Rep
 
 export const askOwner: Answerer = async (question, signal) => {
   const choices = choicesFor(question);
-  // Where nothing is recommended, an Enter pressed in passing must not give leave.
+  // With no recommendation, start on "Later", so that a stray Enter grants no permission.
   const safest = question.options.includes('approve') ? choices.length - 1 : 0;
   const first = question.recommended ? question.options.indexOf(question.recommended) : safest;
   for (;;) {
@@ -44,27 +44,25 @@ export const askOwner: Answerer = async (question, signal) => {
     if (words === null) return null;
     if (words.trim() === '') continue;
     if (question.signoff) return { words, choice: null, always: false };
-    const reach = [
+    const scopes = [
       { label: question.item ? `For ${question.item}` : 'This time', value: false },
       { label: 'Always', hint: ALWAYS_HINT, value: true },
     ];
-    const always = await choose('How far does that hold?', reach, { signal });
+    const always = await choose('When does this answer apply?', scopes, { signal });
     return always === null ? null : { words, choice: null, always };
   }
 };
 
-/** For words that were neither a clear yes nor a clear no. They are kept, beside the option. */
+/** Asks for an option when the owner's words were neither a clear yes nor a clear no. The words are kept too. */
 export const askOptionFor =
   (words: string): Answerer =>
   async ({ options }, signal) => {
     const choices = options.map((choice) => ({ label: choice, value: { ...replyWith(choice), words } }));
-    const message = 'Those words leave it open. Which answer goes with them?';
+    const message = 'Those words are not a clear yes or no. Which answer goes with them?';
     return choose<Reply | 'later'>(message, [...choices, LATER], { first: choices.length, signal });
   };
 
-// Puts the questions that a command has just raised to the owner, if they are at a terminal.
-
-/** Gives the option that was picked, or null if the question stays open. */
+/** Asks a question that a command has just raised. Returns the option picked, or null if it stays open. */
 export async function askNow(loop: LoopRef, question: QuestionStatus): Promise<string | null> {
   print([...questionView(question), BLANK]);
   if (!inTerminal()) {
@@ -80,7 +78,7 @@ export async function askNow(loop: LoopRef, question: QuestionStatus): Promise<s
   return choice;
 }
 
-/** Dropping one of them may orphan others in turn. */
+/** Asks about items whose dependency was dropped. It repeats, because dropping one of them may orphan others. */
 export async function askAboutOrphans(loop: LoopRef): Promise<LoopStatus> {
   const shown = new Set<string>();
   for (;;) {

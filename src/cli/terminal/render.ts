@@ -1,4 +1,4 @@
-// Lines as a terminal or a pipe gets them.
+// Turns lines into text for a terminal or a pipe.
 import { styleText } from 'node:util';
 import { type Line, line } from '../../views/lines.ts';
 import { dim, fitting, type Span, textOf, widthOf } from '../../views/text.ts';

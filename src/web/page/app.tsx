@@ -38,12 +38,12 @@ function Navigation({ loops, current, open }: { loops: Output<'loops'>; current:
         <Count of={open} />
       </a>
       {loops.length > 0 && <h2 class="note">Loops</h2>}
-      {loops.map(({ id, name, checkout, phase, phaseLabel: standing, questions, done, total }) => (
+      {loops.map(({ id, name, checkout, phase, phaseLabel, questions, done, total }) => (
         <a key={id} {...to(id)} title={checkout} data-tone={phase}>
           <span class="name">{name}</span>
           <Count of={questions.length} />
           <small>
-            {standing}
+            {phaseLabel}
             <ProgressBar done={done} total={total} />
           </small>
         </a>
@@ -64,7 +64,7 @@ export function App() {
   }, [open, title]);
   useEffect(() => void scrollTo(0, 0), [route.loop]);
 
-  if (live.trouble?.status === 401) return <Locked />;
+  if (live.error?.status === 401) return <Locked />;
   return (
     <div class="app">
       <button type="button" class="skip" onClick={() => main.current?.focus()}>
@@ -72,9 +72,9 @@ export function App() {
       </button>
       <Navigation loops={loops} current={route.loop} open={open} />
       <main ref={main} tabIndex={-1}>
-        {live.value && live.trouble?.status === 0 && (
+        {live.value && live.error?.status === 0 && (
           <p class="notice stale" data-tone="failed" role="alert">
-            {live.trouble.message} What you see may be out of date.
+            {live.error.message} What you see may be out of date.
           </p>
         )}
         {route.loop ? (

@@ -1,4 +1,4 @@
-// A figure of many links is one stop for Tab. Inside it, the arrow keys go to the nearest link in their direction.
+// A chart with many links is a single tab stop. Inside it, the arrow keys move to the nearest link in their direction.
 const DIRECTIONS: Record<string, [x: number, y: number]> = {
   ArrowLeft: [-1, 0],
   ArrowRight: [1, 0],
@@ -6,7 +6,7 @@ const DIRECTIONS: Record<string, [x: number, y: number]> = {
   ArrowDown: [0, 1],
 };
 
-/** A step aside counts as this many steps ahead. */
+/** Distance across the key's direction counts this many times as much as distance along it. */
 const SIDEWAYS_COST = 3;
 
 function nearest(from: Element, links: HTMLAnchorElement[], [x, y]: [number, number]) {
@@ -38,5 +38,5 @@ function onFocusIn({ target, currentTarget }: FocusEvent & { currentTarget: HTML
   target.tabIndex = 0;
 }
 
-/** For the figure. Its first link has a `tabIndex` of 0, and the others -1. */
+/** Props for the chart's element. Give its first link a `tabIndex` of 0, and the others -1. */
 export const arrowKeyNavigation = { onKeyDown, onFocusIn };

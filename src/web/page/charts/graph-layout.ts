@@ -1,8 +1,8 @@
-// Where each item goes: to the right of all that it comes after, and as level with them as there is room for.
+// Places each item to the right of its dependencies, and as level with them as space allows.
 type Node = { id: string; after: string[] };
 export type Cell = { x: number; y: number };
 
-/** `between` is the room for edges between two layers. A layer of over `rows` items folds into more columns. */
+/** `between` is the space for edges between two layers. A layer of over `rows` items wraps into more columns. */
 export type Grid = { width: number; height: number; gap: number; between: number; rows: number };
 
 function layersOf(nodes: Node[]): Node[][] {
@@ -24,13 +24,13 @@ function layersOf(nodes: Node[]): Node[][] {
   return layers;
 }
 
-/** Cards grow and shrink, within reason, so that every layer fits in `room`. */
+/** Cards grow and shrink, within reason, so that every layer fits in `maxWidth`. */
 export function fitted(nodes: Node[], grid: Grid, maxWidth: number): Grid {
   const share = Math.floor((maxWidth + grid.between) / layersOf(nodes).length) - grid.between;
   return { ...grid, width: Math.max(0.8 * grid.width, Math.min(1.3 * grid.width, share)) };
 }
 
-/** Items that are tied to no other fill the rows below, as far as `room` is wide. */
+/** Items with no edges go in rows below the graph, up to `maxWidth` wide. */
 export function layOut(nodes: Node[], grid: Grid, maxWidth: number) {
   const needed = new Set(nodes.flatMap(({ after }) => after));
   const isConnected = ({ id, after }: Node) => after.length > 0 || needed.has(id);

@@ -11,7 +11,7 @@ import { edgePath, fitted, type Grid, layOut } from './graph-layout.ts';
 
 const MAX_CARDS = 60;
 const CARDS: Grid = { width: 180, height: 46, gap: 10, between: 36, rows: Number.POSITIVE_INFINITY };
-/** Squares show only the edges of the one that is pointed at. All of them would hide the plan. */
+/** For large plans. Only the hovered item's edges are drawn, since all of them would hide the plan. */
 const SQUARES: Grid = { width: 12, height: 12, gap: 3, between: 9, rows: 20 };
 
 function useWidth() {
@@ -34,7 +34,7 @@ function Legend({ items }: { items: ItemStatus[] }) {
 
 function caption(items: ItemStatus[], pointed: ItemStatus | undefined): string {
   if (!pointed)
-    return `${counted(items.length, 'item')}, each to the right of those that it needs. Point at one to see its edges.`;
+    return `${counted(items.length, 'item')}, each to the right of its dependencies. Point at one to see its edges.`;
   const { id, title, after } = pointed;
   return dotted(`${id}: ${title}`, stateText(pointed), after.length > 0 && `after ${after.join(', ')}`);
 }
@@ -94,7 +94,7 @@ export function Graph({ loop, items, children }: Props) {
     return paths.join('');
   }
 
-  // A plan that is wider than its frame opens where the work is.
+  // Scroll a plan that is wider than its frame to the current work.
   useLayoutEffect(() => {
     const front =
       items.find(({ state }) => state === 'working') ?? items.find(({ state }) => state === 'parked');

@@ -1,5 +1,4 @@
-// The passes that have ended: when each ran, what it cost, and how much context it came to hold.
-
+// Charts of finished passes: when each ran, what it cost, and how much context it used.
 import type { PassRecord } from '../../../loop/schema/loop.ts';
 import { amount, clockTime, dollars, dotted, duration, passCount } from '../../../views/format.ts';
 import { linkTo } from '../client/route.ts';
@@ -24,7 +23,7 @@ function linkOf(loop: string, record: PassRecord, index: number, figure: string)
   return { href, title, 'aria-label': title, tabIndex: index === 0 ? 0 : -1, 'data-tone': toneOf(record) };
 }
 
-/** Each pass takes the first free lane. A wait is cut to the length of a usual pass, or a night would leave no room. */
+/** Each pass takes the first free lane. A long wait is drawn as long as the median pass, or it would fill the chart. */
 function lanesOf(passes: PassRecord[]) {
   const longestGap = passes.map(({ ms }) => ms).sort((a, b) => a - b)[passes.length >> 1] ?? 0;
   const ends: number[] = [];
@@ -79,7 +78,7 @@ export function Timeline({ loop, passes }: Props) {
       <p class="caption note spread axis">
         <span>{dayAndTime(Math.min(...passes.map(({ startedAt }) => startedAt)))}</span>
         <span>
-          {dotted(`last ${passCount(passes.length)}`, cuts.length > 0 && 'waits are cut at the dashes')}
+          {dotted(`last ${passCount(passes.length)}`, cuts.length > 0 && 'dashes mark shortened waits')}
         </span>
         <span>{dayAndTime(Math.max(...passes.map(({ startedAt, ms }) => startedAt + ms)))}</span>
       </p>
@@ -127,7 +126,7 @@ export function Plots({ trend, ...props }: Props & { trend: string | null }) {
         of={({ usd }) => usd ?? 0}
         text={dollars}
         aside={`${dollars(mean)} on average`}
-        absent="The model's price is unknown, or nothing."
+        absent="The model's price is unknown or zero."
       />
       <Plot
         {...props}
@@ -135,7 +134,7 @@ export function Plots({ trend, ...props }: Props & { trend: string | null }) {
         of={({ contextTokens }) => contextTokens}
         text={amount}
         aside={dotted('tokens', trend)}
-        absent="The agent reports none."
+        absent="The agent does not report its context size."
       />
     </div>
   );

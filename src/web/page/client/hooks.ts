@@ -1,4 +1,4 @@
-// The page asks each second. A stream would hold one of the browser's six connections for each open tab.
+// The page polls every second. A stream would hold one of the browser's six connections for each open tab.
 import { useEffect, useState } from 'preact/hooks';
 import type { CallName, Input, Output } from '../../calls.ts';
 import { type ApiError, callForText, type Result } from './api.ts';
@@ -23,10 +23,10 @@ const nextPoll = () =>
     waiting.add(wake);
   });
 
-/** In trouble, the last value stays. */
-export type Live<Value> = { value?: Value; trouble?: ApiError };
+/** After an error, `value` is the last good one. */
+export type Live<Value> = { value?: Value; error?: ApiError };
 
-/** Keeps asking. Given a `version`, it asks again only when that changes, or after trouble. */
+/** Polls a call. Given a `version`, it calls again only when that changes, or after an error. */
 export function useLive<Name extends CallName>(name: Name, input: Input<Name>, version?: string) {
   const subject = JSON.stringify([name, input]);
   const [live, setLive] = useState<Live<Output<Name>> & { subject?: string }>({});
@@ -34,11 +34,11 @@ export function useLive<Name extends CallName>(name: Name, input: Input<Name>, v
     let wanted = true;
     async function follow() {
       for (let shown: string | undefined; wanted; await nextPoll()) {
-        const { value, trouble } = await callForText(name, input);
+        const { value, error } = await callForText(name, input);
         if (!wanted) return;
-        if (trouble) setLive((last) => ({ ...(last.subject === subject && last), subject, trouble }));
+        if (error) setLive((last) => ({ ...(last.subject === subject && last), subject, error }));
         else if (value !== shown) setLive({ subject, value: JSON.parse(value) });
-        if (!trouble && version !== undefined) return;
+        if (!error && version !== undefined) return;
         shown = value;
       }
     }
@@ -51,19 +51,19 @@ export function useLive<Name extends CallName>(name: Name, input: Input<Name>, v
   return current;
 }
 
-/** Something that the owner does. While one is under way, another is ignored. */
+/** Runs the owner's actions one at a time. While one is running, another is ignored. */
 export function useAction() {
   const [busy, setBusy] = useState(false);
-  const [trouble, setTrouble] = useState<ApiError>();
+  const [error, setError] = useState<ApiError>();
   async function run<Value>(start: () => Promise<Result<Value>>, then?: (value: Value) => void) {
     if (busy) return;
     setBusy(true);
-    setTrouble(undefined);
+    setError(undefined);
     const result = await start();
     setBusy(false);
-    if (result.trouble) setTrouble(result.trouble);
+    if (result.error) setError(result.error);
     else then?.(result.value);
     refresh();
   }
-  return { busy, trouble, run };
+  return { busy, error, run };
 }

@@ -2,7 +2,7 @@ import { useMemo } from 'preact/hooks';
 import { Paged, Toned } from './display.tsx';
 
 const KINDS: Record<string, string> = { '+': 'added', '-': 'removed', ' ': '' };
-/** What a file's heading already says. A mode, a rename or "Binary files differ" stays. */
+/** Header lines that repeat the file's heading. A mode, a rename or "Binary files differ" stays. */
 const REDUNDANT = /^(index|---|\+\+\+) /;
 
 function filesOf(patch: string) {

@@ -1,4 +1,3 @@
-// The small pieces that every view is made of.
 import type { ComponentChildren } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { ApiError } from '../client/api.ts';
@@ -19,7 +18,7 @@ export const Card = (props: WithChildren<{ title: string; aside?: ComponentChild
   </section>
 );
 
-/** `tone` is a phase or a state. The colour never stands alone. */
+/** `tone` is a phase or a state. A tag always has text, so colour is never the only cue. */
 export const Tag = ({ tone, children }: WithChildren<{ tone: string }>) => (
   <span class="tag" data-tone={tone}>
     {children}
@@ -44,14 +43,14 @@ export const Notice = ({
 
 export const Empty = ({ children }: WithChildren) => <p class="empty">{children}</p>;
 
-export const ErrorNotice = ({ trouble }: { trouble: ApiError | undefined }) =>
-  trouble ? (
+export const ErrorNotice = ({ error }: { error: ApiError | undefined }) =>
+  error ? (
     <Notice tone="failed" role="alert">
-      {trouble.message}
+      {error.message}
     </Notice>
   ) : null;
 
-/** An item, in a list that is read from top to bottom. */
+/** One item in the list of a plan or a review. */
 export const Entry = (props: WithChildren<Record<'id' | 'title' | 'aside', ComponentChildren>>) => (
   <li>
     <span class="id">{props.id}</span>
@@ -66,12 +65,12 @@ export const Entry = (props: WithChildren<Record<'id' | 'title' | 'aside', Compo
 );
 
 export function Loaded<Value>(props: { live: Live<Value>; children: (value: Value) => ComponentChildren }) {
-  const { value, trouble } = props.live;
-  if (value === undefined) return trouble ? <ErrorNotice trouble={trouble} /> : <Empty>Loading…</Empty>;
-  // A server that is gone is told of once, at the top of the page.
+  const { value, error } = props.live;
+  if (value === undefined) return error ? <ErrorNotice error={error} /> : <Empty>Loading…</Empty>;
+  // An unreachable server (status 0) is reported once, at the top of the page.
   return (
     <>
-      <ErrorNotice trouble={trouble?.status ? trouble : undefined} />
+      <ErrorNotice error={error?.status ? error : undefined} />
       {props.children(value)}
     </>
   );
@@ -99,7 +98,7 @@ export function Paged<Value>(props: {
   );
 }
 
-/** A long text shows its start, or its end if that is where it tells. */
+/** Shows the start or the end of a long text, with a button for the rest. */
 export function Collapsible(props: { text: string; lines?: number; keep?: 'start' | 'end' }) {
   const { text, lines = 14, keep = 'start' } = props;
   const [open, setOpen] = useState(false);
@@ -119,7 +118,7 @@ export function Collapsible(props: { text: string; lines?: number; keep?: 'start
   );
 }
 
-/** Rows with nothing to say are left out. */
+/** Rows with no value are left out. */
 export const Facts = ({ rows }: { rows: [name: string, value: ComponentChildren][] }) => (
   <dl class="facts">
     {rows

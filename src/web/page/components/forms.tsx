@@ -1,10 +1,9 @@
-// The pieces that the owner acts with.
 import type { ComponentChildren } from 'preact';
 import { useState } from 'preact/hooks';
 
 export const draftOf = (key: string): string => sessionStorage.getItem(key) ?? '';
 
-/** Words being typed are kept for the tab, so they outlive an update, a change of view and a reload. */
+/** Keeps text that is being typed in session storage, so that it survives updates, navigation and a reload. */
 export function useDraft(key: string) {
   const [words, setWords] = useState(() => draftOf(key));
   function keep(next: string): void {
@@ -17,14 +16,14 @@ export function useDraft(key: string) {
 
 type TextAreaProps = { label: string; hint: string; words: string; onChange: (words: string) => void };
 
-/** Enter makes a new line, and Ctrl or Cmd with it sends the form. */
-export const TextArea = ({ label, hint, words, onChange: onWords }: TextAreaProps) => (
+/** Enter makes a new line, and Ctrl-Enter or Cmd-Enter submits the form. */
+export const TextArea = ({ label, hint, words, onChange }: TextAreaProps) => (
   <textarea
     aria-label={label}
     placeholder={hint}
     rows={1}
     value={words}
-    onInput={(event) => onWords(event.currentTarget.value)}
+    onInput={(event) => onChange(event.currentTarget.value)}
     onKeyDown={({ key, ctrlKey, metaKey, currentTarget }) => {
       if (key === 'Enter' && (ctrlKey || metaKey)) currentTarget.form?.requestSubmit();
     }}
@@ -47,12 +46,12 @@ export function Form(props: FormProps) {
 
 type ButtonProps = { label: string; disabled?: boolean; primary?: boolean; onPress?: () => void };
 
-/** With no `onPress` it sends its form. One that is `off` keeps the focus, which a disabled one would lose. */
-export const Button = ({ label, disabled: off, primary, onPress }: ButtonProps) => (
+/** Without `onPress` it submits its form. It uses `aria-disabled`, because `disabled` would lose the focus. */
+export const Button = ({ label, disabled, primary, onPress }: ButtonProps) => (
   <button
     type={onPress ? 'button' : 'submit'}
     class={primary ? 'primary' : ''}
-    aria-disabled={off}
+    aria-disabled={disabled}
     onClick={onPress}
   >
     {label}

@@ -1,4 +1,4 @@
-// What the owner can do to a loop as a whole. The loop decides whether it may be done, and says why not.
+// Controls for a whole loop. The loop decides whether an action is allowed, and its refusal is shown.
 import { useState } from 'preact/hooks';
 import type { Status } from '../../../loop/status/status.ts';
 import { duration } from '../../../views/format.ts';
@@ -11,7 +11,7 @@ import { Button, draftOf, Form, TextArea, useDraft } from '../components/forms.t
 
 export function RaiseBudget({ status: { id, limits } }: { status: Status }) {
   const [typed, setTyped] = useState({ usd: '', tokens: '', passes: '', time: '' });
-  const { busy, trouble, run } = useAction();
+  const { busy, error, run } = useAction();
   const number = (text: string) => (text === '' ? undefined : Number(text));
   const budget = {
     ...{ usd: number(typed.usd), tokens: number(typed.tokens), passes: number(typed.passes) },
@@ -37,14 +37,14 @@ export function RaiseBudget({ status: { id, limits } }: { status: Status }) {
         </label>
       ))}
       <Button label="Raise and resume" primary disabled={busy} />
-      <ErrorNotice trouble={trouble} />
+      <ErrorNotice error={error} />
     </Form>
   );
 }
 
 export function Controls({ loop: { id, status, needsService, questions } }: { loop: Output<'loop'> }) {
   const { phase, waiting, tip, base } = status;
-  const { busy, trouble, run } = useAction();
+  const { busy, error, run } = useAction();
   const waitsForAnswers = waiting?.reason === 'owner' && questions.length > 0 && !status.modelHold;
   const canResume =
     phase === 'stopped' || (waiting !== null && waiting.reason !== 'schedule' && !waitsForAnswers);
@@ -65,7 +65,7 @@ export function Controls({ loop: { id, status, needsService, questions } }: { lo
           </a>
         )}
       </div>
-      <ErrorNotice trouble={trouble} />
+      <ErrorNotice error={error} />
     </>
   );
 }
@@ -75,12 +75,12 @@ const STEERING_HINT = 'Say what should change. You confirm the new plan first.';
 export function Steer({ status: { id, steering } }: { status: Status }) {
   const key = `${id} steer`;
   const [words, setWords] = useDraft(key);
-  const { busy, trouble, run } = useAction();
+  const { busy, error, run } = useAction();
   function send() {
     if (words.trim() === '') return;
     void run(
       () => call('steer', { loop: id, words }),
-      // The reply takes a pass, and the owner may have gone on typing.
+      // The reply takes a pass, and the owner may have kept typing.
       () => draftOf(key) === words && setWords(''),
     );
   }
@@ -95,7 +95,7 @@ export function Steer({ status: { id, steering } }: { status: Status }) {
           Turning this into a change of plan: {said}
         </p>
       ))}
-      <ErrorNotice trouble={trouble} />
+      <ErrorNotice error={error} />
     </Form>
   );
 }

@@ -8,7 +8,7 @@ import { RoundView } from './round.tsx';
 
 type Loops = Output<'loops'>;
 
-/** The questions of a round are never shown without what they are about. */
+/** Sign-off questions are always shown with the plan that they approve. */
 const InRound = ({ loop }: { loop: string }) => (
   <Loaded live={useLive('loop', { loop })}>
     {({ status, name, questions }) => (
@@ -24,11 +24,11 @@ function LoopList({ loops }: { loops: Loops }) {
   return (
     <Card title="Loops">
       <ul class="rows loops">
-        {loops.map(({ id, name, checkout, phase, phaseLabel: standing, notices, done, total }) => (
+        {loops.map(({ id, name, checkout, phase, phaseLabel, notices, done, total }) => (
           <li key={id}>
             <a href={linkTo(id)}>
               <strong>{name}</strong>
-              <Tag tone={phase}>{standing}</Tag>
+              <Tag tone={phase}>{phaseLabel}</Tag>
               <span class="faint clip">{phase === 'waiting' ? notices[0] : checkout}</span>
               <span class="note figure">{total > 0 ? `${done} of ${total}` : 'no plan yet'}</span>
               <ProgressBar done={done} total={total} />
@@ -46,7 +46,7 @@ export function Inbox({ loops, open }: { loops: Loops; open: number }) {
       <header class="row heading">
         <h1>Inbox</h1>
         <span class="faint" role="status">
-          {open === 0 ? 'No question waits for you.' : `${counted(open, 'question')} for you`}
+          {open === 0 ? 'No open questions.' : `${counted(open, 'question')} for you`}
         </span>
       </header>
       {loops

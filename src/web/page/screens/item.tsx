@@ -1,4 +1,4 @@
-// One item: its transcripts, its diff and what the gates said.
+// One item: its transcripts, its diff and its gate output.
 import { useState } from 'preact/hooks';
 import type { ItemStatus, Status } from '../../../loop/status/status.ts';
 import { amount, clockTime, dollars, dotted, duration, shortId } from '../../../views/format.ts';
@@ -27,7 +27,7 @@ export function Transcript({ status, pass }: { status: Status; pass: number }) {
   return (
     <>
       <p class="faint">{dotted(who, ...(running ? ['under way'] : (measures ?? [])))}</p>
-      {live.value?.length === 0 && <Empty>Nothing has been said.</Empty>}
+      {live.value?.length === 0 && <Empty>There are no messages yet.</Empty>}
       <Loaded live={live}>
         {(lines) => (
           <Paged of={lines} step={300} list="transcript">
@@ -48,7 +48,7 @@ export function Transcript({ status, pass }: { status: Status; pass: number }) {
 
 type Props = { status: Status; item: ItemStatus };
 
-/** What is read about an item changes only with the item, unless it is being worked on. */
+/** An item's transcripts, diff and gate output need polling only while it is being worked on. */
 const versionOf = (item: ItemStatus) => (item.state === 'working' ? undefined : JSON.stringify(item));
 
 function Transcripts({ status, item }: Props) {
@@ -83,7 +83,7 @@ const Gates = ({ status, item }: Props) => (
   <Loaded live={useLive('gates', { loop: status.id, item: item.id }, versionOf(item))}>
     {(runs) =>
       runs.length === 0 ? (
-        <Empty>There is no output of a gate.</Empty>
+        <Empty>There is no gate output.</Empty>
       ) : (
         runs.map(({ gate, at, text }) => (
           <section key={`${gate} ${at}`} class="file">
@@ -135,7 +135,7 @@ export function ItemView({ status, item }: Props) {
           ['Last failure', failure && <Collapsible text={failure.detail} />],
           ...questions.map(({ id, text, answer }): [string, string] => [
             id,
-            `${text.split('\n')[0]}\n${answer === null ? 'It waits for you.' : `You said: ${answer}`}`,
+            `${text.split('\n')[0]}\n${answer === null ? 'Waiting for your answer.' : `You said: ${answer}`}`,
           ]),
         ]}
       />

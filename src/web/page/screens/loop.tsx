@@ -80,25 +80,14 @@ function drawerAt({ drawer, subject }: Route, status: Loop['status']): [title: s
 }
 
 function LoopPage({ loop, route }: { loop: Loop; route: Route }) {
-  const {
-    id,
-    name,
-    checkout,
-    phaseLabel: standing,
-    notices,
-    questions,
-    status,
-    inRound,
-    temporalUrl,
-    trend,
-  } = loop;
+  const { id, name, checkout, phaseLabel, notices, questions, status, inRound, temporalUrl, trend } = loop;
   const { phase, goal, branch, base, task, passes, items } = status;
   const drawer = drawerAt(route, status);
   return (
     <div class="stack">
       <header class="row heading">
         <h1>{name}</h1>
-        <Tag tone={phase}>{standing}</Tag>
+        <Tag tone={phase}>{phaseLabel}</Tag>
         <Controls loop={loop} />
         {!inRound && (
           <p class="goal" title={goal}>

@@ -12,7 +12,7 @@ const HINT = 'Your own words, kept as you write them';
 
 const keyOf = (loop: string, { id }: QuestionStatus) => `${loop} ${id}`;
 
-/** The first paragraph asks; what follows may be a diff or a gate's output. */
+/** The first paragraph is the question. What follows may be a diff or a gate's output. */
 function QuestionText({ text }: { text: string }) {
   const [lead, ...rest] = text.split('\n\n');
   return (
@@ -23,7 +23,7 @@ function QuestionText({ text }: { text: string }) {
   );
 }
 
-/** An answer takes two steps, so that a click on a page that has just moved gives no leave. */
+/** Answering takes two steps, so that a stray click after the layout shifts grants no permission. */
 function Question({
   loop,
   name,
@@ -34,7 +34,7 @@ function Question({
   const [words, setWords] = useDraft(keyOf(loop, question));
   const [option, setOption] = useState<number | null>(null);
   const [always, setAlways] = useState(false);
-  const { busy, trouble, run } = useAction();
+  const { busy, error, run } = useAction();
   const [answered, setAnswered] = useState(false);
   const hasWords = words.trim() !== '';
   const ready = hasWords || option !== null;
@@ -74,13 +74,13 @@ function Question({
       <div class="reply">
         <TextArea label="Your words" hint={HINT} words={words} onChange={setWords} />
         {offersAlways && (
-          <label class="faint" title="The answer stands for the rest of the loop">
+          <label class="faint" title="The answer applies for the rest of the loop">
             <input type="checkbox" checked={always} onChange={() => setAlways(!always)} /> Always
           </label>
         )}
         <Button label={busy ? 'Sending…' : 'Answer'} primary disabled={!ready || busy} />
       </div>
-      <ErrorNotice trouble={trouble} />
+      <ErrorNotice error={error} />
       {closed && !busy && (
         <Notice tone="waiting" role="alert">
           This was answered elsewhere, or withdrawn. It stays here until you clear your words.
@@ -90,16 +90,16 @@ function Question({
   );
 }
 
-export function Questions({ questions, ...place }: LoopProps & { questions: QuestionStatus[] }) {
-  // One that closes under the owner's hands keeps its place, and their words.
+export function Questions({ questions, ...props }: LoopProps & { questions: QuestionStatus[] }) {
+  // A question that closes while the owner is typing stays on the page, with their draft.
   const shown = useRef(new Map<string, QuestionStatus>()).current;
   const open = new Set(questions.map(({ id }) => id));
   for (const [id, question] of shown)
-    if (!open.has(id) && draftOf(keyOf(place.loop, question)) === '') shown.delete(id);
+    if (!open.has(id) && draftOf(keyOf(props.loop, question)) === '') shown.delete(id);
   for (const question of questions) shown.set(question.id, question);
   return (
     <Paged of={[...shown.values()]} step={10}>
-      {(each) => <Question key={each.id} {...place} question={each} closed={!open.has(each.id)} />}
+      {(each) => <Question key={each.id} {...props} question={each} closed={!open.has(each.id)} />}
     </Paged>
   );
 }

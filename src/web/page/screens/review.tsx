@@ -1,4 +1,4 @@
-// Taking delivery: what the engine established, what it could not, and the button that merges.
+// The review: what was proven, what was not, and the button that merges.
 import type { ComponentChildren } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Status } from '../../../loop/status/status.ts';
@@ -30,7 +30,7 @@ function outcomeText(outcome: Output<'accept'>): string {
 }
 
 function Accept({ status: { id: loop, phase, base }, tip }: { status: Status; tip: string }) {
-  const { busy, trouble, run } = useAction();
+  const { busy, error, run } = useAction();
   const [outcome, setOutcome] = useState<Output<'accept'>>();
   const partial = phase !== 'delivered';
   const close = () => location.assign(linkTo(loop));
@@ -45,7 +45,7 @@ function Accept({ status: { id: loop, phase, base }, tip }: { status: Status; ti
           {outcomeText(outcome)}
         </Notice>
       )}
-      <ErrorNotice trouble={trouble} />
+      <ErrorNotice error={error} />
       {phase !== 'accepted' && (
         <div class="row controls">
           {outcome?.is === 'needsSync' && (

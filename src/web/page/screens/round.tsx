@@ -16,9 +16,9 @@ import {
 import { Card, Collapsible, Entry, Facts, Paged, Tag, Toned } from '../components/display.tsx';
 
 function PlanEntry({ item }: { item: ItemSpec }) {
-  const { place, commands, leave } = plannedItemText(item);
+  const { summary, commands, permissions } = plannedItemText(item);
   return (
-    <Entry id={item.id} title={item.title} aside={place}>
+    <Entry id={item.id} title={item.title} aside={summary}>
       {item.details && (
         <details>
           <summary>Details</summary>
@@ -28,7 +28,7 @@ function PlanEntry({ item }: { item: ItemSpec }) {
       {commands.map((command) => (
         <pre key={command}>{command}</pre>
       ))}
-      {leave && <Toned tone="waiting">{leave}</Toned>}
+      {permissions && <Toned tone="waiting">{permissions}</Toned>}
     </Entry>
   );
 }
