@@ -65,7 +65,7 @@ function readOnlyCommands(program: Command): void {
     ...JSON_FLAG,
   });
   FILES.watch(program, 'watch', '[loop]', 'follow a loop, and answer its questions');
-  FILES.readOnly(program, 'report', '[loop]', 'summarise progress, cost and open questions', {
+  FILES.readOnly(program, 'report', '[loop]', 'summarise progress, cost and questions', {
     '--ask <question>': 'have a fresh, read-only pass answer a question about the loop',
     ...JSON_FLAG,
   });
@@ -77,7 +77,7 @@ function readOnlyCommands(program: Command): void {
   FILES.ui(program, 'ui', '', 'view and control all loops on a local page', {
     '--port <port>': 'listen on this port; default: any free one',
   });
-  FILES.mcp(program, 'mcp', '', 'serve these commands to an assistant, over MCP');
+  FILES.mcp(program, 'mcp', '', 'serve these commands as MCP tools');
 }
 
 function itemCommands(item: Command): void {
@@ -114,9 +114,9 @@ function controlCommands(program: Command): void {
   FILES.control(program, 'steer', '<loop> <words>', 'change the plan, in your own words', {
     '-y, --yes': 'apply the change without asking',
   });
-  itemCommands(program.command('item').description('add, edit, drop or retry items, without a model'));
+  itemCommands(program.command('item').description('add, edit, drop or retry items directly'));
   FILES.control(program, 'pause', '<loop>', 'pause a loop; its work is kept');
-  FILES.control(program, 'resume', '<loop>', 'continue, with current settings or more budget', {
+  FILES.control(program, 'resume', '<loop>', 'continue, with new settings or more budget', {
     '--usd <dollars>': 'raise the dollar budget to this',
     '--tokens <count>': 'raise the token budget to this',
     '--passes <count>': 'raise the budget of work passes to this',
@@ -138,7 +138,7 @@ function controlCommands(program: Command): void {
 }
 
 function deliveryCommands(program: Command): void {
-  FILES.review(program, 'review', '[loop]', "show each item's commit and proof, and what is unproven", {
+  FILES.review(program, 'review', '[loop]', 'show what landed, and what is unproven', {
     '--diff <id>': "print this item's change",
     ...JSON_FLAG,
   });
@@ -147,7 +147,7 @@ function deliveryCommands(program: Command): void {
     '--pr': 'push its branch and open a pull request with gh, instead',
     '-y, --yes': 'do not ask first',
   });
-  FILES.delivery(program, 'sync', '<loop>', "merge the base branch's new commits into a loop", DETACH_FLAG);
+  FILES.delivery(program, 'sync', '<loop>', 'merge new base commits into a loop', DETACH_FLAG);
   FILES.delivery(program, 'extend', '<loop> <words>', 'plan more work, on the current code', {
     ...DEFAULTS_FLAG,
     ...DETACH_FLAG,

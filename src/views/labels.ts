@@ -75,8 +75,7 @@ export function waitingText({ reason, until, detail }: Waiting, now: number): st
 }
 
 export const SANDBOX_LABELS = {
+  none: 'sandbox: none. Agents and gates run with all of your access.',
   auto: 'sandbox: auto. Agents and gates run in a sandbox.',
   pool: "Agents and gates run on a pool, in each worker's own sandbox.",
 };
-
-export const NO_SANDBOX_WARNING = 'sandbox: none. Agents and gates run with all of your access.';

@@ -2,7 +2,7 @@ import type { GateBaseline, Trial } from '../loop/schema/texts.ts';
 import type { Outlook, Status } from '../loop/status/status.ts';
 import { counted, firstOf } from '../text.ts';
 import { duration, shortId } from './format.ts';
-import { NO_SANDBOX_WARNING, SANDBOX_LABELS } from './labels.ts';
+import { SANDBOX_LABELS } from './labels.ts';
 import { block, hanging, type Line, sections, table, titled } from './lines.ts';
 import {
   limitRows,
@@ -48,14 +48,12 @@ function itemRows(item: PlannedItem): Span[][] {
 function commandsView(status: Status): Line[] {
   const { setup, gates } = status.checks;
   const commands = [...(setup ? [['set-up', setup] as const] : []), ...Object.entries(gates)];
+  const paint = status.sandbox === 'none' ? yellow : dim;
   const ungated = noGateText(status);
   return titled('Commands that will run', [
     ...table(commands.map(([name, command]) => [name, cyan(command)])),
     ...(ungated ? block(ungated, '  ', yellow) : []),
-    hanging(
-      ['  '],
-      status.sandbox === 'none' ? yellow(NO_SANDBOX_WARNING) : dim(SANDBOX_LABELS[status.sandbox]),
-    ),
+    hanging(['  '], paint(SANDBOX_LABELS[status.sandbox])),
   ]);
 }
 

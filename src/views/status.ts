@@ -5,10 +5,10 @@ import { counted } from '../text.ts';
 import { dotted, duration, passCount, shortId, spending } from './format.ts';
 import {
   itemsIn,
-  NO_SANDBOX_WARNING,
   openQuestions,
   phaseSpan,
   progressText,
+  SANDBOX_LABELS,
   STATE_COLOURS,
   STATES_BY_PRIORITY,
   stateText,
@@ -52,7 +52,7 @@ export function notices(status: LoopStatus, now: number): Line[] {
       line(yellow(`The gate "${gate}" is off, and checks no change.`)),
     ),
     ...gaps.map((gap) => hanging([yellow('Still missing: ')], gist(gap, 400))),
-    ...(sandbox === 'none' ? [line(yellow(NO_SANDBOX_WARNING))] : []),
+    ...(sandbox === 'none' ? [line(yellow(SANDBOX_LABELS.none))] : []),
   ];
 }
 

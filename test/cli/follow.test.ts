@@ -65,7 +65,11 @@ test('Ctrl-C only detaches, and a stopped loop exits 1', async ({ project }) => 
     'story',
     '--yes',
   );
+  let printed = '';
+  start.stdout.on('data', (text) => (printed += text));
   await project.untilAwaited('ever');
+  // The command catches Ctrl-C only once it follows the loop.
+  await eventually(() => expect(printed).toMatch(/working +A/));
   start.kill('SIGINT');
   expect(await start).toMatchObject({
     exitCode: 130,
@@ -96,7 +100,7 @@ test('in a terminal, questions are asked as they come', async ({ project }) => {
   terminal.type(ENTER);
   await terminal.sees('Which database?', 'Later');
   terminal.type(ENTER);
-  await terminal.sees('Your words');
+  await terminal.sees('Your words', '> ');
   terminal.type(`  Use sqlite.${ENTER}${ENTER}Pasted, with a gap.${ENTER}`);
   await terminal.sees('Always');
   terminal.type(DOWN + ENTER);
@@ -129,7 +133,7 @@ test('at a prompt, an unclear answer is kept with an option, and the start quest
   async function says(words) {
     await terminal.sees('Later');
     terminal.type(DOWN + DOWN + ENTER);
-    await terminal.sees('Your words');
+    await terminal.sees('Your words', '> ');
     terminal.type(words + ENTER);
   }
   await says('yes, except the parser tests');

@@ -4,6 +4,7 @@ import { startLoop } from '../../client/lifecycle/start.ts';
 import type { LoopStatus } from '../../client/loops.ts';
 import { openDemoEnvironment } from '../../demo/environment.ts';
 import { demoScript, GOAL } from '../../demo/script.ts';
+import type { Script } from '../../demo/scripted-model.ts';
 import { BLANK, block, hanging, type Line, line, sections } from '../../views/lines.ts';
 import { commandList } from '../../views/next-steps.ts';
 import { costText, headline, notices } from '../../views/status.ts';
@@ -12,7 +13,7 @@ import { follow } from '../follow/follow.ts';
 import { catchInterrupts } from '../terminal/interrupts.ts';
 import { EXIT, exitCodeOf } from '../terminal/outcome.ts';
 import { inTerminal, print, showProgress } from '../terminal/output.ts';
-import { type Answerer, askOwner } from '../terminal/questions.ts';
+import { type Answerer, askOwner, replyWith } from '../terminal/questions.ts';
 
 /** The delay of each model reply, so that the demo is slow enough to watch. */
 const TURN_MS = 450;
@@ -20,7 +21,7 @@ const TURN_MS = 450;
 const answerByScript: Answerer = async ({ options, recommended }) => {
   const choice = recommended ?? options[0] ?? 'approve';
   print([line(dim('  Scripted answer: '), choice), BLANK]);
-  return { words: '', choice, always: false };
+  return replyWith(choice);
 };
 
 const SCRIPTED = ' its replies are fixed. The agent, git, the gates and Temporal are real.';
@@ -63,10 +64,8 @@ export async function demo() {
   // After Ctrl-C the demo still prints its closing text and cleans up.
   using interrupt = catchInterrupts();
   const pace = inTerminal() ? TURN_MS : 0;
-  await using environment = await openDemoEnvironment(
-    (request) => sleep(pace, demoScript(request)),
-    showProgress,
-  );
+  const script: Script = (request) => sleep(pace, demoScript(request));
+  await using environment = await openDemoEnvironment(script, showProgress);
   print([...introView(environment.sandboxError), BLANK]);
 
   const { project } = environment;
@@ -75,9 +74,7 @@ export async function demo() {
   const options = { answerer: inTerminal() ? askOwner : answerByScript, onLeaving: 'ends the demo' };
   const status = await follow(loop, { ...options, isNew: true, signal: interrupt.signal });
   process.exitCode = status ? exitCodeOf(status) : EXIT.detached;
-  const early =
-    process.exitCode === EXIT.delivered
-      ? []
-      : [line('The demo ends here. A real loop would wait for you, or continue on its own.')];
+  const endedEarly = line('The demo ends here. A real loop would wait for you, or continue on its own.');
+  const early = process.exitCode === EXIT.delivered ? [] : [endedEarly];
   print([BLANK, ...sections(status ? await resultView(status, project) : [], early, REAL_MODEL)]);
 }

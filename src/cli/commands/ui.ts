@@ -15,15 +15,7 @@ export async function ui({ port = '0' }: { port?: string }) {
   if (!/^\d+$/.test(port) || Number(port) > HIGHEST_PORT)
     throw new UserError(`--port takes a number up to ${HIGHEST_PORT}, not ${JSON.stringify(port)}.`);
   using interrupt = catchInterrupts();
-  using _page = await servePage(Number(port), (link) =>
-    print([
-      line('Open ', cyan(link)),
-      line(
-        dim(
-          `The link works once, for ${TICKET_MINUTES} minutes. Ctrl-C closes the page; loops keep running.`,
-        ),
-      ),
-    ]),
-  );
+  const note = `The link works once, for ${TICKET_MINUTES} minutes. Ctrl-C closes the page; loops keep running.`;
+  using _page = await servePage(Number(port), (link) => print([line('Open ', cyan(link)), line(dim(note))]));
   if (!interrupt.signal.aborted) await once(interrupt.signal, 'abort');
 }

@@ -17,7 +17,7 @@ export type Answerer = (question: QuestionStatus, signal: AbortSignal) => Promis
 const ALWAYS_HINT = 'for the rest of the loop';
 const LATER = { label: 'Later', hint: 'it stays open', value: 'later' } as const;
 
-const replyWith = (choice: string, always = false): Reply => ({ words: '', choice, always });
+export const replyWith = (choice: string, always = false): Reply => ({ words: '', choice, always });
 
 function choicesFor({ options, recommended, topic }: QuestionStatus): Choice<Reply | 'words' | 'later'>[] {
   const always = { label: 'approve, always', hint: ALWAYS_HINT, value: replyWith('approve', true) };

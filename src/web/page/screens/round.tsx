@@ -4,7 +4,7 @@ import type { ItemSpec } from '../../../loop/schema/plan.ts';
 import type { SignoffRound, Status } from '../../../loop/status/status.ts';
 import { counted } from '../../../text.ts';
 import { shortId } from '../../../views/format.ts';
-import { NO_SANDBOX_WARNING, SANDBOX_LABELS } from '../../../views/labels.ts';
+import { SANDBOX_LABELS } from '../../../views/labels.ts';
 import {
   type BaselineRun,
   limitRows,
@@ -52,7 +52,7 @@ function CommandsAndLimits({ status, round }: { status: Status; round: SignoffRo
     `Gate ${name}`,
     <CommandResult key={name} command={command} run={baseline.gates.find((gate) => gate.name === name)} />,
   ]);
-  const unconfined = <Toned tone="waiting">{NO_SANDBOX_WARNING}</Toned>;
+  const warning = <Toned tone="waiting">{SANDBOX_LABELS.none}</Toned>;
   return (
     <>
       <h3>Commands that will run, as tried on {shortId(baseline.commit)}</h3>
@@ -62,7 +62,7 @@ function CommandsAndLimits({ status, round }: { status: Status; round: SignoffRo
           ...gates,
           ['Gates', noGateText(status)],
           conversational ? ['Model', modelText(round)] : ['Agent', model],
-          ['Sandbox', sandbox === 'none' ? unconfined : SANDBOX_LABELS[sandbox]],
+          ['Sandbox', sandbox === 'none' ? warning : SANDBOX_LABELS[sandbox]],
         ]}
       />
       <h3>Limits and estimate</h3>
