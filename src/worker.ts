@@ -21,49 +21,51 @@ import { applyWorkingHoursNow, fireTrigger } from './worker/fire-trigger.ts';
 import { logger, type Monitoring, serveHealth, startRuntime } from './worker/monitoring.ts';
 import { joinPool } from './worker/pool.ts';
 
-/** `handoff worker`, until SIGINT or SIGTERM. With no `config`, the home's service runs the rest, and then takes over. */
+/**
+ * `handoff worker`, until SIGINT or SIGTERM. With no `config` it serves this home, whose service takes over afterwards.
+ */
 export async function runWorker({ config, ...monitoring }: Monitoring & { config?: string }): Promise<void> {
   if (config !== undefined) return workInPool(config, monitoring);
   using _awake = await keepAwake();
   const note = { build: currentBuild(), target: targetId(await externalTarget()) };
-  using seat = await acquireProcessLock('worker', note);
-  if (!seat) {
+  using lock = await acquireProcessLock('worker', note);
+  if (!lock) {
     throw new UserError(
       `This home already has a worker (process ${lockHolder('worker')?.pid}). Run "handoff service stop" first.`,
     );
   }
-  using _pulse = startHeartbeat(seat.descriptor);
+  using _heartbeat = startHeartbeat(lock.descriptor);
   await startService((step) => logger.info(step));
   await workForHome(await serviceEndpoint(), monitoring);
 }
 
 export async function workForHome(endpoint: Endpoint, monitoring: Monitoring = {}): Promise<void> {
-  await using shift = await beginShift(endpoint, monitoring);
-  await shift.poll({
+  await using workers = await openWorkers(endpoint, monitoring);
+  await workers.poll({
     ...WORKFLOWS,
-    ...shift.activities(endpoint.taskQueue, 200),
+    ...workers.activities(endpoint.taskQueue, 200),
     // A cancel reaches an activity only in the reply to a heartbeat.
     maxHeartbeatThrottleInterval: '1s',
   });
   await using _branches = watchBranches(endpoint);
-  using _losses = watchForLosses(shift.service);
-  void applyWorkingHoursNow(shift.service);
-  await shift.run();
+  using _losses = watchForLosses(workers.service);
+  void applyWorkingHoursNow(workers.service);
+  await workers.run();
 }
 
 async function workInPool(config: string, monitoring: Monitoring): Promise<void> {
   const endpoint = await poolEndpoint();
   using pool = await joinPool(config);
-  await using shift = await beginShift(endpoint, monitoring);
+  await using workers = await openWorkers(endpoint, monitoring);
   await prepareNamespace(endpoint);
-  await shift.poll({ ...WORKFLOWS, taskQueue: endpoint.taskQueue });
+  await workers.poll({ ...WORKFLOWS, taskQueue: endpoint.taskQueue });
   for (const remote of pool.remotes) {
-    // With few polls open, tasks go round the workers, and one that hangs takes few with it.
+    // With one open poll, tasks spread over the workers, and a worker that hangs holds up few of them.
     const seldom = { maxHeartbeatThrottleInterval: '5s', maxConcurrentActivityTaskPolls: 1 } as const;
-    await shift.poll({ ...shift.activities(stepQueue(remote), 200), ...seldom });
-    await shift.poll({ ...shift.activities(passQueue(remote), pool.passes), ...seldom });
+    await workers.poll({ ...workers.activities(stepQueue(remote), 200), ...seldom });
+    await workers.poll({ ...workers.activities(passQueue(remote), pool.passes), ...seldom });
   }
-  await shift.run();
+  await workers.run();
 }
 
 const WORKFLOWS = {
@@ -75,7 +77,7 @@ const WORKFLOWS = {
   stickyQueueScheduleToStartTimeout: '1s',
 } satisfies Partial<WorkerOptions>;
 
-async function beginShift(
+async function openWorkers(
   { connectionOptions, namespace, taskQueue, dataConverter }: Endpoint,
   monitoring: Monitoring,
 ) {
@@ -92,15 +94,19 @@ async function beginShift(
       connection.workflowService.getSystemInfo({}).then(Boolean),
     );
   });
-  const connection = await connectPatiently(connectionOptions);
+  const connection = await connectWithRetries(connectionOptions);
   const client = new Client({ connection, namespace, dataConverter });
-  // For what the worker does in the owner's stead.
+  // For what the worker does on the owner's behalf.
   const service = { client, taskQueue, async [Symbol.asyncDispose]() {} };
   return {
     service,
     activities: (queue: string, atOnce: number) => ({
       taskQueue: queue,
-      activities: { ...activities, ring: activity((bell: ScheduleTrigger) => fireTrigger(service, bell)) },
+      // Existing schedules run the activity type `ring`, so that name must stay.
+      activities: {
+        ...activities,
+        ring: activity((trigger: ScheduleTrigger) => fireTrigger(service, trigger)),
+      },
       maxConcurrentActivityTaskExecutions: atOnce,
     }),
     async poll(options: WorkerOptions): Promise<void> {
@@ -112,7 +118,7 @@ async function beginShift(
       working = true;
       logger.info('Working', { address: connectionOptions.address, namespace });
       const running = workers.map((worker) => worker.run());
-      // One that has failed would leave its queue unserved, so the others stop too.
+      // If one worker fails, the others stop too. Otherwise its queue would silently go unserved.
       await Promise.race(running).catch(() => {});
       for (const worker of workers) if (worker.getState() === 'RUNNING') worker.shutdown();
       await Promise.allSettled(running);
@@ -126,8 +132,8 @@ async function beginShift(
   };
 }
 
-/** The worker starts beside the server, not after it. */
-async function connectPatiently(options: Endpoint['connectionOptions']): Promise<NativeConnection> {
+/** Retries, because the worker starts at the same time as the server. */
+async function connectWithRetries(options: Endpoint['connectionOptions']): Promise<NativeConnection> {
   for (let tries = 1; ; tries++) {
     try {
       return await NativeConnection.connect(options);

@@ -1,4 +1,5 @@
-// A claim of "done" is held against the diff before anything is spent on reviewing or gating it.
+// Inspection: when a work pass reports "done", its diff is checked before anything is spent on review or gates. A fault
+// fails the attempt, and a change that needs a missing permission goes to the owner.
 
 import type { ItemInput } from '../loop/jobs/inputs.ts';
 import type { Work } from '../loop/schema/loop.ts';
@@ -36,7 +37,7 @@ export async function inspect(pass: Pass, input: ItemInput, spec: ItemSpec, work
     } as const;
   }
   const permission = await permissionOf(repo, item, signoffs);
-  const lacking = evidence.filter((need) => !permits(permission, need));
+  const lacking = evidence.filter((violation) => !permits(permission, violation));
   const needed = evidence.map(({ rule, path, version }) => ({ rule, path, version }));
   const needs = needed.length > 0 ? await putText(repo, needed) : undefined;
   return {

@@ -1,4 +1,4 @@
-// Tells the owner, on each channel once. A crash between the sending and the mark of it is the one way to be told twice.
+// Notifies the owner once on each channel. Only a crash between sending and recording it can cause a duplicate.
 
 import { join } from 'node:path';
 import { Context } from '@temporalio/activity';
@@ -18,7 +18,7 @@ import { commandEnvironment } from '../sandbox/policy/environment.ts';
 import { activity } from './runtime/activity.ts';
 import { workerContext } from './runtime/worker-context.ts';
 
-// In turn, so that a retry waits for an attempt that timed out and is still sending.
+// The mutex makes a retry wait for an attempt that timed out and is still sending.
 export const notify: Activities['notify'] = activity(
   (input) =>
     withMutex(`notify ${input.loop}`, async () => {

@@ -16,7 +16,8 @@ export const steer: Activities['steer'] = passActivity('steer', async (pass, inp
     return { is: 'proposed', change: NO_CHANGE, summary };
   }
   const { summary, add, edit, drop, first } = ending.report;
-  // An edit keeps the item's leave and gates, which a model cannot state, and a check whose loss would not show.
+  // An edit keeps the item's permissions and gates, which a model cannot state. It also keeps a check that the model
+  // left out, since the owner would not see that it was lost.
   const edited = edit.map((spec) => {
     const old = items.find((item) => item.spec.id === spec.id)?.spec;
     return { ...old, ...spec, check: spec.check ?? old?.check };

@@ -1,4 +1,4 @@
-// A broken environment should show while the owner is still there.
+// Tries the agent, set-up and gates on the base commit, so that a broken environment shows while the owner is there.
 import { availableParallelism } from 'node:os';
 import { probeAgent } from '../agents/run.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
@@ -9,48 +9,48 @@ import { listPaths } from '../repo/diff.ts';
 import { putText, readerOf } from '../repo/records/texts.ts';
 import { measureBaseline } from '../verify/baseline.ts';
 import type { RunContext } from '../verify/workbench/workbench.ts';
-import { activity, openSite } from './runtime/activity.ts';
+import { activity, openRunContext } from './runtime/activity.ts';
 import { sanitize, storeNote, storeText } from './runtime/store-results.ts';
 
 const NOT_CODE = /^(\.git\w+|handoff\.yaml|licen[cs]e.*|.*\.(md|txt))$/i;
 
 export const tryBase: Activities['tryBase'] = activity(async (input) => {
-  const site = await openSite(input);
+  const context = await openRunContext(input);
   const startedAt = Date.now();
-  const agent = { settings: site.settings.agent, environment: site.environment };
-  const { usage, setback, ...found } = await probeAgent(agent, site.signal, {
-    ...site,
-    checkout: site.repo.checkout,
+  const agent = { settings: context.settings.agent, environment: context.environment };
+  const { usage, setback, ...found } = await probeAgent(agent, context.signal, {
+    ...context,
+    checkout: context.repo.checkout,
   });
   const spent = () => ({ usage, contextTokens: 0, startedAt, ms: Date.now() - startedAt });
   if (setback) return { is: 'setback', setback, spent: spent() };
 
-  const baseline = await measureBaseline(site, { commit: input.tip, checks: input.checks });
-  return { is: 'ended', outcome: await judge(site, input, { baseline, ...found }), spent: spent() };
+  const baseline = await measureBaseline(context, { commit: input.tip, checks: input.checks });
+  return { is: 'ended', outcome: await judge(context, input, { baseline, ...found }), spent: spent() };
 });
 
-async function judge(site: RunContext, input: TrialInput, trial: Trial): Promise<Tried> {
+async function judge(context: RunContext, input: TrialInput, trial: Trial): Promise<Tried> {
   const { setup, gates } = trial.baseline;
   const unrun = Object.entries(setup?.green === false ? input.checks.gates : {}).map(([name, command]) => ({
     ...{ name, command, tests: null, output: '' },
   }));
   const red = await Promise.all(
-    [...gates.filter(({ green }) => !green), ...unrun].map((gate) => redGate(site, input, gate)),
+    [...gates.filter(({ green }) => !green), ...unrun].map((gate) => redGate(context, input, gate)),
   );
   // Set-up may fail where there is no project yet, and the plan builds it.
   if (setup?.green === false && !(red.length > 0 && red.every(({ builtBy }) => builtBy))) {
     const failed = `Set-up (${setup.command}) fails on the base:\n${setup.output}`;
-    const detail = sanitize(site, `${failed}\nMend that, or "setup" in handoff.yaml, then resume.`, 3500);
+    const detail = sanitize(context, `${failed}\nFix that, or "setup" in handoff.yaml, then resume.`, 3500);
     return {
       is: 'broken',
       detail,
-      note: await storeNote(site, { summary: `${failed}\nMend the plan's set-up.` }),
+      note: await storeNote(context, { summary: `${failed}\nFix the plan's set-up.` }),
     };
   }
   const ms = gates.reduce((sum, gate) => sum + gate.ms, setup?.ms ?? 0);
   return {
     is: 'tried',
-    trial: await putText(site.repo, trial),
+    trial: await putText(context.repo, trial),
     ms,
     gatesAtOnce: gatesAtOnce(trial.baseline),
     red,
@@ -58,28 +58,28 @@ async function judge(site: RunContext, input: TrialInput, trial: Trial): Promise
 }
 
 async function redGate(
-  site: RunContext,
+  context: RunContext,
   input: TrialInput,
   { name, command, tests, output }: Pick<GateBaseline, 'name' | 'command' | 'tests' | 'output'>,
 ): Promise<RedGate> {
-  const gate = { gate: name, output: await storeText(site, output) };
+  const gate = { gate: name, output: await storeText(context, output) };
   if (tests && tests.red.length > 0)
-    return { ...gate, tests: await putText(site.repo, tests.red), builtBy: null };
+    return { ...gate, tests: await putText(context.repo, tests.red), builtBy: null };
 
   const read = await readerOf(
-    site.repo,
+    context.repo,
     input.drafts.flatMap(({ spec }) => spec ?? []),
   );
   const builder = input.drafts.find(
     ({ gates, spec }) => name in gates || (spec && read(spec).check === command),
   );
   const isEmpty =
-    input.discovered && (await listPaths(site.repo, input.tip)).every((path) => NOT_CODE.test(path));
+    input.discovered && (await listPaths(context.repo, input.tip)).every((path) => NOT_CODE.test(path));
   const scaffold = isEmpty ? input.drafts.find(({ isRoot }) => isRoot) : undefined;
   return { ...gate, tests: null, builtBy: (builder ?? scaffold)?.id ?? null };
 }
 
-/** As many as keep the processors busy: one of a parallel build, and many of a gate that mostly waits. */
+/** Enough gate runs to keep the processors busy: one for a parallel build, many for a gate that mostly waits. */
 function gatesAtOnce({ gates }: Baseline): number {
   const total = (of: 'ms' | 'cpuMs') => gates.reduce((sum, gate) => sum + gate[of], 0);
   const coresUsed = total('cpuMs') / Math.max(total('ms'), 1000);

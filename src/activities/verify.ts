@@ -3,21 +3,21 @@ import { loopPaths } from '../home/paths.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
 import { getText, putText } from '../repo/records/texts.ts';
 import { verifyCandidate } from '../verify/candidate.ts';
-import { activity, openSite } from './runtime/activity.ts';
+import { activity, openRunContext } from './runtime/activity.ts';
 import { gateCapacity } from './runtime/capacity.ts';
 import { permissionOf, readKnownReds, readSpec } from './runtime/read-inputs.ts';
 import { storeFailure, storeMissingPermission } from './runtime/store-results.ts';
 
-/** What green gates are worth to a search when they prove nothing. */
+/** The score that a search gives to a change that passes the gates but is unproven. */
 const UNPROVEN = 0.25;
 
 export const verify: Activities['verify'] = activity(async (input) => {
-  const site = await openSite(input);
-  const { repo } = site;
+  const context = await openRunContext(input);
+  const { repo } = context;
   const { item, work, parent, checks, parentChecks } = input;
-  using _place = await gateCapacity.claim(input.loop, input.gatesAtOnce, site.signal);
+  using _slot = await gateCapacity.claim(input.loop, input.gatesAtOnce, context.signal);
   await appendFile(loopPaths(input.loop).candidates, `${item.id} ${input.commit}\n`);
-  const verification = await verifyCandidate(site, {
+  const verification = await verifyCandidate(context, {
     ...{ candidate: input.commit, parent, work, checks, parentChecks, bringsGates: input.bringsGates },
     proofBase: item.trail.splitAt ?? parent,
     item: item.origin.is === 'merge' ? null : await readSpec(repo, item),
@@ -25,19 +25,21 @@ export const verify: Activities['verify'] = activity(async (input) => {
     permission: await permissionOf(repo, item, input.signoffs),
     proof: item.trail.proof ? await getText(repo, item.trail.proof) : null,
   });
-  // The owner's commits are nobody's attempt: whatever is wrong with them goes to a pass, at no charge.
+  // A failure in the owner's own commits goes to a pass, and costs no attempt.
   const isOwners = item.origin.is === 'merge' && item.passes === 0;
 
   switch (verification.is) {
     case 'green': {
       const needs = [...verification.proof.leaveUsed, ...(work.needs ? await getText(repo, work.needs) : [])];
-      const leaveUsed = [...new Map(needs.map((need) => [`${need.rule} ${need.path}`, need])).values()];
+      const leaveUsed = [
+        ...new Map(needs.map((violation) => [`${violation.rule} ${violation.path}`, violation])).values(),
+      ];
       const proof = { ...verification.proof, leaveUsed };
       const detail = `The gates are green, but nothing proves the change: ${proof.unproven}\nAdd a test that fails without it. If none can be written, say why in your summary.`;
       const unproven =
         proof.unproven === null
           ? null
-          : { ...(await storeFailure(site, 'refused', detail)), passing: UNPROVEN };
+          : { ...(await storeFailure(context, 'refused', detail)), passing: UNPROVEN };
       return { is: 'green', proof: await putText(repo, proof), unproven };
     }
     case 'red': {
@@ -47,14 +49,14 @@ export const verify: Activities['verify'] = activity(async (input) => {
         : detail;
       return {
         is: 'red',
-        failure: { ...(await storeFailure(site, 'gate', told, signature)), passing },
+        failure: { ...(await storeFailure(context, 'gate', told, signature)), passing },
         inCompany: inCompany || isOwners,
       };
     }
     case 'refused':
       return {
         is: 'red',
-        failure: { ...(await storeFailure(site, 'refused', verification.detail)), passing: UNPROVEN },
+        failure: { ...(await storeFailure(context, 'refused', verification.detail)), passing: UNPROVEN },
         inCompany: false,
       };
     case 'needs':

@@ -34,13 +34,13 @@ async function workOn(pass: Pass, input: ItemInput): Promise<Worked> {
   const withNotes = (items: ItemInput['groundwork']) =>
     Promise.all(items.map(async (done) => ({ ...done, note: await getText(repo, done.note) })));
 
-  // What a repair must mend shows only on a fresh checkout.
+  // The failure that a repair must fix shows only on a fresh checkout.
   const purpose = item.origin.is === 'repair' ? 'fresh' : 'agent';
   await using bench = await openWorkbench(pass, { purpose, commit: start.commit, setup: checks.setup });
   if (start.commit !== start.base) await bench.workspace.stageOn(start.base);
   const setupFailed = bench.setup && bench.setup.exitCode !== 0 ? digest(bench.setup.output, 1500) : null;
 
-  // It moves on if the agent merges what has landed since.
+  // The base changes if the agent merges what has landed since.
   let { base } = start;
   const commit = async (tree: string, subject = spec.title, body = ''): Promise<Work> => {
     const message = itemMessage({ loop: input.name, item: item.id, subject, body });
@@ -91,7 +91,7 @@ async function workOn(pass: Pass, input: ItemInput): Promise<Worked> {
     },
   );
 
-  // A program's report comes with a checkpoint, after which nothing has run.
+  // An external agent's report comes with a checkpoint, and nothing has run since, so that snapshot is reused.
   const { tree, heldBack } =
     latest && journal.entries.at(-1)?.is === 'report' ? latest : await bench.snapshot();
   const report = reportOf(ending);

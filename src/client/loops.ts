@@ -35,7 +35,7 @@ export async function listLoops(cwd: string | null): Promise<LoopRef[]> {
   return loopsHere(cwd);
 }
 
-/** Looks for the word first, which spares most commands the loading of a YAML parser. */
+/** Searches the file for "remote" first, so that most commands need not load a YAML parser. */
 export async function adoptFromPool(cwd: string, name?: string): Promise<void> {
   const found = repositoryRoot(cwd);
   const settings = found && join(found.root, 'handoff.yaml');
@@ -174,10 +174,10 @@ export async function statusFrom(loop: LoopRef, { status, pool }: Latest): Promi
   const needsRestore = (lost && !isFinished(status)) || !existsSync(loopPaths(loop.id).repository);
   const serviceRunning = pool ? pool.served : (await serviceStatus()).running;
   const waiting = status.waiting && { ...status.waiting, until: await endOf(status.waiting, loop) };
-  return { ...status, waiting, needsRestore, serviceRunning, ...(pool && { unreachable: pool.trouble }) };
+  return { ...status, waiting, needsRestore, serviceRunning, ...(pool && { unreachable: pool.unreachable }) };
 }
 
-/** The loop knows that it waits, and its timetable until when. */
+/** When a wait ends. For working hours and a timed resume, only the timetable knows. */
 async function endOf({ reason, until }: Waiting, loop: LoopRef): Promise<string | null> {
   if (reason !== 'schedule' && reason !== 'paused') return until;
   const { hours, resume } = await readTimetable(loop.id);

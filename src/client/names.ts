@@ -1,4 +1,4 @@
-// A loop's name is part of two branch names and of its id. Whoever makes, reopens or removes a loop holds its name.
+// A loop's name is part of its id and of two branch names. It is locked while the loop is created, reopened or removed.
 import { randomBytes } from 'node:crypto';
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';

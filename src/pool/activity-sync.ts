@@ -1,5 +1,4 @@
-// A pool's worker holds a post for each repository that it serves. An activity there begins by fetching what it is
-// told of, runs on the worker's own terms, and ends by pushing what it made.
+// On a pool's worker, an activity first fetches its loop, and ends by pushing what it made.
 
 import { existsSync } from 'node:fs';
 import { utimes } from 'node:fs/promises';
@@ -17,10 +16,10 @@ import type { Mirror } from './transport.ts';
 import { loopsOn, NotOnRemote } from './transport.ts';
 import { upload } from './uploads.ts';
 
-/** How much of a pass is lost with its worker, and how late a watcher hears of it. */
-const SHARE_EVERY_MS = 10_000;
-/** How many times a result is offered to a remote that is away, before the work is left to another attempt. */
-const MOST_OFFERS = 12;
+/** Bounds how much of a pass is lost with its worker, and how far a watcher lags behind. */
+const UPLOAD_EVERY_MS = 10_000;
+/** How often a result is pushed to an unreachable remote before the attempt fails. */
+const MAX_PUSHES = 12;
 
 /** A repository that this worker serves. `folder` holds the files that it grants, in place of the owner's checkout. */
 export type ServedRepository = { remote: Remote; folder: string };
@@ -34,19 +33,19 @@ export async function runSynced<Output>(
   const repo = await withMutex(`mirror ${input.loop}`, () => mirrorOf(served, input.loop));
   if (bestEffort) return pull(repo).catch(warn).then(body);
   await pull(repo);
-  using _sharing = shareMeanwhile(repo);
+  using _uploading = uploadPeriodically(repo);
   const output = await body().catch(async (error) => {
-    // A pass that is cut short has saved its work, from which another worker goes on.
+    // An interrupted pass has saved a checkpoint, from which another worker can continue.
     await upload(repo).catch(warn);
     throw error;
   });
-  for (let offers = 1; ; offers++) {
+  for (let pushes = 1; ; pushes++) {
     try {
       await upload(repo, output, input);
       return output;
     } catch (error) {
-      if (offers === MOST_OFFERS || !(error instanceof RemoteUnreachable)) throw error;
-      await sleep(SHARE_EVERY_MS / 2);
+      if (pushes === MAX_PUSHES || !(error instanceof RemoteUnreachable)) throw error;
+      await sleep(UPLOAD_EVERY_MS / 2);
     }
   }
 }
@@ -78,7 +77,7 @@ const underWay = new Map<string, { activities: number; timer: NodeJS.Timeout }>(
 export const isInUse = (loopId: string): boolean => underWay.has(loopId);
 
 /** A fetch follows each push, so that a pass counts what the other workers' passes spend. */
-function shareMeanwhile(repo: Mirror): Disposable {
+function uploadPeriodically(repo: Mirror): Disposable {
   const exchange = async () => {
     if (await upload(repo)) await pull(repo);
   };
@@ -88,17 +87,17 @@ function shareMeanwhile(repo: Mirror): Disposable {
         exchange()
           .catch(warn)
           .finally(() => underWay.get(repo.loopId)?.timer === next && next.refresh()),
-      SHARE_EVERY_MS,
+      UPLOAD_EVERY_MS,
     );
     return next;
   };
-  const sharing = underWay.get(repo.loopId) ?? { activities: 0, timer: timer() };
-  underWay.set(repo.loopId, sharing);
-  sharing.activities++;
+  const uploading = underWay.get(repo.loopId) ?? { activities: 0, timer: timer() };
+  underWay.set(repo.loopId, uploading);
+  uploading.activities++;
   return {
     [Symbol.dispose]() {
-      if (--sharing.activities > 0) return;
-      clearTimeout(sharing.timer);
+      if (--uploading.activities > 0) return;
+      clearTimeout(uploading.timer);
       underWay.delete(repo.loopId);
     },
   };

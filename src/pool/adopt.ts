@@ -1,4 +1,4 @@
-// Loops that were started from another machine. A clone whose settings name their remote makes mirrors of them.
+// Makes local mirrors of loops that were started on another machine.
 
 import { FORMAT } from '../format.ts';
 import { writeJson } from '../home/files.ts';
@@ -17,7 +17,7 @@ const ASK_EVERY_MS = 5000;
 
 const askedAt = new Map<string, number>();
 
-/** The one with this name, or else all that have a running workflow. */
+/** Adopts the loop with this name, or else every loop that has a running workflow. */
 export async function adoptLoops(
   { root, key }: RepositoryRoot,
   remote: Remote,

@@ -27,7 +27,7 @@ import {
 import { unpackUploads } from './uploads.ts';
 import { applyNotes } from './worker-notes.ts';
 
-/** Fetches that wait for their turn, by mirror. All who ask meanwhile are served by the same one. */
+/** By mirror: the fetch that is waiting for the lock. All callers share it until it starts. */
 const waiting = new Map<string, Promise<void>>();
 
 /** Brings the loop's folder up to what the remote holds now. */
@@ -44,7 +44,7 @@ export async function pull(repo: Mirror): Promise<void> {
   await next;
 }
 
-/** Ref → commit, of all that the mirror has fetched or pushed. */
+/** Ref → commit, for all that the mirror has fetched or pushed. */
 export async function mirroredRefs(repo: Mirror): Promise<Record<string, string>> {
   const { text } = await git(repo, [
     'for-each-ref',
@@ -65,7 +65,7 @@ async function applyRefs(repo: Mirror): Promise<void> {
     if (sender && sender !== repo.instance) await unpackUploads(repo, sender, applied?.[ref], commit);
     if (ref === NOTES) await applyNotes(repo, commit);
   }
-  // The snapshot comes last, and what held up the owner's branches may have gone.
+  // The snapshot is written last. It is also rewritten while the owner's branches lag, since the cause may be gone.
   const docs = refs[DOCS];
   if (docs && (docs !== applied?.[DOCS] || (await readSnapshot(repo.loopId))?.status.lag))
     await applySnapshot(repo, docs);
@@ -84,7 +84,7 @@ async function applySnapshot(repo: Mirror, docs: string): Promise<void> {
   });
 }
 
-/** As `followBranch`, for the loop's branch on the remote. */
+/** Like `syncBranch`, for the loop's branch on the remote. */
 export async function syncSharedBranch(repo: Mirror, tip: string): Promise<BranchSync> {
   return withTransferLock(repo, async (): Promise<BranchSync> => {
     const from = await readRef(repo, SHARED_BRANCH);

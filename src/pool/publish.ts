@@ -29,7 +29,7 @@ import {
 import { upload } from './uploads.ts';
 import { commitNotes } from './worker-notes.ts';
 
-/** As they are now in the owner's checkout, or on a worker, as it was last told. */
+/** Read from the owner's checkout. A worker has none, and gives what it last received. */
 export async function ownersNotes({ author, checkout, ownerGitDir, gitDir, hooks: laidOut }: Repository) {
   const [ignoreRules, hooks] = await Promise.all([
     ownerGitDir ? privateIgnoreRules(checkout) : readFile(join(gitDir, 'info', 'exclude'), 'utf8'),
@@ -38,17 +38,14 @@ export async function ownersNotes({ author, checkout, ownerGitDir, gitDir, hooks
   return { author, ignoreRules, hooks, epoch: randomUUID() };
 }
 
-/**
- * Of two loops that are started under one name, only one gets the doc set's branch. A restored loop must go on from
- * what that branch holds.
- */
+/** Fails if a new loop's branches already exist on the remote, or if a restored loop's doc set is behind the remote's. */
 export async function publish(repo: Mirror, loop: Loop): Promise<void> {
   const { remote } = repo;
   const parent = await readRef(repo, DOCS);
   const isNew = parent === null;
   const docs = await commitDocs(repo, parent, (await recordingOf(repo, loop)).docs());
   const timetable = await readTimetable(loop.id);
-  // On the base, so that every push has a commit in common with the remote, however its branches have moved.
+  // The parent is the base commit, so that every push has a commit in common with the remote.
   const notes = await commitNotes(repo, { ...(await ownersNotes(repo)), timetable }, loop.base.commit);
   const [docsBranch, branch] = [docsBranchOf(loop.name), branchOf(loop.name)];
 
@@ -68,12 +65,12 @@ export async function publish(repo: Mirror, loop: Loop): Promise<void> {
         : `${docsBranch} has moved on ${remote.key}. Fetch it, and try again.`,
     );
   });
-  // Or each worker would make up for a lost ledger by itself.
+  // Top up a lost ledger once, here. Otherwise every worker would add the missing amount.
   await raiseLedgerTo(loop.id, loop.usage);
   await upload(repo, [loop, await getText(repo, loop.settings)]).catch(asUserError(`push to ${remote.key}`));
 }
 
-/** So that no teammate reopens on the pool a loop that now runs elsewhere. A remote that is gone must not hold it there. */
+/** Stops teammates from reopening a loop that has left the pool. An unreachable remote must not block the move. */
 export async function withdraw(repo: Mirror): Promise<void> {
   await withTransferLock(repo, () => swapRefs(repo, [{ ref: NOTES, to: null }])).catch(() => {});
 }
@@ -88,7 +85,7 @@ export async function assertNothingPushed(repo: Mirror): Promise<void> {
   );
 }
 
-/** The branches go only with the loop's own refs: without those, they may be a later loop's. */
+/** The branches are deleted only while the loop's notes exist. Otherwise they may belong to a later loop of that name. */
 export function unpublish(repo: Mirror): Promise<void> {
   return withTransferLock(repo, async () => {
     await fetchRefs(repo);

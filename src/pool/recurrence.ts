@@ -12,7 +12,7 @@ import { buildRepository } from '../repo/repository.ts';
 import { nullIfGone } from '../service/connection.ts';
 import { fetchBranch, loopsOn, type Mirror } from './transport.ts';
 
-/** The names of the loop's recurrences begin with `prefix` and a date. */
+/** Implements `LoopStorage.recurrences`. */
 export function recurrencesOnRemote(client: Client, source: Mirror, prefix: string) {
   const recurrences = async () => (await loopsOn(source, `${prefix}????-??-??*`)).map(({ id }) => id);
   return {

@@ -12,7 +12,7 @@ export type Remote = { url: string; key: string };
 export type RemoteAccess = { remote: Remote; gitDir?: string; ownerGitDir?: string };
 
 /** A first fetch can take long, but a connection that has died must not hold up a loop for ever. */
-const PATIENCE_MS = 30 * 60_000;
+const TIMEOUT_MS = 30 * 60_000;
 
 /** Scheme, user, password, host, port and path. People paste passwords with a "/" or an "@" in them. */
 const FULL_URL = /^([\w+]+:\/\/)(?:([^/:]*)(?::(?!\d+\/)(.*))?@)?(\[[^\]]*\]|[^/:]*)(:\d+)?(\/.*)$/;
@@ -42,15 +42,15 @@ export class RemoteTimeout extends RemoteUnreachable {}
 
 const CONNECTION_FAILED = /unable to access|Could not read from remote|RPC failed|hung up/;
 
-/** Runs git with a remote named "shared". Its settings go by variables, which a list of processes does not show. */
+/** Runs git with a remote named "shared". Settings are passed in variables, so that `ps` does not show them. */
 export async function remoteGit(
   access: RemoteAccess,
   args: string[],
-  timeoutMs = PATIENCE_MS,
+  timeoutMs = TIMEOUT_MS,
 ): Promise<GitOutput> {
   const login = loginAt(access.remote.url);
   const settings = [...(await settingsFor(access)), ...login.settings].map((entry, index) => {
-    // A key that stands alone is true, whereas an empty value is false.
+    // In git's config, a key with no value is true, whereas an empty value is false.
     const [key, ...value] = entry.split('\n');
     return { key, variable: `HANDOFF_GIT_${index}`, value: value.length > 0 ? value.join('\n') : 'true' };
   });
@@ -67,7 +67,7 @@ export async function remoteGit(
     const command = [args.find((word) => /^(fetch|push|ls-remote)$/.test(word)) ?? '', access.remote.key];
     if (performance.now() - startedAt >= timeoutMs)
       throw new RemoteTimeout(command, `It did not answer in ${timeoutMs / 1000} s.`);
-    // Asking for a password, git names the user, and that is often a token.
+    // Git's password prompt includes the user name, which is often a token.
     const reason = error.reason.replace(/:\/\/\S*@/g, '://');
     throw CONNECTION_FAILED.test(reason)
       ? new RemoteUnreachable(command, reason)
@@ -75,7 +75,7 @@ export async function remoteGit(
   });
 }
 
-/** Git would put a URL's password among the arguments of a helper program, and into any store of credentials. */
+/** Passes a URL's password through a variable. Git would put it in a helper's arguments and in any credential store. */
 function loginAt(url: string): { settings: string[]; env?: Record<string, string> } {
   const [, scheme = '', user = '', password, host, port = '', path] = FULL_URL.exec(url) ?? [];
   if (password === undefined || !/^https?:/.test(scheme)) return { settings: [`remote.shared.url\n${url}`] };
@@ -90,7 +90,7 @@ function loginAt(url: string): { settings: string[]; env?: Record<string, string
   };
 }
 
-/** Each is a key, a line break and a value. */
+/** Each setting is a key, a line break and a value. */
 async function settingsFor({ remote, ownerGitDir }: RemoteAccess): Promise<string[]> {
   const unlessStalled = ['http.lowSpeedLimit\n1', 'http.lowSpeedTime\n60'];
   if (remote.url.startsWith('/') || (!ownerGitDir && /^https?:/.test(remote.url))) return unlessStalled;
@@ -99,7 +99,7 @@ async function settingsFor({ remote, ownerGitDir }: RemoteAccess): Promise<strin
   return [
     ...unlessStalled,
     ...(hasOwnSsh ? [] : ['core.sshCommand\nssh -o ConnectTimeout=60 -o ServerAliveInterval=20']),
-    // The clone's own, and those that an includeIf gives it. Git reads the others itself.
+    // The clone's own settings, including those from an includeIf. Git reads the global ones itself.
     ...inClone.filter((entry) => !general.includes(entry)),
   ];
 }

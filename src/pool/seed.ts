@@ -1,4 +1,4 @@
-// A worker fetches a repository's history once, and not for each loop: every new mirror starts from links to it.
+// A worker fetches a repository's history once. Each new mirror starts with hard links to those packs.
 
 import { link, mkdir, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -14,7 +14,7 @@ import type { Mirror } from './transport.ts';
 /** Tells a fetch what the mirror has already. */
 const SEED = 'refs/seed';
 
-/** With the remote's default branch alone, since agents can read a mirror's objects. */
+/** Only the remote's default branch is fetched, because agents can read a mirror's objects. */
 export function seed({ remote, hash, gitDir }: Pick<Mirror, 'remote' | 'hash' | 'gitDir'>): Promise<void> {
   const name = objectId({ hash, gitDir }, 'blob', Buffer.from(remote.key));
   const store = { remote, hash, gitDir: join(homeFolder(), 'seeds', name) };
@@ -22,7 +22,7 @@ export function seed({ remote, hash, gitDir }: Pick<Mirror, 'remote' | 'hash' | 
     await mkdir(store.gitDir, { recursive: true });
     await git(store, ['init', '--quiet', '--bare', '--template=', `--object-format=${hash}`]);
     const fetch = ['fetch', '--quiet', ...FETCH_ONLY, 'shared', `+HEAD:${SEED}`];
-    // A remote need have no default branch. Any other trouble shows in the mirror's own fetch.
+    // A remote may have no default branch. Any other error will show in the mirror's own fetch.
     await retryOnStaleLock(() => remoteGit(store, ['-c', 'fetch.unpackLimit=1', ...fetch])).catch(() => {});
     await repackIfNeeded(store);
     const commit = await readRef(store, SEED);

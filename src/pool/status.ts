@@ -1,3 +1,4 @@
+// The status of a pool's loop, as the Temporal server and the remote report it now.
 import { withMutex } from '../home/mutex.ts';
 import { POOL_QUEUE, stepQueue } from '../loop/state/names.ts';
 import type { Status } from '../loop/status/status.ts';
@@ -9,61 +10,61 @@ import { pull } from './mirror.ts';
 import type { Remote } from './remote.ts';
 import { NotOnRemote } from './transport.ts';
 
-/** A command asks for the status several times over. */
+/** One command asks for the status several times, so an answer is reused for this long. */
 const FRESH_MS = 200;
-/** Passes send their transcripts about this often, and that leaves no trace in the workflow's history. */
+/** Passes upload their transcripts about this often, which does not show in the workflow's history. */
 const FETCH_EVERY_MS = 10_000;
-const PATIENCE_MS = 5000;
+const TIMEOUT_MS = 5000;
 const ACTIVITY_QUEUE = 2;
 
 export type PoolStatus = {
-  /** The server has no workflow for it, or the remote no refs. */
+  /** The server has no workflow for the loop, or the remote has no refs for it. */
   lost: boolean;
-  /** A worker has lately asked for its repository's work. */
+  /** A worker has recently polled the repository's task queue. */
   served: boolean;
   /** A wait that the remote cannot show, because workers cannot write there. */
   unrecorded: Waiting | null;
   /** Why the status may be out of date. */
-  trouble: string | null;
+  unreachable: string | null;
 };
 
 /** The remote that a checkout's settings name now. */
 type RemoteLookup = (checkout: string) => Promise<Remote | undefined>;
 
-type Look = PoolStatus & { at: number; fetchedAt: number; history: string };
+type CachedStatus = PoolStatus & { at: number; fetchedAt: number; history: string };
 
-const looks = new Map<string, Look>();
+const cache = new Map<string, CachedStatus>();
 
 /** Brings the loop's folder up to date. Where the server or the remote cannot be reached, it stays as it was. */
 export function refreshFromPool(known: Status, remote: string, remoteIn: RemoteLookup): Promise<PoolStatus> {
-  return withMutex(`look ${known.id}`, async () => {
-    const last = looks.get(known.id);
-    const look =
-      last && performance.now() - last.at < FRESH_MS ? last : await lookAgain(known, remote, remoteIn, last);
-    looks.set(known.id, look);
-    const { lost, served, unrecorded, trouble } = look;
-    return { lost, served, unrecorded, trouble };
+  return withMutex(`pool status ${known.id}`, async () => {
+    const last = cache.get(known.id);
+    const current =
+      last && performance.now() - last.at < FRESH_MS ? last : await refresh(known, remote, remoteIn, last);
+    cache.set(known.id, current);
+    const { lost, served, unrecorded, unreachable } = current;
+    return { lost, served, unrecorded, unreachable };
   });
 }
 
-/** After a change that this process has made itself. */
-export const forgetPoolStatus = (loopId: string): void => void looks.delete(loopId);
+/** Call it after this process has changed the loop, so that the next status is fresh. */
+export const forgetPoolStatus = (loopId: string): void => void cache.delete(loopId);
 
-async function lookAgain(
+async function refresh(
   known: Status,
   remote: string,
   remoteIn: RemoteLookup,
-  last: Look | undefined,
-): Promise<Look> {
+  last: CachedStatus | undefined,
+): Promise<CachedStatus> {
   const recent = last && performance.now() - last.fetchedAt < FETCH_EVERY_MS ? last : undefined;
   const seen = await askServer(known, remote, recent?.served).catch((error) => ({
     ...{ lost: false, served: true, unrecorded: null, history: '' },
-    trouble: `Temporal could not be asked. ${error.cause?.details ?? error.message}`,
+    unreachable: `Temporal could not be asked. ${error.cause?.details ?? error.message}`,
   }));
   if (recent?.history === seen.history) return { ...recent, at: performance.now() };
   const failed = await fetchLoop(known.id, remoteIn).catch((error) => ({
     lost: seen.lost || error instanceof NotOnRemote,
-    trouble:
+    unreachable:
       error instanceof NotOnRemote
         ? `${error.message} To forget it here: handoff remove ${known.name}`
         : `${remote} could not be read. ${error.reason ?? error.message}`,
@@ -84,7 +85,7 @@ async function fetchLoop(loopId: string, remoteIn: RemoteLookup): Promise<void> 
 
 async function askServer({ id, phase }: Status, remote: string, wasServed?: boolean) {
   const { client } = await connectToPool();
-  return client.withDeadline(Date.now() + PATIENCE_MS, async () => {
+  return client.withDeadline(Date.now() + TIMEOUT_MS, async () => {
     const [workflow, served] = await Promise.all([
       client.workflow.getHandle(id).describe().catch(nullIfGone),
       wasServed || isServed(remote),
@@ -93,7 +94,7 @@ async function askServer({ id, phase }: Status, remote: string, wasServed?: bool
       lost: !workflow || !['RUNNING', 'COMPLETED'].includes(stateOf(workflow)),
       served,
       unrecorded: served && workflow ? await unrecordedWait(client, workflow, phase) : null,
-      trouble: null,
+      unreachable: null,
       history: `${workflow?.runId} ${workflow?.historyLength} ${served}`,
     };
   });

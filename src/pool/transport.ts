@@ -1,7 +1,7 @@
 // Fetching from and pushing to the git remote that a pool shares. There, a loop is its two branches and these refs:
 //   refs/handoff/<id>/tip               the loop's tip
 //   refs/handoff/<id>/notes             what the owner's machine knows, and workers need
-//   refs/handoff/<id>/parcels/<mirror>  all else that one machine has made: see parcels.ts
+//   refs/handoff/<id>/parcels/<mirror>  everything else that one machine has made: see uploads.ts
 
 import { join } from 'node:path';
 import { UserError } from '../errors.ts';
@@ -22,7 +22,7 @@ export const UPLOADS = 'refs/heads/parcels';
 /** The loop's branch as it is on the remote, where people can push to it too. */
 export const SHARED_BRANCH = 'refs/remotes/handoff';
 
-/** Most fetches are over in this time, and a remote that is up has answered in twice as long. */
+/** Most fetches finish in this time. A remote that is up answers within twice this time. */
 const USUAL_MS = 5000;
 /** To list refs by a pattern, git has the remote send all of them. */
 const LISTING_MS = 60_000;
@@ -41,7 +41,7 @@ function remoteRef(repo: Mirror, ref: string): string {
   return ref.replace('refs/heads/', `refs/handoff/${repo.loopId}/`);
 }
 
-/** A push moves the mirror's ref too. All are patterns, since a fetch fails for a plain name that is missing. */
+/** Refspecs that also make a push update the mirror. They are patterns, because a fetch fails on a missing plain name. */
 function tracking({ loopId }: Mirror): string[] {
   const name = nameIn(loopId);
   return [
@@ -51,7 +51,7 @@ function tracking({ loopId }: Mirror): string[] {
   ].flatMap((refspec) => ['-c', `remote.shared.fetch=${refspec}`]);
 }
 
-/** Fetches and pushes take turns, or a slow fetch would put back a ref that a push has just moved. */
+/** Serializes fetches and pushes. Otherwise a slow fetch could undo a ref that a push has just moved. */
 export function withTransferLock<T>(repo: Mirror, work: () => Promise<T>): Promise<T> {
   return withMutex(`exchange ${repo.gitDir}`, async () => {
     using _lock = await waitForLock(join(repo.gitDir, 'exchange.lock'));
@@ -59,7 +59,7 @@ export function withTransferLock<T>(repo: Mirror, work: () => Promise<T>): Promi
   });
 }
 
-/** A fetch is given long only once the remote has shown that it answers. */
+/** A fetch gets the long timeout only after the remote has shown that it answers. */
 export async function fetchRefs(repo: Mirror): Promise<void> {
   const fetch = [...tracking(repo), 'fetch', '--quiet', '--prune', ...FETCH_ONLY, 'shared'];
   await remoteGit(repo, fetch, USUAL_MS).catch(async (error) => {

@@ -1,4 +1,5 @@
-// What workers need of the owner's machine, and cannot read there. It is one JSON file, on a ref of its own.
+// The notes are what workers need from the owner's machine: git identity, ignore rules, hooks and timetable. They are
+// one JSON file on a ref of its own.
 
 import { existsSync } from 'node:fs';
 import { mkdir, rename, symlink, writeFile } from 'node:fs/promises';
@@ -22,7 +23,7 @@ import { fetchRefs, type Mirror, NOTES, swapRefs, withTransferLock } from './tra
 
 const FILE = 'notes.json';
 
-/** In a working tree or in .git/hooks. Anywhere else in .git, a file could have the worker's own git run a command. */
+/** A path in the working tree or in .git/hooks. A file elsewhere in .git could make the worker's git run a command. */
 const HookPath = z.string().regex(/^(\.git\/hooks\/)?((?!(\.\.|\.git)(\/|$))[^/]+(\/|$))+$/i);
 
 const Hooks = z.object({
@@ -62,7 +63,7 @@ export async function changeNotes(repo: Mirror, change: (notes: Notes) => Partia
     const to = await commitNotes(repo, { ...notes, ...change(notes) }, from);
     await swapRefs(repo, [{ ref: NOTES, from, to }]);
   };
-  // Another machine may have changed them meanwhile.
+  // Tried twice, because another machine may have changed the notes meanwhile.
   await withTransferLock(repo, () =>
     swap().catch((error) =>
       /stale info|cannot lock ref/.test(error.message) ? swap() : Promise.reject(error),
@@ -70,7 +71,7 @@ export async function changeNotes(repo: Mirror, change: (notes: Notes) => Partia
   );
 }
 
-/** Puts each note where the engine looks for it. A machine with a checkout has its own name, rules and hooks. */
+/** Writes each note where the engine reads it. A machine with a checkout keeps its own identity, rules and hooks. */
 export async function applyNotes(repo: Mirror, commit: string): Promise<void> {
   const { author, ignoreRules, hooks, epoch, timetable } = await readNotes(repo, commit);
   await writeTimetable(repo.loopId, timetable);

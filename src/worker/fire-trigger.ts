@@ -1,4 +1,4 @@
-// What a Schedule does when its time comes. It runs in the worker, and stands in for the owner at the keyboard.
+// What happens when a schedule trigger fires. It runs in the worker, and acts for the owner.
 
 import { randomUUID } from 'node:crypto';
 import {
@@ -16,46 +16,46 @@ import type { ScheduleTrigger } from '../loop/state/timetable.ts';
 import { type ServiceConnection, signalLoop } from '../service/connection.ts';
 import { recur } from './recur.ts';
 
-const RECEIPT_PATIENCE_MS = 5000;
+const RECEIPT_TIMEOUT_MS = 5000;
 
-export async function fireTrigger(service: ServiceConnection, bell: ScheduleTrigger): Promise<void> {
-  if (!hasTimetable(bell.loop) && !loopExists(bell.loop)) return deleteTrigger(service, bell);
-  using _held = await lockTimetable(bell.loop);
-  const { resume, every, hours } = await readTimetable(bell.loop);
-  // A signal is kept once the server has it. A loop that has ended hears of its hours when it is reopened.
-  const say = (saying: MessageBody, id?: string) => signalLoop(service.client, bell.loop, saying, id);
+export async function fireTrigger(service: ServiceConnection, trigger: ScheduleTrigger): Promise<void> {
+  if (!hasTimetable(trigger.loop) && !loopExists(trigger.loop)) return deleteTrigger(service, trigger);
+  using _lock = await lockTimetable(trigger.loop);
+  const { resume, every, hours } = await readTimetable(trigger.loop);
+  // The server stores a signal, so it needs no receipt. A finished loop reads its hours when it is reopened.
+  const signal = (body: MessageBody, id?: string) => signalLoop(service.client, trigger.loop, body, id);
 
-  if (bell.kind === 'hours' && hours) {
-    await say({ is: 'hours', open: await checkWorkingHours(bell.loop) });
-  } else if (bell.kind === 'resume' && resume) {
+  if (trigger.kind === 'hours' && hours) {
+    await signal({ is: 'hours', open: await checkWorkingHours(trigger.loop) });
+  } else if (trigger.kind === 'resume' && resume) {
     if (resume.at > Date.now()) return;
-    const status = (await readSnapshot(bell.loop))?.status;
+    const status = (await readSnapshot(trigger.loop))?.status;
     if (status?.phase === 'waiting') {
       const id = randomUUID();
-      await say({ is: 'resume' }, id);
-      // Until the status shows the resume, only the timetable tells a watcher that this wait has an end.
-      await untilReceived(status, id, RECEIPT_PATIENCE_MS);
+      await signal({ is: 'resume' }, id);
+      // Keep the timetable's entry until the status shows the resume, or a watcher would see a wait with no end.
+      await untilReceived(status, id, RECEIPT_TIMEOUT_MS);
     }
-    await changeTimetable(bell.loop, (set) =>
+    await changeTimetable(trigger.loop, (set) =>
       set.resume?.at === resume.at ? { ...set, resume: undefined } : set,
     );
-    await deleteTrigger(service, bell);
-  } else if (bell.kind === 'every' && every) {
+    await deleteTrigger(service, trigger);
+  } else if (trigger.kind === 'every' && every) {
     const note = (outcome: string) =>
-      changeTimetable(bell.loop, (set) => ({
+      changeTimetable(trigger.loop, (set) => ({
         ...set,
         every: set.every && { ...set.every, last: { at: Date.now(), outcome } },
       }));
-    await recur(service, bell.loop, hours).then(note, async (error) => {
+    await recur(service, trigger.loop, hours).then(note, async (error) => {
       await note(`Failed: ${error.message}`);
       if (!(error instanceof UserError)) throw error;
     });
-  } else await deleteTrigger(service, bell);
+  } else await deleteTrigger(service, trigger);
 }
 
-/** Temporal takes some seconds to make up for what it missed, in which a loop would work outside its hours. */
+/** Temporal takes some seconds to fire missed triggers, during which a loop would work outside its hours. */
 export async function applyWorkingHoursNow(service: ServiceConnection): Promise<void> {
-  const ringIfOurs = async (loop: string) =>
+  const fireIfLocal = async (loop: string) =>
     (await readSnapshot(loop))?.status.remote || fireTrigger(service, { loop, kind: 'hours' });
-  await Promise.allSettled((await loopIds()).filter(hasTimetable).map(ringIfOurs));
+  await Promise.allSettled((await loopIds()).filter(hasTimetable).map(fireIfLocal));
 }

@@ -1,4 +1,4 @@
-// What a worker shows of itself: a log of JSON lines, Prometheus metrics and a health check.
+// A worker's log of JSON lines, Prometheus metrics and health check.
 import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
 import { isIP } from 'node:net';
@@ -9,7 +9,7 @@ import { UserError } from '../errors.ts';
 export type Monitoring = { metrics?: string; health?: string };
 
 function readable(key: string, value: unknown): unknown {
-  // With its token, whoever reads the log could answer for the activity.
+  // With the task token, anyone who reads the log could complete the activity.
   if (key === 'taskToken') return undefined;
   if (value instanceof Error) return value.stack ?? value.message;
   return typeof value === 'bigint' ? `${value}` : value;
@@ -22,7 +22,7 @@ export const logger = new DefaultLogger('INFO', ({ level, message, meta, timesta
   process.stderr.write(`${JSON.stringify({ time, level, message, ...meta }, readable)}\n`);
 });
 
-function placeOf(option: keyof Monitoring, text: string) {
+function addressOf(option: keyof Monitoring, text: string) {
   const [, host = '127.0.0.1', port] = /^(?:\[?(.+?)\]?:)?(\d+)$/.exec(text) ?? [];
   if (isIP(host) && Number(port) > 0 && Number(port) < 65_536) return { host, port: Number(port) };
   throw new UserError(`--${option} takes a port, or an IP address and a port, such as 9464 or 0.0.0.0:9464.`);
@@ -32,9 +32,9 @@ const cannotListen = (option: keyof Monitoring, text: string, error: unknown) =>
   new UserError(`Cannot listen on ${text} for --${option}: ${Object(error).message}`);
 
 export function startRuntime({ metrics }: Monitoring): void {
-  const place = metrics === undefined ? undefined : placeOf('metrics', metrics);
-  const prometheus = place && {
-    bindAddress: `${isIP(place.host) === 6 ? `[${place.host}]` : place.host}:${place.port}`,
+  const address = metrics === undefined ? undefined : addressOf('metrics', metrics);
+  const prometheus = address && {
+    bindAddress: `${isIP(address.host) === 6 ? `[${address.host}]` : address.host}:${address.port}`,
     countersTotalSuffix: true,
     unitSuffix: true,
     useSecondsForDurations: true,
@@ -49,14 +49,14 @@ export function startRuntime({ metrics }: Monitoring): void {
 
 export async function serveHealth(
   { health }: Monitoring,
-  isWell: () => Promise<boolean>,
+  isHealthy: () => Promise<boolean>,
 ): Promise<Server | null> {
   if (health === undefined) return null;
   const server = createServer(async ({ url }, response) => {
     if (url !== '/healthz') return response.writeHead(404).end();
-    const well = await isWell().catch(() => false);
-    return response.writeHead(well ? 200 : 503).end(well ? 'ok\n' : 'not working\n');
-  }).listen(placeOf('health', health));
+    const healthy = await isHealthy().catch(() => false);
+    return response.writeHead(healthy ? 200 : 503).end(healthy ? 'ok\n' : 'not working\n');
+  }).listen(addressOf('health', health));
   await once(server, 'listening').catch((error) => {
     throw cannotListen('health', health, error);
   });

@@ -1,4 +1,4 @@
-// Makes this process one of a pool: all that can be wrong with its settings shows here, before it takes any work.
+// Makes this process a pool's worker. Every error in its settings shows here, before it takes any work.
 
 import { existsSync } from 'node:fs';
 import { mkdir, rename, stat } from 'node:fs/promises';
@@ -39,11 +39,11 @@ export async function joinPool(file: string) {
   const from = dirname(resolve(file));
   // The file may hold a remote's password or a webhook.
   hideFromCommands(resolve(file), homeFolder());
-  // Apart from any loops that this user owns in the same home.
+  // Keeps the mirrors apart from this user's own loops.
   process.env.HANDOFF_HOME = join(homeFolder(), 'pool');
   prepareHome();
-  const seat = lockIfFree(join(homeFolder(), 'worker.lock'));
-  if (!seat) throw new UserError(`Another worker is using ${homeFolder()}. Give each its own HANDOFF_HOME.`);
+  const lock = lockIfFree(join(homeFolder(), 'worker.lock'));
+  if (!lock) throw new UserError(`Another worker is using ${homeFolder()}. Give each its own HANDOFF_HOME.`);
 
   const environment = await environmentFor(settings, from);
   const remotes: string[] = [];
@@ -71,7 +71,7 @@ export async function joinPool(file: string) {
     passes: settings.passes,
     [Symbol.dispose]() {
       clearInterval(timer);
-      seat[Symbol.dispose]();
+      lock[Symbol.dispose]();
     },
   };
 }
@@ -94,7 +94,7 @@ export function serveRepository(
   }
 }
 
-/** What an owner's shell gives a loop of their own, the worker's gives all of its loops. */
+/** On a pool, loops get their variables from the worker's shell instead of the owner's. */
 async function environmentFor(
   { endpoints, sandbox, notify }: WorkerSettings,
   folder: string,
@@ -113,7 +113,7 @@ async function sweepUnused(): Promise<void> {
   for (const id of await loopIds()) {
     const { root } = loopPaths(id);
     await removeFolder(bin);
-    // Moved aside first, so that half of a folder is never taken for a mirror.
+    // Renamed first, so that a half-deleted folder is never mistaken for a mirror.
     await withMutex(`mirror ${id}`, async () => {
       if (!isInUse(id) && Date.now() - (await stat(root)).mtimeMs > KEPT_UNUSED_MS) await rename(root, bin);
     });

@@ -1,4 +1,5 @@
-// A new loop from an old one's paragraph, settings and standing sign-offs, on today's head of its base branch.
+// Starts a new loop with an earlier one's goal, settings and standing sign-offs, on the current head of its base
+// branch.
 
 import { readZone } from '../client/input/times.ts';
 import { launch } from '../client/lifecycle/launch.ts';
@@ -18,25 +19,25 @@ import { recordedLoop } from '../storage/recovery.ts';
 /** Leaves room in a name for the date and a number. */
 const LONGEST_STEM = 32;
 
-/** Says what came of it. The new loop keeps to `hours` too. */
+/** Gives the outcome as a sentence. The new loop gets the same working `hours`. */
 export async function recur(service: ServiceConnection, firstId: string, hours: Timetable['hours']) {
   const storage = await openStorage(firstId);
   const source = storage.repo;
   const { checkout, remote } = source;
   const key = (await readIdentity(firstId))?.key ?? '';
-  const model = await recordedLoop(source);
-  if (!model) return 'Skipped, since the loop had only just begun.';
-  const prefix = `${model.name.slice(0, LONGEST_STEM).replace(/[._-]$/, '')}-`;
+  const first = await recordedLoop(source);
+  if (!first) return 'Skipped, since the loop had only just begun.';
+  const prefix = `${first.name.slice(0, LONGEST_STEM).replace(/[._-]$/, '')}-`;
   const recurrences = storage.recurrences(service.client, prefix);
-  const unfinished = isOver(model) ? await recurrences.unfinished() : model.name;
+  const unfinished = isOver(first) ? await recurrences.unfinished() : first.name;
   if (unfinished) return `Skipped, since ${unfinished} was unfinished.`;
 
-  const { branch } = model.base;
+  const { branch } = first.base;
   const commit = branch && (await recurrences.headOf(branch));
   if (!commit) throw new UserError(`${remote?.key ?? checkout} no longer has the branch ${branch}.`);
   const [{ goal, document }, settings] = await Promise.all([
-    getText(source, model.charter),
-    getText(source, model.settings),
+    getText(source, first.charter),
+    getText(source, first.settings),
   ]);
 
   const today = new Date(wallClock(Date.now(), readZone(undefined))).toISOString().slice(0, 10);
@@ -53,10 +54,10 @@ export async function recur(service: ServiceConnection, firstId: string, hours: 
       repository: remote?.key ?? checkout,
       base: { branch, commit },
       settings: stored,
-      terms: model.terms,
+      terms: first.terms,
       charter: await putText<Charter>(repo, { goal, document, report: '', groundRules: [], facts: [] }),
       items: null,
-      signoffs: model.signoffs,
+      signoffs: first.signoffs,
       takeDefaults: true,
     };
     return { repo, environment: await storedEnvironment(firstId), state: beginLoop(beginning, Date.now()) };

@@ -1,4 +1,4 @@
-// worker.yaml: which repositories a pool's worker serves, and on what terms.
+// worker.yaml: which repositories a pool's worker serves, and with what endpoints and sandbox.
 import { basename } from 'node:path';
 import { z } from 'zod';
 import { profileOf } from '../agents/acp/profiles.ts';
@@ -19,7 +19,7 @@ export const WorkerSettings = z.strictObject({
       ]),
     )
     .min(1),
-  /** At once, for each repository. */
+  /** How many passes run at once, for each repository. */
   passes: z.int().positive().max(64).default(4),
   endpoints: z.array(Endpoint).default([]),
   sandbox,
@@ -30,11 +30,11 @@ export type WorkerSettings = z.infer<typeof WorkerSettings>;
 const described = ({ kind = 'builtin', baseUrl, apiKeyEnv }: Endpoint): string =>
   JSON.stringify({ kind, baseUrl: baseUrl?.replace(/\/+$/, ''), apiKeyEnv });
 
-/** A loop's settings come from another machine. They must not aim the worker's keys, or open its sandbox. */
+/** A loop's settings come from another machine. They must not redirect the worker's keys or widen its sandbox. */
 export function applyWorkerPolicy(worker: WorkerSettings, remote: string, loop: Settings): Settings {
   const { agent, pins = [] } = loop;
-  const needsLeave = agent.baseUrl !== undefined || agent.apiKeyEnv !== undefined || profileOf(agent);
-  if (needsLeave && !worker.endpoints.map(described).includes(described(agent))) {
+  const needsEndpoint = agent.baseUrl !== undefined || agent.apiKeyEnv !== undefined || profileOf(agent);
+  if (needsEndpoint && !worker.endpoints.map(described).includes(described(agent))) {
     throw new UserError(
       `A worker does not offer the loop's agent. Add ${described(agent)} to "endpoints" in each worker's settings, ` +
         'or change "agent" in handoff.yaml and resume.',
@@ -44,7 +44,7 @@ export function applyWorkerPolicy(worker: WorkerSettings, remote: string, loop: 
   return { ...loop, agent: { ...agent, push: false, isForeign: true }, sandbox: worker.sandbox };
 }
 
-/** These lie side by side, the workspace under its remote's name. A link in one could lead another's folder anywhere. */
+/** The workspace and its siblings must not be nested, or a symlink in one could put another's folder anywhere. */
 function assertApart(paths: string[]): void {
   const folders = paths.map((path) => `${path.normalize().toLowerCase()}/`);
   const clash = folders.findIndex((inner, at) =>

@@ -7,7 +7,7 @@ function machine(atOnce) {
   const claims = new Map();
   const end = async (name) => {
     claims.get(name).cancel.abort();
-    claims.get(name).place?.[Symbol.dispose]();
+    claims.get(name).slot?.[Symbol.dispose]();
     claims.delete(name);
     await settle();
   };
@@ -18,20 +18,20 @@ function machine(atOnce) {
     end,
     async ask(...names) {
       for (const name of names) {
-        const claim = { cancel: new AbortController(), place: null };
+        const claim = { cancel: new AbortController(), slot: null };
         claims.set(name, claim);
         gateCapacity.claim(name[0], atOnce[name[0]], claim.cancel.signal).then(
-          (place) => Object.assign(claim, { place }),
+          (slot) => Object.assign(claim, { slot }),
           () => {},
         );
       }
       await settle();
     },
-    running: () => [...claims].filter(([, { place }]) => place).map(([name]) => name),
+    running: () => [...claims].filter(([, { slot }]) => slot).map(([name]) => name),
   };
 }
 
-test('a loop that fills the machine cannot starve a later one, which gets the places that come free', async () => {
+test('a loop that fills the machine cannot starve a later one, which gets the slots that come free', async () => {
   const { ask, end, running } = machine({ A: 4, B: 4 });
   await ask('A1', 'A2', 'A3', 'A4', 'A5', 'B1', 'B2', 'B3');
   expect(running()).toEqual(['A1', 'A2', 'A3', 'A4', 'B1']);
@@ -52,7 +52,7 @@ test('a gate that uses every processor leaves no room for a second of its loop',
   expect(running()).toEqual(['A2']);
 });
 
-test('a claim that is cancelled while it waits takes no place', async () => {
+test('a claim that is cancelled while it waits takes no slot', async () => {
   const { ask, end, running } = machine({ A: 1 });
   await ask('A1', 'A2', 'A3');
   await end('A2');

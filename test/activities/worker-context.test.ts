@@ -1,6 +1,6 @@
 import { MockActivityEnvironment } from '@temporalio/testing';
 import { expect, test } from 'vitest';
-import { openSite } from '../../src/activities/runtime/activity.ts';
+import { openRunContext } from '../../src/activities/runtime/activity.ts';
 import { Settings } from '../../src/loop/schema/settings.ts';
 import { stepQueue } from '../../src/loop/state/names.ts';
 import { putText } from '../../src/repo/records/texts.ts';
@@ -16,6 +16,13 @@ test("neither a loop's settings nor its owner's answers open a pool worker's san
 
   const settings = await putText(repo, Settings.parse({ sandbox: 'none', agent: { push: true } }));
   const input = { loop: repo.loopId, settings, grants: { paths: [checkout.root] }, timeouts: {} };
-  const site = await new MockActivityEnvironment({ taskQueue: stepQueue(remote.key) }).run(openSite, input);
-  expect([site.settings.sandbox, site.grants, site.settings.agent.push]).toEqual([worker.sandbox, {}, false]);
+  const context = await new MockActivityEnvironment({ taskQueue: stepQueue(remote.key) }).run(
+    openRunContext,
+    input,
+  );
+  expect([context.settings.sandbox, context.grants, context.settings.agent.push]).toEqual([
+    worker.sandbox,
+    {},
+    false,
+  ]);
 });

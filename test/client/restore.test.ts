@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { setTimeout } from 'node:timers/promises';
 import { syncLoop } from '../../src/client/delivery/owner-commits.ts';
 import { openRepository } from '../../src/repo/repository.ts';
+import { connect } from '../../src/service/connection.ts';
 import { recordedLoop } from '../../src/storage/recovery.ts';
-import { asks, expect, passes, steps, test, waitsFor, writes } from '../harness/index.ts';
+import { asks, eventually, expect, passes, steps, test, waitsFor, writes } from '../harness/index.ts';
 
 test('a loop outlives its service, and then its database', async ({ project }) => {
   const service = project.ownService();
@@ -17,7 +17,13 @@ test('a loop outlives its service, and then its database', async ({ project }) =
   // The answer gets as far as the server, and then everything dies.
   process.kill((await service.status()).pids.worker, 'SIGSTOP');
   const answering = loop.answer('B', 'SQLite');
-  await setTimeout(500);
+  await eventually(async () => {
+    await using connection = await connect();
+    const { events } = await connection.client.workflow.getHandle(loop.id).fetchHistory();
+    expect(events.map((event) => event.workflowExecutionSignaledEventAttributes?.signalName)).toContain(
+      'answer',
+    );
+  });
   await service.kill();
   expect((await answering).needsRestore).toBe(false);
 

@@ -109,14 +109,14 @@ test('a worker that has been overtaken moves neither the tip nor the doc set', a
   expect(remote('show', 'handoff-docs/story:index.md')).toBe('new');
 });
 
-test('a parcel carries what is named, whole lines of a journal, and what was spent', async () => {
+test('an upload carries what is named, whole lines of a journal, and what was spent', async () => {
   const { on, child } = await twoMachines();
   const journal = () => join(loopPaths(ID).passes, '000001-work-A', '1.jsonl');
   const meter = () => openMeter(ID, { budget: { usd: 1, tokens: 100 }, spent: NO_USAGE });
   const worker = await on('worker');
   const [checkpoint, text] = [await child(worker, 'Checkpoint'), await putText(worker, 'A note')];
   mkdirSync(join(journal(), '..'), { recursive: true });
-  using _offer = track(worker, join(journal(), '..'));
+  using _tracked = track(worker, join(journal(), '..'));
   const lines = `{"run":"1"}\n{"commit":"${checkpoint}"}\n`;
   appendFileSync(journal(), lines.slice(0, 40));
   await (await meter()).charge({ ...NO_USAGE, inputTokens: 60 });
@@ -149,8 +149,8 @@ test("what is on the remote writes nothing of a worker's but journals, logs and 
     null,
     paths.map((path) => ({ path, content })),
   );
-  const parcel = await commitTree(owner, { tree, parents: [base], message: 'Parcel' });
-  await swapRefs(owner, [{ ref: 'refs/heads/parcels/other', to: parcel }]);
+  const planted = await commitTree(owner, { tree, parents: [base], message: 'Upload' });
+  await swapRefs(owner, [{ ref: 'refs/heads/parcels/other', to: planted }]);
   writeFiles(root, { 'scripts/check': { executable: '#!/bin/sh\n' } });
   symlinkSync('../../scripts/check', join(root, '.git/hooks/pre-commit'));
   const hooks = await packHooks(root);
@@ -168,7 +168,7 @@ test("what is on the remote writes nothing of a worker's but journals, logs and 
   await expect(pull(await on('worker'))).rejects.toThrow('.git/config');
 });
 
-test('a late worker puts nothing back of a loop that was removed, and is not held up by new notes', async () => {
+test('a late worker puts nothing back of a loop that was removed, and is not blocked by new notes', async () => {
   const { on, child, remote } = await twoMachines();
   await changeNotes(await on('owner'), () => ({ epoch: 'later' }));
   const worker = await on('worker');

@@ -35,19 +35,7 @@ test('a teammate with no worker follows, answers, reads and accepts a loop that 
     return stdout;
   };
   expect(await handoff('list')).toMatch(/story .* 1 question/);
-  await handoff(
-    'item',
-    'add',
-    'story',
-    '--id',
-    'C',
-    '--kind',
-    'chore',
-    '--after',
-    'A',
-
-    'One more',
-  );
+  await handoff('item', 'add', 'story', '--id', 'C', '--kind', 'chore', '--after', 'A', 'One more');
   project.script('C', writes('c.txt'));
   await handoff('answer', 'story', 'Q1', 'Postgres');
   await handoff('watch');
@@ -125,9 +113,9 @@ test('through TLS with an API key, a worker that is stopped hands its pass on, a
   await pool.server.client.workflow.getHandle(loop.id).terminate();
   await eventually(async () => expect((await loop.status()).needsRestore).toBe(true));
   await project.restore();
-  await project.cli('schedule', 'story', '--resume', '3s');
   await loop.pause();
   await loop.answer('B', 'Yes');
+  await project.cli('schedule', 'story', '--resume', '3s');
   await loop.until(({ phase }) => phase === 'delivered');
   expect(pool.landed()).toEqual(['A', 'B']);
 });

@@ -19,7 +19,7 @@ test("a pool's loop recurs on the remote's base, with its owner's machine off", 
   project.script('N', steps(waitsFor('go'), writes('n.txt')));
 
   const monday = pool.server.client.schedule.getHandle(`${loop.id}-every`);
-  async function ring(expected: RegExp) {
+  async function fire(expected: RegExp) {
     await monday.trigger('ALLOW_ALL');
     // A change of the timetable leaves no trace in the loop's history, so only a new command is sure to fetch it.
     return eventually(async () => {
@@ -27,8 +27,8 @@ test("a pool's loop recurs on the remote's base, with its owner's machine off", 
       return last.outcome.match(expected)[1];
     });
   }
-  const name = await ring(/^Started (story-\d{4}-\d\d-\d\d)\.$/);
-  expect(await ring(/^Skipped, since (\S+) was unfinished/)).toBe(name);
+  const name = await fire(/^Started (story-\d{4}-\d\d-\d\d)\.$/);
+  expect(await fire(/^Skipped, since (\S+) was unfinished/)).toBe(name);
 
   project.cue('go');
   const next = await project.loop(name);

@@ -19,7 +19,7 @@ const MOST_ATTEMPTS = 3;
 /** By activity: what its attempts have spent so far. */
 const spending = new LRUCache<string, Spent>({ max: 1000 });
 
-/** So that the workflow hears of it even if the activity ends by throwing. */
+/** Remembers what was spent, so that the workflow learns it even if the activity throws. */
 export function noteSpent(spent: Spent): Spent {
   spending.set(Context.current().info.activityId, spent);
   return spent;
@@ -50,7 +50,7 @@ export function activity<Input extends { loop: string }, Output>(
   };
 }
 
-/** A failure goes into history, which others can read, and from there into the doc set. Its causes stay behind. */
+/** A failure goes into the history, which others can read, and the doc set. So keys are redacted and causes dropped. */
 async function withoutKeys(error: unknown, { info }: Context, nonRetryable: boolean) {
   const loopId = info.workflowExecution?.workflowId ?? '';
   const redact = redactor(
@@ -72,8 +72,8 @@ async function withoutKeys(error: unknown, { info }: Context, nonRetryable: bool
 const attempts = new Map<string, Promise<unknown>>();
 
 /**
- * Temporal does not stop an attempt that has timed out, as after a laptop's sleep. That one hears of it at its next
- * heartbeat, and its retry waits while it saves its work. Should it hang, its own lease and journal fence it off.
+ * Temporal does not stop an attempt that has timed out, as after a laptop's sleep. That attempt finds out at its next
+ * heartbeat, and the retry waits while it saves its work. If it hangs, its separate lease and journal keep it harmless.
  */
 async function inPlaceOfEarlierAttempt<Output>(context: Context, body: () => Promise<Output>) {
   const { activityId } = context.info;
@@ -92,7 +92,7 @@ async function inPlaceOfEarlierAttempt<Output>(context: Context, body: () => Pro
   }
 }
 
-export async function openSite(input: JobInput): Promise<RunContext> {
+export async function openRunContext(input: JobInput): Promise<RunContext> {
   const { repo, track } = await openStorage(input.loop);
   const { settings, grants } = workerContext().restrict(await getText(repo, input.settings), input.grants);
   const keys = await grantedKeys(repo.checkout, grantsOf(settings, grants).files);

@@ -1,4 +1,4 @@
-// The machine is shared among its loops. Each always gets one place, and a freed place goes to the loop with least.
+// Shares the machine among its loops. Each always gets one slot, and a freed slot goes to the loop that uses the least.
 
 type Claim = { loop: string; share: number; admit(): void };
 

@@ -19,7 +19,7 @@ import { redactor } from '../../sandbox/output/secrets.ts';
 import { isExclusive } from '../../verify/gates/gate.ts';
 import { faultyLines, languageOf } from '../../verify/syntax/tree.ts';
 import { openWorkbench, type RunContext, type Workbench } from '../../verify/workbench/workbench.ts';
-import { activity, noteSpent, openSite } from './activity.ts';
+import { activity, noteSpent, openRunContext } from './activity.ts';
 import { workerContext } from './worker-context.ts';
 
 export type Pass = RunContext & { input: PassInput; role: Role; item: string | null; journal: Journal };
@@ -40,14 +40,19 @@ export function passActivity<Input extends PassInput & { item?: Item }, Outcome 
 ) {
   return activity(async (input: Input): Promise<PassResult<Outcome>> => {
     const item = input.item?.id ?? null;
-    const opened = await openSite(input);
+    const opened = await openRunContext(input);
     const logins = loginSecrets({ settings: opened.settings.agent, environment: opened.environment });
-    const site = { ...opened, environment: { ...opened.environment, ...logins } };
-    using _slot = await workerContext().claimPassSlot(input.loop, input.parallel, site.signal);
+    const context = { ...opened, environment: { ...opened.environment, ...logins } };
+    using _slot = await workerContext().claimPassSlot(input.loop, input.parallel, context.signal);
     const startedAt = Date.now();
     const folder = passPath(input.loop, passFolder(input.pass, role, item));
-    using _tracked = site.track?.(folder);
-    const journal = await openJournal(folder, input.run, activityInfo().attempt, redactor(site.environment));
+    using _tracked = context.track?.(folder);
+    const journal = await openJournal(
+      folder,
+      input.run,
+      activityInfo().attempt,
+      redactor(context.environment),
+    );
     const spent = () =>
       noteSpent({
         usage: journal.runUsage(),
@@ -56,7 +61,7 @@ export function passActivity<Input extends PassInput & { item?: Item }, Outcome 
         ms: Date.now() - startedAt,
       });
     try {
-      const outcome = await body({ ...site, input, role, item, journal }, input);
+      const outcome = await body({ ...context, input, role, item, journal }, input);
       return counted(role, { is: 'ended', outcome, spent: spent() });
     } catch (error) {
       const soFar = spent();

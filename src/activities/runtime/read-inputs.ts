@@ -28,7 +28,7 @@ export async function readBackground(pass: Pass, model?: string): Promise<Backgr
   );
   return {
     charter: read(input.charter),
-    // One is often a link to the other, which git stores as just that name.
+    // One file is often a symlink to the other, and git stores a symlink as its target's name.
     repoInstructions: houseRules.find((text) => text && !/^@?(AGENTS|CLAUDE)\.md$/.test(text.trim())) ?? '',
     checks: input.checks,
     context: settings.context,
@@ -48,7 +48,7 @@ export async function readSpec(repo: Repository, item: Item): Promise<ItemSpec> 
   return { ...spec, details: paragraphs(spec.details, why, fault) };
 }
 
-/** Those of the files that are short text. To be handed them saves a pass its first turn. */
+/** The contents of those `paths` that are short text files. Having them in the brief saves the agent a turn. */
 export async function readExcerpts(
   { repo, environment }: Pass,
   tree: string,

@@ -12,27 +12,27 @@ import type { RunContext } from '../../verify/workbench/workbench.ts';
 
 const LONGEST_TEXT = 8000;
 
-/** For text from a model or a command: bounded, and with no key in it. */
+/** Redacts keys from a model's or a command's text, and bounds its length. */
 export const sanitize = ({ environment }: RunContext, text: string, most = LONGEST_TEXT): string =>
   clip(redactor(environment)(text).trim(), most);
 
-export const storeText = (site: RunContext, text: string): Promise<Ref<string>> =>
-  putText(site.repo, sanitize(site, text));
+export const storeText = (context: RunContext, text: string): Promise<Ref<string>> =>
+  putText(context.repo, sanitize(context, text));
 
 export async function storeFailure(
-  site: RunContext,
+  context: RunContext,
   cause: Failure['cause'],
   detail: string,
   sameness = detail,
 ): Promise<Failure> {
-  return { cause, signature: hashOf(sameness, 16), detail: await storeText(site, detail) };
+  return { cause, signature: hashOf(sameness, 16), detail: await storeText(context, detail) };
 }
 
-export function storeNote(site: RunContext, note: Partial<Note>, mostLines = 10): Promise<Ref<Note>> {
+export function storeNote(context: RunContext, note: Partial<Note>, mostLines = 10): Promise<Ref<Note>> {
   const lines = (list: string[] = []) =>
-    [...new Set(list.map((line) => sanitize(site, line, 1000)))].filter(Boolean).slice(-mostLines);
-  const summary = sanitize(site, note.summary ?? '', 4000);
-  return putText(site.repo, { summary, facts: lines(note.facts), noticed: lines(note.noticed) });
+    [...new Set(list.map((line) => sanitize(context, line, 1000)))].filter(Boolean).slice(-mostLines);
+  const summary = sanitize(context, note.summary ?? '', 4000);
+  return putText(context.repo, { summary, facts: lines(note.facts), noticed: lines(note.noticed) });
 }
 
 export async function storeMissingPermission(

@@ -54,7 +54,7 @@ export function gitFor(pass: Pass, input: ItemInput, bench: Workbench, { save, r
       if (tip === work.base) return 'Nothing new has landed.';
       const { tree, conflicts } = await mergeTrees(repo, tip, work.commit);
       const commit = await commitTree(repo, { tree, parents: [tip], message: 'Merge what has landed' });
-      // Before set-up, which a pause can cut short: the checkpoint must then have the new base.
+      // Rebase before set-up: a pause can interrupt set-up, and the checkpoint must then have the new base.
       rebase(tip);
       await bench.moveTo({ commit, setup: input.checks.setup });
       await bench.workspace.stageOn(tip);

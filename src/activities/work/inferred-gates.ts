@@ -1,4 +1,4 @@
-// In a loop with no gates, as in an empty folder, a change is held to those that its own files imply.
+// In a loop with no gates, as in an empty folder, the gates for a change are inferred from its own files.
 import type { ItemInput } from '../../loop/jobs/inputs.ts';
 import type { Work } from '../../loop/schema/loop.ts';
 import type { ItemSpec } from '../../loop/schema/plan.ts';

@@ -8,7 +8,7 @@ import { getText } from '../../repo/records/texts.ts';
 import type { Pass } from '../runtime/pass.ts';
 
 type StartingPoint = {
-  /** The commit of the loop's that the item's change is made on. */
+  /** The loop's commit on which the item's change is made. */
   base: string;
   /** What the workspace is given: `base` with the work so far. */
   commit: string;
@@ -23,7 +23,7 @@ const IDLED =
 const SEARCHING =
   'This is one of several tries from the same files, and it holds nothing of the others. Take a way that they did not.';
 
-/** The item's kept work on today's tip; or, for a pass that was interrupted, just where it was. */
+/** The item's earlier work merged onto the current tip, or the last checkpoint of a pass that was interrupted. */
 export async function startingPoint(pass: Pass, input: ItemInput): Promise<StartingPoint> {
   const start = await keptWorkOnTip(pass, input);
   const checkpoint = pass.journal.lastCheckpoint();

@@ -42,7 +42,7 @@ export async function changeItems(
     after: fields.after?.map(idOf),
   });
   const urgent = [...additions, ...edit].flatMap((fields) => (fields.first ? [fields.id] : []));
-  // To be put first is no change to the item, so it does not stop a pass.
+  // Moving an item to the front is not an edit, so it does not stop the item's pass.
   const edits = edit.filter((fields) => !fields.first || changesIn(resolved(fields)).length > 0);
 
   const change = {
@@ -71,6 +71,6 @@ async function edited(repo: Repository, loop: Loop, id: string, fields: ItemFiel
     throw new UserError(`Say what to change in ${id}, such as its title or its details.`);
   const spec = specOf(item, await readerOf(repo, item.spec ? [item.spec] : []));
   const outline = await stored(repo, { ...spec, ...Object.fromEntries(given) });
-  // A part has its leave from the item that was split, and not from its own text.
+  // A part of a split item inherits its permissions, so they are not in its own spec.
   return fields.allow ? outline : { ...outline, leave: item.leave };
 }

@@ -29,7 +29,7 @@ export async function answerQuestion(
   return send(loop, { is: asked?.signoff ? 'verdict' : 'answer', ...given });
 }
 
-/** The values go to the loop's private file, before the pass that needs them can start. */
+/** Stores the granted variables' values before the pass that needs them can start. */
 async function storeGrantedVariables(loop: LoopRef, given: Answer): Promise<void> {
   const recorded = await recordedLoop(await openRepository(loop.id));
   if (!recorded?.questions.some(({ id }) => id.toLowerCase() === given.question.toLowerCase())) return;
@@ -37,7 +37,7 @@ async function storeGrantedVariables(loop: LoopRef, given: Answer): Promise<void
   const added = variables.filter((name) => !recorded.grants.variables?.includes(name));
   if (added.length === 0) return;
 
-  using _held = await lockName(loop.name);
+  using _lock = await lockName(loop.name);
   const environment = await storedEnvironment(loop.id);
   for (const name of added) {
     const value = process.env[name] ?? environment[name];
@@ -51,7 +51,7 @@ async function storeGrantedVariables(loop: LoopRef, given: Answer): Promise<void
   await storeEnvironment(loop.id, environment);
 }
 
-/** Also takes up the checkout's present settings, and this shell's PATH and keys. */
+/** Also rereads the checkout's settings, and this shell's PATH and keys. */
 export async function resumeLoop(
   loop: LoopRef,
   { budget = {}, onProgress }: { budget?: Partial<Budget>; onProgress?: OnProgress } = {},
@@ -62,9 +62,9 @@ export async function resumeLoop(
   const [recorded, before] = await Promise.all([recordedLoop(repo), storedEnvironment(loop.id)]);
   // Loaded late: it brings the agents and the sandbox, which an answer or a pause has no use for.
   const { preflight: readOutfit } = await import('../lifecycle/preflight.ts');
-  const outfit = await readOutfit(loop.checkout, { grants: recorded?.grants, before, onProgress });
-  if (outfit.remote?.key !== repo.remote?.key) {
-    const [was, is] = [repo, outfit].map(({ remote }) =>
+  const checked = await readOutfit(loop.checkout, { grants: recorded?.grants, before, onProgress });
+  if (checked.remote?.key !== repo.remote?.key) {
+    const [was, is] = [repo, checked].map(({ remote }) =>
       remote ? `the pool of ${remote.key}` : 'this machine',
     );
     throw new UserError(
@@ -72,15 +72,15 @@ export async function resumeLoop(
         'Change that back, or move the loop: stop it, restore it and resume it.',
     );
   }
-  assertHigher(budget, outfit.settings.budget);
-  await storeEnvironment(loop.id, outfit.environment);
+  assertHigher(budget, checked.settings.budget);
+  await storeEnvironment(loop.id, checked.environment);
   await forgetRedGates(loop.id);
-  const settings = { stored: await storeSettings(repo, outfit.settings, onProgress), terms: outfit.terms };
+  const settings = { stored: await storeSettings(repo, checked.settings, onProgress), terms: checked.terms };
   await storage.shareSettings(settings.stored);
   return send(loop, { is: 'resume', settings, budget }, onProgress);
 }
 
-/** The higher of the two is in force, so a lower one would be ignored. */
+/** The higher of the two budgets applies, so a lower one would be silently ignored. */
 function assertHigher(budget: Partial<Budget>, inSettings: Partial<Budget>): void {
   for (const key of ['usd', 'tokens', 'passes', 'time'] as const) {
     const value = budget[key];

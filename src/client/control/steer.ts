@@ -37,9 +37,9 @@ export async function steerLoop(
 }
 
 /** The answer of a fresh, read-only pass. What it spends counts against the loop's budget. */
-export async function askLoop(loop: LoopRef, question: string, attending: WaitOptions = {}): Promise<string> {
+export async function askLoop(loop: LoopRef, question: string, options: WaitOptions = {}): Promise<string> {
   assertWords(question, `handoff report ${loop.name} --ask "why is A2 stuck?"`);
-  const { end, text } = await runRequest(loop, { is: 'ask', words: question }, attending);
+  const { end, text } = await runRequest(loop, { is: 'ask', words: question }, options);
   if (end !== 'replied') throw new UserError(`The question was not answered. ${text}`);
   return text;
 }

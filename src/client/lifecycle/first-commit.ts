@@ -29,7 +29,7 @@ async function initOffer({ cwd, from }: InitOptions, checkout: Checkout | null):
   return checkout || !hasFiles ? { folder, isRepository: checkout !== null, hasFiles } : null;
 }
 
-/** Refuses where no loop could start whatever its goal, so that the owner does not type one in vain. */
+/** Throws if no loop could start here, so that the owner does not type a goal in vain. */
 export async function assertCanStart(cwd: string, name?: string, mayInstall?: MayInstall): Promise<void> {
   if (name !== undefined) assertName(name);
   const checkout = await findCheckout(cwd);
@@ -37,13 +37,13 @@ export async function assertCanStart(cwd: string, name?: string, mayInstall?: Ma
   await preflight(offer?.folder ?? (checkout ?? (await requireCheckout(cwd))).root, { mayInstall });
 }
 
-export async function checkoutToStartIn(place: InitOptions): Promise<Checkout> {
-  const checkout = await findCheckout(place.cwd);
-  const offer = place.mayInit && (await initOffer(place, checkout));
-  if (!offer) return checkout ?? requireCheckout(place.cwd);
+export async function checkoutToStartIn(options: InitOptions): Promise<Checkout> {
+  const checkout = await findCheckout(options.cwd);
+  const offer = options.mayInit && (await initOffer(options, checkout));
+  if (!offer) return checkout ?? requireCheckout(options.cwd);
 
-  await preflight(offer.folder, { mayInstall: place.mayInstall });
-  if (!(await place.mayInit?.(offer))) {
+  await preflight(offer.folder, { mayInstall: options.mayInstall });
+  if (!(await options.mayInit?.(offer))) {
     const lack = offer.isRepository ? 'has no commit yet' : 'is not a git repository';
     throw new UserError(
       `${offer.folder} ${lack}. Commit the files that the loop should start from, ` +
@@ -51,5 +51,5 @@ export async function checkoutToStartIn(place: InitOptions): Promise<Checkout> {
     );
   }
   await initCheckout(offer.folder);
-  return requireCheckout(place.cwd);
+  return requireCheckout(options.cwd);
 }

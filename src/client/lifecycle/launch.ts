@@ -1,5 +1,5 @@
-// How a loop comes to be, for `start` and for `restore`. It exists from the moment that it has a snapshot, which it
-// gets only once its workflow runs. What a failed or killed command leaves before that is unseen, and is swept away.
+// Creates a loop, for `start` and `restore`. A loop exists once it has a snapshot, which is written after its workflow
+// starts. Whatever a failed or killed command leaves before that is invisible, and a later launch deletes it.
 
 import { mkdir } from 'node:fs/promises';
 import { UserError } from '../../errors.ts';
@@ -43,7 +43,7 @@ type Launch = {
   service?: ServiceConnection;
 };
 
-/** The caller holds the loop's name. */
+/** The caller must hold the lock on the loop's name. */
 export async function launch({
   loop,
   key,
@@ -58,7 +58,7 @@ export async function launch({
     : remote
       ? preparePool()
       : stopIfDatabaseIsGone().then(() => connect(onProgress));
-  // A failure is met where the connection is awaited.
+  // A failure to connect is thrown where `connecting` is awaited.
   const settled = connecting.catch(() => null);
   try {
     const known = await readIdentity(loop.id);
@@ -77,7 +77,7 @@ export async function launch({
     await storeEnvironment(loop.id, environment);
 
     const service = await connecting;
-    await sweep(service, identity);
+    await removeFailedLaunches(service, identity);
     const storage = await moveStorage(repo, remote);
     await storage.publish(state);
     if (loopExists(loop.id)) await writeJson(paths.snapshot, snapshot);
@@ -97,21 +97,24 @@ export async function launch({
   }
 }
 
-/** A server goes on with a database file that was deleted under it, and would take the loop along when it ends. */
+/** A server keeps using a database file that has been deleted, so the new loop would be lost when the server exits. */
 async function stopIfDatabaseIsGone(): Promise<void> {
   const { running, uiUrl } = await serviceStatus();
   if (running && uiUrl !== null && databaseId() === null) await stopService();
 }
 
-/** One that was killed just after starting its workflow made a loop after all, and that may be `own`'s twin. */
-async function sweep(service: ServiceConnection, own: Identity): Promise<void> {
+/**
+ * Deletes the folders of failed launches. A launch that was killed just after starting its workflow did create a loop,
+ * which may have the name that `own` wants.
+ */
+async function removeFailedLaunches(service: ServiceConnection, own: Identity): Promise<void> {
   for (const id of await loopIds()) {
     const name = nameIn(id);
     if (!name || id === own.id) continue;
     const sameName = name.toLowerCase() === own.name.toLowerCase();
     if (!sameName && loopExists(id)) continue;
-    using held = sameName ? null : lockNameIfFree(name);
-    if (!sameName && !held) continue;
+    using lock = sameName ? null : lockNameIfFree(name);
+    if (!sameName && !lock) continue;
     const isLoop = loopExists(id) || (await workflowState(service, id)) === 'RUNNING' || loopExists(id);
     if (!isLoop) await removeFolder(loopPaths(id).root);
     else if (sameName && (await readIdentity(id))?.key === own.key) throw nameTaken(name);

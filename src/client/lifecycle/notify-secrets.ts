@@ -11,7 +11,7 @@ import { pick } from '../../sandbox/policy/environment.ts';
 const DESKTOP_VARIABLES = ['DBUS_SESSION_BUS_ADDRESS', 'XDG_RUNTIME_DIR', 'DISPLAY', 'WAYLAND_DISPLAY'];
 const USE_A_VARIABLE = 'Put the URL in a variable, and name that with notify.webhookEnv.';
 
-/** `before` is what the loop has kept so far: a shell that lacks a variable does not take a working one away. */
+/** `before` is the loop's stored environment, which supplies any variable that this shell lacks. */
 export async function extractNotifySecrets(
   checkout: string,
   { notify, ...rest }: Settings,
@@ -48,7 +48,7 @@ function webhookIn(name: string, kept: string | undefined): string {
   return url;
 }
 
-/** Whoever has the URL can post to it, unless it is this machine's own. */
+/** Anyone who has the URL can post to it, so it is a secret unless it is on loopback. */
 async function assertUncommitted(checkout: string, url: string, onProgress?: OnProgress): Promise<void> {
   if (/^(localhost|127\.[\d.]+|\[::1\])$/.test(new URL(url).hostname)) return;
   const [committed, ignored] = await Promise.all([

@@ -1,4 +1,4 @@
-// The owner's side of a loop: their checkout, their settings and the variables of their shell.
+// Reads and checks what a loop takes from its owner: the checkout, the settings and the shell's variables.
 
 import { ensureAdapter, type MayInstall } from '../../agents/acp/adapter.ts';
 import { speaksAcp } from '../../agents/acp/profiles.ts';
@@ -34,7 +34,7 @@ export async function requireCheckout(cwd: string): Promise<Checkout> {
   );
 }
 
-/** Reads the settings and this shell's variables, and refuses unless a loop can run on them. Writes nothing of a loop's. */
+/** Throws unless a loop can run with these settings and variables. Changes no loop. */
 export async function preflight(
   checkout: string,
   {
@@ -86,7 +86,7 @@ function preflightForPool(
   return { settings, terms: { ...configOf(settings), remote: remote.key }, environment: {}, remote };
 }
 
-/** A shell that lacks a key does not take a working one away. Empty values count as lacking. */
+/** The stored variables that this shell lacks, so that a working key is not lost. An empty value counts as unset. */
 function stillNeeded(
   before: Environment,
   now: Environment,

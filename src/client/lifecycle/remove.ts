@@ -27,7 +27,7 @@ const GRACE_MS = 20_000;
  */
 export async function removeLoop(loop: LoopRef, { force = false }: { force?: boolean } = {}): Promise<void> {
   using _timetable = await lockTimetable(loop.id);
-  using _held = await lockName(loop.name);
+  using _lock = await lockName(loop.name);
   const paths = loopPaths(loop.id);
   // Once the loop is gone, branches of that name are no longer its own.
   if (loopExists(loop.id)) {
@@ -75,7 +75,7 @@ async function assertNoOwnCommits(checkout: string, loop: LoopRef): Promise<void
   const commits = await commitsWithTrailers((args) => ownerGit(checkout, args), range);
   const { items, merges } = await loopStatus(loop);
   const landed = new Map(items.map(({ id, commit }) => [id, commit]));
-  // The engine's own merges have no trailer. An owner's commit that needed none is its item's commit too.
+  // The engine's merge commits have no trailer. If no merge was needed, the item's commit is the owner's own.
   const enginesMerges = commits.filter(({ commit }) =>
     merges.some((merge) => landed.get(merge.id) === commit && merge.commit !== commit),
   );
@@ -84,7 +84,7 @@ async function assertNoOwnCommits(checkout: string, loop: LoopRef): Promise<void
     landed.get(item) === commit ||
     landed.get(item) === null ||
     enginesMerges.some((merge) => merge.commit === commit) ||
-    // A pass's mending of a merge, merged in turn with what landed meanwhile.
+    // A pass's fix for a merge, which was then merged with what had landed meanwhile.
     enginesMerges.some((merge) => merge.commit === landed.get(item) && merge.parents.includes(commit));
   const own = commits.filter((commit) => !isLoops(commit));
   if (own.length === 0) return;

@@ -28,7 +28,7 @@ export async function restoreLoop(cwd: string, name: string, onProgress?: OnProg
   assertName(name);
   const checkout = await requireCheckout(cwd);
   const { root, key } = checkout;
-  using _held = await lockName(name);
+  using _lock = await lockName(name);
   await adoptFromPool(root, name);
   const known = (await loopsHere(root)).find((loop) => loop.name === name);
   const last = known && (await loopStatus(known));
@@ -46,7 +46,7 @@ export async function restoreLoop(cwd: string, name: string, onProgress?: OnProg
   if (!docs && !existsSync(loopPaths(loop.id).repository)) throw noDocSet(name, branches);
   await assertSupported({ root, commit: checkout.commit ?? seed });
   const before = await storedEnvironment(loop.id);
-  // What can be refused is, before the service starts. The loop's own grants are known only later.
+  // Refuse bad settings before the service starts. They are read again once the loop's grants are known.
   const { remote } = await preflight(root, { before });
   if (last && last.remote !== remote?.key && !last.needsRestore && !isFinished(last))
     throw new UserError(
@@ -56,7 +56,7 @@ export async function restoreLoop(cwd: string, name: string, onProgress?: OnProg
   async function prepare(connecting: Promise<ServiceConnection>) {
     if (known) await assertLost(await connecting, known);
     const repo = await createRepository(loop.id, root, seed ?? '');
-    // Whoever can push to the remote can write a doc set, so only this home's own record opens the sandbox.
+    // Anyone who can push can forge a doc set, so grants are taken only from this home's own record.
     const grants = (!repo.remote && (await recordedLoop(repo).catch(() => null))?.grants) || {};
     if (docs) await adoptDocs(repo, docs);
     const recorded = await recordedLoop(repo);
@@ -65,7 +65,7 @@ export async function restoreLoop(cwd: string, name: string, onProgress?: OnProg
     await gatherCommits(repo, recorded, code);
     const recovered = (await recoverLoop(repo, loop)) ?? recorded;
 
-    // In a clone the branches are only the remote's. The loop looks for the owner's commits on the local one.
+    // A clone has only remote-tracking branches, but the loop looks for the owner's commits on a local one.
     if (code) await syncBranch(repo, branchOf(name), code);
     await syncBranch(repo, docsBranchOf(name), (await readRef(repo, DOCS)) ?? '');
     const { settings, terms, environment } = await preflight(root, {
@@ -108,7 +108,7 @@ async function assertLost(service: ServiceConnection, { id, name }: LoopRef): Pr
   await service.client.workflow.getHandle(id).terminate('Its repository is gone, and it is being restored');
 }
 
-/** A copy of a loop that is at work would do all of that work a second time. */
+/** A copy of a running loop would do all of its work a second time. */
 async function assertOriginalAtRest(id: string): Promise<void> {
   const original = (await loopsHere(null)).find((loop) => loop.id === id);
   const status = original && (await loopStatus(original));
@@ -118,7 +118,7 @@ async function assertOriginalAtRest(id: string): Promise<void> {
   );
 }
 
-/** The first of the branches, unless a later one has gone on from it, as after a fetch of another machine's work. */
+/** The first branch's commit, unless a later branch descends from it, as after fetching another machine's work. */
 async function newestOf(root: string, branches: LoopBranch[]): Promise<string | null> {
   let newest: string | null = null;
   for (const { commit } of branches) {
@@ -127,7 +127,7 @@ async function newestOf(root: string, branches: LoopBranch[]): Promise<string | 
   return newest;
 }
 
-/** Copies what the owner's repository has of the loop's commits, and moves the engine's tip to the furthest. */
+/** Imports the loop's commits from the owner's repository, and fast-forwards the engine's tip to `code`. */
 async function gatherCommits(repo: Repository, recorded: Loop, code: string | null): Promise<void> {
   if (code) await importCommit(repo, code);
   const named = commitsOf(recorded);

@@ -114,7 +114,7 @@ async function readWork({
   }
   assertFewWords(goal);
   if (task === undefined) {
-    // A goal that is given beside a spec names the loop, and takes nothing from the spec.
+    // If a goal is given along with a spec, the spec's text is kept as the document.
     const replaced = brought?.is === 'prose' && brought.goal !== goal ? brought.goal : '';
     return { is: 'prose', format: 'prose', ...brought, goal, document: brought?.document || replaced };
   }
@@ -123,7 +123,7 @@ async function readWork({
   return { is: 'plan', format: 'a task', goal, document: '', items };
 }
 
-/** A name that was derived gets a number if it is taken, unless by a loop that is still at the same goal. */
+/** A derived name that is taken gets a number, unless an unfinished loop with the same goal has it. */
 export async function claimName(
   root: string,
   given: string | undefined,
@@ -136,7 +136,7 @@ export async function claimName(
     try {
       const obstacle = await obstacleTo(root, name, goal);
       if (!obstacle) return { ...held, name };
-      if (given !== undefined || obstacle.isTwin) throw obstacle.mistake;
+      if (given !== undefined || obstacle.isDuplicate) throw obstacle.error;
     } catch (error) {
       held[Symbol.dispose]();
       throw error;
@@ -150,7 +150,7 @@ async function obstacleTo(root: string, name: string, goal: string) {
   const loop = (await listLoops(root)).find(same);
   if (loop) {
     const status = (await readSnapshot(loop.id))?.status;
-    return { mistake: nameTaken(loop.name), isTwin: status?.goal === goal && !isOver(status) };
+    return { error: nameTaken(loop.name), isDuplicate: status?.goal === goal && !isOver(status) };
   }
   const branches = (await loopBranches(root)).filter((branch) => same(branch) && branch.remote === null);
   const docs = branches.find(({ holds }) => holds === 'docs');
@@ -159,5 +159,5 @@ async function obstacleTo(root: string, name: string, goal: string) {
   const message = docs
     ? `The branch ${docsBranchOf(docs.name)} holds an earlier loop. Go on with it ("handoff restore ${name}"), or choose another --name.`
     : `The branch ${branchOf(code.name)} already exists. Rename or delete it, or choose another --name.`;
-  return { mistake: new UserError(message), isTwin: false };
+  return { error: new UserError(message), isDuplicate: false };
 }

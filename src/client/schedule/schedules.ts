@@ -28,11 +28,11 @@ export type ScheduleRequest = Partial<Record<ScheduleKind | 'zone', string>>;
 
 export type ScheduleStatus = {
   kind: ScheduleKind;
-  /** Null for a timed resume, of which `next` says all. */
+  /** Null for a timed resume, which only has `next`. */
   when: string | null;
   /** Null for hours that are open now. */
   next: string | null;
-  /** What came of the last time that the loop was due to recur. */
+  /** The outcome of the last recurrence. */
   last: { at: string; outcome: string } | null;
 };
 
@@ -42,7 +42,7 @@ export async function scheduleLoop(loop: LoopRef, request: ScheduleRequest, onPr
   const status = await loopStatus(loop);
   assertSchedulable(status, wanted);
   await using service = await connectFor(loop.id, onProgress);
-  using _held = await lockTimetable(loop.id);
+  using _lock = await lockTimetable(loop.id);
   await createTriggers(service, { loop: loop.id, remote: status.remote }, wanted);
   await changeTimetable(loop.id, (set) => ({ ...set, ...wanted }));
   if (wanted.hours && !isFinished(status))
@@ -56,8 +56,11 @@ function readRequest({ hours, resume, every, ...request }: ScheduleRequest, now:
     timetable.hours = { ...readHours(hours, zone), text: `${hours.trim()} (${zone})`, opensAt: null };
   if (resume !== undefined) timetable.resume = { at: readMoment(resume, zone, now) };
   if (every !== undefined) {
-    const rhythm = readRecurrence(every, zone, now);
-    timetable.every = { ...rhythm, text: 'zone' in rhythm ? `${every.trim()} (${zone})` : every.trim() };
+    const recurrence = readRecurrence(every, zone, now);
+    timetable.every = {
+      ...recurrence,
+      text: 'zone' in recurrence ? `${every.trim()} (${zone})` : every.trim(),
+    };
   }
   return timetable;
 }
@@ -74,9 +77,9 @@ function assertSchedulable(status: LoopStatus, { resume, every }: Timetable): vo
 /** Safe to repeat. */
 export async function clearSchedules(loop: LoopRef, kinds: readonly ScheduleKind[] = SCHEDULE_KINDS) {
   await using service = await connectFor(loop.id);
-  using _held = await lockTimetable(loop.id);
+  using _lock = await lockTimetable(loop.id);
   const [status, timetable] = [await loopStatus(loop), await readTimetable(loop.id)];
-  // The loop is let go first: with its hours gone, nothing else ever would.
+  // Wake the loop first: once its hours are cleared, nothing else would.
   if (timetable.hours && kinds.includes('hours') && !isFinished(status) && !status.needsRestore)
     await send(loop, { is: 'hours', open: true });
   const cleared = Object.fromEntries(kinds.map((kind) => [kind, undefined]));
@@ -84,7 +87,7 @@ export async function clearSchedules(loop: LoopRef, kinds: readonly ScheduleKind
   for (const kind of kinds) await deleteTrigger(service, { loop: loop.id, kind });
 }
 
-/** For a loop that is being removed. The caller holds its timetable. */
+/** For a loop that is being removed. The caller must hold the timetable's lock. */
 export async function dropSchedules(loopId: string): Promise<void> {
   if (!hasTimetable(loopId)) return;
   await using service = await connectFor(loopId);

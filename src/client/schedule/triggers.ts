@@ -1,5 +1,6 @@
-// The Temporal Schedules of a loop: one for each entry of its timetable. A bell is hung before its entry is written
-// and taken down after it is gone, so a kill can leave only a spare one, which takes itself down when it rings.
+// A loop has one Temporal Schedule, or trigger, for each entry of its timetable. Create the trigger before saving the
+// entry, and delete it after removing the entry. A crash can then leave only an orphan trigger, which deletes itself
+// when it next fires.
 
 import { existsSync } from 'node:fs';
 import type { CalendarSpec, ScheduleOptions, ScheduleSpec } from '@temporalio/client';
@@ -22,10 +23,10 @@ const DAYS = ['SUNDAY', 'MONDAY', 'TUESDAY', 'WEDNESDAY', 'THURSDAY', 'FRIDAY', 
 
 const idOf = ({ loop, kind }: ScheduleTrigger): string => `${loop}-${kind}`;
 
-/** Held by whoever changes a timetable, or acts on it. It is taken before any loop's name. */
+/** Hold it while changing a timetable or acting on it. Take it before the lock on any loop's name. */
 export const lockTimetable = (loopId: string): Promise<Lock> => lockName(`${loopId} timetable`);
 
-/** On a pool, the remote comes first, and `change` is given what that holds: no lock reaches other machines. */
+/** The workers' copy is changed first, by compare and swap, because the lock does not reach other machines. */
 export async function changeTimetable(loopId: string, change: (now: Timetable) => Timetable): Promise<void> {
   if (existsSync(loopPaths(loopId).repository)) await (await openStorage(loopId)).shareTimetable(change);
   await writeTimetable(loopId, change(await readTimetable(loopId)));
@@ -38,50 +39,50 @@ function daily(time: TimeOfDay): CalendarSpec {
 const every = (ms: number, from: number): ScheduleSpec => ({ intervals: [{ every: ms, offset: from % ms }] });
 
 function specOf(
-  { hours, resume, every: rhythm }: Timetable,
+  { hours, resume, every: recurrence }: Timetable,
   { kind }: ScheduleTrigger,
 ): ScheduleSpec | undefined {
   switch (kind) {
     case 'hours':
-      // Each full hour too, since a change of the clocks can skip a boundary or go back over one.
+      // Also fires every hour, because a daylight-saving change can skip or repeat a boundary.
       return (
         hours && { timezone: hours.zone, calendars: [daily(hours.at), daily(hours.until), { hour: '*' }] }
       );
     case 'resume':
-      // It goes on ringing until it has been heard.
+      // Fires every 10 s until the resume has been delivered.
       return resume && { ...every(10_000, resume.at), startAt: new Date(resume.at) };
     case 'every': {
-      if (!rhythm) return undefined;
-      if ('everyMs' in rhythm)
-        return { ...every(rhythm.everyMs, rhythm.from), startAt: new Date(rhythm.from + 1000) };
-      const dayOfWeek = DAYS.filter((_, day) => rhythm.days.includes(day));
-      return { timezone: rhythm.zone, calendars: [{ ...daily(rhythm.at), dayOfWeek }] };
+      if (!recurrence) return undefined;
+      if ('everyMs' in recurrence)
+        return { ...every(recurrence.everyMs, recurrence.from), startAt: new Date(recurrence.from + 1000) };
+      const dayOfWeek = DAYS.filter((_, day) => recurrence.days.includes(day));
+      return { timezone: recurrence.zone, calendars: [{ ...daily(recurrence.at), dayOfWeek }] };
     }
   }
 }
 
-/** Hangs a bell for each entry of `timetable`, in place of any that is there. */
+/** Creates or replaces the trigger for each entry of `timetable`. */
 export async function createTriggers(
   { client, taskQueue }: ServiceConnection,
   owner: Omit<ScheduleTrigger, 'kind'>,
   timetable: Timetable,
 ) {
   for (const kind of SCHEDULE_KINDS) {
-    const bell = { ...owner, kind };
-    const spec = specOf(timetable, bell);
+    const trigger = { ...owner, kind };
+    const spec = specOf(timetable, trigger);
     if (!spec) continue;
-    const scheduleId = idOf(bell);
+    const scheduleId = idOf(trigger);
     const options = {
       spec,
-      // The prefix is what lets the signed input be read: see service/temporal/signing.ts.
+      // The workflow id needs this prefix for its signed input to be accepted: see service/temporal/signing.ts.
       action: {
         type: 'startWorkflow',
         workflowType: 'handoffSchedule',
         workflowId: `schedule-${scheduleId}`,
         taskQueue,
-        args: [bell],
+        args: [trigger],
       },
-      // However long the service was down, what it missed is made up for, and only once.
+      // Triggers that were missed while the service was down fire once when it is back.
       policies: { catchupWindow: '366d', overlap: kind === 'hours' ? 'BUFFER_ONE' : 'SKIP' },
     } satisfies Partial<ScheduleOptions>;
     await client.schedule.create({ scheduleId, ...options }).catch((error) => {
@@ -91,16 +92,16 @@ export async function createTriggers(
   }
 }
 
-export async function deleteTrigger({ client }: ServiceConnection, bell: ScheduleTrigger): Promise<void> {
+export async function deleteTrigger({ client }: ServiceConnection, trigger: ScheduleTrigger): Promise<void> {
   await client.schedule
-    .getHandle(idOf(bell))
+    .getHandle(idOf(trigger))
     .delete()
     .catch((error) => {
       if (error.name !== 'ScheduleNotFoundError') throw error;
     });
 }
 
-/** Whether the loop may work now. Notes when it next may, for `status`. The caller holds the timetable. */
+/** Whether the loop may work now. Stores when it next may, for `status`. The caller must hold the timetable's lock. */
 export async function checkWorkingHours(loopId: string): Promise<boolean> {
   const { hours } = await readTimetable(loopId);
   if (!hours) return true;

@@ -1,4 +1,4 @@
-// Sending a loop something that takes time, and waiting for its end.
+// Sends a loop a request that takes time, and waits for the result.
 import { randomUUID } from 'node:crypto';
 import { UserError } from '../../errors.ts';
 import type { OnProgress } from '../../home/tools.ts';
@@ -9,7 +9,7 @@ import { keepServed } from './execution.ts';
 import { send } from './send.ts';
 import { snapshots } from './snapshots.ts';
 
-/** `signal` ends the waiting, and not what the loop was asked to do. */
+/** `signal` stops the waiting. It does not cancel the request. */
 export type WaitOptions = { onProgress?: OnProgress; signal?: AbortSignal };
 
 export function assertWords(words: string, example: string): void {
@@ -17,7 +17,7 @@ export function assertWords(words: string, example: string): void {
   assertFewWords(words);
 }
 
-/** The first thing that `find` finds in the loop's status. Keeps the service running meanwhile. */
+/** Watches the loop's status until `find` gives a value. Keeps the service running meanwhile. */
 export async function waitFor<Found>(
   loop: LoopRef,
   find: (status: LoopStatus) => Found | undefined | Promise<Found | undefined>,

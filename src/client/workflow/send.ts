@@ -19,39 +19,39 @@ import { connectFor, startWorkflow } from './execution.ts';
 import { untilReceived } from './snapshots.ts';
 
 const RESEND_MS = 3000;
-const PATIENCE_MS = 60_000;
+const TIMEOUT_MS = 60_000;
 
 type Receipt = Loop['receipts'][number];
 
 /** Resolves once the loop has taken the message, and throws its refusal as a UserError. */
-export async function send(loop: LoopRef, saying: MessageBody, onProgress?: OnProgress): Promise<LoopStatus> {
+export async function send(loop: LoopRef, body: MessageBody, onProgress?: OnProgress): Promise<LoopStatus> {
   const { needsRestore, remote } = await loopStatus(loop);
   if (needsRestore) throw mustBeRestored(loop);
-  await (await openStorage(loop.id)).push(saying);
-  const message = { ...saying, id: randomUUID(), loop: loop.id };
+  await (await openStorage(loop.id)).push(body);
+  const message = { ...body, id: randomUUID(), loop: loop.id };
   let deadline: number | undefined;
-  let trouble = '';
+  let lastError = '';
   while (deadline === undefined || performance.now() < deadline) {
     let receipt: Receipt | undefined;
     try {
       // Connecting afresh restarts a service that was killed meanwhile.
       await using service = await connectFor(loop.id, onProgress);
-      deadline ??= performance.now() + PATIENCE_MS;
+      deadline ??= performance.now() + TIMEOUT_MS;
       receipt = await deliver(service, loop, message);
     } catch (error) {
-      const passing = passingCause(error);
-      if (!passing) throw error;
-      deadline ??= performance.now() + PATIENCE_MS;
-      trouble = ` The last try ended in: ${passing.message}.`;
+      const transient = transientCause(error);
+      if (!transient) throw error;
+      deadline ??= performance.now() + TIMEOUT_MS;
+      lastError = ` The last try ended in: ${transient.message}.`;
     }
     const snapshot = receipt ? undefined : await untilReceived(loop, message.id, RESEND_MS);
     receipt ??= snapshot && receiptIn(snapshot, message);
     if (receipt?.refusal) throw new UserError(receipt.refusal);
     if (receipt) return snapshot ? statusFrom(loop, snapshot) : loopStatus(loop);
-    if (snapshot?.pool?.trouble) trouble = ` ${snapshot.pool.trouble}`;
+    if (snapshot?.pool?.unreachable) lastError = ` ${snapshot.pool.unreachable}`;
   }
   throw new UserError(
-    `Loop ${loop.name} has not confirmed this after ${PATIENCE_MS / 1000} s, and may yet act on it.${trouble} ` +
+    `Loop ${loop.name} has not confirmed this after ${TIMEOUT_MS / 1000} s, and may yet act on it.${lastError} ` +
       (remote
         ? `Check that a worker serves ${remote}.`
         : `Run "handoff doctor", and see ${logFile('worker')}.`),
@@ -62,12 +62,13 @@ const receiptIn = ({ receipts }: Pick<Loop, 'receipts'>, { id }: Message) =>
   receipts.find(({ message }) => message === id);
 
 /** gRPC's codes for a call that was cancelled, ran out of time, met a rate limit, or lost its server. */
-const PASSING_CODES = [1, 4, 8, 14];
+const TRANSIENT_CODES = [1, 4, 8, 14];
 
-function passingCause(error: unknown): Error | null {
+function transientCause(error: unknown): Error | null {
   if (!(error instanceof Error)) return null;
-  const passes = PASSING_CODES.includes(Object(error).code) || error.message.startsWith('Failed to connect');
-  return passes ? error : passingCause(error.cause);
+  const isTransient =
+    TRANSIENT_CODES.includes(Object(error).code) || error.message.startsWith('Failed to connect');
+  return isTransient ? error : transientCause(error.cause);
 }
 
 /** Gives a receipt only where the loop is finished and stays so, since no workflow will write one then. */

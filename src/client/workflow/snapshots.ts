@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { loopPaths } from '../../home/paths.ts';
 import { type Latest, latestSnapshot, type NamedLoop } from '../loops.ts';
 
-/** Where nothing says that the file is about to change: the system has no watches left, or the loop is on a pool. */
+/** Used when the file cannot be watched: the system has no watches left, or the loop is on a pool. */
 const POLL_MS = 300;
 
 /**
