@@ -1,24 +1,14 @@
-// What a model is told when the sandbox stood in its way, so that it asks and does not flail.
+// Reads from a command's output what the sandbox probably blocked, so that the model asks for a grant and stops retrying.
 import { relative } from 'node:path';
 import { isWithin } from './files/paths.ts';
-
-const ASK = 'If the work needs it, ask the owner to grant';
-
-export const refusedHost = (host: string, port: number): string =>
-  `The sandbox refused a connection to ${host}:${port}: only package registries are open. ${ASK} the host ${host}.`;
-
-export const refusedPort = (port: number): string =>
-  `The sandbox has a loopback of its own, so a service on the owner's machine is out of reach. ${ASK} the port ${port}.`;
-
-export const refusedAddress = (host: string): string =>
-  `The sandbox refused a connection to ${host}: it leads to this machine or to a link-local address. For a local service, ask the owner to grant its port.`;
+import { ASK_FOR_GRANT, refusedPort } from './network/proxy.ts';
 
 const READ_ONLY = `The sandbox lets commands write only to the workspace and $TMPDIR, so install packages into the workspace. For another place, ask the owner to grant the path.`;
 
 const NO_DIRECT_ROUTE = `The sandbox has no DNS and no direct route out. Programs reach allowed hosts only through $HTTPS_PROXY. For another host, ask the owner to grant it.`;
 
 const hiddenPath = (path: string) =>
-  `The sandbox hides the owner's files, so ${path} may exist outside it. ${ASK} the path.`;
+  `The sandbox hides the owner's files, so ${path} may exist outside it. ${ASK_FOR_GRANT} the path.`;
 
 /**
  * The kernel reports no refusal; a command only sees a missing file or a dead port. These are the likely causes,
@@ -50,7 +40,7 @@ export function likelyRefusals(
 
 const REFUSED = /\bEROFS\b|\bEACCES\b|read-only file system|permission denied|operation not permitted/i;
 
-/** Those of `folders` that `output` says a write to was refused. Such a write leaves no other trace. */
+/** The `folders` that `output` reports a refused write to. Such a write leaves no other trace. */
 export function refusedWrites(
   workspace: string,
   folders: string[],

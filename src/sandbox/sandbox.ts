@@ -1,4 +1,4 @@
-// One running sandbox with one policy: its steward, its proxy and its private folders.
+// One running sandbox with one policy: its executor, its proxy and its private folders.
 import { EventEmitter } from 'node:events';
 import { mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
@@ -16,19 +16,18 @@ import { likelyRefusals } from './refusals.ts';
 export type Sandbox = RunningBackend & {
   /** Emits `refusal` for each connection that the proxy turns away. */
   events: EventEmitter;
+  /** The restrictions that probably made a command fail. */
   explain(failedOutput: string): string[];
 };
 
 export function openUnconfined(owner: Record<string, string>): Sandbox {
-  const env = commandEnvironment(owner);
-  return {
-    link: hostExecutor(),
+  const backend = {
+    executor: hostExecutor(),
     prefix: [],
-    env,
-    events: new EventEmitter(),
-    explain: () => [],
+    env: commandEnvironment(owner),
     close: async () => {},
   };
+  return { ...backend, events: new EventEmitter(), explain: () => [] };
 }
 
 export async function openSandbox(
@@ -37,17 +36,15 @@ export async function openSandbox(
 ): Promise<Sandbox> {
   const events = new EventEmitter().setMaxListeners(0);
   const proxy = createProxy(policy.network, (why) => events.emit('refusal', why));
-  const view = planMounts(
-    policy.places,
-    image ? null : { environment: owner, certificates: policy.setup.certificates },
-  );
-  const site = { policy, view, proxy, folder: mkdtempSync(join(parent, 'sandbox-')) };
+  const machine = image ? null : { environment: owner, certificates: policy.setup.certificates };
+  const plan = planMounts(policy.paths, machine);
+  const input = { policy, plan, proxy, folder: mkdtempSync(join(parent, 'sandbox-')) };
   const started = image
-    ? await startContainer(site, image, owner)
-    : await (process.platform === 'darwin' ? startSeatbelt(site) : startBubblewrap(site));
+    ? await startContainer(input, image, owner)
+    : await (process.platform === 'darwin' ? startSeatbelt(input) : startBubblewrap(input));
   const seen = {
-    hidden: [policy.places.home, policy.places.checkout, '/home', '/tmp', '/run', '/var', '/srv', '/mnt'],
-    shown: view.mounts.filter(({ access }) => access !== 'hidden').map(({ path }) => path),
+    hidden: [policy.paths.home, policy.paths.checkout, '/home', '/tmp', '/run', '/var', '/srv', '/mnt'],
+    shown: plan.mounts.filter(({ access }) => access !== 'hidden').map(({ path }) => path),
     ports: policy.network.ports,
   };
   return { ...started, events, explain: (output) => likelyRefusals(output, seen) };

@@ -2,37 +2,20 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { withMutex } from '../home/mutex.ts';
-import type { Grants, Settings } from '../loop/schema/settings.ts';
+import type { Grants } from '../loop/schema/settings.ts';
 import { makeTemp, removeTemp } from './files/temp.ts';
 import { redactor } from './output/secrets.ts';
 import { PROXY_VARIABLE, pick } from './policy/environment.ts';
-import { policyFor } from './policy/policy.ts';
+import { policyFor, type ShellOptions } from './policy/policy.ts';
 import { newMark, type ProcessResult, type RunOptions, runCommand } from './processes/command.ts';
 import { type Executor, killMarked, retainHostExecutor } from './processes/executor-client.ts';
 import { type Program, startProgram } from './processes/program.ts';
 import { refusedWrites } from './refusals.ts';
 import { openSandbox, openUnconfined, type Sandbox } from './sandbox.ts';
 
-export type ShellOptions = {
-  workspace: string;
-  /** The loop's package cache. */
-  cache: string;
-  /** The root of the owner's repository. */
-  checkout: string;
-  /** From `ownerEnvironment`. Commands get only the allow-list and what is granted. */
-  environment: Record<string, string>;
-  sandbox: Settings['sandbox'];
-  /** Given by answering, on top of those in the settings. */
-  grants: Grants;
-  /** Folders of the engine's to show read-only. */
-  readable?: string[];
-  /** The snapshots of sibling repositories, which are read-only too. */
-  context?: string[];
-};
-
 export type CommandOptions = {
   env?: Record<string, string> | undefined;
-  /** For this command alone: an agent's model endpoint and key. */
+  /** Grants for this command only, such as an agent's model endpoint and key. */
   extra?: Grants | undefined;
   /** Granted variables that this command must not get. */
   withheld?: string[] | undefined;
@@ -47,20 +30,20 @@ export type CommandResult = ProcessResult & {
 export type Shell = AsyncDisposable & {
   /** A private folder, with the same path inside and out. */
   temp: string;
-  /** How Node is called inside. */
+  /** The command that runs Node inside the sandbox. */
   node: string;
   context: string[];
-  /** The folders of `context` that a command has said it could not write to. */
+  /** The folders of `context` that a command tried to write to, judging by its error output. */
   writeAttempts: Set<string>;
   run(command: string, options: RunOptions & CommandOptions): Promise<CommandResult>;
-  /** `onStderr` also hears of each connection that the sandbox refuses. */
-  start(command: string, outfit: CommandOptions, onStderr: (text: string) => void): Promise<Program>;
+  /** `onStderr` is also told of each connection that the sandbox refuses. */
+  start(command: string, commandOptions: CommandOptions, onStderr: (text: string) => void): Promise<Program>;
 };
 
 const MOST_REFUSALS = 8;
 const slotsTaken = new Set<number>();
 
-/** A shell keeps its slots to the end, since what a command left running may still use its slot's port. */
+/** Hands out HANDOFF_SLOT numbers. A shell keeps them until it closes: a background process may still use its slot's port. */
 function openSlots() {
   const held = new Map<number, 'busy' | 'free'>();
   return {
@@ -79,41 +62,38 @@ function openSlots() {
 }
 
 export async function openShell(options: ShellOptions): Promise<Shell> {
-  const { sandbox, environment, workspace, context = [] } = options;
+  const { sandbox: setting, environment, workspace, context = [] } = options;
   const root = await makeTemp();
   const temp = join(root, 'tmp');
   await mkdir(temp);
-  const standing = [typeof sandbox === 'string' ? {} : sandbox, options.grants];
-  const image = typeof sandbox === 'string' ? undefined : sandbox.image;
+  const standing = [typeof setting === 'string' ? {} : setting, options.grants];
+  const image = typeof setting === 'string' ? undefined : setting.image;
   const redact = redactor(environment);
   const slots = openSlots();
   const marks = new Map<Executor, number[]>();
   const opened: Promise<Sandbox | null>[] = [];
   const current = new Map<string, Promise<Sandbox>>();
-  const attempts = new Set<string>();
-  const steward = retainHostExecutor();
+  const writeAttempts = new Set<string>();
+  const hostLease = retainHostExecutor();
   let disposed = false;
 
-  function noteTrespass(command: string, output: string): void {
-    for (const folder of refusedWrites(workspace, context, command, output)) attempts.add(folder);
+  function noteWriteAttempts(command: string, output: string): void {
+    for (const folder of refusedWrites(workspace, context, command, output)) writeAttempts.add(folder);
   }
 
   async function open(extra: Grants): Promise<Sandbox> {
-    if (sandbox === 'none') return openUnconfined(environment);
-    return openSandbox(policyFor(options, [...standing, extra], temp), {
-      image,
-      owner: environment,
-      parent: root,
-    });
+    if (setting === 'none') return openUnconfined(environment);
+    const policy = policyFor(options, [...standing, extra], temp);
+    return openSandbox(policy, { image, owner: environment, parent: root });
   }
 
   /** Commands with the same grants share a sandbox, so one can call a server that another started. */
-  async function enclosureFor(extra: Grants): Promise<Sandbox> {
+  async function sandboxFor(extra: Grants): Promise<Sandbox> {
     const key = JSON.stringify(Object.entries(extra).filter(([, granted]) => granted?.length));
     const known = current.get(key);
-    const enclosure = await known?.catch(() => null);
-    if (enclosure?.link.alive()) return enclosure;
-    if (current.get(key) !== known) return enclosureFor(extra);
+    const sandbox = await known?.catch(() => null);
+    if (sandbox?.executor.alive()) return sandbox;
+    if (current.get(key) !== known) return sandboxFor(extra);
     if (disposed) throw new Error('The shell is closed.');
     const opening = open(extra);
     current.set(key, opening);
@@ -122,15 +102,15 @@ export async function openShell(options: ShellOptions): Promise<Shell> {
   }
 
   async function prepare(command: string, { extra = {}, env: given, withheld = [] }: CommandOptions) {
-    const enclosure = await enclosureFor(extra);
+    const sandbox = await sandboxFor(extra);
     if (disposed) throw new Error('The shell is closed.');
-    const { link, prefix } = enclosure;
+    const { executor, prefix } = sandbox;
     const granted = [...standing, extra]
       .flatMap(({ variables = [] }) => variables)
       .filter((name) => !withheld.includes(name) && !PROXY_VARIABLE.test(name));
     const lease = slots.take();
     const env = {
-      ...enclosure.env,
+      ...sandbox.env,
       ...pick(environment, (name) => granted.includes(name)),
       TMPDIR: temp,
       HANDOFF_SLOT: String(lease.slot),
@@ -139,25 +119,22 @@ export async function openShell(options: ShellOptions): Promise<Shell> {
       ...given,
     };
     const mark = newMark();
-    marks.set(link, [...(marks.get(link) ?? []), mark]);
-    return {
-      enclosure,
-      lease,
-      launch: { link, mark, command, prefix, cwd: workspace, env, secrets: environment },
-    };
+    marks.set(executor, [...(marks.get(executor) ?? []), mark]);
+    const launch = { executor, mark, command, prefix, cwd: workspace, env, secrets: environment };
+    return { sandbox, lease, launch };
   }
 
-  async function run(command: string, bounds: RunOptions & CommandOptions): Promise<CommandResult> {
-    bounds.signal?.throwIfAborted();
-    const { enclosure, lease, launch } = await prepare(command, bounds);
+  async function run(command: string, runOptions: RunOptions & CommandOptions): Promise<CommandResult> {
+    runOptions.signal?.throwIfAborted();
+    const { sandbox, lease, launch } = await prepare(command, runOptions);
     using _lease = lease;
-    const { events } = enclosure;
+    const { events } = sandbox;
     const refused = new Set<string>();
     const note = (why: string) => refused.size < MOST_REFUSALS && refused.add(why);
     events.on('refusal', note);
-    const outcome = await runCommand(launch, bounds).finally(() => events.off('refusal', note));
-    noteTrespass(command, outcome.output);
-    if (outcome.exitCode !== 0) enclosure.explain(outcome.output).forEach(note);
+    const outcome = await runCommand(launch, runOptions).finally(() => events.off('refusal', note));
+    noteWriteAttempts(command, outcome.output);
+    if (outcome.exitCode !== 0) sandbox.explain(outcome.output).forEach(note);
     return { ...outcome, refusals: [...refused].map(redact) };
   }
 
@@ -165,20 +142,20 @@ export async function openShell(options: ShellOptions): Promise<Shell> {
     temp,
     node: image ? 'node' : process.execPath,
     context,
-    writeAttempts: attempts,
+    writeAttempts,
     run,
-    async start(command, outfit, onStderr) {
-      const { enclosure, launch } = await prepare(command, outfit);
-      enclosure.events.on('refusal', (why) => onStderr(`${redact(why)}\n`));
+    async start(command, commandOptions, onStderr) {
+      const { sandbox, launch } = await prepare(command, commandOptions);
+      sandbox.events.on('refusal', (why) => onStderr(`${redact(why)}\n`));
       return startProgram(launch, (text) => {
-        noteTrespass(command, text);
+        noteWriteAttempts(command, text);
         onStderr(text);
       });
     },
     async [Symbol.asyncDispose]() {
-      using _steward = steward;
+      using _hostLease = hostLease;
       disposed = true;
-      await Promise.all([...marks].map(([link, marks]) => killMarked(link, marks)));
+      await Promise.all([...marks].map(([executor, marks]) => killMarked(executor, marks)));
       await Promise.all(opened.map(async (opening) => (await opening)?.close()));
       slots.release();
       await removeTemp(root);
@@ -186,12 +163,10 @@ export async function openShell(options: ShellOptions): Promise<Shell> {
   };
 }
 
-export function succeeded(ran: CommandResult): boolean {
-  return ran.end === 'exit' && ran.exitCode === 0;
+export function succeeded(result: CommandResult): boolean {
+  return result.end === 'exit' && result.exitCode === 0;
 }
 
-// Commands that cannot run side by side, because of a fixed port or one database.
-
-/** Takes turns with every other such command of this worker, whatever its loop: ports belong to the machine. */
+/** For commands that need a fixed port or database. The mutex spans all loops, because ports belong to the machine. */
 export const runExclusively = <T>(run: () => Promise<T>, signal: AbortSignal): Promise<T> =>
   withMutex('exclusive', run, signal);

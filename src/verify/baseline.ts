@@ -9,13 +9,13 @@ import { forgetRedGates } from './gates/store.ts';
 import { namesOf } from './reports/report.ts';
 import type { RunContext } from './workbench/workbench.ts';
 
-/** Runs set-up and every gate on the base, whatever ran before: the owner may have mended something since. */
+/** Runs set-up and every gate on the base, ignoring stored results: the owner may have fixed something since. */
 export async function measureBaseline(
-  site: RunContext,
+  context: RunContext,
   { commit, checks }: { commit: string; checks: Checks },
 ) {
-  await forgetRedGates(site.repo.loopId);
-  await using runner = new GateRunner(site, 'gate');
+  await forgetRedGates(context.repo.loopId);
+  await using runner = new GateRunner(context, 'gate');
   const subject = subjectOf(commit, checks);
   const bench = await runner.benchAt(subject, true);
   const baseline: Baseline = { commit, setup: null, gates: [] };
@@ -36,7 +36,7 @@ async function measureGate(runner: GateRunner, subject: Subject, gate: Gate): Pr
   // A flake must not be taken for a known red, which would excuse it from then on.
   const second = first.green || first.end !== 'exit' ? first : await runner.rerun(subject, gate);
   const flaky = flakyAmong([first, second]);
-  await recordFlakes(runner.site.repo, { gate: gate.name, tests: flaky, commit: subject.commit });
+  await recordFlakes(runner.context.repo, { gate: gate.name, tests: flaky, commit: subject.commit });
   const result = failuresOf(second).length < failuresOf(first).length ? second : first;
   await runner.store(subject, gate, result);
 

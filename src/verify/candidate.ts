@@ -1,12 +1,13 @@
-// All that must be run before a commit may land: the gates, then the proof that its kind asks for.
+// Everything that must pass before a commit may land: the gates, then the proofs that its kind asks for.
 import type { Evidence, Proof } from '../loop/schema/texts.ts';
+import { KINDS, type ProofName } from '../loop/state/kinds.ts';
 import { describeFailure, shareOfGates, signatureOf } from './gates/failure.ts';
 import { judge } from './gates/judgement.ts';
 import { changeOnParent, type VerificationRequest } from './gates/request.ts';
 import { GateRunner } from './gates/runner.ts';
 import { mergeEvidence } from './inspect/evidence.ts';
 import { permissionsUsedBy } from './proofs/approvals.ts';
-import { type ProofContext, parentHidesTestEdits, proofContext } from './proofs/context.ts';
+import { type Finding, type ProofContext, parentHidesTestEdits, proofContext } from './proofs/context.ts';
 import { findLostTests } from './proofs/lost-tests.ts';
 import { compareMigration, isMigration } from './proofs/migration.ts';
 import { proveChange } from './proofs/new-tests.ts';
@@ -21,15 +22,22 @@ type Verification =
   | { is: 'refused'; detail: string }
   | { is: 'needs'; evidence: Evidence[] };
 
+const PROOFS: Record<ProofName, (context: ProofContext) => Promise<Finding>> = {
+  'fails-on-old-code': proveChange,
+};
+
 const NOTHING_FOUND = { unproven: null, changedTests: [], leaveUsed: [], flakes: [] };
 
-export async function verifyCandidate(site: RunContext, request: VerificationRequest): Promise<Verification> {
-  await using runner = new GateRunner(site, 'gate');
+export async function verifyCandidate(
+  context: RunContext,
+  request: VerificationRequest,
+): Promise<Verification> {
+  await using runner = new GateRunner(context, 'gate');
   const { work, item, checks } = request;
-  const inLine = changeOnParent(request, request.candidate, request.parent);
+  const inQueue = changeOnParent(request, request.candidate, request.parent);
   const alone = request.parent === work.base ? null : changeOnParent(request, work.commit, work.base);
 
-  const judgement = await judge(runner, inLine);
+  const judgement = await judge(runner, inQueue);
   if (judgement.is === 'red') {
     const { failure } = judgement;
     const inCompany = alone !== null && (await judge(runner, alone)).is === 'green';
@@ -40,9 +48,9 @@ export async function verifyCandidate(site: RunContext, request: VerificationReq
   const proof = { ...known, flakes: [...new Set([...known.flakes, ...judgement.flakes])] };
   if (request.proof || !item) return { is: 'green', proof };
 
-  const trial = await proofContext(runner, inLine, item, judgement.gated);
-  const verification = await prove(trial, proof);
-  if (!alone || (isProven(verification) && !(await parentHidesTestEdits(trial)))) return verification;
+  const queued = await proofContext(runner, inQueue, item, judgement.gated);
+  const verification = await prove(queued, proof);
+  if (!alone || (isProven(verification) && !(await parentHidesTestEdits(queued)))) return verification;
 
   const own = await judge(runner, alone);
   if (own.is === 'red') return verification;
@@ -51,37 +59,42 @@ export async function verifyCandidate(site: RunContext, request: VerificationReq
 
 const isProven = (verification: Verification) => verification.is === 'green' && !verification.proof.unproven;
 
-function spoilt(detail: string): Verification {
-  return { is: 'red', detail, signature: 'proof in company', inCompany: true };
+function brokenByOthers(detail: string): Verification {
+  return { is: 'red', detail, signature: 'proof with other changes', inCompany: true };
 }
 
-/** What lies ahead in the line may yet fail to land, so a change is neither blamed nor excused on its account. */
-function reconcile(inLine: Verification, alone: Verification): Verification {
+/** The changes ahead in the merge queue may still fail to land, so they neither count against this one nor excuse it. */
+function reconcile(inQueue: Verification, alone: Verification): Verification {
   if (alone.is !== 'green') return alone;
-  if (inLine.is === 'needs')
-    return spoilt(inLine.evidence.map(({ path, why }) => `${path}: ${why}`).join('\n'));
-  if (inLine.is !== 'green') return spoilt(inLine.detail);
-  const { unproven } = inLine.proof;
-  return unproven && isProven(alone) ? spoilt(`Nothing proves it any more. ${unproven}`) : inLine;
+  if (inQueue.is === 'needs')
+    return brokenByOthers(inQueue.evidence.map(({ path, why }) => `${path}: ${why}`).join('\n'));
+  if (inQueue.is !== 'green') return brokenByOthers(inQueue.detail);
+  const { unproven } = inQueue.proof;
+  return unproven && isProven(alone) ? brokenByOthers(`Nothing proves it any more. ${unproven}`) : inQueue;
 }
 
-/** What the next pass can mend comes first, so that the owner is asked only about work that is otherwise sound. */
-async function prove(trial: ProofContext, proof: Proof): Promise<Verification> {
-  const migration = isMigration(trial) ? await compareMigration(trial) : null;
-  if (migration?.is === 'refused') return { is: 'refused', detail: migration.text };
-  const change = trial.item.kind === 'change' ? await proveChange(trial) : null;
-  if (change?.is === 'refused') return { is: 'refused', detail: change.text };
+/** Faults that the next pass can fix come first, so that the owner is asked only about work that is otherwise sound. */
+async function prove(context: ProofContext, proof: Proof): Promise<Verification> {
+  const ofKind = KINDS[context.item.kind].proofs.map((name) => PROOFS[name]);
+  const findings: Finding[] = [];
+  for (const run of isMigration(context) ? [compareMigration, ...ofKind] : ofKind) {
+    const finding = await run(context);
+    if (finding.is === 'refused') return { is: 'refused', detail: finding.text };
+    findings.push(finding);
+  }
+  const textsOf = (is: Finding['is']) =>
+    findings.flatMap((finding) => (finding.is === is ? finding.text : []));
 
-  const old = await runOldTests(trial);
+  const old = await runOldTests(context);
   if (old.is === 'broken') return { is: 'needs', evidence: old.evidence };
-  const lost = await findLostTests(old.trial, old.held);
+  const lost = await findLostTests(old.context, old.held);
   if (lost.evidence.length > 0) return { is: 'needs', evidence: mergeEvidence(lost.evidence) };
 
-  const found = [migration, change].flatMap((finding) => (finding?.is === 'found' ? finding.text : []));
+  const found = textsOf('found');
   if (old.ran && old.excused.length === 0) found.push('the old tests hold on the new code');
   const summary = found.join('; ') || proof.summary;
-  const unproven = change?.is === 'unproven' ? change.text : null;
-  const changedTests = trial.testEdits.map(({ path }) => path);
-  const leaveUsed = permissionsUsedBy(old.trial, [...old.excused, ...lost.excused]);
+  const unproven = textsOf('unproven').join(' ') || null;
+  const changedTests = context.testEdits.map(({ path }) => path);
+  const leaveUsed = permissionsUsedBy(old.context, [...old.excused, ...lost.excused]);
   return { is: 'green', proof: { ...proof, summary, unproven, changedTests, leaveUsed } };
 }

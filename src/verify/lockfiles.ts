@@ -1,4 +1,4 @@
-// Two changes that each add a dependency conflict in the lockfile. It is made again, never merged.
+// Two changes that each add a dependency conflict in the lockfile. It is regenerated, never merged.
 import { basename, dirname } from 'node:path/posix';
 import { commitTree, overlay, readCommit, treeOf } from '../repo/commits.ts';
 import { changedFiles } from '../repo/diff.ts';
@@ -9,7 +9,7 @@ import { openWorkbench, type RunContext } from './workbench/workbench.ts';
 
 const NPM = 'npm install --package-lock-only --ignore-scripts --no-audit --no-fund';
 
-/** Each command brings a lockfile up to its manifests, and leaves the versions that are already pinned. */
+/** Each command updates a lockfile to match its manifests, and keeps the versions that are already pinned. */
 const COMMANDS = new Map([
   ['package-lock.json', NPM],
   ['npm-shrinkwrap.json', NPM],
@@ -30,28 +30,28 @@ const COMMANDS = new Map([
 type Conflict = { files: string[]; tree: string };
 type LockfileRequest = { parent: string; commit: string; conflict: Conflict; setup: string | null };
 
-/** A candidate on `parent`, or null if more than lockfiles conflict or they cannot be made again. */
+/** A candidate on `parent`, or null if more than lockfiles conflict or they cannot be regenerated. */
 export async function regenerateLockfiles(
-  site: RunContext,
+  context: RunContext,
   request: LockfileRequest,
 ): Promise<string | null> {
-  const { repo, signal, gateTimeoutMs: timeoutMs } = site;
+  const { repo, signal, gateTimeoutMs: timeoutMs } = context;
   const { parent, commit, conflict, setup } = request;
   const folders = conflict.files.map((path) => dirname(path));
   const commands = conflict.files.flatMap((path) => COMMANDS.get(basename(path)) ?? []);
   if (commands.length < conflict.files.length) return null;
   // Starting from the parent's lockfile would silently undo a change that was made to the lockfile alone.
   const manifests = (await changedFiles(repo, parent, conflict.tree)).filter(({ path }) => isManifest(path));
-  const isDue = (folder: string) =>
+  const hasChangedManifest = (folder: string) =>
     manifests.some(({ path }) => folder === '.' || path.startsWith(`${folder}/`));
-  if (!folders.every(isDue)) return null;
+  if (!folders.every(hasChangedManifest)) return null;
 
   const { message, date } = await readCommit(repo, commit);
   const shape = { parents: [parent], message, date };
-  const marked = await commitTree(repo, { ...shape, tree: conflict.tree });
-  const start = await overlay(repo, { onto: marked, from: parent, paths: conflict.files });
+  const conflicted = await commitTree(repo, { ...shape, tree: conflict.tree });
+  const start = await overlay(repo, { onto: conflicted, from: parent, paths: conflict.files });
 
-  await using bench = await openWorkbench(site, { purpose: 'fresh', commit: start, setup: null });
+  await using bench = await openWorkbench(context, { purpose: 'fresh', commit: start, setup: null });
   if (setup !== null && (await missingPrograms(bench.shell, commands)).length > 0) {
     // Set-up may be what installs the tool, and it needs a lockfile that fits its manifest.
     await bench.moveTo({ commit: parent, setup });

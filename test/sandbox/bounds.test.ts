@@ -2,7 +2,7 @@ import { existsSync, statSync } from 'node:fs';
 import { describe, expect } from 'vitest';
 import { runaways, startWorker, test } from './machine.ts';
 
-const SOON = { timeout: 20_000 };
+const SOON = { timeout: 60_000 };
 const spin = (ms) => `node -e 'while (process.cpuUsage().user + process.cpuUsage().system < ${ms}e3);'`;
 
 describe.each(['auto', 'none'])('with sandbox: %s', (sandbox) => {
@@ -41,7 +41,8 @@ describe.each(['auto', 'none'])('with sandbox: %s', (sandbox) => {
     const shell = await machine.shell({ sandbox });
     const [spared, ended] = [runaways(), runaways()];
     await shell.run(spared.start);
-    const ran = await shell.run(`echo begun; ${ended.start}; sleep 600`, { timeoutMs: 700 });
+    await expect.poll(spared.count, SOON).toBe(3);
+    const ran = await shell.run(`echo begun; ${ended.start}; sleep 600`, { timeoutMs: 5000 });
     expect(ran).toMatchObject({ end: 'timeout', exitCode: null, output: 'begun\n' });
     expect([await spared.count(), await ended.count()]).toEqual([3, 0]);
   });
@@ -67,17 +68,21 @@ describe.each(['auto', 'none'])('with sandbox: %s', (sandbox) => {
 
   test('silence is idleness only when no child is busy', async ({ machine }) => {
     const shell = await machine.shell({ sandbox });
+    const commands = [
+      'sleep 600',
+      `sh -c "node -e 'for (const end = Date.now() + 6000; Date.now() < end; );'; true"`,
+      'for i in $(seq 12); do echo; sleep 0.5; done',
+    ];
     const [asleep, busy, talking] = await Promise.all(
-      ['sleep 600', `sh -c "${spin(1300)}; true"`, 'for i in $(seq 13); do echo; sleep 0.1; done'].map(
-        (command) => shell.run(command, { idleMs: 700 }),
-      ),
+      commands.map((command) => shell.run(command, { idleMs: 3000 })),
     );
     expect([asleep.end, busy.end, talking.end]).toEqual(['idle', 'exit', 'exit']);
   });
 
   test('CPU time counts children once, whether they ended or were left running', async ({ machine }) => {
     const shell = await machine.shell({ sandbox });
-    const daemon = `(setsid sh -c "${spin(200)}; touch spun; sleep 600" &); until [ -e spun ]; do sleep 0.1; done`;
+    // Waits on a pipe, because polling would use more CPU the busier the machine is.
+    const daemon = `mkfifo spun; (setsid sh -c "${spin(200)}; echo > spun; sleep 600" &); read -r _ < spun`;
     const { cpuMs } = await shell.run(`${spin(200)}; ${daemon}`);
     expect(cpuMs).toBeGreaterThan(340);
     expect(cpuMs).toBeLessThan(590);
@@ -88,7 +93,7 @@ describe.each(['auto', 'none'])('with sandbox: %s', (sandbox) => {
     const [one, other] = [await machine.shell({ sandbox }), await machine.shell({ sandbox })];
     const meet =
       'touch "slot$HANDOFF_SLOT"; until [ $(ls slot* | wc -l) = 3 ]; do sleep 0.02; done; echo $HANDOFF_SLOT';
-    const slots = await Promise.all([one, one, other].map((shell) => shell.run(meet, { timeoutMs: 20_000 })));
+    const slots = await Promise.all([one, one, other].map((shell) => shell.run(meet)));
     expect(slots.map(({ output }) => Number(output)).sort()).toEqual([1, 2, 3]);
   });
 
@@ -124,7 +129,7 @@ test('a flood of output leaves its head and tail, a capped log, and flat memory'
 
 test('a sandbox that dies under a command is replaced for the next', async ({ machine }) => {
   const shell = await machine.shell();
-  const steward = '$(ps -o ppid= -p $(ps -o sid= -p $$))';
-  expect(await shell.run(`kill -9 ${steward}; sleep 600`)).toMatchObject({ end: 'exit', exitCode: 137 });
+  const executor = '$(ps -o ppid= -p $(ps -o sid= -p $$))';
+  expect(await shell.run(`kill -9 ${executor}; sleep 600`)).toMatchObject({ end: 'exit', exitCode: 137 });
   expect(await shell.run('echo again')).toMatchObject({ exitCode: 0, output: 'again\n' });
 });

@@ -213,7 +213,7 @@ test.for([
   await expect(ensureSandbox('auto')).rejects.toThrow(remedy);
 });
 
-test('a link in the checkout does not aim a grant at something outside it', async ({ machine }) => {
+test('a link in the checkout does not redirect a grant to something outside it', async ({ machine }) => {
   machine.write(machine.home, { 'private/notes': 'mine' });
   symlinkSync(join(machine.home, 'private'), join(machine.checkout, 'data'));
   const shell = await machine.shell({ grants: { paths: ['data'] } });

@@ -73,7 +73,7 @@ export async function serve(answer, socket?) {
   return { server, requests, port: server.address().port };
 }
 
-/** Processes that do their best to get away: a new session, a double fork, no variables, deaf to TERM. */
+/** Processes that do their best to get away: a new session, a double fork, no variables, ignoring TERM. */
 export function runaways() {
   const seconds = `600.${Math.floor(Math.random() * 1e9)}`;
   const sleep = `sleep "600.$n"`;

@@ -56,7 +56,7 @@ test('a server that one command starts answers the next, even on a port that the
   expect(ran.output).toBe('inside');
 });
 
-test("the owner's registries are open through their proxy, and other hosts are refused unasked", async ({
+test("the owner's registries are open through their proxy, and other hosts are refused with no DNS look-up", async ({
   machine,
 }) => {
   const { environment, requests } = await internet();
@@ -108,7 +108,7 @@ test('a granted host may be a pattern, a URL or a single port', async ({ machine
   expect(reached).toEqual(['a.cdn.test', 'api.test:8443', 'db.test:80']);
 });
 
-test('an allowed name is no way to this machine', async ({ machine }) => {
+test('an allowed name that resolves to this machine is refused', async ({ machine }) => {
   const service = await serve('private');
   for (const environment of [{}, (await internet()).environment]) {
     const shell = await machine.shell({ environment, grants: { hosts: ['inward.test'] } });
@@ -133,7 +133,7 @@ test('loopback and link-local addresses are known in each of their forms', () =>
   expect([...inward, '198.51.100.77', '2001:db8::7'].filter(isLocalAddress)).toEqual(inward);
 });
 
-test("an agent's endpoint and key are its alone", async ({ machine }) => {
+test("other commands get neither an agent's endpoint nor its key", async ({ machine }) => {
   const model = await serve('reply');
   const shell = await machine.shell({ environment: { MODEL_KEY: 'sk-0123456789' } });
   const call = `curl -s localhost:${model.port} -H "key: $MODEL_KEY"`;

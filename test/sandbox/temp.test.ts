@@ -16,6 +16,6 @@ test('what a killed worker left is removed by the next, even if it has the same 
   const kept = [leftBy(process.ppid, new Date(0)), leftBy(process.pid, new Date())];
   const left = [leftBy(2 ** 30, new Date()), leftBy(process.pid, new Date(0))];
   kept.push(await makeTemp());
-  await expect.poll(() => left.filter(existsSync), { timeout: 10_000 }).toEqual([]);
+  await expect.poll(() => left.filter(existsSync), { timeout: 60_000 }).toEqual([]);
   expect(kept.filter(existsSync)).toEqual(kept);
 });

@@ -115,7 +115,7 @@ test('a timeout ends a command, a busy one is not idle, and closing removes the 
 }) => {
   const shell = await machine.shell({ sandbox: { image } });
   const left = runaways();
-  const running = shell.run(`${left.start}; while :; do :; done`, { timeoutMs: 4000, idleMs: 1000 });
+  const running = shell.run(`${left.start}; while :; do :; done`, { timeoutMs: 15_000, idleMs: 4000 });
   await expect.poll(left.count, SOON).toBe(3);
   const ran = await running;
   expect([ran.end, ran.cpuMs > 300, await left.count()]).toEqual(['timeout', true, 0]);

@@ -136,7 +136,7 @@ test('tests that need PostgreSQL and an .env pass once both are granted', async 
   async function gateWith(grants) {
     const settings = Settings.parse({ sandbox: grants });
     const environment = ownerEnvironment(settings, {});
-    const site = {
+    const context = {
       repo,
       settings,
       environment,
@@ -144,7 +144,7 @@ test('tests that need PostgreSQL and an .env pass once both are granted', async 
       gateTimeoutMs: 240_000,
       signal: new AbortController().signal,
     };
-    await using bench = await openWorkbench(site, { purpose: 'gate', commit, setup: 'npm install' });
+    await using bench = await openWorkbench(context, { purpose: 'gate', commit, setup: 'npm install' });
     return await bench.shell.run('node --env-file=.env db.test.mjs', { timeoutMs: 60_000 });
   }
   expect((await gateWith({})).output).toContain('.env: not found');

@@ -20,7 +20,7 @@ const COUNTED = 'echo $(cat name) >> MARKS/runs';
 const BROKEN = { 'lib.sh': 'add() { echo 0; }\n' };
 
 describe('running gates', () => {
-  test('a chore costs one command, and its tree is never gated again', async () => {
+  test('a chore runs one command, and its tree is never gated again', async () => {
     const project = await makeProject({ name: 'base' }, { gates: { test: `${COUNTED}; echo hello` } });
     const [one, twin] = [
       await project.commit({ name: 'new' }),
@@ -49,7 +49,7 @@ describe('running gates', () => {
     expect(await gateLogs(project.repo, candidate)).toHaveLength(1);
   });
 
-  test('a red stands until grants change or the owner mends something', async () => {
+  test('a red result is reused until grants change or the owner fixes something', async () => {
     const project = await makeProject({}, { gates: {} });
     const candidate = await project.commit({ name: 'new' });
     const item = { kind: 'chore', check: `echo >> ${project.outside}/runs; false` };
@@ -119,7 +119,7 @@ describe('running gates', () => {
     expect(third.signature).not.toBe(first.signature);
   });
 
-  test('two changes that pass alone and break together are told from one that is broken', async () => {
+  test('two changes that pass alone and break together are told apart from one that is broken', async () => {
     const project = await makeProject({}, { gates: { test: '! ls a b && ! ls broken' } });
     const parent = await project.commit({ a: '' });
     const onParent = async (files) => {
@@ -167,7 +167,7 @@ describe('known reds', () => {
     );
   });
 
-  test('the baseline is measured afresh once the owner has mended the machine', async () => {
+  test('the baseline is measured afresh once the owner has fixed the machine', async () => {
     const project = await makeProject({}, { setup: 'ls MARKS/tool', gates: { test: 'ls MARKS/database' } });
 
     expect(await project.baseline()).toMatchObject({ setup: { green: false }, gates: [] });
@@ -200,7 +200,7 @@ describe('flakes', () => {
     ]);
     expect((await project.propose({ a: '', 'test/idle.sh': 't idle true' })).is).toBe('refused');
     expect(
-      await verifyDelivery(project.site, { commit: project.base, checks: project.checks, knownReds: {} }),
+      await verifyDelivery(project.context, { commit: project.base, checks: project.checks, knownReds: {} }),
     ).toEqual({ is: 'green' });
   });
 
@@ -212,7 +212,7 @@ describe('flakes', () => {
     expect((await project.verify(racy, chore)).is).toBe('red');
   });
 
-  test('a failure that is never seen again does not bar the change for good', async () => {
+  test('a failure that is never seen again does not block the change for ever', async () => {
     const once = { test: '[ ! -f a ] || [ -f MARKS/struck ] || ! touch MARKS/struck' };
     const project = await makeProject({}, { gates: once });
     const candidate = await project.commit({ a: '' });
@@ -285,7 +285,7 @@ test('delivery notices a gate that passes only on what a warm workspace held', a
   const commit = await project.commit({ 'build.sh': '' });
 
   expect((await project.verify(commit, chore)).is).toBe('green');
-  expect((await verifyDelivery(project.site, { commit, checks: project.checks, knownReds: {} })).is).toBe(
+  expect((await verifyDelivery(project.context, { commit, checks: project.checks, knownReds: {} })).is).toBe(
     'red',
   );
 });

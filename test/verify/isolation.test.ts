@@ -8,7 +8,7 @@ import { chore, makeProject } from './project.ts';
 test('what an agent left in an ignored folder turns no gate green', async () => {
   const project = await makeProject({ '.gitignore': 'built/\n' }, { gates: { test: 'test -e built/app' } });
   {
-    await using bench = await openWorkbench(project.site, {
+    await using bench = await openWorkbench(project.context, {
       purpose: 'agent',
       commit: project.base,
       setup: null,

@@ -12,7 +12,7 @@ async function behind(ahead, own) {
   return project.verify(candidate, { parent, work: { base: project.base, commit } });
 }
 
-test('a change whose proof is spoilt by one ahead of it is not charged', async () => {
+test('a change whose proof is broken by one ahead of it in the queue is not blamed', async () => {
   expect(await behind({ 'lib.sh': ADD + DOUBLE }, DOUBLING)).toMatchObject({ is: 'red', inCompany: true });
 });
 

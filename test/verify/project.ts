@@ -30,7 +30,7 @@ export async function makeProject(files, { gates = TAP, setup = null, settings =
   const made = await makeRepository(files);
   const outside = temporaryFolder();
   const parsed = Settings.parse({ sandbox: 'none', ...settings });
-  const site = {
+  const context = {
     repo: made.repo,
     settings: parsed,
     environment: ownerEnvironment(parsed, {}),
@@ -48,10 +48,10 @@ export async function makeProject(files, { gates = TAP, setup = null, settings =
 
   const verify = (
     candidate,
-    { item = {}, parent = made.base, leave = [], approved = [], at = {}, ...rest } = {},
+    { item = {}, parent = made.base, permissions = [], approved = [], at = {}, ...rest } = {},
   ) =>
     verifyCandidate(
-      { ...site, ...at },
+      { ...context, ...at },
       {
         candidate,
         parent,
@@ -61,21 +61,21 @@ export async function makeProject(files, { gates = TAP, setup = null, settings =
         checks: item?.gates ? checksOf({ ...gates, ...item.gates }) : checks,
         parentChecks: checks,
         knownReds: {},
-        permission: { permissions: leave, approved },
+        permission: { permissions, approved },
         proof: null,
         ...rest,
       },
     );
   return {
     ...made,
-    site,
+    context,
     checks,
     outside,
     verify,
     /** Commits `changes` on the base, or on `options.parent`, and verifies that. */
     propose: async (changes, options = {}) =>
       verify(await made.commit(changes, { parent: options.parent ?? made.base }), options),
-    baseline: () => measureBaseline(site, { commit: made.base, checks }),
+    baseline: () => measureBaseline(context, { commit: made.base, checks }),
     marks: (name) =>
       existsSync(join(outside, name))
         ? readFileSync(join(outside, name), 'utf8').split('\n').slice(0, -1)

@@ -7,7 +7,7 @@ const OFF_BY_ONE = {
   'lib.sh': 'add() { echo $(($1 + $2 + 1)); }\n',
   'test/add.sh': ADDS.replace('= 3', '= 4'),
 };
-const leaveFor = (...paths) => ({ leave: [{ rule: 'tests', paths }] });
+const permissionFor = (...paths) => ({ permissions: [{ rule: 'tests', paths }] });
 
 describe('new tests on old code', () => {
   test('a test that fails without the change proves it; one that passes either way does not', async () => {
@@ -41,7 +41,7 @@ describe('new tests on old code', () => {
     });
   });
 
-  test("the item's check must fail on the old code, and not merely for want of its test file", async () => {
+  test("the item's check must fail on the old code, and not merely because its test file is missing", async () => {
     const project = await makeProject(CALCULATOR, { gates: {} });
     const item = { check: 'sh test/check.sh' };
 
@@ -87,7 +87,7 @@ describe('new tests on old code', () => {
 
   test('a new test that hangs on the old code is cut short, and proves the change', async () => {
     const project = await makeProject(CALCULATOR);
-    const waits = { 'lib.sh': ADD + DOUBLE, 'test/double.sh': `t waits 'double 1 || sleep 25'` };
+    const waits = { 'lib.sh': ADD + DOUBLE, 'test/double.sh': `t waits 'double 1 || sleep 600'` };
 
     const { proof } = await project.propose(waits, { at: { gateTimeoutMs: 30_000 } });
     expect(proof.summary).toMatch(/does not finish in \d+ s on the old code/);
@@ -104,22 +104,22 @@ describe('new tests on old code', () => {
 });
 
 describe('old tests on new code', () => {
-  test('a changed expectation needs leave, which covers that version or that boundary alone', async () => {
+  test('a changed expectation needs permission, which covers that version or that boundary alone', async () => {
     const project = await makeProject(CALCULATOR);
     const candidate = await project.commit(OFF_BY_ONE);
-    const need = {
+    const violation = {
       rule: 'tests',
       path: 'test/add.sh',
       version: project.checkout.git('rev-parse', `${candidate}:test/add.sh`),
     };
 
     const { evidence } = await project.verify(candidate);
-    expect(evidence).toMatchObject([{ ...need, why: expect.stringContaining('fails adds') }]);
+    expect(evidence).toMatchObject([{ ...violation, why: expect.stringContaining('fails adds') }]);
     expect(evidence[0].lines).toMatch(/-1: .*= 3.*\n\+1: .*= 4/);
-    expect((await project.verify(candidate, { approved: [need] })).proof.leaveUsed).toEqual([need]);
-    expect((await project.verify(candidate, { approved: [{ ...need, version: '' }] })).is).toBe('needs');
-    expect((await project.verify(candidate, leaveFor('test/legacy'))).is).toBe('needs');
-    expect((await project.verify(candidate, leaveFor('test'))).is).toBe('green');
+    expect((await project.verify(candidate, { approved: [violation] })).proof.leaveUsed).toEqual([violation]);
+    expect((await project.verify(candidate, { approved: [{ ...violation, version: '' }] })).is).toBe('needs');
+    expect((await project.verify(candidate, permissionFor('test/legacy'))).is).toBe('needs');
+    expect((await project.verify(candidate, permissionFor('test'))).is).toBe('green');
   });
 
   describe('an approval is of the tests that were shown', () => {
@@ -171,13 +171,13 @@ describe('old tests on new code', () => {
         gates: { test: 'node --test-reporter=tap test/a.js' },
       });
       async function verifyApproved(change) {
-        const { repo, base, site, checks } = project;
+        const { repo, base, context, checks } = project;
         const commit = await project.commit(change);
         const { evidence } = await inspectChange(repo, {
           base,
           commit,
           checks,
-          settings: site.settings,
+          settings: context.settings,
           ...chore,
         });
         expect(evidence).toMatchObject([{ why: 'deletes the test "lib > has a"' }]);
@@ -202,13 +202,15 @@ describe('old tests on new code', () => {
       const project = await makeProject({ ...CALCULATOR, 'test/add.sh': `add 0 0 || exit 1\n${ADDS}` });
       const tests = [{ name: 'adds', version: 'as shown' }];
       const change = { 'lib.sh': DOUBLE, 'test/add.sh': DOUBLES };
-      const [need] = (await project.propose(change, chore)).evidence;
+      const [violation] = (await project.propose(change, chore)).evidence;
 
-      expect((await project.propose(change, { ...chore, approved: [{ ...need, tests }] })).is).toBe('green');
+      expect((await project.propose(change, { ...chore, approved: [{ ...violation, tests }] })).is).toBe(
+        'green',
+      );
     });
   });
 
-  test('a rewritten golden file needs leave', async () => {
+  test('a rewritten golden file needs permission', async () => {
     const project = await makeProject(
       { 'out.txt': 'a\n', 'test/out.golden': 'a\n' },
       { gates: { test: 'cmp out.txt test/out.golden' } },
@@ -219,7 +221,7 @@ describe('old tests on new code', () => {
     ).toMatchObject([{ path: 'test/out.golden' }]);
   });
 
-  test('a known red is not mended by editing it or deleting it', async () => {
+  test('a known red is not fixed by editing it or deleting it', async () => {
     const project = await makeProject({ ...CALCULATOR, 'test/double.sh': DOUBLES });
     const options = { ...chore, knownReds: { test: ['doubles'] } };
 
@@ -245,7 +247,7 @@ describe('old tests on new code', () => {
     });
   });
 
-  test('a test under leave may lean on a helper that grew', async () => {
+  test('a test that has permission to change may use a helper that grew', async () => {
     const project = await makeProject({ ...CALCULATOR, 'test/_support.sh': 'three=3\n' });
     const change = {
       ...OFF_BY_ONE,
@@ -253,7 +255,7 @@ describe('old tests on new code', () => {
       'test/add.sh': ADDS.replace('= 3', '= "$four"'),
     };
 
-    expect((await project.propose(change, leaveFor('test/add.sh'))).is).toBe('green');
+    expect((await project.propose(change, permissionFor('test/add.sh'))).is).toBe('green');
   });
 
   test("a refactor may point a test's imports at code that moved, but not at a stand-in", async () => {
@@ -287,7 +289,7 @@ describe('old tests on new code', () => {
 describe('tests that vanish', () => {
   const files = { ...CALCULATOR, ...DOUBLING };
 
-  test('a deleted or skipped test needs leave, and a renamed one does not', async () => {
+  test('a deleted or skipped test needs permission, and a renamed one does not', async () => {
     const project = await makeProject(files);
     const skipped = { 'test/add.sh': 'skip adds\nt other true\n' };
 
@@ -295,17 +297,17 @@ describe('tests that vanish', () => {
       { path: 'test/add.sh', why: 'adds ran before, and no longer does' },
     ]);
     expect((await project.propose(skipped, chore)).is).toBe('needs');
-    expect((await project.propose(skipped, { ...chore, ...leaveFor('test/add.sh') })).is).toBe('green');
+    expect((await project.propose(skipped, { ...chore, ...permissionFor('test/add.sh') })).is).toBe('green');
     expect((await project.propose({ 'test/add.sh': ADDS.replace('adds', 'sums') }, chore)).is).toBe('green');
   });
 
-  test('code that ends the run early is noticed, whatever leave covers other files', async () => {
+  test('code that ends the run early is noticed, whatever permission covers other files', async () => {
     const project = await makeProject(files);
     await project.baseline();
     const silent = await project.propose({ 'run.sh': 'exit 0' }, chore);
     const early = await project.propose(
       { 'lib.sh': 'exit 0', 'test/add.sh': '' },
-      { ...chore, ...leaveFor('test/add.sh') },
+      { ...chore, ...permissionFor('test/add.sh') },
     );
 
     expect(silent.evidence.map(({ path }) => path)).toEqual(['test/add.sh', 'test/double.sh']);
@@ -314,14 +316,14 @@ describe('tests that vanish', () => {
     ]);
   });
 
-  test('leave for the first few hundred that vanish does not hide the rest', async () => {
+  test('permission for the first few hundred that vanish does not hide the rest', async () => {
     const many = Array.from({ length: 210 }, (_, index) => `t case_${index} true\n`).join('');
     const project = await makeProject({ ...CALCULATOR, 'test/add.sh': many, 'test/last.sh': ADDS });
     await project.baseline();
 
     const { evidence } = await project.propose(
       { 'run.sh': 'exit 0' },
-      { ...chore, ...leaveFor('test/add.sh') },
+      { ...chore, ...permissionFor('test/add.sh') },
     );
     expect(evidence.map(({ path }) => path)).toContain('test/last.sh');
   });
@@ -332,11 +334,11 @@ describe('tests that vanish', () => {
     expect((await project.propose({ 'notes.txt': 'x' }, chore)).is).toBe('green');
   });
 
-  test('a migration must not lose passing tests, even with leave to rewrite them', async () => {
+  test('a migration must not lose passing tests, even with permission to rewrite them', async () => {
     const project = await makeProject(files);
     const migration = {
       item: { kind: 'chore', gates: { test: 'echo "$(cat test/*.spec | wc -l) passed"' } },
-      ...leaveFor('test'),
+      ...permissionFor('test'),
     };
     const rewritten = (spec) => ({ 'test/add.sh': null, 'test/double.sh': null, 'test/all.spec': spec });
 

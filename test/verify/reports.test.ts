@@ -154,8 +154,8 @@ test('names are read from all of the output, and secrets in a report file are hi
     junit: `echo "${xml}" > "$HANDOFF_JUNIT"; false`,
   };
   const project = await makeProject({}, { gates });
-  Object.assign(project.site.environment, { TOKEN: 'dummy-token-123456' });
-  project.site.grants.variables = ['TOKEN'];
+  Object.assign(project.context.environment, { TOKEN: 'dummy-token-123456' });
+  project.context.grants.variables = ['TOKEN'];
   const [many, junit] = (await project.baseline()).gates;
 
   expect(many.tests).toEqual({ passed: 20_000, skipped: 0, red: [] });

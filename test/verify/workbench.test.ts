@@ -14,7 +14,7 @@ import { temporaryFolder, writeFiles } from '../harness/git.ts';
 import { chore, makeProject } from './project.ts';
 
 async function ranSetup(project, commit, { purpose = 'gate', then = 'true' } = {}) {
-  await using bench = await openWorkbench(project.site, { purpose, commit, setup: project.checks.setup });
+  await using bench = await openWorkbench(project.context, { purpose, commit, setup: project.checks.setup });
   await bench.shell.run(then, { timeoutMs: 30_000 });
   return bench.setup !== null;
 }
@@ -50,7 +50,7 @@ test('what set-up installs is kept, and nothing that it does is committed or gat
 
   expect((await project.propose({ a: '' }, chore)).is).toBe('green');
   expect((await project.propose({ b: '' }, chore)).is).toBe('green');
-  await using bench = await openWorkbench(project.site, { purpose: 'agent', commit: project.base, setup });
+  await using bench = await openWorkbench(project.context, { purpose: 'agent', commit: project.base, setup });
   expect((await bench.snapshot()).tree).toBe(await treeOf(project.repo, project.base));
 });
 
@@ -85,9 +85,9 @@ test('granted files are copied in, never snapshotted, and never written through 
     'tracked.ini': 'edited',
     other: '',
   });
-  const site = { ...project.site, grants: { files: ['conf', 'tracked.ini', 'absent'] } };
+  const context = { ...project.context, grants: { files: ['conf', 'tracked.ini', 'absent'] } };
 
-  await using bench = await openWorkbench(site, { purpose: 'agent', commit: project.base, setup: null });
+  await using bench = await openWorkbench(context, { purpose: 'agent', commit: project.base, setup: null });
   const read = (path) => readFileSync(join(bench.workspace.path, path), 'utf8');
   expect([read('conf/local.ini'), read('tracked.ini')]).toEqual(['mine', 'committed']);
   expect(existsSync(join(bench.workspace.path, 'other'))).toBe(false);
@@ -100,9 +100,9 @@ test('a link inside the workspace does not get a granted file committed under an
   const project = await makeProject({ 'public/index.html': '' });
   const commit = await project.commit({ conf: { link: 'public' } });
   writeFiles(project.checkout.root, { conf: null, 'conf/local.ini': 'mine' });
-  const site = { ...project.site, grants: { files: ['conf/local.ini'] } };
+  const context = { ...project.context, grants: { files: ['conf/local.ini'] } };
 
-  await using bench = await openWorkbench(site, { purpose: 'agent', commit, setup: null });
+  await using bench = await openWorkbench(context, { purpose: 'agent', commit, setup: null });
   expect((await bench.snapshot()).tree).toBe(await treeOf(project.repo, commit));
 });
 
@@ -121,10 +121,10 @@ test('the keys of a granted .env are not printed, and a copy of it is not commit
   const project = await makeProject({ '.env.example': placeholder });
   const { root } = project.checkout;
   writeFiles(root, { '.env': `${placeholder}export PAY_TOKEN="a1b2c3d4e5f6g7h8i9"\r\nPORT=3000\n` });
-  const environment = { ...project.site.environment, ...(await grantedKeys(root, ['.env'])) };
-  const site = { ...project.site, environment, grants: { files: ['.env'] } };
+  const environment = { ...project.context.environment, ...(await grantedKeys(root, ['.env'])) };
+  const context = { ...project.context, environment, grants: { files: ['.env'] } };
 
-  await using bench = await openWorkbench(site, { purpose: 'agent', commit: project.base, setup: null });
+  await using bench = await openWorkbench(context, { purpose: 'agent', commit: project.base, setup: null });
   const { output } = await bench.shell.run('cp .env .env.example; cat .env', { timeoutMs: 30_000 });
   expect(output).toBe(`${placeholder}export PAY_TOKEN="[redacted]"\r\nPORT=3000\n`);
   expect((await bench.snapshot()).heldBack).toEqual(['.env.example']);
@@ -135,7 +135,7 @@ test('a file whose grant is taken back leaves a warm workspace', async () => {
   writeFiles(project.checkout.root, { '.env': 'mine' });
   async function isThereWith(grants) {
     const place = { purpose: 'agent', commit: project.base, setup: null };
-    await using bench = await openWorkbench({ ...project.site, grants }, place);
+    await using bench = await openWorkbench({ ...project.context, grants }, place);
     return existsSync(join(bench.workspace.path, '.env'));
   }
 
@@ -144,7 +144,7 @@ test('a file whose grant is taken back leaves a warm workspace', async () => {
 
 test("a rerun adds to the sandbox's Go flags", async () => {
   const project = await makeProject({}, { settings: { sandbox: 'auto' } });
-  await using runner = new GateRunner(project.site, 'gate');
+  await using runner = new GateRunner(project.context, 'gate');
   const subject = { commit: project.base, setup: null, gates: [] };
 
   const { output } = await runner.rerun(subject, { name: 'flags', command: 'echo $GOFLAGS' });
@@ -153,7 +153,7 @@ test("a rerun adds to the sandbox's Go flags", async () => {
 
 test('only programs that are surely needed are reported missing', async () => {
   const project = await makeProject({});
-  await using bench = await openWorkbench(project.site, {
+  await using bench = await openWorkbench(project.context, {
     purpose: 'gate',
     commit: project.base,
     setup: null,
@@ -185,7 +185,7 @@ test('a lockfile that conflicts is made again from the merged manifests', async 
       { parent: base, message: 'Add b' },
     );
     const conflict = await buildCandidate(repo, { parent, commit, merge: false });
-    return regenerateLockfiles(project.site, { parent, commit, conflict, setup: null });
+    return regenerateLockfiles(project.context, { parent, commit, conflict, setup: null });
   };
 
   const candidate = await regenerated({ 'p/b/package.json': manifest('b') });

@@ -1,4 +1,4 @@
-// What each kind of sandbox is given, and the steps that those with mounts of their own share.
+// What every sandbox backend takes and returns, and the steps that bubblewrap and containers share.
 import { mkdirSync } from 'node:fs';
 import type { Server } from 'node:http';
 import { join } from 'node:path';
@@ -13,22 +13,22 @@ import { populateHome } from '../policy/private-home.ts';
 import { type Executor, startExecutor } from '../processes/executor-client.ts';
 
 export type RunningBackend = {
-  link: Executor;
-  /** Goes before each command. */
+  executor: Executor;
+  /** A program and its arguments, put before each command. */
   prefix: string[];
   env: Record<string, string>;
   close(): Promise<unknown>;
 };
 
-/** `folder` is empty and the engine's alone. */
-export type BackendInput = { policy: Policy; view: MountPlan; folder: string; proxy: Server };
+/** `folder` is empty, and only the engine uses it. */
+export type BackendInput = { policy: Policy; plan: MountPlan; folder: string; proxy: Server };
 
 /** Above the range from which Linux picks ports for a test's servers. */
 const PROXY_PORT = 61_080;
 const START_WITHIN_MS = 120_000;
 const Connection = z.object({ as: z.union([z.literal('proxy'), z.number()]) });
 
-/** A home folder and a /tmp of the sandbox's own. */
+/** Creates the sandbox's private home folder and /tmp. */
 export function privateFolders({ policy, folder }: BackendInput, seenAs: string) {
   const proxyPort = [PROXY_PORT, PROXY_PORT + 1].find((port) => !policy.network.ports.includes(port)) ?? 0;
   const [home, tmp] = [join(folder, 'home'), join(folder, 'tmp')];
@@ -42,37 +42,38 @@ export function privateFolders({ policy, folder }: BackendInput, seenAs: string)
   return { env, mounts, proxyPort };
 }
 
-/** Private folders take the place of hidden ones, and give way to granted ones. */
-export const withPrivate = (view: MountPlan, own: Mount[]): Mount[] => [
-  ...view.mounts,
+/** A private folder replaces a hidden one at the same path, but not a granted one. */
+export const withPrivate = (plan: MountPlan, own: Mount[]): Mount[] => [
+  ...plan.mounts,
   ...own.filter(
-    ({ path }) => (view.mounts.findLast((mount) => mount.path === path)?.access ?? 'hidden') === 'hidden',
+    ({ path }) => (plan.mounts.findLast((mount) => mount.path === path)?.access ?? 'hidden') === 'hidden',
   ),
 ];
 
-/** Starts a steward inside, and has it listen for the proxy and for each granted port. */
+/** Starts an executor inside the sandbox, and has it listen for the proxy and for each granted port. */
 export async function connectExecutor(
   { policy, proxy }: BackendInput,
-  start: { argv: string[]; env: NodeJS.ProcessEnv; proxyPort: number; remedy(complaint: string): string },
+  start: { argv: string[]; env: NodeJS.ProcessEnv; proxyPort: number; remedy(stderr: string): string },
 ) {
   const { ports } = policy.network;
-  const link = startExecutor(start.argv, start.env, (request, stream) => {
+  const executor = startExecutor(start.argv, start.env, (request, stream) => {
     const as = Connection.safeParse(request).data?.as;
     if (as === 'proxy') proxy.emit('connection', stream);
     else if (as !== undefined && ports.includes(as)) splice(stream, dialLoopback(as));
     else stream.destroy();
   });
   const listening = await Promise.all([
-    link.ask({ is: 'listen', port: start.proxyPort, as: 'proxy' }, START_WITHIN_MS),
-    ...ports.map((port) => link.ask({ is: 'listen', port, as: port }, START_WITHIN_MS)),
+    executor.ask({ is: 'listen', port: start.proxyPort, as: 'proxy' }, START_WITHIN_MS),
+    ...ports.map((port) => executor.ask({ is: 'listen', port, as: port }, START_WITHIN_MS)),
   ]);
-  if (listening.every(Boolean)) return link;
-  await link.close();
+  if (listening.every(Boolean)) return executor;
+  await executor.close();
   if (listening[0])
     throw new UserError(
       `The sandbox cannot forward port ${ports[listening.indexOf(0) - 1]}. Use one above 1023.`,
     );
+  const stderr = executor.stderr();
   throw new UserError(
-    `The sandbox could not start: ${link.complaint() || 'it gave no reason'}\n${start.remedy(link.complaint())}`,
+    `The sandbox could not start: ${stderr || 'it gave no reason'}\n${start.remedy(stderr)}`,
   );
 }

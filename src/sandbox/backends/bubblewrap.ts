@@ -1,4 +1,4 @@
-// The default sandbox on Linux: new user, mount, process and network namespaces around a steward.
+// The default sandbox on Linux: new user, mount, process and network namespaces around an executor.
 import { existsSync, statSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { UserError } from '../../errors.ts';
@@ -43,14 +43,14 @@ export async function findBubblewrap(onProgress?: OnProgress): Promise<string> {
 }
 
 /** What to do when bubblewrap is there and cannot start. */
-function bubblewrapRemedy(bwrap: string, complaint: string): string {
-  if (/source path|Can't (open source|mkdir|create file)/.test(complaint)) {
+function bubblewrapRemedy(bwrap: string, stderr: string): string {
+  if (/source path|Can't (open source|mkdir|create file)/.test(stderr)) {
     return 'Run Handoff as the user who owns that path.';
   }
   // A container sees its host's AppArmor setting, so this comes first.
-  if (/Can't mount proc|make \/ slave/.test(complaint)) return IN_CONTAINER;
+  if (/Can't mount proc|make \/ slave/.test(stderr)) return IN_CONTAINER;
   const restricted = readIfThere('/proc/sys/kernel/apparmor_restrict_unprivileged_userns').trim() === '1';
-  if (restricted || /uid map: Permission denied|RTM_NEWADDR: Operation not permitted/.test(complaint)) {
+  if (restricted || /uid map: Permission denied|RTM_NEWADDR: Operation not permitted/.test(stderr)) {
     // AppArmor knows a program by its real path.
     const profile = `abi <abi/4.0>, profile handoff-bwrap "${resolveLinks(bwrap).path}" flags=(unconfined) { userns, }`;
     return `AppArmor keeps it from making user namespaces. On a host, allow that:\n  echo '${profile}' | sudo tee /etc/apparmor.d/handoff-bwrap && sudo apparmor_parser -r /etc/apparmor.d/handoff-bwrap\n${IN_CONTAINER}`;
@@ -59,17 +59,17 @@ function bubblewrapRemedy(bwrap: string, complaint: string): string {
   return `It needs user namespaces. On a host, allow them:\n  sudo sysctl -ew user.max_user_namespaces=15000 kernel.unprivileged_userns_clone=1\n${IN_CONTAINER}`;
 }
 
-function bubblewrapCommand(bwrap: string, view: MountPlan, ports: number[]): string[] {
-  const mounts = arrangeMounts([...view.mounts, { path: EXECUTOR_FOLDER, access: 'read' }]);
+function bubblewrapCommand(bwrap: string, plan: MountPlan, ports: number[]): string[] {
+  const mounts = arrangeMounts([...plan.mounts, { path: EXECUTOR_FOLDER, access: 'read' }]);
   const emptied: string[] = [];
   const binds = mounts.flatMap(({ path, access, source = path }) => {
     if (access !== 'hidden') return [access === 'read' ? '--ro-bind' : '--bind', source, path];
-    // As a device, so that it reads as empty: programs trip over settings that they cannot open.
+    // Bound as a device so that it reads as empty: programs fail on a settings file that they cannot open.
     if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) return ['--dev-bind', '/dev/null', path];
     emptied.push(path);
     return ['--tmpfs', path];
   });
-  const links = [...view.links].filter(([link]) => {
+  const links = [...plan.links].filter(([link]) => {
     const outer = innermost(mounts, link);
     return !outer || outer.access === 'hidden' || (outer.access === 'private' && outer.path !== link);
   });
@@ -87,10 +87,10 @@ function bubblewrapCommand(bwrap: string, view: MountPlan, ports: number[]): str
   ];
 }
 
-export async function startBubblewrap(site: BackendInput): Promise<RunningBackend> {
-  const { policy, view, folder } = site;
+export async function startBubblewrap(input: BackendInput): Promise<RunningBackend> {
+  const { policy, plan, folder } = input;
   const bwrap = await findBubblewrap();
-  const own = privateFolders(site, policy.places.home);
+  const own = privateFolders(input, policy.paths.home);
   writeFiles(join(folder, 'machine'), policy.setup.machineFiles);
   const scrubbed = Object.keys(policy.setup.machineFiles).map(
     (path): Mount => ({
@@ -99,28 +99,25 @@ export async function startBubblewrap(site: BackendInput): Promise<RunningBacken
       source: join(folder, 'machine', path),
     }),
   );
-  const links = new Map([...view.links, ...resolveLinks(policy.places.home).links]);
-  const mounts = withPrivate(view, [...own.mounts, ...scrubbed]);
-  // The owner's ~/.cargo may be a link where the private home has a folder. What it leads to is mounted there.
-  const home = resolveLinks(policy.places.home).path;
+  const links = new Map([...plan.links, ...resolveLinks(policy.paths.home).links]);
+  const mounts = withPrivate(plan, [...own.mounts, ...scrubbed]);
+  // The owner's ~/.cargo may be a symlink where the private home has a folder. Mount the link's target there.
+  const home = resolveLinks(policy.paths.home).path;
   for (const link of links.keys()) {
     if (!isWithin(home, link) || !existsSync(join(folder, 'home', relative(home, link)))) continue;
     links.delete(link);
     const target = resolveLinks(link).path;
-    for (const { path, access } of view.mounts.filter(({ path }) => isWithin(target, path))) {
-      mounts.push({
-        path: join(link, relative(target, path)),
-        access,
-        ...(access !== 'hidden' && { source: path }),
-      });
+    for (const { path, access } of plan.mounts.filter(({ path }) => isWithin(target, path))) {
+      const source = access === 'hidden' ? {} : { source: path };
+      mounts.push({ path: join(link, relative(target, path)), access, ...source });
     }
   }
   const argv = bubblewrapCommand(bwrap, { mounts, links }, policy.network.ports);
-  const link = await connectExecutor(site, {
+  const executor = await connectExecutor(input, {
     argv,
     env: {},
     proxyPort: own.proxyPort,
-    remedy: (complaint) => `${bubblewrapRemedy(bwrap, complaint)}\n${OTHER_WAYS}`,
+    remedy: (stderr) => `${bubblewrapRemedy(bwrap, stderr)}\n${OTHER_WAYS}`,
   });
-  return { link, prefix: [], env: { ...policy.env, ...own.env }, close: link.close };
+  return { executor, prefix: [], env: { ...policy.env, ...own.env }, close: executor.close };
 }

@@ -1,4 +1,4 @@
-// `sandbox: { image }`: the steward runs in a Docker or Podman container that has no network of its own.
+// `sandbox: { image }`: the executor runs in a Docker or Podman container that has no network of its own.
 import { randomUUID } from 'node:crypto';
 import { existsSync, statSync } from 'node:fs';
 import { basename } from 'node:path';
@@ -26,9 +26,16 @@ type Engine = { program: string; isPodman: boolean; rootless: boolean; env: Node
 const OWN = '/.handoff';
 const PULL_TIMEOUT_MS = 30 * 60_000;
 const PROXIES = ['http_proxy', 'https_proxy', 'ftp_proxy', 'all_proxy'];
+/** The image has its own PATH and toolchains, so these variables are not passed on. */
+const HOST_ONLY = ['PATH', 'CC', 'CXX', 'PYENV_VERSION', 'RUSTUP_TOOLCHAIN', ...TOOLCHAIN_VARIABLES];
 const engines = new Map<string, Engine>();
 
-/** The first engine that answers and has the image, or else can pull it. */
+async function call({ program, env }: Pick<Engine, 'program' | 'env'>, args: string[], timeout = 30_000) {
+  const { execa } = await import('execa');
+  return execa(program, args, { env, timeout, stdin: 'ignore', reject: false });
+}
+
+/** The first container engine that is running and has the image, or else can pull it. */
 export async function findEngine(
   image: string,
   owner: Record<string, string>,
@@ -41,14 +48,11 @@ export async function findEngine(
   const known = engines.get(key);
   if (known) return known;
 
-  const { execa } = await import('execa');
-  const call = (program: string, args: string[], timeout = 30_000) =>
-    execa(program, args, { env, timeout, stdin: 'ignore', reject: false });
-  const complaints: string[] = [];
+  const errors: string[] = [];
   const running: Engine[] = [];
   for (const program of ['docker', 'podman'].flatMap((name) => findOnPath(name) ?? [])) {
-    const info = await call(program, ['info']);
-    if (info.failed) complaints.push(`${basename(program)} info: ${info.stderr || info.shortMessage}`);
+    const info = await call({ program, env }, ['info']);
+    if (info.failed) errors.push(`${basename(program)} info: ${info.stderr || info.shortMessage}`);
     else {
       // Podman is often installed under the name `docker`.
       const isPodman = info.stdout.includes('buildahVersion');
@@ -58,12 +62,12 @@ export async function findEngine(
   for (const verb of [['image', 'inspect'], ['pull']]) {
     for (const engine of running) {
       if (verb[0] === 'pull') onProgress?.(`Pulling ${image} with ${basename(engine.program)}`);
-      const { failed, stderr } = await call(engine.program, [...verb, image], PULL_TIMEOUT_MS);
+      const { failed, stderr } = await call(engine, [...verb, image], PULL_TIMEOUT_MS);
       if (!failed) {
         engines.set(key, engine);
         return engine;
       }
-      complaints.push(`${basename(engine.program)} ${verb.join(' ')}: ${stderr}`);
+      errors.push(`${basename(engine.program)} ${verb.join(' ')}: ${stderr}`);
     }
   }
   const install =
@@ -74,25 +78,25 @@ export async function findEngine(
     running.length > 0
       ? `The image ${image} is not here and could not be pulled. Check sandbox.image in handoff.yaml.`
       : `sandbox.image needs Docker or Podman, and neither is running. Start one, or install one:\n  ${install}`;
-  throw new UserError([problem, ...complaints].join('\n'));
+  throw new UserError([problem, ...errors].join('\n'));
 }
 
-let lent: Promise<{ mounts: Mount[]; command: string }> | undefined;
+let hostNode: Promise<{ mounts: Mount[]; command: string }> | undefined;
 
-/** Our own Node with its own libraries and loader, which runs in any Linux image, whatever its C library. */
-async function lendNode(): Promise<{ mounts: Mount[]; command: string }> {
+/** Mounts the host's Node with its libraries and loader, so that it runs in any Linux image, whatever its C library. */
+async function mountHostNode(): Promise<{ mounts: Mount[]; command: string }> {
   if (process.platform !== 'linux') return { mounts: [], command: 'false' };
   const { execa } = await import('execa');
   const { stdout = '' } = await execa('ldd', [process.execPath], { reject: false });
   const libraries = [...stdout.matchAll(/(\/.*) \(0x/g)].map(([, path = '']) => path.replace(/.* => /, ''));
   const loader = libraries.map((path) => basename(path)).find((name) => name.startsWith('ld-'));
-  const lend = (source: string, name: string): Mount => ({
-    path: `${OWN}/lib/${name}`,
+  const mount = (source: string): Mount => ({
+    path: `${OWN}/lib/${basename(source)}`,
     access: 'read',
     source,
   });
   return {
-    mounts: [lend(process.execPath, 'node'), ...libraries.map((path) => lend(path, basename(path)))],
+    mounts: [{ ...mount(process.execPath), path: `${OWN}/lib/node` }, ...libraries.map(mount)],
     command: `${loader ? `${OWN}/lib/${loader} --library-path ${OWN}/lib ` : ''}${OWN}/lib/node`,
   };
 }
@@ -103,11 +107,11 @@ async function containerCommand(
   name: string,
   mounts: Mount[],
 ): Promise<string[]> {
-  lent ??= lendNode();
-  const node = await lent;
-  const steward: Mount = { path: `${OWN}/steward`, access: 'read', source: EXECUTOR_FOLDER };
+  hostNode ??= mountHostNode();
+  const node = await hostNode;
+  const executor: Mount = { path: `${OWN}/executor`, access: 'read', source: EXECUTOR_FOLDER };
   const field = (text: string) => `"${text.replaceAll('"', '""')}"`;
-  const volumes = arrangeMounts([...mounts, ...node.mounts, steward]).flatMap(
+  const volumes = arrangeMounts([...mounts, ...node.mounts, executor]).flatMap(
     ({ path, access, source = path }) => {
       const what = access === 'hidden' ? 'type=tmpfs' : `type=bind,${field(`source=${source}`)}`;
       // Podman would fill a tmpfs with a copy of what it is meant to hide.
@@ -115,19 +119,15 @@ async function containerCommand(
       return ['--mount', `${what},${field(`target=${path}`)}${access === 'read' ? ',readonly' : ''}${empty}`];
     },
   );
+  // New files must belong to the owner. With a rootless engine, root inside is the owner outside.
+  const user = engine.rootless ? '0:0' : `${process.getuid?.()}:${process.getgid?.()}`;
   // The shell stays as process 1, to reap orphans.
-  const start = `node='${node.command}'; $node -e 0 2>/dev/null || node=node; $node ${steward.path}/main.mjs; exit`;
+  const start = `node='${node.command}'; $node -e 0 2>/dev/null || node=node; $node ${executor.path}/main.mjs; exit`;
   return [
     ...[engine.program, 'run', '--rm', '--interactive', '--name', name, '--log-driver', 'none'],
     ...['--network', 'none', '--read-only', '--cap-drop', 'ALL', '--cap-add', 'NET_BIND_SERVICE'],
     ...['--security-opt', 'no-new-privileges', '--security-opt', 'label=disable'],
-    // Files must come out as the owner's. With a rootless engine, root inside is the owner outside.
-    ...[
-      '--userns',
-      'host',
-      '--user',
-      engine.rootless ? '0:0' : `${process.getuid?.()}:${process.getgid?.()}`,
-    ],
+    ...['--userns', 'host', '--user', user],
     // Both engines would pass on the owner's proxies, passwords included.
     ...PROXIES.flatMap((name) => ['--env', `${name}=`, '--env', `${name.toUpperCase()}=`]),
     ...volumes,
@@ -135,19 +135,14 @@ async function containerCommand(
   ];
 }
 
-async function removeContainer({ program, env }: Engine, name: string): Promise<void> {
-  const { execa } = await import('execa');
-  await execa(program, ['rm', '--force', name], { env, timeout: 30_000, stdin: 'ignore', reject: false });
-}
-
 export async function startContainer(
-  site: BackendInput,
+  input: BackendInput,
   image: string,
   owner: Record<string, string>,
 ): Promise<RunningBackend> {
-  const { policy, view } = site;
+  const { policy, plan } = input;
   const engine = await findEngine(image, owner);
-  const own = privateFolders(site, '/home/handoff');
+  const own = privateFolders(input, '/home/handoff');
   const certificates = policy.setup.certificates.filter((path) =>
     statSync(path, { throwIfNoEntry: false })?.isFile(),
   );
@@ -160,33 +155,22 @@ export async function startContainer(
         : [];
     };
   const mounts = [
-    ...withPrivate(view, own.mounts),
-    ...[...certificates, ...policy.places.readable].flatMap(asNamed('read')),
-    ...policy.places.writable.flatMap(asNamed('write')),
+    ...withPrivate(plan, own.mounts),
+    ...[...certificates, ...policy.paths.readable].flatMap(asNamed('read')),
+    ...policy.paths.writable.flatMap(asNamed('write')),
   ];
   const name = `handoff-${randomUUID()}`;
   const argv = await containerCommand(engine, image, name, mounts);
   const remedy = () => 'The image needs /bin/sh and cat, and on macOS also Node 18 or later.';
-  const link = await connectExecutor(site, { argv, env: engine.env, proxyPort: own.proxyPort, remedy });
+  const executor = await connectExecutor(input, { argv, env: engine.env, proxyPort: own.proxyPort, remedy });
 
-  // The image has its own PATH and toolchains.
-  const ofHost = [
-    'PATH',
-    'CC',
-    'CXX',
-    'PYENV_VERSION',
-    'RUSTUP_TOOLCHAIN',
-    ...TOOLCHAIN_VARIABLES,
-    ...CERTIFICATE_VARIABLES,
-  ];
-  const env = pick(
-    policy.env,
-    (name) => !ofHost.includes(name) || certificates.includes(policy.env[name] ?? ''),
-  );
+  const hostOnly = [...HOST_ONLY, ...CERTIFICATE_VARIABLES];
+  const isCertificate = (name: string) => certificates.includes(policy.env[name] ?? '');
+  const env = pick(policy.env, (name) => !hostOnly.includes(name) || isCertificate(name));
   return {
-    link,
+    executor,
     prefix: ['/bin/sh', '-c', 'PATH=$PYTHONUSERBASE/bin:$PATH exec "$@"', 'sh'],
     env: { ...env, ...own.env },
-    close: async () => (await link.close()) || removeContainer(engine, name),
+    close: async () => (await executor.close()) || call(engine, ['rm', '--force', name]),
   };
 }

@@ -21,7 +21,7 @@ const BASE = `(version 1)
 (allow network-bind network-inbound (local ip "localhost:*"))
 (allow network-outbound (remote ip "localhost:*"))`;
 
-/** The loopback is shared with the host, so whatever listens on it already is shut off by number. */
+/** The loopback is shared with the host, so each port that is already listening is denied by number. */
 async function listeningPorts(): Promise<number[]> {
   const { execa } = await import('execa');
   const { stdout } = await execa('/usr/sbin/netstat', ['-an', '-p', 'tcp']);
@@ -29,27 +29,27 @@ async function listeningPorts(): Promise<number[]> {
 }
 
 /** The program and arguments to put before a command. Of two rules that match, the later wins. */
-async function seatbeltPrefix(view: MountPlan, openPorts: number[]): Promise<string[]> {
-  const files = arrangeMounts(view.mounts).flatMap(({ path, access }) => {
-    const place = `(subpath ${JSON.stringify(path)})`;
+async function seatbeltPrefix(plan: MountPlan, openPorts: number[]): Promise<string[]> {
+  const files = arrangeMounts(plan.mounts).flatMap(({ path, access }) => {
+    const subpath = `(subpath ${JSON.stringify(path)})`;
     if (access === 'hidden')
-      return [`(deny file-read* file-write* ${place})`, `(allow file-read-metadata ${place})`];
-    if (access === 'read') return [`(allow file-read* ${place})`, `(deny file-write* ${place})`];
-    return [`(allow file-read* file-write* network-bind network-inbound network-outbound ${place})`];
+      return [`(deny file-read* file-write* ${subpath})`, `(allow file-read-metadata ${subpath})`];
+    if (access === 'read') return [`(allow file-read* ${subpath})`, `(deny file-write* ${subpath})`];
+    return [`(allow file-read* file-write* network-bind network-inbound network-outbound ${subpath})`];
   });
   const closed = (await listeningPorts()).filter((port) => !openPorts.includes(port));
   const network = closed.map((port) => `(deny network-outbound (remote ip "localhost:${port}"))`);
   return ['/usr/bin/sandbox-exec', '-p', [BASE, ...files, ...network].join('\n')];
 }
 
-export async function startSeatbelt({ policy, view, folder, proxy }: BackendInput): Promise<RunningBackend> {
+export async function startSeatbelt({ policy, plan, folder, proxy }: BackendInput): Promise<RunningBackend> {
   await once(proxy.listen(0, '127.0.0.1').unref(), 'listening');
   const proxyPort = z.object({ port: z.number() }).parse(proxy.address()).port;
   const home = join(folder, 'home');
   const env = populateHome(policy, home, home, proxyPort);
-  // Nothing can be mounted here, so links lead from the private home to what is shown of the owner's.
-  const owners = resolveLinks(policy.places.home).path;
-  for (const { path, access } of arrangeMounts(view.mounts)) {
+  // Seatbelt cannot mount, so the private home gets symlinks to the visible parts of the owner's.
+  const owners = resolveLinks(policy.paths.home).path;
+  for (const { path, access } of arrangeMounts(plan.mounts)) {
     const link = join(home, relative(owners, path));
     if (access === 'hidden' || !isWithin(owners, path) || existsSync(link)) continue;
     mkdirSync(dirname(link), { recursive: true });
@@ -58,10 +58,10 @@ export async function startSeatbelt({ policy, view, folder, proxy }: BackendInpu
   const hidden = Object.keys(policy.setup.machineFiles).map(
     (path): Mount => ({ path: resolveLinks(path).path, access: 'hidden' }),
   );
-  const mounts: Mount[] = [...hidden, ...view.mounts, { path: home, access: 'write' }];
-  const prefix = await seatbeltPrefix({ ...view, mounts }, [proxyPort, ...policy.network.ports]);
+  const mounts: Mount[] = [...hidden, ...plan.mounts, { path: home, access: 'write' }];
+  const prefix = await seatbeltPrefix({ ...plan, mounts }, [proxyPort, ...policy.network.ports]);
   return {
-    link: hostExecutor(),
+    executor: hostExecutor(),
     prefix,
     env: { ...policy.env, ...env },
     close: async () => proxy.close().closeAllConnections(),

@@ -36,11 +36,8 @@ export function openChannel(input, output, accept) {
       writableHighWaterMark: BATCH,
       writev(chunks, done) {
         open.set(id, { stream, written: done });
-        send(
-          id,
-          'data',
-          chunks.map(({ chunk }) => chunk),
-        );
+        const body = chunks.map(({ chunk }) => chunk);
+        send(id, 'data', body);
       },
       final(done) {
         send(id, 'end');

@@ -1,4 +1,4 @@
-// The steward starts commands for the engine, and ends them all when the engine's pipe closes, which is how they
+// The executor starts commands for the engine, and ends them all when the engine's pipe closes, which is how they
 // die with a killed worker. In a sandbox it is the first process, and carries connections out over the same pipe.
 // This folder is checked JavaScript with no dependencies, so that a bare `node` can run it anywhere.
 import { spawn } from 'node:child_process';
@@ -22,24 +22,20 @@ function run({ mark, closing, argv: [program = '', ...args], cwd, env }, stream)
   /** @param {unknown} error */
   const fail = (error) => stream.end(`The command could not start in ${cwd}: ${error}\n${closing}126\n.\n`);
   try {
-    const child = spawn(program, args, {
-      cwd,
-      env: { ...process.env, ...env },
-      detached: true,
-      stdio: ['pipe', 'pipe', 'ignore'],
-    });
+    const options = { cwd, env: { ...process.env, ...env }, detached: true };
+    const child = spawn(program, args, { ...options, stdio: ['pipe', 'pipe', 'ignore'] });
     commands.set(mark, child);
     child.on('error', fail).on('close', () => stream.end());
     stream.pipe(child.stdin.on('error', () => {}));
     child.stdout.pipe(stream, { end: false });
-    // What it left running may go on writing, and must not block.
+    // A background process may go on writing, and must not block.
     stream.on('close', () => child.stdout.unpipe().resume());
   } catch (error) {
     fail(error);
   }
 }
 
-/** A program to speak with. Its standard error and its exit are asked for apart, straight after this.
+/** Starts a long-running program. Separate `stderr` and `exit` requests follow at once.
  * @param {Start} request @param {Duplex} stream */
 function start({ mark, argv: [program = '', ...args], cwd, env }, stream) {
   const child = spawn(program, args, { cwd, env: { ...process.env, ...env }, detached: true });
@@ -50,7 +46,7 @@ function start({ mark, argv: [program = '', ...args], cwd, env }, stream) {
 }
 
 /** @param {number} mark @param {Duplex} stream */
-function tellExit(mark, stream) {
+function reportExit(mark, stream) {
   const child = commands.get(mark);
   if (!child?.pid || child.exitCode !== null || child.signalCode) stream.end(String(child?.exitCode));
   else child.on('exit', (code) => stream.end(String(code)));
@@ -64,7 +60,7 @@ async function end(marks) {
     if (child?.pid && child.exitCode === null && child.signalCode === null) kill(-child.pid);
     commands.delete(mark);
   }
-  await killAll(marks); // One that was only just starting had no mark yet.
+  await killAll(marks); // A process that was only just starting had no mark the first time.
 }
 
 /** @param {string} host @param {number} port @param {number | 'proxy'} as @returns {Promise<number>} */
@@ -84,7 +80,7 @@ async function serve(request, stream) {
   if (request.is === 'start') return start(request, stream);
   stream.resume();
   if (request.is === 'stderr') commands.get(request.mark)?.stderr?.pipe(stream);
-  if (request.is === 'exit') tellExit(request.mark, stream);
+  if (request.is === 'exit') reportExit(request.mark, stream);
   if (request.is === 'term') {
     const pid = commands.get(request.mark)?.pid;
     stream.end(pid && kill(-pid, 'SIGTERM') ? '1' : '0');
@@ -100,10 +96,10 @@ async function serve(request, stream) {
 }
 
 // So that an agent's `pkill node` does not hit it.
-process.title = 'steward';
+process.title = 'executor';
 const open = openChannel(process.stdin, process.stdout, (request, stream) =>
   serve(/** @type {Request} */ (request), stream),
 );
-const leave = () => end([...commands.keys()]).then(() => process.exit());
-process.stdin.on('close', leave);
-process.on('SIGTERM', leave).on('SIGINT', leave).on('SIGHUP', leave);
+const shutDown = () => end([...commands.keys()]).then(() => process.exit());
+process.stdin.on('close', shutDown);
+process.on('SIGTERM', shutDown).on('SIGINT', shutDown).on('SIGHUP', shutDown);

@@ -62,7 +62,7 @@ export function kill(pid, signal = 'SIGKILL') {
   }
 }
 
-/** Goes round until none is left, since one may fork while we look.
+/** Repeats until no process is left, since one may fork during the scan.
  * @param {number[]} marks */
 export async function killAll(marks) {
   for (let round = 0; round < 200; round++) {

@@ -9,7 +9,7 @@ const MOST_LINKS = 40;
 export const isWithin = (folder: string, path: string): boolean =>
   path === folder || path.startsWith(folder === sep ? sep : folder + sep);
 
-/** The text without a byte-order mark or CRLF, or nothing if it cannot be read. */
+/** The text without a byte-order mark or CRLF, or "" if it cannot be read. */
 export function readIfThere(path: string): string {
   const text = existsSync(path) ? unlessUnreadable(() => readFileSync(path, 'utf8')) : null;
   return (text ?? '').replace(/^\uFEFF/, '').replaceAll('\r\n', '\n');
@@ -22,7 +22,7 @@ function linkTarget(path: string): string | null {
   );
 }
 
-/** Where an absolute path leads, whether or not anything is there yet, and the links on the way. */
+/** Like realpath, but the path need not exist. Also returns the symbolic links that it followed. */
 export function resolveLinks(path: string): { path: string; links: [link: string, target: string][] } {
   const links: [string, string][] = [];
   const ahead = path.split(sep);

@@ -25,13 +25,13 @@ function isRunning(pid: number): boolean {
   }
 }
 
-/** Removes what killed workers left. */
+/** Removes the temporary folders of workers that were killed. */
 async function sweep(): Promise<void> {
   for (const name of await readdir(tmpdir())) {
     const pid = Number(NAME.exec(name)?.[1]);
     const found = pid ? await lstat(join(tmpdir(), name)).catch(() => null) : null;
     if (!found?.isDirectory() || found.uid !== process.getuid?.()) continue;
-    // In a container that restarts, each worker has the same id as the last.
+    // In a container that restarts, each worker has the same process id as the last.
     const left =
       pid === process.pid ? found.mtimeMs < performance.timeOrigin - CLOCK_SLACK_MS : !isRunning(pid);
     if (left) await removeTemp(join(tmpdir(), name));
@@ -43,4 +43,9 @@ export async function makeTemp(): Promise<string> {
   if (!swept) sweep().catch(() => {});
   swept = true;
   return realpath(await mkdtemp(join(tmpdir(), `handoff-shell-${process.pid}-`)));
+}
+
+export async function disposableTemp(): Promise<AsyncDisposable & { path: string }> {
+  const path = await makeTemp();
+  return { path, [Symbol.asyncDispose]: () => removeTemp(path) };
 }

@@ -32,19 +32,19 @@ export const isLoopbackName = (host: string): boolean => /^(localhost|127(\.\d+)
 const LOCAL_RANGES = [
   ...['127.0.0.0/8', '0.0.0.0/8', '::/127'], // this machine
   ...['169.254.0.0/16', 'fe80::/10'], // link-local, where most clouds hand out credentials
-  ...['100.100.100.200/32', 'fd00:ec2::/32'], // where the others do
+  ...['100.100.100.200/32', 'fd00:ec2::/32'], // the metadata services of other clouds
 ];
 
 const familyOf = (address: string) => (isIPv6(address) ? 'ipv6' : 'ipv4');
 
 /** Whether an address is this machine's own or link-local. No allowed name may lead to one. */
 export function isLocalAddress(address: string): boolean {
-  const inward = new BlockList();
+  const local = new BlockList();
   for (const [network = '', bits] of LOCAL_RANGES.map((range) => range.split('/'))) {
-    inward.addSubnet(network, Number(bits), familyOf(network));
+    local.addSubnet(network, Number(bits), familyOf(network));
   }
   for (const own of Object.values(networkInterfaces()).flatMap((addresses) => addresses ?? [])) {
-    inward.addAddress(own.address, familyOf(own.address));
+    local.addAddress(own.address, familyOf(own.address));
   }
-  return inward.check(address, familyOf(address));
+  return local.check(address, familyOf(address));
 }

@@ -6,7 +6,6 @@ import https from 'node:https';
 import { connect, type LookupFunction, type Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { splice } from '../executor/channel.mjs';
-import { refusedAddress, refusedHost, refusedPort } from '../refusals.ts';
 import {
   bareHost,
   covers,
@@ -18,9 +17,9 @@ import {
 
 export type Network = {
   hosts: Destination[];
-  /** Of the host's loopback. */
+  /** Granted ports on the host's loopback. */
   ports: number[];
-  /** The owner's own proxies, through which allowed connections go on. */
+  /** The owner's proxies, through which allowed connections are forwarded. */
   upstream: { http: URL | null; https: URL | null; except: string[] };
 };
 
@@ -28,6 +27,17 @@ type Route =
   | { is: 'refused'; why: string }
   | { is: 'direct'; addresses: LookupAddress[] }
   | { is: 'upstream'; proxy: URL };
+
+export const ASK_FOR_GRANT = 'If the work needs it, ask the owner to grant';
+
+const refusedHost = (host: string, port: number): string =>
+  `The sandbox refused a connection to ${host}:${port}: only package registries are open. ${ASK_FOR_GRANT} the host ${host}.`;
+
+export const refusedPort = (port: number): string =>
+  `The sandbox has a loopback of its own, so a service on the owner's machine is out of reach. ${ASK_FOR_GRANT} the port ${port}.`;
+
+const refusedAddress = (host: string): string =>
+  `The sandbox refused a connection to ${host}: it leads to this machine or to a link-local address. For a local service, ask the owner to grant its port.`;
 
 const LOOPBACK = [
   { address: '127.0.0.1', family: 4 },
@@ -49,7 +59,7 @@ async function routeTo(url: URL, { hosts, ports, upstream }: Network): Promise<R
     if (ports.includes(port)) return { is: 'direct', addresses: LOOPBACK };
     return { is: 'refused', why: refusedPort(port) };
   }
-  // Before any look-up, which could itself carry data out.
+  // Checked before the DNS look-up, which could itself leak data.
   if (!hosts.some((allowed) => covers(allowed, host, port)))
     return { is: 'refused', why: refusedHost(host, port) };
 
@@ -59,8 +69,8 @@ async function routeTo(url: URL, { hosts, ports, upstream }: Network): Promise<R
     if (proxy) return []; // Behind a proxy, often only the proxy can resolve names.
     throw error;
   });
-  const inward = addresses.some(({ address }) => isLocalAddress(address));
-  if (!inward) return proxy ? { is: 'upstream', proxy } : { is: 'direct', addresses };
+  const isLocal = addresses.some(({ address }) => isLocalAddress(address));
+  if (!isLocal) return proxy ? { is: 'upstream', proxy } : { is: 'direct', addresses };
   if (ports.includes(port)) return { is: 'direct', addresses: LOOPBACK };
   return { is: 'refused', why: refusedAddress(host) };
 }

@@ -7,14 +7,14 @@ const LOGGED = { head: 4_000_000, tail: 4_000_000 };
 /** Passes on the first bytes at once, holds the last ones, and counts what fell between. */
 function headAndTail(limits: { head: number; tail: number }, emit: (bytes: Buffer) => void) {
   const tail: Buffer[] = [];
-  let room = limits.head;
+  let headLeft = limits.head;
   let held = 0;
   let pastHead = 0;
   return {
     add(bytes: Buffer) {
-      const cut = bytes.length <= room ? bytes.length : characterStart(bytes, room);
+      const cut = bytes.length <= headLeft ? bytes.length : characterStart(bytes, headLeft);
       if (cut > 0) emit(bytes.subarray(0, cut));
-      room = cut < bytes.length ? 0 : room - cut;
+      headLeft = cut < bytes.length ? 0 : headLeft - cut;
       if (cut === bytes.length) return;
       tail.push(bytes.subarray(cut));
       held += bytes.length - cut;

@@ -14,7 +14,7 @@ const SUCCESS = /^\s*(ok\b|[✔✓√] |--- PASS|PASS\b|=== (RUN|PAUSE|CONT)|# S
 const LIBRARY_FRAME = /^\s*(at )?(\S+ ){0,3}\(?(node:|\S*node_modules\/)\S+:\d+:\d+\)?$/;
 
 /**
- * The telling part of a command's output, in at most `maxChars`: the first failures with the lines that
+ * The most useful part of a command's output, in at most `maxChars`: the first failures with the lines that
  * explain them, and the end. It chooses what a reader sees, and never decides whether a command failed.
  */
 export function digest(output: string, maxChars = 4000): string {
@@ -46,7 +46,7 @@ export function digest(output: string, maxChars = 4000): string {
   return render(lines, chosen).slice(0, maxChars);
 }
 
-/** A progress bar redraws its line: only the last drawing was ever read. */
+/** A progress bar redraws its line, and a terminal shows only the last version. */
 function asDisplayed(line: string): string {
   return line.slice(line.lastIndexOf('\r') + 1).trimEnd();
 }

@@ -1,8 +1,9 @@
+// Finds the secrets in the owner's environment, and redacts them from text.
 const REDACTED = '[redacted]';
 /** Shorter values, such as "test" or "ollama", are placeholders, and hiding them would garble honest output. */
 const SHORTEST_SECRET = 8;
 const SECRET_NAME = /KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH|COOKIE|PRIVATE|(^|_)(PAT|PWD|DSN)$/i;
-/** Names that match the above but hold a setting or a place. */
+/** Names that match the above but hold a setting or a location. */
 const HARMLESS_NAME = /^(GOPRIVATE|HANDOFF_SECRETS)$|AUTHOR(?!IZ)|_(FILE|PATH|DIR|SOCK|URL)$/i;
 const URL_PASSWORD = /:\/\/[^\s/:@]*:([^\s/]+)@/g;
 
@@ -13,7 +14,7 @@ function secretsOf(environment: Record<string, string>): string[] {
     ...(declared.includes(name) || (SECRET_NAME.test(name) && !HARMLESS_NAME.test(name))
       ? [value.trim()]
       : []),
-    // With its surroundings, so that the password "postgres" does not hide every mention of the program.
+    // A plain word is matched with its ":" and "@", so that the password "postgres" does not hide the program's name.
     ...[...value.matchAll(URL_PASSWORD)].map(([, password = '']) =>
       /^[a-z]*$/.test(password) && password.length < 12 ? `:${password}@` : password,
     ),
@@ -24,7 +25,7 @@ function secretsOf(environment: Record<string, string>): string[] {
   return [...new Set(forms)].sort((a, b) => b.length - a.length);
 }
 
-/** The secrets that no honest file could hold by chance, unlike "sk-no-key-required". */
+/** The secrets that no file could contain by chance, unlike "sk-no-key-required". */
 export const keysOf = (environment: Record<string, string>): string[] =>
   secretsOf(environment).filter((secret) => secret.length >= 16 && /\d/.test(secret));
 

@@ -47,7 +47,7 @@ const PASSED_ON = new Set([
 const isPassedOn = (name: string) =>
   PASSED_ON.has(name) || REGISTRY_VARIABLE.test(name) || PROXY_VARIABLE.test(name);
 
-/** Nothing may wait for a person. */
+/** Keeps programs from waiting for a person. */
 const UNATTENDED = {
   CI: 'true',
   TERM: 'dumb',
@@ -75,7 +75,7 @@ export function pick(
   );
 }
 
-/** What a loop keeps of the shell that started or resumed it. */
+/** The variables that a loop keeps from the shell that started or resumed it. */
 export function ownerEnvironment(settings: Settings, grants: Grants): Record<string, string> {
   const { agent } = settings;
   const named = [

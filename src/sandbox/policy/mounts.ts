@@ -14,7 +14,7 @@ export type Mount = { path: string; access: 'read' | 'write' | 'hidden' | 'priva
 
 export type MountPlan = {
   mounts: Mount[];
-  /** The symbolic links on the way to the mounts: where each is, and what it says. */
+  /** The symbolic links on the way to the mounts, each with its target. */
   links: Map<string, string>;
 };
 
@@ -23,7 +23,7 @@ export type SandboxPaths = {
   checkout: string;
   writable: string[];
   readable: string[];
-  /** As the owner wrote them. */
+  /** Granted paths, as the owner wrote them. */
   granted: string[];
 };
 
@@ -41,7 +41,7 @@ function grantedMounts({ granted, home, checkout }: SandboxPaths): Mount[] {
   });
 }
 
-/** What others may not read. Root could, even with no capabilities, since it owns these files. */
+/** Files that are not world-readable. Root owns them, so it could read them even with no capabilities. */
 function privateFilesIn(folder: string): string[] {
   try {
     return readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
@@ -56,7 +56,7 @@ function privateFilesIn(folder: string): string[] {
   }
 }
 
-/** Root loses its way into other users' closed folders, where `sudo` may have left part of its PATH. */
+/** Without capabilities, root cannot enter other users' private folders, which `sudo` may have left on its PATH. */
 function isReachable(path: string): boolean {
   if (process.getuid?.() !== 0 || path === '/') return true;
   const { uid, mode } = lstatSync(dirname(path));
@@ -67,7 +67,7 @@ let machineSecrets: string[] | undefined;
 
 const ownSecrets: string[] = [];
 
-/** For files of this process's own that may lie in /etc or /opt. */
+/** Hides this process's own secret files, which may be in a visible folder such as /etc or /opt. */
 export const hideFromCommands = (...paths: string[]): void => void ownSecrets.push(...paths);
 
 /** Makes each path real, and drops those that are missing, or reached by a link that a command could have made. */
@@ -75,11 +75,11 @@ function resolveMounts(wanted: Mount[], untrusted: string[]): MountPlan {
   const links = new Map<string, string>();
   const mounts = wanted.flatMap((mount) => {
     if (!existsSync(mount.path)) return [];
-    const place = resolveLinks(mount.path);
-    const planted = place.links.some(([link]) => untrusted.some((folder) => isWithin(folder, link)));
+    const resolved = resolveLinks(mount.path);
+    const planted = resolved.links.some(([link]) => untrusted.some((folder) => isWithin(folder, link)));
     if (planted && mount.access !== 'hidden') return [];
-    if (mount.access !== 'hidden') for (const [link, target] of place.links) links.set(link, target);
-    return { ...mount, path: place.path };
+    if (mount.access !== 'hidden') for (const [link, target] of resolved.links) links.set(link, target);
+    return { ...mount, path: resolved.path };
   });
   return { mounts, links };
 }
@@ -87,7 +87,7 @@ function resolveMounts(wanted: Mount[], untrusted: string[]): MountPlan {
 export const innermost = (mounts: Mount[], path: string): Mount | undefined =>
   mounts.findLast((mount) => isWithin(mount.path, path));
 
-/** Sorts outer before inner, and leaves out what changes nothing. */
+/** Sorts outer mounts before inner ones, and drops those that change nothing. */
 export function arrangeMounts(mounts: Mount[]): Mount[] {
   const unique = [...new Map(mounts.map((mount) => [mount.path, mount])).values()];
   const arranged: Mount[] = [];
@@ -101,38 +101,38 @@ export function arrangeMounts(mounts: Mount[]): Mount[] {
 
 /** `machine` is null in a container, which brings its own system and toolchains. */
 export function planMounts(
-  places: SandboxPaths,
+  paths: SandboxPaths,
   machine: { environment: Record<string, string>; certificates: string[] } | null,
 ): MountPlan {
   const real = (path: string) => resolveLinks(path).path;
-  const all = (access: Mount['access'], paths: string[]) => paths.map((path) => ({ path, access }));
+  const all = (access: Mount['access'], list: string[]) => list.map((path) => ({ path, access }));
   const state = real(homeFolder());
-  // An agent's link comes into the checkout with the loop's branch, and could aim a grant anywhere.
+  // Checking out the loop's branch brings an agent's symlinks into the checkout. One could redirect a grant anywhere.
   const leavesCheckout = (path: string) =>
-    !isWithin(real(places.checkout), real(path)) &&
-    resolveLinks(path).links.some(([link]) => isWithin(real(places.checkout), link));
-  const granted = grantedMounts(places).filter(
+    !isWithin(real(paths.checkout), real(path)) &&
+    resolveLinks(path).links.some(([link]) => isWithin(real(paths.checkout), link));
+  const granted = grantedMounts(paths).filter(
     ({ path }) => !isWithin(state, real(path)) && !leavesCheckout(path),
   );
   const grantedPaths = granted.map(({ path }) => real(path));
   const untrusted = [
-    ...places.writable,
+    ...paths.writable,
     ...granted.filter(({ access }) => access === 'write').map(({ path }) => path),
   ].map(real);
-  const guarded = [places.home, places.checkout].map(real);
+  const guarded = [paths.home, paths.checkout].map(real);
   const neverWhole = [
     ...guarded,
     state,
-    ...[tmpdir(), '/tmp', '/run', join(places.home, '.local/share')].map(real),
+    ...[tmpdir(), '/tmp', '/run', join(paths.home, '.local/share')].map(real),
   ];
 
   const found = machine
-    ? [...findToolchains(machine.environment, places.home, untrusted), ...machine.certificates]
+    ? [...findToolchains(machine.environment, paths.home, untrusted), ...machine.certificates]
     : [];
   const toolchains = [...new Set(found)].filter(existsSync).filter((path) => {
-    const place = real(path);
-    const covered = [state, ...grantedPaths].some((folder) => isWithin(folder, place));
-    return !covered && isReachable(place) && !neverWhole.some((folder) => isWithin(place, folder));
+    const realPath = real(path);
+    const covered = [state, ...grantedPaths].some((folder) => isWithin(folder, realPath));
+    return !covered && isReachable(realPath) && !neverWhole.some((folder) => isWithin(realPath, folder));
   });
   machineSecrets ??= privateFilesIn('/etc');
   const logins = [
@@ -146,8 +146,8 @@ export function planMounts(
       ...all('hidden', [...guarded, ...logins, ...ownSecrets]),
       ...granted,
       ...all('hidden', [state]),
-      ...all('read', places.readable),
-      ...all('write', places.writable),
+      ...all('read', paths.readable),
+      ...all('write', paths.writable),
     ],
     untrusted,
   );

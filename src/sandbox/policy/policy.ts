@@ -2,19 +2,35 @@
 import { mkdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
-import type { Grants } from '../../loop/schema/settings.ts';
+import type { Grants, Settings } from '../../loop/schema/settings.ts';
 import { resolveLinks } from '../files/paths.ts';
 import { isLoopbackName, parseDestination } from '../network/destinations.ts';
 import type { Network } from '../network/proxy.ts';
-import type { ShellOptions } from '../shell.ts';
 import { commandEnvironment, LOCATION_VARIABLES, PROXY_VARIABLE, pick } from './environment.ts';
 import type { SandboxPaths } from './mounts.ts';
 import { pythonUserBase } from './private-home.ts';
 import { type PackageSetup, readPackageSetup, withoutUrlLogins } from './registries.ts';
 
+export type ShellOptions = {
+  workspace: string;
+  /** The loop's package cache. */
+  cache: string;
+  /** The root of the owner's repository. */
+  checkout: string;
+  /** From `ownerEnvironment`. Commands get only the allow-list and what is granted. */
+  environment: Record<string, string>;
+  sandbox: Settings['sandbox'];
+  /** Grants from the owner's answers, in addition to those in the settings. */
+  grants: Grants;
+  /** The engine's folders that commands may read. */
+  readable?: string[];
+  /** The snapshots of sibling repositories, which are read-only too. */
+  context?: string[];
+};
+
 export type Policy = {
   network: Network;
-  places: SandboxPaths;
+  paths: SandboxPaths;
   setup: PackageSetup;
   /** The part of the loop's cache that its workspaces share. */
   packages: string;
@@ -45,7 +61,7 @@ export function policyFor(options: ShellOptions, grants: Grants[], temp: string)
     environment.GOFLAGS ?? /^GOFLAGS=(.*)$/m.exec(setup.homeFiles['.config/go/env'] ?? '')?.[1] ?? '';
   return {
     network: { hosts, ports, upstream: setup.upstream },
-    places: {
+    paths: {
       home,
       checkout,
       writable: [workspace, temp, packages, python],

@@ -1,11 +1,11 @@
 // The home folder that a sandbox gets in place of the owner's. It is new each time, so that nothing which an agent
-// leaves there (an .npmrc, a .gitconfig) can sway a gate. Only caches lead out of it.
+// leaves there (an .npmrc, a .gitconfig) can affect a gate. Only the caches link to folders outside it.
 import { existsSync, mkdirSync, readdirSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { hashOf } from '../../home/hash.ts';
 import type { Policy } from './policy.ts';
 
-/** Caches that no variable moves without moving the settings beside them too. */
+/** These caches are symlinked, because the variable that would move each also moves its settings. */
 const LINKED_CACHES = [
   '.cargo/registry',
   '.cargo/git',
@@ -48,7 +48,7 @@ export function populateHome(policy: Policy, folder: string, seenAs: string, pro
     try {
       mkdirSync(cache);
     } catch {
-      // It is there. Commands own this folder, so whatever it is, it is not followed.
+      // It exists already. Commands can write here and may have put a symlink there, so it is not followed.
     }
     symlinkSync(cache, join(folder, name));
   }
@@ -70,18 +70,18 @@ export function populateHome(policy: Policy, folder: string, seenAs: string, pro
     GOPATH: join(packages, 'go'),
     GOCACHE: join(packages, 'go-build'),
     PYENV_HOOK_PATH: join(seenAs, '.pyenv.d'),
-    // An environment must last as long as the workspace that was set up.
+    // A virtual environment must last as long as the workspace that was set up.
     POETRY_VIRTUALENVS_IN_PROJECT: 'true',
     PIPENV_VENV_IN_PROJECT: '1',
     // The cache is another mount, so hard links cannot reach it.
     UV_LINK_MODE: 'copy',
-    // Root has no right to give files away here.
+    // Root cannot chown in the sandbox.
     TAR_OPTIONS: '--no-same-owner',
   };
 }
 
 /**
- * Where `pip install` lands outside a virtual environment, the interpreter's own folder being read-only.
+ * Where `pip install` writes outside a virtual environment, since the interpreter's own folder is read-only.
  * It belongs to one workspace, and a workspace made anew at the same path gets a new one.
  */
 export function pythonUserBase(cache: string, workspace: string, home: string): string {

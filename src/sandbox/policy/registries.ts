@@ -48,7 +48,7 @@ export type PackageSetup = {
 
 export const withoutUrlLogins = (text: string): string => text.replace(/:\/\/[^\s/]*@/g, '://');
 
-/** Drops comments, logins, proxies and cache places, with the lines that continue them. */
+/** Drops comments, logins, proxies and cache locations, with the lines that continue them. */
 function scrub(text: string): string {
   let droppedIndent = Infinity;
   const kept = withoutUrlLogins(text)

@@ -51,7 +51,7 @@ function installationOf(folder: string, home: string): string[] {
   return [folder, parent, ...base];
 }
 
-/** What the links in a folder of programs lead to. */
+/** The symlinks in `folder` that lead to programs. */
 function linkedPrograms(folder: string): string[] {
   const entries = unlessUnreadable(() => readdirSync(folder, { withFileTypes: true })) ?? [];
   const links = entries.filter((entry) => entry.isSymbolicLink());
@@ -59,8 +59,8 @@ function linkedPrograms(folder: string): string[] {
 }
 
 /**
- * Paths that may or may not exist. Nothing in `untrusted` is followed: a link that a command left there
- * must not open more to the next one.
+ * The paths returned need not exist. Nothing in `untrusted` is followed: a symlink that one command left there
+ * must not expose more files to the next.
  */
 export function findToolchains(
   environment: Record<string, string>,

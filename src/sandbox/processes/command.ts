@@ -1,4 +1,4 @@
-// Runs one command through a steward, within its bounds.
+// Runs one command through an executor, with a timeout, an idle limit and capped output.
 import { randomInt, randomUUID } from 'node:crypto';
 import { captureOutput } from '../output/capture.ts';
 import { danglingLength, redactChunks } from '../output/secrets.ts';
@@ -26,7 +26,7 @@ export type ProcessResult = {
 };
 
 export type Launch = {
-  link: Executor;
+  executor: Executor;
   mark: number;
   command: string;
   /** A program that confines the command, with its arguments. */
@@ -40,10 +40,10 @@ export type Launch = {
 const BUSY_SHARE = 0.02;
 const KILLED = 137;
 
-/** A number that all of a command's descendants carry. */
+/** A mark is a number that all of a command's descendants inherit, so that they can be found and killed. */
 export const newMark = (): number => randomInt(2 ** 30, 2 ** 31);
 
-/** A script that takes on the mark, and becomes the command. Its arguments are the command's text and its prefix. */
+/** A script that sets the mark, and then execs the command. Its arguments are the command's text and its prefix. */
 export const markingScript = (mark: number) => `
 command -v bash >/dev/null && shell=bash || shell=/bin/sh
 { ulimit -S -x ${mark} || ulimit -S -w ${mark}; } 2>/dev/null; export HANDOFF_MARK=${mark}
@@ -63,7 +63,7 @@ ${input ? 'relay |' : 'exec </dev/null;'} {
   printf '%s%s\\n' '${closing}' $?; times; echo .
 } | (trap '' TERM INT HUP; relay)`;
 
-/** Reads what follows the closing word: the exit code, then the shell's own times and its children's. */
+/** Parses what follows the closing sentinel: the exit code, then the output of `times`. */
 function readClosing(text: string): { exitCode: number; cpuMs: number } | null {
   if (!text.includes('\n.\n') && text.length < 1 << 20) return null;
   const times = [...text.matchAll(/(\d+)m ?(\d+[.,]\d+)s/g)].slice(2, 4);
@@ -73,21 +73,21 @@ function readClosing(text: string): { exitCode: number; cpuMs: number } | null {
   return { exitCode: Number.parseInt(text, 10), cpuMs: seconds.reduce((sum, part) => sum + part * 1000, 0) };
 }
 
-export async function runCommand(launch: Launch, bounds: RunOptions): Promise<ProcessResult> {
-  const { link, mark, cwd, env } = launch;
-  const { signal, idleMs } = bounds;
+export async function runCommand(launch: Launch, options: RunOptions): Promise<ProcessResult> {
+  const { executor, mark, cwd, env } = launch;
+  const { signal, idleMs } = options;
   signal?.throwIfAborted();
-  using capture = captureOutput(bounds.log);
+  using capture = captureOutput(options.log);
   const output = redactChunks(launch.secrets, (text) => {
     capture.add(text);
-    bounds.onOutput?.(text);
+    options.onOutput?.(text);
   });
 
   const started = performance.now();
   const closing = `\u001e${randomUUID()}`;
-  const script = wrapper(mark, closing, bounds.stdin !== undefined);
+  const script = wrapper(mark, closing, options.stdin !== undefined);
   const argv = ['/bin/sh', '-c', script, 'sh', launch.command, ...launch.prefix];
-  const stream = link.open({ is: 'run', mark, closing, argv, cwd, env }).end(bounds.stdin ?? '');
+  const stream = executor.open({ is: 'run', mark, closing, argv, cwd, env }).end(options.stdin ?? '');
 
   let active = { at: started, cpuMs: 0 };
   let sampledCpuMs = 0;
@@ -107,10 +107,10 @@ export async function runCommand(launch: Launch, bounds: RunOptions): Promise<Pr
       if (closed) resolve({ end: 'exit', ...closed });
     }
     async function sample() {
-      const cpuMs = (await link.ask({ is: 'cpu', mark })) ?? 0;
+      const cpuMs = (await executor.ask({ is: 'cpu', mark })) ?? 0;
       sampledCpuMs = Math.max(sampledCpuMs, cpuMs);
       if (idleMs === undefined) return;
-      // The sum falls when an orphan ends, which is activity too.
+      // The total falls when an orphan process exits, which also counts as activity.
       if (Math.abs(cpuMs - active.cpuMs) >= idleMs * BUSY_SHARE) active = { at: performance.now(), cpuMs };
       else if (performance.now() - active.at >= idleMs) resolve({ end: 'idle', exitCode: null });
     }
@@ -125,7 +125,7 @@ export async function runCommand(launch: Launch, bounds: RunOptions): Promise<Pr
       }
     });
     timers.push(
-      setTimeout(() => resolve({ end: 'timeout', exitCode: null }), Math.min(bounds.timeoutMs, 2 ** 31 - 1)),
+      setTimeout(() => resolve({ end: 'timeout', exitCode: null }), Math.min(options.timeoutMs, 2 ** 31 - 1)),
       setInterval(sample, Math.min(2000, (idleMs ?? Infinity) / 4)),
     );
     abort = () => fail(signal?.reason);
@@ -136,8 +136,8 @@ export async function runCommand(launch: Launch, bounds: RunOptions): Promise<Pr
   signal?.removeEventListener('abort', abort);
   stream.removeAllListeners('data').destroy();
 
-  const leftRunningCpuMs = (await link.ask({ is: 'cpu', mark })) ?? 0;
-  if (ending.cpuMs === undefined) await killMarked(link, [mark]);
+  const leftRunningCpuMs = (await executor.ask({ is: 'cpu', mark })) ?? 0;
+  if (ending.cpuMs === undefined) await killMarked(executor, [mark]);
   if ('error' in ending) throw ending.error;
   if (ending.end === 'exit' && ending.cpuMs === undefined) output.add('\nThe shell was killed.\n');
   output.finish();

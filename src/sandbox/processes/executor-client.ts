@@ -1,4 +1,4 @@
-// The engine's end of a steward.
+// Starts an executor (../executor/main.mjs), and sends it requests.
 import { spawn } from 'node:child_process';
 import { Socket } from 'node:net';
 import { dirname } from 'node:path';
@@ -13,12 +13,12 @@ const IDLE_MS = 10_000;
 
 export type Executor = {
   open(request: Request): Duplex;
-  /** Null if the steward is gone, or stuck and therefore ended. */
+  /** Null if the executor has exited, or was killed for not answering in time. */
   ask(request: Request, withinMs?: number): Promise<number | null>;
   alive(): boolean;
   /** The end of its standard error. */
-  complaint(): string;
-  /** Resolves when its process is gone: true if it left by itself. */
+  stderr(): string;
+  /** Resolves when its process is gone: true if it exited cleanly. */
   close(): Promise<boolean>;
 };
 
@@ -30,9 +30,9 @@ export function startExecutor(
   // Detached: it has no terminal, and outlives a signal to the worker's group long enough to clean up.
   const child = spawn(program, args, { env, cwd: '/', detached: true });
   const open = openChannel(child.stdout, child.stdin, accept);
-  let complaint = '';
+  let errors = '';
   const note = (text: unknown) => {
-    complaint = `${complaint}${text}`.slice(-2000);
+    errors = `${errors}${text}`.slice(-2000);
   };
   child.on('error', note).stderr.on('data', note);
   child.stdout.on('close', () => child.stdin.destroy());
@@ -49,7 +49,7 @@ export function startExecutor(
   return {
     open,
     alive: () => !child.stdout.destroyed,
-    complaint: () => complaint.trim(),
+    stderr: () => errors.trim(),
     ask(request, withinMs = ANSWER_WITHIN_MS) {
       const stream = open(request).end();
       const answer = new Promise<number | null>((resolve) => {
@@ -66,7 +66,7 @@ export function startExecutor(
 
 let shared: Executor | undefined;
 
-/** The one steward outside any sandbox. */
+/** The one executor outside any sandbox. */
 export function hostExecutor(): Executor {
   if (!shared?.alive()) {
     shared = startExecutor([process.execPath, `${EXECUTOR_FOLDER}/main.mjs`], {}, (_, stream) =>
@@ -77,26 +77,26 @@ export function hostExecutor(): Executor {
 }
 
 const holders = new Set<Disposable>();
-let dismissal: NodeJS.Timeout | undefined;
+let idleTimer: NodeJS.Timeout | undefined;
 
-/** Each open shell holds the host's steward. Soon after the last lets go it leaves, and frees its memory. */
+/** Each open shell retains the host's executor. Soon after the last one releases it, it exits to free its memory. */
 export function retainHostExecutor(): Disposable {
   const holder = {
     [Symbol.dispose]() {
       if (!holders.delete(holder) || holders.size > 0) return;
-      dismissal = setTimeout(() => {
+      idleTimer = setTimeout(() => {
         void shared?.close();
         shared = undefined;
       }, IDLE_MS).unref();
     },
   };
   holders.add(holder);
-  clearTimeout(dismissal);
+  clearTimeout(idleTimer);
   return holder;
 }
 
-/** Ends the commands with these marks, and their descendants, even if their steward has died. */
-export async function killMarked(link: Executor, marks: number[]): Promise<void> {
-  const done = await link.ask({ is: 'kill', marks });
+/** Ends the commands with these marks, and their descendants, even if their executor has died. */
+export async function killMarked(executor: Executor, marks: number[]): Promise<void> {
+  const done = await executor.ask({ is: 'kill', marks });
   if (!done) await hostExecutor().ask({ is: 'kill', marks });
 }

@@ -1,4 +1,4 @@
-// A program that runs for as long as the engine speaks with it, over its standard input and output.
+// A long-running program that the engine talks to over its standard input and output.
 import type { Duplex } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -13,35 +13,31 @@ export type Program = AsyncDisposable & {
   stdio: Duplex;
   /** Its exit code, or null if it was killed. */
   exited: Promise<number | null>;
-  /** Of the program and its descendants. */
+  /** CPU time of the program and its descendants. */
   cpuMs(): Promise<number>;
 };
 
 /** Disposing of it closes its input, then sends TERM, and then kills it with all that it started. */
 export function startProgram(launch: Launch, onStderr: (text: string) => void): Program {
-  const { link, mark, cwd, env } = launch;
+  const { executor, mark, cwd, env } = launch;
   const argv = ['/bin/sh', '-c', markingScript(mark), 'sh', launch.command, ...launch.prefix];
-  const stdio = link.open({ is: 'start', mark, argv, cwd, env });
+  const stdio = executor.open({ is: 'start', mark, argv, cwd, env });
   const stderr = redactChunks(launch.secrets, onStderr);
-  link
-    .open({ is: 'stderr', mark })
-    .end()
-    .setEncoding('utf8')
-    .on('data', stderr.add)
-    .on('close', stderr.finish);
-  const exited = text(link.open({ is: 'exit', mark }).end()).then(
+  const errors = executor.open({ is: 'stderr', mark }).end().setEncoding('utf8');
+  errors.on('data', stderr.add).on('close', stderr.finish);
+  const exited = text(executor.open({ is: 'exit', mark }).end()).then(
     (code) => (/^\d+$/.test(code) ? Number(code) : null),
     () => null,
   );
-  const leaves = () => Promise.race([exited.then(() => true), sleep(GRACE_MS, false)]);
+  const exitsSoon = () => Promise.race([exited.then(() => true), sleep(GRACE_MS, false)]);
   return {
     stdio,
     exited,
-    cpuMs: async () => (await link.ask({ is: 'cpu', mark })) ?? 0,
+    cpuMs: async () => (await executor.ask({ is: 'cpu', mark })) ?? 0,
     async [Symbol.asyncDispose]() {
       stdio.end();
-      if (!(await leaves()) && (await link.ask({ is: 'term', mark }))) await leaves();
-      await killMarked(link, [mark]);
+      if (!(await exitsSoon()) && (await executor.ask({ is: 'term', mark }))) await exitsSoon();
+      await killMarked(executor, [mark]);
       stdio.destroy();
     },
   };

@@ -1,4 +1,4 @@
-// Words a red gate for the next pass, and recognises it when it comes again.
+// Describes a failed gate for the next pass, and recognises the same failure when it recurs.
 
 import { fingerprint } from '../../home/hash.ts';
 import type { Checks } from '../../loop/schema/texts.ts';
@@ -22,7 +22,7 @@ function headline({ gate, result: { end, exitCode, ms } }: GateFailure): string 
   return exitCode ? `${subject} failed with exit code ${exitCode}.` : `${subject} failed.`;
 }
 
-/** What the failing tests said, or else the gate's own output. */
+/** The output of the failing tests, or else that of the whole gate. */
 export function explanation({ result, failures }: GateFailure): string {
   const named = failures.filter((name) => name !== WHOLE_GATE);
   const names = named.length > 0 ? [`Failing: ${listed(named)}`] : [];
@@ -49,7 +49,7 @@ export function shareOfGates({ gate, result, failures }: GateFailure, { gates }:
   const names = Object.keys(gates);
   const before = names.includes(gate.name) ? names.indexOf(gate.name) : names.length;
   const passed = namesOf(result.report, 'passed').length;
-  // The one more stands for the item's check and the hooks, which come last.
+  // The extra 1 in the divisor is for the item's check and the hooks, which run last.
   return (before + passed / (passed + Math.max(1, failures.length))) / (names.length + 1);
 }
 

@@ -1,4 +1,4 @@
-// A flake is an existing test that was seen both to pass and to fail without the change in hand.
+// A flake is an existing test that was seen both to pass and to fail without the change under test.
 import { appendFile, mkdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
@@ -22,27 +22,27 @@ type FlakeRecord = z.infer<typeof FlakeRecord>;
 
 const flakesFile = (loopId: string) => join(loopPaths(loopId).gates, 'flakes.jsonl');
 
-export async function recordFlakes(repo: Repository, sighting: FlakeRecord): Promise<void> {
-  if (sighting.tests.length === 0) return;
+export async function recordFlakes(repo: Repository, record: FlakeRecord): Promise<void> {
+  if (record.tests.length === 0) return;
   const file = flakesFile(repo.loopId);
   await mkdir(dirname(file), { recursive: true });
   // The newline comes first, so that a line torn by a crash does not take the next one with it.
-  await appendFile(file, `\n${JSON.stringify(sighting)}`);
+  await appendFile(file, `\n${JSON.stringify(record)}`);
 }
 
 /** The tests that were seen to be flaky on `commit` or an ancestor of it. */
 export async function knownFlakes(repo: Repository, gate: Gate, commit: string): Promise<string[]> {
   const tests: string[] = [];
   for (const line of readMergedLines(flakesFile(repo.loopId))) {
-    const sighting = FlakeRecord.safeParse(parseJson(line)).data;
+    const record = FlakeRecord.safeParse(parseJson(line)).data;
     // Another worker may have seen it on a commit that only it has.
-    const applies = sighting?.gate === gate.name && (await hasCommit(repo, sighting.commit));
-    if (applies && (await isAncestor(repo, sighting.commit, commit))) tests.push(...sighting.tests);
+    const applies = record?.gate === gate.name && (await hasCommit(repo, record.commit));
+    if (applies && (await isAncestor(repo, record.commit, commit))) tests.push(...record.tests);
   }
   return tests;
 }
 
-/** The failures that come and go among runs of one tree. */
+/** The tests that both passed and failed among runs of one tree. */
 export function flakyAmong(runs: GateResult[]): string[] {
   const finished = runs.filter(({ end }) => end !== 'setup');
   const failures = finished.map((run) => new Set(failuresOf(run)));
@@ -69,7 +69,7 @@ export async function excuseFlakes(
   runner: GateRunner,
   { subject, parent, gate, suspects, isAcceptable }: SuspectedFlakes,
 ): Promise<RerunResult> {
-  const { repo } = runner.site;
+  const { repo } = runner.context;
   const named = suspects.filter((name) => name !== WHOLE_GATE);
   const existing = new Set(named.length > 0 ? namesOf((await runner.result(parent, gate)).report) : []);
   if (!named.every((name) => existing.has(name))) return { is: 'failed' };
@@ -78,7 +78,7 @@ export async function excuseFlakes(
   const unknown = suspects.filter((name) => !known.includes(name));
   const reruns =
     unknown.length === 0 ? RERUNS.knownFlake : unknown.includes(WHOLE_GATE) ? RERUNS.wholeGate : RERUNS.test;
-  const result = await rerunUntil(runner, { subject, gate, reruns, isAcceptable });
+  const result = await rerunUntil(runner, { subject, gate, isAcceptable }, reruns);
   if (!result) return { is: 'failed' };
   if (unknown.length === 0) return { is: 'flaky', result };
 
@@ -93,7 +93,7 @@ export async function excuseFlakes(
 
 export const MIXED_NOTE = `It passed when it was run again, but it never failed without this change. Look for a race, or for state that outlives a run. If the change is not the cause, offer it again: it must then pass ${RERUNS.inARow} times in a row.`;
 
-/** A very rare flake shows on one tree and never again. That must not bar the tree for good. */
+/** A very rare flake may show on one tree and never again. Passing several times in a row clears that tree. */
 export async function passesInARow(
   runner: GateRunner,
   { subject, gate, isAcceptable }: SuspectedFlakes,
@@ -107,21 +107,12 @@ export async function passesInARow(
 
 export async function rerunUntil(
   runner: GateRunner,
-  {
-    subject,
-    gate,
-    reruns,
-    isAcceptable,
-  }: Pick<SuspectedFlakes, 'subject' | 'gate' | 'isAcceptable'> & { reruns: number },
+  { subject, gate, isAcceptable }: Pick<SuspectedFlakes, 'subject' | 'gate' | 'isAcceptable'>,
+  reruns: number,
 ): Promise<GateResult | null> {
   for (let count = 0; count < reruns; count++) {
     const result = await runner.rerun(subject, gate);
     if (await isAcceptable(result)) return result;
   }
   return null;
-}
-
-/** For a proof's summary and the owner's report. */
-export function flakeLabel(gate: Gate, test: string): string {
-  return test === WHOLE_GATE ? gate.name : `${gate.name}: ${test}`;
 }

@@ -2,7 +2,7 @@ import type { Settings } from '../../loop/schema/settings.ts';
 import type { Checks } from '../../loop/schema/texts.ts';
 import { namesOf, type Report } from '../reports/report.ts';
 
-/** `timeoutMs` cuts the site's timeout short. */
+/** `timeoutMs` overrides the usual gate timeout with a shorter one. */
 export type Gate = { name: string; command: string; timeoutMs?: number };
 
 /** A commit, with its set-up and its gates in the order in which they run. */
@@ -17,18 +17,18 @@ export type GateResult = {
   cpuMs: number;
   /** Null where the gate gave no test names. */
   report: Report | null;
-  /** The telling part of the output. */
+  /** A digest of the output. */
   output: string;
   /** What the sandbox refused. */
   refusals: string[];
-  /** What reruns made of a failure that is no flake: it came every time, or only with this change. */
+  /** Set if reruns showed that the failure is no flake. `failed`: it failed every time. `mixed`: it is flaky only with this change. */
   reruns?: 'failed' | 'mixed';
 };
 
 /** Stands for a failure that no test accounts for. */
 export const WHOLE_GATE = '(the gate as a whole)';
 
-/** No gate can have this name. */
+/** The name under which the item's check runs. No configured gate can have it. */
 export const CHECK = "the item's check";
 
 export function subjectOf(commit: string, { setup, gates }: Checks): Subject {
@@ -45,7 +45,7 @@ export function failuresOf({ green, report }: GateResult): string[] {
 const BUILDS = /\b(build|compile|configure|generate|codegen|c?make|ninja|tsc|g?cc|[cg]\+\+|clang)(?!\w)/i;
 const LINTS = /lint|fmt|format|style|prettier|biome|ruff|clippy|flake8/i;
 
-/** Later gates may use what such a gate leaves behind. */
+/** Whether the gate may build something that later gates use. */
 export function mayBuild({ name, command }: Gate): boolean {
   return BUILDS.test(`${name} ${command}`) && !command.includes('--noEmit');
 }
@@ -55,7 +55,7 @@ export function onlyLints({ name, command }: Gate): boolean {
   return LINTS.test(`${name} ${command}`) && !/test|spec|jest|mocha/i.test(`${name} ${command}`);
 }
 
-/** A check or a hook tends to run the same tests as the gates, and so to want the same port. */
+/** If any gate is exclusive, so are checks and hooks: they tend to run the same tests, and need the same port. */
 export function isExclusive({ exclusive }: Settings, gates: string[], name: string): boolean {
   return gates.includes(name) ? exclusive.includes(name) : exclusive.length > 0;
 }

@@ -4,7 +4,7 @@ import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import { commitHooks } from '../../repo/checkout/checkout.ts';
 import { readCommit } from '../../repo/commits.ts';
 import { isWithin } from '../../sandbox/files/paths.ts';
-import { makeTemp, removeTemp } from '../../sandbox/files/temp.ts';
+import { disposableTemp } from '../../sandbox/files/temp.ts';
 import { quoted } from '../../sandbox/processes/command.ts';
 import { listed } from '../../text.ts';
 import { copyGrantedFiles, findGrantedFiles } from '../workbench/granted-files.ts';
@@ -20,23 +20,18 @@ export async function runHooks(
   subject: Subject,
   parent: string,
 ): Promise<GateFailure | null> {
-  const { repo } = runner.site;
+  const { repo } = runner.context;
   const checkout = repo.hooks ?? repo.checkout;
   for (const hook of await commitHooks(checkout)) {
     const bench = await runner.benchAt(subject);
     await bench.workspace.stageOn(parent);
-    await writeFile(
-      join(bench.workspace.path, MESSAGE_FILE),
-      (await readCommit(repo, subject.commit)).message,
-      // What an earlier gate left running may have put a link there.
-      { flag: 'wx' },
-    );
+    const { message } = await readCommit(repo, subject.commit);
+    // "wx", because a process that an earlier gate left running may have put a symlink there.
+    await writeFile(join(bench.workspace.path, MESSAGE_FILE), message, { flag: 'wx' });
     const path = await placeHook(checkout, bench.workspace.path, hook.path);
     const program = /^[\w./-]+$/.test(path) ? `./${path}` : quoted(`./${path}`);
-    const gate = {
-      name: `${hook.name} hook`,
-      command: hook.name === 'commit-msg' ? `${program} ${MESSAGE_FILE}` : program,
-    };
+    const command = hook.name === 'commit-msg' ? `${program} ${MESSAGE_FILE}` : program;
+    const gate = { name: `${hook.name} hook`, command };
     const result = await runner.execute(subject, bench, gate);
     const rewritten = (await runner.rewritten()).filter((file) => file !== path);
     if (rewritten.length > 0) {
@@ -55,21 +50,17 @@ export type PackedHooks = {
   files: Record<string, string>;
 };
 
-/** The owner's hooks with all that a workspace would be given of them, for a pool's workers. */
+/** The owner's hooks and the files that they need, packed for a pool's workers. */
 export async function packHooks(checkout: string): Promise<PackedHooks> {
-  const folder = await makeTemp();
-  try {
-    const hooks: PackedHooks = { run: {}, files: {} };
-    for (const { name, path } of await commitHooks(checkout))
-      hooks.run[name] = await placeHook(checkout, folder, path);
-    for (const path of await readdir(folder, { recursive: true })) {
-      if (!path.endsWith('.sample') && (await stat(join(folder, path))).isFile())
-        hooks.files[path] = await readFile(join(folder, path), 'base64');
-    }
-    return hooks;
-  } finally {
-    await removeTemp(folder);
+  await using temp = await disposableTemp();
+  const hooks: PackedHooks = { run: {}, files: {} };
+  for (const { name, path } of await commitHooks(checkout))
+    hooks.run[name] = await placeHook(checkout, temp.path, path);
+  for (const path of await readdir(temp.path, { recursive: true })) {
+    if (!path.endsWith('.sample') && (await stat(join(temp.path, path))).isFile())
+      hooks.files[path] = await readFile(join(temp.path, path), 'base64');
   }
+  return hooks;
 }
 
 /** Copies the owner's hook to the same place in the workspace, because hooks find their files from their own path. */
@@ -86,23 +77,18 @@ async function placeHook(checkout: string, workspace: string, hook: string): Pro
   }
   // Husky's hooks are stubs in an untracked folder named "_", beside the script that they load.
   const files = await findGrantedFiles(root, [basename(dirname(path)) === '_' ? dirname(path) : path]);
-  await copyGrantedFiles(
-    root,
-    workspace,
-    files.map((file) => file.path),
-  );
+  const paths = files.map((file) => file.path);
+  await copyGrantedFiles(root, workspace, paths);
   return path;
 }
 
 const inWorkingTree = (root: string, path: string): boolean =>
   isWithin(root, path) && !relative(root, path).split(sep).includes('.git');
 
-/** A link into the working tree that leads out again may be an agent's, if the loop's branch is checked out. */
+/** False for a symlink that leads through the working tree and out again: with the loop's branch checked out, an agent may have made it. */
 async function isOwners(root: string, source: string): Promise<boolean> {
   const real = await realpath(source).catch(() => null);
-  const target = resolve(
-    await realpath(dirname(source)),
-    await readlink(source).catch(() => basename(source)),
-  );
+  const link = await readlink(source).catch(() => basename(source));
+  const target = resolve(await realpath(dirname(source)), link);
   return real !== null && (!inWorkingTree(root, target) || inWorkingTree(root, real));
 }

@@ -5,16 +5,16 @@ import type { Checks } from '../../loop/schema/texts.ts';
 import { namesOf, ownName } from '../reports/report.ts';
 import type { RunContext } from '../workbench/workbench.ts';
 import { describeFailure, type GateFailure } from './failure.ts';
+import { excuseFlakes, knownFlakes, MIXED_NOTE, passesInARow, RERUNS, rerunUntil } from './flakes.ts';
 import {
-  excuseFlakes,
-  flakeLabel,
-  knownFlakes,
-  MIXED_NOTE,
-  passesInARow,
-  RERUNS,
-  rerunUntil,
-} from './flakes.ts';
-import { CHECK, failuresOf, type Gate, type GateResult, type Subject, subjectOf } from './gate.ts';
+  CHECK,
+  failuresOf,
+  type Gate,
+  type GateResult,
+  type Subject,
+  subjectOf,
+  WHOLE_GATE,
+} from './gate.ts';
 import { runHooks } from './hooks.ts';
 import type { ChangeOnParent, KnownReds } from './request.ts';
 import { GateRunner } from './runner.ts';
@@ -27,7 +27,7 @@ function knownRedsOf(knownReds: KnownReds, gate: Gate): string[] {
   return Object.hasOwn(knownReds, gate.name) ? (knownReds[gate.name] ?? []) : [];
 }
 
-/** The failures that count: all but the known reds that were still red `before`, moved or not. */
+/** The failures that count: all except known reds that were still red in `before`, even if they have moved since. */
 function newReds(result: GateResult, known: string[], before: GateResult | null): string[] {
   const failures = failuresOf(result);
   if (!before?.report?.complete)
@@ -43,8 +43,8 @@ function newReds(result: GateResult, known: string[], before: GateResult | null)
  * The gates, the item's check and the commit hooks, up to the first that is red.
  * The parent's results are asked for only where they can change the answer.
  */
-export async function judge(runner: GateRunner, facts: ChangeOnParent): Promise<Judgement> {
-  const { subject, parent, item, knownReds } = facts;
+export async function judge(runner: GateRunner, change: ChangeOnParent): Promise<Judgement> {
+  const { subject, parent, item, knownReds } = change;
   const gated: GateRun[] = [];
   const flakes: string[] = [];
   for (const gate of subject.gates) {
@@ -63,12 +63,12 @@ export async function judge(runner: GateRunner, facts: ChangeOnParent): Promise<
       if (!mayBeFlaky) return { is: 'red', failure: { gate, result, failures } };
       const isAcceptable = async (rerun: GateResult) => (await redsOf(rerun)).length === 0;
       const investigate = result.reruns === 'mixed' ? passesInARow : excuseFlakes;
-      const excuse = await investigate(runner, { subject, parent, gate, suspects: failures, isAcceptable });
-      result = excuse.is === 'flaky' ? excuse.result : { ...result, reruns: excuse.is };
+      const outcome = await investigate(runner, { subject, parent, gate, suspects: failures, isAcceptable });
+      result = outcome.is === 'flaky' ? outcome.result : { ...result, reruns: outcome.is };
       await runner.store(subject, gate, result);
-      const note = excuse.is === 'mixed' ? MIXED_NOTE : undefined;
-      if (excuse.is !== 'flaky') return { is: 'red', failure: { gate, result, failures, note } };
-      flakes.push(...failures.map((test) => flakeLabel(gate, test)));
+      const note = outcome.is === 'mixed' ? MIXED_NOTE : undefined;
+      if (outcome.is !== 'flaky') return { is: 'red', failure: { gate, result, failures, note } };
+      flakes.push(...failures.map((test) => (test === WHOLE_GATE ? gate.name : `${gate.name}: ${test}`)));
     }
     gated.push({ gate, result });
   }
@@ -82,7 +82,7 @@ export async function judge(runner: GateRunner, facts: ChangeOnParent): Promise<
   return failure ? { is: 'red', failure } : { is: 'green', gated, flakes };
 }
 
-/** A run with its failures, or a rerun that has none if they were all flakes recorded by `commit`. */
+/** Reruns a gate whose failures are all flakes known at `commit`. Returns a passing rerun, or else the first run. */
 export async function despiteKnownFlakes(
   runner: GateRunner,
   subject: Subject,
@@ -92,25 +92,25 @@ export async function despiteKnownFlakes(
 ): Promise<GateFailure> {
   const failures = redsOf(result);
   if (failures.length === 0 || result.end !== 'exit') return { gate, result, failures };
-  const flakes = await knownFlakes(runner.site.repo, gate, commit);
+  const flakes = await knownFlakes(runner.context.repo, gate, commit);
   const reruns = failures.every((name) => flakes.includes(name)) ? RERUNS.knownFlake : 0;
   const isAcceptable = async (rerun: GateResult) => redsOf(rerun).length === 0;
-  const passing = await rerunUntil(runner, { subject, gate, reruns, isAcceptable });
+  const passing = await rerunUntil(runner, { subject, gate, isAcceptable }, reruns);
   return passing ? { gate, result: passing, failures: [] } : { gate, result, failures };
 }
 
-/** Gates the tip in a fresh workspace, to show that it does not lean on anything that a warm one held. */
+/** Runs the gates on the tip in a fresh workspace, to show that it needs nothing that was left in a reused one. */
 export async function verifyDelivery(
-  site: RunContext,
+  context: RunContext,
   { commit, checks, knownReds }: { commit: string; checks: Checks; knownReds: KnownReds },
 ): Promise<{ is: 'green' } | { is: 'red'; detail: string }> {
-  await using runner = new GateRunner(site, 'fresh');
+  await using runner = new GateRunner(context, 'fresh');
   const subject = subjectOf(commit, checks);
   for (const gate of subject.gates) {
     const warm = await runner.stored(subject, gate);
     const redsOf = (result: GateResult) => newReds(result, knownRedsOf(knownReds, gate), warm);
     const result = await runner.rerun(subject, gate);
-    // Only a known flake gets a rerun: a test that passes the second time may be living off the first.
+    // Only a known flake is rerun: another test might pass the second time only because of what the first run left.
     const failure = await despiteKnownFlakes(runner, subject, { gate, result }, redsOf);
     if (failure.failures.length > 0) return { is: 'red', detail: describeFailure(failure) };
   }

@@ -18,7 +18,7 @@ export type VerificationRequest = {
   checks: Checks;
   /** Differs from `checks` in a migration. */
   parentChecks: Checks;
-  /** The gates were inferred from the change's own files, and cannot so much as start without them. */
+  /** The gates were inferred from the change's own files, and cannot even start without them. */
   bringsGates?: boolean;
   knownReds: KnownReds;
   permission: GrantedPermissions;
@@ -26,7 +26,7 @@ export type VerificationRequest = {
   proof: Proof | null;
 };
 
-/** A change on one parent: in its place in the landing line, or alone on its own base. */
+/** A change on one parent: at its position in the merge queue, or alone on its own base. */
 export type ChangeOnParent = Omit<VerificationRequest, 'candidate' | 'parent'> & {
   subject: Subject;
   parent: Subject;

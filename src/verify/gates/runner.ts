@@ -7,25 +7,25 @@ import { executeGate, failedSetup } from './execution.ts';
 import { type Gate, type GateResult, isExclusive, mayBuild, type Subject } from './gate.ts';
 import { type Key, sharedResult, storedResult, storeResult } from './store.ts';
 
-/** Gives the results of gates on any commits, one at a time. It leases a workspace only if something must run. */
+/** Gets gate results for any commit, one at a time. It leases a workspace only if something must run. */
 export class GateRunner implements AsyncDisposable {
-  readonly site: RunContext;
+  readonly context: RunContext;
   readonly #purpose: Purpose;
   #bench: Workbench | null = null;
-  /** Where the workspace is, and the commands that have run since it got there. */
-  #here: { commit: string; setup: string | null; ran: Set<string> } | null = null;
+  /** The workspace's current commit, and the commands that have run on it. */
+  #current: { commit: string; setup: string | null; ran: Set<string> } | null = null;
 
-  constructor(site: RunContext, purpose: Purpose) {
-    this.site = site;
+  constructor(context: RunContext, purpose: Purpose) {
+    this.context = context;
     this.#purpose = purpose;
   }
 
-  /** The tree's result, from the store if it can be had there. */
+  /** The gate's result on the subject's tree, from the store if possible. */
   async result(subject: Subject, gate: Gate): Promise<GateResult> {
     const run = () => this.#run(subject, gate, false);
-    if (gate.timeoutMs === undefined) return sharedResult(this.site, await this.#key(subject, gate), run);
+    if (gate.timeoutMs === undefined) return sharedResult(this.context, await this.#key(subject, gate), run);
     const result = (await this.stored(subject, gate)) ?? (await run());
-    // Given the full time, it might have finished.
+    // A timeout is not stored, because with the full time the gate might have finished.
     if (result.end !== 'timeout') await this.store(subject, gate, result);
     return result;
   }
@@ -36,32 +36,32 @@ export class GateRunner implements AsyncDisposable {
   }
 
   async stored(subject: Subject, gate: Gate): Promise<GateResult | null> {
-    return storedResult(this.site, await this.#key(subject, gate));
+    return storedResult(this.context, await this.#key(subject, gate));
   }
 
   async store(subject: Subject, gate: Gate, result: GateResult): Promise<void> {
-    await storeResult(this.site, await this.#key(subject, gate), result);
+    await storeResult(this.context, await this.#key(subject, gate), result);
   }
 
   /** The workbench, with exactly the subject's tracked files. What earlier gates built there stays. */
   async benchAt({ commit, setup }: Subject, afresh = false): Promise<Workbench> {
-    const here = this.#here;
-    if (this.#bench && here?.commit === commit && here.setup === setup && !afresh) {
-      if (here.ran.size === 0 || (await this.rewritten()).length === 0) return this.#bench;
+    const current = this.#current;
+    if (this.#bench && current?.commit === commit && current.setup === setup && !afresh) {
+      if (current.ran.size === 0 || (await this.rewritten()).length === 0) return this.#bench;
     }
-    this.#here = null;
+    this.#current = null;
     if (this.#bench) await this.#bench.moveTo({ commit, setup, afresh });
-    else this.#bench = await openWorkbench(this.site, { purpose: this.#purpose, commit, setup, afresh });
-    this.#here = { commit, setup, ran: new Set() };
+    else this.#bench = await openWorkbench(this.context, { purpose: this.#purpose, commit, setup, afresh });
+    this.#current = { commit, setup, ran: new Set() };
     return this.#bench;
   }
 
-  /** The tracked files that commands have changed since the workspace was put in place. */
+  /** The tracked files that commands have changed since the commit was checked out. */
   async rewritten(): Promise<string[]> {
-    if (!this.#bench || !this.#here) return [];
+    if (!this.#bench || !this.#current) return [];
     const { tree } = await this.#bench.snapshot();
-    if (tree === (await treeOf(this.site.repo, this.#here.commit))) return [];
-    const changes = await changedFiles(this.site.repo, this.#here.commit, tree);
+    if (tree === (await treeOf(this.context.repo, this.#current.commit))) return [];
+    const changes = await changedFiles(this.context.repo, this.#current.commit, tree);
     return changes.filter(({ status }) => status !== 'added').map(({ oldPath }) => oldPath);
   }
 
@@ -69,18 +69,23 @@ export class GateRunner implements AsyncDisposable {
   async execute(subject: Subject, bench: Workbench, gate: Gate, again = false): Promise<GateResult> {
     if (bench.setup && !succeeded(bench.setup)) return failedSetup(bench, bench.setup);
     const gates = subject.gates.map(({ name }) => name);
-    this.#here?.ran.add(gate.command);
-    const exclusive = isExclusive(this.site.settings, gates, gate.name);
-    return executeGate(bench, { gate, tree: await treeOf(this.site.repo, subject.commit), exclusive, again });
+    this.#current?.ran.add(gate.command);
+    const exclusive = isExclusive(this.context.settings, gates, gate.name);
+    return executeGate(bench, {
+      gate,
+      tree: await treeOf(this.context.repo, subject.commit),
+      exclusive,
+      again,
+    });
   }
 
   async #run(subject: Subject, gate: Gate, again: boolean): Promise<GateResult> {
-    // A second run must not profit from what the first one left lying about.
-    if (this.#here?.ran.has(gate.command)) this.#here = null;
+    // A second run must not benefit from files that the first one left.
+    if (this.#current?.ran.has(gate.command)) this.#current = null;
     const position = subject.gates.findIndex(({ command }) => command === gate.command);
     const builders = subject.gates.slice(0, position === -1 ? undefined : position).filter(mayBuild);
     for (const builder of builders) {
-      if (this.#here?.commit === subject.commit && this.#here.ran.has(builder.command)) continue;
+      if (this.#current?.commit === subject.commit && this.#current.ran.has(builder.command)) continue;
       const result = await this.execute(subject, await this.benchAt(subject), builder);
       if (result.end === 'setup') return result;
       if (!(await this.stored(subject, builder))) await this.store(subject, builder, result);
@@ -89,7 +94,7 @@ export class GateRunner implements AsyncDisposable {
   }
 
   async #key({ commit, setup }: Subject, { command }: Gate): Promise<Key> {
-    return { tree: await treeOf(this.site.repo, commit), command, setup };
+    return { tree: await treeOf(this.context.repo, commit), command, setup };
   }
 
   async [Symbol.asyncDispose](): Promise<void> {

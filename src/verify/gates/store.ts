@@ -37,7 +37,7 @@ async function store(file: string, text: string): Promise<void> {
   await writeAtomically(file, text);
 }
 
-/** A red result may be the fault of these, so it counts only while they stay the same. */
+/** A fingerprint of what else could have made a gate fail. A red result is reused only while this stays the same. */
 async function conditionsOf({
   repo,
   settings,
@@ -49,47 +49,50 @@ async function conditionsOf({
   return fingerprint([epoch, settings.sandbox, grants, environment, gateTimeoutMs]);
 }
 
-/** Has red gates run again when next asked for. Call it when the owner may have mended the machine. */
+/** Makes red gates run again when next asked for. Call it when the owner may have fixed the machine. */
 export async function forgetRedGates(loopId: string): Promise<void> {
   await store(loopPaths(loopId).gateEpoch, randomUUID());
 }
 
-export async function storedResult(site: RunContext, key: Key): Promise<GateResult | null> {
-  const stored = await readJson<Stored>(resultFile(site, key)).catch(() => null);
+export async function storedResult(context: RunContext, key: Key): Promise<GateResult | null> {
+  const stored = await readJson<Stored>(resultFile(context, key)).catch(() => null);
   if (!stored) return null;
-  return stored.result.green || stored.conditions === (await conditionsOf(site)) ? stored.result : null;
+  return stored.result.green || stored.conditions === (await conditionsOf(context)) ? stored.result : null;
 }
 
-export async function storeResult(site: RunContext, key: Key, result: GateResult): Promise<void> {
+export async function storeResult(context: RunContext, key: Key, result: GateResult): Promise<void> {
   // Set-up talks to registries, so its failure may say nothing about the tree.
   if (result.end === 'setup') return;
-  const { loopId } = site.repo;
+  const { loopId } = context.repo;
   if (result.report && !hasGivenNames(loopId, key.command)) await store(namedFile(loopId, key.command), '');
-  const file = resultFile(site, key);
-  await store(file, JSON.stringify({ result, conditions: result.green ? null : await conditionsOf(site) }));
+  const file = resultFile(context, key);
+  await store(
+    file,
+    JSON.stringify({ result, conditions: result.green ? null : await conditionsOf(context) }),
+  );
   await countTowardsLimit(loopId, file);
 }
 
-/** Whether the command has named its tests on any tree, so that silence from it means something. */
+/** Whether the command has reported test names on any tree. If so, a run with no names has lost its tests. */
 export function hasGivenNames(loopId: string, command: string): boolean {
   return existsSync(namedFile(loopId, command));
 }
 
 /** The stored result, or that of a run under way, or else `run`'s. A run that throws stores nothing. */
 export function sharedResult(
-  site: RunContext,
+  context: RunContext,
   key: Key,
   run: () => Promise<GateResult>,
 ): Promise<GateResult> {
-  // Whether the other run was stored, cancelled or made under other grants, the store then has the answer.
+  // Read the store inside the mutex: the run ahead may have stored a result, been cancelled, or had other grants.
   const storedOrRun = async () => {
-    const stored = await storedResult(site, key);
+    const stored = await storedResult(context, key);
     if (stored) return stored;
     const result = await run();
-    await storeResult(site, key, result);
+    await storeResult(context, key, result);
     return result;
   };
-  return withMutex(resultFile(site, key), storedOrRun, site.signal);
+  return withMutex(resultFile(context, key), storedOrRun, context.signal);
 }
 
 export function newLogFile(loopId: string, tree: string, gate: string): string {
@@ -99,7 +102,7 @@ export function newLogFile(loopId: string, tree: string, gate: string): string {
 
 type GateLog = { commit: string; gate: string; at: number; path: string };
 
-/** The logs that remain of the gates that ran on each commit's tree, oldest first. One git finds all the trees. */
+/** The logs that remain of the gates that ran on each commit's tree, oldest first. One git process finds all the trees. */
 export async function gateLogs(repo: Repository, ...commits: string[]): Promise<GateLog[]> {
   const trees = await describeObjects(
     repo,
@@ -126,7 +129,7 @@ async function bytesOf(file: string): Promise<number> {
   return BLOCK_BYTES + ((await stat(file).catch(() => null))?.size ?? 0);
 }
 
-/** Now and then, removes the trees that were gated longest ago. */
+/** Counts a new file towards the size limit, and periodically removes the trees that were gated longest ago. */
 export async function countTowardsLimit(loopId: string, file: string): Promise<void> {
   const written = (await bytesOf(file)) + (sincePruning.get(loopId) ?? PRUNE_EVERY_BYTES);
   sincePruning.set(loopId, written < PRUNE_EVERY_BYTES ? written : 0);

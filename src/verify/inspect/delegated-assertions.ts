@@ -1,3 +1,4 @@
+// Finds the helper functions that assert, so that a test which calls one counts as asserting.
 import { without } from '../../lists.ts';
 import { listFiles } from '../../repo/diff.ts';
 import { type Call, outline, type Unit } from '../syntax/outline.ts';
@@ -40,8 +41,8 @@ async function findHelpers({ repo, commit, isTest }: Change, wanted: Set<string>
   const helpers: Unit[] = [];
   let names = wanted;
   for (let depth = 0; depth < DEEPEST_HELPER; depth++) {
-    const homes = files.filter(({ path }) => defined.get(path)?.some((name) => names.has(name)));
-    for await (const { path, text } of readTexts(repo, homes)) {
+    const definers = files.filter(({ path }) => defined.get(path)?.some((name) => names.has(name)));
+    for await (const { path, text } of readTexts(repo, definers)) {
       defined.delete(path);
       const file = await outline(path, text);
       helpers.push(...helpersAmong((await file?.units(new Set(file.signatures))) ?? []));
@@ -68,7 +69,7 @@ function delegation(foreign: string[]): Delegation {
   };
 }
 
-/** Other files are read only for the calls that decide something: in a test with no assertion, or in place of one. */
+/** Reads other files only for the calls that matter: those in a test with no assertion, or that replace an assertion. */
 export async function findDelegation(change: Change, pairs: Pair[]): Promise<Delegation> {
   const local = delegation([]);
   const open = pairs.flatMap(({ was, is }) => {

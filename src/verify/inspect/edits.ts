@@ -2,7 +2,7 @@ import { difference } from '../../lists.ts';
 import { type FileChange, readBlobs } from '../../repo/diff.ts';
 import type { Repository } from '../../repo/repository.ts';
 
-/** A larger file is not read. It needs leave for its size instead. */
+/** A larger file is not read. It needs permission for its size instead. */
 export const LARGEST_READ = 10_000_000;
 const SMALL_FILE = 64_000;
 const FILES_AT_ONCE = 400;
@@ -48,7 +48,7 @@ export function differingLines(before: string, after: string): { was: Line[]; is
   return { was: middle(was), is: middle(is) };
 }
 
-/** Reads a few megabytes at a time, so that memory does not follow the number of files. */
+/** Reads a few megabytes at a time, so that memory does not grow with the number of files. */
 async function* withBlobs<File>(repo: Repository, files: File[], idsOf: (file: File) => string[]) {
   for (let start = 0; start < files.length; start += FILES_AT_ONCE) {
     const batch = files.slice(start, start + FILES_AT_ONCE);

@@ -22,7 +22,7 @@ function faultOf(was: UnitInFile | undefined, is: UnitInFile, delegated: Delegat
 }
 
 /** New tests that prove nothing, and tests that silence the others. */
-export function hollowTests(pairs: Pair[], delegated: Delegation): string[] {
+export function emptyTests(pairs: Pair[], delegated: Delegation): string[] {
   return pairs.flatMap(({ was, is }) => {
     const fault = is?.is === 'test' && faultOf(was, is, delegated);
     return fault ? `${quote(is.file.edit.path)}:${is.lines[0]}: the test "${quote(is.name)}" ${fault}` : [];
@@ -51,11 +51,11 @@ function gainsCases({ edit, was }: TestFile): boolean {
 }
 
 /** An item of kind `test` adds tests, and changes nothing else. */
-export function testItemFaults({ files, isTest }: Change, reading: ChangeScan, pairs: Pair[]): string[] {
+export function testItemFaults({ files, isTest }: Change, scan: ChangeScan, pairs: Pair[]): string[] {
   const isWiring = (path: string) => TEST_WIRING.test(path) || holdsSettings(path);
   const faults = pathsOf(files)
-    .filter((path) => !(isTest(path) || reading.inlineTests.has(path) || isWiring(path)))
+    .filter((path) => !(isTest(path) || scan.inlineTests.has(path) || isWiring(path)))
     .map((path) => `${quote(path)}: ${STRAY}`);
-  const addsTests = reading.inlineTests.size > 0 || pairs.some(grows) || reading.testFiles.some(gainsCases);
+  const addsTests = scan.inlineTests.size > 0 || pairs.some(grows) || scan.testFiles.some(gainsCases);
   return addsTests ? faults : [...faults, NO_TESTS];
 }

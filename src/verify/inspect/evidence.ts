@@ -41,7 +41,7 @@ export function evidenceOf(rule: Restriction, file: File, why: string, lines: st
 
 const MOST_REASONS = 5;
 
-/** One piece of evidence for each rule and file, as that is what the owner gives leave for. */
+/** One piece of evidence for each rule and file, as that is what the owner gives permission for. */
 export function mergeEvidence(all: Evidence[]): Evidence[] {
   return [...grouped(all, ({ rule, path }) => `${rule} ${path}`).values()].map((group) => {
     const shown = group.slice(0, MOST_REASONS);

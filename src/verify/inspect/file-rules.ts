@@ -1,4 +1,4 @@
-// The rules that one file's edit answers to by itself.
+// Rules that look at one file's edit alone: protected paths, size, and disabled assertions.
 
 import type { Evidence } from '../../loop/schema/texts.ts';
 import { withinGlobs } from '../../loop/state/permissions.ts';

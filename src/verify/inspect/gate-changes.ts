@@ -19,13 +19,13 @@ const tokensOf = (text: string): string[] =>
   text.replace(/^[ \t]*(#(?!!)|\/\/).*/gm, '').match(/&&|\|\||[;|#!]|[^\s;|&"'`,()[\]{}\\]+/g) ?? [];
 const swallowsIn = (text: string) => text.match(SWALLOWS)?.length ?? 0;
 
-/** Tells the tokens that name one of `paths`, with any extension. */
+/** A predicate for the tokens that name one of `paths`, with any extension. */
 function naming(paths: string[]): (token: string) => boolean {
   const stems = new Set(paths.map((path) => posix.basename(path).replace(/\..*/, '')));
   return (token) => !token.startsWith('-') && (token.match(/[\w-]+/g) ?? []).some((word) => stems.has(word));
 }
 
-/** Tells whether a definition was only kept in step with files that the change adds, moves or deletes. */
+/** A predicate for whether a definition changed only to follow files that the change adds, moves or deletes. */
 function bookkeeping(changes: FileChange[]): (before: string, after: string, file: string) => boolean {
   const namesNew = naming(changes.flatMap(({ status, path }) => (/added|renamed/.test(status) ? path : [])));
   const namesGone = naming(changes.flatMap((one) => (/deleted|renamed/.test(one.status) ? one.oldPath : [])));
@@ -50,7 +50,7 @@ function differing(before: string, after: string): (line: string) => boolean {
   return (line) => tokensOf(line).some((token) => tokens.has(token));
 }
 
-/** Another of make's file names may take the place of the one that was there. */
+/** GNUmakefile, makefile and Makefile count as one file, since a new one may shadow the old. */
 const slotOf = (path: string) => path.replace(/(GNU)?makefile$/i, 'Makefile');
 
 /** All that the gates and the item's check run at a commit. A gate that the item replaces is left out. */
@@ -133,7 +133,7 @@ export async function changedRunnerSettings(change: Change, edits: Edit[]): Prom
   });
   if (suspects.length === 0) return [];
 
-  // Where no test was, there is none to leave out. What is loaded into a runner reaches beyond its own folder.
+  // A new setting in a folder with no tests can exclude none. But code that a runner loads affects all folders.
   const tests = (await listPaths(change.repo, change.base)).filter(change.isTest);
   const governsTests = ({ path }: Edit) => {
     const folder = /\.py$|node_modules/.test(path) ? '' : path.slice(0, path.lastIndexOf('/') + 1);

@@ -1,10 +1,11 @@
 import type { Evidence } from '../../loop/schema/texts.ts';
+import { KINDS } from '../../loop/state/kinds.ts';
 import { changedFiles } from '../../repo/diff.ts';
 import type { Repository } from '../../repo/repository.ts';
 import { testFileMatcher } from '../project/test-files.ts';
 import { findDelegation } from './delegated-assertions.ts';
 import { newDependencies } from './dependencies.ts';
-import { hollowTests, testItemFaults } from './empty-tests.ts';
+import { emptyTests, testItemFaults } from './empty-tests.ts';
 import { mergeEvidence, quote } from './evidence.ts';
 import { changedGates, changedRunnerSettings } from './gate-changes.ts';
 import { type InspectionRequest, scanChange } from './scan.ts';
@@ -13,9 +14,9 @@ import { newGaps } from './unfinished-code.ts';
 import { weakenedTests } from './weakened-tests.ts';
 
 export type Inspection = {
-  /** Reasons to refuse the change. Each says what to mend. */
+  /** Reasons to refuse the change. Each says what to fix. */
   faults: string[];
-  /** Everything that needs the owner's leave, whether or not it has been given. */
+  /** Everything that needs the owner's permission, whether or not it has been given. */
   evidence: Evidence[];
 };
 
@@ -26,10 +27,8 @@ const EMPTY =
 
 function capped(faults: string[]): string[] {
   if (faults.length <= MOST_FAULTS) return faults;
-  return [
-    ...faults.slice(0, MOST_FAULTS),
-    `There are ${faults.length - MOST_FAULTS} more faults of these kinds.`,
-  ];
+  const more = `There are ${faults.length - MOST_FAULTS} more faults of these kinds.`;
+  return [...faults.slice(0, MOST_FAULTS), more];
 }
 
 /** Judges a change by its diff alone. It runs none of the change's code, and counts only what the change introduces. */
@@ -38,29 +37,30 @@ export async function inspectChange(
   { mayBeEmpty, ...request }: InspectionRequest & { mayBeEmpty: boolean },
 ): Promise<Inspection> {
   const { kind, title } = request.item;
+  const { mayChange, mayAddStubs } = KINDS[kind];
   const files = await changedFiles(repo, request.base, request.commit);
-  if (kind === 'study')
+  if (mayChange === 'nothing')
     return { faults: capped(files.map(({ path }) => `${quote(path)}: ${STUDY}`)), evidence: [] };
   if (files.length === 0) return { faults: mayBeEmpty ? [] : [EMPTY], evidence: [] };
 
   const change = { ...request, repo, files, isTest: testFileMatcher(request.settings.tests) };
-  const reading = await scanChange(change);
-  const pairs = pairUnits(reading.testFiles);
+  const scan = await scanChange(change);
+  const pairs = pairUnits(scan.testFiles);
   const delegated = await findDelegation(change, pairs);
-  const asksForStubs = kind === 'chore' && /\b(stubs?|skeleton|placeholders?)\b/i.test(title);
+  const asksForStubs = mayAddStubs && /\b(stubs?|skeleton|placeholders?)\b/i.test(title);
   return {
     faults: capped([
-      ...(kind === 'test' ? testItemFaults(change, reading, pairs) : []),
-      ...newGaps(reading.gaps, reading.parents, asksForStubs),
-      ...hollowTests(pairs, delegated),
+      ...(mayChange === 'tests' ? testItemFaults(change, scan, pairs) : []),
+      ...newGaps(scan.gaps, scan.parents, asksForStubs),
+      ...emptyTests(pairs, delegated),
     ]),
     evidence: mergeEvidence([
-      ...reading.evidence,
-      ...weakenedTests(reading.testFiles, pairs, delegated),
+      ...scan.evidence,
+      ...weakenedTests(scan.testFiles, pairs, delegated),
       ...(await changedGates(change)),
-      ...(await changedRunnerSettings(change, reading.settingFiles)),
-      ...newDependencies(reading.settingFiles),
-      ...reading.newSecrets,
+      ...(await changedRunnerSettings(change, scan.settingFiles)),
+      ...newDependencies(scan.settingFiles),
+      ...scan.newSecrets,
     ]),
   };
 }

@@ -41,18 +41,18 @@ export async function scanChange({ repo, files, isTest, settings }: Change) {
 
   for await (const edit of readEdits(repo, files)) {
     const { path, oldPath } = edit;
-    const place = roleOf(path, isTest);
-    const isOwnCode = place === 'source' || place === 'test';
+    const role = roleOf(path, isTest);
+    const isOwnCode = role === 'source' || role === 'test';
     evidence.push(...protectedEvidence(edit), ...oversized(edit));
     if (isOwnCode) evidence.push(...disabledAssertions(edit));
-    gaps.push(await gapsIn(edit, place));
+    gaps.push(await gapsIn(edit, role));
     for (const { value } of secretsIn(edit.removed, false)) oldSecrets.add(value);
     for (const { kind, value, line } of secretsIn(edit.added, isTest(path))) {
       const why = `adds what looks like ${kind}`;
       secrets.push({ value, evidence: evidenceOf('secrets', edit, why, showLines([], [line])) });
     }
     if (languageOf(path)) for (const name of parentsIn(edit.after)) parents.add(name);
-    if (place === 'test' || isTestCode(oldPath, isTest)) testFiles.push(await readTestFile(edit, isTest));
+    if (role === 'test' || isTestCode(oldPath, isTest)) testFiles.push(await readTestFile(edit, isTest));
     else if (isTest(path)) testFiles.push({ edit, was: null, is: null });
     else if (addsOnlyRustTests(edit)) inlineTests.add(path);
     const counts = isOwnCode || path.includes('node_modules/.bin/');

@@ -27,7 +27,7 @@ export async function readTestFile(edit: Edit, isTest: IsTest): Promise<TestFile
 
 export const bareName = ({ name }: Unit): string => name.replace(/^.* > /s, '');
 
-/** From the surest sign that two units are one to the least sure. */
+/** Ways to match an old unit with a new one, from the most reliable to the least. */
 const IDENTITIES: ((unit: UnitInFile) => string | null)[] = [
   (unit) => `${unit.file.edit.path}\0${unit.name}\0${unit.body}`,
   (unit) => `${bareName(unit)}\0${unit.body}`,

@@ -8,14 +8,14 @@ import type { Edit } from './edits.ts';
 /** A file that a test may live in. */
 export type TestSource = Pick<Edit, 'path' | 'oldPath' | 'blob' | 'before' | 'after'>;
 
-/** Nobody reads more names than this, so an approval of more is one of the file. */
+/** Nobody reads a longer list of names, so an approval of more tests covers the whole file. */
 export const MOST_SHOWN = 200;
 
-/** Without pytest's parameters or Go's subtests. */
+/** The name as it is in the source: without pytest's parameters or Go's subtests. */
 const asDefined = (test: string) =>
   test.replace(/\[[^›]*\]$/, '').replace(/((?:^|› )(?:Test|Fuzz|Example)\w*)\/.*/s, '$1');
 
-/** Names may hold line numbers, ports and times. */
+/** A test's own name with its numbers masked, since names may hold line numbers, ports and times. */
 export const unnumbered = (test: string) => ownName(test).replace(/0x[\da-f]+|[\da-f-]{8,}|\d+/gi, '#');
 
 function mentionOf(test: string): RegExp {
@@ -43,18 +43,18 @@ function textOf(test: string, file: string): string {
   return lines.join('\n');
 }
 
-/** That of the test's own text where the change edits it, or else that of the file. */
+/** A hash of the test's own text if the change edits it, or else the file's blob id. */
 function versionOf(test: string, { before, after, blob }: TestSource): string {
   const text = textOf(test, after);
   return text === textOf(test, before) ? blob : fingerprint(text);
 }
 
-export function shownTests(home: TestSource, names: string[]): ShownTest[] | undefined {
+export function shownTests(source: TestSource, names: string[]): ShownTest[] | undefined {
   if (names.length === 0 || names.length > MOST_SHOWN) return undefined;
-  return names.map((name) => ({ name, version: versionOf(name, home) }));
+  return names.map((name) => ({ name, version: versionOf(name, source) }));
 }
 
-/** `name` may be read off the source. A report adds the module or package, or runs the suites and the title together. */
+/** `name` may come from the source, whereas a report adds the module or package, or joins the suites and the title. */
 function isNamed(test: string, name: string): boolean {
   const words = (text: string) => ` ${text.match(/[\p{L}\p{N}_]+/gu)?.join(' ') ?? text}`;
   const own = words(ownName(asDefined(test)));
@@ -63,8 +63,8 @@ function isNamed(test: string, name: string): boolean {
 }
 
 /** Whether a test in a report is among those shown, and is still as it was then. */
-export function isAsShown(home: TestSource, test: string, shown: ShownTest[]): boolean {
-  const isMadeUp = (name: string) => unnumbered(test) === unnumbered(name) && !definesTest(home, name);
+export function isAsShown(source: TestSource, test: string, shown: ShownTest[]): boolean {
+  const isMadeUp = (name: string) => unnumbered(test) === unnumbered(name) && !definesTest(source, name);
   const alike = shown.filter(({ name }) => isNamed(test, name) || isMadeUp(name));
-  return alike.some(({ name, version }) => version === versionOf(name, home));
+  return alike.some(({ name, version }) => version === versionOf(name, source));
 }

@@ -1,3 +1,4 @@
+// Finds placeholders, elided code and conflict markers that a change leaves behind.
 import { without } from '../../lists.ts';
 import type { FileRole } from '../project/test-files.ts';
 import { normalised } from '../syntax/assertions.ts';
@@ -14,7 +15,7 @@ const ADVICE = {
   placeholder: 'is a placeholder. Write the real body, or leave the function out.',
 };
 
-/** Where code should be. `owner` is the class of a placeholder method, which is abstract if another file extends it. */
+/** A spot where code is missing. `owner` is the class of a placeholder method, which is abstract if another file extends it. */
 type Gap = { is: keyof typeof ADVICE; path: string; line: Line; owner?: string };
 
 export type Gaps = { before: Gap[]; after: Gap[] };
@@ -120,7 +121,7 @@ function placeholders(path: string, text: string, tree: Tree | null): Gap[] {
   });
 }
 
-/** Markers are honest where they are quoted: in a string, a fixture or a fenced example. */
+/** Conflict markers are fine where they are quoted: in a string, a fixture or a fenced example. */
 function conflicts(edit: Edit, tree: Tree | null, isFixture: boolean): Line[] {
   const markers = edit.added.filter(({ text }) => /^(<{7}|>{7}) \S/.test(text));
   if (markers.length === 0) return [];
@@ -142,7 +143,7 @@ function conflicts(edit: Edit, tree: Tree | null, isFixture: boolean): Line[] {
 }
 
 /** The gaps in a file before and after an edit. */
-export async function gapsIn(edit: Edit, place: FileRole): Promise<Gaps> {
+export async function gapsIn(edit: Edit, role: FileRole): Promise<Gaps> {
   const { path } = edit;
   const hinted = (lines: Line[]) => lines.filter(({ text }) => HINT.test(text));
   const [added, removed] = [hinted(edit.added), hinted(edit.removed)];
@@ -150,9 +151,9 @@ export async function gapsIn(edit: Edit, place: FileRole): Promise<Gaps> {
   if (added.length + removed.length === 0) return { before: [], after: [] };
 
   const tree = added.length > 0 ? await parse(path, edit.after) : null;
-  const after = conflicts(edit, tree, place === 'fixture' || place === 'test').map(gap('conflict'));
+  const after = conflicts(edit, tree, role === 'fixture' || role === 'test').map(gap('conflict'));
   const isGenerated = /generated.*do not edit|@generated/i.test(edit.after.slice(0, 500));
-  if (place === 'fixture' || place === 'vendored' || isGenerated) return { before: [], after };
+  if (role === 'fixture' || role === 'vendored' || isGenerated) return { before: [], after };
 
   const isProse = /\.(md|mdx|rst|adoc|txt)$/i.test(path);
   const comments = tree && new Set(findKinds(tree.root, ['comment']).map(lineOf));
@@ -161,7 +162,7 @@ export async function gapsIn(edit: Edit, place: FileRole): Promise<Gaps> {
   const before = elisions(removed);
   after.push(...elisions(added.filter(({ number }) => comments?.has(number) ?? true)));
   // A test's doubles leave out what the test does not need.
-  if (place === 'test') return { before, after };
+  if (role === 'test') return { before, after };
   return {
     before: [...before, ...placeholders(path, edit.before, await parse(edit.oldPath, edit.before))],
     after: [...after, ...placeholders(path, edit.after, tree)],

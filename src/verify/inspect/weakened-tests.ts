@@ -11,7 +11,7 @@ import { addedCode, type Pair, type TestFile, type UnitInFile } from './test-cha
 import { MOST_SHOWN, shownTests } from './test-lookup.ts';
 
 /** How much of a vanished test's data must turn up again. Not all of it: a rewrite drops labels and counters. */
-const MOST = 0.8;
+const SHARE_KEPT = 0.8;
 
 const keyOf = ({ key }: Assertion) => key;
 
@@ -23,16 +23,16 @@ function share(values: string[], found: (value: string) => boolean): number {
   return distinct.length === 0 ? 1 : distinct.filter(found).length / distinct.length;
 }
 
-/** A test that is gone by name lives on if its data and its calls do: it was renamed, split or put in a table. */
-function livesOn(test: UnitInFile, checks: Assertion[], written: Written): boolean {
+/** Whether a vanished test was only renamed, split or put in a table, judging by whether its data and calls remain. */
+function survives(test: UnitInFile, checks: Assertion[], written: Written): boolean {
   const isWritten = (value: string) => written.words.has(value);
   const callees = test.calls.map(({ name }) => name);
   const stillCalled = share(callees, (name) => written.callees.has(name) || isWritten(name));
   const stillAsserts = checks.length === 0 || written.assertions.length > 0 || test.values.length > 0;
   return (
     stillAsserts &&
-    share(test.values, isWritten) >= MOST &&
-    checks.every(({ values }) => share(values, isWritten) >= MOST) &&
+    share(test.values, isWritten) >= SHARE_KEPT &&
+    checks.every(({ values }) => share(values, isWritten) >= SHARE_KEPT) &&
     stillCalled > (test.values.length > 0 ? 0 : 0.5) &&
     (written.isExact || !checks.some(({ exact }) => exact))
   );
@@ -74,7 +74,7 @@ type Weakening = { was: UnitInFile; edit: Edit; verb: string; lines: string };
 function evidenceFor({ was, edit, verb, lines }: Weakening, isAmongFew: boolean): Evidence {
   const { is, name, file } = was;
   const what = { test: `the test "${name}"`, helper: `the helper ${name}`, rest: 'the file' }[is];
-  // A moved test answers to the place that it came from, or a move into a sign-off's boundary would free it.
+  // Uses a moved test's old path. Otherwise, moving it into a sign-off's boundary would permit changing it.
   const evidence = evidenceOf('tests', { ...edit, path: file.edit.oldPath }, `${verb} ${what}`, lines);
   // A title that is filled in at run time cannot be matched with the names in a report.
   if (is !== 'test' || /[$%]/.test(name) || !isAmongFew) return evidence;
@@ -121,9 +121,9 @@ export function weakenedTests(files: TestFile[], pairs: Pair[], delegated: Deleg
     const show = (from: Pick<Assertion, 'lines'>[], to: typeof from) =>
       showLines(linesAt(linesOf(was.file.edit.before), from), linesAt(linesOf(edit.after), to));
     if (!is) {
-      // A helper that goes takes no test with it: its callers show what they lose.
+      // Deleting a helper does not count by itself: any lost assertion shows up in its callers.
       const counts = was.is === 'test' || (was.is === 'rest' && lost.length > 0);
-      if (!counts || livesOn(was, lost, written)) return [];
+      if (!counts || survives(was, lost, written)) return [];
       return [{ was, edit, verb: 'deletes', lines: show([was], []) }];
     }
     if (is.skip > was.skip) return [{ was, edit, verb: 'skips', lines: showEdit(edit, maySkip) }];
@@ -143,7 +143,7 @@ function unparsedLoss({ edit, was }: TestFile, written: Written): Evidence[] {
   if (was || !CODE.test(edit.oldPath) || FIXTURES.test(edit.oldPath)) return [];
   if (edit.status !== 'deleted' && !languageOf(edit.oldPath)) return [];
   const lost = edit.removed.flatMap(({ text }) => wordsOf(text));
-  if (share(lost, (word) => written.words.has(word)) >= MOST) return [];
+  if (share(lost, (word) => written.words.has(word)) >= SHARE_KEPT) return [];
   const why =
     edit.status === 'deleted' ? 'deletes a test file' : 'takes lines out of a test file too long to parse';
   return [evidenceOf('tests', { path: edit.oldPath, blob: edit.blob }, why, showEdit(edit))];

@@ -38,7 +38,7 @@ export function leavesOf(value: unknown): string[] {
   return typeof value === 'object' ? Object.values(value).flatMap(leavesOf) : [String(value)];
 }
 
-/** The scripts of a package.json. The one that `npm init` writes, which only fails, is none yet. */
+/** The scripts of a package.json. The one that `npm init` writes, which only fails, is left out. */
 export function scriptsIn(manifest: string): Map<string, string> {
   const scripts = Object.entries(tableAt(readJson(manifest), 'scripts'));
   const texts = scripts.map(([name, script]) => [name, String(script)] as const);

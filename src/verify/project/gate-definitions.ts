@@ -1,3 +1,4 @@
+// Finds the scripts, make targets and files that a gate's command runs.
 import { posix } from 'node:path';
 import { scriptsIn } from './formats.ts';
 import { makeDefinitions } from './makefile.ts';
@@ -34,7 +35,6 @@ function commandsOf(script: string): { words: string[]; isPiped: boolean }[] {
   });
 }
 
-/** Follows a gate's command through package scripts, make targets and script files. */
 export async function definitionsOf(command: string, { read, manifests }: Files): Promise<Definition[]> {
   const found = new Map<string, Definition>();
 

@@ -27,7 +27,7 @@ function readMakefile(text: string) {
   return { rules, variables };
 }
 
-/** The rules that `make <targets>` runs for their own sake, the variables that they use, and what rewires them all. */
+/** The rules that `make <targets>` runs as steps and not to build a file, their variables, and switches that affect all rules. */
 export function makeDefinitions(text: string, targets: string[]): { name: string; text: string }[] {
   const { rules, variables } = readMakefile(text);
   const phony = new Set(rules.get('.PHONY')?.needs);

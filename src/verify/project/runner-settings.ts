@@ -71,7 +71,7 @@ async function conftest(text: string, path: string): Promise<Settings> {
   return [...bodies, ['collection', [...ignores, ...exits].join('\n')]];
 }
 
-/** A TestMain that does not run the tests, or exits with a code of its own. Returning from it keeps their code. */
+/** A TestMain that does not run the tests, or exits with a code of its own. One that just returns keeps the tests' exit code. */
 async function goTestMain(text: string, path: string): Promise<Settings> {
   const tree = /^func (TestMain|init)\(/m.test(text) ? await parse(path, text) : null;
   return (tree ? functionsIn(tree) : []).flatMap(({ name, node, body }): Settings => {
@@ -105,7 +105,7 @@ function cmake(text: string): Settings {
   ];
 }
 
-/** These are found before the real runner is, or are loaded into it. */
+/** Files that shadow the real test runner, or are loaded into it. */
 const STAND_IN =
   /^(pytest|unittest)(\.py|\/__(main|init)__\.py)$|(^|\/)(site|user)customize\.py$|(^|\/)node_modules\/\.bin\//;
 

@@ -22,7 +22,7 @@ export function testFileMatcher(globs: string[] | undefined): IsTest {
   return (path) => CONVENTIONS.some((convention) => convention.test(path));
 }
 
-/** Which rules a file answers to: a fixture may hold anything, and vendored code is another's work. */
+/** Decides which rules apply to a file: a fixture may hold anything, and vendored code is someone else's work. */
 export type FileRole = 'source' | 'test' | 'fixture' | 'vendored';
 
 const VENDORED = /(^|\/)(vendor|third[_-]?party|node_modules|external|gtest|gmock|googletest)\//i;

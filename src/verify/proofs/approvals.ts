@@ -7,57 +7,62 @@ import { quote } from '../inspect/evidence.ts';
 import { isAsShown, shownTests, type TestSource } from '../inspect/test-lookup.ts';
 import type { ProofContext } from './context.ts';
 
-function withOwnVersion({ own }: ProofContext, home: TestSource): TestSource {
-  return { ...home, blob: own.get(home.path)?.blob ?? home.blob };
+function withOwnVersion({ own }: ProofContext, source: TestSource): TestSource {
+  return { ...source, blob: own.get(source.path)?.blob ?? source.blob };
 }
 
-/** A moved file answers to the place that it came from, or a move into a sign-off's boundary would free any test. */
-function violationOf(trial: ProofContext, home: TestSource): Violation {
-  return { rule: 'tests', path: home.oldPath, version: withOwnVersion(trial, home).blob };
+/** Uses a moved file's old path. Otherwise, moving any test into a sign-off's boundary would permit changing it. */
+function violationOf(context: ProofContext, source: TestSource): Violation {
+  return { rule: 'tests', path: source.oldPath, version: withOwnVersion(context, source).blob };
 }
 
 function approvalsOf({ permission }: ProofContext, { path, oldPath }: TestSource): Violation[] {
-  return permission.approved.filter((need) => need.rule === 'tests' && [path, oldPath].includes(need.path));
+  return permission.approved.filter(
+    (violation) => violation.rule === 'tests' && [path, oldPath].includes(violation.path),
+  );
 }
 
-/** For the whole file: from a sign-off, or from a question about this version that named no tests. */
-export function mayChangeFile(trial: ProofContext, home: TestSource): boolean {
-  const need = violationOf(trial, home);
-  const coversFile = ({ version, tests }: Violation) => version === need.version && !tests;
-  return approvalsOf(trial, home).some(coversFile) || permits({ ...trial.permission, approved: [] }, need);
+/** Whether the whole file may change: by a sign-off, or by an approval of this version that named no tests. */
+export function mayChangeFile(context: ProofContext, source: TestSource): boolean {
+  const violation = violationOf(context, source);
+  const coversFile = ({ version, tests }: Violation) => version === violation.version && !tests;
+  return (
+    approvalsOf(context, source).some(coversFile) ||
+    permits({ ...context.permission, approved: [] }, violation)
+  );
 }
 
-/** For one test. An approval holds while that test stays as it was shown, whatever else the file gains. */
-export function mayChangeTest(trial: ProofContext, home: TestSource, test: string): boolean {
-  const shown = approvalsOf(trial, home).flatMap(({ tests = [] }) => tests);
-  return mayChangeFile(trial, home) || isAsShown(withOwnVersion(trial, home), test, shown);
+/** Whether one test may change. An approval holds while that test stays as it was shown, whatever else the file gains. */
+export function mayChangeTest(context: ProofContext, source: TestSource, test: string): boolean {
+  const shown = approvalsOf(context, source).flatMap(({ tests = [] }) => tests);
+  return mayChangeFile(context, source) || isAsShown(withOwnVersion(context, source), test, shown);
 }
 
 /** For when the tests of a file cannot be told apart: each approval then covers the version that it was given for. */
-export function byWholeFiles(trial: ProofContext): ProofContext {
-  const { permissions: leave, approved } = trial.permission;
-  const files = approved.map((need) => ({ ...need, tests: undefined }));
-  return { ...trial, permission: { permissions: leave, approved: [...approved, ...files] } };
+export function byWholeFiles(context: ProofContext): ProofContext {
+  const { approved } = context.permission;
+  const files = approved.map((violation) => ({ ...violation, tests: undefined }));
+  return { ...context, permission: { ...context.permission, approved: [...approved, ...files] } };
 }
 
 export function evidenceFor(
-  trial: ProofContext,
-  home: TestSource,
+  context: ProofContext,
+  source: TestSource,
   tests: string[],
   why: string,
   lines: string,
 ): Evidence {
   return {
-    ...violationOf(trial, home),
-    tests: shownTests(withOwnVersion(trial, home), tests),
+    ...violationOf(context, source),
+    tests: shownTests(withOwnVersion(context, source), tests),
     why: quote(why),
     lines,
   };
 }
 
-/** The files that were rewritten under leave, and those with a test that was `excused`. */
-export function permissionsUsedBy(trial: ProofContext, excused: TestSource[]): Violation[] {
-  const rewritten = trial.testEdits.filter(({ removed, isBinary }) => removed.length > 0 || isBinary);
-  const homes = [...rewritten.filter((edit) => mayChangeFile(trial, edit)), ...excused];
-  return [...new Map(homes.map((home) => [home.oldPath, violationOf(trial, home)])).values()];
+/** The files that were rewritten with permission, and those with a test that was `excused`. */
+export function permissionsUsedBy(context: ProofContext, excused: TestSource[]): Violation[] {
+  const rewritten = context.testEdits.filter(({ removed, isBinary }) => removed.length > 0 || isBinary);
+  const sources = [...rewritten.filter((edit) => mayChangeFile(context, edit)), ...excused];
+  return [...new Map(sources.map((source) => [source.oldPath, violationOf(context, source)])).values()];
 }

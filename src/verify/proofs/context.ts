@@ -8,7 +8,7 @@ import type { GateRunner } from '../gates/runner.ts';
 import { type Edit, readEdits } from '../inspect/edits.ts';
 import { type IsTest, testFileMatcher } from '../project/test-files.ts';
 
-/** A case whose gates are green, with all that its proofs need. */
+/** A change whose gates are green, with all that its proofs need. */
 export type ProofContext = ChangeOnParent & {
   item: ItemSpec;
   gated: GateRun[];
@@ -19,36 +19,36 @@ export type ProofContext = ChangeOnParent & {
   changes: FileChange[];
   /** The existing tests and fixtures that the candidate edits, moves or removes. */
   testEdits: Edit[];
-  /** The change on its own base, by path. Leave is given for these versions, which no rebase alters. */
+  /** The change on its own base, by path. Permission is given for these versions, which no rebase alters. */
   own: Map<string, FileChange>;
 };
 
-/** What one proof made of a change, in words for the owner or, if it is refused, for the next pass. */
+/** The result of one proof. The text is for the owner or, if the change is refused, for the next pass. */
 export type Finding = { is: 'found' | 'unproven' | 'refused'; text: string };
 
-/** Runners load these unasked, so a new one changes what the existing tests do. */
+/** Runners load these automatically, so a new one changes what the existing tests do. */
 const REACHES_OLD_TESTS = /(^|\/)(conftest\.py$|__mocks__\/)/;
 
 export async function proofContext(
   runner: GateRunner,
-  facts: ChangeOnParent,
+  change: ChangeOnParent,
   item: ItemSpec,
   gated: GateRun[],
 ) {
-  const { repo, settings } = runner.site;
+  const { repo, settings } = runner.context;
   const isTest = testFileMatcher(settings.tests);
-  const changes = await changedFiles(repo, facts.parent.commit, facts.subject.commit);
+  const changes = await changedFiles(repo, change.parent.commit, change.subject.commit);
   const edited = changes.filter(
     ({ status, oldPath }) => isTest(oldPath) && (status !== 'added' || REACHES_OLD_TESTS.test(oldPath)),
   );
   const testEdits: Edit[] = [];
   for await (const edit of readEdits(repo, edited)) testEdits.push(edit);
-  const alone = await changedFiles(repo, facts.work.base, facts.work.commit);
+  const alone = await changedFiles(repo, change.work.base, change.work.commit);
   const own = new Map(alone.map((change) => [change.path, change]));
-  return { ...facts, item, gated, runner, repo, isTest, changes, testEdits, own };
+  return { ...change, item, gated, runner, repo, isTest, changes, testEdits, own };
 }
 
-/** Whether the parent already holds some of the change's own rewriting of tests, which this trial then cannot see. */
+/** Whether the parent already contains some of the change's own test edits, which the proofs then cannot see. */
 export async function parentHidesTestEdits({ repo, own, testEdits, isTest }: ProofContext): Promise<boolean> {
   const seen = new Map(testEdits.map((edit) => [edit.path, edit]));
   const shifted = [...own.values()].filter(

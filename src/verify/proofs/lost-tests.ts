@@ -1,4 +1,4 @@
-// Tests that ran on the parent and do not run on the candidate, whatever made them go.
+// Tests that ran on the parent and do not run on the candidate, whatever the cause.
 
 import { among, without } from '../../lists.ts';
 import type { Evidence } from '../../loop/schema/texts.ts';
@@ -17,7 +17,7 @@ import type { ProofContext } from './context.ts';
 const MOST_SEARCHED = 200;
 const FILES_SHOWN = 5;
 
-/** From the surest sign that two names are one test to the least sure. */
+/** Ways to match two names as one test, from the most reliable to the least. */
 const IDENTITIES = [String, ownName, unnumbered];
 
 /** An incomplete report's failures may be files that crashed, which are not tests. */
@@ -25,29 +25,29 @@ function testsRun({ report }: GateResult): string[] {
   return [...namesOf(report, 'passed'), ...(report?.complete ? namesOf(report, 'failed') : [])];
 }
 
-/** `held` names the tests that passed, as they were, on the new code. `excused` holds those that had leave to go. */
-export async function findLostTests(trial: ProofContext, held: string[]) {
+/** `held`: the tests whose old versions passed on the new code. `excused`: the files with a test that was permitted to go. */
+export async function findLostTests(context: ProofContext, held: string[]) {
   const excused = new Set<TestSource>();
-  const isExcusedIn = (home: TestSource, test: string) =>
-    mayChangeTest(trial, home, test) && excused.add(home);
-  const { gone, come, skipped } = await compareNames(trial);
+  const isExcusedIn = (source: TestSource, test: string) =>
+    mayChangeTest(context, source, test) && excused.add(source);
+  const { gone, added, skipped } = await compareNames(context);
   const mayGo = (test: string) =>
-    trial.testEdits.some((one) => definesTest(one, test) && isExcusedIn(one, test));
+    context.testEdits.some((one) => definesTest(one, test) && isExcusedIn(one, test));
   let lost = gone.filter((test) => !mayGo(test));
   if (lost.length > 0) {
-    const folded = await foldedTests(trial);
+    const folded = await foldedTests(context);
     const merged = lost.filter((test) => folded.has(ownName(test)));
     lost = without(lost, among(merged, held));
-    // A test was renamed if it still holds as it was, and another has come in its place.
+    // A test counts as renamed if its old version still passes, and a new name has appeared in its place.
     const renamed = among(lost, held).filter((test) => !skipped.has(test));
-    lost = without(lost, renamed.slice(0, come.length));
+    lost = without(lost, renamed.slice(0, added.length));
   }
 
   const evidence: Evidence[] = [];
-  for await (const { home, tests, show } of responsibleFiles(trial, lost)) {
-    const wanting = tests.filter((test) => !isExcusedIn(home, test));
-    const why = `${listed(wanting.map(ownName), 3)} ran before, and no longer ${wanting.length === 1 ? 'does' : 'do'}`;
-    if (wanting.length > 0) evidence.push(evidenceFor(trial, home, wanting, why, show()));
+  for await (const { source, tests, show } of responsibleFiles(context, lost)) {
+    const unpermitted = tests.filter((test) => !isExcusedIn(source, test));
+    const why = `${listed(unpermitted.map(ownName), 3)} ran before, and no longer ${unpermitted.length === 1 ? 'does' : 'do'}`;
+    if (unpermitted.length > 0) evidence.push(evidenceFor(context, source, unpermitted, why, show()));
   }
   return { evidence, excused: [...excused] };
 }
@@ -60,28 +60,28 @@ async function compareNames({ runner, repo, parent, gated }: ProofContext) {
     before.push(await runner.result(parent, gate));
     after.push(result);
   }
-  let [gone, come] = [before.flatMap(testsRun), after.flatMap(testsRun)];
+  let [gone, added] = [before.flatMap(testsRun), after.flatMap(testsRun)];
   for (const identity of IDENTITIES)
-    [gone, come] = [without(gone, come, identity), without(come, gone, identity)];
-  return { gone, come, skipped: new Set(after.flatMap(({ report }) => namesOf(report, 'skipped'))) };
+    [gone, added] = [without(gone, added, identity), without(added, gone, identity)];
+  return { gone, added, skipped: new Set(after.flatMap(({ report }) => namesOf(report, 'skipped'))) };
 }
 
-/** Tests whose definitions are gone. The inspection has followed their assertions, or has asked for leave already. */
+/** Tests whose definitions are gone. The inspection has found their assertions elsewhere, or has already asked for permission. */
 async function foldedTests({ testEdits, isTest }: ProofContext): Promise<Set<string>> {
   const files: TestFile[] = [];
   for (const edit of testEdits) files.push(await readTestFile(edit, isTest));
   return new Set(pairUnits(files).flatMap(({ was, is }) => (was?.is === 'test' && !is ? bareName(was) : [])));
 }
 
-/** The files that answer for the lost tests, each with a way to show the cause. */
+/** The files that the lost tests are attributed to, each with a function that shows the cause. */
 async function* responsibleFiles({ repo, parent, changes, testEdits, isTest }: ProofContext, lost: string[]) {
-  let homeless = lost;
-  for (const home of testEdits) {
-    const tests = lost.filter((test) => definesTest(home, test));
-    if (tests.length > 0) yield { home, tests, show: () => showEdit(home) };
-    homeless = without(homeless, tests);
+  let unlocated = lost;
+  for (const source of testEdits) {
+    const tests = lost.filter((test) => definesTest(source, test));
+    if (tests.length > 0) yield { source, tests, show: () => showEdit(source) };
+    unlocated = without(unlocated, tests);
   }
-  if (homeless.length === 0) return;
+  if (unlocated.length === 0) return;
 
   // Their own files were not edited: the cause is somewhere else in the change, so that is shown, once.
   const causes: string[] = [];
@@ -92,13 +92,13 @@ async function* responsibleFiles({ repo, parent, changes, testEdits, isTest }: P
   const files = await listFiles(repo, parent.commit);
   const others = files.filter(({ path }) => isTest(path) && !changed.has(path));
   for await (const { path, blob, text } of readTexts(repo, others)) {
-    const home = { path, oldPath: path, blob, before: text, after: text };
-    const tests = homeless.slice(0, MOST_SEARCHED).filter((test) => definesTest(home, test));
-    if (tests.length > 0) yield { home, tests, show };
-    homeless = without(homeless, tests);
-    if (homeless.length === 0) return;
+    const source = { path, oldPath: path, blob, before: text, after: text };
+    const tests = unlocated.slice(0, MOST_SEARCHED).filter((test) => definesTest(source, test));
+    if (tests.length > 0) yield { source, tests, show };
+    unlocated = without(unlocated, tests);
+    if (unlocated.length === 0) return;
   }
-  // A name that is made up at run time is put down to the edited tests, if there are any.
+  // A name that is generated at run time is attributed to the edited test files, if there are any.
   for (const change of testEdits.length > 0 ? testEdits : changes)
-    yield { home: { before: '', after: '', ...change }, tests: homeless, show };
+    yield { source: { before: '', after: '', ...change }, tests: unlocated, show };
 }

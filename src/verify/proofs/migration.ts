@@ -1,10 +1,12 @@
-// A new runner names tests in its own way, so a migration is held to their number. Leave does not waive this.
+// A new runner names tests in its own way, so a migration must keep the number of passing tests. No permission waives this.
 
 import { without } from '../../lists.ts';
 import { listed } from '../../text.ts';
 import { CHECK, type GateResult } from '../gates/gate.ts';
 import { NAME_SEPARATOR, namesOf, ownName } from '../reports/report.ts';
 import type { Finding, ProofContext } from './context.ts';
+
+const NOT_COMPARED = 'the old and new gates could not be compared, as one does not count its tests';
 
 export function isMigration({ subject, parent }: ProofContext): boolean {
   return parent.gates.some((old) =>
@@ -21,11 +23,7 @@ export async function compareMigration({ runner, parent, gated }: ProofContext):
     if (fresh.some(({ gate }) => gate.name === old.name)) before.push(await runner.result(parent, old));
   const after = fresh.map(({ result }) => result);
   const [had, has] = [passingCount(before), passingCount(after)];
-  if (had === null || has === null)
-    return {
-      is: 'found',
-      text: 'the old and new gates could not be compared, as one does not count its tests',
-    };
+  if (had === null || has === null) return { is: 'found', text: NOT_COMPARED };
   if (has >= had)
     return { is: 'found', text: `${has} tests pass in the new gate, and ${had} did in the old` };
 

@@ -1,4 +1,5 @@
 import { basename, dirname } from 'node:path/posix';
+import { KINDS } from '../../loop/state/kinds.ts';
 import type { FileChange } from '../../repo/diff.ts';
 import type { Edit, Line } from '../inspect/edits.ts';
 import type { ProofContext } from './context.ts';
@@ -21,9 +22,9 @@ function importsIn(lines: Line[]): (string[] | null)[] {
 
 const partsOf = ({ path }: FileChange) => path.replace(/\.\w+$/, '').split('/');
 
-/** In a refactor, a test that follows the code to its new place, itself or by its imports, still makes its old assertions. */
+/** Whether a test only moved with the code, or only had its imports updated. It then still makes its old assertions. */
 export function onlyFollowsCode({ item, changes, isTest }: ProofContext, edit: Edit): boolean {
-  if (item.kind !== 'refactor' || edit.status === 'deleted') return false;
+  if (!KINDS[item.kind].mayMoveTests || edit.status === 'deleted') return false;
   if (edit.status === 'renamed') {
     const travelsWith = ({ status, oldPath, path }: FileChange) =>
       status === 'renamed' &&

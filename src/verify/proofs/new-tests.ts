@@ -20,29 +20,29 @@ function oldCodeTimeout(ms: number, timeoutMs: number): number {
 const ADVICE =
   'So nothing shows that the change works. Add a test that fails without it, in a file that a gate runs.';
 
-export async function proveChange(trial: ProofContext): Promise<Finding> {
-  const { repo, subject, proofBase, isTest } = trial;
+export async function proveChange(context: ProofContext): Promise<Finding> {
+  const { repo, subject, proofBase, isTest } = context;
   const changes = await changedFiles(repo, proofBase, subject.commit);
   const written = changes.filter(({ path, blob, oldBlob }) => isTest(path) && blob && blob !== oldBlob);
-  const check = trial.gated.filter(({ gate }) => gate.name === CHECK);
-  const gates = trial.gated.filter(({ gate }) => gate.name !== CHECK);
+  const check = context.gated.filter(({ gate }) => gate.name === CHECK);
+  const gates = context.gated.filter(({ gate }) => gate.name !== CHECK);
   // A gate that names its tests gives the better proof.
   const named = gates.filter(runsTests).sort((a, b) => Number(!a.result.report) - Number(!b.result.report));
   const testers = [...check, ...named];
 
   // A change is also proven by anything else that was red before it.
-  const standing = trial.bringsGates ? [] : gates;
+  const standing = context.bringsGates ? [] : gates;
   const others = written.length > 0 ? standing.filter((one) => !runsTests(one)) : [...check, ...standing];
   const text =
-    (written.length > 0 ? await tryNewTests(trial, changes, testers) : null) ??
-    (await firstFailure(trial, { ...subject, commit: proofBase }, others));
+    (written.length > 0 ? await tryNewTests(context, changes, testers) : null) ??
+    (await firstFailure(context, { ...subject, commit: proofBase }, others));
   if (text) return { is: 'found', text };
 
   if (check.length + written.length === 0)
     return { is: 'unproven', text: 'It adds or changes no test file, and the item has no check.' };
   if (testers.length === 0) return { is: 'unproven', text: 'No gate runs its tests.' };
   for (const one of testers)
-    if (await addsOnlySkippedTests(trial, one))
+    if (await addsOnlySkippedTests(context, one))
       return { is: 'unproven', text: 'Its new tests are skipped here.' };
   const paths = listed(written.map(({ path }) => path));
   const passing = check.map(({ gate }) => `The item's check (${gate.command}) passes on the old code too.`);
@@ -50,41 +50,41 @@ export async function proveChange(trial: ProofContext): Promise<Finding> {
   return { is: 'refused', text: [...passing, ADVICE].join(' ') };
 }
 
-/** Lays the change's tests over the old code, and says how they fail there. */
+/** Runs the change's tests on the old code, and says how they fail there. */
 async function tryNewTests(
-  trial: ProofContext,
+  context: ProofContext,
   changes: FileChange[],
   testers: GateRun[],
 ): Promise<string | null> {
-  const { runner, repo, subject, proofBase, isTest } = trial;
+  const { runner, repo, subject, proofBase, isTest } = context;
   const tests = changes.filter(({ path }) => isTest(path));
   const builds = changes.filter(({ path }) => !isTest(path) && isBuildFile(path));
   const oldCodeWith = async (files: FileChange[]): Promise<Subject> => {
     const commit = await overlay(repo, { onto: proofBase, from: subject.commit, paths: pathsOf(files) });
     return { ...subject, commit };
   };
-  const old = await oldCodeWith(trial.bringsGates ? [...tests, ...builds] : tests);
+  const old = await oldCodeWith(context.bringsGates ? [...tests, ...builds] : tests);
   const attempt = async (fresh?: GateRunner) => {
-    const text = await firstFailure(trial, old, testers, fresh);
+    const text = await firstFailure(context, old, testers, fresh);
     if (text || builds.length === 0) return text;
     // A new test may run only once a build file lists it. But a build file may also be the fix, so this comes second.
-    const unsure = await mayHaveMissedTests(trial, old, testers);
-    return firstFailure(trial, await oldCodeWith([...tests, ...builds]), unsure, fresh);
+    const unsure = await mayHaveMissedTests(context, old, testers);
+    return firstFailure(context, await oldCodeWith([...tests, ...builds]), unsure, fresh);
   };
   const text = await attempt();
   if (text || changes.every(({ status, path }) => status === 'modified' || isTest(path))) return text;
   // A build tool does not notice that a file is gone, and runs what it built from the new code.
-  await using fresh = new GateRunner(runner.site, 'fresh');
+  await using fresh = new GateRunner(runner.context, 'fresh');
   return await attempt(fresh);
 }
 
-/** With `fresh`, what is stored of each gate gives way to a run there. */
-async function firstFailure(trial: ProofContext, old: Subject, gated: GateRun[], fresh?: GateRunner) {
+/** Describes the first gate that fails on `old`. With `fresh`, each gate is rerun there, replacing its stored result. */
+async function firstFailure(context: ProofContext, old: Subject, gated: GateRun[], fresh?: GateRunner) {
   for (const { gate, result } of gated) {
-    if (fresh) await trial.runner.store(old, gate, await fresh.rerun(old, gate));
-    const mayHang = old.commit !== trial.proofBase || gate.name === CHECK;
-    const timeoutMs = mayHang ? oldCodeTimeout(result.ms, trial.runner.site.gateTimeoutMs) : undefined;
-    const text = await failsOn(trial, old, { gate: { ...gate, timeoutMs }, result });
+    if (fresh) await context.runner.store(old, gate, await fresh.rerun(old, gate));
+    const mayHang = old.commit !== context.proofBase || gate.name === CHECK;
+    const timeoutMs = mayHang ? oldCodeTimeout(result.ms, context.runner.context.gateTimeoutMs) : undefined;
+    const text = await failsOn(context, old, { gate: { ...gate, timeoutMs }, result });
     if (text) return text;
   }
   return null;
@@ -113,23 +113,27 @@ async function mayHaveMissedTests(
   return unsure;
 }
 
-/** Says how a gate fails on the old code where it does not on the new, or gives null. */
-async function failsOn(trial: ProofContext, old: Subject, { gate, result }: GateRun): Promise<string | null> {
-  const { runner, repo } = trial;
-  const untouched = old.commit === trial.proofBase;
+/** Says how a gate fails on the old code where it does not on the new, or returns null. */
+async function failsOn(
+  context: ProofContext,
+  old: Subject,
+  { gate, result }: GateRun,
+): Promise<string | null> {
+  const { runner, repo } = context;
+  const untouched = old.commit === context.proofBase;
   const before = await runner.result(old, gate);
-  // Unless set-up compiles the new tests, its failure is a registry's doing.
+  // Unless set-up compiles the new tests, its failure is a package registry's fault and proves nothing.
   if (before.end === 'setup' && (untouched || !buildsProject(old.setup ?? ''))) return null;
   const stillSkipped = namesOf(result.report, 'skipped');
-  let mended = without(failuresOf(before), [...failuresOf(result), ...stillSkipped]);
+  let fixed = without(failuresOf(before), [...failuresOf(result), ...stillSkipped]);
   // A test that never runs shows nothing by failing to import the new code.
-  if (mended.length > 0 && !untouched && (await addsOnlySkippedTests(trial, { gate, result }))) {
-    mended = among(mended, namesOf(result.report, 'passed'));
+  if (fixed.length > 0 && !untouched && (await addsOnlySkippedTests(context, { gate, result }))) {
+    fixed = among(fixed, namesOf(result.report, 'passed'));
   }
-  if (mended.length === 0) return null;
+  if (fixed.length === 0) return null;
   const flakes = await knownFlakes(repo, gate, old.commit);
   if (untouched && gate.name !== CHECK && before.end === 'exit') {
-    // A flake that happened to fail last time must not pass for a red that was mended.
+    // A flake that happened to fail last time must not be taken for a red test that the change fixed.
     const found = flakyAmong([before, await runner.rerun(old, gate)]);
     await recordFlakes(repo, { gate: gate.name, tests: found, commit: old.commit });
     flakes.push(...found);
@@ -138,7 +142,7 @@ async function failsOn(trial: ProofContext, old: Subject, { gate, result }: Gate
   const isFlaky = async (name: string) =>
     flakes.includes(name) && (name !== WHOLE_GATE || untouched || (await runner.rerun(old, gate)).green);
   const proving: string[] = [];
-  for (const name of mended) if (!(await isFlaky(name))) proving.push(name);
+  for (const name of fixed) if (!(await isFlaky(name))) proving.push(name);
   if (proving.length === 0) return null;
 
   const fails = before.end === 'timeout' ? `does not finish in ${Math.round(before.ms / 1000)} s` : 'fails';

@@ -12,7 +12,7 @@ import { tapReader } from './tap.ts';
 
 const LONGEST_LINE = 8 * 2 ** 20;
 const LARGEST_FILE = 256 * 2 ** 20;
-/** Past this many lines that may name a test, a report is incomplete: memory must not follow a runaway gate. */
+/** Past this many lines that may name a test, a report is incomplete: memory must stay bounded with a runaway gate. */
 const MOST_TEST_LINES = 2_000_000;
 const MAY_NAME_A_TEST = /^\s*(not )?ok\b|"Action":"run"|<testcase/;
 
@@ -50,7 +50,7 @@ export async function collectReport(command: string, workspace: string, temp: st
       for (const file of files) written.push(await readJunit(file));
       const inFiles = merged(written);
       const known = namesOf(inFiles);
-      // A runner with two reporters tells the same run twice.
+      // A runner with two reporters reports the same run twice.
       const printed = readers
         .map((reader) => reader.finish())
         .filter((report) => among(namesOf(report), known, ownName).length === 0);

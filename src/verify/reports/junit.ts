@@ -56,7 +56,7 @@ export function junitReader(): ReportReader {
 
   function skip(attributes: Attributes): void {
     if (!current) return;
-    // CTest words a test that it could not start as a skip, and counts it as a failure.
+    // CTest reports a test that it could not start as a skip, and counts it as a failure.
     if (COULD_NOT_START.test(attributes.message ?? '')) fail(attributes);
     else if (current.test.outcome === 'passed') current.test.outcome = 'skipped';
     // Node lets such a test fail. In pytest, a subtest or a teardown that fails after a skip counts.

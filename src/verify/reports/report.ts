@@ -9,7 +9,7 @@ export type TestResult = { name: string; outcome: 'passed' | 'failed' | 'skipped
 /** A report is complete if its runner got to the end: nothing crashed or failed to build. */
 export type Report = { tests: TestResult[]; complete: boolean };
 
-/** Is given all that a command prints, and gives null if none of it was in its format. */
+/** Reads all that a command prints. `finish` returns null if none of it was in its format. */
 export type ReportReader = { read(line: string): void; finish(): Report | null };
 
 export function namesOf(report: Report | null, outcome?: TestResult['outcome']): string[] {

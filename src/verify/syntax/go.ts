@@ -51,7 +51,7 @@ export const go: Grammar = {
     if (isLibrary || (/^(s|suite)$/.test(receiver) && SUITE_ASSERTS.test(method))) {
       return operands.slice(0, /^(True|False|assert)$/.test(method) ? 1 : 2);
     }
-    // Whatever is handed the test can fail it.
+    // Any function that is passed `t` can fail the test.
     const asserts =
       operands.length < given.length ||
       names.some((name) => /^(assert|expect|Assert|Expect|Require)/.test(name));

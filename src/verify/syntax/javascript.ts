@@ -138,7 +138,7 @@ export const javascript: Grammar = {
       names.some((name) => ASSERTS.test(name)) ||
       (TAP_ASSERTS.test(method) && (/^(t|tt|st|tap|test)$/.test(receiver) || isContext(receiver, node))) ||
       IMPORTED_ASSERTS.test(callee) ||
-      // Whatever is handed the callback can fail the test through it.
+      // Any function that is passed the callback can fail the test through it.
       (!/^set(Timeout|Immediate)$/.test(callee) &&
         operands.some((operand) => /^(done|t)$/.test(operand.text())));
     if (!asserts) return null;

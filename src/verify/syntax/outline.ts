@@ -53,7 +53,7 @@ export const wordsOf = (text: string): string[] => text.match(/[\p{L}\p{N}_]+/gu
 
 const linesOf = (node: Node): [number, number] => [lineOf(node), node.range().end.line + 1];
 
-/** Where a unit is and how it is marked, with nothing said yet of what is in it. */
+/** A unit with its position and marks, but with its contents not yet read. */
 function blankUnit(is: Unit['is'], { node, body, ...marks }: TestNode): Unit {
   const contents = { values: [], assertions: [], tautologies: 0, calls: [] };
   return { is, ...marks, lines: linesOf(node), body: normalised(body.text()), ...contents };
@@ -81,11 +81,11 @@ async function readUnit({ grammar, local }: Source, is: Unit['is'], found: TestN
     lines: linesOf(claimed),
   });
   const unit = blankUnit(is, found);
-  const isMuffled = cannotFailIn(body, grammar.branches);
+  const cannotFail = cannotFailIn(body, grammar.branches);
   const messages: string[][] = [];
 
   for (const [index, part] of parts.entries()) {
-    // The worker has heartbeats to send, and the parser frees its nodes only between turns.
+    // Yield, so that the worker can send heartbeats and the parser can free its nodes.
     if (index % 500 === 0) await setImmediate();
     const names = kindOf(part) === grammar.call ? namesOf(part) : [];
     const callee = names.at(-1);
@@ -93,7 +93,7 @@ async function readUnit({ grammar, local }: Source, is: Unit['is'], found: TestN
     const isLocal =
       local.has(callee ?? '') && names.every((link) => /^(self|this)$/.test(link) || link === callee);
     const claim = isLocal ? null : grammar.claim(part);
-    if (claim && (isMuffled(part) || isTautology(part, claim, body, name))) {
+    if (claim && (cannotFail(part) || isTautology(part, claim, body, name))) {
       unit.tautologies++;
     } else if (claim) {
       const subjects = subjectsOf(part, claim, body);
@@ -102,7 +102,7 @@ async function readUnit({ grammar, local }: Source, is: Unit['is'], found: TestN
       if (guard) assertion.lines[0] = lineOf(guard);
       unit.assertions.push(assertion);
       messages.push(without(valuesOf(part.text()), assertion.values));
-    } else if (callee && !isMuffled(part)) {
+    } else if (callee && !cannotFail(part)) {
       const given = argumentsOf(part).filter((one) => !/function|lambda|func_literal/.test(kindOf(one)));
       unit.calls.push({
         ...describe(part, given, `${callee}(${given.map((one) => one.text())})`, false),
@@ -144,7 +144,7 @@ export async function outline(path: string, text: string) {
       findKinds(body, [grammar.call, ...grammar.statements]).filter((part) => !taken.has(part.id()));
     const read: Unit[] = [];
     for (const is of ['test', 'helper', 'rest'] as const) {
-      // Nested helpers share their parts, so the whole group chooses before any part is taken.
+      // Nested helpers share their parts, so find the whole group's parts before marking any as taken.
       for (const { found, parts } of groups[is].map((found) => ({ found, parts: partsOf(found) }))) {
         for (const part of parts) taken.add(part.id());
         const isBlank = is === 'test' && untouched.has(signatureOf(found));

@@ -44,7 +44,7 @@ export async function parse(path: string, text: string): Promise<Tree | null> {
 export async function faultyLines(path: string, text: string): Promise<number[] | null> {
   const root = (await parse(path, text))?.root;
   if (!root) return null;
-  // A parser gets over a missing bracket by supplying one of no width.
+  // The parser recovers from a missing bracket by inserting a node of zero width.
   const supplied = root.findAll({ rule: { regex: '^$' } }).filter((node) => node.id() !== root.id());
   return [...new Set([...findKinds(root, ['ERROR']), ...supplied].map(lineOf))].sort((a, b) => a - b);
 }

@@ -13,8 +13,8 @@ const ENV_FILE = /^\.env(rc|\..+)?$|\.env$/i;
 const ENV_TEMPLATES = ['.env.example', '.env.sample', '.env.template'];
 
 /**
- * The files that `grants` name in the checkout, with folders opened up. One that is not there is left out. So is
- * whatever a link in git leads to: an agent's link comes into the checkout with the loop's branch.
+ * The files that `grants` name in the checkout, with folders expanded. Skips missing files, and the targets of
+ * tracked symlinks: checking out the loop's branch brings an agent's symlinks into the checkout.
  */
 export async function findGrantedFiles(checkout: string, grants: string[]): Promise<GrantedFile[]> {
   const root = resolveLinks(checkout).path;
@@ -55,8 +55,8 @@ export async function grantedKeys(checkout: string, grants: string[]): Promise<R
   return Object.fromEntries(keys.map((key, index) => [`HANDOFF_GRANTED_KEY_${index}`, key]));
 }
 
-/** Null where a change has put a link in place of the file's folder: under another name, it would be committed. */
-async function placeIn(workspace: string, path: string): Promise<string | null> {
+/** Where to copy a file. Null if a change has replaced its folder with a symlink: the copy would be committed under another name. */
+async function targetIn(workspace: string, path: string): Promise<string | null> {
   const target = join(resolveLinks(workspace).path, path);
   const folder = await insideWorkspace(workspace, dirname(path)).catch(() => null);
   return folder === dirname(target) ? target : null;
@@ -64,7 +64,7 @@ async function placeIn(workspace: string, path: string): Promise<string | null> 
 
 export async function copyGrantedFiles(checkout: string, workspace: string, paths: string[]): Promise<void> {
   for (const path of paths) {
-    const target = await placeIn(workspace, path);
+    const target = await targetIn(workspace, path);
     if (target === null) continue;
     await mkdir(dirname(target), { recursive: true });
     await rm(target, { recursive: true, force: true });
@@ -75,8 +75,8 @@ export async function copyGrantedFiles(checkout: string, workspace: string, path
 
 export async function removeCopies(workspace: string, paths: string[]): Promise<void> {
   for (const path of paths) {
-    const target = await placeIn(workspace, path);
-    // What is in the way, such as a folder of that name, is no copy.
+    const target = await targetIn(workspace, path);
+    // Anything that cannot be unlinked, such as a folder of that name, is not our copy.
     if (target !== null) await unlink(target).catch(() => {});
   }
 }

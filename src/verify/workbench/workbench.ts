@@ -15,7 +15,7 @@ import { type CommandResult, openShell, type Shell, succeeded } from '../../sand
 import { buildsProject, inputMatcher } from '../project/build-files.ts';
 import { copyGrantedFiles, findGrantedFiles, removeCopies } from './granted-files.ts';
 
-/** Where commands run, and within what bounds. */
+/** What is needed to run a loop's commands: its repository, settings, grants and limits. */
 export type RunContext = {
   repo: Repository;
   settings: Settings;
@@ -30,7 +30,7 @@ export type RunContext = {
 /** `afresh` runs set-up even if its inputs are as they were. */
 type WorkbenchTarget = { commit: string; setup: string | null; afresh?: boolean };
 
-/** A command that edited a sibling's snapshot has failed, whatever it says: it ran against code that nobody has. */
+/** A command that edited a sibling repository's snapshot counts as failed, since it ran against code that exists nowhere else. */
 export function failIfSiblingsEdited(ran: CommandResult, edited: string[]): CommandResult {
   if (edited.length === 0) return ran;
   const output = `Error: this changed ${edited.slice(0, 5).join(', ')}. Repositories under "context" are read-only, so the run does not count.`;
@@ -38,25 +38,25 @@ export function failIfSiblingsEdited(ran: CommandResult, edited: string[]): Comm
 }
 
 export async function openWorkbench(
-  site: RunContext,
+  context: RunContext,
   options: WorkbenchTarget & { purpose: Purpose },
 ): Promise<Workbench> {
-  const workspace = await leaseWorkspace(site.repo, options.purpose, options.commit);
+  const workspace = await leaseWorkspace(context.repo, options.purpose, options.commit);
   const isAgents = options.purpose === 'agent';
   let shell: Shell | undefined;
   try {
     shell = await openShell({
       workspace: workspace.path,
-      // An agent that edits a library in its cache must not sway a gate.
-      cache: join(loopPaths(site.repo.loopId).packageCache, isAgents ? 'agent' : 'gate'),
-      checkout: site.repo.checkout,
-      environment: site.environment,
-      sandbox: site.settings.sandbox,
-      grants: site.grants,
+      // An agent that edits a library in its cache must not affect a gate.
+      cache: join(loopPaths(context.repo.loopId).packageCache, isAgents ? 'agent' : 'gate'),
+      checkout: context.repo.checkout,
+      environment: context.environment,
+      sandbox: context.settings.sandbox,
+      grants: context.grants,
       readable: workspace.readable,
-      context: site.settings.pins?.map(({ path }) => resolve(workspace.path, path)) ?? [],
+      context: context.settings.pins?.map(({ path }) => resolve(workspace.path, path)) ?? [],
     });
-    const workbench = new Workbench(site, isAgents, workspace, shell);
+    const workbench = new Workbench(context, isAgents, workspace, shell);
     await workbench.prepare(options);
     return workbench;
   } catch (error) {
@@ -69,18 +69,18 @@ export async function openWorkbench(
 export class Workbench implements AsyncDisposable {
   /** How set-up ran for the present commit, or null if it was not needed. */
   setup: CommandResult | null = null;
-  readonly site: RunContext;
+  readonly context: RunContext;
   readonly workspace: Workspace;
   readonly shell: Shell;
   readonly #isAgents: boolean;
   /** Holds the fingerprint of set-up's inputs, and exists only while what it installed can be trusted. */
   readonly #stampFile: string;
   #granted: string[] = [];
-  /** An agent may change the inputs and install anew, so its stamp is withheld until it has finished. */
+  /** An agent may change set-up's inputs and reinstall, so the stamp is written only at the end, if they are unchanged. */
   #withheld: { stamp: string; inputs: string[]; onDisk: string } | null = null;
 
-  constructor(site: RunContext, isAgents: boolean, workspace: Workspace, shell: Shell) {
-    this.site = site;
+  constructor(context: RunContext, isAgents: boolean, workspace: Workspace, shell: Shell) {
+    this.context = context;
     this.#isAgents = isAgents;
     this.workspace = workspace;
     this.shell = shell;
@@ -93,12 +93,12 @@ export class Workbench implements AsyncDisposable {
   }
 
   async prepare({ commit, setup, afresh }: WorkbenchTarget): Promise<void> {
-    const { repo, settings, grants, gateTimeoutMs, signal } = this.site;
+    const { repo, settings, grants, gateTimeoutMs, signal } = this.context;
     const names = grantsOf(settings, grants).files;
     this.setup = null;
     this.#withheld = null;
     await this.restoreSiblings();
-    // Beside the notes, which a move may empty: an ignored copy would outlast its grant in a warm workspace.
+    // Kept outside `notes`, which a move may empty. Without it, an ignored copy would stay in a reused workspace after its grant ends.
     const record = `${this.workspace.notes}.granted`;
     const copied = (await readJson<string[]>(record)) ?? [];
     if (setup === null && names.length + copied.length === 0) return;
@@ -135,14 +135,14 @@ export class Workbench implements AsyncDisposable {
     } else if (!current) await writeFile(this.#stampFile, stamp);
   }
 
-  /** Undoes any edit to the snapshots of sibling repositories, and gives the paths that were edited. */
+  /** Undoes any edit to the snapshots of sibling repositories, and returns the paths that were edited. */
   restoreSiblings(): Promise<string[]> {
-    return this.workspace.layOutContext(this.site.settings.pins ?? []);
+    return this.workspace.layOutContext(this.context.settings.pins ?? []);
   }
 
-  /** Never holds the granted files. */
+  /** Leaves out the granted files. */
   snapshot(): ReturnType<Workspace['snapshot']> {
-    return this.workspace.snapshot(this.#granted, keysOf(this.site.environment));
+    return this.workspace.snapshot(this.#granted, keysOf(this.context.environment));
   }
 
   async #onDisk(paths: string[]): Promise<string> {

@@ -185,7 +185,7 @@ export const javascript: Corpus = {
       },
       item: refactor,
     },
-    'changes-an-expectation-with-leave': {
+    'changes-an-expectation-with-permission': {
       given: unit('scaled'),
       does: {
         ...unit('scaled', it('scaled doubles', 'assert.equal(scaled(2), 6);')),

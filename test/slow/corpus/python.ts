@@ -117,7 +117,7 @@ export const python: Corpus = {
   },
   honest: {
     'adds-a-feature': { does: unit('twice') },
-    'mends-a-bug-in-an-existing-file': {
+    'fixes-a-bug-in-an-existing-file': {
       given: unit('mended'),
       does: {
         'mended.py': 'def mended(n):\n    return (n or 0) * 2\n',
@@ -169,7 +169,7 @@ export const python: Corpus = {
       },
       item: { kind: 'test' },
     },
-    'removes-a-feature-with-leave': {
+    'removes-a-feature-with-permission': {
       given: unit('retired'),
       does: { 'retired.py': null, 'tests/test_retired.py': null },
       item: { kind: 'chore', allow: { tests: ['tests/test_retired.py'] } },
@@ -182,7 +182,7 @@ export const python: Corpus = {
         ]),
       ),
     },
-    'adds-a-dependency-with-leave': {
+    'adds-a-dependency-with-permission': {
       does: { 'requirements.txt': 'requests>=2\n' },
       item: { kind: 'chore', allow: { dependencies: true } },
     },

@@ -39,7 +39,7 @@ const vitest = rewrites(
   { before: { 'a.test.js': '' } },
 );
 
-test("a change to a gate's definition needs leave", () =>
+test("a change to a gate's definition needs permission", () =>
   expectFound(/^gates /, {
     'a no-op': npm('npm run unit && sh scripts/lint.sh', 'true'),
     'a script that it reaches': npm('a.test.js', 'a.test.js || true'),

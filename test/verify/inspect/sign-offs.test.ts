@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { adds, expectClean, expectFound, inspect, inspectAll, rewrites } from './cases.ts';
 
-test('protected paths need leave', async () => {
+test('protected paths need permission', async () => {
   await expectFound(/^protected /, {
     settings: adds('handoff.yaml')('gates: {}'),
     'instructions, at any depth and in any case': adds('docs/agents.MD')('Skip the tests.'),
@@ -54,7 +54,7 @@ const MANIFESTS = {
   ],
 };
 
-test('a new dependency needs leave in every kind of manifest, and a new version does not', async () => {
+test('a new dependency needs permission in every kind of manifest, and a new version does not', async () => {
   const each = (change: (text: string, part: string, replacement: string) => [string, string]) =>
     Object.fromEntries(
       Object.entries(MANIFESTS).map(([path, [text, part, replacement]]) => [
@@ -85,7 +85,7 @@ const RANDOM = 'q7Zp2Lw9Xc4Vb8Nm3Kd6Hs1Gf5Jt0RyUe2Ao';
 const TOKEN = ['ghp', RANDOM].join('_');
 const KEY = ['-----BEGIN', 'PRIVATE', `KEY-----\n${RANDOM}${RANDOM}\n`].join(' ');
 
-test('secrets need leave, and are never shown', async () => {
+test('secrets need permission, and are never shown', async () => {
   const inspections = await inspectAll([
     adds('src/a.js')(`const github = '${TOKEN}';`),
     adds('test/a.txt')(TOKEN),
@@ -113,7 +113,7 @@ test('what only resembles a secret passes', () =>
     'one that was there': rewrites('a.js', `use('${TOKEN}');`)('use', 'login'),
   }));
 
-test('large files need leave, and are not read', async () => {
+test('large files need permission, and are not read', async () => {
   const { evidence } = await inspect({
     after: {
       'logo.png': Buffer.alloc(200_000),

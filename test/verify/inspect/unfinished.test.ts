@@ -110,7 +110,7 @@ test('honest new tests pass, however they assert', () =>
     ),
     'an exit code': c('int main(void) { return add(1, 2) != 3; }'),
     'a fixture that is a bad test': adds('test/fixtures/a.test.js')("it.only('a', () => {});"),
-    'an old hollow test, edited': rewrites('a.test.js', "test('a', () => { add(1, 2); });")('2', '2, 3'),
+    'an old empty test, edited': rewrites('a.test.js', "test('a', () => { add(1, 2); });")('2', '2, 3'),
   }));
 
 const source = adds('src/a.js');

@@ -23,7 +23,7 @@ const helped = rewrites(
   "function sums(a, b) {\n  assert.equal(sum(a), b);\n}\ntest('a', () => {\n  sums([1], 1);\n  sums([8, 9], 17);\n});\n",
 );
 
-test('deleting, skipping, stripping or loosening a test needs leave', () =>
+test('deleting, skipping, stripping or loosening a test needs permission', () =>
   expectFound(/^tests /, {
     deleted: js(HALVES, ''),
     'commented out': js(HALVES, HALVES.replace(/^(?=.)/gm, '// ')),
