@@ -9,6 +9,7 @@ import type { ItemInput } from '../loop/jobs/inputs.ts';
 import type { Work } from '../loop/schema/loop.ts';
 import type { Worked } from '../loop/schema/outcomes.ts';
 import type { ItemSpec } from '../loop/schema/plan.ts';
+import { KINDS } from '../loop/state/kinds.ts';
 import { commitTree, itemMessage, keepOnRef } from '../repo/commits.ts';
 import { getText } from '../repo/records/texts.ts';
 import { digest } from '../sandbox/output/digest.ts';
@@ -79,7 +80,7 @@ async function workOn(pass: Pass, input: ItemInput): Promise<Worked> {
     attempts: await readAttempts(repo, item),
     notices: [
       ...start.notices,
-      ...(input.infersGates && spec.kind === 'change' ? [NO_GATES] : []),
+      ...(input.infersGates && KINDS[spec.kind].proofs.includes('fails-on-old-code') ? [NO_GATES] : []),
       ...(setupFailed ? [`Set-up (${checks.setup}) failed:\n${setupFailed}`] : []),
     ],
   });
@@ -145,7 +146,7 @@ async function outcomeOf(
         'agent',
         'Two passes in a row changed nothing, and asked for more.',
       );
-      return { is: 'more', changed: changed || spec.kind === 'study', failure } as const;
+      return { is: 'more', changed: changed || !KINDS[spec.kind].lands, failure } as const;
     }
     case 'ask': {
       const text = await storeText(

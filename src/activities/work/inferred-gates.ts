@@ -3,6 +3,7 @@ import type { ItemInput } from '../../loop/jobs/inputs.ts';
 import type { Work } from '../../loop/schema/loop.ts';
 import type { ItemSpec } from '../../loop/schema/plan.ts';
 import type { Checks } from '../../loop/schema/texts.ts';
+import { KINDS } from '../../loop/state/kinds.ts';
 import { listPaths } from '../../repo/diff.ts';
 import { checksAt, checksOfBareTests } from '../../verify/project/inferred-checks.ts';
 import { testFileMatcher } from '../../verify/project/test-files.ts';
@@ -34,7 +35,7 @@ export async function missingGateFaults(
   spec: ItemSpec,
   work: Work,
 ) {
-  if (!input.infersGates || work.inferred || spec.check || !['change', 'test'].includes(spec.kind)) return [];
+  if (!input.infersGates || work.inferred || spec.check || !KINDS[spec.kind].bringsTests) return [];
   const isTest = testFileMatcher(settings.tests);
   const [before, after] = [await listPaths(repo, work.base), await listPaths(repo, work.commit)];
   const isFirst = before.length === 0 || (after.some(isTest) && !before.some(isTest));

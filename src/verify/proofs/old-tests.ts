@@ -19,7 +19,10 @@ import { type ProofContext, runsTests } from './context.ts';
 import { isMigration } from './migration.ts';
 import { onlyFollowsCode } from './moved-code.ts';
 
-/** `held`: the tests whose old versions passed on the new code. `excused`: the files with a test that was permitted to fail. */
+/**
+ * `held`: the tests whose old versions passed on the new code. `excused`: the files with a test that was
+ * permitted to fail.
+ */
 type OldTestsPassed = { is: 'held'; ran: boolean; held: string[]; excused: Edit[] };
 type OldTestsResult = OldTestsPassed | { is: 'broken'; evidence: Evidence[] };
 
@@ -53,7 +56,10 @@ async function runRestored(context: ProofContext): Promise<OldTestsResult> {
   return { is: 'broken', evidence: blame(context, edits, first) };
 }
 
-/** The sets of files to try restoring, since the old suite may fail to build beside files that stay new. Any one may pass. */
+/**
+ * The sets of files to try restoring, since the old suite may fail to build beside files that stay new. Any
+ * one may pass.
+ */
 function restoreChoices(context: ProofContext, edits: Edit[]): FileChange[][] {
   if (edits.length === 0) return [];
   const { changes, isTest } = context;
@@ -100,7 +106,10 @@ async function runSuite(
   return { is: 'held', ran: true, held: passed.flat(), excused: [...excused] };
 }
 
-/** Evidence against the edited files. One that only gained lines is left out, unless it defines a failing test or is the only suspect. */
+/**
+ * Evidence against the edited files. One that only gained lines is left out, unless it defines a failing test
+ * or is the only suspect.
+ */
 function blame(context: ProofContext, edits: Edit[], failure: GateFailure): Evidence[] {
   const named = failure.failures.filter((name) => name !== WHOLE_GATE);
   const unlocated = named.filter((name) => !edits.some((edit) => definesTest(edit, name)));

@@ -30,7 +30,10 @@ export type RunContext = {
 /** `afresh` runs set-up even if its inputs are as they were. */
 type WorkbenchTarget = { commit: string; setup: string | null; afresh?: boolean };
 
-/** A command that edited a sibling repository's snapshot counts as failed, since it ran against code that exists nowhere else. */
+/**
+ * A command that edited a sibling repository's snapshot counts as failed, since it ran against code that
+ * exists nowhere else.
+ */
 export function failIfSiblingsEdited(ran: CommandResult, edited: string[]): CommandResult {
   if (edited.length === 0) return ran;
   const output = `Error: this changed ${edited.slice(0, 5).join(', ')}. Repositories under "context" are read-only, so the run does not count.`;
@@ -98,7 +101,8 @@ export class Workbench implements AsyncDisposable {
     this.setup = null;
     this.#withheld = null;
     await this.restoreSiblings();
-    // Kept outside `notes`, which a move may empty. Without it, an ignored copy would stay in a reused workspace after its grant ends.
+    // Kept outside `notes`, which a move may empty. Without it, an ignored copy would stay in a reused
+    // workspace after its grant ends.
     const record = `${this.workspace.notes}.granted`;
     const copied = (await readJson<string[]>(record)) ?? [];
     if (setup === null && names.length + copied.length === 0) return;
