@@ -7,9 +7,15 @@ import { makeTemp, removeTemp } from './files/temp.ts';
 import { redactor } from './output/secrets.ts';
 import { PROXY_VARIABLE, pick } from './policy/environment.ts';
 import { policyFor, type ShellOptions } from './policy/policy.ts';
-import { newMark, type ProcessResult, type RunOptions, runCommand } from './processes/command.ts';
+import {
+  newMark,
+  type ProcessResult,
+  type Program,
+  type RunOptions,
+  runCommand,
+  startProgram,
+} from './processes/command.ts';
 import { type Executor, killMarked, retainHostExecutor } from './processes/executor-client.ts';
-import { type Program, startProgram } from './processes/program.ts';
 import { refusedWrites } from './refusals.ts';
 import { openSandbox, openUnconfined, type Sandbox } from './sandbox.ts';
 

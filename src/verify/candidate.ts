@@ -2,8 +2,8 @@
 import type { Evidence, Proof } from '../loop/schema/texts.ts';
 import { KINDS, type ProofName } from '../loop/state/kinds.ts';
 import { describeFailure, shareOfGates, signatureOf } from './gates/failure.ts';
+import { changeOnParent, type VerificationRequest } from './gates/gate.ts';
 import { judge } from './gates/judgement.ts';
-import { changeOnParent, type VerificationRequest } from './gates/request.ts';
 import { GateRunner } from './gates/runner.ts';
 import { mergeEvidence } from './inspect/evidence.ts';
 import { permissionsUsedBy } from './proofs/approvals.ts';

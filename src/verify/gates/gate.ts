@@ -1,5 +1,7 @@
+import type { ItemSpec } from '../../loop/schema/plan.ts';
 import type { Settings } from '../../loop/schema/settings.ts';
-import type { Checks } from '../../loop/schema/texts.ts';
+import type { Checks, Proof } from '../../loop/schema/texts.ts';
+import type { GrantedPermissions } from '../../loop/state/permissions.ts';
 import { namesOf, type Report } from '../reports/report.ts';
 
 /** `timeoutMs` overrides the usual gate timeout with a shorter one. */
@@ -61,4 +63,39 @@ export function onlyLints({ name, command }: Gate): boolean {
 /** If any gate is exclusive, so are checks and hooks: they tend to run the same tests, and need the same port. */
 export function isExclusive({ exclusive }: Settings, gates: string[], name: string): boolean {
   return gates.includes(name) ? exclusive.includes(name) : exclusive.length > 0;
+}
+
+/** Test names, by gate. */
+export type KnownReds = Record<string, string[]>;
+
+export type VerificationRequest = {
+  candidate: string;
+  parent: string;
+  /** The change on its own base. */
+  work: { base: string; commit: string };
+  /** The old code: the parent, or an older commit for an item that was split. */
+  proofBase: string;
+  /** Null for a merge, which has only the gates to pass. */
+  item: ItemSpec | null;
+  checks: Checks;
+  /** Differs from `checks` in a migration. */
+  parentChecks: Checks;
+  /** The gates were inferred from the change's own files, and cannot even start without them. */
+  bringsGates?: boolean;
+  knownReds: KnownReds;
+  permission: GrantedPermissions;
+  /** Given where the change was already proven on another parent. */
+  proof: Proof | null;
+};
+
+/** A change on one parent: at its position in the merge queue, or alone on its own base. */
+export type ChangeOnParent = Omit<VerificationRequest, 'candidate' | 'parent'> & {
+  subject: Subject;
+  parent: Subject;
+};
+
+export function changeOnParent(request: VerificationRequest, commit: string, parent: string): ChangeOnParent {
+  const proofBase = request.proofBase === request.parent ? parent : request.proofBase;
+  const subject = subjectOf(commit, request.checks);
+  return { ...request, subject, parent: subjectOf(parent, request.parentChecks), proofBase };
 }

@@ -6,6 +6,7 @@ import { namesOf, ownName } from '../reports/report.ts';
 import type { RunContext } from '../workbench/workbench.ts';
 import { describeFailure, type GateFailure } from './failure.ts';
 import { excuseFlakes, knownFlakes, MIXED_NOTE, passesInARow, RERUNS, rerunUntil } from './flakes.ts';
+import type { ChangeOnParent, KnownReds } from './gate.ts';
 import {
   CHECK,
   failuresOf,
@@ -16,7 +17,6 @@ import {
   WHOLE_GATE,
 } from './gate.ts';
 import { runHooks } from './hooks.ts';
-import type { ChangeOnParent, KnownReds } from './request.ts';
 import { GateRunner } from './runner.ts';
 
 export type GateRun = { gate: Gate; result: GateResult };

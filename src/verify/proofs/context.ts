@@ -1,9 +1,9 @@
 import type { ItemSpec } from '../../loop/schema/plan.ts';
 import { changedFiles, type FileChange } from '../../repo/diff.ts';
 import type { Repository } from '../../repo/repository.ts';
+import type { ChangeOnParent } from '../gates/gate.ts';
 import { onlyLints } from '../gates/gate.ts';
 import type { GateRun } from '../gates/judgement.ts';
-import type { ChangeOnParent } from '../gates/request.ts';
 import type { GateRunner } from '../gates/runner.ts';
 import { type Edit, readEdits } from '../inspect/edits.ts';
 import { type IsTest, testFileMatcher } from '../project/test-files.ts';
