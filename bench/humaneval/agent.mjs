@@ -2,7 +2,7 @@
 import { readdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { readChain } from '../../dist/agents/journal/segments.js';
+import { entriesIn, readChain } from '../../dist/agents/journal/segments.js';
 import { listLoops, loopStatus } from '../../dist/client/loops.js';
 import { UserError } from '../../dist/errors.js';
 import { loopPaths } from '../../dist/home/paths.js';
@@ -42,23 +42,21 @@ async function runLoop(folder, setup, task, problem) {
     await writeFile(plan, JSON.stringify(await prepare(folder, setup, task, problem)));
     return handoff(folder, 'start', '--from', plan, '--name', LOOP, '--yes');
   };
-  const goOn = async (loop) => {
+  const resume = async (loop) => {
     const status = await loopStatus(loop);
-    if (isHeld(status)) await handoff(folder, 'resume', LOOP);
+    if (isBlocked(status)) await handoff(folder, 'resume', LOOP);
     return handoff(folder, 'watch', LOOP);
   };
   const earlier = await find();
-  const { exitCode, all } = await (earlier ? goOn(earlier) : start());
+  const { exitCode, all } = await (earlier ? resume(earlier) : start());
   const loop = await find();
   const status = loop && (await loopStatus(loop));
-  if (status && [0, 2].includes(exitCode) && !isHeld(status)) return status;
-  throw new UserError(
-    `${all}\nThe loop in ${folder} did not end. Mend that, and run the same command again.`,
-  );
+  if (status && [0, 2].includes(exitCode) && !isBlocked(status)) return status;
+  throw new UserError(`${all}\nThe loop in ${folder} did not end. Fix that, and run the same command again.`);
 }
 
-/** Waiting for something that is not the model's fault, such as a key. That is no result. */
-const isHeld = ({ waiting, items }) =>
+/** Whether the loop waits for something that is not the model's fault, such as a key. Such a run is not scored. */
+const isBlocked = ({ waiting, items }) =>
   waiting !== null && waiting.reason !== 'budget' && !items.some(({ state }) => state === 'parked');
 
 /** What landed; or else what the last pass left, which the engine keeps on a ref. */
@@ -73,7 +71,7 @@ async function lastWork({ id, items, base }, path) {
 async function commandsOf({ id }) {
   const { passes } = loopPaths(id);
   const chains = await Promise.all((await readdir(passes)).map((pass) => readChain(join(passes, pass))));
-  const entries = chains.flat().flatMap(({ lines }) => lines.map(({ entry }) => entry));
+  const entries = entriesIn(chains.flat());
   return entries.flatMap((entry) => (entry.is === 'reply' ? entry.calls.map(({ name }) => name) : []));
 }
 

@@ -16,8 +16,8 @@ import { zeroShot } from './zero-shot.mjs';
 
 const WAYS = { 'zero-shot': zeroShot, handoff: throughHandoff };
 
-/** A result is written whole or not at all, and is never made twice. */
-async function kept(file, make) {
+/** Computes a result once, and stores it atomically. */
+async function cached(file, make) {
   if (!existsSync(file)) {
     await writeFile(`${file}.new`, JSON.stringify(await make(), null, 2));
     await rename(`${file}.new`, file);
@@ -43,7 +43,7 @@ async function openRun({ out, model, baseUrl, apiKeyEnv, turns, attempts, review
   await mkdir(out, { recursive: true });
   const folder = await realpath(out);
   const asked = JSON.parse(JSON.stringify({ agent: { model, baseUrl, apiKeyEnv, turns }, attempts, review }));
-  const setup = await kept(join(folder, 'setup.json'), () => asked);
+  const setup = await cached(join(folder, 'setup.json'), () => asked);
   if (isDeepStrictEqual(setup, asked)) return { folder, setup };
   throw new UserError(
     `${out} holds a run with other settings: ${JSON.stringify(setup)}. Give another --out.`,
@@ -51,9 +51,9 @@ async function openRun({ out, model, baseUrl, apiKeyEnv, turns, attempts, review
 }
 
 async function solve({ folder, setup }, { task, way }, problem) {
-  const place = join(folder, `${task}-${problem.number}`);
-  const result = await kept(`${place}.${way}.json`, async () => {
-    const attempt = await WAYS[way](setup, TASKS[task], problem, place);
+  const path = join(folder, `${task}-${problem.number}`);
+  const result = await cached(`${path}.${way}.json`, async () => {
+    const attempt = await WAYS[way](setup, TASKS[task], problem, path);
     return { ...(await TASKS[task].score(problem, attempt.answer)), ...attempt };
   });
   console.error(`${task} ${problem.number} ${way}: ${result.passed ? 'passed' : 'failed'}`);

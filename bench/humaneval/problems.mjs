@@ -39,7 +39,7 @@ export async function readProblems(path) {
   return problems;
 }
 
-/** A sample is a run of this order, so a larger one extends a smaller, and `--skip` gives other problems. */
+/** Samples are slices of this order, so a larger sample extends a smaller one, and `--skip` gives other problems. */
 export function shuffled(problems, seed) {
   const rank = ({ number }) => createHash('sha256').update(`${seed}/${number}`).digest().readUIntBE(0, 6);
   return problems.toSorted((a, b) => rank(a) - rank(b));

@@ -11,7 +11,7 @@ import { openShell } from '../../dist/sandbox/shell.js';
 const TIMEOUT_MS = 30_000;
 const JUDGE = await readFile(new URL('judge.py', import.meta.url), 'utf8');
 
-async function runAmong(files, command) {
+async function runWithFiles(files, command) {
   const folder = await makeTemp();
   try {
     const workspace = join(folder, 'workspace');
@@ -28,7 +28,7 @@ async function runAmong(files, command) {
 
 /** The verdict is the judge's last line, so an answer that exits early with 0 has not passed. */
 async function judge(task, { name }, files) {
-  const { output } = await runAmong({ ...files, 'judge.py': JUDGE }, `python3 judge.py ${task} ${name}`);
+  const { output } = await runWithFiles({ ...files, 'judge.py': JUDGE }, `python3 judge.py ${task} ${name}`);
   return parseJson(/\nverdict (.*)\s*$/.exec(output)?.[1] ?? '') ?? { passed: false };
 }
 
@@ -38,9 +38,9 @@ export const scoreCode = (problem, answer) =>
 export const scoreTests = (problem, answer) =>
   judge('tests', problem, { 'solution.py': problem.canonical, 'test_solution.py': answer });
 
-/** Otherwise a missing program would read as a model that solves nothing. */
+/** Without this check, a missing pytest would look like a model that solves nothing. */
 export async function assertCanScore() {
-  const { exitCode, output } = await runAmong({}, 'python3 -m pytest --version');
+  const { exitCode, output } = await runWithFiles({}, 'python3 -m pytest --version');
   if (exitCode === 0) return;
   throw new UserError(`The benchmark needs python3 with pytest on PATH. In the sandbox it said:\n${output}`);
 }

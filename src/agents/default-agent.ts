@@ -1,4 +1,4 @@
-// Which agent does the work where the settings name none.
+// Chooses an agent when the settings name none.
 
 import type { Environment } from '../home/loop-files.ts';
 import { findOnPath, type OnProgress } from '../home/tools.ts';
@@ -9,8 +9,8 @@ import { PROFILES } from './acp/profiles.ts';
 const profiles = Object.values(PROFILES);
 
 /**
- * The choice is kept with the loop's variables and holds on `resume`,
- * so that a shell with a key in it never moves a loop from a subscription to a bill.
+ * The choice is saved in the loop's environment and reused on `resume`. Otherwise, resuming from a shell that has an
+ * API key would move the loop from a subscription to metered billing.
  */
 export function chooseAgent(
   settings: Settings,
@@ -19,11 +19,11 @@ export function chooseAgent(
   onProgress?: OnProgress,
 ): { settings: Settings; environment: Environment } {
   const { agent, sandbox } = settings;
-  const { permissions: _holdForAny, ...described } = agent;
-  const isOpen = Object.keys(described).length === 0 && !(typeof sandbox === 'object' && sandbox.image);
+  const { permissions: _applyToAnyAgent, ...described } = agent;
+  const isUnset = Object.keys(described).length === 0 && !(typeof sandbox === 'object' && sandbox.image);
   const hasKey = environment.OPENAI_API_KEY?.trim() || environment.OPENAI_BASE_URL;
   const profile =
-    isOpen &&
+    isUnset &&
     (profiles.find(({ kind }) => kind === before.HANDOFF_AGENT) ??
       profiles.find(
         (known) => !hasKey && findOnPath(known.kind, environment.PATH) && isLoggedIn(known, environment),
@@ -39,7 +39,7 @@ export function chooseAgent(
   };
 }
 
-/** Looks for files, and runs nothing. */
+/** Only looks for files: no program is run. */
 export function describeInstalledPrograms(environment: Environment): string {
   const states = profiles.map((profile) => {
     if (!findOnPath(profile.kind, environment.PATH)) return `${profile.kind}: not installed`;

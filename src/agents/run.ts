@@ -1,4 +1,5 @@
-// The way in: picks the kind of agent. Each loads late, because front ends import this file too.
+// Dispatches to the configured kind of agent. The large ones are imported lazily, because the CLI imports this file
+// too.
 import { UserError } from '../errors.ts';
 import { NO_USAGE, type Setback } from '../loop/state/usage.ts';
 import { launchOf } from './acp/launch.ts';
@@ -12,7 +13,7 @@ export async function runAgent<Report>(
   setup: AgentSetup,
   assignment: AssignmentWithEngine<Report>,
 ): Promise<Ending<Report>> {
-  const setback = unreadiness(setup);
+  const setback = setupFailure(setup);
   if (setback) return { is: 'setback', setback };
   if (setup.settings.kind === 'command') return runCommandAgent(setup, assignment);
   if (speaksAcp(setup.settings)) return (await import('./acp/pass.ts')).runAcpAgent(setup, assignment);
@@ -26,7 +27,7 @@ export async function windowFor(
   signal: AbortSignal,
 ): Promise<number | undefined> {
   const { kind = 'builtin', contextWindow } = setup.settings;
-  if (kind !== 'builtin' || unreadiness(setup)) return contextWindow;
+  if (kind !== 'builtin' || setupFailure(setup)) return contextWindow;
   return (await import('./builtin/participants.ts')).sharedWindow(setup, role, signal);
 }
 
@@ -43,22 +44,22 @@ export function assertAgentReady(setup: AgentSetup): void {
   if (kind === 'builtin') endpointOf(setup);
 }
 
-/** One small model call. None for the owner's own command, which may live in the workspace. */
+/** Makes one small model call. A custom command is not probed, because it may exist only in the workspace. */
 export async function probeAgent(
   setup: AgentSetup,
   signal: AbortSignal,
-  place: ProbeSandbox,
+  sandbox: ProbeSandbox,
 ): Promise<Probe> {
   const { kind, command, model } = setup.settings;
-  const setback = unreadiness(setup);
+  const setback = setupFailure(setup);
   if (setback || kind === 'command' || kind === 'acp')
     return { usage: NO_USAGE, setback, model: command ?? model ?? '', price: null };
-  if (speaksAcp(setup.settings)) return (await import('./acp/probe.ts')).probeProgram(setup, signal, place);
+  if (speaksAcp(setup.settings)) return (await import('./acp/probe.ts')).probeProgram(setup, signal, sandbox);
   return (await import('./builtin/probe.ts')).probeModel(setup, signal);
 }
 
 /** A loop can be resumed from a shell that lacks the key. It then waits for its owner. */
-function unreadiness(setup: AgentSetup): Setback | null {
+function setupFailure(setup: AgentSetup): Setback | null {
   try {
     assertAgentReady(setup);
     return null;

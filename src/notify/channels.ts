@@ -6,7 +6,7 @@ const Channels = z.object({
   desktop: z.boolean().default(false),
   webhook: z.string().optional(),
   command: z.string().optional(),
-  /** What the desktop and the command need of the owner's shell. */
+  /** The variables from the owner's shell that desktop notifications and the command need. */
   variables: z.record(z.string(), z.string()).default({}),
 });
 export type Channels = z.infer<typeof Channels>;
@@ -14,7 +14,7 @@ export type Channels = z.infer<typeof Channels>;
 export const channelsIn = (environment: Record<string, string>): Channels =>
   Channels.parse(JSON.parse(environment.HANDOFF_NOTIFY_SECRET ?? '{}'));
 
-/** The URL is there twice, so that it is redacted by itself too. */
+/** The URL also gets a variable of its own, so that it is redacted when it appears alone. */
 export const asVariables = (channels: Channels): Record<string, string> => ({
   HANDOFF_NOTIFY_SECRET: JSON.stringify(channels),
   ...(channels.webhook && { HANDOFF_WEBHOOK_SECRET: channels.webhook }),

@@ -4,7 +4,7 @@ import { questionText } from '../loop/status/question-text.ts';
 
 export type Notification = {
   loop: string;
-  /** The most pressing of what it tells. */
+  /** The most urgent of the events that it reports. */
   event: 'stalled' | 'signoff' | 'question' | 'delivered';
   isReminder: boolean;
   /** Holds nothing that a model wrote. */
@@ -16,15 +16,15 @@ export type Notification = {
  * The first paragraph, on one line. What follows it may be a diff or a test's output, which should not leave the
  * machine unasked. A zero-width space after "@" keeps any chat service from reading a mention.
  */
-function opening(text: string, most: number): string {
+function firstParagraph(text: string, maxChars: number): string {
   const [paragraph = ''] = text.trim().split(/\n\s*\n/);
   const flat = [...paragraph.replace(/\s+/g, ' ').replace(/[\p{Cc}\p{Cf}]/gu, '')];
-  return `${flat.slice(0, most).join('')}${flat.length > most ? '…' : ''}`.replaceAll('@', '@\u200b');
+  return `${flat.slice(0, maxChars).join('')}${flat.length > maxChars ? '…' : ''}`.replaceAll('@', '@\u200b');
 }
 
-/** Null where all that was to be told has been settled meanwhile. */
-export function notificationOf(order: NotifyInput, read: Read): Notification | null {
-  const { name, isReminder, signoff, stalled, delivered, questions, questionCount } = order;
+/** Null if everything to report has been resolved in the meantime. */
+export function notificationOf(input: NotifyInput, read: Read): Notification | null {
+  const { name, isReminder, signoff, stalled, delivered, questions, questionCount } = input;
   const asking = questionCount === 1 ? 'has a question' : `has ${questionCount} questions`;
   const events: (false | [Notification['event'], headline: string, command: string])[] = [
     stalled !== null && ['stalled', 'cannot go on without you', 'status'],
@@ -36,10 +36,10 @@ export function notificationOf(order: NotifyInput, read: Read): Notification | n
   if (!first) return null;
   const [event, headline, command] = first;
   const lines = [
-    stalled && opening(stalled.split('\n')[0] ?? '', 300),
+    stalled && firstParagraph(stalled.split('\n')[0] ?? '', 300),
     ...questions.map(
       ({ id, about, topic }) =>
-        `${id}${about ? ` (${opening(about, 60)})` : ''}: ${opening(questionText(topic, read), 200)}`,
+        `${id}${about ? ` (${firstParagraph(about, 60)})` : ''}: ${firstParagraph(questionText(topic, read), 200)}`,
     ),
     questionCount > questions.length && `… and ${questionCount - questions.length} more.`,
     delivered && `Items done: ${delivered.done}.`,

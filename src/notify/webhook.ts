@@ -1,4 +1,4 @@
-// One request that Slack, Discord and ntfy all accept: each reads its own fields and passes over the others.
+// One request that Slack, Discord and ntfy all accept: each reads its own fields and ignores the others.
 
 import { createRequire } from 'node:module';
 import { unescape as decoded } from 'node:querystring';
@@ -8,13 +8,13 @@ import type { Notification } from './message.ts';
 
 const TRIES = 3;
 const TIMEOUT_MS = 10_000;
-const LONGEST_WAIT_S = 60;
-const LONGEST_REPLY = 64 * 1024;
-const LONGEST_FOR_DISCORD = 2000;
+const MAX_WAIT_S = 60;
+const MAX_REPLY_BYTES = 64 * 1024;
+const MAX_DISCORD_CHARS = 2000;
 const NO_DISCORD_EMBEDS = 4;
 const DISCORD_PATH = /^\/api(\/v\d+)?\/webhooks\/\d+\//;
 
-/** With any other error the request may have arrived, and a second one would tell the owner twice. */
+/** Only these errors are retried. After any other the request may have arrived, and a retry would notify twice. */
 const NEVER_SENT = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(NET|HOST)UNREACH|UND_ERR_CONNECT_TIMEOUT)$/;
 
 /** ntfy takes its title and message from the body's fields when it is told which. */
@@ -31,7 +31,7 @@ function payloadOf({ loop, event, isReminder, title, body }: Notification): stri
   const forDiscord = {
     content: whole
       .replace(/[\\`*_~|[\]<>#]/g, '\\$&')
-      .slice(0, LONGEST_FOR_DISCORD)
+      .slice(0, MAX_DISCORD_CHARS)
       .replace(/[\ud800-\udbff]$/, ''),
     allowed_mentions: { parse: [] },
     flags: NO_DISCORD_EMBEDS,
@@ -43,7 +43,7 @@ function payloadOf({ loop, event, isReminder, title, body }: Notification): stri
 function requestTo(address: string) {
   const url = new URL(address);
   const isDiscord = DISCORD_PATH.test(url.pathname);
-  // Otherwise Discord answers before it has saved the message, and tells of no failure.
+  // Without this, Discord answers before it has saved the message, and reports no failures.
   if (isDiscord) url.searchParams.set('wait', 'true');
   const { name, version } = createRequire(import.meta.url)('../../package.json');
   const login = Buffer.from(decoded(`${url.username}:${url.password}`)).toString('base64');
@@ -57,7 +57,7 @@ function requestTo(address: string) {
   return { url, headers };
 }
 
-/** Slack's name for the fault, or Discord's words. Nothing else of a reply is shown, since it may quote the URL. */
+/** Extracts Slack's error code or Discord's message. The rest of a reply is not shown, since it may quote the URL. */
 function reasonIn(reply: string, address: string): string {
   const [, slack, discord] = /^([a-z_]{1,60})$|"message": ?"([A-Za-z_ .]{1,120})"/.exec(reply) ?? [];
   const reason = slack ?? discord;
@@ -65,7 +65,7 @@ function reasonIn(reply: string, address: string): string {
   return reason && !reason.split(/[ .]/).some((word) => word && parts.includes(word)) ? ` (${reason})` : '';
 }
 
-/** Gives why it failed, in words that hold no part of the URL, or null. */
+/** Returns why it failed, without any part of the URL, or null on success. */
 export async function postWebhook(
   address: string,
   notification: Notification,
@@ -77,11 +77,11 @@ export async function postWebhook(
   const { url, headers } = requestTo(address);
   const dispatcher = new EnvHttpProxyAgent({
     ...proxyFor(address, environment),
-    maxResponseSize: LONGEST_REPLY,
+    maxResponseSize: MAX_REPLY_BYTES,
   });
   const sent = { method: 'POST', headers, body: payloadOf(notification), dispatcher } as const;
 
-  /** Null once it has arrived. `waitS` is null where another try is of no use. */
+  /** Returns null on success. `waitS` is null if a retry would not help. */
   async function post(usualWaitS: number): Promise<{ why: string; waitS: number | null } | null> {
     // Node 20 lets a timeout be collected, and never fire, if only AbortSignal.any refers to it.
     const timeout = AbortSignal.timeout(TIMEOUT_MS);
@@ -103,8 +103,8 @@ export async function postWebhook(
       const failure = await post(tries ** 2);
       signal.throwIfAborted();
       if (!failure) return null;
-      // To come back sooner than asked would count against the owner's address.
-      if (failure.waitS === null || failure.waitS > LONGEST_WAIT_S || tries === TRIES) return failure.why;
+      // Give up instead of retrying earlier than the server asked, which could get the owner's address blocked.
+      if (failure.waitS === null || failure.waitS > MAX_WAIT_S || tries === TRIES) return failure.why;
       await sleep(1000 * failure.waitS, null, { signal });
     }
   } finally {

@@ -8,7 +8,7 @@ const program = (command, { settings = {}, ...options } = {}) =>
   openPass({ settings: { kind: 'command', command, ...settings }, ...options });
 const reports = (json) => `printf '${json}' > "$HANDOFF_REPORT"`;
 
-test('a program gets its brief and variables, and exit 0 with no report is a claim', async () => {
+test('a program gets its brief and variables, and exit 0 with no report counts as a report', async () => {
   const pass = await program('cat > told; echo "$HANDOFF_ROLE $HANDOFF_ITEM [$MY_KEY]" >> told');
   expect(await pass.run()).toEqual({ is: 'reported', report: 'none' });
   expect(pass.read('told')).toBe('You are a programmer.\n\nGreet a stranger.\nwork G1 []\n');

@@ -14,7 +14,7 @@ const usage = (inputTokens, usd = null) => ({ inputTokens, cachedTokens: 0, outp
 const reply = (tokens, text = '') => ({ is: 'reply', text, calls: [], usage: usage(tokens), workedMs: 0 });
 const opener = (folder) => (run, attempt) => openJournal(folder, run, attempt, (text) => text);
 
-test('what a fenced-off attempt writes, or a kill tears, reaches no successor', async () => {
+test('later attempts ignore the writes of a fenced-off attempt, and a torn line', async () => {
   const folder = tempFolder();
   const open = opener(folder);
   const first = await open('a', 1);
@@ -22,7 +22,7 @@ test('what a fenced-off attempt writes, or a kill tears, reaches no successor', 
   const third = await open('a', 3);
   await first.append({ is: 'checkpoint', commit: 'stale' });
   await third.append(fact('two'));
-  appendFileSync(segmentFile(folder, (await segmentNumbers(folder))[1]), '{"at":"torn');
+  appendFileSync(segmentFile(folder, segmentNumbers(folder)[1]), '{"at":"torn');
   await (await open('a', 2)).append(fact('woke up late'));
 
   const next = await open('b', 1);

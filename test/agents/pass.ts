@@ -45,7 +45,7 @@ const stop = reportTool(
   (report) => ({ report }),
 );
 
-/** The engine's part, played on the folder's own git. */
+/** A stand-in for the engine, on the folder's own git repository. */
 function engineOver(workspace, indexFolder) {
   const git = (...args) => execFileSync('git', args, { cwd: workspace, encoding: 'utf8' }).trim();
   const tree = async () => git('add', '--all') + git('write-tree');

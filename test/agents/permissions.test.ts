@@ -26,11 +26,11 @@ test.each([
 });
 
 test.each(['git pushed', 'echo "a; git push"', "cat > a <<'END'\ngit push\nEND", 'ls # ; git push'])(
-  'a mere mention is no command: %j',
+  'a mere mention is not a command: %j',
   (command) => expect(running({ deny: ['run(git push *)'] }, command)).toBe('allow'),
 );
 
-test('deny beats ask, ask beats allow, and * speaks for the rest', () => {
+test('deny beats ask, ask beats allow, and * covers the rest', () => {
   const rules = { allow: ['run(npm *)'], ask: ['*', 'run(npm publish *)'], deny: ['run(* --force)'] };
   const commands = ['npm test 2>&1', 'npm publish', 'npm publish --force', 'npm test && make'];
   expect(commands.map((command) => running(rules, command))).toEqual(['allow', 'ask', 'deny', 'ask']);
@@ -51,7 +51,7 @@ test('a ban on writing holds for every tool that writes, however the path is spe
   expect(pass.read('db/a.sql')).toBe('old');
 });
 
-test('a call that needs approval ends the pass unrun, and runs once it is approved', async () => {
+test('a call that needs approval ends the pass without running, and runs once it is approved', async () => {
   const pass = await openPass({
     settings: { permissions: { ask: ['run(touch *)'] } },
     script: inTurn(call('run', { command: 'touch a' })),

@@ -25,7 +25,7 @@ const answers =
   (response) =>
     response.writeHead(code, headers).end(body);
 
-test('Discord is told who sends, and asked to confirm; any other address stays as it is', async () => {
+test('Discord gets its own user agent and wait=true; other URLs are unchanged', async () => {
   const discord = await post('/api/webhooks/12/token?thread_id=3', answers(200, 'x'.repeat(100_000)));
   expect(discord.why).toBeNull();
   expect(discord.requests[0].url).toBe('/api/webhooks/12/token?thread_id=3&wait=true');
@@ -47,12 +47,12 @@ test.for([
   expect(await post('/my_secret', answers(code, body))).toMatchObject({ why, requests: { length: 1 } });
 });
 
-test('it never comes back sooner than it was asked to', async () => {
+test('a webhook is never retried sooner than Retry-After says', async () => {
   const { why, requests } = await post('/hook', answers(429, '', { 'retry-after': '3600' }));
   expect([why, requests.length]).toEqual(['it answered 429', 1]);
 });
 
-test('a server that never answers is given up on, even after a collection of garbage', async () => {
+test('a server that never answers is given up on, even after garbage collection', async () => {
   const timeout = AbortSignal.timeout;
   // A mock would keep what it returns from being collected.
   AbortSignal.timeout = () => timeout(1000);

@@ -190,11 +190,11 @@ describe.each(Object.entries(MODELS))('%s', (kind, model) => {
     const { file, login, status, shows } = LOGINS[kind];
     const pass = await openPass({ sandbox: 'auto', settings: { kind, model: undefined } });
     writeFiles(pass.root, { [file]: JSON.stringify(login) });
-    const { outfit, subscription } = launchOf(pass.setup);
+    const { processOptions, subscription } = launchOf(pass.setup);
     // With its files and none of its hosts: the login is read, and never used.
     const { output } = await pass.shell.run(status, {
       timeoutMs: 120_000,
-      extra: { paths: outfit.extra.paths },
+      extra: { paths: processOptions.extra.paths },
     });
     expect(output).toMatch(shows);
     expect(subscription).toBe(true);

@@ -32,7 +32,7 @@ export async function readBackground(pass: Pass, model?: string): Promise<Backgr
     repoInstructions: houseRules.find((text) => text && !/^@?(AGENTS|CLAUDE)\.md$/.test(text.trim())) ?? '',
     checks: input.checks,
     context: settings.context,
-    rulings: input.rulings.map((ruling) => ({
+    verdicts: input.rulings.map((ruling) => ({
       ...ruling,
       question: ruling.question ? read(ruling.question) : '',
     })),

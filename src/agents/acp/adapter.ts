@@ -1,4 +1,4 @@
-// Adapters are large, so they are no dependencies of ours: each is fetched when it is first needed.
+// ACP adapters are large, so each is fetched on first use instead of being a dependency.
 import { dirname } from 'node:path';
 import { UserError } from '../../errors.ts';
 import { fetchedProgram, fetchFromNpm, findOnPath, type OnProgress } from '../../home/tools.ts';
@@ -17,7 +17,7 @@ const NEEDS_NODE = Number.parseInt(versions.node, 10) < 22;
 
 const partsOf = ({ adapter }: Profile) => (adapter ? [...(NEEDS_NODE ? [NODE] : []), adapter] : []);
 
-const lacking = (profile: Profile) =>
+const missingAdapter = (profile: Profile) =>
   new UserError(
     `${profile.name} needs an adapter, which is not installed.\nRun "handoff doctor --yes" to fetch it.`,
   );
@@ -30,12 +30,12 @@ export function programOf(profile: Profile, environment: Record<string, string>)
   );
 }
 
-/** The words that start the adapter, and the folders that it must see. Null for a program that needs none. */
+/** The adapter's command line, and the folders that it needs in the sandbox. Null if the program needs no adapter. */
 export function adapterOf(profile: Profile): { words: string[]; folders: string[] } | null {
   if (!profile.adapter) return null;
   const programs = partsOf(profile).map((part) => {
     const program = fetchedProgram(part.package, part.program);
-    if (!program) throw lacking(profile);
+    if (!program) throw missingAdapter(profile);
     return program;
   });
   return {
@@ -56,6 +56,6 @@ export async function ensureAdapter(
   if (missing.length === 0) return;
   const packages = missing.map((part) => part.package).join(' and ');
   const question = `${profile.name} is driven through an adapter. Fetch ${packages} from npm, into Handoff's cache?`;
-  if (!(await mayInstall?.(question))) throw lacking(profile);
+  if (!(await mayInstall?.(question))) throw missingAdapter(profile);
   for (const part of missing) await fetchFromNpm(part.package, part.program, onProgress);
 }

@@ -1,11 +1,11 @@
-// An agent program's tool calls, in the words of the permission rules and of the transcript.
+// Translates an agent program's tool calls for the permission rules and the transcript.
 import type { ToolCallUpdate, ToolKind } from '@agentclientprotocol/sdk/unstable';
 import { z } from 'zod';
 import { quoted } from '../../sandbox/processes/command.ts';
 import type { Action } from '../pass/permissions.ts';
 import { SERVER_NAME } from './tool-server.ts';
 
-const MOST_PRINTED = 64_000;
+const MAX_OUTPUT_CHARS = 64_000;
 
 const TOOLS: Partial<Record<ToolKind, string>> = {
   read: 'cat',
@@ -34,20 +34,22 @@ const Input = z
   })
   .catch({});
 
-/** Codex sends a command's output in pieces, beside the call. */
+/** Codex streams a command's output in `_meta`. */
 const Piece = z.object({ data: z.string() }).optional();
 const Printed = z.object({ terminal_output: Piece, terminal_output_delta: Piece }).catch({});
 
-/** Each notice of a call brings only what has changed. */
-export function merged(known: ToolCallUpdate | undefined, news: ToolCallUpdate): ToolCallUpdate {
-  const given = Object.entries(news).filter(([, value]) => value !== null && value !== undefined);
-  const { terminal_output_delta, terminal_output = terminal_output_delta } = Printed.parse(news._meta);
+/** Each update to a call carries only the fields that changed. */
+export function merged(known: ToolCallUpdate | undefined, update: ToolCallUpdate): ToolCallUpdate {
+  const given = Object.entries(update).filter(([, value]) => value !== null && value !== undefined);
+  const { terminal_output_delta, terminal_output = terminal_output_delta } = Printed.parse(update._meta);
   const before = typeof known?.rawOutput === 'string' ? known.rawOutput : '';
-  const printed = terminal_output && { rawOutput: `${before}${terminal_output.data}`.slice(-MOST_PRINTED) };
-  return { ...known, ...Object.fromEntries(given), ...printed, toolCallId: news.toolCallId };
+  const printed = terminal_output && {
+    rawOutput: `${before}${terminal_output.data}`.slice(-MAX_OUTPUT_CHARS),
+  };
+  return { ...known, ...Object.fromEntries(given), ...printed, toolCallId: update.toolCallId };
 }
 
-/** Whether it calls one of the engine's tools, which each program names in a way of its own. */
+/** Each program prefixes the names of the engine's MCP tools differently. */
 export function isEngineTool({ kind, name, title, rawInput }: ToolCallUpdate): boolean {
   const { server, command } = Input.parse(rawInput);
   const named = new RegExp(`^(mcp[_.]+)?${SERVER_NAME}[_.]+\\w+$|^\\w+ \\(${SERVER_NAME} MCP Server\\)$`);
@@ -55,7 +57,7 @@ export function isEngineTool({ kind, name, title, rawInput }: ToolCallUpdate): b
   return isServed && [name, title].some((text) => named.test(text ?? ''));
 }
 
-const asTyped = (word: string) => (/^[\w./=-]+$/.test(word) ? word : quoted(word));
+const quoteIfNeeded = (word: string) => (/^[\w./=-]+$/.test(word) ? word : quoted(word));
 
 export function actionOf({ kind, title, rawInput, locations, content }: ToolCallUpdate): Action {
   const input = Input.parse(rawInput);
@@ -63,7 +65,7 @@ export function actionOf({ kind, title, rawInput, locations, content }: ToolCall
   const shown = title ?? '';
   if (tool === 'run') {
     const { command = shown } = input;
-    return { tool, subjects: [typeof command === 'string' ? command : command.map(asTyped).join(' ')] };
+    return { tool, subjects: [typeof command === 'string' ? command : command.map(quoteIfNeeded).join(' ')] };
   }
   if (tool === 'fetch' || tool === 'other') return { tool, subjects: [input.url ?? shown] };
   const paths = [

@@ -1,8 +1,8 @@
-// What an agent program's errors mean for the pass.
+// Turns an agent program's errors into an ending for the pass.
 import { type QuotaPool, RequestError } from '@agentclientprotocol/sdk/unstable';
 import { z } from 'zod';
 import { UserError } from '../../errors.ts';
-import { classifyError, LONGEST_WAIT_MS } from '../model/errors.ts';
+import { classifyError, MAX_WAIT_MS } from '../model/errors.ts';
 import type { Ending } from '../pass/agent.ts';
 import { formatDuration } from '../pass/clock.ts';
 import type { Launch } from './launch.ts';
@@ -13,8 +13,8 @@ const CODES: Record<number, number> = { [-32000]: 401, [-32003]: 429, [-32004]: 
 const STDERR_CHARS = 2000;
 
 const STATUS = /(?:status(?:_?code)?|code|error|http)\W{0,6}([45]\d\d)\b/i;
-/** Programs pass on a server's words more often than its status. */
-const WORDINGS: [RegExp, number][] = [
+/** Programs relay a server's message more often than its status. */
+const STATUS_BY_MESSAGE: [RegExp, number][] = [
   [/context.(length|window)|prompt is too long/i, 413],
   [/unauthori[sz]ed|authenticat|api.?key|not logged in|billing_error|credit balance|model_not_found/i, 401],
   [/\blimit|rate_limit|quota|too many requests|resource.exhausted/i, 429],
@@ -25,8 +25,8 @@ const WORDINGS: [RegExp, number][] = [
 const Exceeded = z.object({ resetsAt: z.string().nullish(), poolId: z.string().nullish() }).catch({});
 
 /**
- * A pool is of use again once the last of its full meters resets. Where the error names no pool, the first to be
- * free is tried: another may be one that this model never draws on.
+ * Milliseconds until the quota resets. A pool is usable once all its full meters have reset. If the error names no
+ * pool, take the earliest reset, because this model may not use the other pools at all.
  */
 function resetIn(data: unknown, pools: QuotaPool[]): number | null {
   const { resetsAt, poolId } = Exceeded.parse(data);
@@ -39,7 +39,7 @@ function resetIn(data: unknown, pools: QuotaPool[]): number | null {
   };
   const named = pools.filter((pool) => !poolId || pool.poolId === poolId);
   const waits = (resetsAt ? [until(resetsAt)] : named.map(waitOf)).filter((wait) => wait > 0);
-  return waits.length > 0 ? Math.min(...waits, LONGEST_WAIT_MS) : null;
+  return waits.length > 0 ? Math.min(...waits, MAX_WAIT_MS) : null;
 }
 
 export type ErrorTracker = ReturnType<typeof trackErrors>;
@@ -50,26 +50,26 @@ export function trackErrors({ name, howToLogIn, quirks }: Launch, redact: (text:
   let logged: string | null = null;
 
   /** Null if nothing shows that the fault lies with the model's server or the account. */
-  function serversFault(words: string, code = 0, data?: unknown): Ending<never> | null {
+  function serverFault(words: string, code = 0, data?: unknown): Ending<never> | null {
     const text = redact(`${words} ${JSON.stringify(data) ?? ''}`)
       .trim()
       .slice(0, 20_000);
     const status =
       (code >= 400 && code < 600 ? code : CODES[code]) ??
-      (Number(STATUS.exec(text)?.[1]) || WORDINGS.find(([wording]) => wording.test(text))?.[1]);
+      (Number(STATUS.exec(text)?.[1]) || STATUS_BY_MESSAGE.find(([wording]) => wording.test(text))?.[1]);
     if (!status) return null;
-    const trouble = classifyError(name, status, text);
+    const classified = classifyError(name, status, text);
     const detail = `${name}: ${text.replace(/\s+/g, ' ').slice(0, 600)}`;
-    if (trouble.is === 'overflow') return { is: 'full', said: '' };
-    if (trouble.is === 'owner')
+    if (classified.is === 'overflow') return { is: 'full', said: '' };
+    if (classified.is === 'owner')
       return { is: 'setback', setback: { is: 'owner', detail: `${detail}\n${howToLogIn}` } };
-    if (!('waitMs' in trouble)) return null;
-    const reset = trouble.is === 'limit' ? resetIn(data, pools) : null;
-    return { is: 'setback', setback: { is: trouble.is, detail, waitMs: reset ?? trouble.waitMs } };
+    if (!('waitMs' in classified)) return null;
+    const reset = classified.is === 'limit' ? resetIn(data, pools) : null;
+    return { is: 'setback', setback: { is: classified.is, detail, waitMs: reset ?? classified.waitMs } };
   }
 
   return {
-    serversFault,
+    serverFault,
     quota(now: QuotaPool[]) {
       pools = now;
     },
@@ -77,8 +77,8 @@ export function trackErrors({ name, howToLogIn, quirks }: Launch, redact: (text:
       logged = quirks.loggedError?.exec(stderr.slice(stderr.lastIndexOf('\n') + 1) + text)?.[1] ?? logged;
       stderr = `${stderr}${text}`.slice(-STDERR_CHARS);
     },
-    /** What the server last answered, if the program has only logged that and has been silent since. */
-    loggedFault: () => logged && serversFault(logged),
+    /** The server error that the program last logged, unless it has sent an update since. */
+    loggedFault: () => logged && serverFault(logged),
     silence(ms: number): Ending<never> {
       const detail = `${name} was silent for ${formatDuration(ms)}. ${logged ?? 'Its model may be down, or at a limit.'}`;
       return { is: 'setback', setback: { is: 'outage', detail, waitMs: null } };
@@ -90,7 +90,7 @@ export function trackErrors({ name, howToLogIn, quirks }: Launch, redact: (text:
       if (!(error instanceof ProgramExited || error instanceof RequestError || error instanceof UserError))
         throw error;
       const { code = 0, data } = error instanceof RequestError ? error : {};
-      const theirs = error instanceof RequestError && serversFault(error.message, code, data);
+      const theirs = error instanceof RequestError && serverFault(error.message, code, data);
       if (theirs) return theirs;
       const how = `${error.message} ${JSON.stringify(data)?.slice(0, 600) ?? ''}`.trim();
       const what = redact(`${name} ${error instanceof ProgramExited ? how : `failed (${how})`}`);

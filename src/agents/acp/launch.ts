@@ -1,4 +1,4 @@
-// From the owner's settings to a command, with all that its process alone is given.
+// Builds a program's command line, environment and sandbox grants from the owner's settings.
 import { UserError } from '../../errors.ts';
 import { pick } from '../../sandbox/policy/environment.ts';
 import { quoted } from '../../sandbox/processes/command.ts';
@@ -12,16 +12,16 @@ import { type Invocation, type Profile, profileOf } from './profiles.ts';
 export type Launch = Pick<Invocation, 'meta' | 'mode'> & {
   name: string;
   command: string;
-  outfit: CommandOptions;
+  processOptions: CommandOptions;
   subscription: boolean;
   /** What to tell the owner when the program cannot log in. */
   howToLogIn: string;
   quirks: Profile['quirks'];
-  /** To be picked in the session, where the command does not carry it. */
+  /** The model to select over the protocol, when the command line does not set it. */
   model?: string | undefined;
 };
 
-/** For a server that wants no key, since every program wants one. */
+/** A placeholder: every program requires a key, even if its server does not. */
 const NO_KEY = 'none';
 
 /** Throws a UserError that says what is missing. Starts nothing. */
@@ -34,8 +34,8 @@ export function launchOf(setup: AgentSetup): Launch {
   const profile = profileOf(settings);
   if (!profile) {
     const howToLogIn = `${checkKey} A login needs its file in sandbox.paths.`;
-    const outfit = { extra: endpoint };
-    return { name: 'The agent', command, outfit, subscription: false, howToLogIn, quirks: {}, model };
+    const processOptions = { extra: endpoint };
+    return { name: 'The agent', command, processOptions, subscription: false, howToLogIn, quirks: {}, model };
   }
 
   const program = programOf(profile, environment);
@@ -64,7 +64,7 @@ export function launchOf(setup: AgentSetup): Launch {
     ...session,
     name: profile.name,
     command: `${prelude}\nexec ${[...(adapter?.words ?? [program]), ...args].map(quoted).join(' ')}`,
-    outfit: { extra, withheld: profile.keys, env: pick(env, () => true) },
+    processOptions: { extra, withheld: profile.keys, env: pick(env, () => true) },
     subscription: billingOf(profile, setup).subscription,
     howToLogIn: onLogin ? profile.login.how : checkKey,
     quirks: profile.quirks,

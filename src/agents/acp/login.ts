@@ -16,7 +16,7 @@ export const readLogin = (profile: Profile, environment: Environment) =>
 export const isLoggedIn = (profile: Profile, environment: Environment): boolean =>
   readLogin(profile, environment).includes(':');
 
-/** A login goes to its own vendor alone, so it is not used with another address. */
+/** A login must go only to its own vendor, so it is never used with a custom `baseUrl`. */
 export const usesLogin = ({ settings }: AgentSetup): boolean => !settings.apiKeyEnv && !settings.baseUrl;
 
 export function billingOf(profile: Profile, setup: AgentSetup): Billing {
@@ -31,7 +31,7 @@ export function billingOf(profile: Profile, setup: AgentSetup): Billing {
   return metered('billed to its own login');
 }
 
-/** The login's tokens as variables that no command gets, so that they are redacted and kept out of commits. */
+/** The login's tokens, as variables that no command receives. Listing them gets them redacted and kept out of commits. */
 export function loginSecrets(setup: AgentSetup): Environment {
   const profile = profileOf(setup.settings);
   if (!profile || !usesLogin(setup)) return {};

@@ -14,11 +14,11 @@ import { serveTools } from './tool-server.ts';
 import { trackUpdates } from './updates.ts';
 import { trackUsage } from './usage.ts';
 
-const MOST_NUDGES = 2;
-/** Some programs end their turn at each refusal, which earns them one more nudge, up to this many. */
-const MOST_REFUSALS = 10;
-/** After its report, an agent gets this long to end its turn, which is when it tells what it spent. */
-const FAREWELL_MS = 20_000;
+const MAX_NUDGES = 2;
+/** Some programs end their turn at each refused call, so each refusal allows one more nudge, up to this many. */
+const MAX_REFUSALS = 10;
+/** Time for an agent to end its turn after reporting. Programs send their usage only when the turn ends. */
+const AFTER_REPORT_MS = 20_000;
 
 export async function runAcpAgent<Report>(
   setup: AgentSetup,
@@ -42,57 +42,57 @@ export async function runAcpAgent<Report>(
   const firstPrompt = await firstPromptFor(assignment, instructions.join('\n\n').trim());
   const launch = launchOf(setup);
   const redact = redactor(setup.environment);
-  await using watch = monitorProgram(assignment);
-  const { ended } = watch;
-  const tally = trackUsage(assignment, setup.settings, launch);
-  const activity = trackUpdates(assignment, watch, tally, redact);
-  const { state } = activity;
-  const troubles = trackErrors(launch, redact);
+  await using monitor = monitorProgram(assignment);
+  const { ended } = monitor;
+  const usage = trackUsage(assignment, setup.settings, launch);
+  const updates = trackUpdates(assignment, monitor, usage, redact);
+  const { state } = updates;
+  const errors = trackErrors(launch, redact);
 
-  /** The first ending stands, whatever happens while the program is being stopped. */
+  /** The first ending wins, whatever happens while the program is being stopped. */
   let ending: Ending<Report> | { is: 'thrown'; error: unknown } | undefined;
   function end(how: typeof ending | null) {
     ending ??= how ?? undefined;
-    watch.end();
+    monitor.end();
   }
   const thrown = (error: unknown) => end({ is: 'thrown', error });
 
   async function answer(name: string, given: unknown): Promise<string> {
-    // The program can read its own key, and a report goes into the doc set.
+    // Redacted, because the program can read its own key, and reports are stored in the doc set.
     const input: unknown = JSON.parse(redact(JSON.stringify(given)));
-    const reception = ending || ended.aborted ? null : await receive(name, input);
-    if (reception && 'reply' in reception) {
-      activity.record('action', name);
-      activity.record('effect', reception.reply);
-      return reception.reply;
+    const toolResponse = ending || ended.aborted ? null : await receive(name, input);
+    if (toolResponse && 'reply' in toolResponse) {
+      updates.record('action', name);
+      updates.record('effect', toolResponse.reply);
+      return toolResponse.reply;
     }
-    if (reception && !ending) {
-      ending = { is: 'reported', ...reception };
-      watch.output.flush();
-      const commit = await watch.save();
+    if (toolResponse && !ending) {
+      ending = { is: 'reported', ...toolResponse };
+      monitor.output.flush();
+      const commit = await monitor.save();
       if (commit) await journal.append({ is: 'reported', name, input, commit });
-      sleep(FAREWELL_MS, null, { signal: ended }).then(end, () => {});
+      sleep(AFTER_REPORT_MS, null, { signal: ended }).then(end, () => {});
     }
     return 'Received. The pass is over: end your turn now, with no further call.';
   }
 
   async function talk(session: Session, tools: McpServer): Promise<Ending<Report> | null> {
     const failed = (why: string) => ({ is: 'failed', why, said: '' }) as const;
-    tally.setModel(await session.open(assignment.workspace, tools));
+    usage.setModel(await session.open(assignment.workspace, tools));
     state.isOpen = true;
-    state.heard++;
+    state.updateCount++;
     for (let nudges = 0; !ending && !ended.aborted; nudges++) {
       if (nudges > 0 && !names) return failed('The agent answered in prose.');
-      if (nudges > MOST_NUDGES + Math.min(state.refusals, MOST_REFUSALS))
+      if (nudges > MAX_NUDGES + Math.min(state.refusals, MAX_REFUSALS))
         return failed('The agent ended its turn again and again, with no report.');
-      if (nudges > 0) activity.record('engine', line('nudge'));
+      if (nudges > 0) updates.record('engine', line('nudge'));
       const response = await session.prompt(nudges === 0 ? firstPrompt : line('nudge'));
-      activity.endTurn();
-      const mayBeError = !tally.endTurn(response) && launch.quirks.errorsAsProse;
+      updates.endTurn();
+      const mayBeError = !usage.endTurn(response) && launch.quirks.errorsAsProse;
       const { stopReason } = response;
       if (stopReason === 'refusal') return failed('The model refused to go on.');
       if (stopReason === 'max_tokens' || stopReason === 'max_turn_requests') return { is: 'full', said: '' };
-      const fault = mayBeError && troubles.serversFault(activity.lastParagraph());
+      const fault = mayBeError && errors.serverFault(updates.lastParagraph());
       if (fault) return fault;
     }
     return null;
@@ -100,7 +100,7 @@ export async function runAcpAgent<Report>(
 
   {
     // Disposed in reverse: stop the program, finish its tool calls, and only then stop recording.
-    using _recording = activity;
+    using _recording = updates;
     await using tools = await serveTools(shell, reportTools, (name, input) =>
       answer(name, input).catch((error) => {
         thrown(error);
@@ -108,31 +108,31 @@ export async function runAcpAgent<Report>(
       }),
     );
     await using session = await startSession(shell, launch, {
-      ...troubles,
+      ...errors,
       update(update) {
-        troubles.recovered();
-        activity.hear(update);
+        errors.recovered();
+        updates.onUpdate(update);
       },
-      async permits(call) {
+      async isPermitted(call) {
         const verdict = await answerPermissionRequest(call, setup.settings.permissions, assignment, {
-          activity,
+          updates,
           ended,
         });
         if (typeof verdict === 'object') end({ is: 'reported', ...verdict });
         return ended.aborted ? null : verdict === true;
       },
     });
-    // An error that comes of being stopped is no ending of its own.
+    // Ignore errors that are caused by stopping the program.
     talk(session, tools.entry)
-      .catch((error) => (ended.aborted ? null : troubles.endingOf(error, state.isOpen, activity.hasActed())))
+      .catch((error) => (ended.aborted ? null : errors.endingOf(error, state.isOpen, updates.hasActed())))
       .then(end, thrown);
-    await supervise(assignment, { watch, session, activity, tally, troubles }).then(end, thrown);
+    await supervise(assignment, { monitor, session, updates, usage, errors }).then(end, thrown);
   }
-  const said = await watch.close();
-  await tally.book(true);
+  const said = await monitor.close();
+  await usage.charge(true);
   signal.throwIfAborted();
   if (!ending || ending.is === 'thrown') throw ending?.error;
-  if (ending.is === 'setback' && access === 'write' && activity.hasActed())
+  if (ending.is === 'setback' && access === 'write' && updates.hasActed())
     await journal.append({ is: 'checkpoint', commit: await assignment.checkpoint() });
   return 'said' in ending ? { ...ending, said: [said, ending.said].join('\n').trim() } : ending;
 }

@@ -1,4 +1,4 @@
-// Answers a program's requests for permission, at once and with no person in the way.
+// Answers a program's permission requests from the owner's rules, without waiting for a person.
 import type { ToolCallUpdate } from '@agentclientprotocol/sdk/unstable';
 import type { ToolPermissions } from '../../loop/schema/settings.ts';
 import { runExclusively } from '../../sandbox/shell.ts';
@@ -7,44 +7,44 @@ import { intercept } from '../pass/permissions.ts';
 import { actionOf, isEngineTool } from './calls.ts';
 import type { UpdateTracker } from './updates.ts';
 
-/** A report ends the pass with a question about the call. */
+/** Returns whether the call is allowed, or a report that ends the pass and asks the owner about it. */
 export async function answerPermissionRequest<Report>(
   asked: ToolCallUpdate,
   rules: ToolPermissions | undefined,
   assignment: Assignment<Report>,
-  { activity, ended }: { activity: UpdateTracker; ended: AbortSignal },
+  { updates, ended }: { updates: UpdateTracker; ended: AbortSignal },
 ): Promise<boolean | { report: Report }> {
   const { access, exclusive } = assignment;
-  const call = activity.track({ ...asked, status: 'pending' });
+  const call = updates.track({ ...asked, status: 'pending' });
   if (ended.aborted) return false;
-  activity.show(call);
+  updates.show(call);
   if (isEngineTool(call) || call.kind === 'think') return true;
 
   const { tool, subjects } = actionOf(call);
   const writes = tool === 'edit' || tool === 'delete';
-  // In another mode, it might stop asking.
+  // Mode switches are refused, because in another mode the program might stop asking.
   const isBarred = call.kind === 'switch_mode' || access === 'none' || (access === 'read' && writes);
-  const objection = isBarred
+  const refusal = isBarred
     ? { reply: 'Refused: this pass may not do that.' }
     : intercept(rules, assignment, { tool, subjects });
-  if (objection) {
-    activity.forget(call.toolCallId);
-    activity.state.refusals++;
-    if ('report' in objection) return objection;
-    activity.record('engine', objection.reply);
+  if (refusal) {
+    updates.forget(call.toolCallId);
+    updates.state.refusals++;
+    if ('report' in refusal) return refusal;
+    updates.record('engine', refusal.reply);
     return false;
   }
 
   if (tool !== 'run' || !exclusive.some((gate) => subjects.join().includes(gate))) return true;
-  // The answer waits for the gate's turn, which is then held until the call has ended.
-  activity.state.queued++;
-  const isItsTurn = await new Promise<boolean>((answer) => {
+  // For an exclusive gate, answer only once the lock is taken, and hold the lock until the call ends.
+  updates.state.queued++;
+  const hasLock = await new Promise<boolean>((answer) => {
     const run = () => {
       answer(true);
-      return activity.endOf(call, ended);
+      return updates.endOf(call, ended);
     };
     runExclusively(run, ended).catch(() => answer(false));
   });
-  activity.state.queued--;
-  return isItsTurn;
+  updates.state.queued--;
+  return hasLock;
 }

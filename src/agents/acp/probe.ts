@@ -1,4 +1,5 @@
-// A pass in miniature, in an empty folder: it shows that the program starts in the sandbox, is logged in, and reaches our tools.
+// A minimal pass in an empty folder. It checks that the program starts in the sandbox, is logged in, and reaches our
+// tools.
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
@@ -16,7 +17,7 @@ import { profileOf } from './profiles.ts';
 
 export type ProbeSandbox = { settings: Settings; grants: Grants; checkout: string };
 
-const PATIENCE_MS = 300_000;
+const TIMEOUT_MS = 300_000;
 
 const ready = reportTool('ready', 'Say that you are ready.', z.object({}), () => ({ report: null }));
 
@@ -48,7 +49,7 @@ export async function probeProgram(
     receiveFile: ready.receive,
     checkpoint: async () => '',
     meter: { exhausted: () => null, charge: async () => {} },
-    timeouts: { pass: PATIENCE_MS, idle: settings.timeouts.idle ?? PATIENCE_MS, gate: PATIENCE_MS },
+    timeouts: { pass: TIMEOUT_MS, idle: settings.timeouts.idle ?? TIMEOUT_MS, gate: TIMEOUT_MS },
   });
   const profile = profileOf(setup.settings);
   return {

@@ -1,19 +1,19 @@
-// What differs between the agent programs. The protocol is the same for all.
+// What differs between the supported agent programs. All of them speak the same protocol.
 
 import { UserError } from '../../errors.ts';
 import type { AgentSettings } from '../../loop/schema/settings.ts';
 
-/** There is no `key` where the program is to use its own login, whose file then holds `login`. */
+/** Without a `key`, the program uses its own login, and `login` is the content of its login file. */
 type LaunchOptions = AgentSettings & { program: string; key: string | undefined; login: string };
 
-/** How to start a program so that it asks before it acts, and heeds the engine over a project's own settings. */
+/** How to start a program so that it asks before it acts, and ignores the project's own agent settings. */
 export type Invocation = {
   args?: string[];
   /** Variables with no value are left out. */
   env: Record<string, string | undefined>;
   /** A shell command to run first, in the program's sandbox. */
   prelude?: string;
-  /** Beyond the profile's own. */
+  /** Hosts to allow in addition to the profile's. */
   hosts?: string[];
   /** For `session/new`. */
   meta?: Record<string, unknown>;
@@ -26,17 +26,17 @@ export type Profile = {
   name: string;
   /** The program's own package. */
   package: string;
-  /** What speaks the protocol for a program that does not. */
+  /** The ACP adapter, for a program that does not speak the protocol itself. */
   adapter?: { package: string; program: string };
   hosts: string[];
-  /** Variables that the program would take a key from, and bill. */
+  /** Variables from which the program would take a billable key. They are withheld from it. */
   keys: string[];
   login: {
     /** The file is `file` in the folder that `variable` names, or else in `folder` of the owner's home. */
     variable: string;
     folder: string;
     file: string;
-    /** Found in the file if the login is to a subscription, and not a stored key. */
+    /** Matches the login file if it holds a subscription, and not a stored API key. */
     subscription: RegExp;
     /** A key of this shape stands for a subscription too. */
     token?: RegExp;
@@ -45,22 +45,22 @@ export type Profile = {
     how: string;
   };
   quirks: {
-    /** Finds, in its standard error, what the model's server refused with. It retries that, and tells nobody. */
+    /** Extracts a model server's error from stderr, for a program that retries without reporting it. */
     loggedError?: RegExp;
-    /** It ends a turn as usual when the server fails, with the error for its last words. */
+    /** When the server fails, the program ends its turn normally, with the error as its last message. */
     errorsAsProse?: boolean;
-    /** Of a whole turn, it tells only the tokens of the last request. */
-    tellsLastRequest?: boolean;
-    /** It counts reasoning neither in the output nor in the total. */
+    /** The program reports the tokens of a turn's last request only. */
+    reportsLastRequestOnly?: boolean;
+    /** The program counts reasoning tokens neither in the output nor in the total. */
     omitsThoughts?: boolean;
   };
-  invoke(wishes: LaunchOptions): Invocation;
+  invoke(options: LaunchOptions): Invocation;
 };
 
-const SUBSCRIPTION_TOKEN = /^sk-ant-oat/;
+const CLAUDE_SUBSCRIPTION_TOKEN = /^sk-ant-oat/;
 
 /** Claude Code would run some of these without asking. */
-const ASKED = ['Bash', 'Read', 'Glob', 'Grep', 'Edit', 'Write', 'WebFetch', 'WebSearch'];
+const CLAUDE_ASK_TOOLS = ['Bash', 'Read', 'Glob', 'Grep', 'Edit', 'Write', 'WebFetch', 'WebSearch'];
 
 const claude: Profile = {
   kind: 'claude',
@@ -74,17 +74,17 @@ const claude: Profile = {
     folder: '.claude',
     file: '.credentials.json',
     subscription: /"claudeAiOauth"/,
-    token: SUBSCRIPTION_TOKEN,
+    token: CLAUDE_SUBSCRIPTION_TOKEN,
     how: 'Run "claude auth login". On macOS, put what "claude setup-token" prints in a variable, and name it in agent.apiKeyEnv.',
   },
   quirks: {},
   invoke: ({ program, key, model, baseUrl }) => ({
     env: {
       CLAUDE_CODE_EXECUTABLE: program,
-      [SUBSCRIPTION_TOKEN.test(key ?? '') ? 'CLAUDE_CODE_OAUTH_TOKEN' : 'ANTHROPIC_API_KEY']: key,
+      [CLAUDE_SUBSCRIPTION_TOKEN.test(key ?? '') ? 'CLAUDE_CODE_OAUTH_TOKEN' : 'ANTHROPIC_API_KEY']: key,
       ANTHROPIC_BASE_URL: baseUrl?.replace(/\/v1\/?$/, ''),
       ANTHROPIC_MODEL: model,
-      // The loop does the waiting. By default, even a 401 is tried for three minutes.
+      // The workflow handles retries. By default, Claude Code retries even a 401 for three minutes.
       CLAUDE_CODE_MAX_RETRIES: '2',
       CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
       CLAUDE_CODE_DISABLE_AUTO_MEMORY: '1',
@@ -95,7 +95,7 @@ const claude: Profile = {
         options: {
           settingSources: [],
           strictMcpConfig: true,
-          settings: { permissions: { ask: ASKED } },
+          settings: { permissions: { ask: CLAUDE_ASK_TOOLS } },
           disallowedTools: ['AskUserQuestion', 'EnterPlanMode', 'EnterWorktree'],
         },
       },
@@ -119,7 +119,7 @@ const codex: Profile = {
   },
   quirks: { errorsAsProse: true },
   invoke({ program, key, model, baseUrl = 'https://api.openai.com/v1', permissions }) {
-    // A provider of our own takes the key from a variable. Logging in with it would replace the owner's login.
+    // A custom provider reads the key from a variable. Logging in with the key would replace the owner's login.
     const handoff = {
       name: 'Handoff',
       base_url: baseUrl,
@@ -139,7 +139,8 @@ const codex: Profile = {
         CODEX_CONFIG: JSON.stringify(config),
         MODEL_PROVIDER: key && 'handoff',
         HANDOFF_MODEL_KEY: key,
-        // Codex asks only for what its own sandbox would stop, so under rules that sandbox stops every change.
+        // Codex asks permission only for what its own sandbox blocks, so with rules, make that sandbox block every
+        // write.
         INITIAL_AGENT_MODE: hasRules ? 'read-only' : 'agent-full-access',
         NO_BROWSER: '1',
       },
@@ -147,8 +148,8 @@ const codex: Profile = {
   },
 };
 
-/** It reads the way to log in from its settings, of which a sandbox's home has none. The owner's own are left alone. */
-const CHOOSE_LOGIN = `file=\${GEMINI_CLI_HOME:-$HOME}/.gemini/settings.json
+/** Gemini CLI reads its login method from a settings file, which a sandbox's home lacks. An existing file is kept. */
+const GEMINI_SELECT_LOGIN = `file=\${GEMINI_CLI_HOME:-$HOME}/.gemini/settings.json
 [ -e "$file" ] || echo '{"security":{"auth":{"selectedType":"oauth-personal"}}}' > "$file"`;
 
 const gemini: Profile = {
@@ -175,11 +176,11 @@ const gemini: Profile = {
       GEMINI_CLI_NO_RELAUNCH: 'true',
       NO_BROWSER: 'true',
     },
-    ...(!key && { prelude: CHOOSE_LOGIN }),
+    ...(!key && { prelude: GEMINI_SELECT_LOGIN }),
   }),
 };
 
-const PROVIDER_HOSTS = {
+const OPENCODE_HOSTS = {
   anthropic: ['api.anthropic.com'],
   openai: ['api.openai.com', 'auth.openai.com', 'chatgpt.com'],
   google: ['generativelanguage.googleapis.com'],
@@ -187,15 +188,15 @@ const PROVIDER_HOSTS = {
   'github-copilot': ['*.githubcopilot.com'],
 };
 
-/** Those of the model's provider, or with no model named, of each provider that it is logged in to. */
-function hostsOf({ model, login }: LaunchOptions): string[] {
-  return Object.entries(PROVIDER_HOSTS).flatMap(([provider, hosts]) =>
+/** The hosts of the model's provider. If no model is named, the hosts of every provider in the login file. */
+function opencodeHosts({ model, login }: LaunchOptions): string[] {
+  return Object.entries(OPENCODE_HOSTS).flatMap(([provider, hosts]) =>
     (model ? model.startsWith(`${provider}/`) : login.includes(`"${provider}"`)) ? hosts : [],
   );
 }
 
-/** The key is named and not written out, so that it is in one variable only. */
-function providerOf({ key, model, baseUrl }: LaunchOptions) {
+/** The config refers to the key's variable, so that the key itself appears only once in the environment. */
+function opencodeProvider({ key, model, baseUrl }: LaunchOptions) {
   const apiKey = '{env:HANDOFF_MODEL_KEY}';
   if (!key) return { model };
   if (model && baseUrl) {
@@ -226,29 +227,29 @@ const opencode: Profile = {
     variable: 'XDG_DATA_HOME',
     folder: '.local/share',
     file: 'opencode/auth.json',
-    // With a key among its logins, any call may be billed.
+    // If any login is an API key, calls may be billed, so it does not count as a subscription.
     subscription: /^(?![\s\S]*"type": *"api")[\s\S]*"oauth"/,
     how: 'Run "opencode auth login".',
   },
   quirks: {
     loggedError: /message="stream error".* small=false .*error\.error="(.*)"\n/,
-    tellsLastRequest: true,
+    reportsLastRequestOnly: true,
   },
-  invoke: (wishes) => ({
-    hosts: hostsOf(wishes),
+  invoke: (options) => ({
+    hosts: opencodeHosts(options),
     args: ['acp', '--print-logs', '--log-level', 'ERROR'],
     env: {
       OPENCODE_CONFIG_CONTENT: JSON.stringify({
-        ...providerOf(wishes),
+        ...opencodeProvider(options),
         permission: { '*': 'ask', question: 'deny' },
         share: 'disabled',
         snapshot: false,
       }),
-      HANDOFF_MODEL_KEY: wishes.key,
+      HANDOFF_MODEL_KEY: options.key,
       OPENCODE_DISABLE_PROJECT_CONFIG: 'true',
       OPENCODE_DISABLE_AUTOUPDATE: 'true',
       OPENCODE_DISABLE_LSP_DOWNLOAD: 'true',
-      OPENCODE_DISABLE_MODELS_FETCH: wishes.baseUrl && 'true',
+      OPENCODE_DISABLE_MODELS_FETCH: options.baseUrl && 'true',
     },
   }),
 };

@@ -7,25 +7,25 @@ import type { Shell } from '../../sandbox/shell.ts';
 import type { Launch } from './launch.ts';
 
 const CANCEL_MS = 3000;
-/** What a program printed last may come after its exit, and a limit's reset time after the error. */
-const LAST_WORDS_MS = 300;
+/** Output can arrive after the program exits, and a rate limit's reset time after the error. */
+const LATE_OUTPUT_MS = 300;
 
 type Listeners = {
   update(update: acp.SessionUpdate): void;
   quota(pools: acp.QuotaPool[]): void;
   stderr(text: string): void;
   /** Null once the turn is being cancelled. */
-  permits(call: acp.ToolCallUpdate): Promise<boolean | null>;
+  isPermitted(call: acp.ToolCallUpdate): Promise<boolean | null>;
 };
 
-/** The program is gone. The message says how it went. */
+/** The message says how the program ended. */
 export class ProgramExited extends Error {}
 
 export type Session = Awaited<ReturnType<typeof startSession>>;
 
 export async function startSession(shell: Shell, launch: Launch, listeners: Listeners) {
-  const program = await shell.start(launch.command, launch.outfit, listeners.stderr);
-  // Streams of our own, so that the library's closing of them leaves the order of stopping to us.
+  const program = await shell.start(launch.command, launch.processOptions, listeners.stderr);
+  // Intermediate streams, because the SDK closes its streams, and we must control the order of shutdown.
   const [toAgent, fromAgent] = [new PassThrough(), new PassThrough()];
   toAgent
     .on('error', () => {})
@@ -36,7 +36,7 @@ export async function startSession(shell: Shell, launch: Launch, listeners: List
     .onNotification('session/update', ({ params }) => listeners.update(params.update))
     .onNotification('quota/status_update', ({ params }) => listeners.quota(params.pools))
     .onRequest('session/request_permission', async ({ params: { toolCall, options } }) => {
-      const isAllowed = await listeners.permits(toolCall);
+      const isAllowed = await listeners.isPermitted(toolCall);
       // Never "always": each call must come back to the rules.
       const kind = isAllowed === null ? null : isAllowed ? 'allow_once' : 'reject_once';
       const optionId = options.find((option) => option.kind === kind)?.optionId;
@@ -47,17 +47,17 @@ export async function startSession(shell: Shell, launch: Launch, listeners: List
     .connect(acp.ndJsonStream(Writable.toWeb(toAgent), Readable.toWeb(fromAgent)));
   const { agent } = connection;
 
-  const gone = program.exited.then(async (code): Promise<never> => {
-    await sleep(LAST_WORDS_MS);
+  const exited = program.exited.then(async (code): Promise<never> => {
+    await sleep(LATE_OUTPUT_MS);
     throw new ProgramExited(code === null ? 'was killed' : `exited with code ${code}`);
   });
-  gone.catch(() => {});
-  /** An error of the agent's own stands. A broken connection is better told by how the program ended. */
-  const unlessGone = <T>(request: Promise<T>): Promise<T> =>
-    Promise.race([request, gone]).catch(async (error) => {
-      await sleep(LAST_WORDS_MS);
+  exited.catch(() => {});
+  /** Passes on the agent's own errors. For a broken connection, reports the program's exit instead, which says more. */
+  const unlessExited = <T>(request: Promise<T>): Promise<T> =>
+    Promise.race([request, exited]).catch(async (error) => {
+      await sleep(LATE_OUTPUT_MS);
       if (error instanceof acp.RequestError || error instanceof UserError) throw error;
-      await Promise.race([gone, sleep(CANCEL_MS)]);
+      await Promise.race([exited, sleep(CANCEL_MS)]);
       throw new acp.RequestError(-32603, `The connection broke: ${error}`);
     });
 
@@ -67,7 +67,7 @@ export async function startSession(shell: Shell, launch: Launch, listeners: List
   async function open(cwd: string, tools: acp.McpServer) {
     const { protocolVersion } = await agent.request('initialize', {
       protocolVersion: acp.PROTOCOL_VERSION,
-      // No files and no terminal: whatever the agent does, it does itself, inside the sandbox.
+      // Offer no file or terminal access, so that the agent does everything itself, inside the sandbox.
       clientCapabilities: {},
       clientInfo: { name: 'handoff', version: '1' },
     });
@@ -89,12 +89,12 @@ export async function startSession(shell: Shell, launch: Launch, listeners: List
   }
 
   return {
-    /** Gives the model in use, if the program tells. */
-    open: (cwd: string, tools: acp.McpServer) => unlessGone(open(cwd, tools)),
+    /** Returns the model in use, if the program reports it. */
+    open: (cwd: string, tools: acp.McpServer) => unlessExited(open(cwd, tools)),
     prompt(text: string): Promise<acp.PromptResponse> {
-      // Text that was cut through an emoji keeps half of it, for which servers refuse the whole request.
+      // Truncation can leave half a surrogate pair, which makes servers refuse the whole request.
       const prompt: acp.ContentBlock[] = [{ type: 'text', text: text.toWellFormed() }];
-      const response = unlessGone(agent.request('session/prompt', { sessionId, prompt })).finally(() => {
+      const response = unlessExited(agent.request('session/prompt', { sessionId, prompt })).finally(() => {
         turn = null;
       });
       turn = response.catch(() => {});

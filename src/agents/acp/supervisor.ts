@@ -1,4 +1,4 @@
-// Runs beside a session: saves its work, books what it spends, and ends it when it overstays.
+// Runs beside a session: saves checkpoints, charges usage, and enforces the budget and the timeouts.
 import type { Assignment, Ending } from '../pass/agent.ts';
 import { formatDuration, outOfTime } from '../pass/clock.ts';
 import type { ProgramMonitor } from '../program/monitor.ts';
@@ -14,47 +14,47 @@ const RETRYING_MS = 20_000;
 /** Less than this share of a core is a timer or a poll, not work. */
 const BUSY_SHARE = 0.05;
 
-type Overseen = {
-  watch: ProgramMonitor;
+type Supervised = {
+  monitor: ProgramMonitor;
   session: Session;
-  activity: UpdateTracker;
-  tally: UsageTracker;
-  troubles: ErrorTracker;
+  updates: UpdateTracker;
+  usage: UsageTracker;
+  errors: ErrorTracker;
 };
 
-/** Gives an ending if it calls for one before the watch has ended. */
+/** Returns an ending when a limit is reached, or null if the monitor ends first. */
 export async function supervise(
   { journal, meter, timeouts }: Assignment<unknown>,
-  { watch, session, activity, tally, troubles }: Overseen,
+  { monitor, session, updates, usage, errors }: Supervised,
 ): Promise<Ending<never> | null> {
-  const { state } = activity;
-  let active = { at: watch.workedMs(), heard: state.heard };
-  /** Of a tool that has gone quiet. */
+  const { state } = updates;
+  let active = { at: monitor.workedMs(), updateCount: state.updateCount };
+  /** CPU time when a running tool went quiet, to tell a busy tool from a hung one. */
   let quietCpuMs: number | null = null;
-  while (await watch.tick()) {
-    await tally.book();
-    const now = watch.workedMs();
+  while (await monitor.tick()) {
+    await usage.charge();
+    const now = monitor.workedMs();
     const { mayHaveChanged } = state;
     state.mayHaveChanged = false;
-    // A wait for a silent server is not counted as work if the pass is started again.
-    await watch.keepWork(mayHaveChanged, active.at);
+    // Record the time of the last activity, so that a retry does not count the wait for a silent server as work.
+    await monitor.checkpointIfDue(mayHaveChanged, active.at);
 
     const setback = meter.exhausted();
     if (setback) return { is: 'setback', setback };
     if (journal.isFull()) return { is: 'full', said: '' };
-    if (watch.expired.aborted) return { is: 'failed', why: outOfTime(timeouts.pass), said: '' };
+    if (monitor.expired.aborted) return { is: 'failed', why: outOfTime(timeouts.pass), said: '' };
 
-    if (state.heard !== active.heard || state.queued > 0) {
-      active = { at: now, heard: state.heard };
+    if (state.updateCount !== active.updateCount || state.queued > 0) {
+      active = { at: now, updateCount: state.updateCount };
       quietCpuMs = null;
     }
     const silence = now - active.at;
     if (!state.isOpen && silence < STARTING_MS) continue;
-    if (!activity.isUsingTool()) {
-      const fault = silence >= Math.min(RETRYING_MS, timeouts.idle) && troubles.loggedFault();
+    if (!updates.isUsingTool()) {
+      const fault = silence >= Math.min(RETRYING_MS, timeouts.idle) && errors.loggedFault();
       if (fault) return fault;
       if (silence < timeouts.idle) continue;
-      return troubles.silence(timeouts.idle);
+      return errors.silence(timeouts.idle);
     }
     if (silence >= timeouts.idle / 10) quietCpuMs ??= await session.cpuMs();
     if (silence < timeouts.idle) continue;
@@ -62,7 +62,7 @@ export async function supervise(
       const why = `A tool of the agent's did nothing for ${formatDuration(timeouts.idle)}, and the agent was ended.`;
       return { is: 'failed', why, said: '' };
     }
-    state.heard++;
+    state.updateCount++;
   }
   return null;
 }

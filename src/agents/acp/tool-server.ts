@@ -15,7 +15,7 @@ import { toolDefinition } from '../pass/report-tool.ts';
 /** Not "handoff": owners register `handoff mcp` under that name, and Codex drops a second server of one name. */
 export const SERVER_NAME = 'engine';
 
-/** Every agent can start a server on standard input and output. This one only relays. */
+/** Every agent supports stdio MCP servers, so this script relays stdio to the socket. */
 const RELAY = `const socket = require('net').connect(process.argv[1]);
 process.stdin.pipe(socket).on('close', () => process.exit()).pipe(process.stdout);`;
 
@@ -28,7 +28,7 @@ export async function serveTools(
     ...tool,
     inputSchema: { ...parameters, type: 'object' },
     annotations: { readOnlyHint: true, destructiveHint: false, openWorldHint: false },
-    // Claude Code would otherwise hide it behind a search.
+    // Without this, Claude Code hides the tool behind its tool search.
     _meta: { 'anthropic/alwaysLoad': true },
   }));
   const sockets = new Set<Socket>();

@@ -1,5 +1,5 @@
-// What a program spends. Most tell only when a turn ends, so until then it is reckoned from the size of their
-// context: that keeps a long turn within the budget, and leaves a figure if it is killed.
+// Tracks a program's spending. Most programs report usage only when a turn ends, so until then it is estimated from the
+// context size. That keeps a long turn within the budget, and leaves a figure if the program is killed.
 import { isDeepStrictEqual } from 'node:util';
 import type { PromptResponse, UsageUpdate } from '@agentclientprotocol/sdk/unstable';
 import type { AgentSettings } from '../../loop/schema/settings.ts';
@@ -13,7 +13,7 @@ function tokensIn({ usage }: PromptResponse, { omitsThoughts }: Launch['quirks']
   if (!usage) return null;
   const { inputTokens, outputTokens, totalTokens } = usage;
   const [cached, cacheWritten] = [usage.cachedReadTokens ?? 0, usage.cachedWriteTokens ?? 0];
-  // Some count cached tokens within the input and thoughts within the output, and some beside them. The total tells.
+  // Programs differ on whether input includes cached tokens, and output includes reasoning. The total shows which.
   const input = Math.max(
     inputTokens,
     Math.min(inputTokens + cached + cacheWritten, totalTokens - outputTokens),
@@ -38,12 +38,12 @@ export function trackUsage(
 ) {
   let earlier = NO_TOKENS;
   let turn = NO_TOKENS;
-  /** The context at each of this turn's requests before the latest, in all. */
+  /** The summed context sizes of this turn's requests, except the latest. */
   let before = 0;
   let steps = 0;
   let context: UsageUpdate | undefined;
   let statedUsd: number | undefined;
-  let booked = NO_USAGE;
+  let charged = NO_USAGE;
 
   return {
     setModel(found: string | undefined) {
@@ -62,34 +62,37 @@ export function trackUsage(
     /** False if nothing shows that the model answered in this turn. */
     endTurn(response: PromptResponse): boolean {
       const stated = tokensIn(response, quirks);
-      if (stated && quirks.tellsLastRequest) {
+      if (stated && quirks.reportsLastRequestOnly) {
         // The context only grows, so this errs on the high side.
         stated.cached += steps * stated.input;
         stated.input *= steps + 1;
       }
-      // Some count only a turn's last request, which the reckoning shows by being far larger.
+      // If our estimate is far larger, the program counted only the turn's last request, so keep the estimate.
       const isWhole = stated && 1.3 * (stated.input + stated.output) >= turn.input;
       earlier = sum(earlier, isWhole ? stated : { ...turn, output: stated?.output ?? 0 });
       [turn, before, steps] = [NO_TOKENS, 0, 0];
       return stated !== null && stated.input > 0;
     },
-    /** Charges what has been spent since last time. A price counts as unknown only at the end: it may yet be told. */
-    async book(isLast = false) {
+    /**
+     * Charges what was spent since the last call. The price counts as unknown only at the end, since it may still be
+     * reported.
+     */
+    async charge(isLast = false) {
       const name = model && prices?.[model] ? model : (model?.replace(/^.*\/|\[.*$/g, '') ?? '');
       const listed = usageOf({ baseUrl, model: name, prices }, sum(earlier, turn));
       const usd = (prices?.[name] ? null : statedUsd) ?? (listed.inputTokens === 0 ? 0 : listed.usd);
       const now = { ...listed, usd: usd ?? 0 };
       const unknown = isLast && usd === null;
-      if (!unknown && isDeepStrictEqual(now, booked)) return;
-      const more = now.usd - (booked.usd ?? 0);
+      if (!unknown && isDeepStrictEqual(now, charged)) return;
+      const more = now.usd - (charged.usd ?? 0);
       const usage = {
-        inputTokens: now.inputTokens - booked.inputTokens,
-        cachedTokens: now.cachedTokens - booked.cachedTokens,
-        outputTokens: now.outputTokens - booked.outputTokens,
+        inputTokens: now.inputTokens - charged.inputTokens,
+        cachedTokens: now.cachedTokens - charged.cachedTokens,
+        outputTokens: now.outputTokens - charged.outputTokens,
         usd: unknown ? null : more,
         ...(subscription && { estimatedUsd: more }),
       };
-      booked = now;
+      charged = now;
       const size = { contextTokens: context?.used ?? 0, contextWindow: context?.size ?? null };
       await meter.charge(usage);
       await journal.append({ is: 'spent', usage, ...size });

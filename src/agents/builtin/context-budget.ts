@@ -1,4 +1,4 @@
-// Keeps a conversation inside the window: hide old output, then ask for a handoff, then end.
+// Keeps a conversation inside the context window: first hide old output, then ask for a handoff, then end the pass.
 import { tokensIn } from '../../loop/state/usage.ts';
 import type { Entry } from '../journal/segments.ts';
 import { estimateTokens } from '../model/dialect.ts';
@@ -13,7 +13,7 @@ const BATCH_SHARE = 0.25;
 const TURNS_KEPT = 5;
 const HANDOFF_SHARE = 0.75;
 const TURNS_TO_HAND_OFF = 4;
-const MOST_SHRINKS = 3;
+const MAX_SHRINKS = 3;
 
 export type ContextBudget = {
   instructions: string;
@@ -21,20 +21,24 @@ export type ContextBudget = {
   tools: ToolDefinition[];
   window: number;
   turns: number;
-  /** What the pass may spend, over all its turns. */
+  /** The token limit for the whole pass. */
   tokens: number;
   reportTools: string[];
 };
 
 /** Tokens in the next request: what the server last counted, and an estimate of what has changed since. */
-export function contextTokens(room: ContextBudget, entries: Entry[], hidden = hiddenTurns(entries)): number {
-  const now = estimate(room, entries, hidden);
+export function contextTokens(
+  budget: ContextBudget,
+  entries: Entry[],
+  hidden = hiddenTurns(entries),
+): number {
+  const now = estimate(budget, entries, hidden);
   const usage = repliesIn(entries).at(-1)?.usage;
   const counted = usage ? tokensIn(usage) : 0;
-  if (counted === 0 || counted > room.window) return now;
+  if (counted === 0 || counted > budget.window) return now;
   const then = entries.slice(0, entries.length - sinceLastReply(entries).length);
   // A server that cuts a prompt counts only what it kept, so its count never lowers the estimate.
-  return now + Math.max(0, counted - estimate(room, then, hiddenTurns(then)));
+  return now + Math.max(0, counted - estimate(budget, then, hiddenTurns(then)));
 }
 
 function estimate({ instructions, brief, tools }: ContextBudget, entries: Entry[], hidden: number): number {
@@ -45,25 +49,25 @@ function estimate({ instructions, brief, tools }: ContextBudget, entries: Entry[
 }
 
 /** What must happen before the next request, if anything. */
-export function nextContextStep(room: ContextBudget, entries: Entry[]): Entry | { is: 'full' } | null {
+export function nextContextStep(budget: ContextBudget, entries: Entry[]): Entry | { is: 'full' } | null {
   const turns = repliesIn(entries).length;
   const toldAt = entries.findIndex((entry) => entry.is === 'nudge' && entry.about === 'handoff');
   const turnsSinceTold = toldAt < 0 ? 0 : repliesIn(entries.slice(toldAt)).length;
   const spent = repliesIn(entries).reduce((sum, { usage }) => sum + tokensIn(usage), 0);
-  if (turns >= room.turns || spent >= room.tokens || turnsSinceTold >= TURNS_TO_HAND_OFF)
+  if (turns >= budget.turns || spent >= budget.tokens || turnsSinceTold >= TURNS_TO_HAND_OFF)
     return { is: 'full' };
 
-  const used = contextTokens(room, entries);
-  // The share is of what the brief leaves, so that a long brief does not end a pass before it begins.
-  const fixed = contextTokens(room, []);
-  const crowded = used > fixed + (room.window - fixed) * HANDOFF_SHARE;
-  if (used > Math.min(room.window * HIDE_SHARE, HIDE_TOKENS)) {
+  const used = contextTokens(budget, entries);
+  // Measured against the space left after the brief, so that a long brief does not end a pass before it begins.
+  const fixed = contextTokens(budget, []);
+  const crowded = used > fixed + (budget.window - fixed) * HANDOFF_SHARE;
+  if (used > Math.min(budget.window * HIDE_SHARE, HIDE_TOKENS)) {
     const hidden = turns - (crowded ? 2 : TURNS_KEPT);
-    const freed = used - contextTokens(room, entries, hidden);
+    const freed = used - contextTokens(budget, entries, hidden);
     if (freed > used * BATCH_SHARE) return { is: 'hidden', turns: hidden, overflow: false };
   }
-  const ending = crowded || turns >= room.turns - 2 || spent + 2 * used >= room.tokens;
-  return ending && turns > 0 && toldAt < 0 ? handoff(room) : null;
+  const ending = crowded || turns >= budget.turns - 2 || spent + 2 * used >= budget.tokens;
+  return ending && turns > 0 && toldAt < 0 ? handoff(budget) : null;
 }
 
 function handoff({ reportTools }: ContextBudget): Entry {
@@ -75,10 +79,10 @@ function handoff({ reportTools }: ContextBudget): Entry {
 }
 
 /** After an overflow: hides all output but the last turn's, and then that too. Null if that cannot help. */
-export function shrink(room: ContextBudget, entries: Entry[]): Entry | null {
-  if (entries.filter((entry) => entry.is === 'hidden' && entry.overflow).length >= MOST_SHRINKS) return null;
+export function shrink(budget: ContextBudget, entries: Entry[]): Entry | null {
+  if (entries.filter((entry) => entry.is === 'hidden' && entry.overflow).length >= MAX_SHRINKS) return null;
   const all = repliesIn(entries).length;
-  const now = estimate(room, entries, hiddenTurns(entries));
-  const turns = [all - 1, all].find((hidden) => estimate(room, entries, hidden) < now);
+  const now = estimate(budget, entries, hiddenTurns(entries));
+  const turns = [all - 1, all].find((hidden) => estimate(budget, entries, hidden) < now);
   return turns === undefined ? null : { is: 'hidden', turns, overflow: true };
 }

@@ -8,8 +8,8 @@ import { lastWords, messagesOf, nextCall, repliesIn } from './history.ts';
 import { openParticipants } from './participants.ts';
 import { detectStall, GARBLED } from './stall-detection.ts';
 
-/** Ends the pass, or has added to the journal. */
-type Step<Report> = Promise<Ending<Report> | undefined>;
+/** An ending, or undefined if the step appended to the journal and the pass continues. */
+type StepResult<Report> = Promise<Ending<Report> | undefined>;
 
 export async function runBuiltinAgent<Report>(
   setup: AgentSetup,
@@ -17,7 +17,7 @@ export async function runBuiltinAgent<Report>(
 ): Promise<Ending<Report>> {
   const { instructions, brief, journal, meter, timeouts } = assignment;
   const { entries } = journal;
-  await using speakers = await openParticipants(setup, assignment);
+  await using participants = await openParticipants(setup, assignment);
   using clock = startClock(entries, timeouts.pass);
   const signal = AbortSignal.any([assignment.signal, clock.expired]);
 
@@ -25,39 +25,39 @@ export async function runBuiltinAgent<Report>(
   const failed = (why: string): Ending<Report> => ({ is: 'failed', why, said: said() });
   const record = (entry: Entry) => journal.append(entry).then(() => undefined);
 
-  async function step(): Step<Report> {
+  async function step(): StepResult<Report> {
     assignment.signal.throwIfAborted();
     const call = nextCall(entries);
     if (call) return answer(call);
-    const { room } = speakers.present();
+    const { budget } = participants.current();
     const due =
-      detectStall(entries, room.reportTools) ?? speakers.changeOver() ?? nextContextStep(room, entries);
+      detectStall(entries, budget.reportTools) ?? participants.nextTurn() ?? nextContextStep(budget, entries);
     if (due?.is === 'failed') return failed(due.why);
     if (due?.is === 'full' || journal.isFull()) return { is: 'full', said: said() };
     return due ? record(due) : query();
   }
 
-  async function answer(call: Call): Step<Report> {
-    const answered = await speakers.present().answer(call, signal);
+  async function answer(call: Call): StepResult<Report> {
+    const answered = await participants.current().answer(call, signal);
     // A report gets no result, so a pass that is resumed after it just reports again.
     if ('report' in answered) return { is: 'reported', report: answered.report };
     const { reply: text, ...noted } = answered;
     return record({ is: 'result', id: call.id, name: call.name, text, ...noted, workedMs: clock.workedMs() });
   }
 
-  async function query(): Step<Report> {
+  async function query(): StepResult<Report> {
     signal.throwIfAborted();
     const spent = meter.exhausted();
     if (spent) return { is: 'setback', setback: spent };
-    const { model, room } = speakers.present();
+    const { model, budget } = participants.current();
     // Checked here too, because some servers cut a long prompt instead of refusing it.
-    if (speakers.isWindowKnown && contextTokens(room, entries) > room.window)
-      return overflow(room, `The window is ${room.window} tokens.`);
+    if (participants.isWindowKnown && contextTokens(budget, entries) > budget.window)
+      return overflow(budget, `The window is ${budget.window} tokens.`);
 
-    const prompt = { ...room, messages: messagesOf(brief, entries) };
+    const prompt = { ...budget, messages: messagesOf(brief, entries) };
     const outcome = await model.complete(prompt, { signal, silenceMs: timeouts.idle });
     if (outcome.is === 'garbled') return record(GARBLED);
-    if (outcome.is === 'overflow') return overflow(room, outcome.detail);
+    if (outcome.is === 'overflow') return overflow(budget, outcome.detail);
     if (outcome.is === 'filtered') return failed(outcome.detail);
     if (outcome.is !== 'reply') return { is: 'setback', setback: outcome };
     const { isFiltered, ...reply } = outcome;
@@ -66,16 +66,16 @@ export async function runBuiltinAgent<Report>(
     return isFiltered ? failed("The provider's content filter cut the reply short.") : undefined;
   }
 
-  async function overflow(room: ContextBudget, reason: string): Step<Report> {
-    const hiding = shrink(room, entries);
+  async function overflow(budget: ContextBudget, reason: string): StepResult<Report> {
+    const hiding = shrink(budget, entries);
     if (hiding) return record(hiding);
     if (repliesIn(entries).length > 0) return { is: 'full', said: said() };
-    const detail = `The brief alone, about ${contextTokens(room, [])} tokens, does not fit the model's context. Give the model a larger one, and set agent.contextWindow to it. ${reason}`;
+    const detail = `The brief alone, about ${contextTokens(budget, [])} tokens, does not fit the model's context. Give the model a larger one, and set agent.contextWindow to it. ${reason}`;
     return { is: 'setback', setback: { is: 'owner', detail } };
   }
 
   if (entries.findLast((entry) => entry.is === 'brief')?.brief !== brief) {
-    await record({ is: 'brief', instructions, brief, contextWindow: speakers.present().room.window });
+    await record({ is: 'brief', instructions, brief, contextWindow: participants.current().budget.window });
   }
   try {
     for (;;) {

@@ -1,4 +1,4 @@
-// The conversation, as read from the journal. Nothing else is remembered, so a resumed pass is the same pass.
+// Derives the conversation from the journal. There is no other state, so a resumed pass continues exactly where it was.
 import type { Call, Entry } from '../journal/segments.ts';
 import { withoutThinking } from '../model/calls.ts';
 import type { Message } from '../model/dialect.ts';
@@ -40,8 +40,8 @@ export function nextCall(entries: Entry[]): Call | undefined {
 }
 
 /**
- * How the last attempt left the next call, if it had begun it. A pause saves the tree as it stands.
- * After a crash the tree is the one saved with the last result.
+ * Whether an earlier attempt had started the next call. After a pause, the tree keeps its partial effects ('midway').
+ * After a crash, the tree is the one saved with the last result ('undone').
  */
 export function interruptedCall(entries: Entry[]): 'undone' | 'midway' | null {
   const last = entries.findLastIndex(({ is }) => is === 'started' || is === 'result');

@@ -1,4 +1,4 @@
-// Who speaks in a pass: one agent, or a team whose members take turns in one conversation.
+// The agents in a pass: one, or a team whose members take turns in one conversation.
 import { redactor } from '../../sandbox/output/secrets.ts';
 import type { Call, Entry } from '../journal/segments.ts';
 import { openModel } from '../model/model.ts';
@@ -10,7 +10,7 @@ import { openToolbox, toolsFor } from './toolbox.ts';
 import type { Job } from './tools/tool.ts';
 
 const DEFAULT_TURNS = 100;
-const LONGEST_RESULT = 30_000;
+const MAX_RESULT_CHARS = 30_000;
 
 const teamFor = ({ settings }: AgentSetup, role: Role) => (role === 'work' ? settings.team : undefined);
 
@@ -19,7 +19,7 @@ const onModel = (setup: AgentSetup, model = setup.settings.model): AgentSetup =>
   settings: { ...setup.settings, model },
 });
 
-/** The smallest of the speakers' windows, since all read the whole conversation. Undefined if it is not known. */
+/** The smallest context window among the agents, since all read the whole conversation. Undefined if it is unknown. */
 export async function sharedWindow(setup: AgentSetup, role: Role, signal: AbortSignal) {
   const models = teamFor(setup, role)?.agents.map(({ model }) => model) ?? [undefined];
   const windows = await Promise.all(models.map((model) => windowOf(onModel(setup, model), signal)));
@@ -35,15 +35,15 @@ export async function openParticipants<Report>(setup: AgentSetup, assignment: As
   const knownWindow = await sharedWindow(setup, role, assignment.signal);
   const window = knownWindow ?? DEFAULT_WINDOW;
   const reportTools = assignment.reportTools.map(({ name }) => name);
-  const bench = {
+  const context = {
     ...assignment,
     jobs: new Map<number, Job>(),
     setup,
     redact: redactor(setup.environment),
-    maxChars: Math.min(LONGEST_RESULT, Math.floor(window * 0.6)),
+    maxChars: Math.min(MAX_RESULT_CHARS, Math.floor(window * 0.6)),
   };
 
-  const speakers = (team?.agents ?? [undefined]).map((member) => {
+  const participants = (team?.agents ?? [undefined]).map((member) => {
     const others = (team?.agents ?? []).filter((other) => other !== member).map(({ name }) => name);
     const own = member && [
       `You are ${member.name}, in a team with ${others.join(', ')}. ${promptLine('team', 'rules')}`,
@@ -51,11 +51,11 @@ export async function openParticipants<Report>(setup: AgentSetup, assignment: As
     ];
     const instructions = [assignment.instructions, ...(own ?? [])].join('\n\n').trim();
     const rules = [permissions, member?.permissions].flatMap((set) => set ?? []);
-    const { definitions, answer } = openToolbox(bench, member ? [...tools, talk(others)] : tools, rules);
+    const { definitions, answer } = openToolbox(context, member ? [...tools, talk(others)] : tools, rules);
     return {
       member,
       model: openModel(onModel(setup, member?.model)),
-      room: { instructions, brief, tools: definitions, reportTools, window, turns, tokens },
+      budget: { instructions, brief, tools: definitions, reportTools, window, turns, tokens },
       answer: (call: Call, signal: AbortSignal) =>
         team ? answerMember(team, assignment, call, () => answer(call, signal)) : answer(call, signal),
     };
@@ -63,23 +63,23 @@ export async function openParticipants<Report>(setup: AgentSetup, assignment: As
 
   return {
     isWindowKnown: knownWindow !== undefined,
-    present() {
+    current() {
       const holder = team && turnStateOf(team, journal.entries).holder;
-      const speaker = speakers.find(({ member }) => member === holder) ?? speakers[0];
-      if (!speaker) throw new Error('A pass has no agent.');
-      return speaker;
+      const participant = participants.find(({ member }) => member === holder) ?? participants[0];
+      if (!participant) throw new Error('A pass has no agent.');
+      return participant;
     },
-    /** The entry that passes the floor on, if that is due. */
-    changeOver(): Entry | null {
+    /** The entry that starts the next member's turn, if that is due. */
+    nextTurn(): Entry | null {
       const next = team && nextHolder(team, journal.entries);
       return next ? { is: 'floor', agent: next.name, text: `It is now the turn of ${next.name}.` } : null;
     },
     async [Symbol.asyncDispose]() {
-      const jobs = [...bench.jobs.values()];
+      const jobs = [...context.jobs.values()];
       for (const job of jobs) job.kill();
       await Promise.all([
         ...jobs.map((job) => job.ended),
-        ...speakers.map(({ model }) => model[Symbol.asyncDispose]()),
+        ...participants.map(({ model }) => model[Symbol.asyncDispose]()),
       ]);
     },
   };

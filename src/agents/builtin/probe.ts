@@ -1,4 +1,5 @@
-// Tries a model while the owner is still there: one reply before a loop, and for `doctor`, its tools and its window.
+// Tests a model while the owner is present: one call before a loop starts, and tool use and context window for
+// `doctor`.
 import { UserError } from '../../errors.ts';
 import { NO_USAGE } from '../../loop/state/usage.ts';
 import type { Prompt } from '../model/dialect.ts';
@@ -7,12 +8,12 @@ import { type Model, openModel } from '../model/model.ts';
 import { DEFAULT_WINDOW, windowOf } from '../model/window.ts';
 import type { AgentSetup, Probe } from '../pass/agent.ts';
 
-/** Enough to pass the small windows that servers fall back on, at a small price. */
-const MOST_TRIED = 24_000;
+/** Large enough to exceed servers' small default windows, and still cheap. */
+const MAX_PROBE_WORDS = 24_000;
 /** A local server may have to load the model first. */
 const SILENCE_MS = 600_000;
 
-/** It offers a tool, so that an endpoint that takes none says so while the owner is still there. */
+/** Includes a tool, so that an endpoint without tool support fails now and not in mid-loop. */
 const PROMPT: Prompt = {
   instructions: 'This is a test of the connection.',
   messages: [{ is: 'user', text: 'Call ready.' }],
@@ -32,7 +33,7 @@ export async function probeModel(setup: AgentSetup, signal: AbortSignal): Promis
   return { ...found, setback: 'waitMs' in outcome ? outcome : { is: 'owner', detail: outcome.detail } };
 }
 
-/** Gives what it found, or throws a UserError that says how to mend it. */
+/** Returns a description of the model, or throws a UserError that says how to fix it. */
 export async function examineModel(setup: AgentSetup, signal: AbortSignal): Promise<string> {
   const { contextWindow, ...settings } = setup.settings;
   await using model = openModel(setup);
@@ -52,9 +53,9 @@ export async function examineModel(setup: AgentSetup, signal: AbortSignal): Prom
   return `calls tools, and took a prompt of ${tried} tokens; its window is taken to be ${window}`;
 }
 
-/** A server that cuts a prompt counts only what it kept, and each of these words is a token at least. */
+/** Detects silent truncation: each word is at least one token, and a server counts only the tokens that it kept. */
 async function tryWindow(model: Model, window: number, signal: AbortSignal): Promise<number> {
-  const words = Math.min(MOST_TRIED, Math.floor(window * 0.75));
+  const words = Math.min(MAX_PROBE_WORDS, Math.floor(window * 0.75));
   const messages = [{ is: 'user', text: `${'word '.repeat(words)}\nCall ready.` } as const];
   const outcome = await model.complete({ ...PROMPT, messages }, { signal, silenceMs: SILENCE_MS });
   const taken = `Its window is taken to be ${window} tokens, but`;

@@ -1,11 +1,11 @@
-// Notices a model that is getting nowhere. It is told first, and ended if it goes on.
+// Detects a model that makes no progress. It gets a warning first, and the pass fails if it continues.
 import type { Entry } from '../journal/segments.ts';
 import { repliesIn, sinceLastReply } from './history.ts';
 import { STILL_RUNNING } from './tools/running.ts';
 
-const MOST_CORRECTIONS = 3;
-/** Turns in a row that make one call, or two by turns. */
-const RUTS = [
+const MAX_CORRECTIONS = 3;
+/** Period 1 is the same call on every turn. Period 2 is two calls that alternate. */
+const REPETITIONS = [
   { period: 1, warnAt: 3, endAt: 5 },
   { period: 2, warnAt: 6, endAt: 8 },
 ];
@@ -26,8 +26,8 @@ export function detectStall(
   if (last?.calls.length === 0 && reportTools.length === 0) {
     return { is: 'failed', why: 'The agent answered in prose.' };
   }
-  if (turnsWithoutCall(entries) > MOST_CORRECTIONS) {
-    return { is: 'failed', why: `The agent made no sound tool call, after ${MOST_CORRECTIONS} corrections.` };
+  if (turnsWithoutCall(entries) > MAX_CORRECTIONS) {
+    return { is: 'failed', why: `The agent made no valid tool call, after ${MAX_CORRECTIONS} corrections.` };
   }
   if (!last || sinceLastReply(entries).some((entry) => entry.is === 'nudge')) return null;
   if (last.calls.length === 0) {
@@ -38,10 +38,10 @@ export function detectStall(
   const turns = turnsOf(entries);
   const streak = (period: number) =>
     turns.length - 1 - turns.findLastIndex((turn, index) => turn !== turns[index - period]) + period;
-  if (RUTS.some(({ period, endAt }) => streak(period) >= endAt)) {
+  if (REPETITIONS.some(({ period, endAt }) => streak(period) >= endAt)) {
     return { is: 'failed', why: `The agent kept repeating itself (${last.calls[0]?.name}) after a warning.` };
   }
-  if (RUTS.some(({ period, warnAt }) => streak(period) >= warnAt)) {
+  if (REPETITIONS.some(({ period, warnAt }) => streak(period) >= warnAt)) {
     const text =
       'You are repeating yourself, and it is not working. Do something different, or the pass will be ended.';
     return { is: 'nudge', about: 'repetition', text };
@@ -49,7 +49,7 @@ export function detectStall(
   return null;
 }
 
-/** Each turn as who called what. To wait again for a job that is still running is no rut. */
+/** A signature of each turn: the member and its calls. Polling a running job does not count as repetition. */
 function turnsOf(entries: Entry[]): string[] {
   let turns: string[] = [];
   let speaker = '';
@@ -63,10 +63,10 @@ function turnsOf(entries: Entry[]): string[] {
 }
 
 function turnsWithoutCall(entries: Entry[]): number {
-  const lastSound = entries.findLastIndex(
+  const lastValid = entries.findLastIndex(
     (entry) => entry.is === 'reply' && entry.calls.some(({ fault }) => !fault),
   );
   return entries
-    .slice(lastSound + 1)
+    .slice(lastValid + 1)
     .filter((entry) => entry.is === 'reply' || (entry.is === 'nudge' && entry.about === 'garbled')).length;
 }

@@ -15,50 +15,50 @@ type TurnState = {
   /** Calls that the holder has made in this turn. */
   operations: number;
   yielded: Yield | null;
-  /** Those who have called `stop`, with its arguments, since anybody last talked or changed a file. */
+  /** Members who called `stop` since anybody last talked or changed a file, with its arguments. */
   agreed: Map<string, unknown>;
-  /** Those who have yielded, and have had nothing new to look at since. */
+  /** Members who ended their turn, and have had nothing new to look at since. */
   resting: Set<string>;
   tree: string | null;
 };
 
 export function turnStateOf({ agents }: Team, entries: Entry[]): TurnState {
   const empty = { holder: null, operations: 0, yielded: null, tree: null };
-  const floor: TurnState = { ...empty, agreed: new Map(), resting: new Set() };
+  const turn: TurnState = { ...empty, agreed: new Map(), resting: new Set() };
   for (const entry of entries) {
     if (entry.is === 'floor') {
       // The owner may have changed the team while the pass was paused.
       const holder = agents.find(({ name }) => name === entry.agent) ?? null;
-      Object.assign(floor, { holder, operations: 0, yielded: null });
+      Object.assign(turn, { holder, operations: 0, yielded: null });
     }
-    if (entry.is !== 'result' || !floor.holder) continue;
-    const { tree = floor.tree, yielded } = entry;
-    if (tree !== floor.tree || yielded?.is === 'talk') {
-      floor.agreed.clear();
-      floor.resting.clear();
+    if (entry.is !== 'result' || !turn.holder) continue;
+    const { tree = turn.tree, yielded } = entry;
+    if (tree !== turn.tree || yielded?.is === 'talk') {
+      turn.agreed.clear();
+      turn.resting.clear();
     }
-    if (yielded) floor.resting.add(floor.holder.name);
-    if (yielded?.is === 'stop') floor.agreed.set(floor.holder.name, yielded.input);
-    Object.assign(floor, { tree, operations: floor.operations + 1, yielded: yielded ?? floor.yielded });
+    if (yielded) turn.resting.add(turn.holder.name);
+    if (yielded?.is === 'stop') turn.agreed.set(turn.holder.name, yielded.input);
+    Object.assign(turn, { tree, operations: turn.operations + 1, yielded: yielded ?? turn.yielded });
   }
-  return floor;
+  return turn;
 }
 
 const isTurnSpent = ({ schedule }: Team, { holder, operations }: TurnState): boolean =>
   schedule === 'roundRobin' && holder !== null && operations >= holder.operations;
 
-/** Who gets the floor now, or null if its holder goes on. */
+/** The member whose turn starts now, or null if the current turn continues. */
 export function nextHolder(team: Team, entries: Entry[]): Member | null {
-  const floor = turnStateOf(team, entries);
+  const turn = turnStateOf(team, entries);
   const { schedule, agents } = team;
-  const { holder, yielded, agreed, resting } = floor;
+  const { holder, yielded, agreed, resting } = turn;
   const hasWork = ({ name }: Member) => !agreed.has(name);
   if (schedule === 'priority') {
     const ranked = agents.toSorted((a, b) => b.priority - a.priority);
     const first = ranked.find(({ name }) => !resting.has(name)) ?? ranked.find(hasWork) ?? null;
     return first === holder && !yielded ? null : first;
   }
-  if (holder && !yielded && !isTurnSpent(team, floor)) return null;
+  if (holder && !yielded && !isTurnSpent(team, turn)) return null;
   const after = holder ? agents.indexOf(holder) + 1 : 0;
   const inOrder = [...agents.slice(after), ...agents.slice(0, after)];
   const addressee = schedule === 'token' && yielded?.is === 'talk' ? yielded.to : undefined;

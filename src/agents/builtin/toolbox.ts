@@ -1,4 +1,4 @@
-// The tools of one agent, and the answering of calls to them.
+// Selects an agent's tools, and dispatches its calls.
 import type { ToolPermissions } from '../../loop/schema/settings.ts';
 import type { Call } from '../journal/segments.ts';
 import type { AssignmentWithEngine, ToolResponse } from '../pass/agent.ts';
@@ -13,7 +13,7 @@ import { run, runningJobs, wait } from './tools/running.ts';
 import type { Tool, ToolContext } from './tools/tool.ts';
 import { edit, insert, remove, write } from './tools/writing.ts';
 
-/** A project with no more files than this is quicker read than searched. */
+/** Up to this many files, reading is quicker than searching, so `retrieve` is not offered. */
 const FEW_FILES = 10;
 const INTERRUPTED =
   'The pass was interrupted during this call, which may have run wholly, in part or not at all. Check before you repeat it.';
@@ -40,13 +40,13 @@ export async function toolsFor({ access, gates, engine }: AssignmentWithEngine<u
 
 /** A call must get past each set of `rules`: the owner's for all agents, and those for this one. */
 export function openToolbox<Report>(
-  bench: Omit<ToolContext<Report>, 'mayRead'>,
+  context: Omit<ToolContext<Report>, 'mayRead'>,
   tools: Tool[],
   rules: ToolPermissions[],
 ) {
-  const { access, reportTools, journal } = bench;
+  const { access, reportTools, journal } = context;
   const rulesFor = ({ name }: Tool) => (name === 'talk' ? [] : rules);
-  // To wait for a job is part of running it.
+  // `wait` falls under the rules for `run`.
   const ruledAs = ({ name }: Tool) => (name === 'wait' ? 'run' : name);
   const offered = tools.filter((tool) => !rulesFor(tool).some((set) => isBanned(set, ruledAs(tool))));
   const definitions = [...offered, ...reportTools].map(toolDefinition);
@@ -55,15 +55,15 @@ export function openToolbox<Report>(
 
   function refusal(tool: Tool, input: Call['input']): ToolResponse<Report> | undefined {
     if (tool.name === 'wait') return undefined;
-    // Models send a number for a name, which the tool then reads as text.
+    // Models sometimes send a name as a number, which the tool coerces to text.
     const action = { tool: tool.name, subjects: [String(input[tool.subject ?? 'path'] ?? '')] };
-    const all = rulesFor(tool).flatMap((set) => intercept(set, bench, action) ?? []);
+    const all = rulesFor(tool).flatMap((set) => intercept(set, context, action) ?? []);
     return all.find((one) => 'reply' in one) ?? all[0];
   }
 
-  /** A job that writes under a snapshot can fail it. The next one makes up for that. */
+  /** A snapshot can fail if a background job writes during it. The next snapshot catches up. */
   const checkpoint = () =>
-    runningJobs(bench) > 0 ? bench.checkpoint().catch(() => undefined) : bench.checkpoint();
+    runningJobs(context) > 0 ? context.checkpoint().catch(() => undefined) : context.checkpoint();
 
   async function answer({ name, input, fault }: Call, signal: AbortSignal): Promise<Answer<Report>> {
     if (fault) return { reply: fault };
@@ -73,7 +73,7 @@ export function openToolbox<Report>(
       // A model that sends `edit` and `stop` together has not seen that the edit missed.
       const results = sinceLastReply(journal.entries).filter((entry) => entry.is === 'result');
       if (!results.some(({ text }) => text.startsWith('Error:'))) return reportTool.receive(input);
-      return { reply: `${name} was not taken, because a call before it failed. Mend that first.` };
+      return { reply: `${name} was not taken, because a call before it failed. Fix that first.` };
     }
     const tool = tools.find(named);
     const names = definitions.map((definition) => definition.name).join(', ');
@@ -85,7 +85,7 @@ export function openToolbox<Report>(
     const refused = refusal(tool, input);
     if (refused) return refused;
     if (tool.effect !== 'reads') await journal.append({ is: 'started' });
-    const reply = bench.redact(await tool.use(input, { ...bench, signal, mayRead }));
+    const reply = context.redact(await tool.use(input, { ...context, signal, mayRead }));
     return tool.effect !== 'reads' && access === 'write' ? { reply, commit: await checkpoint() } : { reply };
   }
 

@@ -1,4 +1,4 @@
-// The append-only record of a pass, from which a retry goes on.
+// The append-only record of a pass, from which a retry resumes.
 
 import { appendFile, mkdir, rename, writeFile } from 'node:fs/promises';
 import { FORMAT } from '../../format.ts';
@@ -6,6 +6,7 @@ import { addUsage, NO_USAGE, tokensIn, type Usage } from '../../loop/state/usage
 import {
   describeCall,
   type Entry,
+  entriesIn,
   type Header,
   NO_PROGRESS,
   type Progress,
@@ -15,19 +16,17 @@ import {
   segmentNumbers,
 } from './segments.ts';
 
-export type { Entry };
-
 const MAX_BYTES = 16 * 2 ** 20;
 
 export type Journal = {
-  /** Inherited, then own. */
+  /** The entries of earlier attempts, followed by this attempt's. */
   entries: Entry[];
   /** `entries` has the entry at once, and the disk when the promise resolves. */
   append(entry: Entry): Promise<void>;
   /** Waits for every append so far, and rejects if one failed. Whoever does not await an append must await this. */
   flush(): Promise<void>;
   lastCheckpoint(): string | null;
-  /** Of every attempt of this run. */
+  /** The usage of all attempts of this run. */
   runUsage(): Usage;
   peakContext(): number;
   /** The pass should end: its journal has reached the size cap. */
@@ -47,8 +46,8 @@ export async function openJournal(
   const parent = head ? { number: head.number, bytes: head.bytes } : null;
   const number = await createSegment(folder, { version: FORMAT, run, attempt, parent });
 
-  const entries = chain.flatMap(({ lines }) => lines.map(({ entry }) => entry));
-  const runStart = chain.filter(({ header }) => header.run !== run).flatMap(({ lines }) => lines).length;
+  const entries = entriesIn(chain);
+  const runStart = entriesIn(chain.filter(({ header }) => header.run !== run)).length;
   let bytes = chain.reduce((sum, segment) => sum + segment.bytes, 0);
   let progress = entries.reduce(advance, NO_PROGRESS);
   // One failed write fails all later ones, so that nothing is ever appended to a torn line.
@@ -59,10 +58,10 @@ export async function openJournal(
       typeof part === 'string' && key !== 'is' && key !== 'commit' ? redact(part) : part,
     );
 
-  async function write(line: string, shown: Progress) {
+  async function write(line: string, latest: Progress) {
     await appendFile(segmentFile(folder, number), line);
     const file = progressFile(folder, number);
-    await writeFile(`${file}.new`, serialise(shown));
+    await writeFile(`${file}.new`, serialise(latest));
     await rename(`${file}.new`, file);
   }
 
@@ -79,7 +78,7 @@ export async function openJournal(
       return writing;
     },
     flush: () => writing,
-    lastCheckpoint: () => entries.map(commitOf).findLast(Boolean) ?? null,
+    lastCheckpoint: () => lastCheckpointIn(entries),
     runUsage: () => usages(entries.slice(runStart)).reduce(addUsage, NO_USAGE),
     peakContext: () => entries.reduce((peak, entry) => Math.max(peak, contextAt(entry)), 0),
     isFull: () => bytes > MAX_BYTES,
@@ -87,8 +86,8 @@ export async function openJournal(
 }
 
 async function createSegment(folder: string, header: Header): Promise<number> {
-  // From the clock, so that two workers that have not seen each other's segments do not pick the same number.
-  for (let number = Math.max(Date.now(), ((await segmentNumbers(folder)).at(-1) ?? 0) + 1); ; number++) {
+  // The number is a timestamp, so that two workers that have not seen each other's segments do not collide.
+  for (let number = Math.max(Date.now(), (segmentNumbers(folder).at(-1) ?? 0) + 1); ; number++) {
     try {
       await writeFile(segmentFile(folder, number), `${JSON.stringify(header)}\n`, { flag: 'wx' });
       return number;
@@ -98,7 +97,8 @@ async function createSegment(folder: string, header: Header): Promise<number> {
   }
 }
 
-const commitOf = (entry: Entry) => ('commit' in entry ? entry.commit : undefined);
+const lastCheckpointIn = (entries: Entry[]) =>
+  entries.map((entry) => ('commit' in entry ? entry.commit : undefined)).findLast(Boolean) ?? null;
 const usages = (entries: Entry[]) => entries.flatMap((entry) => ('usage' in entry ? [entry.usage] : []));
 const contextAt = (entry: Entry) =>
   entry.is === 'spent' ? entry.contextTokens : entry.is === 'reply' ? tokensIn(entry.usage) : 0;
@@ -133,8 +133,7 @@ function advance(progress: Progress, entry: Entry): Progress {
   }
 }
 
-/** For a pass that will not be resumed, but whose work goes on in another. */
+/** Reads the checkpoint of an abandoned pass, so that another pass can continue its work. */
 export async function readLastCheckpoint(folder: string): Promise<string | null> {
-  const entries = (await readChain(folder)).flatMap(({ lines }) => lines.map(({ entry }) => entry));
-  return entries.map(commitOf).findLast(Boolean) ?? null;
+  return lastCheckpointIn(entriesIn(await readChain(folder)));
 }

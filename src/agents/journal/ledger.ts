@@ -1,5 +1,5 @@
-// What a loop has spent, written down after every model call, so that neither parallel passes nor
-// a crash can carry it past its budget by more than the calls in flight.
+// A loop's spending, recorded after every model call. Neither parallel passes nor a crash can then exceed the budget by
+// more than the calls in flight.
 import { appendFileSync, mkdirSync, readFileSync, statSync } from 'node:fs';
 import { LRUCache } from 'lru-cache';
 import { assertKnownFormat, FORMAT } from '../../format.ts';
@@ -9,7 +9,7 @@ import { billedUsd, type Setback, tokensIn, type Usage } from '../../loop/state/
 
 /** Keeps parallel passes inside one budget. */
 export type Meter = {
-  /** Asked before each model call. */
+  /** Check this before each model call. */
   exhausted(): Setback | null;
   charge(usage: Usage): Promise<void>;
 };
@@ -19,10 +19,10 @@ type Spend = { usd: number; tokens: number };
 
 const NOTHING: Spend = { usd: 0, tokens: 0 };
 
-/** By file: its sum, as long as it has this size. */
+/** Each ledger file's total, valid while the file has this size. */
 const sums = new LRUCache<string, Spend & { size: number }>({ max: 5000 });
 
-/** `spent` is what the workflow knows: a floor, for a loop that was restored without its ledger. */
+/** `spent` is the workflow's own total. It is a lower bound, for a loop that was restored without its ledger. */
 export async function openMeter(
   loopId: string,
   { budget, spent }: { budget: Spend; spent: Usage },
@@ -49,7 +49,7 @@ export async function raiseLedgerTo(loopId: string, spent: Usage): Promise<void>
   });
 }
 
-/** Synchronous, so that no other pass can come between a look at the total and what is added for it. */
+/** Synchronous, so that no other pass can write between reading the total and adding to it. */
 function record(loopId: string, spend: Spend): void {
   if (spend.usd === 0 && spend.tokens === 0) return;
   const { root, ledger } = loopPaths(loopId);

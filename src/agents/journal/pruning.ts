@@ -1,17 +1,17 @@
-// Each journal has a size cap. This one is for all of a loop's journals together.
+// Caps the total size of a loop's journals. (Each journal also has a cap of its own.)
 import { readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import { passesOf, passPath } from '../../home/loop-files.ts';
 import type { Loop } from '../../loop/schema/loop.ts';
 
-const MOST_BYTES = 512 * 2 ** 20;
-const PASSES_BETWEEN_LOOKS = 8;
+const MAX_BYTES = 512 * 2 ** 20;
+const PASSES_BETWEEN_CHECKS = 8;
 
-/** A pass that has ended grows no more, so it is measured once. */
-const looks = new LRUCache<string, { pass: number; sizes: Map<string, number> }>({ max: 100 });
+/** By loop. Sizes are cached, because a finished pass's journal no longer grows. */
+const lastChecks = new LRUCache<string, { pass: number; sizes: Map<string, number> }>({ max: 100 });
 
-/** The passes from whose journals some work will go on. */
+/** The passes whose journals may still be resumed from. */
 function stillNeeded({ items, task, steering, errands }: Loop): Set<number | undefined> {
   return new Set([
     ...items.flatMap(({ stage, trail }) => [stage.is === 'pass' ? stage.pass : undefined, trail.cutShort]),
@@ -27,11 +27,11 @@ async function bytesIn(folder: string): Promise<number> {
   return (await Promise.all(sizes)).reduce((sum, file) => sum + (file?.size ?? 0), 0);
 }
 
-/** Now and then, removes the oldest transcripts. */
+/** Every few passes, removes the oldest journals that exceed the cap. */
 export async function prunePasses(loop: Loop): Promise<void> {
   const latest = loop.counters.pass;
-  const last = looks.get(loop.id);
-  if (last && latest < last.pass + PASSES_BETWEEN_LOOKS) return;
+  const last = lastChecks.get(loop.id);
+  if (last && latest < last.pass + PASSES_BETWEEN_CHECKS) return;
   const needed = stillNeeded(loop);
   const sizes = new Map<string, number>();
   let total = 0;
@@ -39,8 +39,8 @@ export async function prunePasses(loop: Loop): Promise<void> {
     if (pass > latest || needed.has(pass)) continue;
     const bytes = last?.sizes.get(folder) ?? (await bytesIn(passPath(loop.id, folder)));
     total += bytes;
-    if (total > MOST_BYTES) await rm(passPath(loop.id, folder), { recursive: true, force: true });
+    if (total > MAX_BYTES) await rm(passPath(loop.id, folder), { recursive: true, force: true });
     else sizes.set(folder, bytes);
   }
-  looks.set(loop.id, { pass: latest, sizes });
+  lastChecks.set(loop.id, { pass: latest, sizes });
 }

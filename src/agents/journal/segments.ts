@@ -12,10 +12,10 @@ import { NO_USAGE, type Usage } from '../../loop/state/usage.ts';
 /** A model's call of a tool. With a `fault` it is never run, and the fault is its result. */
 export type Call = { id: string; name: string; input: Record<string, unknown>; fault?: string };
 
-/** What one endpoint sent beside the text and the calls, such as reasoning. It goes back to that endpoint alone. */
+/** Provider-specific parts of a reply, such as reasoning. They are sent back only to the same `source`. */
 export type Native = { source: string; items: Record<string, unknown>[] };
 
-/** How a member of a team gave up the floor. */
+/** How a team member ended its turn. */
 export type Yield = { is: 'talk'; to: string | undefined } | { is: 'stop'; input: unknown };
 
 export type Entry =
@@ -23,7 +23,7 @@ export type Entry =
   | { is: 'reply'; text: string; calls: Call[]; native: Native; usage: Usage; workedMs: number }
   /** The next call, which may have effects, has begun. */
   | { is: 'started' }
-  /** `commit` shares the line, so that no kill can part a result from the tree that it describes. */
+  /** `commit` is in the same entry, so that a crash cannot separate a result from the tree that it describes. */
   | {
       is: 'result';
       id: string;
@@ -34,11 +34,11 @@ export type Entry =
       tree?: string;
       yielded?: Yield;
     }
-  /** In a team: from here on, this member speaks. */
+  /** In a team: this member's turn begins. */
   | { is: 'floor'; agent: string; text: string }
   /** What `retrieve` has spent on embeddings. */
   | { is: 'embedded'; usage: Usage }
-  /** Words to the model from the conversation loop. */
+  /** A corrective message from the engine to the model. */
   | { is: 'nudge'; about: 'prose' | 'garbled' | 'repetition' | 'handoff'; text: string }
   /** From here on, the long results of the first `turns` turns are left out of requests. */
   | { is: 'hidden'; turns: number; overflow: boolean }
@@ -46,7 +46,7 @@ export type Entry =
   | { is: 'output'; text: string }
   /** A `command` agent's report: the file's text, or null if it wrote none. */
   | { is: 'report'; file: string | null; said: string; commit: string }
-  /** What an agent program does with a tool of its own, and what comes of it. */
+  /** An agent program's call of one of its own tools (`action`), and the result (`effect`). */
   | { is: 'action'; text: string }
   | { is: 'effect'; text: string }
   /** What an agent program has spent since the last such entry. A correction may be negative. */
@@ -68,20 +68,20 @@ export type Progress = {
 
 type Position = { number: number; bytes: number };
 export type Header = { version: number; run: string; attempt: number; parent: Position | null };
-export type Stamped = { at: string; entry: Entry };
+type Stamped = { at: string; entry: Entry };
 type Segment = Position & { header: Header; lines: Stamped[] };
 
 export const segmentFile = (folder: string, number: number) => join(folder, `${number}.jsonl`);
 export const progressFile = (folder: string, number: number) => join(folder, `${number}.progress.json`);
 
-export async function segmentNumbers(folder: string): Promise<number[]> {
+export function segmentNumbers(folder: string): number[] {
   return (unlessAbsent(() => readdirSync(folder)) ?? [])
     .filter((name) => /^\d+\.jsonl$/.test(name))
     .map((name) => Number.parseInt(name, 10))
     .sort((a, b) => a - b);
 }
 
-/** The segments that count, oldest first, each cut to the length that its successor saw. */
+/** The current chain of segments, oldest first, each cut to the length that its successor saw. */
 export async function readChain(folder: string): Promise<Segment[]> {
   const chain: Segment[] = [];
   let segment = await readHead(folder);
@@ -93,11 +93,14 @@ export async function readChain(folder: string): Promise<Segment[]> {
   return chain;
 }
 
+export const entriesIn = (chain: Segment[]): Entry[] =>
+  chain.flatMap(({ lines }) => lines.map(({ entry }) => entry));
+
 /** The newest segment, apart from any that an attempt opened after it had been superseded. */
 async function readHead(folder: string): Promise<Segment | null> {
   const runs = new Set<string>();
   let head: Segment | null = null;
-  for (const number of await segmentNumbers(folder)) {
+  for (const number of segmentNumbers(folder)) {
     const segment = await readSegment(folder, number);
     if (!segment) continue;
     const { run, attempt } = segment.header;

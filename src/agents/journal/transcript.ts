@@ -1,4 +1,4 @@
-// A pass as its owner reads it, for `logs`, `watch` and the page. It must stay quick to load.
+// Renders a journal for `logs`, `watch` and the web page. It must stay quick to load.
 import { stat } from 'node:fs/promises';
 import { readJson } from '../../home/files.ts';
 import { plain } from '../../home/plain-text.ts';
@@ -16,26 +16,24 @@ import {
 export type { Progress };
 export type TranscriptLine = { at: string; who: 'engine' | 'agent' | 'tool'; text: string };
 
-type Speech = [TranscriptLine['who'], string][];
+type Rendered = [TranscriptLine['who'], string][];
 
-export const readTranscript = (folder: string): Promise<TranscriptLine[]> => readLines(folder, speak);
+export const readTranscript = (folder: string): Promise<TranscriptLine[]> => readLines(folder, render);
 
-/** For following live: with no brief, and each call in a line. */
+/** A short form for following live: it omits the brief, and shows each call on one line. */
 export const readConversation = (folder: string): Promise<TranscriptLine[]> =>
-  readLines(folder, speakBriefly);
+  readLines(folder, renderBriefly);
 
-/** It grows with every line, and is cheap to ask for. */
+/** A cheap way to detect new lines: the size grows with every entry. */
 export async function sizeOfTranscript(folder: string): Promise<number> {
-  const files = await Promise.all(
-    (await segmentNumbers(folder)).map((number) => stat(segmentFile(folder, number))),
-  );
+  const files = await Promise.all(segmentNumbers(folder).map((number) => stat(segmentFile(folder, number))));
   return files.reduce((sum, { size }) => sum + size, 0);
 }
 
-async function readLines(folder: string, voice: (entry: Entry) => Speech): Promise<TranscriptLine[]> {
+async function readLines(folder: string, renderEntry: (entry: Entry) => Rendered): Promise<TranscriptLine[]> {
   const stamped = (await readChain(folder)).flatMap(({ lines }) => lines);
   return stamped.flatMap(({ at, entry }) =>
-    voice(entry)
+    renderEntry(entry)
       .map(([who, text]) => ({ at, who, text: plain(text) }))
       .filter(({ text }) => text.trim()),
   );
@@ -43,16 +41,16 @@ async function readLines(folder: string, voice: (entry: Entry) => Speech): Promi
 
 /** Null until the pass has begun. */
 export async function readProgress(folder: string): Promise<Progress | null> {
-  for (const number of (await segmentNumbers(folder)).reverse()) {
+  for (const number of segmentNumbers(folder).reverse()) {
     const progress = await readJson<Progress>(progressFile(folder, number)).catch(() => null);
     if (progress) return { ...progress, doing: plain(progress.doing) };
   }
   return null;
 }
 
-function speakBriefly(entry: Entry): Speech {
+function renderBriefly(entry: Entry): Rendered {
   if (entry.is === 'brief') return [];
-  if (entry.is !== 'reply') return speak(entry);
+  if (entry.is !== 'reply') return render(entry);
   const described = (call: Call) =>
     describeCall(call) === call.name && Object.keys(call.input).length > 0
       ? `${call.name} ${JSON.stringify(call.input)}`
@@ -60,7 +58,7 @@ function speakBriefly(entry: Entry): Speech {
   return [entry.text, ...entry.calls.map(described)].map((text) => ['agent', text]);
 }
 
-function speak(entry: Entry): Speech {
+function render(entry: Entry): Rendered {
   switch (entry.is) {
     case 'brief':
       return [

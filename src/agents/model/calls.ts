@@ -1,10 +1,10 @@
-// Makes sound calls of what a model sent, so that broken JSON is neither run nor sent back.
+// Normalises the tool calls in a reply, so that broken JSON is neither run nor sent back.
 import { z } from 'zod';
 import { parseJson } from '../../format.ts';
 import type { Call } from '../journal/segments.ts';
 import type { Prompt, RawCall, RawReply } from './dialect.ts';
 
-const MOST_CALLS = 100;
+const MAX_CALLS = 100;
 const BROKEN =
   'Error: the arguments were cut short or were not a JSON object, so nothing was run. Send the call again. Write a long file in several parts.';
 
@@ -34,7 +34,7 @@ export function normalizeCalls(
     // Some servers close the JSON of a call that was cut short, which then looks whole.
     const isCut = index === all.length - 1 && (reply.end === 'length' || reply.end === 'max_output_tokens');
     if (!input || isCut) return { id, name, input: {}, fault: BROKEN };
-    if (index >= MOST_CALLS)
+    if (index >= MAX_CALLS)
       return { id, name, input, fault: 'Error: too many calls at once. This was not run.' };
     return { id, name, input };
   });

@@ -17,7 +17,7 @@ export type Bounds = { signal: AbortSignal; silenceMs: number };
 export function openClient({ baseUrl, key, route }: Endpoint) {
   const dispatcher = new EnvHttpProxyAgent({
     ...route,
-    // Left alone, these end a request after 300 s of silence, whatever the SDK's timeout says.
+    // By default these end a request after 300 s of silence, whatever the SDK's timeout is.
     headersTimeout: 0,
     bodyTimeout: 0,
   });
@@ -33,7 +33,7 @@ export function openClient({ baseUrl, key, route }: Endpoint) {
     baseURL: baseUrl,
     apiKey: 'sent in the headers above',
     logLevel: 'off',
-    // The workflow owns all waiting.
+    // The workflow handles retries.
     maxRetries: 0,
     // The body is read here so that the SDK's timeout, which ends when this returns, covers it.
     async fetch(url, { method, body, signal } = {}) {
@@ -52,7 +52,7 @@ export function openClient({ baseUrl, key, route }: Endpoint) {
   });
 
   function send(path: string, { signal, silenceMs }: Bounds, json?: object) {
-    // Text that was cut through an emoji keeps half of it, for which servers refuse the whole request.
+    // Truncation can leave half a surrogate pair, which makes servers refuse the whole request.
     const body = JSON.stringify(json, (_, part) => (typeof part === 'string' ? part.toWellFormed() : part));
     // A signal of its own, because the SDK never removes its listener.
     const options = { body, headers, timeout: silenceMs, signal: AbortSignal.any([signal]) };
@@ -61,7 +61,7 @@ export function openClient({ baseUrl, key, route }: Endpoint) {
 
   return {
     send,
-    /** For what a server may not offer. Undefined if the request fails, or the reply has another shape. */
+    /** A request to an optional endpoint. Undefined if it fails, or if the reply has another shape. */
     async ask<T>(shape: z.ZodType<T>, path: string, bounds: Bounds, json?: object): Promise<T | undefined> {
       return shape.safeParse(await send(path, bounds, json).catch(() => bounds.signal.throwIfAborted())).data;
     },

@@ -1,4 +1,4 @@
-// What the two APIs have in common.
+// What the Chat Completions and Responses APIs have in common.
 import { z } from 'zod';
 import type { Call, Native } from '../journal/segments.ts';
 import type { ToolDefinition } from '../pass/report-tool.ts';

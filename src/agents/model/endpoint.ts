@@ -18,13 +18,13 @@ To see a loop with no model at all, run "handoff demo".`;
 
 export type Endpoint = ReturnType<typeof endpointOf>;
 
-/** Where the model is, from the owner's settings and variables alone: never from this process's. */
+/** Resolves the endpoint from the owner's settings and environment, never from this process's environment. */
 export function endpointOf(setup: AgentSetup) {
   const { settings, environment } = setup;
   const ambientUrl = tidy(environment.OPENAI_BASE_URL || OPENAI_URL);
   const baseUrl = settings.baseUrl ? tidy(settings.baseUrl) : ambientUrl;
   if (!/^https?:\/\//i.test(baseUrl) || !URL.canParse(baseUrl)) {
-    throw new UserError('OPENAI_BASE_URL is not an http or https address. Mend it or unset it.');
+    throw new UserError('OPENAI_BASE_URL is not an http or https address. Fix it or unset it.');
   }
   const { origin, username, password } = new URL(baseUrl);
   if (username || password) {
@@ -50,5 +50,5 @@ export function endpointOf(setup: AgentSetup) {
   return { baseUrl, api, key, keyName: key && keyName, model, route: proxyFor(baseUrl, environment) };
 }
 
-/** People paste the address of the route as often as that of the API. */
+/** People often paste a route's full URL in place of the API's base URL. */
 const tidy = (url: string) => url.trim().replace(/(\/chat\/completions|\/responses)?\/*$/, '');

@@ -1,4 +1,4 @@
-// What a server's error means. Statuses and codes decide; wording counts only where servers give nothing else.
+// Classifies a server's error, by status and code where possible, and otherwise by its message.
 import { z } from 'zod';
 import type { Setback } from '../../loop/state/usage.ts';
 
@@ -17,7 +17,7 @@ const FILTER_CODE = /^(content_filter|\w+_policy(_violation)?|invalid_prompt)$/;
 const OVERFLOW =
   /context[_ ](length|size|window)|maximum (prompt|model) length|max_model_len|(prompt|input) (is )?too long|input token count.{0,40}exceeds|reduce the length|exceeded model token limit/i;
 const GARBLED = /tool_use_failed|(failed to parse|error parsing) (tool call|input at)/i;
-export const LONGEST_WAIT_MS = 8 * 86_400_000;
+export const MAX_WAIT_MS = 8 * 86_400_000;
 
 const Word = z.union([z.string(), z.number()]).optional().catch(undefined);
 const Fault = z.object({ message: Word, detail: Word, code: Word, type: Word, status: Word });
@@ -71,7 +71,7 @@ function statedWait(body: string, headers?: Headers): number | null {
     Date.parse(after ?? '') - Date.now(),
     durationIn(DELAY.exec(body)?.[1]),
   ].find(Number.isFinite);
-  return wait === undefined ? null : Math.min(Math.max(0, Math.ceil(wait)), LONGEST_WAIT_MS);
+  return wait === undefined ? null : Math.min(Math.max(0, Math.ceil(wait)), MAX_WAIT_MS);
 }
 
 /** "1m30.5s", "20 seconds", or a bare number of seconds. */

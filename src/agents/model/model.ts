@@ -1,4 +1,4 @@
-// A model behind any OpenAI-compatible endpoint. A call is made once: the workflow owns all waiting.
+// A model behind any OpenAI-compatible endpoint. Calls are not retried here, because the workflow handles retries.
 import { APIConnectionTimeoutError, APIError } from 'openai';
 import { parseJson } from '../../format.ts';
 import type { Usage } from '../../loop/state/usage.ts';
@@ -15,7 +15,7 @@ import { classifyError, errorIn, type ModelError } from './errors.ts';
 import { priceOf, usageOf } from './prices.ts';
 import { responses } from './responses.ts';
 
-/** A reply that a filter cut short was paid for like any other. */
+/** A reply that a content filter cut short still has usage, because it is billed. */
 type Reply = { is: 'reply'; text: string; calls: Call[]; native: Native; usage: Usage; isFiltered: boolean };
 
 export type Model = ReturnType<typeof openModel>;
@@ -27,12 +27,12 @@ export function openModel(setup: AgentSetup) {
   const client = openClient(endpoint);
   const dialect = { chat, responses }[api];
   const redact = redactor(environment);
-  const offer = (model: string) => ({ baseUrl, model, prices: settings.prices });
+  const priced = (model: string) => ({ baseUrl, model, prices: settings.prices });
   let models = [endpoint.model, ...(settings.fallbackModels ?? [])];
 
   async function call(model: string, prompt: Prompt, bounds: Bounds): Promise<Reply | ModelError> {
     const source = `${model} at ${baseUrl}${dialect.path}`;
-    const messages = prompt.messages.map((message) => forEyesOf(source, message));
+    const messages = prompt.messages.map((message) => withoutForeignItems(source, message));
     const request = dialect.request(model, { ...prompt, messages });
     let response: Response;
     try {
@@ -51,7 +51,7 @@ export function openModel(setup: AgentSetup) {
     const body = parseJson(text) ?? parseJson(/^data: ?(.*"error".*)$/m.exec(text)?.[1] ?? '') ?? text;
     const reply = errorIn(body) ? null : dialect.read(body);
     if (!reply) return classifyError(source, response.status, body, response.headers);
-    const usage = usageOf(offer(model), countTokens(reply, request));
+    const usage = usageOf(priced(model), countTokens(reply, request));
     const isFiltered = reply.end === 'content_filter';
     return {
       is: 'reply',
@@ -64,7 +64,7 @@ export function openModel(setup: AgentSetup) {
 
   return {
     name: endpoint.model,
-    price: priceOf(offer(endpoint.model)),
+    price: priceOf(priced(endpoint.model)),
     async complete(prompt: Prompt, bounds: Bounds): Promise<Reply | ModelError> {
       const [first = endpoint.model, ...fallbacks] = models;
       let outcome = await call(first, prompt, bounds);
@@ -81,11 +81,11 @@ export function openModel(setup: AgentSetup) {
   };
 }
 
-const waitOf = (trouble: ModelError) =>
-  'waitMs' in trouble ? (trouble.waitMs ?? 60_000) : Number.POSITIVE_INFINITY;
+const waitOf = (error: ModelError) =>
+  'waitMs' in error ? (error.waitMs ?? 60_000) : Number.POSITIVE_INFINITY;
 
 /** Reasoning and signatures go back only to the model that made them. */
-const forEyesOf = (source: string, message: Message): Message =>
+const withoutForeignItems = (source: string, message: Message): Message =>
   message.is === 'reply' && message.native.source !== source
     ? { ...message, native: { source, items: [] } }
     : message;

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { Call } from '../journal/segments.ts';
 import { CacheCounts, Count, type Dialect, EMPTY_REPLY, type Message, Text } from './dialect.ts';
 
-/** These refuse a request for encrypted reasoning. */
+/** These models refuse a request for encrypted reasoning. */
 const WITHOUT_REASONING = /^(gpt-[34]|chatgpt)/;
 
 const Usage = z.object({ input_tokens: Count, output_tokens: Count, input_tokens_details: CacheCounts });
@@ -33,7 +33,7 @@ export const responses: Dialect = {
     if (!data || data.status === 'failed') return null;
     const { output, usage } = data;
     const itemsOf = (type: string) => output.filter((item) => item.type === type);
-    // Reasoning that led to nothing is refused when it is sent back.
+    // Drop trailing reasoning items: the API refuses them when they are sent back.
     const led = output.slice(0, output.findLastIndex((item) => item.type !== 'reasoning') + 1);
     return {
       text: itemsOf('message')
@@ -45,7 +45,7 @@ export const responses: Dialect = {
         arguments: item.arguments,
       })),
       end: data.incomplete_details?.reason,
-      // Bare reasoning points to what was not stored, and the other items' ids point to it.
+      // A reasoning item with only an id refers to state that was not stored, and the other items depend on it.
       items: led.some(isBare) ? [] : led,
       tokens: {
         input: usage.input_tokens,
@@ -76,7 +76,7 @@ function toItems(message: Message): object[] {
     const content = message.text || (calls.length === 0 && EMPTY_REPLY);
     return [...(content ? [{ role: 'assistant', content }] : []), ...calls];
   }
-  // Each call goes back in its place, but as it was mended. Any left over were written as text.
+  // Send each call back in its original position, in normalised form. Calls that were written as text go last.
   const items = message.native.items.map((item) =>
     item.type === 'function_call' ? { ...item, ...calls.shift() } : item,
   );

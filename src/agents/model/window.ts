@@ -1,4 +1,4 @@
-// How large a model's context is. Each kind of server tells it in its own way.
+// Finds a model's context window. Each kind of server reports it differently.
 import { calcPrice } from '@pydantic/genai-prices';
 import { z } from 'zod';
 import { isLoopback } from '../../http-proxy.ts';
@@ -25,7 +25,7 @@ export async function windowOf(setup: AgentSetup, signal: AbortSignal): Promise<
   const { baseUrl, model } = endpoint;
   const listed = (at?: { providerApiUrl: string }) =>
     isLoopback(baseUrl) ? undefined : calcPrice({}, model, at)?.model.context_window;
-  // A server that is not in the list may give a model far less than its maker does.
+  // Ask an unlisted server before trusting the vendor's figure: it may run the model with a much smaller window.
   return (
     setup.settings.contextWindow ??
     listed({ providerApiUrl: baseUrl }) ??
@@ -48,7 +48,7 @@ async function askServer(endpoint: Endpoint, signal: AbortSignal): Promise<numbe
     entry?.context_window ??
     (await get(`${root}/props`, LlamaProps))?.default_generation_settings.n_ctx;
 
-  // Ollama cuts a long prompt without a word, and tells its real window only once the model is loaded.
+  // Ollama truncates long prompts silently, and reports its real window only once the model is loaded.
   const running = () => get(`${root}/api/ps`, OllamaRunning);
   if (stated || !(await running())) return stated;
   await client.ask(z.unknown(), `${root}/api/generate`, { signal, silenceMs: LOAD_MS }, { model });

@@ -1,4 +1,4 @@
-// The one interface that every kind of agent meets.
+// The contract between the engine and every kind of agent: an assignment goes in, and an ending comes out.
 import type { z } from 'zod';
 import { UserError } from '../../errors.ts';
 import type { AgentSettings, Gates } from '../../loop/schema/settings.ts';
@@ -10,7 +10,7 @@ import type { Meter } from '../journal/ledger.ts';
 
 export type Role = 'discovery' | 'work' | 'review' | 'reflect' | 'split' | 'audit' | 'steer' | 'ask';
 
-/** What the engine makes of a call: the pass ends with a report, or goes on with a reply. */
+/** The engine's response to a report tool: a report ends the pass, and a reply goes back to the agent. */
 export type ToolResponse<Report> = { report: Report } | { reply: string };
 
 /** A tool through which an agent speaks to the engine, such as `stop`, `ask` or `plan`. */
@@ -18,7 +18,7 @@ export type ReportTool<Report> = {
   name: string;
   description: string;
   parameters: z.ZodType;
-  /** Checks the arguments against `parameters`. Faults come back as a reply that says how to mend them. */
+  /** Validates the arguments against `parameters`. If they are invalid, the reply says how to fix them. */
   receive(input: unknown): Promise<ToolResponse<Report>>;
 };
 
@@ -33,7 +33,7 @@ export type Assignment<Report> = {
   receiveFile(json: unknown, said: string): Promise<ToolResponse<Report>>;
   /** `read` offers no tool that writes; `none` offers only the report tools. */
   access: 'write' | 'read' | 'none';
-  /** How a call is put to the owner. Absent in a role that cannot park, where such a call is refused. */
+  /** Asks the owner to approve a tool call. Absent in roles that cannot park, where such calls are refused. */
   approvals?: {
     /** The owner's verdicts so far, by call. */
     given: Record<string, boolean>;
@@ -43,9 +43,9 @@ export type Assignment<Report> = {
   shell: Shell;
   /** What the `test` tool runs: the loop's gates and the item's check. */
   gates: Gates;
-  /** Commands that take turns with the exclusive gates, the engine's and other passes'. */
+  /** The exclusive gates' commands, which must hold the exclusive lock while they run. */
   exclusive: string[];
-  /** Saves the workspace as a commit, from which a retry goes on. */
+  /** Saves the workspace as a commit, from which a retry resumes. */
   checkpoint(): Promise<string>;
   journal: Journal;
   meter: Meter;
@@ -54,14 +54,14 @@ export type Assignment<Report> = {
   signal: AbortSignal;
 };
 
-/** With what only the built-in agent's tools use. */
+/** Only the built-in agent's tools use `engine`. */
 export type AssignmentWithEngine<Report> = Assignment<Report> & { engine: Engine };
 
 export type Ending<Report> =
   | { is: 'reported'; report: Report }
   /** The context or the turns ran out in mid-work. `said` serves as the handoff note. */
   | { is: 'full'; said: string }
-  /** No report came: prose alone, repetition, a timeout, or a failed program. */
+  /** The agent gave no report: it only wrote prose, repeated itself, timed out, or crashed. */
   | {
       is: 'failed';
       why: string;
@@ -71,10 +71,10 @@ export type Ending<Report> =
     }
   | { is: 'setback'; setback: Setback };
 
-/** What one small call through an agent shows. */
+/** The result of a small test call to an agent. */
 export type Probe = Omit<Trial, 'baseline'> & { usage: Usage; setback: Setback | null };
 
-/** An agent's settings, with the owner's variables, among which is its key. */
+/** An agent's settings, and the owner's environment, which holds its API key. */
 export type AgentSetup = { settings: AgentSettings; environment: Record<string, string> };
 
 /** The key that `agent.apiKeyEnv` names, if it names one. */
@@ -97,14 +97,14 @@ export type Engine = {
   files(): Promise<TrackedFile[]>;
   /** By blob. Files that are binary, or longer than `maxBytes`, are left out. */
   texts(blobs: string[], maxBytes: number): Promise<Map<string, string>>;
-  /** A folder for what `retrieve` has learnt, which the loop's passes share. */
+  /** Where `retrieve` caches embeddings. The loop's passes share it. */
   indexFolder: string;
   parses(path: string): boolean;
   /** The lines that do not parse, or null if the file cannot be checked. */
   syntaxFaults(path: string, text: string): Promise<number[] | null>;
-  /** Present where the loop has no gates yet: those that the tree, as it is now, would be held to. */
+  /** Infers gates from the current tree. Present only while the loop has no gates. */
   inferGates?: (() => Promise<Gates>) | undefined;
-  /** Present in a work pass. Each gives words for the model. */
+  /** Present in a work pass. Each method returns text for the model. */
   git?: Git | undefined;
 };
 

@@ -2,7 +2,7 @@ import type { Entry } from '../journal/segments.ts';
 
 const TICK_MS = 100;
 /** A longer gap between two ticks means that the machine slept. */
-const LONGEST_GAP_MS = 5000;
+const MAX_GAP_MS = 5000;
 
 const workedAt = (entry: Entry) => ('workedMs' in entry && entry.workedMs) || 0;
 
@@ -16,7 +16,7 @@ export function startClock(entries: Entry[], limitMs: number): Clock {
 
   function workedMs() {
     const now = performance.now();
-    worked += Math.min(now - last, LONGEST_GAP_MS);
+    worked += Math.min(now - last, MAX_GAP_MS);
     last = now;
     if (worked >= limitMs) expiry.abort();
     return Math.round(worked);

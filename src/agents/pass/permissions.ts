@@ -1,4 +1,4 @@
-// The owner's allow, ask and deny rules, which hold alike for every agent that calls tools.
+// The owner's allow, ask and deny rules. They apply to every agent that calls tools.
 import { relative, resolve } from 'node:path';
 import { hashOf } from '../../home/hash.ts';
 import { PERMISSION_RULE, type ToolPermissions } from '../../loop/schema/settings.ts';
@@ -11,9 +11,9 @@ export type Action = { tool: string; subjects: string[] };
 export type Decision = keyof ToolPermissions;
 
 const STRICTEST_FIRST: Decision[] = ['deny', 'ask', 'allow'];
-const LONGEST_SHOWN = 4000;
+const MAX_SHOWN_CHARS = 4000;
 
-/** A rule on one of these words covers all its tools, or `edit` would be a way round a ban on `write`. */
+/** A rule on `read` or `write` covers related tools too, so that `edit` cannot bypass a ban on `write`. */
 const FAMILIES: Record<string, string[]> = {
   read: ['ls', 'find', 'grep', 'cat', 'retrieve', 'syntax'],
   write: ['edit', 'insert', 'delete'],
@@ -44,15 +44,15 @@ function covers(rule: string, tool: string, forms: string[]): boolean {
 
 const isOnFiles = (tool: string) => Object.entries(FAMILIES).flat(2).includes(tool);
 
-/** The strictest stance on any part of the call. The rule `*` speaks for a part that no other rule names. */
+/** The strictest decision on any part of the call. The rule `*` applies to parts that no other rule matches. */
 export function decide(rules: ToolPermissions, { tool, subjects }: Action): Decision {
   const parts = subjects.flatMap((subject) => (tool === 'run' ? simpleCommands(subject) : [[subject]]));
   const first = (applies: (rule: string) => boolean) =>
-    STRICTEST_FIRST.find((stance) => rules[stance]?.some(applies));
-  const stances = (parts.length > 0 ? parts : [[]]).map(
+    STRICTEST_FIRST.find((decision) => rules[decision]?.some(applies));
+  const decisions = (parts.length > 0 ? parts : [[]]).map(
     (forms) => first((rule) => covers(rule, tool, forms)) ?? first((rule) => rule === '*'),
   );
-  return STRICTEST_FIRST.find((stance) => stances.includes(stance)) ?? 'allow';
+  return STRICTEST_FIRST.find((decision) => decisions.includes(decision)) ?? 'allow';
 }
 
 /** Whether every call of a tool would be denied, so that there is no point in offering it. */
@@ -61,7 +61,7 @@ export function isBanned({ allow = [], ask = [], deny = [] }: ToolPermissions, t
   return deny.some((rule) => covers(rule, tool, []) || (rule === '*' && ![...allow, ...ask].some(names)));
 }
 
-/** Null lets the call through. Otherwise it gets a refusal for its result, or the pass ends in a question. */
+/** Returns null to allow the call. Otherwise returns a refusal, or a report that asks the owner. */
 export function intercept<Report>(
   rules: ToolPermissions | undefined,
   { workspace, approvals }: Pick<Assignment<Report>, 'workspace' | 'approvals'>,
@@ -69,19 +69,19 @@ export function intercept<Report>(
 ): ToolResponse<Report> | null {
   const inWorkspace = (path: string) => relative(workspace, resolve(workspace, path)) || '.';
   const subjects = isOnFiles(tool) ? given.map(inWorkspace) : given;
-  const stance = decide(rules ?? {}, { tool, subjects });
-  if (stance === 'allow') return null;
+  const decision = decide(rules ?? {}, { tool, subjects });
+  if (decision === 'allow') return null;
 
   const shown = [tool, ...subjects].join(' ').trim();
   const call = hashOf(shown, 32);
-  const verdict = stance === 'ask' && approvals ? approvals.given[call] : false;
+  const verdict = decision === 'ask' && approvals ? approvals.given[call] : false;
   if (verdict) return null;
   if (verdict === false || !approvals) {
     return {
       reply: 'Error: the owner does not allow this call. Go on without it, and do not work around it.',
     };
   }
-  if (shown.length > LONGEST_SHOWN) {
+  if (shown.length > MAX_SHOWN_CHARS) {
     return {
       reply: "Error: this call needs the owner's approval, and is too long to show. Make it shorter.",
     };

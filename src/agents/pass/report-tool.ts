@@ -22,7 +22,10 @@ export function reportTool<S extends z.ZodType, Report>(
   };
 }
 
-/** Limits are checked here, not at the server: they cost tokens, and some servers cannot compile them into a grammar. */
+/**
+ * Schema keywords that are not sent to the model: they cost tokens, and some servers cannot compile them into a
+ * grammar. `parseArguments` still enforces them.
+ */
 const UNSENT =
   'minimum maximum exclusiveMinimum minLength maxLength maxItems pattern format propertyNames'.split(' ');
 
@@ -42,12 +45,12 @@ export function toolDefinition({
   return { name, description, parameters: schema };
 }
 
-const MAX_MENDING_ROUNDS = 5;
+const MAX_COERCION_ROUNDS = 5;
 const MAX_FAULTS_SHOWN = 12;
 
 /**
- * Checks a tool's arguments. Slips whose meaning is plain are mended first: null for "left out",
- * a number, flag or list sent as a string, and a lone value where a list is wanted.
+ * Validates a tool's arguments, after coercing common model mistakes: null for an omitted value; a number, boolean or
+ * list sent as a string; and a single value in place of a list.
  */
 export function parseArguments<S extends z.ZodType>(
   tool: string,
@@ -59,16 +62,16 @@ export function parseArguments<S extends z.ZodType>(
     const parsed = parameters.safeParse(holder.input);
     if (parsed.success) return { input: parsed.data };
     const { issues } = parsed.error;
-    const mended = round < MAX_MENDING_ROUNDS && issues.filter((issue) => mend(holder, issue)).length > 0;
-    if (mended) continue;
+    const coerced = round < MAX_COERCION_ROUNDS && issues.filter((issue) => coerce(holder, issue)).length > 0;
+    if (coerced) continue;
     const faults = issues
       .slice(0, MAX_FAULTS_SHOWN)
       .map(({ path, message }) => `- ${path.join('.') || 'arguments'}: ${message}`);
-    return { fault: `Error: wrong arguments. Mend these and call ${tool} again.\n${faults.join('\n')}` };
+    return { fault: `Error: wrong arguments. Fix these and call ${tool} again.\n${faults.join('\n')}` };
   }
 }
 
-function mend(holder: object, issue: z.core.$ZodIssue): boolean {
+function coerce(holder: object, issue: z.core.$ZodIssue): boolean {
   const path = ['input', ...issue.path];
   const key = path.pop() ?? 'input';
   const parent = path.reduce<unknown>((at, step) => Reflect.get(Object(at), step), holder);
@@ -76,11 +79,11 @@ function mend(holder: object, issue: z.core.$ZodIssue): boolean {
   const value: unknown = Reflect.get(parent, key);
   if (value === null) return Reflect.deleteProperty(parent, key);
   if (issue.code !== 'invalid_type' || value === undefined) return false;
-  const meant = reread(value, issue.expected);
+  const meant = convert(value, issue.expected);
   return meant !== undefined && Reflect.set(parent, key, meant);
 }
 
-function reread(value: unknown, expected: string): unknown {
+function convert(value: unknown, expected: string): unknown {
   if (expected === 'string') return typeof value === 'number' ? String(value) : undefined;
   const decoded =
     typeof value === 'string' ? parseJson(expected === 'boolean' ? value.toLowerCase() : value) : undefined;

@@ -1,19 +1,19 @@
 // Reads a shell line well enough to tell which commands are in it.
 import { basename } from 'node:path';
 
-const MOST_DEPTH = 8;
+const MAX_DEPTH = 8;
 const TOKEN =
   /(?<space>[^\S\n]+|\\\n)|(?<comment>(?<=^|[\s;])#.*)|(?<redirect>\d*[<>]&[\d-]*|&>>?)|(?<end>\$\(|[\n;&|()`])|'(?<single>[^']*)'|"(?<double>(?:[^"\\]|\\[\s\S])*)"|\\?(?<plain>[^\s;&|()`'"\\$<>\d]+|[\s\S])/g;
 const HEREDOC = /(?<!<)<<-? *\\?(['"]?)(\w+)\1(.*\n)([\s\S]*?)^\t*\2$/gm;
 const SUBSTITUTION = /\$\(([\s\S]*)\)|`([\s\S]*)`/;
 const SHELL = /^(ba|da|z|k)?sh$/;
 const GRAMMAR = /^(\w+=[\s\S]*|[!{}]|if|then|elif|else|fi|while|until|do|done)$/;
-/** Programs that run the rest of their words. */
+/** Wrappers that run their arguments as a command. */
 const RUNNER = /^(builtin|command|env|exec|nice|nohup|setsid|stdbuf|sudo|time|timeout|xargs)$/;
 
-/** Each command of the line, in every form that a rule might name: `nice /bin/rm x` is also `rm x`. */
+/** Each command in the line, in every form that a rule might match: `nice /bin/rm x` is also `rm x`. */
 export function simpleCommands(line: string, depth = 0): string[][] {
-  if (depth > MOST_DEPTH) return [[line]];
+  if (depth > MAX_DEPTH) return [[line]];
   const nested: string[] = [];
   const substituted = (text: string) => nested.push(...(SUBSTITUTION.exec(text)?.slice(1) ?? []));
   const bare = line.replace(HEREDOC, (_, quote: string, __, rest: string, body: string, at: number) => {
@@ -50,6 +50,6 @@ function formsOf(words: string[], depth = 0): string[][] {
   const [path = '', ...rest] = words.slice(start);
   const program = basename(path);
   const inner =
-    RUNNER.test(program) && depth < MOST_DEPTH ? rest.findIndex((word) => !/^[-\d]/.test(word)) : -1;
+    RUNNER.test(program) && depth < MAX_DEPTH ? rest.findIndex((word) => !/^[-\d]/.test(word)) : -1;
   return [[path, ...rest], [program, ...rest], ...(inner < 0 ? [] : formsOf(rest.slice(inner), depth + 1))];
 }

@@ -1,4 +1,4 @@
-// Any program as an agent: the brief on standard input, and a report in a file.
+// Runs any program as an agent. It gets the brief on standard input, and writes its report to a file.
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { redactor } from '../../sandbox/output/secrets.ts';
@@ -10,7 +10,7 @@ import { firstPromptFor, monitorProgram, type ProgramMonitor, programGrants } fr
 
 const AT_ONCE_MS = 5000;
 const MAX_REPORT_BYTES = 8 * 2 ** 20;
-/** The pass's own clock ends the program, because it leaves out the time that the machine slept. */
+/** In effect no timeout. The pass's clock enforces the limit instead, because it ignores time that the machine slept. */
 const NO_TIMEOUT_MS = 21 * 86_400_000;
 
 export async function runCommandAgent<Report>(
@@ -27,10 +27,10 @@ export async function runCommandAgent<Report>(
     } catch (error) {
       return { is: 'failed', why: `HANDOFF_REPORT is not valid JSON (${error}).`, said };
     }
-    const reception = await assignment.receiveFile(json, said);
-    return 'report' in reception
-      ? { is: 'reported', ...reception }
-      : { is: 'failed', why: reception.reply, said };
+    const toolResponse = await assignment.receiveFile(json, said);
+    return 'report' in toolResponse
+      ? { is: 'reported', ...toolResponse }
+      : { is: 'failed', why: toolResponse.reply, said };
   }
 
   const reported = journal.entries.findLast((entry) => entry.is === 'report');
@@ -70,8 +70,8 @@ export async function runCommandAgent<Report>(
 async function runProgram({ settings }: AgentSetup, assignment: Assignment<unknown>, reportPath: string) {
   const { role, item, shell, signal, timeouts } = assignment;
   const stdin = `${await firstPromptFor(assignment, assignment.instructions)}\n`;
-  await using watch = monitorProgram(assignment);
-  const ended = AbortSignal.any([watch.ended, watch.expired]);
+  await using monitor = monitorProgram(assignment);
+  const ended = AbortSignal.any([monitor.ended, monitor.expired]);
   const running = shell
     .run(settings.command ?? '', {
       timeoutMs: NO_TIMEOUT_MS,
@@ -80,43 +80,47 @@ async function runProgram({ settings }: AgentSetup, assignment: Assignment<unkno
       env: { HANDOFF_ROLE: role, HANDOFF_ITEM: item ?? '', HANDOFF_REPORT: reportPath },
       extra: programGrants(settings),
       signal: ended,
-      onOutput: watch.output.add,
+      onOutput: monitor.output.add,
     })
     .catch((error) => {
       if (ended.aborted) return null;
       throw error;
     });
-  const following = follow(assignment, watch, reportPath);
+  const following = follow(assignment, monitor, reportPath);
 
   // Whichever ends first ends the other, and neither outlives this function.
-  await Promise.allSettled([running, following].map((task) => task.finally(watch.end)));
+  await Promise.allSettled([running, following].map((task) => task.finally(monitor.end)));
   const [ran] = await Promise.all([running, following]);
-  const said = await watch.close();
+  const said = await monitor.close();
   signal.throwIfAborted();
   return { ran, said };
 }
 
-/** Saves work and reports as they come. Returns early if the program is still there an idle timeout after its report. */
-async function follow({ journal, timeouts }: Assignment<unknown>, watch: ProgramMonitor, reportPath: string) {
+/** Saves checkpoints and reports as they appear. Returns early if the program outlives its report by the idle timeout. */
+async function follow(
+  { journal, timeouts }: Assignment<unknown>,
+  monitor: ProgramMonitor,
+  reportPath: string,
+) {
   let report = { file: '', since: 0 };
-  while (await watch.tick()) {
-    const now = watch.workedMs();
-    await watch.keepWork(false, now);
+  while (await monitor.tick()) {
+    const now = monitor.workedMs();
+    await monitor.checkpointIfDue(false, now);
     const file = await readReport(reportPath);
     if (typeof file !== 'string') continue;
     if (file !== report.file) {
       report = { file, since: now };
-      const commit = !journal.isFull() && (await watch.save());
+      const commit = !journal.isFull() && (await monitor.save());
       if (commit) await journal.append({ is: 'report', file, said: '', commit });
     }
     if (now - report.since >= timeouts.idle) return;
   }
 }
 
-/** Null if there is none. */
+/** Null if there is no report. */
 async function readReport(path: string): Promise<string | null | Error> {
   return readRegularFile(path, MAX_REPORT_BYTES).then(
-    // trim() takes a byte order mark too.
+    // trim() also removes a byte order mark.
     (bytes) => bytes.toString(bytes[0] === 0xff ? 'utf16le' : 'utf8').trim() || null,
     (error) => (error.code === 'ENOENT' ? null : error),
   );

@@ -1,4 +1,4 @@
-// What a `command` agent and an ACP agent share: how a program's pass is outfitted, opened, timed, recorded and saved.
+// Shared by `command` and ACP agents: sandbox grants, the first prompt, timing, output capture and checkpoints.
 import { statSync } from 'node:fs';
 import { basename, isAbsolute } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -26,7 +26,7 @@ function programFile(command: string): string[] {
   return isAbsolute(path) && statSync(path, { throwIfNoEntry: false })?.isFile() ? [`${path}:ro`] : [];
 }
 
-/** What the sandbox opens to an agent's own process, and to no other: only what the owner's settings name. */
+/** Sandbox grants for the agent's own process only. They come from the owner's settings alone. */
 export function programGrants({ apiKeyEnv, baseUrl, command = '', isForeign }: AgentSettings): Grants {
   const own = { variables: apiKeyEnv ? [apiKeyEnv] : [], paths: isForeign ? [] : programFile(command) };
   if (!baseUrl) return own;
@@ -34,7 +34,7 @@ export function programGrants({ apiKeyEnv, baseUrl, command = '', isForeign }: A
   return isLoopback(baseUrl) ? { ...own, ports: [portOf(url)] } : { ...own, hosts: [url.hostname] };
 }
 
-/** The first words to a program. Its own memory goes with its sandbox, so a resumed pass is told its last steps. */
+/** A program loses its session with its sandbox, so the prompt of a resumed pass lists its last actions. */
 export async function firstPromptFor({ journal, brief, access }: Assignment<unknown>, instructions: string) {
   if (journal.entries.findLast((entry) => entry.is === 'brief')?.brief !== brief) {
     await journal.append({ is: 'brief', instructions, brief, contextWindow: null });
@@ -57,7 +57,7 @@ export function monitorProgram({ journal, checkpoint, access, timeouts, signal }
   let savedAt = clock.workedMs();
   let saving: Promise<string | null> = Promise.resolve(null);
 
-  /** Snapshots cannot overlap. Files that change under one can fail it, which gives null: the next makes up for it. */
+  /** Snapshots run one at a time. One can fail if files change during it: that returns null, and the next catches up. */
   function save() {
     saving = saving.then(checkpoint).catch(() => null);
     return saving;
@@ -70,21 +70,21 @@ export function monitorProgram({ journal, checkpoint, access, timeouts, signal }
     save,
     ended,
     end: () => over.abort(),
-    /** Waits a moment, and writes down what the program has said. False once the watch has ended. */
+    /** Waits one tick, and writes the program's output to the journal. Returns false once the monitor has ended. */
     async tick(): Promise<boolean> {
       const goesOn = await sleep(TICK_MS, true, { signal: ended }).catch(() => false);
       output.flush();
       await journal.flush();
       return goesOn;
     },
-    /** Saves the work if it may have changed, and now and then anyway. */
-    async keepWork(mayHaveChanged: boolean, workedMs: number) {
+    /** Saves a checkpoint if files may have changed, and at least every CHECKPOINT_MS. */
+    async checkpointIfDue(mayHaveChanged: boolean, workedMs: number) {
       if (access !== 'write' || !(mayHaveChanged || clock.workedMs() - savedAt >= CHECKPOINT_MS)) return;
       savedAt = clock.workedMs();
       const commit = await save();
       if (commit) await journal.append({ is: 'checkpoint', commit, workedMs });
     },
-    /** Gives the program's last words, once nothing is being written. */
+    /** Waits for all writes, and returns the end of the program's output. */
     async close(): Promise<string> {
       await saving;
       const said = output.close();
@@ -102,7 +102,7 @@ export function monitorProgram({ journal, checkpoint, access, timeouts, signal }
 
 /** Puts the head of a program's output in the journal as it comes, and the tail when the program ends. */
 function recordOutput(journal: Journal) {
-  let room = journal.entries.reduce(
+  let charsLeft = journal.entries.reduce(
     (left, entry) => left - (entry.is === 'output' ? entry.text.length : 0),
     MAX_JOURNAL_CHARS,
   );
@@ -119,9 +119,9 @@ function recordOutput(journal: Journal) {
     flush,
     tail: () => tail,
     add(text: string) {
-      const kept = text.slice(0, Math.max(0, room));
+      const kept = text.slice(0, Math.max(0, charsLeft));
       pending += kept;
-      room -= kept.length;
+      charsLeft -= kept.length;
       dropped += text.length - kept.length;
       tail = (tail + text).slice(-SAID_CHARS);
     },

@@ -7,7 +7,7 @@ import { type Background, readOnlyRole } from './brief.ts';
 import type { RoleSpec } from './prompts.ts';
 import { type ListedItem, planSection } from './proposed-item.ts';
 
-type Inquiry = {
+type OwnerQuestion = {
   words: string;
   items: ListedItem[];
   status: Status;
@@ -30,7 +30,7 @@ async function receiveFile(json: unknown, said: string): Promise<ToolResponse<st
 
 export function askRole(
   background: Background,
-  { words, items, status, transcripts }: Inquiry,
+  { words, items, status, transcripts }: OwnerQuestion,
 ): RoleSpec<string> {
   const { phase, waiting, questions, passLog } = status;
   const failures = status.items.flatMap(({ id, attempts, failure }) =>
@@ -40,7 +40,7 @@ export function askRole(
     answer === null ? [`${id}${item ? `, which holds up ${item}` : ''}: ${text}`] : [],
   );
   const passes = passLog.slice(-30).map(({ role, item, outcome }) => `${role} ${item ?? ''}: ${outcome}`);
-  const part = readOnlyRole('ask', [answer], background, [
+  const spec = readOnlyRole('ask', [answer], background, [
     planSection('The plan', items),
     { title: 'Where the loop stands', body: [phase, waiting?.detail].filter(Boolean).join(': '), weight: 2 },
     { title: 'Open questions', body: bullets(open), weight: 6, fence: true },
@@ -54,5 +54,5 @@ export function askRole(
     })),
     { title: 'The owner asks', body: words },
   ]);
-  return { ...part, receiveFile };
+  return { ...spec, receiveFile };
 }

@@ -1,4 +1,4 @@
-// How discovery sees what the owner brought. A brief holds as much as fits, and a tool gives the rest.
+// Shows discovery the owner's document and backlog. The brief holds what fits, and a tool pages through the rest.
 import { z } from 'zod';
 import { type Labels, labelled } from '../../loop/phases/backlog.ts';
 import { type ItemSpec, Kind, Size } from '../../loop/schema/plan.ts';
@@ -8,7 +8,7 @@ import { type Background, charBudget, type Section } from './brief.ts';
 import { prompt } from './prompts.ts';
 import { PlannedItem } from './proposed-item.ts';
 
-const LARGEST_PAGE = 12_000;
+const MAX_PAGE_CHARS = 12_000;
 
 export const BacklogLabels = z
   .array(
@@ -25,7 +25,7 @@ export const BacklogLabels = z
   .default([])
   .describe("What you have to say of the owner's items");
 
-/** The whole plan: the new items, and every one of the owner's. One that the model repeats counts as a label. */
+/** Merges the proposed items with the owner's. If the model repeats one of the owner's items, that only labels it. */
 export function withBacklog(given: ItemSpec[], drafts: ItemSpec[], proposed: ItemSpec[], labels: Labels[]) {
   const owners = new Set(given.map(({ id }) => id.toLowerCase()));
   const isOwners = ({ id }: ItemSpec) => owners.has(id.toLowerCase());
@@ -49,7 +49,7 @@ const inFull = (items: ItemSpec[]): string =>
 export function backlogSections(background: Background, items: ItemSpec[], questions: string[]): Section[] {
   if (items.length === 0) return [];
   const whole = inFull(items);
-  const fits = whole.length <= charBudget(LARGEST_PAGE, background);
+  const fits = whole.length <= charBudget(MAX_PAGE_CHARS, background);
   return [
     { title: 'The owner brought a backlog', body: prompt('backlog') },
     {
@@ -66,7 +66,7 @@ const Page = z.object({
   page: z.int().min(1).default(1),
 });
 
-/** None where the owner brought nothing but a goal. */
+/** No tool is offered if the owner gave only a goal. */
 export function readingTools<Report>(background: Background, items: ItemSpec[]): ReportTool<Report>[] {
   const { document = '' } = background.charter;
   if (document === '' && items.length === 0) return [];
@@ -76,7 +76,7 @@ export function readingTools<Report>(background: Background, items: ItemSpec[]):
     ['titles', () => items.map(lineOf).join('\n')],
     ['details', () => inFull(items)],
   ]);
-  const size = charBudget(LARGEST_PAGE, background);
+  const size = charBudget(MAX_PAGE_CHARS, background);
   const description = "Read the owner's document or backlog, where the brief leaves some out.";
   const read = reportTool('backlog', description, Page, ({ part, page }): ToolResponse<Report> => {
     const text = parts.get(part.trim().toLowerCase())?.();

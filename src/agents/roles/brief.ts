@@ -8,7 +8,7 @@ import { bullets, clip } from '../../text.ts';
 import type { ReportTool, Role } from '../pass/agent.ts';
 import { prompt, type RoleSpec } from './prompts.ts';
 
-const MOST_TOKENS = 12_000;
+const MAX_TOKENS = 12_000;
 const CHARACTERS_PER_TOKEN = 3.5;
 
 /** A section with no `weight` is never cut. The others share what is left of the budget, by weight. */
@@ -22,14 +22,13 @@ export type Background = {
   checks: Checks;
   /** The paths of sibling repositories. */
   context?: string[] | undefined;
-  rulings: (Omit<BriefVerdict, 'question'> & { question: string })[];
+  verdicts: (Omit<BriefVerdict, 'question'> & { question: string })[];
   contextWindow: number | undefined;
 };
 
 export function compileBrief({ contextWindow }: Background, sections: Section[]): string {
   const present = sections.filter(({ body }) => body.trim() !== '');
-  const budget =
-    Math.min(MOST_TOKENS, contextWindow ? contextWindow / 3 : MOST_TOKENS) * CHARACTERS_PER_TOKEN;
+  const budget = Math.min(MAX_TOKENS, contextWindow ? contextWindow / 3 : MAX_TOKENS) * CHARACTERS_PER_TOKEN;
   const whole = present.reduce((sum, { body, weight }) => sum + (weight ? 0 : body.length), 0);
   let left = Math.max(budget - whole, budget / 4);
 
@@ -53,7 +52,7 @@ export function compileBrief({ contextWindow }: Background, sections: Section[])
     .join('\n\n');
 }
 
-/** A role that changes nothing. It is told the background, and then its own `sections`. */
+/** A read-only role, whose brief is the background followed by `sections`. */
 export function readOnlyRole<Report>(
   role: Role,
   reportTools: ReportTool<Report>[],
@@ -65,8 +64,8 @@ export function readOnlyRole<Report>(
 }
 
 export function backgroundSections(background: Background): Section[] {
-  const { charter, repoInstructions: houseRules, checks, context = [], rulings } = background;
-  const verdicts = rulings.map(
+  const { charter, repoInstructions, checks, context = [], verdicts } = background;
+  const answers = verdicts.map(
     ({ about, question, said }) => `${about || clip(question, 600)}\n  Owner: ${said}`,
   );
   const siblings = context.length > 0 ? `${bullets(context)}\n${prompt('context')}` : '';
@@ -74,10 +73,10 @@ export function backgroundSections(background: Background): Section[] {
     { title: 'Goal of the whole loop', body: charter.goal, weight: 3 },
     { title: "The owner's document", body: charter.document ?? '', weight: 3, fence: true },
     { title: 'Ground rules', body: bullets(charter.groundRules), weight: 2 },
-    { title: "The repository's own instructions", body: houseRules, weight: 3 },
+    { title: "The repository's own instructions", body: repoInstructions, weight: 3 },
     { title: 'Gates', body: bullets(gatesText(checks.gates)) },
     { title: 'Beside this repository', body: siblings },
-    { title: "The owner's verdicts", body: bullets(verdicts), weight: 8 },
+    { title: "The owner's verdicts", body: bullets(answers), weight: 8 },
   ];
 }
 
@@ -91,7 +90,7 @@ export function itemSection({ id, title, kind, details, reads, check }: ItemSpec
   return { title: `Item ${id}: ${title.replace(/\s+/g, ' ')}`, body: lines.filter(Boolean).join('\n') };
 }
 
-/** How many characters one piece of reading may take: `most`, or fewer in a small window. */
+/** The character limit for one excerpt or page: `most`, or less in a small context window. */
 export const charBudget = (most: number, { contextWindow }: Background): number =>
   contextWindow ? Math.min(most, contextWindow / 2) : most;
 
@@ -114,7 +113,7 @@ export function fileSections(background: Background, files: Excerpt[]): (Section
 
 export type Attempt = { detail: string; reflection: string | null };
 
-/** The last failure whole; of earlier ones, what was learnt. */
+/** Shows the last failure in full, and only the lessons of earlier ones. */
 export function attemptSections(attempts: Attempt[]): Section[] {
   const lessons = attempts.flatMap(({ detail, reflection }, index) =>
     reflection ? [reflection] : index < attempts.length - 1 ? [clip(detail, 300)] : [],

@@ -11,8 +11,8 @@ import { type Background, readOnlyRole } from './brief.ts';
 import type { RoleSpec } from './prompts.ts';
 import { type ListedItem, PlannedItem, planSection } from './proposed-item.ts';
 
-const MOST_FILES_LISTED = 120;
-const MOST_FAULTS = 20;
+const MAX_FILES_LISTED = 120;
+const MAX_FAULTS = 20;
 
 const Signoff = z.object({
   rule: Restriction,
@@ -55,11 +55,11 @@ export type DiscoveryContext = {
   missingPrograms(commands: string[]): Promise<string[]>;
 };
 
-/** Every file of a small repository; of a large one, as deep a view as fits. */
+/** Lists every file of a small repository. For a large one, lists folders to the greatest depth that fits. */
 function overview(files: string[]): string {
   if (files.length === 0) return 'None: the repository is empty.';
   let entries = files;
-  for (let depth = 3; depth > 0 && entries.length > MOST_FILES_LISTED; depth--) {
+  for (let depth = 3; depth > 0 && entries.length > MAX_FILES_LISTED; depth--) {
     const counts = new Map<string, number>();
     for (const file of files) {
       const parts = file.split('/');
@@ -73,8 +73,8 @@ function overview(files: string[]): string {
   return entries.join('\n');
 }
 
-async function faultsOf(plan: Plan, { checks }: Background, survey: DiscoveryContext): Promise<string[]> {
-  const faults = planFaults([...survey.graph, ...plan.items]);
+async function faultsOf(plan: Plan, { checks }: Background, context: DiscoveryContext): Promise<string[]> {
+  const faults = planFaults([...context.graph, ...plan.items]);
   if (Object.keys({ ...plan.gates, ...checks.gates }).length === 0) {
     faults.push('there is no gate; give at least the command that runs the tests');
   }
@@ -83,25 +83,25 @@ async function faultsOf(plan: Plan, { checks }: Background, survey: DiscoveryCon
   }
   const commands = [...Object.values(plan.gates), ...plan.items.flatMap(({ check }) => check ?? [])];
   // Set-up may install what the others run.
-  const missing = await survey.missingPrograms(commands.map((command) => `${plan.setup ?? ''}\n${command}`));
+  const missing = await context.missingPrograms(commands.map((command) => `${plan.setup ?? ''}\n${command}`));
   const notInstalled = (name: string) =>
     `"${name}" is not an installed program; set-up, gates and checks are shell commands that must run here`;
   return [...faults, ...missing.map(notInstalled)];
 }
 
-export function discoveryRole(background: Background, survey: DiscoveryContext): RoleSpec<DiscoveryReport> {
-  const { given = [], drafts: planned = [], questions = [] } = survey.backlog ?? {};
+export function discoveryRole(background: Background, context: DiscoveryContext): RoleSpec<DiscoveryReport> {
+  const { given = [], drafts: planned = [], questions = [] } = context.backlog ?? {};
   const plan = reportTool(
     'plan',
     'Hand in the plan. This ends discovery.',
-    survey.backlog ? BacklogPlan : Plan,
+    context.backlog ? BacklogPlan : Plan,
     async (input): Promise<ToolResponse<DiscoveryReport>> => {
       const merged = withBacklog(given, planned, input.items, 'labels' in input ? input.labels : []);
       const proposed = { ...input, items: merged.items };
-      const faults = [...merged.faults, ...(await faultsOf(proposed, background, survey))];
+      const faults = [...merged.faults, ...(await faultsOf(proposed, background, context))];
       if (faults.length === 0) return { report: { plan: proposed } };
       return {
-        reply: `The plan was not taken. Mend this, and call plan again with all of it:\n${bullets(faults.slice(0, MOST_FAULTS))}`,
+        reply: `The plan was not taken. Fix this, and call plan again with all of it:\n${bullets(faults.slice(0, MAX_FAULTS))}`,
       };
     },
   );
@@ -110,7 +110,7 @@ export function discoveryRole(background: Background, survey: DiscoveryContext):
     'Save one fact about the code, for later passes.',
     z.object({ fact: z.string().trim().min(1).max(1000) }),
     async ({ fact }): Promise<ToolResponse<DiscoveryReport>> => {
-      await survey.saveFact(fact);
+      await context.saveFact(fact);
       return { reply: 'Saved.' };
     },
   );
@@ -123,21 +123,21 @@ export function discoveryRole(background: Background, survey: DiscoveryContext):
 
   const owners = new Set(given.map(({ id }) => id));
   const backlog = planned.filter(({ id }) => owners.has(id));
-  const drafts = survey.backlog
+  const drafts = context.backlog
     ? planned.filter(({ id }) => !owners.has(id)).map((spec) => ({ spec, state: 'draft' }))
-    : survey.items.filter(({ state }) => state === 'draft');
+    : context.items.filter(({ state }) => state === 'draft');
   const { charter, checks } = background;
   const isRevision = drafts.length + backlog.length > 0;
-  const facts = survey.note?.facts ?? (drafts.length > 0 || survey.extension === null ? charter.facts : []);
+  const facts = context.note?.facts ?? (drafts.length > 0 || context.extension === null ? charter.facts : []);
   const tools = [plan, note, stop, ...readingTools<DiscoveryReport>(background, backlog)];
   return readOnlyRole('discovery', tools, background, [
     { title: 'Set-up', body: checks.setup ?? '' },
-    { title: 'Files', body: overview(survey.files), weight: 3, fence: true },
+    { title: 'Files', body: overview(context.files), weight: 3, fence: true },
     planSection(
       'Items already in the loop, whose ids are taken',
-      survey.items.filter(({ state }) => state !== 'draft'),
+      context.items.filter(({ state }) => state !== 'draft'),
     ),
-    { title: 'Plan only this, which the owner has added', body: survey.extension ?? '' },
+    { title: 'Plan only this, which the owner has added', body: context.extension ?? '' },
     ...backlogSections(background, backlog, questions),
     { title: 'Your earlier report', body: isRevision ? charter.report : '', weight: 2 },
     planSection(
@@ -145,6 +145,6 @@ export function discoveryRole(background: Background, survey: DiscoveryContext):
       drafts,
     ),
     { title: 'Facts so far', body: bullets(facts), weight: 8 },
-    { title: 'Note from the last pass', body: survey.note?.summary ?? '', weight: 4 },
+    { title: 'Note from the last pass', body: context.note?.summary ?? '', weight: 4 },
   ]);
 }

@@ -15,7 +15,7 @@ export function prompt(name: string): string {
   return text.trim();
 }
 
-/** From a prompt with one "key: text" on each line. */
+/** Reads one entry from a prompt file of "key: text" lines. */
 export function promptLine(name: string, key: string): string {
   const line = prompt(name)
     .split('\n')
@@ -23,15 +23,18 @@ export function promptLine(name: string, key: string): string {
   return line?.slice(key.length + 2) ?? '';
 }
 
-/** An agent with no tools of ours reports in a file. In every role but `work`, that stands for its first tool. */
-export function withInstructions<Report>(part: RoleSpec<Report>, hasTools: boolean) {
-  const [tool] = part.reportTools;
+/**
+ * Adds the role's instructions. A `command` agent has no report tools, and writes a file instead. In every role but
+ * `work`, that file holds the arguments of the role's first tool.
+ */
+export function withInstructions<Report>(spec: RoleSpec<Report>, hasTools: boolean) {
+  const [tool] = spec.reportTools;
   const howToReport = () => {
-    if (part.role === 'work') return prompt(hasTools ? 'work-tools' : 'work-report');
+    if (spec.role === 'work') return prompt(hasTools ? 'work-tools' : 'work-report');
     if (hasTools || !tool) return '';
     return `${prompt('report')}\n${JSON.stringify(z.toJSONSchema(tool.parameters, { io: 'input' }))}`;
   };
   const receiveFile = async (json: unknown) =>
     tool && json !== undefined ? tool.receive(json) : { reply: 'The agent wrote nothing to HANDOFF_REPORT.' };
-  return { receiveFile, ...part, instructions: `${prompt(part.role)}\n\n${howToReport()}`.trim() };
+  return { receiveFile, ...spec, instructions: `${prompt(spec.role)}\n\n${howToReport()}`.trim() };
 }

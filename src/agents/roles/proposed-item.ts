@@ -1,11 +1,11 @@
-// Items as a model may propose them. It never gives leave: only the owner does.
+// Items as a model may propose them. They have no `allow` field, because only the owner grants permissions.
 import { z } from 'zod';
 import { ItemSpec, Kind, Size } from '../../loop/schema/plan.ts';
 import { Gates } from '../../loop/schema/settings.ts';
 import { bullets } from '../../text.ts';
 import type { Section } from './brief.ts';
 
-/** With no check either, for items that join the plan without the owner seeing them. */
+/** An item that joins the plan without the owner seeing it. It may not set a check command. */
 export const UnseenItem = z.object({
   title: ItemSpec.shape.title,
   details: ItemSpec.shape.details,

@@ -35,7 +35,7 @@ export function steerRole(background: Background, steering: Steering): RoleSpec<
     const faults = faultsOf(steer, steering);
     return faults.length === 0
       ? { report: steer }
-      : { reply: `Mend this, and call again:\n${bullets(faults)}` };
+      : { reply: `Fix this, and call again:\n${bullets(faults)}` };
   });
   return readOnlyRole('steer', [change], background, [
     planSection('The plan', steering.items),

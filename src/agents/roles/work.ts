@@ -18,7 +18,7 @@ import {
 } from './brief.ts';
 import { promptLine, type RoleSpec } from './prompts.ts';
 
-const MOST_FACTS = 25;
+const MAX_FACTS = 25;
 const Lines = z.array(z.string()).optional();
 
 const Shown = z
@@ -39,7 +39,10 @@ const Asked = z.object({
   variables: Shown.array().max(20).optional(),
 });
 
-/** A grant must read as what it opens: "pypi.org:x@example.com" does not. A refinement adds nothing to the prompt. */
+/**
+ * Rejects grants that could mislead the owner, such as "pypi.org:x@example.com". It is a refinement, so that it adds
+ * nothing to the schema in the prompt.
+ */
 const Grant = Grants.superRefine((grant, context) => {
   for (const { message, path } of Asked.safeParse(grant).error?.issues ?? [])
     context.addIssue({ code: 'custom', message, path });
@@ -112,37 +115,28 @@ export type WorkContext = {
 const wordsOf = (text: string): Set<string> => new Set(text.toLowerCase().match(/[\p{L}\p{N}_]{4,}/gu));
 
 /** The facts that share most words with the item. */
-function bearingOn({ title, details, reads }: ItemSpec, facts: string[]): string[] {
+function relevantFacts({ title, details, reads }: ItemSpec, facts: string[]): string[] {
   const words = wordsOf([title, details, ...reads].join(' '));
   const shared = (fact: string) => [...wordsOf(fact)].filter((word) => words.has(word)).length;
   const ranked = [...new Set(facts)]
     .map((fact) => ({ fact, score: shared(fact) }))
     .sort((a, b) => b.score - a.score);
-  return ranked.slice(0, MOST_FACTS).map(({ fact }) => fact);
+  return ranked.slice(0, MAX_FACTS).map(({ fact }) => fact);
 }
 
-export function workRole(background: Background, situation: WorkContext): RoleSpec<WorkReport> {
-  const {
-    item,
-    files,
-    permissions: leave,
-    dependencies: groundwork,
-    facts,
-    note,
-    attempts,
-    notices,
-  } = situation;
+export function workRole(background: Background, context: WorkContext): RoleSpec<WorkReport> {
+  const { item, files, permissions, dependencies, facts, note, attempts, notices } = context;
   const shown = fileSections(background, files);
-  const built = groundwork.map(({ id, title, note }) =>
+  const built = dependencies.map(({ id, title, note }) =>
     [`${id}, ${title}: ${clip(note.summary, 1500)}`, ...note.facts].join('\n  '),
   );
-  // A single task is its own goal, and is told once.
+  // When the item is the whole goal, do not state it twice.
   const { goal } = background.charter;
   const charter = { ...background.charter, goal: [item.title, item.details].includes(goal) ? '' : goal };
   const brief = compileBrief(background, [
     ...backgroundSections({ ...background, charter }),
-    { title: 'You have leave to', body: bullets(leave.map(permissionText)), weight: 1 },
-    { title: 'Facts', body: bullets(bearingOn(item, facts)), weight: 2 },
+    { title: 'You have permission to', body: bullets(permissions.map(permissionText)), weight: 1 },
+    { title: 'Facts', body: bullets(relevantFacts(item, facts)), weight: 2 },
     { title: 'Already done', body: bullets(built), weight: 3 },
     ...shown,
     itemSection({ ...item, reads: item.reads.filter((path) => !shown.some((file) => file.path === path)) }),
@@ -152,7 +146,7 @@ export function workRole(background: Background, situation: WorkContext): RoleSp
     { title: 'The working folder', body: bullets(notices), weight: 3 },
   ]);
   const approvals = {
-    given: situation.calls ?? {},
+    given: context.calls ?? {},
     seek: (question: string, call: string): WorkReport => ({ outcome: 'ask', question, call }),
   };
   return { role: 'work', access: 'write', brief, reportTools: [stop, ask], receiveFile, approvals };

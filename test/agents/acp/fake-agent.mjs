@@ -67,7 +67,7 @@ const STEPS = {
   stall: () =>
     void update({ sessionUpdate: 'tool_call', toolCallId: 'slow', title: 'Wait', status: 'in_progress' }),
   hang: () => new Promise((resolve) => (cancel = () => resolve({ stopReason: 'cancelled' }))),
-  /** Heeds nothing but KILL. */
+  /** Ignores everything but SIGKILL. */
   linger() {
     process.stdin.on('end', () => note('input closed'));
     process.on('SIGTERM', () => note('TERM'));

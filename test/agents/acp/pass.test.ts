@@ -25,7 +25,7 @@ const fails = (error) => ({ end: { error } });
 const isRunning = (pid) =>
   unlessUnreadable(() => !/\) Z/.test(readFileSync(`/proc/${pid}/stat`, 'utf8'))) ?? false;
 
-test('a program works, mends a wrong report, and is not run again once it has reported', async () => {
+test('a program works, fixes a wrong report, and is not run again once it has reported', async () => {
   const pass = await passWith([
     [{ say: 'On it.' }, { run: 'echo hi | tee a' }, { tool: ['stop', {}] }, STOP],
   ]);
@@ -39,7 +39,7 @@ test('a program works, mends a wrong report, and is not run again once it has re
   expect(pass.fake.log()).toEqual(heard);
 });
 
-test('prose is no report, whatever it claims', async () => {
+test('prose is not a report, whatever it claims', async () => {
   const pass = await passWith([[{ say: 'All done!' }]]);
   expect(await pass.run()).toMatchObject({ is: 'failed', said: 'All done!' });
   expect(pass.fake.log()).toHaveLength(3);
@@ -47,13 +47,13 @@ test('prose is no report, whatever it claims', async () => {
 
 test('a key stays out of the transcript, even when it comes in pieces', async () => {
   const steps = [{ say: KEY.slice(0, 9) }, { say: KEY.slice(9) }, { run: 'echo $MY_KEY' }];
-  // A report takes another route than the rest, and could overtake it within one turn.
+  // Reports travel over MCP, and could overtake the ACP updates of the same turn.
   const pass = await passWith([steps, [STOP]], { settings: { apiKeyEnv: 'MY_KEY' } });
   await pass.run();
   expect((await pass.transcript()).slice(2, 5)).toEqual(['[redacted]', 'run echo $MY_KEY', '[redacted]']);
 });
 
-test('refusals that end a turn do not fail the pass, and a call to be asked about ends it unrun', async () => {
+test('refusals that end a turn do not fail the pass, and a call that needs approval ends it without running', async () => {
   const denied = [{ run: 'touch a && git push' }];
   const pass = await passWith([denied, denied, denied, [{ run: 'touch b' }, { hang: true }]], {
     settings: { permissions: { deny: ['run(git push *)'], ask: ['run(touch b)'] } },
@@ -173,7 +173,7 @@ test.each([1000, 200])('cached tokens count once, where the input is given as %i
   });
 });
 
-test('spending is booked as it happens, and a spent budget stops the turn', async () => {
+test('spending is charged as it happens, and a spent budget stops the turn', async () => {
   const pass = await passWith([
     [{ usage: { used: 5000, cost: { amount: 2, currency: 'USD' } } }, { hang: true }],
   ]);

@@ -154,7 +154,7 @@ test('the pass timeout ends a command in flight', async () => {
   expect(await pass.run()).toMatchObject({ is: 'failed', why: expect.stringContaining('ran out of time') });
 });
 
-test("a report's plain slips are mended, and its faults go back to the model", async () => {
+test("a report's arguments are coerced where possible, and other errors go back to the model", async () => {
   const tool = reportTool(
     'plan',
     '',

@@ -102,7 +102,7 @@ test('file tools stay in the workspace and out of .git', async () => {
   expect(readFileSync(join(pass.root, 'outside'), 'utf8')).toBe('private');
 });
 
-test('FIFOs, huge and binary files, secrets and ruinous patterns do no harm', async () => {
+test('FIFOs, huge and binary files, secrets and catastrophic patterns do no harm', async () => {
   const files = {
     huge: 'x'.repeat(5 * 2 ** 20),
     binary: Buffer.from([1, 0, 2]),
@@ -158,7 +158,7 @@ test('a pass that only reads has run, but no tool that writes', async () => {
   ]);
 });
 
-test('wrong arguments come back with how to mend them', async () => {
+test('wrong arguments come back with how to fix them', async () => {
   const { results } = await using({}, [['write', { file: 'a' }]]);
   expect(results[0]).toMatch(/call write again.\n- path: .*\n- content: /);
 });

@@ -3,7 +3,7 @@ import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
 import { examineModel } from '../../../src/agents/builtin/probe.ts';
-import { indexOf } from '../../../src/agents/builtin/tools/retrieve.ts';
+import { loadIndex } from '../../../src/agents/builtin/tools/retrieve.ts';
 import { narrowed } from '../../../src/agents/builtin/tools/test-runners.ts';
 import { call, DONE, inTurn, openPass } from '../pass.ts';
 
@@ -168,14 +168,14 @@ test('doctor finds a model that calls no tool, and a server that cuts a long pro
   expect(await examine(() => call('ready'))).toContain('took a prompt of 24000 tokens');
 });
 
-test('files as they once were do not count against the size of a project', async () => {
+test('old versions of files do not count towards the size limit of the index', async () => {
   const texts = async (blobs) => new Map(blobs.map((blob) => [blob, `${blob} `.padEnd(190_000)]));
-  const bench = {
+  const context = {
     engine: { indexFolder: 'long loop', texts },
     redact: String,
     signal: AbortSignal.timeout(60_000),
   };
   const versions = Array.from({ length: 200 }, (_, number) => ({ path: `${number}.js`, blob: `v${number}` }));
-  for (const file of versions) expect((await indexOf([file], bench)).passages).toHaveLength(1);
-  await expect(indexOf(versions, bench)).rejects.toThrow('over 32 MB');
+  for (const file of versions) expect((await loadIndex([file], context)).passages).toHaveLength(1);
+  await expect(loadIndex(versions, context)).rejects.toThrow('over 32 MB');
 });

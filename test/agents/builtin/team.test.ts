@@ -51,7 +51,7 @@ test('a round robin gives each its number of operations, and a later change void
   expect(pass.results()[2]).toContain('Not run: your turn is over');
 });
 
-test('by priority, the higher takes the floor back whenever there is something new', async () => {
+test('by priority, the higher member gets the turn back whenever there is something new', async () => {
   const agents = [{ name: 'low' }, { name: 'high', priority: 1 }];
   const pass = await teamPass(
     { schedule: 'priority', agents },

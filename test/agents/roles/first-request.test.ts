@@ -27,7 +27,7 @@ test('a pass is handed its short files, whole and without secrets', async ({ pro
   for (const unshown of [KEY, 'a long file', 'no room', 'PNG']) expect(brief).not.toContain(unshown);
 });
 
-test('a brief fits a window that only the server tells of', async ({ project }) => {
+test('a brief fits a window that only the server reports', async ({ project }) => {
   const briefs = [];
   const ask = { id: 'a', function: { name: 'ask', arguments: '{"question":"Why?"}' } };
   const server = createServer(async (request, response) => {

@@ -5,7 +5,7 @@ import { questionText } from '../../../src/loop/status/question-text.ts';
 
 const charter = { goal: '', report: '', groundRules: [], facts: [] };
 const { receiveFile } = workRole(
-  { charter, checks: { setup: null, gates: {} }, repoInstructions: '', rulings: [], contextWindow: 8192 },
+  { charter, checks: { setup: null, gates: {} }, repoInstructions: '', verdicts: [], contextWindow: 8192 },
   {
     item: ItemSpec.parse({ id: 'A', title: 'A change' }),
     ...{ files: [], permissions: [], dependencies: [], facts: [], note: '', attempts: [], notices: [] },
@@ -20,7 +20,7 @@ test.for([
   { hosts: ['two words'] },
   { hosts: ['forge.test:99999'] },
   { paths: ['data\nhosts: none'] },
-])('an agent cannot ask for %j, which does not read as what it opens', async (grant) => {
+])('an agent cannot ask for %j, which could mislead the owner', async (grant) => {
   expect(await asking(grant)).toEqual({ reply: expect.stringContaining('expected') });
 });
 

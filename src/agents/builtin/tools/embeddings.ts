@@ -20,9 +20,9 @@ const Vectors = z.object({
 });
 
 /** Nearest first. Null where there are no embeddings, the endpoint fails, or the budget is spent. */
-export async function byMeaning<T extends { text: string }>(query: string, among: T[], bench: ToolContext) {
-  if (bench.setup.settings.embeddingModel === 'none' || among.length === 0) return null;
-  const vectors = await vectorsOf([query, ...among.map(({ text }) => text)], bench);
+export async function byMeaning<T extends { text: string }>(query: string, among: T[], context: ToolContext) {
+  if (context.setup.settings.embeddingModel === 'none' || among.length === 0) return null;
+  const vectors = await vectorsOf([query, ...among.map(({ text }) => text)], context);
   const sought = vectors?.get(query);
   if (!vectors || !sought) return null;
   const nearness = (text: string) =>
@@ -33,8 +33,8 @@ export async function byMeaning<T extends { text: string }>(query: string, among
     .map(({ one }) => one);
 }
 
-async function vectorsOf(texts: string[], bench: ToolContext): Promise<Map<string, Float32Array> | null> {
-  const { setup, engine, meter, journal, timeouts, signal } = bench;
+async function vectorsOf(texts: string[], context: ToolContext): Promise<Map<string, Float32Array> | null> {
+  const { setup, engine, meter, journal, timeouts, signal } = context;
   const { embeddingModel, prices } = setup.settings;
   const endpoint = endpointOf(setup);
   await using client = openClient(endpoint);
@@ -72,7 +72,7 @@ async function vectorsOf(texts: string[], bench: ToolContext): Promise<Map<strin
   return vectors;
 }
 
-/** Keeps a vector at length one, so that nearness is a plain product. */
+/** Normalises the vector, so that cosine similarity is a dot product. */
 async function store(file: string, numbers: number[]): Promise<Float32Array> {
   const length = Math.sqrt(numbers.reduce((sum, part) => sum + part * part, 0)) || 1;
   const vector = Float32Array.from(numbers, (part) => part / length);

@@ -1,5 +1,5 @@
-// How tools reach files. The sandbox's shell does the reading and writing, so that a process that
-// swaps a folder for a link just after its path was checked gains nothing that it did not have.
+// File access for tools. Reads and writes go through the sandbox's shell, so swapping a folder for a symlink just after
+// the path check gives a process no extra access.
 import { isUtf8 } from 'node:buffer';
 import { randomUUID } from 'node:crypto';
 import { realpath, rm, stat } from 'node:fs/promises';
@@ -31,16 +31,19 @@ export async function locate({ workspace, shell }: ToolContext, asked = '.'): Pr
   return { path: `./${shown}`, shown, is, bytes: stats?.size ?? 0 };
 }
 
-export async function locateExisting(bench: ToolContext, asked?: string): Promise<WorkspacePath> {
-  const place = await locate(bench, asked);
-  if (place.is === 'absent')
-    throw new ToolError(`${place.shown} does not exist. Use find or ls to see what does.`);
-  return place;
+export async function locateExisting(context: ToolContext, asked?: string): Promise<WorkspacePath> {
+  const target = await locate(context, asked);
+  if (target.is === 'absent')
+    throw new ToolError(`${target.shown} does not exist. Use find or ls to see what does.`);
+  return target;
 }
 
-/** The model's words travel in variables, never in the command. A pause does not cut it short, so no write is left half done. */
+/**
+ * Model input goes in variables, never in the command. A pause does not interrupt the script, so no write is left half
+ * done.
+ */
 export async function script(
-  bench: ToolContext,
+  context: ToolContext,
   command: string,
   env: Record<string, string>,
   stdin?: string,
@@ -48,7 +51,7 @@ export async function script(
   if (Object.values(env).some((value) => value.includes('\0') || value.length > 10_000)) {
     throw new ToolError('an argument is too long, or holds a NUL character.');
   }
-  const ran = await bench.shell.run(command, { timeoutMs: TIMEOUT_MS, env, stdin });
+  const ran = await context.shell.run(command, { timeoutMs: TIMEOUT_MS, env, stdin });
   if (ran.end !== 'exit') throw new ToolError('that took too long, and was ended. Ask for less.');
   return ran;
 }
@@ -61,22 +64,22 @@ export function outputOf(ran: CommandResult): string {
 /** `text` has no byte order mark; its line ends are as they were. */
 export type TextFile = WorkspacePath & { text: string; bom: string; lineEnd: string; isUtf8: boolean };
 
-export async function readText(bench: ToolContext, asked: string): Promise<TextFile> {
-  const place = await locateExisting(bench, asked);
-  assertFile(place);
-  if (place.bytes > MAX_FILE_BYTES)
-    throw new ToolError(`${place.shown} is over 4 MB. Use grep, or run a command.`);
-  const copy = join(bench.shell.temp, randomUUID());
+export async function readText(context: ToolContext, asked: string): Promise<TextFile> {
+  const target = await locateExisting(context, asked);
+  assertFile(target);
+  if (target.bytes > MAX_FILE_BYTES)
+    throw new ToolError(`${target.shown} is over 4 MB. Use grep, or run a command.`);
+  const copy = join(context.shell.temp, randomUUID());
   try {
     outputOf(
-      await script(bench, `head -c ${MAX_FILE_BYTES} "$FILE" > "$COPY"`, { FILE: place.path, COPY: copy }),
+      await script(context, `head -c ${MAX_FILE_BYTES} "$FILE" > "$COPY"`, { FILE: target.path, COPY: copy }),
     );
     const bytes = await readRegularFile(copy, MAX_FILE_BYTES);
-    if (bytes.includes(0)) throw new ToolError(`${place.shown} is a binary file.`);
+    if (bytes.includes(0)) throw new ToolError(`${target.shown} is a binary file.`);
     const text = bytes.toString();
     const bom = text.startsWith(BOM) ? BOM : '';
     const lineEnd = text.split('\r\n').length - 1 > (text.split('\n').length - 1) / 2 ? '\r\n' : '\n';
-    return { ...place, text: text.slice(bom.length), bom, lineEnd, isUtf8: isUtf8(bytes) };
+    return { ...target, text: text.slice(bom.length), bom, lineEnd, isUtf8: isUtf8(bytes) };
   } finally {
     await rm(copy, { force: true });
   }
@@ -87,5 +90,5 @@ export function assertFile({ is, shown }: WorkspacePath) {
   if (is === 'special') throw new ToolError(`${shown} is not a regular file.`);
 }
 
-/** Each line with its end. */
+/** Each line, including its line ending. */
 export const linesOf = (text: string): string[] => text.match(/[^\n]*\n|[^\n]+/g) ?? [];

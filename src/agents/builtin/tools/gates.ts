@@ -10,7 +10,7 @@ import { type Tool, type ToolContext, ToolError, tool } from './tool.ts';
 
 type Gate = [name: string, command: string];
 
-/** Enough for a runner's totals. */
+/** Output kept from a passing gate: enough for a test runner's summary. */
 const GREEN_CHARS = 400;
 
 /** These toolchains build as they test, so their projects seldom have a gate for it. */
@@ -29,7 +29,7 @@ export function gateTools(gates: Gates): Tool[] {
   const [, implied] = IMPLIED.find(([tests]) => Object.values(gates).some((gate) => tests.test(gate))) ?? [];
   if (builds.length === 0 && implied) builds.push(['build', implied]);
   const offer = (name: string, description: string, chosen: Gate[]) => {
-    const use = (_: unknown, bench: ToolContext) => runGates(chosen, bench);
+    const use = (_: unknown, context: ToolContext) => runGates(chosen, context);
     return chosen.length > 0
       ? [tool({ name, description, effect: 'checks', parameters: z.object({}), use })]
       : [];
@@ -54,33 +54,33 @@ export const test = tool({
       .regex(/^(?!-)[^\0]*$/, "expected a test's name")
       .optional(),
   }),
-  async use({ gate, file, case: name }, bench) {
-    const all = Object.entries({ ...(await bench.engine.inferGates?.()), ...bench.gates });
+  async use({ gate, file, case: name }, context) {
+    const all = Object.entries({ ...(await context.engine.inferGates?.()), ...context.gates });
     if (all.length === 0) return 'There are no gates yet. Use run.';
     const named = all.filter(([other]) => other.toLowerCase() === gate?.toLowerCase());
     const chosen = named.length > 0 ? named : all;
     if (file || name) {
-      const read = file ? await readText(bench, file) : undefined;
-      return runSome(chosen, { file: read && { path: read.shown, text: read.text }, name }, bench);
+      const read = file ? await readText(context, file) : undefined;
+      return runSome(chosen, { file: read && { path: read.shown, text: read.text }, name }, context);
     }
     const unknown = gate && named.length === 0 ? `No gate is called "${gate}", so all were run.\n\n` : '';
-    return unknown + (await runGates(chosen, bench));
+    return unknown + (await runGates(chosen, context));
   },
 });
 
 /** It does not say "passed", because most runners exit with 0 when no test has that name. */
-async function runSome(gates: Gate[], selection: Selection, bench: ToolContext): Promise<string> {
+async function runSome(gates: Gate[], selection: Selection, context: ToolContext): Promise<string> {
   for (const [, gate] of gates) {
-    const command = narrowed(await spelledOut(gate, bench), selection);
-    if (command) return describeRun(await execute(command, bench, { standsFor: gate }), bench);
+    const command = narrowed(await expandScript(gate, context), selection);
+    if (command) return describeRun(await execute(command, context, { gateCommand: gate }), context);
   }
-  return `No gate's runner can be narrowed, so each ran whole.\n\n${await runGates(gates, bench)}`;
+  return `No gate's runner can be narrowed, so each ran whole.\n\n${await runGates(gates, context)}`;
 }
 
-async function spelledOut(gate: string, bench: ToolContext): Promise<string> {
+async function expandScript(gate: string, context: ToolContext): Promise<string> {
   const [, script] = SCRIPT_CALL.exec(gate) ?? [];
   if (!script) return gate;
-  const manifest = await readText(bench, 'package.json').catch((error) => {
+  const manifest = await readText(context, 'package.json').catch((error) => {
     if (error instanceof ToolError) return null;
     throw error;
   });
@@ -88,16 +88,18 @@ async function spelledOut(gate: string, bench: ToolContext): Promise<string> {
   return [scripts[`pre${script}`], scripts[script]].filter(Boolean).join(' && ') || gate;
 }
 
-/** Go's events are for the engine. A model reads the plain report better. */
+/** The engine needs Go's JSON events, but a model reads the plain report better. */
 const forReading = (command: string) => command.replace(/^go test -json(?=[^|>]*$)/, 'go test');
 
-async function runGates(chosen: Gate[], bench: ToolContext): Promise<string> {
-  const told: string[] = [];
+async function runGates(chosen: Gate[], context: ToolContext): Promise<string> {
+  const results: string[] = [];
   for (const [name, command] of chosen) {
-    const ran = await execute(forReading(command), bench, { standsFor: command });
+    const ran = await execute(forReading(command), context, { gateCommand: command });
     const green = succeeded(ran);
-    const room = green ? GREEN_CHARS : Math.max(GREEN_CHARS, bench.maxChars / 2 / chosen.length);
-    told.push(`${name} (${command}) ${green ? 'passed' : 'FAILED'}. ${describeRun(ran, bench, room)}`);
+    const maxOutput = green ? GREEN_CHARS : Math.max(GREEN_CHARS, context.maxChars / 2 / chosen.length);
+    results.push(
+      `${name} (${command}) ${green ? 'passed' : 'FAILED'}. ${describeRun(ran, context, maxOutput)}`,
+    );
   }
-  return told.join('\n\n');
+  return results.join('\n\n');
 }

@@ -18,12 +18,12 @@ export const git = ({ diff, log, commit, merge, push }: Git) =>
       path: z.string().optional(),
       message: z.string().optional(),
     }),
-    async use({ command, path, message }, bench) {
-      const { shown } = await locate(bench, path || undefined);
+    async use({ command, path, message }, context) {
+      const { shown } = await locate(context, path || undefined);
       const within = (file: string) => shown === '.' || `${file}/`.startsWith(`${shown}/`);
       switch (command) {
         case 'diff':
-          return diff((file) => within(file) && bench.mayRead(file), Math.floor(bench.maxChars));
+          return diff((file) => within(file) && context.mayRead(file), Math.floor(context.maxChars));
         case 'log':
           return log(shown === '.' ? undefined : shown);
         case 'commit':
@@ -31,7 +31,7 @@ export const git = ({ diff, log, commit, merge, push }: Git) =>
         case 'merge':
           return merge();
         case 'push':
-          return push ? pushing(push, bench.signal) : 'Pushing is off.';
+          return push ? pushing(push, context.signal) : 'Pushing is off.';
       }
     },
   });

@@ -7,7 +7,7 @@ import { byMeaning } from './embeddings.ts';
 import { linesThatFit, type ToolContext, ToolError, tool } from './tool.ts';
 
 const SHOWN = 5;
-/** Up to this many passages are all compared by meaning. Of more, only the best by their words are. */
+/** Up to this many passages are all ranked by embedding. Beyond that, only the best lexical matches are. */
 const ALL_EMBEDDED = 2000;
 const SHORTLIST = 200;
 
@@ -16,16 +16,16 @@ export const retrieve = tool({
   description: 'Find code like a snippet or a description.',
   effect: 'reads',
   parameters: z.object({ query: z.string().trim().min(1).max(4000) }),
-  async use({ query }, bench) {
-    const files = (await bench.engine.files()).filter(({ path }) => bench.mayRead(path));
-    const index = await indexOf(files, bench);
+  async use({ query }, context) {
+    const files = (await context.engine.files()).filter(({ path }) => context.mayRead(path));
+    const index = await loadIndex(files, context);
     const byWords = index.search(query);
     const candidates = index.passages.length <= ALL_EMBEDDED ? index.passages : byWords.slice(0, SHORTLIST);
-    const ranked = (await byMeaning(query, candidates, bench)) ?? byWords;
+    const ranked = (await byMeaning(query, candidates, context)) ?? byWords;
     const lines = ranked
       .slice(0, SHOWN)
       .flatMap(({ path, line, text }) => [`${path}:${line}`, ...text.split('\n'), '']);
-    const shown = linesThatFit(lines, bench.maxChars / 2, 300);
+    const shown = linesThatFit(lines, context.maxChars / 2, 300);
     return shown.join('\n').trim() || 'Nothing is like that.';
   },
 });
@@ -33,11 +33,11 @@ export const retrieve = tool({
 // A lexical index of the project. It is keyed by blob, so a file is read and indexed again only once it has changed.
 
 const LINES = 30;
-const LONGEST_PASSAGE = 2000;
-const LONGEST_FILE = 200_000;
-const MOST_CHARS = 32 * 2 ** 20;
-/** Of files as they once were. Past this, the index is begun again. */
-const MOST_STALE_CHARS = 8 * 2 ** 20;
+const MAX_PASSAGE_CHARS = 2000;
+const MAX_FILE_BYTES = 200_000;
+const MAX_CHARS = 32 * 2 ** 20;
+/** When old versions of files take up more than this, the index is rebuilt. */
+const MAX_STALE_CHARS = 8 * 2 ** 20;
 const FILES_AT_ONCE = 200;
 const UNUSED_MS = 600_000;
 const GENERATED = /(^|\/)(node_modules|vendor)\/|\.(lock|sum|map|svg|min\.\w+)$|-lock\.(json|yaml)$/;
@@ -63,7 +63,12 @@ function piecesOf(blob: string, text: string): Piece[] {
   return Array.from({ length: Math.ceil(lines.length / LINES) }, (_, number) => {
     const first = number * LINES;
     const part = lines.slice(first, first + LINES).join('\n');
-    return { id: `${blob}:${number}`, blob, line: first + 1, text: part.trimEnd().slice(0, LONGEST_PASSAGE) };
+    return {
+      id: `${blob}:${number}`,
+      blob,
+      line: first + 1,
+      text: part.trimEnd().slice(0, MAX_PASSAGE_CHARS),
+    };
   }).filter((piece) => piece.text);
 }
 
@@ -75,13 +80,13 @@ async function update(index: Index, blobs: string[], { engine, redact, signal }:
   let chars = charsIn(index, blobs);
   for (let at = 0; at < unread.length; at += FILES_AT_ONCE) {
     const batch = unread.slice(at, at + FILES_AT_ONCE);
-    const texts = await engine.texts(batch, LONGEST_FILE);
+    const texts = await engine.texts(batch, MAX_FILE_BYTES);
     for (const blob of batch) {
       await yieldToOthers();
       signal.throwIfAborted();
       // Another pass may have got here first.
       if (index.blobs.has(blob)) continue;
-      if (chars > MOST_CHARS) throw new ToolError('this project has over 32 MB of text. Use grep.');
+      if (chars > MAX_CHARS) throw new ToolError('this project has over 32 MB of text. Use grep.');
       const text = redact(texts.get(blob) ?? '');
       const pieces = piecesOf(blob, text);
       index.words.addAll(pieces);
@@ -91,14 +96,14 @@ async function update(index: Index, blobs: string[], { engine, redact, signal }:
   }
 }
 
-export async function indexOf(files: TrackedFile[], bench: ToolContext) {
+export async function loadIndex(files: TrackedFile[], context: ToolContext) {
   const paths = new Map(files.flatMap(({ path, blob }) => (GENERATED.test(path) ? [] : [[blob, path]])));
-  let index = indexes.get(bench.engine.indexFolder);
-  if (!index || charsIn(index, index.blobs.keys()) - charsIn(index, paths.keys()) > MOST_STALE_CHARS) {
+  let index = indexes.get(context.engine.indexFolder);
+  if (!index || charsIn(index, index.blobs.keys()) - charsIn(index, paths.keys()) > MAX_STALE_CHARS) {
     index = { words: new MiniSearch<Piece>({ fields: ['text'], tokenize }), blobs: new Map() };
-    indexes.set(bench.engine.indexFolder, index);
+    indexes.set(context.engine.indexFolder, index);
   }
-  await update(index, [...paths.keys()], bench);
+  await update(index, [...paths.keys()], context);
 
   const passages = [...paths].flatMap(([blob, path]) =>
     (index.blobs.get(blob)?.pieces ?? []).map((piece): Passage => ({ ...piece, path })),

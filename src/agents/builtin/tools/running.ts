@@ -8,8 +8,8 @@ import { formatDuration } from '../../pass/clock.ts';
 import { type Job, type ToolContext, ToolError, tool } from './tool.ts';
 
 /** The kernel refuses a single argument of 128 KB. */
-const LONGEST_COMMAND = 30_000;
-const MOST_JOBS = 8;
+const MAX_COMMAND_CHARS = 30_000;
+const MAX_JOBS = 8;
 const KEPT_CHARS = 64_000;
 const WAIT_SECONDS = 120;
 
@@ -18,13 +18,13 @@ export const STILL_RUNNING = 'It is still running.';
 export const runningJobs = ({ jobs }: Pick<ToolContext, 'jobs'>): number =>
   [...jobs.values()].filter((job) => job.isRunning).length;
 
-function startJob(command: string, bench: ToolContext): Job {
+function startJob(command: string, context: ToolContext): Job {
   const killed = new AbortController();
   const onOutput = (text: string) => {
     job.output = (job.output + text).slice(-KEPT_CHARS);
   };
-  const signal = AbortSignal.any([bench.signal, killed.signal]);
-  const ended = execute(command, { ...bench, signal }, { onOutput })
+  const signal = AbortSignal.any([context.signal, killed.signal]);
+  const ended = execute(command, { ...context, signal }, { onOutput })
     .catch(() => null)
     .finally(() => {
       job.isRunning = false;
@@ -42,17 +42,17 @@ export const run = tool({
     command: z
       .string()
       .min(1)
-      .max(LONGEST_COMMAND, 'too long: write it to a file and run that')
+      .max(MAX_COMMAND_CHARS, 'too long: write it to a file and run that')
       .refine((command) => !command.includes('\0'), 'it holds a NUL character'),
     background: z.boolean().optional(),
   }),
-  async use({ command, background }, bench) {
-    if (!background) return describeRun(await execute(command, bench), bench);
-    if (runningJobs(bench) >= MOST_JOBS)
-      throw new ToolError(`${MOST_JOBS} jobs are running. Wait for one, or kill it.`);
-    // It must not repeat a number from an earlier attempt, which the model may still ask about.
-    const job = bench.journal.entries.filter(({ is }) => is === 'result').length + 1;
-    bench.jobs.set(job, startJob(command, bench));
+  async use({ command, background }, context) {
+    if (!background) return describeRun(await execute(command, context), context);
+    if (runningJobs(context) >= MAX_JOBS)
+      throw new ToolError(`${MAX_JOBS} jobs are running. Wait for one, or kill it.`);
+    // Job numbers must not repeat across attempts, because the model may still ask about an old job.
+    const job = context.journal.entries.filter(({ is }) => is === 'result').length + 1;
+    context.jobs.set(job, startJob(command, context));
     return `Started job ${job}.`;
   },
 });
@@ -66,46 +66,49 @@ export const wait = tool({
     seconds: z.number().nonnegative().optional(),
     kill: z.boolean().optional(),
   }),
-  async use({ job: number, seconds = WAIT_SECONDS, kill }, bench) {
-    const job = bench.jobs.get(number);
+  async use({ job: number, seconds = WAIT_SECONDS, kill }, context) {
+    const job = context.jobs.get(number);
     if (!job)
       throw new ToolError(`there is no job ${number}. A job ends if the pass is interrupted: run it again.`);
     if (kill) job.kill();
     const over = new AbortController();
-    const signal = AbortSignal.any([bench.signal, over.signal]);
-    const longest = Math.min(kill ? Number.POSITIVE_INFINITY : seconds * 1000, bench.timeouts.gate);
+    const signal = AbortSignal.any([context.signal, over.signal]);
+    const longest = Math.min(kill ? Number.POSITIVE_INFINITY : seconds * 1000, context.timeouts.gate);
     const ran = await Promise.race([job.ended, sleep(longest, null, { signal })]).finally(() => over.abort());
-    bench.signal.throwIfAborted();
-    if (ran) return describeRun(ran, bench);
-    const output = digest(job.output, Math.floor(bench.maxChars / 2));
+    context.signal.throwIfAborted();
+    if (ran) return describeRun(ran, context);
+    const output = digest(job.output, Math.floor(context.maxChars / 2));
     return `${job.isRunning ? STILL_RUNNING : 'It was killed.'}\n${output}`.trim();
   },
 });
 
-/** `standsFor` is the gate that the command was made from. `onOutput` marks a job, which may idle as a server does. */
-type Manner = { standsFor?: string; onOutput?(text: string): void };
+/**
+ * `gateCommand` is the gate that the command derives from. `onOutput` marks a background job, which has no idle
+ * timeout.
+ */
+type ExecuteOptions = { gateCommand?: string; onOutput?(text: string): void };
 
-/** A model often runs a gate's command itself, with more words around it. */
+/** Takes the exclusive lock if the command contains an exclusive gate, since models often embed one in a longer command. */
 export function execute(
   command: string,
-  bench: ToolContext,
-  { standsFor = command, onOutput }: Manner = {},
+  context: ToolContext,
+  { gateCommand = command, onOutput }: ExecuteOptions = {},
 ): Promise<CommandResult> {
-  const { shell, exclusive, timeouts, signal } = bench;
+  const { shell, exclusive, timeouts, signal } = context;
   const idleMs = onOutput ? undefined : timeouts.idle;
   const run = () => shell.run(command, { timeoutMs: timeouts.gate, idleMs, signal, onOutput });
-  return exclusive.some((gate) => standsFor.includes(gate)) ? runExclusively(run, signal) : run();
+  return exclusive.some((gate) => gateCommand.includes(gate)) ? runExclusively(run, signal) : run();
 }
 
 export function describeRun(
   ran: CommandResult,
   { timeouts, maxChars }: ToolContext,
-  room = maxChars / 2,
+  maxOutput = maxChars / 2,
 ): string {
   const end = {
     exit: ran.exitCode === null ? 'It was killed.' : `Exit code ${ran.exitCode}.`,
     timeout: `It ran for ${formatDuration(timeouts.gate)}, and was ended.`,
     idle: `It did nothing for ${formatDuration(timeouts.idle)}, and was ended.`,
   }[ran.end];
-  return [end, digest(ran.output, Math.floor(room)), ...ran.refusals].filter(Boolean).join('\n');
+  return [end, digest(ran.output, Math.floor(maxOutput)), ...ran.refusals].filter(Boolean).join('\n');
 }

@@ -6,11 +6,11 @@ import { quoted } from '../../../sandbox/processes/command.ts';
 export type Selection = { file?: { path: string; text: string } | undefined; name?: string | undefined };
 
 const literal = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
-/** From the root, because a gate may begin with `cd`. */
+/** An absolute path, because a gate may begin with `cd`. */
 const rooted = (path: string) => `"$root"/${quoted(path)}`;
 const stem = (path: string) => basename(path, extname(path));
 
-/** With no file, the gate's own words still say where the tests are. */
+/** If no file is selected, the gate's own arguments still say where the tests are. */
 const withOption =
   (option: string, spell = (name: string) => name) =>
   ({ file, name }: Selection, rest: string) => [
@@ -18,7 +18,7 @@ const withOption =
     file ? rooted(file.path) : rest,
   ];
 
-/** Its option must follow the word `discover`. */
+/** In unittest, `-k` must follow the word `discover`. */
 const unittest = (selection: Selection, rest: string) => withOption('-k ')(selection, rest).reverse();
 
 /** Go runs packages, so a file stands for the tests that it declares. */

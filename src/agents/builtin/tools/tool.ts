@@ -4,7 +4,7 @@ import { truncated } from '../../../text.ts';
 import type { AgentSetup, AssignmentWithEngine } from '../../pass/agent.ts';
 import { parseArguments } from '../../pass/report-tool.ts';
 
-/** A command in the background. It ends with the pass's attempt, and no journal brings it back. */
+/** A background command. It ends with the attempt, and a retry does not restart it. */
 export type Job = {
   /** Null once it was killed. */
   ended: Promise<CommandResult | null>;
@@ -14,7 +14,6 @@ export type Job = {
   kill(): void;
 };
 
-/** Where tools work. */
 export type ToolContext<Report = unknown> = AssignmentWithEngine<Report> & {
   /** How long a result may be. */
   maxChars: number;
@@ -31,25 +30,25 @@ export type Tool = {
   parameters: z.ZodType;
   /** `writes` changes the tree and nothing else; `checks` is safe to repeat; `acts` may do anything. */
   effect: 'reads' | 'writes' | 'checks' | 'acts';
-  /** The argument that a permission rule is held against, if it is not `path`. */
+  /** The argument that permission rules match, if it is not `path`. */
   subject?: string;
-  use(input: unknown, bench: ToolContext): Promise<string>;
+  use(input: unknown, context: ToolContext): Promise<string>;
 };
 
-/** A fault in what the model asked for. It becomes the call's result, so it says how to mend the call. */
+/** An error in the model's call. The message becomes the call's result, so it should say how to fix the call. */
 export class ToolError extends Error {}
 
 export const LineNumber = z.int().nonnegative();
 
 export function tool<S extends z.ZodType>(
-  spec: Omit<Tool, 'use'> & { parameters: S; use(input: z.infer<S>, bench: ToolContext): Promise<string> },
+  spec: Omit<Tool, 'use'> & { parameters: S; use(input: z.infer<S>, context: ToolContext): Promise<string> },
 ): Tool {
   return {
     ...spec,
-    async use(input, bench) {
+    async use(input, context) {
       const parsed = parseArguments(spec.name, spec.parameters, input);
       if ('fault' in parsed) return parsed.fault;
-      return spec.use(parsed.input, bench).catch((error) => {
+      return spec.use(parsed.input, context).catch((error) => {
         if (error instanceof ToolError) return `Error: ${error.message}`;
         throw error;
       });

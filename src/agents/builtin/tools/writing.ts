@@ -26,13 +26,17 @@ export const write = tool({
     start: LineNumber.optional(),
     end: LineNumber.optional(),
   }),
-  async use({ path, content, start, end }, bench) {
-    const place = await locate(bench, path);
-    if (place.is !== 'file' || (!start && !end)) {
-      await writeText(bench, place, place.is === 'file' ? await inItsStyle(bench, path, content) : content);
-      return `Wrote ${place.shown}: ${linesOf(content).length} lines.`;
+  async use({ path, content, start, end }, context) {
+    const target = await locate(context, path);
+    if (target.is !== 'file' || (!start && !end)) {
+      await writeText(
+        context,
+        target,
+        target.is === 'file' ? await matchFileStyle(context, path, content) : content,
+      );
+      return `Wrote ${target.shown}: ${linesOf(content).length} lines.`;
     }
-    const file = await readText(bench, path);
+    const file = await readText(context, path);
     const count = linesOf(file.text).length;
     const first = start || 1;
     if (!end || end < first || first > count + 1) {
@@ -40,13 +44,13 @@ export const write = tool({
         `give both start and end, within lines 1 to ${count}, or neither to write the whole file.`,
       );
     }
-    await amend(bench, file, spliceLines(file, first - 1, end - first + 1, content));
+    await saveEdit(context, file, spliceLines(file, first - 1, end - first + 1, content));
     return `Replaced lines ${first} to ${end} of ${file.shown} with ${linesOf(content).length} lines.`;
   },
 });
 
-async function inItsStyle(bench: ToolContext, path: string, content: string): Promise<string> {
-  const old = await readText(bench, path).catch(() => null);
+async function matchFileStyle(context: ToolContext, path: string, content: string): Promise<string> {
+  const old = await readText(context, path).catch(() => null);
   if (!old || content.includes('\r')) return content;
   return (content.startsWith(old.bom) ? '' : old.bom) + withLineEnds(content, old.lineEnd);
 }
@@ -56,8 +60,8 @@ export const edit = tool({
   description: 'Replace the text old, which must occur once in the file, with new.',
   effect: 'writes',
   parameters: z.object({ path: z.string(), old: z.string().min(1), new: z.string() }),
-  async use(input, bench) {
-    const file = await readText(bench, input.path);
+  async use(input, context) {
+    const file = await readText(context, input.path);
     const text = withLineEnds(file.text, '\n');
     // Small models copy the line numbers that cat shows.
     const numbered = /^\d+\|./s.test(input.old) && !text.includes(withLineEnds(input.old, '\n'));
@@ -66,7 +70,7 @@ export const edit = tool({
 
     const at = text.indexOf(old);
     if (at < 0) {
-      const shown = linesThatFit(nearest(bench.redact(text), old), bench.maxChars / 2, 400).join('\n');
+      const shown = linesThatFit(nearest(context.redact(text), old), context.maxChars / 2, 400).join('\n');
       throw new ToolError(`old is not in ${file.shown}. Copy it exactly. The nearest text is:\n${shown}`);
     }
     if (text.includes(old, at + 1)) {
@@ -77,12 +81,12 @@ export const edit = tool({
     if (input.old === input.new) throw new ToolError('old and new are the same, so nothing would change.');
     const before = file.text.slice(0, offsetIn(file.text, at));
     const after = file.text.slice(offsetIn(file.text, at + old.length));
-    await amend(bench, file, before + withLineEnds(plain(input.new), file.lineEnd) + after);
+    await saveEdit(context, file, before + withLineEnds(plain(input.new), file.lineEnd) + after);
     return `Edited ${file.shown} at line ${before.split('\n').length}.`;
   },
 });
 
-/** Where an offset into the text with plain line ends falls in the text as it is. */
+/** Maps an offset in the LF-normalised text to the original text. */
 function offsetIn(text: string, plainOffset: number): number {
   let offset = plainOffset;
   for (let at = text.indexOf('\r\n'); at >= 0 && at < offset; at = text.indexOf('\r\n', at + 2)) offset++;
@@ -111,10 +115,10 @@ export const insert = tool({
   description: 'Insert content after a line of a file; 0 is the top.',
   effect: 'writes',
   parameters: z.object({ path: z.string(), line: LineNumber, content: z.string() }),
-  async use({ path, line, content }, bench) {
-    const file = await readText(bench, path);
+  async use({ path, line, content }, context) {
+    const file = await readText(context, path);
     const after = Math.min(line, linesOf(file.text).length);
-    await amend(bench, file, spliceLines(file, after, 0, content));
+    await saveEdit(context, file, spliceLines(file, after, 0, content));
     return `Inserted ${linesOf(content).length} lines after line ${after} of ${file.shown}.`;
   },
 });
@@ -125,27 +129,27 @@ export const remove = tool({
   effect: 'writes',
   // Strict, so that a model that means to delete some lines does not lose the file.
   parameters: z.strictObject({ path: z.string().min(1) }),
-  async use({ path }, bench) {
+  async use({ path }, context) {
     // Only the folder is resolved: to delete a link is not to delete what it points to.
-    const folder = await locateExisting(bench, dirname(path));
+    const folder = await locateExisting(context, dirname(path));
     const name = basename(path);
     if (name.toLowerCase() === '.git') throw new ToolError('file tools do not touch .git.');
-    outputOf(await script(bench, 'rm "$FILE"', { FILE: `${folder.path}/${name}` }));
+    outputOf(await script(context, 'rm "$FILE"', { FILE: `${folder.path}/${name}` }));
     return `Deleted ${path}.`;
   },
 });
 
-async function writeText(bench: ToolContext, place: WorkspacePath, text: string): Promise<void> {
-  assertFile(place);
-  const env = { FILE: place.path, FOLDER: dirname(place.path) };
-  outputOf(await script(bench, 'mkdir -p "$FOLDER" && cat > "$FILE"', env, text));
+async function writeText(context: ToolContext, target: WorkspacePath, text: string): Promise<void> {
+  assertFile(target);
+  const env = { FILE: target.path, FOLDER: dirname(target.path) };
+  outputOf(await script(context, 'mkdir -p "$FOLDER" && cat > "$FILE"', env, text));
 }
 
 /** Saves a file of which only a part has changed. */
-async function amend(bench: ToolContext, file: TextFile, text: string): Promise<void> {
+async function saveEdit(context: ToolContext, file: TextFile, text: string): Promise<void> {
   if (!file.isUtf8)
     throw new ToolError(`${file.shown} is not UTF-8, and would be damaged. Change it with a command.`);
-  await writeText(bench, file, file.bom + text);
+  await writeText(context, file, file.bom + text);
 }
 
 const withLineEnds = (text: string, lineEnd: string): string => text.replace(/\r?\n/g, lineEnd);
