@@ -2,7 +2,6 @@ import { inProject } from '../harness/service.ts';
 
 /** Written by `npm run record:fixtures`. */
 export const FIXTURES = {
-  history: inProject('test/fixtures/upgrades/history.json.gz'),
   branches: inProject('test/fixtures/upgrades/branches.bundle'),
   folder: inProject('test/fixtures/upgrades/folder.json.gz'),
 };

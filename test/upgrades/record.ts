@@ -1,13 +1,9 @@
-// Records what today's Handoff stores, for every later one to open: a loop that waits on a question, and the history
-// of the same loop from its paragraph to its end.
+// Records what today's Handoff stores, for later versions to open: a loop that waits on a question.
 import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
-import { hostname } from 'node:os';
 import { dirname, join } from 'node:path';
 import { gzipSync } from 'node:zlib';
-import { historyToJSON } from '@temporalio/common/proto-utils';
 import { scheduleLoop } from '../../src/client/schedule/schedules.ts';
 import type { Reply, ScriptRequest } from '../../src/demo/scripted-model.ts';
-import { connect } from '../../src/service/connection.ts';
 import { expect, test } from '../harness/index.ts';
 import { FIXTURES } from './fixtures.ts';
 
@@ -15,7 +11,7 @@ const call = (name: string, given: object): Reply => ({ calls: [{ name, argument
 const items = ['A', 'B', 'Q'].map((id) => ({ id, title: `Write ${id}`, kind: 'chore' }));
 
 /** A meets a rate limit, B fails its gate once, and Q asks. */
-function story() {
+function scriptedModel() {
   let limited = false;
   return ({ tools, brief, turn }: ScriptRequest): Reply => {
     if (tools.includes('plan')) return call('plan', { report: 'Nothing is written yet.', items });
@@ -35,7 +31,7 @@ function story() {
   };
 }
 
-/** Workspaces and caches are made again, the repository comes from the branches, and the variables are private. */
+/** Leaves out workspaces, caches and the repository, which `restore` rebuilds, and the private environment variables. */
 function filesOf(root: string): Record<string, string> {
   const names = readdirSync(root, { recursive: true, encoding: 'utf8' })
     .filter((name) => /^(identity|status|timetable|ledger|passes)\b/.test(name))
@@ -44,8 +40,8 @@ function filesOf(root: string): Record<string, string> {
 }
 
 test('record the fixtures', async ({ project }) => {
-  mkdirSync(dirname(FIXTURES.history), { recursive: true });
-  await project.model(story());
+  mkdirSync(dirname(FIXTURES.folder), { recursive: true });
+  await project.model(scriptedModel());
   const settings = { review: true, parallel: 3 };
   const loop = await project.discover('Write three files', { settings, takeDefaults: false });
   await loop.untilSignoff();
@@ -56,17 +52,4 @@ test('record the fixtures', async ({ project }) => {
   expect(await loop.states()).toEqual({ A: 'done', B: 'done', Q: 'parked' });
   project.git('bundle', 'create', FIXTURES.branches, 'main', loop.branch, loop.docsBranch);
   writeFileSync(FIXTURES.folder, gzipSync(JSON.stringify(filesOf(loop.paths.root))));
-
-  await loop.pause();
-  await loop.answer('Q', 'Teal');
-  await loop.resume();
-  await loop.untilDelivered();
-  await loop.stop();
-  await using service = await connect();
-  const workflow = service.client.workflow.getHandle(loop.id);
-  await workflow.result();
-  const history = JSON.parse(
-    historyToJSON(await workflow.fetchHistory()).replaceAll(`@${hostname()}`, '@host'),
-  );
-  writeFileSync(FIXTURES.history, gzipSync(JSON.stringify({ workflowId: loop.id, history })));
 });
