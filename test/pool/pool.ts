@@ -40,10 +40,11 @@ export async function makePool(project) {
   project.configure({ remote: 'origin', sandbox: undefined, timeouts: { worker: '10s' } });
 
   /** Resolves once it is healthy. `settings` are keys of worker.yaml, and `env` its own variables. */
-  async function addWorker(settings = {}, env = {}, folder = temporaryFolder()) {
+  async function addWorker(settings = {}, env = {}, folder = temporaryFolder(), command?: string) {
     const { home, args, port, metricsPort } = await workerCommand(
       { repositories: [remote], ...settings },
       folder,
+      command,
     );
     const child = execa(process.execPath, args, { env: { ...env, HANDOFF_HOME: home }, reject: false });
     let log = '';
@@ -99,13 +100,17 @@ export async function makePool(project) {
   };
 }
 
-export async function workerCommand(settings, folder = temporaryFolder()) {
+export async function workerCommand(
+  settings,
+  folder = temporaryFolder(),
+  command = inProject('dist/cli/handoff.cjs'),
+) {
   const [config, port, metricsPort] = [join(folder, 'worker.yaml'), await freePort(), await freePort()];
   writeFileSync(config, stringify({ sandbox: 'none', ...settings }));
   const options = ['--config', config, '--health', `${port}`, '--metrics', `${metricsPort}`];
   return {
     home: join(folder, 'home'),
-    args: [inProject('dist/cli/handoff.cjs'), 'worker', ...options],
+    args: [command, 'worker', ...options],
     port,
     metricsPort,
   };
