@@ -1,3 +1,3 @@
-/** What a clock in the zone will show in so many seconds. */
+/** The time of day in `timeZone`, `seconds` from now. */
 export const clockIn = (timeZone: string, seconds: number): string =>
   new Date(Date.now() + seconds * 1000).toLocaleTimeString('en-GB', { timeZone });

@@ -4,7 +4,7 @@ import { execa } from 'execa';
 import { temporaryFolder } from '../harness/git.ts';
 import { inProject } from '../harness/service.ts';
 
-/** A second copy of the built Handoff, which stands for the one before an upgrade. */
+/** A second copy of the built Handoff, which stands in for the version before an upgrade. */
 export function olderInstallation() {
   const root = temporaryFolder();
   for (const name of ['dist', 'package.json']) cpSync(inProject(name), join(root, name), { recursive: true });

@@ -1,4 +1,4 @@
-// Runs loops once undisturbed, and then again and again under `kill -9`, holding each against the undisturbed one.
+// Runs loops once undisturbed, and then in rounds under `kill -9`. Every round must end as the undisturbed one did.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { startService } from '../../src/service/control.ts';
 import type { ServiceRole } from '../../src/service/process/locks.ts';
@@ -6,8 +6,10 @@ import { eventually, expect } from '../harness/index.ts';
 import type { makeProject } from '../harness/project.ts';
 import { chaosLoops, type Kind, type Loop, type ModelCall, type Plan } from './loops.ts';
 import { processTree, survivors } from './processes.ts';
+import { statusQueries } from './queries.ts';
 import { seededRandom } from './random.ts';
 import { timeToResume } from './recovery-time.ts';
+import { expectNoFailedRun, keepEvidence } from './workflow-runs.ts';
 
 const VICTIMS: Record<string, ServiceRole[]> = {
   worker: ['worker'],
@@ -15,69 +17,91 @@ const VICTIMS: Record<string, ServiceRole[]> = {
   supervisor: ['supervisor'],
   'all three': ['supervisor', 'server', 'worker'],
 };
-const LONGEST_CALM_MS = 3000;
-/** After the other kills, the next comes whether or not the service has recovered. */
+const LONGEST_GAP_MS = 3000;
+/** The share of kills whose recovery is timed. After the others, the next kill does not wait for recovery. */
 const TIMED_SHARE = 0.25;
-const LONGEST_ROUND_MS = 30 * 60_000;
+const LONGEST_ROUND_MS = 15 * 60_000;
 
-type Storm = { seed: string; kills: number; kinds: readonly Kind[]; plan: Plan };
-/** `resumedInMs` is null where the next kill did not wait for that. */
+type ChaosOptions = {
+  seed: string;
+  kills: number;
+  kinds: readonly Kind[];
+  plan: Plan;
+  /** Keep it under the test's own timeout, which would end the test before the evidence is saved. */
+  timeoutMs: number;
+  onRound?: (killsSoFar: number) => void;
+};
+/** `resumedInMs` is null if the recovery was not timed. */
 export type Kill = { victim: string; at: number; resumedInMs: number | null };
 
 export async function runWithKills(
   project: ReturnType<typeof makeProject>,
-  { seed, kinds, plan, ...wanted }: Storm,
+  { seed, kinds, plan, timeoutMs, onRound, ...wanted }: ChaosOptions,
 ) {
+  const deadline = Date.now() + timeoutMs;
   const service = project.ownService();
-  const stage = await chaosLoops(project, plan, seededRandom(`${seed} faults`));
-  const chance = seededRandom(`${seed} kills`);
+  const workload = await chaosLoops(project, plan, seededRandom(`${seed} faults`));
+  const random = seededRandom(`${seed} kills`);
+  await using queries = statusQueries(seededRandom(`${seed} queries`));
   const kills: Kill[] = [];
-  const seen = new Set<string>();
+  const seenProcesses = new Set<string>();
   const restarts: Promise<string | null>[] = [];
-  let bag: string[] = [];
+  /** Drawn without replacement, so that each victim is killed about as often as the others. */
+  let undrawn: string[] = [];
+  /** The present round's. */
+  let loops: Loop[] = [];
+  const loopIds = () => loops.map(({ id }) => id);
 
-  async function strike(loops: Loop[], signal: AbortSignal): Promise<void> {
-    if (bag.length === 0) bag = Object.keys(VICTIMS);
-    const [victim = ''] = bag.splice(Math.floor(chance() * bag.length), 1);
-    const [calm, timed] = [chance() * LONGEST_CALM_MS, chance() < TIMED_SHARE];
-    await sleep(calm, null, { signal });
+  async function killOnce(signal: AbortSignal): Promise<void> {
+    if (undrawn.length === 0) undrawn = Object.keys(VICTIMS);
+    const [victim = ''] = undrawn.splice(Math.floor(random() * undrawn.length), 1);
+    const [gapMs, timed] = [random() * LONGEST_GAP_MS, random() < TIMED_SHARE];
+    await sleep(gapMs, null, { signal });
     const roles = VICTIMS[victim] ?? [];
-    // One that is only just starting is fair game.
+    // A process may be killed as soon as it exists, even while it is still starting.
     const pids = await eventually(async () => {
       const present = (await service.status()).pids;
       expect(roles.filter((role) => present[role] === null)).toEqual([]);
       return present;
     });
-    for (const { identity } of await processTree(Object.values(pids))) seen.add(identity);
+    for (const { identity } of await processTree(Object.values(pids))) seenProcesses.add(identity);
     const kill: Kill = { victim, at: Date.now(), resumedInMs: null };
     await service.kill(...roles);
     kills.push(kill);
+    if (roles.includes('worker')) for (const id of loopIds()) queries.sendAfterKill(id);
     // Any command that needs the service brings a supervisor back.
     if (roles.includes('supervisor')) restarts.push(startService().then(() => null, String));
-    if (!timed) return;
-    const ids = loops.map(({ id }) => id);
-    kill.resumedInMs = await timeToResume(ids, kill.at, signal);
+    if (timed) kill.resumedInMs = await timeToResume(loopIds(), kill.at, signal);
   }
 
-  async function round(label: string, disturbed: boolean) {
-    const loops: Loop[] = [];
-    for (const kind of kinds) loops.push(await stage.start(kind, `${kind}-${label}`));
+  async function round(label: string, withKills: boolean) {
+    loops = [];
+    for (const kind of kinds) loops.push(await workload.start(kind, `${kind}-${label}`));
     const over = new AbortController();
-    const signal = AbortSignal.any([over.signal, AbortSignal.timeout(LONGEST_ROUND_MS)]);
-    const striking = (async () => {
-      while (disturbed && kills.length < wanted.kills) await strike(loops, signal);
+    const timeLeftMs = Math.max(0, Math.min(LONGEST_ROUND_MS, deadline - Date.now()));
+    const timer = setTimeout(() => over.abort(), timeLeftMs);
+    const { signal } = over;
+    const querying = loopIds().map((id) => queries.sendUntilAborted(id, signal));
+    const killing = (async () => {
+      while (withKills && kills.length < wanted.kills) await killOnce(signal);
     })().catch((error) => {
       if (!signal.aborted) throw error;
     });
-    const attending = Promise.all(loops.map((loop) => stage.attend(loop, signal))).finally(() =>
-      over.abort(),
-    );
-    const [acknowledged] = await Promise.all([attending, striking]);
-    return Promise.all(loops.map((loop, index) => outcomeOf(loop, acknowledged[index] ?? {})));
+    const answering = loops.map((loop) => workload.answerUntilDelivered(loop, signal));
+    try {
+      const [acknowledged] = await Promise.all([Promise.all(answering).finally(() => over.abort()), killing]);
+      await expectNoFailedRun(loopIds());
+      return await Promise.all(loops.map((loop, index) => outcomeOf(loop, acknowledged[index] ?? {})));
+    } finally {
+      clearTimeout(timer);
+      over.abort();
+      await Promise.allSettled([killing, ...querying, ...answering]);
+    }
   }
 
   async function outcomeOf(loop: Loop, acknowledged: Record<string, string>) {
-    const { items, questions } = await loop.status();
+    const { items, questions, restarted } = await loop.status();
+    expect(restarted, `${loop.name} was restarted`).toBeFalsy();
     const parked = questions.filter(({ signoff }) => !signoff);
     expect(Object.fromEntries(parked.map(({ id, answer }) => [id, answer]))).toEqual(acknowledged);
     expect(loop.landed().sort()).toEqual(Object.keys(plan).sort());
@@ -90,18 +114,33 @@ export async function runWithKills(
     };
   }
 
-  const undisturbed = await round('calm', false);
-  let rounds = 0;
-  while (kills.length < wanted.kills) expect(await round(`${++rounds}`, true)).toEqual(undisturbed);
+  try {
+    const undisturbed = await round('calm', false);
+    let rounds = 0;
+    while (kills.length < wanted.kills) {
+      expect(await round(`${++rounds}`, true)).toEqual(undisturbed);
+      onRound?.(kills.length);
+    }
 
-  const repeated = repeatedCalls(stage.calls, kills);
-  expect((await Promise.all(restarts)).filter(Boolean)).toEqual([]);
-  await service.stop();
-  await eventually(async () => expect(await survivors(seen, [service.home, project.backstage])).toEqual([]));
-  return { kills, loops: rounds * kinds.length, modelCalls: stage.calls.length, repeated, ...stage.count };
+    const repeated = repeatedCalls(workload.calls, kills);
+    expect(queries.count.answered, 'answered queries').toBeGreaterThan(0);
+    expect((await Promise.all(restarts)).filter(Boolean)).toEqual([]);
+    await service.stop();
+    const folders = [service.home, project.backstage];
+    await eventually(async () => expect(await survivors(seenProcesses, folders)).toEqual([]));
+    const totals = { loops: rounds * kinds.length, modelCalls: workload.calls.length, repeated };
+    return { kills, ...totals, ...workload.count, queries: queries.count };
+  } catch (error) {
+    await Promise.all(restarts);
+    const folder = await keepEvidence(service.home, loopIds()).catch((why) => `no folder (${why})`);
+    console.error(
+      `Seed ${seed} failed after ${kills.length} kills. The home and the histories are in ${folder}`,
+    );
+    throw error;
+  }
 }
 
-/** A conversation never goes back further than its last call, and repeats no more calls than there were kills. */
+/** Counts repeated model calls. A conversation may repeat only its latest call, and at most once for each kill. */
 function repeatedCalls(calls: ModelCall[], kills: Kill[]): number {
   const last = new Map<string, ModelCall & { repeats: number }>();
   for (const call of calls) {
@@ -109,8 +148,8 @@ function repeatedCalls(calls: ModelCall[], kills: Kill[]): number {
     expect(call.turn, call.conversation).toBeGreaterThanOrEqual(before?.turn ?? 0);
     const repeats = (before?.repeats ?? 0) + Number(call.turn === before?.turn);
     const first = calls.find(({ conversation }) => conversation === call.conversation) ?? call;
-    const struck = kills.filter(({ at }) => at > first.at - 10_000 && at <= call.at);
-    expect(repeats, call.conversation).toBeLessThanOrEqual(struck.length);
+    const killsMeanwhile = kills.filter(({ at }) => at > first.at - 10_000 && at <= call.at);
+    expect(repeats, call.conversation).toBeLessThanOrEqual(killsMeanwhile.length);
     last.set(call.conversation, { ...call, repeats });
   }
   return [...last.values()].reduce((sum, { repeats }) => sum + repeats, 0);

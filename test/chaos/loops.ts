@@ -1,5 +1,5 @@
-// The loops that a storm falls on. What their agents do follows from the brief and the workspace alone, so a loop
-// must end on the same tree however often it is interrupted.
+// The loops of the chaos test. What their agents do depends only on the brief and the workspace, so a loop must end
+// on the same tree however often it is interrupted.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { followLoop } from '../../src/client/monitoring/follow.ts';
 import type { Reply, ScriptRequest } from '../../src/demo/scripted-model.ts';
@@ -13,7 +13,7 @@ export type Loop = ReturnType<typeof driveLoop>;
 export const KINDS = ['builtin', 'command', 'confined'] as const;
 export type Kind = (typeof KINDS)[number];
 
-/** Item → what it comes after. Those that begin with Q ask a question. */
+/** Item → its dependencies. An item whose id begins with Q asks a question. */
 export type Plan = Record<string, string[]>;
 
 const wordsFor = (item: string) => `colour-of-${item}`;
@@ -51,18 +51,18 @@ const FAULTS: Reply[] = [
   { status: 200, body: { error: { code: 502, message: 'The upstream failed. Try again in 200ms' } } },
 ];
 
-/** A command gives up when kills keep the worker down for a minute. It has acknowledged nothing, and is run again. */
-async function insist(command: () => Promise<unknown>): Promise<void> {
+/** A command gives up when kills keep the worker down for a minute. It has acknowledged nothing then, so it is retried. */
+async function retryUnconfirmed(command: () => Promise<unknown>): Promise<void> {
   await command().catch((error) => {
     if (!error.message.includes('has not confirmed this')) throw error;
-    return insist(command);
+    return retryUnconfirmed(command);
   });
 }
 
 export type ModelCall = { conversation: string; turn: number; at: number };
 
-/** `chance` decides which model calls meet a fault. */
-export async function chaosLoops(project: Project, plan: Plan, chance: () => number) {
+/** `random` decides which model calls get a provider error. */
+export async function chaosLoops(project: Project, plan: Plan, random: () => number) {
   const calls: ModelCall[] = [];
   const count = { faults: 0, answers: 0 };
   const items = Object.fromEntries(
@@ -75,7 +75,7 @@ export async function chaosLoops(project: Project, plan: Plan, chance: () => num
   async function model(request: ScriptRequest): Promise<Reply> {
     const item = /^## Item (\w+):/m.exec(request.brief)?.[1];
     if (!item) return { text: 'Ready.' };
-    const fault = chance() < 0.06 && FAULTS[count.faults++ % FAULTS.length];
+    const fault = random() < 0.06 && FAULTS[count.faults++ % FAULTS.length];
     if (fault) return fault;
     const answered = request.brief.includes(wordsFor(item));
     calls.push({ conversation: `${request.model} ${item} ${answered}`, turn: request.turn, at: Date.now() });
@@ -91,26 +91,28 @@ export async function chaosLoops(project: Project, plan: Plan, chance: () => num
     return project.start(items, { name });
   }
 
-  /** The owner, at `handoff watch` until the loop is delivered. Gives the answers that were acknowledged. */
-  async function attend(loop: Loop, signal: AbortSignal): Promise<Record<string, string>> {
+  /** Follows the loop as `handoff watch` does, and answers its questions. Returns the acknowledged answers. */
+  async function answerUntilDelivered(loop: Loop, signal: AbortSignal): Promise<Record<string, string>> {
     const acknowledged: Record<string, string> = {};
     for await (const status of followLoop(loop.ref, signal)) {
+      if (status.restarted)
+        throw new Error(`${loop.name} was restarted: ${JSON.stringify(status.restarted)}`);
       if (status.phase === 'delivered') return acknowledged;
       const open = status.questions.filter(({ answer }) => answer === null);
       for (const { id, item, topic, text, signoff } of open) {
         if (signoff) continue;
         if (topic !== 'asked' || !item) throw new Error(`${loop.name} parked ${item}: ${text}`);
         if (id in acknowledged) throw new Error(`${loop.name} lost the answer to ${id}.`);
-        await insist(() => loop.answer(id, wordsFor(item)));
+        await retryUnconfirmed(() => loop.answer(id, wordsFor(item)));
         acknowledged[id] = wordsFor(item);
         count.answers++;
       }
       const { waiting } = status;
       if (waiting && waiting.until === null && open.length === 0)
-        throw new Error(`${loop.name} stands still: ${waiting.detail}`);
+        throw new Error(`${loop.name} is stuck: ${waiting.detail}`);
     }
     throw new Error(`${loop.name} was not delivered: ${JSON.stringify(await loop.states())}`);
   }
 
-  return { start, attend, calls, count };
+  return { start, answerUntilDelivered, calls, count };
 }

@@ -1,4 +1,4 @@
-// Finds what a service has started, so that what outlives it can be named.
+// Lists the processes that a service started, so that a test can report any that outlive it.
 import { execa } from 'execa';
 
 async function listProcesses() {
@@ -8,7 +8,7 @@ async function listProcesses() {
     .map(([, pid, parent, , since, command = '']) => ({
       pid: Number(pid),
       parent: Number(parent),
-      // An id alone may be used again.
+      // The start time is included, because a pid can be reused.
       identity: `${pid} ${since}`,
       command,
     }));
@@ -16,12 +16,12 @@ async function listProcesses() {
 
 export async function processTree(pids: (number | null)[]) {
   const all = await listProcesses();
-  const family = new Set(all.filter(({ pid }) => pids.includes(pid)));
-  for (const { pid } of family) for (const other of all) if (other.parent === pid) family.add(other);
-  return [...family];
+  const tree = new Set(all.filter(({ pid }) => pids.includes(pid)));
+  for (const { pid } of tree) for (const other of all) if (other.parent === pid) tree.add(other);
+  return [...tree];
 }
 
-/** The commands of the processes that were `seen` before, or that name one of the folders. */
+/** The running processes that are in `seen`, or whose command line names one of the folders. */
 export async function survivors(seen: Set<string>, folders: string[]): Promise<string[]> {
   return (await listProcesses())
     .filter(({ identity, command }) => seen.has(identity) || folders.some((path) => command.includes(path)))

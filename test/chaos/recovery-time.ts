@@ -1,4 +1,4 @@
-// Work has resumed when all that the server had under way at a kill has ended, or has shown life again.
+// Times the recovery from a kill: until every task that was pending then has ended, restarted or sent a heartbeat.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
 import { optionalTsToMs } from '@temporalio/common';
@@ -6,10 +6,10 @@ import { serviceStatus } from '../../src/service/control.ts';
 import { openClient } from '../../src/service/temporal/client.ts';
 import { serviceEndpoint } from '../../src/service/temporal/endpoint.ts';
 
-/** A heartbeat that was on its way at the kill is no sign of life. */
+/** A heartbeat that arrives this soon after the kill was sent before it. */
 const IN_FLIGHT_MS = 250;
 
-async function stalled(client: Client, loopId: string, since: number): Promise<string[]> {
+async function stalledTasks(client: Client, loopId: string, since: number): Promise<string[]> {
   const { raw } = await client.workflow.getHandle(loopId).describe();
   const isOld = (time: Parameters<typeof optionalTsToMs>[0]) => (optionalTsToMs(time) ?? 0) < since;
   const activities = (raw.pendingActivities ?? [])
@@ -32,7 +32,7 @@ export async function timeToResume(
     const { client } = opened;
     const found = await client
       .withDeadline(Date.now() + 2000, () =>
-        Promise.all(loopIds.map((id) => stalled(client, id, killedAt + IN_FLIGHT_MS))),
+        Promise.all(loopIds.map((id) => stalledTasks(client, id, killedAt + IN_FLIGHT_MS))),
       )
       .catch(() => null);
     if (!found) continue;

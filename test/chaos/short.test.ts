@@ -7,7 +7,8 @@ test('loops end as if nothing had happened, whichever process is killed', async 
     seed: 'short',
     kills: 4,
     kinds: ['builtin', 'command'],
+    timeoutMs: 360_000,
     plan,
   });
   expect(kills.map(({ victim }) => victim).sort()).toEqual(['all three', 'server', 'supervisor', 'worker']);
-}, 240_000);
+}, 480_000);

@@ -1,7 +1,7 @@
 import { defineConfig } from 'vitest/config';
 import quick from '../../vitest.config.ts';
 
-const storm = { seed: process.env.CHAOS_SEED || '1', kills: Number(process.env.CHAOS_KILLS || 200) };
+const chaos = { seed: process.env.CHAOS_SEED || '1', kills: Number(process.env.CHAOS_KILLS || 200) };
 
 export default defineConfig({
   test: {
@@ -9,6 +9,6 @@ export default defineConfig({
     include: ['test/slow/chaos/*.slow.ts'],
     testTimeout: 300_000,
     maxWorkers: 1,
-    provide: { storm },
+    provide: { chaos },
   },
 });

@@ -1,4 +1,4 @@
-// The home is on a small disk of its own, which fills up. Mounting one takes root, and Linux.
+// The home is on a small disk of its own, which fills up. Mounting it needs root on Linux.
 import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -11,7 +11,7 @@ import { eventually, expect, test } from '../../harness/index.ts';
 const PLAN = { A: [], B: [], C: ['A'], D: ['A', 'B'], E: ['C'], F: ['D'] };
 
 test.for([0, 1500])(
-  'a disk that is full %i ms into the work costs no item anything',
+  'a disk that is full %i ms into the work costs no attempt and no work',
   async (ms, { project, skip }) => {
     const service = project.ownService();
     mkdirSync(service.home);
@@ -21,23 +21,23 @@ test.for([0, 1500])(
     skip(mounted.failed, `No tmpfs can be mounted here: ${mounted.stderr}`);
     onTestFinished(() => execa('umount', ['--lazy', service.home]).then(() => {}));
 
-    const stage = await chaosLoops(project, PLAN, seededRandom('disk'));
+    const workload = await chaosLoops(project, PLAN, seededRandom('disk'));
     const loops = [];
-    for (const kind of KINDS) loops.push(await stage.start(kind, kind));
+    for (const kind of KINDS) loops.push(await workload.start(kind, kind));
     await loops[0].until(({ phase }) => phase === 'running');
     await sleep(ms);
 
-    // Again and again, since the loops free a little as they clean up.
-    const ballast = join(service.home, 'ballast');
+    // Refill it repeatedly, because the loops free a little space as they clean up.
+    const filler = join(service.home, 'filler');
     for (let times = 0; times < 60; times++) {
-      const { stderr } = await execa('sh', ['-c', 'cat /dev/zero >> "$0"', ballast], { reject: false });
+      const { stderr } = await execa('sh', ['-c', 'cat /dev/zero >> "$0"', filler], { reject: false });
       expect(stderr).toContain('No space left');
       await sleep(250);
     }
-    rmSync(ballast);
+    rmSync(filler);
 
     for (const loop of loops) {
-      await stage.attend(loop, AbortSignal.timeout(120_000));
+      await workload.answerUntilDelivered(loop, AbortSignal.timeout(120_000));
       await eventually(() => expect(loop.landed().sort()).toEqual(Object.keys(PLAN)));
       expect((await loop.status()).items.filter(({ attempts }) => attempts > 0)).toEqual([]);
       for (const id of Object.keys(PLAN))

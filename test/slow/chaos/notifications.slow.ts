@@ -2,7 +2,7 @@ import { startService } from '../../../src/service/control.ts';
 import { asks, eventually, expect, test, waitsFor } from '../../harness/index.ts';
 import { serveWebhook } from '../../harness/webhook.ts';
 
-test('a crash in mid-notification repeats no post, and the idle service stays for the reminder', async ({
+test('a crash in mid-notification repeats no webhook call, and an idle service stays up for the reminder', async ({
   project,
 }) => {
   const service = project.ownService();

@@ -6,7 +6,7 @@ import { eventually, expect, test, waitsFor, writes } from '../../harness/index.
 
 const zone = 'UTC';
 
-test('what fell due while the service was down is made up for', async ({ project }) => {
+test('schedules that were due while the service was down fire when it is back', async ({ project }) => {
   const service = project.ownService();
   const items = { A: `${waitsFor('go')}\n${writes('a.txt')}` };
   const [opens, closes, resumes] = [
@@ -30,7 +30,7 @@ test('what fell due while the service was down is made up for', async ({ project
   await resumes.untilDelivered();
 });
 
-test('schedules outlive the database, and only those that are awaited keep the service', async ({
+test('schedules outlive the database, and keep the service running only while a loop waits for them', async ({
   project,
 }) => {
   const service = project.ownService();

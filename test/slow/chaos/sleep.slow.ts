@@ -6,7 +6,7 @@ import { eventually, expect, passes, steps, test, waitsFor, writes } from '../..
 
 const PAST_HEARTBEAT_TIMEOUT_MS = 9000;
 
-const sleepers = {
+const toFreeze = {
   'the worker': async ({ worker }) => [worker],
   everything: async (pids) => (await processTree(Object.values(pids))).map(({ pid }) => pid),
 };
@@ -17,9 +17,9 @@ async function freeze(pids: number[]) {
   for (const pid of pids) sendSignal(pid, 'SIGCONT');
 }
 
-test.for(Object.entries(sleepers))(
+test.for(Object.entries(toFreeze))(
   'when %s wakes, no work is lost or done twice',
-  async ([, asleep], { project }) => {
+  async ([, pidsOf], { project }) => {
     const service = project.ownService();
     const program = await project.start(
       {
@@ -30,7 +30,7 @@ test.for(Object.entries(sleepers))(
     let frozen = false;
     const requests = await project.model(async ({ brief, turn, results }) => {
       if (!brief.includes('## Item')) return { text: 'Ready.' };
-      // Slow enough for two attempts to overlap, and quick enough for both to get on.
+      // Slow enough for two attempts to overlap, and quick enough for both to make progress.
       await sleep(frozen ? 100 : 1000);
       const write = { name: 'write', arguments: { path: `${turn}.txt`, content: 'text\n' } };
       return { calls: [results.length < 12 ? write : { name: 'stop', arguments: { summary: 'Done' } }] };
@@ -39,7 +39,7 @@ test.for(Object.entries(sleepers))(
     await project.untilAwaited('morning');
     await eventually(() => expect(requests.at(-1)?.turn).toBeGreaterThan(0));
 
-    const pids = await asleep((await service.status()).pids);
+    const pids = await pidsOf((await service.status()).pids);
     frozen = true;
     await freeze(pids);
     await model.untilDelivered();

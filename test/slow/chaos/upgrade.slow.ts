@@ -17,21 +17,25 @@ test('an upgrade replaces the service, and the pass goes on from its work', asyn
   expect(loop.files()).toEqual(['README.md', 'new.txt', 'old.txt']);
 });
 
-test('a history that the new build cannot replay is restored, with the work of its pass', async ({
+test('a history that the new build cannot replay is taken over, with the work of its pass', async ({
   project,
 }) => {
   project.ownService();
   const older = olderInstallation();
   const code = readFileSync(older.workflowBundle, 'utf8');
+  expect(code).toContain('activityId: ');
   writeFileSync(older.workflowBundle, code.replace('activityId: ', 'activityId: "older-" + '));
   await older.start(project.root, project.plan({ A }));
   await project.untilAwaited('never');
 
   await startService();
   const loop = await project.loop();
-  await eventually(async () => expect((await loop.status()).needsRestore).toBe(true));
-  await project.restore();
-  expect((await loop.untilDelivered()).items).toMatchObject([{ attempts: 0 }]);
+  const { items, restarted } = await loop.until(({ phase, needsRestore }) => {
+    expect(needsRestore).toBe(false);
+    return phase === 'delivered';
+  });
+  expect(items).toMatchObject([{ attempts: 0 }]);
+  expect(restarted?.cause).toBe('upgrade');
   expect(loop.files()).toEqual(['README.md', 'new.txt', 'old.txt']);
 });
 
