@@ -3,18 +3,8 @@
 import { appendFile, mkdir, rename, writeFile } from 'node:fs/promises';
 import { FORMAT } from '../../format.ts';
 import { addUsage, NO_USAGE, tokensIn, type Usage } from '../../loop/state/usage.ts';
-import {
-  describeCall,
-  type Entry,
-  entriesIn,
-  type Header,
-  NO_PROGRESS,
-  type Progress,
-  progressFile,
-  readChain,
-  segmentFile,
-  segmentNumbers,
-} from './segments.ts';
+import { advance, NO_PROGRESS, type Progress, progressFile } from './progress.ts';
+import { type Entry, entriesIn, type Header, readChain, segmentFile, segmentNumbers } from './segments.ts';
 
 const MAX_BYTES = 16 * 2 ** 20;
 
@@ -102,36 +92,6 @@ const lastCheckpointIn = (entries: Entry[]) =>
 const usages = (entries: Entry[]) => entries.flatMap((entry) => ('usage' in entry ? [entry.usage] : []));
 const contextAt = (entry: Entry) =>
   entry.is === 'spent' ? entry.contextTokens : entry.is === 'reply' ? tokensIn(entry.usage) : 0;
-
-function advance(progress: Progress, entry: Entry): Progress {
-  switch (entry.is) {
-    case 'brief':
-      return { ...progress, doing: 'reading the brief', contextWindow: entry.contextWindow };
-    case 'reply':
-      return {
-        ...progress,
-        doing: entry.calls.map(describeCall).join(', ').slice(0, 200) || 'thinking',
-        turns: progress.turns + 1,
-        contextTokens: tokensIn(entry.usage),
-        usage: addUsage(progress.usage, entry.usage),
-      };
-    case 'action':
-      return {
-        ...progress,
-        doing: entry.text.split('\n', 1).join().slice(0, 200),
-        turns: progress.turns + 1,
-      };
-    case 'spent': {
-      const { contextTokens, contextWindow, usage } = entry;
-      return { ...progress, contextTokens, contextWindow, usage: addUsage(progress.usage, usage) };
-    }
-    case 'output':
-    case 'engine':
-      return { ...progress, doing: entry.text.trim().split('\n').at(-1)?.slice(0, 200) || progress.doing };
-    default:
-      return progress;
-  }
-}
 
 /** Reads the checkpoint of an abandoned pass, so that another pass can continue its work. */
 export async function readLastCheckpoint(folder: string): Promise<string | null> {

@@ -7,7 +7,7 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { assertKnownFormat } from '../../format.ts';
 import { unlessAbsent } from '../../home/files.ts';
-import { NO_USAGE, type Usage } from '../../loop/state/usage.ts';
+import type { Usage } from '../../loop/state/usage.ts';
 
 /** A model's call of a tool. With a `fault` it is never run, and the fault is its result. */
 export type Call = { id: string; name: string; input: Record<string, unknown>; fault?: string };
@@ -58,21 +58,12 @@ export type Entry =
   /** For the transcript only: the model does not see it. */
   | { is: 'engine'; text: string };
 
-export type Progress = {
-  doing: string;
-  turns: number;
-  contextTokens: number;
-  contextWindow: number | null;
-  usage: Usage;
-};
-
 type Position = { number: number; bytes: number };
 export type Header = { version: number; run: string; attempt: number; parent: Position | null };
 type Stamped = { at: string; entry: Entry };
 type Segment = Position & { header: Header; lines: Stamped[] };
 
 export const segmentFile = (folder: string, number: number) => join(folder, `${number}.jsonl`);
-export const progressFile = (folder: string, number: number) => join(folder, `${number}.progress.json`);
 
 export function segmentNumbers(folder: string): number[] {
   return (unlessAbsent(() => readdirSync(folder)) ?? [])
@@ -135,11 +126,3 @@ export function describeCall({ name, input }: Call): string {
   const subject = input.command ?? input.pattern ?? input.path ?? Object.values(input)[0];
   return typeof subject === 'string' ? `${name} ${subject.trim().split('\n', 1)[0]}`.slice(0, 200) : name;
 }
-
-export const NO_PROGRESS: Progress = {
-  doing: 'starting',
-  turns: 0,
-  contextTokens: 0,
-  contextWindow: null,
-  usage: NO_USAGE,
-};

@@ -1,28 +1,14 @@
 // Renders a journal for `logs`, `watch` and the web page. It must stay quick to load.
 import { stat } from 'node:fs/promises';
-import { readJson } from '../../home/files.ts';
 import { plain } from '../../home/plain-text.ts';
-import {
-  type Call,
-  describeCall,
-  type Entry,
-  type Progress,
-  progressFile,
-  readChain,
-  segmentFile,
-  segmentNumbers,
-} from './segments.ts';
+import { type Call, describeCall, type Entry, readChain, segmentFile, segmentNumbers } from './segments.ts';
 
-export type { Progress };
 export type TranscriptLine = { at: string; who: 'engine' | 'agent' | 'tool'; text: string };
 
-type Rendered = [TranscriptLine['who'], string][];
-
-export const readTranscript = (folder: string): Promise<TranscriptLine[]> => readLines(folder, render);
+export const readTranscript = (folder: string): Promise<TranscriptLine[]> => readLines(folder, false);
 
 /** A short form for following live: it omits the brief, and shows each call on one line. */
-export const readConversation = (folder: string): Promise<TranscriptLine[]> =>
-  readLines(folder, renderBriefly);
+export const readConversation = (folder: string): Promise<TranscriptLine[]> => readLines(folder, true);
 
 /** A cheap way to detect new lines: the size grows with every entry. */
 export async function sizeOfTranscript(folder: string): Promise<number> {
@@ -30,45 +16,29 @@ export async function sizeOfTranscript(folder: string): Promise<number> {
   return files.reduce((sum, { size }) => sum + size, 0);
 }
 
-async function readLines(folder: string, renderEntry: (entry: Entry) => Rendered): Promise<TranscriptLine[]> {
+async function readLines(folder: string, isShort: boolean): Promise<TranscriptLine[]> {
   const stamped = (await readChain(folder)).flatMap(({ lines }) => lines);
   return stamped.flatMap(({ at, entry }) =>
-    renderEntry(entry)
+    render(entry, isShort)
       .map(([who, text]) => ({ at, who, text: plain(text) }))
       .filter(({ text }) => text.trim()),
   );
 }
 
-/** Null until the pass has begun. */
-export async function readProgress(folder: string): Promise<Progress | null> {
-  for (const number of segmentNumbers(folder).reverse()) {
-    const progress = await readJson<Progress>(progressFile(folder, number)).catch(() => null);
-    if (progress) return { ...progress, doing: plain(progress.doing) };
-  }
-  return null;
+function renderCall(call: Call, isShort: boolean): string {
+  const hasSummary = describeCall(call) !== call.name || Object.keys(call.input).length === 0;
+  return isShort && hasSummary ? describeCall(call) : `${call.name} ${JSON.stringify(call.input)}`;
 }
 
-function renderBriefly(entry: Entry): Rendered {
-  if (entry.is === 'brief') return [];
-  if (entry.is !== 'reply') return render(entry);
-  const described = (call: Call) =>
-    describeCall(call) === call.name && Object.keys(call.input).length > 0
-      ? `${call.name} ${JSON.stringify(call.input)}`
-      : describeCall(call);
-  return [entry.text, ...entry.calls.map(described)].map((text) => ['agent', text]);
-}
-
-function render(entry: Entry): Rendered {
+function render(entry: Entry, isShort: boolean): [TranscriptLine['who'], string][] {
   switch (entry.is) {
     case 'brief':
-      return [
-        ['engine', entry.instructions],
-        ['engine', entry.brief],
-      ];
+      return isShort ? [] : [entry.instructions, entry.brief].map((text) => ['engine', text]);
     case 'reply':
-      return [entry.text, ...entry.calls.map(({ name, input }) => `${name} ${JSON.stringify(input)}`)].map(
-        (text) => ['agent', text],
-      );
+      return [entry.text, ...entry.calls.map((call) => renderCall(call, isShort))].map((text) => [
+        'agent',
+        text,
+      ]);
     case 'action':
       return [['agent', entry.text]];
     case 'reported':

@@ -1,5 +1,4 @@
-import { NO_PROGRESS } from '../../agents/journal/segments.ts';
-import { type Progress, readProgress } from '../../agents/journal/transcript.ts';
+import { NO_PROGRESS, type Progress, readProgress } from '../../agents/journal/progress.ts';
 import { passPath } from '../../home/loop-files.ts';
 import { movesByItself } from '../../loop/state/phases.ts';
 import type { Status } from '../../loop/status/status.ts';
