@@ -1,5 +1,4 @@
 // The bare repository in which a loop's tip, steps, texts and doc set live.
-
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, rename, rm, writeFile } from 'node:fs/promises';
@@ -126,10 +125,7 @@ export async function openRepository(loopId: string): Promise<Repository> {
 /** Copies a commit, with its history, from the owner's repository. */
 export async function importCommit(repo: Repository, commit: string): Promise<void> {
   if (await hasCommit(repo, commit)) return;
-  const held = await Promise.all([readRef(repo, TIP), readRef(repo, DOCS)]);
-  await copyCommit(
-    repo,
-    commit,
-    held.filter((id) => id !== null),
-  );
+  const heads = await Promise.all([readRef(repo, TIP), readRef(repo, DOCS)]);
+  const present = heads.filter((id) => id !== null);
+  await copyCommit(repo, commit, present);
 }

@@ -1,4 +1,4 @@
-// The common result of all `--from` formats.
+// The common result of all `--from` formats, and how it is stored as a loop's initial items.
 import { UserError } from '../../errors.ts';
 import { plain } from '../../home/plain-text.ts';
 import { asChores, type Decision } from '../../loop/phases/backlog.ts';
@@ -92,8 +92,6 @@ function specFor({ id, reads, hasParts, error, ...entry }: Entry, after: string[
     );
   return ItemSpec.parse({ id, title, details, after, reads, kind: hasParts ? 'chore' : 'change' });
 }
-
-// Stores imported work in the engine's repository, as a loop's initial items.
 
 /** `items` is null if discovery must find them all. */
 export async function storeWork(repo: Repository, work: ImportedWork, hasModel: boolean) {

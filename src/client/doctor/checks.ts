@@ -1,5 +1,4 @@
 // `handoff doctor`: checks everything that a loop depends on, and says how to fix what fails.
-
 import { existsSync } from 'node:fs';
 import { statfs } from 'node:fs/promises';
 import { dirname } from 'node:path';

@@ -84,8 +84,6 @@ function syntaxMessage({ code, message }: YAMLError): string {
   return `this is not valid YAML or JSON (${message.slice(0, 200)}). Check the indentation. ${QUOTE_IT}`;
 }
 
-// Turns zod issues into messages for someone who is editing the file.
-
 type Issue = z.core.$ZodIssue;
 
 const KINDS: Record<string, string> = {
@@ -98,6 +96,7 @@ const KINDS: Record<string, string> = {
   record: 'a map of "name: value" lines',
 };
 
+/** Turns zod issues into a message for someone who is editing the file. */
 export function explain([first]: Issue[], within: Path = []): { path: Path; message: string } {
   if (!first) return { path: within, message: 'this cannot be read.' };
   const path = [...within, ...first.path];

@@ -71,7 +71,7 @@ export type GitRequest = {
 /** `code` is null if git was killed or never started. `cut` is true if its output exceeded `maxBytes`. */
 export type GitResult = { code: number | null; stdout: Buffer; stderr: Buffer; cut: boolean };
 
-export const spawnFailure = (why: unknown): GitResult => ({
+const spawnFailure = (why: unknown): GitResult => ({
   code: null,
   stdout: Buffer.alloc(0),
   stderr: Buffer.from(String(why)),

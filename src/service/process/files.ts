@@ -1,4 +1,4 @@
-// The service's folder in the home.
+// The service's folder in the home: its signing key and its logs.
 import { randomBytes } from 'node:crypto';
 import {
   chmodSync,
@@ -40,10 +40,9 @@ export function homeKey(): Buffer {
   return readFileSync(file);
 }
 
-// Each process writes directly to its own log file, so that it can outlive its parent.
-
 const MAX_LOG_BYTES = 4 * 2 ** 20;
 
+/** Each process writes directly to its own log file, so that it can outlive its parent. */
 export const logFile = (name: string): string => serviceFile(`${name}.log`);
 
 export const log = (line: unknown): void => console.error(new Date().toISOString(), line);
