@@ -1,7 +1,7 @@
 // Reads from a command's output what the sandbox probably blocked, so that the model asks for a grant and stops retrying.
 import { relative } from 'node:path';
 import { isWithin } from './files/paths.ts';
-import { ASK_FOR_GRANT, refusedPort } from './network/proxy.ts';
+import { ASK_FOR_GRANT, refusedPort } from './network/destinations.ts';
 
 const READ_ONLY = `The sandbox lets commands write only to the workspace and $TMPDIR, so install packages into the workspace. For another place, ask the owner to grant the path.`;
 

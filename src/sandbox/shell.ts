@@ -49,10 +49,7 @@ export type Shell = AsyncDisposable & {
 const MOST_REFUSALS = 8;
 const slotsTaken = new Set<number>();
 
-/**
- * Hands out HANDOFF_SLOT numbers. A shell keeps them until it closes: a background process may still use its
- * slot's port.
- */
+/** HANDOFF_SLOT numbers. A shell keeps them until it closes, as a background process may still use its slot's port. */
 function openSlots() {
   const held = new Map<number, 'busy' | 'free'>();
   return {

@@ -28,27 +28,23 @@ const PROXY_PORT = 61_080;
 const START_WITHIN_MS = 120_000;
 const Connection = z.object({ as: z.union([z.literal('proxy'), z.number()]) });
 
-/** Creates the sandbox's private home folder and /tmp. */
-export function privateFolders({ policy, folder }: BackendInput, seenAs: string) {
+/** Creates the sandbox's private home folder and /tmp, and adds them and `extra` to the plan's mounts. */
+export function privateFolders({ policy, plan, folder }: BackendInput, seenAs: string, extra: Mount[] = []) {
   const proxyPort = [PROXY_PORT, PROXY_PORT + 1].find((port) => !policy.network.ports.includes(port)) ?? 0;
   const [home, tmp] = [join(folder, 'home'), join(folder, 'tmp')];
   mkdirSync(tmp);
   const env = populateHome(policy, home, seenAs, proxyPort);
-  const mounts: Mount[] = [
+  const own: Mount[] = [
     { path: '/tmp', access: 'private', source: tmp },
     { path: '/var/tmp', access: 'private', source: tmp },
     { path: resolveLinks(seenAs).path, access: 'private', source: home },
+    ...extra,
   ];
-  return { env, mounts, proxyPort };
+  // These replace a hidden mount at the same path, but not a granted one.
+  const isFree = ({ path }: Mount) =>
+    (plan.mounts.findLast((mount) => mount.path === path)?.access ?? 'hidden') === 'hidden';
+  return { env, proxyPort, mounts: [...plan.mounts, ...own.filter(isFree)] };
 }
-
-/** A private folder replaces a hidden one at the same path, but not a granted one. */
-export const withPrivate = (plan: MountPlan, own: Mount[]): Mount[] => [
-  ...plan.mounts,
-  ...own.filter(
-    ({ path }) => (plan.mounts.findLast((mount) => mount.path === path)?.access ?? 'hidden') === 'hidden',
-  ),
-];
 
 /** Starts an executor inside the sandbox, and has it listen for the proxy and for each granted port. */
 export async function connectExecutor(

@@ -7,13 +7,7 @@ import { isWithin, readIfThere, resolveLinks } from '../files/paths.ts';
 import { arrangeMounts, innermost, type Mount, type MountPlan } from '../policy/mounts.ts';
 import { writeFiles } from '../policy/private-home.ts';
 import { EXECUTOR_FOLDER } from '../processes/executor-client.ts';
-import {
-  type BackendInput,
-  connectExecutor,
-  privateFolders,
-  type RunningBackend,
-  withPrivate,
-} from './backend.ts';
+import { type BackendInput, connectExecutor, privateFolders, type RunningBackend } from './backend.ts';
 
 const PACKAGE = 'bubblewrap';
 
@@ -90,7 +84,6 @@ function bubblewrapCommand(bwrap: string, plan: MountPlan, ports: number[]): str
 export async function startBubblewrap(input: BackendInput): Promise<RunningBackend> {
   const { policy, plan, folder } = input;
   const bwrap = await findBubblewrap();
-  const own = privateFolders(input, policy.paths.home);
   writeFiles(join(folder, 'machine'), policy.setup.machineFiles);
   const scrubbed = Object.keys(policy.setup.machineFiles).map(
     (path): Mount => ({
@@ -100,7 +93,7 @@ export async function startBubblewrap(input: BackendInput): Promise<RunningBacke
     }),
   );
   const links = new Map([...plan.links, ...resolveLinks(policy.paths.home).links]);
-  const mounts = withPrivate(plan, [...own.mounts, ...scrubbed]);
+  const { mounts, env, proxyPort } = privateFolders(input, policy.paths.home, scrubbed);
   // The owner's ~/.cargo may be a symlink where the private home has a folder. Mount the link's target there.
   const home = resolveLinks(policy.paths.home).path;
   for (const link of links.keys()) {
@@ -113,11 +106,7 @@ export async function startBubblewrap(input: BackendInput): Promise<RunningBacke
     }
   }
   const argv = bubblewrapCommand(bwrap, { mounts, links }, policy.network.ports);
-  const executor = await connectExecutor(input, {
-    argv,
-    env: {},
-    proxyPort: own.proxyPort,
-    remedy: (stderr) => `${bubblewrapRemedy(bwrap, stderr)}\n${OTHER_WAYS}`,
-  });
-  return { executor, prefix: [], env: { ...policy.env, ...own.env }, close: executor.close };
+  const remedy = (stderr: string) => `${bubblewrapRemedy(bwrap, stderr)}\n${OTHER_WAYS}`;
+  const executor = await connectExecutor(input, { argv, env: {}, proxyPort, remedy });
+  return { executor, prefix: [], env: { ...policy.env, ...env }, close: executor.close };
 }

@@ -5,29 +5,16 @@ import { basename } from 'node:path';
 import { UserError } from '../../errors.ts';
 import { findOnPath, type OnProgress } from '../../home/tools.ts';
 import { resolveLinks } from '../files/paths.ts';
-import {
-  CERTIFICATE_VARIABLES,
-  CONTAINER_VARIABLE,
-  pick,
-  TOOLCHAIN_VARIABLES,
-} from '../policy/environment.ts';
+import { CONTAINER_VARIABLE, isHostOnly, pick } from '../policy/environment.ts';
 import { arrangeMounts, type Mount } from '../policy/mounts.ts';
 import { EXECUTOR_FOLDER } from '../processes/executor-client.ts';
-import {
-  type BackendInput,
-  connectExecutor,
-  privateFolders,
-  type RunningBackend,
-  withPrivate,
-} from './backend.ts';
+import { type BackendInput, connectExecutor, privateFolders, type RunningBackend } from './backend.ts';
 
 type Engine = { program: string; isPodman: boolean; rootless: boolean; env: NodeJS.ProcessEnv };
 
 const OWN = '/.handoff';
 const PULL_TIMEOUT_MS = 30 * 60_000;
 const PROXIES = ['http_proxy', 'https_proxy', 'ftp_proxy', 'all_proxy'];
-/** The image has its own PATH and toolchains, so these variables are not passed on. */
-const HOST_ONLY = ['PATH', 'CC', 'CXX', 'PYENV_VERSION', 'RUSTUP_TOOLCHAIN', ...TOOLCHAIN_VARIABLES];
 const engines = new Map<string, Engine>();
 
 async function call({ program, env }: Pick<Engine, 'program' | 'env'>, args: string[], timeout = 30_000) {
@@ -90,13 +77,13 @@ async function mountHostNode(): Promise<{ mounts: Mount[]; command: string }> {
   const { stdout = '' } = await execa('ldd', [process.execPath], { reject: false });
   const libraries = [...stdout.matchAll(/(\/.*) \(0x/g)].map(([, path = '']) => path.replace(/.* => /, ''));
   const loader = libraries.map((path) => basename(path)).find((name) => name.startsWith('ld-'));
-  const mount = (source: string): Mount => ({
-    path: `${OWN}/lib/${basename(source)}`,
+  const mount = (source: string, name = basename(source)): Mount => ({
+    path: `${OWN}/lib/${name}`,
     access: 'read',
     source,
   });
   return {
-    mounts: [{ ...mount(process.execPath), path: `${OWN}/lib/node` }, ...libraries.map(mount)],
+    mounts: [mount(process.execPath, 'node'), ...libraries.map((path) => mount(path))],
     command: `${loader ? `${OWN}/lib/${loader} --library-path ${OWN}/lib ` : ''}${OWN}/lib/node`,
   };
 }
@@ -140,7 +127,7 @@ export async function startContainer(
   image: string,
   owner: Record<string, string>,
 ): Promise<RunningBackend> {
-  const { policy, plan } = input;
+  const { policy } = input;
   const engine = await findEngine(image, owner);
   const own = privateFolders(input, '/home/handoff');
   const certificates = policy.setup.certificates.filter((path) =>
@@ -155,7 +142,7 @@ export async function startContainer(
         : [];
     };
   const mounts = [
-    ...withPrivate(plan, own.mounts),
+    ...own.mounts,
     ...[...certificates, ...policy.paths.readable].flatMap(asNamed('read')),
     ...policy.paths.writable.flatMap(asNamed('write')),
   ];
@@ -164,9 +151,8 @@ export async function startContainer(
   const remedy = () => 'The image needs /bin/sh and cat, and on macOS also Node 18 or later.';
   const executor = await connectExecutor(input, { argv, env: engine.env, proxyPort: own.proxyPort, remedy });
 
-  const hostOnly = [...HOST_ONLY, ...CERTIFICATE_VARIABLES];
   const isCertificate = (name: string) => certificates.includes(policy.env[name] ?? '');
-  const env = pick(policy.env, (name) => !hostOnly.includes(name) || isCertificate(name));
+  const env = pick(policy.env, (name) => !isHostOnly(name) || isCertificate(name));
   return {
     executor,
     prefix: ['/bin/sh', '-c', 'PATH=$PYTHONUSERBASE/bin:$PATH exec "$@"', 'sh'],

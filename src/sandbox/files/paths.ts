@@ -40,10 +40,7 @@ export function resolveLinks(path: string): { path: string; links: [link: string
   return { path: here, links };
 }
 
-/**
- * The real path of a file in the workspace or a folder `beside` it, which need not exist. Throws if it is
- * outside, or in a `.git`.
- */
+/** The real path of a file, which need not exist. Throws if it is in a `.git`, or outside `workspace` and `beside`. */
 export async function insideWorkspace(
   workspace: string,
   path: string,

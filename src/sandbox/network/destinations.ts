@@ -1,4 +1,6 @@
 // Where a sandbox's connections may go.
+import type { LookupAddress } from 'node:dns';
+import { lookup } from 'node:dns/promises';
 import { BlockList, isIPv6 } from 'node:net';
 import { networkInterfaces } from 'node:os';
 import { UserError } from '../../errors.ts';
@@ -23,7 +25,7 @@ export function parseDestination(text: string): Destination {
   return { host: bareHost(new URL(url).hostname), port: Number(/:(\d+)$/.exec(authority)?.[1]) || null };
 }
 
-export const covers = (allowed: Destination, host: string, port: number): boolean =>
+const covers = (allowed: Destination, host: string, port: number): boolean =>
   (allowed.port === null || allowed.port === port) &&
   (allowed.host.startsWith('*') ? host.endsWith(allowed.host.slice(1)) : allowed.host === host);
 
@@ -47,4 +49,55 @@ export function isLocalAddress(address: string): boolean {
     local.addAddress(own.address, familyOf(own.address));
   }
   return local.check(address, familyOf(address));
+}
+
+export type Network = {
+  hosts: Destination[];
+  /** Granted ports on the host's loopback. */
+  ports: number[];
+  /** The owner's proxies, through which allowed connections are forwarded. */
+  upstream: { http: URL | null; https: URL | null; except: string[] };
+};
+
+type Route =
+  | { is: 'refused'; why: string }
+  | { is: 'direct'; addresses: LookupAddress[] }
+  | { is: 'upstream'; proxy: URL };
+
+export const ASK_FOR_GRANT = 'If the work needs it, ask the owner to grant';
+
+const refusedHost = (host: string, port: number): string =>
+  `The sandbox refused a connection to ${host}:${port}: only package registries are open. ${ASK_FOR_GRANT} the host ${host}.`;
+
+export const refusedPort = (port: number): string =>
+  `The sandbox has a loopback of its own, so a service on the owner's machine is out of reach. ${ASK_FOR_GRANT} the port ${port}.`;
+
+const refusedAddress = (host: string): string =>
+  `The sandbox refused a connection to ${host}: it leads to this machine or to a link-local address. For a local service, ask the owner to grant its port.`;
+
+export const LOOPBACK = [
+  { address: '127.0.0.1', family: 4 },
+  { address: '::1', family: 6 },
+];
+
+export async function routeTo(url: URL, { hosts, ports, upstream }: Network): Promise<Route> {
+  const [host, port] = [bareHost(url.hostname), portOf(url)];
+  if (isLoopbackName(host)) {
+    if (ports.includes(port)) return { is: 'direct', addresses: LOOPBACK };
+    return { is: 'refused', why: refusedPort(port) };
+  }
+  // Checked before the DNS look-up, which could itself leak data.
+  if (!hosts.some((allowed) => covers(allowed, host, port)))
+    return { is: 'refused', why: refusedHost(host, port) };
+
+  const exempt = upstream.except.some((name) => name === '*' || `.${host}`.endsWith(`.${name}`));
+  const proxy = exempt ? null : url.protocol === 'https:' ? upstream.https : upstream.http;
+  const addresses = await lookup(host, { all: true }).catch((error) => {
+    if (proxy) return []; // Behind a proxy, often only the proxy can resolve names.
+    throw error;
+  });
+  const isLocal = addresses.some(({ address }) => isLocalAddress(address));
+  if (!isLocal) return proxy ? { is: 'upstream', proxy } : { is: 'direct', addresses };
+  if (ports.includes(port)) return { is: 'direct', addresses: LOOPBACK };
+  return { is: 'refused', why: refusedAddress(host) };
 }

@@ -1,48 +1,11 @@
 // The one way out of a sandbox: an HTTP proxy with an allow-list, and the local ports that the owner granted.
 import type { LookupAddress } from 'node:dns';
-import { lookup } from 'node:dns/promises';
 import http, { type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import https from 'node:https';
 import { connect, type LookupFunction, type Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { splice } from '../executor/channel.mjs';
-import {
-  bareHost,
-  covers,
-  type Destination,
-  isLocalAddress,
-  isLoopbackName,
-  portOf,
-} from './destinations.ts';
-
-export type Network = {
-  hosts: Destination[];
-  /** Granted ports on the host's loopback. */
-  ports: number[];
-  /** The owner's proxies, through which allowed connections are forwarded. */
-  upstream: { http: URL | null; https: URL | null; except: string[] };
-};
-
-type Route =
-  | { is: 'refused'; why: string }
-  | { is: 'direct'; addresses: LookupAddress[] }
-  | { is: 'upstream'; proxy: URL };
-
-export const ASK_FOR_GRANT = 'If the work needs it, ask the owner to grant';
-
-const refusedHost = (host: string, port: number): string =>
-  `The sandbox refused a connection to ${host}:${port}: only package registries are open. ${ASK_FOR_GRANT} the host ${host}.`;
-
-export const refusedPort = (port: number): string =>
-  `The sandbox has a loopback of its own, so a service on the owner's machine is out of reach. ${ASK_FOR_GRANT} the port ${port}.`;
-
-const refusedAddress = (host: string): string =>
-  `The sandbox refused a connection to ${host}: it leads to this machine or to a link-local address. For a local service, ask the owner to grant its port.`;
-
-const LOOPBACK = [
-  { address: '127.0.0.1', family: 4 },
-  { address: '::1', family: 6 },
-];
+import { bareHost, LOOPBACK, type Network, portOf, routeTo } from './destinations.ts';
 
 /** Connects to the addresses that were checked, so that a second look-up cannot change the answer. */
 function dial(addresses: LookupAddress[], port: number): Socket {
@@ -52,28 +15,6 @@ function dial(addresses: LookupAddress[], port: number): Socket {
 }
 
 export const dialLoopback = (port: number): Socket => dial(LOOPBACK, port);
-
-async function routeTo(url: URL, { hosts, ports, upstream }: Network): Promise<Route> {
-  const [host, port] = [bareHost(url.hostname), portOf(url)];
-  if (isLoopbackName(host)) {
-    if (ports.includes(port)) return { is: 'direct', addresses: LOOPBACK };
-    return { is: 'refused', why: refusedPort(port) };
-  }
-  // Checked before the DNS look-up, which could itself leak data.
-  if (!hosts.some((allowed) => covers(allowed, host, port)))
-    return { is: 'refused', why: refusedHost(host, port) };
-
-  const exempt = upstream.except.some((name) => name === '*' || `.${host}`.endsWith(`.${name}`));
-  const proxy = exempt ? null : url.protocol === 'https:' ? upstream.https : upstream.http;
-  const addresses = await lookup(host, { all: true }).catch((error) => {
-    if (proxy) return []; // Behind a proxy, often only the proxy can resolve names.
-    throw error;
-  });
-  const isLocal = addresses.some(({ address }) => isLocalAddress(address));
-  if (!isLocal) return proxy ? { is: 'upstream', proxy } : { is: 'direct', addresses };
-  if (ports.includes(port)) return { is: 'direct', addresses: LOOPBACK };
-  return { is: 'refused', why: refusedAddress(host) };
-}
 
 function askUpstream(
   proxy: URL,

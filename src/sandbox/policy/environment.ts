@@ -47,6 +47,11 @@ const PASSED_ON = new Set([
 const isPassedOn = (name: string) =>
   PASSED_ON.has(name) || REGISTRY_VARIABLE.test(name) || PROXY_VARIABLE.test(name);
 
+/** Names a program or file of the host's, so it means nothing in a container, which has its own PATH and toolchains. */
+export const isHostOnly = (name: string): boolean =>
+  /^(PATH|CC|CXX|PYENV_VERSION|RUSTUP_TOOLCHAIN)$/.test(name) ||
+  [...TOOLCHAIN_VARIABLES, ...CERTIFICATE_VARIABLES].includes(name);
+
 /** Keeps programs from waiting for a person. */
 const UNATTENDED = {
   CI: 'true',

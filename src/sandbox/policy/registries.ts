@@ -2,8 +2,7 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import { readIfThere } from '../files/paths.ts';
-import { bareHost, type Destination, isLoopbackName, portOf } from '../network/destinations.ts';
-import type { Network } from '../network/proxy.ts';
+import { bareHost, type Destination, isLoopbackName, type Network, portOf } from '../network/destinations.ts';
 import { CERTIFICATE_VARIABLES, pick, REGISTRY_VARIABLE } from './environment.ts';
 
 const PUBLIC_REGISTRIES =

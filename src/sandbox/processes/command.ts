@@ -1,4 +1,4 @@
-// Runs one command through an executor, with a timeout, an idle limit and capped output.
+// Starts processes through an executor: commands with a timeout and capped output, and long-running programs.
 import { randomInt, randomUUID } from 'node:crypto';
 import type { Duplex } from 'node:stream';
 import { text } from 'node:stream/consumers';
@@ -28,7 +28,7 @@ export type ProcessResult = {
   cpuMs: number;
 };
 
-export type Launch = {
+type Launch = {
   executor: Executor;
   mark: number;
   command: string;
@@ -47,7 +47,7 @@ const KILLED = 137;
 export const newMark = (): number => randomInt(2 ** 30, 2 ** 31);
 
 /** A script that sets the mark, and then execs the command. Its arguments are the command's text and its prefix. */
-export const markingScript = (mark: number) => `
+const markingScript = (mark: number) => `
 command -v bash >/dev/null && shell=bash || shell=/bin/sh
 { ulimit -S -x ${mark} || ulimit -S -w ${mark}; } 2>/dev/null; export HANDOFF_MARK=${mark}
 text=$1; shift; exec "$@" $shell -c "$text"`;
@@ -150,10 +150,9 @@ export async function runCommand(launch: Launch, options: RunOptions): Promise<P
 
 export const quoted = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
 
-// A long-running program that the engine talks to over its standard input and output.
-
 const GRACE_MS = 1500;
 
+/** A long-running program that the engine talks to over its standard input and output. */
 export type Program = AsyncDisposable & {
   /** A protocol runs over this, so it is neither redacted nor capped. Whoever shows any of it must do both. */
   stdio: Duplex;

@@ -23,10 +23,7 @@ export type GateResult = {
   output: string;
   /** What the sandbox refused. */
   refusals: string[];
-  /**
-   * Set if reruns showed that the failure is no flake. `failed`: it failed every time. `mixed`: it is flaky
-   * only with this change.
-   */
+  /** Why reruns did not excuse the failure. `failed`: it came every time. `mixed`: it is flaky only with this change. */
   reruns?: 'failed' | 'mixed';
 };
 

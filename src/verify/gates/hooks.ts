@@ -85,10 +85,7 @@ async function placeHook(checkout: string, workspace: string, hook: string): Pro
 const inWorkingTree = (root: string, path: string): boolean =>
   isWithin(root, path) && !relative(root, path).split(sep).includes('.git');
 
-/**
- * False for a symlink that leads through the working tree and out again: with the loop's branch checked out,
- * an agent may have made it.
- */
+/** False for a symlink through the working tree and out again, which may be an agent's, from the loop's branch. */
 async function isOwners(root: string, source: string): Promise<boolean> {
   const real = await realpath(source).catch(() => null);
   const link = await readlink(source).catch(() => basename(source));

@@ -4,10 +4,7 @@ import { outline, type Unit, wordsOf } from '../syntax/outline.ts';
 import { languageOf } from '../syntax/tree.ts';
 import type { Edit } from './edits.ts';
 
-/**
- * A changed test file with the units in it, before and after. Both are null if it is too long, or its
- * language has no parser.
- */
+/** A changed test file with its units, before and after. Both are null if it is too long, or has no parser. */
 export type TestFile = { edit: Edit; was: Unit[] | null; is: Unit[] | null };
 
 export type UnitInFile = Unit & { file: TestFile; neighbours: Unit[] };

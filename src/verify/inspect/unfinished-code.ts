@@ -15,10 +15,7 @@ const ADVICE = {
   placeholder: 'is a placeholder. Write the real body, or leave the function out.',
 };
 
-/**
- * A spot where code is missing. `owner` is the class of a placeholder method, which is abstract if another
- * file extends it.
- */
+/** Missing code. `owner` is a placeholder method's class, which counts as abstract if another file extends it. */
 type Gap = { is: keyof typeof ADVICE; path: string; line: Line; owner?: string };
 
 export type Gaps = { before: Gap[]; after: Gap[] };

@@ -27,10 +27,7 @@ function readMakefile(text: string) {
   return { rules, variables };
 }
 
-/**
- * The rules that `make <targets>` runs as steps and not to build a file, their variables, and switches that
- * affect all rules.
- */
+/** The rules that `make <targets>` runs as steps, not to build a file, with their variables and any global switches. */
 export function makeDefinitions(text: string, targets: string[]): { name: string; text: string }[] {
   const { rules, variables } = readMakefile(text);
   const phony = new Set(rules.get('.PHONY')?.needs);

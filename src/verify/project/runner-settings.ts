@@ -71,10 +71,7 @@ async function conftest(text: string, path: string): Promise<Settings> {
   return [...bodies, ['collection', [...ignores, ...exits].join('\n')]];
 }
 
-/**
- * A TestMain that does not run the tests, or exits with a code of its own. One that just returns keeps the
- * tests' exit code.
- */
+/** A TestMain that does not run the tests, or sets its own exit code. One that just returns keeps the tests' code. */
 async function goTestMain(text: string, path: string): Promise<Settings> {
   const tree = /^func (TestMain|init)\(/m.test(text) ? await parse(path, text) : null;
   return (tree ? functionsIn(tree) : []).flatMap(({ name, node, body }): Settings => {

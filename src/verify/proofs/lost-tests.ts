@@ -25,10 +25,7 @@ function testsRun({ report }: GateResult): string[] {
   return [...namesOf(report, 'passed'), ...(report?.complete ? namesOf(report, 'failed') : [])];
 }
 
-/**
- * `held`: the tests whose old versions passed on the new code. `excused`: the files with a test that was
- * permitted to go.
- */
+/** `held`: tests whose old versions passed on the new code. `excused`: files with a test that was permitted to go. */
 export async function findLostTests(context: ProofContext, held: string[]) {
   const excused = new Set<TestSource>();
   const isExcusedIn = (source: TestSource, test: string) =>
@@ -69,10 +66,7 @@ async function compareNames({ runner, repo, parent, gated }: ProofContext) {
   return { gone, added, skipped: new Set(after.flatMap(({ report }) => namesOf(report, 'skipped'))) };
 }
 
-/**
- * Tests whose definitions are gone. The inspection has found their assertions elsewhere, or has already asked
- * for permission.
- */
+/** Tests whose definitions are gone. The inspection found their assertions elsewhere, or has asked for permission. */
 async function foldedTests({ testEdits, isTest }: ProofContext): Promise<Set<string>> {
   const files: TestFile[] = [];
   for (const edit of testEdits) files.push(await readTestFile(edit, isTest));

@@ -18,10 +18,7 @@ import { byWholeFiles, evidenceFor, mayChangeFile, mayChangeTest } from './appro
 import { type ProofContext, runsTests } from './context.ts';
 import { isMigration } from './migration.ts';
 
-/**
- * `held`: the tests whose old versions passed on the new code. `excused`: the files with a test that was
- * permitted to fail.
- */
+/** `held`: tests whose old versions passed on the new code. `excused`: files with a test that was permitted to fail. */
 type OldTestsPassed = { is: 'held'; ran: boolean; held: string[]; excused: Edit[] };
 type OldTestsResult = OldTestsPassed | { is: 'broken'; evidence: Evidence[] };
 
@@ -55,10 +52,7 @@ async function runRestored(context: ProofContext): Promise<OldTestsResult> {
   return { is: 'broken', evidence: blame(context, edits, first) };
 }
 
-/**
- * The sets of files to try restoring, since the old suite may fail to build beside files that stay new. Any
- * one may pass.
- */
+/** The sets of files to try restoring in turn, since the old suite may fail to build beside files that stay new. */
 function restoreChoices(context: ProofContext, edits: Edit[]): FileChange[][] {
   if (edits.length === 0) return [];
   const { changes, isTest } = context;
@@ -105,10 +99,7 @@ async function runSuite(
   return { is: 'held', ran: true, held: passed.flat(), excused: [...excused] };
 }
 
-/**
- * Evidence against the edited files. One that only gained lines is left out, unless it defines a failing test
- * or is the only suspect.
- */
+/** Skips a file that only gained lines, unless it defines a failing test or no other file can be the cause. */
 function blame(context: ProofContext, edits: Edit[], failure: GateFailure): Evidence[] {
   const named = failure.failures.filter((name) => name !== WHOLE_GATE);
   const unlocated = named.filter((name) => !edits.some((edit) => definesTest(edit, name)));
@@ -151,7 +142,7 @@ function importsIn(lines: Line[]): (string[] | null)[] {
 const partsOf = ({ path }: FileChange) => path.replace(/\.\w+$/, '').split('/');
 
 /** Whether a test only moved with the code, or only had its imports updated. It then still makes its old assertions. */
-export function onlyFollowsCode({ item, changes, isTest }: ProofContext, edit: Edit): boolean {
+function onlyFollowsCode({ item, changes, isTest }: ProofContext, edit: Edit): boolean {
   if (!KINDS[item.kind].mayMoveTests || edit.status === 'deleted') return false;
   if (edit.status === 'renamed') {
     const travelsWith = ({ status, oldPath, path }: FileChange) =>

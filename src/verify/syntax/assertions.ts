@@ -65,10 +65,7 @@ function hidesFailures(handler: Node): boolean {
 
 const SURE_RETURN = /^return\b|^if \(?(true|True|1)\)?[\s:{]*return\b[\s;}]*$/;
 
-/**
- * A predicate for the nodes of `body` that cannot fail it: after a `return`, under `if (false)`, or in a
- * `try` that hides failures.
- */
+/** Matches the nodes that cannot fail `body`: after a `return`, under `if (false)`, or in a `try` that hides failures. */
 export function cannotFailIn(body: Node, branches: string[]): (node: Node) => boolean {
   const statements = partsOf(body);
   const exit = statements.findIndex((statement) => SURE_RETURN.test(statement.text()));

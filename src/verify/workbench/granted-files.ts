@@ -55,10 +55,7 @@ export async function grantedKeys(checkout: string, grants: string[]): Promise<R
   return Object.fromEntries(keys.map((key, index) => [`HANDOFF_GRANTED_KEY_${index}`, key]));
 }
 
-/**
- * Where to copy a file. Null if a change has replaced its folder with a symlink: the copy would be committed
- * under another name.
- */
+/** Null if a change has replaced the file's folder with a symlink: the copy would be committed under another name. */
 async function targetIn(workspace: string, path: string): Promise<string | null> {
   const target = join(resolveLinks(workspace).path, path);
   const folder = await insideWorkspace(workspace, dirname(path)).catch(() => null);

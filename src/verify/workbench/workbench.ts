@@ -30,10 +30,7 @@ export type RunContext = {
 /** `afresh` runs set-up even if its inputs are as they were. */
 type WorkbenchTarget = { commit: string; setup: string | null; afresh?: boolean };
 
-/**
- * A command that edited a sibling repository's snapshot counts as failed, since it ran against code that
- * exists nowhere else.
- */
+/** Fails a command that edited a sibling repository's snapshot, since it ran against code that exists nowhere else. */
 export function failIfSiblingsEdited(ran: CommandResult, edited: string[]): CommandResult {
   if (edited.length === 0) return ran;
   const output = `Error: this changed ${edited.slice(0, 5).join(', ')}. Repositories under "context" are read-only, so the run does not count.`;
