@@ -26,10 +26,6 @@ export async function loopIds(): Promise<string[]> {
 
 export async function anyLoopBusy(): Promise<boolean> {
   const snapshots = await Promise.all((await loopIds()).map(readSnapshot));
-  return snapshots.some(
-    (snapshot) =>
-      snapshot !== null &&
-      !snapshot.status.remote &&
-      (movesByItself(snapshot.status) || Boolean(snapshot.status.notifications?.due)),
-  );
+  const local = snapshots.flatMap((snapshot) => snapshot?.status ?? []).filter(({ remote }) => !remote);
+  return local.some((status) => movesByItself(status) || status.notifications?.due);
 }

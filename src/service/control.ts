@@ -55,13 +55,8 @@ export async function serviceStatus(): Promise<ServiceStatus> {
   };
   const target = supervisor && savedTarget();
   if (target?.is === 'external') {
-    return {
-      running: worker !== null,
-      address: target.address,
-      uiUrl: null,
-      namespace: target.namespace,
-      pids,
-    };
+    const { address, namespace } = target;
+    return { running: worker !== null, address, uiUrl: null, namespace, pids };
   }
   return {
     running: worker !== null && server !== null && supervisor?.serving === server.pid,

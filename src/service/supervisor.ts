@@ -35,8 +35,8 @@ const STARTING_TICK_MS = 25;
 /** A child that has run this long counts as successfully started. */
 const STARTED_AFTER_MS = 5000;
 const MAX_BACKOFF_MS = 2000;
-/** glibc would keep a heap for each of the worker's many threads. */
-const WORKER_VARIABLES = { MALLOC_ARENA_MAX: '1' };
+/** Without MALLOC_ARENA_MAX, glibc keeps a heap for each of the worker's many threads. */
+const VARIABLES = { server: SERVER_VARIABLES, worker: { MALLOC_ARENA_MAX: '1' } };
 
 async function supervise(lock: number, identity: ProcessInfo): Promise<void> {
   const isEmbedded = identity.target === EMBEDDED;
@@ -65,12 +65,7 @@ async function supervise(lock: number, identity: ProcessInfo): Promise<void> {
 
   async function start(child: ChildRole, command: string[], ports: ProcessInfo['ports']): Promise<void> {
     startedAt[child] = performance.now();
-    const started = await spawnWithLock(
-      child,
-      { ...identity, ports },
-      command,
-      child === 'server' ? SERVER_VARIABLES : WORKER_VARIABLES,
-    );
+    const started = await spawnWithLock(child, { ...identity, ports }, command, VARIABLES[child]);
     pids[child] = started?.pid;
     started?.on('exit', (code, signalName) => {
       log(`The ${child} ended with ${signalName ?? `exit code ${code}`}`);
@@ -126,13 +121,10 @@ async function supervise(lock: number, identity: ProcessInfo): Promise<void> {
     });
   }
   publish();
-  for (const task of [
-    watchForHang('server'),
-    watchForHang('worker'),
-    endIfIdle,
-    () => SERVICE_ROLES.forEach(rotateLog),
-  ])
-    void repeat(task);
+  void repeat(watchForHang('server'));
+  void repeat(watchForHang('worker'));
+  void repeat(endIfIdle);
+  void repeat(() => SERVICE_ROLES.forEach(rotateLog));
 
   while (!stopping) {
     if (fstatSync(lock).nlink === 0 || lockFileDeleted('server') || lockFileDeleted('worker')) {

@@ -100,7 +100,7 @@ async function mergeIntoBase(
   loop: LoopRef,
   repo: Repository,
   status: LoopStatus,
-  attending: WaitOptions,
+  options: WaitOptions,
 ): Promise<Merge> {
   const { tip } = status;
   for (let tries = 0; tries < MAX_TRIES; tries++) {
@@ -122,8 +122,8 @@ async function mergeIntoBase(
     }
     await assertNoOverwrite(repo, branch, head, commit);
     if (moved) {
-      attending.onProgress?.(`${branch} has moved, so the gates run on the merged result`);
-      const { end, text } = await runRequest(loop, { is: 'tryMerge', commit }, attending);
+      options.onProgress?.(`${branch} has moved, so the gates run on the merged result`);
+      const { end, text } = await runRequest(loop, { is: 'tryMerge', commit }, options);
       if (end === 'red') return { is: 'needsSync', branch, cause: 'gate', detail: text };
       if (end !== 'green')
         throw new UserError(`The gates could not run, so ${branch} was not changed. ${text}`);

@@ -1,5 +1,4 @@
 // The owner's own commits, on the base branch and on the loop's, that the loop's tip lacks.
-
 import { UserError } from '../../errors.ts';
 import { branchOf, nameIn } from '../../loop/state/names.ts';
 import { isFinished } from '../../loop/state/phases.ts';
@@ -69,12 +68,12 @@ export async function checkLoopBranch(
  */
 export async function syncLoop(
   loop: LoopRef,
-  attending: WaitOptions = {},
+  options: WaitOptions = {},
 ): Promise<{ status: LoopStatus; item: string | null }> {
-  const before = await checkLoopBranch(loop, attending);
+  const before = await checkLoopBranch(loop, options);
   const repo = await openRepository(loop.id);
   const { head } = await baseOf(repo, before);
   if (await isAncestor(repo, head, before.tip)) return { status: before, item: null };
-  const status = await send(loop, { is: 'sync', commit: head }, attending.onProgress);
+  const status = await send(loop, { is: 'sync', commit: head }, options.onProgress);
   return { status, item: status.merges.findLast(({ commit }) => commit === head)?.id ?? null };
 }

@@ -39,7 +39,7 @@ export async function diagnose(
   const reading = readSettings(root);
   const settings = await reading.catch(() => null);
   const unread = () => {
-    throw new UserError('Not tried, because the settings cannot be read.\nMend handoff.yaml first.');
+    throw new UserError('Not tried, because the settings cannot be read.\nFix handoff.yaml first.');
   };
   return Promise.all([
     check('node', nodeVersion),
@@ -97,7 +97,7 @@ function temporalAndService(onProgress?: OnProgress): Promise<DoctorCheck>[] {
   });
   const service = check('service', async () => {
     if (!(await temporal).ok)
-      throw new UserError('Not tried, because there is no Temporal.\nMend that first.');
+      throw new UserError('Not tried, because there is no Temporal.\nFix that first.');
     await using _connection = await connect(onProgress);
     const { address, uiUrl } = await serviceStatus();
     return `running at ${address}${uiUrl ? `, with its UI at ${uiUrl}` : ''}`;

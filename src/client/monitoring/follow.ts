@@ -42,25 +42,21 @@ async function askWorkflow(loop: LoopRef, { phase }: Status): Promise<Waiting | 
   await using service = await connectFor(loop.id);
   const { client } = service;
   return await client.withDeadline(Date.now() + WORKFLOW_CHECK_MS, async () => {
-    const described = client.workflow.getHandle(loop.id).describe();
+    const handle = client.workflow.getHandle(loop.id);
+    const described = handle.describe();
     // A server that is restarting has no answer, and is asked again later.
     const workflow = await described.catch(nullIfGone).catch(() => undefined);
     if (workflow === undefined) return null;
     if (workflow && stateOf(workflow) === 'RUNNING') return unrecordedWait(client, workflow, phase);
     if (!movesByItself(await loopStatus(loop))) return null;
-    const end =
+    const failure =
       workflow &&
-      (await client.workflow
-        .getHandle(loop.id)
-        .result()
-        .then(
-          () => null,
-          (error) => error,
-        ));
-    throw mustBeRestored(
-      loop,
-      `Temporal says: ${end?.cause?.message ?? workflow?.status.name ?? 'not found'}`,
-    );
+      (await handle.result().then(
+        () => null,
+        (error) => error,
+      ));
+    const reason = failure?.cause?.message ?? workflow?.status.name ?? 'not found';
+    throw mustBeRestored(loop, `Temporal says: ${reason}`);
   });
 }
 
