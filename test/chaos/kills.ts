@@ -48,6 +48,7 @@ export async function runWithKills(
   const restarts: Promise<string | null>[] = [];
   /** Drawn without replacement, so that each victim is killed about as often as the others. */
   let undrawn: string[] = [];
+  const earlierLoops: Loop[] = [];
   /** The present round's. */
   let loops: Loop[] = [];
   const loopIds = () => loops.map(({ id }) => id);
@@ -75,6 +76,7 @@ export async function runWithKills(
   }
 
   async function round(label: string, withKills: boolean) {
+    earlierLoops.push(...loops);
     loops = [];
     for (const kind of kinds) loops.push(await workload.start(kind, `${kind}-${label}`));
     const over = new AbortController();
@@ -90,7 +92,6 @@ export async function runWithKills(
     const answering = loops.map((loop) => workload.answerUntilDelivered(loop, signal));
     try {
       const [acknowledged] = await Promise.all([Promise.all(answering).finally(() => over.abort()), killing]);
-      await expectNoFailedRun(loopIds());
       return await Promise.all(loops.map((loop, index) => outcomeOf(loop, acknowledged[index] ?? {})));
     } finally {
       clearTimeout(timer);
@@ -100,8 +101,8 @@ export async function runWithKills(
   }
 
   async function outcomeOf(loop: Loop, acknowledged: Record<string, string>) {
-    const { items, questions, restarted } = await loop.status();
-    expect(restarted, `${loop.name} was restarted`).toBeFalsy();
+    await expectNoFailedRun(loop);
+    const { items, questions } = await loop.status();
     const parked = questions.filter(({ signoff }) => !signoff);
     expect(Object.fromEntries(parked.map(({ id, answer }) => [id, answer]))).toEqual(acknowledged);
     expect(loop.landed().sort()).toEqual(Object.keys(plan).sort());
@@ -122,6 +123,8 @@ export async function runWithKills(
       onRound?.(kills.length);
     }
 
+    // Delivered loops keep their workflows, which have been through the later kills too.
+    for (const loop of earlierLoops) await expectNoFailedRun(loop);
     const repeated = repeatedCalls(workload.calls, kills);
     expect(queries.count.answered, 'answered queries').toBeGreaterThan(0);
     expect((await Promise.all(restarts)).filter(Boolean)).toEqual([]);
@@ -132,7 +135,9 @@ export async function runWithKills(
     return { kills, ...totals, ...workload.count, queries: queries.count };
   } catch (error) {
     await Promise.all(restarts);
-    const folder = await keepEvidence(service.home, loopIds()).catch((why) => `no folder (${why})`);
+    const folder = await keepEvidence(service.home, [...loops, ...earlierLoops]).catch(
+      (why) => `no folder (${why})`,
+    );
     console.error(
       `Seed ${seed} failed after ${kills.length} kills. The home and the histories are in ${folder}`,
     );

@@ -7,6 +7,7 @@ import { historyToJSON } from '@temporalio/common/proto-utils';
 import { connect } from '../../src/service/connection.ts';
 import { stopService } from '../../src/service/control.ts';
 import { eventually, expect } from '../harness/index.ts';
+import type { Loop } from './loops.ts';
 
 const HEALTHY = ['RUNNING', 'CONTINUED_AS_NEW', 'COMPLETED'];
 /** WORKFLOW_TASK_FAILED_CAUSE_NON_DETERMINISTIC_ERROR */
@@ -19,7 +20,6 @@ async function runsOf(client: Client, loopId: string) {
   for await (const { runId } of client.workflow.list({ query: `WorkflowId = '${loopId}'` })) {
     const run = client.workflow.getHandle(loopId, runId);
     runs.push({
-      loopId,
       runId,
       status: (await run.describe()).status.name,
       history: await run.fetchHistory(),
@@ -30,31 +30,32 @@ async function runsOf(client: Client, loopId: string) {
 }
 
 /** Tries again while the service recovers from the last kill. */
-const allRuns = (loopIds: string[]) =>
+const readRuns = (loop: Loop) =>
   eventually(async () => {
     await using service = await connect();
-    return (await Promise.all(loopIds.map((id) => runsOf(service.client, id)))).flat();
+    return await runsOf(service.client, loop.id);
   });
 
-export async function expectNoFailedRun(loopIds: string[]): Promise<void> {
-  const faults = (await allRuns(loopIds)).flatMap(({ loopId, runId, status, history }) => {
+export async function expectNoFailedRun(loop: Loop): Promise<void> {
+  for (const { runId, status, history } of await readRuns(loop)) {
     const replayFaults = history.events
       .map((event) => event.workflowTaskFailedEventAttributes)
       .filter((failed) => failed?.cause === NONDETERMINISM)
       .map(({ failure }) => failure?.message);
-    return HEALTHY.includes(status) && replayFaults.length === 0
-      ? []
-      : [{ loopId, runId, status, replayFaults }];
-  });
-  expect(faults, 'workflow runs that failed').toEqual([]);
+    expect(replayFaults, `run ${runId} of ${loop.name}`).toEqual([]);
+    expect(status, `run ${runId} of ${loop.name}`).toBeOneOf(HEALTHY);
+  }
+  expect((await loop.status()).restarted, `${loop.name} was restarted`).toBeFalsy();
 }
 
 /** Saves each run's history, stops the service, and moves its home out of the test's clean-up. Returns the folder. */
-export async function keepEvidence(home: string, loopIds: string[]): Promise<string> {
+export async function keepEvidence(home: string, loops: Loop[]): Promise<string> {
   const folder = mkdtempSync(join(tmpdir(), 'handoff-chaos-failure-'));
   try {
-    for (const { loopId, runId, status, history } of await allRuns(loopIds)) {
-      writeFileSync(join(folder, `${loopId}-${runId}-${status}.json`), historyToJSON(history));
+    for (const loop of loops) {
+      for (const { runId, status, history } of await readRuns(loop)) {
+        writeFileSync(join(folder, `${loop.id}-${runId}-${status}.json`), historyToJSON(history));
+      }
     }
   } catch (error) {
     console.error(`The histories could not be saved. They are still in the home's database. ${error}`);
