@@ -13,7 +13,7 @@ import type { PoolStatus } from '../pool/status.ts';
 import { repositoryRoot } from '../repo/checkout/root.ts';
 import { serviceStatus } from '../service/control.ts';
 import { databaseId } from '../service/temporal/embedded-server.ts';
-import { didYouMean } from './did-you-mean.ts';
+import { didYouMean } from './input/did-you-mean.ts';
 
 export type { LoopRef };
 export type NamedLoop = Pick<LoopRef, 'id' | 'name'>;

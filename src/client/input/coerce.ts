@@ -12,7 +12,7 @@ import {
   type YAMLMap,
 } from 'yaml';
 import type { z } from 'zod';
-import { didYouMean } from '../did-you-mean.ts';
+import { didYouMean } from './did-you-mean.ts';
 
 export type Path = PropertyKey[];
 type Shape = z.core.JSONSchema.JSONSchema;

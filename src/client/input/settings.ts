@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { profileOf, speaksAcp } from '../../agents/acp/profiles.ts';
 import { UserError } from '../../errors.ts';
 import { Settings } from '../../loop/schema/settings.ts';
-import { didYouMean } from '../did-you-mean.ts';
+import { didYouMean } from './did-you-mean.ts';
 import { openDocument, type Parsed } from './document.ts';
 import { readSource } from './source.ts';
 

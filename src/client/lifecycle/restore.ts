@@ -17,7 +17,7 @@ import { storeSettings } from '../../repo/workspace/siblings.ts';
 import type { ServiceConnection } from '../../service/connection.ts';
 import { workflowState } from '../../service/workflow-state.ts';
 import { commitsOf, recordedLoop, recoverLoop } from '../../storage/recovery.ts';
-import { didYouMean } from '../did-you-mean.ts';
+import { didYouMean } from '../input/did-you-mean.ts';
 import { adoptFromPool, type LoopRef, loopStatus, loopsHere } from '../loops.ts';
 import { assertName, lockName, newLoopId } from '../names.ts';
 import { launch } from './launch.ts';
