@@ -316,7 +316,7 @@ test("a pool's new worker takes over the release's loops", async ({ project }) =
     async replace() {
       old.signal('SIGTERM');
       await old.ended();
-      await pool.addWorker(settings, {}, workerFolder);
+      await pool.addWorker(settings, {}, workerFolder, TODAY);
     },
     scenarios: {
       parked,
