@@ -1,7 +1,7 @@
 import { UserError } from './errors.ts';
 
 /** Of everything that Handoff stores. Raise it with any change that an older Handoff would misread. */
-export const FORMAT = 1;
+export const FORMAT = 2;
 
 /** `what` names the file or the record, and begins the message. */
 export function assertKnownFormat(what: string, stored: unknown): void {

@@ -1,16 +1,16 @@
 // The process that runs workflows and activities: for the loops of its own home, or as one of a pool.
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Client } from '@temporalio/client';
 import { NativeConnection, Runtime, Worker, type WorkerOptions } from '@temporalio/worker';
 import * as activities from './activities/index.ts';
 import { activity } from './activities/runtime/activity.ts';
-import { watchForLosses } from './client/lifecycle/losses.ts';
 import { UserError } from './errors.ts';
 import { passQueue, stepQueue } from './loop/state/names.ts';
 import type { ScheduleTrigger } from './loop/state/timetable.ts';
 import { delegateLaunches } from './repo/git/launch.ts';
 import { watchBranches } from './service/branch-watch.ts';
-import { builtFile, currentBuild } from './service/build.ts';
+import { currentBuild } from './service/build.ts';
 import { startService } from './service/control.ts';
 import { acquireProcessLock, lockHolder, startHeartbeat } from './service/process/locks.ts';
 import { prepareNamespace } from './service/temporal/client.ts';
@@ -20,6 +20,8 @@ import { keepAwake } from './service/watchdogs.ts';
 import { applyWorkingHoursNow, fireTrigger } from './worker/fire-trigger.ts';
 import { logger, type Monitoring, serveHealth, startRuntime } from './worker/monitoring.ts';
 import { joinPool } from './worker/pool.ts';
+import { watchRuns } from './worker/restarts.ts';
+import { takeEvents, workflowBundle } from './worker/take-events.ts';
 
 /**
  * `handoff worker`, until SIGINT or SIGTERM. With no `config` it serves this home, whose service takes over afterwards.
@@ -48,7 +50,7 @@ export async function workForHome(endpoint: Endpoint, monitoring: Monitoring = {
     maxHeartbeatThrottleInterval: '1s',
   });
   await using _branches = watchBranches(endpoint);
-  using _losses = watchForLosses(workers.service);
+  using _runs = await watchRuns(workers.service);
   void applyWorkingHoursNow(workers.service);
   await workers.run();
 }
@@ -58,19 +60,25 @@ async function workInPool(config: string, monitoring: Monitoring): Promise<void>
   using pool = await joinPool(config);
   await using workers = await openWorkers(endpoint, monitoring);
   await prepareNamespace(endpoint);
-  await workers.poll({ ...WORKFLOWS, taskQueue: endpoint.taskQueue });
+  await workers.poll({
+    ...WORKFLOWS,
+    taskQueue: endpoint.taskQueue,
+    activities: { takeEvents },
+    enableNonLocalActivities: false,
+  });
   for (const remote of pool.remotes) {
     // With one open poll, tasks spread over the workers, and a worker that hangs holds up few of them.
     const seldom = { maxHeartbeatThrottleInterval: '5s', maxConcurrentActivityTaskPolls: 1 } as const;
     await workers.poll({ ...workers.activities(stepQueue(remote), 200), ...seldom });
     await workers.poll({ ...workers.activities(passQueue(remote), pool.passes), ...seldom });
   }
+  using _runs = await watchRuns(workers.service, pool.remotes);
   await workers.run();
 }
 
 const WORKFLOWS = {
-  workflowBundle: { codePath: builtFile('workflows.bundle.js') },
-  // A history that this build cannot replay would hang for ever. Failed, the loop can be restored from git.
+  workflowBundle,
+  // A history that this build cannot replay would be retried for ever. If the run fails instead, it is restarted.
   workflowFailureErrorTypes: { '*': ['NondeterminismError'] },
   maxCachedWorkflows: 200,
   // After a crash, this is how long tasks and queries wait for the worker that died.
@@ -102,9 +110,9 @@ async function openWorkers(
     service,
     activities: (queue: string, atOnce: number) => ({
       taskQueue: queue,
-      // Existing schedules run the activity type `ring`, so that name must stay.
       activities: {
         ...activities,
+        takeEvents,
         ring: activity((trigger: ScheduleTrigger) => fireTrigger(service, trigger)),
       },
       maxConcurrentActivityTaskExecutions: atOnce,

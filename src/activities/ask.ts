@@ -5,26 +5,28 @@ import { readSnapshot } from '../home/snapshot.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
 import type { Replied } from '../loop/schema/outcomes.ts';
 import type { Status } from '../loop/status/status.ts';
+import { getText } from '../repo/records/texts.ts';
 import { passActivity, runReadOnly, whyNoReport } from './runtime/pass.ts';
 import { readBackground, readPlan } from './runtime/read-inputs.ts';
-import { sanitize, storeText } from './runtime/store-results.ts';
+import { storeText } from './runtime/store-results.ts';
 
 const MOST_TRANSCRIPTS = 3;
 const LONGEST_TRANSCRIPT = 12_000;
 
 export const ask: Activities['ask'] = passActivity('ask', async (pass, input): Promise<Replied> => {
   const status = (await readSnapshot(input.loop))?.status;
-  if (!status) return { is: 'failed', why: 'The loop has no status yet.' };
+  if (!status) return { is: 'failed', text: await storeText(pass, 'The loop has no status yet.') };
+  const words = await getText(pass.repo, input.words);
   const part = askRole(await readBackground(pass), {
-    words: input.words,
+    words,
     items: await readPlan(pass.repo, input.items),
     status,
-    transcripts: await lastTranscripts(status, input.words),
+    transcripts: await lastTranscripts(status, words),
   });
   const ending = await runReadOnly(pass, part);
   return ending.is === 'reported'
     ? { is: 'replied', text: await storeText(pass, ending.report) }
-    : { is: 'failed', why: sanitize(pass, whyNoReport(ending)) };
+    : { is: 'failed', text: await storeText(pass, whyNoReport(ending)) };
 });
 
 async function lastTranscripts({ id, items }: Status, words: string) {

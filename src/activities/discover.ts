@@ -17,7 +17,8 @@ export const discover: Activities['discover'] = passActivity(
   'discovery',
   async (pass, input): Promise<Discovered> => {
     const { repo, journal } = pass;
-    const { graph, extension, tip } = input;
+    const { graph, tip } = input;
+    const extension = input.extension && (await getText(repo, input.extension));
     const background = await readBackground(pass);
     const note = input.note && (await getText(repo, input.note));
     const files = await listPaths(repo, tip);
@@ -45,7 +46,7 @@ export const discover: Activities['discover'] = passActivity(
     }
     const stored = await storeNote(pass, { summary: report.handoff, facts }, MOST_FACTS);
     return ending.is === 'failed'
-      ? { is: 'failed', note: stored, why: ending.why }
+      ? { is: 'failed', note: stored, why: await storeText(pass, ending.why) }
       : { is: 'more', note: stored };
   },
 );
@@ -72,7 +73,7 @@ async function storeProposal(
       questions.map(async (asked) => ({ ...asked, text: await storeText(pass, asked.text) })),
     ),
     signoffs: await Promise.all(
-      signoffs.map(async ({ why, ...leave }) => ({ leave, why: await storeText(pass, why) })),
+      signoffs.map(async ({ why, ...permission }) => ({ permission, why: await storeText(pass, why) })),
     ),
   };
 }

@@ -5,7 +5,7 @@ export { deliver } from './deliver.ts';
 export { discover } from './discover.ts';
 export { land } from './land.ts';
 export { notify } from './notify.ts';
-export { record } from './record.ts';
+export { load, record, recover } from './record.ts';
 export { reflect } from './reflect.ts';
 export { review } from './review.ts';
 export { split } from './split.ts';

@@ -33,17 +33,17 @@ export async function inspect(pass: Pass, input: ItemInput, spec: ItemSpec, work
     return {
       is: 'failed',
       failure: await storeFailure(pass, 'refused', refusals.join('\n')),
-      misfire: null,
+      launchError: null,
     } as const;
   }
   const permission = await permissionOf(repo, item, signoffs);
   const lacking = evidence.filter((violation) => !permits(permission, violation));
   const needed = evidence.map(({ rule, path, version }) => ({ rule, path, version }));
-  const needs = needed.length > 0 ? await putText(repo, needed) : undefined;
+  const violations = needed.length > 0 ? await putText(repo, needed) : undefined;
   return {
     is: 'done',
-    work: { ...work, needs },
-    wanting: lacking.length > 0 ? await storeMissingPermission(repo, lacking) : null,
+    work: { ...work, violations },
+    missing: lacking.length > 0 ? await storeMissingPermission(repo, lacking) : null,
   } as const;
 }
 

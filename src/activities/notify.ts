@@ -7,6 +7,7 @@ import { withMutex } from '../home/mutex.ts';
 import { loopPaths } from '../home/paths.ts';
 import { textsOfTopic } from '../loop/doc-set/text-refs.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
+import { shortError } from '../loop/state/sizes.ts';
 import { channelsIn } from '../notify/channels.ts';
 import { notificationOf } from '../notify/message.ts';
 import { runCommand, showOnDesktop } from '../notify/programs.ts';
@@ -24,12 +25,12 @@ export const notify: Activities['notify'] = activity(
     withMutex(`notify ${input.loop}`, async () => {
       const paths = loopPaths(input.loop);
       const repo = await openRepository(input.loop);
-      const read = await readerOf(
-        repo,
-        input.questions.flatMap(({ topic }) => textsOfTopic(topic)),
-      );
+      const read = await readerOf(repo, [
+        ...input.questions.flatMap(({ topic }) => textsOfTopic(topic)),
+        ...(input.stalled?.is === 'model' && input.stalled.detail ? [input.stalled.detail] : []),
+      ]);
       const notification = notificationOf(input, read);
-      if (!notification) return { trouble: null };
+      if (!notification) return { error: null };
 
       const environment = await workerContext().environment(input.loop);
       const { desktop, webhook, command, variables } = channelsIn(environment);
@@ -49,7 +50,7 @@ export const notify: Activities['notify'] = activity(
         webhook && once('webhook', () => postWebhook(webhook, notification, environment, signal)),
         command && once('command', () => runCommand(command, notification, place)),
       ]);
-      return { trouble: failures.filter(Boolean).join('; ') || null };
+      return { error: shortError(failures.filter(Boolean).join('; ')) || null };
     }),
   // The owner must also hear of a remote that cannot be reached.
   { bestEffort: true },

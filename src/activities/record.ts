@@ -1,31 +1,77 @@
-// Writes the loop's state where it can be read without Temporal: the doc set, the branches, the snapshot.
-
-import { activityInfo, Context, getClient, log } from '@temporalio/activity';
+// The activities that move a loop's state between its workflow and its doc set.
+import { log } from '@temporalio/activity';
 import { prunePasses } from '../agents/journal/pruning.ts';
+import { UserError } from '../errors.ts';
+import { readTimetable } from '../home/loop-files.ts';
 import { withMutex } from '../home/mutex.ts';
+import { readSnapshot } from '../home/snapshot.ts';
+import { withWorkUnderWay } from '../loop/doc-set/migration.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
 import type { Loop } from '../loop/schema/loop.ts';
+import { applyPatch } from '../loop/state/patch.ts';
+import { isOpen } from '../loop/state/timetable.ts';
+import { recordedLoop, rememberState, stateAt } from '../repo/records/state.ts';
 import { DOCS, readRef } from '../repo/refs.ts';
+import { openRepository } from '../repo/repository.ts';
 import { openStorage } from '../storage/open.ts';
-import { activity } from './runtime/activity.ts';
+import { recoverLoop } from '../storage/recovery.ts';
+import type { LoopStorage } from '../storage/storage.ts';
+import { activity, untilEarlierRunsEnd } from './runtime/activity.ts';
 
-// In turn, and with the state fetched only then, so that an attempt that timed out never writes an older one.
-export const record: Activities['record'] = activity(({ loop: id }) =>
-  withMutex(`record ${id}`, async () => {
-    const storage = await openStorage(id);
-    // Read before the state, so that a worker that has been overtaken fails to swap the doc set.
-    const seenDocs = await readRef(storage.repo, DOCS);
-    const loop = await queryLoop(id);
-    const ownerCommit = await storage.record(loop, seenDocs);
+/** In characters. Even at four bytes each, a page fits in a payload. */
+const PAGE = 300_000;
+
+export const load: Activities['load'] = activity(async ({ loop, docs, offset }) => {
+  const json = JSON.stringify(await stateAt(await openRepository(loop), docs));
+  const { hours } = await readTimetable(loop);
+  const offHours = hours !== undefined && !isOpen(hours, Date.now());
+  return { json: json.slice(offset, offset + PAGE), more: json.length > offset + PAGE, offHours };
+});
+
+/** Writes the doc set, the branches and the snapshot, so that the loop can be read and rebuilt without Temporal. */
+export const record: Activities['record'] = activity(({ loop: id, docs, patch }) =>
+  withDocSet(id, async (storage, head) => {
+    const loop = applyPatch(await stateAt(storage.repo, docs), patch);
+    // An attempt that timed out, or one of an earlier run, must not replace a newer state.
+    if (head && head !== docs && (await stateAt(storage.repo, head)).revision > loop.revision)
+      throw new Error('The doc set already holds a newer state.');
+    const recorded = await save(storage, loop, head);
     await prunePasses(loop).catch((error) => log.warn('Could not remove old transcripts', { error }));
-    return { revision: loop.revision, ownerCommit };
+    return recorded;
   }),
 );
 
-/** The state is fetched and not sent, since a copy in every input would fill the workflow's history. */
-async function queryLoop(id: string): Promise<Loop> {
-  const client = getClient();
-  const handle = client.workflow.getHandle(id, activityInfo().workflowExecution?.runId);
-  const query = () => client.withDeadline(Date.now() + 20_000, () => handle.query<Loop>('status'));
-  return client.withAbortSignal(Context.current().cancellationSignal, query);
+export const recover: Activities['recover'] = activity(async ({ loop: id, restart }) => {
+  await untilEarlierRunsEnd();
+  return withDocSet(id, async (storage, head) => {
+    const [recorded, snapshot] = await Promise.all([recordedLoop(storage.repo), readSnapshot(id)]);
+    if (!recorded) throw new UserError('The loop has no doc set.');
+    const loop = await recoverLoop(
+      storage.repo,
+      snapshot?.version === 1 ? withWorkUnderWay(recorded, snapshot) : recorded,
+    );
+    await storage.resetTip(loop.tip);
+    const faults = {
+      ...loop.faults,
+      restart: restart ? { ...restart, at: Date.now() } : loop.faults.restart,
+    };
+    return save(storage, { ...loop, faults }, head);
+  });
+});
+
+/** One writer at a time in this process. Between a pool's workers, the doc set moves by compare-and-swap from `head`. */
+function withDocSet<Result>(
+  id: string,
+  body: (storage: LoopStorage, head: string | null) => Promise<Result>,
+) {
+  return withMutex(`record ${id}`, async () => {
+    const storage = await openStorage(id);
+    return body(storage, await readRef(storage.repo, DOCS));
+  });
+}
+
+async function save(storage: LoopStorage, loop: Loop, head: string | null) {
+  const recorded = await storage.record(loop, head);
+  rememberState(storage.repo, recorded.docs, loop);
+  return recorded;
 }

@@ -7,12 +7,12 @@ import { readBackground, readPatch, readSpec } from './runtime/read-inputs.ts';
 import { storeFailure } from './runtime/store-results.ts';
 
 export const review: Activities['review'] = passActivity('review', async (pass, input): Promise<Reviewed> => {
-  const { work, note, unproven } = input.item.trail;
+  const { work, note } = input.item.latest;
   const part = reviewRole(await readBackground(pass), {
     item: await readSpec(pass.repo, input.item),
     summary: note ? (await getText(pass.repo, note)).summary : '',
     patch: await readPatch(pass.repo, input.item),
-    unproven: unproven !== undefined,
+    unproven: input.item.history.refusedUnproven === true,
   });
   const ending = await runReadOnly(pass, part, work);
   if (ending.is !== 'reported') {

@@ -2,14 +2,18 @@ import { steerRole } from '../agents/roles/steer.ts';
 import { NO_CHANGE } from '../loop/items/plan-changes.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
 import type { Steered } from '../loop/schema/outcomes.ts';
-import { storeItems } from '../repo/records/texts.ts';
+import { getText, storeItems } from '../repo/records/texts.ts';
 import { passActivity, runReadOnly, whyNoReport } from './runtime/pass.ts';
 import { readBackground, readPlan } from './runtime/read-inputs.ts';
 import { storeText } from './runtime/store-results.ts';
 
 export const steer: Activities['steer'] = passActivity('steer', async (pass, input): Promise<Steered> => {
   const items = await readPlan(pass.repo, input.items);
-  const part = steerRole(await readBackground(pass), { words: input.words, graph: input.graph, items });
+  const part = steerRole(await readBackground(pass), {
+    words: await getText(pass.repo, input.words),
+    graph: input.graph,
+    items,
+  });
   const ending = await runReadOnly(pass, part);
   if (ending.is !== 'reported') {
     const summary = await storeText(pass, `The model proposed no change of plan. ${whyNoReport(ending)}`);

@@ -1,4 +1,5 @@
 // Tries the agent, set-up and gates on the base commit, so that a broken environment shows while the owner is there.
+
 import { availableParallelism } from 'node:os';
 import { probeAgent } from '../agents/run.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
@@ -10,7 +11,7 @@ import { putText, readerOf } from '../repo/records/texts.ts';
 import { measureBaseline } from '../verify/baseline.ts';
 import type { RunContext } from '../verify/workbench/workbench.ts';
 import { activity, openRunContext } from './runtime/activity.ts';
-import { sanitize, storeNote, storeText } from './runtime/store-results.ts';
+import { sanitize, storeNote, storeSetback, storeText } from './runtime/store-results.ts';
 
 const NOT_CODE = /^(\.git\w+|handoff\.yaml|licen[cs]e.*|.*\.(md|txt))$/i;
 
@@ -23,7 +24,7 @@ export const tryBase: Activities['tryBase'] = activity(async (input) => {
     checkout: context.repo.checkout,
   });
   const spent = () => ({ usage, contextTokens: 0, startedAt, ms: Date.now() - startedAt });
-  if (setback) return { is: 'setback', setback, spent: spent() };
+  if (setback) return { is: 'setback', setback: await storeSetback(context, setback), spent: spent() };
 
   const baseline = await measureBaseline(context, { commit: input.tip, checks: input.checks });
   return { is: 'ended', outcome: await judge(context, input, { baseline, ...found }), spent: spent() };
@@ -43,14 +44,14 @@ async function judge(context: RunContext, input: TrialInput, trial: Trial): Prom
     const detail = sanitize(context, `${failed}\nFix that, or "setup" in handoff.yaml, then resume.`, 3500);
     return {
       is: 'broken',
-      detail,
+      detail: await putText(context.repo, detail),
       note: await storeNote(context, { summary: `${failed}\nFix the plan's set-up.` }),
     };
   }
   const ms = gates.reduce((sum, gate) => sum + gate.ms, setup?.ms ?? 0);
   return {
     is: 'tried',
-    trial: await putText(context.repo, trial),
+    report: await putText(context.repo, trial),
     ms,
     gatesAtOnce: gatesAtOnce(trial.baseline),
     red,

@@ -19,22 +19,27 @@ export const verify: Activities['verify'] = activity(async (input) => {
   await appendFile(loopPaths(input.loop).candidates, `${item.id} ${input.commit}\n`);
   const verification = await verifyCandidate(context, {
     ...{ candidate: input.commit, parent, work, checks, parentChecks, bringsGates: input.bringsGates },
-    proofBase: item.trail.splitAt ?? parent,
+    proofBase: item.history.splitAt ?? parent,
     item: item.origin.is === 'merge' ? null : await readSpec(repo, item),
     knownReds: await readKnownReds(repo, input),
     permission: await permissionOf(repo, item, input.signoffs),
-    proof: item.trail.proof ? await getText(repo, item.trail.proof) : null,
+    proof: item.latest.proof ? await getText(repo, item.latest.proof) : null,
   });
   // A failure in the owner's own commits goes to a pass, and costs no attempt.
   const isOwners = item.origin.is === 'merge' && item.passes === 0;
 
   switch (verification.is) {
     case 'green': {
-      const needs = [...verification.proof.leaveUsed, ...(work.needs ? await getText(repo, work.needs) : [])];
-      const leaveUsed = [
-        ...new Map(needs.map((violation) => [`${violation.rule} ${violation.path}`, violation])).values(),
+      const violations = [
+        ...verification.proof.permissionsUsed,
+        ...(work.violations ? await getText(repo, work.violations) : []),
       ];
-      const proof = { ...verification.proof, leaveUsed };
+      const permissionsUsed = [
+        ...new Map(
+          violations.map((violation) => [`${violation.rule} ${violation.path}`, violation]),
+        ).values(),
+      ];
+      const proof = { ...verification.proof, permissionsUsed };
       const detail = `The gates are green, but nothing proves the change: ${proof.unproven}\nAdd a test that fails without it. If none can be written, say why in your summary.`;
       const unproven =
         proof.unproven === null
@@ -43,23 +48,23 @@ export const verify: Activities['verify'] = activity(async (input) => {
       return { is: 'green', proof: await putText(repo, proof), unproven };
     }
     case 'red': {
-      const { detail, signature, inCompany, passing } = verification;
-      const told = inCompany
+      const { detail, signature, withOthers, passing } = verification;
+      const told = withOthers
         ? `The change passed alone, but fails with what has landed since.\n${detail}`
         : detail;
       return {
         is: 'red',
         failure: { ...(await storeFailure(context, 'gate', told, signature)), passing },
-        inCompany: inCompany || isOwners,
+        withOthers: withOthers || isOwners,
       };
     }
     case 'refused':
       return {
         is: 'red',
         failure: { ...(await storeFailure(context, 'refused', verification.detail)), passing: UNPROVEN },
-        inCompany: false,
+        withOthers: false,
       };
     case 'needs':
-      return { is: 'wanting', wanting: await storeMissingPermission(repo, verification.evidence) };
+      return { is: 'needsPermission', missing: await storeMissingPermission(repo, verification.evidence) };
   }
 });

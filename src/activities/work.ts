@@ -11,7 +11,7 @@ import type { Worked } from '../loop/schema/outcomes.ts';
 import type { ItemSpec } from '../loop/schema/plan.ts';
 import { KINDS } from '../loop/state/kinds.ts';
 import { commitTree, itemMessage, keepOnRef } from '../repo/commits.ts';
-import { getText } from '../repo/records/texts.ts';
+import { getText, putText } from '../repo/records/texts.ts';
 import { digest } from '../sandbox/output/digest.ts';
 import { paragraphs } from '../text.ts';
 import { openWorkbench, type Workbench } from '../verify/workbench/workbench.ts';
@@ -29,9 +29,9 @@ async function workOn(pass: Pass, input: ItemInput): Promise<Worked> {
   const { repo, journal } = pass;
   const { item, checks } = input;
   const spec = await readSpec(repo, item);
-  const model = item.trail.escalated ? pass.settings.agent.strongerModel : spec.model;
+  const model = item.history.escalated ? pass.settings.agent.strongerModel : spec.model;
   const [start, background] = await Promise.all([startingPoint(pass, input), readBackground(pass, model)]);
-  const earlier = item.trail.note && (await getText(repo, item.trail.note));
+  const earlier = item.latest.note && (await getText(repo, item.latest.note));
   const withNotes = (items: ItemInput['groundwork']) =>
     Promise.all(items.map(async (done) => ({ ...done, note: await getText(repo, done.note) })));
 
@@ -69,14 +69,14 @@ async function workOn(pass: Pass, input: ItemInput): Promise<Worked> {
   const part = workRole(background, {
     item: spec,
     files: await readExcerpts(pass, start.tree, spec.reads),
-    permissions: [...input.signoffs, ...item.leave],
+    permissions: [...input.signoffs, ...item.permissions],
     dependencies: await withNotes(input.groundwork),
     facts: [
       ...background.charter.facts,
       ...(await withNotes(input.neighbours)).flatMap(({ note }) => note.facts),
     ],
     note: earlier ? earlier.summary : '',
-    calls: item.trail.calls,
+    calls: item.history.calls,
     attempts: await readAttempts(repo, item),
     notices: [
       ...start.notices,
@@ -132,9 +132,10 @@ async function outcomeOf(
   { ending, spec, work, changed }: { ending: End; spec: ItemSpec; work: Work; changed: boolean },
 ) {
   if (ending.is === 'failed') {
-    const misfire = ending.atOnce && !changed ? sanitize(pass, `${ending.why}\n${ending.said}`, 2000) : null;
+    const output = sanitize(pass, `${ending.why}\n${ending.said}`, 2000);
+    const launchError = ending.atOnce && !changed ? await putText(pass.repo, output) : null;
     const failure = await storeFailure(pass, 'agent', ending.why, `${ending.why}${ending.said}`);
-    return { is: 'failed', failure, misfire } as const;
+    return { is: 'failed', failure, launchError } as const;
   }
   const { outcome, question, summary, said, options = [], grant, call } = reportOf(ending);
   switch (outcome) {

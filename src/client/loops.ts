@@ -8,7 +8,7 @@ import { type LoopRef, loopExists, readIdentity, readTimetable } from '../home/l
 import { loopPaths } from '../home/paths.ts';
 import { loopIds, readSnapshot, type Snapshot } from '../home/snapshot.ts';
 import { isFinished } from '../loop/state/phases.ts';
-import type { Waiting } from '../loop/status/waiting.ts';
+import type { Waiting } from '../loop/status/waiting-text.ts';
 import type { PoolStatus } from '../pool/status.ts';
 import { repositoryRoot } from '../repo/checkout/root.ts';
 import { serviceStatus } from '../service/control.ts';

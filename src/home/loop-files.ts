@@ -11,7 +11,7 @@ export type LoopRef = { id: string; name: string; checkout: string };
 
 /** Which repository a loop belongs to, and its name there. */
 export type Identity = LoopRef & {
-  version: typeof FORMAT;
+  version: number;
   /** The same for all worktrees of the owner's repository. */
   key: string;
   /** The embedded database in which the workflow was last started. Null with another Temporal server. */

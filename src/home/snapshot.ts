@@ -1,5 +1,4 @@
 import { readdirSync } from 'node:fs';
-import type { FORMAT } from '../format.ts';
 import type { Loop } from '../loop/schema/loop.ts';
 import { movesByItself } from '../loop/state/phases.ts';
 import type { Status } from '../loop/status/status.ts';
@@ -7,7 +6,7 @@ import { readJson, unlessAbsent, writeJson } from './files.ts';
 import { loopPaths, loopsFolder } from './paths.ts';
 
 export type Snapshot = {
-  version: typeof FORMAT;
+  version: number;
   revision: number;
   writtenAt: number;
   receipts: Loop['receipts'];

@@ -1,6 +1,7 @@
+import type { NotifyInput } from '../loop/owner/notices.ts';
 import type { Read } from '../loop/schema/texts.ts';
-import type { NotifyInput } from '../loop/status/notices.ts';
 import { questionText } from '../loop/status/question-text.ts';
+import { describeReason } from '../loop/status/waiting-text.ts';
 
 export type Notification = {
   loop: string;
@@ -36,7 +37,7 @@ export function notificationOf(input: NotifyInput, read: Read): Notification | n
   if (!first) return null;
   const [event, headline, command] = first;
   const lines = [
-    stalled && firstParagraph(stalled.split('\n')[0] ?? '', 300),
+    stalled && firstParagraph(describeReason(stalled, read).detail.split('\n')[0] ?? '', 300),
     ...questions.map(
       ({ id, about, topic }) =>
         `${id}${about ? ` (${firstParagraph(about, 60)})` : ''}: ${firstParagraph(questionText(topic, read), 200)}`,

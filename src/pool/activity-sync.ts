@@ -41,7 +41,8 @@ export async function runSynced<Output>(
   });
   for (let pushes = 1; ; pushes++) {
     try {
-      await upload(repo, output, input);
+      // A commit of the doc set has been pushed on its own ref.
+      await upload(repo, output, [input, Object(output).docs]);
       return output;
     } catch (error) {
       if (pushes === MAX_PUSHES || !(error instanceof RemoteUnreachable)) throw error;

@@ -39,7 +39,7 @@ export async function ownersNotes({ author, checkout, ownerGitDir, gitDir, hooks
 }
 
 /** Fails if a new loop's branches already exist on the remote, or if a restored loop's doc set is behind the remote's. */
-export async function publish(repo: Mirror, loop: Loop): Promise<void> {
+export async function publish(repo: Mirror, loop: Loop): Promise<string> {
   const { remote } = repo;
   const parent = await readRef(repo, DOCS);
   const isNew = parent === null;
@@ -68,6 +68,7 @@ export async function publish(repo: Mirror, loop: Loop): Promise<void> {
   // Top up a lost ledger once, here. Otherwise every worker would add the missing amount.
   await raiseLedgerTo(loop.id, loop.usage);
   await upload(repo, [loop, await getText(repo, loop.settings)]).catch(asUserError(`push to ${remote.key}`));
+  return docs;
 }
 
 /** Stops teammates from reopening a loop that has left the pool. An unreachable remote must not block the move. */

@@ -1,11 +1,12 @@
 // The status of a pool's loop, as the Temporal server and the remote report it now.
+
 import { withMutex } from '../home/mutex.ts';
 import { POOL_QUEUE, stepQueue } from '../loop/state/names.ts';
 import type { Status } from '../loop/status/status.ts';
-import type { Waiting } from '../loop/status/waiting.ts';
+import type { Waiting } from '../loop/status/waiting-text.ts';
 import { changeOrigin, openRepository } from '../repo/repository.ts';
-import { connectToPool, nullIfGone } from '../service/connection.ts';
-import { stateOf, unrecordedWait } from '../service/workflow-state.ts';
+import { connectToPool } from '../service/connection.ts';
+import { healthOf, latestRun, unrecordedWait } from '../service/workflow-state.ts';
 import { pull } from './mirror.ts';
 import type { Remote } from './remote.ts';
 import { NotOnRemote } from './transport.ts';
@@ -86,12 +87,9 @@ async function fetchLoop(loopId: string, remoteIn: RemoteLookup): Promise<void> 
 async function askServer({ id, phase }: Status, remote: string, wasServed?: boolean) {
   const { client } = await connectToPool();
   return client.withDeadline(Date.now() + TIMEOUT_MS, async () => {
-    const [workflow, served] = await Promise.all([
-      client.workflow.getHandle(id).describe().catch(nullIfGone),
-      wasServed || isServed(remote),
-    ]);
+    const [workflow, served] = await Promise.all([latestRun({ client }, id), wasServed || isServed(remote)]);
     return {
-      lost: !workflow || !['RUNNING', 'COMPLETED'].includes(stateOf(workflow)),
+      lost: (await healthOf(client, workflow)).is === 'lost',
       served,
       unrecorded: served && workflow ? await unrecordedWait(client, workflow, phase) : null,
       unreachable: null,
@@ -102,8 +100,7 @@ async function askServer({ id, phase }: Status, remote: string, wasServed?: bool
 
 /** A loop that was moved to its owner's machine keeps its id, and may run on the same server. */
 export async function hasLeftPool(loopId: string): Promise<boolean> {
-  const { client } = await connectToPool();
-  const workflow = await client.workflow.getHandle(loopId).describe().catch(nullIfGone);
+  const workflow = await latestRun(await connectToPool(), loopId);
   return workflow !== null && workflow.taskQueue !== POOL_QUEUE;
 }
 

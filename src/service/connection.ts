@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Client } from '@temporalio/client';
 import type { OnProgress } from '../home/tools.ts';
-import type { Message, MessageBody } from '../loop/owner/messages.ts';
+import type { Message, MessageBody } from '../loop/schema/message.ts';
 import { serviceStatus, startService } from './control.ts';
 import { type Endpoint, externalEndpoint, poolEndpoint, serviceEndpoint } from './temporal/endpoint.ts';
 import { type ExternalTarget, externalTarget } from './temporal/target.ts';
@@ -17,7 +17,7 @@ export function nullIfGone(error: unknown): null {
 
 /** Returns null if the loop has no running workflow. The loop applies each `id` only once. */
 export function signalLoop(client: Client, loop: string, body: MessageBody, id: string = randomUUID()) {
-  const message: Message = { ...body, id, loop };
+  const message: Message = { ...body, id, loopId: loop };
   return client.workflow
     .getHandle(loop)
     .signal(message.is, message)

@@ -1,13 +1,16 @@
 // A loop that runs on this machine. Its worker reads the same files as its owner, so there is nothing to share.
+
 import { readIdentity } from '../home/loop-files.ts';
-import { loopIds, readSnapshot, type Snapshot, writeSnapshot } from '../home/snapshot.ts';
+import { loopIds, readSnapshot, writeSnapshot } from '../home/snapshot.ts';
 import type { Loop } from '../loop/schema/loop.ts';
+import type { Recorded } from '../loop/schema/outcomes.ts';
 import { isOver } from '../loop/state/phases.ts';
 import { syncBranches } from '../repo/branches.ts';
 import { assertSupported, branchCommit } from '../repo/checkout/checkout.ts';
 import { moveTip } from '../repo/landing.ts';
 import { writeDocs } from '../repo/records/doc-set.ts';
 import { recordingOf } from '../repo/records/recording.ts';
+import { setRef, TIP } from '../repo/refs.ts';
 import { createRepository, type Repository } from '../repo/repository.ts';
 import { storeSettings } from '../repo/workspace/siblings.ts';
 import type { LoopStorage, Recurrences } from './storage.ts';
@@ -20,11 +23,12 @@ export const storageOnThisMachine = (repo: Repository): LoopStorage => ({
   push: nothing,
   track: () => ({ [Symbol.dispose]() {} }),
   moveTip: (from, to) => moveTip(repo, from, to),
+  resetTip: (to) => setRef(repo, TIP, to),
   record: (loop, seenDocs) => record(repo, loop, seenDocs),
   branchHead: async (ownersHead) => ownersHead,
   shareSettings: nothing,
   shareTimetable: nothing,
-  publish: nothing,
+  publish: async (loop) => writeDocs(repo, (await recordingOf(repo, loop)).docs()),
   afterStart: async () => null,
   withdraw: nothing,
   hasMoved: async () => false,
@@ -34,23 +38,18 @@ export const storageOnThisMachine = (repo: Repository): LoopStorage => ({
 });
 
 /** The snapshot is written last, so that when `status` says that an item is done, the branch has it. */
-async function record(repo: Repository, loop: Loop, seenDocs: string | null): Promise<string | null> {
-  const { docs, snapshot } = await recordingOf(repo, loop);
-  const { lag, ownerCommit } = await writeDocs(repo, docs(), seenDocs)
-    .then((commit) => syncBranches(repo, { ...loop, docs: commit }))
-    .catch(async (error) => {
-      await writeUnlessOlder(
-        snapshot(`the branches could not be written: ${error.message}`, loop.unrecorded),
-      );
-      throw error;
-    });
-  await writeUnlessOlder(snapshot(lag));
-  return ownerCommit;
-}
-
-async function writeUnlessOlder(snapshot: Snapshot): Promise<void> {
-  const { id } = snapshot.status;
-  if (((await readSnapshot(id))?.revision ?? 0) <= snapshot.revision) await writeSnapshot(id, snapshot);
+async function record(repo: Repository, loop: Loop, seenDocs: string | null): Promise<Recorded> {
+  const recording = await recordingOf(repo, loop);
+  try {
+    const docs = await writeDocs(repo, recording.docs(), seenDocs);
+    const { lag, ownerCommit } = await syncBranches(repo, { ...loop, docs });
+    await writeSnapshot(loop.id, recording.snapshot(lag));
+    return { docs, ownerCommit };
+  } catch (error) {
+    const lag = `the branches could not be written: ${Object(error).message}`;
+    await writeSnapshot(loop.id, recording.snapshot(lag, loop.faults.records));
+    throw error;
+  }
 }
 
 const recurrences = ({ loopId, checkout }: Repository): Recurrences => ({

@@ -1,56 +1,56 @@
+// Rebuilds a loop's state when no workflow holds it: from the doc set, the tip, and the journals of its passes.
 import { UserError } from '../errors.ts';
-import type { LoopRef } from '../home/loop-files.ts';
 import { passesOf } from '../home/loop-files.ts';
 import { readSnapshot } from '../home/snapshot.ts';
-import { loopFromDocs, type Reality, reconcile } from '../loop/doc-set/files.ts';
-import { PASSES_LOGGED } from '../loop/items/lifecycle.ts';
+import { withInterruptedWork, withLandings, withoutCommits } from '../loop/doc-set/reconcile.ts';
 import type { Loop } from '../loop/schema/loop.ts';
-import { updateTrail } from '../loop/state/items.ts';
+import { isClosed } from '../loop/state/items.ts';
 import { branchOf } from '../loop/state/names.ts';
+import { roundOf } from '../loop/state/phases.ts';
+import { awaitBranchCheck } from '../loop/state/waits.ts';
 import { describeObjects } from '../repo/git/objects.ts';
 import { git } from '../repo/git/run.ts';
 import { landedBetween } from '../repo/landing.ts';
-import { readDocs } from '../repo/records/doc-set.ts';
-import { readRef, setRef, TIP } from '../repo/refs.ts';
+import { readRef, TIP } from '../repo/refs.ts';
 import type { Repository } from '../repo/repository.ts';
 
-/** The loop as it was last recorded, or null before the first record. */
-export async function recordedLoop(repo: Repository): Promise<Loop | null> {
-  const files = await readDocs(repo);
-  return files && loopFromDocs(files);
-}
+/** More than a run can advance between two records. So a late record from the old run is older, and is refused. */
+const REVISION_GAP = 1_000_000;
 
-/** The workflow must not be running. The engine's tip is taken for the code branch, and is set to the result's. */
-export async function recoverLoop(repo: Repository, { id, name, checkout }: LoopRef): Promise<Loop | null> {
-  const recorded = await recordedLoop(repo);
-  if (!recorded) return null;
-  const [head, snapshot, passes] = await Promise.all([readRef(repo, TIP), readSnapshot(id), passesOf(id)]);
+/** The caller must then move the engine's tip to the result's, which may be behind it. */
+export async function recoverLoop(repo: Repository, recorded: Loop): Promise<Loop> {
+  const { loopId } = repo;
+  const [head, snapshot, passes] = await Promise.all([
+    readRef(repo, TIP),
+    readSnapshot(loopId),
+    passesOf(loopId),
+  ]);
   const missing = await missingCommits(repo, recorded);
   const tip = missing.has(recorded.tip) ? await lastKnownCommit(repo, recorded, head) : recorded.tip;
-  const present = reconcile({ ...recorded, tip }, { missing, landed: [] });
-  const loop = reconcile(present, { missing: new Set(), landed: await landedSince(repo, present, head) });
-  await setRef(repo, TIP, loop.tip);
+  const present = withoutCommits({ ...recorded, tip }, missing);
+  const loop = withLandings(present, await landedSince(repo, present, head));
 
-  const revision = (snapshot?.revision ?? 0) + 1;
   // A pass that started after the last record has a folder, which a new pass must not inherit.
   const pass = passes.reduce((last, begun) => Math.max(last, begun.pass), loop.counters.pass);
-  return {
+  const recovered: Loop = {
     ...withInterruptedWork(loop, passes),
-    id,
-    name,
-    repository: loop.terms.remote ?? checkout,
-    revision,
+    revision: Math.max(loop.revision, snapshot?.revision ?? 0) + REVISION_GAP,
+    phase:
+      loop.phase.is === 'running' && loop.phase.task?.is === 'delivery'
+        ? { is: 'running', task: null }
+        : loop.phase,
     counters: { ...loop.counters, pass },
-    task: loop.task?.is === 'delivery' ? null : loop.task,
-    lookAtBranch: loop.round ? null : revision,
+    // The time since the last record is not counted as work.
+    clock: { ...loop.clock, workingSince: null },
   };
+  return roundOf(loop) ? recovered : awaitBranchCheck(recovered);
 }
 
 /** Every commit that the doc set names. */
 export function commitsOf({ tip, base, items }: Loop): string[] {
-  const ofItems = items.flatMap(({ stage, trail }) => [
+  const ofItems = items.flatMap(({ stage, latest }) => [
     stage.is === 'done' ? stage.commit : null,
-    trail.work?.commit,
+    latest.work?.commit,
   ]);
   return [...new Set([tip, base.commit, ...ofItems])].filter((commit) => typeof commit === 'string');
 }
@@ -72,29 +72,17 @@ async function lastKnownCommit(repo: Repository, loop: Loop, head: string | null
   );
 }
 
-/** The unbroken run of this loop's own commits after its tip. Whatever follows comes in, gated, as the owner's. */
-async function landedSince(repo: Repository, loop: Loop, head: string | null): Promise<Reality['landed']> {
+/** The unbroken run of this loop's own commits after its tip. Any commit after those is gated like one of the owner's. */
+async function landedSince(repo: Repository, loop: Loop, head: string | null) {
   if (!head) return [];
-  const open = new Set(loop.items.filter(({ stage }) => stage.is === 'open').map(({ id }) => id));
-  const landed: Reality['landed'] = [];
+  const unfinished = new Set(
+    loop.items.flatMap((item) => (isClosed(item) || item.stage.is === 'parked' ? [] : [item.id])),
+  );
+  const landed: { item: string; commit: string }[] = [];
   for (const { commit, parents, loop: name, item } of await landedBetween(repo, loop.tip, head)) {
     const follows = parents.join() === (landed.at(-1)?.commit ?? loop.tip);
-    if (!follows || name !== loop.name || !open.delete(item)) break;
+    if (!follows || name !== loop.name || !unfinished.delete(item)) break;
     landed.push({ item, commit });
   }
   return landed;
-}
-
-/** The next pass of an item goes on from the last checkpoint of one that was lost with the workflow, or was held. */
-function withInterruptedWork(loop: Loop, passes: Awaited<ReturnType<typeof passesOf>>): Loop {
-  const latest = new Map(passes.filter(({ role }) => role === 'work').map(({ item, pass }) => [item, pass]));
-  const ended = loop.passLog.filter(({ outcome }) => outcome !== 'interrupted' && outcome !== 'setback');
-  const loggedFrom =
-    loop.passLog.length < PASSES_LOGGED ? 0 : Math.min(...loop.passLog.map(({ pass }) => pass));
-  return loop.items.reduce((next, { id, stage }) => {
-    const cutShort = latest.get(id) ?? -1;
-    const isLost =
-      stage.is === 'open' && cutShort >= loggedFrom && !ended.some(({ pass }) => pass === cutShort);
-    return isLost ? updateTrail(next, id, { cutShort }) : next;
-  }, loop);
 }

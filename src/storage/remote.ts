@@ -1,4 +1,5 @@
 // A loop that a pool runs. It is stored on a git remote, and pool/ does the work.
+
 import type { Loop } from '../loop/schema/loop.ts';
 import { pull, sharedBranchHead, syncSharedBranch } from '../pool/mirror.ts';
 import { assertNothingPushed, ownersNotes, publish, unpublish, withdraw } from '../pool/publish.ts';
@@ -14,6 +15,7 @@ import { writeDocs } from '../repo/records/doc-set.ts';
 import { recordingOf } from '../repo/records/recording.ts';
 import { getText } from '../repo/records/texts.ts';
 import type { SwapRef } from '../repo/refs.ts';
+import { readRef, TIP } from '../repo/refs.ts';
 import type { LoopStorage } from './storage.ts';
 
 export function storageOnRemote(repo: Mirror): LoopStorage {
@@ -21,11 +23,9 @@ export function storageOnRemote(repo: Mirror): LoopStorage {
   const swap: SwapRef = (_, change) => swapRefOnRemote(repo, change);
 
   async function record(loop: Loop, seenDocs: string | null) {
-    // The state may name objects that another worker or the owner has pushed since the last pull.
-    await pull(repo);
     const { lag, ownerCommit } = branchLag(loop.name, await syncSharedBranch(repo, loop.tip));
-    await writeDocs(repo, (await recordingOf(repo, loop)).docs(lag), seenDocs, swap);
-    return ownerCommit;
+    const docs = await writeDocs(repo, (await recordingOf(repo, loop)).docs(lag), seenDocs, swap);
+    return { docs, ownerCommit };
   }
 
   return {
@@ -34,6 +34,10 @@ export function storageOnRemote(repo: Mirror): LoopStorage {
     push: async (value) => void (await upload(repo, value).catch(asUserError(`push to ${key}`))),
     track: (path) => track(repo, path),
     moveTip: (from, to) => moveTip(repo, from, to, swap),
+    async resetTip(to) {
+      const from = await readRef(repo, TIP);
+      if (from !== to) await swap(repo, { ref: TIP, from, to });
+    },
     record,
     branchHead: (ownersHead) => sharedBranchHead(repo, ownersHead),
     async shareSettings(settings) {

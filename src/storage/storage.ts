@@ -1,7 +1,9 @@
 // Where a loop is stored: in its repository on this machine (local.ts), or on a pool's git remote (remote.ts).
 // open.ts picks between the two. Reads always go to `repo`, which for a pool's loop is a mirror of the remote.
+
 import type { Client } from '@temporalio/client';
 import type { Loop } from '../loop/schema/loop.ts';
+import type { Recorded } from '../loop/schema/outcomes.ts';
 import type { Settings } from '../loop/schema/settings.ts';
 import type { Ref } from '../loop/schema/texts.ts';
 import type { Timetable } from '../loop/state/timetable.ts';
@@ -19,11 +21,13 @@ export type LoopStorage = {
 
   /** Compare and swap. A repeat is harmless, even after later moves. */
   moveTip(from: string, to: string): Promise<void>;
+  /** Moves the tip back, after a landing that the recovered state knows nothing of. */
+  resetTip(to: string): Promise<void>;
   /**
    * Writes the doc set and the snapshot, and moves the loop's branch to its tip. Fails if the doc set is no longer at
-   * `seenDocs`. Gives the owner's commit on that branch that the tip lacks, if there is one.
+   * `seenDocs`.
    */
-  record(loop: Loop, seenDocs: string | null): Promise<string | null>;
+  record(loop: Loop, seenDocs: string | null): Promise<Recorded>;
   /** The head of the loop's branch as the workers see it, given its head in the owner's repository. */
   branchHead(ownersHead: string | null): Promise<string | null>;
 
@@ -32,8 +36,8 @@ export type LoopStorage = {
   /** Applies `change` to the workers' copy of the timetable. */
   shareTimetable(change: (now: Timetable) => Timetable): Promise<void>;
 
-  /** Makes a new or restored loop available to its workers, before its workflow starts. */
-  publish(loop: Loop): Promise<void>;
+  /** Makes a new or restored loop available to its workers, before its workflow starts. Gives the doc set's commit. */
+  publish(loop: Loop): Promise<string>;
   /** Call it once the workflow has started. Gives a warning if no worker will run the loop. */
   afterStart(): Promise<string | null>;
   /** For a loop that moves to other storage. Its branches stay. */

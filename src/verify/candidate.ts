@@ -16,8 +16,8 @@ import type { RunContext } from './workbench/workbench.ts';
 
 type Verification =
   | { is: 'green'; proof: Proof }
-  /** `inCompany`: the change is green on its own base. */
-  | { is: 'red'; detail: string; signature: string; inCompany: boolean; passing?: number }
+  /** `withOthers`: the change is green on its own base. */
+  | { is: 'red'; detail: string; signature: string; withOthers: boolean; passing?: number }
   /** The gates are green, but the proof failed. */
   | { is: 'refused'; detail: string }
   | { is: 'needs'; evidence: Evidence[] };
@@ -26,7 +26,7 @@ const PROOFS: Record<ProofName, (context: ProofContext) => Promise<Finding>> = {
   'fails-on-old-code': proveChange,
 };
 
-const NOTHING_FOUND = { unproven: null, changedTests: [], leaveUsed: [], flakes: [] };
+const NOTHING_FOUND = { unproven: null, changedTests: [], permissionsUsed: [], flakes: [] };
 
 export async function verifyCandidate(
   context: RunContext,
@@ -40,9 +40,9 @@ export async function verifyCandidate(
   const judgement = await judge(runner, inQueue);
   if (judgement.is === 'red') {
     const { failure } = judgement;
-    const inCompany = alone !== null && (await judge(runner, alone)).is === 'green';
+    const withOthers = alone !== null && (await judge(runner, alone)).is === 'green';
     const [detail, signature] = [describeFailure(failure), signatureOf(failure)];
-    return { is: 'red', detail, signature, inCompany, passing: shareOfGates(failure, checks) };
+    return { is: 'red', detail, signature, withOthers, passing: shareOfGates(failure, checks) };
   }
   const known = request.proof ?? { summary: 'the gates are green', ...NOTHING_FOUND };
   const proof = { ...known, flakes: [...new Set([...known.flakes, ...judgement.flakes])] };
@@ -60,7 +60,7 @@ export async function verifyCandidate(
 const isProven = (verification: Verification) => verification.is === 'green' && !verification.proof.unproven;
 
 function brokenByOthers(detail: string): Verification {
-  return { is: 'red', detail, signature: 'proof with other changes', inCompany: true };
+  return { is: 'red', detail, signature: 'proof with other changes', withOthers: true };
 }
 
 /** The changes ahead in the merge queue may still fail to land, so they neither count against this one nor excuse it. */
@@ -95,6 +95,6 @@ async function prove(context: ProofContext, proof: Proof): Promise<Verification>
   const summary = found.join('; ') || proof.summary;
   const unproven = textsOf('unproven').join(' ') || null;
   const changedTests = context.testEdits.map(({ path }) => path);
-  const leaveUsed = permissionsUsedBy(old.context, [...old.excused, ...lost.excused]);
-  return { is: 'green', proof: { ...proof, summary, unproven, changedTests, leaveUsed } };
+  const permissionsUsed = permissionsUsedBy(old.context, [...old.excused, ...lost.excused]);
+  return { is: 'green', proof: { ...proof, summary, unproven, changedTests, permissionsUsed } };
 }

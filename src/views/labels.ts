@@ -1,7 +1,8 @@
 // Labels, colours and counts for the state of a loop and its items, shared by every view.
+
 import type { LoopStatus } from '../client/loops.ts';
 import type { ItemStatus, QuestionStatus, Status } from '../loop/status/status.ts';
-import type { Waiting } from '../loop/status/waiting.ts';
+import type { Waiting } from '../loop/status/waiting-text.ts';
 import { timeWithCountdown } from './format.ts';
 import { cyan, dim, green, type Paint, red, type Span, yellow } from './text.ts';
 

@@ -33,6 +33,11 @@ export const costText = ({ usage, workedMs }: LoopStatus): string =>
     `${duration(workedMs)} of work`,
   );
 
+const restartText = ({ cause, detail }: NonNullable<LoopStatus['restarted']>): string =>
+  cause === 'upgrade'
+    ? 'This version of Handoff has taken the loop over from another.'
+    : `The loop's workflow failed, and was restored from its doc set: ${detail}`;
+
 /** Warnings that the owner should see before anything else. */
 export function notices(status: LoopStatus, now: number): Line[] {
   const { waiting, lag, needsRestore, serviceRunning, sandbox, gaps, remote, unreachable } = status;
@@ -44,6 +49,7 @@ export function notices(status: LoopStatus, now: number): Line[] {
     ...(down ? [line(red(`${cause}, so the loop is not running.`))] : []),
     ...(unreachable ? block(`This may be out of date. ${unreachable}`, '', yellow) : []),
     ...(waiting ? block(waitingText(waiting, now), '', yellow) : []),
+    ...(status.restarted ? block(restartText(status.restarted), '', dim) : []),
     ...(lag ? block(`${status.branch} is behind the loop: ${lag}`, '', yellow) : []),
     ...(status.notifications.trouble ? block(status.notifications.trouble, '', yellow) : []),
     ...(status.freshCheckoutGreen === false ? [line(red('The gates are red on a fresh checkout.'))] : []),

@@ -11,7 +11,7 @@ import { untilReceived } from '../client/workflow/snapshots.ts';
 import { UserError } from '../errors.ts';
 import { hasTimetable, loopExists, readTimetable } from '../home/loop-files.ts';
 import { loopIds, readSnapshot } from '../home/snapshot.ts';
-import type { MessageBody } from '../loop/owner/messages.ts';
+import type { MessageBody } from '../loop/schema/message.ts';
 import type { ScheduleTrigger } from '../loop/state/timetable.ts';
 import { type ServiceConnection, signalLoop } from '../service/connection.ts';
 import { recur } from './recur.ts';

@@ -11,10 +11,10 @@ import { beginLoop } from '../loop/phases/begin.ts';
 import type { Charter } from '../loop/schema/texts.ts';
 import { isOver } from '../loop/state/phases.ts';
 import { type Timetable, wallClock } from '../loop/state/timetable.ts';
+import { recordedLoop } from '../repo/records/state.ts';
 import { getText, putText } from '../repo/records/texts.ts';
 import type { ServiceConnection } from '../service/connection.ts';
 import { openStorage } from '../storage/open.ts';
-import { recordedLoop } from '../storage/recovery.ts';
 
 /** Leaves room in a name for the date and a number. */
 const LONGEST_STEM = 32;
@@ -51,10 +51,9 @@ export async function recur(service: ServiceConnection, firstId: string, hours: 
     const beginning = {
       id: loop.id,
       name: loop.name,
-      repository: remote?.key ?? checkout,
       base: { branch, commit },
       settings: stored,
-      terms: first.terms,
+      config: first.config,
       charter: await putText<Charter>(repo, { goal, document, report: '', groundRules: [], facts: [] }),
       items: null,
       signoffs: first.signoffs,

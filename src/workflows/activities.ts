@@ -1,19 +1,33 @@
-import { ActivityCancellationType, proxyActivities, uuid4 } from '@temporalio/workflow';
-import type { Activities } from '../loop/jobs/activities.ts';
+// How the workflow calls its activities.
+import {
+  ActivityCancellationType,
+  ActivityFailure,
+  type ActivityOptions,
+  ApplicationFailure,
+  CancellationScope,
+  proxyActivities,
+  rootCause,
+  scheduleActivity,
+  sleep,
+  uuid4,
+} from '@temporalio/workflow';
+import type { Activities, RunInput } from '../loop/jobs/activities.ts';
+import type { JobResult } from '../loop/jobs/results.ts';
+import { definitionOf } from '../loop/jobs/table.ts';
 import type { Loop, LoopConfig } from '../loop/schema/loop.ts';
+import type { Spent } from '../loop/schema/outcomes.ts';
 import type { Job } from '../loop/state/jobs.ts';
 import { passQueue, stepQueue } from '../loop/state/names.ts';
-import type { ScheduleTrigger } from '../loop/state/timetable.ts';
-import { summaryOf } from './story.ts';
+import { summaryOf } from './visibility.ts';
 
-type Place = Pick<LoopConfig, 'remote'> & Partial<Pick<LoopConfig, 'timeouts'>>;
+type Routing = Pick<LoopConfig, 'remote'> & Partial<Pick<LoopConfig, 'timeouts'>>;
 
-function proxy({ remote, timeouts }: Place, summary: string, isPass = false): Activities {
+function optionsFor({ remote, timeouts }: Routing, summary: string, isPass = false): ActivityOptions {
   const { WAIT_CANCELLATION_COMPLETED, TRY_CANCEL } = ActivityCancellationType;
-  return proxyActivities<Activities>({
+  return {
     summary,
     taskQueue: remote && (isPass ? passQueue : stepQueue)(remote),
-    // A result's signature is bound to this id. The default ones repeat after continue-as-new.
+    // A result's signature is bound to this id, and the default ids repeat after continue-as-new.
     activityId: uuid4(),
     // A cancelled pass is waited for: it saves its work, and says what it spent.
     cancellationType: isPass ? WAIT_CANCELLATION_COMPLETED : TRY_CANCEL,
@@ -22,13 +36,61 @@ function proxy({ remote, timeouts }: Place, summary: string, isPass = false): Ac
     startToCloseTimeout: '60d',
     // Crashes are retried without end. An activity that keeps throwing gives up by itself.
     retry: { initialInterval: '200ms', maximumInterval: '2s' },
-  });
+  };
 }
 
-export const activitiesFor = (loop: Loop, job: Job): Activities =>
-  proxy(loop.terms, summaryOf(loop, job), 'pass' in job);
+/** Good for one call, since it fixes the activity's id. */
+export const activities = (routing: Routing, summary: string) =>
+  proxyActivities<Activities>(optionsFor(routing, summary));
 
-export const record = (loop: Loop) =>
-  proxy(loop.terms, 'Record the doc set and the status').record({ loop: loop.id });
+/** A result that this home did not sign arrives as null. */
+export function signed<Result>(result: Result | null | undefined): Result {
+  if (result == null) throw new Error('An activity was answered by a worker of another home.');
+  return result;
+}
 
-export const ring = (bell: ScheduleTrigger) => proxy(bell, `Keep the schedule: ${bell.kind}`).ring(bell);
+export const causeOf = (error: unknown): string =>
+  error instanceof ActivityFailure ? `${rootCause(error)}` : Object(error).message;
+
+const isSpent = (detail: unknown): detail is Spent => 'usage' in Object(detail);
+
+/** Never rejects. `input` is called first, and may throw. */
+export async function runJob(loop: Loop, job: Job, input: () => object): Promise<JobResult> {
+  const scope = CancellationScope.current();
+  try {
+    const options = optionsFor(loop.config, summaryOf(loop, job), 'pass' in job);
+    const result = signed(await scheduleActivity<JobResult>(definitionOf(job).activity, [input()], options));
+    return 'pass' in job ? result : { is: 'ended', outcome: result };
+  } catch (error) {
+    const { cause } = Object(error);
+    const spent = cause instanceof ApplicationFailure ? cause.details?.find(isSpent) : undefined;
+    return scope.consideredCancelled
+      ? { is: 'interrupted', spent }
+      : { is: 'error', error: causeOf(error), spent };
+  }
+}
+
+/**
+ * The state comes in pages, so that no payload limits its size. Loading outlasts a full disk or an unreachable remote,
+ * but an error that the owner must fix, such as a damaged doc set, fails the run.
+ */
+export async function loadState(input: RunInput, onError: (error: string) => void) {
+  const { id: loop, restart } = input;
+  for (let tries = 1; ; tries++) {
+    try {
+      const docs =
+        input.docs ?? signed(await activities(input, 'Recover the state').recover({ loop, restart })).docs;
+      for (let json = ''; ; ) {
+        const page = signed(
+          await activities(input, 'Load the state').load({ loop, docs, offset: json.length }),
+        );
+        json += page.json;
+        if (!page.more) return { json, docs, offHours: page.offHours };
+      }
+    } catch (error) {
+      if (Object(error).cause?.type === 'UserError') throw error;
+      onError(causeOf(error));
+      await sleep(Math.min(2000 * tries, 60_000), { summary: 'Wait to load the state' });
+    }
+  }
+}

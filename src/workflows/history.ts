@@ -1,25 +1,22 @@
-// When a run of the workflow makes way for the next. An activity cannot outlive its run, so it is let end or cut short.
-import { workflowInfo } from '@temporalio/workflow';
-import type { Loop } from '../loop/schema/loop.ts';
+// When a run continues as new. An activity cannot outlive its run, so running jobs must first end or be interrupted.
+import type { Batch } from '../loop/jobs/activities.ts';
 
-/** Quick jobs end in this time. To wait for a slow one would leave every other slot idle. */
+/** Quick jobs end in this time. Waiting for a slow one would leave every other slot idle. */
 const DRAIN_MS = 20_000;
 
 /**
- * Gives a function that tells when the jobs still running are to be cut short, or null while the run goes on.
- * Once Temporal suggests a new run, the loop takes the first moment at which no job runs. If none has come when the
- * history has doubled, which is still under the size at which Temporal warns, it drains.
+ * Returns a function that gives the time at which running jobs are to be interrupted, or null while the run goes on.
+ * Once Temporal suggests a new run, the loop takes the first moment at which no job runs. If there has been none by the
+ * time the history has doubled, which is still below the size at which Temporal warns, it drains.
  */
-export function watchHistory({ oldRun }: Loop): (isIdle: boolean) => number | null {
-  let suggested: { historyLength: number; historySize: number } | undefined;
-  let cutAt: number | null = null;
-  return (isIdle) => {
-    const { continueAsNewSuggested, historyLength, historySize } = workflowInfo();
-    if (cutAt !== null || !continueAsNewSuggested) return cutAt;
-    suggested ??= { historyLength, historySize };
-    const hasDoubled = historyLength > 2 * suggested.historyLength || historySize > 2 * suggested.historySize;
-    if (oldRun) cutAt = Number.POSITIVE_INFINITY;
-    else if (isIdle || hasDoubled) cutAt = Date.now() + DRAIN_MS;
-    return cutAt;
+export function watchHistory(): (history: Batch['history'], now: number, isIdle: boolean) => number | null {
+  let suggested: Batch['history'] | undefined;
+  let deadline: number | null = null;
+  return (history, now, isIdle) => {
+    if (deadline !== null || !history.isLong) return deadline;
+    suggested ??= history;
+    const hasDoubled = history.length > 2 * suggested.length || history.size > 2 * suggested.size;
+    if (isIdle || hasDoubled) deadline = now + DRAIN_MS;
+    return deadline;
   };
 }

@@ -1,174 +1,139 @@
-// Keeps what is running equal to what the rules want running.
-import {
-  ApplicationFailure,
-  CancellationScope,
-  condition,
-  rootCause,
-  sleep,
-  TemporalFailure,
-} from '@temporalio/workflow';
-import { afterPass, charge } from '../loop/items/lifecycle.ts';
-import { afterRecord } from '../loop/items/owner-commits.ts';
-import { advance } from '../loop/jobs/advance.ts';
-import { afterFailedRecord, afterTrouble } from '../loop/jobs/faults.ts';
+// Keeps the jobs that are running equal to those that the rules want.
+// Its state changes, and it issues commands, only between two batches of events: see inbox.ts.
+import { CancellationScope, sleep } from '@temporalio/workflow';
+import { advance, nextDeadline } from '../loop/jobs/advance.ts';
+import { afterJob } from '../loop/jobs/results.ts';
+import { definitionOf } from '../loop/jobs/table.ts';
 import type { Loop } from '../loop/schema/loop.ts';
-import type { PassResult, Spent } from '../loop/schema/outcomes.ts';
-import { allJobsOf, type Job, type PassJob } from '../loop/state/jobs.ts';
+import { allJobsOf, type Job } from '../loop/state/jobs.ts';
 import { isFinished } from '../loop/state/phases.ts';
-import { nextNoticeAt } from '../loop/status/notices.ts';
-import { record } from './activities.ts';
+import { assertFitsPayload } from '../loop/state/sizes.ts';
+import { setWait } from '../loop/state/waits.ts';
+import { runJob } from './activities.ts';
 import { watchHistory } from './history.ts';
-import { tellStory } from './story.ts';
+import type { Inbox } from './inbox.ts';
+import { Recorder } from './recorder.ts';
+import { showProgress } from './visibility.ts';
 
-type Change = (loop: Loop) => Loop;
-type Rule<J extends Job, Outcome> = (loop: Loop, outcome: Outcome, job: J) => Loop;
-
-/** `accept` is applied only if the job is still wanted; `always` is applied regardless. */
-export type Finished = { accept: Change; always?: Change };
-
-/** A record's cost follows the size of the plan. A busy loop gets one at most this often, and so has time to work. */
-const recordEveryMs = ({ items }: Loop): number => Math.max(500, 2 * items.length);
-
-const FOREIGN = 'An activity was answered by a worker of another home.';
-
-function signed<Result>(result: Result | null | undefined): Result {
-  if (result == null) throw new TemporalFailure(FOREIGN);
-  return result;
-}
-
-export function step<J extends Job, Outcome>(job: J, result: Outcome, rule: Rule<J, Outcome>): Finished {
-  const outcome = signed(result);
-  return { accept: (loop) => rule(loop, outcome, job) };
-}
-
-export function pass<J extends PassJob, Outcome extends { is: string }>(
-  job: J,
-  result: PassResult<Outcome>,
-  rule: Rule<J, Outcome>,
-): Finished {
-  const ending = signed(result);
-  return {
-    always: (loop) => charge(loop, job, ending),
-    accept: (loop) => afterPass(loop, job, ending, rule, Date.now()),
-  };
-}
-
-const isSpent = (detail: unknown): detail is Spent => 'usage' in Object(detail);
-
-/** A pass that ends by throwing says in its failure what it had spent. */
-function chargeFor(job: Job, { cause }: TemporalFailure): Change | undefined {
-  const spent = cause instanceof ApplicationFailure && cause.details?.find(isSpent);
-  return spent && 'pass' in job ? (loop) => charge(loop, job, { is: 'interrupted', spent }) : undefined;
-}
+/** Once a workflow task has started jobs with this much input, the rest wait for the next task. */
+const INPUT_BYTES_PER_TASK = 500_000;
 
 export class Runner {
   loop: Loop;
-  readonly #perform: (loop: Loop, job: Job) => Promise<Finished>;
+  readonly #inbox: Inbox;
+  readonly #recorder: Recorder;
   readonly #running = new Map<string, { job: Job; scope: CancellationScope }>();
-  #recorded: Pick<Loop, 'revision' | 'receipts'> = { revision: -1, receipts: [] };
-  #recording = false;
-  #stirred = false;
+  #now = 0;
+  #timer: { at: number; scope: CancellationScope } | null = null;
+  #timersStarted = 0;
+  /** The length of the history identifies the workflow task. */
+  #task = { historyLength: 0, inputBytes: 0 };
 
-  constructor(start: Loop, perform: (loop: Loop, job: Job) => Promise<Finished>) {
-    this.loop = advance(start, Date.now());
-    this.#perform = perform;
+  constructor(inbox: Inbox, { json, docs, offHours }: { json: string; docs: string; offHours: boolean }) {
+    this.loop = JSON.parse(json);
+    this.#inbox = inbox;
+    this.#recorder = new Recorder(inbox, { loop: this.loop, docs });
+    // Working hours may have begun or ended while the loop had no workflow. The copy makes the loop advance.
+    inbox.put('start', (loaded) => ({ ...setWait(loaded, 'offHours', offHours) }));
   }
 
-  update(change: Change): void {
-    const changed = change(this.loop);
-    if (changed !== this.loop) this.loop = advance(changed, Date.now());
-    this.#stirred = true;
-  }
-
-  /** Returns with nothing running: when the loop is over, or when its history has grown long. */
-  async run(): Promise<'over' | 'long'> {
-    const drainEnd = watchHistory(this.loop);
+  /** Returns when the loop is finished or the history is long, with nothing running and everything recorded. */
+  async run(): Promise<{ isFinished: boolean; docs: string }> {
+    const drainDeadline = watchHistory();
     for (;;) {
-      const { loop } = this;
-      const cutAt = drainEnd(this.#running.size === 0);
-      const isCut = cutAt !== null && Date.now() >= cutAt;
-      const passing = [...this.#running.values()].some(({ job }) => 'pass' in job);
-      // In a drain no item starts a pass, and once the last pass has ended, nothing starts.
-      const mayStart = (job: Job) =>
-        cutAt === null || (!isCut && passing && !('pass' in job && 'item' in job));
-      // What is cut short goes on in the next run, as after a pause. A notification would be sent twice.
-      const wanted = allJobsOf(loop).filter(({ is }) => !isCut || is === 'land' || is === 'notify');
-      this.#reconcile(wanted, mayStart);
-      tellStory(loop);
+      const { changes, now, history, build } = await this.#inbox.take();
+      this.#now = Math.max(this.#now, now);
+      if (history.length !== this.#task.historyLength)
+        this.#task = { historyLength: history.length, inputBytes: 0 };
+      for (const change of changes) this.#apply(change);
+      if (nextDeadline(this.loop) <= this.#now) this.loop = advance(this.loop, this.#now);
 
-      const unrecorded = loop.revision > this.#recorded.revision;
-      if (this.#running.size === 0 && !this.#recording) {
-        if (cutAt !== null) return 'long';
-        if (!unrecorded && isFinished(loop)) return 'over';
+      // The next run loads the recorded state, so this one cannot end while records fail.
+      const drainAt = this.loop.faults.records
+        ? null
+        : drainDeadline(history, this.#now, this.#running.size === 0);
+      const hasDeferred = this.#reconcile(drainAt);
+      const isIdle = this.#running.size === 0 && !hasDeferred;
+      showProgress(this.loop, this.#now, build);
+      this.#recorder.update(this.loop, this.#now, isIdle);
+
+      const mayEnd = isIdle && this.#inbox.isEmpty && this.#recorder.hasSaved(this.loop);
+      if (mayEnd && (isFinished(this.loop) || drainAt !== null)) {
+        const hasJobs = allJobsOf(this.loop).length > 0;
+        return { isFinished: isFinished(this.loop) && !hasJobs, docs: this.#recorder.saved.docs };
       }
-      if (unrecorded && !this.#recording) void this.#record();
-      await this.#nextEvent(isCut ? null : cutAt);
+      const others = [hasDeferred && this.#now, drainAt !== null && drainAt > this.#now && drainAt];
+      this.#wakeAt(
+        Math.min(nextDeadline(this.loop), this.#recorder.dueAt, ...others.filter((at) => at !== false)),
+      );
     }
   }
 
-  async #nextEvent(cutAt: number | null): Promise<void> {
-    this.#stirred = false;
-    const { hold, notices } = this.loop;
-    const noticeAt = notices.sending ? null : nextNoticeAt(this.loop);
-    const until = Math.min(...[hold?.until, noticeAt, cutAt].filter((time) => time != null));
-    if (!Number.isFinite(until)) return condition(() => this.#stirred);
-    const other = until === cutAt ? 'Let jobs end before a new run' : 'Wait to notify the owner';
-    const summary = until === hold?.until ? `Wait: ${hold.reason}` : other;
-    const stirred = await condition(() => this.#stirred, Math.max(1, until - Date.now()), { summary });
-    if (!stirred) this.loop = advance(this.loop, Date.now());
+  #apply(change: (loop: Loop, now: number) => Loop): void {
+    const changed = change(this.loop, this.#now);
+    if (changed !== this.loop) this.loop = advance(changed, this.#now);
   }
 
-  #reconcile(jobs: Job[], mayStart: (job: Job) => boolean): void {
-    const wanted = new Map(jobs.map((job) => [job.key, job]));
+  /** Returns true if a job had to wait for the next workflow task. */
+  #reconcile(drainAt: number | null): boolean {
+    const isInterrupting = drainAt !== null && this.#now >= drainAt;
+    // An interrupted job goes on in the next run, as after a pause. But a notification would be sent twice.
+    const jobs = allJobsOf(this.loop).filter(({ is }) => !isInterrupting || is === 'land' || is === 'notify');
+    const wanted = new Set(jobs.map(({ key }) => key));
     const saving = new Set<string>();
     for (const [key, { job, scope }] of this.#running) {
       if (wanted.has(key)) continue;
       if (!scope.consideredCancelled) scope.cancel();
       if (job.is === 'work') saving.add(job.item);
     }
-    for (const [key, job] of wanted) {
-      // An item's next pass goes on from what its cancelled one saves.
-      const follows = 'item' in job && saving.has(job.item);
-      if (!this.#running.has(key) && !follows && mayStart(job)) void this.#start(job);
+
+    // While draining, no item starts a pass, and once the last pass has ended, nothing starts.
+    const hasPass = [...this.#running.values()].some(({ job }) => 'pass' in job);
+    const mayStart = (job: Job) =>
+      drainAt === null || (!isInterrupting && hasPass && !('pass' in job && 'item' in job));
+    for (const job of jobs) {
+      // An item's next job must wait for what its cancelled pass is still saving.
+      if (this.#running.has(job.key) || ('item' in job && saving.has(job.item)) || !mayStart(job)) continue;
+      if (this.#task.inputBytes >= INPUT_BYTES_PER_TASK) return true;
+      void this.#start(job);
     }
+    return false;
   }
 
   async #start(job: Job): Promise<void> {
     const scope = new CancellationScope();
     this.#running.set(job.key, { job, scope });
-    const { always, accept } = await scope
-      .run(() => this.#perform(this.loop, job))
-      .catch((error): Finished => {
-        if (!(error instanceof TemporalFailure)) throw error;
-        const always = chargeFor(job, error);
-        if (scope.consideredCancelled) return { always, accept: (loop) => loop };
-        return { always, accept: (loop) => afterTrouble(loop, job, `${rootCause(error)}`, Date.now()) };
-      });
-    this.#running.delete(job.key);
-    const wanted = allJobsOf(this.loop).some(({ key }) => key === job.key);
-    this.update((loop) => {
-      const charged = always?.(loop) ?? loop;
-      return wanted ? accept(charged) : charged;
+    const result = await scope.run(() => runJob(this.loop, job, () => this.#inputOf(job)));
+    this.#inbox.put(`job ${job.key}`, (loop, now) => {
+      this.#running.delete(job.key);
+      return afterJob(loop, job, result, now);
     });
   }
 
-  async #record(): Promise<void> {
-    this.#recording = true;
-    const awaited = () =>
-      this.#running.size === 0 ||
-      this.loop.lookAtBranch !== null ||
-      this.loop.receipts !== this.#recorded.receipts;
-    if (!awaited())
-      await condition(awaited, recordEveryMs(this.loop), { summary: 'Gather changes to record' });
+  #inputOf(job: Job): object {
+    const input = definitionOf(job).input(this.loop, job, this.#now);
+    this.#task.inputBytes += assertFitsPayload('Its input', input);
+    return input;
+  }
 
-    const { receipts } = this.loop;
-    let cause = FOREIGN;
-    const recorded = await record(this.loop).catch((error) => {
-      cause = `${rootCause(error)}`;
-    });
-    if (recorded) this.#recorded = { revision: recorded.revision, receipts };
-    else await sleep('2s', { summary: 'Wait to record again' });
-    this.#recording = false;
-    this.update((loop) => (recorded ? afterRecord(loop, recorded) : afterFailedRecord(loop, cause)));
+  #wakeAt(at: number): void {
+    if (this.#timer?.at === at) return;
+    this.#timer?.scope.cancel();
+    this.#timer = null;
+    if (!Number.isFinite(at)) return;
+    const timer = { at, scope: new CancellationScope() };
+    const id = `timer ${++this.#timersStarted}`;
+    const summary = at === this.#recorder.dueAt ? 'Gather changes to record' : 'Wait';
+    const onFired = (loop: Loop) => {
+      if (this.#timer === timer) this.#timer = null;
+      return loop;
+    };
+    this.#timer = timer;
+    timer.scope
+      .run(() => sleep(Math.max(1, at - this.#now), { summary }))
+      .then(
+        () => this.#inbox.put(id, onFired),
+        () => {},
+      );
   }
 }

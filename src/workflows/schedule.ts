@@ -1,7 +1,7 @@
 import type { ScheduleTrigger } from '../loop/state/timetable.ts';
-import { ring } from './activities.ts';
+import { activities } from './activities.ts';
 
-/** What a Temporal Schedule starts. A bell that this home did not sign arrives as null. */
-export async function handoffSchedule(bell: ScheduleTrigger | null): Promise<void> {
-  if (bell) await ring(bell);
+/** What a Temporal Schedule starts. A trigger that this home did not sign arrives as null. */
+export async function handoffSchedule(trigger: ScheduleTrigger | null): Promise<void> {
+  if (trigger) await activities(trigger, `Fire the schedule: ${trigger.kind}`).ring(trigger);
 }

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { decide } from '../../src/agents/pass/permissions.ts';
 import { Settings } from '../../src/loop/schema/settings.ts';
-import { Rehearsal } from '../loop/rehearsal.ts';
+import { Simulation } from '../loop/simulation.ts';
 import { call, DONE, inTurn, openPass } from './pass.ts';
 
 const running = (rules, command) => decide(rules, { tool: 'run', subjects: [command] });
@@ -69,11 +69,11 @@ test.each([
   ['approve', true],
   ['reject', false],
 ])('the item parks on the call, and remembers "%s"', (choice, verdict) => {
-  const loop = Rehearsal.running({ A: {} });
+  const loop = Simulation.running({ A: {} });
   loop.finish('work A', { is: 'ask', text: loop.store('May it?'), options: [], call: 'hash' });
   expect(loop.states).toEqual({ A: 'parked' });
   loop.answer('Q1', { choice });
-  expect(loop.item('A')).toMatchObject({ attempts: 0, trail: { calls: { hash: verdict } } });
+  expect(loop.item('A')).toMatchObject({ attempts: 0, history: { calls: { hash: verdict } } });
 });
 
 test('a search of the whole project shows nothing of a file that may not be read', async () => {

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { syncLoop } from '../../src/client/delivery/owner-commits.ts';
+import { recordedLoop } from '../../src/repo/records/state.ts';
 import { openRepository } from '../../src/repo/repository.ts';
 import { connect } from '../../src/service/connection.ts';
-import { recordedLoop } from '../../src/storage/recovery.ts';
 import { asks, eventually, expect, passes, steps, test, waitsFor, writes } from '../harness/index.ts';
 
 test('a loop outlives its service, and then its database', async ({ project }) => {

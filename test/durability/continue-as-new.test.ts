@@ -13,7 +13,7 @@ test('a history that keeps starting anew loses no signal and no work', async ({ 
   const sent = Array.from({ length: 120 }, (_, index) => `signal-${index}`);
   await loop.untilItem('A', 'parked');
   await loop.answer('A', 'That one');
-  for (const id of sent) await workflow.signal('look', { is: 'look', id, loop: loop.id });
+  for (const id of sent) await workflow.signal('look', { is: 'look', id, loopId: loop.id });
   await loop.untilDelivered();
 
   const { receipts } = await workflow.query('status');

@@ -6,9 +6,9 @@ import { type LoopRef, type LoopStatus, loopStatus } from '../../src/client/loop
 import { followLoop } from '../../src/client/monitoring/follow.ts';
 import { send } from '../../src/client/workflow/send.ts';
 import { loopPaths } from '../../src/home/paths.ts';
-import type { MessageBody } from '../../src/loop/owner/messages.ts';
 import type { Answer } from '../../src/loop/owner/verdicts.ts';
 import type { Budget } from '../../src/loop/schema/loop.ts';
+import type { MessageBody } from '../../src/loop/schema/message.ts';
 import { branchOf, docsBranchOf } from '../../src/loop/state/names.ts';
 import { movesByItself } from '../../src/loop/state/phases.ts';
 import { runGit } from './git.ts';

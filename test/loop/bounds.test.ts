@@ -1,53 +1,88 @@
 import { expect, test } from 'vitest';
-import { afterTrouble } from '../../src/loop/jobs/faults.ts';
 import { allJobsOf } from '../../src/loop/state/jobs.ts';
 import { budgetOf, timeoutsOf } from '../../src/loop/state/limits.ts';
-import { Rehearsal } from './rehearsal.ts';
+import { Simulation } from './simulation.ts';
 
 const MINUTE = 60_000;
 const DAY = 24 * 60 * MINUTE;
 
 test('with no settings, every limit is finite', () => {
-  const { loop } = Rehearsal.running({ A: {}, B: {} });
+  const { loop } = Simulation.running({ A: {}, B: {} });
   expect(budgetOf(loop)).toEqual({ usd: 25, tokens: 2_000_000_000, passes: 30, time: 7 * DAY });
   expect(budgetOf({ ...loop, usage: { ...loop.usage, usd: null } }).tokens).toBe(50_000_000);
   expect(timeoutsOf(loop)).toEqual({ pass: 60 * MINUTE, idle: 10 * MINUTE, gate: 30 * MINUTE });
 });
 
 test('no pass starts once the budget of time is spent, and waiting for the owner spends none', () => {
-  const play = Rehearsal.running({ A: {}, B: { after: ['A'] } }, { budget: { time: '1h' } });
-  play.asks('A').wait(DAY).answer('Q1', 'So.');
-  expect(play.running).toEqual(['work A']);
+  const sim = Simulation.running({ A: {}, B: { after: ['A'] } }, { budget: { time: '1h' } });
+  sim.asks('A').wait(DAY).answer('Q1', 'So.');
+  expect(sim.running).toEqual(['work A']);
 
-  play.wait(60 * MINUTE).lands('A');
-  expect(play.running).toEqual([]);
-  expect(play.status.waiting).toMatchObject({ reason: 'budget', detail: expect.stringContaining('time') });
+  sim.wait(60 * MINUTE).lands('A');
+  expect(sim.running).toEqual([]);
+  expect(sim.status.waiting).toMatchObject({ reason: 'budget', detail: expect.stringContaining('time') });
 });
 
 test('an item that was split keeps its kind, and parks if it is stuck again', () => {
-  const play = Rehearsal.running({ A: { kind: 'change' } }, { agent: {}, review: false });
-  play.fails('A', 'same').finish('reflect A').fails('A', 'same');
-  play.finish('split A', { is: 'split', parts: play.outlines({ 'A.1': {} }) }).lands('A.1');
-  expect(play.item('A').kind).toBe('change');
+  const sim = Simulation.running({ A: { kind: 'change' } }, { agent: {}, review: false });
+  sim.fails('A', 'same').finish('reflect A').fails('A', 'same');
+  sim.finish('split A', { is: 'split', parts: sim.summaries({ 'A.1': {} }) }).lands('A.1');
+  expect(sim.item('A').kind).toBe('change');
 
-  expect(play.fails('A', 'same').finish('reflect A').fails('A', 'same').running).toEqual(['reflect A']);
-  expect(play.finish('reflect A').fails('A', 'same').states).toEqual({ A: 'parked', 'A.1': 'done' });
+  expect(sim.fails('A', 'same').finish('reflect A').fails('A', 'same').running).toEqual(['reflect A']);
+  expect(sim.finish('reflect A').fails('A', 'same').states).toEqual({ A: 'parked', 'A.1': 'done' });
 });
 
 test('a pass that crashes is run again, at no attempt', () => {
-  const play = Rehearsal.running({ A: {} }, { attempts: 1 });
-  play.update(afterTrouble(play.loop, play.jobs[0], 'No space left on device', play.now));
-  expect(play.running).toEqual([]);
-  expect(play.wait(MINUTE).lands('A').item('A')).toMatchObject({ attempts: 0, stage: { is: 'done' } });
+  const sim = Simulation.running({ A: {} }, { attempts: 1 });
+  sim.end('work A', { is: 'error', error: 'No space left on device' });
+  expect(sim.running).toEqual([]);
+  expect(sim.wait(MINUTE).lands('A').item('A')).toMatchObject({ attempts: 0, stage: { is: 'done' } });
 });
 
 test('a loop that waits for its owner, or is delivered, runs nothing however long it is left', () => {
-  const play = new Rehearsal({ settings: { agent: {} } }).proposes().finish('trial').asks('A');
-  expect(allJobsOf(play.wait(DAY).loop)).toEqual([]);
+  const sim = new Simulation({ settings: { agent: {} } }).proposes().finish('trial').asks('A');
+  expect(allJobsOf(sim.wait(DAY).loop)).toEqual([]);
 
-  play.answer('Q1', 'So.');
-  const { passes } = play.finishAll().status.usage;
-  play.say({ is: 'look' });
-  expect(allJobsOf(play.wait(DAY).loop)).toEqual([]);
-  expect(play.status).toMatchObject({ phase: 'delivered', usage: { passes } });
+  sim.answer('Q1', 'So.');
+  const { passes } = sim.finishAll().status.usage;
+  sim.say({ is: 'look' });
+  expect(allJobsOf(sim.wait(DAY).loop)).toEqual([]);
+  expect(sim.status).toMatchObject({ phase: 'delivered', usage: { passes } });
+});
+
+test('a lapsed login and a failed gate step are two waits, and each ends on its own', () => {
+  const sim = Simulation.running({ A: {}, B: {} }).finish('work A');
+  sim.setBack('work B', { is: 'owner', detail: 'Log in again.' });
+  sim.end('verify A', { is: 'error', error: 'No space left on device' });
+  expect(sim.status.waiting).toMatchObject({ reason: 'owner', until: null });
+  expect(sim.status.waiting.detail).toMatch(/Log in again\.\n.*No space left on device/);
+
+  expect(sim.wait(MINUTE).finishAll().states).toEqual({ A: 'done', B: 'working' });
+  expect(sim.status.waiting.detail).toBe('Log in again.');
+  sim.say({ is: 'resume' });
+  expect(sim.running).toEqual(['work B']);
+});
+
+test('a pass that one wait spared is still held by a later wait of its own', () => {
+  const sim = Simulation.running({ A: {}, B: {} });
+  sim.setBack('work A', { is: 'limit', waitMs: DAY }).setBack('work B', { is: 'outage', waitMs: 5000 });
+  expect(sim.wait(MINUTE).running).toEqual([]);
+  expect(sim.wait(DAY).running).toEqual(['work A', 'work B']);
+});
+
+test('a rule that throws stops the loop for its owner, who can still resume or stop it', () => {
+  const sim = Simulation.running({ A: {}, B: {} });
+  sim.end('work A', { is: 'ended', outcome: null });
+  expect(sim.wait(DAY).running).toEqual([]);
+  expect(sim.status.waiting).toMatchObject({ reason: 'owner', detail: expect.stringContaining('TypeError') });
+  sim.say({ is: 'resume' });
+  expect(sim.finishAll().status.phase).toBe('delivered');
+
+  // Here the state itself is at fault, so every advance throws.
+  const broken = Simulation.running({ A: {} }).finish('work A');
+  broken.update({ ...broken.loop, tip: broken.id(), items: [] });
+  broken.say({ is: 'resume' });
+  expect(broken.status.waiting.detail).toContain('A bug in Handoff');
+  expect([broken.say({ is: 'stop' }), broken.status.phase]).toEqual([null, 'stopped']);
 });

@@ -1,10 +1,11 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { docFiles, loopFromDocs } from '../../src/loop/doc-set/files.ts';
+import { withNothingUnderWay } from '../../src/loop/doc-set/reconcile.ts';
 import { textsOf } from '../../src/loop/doc-set/text-refs.ts';
 import { NO_CHANGE } from '../../src/loop/items/plan-changes.ts';
 import { planFaults } from '../../src/loop/state/graph.ts';
-import { COMMAND_AGENT, Rehearsal } from './rehearsal.ts';
+import { applyPatch, diff } from '../../src/loop/state/patch.ts';
+import { COMMAND_AGENT, Simulation } from './simulation.ts';
 
 const plans = fc
   .array(
@@ -35,75 +36,75 @@ const dice = fc.array(fc.tuple(fc.nat(99), fc.nat(99), fc.nat(99)), { minLength:
 
 const pick = (list, roll) => list[roll % list.length];
 
-function endJob(play, name, roll) {
+function endJob(sim, name, roll) {
   const [kind, id] = name.split(' ');
-  const failure = play.failure(`failure ${roll % 2}`);
+  const failure = sim.failure(`failure ${roll % 2}`);
   const endings = {
     work: [
-      { is: 'failed', failure, misfire: null },
-      { is: 'failed', failure, misfire: 'broken' },
+      { is: 'failed', failure, launchError: null },
+      { is: 'failed', failure, launchError: sim.store('broken') },
       { is: 'more', changed: roll % 2 === 0, failure },
-      { is: 'ask', text: play.store('Which?'), options: [] },
-      { wanting: play.wanting('tests', 'a.test.js') },
+      { is: 'ask', text: sim.store('Which?'), options: [] },
+      { missing: sim.missing('tests', 'a.test.js') },
     ],
     review: [
       { is: 'changes', failure },
       { is: 'silent', failure },
     ],
     split: [
-      { is: 'split', parts: kind === 'split' ? play.outlines({ [`${id}.1`]: {}, [`${id}.2`]: {} }) : [] },
+      { is: 'split', parts: kind === 'split' ? sim.summaries({ [`${id}.1`]: {}, [`${id}.2`]: {} }) : [] },
     ],
     build: [{ is: 'conflict', failure }],
     verify: [
-      { is: 'red', failure, inCompany: true },
-      { is: 'red', failure, inCompany: false },
+      { is: 'red', failure, withOthers: true },
+      { is: 'red', failure, withOthers: false },
       { unproven: failure },
-      { is: 'wanting', wanting: play.wanting('tests', 'b.test.js') },
+      { is: 'needsPermission', missing: sim.missing('tests', 'b.test.js') },
     ],
     delivery: [{ is: 'red', detail: failure.detail }],
     steer: [{ is: 'proposed', change: NO_CHANGE, summary: null }],
   };
   const goesWell = roll < 55 && kind !== 'steer';
-  play.finish(name, goesWell ? {} : pick(endings[kind] ?? [{}], roll));
+  sim.finish(name, goesWell ? {} : pick(endings[kind] ?? [{}], roll));
 }
 
-function act(play, [what, which, how]) {
-  const { id } = pick(play.loop.items, which);
-  const question = pick(play.open, which);
+function act(sim, [what, which, how]) {
+  const { id } = pick(sim.loop.items, which);
+  const question = pick(sim.open, which);
   const pass = pick(
-    play.running.filter((_, index) => 'pass' in play.jobs[index]),
+    sim.running.filter((_, index) => 'pass' in sim.jobs[index]),
     which,
   );
-  if (what < 70 && play.running.length > 0) endJob(play, pick(play.running, which), how);
+  if (what < 70 && sim.running.length > 0) endJob(sim, pick(sim.running, which), how);
   else if (what < 73 && pass)
-    play.setBack(pass, { is: pick(['limit', 'outage', 'owner'], how), waitMs: 1000 });
+    sim.setBack(pass, { is: pick(['limit', 'outage', 'owner'], how), waitMs: 1000 });
   else if (what < 85 && question) {
-    play.answer(question.id, {
+    sim.answer(question.id, {
       words: 'So be it',
       choice: pick(question.options, how) ?? null,
       always: how > 80,
     });
-  } else if (what < 88) play.say({ is: pick(['pause', 'stop'], how) });
+  } else if (what < 88) sim.say({ is: pick(['pause', 'stop'], how) });
   else if (what < 91) {
     const change = pick(
-      [{ drop: [id] }, { retry: [id] }, { edit: play.outlines({ [id]: { title: 'Edited' } }) }],
+      [{ drop: [id] }, { retry: [id] }, { edit: sim.summaries({ [id]: { title: 'Edited' } }) }],
       how,
     );
-    play.say({ is: 'change', change: { ...NO_CHANGE, ...change } });
-  } else if (what < 92) play.record(play.id());
-  else if (what < 93) play.say({ is: 'steer', words: 'Be brief' });
-  else if (what < 96) play.wait(1000);
-  else play.say({ is: 'resume' });
+    sim.say({ is: 'change', change: { ...NO_CHANGE, ...change } });
+  } else if (what < 92) sim.record(sim.id());
+  else if (what < 93) sim.say({ is: 'steer', words: 'Be brief' });
+  else if (what < 96) sim.wait(1000);
+  else sim.say({ is: 'resume' });
 }
 
-function assertInvariants(play) {
-  const { items, line, tip, terms } = play.loop;
+function assertInvariants(sim) {
+  const { items, mergeQueue, tip, config } = sim.loop;
   const history = [];
-  for (let commit = tip; play.parents.has(commit); commit = play.parents.get(commit)) history.push(commit);
+  for (let commit = tip; sim.parents.has(commit); commit = sim.parents.get(commit)) history.push(commit);
   const landed = items.flatMap(({ stage }) => stage.commit ?? []);
   expect(history.toSorted(), 'the tip holds one commit for each done item').toEqual(landed.toSorted());
   expect(
-    history.filter((commit) => !play.gated.has(commit)),
+    history.filter((commit) => !sim.gated.has(commit)),
     'commits that landed ungated',
   ).toEqual([]);
 
@@ -112,53 +113,72 @@ function assertInvariants(play) {
       .filter(({ stage }) => stage.is === is)
       .map(({ id }) => id)
       .toSorted();
-  expect(play.open.flatMap(({ item }) => item ?? []).toSorted()).toEqual(inStage('parked'));
-  expect(line.map(({ item }) => item).toSorted()).toEqual(inStage('queued'));
-  expect(play.jobs.filter(({ is }) => is === 'work').length).toBeLessThanOrEqual(terms.parallel);
+  expect(sim.open.flatMap(({ item }) => item ?? []).toSorted()).toEqual(inStage('parked'));
+  expect(mergeQueue.map(({ item }) => item).toSorted()).toEqual(inStage('queued'));
+  expect(sim.jobs.filter(({ is }) => is === 'work').length).toBeLessThanOrEqual(config.parallel);
+  expect(sim.loop.waits.filter(({ is }) => is === 'ruleFailed')).toEqual([]);
+  expect(sim.loop.receipts.at(-1)?.refusal ?? '').not.toContain('A bug in Handoff');
   expect(planFaults(items)).toEqual([]);
   expect(items.filter(({ attempts }) => attempts < 0)).toEqual([]);
 
-  const { phase, waiting } = play.status;
-  if (phase === 'running') expect(play.running).not.toEqual([]);
-  if (waiting?.reason === 'owner' && !play.loop.hold) expect(play.open).not.toEqual([]);
+  const { phase, waiting } = sim.status;
+  if (phase === 'running') expect(sim.running).not.toEqual([]);
+  if (waiting?.reason === 'owner' && !sim.status.modelHold) expect(sim.open).not.toEqual([]);
   if (phase === 'delivered') expect([...inStage('done'), ...inStage('dropped')]).toHaveLength(items.length);
 }
 
-function finishWithOwner(play) {
-  play.say({ is: 'resume' });
-  for (let turns = 0; play.status.phase !== 'delivered' && turns < 500; turns++) {
-    if (play.running.length > 0) endJob(play, play.running[0], 0);
-    else play.answer(play.open[0].id, { words: 'Go on', choice: play.open[0].options[0] ?? null });
+function finishWithOwner(sim) {
+  sim.say({ is: 'resume' });
+  for (let turns = 0; sim.status.phase !== 'delivered' && turns < 500; turns++) {
+    if (sim.running.length > 0) endJob(sim, sim.running[0], 0);
+    else sim.answer(sim.open[0].id, { words: 'Go on', choice: sim.open[0].options[0] ?? null });
   }
 }
 
 test('whatever happens, the invariants hold, and a willing owner gets a delivery', () => {
   const property = fc.property(plans, settings, dice, (items, given, rolls) => {
-    const play = Rehearsal.running(items, given);
+    const sim = Simulation.running(items, given);
     for (const roll of rolls) {
-      act(play, roll);
-      assertInvariants(play);
+      act(sim, roll);
+      assertInvariants(sim);
     }
-    finishWithOwner(play);
-    assertInvariants(play);
-    expect(play.status.phase).toBe('delivered');
+    finishWithOwner(sim);
+    assertInvariants(sim);
+    expect(sim.status.phase).toBe('delivered');
   });
   fc.assert(property, { seed: 2027, numRuns: 150 });
 });
 
 test('a loop can be finished from its doc set, wherever it was cut off', () => {
   const property = fc.property(plans, settings, dice, (items, given, rolls) => {
-    const play = Rehearsal.running(items, given);
-    for (const roll of rolls) act(play, roll);
-    const { questions, usage } = play.status;
+    const sim = Simulation.running(items, given);
+    for (const roll of rolls) act(sim, roll);
+    const { questions, usage } = sim.status;
 
-    const kept = new Set(textsOf(play.loop));
-    play.texts = new Map([...play.texts].filter(([ref]) => kept.has(ref)));
-    play.loop = loopFromDocs(docFiles(play.loop, play.read));
-    expect(play.status).toMatchObject({ questions, usage });
-    finishWithOwner(play);
-    assertInvariants(play);
-    expect(play.status.phase).toBe('delivered');
+    const kept = new Set(textsOf(sim.loop));
+    sim.texts = new Map([...sim.texts].filter(([ref]) => kept.has(ref)));
+    sim.loop = withNothingUnderWay(sim.stored);
+    expect(sim.status).toMatchObject({ questions, usage });
+    finishWithOwner(sim);
+    assertInvariants(sim);
+    expect(sim.status.phase).toBe('delivered');
   });
   fc.assert(property, { seed: 2027, numRuns: 100 });
+});
+
+test('a patch turns the recorded state into the next one, and the doc set gives that back whole', () => {
+  const overTheWire = (value) => JSON.parse(JSON.stringify(value));
+  const property = fc.property(plans, settings, dice, (items, given, rolls) => {
+    const sim = Simulation.running(items, given);
+    let [sent, recorded] = [sim.loop, overTheWire(sim.loop)];
+    for (const roll of rolls) {
+      act(sim, roll);
+      if (roll[1] % 3 > 0) continue;
+      [sent, recorded] = [sim.loop, applyPatch(recorded, overTheWire(diff(sent, sim.loop)))];
+      // As text, since the order of the gates matters.
+      expect(JSON.stringify(recorded)).toBe(JSON.stringify(sim.loop));
+    }
+    expect(sim.stored).toEqual(overTheWire(sim.loop));
+  });
+  fc.assert(property, { seed: 2027, numRuns: 60 });
 });

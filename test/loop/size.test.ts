@@ -1,50 +1,43 @@
-import { createHash } from 'node:crypto';
-import { defaultPayloadConverter } from '@temporalio/common';
 import { expect, test } from 'vitest';
-import { itemOrder, passOrder } from '../../src/loop/jobs/inputs.ts';
-import { MOST_ITEMS } from '../../src/loop/state/graph.ts';
-import { compressionCodec } from '../../src/service/temporal/compression.ts';
-import { Rehearsal } from './rehearsal.ts';
+import { NO_CHANGE } from '../../src/loop/items/plan-changes.ts';
+import { diff } from '../../src/loop/state/patch.ts';
+import { bytesOf } from '../../src/loop/state/sizes.ts';
+import { Simulation } from './simulation.ts';
 
-const TEMPORAL_LIMIT = 2 * 1024 * 1024;
-
-test('the largest plan still fits in a payload when every item has parked', async () => {
-  const play = Rehearsal.running({ A: {} }, { agent: {} });
-  for (const cause of ['one', 'two', 'three']) {
-    play.fails('A', cause);
-    if (cause !== 'three')
-      play.finish('reflect A', { is: 'reflected', reflection: play.store(`On ${cause}`) });
-  }
-  const sha = (text) => createHash('sha1').update(text).digest('hex');
-  const copies = (value) =>
-    Array.from({ length: MOST_ITEMS }, (_, copy) =>
-      JSON.parse(JSON.stringify(value).replace(/[0-9a-f]{40}/g, (id) => sha(`${copy} ${id}`))),
-    );
-  const loop = { ...play.loop, items: copies(play.item('A')), questions: copies(play.loop.questions.at(-1)) };
-
-  const plain = defaultPayloadConverter.toPayload(loop);
-  const packed = await compressionCodec.encode([plain]);
-  expect(plain.data.length).toBeGreaterThan(TEMPORAL_LIMIT);
-  expect(packed[0].data.length).toBeLessThan(TEMPORAL_LIMIT / 2);
-  const [unpacked] = await compressionCodec.decode(packed);
-  expect(JSON.stringify(defaultPayloadConverter.fromPayload(unpacked))).toBe(JSON.stringify(loop));
+test('a record of a large plan sends only what changed', () => {
+  const sim = Simulation.running(Object.fromEntries(Array.from({ length: 500 }, (_, at) => [`I${at}`, {}])));
+  const before = sim.loop;
+  expect(bytesOf(diff(before, sim.lands('I0').loop))).toBeLessThan(4000);
 });
 
-test('long verdicts share the room in an order, and short ones stay whole', () => {
-  const play = Rehearsal.running({ A: {} });
-  for (let asked = 1; asked <= 20; asked++)
-    play.asks('A').answer(`Q${asked}`, asked === 1 ? 'SQLite' : 'x'.repeat(20_000));
-  const order = passOrder(play.loop, 1, 'A', 0);
-  expect([order.rulings.length, order.rulings[0].said]).toEqual([20, 'SQLite']);
-  expect(64 * JSON.stringify(order).length).toBeLessThan(2 * TEMPORAL_LIMIT);
+test("the owner's words are in neither the state nor a job's input", () => {
+  const sim = Simulation.running({ A: {} }, { agent: {} });
+  const words = (number) => `${number}${'密'.repeat(19_900)}`;
+  for (let asked = 1; asked <= 60; asked++) {
+    sim.say({ is: 'resume', budget: { passes: 100 } });
+    sim.asks('A').answer(`Q${asked}`, words(asked));
+  }
+  sim.say({ is: 'steer', words: words(0) });
+  expect(sim.status.questions.at(-1).answer).toBe(words(60));
+  expect(JSON.stringify([sim.loop, sim.inputOf('work A'), sim.inputOf('steer')])).not.toContain('密');
+  expect(bytesOf(sim.inputOf('work A'))).toBeLessThan(10_000);
+});
+
+test('a change that would make the plan too large is refused, and the loop goes on', () => {
+  const sim = Simulation.running({ A: {} });
+  const allow = { tests: ['x'.repeat(600_000)] };
+  const add = (id) =>
+    sim.say({ is: 'change', change: { ...NO_CHANGE, add: sim.summaries({ [id]: { allow } }) } });
+  expect([add('B'), add('C')]).toEqual([null, expect.stringContaining('over 1 MB')]);
+  expect(sim.finishAll().states).toEqual({ A: 'done', B: 'done' });
 });
 
 test("a pass is told its own item's answers, and no more notes as the loop grows", () => {
   const ids = Array.from({ length: 30 }, (_, number) => `I${number}`);
-  const play = Rehearsal.running(Object.fromEntries(ids.map((id) => [id, {}])), { parallel: 1 });
-  play.asks('I0').answer('Q1', 'For I0 alone');
-  while (play.running[0] !== 'work I29') play.finish(play.running.at(0));
+  const sim = Simulation.running(Object.fromEntries(ids.map((id) => [id, {}])), { parallel: 1 });
+  sim.asks('I0').answer('Q1', 'For I0 alone');
+  while (sim.running[0] !== 'work I29') sim.finish(sim.running.at(0));
 
-  const order = itemOrder(play.loop, play.jobs[0], 0);
-  expect([order.rulings, order.neighbours.length]).toEqual([[], 10]);
+  const input = sim.inputOf('work I29');
+  expect([input.verdicts, input.neighbours.length]).toEqual([[], 10]);
 });

@@ -155,7 +155,7 @@ test("a worker keeps to its own keys, sandbox and repositories, whatever a loop'
   await loop.resume();
   await loop.untilDelivered();
   expect(loop.file('seen.txt')).toBe("14 0\nthe worker's");
-  expect(await stranger.metrics()).not.toContain('activity_execution_latency');
+  expect(await stranger.metrics()).not.toContain('temporal_activity_execution_latency');
   expect(readFileSync(loop.paths.environment, 'utf8')).not.toContain('TEAM_KEY');
 });
 

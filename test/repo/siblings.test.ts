@@ -27,14 +27,14 @@ async function withLibrary(sandbox) {
   const project = await makeProject({ 'a.txt': 'a' }, { settings: { sandbox } });
   const library = sibling(project.repo.checkout, { version: '1' });
   async function pin() {
-    const settings = { ...project.site.settings, context: [library.lib] };
+    const settings = { ...project.context.settings, context: [library.lib] };
     return {
-      ...project.site,
+      ...project.context,
       settings: await getText(project.repo, await storeSettings(project.repo, settings)),
     };
   }
-  async function gate(site, command) {
-    await using runner = new GateRunner(site, 'gate');
+  async function gate(context, command) {
+    await using runner = new GateRunner(context, 'gate');
     return await runner.result({ commit: project.base, setup: null, gates: [] }, { name: 'test', command });
   }
   return { ...library, project, pin, gate };
@@ -57,17 +57,17 @@ test('in the sandbox, a sibling is there as it was committed, and a refused writ
 
 test('with no sandbox, an edited snapshot affects no gate, and a new pin is gated again', async () => {
   const { lib, pin, gate, commit } = await withLibrary('none');
-  const site = await pin();
+  const context = await pin();
   const wantsTwo = `grep -q 2 ${lib}/version`;
   const edits = `chmod u+w ${lib}/version; printf 2 > ${lib}/version; ${wantsTwo} && printf 1 > ${lib}/version`;
-  expect(await gate(site, edits)).toMatchObject({
+  expect(await gate(context, edits)).toMatchObject({
     green: false,
     output: expect.stringContaining(`${lib}/version`),
   });
-  expect(await gate(site, `chmod u+w ${lib}; touch ${lib}/new`)).toMatchObject({ green: false });
+  expect(await gate(context, `chmod u+w ${lib}; touch ${lib}/new`)).toMatchObject({ green: false });
   const wantsOne = `grep -q 1 ${lib}/version && test ! -e ${lib}/new`;
   commit({ version: '2' });
-  expect(await gate(site, wantsOne)).toMatchObject({ green: true });
+  expect(await gate(context, wantsOne)).toMatchObject({ green: true });
   expect(await gate(await pin(), wantsOne)).toMatchObject({ green: false });
 });
 

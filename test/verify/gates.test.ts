@@ -128,8 +128,8 @@ describe('running gates', () => {
       return project.verify(built.commit, { ...chore, parent, work: { base: project.base, commit } });
     };
 
-    expect(await onParent({ b: 'b' })).toMatchObject({ is: 'red', inCompany: true });
-    expect(await onParent({ broken: 'x' })).toMatchObject({ is: 'red', inCompany: false });
+    expect(await onParent({ b: 'b' })).toMatchObject({ is: 'red', withOthers: true });
+    expect(await onParent({ broken: 'x' })).toMatchObject({ is: 'red', withOthers: false });
   });
 
   test('a pipe cannot hide a failing test', async () => {

@@ -13,7 +13,7 @@ async function behind(ahead, own) {
 }
 
 test('a change whose proof is broken by one ahead of it in the queue is not blamed', async () => {
-  expect(await behind({ 'lib.sh': ADD + DOUBLE }, DOUBLING)).toMatchObject({ is: 'red', inCompany: true });
+  expect(await behind({ 'lib.sh': ADD + DOUBLE }, DOUBLING)).toMatchObject({ is: 'red', withOthers: true });
 });
 
 test('a rewritten expectation cannot hide behind a change that rewrites it too', async () => {

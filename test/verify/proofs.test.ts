@@ -116,7 +116,9 @@ describe('old tests on new code', () => {
     const { evidence } = await project.verify(candidate);
     expect(evidence).toMatchObject([{ ...violation, why: expect.stringContaining('fails adds') }]);
     expect(evidence[0].lines).toMatch(/-1: .*= 3.*\n\+1: .*= 4/);
-    expect((await project.verify(candidate, { approved: [violation] })).proof.leaveUsed).toEqual([violation]);
+    expect((await project.verify(candidate, { approved: [violation] })).proof.permissionsUsed).toEqual([
+      violation,
+    ]);
     expect((await project.verify(candidate, { approved: [{ ...violation, version: '' }] })).is).toBe('needs');
     expect((await project.verify(candidate, permissionFor('test/legacy'))).is).toBe('needs');
     expect((await project.verify(candidate, permissionFor('test'))).is).toBe('green');
@@ -137,9 +139,9 @@ describe('old tests on new code', () => {
     test('it outlasts other edits to the file, but not to that test', async () => {
       const again = await approving(DOUBLES);
 
-      expect((await again({ 'test/add.sh': `${FOUR}${DOUBLES}t more true\n` })).proof.leaveUsed).toHaveLength(
-        1,
-      );
+      expect(
+        (await again({ 'test/add.sh': `${FOUR}${DOUBLES}t more true\n` })).proof.permissionsUsed,
+      ).toHaveLength(1);
       expect((await again({ 'test/add.sh': `t adds true\n${DOUBLES}` })).is).toBe('needs');
     });
 

@@ -5,6 +5,7 @@ import { UserError } from '../../errors.ts';
 import type { JobInput } from '../../loop/jobs/inputs.ts';
 import type { Spent } from '../../loop/schema/outcomes.ts';
 import { grantsOf } from '../../loop/state/permissions.ts';
+import { assertFitsPayload, shortError } from '../../loop/state/sizes.ts';
 import { getText } from '../../repo/records/texts.ts';
 import { redactor } from '../../sandbox/output/secrets.ts';
 import { openStorage } from '../../storage/open.ts';
@@ -39,7 +40,9 @@ export function activity<Input extends { loop: string }, Output>(
     const beating = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
     try {
       const run = () => workerContext().run(input, () => body(input), bestEffort);
-      return await inPlaceOfEarlierAttempt(context, run);
+      const output = await inPlaceOfEarlierAttempt(context, run);
+      assertFitsPayload('Its result', output);
+      return output;
     } catch (error) {
       if (context.cancellationSignal.aborted) return await context.cancelled;
       const givesUp = error instanceof UserError || context.info.attempt >= MOST_ATTEMPTS;
@@ -50,7 +53,7 @@ export function activity<Input extends { loop: string }, Output>(
   };
 }
 
-/** A failure goes into the history, which others can read, and the doc set. So keys are redacted and causes dropped. */
+/** A failure goes into the history, which others can read, and the doc set. So it is redacted and cut short. */
 async function withoutKeys(error: unknown, { info }: Context, nonRetryable: boolean) {
   const loopId = info.workflowExecution?.workflowId ?? '';
   const redact = redactor(
@@ -61,15 +64,30 @@ async function withoutKeys(error: unknown, { info }: Context, nonRetryable: bool
   const { message, type, stack = '' } = ApplicationFailure.fromError(error);
   const spent = spending.get(info.activityId);
   const failure = ApplicationFailure.create({
-    message: redact(message),
+    message: shortError(redact(message)),
     type: type ?? undefined,
     nonRetryable,
     details: spent && [spent],
   });
-  return Object.assign(failure, { stack: redact(stack) });
+  return Object.assign(failure, { stack: shortError(redact(stack)) });
 }
 
-const attempts = new Map<string, Promise<unknown>>();
+/** By activity id: its latest attempt in this process. */
+const attempts = new Map<string, { info: Context['info']; ended: Promise<unknown> }>();
+
+const untilEnded = (earlier: { ended: Promise<unknown> }[]) =>
+  Promise.race([
+    Promise.allSettled(earlier.map(({ ended }) => ended)),
+    sleep(HANDOVER_MS, null, { ref: false }),
+  ]);
+
+/** The activities of a run that has failed find out at their next heartbeat, and then save their work. */
+export async function untilEarlierRunsEnd(): Promise<void> {
+  const { workflowId, runId } = Context.current().info.workflowExecution ?? {};
+  const isEarlier = ({ workflowExecution: run }: Context['info']) =>
+    run?.workflowId === workflowId && run?.runId !== runId;
+  await untilEnded([...attempts.values()].filter(({ info }) => isEarlier(info)));
+}
 
 /**
  * Temporal does not stop an attempt that has timed out, as after a laptop's sleep. That attempt finds out at its next
@@ -79,16 +97,15 @@ async function inPlaceOfEarlierAttempt<Output>(context: Context, body: () => Pro
   const { activityId } = context.info;
   const earlier = attempts.get(activityId);
   const own = (async () => {
-    if (earlier)
-      await Promise.race([Promise.allSettled([earlier]), sleep(HANDOVER_MS, null, { ref: false })]);
+    if (earlier) await untilEnded([earlier]);
     context.cancellationSignal.throwIfAborted();
     return body();
   })();
-  attempts.set(activityId, own);
+  attempts.set(activityId, { info: context.info, ended: own });
   try {
     return await own;
   } finally {
-    if (attempts.get(activityId) === own) attempts.delete(activityId);
+    if (attempts.get(activityId)?.ended === own) attempts.delete(activityId);
   }
 }
 

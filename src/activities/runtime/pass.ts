@@ -20,6 +20,7 @@ import { isExclusive } from '../../verify/gates/gate.ts';
 import { faultyLines, languageOf } from '../../verify/syntax/tree.ts';
 import { openWorkbench, type RunContext, type Workbench } from '../../verify/workbench/workbench.ts';
 import { activity, noteSpent, openRunContext } from './activity.ts';
+import { storeSetback } from './store-results.ts';
 import { workerContext } from './worker-context.ts';
 
 export type Pass = RunContext & { input: PassInput; role: Role; item: string | null; journal: Journal };
@@ -66,7 +67,11 @@ export function passActivity<Input extends PassInput & { item?: Item }, Outcome 
     } catch (error) {
       const soFar = spent();
       if (error instanceof SetbackError)
-        return counted(role, { is: 'setback', setback: error.setback, spent: soFar });
+        return counted(role, {
+          is: 'setback',
+          setback: await storeSetback(context, error.setback),
+          spent: soFar,
+        });
       if (cancellationDetails()?.cancelRequested) return counted(role, { is: 'interrupted', spent: soFar });
       throw error;
     }

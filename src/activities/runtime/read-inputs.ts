@@ -3,25 +3,27 @@ import type { FailedItem } from '../../agents/roles/failed-item.ts';
 import { promptLine } from '../../agents/roles/prompts.ts';
 import type { ListedItem } from '../../agents/roles/proposed-item.ts';
 import { windowFor } from '../../agents/run.ts';
-import type { JobInput } from '../../loop/jobs/inputs.ts';
+import type { AuditInput, JobInput, VerdictInput } from '../../loop/jobs/inputs.ts';
 import type { Item } from '../../loop/schema/loop.ts';
 import type { ItemSpec, Permission } from '../../loop/schema/plan.ts';
+import type { Read } from '../../loop/schema/texts.ts';
 import { specOf } from '../../loop/state/items.ts';
 import type { GrantedPermissions } from '../../loop/state/permissions.ts';
 import { listFiles, patchOf, readFileAt, readTextBlobs } from '../../repo/diff.ts';
 import { getText, readerOf } from '../../repo/records/texts.ts';
 import type { Repository } from '../../repo/repository.ts';
 import { redactor } from '../../sandbox/output/secrets.ts';
-import { paragraphs } from '../../text.ts';
+import { paragraphs, truncated } from '../../text.ts';
 import { agentOf, type Pass } from './pass.ts';
 
 const MOST_PATCH_BYTES = 200_000;
+const VERDICT_CHARACTERS = 40_000;
 
 export async function readBackground(pass: Pass, model?: string): Promise<Background> {
   const { repo, input, settings } = pass;
   const read = await readerOf(repo, [
     input.charter,
-    ...input.rulings.flatMap(({ question }) => question ?? []),
+    ...input.verdicts.flatMap(({ question, words }) => [question ?? [], words ?? []].flat()),
   ]);
   const houseRules = await Promise.all(
     ['AGENTS.md', 'CLAUDE.md'].map((path) => readFileAt(repo, input.tip, path)),
@@ -32,18 +34,29 @@ export async function readBackground(pass: Pass, model?: string): Promise<Backgr
     repoInstructions: houseRules.find((text) => text && !/^@?(AGENTS|CLAUDE)\.md$/.test(text.trim())) ?? '',
     checks: input.checks,
     context: settings.context,
-    verdicts: input.rulings.map((ruling) => ({
-      ...ruling,
-      question: ruling.question ? read(ruling.question) : '',
-    })),
+    verdicts: readVerdicts(input.verdicts, read),
     contextWindow: await windowFor(agentOf(pass, model), pass.role, pass.signal),
   };
 }
 
+function readVerdicts(inputs: VerdictInput[], read: Read): Background['verdicts'] {
+  const verdicts = inputs.map(({ about, question, choice, words: stored }) => {
+    const words = stored ? read(stored) : '';
+    const said = [choice !== words.trim() && choice, words].filter(Boolean).join(': ');
+    return { about, question: question ? read(question) : '', said };
+  });
+  // Short verdicts stay whole, and long ones share the room equally.
+  const long = verdicts.filter(({ said }) => said.length > VERDICT_CHARACTERS / verdicts.length);
+  return verdicts.map((verdict) => ({
+    ...verdict,
+    said: truncated(verdict.said, VERDICT_CHARACTERS / long.length),
+  }));
+}
+
 export async function readSpec(repo: Repository, item: Item): Promise<ItemSpec> {
-  const { origin, trail } = item;
+  const { origin, history } = item;
   const spec = specOf(item, await readerOf(repo, item.spec ? [item.spec] : []));
-  const why = promptLine('origins', trail.splitAt ? 'split' : origin.is);
+  const why = promptLine('origins', history.splitAt ? 'split' : origin.is);
   const fault = origin.is === 'repair' && (await getText(repo, origin.detail));
   return { ...spec, details: paragraphs(spec.details, why, fault) };
 }
@@ -65,16 +78,16 @@ export async function readExcerpts(
   });
 }
 
-export function readAttempts(repo: Repository, { trail }: Item): Promise<Attempt[]> {
+export function readAttempts(repo: Repository, { history }: Item): Promise<Attempt[]> {
   return Promise.all(
-    (trail.failures ?? []).map(async ({ detail, reflection }) => ({
+    (history.failures ?? []).map(async ({ detail, reflection }) => ({
       detail: await getText(repo, detail),
       reflection: reflection ? await getText(repo, reflection) : null,
     })),
   );
 }
 
-export async function readPatch(repo: Repository, { trail: { work } }: Item): Promise<string> {
+export async function readPatch(repo: Repository, { latest: { work } }: Item): Promise<string> {
   return work ? patchOf(repo, work.base, work.commit, { maxBytes: MOST_PATCH_BYTES }) : '';
 }
 
@@ -86,12 +99,12 @@ export async function readFailed(repo: Repository, item: Item): Promise<FailedIt
   };
 }
 
-export async function readPlan(repo: Repository, items: Item[]): Promise<ListedItem[]> {
+export async function readPlan(repo: Repository, items: AuditInput['items']): Promise<ListedItem[]> {
   const read = await readerOf(
     repo,
     items.flatMap(({ spec }) => spec ?? []),
   );
-  const stateOf = ({ draft, stage }: Item) =>
+  const stateOf = ({ draft, stage }: Pick<Item, 'draft' | 'stage'>) =>
     draft ? 'draft' : stage.is === 'pass' || stage.is === 'queued' ? 'under way' : stage.is;
   return items.map((item) => ({ spec: specOf(item, read), state: stateOf(item) }));
 }
@@ -109,6 +122,8 @@ export async function permissionOf(
   item: Item,
   signoffs: Permission[],
 ): Promise<GrantedPermissions> {
-  const approved = await Promise.all((item.trail.approved ?? []).map((evidence) => getText(repo, evidence)));
-  return { permissions: [...signoffs, ...item.leave], approved: approved.flat() };
+  const approved = await Promise.all(
+    (item.history.approved ?? []).map((evidence) => getText(repo, evidence)),
+  );
+  return { permissions: [...signoffs, ...item.permissions], approved: approved.flat() };
 }

@@ -1,9 +1,11 @@
 // Stores what an activity found, and gives the references that the workflow holds.
+
 import { hashOf } from '../../home/hash.ts';
 import type { Failure } from '../../loop/schema/loop.ts';
-import type { MissingPermission } from '../../loop/schema/outcomes.ts';
+import type { MissingPermission, StoredSetback } from '../../loop/schema/outcomes.ts';
 import type { Evidence, Note, Ref } from '../../loop/schema/texts.ts';
 import { boundariesOf } from '../../loop/state/permissions.ts';
+import type { Setback } from '../../loop/state/usage.ts';
 import { putText } from '../../repo/records/texts.ts';
 import type { Repository } from '../../repo/repository.ts';
 import { redactor } from '../../sandbox/output/secrets.ts';
@@ -40,4 +42,9 @@ export async function storeMissingPermission(
   evidence: Evidence[],
 ): Promise<MissingPermission> {
   return { evidence: await putText(repo, evidence), wanted: boundariesOf(evidence) };
+}
+
+export async function storeSetback(context: RunContext, setback: Setback): Promise<StoredSetback> {
+  const detail = await putText(context.repo, sanitize(context, setback.detail, 4000));
+  return { cause: setback.is, detail, waitMs: 'waitMs' in setback ? setback.waitMs : null };
 }

@@ -33,9 +33,9 @@ export async function startingPoint(pass: Pass, input: ItemInput): Promise<Start
 }
 
 async function keptWorkOnTip({ repo }: Pass, { item, tip, loop }: ItemInput): Promise<StartingPoint> {
-  const { work, cutShort, rejected, idled, search } = item.trail;
-  const notices = [...(idled ? [IDLED] : []), ...(search ? [SEARCHING] : [])];
-  const stopped = cutShort && passPath(loop, passFolder(cutShort, 'work', item.id));
+  const { work, interruptedPass, rejected, idled } = item.latest;
+  const notices = [...(idled ? [IDLED] : []), ...(item.history.search ? [SEARCHING] : [])];
+  const stopped = interruptedPass && passPath(loop, passFolder(interruptedPass, 'work', item.id));
   const kept = (stopped && (await readLastCheckpoint(stopped))) || work?.commit;
   const onTip = await readCommit(repo, tip);
   if (!kept) return { base: tip, commit: tip, tree: onTip.tree, notices };

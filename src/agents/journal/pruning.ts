@@ -1,9 +1,11 @@
 // Caps the total size of a loop's journals. (Each journal also has a cap of its own.)
+
 import { readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import { passesOf, passPath } from '../../home/loop-files.ts';
 import type { Loop } from '../../loop/schema/loop.ts';
+import { taskOf } from '../../loop/state/phases.ts';
 
 const MAX_BYTES = 512 * 2 ** 20;
 const PASSES_BETWEEN_CHECKS = 8;
@@ -12,13 +14,18 @@ const PASSES_BETWEEN_CHECKS = 8;
 const lastChecks = new LRUCache<string, { pass: number; sizes: Map<string, number> }>({ max: 100 });
 
 /** The passes whose journals may still be resumed from. */
-function stillNeeded({ items, task, steering, errands }: Loop): Set<number | undefined> {
+function stillNeeded(loop: Loop): Set<number | undefined> {
+  const tasks = [
+    taskOf(loop),
+    ...loop.requests.map(({ task, end }) => (end ? null : task)),
+    ...loop.steering,
+  ];
   return new Set([
-    ...items.flatMap(({ stage, trail }) => [stage.is === 'pass' ? stage.pass : undefined, trail.cutShort]),
-    ...[task, ...errands.flatMap((errand) => (errand.end ? [] : [errand.task]))].map((each) =>
-      each && 'pass' in each ? each.pass : undefined,
-    ),
-    ...steering.map(({ pass }) => pass),
+    ...loop.items.flatMap(({ stage, latest }) => [
+      stage.is === 'pass' ? stage.pass : undefined,
+      latest.interruptedPass,
+    ]),
+    ...tasks.map((task) => (task && 'pass' in task ? task.pass : undefined)),
   ]);
 }
 

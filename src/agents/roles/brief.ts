@@ -1,6 +1,5 @@
 // A brief has a budget, so that context does not grow with the loop. Stable sections come first, for caches.
 import { fenced } from '../../loop/doc-set/markdown.ts';
-import type { BriefVerdict } from '../../loop/jobs/inputs.ts';
 import type { ItemSpec } from '../../loop/schema/plan.ts';
 import type { Charter, Checks } from '../../loop/schema/texts.ts';
 import { gatesText } from '../../loop/status/question-text.ts';
@@ -22,7 +21,7 @@ export type Background = {
   checks: Checks;
   /** The paths of sibling repositories. */
   context?: string[] | undefined;
-  verdicts: (Omit<BriefVerdict, 'question'> & { question: string })[];
+  verdicts: { about: string; question: string; said: string }[];
   contextWindow: number | undefined;
 };
 

@@ -33,9 +33,6 @@ const TRANSCRIPT_POLL_MS = 200;
 
 const hasEnded = (status: LoopStatus) => status.needsRestore || isFinished(status);
 
-const latestPass = ({ passes, passLog }: LoopStatus) =>
-  Math.max(0, ...passLog.map(({ pass }) => pass), ...passes.map(({ folder }) => Number.parseInt(folder, 10)));
-
 /** Returns the status in which the loop ended or became blocked, or null if the owner detached first. */
 export async function follow(loop: LoopRef, options: FollowOptions): Promise<LoopStatus | null> {
   const { answerer, isNew = false, verbatim, signal, onLeaving } = options;
@@ -60,13 +57,18 @@ export async function follow(loop: LoopRef, options: FollowOptions): Promise<Loo
       using screen = openScreen(loop, { detach, askPostponed, onLeaving });
       // The journals are ahead of the status. Show a pass's transcript only after the event that started it.
       let lastPass = 0;
+      let wasArmed = false;
       const showTranscript = async () =>
         screen.print(((await readTranscript?.(lastPass)) ?? []).flatMap(messageView));
       await using _polling = readTranscript && repeating(showTranscript);
       for await (const status of followLoop(loop, AbortSignal.any([stopped, reopened.signal]))) {
+        // A pass that has ended is shown before the events that followed from it, but after the plan.
+        const lastEnded = Math.max(lastPass, ...status.passLog.map(({ pass }) => pass));
+        if (wasArmed) lastPass = lastEnded;
+        wasArmed = status.armed;
         await showTranscript();
         screen.show(status, newEvents(status));
-        lastPass = latestPass(status);
+        lastPass = Math.max(lastEnded, ...status.passes.map(({ folder }) => Number.parseInt(folder, 10)));
         await showTranscript();
         if (nextQuestion(status) || hasEnded(status) || !movesByItself(status)) return status;
       }

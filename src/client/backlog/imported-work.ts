@@ -100,6 +100,7 @@ export async function storeWork(repo: Repository, work: ImportedWork, hasModel: 
   const decisions = work.decisions.map(async (asked) => ({
     ...asked,
     text: await putText(repo, asked.text),
+    verdict: asked.verdict && (await putText(repo, asked.verdict)),
   }));
   const backlog = {
     decisions: await Promise.all(decisions),

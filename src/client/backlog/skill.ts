@@ -1,7 +1,8 @@
 // The doc set of the handoff-looping skill: index.md, items.md and ground-rules.md.
+
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { assertFewWords } from '../../loop/owner/verdicts.ts';
+import { assertFewWords } from '../../loop/owner/intent.ts';
 import type { Decision } from '../../loop/phases/backlog.ts';
 import { readSource } from '../input/source.ts';
 import {

@@ -1,10 +1,10 @@
-import type { Extension } from '../../loop/phases/extension.ts';
 import type { MergedTip } from '../../loop/schema/loop.ts';
+import type { MessageOf } from '../../loop/schema/message.ts';
 import { commitTree, mergeTrees } from '../../repo/commits.ts';
 import { openRepository, type Repository } from '../../repo/repository.ts';
 import { unmergedHead } from '../delivery/owner-commits.ts';
 import { type LoopRef, type LoopStatus, loopStatus } from '../loops.ts';
-import { assertWords, type WaitOptions } from '../workflow/requests.ts';
+import { storeWords, type WaitOptions } from '../workflow/requests.ts';
 import { send } from '../workflow/send.ts';
 
 /** Opens a new sign-off round for `words`, and resolves once discovery has begun. */
@@ -13,20 +13,20 @@ export async function extendLoop(
   words: string,
   { takeDefaults = false, onProgress }: WaitOptions & { takeDefaults?: boolean } = {},
 ): Promise<LoopStatus> {
-  assertWords(words, `handoff extend ${loop.name} "now add CSV export"`);
+  const stored = await storeWords(loop, words, `handoff extend ${loop.name} "now add CSV export"`);
   const [{ tip, branch, base }, repo] = await Promise.all([loopStatus(loop), openRepository(loop.id)]);
-  const incoming: Extension['incoming'] = [];
-  let today: MergedTip | null = null;
+  const incoming: MessageOf<'extend'>['incoming'] = [];
+  let mergedTip: MergedTip | null = null;
   for (const [from, name] of [
     ['branch', branch],
     ['base', base.branch],
   ] as const) {
-    const commit = await unmergedHead(repo, name, today?.commit ?? tip);
+    const commit = await unmergedHead(repo, name, mergedTip?.commit ?? tip);
     if (!commit) continue;
     incoming.push({ commit, from });
-    today = await withCommit(repo, today ?? { commit: tip, clean: true }, commit);
+    mergedTip = await withCommit(repo, mergedTip ?? { commit: tip, clean: true }, commit);
   }
-  return send(loop, { is: 'extend', words, takeDefaults, incoming, today }, onProgress);
+  return send(loop, { is: 'extend', words: stored, takeDefaults, incoming, mergedTip }, onProgress);
 }
 
 async function withCommit(

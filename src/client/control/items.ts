@@ -72,5 +72,5 @@ async function edited(repo: Repository, loop: Loop, id: string, fields: ItemFiel
   const spec = specOf(item, await readerOf(repo, item.spec ? [item.spec] : []));
   const outline = await stored(repo, { ...spec, ...Object.fromEntries(given) });
   // A part of a split item inherits its permissions, so they are not in its own spec.
-  return fields.allow ? outline : { ...outline, leave: item.leave };
+  return fields.allow ? outline : { ...outline, permissions: item.permissions };
 }

@@ -3,12 +3,14 @@
 import { UserError } from '../../errors.ts';
 import { storedEnvironment, storeEnvironment } from '../../home/loop-files.ts';
 import type { OnProgress } from '../../home/tools.ts';
-import { type Answer, answer, assertFewWords } from '../../loop/owner/verdicts.ts';
+import { assertFewWords, choiceOf, intentOf } from '../../loop/owner/intent.ts';
+import { type Answer, answer } from '../../loop/owner/verdicts.ts';
 import type { Budget } from '../../loop/schema/loop.ts';
+import { recordedLoop } from '../../repo/records/state.ts';
+import { putText } from '../../repo/records/texts.ts';
 import { openRepository } from '../../repo/repository.ts';
 import { storeSettings } from '../../repo/workspace/siblings.ts';
 import { openStorage } from '../../storage/open.ts';
-import { recordedLoop } from '../../storage/recovery.ts';
 import { forgetRedGates } from '../../verify/gates/store.ts';
 import { type LoopRef, type LoopStatus, loopStatus, mustBeRestored } from '../loops.ts';
 import { lockName } from '../names.ts';
@@ -17,16 +19,30 @@ import { send } from '../workflow/send.ts';
 export const pauseLoop = (loop: LoopRef): Promise<LoopStatus> => send(loop, { is: 'pause' });
 export const stopLoop = (loop: LoopRef): Promise<LoopStatus> => send(loop, { is: 'stop' });
 
+export type GivenAnswer = { question: string; words?: string; choice?: string | null; always?: boolean };
+
 export async function answerQuestion(
   loop: LoopRef,
-  { question, words = '', choice = null, always = false }: Pick<Answer, 'question'> & Partial<Answer>,
+  { question, words = '', choice: picked = null, always = false }: GivenAnswer,
 ): Promise<LoopStatus> {
   assertFewWords(words);
-  const given = { question, words, choice, always };
-  const { questions, remote } = await loopStatus(loop);
-  const asked = questions.find(({ id }) => id.toLowerCase() === question.toLowerCase());
-  if (asked?.topic === 'asked' && asked.answer === null && !remote) await storeGrantedVariables(loop, given);
-  return send(loop, { is: asked?.signoff ? 'verdict' : 'answer', ...given });
+  const { questions, remote, needsRestore } = await loopStatus(loop);
+  if (needsRestore) throw mustBeRestored(loop);
+  const repo = await openRepository(loop.id);
+  const isNamed = ({ id }: { id: string }) => id.toLowerCase() === question.toLowerCase();
+  const shown = questions.find(isNamed);
+  // The status hides the round's open questions while the plan is being revised.
+  const hidden = shown ? undefined : (await recordedLoop(repo))?.questions.find(isNamed);
+  const asked = shown ?? (hidden && { ...hidden, topic: hidden.topic.is });
+
+  const said = words.trim() === '' ? '' : words;
+  const choice = asked ? choiceOf(asked, said, picked) : null;
+  if (shown?.answer && (shown.choice !== choice || shown.answer !== (said || choice)))
+    throw new UserError(`Question ${shown.id} was already answered: "${shown.answer}". That answer stands.`);
+  const stored = said ? await putText(repo, said) : null;
+  const given = { question, words: stored, intent: intentOf(said, asked?.options ?? []), choice, always };
+  if (shown?.topic === 'asked' && shown.answer === null && !remote) await storeGrantedVariables(loop, given);
+  return send(loop, { is: shown?.signoff ? 'verdict' : 'answer', ...given });
 }
 
 /** Stores the granted variables' values before the pass that needs them can start. */
@@ -61,8 +77,8 @@ export async function resumeLoop(
   const { repo } = storage;
   const [recorded, before] = await Promise.all([recordedLoop(repo), storedEnvironment(loop.id)]);
   // Loaded late: it brings the agents and the sandbox, which an answer or a pause has no use for.
-  const { preflight: readOutfit } = await import('../lifecycle/preflight.ts');
-  const checked = await readOutfit(loop.checkout, { grants: recorded?.grants, before, onProgress });
+  const { preflight } = await import('../lifecycle/preflight.ts');
+  const checked = await preflight(loop.checkout, { grants: recorded?.grants, before, onProgress });
   if (checked.remote?.key !== repo.remote?.key) {
     const [was, is] = [repo, checked].map(({ remote }) =>
       remote ? `the pool of ${remote.key}` : 'this machine',
@@ -75,7 +91,10 @@ export async function resumeLoop(
   assertHigher(budget, checked.settings.budget);
   await storeEnvironment(loop.id, checked.environment);
   await forgetRedGates(loop.id);
-  const settings = { stored: await storeSettings(repo, checked.settings, onProgress), terms: checked.terms };
+  const settings = {
+    stored: await storeSettings(repo, checked.settings, onProgress),
+    config: checked.config,
+  };
   await storage.shareSettings(settings.stored);
   return send(loop, { is: 'resume', settings, budget }, onProgress);
 }

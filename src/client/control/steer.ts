@@ -1,9 +1,12 @@
 // The owner's words that a model reads: a change of course, or a question.
+
 import { UserError } from '../../errors.ts';
+import { intentOf } from '../../loop/owner/intent.ts';
 import { isFinished } from '../../loop/state/phases.ts';
+import { YES_OR_NO } from '../../loop/state/questions.ts';
 import type { QuestionStatus } from '../../loop/status/status.ts';
 import { type LoopRef, type LoopStatus, loopStatus } from '../loops.ts';
-import { assertWords, runRequest, type WaitOptions, waitFor } from '../workflow/requests.ts';
+import { runRequest, storeWords, type WaitOptions, waitFor } from '../workflow/requests.ts';
 import { send } from '../workflow/send.ts';
 
 /**
@@ -15,9 +18,17 @@ export async function steerLoop(
   words: string,
   { onProgress, signal }: WaitOptions = {},
 ): Promise<QuestionStatus | null> {
-  assertWords(words, `handoff steer ${loop.name} "drop the XML work and do CSV first"`);
+  const stored = await storeWords(
+    loop,
+    words,
+    `handoff steer ${loop.name} "drop the XML work and do CSV first"`,
+  );
   const earlier = new Set((await loopStatus(loop)).questions.map(({ id }) => id));
-  const { steering } = await send(loop, { is: 'steer', words }, onProgress);
+  const { steering } = await send(
+    loop,
+    { is: 'steer', words: stored, intent: intentOf(words, YES_OR_NO) },
+    onProgress,
+  );
   if (steering.length > 0) onProgress?.('Turning your words into a change of plan');
 
   const proposal = (status: LoopStatus) => {
@@ -38,8 +49,8 @@ export async function steerLoop(
 
 /** The answer of a fresh, read-only pass. What it spends counts against the loop's budget. */
 export async function askLoop(loop: LoopRef, question: string, options: WaitOptions = {}): Promise<string> {
-  assertWords(question, `handoff report ${loop.name} --ask "why is A2 stuck?"`);
-  const { end, text } = await runRequest(loop, { is: 'ask', words: question }, options);
+  const words = await storeWords(loop, question, `handoff report ${loop.name} --ask "why is A2 stuck?"`);
+  const { end, text } = await runRequest(loop, { is: 'ask', words }, options);
   if (end !== 'replied') throw new UserError(`The question was not answered. ${text}`);
   return text;
 }

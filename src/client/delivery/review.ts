@@ -46,32 +46,33 @@ export async function reviewOf(loop: LoopRef): Promise<Review> {
   const [status, read] = await Promise.all([loopStatus(loop), readerOf(repo, textsOf(recorded))]);
   const items = recorded.items.flatMap((item) => reviewed(item, read));
   const done = new Set(items.map(({ id }) => id));
-  const off = Object.keys(recorded.gateChanges).filter((gate) => recorded.gateChanges[gate] === null);
+  const { overrides, knownReds } = recorded.checks;
+  const off = Object.keys(overrides).filter((gate) => overrides[gate] === null);
   return {
     status,
     items,
     notDone: status.items.filter(({ id }) => !done.has(id)),
-    noticed: recorded.items.flatMap(({ id, trail: { note } }) =>
+    noticed: recorded.items.flatMap(({ id, latest: { note } }) =>
       note ? read(note).noticed.map((text) => ({ item: id, text })) : [],
     ),
     unchecked: [
       ...off.map((gate) => ({ gate, tests: null })),
-      ...Object.entries(recorded.knownReds).map(([gate, tests]) => ({ gate, tests: read(tests) })),
+      ...Object.entries(knownReds).map(([gate, tests]) => ({ gate, tests: read(tests) })),
     ],
     facts: factsOf(recorded, read),
   };
 }
 
-function reviewed({ id, title, kind, stage, trail }: Item, read: Read): ReviewedItem[] {
+function reviewed({ id, title, kind, stage, latest }: Item, read: Read): ReviewedItem[] {
   if (stage.is !== 'done') return [];
-  const proof = trail.proof ? read(trail.proof) : null;
+  const proof = latest.proof ? read(latest.proof) : null;
   const item = {
     ...{ id, title, kind, commit: stage.commit },
-    summary: trail.note ? read(trail.note).summary : '',
+    summary: latest.note ? read(latest.note).summary : '',
     proof: proof?.summary ?? 'the gates were green; its proof was lost when the loop was restored',
     unproven: proof?.unproven ?? null,
     changedTests: proof?.changedTests ?? [],
-    signoffsUsed: (proof?.leaveUsed ?? []).map(({ rule, path }) => ({ rule, path })),
+    signoffsUsed: (proof?.permissionsUsed ?? []).map(({ rule, path }) => ({ rule, path })),
     flakes: proof?.flakes ?? [],
   };
   return [item];
@@ -79,9 +80,9 @@ function reviewed({ id, title, kind, stage, trail }: Item, read: Read): Reviewed
 
 /** Only a study's summary counts as a fact. Other items are described by their commits. */
 function factsOf({ charter, items }: Loop, read: Read): string[] {
-  const learnt = items.flatMap(({ kind, stage, trail }) => {
-    if (stage.is !== 'done' || !trail.note) return [];
-    const { summary, facts } = read(trail.note);
+  const learnt = items.flatMap(({ kind, stage, latest }) => {
+    if (stage.is !== 'done' || !latest.note) return [];
+    const { summary, facts } = read(latest.note);
     return kind === 'study' ? [summary, ...facts] : facts;
   });
   return [...new Set([...read(charter).facts, ...learnt])].filter(Boolean);
@@ -90,8 +91,8 @@ function factsOf({ charter, items }: Loop, read: Read): string[] {
 /** The item's commit as a unified diff, or its work so far if it has not landed. Empty where there is neither. */
 export async function itemDiff(loop: LoopRef, item: string): Promise<string> {
   const { repo, recorded } = await openRecordedLoop(loop);
-  const { stage, trail, origin } = itemNamed(recorded.items, item, loop);
-  const commit = stage.is === 'done' ? stage.commit : trail.work?.commit;
+  const { stage, latest, origin } = itemNamed(recorded.items, item, loop);
+  const commit = stage.is === 'done' ? stage.commit : latest.work?.commit;
   if (!commit) return '';
   // A fast-forwarded merge spans all of the owner's commits, so diff from the previous tip.
   const isOwners = origin.is === 'merge' && origin.commit === commit;

@@ -23,7 +23,7 @@ import { removeFolder } from '../../repo/workspace/slot.ts';
 import { connect, preparePool, type ServiceConnection } from '../../service/connection.ts';
 import { serviceStatus, stopService } from '../../service/control.ts';
 import { databaseId } from '../../service/temporal/embedded-server.ts';
-import { workflowState } from '../../service/workflow-state.ts';
+import { isRunning, latestRun } from '../../service/workflow-state.ts';
 import { moveStorage, type StorageLocation } from '../../storage/open.ts';
 import type { LoopRef } from '../loops.ts';
 import { lockNameIfFree } from '../names.ts';
@@ -79,17 +79,17 @@ export async function launch({
     const service = await connecting;
     await removeFailedLaunches(service, identity);
     const storage = await moveStorage(repo, remote);
-    await storage.publish(state);
+    const docs = await storage.publish(state);
     if (loopExists(loop.id)) await writeJson(paths.snapshot, snapshot);
     await createTriggers(service, { loop: loop.id, remote: remote?.key }, await readTimetable(loop.id));
-    await startWorkflow(service, state);
+    await startWorkflow(service, state, docs);
     // The workflow may have written a later one already.
     writeIfAbsent(paths.snapshot, JSON.stringify(snapshot));
     const warning = await storage.afterStart();
     if (warning) onProgress?.(warning);
   } catch (error) {
     const service = await settled;
-    const mayRun = service && (await workflowState(service, loop.id).catch(() => 'RUNNING')) === 'RUNNING';
+    const mayRun = service && (await latestRun(service, loop.id).then(isRunning, () => true));
     if (!mayRun && !loopExists(loop.id)) await removeFolder(paths.root);
     throw error;
   } finally {
@@ -115,7 +115,7 @@ async function removeFailedLaunches(service: ServiceConnection, own: Identity): 
     if (!sameName && loopExists(id)) continue;
     using lock = sameName ? null : lockNameIfFree(name);
     if (!sameName && !lock) continue;
-    const isLoop = loopExists(id) || (await workflowState(service, id)) === 'RUNNING' || loopExists(id);
+    const isLoop = loopExists(id) || isRunning(await latestRun(service, id)) || loopExists(id);
     if (!isLoop) await removeFolder(loopPaths(id).root);
     else if (sameName && (await readIdentity(id))?.key === own.key) throw nameTaken(name);
   }

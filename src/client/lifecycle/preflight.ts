@@ -21,7 +21,7 @@ import { extractNotifySecrets } from './notify-secrets.ts';
 
 export type Preflight = {
   settings: Settings;
-  terms: LoopConfig;
+  config: LoopConfig;
   environment: Environment;
   remote?: StorageLocation;
 };
@@ -60,7 +60,7 @@ export async function preflight(
   return {
     settings,
     environment,
-    terms: configOf(
+    config: configOf(
       settings,
       settings.agent.baseUrl ?? (speaksAcp(settings.agent) ? undefined : environment.OPENAI_BASE_URL),
     ),
@@ -83,7 +83,7 @@ function preflightForPool(
     sandbox: 'auto',
     notify: { desktop: false, gather, remind },
   };
-  return { settings, terms: { ...configOf(settings), remote: remote.key }, environment: {}, remote };
+  return { settings, config: { ...configOf(settings), remote: remote.key }, environment: {}, remote };
 }
 
 /** The stored variables that this shell lacks, so that a working key is not lost. An empty value counts as unset. */

@@ -3,6 +3,7 @@ import { UserError } from '../../errors.ts';
 import { storedEnvironment } from '../../home/loop-files.ts';
 import { loopPaths } from '../../home/paths.ts';
 import type { OnProgress } from '../../home/tools.ts';
+import { withNothingUnderWay } from '../../loop/doc-set/reconcile.ts';
 import type { Loop } from '../../loop/schema/loop.ts';
 import { branchOf, docsBranchOf } from '../../loop/state/names.ts';
 import { isFinished, movesByItself } from '../../loop/state/phases.ts';
@@ -11,12 +12,13 @@ import { assertSupported, descendsFrom } from '../../repo/checkout/checkout.ts';
 import { isAncestor } from '../../repo/commits.ts';
 import { describeObjects } from '../../repo/git/objects.ts';
 import { adoptDocs } from '../../repo/records/doc-set.ts';
+import { recordedLoop } from '../../repo/records/state.ts';
 import { DOCS, readRef, setRef, TIP } from '../../repo/refs.ts';
 import { createRepository, importCommit, type Repository } from '../../repo/repository.ts';
 import { storeSettings } from '../../repo/workspace/siblings.ts';
 import type { ServiceConnection } from '../../service/connection.ts';
-import { workflowState } from '../../service/workflow-state.ts';
-import { commitsOf, recordedLoop, recoverLoop } from '../../storage/recovery.ts';
+import { isRunning, latestRun } from '../../service/workflow-state.ts';
+import { commitsOf, recoverLoop } from '../../storage/recovery.ts';
 import { didYouMean } from '../input/did-you-mean.ts';
 import { adoptFromPool, type LoopRef, loopStatus, loopsHere } from '../loops.ts';
 import { assertName, lockName, newLoopId } from '../names.ts';
@@ -63,12 +65,13 @@ export async function restoreLoop(cwd: string, name: string, onProgress?: OnProg
     if (!recorded) throw noDocSet(name, branches);
     if (recorded.id !== loop.id) await assertOriginalAtRest(recorded.id);
     await gatherCommits(repo, recorded, code);
-    const recovered = (await recoverLoop(repo, loop)) ?? recorded;
+    const recovered = await recoverLoop(repo, withNothingUnderWay(recorded));
+    await setRef(repo, TIP, recovered.tip);
 
     // A clone has only remote-tracking branches, but the loop looks for the owner's commits on a local one.
     if (code) await syncBranch(repo, branchOf(name), code);
     await syncBranch(repo, docsBranchOf(name), (await readRef(repo, DOCS)) ?? '');
-    const { settings, terms, environment } = await preflight(root, {
+    const { settings, config, environment } = await preflight(root, {
       grants,
       before,
       onProgress,
@@ -88,9 +91,10 @@ export async function restoreLoop(cwd: string, name: string, onProgress?: OnProg
       state: {
         ...recovered,
         grants,
-        repository: remote?.key ?? root,
+        id: loop.id,
+        name,
         settings: await storeSettings(repo, settings, onProgress),
-        terms,
+        config,
       },
     };
   }
@@ -99,7 +103,7 @@ export async function restoreLoop(cwd: string, name: string, onProgress?: OnProg
 }
 
 async function assertLost(service: ServiceConnection, { id, name }: LoopRef): Promise<void> {
-  if ((await workflowState(service, id)) !== 'RUNNING') return;
+  if (!isRunning(await latestRun(service, id))) return;
   if (existsSync(loopPaths(id).repository)) {
     throw new UserError(
       `Loop ${name} is running, so there is nothing to restore. "handoff status ${name}" shows it.`,

@@ -3,7 +3,7 @@ import { UserError } from '../../errors.ts';
 import type { Lock } from '../../home/lock.ts';
 import { readSnapshot } from '../../home/snapshot.ts';
 import type { OnProgress } from '../../home/tools.ts';
-import { assertFewWords } from '../../loop/owner/verdicts.ts';
+import { assertFewWords } from '../../loop/owner/intent.ts';
 import { beginLoop } from '../../loop/phases/begin.ts';
 import { ItemSpec, type Kind } from '../../loop/schema/plan.ts';
 import type { Charter } from '../../loop/schema/texts.ts';
@@ -53,10 +53,10 @@ export async function startLoop(options: StartOptions): Promise<LoopRef> {
   const checkout = await checkoutToStartIn(options);
   const { root, key, branch } = checkout;
   await assertSupported(checkout);
-  const { settings, terms, environment, remote } = await preflight(root, options);
+  const { settings, config, environment, remote } = await preflight(root, options);
 
   if (options.from !== undefined && work.is !== 'plan')
-    onProgress?.(describeImport(work, terms.conversational));
+    onProgress?.(describeImport(work, config.conversational));
 
   using claim = await claimName(root, options.name, goal);
   const loop = { id: newLoopId(claim.name), name: claim.name, checkout: root };
@@ -69,15 +69,14 @@ export async function startLoop(options: StartOptions): Promise<LoopRef> {
     const facts = await factsFromEarlierLoops(repo.ownerGitDir);
     if (facts.length > 0)
       onProgress?.(`Facts kept from accepted loops, offered to this one: ${facts.length}.`);
-    const { items, backlog } = await storeWork(repo, work, terms.conversational);
+    const { items, backlog } = await storeWork(repo, work, config.conversational);
     const infers = items !== null && !backlog?.given && settings.gates === undefined;
     const beginning = {
       id: loop.id,
       name: loop.name,
-      repository: remote?.key ?? root,
       base,
       settings: await storeSettings(repo, settings, onProgress),
-      terms,
+      config,
       charter: await putText<Charter>(repo, {
         goal,
         ...(document && { document }),
@@ -87,7 +86,7 @@ export async function startLoop(options: StartOptions): Promise<LoopRef> {
       }),
       items,
       backlog,
-      proposed: infers ? await checksAt(repo, base.commit, terms.setup !== null) : undefined,
+      proposed: infers ? await checksAt(repo, base.commit, config.setup !== null) : undefined,
       takeDefaults: options.takeDefaults || task !== undefined,
     };
     return { repo, environment, state: beginLoop(beginning, Date.now()) };

@@ -1,9 +1,10 @@
 // Reads a loop's doc set, for commands that need more than its status.
+
 import { UserError } from '../../errors.ts';
 import type { Loop } from '../../loop/schema/loop.ts';
 import { readDocs } from '../../repo/records/doc-set.ts';
+import { recordedLoop } from '../../repo/records/state.ts';
 import { openRepository, type Repository } from '../../repo/repository.ts';
-import { recordedLoop } from '../../storage/recovery.ts';
 import type { LoopRef } from '../loops.ts';
 import { waitFor } from '../workflow/requests.ts';
 

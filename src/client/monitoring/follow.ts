@@ -2,9 +2,9 @@ import { NO_PROGRESS, type Progress, readProgress } from '../../agents/journal/p
 import { passPath } from '../../home/loop-files.ts';
 import { movesByItself } from '../../loop/state/phases.ts';
 import type { Status } from '../../loop/status/status.ts';
-import type { Waiting } from '../../loop/status/waiting.ts';
-import { nullIfGone } from '../../service/connection.ts';
-import { stateOf, unrecordedWait } from '../../service/workflow-state.ts';
+import type { Waiting } from '../../loop/status/waiting-text.ts';
+import { restartIfNeeded } from '../../service/runs.ts';
+import { latestRun, unrecordedWait } from '../../service/workflow-state.ts';
 import { type LoopRef, type LoopStatus, loopStatus, mustBeRestored, statusFrom } from '../loops.ts';
 import { connectFor, keepServed } from '../workflow/execution.ts';
 import { snapshots } from '../workflow/snapshots.ts';
@@ -37,27 +37,20 @@ export async function* followLoop(loop: LoopRef, signal?: AbortSignal): AsyncGen
   }
 }
 
-/** Detects what no snapshot can show: a terminated or failed workflow, or one that cannot write its snapshot. */
+/** Detects what no snapshot can show: a workflow that is lost, or one that cannot write its snapshot. */
 async function askWorkflow(loop: LoopRef, { phase }: Status): Promise<Waiting | null> {
   await using service = await connectFor(loop.id);
   const { client } = service;
-  return await client.withDeadline(Date.now() + WORKFLOW_CHECK_MS, async () => {
-    const handle = client.workflow.getHandle(loop.id);
-    const described = handle.describe();
-    // A server that is restarting has no answer, and is asked again later.
-    const workflow = await described.catch(nullIfGone).catch(() => undefined);
-    if (workflow === undefined) return null;
-    if (workflow && stateOf(workflow) === 'RUNNING') return unrecordedWait(client, workflow, phase);
-    if (!movesByItself(await loopStatus(loop))) return null;
-    const failure =
-      workflow &&
-      (await handle.result().then(
-        () => null,
-        (error) => error,
-      ));
-    const reason = failure?.cause?.message ?? workflow?.status.name ?? 'not found';
-    throw mustBeRestored(loop, `Temporal says: ${reason}`);
-  });
+  const ask = async () => {
+    const health = await restartIfNeeded(service, { id: loop.id, repository: loop.checkout });
+    const run = health.is === 'running' && (await latestRun(service, loop.id));
+    return { health, waiting: run ? await unrecordedWait(client, run, phase) : null };
+  };
+  // A server that is restarting has no answer, and is asked again later.
+  const answer = await client.withDeadline(Date.now() + WORKFLOW_CHECK_MS, ask).catch(() => null);
+  if (answer?.health.is === 'lost' && movesByItself(await loopStatus(loop)))
+    throw mustBeRestored(loop, `Temporal says: ${answer.health.why}`);
+  return answer?.waiting ?? null;
 }
 
 export function progressOf(

@@ -1,18 +1,20 @@
-// Gets one message to a loop exactly once. It has an id, so it can be sent again until its receipt is in.
+// Delivers one message to a loop exactly once. It has an id, so it can be resent until its receipt arrives.
 
 import { randomUUID } from 'node:crypto';
 import { UserError } from '../../errors.ts';
 import type { OnProgress } from '../../home/tools.ts';
-import { type Message, type MessageBody, receive } from '../../loop/owner/messages.ts';
-import { Loop } from '../../loop/schema/loop.ts';
+import { receive } from '../../loop/owner/messages.ts';
+import type { Loop } from '../../loop/schema/loop.ts';
+import type { Message, MessageBody } from '../../loop/schema/message.ts';
 import { allJobsOf } from '../../loop/state/jobs.ts';
 import { isFinished } from '../../loop/state/phases.ts';
+import { assertFitsPayload } from '../../loop/state/sizes.ts';
+import { recordedLoop } from '../../repo/records/state.ts';
 import { openRepository } from '../../repo/repository.ts';
 import { type ServiceConnection, signalLoop } from '../../service/connection.ts';
 import { logFile } from '../../service/process/files.ts';
-import { workflowState } from '../../service/workflow-state.ts';
+import { restartIfNeeded } from '../../service/runs.ts';
 import { openStorage } from '../../storage/open.ts';
-import { recoverLoop } from '../../storage/recovery.ts';
 import { type LoopRef, type LoopStatus, loopStatus, mustBeRestored, statusFrom } from '../loops.ts';
 import { lockName } from '../names.ts';
 import { connectFor, startWorkflow } from './execution.ts';
@@ -27,8 +29,9 @@ type Receipt = Loop['receipts'][number];
 export async function send(loop: LoopRef, body: MessageBody, onProgress?: OnProgress): Promise<LoopStatus> {
   const { needsRestore, remote } = await loopStatus(loop);
   if (needsRestore) throw mustBeRestored(loop);
+  assertFitsPayload('That message', body);
   await (await openStorage(loop.id)).push(body);
-  const message = { ...body, id: randomUUID(), loop: loop.id };
+  const message = { ...body, id: randomUUID(), loopId: loop.id };
   let deadline: number | undefined;
   let lastError = '';
   while (deadline === undefined || performance.now() < deadline) {
@@ -53,7 +56,7 @@ export async function send(loop: LoopRef, body: MessageBody, onProgress?: OnProg
   throw new UserError(
     `Loop ${loop.name} has not confirmed this after ${TIMEOUT_MS / 1000} s, and may yet act on it.${lastError} ` +
       (remote
-        ? `Check that a worker serves ${remote}.`
+        ? `Check that a worker of this version serves ${remote}.`
         : `Run "handoff doctor", and see ${logFile('worker')}.`),
   );
 }
@@ -71,30 +74,27 @@ function transientCause(error: unknown): Error | null {
   return isTransient ? error : transientCause(error.cause);
 }
 
-/** Gives a receipt only where the loop is finished and stays so, since no workflow will write one then. */
+/** Gives a receipt only if the loop is finished and stays so, since no workflow will write one then. */
 function deliver(service: ServiceConnection, loop: LoopRef, message: Message): Promise<Receipt | undefined> {
   const signal = () => signalLoop(service.client, loop.id, message, message.id);
   return service.client.withDeadline(Date.now() + 3 * RESEND_MS, async () => {
     if (await signal()) return undefined;
-    // Two commands must not both reopen the loop, the second from a state that is out of date.
+    // Keeps `remove` and `restore` out while the loop is reopened.
     using _held = await lockName(loop.name);
+    const status = await loopStatus(loop);
+    const health = await restartIfNeeded(service, {
+      id: loop.id,
+      repository: status.remote ?? loop.checkout,
+    });
     if (await signal()) return undefined;
+    if (health.is === 'lost' && !isFinished(status))
+      throw mustBeRestored(loop, `Temporal says: ${health.why}`);
 
-    const last = await lastState(service, loop);
+    const last = await recordedLoop(await openRepository(loop.id));
+    if (!last) throw mustBeRestored(loop);
     const next = receive(last, message, Date.now());
     if (isFinished(next) && allJobsOf(next).length === 0) return receiptIn(next, message);
-    await startWorkflow(service, last, message);
+    await startWorkflow(service, last, null, message);
     return undefined;
   });
-}
-
-async function lastState(service: ServiceConnection, loop: LoopRef): Promise<Loop> {
-  const status = await loopStatus(loop);
-  if ((await workflowState(service, loop.id)) === 'COMPLETED') {
-    const result = Loop.safeParse(await service.client.workflow.getHandle(loop.id).result());
-    if (result.success) return result.data;
-  }
-  const recovered = isFinished(status) && (await recoverLoop(await openRepository(loop.id), loop));
-  if (recovered) return recovered;
-  throw mustBeRestored(loop);
 }

@@ -3,8 +3,8 @@
 import { paragraphs } from '../../text.ts';
 import type { Item, Loop } from '../schema/loop.ts';
 import type { Read } from '../schema/texts.ts';
+import { checksOf } from '../state/checks.ts';
 import { doneText, isClosed, specOf } from '../state/items.ts';
-import { checksOf } from '../state/limits.ts';
 import { branchOf } from '../state/names.ts';
 import { gatesText, permissionText } from '../status/question-text.ts';
 import { questionStatus } from '../status/status.ts';
@@ -24,12 +24,12 @@ const page: typeof paragraphs = (...blocks) => `${paragraphs(...blocks)}\n`;
 const section = (title: string, body: string): string | false => body !== '' && `## ${title}\n\n${body}`;
 
 function itemEntry(item: Item, read: Read): string {
-  const { stage, trail } = item;
+  const { stage, latest } = item;
   const heading = `## ${item.id}: ${inline(item.title)}`;
-  const note = trail.note && read(trail.note);
+  const note = latest.note && read(latest.note);
   if (isClosed(item)) {
     const outcome = stage.is === 'done' && stage.commit ? `Landed as ${stage.commit}.` : `It is ${stage.is}.`;
-    const proof = trail.proof && read(trail.proof);
+    const proof = latest.proof && read(latest.proof);
     const proven = proof && (proof.unproven ? `Unproven: ${proof.unproven}` : `Proof: ${proof.summary}`);
     return page(heading, inline([outcome, proven].filter(Boolean).join(' ')));
   }
@@ -54,7 +54,7 @@ function index(loop: Loop, itemPages: string[], read: Read): string {
     `# Loop ${inline(loop.name)}`,
     fenced(read(loop.charter).goal),
     bullets([
-      `Phase: ${loop.phase}; ${doneText(loop)}`,
+      `Phase: ${loop.phase.is}; ${doneText(loop)}`,
       `Branch: ${branchOf(loop.name)}, from ${loop.base.branch ?? 'a detached HEAD'} at ${loop.base.commit}`,
     ]),
     contents.map((path) => `- [${path}](${path})`).join('\n'),
@@ -74,8 +74,8 @@ function questionEntry(loop: Loop, read: Read): string[] {
 }
 
 function facts(loop: Loop, read: Read): string {
-  const notes = loop.items.flatMap(({ id, stage, trail }) =>
-    trail.note ? [{ id, done: stage.is === 'done', ...read(trail.note) }] : [],
+  const notes = loop.items.flatMap(({ id, stage, latest }) =>
+    latest.note ? [{ id, done: stage.is === 'done', ...read(latest.note) }] : [],
   );
   const learnt = notes.flatMap(({ id, done, summary, facts }) =>
     done ? [summary, ...facts].filter(Boolean).map((fact) => `${id}: ${fact}`) : [],
@@ -86,7 +86,7 @@ function facts(loop: Loop, read: Read): string {
     section('From discovery', bullets(read(loop.charter).facts)),
     section('From closed items', bullets(learnt)),
     section('Noticed, and left for the owner', bullets(noticed)),
-    section('Gaps that the closing audit found', bullets(loop.gaps ? read(loop.gaps) : [])),
+    section('Gaps that the closing audit found', bullets(loop.delivery.gaps ? read(loop.delivery.gaps) : [])),
   );
 }
 

@@ -1,12 +1,11 @@
 // The stored texts that a loop refers to. They are found by its schema, so that no new field can be forgotten.
 import { z } from 'zod';
 import { TEXTS } from '../schema/fields.ts';
-import { Loop } from '../schema/loop.ts';
-import { Topic } from '../schema/question.ts';
+import { Loop, type Topic } from '../schema/loop.ts';
 
 type Finder = (value: unknown) => string[];
 
-/** Null where the schema has no place for a text, so that most of a large loop is never looked at. */
+/** Null where the schema has no place for a text, so that most of a large loop is never visited. */
 function finderOf(schema: z.core.$ZodType): Finder | null {
   if (TEXTS.has(schema)) return (value) => (typeof value === 'string' ? [value] : []);
   if (schema instanceof z.ZodOptional || schema instanceof z.ZodNullable) return finderOf(schema.unwrap());
@@ -27,7 +26,8 @@ function finderOf(schema: z.core.$ZodType): Finder | null {
     : null;
 }
 
-const [inLoop, inTopic] = [Loop, Topic].map(finderOf);
+const inLoop = finderOf(Loop);
+const inTopic = finderOf(Loop.shape.questions.element.shape.topic);
 
 export const textsOf = (loop: Loop): string[] => [...new Set(inLoop?.(loop))];
 export const textsOfTopic = (topic: Topic): string[] => inTopic?.(topic) ?? [];

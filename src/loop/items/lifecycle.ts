@@ -1,118 +1,233 @@
-// What follows the end of an item's pass.
-import { afterSetback } from '../jobs/faults.ts';
-import type { Loop } from '../schema/loop.ts';
-import type { MissingPermission, PassResult, Reviewed, Worked } from '../schema/outcomes.ts';
+// An item's life: its stages, and what moves it from one to the next.
+//
+//   open ─► work ─► review ─► queued ───────────────────► done
+//    ▲       │        │      (build, verify, land)
+//    │       ▼        ▼         │
+//    ├─── failed attempt ◄──────┘      reflect, escalate, split or search: retries.ts
+//    │       │
+//    └──── parked ◄── a question or a missing permission, from any stage
+//
+// scheduler.ts picks the open item that starts, and merge-queue.ts orders the queued ones. The owner can edit or drop
+// an item in any stage until it is landing. Each function below takes one outcome or one answer, in the order above.
+import { UserError } from '../../errors.ts';
+import type { ItemSummary, Loop, Question, Topic, Verdict } from '../schema/loop.ts';
+import type { Intent } from '../schema/message.ts';
+import type { Built, MissingPermission, Reviewed, Verified, Worked } from '../schema/outcomes.ts';
 import type { Permission } from '../schema/plan.ts';
-import { itemOf, moveItem, startPass, updateItem, updateTrail } from '../state/items.ts';
-import type { PassJob } from '../state/jobs.ts';
-import { coversAll } from '../state/permissions.ts';
-import { openQuestions, park, YES_OR_NO } from '../state/questions.ts';
-import { addUsage } from '../state/usage.ts';
-import { afterMisfire, failAttempt, parkStuck, remember } from './retries.ts';
+import { overrideGates, withInferred } from '../state/checks.ts';
+import {
+  closeItem,
+  enqueue,
+  itemOf,
+  openItem,
+  park,
+  startPass,
+  updateHistory,
+  updateItem,
+  updateLatest,
+  updateRetries,
+} from '../state/items.ts';
+import type { JobOf } from '../state/jobs.ts';
+import { KINDS } from '../state/kinds.ts';
+import { coversAll, mergeGrants } from '../state/permissions.ts';
+import { APPROVE, DROP, openQuestions, REJECT, YES_OR_NO } from '../state/questions.ts';
+import { setQueueStep } from './merge-queue.ts';
+import { afterLaunchFailure, failAttempt, parkStuck, remember } from './retries.ts';
 
 const MOST_MORES = 10;
 const MOST_SILENT_REVIEWS = 3;
-export const PASSES_LOGGED = 200;
 
-/** What a pass spent is counted even when its outcome no longer matters. */
-export function charge(loop: Loop, job: PassJob, result: PassResult<{ is: string }>): Loop {
-  const { usage, ...measures } = result.spent;
-  const item = 'item' in job ? job.item : null;
-  const outcome = result.is === 'ended' ? result.outcome.is : result.is;
-  const record = { pass: job.pass, role: job.is, item, outcome, ...measures, usd: usage.usd };
-  const passLog = [...loop.passLog, record].slice(-PASSES_LOGGED);
-  const charged = { ...loop, passLog, usage: addUsage(loop.usage, usage) };
-  return item ? updateItem(charged, item, (spender) => ({ usage: addUsage(spender.usage, usage) })) : charged;
+/** open → work */
+export function startWork(loop: Loop, id: string): Loop {
+  const next = updateItem(startPass(loop, id, 'work'), id, ({ passes }) => ({ passes: passes + 1 }));
+  return { ...next, counters: { ...next.counters, workPasses: next.counters.workPasses + 1 } };
 }
 
-export function afterPass<J extends PassJob, Outcome>(
-  loop: Loop,
-  job: J,
-  result: PassResult<Outcome>,
-  rule: (loop: Loop, outcome: Outcome, job: J) => Loop,
-  now: number,
-): Loop {
-  switch (result.is) {
-    case 'ended':
-      return rule({ ...loop, setbacks: 0 }, result.outcome, job);
-    case 'setback':
-      return afterSetback(loop, job, result.setback, now);
-    case 'interrupted':
-      return loop;
-  }
-}
+/** work → review, queued, open or parked */
+export function afterWork(loop: Loop, outcome: Worked, { item: id }: JobOf<'work'>): Loop {
+  const before = itemOf(loop, id);
+  const idled = outcome.is === 'more' && !outcome.changed;
+  const worked = updateItem(loop, id, () => ({ latest: { work: outcome.work, note: outcome.note, idled } }));
+  if (outcome.is === 'failed' && outcome.launchError)
+    return afterLaunchFailure(worked, id, outcome.failure, outcome.launchError);
 
-export function afterWork(loop: Loop, outcome: Worked, { item: id }: { item: string }): Loop {
-  const { mores = 0, idled, unproven } = itemOf(loop, id).trail;
-  const misfire = outcome.is === 'failed' ? outcome.misfire : null;
-  // Whatever was established about the old work does not hold for the new.
-  const next = updateTrail({ ...loop, misfires: misfire === null ? [] : loop.misfires }, id, {
-    work: outcome.work,
-    note: outcome.note,
-    idled: outcome.is === 'more' && !outcome.changed,
-    unproven: unproven && 'refused',
-    proof: undefined,
-    reviewed: undefined,
-    objection: undefined,
-    rejected: undefined,
-    cutShort: undefined,
-  });
+  const next = { ...worked, faults: { ...loop.faults, launches: [] } };
   switch (outcome.is) {
     case 'done':
-      return outcome.wanting ? seekLeave(next, id, outcome.wanting) : submit(next, id);
+      return outcome.missing ? seekPermission(next, id, outcome.missing) : submit(next, id);
     case 'ask': {
       const { text, grant, call, options } = outcome;
       return park(next, id, { is: 'asked', text, grant, call }, grant || call ? YES_OR_NO : options);
     }
     case 'more': {
-      const counted = updateTrail(next, id, { mores: mores + 1 });
-      if (mores + 1 >= MOST_MORES)
-        return parkStuck(counted, id, `It is not done after ${MOST_MORES} passes.`);
-      if (idled && !outcome.changed) return failAttempt(counted, id, outcome.failure);
-      return moveItem(counted, id, { is: 'open' });
+      const mores = (before.retries.mores ?? 0) + 1;
+      const counted = updateRetries(next, id, { mores });
+      if (mores >= MOST_MORES) return parkStuck(counted, id, `It is not done after ${MOST_MORES} passes.`);
+      return idled && before.latest.idled ? failAttempt(counted, id, outcome.failure) : openItem(counted, id);
     }
     case 'failed':
-      if (misfire !== null) return afterMisfire(next, id, outcome.failure, misfire);
       return failAttempt(next, id, outcome.failure);
   }
 }
 
-/** A standing sign-off may have been given while the pass ran. */
-export function seekLeave(loop: Loop, id: string, wanting: MissingPermission): Loop {
-  if (coversAll(loop.signoffs, wanting.wanted)) return submit(loop, id);
-  return park(loop, id, { is: 'leave', ...wanting }, YES_OR_NO);
+/** A standing sign-off may have been given while the job ran. */
+function seekPermission(loop: Loop, id: string, missing: MissingPermission): Loop {
+  if (coversAll(loop.signoffs, missing.wanted)) return submit(loop, id);
+  return park(loop, id, { is: 'permission', ...missing }, YES_OR_NO);
 }
 
-/** A new standing sign-off frees every item that waits on the same thing. */
-export function grantStanding(loop: Loop, leave: Permission[]): Loop {
-  const signoffs = [...loop.signoffs, ...leave];
-  return openQuestions(loop).reduce(
-    (next, { item, topic }) =>
-      item !== null && topic.is === 'leave' && coversAll(signoffs, topic.wanted) ? submit(next, item) : next,
-    { ...loop, signoffs },
-  );
-}
-
-/** Sends an item's kept work on its way: to the reviewer, and then to the landing line. */
+/** Sends the item's latest work to the reviewer, or once it is reviewed, to the merge queue. */
 export function submit(loop: Loop, id: string): Loop {
-  const { kind, trail } = itemOf(loop, id);
-  if (!trail.work) return moveItem(loop, id, { is: 'open' });
-  const toReview = loop.terms.review && !trail.reviewed && kind !== 'study';
-  return toReview ? startPass(loop, id, 'review') : moveItem(loop, id, { is: 'queued' });
+  const { kind, latest } = itemOf(loop, id);
+  if (!latest.work) return openItem(loop, id);
+  const toReview = loop.config.review && !latest.reviewed && KINDS[kind].lands;
+  return toReview ? startPass(loop, id, 'review') : enqueue(loop, id, latest.work);
 }
 
-export function afterReview(loop: Loop, outcome: Reviewed, { item: id }: { item: string }): Loop {
+/** review → queued, or a failed attempt */
+export function afterReview(loop: Loop, outcome: Reviewed, { item: id }: JobOf<'review'>): Loop {
+  const { latest, retries, history } = itemOf(loop, id);
   switch (outcome.is) {
     case 'approved':
-      return submit(updateTrail(loop, id, { reviewed: true }), id);
+      return submit(updateLatest(loop, id, { reviewed: true }), id);
     case 'changes':
-      if (!itemOf(loop, id).trail.search) return failAttempt(loop, id, outcome.failure);
-      return moveItem(updateTrail(loop, id, { objection: outcome.failure }), id, { is: 'queued' });
+      if (!history.search || !latest.work) return failAttempt(loop, id, outcome.failure);
+      // A search scores every attempt by its gates, even one that cannot land.
+      return enqueue(updateLatest(loop, id, { objection: outcome.failure }), id, latest.work);
     case 'silent': {
-      const silentReviews = (itemOf(loop, id).trail.silentReviews ?? 0) + 1;
-      const next = updateTrail(loop, id, { silentReviews });
+      const silentReviews = (retries.silentReviews ?? 0) + 1;
+      const next = updateRetries(loop, id, { silentReviews });
       if (silentReviews < MOST_SILENT_REVIEWS) return submit(next, id);
       return parkStuck(remember(next, id, outcome.failure), id, 'The reviewer gave no verdict on it.');
     }
   }
+}
+
+/** queued: building → verifying or conflicting */
+export function afterBuild(loop: Loop, outcome: Built, { item: id }: JobOf<'build'>): Loop {
+  if (outcome.is === 'built') return setQueueStep(loop, id, { is: 'verifying', commit: outcome.commit });
+  return setQueueStep(loop, id, { is: 'conflicting', failure: outcome.failure });
+}
+
+/** queued: verifying → green, conflicting, parked, or a failed attempt */
+export function afterVerify(loop: Loop, outcome: Verified, { item: id, commit }: JobOf<'verify'>): Loop {
+  const { objection } = itemOf(loop, id).latest;
+  if (objection && outcome.is === 'red')
+    return failAttempt(remember(loop, id, objection), id, outcome.failure);
+  if (objection) return failAttempt(loop, id, { ...objection, passing: 1 });
+  switch (outcome.is) {
+    case 'needsPermission':
+      return seekPermission(loop, id, outcome.missing);
+    case 'red':
+      if (outcome.withOthers) return setQueueStep(loop, id, { is: 'conflicting', failure: outcome.failure });
+      return failAttempt(loop, id, outcome.failure);
+    case 'green':
+      return afterGreen(updateLatest(loop, id, { proof: outcome.proof }), id, commit, outcome);
+  }
+}
+
+function afterGreen(loop: Loop, id: string, commit: string, outcome: Verified & { is: 'green' }): Loop {
+  const { kind, latest, history } = itemOf(loop, id);
+  if (!KINDS[kind].lands) return closeItem(loop, id, { is: 'done', commit: null });
+  if (outcome.unproven && !history.refusedUnproven)
+    return failAttempt(updateHistory(loop, id, { refusedUnproven: true }), id, outcome.unproven);
+  // Unproven work needs the approval of a reviewer who was told that it is unproven, or else the owner's.
+  if (outcome.unproven && !latest.mayLandUnproven && !latest.reviewed)
+    return park(loop, id, { is: 'unproven', proof: outcome.proof }, YES_OR_NO);
+  return setQueueStep(loop, id, { is: 'green', commit });
+}
+
+/** queued: landing → done */
+export function afterLanding(loop: Loop): Loop {
+  return loop.mergeQueue.reduce(
+    (next, { item, step }) => (step.is === 'landing' ? markLanded(next, item, step.commit) : next),
+    loop,
+  );
+}
+
+export function markLanded(loop: Loop, id: string, commit: string): Loop {
+  const item = itemOf(loop, id);
+  const next = overrideGates(withInferred(loop, item), item.gates);
+  return closeItem({ ...next, tip: commit }, id, { is: 'done', commit });
+}
+
+/** parked → open, review, queued or dropped. Null if the answer does not settle the question. */
+export function unpark(
+  loop: Loop,
+  id: string,
+  { topic, options }: Question,
+  verdict: Verdict,
+  intent: Intent,
+) {
+  // Reading a qualified yes as a no would undo work that the owner may have meant to approve.
+  if (verdict.choice === null && options.includes(APPROVE) && intent.consent.is === 'qualified') return null;
+  const approved = verdict.choice === APPROVE;
+  if (topic.is === 'permission') return afterPermission(loop, id, topic, verdict, intent);
+  if (topic.is === 'unproven' && approved)
+    return submit(updateLatest(loop, id, { mayLandUnproven: true }), id);
+  if (topic.is === 'asked' && topic.grant && approved)
+    return reopenItem({ ...loop, grants: mergeGrants(loop.grants, topic.grant) }, id);
+  if (topic.is === 'asked' && topic.call && verdict.choice !== null) {
+    const calls = { ...itemOf(loop, id).history.calls, [topic.call]: approved };
+    return reopenItem(updateHistory(loop, id, { calls }), id);
+  }
+  if (topic.is === 'orphan' && verdict.choice === REJECT)
+    throw new UserError(`Say what becomes of ${id}: --option keep or --option drop.`);
+  return topic.is !== 'asked' && verdict.choice === DROP ? dropItems(loop, [id]) : reopenItem(loop, id);
+}
+
+/** Approved work goes on with no new pass. Any other answer sends it back, with those files undone. */
+function afterPermission(
+  loop: Loop,
+  id: string,
+  { wanted, evidence }: Topic & { is: 'permission' },
+  { choice, always }: Verdict,
+  { consent }: Intent,
+): Loop {
+  const bounded = consent.is === 'within' && choice !== REJECT;
+  const given = bounded ? wanted.map(({ rule }) => ({ rule, paths: consent.paths })) : wanted;
+  const approved = bounded ? coversAll(given, wanted) : choice === APPROVE;
+  const { history } = itemOf(loop, id);
+  const next = approved
+    ? submit(updateHistory(loop, id, { approved: [...(history.approved ?? []), evidence] }), id)
+    : reopenItem(updateLatest(loop, id, { rejected: evidence }), id);
+  return always && (approved || bounded) ? grantStanding(next, given) : next;
+}
+
+/** A new standing sign-off unparks every item that waits for a permission inside it. */
+export function grantStanding(loop: Loop, permissions: Permission[]): Loop {
+  const signoffs = [...loop.signoffs, ...permissions];
+  return openQuestions(loop).reduce(
+    (next, { item, topic }) =>
+      item !== null && topic.is === 'permission' && coversAll(signoffs, topic.wanted)
+        ? submit(next, item)
+        : next,
+    { ...loop, signoffs },
+  );
+}
+
+/** any → open. The owner has answered, edited or retried, so the item gets a full set of retries again. */
+export function reopenItem(loop: Loop, id: string): Loop {
+  const reset = updateItem(loop, id, ({ latest }) => ({ retries: {}, latest: { ...latest, idled: false } }));
+  return openItem(reset, id);
+}
+
+/** any → open. A running pass is stopped, and the next one goes on from its work. */
+export function editItem(loop: Loop, summary: ItemSummary): Loop {
+  const edited = updateItem(loop, summary.id, ({ stage, latest, history }) => ({
+    ...summary,
+    latest:
+      stage.is === 'pass' && stage.role === 'work' ? { ...latest, interruptedPass: stage.pass } : latest,
+    history: { ...history, refusedUnproven: undefined, search: undefined },
+  }));
+  return reopenItem(edited, summary.id);
+}
+
+/** any → dropped. Each open item that depended on a dropped one is parked, for the owner to keep or drop. */
+export function dropItems(loop: Loop, ids: string[]): Loop {
+  const dropped = ids.reduce((next, id) => closeItem(next, id, { is: 'dropped' }), loop);
+  return dropped.items.reduce((next, item) => {
+    const lost = item.stage.is === 'open' ? item.after.find((id) => ids.includes(id)) : undefined;
+    return lost ? park(next, item.id, { is: 'orphan', dropped: lost }, ['keep', DROP]) : next;
+  }, dropped);
 }

@@ -1,163 +1,158 @@
-// What follows a failed attempt: reflect, retry, escalate, split, search, park.
-
-import { holdForOwner } from '../jobs/faults.ts';
+// What follows a failed attempt, in order: reflect and retry, escalate, split, search, park.
 import type { Failure, Item, Loop } from '../schema/loop.ts';
 import type { Reflected, Split } from '../schema/outcomes.ts';
-import type { Kind } from '../schema/plan.ts';
+import type { Ref } from '../schema/texts.ts';
 import { MOST_ITEMS, planFaults } from '../state/graph.ts';
 import {
   addItems,
   isClosed,
   itemOf,
-  moveItem,
   newItem,
+  openItem,
+  park,
+  readyItems,
   startPass,
+  updateHistory,
   updateItem,
-  updateTrail,
+  updateRetries,
 } from '../state/items.ts';
-import { DROP, park, RETRY } from '../state/questions.ts';
-import { readyItems } from './scheduler.ts';
-import { attemptsMade, branch, endSearch, maySearch, recordAttempt } from './search.ts';
+import type { JobOf } from '../state/jobs.ts';
+import { KINDS } from '../state/kinds.ts';
+import { DROP, RETRY } from '../state/questions.ts';
+import { waitForOwner } from '../state/waits.ts';
+import { attemptsMade, endSearch, maySearch, prepareAttempt, recordAttempt } from './search.ts';
 
 const FAILURES_KEPT = 3;
-const MOST_REDOS = 5;
+const MOST_CONFLICTS = 5;
 export const MOST_PARTS = 6;
 
-/** What each kind asks of a change, and the kind that most often fits where it does not. */
-const DEMANDS: Record<Kind, [demand: string, instead: Kind]> = {
-  change: ['a test or its check must fail without it', 'chore'],
-  refactor: ['the old tests must hold as they are', 'change'],
-  test: ['it may only add tests', 'change'],
-  chore: ['it must change a file', 'study'],
-  study: ['it may change no file', 'chore'],
-};
-
-/** No attempt can pass where the work does not fit the kind, and only the owner can change that. */
-function kindAdvice(loop: Loop, id: string): string | undefined {
-  const { kind, spec, trail } = itemOf(loop, id);
-  const mayNotFit = kind === 'test' || kind === 'refactor' || trail.failures?.at(-1)?.cause === 'refused';
-  if (!spec || !mayNotFit) return undefined;
-  const [demand, instead] = DEMANDS[kind];
-  return `Its kind is ${kind}, so ${demand}. If the work does not fit that, a retry cannot help: give it another kind, as in "handoff item edit ${loop.name} ${id} --kind ${instead}".`;
-}
-
-export function parkStuck(loop: Loop, id: string, why: string, advice?: string): Loop {
-  const { failures = [], note } = itemOf(loop, id).trail;
-  return park(loop, id, { is: 'stuck', why, failures, note, advice }, [RETRY, DROP]);
-}
-
-export function remember(loop: Loop, id: string, failure: Failure): Loop {
-  const { failures = [], work } = itemOf(loop, id).trail;
-  return updateTrail(loop, id, {
-    failures: [...failures, { ...failure, tree: work?.tree }].slice(-FAILURES_KEPT),
-  });
-}
-
 export function failAttempt(loop: Loop, id: string, failure: Failure): Loop {
-  const { attempts, trail } = itemOf(loop, id);
-  const { strikes = 0, repeats = 0, failures = [], work } = trail;
-  const last = strikes > 0 ? failures.at(-1) : undefined;
-  const noProgress = last !== undefined && (last.signature === failure.signature || last.tree === work?.tree);
-  const counts = { strikes: strikes + 1, repeats: noProgress ? repeats + 1 : 0 };
+  const { attempts, latest, retries, history } = itemOf(loop, id);
+  const { failed = 0, repeats = 0 } = retries;
+  const last = failed > 0 ? history.failures?.at(-1) : undefined;
+  const noProgress =
+    last !== undefined && (last.signature === failure.signature || last.tree === latest.work?.tree);
   const charged = updateItem(remember(loop, id, failure), id, () => ({ attempts: attempts + 1 }));
-  return climb(updateTrail(charged, id, counts), id);
+  return tryNextRemedy(
+    updateRetries(charged, id, { failed: failed + 1, repeats: noProgress ? repeats + 1 : 0 }),
+    id,
+  );
 }
 
-function climb(loop: Loop, id: string): Loop {
+/** Keeps the failure for the next brief. */
+export function remember(loop: Loop, id: string, failure: Failure): Loop {
+  const { latest, history } = itemOf(loop, id);
+  const failures = [...(history.failures ?? []), { ...failure, tree: latest.work?.tree }];
+  return updateHistory(loop, id, { failures: failures.slice(-FAILURES_KEPT) });
+}
+
+function tryNextRemedy(loop: Loop, id: string): Loop {
   const item = itemOf(loop, id);
-  const { strikes = 0, repeats = 0, escalated, search } = item.trail;
-  if (search) return searchOn(loop, id);
-  const spent = strikes >= loop.terms.attempts;
-  if (repeats > 0 && !spent && loop.terms.hasStrongerModel && !escalated) {
-    return retry(updateTrail(loop, id, { escalated: true, repeats: 0 }), id);
-  }
+  const { failed = 0, repeats = 0 } = item.retries;
+  if (item.history.search) return continueSearch(loop, id);
+  const spent = failed >= loop.config.attempts;
+  if (repeats > 0 && !spent && loop.config.hasStrongerModel && !item.history.escalated)
+    return retry(updateRetries(updateHistory(loop, id, { escalated: true }), id, { repeats: 0 }), id);
   if (repeats > 0 && canSplit(loop, item)) return startPass(loop, id, 'split');
   if (!spent && repeats < 2) return retry(loop, id);
-  if (maySearch(loop, item)) return searchOn(loop, id);
+  if (maySearch(loop, item)) return continueSearch(loop, id);
   const why = spent
-    ? `It failed ${strikes === 1 ? 'once' : `${strikes} times`}.`
+    ? `It failed ${failed === 1 ? 'once' : `${failed} times`}.`
     : 'It failed in the same way three times running.';
   return parkStuck(loop, id, why, kindAdvice(loop, id));
 }
 
-function searchOn(loop: Loop, id: string): Loop {
+function retry(loop: Loop, id: string): Loop {
+  return loop.config.conversational ? startPass(loop, id, 'reflect') : openForRetry(loop, id);
+}
+
+const openForRetry = (loop: Loop, id: string): Loop => openItem(prepareAttempt(loop, id), id);
+
+export function afterReflection(loop: Loop, outcome: Reflected, { item: id }: JobOf<'reflect'>): Loop {
+  const { failures = [] } = itemOf(loop, id).history;
+  const reflection = outcome.is === 'reflected' ? outcome.reflection : undefined;
+  const reflected = failures.map((failure, at) =>
+    at === failures.length - 1 ? { ...failure, reflection } : failure,
+  );
+  return openForRetry(updateHistory(loop, id, { failures: reflected }), id);
+}
+
+function canSplit(loop: Loop, { origin, kind, history }: Item): boolean {
+  const isWhole = (origin.is === 'plan' || origin.is === 'audit') && history.splitAt === undefined;
+  return (
+    isWhole && KINDS[kind].lands && loop.config.conversational && loop.items.length + MOST_PARTS <= MOST_ITEMS
+  );
+}
+
+/** The parts land first. The item then gets a last pass, and must still meet its own proof. */
+export function afterSplit(loop: Loop, outcome: Split, { item: id }: JobOf<'split'>): Loop {
+  const { after, permissions, history } = itemOf(loop, id);
+  const parts = (outcome.is === 'split' ? outcome.parts : []).map((part) =>
+    newItem({ ...part, permissions, after: [...after, ...part.after] }, { is: 'part', of: id }),
+  );
+  if (parts.length === 0 || planFaults([...loop.items, ...parts]).length > 0)
+    return tryNextRemedy(updateHistory(loop, id, { splitAt: null }), id);
+  const waiting = updateItem(addItems(loop, parts), id, () => ({
+    after: [...after, ...parts.map((part) => part.id)],
+    latest: {},
+    retries: {},
+    history: { splitAt: loop.tip, failures: history.failures, escalated: history.escalated },
+  }));
+  return openItem(waiting, id);
+}
+
+function continueSearch(loop: Loop, id: string): Loop {
   const next = recordAttempt(loop, id);
-  const { search } = itemOf(next, id).trail;
-  if (!search || attemptsMade(search) < (loop.terms.search?.attempts ?? 0)) return retry(next, id);
+  const { search } = itemOf(next, id).history;
+  if (!search || attemptsMade(search) < (loop.config.search?.attempts ?? 0)) return retry(next, id);
   const why = `It was stuck, and a search of ${attemptsMade(search)} more attempts found no way. The best is kept.`;
   const ended = endSearch(next, id, search);
   return parkStuck(ended, id, why, kindAdvice(ended, id));
 }
 
-function retry(loop: Loop, id: string): Loop {
-  return loop.terms.conversational ? startPass(loop, id, 'reflect') : tryAgain(loop, id);
+export function parkStuck(loop: Loop, id: string, why: string, advice?: string): Loop {
+  const { latest, history } = itemOf(loop, id);
+  const topic = { is: 'stuck', why, failures: history.failures ?? [], note: latest.note, advice } as const;
+  return park(loop, id, topic, [RETRY, DROP]);
 }
 
-const tryAgain = (loop: Loop, id: string): Loop => moveItem(branch(loop, id), id, { is: 'open' });
-
-function canSplit(loop: Loop, { origin, kind, trail }: Item): boolean {
-  const whole = (origin.is === 'plan' || origin.is === 'audit') && trail.splitAt === undefined;
-  return (
-    whole && kind !== 'study' && loop.terms.conversational && loop.items.length + MOST_PARTS <= MOST_ITEMS
-  );
+/** If the work does not fit the item's kind, no attempt can pass, and only the owner can change the kind. */
+function kindAdvice(loop: Loop, id: string): string | undefined {
+  const { kind, spec, history } = itemOf(loop, id);
+  const mayNotFit = kind === 'test' || kind === 'refactor' || history.failures?.at(-1)?.cause === 'refused';
+  if (!spec || !mayNotFit) return undefined;
+  const { demand, alternative } = KINDS[kind];
+  return `Its kind is ${kind}, so ${demand}. If the work does not fit that, a retry cannot help: give it another kind, as in "handoff item edit ${loop.name} ${id} --kind ${alternative}".`;
 }
 
-export function afterReflection(loop: Loop, outcome: Reflected, { item: id }: { item: string }): Loop {
-  const { failures = [] } = itemOf(loop, id).trail;
-  const reflection = outcome.is === 'reflected' ? outcome.reflection : undefined;
-  const reflected = failures.map((failure) =>
-    failure === failures.at(-1) ? { ...failure, reflection } : failure,
-  );
-  return tryAgain(updateTrail(loop, id, { failures: reflected }), id);
+/** A conflict, or a failure that shows only with other changes, is not the item's fault and costs no attempt. */
+export function afterConflict(loop: Loop, id: string, failure: Failure): Loop {
+  const conflicts = (itemOf(loop, id).retries.conflicts ?? 0) + 1;
+  const counted = updateRetries(remember(loop, id, failure), id, { conflicts });
+  // An item that keeps losing the race goes before the others.
+  const next = updateItem(counted, id, ({ urgent }) => ({ urgent: urgent || conflicts > 1 }));
+  if (conflicts <= MOST_CONFLICTS + loop.config.parallel) return openItem(next, id);
+  return parkStuck(next, id, `It conflicted with other changes ${conflicts} times.`);
 }
 
-/** The parts land first. The item then gets a last pass, and must still meet its own proof. */
-export function afterSplit(loop: Loop, outcome: Split, { item: id }: { item: string }): Loop {
-  const { after, leave, trail } = itemOf(loop, id);
-  const parts = (outcome.is === 'split' ? outcome.parts : []).map((part) =>
-    newItem({ ...part, leave, after: [...after, ...part.after] }, { is: 'part', of: id }),
-  );
-  if (parts.length === 0 || planFaults([...loop.items, ...parts]).length > 0) {
-    return climb(updateTrail(loop, id, { splitAt: null }), id);
-  }
-  const waiting = updateItem(addItems(loop, parts), id, () => ({
-    after: [...after, ...parts.map((part) => part.id)],
-    trail: { splitAt: loop.tip, failures: trail.failures, escalated: trail.escalated },
-  }));
-  return moveItem(waiting, id, { is: 'open' });
-}
+/** An agent that fails at launch on several items is itself broken, so their attempts are refunded. */
+export function afterLaunchFailure(loop: Loop, id: string, failure: Failure, output: Ref<string>): Loop {
+  const { launches } = loop.faults;
+  const times = (item: string) => launches.filter((other) => other === item).length;
+  if ((itemOf(loop, id).retries.failed ?? 0) > times(id)) return failAttempt(loop, id, failure);
 
-/** A conflict, or a break in company, is nobody's fault and costs no attempt. */
-export function redo(loop: Loop, id: string, failure: Failure): Loop {
-  const redos = (itemOf(loop, id).trail.redos ?? 0) + 1;
-  const next = updateTrail(remember(loop, id, failure), id, { redos });
-  // Once it has lost a few races, the scheduler lets it go before the others.
-  const pressing = updateItem(next, id, ({ urgent }) => ({ urgent: urgent || redos > 1 }));
-  if (redos <= MOST_REDOS + loop.terms.parallel) return moveItem(pressing, id, { is: 'open' });
-  return parkStuck(pressing, id, `It clashed with other changes ${redos} times.`);
-}
+  const affected = new Set([...launches, id]);
+  const others = [...readyItems(loop), ...loop.items.filter(({ stage }) => stage.is === 'pass')];
+  const needed = others.some((item) => !affected.has(item.id)) ? 3 : 2;
+  if (affected.size < needed)
+    return failAttempt({ ...loop, faults: { ...loop.faults, launches: [...launches, id] } }, id, failure);
 
-/** An agent that fails at once on item after item is broken itself: the attempts are given back. */
-export function afterMisfire(loop: Loop, id: string, failure: Failure, output: string): Loop {
-  const times = (misfires: string[], item: string) => misfires.filter((other) => other === item).length;
-  if ((itemOf(loop, id).trail.strikes ?? 0) > times(loop.misfires, id)) return failAttempt(loop, id, failure);
-
-  const suspects = new Set([...loop.misfires, id]);
-  const untried = [...readyItems(loop), ...loop.items.filter(({ stage }) => stage.is === 'pass')].filter(
-    (item) => !suspects.has(item.id),
-  );
-  if (suspects.size < (untried.length > 0 ? 3 : 2)) {
-    return failAttempt({ ...loop, misfires: [...loop.misfires, id] }, id, failure);
-  }
-  const unfinished = [...suspects].filter((suspect) => !isClosed(itemOf(loop, suspect)));
-  const refunded = unfinished.reduce(
-    (next, suspect) =>
-      updateItem(moveItem(next, suspect, { is: 'open' }), suspect, ({ attempts, trail }) => ({
-        attempts: attempts - times(loop.misfires, suspect),
-        trail: { ...trail, strikes: 0, repeats: 0, failures: [] },
-      })),
-    loop,
-  );
-  const detail = `The agent fails as soon as it starts, whatever the item. Mend it, then resume.\n${output}`;
-  return holdForOwner({ ...refunded, misfires: [] }, detail);
+  const refund = (next: Loop, item: string) =>
+    updateItem(openItem(next, item), item, ({ attempts, retries, history }) => ({
+      attempts: attempts - times(item),
+      retries: { ...retries, failed: 0, repeats: 0 },
+      history: { ...history, failures: [] },
+    }));
+  const refunded = [...affected].filter((item) => !isClosed(itemOf(loop, item))).reduce(refund, loop);
+  return waitForOwner({ ...refunded, faults: { ...loop.faults, launches: [] } }, 'launchFails', output);
 }

@@ -1,4 +1,4 @@
-// Language Agent Tree Search (arXiv 2310.04406), as far as it is arithmetic. The root is the first node.
+// The arithmetic of Language Agent Tree Search (arXiv 2310.04406). The root is the first node.
 
 export type Node = {
   parent: number | null;
@@ -17,16 +17,16 @@ const EXPLORATION = 1;
 export const childrenOf = (nodes: Node[], parent: number): number[] =>
   nodes.flatMap((node, index) => (node.parent === parent ? [index] : []));
 
-function lineOf(nodes: Node[], index: number | null): number[] {
-  return index === null ? [] : [index, ...lineOf(nodes, nodes[index]?.parent ?? null)];
+function pathToRoot(nodes: Node[], index: number | null): number[] {
+  return index === null ? [] : [index, ...pathToRoot(nodes, nodes[index]?.parent ?? null)];
 }
 
 /** Adds a leaf, and backs its score up to the root. */
 export function grow<N extends Node>(nodes: N[], leaf: N): N[] {
   const grown = [...nodes, leaf];
-  const line = lineOf(grown, nodes.length);
+  const path = pathToRoot(grown, nodes.length);
   return grown.map((node, index) =>
-    line.includes(index) ? { ...node, visits: node.visits + 1, total: node.total + leaf.score } : node,
+    path.includes(index) ? { ...node, visits: node.visits + 1, total: node.total + leaf.score } : node,
   );
 }
 

@@ -1,26 +1,38 @@
 // After every event, the loop takes each step that needs no activity and no owner.
-
-import { advanceLine } from '../items/merge-queue.ts';
+import { advanceQueue } from '../items/merge-queue.ts';
 import { startPasses } from '../items/scheduler.ts';
+import { advanceNotices, nextNoticeAt } from '../owner/notices.ts';
 import { takeDefaults } from '../owner/verdicts.ts';
-import { advanceClosing } from '../phases/delivery.ts';
+import { advanceDelivery } from '../phases/delivery.ts';
 import { askAboutGatesOff } from '../phases/red-gates.ts';
 import { advanceRound } from '../phases/signoff-round.ts';
 import type { Loop } from '../schema/loop.ts';
 import { jobsOf } from '../state/jobs.ts';
 import { workedMs } from '../state/limits.ts';
-import { advanceNotices } from '../status/notices.ts';
-import { releaseHold } from './faults.ts';
+import { isActive } from '../state/phases.ts';
+import { endOf, endWaits, hasWait } from '../state/waits.ts';
+import { afterRuleError } from './faults.ts';
 
 export function advance(loop: Loop, now: number): Loop {
-  let next = releaseHold(loop, now);
-  if (next.phase === 'signoff')
-    next = advanceRound(next.round?.takeDefaults ? takeDefaults(next, now) : next);
-  if (next.phase === 'running') next = askAboutGatesOff(next);
-  if (next.phase === 'running' || next.phase === 'delivered') {
-    next = startPasses(advanceClosing(advanceLine(next)), now);
+  let next = endWaits(loop, (wait) => endOf(wait) <= now);
+  try {
+    if (!hasWait(next, 'ruleFailed')) next = takeSteps(next, now);
+  } catch (error) {
+    next = afterRuleError(next, error);
   }
   const workingSince = jobsOf(next).length > 0 ? now : null;
   const clock = { ...next.clock, workedMs: workedMs(next, now), workingSince };
   return { ...advanceNotices(next, now), clock, revision: loop.revision + 1 };
+}
+
+function takeSteps(loop: Loop, now: number): Loop {
+  let next = advanceRound(takeDefaults(loop, now));
+  if (next.phase.is === 'running') next = askAboutGatesOff(next);
+  return isActive(next) ? startPasses(advanceDelivery(advanceQueue(next)), now) : next;
+}
+
+/** When the loop must advance even if nothing happens: a wait ends, or a notification is due. Infinity if never. */
+export function nextDeadline(loop: Loop): number {
+  const noticeAt = loop.notices.sending ? null : nextNoticeAt(loop);
+  return Math.min(noticeAt ?? Number.POSITIVE_INFINITY, ...loop.waits.map(endOf));
 }

@@ -1,60 +1,48 @@
-// Waiting that is no item's fault: limits, outages, lapsed logins, and trouble in the engine.
-import { giveUpErrand } from '../owner/requests.ts';
-import type { Hold, Loop } from '../schema/loop.ts';
+// What follows a job that could not do its work, through no fault of an item: a rate limit, an outage, a lapsed login,
+// or an error in the engine. Each adds its own wait, so that none hides another.
+import { afterNotifying } from '../owner/notices.ts';
+import { endRequest } from '../owner/requests.ts';
+import type { Loop } from '../schema/loop.ts';
+import type { StoredSetback } from '../schema/outcomes.ts';
 import { type Job, jobsOf } from '../state/jobs.ts';
-import type { Setback } from '../state/usage.ts';
-import { afterNotifying } from '../status/notices.ts';
+import { shortError } from '../state/sizes.ts';
+import { addWait, isFault, type WaitOf } from '../state/waits.ts';
 
 const LONGEST_BACKOFF = 15 * 60_000;
-const LONGEST_DETAIL = 4000;
 
-const backoff = ({ setbacks }: Loop): number => Math.min(2000 * 2 ** setbacks, LONGEST_BACKOFF);
+const backoffOf = ({ faults }: Loop): number => Math.min(2000 * 2 ** faults.backoffs, LONGEST_BACKOFF);
 
-/** One hold serves the whole loop. Of two, the longer stands. */
-function hold(loop: Loop, next: Omit<Hold, 'spared'>, spared: string[]): Loop {
-  const end = ({ until }: Pick<Hold, 'until'>) => until ?? Number.POSITIVE_INFINITY;
-  const longer = loop.hold && end(loop.hold) >= end(next) ? loop.hold : next;
-  const holds = loop.hold?.holds === 'everything' ? 'everything' : next.holds;
-  return {
-    ...loop,
-    hold: { ...longer, detail: longer.detail.slice(0, LONGEST_DETAIL), holds, spared },
-    setbacks: loop.setbacks + (loop.hold ? 0 : 1),
-  };
+/** The other jobs that are running may finish. `job` itself waits, even if an earlier wait spared it. */
+function block(loop: Loop, job: Job, wait: WaitOf<'model' | 'stepFailed'>): Loop {
+  const without = (keys: string[]) => keys.filter((key) => key !== job.key);
+  const waits = loop.waits.map((old) => ('spared' in old ? { ...old, spared: without(old.spared) } : old));
+  const backoffs = loop.faults.backoffs + (waits.some(isFault) ? 0 : 1);
+  const spared = without(jobsOf(loop).map(({ key }) => key));
+  return addWait({ ...loop, waits, faults: { ...loop.faults, backoffs } }, { ...wait, spared });
 }
 
-const othersThan = (loop: Loop, job: Job): string[] =>
-  jobsOf(loop)
-    .map(({ key }) => key)
-    .filter((key) => key !== job.key);
-
-export function holdForOwner(loop: Loop, detail: string): Loop {
-  return hold(loop, { reason: 'owner', detail, until: null, holds: 'models' }, []);
+export function afterSetback(
+  loop: Loop,
+  job: Job,
+  { cause, detail, waitMs }: StoredSetback,
+  now: number,
+): Loop {
+  if ('request' in job) return endRequest(loop, job.request, { is: 'failed', text: detail });
+  // A provider that keeps saying "retry in 0 s" must not cause a busy loop.
+  const ms = Math.ceil(Math.max(waitMs ?? backoffOf(loop), backoffOf(loop) / 20));
+  const until = cause === 'limit' || cause === 'outage' ? now + ms : null;
+  return block(loop, job, { is: 'model', cause, detail, until, spared: [] });
 }
 
-export function afterSetback(loop: Loop, job: Job, setback: Setback, now: number): Loop {
-  if ('errand' in job) return giveUpErrand(loop, job, setback.detail);
-  const reason = setback.is === 'outage' ? 'provider' : setback.is;
-  // A reset of zero, over and over, must not become a busy loop.
-  const wait = 'waitMs' in setback ? Math.max(setback.waitMs ?? backoff(loop), backoff(loop) / 20) : null;
-  const until = wait === null ? null : now + Math.ceil(wait);
-  return hold(loop, { reason, detail: setback.detail, until, holds: 'models' }, othersThan(loop, job));
+/** Its activity kept throwing. The owner is shown why, and it is tried again within a minute. */
+export function afterActivityError(loop: Loop, job: Job, cause: string, now: number): Loop {
+  const error = shortError(cause);
+  if ('request' in job) return endRequest(loop, job.request, { is: 'aborted', error });
+  if (job.is === 'notify') return afterNotifying(loop, { error });
+  const until = now + Math.min(backoffOf(loop), 60_000);
+  return block(loop, job, { is: 'stepFailed', step: job.is, error, until, spared: [] });
 }
 
-/** An activity kept throwing, as it does on a full disk. The owner is told, and it is tried again by itself. */
-export function afterTrouble(loop: Loop, job: Job, cause: string, now: number): Loop {
-  if ('errand' in job) return giveUpErrand(loop, job, cause);
-  if (job.is === 'notify') return afterNotifying(loop, { trouble: cause.slice(0, LONGEST_DETAIL) });
-  const detail = `The ${job.is} step failed, and will be tried again: ${cause}`;
-  const until = now + Math.min(backoff(loop), 60_000);
-  return hold(loop, { reason: 'owner', detail, until, holds: 'everything' }, othersThan(loop, job));
-}
-
-export function afterFailedRecord(loop: Loop, cause: string): Loop {
-  if (loop.oldRun) return loop;
-  const failures = (loop.unrecorded?.failures ?? 0) + 1;
-  return { ...loop, unrecorded: { failures, cause: cause.slice(0, LONGEST_DETAIL) } };
-}
-
-export function releaseHold(loop: Loop, now: number): Loop {
-  return loop.hold?.until != null && loop.hold.until <= now ? { ...loop, hold: null } : loop;
-}
+/** A rule would throw again on the same input, so the loop waits for its owner instead of retrying. */
+export const afterRuleError = (loop: Loop, error: unknown): Loop =>
+  addWait(loop, { is: 'ruleFailed', error: shortError(`${error}`) });

@@ -1,83 +1,99 @@
-// What each activity is told: ids, commits and references, and never more of them as the loop grows.
-
-import { truncated } from '../../text.ts';
+// Each job's input: ids, commits and references, whose number does not grow with the loop.
 import type { Item, Loop, Question } from '../schema/loop.ts';
 import type { Ref } from '../schema/texts.ts';
+import { checksOf, lacksGates, withInferred } from '../state/checks.ts';
 import { freeIds, isClosed, itemOf } from '../state/items.ts';
 import type { JobOf } from '../state/jobs.ts';
-import { budgetOf, checksOf, lacksGates, timeoutsOf, withInferred, workedMs } from '../state/limits.ts';
+import { KINDS } from '../state/kinds.ts';
+import { budgetOf, timeoutsOf, workedMs } from '../state/limits.ts';
+import { roundOf, taskOf } from '../state/phases.ts';
 import { APPROVE, inRound, openQuestions } from '../state/questions.ts';
 import { permissionText } from '../status/question-text.ts';
 
-const MOST_RULINGS = 40;
-/** More than a brief has room for. Temporal takes 4 MB of orders at once, and each pass has its own. */
-const MOST_SAID = 40_000;
+const MOST_VERDICTS = 40;
 const MOST_NOTES = 10;
-const MOST_OUTLINES = 300;
+const MOST_ITEMS_LISTED = 300;
 
-export type JobInput = ReturnType<typeof order>;
-export type PassInput = ReturnType<typeof passOrder>;
-export type ItemInput = ReturnType<typeof itemOrder>;
+export type JobInput = ReturnType<typeof jobInput>;
+export type PassInput = ReturnType<typeof passInput>;
+export type ItemInput = ReturnType<typeof itemInput>;
+export type DiscoveryInput = ReturnType<typeof discoveryInput>;
+export type TrialInput = ReturnType<typeof trialInput>;
+export type AuditInput = ReturnType<typeof auditInput>;
+export type SteerInput = ReturnType<typeof steerInput>;
+export type CandidateInput = ReturnType<typeof candidateInput>;
+export type DeliveryInput = ReturnType<typeof deliveryInput>;
 
 /** A verdict, with as much of its question as a pass needs. */
-export type BriefVerdict = { about: string; question: Ref<string> | null; said: string };
+export type VerdictInput = {
+  about: string;
+  question: Ref<string> | null;
+  choice: string | null;
+  words: Ref<string> | null;
+};
 
-function order(loop: Loop) {
-  const { id, name, settings, grants, tip, knownReds, terms, measured } = loop;
-  const shares = { parallel: terms.parallel, gatesAtOnce: measured.gatesAtOnce };
-  return { loop: id, name, settings, grants, tip, knownReds, timeouts: timeoutsOf(loop), ...shares };
+function jobInput(loop: Loop) {
+  const { id, name, settings, grants, tip, checks, config, trial } = loop;
+  const shares = { parallel: config.parallel, gatesAtOnce: trial?.gatesAtOnce ?? 1 };
+  return {
+    loop: id,
+    name,
+    settings,
+    grants,
+    tip,
+    knownReds: checks.knownReds,
+    timeouts: timeoutsOf(loop),
+    ...shares,
+  };
 }
 
-function rulingOf({ topic, verdict, item }: Question, forItem: string | null): BriefVerdict[] {
-  if (!verdict) return [];
-  const { words, choice, always } = verdict;
-  const said = [choice !== words.trim() && choice, words].filter(Boolean).join(': ');
-  const ruling = (about: string, question: Ref<string> | null = null) => [{ about, question, said }];
-  if (item !== null && item !== forItem && !always) return [];
+function verdictInput({ topic, verdict, item }: Question, forItem: string | null): VerdictInput[] {
+  if (!verdict || (item !== null && item !== forItem && !verdict.always)) return [];
+  const { words, choice } = verdict;
+  const given = (about: string, question: Ref<string> | null = null) => [{ about, question, choice, words }];
+  const wordsAlone = (about: string, said: Ref<string> | null) =>
+    said ? [{ about, question: null, choice: null, words: said }] : [];
   switch (topic.is) {
     case 'decision':
       return forItem === null || topic.items.length === 0 || topic.items.includes(forItem)
-        ? ruling('', topic.text)
+        ? given('', topic.text)
         : [];
     case 'asked':
-      return ruling('', topic.text);
+      return given('', topic.text);
     case 'steer':
-      return choice === APPROVE ? [{ about: 'Steering', question: null, said: topic.words }] : [];
+      return choice === APPROVE ? wordsAlone('Steering', topic.words) : [];
     case 'signoff':
-      return choice === APPROVE && !words ? [] : ruling(`Leave to ${permissionText(topic.leave)}`);
-    case 'leave':
-      return ruling(`Leave to ${topic.wanted.map(permissionText).join('; ')}`);
+      return choice === APPROVE && !words ? [] : given(`Permission to ${permissionText(topic.permission)}`);
+    case 'permission':
+      return given(`Permission to ${topic.wanted.map(permissionText).join('; ')}`);
     case 'start':
-      return words ? [{ about: 'On the plan', question: null, said: words }] : [];
+      return wordsAlone('On the plan', words);
     default:
-      return words ? ruling(item === null ? 'On the gates' : `On item ${item}`) : [];
+      return words ? given(item === null ? 'On the gates' : `On item ${item}`) : [];
   }
 }
 
-/** Decisions taken in a sign-off round are never crowded out by later answers. */
-function rulingsFor({ questions }: Loop, item: string | null): BriefVerdict[] {
-  const latest = (decided: boolean) =>
+/** Verdicts from a sign-off round have their own quota, so later answers never crowd them out. */
+function verdictsFor({ questions }: Loop, item: string | null): VerdictInput[] {
+  const latest = (fromRound: boolean) =>
     questions
-      .filter(({ topic }) => inRound(topic) === decided)
-      .flatMap((question) => rulingOf(question, item))
-      .slice(-MOST_RULINGS);
-  const rulings = [...latest(true), ...latest(false)];
-  // Each long verdict gets an equal share.
-  const share = MOST_SAID / rulings.filter(({ said }) => said.length > MOST_SAID / rulings.length).length;
-  return rulings.map((ruling) => ({ ...ruling, said: truncated(ruling.said, share) }));
+      .filter(({ topic }) => inRound(topic) === fromRound)
+      .flatMap((question) => verdictInput(question, item))
+      .slice(-MOST_VERDICTS);
+  return [...latest(true), ...latest(false)];
 }
 
-export function passOrder(loop: Loop, pass: number, item: string | null, now: number) {
+function passInput(loop: Loop, pass: number, item: string | null, now: number) {
   const { usd, tokens, time } = budgetOf(loop);
   return {
-    ...order(loop),
+    ...jobInput(loop),
     pass,
-    /** Tells this start of the pass from earlier ones, whose usage has been counted. */
+    /** Distinguishes this start of the pass from earlier ones, whose usage has been counted. */
     run: String(loop.revision),
     charter: loop.charter,
     checks: checksOf(loop),
     signoffs: loop.signoffs,
-    rulings: rulingsFor(loop, item),
+    verdicts: verdictsFor(loop, item),
     budget: { usd, tokens },
     spent: loop.usage,
     deadline: now + time - workedMs(loop, now),
@@ -85,84 +101,86 @@ export function passOrder(loop: Loop, pass: number, item: string | null, now: nu
 }
 
 function notesOf(items: Item[]) {
-  const notes = items.flatMap(({ id, title, stage, trail: { note } }) =>
+  const notes = items.flatMap(({ id, title, stage, latest: { note } }) =>
     stage.is === 'done' && note ? [{ id, title, note }] : [],
   );
   return notes.slice(-MOST_NOTES);
 }
 
-export function itemOrder(loop: Loop, job: JobOf<'work' | 'review' | 'reflect' | 'split'>, now: number) {
+export function itemInput(loop: Loop, job: JobOf<'work' | 'review' | 'reflect' | 'split'>, now: number) {
   const item = itemOf(loop, job.item);
   const after = new Set(item.after);
+  const isGroundwork = ({ id, kind }: Item) => after.has(id) || !KINDS[kind].lands;
   return {
-    ...passOrder(loop, job.pass, item.id, now),
+    ...passInput(loop, job.pass, item.id, now),
     item,
     checks: checksOf(loop, item.gates),
     infersGates: lacksGates(loop) && Object.keys(item.gates).length === 0,
     /** What the item builds on: its dependencies, and what studies found. */
-    groundwork: notesOf(loop.items.filter(({ id, kind }) => after.has(id) || kind === 'study')),
+    groundwork: notesOf(loop.items.filter(isGroundwork)),
     /** Other closed items, whose facts may bear on it. */
-    neighbours: notesOf(loop.items.filter(({ id, kind }) => !after.has(id) && kind !== 'study')),
+    neighbours: notesOf(loop.items.filter((other) => !isGroundwork(other))),
   };
 }
 
 /** For a pass that looks at the plan as a whole. */
-function planOrder(loop: Loop, pass: number, now: number) {
+function planInput(loop: Loop, pass: number, now: number) {
   const listed = [...loop.items.filter(isClosed), ...loop.items.filter((item) => !isClosed(item))];
   return {
-    ...passOrder(loop, pass, null, now),
+    ...passInput(loop, pass, null, now),
     base: loop.base.commit,
-    items: listed.slice(-MOST_OUTLINES),
+    items: listed.slice(-MOST_ITEMS_LISTED).map(({ latest, retries, history, usage, ...item }) => item),
     graph: loop.items.flatMap(({ id, after, draft }) => (draft ? [] : [{ id, after }])),
   };
 }
 
-export function discoveryOrder(loop: Loop, pass: number, now: number) {
+export function discoveryInput(loop: Loop, { pass }: JobOf<'discovery'>, now: number) {
+  const [round, task] = [roundOf(loop), taskOf(loop)];
+  const backlog = round?.backlog && {
+    given: round.backlog,
+    drafts: loop.items.flatMap(({ draft, spec }) => (draft && spec ? [spec] : [])),
+    questions: openQuestions(loop).flatMap(({ topic }) => (topic.is === 'decision' ? [topic.text] : [])),
+  };
   return {
-    ...planOrder(loop, pass, now),
-    tip: loop.round?.today?.commit ?? loop.tip,
-    note: loop.task?.is === 'discovery' ? loop.task.note : null,
-    extension: loop.round?.extension ?? null,
-    backlog: loop.round?.backlog && {
-      given: loop.round.backlog,
-      drafts: loop.items.flatMap(({ draft, spec }) => (draft && spec ? [spec] : [])),
-      questions: openQuestions(loop).flatMap(({ topic }) => (topic.is === 'decision' ? [topic.text] : [])),
-    },
+    ...planInput(loop, pass, now),
+    tip: round?.extension?.mergedTip?.commit ?? loop.tip,
+    note: task?.is === 'discovery' ? task.note : null,
+    extension: round?.extension?.words ?? null,
+    backlog: backlog || undefined,
   };
 }
 
-export function trialOrder(loop: Loop, pass: number, now: number) {
+export function trialInput(loop: Loop, { pass }: JobOf<'trial'>, now: number) {
+  const mergedTip = roundOf(loop)?.extension?.mergedTip;
   const drafts = loop.items.filter((item) => item.draft);
   return {
-    ...passOrder(loop, pass, null, now),
-    tip: loop.round?.today?.clean ? loop.round.today.commit : loop.tip,
+    ...passInput(loop, pass, null, now),
+    tip: mergedTip?.clean ? mergedTip.commit : loop.tip,
     discovered: loop.discovered,
     drafts: drafts.map(({ id, after, gates, spec }) => ({ id, isRoot: after.length === 0, gates, spec })),
   };
 }
 
-export function auditOrder(loop: Loop, pass: number, now: number) {
-  return { ...planOrder(loop, pass, now), freeIds: freeIds(loop, 'gap-', 10) };
+export function auditInput(loop: Loop, { pass }: JobOf<'audit'>, now: number) {
+  return { ...planInput(loop, pass, now), freeIds: freeIds(loop, 'gap-', 10) };
 }
 
-export function steerOrder(loop: Loop, { pass, words }: JobOf<'steer' | 'ask'>, now: number) {
-  return { ...planOrder(loop, pass, now), words };
+export function steerInput(loop: Loop, { pass, words }: JobOf<'steer' | 'ask'>, now: number) {
+  return { ...planInput(loop, pass, now), words };
 }
 
-export function candidateOrder(loop: Loop, job: JobOf<'build' | 'verify'>) {
-  const item = itemOf(loop, job.item);
-  if (!item.trail.work) throw new Error(`Item ${item.id} is in the line with no work.`);
-  const at = loop.line.findIndex((place) => place.item === item.id);
-  const ahead = loop.line.slice(0, at);
-  const before = ahead.flatMap((place) => (place.step.is === 'clashing' ? [] : [itemOf(loop, place.item)]));
-  const migrations = before.map(({ gates }) => gates);
-  const onParent = withInferred(loop, ...before);
+export function candidateInput(loop: Loop, { item: id, work, parent }: JobOf<'build' | 'verify'>) {
+  const item = itemOf(loop, id);
+  const position = loop.mergeQueue.findIndex((entry) => entry.item === id);
+  const ahead = loop.mergeQueue
+    .slice(0, position)
+    .flatMap((entry) => (entry.step.is === 'conflicting' ? [] : [itemOf(loop, entry.item)]));
+  const migrations = ahead.map(({ gates }) => gates);
+  const onParent = withInferred(loop, ...ahead);
   const withItem = withInferred(onParent, item);
   return {
-    ...order(loop),
-    item,
-    work: item.trail.work,
-    parent: job.parent,
+    ...jobInput(loop),
+    ...{ item, work, parent },
     signoffs: loop.signoffs,
     parentChecks: checksOf(onParent, ...migrations),
     checks: checksOf(withItem, ...migrations, item.gates),
@@ -170,18 +188,13 @@ export function candidateOrder(loop: Loop, job: JobOf<'build' | 'verify'>) {
   };
 }
 
-export const verifyOrder = (loop: Loop, job: JobOf<'verify'>) => ({
-  ...candidateOrder(loop, job),
+export const verifyInput = (loop: Loop, job: JobOf<'verify'>) => ({
+  ...candidateInput(loop, job),
   commit: job.commit,
 });
 
-export function deliveryOrder(loop: Loop, commit: string) {
-  return { ...order(loop), commit, checks: checksOf(loop) };
-}
+export const landInput = (loop: Loop, { from, to }: JobOf<'land'>) => ({ loop: loop.id, from, to });
 
-export type DiscoveryInput = ReturnType<typeof discoveryOrder>;
-export type TrialInput = ReturnType<typeof trialOrder>;
-export type AuditInput = ReturnType<typeof auditOrder>;
-export type SteerInput = ReturnType<typeof steerOrder>;
-export type CandidateInput = ReturnType<typeof candidateOrder>;
-export type DeliveryInput = ReturnType<typeof deliveryOrder>;
+export function deliveryInput(loop: Loop, { commit }: JobOf<'delivery' | 'acceptance'>) {
+  return { ...jobInput(loop), commit, checks: checksOf(loop) };
+}

@@ -1,99 +1,82 @@
-// The owner's messages. Each has an id, is applied once, and leaves a receipt for the sender to find.
-
+// Applies the owner's messages. Each has an id, is applied once, and leaves a receipt for its sender to find.
 import { UserError } from '../../errors.ts';
-import { restartLine } from '../items/merge-queue.ts';
+import { restartQueue } from '../items/merge-queue.ts';
 import { queueMerge } from '../items/owner-commits.ts';
 import { afterSteering, changePlan, NO_CHANGE } from '../items/plan-changes.ts';
-import { type Extension, extend } from '../phases/extension.ts';
+import { extend } from '../phases/extension.ts';
 import { startTrial } from '../phases/signoff-round.ts';
-import type { Budget, Loop, LoopConfig, PlanChange } from '../schema/loop.ts';
-import type { Settings } from '../schema/settings.ts';
-import type { Ref } from '../schema/texts.ts';
+import type { Loop, LoopConfig } from '../schema/loop.ts';
+import type { Message, MessageOf } from '../schema/message.ts';
+import { updateChecks } from '../state/checks.ts';
 import { takePass } from '../state/items.ts';
-import { isFinished } from '../state/phases.ts';
+import { isFinished, roundOf, stop } from '../state/phases.ts';
 import { openQuestions, REJECT } from '../state/questions.ts';
-import { giveUpErrands, inquire, tryMerge } from './requests.ts';
-import { type Answer, answer, assertFewWords } from './verdicts.ts';
-
-export type MessageBody =
-  /** A `verdict` is given in the sign-off round, and an `answer` after it. */
-  | ({ is: 'verdict' | 'answer' } & Answer)
-  | { is: 'steer'; words: string }
-  | { is: 'change'; change: PlanChange }
-  | { is: 'pause' | 'stop' }
-  /** Only the owner's own `resume` brings settings; a timed one has none. */
-  | { is: 'resume'; settings?: { stored: Ref<Settings>; terms: LoopConfig }; budget?: Partial<Budget> }
-  | { is: 'hours'; open: boolean }
-  /** `commit` is the head of the base branch, already in the engine's repository. */
-  | { is: 'sync'; commit: string }
-  | ({ is: 'extend' } & Extension)
-  /** The sender names the `errand`, and finds its end in the status. */
-  | { is: 'ask'; errand: string; words: string }
-  | { is: 'tryMerge'; errand: string; commit: string }
-  /** `commit` has been merged into the base branch. */
-  | { is: 'accept'; commit: string }
-  /** Look at the loop's branch now: the owner may have committed to it, or left it. */
-  | { is: 'look' };
-
-export type Message = MessageBody & { id: string; loop: string };
+import { shortError } from '../state/sizes.ts';
+import { awaitBranchCheck, endWaits, isFault, setWait } from '../state/waits.ts';
+import { abortRequests, addRequest } from './requests.ts';
+import { answer } from './verdicts.ts';
 
 const RECEIPTS_KEPT = 200;
 
-export function receive(loop: Loop, message: Message, now: number): Loop {
-  if (message.loop !== loop.id || loop.receipts.some((receipt) => receipt.message === message.id))
+/** Never throws: a message that cannot be applied is refused. `malformed` says why it failed its schema, if it did. */
+export function receive(loop: Loop, message: Message, now: number, malformed?: string): Loop {
+  if (message.loopId !== loop.id || loop.receipts.some((receipt) => receipt.message === message.id))
     return loop;
   const withReceipt = (next: Loop, refusal: string | null): Loop => ({
     ...next,
     receipts: [...loop.receipts, { message: message.id, refusal }].slice(-RECEIPTS_KEPT),
   });
   try {
+    if (malformed) throw new UserError(`Loop ${loop.name} cannot read that message: ${malformed}`);
     const next = apply(loop, message, now);
     // An owner who has been at the keyboard may have committed to the loop's branch.
-    return withReceipt({ ...next, lookAtBranch: loop.round ? null : loop.revision + 1 }, null);
+    return withReceipt(roundOf(loop) ? next : awaitBranchCheck(next), null);
   } catch (error) {
-    if (error instanceof UserError) return withReceipt(loop, error.message);
-    throw error;
+    const why =
+      error instanceof UserError ? error.message : `A bug in Handoff kept that from working: ${error}`;
+    return withReceipt(loop, shortError(why));
   }
 }
 
+function assertTakes(loop: Loop, { is }: Message): void {
+  const isStopped = loop.phase.is === 'stopped';
+  const taken = ['extend', 'accept', 'ask', 'tryMerge', ...(isStopped ? ['resume', 'stop'] : [])];
+  if (!isFinished(loop) || taken.includes(is)) return;
+  const command = `handoff ${isStopped ? 'resume' : 'extend'} ${loop.name}`;
+  throw new UserError(`Loop ${loop.name} is ${loop.phase.is}. "${command}" opens it again.`);
+}
+
 function apply(loop: Loop, message: Message, now: number): Loop {
-  const isTaken = ['extend', 'accept', 'ask', 'tryMerge'].includes(message.is);
-  if (
-    isFinished(loop) &&
-    !isTaken &&
-    !(loop.phase === 'stopped' && ['resume', 'stop'].includes(message.is))
-  ) {
-    const way = loop.phase === 'stopped' ? 'resume' : 'extend';
-    throw new UserError(`Loop ${loop.name} is ${loop.phase}. "handoff ${way} ${loop.name}" opens it again.`);
-  }
-  if ('words' in message) assertFewWords(message.words);
+  assertTakes(loop, message);
   switch (message.is) {
     case 'verdict':
     case 'answer':
       return answer(loop, message, now);
     case 'steer':
-      return steer(loop, message.words, now);
+      return steer(loop, message, now);
     case 'change':
       return changePlan(armed(loop), message.change);
     case 'pause':
-      return { ...loop, paused: loop.phase !== 'delivered' };
+      return setWait(loop, 'paused', loop.phase.is !== 'delivered');
     case 'stop':
-      return { ...giveUpErrands(loop, 'The loop was stopped.'), phase: 'stopped' };
+      return stop(abortRequests(loop, 'The loop was stopped.'));
     case 'resume':
       return resume(loop, message);
     case 'hours':
-      return { ...loop, offHours: !message.open };
+      return setWait(loop, 'offHours', !message.open);
     case 'sync':
       return queueMerge(armed(loop), message.commit, 'base');
     case 'extend':
       return extend(loop, message);
-    case 'ask':
-      return inquire(loop, message.errand, message.words);
+    case 'ask': {
+      const [counted, pass] = takePass(loop);
+      return addRequest(counted, message.request, { is: 'ask', pass, words: message.words });
+    }
     case 'tryMerge':
-      return tryMerge(loop, message.errand, message.commit);
+      return addRequest(loop, message.request, { is: 'acceptance', commit: message.commit });
     case 'accept':
-      return loop.phase === 'delivered' && message.commit === loop.tip
-        ? { ...loop, phase: 'accepted' }
+      return loop.phase.is === 'delivered' && message.commit === loop.tip
+        ? { ...loop, phase: { is: 'accepted' } }
         : loop;
     case 'look':
       return loop;
@@ -101,55 +84,49 @@ function apply(loop: Loop, message: Message, now: number): Loop {
 }
 
 function armed(loop: Loop): Loop {
-  if (loop.round === null) return loop;
+  if (roundOf(loop) === null) return loop;
   throw new UserError(
     `Loop ${loop.name} is not armed yet. Finish its sign-off round first: "handoff questions".`,
   );
 }
 
-function steer(loop: Loop, words: string, now: number): Loop {
+function steer(loop: Loop, { words, intent }: MessageOf<'steer'>, now: number): Loop {
   const start = openQuestions(loop).find(({ topic }) => topic.is === 'start');
   // Before the start, steering is a verdict on the plan, which is then revised.
-  if (start && loop.discovered) {
-    return answer(loop, { question: start.id, words, choice: REJECT, always: false }, now);
-  }
+  if (start && loop.discovered)
+    return answer(loop, { question: start.id, words, intent, choice: REJECT, always: false }, now);
   const [counted, pass] = takePass(armed(loop));
   const next = { ...counted, steering: [...loop.steering, { pass, words }] };
-  if (loop.terms.conversational) return next;
+  if (loop.config.conversational) return next;
   return afterSteering(next, { is: 'proposed', change: NO_CHANGE, summary: null }, { pass, words });
 }
 
-function resume(loop: Loop, { settings, budget }: Message & { is: 'resume' }): Loop {
-  const raisedBudget = { ...loop.raisedBudget, ...budget };
+function resume(loop: Loop, { settings, budget }: MessageOf<'resume'>): Loop {
   let next: Loop = {
-    ...loop,
-    paused: false,
-    hold: null,
-    unrecorded: undefined,
-    setbacks: 0,
-    misfires: [],
-    raisedBudget,
+    ...setWait(endWaits(loop, isFault), 'paused', false),
+    faults: { ...loop.faults, backoffs: 0, launches: [], records: null },
+    raisedBudget: { ...loop.raisedBudget, ...budget },
   };
-  const changed = settings !== undefined && settings.stored !== loop.settings;
-  if (settings && changed)
-    next = restartLine({ ...withTerms(next, settings.terms), settings: settings.stored });
+  if (settings && settings.stored !== loop.settings)
+    next = restartQueue({ ...withConfig(next, settings.config), settings: settings.stored });
 
-  if (next.round === null) return next.phase === 'stopped' ? { ...next, phase: 'running' } : next;
-  if (next.task?.is === 'discovery') return { ...next, phase: 'discovering' };
-  // The owner may have mended the environment, so the base is tried again.
-  return next.phase === 'signoff' && settings === undefined ? next : startTrial(next);
+  const phase = loop.phase.is === 'stopped' ? loop.phase.during : loop.phase;
+  if (!phase) return { ...next, phase: { is: 'running', task: null } };
+  if (!('round' in phase) || (phase.is === 'discovering' && phase.task.is === 'discovery'))
+    return { ...next, phase };
+  // The owner may have fixed the environment, so the base is tried again.
+  return loop.phase.is === 'signoff' && settings === undefined ? next : startTrial(next);
 }
 
-/** A gate that the owner has rewritten or removed is as they now say, even one that was off or waits to be mended. */
-function withTerms(loop: Loop, terms: LoopConfig): Loop {
-  const before = loop.terms.gates;
-  const stands = (name: string) => before[name] === terms.gates[name];
-  const gateChanges = Object.fromEntries(Object.entries(loop.gateChanges).filter(([name]) => stands(name)));
+/** A gate that the owner has rewritten or removed is as they now say, even if it was off or an item was to fix it. */
+function withConfig(loop: Loop, config: LoopConfig): Loop {
+  const isUnchanged = (name: string) => loop.config.gates[name] === config.gates[name];
+  const overrides = Object.entries(loop.checks.overrides).filter(([name]) => isUnchanged(name));
   const items = loop.items.map((item) => {
     const gates = Object.entries(item.gates).filter(
-      ([name]) => stands(name) || loop.gateChanges[name] !== null,
+      ([name]) => isUnchanged(name) || loop.checks.overrides[name] !== null,
     );
     return { ...item, gates: Object.fromEntries(gates) };
   });
-  return { ...loop, terms, gateChanges, items };
+  return updateChecks({ ...loop, config, items }, { overrides: Object.fromEntries(overrides) });
 }

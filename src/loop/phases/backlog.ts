@@ -1,4 +1,4 @@
-// The owner's own list of work. Discovery may describe its items and add others, and can drop or reword none.
+// The owner's own list of work. Discovery may label its items and add others, but cannot drop or reword them.
 
 import type { ItemSpec } from '../schema/plan.ts';
 import { inFileOrder } from '../state/graph.ts';

@@ -1,53 +1,61 @@
 // After the last item: the audit against the goal, and the gates on a fresh checkout.
-
 import { parkStuck } from '../items/retries.ts';
-import type { Loop } from '../schema/loop.ts';
+import type { Loop, Phase } from '../schema/loop.ts';
 import type { Audited, Delivered } from '../schema/outcomes.ts';
 import { planFaults } from '../state/graph.ts';
-import { addItems, engineItem, isClosed, newItem, takePass, updateTrail } from '../state/items.ts';
+import { addItems, engineItem, isClosed, newItem, takePass, updateHistory } from '../state/items.ts';
+import type { JobOf } from '../state/jobs.ts';
+import { taskOf } from '../state/phases.ts';
 import { ask, openQuestions, RETRY, withdraw } from '../state/questions.ts';
+import { awaitBranchCheck, hasWait } from '../state/waits.ts';
 
 const DELIVER = 'deliver';
+const RUNNING: Phase = { is: 'running', task: null };
 
-export function advanceClosing(loop: Loop): Loop {
-  if (!loop.items.every(isClosed))
-    return { ...withdraw(loop, ({ is }) => is === 'redTip'), phase: 'running', task: null };
-  if (loop.task || loop.phase === 'delivered') return loop;
+export function advanceDelivery(loop: Loop): Loop {
+  if (!loop.items.every(isClosed)) return { ...withdraw(loop, ({ is }) => is === 'redTip'), phase: RUNNING };
+  if (taskOf(loop) || loop.phase.is === 'delivered') return loop;
   if (loop.steering.length > 0 || openQuestions(loop).length > 0) return loop;
 
-  if (loop.auditsLeft > 0) {
+  const { auditsLeft, checked } = loop.delivery;
+  if (auditsLeft > 0) {
     const [counted, pass] = takePass(loop);
-    return { ...counted, task: { is: 'audit', pass } };
+    return { ...counted, phase: { is: 'running', task: { is: 'audit', pass } } };
   }
-  if (loop.lastDelivery?.commit !== loop.tip) {
-    return { ...loop, task: { is: 'delivery', commit: loop.tip }, lookAtBranch: loop.revision + 1 };
-  }
-  if (!loop.lastDelivery.green && !mayDeliverRed(loop)) return askAboutRedTip(loop);
-  return loop.lookAtBranch === null ? { ...loop, phase: 'delivered' } : loop;
+  if (checked?.commit !== loop.tip)
+    return awaitBranchCheck({
+      ...loop,
+      phase: { is: 'running', task: { is: 'delivery', commit: loop.tip } },
+    });
+  if (!checked.green && !mayDeliverRed(loop)) return askAboutRedTip(loop);
+  return hasWait(loop, 'branchCheck') ? loop : { ...loop, phase: { is: 'delivered' } };
 }
 
-const mayDeliverRed = ({ oldRun, questions, tip }: Loop): boolean =>
-  oldRun ||
+const mayDeliverRed = ({ questions, tip }: Loop): boolean =>
   questions.some(
     ({ topic, verdict }) => topic.is === 'redTip' && topic.commit === tip && verdict?.choice === DELIVER,
   );
 
-/** Its repair was dropped. */
+/** The tip is red, and the owner dropped the item that was to repair it. */
 function askAboutRedTip(loop: Loop): Loop {
   const detail = loop.items.flatMap(({ origin }) => (origin.is === 'repair' ? [origin.detail] : [])).at(-1);
   return ask(loop, { topic: { is: 'redTip', commit: loop.tip, detail }, options: [RETRY, DELIVER] });
 }
 
+/** The first audit's gaps become items. The last audit's are only listed for the owner. */
 export function afterAudit(loop: Loop, { items, gaps }: Audited): Loop {
-  const found = items.map((outline) => newItem(outline, { is: 'audit' }));
-  const takes = found.length > 0 && loop.auditsLeft > 1 && planFaults([...loop.items, ...found]).length === 0;
-  if (!takes) return { ...loop, task: null, auditsLeft: 0, gaps };
-  return addItems({ ...loop, task: null, auditsLeft: loop.auditsLeft - 1, gaps: null }, found);
+  const found = items.map((summary) => newItem(summary, { is: 'audit' }));
+  const auditsLeft = loop.delivery.auditsLeft - 1;
+  const addsItems = found.length > 0 && auditsLeft > 0 && planFaults([...loop.items, ...found]).length === 0;
+  const next = { ...loop, phase: RUNNING };
+  if (!addsItems) return { ...next, delivery: { ...loop.delivery, auditsLeft: 0, gaps } };
+  return addItems({ ...next, delivery: { ...loop.delivery, auditsLeft, gaps: null } }, found);
 }
 
-/** A red tip gets one repair item. After that, only the owner can send it round again. */
-export function afterDelivery(loop: Loop, outcome: Delivered, { commit }: { commit: string }): Loop {
-  const next = { ...loop, task: null, lastDelivery: { commit, green: outcome.is === 'green' } };
+/** A red tip gets one repair item. If it is still red after that, the next repair waits for the owner. */
+export function afterDelivery(loop: Loop, outcome: Delivered, { commit }: JobOf<'delivery'>): Loop {
+  const checked = { commit, green: outcome.is === 'green' };
+  const next = { ...loop, phase: RUNNING, delivery: { ...loop.delivery, checked } };
   if (outcome.is === 'green') return next;
 
   const { detail } = outcome;
@@ -56,7 +64,11 @@ export function afterDelivery(loop: Loop, outcome: Delivered, { commit }: { comm
     detail,
   });
   const added = addItems(next, [repair]);
-  if (loop.lastDelivery?.green !== false) return added;
+  if (loop.delivery.checked?.green !== false) return added;
   const failures = [{ cause: 'gate' as const, detail, signature: detail }];
-  return parkStuck(updateTrail(added, repair.id, { failures }), repair.id, 'A fresh checkout is still red.');
+  return parkStuck(
+    updateHistory(added, repair.id, { failures }),
+    repair.id,
+    'A fresh checkout is still red.',
+  );
 }

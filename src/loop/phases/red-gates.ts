@@ -1,41 +1,38 @@
-// A gate that is red on the base is off until an item mends it, and stays off only on the owner's word.
-
-import type { Loop } from '../schema/loop.ts';
+// A gate that is red on the base is off until an item fixes it. It stays off only if the owner says so.
+import type { Loop, Round } from '../schema/loop.ts';
+import { checksOf, overrideGates, updateChecks } from '../state/checks.ts';
 import { addItems, engineItem, isClosed, updateItem } from '../state/items.ts';
-import { checksOf } from '../state/limits.ts';
 import { APPROVE, ask, DROP, MEND, withdraw } from '../state/questions.ts';
 
 const lastAskedAbout = ({ questions }: Loop, gate: string) =>
   questions.findLast(({ topic }) => 'gate' in topic && topic.gate === gate);
 
-const withGate = (loop: Loop, gate: string, command: string | null): Loop => ({
-  ...loop,
-  gateChanges: { ...loop.gateChanges, [gate]: command },
-});
-
 /** Carries out the verdicts of the sign-off round. */
-export function settleRedGates(loop: Loop): Loop {
+export function settleRedGates(loop: Loop, red: Round['red']): Loop {
   let settled = loop;
-  const toMend: string[] = [];
-  for (const { gate, builtBy } of loop.round?.red ?? []) {
+  const toFix: string[] = [];
+  for (const { gate, builtBy } of red) {
     const asked = lastAskedAbout(loop, gate);
     const choice = asked?.verdict?.choice;
     if (builtBy) settled = deferGate(settled, gate, builtBy);
-    else if (choice === DROP) settled = withGate(settled, gate, null);
-    else if (choice === APPROVE && asked?.topic.is === 'knownReds') {
-      settled = { ...settled, knownReds: { ...settled.knownReds, [gate]: asked.topic.tests } };
-    } else toMend.push(gate);
+    else if (choice === DROP) settled = overrideGates(settled, { [gate]: null });
+    else if (choice === APPROVE && asked?.topic.is === 'knownReds')
+      settled = updateChecks(settled, {
+        knownReds: { ...settled.checks.knownReds, [gate]: asked.topic.tests },
+      });
+    else toFix.push(gate);
   }
-  return mendFirst(settled, toMend);
+  return fixFirst(settled, toFix);
 }
 
-function mendFirst(loop: Loop, gates: string[]): Loop {
+/** Adds an item that makes these gates pass, and has every other item wait for it. */
+function fixFirst(loop: Loop, gates: string[]): Loop {
   if (gates.length === 0) return loop;
-  const mend = engineItem(loop, 'mend', `Make the red gates pass: ${gates.join(', ')}`, { is: 'mend' });
+  const fix = engineItem(loop, 'mend', `Make the red gates pass: ${gates.join(', ')}`, { is: 'mend' });
   const items = loop.items.map((item) =>
-    isClosed(item) || item.origin.is === 'merge' ? item : { ...item, after: [...item.after, mend.id] },
+    isClosed(item) || item.origin.is === 'merge' ? item : { ...item, after: [...item.after, fix.id] },
   );
-  return gates.reduce((next, gate) => deferGate(next, gate, mend.id), addItems({ ...loop, items }, [mend]));
+  return gates.reduce((next, gate) => deferGate(next, gate, fix.id), addItems({ ...loop, items }, [fix]));
 }
 
 /** The gate is off until `item` lands, and `item` must pass it. */
@@ -43,19 +40,18 @@ function deferGate(loop: Loop, gate: string, item: string): Loop {
   const command = checksOf(loop).gates[gate];
   if (command === undefined) return loop;
   const carried = updateItem(loop, item, ({ gates }) => ({ gates: { [gate]: command, ...gates } }));
-  return withGate(carried, gate, null);
+  return overrideGates(carried, { [gate]: null });
 }
 
-/** The gates that are off, and that no item is left to turn on. */
-export function gatesOff({ gateChanges, items }: Loop): string[] {
-  return Object.keys(gateChanges).filter(
-    (gate) => gateChanges[gate] === null && !items.some((item) => !isClosed(item) && gate in item.gates),
+/** The gates that are off, and that no remaining item will turn on. */
+export function gatesOff({ checks: { overrides }, items }: Loop): string[] {
+  return Object.keys(overrides).filter(
+    (gate) => overrides[gate] === null && !items.some((item) => !isClosed(item) && gate in item.gates),
   );
 }
 
-/** As when the item that was to mend one is dropped. The question goes if the gate comes back in another way. */
+/** This happens when the item that was to fix a gate is dropped. The question is withdrawn if the gate comes back. */
 export function askAboutGatesOff(loop: Loop): Loop {
-  if (loop.oldRun) return loop;
   const off = gatesOff(loop);
   return off.reduce(
     (next, gate) => {
@@ -67,8 +63,8 @@ export function askAboutGatesOff(loop: Loop): Loop {
   );
 }
 
-export function mendAfterAll(loop: Loop, gate: string): Loop {
+export function fixGateThatIsOff(loop: Loop, gate: string): Loop {
   const carried = loop.items.findLast(({ gates }) => gate in gates)?.gates[gate];
-  const command = carried ?? checksOf({ ...loop, gateChanges: {} }).gates[gate] ?? null;
-  return mendFirst(withGate(loop, gate, command), [gate]);
+  const command = carried ?? checksOf(updateChecks(loop, { overrides: {} })).gates[gate] ?? null;
+  return fixFirst(overrideGates(loop, { [gate]: command }), [gate]);
 }

@@ -1,14 +1,12 @@
 // From the paragraph to an armed loop: discovery, the trial of the base, and the sign-off round.
-
 import { grantStanding } from '../items/lifecycle.ts';
-import { restartLine } from '../items/merge-queue.ts';
-import { holdForOwner } from '../jobs/faults.ts';
-import { stanceOf } from '../owner/intent.ts';
-import type { Item, Loop, Topic } from '../schema/loop.ts';
+import { restartQueue } from '../items/merge-queue.ts';
+import type { Item, Loop, Round, Topic } from '../schema/loop.ts';
 import type { Discovered, Proposal, RedGate, Tried } from '../schema/outcomes.ts';
 import type { Note, Ref } from '../schema/texts.ts';
+import { checksOf, updateChecks } from '../state/checks.ts';
 import { isClosed, newItem, takePass } from '../state/items.ts';
-import { checksOf } from '../state/limits.ts';
+import { roundOf, taskOf } from '../state/phases.ts';
 import {
   APPROVE,
   ask,
@@ -20,59 +18,72 @@ import {
   withdraw,
   YES_OR_NO,
 } from '../state/questions.ts';
+import { waitForOwner } from '../state/waits.ts';
 import { settleRedGates } from './red-gates.ts';
 
 const MOST_DISCOVERY_PASSES = 8;
 const MOST_AUDITS = 2;
 
-export function newRound(takeDefaults: boolean, extension: string | null): NonNullable<Loop['round']> {
-  return { takeDefaults, extension, revise: false, setupMended: false, red: [] };
+export function newRound(takeDefaults: boolean): Round {
+  return { takeDefaults, extension: null, backlog: null, revise: false, setupRetried: false, red: [] };
+}
+
+function currentRound(loop: Loop): Round {
+  const round = roundOf(loop);
+  if (!round) throw new Error(`Loop ${loop.name} is armed, so it has no sign-off round.`);
+  return round;
+}
+
+export function updateRound(loop: Loop, change: Partial<Round>): Loop {
+  const { phase } = loop;
+  return 'round' in phase ? { ...loop, phase: { ...phase, round: { ...phase.round, ...change } } } : loop;
 }
 
 export function startDiscovery(loop: Loop, note: Ref<Note> | null = null, tries = 0): Loop {
-  const [counted, pass] = takePass(withdraw(loop, (topic) => inRound(topic) && !('brought' in topic)));
-  const round = loop.round && { ...loop.round, revise: false };
-  return { ...counted, round, phase: 'discovering', task: { is: 'discovery', pass, tries, note } };
+  const isRevisable = (topic: Topic) => inRound(topic) && !('fromOwner' in topic && topic.fromOwner);
+  const [counted, pass] = takePass(withdraw(loop, isRevisable));
+  const round = { ...currentRound(loop), revise: false };
+  return { ...counted, phase: { is: 'discovering', round, task: { is: 'discovery', pass, tries, note } } };
 }
 
 export function startTrial(loop: Loop): Loop {
   const [counted, pass] = takePass(
     withdraw(loop, ({ is }) => ['knownReds', 'redGate', 'start'].includes(is)),
   );
-  return { ...counted, phase: 'discovering', task: { is: 'trial', pass } };
+  return { ...counted, phase: { is: 'discovering', round: currentRound(loop), task: { is: 'trial', pass } } };
 }
 
 export function afterDiscovery(loop: Loop, outcome: Discovered): Loop {
   if (outcome.is === 'plan') return startTrial(takeProposal(loop, outcome.proposal));
 
   // A failure counts for more than a handoff: there is less reason to think that the next pass will do better.
-  const tries = (loop.task?.is === 'discovery' ? loop.task.tries : 0) + (outcome.is === 'more' ? 1 : 3);
+  const task = taskOf(loop);
+  const tries = (task?.is === 'discovery' ? task.tries : 0) + (outcome.is === 'more' ? 1 : 3);
   if (tries < MOST_DISCOVERY_PASSES) return startDiscovery(loop, outcome.note, tries);
-  const why = outcome.is === 'failed' ? outcome.why : 'It kept handing off to a fresh pass.';
-  const advice = '"handoff logs" shows its passes. Resume to try again, or start with --from plan.yaml.';
-  return holdForOwner(startDiscovery(loop, outcome.note), `Discovery gave no plan. ${why}\n${advice}`);
+  return waitForOwner(
+    startDiscovery(loop, outcome.note),
+    'noPlan',
+    outcome.is === 'failed' ? outcome.why : null,
+  );
 }
 
 function takeProposal(loop: Loop, { charter, checks, items, decisions, signoffs }: Proposal): Loop {
   const origins = new Map(loop.items.map(({ id, origin }) => [id, origin]));
-  const drafts = items.map((outline) => ({
-    ...newItem(outline, origins.get(outline.id) ?? { is: 'plan' }),
+  const drafts = items.map((summary) => ({
+    ...newItem(summary, origins.get(summary.id) ?? { is: 'plan' }),
     draft: true,
   }));
+  // An extension may add commands, but cannot replace those that the owner has already accepted.
+  const accepted = currentRound(loop).extension ? loop.checks.proposed : { setup: null, gates: {} };
+  const proposed = { setup: checks.setup ?? accepted.setup, gates: { ...checks.gates, ...accepted.gates } };
   const kept = loop.items.filter((item) => !item.draft);
-  // Gates that the owner has already accepted are not a model's to replace.
-  const armedBefore = loop.round?.extension != null;
-  const gates = armedBefore ? { ...checks.gates, ...loop.proposed.gates } : checks.gates;
-  const setup = checks.setup ?? (armedBefore ? loop.proposed.setup : null);
-  let next: Loop = { ...loop, charter, items: [...kept, ...drafts], proposed: { setup, gates } };
+  let next = updateChecks({ ...loop, charter, items: [...kept, ...drafts] }, { proposed });
 
-  for (const { text, items, options, recommended } of decisions) {
+  for (const { text, items, options, recommended } of decisions)
     next = askOnce(next, { is: 'decision', text, items }, options, recommended);
-  }
-  for (const { leave, why } of signoffs) next = askOnce(next, { is: 'signoff', leave, why });
-  for (const draft of drafts.filter((item) => replacesGate(next, item))) {
+  for (const { permission, why } of signoffs) next = askOnce(next, { is: 'signoff', permission, why });
+  for (const draft of drafts.filter((item) => replacesGate(next, item)))
     next = askOnce(next, { is: 'migration', item: draft.id, gates: draft.gates });
-  }
   return next;
 }
 
@@ -81,47 +92,40 @@ function replacesGate(loop: Loop, item: Item): boolean {
   return Object.entries(item.gates).some(([name, command]) => (gates[name] ?? command) !== command);
 }
 
-/** What makes two questions the same one, whatever reasons or output came with them. */
+/** Two questions with the same subject are the same question, whatever reasons or output came with them. */
 function subjectOf(topic: Topic): string {
   if (topic.is === 'decision') return topic.text;
-  if (topic.is === 'signoff') return JSON.stringify(topic.leave);
+  if (topic.is === 'signoff') return JSON.stringify([topic.permission.rule, topic.permission.paths]);
   return topic.is === 'redGate' ? `red ${topic.gate}` : JSON.stringify(topic);
 }
 
 function askOnce(loop: Loop, topic: Topic, options = YES_OR_NO, recommended = APPROVE): Loop {
-  // Only a yes settles the start: any other verdict on it leads to a plan that is shown again.
-  const standing = loop.questions.filter(
-    ({ verdict }) => topic.is !== 'start' || verdict?.choice === APPROVE,
-  );
-  const asked = standing.some((question) => subjectOf(question.topic) === subjectOf(topic));
+  // Only a yes settles the start question. After any other verdict, the plan is shown again.
+  const settled = loop.questions.filter(({ verdict }) => topic.is !== 'start' || verdict?.choice === APPROVE);
+  const asked = settled.some((question) => subjectOf(question.topic) === subjectOf(topic));
   return asked ? loop : ask(loop, { topic, options, recommended });
 }
 
 export function afterTrial(loop: Loop, outcome: Tried): Loop {
+  const round = currentRound(loop);
   if (outcome.is === 'broken') {
-    const modelsOwnSetup = loop.discovered && loop.terms.setup === null;
-    if (loop.round && modelsOwnSetup && !loop.round.setupMended) {
-      return startDiscovery({ ...loop, round: { ...loop.round, setupMended: true } }, outcome.note);
-    }
-    return holdForOwner(startTrial(loop), outcome.detail);
+    const isModelsSetup = loop.discovered && loop.config.setup === null;
+    if (isModelsSetup && !round.setupRetried)
+      return startDiscovery(updateRound(loop, { setupRetried: true }), outcome.note);
+    return waitForOwner(startTrial(loop), 'owner', outcome.detail);
   }
-  const { trial, ms, gatesAtOnce, red } = outcome;
-  const round = loop.round && { ...loop.round, red: red.map(({ gate, builtBy }) => ({ gate, builtBy })) };
-  const tried = red.reduce(raiseRedGate, {
+  const { report, ms, gatesAtOnce } = outcome;
+  const red = outcome.red.map(({ gate, builtBy }) => ({ gate, builtBy }));
+  const tried = outcome.red.reduce(askAboutRedGate, {
     ...loop,
-    round,
-    trial,
-    measured: { ms, gatesAtOnce },
-    task: null,
+    phase: { is: 'signoff', round: { ...round, red } },
+    trial: { report, ms, gatesAtOnce },
   });
-  const plan = JSON.stringify([
-    tried.items.filter((item) => item.draft).map((item) => item.spec),
-    checksOf(tried),
-  ]);
-  return askOnce({ ...tried, phase: 'signoff' }, { is: 'start', plan: fingerprint(plan) });
+  const specs = tried.items.filter((item) => item.draft).map((item) => item.spec);
+  return askOnce(tried, { is: 'start', plan: fingerprint(JSON.stringify([specs, checksOf(tried)])) });
 }
 
-/** FNV-1a. It only tells whether the owner has approved this very plan before it was revised. */
+/** FNV-1a. It only has to tell whether the owner has already approved this same plan. */
 function fingerprint(text: string): string {
   let hash = 0xcbf29ce484222325n;
   for (const character of text) {
@@ -130,20 +134,21 @@ function fingerprint(text: string): string {
   return hash.toString(16);
 }
 
-function raiseRedGate(loop: Loop, { gate, output, tests, builtBy }: RedGate): Loop {
+function askAboutRedGate(loop: Loop, { gate, output, tests, builtBy }: RedGate): Loop {
   if (tests) return askOnce(loop, { is: 'knownReds', gate, tests });
   return builtBy ? loop : askOnce(loop, { is: 'redGate', gate, output }, [MEND, DROP], MEND);
 }
 
 /** The plan is revised as soon as the verdicts that may change it are in, and armed when all are. */
 export function advanceRound(loop: Loop): Loop {
+  if (loop.phase.is !== 'signoff') return loop;
+  const { round } = loop.phase;
   const open = openQuestions(loop).filter((question) => inRound(question.topic));
-  if (loop.round?.revise)
-    return open.some(({ topic }) => topic.is === 'decision') ? loop : startDiscovery(loop);
-  return open.length === 0 ? arm(loop) : loop;
+  if (round.revise) return open.some(({ topic }) => topic.is === 'decision') ? loop : startDiscovery(loop);
+  return open.length === 0 ? arm(loop, round) : loop;
 }
 
-function arm(loop: Loop): Loop {
+function arm(loop: Loop, round: Round): Loop {
   const refused = loop.questions.flatMap(({ topic, verdict }) =>
     topic.is === 'migration' && verdict?.choice !== APPROVE ? [subjectOf(topic)] : [],
   );
@@ -156,18 +161,15 @@ function arm(loop: Loop): Loop {
   const items = loop.items.map(({ draft, ...item }) =>
     draft ? { ...item, gates: gatesOf(item), after: [...item.after, ...merges] } : item,
   );
-  // A sign-off that the owner's words narrowed was asked again, with the narrower boundary.
+  // A sign-off that the owner narrowed was asked again with the narrower boundary, and only that one counts.
   const signoffs = askedInExtension(loop).flatMap(({ topic, verdict }) =>
-    topic.is === 'signoff' && verdict?.choice === APPROVE && stanceOf(verdict.words).is !== 'within'
-      ? [topic.leave]
-      : [],
+    topic.is === 'signoff' && verdict?.choice === APPROVE && !verdict.narrowed ? [topic.permission] : [],
   );
-  const signed = signoffs.reduce((next, leave) => grantStanding(next, [leave]), { ...loop, items });
+  const signed = grantStanding({ ...loop, items }, signoffs);
   return {
-    // An extension may bring gates that the changes in the line have not met.
-    ...restartLine(settleRedGates(signed)),
-    phase: 'running',
-    round: null,
-    auditsLeft: loop.discovered ? MOST_AUDITS : 0,
+    // An extension may bring gates that the queued changes have not passed.
+    ...restartQueue(settleRedGates(signed, round.red)),
+    phase: { is: 'running', task: null },
+    delivery: { ...loop.delivery, auditsLeft: loop.discovered ? MOST_AUDITS : 0 },
   };
 }

@@ -1,9 +1,9 @@
-// What the parts of the state are made of.
+// Field types that the schemas of the state share.
 import { z } from 'zod';
 import type { Ref } from './texts.ts';
 
 export const ObjectId = z.string().regex(/^([0-9a-f]{40}|[0-9a-f]{64})$/);
-/** The fields that name a text of the doc set. */
+/** The fields that refer to a stored text. The doc set keeps a copy of each such text. */
 export const TEXTS = z.registry();
 export const objectId = <T>() => z.custom<Ref<T>>((id) => ObjectId.safeParse(id).success);
 export const ref = <T>() => objectId<T>().register(TEXTS);

@@ -1,4 +1,4 @@
-// An item, and what its passes have left.
+// An item's state. items/lifecycle.ts shows how it changes.
 import { z } from 'zod';
 import { is, ObjectId, ref, Usage } from './fields.ts';
 import { ItemId, type ItemSpec, Kind, Permission, Size, type Violation } from './plan.ts';
@@ -14,36 +14,46 @@ const ItemSummary = z.object({
   after: z.array(z.string()),
   /** The first few of the files that it reads: a guess at those that it will touch. */
   touches: z.array(z.string()),
-  leave: z.array(Permission),
+  permissions: z.array(Permission),
   gates: Gates,
-  /** Null for an item of the engine's own, and for a closed one. */
+  /** Null for an item that the engine added, and for a closed one. */
   spec: ref<ItemSpec>().nullable(),
 });
 export type ItemSummary = z.infer<typeof ItemSummary>;
 
 const Origin = z.discriminatedUnion('is', [
-  /** `hasParts`: in the owner's checklist, other items stand under it. */
+  /** `hasParts`: it has sub-items in the owner's checklist. */
   is('plan', { hasParts: z.boolean().optional() }),
   is('part', { of: z.string() }),
   is('audit', {}),
-  /** Mends gates that are red on the base. */
+  /** Fixes gates that are red on the base. */
   is('mend', {}),
-  /** Mends a tip that is red on a fresh checkout. */
+  /** Fixes a tip that is red on a fresh checkout. */
   is('repair', { detail: ref<string>() }),
   /** Brings in the owner's commits, from the loop's branch or from the base branch. */
   is('merge', { commit: ObjectId, from: z.enum(['branch', 'base']), onto: ObjectId }),
 ]);
 export type Origin = z.infer<typeof Origin>;
 
+const Stage = z.discriminatedUnion('is', [
+  is('open', {}),
+  is('pass', { role: z.enum(['work', 'review', 'reflect', 'split']), pass: z.number() }),
+  is('queued', {}),
+  is('parked', {}),
+  is('done', { commit: ObjectId.nullable() }),
+  is('dropped', {}),
+]);
+export type Stage = z.infer<typeof Stage>;
+
 export const Checks = z.object({ setup: z.string().nullable(), gates: Gates });
 
 /** An item's whole change, as one commit on `base`. */
-const Work = z.object({
+export const Work = z.object({
   base: ObjectId,
   commit: ObjectId,
   tree: z.string(),
-  /** What in it can land only with the owner's leave. */
-  needs: ref<Violation[]>().optional(),
+  /** What in it needs the owner's permission. */
+  violations: ref<Violation[]>().optional(),
   /** The gates that its own files imply, where the loop has none. */
   inferred: Checks.optional(),
 });
@@ -78,50 +88,59 @@ const Search = z.object({
 });
 export type Search = z.infer<typeof Search>;
 
-/** What one pass of an item leaves for the next. Absent means none, which keeps 2,000 items small. */
-const Trail = z
+// An item's progress is split by lifetime, so that each part is reset as a whole. Absent fields mean zero, false or
+// none, which keeps a plan of 2,000 items small.
+
+/** The latest work, and what is known of it. The next work pass replaces all of this. */
+const Latest = z
   .object({
     work: Work,
     note: ref<Note>(),
-    failures: z.array(Failure),
-    /** Failed attempts since the owner last spoke of the item. */
-    strikes: z.number(),
+    /** The pass changed nothing, and asked for another. */
+    idled: z.boolean(),
+    reviewed: z.boolean(),
+    /** In a search, the reviewer's objection to work that is gated only for its score. */
+    objection: Failure,
+    proof: ref<Proof>(),
+    /** The owner lets it land without a proof. */
+    mayLandUnproven: z.boolean(),
+    /** Changes that the owner refused. The next pass starts with them undone. */
+    rejected: ref<Evidence[]>(),
+    /** A later pass that was interrupted. Its last checkpoint is newer than `work`. */
+    interruptedPass: z.number(),
+  })
+  .partial();
+
+/** What counts towards parking the item. It starts from zero whenever the owner answers, edits or retries. */
+const Retries = z
+  .object({
+    failed: z.number(),
     /** Failures in a row that were the same as the one before. */
     repeats: z.number(),
     mores: z.number(),
-    /** The last pass said "more" and changed nothing. */
-    idled: z.boolean(),
-    redos: z.number(),
-    /** A pass that was stopped because the item changed. Its last checkpoint is the work so far. */
-    cutShort: z.number(),
+    conflicts: z.number(),
+    silentReviews: z.number(),
+    searched: z.boolean(),
+  })
+  .partial();
+
+/** What is kept until the item closes. */
+const History = z
+  .object({
+    /** The last few, oldest first. */
+    failures: z.array(Failure),
     escalated: z.boolean(),
     /** The tip when the item was split: its proof is measured from there. Null if it could not be split. */
     splitAt: ObjectId.nullable(),
-    /** Null once it is spent. */
-    search: Search.nullable(),
-    /** In a search, what the reviewer has against work that is gated only for its score. */
-    objection: Failure,
-    reviewed: z.boolean(),
-    silentReviews: z.number(),
-    proof: ref<Proof>(),
-    unproven: z.enum(['refused', 'allowed']),
+    search: Search,
+    /** An attempt has already been refused for having no proof. */
+    refusedUnproven: z.boolean(),
+    /** Changes that the owner approved, file by file. */
     approved: z.array(ref<Evidence[]>()),
-    rejected: ref<Evidence[]>(),
     /** The owner's verdicts on single calls of a tool, by the call's hash. */
     calls: z.record(z.string(), z.boolean()),
   })
   .partial();
-export type Trail = z.infer<typeof Trail>;
-
-const Stage = z.discriminatedUnion('is', [
-  is('open', {}),
-  is('pass', { role: z.enum(['work', 'review', 'reflect', 'split']), pass: z.number() }),
-  is('queued', {}),
-  is('parked', {}),
-  is('done', { commit: ObjectId.nullable() }),
-  is('dropped', {}),
-]);
-export type Stage = z.infer<typeof Stage>;
 
 export const Item = ItemSummary.extend({
   origin: Origin,
@@ -132,7 +151,9 @@ export const Item = ItemSummary.extend({
   attempts: z.number(),
   passes: z.number(),
   usage: Usage,
-  trail: Trail,
+  latest: Latest,
+  retries: Retries,
+  history: History,
 });
 export type Item = z.infer<typeof Item>;
 

@@ -15,11 +15,11 @@ export type Kind = z.infer<typeof Kind>;
 export const Size = z.enum(['small', 'medium', 'large']);
 export type Size = z.infer<typeof Size>;
 
-/** What a change may do only with the owner's leave. */
+/** What a change may do only with the owner's permission. */
 export const Restriction = z.enum(['tests', 'gates', 'protected', 'dependencies', 'secrets', 'binaries']);
 export type Restriction = z.infer<typeof Restriction>;
 
-/** Leave to break one rule, inside a boundary of globs. */
+/** Lifts one restriction, for the files that match `paths`. */
 export const Permission = z.strictObject({ rule: Restriction, paths: Globs.min(1) });
 export type Permission = z.infer<typeof Permission>;
 
@@ -27,8 +27,8 @@ export type Permission = z.infer<typeof Permission>;
 export type ShownTest = { name: string; version: string };
 
 /**
- * A place where a change breaks a rule. `version` is the file's new blob id, or "" if it is deleted.
- * `tests` is absent where the need is about the file as a whole.
+ * A file in which a change breaks a restriction. `version` is the file's new blob id, or "" if it is deleted.
+ * `tests` is absent if the violation concerns the file as a whole.
  */
 export type Violation = { rule: Restriction; path: string; version: string; tests?: ShownTest[] };
 

@@ -6,19 +6,20 @@ import { Permission } from './plan.ts';
 import { Gates, Grants } from './settings.ts';
 import type { Evidence, Note, Proof } from './texts.ts';
 
-export const Topic = z.discriminatedUnion('is', [
+/** The owner supplied the question, in a backlog or by narrowing a sign-off, so revising the plan does not remove it. */
+const fromOwner = z.boolean().optional();
+
+const Topic = z.discriminatedUnion('is', [
   // The sign-off round
-  /** `brought`: it came with the owner's backlog, and so outlasts any revision of the plan. */
-  is('decision', { text: ref<string>(), items: z.array(z.string()), brought: z.boolean().optional() }),
-  /** `brought`: the owner drew this boundary, so it too outlasts a revision. */
-  is('signoff', { leave: Permission, why: ref<string>(), brought: z.boolean().optional() }),
+  is('decision', { text: ref<string>(), items: z.array(z.string()), fromOwner }),
+  is('signoff', { permission: Permission, why: ref<string>(), fromOwner }),
   is('migration', { item: z.string(), gates: Gates }),
   is('knownReds', { gate: z.string(), tests: ref<string[]>() }),
   is('redGate', { gate: z.string(), output: ref<string>() }),
   is('start', { plan: z.string() }),
-  // Parked
+  // A parked item
   is('asked', { text: ref<string>(), grant: Grants.optional(), call: z.string().optional() }),
-  is('leave', { evidence: ref<Evidence[]>(), wanted: z.array(Permission) }),
+  is('permission', { evidence: ref<Evidence[]>(), wanted: z.array(Permission) }),
   is('unproven', { proof: ref<Proof>() }),
   is('stuck', {
     why: z.string(),
@@ -28,19 +29,21 @@ export const Topic = z.discriminatedUnion('is', [
     advice: z.string().optional(),
   }),
   is('orphan', { dropped: z.string() }),
-  // About the loop as a whole
+  // The loop as a whole
   is('gateOff', { gate: z.string() }),
   is('redTip', { commit: ObjectId, detail: ref<string>().optional() }),
-  is('steer', { words: z.string(), change: PlanChange, summary: ref<string>().nullable() }),
+  is('steer', { words: ref<string>(), change: PlanChange, summary: ref<string>().nullable() }),
 ]);
 export type Topic = z.infer<typeof Topic>;
 
 const Verdict = z.object({
-  /** Word for word. Empty where only an option was picked. */
-  words: z.string(),
+  /** Exactly as given. Null where only an option was picked. */
+  words: ref<string>().nullable(),
   choice: z.string().nullable(),
   always: z.boolean(),
   byDefault: z.boolean(),
+  /** The words named a narrower boundary than the question did. */
+  narrowed: z.boolean().optional(),
   at: Time,
 });
 export type Verdict = z.infer<typeof Verdict>;

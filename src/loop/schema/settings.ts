@@ -109,7 +109,7 @@ const AgentSettings = z.strictObject({
   push: z.boolean().optional(),
   team: Team.optional(),
 });
-/** `isForeign` is added by a pool's worker: these settings come from another machine, and open none of its files. */
+/** `isForeign` is added by a pool's worker: these settings come from another machine, so they get no access to the worker's files. */
 export type AgentSettings = z.infer<typeof AgentSettings> & { isForeign?: true };
 
 export const Budget = z.strictObject({
@@ -164,7 +164,7 @@ export const Settings = z.strictObject({
       pass: Timeout,
       idle: Timeout,
       gate: Timeout,
-      /** Workers show life every five seconds. */
+      /** Workers send a heartbeat every five seconds. */
       worker: Timeout.pipe(z.number().min(10_000, 'expected at least 10s')),
     })
     .partial()
@@ -176,5 +176,5 @@ export const Settings = z.strictObject({
     .union([z.enum(['auto', 'none']), Grants.extend({ image: z.string().min(1).optional() })])
     .default('auto'),
 });
-/** `pins` are the engine's, and are added as a loop stores its settings. */
+/** `pins` are not in the file: the engine adds them when a loop stores its settings. */
 export type Settings = z.infer<typeof Settings> & { agent: AgentSettings; pins?: Pin[] };

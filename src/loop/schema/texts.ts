@@ -1,5 +1,5 @@
-// What the workflow does not hold. Each of these is a JSON blob in the engine's repository, and travels
-// as its object id.
+// Texts that are too long or too private for the workflow. Each is a JSON blob in the engine's repository, and the
+// workflow holds only its object id.
 import type { Violation } from './plan.ts';
 import type { Gates } from './settings.ts';
 
@@ -29,7 +29,7 @@ export type GateBaseline = {
   cpuMs: number;
   /** Null where the gate gave no complete report with test names. */
   tests: { passed: number; skipped: number; red: string[] } | null;
-  /** The telling part of a red gate's output. */
+  /** The relevant part of a red gate's output. */
   output: string;
   /** Tests that failed in one run on the base and passed in another. */
   flaky?: string[];
@@ -54,7 +54,7 @@ export type Trial = {
 /** `words` follow the agent's name, as in "on your subscription". */
 export type Billing = { subscription: boolean; words: string };
 
-/** A need with the very lines that cause it, for the owner to judge. */
+/** A violation with the lines that cause it, for the owner to judge. */
 export type Evidence = Violation & { why: string; lines: string };
 
 /** What a pass said at its end. */
@@ -67,6 +67,6 @@ export type Proof = {
   /** Why there is no proof, where there is none. */
   unproven: string | null;
   changedTests: string[];
-  leaveUsed: Violation[];
+  permissionsUsed: Violation[];
   flakes: string[];
 };

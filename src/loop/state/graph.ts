@@ -26,7 +26,7 @@ function inOrder<N extends Node>(nodes: N[]): N[] {
   return ordered;
 }
 
-/** As they are listed, but for dependencies, which are moved up before what needs them. There must be no cycle. */
+/** The listed order, except that each node comes after its dependencies. There must be no cycle. */
 export function inFileOrder<N extends Node>(nodes: N[]): N[] {
   const byId = new Map(nodes.map((node) => [node.id, node]));
   const placed = new Set<N>();
@@ -52,7 +52,7 @@ function findCycle(nodes: Node[]): string[] | null {
   return id === undefined ? null : [...path.slice(path.indexOf(id)), id];
 }
 
-/** Each fault says how to mend it, to the owner or to a model. */
+/** Each fault says how to fix it, to the owner or to a model. */
 export function planFaults(nodes: Node[]): string[] {
   if (nodes.length > MOST_ITEMS) {
     return [`the plan has ${nodes.length} items, and a loop takes at most ${MOST_ITEMS}; split it in two`];

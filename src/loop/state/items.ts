@@ -1,19 +1,23 @@
+// Reading and updating a loop's items. The rules that use these are in items/.
 import { UserError } from '../../errors.ts';
-import type { Item, ItemSummary, Loop, Origin, Stage, Trail } from '../schema/loop.ts';
+import type { Item, ItemSummary, Loop, Origin, Stage, Topic, Work } from '../schema/loop.ts';
 import type { ItemSpec, Permission, Restriction } from '../schema/plan.ts';
 import type { Read, Ref } from '../schema/texts.ts';
+import { KINDS } from './kinds.ts';
+import { ask } from './questions.ts';
 import { NO_USAGE } from './usage.ts';
 
-const ALLOWABLE: Restriction[] = ['tests', 'gates', 'protected', 'dependencies', 'secrets', 'binaries'];
+const RESTRICTIONS: Restriction[] = ['tests', 'gates', 'protected', 'dependencies', 'secrets', 'binaries'];
 
 export function summarize(spec: ItemSpec, stored: Ref<ItemSpec>): ItemSummary {
-  const leave = ALLOWABLE.flatMap((rule): Permission[] => {
+  const permissions = RESTRICTIONS.flatMap((rule): Permission[] => {
     const allowed = spec.allow?.[rule] ?? false;
     const paths = allowed === true ? ['**'] : allowed || [];
     return paths.length > 0 ? [{ rule, paths }] : [];
   });
   const { id, title, kind, size, after, reads, gates = {} } = spec;
-  return { id, title, kind, size, after, touches: reads.slice(0, 4), leave, gates, spec: stored };
+  const touches = reads.slice(0, 4).map((path) => path.slice(-200));
+  return { id, title, kind, size, after, touches, permissions, gates, spec: stored };
 }
 
 /** The stored text, with whatever has changed in the loop since it was written. */
@@ -21,14 +25,15 @@ export function specOf({ id, title, kind, size, after, gates, spec }: ItemSummar
   return { details: '', reads: [], ...(spec && read(spec)), id, title, kind, size, after, gates };
 }
 
-export function newItem(outline: ItemSummary, origin: Origin): Item {
-  return { ...outline, origin, stage: { is: 'open' }, attempts: 0, passes: 0, usage: NO_USAGE, trail: {} };
+export function newItem(summary: ItemSummary, origin: Origin): Item {
+  const progress = { attempts: 0, passes: 0, usage: NO_USAGE, latest: {}, retries: {}, history: {} };
+  return { ...summary, origin, stage: { is: 'open' }, ...progress };
 }
 
-/** A chore that the engine sets, such as a merge. Its id is the first that is free after `prefix`. */
+/** A chore that the engine adds, such as a merge. Its id is `prefix` and the first free number. */
 export function engineItem(loop: Loop, prefix: string, title: string, origin: Origin): Item {
   const [id = prefix] = freeIds(loop, `${prefix}-`, 1);
-  const bare = { after: [], touches: [], leave: [], gates: {}, spec: null };
+  const bare = { after: [], touches: [], permissions: [], gates: {}, spec: null };
   return { ...newItem({ id, title, kind: 'chore', size: 'small', ...bare }, origin), urgent: true };
 }
 
@@ -51,30 +56,56 @@ export const isClosed = ({ stage }: Item): boolean => stage.is === 'done' || sta
 
 export const isUnderWay = ({ stage }: Item): boolean => stage.is === 'pass' || stage.is === 'queued';
 
+/** Open items whose dependencies are all met. One that a proposed change of plan affects waits for the owner's verdict. */
+export function readyItems({ items, questions }: Loop, isMet = isClosed): Item[] {
+  const inDoubt = new Set(
+    questions.flatMap(({ topic, verdict }) =>
+      topic.is === 'steer' && !verdict
+        ? [...topic.change.drop, ...topic.change.edit.map(({ id }) => id)]
+        : [],
+    ),
+  );
+  const unmet = new Set(items.filter((item) => !isMet(item)).map((item) => item.id));
+  return items.filter(
+    ({ id, stage, after }) =>
+      stage.is === 'open' && !inDoubt.has(id) && !after.some((other) => unmet.has(other)),
+  );
+}
+
+/** Its change may be empty: its parts did the work, or the fault was in the environment. */
+export function mayBeEmpty({ kind, origin, history }: Item): boolean {
+  const hasParts = Boolean(history.splitAt) || (origin.is === 'plan' && origin.hasParts === true);
+  return !KINDS[kind].lands || ['merge', 'mend', 'repair'].includes(origin.is) || hasParts;
+}
+
 export const doneText = ({ items }: Loop): string =>
   `${items.filter(({ stage }) => stage.is === 'done').length} of ${items.length} items done`;
 
-export function addItems(loop: Loop, items: Item[]): Loop {
-  return { ...loop, items: [...loop.items, ...items] };
-}
+export const addItems = (loop: Loop, items: Item[]): Loop => ({ ...loop, items: [...loop.items, ...items] });
 
 export function updateItem(loop: Loop, id: string, change: (item: Item) => Partial<Item>): Loop {
   return { ...loop, items: loop.items.map((item) => (item.id === id ? { ...item, ...change(item) } : item)) };
 }
 
-export function updateTrail(loop: Loop, id: string, change: Trail): Loop {
-  return updateItem(loop, id, ({ trail }) => ({ trail: { ...trail, ...change } }));
-}
+export const updateLatest = (loop: Loop, id: string, change: Item['latest']): Loop =>
+  updateItem(loop, id, ({ latest }) => ({ latest: { ...latest, ...change } }));
 
-/** The one way to change a stage, so that the line and the open questions always agree with it. */
-export function moveItem(loop: Loop, id: string, stage: Stage): Loop {
-  const others = loop.line.filter((place) => place.item !== id);
+export const updateRetries = (loop: Loop, id: string, change: Item['retries']): Loop =>
+  updateItem(loop, id, ({ retries }) => ({ retries: { ...retries, ...change } }));
+
+export const updateHistory = (loop: Loop, id: string, change: Item['history']): Loop =>
+  updateItem(loop, id, ({ history }) => ({ history: { ...history, ...change } }));
+
+/** The only way to change a stage, so that the merge queue and the open questions always agree with it. */
+function setStage(loop: Loop, id: string, stage: Stage): Loop {
   return {
     ...updateItem(loop, id, () => ({ stage })),
-    line: stage.is === 'queued' ? [...others, { item: id, parent: null, step: { is: 'waiting' } }] : others,
+    mergeQueue: loop.mergeQueue.filter((entry) => entry.item !== id),
     questions: loop.questions.filter((question) => question.item !== id || question.verdict),
   };
 }
+
+export const openItem = (loop: Loop, id: string): Loop => setStage(loop, id, { is: 'open' });
 
 export function takePass(loop: Loop): [Loop, number] {
   const pass = loop.counters.pass + 1;
@@ -83,28 +114,26 @@ export function takePass(loop: Loop): [Loop, number] {
 
 export function startPass(loop: Loop, id: string, role: Extract<Stage, { is: 'pass' }>['role']): Loop {
   const [counted, pass] = takePass(loop);
-  return moveItem(counted, id, { is: 'pass', role, pass });
+  return setStage(counted, id, { is: 'pass', role, pass });
 }
 
-/** A closed item shrinks to its note and its proof. */
+export function enqueue(loop: Loop, id: string, work: Work): Loop {
+  const queued = setStage(loop, id, { is: 'queued' });
+  return {
+    ...queued,
+    mergeQueue: [...queued.mergeQueue, { item: id, work, parent: null, step: { is: 'waiting' } }],
+  };
+}
+
+/** A parked item always has exactly one open question. */
+export function park(loop: Loop, id: string, topic: Topic, options: string[]): Loop {
+  return ask(setStage(loop, id, { is: 'parked' }), { item: id, topic, options });
+}
+
+/** A closed item keeps only its note and its proof. */
 export function closeItem(loop: Loop, id: string, stage: Extract<Stage, { is: 'done' | 'dropped' }>): Loop {
-  return updateItem(moveItem(loop, id, stage), id, ({ trail: { note, proof } }) => ({
-    spec: null,
-    touches: [],
-    leave: [],
-    trail: { note, proof },
+  return updateItem(setStage(loop, id, stage), id, ({ latest: { note, proof } }) => ({
+    ...{ spec: null, touches: [], permissions: [] },
+    ...{ latest: { note, proof }, retries: {}, history: {} },
   }));
-}
-
-/** After the owner has spoken of an item, it gets its attempts afresh. */
-export function reopenItem(loop: Loop, id: string): Loop {
-  const afresh = { strikes: 0, repeats: 0, mores: 0, redos: 0, silentReviews: 0, idled: false };
-  const search = itemOf(loop, id).trail.search ?? undefined;
-  return moveItem(updateTrail(loop, id, { ...afresh, search }), id, { is: 'open' });
-}
-
-/** Its change may be empty: the parts did the work, or the fault was in the environment. */
-export function mayBeEmpty({ kind, origin, trail }: Item): boolean {
-  const hasParts = Boolean(trail.splitAt) || (origin.is === 'plan' && origin.hasParts === true);
-  return kind === 'study' || ['merge', 'mend', 'repair'].includes(origin.is) || hasParts;
 }

@@ -1,33 +1,38 @@
-// What should be running, as a function of the state. The workflow starts what is missing and cancels the rest,
-// so pausing, stopping, rebuilding the line and restoring need no code of their own.
-import type { Loop } from '../schema/loop.ts';
+// Which jobs should be running, as a function of the state. The workflow starts those that are missing and cancels
+// the rest, so pausing, stopping, rebuilding the merge queue and restoring need no code of their own.
+import type { Loop, Wait, Work } from '../schema/loop.ts';
+import type { Ref } from '../schema/texts.ts';
+import { isActive, taskOf } from './phases.ts';
 
 type Unkeyed =
   | { is: 'discovery' | 'trial' | 'audit'; pass: number }
-  | { is: 'steer'; pass: number; words: string }
+  | { is: 'steer'; pass: number; words: Ref<string> }
   | { is: 'work' | 'review' | 'reflect' | 'split'; pass: number; item: string }
-  | { is: 'build'; item: string; parent: string }
-  | { is: 'verify'; item: string; parent: string; commit: string }
+  | { is: 'build'; item: string; work: Work; parent: string }
+  | { is: 'verify'; item: string; work: Work; parent: string; commit: string }
   | { is: 'land'; from: string; to: string }
   | { is: 'delivery'; commit: string }
-  | { is: 'ask'; errand: string; pass: number; words: string }
-  | { is: 'acceptance'; errand: string; commit: string }
+  | { is: 'ask'; request: string; pass: number; words: Ref<string> }
+  | { is: 'acceptance'; request: string; commit: string }
   | { is: 'notify'; at: number };
 
+/** Two jobs with the same key are the same job. */
 export type Job = Unkeyed & { key: string };
 export type PassJob = Extract<Job, { pass: number }>;
 export type JobOf<Kind extends Job['is']> = Job & { is: Kind };
 
 function keyed(loop: Loop, job: Unkeyed): Job {
   if ('pass' in job) return { ...job, key: `pass ${job.pass}` };
+  const fields = Object.values(job).map((field) => field.commit ?? field);
   // New settings may bring new gates, and a run of the old ones then proves nothing.
   const settings = job.is === 'land' || job.is === 'notify' ? [] : [loop.settings];
-  return { ...job, key: [...Object.values(job), ...settings].join(' ') };
+  return { ...job, key: [...fields, ...settings].join(' ') };
 }
 
-function taskJobs({ task }: Loop): Unkeyed[] {
+function taskJobs(loop: Loop): Unkeyed[] {
+  const task = taskOf(loop);
   if (task === null) return [];
-  return [task.is === 'delivery' ? { is: task.is, commit: task.commit } : { is: task.is, pass: task.pass }];
+  return [task.is === 'delivery' ? task : { is: task.is, pass: task.pass }];
 }
 
 function passJobs({ items }: Loop): Unkeyed[] {
@@ -36,51 +41,60 @@ function passJobs({ items }: Loop): Unkeyed[] {
   );
 }
 
-function lineJobs({ line, measured, terms }: Loop): Unkeyed[] {
+function queueJobs({ mergeQueue, trial, config }: Loop): Unkeyed[] {
   const jobs: Unkeyed[] = [];
-  let slots = Math.min(measured.gatesAtOnce, 2 * terms.parallel);
-  for (const { item, parent, step } of line) {
+  let slots = Math.min(trial?.gatesAtOnce ?? 1, 2 * config.parallel);
+  for (const { item, work, parent, step } of mergeQueue) {
     if (parent === null || slots === 0) break;
-    if (step.is === 'building') jobs.push({ is: 'build', item, parent });
+    if (step.is === 'building') jobs.push({ is: 'build', item, work, parent });
     if (step.is === 'verifying') {
-      jobs.push({ is: 'verify', item, parent, commit: step.commit });
+      jobs.push({ is: 'verify', item, work, parent, commit: step.commit });
       slots--;
     }
   }
   return jobs;
 }
 
-function landJobs({ line, tip }: Loop): Unkeyed[] {
-  const last = line.findLast(({ step }) => step.is === 'landing')?.step;
+/** A landing may already have moved the tip, so it is finished in every phase. */
+function landJobs({ mergeQueue, tip }: Loop): Unkeyed[] {
+  const last = mergeQueue.findLast(({ step }) => step.is === 'landing')?.step;
   return last?.is === 'landing' ? [{ is: 'land', from: tip, to: last.commit }] : [];
 }
 
-/** These run in a pause too: an owner who pauses a loop often does so to steer it. */
-function steeringJobs({ phase, steering }: Loop): Unkeyed[] {
-  return phase === 'running' || phase === 'delivered'
-    ? steering.map((steer) => ({ is: 'steer', ...steer }))
-    : [];
+function blocks(wait: Wait, job: Job): boolean {
+  switch (wait.is) {
+    case 'paused':
+    case 'offHours':
+      // An owner who pauses a loop often does so to steer it.
+      return job.is !== 'land' && job.is !== 'steer';
+    case 'model':
+      return 'pass' in job && !wait.spared.includes(job.key);
+    case 'stepFailed':
+      return !wait.spared.includes(job.key);
+    case 'ruleFailed':
+      return true;
+    case 'branchCheck':
+      // It only keeps the scheduler from starting new passes.
+      return false;
+  }
 }
 
-function phaseJobs(loop: Loop): Unkeyed[] {
-  if (loop.paused || loop.offHours) return [];
-  if (loop.phase === 'running') return [...lineJobs(loop), ...passJobs(loop), ...taskJobs(loop)];
-  return loop.phase === 'discovering' ? taskJobs(loop) : [];
-}
-
+/** The loop's own work. A loop with none is at rest. */
 export function jobsOf(loop: Loop): Job[] {
-  const { hold } = loop;
-  // A landing may already have moved the tip, so it is seen through whatever else happens.
-  const jobs = [...landJobs(loop), ...steeringJobs(loop), ...phaseJobs(loop)].map((job) => keyed(loop, job));
-  return jobs.filter(
-    (job) => !hold || hold.spared.includes(job.key) || (hold.holds === 'models' && !('pass' in job)),
-  );
+  const steering = loop.steering.map((steer): Unkeyed => ({ is: 'steer', ...steer }));
+  const jobs = [
+    ...landJobs(loop),
+    ...(isActive(loop) ? steering : []),
+    ...(loop.phase.is === 'running' ? [...queueJobs(loop), ...passJobs(loop)] : []),
+    ...taskJobs(loop),
+  ];
+  return jobs.map((job) => keyed(loop, job)).filter((job) => !loop.waits.some((wait) => blocks(wait, job)));
 }
 
-/** With the jobs that serve the owner and are no part of the loop's own work: a loop that runs only those is at rest. */
+/** With the owner's requests and notifications, which no wait blocks. */
 export function allJobsOf(loop: Loop): Job[] {
-  const errands = loop.errands.flatMap(({ id, task, end }) => (end ? [] : [{ ...task, errand: id }]));
+  const requests = loop.requests.flatMap(({ id, task, end }) => (end ? [] : [{ ...task, request: id }]));
   const { sending } = loop.notices;
   const notifying: Unkeyed[] = sending ? [{ is: 'notify', at: sending.at }] : [];
-  return [...jobsOf(loop), ...[...errands, ...notifying].map((job) => keyed(loop, job))];
+  return [...jobsOf(loop), ...[...requests, ...notifying].map((job) => keyed(loop, job))];
 }

@@ -1,9 +1,10 @@
-// The limits and commands in force: the owner's where set, and otherwise finite defaults.
+// The limits in force: the owner's where set, and otherwise finite defaults.
 import { isLoopback } from '../../http-proxy.ts';
-import type { Budget, Item, Loop, LoopConfig } from '../schema/loop.ts';
-import type { Gates, Settings } from '../schema/settings.ts';
-import type { Checks } from '../schema/texts.ts';
+import type { Budget, Loop, LoopConfig } from '../schema/loop.ts';
+import type { Settings } from '../schema/settings.ts';
 import { billedUsd, tokensIn } from './usage.ts';
+
+export const PASSES_LOGGED = 200;
 
 const MINUTE = 60_000;
 const DAY = 24 * 60 * MINUTE;
@@ -25,20 +26,20 @@ export function configOf(settings: Settings, baseUrl = settings.agent.baseUrl): 
     timeouts: settings.timeouts,
     setup: settings.setup ?? null,
     gates: settings.gates ?? {},
-    leavesGatesOpen: settings.gates === undefined,
+    gatesUnset: settings.gates === undefined,
     notify: notify
       ? { gather: notify.gather, remind: notify.remind === 'never' ? null : notify.remind }
       : null,
   };
 }
 
-export function budgetOf({ terms, raisedBudget, items, usage }: Loop): Budget {
+export function budgetOf({ config, raisedBudget, items, usage }: Loop): Budget {
   const passes = 20 + 5 * items.length;
   // Where the price is known, money is the bound; where it is not, tokens stand in.
   const tokens = usage.usd === null ? 50_000_000 : 2_000_000_000;
   const defaults = { usd: 25, tokens, passes, time: 7 * DAY };
   const limit = (key: keyof Budget) => {
-    const given = [terms.budget[key], raisedBudget[key]].filter((value) => value !== undefined);
+    const given = [config.budget[key], raisedBudget[key]].filter((value) => value !== undefined);
     return given.length > 0 ? Math.max(...given) : defaults[key];
   };
   return { usd: limit('usd'), tokens: limit('tokens'), passes: limit('passes'), time: limit('time') };
@@ -61,40 +62,20 @@ export function spentBudget(loop: Loop, now: number): string | null {
 type Timeouts = { pass: number; idle: number; gate: number };
 
 /** The defaults grow with the time that set-up and the gates took on the base. */
-export function timeoutsOf({ terms: { timeouts }, measured, trial }: Loop): Timeouts {
-  // Until the base has been timed, nothing tells a long cold build from a hang.
-  const gate = trial === null ? 120 * MINUTE : Math.max(30 * MINUTE, 3 * measured.ms);
+export function timeoutsOf({ config: { timeouts }, trial }: Loop): Timeouts {
+  const ms = trial?.ms ?? 0;
+  // Until the base has been timed, a long cold build cannot be told from a hang.
+  const gate = trial === null ? 120 * MINUTE : Math.max(30 * MINUTE, 3 * ms);
   return {
-    pass: timeouts.pass ?? Math.max(60 * MINUTE, 6 * measured.ms),
-    idle: timeouts.idle ?? Math.max(10 * MINUTE, measured.ms),
+    pass: timeouts.pass ?? Math.max(60 * MINUTE, 6 * ms),
+    idle: timeouts.idle ?? Math.max(10 * MINUTE, ms),
     gate: timeouts.gate ?? gate,
   };
 }
 
 /**
- * The timeout of a workflow task. A worker that has just started replays the whole run inside one, at a cost that
- * follows the size of the plan, and starts over if it is late. A loop stands still this long if its worker dies in one.
+ * The timeout of a workflow task. A worker that has just started must replay the whole run within one task, which takes
+ * longer for a larger plan. It is kept short, because a loop stalls for this long if its worker dies during a task.
  */
-export const replayMs = ({ items, terms }: Loop): number =>
-  (terms.remote ? 10_000 : 5000) + 25 * items.length;
-
-/** Set-up and the gates, with any `migrations` that have yet to land. */
-export function checksOf({ terms, proposed, gateChanges }: Loop, ...migrations: Gates[]): Checks {
-  const entries = [proposed.gates, terms.gates, gateChanges, ...migrations].flatMap(Object.entries);
-  const gates = [...new Map<string, string | null>(entries)].flatMap(([name, command]) =>
-    command === null ? [] : [[name, command] as const],
-  );
-  return { setup: terms.setup ?? proposed.setup, gates: Object.fromEntries(gates) };
-}
-
-/** As in an empty folder. A gate that the owner turned off is not lacking. */
-export function lacksGates({ discovered, terms, proposed, gateChanges }: Loop): boolean {
-  const hasNone = Object.keys({ ...proposed.gates, ...gateChanges }).length === 0;
-  return hasNone && !discovered && terms.leavesGatesOpen === true;
-}
-
-/** A loop that lacks gates takes those of the first of these items whose work implies some. */
-export function withInferred(loop: Loop, ...items: Item[]): Loop {
-  const inferred = items.map(({ trail }) => trail.work?.inferred).find(Boolean);
-  return inferred && lacksGates(loop) ? { ...loop, proposed: inferred } : loop;
-}
+export const replayMs = ({ items, config }: Loop): number =>
+  (config.remote ? 10_000 : 5000) + 25 * items.length;

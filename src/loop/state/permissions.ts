@@ -2,7 +2,7 @@ import picomatch from 'picomatch/posix.js';
 import type { Permission, Violation } from '../schema/plan.ts';
 import type { Grants, Settings } from '../schema/settings.ts';
 
-/** What the owner has allowed: rules within boundaries, and single files exactly as they were shown. */
+/** What the owner has allowed: permissions within boundaries, and single files exactly as they were shown. */
 export type GrantedPermissions = { permissions: Permission[]; approved: Violation[] };
 
 /** A glob that names a folder also covers what is in it. */
@@ -16,12 +16,12 @@ export function withinGlobs(globs: string[]): (path: string) => boolean {
 }
 
 export function permits(
-  { permissions: leave, approved }: GrantedPermissions,
+  { permissions, approved }: GrantedPermissions,
   { rule, path, version }: Violation,
 ): boolean {
   return (
-    approved.some((need) => need.rule === rule && need.path === path && need.version === version) ||
-    leave.some((given) => given.rule === rule && withinGlobs(given.paths)(path))
+    approved.some((file) => file.rule === rule && file.path === path && file.version === version) ||
+    permissions.some((given) => given.rule === rule && withinGlobs(given.paths)(path))
   );
 }
 
@@ -29,10 +29,10 @@ const MOST_PATHS_NAMED = 20;
 
 const escapeGlob = (path: string): string => path.replace(/[\\*?[\]{}()!+@|]/g, '\\$&');
 
-/** The narrowest boundaries that cover `needs` and are still short enough to read. */
-export function boundariesOf(needs: Violation[]): Permission[] {
-  return [...new Set(needs.map((need) => need.rule))].map((rule) => {
-    let paths = needs.filter((need) => need.rule === rule).map((need) => escapeGlob(need.path));
+/** The narrowest boundaries that cover `violations` and are still short enough to read. */
+export function boundariesOf(violations: Violation[]): Permission[] {
+  return [...new Set(violations.map(({ rule }) => rule))].map((rule) => {
+    let paths = violations.filter((one) => one.rule === rule).map(({ path }) => escapeGlob(path));
     for (let depth = 4; new Set(paths).size > MOST_PATHS_NAMED; depth--) {
       paths = paths.map((path) => [...path.split('/').slice(0, -1).slice(0, depth), '**'].join('/'));
     }
@@ -40,9 +40,9 @@ export function boundariesOf(needs: Violation[]): Permission[] {
   });
 }
 
-export function coversAll(leave: Permission[], wanted: Permission[]): boolean {
+export function coversAll(permissions: Permission[], wanted: Permission[]): boolean {
   return wanted.every(({ rule, paths }) =>
-    paths.every((path) => permits({ permissions: leave, approved: [] }, { rule, path, version: '' })),
+    paths.every((path) => permits({ permissions, approved: [] }, { rule, path, version: '' })),
   );
 }
 

@@ -1,5 +1,5 @@
 import type { Loop, Question, Topic } from '../schema/loop.ts';
-import { moveItem } from './items.ts';
+import { roundOf } from './phases.ts';
 
 export const APPROVE = 'approve';
 export const REJECT = 'reject';
@@ -31,17 +31,13 @@ export function ask(loop: Loop, asking: Asking): Loop {
   };
 }
 
-/** The only way into the parked stage, so that a parked item always has an open question. */
-export function park(loop: Loop, item: string, topic: Topic, options: string[]): Loop {
-  return ask(moveItem(loop, item, { is: 'parked' }), { item, topic, options });
-}
-
+/** Removes the open questions that match. Answered ones stay. */
 export function withdraw(loop: Loop, matches: (topic: Topic) => boolean): Loop {
   return { ...loop, questions: loop.questions.filter(({ verdict, topic }) => verdict || !matches(topic)) };
 }
 
 /** The questions of the extension that is in its sign-off round. */
-export function askedInExtension({ round, questions }: Loop): Question[] {
-  const asked = round?.before?.asked ?? Number.POSITIVE_INFINITY;
-  return questions.filter(({ id, topic }) => inRound(topic) && Number(id.slice(1)) > asked);
+export function askedInExtension(loop: Loop): Question[] {
+  const asked = roundOf(loop)?.extension?.before.asked ?? Number.POSITIVE_INFINITY;
+  return loop.questions.filter(({ id, topic }) => inRound(topic) && Number(id.slice(1)) > asked);
 }

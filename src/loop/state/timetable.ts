@@ -1,4 +1,4 @@
-// When a loop works, resumes and recurs. Times of day are those on the wall in a time zone.
+// When a loop works, resumes and recurs. Times of day are local times in a named time zone.
 
 /** Seconds after midnight. */
 export type TimeOfDay = number;
@@ -19,19 +19,19 @@ export type Timetable = {
 export const SCHEDULE_KINDS = ['hours', 'resume', 'every'] as const;
 export type ScheduleKind = (typeof SCHEDULE_KINDS)[number];
 
-/** All that a Temporal Schedule says. What is due then is read from the timetable. */
+/** The input of the workflow that a Temporal Schedule starts. What to do then is read from the timetable. */
 export type ScheduleTrigger = { loop: string; kind: ScheduleKind; remote?: string | undefined };
 
 const DAY_MS = 86_400_000;
 
-/** What a clock in the zone shows, as the instant at which a clock in UTC shows the same. */
+/** The local time in the zone, written as a UTC timestamp. */
 export function wallClock(instant: number, timeZone: string): number {
   const parts = new Intl.DateTimeFormat('en', { timeZone, timeZoneName: 'longOffset' }).format(instant);
   const [, sign, hours = 0, minutes = 0] = /GMT([+-])(\d+):(\d+)/.exec(parts) ?? [];
   return instant + (sign === '-' ? -1 : 1) * (Number(hours) * 60 + Number(minutes)) * 60_000;
 }
 
-/** Of a time that the clocks show twice, the first. One that they skip is as late as the skip is long. */
+/** The inverse of `wallClock`. Around a clock change, a repeated time is its first instance, and a skipped one shifts forward. */
 export function instantOf(wall: number, zone: string): number {
   const byOffsetAt = (probe: number) => wall - (wallClock(probe, zone) - probe);
   const [before, after] = [byOffsetAt(wall - DAY_MS), byOffsetAt(wall + DAY_MS)];
@@ -51,13 +51,13 @@ export function isOpen({ days, at, until, zone }: Hours, now: number): boolean {
 }
 
 /** The first time after `now`. */
-export function nextTime(rhythm: Recurrence, now: number): number {
-  if ('everyMs' in rhythm) {
-    const { from, everyMs } = rhythm;
+export function nextTime(recurrence: Recurrence, now: number): number {
+  if ('everyMs' in recurrence) {
+    const { from, everyMs } = recurrence;
     return from + Math.max(1, Math.floor((now - from) / everyMs) + 1) * everyMs;
   }
-  for (let midnight = midnightBefore(wallClock(now, rhythm.zone)); ; midnight += DAY_MS) {
-    const time = instantOf(midnight + rhythm.at * 1000, rhythm.zone);
-    if (isOneOf(rhythm.days, midnight) && time > now) return time;
+  for (let midnight = midnightBefore(wallClock(now, recurrence.zone)); ; midnight += DAY_MS) {
+    const time = instantOf(midnight + recurrence.at * 1000, recurrence.zone);
+    if (isOneOf(recurrence.days, midnight) && time > now) return time;
   }
 }

@@ -20,7 +20,7 @@ export function estimateOf(loop: Loop, price: Trial['price']): Estimate {
   const passMs = logged.reduce((sum, record) => sum + record.ms, 0) / logged.length;
   const measured = done.length > 0 && logged.length > 0;
   const passes = measured ? perDoneUnit(done.reduce((sum, item) => sum + item.passes, 0)) : GUESS.passes;
-  const ms = (measured ? passes * passMs : GUESS.ms) + passes * loop.measured.ms;
+  const ms = (measured ? passes * passMs : GUESS.ms) + passes * (loop.trial?.ms ?? 0);
 
   const guessedUsd =
     price &&
@@ -28,7 +28,7 @@ export function estimateOf(loop: Loop, price: Trial['price']): Estimate {
   const spentUsd = done.reduce((sum, item) => sum + (item.usage.usd ?? 0), 0);
   const usd = measured && guessedUsd !== null ? perDoneUnit(spentUsd) : guessedUsd;
 
-  const longestPath = Math.max(weigh(left) / loop.terms.parallel, ...chainLengths(left).values());
+  const longestPath = Math.max(weigh(left) / loop.config.parallel, ...chainLengths(left).values());
   return {
     passes: Math.max(left.length, Math.round(weigh(left) * passes)),
     hours: (longestPath * ms) / 3_600_000,

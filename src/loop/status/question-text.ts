@@ -37,8 +37,8 @@ function grantText(grant: Grants): string {
 }
 
 function changeText({ add, edit, drop, retry, first }: PlanChange, read: Read): string {
-  const described = (verb: string) => (outline: ItemSummary) => {
-    const { id, title, kind, after, details, check } = specOf(outline, read);
+  const described = (verb: string) => (summary: ItemSummary) => {
+    const { id, title, kind, after, details, check } = specOf(summary, read);
     const more = [details, after.length > 0 && `after: ${after.join(', ')}`, check && `check: ${check}`];
     return [`${verb} ${id} (${kind}): ${title}`, ...more.filter(Boolean)].join('\n    ');
   };
@@ -57,7 +57,7 @@ export function questionText(topic: Topic, read: Read): string {
     case 'decision':
       return read(topic.text);
     case 'signoff':
-      return paragraphs(`May the loop ${permissionText(topic.leave)}?`, read(topic.why));
+      return paragraphs(`May the loop ${permissionText(topic.permission)}?`, read(topic.why));
     case 'migration':
       return paragraphs(
         `May item ${topic.item} replace these gates?`,
@@ -65,7 +65,7 @@ export function questionText(topic: Topic, read: Read): string {
       );
     case 'knownReds':
       return paragraphs(
-        `These tests of the gate "${topic.gate}" already fail on the base. Take them as known, so that they block nothing? If you reject, they are mended first.`,
+        `These tests of the gate "${topic.gate}" already fail on the base. Take them as known, so that they block nothing? If you reject, they are fixed first.`,
         firstOf(read(topic.tests), MOST_LISTED).join('\n'),
       );
     case 'redGate':
@@ -77,9 +77,9 @@ export function questionText(topic: Topic, read: Read): string {
       return 'Start the loop with this plan, these commands and these limits?';
     case 'asked':
       return paragraphs(read(topic.text), topic.grant && grantText(topic.grant));
-    case 'leave':
+    case 'permission':
       return paragraphs(
-        `This change needs your leave to ${topic.wanted.map(permissionText).join('; and to ')}.`,
+        `This change needs your permission to ${topic.wanted.map(permissionText).join('; and to ')}.`,
         firstOf(read(topic.evidence).map(evidenceText), MOST_LISTED).join('\n\n'),
       );
     case 'unproven':
@@ -111,7 +111,7 @@ export function questionText(topic: Topic, read: Read): string {
       );
     case 'steer':
       return paragraphs(
-        `You said: "${topic.words}"`,
+        `You said: "${read(topic.words)}"`,
         topic.summary && read(topic.summary),
         changeText(topic.change, read),
         'Apply this? Your words then go to every pass.',

@@ -1,33 +1,35 @@
 // The loop as its owner sees it. `status --json` prints this, so fields are added and never renamed.
-
+import { nextNoticeAt } from '../owner/notices.ts';
+import { faultsOf, reasonsToWait } from '../owner/waiting.ts';
 import { gatesOff } from '../phases/red-gates.ts';
 import type { Item, Loop, OwnerRequest, Question } from '../schema/loop.ts';
 import type { Read } from '../schema/texts.ts';
+import { checksOf, lacksGates } from '../state/checks.ts';
 import { specOf } from '../state/items.ts';
 import { jobsOf } from '../state/jobs.ts';
-import { budgetOf, checksOf, lacksGates, timeoutsOf, workedMs } from '../state/limits.ts';
+import { budgetOf, timeoutsOf, workedMs } from '../state/limits.ts';
 import { branchOf, docsBranchOf, passFolder } from '../state/names.ts';
+import { roundOf, taskOf } from '../state/phases.ts';
 import { inRound } from '../state/questions.ts';
 import { estimateOf } from './estimate.ts';
-import { nextNoticeAt } from './notices.ts';
 import { questionText } from './question-text.ts';
-import { waitingOf } from './waiting.ts';
+import { describeReasons } from './waiting-text.ts';
 
 export type Status = ReturnType<typeof statusOf>;
 export type ItemStatus = ReturnType<typeof itemStatus>;
 export type QuestionStatus = ReturnType<typeof questionStatus>;
-export type RequestStatus = ReturnType<typeof errandStatus>;
+export type RequestStatus = ReturnType<typeof requestStatus>;
 export type Outlook = NonNullable<Status['outlook']>;
 export type SignoffRound = NonNullable<Status['round']>;
 
 const LONGEST_FAILURE = 400;
-const GRANTED_BY_WORKERS =
-  "On a pool, that holds only once they are in the sandbox of the workers' own settings.";
+const GRANTED_BY_WORKERS = "On a pool, they must also be granted under sandbox in the workers' own settings.";
 
 export function statusOf(loop: Loop, read: Read, now: number) {
-  const { id, name, base, tip, terms, signoffs, passLog, lastDelivery } = loop;
-  const { parallel, attempts, review, conversational } = terms;
-  const waiting = waitingOf(loop, now);
+  const { id, name, base, tip, config, signoffs, passLog, delivery } = loop;
+  const { parallel, attempts, review, conversational } = config;
+  const waiting = describeReasons(reasonsToWait(loop, now), read);
+  const { restart } = loop.faults;
   const outlook = outlookOf(loop, read);
   const drafts = loop.items.filter((item) => item.draft);
   const noticeAt = nextNoticeAt(loop);
@@ -40,10 +42,10 @@ export function statusOf(loop: Loop, read: Read, now: number) {
     docsBranch: docsBranchOf(name),
     base,
     tip,
-    phase: waiting ? ('waiting' as const) : loop.phase,
+    phase: waiting ? ('waiting' as const) : loop.phase.is,
     waiting,
     /** Work on the loop as a whole. */
-    task: loop.task?.is ?? (loop.steering.length > 0 ? ('steer' as const) : null),
+    task: taskOf(loop)?.is ?? (loop.steering.length > 0 ? ('steer' as const) : null),
     /** The passes that are running. `folder` is under the loop's `passes` folder. */
     passes: jobsOf(loop).flatMap((job) => {
       const item = 'item' in job ? job.item : null;
@@ -52,13 +54,13 @@ export function statusOf(loop: Loop, read: Read, now: number) {
     items: loop.items.filter((item) => !isQuietMerge(item)).map((item) => itemStatus(loop, item, read)),
     questions: loop.questions
       // Nothing is asked until the whole round can be shown.
-      .filter(({ topic, verdict }) => verdict || !inRound(topic) || loop.phase === 'signoff')
-      .map((question) => questionStatus(question, read, terms.remote)),
+      .filter(({ topic, verdict }) => verdict || !inRound(topic) || loop.phase.is === 'signoff')
+      .map((question) => questionStatus(question, read, config.remote)),
     usage: { passes: loop.counters.workPasses, ...loop.usage, usd: conversational ? loop.usage.usd : null },
     startedAt: new Date(loop.clock.startedAt).toISOString(),
     workedMs: workedMs(loop, now),
     /** The git remote through which a pool of workers runs the loop. Absent for a loop of this machine's. */
-    remote: terms.remote,
+    remote: config.remote,
     sandbox: sandboxOf(loop),
     /** False for a `command` agent, which is not tried in advance and reports no usage. */
     conversational,
@@ -70,49 +72,52 @@ export function statusOf(loop: Loop, read: Read, now: number) {
     signoffs,
     /** What the sign-off round shows, beside the questions. Null outside that phase. */
     round:
-      outlook && loop.phase === 'signoff'
+      outlook && loop.phase.is === 'signoff'
         ? { ...outlook, plan: drafts.map((item) => specOf(item, read)) }
         : null,
     outlook,
     /** What the closing audit found missing. */
-    gaps: loop.gaps ? read(loop.gaps) : [],
+    gaps: delivery.gaps ? read(delivery.gaps) : [],
     /** Whether the tip passed the gates on a fresh checkout; null until it has been tried. */
-    freshCheckoutGreen: lastDelivery?.commit === tip ? lastDelivery.green : null,
+    freshCheckoutGreen: delivery.checked?.commit === tip ? delivery.checked.green : null,
     passLog,
     /** No sign-off round is under way. */
-    armed: loop.round === null,
+    armed: roundOf(loop) === null,
     /** The owner's words that have yet to be turned into a change of plan. */
-    steering: loop.steering.map(({ words }) => words),
+    steering: loop.steering.map(({ words }) => read(words)),
     /** Why no pass can start, even while gates and landings go on. */
-    modelHold: loop.hold?.detail ?? null,
+    modelHold: describeReasons(faultsOf(loop), read)?.detail ?? null,
     /** `due` is when the next notification or reminder is to be sent. */
     notifications: {
       due: noticeAt === null ? null : new Date(noticeAt).toISOString(),
-      trouble: loop.notices.trouble,
+      trouble: loop.notices.error,
     },
-    errands: loop.errands.map((errand) => errandStatus(errand, read)),
+    /** The owner's requests. */
+    errands: loop.requests.map((request) => requestStatus(request, read)),
     merges: loop.items.flatMap((item) => mergeStatus(loop, item, read)),
+    /** Set once a worker has had to start the loop's workflow again, after an upgrade or a failure. */
+    restarted: restart ? { ...restart, at: new Date(restart.at).toISOString() } : undefined,
   };
 }
 
 /** On a pool, each worker has its own. */
-const sandboxOf = ({ terms }: Loop): 'auto' | 'none' | 'pool' =>
-  terms.remote ? 'pool' : terms.confined ? 'auto' : 'none';
+const sandboxOf = ({ config }: Loop): 'auto' | 'none' | 'pool' =>
+  config.remote ? 'pool' : config.confined ? 'auto' : 'none';
 
 /** What discovery and the trial found, and what the work that is left may take. Null until the base has been tried. */
 function outlookOf(loop: Loop, read: Read) {
   if (loop.trial === null) return null;
   const { report, groundRules } = read(loop.charter);
-  const trial = read(loop.trial);
+  const trial = read(loop.trial.report);
   return { ...trial, report, groundRules, estimate: estimateOf(loop, trial.price) };
 }
 
 function itemStatus(loop: Loop, item: Item, read: Read) {
   const { id, title, kind, size, after, attempts, passes, stage } = item;
-  const last = item.trail.failures?.at(-1);
+  const last = item.history.failures?.at(-1);
   return {
     ...{ id, title, kind, size, after, attempts, passes },
-    usd: loop.terms.conversational ? item.usage.usd : null,
+    usd: loop.config.conversational ? item.usage.usd : null,
     check: (item.spec && read(item.spec).check) ?? null,
     /** The last thing that kept it from landing, with the start of what was said. */
     failure: last ? { cause: last.cause, detail: read(last.detail).slice(0, LONGEST_FAILURE) } : null,
@@ -123,13 +128,13 @@ function itemStatus(loop: Loop, item: Item, read: Read) {
 }
 
 /** Where a working item is on its way. */
-function stepOf({ line }: Loop, { id, stage }: Item) {
+function stepOf({ mergeQueue }: Loop, { id, stage }: Item) {
   if (stage.is !== 'queued') return stage.is === 'pass' ? stage.role : null;
-  const step = line.find((place) => place.item === id)?.step.is;
+  const step = mergeQueue.find((entry) => entry.item === id)?.step.is;
   return step === 'verifying' ? ('gates' as const) : step === 'landing' ? step : stage.is;
 }
 
-/** The owner's own commits are no item of the plan, unless they needed a pass. */
+/** The owner's own commits are not listed as an item, unless they needed a pass. */
 const isQuietMerge = ({ origin, passes }: Item): boolean =>
   origin.is === 'merge' && origin.from === 'branch' && passes === 0;
 
@@ -140,10 +145,10 @@ function mergeStatus(loop: Loop, item: Item, read: Read) {
   return [{ id, state, passes, commit: item.origin.commit, from: item.origin.from }];
 }
 
-/** `text` is the reply, the red gate's output, or why the errand failed. */
-function errandStatus({ id, end }: OwnerRequest, read: Read) {
-  const text = end && ('text' in end ? read(end.text) : 'why' in end && end.why);
-  return { id, end: end?.is ?? null, text: text || '' };
+/** `text` is the reply, the red gate's output, or why the request failed. */
+function requestStatus({ id, end }: OwnerRequest, read: Read) {
+  if (end?.is === 'aborted') return { id, end: 'failed' as const, text: end.error };
+  return { id, end: end?.is ?? null, text: end && 'text' in end ? read(end.text) : '' };
 }
 
 export function questionStatus(
@@ -155,14 +160,15 @@ export function questionStatus(
   return {
     id,
     item,
-    topic: topic.is,
+    // Its public name.
+    topic: topic.is === 'permission' ? ('leave' as const) : topic.is,
     /** Part of the sign-off round. */
     signoff: inRound(topic),
     text: `${questionText(topic, read)}${asksWorkers ? `\n\n${GRANTED_BY_WORKERS}` : ''}`,
     options,
     recommended,
     /** The owner's words as they were given, or else the option picked. */
-    answer: verdict && (verdict.words || verdict.choice),
+    answer: verdict && (verdict.words ? read(verdict.words) : verdict.choice),
     choice: verdict?.choice ?? null,
     byDefault: verdict?.byDefault ?? false,
   };

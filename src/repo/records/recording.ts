@@ -17,20 +17,20 @@ export async function recordingOf(repo: Repository, loop: Loop) {
   const texts = textsOf(loop);
   const read = await readerOf(repo, texts);
 
-  /** A record that succeeds is the end of any trouble with recording. */
-  function snapshot(lag: string | null = null, unrecorded?: Loop['unrecorded']): Snapshot {
+  /** A record that succeeds ends any run of failed ones, so they are left out unless given. */
+  function snapshot(lag: string | null = null, records: Loop['faults']['records'] = null): Snapshot {
     const { revision, receipts } = loop;
     const writtenAt = Date.now();
-    const status = { ...statusOf({ ...loop, unrecorded }, read, writtenAt), lag };
+    const status = { ...statusOf({ ...loop, faults: { ...loop.faults, records } }, read, writtenAt), lag };
     return { version: FORMAT, revision, writtenAt, receipts, status };
   }
 
   function docs(lag: string | null = null) {
-    const forMirrors = loop.terms.remote && { [SNAPSHOT_FILE]: JSON.stringify(snapshot(lag)) };
+    const forMirrors = loop.config.remote && { [SNAPSHOT_FILE]: JSON.stringify(snapshot(lag)) };
     return {
       files: { ...docFiles(loop, read), ...forMirrors },
       texts,
-      message: `Record ${doneText(loop)} (${loop.phase})`,
+      message: `Record ${doneText(loop)} (${loop.phase.is})`,
     };
   }
   return { snapshot, docs };

@@ -1,11 +1,11 @@
-// A loop's whole state travels as one payload, and Temporal takes none over 2 MB. A large plan with many parked
-// items is bigger than that, and is mostly repetition. Smaller payloads are left for the Temporal UI to show.
+// Temporal takes no payload over 2 MB. Large ones hold a plan, which is mostly repetition, and so are compressed.
+// Smaller ones are left for the Temporal UI to show.
 import { promisify } from 'node:util';
 import { brotliCompress, brotliDecompress, constants } from 'node:zlib';
 import type { Payload, PayloadCodec } from '@temporalio/common';
 
 const PACKED = 'handoff-packed';
-const LARGEST_PLAIN = 1_000_000;
+const LARGEST_PLAIN = 50_000;
 const QUICKLY = { params: { [constants.BROTLI_PARAM_QUALITY]: 4, [constants.BROTLI_PARAM_LGWIN]: 24 } };
 
 async function pack(payload: Payload): Promise<Payload> {

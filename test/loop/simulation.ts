@@ -1,44 +1,30 @@
-// Plays the workflow's part against the rules alone: a test says how each job ends.
-
-import { afterPass, afterReview, afterWork } from '../../src/loop/items/lifecycle.ts';
-import { afterBuild, afterLanding, afterVerify } from '../../src/loop/items/merge-queue.ts';
-import { afterRecord } from '../../src/loop/items/owner-commits.ts';
-import { afterSteering, NO_CHANGE } from '../../src/loop/items/plan-changes.ts';
-import { afterReflection, afterSplit } from '../../src/loop/items/retries.ts';
+// Runs the rules without Temporal, through the same table of jobs as the workflow. A test says how each job ends.
+import { docFiles, parseState, storedState } from '../../src/loop/doc-set/files.ts';
+import { NO_CHANGE } from '../../src/loop/items/plan-changes.ts';
 import { advance } from '../../src/loop/jobs/advance.ts';
+import { afterJob, afterRecord } from '../../src/loop/jobs/results.ts';
+import { definitionOf } from '../../src/loop/jobs/table.ts';
+import { choiceOf, intentOf } from '../../src/loop/owner/intent.ts';
 import { receive } from '../../src/loop/owner/messages.ts';
 import { beginLoop } from '../../src/loop/phases/begin.ts';
-import { afterAudit, afterDelivery } from '../../src/loop/phases/delivery.ts';
-import { afterDiscovery, afterTrial } from '../../src/loop/phases/signoff-round.ts';
 import { ItemSpec } from '../../src/loop/schema/plan.ts';
 import { Settings } from '../../src/loop/schema/settings.ts';
 import { summarize } from '../../src/loop/state/items.ts';
-import { jobsOf } from '../../src/loop/state/jobs.ts';
+import { allJobsOf, jobsOf } from '../../src/loop/state/jobs.ts';
 import { configOf } from '../../src/loop/state/limits.ts';
+import { YES_OR_NO } from '../../src/loop/state/questions.ts';
 import { NO_USAGE } from '../../src/loop/state/usage.ts';
+import { hasWait } from '../../src/loop/state/waits.ts';
 import { statusOf } from '../../src/loop/status/status.ts';
 
-const RULES = {
-  discovery: afterDiscovery,
-  trial: afterTrial,
-  work: afterWork,
-  review: afterReview,
-  reflect: afterReflection,
-  split: afterSplit,
-  steer: afterSteering,
-  audit: afterAudit,
-  build: afterBuild,
-  verify: afterVerify,
-  land: afterLanding,
-  delivery: afterDelivery,
-};
+export const NOTHING_SPENT = { usage: NO_USAGE, contextTokens: 0, startedAt: 0, ms: 0 };
 
 export const COMMAND_AGENT = { kind: 'command', command: 'true' };
 
-export class Rehearsal {
+export class Simulation {
   now = 0;
   texts = new Map();
-  /** Commit → its parent, for the commits that the rehearsal made. */
+  /** Commit → its parent, for the commits that the simulation made. */
   parents = new Map();
   /** Commits on which the gates were green. */
   gated = new Set();
@@ -50,12 +36,11 @@ export class Rehearsal {
     const beginning = {
       id: 'test-1',
       name: 'test',
-      repository: '/repository',
       base: { branch: 'main', commit: this.id() },
       settings: this.store(parsed),
-      terms: configOf(parsed),
+      config: configOf(parsed),
       charter: this.store({ goal: 'A goal', report: '', groundRules: [], facts: [] }),
-      items: items && this.outlines(items),
+      items: items && this.summaries(items),
       takeDefaults,
     };
     this.loop = advance(beginLoop(beginning, this.now), this.now);
@@ -63,7 +48,7 @@ export class Rehearsal {
 
   /** A loop of these items, armed. */
   static running(items, settings = {}) {
-    return new Rehearsal({ items, settings }).finish('trial');
+    return new Simulation({ items, settings }).finish('trial');
   }
 
   id = () => (++this.#ids).toString(16).padStart(40, '0');
@@ -77,7 +62,7 @@ export class Rehearsal {
 
   read = (ref) => JSON.parse(this.texts.get(ref));
 
-  outlines(items) {
+  summaries(items) {
     return Object.entries(items).map(([id, fields]) => {
       const spec = ItemSpec.parse({ id, title: `Item ${id}`, kind: 'chore', ...fields });
       return summarize(spec, this.store(spec));
@@ -86,7 +71,7 @@ export class Rehearsal {
 
   failure = (detail) => ({ cause: 'gate', detail: this.store(detail), signature: detail });
 
-  wanting(rule, ...paths) {
+  missing(rule, ...paths) {
     const evidence = paths.map((path) => ({ rule, path, version: '', why: 'it changed', lines: '+x' }));
     return { evidence: this.store(evidence), wanted: [{ rule, paths }] };
   }
@@ -122,11 +107,11 @@ export class Rehearsal {
 
   update(loop) {
     this.loop = advance(loop, this.now);
-    return this.loop.lookAtBranch === null ? this : this.record();
+    return hasWait(this.loop, 'branchCheck') ? this.record() : this;
   }
 
   record(ownerCommit = null) {
-    return this.update(afterRecord(this.loop, { revision: this.loop.revision, ownerCommit }));
+    return this.update(afterRecord(this.loop, this.loop.revision, ownerCommit));
   }
 
   wait(ms) {
@@ -134,15 +119,30 @@ export class Rehearsal {
     return this.update(this.loop);
   }
 
-  /** Gives the refusal, if there is one. */
-  say(saying) {
-    this.update(receive(this.loop, { id: this.id(), loop: this.loop.id, ...saying }, this.now));
+  /** Stores any words first, as a command does. Gives the refusal, if there is one. */
+  say({ words, ...body }, options = YES_OR_NO) {
+    const said = words !== undefined && {
+      words: words ? this.store(words) : null,
+      intent: intentOf(words, options),
+    };
+    this.update(receive(this.loop, { id: this.id(), loopId: this.loop.id, ...body, ...said }, this.now));
     return this.loop.receipts.at(-1).refusal;
   }
 
   answer(question, given) {
-    const fields = typeof given === 'string' ? { words: given } : given;
-    return this.say({ is: 'answer', question, words: '', choice: null, always: false, ...fields });
+    const {
+      words = '',
+      choice = null,
+      always = false,
+    } = typeof given === 'string' ? { words: given } : given;
+    const asked = this.loop.questions.find(({ id }) => id === question.toUpperCase());
+    const picked = asked ? choiceOf({ ...asked, topic: asked.topic.is }, words, choice) : null;
+    return this.say({ is: 'answer', question, words, choice: picked, always }, asked?.options);
+  }
+
+  /** The state after a round trip through the doc set. */
+  get stored() {
+    return parseState(storedState(docFiles(this.loop, this.read)));
   }
 
   drop(...ids) {
@@ -155,36 +155,44 @@ export class Rehearsal {
     const plain = { charter: this.loop.charter, checks, decisions: [], signoffs: [] };
     return this.finish('discovery', {
       is: 'plan',
-      proposal: { ...plain, items: this.outlines(items), ...more },
+      proposal: { ...plain, items: this.summaries(items), ...more },
     });
   }
 
   asks = (id, options = []) => this.finish(`work ${id}`, { is: 'ask', text: this.store('Which?'), options });
 
   fails = (id, detail, more = {}) =>
-    this.finish(`work ${id}`, { is: 'failed', failure: this.failure(detail), misfire: null, ...more });
+    this.finish(`work ${id}`, { is: 'failed', failure: this.failure(detail), launchError: null, ...more });
 
   lands = (id) => this.finish(`work ${id}`).finish(`verify ${id}`).finish('land');
 
   #job(name) {
-    const job = this.jobs[this.running.indexOf(name)];
+    const job = allJobsOf(this.loop).find((job) => [job.is, job.item].filter(Boolean).join(' ') === name);
     if (!job) throw new Error(`"${name}" is not running. Running: ${this.running.join(', ') || 'nothing'}`);
     return job;
   }
 
+  inputOf(name) {
+    const job = this.#job(name);
+    return definitionOf(job).input(this.loop, job, this.now);
+  }
+
+  end = (name, result) => this.update(afterJob(this.loop, this.#job(name), result, this.now));
+
   /** Ends a job well, or as `differently` says. */
   finish(name, differently = {}) {
     const job = this.#job(name);
-    const outcome = { ...this.#goodOutcome(job), ...differently };
+    const outcome = { ...this.goodOutcome(job), ...differently };
     if (job.is === 'verify' && outcome.is === 'green') this.gated.add(job.commit);
-    const rule = RULES[job.is];
-    if (!('pass' in job)) return this.update(rule(this.loop, outcome, job));
-    return this.update(afterPass(this.loop, job, { is: 'ended', outcome }, rule, this.now));
+    // The workflow builds every job's input, so that must not throw either.
+    this.inputOf(name);
+    this.end(name, { is: 'ended', outcome });
+    if (hasWait(this.loop, 'ruleFailed')) throw new Error(this.status.modelHold);
+    return this;
   }
 
-  setBack(name, setback) {
-    const result = { is: 'setback', setback: { detail: 'No.', ...setback }, spent: { usage: NO_USAGE } };
-    return this.update(afterPass(this.loop, this.#job(name), result, null, this.now));
+  setBack(name, { is: cause, detail = 'No.', waitMs = null }) {
+    return this.end(name, { is: 'setback', setback: { cause, detail: this.store(detail), waitMs } });
   }
 
   /** Ends every job well, until none is left. */
@@ -193,18 +201,18 @@ export class Rehearsal {
     return this;
   }
 
-  #goodOutcome(job) {
+  goodOutcome(job) {
     const note = this.store({ summary: 'Did it.', facts: [], noticed: [] });
     switch (job.is) {
       case 'trial': {
         const trial = this.store({ baseline: { setup: null, gates: [] }, model: null, price: null });
-        return { is: 'tried', trial, ms: 10, gatesAtOnce: 8, red: [] };
+        return { is: 'tried', report: trial, ms: 10, gatesAtOnce: 8, red: [] };
       }
       case 'work': {
-        const { tip } = this.loop;
+        const { tip = this.loop.tip } = job;
         return {
           is: 'done',
-          wanting: null,
+          missing: null,
           note,
           work: { base: tip, commit: this.commitOn(tip), tree: this.id() },
         };

@@ -1,0 +1,71 @@
+// The owner's messages, each of which is one signal. Their words are stored first, and travel by reference.
+import { z } from 'zod';
+import { is, ObjectId, objectId } from './fields.ts';
+import { PlanChange } from './item.ts';
+import { Budget, LoopConfig } from './loop.ts';
+import { MergedTip } from './phase.ts';
+import type { Settings } from './settings.ts';
+
+const Id = z.string().max(200);
+const Words = objectId<string>();
+
+/** What the owner's words say. The sender works this out, since the workflow never sees the words. */
+const Intent = z.object({
+  /** The option that the words name and add nothing to. */
+  option: z.string().nullable(),
+  consent: z.discriminatedUnion('is', [
+    is('yes', {}),
+    is('no', { bare: z.boolean() }),
+    /** "yes, but only under test/legacy" */
+    is('within', { paths: z.array(z.string().min(1)).min(1) }),
+    /** It opens as a yes, and goes on in a way that may take it back. */
+    is('qualified', {}),
+    is('unclear', {}),
+  ]),
+});
+export type Intent = z.infer<typeof Intent>;
+
+const answer = {
+  question: Id,
+  words: Words.nullable(),
+  intent: Intent,
+  choice: z.string().max(10_000).nullable(),
+  always: z.boolean(),
+};
+
+export const MessageBody = z.discriminatedUnion('is', [
+  /** A `verdict` is given in the sign-off round, and an `answer` after it. */
+  is('verdict', answer),
+  is('answer', answer),
+  is('steer', { words: Words, intent: Intent }),
+  is('change', { change: PlanChange }),
+  is('pause', {}),
+  is('stop', {}),
+  /** Only the owner's own `resume` brings settings; a scheduled one has none. */
+  is('resume', {
+    settings: z.object({ stored: objectId<Settings>(), config: LoopConfig }).optional(),
+    budget: Budget.partial().optional(),
+  }),
+  is('hours', { open: z.boolean() }),
+  /** `commit` is the head of the base branch, already in the engine's repository. */
+  is('sync', { commit: ObjectId }),
+  is('extend', {
+    words: Words,
+    takeDefaults: z.boolean(),
+    /** The owner's commits that the tip lacks. They land first, once the round is over. */
+    incoming: z.array(z.object({ commit: ObjectId, from: z.enum(['branch', 'base']) })),
+    mergedTip: MergedTip.nullable(),
+  }),
+  /** The sender names the `request`, and finds its result in the status. */
+  is('ask', { request: Id, words: Words }),
+  is('tryMerge', { request: Id, commit: ObjectId }),
+  /** `commit` has been merged into the base branch. */
+  is('accept', { commit: ObjectId }),
+  /** Check the loop's branch now: the owner may have committed to it, or switched away from it. */
+  is('look', {}),
+]);
+export type MessageBody = z.infer<typeof MessageBody>;
+export type MessageOf<Kind extends MessageBody['is']> = Extract<MessageBody, { is: Kind }>;
+
+/** `id` lets the loop apply a message once, however often it is sent. A run of format 1 ignores one with no `loop`. */
+export type Message = MessageBody & { id: string; loopId: string };

@@ -1,0 +1,33 @@
+// Reads a loop's state from its doc set.
+import { LRUCache } from 'lru-cache';
+import { FORMAT } from '../../format.ts';
+import { parseState, storedState } from '../../loop/doc-set/files.ts';
+import { migrate } from '../../loop/doc-set/migration.ts';
+import type { Loop } from '../../loop/schema/loop.ts';
+import type { Repository } from '../repository.ts';
+import { readDocs } from './doc-set.ts';
+import { getText, putText } from './texts.ts';
+
+/** The loop as it was last recorded, checked and in today's format. Null if it has no doc set. */
+export async function recordedLoop(repo: Repository): Promise<Loop | null> {
+  const files = await readDocs(repo);
+  if (!files) return null;
+  const stored = storedState(files);
+  if (stored.version === FORMAT) return parseState(stored);
+  return migrate(stored, { get: (ref) => getText(repo, ref), put: (value) => putText(repo, value) });
+}
+
+/** By repository: the state that this process last wrote or read, which the next record will patch. */
+const latest = new LRUCache<string, { docs: string; loop: Loop }>({ max: 200 });
+
+export const rememberState = (repo: Repository, docs: string, loop: Loop): void =>
+  void latest.set(repo.instance, { docs, loop });
+
+/** The state exactly as the workflow had it. `docs` is a commit that the workflow names, so it needs no checking. */
+export async function stateAt(repo: Repository, docs: string): Promise<Loop> {
+  const known = latest.get(repo.instance);
+  if (known?.docs === docs) return known.loop;
+  const loop = storedState((await readDocs(repo, docs)) ?? {});
+  rememberState(repo, docs, loop);
+  return loop;
+}

@@ -1,0 +1,71 @@
+import { connect } from '../../src/service/connection.ts';
+import { asks, eventually, expect, passes, steps, test, waitsFor, writes } from '../harness/index.ts';
+
+/** Ends the loop's run as the server does one that has broken a limit. Gives its id. */
+async function breakRun(loop) {
+  await using service = await connect();
+  const { client } = service;
+  const { runId } = await client.workflow.getHandle(loop.id).describe();
+  await client.workflowService.terminateWorkflowExecution({
+    namespace: client.options.namespace,
+    workflowExecution: { workflowId: loop.id },
+    reason: 'GrpcMessageTooLarge',
+    identity: 'history-service',
+  });
+  return runId;
+}
+
+test('a run that fails is restored by the worker, with its answers and the work of its pass', async ({
+  project,
+}) => {
+  const loop = await project.start({
+    A: passes(steps(writes('early.txt'), waitsFor('ever')), writes('late.txt')),
+    B: passes(asks('Which?'), asks('And then?'), writes('b.txt')),
+  });
+  await Promise.all([project.untilAwaited('ever'), loop.untilItem('B', 'parked')]);
+  await loop.answer('B', 'That one');
+  await breakRun(loop);
+
+  await eventually(async () => expect((await loop.status()).restarted?.cause).toBe('failure'));
+  expect((await project.cli('status')).stdout).toContain('restored from its doc set: GrpcMessageTooLarge');
+  await loop.untilItem('B', 'parked');
+  await loop.answer('B', 'This one');
+  const { items, questions } = await loop.untilDelivered();
+  expect(items).toMatchObject([{ attempts: 0, passes: 1 }, { attempts: 0 }]);
+  expect(questions.flatMap(({ item, answer }) => (item ? [answer] : []))).toEqual(['That one', 'This one']);
+  expect(loop.files()).toEqual(expect.arrayContaining(['early.txt', 'late.txt', 'b.txt']));
+});
+
+test('a run that keeps failing is restarted three times, and then needs its owner', async ({ project }) => {
+  const loop = await project.start({ A: asks('Which?') });
+  await loop.untilWaiting();
+  for (let failures = 1; failures <= 3; failures++) {
+    await breakRun(loop);
+    // A command does not wait for the worker to notice.
+    await loop.send({ is: 'look' });
+  }
+  await breakRun(loop);
+  await expect(loop.pause()).rejects.toThrow(/handoff restore story/);
+  await eventually(async () => expect((await loop.status()).needsRestore).toBe(true));
+  expect((await (await project.restore()).status()).questions.at(-1).text).toBe('Which?');
+});
+
+test('the longest words, over and over, fill no payload and stay out of the history', async ({ project }) => {
+  const words = (number) => `${number}${'密'.repeat(19_900)}`;
+  const loop = await project.start({ A: passes(asks('Which?'), writes('a.txt')) });
+  await loop.untilWaiting();
+  for (let steers = 1; steers <= 2; steers++) {
+    await project.cli('steer', 'story', words(steers));
+    await loop.approve((await loop.questions()).at(-1).id);
+  }
+  await loop.answer('A', words(3));
+  const { questions } = await loop.untilDelivered();
+  expect(questions.find(({ item }) => item === 'A').answer).toBe(words(3));
+  expect(project.briefs('A').at(-1)).toContain('密密密');
+
+  await using service = await connect();
+  const history = await service.client.workflow.getHandle(loop.id).fetchHistory();
+  const bytes = Buffer.from(history.constructor.encode(history).finish());
+  expect([bytes.includes('Item A'), bytes.includes('密')]).toEqual([true, false]);
+  expect(bytes.length).toBeLessThan(200_000);
+});
