@@ -46,7 +46,7 @@ export async function adoptFromPool(cwd: string, name?: string): Promise<void> {
   )
     return;
   const remote = await remoteIn(found.root);
-  if (remote) await (await import('../pool/adopt.ts')).adoptLoops(found, remote, name);
+  if (remote) await (await import('../pool/status.ts')).adoptLoops(found, remote, name);
 }
 
 /** Undefined for broken settings too, which must not keep `status` from showing the loops that are here. */

@@ -3,7 +3,7 @@ import { isAbsolute } from 'node:path';
 import type { CallToolResult, ToolAnnotations } from '@modelcontextprotocol/sdk/types.js';
 import { z } from 'zod';
 import { findLoop } from '../client/loops.ts';
-import type { WaitOptions } from '../client/workflow/requests.ts';
+import type { WaitOptions } from '../client/workflow/send.ts';
 import { UserError } from '../errors.ts';
 import { readable } from '../views/text.ts';
 import { clipped, resultText } from './results.ts';

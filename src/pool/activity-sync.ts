@@ -1,19 +1,20 @@
 // On a pool's worker, an activity first fetches its loop, and ends by pushing what it made.
-
 import { existsSync } from 'node:fs';
-import { utimes } from 'node:fs/promises';
+import { link, mkdir, readdir, utimes } from 'node:fs/promises';
+import { join } from 'node:path';
 import { log, sleep } from '@temporalio/activity';
 import { UserError } from '../errors.ts';
 import { withMutex } from '../home/mutex.ts';
-import { loopPaths } from '../home/paths.ts';
+import { homeFolder, loopPaths } from '../home/paths.ts';
 import { nameIn } from '../loop/state/names.ts';
+import { FETCH_ONLY } from '../repo/branches.ts';
+import { objectId } from '../repo/git/objects.ts';
+import { git, retryOnStaleLock } from '../repo/git/run.ts';
+import { readRef, repackIfNeeded } from '../repo/refs.ts';
 import { buildRepository, changeOrigin, openRepository } from '../repo/repository.ts';
 import { pull } from './mirror.ts';
-import type { Remote } from './remote.ts';
-import { RemoteUnreachable } from './remote.ts';
-import { seed } from './seed.ts';
-import type { Mirror } from './transport.ts';
-import { loopsOn, NotOnRemote } from './transport.ts';
+import { type Remote, RemoteUnreachable, remoteGit } from './remote.ts';
+import { loopsOn, type Mirror, NotOnRemote } from './transport.ts';
 import { upload } from './uploads.ts';
 
 /** Bounds how much of a pass is lost with its worker, and how far a watcher lags behind. */
@@ -102,4 +103,30 @@ function uploadPeriodically(repo: Mirror): Disposable {
       underWay.delete(repo.loopId);
     },
   };
+}
+
+// A worker fetches a repository's history once. Each new mirror starts with hard links to those packs.
+
+/** Tells a fetch what the mirror has already. */
+const SEED = 'refs/seed';
+
+/** Only the remote's default branch is fetched, because agents can read a mirror's objects. */
+export function seed({ remote, hash, gitDir }: Pick<Mirror, 'remote' | 'hash' | 'gitDir'>): Promise<void> {
+  const name = objectId({ hash, gitDir }, 'blob', Buffer.from(remote.key));
+  const store = { remote, hash, gitDir: join(homeFolder(), 'seeds', name) };
+  return withMutex(store.gitDir, async () => {
+    await mkdir(store.gitDir, { recursive: true });
+    await git(store, ['init', '--quiet', '--bare', '--template=', `--object-format=${hash}`]);
+    const fetch = ['fetch', '--quiet', ...FETCH_ONLY, 'shared', `+HEAD:${SEED}`];
+    // A remote may have no default branch. Any other error will show in the mirror's own fetch.
+    await retryOnStaleLock(() => remoteGit(store, ['-c', 'fetch.unpackLimit=1', ...fetch])).catch(() => {});
+    await repackIfNeeded(store);
+    const commit = await readRef(store, SEED);
+    if (!commit) return;
+    for (const file of await readdir(join(store.gitDir, 'objects', 'pack'))) {
+      const path = join('objects', 'pack', file);
+      if (/^pack-\w+\.(pack|idx)$/.test(file)) await link(join(store.gitDir, path), join(gitDir, path));
+    }
+    await git({ gitDir }, ['update-ref', SEED, commit]);
+  });
 }

@@ -1,15 +1,21 @@
 // The status of a pool's loop, as the Temporal server and the remote report it now.
 
+import { FORMAT } from '../format.ts';
+import { writeJson } from '../home/files.ts';
+import { type Identity, loopExists } from '../home/loop-files.ts';
 import { withMutex } from '../home/mutex.ts';
-import { POOL_QUEUE, stepQueue } from '../loop/state/names.ts';
+import { loopPaths } from '../home/paths.ts';
+import { nameIn, POOL_QUEUE, stepQueue } from '../loop/state/names.ts';
 import type { Status } from '../loop/status/status.ts';
 import type { Waiting } from '../loop/status/waiting-text.ts';
-import { changeOrigin, openRepository } from '../repo/repository.ts';
+import { asUserError, findCheckout } from '../repo/checkout/checkout.ts';
+import type { RepositoryRoot } from '../repo/checkout/root.ts';
+import { changeOrigin, createRepository, openRepository } from '../repo/repository.ts';
 import { connectToPool } from '../service/connection.ts';
 import { healthOf, latestRun, unrecordedWait } from '../service/workflow-state.ts';
-import { pull } from './mirror.ts';
+import { pull, pullUnlessGone } from './mirror.ts';
 import type { Remote } from './remote.ts';
-import { NotOnRemote } from './transport.ts';
+import { loopsOn, NotOnRemote } from './transport.ts';
 
 /** One command asks for the status several times, so an answer is reused for this long. */
 const FRESH_MS = 200;
@@ -112,4 +118,48 @@ export async function isServed(remote: string): Promise<boolean> {
     taskQueueType: ACTIVITY_QUEUE,
   });
   return pollers.length > 0;
+}
+
+// Makes local mirrors of loops that were started on another machine.
+
+const ASK_EVERY_MS = 5000;
+
+const askedAt = new Map<string, number>();
+
+/** Adopts the loop with this name, or else every loop that has a running workflow. */
+export async function adoptLoops(
+  { root, key }: RepositoryRoot,
+  remote: Remote,
+  name?: string,
+): Promise<void> {
+  const ids =
+    name === undefined
+      ? await runningOn(remote).catch(() => [])
+      : (await loopsOn({ remote, ownerGitDir: key }, '*').catch(asUserError(`read ${remote.key}`)))
+          .map(({ id }) => id)
+          .filter((id) => id === name || nameIn(id)?.toLowerCase() === name.toLowerCase());
+
+  for (const id of ids.filter((other) => nameIn(other) && !loopExists(other))) {
+    const commit = (await findCheckout(root))?.commit;
+    if (!commit) return;
+    const repo = await changeOrigin(await createRepository(id, root, commit), { remote });
+    const identity: Identity = {
+      ...{ version: FORMAT, id, name: nameIn(id) ?? id, checkout: root, key },
+      ...{ database: null, createdAt: Date.now() },
+    };
+    await writeJson(loopPaths(id).identity, identity);
+    await pullUnlessGone(repo);
+  }
+}
+
+async function runningOn({ key }: Remote): Promise<string[]> {
+  if (performance.now() < (askedAt.get(key) ?? Number.NEGATIVE_INFINITY) + ASK_EVERY_MS) return [];
+  askedAt.set(key, performance.now());
+  const { client } = await connectToPool();
+  const query = `TaskQueue = '${POOL_QUEUE}' AND ExecutionStatus = 'Running' AND HandoffRepository = ${JSON.stringify(key)}`;
+  const ids: string[] = [];
+  await client.withDeadline(Date.now() + ASK_EVERY_MS, async () => {
+    for await (const { workflowId } of client.workflow.list({ query })) ids.push(workflowId);
+  });
+  return ids;
 }

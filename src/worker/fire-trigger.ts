@@ -6,8 +6,8 @@ import {
   checkWorkingHours,
   deleteTrigger,
   lockTimetable,
-} from '../client/schedule/triggers.ts';
-import { untilReceived } from '../client/workflow/snapshots.ts';
+} from '../client/schedule/schedules.ts';
+import { untilReceived } from '../client/workflow/execution.ts';
 import { UserError } from '../errors.ts';
 import { hasTimetable, loopExists, readTimetable } from '../home/loop-files.ts';
 import { loopIds, readSnapshot } from '../home/snapshot.ts';

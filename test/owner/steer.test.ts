@@ -1,6 +1,5 @@
-import { extendLoop } from '../../src/client/control/extend.ts';
 import { changeItems } from '../../src/client/control/items.ts';
-import { askLoop, steerLoop } from '../../src/client/control/steer.ts';
+import { askLoop, extendLoop, steerLoop } from '../../src/client/control/steer.ts';
 import { acceptLoop } from '../../src/client/delivery/accept.ts';
 import { loopDocs } from '../../src/client/monitoring/doc-set.ts';
 import { reportOf } from '../../src/client/monitoring/report.ts';

@@ -1,4 +1,4 @@
-import { extendLoop } from '../../client/control/extend.ts';
+import { extendLoop } from '../../client/control/steer.ts';
 import { acceptLoop } from '../../client/delivery/accept.ts';
 import { syncLoop } from '../../client/delivery/owner-commits.ts';
 import type { Review } from '../../client/delivery/review.ts';

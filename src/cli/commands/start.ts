@@ -1,6 +1,10 @@
-import { assertCanStart, type InitOffer } from '../../client/lifecycle/first-commit.ts';
 import { restoreLoop } from '../../client/lifecycle/restore.ts';
-import { type StartOptions, startLoop } from '../../client/lifecycle/start.ts';
+import {
+  assertCanStart,
+  type InitOffer,
+  type StartOptions,
+  startLoop,
+} from '../../client/lifecycle/start.ts';
 import { loopStatus } from '../../client/loops.ts';
 import type { Kind } from '../../loop/schema/plan.ts';
 import { branchOf } from '../../loop/state/names.ts';

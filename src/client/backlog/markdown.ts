@@ -1,7 +1,7 @@
 // Parses Markdown into blocks with line ranges, so that text can be extracted exactly as written.
 import MarkdownIt from 'markdown-it';
 import { UserError } from '../../errors.ts';
-import type { Source } from '../input/source.ts';
+import type { Source } from '../input/document.ts';
 
 /** Lines are zero-based, and `end` is exclusive. */
 export type Block = {

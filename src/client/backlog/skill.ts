@@ -4,7 +4,7 @@ import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { assertFewWords } from '../../loop/owner/intent.ts';
 import type { Decision } from '../../loop/phases/backlog.ts';
-import { readSource } from '../input/source.ts';
+import { readSource } from '../input/document.ts';
 import {
   assertItemLimit,
   type Backlog,

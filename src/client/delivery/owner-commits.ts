@@ -8,8 +8,7 @@ import { isAncestor } from '../../repo/commits.ts';
 import { importCommit, openRepository, type Repository } from '../../repo/repository.ts';
 import { storageOf } from '../../storage/open.ts';
 import { type LoopRef, type LoopStatus, loopStatus } from '../loops.ts';
-import { type WaitOptions, waitFor } from '../workflow/requests.ts';
-import { send } from '../workflow/send.ts';
+import { send, type WaitOptions, waitFor } from '../workflow/send.ts';
 
 /** The head of one of the owner's branches, copied into the engine's repository. */
 export async function headOf(repo: Repository, branch: string): Promise<string | null> {

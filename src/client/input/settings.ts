@@ -5,8 +5,7 @@ import { profileOf, speaksAcp } from '../../agents/acp/profiles.ts';
 import { UserError } from '../../errors.ts';
 import { Settings } from '../../loop/schema/settings.ts';
 import { didYouMean } from './did-you-mean.ts';
-import { openDocument, type Parsed } from './document.ts';
-import { readSource } from './source.ts';
+import { openDocument, type Parsed, readSource } from './document.ts';
 
 const FILE = 'handoff.yaml';
 const MAX_MEGABYTES = 1;

@@ -6,7 +6,7 @@ import { readDocs } from '../../repo/records/doc-set.ts';
 import { recordedLoop } from '../../repo/records/state.ts';
 import { openRepository, type Repository } from '../../repo/repository.ts';
 import type { LoopRef } from '../loops.ts';
-import { waitFor } from '../workflow/requests.ts';
+import { waitFor } from '../workflow/send.ts';
 
 /** Waits for the first record if the loop has only just started. */
 export async function openRecordedLoop(loop: LoopRef): Promise<{ repo: Repository; recorded: Loop }> {

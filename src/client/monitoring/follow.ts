@@ -6,8 +6,7 @@ import type { Waiting } from '../../loop/status/waiting-text.ts';
 import { restartIfNeeded } from '../../service/runs.ts';
 import { latestRun, unrecordedWait } from '../../service/workflow-state.ts';
 import { type LoopRef, type LoopStatus, loopStatus, mustBeRestored, statusFrom } from '../loops.ts';
-import { connectFor, keepServed } from '../workflow/execution.ts';
-import { snapshots } from '../workflow/snapshots.ts';
+import { connectFor, keepServed, snapshots } from '../workflow/execution.ts';
 
 const SERVICE_CHECK_MS = 1000;
 const WORKFLOW_CHECK_MS = 5000;

@@ -1,15 +1,18 @@
 // Delivers one message to a loop exactly once. It has an id, so it can be resent until its receipt arrives.
-
 import { randomUUID } from 'node:crypto';
 import { UserError } from '../../errors.ts';
 import type { OnProgress } from '../../home/tools.ts';
+import { assertFewWords } from '../../loop/owner/intent.ts';
 import { receive } from '../../loop/owner/messages.ts';
 import type { Loop } from '../../loop/schema/loop.ts';
 import type { Message, MessageBody } from '../../loop/schema/message.ts';
+import type { Ref } from '../../loop/schema/texts.ts';
 import { allJobsOf } from '../../loop/state/jobs.ts';
 import { isFinished } from '../../loop/state/phases.ts';
 import { assertFitsPayload } from '../../loop/state/sizes.ts';
+import type { RequestStatus } from '../../loop/status/status.ts';
 import { recordedLoop } from '../../repo/records/state.ts';
+import { putText } from '../../repo/records/texts.ts';
 import { openRepository } from '../../repo/repository.ts';
 import { type ServiceConnection, signalLoop } from '../../service/connection.ts';
 import { logFile } from '../../service/process/files.ts';
@@ -17,8 +20,7 @@ import { restartIfNeeded } from '../../service/runs.ts';
 import { openStorage } from '../../storage/open.ts';
 import { type LoopRef, type LoopStatus, loopStatus, mustBeRestored, statusFrom } from '../loops.ts';
 import { lockName } from '../names.ts';
-import { connectFor, startWorkflow } from './execution.ts';
-import { untilReceived } from './snapshots.ts';
+import { connectFor, keepServed, snapshots, startWorkflow, untilReceived } from './execution.ts';
 
 const RESEND_MS = 3000;
 const TIMEOUT_MS = 60_000;
@@ -97,4 +99,47 @@ function deliver(service: ServiceConnection, loop: LoopRef, message: Message): P
     await startWorkflow(service, last, null, message);
     return undefined;
   });
+}
+
+// Sends a loop a request that takes time, and waits for the result.
+
+/** `signal` stops the waiting. It does not cancel the request. */
+export type WaitOptions = { onProgress?: OnProgress; signal?: AbortSignal };
+
+/** Stores the owner's words, which then travel by reference. `example` is shown if there are none. */
+export async function storeWords(loop: LoopRef, words: string, example: string): Promise<Ref<string>> {
+  if (words.trim() === '') throw new UserError(`No words were given. For example: ${example}`);
+  assertFewWords(words);
+  return putText(await openRepository(loop.id), words);
+}
+
+/** Watches the loop's status until `find` gives a value. Keeps the service running meanwhile. */
+export async function waitFor<Found>(
+  loop: LoopRef,
+  find: (status: LoopStatus) => Found | undefined | Promise<Found | undefined>,
+  signal?: AbortSignal,
+): Promise<Found> {
+  for await (const snapshot of snapshots(loop, 1000, signal)) {
+    const status = await statusFrom(loop, snapshot);
+    const found = await find(status);
+    if (found !== undefined) return found;
+    if (status.needsRestore) throw mustBeRestored(loop);
+    await keepServed(status);
+  }
+  throw signal?.reason;
+}
+
+export async function runRequest(
+  loop: LoopRef,
+  task: { is: 'ask'; words: Ref<string> } | { is: 'tryMerge'; commit: string },
+  { onProgress, signal }: WaitOptions,
+): Promise<RequestStatus> {
+  const request = randomUUID();
+  await send(loop, { ...task, request }, onProgress);
+  const ended = ({ errands }: LoopStatus): RequestStatus | undefined => {
+    const found = errands.find(({ id }) => id === request);
+    if (!found) return { id: request, end: 'failed', text: 'The loop was restored meanwhile. Try again.' };
+    return found.end === null ? undefined : found;
+  };
+  return waitFor(loop, ended, signal);
 }
