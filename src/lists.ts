@@ -28,3 +28,12 @@ export function grouped<T, Key>(items: T[], keyOf: (item: T) => Key): Map<Key, [
   for (const item of items) if (!groups.get(keyOf(item))?.push(item)) groups.set(keyOf(item), [item]);
   return groups;
 }
+
+/** Highest score first. Each score is worked out once. */
+export function rankedBy<T>(items: T[], scoreOf: (item: T) => number): T[] {
+  const scored = items.map((item) => ({ item, score: scoreOf(item) }));
+  return scored.sort((a, b) => b.score - a.score).map(({ item }) => item);
+}
+
+export const batches = <T>(items: T[], size: number): T[][] =>
+  Array.from({ length: Math.ceil(items.length / size) }, (_, at) => items.slice(at * size, (at + 1) * size));

@@ -4,7 +4,7 @@ import type { Environment } from '../home/loop-files.ts';
 import { findOnPath, type OnProgress } from '../home/tools.ts';
 import type { Settings } from '../loop/schema/settings.ts';
 import { billingOf, isLoggedIn } from './acp/login.ts';
-import { PROFILES } from './acp/profiles.ts';
+import { PROFILES, type Profile } from './acp/profiles.ts';
 
 const profiles = Object.values(PROFILES);
 
@@ -22,12 +22,9 @@ export function chooseAgent(
   const { permissions: _applyToAnyAgent, ...described } = agent;
   const isUnset = Object.keys(described).length === 0 && !(typeof sandbox === 'object' && sandbox.image);
   const hasKey = environment.OPENAI_API_KEY?.trim() || environment.OPENAI_BASE_URL;
-  const profile =
-    isUnset &&
-    (profiles.find(({ kind }) => kind === before.HANDOFF_AGENT) ??
-      profiles.find(
-        (known) => !hasKey && findOnPath(known.kind, environment.PATH) && isLoggedIn(known, environment),
-      ));
+  const isUsable = (one: Profile) => findOnPath(one.kind, environment.PATH) && isLoggedIn(one, environment);
+  const earlier = profiles.find(({ kind }) => kind === before.HANDOFF_AGENT);
+  const profile = isUnset && (earlier ?? (!hasKey && profiles.find(isUsable)));
   if (!profile) return { settings: { ...settings, agent: { kind: 'builtin', ...agent } }, environment };
 
   const chosen = { ...agent, kind: profile.kind };

@@ -2,30 +2,28 @@
 // too.
 import { UserError } from '../errors.ts';
 import { NO_USAGE, type Setback } from '../loop/state/usage.ts';
+import { redactor } from '../sandbox/output/secrets.ts';
 import { launchOf } from './acp/launch.ts';
 import type { ProbeSandbox } from './acp/probe.ts';
 import { speaksAcp } from './acp/profiles.ts';
 import { endpointOf } from './model/endpoint.ts';
-import type { AgentSetup, AssignmentWithEngine, Ending, Probe, Role } from './pass/agent.ts';
+import type { AgentSetup, Assignment, Ending, Engine, Probe, Role } from './pass/agent.ts';
 import { runCommandAgent } from './program/command-agent.ts';
 
 export async function runAgent<Report>(
   setup: AgentSetup,
-  assignment: AssignmentWithEngine<Report>,
+  assignment: Assignment<Report> & { engine: Engine },
 ): Promise<Ending<Report>> {
   const setback = setupFailure(setup);
   if (setback) return { is: 'setback', setback };
-  if (setup.settings.kind === 'command') return runCommandAgent(setup, assignment);
-  if (speaksAcp(setup.settings)) return (await import('./acp/pass.ts')).runAcpAgent(setup, assignment);
-  return (await import('./builtin/conversation.ts')).runBuiltinAgent(setup, assignment);
+  const pass = { ...assignment, setup, redact: redactor(setup.environment) };
+  if (setup.settings.kind === 'command') return runCommandAgent(pass);
+  if (speaksAcp(setup.settings)) return (await import('./acp/pass.ts')).runAcpAgent(pass);
+  return (await import('./builtin/conversation.ts')).runBuiltinAgent(pass);
 }
 
 /** The window that a brief in this role must fit, if it is known. Only the built-in agent's server can be asked. */
-export async function windowFor(
-  setup: AgentSetup,
-  role: Role,
-  signal: AbortSignal,
-): Promise<number | undefined> {
+export async function windowFor(setup: AgentSetup, role: Role, signal: AbortSignal) {
   const { kind = 'builtin', contextWindow } = setup.settings;
   if (kind !== 'builtin' || setupFailure(setup)) return contextWindow;
   return (await import('./builtin/participants.ts')).sharedWindow(setup, role, signal);

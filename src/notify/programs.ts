@@ -23,9 +23,8 @@ async function run(program: string, args: string[], input: string, { cwd, env, s
   signal.throwIfAborted();
   if (!failed) return null;
   if (timedOut) return `it did not end in ${TIMEOUT_MS / 1000} s`;
-  return code === 'ENOENT'
-    ? `${program} is not installed`
-    : `it exited with ${exitCode ?? code ?? 'a signal'}`;
+  if (code === 'ENOENT') return `${program} is not installed`;
+  return `it exited with ${exitCode ?? code ?? 'a signal'}`;
 }
 
 function killGroup(leader: number): void {
@@ -38,33 +37,23 @@ function killGroup(leader: number): void {
 
 export function showOnDesktop({ title, body }: Notification, options: RunOptions): Promise<string | null> {
   if (process.platform === 'darwin') {
-    const script = [
-      'on run given',
-      'display notification (item 2 of given) with title (item 1 of given)',
-      'end run',
-    ];
-    return run('osascript', [...script.flatMap((line) => ['-e', line]), title, body], '', options);
+    const show = 'display notification (item 2 of given) with title (item 1 of given)';
+    return run('osascript', ['-e', 'on run given', '-e', show, '-e', 'end run', title, body], '', options);
   }
   // notify-send reads backslash escapes in the body, and the desktop then reads markup.
   const plain = body.replaceAll('\\', '\\\\').replaceAll('&', '&amp;').replaceAll('<', '&lt;');
   return run('notify-send', ['--app-name=Handoff', '--', title, plain], '', options);
 }
 
-export function runCommand(
-  command: string,
-  notification: Notification,
-  options: RunOptions,
-): Promise<string | null> {
+export function runCommand(command: string, notification: Notification, options: RunOptions) {
   const { loop, event, isReminder, title, body } = notification;
-  const variables = {
+  const env = {
+    ...options.env,
     HANDOFF_LOOP: loop,
     HANDOFF_EVENT: event,
     HANDOFF_REMINDER: isReminder ? '1' : '',
     HANDOFF_TITLE: title,
     HANDOFF_MESSAGE: body,
   };
-  return run('/bin/sh', ['-c', command], `${title}\n${body}\n`, {
-    ...options,
-    env: { ...options.env, ...variables },
-  });
+  return run('/bin/sh', ['-c', command], `${title}\n${body}\n`, { ...options, env });
 }

@@ -22,20 +22,11 @@ const FOR_NTFY = { 'x-template': 'yes', 'x-title': '{{.title}}', 'x-message': '{
 
 function payloadOf({ loop, event, isReminder, title, body }: Notification): string {
   const whole = `${title}\n${body}`;
-  const forSlack = {
-    text: whole.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;'),
-    mrkdwn: false,
-    unfurl_links: false,
-    unfurl_media: false,
-  };
-  const forDiscord = {
-    content: whole
-      .replace(/[\\`*_~|[\]<>#]/g, '\\$&')
-      .slice(0, MAX_DISCORD_CHARS)
-      .replace(/[\ud800-\udbff]$/, ''),
-    allowed_mentions: { parse: [] },
-    flags: NO_DISCORD_EMBEDS,
-  };
+  const text = whole.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
+  const forSlack = { text, mrkdwn: false, unfurl_links: false, unfurl_media: false };
+  const escaped = whole.replace(/[\\`*_~|[\]<>#]/g, '\\$&');
+  const content = escaped.slice(0, MAX_DISCORD_CHARS).replace(/[\ud800-\udbff]$/, '');
+  const forDiscord = { content, allowed_mentions: { parse: [] }, flags: NO_DISCORD_EMBEDS };
   const own = { loop, event, reminder: isReminder, title, message: body };
   return JSON.stringify({ ...own, ...forSlack, ...forDiscord });
 }
@@ -75,10 +66,8 @@ export async function postWebhook(
   // Loaded late: most workers never post, and it would add to the memory of every one.
   const { EnvHttpProxyAgent, request } = await import('undici');
   const { url, headers } = requestTo(address);
-  const dispatcher = new EnvHttpProxyAgent({
-    ...proxyFor(address, environment),
-    maxResponseSize: MAX_REPLY_BYTES,
-  });
+  const route = proxyFor(address, environment);
+  const dispatcher = new EnvHttpProxyAgent({ ...route, maxResponseSize: MAX_REPLY_BYTES });
   const sent = { method: 'POST', headers, body: payloadOf(notification), dispatcher } as const;
 
   /** Returns null on success. `waitS` is null if a retry would not help. */
@@ -98,16 +87,13 @@ export async function postWebhook(
     }
   }
 
-  try {
-    for (let tries = 1; ; tries++) {
-      const failure = await post(tries ** 2);
-      signal.throwIfAborted();
-      if (!failure) return null;
-      // Give up instead of retrying earlier than the server asked, which could get the owner's address blocked.
-      if (failure.waitS === null || failure.waitS > MAX_WAIT_S || tries === TRIES) return failure.why;
-      await sleep(1000 * failure.waitS, null, { signal });
-    }
-  } finally {
-    await dispatcher.destroy();
+  await using _closing = { [Symbol.asyncDispose]: () => dispatcher.destroy() };
+  for (let tries = 1; ; tries++) {
+    const failure = await post(tries ** 2);
+    signal.throwIfAborted();
+    if (!failure) return null;
+    // Give up instead of retrying earlier than the server asked, which could get the owner's address blocked.
+    if (failure.waitS === null || failure.waitS > MAX_WAIT_S || tries === TRIES) return failure.why;
+    await sleep(1000 * failure.waitS, null, { signal });
   }
 }

@@ -44,14 +44,10 @@ export function adapterOf(profile: Profile): { words: string[]; folders: string[
   };
 }
 
-export async function ensureAdapter(
-  { settings, environment }: AgentSetup,
-  mayInstall?: MayInstall,
-  onProgress?: OnProgress,
-): Promise<void> {
-  const profile = profileOf(settings);
+export async function ensureAdapter(setup: AgentSetup, mayInstall?: MayInstall, onProgress?: OnProgress) {
+  const profile = profileOf(setup.settings);
   if (!profile) return;
-  programOf(profile, environment);
+  programOf(profile, setup.environment);
   const missing = partsOf(profile).filter((part) => !fetchedProgram(part.package, part.program));
   if (missing.length === 0) return;
   const packages = missing.map((part) => part.package).join(' and ');

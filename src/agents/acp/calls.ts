@@ -18,21 +18,9 @@ const TOOLS: Partial<Record<ToolKind, string>> = {
 };
 
 const Text = z.string().optional().catch(undefined);
-const Words = z
-  .union([z.string(), z.array(z.string())])
-  .optional()
-  .catch(undefined);
-const Input = z
-  .object({
-    command: Words,
-    file_path: Text,
-    filePath: Text,
-    filepath: Text,
-    path: Text,
-    url: Text,
-    server: Text,
-  })
-  .catch({});
+const Words = z.string().or(z.array(z.string())).optional().catch(undefined);
+const PathFields = { file_path: Text, filePath: Text, filepath: Text, path: Text };
+const Input = z.object({ command: Words, url: Text, server: Text, ...PathFields }).catch({});
 
 /** Codex streams a command's output in `_meta`. */
 const Piece = z.object({ data: z.string() }).optional();
@@ -41,11 +29,11 @@ const Printed = z.object({ terminal_output: Piece, terminal_output_delta: Piece 
 /** Each update to a call carries only the fields that changed. */
 export function merged(known: ToolCallUpdate | undefined, update: ToolCallUpdate): ToolCallUpdate {
   const given = Object.entries(update).filter(([, value]) => value !== null && value !== undefined);
-  const { terminal_output_delta, terminal_output = terminal_output_delta } = Printed.parse(update._meta);
+  const { terminal_output_delta, terminal_output: piece = terminal_output_delta } = Printed.parse(
+    update._meta,
+  );
   const before = typeof known?.rawOutput === 'string' ? known.rawOutput : '';
-  const printed = terminal_output && {
-    rawOutput: `${before}${terminal_output.data}`.slice(-MAX_OUTPUT_CHARS),
-  };
+  const printed = piece && { rawOutput: `${before}${piece.data}`.slice(-MAX_OUTPUT_CHARS) };
   return { ...known, ...Object.fromEntries(given), ...printed, toolCallId: update.toolCallId };
 }
 

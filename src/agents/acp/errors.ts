@@ -3,10 +3,9 @@ import { type QuotaPool, RequestError } from '@agentclientprotocol/sdk/unstable'
 import { z } from 'zod';
 import { UserError } from '../../errors.ts';
 import { classifyError, MAX_WAIT_MS } from '../model/errors.ts';
-import type { Ending } from '../pass/agent.ts';
+import { type Ending, needsOwner } from '../pass/agent.ts';
 import { formatDuration } from '../pass/clock.ts';
-import type { Launch } from './launch.ts';
-import { ProgramExited } from './session.ts';
+import { type AcpPass, ProgramExited } from './session.ts';
 
 /** The protocol's "authentication required", "quota exceeded" and "overloaded", as HTTP statuses. */
 const CODES: Record<number, number> = { [-32000]: 401, [-32003]: 429, [-32004]: 503 };
@@ -32,9 +31,7 @@ function resetIn(data: unknown, pools: QuotaPool[]): number | null {
   const { resetsAt, poolId } = Exceeded.parse(data);
   const until = (time: string | null | undefined) => Date.parse(time ?? '') - Date.now() || 0;
   const waitOf = ({ meters }: QuotaPool) => {
-    const full = meters.filter(
-      ({ status, usedPercent }) => status === 'exceeded' || (usedPercent ?? 0) >= 100,
-    );
+    const full = meters.filter((meter) => meter.status === 'exceeded' || (meter.usedPercent ?? 0) >= 100);
     return Math.max(...full.map((meter) => until(meter.resetsAt)));
   };
   const named = pools.filter((pool) => !poolId || pool.poolId === poolId);
@@ -42,18 +39,16 @@ function resetIn(data: unknown, pools: QuotaPool[]): number | null {
   return waits.length > 0 ? Math.min(...waits, MAX_WAIT_MS) : null;
 }
 
-export type ErrorTracker = ReturnType<typeof trackErrors>;
-
-export function trackErrors({ name, howToLogIn, quirks }: Launch, redact: (text: string) => string) {
+export function trackErrors({ launch, redact }: AcpPass) {
+  const { name, howToLogIn, quirks } = launch;
   let stderr = '';
   let pools: QuotaPool[] = [];
   let logged: string | null = null;
 
   /** Null if nothing shows that the fault lies with the model's server or the account. */
   function serverFault(words: string, code = 0, data?: unknown): Ending<never> | null {
-    const text = redact(`${words} ${JSON.stringify(data) ?? ''}`)
-      .trim()
-      .slice(0, 20_000);
+    const whole = `${words} ${JSON.stringify(data) ?? ''}`;
+    const text = redact(whole).trim().slice(0, 20_000);
     const status =
       (code >= 400 && code < 600 ? code : CODES[code]) ??
       (Number(STATUS.exec(text)?.[1]) || STATUS_BY_MESSAGE.find(([wording]) => wording.test(text))?.[1]);
@@ -61,8 +56,7 @@ export function trackErrors({ name, howToLogIn, quirks }: Launch, redact: (text:
     const classified = classifyError(name, status, text);
     const detail = `${name}: ${text.replace(/\s+/g, ' ').slice(0, 600)}`;
     if (classified.is === 'overflow') return { is: 'full', said: '' };
-    if (classified.is === 'owner')
-      return { is: 'setback', setback: { is: 'owner', detail: `${detail}\n${howToLogIn}` } };
+    if (classified.is === 'owner') return needsOwner(`${detail}\n${howToLogIn}`);
     if (!('waitMs' in classified)) return null;
     const reset = classified.is === 'limit' ? resetIn(data, pools) : null;
     return { is: 'setback', setback: { is: classified.is, detail, waitMs: reset ?? classified.waitMs } };
@@ -95,8 +89,7 @@ export function trackErrors({ name, howToLogIn, quirks }: Launch, redact: (text:
       const how = `${error.message} ${JSON.stringify(data)?.slice(0, 600) ?? ''}`.trim();
       const what = redact(`${name} ${error instanceof ProgramExited ? how : `failed (${how})`}`);
       if (isOpen) return { is: 'failed', why: `${what}, with no report.`, said: stderr, atOnce: !hasActed };
-      const detail = `${what} before its session began.\n${stderr}`.trim();
-      return { is: 'setback', setback: { is: 'owner', detail } };
+      return needsOwner(`${what} before its session began.\n${stderr}`.trim());
     },
   };
 }

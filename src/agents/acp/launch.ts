@@ -44,20 +44,17 @@ export function launchOf(setup: AgentSetup): Launch {
   const key = onLogin ? undefined : given || NO_KEY;
   const login = onLogin ? readLogin(profile, environment) : '';
   if (onLogin && profile.login.required && !login) {
-    throw new UserError(
-      `${profile.name} is not logged in.\n${profile.login.how} Or name a key in agent.apiKeyEnv.`,
-    );
+    const remedy = `${profile.login.how} Or name a key in agent.apiKeyEnv.`;
+    throw new UserError(`${profile.name} is not logged in.\n${remedy}`);
   }
   const invocation = profile.invoke({ ...settings, program, key, login });
   const { args = [], env, prelude = '', hosts = [], ...session } = invocation;
+  const adapterPaths = adapter?.folders.map((folder) => `${folder}:ro`) ?? [];
   const extra = {
     hosts: baseUrl ? endpoint.hosts : [...profile.hosts, ...hosts],
     ports: endpoint.ports,
     // The login is writable, because a token that is renewed and not saved would log the owner out.
-    paths: [
-      ...(adapter?.folders.map((folder) => `${folder}:ro`) ?? []),
-      ...(onLogin ? [loginFile(profile, environment)] : []),
-    ],
+    paths: onLogin ? [...adapterPaths, loginFile(profile, environment)] : adapterPaths,
     variables: onLogin ? [profile.login.variable, 'GOOGLE_CLOUD_PROJECT'] : [],
   };
   return {

@@ -6,6 +6,8 @@ import { readIfThere } from '../../sandbox/files/paths.ts';
 import type { AgentSetup } from '../pass/agent.ts';
 import { type Profile, profileOf } from './profiles.ts';
 
+const LOGIN_TOKEN = /(?:token|key|access|refresh)": *"([^"]{16,})"/gi;
+
 export function loginFile({ login }: Profile, environment: Environment): string {
   return join(environment[login.variable] || join(environment.HOME ?? '/', login.folder), login.file);
 }
@@ -35,10 +37,6 @@ export function billingOf(profile: Profile, setup: AgentSetup): Billing {
 export function loginSecrets(setup: AgentSetup): Environment {
   const profile = profileOf(setup.settings);
   if (!profile || !usesLogin(setup)) return {};
-  const tokens = readLogin(profile, setup.environment).matchAll(
-    /(?:token|key|access|refresh)": *"([^"]{16,})"/gi,
-  );
-  return Object.fromEntries(
-    [...tokens].map(([, token = ''], index) => [`HANDOFF_LOGIN_TOKEN_${index}`, token]),
-  );
+  const tokens = [...readLogin(profile, setup.environment).matchAll(LOGIN_TOKEN)];
+  return Object.fromEntries(tokens.map(([, token = ''], index) => [`HANDOFF_LOGIN_TOKEN_${index}`, token]));
 }

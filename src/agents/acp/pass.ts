@@ -1,18 +1,15 @@
 // A pass by any program that speaks the Agent Client Protocol.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { McpServer } from '@agentclientprotocol/sdk/unstable';
-import { redactor } from '../../sandbox/output/secrets.ts';
-import type { AgentSetup, Assignment, Ending, ToolResponse } from '../pass/agent.ts';
+import type { McpServer, ToolCallUpdate } from '@agentclientprotocol/sdk/unstable';
+import { type AgentPass, type Ending, failure, type ToolResponse } from '../pass/agent.ts';
 import { firstPromptFor, monitorProgram } from '../program/monitor.ts';
 import { promptLine } from '../roles/prompts.ts';
-import { trackErrors } from './errors.ts';
 import { launchOf } from './launch.ts';
-import { answerPermissionRequest } from './permission-requests.ts';
+import { decideOn } from './permission-requests.ts';
 import { type Session, startSession } from './session.ts';
 import { supervise } from './supervisor.ts';
 import { serveTools } from './tool-server.ts';
 import { trackUpdates } from './updates.ts';
-import { trackUsage } from './usage.ts';
 
 const MAX_NUDGES = 2;
 /** Some programs end their turn at each refused call, so each refusal allows one more nudge, up to this many. */
@@ -20,11 +17,8 @@ const MAX_REFUSALS = 10;
 /** Time for an agent to end its turn after reporting. Programs send their usage only when the turn ends. */
 const AFTER_REPORT_MS = 20_000;
 
-export async function runAcpAgent<Report>(
-  setup: AgentSetup,
-  assignment: Assignment<Report>,
-): Promise<Ending<Report>> {
-  const { journal, meter, shell, signal, access, reportTools } = assignment;
+export async function runAcpAgent<Report>(assignment: AgentPass<Report>): Promise<Ending<Report>> {
+  const { setup, journal, meter, signal, access, reportTools, redact } = assignment;
   async function receive(name: string, input: unknown): Promise<ToolResponse<Report>> {
     const tool = reportTools.find((known) => known.name === name);
     return tool ? tool.receive(input) : { reply: `Error: there is no tool ${name}.` };
@@ -41,13 +35,11 @@ export async function runAcpAgent<Report>(
   const instructions = [assignment.instructions, line(names ? 'tools' : 'prose'), names && line(access)];
   const firstPrompt = await firstPromptFor(assignment, instructions.join('\n\n').trim());
   const launch = launchOf(setup);
-  const redact = redactor(setup.environment);
   await using monitor = monitorProgram(assignment);
   const { ended } = monitor;
-  const usage = trackUsage(assignment, setup.settings, launch);
-  const updates = trackUpdates(assignment, monitor, usage, redact);
-  const { state } = updates;
-  const errors = trackErrors(launch, redact);
+  const pass = { ...assignment, launch, monitor };
+  const updates = trackUpdates(pass);
+  const { state, usage, errors } = updates;
 
   /** The first ending wins, whatever happens while the program is being stopped. */
   let ending: Ending<Report> | { is: 'thrown'; error: unknown } | undefined;
@@ -76,21 +68,26 @@ export async function runAcpAgent<Report>(
     return 'Received. The pass is over: end your turn now, with no further call.';
   }
 
+  async function isPermitted(call: ToolCallUpdate) {
+    const verdict = await decideOn(call, pass, updates);
+    if (typeof verdict === 'object') end({ is: 'reported', ...verdict });
+    return ended.aborted ? null : verdict === true;
+  }
+
   async function talk(session: Session, tools: McpServer): Promise<Ending<Report> | null> {
-    const failed = (why: string) => ({ is: 'failed', why, said: '' }) as const;
-    usage.setModel(await session.open(assignment.workspace, tools));
+    usage.setModel(await session.open(tools));
     state.isOpen = true;
     state.updateCount++;
     for (let nudges = 0; !ending && !ended.aborted; nudges++) {
-      if (nudges > 0 && !names) return failed('The agent answered in prose.');
+      if (nudges > 0 && !names) return failure('The agent answered in prose.');
       if (nudges > MAX_NUDGES + Math.min(state.refusals, MAX_REFUSALS))
-        return failed('The agent ended its turn again and again, with no report.');
+        return failure('The agent ended its turn again and again, with no report.');
       if (nudges > 0) updates.record('engine', line('nudge'));
       const response = await session.prompt(nudges === 0 ? firstPrompt : line('nudge'));
       updates.endTurn();
       const mayBeError = !usage.endTurn(response) && launch.quirks.errorsAsProse;
       const { stopReason } = response;
-      if (stopReason === 'refusal') return failed('The model refused to go on.');
+      if (stopReason === 'refusal') return failure('The model refused to go on.');
       if (stopReason === 'max_tokens' || stopReason === 'max_turn_requests') return { is: 'full', said: '' };
       const fault = mayBeError && errors.serverFault(updates.lastParagraph());
       if (fault) return fault;
@@ -101,32 +98,13 @@ export async function runAcpAgent<Report>(
   {
     // Disposed in reverse: stop the program, finish its tool calls, and only then stop recording.
     using _recording = updates;
-    await using tools = await serveTools(shell, reportTools, (name, input) =>
-      answer(name, input).catch((error) => {
-        thrown(error);
-        throw error;
-      }),
-    );
-    await using session = await startSession(shell, launch, {
-      ...errors,
-      update(update) {
-        errors.recovered();
-        updates.onUpdate(update);
-      },
-      async isPermitted(call) {
-        const verdict = await answerPermissionRequest(call, setup.settings.permissions, assignment, {
-          updates,
-          ended,
-        });
-        if (typeof verdict === 'object') end({ is: 'reported', ...verdict });
-        return ended.aborted ? null : verdict === true;
-      },
-    });
+    await using tools = await serveTools(pass, answer, thrown);
+    await using session = await startSession(pass, { ...errors, update: updates.onUpdate, isPermitted });
     // Ignore errors that are caused by stopping the program.
     talk(session, tools.entry)
       .catch((error) => (ended.aborted ? null : errors.endingOf(error, state.isOpen, updates.hasActed())))
       .then(end, thrown);
-    await supervise(assignment, { monitor, session, updates, usage, errors }).then(end, thrown);
+    await supervise(pass, session, updates).then(end, thrown);
   }
   const said = await monitor.close();
   await usage.charge(true);

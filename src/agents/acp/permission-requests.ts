@@ -1,20 +1,15 @@
 // Answers a program's permission requests from the owner's rules, without waiting for a person.
 import type { ToolCallUpdate } from '@agentclientprotocol/sdk/unstable';
-import type { ToolPermissions } from '../../loop/schema/settings.ts';
 import { runExclusively } from '../../sandbox/shell.ts';
-import type { Assignment } from '../pass/agent.ts';
 import { intercept } from '../pass/permissions.ts';
 import { actionOf, isEngineTool } from './calls.ts';
+import type { AcpPass } from './session.ts';
 import type { UpdateTracker } from './updates.ts';
 
 /** Returns whether the call is allowed, or a report that ends the pass and asks the owner about it. */
-export async function answerPermissionRequest<Report>(
-  asked: ToolCallUpdate,
-  rules: ToolPermissions | undefined,
-  assignment: Assignment<Report>,
-  { updates, ended }: { updates: UpdateTracker; ended: AbortSignal },
-): Promise<boolean | { report: Report }> {
-  const { access, exclusive } = assignment;
+export async function decideOn<Report>(asked: ToolCallUpdate, pass: AcpPass<Report>, updates: UpdateTracker) {
+  const { setup, access, exclusive } = pass;
+  const { ended } = pass.monitor;
   const call = updates.track({ ...asked, status: 'pending' });
   if (ended.aborted) return false;
   updates.show(call);
@@ -26,7 +21,7 @@ export async function answerPermissionRequest<Report>(
   const isBarred = call.kind === 'switch_mode' || access === 'none' || (access === 'read' && writes);
   const refusal = isBarred
     ? { reply: 'Refused: this pass may not do that.' }
-    : intercept(rules, assignment, { tool, subjects });
+    : intercept(setup.settings.permissions ?? {}, pass, { tool, subjects });
   if (refusal) {
     updates.forget(call.toolCallId);
     updates.state.refusals++;

@@ -5,11 +5,11 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import type { Grants, Settings } from '../../loop/schema/settings.ts';
 import type { Setback } from '../../loop/state/usage.ts';
-import { makeTemp, removeTemp } from '../../sandbox/files/temp.ts';
+import { disposableTemp } from '../../sandbox/files/temp.ts';
 import { redactor } from '../../sandbox/output/secrets.ts';
 import { openShell } from '../../sandbox/shell.ts';
 import { openJournal } from '../journal/journal.ts';
-import type { AgentSetup, Ending, Probe } from '../pass/agent.ts';
+import type { AgentSetup, Ending } from '../pass/agent.ts';
 import { reportTool } from '../pass/report-tool.ts';
 import { billingOf } from './login.ts';
 import { runAcpAgent } from './pass.ts';
@@ -26,21 +26,18 @@ function setbackOf(ending: Ending<null>): Setback | null {
   return ending.is === 'setback' ? ending.setback : null;
 }
 
-export async function probeProgram(
-  setup: AgentSetup,
-  signal: AbortSignal,
-  { settings, grants, checkout }: ProbeSandbox,
-): Promise<Probe> {
+export async function probeProgram(setup: AgentSetup, signal: AbortSignal, sandbox: ProbeSandbox) {
+  const { settings, grants, checkout } = sandbox;
   const { environment } = setup;
-  const root = await makeTemp();
-  await using _root = { [Symbol.asyncDispose]: () => removeTemp(root) };
-  const workspace = join(root, 'workspace');
+  await using root = await disposableTemp();
+  const workspace = join(root.path, 'workspace');
   await mkdir(workspace);
-  const place = { workspace, cache: join(root, 'cache'), checkout };
+  const place = { workspace, cache: join(root.path, 'cache'), checkout };
   await using shell = await openShell({ ...place, environment, sandbox: settings.sandbox, grants });
-  const journal = await openJournal(join(root, 'journal'), 'probe', 1, redactor(environment));
-  const ending = await runAcpAgent(setup, {
-    ...{ workspace, shell, journal, signal, item: null, gates: {}, exclusive: [] },
+  const redact = redactor(environment);
+  const journal = await openJournal(join(root.path, 'journal'), 'probe', 1, redact);
+  const ending = await runAcpAgent({
+    ...{ setup, redact, workspace, shell, journal, signal, item: null, gates: {}, exclusive: [] },
     role: 'ask',
     access: 'none',
     instructions: 'This is a test of the connection.',

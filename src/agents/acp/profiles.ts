@@ -57,10 +57,17 @@ export type Profile = {
   invoke(options: LaunchOptions): Invocation;
 };
 
+const KEY_VARIABLE = 'HANDOFF_MODEL_KEY';
 const CLAUDE_SUBSCRIPTION_TOKEN = /^sk-ant-oat/;
 
 /** Claude Code would run some of these without asking. */
 const CLAUDE_ASK_TOOLS = ['Bash', 'Read', 'Glob', 'Grep', 'Edit', 'Write', 'WebFetch', 'WebSearch'];
+const CLAUDE_OPTIONS = {
+  settingSources: [],
+  strictMcpConfig: true,
+  settings: { permissions: { ask: CLAUDE_ASK_TOOLS } },
+  disallowedTools: ['AskUserQuestion', 'EnterPlanMode', 'EnterWorktree'],
+};
 
 const claude: Profile = {
   kind: 'claude',
@@ -90,16 +97,7 @@ const claude: Profile = {
       CLAUDE_CODE_DISABLE_AUTO_MEMORY: '1',
     },
     mode: 'default',
-    meta: {
-      claudeCode: {
-        options: {
-          settingSources: [],
-          strictMcpConfig: true,
-          settings: { permissions: { ask: CLAUDE_ASK_TOOLS } },
-          disallowedTools: ['AskUserQuestion', 'EnterPlanMode', 'EnterWorktree'],
-        },
-      },
-    },
+    meta: { claudeCode: { options: CLAUDE_OPTIONS } },
   }),
 };
 
@@ -120,12 +118,7 @@ const codex: Profile = {
   quirks: { errorsAsProse: true },
   invoke({ program, key, model, baseUrl = 'https://api.openai.com/v1', permissions }) {
     // A custom provider reads the key from a variable. Logging in with the key would replace the owner's login.
-    const handoff = {
-      name: 'Handoff',
-      base_url: baseUrl,
-      env_key: 'HANDOFF_MODEL_KEY',
-      wire_api: 'responses',
-    };
+    const handoff = { name: 'Handoff', base_url: baseUrl, env_key: KEY_VARIABLE, wire_api: 'responses' };
     const config = {
       model,
       ...(key && { model_provider: 'handoff', model_providers: { handoff } }),
@@ -138,7 +131,7 @@ const codex: Profile = {
         CODEX_PATH: program,
         CODEX_CONFIG: JSON.stringify(config),
         MODEL_PROVIDER: key && 'handoff',
-        HANDOFF_MODEL_KEY: key,
+        [KEY_VARIABLE]: key,
         // Codex asks permission only for what its own sandbox blocks, so with rules, make that sandbox block every
         // write.
         INITIAL_AGENT_MODE: hasRules ? 'read-only' : 'agent-full-access',
@@ -197,14 +190,11 @@ function opencodeHosts({ model, login }: LaunchOptions): string[] {
 
 /** The config refers to the key's variable, so that the key itself appears only once in the environment. */
 function opencodeProvider({ key, model, baseUrl }: LaunchOptions) {
-  const apiKey = '{env:HANDOFF_MODEL_KEY}';
+  const apiKey = `{env:${KEY_VARIABLE}}`;
   if (!key) return { model };
   if (model && baseUrl) {
-    const handoff = {
-      npm: '@ai-sdk/openai-compatible',
-      options: { baseURL: baseUrl, apiKey },
-      models: { [model]: {} },
-    };
+    const options = { baseURL: baseUrl, apiKey };
+    const handoff = { npm: '@ai-sdk/openai-compatible', options, models: { [model]: {} } };
     return { model: `handoff/${model}`, provider: { handoff } };
   }
   if (model?.includes('/'))
@@ -245,7 +235,7 @@ const opencode: Profile = {
         share: 'disabled',
         snapshot: false,
       }),
-      HANDOFF_MODEL_KEY: options.key,
+      [KEY_VARIABLE]: options.key,
       OPENCODE_DISABLE_PROJECT_CONFIG: 'true',
       OPENCODE_DISABLE_AUTOUPDATE: 'true',
       OPENCODE_DISABLE_LSP_DOWNLOAD: 'true',

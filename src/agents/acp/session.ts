@@ -3,12 +3,16 @@ import { PassThrough, Readable, Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as acp from '@agentclientprotocol/sdk/unstable';
 import { UserError } from '../../errors.ts';
-import type { Shell } from '../../sandbox/shell.ts';
+import type { AgentPass } from '../pass/agent.ts';
+import type { ProgramMonitor } from '../program/monitor.ts';
 import type { Launch } from './launch.ts';
 
 const CANCEL_MS = 3000;
 /** Output can arrive after the program exits, and a rate limit's reset time after the error. */
 const LATE_OUTPUT_MS = 300;
+const NO_MODEL_CHOICE = 'It offers no choice of model. Take agent.model out, and name it in agent.command.';
+
+export type AcpPass<Report = unknown> = AgentPass<Report> & { launch: Launch; monitor: ProgramMonitor };
 
 type Listeners = {
   update(update: acp.SessionUpdate): void;
@@ -23,14 +27,12 @@ export class ProgramExited extends Error {}
 
 export type Session = Awaited<ReturnType<typeof startSession>>;
 
-export async function startSession(shell: Shell, launch: Launch, listeners: Listeners) {
+export async function startSession({ shell, launch, workspace: cwd }: AcpPass, listeners: Listeners) {
   const program = await shell.start(launch.command, launch.processOptions, listeners.stderr);
   // Intermediate streams, because the SDK closes its streams, and we must control the order of shutdown.
   const [toAgent, fromAgent] = [new PassThrough(), new PassThrough()];
-  toAgent
-    .on('error', () => {})
-    .pipe(program.stdio)
-    .pipe(fromAgent);
+  toAgent.on('error', () => {});
+  toAgent.pipe(program.stdio).pipe(fromAgent);
   const connection = acp
     .client({ name: 'handoff' })
     .onNotification('session/update', ({ params }) => listeners.update(params.update))
@@ -40,9 +42,8 @@ export async function startSession(shell: Shell, launch: Launch, listeners: List
       // Never "always": each call must come back to the rules.
       const kind = isAllowed === null ? null : isAllowed ? 'allow_once' : 'reject_once';
       const optionId = options.find((option) => option.kind === kind)?.optionId;
-      return {
-        outcome: optionId === undefined ? { outcome: 'cancelled' } : { outcome: 'selected', optionId },
-      };
+      if (optionId === undefined) return { outcome: { outcome: 'cancelled' } };
+      return { outcome: { outcome: 'selected', optionId } };
     })
     .connect(acp.ndJsonStream(Writable.toWeb(toAgent), Readable.toWeb(fromAgent)));
   const { agent } = connection;
@@ -64,7 +65,7 @@ export async function startSession(shell: Shell, launch: Launch, listeners: List
   let sessionId = '';
   let turn: Promise<unknown> | null = null;
 
-  async function open(cwd: string, tools: acp.McpServer) {
+  async function open(tools: acp.McpServer) {
     const { protocolVersion } = await agent.request('initialize', {
       protocolVersion: acp.PROTOCOL_VERSION,
       // Offer no file or terminal access, so that the agent does everything itself, inside the sandbox.
@@ -80,17 +81,14 @@ export async function startSession(shell: Shell, launch: Launch, listeners: List
     if (launch.mode) await agent.request('session/set_mode', { sessionId, modeId: launch.mode });
     const choice = session.configOptions?.find(({ category }) => category === 'model');
     if (!launch.model) return choice && String(choice.currentValue);
-    if (!choice)
-      throw new UserError(
-        'It offers no choice of model. Take agent.model out, and name it in agent.command.',
-      );
+    if (!choice) throw new UserError(NO_MODEL_CHOICE);
     await agent.request('session/set_config_option', { sessionId, configId: choice.id, value: launch.model });
     return launch.model;
   }
 
   return {
     /** Returns the model in use, if the program reports it. */
-    open: (cwd: string, tools: acp.McpServer) => unlessExited(open(cwd, tools)),
+    open: (tools: acp.McpServer) => unlessExited(open(tools)),
     prompt(text: string): Promise<acp.PromptResponse> {
       // Truncation can leave half a surrogate pair, which makes servers refuse the whole request.
       const prompt: acp.ContentBlock[] = [{ type: 'text', text: text.toWellFormed() }];

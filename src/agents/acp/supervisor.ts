@@ -1,11 +1,8 @@
 // Runs beside a session: saves checkpoints, charges usage, and enforces the budget and the timeouts.
-import type { Assignment, Ending } from '../pass/agent.ts';
+import { failure } from '../pass/agent.ts';
 import { formatDuration, outOfTime } from '../pass/clock.ts';
-import type { ProgramMonitor } from '../program/monitor.ts';
-import type { ErrorTracker } from './errors.ts';
-import type { Session } from './session.ts';
+import type { AcpPass, Session } from './session.ts';
 import type { UpdateTracker } from './updates.ts';
-import type { UsageTracker } from './usage.ts';
 
 /** A program gets this long to start, however short the idle timeout. */
 const STARTING_MS = 120_000;
@@ -14,20 +11,10 @@ const RETRYING_MS = 20_000;
 /** Less than this share of a core is a timer or a poll, not work. */
 const BUSY_SHARE = 0.05;
 
-type Supervised = {
-  monitor: ProgramMonitor;
-  session: Session;
-  updates: UpdateTracker;
-  usage: UsageTracker;
-  errors: ErrorTracker;
-};
-
 /** Returns an ending when a limit is reached, or null if the monitor ends first. */
-export async function supervise(
-  { journal, meter, timeouts }: Assignment<unknown>,
-  { monitor, session, updates, usage, errors }: Supervised,
-): Promise<Ending<never> | null> {
-  const { state } = updates;
+export async function supervise(pass: AcpPass, session: Session, updates: UpdateTracker) {
+  const { journal, meter, timeouts, monitor } = pass;
+  const { state, usage, errors } = updates;
   let active = { at: monitor.workedMs(), updateCount: state.updateCount };
   /** CPU time when a running tool went quiet, to tell a busy tool from a hung one. */
   let quietCpuMs: number | null = null;
@@ -40,9 +27,9 @@ export async function supervise(
     await monitor.checkpointIfDue(mayHaveChanged, active.at);
 
     const setback = meter.exhausted();
-    if (setback) return { is: 'setback', setback };
-    if (journal.isFull()) return { is: 'full', said: '' };
-    if (monitor.expired.aborted) return { is: 'failed', why: outOfTime(timeouts.pass), said: '' };
+    if (setback) return { is: 'setback', setback } as const;
+    if (journal.isFull()) return { is: 'full', said: '' } as const;
+    if (monitor.expired.aborted) return failure(outOfTime(timeouts.pass));
 
     if (state.updateCount !== active.updateCount || state.queued > 0) {
       active = { at: now, updateCount: state.updateCount };
@@ -60,7 +47,7 @@ export async function supervise(
     if (silence < timeouts.idle) continue;
     if (Math.abs((await session.cpuMs()) - (quietCpuMs ?? 0)) < timeouts.idle * BUSY_SHARE) {
       const why = `A tool of the agent's did nothing for ${formatDuration(timeouts.idle)}, and the agent was ended.`;
-      return { is: 'failed', why, said: '' };
+      return failure(why);
     }
     state.updateCount++;
   }

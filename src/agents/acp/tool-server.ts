@@ -4,12 +4,10 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type Socket } from 'node:net';
 import { join } from 'node:path';
-import type { McpServerStdio } from '@agentclientprotocol/sdk';
 import { Server } from '@modelcontextprotocol/sdk/server/index.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 import { CallToolRequestSchema, ListToolsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
-import type { Shell } from '../../sandbox/shell.ts';
-import type { ReportTool } from '../pass/agent.ts';
+import type { AgentPass } from '../pass/agent.ts';
 import { toolDefinition } from '../pass/report-tool.ts';
 
 /** Not "handoff": owners register `handoff mcp` under that name, and Codex drops a second server of one name. */
@@ -19,12 +17,11 @@ export const SERVER_NAME = 'engine';
 const RELAY = `const socket = require('net').connect(process.argv[1]);
 process.stdin.pipe(socket).on('close', () => process.exit()).pipe(process.stdout);`;
 
-export async function serveTools(
-  shell: Shell,
-  tools: ReportTool<unknown>[],
-  answer: (name: string, input: unknown) => Promise<string>,
-): Promise<AsyncDisposable & { entry: McpServerStdio }> {
-  const listed = tools.map(toolDefinition).map(({ parameters, ...tool }) => ({
+type Answerer = (name: string, input: unknown) => Promise<string>;
+
+export async function serveTools(pass: AgentPass, answer: Answerer, onError: (error: unknown) => void) {
+  const { shell, reportTools } = pass;
+  const listed = reportTools.map(toolDefinition).map(({ parameters, ...tool }) => ({
     ...tool,
     inputSchema: { ...parameters, type: 'object' },
     annotations: { readOnlyHint: true, destructiveHint: false, openWorldHint: false },
@@ -39,7 +36,7 @@ export async function serveTools(
     server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: listed }));
     server.setRequestHandler(CallToolRequestSchema, async ({ params }) => {
       const answering = answer(params.name, params.arguments ?? {});
-      answered = Promise.allSettled([answered, answering]);
+      answered = Promise.allSettled([answered, answering.catch(onError)]);
       const text = await answering;
       return { content: [{ type: 'text', text }], isError: text.startsWith('Error:') };
     });

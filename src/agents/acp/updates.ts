@@ -2,22 +2,21 @@
 import { EventEmitter, once } from 'node:events';
 import type { SessionUpdate, ToolCallUpdate } from '@agentclientprotocol/sdk/unstable';
 import { digest } from '../../sandbox/output/digest.ts';
-import type { Assignment } from '../pass/agent.ts';
-import type { ProgramMonitor } from '../program/monitor.ts';
 import { describe, effectOf, isEngineTool, merged } from './calls.ts';
-import type { UsageTracker } from './usage.ts';
+import { trackErrors } from './errors.ts';
+import type { AcpPass } from './session.ts';
+import { trackUsage } from './usage.ts';
 
 const MAX_SHOWN_CHARS = 4000;
 const MAX_LINE_CHARS = 64_000;
 
 export type UpdateTracker = ReturnType<typeof trackUpdates>;
 
-export function trackUpdates(
-  { journal, workspace }: Assignment<unknown>,
-  { output }: ProgramMonitor,
-  usage: UsageTracker,
-  redact: (text: string) => string,
-) {
+export function trackUpdates(pass: AcpPass) {
+  const { journal, workspace, redact } = pass;
+  const { output } = pass.monitor;
+  const usage = trackUsage(pass);
+  const errors = trackErrors(pass);
   const running = new Map<string, ToolCallUpdate>();
   const events = new EventEmitter();
   const shown = new Set<string>();
@@ -69,6 +68,8 @@ export function trackUpdates(
 
   return {
     state,
+    usage,
+    errors,
     record,
     show,
     track,
@@ -82,6 +83,7 @@ export function trackUpdates(
     hasActed: () => shown.size > 0,
     isUsingTool: () => running.size > 0,
     onUpdate(update: SessionUpdate) {
+      errors.recovered();
       state.updateCount++;
       if (update.sessionUpdate === 'tool_call' || update.sessionUpdate === 'tool_call_update') track(update);
       if (update.sessionUpdate === 'usage_update') usage.notice(update);

@@ -2,22 +2,18 @@
 // context size. That keeps a long turn within the budget, and leaves a figure if the program is killed.
 import { isDeepStrictEqual } from 'node:util';
 import type { PromptResponse, UsageUpdate } from '@agentclientprotocol/sdk/unstable';
-import type { AgentSettings } from '../../loop/schema/settings.ts';
 import { NO_USAGE } from '../../loop/state/usage.ts';
 import { NO_TOKENS, type Tokens } from '../model/dialect.ts';
 import { usageOf } from '../model/prices.ts';
-import type { Assignment } from '../pass/agent.ts';
-import type { Launch } from './launch.ts';
+import type { AcpPass } from './session.ts';
 
-function tokensIn({ usage }: PromptResponse, { omitsThoughts }: Launch['quirks']): Tokens | null {
+function tokensIn({ usage }: PromptResponse, omitsThoughts?: boolean): Tokens | null {
   if (!usage) return null;
   const { inputTokens, outputTokens, totalTokens } = usage;
   const [cached, cacheWritten] = [usage.cachedReadTokens ?? 0, usage.cachedWriteTokens ?? 0];
   // Programs differ on whether input includes cached tokens, and output includes reasoning. The total shows which.
-  const input = Math.max(
-    inputTokens,
-    Math.min(inputTokens + cached + cacheWritten, totalTokens - outputTokens),
-  );
+  const withCached = Math.min(inputTokens + cached + cacheWritten, totalTokens - outputTokens);
+  const input = Math.max(inputTokens, withCached);
   const rest = omitsThoughts ? Number.POSITIVE_INFINITY : Math.max(0, totalTokens - input - outputTokens);
   return { input, cached, cacheWritten, output: outputTokens + Math.min(usage.thoughtTokens ?? 0, rest) };
 }
@@ -29,13 +25,9 @@ const sum = (a: Tokens, b: Tokens): Tokens => ({
   output: a.output + b.output,
 });
 
-export type UsageTracker = ReturnType<typeof trackUsage>;
-
-export function trackUsage(
-  { meter, journal }: Assignment<unknown>,
-  { baseUrl = 'https://model.invalid', prices, model }: AgentSettings,
-  { subscription, quirks }: Launch,
-) {
+export function trackUsage({ meter, journal, setup, launch }: AcpPass) {
+  const { baseUrl = 'https://model.invalid', prices } = setup.settings;
+  let { model } = setup.settings;
   let earlier = NO_TOKENS;
   let turn = NO_TOKENS;
   /** The summed context sizes of this turn's requests, except the latest. */
@@ -61,8 +53,8 @@ export function trackUsage(
     },
     /** False if nothing shows that the model answered in this turn. */
     endTurn(response: PromptResponse): boolean {
-      const stated = tokensIn(response, quirks);
-      if (stated && quirks.reportsLastRequestOnly) {
+      const stated = tokensIn(response, launch.quirks.omitsThoughts);
+      if (stated && launch.quirks.reportsLastRequestOnly) {
         // The context only grows, so this errs on the high side.
         stated.cached += steps * stated.input;
         stated.input *= steps + 1;
@@ -73,10 +65,7 @@ export function trackUsage(
       [turn, before, steps] = [NO_TOKENS, 0, 0];
       return stated !== null && stated.input > 0;
     },
-    /**
-     * Charges what was spent since the last call. The price counts as unknown only at the end, since it may still be
-     * reported.
-     */
+    /** Charges what is new. The price counts as unknown only at the end, since it may still be reported. */
     async charge(isLast = false) {
       const name = model && prices?.[model] ? model : (model?.replace(/^.*\/|\[.*$/g, '') ?? '');
       const listed = usageOf({ baseUrl, model: name, prices }, sum(earlier, turn));
@@ -90,7 +79,7 @@ export function trackUsage(
         cachedTokens: now.cachedTokens - charged.cachedTokens,
         outputTokens: now.outputTokens - charged.outputTokens,
         usd: unknown ? null : more,
-        ...(subscription && { estimatedUsd: more }),
+        ...(launch.subscription && { estimatedUsd: more }),
       };
       charged = now;
       const size = { contextTokens: context?.used ?? 0, contextWindow: context?.size ?? null };

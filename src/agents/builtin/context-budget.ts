@@ -27,11 +27,7 @@ export type ContextBudget = {
 };
 
 /** Tokens in the next request: what the server last counted, and an estimate of what has changed since. */
-export function contextTokens(
-  budget: ContextBudget,
-  entries: Entry[],
-  hidden = hiddenTurns(entries),
-): number {
+export function contextTokens(budget: ContextBudget, entries: Entry[], hidden = hiddenTurns(entries)) {
   const now = estimate(budget, entries, hidden);
   const usage = repliesIn(entries).at(-1)?.usage;
   const counted = usage ? tokensIn(usage) : 0;

@@ -1,7 +1,6 @@
 // The built-in agent. Each step looks at the journal, does one thing, and writes it down.
-import { redactor } from '../../sandbox/output/secrets.ts';
 import type { Call, Entry } from '../journal/segments.ts';
-import type { AgentSetup, AssignmentWithEngine, Ending } from '../pass/agent.ts';
+import { type BuiltinPass, type Ending, failure, needsOwner } from '../pass/agent.ts';
 import { outOfTime, startClock } from '../pass/clock.ts';
 import { type ContextBudget, contextTokens, nextContextStep, shrink } from './context-budget.ts';
 import { lastWords, messagesOf, nextCall, repliesIn } from './history.ts';
@@ -11,22 +10,19 @@ import { detectStall, GARBLED } from './stall-detection.ts';
 /** An ending, or undefined if the step appended to the journal and the pass continues. */
 type StepResult<Report> = Promise<Ending<Report> | undefined>;
 
-export async function runBuiltinAgent<Report>(
-  setup: AgentSetup,
-  assignment: AssignmentWithEngine<Report>,
-): Promise<Ending<Report>> {
-  const { instructions, brief, journal, meter, timeouts } = assignment;
+export async function runBuiltinAgent<Report>(pass: BuiltinPass<Report>): Promise<Ending<Report>> {
+  const { instructions, brief, journal, meter, timeouts } = pass;
   const { entries } = journal;
-  await using participants = await openParticipants(setup, assignment);
+  await using participants = await openParticipants(pass);
   using clock = startClock(entries, timeouts.pass);
-  const signal = AbortSignal.any([assignment.signal, clock.expired]);
+  const signal = AbortSignal.any([pass.signal, clock.expired]);
 
-  const said = () => redactor(setup.environment)(lastWords(entries));
-  const failed = (why: string): Ending<Report> => ({ is: 'failed', why, said: said() });
+  const said = () => pass.redact(lastWords(entries));
+  const failed = (why: string) => failure(why, said());
   const record = (entry: Entry) => journal.append(entry).then(() => undefined);
 
   async function step(): StepResult<Report> {
-    assignment.signal.throwIfAborted();
+    pass.signal.throwIfAborted();
     const call = nextCall(entries);
     if (call) return answer(call);
     const { budget } = participants.current();
@@ -71,7 +67,7 @@ export async function runBuiltinAgent<Report>(
     if (hiding) return record(hiding);
     if (repliesIn(entries).length > 0) return { is: 'full', said: said() };
     const detail = `The brief alone, about ${contextTokens(budget, [])} tokens, does not fit the model's context. Give the model a larger one, and set agent.contextWindow to it. ${reason}`;
-    return { is: 'setback', setback: { is: 'owner', detail } };
+    return needsOwner(detail);
   }
 
   if (entries.findLast((entry) => entry.is === 'brief')?.brief !== brief) {
@@ -83,7 +79,7 @@ export async function runBuiltinAgent<Report>(
       if (ending) return ending;
     }
   } catch (error) {
-    assignment.signal.throwIfAborted();
+    pass.signal.throwIfAborted();
     if (!clock.expired.aborted) throw error;
     return failed(outOfTime(timeouts.pass));
   }

@@ -1,9 +1,8 @@
 // The agents in a pass: one, or a team whose members take turns in one conversation.
-import { redactor } from '../../sandbox/output/secrets.ts';
 import type { Call, Entry } from '../journal/segments.ts';
 import { openModel } from '../model/model.ts';
 import { DEFAULT_WINDOW, windowOf } from '../model/window.ts';
-import type { AgentSetup, AssignmentWithEngine, Role } from '../pass/agent.ts';
+import type { AgentSetup, BuiltinPass, Role } from '../pass/agent.ts';
 import { promptLine } from '../roles/prompts.ts';
 import { answerMember, nextHolder, talk, turnStateOf } from './team.ts';
 import { openToolbox, toolsFor } from './toolbox.ts';
@@ -14,10 +13,9 @@ const MAX_RESULT_CHARS = 30_000;
 
 const teamFor = ({ settings }: AgentSetup, role: Role) => (role === 'work' ? settings.team : undefined);
 
-const onModel = (setup: AgentSetup, model = setup.settings.model): AgentSetup => ({
-  ...setup,
-  settings: { ...setup.settings, model },
-});
+function onModel(setup: AgentSetup, model = setup.settings.model): AgentSetup {
+  return { ...setup, settings: { ...setup.settings, model } };
+}
 
 /** The smallest context window among the agents, since all read the whole conversation. Undefined if it is unknown. */
 export async function sharedWindow(setup: AgentSetup, role: Role, signal: AbortSignal) {
@@ -27,21 +25,16 @@ export async function sharedWindow(setup: AgentSetup, role: Role, signal: AbortS
   return windows.includes(smallest) ? smallest : undefined;
 }
 
-export async function openParticipants<Report>(setup: AgentSetup, assignment: AssignmentWithEngine<Report>) {
-  const { role, brief, journal } = assignment;
+export async function openParticipants<Report>(pass: BuiltinPass<Report>) {
+  const { setup, role, brief, journal } = pass;
   const { permissions, turns = DEFAULT_TURNS, tokens = Number.POSITIVE_INFINITY } = setup.settings;
   const team = teamFor(setup, role);
-  const tools = await toolsFor(assignment);
-  const knownWindow = await sharedWindow(setup, role, assignment.signal);
+  const tools = await toolsFor(pass);
+  const knownWindow = await sharedWindow(setup, role, pass.signal);
   const window = knownWindow ?? DEFAULT_WINDOW;
-  const reportTools = assignment.reportTools.map(({ name }) => name);
-  const context = {
-    ...assignment,
-    jobs: new Map<number, Job>(),
-    setup,
-    redact: redactor(setup.environment),
-    maxChars: Math.min(MAX_RESULT_CHARS, Math.floor(window * 0.6)),
-  };
+  const reportTools = pass.reportTools.map(({ name }) => name);
+  const maxChars = Math.min(MAX_RESULT_CHARS, Math.floor(window * 0.6));
+  const context = { ...pass, jobs: new Map<number, Job>(), maxChars };
 
   const participants = (team?.agents ?? [undefined]).map((member) => {
     const others = (team?.agents ?? []).filter((other) => other !== member).map(({ name }) => name);
@@ -49,7 +42,7 @@ export async function openParticipants<Report>(setup: AgentSetup, assignment: As
       `You are ${member.name}, in a team with ${others.join(', ')}. ${promptLine('team', 'rules')}`,
       member.instructions,
     ];
-    const instructions = [assignment.instructions, ...(own ?? [])].join('\n\n').trim();
+    const instructions = [pass.instructions, ...(own ?? [])].join('\n\n').trim();
     const rules = [permissions, member?.permissions].flatMap((set) => set ?? []);
     const { definitions, answer } = openToolbox(context, member ? [...tools, talk(others)] : tools, rules);
     return {
@@ -57,7 +50,7 @@ export async function openParticipants<Report>(setup: AgentSetup, assignment: As
       model: openModel(onModel(setup, member?.model)),
       budget: { instructions, brief, tools: definitions, reportTools, window, turns, tokens },
       answer: (call: Call, signal: AbortSignal) =>
-        team ? answerMember(team, assignment, call, () => answer(call, signal)) : answer(call, signal),
+        team ? answerMember(team, pass, call, () => answer(call, signal)) : answer(call, signal),
     };
   });
 
@@ -77,10 +70,8 @@ export async function openParticipants<Report>(setup: AgentSetup, assignment: As
     async [Symbol.asyncDispose]() {
       const jobs = [...context.jobs.values()];
       for (const job of jobs) job.kill();
-      await Promise.all([
-        ...jobs.map((job) => job.ended),
-        ...participants.map(({ model }) => model[Symbol.asyncDispose]()),
-      ]);
+      const closing = participants.map(({ model }) => model[Symbol.asyncDispose]());
+      await Promise.all([...jobs.map((job) => job.ended), ...closing]);
     },
   };
 }

@@ -2,7 +2,6 @@
 // `doctor`.
 import { UserError } from '../../errors.ts';
 import { NO_USAGE } from '../../loop/state/usage.ts';
-import type { Prompt } from '../model/dialect.ts';
 import { endpointOf } from '../model/endpoint.ts';
 import { type Model, openModel } from '../model/model.ts';
 import { DEFAULT_WINDOW, windowOf } from '../model/window.ts';
@@ -14,17 +13,17 @@ const MAX_PROBE_WORDS = 24_000;
 const SILENCE_MS = 600_000;
 
 /** Includes a tool, so that an endpoint without tool support fails now and not in mid-loop. */
-const PROMPT: Prompt = {
-  instructions: 'This is a test of the connection.',
-  messages: [{ is: 'user', text: 'Call ready.' }],
-  tools: [
-    { name: 'ready', description: 'Say that you are ready.', parameters: { type: 'object', properties: {} } },
-  ],
-};
+function send(model: Model, signal: AbortSignal, padding = '') {
+  const parameters = { type: 'object', properties: {} };
+  const tools = [{ name: 'ready', description: 'Say that you are ready.', parameters }];
+  const messages = [{ is: 'user', text: `${padding}Call ready.` } as const];
+  const prompt = { instructions: 'This is a test of the connection.', messages, tools };
+  return model.complete(prompt, { signal, silenceMs: SILENCE_MS });
+}
 
 export async function probeModel(setup: AgentSetup, signal: AbortSignal): Promise<Probe> {
   await using model = openModel(setup);
-  const outcome = await model.complete(PROMPT, { signal, silenceMs: SILENCE_MS });
+  const outcome = await send(model, signal);
   const { keyName } = endpointOf(setup);
   const billing = keyName ? { subscription: false, words: `billed to the key in ${keyName}` } : undefined;
   const found = { billing, model: model.name, price: model.price, usage: NO_USAGE, setback: null };
@@ -37,7 +36,7 @@ export async function probeModel(setup: AgentSetup, signal: AbortSignal): Promis
 export async function examineModel(setup: AgentSetup, signal: AbortSignal): Promise<string> {
   const { contextWindow, ...settings } = setup.settings;
   await using model = openModel(setup);
-  const outcome = await model.complete(PROMPT, { signal, silenceMs: SILENCE_MS });
+  const outcome = await send(model, signal);
   if (outcome.is !== 'reply' || !outcome.calls.some(({ name }) => name === 'ready')) {
     throw new UserError(
       `${model.name} answers, but did not call the tool that it was told to.\nChoose a model that calls tools, and turn them on in its server (llama-server: --jinja; vLLM: --enable-auto-tool-choice).`,
@@ -56,8 +55,7 @@ export async function examineModel(setup: AgentSetup, signal: AbortSignal): Prom
 /** Detects silent truncation: each word is at least one token, and a server counts only the tokens that it kept. */
 async function tryWindow(model: Model, window: number, signal: AbortSignal): Promise<number> {
   const words = Math.min(MAX_PROBE_WORDS, Math.floor(window * 0.75));
-  const messages = [{ is: 'user', text: `${'word '.repeat(words)}\nCall ready.` } as const];
-  const outcome = await model.complete({ ...PROMPT, messages }, { signal, silenceMs: SILENCE_MS });
+  const outcome = await send(model, signal, `${'word '.repeat(words)}\n`);
   const taken = `Its window is taken to be ${window} tokens, but`;
   if (outcome.is === 'reply' && outcome.usage.inputTokens < words) {
     throw tooSmall(`${taken} the server silently cut a prompt of ${words} to ${outcome.usage.inputTokens}.`);

@@ -1,5 +1,6 @@
 // Detects a model that makes no progress. It gets a warning first, and the pass fails if it continues.
 import type { Entry } from '../journal/segments.ts';
+import { type Failure, failure } from '../pass/agent.ts';
 import { repliesIn, sinceLastReply } from './history.ts';
 import { STILL_RUNNING } from './tools/running.ts';
 
@@ -18,16 +19,11 @@ export const GARBLED: Nudge = {
   text: 'Your last tool call could not be parsed. Send it again, with valid JSON for its arguments.',
 };
 
-export function detectStall(
-  entries: Entry[],
-  reportTools: string[],
-): Nudge | { is: 'failed'; why: string } | null {
+export function detectStall(entries: Entry[], reportTools: string[]): Nudge | Failure | null {
   const last = repliesIn(entries).at(-1);
-  if (last?.calls.length === 0 && reportTools.length === 0) {
-    return { is: 'failed', why: 'The agent answered in prose.' };
-  }
+  if (last?.calls.length === 0 && reportTools.length === 0) return failure('The agent answered in prose.');
   if (turnsWithoutCall(entries) > MAX_CORRECTIONS) {
-    return { is: 'failed', why: `The agent made no valid tool call, after ${MAX_CORRECTIONS} corrections.` };
+    return failure(`The agent made no valid tool call, after ${MAX_CORRECTIONS} corrections.`);
   }
   if (!last || sinceLastReply(entries).some((entry) => entry.is === 'nudge')) return null;
   if (last.calls.length === 0) {
@@ -39,7 +35,7 @@ export function detectStall(
   const streak = (period: number) =>
     turns.length - 1 - turns.findLastIndex((turn, index) => turn !== turns[index - period]) + period;
   if (REPETITIONS.some(({ period, endAt }) => streak(period) >= endAt)) {
-    return { is: 'failed', why: `The agent kept repeating itself (${last.calls[0]?.name}) after a warning.` };
+    return failure(`The agent kept repeating itself (${last.calls[0]?.name}) after a warning.`);
   }
   if (REPETITIONS.some(({ period, warnAt }) => streak(period) >= warnAt)) {
     const text =
@@ -63,10 +59,7 @@ function turnsOf(entries: Entry[]): string[] {
 }
 
 function turnsWithoutCall(entries: Entry[]): number {
-  const lastValid = entries.findLastIndex(
-    (entry) => entry.is === 'reply' && entry.calls.some(({ fault }) => !fault),
-  );
-  return entries
-    .slice(lastValid + 1)
-    .filter((entry) => entry.is === 'reply' || (entry.is === 'nudge' && entry.about === 'garbled')).length;
+  const isValid = (entry: Entry) => entry.is === 'reply' && entry.calls.some(({ fault }) => !fault);
+  const isTurn = (one: Entry) => one.is === 'reply' || (one.is === 'nudge' && one.about === 'garbled');
+  return entries.slice(entries.findLastIndex(isValid) + 1).filter(isTurn).length;
 }

@@ -1,8 +1,8 @@
 // Whose turn it is in a team, and when all agree. It is worked out from the journal, so a team resumes like one agent.
 import { z } from 'zod';
 import type { Team } from '../../loop/schema/settings.ts';
-import type { Call, Entry, Yield } from '../journal/segments.ts';
-import type { AssignmentWithEngine } from '../pass/agent.ts';
+import type { Call, Entry, TeamMove, Yield } from '../journal/segments.ts';
+import type { BuiltinPass } from '../pass/agent.ts';
 import { promptLine } from '../roles/prompts.ts';
 import type { Answer } from './toolbox.ts';
 import { tool } from './tools/tool.ts';
@@ -78,10 +78,10 @@ export const talk = (others: string[]) =>
 /** A member's `stop` is a vote. The pass ends once all have voted on the same files, with the first agent's report. */
 export async function answerMember<Report>(
   team: Team,
-  { journal, engine, reportTools }: AssignmentWithEngine<Report>,
+  { journal, engine, reportTools }: BuiltinPass<Report>,
   { name, input }: Call,
   answer: () => Promise<Answer<Report>>,
-): Promise<Answer<Report> & { tree?: string; yielded?: Yield }> {
+): Promise<Answer<Report> & TeamMove> {
   const before = turnStateOf(team, journal.entries);
   if (before.yielded || isTurnSpent(team, before)) return { reply: promptLine('team', 'late') };
   const answered = await answer();

@@ -1,7 +1,7 @@
 // Selects an agent's tools, and dispatches its calls.
 import type { ToolPermissions } from '../../loop/schema/settings.ts';
 import type { Call } from '../journal/segments.ts';
-import type { AssignmentWithEngine, ToolResponse } from '../pass/agent.ts';
+import type { BuiltinPass, ToolResponse } from '../pass/agent.ts';
 import { decide, intercept, isBanned } from '../pass/permissions.ts';
 import { toolDefinition } from '../pass/report-tool.ts';
 import { interruptedCall, sinceLastReply } from './history.ts';
@@ -10,7 +10,7 @@ import { git } from './tools/git.ts';
 import { cat, find, grep, ls, syntax } from './tools/reading.ts';
 import { retrieve } from './tools/retrieve.ts';
 import { run, runningJobs, wait } from './tools/running.ts';
-import type { Tool, ToolContext } from './tools/tool.ts';
+import type { SharedContext, Tool } from './tools/tool.ts';
 import { edit, insert, remove, write } from './tools/writing.ts';
 
 /** Up to this many files, reading is quicker than searching, so `retrieve` is not offered. */
@@ -22,7 +22,7 @@ const INTERRUPTED =
 export type Answer<Report> = ToolResponse<Report> & { commit?: string | undefined };
 
 /** Each tool costs tokens on every turn, so it is offered only where it can do something. */
-export async function toolsFor({ access, gates, engine }: AssignmentWithEngine<unknown>): Promise<Tool[]> {
+export async function toolsFor({ access, gates, engine }: BuiltinPass): Promise<Tool[]> {
   if (access === 'none') return [];
   const paths = await engine.paths();
   const writes = access === 'write';
@@ -39,11 +39,7 @@ export async function toolsFor({ access, gates, engine }: AssignmentWithEngine<u
 }
 
 /** A call must get past each set of `rules`: the owner's for all agents, and those for this one. */
-export function openToolbox<Report>(
-  context: Omit<ToolContext<Report>, 'mayRead'>,
-  tools: Tool[],
-  rules: ToolPermissions[],
-) {
+export function openToolbox<Report>(context: SharedContext<Report>, tools: Tool[], rules: ToolPermissions[]) {
   const { access, reportTools, journal } = context;
   const rulesFor = ({ name }: Tool) => (name === 'talk' ? [] : rules);
   // `wait` falls under the rules for `run`.

@@ -2,34 +2,17 @@
 
 import { appendFile, mkdir, rename, writeFile } from 'node:fs/promises';
 import { FORMAT } from '../../format.ts';
-import { addUsage, NO_USAGE, tokensIn, type Usage } from '../../loop/state/usage.ts';
+import { addUsage, NO_USAGE, tokensIn } from '../../loop/state/usage.ts';
 import { advance, NO_PROGRESS, type Progress, progressFile } from './progress.ts';
 import { type Entry, entriesIn, type Header, readChain, segmentFile, segmentNumbers } from './segments.ts';
 
 const MAX_BYTES = 16 * 2 ** 20;
 
-export type Journal = {
-  /** The entries of earlier attempts, followed by this attempt's. */
-  entries: Entry[];
-  /** `entries` has the entry at once, and the disk when the promise resolves. */
-  append(entry: Entry): Promise<void>;
-  /** Waits for every append so far, and rejects if one failed. Whoever does not await an append must await this. */
-  flush(): Promise<void>;
-  lastCheckpoint(): string | null;
-  /** The usage of all attempts of this run. */
-  runUsage(): Usage;
-  peakContext(): number;
-  /** The pass should end: its journal has reached the size cap. */
-  isFull(): boolean;
-};
+export type Redact = (text: string) => string;
+export type Journal = Awaited<ReturnType<typeof openJournal>>;
 
 /** `run` changes each time the workflow starts the same pass again; `attempt` is Temporal's. */
-export async function openJournal(
-  folder: string,
-  run: string,
-  attempt: number,
-  redact: (text: string) => string,
-): Promise<Journal> {
+export async function openJournal(folder: string, run: string, attempt: number, redact: Redact) {
   await mkdir(folder, { recursive: true, mode: 0o700 });
   const chain = await readChain(folder);
   const head = chain.at(-1);
@@ -56,8 +39,10 @@ export async function openJournal(
   }
 
   return {
+    /** The entries of earlier attempts, followed by this attempt's. */
     entries,
-    append(entry) {
+    /** `entries` has the entry at once, and the disk when the promise resolves. */
+    append(entry: Entry): Promise<void> {
       const line = `${serialise({ at: new Date().toISOString(), entry })}\n`;
       entries.push(entry);
       bytes += Buffer.byteLength(line);
@@ -67,10 +52,13 @@ export async function openJournal(
       writing.catch(() => {});
       return writing;
     },
+    /** Waits for every append so far, and rejects if one failed. Whoever does not await an append must await this. */
     flush: () => writing,
     lastCheckpoint: () => lastCheckpointIn(entries),
+    /** The usage of all attempts of this run. */
     runUsage: () => usages(entries.slice(runStart)).reduce(addUsage, NO_USAGE),
     peakContext: () => entries.reduce((peak, entry) => Math.max(peak, contextAt(entry)), 0),
+    /** The pass should end: its journal has reached the size cap. */
     isFull: () => bytes > MAX_BYTES,
   };
 }

@@ -8,11 +8,7 @@ import { loopPaths } from '../../home/paths.ts';
 import { billedUsd, type Setback, tokensIn, type Usage } from '../../loop/state/usage.ts';
 
 /** Keeps parallel passes inside one budget. */
-export type Meter = {
-  /** Check this before each model call. */
-  exhausted(): Setback | null;
-  charge(usage: Usage): Promise<void>;
-};
+export type Meter = Awaited<ReturnType<typeof openMeter>>;
 
 /** `usd` covers the calls whose price is known; `tokens` covers all. */
 type Spend = { usd: number; tokens: number };
@@ -23,14 +19,12 @@ const NOTHING: Spend = { usd: 0, tokens: 0 };
 const sums = new LRUCache<string, Spend & { size: number }>({ max: 5000 });
 
 /** `spent` is the workflow's own total. It is a lower bound, for a loop that was restored without its ledger. */
-export async function openMeter(
-  loopId: string,
-  { budget, spent }: { budget: Spend; spent: Usage },
-): Promise<Meter> {
+export async function openMeter(loopId: string, { budget, spent }: { budget: Spend; spent: Usage }) {
   await raiseLedgerTo(loopId, spent);
   return {
-    charge: async (usage) => record(loopId, spendOf(usage)),
-    exhausted() {
+    charge: async (usage: Usage) => record(loopId, spendOf(usage)),
+    /** Check this before each model call. */
+    exhausted(): Setback | null {
       const { usd, tokens } = totalOf(loopId);
       if (usd >= budget.usd)
         return { is: 'budget', detail: `$${usd.toFixed(2)} is spent, of a budget of $${budget.usd}.` };
@@ -43,10 +37,8 @@ export async function openMeter(
 
 export async function raiseLedgerTo(loopId: string, spent: Usage): Promise<void> {
   const [floor, total] = [spendOf(spent), totalOf(loopId)];
-  record(loopId, {
-    usd: Math.max(0, floor.usd - total.usd),
-    tokens: Math.max(0, floor.tokens - total.tokens),
-  });
+  const missing = (unit: keyof Spend) => Math.max(0, floor[unit] - total[unit]);
+  record(loopId, { usd: missing('usd'), tokens: missing('tokens') });
 }
 
 /** Synchronous, so that no other pass can write between reading the total and adding to it. */
@@ -80,7 +72,4 @@ function sumOf(file: string): Spend & { size: number } {
 
 const add = (a: Spend, b: Spend): Spend => ({ usd: a.usd + b.usd, tokens: a.tokens + b.tokens });
 
-const spendOf = (usage: Usage): Spend => ({
-  usd: billedUsd(usage),
-  tokens: tokensIn(usage),
-});
+const spendOf = (usage: Usage): Spend => ({ usd: billedUsd(usage), tokens: tokensIn(usage) });

@@ -36,11 +36,7 @@ export function advance(progress: Progress, entry: Entry): Progress {
         usage: addUsage(progress.usage, entry.usage),
       };
     case 'action':
-      return {
-        ...progress,
-        doing: entry.text.split('\n', 1).join().slice(0, 200),
-        turns: progress.turns + 1,
-      };
+      return { ...progress, doing: entry.text.replace(/\n.*/s, '').slice(0, 200), turns: progress.turns + 1 };
     case 'spent': {
       const { contextTokens, contextWindow, usage } = entry;
       return { ...progress, contextTokens, contextWindow, usage: addUsage(progress.usage, usage) };

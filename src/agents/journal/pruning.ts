@@ -15,16 +15,11 @@ const lastChecks = new LRUCache<string, { pass: number; sizes: Map<string, numbe
 
 /** The passes whose journals may still be resumed from. */
 function stillNeeded(loop: Loop): Set<number | undefined> {
-  const tasks = [
-    taskOf(loop),
-    ...loop.requests.map(({ task, end }) => (end ? null : task)),
-    ...loop.steering,
-  ];
+  const requested = loop.requests.map(({ task, end }) => (end ? null : task));
+  const tasks = [taskOf(loop), ...requested, ...loop.steering];
   return new Set([
-    ...loop.items.flatMap(({ stage, latest }) => [
-      stage.is === 'pass' ? stage.pass : undefined,
-      latest.interruptedPass,
-    ]),
+    ...loop.items.map(({ stage }) => (stage.is === 'pass' ? stage.pass : undefined)),
+    ...loop.items.map(({ latest }) => latest.interruptedPass),
     ...tasks.map((task) => (task && 'pass' in task ? task.pass : undefined)),
   ]);
 }

@@ -13,10 +13,12 @@ import type { Usage } from '../../loop/state/usage.ts';
 export type Call = { id: string; name: string; input: Record<string, unknown>; fault?: string };
 
 /** Provider-specific parts of a reply, such as reasoning. They are sent back only to the same `source`. */
-export type Native = { source: string; items: Record<string, unknown>[] };
+export type Native = { source: string; items: NativeItem[] };
+export type NativeItem = Record<string, unknown>;
 
 /** How a team member ended its turn. */
 export type Yield = { is: 'talk'; to: string | undefined } | { is: 'stop'; input: unknown };
+export type TeamMove = { tree?: string; yielded?: Yield };
 
 export type Entry =
   | { is: 'brief'; instructions: string; brief: string; contextWindow: number | null }
@@ -24,16 +26,7 @@ export type Entry =
   /** The next call, which may have effects, has begun. */
   | { is: 'started' }
   /** `commit` is in the same entry, so that a crash cannot separate a result from the tree that it describes. */
-  | {
-      is: 'result';
-      id: string;
-      name: string;
-      text: string;
-      commit?: string;
-      workedMs: number;
-      tree?: string;
-      yielded?: Yield;
-    }
+  | ({ is: 'result'; id: string; name: string; text: string; commit?: string; workedMs: number } & TeamMove)
   /** In a team: this member's turn begins. */
   | { is: 'floor'; agent: string; text: string }
   /** What `retrieve` has spent on embeddings. */

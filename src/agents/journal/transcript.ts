@@ -4,6 +4,7 @@ import { plain } from '../../home/plain-text.ts';
 import { type Call, describeCall, type Entry, readChain, segmentFile, segmentNumbers } from './segments.ts';
 
 export type TranscriptLine = { at: string; who: 'engine' | 'agent' | 'tool'; text: string };
+type Said = [who: TranscriptLine['who'], text: string];
 
 export const readTranscript = (folder: string): Promise<TranscriptLine[]> => readLines(folder, false);
 
@@ -25,20 +26,17 @@ async function readLines(folder: string, isShort: boolean): Promise<TranscriptLi
   );
 }
 
-function renderCall(call: Call, isShort: boolean): string {
+function renderCall(call: Call, isShort: boolean): Said {
   const hasSummary = describeCall(call) !== call.name || Object.keys(call.input).length === 0;
-  return isShort && hasSummary ? describeCall(call) : `${call.name} ${JSON.stringify(call.input)}`;
+  return ['agent', isShort && hasSummary ? describeCall(call) : `${call.name} ${JSON.stringify(call.input)}`];
 }
 
-function render(entry: Entry, isShort: boolean): [TranscriptLine['who'], string][] {
+function render(entry: Entry, isShort: boolean): Said[] {
   switch (entry.is) {
     case 'brief':
       return isShort ? [] : [entry.instructions, entry.brief].map((text) => ['engine', text]);
     case 'reply':
-      return [entry.text, ...entry.calls.map((call) => renderCall(call, isShort))].map((text) => [
-        'agent',
-        text,
-      ]);
+      return [['agent', entry.text], ...entry.calls.map((call) => renderCall(call, isShort))];
     case 'action':
       return [['agent', entry.text]];
     case 'reported':

@@ -9,16 +9,9 @@ const BROKEN =
   'Error: the arguments were cut short or were not a JSON object, so nothing was run. Send the call again. Write a long file in several parts.';
 
 const Input = z.record(z.string(), z.unknown());
-const WrittenCall = z.object({
-  name: z.string(),
-  arguments: z.unknown().optional(),
-  parameters: z.unknown().optional(),
-});
+const WrittenCall = z.looseObject({ name: z.string() });
 
-export function normalizeCalls(
-  reply: RawReply,
-  { messages, tools }: Prompt,
-): { text: string; calls: Call[] } {
+export function normalizeCalls(reply: RawReply, { messages, tools }: Prompt) {
   const written = reply.calls.length === 0 ? writtenCalls(reply.text) : [];
   const meant = written.filter(({ name }) => tools.some((tool) => tool.name === name));
   const taken = new Set(messages.flatMap((message) => (message.is === 'result' ? [message.id] : [])));
@@ -26,10 +19,7 @@ export function normalizeCalls(
   const calls = [...reply.calls, ...meant].map((call, index, all): Call => {
     const id = typeof call.id === 'string' && call.id && !taken.has(call.id) ? call.id : freshId(taken);
     taken.add(id);
-    const name =
-      String(call.name ?? '')
-        .replace(/^functions\./, '')
-        .match(/[\w-]{1,64}/)?.[0] ?? 'unnamed';
+    const [name = 'unnamed'] = /[\w-]{1,64}/.exec(String(call.name ?? '').replace(/^functions\./, '')) ?? [];
     const { data: input } = Input.safeParse(decode(decode(call.arguments ?? {})));
     // Some servers close the JSON of a call that was cut short, which then looks whole.
     const isCut = index === all.length - 1 && (reply.end === 'length' || reply.end === 'max_output_tokens');
@@ -55,11 +45,8 @@ function freshId(taken: Set<string>): string {
 /** Calls in `<tool_call>` tags, or a reply that is nothing but a call. One that prose merely quotes is not run. */
 function writtenCalls(reply: string): RawCall[] {
   const text = withoutThinking(reply);
-  const [, ...tagged] = text.split('<tool_call>');
-  const blocks =
-    tagged.length > 0
-      ? tagged.map((block) => block.split('</tool_call>', 1).join(''))
-      : [text.replace(/^```\w*|```$/g, '')];
+  const [, ...tagged] = text.split('<tool_call>').map((block) => block.replace(/<\/tool_call>.*/s, ''));
+  const blocks = tagged.length > 0 ? tagged : [text.replace(/^```\w*|```$/g, '')];
   return blocks.flatMap(parseJson).flatMap((json) => {
     const { data } = WrittenCall.safeParse(json);
     return data ? [{ name: data.name, arguments: data.arguments ?? data.parameters }] : [];

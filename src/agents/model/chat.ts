@@ -14,15 +14,9 @@ const Usage = z.object({
   prompt_cache_hit_tokens: Count,
 });
 
-const Completion = z.object({
-  choices: z.array(
-    z.object({
-      message: z.looseObject({ content: Text, tool_calls: z.array(ToolCall).nullish() }),
-      finish_reason: z.unknown().optional(),
-    }),
-  ),
-  usage: Usage.catch(Usage.parse({})),
-});
+const Reply = z.looseObject({ content: Text, tool_calls: z.array(ToolCall).nullish() });
+const Choice = z.object({ message: Reply, finish_reason: z.unknown().optional() });
+const Completion = z.object({ choices: z.array(Choice), usage: Usage.catch(Usage.parse({})) });
 
 export const chat: Dialect = {
   path: '/chat/completions',
@@ -39,25 +33,16 @@ export const chat: Dialect = {
     if (!data || !choice || choice.finish_reason === 'error') return null;
     const { role: _role, content, tool_calls, ...others } = choice.message;
     const calls = tool_calls ?? [];
-    const { usage } = data;
+    const othersOfCalls = calls.map(({ id: _id, index: _index, function: _function, ...rest }) => rest);
+    const { prompt_tokens: input, prompt_tokens_details: cache, ...usage } = data.usage;
+    // Some servers bill reasoning, but count it only in the total.
+    const output = Math.max(usage.completion_tokens, input && usage.total_tokens - input);
     return {
       text: content || Text.parse(others.refusal),
       end: choice.finish_reason,
       calls: calls.map((call) => ({ id: call.id, ...call.function })),
-      items: [
-        others,
-        ...calls.map(({ id: _id, index: _index, ...rest }) => ({ ...rest, function: null })),
-      ].map(withoutNulls),
-      tokens: {
-        input: usage.prompt_tokens,
-        cached: usage.prompt_tokens_details.cached_tokens || usage.prompt_cache_hit_tokens,
-        cacheWritten: usage.prompt_tokens_details.cache_write_tokens,
-        // Some servers bill reasoning, but count it only in the total.
-        output: Math.max(
-          usage.completion_tokens,
-          usage.prompt_tokens && usage.total_tokens - usage.prompt_tokens,
-        ),
-      },
+      items: [others, ...othersOfCalls].map(withoutNulls),
+      tokens: { ...cache, input, output, cached: cache.cached || usage.prompt_cache_hit_tokens },
     };
   },
 };
@@ -69,17 +54,11 @@ function toChat(message: Message): object {
   if (message.is === 'user') return { role: 'user', content: message.text };
   if (message.is === 'result') return { role: 'tool', tool_call_id: message.id, content: message.text };
   const [others, ...othersOfCalls] = message.native.items;
-  if (message.calls.length === 0)
-    return { ...others, role: 'assistant', content: message.text || EMPTY_REPLY };
-  return {
-    ...others,
-    role: 'assistant',
-    content: message.text || null,
-    tool_calls: message.calls.map(({ id, name, input }, index) => ({
-      ...othersOfCalls[index],
-      id,
-      type: 'function',
-      function: { name, arguments: JSON.stringify(input) },
-    })),
-  };
+  const reply = { ...others, role: 'assistant' };
+  if (message.calls.length === 0) return { ...reply, content: message.text || EMPTY_REPLY };
+  const calls = message.calls.map(({ id, name, input }, index) => {
+    const called = { name, arguments: JSON.stringify(input) };
+    return { ...othersOfCalls[index], id, type: 'function', function: called };
+  });
+  return { ...reply, content: message.text || null, tool_calls: calls };
 }

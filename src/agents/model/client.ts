@@ -15,12 +15,8 @@ class Client extends OpenAI {
 export type Bounds = { signal: AbortSignal; silenceMs: number };
 
 export function openClient({ baseUrl, key, route }: Endpoint) {
-  const dispatcher = new EnvHttpProxyAgent({
-    ...route,
-    // By default these end a request after 300 s of silence, whatever the SDK's timeout is.
-    headersTimeout: 0,
-    bodyTimeout: 0,
-  });
+  // By default these timeouts end a request after 300 s of silence, whatever the SDK's timeout is.
+  const dispatcher = new EnvHttpProxyAgent({ ...route, headersTimeout: 0, bodyTimeout: 0 });
   // The SDK's own headers are not sent: it takes some of them from this process's environment.
   const headers = {
     accept: 'application/json',

@@ -1,6 +1,6 @@
 // What the Chat Completions and Responses APIs have in common.
 import { z } from 'zod';
-import type { Call, Native } from '../journal/segments.ts';
+import type { Call, Native, NativeItem } from '../journal/segments.ts';
 import type { ToolDefinition } from '../pass/report-tool.ts';
 
 export type Message =
@@ -18,17 +18,10 @@ export type Tokens = { input: number; cached: number; cacheWritten: number; outp
 
 export const NO_TOKENS: Tokens = { input: 0, cached: 0, cacheWritten: 0, output: 0 };
 
-export const estimateTokens = (value: unknown): number =>
-  Math.ceil(Buffer.byteLength(JSON.stringify(value)) / 4);
+export const estimateTokens = (value: unknown) => Math.ceil(Buffer.byteLength(JSON.stringify(value)) / 4);
 
 /** `end` is why the model stopped, in the API's own word. */
-export type RawReply = {
-  text: string;
-  calls: RawCall[];
-  items: Native['items'];
-  tokens: Tokens;
-  end: unknown;
-};
+export type RawReply = { text: string; calls: RawCall[]; items: NativeItem[]; tokens: Tokens; end: unknown };
 
 export type Dialect = {
   path: string;
@@ -45,14 +38,11 @@ export const Count = z.number().nonnegative().transform(Math.round).catch(0);
 
 export const CacheCounts = z
   .object({ cached_tokens: Count, cache_write_tokens: Count })
-  .catch({ cached_tokens: 0, cache_write_tokens: 0 });
+  .transform((counts) => ({ cached: counts.cached_tokens, cacheWritten: counts.cache_write_tokens }))
+  .catch({ cached: 0, cacheWritten: 0 });
 
 const Part = z.object({ text: z.string().optional(), refusal: z.string().optional() }).catch({});
+const Parts = z.array(Part).transform((all) => all.map((part) => part.text ?? part.refusal).join(''));
 
 /** A message's content, sent whole or in parts. */
-export const Text = z
-  .union([
-    z.string(),
-    z.array(Part).transform((all) => all.map((part) => part.text ?? part.refusal).join('')),
-  ])
-  .catch('');
+export const Text = z.union([z.string(), Parts]).catch('');

@@ -30,12 +30,7 @@ export function errorIn(body: unknown): unknown {
 }
 
 /** `httpStatus` may be 200: gateways send their headers before they know of the error. */
-export function classifyError(
-  source: string,
-  httpStatus: number,
-  body: unknown,
-  headers?: Headers,
-): ModelError {
+export function classifyError(who: string, httpStatus: number, body: unknown, headers?: Headers): ModelError {
   const error = errorIn(body) || (Array.isArray(body) ? body[0] : body);
   const fault = Fault.safeParse(error).data ?? {};
   const whole = (typeof error === 'string' ? error : (JSON.stringify(error) ?? '')).slice(0, 20_000);
@@ -44,7 +39,7 @@ export function classifyError(
   const status =
     httpStatus >= 300 ? httpStatus : Number(codes.find((code) => /^[45]\d\d$/.test(code)) ?? 502);
   const reason = String(fault.message ?? fault.detail ?? whole).slice(0, 500) || 'no reason given';
-  const detail = `${source} answered ${httpStatus}: ${reason}`;
+  const detail = `${who} answered ${httpStatus}: ${reason}`;
 
   if (coded(OWNER_CODE) || [401, 402, 404].includes(status)) return { is: 'owner', detail };
   // A single request above a per-minute allowance would be refused for ever, so it has to shrink.
@@ -65,18 +60,18 @@ const DELAY =
 
 function statedWait(body: string, headers?: Headers): number | null {
   const after = headers?.get('retry-after') || undefined;
+  const delay = DELAY.exec(body)?.[1];
   const wait = [
     Number(headers?.get('retry-after-ms') || undefined),
     Number(after) * 1000,
     Date.parse(after ?? '') - Date.now(),
-    durationIn(DELAY.exec(body)?.[1]),
+    delay ? durationIn(delay) : undefined,
   ].find(Number.isFinite);
   return wait === undefined ? null : Math.min(Math.max(0, Math.ceil(wait)), MAX_WAIT_MS);
 }
 
 /** "1m30.5s", "20 seconds", or a bare number of seconds. */
-function durationIn(text: string | undefined): number | undefined {
-  if (text === undefined) return undefined;
+function durationIn(text: string): number {
   const parts = [...text.toLowerCase().matchAll(/([\d.]+) ?(ms|mil|[smhd])?/g)];
   return parts.reduce((sum, [, count, unit]) => sum + Number(count) * (UNIT_MS[unit ?? 's'] ?? 0), 0);
 }

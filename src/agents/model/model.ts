@@ -52,14 +52,9 @@ export function openModel(setup: AgentSetup) {
     const reply = errorIn(body) ? null : dialect.read(body);
     if (!reply) return classifyError(source, response.status, body, response.headers);
     const usage = usageOf(priced(model), countTokens(reply, request));
+    const native = { source, items: reply.items };
     const isFiltered = reply.end === 'content_filter';
-    return {
-      is: 'reply',
-      ...normalizeCalls(reply, prompt),
-      native: { source, items: reply.items },
-      usage,
-      isFiltered,
-    };
+    return { is: 'reply', ...normalizeCalls(reply, prompt), native, usage, isFiltered };
   }
 
   return {

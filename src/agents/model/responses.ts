@@ -35,24 +35,15 @@ export const responses: Dialect = {
     const itemsOf = (type: string) => output.filter((item) => item.type === type);
     // Drop trailing reasoning items: the API refuses them when they are sent back.
     const led = output.slice(0, output.findLastIndex((item) => item.type !== 'reasoning') + 1);
+    const texts = itemsOf('message').map((item) => Text.parse(item.content));
+    const calls = itemsOf('function_call');
     return {
-      text: itemsOf('message')
-        .map((item) => Text.parse(item.content))
-        .join('\n'),
-      calls: itemsOf('function_call').map((item) => ({
-        id: item.call_id,
-        name: item.name,
-        arguments: item.arguments,
-      })),
+      text: texts.join('\n'),
+      calls: calls.map((call) => ({ id: call.call_id, name: call.name, arguments: call.arguments })),
       end: data.incomplete_details?.reason,
       // A reasoning item with only an id refers to state that was not stored, and the other items depend on it.
       items: led.some(isBare) ? [] : led,
-      tokens: {
-        input: usage.input_tokens,
-        cached: usage.input_tokens_details.cached_tokens,
-        cacheWritten: usage.input_tokens_details.cache_write_tokens,
-        output: usage.output_tokens,
-      },
+      tokens: { input: usage.input_tokens, output: usage.output_tokens, ...usage.input_tokens_details },
     };
   },
 };
@@ -60,12 +51,9 @@ export const responses: Dialect = {
 const isBare = ({ type, encrypted_content, content }: Record<string, unknown>) =>
   type === 'reasoning' && !encrypted_content && !Text.parse(content);
 
-const toItem = ({ id, name, input }: Call) => ({
-  type: 'function_call',
-  call_id: id,
-  name,
-  arguments: JSON.stringify(input),
-});
+function toItem({ id, name, input }: Call) {
+  return { type: 'function_call', call_id: id, name, arguments: JSON.stringify(input) };
+}
 
 function toItems(message: Message): object[] {
   if (message.is === 'user') return [{ role: 'user', content: message.text }];

@@ -11,11 +11,8 @@ const ASK_MS = 5000;
 const LOAD_MS = 300_000;
 
 const Size = z.int().positive().optional().catch(undefined);
-const Models = z.object({
-  data: z.array(
-    z.object({ id: z.string(), max_model_len: Size, context_length: Size, context_window: Size }),
-  ),
-});
+const Listed = z.object({ id: z.string(), max_model_len: Size, context_length: Size, context_window: Size });
+const Models = z.object({ data: z.array(Listed) });
 const LlamaProps = z.object({ default_generation_settings: z.object({ n_ctx: Size }) });
 const OllamaRunning = z.object({ models: z.array(z.object({ name: z.string(), context_length: Size })) });
 
@@ -25,13 +22,9 @@ export async function windowOf(setup: AgentSetup, signal: AbortSignal): Promise<
   const { baseUrl, model } = endpoint;
   const listed = (at?: { providerApiUrl: string }) =>
     isLoopback(baseUrl) ? undefined : calcPrice({}, model, at)?.model.context_window;
+  const known = setup.settings.contextWindow ?? listed({ providerApiUrl: baseUrl });
   // Ask an unlisted server before trusting the vendor's figure: it may run the model with a much smaller window.
-  return (
-    setup.settings.contextWindow ??
-    listed({ providerApiUrl: baseUrl }) ??
-    (await askServer(endpoint, signal)) ??
-    listed()
-  );
+  return known ?? (await askServer(endpoint, signal)) ?? listed();
 }
 
 async function askServer(endpoint: Endpoint, signal: AbortSignal): Promise<number | undefined> {
@@ -42,11 +35,8 @@ async function askServer(endpoint: Endpoint, signal: AbortSignal): Promise<numbe
 
   // vLLM, and most hosted gateways.
   const entry = (await get('/models', Models))?.data.find(({ id }) => id === model);
-  const stated =
-    entry?.max_model_len ??
-    entry?.context_length ??
-    entry?.context_window ??
-    (await get(`${root}/props`, LlamaProps))?.default_generation_settings.n_ctx;
+  const listed = entry?.max_model_len ?? entry?.context_length ?? entry?.context_window;
+  const stated = listed ?? (await get(`${root}/props`, LlamaProps))?.default_generation_settings.n_ctx;
 
   // Ollama truncates long prompts silently, and reports its real window only once the model is loaded.
   const running = () => get(`${root}/api/ps`, OllamaRunning);

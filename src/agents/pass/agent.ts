@@ -5,7 +5,7 @@ import type { AgentSettings, Gates } from '../../loop/schema/settings.ts';
 import type { Trial } from '../../loop/schema/texts.ts';
 import type { Setback, Usage } from '../../loop/state/usage.ts';
 import type { Shell } from '../../sandbox/shell.ts';
-import type { Journal } from '../journal/journal.ts';
+import type { Journal, Redact } from '../journal/journal.ts';
 import type { Meter } from '../journal/ledger.ts';
 
 export type Role = 'discovery' | 'work' | 'review' | 'reflect' | 'split' | 'audit' | 'steer' | 'ask';
@@ -13,11 +13,10 @@ export type Role = 'discovery' | 'work' | 'review' | 'reflect' | 'split' | 'audi
 /** The engine's response to a report tool: a report ends the pass, and a reply goes back to the agent. */
 export type ToolResponse<Report> = { report: Report } | { reply: string };
 
+export type ToolSignature = { name: string; description: string; parameters: z.ZodType };
+
 /** A tool through which an agent speaks to the engine, such as `stop`, `ask` or `plan`. */
-export type ReportTool<Report> = {
-  name: string;
-  description: string;
-  parameters: z.ZodType;
+export type ReportTool<Report> = ToolSignature & {
   /** Validates the arguments against `parameters`. If they are invalid, the reply says how to fix them. */
   receive(input: unknown): Promise<ToolResponse<Report>>;
 };
@@ -54,22 +53,27 @@ export type Assignment<Report> = {
   signal: AbortSignal;
 };
 
+/** An assignment as an agent gets it. */
+export type AgentPass<Report = unknown> = Assignment<Report> & { setup: AgentSetup; redact: Redact };
+
 /** Only the built-in agent's tools use `engine`. */
-export type AssignmentWithEngine<Report> = Assignment<Report> & { engine: Engine };
+export type BuiltinPass<Report = unknown> = AgentPass<Report> & { engine: Engine };
 
 export type Ending<Report> =
   | { is: 'reported'; report: Report }
   /** The context or the turns ran out in mid-work. `said` serves as the handoff note. */
   | { is: 'full'; said: string }
-  /** The agent gave no report: it only wrote prose, repeated itself, timed out, or crashed. */
-  | {
-      is: 'failed';
-      why: string;
-      said: string;
-      /** The program failed within seconds of its start, so the fault is likely its own and not the item's. */
-      atOnce?: boolean;
-    }
+  | Failure
   | { is: 'setback'; setback: Setback };
+
+/**
+ * The agent gave no report: it only wrote prose, repeated itself, timed out, or crashed. With `atOnce`, the program
+ * failed within seconds of its start, so the fault is likely its own and not the item's.
+ */
+export type Failure = { is: 'failed'; why: string; said: string; atOnce?: boolean };
+
+export const failure = (why: string, said = ''): Failure => ({ is: 'failed', why, said });
+export const needsOwner = (detail: string) => ({ is: 'setback', setback: { is: 'owner', detail } }) as const;
 
 /** The result of a small test call to an agent. */
 export type Probe = Omit<Trial, 'baseline'> & { usage: Usage; setback: Setback | null };

@@ -4,12 +4,9 @@ const TICK_MS = 100;
 /** A longer gap between two ticks means that the machine slept. */
 const MAX_GAP_MS = 5000;
 
-const workedAt = (entry: Entry) => ('workedMs' in entry && entry.workedMs) || 0;
-
-type Clock = Disposable & { workedMs(): number; expired: AbortSignal };
-
 /** Counts a pass's working time, over all its attempts. Time spent paused, dead or asleep is left out. */
-export function startClock(entries: Entry[], limitMs: number): Clock {
+export function startClock(entries: Entry[], limitMs: number) {
+  const workedAt = (entry: Entry) => ('workedMs' in entry && entry.workedMs) || 0;
   let worked = entries.reduce((most, entry) => Math.max(most, workedAt(entry)), 0);
   let last = performance.now();
   const expiry = new AbortController();
@@ -30,5 +27,4 @@ export function formatDuration(ms: number): string {
   return ms < 120_000 ? `${Number((ms / 1000).toFixed(1))} s` : `${Math.round(ms / 60_000)} min`;
 }
 
-export const outOfTime = (limitMs: number): string =>
-  `The pass ran out of time after ${formatDuration(limitMs)}.`;
+export const outOfTime = (limitMs: number) => `The pass ran out of time after ${formatDuration(limitMs)}.`;

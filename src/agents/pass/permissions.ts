@@ -12,6 +12,8 @@ export type Decision = keyof ToolPermissions;
 
 const STRICTEST_FIRST: Decision[] = ['deny', 'ask', 'allow'];
 const MAX_SHOWN_CHARS = 4000;
+const NOT_ALLOWED = 'Error: the owner does not allow this call. Go on without it, and do not work around it.';
+const TOO_LONG = "Error: this call needs the owner's approval, and is too long to show. Make it shorter.";
 
 /** A rule on `read` or `write` covers related tools too, so that `edit` cannot bypass a ban on `write`. */
 const FAMILIES: Record<string, string[]> = {
@@ -61,31 +63,22 @@ export function isBanned({ allow = [], ask = [], deny = [] }: ToolPermissions, t
   return deny.some((rule) => covers(rule, tool, []) || (rule === '*' && ![...allow, ...ask].some(names)));
 }
 
-/** Returns null to allow the call. Otherwise returns a refusal, or a report that asks the owner. */
-export function intercept<Report>(
-  rules: ToolPermissions | undefined,
-  { workspace, approvals }: Pick<Assignment<Report>, 'workspace' | 'approvals'>,
-  { tool, subjects: given }: Action,
-): ToolResponse<Report> | null {
+/** Null allows the call. A reply refuses it, and a report asks the owner. */
+type Refusal<Report> = ToolResponse<Report> | null;
+
+export function intercept<R>(rules: ToolPermissions, pass: Assignment<R>, action: Action): Refusal<R> {
+  const { workspace, approvals } = pass;
   const inWorkspace = (path: string) => relative(workspace, resolve(workspace, path)) || '.';
-  const subjects = isOnFiles(tool) ? given.map(inWorkspace) : given;
-  const decision = decide(rules ?? {}, { tool, subjects });
+  const subjects = isOnFiles(action.tool) ? action.subjects.map(inWorkspace) : action.subjects;
+  const decision = decide(rules, { ...action, subjects });
   if (decision === 'allow') return null;
 
-  const shown = [tool, ...subjects].join(' ').trim();
+  const shown = [action.tool, ...subjects].join(' ').trim();
   const call = hashOf(shown, 32);
   const verdict = decision === 'ask' && approvals ? approvals.given[call] : false;
   if (verdict) return null;
-  if (verdict === false || !approvals) {
-    return {
-      reply: 'Error: the owner does not allow this call. Go on without it, and do not work around it.',
-    };
-  }
-  if (shown.length > MAX_SHOWN_CHARS) {
-    return {
-      reply: "Error: this call needs the owner's approval, and is too long to show. Make it shorter.",
-    };
-  }
+  if (verdict === false || !approvals) return { reply: NOT_ALLOWED };
+  if (shown.length > MAX_SHOWN_CHARS) return { reply: TOO_LONG };
   const question = `The agent wants to make this call, which agent.permissions leaves to you. May it?\n\n${shown}`;
   return { report: approvals.seek(question, call) };
 }

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { parseJson } from '../../format.ts';
-import type { ReportTool, ToolResponse } from './agent.ts';
+import { bullets } from '../../text.ts';
+import type { ReportTool, ToolResponse, ToolSignature } from './agent.ts';
 
 export type ToolDefinition = { name: string; description: string; parameters: object };
 
@@ -11,15 +12,11 @@ export function reportTool<S extends z.ZodType, Report>(
   parameters: S,
   receive: (input: z.infer<S>) => ToolResponse<Report> | Promise<ToolResponse<Report>>,
 ): ReportTool<Report> {
-  return {
-    name,
-    description,
-    parameters,
-    async receive(input) {
-      const parsed = parseArguments(name, parameters, input);
-      return 'fault' in parsed ? { reply: parsed.fault } : receive(parsed.input);
-    },
-  };
+  async function parseAndReceive(input: unknown) {
+    const parsed = parseArguments(name, parameters, input);
+    return 'reply' in parsed ? parsed : receive(parsed.input);
+  }
+  return { name, description, parameters, receive: parseAndReceive };
 }
 
 /**
@@ -29,11 +26,7 @@ export function reportTool<S extends z.ZodType, Report>(
 const UNSENT =
   'minimum maximum exclusiveMinimum minLength maxLength maxItems pattern format propertyNames'.split(' ');
 
-export function toolDefinition({
-  name,
-  description,
-  parameters,
-}: Omit<ReportTool<unknown>, 'receive'>): ToolDefinition {
+export function toolDefinition({ name, description, parameters }: ToolSignature): ToolDefinition {
   const { $schema: _dialect, ...schema } = z.toJSONSchema(parameters, {
     io: 'input',
     unrepresentable: 'any',
@@ -48,15 +41,13 @@ export function toolDefinition({
 const MAX_COERCION_ROUNDS = 5;
 const MAX_FAULTS_SHOWN = 12;
 
+type Parsed<S> = { input: z.infer<S> } | { reply: string };
+
 /**
  * Validates a tool's arguments, after coercing common model mistakes: null for an omitted value; a number, boolean or
  * list sent as a string; and a single value in place of a list.
  */
-export function parseArguments<S extends z.ZodType>(
-  tool: string,
-  parameters: S,
-  input: unknown,
-): { input: z.infer<S> } | { fault: string } {
+export function parseArguments<S extends z.ZodType>(tool: string, parameters: S, input: unknown): Parsed<S> {
   const holder = { input: structuredClone(input) };
   for (let round = 0; ; round++) {
     const parsed = parameters.safeParse(holder.input);
@@ -64,10 +55,9 @@ export function parseArguments<S extends z.ZodType>(
     const { issues } = parsed.error;
     const coerced = round < MAX_COERCION_ROUNDS && issues.filter((issue) => coerce(holder, issue)).length > 0;
     if (coerced) continue;
-    const faults = issues
-      .slice(0, MAX_FAULTS_SHOWN)
-      .map(({ path, message }) => `- ${path.join('.') || 'arguments'}: ${message}`);
-    return { fault: `Error: wrong arguments. Fix these and call ${tool} again.\n${faults.join('\n')}` };
+    const faults = issues.map(({ path, message }) => `${path.join('.') || 'arguments'}: ${message}`);
+    const shown = bullets(faults.slice(0, MAX_FAULTS_SHOWN));
+    return { reply: `Error: wrong arguments. Fix these and call ${tool} again.\n${shown}` };
   }
 }
 

@@ -1,9 +1,8 @@
 // Runs any program as an agent. It gets the brief on standard input, and writes its report to a file.
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
-import { redactor } from '../../sandbox/output/secrets.ts';
 import { succeeded } from '../../sandbox/shell.ts';
-import type { AgentSetup, Assignment, Ending } from '../pass/agent.ts';
+import { type AgentPass, type Ending, failure, needsOwner } from '../pass/agent.ts';
 import { formatDuration, outOfTime } from '../pass/clock.ts';
 import { readRegularFile } from '../pass/regular-file.ts';
 import { firstPromptFor, monitorProgram, type ProgramMonitor, programGrants } from './monitor.ts';
@@ -13,24 +12,18 @@ const MAX_REPORT_BYTES = 8 * 2 ** 20;
 /** In effect no timeout. The pass's clock enforces the limit instead, because it ignores time that the machine slept. */
 const NO_TIMEOUT_MS = 21 * 86_400_000;
 
-export async function runCommandAgent<Report>(
-  setup: AgentSetup,
-  assignment: Assignment<Report>,
-): Promise<Ending<Report>> {
-  const { journal, shell, timeouts } = assignment;
-  const redact = redactor(setup.environment);
+export async function runCommandAgent<Report>(pass: AgentPass<Report>): Promise<Ending<Report>> {
+  const { setup, journal, shell, timeouts, redact } = pass;
 
   async function receive(file: string | null, said: string): Promise<Ending<Report>> {
     let json: unknown;
     try {
       json = file === null ? undefined : JSON.parse(redact(file));
     } catch (error) {
-      return { is: 'failed', why: `HANDOFF_REPORT is not valid JSON (${error}).`, said };
+      return failure(`HANDOFF_REPORT is not valid JSON (${error}).`, said);
     }
-    const toolResponse = await assignment.receiveFile(json, said);
-    return 'report' in toolResponse
-      ? { is: 'reported', ...toolResponse }
-      : { is: 'failed', why: toolResponse.reply, said };
+    const response = await pass.receiveFile(json, said);
+    return 'report' in response ? { is: 'reported', ...response } : failure(response.reply, said);
   }
 
   const reported = journal.entries.findLast((entry) => entry.is === 'report');
@@ -38,47 +31,40 @@ export async function runCommandAgent<Report>(
   if (earlier?.is === 'reported') return earlier;
 
   const reportPath = join(shell.temp, `report-${randomUUID()}.json`);
-  const { ran, said } = await runProgram(setup, assignment, reportPath);
+  const { ran, said } = await runProgram(pass, reportPath);
 
   const file = await readReport(reportPath);
-  if (file instanceof Error) {
-    return { is: 'failed', why: `HANDOFF_REPORT could not be read: ${file.message}.`, said };
-  }
+  if (file instanceof Error) return failure(`HANDOFF_REPORT could not be read: ${file.message}.`, said);
   if (file !== null || (ran && succeeded(ran))) {
-    await journal.append({ is: 'report', file, said, commit: await assignment.checkpoint() });
+    await journal.append({ is: 'report', file, said, commit: await pass.checkpoint() });
     return receive(file, said);
   }
-  if (!ran || ran.end === 'timeout') return { is: 'failed', why: outOfTime(timeouts.pass), said };
+  if (!ran || ran.end === 'timeout') return failure(outOfTime(timeouts.pass), said);
   if (ran.end === 'idle') {
-    return {
-      is: 'failed',
-      why: `The agent did nothing for ${formatDuration(timeouts.idle)}, and was ended.`,
-      said,
-    };
+    return failure(`The agent did nothing for ${formatDuration(timeouts.idle)}, and was ended.`, said);
   }
   const output = [said, ...ran.refusals].join('\n').trim();
   if (ran.exitCode === 126 || ran.exitCode === 127) {
     const detail = `agent.command (${setup.settings.command}) could not start: exit code ${ran.exitCode}.\n${output}`;
-    return { is: 'setback', setback: { is: 'owner', detail: redact(detail) } };
+    return needsOwner(redact(detail));
   }
   const how = ran.exitCode === null ? 'was killed' : `exited with code ${ran.exitCode}`;
-  const why = `The agent ${how}, with no report.`;
-  return { is: 'failed', why, said: output, atOnce: ran.ms < AT_ONCE_MS };
+  return { ...failure(`The agent ${how}, with no report.`, output), atOnce: ran.ms < AT_ONCE_MS };
 }
 
 /** `ran` is null if the program had to be ended: its time was up, or it lingered after its report. */
-async function runProgram({ settings }: AgentSetup, assignment: Assignment<unknown>, reportPath: string) {
-  const { role, item, shell, signal, timeouts } = assignment;
-  const stdin = `${await firstPromptFor(assignment, assignment.instructions)}\n`;
-  await using monitor = monitorProgram(assignment);
+async function runProgram(pass: AgentPass, reportPath: string) {
+  const { setup, role, item, shell, signal, timeouts } = pass;
+  const stdin = `${await firstPromptFor(pass, pass.instructions)}\n`;
+  await using monitor = monitorProgram(pass);
   const ended = AbortSignal.any([monitor.ended, monitor.expired]);
   const running = shell
-    .run(settings.command ?? '', {
+    .run(setup.settings.command ?? '', {
       timeoutMs: NO_TIMEOUT_MS,
       idleMs: timeouts.idle,
       stdin,
       env: { HANDOFF_ROLE: role, HANDOFF_ITEM: item ?? '', HANDOFF_REPORT: reportPath },
-      extra: programGrants(settings),
+      extra: programGrants(setup.settings),
       signal: ended,
       onOutput: monitor.output.add,
     })
@@ -86,7 +72,7 @@ async function runProgram({ settings }: AgentSetup, assignment: Assignment<unkno
       if (ended.aborted) return null;
       throw error;
     });
-  const following = follow(assignment, monitor, reportPath);
+  const following = follow(pass, monitor, reportPath);
 
   // Whichever ends first ends the other, and neither outlives this function.
   await Promise.allSettled([running, following].map((task) => task.finally(monitor.end)));
@@ -97,11 +83,7 @@ async function runProgram({ settings }: AgentSetup, assignment: Assignment<unkno
 }
 
 /** Saves checkpoints and reports as they appear. Returns early if the program outlives its report by the idle timeout. */
-async function follow(
-  { journal, timeouts }: Assignment<unknown>,
-  monitor: ProgramMonitor,
-  reportPath: string,
-) {
+async function follow({ journal, timeouts }: AgentPass, monitor: ProgramMonitor, reportPath: string) {
   let report = { file: '', since: 0 };
   while (await monitor.tick()) {
     const now = monitor.workedMs();

@@ -6,7 +6,7 @@ import { isLoopback } from '../../http-proxy.ts';
 import type { AgentSettings, Grants } from '../../loop/schema/settings.ts';
 import { portOf } from '../../sandbox/network/destinations.ts';
 import type { Journal } from '../journal/journal.ts';
-import type { Assignment } from '../pass/agent.ts';
+import type { AgentPass } from '../pass/agent.ts';
 import { startClock } from '../pass/clock.ts';
 
 const TICK_MS = 250;
@@ -35,21 +35,20 @@ export function programGrants({ apiKeyEnv, baseUrl, command = '', isForeign }: A
 }
 
 /** A program loses its session with its sandbox, so the prompt of a resumed pass lists its last actions. */
-export async function firstPromptFor({ journal, brief, access }: Assignment<unknown>, instructions: string) {
+export async function firstPromptFor({ journal, brief, access }: AgentPass, instructions: string) {
   if (journal.entries.findLast((entry) => entry.is === 'brief')?.brief !== brief) {
     await journal.append({ is: 'brief', instructions, brief, contextWindow: null });
   }
   if (access !== 'write' || journal.lastCheckpoint() === null) return `${instructions}\n\n${brief}`;
   await journal.append({ is: 'engine', text: INTERRUPTED });
   const steps = journal.entries.filter((entry) => entry.is === 'action').slice(-RECALLED_STEPS);
-  return [instructions, brief, INTERRUPTED, ...steps.map(({ text }) => `- ${text.slice(0, 200)}`)].join(
-    '\n\n',
-  );
+  const recalled = steps.map(({ text }) => `- ${text.slice(0, 200)}`);
+  return [instructions, brief, INTERRUPTED, ...recalled].join('\n\n');
 }
 
 export type ProgramMonitor = ReturnType<typeof monitorProgram>;
 
-export function monitorProgram({ journal, checkpoint, access, timeouts, signal }: Assignment<unknown>) {
+export function monitorProgram({ journal, checkpoint, access, timeouts, signal }: AgentPass) {
   const clock = startClock(journal.entries, timeouts.pass);
   const output = recordOutput(journal);
   const over = new AbortController();
@@ -102,10 +101,8 @@ export function monitorProgram({ journal, checkpoint, access, timeouts, signal }
 
 /** Puts the head of a program's output in the journal as it comes, and the tail when the program ends. */
 function recordOutput(journal: Journal) {
-  let charsLeft = journal.entries.reduce(
-    (left, entry) => left - (entry.is === 'output' ? entry.text.length : 0),
-    MAX_JOURNAL_CHARS,
-  );
+  const earlier = journal.entries.filter((entry) => entry.is === 'output');
+  let charsLeft = earlier.reduce((left, { text }) => left - text.length, MAX_JOURNAL_CHARS);
   let pending = '';
   let tail = '';
   let dropped = 0;

@@ -4,7 +4,6 @@ import { bullets } from '../../text.ts';
 import type { ToolResponse } from '../pass/agent.ts';
 import { reportTool } from '../pass/report-tool.ts';
 import { type Background, readOnlyRole } from './brief.ts';
-import type { RoleSpec } from './prompts.ts';
 import { type ListedItem, planSection } from './proposed-item.ts';
 
 type OwnerQuestion = {
@@ -28,10 +27,11 @@ async function receiveFile(json: unknown, said: string): Promise<ToolResponse<st
   return said.trim() ? { report: said } : { reply: 'The agent printed nothing.' };
 }
 
-export function askRole(
-  background: Background,
-  { words, items, status, transcripts }: OwnerQuestion,
-): RoleSpec<string> {
+function transcriptSection({ item, text }: OwnerQuestion['transcripts'][number]) {
+  return { title: `Last pass on ${item}`, body: text, weight: 5, fence: true };
+}
+
+export function askRole(background: Background, { words, items, status, transcripts }: OwnerQuestion) {
   const { phase, waiting, questions, passLog } = status;
   const failures = status.items.flatMap(({ id, attempts, failure }) =>
     failure ? [`${id}, after ${attempts} failed attempts (${failure.cause}): ${failure.detail}`] : [],
@@ -46,12 +46,7 @@ export function askRole(
     { title: 'Open questions', body: bullets(open), weight: 6, fence: true },
     { title: 'Last failures', body: bullets(failures), weight: 4, fence: true },
     { title: 'The latest passes, oldest first', body: bullets(passes), weight: 2 },
-    ...transcripts.map(({ item, text }) => ({
-      title: `Last pass on ${item}`,
-      body: text,
-      weight: 5,
-      fence: true,
-    })),
+    ...transcripts.map(transcriptSection),
     { title: 'The owner asks', body: words },
   ]);
   return { ...spec, receiveFile };

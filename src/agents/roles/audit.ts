@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { reportTool } from '../pass/report-tool.ts';
 import { type Background, readOnlyRole } from './brief.ts';
-import type { RoleSpec } from './prompts.ts';
 import { type ListedItem, planSection, UnseenItem } from './proposed-item.ts';
 
 const gaps = reportTool(
@@ -11,11 +10,7 @@ const gaps = reportTool(
   ({ items }) => ({ report: items }),
 );
 
-export function auditRole(
-  background: Background,
-  items: ListedItem[],
-  changed: string[],
-): RoleSpec<UnseenItem[]> {
+export function auditRole(background: Background, items: ListedItem[], changed: string[]) {
   return readOnlyRole('audit', [gaps], background, [
     planSection('The plan', items),
     { title: 'Files that the loop changed', body: changed.join('\n'), weight: 3, fence: true },

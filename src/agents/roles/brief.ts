@@ -104,9 +104,8 @@ export function fileSections(background: Background, files: Excerpt[]): (Section
   return files.flatMap(({ path, text }) => {
     if (text.length > left) return [];
     left -= text.length;
-    return [
-      { path, title: `File ${JSON.stringify(path)}, as this pass found it`, body: fenced(text.trimEnd()) },
-    ];
+    const title = `File ${JSON.stringify(path)}, as this pass found it`;
+    return [{ path, title, body: fenced(text.trimEnd()) }];
   });
 }
 

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { grouped } from '../../lists.ts';
 import { type ItemSpec, Restriction } from '../../loop/schema/plan.ts';
 import { Gates } from '../../loop/schema/settings.ts';
 import type { Note } from '../../loop/schema/texts.ts';
@@ -8,7 +9,6 @@ import type { ToolResponse } from '../pass/agent.ts';
 import { reportTool } from '../pass/report-tool.ts';
 import { BacklogLabels, backlogSections, readingTools, withBacklog } from './backlog.ts';
 import { type Background, readOnlyRole } from './brief.ts';
-import type { RoleSpec } from './prompts.ts';
 import { type ListedItem, PlannedItem, planSection } from './proposed-item.ts';
 
 const MAX_FILES_LISTED = 120;
@@ -60,15 +60,9 @@ function overview(files: string[]): string {
   if (files.length === 0) return 'None: the repository is empty.';
   let entries = files;
   for (let depth = 3; depth > 0 && entries.length > MAX_FILES_LISTED; depth--) {
-    const counts = new Map<string, number>();
-    for (const file of files) {
-      const parts = file.split('/');
-      const entry = parts.length === 1 ? file : `${parts.slice(0, -1).slice(0, depth).join('/')}/`;
-      counts.set(entry, (counts.get(entry) ?? 0) + 1);
-    }
-    entries = [...counts].map(([entry, count]) =>
-      entry.endsWith('/') ? `${entry} (${count} files)` : entry,
-    );
+    const folder = new RegExp(`^([^/]+/){1,${depth}}`);
+    const groups = [...grouped(files, (file) => folder.exec(file)?.[0] ?? file)];
+    entries = groups.map(([name, { length }]) => (name.endsWith('/') ? `${name} (${length} files)` : name));
   }
   return entries.join('\n');
 }
@@ -89,7 +83,7 @@ async function faultsOf(plan: Plan, { checks }: Background, context: DiscoveryCo
   return [...faults, ...missing.map(notInstalled)];
 }
 
-export function discoveryRole(background: Background, context: DiscoveryContext): RoleSpec<DiscoveryReport> {
+export function discoveryRole(background: Background, context: DiscoveryContext) {
   const { given = [], drafts: planned = [], questions = [] } = context.backlog ?? {};
   const plan = reportTool(
     'plan',
@@ -100,9 +94,8 @@ export function discoveryRole(background: Background, context: DiscoveryContext)
       const proposed = { ...input, items: merged.items };
       const faults = [...merged.faults, ...(await faultsOf(proposed, background, context))];
       if (faults.length === 0) return { report: { plan: proposed } };
-      return {
-        reply: `The plan was not taken. Fix this, and call plan again with all of it:\n${bullets(faults.slice(0, MAX_FAULTS))}`,
-      };
+      const shown = bullets(faults.slice(0, MAX_FAULTS));
+      return { reply: `The plan was not taken. Fix this, and call plan again with all of it:\n${shown}` };
     },
   );
   const note = reportTool(
@@ -126,6 +119,7 @@ export function discoveryRole(background: Background, context: DiscoveryContext)
   const drafts = context.backlog
     ? planned.filter(({ id }) => !owners.has(id)).map((spec) => ({ spec, state: 'draft' }))
     : context.items.filter(({ state }) => state === 'draft');
+  const existing = context.items.filter(({ state }) => state !== 'draft');
   const { charter, checks } = background;
   const isRevision = drafts.length + backlog.length > 0;
   const facts = context.note?.facts ?? (drafts.length > 0 || context.extension === null ? charter.facts : []);
@@ -133,10 +127,7 @@ export function discoveryRole(background: Background, context: DiscoveryContext)
   return readOnlyRole('discovery', tools, background, [
     { title: 'Set-up', body: checks.setup ?? '' },
     { title: 'Files', body: overview(context.files), weight: 3, fence: true },
-    planSection(
-      'Items already in the loop, whose ids are taken',
-      context.items.filter(({ state }) => state !== 'draft'),
-    ),
+    planSection('Items already in the loop, whose ids are taken', existing),
     { title: 'Plan only this, which the owner has added', body: context.extension ?? '' },
     ...backlogSections(background, backlog, questions),
     { title: 'Your earlier report', body: isRevision ? charter.report : '', weight: 2 },

@@ -10,14 +10,13 @@ import {
   compileBrief,
   itemSection,
   readOnlyRole,
-  type Section,
 } from './brief.ts';
 import type { RoleSpec } from './prompts.ts';
 import { UnseenItem } from './proposed-item.ts';
 
 export type FailedItem = { item: ItemSpec; patch: string; attempts: Attempt[] };
 
-const failedSections = ({ item, patch, attempts }: FailedItem): Section[] => [
+const failedSections = ({ item, patch, attempts }: FailedItem) => [
   itemSection(item),
   { title: 'What the last attempt changed', body: patch || 'Nothing.', weight: 4, fence: true },
   ...attemptSections(attempts),
@@ -36,6 +35,6 @@ const split = reportTool(
   ({ parts }) => ({ report: parts }),
 );
 
-export function splitRole(background: Background, failed: FailedItem): RoleSpec<UnseenItem[]> {
+export function splitRole(background: Background, failed: FailedItem) {
   return readOnlyRole('split', [split], background, failedSections(failed));
 }

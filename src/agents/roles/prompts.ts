@@ -17,10 +17,8 @@ export function prompt(name: string): string {
 
 /** Reads one entry from a prompt file of "key: text" lines. */
 export function promptLine(name: string, key: string): string {
-  const line = prompt(name)
-    .split('\n')
-    .find((text) => text.startsWith(`${key}: `));
-  return line?.slice(key.length + 2) ?? '';
+  const lines = prompt(name).split('\n');
+  return lines.find((line) => line.startsWith(`${key}: `))?.slice(key.length + 2) ?? '';
 }
 
 /**

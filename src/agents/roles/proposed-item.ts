@@ -15,15 +15,13 @@ export const UnseenItem = z.object({
 });
 export type UnseenItem = z.infer<typeof UnseenItem>;
 
+const Command = z.string().trim().optional();
+
 export const ProposedItem = z.object({
   id: z.string().pipe(ItemSpec.shape.id.out).describe('Such as A1'),
   ...UnseenItem.shape,
   after: z.array(z.string()).default([]).describe('Ids of items that must land first'),
-  check: z
-    .string()
-    .trim()
-    .optional()
-    .transform((command) => command || undefined),
+  check: Command.transform((command) => command || undefined),
 });
 
 export const PlannedItem = ProposedItem.extend({

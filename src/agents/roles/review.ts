@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { ItemSpec } from '../../loop/schema/plan.ts';
 import { reportTool } from '../pass/report-tool.ts';
 import { type Background, itemSection, readOnlyRole } from './brief.ts';
-import { promptLine, type RoleSpec } from './prompts.ts';
+import { promptLine } from './prompts.ts';
 
 const Review = z.object({
   reasons: z.string().max(20_000).default('').describe('What you checked, or what must change'),
@@ -14,10 +14,9 @@ const review = reportTool('review', 'Give your verdict. This ends the review.', 
   report,
 }));
 
-export function reviewRole(
-  background: Background,
-  { item, summary, patch, unproven }: { item: ItemSpec; summary: string; patch: string; unproven: boolean },
-): RoleSpec<Review> {
+type Change = { item: ItemSpec; summary: string; patch: string; unproven: boolean };
+
+export function reviewRole(background: Background, { item, summary, patch, unproven }: Change) {
   return readOnlyRole('review', [review], background, [
     itemSection(item),
     { title: "The author's summary", body: summary, weight: 1, fence: true },

@@ -4,7 +4,6 @@ import { bullets } from '../../text.ts';
 import type { ToolResponse } from '../pass/agent.ts';
 import { reportTool } from '../pass/report-tool.ts';
 import { type Background, readOnlyRole } from './brief.ts';
-import type { RoleSpec } from './prompts.ts';
 import { type ListedItem, ProposedItem, planSection } from './proposed-item.ts';
 
 const Ids = z.array(z.string()).default([]);
@@ -30,12 +29,11 @@ function faultsOf({ add, edit, drop, first }: Steer, { items, graph }: Steering)
   return [...strays.map((id) => `${id} is not an unfinished item`), ...planFaults([...edited, ...add])];
 }
 
-export function steerRole(background: Background, steering: Steering): RoleSpec<Steer> {
+export function steerRole(background: Background, steering: Steering) {
   const change = reportTool('change', 'Hand in the change of plan.', Steer, (steer): ToolResponse<Steer> => {
     const faults = faultsOf(steer, steering);
-    return faults.length === 0
-      ? { report: steer }
-      : { reply: `Fix this, and call again:\n${bullets(faults)}` };
+    if (faults.length === 0) return { report: steer };
+    return { reply: `Fix this, and call again:\n${bullets(faults)}` };
   });
   return readOnlyRole('steer', [change], background, [
     planSection('The plan', steering.items),

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { rankedBy } from '../../lists.ts';
 import type { ItemSpec, Permission } from '../../loop/schema/plan.ts';
 import { Grants } from '../../loop/schema/settings.ts';
 import type { Note } from '../../loop/schema/texts.ts';
@@ -21,15 +22,12 @@ import { promptLine, type RoleSpec } from './prompts.ts';
 const MAX_FACTS = 25;
 const Lines = z.array(z.string()).optional();
 
-const Shown = z
-  .string()
-  .regex(/^[^\p{C}\p{Zl}\p{Zp}]{1,300}$/u, 'expected one line of at most 300 characters');
+const ONE_LINE = /^[^\p{C}\p{Zl}\p{Zp}]{1,300}$/u;
+const HOST = /^(\*\.)?[\w-]+(\.[\w-]+)*(:\d{1,5})?$/;
+const Shown = z.string().regex(ONE_LINE, 'expected one line of at most 300 characters');
 const Host = z
   .string()
-  .regex(
-    /^(\*\.)?[\w-]+(\.[\w-]+)*(:\d{1,5})?$/,
-    'expected a bare host, such as example.com or *.example.com:8443',
-  )
+  .regex(HOST, 'expected a bare host, such as example.com or *.example.com:8443')
   .refine((host) => URL.canParse(`http://${host}`), 'expected a valid host and port');
 const Asked = z.object({
   hosts: Host.array().max(20).optional(),
@@ -93,7 +91,7 @@ const ask = reportTool(
 
 async function receiveFile(json: unknown, said: string): Promise<ToolResponse<WorkReport>> {
   const parsed = parseArguments('HANDOFF_REPORT', WorkReport, json ?? {});
-  return 'fault' in parsed ? { reply: parsed.fault } : { report: { ...parsed.input, said } };
+  return 'reply' in parsed ? parsed : { report: { ...parsed.input, said } };
 }
 
 export type WorkContext = {
@@ -118,10 +116,7 @@ const wordsOf = (text: string): Set<string> => new Set(text.toLowerCase().match(
 function relevantFacts({ title, details, reads }: ItemSpec, facts: string[]): string[] {
   const words = wordsOf([title, details, ...reads].join(' '));
   const shared = (fact: string) => [...wordsOf(fact)].filter((word) => words.has(word)).length;
-  const ranked = [...new Set(facts)]
-    .map((fact) => ({ fact, score: shared(fact) }))
-    .sort((a, b) => b.score - a.score);
-  return ranked.slice(0, MAX_FACTS).map(({ fact }) => fact);
+  return rankedBy([...new Set(facts)], shared).slice(0, MAX_FACTS);
 }
 
 export function workRole(background: Background, context: WorkContext): RoleSpec<WorkReport> {

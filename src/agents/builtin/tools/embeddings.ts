@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { writeAtomically } from '../../../home/files.ts';
 import { hashOf } from '../../../home/hash.ts';
+import { batches, rankedBy } from '../../../lists.ts';
 import { openClient } from '../../model/client.ts';
 import { Count, estimateTokens, NO_TOKENS } from '../../model/dialect.ts';
 import { endpointOf } from '../../model/endpoint.ts';
@@ -27,10 +28,7 @@ export async function byMeaning<T extends { text: string }>(query: string, among
   if (!vectors || !sought) return null;
   const nearness = (text: string) =>
     vectors.get(text)?.reduce((sum, part, index) => sum + part * (sought[index] ?? 0), 0) ?? 0;
-  return among
-    .map((one) => ({ one, score: nearness(one.text) }))
-    .sort((a, b) => b.score - a.score)
-    .map(({ one }) => one);
+  return rankedBy(among, ({ text }) => nearness(text));
 }
 
 async function vectorsOf(texts: string[], context: ToolContext): Promise<Map<string, Float32Array> | null> {
@@ -55,8 +53,7 @@ async function vectorsOf(texts: string[], context: ToolContext): Promise<Map<str
     if (bytes?.length) vectors.set(text, new Float32Array(new Uint8Array(bytes).buffer));
   }
   const unknown = [...new Set(texts)].filter((text) => !vectors.has(text));
-  for (let at = 0; at < unknown.length; at += BATCH) {
-    const input = unknown.slice(at, at + BATCH);
+  for (const input of batches(unknown, BATCH)) {
     const reply = !meter.exhausted() && (await client.ask(Vectors, '/embeddings', bounds, { model, input }));
     if (!reply) return null;
     const tokens = { ...NO_TOKENS, input: reply.usage?.prompt_tokens || estimateTokens(input) };

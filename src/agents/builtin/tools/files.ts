@@ -3,7 +3,8 @@
 import { isUtf8 } from 'node:buffer';
 import { randomUUID } from 'node:crypto';
 import { realpath, rm, stat } from 'node:fs/promises';
-import { join, relative } from 'node:path';
+import { dirname, join, relative } from 'node:path';
+import type { Environment } from '../../../home/loop-files.ts';
 import { insideWorkspace } from '../../../sandbox/files/paths.ts';
 import type { CommandResult } from '../../../sandbox/shell.ts';
 import { readRegularFile } from '../../pass/regular-file.ts';
@@ -13,22 +14,17 @@ const MAX_FILE_BYTES = 4 * 2 ** 20;
 const TIMEOUT_MS = 30_000;
 const BOM = '\uFEFF';
 
-/** `path` is relative to the workspace, and begins with "./" so that no program takes it for an option. */
-export type WorkspacePath = {
-  path: string;
-  shown: string;
-  is: 'file' | 'folder' | 'special' | 'absent';
-  bytes: number;
-};
+type WorkspacePath = Awaited<ReturnType<typeof locate>>;
 
-export async function locate({ workspace, shell }: ToolContext, asked = '.'): Promise<WorkspacePath> {
+/** `path` is relative to the workspace, and begins with "./" so that no program takes it for an option. */
+export async function locate({ workspace, shell }: ToolContext, asked = '.') {
   const real = await insideWorkspace(workspace, asked === '/' ? '.' : asked, shell.context).catch((error) => {
     throw new ToolError(error.message);
   });
   const shown = relative(await realpath(workspace), real) || '.';
   const stats = await stat(real).catch(() => null);
   const is = !stats ? 'absent' : stats.isFile() ? 'file' : stats.isDirectory() ? 'folder' : 'special';
-  return { path: `./${shown}`, shown, is, bytes: stats?.size ?? 0 };
+  return { path: `./${shown}`, shown, is, bytes: stats?.size ?? 0 } as const;
 }
 
 export async function locateExisting(context: ToolContext, asked?: string): Promise<WorkspacePath> {
@@ -42,12 +38,7 @@ export async function locateExisting(context: ToolContext, asked?: string): Prom
  * Model input goes in variables, never in the command. A pause does not interrupt the script, so no write is left half
  * done.
  */
-export async function script(
-  context: ToolContext,
-  command: string,
-  env: Record<string, string>,
-  stdin?: string,
-): Promise<CommandResult> {
+export async function script(context: ToolContext, command: string, env: Environment, stdin?: string) {
   if (Object.values(env).some((value) => value.includes('\0') || value.length > 10_000)) {
     throw new ToolError('an argument is too long, or holds a NUL character.');
   }
@@ -62,7 +53,7 @@ export function outputOf(ran: CommandResult): string {
 }
 
 /** `text` has no byte order mark; its line ends are as they were. */
-export type TextFile = WorkspacePath & { text: string; bom: string; lineEnd: string; isUtf8: boolean };
+type TextFile = WorkspacePath & { text: string; bom: string; lineEnd: string; isUtf8: boolean };
 
 export async function readText(context: ToolContext, asked: string): Promise<TextFile> {
   const target = await locateExisting(context, asked);
@@ -71,9 +62,8 @@ export async function readText(context: ToolContext, asked: string): Promise<Tex
     throw new ToolError(`${target.shown} is over 4 MB. Use grep, or run a command.`);
   const copy = join(context.shell.temp, randomUUID());
   try {
-    outputOf(
-      await script(context, `head -c ${MAX_FILE_BYTES} "$FILE" > "$COPY"`, { FILE: target.path, COPY: copy }),
-    );
+    const env = { FILE: target.path, COPY: copy };
+    outputOf(await script(context, `head -c ${MAX_FILE_BYTES} "$FILE" > "$COPY"`, env));
     const bytes = await readRegularFile(copy, MAX_FILE_BYTES);
     if (bytes.includes(0)) throw new ToolError(`${target.shown} is a binary file.`);
     const text = bytes.toString();
@@ -85,7 +75,20 @@ export async function readText(context: ToolContext, asked: string): Promise<Tex
   }
 }
 
-export function assertFile({ is, shown }: WorkspacePath) {
+export async function writeText(context: ToolContext, target: WorkspacePath, text: string): Promise<void> {
+  assertFile(target);
+  const env = { FILE: target.path, FOLDER: dirname(target.path) };
+  outputOf(await script(context, 'mkdir -p "$FOLDER" && cat > "$FILE"', env, text));
+}
+
+/** Saves a file of which only a part has changed. */
+export async function saveEdit(context: ToolContext, file: TextFile, text: string): Promise<void> {
+  if (!file.isUtf8)
+    throw new ToolError(`${file.shown} is not UTF-8, and would be damaged. Change it with a command.`);
+  await writeText(context, file, file.bom + text);
+}
+
+function assertFile({ is, shown }: WorkspacePath) {
   if (is === 'folder') throw new ToolError(`${shown} is a folder. Name a file.`);
   if (is === 'special') throw new ToolError(`${shown} is not a regular file.`);
 }

@@ -19,7 +19,9 @@ const IMPLIED: [RegExp, string][] = [
   [/^cargo test\b/, 'cargo build'],
 ];
 
+const TEST_NAME = /^(?!-)[^\0]*$/;
 const Package = z.object({ scripts: z.record(z.string(), z.string()) }).catch({ scripts: {} });
+const TestName = z.string().max(1000).regex(TEST_NAME, "expected a test's name");
 const SCRIPT_CALL = /^(?:npm|pnpm|yarn|bun) (?:run )?([\w:-]+)$/;
 
 /** `build` and `lint`, where there are such gates. */
@@ -28,16 +30,14 @@ export function gateTools(gates: Gates): Tool[] {
   const builds = like(/build|compile|type|tsc/i);
   const [, implied] = IMPLIED.find(([tests]) => Object.values(gates).some((gate) => tests.test(gate))) ?? [];
   if (builds.length === 0 && implied) builds.push(['build', implied]);
-  const offer = (name: string, description: string, chosen: Gate[]) => {
-    const use = (_: unknown, context: ToolContext) => runGates(chosen, context);
-    return chosen.length > 0
-      ? [tool({ name, description, effect: 'checks', parameters: z.object({}), use })]
-      : [];
-  };
-  return [
-    ...offer('build', 'Build the project.', builds),
-    ...offer('lint', 'Run the linters.', like(/lint|\bvet\b|fmt|format|style|clippy|ruff/i)),
-  ];
+  const lints = like(/lint|\bvet\b|fmt|format|style|clippy|ruff/i);
+  return [...offer('build', 'Build the project.', builds), ...offer('lint', 'Run the linters.', lints)];
+}
+
+function offer(name: string, description: string, gates: Gate[]): Tool[] {
+  const use = (_: unknown, context: ToolContext) => runGates(gates, context);
+  if (gates.length === 0) return [];
+  return [tool({ name, description, effect: 'checks', parameters: z.object({}), use })];
 }
 
 export const test = tool({
@@ -48,11 +48,7 @@ export const test = tool({
   parameters: z.object({
     gate: z.string().optional().describe('A name, not a command'),
     file: z.string().optional(),
-    case: z
-      .string()
-      .max(1000)
-      .regex(/^(?!-)[^\0]*$/, "expected a test's name")
-      .optional(),
+    case: TestName.optional(),
   }),
   async use({ gate, file, case: name }, context) {
     const all = Object.entries({ ...(await context.engine.inferGates?.()), ...context.gates });
@@ -97,9 +93,8 @@ async function runGates(chosen: Gate[], context: ToolContext): Promise<string> {
     const ran = await execute(forReading(command), context, { gateCommand: command });
     const green = succeeded(ran);
     const maxOutput = green ? GREEN_CHARS : Math.max(GREEN_CHARS, context.maxChars / 2 / chosen.length);
-    results.push(
-      `${name} (${command}) ${green ? 'passed' : 'FAILED'}. ${describeRun(ran, context, maxOutput)}`,
-    );
+    const verdict = green ? 'passed' : 'FAILED';
+    results.push(`${name} (${command}) ${verdict}. ${describeRun(ran, context, maxOutput)}`);
   }
   return results.join('\n\n');
 }

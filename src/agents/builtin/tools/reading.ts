@@ -67,9 +67,8 @@ export const grep = tool({
     const mayShow = (line: string) => isApproved || context.mayRead(line.replace(/:\d+:.*/s, ''), 'grep');
     const lines = ran.exitCode === NO_MATCH ? [] : outputOf(ran).split(/\r?\n/);
     const matches = listing(lines.filter(mayShow), context, 'No match.');
-    return asText
-      ? `That does not work as a regular expression, so it was taken as plain text.\n${matches}`
-      : matches;
+    if (!asText) return matches;
+    return `That does not work as a regular expression, so it was taken as plain text.\n${matches}`;
   },
 });
 
@@ -111,8 +110,7 @@ export const syntax = tool({
     if (faults.length === 0) return `${shown} parses.`;
     const lines = linesOf(context.redact(text));
     const quoted = faults.slice(0, FAULTS_SHOWN).map((line) => `${line}|${lines[line - 1]?.trimEnd() ?? ''}`);
-    return [`${shown} does not parse, at or after:`, ...linesThatFit(quoted, context.maxChars / 2, 200)].join(
-      '\n',
-    );
+    const fitting = linesThatFit(quoted, context.maxChars / 2, 200);
+    return [`${shown} does not parse, at or after:`, ...fitting].join('\n');
   },
 });

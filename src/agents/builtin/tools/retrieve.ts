@@ -2,6 +2,7 @@ import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import MiniSearch from 'minisearch';
 import { z } from 'zod';
+import { batches } from '../../../lists.ts';
 import type { TrackedFile } from '../../pass/agent.ts';
 import { byMeaning } from './embeddings.ts';
 import { linesThatFit, type ToolContext, ToolError, tool } from './tool.ts';
@@ -39,7 +40,7 @@ const MAX_CHARS = 32 * 2 ** 20;
 /** When old versions of files take up more than this, the index is rebuilt. */
 const MAX_STALE_CHARS = 8 * 2 ** 20;
 const FILES_AT_ONCE = 200;
-const UNUSED_MS = 600_000;
+const EXPIRY_WHEN_UNUSED = { ttl: 600_000, ttlAutopurge: true, updateAgeOnGet: true };
 const GENERATED = /(^|\/)(node_modules|vendor)\/|\.(lock|sum|map|svg|min\.\w+)$|-lock\.(json|yaml)$/;
 
 type Piece = { id: string; blob: string; line: number; text: string };
@@ -47,29 +48,17 @@ type Passage = Piece & { path: string };
 type Index = { words: MiniSearch<Piece>; blobs: Map<string, { pieces: Piece[]; chars: number }> };
 
 /** One for each loop, which its passes share. */
-const indexes = new LRUCache<string, Index>({
-  max: 2,
-  ttl: UNUSED_MS,
-  ttlAutopurge: true,
-  updateAgeOnGet: true,
-});
+const indexes = new LRUCache<string, Index>({ max: 2, ...EXPIRY_WHEN_UNUSED });
 
 /** `parseHTTPHeader` and `parse_http_header` are the same three words. */
-const tokenize = (text: string): string[] =>
-  text.match(/\p{Lu}?\p{Ll}+|\p{Lu}+(?!\p{Ll})|\p{Lo}+|\d+/gu) ?? [];
+const tokenize = (text: string) => text.match(/\p{Lu}?\p{Ll}+|\p{Lu}+(?!\p{Ll})|\p{Lo}+|\d+/gu) ?? [];
 
-function piecesOf(blob: string, text: string): Piece[] {
-  const lines = text.replace(/^\uFEFF/, '').split(/\r?\n/);
-  return Array.from({ length: Math.ceil(lines.length / LINES) }, (_, number) => {
-    const first = number * LINES;
-    const part = lines.slice(first, first + LINES).join('\n');
-    return {
-      id: `${blob}:${number}`,
-      blob,
-      line: first + 1,
-      text: part.trimEnd().slice(0, MAX_PASSAGE_CHARS),
-    };
-  }).filter((piece) => piece.text);
+function piecesOf(blob: string, content: string): Piece[] {
+  const lines = content.replace(/^\uFEFF/, '').split(/\r?\n/);
+  return batches(lines, LINES).flatMap((part, number) => {
+    const text = part.join('\n').trimEnd().slice(0, MAX_PASSAGE_CHARS);
+    return text ? [{ id: `${blob}:${number}`, blob, line: number * LINES + 1, text }] : [];
+  });
 }
 
 const charsIn = ({ blobs }: Index, ids: Iterable<string>) =>
@@ -78,8 +67,7 @@ const charsIn = ({ blobs }: Index, ids: Iterable<string>) =>
 async function update(index: Index, blobs: string[], { engine, redact, signal }: ToolContext): Promise<void> {
   const unread = blobs.filter((blob) => !index.blobs.has(blob));
   let chars = charsIn(index, blobs);
-  for (let at = 0; at < unread.length; at += FILES_AT_ONCE) {
-    const batch = unread.slice(at, at + FILES_AT_ONCE);
+  for (const batch of batches(unread, FILES_AT_ONCE)) {
     const texts = await engine.texts(batch, MAX_FILE_BYTES);
     for (const blob of batch) {
       await yieldToOthers();
@@ -109,9 +97,8 @@ export async function loadIndex(files: TrackedFile[], context: ToolContext) {
     (index.blobs.get(blob)?.pieces ?? []).map((piece): Passage => ({ ...piece, path })),
   );
   const present = new Map(passages.map((passage) => [passage.id, passage]));
-  const search = (query: string): Passage[] =>
-    index.words
-      .search(query, { prefix: (word) => word.length > 3 })
-      .flatMap(({ id }) => present.get(id) ?? []);
+  const prefix = (word: string) => word.length > 3;
+  const search = (query: string) =>
+    index.words.search(query, { prefix }).flatMap(({ id }) => present.get(id) ?? []);
   return { passages, search };
 }

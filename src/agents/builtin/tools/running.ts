@@ -2,8 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { digest } from '../../../sandbox/output/digest.ts';
-import type { CommandResult } from '../../../sandbox/shell.ts';
-import { runExclusively } from '../../../sandbox/shell.ts';
+import { type CommandResult, runExclusively } from '../../../sandbox/shell.ts';
 import { formatDuration } from '../../pass/clock.ts';
 import { type Job, type ToolContext, ToolError, tool } from './tool.ts';
 
@@ -61,11 +60,7 @@ export const wait = tool({
   name: 'wait',
   description: 'Wait for a background job, or kill it.',
   effect: 'checks',
-  parameters: z.object({
-    job: z.int(),
-    seconds: z.number().nonnegative().optional(),
-    kill: z.boolean().optional(),
-  }),
+  parameters: z.object({ job: z.int(), seconds: z.number().min(0).optional(), kill: z.boolean().optional() }),
   async use({ job: number, seconds = WAIT_SECONDS, kill }, context) {
     const job = context.jobs.get(number);
     if (!job)
@@ -82,33 +77,23 @@ export const wait = tool({
   },
 });
 
-/**
- * `gateCommand` is the gate that the command derives from. `onOutput` marks a background job, which has no idle
- * timeout.
- */
+/** `gateCommand` is the gate that the command derives from. `onOutput` marks a job, which has no idle timeout. */
 type ExecuteOptions = { gateCommand?: string; onOutput?(text: string): void };
 
 /** Takes the exclusive lock if the command contains an exclusive gate, since models often embed one in a longer command. */
-export function execute(
-  command: string,
-  context: ToolContext,
-  { gateCommand = command, onOutput }: ExecuteOptions = {},
-): Promise<CommandResult> {
+export function execute(command: string, context: ToolContext, options: ExecuteOptions = {}) {
+  const { gateCommand = command, onOutput } = options;
   const { shell, exclusive, timeouts, signal } = context;
   const idleMs = onOutput ? undefined : timeouts.idle;
   const run = () => shell.run(command, { timeoutMs: timeouts.gate, idleMs, signal, onOutput });
   return exclusive.some((gate) => gateCommand.includes(gate)) ? runExclusively(run, signal) : run();
 }
 
-export function describeRun(
-  ran: CommandResult,
-  { timeouts, maxChars }: ToolContext,
-  maxOutput = maxChars / 2,
-): string {
+export function describeRun(ran: CommandResult, context: ToolContext, maxOutput = context.maxChars / 2) {
   const end = {
     exit: ran.exitCode === null ? 'It was killed.' : `Exit code ${ran.exitCode}.`,
-    timeout: `It ran for ${formatDuration(timeouts.gate)}, and was ended.`,
-    idle: `It did nothing for ${formatDuration(timeouts.idle)}, and was ended.`,
+    timeout: `It ran for ${formatDuration(context.timeouts.gate)}, and was ended.`,
+    idle: `It did nothing for ${formatDuration(context.timeouts.idle)}, and was ended.`,
   }[ran.end];
   return [end, digest(ran.output, Math.floor(maxOutput)), ...ran.refusals].filter(Boolean).join('\n');
 }

@@ -1,5 +1,5 @@
 // Turns a gate's command into one that runs a single file or case.
-import { basename, dirname, extname } from 'node:path';
+import { dirname, parse } from 'node:path';
 import { quoted } from '../../../sandbox/processes/command.ts';
 
 /** `file` is relative to the project's root. */
@@ -8,7 +8,6 @@ export type Selection = { file?: { path: string; text: string } | undefined; nam
 const literal = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 /** An absolute path, because a gate may begin with `cd`. */
 const rooted = (path: string) => `"$root"/${quoted(path)}`;
-const stem = (path: string) => basename(path, extname(path));
 
 /** If no file is selected, the gate's own arguments still say where the tests are. */
 const withOption =
@@ -17,6 +16,9 @@ const withOption =
     name && `${option}${quoted(spell(name))}`,
     file ? rooted(file.path) : rest,
   ];
+
+const byTestName = withOption('--testNamePattern=', literal);
+const nodeTest = withOption('--test-name-pattern=', literal);
 
 /** In unittest, `-k` must follow the word `discover`. */
 const unittest = (selection: Selection, rest: string) => withOption('-k ')(selection, rest).reverse();
@@ -28,33 +30,21 @@ function go({ file, name }: Selection) {
   return ['-v', `-run=${quoted(pattern.join('/'))}`, file ? rooted(dirname(file.path)) : './...'];
 }
 
-type Runner = {
-  call: RegExp;
-  files: RegExp;
-  select(selection: Selection, rest: string): (string | false | undefined)[];
-};
+const cargo = ({ file, name }: Selection) => [
+  file && /(^|\/)tests\/[^/]+$/.test(file.path) && `--test=${quoted(parse(file.path).name)}`,
+  name && `-- ${quoted(name)}`,
+];
 
 const SCRIPT = /\.[cm]?[jt]sx?$/;
-const RUNNERS: Runner[] = [
+const RUNNERS = [
   { call: /\bgo test\b/, files: /\.go$/, select: go },
   { call: /(?<!--with )\bpytest(?!\S)/, files: /\.py$/, select: withOption('-k ') },
   { call: /-m unittest\b/, files: /\.py$/, select: unittest },
-  { call: /\bvitest( run)?(?!\S)/, files: SCRIPT, select: withOption('--testNamePattern=', literal) },
-  { call: /\bjest(?!\S)/, files: SCRIPT, select: withOption('--testNamePattern=', literal) },
+  { call: /\bvitest( run)?(?!\S)/, files: SCRIPT, select: byTestName },
+  { call: /\bjest(?!\S)/, files: SCRIPT, select: byTestName },
   { call: /\bmocha(?!\S)/, files: SCRIPT, select: withOption('--fgrep=') },
-  {
-    call: /\b(node|tsx)\b[^;&|]* --test(?!\S)/,
-    files: SCRIPT,
-    select: withOption('--test-name-pattern=', literal),
-  },
-  {
-    call: /\bcargo test\b/,
-    files: /\.rs$/,
-    select: ({ file, name }) => [
-      file && /(^|\/)tests\/[^/]+$/.test(file.path) && `--test=${quoted(stem(file.path))}`,
-      name && `-- ${quoted(name)}`,
-    ],
-  },
+  { call: /\b(node|tsx)\b[^;&|]* --test(?!\S)/, files: SCRIPT, select: nodeTest },
+  { call: /\bcargo test\b/, files: /\.rs$/, select: cargo },
 ];
 
 /** Options that say how the tests are loaded. The gate's other words choose tests or reporters, and are dropped. */
@@ -67,11 +57,8 @@ export function narrowed(command: string, selection: Selection): string | null {
     if (!found || (selection.file && !files.test(selection.file.path))) continue;
     const end = found.index + found[0].length;
     const [rest = ''] = command.slice(end).split(/[;&|]/);
-    const words = [
-      command.slice(0, end),
-      ...(rest.match(LOADING) ?? []),
-      ...select(selection, rest.replace(LOADING, '').trim()),
-    ];
+    const selecting = select(selection, rest.replace(LOADING, '').trim());
+    const words = [command.slice(0, end), ...(rest.match(LOADING) ?? []), ...selecting];
     return `root=$PWD; PATH=$root/node_modules/.bin:$PATH; ${words.filter(Boolean).join(' ')}`;
   }
   return null;

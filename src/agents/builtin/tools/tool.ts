@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { CommandResult } from '../../../sandbox/shell.ts';
 import { truncated } from '../../../text.ts';
-import type { AgentSetup, AssignmentWithEngine } from '../../pass/agent.ts';
+import type { BuiltinPass, ToolSignature } from '../../pass/agent.ts';
 import { parseArguments } from '../../pass/report-tool.ts';
 
 /** A background command. It ends with the attempt, and a retry does not restart it. */
@@ -14,25 +14,20 @@ export type Job = {
   kill(): void;
 };
 
-export type ToolContext<Report = unknown> = AssignmentWithEngine<Report> & {
-  /** How long a result may be. */
-  maxChars: number;
-  redact(text: string): string;
+/** What all the agents in a pass share. `maxChars` is how long a result may be. */
+export type SharedContext<Report> = BuiltinPass<Report> & { maxChars: number; jobs: Map<number, Job> };
+
+export type ToolContext = SharedContext<unknown> & {
   /** Whether the owner's rules let this agent see a file without asking, by default with `cat`. */
   mayRead(path: string, tool?: string): boolean;
-  jobs: Map<number, Job>;
-  setup: AgentSetup;
 };
 
-export type Tool = {
-  name: string;
-  description: string;
-  parameters: z.ZodType;
+export type Tool<Input = unknown> = ToolSignature & {
   /** `writes` changes the tree and nothing else; `checks` is safe to repeat; `acts` may do anything. */
   effect: 'reads' | 'writes' | 'checks' | 'acts';
   /** The argument that permission rules match, if it is not `path`. */
   subject?: string;
-  use(input: unknown, context: ToolContext): Promise<string>;
+  use(input: Input, context: ToolContext): Promise<string>;
 };
 
 /** An error in the model's call. The message becomes the call's result, so it should say how to fix the call. */
@@ -40,20 +35,16 @@ export class ToolError extends Error {}
 
 export const LineNumber = z.int().nonnegative();
 
-export function tool<S extends z.ZodType>(
-  spec: Omit<Tool, 'use'> & { parameters: S; use(input: z.infer<S>, context: ToolContext): Promise<string> },
-): Tool {
-  return {
-    ...spec,
-    async use(input, context) {
-      const parsed = parseArguments(spec.name, spec.parameters, input);
-      if ('fault' in parsed) return parsed.fault;
-      return spec.use(parsed.input, context).catch((error) => {
-        if (error instanceof ToolError) return `Error: ${error.message}`;
-        throw error;
-      });
-    },
-  };
+export function tool<Input>(spec: Tool<Input> & { parameters: z.ZodType<Input> }): Tool {
+  async function use(input: unknown, context: ToolContext) {
+    const parsed = parseArguments(spec.name, spec.parameters, input);
+    if ('reply' in parsed) return parsed.reply;
+    return spec.use(parsed.input, context).catch((error) => {
+      if (error instanceof ToolError) return `Error: ${error.message}`;
+      throw error;
+    });
+  }
+  return { ...spec, use };
 }
 
 /** As many of the first lines as fit, each cut to `width`. */

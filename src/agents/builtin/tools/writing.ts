@@ -1,17 +1,7 @@
 // The tools that change files. A file keeps its line ends and byte order mark, which a model cannot see.
 import { basename, dirname } from 'node:path';
 import { z } from 'zod';
-import {
-  assertFile,
-  linesOf,
-  locate,
-  locateExisting,
-  outputOf,
-  readText,
-  script,
-  type TextFile,
-  type WorkspacePath,
-} from './files.ts';
+import { linesOf, locate, locateExisting, outputOf, readText, saveEdit, script, writeText } from './files.ts';
 import { LineNumber, linesThatFit, type ToolContext, ToolError, tool } from './tool.ts';
 
 const CAT_NUMBERS = /^\d+\|/gm;
@@ -29,11 +19,8 @@ export const write = tool({
   async use({ path, content, start, end }, context) {
     const target = await locate(context, path);
     if (target.is !== 'file' || (!start && !end)) {
-      await writeText(
-        context,
-        target,
-        target.is === 'file' ? await matchFileStyle(context, path, content) : content,
-      );
+      const text = target.is === 'file' ? await matchFileStyle(context, path, content) : content;
+      await writeText(context, target, text);
       return `Wrote ${target.shown}: ${linesOf(content).length} lines.`;
     }
     const file = await readText(context, path);
@@ -139,23 +126,11 @@ export const remove = tool({
   },
 });
 
-async function writeText(context: ToolContext, target: WorkspacePath, text: string): Promise<void> {
-  assertFile(target);
-  const env = { FILE: target.path, FOLDER: dirname(target.path) };
-  outputOf(await script(context, 'mkdir -p "$FOLDER" && cat > "$FILE"', env, text));
-}
-
-/** Saves a file of which only a part has changed. */
-async function saveEdit(context: ToolContext, file: TextFile, text: string): Promise<void> {
-  if (!file.isUtf8)
-    throw new ToolError(`${file.shown} is not UTF-8, and would be damaged. Change it with a command.`);
-  await writeText(context, file, file.bom + text);
-}
-
 const withLineEnds = (text: string, lineEnd: string): string => text.replace(/\r?\n/g, lineEnd);
 
 /** Puts whole lines in place of `count` lines that follow line `after`. */
-function spliceLines({ text, lineEnd }: TextFile, after: number, count: number, content: string): string {
+function spliceLines(file: { text: string; lineEnd: string }, after: number, count: number, content: string) {
+  const { text, lineEnd } = file;
   const lines = linesOf(text);
   const ended = (part: string) => (part === '' || part.endsWith('\n') ? part : part + lineEnd);
   const added = withLineEnds(content, lineEnd);
