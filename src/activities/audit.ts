@@ -1,4 +1,4 @@
-import { auditRole } from '../agents/roles/audit.ts';
+import { auditRole } from '../agents/roles/plan-changes.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
 import type { Audited } from '../loop/schema/outcomes.ts';
 import { changedFiles } from '../repo/diff.ts';

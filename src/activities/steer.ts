@@ -1,4 +1,4 @@
-import { steerRole } from '../agents/roles/steer.ts';
+import { steerRole } from '../agents/roles/plan-changes.ts';
 import { NO_CHANGE } from '../loop/items/plan-changes.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
 import type { Steered } from '../loop/schema/outcomes.ts';

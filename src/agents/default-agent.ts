@@ -3,7 +3,7 @@
 import type { Environment } from '../home/loop-files.ts';
 import { findOnPath, type OnProgress } from '../home/tools.ts';
 import type { Settings } from '../loop/schema/settings.ts';
-import { billingOf, isLoggedIn } from './acp/login.ts';
+import { billingOf, isLoggedIn } from './acp/launch.ts';
 import { PROFILES, type Profile } from './acp/profiles.ts';
 
 const profiles = Object.values(PROFILES);

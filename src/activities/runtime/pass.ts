@@ -1,5 +1,5 @@
 import { activityInfo, cancellationDetails, log, metricMeter } from '@temporalio/activity';
-import { loginSecrets } from '../../agents/acp/login.ts';
+import { loginSecrets } from '../../agents/acp/launch.ts';
 import { type Journal, openJournal } from '../../agents/journal/journal.ts';
 import { openMeter } from '../../agents/journal/ledger.ts';
 import type { Ending, Engine, Role } from '../../agents/pass/agent.ts';

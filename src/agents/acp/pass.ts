@@ -5,9 +5,8 @@ import { type AgentPass, type Ending, failure, type ToolResponse } from '../pass
 import { firstPromptFor, monitorProgram } from '../program/monitor.ts';
 import { promptLine } from '../roles/prompts.ts';
 import { launchOf } from './launch.ts';
-import { decideOn } from './permission-requests.ts';
 import { type Session, startSession } from './session.ts';
-import { supervise } from './supervisor.ts';
+import { decideOn, supervise } from './supervisor.ts';
 import { serveTools } from './tool-server.ts';
 import { trackUpdates } from './updates.ts';
 

@@ -11,7 +11,7 @@ import { openShell } from '../../sandbox/shell.ts';
 import { openJournal } from '../journal/journal.ts';
 import type { AgentSetup, Ending } from '../pass/agent.ts';
 import { reportTool } from '../pass/report-tool.ts';
-import { billingOf } from './login.ts';
+import { billingOf } from './launch.ts';
 import { runAcpAgent } from './pass.ts';
 import { profileOf } from './profiles.ts';
 

@@ -1,6 +1,10 @@
 // A model behind any OpenAI-compatible endpoint. Calls are not retried here, because the workflow handles retries.
+
+import { calcPrice } from '@pydantic/genai-prices';
 import { APIConnectionTimeoutError, APIError } from 'openai';
+import { z } from 'zod';
 import { parseJson } from '../../format.ts';
+import { isLoopback } from '../../http-proxy.ts';
 import type { Usage } from '../../loop/state/usage.ts';
 import { redactor } from '../../sandbox/output/secrets.ts';
 import type { Call, Native } from '../journal/segments.ts';
@@ -10,7 +14,7 @@ import { normalizeCalls } from './calls.ts';
 import { chat } from './chat.ts';
 import { type Bounds, openClient } from './client.ts';
 import { estimateTokens, type Message, type Prompt, type RawReply, type Tokens } from './dialect.ts';
-import { endpointOf } from './endpoint.ts';
+import { type Endpoint, endpointOf } from './endpoint.ts';
 import { classifyError, errorIn, type ModelError } from './errors.ts';
 import { priceOf, usageOf } from './prices.ts';
 import { responses } from './responses.ts';
@@ -96,3 +100,45 @@ function countTokens({ tokens, text, calls }: RawReply, request: object): Tokens
 
 const rootCause = (error: Error): string =>
   error.cause instanceof Error ? rootCause(error.cause) : error.message || String(Reflect.get(error, 'code'));
+
+// Finds a model's context window. Each kind of server reports it differently.
+
+export const DEFAULT_WINDOW = 32_768;
+const ASK_MS = 5000;
+const LOAD_MS = 300_000;
+
+const Size = z.int().positive().optional().catch(undefined);
+const Listed = z.object({ id: z.string(), max_model_len: Size, context_length: Size, context_window: Size });
+const Models = z.object({ data: z.array(Listed) });
+const LlamaProps = z.object({ default_generation_settings: z.object({ n_ctx: Size }) });
+const OllamaRunning = z.object({ models: z.array(z.object({ name: z.string(), context_length: Size })) });
+
+/** Undefined if neither the settings, the server nor the price list tell it. */
+export async function windowOf(setup: AgentSetup, signal: AbortSignal): Promise<number | undefined> {
+  const endpoint = endpointOf(setup);
+  const { baseUrl, model } = endpoint;
+  const listed = (at?: { providerApiUrl: string }) =>
+    isLoopback(baseUrl) ? undefined : calcPrice({}, model, at)?.model.context_window;
+  const known = setup.settings.contextWindow ?? listed({ providerApiUrl: baseUrl });
+  // Ask an unlisted server before trusting the vendor's figure: it may run the model with a much smaller window.
+  return known ?? (await askServer(endpoint, signal)) ?? listed();
+}
+
+async function askServer(endpoint: Endpoint, signal: AbortSignal): Promise<number | undefined> {
+  const { baseUrl, model } = endpoint;
+  const root = baseUrl.replace(/\/v1$/, '');
+  await using client = openClient(endpoint);
+  const get = <T>(url: string, shape: z.ZodType<T>) => client.ask(shape, url, { signal, silenceMs: ASK_MS });
+
+  // vLLM, and most hosted gateways.
+  const entry = (await get('/models', Models))?.data.find(({ id }) => id === model);
+  const listed = entry?.max_model_len ?? entry?.context_length ?? entry?.context_window;
+  const stated = listed ?? (await get(`${root}/props`, LlamaProps))?.default_generation_settings.n_ctx;
+
+  // Ollama truncates long prompts silently, and reports its real window only once the model is loaded.
+  const running = () => get(`${root}/api/ps`, OllamaRunning);
+  if (stated || !(await running())) return stated;
+  await client.ask(z.unknown(), `${root}/api/generate`, { signal, silenceMs: LOAD_MS }, { model });
+  return (await running())?.models.find(({ name }) => [model, `${model}:latest`].includes(name))
+    ?.context_length;
+}

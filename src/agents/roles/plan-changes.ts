@@ -4,7 +4,7 @@ import { bullets } from '../../text.ts';
 import type { ToolResponse } from '../pass/agent.ts';
 import { reportTool } from '../pass/report-tool.ts';
 import { type Background, readOnlyRole } from './brief.ts';
-import { type ListedItem, ProposedItem, planSection } from './proposed-item.ts';
+import { type ListedItem, ProposedItem, planSection, UnseenItem } from './proposed-item.ts';
 
 const Ids = z.array(z.string()).default([]);
 
@@ -38,5 +38,19 @@ export function steerRole(background: Background, steering: Steering) {
   return readOnlyRole('steer', [change], background, [
     planSection('The plan', steering.items),
     { title: 'The owner now says', body: steering.words },
+  ]);
+}
+
+const gaps = reportTool(
+  'gaps',
+  'Hand in what is missing. This ends the audit.',
+  z.object({ items: z.array(UnseenItem).max(10) }),
+  ({ items }) => ({ report: items }),
+);
+
+export function auditRole(background: Background, items: ListedItem[], changed: string[]) {
+  return readOnlyRole('audit', [gaps], background, [
+    planSection('The plan', items),
+    { title: 'Files that the loop changed', body: changed.join('\n'), weight: 3, fence: true },
   ]);
 }
