@@ -24,11 +24,11 @@ test('a run that fails is restored by the worker, with its answers and the work 
   });
   await Promise.all([project.untilAwaited('ever'), loop.untilItem('B', 'parked')]);
   await loop.answer('B', 'That one');
+  await loop.untilItem('B', 'parked');
   await breakRun(loop);
 
   await eventually(async () => expect((await loop.status()).restarted?.cause).toBe('failure'));
   expect((await project.cli('status')).stdout).toContain('restored from its doc set: GrpcMessageTooLarge');
-  await loop.untilItem('B', 'parked');
   await loop.answer('B', 'This one');
   const { items, questions } = await loop.untilDelivered();
   expect(items).toMatchObject([{ attempts: 0, passes: 1 }, { attempts: 0 }]);
