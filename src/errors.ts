@@ -1,4 +1,4 @@
-/** Something that the owner can mend. Front ends show its message alone, with no stack trace. */
+/** Something that the owner can fix. Front ends show its message alone, with no stack trace. */
 export class UserError extends Error {
   override name = 'UserError';
 }

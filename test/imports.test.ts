@@ -41,7 +41,7 @@ const imports = readdirSync(SOURCE, { recursive: true })
     );
     return [...found].map(([, name]) => {
       const path = name.startsWith('.') ? relative(SOURCE, join(SOURCE, dirname(file), name)) : null;
-      return { file, from: file.split('/')[0], name, to: path?.split('/')[0] };
+      return { file, from: file.split('/')[0], name, to: path?.split('/')[0], path };
     });
   });
 
@@ -68,4 +68,21 @@ test("zod stays out of the workflow bundle, where it would double the worker's m
   const bundle = readFileSync(join(SOURCE, '../dist/workflows.bundle.js'), 'utf8');
   expect(bundle.includes('node_modules/picomatch')).toBe(true);
   expect(bundle.includes('node_modules/zod')).toBe(false);
+});
+
+test('no two folders import each other, directly or through others', () => {
+  // The supervisor of 0.2.0 starts this entry point by its path, so it cannot move out of service/.
+  const edges = imports.filter(({ file, path }) => path && file !== 'service/supervised-worker.ts');
+  const folderOf = (path) => (dirname(path) === '.' ? path : dirname(path));
+  const next = new Map(edges.map(({ file }) => [folderOf(file), new Set()]));
+  for (const { file, path } of edges) next.get(folderOf(file)).add(folderOf(path));
+  const circles = new Set();
+  const visit = (folder, route, seen) => {
+    for (const to of next.get(folder) ?? []) {
+      if (to === route[0] && to !== folder) circles.add([...route, to].join(' → '));
+      if (!seen.has(to)) visit(to, [...route, to], seen.add(to));
+    }
+  };
+  for (const folder of next.keys()) visit(folder, [folder], new Set([folder]));
+  expect([...circles]).toEqual([]);
 });

@@ -1,12 +1,12 @@
 // The activities that move a loop's state between its workflow and its doc set.
-import { log } from '@temporalio/activity';
+import { ApplicationFailure, log } from '@temporalio/activity';
 import { prunePasses } from '../agents/journal/pruning.ts';
 import { UserError } from '../errors.ts';
 import { readTimetable } from '../home/loop-files.ts';
 import { withMutex } from '../home/mutex.ts';
 import { readSnapshot } from '../home/snapshot.ts';
 import { withWorkUnderWay } from '../loop/doc-set/migration.ts';
-import type { Activities } from '../loop/jobs/activities.ts';
+import { type Activities, STALE_RUN } from '../loop/jobs/activities.ts';
 import type { Loop } from '../loop/schema/loop.ts';
 import { applyPatch } from '../loop/state/patch.ts';
 import { isOpen } from '../loop/state/timetable.ts';
@@ -34,7 +34,7 @@ export const record: Activities['record'] = activity(({ loop: id, docs, patch })
     const loop = applyPatch(await stateAt(storage.repo, docs), patch);
     // An attempt that timed out, or one of an earlier run, must not replace a newer state.
     if (head && head !== docs && (await stateAt(storage.repo, head)).revision > loop.revision)
-      throw new Error('The doc set already holds a newer state.');
+      throw ApplicationFailure.nonRetryable('The doc set holds a newer state than this run.', STALE_RUN);
     const recorded = await save(storage, loop, head);
     await prunePasses(loop).catch((error) => log.warn('Could not remove old transcripts', { error }));
     return recorded;

@@ -1,4 +1,5 @@
 // Keeps the doc set and the status snapshot up to date with the state, one record at a time.
+import { STALE_RUN } from '../loop/jobs/activities.ts';
 import { afterFailedRecord, afterRecord } from '../loop/jobs/results.ts';
 import type { Loop } from '../loop/schema/loop.ts';
 import { diff } from '../loop/state/patch.ts';
@@ -46,10 +47,16 @@ export class Recorder {
     this.dueAt = Number.POSITIVE_INFINITY;
     const input = { loop: recorded.id, docs: this.saved.docs, patch: diff(this.saved.loop, recorded) };
     const { record } = activities(recorded.config, 'Record the doc set and the status');
-    const result = await record(input).then(signed).catch(causeOf);
+    const result = await record(input)
+      .then(signed)
+      .catch((error) => ({ error }));
     this.#inbox.put('record', (loop) => {
       this.#isRecording = false;
-      if (typeof result === 'string') return afterFailedRecord(loop, result);
+      if ('error' in result) {
+        // The run fails, and is restarted from the doc set.
+        if (result.error.cause?.type === STALE_RUN) throw result.error;
+        return afterFailedRecord(loop, causeOf(result.error));
+      }
       this.saved = { loop: recorded, docs: result.docs };
       return afterRecord(loop, recorded.revision, result.ownerCommit);
     });

@@ -1,18 +1,18 @@
 import { connect } from '../../src/service/connection.ts';
 import { asks, eventually, expect, passes, steps, test, waitsFor, writes } from '../harness/index.ts';
 
-/** Ends the loop's run as the server does one that has broken a limit. Gives its id. */
+const SIGNALS = 1;
+
+/** Ends the loop's run as the server does one that has broken a limit. */
 async function breakRun(loop) {
   await using service = await connect();
   const { client } = service;
-  const { runId } = await client.workflow.getHandle(loop.id).describe();
   await client.workflowService.terminateWorkflowExecution({
     namespace: client.options.namespace,
     workflowExecution: { workflowId: loop.id },
     reason: 'GrpcMessageTooLarge',
     identity: 'history-service',
   });
-  return runId;
 }
 
 test('a run that fails is restored by the worker, with its answers and the work of its pass', async ({
@@ -68,4 +68,28 @@ test('the longest words, over and over, fill no payload and stay out of the hist
   const bytes = Buffer.from(history.constructor.encode(history).finish());
   expect([bytes.includes('Item A'), bytes.includes('密')]).toEqual([true, false]);
   expect(bytes.length).toBeLessThan(200_000);
+});
+
+test('a run that is reset to before an answer is restored with that answer', async ({ project }) => {
+  const loop = await project.start({ A: passes(asks('Which?'), asks('And then?')) });
+  await loop.untilWaiting();
+  await using service = await connect();
+  const { client } = service;
+  const { events } = await client.workflow.getHandle(loop.id).fetchHistory();
+  await loop.answer('A', 'That one');
+  await loop.untilWaiting();
+  await client.workflowService.resetWorkflowExecution({
+    namespace: client.options.namespace,
+    workflowExecution: { workflowId: loop.id },
+    workflowTaskFinishEventId: events.findLast((event) => event.workflowTaskCompletedEventAttributes).eventId,
+    resetReapplyExcludeTypes: [SIGNALS],
+    requestId: 'reset',
+  });
+
+  const { questions, restarted } = await loop.send({ is: 'look' });
+  expect([restarted.cause, ...questions.slice(-2).map(({ answer }) => answer)]).toEqual([
+    'failure',
+    'That one',
+    null,
+  ]);
 });

@@ -6,6 +6,9 @@ import type { Patch } from '../state/patch.ts';
 import type { ScheduleTrigger } from '../state/timetable.ts';
 import type * as inputs from './inputs.ts';
 
+/** The type of a record's failure if the doc set is ahead of the run, as after a reset in Temporal. */
+export const STALE_RUN = 'StaleRun';
+
 type PassPromise<Outcome> = Promise<outcomes.PassResult<Outcome>>;
 
 export type Activities = {
