@@ -9,11 +9,7 @@ import { ownerGit } from '../repo/git/run.ts';
 import { ensureSandbox } from '../sandbox/readiness.ts';
 
 /** Copies one of the bundled examples into a new repository, adds `files`, and commits it all. */
-export async function copyExample(
-  name: string,
-  folder: string,
-  files: Record<string, string>,
-): Promise<void> {
+export async function copyExample(name: string, folder: string, files: Record<string, string>) {
   await cp(fileURLToPath(new URL(`../../examples/${name}`, import.meta.url)), folder, { recursive: true });
   for (const [path, text] of Object.entries(files)) await writeFile(join(folder, path), text);
   await initCheckout(folder);
@@ -35,7 +31,6 @@ export async function whyNoSandbox(onProgress?: OnProgress): Promise<string | nu
 /** The commits in `base..branch`, one line each, oldest first. */
 export async function commitsOn(folder: string, base: string, branch: string): Promise<string[]> {
   const format = ['--reverse', '--no-show-signature', '--no-color', '--format=%h %s'];
-  return (await ownerGit(folder, ['log', ...format, `${base}..refs/heads/${branch}`])).text
-    .split('\n')
-    .filter(Boolean);
+  const { text } = await ownerGit(folder, ['log', ...format, `${base}..refs/heads/${branch}`]);
+  return text.split('\n').filter(Boolean);
 }

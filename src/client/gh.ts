@@ -8,11 +8,8 @@ export async function gh(cwd: string, args: string[], input = ''): Promise<strin
   // Loaded late, since most commands that could call gh do not.
   const { execa } = await import('execa');
   const result = await execa('gh', args, { cwd, input, env: PLAIN, reject: false });
-  if (result.code === 'ENOENT') {
-    throw new UserError(
-      'That needs the GitHub CLI. Install it from https://cli.github.com, and run "gh auth login".',
-    );
-  }
+  const advice = 'Install it from https://cli.github.com, and run "gh auth login".';
+  if (result.code === 'ENOENT') throw new UserError(`That needs the GitHub CLI. ${advice}`);
   if (result.failed) throw new UserError(`"gh ${args.slice(0, 2).join(' ')}" failed:\n${result.stderr}`);
   return result.stdout;
 }

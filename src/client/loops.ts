@@ -38,23 +38,17 @@ export async function listLoops(cwd: string | null): Promise<LoopRef[]> {
 /** Searches the file for "remote" first, so that most commands need not load a YAML parser. */
 export async function adoptFromPool(cwd: string, name?: string): Promise<void> {
   const found = repositoryRoot(cwd);
-  const settings = found && join(found.root, 'handoff.yaml');
-  if (
-    !settings ||
-    !existsSync(settings) ||
-    !/remote/i.test(readFileSync(settings, 'latin1').replaceAll('\0', ''))
-  )
-    return;
+  const file = found && join(found.root, 'handoff.yaml');
+  if (!file || !existsSync(file)) return;
+  if (!/remote/i.test(readFileSync(file, 'latin1').replaceAll('\0', ''))) return;
   const remote = await remoteIn(found.root);
   if (remote) await (await import('../pool/status.ts')).adoptLoops(found, remote, name);
 }
 
 /** Undefined for broken settings too, which must not keep `status` from showing the loops that are here. */
 async function remoteIn(checkout: string) {
-  const [{ readSettings }, { locationIn }] = await Promise.all([
-    import('./input/settings.ts'),
-    import('../storage/open.ts'),
-  ]);
+  const { readSettings } = await import('./input/settings.ts');
+  const { locationIn } = await import('../storage/open.ts');
   return readSettings(checkout)
     .then((settings) => locationIn(checkout, settings))
     .catch(() => undefined);
@@ -86,14 +80,10 @@ export async function findLoop(cwd: string, name?: string): Promise<LoopRef> {
   const byId = all.find(({ id }) => id === name);
   if (byId) return byId;
 
-  const onBranch = (await storedNames(root)).find((stored) => stored === name);
-  if (onBranch) throw notRestored(onBranch);
-  const elsewhere = all.filter((loop) => loop.name === name);
-  if (elsewhere.length > 0) {
-    throw new UserError(
-      `This repository has no loop "${name}". For another's, give its id:\n${whereabouts(elsewhere)}`,
-    );
-  }
+  if ((await storedNames(root)).includes(name)) throw notRestored(name);
+  const elsewhere = whereabouts(all.filter((loop) => loop.name === name));
+  if (elsewhere)
+    throw new UserError(`This repository has no loop "${name}". For another's, give its id:\n${elsewhere}`);
   const advice = didYouMean(name, namesOf(loops)) || ' "handoff list" shows the loops.';
   throw new UserError(`There is no loop ${JSON.stringify(name)}.${advice}`);
 }
@@ -107,16 +97,11 @@ async function onlyLoop(loops: LoopRef[], root: string | null): Promise<LoopRef>
   }
   if (candidates[0]) return candidates[0];
   const [stored] = await storedNames(root);
-  throw stored
-    ? notRestored(stored)
-    : new UserError('There is no loop here. Start one: handoff start "<goal>"');
+  if (stored) throw notRestored(stored);
+  throw new UserError('There is no loop here. Start one: handoff start "<goal>"');
 }
 
-export function itemNamed<Named extends { id: string }>(
-  items: Named[],
-  name: string,
-  loop: { name: string },
-): Named {
+export function itemNamed<Item extends { id: string }>(items: Item[], name: string, loop: NamedLoop): Item {
   const item = items.find(({ id }) => id.toLowerCase() === name.toLowerCase());
   if (item) return item;
   const ids = items.map(({ id }) => id);

@@ -68,9 +68,8 @@ async function mirrorOf({ remote, folder }: ServedRepository, loopId: string): P
   const repo = await openRepository(loopId);
   if (repo.remote?.key !== remote.key) throw new NotOnRemote(loopId, remote.key);
   await utimes(root, new Date(), new Date());
-  return repo.remote.url === remote.url && repo.checkout === folder
-    ? { ...repo, remote }
-    : changeOrigin(repo, here);
+  const isCurrent = repo.remote.url === remote.url && repo.checkout === folder;
+  return isCurrent ? { ...repo, remote } : changeOrigin(repo, here);
 }
 
 /** By loop: one timer serves all of its activities on this worker. */
@@ -83,17 +82,12 @@ function uploadPeriodically(repo: Mirror): Disposable {
   const exchange = async () => {
     if (await upload(repo)) await pull(repo);
   };
-  const timer = () => {
-    const next: NodeJS.Timeout = setTimeout(
-      () =>
-        exchange()
-          .catch(warn)
-          .finally(() => underWay.get(repo.loopId)?.timer === next && next.refresh()),
-      UPLOAD_EVERY_MS,
-    );
-    return next;
-  };
-  const uploading = underWay.get(repo.loopId) ?? { activities: 0, timer: timer() };
+  async function onTimer(): Promise<void> {
+    await exchange().catch(warn);
+    if (uploading.activities > 0) uploading.timer.refresh();
+  }
+  const start = () => setTimeout(onTimer, UPLOAD_EVERY_MS);
+  const uploading = underWay.get(repo.loopId) ?? { activities: 0, timer: start() };
   underWay.set(repo.loopId, uploading);
   uploading.activities++;
   return {
@@ -105,12 +99,13 @@ function uploadPeriodically(repo: Mirror): Disposable {
   };
 }
 
-// A worker fetches a repository's history once. Each new mirror starts with hard links to those packs.
-
 /** Tells a fetch what the mirror has already. */
 const SEED = 'refs/seed';
 
-/** Only the remote's default branch is fetched, because agents can read a mirror's objects. */
+/**
+ * A worker fetches a repository's history once, and each new mirror starts with hard links to those packs.
+ * Only the remote's default branch is fetched, because agents can read a mirror's objects.
+ */
 export function seed({ remote, hash, gitDir }: Pick<Mirror, 'remote' | 'hash' | 'gitDir'>): Promise<void> {
   const name = objectId({ hash, gitDir }, 'blob', Buffer.from(remote.key));
   const store = { remote, hash, gitDir: join(homeFolder(), 'seeds', name) };

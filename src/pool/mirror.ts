@@ -12,18 +12,8 @@ import { isAncestor } from '../repo/commits.ts';
 import { readFileAt } from '../repo/diff.ts';
 import { GitError, git, retryOnStaleLock } from '../repo/git/run.ts';
 import { SNAPSHOT_FILE } from '../repo/records/recording.ts';
-import { DOCS, readRef, repackIfNeeded, TIP } from '../repo/refs.ts';
-import {
-  fetchRefs,
-  loopName,
-  type Mirror,
-  NOTES,
-  NotOnRemote,
-  SHARED_BRANCH,
-  swapRefs,
-  UPLOADS,
-  withTransferLock,
-} from './transport.ts';
+import { DOCS, NOTES, readRef, repackIfNeeded, SHARED_BRANCH, TIP, UPLOADS } from '../repo/refs.ts';
+import { fetchRefs, loopName, type Mirror, NotOnRemote, swapRefs, withTransferLock } from './transport.ts';
 import { unpackUploads } from './uploads.ts';
 import { applyNotes } from './worker-notes.ts';
 
@@ -46,12 +36,8 @@ export async function pull(repo: Mirror): Promise<void> {
 
 /** Ref → commit, for all that the mirror has fetched or pushed. */
 export async function mirroredRefs(repo: Mirror): Promise<Record<string, string>> {
-  const { text } = await git(repo, [
-    'for-each-ref',
-    '--format=%(refname) %(objectname)',
-    'refs/heads',
-    SHARED_BRANCH,
-  ]);
+  const format = '--format=%(refname) %(objectname)';
+  const { text } = await git(repo, ['for-each-ref', format, 'refs/heads', SHARED_BRANCH]);
   return Object.fromEntries(text.split('\n').map((line) => line.split(' ')));
 }
 
@@ -78,10 +64,8 @@ async function applySnapshot(repo: Mirror, docs: string): Promise<void> {
   assertKnownFormat(`Loop ${repo.loopId} on ${repo.remote.key}`, snapshot);
   const { status } = snapshot;
   const here = repo.ownerGitDir ? await syncBranches(repo, { ...status, docs }, 'pushed') : null;
-  await writeSnapshot(repo.loopId, {
-    ...snapshot,
-    status: { ...status, lag: status.lag ?? here?.lag ?? null },
-  });
+  const lag = status.lag ?? here?.lag ?? null;
+  await writeSnapshot(repo.loopId, { ...snapshot, status: { ...status, lag } });
 }
 
 /** Like `syncBranch`, for the loop's branch on the remote. */

@@ -13,19 +13,11 @@ import { isAncestor } from '../repo/commits.ts';
 import { commitDocs } from '../repo/records/doc-set.ts';
 import { recordingOf } from '../repo/records/recording.ts';
 import { getText } from '../repo/records/texts.ts';
-import { DOCS, readRef, TIP } from '../repo/refs.ts';
+import { DOCS, NOTES, readRef, SHARED_BRANCH, TIP } from '../repo/refs.ts';
 import type { Repository } from '../repo/repository.ts';
 import { packHooks } from '../verify/gates/hooks.ts';
 import { mirroredRefs, pullUnlessGone } from './mirror.ts';
-import {
-  fetchRefs,
-  loopName,
-  type Mirror,
-  NOTES,
-  SHARED_BRANCH,
-  swapRefs,
-  withTransferLock,
-} from './transport.ts';
+import { fetchRefs, loopName, type Mirror, swapRefs, withTransferLock } from './transport.ts';
 import { upload } from './uploads.ts';
 import { commitNotes } from './worker-notes.ts';
 

@@ -3,7 +3,7 @@
 import { resolve } from 'node:path';
 import { unescape as decoded } from 'node:querystring';
 import { UserError } from '../errors.ts';
-import { GitError, type GitOutput, nulFields, ownerGit } from '../repo/git/run.ts';
+import { GitError, nulFields, ownerGit } from '../repo/git/run.ts';
 
 /** `url` is this machine's way to reach it, and may hold a password. `key` is the same on every machine. */
 export type Remote = { url: string; key: string };
@@ -31,9 +31,8 @@ export function remoteAt(url: string, from: string): Remote {
 export async function findRemote(checkout: string, name: string): Promise<Remote> {
   const { text } = await ownerGit(checkout, ['remote', 'get-url', '--push', '--', name], { okCodes: [2] });
   if (text) return remoteAt(text, checkout);
-  throw new UserError(
-    `handoff.yaml: remote must name one of this repository's remotes. "git remote" lists them.`,
-  );
+  const advice = '"git remote" lists them.';
+  throw new UserError(`handoff.yaml: remote must name one of this repository's remotes. ${advice}`);
 }
 
 /** The remote could not be reached, so a later try may succeed. */
@@ -43,11 +42,7 @@ export class RemoteTimeout extends RemoteUnreachable {}
 const CONNECTION_FAILED = /unable to access|Could not read from remote|RPC failed|hung up/;
 
 /** Runs git with a remote named "shared". Settings are passed in variables, so that `ps` does not show them. */
-export async function remoteGit(
-  access: RemoteAccess,
-  args: string[],
-  timeoutMs = TIMEOUT_MS,
-): Promise<GitOutput> {
+export async function remoteGit(access: RemoteAccess, args: string[], timeoutMs = TIMEOUT_MS) {
   const login = loginAt(access.remote.url);
   const settings = [...(await settingsFor(access)), ...login.settings].map((entry, index) => {
     // In git's config, a key with no value is true, whereas an empty value is false.
@@ -69,9 +64,8 @@ export async function remoteGit(
       throw new RemoteTimeout(command, `It did not answer in ${timeoutMs / 1000} s.`);
     // Git's password prompt includes the user name, which is often a token.
     const reason = error.reason.replace(/:\/\/\S*@/g, '://');
-    throw CONNECTION_FAILED.test(reason)
-      ? new RemoteUnreachable(command, reason)
-      : new GitError(command, reason);
+    if (CONNECTION_FAILED.test(reason)) throw new RemoteUnreachable(command, reason);
+    throw new GitError(command, reason);
   });
 }
 

@@ -1,4 +1,4 @@
-// The status of a pool's loop, as the Temporal server and the remote report it now.
+// A pool's loops and their status, as the Temporal server and the remote report them now.
 
 import { FORMAT } from '../format.ts';
 import { writeJson } from '../home/files.ts';
@@ -45,9 +45,7 @@ const cache = new Map<string, CachedStatus>();
 /** Brings the loop's folder up to date. Where the server or the remote cannot be reached, it stays as it was. */
 export function refreshFromPool(known: Status, remote: string, remoteIn: RemoteLookup): Promise<PoolStatus> {
   return withMutex(`pool status ${known.id}`, async () => {
-    const last = cache.get(known.id);
-    const current =
-      last && performance.now() - last.at < FRESH_MS ? last : await refresh(known, remote, remoteIn, last);
+    const current = await refresh(known, remote, remoteIn);
     cache.set(known.id, current);
     const { lost, served, unrecorded, unreachable } = current;
     return { lost, served, unrecorded, unreachable };
@@ -57,12 +55,9 @@ export function refreshFromPool(known: Status, remote: string, remoteIn: RemoteL
 /** Call it after this process has changed the loop, so that the next status is fresh. */
 export const forgetPoolStatus = (loopId: string): void => void cache.delete(loopId);
 
-async function refresh(
-  known: Status,
-  remote: string,
-  remoteIn: RemoteLookup,
-  last: CachedStatus | undefined,
-): Promise<CachedStatus> {
+async function refresh(known: Status, remote: string, remoteIn: RemoteLookup): Promise<CachedStatus> {
+  const last = cache.get(known.id);
+  if (last && performance.now() - last.at < FRESH_MS) return last;
   const recent = last && performance.now() - last.fetchedAt < FETCH_EVERY_MS ? last : undefined;
   const seen = await askServer(known, remote, recent?.served).catch((error) => ({
     ...{ lost: false, served: true, unrecorded: null, history: '' },
@@ -120,18 +115,12 @@ export async function isServed(remote: string): Promise<boolean> {
   return pollers.length > 0;
 }
 
-// Makes local mirrors of loops that were started on another machine.
-
 const ASK_EVERY_MS = 5000;
 
 const askedAt = new Map<string, number>();
 
-/** Adopts the loop with this name, or else every loop that has a running workflow. */
-export async function adoptLoops(
-  { root, key }: RepositoryRoot,
-  remote: Remote,
-  name?: string,
-): Promise<void> {
+/** Mirrors loops that were started on another machine: the one with this name, or else all that are running. */
+export async function adoptLoops({ root, key }: RepositoryRoot, remote: Remote, name?: string) {
   const ids =
     name === undefined
       ? await runningOn(remote).catch(() => [])
@@ -143,10 +132,8 @@ export async function adoptLoops(
     const commit = (await findCheckout(root))?.commit;
     if (!commit) return;
     const repo = await changeOrigin(await createRepository(id, root, commit), { remote });
-    const identity: Identity = {
-      ...{ version: FORMAT, id, name: nameIn(id) ?? id, checkout: root, key },
-      ...{ database: null, createdAt: Date.now() },
-    };
+    const loop = { id, name: nameIn(id) ?? id, checkout: root };
+    const identity: Identity = { version: FORMAT, ...loop, key, database: null, createdAt: Date.now() };
     await writeJson(loopPaths(id).identity, identity);
     await pullUnlessGone(repo);
   }

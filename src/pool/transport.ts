@@ -9,6 +9,7 @@ import { waitForLock } from '../home/lock.ts';
 import { withMutex } from '../home/mutex.ts';
 import { branchOf, docsBranchOf, nameIn } from '../loop/state/names.ts';
 import { FETCH_ONLY } from '../repo/branches.ts';
+import { DOCS, SHARED_BRANCH } from '../repo/refs.ts';
 import type { Repository } from '../repo/repository.ts';
 import { type Remote, type RemoteAccess, RemoteTimeout, remoteGit } from './remote.ts';
 
@@ -16,11 +17,6 @@ import { type Remote, type RemoteAccess, RemoteTimeout, remoteGit } from './remo
 export type Mirror = Repository & { remote: Remote };
 
 export const loopName = ({ loopId }: Mirror): string => nameIn(loopId) ?? loopId;
-
-export const NOTES = 'refs/heads/notes';
-export const UPLOADS = 'refs/heads/parcels';
-/** The loop's branch as it is on the remote, where people can push to it too. */
-export const SHARED_BRANCH = 'refs/remotes/handoff';
 
 /** Most fetches finish in this time. A remote that is up answers within twice this time. */
 const USUAL_MS = 5000;
@@ -37,7 +33,7 @@ export class NotOnRemote extends UserError {
 function remoteRef(repo: Mirror, ref: string): string {
   const name = loopName(repo);
   if (ref === SHARED_BRANCH) return `refs/heads/${branchOf(name)}`;
-  if (ref === 'refs/heads/docs') return `refs/heads/${docsBranchOf(name)}`;
+  if (ref === DOCS) return `refs/heads/${docsBranchOf(name)}`;
   return ref.replace('refs/heads/', `refs/handoff/${repo.loopId}/`);
 }
 
@@ -72,10 +68,8 @@ export async function fetchRefs(repo: Mirror): Promise<void> {
 /** The head of one of the remote's own branches, with its history. Null if there is no such branch. */
 export async function fetchBranch(repo: Mirror, branch: string): Promise<string | null> {
   const { text } = await remoteGit(repo, ['ls-remote', 'shared', `refs/heads/${branch}`]);
-  const commit = text
-    .split('\n')
-    .find((line) => line.endsWith(`\trefs/heads/${branch}`))
-    ?.split('\t')[0];
+  const listed = text.split('\n').map((line) => line.split('\t'));
+  const [commit] = listed.find(([, ref]) => ref === `refs/heads/${branch}`) ?? [];
   if (commit) await remoteGit(repo, ['fetch', '--quiet', ...FETCH_ONLY, 'shared', `refs/heads/${branch}`]);
   return commit ?? null;
 }
@@ -85,11 +79,8 @@ type Swap = { ref: string; to: string | null; from?: string | null | 'ancestor' 
 
 /** Compare and swap, on the remote: all of the refs move, or none does. */
 export async function swapRefs(repo: Mirror, swaps: Swap[]): Promise<void> {
-  const leases = swaps.flatMap(({ ref, from }) =>
-    from === undefined || from === 'ancestor'
-      ? []
-      : [`--force-with-lease=${remoteRef(repo, ref)}:${from ?? ''}`],
-  );
+  const leased = swaps.filter(({ from }) => from !== undefined && from !== 'ancestor');
+  const leases = leased.map(({ ref, from }) => `--force-with-lease=${remoteRef(repo, ref)}:${from ?? ''}`);
   const refspecs = swaps.map(
     ({ ref, to, from }) => `${from === undefined && to ? '+' : ''}${to ?? ''}:${remoteRef(repo, ref)}`,
   );
@@ -109,15 +100,10 @@ export function swapRefOnRemote(repo: Mirror, swap: Swap): Promise<void> {
 
 /** The loops on the remote whose ids match `pattern`, each with the hash function of its objects. */
 export async function loopsOn(access: RemoteAccess, pattern: string) {
-  const { text } = await remoteGit(
-    access,
-    ['ls-remote', 'shared', `refs/handoff/${pattern}/notes`],
-    LISTING_MS,
-  );
-  return [...text.matchAll(/^(\w+)\trefs\/handoff\/(\w[\w.-]*)\/notes$/gm)].map(
-    ([, commit = '', id = '']) => ({
-      id,
-      hash: commit.length === 40 ? ('sha1' as const) : ('sha256' as const),
-    }),
+  const notes = `refs/handoff/${pattern}/notes`;
+  const { text } = await remoteGit(access, ['ls-remote', 'shared', notes], LISTING_MS);
+  const found = [...text.matchAll(/^(\w+)\trefs\/handoff\/(\w[\w.-]*)\/notes$/gm)];
+  return found.map(
+    ([, commit = '', id = '']) => ({ id, hash: commit.length === 40 ? 'sha1' : 'sha256' }) as const,
   );
 }

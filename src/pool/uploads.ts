@@ -1,5 +1,6 @@
 // How one machine's work reaches the others. An upload is a commit with the objects that a result or a message names,
 // and the new bytes of journals and logs. Each mirror appends uploads to its own ref, so none waits for another.
+
 import { constants } from 'node:fs';
 import { mkdir, open, readdir, stat, writeFile } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
@@ -10,16 +11,8 @@ import { commitTree } from '../repo/commits.ts';
 import { describeObjects, readObjects } from '../repo/git/objects.ts';
 import { git, nulFields } from '../repo/git/run.ts';
 import { editTree, type TreeEdit } from '../repo/git/trees.ts';
-import { readRef } from '../repo/refs.ts';
-import {
-  fetchRefs,
-  type Mirror,
-  NOTES,
-  NotOnRemote,
-  swapRefs,
-  UPLOADS,
-  withTransferLock,
-} from './transport.ts';
+import { NOTES, readRef, UPLOADS } from '../repo/refs.ts';
+import { fetchRefs, type Mirror, NotOnRemote, swapRefs, withTransferLock } from './transport.ts';
 
 /** Every machine appends to these files. Another machine's copy is stored beside ours, with its id as a suffix. */
 const APPENDED_BY_ALL = ['ledger.jsonl', 'candidates.log', 'gates/flakes.jsonl'];
@@ -81,14 +74,10 @@ function objectsNamedBy({ name, bytes }: Chunk): string[] {
 
 async function newChunks(repo: Mirror, tracked: string[]): Promise<Chunk[]> {
   const { root } = loopPaths(repo.loopId);
-  const inside = (name: string) =>
-    readdir(join(root, name)).then(
-      (files) => files.map((file) => `${name}/${file}`),
-      () => [name],
-    );
-  const names = (await Promise.all(tracked.map(inside)))
-    .flat()
-    .filter((name) => APPENDED_BY_ALL.includes(name) || SINGLE_WRITER.test(name));
+  const inside = async (name: string) =>
+    (await readdir(join(root, name)).catch(() => null))?.map((file) => `${name}/${file}`) ?? [name];
+  const present = (await Promise.all(tracked.map(inside))).flat();
+  const names = present.filter((name) => APPENDED_BY_ALL.includes(name) || SINGLE_WRITER.test(name));
   const chunks: Chunk[] = [];
   // A journal's progress is rewritten whole, and only when the journal grows.
   for (const name of names.sort()) {
@@ -147,10 +136,8 @@ export async function unpackUploads(repo: Mirror, sender: string, from: string |
   });
   for (let at = 0; at < chunks.length; at += CHUNKS_AT_ONCE) {
     const batch = chunks.slice(at, at + CHUNKS_AT_ONCE);
-    const blobs = await readObjects(
-      repo,
-      batch.map(({ blob }) => blob),
-    );
+    const ids = batch.map(({ blob }) => blob);
+    const blobs = await readObjects(repo, ids);
     for (const { blob, ...place } of batch)
       await writeChunk(repo, { ...place, bytes: blobs.get(blob)?.body ?? Buffer.alloc(0) });
   }

@@ -15,11 +15,11 @@ import { readFileAt } from '../repo/diff.ts';
 import { objectId } from '../repo/git/objects.ts';
 import { ownerGit } from '../repo/git/run.ts';
 import { editTree } from '../repo/git/trees.ts';
-import { readRef } from '../repo/refs.ts';
+import { NOTES, readRef } from '../repo/refs.ts';
 import { changeOrigin, type Repository } from '../repo/repository.ts';
 import { removeFolder } from '../repo/workspace/slot.ts';
 import type { PackedHooks } from '../verify/gates/hooks.ts';
-import { fetchRefs, type Mirror, NOTES, swapRefs, withTransferLock } from './transport.ts';
+import { fetchRefs, type Mirror, swapRefs, withTransferLock } from './transport.ts';
 
 const FILE = 'notes.json';
 
@@ -40,7 +40,7 @@ const Notes = z.object({
   epoch: z.string(),
   timetable: z.custom<Timetable>(),
 });
-export type Notes = Omit<z.infer<typeof Notes>, 'version'>;
+type Notes = Omit<z.infer<typeof Notes>, 'version'>;
 
 async function readNotes(repo: Mirror, commit: string): Promise<Notes> {
   const stored = JSON.parse((await readFileAt(repo, commit, FILE)) ?? '{}');
@@ -64,11 +64,9 @@ export async function changeNotes(repo: Mirror, change: (notes: Notes) => Partia
     await swapRefs(repo, [{ ref: NOTES, from, to }]);
   };
   // Tried twice, because another machine may have changed the notes meanwhile.
-  await withTransferLock(repo, () =>
-    swap().catch((error) =>
-      /stale info|cannot lock ref/.test(error.message) ? swap() : Promise.reject(error),
-    ),
-  );
+  const retry = (error: Error) =>
+    /stale info|cannot lock ref/.test(error.message) ? swap() : Promise.reject(error);
+  await withTransferLock(repo, () => swap().catch(retry));
 }
 
 /** Writes each note where the engine reads it. A machine with a checkout keeps its own identity, rules and hooks. */

@@ -7,6 +7,11 @@ import { git, retryOnStaleLock, revision } from './git/run.ts';
 
 export const TIP = 'refs/heads/tip';
 export const DOCS = 'refs/heads/docs';
+// These three exist only in the mirror of a pool's loop: see pool/transport.ts.
+export const NOTES = 'refs/heads/notes';
+export const UPLOADS = 'refs/heads/parcels';
+/** The loop's branch as it is on the remote, where people can push to it too. */
+export const SHARED_BRANCH = 'refs/remotes/handoff';
 
 export async function readRef(store: ObjectStore, ref: string): Promise<string | null> {
   return (await git(store, ['rev-parse', '--quiet', '--verify', ref], { okCodes: [1] })).text || null;

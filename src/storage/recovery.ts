@@ -20,11 +20,8 @@ const REVISION_GAP = 1_000_000;
 /** The caller must then move the engine's tip to the result's, which may be behind it. */
 export async function recoverLoop(repo: Repository, recorded: Loop): Promise<Loop> {
   const { loopId } = repo;
-  const [head, snapshot, passes] = await Promise.all([
-    readRef(repo, TIP),
-    readSnapshot(loopId),
-    passesOf(loopId),
-  ]);
+  const [head, passes] = await Promise.all([readRef(repo, TIP), passesOf(loopId)]);
+  const snapshot = await readSnapshot(loopId);
   const missing = await missingCommits(repo, recorded);
   const tip = missing.has(recorded.tip) ? await lastKnownCommit(repo, recorded, head) : recorded.tip;
   const present = withoutCommits({ ...recorded, tip }, missing);
@@ -32,13 +29,11 @@ export async function recoverLoop(repo: Repository, recorded: Loop): Promise<Loo
 
   // A pass that started after the last record has a folder, which a new pass must not inherit.
   const pass = passes.reduce((last, begun) => Math.max(last, begun.pass), loop.counters.pass);
+  const wasDelivering = loop.phase.is === 'running' && loop.phase.task?.is === 'delivery';
   const recovered: Loop = {
     ...withInterruptedWork(loop, passes),
     revision: Math.max(loop.revision, snapshot?.revision ?? 0) + REVISION_GAP,
-    phase:
-      loop.phase.is === 'running' && loop.phase.task?.is === 'delivery'
-        ? { is: 'running', task: null }
-        : loop.phase,
+    phase: wasDelivering ? { is: 'running', task: null } : loop.phase,
     counters: { ...loop.counters, pass },
     // The time since the last record is not counted as work.
     clock: { ...loop.clock, workingSince: null },
@@ -75,9 +70,8 @@ async function lastKnownCommit(repo: Repository, loop: Loop, head: string | null
 /** The unbroken run of this loop's own commits after its tip. Any commit after those is gated like one of the owner's. */
 async function landedSince(repo: Repository, loop: Loop, head: string | null) {
   if (!head) return [];
-  const unfinished = new Set(
-    loop.items.flatMap((item) => (isClosed(item) || item.stage.is === 'parked' ? [] : [item.id])),
-  );
+  const open = loop.items.filter((item) => !isClosed(item) && item.stage.is !== 'parked');
+  const unfinished = new Set(open.map(({ id }) => id));
   const landed: { item: string; commit: string }[] = [];
   for (const { commit, parents, loop: name, item } of await landedBetween(repo, loop.tip, head)) {
     const follows = parents.join() === (landed.at(-1)?.commit ?? loop.tip);

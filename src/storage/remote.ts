@@ -14,8 +14,7 @@ import { moveTip } from '../repo/landing.ts';
 import { writeDocs } from '../repo/records/doc-set.ts';
 import { recordingOf } from '../repo/records/recording.ts';
 import { getText } from '../repo/records/texts.ts';
-import type { SwapRef } from '../repo/refs.ts';
-import { readRef, TIP } from '../repo/refs.ts';
+import { readRef, type SwapRef, TIP } from '../repo/refs.ts';
 import type { LoopStorage } from './storage.ts';
 
 export function storageOnRemote(repo: Mirror): LoopStorage {

@@ -60,11 +60,8 @@ export type Recurrences = {
   headOf(branch: string): Promise<string | null>;
   /** A free name that begins with `stem`. `claimInCheckout` finds one where the owner's checkout is at hand. */
   claimName(stem: string, claimInCheckout: () => Promise<ClaimedName>): Promise<ClaimedName>;
-  create(
-    loopId: string,
-    commit: string,
-    settings: Settings,
-  ): Promise<{ repo: Repository; stored: Ref<Settings> }>;
+  create(id: string, commit: string, settings: Settings): Promise<NewRepository>;
 };
 
+type NewRepository = { repo: Repository; stored: Ref<Settings> };
 type ClaimedName = Disposable & { name: string };

@@ -1,7 +1,7 @@
 import { changeItems } from '../../src/client/control/items.ts';
 import { askLoop, extendLoop, steerLoop } from '../../src/client/control/steer.ts';
 import { acceptLoop } from '../../src/client/delivery/accept.ts';
-import { loopDocs } from '../../src/client/monitoring/doc-set.ts';
+import { loopDocs } from '../../src/client/monitoring/logs.ts';
 import { reportOf } from '../../src/client/monitoring/report.ts';
 import { expect, passes, reports, steps, test, waitsFor, writes } from '../harness/index.ts';
 

@@ -23,7 +23,7 @@ import { seed } from '../../src/pool/activity-sync.ts';
 import { pull } from '../../src/pool/mirror.ts';
 import { unpublish, withdraw } from '../../src/pool/publish.ts';
 import { remoteAt, remoteGit } from '../../src/pool/remote.ts';
-import { loopsOn, NOTES, swapRefOnRemote, swapRefs } from '../../src/pool/transport.ts';
+import { loopsOn, swapRefOnRemote, swapRefs } from '../../src/pool/transport.ts';
 import { track, upload } from '../../src/pool/uploads.ts';
 import { changeNotes, commitNotes } from '../../src/pool/worker-notes.ts';
 import { commitHooks } from '../../src/repo/checkout/checkout.ts';
@@ -32,7 +32,7 @@ import { hasCommit } from '../../src/repo/git/objects.ts';
 import { editTree } from '../../src/repo/git/trees.ts';
 import { writeDocs } from '../../src/repo/records/doc-set.ts';
 import { getText, putText } from '../../src/repo/records/texts.ts';
-import { DOCS, readRef, TIP } from '../../src/repo/refs.ts';
+import { DOCS, NOTES, readRef, TIP } from '../../src/repo/refs.ts';
 import {
   buildRepository,
   changeOrigin,

@@ -1,6 +1,5 @@
 import { findLoop } from '../../client/loops.ts';
-import { loopDocs } from '../../client/monitoring/doc-set.ts';
-import { loopLogs } from '../../client/monitoring/logs.ts';
+import { loopDocs, loopLogs } from '../../client/monitoring/logs.ts';
 import { logView } from '../../views/conversation.ts';
 import { BLANK, block, line, sections } from '../../views/lines.ts';
 import { dim } from '../../views/text.ts';

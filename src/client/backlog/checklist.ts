@@ -11,7 +11,7 @@ const BOX_LINE = /^[\s>]*(?:[-*+]|\d+[.)])[ \t]+\[ ?\]/;
 const STRUCK = /^~~(?:(?!~~).)*~~$/;
 const MAX_INHERITED_LENGTH = 2000;
 
-type Task = { block: Block; title: string; done: boolean; under: string[]; parts: Task[] };
+type Task = Block & { title: string; done: boolean; under: string[]; parts: Task[] };
 
 /** Markdown parses an entry followed by an empty bullet as a heading. */
 const wordsOf = ({ children: [first] }: Block): string =>
@@ -39,37 +39,30 @@ export function readChecklist(page: Page): Backlog | null {
 
   const entries: Entry[] = [];
   let opened = 0;
-  function add({ block, title, done, under, parts }: Task, above: string[], inherited: string): string[] {
-    const own = page.textOf(
-      { start: block.start + 1, end: block.end },
-      parts.map((part) => part.block),
-    );
+  function add(
+    { start, end, title, done, under, parts }: Task,
+    above: string[],
+    inherited: string,
+  ): string[] {
+    const own = page.textOf({ start: start + 1, end }, parts);
     const ancestors = [...above, ...under];
     const passedOn = clip(paragraphs(inherited, own), MAX_INHERITED_LENGTH);
     const after = parts.flatMap((part) => add(part, [...ancestors, title], passedOn));
     const id = done ? '' : `T${++opened}`;
-    const details = paragraphs(
-      own,
-      ancestors.length > 0 &&
-        `Part of: ${ancestors.map((step) => shortened(step, LONGEST_TITLE)).join(' > ')}`,
-      inherited,
-      parts.length > 0 && promptLine('origins', 'parts'),
-    );
-    const error = (message: string) => page.errorAt(block.start, message);
+    const path = ancestors.map((step) => shortened(step, LONGEST_TITLE)).join(' > ');
+    const aboutParts = parts.length > 0 && promptLine('origins', 'parts');
+    const details = paragraphs(own, ancestors.length > 0 && `Part of: ${path}`, inherited, aboutParts);
+    const error = (message: string) => page.errorAt(start, message);
     entries.push({ id, title, details, after, done, hasParts: parts.length > 0, error });
     return done ? after : [id];
   }
   for (const task of tasks) add(task, [], '');
 
-  const rest = page.textOf(
-    { start: 0, end: page.lines.length },
-    tasks.map(({ block }) => block),
-  );
-  const saysMore = rest
-    .split('\n')
-    .some((line) => /\p{L}/u.test(line) && !line.startsWith('#') && line !== goal);
+  const rest = page.textOf(page.whole, tasks);
+  const isProse = (line: string) => /\p{L}/u.test(line) && !line.startsWith('#') && line !== goal;
+  const document = rest.split('\n').some(isProse) ? rest : '';
   const format = hasBoxes ? 'a checklist' : 'a list';
-  return backlogOf(page.name, entries, { format, goal, document: saysMore ? rest : '' });
+  return backlogOf(page.name, entries, { format, goal, document });
 }
 
 /** An entry with no box only groups the boxes under it, or is a detail of the box above. */
@@ -86,7 +79,7 @@ function tasksIn(page: Page, parent: Block, under: string[], isAllTasks = false)
     if (!box && (parts.length > 0 || !isAllTasks)) return parts;
     // An editor leaves an empty entry after the last one.
     if (block.children.length <= 1 && wordsOf(block).length <= box.length) return [];
-    return [{ block, title, done: mark.trim() !== '' || STRUCK.test(title), under, parts }];
+    return [{ ...block, title, done: mark.trim() !== '' || STRUCK.test(title), under, parts }];
   });
 }
 
@@ -105,16 +98,13 @@ function assertNoHiddenBox({ lines, errorAt }: Page, blocks: Block[]): void {
       (type === 'fence' && !/^[\s>]*(`{3,}|~{3,})\s*$/.test(lines[end - 1] ?? '')) ||
       (type === 'html_block' && text.includes('<!--') && !text.includes('-->'));
     const isMeantAsText = type === 'fence' || (type === 'html_block' && text.trimStart().startsWith('<!--'));
-    const hidden =
-      isMeantAsText && !isUnclosed ? -1 : text.split('\n').findIndex((line) => BOX_LINE.test(line));
-    if (hidden < 0) continue;
+    const hidden = text.split('\n').findIndex((line) => BOX_LINE.test(line));
+    if (hidden < 0 || (isMeantAsText && !isUnclosed)) continue;
     if (isUnclosed)
       throw errorAt(start, 'this code fence or comment is never closed, and hides the items below it.');
     const advice =
       type === 'code_block' ? 'Indent it less' : 'Put a blank line above its list, or indent it less';
-    throw errorAt(
-      start + hidden,
-      `Markdown does not read this box as an item. ${advice}; if it is an example, put it in a code fence.`,
-    );
+    const fix = `${advice}; if it is an example, put it in a code fence.`;
+    throw errorAt(start + hidden, `Markdown does not read this box as an item. ${fix}`);
   }
 }

@@ -9,8 +9,8 @@ import { shortened } from '../../text.ts';
 import { type Document, openDocument, readSource, type Source } from '../input/document.ts';
 import { isBoxLine, readChecklist } from './checklist.ts';
 import { backlogOfIssues, fetchIssues, Issues } from './github.ts';
-import { type ImportedWork, MAX_MEGABYTES } from './imported-work.ts';
-import { everyBlock, type Page, readPage, titleOf } from './markdown.ts';
+import type { ImportedWork } from './imported-work.ts';
+import { everyBlock, MAX_MEGABYTES, type Page, readPage, titleOf } from './markdown.ts';
 import { readRalph, readStories } from './ralph.ts';
 import { isSkillPage, readSkill, skillPages } from './skill.ts';
 
@@ -26,10 +26,8 @@ export async function readFrom(cwd: string, from: string): Promise<ImportedWork 
       `${from} has over ${MAX_DOCUMENT_LENGTH} characters of prose. Shorten it, or split it.`,
     );
   const name = from === '-' ? work.is : parse(resolve(cwd, from)).name.replace(/[-_]+/g, ' ');
-  return {
-    ...work,
-    goal: plain(work.goal ?? '').trim() || name.replace(/^./, (first) => first.toUpperCase()),
-  };
+  const goal = plain(work.goal ?? '').trim() || name.replace(/^./, (first) => first.toUpperCase());
+  return { ...work, goal };
 }
 
 async function readLocal(cwd: string, from: string): Promise<ImportedWork> {
@@ -62,14 +60,12 @@ async function readLocal(cwd: string, from: string): Promise<ImportedWork> {
 }
 
 function readData(source: Source): ImportedWork {
+  const { name } = source;
   const document = openDocument(source);
-  if (document.isList && document.has('number'))
-    return backlogOfIssues(source.name, document.read(Issues).value);
+  if (document.isList && document.has('number')) return backlogOfIssues(name, document.read(Issues).value);
   const [key, other] = ['items', 'userStories', 'tasks'].filter(document.has);
   if (other)
-    throw new UserError(
-      `${source.name} has both "${key}" and "${other}", so its format is unclear. Keep one.`,
-    );
+    throw new UserError(`${name} has both "${key}" and "${other}", so its format is unclear. Keep one.`);
   if (document.isList ? document.has('passes') : key && key !== 'items') return readRalph(document);
   return { is: 'plan', format: 'a plan', document: '', ...readPlan(document) };
 }
@@ -116,21 +112,16 @@ function unwrapped(text: string): string {
   const [, before, fence, inside = ''] = /^(\s*)(`{3,})\w*(\n[\s\S]*\n)\2$/.exec(text.trimEnd()) ?? [];
   const bare = fence && !inside.includes(`\n${fence}`) ? before + inside : text;
   const [matter = ''] = /^---\n(?:[\w -].*\n|\n){1,100}?---\n/.exec(bare) ?? [];
-  const holdsWork = matter
-    .split('\n')
-    .some((line) => LIST_KEY.test(line) || ENTRY.test(line) || isBoxLine(line));
-  return holdsWork ? bare : matter.replace(/.+/g, '') + bare.slice(matter.length);
+  const isWork = (line: string) => LIST_KEY.test(line) || ENTRY.test(line) || isBoxLine(line);
+  return matter.split('\n').some(isWork) ? bare : matter.replace(/.+/g, '') + bare.slice(matter.length);
 }
 
 function readProse(page: Page): ImportedWork {
-  const text = page.textOf({ start: 0, end: page.lines.length });
+  const text = page.textOf(page.whole);
   if (!/\p{L}/u.test(text)) throw new UserError(`${page.name} is empty. Say in it what is to be done.`);
-  const plan = page.blocks.find(
-    (block) =>
-      block.type === 'fence' &&
-      block.text.length > text.length / 3 &&
-      block.text.split('\n').some((line) => LIST_KEY.test(line)),
-  );
+  const hasListKey = (code: string) => code.split('\n').some((line) => LIST_KEY.test(line));
+  const fences = page.blocks.filter(({ type }) => type === 'fence');
+  const plan = fences.find((fence) => fence.text.length > text.length / 3 && hasListKey(fence.text));
   if (plan)
     throw page.errorAt(
       plan.start,
@@ -147,10 +138,8 @@ function readProse(page: Page): ImportedWork {
 export function readPlan(document: Document): { goal: string | null; items: ItemSpec[] } {
   const { value, errorAt } = document.read(PlanFile);
   const ids = new Map(value.items.map(({ id }) => [id.toLowerCase(), id]));
-  const items = value.items.map((item) => ({
-    ...item,
-    after: item.after.map((id) => ids.get(id.toLowerCase()) ?? id),
-  }));
+  const asDeclared = (id: string) => ids.get(id.toLowerCase()) ?? id;
+  const items = value.items.map((item) => ({ ...item, after: item.after.map(asDeclared) }));
   const [fault] = planFaults(items);
   if (fault) {
     const named = /^(?:the id "|item |the items form a cycle, )([\w.-]+)/.exec(fault)?.[1];

@@ -15,14 +15,13 @@ const MAX_SEARCH_RESULTS = 1000;
 /** Fits an item's details even with the longest possible fence. */
 const MAX_BODY_LENGTH = 40_000;
 
-export const Issues = z.array(
-  z.object({
-    number: z.int().positive(),
-    title: z.string(),
-    body: z.string().default(''),
-    state: z.string().default('OPEN'),
-  }),
-);
+const Issue = z.object({
+  number: z.int().positive(),
+  title: z.string(),
+  body: z.string().default(''),
+  state: z.string().default('OPEN'),
+});
+export const Issues = z.array(Issue);
 
 const ADDRESS = /^https:\/\/([\w.-]+\/[\w.-]+\/[\w.-]+)\/issues(?:\/(\d+))?\/?(?:\?([^#]*))?(?:#.*)?$/;
 
@@ -42,9 +41,8 @@ export async function fetchIssues(cwd: string, from: string): Promise<Backlog | 
   if (search) listing.push(`--search=${search}`);
   const issues = parsed(numbers ? `[${answers.join()}]` : await ask(...listing));
   if (issues.length > MOST_ITEMS || (search && issues.length >= MAX_SEARCH_RESULTS)) {
-    throw new UserError(
-      `${from} finds more issues than can be taken at once. Narrow it, as in --from "github:label:ready".`,
-    );
+    const advice = 'Narrow it, as in --from "github:label:ready".';
+    throw new UserError(`${from} finds more issues than can be taken at once. ${advice}`);
   }
   return backlogOfIssues(from, issues);
 }
@@ -53,10 +51,8 @@ function parsed(json: string): z.infer<typeof Issues> {
   try {
     return Issues.parse(JSON.parse(json));
   } catch (cause) {
-    throw new UserError(
-      'gh did not print issues as JSON. Check that "gh issue list --json title" works here.',
-      { cause },
-    );
+    const advice = 'Check that "gh issue list --json title" works here.';
+    throw new UserError(`gh did not print issues as JSON. ${advice}`, { cause });
   }
 }
 

@@ -8,8 +8,6 @@ import { putText, storeItems } from '../../repo/records/texts.ts';
 import type { Repository } from '../../repo/repository.ts';
 import { shortened } from '../../text.ts';
 
-export const MAX_MEGABYTES = 8;
-
 /** An item as written by a person or another tool. A backlog cannot set a kind, a check or permissions. */
 export type Entry = {
   id: string;
@@ -56,7 +54,8 @@ export function assertItemLimit(name: string, count: number): void {
 export function backlogOf(
   name: string,
   entries: Entry[],
-  about: Common & { decisions?: Decision[] },
+  about: Common,
+  decisions: Decision[] = [],
 ): Backlog {
   const open = entries.filter(({ done }) => !done);
   if (open.length === 0) {
@@ -76,7 +75,7 @@ export function backlogOf(
   const [fault] = planFaults(items);
   if (fault) throw new UserError(`${name}: ${fault.replace('"after"', 'dependency')}.`);
   const withParts = open.flatMap(({ id, hasParts }) => (hasParts ? [id] : []));
-  return { is: 'backlog', decisions: [], ...about, items, withParts, skipped: entries.length - open.length };
+  return { is: 'backlog', ...about, decisions, items, withParts, skipped: entries.length - open.length };
 }
 
 function specFor({ id, reads, hasParts, error, ...entry }: Entry, after: string[]): ItemSpec {

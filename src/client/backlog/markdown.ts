@@ -4,19 +4,13 @@ import { UserError } from '../../errors.ts';
 import type { Source } from '../input/document.ts';
 
 /** Lines are zero-based, and `end` is exclusive. */
-export type Block = {
-  type: string;
-  tag: string;
-  start: number;
-  end: number;
-  text: string;
-  children: Block[];
-};
-
-export type Section = { heading: string; level: number; start: number; end: number; blocks: Block[] };
+type Span = { start: number; end: number };
+export type Block = Span & { type: string; tag: string; text: string; children: Block[] };
+export type Section = Span & { heading: string; level: number; blocks: Block[] };
 
 export type Page = ReturnType<typeof readPage>;
 
+export const MAX_MEGABYTES = 8;
 const MAX_LINES = 200_000;
 /** The parser silently drops deeper text. Each list level counts as two. */
 const MAX_NESTING = 100;
@@ -38,10 +32,8 @@ export function readPage({ name, text }: Source) {
 
   const blocks: Block[] = [];
   const open: Block[] = [];
-  for (const { type, tag, map, nesting, content, level } of parser.parse(
-    lines.map(withBullet).join('\n'),
-    {},
-  )) {
+  const tokens = parser.parse(lines.map(withBullet).join('\n'), {});
+  for (const { type, tag, map, nesting, content, level } of tokens) {
     const parent = open.at(-1);
     const [start = 0, end = 0] = map ?? [];
     if (level >= MAX_NESTING - 2) throw errorAt(start, 'this is nested too deeply to be read.');
@@ -59,19 +51,15 @@ export function readPage({ name, text }: Source) {
     const starts = [start, ...holes.map((hole) => hole.end)];
     return dedented(starts.flatMap((from, at) => lines.slice(from, holes[at]?.start ?? end)));
   }
-  return { name, lines, blocks, errorAt, textOf, sections: sectionsOf(blocks, lines.length) };
+  const whole = { start: 0, end: lines.length };
+  return { name, lines, blocks, whole, errorAt, textOf, sections: sectionsOf(blocks, lines.length) };
 }
-
-type Span = Pick<Block, 'start' | 'end'>;
 
 function dedented(lines: string[]): string {
   const indents = lines.map((line) => line.search(/\S/)).filter((indent) => indent >= 0);
   const least = indents.reduce((a, b) => Math.min(a, b), Number.POSITIVE_INFINITY);
-  return lines
-    .map((line) => line.slice(least).trimEnd())
-    .join('\n')
-    .replace(/^\n+/, '')
-    .trimEnd();
+  const shifted = lines.map((line) => line.slice(least).trimEnd());
+  return shifted.join('\n').replace(/^\n+/, '').trimEnd();
 }
 
 /** A section starts after its heading, and includes its subsections. */

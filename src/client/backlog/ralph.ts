@@ -92,6 +92,6 @@ export function readStories(page: Page): Backlog | null {
     return { id, title, details, done, error, after: dependencies.match(/US-\d+[a-z]?/gi) ?? [] };
   });
   const holes = stories.map(({ section }) => ({ start: section.start - 1, end: section.end }));
-  const document = page.textOf({ start: 0, end: page.lines.length }, holes);
+  const document = page.textOf(page.whole, holes);
   return backlogOf(page.name, entries, { format: 'a PRD with user stories', goal: titleOf(page), document });
 }

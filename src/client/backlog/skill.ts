@@ -1,19 +1,11 @@
 // The doc set of the handoff-looping skill: index.md, items.md and ground-rules.md.
-
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { assertFewWords } from '../../loop/owner/intent.ts';
 import type { Decision } from '../../loop/phases/backlog.ts';
 import { readSource } from '../input/document.ts';
-import {
-  assertItemLimit,
-  type Backlog,
-  backlogOf,
-  type Entry,
-  MAX_MEGABYTES,
-  paragraphs,
-} from './imported-work.ts';
-import { everyBlock, type Page, readPage, type Section } from './markdown.ts';
+import { assertItemLimit, type Backlog, backlogOf, type Entry, paragraphs } from './imported-work.ts';
+import { everyBlock, MAX_MEGABYTES, type Page, readPage, type Section } from './markdown.ts';
 
 const FILES = ['index.md', 'items.md', 'ground-rules.md'];
 const HEADING = /^([A-Za-z][\w.-]{0,40}?\d\w{0,20}|[A-Z][A-Z\d_-]{0,60})(?:\s*[—–:]|\s+--?)\s*(.+)$/;
@@ -37,21 +29,12 @@ export async function skillPages(name: string, folder: string): Promise<Page[] |
   const present = await readdir(folder);
   const files = FILES.flatMap((file) => present.find((other) => other.toLowerCase() === file) ?? []);
   if (!files.some((file) => file.toLowerCase() === 'items.md')) return null;
-  return Promise.all(
-    files.map(async (file) =>
-      readPage(await readSource(join(name, file), join(folder, file), MAX_MEGABYTES)),
-    ),
-  );
+  const read = (file: string) => readSource(join(name, file), join(folder, file), MAX_MEGABYTES);
+  return Promise.all(files.map((file) => read(file).then(readPage)));
 }
 
 type Part = Section & { page: Page; text: string };
-type ItemSection = Part & {
-  id: string;
-  title: string;
-  isClosed: boolean;
-  fields: Map<string, string>;
-  words: Set<string>;
-};
+type ItemSection = ReturnType<typeof itemSectionOf>[number];
 
 /** Also accepts the pages concatenated, as from `cat *.md`. */
 export function readSkill(name: string, pages: Page[]): Backlog {
@@ -60,22 +43,17 @@ export function readSkill(name: string, pages: Page[]): Backlog {
   );
   const named = (pattern: RegExp) => parts.filter(({ heading }) => pattern.test(heading));
   const headed = parts.flatMap(itemSectionOf);
-  const work = headed.filter(
-    ({ level, fields }) =>
-      level === 2 || fields.has('what') || fields.has('fix shape') || !fields.has('verdict'),
-  );
+  const isOnlyQuestion = ({ level, fields }: ItemSection) =>
+    level !== 2 && fields.has('verdict') && !fields.has('what') && !fields.has('fix shape');
+  const work = headed.filter((section) => !isOnlyQuestion(section));
   assertItemLimit(name, headed.length);
   const ids = work.map(({ id }) => id);
 
   const queue = headed.filter(({ fields }) => fields.has('verdict'));
+  const signoffs = named(/^owner sign-offs/i);
   const decisions = [
     ...queue.map((asked) => decisionOf(asked, work)),
-    ...named(/^owner sign-offs/i).map(({ heading, text }) => ({
-      text: heading,
-      options: [],
-      items: [],
-      verdict: text,
-    })),
+    ...signoffs.map(({ heading, text }) => ({ text: heading, options: [], items: [], verdict: text })),
     ...named(/^owner questions/i).flatMap(({ text }) => parkedQuestions(text, ids)),
   ].filter(({ verdict }) => verdict !== '');
   for (const { verdict } of decisions) assertFewWords(verdict ?? '');
@@ -89,7 +67,7 @@ export function readSkill(name: string, pages: Page[]): Backlog {
   const goal =
     opening?.split(' Driver:')[0] ?? named(/ items$/i)[0]?.heading.replace(/ loop items$/i, '') ?? null;
   const document = paragraphs(...named(KEPT_SECTIONS).map(({ heading, text }) => `${heading}\n${text}`));
-  return backlogOf(name, entries, { format: 'a handoff-looping doc set', goal, document, decisions });
+  return backlogOf(name, entries, { format: 'a handoff-looping doc set', goal, document }, decisions);
 }
 
 /** An item's text includes its subheadings, but stops at a nested item. */
@@ -104,18 +82,15 @@ const wordsIn = (text: string): string[] => text.match(/\w+(?:[.-]\w+)*/g) ?? []
 
 function fieldsIn(text: string): Map<string, string> {
   const starts = [...text.matchAll(FIELD)];
-  return new Map(
-    starts.map(({ 0: label, 1: key = '', index }, at) => [
-      key.toLowerCase(),
-      text
-        .slice(index + label.length, starts[at + 1]?.index)
-        .replace(/\n +/g, '\n')
-        .trim(),
-    ]),
-  );
+  const fields = new Map<string, string>();
+  for (const [at, { 0: label, 1: key = '', index }] of starts.entries()) {
+    const value = text.slice(index + label.length, starts[at + 1]?.index);
+    fields.set(key.toLowerCase(), value.replace(/\n +/g, '\n').trim());
+  }
+  return fields;
 }
 
-function itemSectionOf(part: Part): ItemSection[] {
+function itemSectionOf(part: Part) {
   const [stated, state = ''] = STATE.exec(part.heading) ?? [];
   const [, id, title = ''] = HEADING.exec(part.heading.replace(STATE, '')) ?? [];
   const fields = fieldsIn(part.text);
@@ -123,15 +98,12 @@ function itemSectionOf(part: Part): ItemSection[] {
     const isClosed =
       /closed|done|rejected/i.test(state) ||
       (fields.has('what') && /^rejected\b/i.test(fields.get('verdict') ?? ''));
-    return [
-      { ...part, id, title, fields, isClosed, words: new Set(wordsIn(`${part.heading} ${part.text}`)) },
-    ];
+    const words = new Set(wordsIn(`${part.heading} ${part.text}`));
+    return [{ ...part, id, title, fields, isClosed, words }];
   }
   if (part.level === 2 && (stated || fields.has('what') || fields.has('verdict'))) {
-    throw part.page.errorAt(
-      part.start - 1,
-      'this heading has no id. Write it like "## G1 — The title (OPEN)".',
-    );
+    const advice = 'Write it like "## G1 — The title (OPEN)".';
+    throw part.page.errorAt(part.start - 1, `this heading has no id. ${advice}`);
   }
   return [];
 }
@@ -146,10 +118,8 @@ function questionOf({ id, title, fields }: ItemSection): string {
 
 function decisionOf(asked: ItemSection, work: ItemSection[]): Decision {
   const verdict = (asked.fields.get('verdict') ?? '').replace(/^\(owner fills in[^)]*\)\s*/i, '');
-  const options = (asked.fields.get('options') ?? '')
-    .replace(/\s+/g, ' ')
-    .split(/(?:^|; )(?=\([a-h]\) )/)
-    .filter(Boolean);
+  const offered = (asked.fields.get('options') ?? '').replace(/\s+/g, ' ');
+  const options = offered.split(/(?:^|; )(?=\([a-h]\) )/).filter(Boolean);
   return {
     text: questionOf(asked),
     options: options.length > 1 ? options : [],
@@ -160,11 +130,9 @@ function decisionOf(asked: ItemSection, work: ItemSection[]): Decision {
 
 /** Skips questions from the sign-off round, which only repeat the sign-off queue. */
 function parkedQuestions(text: string, ids: string[]): Decision[] {
-  const asked = text
-    .replace(/^> ?/gm, '')
-    .replace(/^LOOP-HALT$/m, '')
-    .split(/^(?=OWNER QUESTION)/m);
-  return asked
+  const unquoted = text.replace(/^> ?/gm, '').replace(/^LOOP-HALT$/m, '');
+  return unquoted
+    .split(/^(?=OWNER QUESTION)/m)
     .filter((question) => /^OWNER QUESTION(?! \(sign-off round)/.test(question))
     .map((question) => {
       const [words = '', verdict] = question.split(/^(?:- )?(?:OWNER )?(?:VERDICT|ANSWER)[^:\n]*:/m);

@@ -7,15 +7,13 @@ import { freeIds, specOf, summarize } from '../../loop/state/items.ts';
 import { putText, readerOf } from '../../repo/records/texts.ts';
 import type { Repository } from '../../repo/repository.ts';
 import { explain } from '../input/document.ts';
-import type { LoopRef, LoopStatus } from '../loops.ts';
-import { itemNamed } from '../loops.ts';
-import { openRecordedLoop } from '../monitoring/doc-set.ts';
-import { send } from '../workflow/send.ts';
+import { itemNamed, type LoopRef } from '../loops.ts';
+import { openRecordedLoop, send } from '../workflow/send.ts';
 
 /** The keys of an item in a plan file. An empty `check` takes the check away, and `first` puts it before the others. */
 export type ItemFields = Partial<ItemSpec> & { first?: boolean };
 
-export type ItemChanges = {
+type ItemChanges = {
   /** One with no id gets the next that is free. */
   add?: ItemFields[];
   /** Only the given fields change. */
@@ -27,20 +25,14 @@ export type ItemChanges = {
 };
 
 /** All of the changes apply, or none. Ids are read in any letter case. */
-export async function changeItems(
-  loop: LoopRef,
-  { add = [], edit = [], drop = [], retry = [], first = [] }: ItemChanges,
-): Promise<{ status: LoopStatus; added: string[] }> {
+export async function changeItems(loop: LoopRef, changes: ItemChanges) {
+  const { add = [], edit = [], drop = [], retry = [], first = [] } = changes;
   const { repo, recorded } = await openRecordedLoop(loop);
-  const free = freeIds(recorded, 'N', 2 * add.length).filter(
-    (id) => !add.some((fields) => fields.id?.toLowerCase() === id.toLowerCase()),
-  );
+  const taken = add.map(({ id }) => id?.toLowerCase());
+  const free = freeIds(recorded, 'N', 2 * add.length).filter((id) => !taken.includes(id.toLowerCase()));
   const additions = add.map((fields, index) => ({ ...fields, id: fields.id ?? free[index] ?? '' }));
   const idOf = (name: string) => itemNamed([...recorded.items, ...additions], name, loop).id;
-  const resolved = ({ first: _, ...fields }: ItemFields): ItemFields => ({
-    ...fields,
-    after: fields.after?.map(idOf),
-  });
+  const resolved = ({ first: _, ...rest }: ItemFields) => ({ ...rest, after: rest.after?.map(idOf) });
   const urgent = [...additions, ...edit].flatMap((fields) => (fields.first ? [fields.id] : []));
   // Moving an item to the front is not an edit, so it does not stop the item's pass.
   const edits = edit.filter((fields) => !fields.first || changesIn(resolved(fields)).length > 0);

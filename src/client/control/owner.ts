@@ -19,12 +19,11 @@ import { send } from '../workflow/send.ts';
 export const pauseLoop = (loop: LoopRef): Promise<LoopStatus> => send(loop, { is: 'pause' });
 export const stopLoop = (loop: LoopRef): Promise<LoopStatus> => send(loop, { is: 'stop' });
 
-export type GivenAnswer = { question: string; words?: string; choice?: string | null; always?: boolean };
+type GivenAnswer = { question: string; words?: string; choice?: string | null; always?: boolean };
+type ResumeOptions = { budget?: Partial<Budget>; onProgress?: OnProgress };
 
-export async function answerQuestion(
-  loop: LoopRef,
-  { question, words = '', choice: picked = null, always = false }: GivenAnswer,
-): Promise<LoopStatus> {
+export async function answerQuestion(loop: LoopRef, reply: GivenAnswer): Promise<LoopStatus> {
+  const { question, words = '', choice: picked = null, always = false } = reply;
   assertFewWords(words);
   const { questions, remote, needsRestore } = await loopStatus(loop);
   if (needsRestore) throw mustBeRestored(loop);
@@ -57,21 +56,16 @@ async function storeGrantedVariables(loop: LoopRef, given: Answer): Promise<void
   const environment = await storedEnvironment(loop.id);
   for (const name of added) {
     const value = process.env[name] ?? environment[name];
-    if (value === undefined) {
-      throw new UserError(
-        `That grants the variable ${name}, which this shell does not have. Set it, and answer again.`,
-      );
-    }
+    const advice = 'Set it, and answer again.';
+    if (value === undefined)
+      throw new UserError(`That grants the variable ${name}, which this shell does not have. ${advice}`);
     environment[name] = value;
   }
   await storeEnvironment(loop.id, environment);
 }
 
 /** Also rereads the checkout's settings, and this shell's PATH and keys. */
-export async function resumeLoop(
-  loop: LoopRef,
-  { budget = {}, onProgress }: { budget?: Partial<Budget>; onProgress?: OnProgress } = {},
-): Promise<LoopStatus> {
+export async function resumeLoop(loop: LoopRef, { budget = {}, onProgress }: ResumeOptions = {}) {
   if ((await loopStatus(loop)).needsRestore) throw mustBeRestored(loop);
   const storage = await openStorage(loop.id);
   const { repo } = storage;
@@ -91,12 +85,9 @@ export async function resumeLoop(
   assertHigher(budget, checked.settings.budget);
   await storeEnvironment(loop.id, checked.environment);
   await forgetRedGates(loop.id);
-  const settings = {
-    stored: await storeSettings(repo, checked.settings, onProgress),
-    config: checked.config,
-  };
-  await storage.shareSettings(settings.stored);
-  return send(loop, { is: 'resume', settings, budget }, onProgress);
+  const stored = await storeSettings(repo, checked.settings, onProgress);
+  await storage.shareSettings(stored);
+  return send(loop, { is: 'resume', settings: { stored, config: checked.config }, budget }, onProgress);
 }
 
 /** The higher of the two budgets applies, so a lower one would be silently ignored. */

@@ -1,37 +1,28 @@
-// The owner's words that a model reads: a change of course, or a question.
+// The owner's words that a model reads: a change of course, a question, or more work.
+
 import { UserError } from '../../errors.ts';
-import { intentOf } from '../../loop/owner/intent.ts';
+import { assertFewWords, intentOf } from '../../loop/owner/intent.ts';
 import type { MergedTip } from '../../loop/schema/loop.ts';
 import type { MessageOf } from '../../loop/schema/message.ts';
 import { isFinished } from '../../loop/state/phases.ts';
 import { YES_OR_NO } from '../../loop/state/questions.ts';
-import type { QuestionStatus } from '../../loop/status/status.ts';
 import { commitTree, mergeTrees } from '../../repo/commits.ts';
+import { putText } from '../../repo/records/texts.ts';
 import { openRepository, type Repository } from '../../repo/repository.ts';
 import { unmergedHead } from '../delivery/owner-commits.ts';
 import { type LoopRef, type LoopStatus, loopStatus } from '../loops.ts';
-import { runRequest, send, storeWords, type WaitOptions, waitFor } from '../workflow/send.ts';
+import { runRequest, send, type WaitOptions, waitFor } from '../workflow/send.ts';
 
 /**
  * Resolves with the proposed change: a question of topic `steer`, which changes nothing until it is approved.
  * In a sign-off round the words revise the plan instead, and this resolves with null.
  */
-export async function steerLoop(
-  loop: LoopRef,
-  words: string,
-  { onProgress, signal }: WaitOptions = {},
-): Promise<QuestionStatus | null> {
-  const stored = await storeWords(
-    loop,
-    words,
-    `handoff steer ${loop.name} "drop the XML work and do CSV first"`,
-  );
+export async function steerLoop(loop: LoopRef, words: string, { onProgress, signal }: WaitOptions = {}) {
+  const example = `handoff steer ${loop.name} "drop the XML work and do CSV first"`;
+  const stored = await storeWords(loop, words, example);
   const earlier = new Set((await loopStatus(loop)).questions.map(({ id }) => id));
-  const { steering } = await send(
-    loop,
-    { is: 'steer', words: stored, intent: intentOf(words, YES_OR_NO) },
-    onProgress,
-  );
+  const intent = intentOf(words, YES_OR_NO);
+  const { steering } = await send(loop, { is: 'steer', words: stored, intent }, onProgress);
   if (steering.length > 0) onProgress?.('Turning your words into a change of plan');
 
   const proposal = (status: LoopStatus) => {
@@ -58,21 +49,18 @@ export async function askLoop(loop: LoopRef, question: string, options: WaitOpti
   return text;
 }
 
+type ExtendOptions = WaitOptions & { takeDefaults?: boolean };
+
 /** Opens a new sign-off round for `words`, and resolves once discovery has begun. */
-export async function extendLoop(
-  loop: LoopRef,
-  words: string,
-  { takeDefaults = false, onProgress }: WaitOptions & { takeDefaults?: boolean } = {},
-): Promise<LoopStatus> {
+export async function extendLoop(loop: LoopRef, words: string, options: ExtendOptions = {}) {
+  const { takeDefaults = false, onProgress } = options;
   const stored = await storeWords(loop, words, `handoff extend ${loop.name} "now add CSV export"`);
   const [{ tip, branch, base }, repo] = await Promise.all([loopStatus(loop), openRepository(loop.id)]);
   const incoming: MessageOf<'extend'>['incoming'] = [];
   let mergedTip: MergedTip | null = null;
-  for (const [from, name] of [
-    ['branch', branch],
-    ['base', base.branch],
-  ] as const) {
-    const commit = await unmergedHead(repo, name, mergedTip?.commit ?? tip);
+  const branches = { branch, base: base.branch };
+  for (const from of ['branch', 'base'] as const) {
+    const commit = await unmergedHead(repo, branches[from], mergedTip?.commit ?? tip);
     if (!commit) continue;
     incoming.push({ commit, from });
     mergedTip = await withCommit(repo, mergedTip ?? { commit: tip, clean: true }, commit);
@@ -80,16 +68,16 @@ export async function extendLoop(
   return send(loop, { is: 'extend', words: stored, takeDefaults, incoming, mergedTip }, onProgress);
 }
 
-async function withCommit(
-  repo: Repository,
-  { commit, clean }: MergedTip,
-  theirs: string,
-): Promise<MergedTip> {
+async function withCommit(repo: Repository, { commit, clean }: MergedTip, theirs: string) {
   const { tree, conflicts } = await mergeTrees(repo, commit, theirs);
-  const merge = await commitTree(repo, {
-    tree,
-    parents: [commit, theirs],
-    message: "Merge the owner's commits",
-  });
+  const message = "Merge the owner's commits";
+  const merge = await commitTree(repo, { tree, parents: [commit, theirs], message });
   return { commit: merge, clean: clean && conflicts.length === 0 };
+}
+
+/** Stores the owner's words, which then travel by reference. `example` is shown if there are none. */
+async function storeWords(loop: LoopRef, words: string, example: string) {
+  if (words.trim() === '') throw new UserError(`No words were given. For example: ${example}`);
+  assertFewWords(words);
+  return putText(await openRepository(loop.id), words);
 }

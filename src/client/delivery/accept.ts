@@ -11,15 +11,15 @@ import { commitTree, isAncestor, mergeTrees, treeOf } from '../../repo/commits.t
 import { changedFiles, pathsOf } from '../../repo/diff.ts';
 import { ownerGit } from '../../repo/git/run.ts';
 import { openRepository, type Repository } from '../../repo/repository.ts';
-import { headlineOf, listed } from '../../text.ts';
+import { bullets, headlineOf, listed } from '../../text.ts';
 import { gh } from '../gh.ts';
 import type { LoopRef, LoopStatus } from '../loops.ts';
 import { runRequest, send, type WaitOptions, waitFor } from '../workflow/send.ts';
 import { saveFacts } from './facts.ts';
 import { baseOf, checkLoopBranch, headOf, takesCommits, unmergedHead } from './owner-commits.ts';
-import { type Review, reviewOf } from './review.ts';
+import { type Review, type ReviewedItem, reviewOf } from './review.ts';
 
-export type AcceptOptions = WaitOptions & {
+type AcceptOptions = WaitOptions & {
   /** Takes what has landed so far, and leaves the loop as it is. */
   partial?: boolean;
   /** Pushes the loop's branch and opens a pull request. The base branch stays where it is. */
@@ -36,11 +36,8 @@ type Merge =
   /** Nothing was changed and no model was called. `syncLoop` has a pass resolve it. */
   | { is: 'needsSync'; branch: string; cause: 'conflict' | 'gate'; detail: string };
 
-export type Acceptance = { status: LoopStatus } & (
-  | Merge
-  | { is: 'pullRequest'; url: string; remote: string }
-  | { is: 'declined' }
-);
+type PullRequest = { is: 'pullRequest'; url: string; remote: string };
+export type Acceptance = { status: LoopStatus } & (Merge | PullRequest | { is: 'declined' });
 
 const MAX_TRIES = 3;
 
@@ -59,23 +56,18 @@ export async function acceptLoop(loop: LoopRef, options: AcceptOptions = {}): Pr
     return { is: 'pullRequest', status, ...opened };
   }
 
-  const merge = await mergeIntoBase(loop, repo, status, options);
+  const merge = await mergeIntoBase(loop, status, options);
   if (merge.is === 'needsSync') return { ...merge, status };
   await saveFacts(repo.ownerGitDir, review.facts);
-  const whole = status.phase === 'delivered';
-  return {
-    ...merge,
-    status: whole ? await send(loop, { is: 'accept', commit: status.tip }, onProgress) : status,
-  };
+  if (status.phase !== 'delivered') return { ...merge, status };
+  return { ...merge, status: await send(loop, { is: 'accept', commit: status.tip }, onProgress) };
 }
 
 function assertAcceptable({ name, phase, tip, base }: LoopStatus, partial: boolean): void {
   if (phase === 'delivered' || phase === 'accepted') return;
   if (tip === base.commit) throw new UserError(`Nothing has landed in loop ${name} yet.`);
-  if (partial) return;
-  throw new UserError(
-    `Loop ${name} is not delivered: its phase is ${phase}. To take what has landed so far, add --partial.`,
-  );
+  const advice = 'To take what has landed so far, add --partial.';
+  if (!partial) throw new UserError(`Loop ${name} is not delivered: its phase is ${phase}. ${advice}`);
 }
 
 /** Waits while the owner's commits on the loop's branch are gated. It does not wait for a pass. */
@@ -101,13 +93,9 @@ async function waitForOwnerCommits(loop: LoopRef, repo: Repository, options: Acc
   await waitFor(loop, taken, options.signal);
 }
 
-async function mergeIntoBase(
-  loop: LoopRef,
-  repo: Repository,
-  status: LoopStatus,
-  options: WaitOptions,
-): Promise<Merge> {
-  const { tip } = status;
+async function mergeIntoBase(loop: LoopRef, status: LoopStatus, options: WaitOptions): Promise<Merge> {
+  const repo = await openRepository(loop.id);
+  const { tip, base } = status;
   for (let tries = 0; tries < MAX_TRIES; tries++) {
     const { branch, head } = await baseOf(repo, status);
     if (await isAncestor(repo, tip, head)) return { is: 'contained', branch };
@@ -119,11 +107,8 @@ async function mergeIntoBase(
         return { is: 'needsSync', branch, cause: 'conflict', detail: listed(conflicts) };
       // The base already has the same files, as after a squash merge.
       if (tree === (await treeOf(repo, head))) return { is: 'contained', branch };
-      commit = await commitTree(repo, {
-        tree,
-        parents: [head, tip],
-        message: `Merge branch '${status.branch}'`,
-      });
+      const message = `Merge branch '${status.branch}'`;
+      commit = await commitTree(repo, { tree, parents: [head, tip], message });
     }
     await assertNoOverwrite(repo, branch, head, commit);
     if (moved) {
@@ -138,9 +123,7 @@ async function mergeIntoBase(
     await fastForward(repo.ownerGitDir, branch, commit);
     return { is: 'merged', branch, commit, gated: moved };
   }
-  throw new UserError(
-    `${status.base.branch} kept moving while the gates ran, so it was not changed. Try again.`,
-  );
+  throw new UserError(`${base.branch} kept moving while the gates ran, so it was not changed. Try again.`);
 }
 
 /** Git would refuse too, but only after the gates have run. */
@@ -154,17 +137,11 @@ async function assertNoOverwrite(repo: Repository, branch: string, from: string,
   );
 }
 
-// `accept --pr`: pushes the loop's branch, and opens a pull request for it.
-
 /** GitHub takes 65,536 characters. */
 const MAX_BODY_LENGTH = 60_000;
 
 /** Idempotent: a second call pushes any new commits and returns the open pull request. */
-export async function openPullRequest(
-  repo: Repository,
-  review: Review,
-  onProgress?: OnProgress,
-): Promise<{ url: string; remote: string }> {
+async function openPullRequest(repo: Repository, review: Review, onProgress?: OnProgress) {
   const { branch, base, tip, goal, phase } = review.status;
   const root = existsSync(repo.checkout) ? repo.checkout : repo.ownerGitDir;
   // Call gh first, so that nothing is pushed if it is missing or logged out.
@@ -198,25 +175,22 @@ async function forkPrefix(root: string, remote: string): Promise<string> {
 const prose = (text: string): string => inline(text).replace(/[@#]|:(?=\/\/)/g, '$&\u200b');
 
 function bodyOf({ status, items, notDone, noticed }: Review): string {
+  const perItem = (linesOf: (item: ReviewedItem) => string[]) =>
+    items.flatMap((item) => linesOf(item).map((line) => `${item.id}: ${line}`));
   const sections = {
-    Unproven: items.flatMap(({ id, unproven }) => (unproven ? [`${id}: ${unproven}`] : [])),
-    'Tests that changed': items.flatMap(({ id, changedTests }) =>
-      changedTests.map((path) => `${id}: ${path}`),
-    ),
-    'Sign-offs used': items.flatMap(({ id, signoffsUsed }) =>
-      signoffsUsed.map(({ rule, path }) => `${id}: ${path} (${rule})`),
+    Unproven: perItem(({ unproven }) => (unproven ? [unproven] : [])),
+    'Tests that changed': perItem(({ changedTests }) => changedTests),
+    'Sign-offs used': perItem(({ signoffsUsed }) =>
+      signoffsUsed.map(({ rule, path }) => `${path} (${rule})`),
     ),
     'Not done': [...notDone.map(({ id, title, state }) => `${id} (${state}): ${title}`), ...status.gaps],
-    Items: items.map(
-      ({ id, title, commit, proof }) => `${id}: ${title} (${commit ?? 'no commit'}): ${proof}`,
-    ),
+    Items: perItem(({ title, commit, proof }) => [`${title} (${commit ?? 'no commit'}): ${proof}`]),
     Noticed: noticed.map(({ item, text }) => `${item}: ${text}`),
   };
   const lists = Object.entries(sections).flatMap(([title, lines]) =>
-    lines.length > 0 ? [`## ${title}\n\n${lines.map((line) => `- ${prose(line)}`).join('\n')}`] : [],
+    lines.length > 0 ? [`## ${title}\n\n${bullets(lines.map(prose))}`] : [],
   );
   const body = [fenced(status.goal), ...lists].join('\n\n');
-  return body.length > MAX_BODY_LENGTH
-    ? `${body.slice(0, body.lastIndexOf('\n', MAX_BODY_LENGTH))}\n\n…`
-    : body;
+  if (body.length <= MAX_BODY_LENGTH) return body;
+  return `${body.slice(0, body.lastIndexOf('\n', MAX_BODY_LENGTH))}\n\n…`;
 }

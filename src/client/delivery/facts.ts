@@ -24,9 +24,8 @@ export async function factsFromEarlierLoops(gitDir: string): Promise<string[]> {
 
 /** Drops the oldest facts past the limit. A rediscovered fact counts as new. */
 export async function saveFacts(gitDir: string, facts: string[]): Promise<void> {
-  const found = facts
-    .filter((fact) => !fact.startsWith(EARLIER))
-    .map((fact) => fact.slice(0, MAX_FACT_LENGTH));
+  const own = facts.filter((fact) => !fact.startsWith(EARLIER));
+  const found = own.map((fact) => fact.slice(0, MAX_FACT_LENGTH));
   if (found.length === 0) return;
   const file = await factsFile(gitDir);
   await mkdir(dirname(file), { recursive: true, mode: 0o700 });

@@ -19,11 +19,7 @@ export async function headOf(repo: Repository, branch: string): Promise<string |
 }
 
 /** The head of `branch`, if `tip` lacks it. */
-export async function unmergedHead(
-  repo: Repository,
-  branch: string | null,
-  tip: string,
-): Promise<string | null> {
+export async function unmergedHead(repo: Repository, branch: string | null, tip: string) {
   const head = branch === null ? null : await headOf(repo, branch);
   return head && !(await isAncestor(repo, head, tip)) ? head : null;
 }
@@ -42,10 +38,7 @@ export async function baseOf(repo: Repository, { name, base, branch }: Status) {
 export const takesCommits = (status: LoopStatus): boolean => status.armed && !isFinished(status);
 
 /** Makes an idle loop notice changes to its branch. Starts the service only if the branch has changed. */
-export async function checkLoopBranch(
-  loop: LoopRef,
-  { onProgress, signal }: WaitOptions = {},
-): Promise<LoopStatus> {
+export async function checkLoopBranch(loop: LoopRef, { onProgress, signal }: WaitOptions = {}) {
   const status = await loopStatus(loop);
   if (status.needsRestore || !takesCommits(status)) return status;
   const repo = await openRepository(loop.id);
@@ -65,10 +58,7 @@ export async function checkLoopBranch(
  * Queues the base branch's new commits as an item, and does not wait for it to land. `item` is null if the loop has
  * them all. A merge that is clean and green costs no pass.
  */
-export async function syncLoop(
-  loop: LoopRef,
-  options: WaitOptions = {},
-): Promise<{ status: LoopStatus; item: string | null }> {
+export async function syncLoop(loop: LoopRef, options: WaitOptions = {}) {
   const before = await checkLoopBranch(loop, options);
   const repo = await openRepository(loop.id);
   const { head } = await baseOf(repo, before);

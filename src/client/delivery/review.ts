@@ -1,81 +1,61 @@
 // What the owner reads before accepting: what the engine established, and what it could not.
+
 import { textsOf } from '../../loop/doc-set/text-refs.ts';
 import type { Item, Loop } from '../../loop/schema/loop.ts';
-import type { Kind, Violation } from '../../loop/schema/plan.ts';
 import type { Read } from '../../loop/schema/texts.ts';
-import type { ItemStatus } from '../../loop/status/status.ts';
 import { readCommit } from '../../repo/commits.ts';
 import { patchOf } from '../../repo/diff.ts';
 import { readerOf } from '../../repo/records/texts.ts';
-import { itemNamed, type LoopRef, type LoopStatus, loopStatus } from '../loops.ts';
-import { openRecordedLoop } from '../monitoring/doc-set.ts';
+import { itemNamed, type LoopRef, loopStatus } from '../loops.ts';
+import { openRecordedLoop } from '../workflow/send.ts';
 
-export type ReviewedItem = {
-  id: string;
-  title: string;
-  kind: Kind;
-  /** Null for a study. */
-  commit: string | null;
-  /** The agent's own account, which nothing has checked. */
-  summary: string;
-  /** What the engine established. */
-  proof: string;
-  /** Why there is no proof, where there is none. */
-  unproven: string | null;
-  /** Test files that were there before, and that it changed or removed. */
-  changedTests: string[];
-  signoffsUsed: Pick<Violation, 'rule' | 'path'>[];
-  flakes: string[];
-};
+export type Review = Awaited<ReturnType<typeof reviewOf>>;
+export type ReviewedItem = ReturnType<typeof reviewed>;
 
-export type Review = {
-  status: LoopStatus;
-  /** The items that are done. */
-  items: ReviewedItem[];
-  notDone: ItemStatus[];
-  /** Problems that passes noticed but did not fix. */
-  noticed: { item: string; text: string }[];
-  /** Gates that are off, and tests that were red on the base and blocked nothing. */
-  unchecked: { gate: string; tests: string[] | null }[];
-  /** What later loops in this repository are offered, once this one is accepted. */
-  facts: string[];
-};
-
-export async function reviewOf(loop: LoopRef): Promise<Review> {
+export async function reviewOf(loop: LoopRef) {
   const { repo, recorded } = await openRecordedLoop(loop);
   const [status, read] = await Promise.all([loopStatus(loop), readerOf(repo, textsOf(recorded))]);
-  const items = recorded.items.flatMap((item) => reviewed(item, read));
+  const items = recorded.items.flatMap((item) =>
+    item.stage.is === 'done' ? [reviewed(item, item.stage.commit, read)] : [],
+  );
   const done = new Set(items.map(({ id }) => id));
   const { overrides, knownReds } = recorded.checks;
   const off = Object.keys(overrides).filter((gate) => overrides[gate] === null);
   return {
     status,
+    /** The items that are done. */
     items,
     notDone: status.items.filter(({ id }) => !done.has(id)),
+    /** Problems that passes noticed but did not fix. */
     noticed: recorded.items.flatMap(({ id, latest: { note } }) =>
       note ? read(note).noticed.map((text) => ({ item: id, text })) : [],
     ),
+    /** Gates that are off, and tests that were red on the base and blocked nothing. */
     unchecked: [
       ...off.map((gate) => ({ gate, tests: null })),
       ...Object.entries(knownReds).map(([gate, tests]) => ({ gate, tests: read(tests) })),
     ],
+    /** What later loops in this repository are offered, once this one is accepted. */
     facts: factsOf(recorded, read),
   };
 }
 
-function reviewed({ id, title, kind, stage, latest }: Item, read: Read): ReviewedItem[] {
-  if (stage.is !== 'done') return [];
+/** `commit` is null for a study. */
+function reviewed({ id, title, kind, latest }: Item, commit: string | null, read: Read) {
   const proof = latest.proof ? read(latest.proof) : null;
-  const item = {
-    ...{ id, title, kind, commit: stage.commit },
+  return {
+    ...{ id, title, kind, commit },
+    /** The agent's own account, which nothing has checked. */
     summary: latest.note ? read(latest.note).summary : '',
+    /** What the engine established. */
     proof: proof?.summary ?? 'the gates were green; its proof was lost when the loop was restored',
+    /** Why there is no proof, where there is none. */
     unproven: proof?.unproven ?? null,
+    /** Test files that were there before, and that it changed or removed. */
     changedTests: proof?.changedTests ?? [],
     signoffsUsed: (proof?.permissionsUsed ?? []).map(({ rule, path }) => ({ rule, path })),
     flakes: proof?.flakes ?? [],
   };
-  return [item];
 }
 
 /** Only a study's summary counts as a fact. Other items are described by their commits. */

@@ -24,44 +24,37 @@ import { locationIn } from '../../storage/open.ts';
 import { readSettings } from '../input/settings.ts';
 
 /** `fix` is null if the check passed. */
-export type DoctorCheck = { name: string; ok: boolean; detail: string; fix: string | null };
+type DoctorCheck = { name: string; ok: boolean; detail: string; fix: string | null };
+type SetupOptions = { mayInstall?: MayInstall; onProgress?: OnProgress };
 
 const MIN_FREE_GB = 1;
 const PROBE_TIMEOUT_MS = 60_000;
 const EXAMINATION_TIMEOUT_MS = 600_000;
 
-export async function diagnose(
-  cwd: string,
-  onProgress?: OnProgress,
-  mayInstall?: MayInstall,
-): Promise<DoctorCheck[]> {
+export async function diagnose(cwd: string, onProgress?: OnProgress, mayInstall?: MayInstall) {
   const root = repositoryRoot(cwd)?.root ?? cwd;
   const reading = readSettings(root);
   const settings = await reading.catch(() => null);
-  const unread = () => {
-    throw new UserError('Not tried, because the settings cannot be read.\nFix handoff.yaml first.');
-  };
-  return Promise.all([
+  const defaults = Settings.parse({});
+  const found = existsSync(`${root}/handoff.yaml`);
+  const checks = [
     check('node', nodeVersion),
     check('git', gitVersion),
     check('repository', () => repository(cwd)),
     ...(settings?.remote ? pool(root, settings) : temporalAndService(onProgress)),
-    check('settings', async () => {
-      await reading;
-      return existsSync(`${root}/handoff.yaml`)
-        ? 'handoff.yaml is valid'
-        : 'no handoff.yaml, so the defaults apply';
-    }),
-    // A pool's workers check their own sandbox and agent when they start.
-    ...(settings?.remote
-      ? []
-      : [
-          check('sandbox', () => ensureSandbox((settings ?? Settings.parse({})).sandbox, onProgress)),
-          check('agent', () => (settings ? agent(settings, root, mayInstall, onProgress) : unread())),
-          check('programs', async () => describeInstalledPrograms(ownerEnvironment(Settings.parse({}), {}))),
-        ]),
-    check('disk', freeSpace),
-  ]);
+    check('settings', () =>
+      reading.then(() => (found ? 'handoff.yaml is valid' : 'no handoff.yaml, so the defaults apply')),
+    ),
+  ];
+  // A pool's workers check their own sandbox and agent when they start.
+  if (!settings?.remote) {
+    checks.push(
+      check('sandbox', () => ensureSandbox((settings ?? defaults).sandbox, onProgress)),
+      check('agent', () => agent(settings, root, { mayInstall, onProgress })),
+      check('programs', async () => describeInstalledPrograms(ownerEnvironment(defaults, {}))),
+    );
+  }
+  return Promise.all([...checks, check('disk', freeSpace)]);
 }
 
 /** A UserError says what happened and then what to do, so it is split after its first line or sentence. */
@@ -117,28 +110,21 @@ function pool(root: string, settings: Settings): Promise<DoctorCheck>[] {
     check('pool', async () => {
       const [{ key }] = await Promise.all([remote(), preparePool()]);
       if (await isServed(key)) return `a worker serves ${key}`;
-      throw new UserError(
-        `No worker serves ${key}.\nAdd it to "repositories" in a worker's settings, and start that.`,
-      );
+      const advice = `Add it to "repositories" in a worker's settings, and start that.`;
+      throw new UserError(`No worker serves ${key}.\n${advice}`);
     }),
   ];
 }
 
-async function agent(
-  written: Settings,
-  checkout: string,
-  mayInstall?: MayInstall,
-  onProgress?: OnProgress,
-): Promise<string> {
+async function agent(written: Settings | null, checkout: string, { mayInstall, onProgress }: SetupOptions) {
+  if (!written)
+    throw new UserError('Not tried, because the settings cannot be read.\nFix handoff.yaml first.');
   const { settings, environment } = chooseAgent(written, ownerEnvironment(written, {}));
   const setup = { settings: settings.agent, environment };
   await ensureAdapter(setup, mayInstall, onProgress);
   assertAgentReady(setup);
-  const { model, setback, billing } = await probeAgent(setup, AbortSignal.timeout(PROBE_TIMEOUT_MS), {
-    settings,
-    grants: {},
-    checkout,
-  });
+  const timeout = AbortSignal.timeout(PROBE_TIMEOUT_MS);
+  const { model, setback, billing } = await probeAgent(setup, timeout, { settings, grants: {}, checkout });
   if (!setback && settings.agent.command) return `the command ${model} (not run)`;
   if (!setback) {
     const answered = `${model} answered${billing ? `, ${billing.words}` : ''}`;
@@ -162,7 +148,6 @@ async function freeSpace(): Promise<string> {
   const free = (bavail * bsize) / 2 ** 30;
   const detail = `${free.toFixed(1)} GB free for ${homeFolder()}`;
   if (free >= MIN_FREE_GB) return detail;
-  throw new UserError(
-    `Only ${detail}.\nFree some space ("handoff remove" deletes a loop), or set HANDOFF_HOME to a larger disk.`,
-  );
+  const advice = 'Free some space ("handoff remove" deletes a loop), or set HANDOFF_HOME to a larger disk.';
+  throw new UserError(`Only ${detail}.\n${advice}`);
 }

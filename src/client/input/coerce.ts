@@ -1,31 +1,21 @@
 // YAML infers types, which turns the id 1.10 into 1.1 and the command `true` into a boolean. This module instead
 // converts each value's source text to the type that the schema expects.
-import {
-  type Alias,
-  isAlias,
-  isMap,
-  isScalar,
-  isSeq,
-  type Node,
-  type Scalar,
-  visit,
-  type YAMLMap,
-} from 'yaml';
+import type { Alias, Node, Scalar, YAMLMap } from 'yaml';
+import { isAlias, isMap, isScalar, isSeq, visit } from 'yaml';
 import type { z } from 'zod';
 import { didYouMean } from './did-you-mean.ts';
 
 export type Path = PropertyKey[];
 type Shape = z.core.JSONSchema.JSONSchema;
+type ErrorAt = (offset: number, message: string) => Error;
 
 /** Aliases can expand a small file into a huge one. */
 const MAX_VALUES = 500_000;
 const MAX_DEPTH = 20;
 /** In these, "#12" is more likely an issue's number than a comment. */
 const PROSE_KEYS: unknown[] = ['goal', 'title', 'details', 'description'];
-const BOOLEANS = new Map([
-  ...['true', 'yes', 'on'].map((word) => [word, true] as const),
-  ...['false', 'no', 'off'].map((word) => [word, false] as const),
-]);
+const TRUE_WORDS = ['true', 'yes', 'on'];
+const BOOLEAN_WORDS = [...TRUE_WORDS, 'false', 'no', 'off'];
 
 /** `base_url` and `BaseURL` both mean `baseUrl`. */
 export const normalizeKey = (word: string) => word.toLowerCase().replace(/[\s_-]/g, '');
@@ -35,11 +25,7 @@ const choicesOf = (shape: Shape): Shape[] =>
 const sourceText = (scalar: Scalar): string => scalar.source ?? String(scalar.value);
 const startOf = (node: Node): number => node.range?.[0] ?? 0;
 
-export function coerceToSchema(
-  root: Node | null,
-  rootShape: Shape,
-  errorAt: (offset: number, message: string) => Error,
-) {
+export function coerceToSchema(root: Node | null, rootShape: Shape, errorAt: ErrorAt) {
   const targets = aliasTargets(root);
   const offsets = new Map<string, number>();
   let values = 0;
@@ -54,21 +40,14 @@ export function coerceToSchema(
   function read(given: unknown, shape: Shape, path: Path): unknown {
     const node = resolved(given);
     if (!node) return undefined;
-    if (++values > MAX_VALUES) throw errorAt(startOf(node), `the file has over ${MAX_VALUES} values.`);
-    if (node.tag && !node.tag.startsWith('tag:yaml.org')) {
-      throw errorAt(startOf(node), 'YAML drops a leading "!". Put the value in quotes.');
-    }
-    if (
-      isScalar(node) &&
-      PROSE_KEYS.includes(path.at(-1)) &&
-      node.type === 'PLAIN' &&
-      /^\d/.test(node.comment ?? '')
-    ) {
-      throw errorAt(
-        startOf(node),
-        'YAML takes " #" for a comment, and would drop the rest. Put the text in quotes.',
-      );
-    }
+    const error = (message: string) => errorAt(startOf(node), message);
+    if (++values > MAX_VALUES) throw error(`the file has over ${MAX_VALUES} values.`);
+    if (node.tag && !node.tag.startsWith('tag:yaml.org'))
+      throw error('YAML drops a leading "!". Put the value in quotes.');
+    const isBareProse = isScalar(node) && node.type === 'PLAIN' && PROSE_KEYS.includes(path.at(-1));
+    if (isBareProse && /^\d/.test(node.comment ?? ''))
+      throw error('YAML takes " #" for a comment, and would drop the rest. Put the text in quotes.');
+
     const choices = choicesOf(shape);
     if (isScalar(node)) return node.value === null ? undefined : scalarAs(node, choices);
     // A value of the wrong shape is left empty, so that the schema rejects it.
@@ -105,9 +84,8 @@ export function coerceToSchema(
         own.set(key, read(pair.value, wanted, [...path, key]));
       }
     }
-    return Object.fromEntries(
-      [...inherited, ...own].filter(([, value]) => value !== undefined || !shape.properties),
-    );
+    const entries = [...inherited, ...own];
+    return Object.fromEntries(entries.filter(([, value]) => value !== undefined || !shape.properties));
   }
 
   function knownKey(written: string, shape: Shape, offset: number): string {
@@ -129,18 +107,15 @@ function scalarAs(scalar: Scalar, choices: Shape[]): unknown {
   const single = textAs(text, choices);
   if (single !== undefined || !list) return single ?? text;
   // A scalar becomes a list: "a" has one entry and "a, b" two. Commas inside braces belong to a glob.
-  const parts = text.match(/(?:\{[^{}]*\}|[^,\n])+/g) ?? [];
-  return parts
-    .map((part) => part.trim())
-    .filter(Boolean)
-    .map((part) => textAs(part, choicesOf(shapeOf(list.items))) ?? part);
+  const parts = text.match(/(?:\{[^{}]*\}|[^,\n])+/g)?.flatMap((part) => part.trim() || []) ?? [];
+  return parts.map((part) => textAs(part, choicesOf(shapeOf(list.items))) ?? part);
 }
 
 function textAs(text: string, choices: Shape[]): unknown {
   const word = text.trim().toLowerCase();
   for (const { type, enum: words } of choices) {
     if (type === 'string') return words?.find((known) => String(known).toLowerCase() === word) ?? text;
-    if (type === 'boolean' && BOOLEANS.has(word)) return BOOLEANS.get(word);
+    if (type === 'boolean' && BOOLEAN_WORDS.includes(word)) return TRUE_WORDS.includes(word);
     if ((type === 'number' || type === 'integer') && word && Number.isFinite(Number(word)))
       return Number(word);
   }

@@ -1,4 +1,4 @@
-// Reads YAML or JSON against a schema. Every error names the file and the line.
+// Reads a text file, and parses YAML or JSON against a schema. Every error names the file and the line.
 
 import { createReadStream } from 'node:fs';
 import type { Readable } from 'node:stream';
@@ -27,16 +27,12 @@ export function openDocument({ name, text }: Source) {
   const errorAtOffset = (offset: number, message: string) =>
     new UserError(`${name}:${Math.max(1, lineCounter.linePos(offset).line)}: ${message}`);
 
-  const documents = parseAllDocuments(stripJsonComments(stripPasteArtifacts(text)), {
-    lineCounter,
-    prettyErrors: false,
-    uniqueKeys: false,
-  });
+  const options = { lineCounter, prettyErrors: false, uniqueKeys: false };
+  const documents = parseAllDocuments(stripJsonComments(stripPasteArtifacts(text)), options);
   const [error] = documents.flatMap(({ errors }) => errors);
   if (error) throw errorAtOffset(error.pos[0], syntaxMessage(error));
-  const [document, second] = documents.filter(
-    ({ contents }) => !isScalar(contents) || contents.value !== null,
-  );
+  const filled = documents.filter(({ contents }) => !isScalar(contents) || contents.value !== null);
+  const [document, second] = filled;
   if (second) throw errorAtOffset(second.range[0], 'a second document starts here. Remove the "---" line.');
 
   const root = document?.contents ?? null;
@@ -59,14 +55,9 @@ export function openDocument({ name, text }: Source) {
 }
 
 function assertTokenLimit(name: string, text: string): void {
+  const tooMany = `${name} has over ${MAX_TOKENS} keys, values and separators. Split it, or shorten its lists.`;
   let count = 0;
-  for (const _token of new Lexer().lex(text)) {
-    if (++count > MAX_TOKENS) {
-      throw new UserError(
-        `${name} has over ${MAX_TOKENS} keys, values and separators. Split it, or shorten its lists.`,
-      );
-    }
-  }
+  for (const _token of new Lexer().lex(text)) if (++count > MAX_TOKENS) throw new UserError(tooMany);
 }
 
 /** Removes the no-break spaces and code fence of text pasted from a web page or chat. Keeps line numbers. */
@@ -139,9 +130,8 @@ function describeIssue(issue: Issue): string {
 function wanted(issue: Issue): string {
   if (issue.code === 'invalid_type') return KINDS[issue.expected] ?? issue.expected;
   if (issue.code === 'invalid_value') return issue.values.join(' or ');
-  return issue.code === 'invalid_union'
-    ? issue.errors.flat().map(wanted).join(' or ')
-    : issue.message.replace(/^expected /, '');
+  if (issue.code === 'invalid_union') return issue.errors.flat().map(wanted).join(' or ');
+  return issue.message.replace(/^expected /, '');
 }
 
 function shown(input: unknown): string {
@@ -165,11 +155,7 @@ const REASONS: Record<string, string> = {
 };
 
 /** Reading stops at the limit, so a huge file or an endless pipe is refused at once. */
-export async function readSource(
-  name: string,
-  from: string | Readable,
-  maxMegabytes: number,
-): Promise<Source> {
+export async function readSource(name: string, from: string | Readable, maxMegabytes: number) {
   try {
     const chunks: Buffer[] = [];
     let size = 0;

@@ -10,6 +10,7 @@ import { openDocument, type Parsed, readSource } from './document.ts';
 const FILE = 'handoff.yaml';
 const MAX_MEGABYTES = 1;
 const VARIABLE_NAME = /^[A-Za-z_]\w*$/;
+const BUILTIN_ONLY = ['api', 'turns', 'tokens', 'fallbackModels', 'embeddingModel', 'push'] as const;
 
 export async function readSettings(checkout: string): Promise<Settings> {
   const names = await readdir(checkout).catch(() => {
@@ -23,60 +24,47 @@ export async function readSettings(checkout: string): Promise<Settings> {
   }
   const parsed = openDocument(await readSource(FILE, join(checkout, FILE), MAX_MEGABYTES)).read(Settings);
   assertConsistent(parsed);
-  assertNoNestedContext(parsed);
   return parsed.value;
 }
 
-function assertConsistent({ value: { agent, gates, exclusive, sandbox }, errorAt }: Parsed<Settings>): void {
+function assertConsistent({ value, errorAt }: Parsed<Settings>): void {
+  const { agent, gates, exclusive, sandbox, context = [] } = value;
   const { kind = 'builtin' } = agent;
+  const error = (key: string, message: string) => errorAt(['agent', key], message);
   const runsCommand = kind === 'command' || kind === 'acp';
-  if (runsCommand && !agent.command) {
-    throw errorAt(['agent', 'kind'], `agent.kind is "${kind}". Add agent.command, to say what to run.`);
-  }
-  const unused =
-    speaksAcp(agent) &&
-    (['api', 'turns', 'tokens', 'fallbackModels', 'embeddingModel', 'push'] as const).find(
-      (key) => agent[key],
-    );
-  if (unused)
-    throw errorAt(
-      ['agent', unused],
-      `agent.${unused} is for the built-in agent, not for ${kind}. Remove it.`,
-    );
-  if (kind === 'command' && agent.permissions) {
-    throw errorAt(
-      ['agent', 'permissions'],
+  if (runsCommand && !agent.command)
+    throw error('kind', `agent.kind is "${kind}". Add agent.command, to say what to run.`);
+  const unused = speaksAcp(agent) && BUILTIN_ONLY.find((key) => agent[key]);
+  if (unused) throw error(unused, `agent.${unused} is for the built-in agent, not for ${kind}. Remove it.`);
+  if (kind === 'command' && agent.permissions)
+    throw error(
+      'permissions',
       'a command agent asks for no permission, so these rules would have no effect.',
     );
-  }
   if (profileOf(agent) && typeof sandbox === 'object' && sandbox.image) {
     const advice = 'Install it in the image, and use "kind: acp" with its command.';
-    throw errorAt(['agent', 'kind'], `this machine's ${kind} cannot run in sandbox.image. ${advice}`);
+    throw error('kind', `this machine's ${kind} cannot run in sandbox.image. ${advice}`);
   }
   if (!runsCommand && agent.command) {
-    const [who, advice] =
-      kind === 'builtin'
-        ? ['the built-in agent', 'Add "kind: command" beside it']
-        : [kind, 'Use "kind: acp"'];
-    throw errorAt(['agent', 'command'], `${who} would not run agent.command. ${advice}, or remove it.`);
+    const who = kind === 'builtin' ? 'the built-in agent' : kind;
+    const advice = kind === 'builtin' ? 'Add "kind: command" beside it' : 'Use "kind: acp"';
+    throw error('command', `${who} would not run agent.command. ${advice}, or remove it.`);
   }
+
   // The value is not shown, since it is likely the secret itself.
   const nameOnly = 'takes the name of a variable, such as MY_KEY, and not its value.';
-  if (agent.apiKeyEnv && !VARIABLE_NAME.test(agent.apiKeyEnv)) {
-    throw errorAt(['agent', 'apiKeyEnv'], `agent.apiKeyEnv ${nameOnly}`);
-  }
-  if (typeof sandbox === 'object' && sandbox.variables?.some((name) => !VARIABLE_NAME.test(name))) {
+  if (agent.apiKeyEnv && !VARIABLE_NAME.test(agent.apiKeyEnv))
+    throw error('apiKeyEnv', `agent.apiKeyEnv ${nameOnly}`);
+  if (typeof sandbox === 'object' && sandbox.variables?.some((name) => !VARIABLE_NAME.test(name)))
     throw errorAt(['sandbox', 'variables'], `each of sandbox.variables ${nameOnly}`);
-  }
+
   const known = Object.keys(gates ?? {});
   for (const [index, gate] of exclusive.entries()) {
     if (known.includes(gate)) continue;
     const advice = didYouMean(gate, known) || ' Add it under "gates".';
     throw errorAt(['exclusive', index], `exclusive names "${gate}", which is not a gate.${advice}`);
   }
-}
 
-function assertNoNestedContext({ value: { context = [] }, errorAt }: Parsed<Settings>): void {
   for (const [index, path] of context.entries()) {
     const outer = context.find((other, at) => at !== index && `${path}/`.startsWith(`${other}/`));
     if (outer) throw errorAt(['context', index], `context names ${path}, and ${outer} as well. Keep one.`);

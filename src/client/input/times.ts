@@ -1,13 +1,7 @@
 // Parses the times, hours and recurrences that the owner types.
 import { UserError } from '../../errors.ts';
 import { Duration } from '../../loop/schema/settings.ts';
-import {
-  type Hours,
-  instantOf,
-  nextTime,
-  type Recurrence,
-  type TimeOfDay,
-} from '../../loop/state/timetable.ts';
+import { instantOf, nextTime, type Recurrence, type TimeOfDay } from '../../loop/state/timetable.ts';
 
 const DAYS = ['sunday', 'monday', 'tuesday', 'wednesday', 'thursday', 'friday', 'saturday'];
 const SPANS = new Map([
@@ -21,12 +15,10 @@ const TIME = String.raw`\d\d?:\d\d(?::\d\d)?`;
 const MIN_INTERVAL_MS = 60_000;
 const MAX_AHEAD_MS = 366 * 86_400_000;
 
-const tidy = (text: string) =>
-  text
-    .trim()
-    .toLowerCase()
-    .replace(/\s+/g, ' ')
-    .replace(/ ?[-–] ?/g, '-');
+function tidy(text: string): string {
+  const words = text.trim().toLowerCase().replace(/\s+/g, ' ');
+  return words.replace(/ ?[-–] ?/g, '-');
+}
 
 const unreadable = (text: string, what: string, examples: string) =>
   new UserError(`${JSON.stringify(text.slice(0, 80))} is not ${what}. Write it like ${examples}.`);
@@ -71,7 +63,7 @@ function weekly(dayNames: string, time: string, zone: string) {
   return { days, at: at % 86_400, zone };
 }
 
-export function readHours(text: string, zone: string): Hours {
+export function readHours(text: string, zone: string) {
   const [, days = '', from, to] = new RegExp(`^(?:(.+) )?(${TIME})-(${TIME})$`).exec(tidy(text)) ?? [];
   if (!from || !to) throw unreadable(text, 'a span of hours', '22:00-06:00 or "mon-fri 19:00-07:00"');
   if (timeOfDay(from) === timeOfDay(to))

@@ -5,13 +5,8 @@ import { mkdir } from 'node:fs/promises';
 import { UserError } from '../../errors.ts';
 import { FORMAT } from '../../format.ts';
 import { writeIfAbsent, writeJson } from '../../home/files.ts';
-import {
-  type Identity,
-  loopExists,
-  readIdentity,
-  readTimetable,
-  storeEnvironment,
-} from '../../home/loop-files.ts';
+import type { Identity } from '../../home/loop-files.ts';
+import { loopExists, readIdentity, readTimetable, storeEnvironment } from '../../home/loop-files.ts';
 import { loopPaths } from '../../home/paths.ts';
 import { loopIds } from '../../home/snapshot.ts';
 import type { OnProgress } from '../../home/tools.ts';
@@ -44,33 +39,16 @@ type Launch = {
 };
 
 /** The caller must hold the lock on the loop's name. */
-export async function launch({
-  loop,
-  key,
-  prepare,
-  remote,
-  onProgress,
-  service: given,
-}: Launch): Promise<void> {
+export async function launch({ loop, key, prepare, remote, onProgress, service: given }: Launch) {
   const paths = loopPaths(loop.id);
-  const connecting = given
-    ? Promise.resolve(given)
-    : remote
-      ? preparePool()
-      : stopIfDatabaseIsGone().then(() => connect(onProgress));
+  const connectAnew = () => (remote ? preparePool() : stopIfDatabaseIsGone().then(() => connect(onProgress)));
+  const connecting = given ? Promise.resolve(given) : connectAnew();
   // A failure to connect is thrown where `connecting` is awaited.
   const settled = connecting.catch(() => null);
   try {
     const known = await readIdentity(loop.id);
     await mkdir(paths.root, { recursive: true, mode: 0o700 });
-    const identity: Identity = {
-      version: FORMAT,
-      database: null,
-      createdAt: Date.now(),
-      ...known,
-      ...loop,
-      key,
-    };
+    const identity = { version: FORMAT, database: null, createdAt: Date.now(), ...known, ...loop, key };
     await writeJson(paths.identity, identity);
     const { repo, state, environment } = await prepare(connecting);
     const snapshot = (await recordingOf(repo, state)).snapshot();

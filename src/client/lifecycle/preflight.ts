@@ -19,31 +19,20 @@ import { ensureSandbox } from '../../sandbox/readiness.ts';
 import { locationIn, type StorageLocation } from '../../storage/open.ts';
 import { readSettings } from '../input/settings.ts';
 
-export type Preflight = {
-  settings: Settings;
-  config: LoopConfig;
-  environment: Environment;
-  remote?: StorageLocation;
-};
+type Remote = NonNullable<StorageLocation>;
+type Preflight = { settings: Settings; config: LoopConfig; environment: Environment; remote?: Remote };
+type Options = { grants?: Grants; before?: Environment; onProgress?: OnProgress; mayInstall?: MayInstall };
 
 export async function requireCheckout(cwd: string): Promise<Checkout> {
   const checkout = await findCheckout(cwd);
   if (checkout) return checkout;
-  throw new UserError(
-    `${cwd} is not in a git repository. Go to one, or run "git init" and make a first commit.`,
-  );
+  const advice = 'Go to one, or run "git init" and make a first commit.';
+  throw new UserError(`${cwd} is not in a git repository. ${advice}`);
 }
 
 /** Throws unless a loop can run with these settings and variables. Changes no loop. */
-export async function preflight(
-  checkout: string,
-  {
-    grants = {},
-    before = {},
-    onProgress,
-    mayInstall,
-  }: { grants?: Grants; before?: Environment; onProgress?: OnProgress; mayInstall?: MayInstall },
-): Promise<Preflight> {
+export async function preflight(checkout: string, options: Options): Promise<Preflight> {
+  const { grants = {}, before = {}, onProgress, mayInstall } = options;
   const read = await readSettings(checkout);
   await Promise.all((read.context ?? []).map((path) => findSibling(checkout, path)));
   const remote = await locationIn(checkout, read);
@@ -57,22 +46,13 @@ export async function preflight(
   await ensureAdapter({ settings: settings.agent, environment }, mayInstall, onProgress);
   assertAgentReady({ settings: settings.agent, environment });
   await ensureSandbox(settings.sandbox, onProgress);
-  return {
-    settings,
-    environment,
-    config: configOf(
-      settings,
-      settings.agent.baseUrl ?? (speaksAcp(settings.agent) ? undefined : environment.OPENAI_BASE_URL),
-    ),
-  };
+  const defaultUrl = speaksAcp(settings.agent) ? undefined : environment.OPENAI_BASE_URL;
+  return { settings, environment, config: configOf(settings, settings.agent.baseUrl ?? defaultUrl) };
 }
 
 /** Nothing of this machine's goes to a pool: its workers have their own keys, sandbox and ways to notify. */
-function preflightForPool(
-  { agent, sandbox, notify, ...rest }: Settings,
-  remote: NonNullable<StorageLocation>,
-  onProgress?: OnProgress,
-): Preflight {
+function preflightForPool(written: Settings, remote: Remote, onProgress?: OnProgress): Preflight {
+  const { agent, sandbox, notify, ...rest } = written;
   const unused = [sandbox !== 'auto' && 'sandbox', notify && 'notify'].filter(Boolean).join('" and "');
   if (unused)
     onProgress?.(`On a pool, each worker's own settings take the place of "${unused}" in handoff.yaml.`);
@@ -87,12 +67,7 @@ function preflightForPool(
 }
 
 /** The stored variables that this shell lacks, so that a working key is not lost. An empty value counts as unset. */
-function stillNeeded(
-  before: Environment,
-  now: Environment,
-  named: string[],
-  onProgress?: OnProgress,
-): Environment {
+function stillNeeded(before: Environment, now: Environment, named: string[], onProgress?: OnProgress) {
   // These two are kept or dropped together, so that a key never goes to an address that it was not meant for.
   const pair = ['OPENAI_API_KEY', 'OPENAI_BASE_URL'];
   const samePair = pair.every((name) => !now[name] || now[name] === before[name]);
@@ -109,12 +84,10 @@ function stillNeeded(
   return kept;
 }
 
-// Takes what is secret out of the `notify` settings, before they are stored.
-
 const DESKTOP_VARIABLES = ['DBUS_SESSION_BUS_ADDRESS', 'XDG_RUNTIME_DIR', 'DISPLAY', 'WAYLAND_DISPLAY'];
 const USE_A_VARIABLE = 'Put the URL in a variable, and name that with notify.webhookEnv.';
 
-/** `before` is the loop's stored environment, which supplies any variable that this shell lacks. */
+/** Takes the secrets out of `notify`. `before`, the loop's stored environment, supplies what this shell lacks. */
 export async function extractNotifySecrets(
   checkout: string,
   { notify, ...rest }: Settings,

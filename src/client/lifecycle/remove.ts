@@ -58,11 +58,8 @@ async function survivingCheckout(loop: LoopRef): Promise<string | null> {
 async function assertNotCheckedOut(checkout: string, branches: string[]): Promise<void> {
   for (const branch of branches) {
     const worktree = await worktreeOf(checkout, branch);
-    if (worktree) {
-      throw new UserError(
-        `${branch} is checked out in ${worktree}. Switch to another branch there, and try again.`,
-      );
-    }
+    const advice = 'Switch to another branch there, and try again.';
+    if (worktree) throw new UserError(`${branch} is checked out in ${worktree}. ${advice}`);
   }
 }
 

@@ -38,12 +38,8 @@ export async function restoreLoop(cwd: string, name: string, onProgress?: OnProg
   const loop = { id: known?.id ?? newLoopId(name), name, checkout: root };
 
   const branches = await loopBranches(root);
-  const newest = (holds: LoopBranch['holds']) =>
-    newestOf(
-      root,
-      branches.filter((branch) => branch.name === name && branch.holds === holds),
-    );
-  const [code, docs] = await Promise.all([newest('code'), newest('docs')]);
+  const own = branches.filter((branch) => branch.name === name);
+  const [code, docs] = await Promise.all([newestOf(root, own, 'code'), newestOf(root, own, 'docs')]);
   const seed = code ?? docs;
   if (!docs && !existsSync(loopPaths(loop.id).repository)) throw noDocSet(name, branches);
   await assertSupported({ root, commit: checkout.commit ?? seed });
@@ -71,32 +67,17 @@ export async function restoreLoop(cwd: string, name: string, onProgress?: OnProg
     // A clone has only remote-tracking branches, but the loop looks for the owner's commits on a local one.
     if (code) await syncBranch(repo, branchOf(name), code);
     await syncBranch(repo, docsBranchOf(name), (await readRef(repo, DOCS)) ?? '');
-    const { settings, config, environment } = await preflight(root, {
-      grants,
-      before,
-      onProgress,
-    });
-    const kept = Object.values(grants).flat();
-    const dropped = Object.values(recovered.grants)
-      .flat()
-      .filter((name) => !kept.includes(name));
+    const { settings, config, environment } = await preflight(root, { grants, before, onProgress });
+    const [kept, recordedGrants] = [Object.values(grants).flat(), Object.values(recovered.grants).flat()];
+    const dropped = recordedGrants.filter((name) => !kept.includes(name));
     if (dropped.length > 0) {
       onProgress?.(
         `Grants do not come with a branch. If the loop still needs these, add them to "sandbox" in handoff.yaml and resume: ${dropped.join(', ')}.`,
       );
     }
-    return {
-      repo,
-      environment,
-      state: {
-        ...recovered,
-        grants,
-        id: loop.id,
-        name,
-        settings: await storeSettings(repo, settings, onProgress),
-        config,
-      },
-    };
+    const stored = await storeSettings(repo, settings, onProgress);
+    const state = { ...recovered, grants, id: loop.id, name, settings: stored, config };
+    return { repo, environment, state };
   }
   await launch({ loop, key, prepare, remote, onProgress });
   return loop;
@@ -104,11 +85,8 @@ export async function restoreLoop(cwd: string, name: string, onProgress?: OnProg
 
 async function assertLost(service: ServiceConnection, { id, name }: LoopRef): Promise<void> {
   if (!isRunning(await latestRun(service, id))) return;
-  if (existsSync(loopPaths(id).repository)) {
-    throw new UserError(
-      `Loop ${name} is running, so there is nothing to restore. "handoff status ${name}" shows it.`,
-    );
-  }
+  const running = `Loop ${name} is running, so there is nothing to restore. "handoff status ${name}" shows it.`;
+  if (existsSync(loopPaths(id).repository)) throw new UserError(running);
   await service.client.workflow.getHandle(id).terminate('Its repository is gone, and it is being restored');
 }
 
@@ -123,9 +101,9 @@ async function assertOriginalAtRest(id: string): Promise<void> {
 }
 
 /** The first branch's commit, unless a later branch descends from it, as after fetching another machine's work. */
-async function newestOf(root: string, branches: LoopBranch[]): Promise<string | null> {
+async function newestOf(root: string, branches: LoopBranch[], holds: LoopBranch['holds']) {
   let newest: string | null = null;
-  for (const { commit } of branches) {
+  for (const { commit } of branches.filter((branch) => branch.holds === holds)) {
     if (newest === null || (await descendsFrom(root, commit, newest))) newest = commit;
   }
   return newest;

@@ -2,7 +2,6 @@ import { readdir } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import type { MayInstall } from '../../agents/acp/adapter.ts';
 import { UserError } from '../../errors.ts';
-import type { Lock } from '../../home/lock.ts';
 import { readSnapshot } from '../../home/snapshot.ts';
 import type { OnProgress } from '../../home/tools.ts';
 import { assertFewWords } from '../../loop/owner/intent.ts';
@@ -71,19 +70,14 @@ export async function startLoop(options: StartOptions): Promise<LoopRef> {
       onProgress?.(`Facts kept from accepted loops, offered to this one: ${facts.length}.`);
     const { items, backlog } = await storeWork(repo, work, config.conversational);
     const infers = items !== null && !backlog?.given && settings.gates === undefined;
+    const charter: Charter = { goal, ...(document && { document }), report: '', groundRules: [], facts };
     const beginning = {
       id: loop.id,
       name: loop.name,
       base,
       settings: await storeSettings(repo, settings, onProgress),
       config,
-      charter: await putText<Charter>(repo, {
-        goal,
-        ...(document && { document }),
-        report: '',
-        groundRules: [],
-        facts,
-      }),
+      charter: await putText(repo, charter),
       items,
       backlog,
       proposed: infers ? await checksAt(repo, base.commit, config.setup !== null) : undefined,
@@ -95,15 +89,10 @@ export async function startLoop(options: StartOptions): Promise<LoopRef> {
   return loop;
 }
 
-async function readWork({
-  cwd,
-  from,
-  task,
-  kind,
-  ...given
-}: StartOptions): Promise<ImportedWork & { goal: string }> {
+async function readWork(options: StartOptions): Promise<ImportedWork & { goal: string }> {
+  const { cwd, from, task, kind } = options;
   const brought = from === undefined ? null : await readFrom(cwd, from);
-  const goal = (task ?? given.goal)?.trim() || brought?.goal;
+  const goal = (task ?? options.goal)?.trim() || brought?.goal;
   if (!goal) {
     throw new UserError(
       task === undefined
@@ -128,19 +117,14 @@ export async function claimName(
   given: string | undefined,
   goal: string,
   stem = nameFrom(goal),
-): Promise<Lock & { name: string }> {
+) {
   for (let number = 1; ; number++) {
     const name = given ?? (number === 1 ? stem : `${stem}-${number}`);
     const held = await lockName(name);
-    try {
-      const obstacle = await obstacleTo(root, name, goal);
-      if (!obstacle) return { ...held, name };
-      if (given !== undefined || obstacle.isDuplicate) throw obstacle.error;
-    } catch (error) {
-      held[Symbol.dispose]();
-      throw error;
-    }
+    const obstacle = await obstacleTo(root, name, goal).catch((error) => ({ error, isFinal: true }));
+    if (!obstacle) return { ...held, name };
     held[Symbol.dispose]();
+    if (given !== undefined || obstacle.isFinal) throw obstacle.error;
   }
 }
 
@@ -149,7 +133,7 @@ async function obstacleTo(root: string, name: string, goal: string) {
   const loop = (await listLoops(root)).find(same);
   if (loop) {
     const status = (await readSnapshot(loop.id))?.status;
-    return { error: nameTaken(loop.name), isDuplicate: status?.goal === goal && !isOver(status) };
+    return { error: nameTaken(loop.name), isFinal: status?.goal === goal && !isOver(status) };
   }
   const branches = (await loopBranches(root)).filter((branch) => same(branch) && branch.remote === null);
   const docs = branches.find(({ holds }) => holds === 'docs');
@@ -158,25 +142,17 @@ async function obstacleTo(root: string, name: string, goal: string) {
   const message = docs
     ? `The branch ${docsBranchOf(docs.name)} holds an earlier loop. Go on with it ("handoff restore ${name}"), or choose another --name.`
     : `The branch ${branchOf(code.name)} already exists. Rename or delete it, or choose another --name.`;
-  return { error: new UserError(message), isDuplicate: false };
+  return { error: new UserError(message), isFinal: false };
 }
-
-// A loop starts from a commit. In an empty folder, or a repository with none, the owner is offered an empty one.
 
 /** `hasFiles`: there are files of the owner's, which stay uncommitted, and which the loop will not see. */
 export type InitOffer = { folder: string; isRepository: boolean; hasFiles: boolean };
 
-type InitOptions = {
-  cwd: string;
-  from?: string;
-  mayInit?: (offer: InitOffer) => Promise<boolean>;
-  mayInstall?: MayInstall;
-};
-
-async function initOffer({ cwd, from }: InitOptions, checkout: Checkout | null): Promise<InitOffer | null> {
+/** A loop starts from a commit. In an empty folder, or a repository with none, the owner is offered an empty one. */
+async function initOffer(cwd: string, checkout: Checkout | null, from = '.'): Promise<InitOffer | null> {
   if (checkout?.commit) return null;
   const folder = checkout?.root ?? cwd;
-  const beside = ['.git', '.DS_Store', 'handoff.yaml', resolve(cwd, from ?? '.')].map((path) =>
+  const beside = ['.git', '.DS_Store', 'handoff.yaml', resolve(cwd, from)].map((path) =>
     resolve(folder, path),
   );
   const hasFiles = (await readdir(folder)).some((name) => !beside.includes(resolve(folder, name)));
@@ -188,17 +164,17 @@ async function initOffer({ cwd, from }: InitOptions, checkout: Checkout | null):
 export async function assertCanStart(cwd: string, name?: string, mayInstall?: MayInstall): Promise<void> {
   if (name !== undefined) assertName(name);
   const checkout = await findCheckout(cwd);
-  const offer = await initOffer({ cwd }, checkout);
+  const offer = await initOffer(cwd, checkout);
   await preflight(offer?.folder ?? (checkout ?? (await requireCheckout(cwd))).root, { mayInstall });
 }
 
-export async function checkoutToStartIn(options: InitOptions): Promise<Checkout> {
-  const checkout = await findCheckout(options.cwd);
-  const offer = options.mayInit && (await initOffer(options, checkout));
-  if (!offer) return checkout ?? requireCheckout(options.cwd);
+async function checkoutToStartIn({ cwd, from, mayInit, mayInstall }: StartOptions): Promise<Checkout> {
+  const checkout = await findCheckout(cwd);
+  const offer = mayInit && (await initOffer(cwd, checkout, from));
+  if (!offer) return checkout ?? requireCheckout(cwd);
 
-  await preflight(offer.folder, { mayInstall: options.mayInstall });
-  if (!(await options.mayInit?.(offer))) {
+  await preflight(offer.folder, { mayInstall });
+  if (!(await mayInit(offer))) {
     const lack = offer.isRepository ? 'has no commit yet' : 'is not a git repository';
     throw new UserError(
       `${offer.folder} ${lack}. Commit the files that the loop should start from, ` +
@@ -206,5 +182,5 @@ export async function checkoutToStartIn(options: InitOptions): Promise<Checkout>
     );
   }
   await initCheckout(offer.folder);
-  return requireCheckout(options.cwd);
+  return requireCheckout(cwd);
 }

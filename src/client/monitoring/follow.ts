@@ -1,4 +1,4 @@
-import { NO_PROGRESS, type Progress, readProgress } from '../../agents/journal/progress.ts';
+import { NO_PROGRESS, readProgress } from '../../agents/journal/progress.ts';
 import { passPath } from '../../home/loop-files.ts';
 import { movesByItself } from '../../loop/state/phases.ts';
 import type { Status } from '../../loop/status/status.ts';
@@ -52,12 +52,7 @@ async function askWorkflow(loop: LoopRef, { phase }: Status): Promise<Waiting | 
   return answer?.waiting ?? null;
 }
 
-export function progressOf(
-  loop: LoopRef,
-  { passes }: Status,
-): Promise<(Status['passes'][number] & Progress)[]> {
-  const progress = (folder: string) => readProgress(passPath(loop.id, folder));
-  return Promise.all(
-    passes.map(async (pass) => ({ ...pass, ...((await progress(pass.folder)) ?? NO_PROGRESS) })),
-  );
+export function progressOf(loop: LoopRef, { passes }: Status) {
+  const progress = async (folder: string) => (await readProgress(passPath(loop.id, folder))) ?? NO_PROGRESS;
+  return Promise.all(passes.map(async (pass) => ({ ...pass, ...(await progress(pass.folder)) })));
 }

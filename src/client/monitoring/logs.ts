@@ -1,17 +1,16 @@
-// Reads a loop's pass transcripts and gate logs.
+// Reads a loop's pass transcripts, gate logs and doc set.
+
 import { readFile } from 'node:fs/promises';
-import {
-  readConversation,
-  readTranscript,
-  sizeOfTranscript,
-  type TranscriptLine,
-} from '../../agents/journal/transcript.ts';
+import type { TranscriptLine } from '../../agents/journal/transcript.ts';
+import { readConversation, readTranscript, sizeOfTranscript } from '../../agents/journal/transcript.ts';
+import { UserError } from '../../errors.ts';
 import { readMergedLines } from '../../home/files.ts';
 import { passesOf, passPath } from '../../home/loop-files.ts';
 import { withMutex } from '../../home/mutex.ts';
 import { loopPaths } from '../../home/paths.ts';
 import { plain } from '../../home/plain-text.ts';
 import { isObjectId } from '../../repo/git/objects.ts';
+import { readDocs } from '../../repo/records/doc-set.ts';
 import { openRepository } from '../../repo/repository.ts';
 import { gateLogs } from '../../verify/gates/store.ts';
 import { itemNamed, type LoopRef, loopStatus } from '../loops.ts';
@@ -107,4 +106,14 @@ export function tailConversation(loop: LoopRef): (lastPass: number) => Promise<C
 
   // A removed loop has no journals. `followLoop` reports the removal, so ignore the error here.
   return (lastPass) => withMutex(`tail ${loop.id}`, () => readNew(lastPass)).catch(() => []);
+}
+
+/** The doc set's Markdown, by path, with the index first. */
+export async function loopDocs(loop: LoopRef): Promise<Record<string, string>> {
+  const files = await readDocs(await openRepository(loop.id));
+  if (!files)
+    throw new UserError(`Loop ${loop.name} has not written its doc set yet. Try again in a moment.`);
+  const rank = (path: string) => (/^(readme|index)\.md$/i.test(path) ? 0 : path.includes('/') ? 2 : 1);
+  const pages = Object.entries(files).filter(([path]) => path.endsWith('.md'));
+  return Object.fromEntries(pages.sort(([a], [b]) => rank(a) - rank(b)));
 }

@@ -1,36 +1,13 @@
-// A progress report from the loop's status. It needs neither a model nor the service.
-import type { Estimate } from '../../loop/status/estimate.ts';
-import type { ItemStatus, QuestionStatus } from '../../loop/status/status.ts';
+import type { ItemStatus } from '../../loop/status/status.ts';
 import { type LoopRef, type LoopStatus, loopStatus } from '../loops.ts';
 
-export type ContextTrend = {
-  /** The peak context size of each recent work pass, oldest first. */
-  tokens: number[];
-  /** The medians of the earlier half and of the later half. */
-  earlier: number;
-  later: number;
-  /** Null with too few passes to tell. */
-  trend: 'flat' | 'growing' | 'shrinking' | null;
-};
-
-export type Report = {
-  status: LoopStatus;
-  landed: ItemStatus[];
-  underWay: ItemStatus[];
-  /** Open and parked items. */
-  ahead: ItemStatus[];
-  /** Open questions, each with the items that it blocks. */
-  questions: (QuestionStatus & { holdsUp: string[] })[];
-  /** Null before the base has been tried, and when nothing is left. */
-  toGo: Estimate | null;
-  /** Null where no work pass has reported its context. */
-  context: ContextTrend | null;
-};
+export type Report = Awaited<ReturnType<typeof reportOf>>;
+export type ContextTrend = NonNullable<Report['context']>;
 
 const MIN_PASSES_FOR_TREND = 4;
 const NOTABLE_CHANGE = 1.25;
 
-export async function reportOf(loop: LoopRef): Promise<Report> {
+export async function reportOf(loop: LoopRef) {
   const status = await loopStatus(loop);
   const inState = (...states: ItemStatus['state'][]) =>
     status.items.filter(({ state }) => states.includes(state));
@@ -41,9 +18,11 @@ export async function reportOf(loop: LoopRef): Promise<Report> {
     landed: inState('done'),
     underWay,
     ahead,
+    /** Open questions, each with the items that it blocks. */
     questions: status.questions
       .filter(({ answer }) => answer === null)
       .map((question) => ({ ...question, holdsUp: question.item ? dependentsOf(question.item) : [] })),
+    /** Null before the base has been tried, and when nothing is left. */
     toGo: underWay.length + ahead.length > 0 ? (status.outlook?.estimate ?? null) : null,
     context: contextTrend(status),
   };
@@ -62,7 +41,8 @@ function dependentsAmong(items: ItemStatus[]): (id: string) => string[] {
 
 const median = (values: number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1] ?? 0;
 
-function contextTrend({ passLog }: LoopStatus): ContextTrend | null {
+/** The peak context size of each recent work pass, oldest first, and the medians of its two halves. Null if none. */
+function contextTrend({ passLog }: LoopStatus) {
   const tokens = passLog.flatMap(({ role, contextTokens }) =>
     role === 'work' && contextTokens > 0 ? [contextTokens] : [],
   );
@@ -71,5 +51,5 @@ function contextTrend({ passLog }: LoopStatus): ContextTrend | null {
   const [earlier, later] = [median(tokens.slice(0, half)), median(tokens.slice(-half))];
   const trend =
     later > earlier * NOTABLE_CHANGE ? 'growing' : earlier > later * NOTABLE_CHANGE ? 'shrinking' : 'flat';
-  return { tokens, earlier, later, trend: tokens.length < MIN_PASSES_FOR_TREND ? null : trend };
+  return { tokens, earlier, later, trend: tokens.length < MIN_PASSES_FOR_TREND ? null : trend } as const;
 }

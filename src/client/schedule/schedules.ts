@@ -8,15 +8,8 @@ import { hasTimetable, readTimetable, writeTimetable } from '../../home/loop-fil
 import { loopPaths } from '../../home/paths.ts';
 import type { OnProgress } from '../../home/tools.ts';
 import { isFinished, isOver } from '../../loop/state/phases.ts';
-import {
-  isOpen,
-  nextTime,
-  SCHEDULE_KINDS,
-  type ScheduleKind,
-  type ScheduleTrigger,
-  type TimeOfDay,
-  type Timetable,
-} from '../../loop/state/timetable.ts';
+import type { ScheduleKind, ScheduleTrigger, TimeOfDay, Timetable } from '../../loop/state/timetable.ts';
+import { isOpen, nextTime, SCHEDULE_KINDS } from '../../loop/state/timetable.ts';
 import type { ServiceConnection } from '../../service/connection.ts';
 import { openStorage } from '../../storage/open.ts';
 import { readHours, readMoment, readRecurrence, readZone } from '../input/times.ts';
@@ -59,10 +52,8 @@ function readRequest({ hours, resume, every, ...request }: ScheduleRequest, now:
   if (resume !== undefined) timetable.resume = { at: readMoment(resume, zone, now) };
   if (every !== undefined) {
     const recurrence = readRecurrence(every, zone, now);
-    timetable.every = {
-      ...recurrence,
-      text: 'zone' in recurrence ? `${every.trim()} (${zone})` : every.trim(),
-    };
+    const text = 'zone' in recurrence ? `${every.trim()} (${zone})` : every.trim();
+    timetable.every = { ...recurrence, text };
   }
   return timetable;
 }
@@ -137,29 +128,19 @@ function daily(time: TimeOfDay): CalendarSpec {
   return { hour: Math.floor(time / 3600) % 24, minute: Math.floor(time / 60) % 60, second: time % 60 };
 }
 
-const every = (ms: number, from: number): ScheduleSpec => ({ intervals: [{ every: ms, offset: from % ms }] });
+const interval = (ms: number, from: number) => ({ intervals: [{ every: ms, offset: from % ms }] });
 
-function specOf(
-  { hours, resume, every: recurrence }: Timetable,
-  { kind }: ScheduleTrigger,
-): ScheduleSpec | undefined {
-  switch (kind) {
-    case 'hours':
-      // Also fires every hour, because a daylight-saving change can skip or repeat a boundary.
-      return (
-        hours && { timezone: hours.zone, calendars: [daily(hours.at), daily(hours.until), { hour: '*' }] }
-      );
-    case 'resume':
-      // Fires every 10 s until the resume has been delivered.
-      return resume && { ...every(10_000, resume.at), startAt: new Date(resume.at) };
-    case 'every': {
-      if (!recurrence) return undefined;
-      if ('everyMs' in recurrence)
-        return { ...every(recurrence.everyMs, recurrence.from), startAt: new Date(recurrence.from + 1000) };
-      const dayOfWeek = DAYS.filter((_, day) => recurrence.days.includes(day));
-      return { timezone: recurrence.zone, calendars: [{ ...daily(recurrence.at), dayOfWeek }] };
-    }
-  }
+function specOf({ hours, resume, every }: Timetable, kind: ScheduleKind): ScheduleSpec | undefined {
+  // Also fires every hour, because a daylight-saving change can skip or repeat a boundary.
+  if (kind === 'hours')
+    return hours && { timezone: hours.zone, calendars: [daily(hours.at), daily(hours.until), { hour: '*' }] };
+  // Fires every 10 s until the resume has been delivered.
+  if (kind === 'resume') return resume && { ...interval(10_000, resume.at), startAt: new Date(resume.at) };
+  if (!every) return undefined;
+  if ('everyMs' in every)
+    return { ...interval(every.everyMs, every.from), startAt: new Date(every.from + 1000) };
+  const dayOfWeek = DAYS.filter((_, day) => every.days.includes(day));
+  return { timezone: every.zone, calendars: [{ ...daily(every.at), dayOfWeek }] };
 }
 
 /** Creates or replaces the trigger for each entry of `timetable`. */
@@ -170,7 +151,7 @@ export async function createTriggers(
 ) {
   for (const kind of SCHEDULE_KINDS) {
     const trigger = { ...owner, kind };
-    const spec = specOf(timetable, trigger);
+    const spec = specOf(timetable, kind);
     if (!spec) continue;
     const scheduleId = idOf(trigger);
     const options = {
@@ -194,12 +175,10 @@ export async function createTriggers(
 }
 
 export async function deleteTrigger({ client }: ServiceConnection, trigger: ScheduleTrigger): Promise<void> {
-  await client.schedule
-    .getHandle(idOf(trigger))
-    .delete()
-    .catch((error) => {
-      if (error.name !== 'ScheduleNotFoundError') throw error;
-    });
+  const schedule = client.schedule.getHandle(idOf(trigger));
+  await schedule.delete().catch((error) => {
+    if (error.name !== 'ScheduleNotFoundError') throw error;
+  });
 }
 
 /** Whether the loop may work now. Stores when it next may, for `status`. The caller must hold the timetable's lock. */

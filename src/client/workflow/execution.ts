@@ -37,10 +37,8 @@ export async function startWorkflow(
   docs: string | null,
   message?: Message,
 ) {
-  const {
-    id,
-    config: { remote },
-  } = state;
+  const { id } = state;
+  const { remote } = state.config;
   const identity = await readIdentity(id);
   const database = !remote && savedTarget().is === 'embedded' ? databaseId() : null;
   await writeJson(loopPaths(id).identity, { ...identity, version: FORMAT, database, lost: false });
@@ -55,11 +53,7 @@ const POLL_MS = 300;
  * The present snapshot, and then one each time that the file is replaced, or after `quietMs` in which it was not.
  * Ends when `signal` is aborted.
  */
-export async function* snapshots(
-  loop: NamedLoop,
-  quietMs: number,
-  signal?: AbortSignal,
-): AsyncGenerator<Latest> {
+export async function* snapshots(loop: NamedLoop, quietMs: number, signal?: AbortSignal) {
   const { root, snapshot: file } = loopPaths(loop.id);
   let changed = new AbortController();
   const notice = () => changed.abort();

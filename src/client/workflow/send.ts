@@ -1,8 +1,8 @@
-// Delivers one message to a loop exactly once. It has an id, so it can be resent until its receipt arrives.
+// Delivers a message to a loop exactly once, and waits for what comes of it. A message has an id, so it can be resent
+// until its receipt arrives.
 import { randomUUID } from 'node:crypto';
 import { UserError } from '../../errors.ts';
 import type { OnProgress } from '../../home/tools.ts';
-import { assertFewWords } from '../../loop/owner/intent.ts';
 import { receive } from '../../loop/owner/messages.ts';
 import type { Loop } from '../../loop/schema/loop.ts';
 import type { Message, MessageBody } from '../../loop/schema/message.ts';
@@ -12,7 +12,6 @@ import { isFinished } from '../../loop/state/phases.ts';
 import { assertFitsPayload } from '../../loop/state/sizes.ts';
 import type { RequestStatus } from '../../loop/status/status.ts';
 import { recordedLoop } from '../../repo/records/state.ts';
-import { putText } from '../../repo/records/texts.ts';
 import { openRepository } from '../../repo/repository.ts';
 import { type ServiceConnection, signalLoop } from '../../service/connection.ts';
 import { logFile } from '../../service/process/files.ts';
@@ -84,10 +83,8 @@ function deliver(service: ServiceConnection, loop: LoopRef, message: Message): P
     // Keeps `remove` and `restore` out while the loop is reopened.
     using _held = await lockName(loop.name);
     const status = await loopStatus(loop);
-    const health = await restartIfNeeded(service, {
-      id: loop.id,
-      repository: status.remote ?? loop.checkout,
-    });
+    const repository = status.remote ?? loop.checkout;
+    const health = await restartIfNeeded(service, { id: loop.id, repository });
     if (await signal()) return undefined;
     if (health.is === 'lost' && !isFinished(status))
       throw mustBeRestored(loop, `Temporal says: ${health.why}`);
@@ -101,17 +98,8 @@ function deliver(service: ServiceConnection, loop: LoopRef, message: Message): P
   });
 }
 
-// Sends a loop a request that takes time, and waits for the result.
-
 /** `signal` stops the waiting. It does not cancel the request. */
 export type WaitOptions = { onProgress?: OnProgress; signal?: AbortSignal };
-
-/** Stores the owner's words, which then travel by reference. `example` is shown if there are none. */
-export async function storeWords(loop: LoopRef, words: string, example: string): Promise<Ref<string>> {
-  if (words.trim() === '') throw new UserError(`No words were given. For example: ${example}`);
-  assertFewWords(words);
-  return putText(await openRepository(loop.id), words);
-}
 
 /** Watches the loop's status until `find` gives a value. Keeps the service running meanwhile. */
 export async function waitFor<Found>(
@@ -129,11 +117,10 @@ export async function waitFor<Found>(
   throw signal?.reason;
 }
 
-export async function runRequest(
-  loop: LoopRef,
-  task: { is: 'ask'; words: Ref<string> } | { is: 'tryMerge'; commit: string },
-  { onProgress, signal }: WaitOptions,
-): Promise<RequestStatus> {
+type Task = { is: 'ask'; words: Ref<string> } | { is: 'tryMerge'; commit: string };
+
+/** Sends a request that takes time, and waits for the result. */
+export async function runRequest(loop: LoopRef, task: Task, { onProgress, signal }: WaitOptions) {
   const request = randomUUID();
   await send(loop, { ...task, request }, onProgress);
   const ended = ({ errands }: LoopStatus): RequestStatus | undefined => {
@@ -142,4 +129,10 @@ export async function runRequest(
     return found.end === null ? undefined : found;
   };
   return waitFor(loop, ended, signal);
+}
+
+/** Waits for the first record if the loop has only just started. */
+export async function openRecordedLoop(loop: LoopRef) {
+  const repo = await openRepository(loop.id);
+  return { repo, recorded: await waitFor(loop, async () => (await recordedLoop(repo)) ?? undefined) };
 }
