@@ -8,9 +8,7 @@ export function proxyFor(url: string, environment: Record<string, string | undef
   const given = name ? variable(name).replace(/^socks5h:/i, 'socks5:') : '';
   const proxy = given && !given.includes('://') ? `http://${given}` : given;
   if (name && !(/^(https?|socks5?):/i.test(proxy) && URL.canParse(proxy))) {
-    throw new UserError(
-      `${name.toUpperCase()} is not an http, https or socks5 address. Fix it or unset it.`,
-    );
+    throw new UserError(`${name.toUpperCase()} is not an http, https or socks5 address. Fix it or unset it.`);
   }
   return { httpProxy: proxy, httpsProxy: proxy, noProxy: variable('no_proxy') };
 }

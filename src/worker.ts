@@ -14,8 +14,13 @@ import { currentBuild } from './service/build.ts';
 import { startService } from './service/control.ts';
 import { acquireProcessLock, lockHolder, startHeartbeat } from './service/process/locks.ts';
 import { prepareNamespace } from './service/temporal/client.ts';
-import { type Endpoint, poolEndpoint, serviceEndpoint } from './service/temporal/endpoint.ts';
-import { externalTarget, targetId } from './service/temporal/target.ts';
+import {
+  type Endpoint,
+  externalTarget,
+  poolEndpoint,
+  serviceEndpoint,
+  targetId,
+} from './service/temporal/endpoint.ts';
 import { keepAwake } from './service/watchdogs.ts';
 import { applyWorkingHoursNow, fireTrigger } from './worker/fire-trigger.ts';
 import { logger, type Monitoring, serveHealth, startRuntime } from './worker/monitoring.ts';

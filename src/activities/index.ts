@@ -1,15 +1,7 @@
-export { ask } from './ask.ts';
-export { audit } from './audit.ts';
-export { build } from './build.ts';
-export { deliver } from './deliver.ts';
 export { discover } from './discover.ts';
-export { land } from './land.ts';
+export { build, deliver, land, verify } from './merge-queue.ts';
 export { notify } from './notify.ts';
+export { ask, audit, reflect, review, split, steer } from './read-only-passes.ts';
 export { load, record, recover } from './record.ts';
-export { reflect } from './reflect.ts';
-export { review } from './review.ts';
-export { split } from './split.ts';
-export { steer } from './steer.ts';
 export { tryBase } from './try-base.ts';
-export { verify } from './verify.ts';
 export { work } from './work.ts';

@@ -15,12 +15,11 @@ import { getText, putText } from '../repo/records/texts.ts';
 import { digest } from '../sandbox/output/digest.ts';
 import { paragraphs } from '../text.ts';
 import { openWorkbench, type Workbench } from '../verify/workbench/workbench.ts';
-import { inspect } from './inspect.ts';
+import { impliedGates, inspect, NO_GATES } from './inspect.ts';
 import { type Pass, passActivity, runConversation } from './runtime/pass.ts';
 import { readAttempts, readBackground, readExcerpts, readSpec } from './runtime/read-inputs.ts';
 import { sanitize, storeFailure, storeNote, storeText } from './runtime/store-results.ts';
 import { gitFor } from './work/git.ts';
-import { impliedGates, NO_GATES } from './work/inferred-gates.ts';
 import { startingPoint } from './work/starting-point.ts';
 
 export const work: Activities['work'] = passActivity('work', workOn);

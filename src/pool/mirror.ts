@@ -11,7 +11,7 @@ import { asUserError } from '../repo/checkout/checkout.ts';
 import { isAncestor } from '../repo/commits.ts';
 import { readFileAt } from '../repo/diff.ts';
 import { GitError, git, retryOnStaleLock } from '../repo/git/run.ts';
-import { SNAPSHOT_FILE } from '../repo/records/recording.ts';
+import { SNAPSHOT_FILE } from '../repo/records/state.ts';
 import { DOCS, NOTES, readRef, repackIfNeeded, SHARED_BRANCH, TIP, UPLOADS } from '../repo/refs.ts';
 import { fetchRefs, loopName, type Mirror, NotOnRemote, swapRefs, withTransferLock } from './transport.ts';
 import { unpackUploads } from './uploads.ts';

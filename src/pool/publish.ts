@@ -11,7 +11,7 @@ import { branchOf, docsBranchOf } from '../loop/state/names.ts';
 import { asUserError, privateIgnoreRules } from '../repo/checkout/checkout.ts';
 import { isAncestor } from '../repo/commits.ts';
 import { commitDocs } from '../repo/records/doc-set.ts';
-import { recordingOf } from '../repo/records/recording.ts';
+import { recordingOf } from '../repo/records/state.ts';
 import { getText } from '../repo/records/texts.ts';
 import { DOCS, NOTES, readRef, SHARED_BRANCH, TIP } from '../repo/refs.ts';
 import type { Repository } from '../repo/repository.ts';

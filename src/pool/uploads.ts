@@ -8,9 +8,8 @@ import { buffer } from 'node:stream/consumers';
 import { LRUCache } from 'lru-cache';
 import { loopPaths } from '../home/paths.ts';
 import { commitTree } from '../repo/commits.ts';
-import { describeObjects, readObjects } from '../repo/git/objects.ts';
+import { describeObjects, editTree, readObjects, type TreeEdit } from '../repo/git/objects.ts';
 import { git, nulFields } from '../repo/git/run.ts';
-import { editTree, type TreeEdit } from '../repo/git/trees.ts';
 import { NOTES, readRef, UPLOADS } from '../repo/refs.ts';
 import { fetchRefs, type Mirror, NotOnRemote, swapRefs, withTransferLock } from './transport.ts';
 

@@ -1,8 +1,7 @@
 // Creates and reads commits without a workspace.
 import { LRUCache } from 'lru-cache';
-import { isObjectId, readObjects, writeObject } from './git/objects.ts';
+import { editTree, isObjectId, readObjects, treeEntries, writeObject } from './git/objects.ts';
 import { git, nulFields, revision } from './git/run.ts';
-import { editTree, treeEntries } from './git/trees.ts';
 import { setRef } from './refs.ts';
 import type { Repository } from './repository.ts';
 

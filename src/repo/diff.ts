@@ -1,9 +1,8 @@
 // Diffs and file contents of commits and trees.
 import { isUtf8 } from 'node:buffer';
 import { LRUCache } from 'lru-cache';
-import { describeObjects, isObjectId, readObjects } from './git/objects.ts';
+import { describeObjects, GITLINK, isObjectId, readObjects, treeEntries } from './git/objects.ts';
 import { git, nulFields, revision } from './git/run.ts';
-import { GITLINK, treeEntries } from './git/trees.ts';
 import type { Repository } from './repository.ts';
 
 export type FileChange = {

@@ -3,8 +3,14 @@ import type { Client } from '@temporalio/client';
 import type { OnProgress } from '../home/tools.ts';
 import type { Message, MessageBody } from '../loop/schema/message.ts';
 import { serviceStatus, startService } from './control.ts';
-import { type Endpoint, externalEndpoint, poolEndpoint, serviceEndpoint } from './temporal/endpoint.ts';
-import { type ExternalTarget, externalTarget } from './temporal/target.ts';
+import {
+  type Endpoint,
+  type ExternalTarget,
+  externalEndpoint,
+  externalTarget,
+  poolEndpoint,
+  serviceEndpoint,
+} from './temporal/endpoint.ts';
 import { keepAwake } from './watchdogs.ts';
 
 export type ServiceConnection = AsyncDisposable & { client: Client; taskQueue: string };

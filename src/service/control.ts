@@ -27,7 +27,7 @@ import {
   savedTarget,
   saveTarget,
   targetId,
-} from './temporal/target.ts';
+} from './temporal/endpoint.ts';
 import { keepAwake, serviceLimits } from './watchdogs.ts';
 
 export type ServiceStatus = {

@@ -9,7 +9,7 @@ import type { OnProgress } from '../home/tools.ts';
 import { chooseServer, supervisorCommand } from './control.ts';
 import { logFile, prepareHome } from './process/files.ts';
 import { isLocked, serviceEnvironment } from './process/locks.ts';
-import { externalTarget } from './temporal/target.ts';
+import { externalTarget } from './temporal/endpoint.ts';
 
 type Installed = { file: string; note: string };
 

@@ -27,7 +27,7 @@ import {
   SERVER_VARIABLES,
   serverCommand,
 } from './temporal/embedded-server.ts';
-import { EMBEDDED, savedTarget, targetId } from './temporal/target.ts';
+import { EMBEDDED, savedTarget, targetId } from './temporal/endpoint.ts';
 import { watchForHang, watchIdleness } from './watchdogs.ts';
 
 const TICK_MS = 200;

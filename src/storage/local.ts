@@ -9,7 +9,7 @@ import { syncBranches } from '../repo/branches.ts';
 import { assertSupported, branchCommit } from '../repo/checkout/checkout.ts';
 import { moveTip } from '../repo/landing.ts';
 import { writeDocs } from '../repo/records/doc-set.ts';
-import { recordingOf } from '../repo/records/recording.ts';
+import { recordingOf } from '../repo/records/state.ts';
 import { setRef, TIP } from '../repo/refs.ts';
 import { createRepository, type Repository } from '../repo/repository.ts';
 import { storeSettings } from '../repo/workspace/siblings.ts';

@@ -12,7 +12,7 @@ import { branchLag } from '../repo/branches.ts';
 import { asUserError } from '../repo/checkout/checkout.ts';
 import { moveTip } from '../repo/landing.ts';
 import { writeDocs } from '../repo/records/doc-set.ts';
-import { recordingOf } from '../repo/records/recording.ts';
+import { recordingOf } from '../repo/records/state.ts';
 import { getText } from '../repo/records/texts.ts';
 import { readRef, type SwapRef, TIP } from '../repo/refs.ts';
 import type { LoopStorage } from './storage.ts';

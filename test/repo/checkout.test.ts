@@ -16,7 +16,7 @@ import { commitTree, treeOf } from '../../src/repo/commits.ts';
 import { readFileAt } from '../../src/repo/diff.ts';
 import { hasCommit } from '../../src/repo/git/objects.ts';
 import { createRepository } from '../../src/repo/repository.ts';
-import { leaseWorkspace } from '../../src/repo/workspace/leases.ts';
+import { leaseWorkspace } from '../../src/repo/workspace/workspace.ts';
 import {
   engineRepository,
   leaveLock,

@@ -7,7 +7,7 @@ import { changedFiles, readFileAt } from '../../src/repo/diff.ts';
 import { buildCandidate, landedBetween, moveTip } from '../../src/repo/landing.ts';
 import { readDocs, writeDocs } from '../../src/repo/records/doc-set.ts';
 import { putText } from '../../src/repo/records/texts.ts';
-import { leaseWorkspace } from '../../src/repo/workspace/leases.ts';
+import { leaseWorkspace } from '../../src/repo/workspace/workspace.ts';
 import { leaveLock, makeRepository, runGit } from '../harness/git.ts';
 
 test.each(['sha1', 'sha256'])('an edit becomes a commit on the owner’s branch (%s)', async (hash) => {

@@ -13,8 +13,8 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { loopPaths } from '../../src/home/paths.ts';
 import { commitTree, treeOf } from '../../src/repo/commits.ts';
 import { changedFiles } from '../../src/repo/diff.ts';
-import { leaseWorkspace } from '../../src/repo/workspace/leases.ts';
 import { removeFolder } from '../../src/repo/workspace/slot.ts';
+import { leaseWorkspace } from '../../src/repo/workspace/workspace.ts';
 import {
   engineRepository,
   makeCheckout,
@@ -233,7 +233,7 @@ test('leases are exclusive, pools are separate, and the last one released is reu
   expect((await leaseWorkspace(repo, 'agent', base)).path).toBe(all[0].path);
 
   vi.resetModules();
-  const restarted = await import('../../src/repo/workspace/leases.ts');
+  const restarted = await import('../../src/repo/workspace/workspace.ts');
   await expect(restarted.leaseWorkspace(repo, 'gate', 'f'.repeat(40))).rejects.toThrow('has no object');
   expect((await restarted.leaseWorkspace(repo, 'gate', base)).path).toBe(all[2].path);
   expect(all.map(({ path }) => path)).toContain((await restarted.leaseWorkspace(repo, 'agent', base)).path);

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
-import { externalTarget } from '../../src/service/temporal/target.ts';
+import { externalTarget } from '../../src/service/temporal/endpoint.ts';
 import { temporaryFolder, writeFiles } from '../harness/git.ts';
 
 afterEach(() => void vi.unstubAllEnvs());

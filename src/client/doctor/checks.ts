@@ -19,7 +19,7 @@ import { ensureSandbox } from '../../sandbox/readiness.ts';
 import { connect, preparePool } from '../../service/connection.ts';
 import { serviceStatus } from '../../service/control.ts';
 import { findTemporal } from '../../service/temporal/binary.ts';
-import { externalTarget } from '../../service/temporal/target.ts';
+import { externalTarget } from '../../service/temporal/endpoint.ts';
 import { locationIn } from '../../storage/open.ts';
 import { readSettings } from '../input/settings.ts';
 

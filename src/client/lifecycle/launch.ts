@@ -12,7 +12,7 @@ import { loopIds } from '../../home/snapshot.ts';
 import type { OnProgress } from '../../home/tools.ts';
 import type { Loop } from '../../loop/schema/loop.ts';
 import { nameIn } from '../../loop/state/names.ts';
-import { recordingOf } from '../../repo/records/recording.ts';
+import { recordingOf } from '../../repo/records/state.ts';
 import type { Repository } from '../../repo/repository.ts';
 import { removeFolder } from '../../repo/workspace/slot.ts';
 import { connect, preparePool, type ServiceConnection } from '../../service/connection.ts';

@@ -17,7 +17,7 @@ import { connect, connectToPool, type ServiceConnection } from '../../service/co
 import { startService } from '../../service/control.ts';
 import { startRun } from '../../service/runs.ts';
 import { databaseId } from '../../service/temporal/embedded-server.ts';
-import { savedTarget } from '../../service/temporal/target.ts';
+import { savedTarget } from '../../service/temporal/endpoint.ts';
 import { type Latest, type LoopStatus, latestSnapshot, type NamedLoop } from '../loops.ts';
 
 /** Connects to the server that has the loop's workflow. */

@@ -2,8 +2,7 @@
 import { LRUCache } from 'lru-cache';
 import { withMutex } from '../../home/mutex.ts';
 import { commitTree, isAncestor } from '../commits.ts';
-import { objectId, readObjects } from '../git/objects.ts';
-import { editTree, type TreeEdit, treeEntries } from '../git/trees.ts';
+import { editTree, objectId, readObjects, type TreeEdit, treeEntries } from '../git/objects.ts';
 import { DOCS, readRef, setRef, swapLocalRef } from '../refs.ts';
 import { importCommit, type Repository } from '../repository.ts';
 

@@ -9,11 +9,10 @@ import type { Pin, Settings } from '../../loop/schema/settings.ts';
 import type { Ref } from '../../loop/schema/texts.ts';
 import { assertSupported, findCheckout } from '../checkout/checkout.ts';
 import { revision } from '../git/run.ts';
-import { copyFiles } from '../import.ts';
 import { putText } from '../records/texts.ts';
 import type { Repository } from '../repository.ts';
-import { gitIn, RESET_FILES, removeFolder, run, type Slot } from './slot.ts';
-import { fillSubmodules } from './submodules.ts';
+import { copyFiles } from '../repository.ts';
+import { fillSubmodules, gitIn, RESET_FILES, removeFolder, run, type Slot } from './slot.ts';
 
 /** Throws if the path cannot be pinned. */
 export async function findSibling(checkout: string, path: string) {

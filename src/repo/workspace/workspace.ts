@@ -1,14 +1,41 @@
 // The operations on a leased workspace.
-import { mkdir } from 'node:fs/promises';
+
+import { randomBytes } from 'node:crypto';
+import {
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  statSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
+import { mkdir, rename, rm, utimes } from 'node:fs/promises';
+import { join } from 'node:path';
 import { withMutex } from '../../home/mutex.ts';
+import { loopPaths } from '../../home/paths.ts';
 import type { Pin } from '../../loop/schema/settings.ts';
-import { revision } from '../git/run.ts';
-import { objectStore, writeScratchGit } from './scratch-git.ts';
-import { dropStaleNotes, readSetupFiles, recordSetupFiles } from './setup-files.ts';
+import { treeOf } from '../commits.ts';
+import { quoted, revision } from '../git/run.ts';
+import { RAW_ATTRIBUTES, type Repository } from '../repository.ts';
 import { layOutContext } from './siblings.ts';
-import { excluding, gitIn, RESET_FILES, retryWithAccess, type Slot } from './slot.ts';
+import {
+  assertRealFolder,
+  dropStaleNotes,
+  excluding,
+  fillSubmodules,
+  gitIn,
+  RESET_FILES,
+  readSetupFiles,
+  recordSetupFiles,
+  removeFolder,
+  retryWithAccess,
+  type Slot,
+  slotAt,
+} from './slot.ts';
 import { takeSnapshot, type WorkspaceSnapshot } from './snapshot.ts';
-import { fillSubmodules } from './submodules.ts';
 
 export type Workspace = AsyncDisposable & {
   path: string;
@@ -81,4 +108,119 @@ async function dropUntracked(slot: Slot, kept: string[]): Promise<void> {
   const { text } = await gitIn(slot, ['clean', '-ffd', ...excluding(kept)]);
   // Deleting an untracked .gitignore exposes the files that it ignored.
   if (/^Removing .*\.gitignore"?$/m.test(text)) await dropUntracked(slot, kept);
+}
+
+// Leases workspaces from per-purpose pools. A home has one worker, so leases live in its memory and end with it.
+
+/** Each purpose has its own pool, so that no agent has touched a gate's workspace. A fresh one is used once. */
+export type Purpose = 'agent' | 'gate' | 'fresh';
+
+const leased = new Set<string>();
+
+export async function leaseWorkspace(repo: Repository, purpose: Purpose, commit: string): Promise<Workspace> {
+  // Fail on an unknown commit here, so that it is not mistaken for a broken workspace.
+  await treeOf(repo, commit);
+  const pool = poolFolder(repo, purpose);
+  const isStale = (folder: string) => purpose === 'fresh' || !existsSync(slotAt(repo, folder).index);
+  await Promise.all(idleIn(pool).filter(isStale).map(discard));
+  const [warm] = purpose === 'fresh' ? [] : idleIn(pool);
+  const reused = warm && (await lease(repo, purpose, warm, commit).catch(() => null));
+  // Use a new folder, because a killed worker may have left git running in the old one.
+  return reused || lease(repo, purpose, join(pool, randomBytes(4).toString('hex')), commit);
+}
+
+function poolFolder(repo: Repository, purpose: Purpose): string {
+  const folder = join(loopPaths(repo.loopId).workspaces, purpose);
+  mkdirSync(folder, { recursive: true });
+  return realpathSync(folder);
+}
+
+/** Most recently used first. Synchronous, so that no other caller can lease a slot between listing and leasing. */
+function idleIn(pool: string): string[] {
+  return readdirSync(pool)
+    .map((name) => join(pool, name))
+    .filter((folder) => !leased.has(folder))
+    .map((folder) => ({ folder, usedAt: statSync(folder).mtimeMs }))
+    .sort((a, b) => b.usedAt - a.usedAt)
+    .map(({ folder }) => folder);
+}
+
+async function lease(repo: Repository, purpose: Purpose, folder: string, commit: string): Promise<Workspace> {
+  leased.add(folder);
+  try {
+    return await openWorkspace(slotAt(repo, folder), commit, () =>
+      purpose === 'fresh' ? discard(folder) : release(folder),
+    );
+  } catch (error) {
+    await discard(folder);
+    throw error;
+  }
+}
+
+async function release(folder: string): Promise<void> {
+  const now = (performance.timeOrigin + performance.now()) / 1000;
+  // The folder is gone if the loop was removed meanwhile.
+  await utimes(folder, now, now).catch(() => {});
+  leased.delete(folder);
+}
+
+async function discard(folder: string): Promise<void> {
+  leased.add(folder);
+  try {
+    // Delete the index first, so that a slot half deleted by a crash is never reused.
+    await rm(join(folder, 'index'), { force: true });
+    await removeFolder(folder);
+    leased.delete(folder);
+  } catch (error) {
+    // Not fatal to the work done in it. The slot stays leased, and the next worker retries the deletion.
+    console.warn(`Could not delete the workspace ${folder}: ${error}`);
+  }
+}
+
+// A workspace's disposable `.git`, for agents and gates. The engine recreates it and never reads it.
+
+export const objectStore = (repo: Repository): string => join(repo.gitDir, 'objects');
+
+/** Copies the engine's index, so any difference from `head` shows as staged. */
+export async function writeScratchGit(slot: Slot, head: string, ignored: string[]): Promise<void> {
+  const { repo } = slot;
+  assertRealFolder(slot);
+  // Build outside the workspace and rename, so that no write can follow a symlink left in the workspace.
+  const [draft, target] = [join(slot.folder, 'scratch.git'), join(slot.path, '.git')];
+  await Promise.all([removeFolder(draft), rm(target, { recursive: true, force: true })]);
+  for (const folder of ['objects/info', 'refs/heads', 'info'])
+    mkdirSync(join(draft, folder), { recursive: true });
+  const files = {
+    HEAD: 'ref: refs/heads/work\n',
+    'refs/heads/work': `${head}\n`,
+    config: scratchConfig(repo),
+    'objects/info/alternates': `${quoted(objectStore(repo))}\n`,
+    'info/attributes': RAW_ATTRIBUTES,
+    'info/exclude': `${readFileSync(join(repo.gitDir, 'info', 'exclude'))}${ignored.join('\n')}\n`,
+  };
+  for (const [name, text] of Object.entries(files)) writeFileSync(join(draft, name), text);
+  if (existsSync(join(repo.gitDir, 'shallow')))
+    copyFileSync(join(repo.gitDir, 'shallow'), join(draft, 'shallow'));
+  copyFileSync(slot.index, join(draft, 'index'));
+  // Keep the index's mtime, which git uses to detect files too recently changed to trust their timestamps.
+  const { atime, mtime } = statSync(slot.index);
+  utimesSync(join(draft, 'index'), atime, mtime);
+  await rename(draft, target);
+}
+
+function scratchConfig({ author, hash }: Repository): string {
+  return `[core]
+  repositoryFormatVersion = ${hash === 'sha1' ? 0 : 1}
+  bare = false
+[user]
+  name = ${quoted(author.name)}
+  email = ${quoted(author.email)}
+[commit]
+  gpgSign = false
+[submodule]
+  # Their files are in place already, so 'git submodule update --init' has nothing to do.
+  active = ":(exclude)*"
+[gc]
+  auto = 0
+${hash === 'sha1' ? '' : `[extensions]\n  objectFormat = ${hash}\n`}`;
 }

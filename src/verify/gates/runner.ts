@@ -1,6 +1,6 @@
 import { treeOf } from '../../repo/commits.ts';
 import { changedFiles } from '../../repo/diff.ts';
-import type { Purpose } from '../../repo/workspace/leases.ts';
+import type { Purpose } from '../../repo/workspace/workspace.ts';
 import { succeeded } from '../../sandbox/shell.ts';
 import { openWorkbench, type RunContext, type Workbench } from '../workbench/workbench.ts';
 import { executeGate, failedSetup } from './execution.ts';

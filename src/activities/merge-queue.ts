@@ -1,12 +1,43 @@
 import { appendFile } from 'node:fs/promises';
 import { loopPaths } from '../home/paths.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
+import { mayBeEmpty } from '../loop/state/items.ts';
+import { treeOf } from '../repo/commits.ts';
+import { buildCandidate } from '../repo/landing.ts';
 import { getText, putText } from '../repo/records/texts.ts';
+import { openStorage } from '../storage/open.ts';
 import { verifyCandidate } from '../verify/candidate.ts';
+import { verifyDelivery } from '../verify/gates/judgement.ts';
+import { regenerateLockfiles } from '../verify/lockfiles.ts';
 import { activity, openRunContext } from './runtime/activity.ts';
 import { gateCapacity } from './runtime/capacity.ts';
 import { permissionOf, readKnownReds, readSpec } from './runtime/read-inputs.ts';
-import { storeFailure, storeMissingPermission } from './runtime/store-results.ts';
+import { storeFailure, storeMissingPermission, storeText } from './runtime/store-results.ts';
+
+export const build: Activities['build'] = activity(async (input) => {
+  const context = await openRunContext(input);
+  const { repo } = context;
+  const { item, parent, checks } = input;
+  const { commit } = input.work;
+  const merge = item.origin.is === 'merge';
+  const conflict = async (detail: string) => ({
+    is: 'conflict' as const,
+    failure: await storeFailure(context, 'conflict', detail),
+  });
+
+  const candidate = await buildCandidate(repo, { parent, commit, merge });
+  if (candidate.is === 'conflict') {
+    const regenerated =
+      !merge &&
+      (await regenerateLockfiles(context, { parent, commit, conflict: candidate, setup: checks.setup }));
+    if (regenerated) return { is: 'built', commit: regenerated };
+    return conflict(`The change conflicts with what has landed since, in: ${candidate.files.join(', ')}`);
+  }
+  if (!mayBeEmpty(item) && (await treeOf(repo, candidate.commit)) === (await treeOf(repo, parent))) {
+    return conflict('Another item has landed the very same change, so this one would change nothing.');
+  }
+  return candidate;
+});
 
 /** The score that a search gives to a change that passes the gates but is unproven. */
 const UNPROVEN = 0.25;
@@ -67,4 +98,19 @@ export const verify: Activities['verify'] = activity(async (input) => {
     case 'needs':
       return { is: 'needsPermission', missing: await storeMissingPermission(repo, verification.evidence) };
   }
+});
+
+export const land: Activities['land'] = activity(async ({ loop, from, to }) => {
+  await (await openStorage(loop)).moveTip(from, to);
+  return { tip: to };
+});
+
+export const deliver: Activities['deliver'] = activity(async (input) => {
+  const context = await openRunContext(input);
+  using _slot = await gateCapacity.claim(input.loop, input.gatesAtOnce, context.signal);
+  const result = await verifyDelivery(context, {
+    ...input,
+    knownReds: await readKnownReds(context.repo, input),
+  });
+  return result.is === 'green' ? result : { is: 'red', detail: await storeText(context, result.detail) };
 });
