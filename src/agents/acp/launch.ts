@@ -1,4 +1,4 @@
-// Builds a program's command line, environment and sandbox grants from the owner's settings.
+// Builds a program's command line, environment and sandbox grants from the owner's settings and login.
 
 import { join } from 'node:path';
 import { UserError } from '../../errors.ts';
@@ -27,6 +27,7 @@ export type Launch = Pick<Invocation, 'meta' | 'mode'> & {
 
 /** A placeholder: every program requires a key, even if its server does not. */
 const NO_KEY = 'none';
+const LOGIN_TOKEN = /(?:token|key|access|refresh)": *"([^"]{16,})"/gi;
 
 /** Throws a UserError that says what is missing. Starts nothing. */
 export function launchOf(setup: AgentSetup): Launch {
@@ -72,22 +73,18 @@ export function launchOf(setup: AgentSetup): Launch {
   };
 }
 
-// A program's own login, and who pays for its calls.
-
-const LOGIN_TOKEN = /(?:token|key|access|refresh)": *"([^"]{16,})"/gi;
-
-export function loginFile({ login }: Profile, environment: Environment): string {
+function loginFile({ login }: Profile, environment: Environment): string {
   return join(environment[login.variable] || join(environment.HOME ?? '/', login.folder), login.file);
 }
 
-export const readLogin = (profile: Profile, environment: Environment) =>
+const readLogin = (profile: Profile, environment: Environment) =>
   readIfThere(loginFile(profile, environment));
 
 export const isLoggedIn = (profile: Profile, environment: Environment): boolean =>
   readLogin(profile, environment).includes(':');
 
 /** A login must go only to its own vendor, so it is never used with a custom `baseUrl`. */
-export const usesLogin = ({ settings }: AgentSetup): boolean => !settings.apiKeyEnv && !settings.baseUrl;
+const usesLogin = ({ settings }: AgentSetup): boolean => !settings.apiKeyEnv && !settings.baseUrl;
 
 export function billingOf(profile: Profile, setup: AgentSetup): Billing {
   const { apiKeyEnv, baseUrl } = setup.settings;

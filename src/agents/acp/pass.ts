@@ -6,7 +6,7 @@ import { firstPromptFor, monitorProgram } from '../program/monitor.ts';
 import { promptLine } from '../roles/prompts.ts';
 import { launchOf } from './launch.ts';
 import { type Session, startSession } from './session.ts';
-import { decideOn, supervise } from './supervisor.ts';
+import { permit, supervise } from './supervisor.ts';
 import { serveTools } from './tool-server.ts';
 import { trackUpdates } from './updates.ts';
 
@@ -68,7 +68,7 @@ export async function runAcpAgent<Report>(assignment: AgentPass<Report>): Promis
   }
 
   async function isPermitted(call: ToolCallUpdate) {
-    const verdict = await decideOn(call, pass, updates);
+    const verdict = await permit(call, pass, updates);
     if (typeof verdict === 'object') end({ is: 'reported', ...verdict });
     return ended.aborted ? null : verdict === true;
   }

@@ -1,4 +1,4 @@
-// Runs beside a session: saves checkpoints, charges usage, and enforces the budget and the timeouts.
+// Runs beside a session: saves checkpoints, charges usage, and enforces the budget, timeouts and permission rules.
 
 import type { ToolCallUpdate } from '@agentclientprotocol/sdk/unstable';
 import { runExclusively } from '../../sandbox/shell.ts';
@@ -59,10 +59,8 @@ export async function supervise(pass: AcpPass, session: Session, updates: Update
   return null;
 }
 
-// Answers a program's permission requests from the owner's rules, without waiting for a person.
-
-/** Returns whether the call is allowed, or a report that ends the pass and asks the owner about it. */
-export async function decideOn<Report>(asked: ToolCallUpdate, pass: AcpPass<Report>, updates: UpdateTracker) {
+/** Answers a permission request without waiting for a person: yes, no, or a report that ends the pass to ask the owner. */
+export async function permit<Report>(asked: ToolCallUpdate, pass: AcpPass<Report>, updates: UpdateTracker) {
   const { setup, access, exclusive } = pass;
   const { ended } = pass.monitor;
   const call = updates.track({ ...asked, status: 'pending' });

@@ -77,8 +77,6 @@ export async function openParticipants<Report>(pass: BuiltinPass<Report>) {
   };
 }
 
-// Whose turn it is in a team, and when all agree. It is worked out from the journal, so a team resumes like one agent.
-
 type Member = Team['agents'][number];
 
 type TurnState = {
@@ -94,7 +92,8 @@ type TurnState = {
   tree: string | null;
 };
 
-export function turnStateOf({ agents }: Team, entries: Entry[]): TurnState {
+/** Worked out from the journal, so that a team resumes like one agent. */
+function turnStateOf({ agents }: Team, entries: Entry[]): TurnState {
   const empty = { holder: null, operations: 0, yielded: null, tree: null };
   const turn: TurnState = { ...empty, agreed: new Map(), resting: new Set() };
   for (const entry of entries) {
@@ -120,7 +119,7 @@ const isTurnSpent = ({ schedule }: Team, { holder, operations }: TurnState): boo
   schedule === 'roundRobin' && holder !== null && operations >= holder.operations;
 
 /** The member whose turn starts now, or null if the current turn continues. */
-export function nextHolder(team: Team, entries: Entry[]): Member | null {
+function nextHolder(team: Team, entries: Entry[]): Member | null {
   const turn = turnStateOf(team, entries);
   const { schedule, agents } = team;
   const { holder, yielded, agreed, resting } = turn;
@@ -138,7 +137,7 @@ export function nextHolder(team: Team, entries: Entry[]): Member | null {
 }
 
 /** The message needs no delivery: a team shares one conversation. */
-export const talk = (others: string[]) =>
+const talk = (others: string[]) =>
   tool({
     name: 'talk',
     description: 'Say something to the team, and end your turn.',
@@ -148,7 +147,7 @@ export const talk = (others: string[]) =>
   });
 
 /** A member's `stop` is a vote. The pass ends once all have voted on the same files, with the first agent's report. */
-export async function answerMember<Report>(
+async function answerMember<Report>(
   team: Team,
   { journal, engine, reportTools }: BuiltinPass<Report>,
   { name, input }: Call,

@@ -10,6 +10,8 @@ import type { AgentSetup, Probe } from '../pass/agent.ts';
 const MAX_PROBE_WORDS = 24_000;
 /** A local server may have to load the model first. */
 const SILENCE_MS = 600_000;
+const ENLARGE_WINDOW =
+  'Give the model a larger window (Ollama: OLLAMA_CONTEXT_LENGTH), or set agent.contextWindow to the real one.';
 
 /** Includes a tool, so that an endpoint without tool support fails now and not in mid-loop. */
 function send(model: Model, signal: AbortSignal, padding = '') {
@@ -63,7 +65,4 @@ async function tryWindow(model: Model, window: number, signal: AbortSignal): Pro
   throw tooSmall(`${taken} a prompt of ${words} failed: ${outcome.detail.replace(/\s+/g, ' ')}`);
 }
 
-const tooSmall = (found: string) =>
-  new UserError(
-    `${found}\nGive the model a larger window (Ollama: OLLAMA_CONTEXT_LENGTH), or set agent.contextWindow to the real one.`,
-  );
+const tooSmall = (found: string) => new UserError(`${found}\n${ENLARGE_WINDOW}`);

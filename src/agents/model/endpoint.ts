@@ -41,9 +41,8 @@ export function endpointOf(setup: AgentSetup) {
     throw new UserError(`${keyName} holds a line break or a character that no key has. Set it again.`);
   }
   if (!settings.model && settings.baseUrl && !isOpenAi) {
-    throw new UserError(
-      `handoff.yaml: agent.model is missing. Name one of the models that ${baseUrl} serves.`,
-    );
+    const remedy = `Name one of the models that ${baseUrl} serves.`;
+    throw new UserError(`handoff.yaml: agent.model is missing. ${remedy}`);
   }
   const api = settings.api ?? (isOpenAi ? 'responses' : 'chat');
   const model = settings.model ?? DEFAULT_MODEL;

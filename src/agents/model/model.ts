@@ -101,19 +101,18 @@ function countTokens({ tokens, text, calls }: RawReply, request: object): Tokens
 const rootCause = (error: Error): string =>
   error.cause instanceof Error ? rootCause(error.cause) : error.message || String(Reflect.get(error, 'code'));
 
-// Finds a model's context window. Each kind of server reports it differently.
-
 export const DEFAULT_WINDOW = 32_768;
 const ASK_MS = 5000;
 const LOAD_MS = 300_000;
 
+// Each kind of server reports a model's context window differently.
 const Size = z.int().positive().optional().catch(undefined);
 const Listed = z.object({ id: z.string(), max_model_len: Size, context_length: Size, context_window: Size });
 const Models = z.object({ data: z.array(Listed) });
 const LlamaProps = z.object({ default_generation_settings: z.object({ n_ctx: Size }) });
 const OllamaRunning = z.object({ models: z.array(z.object({ name: z.string(), context_length: Size })) });
 
-/** Undefined if neither the settings, the server nor the price list tell it. */
+/** The context window. Undefined if neither the settings, the server nor the price list tell it. */
 export async function windowOf(setup: AgentSetup, signal: AbortSignal): Promise<number | undefined> {
   const endpoint = endpointOf(setup);
   const { baseUrl, model } = endpoint;

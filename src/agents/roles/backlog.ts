@@ -41,10 +41,8 @@ function lineOf({ id, title, kind, after }: ItemSpec): string {
   return `${id}${marks.length > 0 ? ` (${marks.join(', ')})` : ''}: ${title}`;
 }
 
-const inFull = (items: ItemSpec[]): string =>
-  items
-    .map((item) => [lineOf(item), item.details.replace(/^(?=.)/gm, '  ')].filter(Boolean).join('\n'))
-    .join('\n');
+const indented = (text: string) => text && `\n${text.replace(/^(?=.)/gm, '  ')}`;
+const inFull = (items: ItemSpec[]) => items.map((item) => lineOf(item) + indented(item.details)).join('\n');
 
 export function backlogSections(background: Background, items: ItemSpec[], questions: string[]): Section[] {
   if (items.length === 0) return [];

@@ -1,3 +1,4 @@
+// The two roles that change a running plan: steering by the owner, and the audit.
 import { z } from 'zod';
 import { planFaults } from '../../loop/state/graph.ts';
 import { bullets } from '../../text.ts';

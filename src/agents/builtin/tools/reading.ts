@@ -9,6 +9,7 @@ const GREP = `${GIT} grep --no-index --exclude-standard --no-color -nI`;
 const NO_MATCH = 1;
 const BAD_PATTERN = 128;
 const FAULTS_SHOWN = 10;
+const SYNTAX_LIMITS = 'syntax reads JavaScript, TypeScript, Python, Go, C and C++, up to 500 KB';
 
 /** In a pathspec a star matches slashes too. */
 const pathspec = (glob: string) => glob.replace(/\*\*\/?/g, '*');
@@ -102,11 +103,7 @@ export const syntax = tool({
   async use({ path }, context) {
     const { shown, text } = await readText(context, path);
     const faults = await context.engine.syntaxFaults(shown, text);
-    if (!faults) {
-      throw new ToolError(
-        `${shown} cannot be checked: syntax reads JavaScript, TypeScript, Python, Go, C and C++, up to 500 KB. Run its compiler.`,
-      );
-    }
+    if (!faults) throw new ToolError(`${shown} cannot be checked: ${SYNTAX_LIMITS}. Run its compiler.`);
     if (faults.length === 0) return `${shown} parses.`;
     const lines = linesOf(context.redact(text));
     const quoted = faults.slice(0, FAULTS_SHOWN).map((line) => `${line}|${lines[line - 1]?.trimEnd() ?? ''}`);
