@@ -37,9 +37,8 @@ export async function runWorker({ config, ...monitoring }: Monitoring & { config
   const note = { build: currentBuild(), target: targetId(await externalTarget()) };
   using lock = await acquireProcessLock('worker', note);
   if (!lock) {
-    throw new UserError(
-      `This home already has a worker (process ${lockHolder('worker')?.pid}). Run "handoff service stop" first.`,
-    );
+    const pid = lockHolder('worker')?.pid;
+    throw new UserError(`This home already has a worker (process ${pid}). Run "handoff service stop" first.`);
   }
   using _heartbeat = startHeartbeat(lock.descriptor);
   await startService((step) => logger.info(step));
@@ -54,7 +53,7 @@ export async function workForHome(endpoint: Endpoint, monitoring: Monitoring = {
     // A cancel reaches an activity only in the reply to a heartbeat.
     maxHeartbeatThrottleInterval: '1s',
   });
-  await using _branches = watchBranches(endpoint);
+  await using _branches = watchBranches(workers.service.client);
   using _runs = await watchRuns(workers.service);
   void applyWorkingHoursNow(workers.service);
   await workers.run();
@@ -90,10 +89,8 @@ const WORKFLOWS = {
   stickyQueueScheduleToStartTimeout: '1s',
 } satisfies Partial<WorkerOptions>;
 
-async function openWorkers(
-  { connectionOptions, namespace, taskQueue, dataConverter }: Endpoint,
-  monitoring: Monitoring,
-) {
+async function openWorkers(endpoint: Endpoint, monitoring: Monitoring) {
+  const { connectionOptions, namespace, taskQueue, dataConverter } = endpoint;
   delegateLaunches();
   startRuntime(monitoring);
   const workers: Worker[] = [];
@@ -103,23 +100,19 @@ async function openWorkers(
   for (const name of ['SIGINT', 'SIGTERM']) process.on(name, () => working || process.exit());
   const health = await serveHealth(monitoring, async () => {
     if (workers.length === 0 || workers.some((worker) => worker.getState() !== 'RUNNING')) return false;
-    return client.withDeadline(Date.now() + 3000, () =>
-      connection.workflowService.getSystemInfo({}).then(Boolean),
-    );
+    await client.withDeadline(Date.now() + 3000, () => connection.workflowService.getSystemInfo({}));
+    return true;
   });
   const connection = await connectWithRetries(connectionOptions);
   const client = new Client({ connection, namespace, dataConverter });
   // For what the worker does on the owner's behalf.
   const service = { client, taskQueue, async [Symbol.asyncDispose]() {} };
+  const ring = activity((trigger: ScheduleTrigger) => fireTrigger(service, trigger));
   return {
     service,
     activities: (queue: string, atOnce: number) => ({
       taskQueue: queue,
-      activities: {
-        ...activities,
-        takeEvents,
-        ring: activity((trigger: ScheduleTrigger) => fireTrigger(service, trigger)),
-      },
+      activities: { ...activities, takeEvents, ring },
       maxConcurrentActivityTaskExecutions: atOnce,
     }),
     async poll(options: WorkerOptions): Promise<void> {

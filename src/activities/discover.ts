@@ -1,11 +1,9 @@
 import { discoveryRole, type Plan } from '../agents/roles/discovery.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
 import type { DiscoveryInput } from '../loop/jobs/inputs.ts';
-import type { Discovered, Proposal } from '../loop/schema/outcomes.ts';
 import type { Charter } from '../loop/schema/texts.ts';
 import { listPaths } from '../repo/diff.ts';
 import { getText, putText, readerOf, storeItems } from '../repo/records/texts.ts';
-import type { Repository } from '../repo/repository.ts';
 import { missingPrograms } from '../verify/workbench/missing-programs.ts';
 import { type Pass, passActivity, runReadOnly } from './runtime/pass.ts';
 import { readBackground, readPlan } from './runtime/read-inputs.ts';
@@ -13,57 +11,48 @@ import { storeNote, storeText } from './runtime/store-results.ts';
 
 const MOST_FACTS = 200;
 
-export const discover: Activities['discover'] = passActivity(
-  'discovery',
-  async (pass, input): Promise<Discovered> => {
-    const { repo, journal } = pass;
-    const { graph, tip } = input;
-    const extension = input.extension && (await getText(repo, input.extension));
-    const background = await readBackground(pass);
-    const note = input.note && (await getText(repo, input.note));
-    const files = await listPaths(repo, tip);
-    const items = await readPlan(repo, input.items);
+export const discover: Activities['discover'] = passActivity('discovery', async (pass, input) => {
+  const { repo, journal } = pass;
+  const { graph, tip } = input;
+  const extension = input.extension && (await getText(repo, input.extension));
+  const background = await readBackground(pass);
+  const note = input.note && (await getText(repo, input.note));
+  const files = await listPaths(repo, tip);
+  const items = await readPlan(repo, input.items);
+  const backlog = await readBacklog(pass, input);
 
-    const backlog = input.backlog && (await readBacklog(repo, input.backlog));
+  const ending = await runReadOnly(pass, ({ shell }) =>
+    discoveryRole(background, {
+      ...{ files, items, graph, extension, backlog, note: note || null },
+      saveFact: (text) => journal.append({ is: 'fact', text }),
+      missingPrograms: (commands) => missingPrograms(shell, commands),
+    }),
+  );
 
-    const ending = await runReadOnly(pass, ({ shell }) =>
-      discoveryRole(background, {
-        ...{ files, items, graph, extension, backlog, note: note || null },
-        saveFact: (text) => journal.append({ is: 'fact', text }),
-        missingPrograms: (commands) => missingPrograms(shell, commands),
-      }),
-    );
+  const { charter } = background;
+  const saved = journal.entries.flatMap((entry) => (entry.is === 'fact' ? [entry.text] : []));
+  const facts = [...new Set([...charter.facts, ...(note ? note.facts : []), ...saved])].slice(-MOST_FACTS);
+  const report = ending.is === 'reported' ? ending.report : { handoff: ending.said };
+  if ('plan' in report) {
+    const extended = extension !== null && !charter.goal.endsWith(extension);
+    const goal = extended ? `${charter.goal}\n\n${extension}` : charter.goal;
+    const known = { goal, document: charter.document, facts };
+    return { is: 'plan', proposal: await storeProposal(pass, report.plan, known) };
+  }
+  const stored = await storeNote(pass, { summary: report.handoff, facts }, MOST_FACTS);
+  return ending.is === 'failed'
+    ? { is: 'failed', note: stored, why: await storeText(pass, ending.why) }
+    : { is: 'more', note: stored };
+});
 
-    const { charter } = background;
-    const saved = journal.entries.flatMap((entry) => (entry.is === 'fact' ? [entry.text] : []));
-    const facts = [...new Set([...charter.facts, ...(note ? note.facts : []), ...saved])].slice(-MOST_FACTS);
-    const report = ending.is === 'reported' ? ending.report : { handoff: ending.said };
-    if ('plan' in report) {
-      const extended = extension !== null && !charter.goal.endsWith(extension);
-      const goal = extended ? `${charter.goal}\n\n${extension}` : charter.goal;
-      const known = { goal, document: charter.document, facts };
-      return { is: 'plan', proposal: await storeProposal(pass, report.plan, known) };
-    }
-    const stored = await storeNote(pass, { summary: report.handoff, facts }, MOST_FACTS);
-    return ending.is === 'failed'
-      ? { is: 'failed', note: stored, why: await storeText(pass, ending.why) }
-      : { is: 'more', note: stored };
-  },
-);
-
-async function readBacklog(
-  repo: Repository,
-  { given, drafts, questions }: NonNullable<DiscoveryInput['backlog']>,
-) {
+async function readBacklog({ repo }: Pass, { backlog }: DiscoveryInput) {
+  if (!backlog) return backlog;
+  const { given, drafts, questions } = backlog;
   const read = await readerOf(repo, [given, ...drafts, ...questions]);
   return { given: read(given), drafts: drafts.map(read), questions: questions.map(read) };
 }
 
-async function storeProposal(
-  pass: Pass,
-  plan: Plan,
-  known: Pick<Charter, 'goal' | 'document' | 'facts'>,
-): Promise<Proposal> {
+async function storeProposal(pass: Pass, plan: Plan, known: Pick<Charter, 'goal' | 'document' | 'facts'>) {
   const { report, groundRules, setup, gates, items, questions, signoffs } = plan;
   return {
     charter: await putText(pass.repo, { ...known, report, groundRules }),

@@ -3,7 +3,6 @@
 import type { ItemInput } from '../loop/jobs/inputs.ts';
 import type { Work } from '../loop/schema/loop.ts';
 import type { ItemSpec } from '../loop/schema/plan.ts';
-import type { Checks } from '../loop/schema/texts.ts';
 import { mayBeEmpty } from '../loop/state/items.ts';
 import { KINDS } from '../loop/state/kinds.ts';
 import { permits } from '../loop/state/permissions.ts';
@@ -26,27 +25,18 @@ export async function inspect(pass: Pass, input: ItemInput, spec: ItemSpec, work
     ...{ base: merge?.commit ?? work.base, commit: work.commit },
     ...{ item: spec, settings, checks, mayBeEmpty: mayBeEmpty(item) },
   });
-  const refusals = [
-    ...(merge?.unresolved ?? []),
-    ...faults,
-    ...(await missingGateFaults(pass, input, spec, work)),
-  ];
+  const ungated = await missingGateFaults(pass, input, spec, work);
+  const refusals = [...(merge?.unresolved ?? []), ...faults, ...ungated];
   if (refusals.length > 0) {
-    return {
-      is: 'failed',
-      failure: await storeFailure(pass, 'refused', refusals.join('\n')),
-      launchError: null,
-    } as const;
+    const failure = await storeFailure(pass, 'refused', refusals.join('\n'));
+    return { is: 'failed', failure, launchError: null } as const;
   }
   const permission = await permissionOf(repo, item, signoffs);
   const lacking = evidence.filter((violation) => !permits(permission, violation));
   const needed = evidence.map(({ rule, path, version }) => ({ rule, path, version }));
   const violations = needed.length > 0 ? await putText(repo, needed) : undefined;
-  return {
-    is: 'done',
-    work: { ...work, violations },
-    missing: lacking.length > 0 ? await storeMissingPermission(repo, lacking) : null,
-  } as const;
+  const missing = lacking.length > 0 ? await storeMissingPermission(repo, lacking) : null;
+  return { is: 'done', work: { ...work, violations }, missing } as const;
 }
 
 /** In a merge, the agent answers only for how its tree differs from git's own. The rest is the owner's work. */
@@ -60,18 +50,13 @@ async function plainMerge(repo: Repository, work: Work, theirs: string) {
   };
 }
 
-// In a loop with no gates, as in an empty folder, the gates for a change are inferred from its own files.
-
 const MANIFESTS =
   'go.mod, Cargo.toml, pyproject.toml, a package.json with a test script, or a Makefile with a test target';
 
 export const NO_GATES = `There are no gates yet. The engine will infer them from what you leave at the root: ${MANIFESTS}.`;
 
-export async function impliedGates(
-  { repo }: Pass,
-  input: ItemInput,
-  tree: string,
-): Promise<Checks | undefined> {
+/** In a loop with no gates, as in an empty folder, the gates for a change are inferred from its own files. */
+export async function impliedGates({ repo }: Pass, input: ItemInput, tree: string) {
   if (!input.infersGates) return undefined;
   const hasSetup = input.checks.setup !== null;
   const byManifest = await checksAt(repo, tree, hasSetup);
@@ -82,17 +67,11 @@ export async function impliedGates(
 }
 
 /** A new project, or a project's first tests, must come with a way to run them. */
-export async function missingGateFaults(
-  { repo, settings }: Pass,
-  input: ItemInput,
-  spec: ItemSpec,
-  work: Work,
-) {
+async function missingGateFaults({ repo, settings }: Pass, input: ItemInput, spec: ItemSpec, work: Work) {
   if (!input.infersGates || work.inferred || spec.check || !KINDS[spec.kind].bringsTests) return [];
   const isTest = testFileMatcher(settings.tests);
   const [before, after] = [await listPaths(repo, work.base), await listPaths(repo, work.commit)];
   const isFirst = before.length === 0 || (after.some(isTest) && !before.some(isTest));
-  return isFirst
-    ? [`Nothing says how to test this change. Add tests, and at the root one of: ${MANIFESTS}.`]
-    : [];
+  if (!isFirst) return [];
+  return [`Nothing says how to test this change. Add tests, and at the root one of: ${MANIFESTS}.`];
 }

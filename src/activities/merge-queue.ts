@@ -1,3 +1,4 @@
+// The steps of the merge queue (build, verify and land), and the last run of the gates before delivery.
 import { appendFile } from 'node:fs/promises';
 import { loopPaths } from '../home/paths.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
@@ -27,9 +28,8 @@ export const build: Activities['build'] = activity(async (input) => {
 
   const candidate = await buildCandidate(repo, { parent, commit, merge });
   if (candidate.is === 'conflict') {
-    const regenerated =
-      !merge &&
-      (await regenerateLockfiles(context, { parent, commit, conflict: candidate, setup: checks.setup }));
+    const clash = { parent, commit, conflict: candidate, setup: checks.setup };
+    const regenerated = !merge && (await regenerateLockfiles(context, clash));
     if (regenerated) return { is: 'built', commit: regenerated };
     return conflict(`The change conflicts with what has landed since, in: ${candidate.files.join(', ')}`);
   }
@@ -58,43 +58,29 @@ export const verify: Activities['verify'] = activity(async (input) => {
   });
   // A failure in the owner's own commits goes to a pass, and costs no attempt.
   const isOwners = item.origin.is === 'merge' && item.passes === 0;
+  const refusal = async (why: string) => ({
+    ...(await storeFailure(context, 'refused', why)),
+    passing: UNPROVEN,
+  });
 
   switch (verification.is) {
     case 'green': {
-      const violations = [
-        ...verification.proof.permissionsUsed,
-        ...(work.violations ? await getText(repo, work.violations) : []),
-      ];
-      const permissionsUsed = [
-        ...new Map(
-          violations.map((violation) => [`${violation.rule} ${violation.path}`, violation]),
-        ).values(),
-      ];
-      const proof = { ...verification.proof, permissionsUsed };
+      const inspected = work.violations ? await getText(repo, work.violations) : [];
+      const violations = [...verification.proof.permissionsUsed, ...inspected];
+      const distinct = new Map(violations.map((used) => [`${used.rule} ${used.path}`, used]));
+      const proof = { ...verification.proof, permissionsUsed: [...distinct.values()] };
       const detail = `The gates are green, but nothing proves the change: ${proof.unproven}\nAdd a test that fails without it. If none can be written, say why in your summary.`;
-      const unproven =
-        proof.unproven === null
-          ? null
-          : { ...(await storeFailure(context, 'refused', detail)), passing: UNPROVEN };
+      const unproven = proof.unproven === null ? null : await refusal(detail);
       return { is: 'green', proof: await putText(repo, proof), unproven };
     }
     case 'red': {
       const { detail, signature, withOthers, passing } = verification;
-      const told = withOthers
-        ? `The change passed alone, but fails with what has landed since.\n${detail}`
-        : detail;
-      return {
-        is: 'red',
-        failure: { ...(await storeFailure(context, 'gate', told, signature)), passing },
-        withOthers: withOthers || isOwners,
-      };
+      const preface = withOthers ? 'The change passed alone, but fails with what has landed since.\n' : '';
+      const failure = await storeFailure(context, 'gate', preface + detail, signature);
+      return { is: 'red', failure: { ...failure, passing }, withOthers: withOthers || isOwners };
     }
     case 'refused':
-      return {
-        is: 'red',
-        failure: { ...(await storeFailure(context, 'refused', verification.detail)), passing: UNPROVEN },
-        withOthers: false,
-      };
+      return { is: 'red', failure: await refusal(verification.detail), withOthers: false };
     case 'needs':
       return { is: 'needsPermission', missing: await storeMissingPermission(repo, verification.evidence) };
   }
@@ -108,9 +94,7 @@ export const land: Activities['land'] = activity(async ({ loop, from, to }) => {
 export const deliver: Activities['deliver'] = activity(async (input) => {
   const context = await openRunContext(input);
   using _slot = await gateCapacity.claim(input.loop, input.gatesAtOnce, context.signal);
-  const result = await verifyDelivery(context, {
-    ...input,
-    knownReds: await readKnownReds(context.repo, input),
-  });
+  const knownReds = await readKnownReds(context.repo, input);
+  const result = await verifyDelivery(context, { ...input, knownReds });
   return result.is === 'green' ? result : { is: 'red', detail: await storeText(context, result.detail) };
 });

@@ -25,10 +25,9 @@ export const notify: Activities['notify'] = activity(
     withMutex(`notify ${input.loop}`, async () => {
       const paths = loopPaths(input.loop);
       const repo = await openRepository(input.loop);
-      const read = await readerOf(repo, [
-        ...input.questions.flatMap(({ topic }) => textsOfTopic(topic)),
-        ...(input.stalled?.is === 'model' && input.stalled.detail ? [input.stalled.detail] : []),
-      ]);
+      const asked = input.questions.flatMap(({ topic }) => textsOfTopic(topic));
+      const whyStalled = input.stalled?.is === 'model' ? input.stalled.detail : null;
+      const read = await readerOf(repo, [...asked, whyStalled]);
       const notification = notificationOf(input, read);
       if (!notification) return { error: null };
 

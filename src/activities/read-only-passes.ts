@@ -1,3 +1,4 @@
+// The passes that change no file: review, reflect, split, audit, steer and ask.
 import { readTranscript } from '../agents/journal/transcript.ts';
 import { askRole } from '../agents/roles/ask.ts';
 import { reflectRole, splitRole } from '../agents/roles/failed-item.ts';
@@ -7,7 +8,6 @@ import { passesOf, passPath } from '../home/loop-files.ts';
 import { readSnapshot } from '../home/snapshot.ts';
 import { NO_CHANGE } from '../loop/items/plan-changes.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
-import type { Audited, Reflected, Replied, Reviewed, Split, Steered } from '../loop/schema/outcomes.ts';
 import type { Status } from '../loop/status/status.ts';
 import { changedFiles } from '../repo/diff.ts';
 import { getText, putText, storeItems } from '../repo/records/texts.ts';
@@ -15,7 +15,7 @@ import { passActivity, runReadOnly, whyNoReport } from './runtime/pass.ts';
 import { readBackground, readFailed, readPatch, readPlan, readSpec } from './runtime/read-inputs.ts';
 import { sanitize, storeFailure, storeText } from './runtime/store-results.ts';
 
-export const review: Activities['review'] = passActivity('review', async (pass, input): Promise<Reviewed> => {
+export const review: Activities['review'] = passActivity('review', async (pass, input) => {
   const { work, note } = input.item.latest;
   const part = reviewRole(await readBackground(pass), {
     item: await readSpec(pass.repo, input.item),
@@ -25,73 +25,51 @@ export const review: Activities['review'] = passActivity('review', async (pass, 
   });
   const ending = await runReadOnly(pass, part, work);
   if (ending.is !== 'reported') {
-    return {
-      is: 'silent',
-      failure: await storeFailure(pass, 'review', `The review failed. ${whyNoReport(ending)}`),
-    };
+    const detail = `The review failed. ${whyNoReport(ending)}`;
+    return { is: 'silent', failure: await storeFailure(pass, 'review', detail) };
   }
   if (ending.report.approve) return { is: 'approved' };
   const detail = `The reviewer asked for changes:\n${ending.report.reasons}`;
   return { is: 'changes', failure: await storeFailure(pass, 'review', detail) };
 });
 
-export const reflect: Activities['reflect'] = passActivity(
-  'reflect',
-  async (pass, input): Promise<Reflected> => {
-    const part = reflectRole(await readBackground(pass), await readFailed(pass.repo, input.item));
-    const ending = await runReadOnly(pass, part);
-    const said = ending.is === 'reported' ? '' : sanitize(pass, ending.said, 1200);
-    return said ? { is: 'reflected', reflection: await putText(pass.repo, said) } : { is: 'silent' };
-  },
-);
+export const reflect: Activities['reflect'] = passActivity('reflect', async (pass, input) => {
+  const part = reflectRole(await readBackground(pass), await readFailed(pass.repo, input.item));
+  const ending = await runReadOnly(pass, part);
+  const said = ending.is === 'reported' ? '' : sanitize(pass, ending.said, 1200);
+  return said ? { is: 'reflected', reflection: await putText(pass.repo, said) } : { is: 'silent' };
+});
 
-export const split: Activities['split'] = passActivity('split', async (pass, input): Promise<Split> => {
+export const split: Activities['split'] = passActivity('split', async (pass, input) => {
   const part = splitRole(await readBackground(pass), await readFailed(pass.repo, input.item));
   const ending = await runReadOnly(pass, part);
   if (ending.is !== 'reported') return { is: 'silent' };
 
   const idOf = (index: number) => `${input.item.id.slice(0, 60).replace(/[._-]$/, '')}.${index + 1}`;
-  const parts = ending.report.map((spec, index) => ({
-    ...spec,
-    id: idOf(index),
-    after: index === 0 ? [] : [idOf(index - 1)],
-  }));
+  const parts = ending.report.map((spec, at) => ({ ...spec, id: idOf(at), after: at ? [idOf(at - 1)] : [] }));
   return { is: 'split', parts: await storeItems(pass.repo, parts) };
 });
 
-export const audit: Activities['audit'] = passActivity('audit', async (pass, input): Promise<Audited> => {
+export const audit: Activities['audit'] = passActivity('audit', async (pass, input) => {
   const { repo } = pass;
-  const changed = (await changedFiles(repo, input.base, input.tip)).map(
-    ({ path, status }) => `${path} (${status})`,
-  );
+  const changes = await changedFiles(repo, input.base, input.tip);
+  const changed = changes.map(({ path, status }) => `${path} (${status})`);
   const part = auditRole(await readBackground(pass), await readPlan(repo, input.items), changed);
   const ending = await runReadOnly(pass, part);
   if (ending.is !== 'reported') {
     const gaps = await putText(repo, [`The branch was not audited against the goal. ${whyNoReport(ending)}`]);
     return { is: 'audited', items: [], gaps };
   }
-  const found = ending.report.map((spec, index) => ({
-    ...spec,
-    id: input.freeIds[index] ?? '',
-    after: [],
-  }));
-  const gaps = found.map(({ title, details }) =>
-    sanitize(pass, [title, details].filter(Boolean).join(': '), 1000),
-  );
-  return {
-    is: 'audited',
-    items: await storeItems(repo, found),
-    gaps: gaps.length > 0 ? await putText(repo, gaps) : null,
-  };
+  const found = ending.report.map((spec, at) => ({ ...spec, id: input.freeIds[at] ?? '', after: [] }));
+  const items = await storeItems(repo, found);
+  const gaps = found.map((gap) => sanitize(pass, [gap.title, gap.details].filter(Boolean).join(': '), 1000));
+  return { is: 'audited', items, gaps: gaps.length > 0 ? await putText(repo, gaps) : null };
 });
 
-export const steer: Activities['steer'] = passActivity('steer', async (pass, input): Promise<Steered> => {
+export const steer: Activities['steer'] = passActivity('steer', async (pass, input) => {
   const items = await readPlan(pass.repo, input.items);
-  const part = steerRole(await readBackground(pass), {
-    words: await getText(pass.repo, input.words),
-    graph: input.graph,
-    items,
-  });
+  const words = await getText(pass.repo, input.words);
+  const part = steerRole(await readBackground(pass), { words, graph: input.graph, items });
   const ending = await runReadOnly(pass, part);
   if (ending.is !== 'reported') {
     const summary = await storeText(pass, `The model proposed no change of plan. ${whyNoReport(ending)}`);
@@ -105,26 +83,19 @@ export const steer: Activities['steer'] = passActivity('steer', async (pass, inp
     return { ...old, ...spec, check: spec.check ?? old?.check };
   });
   const stored = { add: await storeItems(pass.repo, add), edit: await storeItems(pass.repo, edited) };
-  return {
-    is: 'proposed',
-    change: { ...NO_CHANGE, ...stored, drop, first },
-    summary: await storeText(pass, summary),
-  };
+  const change = { ...NO_CHANGE, ...stored, drop, first };
+  return { is: 'proposed', change, summary: await storeText(pass, summary) };
 });
 
 const MOST_TRANSCRIPTS = 3;
 const LONGEST_TRANSCRIPT = 12_000;
 
-export const ask: Activities['ask'] = passActivity('ask', async (pass, input): Promise<Replied> => {
+export const ask: Activities['ask'] = passActivity('ask', async (pass, input) => {
   const status = (await readSnapshot(input.loop))?.status;
   if (!status) return { is: 'failed', text: await storeText(pass, 'The loop has no status yet.') };
   const words = await getText(pass.repo, input.words);
-  const part = askRole(await readBackground(pass), {
-    words,
-    items: await readPlan(pass.repo, input.items),
-    status,
-    transcripts: await lastTranscripts(status, words),
-  });
+  const [items, transcripts] = [await readPlan(pass.repo, input.items), await lastTranscripts(status, words)];
+  const part = askRole(await readBackground(pass), { words, items, status, transcripts });
   const ending = await runReadOnly(pass, part);
   return ending.is === 'reported'
     ? { is: 'replied', text: await storeText(pass, ending.report) }

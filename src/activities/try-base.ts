@@ -4,7 +4,7 @@ import { availableParallelism } from 'node:os';
 import { probeAgent } from '../agents/run.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
 import type { TrialInput } from '../loop/jobs/inputs.ts';
-import type { RedGate, Tried } from '../loop/schema/outcomes.ts';
+import type { Tried } from '../loop/schema/outcomes.ts';
 import type { Baseline, GateBaseline, Trial } from '../loop/schema/texts.ts';
 import { listPaths } from '../repo/diff.ts';
 import { putText, readerOf } from '../repo/records/texts.ts';
@@ -19,10 +19,8 @@ export const tryBase: Activities['tryBase'] = activity(async (input) => {
   const context = await openRunContext(input);
   const startedAt = Date.now();
   const agent = { settings: context.settings.agent, environment: context.environment };
-  const { usage, setback, ...found } = await probeAgent(agent, context.signal, {
-    ...context,
-    checkout: context.repo.checkout,
-  });
+  const owner = { ...context, checkout: context.repo.checkout };
+  const { usage, setback, ...found } = await probeAgent(agent, context.signal, owner);
   const spent = () => ({ usage, contextTokens: 0, startedAt, ms: Date.now() - startedAt });
   if (setback) return { is: 'setback', setback: await storeSetback(context, setback), spent: spent() };
 
@@ -32,51 +30,42 @@ export const tryBase: Activities['tryBase'] = activity(async (input) => {
 
 async function judge(context: RunContext, input: TrialInput, trial: Trial): Promise<Tried> {
   const { setup, gates } = trial.baseline;
-  const unrun = Object.entries(setup?.green === false ? input.checks.gates : {}).map(([name, command]) => ({
-    ...{ name, command, tests: null, output: '' },
-  }));
-  const red = await Promise.all(
-    [...gates.filter(({ green }) => !green), ...unrun].map((gate) => redGate(context, input, gate)),
-  );
+  const unrun = Object.entries(setup?.green === false ? input.checks.gates : {});
+  const failing = [
+    ...gates.filter(({ green }) => !green),
+    ...unrun.map(([name, command]) => ({ name, command, tests: null, output: '' })),
+  ];
+  const red = await Promise.all(failing.map((gate) => redGate(context, input, gate)));
   // Set-up may fail where there is no project yet, and the plan builds it.
   if (setup?.green === false && !(red.length > 0 && red.every(({ builtBy }) => builtBy))) {
     const failed = `Set-up (${setup.command}) fails on the base:\n${setup.output}`;
     const detail = sanitize(context, `${failed}\nFix that, or "setup" in handoff.yaml, then resume.`, 3500);
-    return {
-      is: 'broken',
-      detail: await putText(context.repo, detail),
-      note: await storeNote(context, { summary: `${failed}\nFix the plan's set-up.` }),
-    };
+    const note = await storeNote(context, { summary: `${failed}\nFix the plan's set-up.` });
+    return { is: 'broken', detail: await putText(context.repo, detail), note };
   }
   const ms = gates.reduce((sum, gate) => sum + gate.ms, setup?.ms ?? 0);
-  return {
-    is: 'tried',
-    report: await putText(context.repo, trial),
-    ms,
-    gatesAtOnce: gatesAtOnce(trial.baseline),
-    red,
-  };
+  const report = await putText(context.repo, trial);
+  return { is: 'tried', report, ms, gatesAtOnce: gatesAtOnce(trial.baseline), red };
 }
+
+type FailingGate = Pick<GateBaseline, 'name' | 'command' | 'tests' | 'output'>;
 
 async function redGate(
   context: RunContext,
   input: TrialInput,
-  { name, command, tests, output }: Pick<GateBaseline, 'name' | 'command' | 'tests' | 'output'>,
-): Promise<RedGate> {
+  { name, command, tests, output }: FailingGate,
+) {
   const gate = { gate: name, output: await storeText(context, output) };
   if (tests && tests.red.length > 0)
     return { ...gate, tests: await putText(context.repo, tests.red), builtBy: null };
 
-  const read = await readerOf(
-    context.repo,
-    input.drafts.flatMap(({ spec }) => spec ?? []),
-  );
-  const builder = input.drafts.find(
-    ({ gates, spec }) => name in gates || (spec && read(spec).check === command),
-  );
+  const { drafts } = input;
+  const specs = drafts.map(({ spec }) => spec);
+  const read = await readerOf(context.repo, specs);
+  const builder = drafts.find(({ gates, spec }) => name in gates || (spec && read(spec).check === command));
   const isEmpty =
     input.discovered && (await listPaths(context.repo, input.tip)).every((path) => NOT_CODE.test(path));
-  const scaffold = isEmpty ? input.drafts.find(({ isRoot }) => isRoot) : undefined;
+  const scaffold = isEmpty ? drafts.find(({ isRoot }) => isRoot) : undefined;
   return { ...gate, tests: null, builtBy: (builder ?? scaffold)?.id ?? null };
 }
 

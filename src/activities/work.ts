@@ -7,11 +7,11 @@ import { type WorkReport, workRole } from '../agents/roles/work.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
 import type { ItemInput } from '../loop/jobs/inputs.ts';
 import type { Work } from '../loop/schema/loop.ts';
-import type { Worked } from '../loop/schema/outcomes.ts';
 import type { ItemSpec } from '../loop/schema/plan.ts';
 import { KINDS } from '../loop/state/kinds.ts';
 import { commitTree, itemMessage, keepOnRef } from '../repo/commits.ts';
 import { getText, putText } from '../repo/records/texts.ts';
+import type { WorkspaceSnapshot } from '../repo/workspace/snapshot.ts';
 import { digest } from '../sandbox/output/digest.ts';
 import { paragraphs } from '../text.ts';
 import { openWorkbench, type Workbench } from '../verify/workbench/workbench.ts';
@@ -22,9 +22,7 @@ import { sanitize, storeFailure, storeNote, storeText } from './runtime/store-re
 import { gitFor } from './work/git.ts';
 import { startingPoint } from './work/starting-point.ts';
 
-export const work: Activities['work'] = passActivity('work', workOn);
-
-async function workOn(pass: Pass, input: ItemInput): Promise<Worked> {
+export const work: Activities['work'] = passActivity('work', async (pass, input) => {
   const { repo, journal } = pass;
   const { item, checks } = input;
   const spec = await readSpec(repo, item);
@@ -49,7 +47,7 @@ async function workOn(pass: Pass, input: ItemInput): Promise<Worked> {
     await keepOnRef(repo, ['items', item.id, `${input.pass}-${input.run}-${activityInfo().attempt}`], id);
     return { base, commit: id, tree };
   };
-  let latest: Awaited<ReturnType<typeof bench.snapshot>> | undefined;
+  let latest: WorkspaceSnapshot | undefined;
   const save = async (subject?: string) => {
     latest = await bench.snapshot();
     return commit(latest.tree, subject);
@@ -65,15 +63,13 @@ async function workOn(pass: Pass, input: ItemInput): Promise<Worked> {
     inferGates: input.infersGates ? inferGates : undefined,
   };
 
+  const neighbours = await withNotes(input.neighbours);
   const part = workRole(background, {
     item: spec,
     files: await readExcerpts(pass, start.tree, spec.reads),
     permissions: [...input.signoffs, ...item.permissions],
     dependencies: await withNotes(input.groundwork),
-    facts: [
-      ...background.charter.facts,
-      ...(await withNotes(input.neighbours)).flatMap(({ note }) => note.facts),
-    ],
+    facts: [...background.charter.facts, ...neighbours.flatMap(({ note }) => note.facts)],
     note: earlier ? earlier.summary : '',
     calls: item.history.calls,
     attempts: await readAttempts(repo, item),
@@ -95,41 +91,29 @@ async function workOn(pass: Pass, input: ItemInput): Promise<Worked> {
   const { tree, heldBack } =
     latest && journal.entries.at(-1)?.is === 'report' ? latest : await bench.snapshot();
   const report = reportOf(ending);
-  const committed = await commit(
-    tree,
-    report.subject && sanitize(pass, report.subject, 200),
-    sanitize(pass, report.summary ?? '', 4000),
-  );
+  const subject = report.subject && sanitize(pass, report.subject, 200);
+  const committed = await commit(tree, subject, sanitize(pass, report.summary ?? '', 4000));
   const work = { ...committed, inferred: await impliedGates(pass, input, tree) };
+  const summary = report.summary ?? report.said;
+  const heldBackNotice = heldBack.length > 0 ? [`Held back from the commit: ${heldBack.join(', ')}`] : [];
   const note = await storeNote(pass, {
-    summary: report.summary ?? report.said,
+    summary,
     facts: [...(earlier ? earlier.facts : []), ...(report.facts ?? [])],
-    noticed: [
-      ...(earlier ? earlier.noticed : []),
-      ...(report.noticed ?? []),
-      ...(heldBack.length > 0 ? [`Held back from the commit: ${heldBack.join(', ')}`] : []),
-    ],
+    noticed: [...(earlier ? earlier.noticed : []), ...(report.noticed ?? []), ...heldBackNotice],
   });
-  const question =
-    report.outcome === 'ask' ? null : await contextQuestion(bench, report.summary ?? report.said);
+  const question = report.outcome === 'ask' ? null : await contextQuestion(bench, summary);
   if (question) return { work, note, is: 'ask', text: await storeText(pass, question), options: [] };
-  return {
-    work,
-    note,
-    ...(await outcomeOf(pass, input, { ending, spec, work, changed: tree !== start.tree })),
-  };
-}
+  const outcome = await outcomeOf(pass, input, { ending, spec, work, changed: tree !== start.tree });
+  return { work, note, ...outcome };
+});
 
 type End = Exclude<Ending<WorkReport>, { is: 'setback' }>;
+type Ended = { ending: End; spec: ItemSpec; work: Work; changed: boolean };
 
 const reportOf = (ending: End): WorkReport =>
   ending.is === 'reported' ? ending.report : { outcome: 'more', said: ending.said };
 
-async function outcomeOf(
-  pass: Pass,
-  input: ItemInput,
-  { ending, spec, work, changed }: { ending: End; spec: ItemSpec; work: Work; changed: boolean },
-) {
+async function outcomeOf(pass: Pass, input: ItemInput, { ending, spec, work, changed }: Ended) {
   if (ending.is === 'failed') {
     const output = sanitize(pass, `${ending.why}\n${ending.said}`, 2000);
     const launchError = ending.atOnce && !changed ? await putText(pass.repo, output) : null;
@@ -141,18 +125,13 @@ async function outcomeOf(
     case 'done':
       return inspect(pass, input, spec, work);
     case 'more': {
-      const failure = await storeFailure(
-        pass,
-        'agent',
-        'Two passes in a row changed nothing, and asked for more.',
-      );
+      const idled = 'Two passes in a row changed nothing, and asked for more.';
+      const failure = await storeFailure(pass, 'agent', idled);
       return { is: 'more', changed: changed || !KINDS[spec.kind].lands, failure } as const;
     }
     case 'ask': {
-      const text = await storeText(
-        pass,
-        question || summary || said || 'The agent stopped to ask, but gave no question.',
-      );
+      const asked = question || summary || said || 'The agent stopped to ask, but gave no question.';
+      const text = await storeText(pass, asked);
       const offered = options.slice(0, 8).map((option) => sanitize(pass, option, 300));
       const asksGrant = Object.values(grant ?? {}).some((values) => values?.length);
       return { is: 'ask', text, options: offered, grant: asksGrant ? grant : undefined, call } as const;

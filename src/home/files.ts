@@ -1,16 +1,6 @@
 // File reads and crash-safe writes.
 import { randomUUID } from 'node:crypto';
-import {
-  closeSync,
-  existsSync,
-  linkSync,
-  openSync,
-  readdirSync,
-  readFileSync,
-  readSync,
-  rmSync,
-  writeFileSync,
-} from 'node:fs';
+import fs from 'node:fs';
 import { rename, rm, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { assertKnownFormat } from '../format.ts';
@@ -34,29 +24,28 @@ export function unlessUnreadable<T>(read: () => T): T | null {
   }
 }
 
+export const readIfPresent = (path: string): string | null =>
+  unlessAbsent(() => fs.readFileSync(path, 'utf8'));
+
 export function readBytes(file: string | Buffer, start: number, length: number): Buffer {
-  const descriptor = openSync(file, 'r');
+  const descriptor = fs.openSync(file, 'r');
   try {
     const bytes = Buffer.alloc(length);
-    return bytes.subarray(0, readSync(descriptor, bytes, 0, length, start));
+    return bytes.subarray(0, fs.readSync(descriptor, bytes, 0, length, start));
   } finally {
-    closeSync(descriptor);
+    fs.closeSync(descriptor);
   }
 }
 
 export async function readJson<T>(path: string): Promise<T | null> {
-  const text = unlessAbsent(() => readFileSync(path, 'utf8'));
+  const text = readIfPresent(path);
   const stored = text === null ? null : JSON.parse(text);
   assertKnownFormat(path, stored);
   return stored;
 }
 
 /** Readers see the old file or the new one, never a part. Only the owner can read it. */
-export async function writeAtomically(
-  path: string,
-  content: string | Float32Array,
-  { flush = false } = {},
-): Promise<void> {
+export async function writeAtomically(path: string, content: string | Float32Array, { flush = false } = {}) {
   const draft = `${path}.${randomUUID()}`;
   try {
     await writeFile(draft, content, { mode: 0o600, flush });
@@ -72,30 +61,26 @@ export const writeJson = (path: string, value: unknown): Promise<void> =>
 
 /** On a pool, each other machine appends to its own copy of a file, stored as `<path>.<suffix>`. */
 export function copiesFromOtherMachines(path: string): string[] {
-  const names = unlessAbsent(() => readdirSync(dirname(path))) ?? [];
-  return names
-    .filter((name) => name.startsWith(`${basename(path)}.`))
-    .map((name) => join(dirname(path), name));
+  const names = unlessAbsent(() => fs.readdirSync(dirname(path))) ?? [];
+  const copies = names.filter((name) => name.startsWith(`${basename(path)}.`));
+  return copies.map((name) => join(dirname(path), name));
 }
 
 /** The lines of a file and of its copies from other machines. */
 export function readMergedLines(path: string): string[] {
-  const texts = [path, ...copiesFromOtherMachines(path)].map((file) =>
-    unlessAbsent(() => readFileSync(file, 'utf8')),
-  );
-  return texts.flatMap((text) => text?.split('\n') ?? []);
+  return [path, ...copiesFromOtherMachines(path)].flatMap((file) => readIfPresent(file)?.split('\n') ?? []);
 }
 
 /** Safe against concurrent writers, because link, unlike rename, never replaces a file. */
 export function writeIfAbsent(path: string, content: string | Buffer): void {
-  if (existsSync(path)) return;
+  if (fs.existsSync(path)) return;
   const draft = `${path}.${randomUUID()}`;
   try {
-    writeFileSync(draft, content, { mode: 0o600, flush: true });
-    linkSync(draft, path);
+    fs.writeFileSync(draft, content, { mode: 0o600, flush: true });
+    fs.linkSync(draft, path);
   } catch (error) {
-    if (!existsSync(path)) throw error;
+    if (!fs.existsSync(path)) throw error;
   } finally {
-    rmSync(draft, { force: true });
+    fs.rmSync(draft, { force: true });
   }
 }

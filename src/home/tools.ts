@@ -1,6 +1,6 @@
 // Programs that Handoff fetches for itself, into toolsFolder().
 import { createHash } from 'node:crypto';
-import { accessSync, constants, createWriteStream, existsSync, statSync } from 'node:fs';
+import { accessSync, constants, createWriteStream, statSync } from 'node:fs';
 import { mkdir, mkdtemp, readdir, rm, symlink } from 'node:fs/promises';
 import { basename, delimiter, isAbsolute, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
@@ -10,6 +10,7 @@ import { lockIfFree, waitForLock } from './lock.ts';
 import { toolsFolder } from './paths.ts';
 
 export type OnProgress = (line: string) => void;
+type Archive = { url: string; sha256: string };
 
 const FETCH_TIMEOUT_MS = 20 * 60_000;
 
@@ -42,11 +43,7 @@ export function fetchedProgram(packageSpec: string, program: string): string | n
 }
 
 /** Gives null if the program has not been fetched and no conda tool is on PATH. */
-export async function fetchFromCondaForge(
-  packageSpec: string,
-  program: string,
-  onProgress?: OnProgress,
-): Promise<string | null> {
+export async function fetchFromCondaForge(packageSpec: string, program: string, onProgress?: OnProgress) {
   const conda = findOnPath('micromamba') ?? findOnPath('mamba') ?? findOnPath('conda');
   if (!conda) return fetchedProgram(packageSpec, program);
   return fetchOnce(packageSpec, program, onProgress, async (prefix) => {
@@ -71,9 +68,9 @@ export function fetchFromNpm(packageSpec: string, program: string, onProgress?: 
 export function fetchArchive(
   packageSpec: string,
   program: string,
-  archive: { url: string; sha256: string },
+  archive: Archive,
   onProgress?: OnProgress,
-): Promise<string> {
+) {
   return fetchOnce(packageSpec, program, onProgress, async (prefix) => {
     onProgress?.(`Fetching ${archive.url}, once`);
     const file = `${prefix}.tar.gz`;
@@ -134,11 +131,11 @@ async function fetchOnce(
 
   const attempts = `${link}.files`;
   await rm(link, { force: true });
-  for (const abandoned of existsSync(attempts) ? await readdir(attempts) : []) {
+  await mkdir(attempts, { recursive: true });
+  for (const abandoned of await readdir(attempts)) {
     // An installer that outlived its command may still be writing there.
     await rm(join(attempts, abandoned), { recursive: true, force: true }).catch(() => {});
   }
-  await mkdir(attempts, { recursive: true });
   const folder = await mkdtemp(join(attempts, 'try-'));
   const prefix = join(folder, 'prefix');
   try {

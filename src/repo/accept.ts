@@ -7,32 +7,25 @@ import { configArgs, nulFields, ownerGit, ownerVariables } from './git/run.ts';
 import type { Repository } from './repository.ts';
 
 /** Moves `branch` to a descendant, with its files if it is checked out. Uncommitted work is never overwritten. */
-export async function fastForward(checkoutRoot: string, branch: string, commit: string): Promise<void> {
-  const current = await branchCommit(checkoutRoot, branch);
-  if (!current) throw new UserError(`${checkoutRoot} has no branch "${branch}" any more.`);
-  if (await descendsFrom(checkoutRoot, current, commit)) return;
-  if (!(await descendsFrom(checkoutRoot, commit, current))) {
+export async function fastForward(root: string, branch: string, commit: string): Promise<void> {
+  const current = await branchCommit(root, branch);
+  if (!current) throw new UserError(`${root} has no branch "${branch}" any more.`);
+  if (await descendsFrom(root, current, commit)) return;
+  if (!(await descendsFrom(root, commit, current)))
     throw new UserError(
       `${branch} has commits that the loop lacks. Run "handoff sync" to bring them in first.`,
     );
-  }
-  const worktree = await worktreeOf(checkoutRoot, branch);
+  const worktree = await worktreeOf(root, branch);
   if (worktree) {
-    const flags = [
-      '--quiet',
-      '--ff-only',
-      '--no-autostash',
-      '--no-overwrite-ignore',
-      '--no-verify-signatures',
-    ];
+    const flags = ['--ff-only', '--no-autostash', '--no-overwrite-ignore', '--no-verify-signatures'];
     const settings = configArgs([`branch.${branch}.mergeOptions=`, ...(await namedHooksOff(worktree))]);
-    await ownerGit(worktree, [...settings, 'merge', ...flags, commit]).catch(
+    await ownerGit(worktree, [...settings, 'merge', '--quiet', ...flags, commit]).catch(
       asUserError(`move ${branch} in ${worktree}, and nothing was changed`),
     );
   } else {
     // Unlike update-ref, a fetch refuses a branch that is being rebased or bisected.
     const fetch = [...FETCH, '.', `${commit}:refs/heads/${branch}`];
-    await ownerGit(checkoutRoot, fetch).catch(asUserError(`move ${branch}`));
+    await ownerGit(root, fetch).catch(asUserError(`move ${branch}`));
   }
 }
 
@@ -55,15 +48,11 @@ async function namedHooksOff(root: string): Promise<string[]> {
 const asOwner = (baseDir: string) => simpleGit({ baseDir, allowEnvironment: Object.keys(ownerVariables()) });
 
 /** Pushes with the owner's remote, credentials and hooks, never with force. Returns the remote's name. */
-export async function pushBranch(
-  checkoutRoot: string,
-  branch: string,
-  source = `refs/heads/${branch}`,
-): Promise<string> {
-  const remote = await pushRemote(checkoutRoot, branch);
+export async function pushBranch(root: string, branch: string, source = `refs/heads/${branch}`) {
+  const remote = await pushRemote(root, branch);
   // With the branch checked out, a pre-push hook would run an agent's code outside the sandbox.
-  const hooks = (await findCheckout(checkoutRoot))?.branch === branch ? ['--no-verify'] : [];
-  await asOwner(checkoutRoot)
+  const hooks = (await findCheckout(root))?.branch === branch ? ['--no-verify'] : [];
+  await asOwner(root)
     .push(remote, `${source}:refs/heads/${branch}`, hooks)
     .catch((error: Error) => {
       throw new UserError(`Git could not push ${branch} to ${remote}:\n${error.message.trim()}`);

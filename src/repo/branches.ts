@@ -61,12 +61,10 @@ function whyNotMoved({ ownerGitDir }: Repository, branch: string, reason: string
   return existsSync(lock) ? `the refs are locked; if no git is running, delete ${lock}` : reason;
 }
 
+type Heads = { name: string; tip: string; docs: string };
+
 /** Returns why the branches lag, if they do, and any commit of the owner's that the tip lacks. */
-export async function syncBranches(
-  repo: Repository,
-  { name, tip, docs }: { name: string; tip: string; docs: string },
-  awaited?: 'pushed',
-) {
+export async function syncBranches(repo: Repository, { name, tip, docs }: Heads, awaited?: 'pushed') {
   const [ofDocs, ofCode] = await Promise.all([
     syncBranch(repo, docsBranchOf(name), docs),
     syncBranch(repo, branchOf(name), tip),
@@ -108,9 +106,9 @@ const LINE = /^(\w+) refs\/(?:heads|remotes\/(.+?))\/handoff(-docs)?\/(.+)$/;
 
 /** Every loop's branches in the owner's repository: the local ones, and then those fetched from remotes. */
 export async function loopBranches(checkout: string): Promise<LoopBranch[]> {
-  const patterns = ['heads', 'remotes/*'].flatMap((place) => [
-    `refs/${place}/handoff/**`,
-    `refs/${place}/handoff-docs/**`,
+  const patterns = ['refs/heads', 'refs/remotes/*'].flatMap((at) => [
+    `${at}/handoff/**`,
+    `${at}/handoff-docs/**`,
   ]);
   const listed = ownerGit(checkout, ['for-each-ref', '--format=%(objectname) %(refname)', ...patterns]);
   return (await listed.catch(asUserError(`read ${checkout}`))).text.split('\n').flatMap((line) => {

@@ -12,24 +12,18 @@ export type GitCommit = {
   /** Seconds since 1970 and a zone, as git writes them. */
   date: string;
 };
+type NewCommit = Omit<GitCommit, 'date'> & { date?: string };
 
 const recent = new LRUCache<string, GitCommit>({ max: 2000 });
 
 /** The owner is author and committer. With a `date`, the same input gives the same id. */
-export async function commitTree(
-  repo: Repository,
-  { tree, parents, message, date = now() }: Omit<GitCommit, 'date'> & { date?: string },
-): Promise<string> {
+export async function commitTree(repo: Repository, { tree, parents, message, date = now() }: NewCommit) {
   const invalid = [tree, ...parents].find((id) => !isObjectId(id));
   if (invalid !== undefined) throw new Error(`${JSON.stringify(invalid)} is not an object id.`);
   const commit = { tree, parents: [...new Set(parents)], message: `${printable(message).trim()}\n`, date };
   const signature = `${repo.author.name} <${repo.author.email}> ${date}`;
-  const headers = [
-    `tree ${tree}`,
-    ...commit.parents.map((parent) => `parent ${parent}`),
-    `author ${signature}`,
-    `committer ${signature}`,
-  ];
+  const ancestry = commit.parents.map((parent) => `parent ${parent}`);
+  const headers = [`tree ${tree}`, ...ancestry, `author ${signature}`, `committer ${signature}`];
   const id = await writeObject(repo, 'commit', Buffer.from(`${headers.join('\n')}\n\n${commit.message}`));
   recent.set(`${repo.instance}:${id}`, commit);
   return id;
@@ -47,10 +41,9 @@ export async function readCommit(repo: Repository, name: string): Promise<GitCom
   const object = (await readObjects(repo, [name])).get(name);
   if (object?.kind !== 'commit') throw new Error(`${name} is not a commit in ${repo.gitDir}.`);
   const [headers = '', ...paragraphs] = object.body.toString().split('\n\n');
-  const values = (header: string) =>
-    headers
-      .split('\n')
-      .flatMap((line) => (line.startsWith(`${header} `) ? [line.slice(header.length + 1)] : []));
+  const lines = headers.split('\n');
+  const values = (key: string) =>
+    lines.flatMap((line) => (line.startsWith(`${key} `) ? [line.slice(key.length + 1)] : []));
   const commit = {
     tree: values('tree').join(),
     parents: values('parent'),
@@ -96,15 +89,10 @@ export async function isAncestor(repo: Repository, ancestor: string, descendant:
 }
 
 /** Conflicting files get conflict markers in the resulting tree. */
-export async function mergeTrees(
-  repo: Repository,
-  ours: string,
-  theirs: string,
-): Promise<{ tree: string; conflicts: string[] }> {
+export async function mergeTrees(repo: Repository, ours: string, theirs: string) {
   const flags = ['--write-tree', '-z', '--name-only', '--no-messages', '--allow-unrelated-histories'];
-  const { code, text } = await git(repo, ['merge-tree', ...flags, revision(ours), revision(theirs)], {
-    okCodes: [1],
-  });
+  const args = ['merge-tree', ...flags, revision(ours), revision(theirs)];
+  const { code, text } = await git(repo, args, { okCodes: [1] });
   const [tree = '', ...conflicts] = nulFields(text).filter(Boolean);
   // Git also exits with 1 when it cannot merge at all.
   if (!isObjectId(tree) || (code === 1 && conflicts.length === 0)) {
@@ -114,10 +102,8 @@ export async function mergeTrees(
 }
 
 /** A child of `onto` with `paths` as they are in `from`, a commit or a tree. The same input gives the same id. */
-export async function overlay(
-  repo: Repository,
-  { onto, from, paths }: { onto: string; from: string; paths: string[] },
-): Promise<string> {
+export async function overlay(repo: Repository, change: { onto: string; from: string; paths: string[] }) {
+  const { onto, from, paths } = change;
   const [{ date }, entries] = await Promise.all([readCommit(repo, onto), treeEntries(repo, from, paths)]);
   const removals = paths.map((path) => ({ path, removed: true as const }));
   const tree = await editTree(repo, onto, [...removals, ...entries]);

@@ -51,13 +51,11 @@ function side(mode: string, id: string): { blob: string; mode: string } {
   return { blob: mode === GITLINK ? '' : id, mode };
 }
 
+type PatchLimits = { paths?: string[]; maxBytes?: number };
+
 /** A unified diff, truncated at a line end and with a notice if it exceeds `maxBytes`. */
-export async function patchOf(
-  repo: Repository,
-  from: string,
-  to: string,
-  { paths, maxBytes = 16 * 2 ** 20 }: { paths?: string[]; maxBytes?: number } = {},
-): Promise<string> {
+export async function patchOf(repo: Repository, from: string, to: string, limits: PatchLimits = {}) {
+  const { paths, maxBytes = 16 * 2 ** 20 } = limits;
   if (paths?.length === 0) return '';
   const args = [...DIFF, '--patch', revision(from), revision(to), '--', ...(paths ?? [])];
   const { bytes, cut } = await git(repo, args, { maxBytes });
@@ -68,14 +66,10 @@ export async function patchOf(
 }
 
 /** Blobs over `maxBytes` get a size but no bytes. Empty ids (absent files) are skipped. */
-export async function readBlobs(
-  repo: Repository,
-  ids: string[],
-  maxBytes = Number.POSITIVE_INFINITY,
-): Promise<Map<string, { size: number; bytes: Buffer | null }>> {
+export async function readBlobs(repo: Repository, ids: string[], maxBytes: number) {
   const wanted = [...new Set(ids)].filter(Boolean);
   // Try reading everything first: most changes are small, and this saves a git call for the sizes.
-  let read = await readObjects(repo, wanted, Number.isFinite(maxBytes) ? maxBytes : undefined);
+  let read = await readObjects(repo, wanted, maxBytes);
   const blobs = new Map<string, { size: number; bytes: Buffer | null }>();
   if (read.size === 0) {
     for (const header of await describeObjects(repo, wanted))
@@ -98,13 +92,11 @@ export async function readTextBlobs(repo: Repository, ids: string[], maxBytes: n
 /** Null where there is no such file. A symbolic link is followed only to another file of the commit. */
 export async function readFileAt(repo: Repository, commit: string, path: string): Promise<string | null> {
   if (/\0|^\.\.?\//.test(path)) return null;
-  const { bytes } = await git(repo, ['cat-file', '--batch', '--follow-symlinks', '-z'], {
-    input: `${revision(commit)}:${path}\0`,
-  });
+  const input = `${revision(commit)}:${path}\0`;
+  const { bytes } = await git(repo, ['cat-file', '--batch', '--follow-symlinks', '-z'], { input });
   const start = bytes.indexOf('\n') + 1;
-  return /^[0-9a-f]+ blob \d+\n$/.test(bytes.toString('latin1', 0, start))
-    ? bytes.toString('utf8', start, bytes.length - 1)
-    : null;
+  const isBlob = /^[0-9a-f]+ blob \d+\n$/.test(bytes.toString('latin1', 0, start));
+  return isBlob ? bytes.toString('utf8', start, bytes.length - 1) : null;
 }
 
 export async function listFiles(repo: Repository, commit: string): Promise<{ path: string; blob: string }[]> {

@@ -4,44 +4,30 @@ import { type GitOutput, git, nulFields, revision } from './git/run.ts';
 import { readRef, swapLocalRef, TIP } from './refs.ts';
 import type { Repository } from './repository.ts';
 
-export type CandidateBuild =
-  { is: 'built'; commit: string } | { is: 'conflict'; files: string[]; tree: string };
+type Replay = { parent: string; commit: string; merge: boolean };
 
 /** Replays `commit` on `parent`, or merges it into `parent`. The same input gives the same id. */
-export async function buildCandidate(
-  repo: Repository,
-  { parent, commit, merge }: { parent: string; commit: string; merge: boolean },
-): Promise<CandidateBuild> {
+export async function buildCandidate(repo: Repository, { parent, commit, merge }: Replay) {
   const change = await readCommit(repo, commit);
   const fits = merge ? await isAncestor(repo, parent, commit) : change.parents.join() === parent;
-  if (fits) return { is: 'built', commit };
+  if (fits) return { is: 'built', commit } as const;
 
   const onto = await readCommit(repo, parent);
   // To replay, merge with a copy of `parent` whose only ancestor is the change's own base.
-  const ours = merge
-    ? parent
-    : await commitTree(repo, {
-        ...onto,
-        parents: change.parents.slice(0, 1),
-        message: 'Stand in for the tip',
-      });
+  const standIn = { ...onto, parents: change.parents.slice(0, 1), message: 'Stand in for the tip' };
+  const ours = merge ? parent : await commitTree(repo, standIn);
   const { tree, conflicts } = await mergeTrees(repo, ours, commit);
-  if (conflicts.length > 0) return { is: 'conflict', files: conflicts, tree };
+  if (conflicts.length > 0) return { is: 'conflict', files: conflicts, tree } as const;
 
   const date = Number.parseInt(onto.date, 10) > Number.parseInt(change.date, 10) ? onto.date : change.date;
   const shape = merge
     ? { parents: [parent, commit], message: `Merge ${commit.slice(0, 12)}: ${change.message.split('\n')[0]}` }
     : { parents: [parent], message: change.message };
-  return { is: 'built', commit: await commitTree(repo, { tree, date, ...shape }) };
+  return { is: 'built', commit: await commitTree(repo, { tree, date, ...shape }) } as const;
 }
 
 /** Compare-and-swap. Idempotent, even if the tip has since moved further. */
-export async function moveTip(
-  repo: Repository,
-  from: string,
-  to: string,
-  swap = swapLocalRef,
-): Promise<void> {
+export async function moveTip(repo: Repository, from: string, to: string, swap = swapLocalRef) {
   if (!(await isAncestor(repo, from, to))) throw new Error(`${to} does not descend from the tip ${from}.`);
   try {
     await swap(repo, { ref: TIP, from, to });

@@ -18,12 +18,7 @@ export async function readRef(store: ObjectStore, ref: string): Promise<string |
 }
 
 /** With `expected`, fails unless the ref points there. The empty string means that the ref must not exist. */
-export async function setRef(
-  store: ObjectStore,
-  ref: string,
-  commit: string,
-  expected?: string,
-): Promise<void> {
+export async function setRef(store: ObjectStore, ref: string, commit: string, expected?: string) {
   const update = ['update-ref', '--', ref, revision(commit), ...(expected === undefined ? [] : [expected])];
   await withMutex(join(store.gitDir, ref), () => retryOnStaleLock(() => git(store, update)));
   await repackIfNeeded(store);
@@ -32,7 +27,7 @@ export async function setRef(
 /** Compare and swap. `from` is null for a ref that must not exist yet. */
 export type SwapRef = (
   store: ObjectStore,
-  change: { ref: string; from: string | null; to: string },
+  move: { ref: string; from: string | null; to: string },
 ) => Promise<void>;
 
 export const swapLocalRef: SwapRef = (store, { ref, from, to }) => setRef(store, ref, to, from ?? '');
@@ -45,10 +40,8 @@ const MAX_PACK_FILES = 100;
 const packing = new Set<string>();
 
 export async function repackIfNeeded(store: ObjectStore): Promise<void> {
-  const count = async (folder: string) =>
-    (await readdir(join(store.gitDir, 'objects', folder)).catch(() => [])).filter(
-      (name) => !name.includes('tmp'),
-    ).length;
+  const list = (folder: string) => readdir(join(store.gitDir, 'objects', folder)).catch(() => []);
+  const count = async (folder: string) => (await list(folder)).filter((name) => !name.includes('tmp')).length;
   const [loose, packs] = await Promise.all([count('17'), count('pack')]);
   if ((loose < MAX_LOOSE_SAMPLE && packs < MAX_PACK_FILES) || packing.has(store.gitDir)) return;
   packing.add(store.gitDir);

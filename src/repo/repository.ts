@@ -1,12 +1,13 @@
-// The bare repository in which a loop's tip, steps, texts and doc set live.
+// The bare repository in which a loop's tip, steps, texts and doc set live, and the copying of commits into it.
+
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { mkdir, mkdtemp, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { mkdir, mkdtemp, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { UserError } from '../errors.ts';
 import { FORMAT } from '../format.ts';
-import { readJson, writeJson } from '../home/files.ts';
+import { readIfPresent, readJson, writeJson } from '../home/files.ts';
 import { loopPaths } from '../home/paths.ts';
 import { ownerIdentity, privateIgnoreRules, sharedGitDir } from './checkout/checkout.ts';
 import { repositoryRoot } from './checkout/root.ts';
@@ -56,11 +57,7 @@ const CONFIG = `[core]
 export const RAW_ATTRIBUTES =
   '* -text -crlf !eol -ident !filter !working-tree-encoding !diff !merge !conflict-marker-size\n';
 
-export async function createRepository(
-  loopId: string,
-  checkout: string,
-  baseCommit: string,
-): Promise<Repository> {
+export async function createRepository(loopId: string, checkout: string, baseCommit: string) {
   if (existsSync(loopPaths(loopId).repository)) return openRepository(loopId);
   const [ownerGitDir, author, format, ignoreRules] = await Promise.all([
     sharedGitDir(checkout),
@@ -114,11 +111,8 @@ export async function changeOrigin<Change extends Partial<Repository>>(repo: Rep
 
 export async function openRepository(loopId: string): Promise<Repository> {
   const gitDir = loopPaths(loopId).repository;
-  if (!existsSync(gitDir)) {
-    throw new UserError(
-      `The loop's repository ${gitDir} is gone. "handoff restore" rebuilds it from its branches.`,
-    );
-  }
+  const advice = '"handoff restore" rebuilds it from its branches.';
+  if (!existsSync(gitDir)) throw new UserError(`The loop's repository ${gitDir} is gone. ${advice}`);
   return { ...Origin.parse(await readJson(join(gitDir, ORIGIN_FILE))), loopId, gitDir };
 }
 
@@ -130,28 +124,20 @@ export async function importCommit(repo: Repository, commit: string): Promise<vo
   await copyCommit(repo, commit, present);
 }
 
-// Copies objects from the owner's repository into the engine's. Agents can read the engine's objects, so only objects
-// reachable from the commit are copied, never stashes or other branches.
-
 type SourceRepository = { checkout: string; ownerGitDir: string };
 
-/** Skips the history of `present`. The commit is copied last, so its presence means that the copy is complete. */
-export async function copyCommit(
-  repo: ObjectStore & SourceRepository,
-  commit: string,
-  present: string[],
-): Promise<void> {
+/**
+ * Agents can read the engine's objects, so this copies only what the commit reaches, never stashes or other branches.
+ * It skips the history of `present`. The commit is copied last, so its presence means that the copy is complete.
+ */
+async function copyCommit(repo: Repository, commit: string, present: string[]): Promise<void> {
   await copySubmodules(repo, repo, commit);
   await copyShallowCommits(repo);
   await copyObjects(repo, repo.ownerGitDir, [revision(commit), ...present.map((id) => `^${id}`)]);
 }
 
 /** Copies a commit's files from another repository, without history. Returns their tree. */
-export async function copyFiles(
-  store: ObjectStore,
-  source: SourceRepository,
-  commit: string,
-): Promise<string> {
+export async function copyFiles(store: ObjectStore, source: SourceRepository, commit: string) {
   const [tree] = await describeObjects({ ...store, gitDir: source.ownerGitDir }, [`${commit}^{tree}`]);
   if (!tree)
     throw new UserError(
@@ -163,11 +149,7 @@ export async function copyFiles(
 }
 
 /** Reuses packed bytes as they are, avoiding the compression and indexing that make a clone slow. */
-export async function copyObjects(
-  store: ObjectStore,
-  fromGitDir: string,
-  revisions: string[],
-): Promise<void> {
+export async function copyObjects(store: ObjectStore, fromGitDir: string, revisions: string[]) {
   const pack = join(store.gitDir, 'objects', 'pack', 'pack');
   await git(store, ['pack-objects', '--quiet', '--revs', '--window=0', '--delta-base-offset', pack], {
     input: `${revisions.join('\n')}\n`,
@@ -176,18 +158,14 @@ export async function copyObjects(
 }
 
 /** Copies the boundary commits of a shallow clone, except those that the engine's repository already has. */
-async function copyShallowCommits(repo: ObjectStore & SourceRepository): Promise<void> {
-  const theirs = await shallowCommits(repo.ownerGitDir);
+async function copyShallowCommits(repo: Repository): Promise<void> {
+  const shallowIn = (gitDir: string) => readIfPresent(join(gitDir, 'shallow'))?.match(/.+/g) ?? [];
+  const theirs = shallowIn(repo.ownerGitDir);
   const found = await describeObjects(repo, theirs);
   const unseen = theirs.filter((_, at) => !found[at]);
   if (unseen.length === 0) return;
-  const boundary = new Set([...(await shallowCommits(repo.gitDir)), ...unseen]);
+  const boundary = new Set([...shallowIn(repo.gitDir), ...unseen]);
   await writeDurably(repo, 'shallow', `${[...boundary].join('\n')}\n`);
-}
-
-async function shallowCommits(gitDir: string): Promise<string[]> {
-  const file = join(gitDir, 'shallow');
-  return existsSync(file) ? (await readFile(file, 'utf8')).split('\n').filter(Boolean) : [];
 }
 
 /** A folder with one file per copied submodule commit, containing the id of its tree. */

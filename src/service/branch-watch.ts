@@ -3,14 +3,13 @@
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Client } from '@temporalio/client';
 import { type Identity, readIdentity } from '../home/loop-files.ts';
 import { loopIds, readSnapshot } from '../home/snapshot.ts';
 import { branchOf } from '../loop/state/names.ts';
 import { isFinished } from '../loop/state/phases.ts';
 import { branchCommit } from '../repo/checkout/checkout.ts';
 import { signalLoop } from './connection.ts';
-import { openClient } from './temporal/client.ts';
-import type { Endpoint } from './temporal/endpoint.ts';
 
 const POLL_MS = 750;
 
@@ -18,12 +17,9 @@ const POLL_MS = 750;
 async function fingerprint({ key, name }: Identity): Promise<string> {
   const linked = (await readdir(join(key, 'worktrees')).catch(() => [])).map((id) => join('worktrees', id));
   const heads = ['.', ...linked].flatMap((folder) => ['HEAD', 'reftable'].map((file) => join(folder, file)));
-  const stamp = (file: string) =>
-    stat(join(key, file)).then(
-      ({ ino, mtimeMs }) => `${ino} ${mtimeMs}`,
-      () => '',
-    );
-  return (await Promise.all([`refs/heads/${branchOf(name)}`, ...heads].map(stamp))).join();
+  const files = [`refs/heads/${branchOf(name)}`, ...heads];
+  const stats = await Promise.all(files.map((file) => stat(join(key, file)).catch(() => null)));
+  return stats.map((found) => `${found?.ino} ${found?.mtimeMs}`).join();
 }
 
 async function isOutOfSync(id: string, { key }: Identity): Promise<boolean> {
@@ -34,9 +30,9 @@ async function isOutOfSync(id: string, { key }: Identity): Promise<boolean> {
   return head !== null && (head !== status.tip || status.lag !== null);
 }
 
-export function watchBranches(endpoint: Endpoint): AsyncDisposable {
+export function watchBranches(client: Client): AsyncDisposable {
   const ended = new AbortController();
-  const watching = watch(endpoint, ended.signal);
+  const watching = watch(client, ended.signal);
   return {
     [Symbol.asyncDispose]() {
       ended.abort();
@@ -45,9 +41,7 @@ export function watchBranches(endpoint: Endpoint): AsyncDisposable {
   };
 }
 
-async function watch(endpoint: Endpoint, signal: AbortSignal): Promise<void> {
-  await using opened = openClient(endpoint);
-  const { client } = opened;
+async function watch(client: Client, signal: AbortSignal): Promise<void> {
   const seen = new Map<string, { state: string; times: number }>();
 
   async function check(id: string): Promise<void> {

@@ -24,10 +24,8 @@ export function nullIfGone(error: unknown): null {
 /** Returns null if the loop has no running workflow. The loop applies each `id` only once. */
 export function signalLoop(client: Client, loop: string, body: MessageBody, id: string = randomUUID()) {
   const message: Message = { ...body, id, loopId: loop };
-  return client.workflow
-    .getHandle(loop)
-    .signal(message.is, message)
-    .then(() => true, nullIfGone);
+  const workflow = client.workflow.getHandle(loop);
+  return workflow.signal(message.is, message).then(() => true, nullIfGone);
 }
 
 /** Loading the SDK is slow, so it is imported lazily, while the server starts. */

@@ -9,25 +9,12 @@ import { anyLoopBusy } from '../home/snapshot.ts';
 import type { OnProgress } from '../home/tools.ts';
 import { currentBuild, nodeCommand } from './build.ts';
 import { homeKey, logFile, logTail, serviceFile } from './process/files.ts';
-import {
-  isLocked,
-  lockHolder,
-  type ProcessInfo,
-  SERVICE_ROLES,
-  type ServiceRole,
-  spawnWithLock,
-  stopProcess,
-} from './process/locks.ts';
+import type { ProcessInfo, ServiceRole } from './process/locks.ts';
+import { isLocked, lockHolder, SERVICE_ROLES, spawnWithLock, stopProcess } from './process/locks.ts';
 import { findTemporal } from './temporal/binary.ts';
 import { addressOf, EMBEDDED_NAMESPACE, uiUrlOf } from './temporal/embedded-server.ts';
-import {
-  EMBEDDED,
-  type ExternalTarget,
-  externalTarget,
-  savedTarget,
-  saveTarget,
-  targetId,
-} from './temporal/endpoint.ts';
+import type { ExternalTarget } from './temporal/endpoint.ts';
+import { EMBEDDED, externalTarget, savedTarget, saveTarget, targetId } from './temporal/endpoint.ts';
 import { keepAwake, serviceLimits } from './watchdogs.ts';
 
 export type ServiceStatus = {
@@ -71,10 +58,7 @@ export async function serviceStatus(): Promise<ServiceStatus> {
  * Returns once the server answers calls; the worker may still be loading. Replaces a service from another build.
  * `meanwhile` runs while the service starts.
  */
-export async function startService(
-  onProgress?: OnProgress,
-  meanwhile?: () => Promise<unknown>,
-): Promise<ServiceStatus> {
+export async function startService(onProgress?: OnProgress, meanwhile?: () => Promise<unknown>) {
   // Validate the limits here, where the owner sees the error.
   serviceLimits();
   using _awake = await keepAwake();
@@ -148,20 +132,17 @@ async function stopIfMismatched({ build, target }: ProcessInfo, onProgress?: OnP
     );
   }
   if (elsewhere || present.some((other) => other.build !== build)) {
-    onProgress?.(
-      `Replacing the service, which has ${elsewhere ? 'other Temporal settings' : 'another build'}`,
-    );
+    const difference = elsewhere ? 'other Temporal settings' : 'another build';
+    onProgress?.(`Replacing the service, which has ${difference}`);
     await stopAll();
   }
 }
 
 function failedToStart(role: ServiceRole): UserError {
-  const { bavail, bsize } = statfsSync(homeFolder());
-  if (bavail * bsize < 2 ** 20) {
-    return new UserError(
-      `The service cannot start, because the disk of ${homeFolder()} is full. Free some space.`,
-    );
-  }
+  const home = homeFolder();
+  const { bavail, bsize } = statfsSync(home);
+  if (bavail * bsize < 2 ** 20)
+    return new UserError(`The service cannot start, because the disk of ${home} is full. Free some space.`);
   const tail = logTail(role, 1500).trim();
   return new UserError(`The service's ${role} did not start. Its log, ${logFile(role)}, ends:\n${tail}`);
 }

@@ -11,10 +11,8 @@ import { logFile, prepareHome } from './process/files.ts';
 import { isLocked, serviceEnvironment } from './process/locks.ts';
 import { externalTarget } from './temporal/endpoint.ts';
 
-type Installed = { file: string; note: string };
-
 /** Writes a systemd user unit or a launchd agent for this home. It starts nothing now. */
-export async function installService(onProgress?: OnProgress): Promise<Installed> {
+export async function installService(onProgress?: OnProgress) {
   if (/\p{Cc}/u.test(homeFolder())) {
     throw new UserError('The path of HANDOFF_HOME contains a control character. Choose another folder.');
   }
@@ -27,12 +25,12 @@ export async function installService(onProgress?: OnProgress): Promise<Installed
   return { file, note: `${note} Install it again if Node or Handoff moves. To undo this, delete the file.` };
 }
 
-async function installSystemdUnit(name: string, variables: [string, string][]): Promise<Installed> {
+async function installSystemdUnit(name: string, variables: [string, string][]) {
   const folder = join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'systemd', 'user');
   const file = join(folder, `${name}.service`);
   const literal = (text: string) => text.replaceAll('%', '%%');
   const quoted = (text: string) => literal(JSON.stringify(text));
-  const lines = [
+  await writeLines(file, [
     '[Unit]',
     `Description=Handoff loops in ${quoted(homeFolder())}`,
     '',
@@ -48,25 +46,22 @@ async function installSystemdUnit(name: string, variables: [string, string][]): 
     '',
     '[Install]',
     'WantedBy=default.target',
-  ];
-  await writeLines(file, lines);
+  ]);
 
   // What `systemctl --user enable` does, without needing a session bus.
   const wanted = join(folder, 'default.target.wants', `${name}.service`);
   await mkdir(dirname(wanted), { recursive: true });
   await rm(wanted, { force: true });
   await symlink(file, wanted);
-  return {
-    file,
-    note: 'systemd now starts the service when you log in, or at boot after "loginctl enable-linger".',
-  };
+  const note = 'systemd now starts the service when you log in, or at boot after "loginctl enable-linger".';
+  return { file, note };
 }
 
-async function installLaunchdAgent(name: string, variables: [string, string][]): Promise<Installed> {
+async function installLaunchdAgent(name: string, variables: [string, string][]) {
   const file = join(homedir(), 'Library', 'LaunchAgents', `${name}.plist`);
   const text = (value: string) =>
     `<string>${value.replace(/[&<>]/g, (sign) => `&#${sign.charCodeAt(0)};`)}</string>`;
-  const lines = [
+  await writeLines(file, [
     '<?xml version="1.0" encoding="UTF-8"?>',
     '<plist version="1.0"><dict>',
     `  <key>Label</key>${text(name)}`,
@@ -79,8 +74,7 @@ async function installLaunchdAgent(name: string, variables: [string, string][]):
     '  <key>KeepAlive</key><dict><key>SuccessfulExit</key><false/></dict>',
     '  <key>ExitTimeOut</key><integer>30</integer>',
     '</dict></plist>',
-  ];
-  await writeLines(file, lines);
+  ]);
   return { file, note: 'launchd now starts the service when you log in.' };
 }
 

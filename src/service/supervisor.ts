@@ -4,29 +4,9 @@ import { existsSync, fstatSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { currentBuild, nodeCommand } from './build.ts';
 import { ignoreLogWriteErrors, log, rotateLog } from './process/files.ts';
-import {
-  acquireProcessLock,
-  type ChildRole,
-  isLocked,
-  LOCK_DESCRIPTOR,
-  lastLockHolder,
-  lockHolder,
-  type ProcessInfo,
-  processLockFile,
-  SERVICE_ROLES,
-  sendSignal,
-  spawnWithLock,
-  stopProcess,
-  writeProcessInfo,
-} from './process/locks.ts';
-import {
-  choosePorts,
-  isServing,
-  markDatabaseReady,
-  prepareDatabase,
-  SERVER_VARIABLES,
-  serverCommand,
-} from './temporal/embedded-server.ts';
+import type { ChildRole, ProcessInfo } from './process/locks.ts';
+import * as locks from './process/locks.ts';
+import * as embedded from './temporal/embedded-server.ts';
 import { EMBEDDED, savedTarget, targetId } from './temporal/endpoint.ts';
 import { watchForHang, watchIdleness } from './watchdogs.ts';
 
@@ -36,7 +16,7 @@ const STARTING_TICK_MS = 25;
 const STARTED_AFTER_MS = 5000;
 const MAX_BACKOFF_MS = 2000;
 /** Without MALLOC_ARENA_MAX, glibc keeps a heap for each of the worker's many threads. */
-const VARIABLES = { server: SERVER_VARIABLES, worker: { MALLOC_ARENA_MAX: '1' } };
+const VARIABLES = { server: embedded.SERVER_VARIABLES, worker: { MALLOC_ARENA_MAX: '1' } };
 
 async function supervise(lock: number, identity: ProcessInfo): Promise<void> {
   const isEmbedded = identity.target === EMBEDDED;
@@ -45,17 +25,17 @@ async function supervise(lock: number, identity: ProcessInfo): Promise<void> {
   const pids: Partial<Record<ChildRole, number>> = {};
   let serving: number | undefined;
   let stopping = false;
-  const publish = () => writeProcessInfo(lock, { ...identity, serving, failures });
+  const publish = () => locks.writeProcessInfo(lock, { ...identity, serving, failures });
 
   /** When the home is deleted, a child's lock file may go before the supervisor's. */
   const lockFileDeleted = (child: ChildRole) =>
-    pids[child] !== undefined && !existsSync(processLockFile(child));
+    pids[child] !== undefined && !existsSync(locks.processLockFile(child));
 
   function needsStart(child: ChildRole): boolean {
     const age = performance.now() - startedAt[child];
-    if (!isLocked(child))
+    if (!locks.isLocked(child))
       return !lockFileDeleted(child) && age >= Math.min(failures[child] * 250, MAX_BACKOFF_MS);
-    pids[child] = lastLockHolder(child)?.pid ?? pids[child];
+    pids[child] = locks.lastLockHolder(child)?.pid ?? pids[child];
     if (age > STARTED_AFTER_MS && failures[child] > 0) {
       failures[child] = 0;
       publish();
@@ -65,7 +45,7 @@ async function supervise(lock: number, identity: ProcessInfo): Promise<void> {
 
   async function start(child: ChildRole, command: string[], ports: ProcessInfo['ports']): Promise<void> {
     startedAt[child] = performance.now();
-    const started = await spawnWithLock(child, { ...identity, ports }, command, VARIABLES[child]);
+    const started = await locks.spawnWithLock(child, { ...identity, ports }, command, VARIABLES[child]);
     pids[child] = started?.pid;
     started?.on('exit', (code, signalName) => {
       log(`The ${child} ended with ${signalName ?? `exit code ${code}`}`);
@@ -79,13 +59,13 @@ async function supervise(lock: number, identity: ProcessInfo): Promise<void> {
     // Reread the target, since a command may have replaced a Temporal binary that was removed.
     const target = needsStart('server') && savedTarget();
     if (target && target.is === 'embedded') {
-      const ports = await choosePorts(lastLockHolder('server')?.ports);
-      prepareDatabase();
-      await start('server', serverCommand(target.program, ports), ports);
+      const ports = await embedded.choosePorts(locks.lastLockHolder('server')?.ports);
+      embedded.prepareDatabase();
+      await start('server', embedded.serverCommand(target.program, ports), ports);
     }
-    const server = lockHolder('server');
-    if (server?.ports && server.pid !== serving && (await isServing(server.ports))) {
-      markDatabaseReady();
+    const server = locks.lockHolder('server');
+    if (server?.ports && server.pid !== serving && (await embedded.isServing(server.ports))) {
+      embedded.markDatabaseReady();
       serving = server.pid;
       publish();
     }
@@ -93,10 +73,10 @@ async function supervise(lock: number, identity: ProcessInfo): Promise<void> {
 
   async function ensureWorker(): Promise<void> {
     // Wait for the server, since its ports may have changed.
-    const ports = lockHolder('server')?.ports;
+    const ports = locks.lockHolder('server')?.ports;
     if (isEmbedded && !ports) return;
-    const workerPorts = lockHolder('worker')?.ports;
-    if (workerPorts && workerPorts.grpc !== ports?.grpc) await stopProcess('worker');
+    const workerPorts = locks.lockHolder('worker')?.ports;
+    if (workerPorts && workerPorts.grpc !== ports?.grpc) await locks.stopProcess('worker');
     if (needsStart('worker')) await start('worker', nodeCommand('service/supervised-worker.js'), ports);
   }
 
@@ -115,21 +95,17 @@ async function supervise(lock: number, identity: ProcessInfo): Promise<void> {
     }
   }
 
-  for (const name of ['SIGTERM', 'SIGINT', 'SIGHUP']) {
-    process.on(name, () => {
-      stopping = true;
-    });
-  }
+  for (const name of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(name, () => (stopping = true));
   publish();
   void repeat(watchForHang('server'));
   void repeat(watchForHang('worker'));
   void repeat(endIfIdle);
-  void repeat(() => SERVICE_ROLES.forEach(rotateLog));
+  void repeat(() => locks.SERVICE_ROLES.forEach(rotateLog));
 
   while (!stopping) {
     if (fstatSync(lock).nlink === 0 || lockFileDeleted('server') || lockFileDeleted('worker')) {
       // The lock files were deleted with the home, so no other process could ever find the children.
-      for (const pid of Object.values(pids)) if (pid) sendSignal(pid, 'SIGKILL');
+      for (const pid of Object.values(pids)) if (pid) locks.sendSignal(pid, 'SIGKILL');
       return;
     }
     if (isEmbedded) await ensureServer().catch(log);
@@ -140,15 +116,15 @@ async function supervise(lock: number, identity: ProcessInfo): Promise<void> {
   serving = undefined;
   publish();
   // The worker goes first, because it needs the server to hand its activities back.
-  await stopProcess('worker');
-  await stopProcess('server');
+  await locks.stopProcess('worker');
+  await locks.stopProcess('server');
 }
 
 ignoreLogWriteErrors();
 const identity = { build: currentBuild(), target: targetId(savedTarget()) };
 // With --seated, the lock is inherited from the command that started us. systemd and launchd pass no lock.
 const lock = process.argv.includes('--seated')
-  ? LOCK_DESCRIPTOR
-  : (await acquireProcessLock('supervisor', identity))?.descriptor;
+  ? locks.LOCK_DESCRIPTOR
+  : (await locks.acquireProcessLock('supervisor', identity))?.descriptor;
 if (lock !== undefined) await supervise(lock, identity);
 process.exit();

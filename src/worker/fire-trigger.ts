@@ -4,12 +4,7 @@ import { readZone } from '../client/input/times.ts';
 import { launch } from '../client/lifecycle/launch.ts';
 import { claimName } from '../client/lifecycle/start.ts';
 import { newLoopId } from '../client/names.ts';
-import {
-  changeTimetable,
-  checkWorkingHours,
-  deleteTrigger,
-  lockTimetable,
-} from '../client/schedule/schedules.ts';
+import * as schedules from '../client/schedule/schedules.ts';
 import { untilReceived } from '../client/workflow/execution.ts';
 import { UserError } from '../errors.ts';
 import {
@@ -34,38 +29,39 @@ import { openStorage } from '../storage/open.ts';
 const RECEIPT_TIMEOUT_MS = 5000;
 
 export async function fireTrigger(service: ServiceConnection, trigger: ScheduleTrigger): Promise<void> {
-  if (!hasTimetable(trigger.loop) && !loopExists(trigger.loop)) return deleteTrigger(service, trigger);
-  using _lock = await lockTimetable(trigger.loop);
-  const { resume, every, hours } = await readTimetable(trigger.loop);
+  const { loop } = trigger;
+  if (!hasTimetable(loop) && !loopExists(loop)) return schedules.deleteTrigger(service, trigger);
+  using _lock = await schedules.lockTimetable(loop);
+  const { resume, every, hours } = await readTimetable(loop);
   // The server stores a signal, so it needs no receipt. A finished loop reads its hours when it is reopened.
-  const signal = (body: MessageBody, id?: string) => signalLoop(service.client, trigger.loop, body, id);
+  const signal = (body: MessageBody, id?: string) => signalLoop(service.client, loop, body, id);
 
   if (trigger.kind === 'hours' && hours) {
-    await signal({ is: 'hours', open: await checkWorkingHours(trigger.loop) });
+    await signal({ is: 'hours', open: await schedules.checkWorkingHours(loop) });
   } else if (trigger.kind === 'resume' && resume) {
     if (resume.at > Date.now()) return;
-    const status = (await readSnapshot(trigger.loop))?.status;
+    const status = (await readSnapshot(loop))?.status;
     if (status?.phase === 'waiting') {
       const id = randomUUID();
       await signal({ is: 'resume' }, id);
       // Keep the timetable's entry until the status shows the resume, or a watcher would see a wait with no end.
       await untilReceived(status, id, RECEIPT_TIMEOUT_MS);
     }
-    await changeTimetable(trigger.loop, (set) =>
+    await schedules.changeTimetable(loop, (set) =>
       set.resume?.at === resume.at ? { ...set, resume: undefined } : set,
     );
-    await deleteTrigger(service, trigger);
+    await schedules.deleteTrigger(service, trigger);
   } else if (trigger.kind === 'every' && every) {
     const note = (outcome: string) =>
-      changeTimetable(trigger.loop, (set) => ({
+      schedules.changeTimetable(loop, (set) => ({
         ...set,
         every: set.every && { ...set.every, last: { at: Date.now(), outcome } },
       }));
-    await recur(service, trigger.loop, hours).then(note, async (error) => {
+    await recur(service, loop, hours).then(note, async (error) => {
       await note(`Failed: ${error.message}`);
       if (!(error instanceof UserError)) throw error;
     });
-  } else await deleteTrigger(service, trigger);
+  } else await schedules.deleteTrigger(service, trigger);
 }
 
 /** Temporal takes some seconds to fire missed triggers, during which a loop would work outside its hours. */
@@ -75,14 +71,14 @@ export async function applyWorkingHoursNow(service: ServiceConnection): Promise<
   await Promise.allSettled((await loopIds()).filter(hasTimetable).map(fireIfLocal));
 }
 
-// Starts a new loop with an earlier one's goal, settings and standing sign-offs, on the current head of its base
-// branch.
-
 /** Leaves room in a name for the date and a number. */
 const LONGEST_STEM = 32;
 
-/** Gives the outcome as a sentence. The new loop gets the same working `hours`. */
-export async function recur(service: ServiceConnection, firstId: string, hours: Timetable['hours']) {
+/**
+ * Starts a new loop with an earlier one's goal, settings, standing sign-offs and working `hours`, on the current head
+ * of its base branch. Gives the outcome as a sentence.
+ */
+async function recur(service: ServiceConnection, firstId: string, hours: Timetable['hours']) {
   const storage = await openStorage(firstId);
   const source = storage.repo;
   const { checkout, remote } = source;
@@ -97,10 +93,8 @@ export async function recur(service: ServiceConnection, firstId: string, hours: 
   const { branch } = first.base;
   const commit = branch && (await recurrences.headOf(branch));
   if (!commit) throw new UserError(`${remote?.key ?? checkout} no longer has the branch ${branch}.`);
-  const [{ goal, document }, settings] = await Promise.all([
-    getText(source, first.charter),
-    getText(source, first.settings),
-  ]);
+  const { goal, document } = await getText(source, first.charter);
+  const settings = await getText(source, first.settings);
 
   const today = new Date(wallClock(Date.now(), readZone(undefined))).toISOString().slice(0, 10);
   const stem = `${prefix}${today}`;

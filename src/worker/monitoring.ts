@@ -1,6 +1,6 @@
 // A worker's log of JSON lines, Prometheus metrics and health check.
 import { once } from 'node:events';
-import { createServer, type Server } from 'node:http';
+import { createServer } from 'node:http';
 import { isIP } from 'node:net';
 import { DefaultLogger, Runtime } from '@temporalio/worker';
 import { UserError } from '../errors.ts';
@@ -47,10 +47,7 @@ export function startRuntime({ metrics }: Monitoring): void {
   }
 }
 
-export async function serveHealth(
-  { health }: Monitoring,
-  isHealthy: () => Promise<boolean>,
-): Promise<Server | null> {
+export async function serveHealth({ health }: Monitoring, isHealthy: () => Promise<boolean>) {
   if (health === undefined) return null;
   const server = createServer(async ({ url }, response) => {
     if (url !== '/healthz') return response.writeHead(404).end();

@@ -75,11 +75,7 @@ export async function joinPool(file: string) {
   };
 }
 
-export function serveRepository(
-  worker: WorkerSettings,
-  served: ServedRepository,
-  environment: Environment,
-): void {
+export function serveRepository(worker: WorkerSettings, served: ServedRepository, environment: Environment) {
   const { key } = served.remote;
   for (const queue of [stepQueue(key), passQueue(key)]) {
     registerWorkerContext(queue, {
@@ -94,10 +90,7 @@ export function serveRepository(
 }
 
 /** On a pool, loops get their variables from the worker's shell instead of the owner's. */
-async function environmentFor(
-  { endpoints, sandbox, notify }: WorkerSettings,
-  folder: string,
-): Promise<Environment> {
+async function environmentFor({ endpoints, sandbox, notify }: WorkerSettings, folder: string) {
   const keys = endpoints.flatMap(({ apiKeyEnv }) => apiKeyEnv ?? []);
   const named = [...keys, ...(typeof sandbox === 'string' ? [] : (sandbox.variables ?? []))];
   const unset = named.find((name) => !process.env[name]);

@@ -10,15 +10,11 @@ const { agent, notify, sandbox } = Settings.shape;
 const Endpoint = agent.unwrap().pick({ kind: true, baseUrl: true, apiKeyEnv: true });
 type Endpoint = z.infer<typeof Endpoint>;
 
+const Location = z.string().min(1);
+const ServedRemote = z.union([Location, z.strictObject({ url: Location, files: Location.optional() })]);
+
 export const WorkerSettings = z.strictObject({
-  repositories: z
-    .array(
-      z.union([
-        z.string().min(1),
-        z.strictObject({ url: z.string().min(1), files: z.string().min(1).optional() }),
-      ]),
-    )
-    .min(1),
+  repositories: z.array(ServedRemote).min(1),
   /** How many passes run at once, for each repository. */
   passes: z.int().positive().max(64).default(4),
   endpoints: z.array(Endpoint).default([]),

@@ -11,16 +11,14 @@ export const workflowBundle = { codePath: builtFile('workflows.bundle.js') };
 export const workflowBuild = hashOf(readFileSync(workflowBundle.codePath, 'utf8'), 16);
 
 export const takeEvents: LocalActivities['takeEvents'] = async (events, history) => ({
-  events: events.map(({ id, message }) => ({
-    id,
-    malformed: message === undefined ? undefined : faultIn(message),
-  })),
+  events: events.map(({ id, message }) => ({ id, malformed: faultIn(message) })),
   now: Date.now(),
   history,
   build: workflowBuild,
 });
 
 function faultIn(message: unknown): string | undefined {
+  if (message === undefined) return undefined;
   const issue = MessageBody.safeParse(message).error?.issues[0];
   return issue && `${issue.path.join('.')}: ${issue.message}`.slice(0, 300);
 }

@@ -55,12 +55,8 @@ export function activity<Input extends { loop: string }, Output>(
 
 /** A failure goes into the history, which others can read, and the doc set. So it is redacted and cut short. */
 async function withoutKeys(error: unknown, { info }: Context, nonRetryable: boolean) {
-  const loopId = info.workflowExecution?.workflowId ?? '';
-  const redact = redactor(
-    await workerContext()
-      .environment(loopId)
-      .catch(() => ({})),
-  );
+  const environment = workerContext().environment(info.workflowExecution?.workflowId ?? '');
+  const redact = redactor(await environment.catch(() => ({})));
   const { message, type, stack = '' } = ApplicationFailure.fromError(error);
   const spent = spending.get(info.activityId);
   const failure = ApplicationFailure.create({
@@ -102,24 +98,16 @@ async function inPlaceOfEarlierAttempt<Output>(context: Context, body: () => Pro
     return body();
   })();
   attempts.set(activityId, { info: context.info, ended: own });
-  try {
-    return await own;
-  } finally {
+  return own.finally(() => {
     if (attempts.get(activityId)?.ended === own) attempts.delete(activityId);
-  }
+  });
 }
 
 export async function openRunContext(input: JobInput): Promise<RunContext> {
   const { repo, track } = await openStorage(input.loop);
   const { settings, grants } = workerContext().restrict(await getText(repo, input.settings), input.grants);
   const keys = await grantedKeys(repo.checkout, grantsOf(settings, grants).files);
-  return {
-    repo,
-    settings,
-    environment: { ...(await workerContext().environment(input.loop)), ...keys },
-    grants,
-    track,
-    gateTimeoutMs: input.timeouts.gate,
-    signal: Context.current().cancellationSignal,
-  };
+  const environment = { ...(await workerContext().environment(input.loop)), ...keys };
+  const signal = Context.current().cancellationSignal;
+  return { repo, settings, environment, grants, track, gateTimeoutMs: input.timeouts.gate, signal };
 }

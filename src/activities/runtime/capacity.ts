@@ -29,10 +29,8 @@ class Capacity {
   }
 
   #used(loop?: string): number {
-    return [...this.#held].reduce(
-      (sum, held) => sum + ((loop ?? held.loop) === held.loop ? held.share : 0),
-      0,
-    );
+    const claims = [...this.#held].filter((held) => loop === undefined || held.loop === loop);
+    return claims.reduce((sum, { share }) => sum + share, 0);
   }
 
   #admit(): void {

@@ -43,35 +43,26 @@ export function passActivity<Input extends PassInput & { item?: Item }, Outcome 
     const item = input.item?.id ?? null;
     const opened = await openRunContext(input);
     const logins = loginSecrets({ settings: opened.settings.agent, environment: opened.environment });
-    const context = { ...opened, environment: { ...opened.environment, ...logins } };
+    const environment = { ...opened.environment, ...logins };
+    const context = { ...opened, environment };
     using _slot = await workerContext().claimPassSlot(input.loop, input.parallel, context.signal);
     const startedAt = Date.now();
     const folder = passPath(input.loop, passFolder(input.pass, role, item));
     using _tracked = context.track?.(folder);
-    const journal = await openJournal(
-      folder,
-      input.run,
-      activityInfo().attempt,
-      redactor(context.environment),
-    );
-    const spent = () =>
-      noteSpent({
-        usage: journal.runUsage(),
-        contextTokens: journal.peakContext(),
-        startedAt,
-        ms: Date.now() - startedAt,
-      });
+    const journal = await openJournal(folder, input.run, activityInfo().attempt, redactor(environment));
+    const spent = () => {
+      const ms = Date.now() - startedAt;
+      return noteSpent({ usage: journal.runUsage(), contextTokens: journal.peakContext(), startedAt, ms });
+    };
     try {
       const outcome = await body({ ...context, input, role, item, journal }, input);
       return counted(role, { is: 'ended', outcome, spent: spent() });
     } catch (error) {
       const soFar = spent();
-      if (error instanceof SetbackError)
-        return counted(role, {
-          is: 'setback',
-          setback: await storeSetback(context, error.setback),
-          spent: soFar,
-        });
+      if (error instanceof SetbackError) {
+        const setback = await storeSetback(context, error.setback);
+        return counted(role, { is: 'setback', setback, spent: soFar });
+      }
       if (cancellationDetails()?.cancelRequested) return counted(role, { is: 'interrupted', spent: soFar });
       throw error;
     }
@@ -79,10 +70,7 @@ export function passActivity<Input extends PassInput & { item?: Item }, Outcome 
 }
 
 /** For the worker's log and metrics. */
-function counted<Outcome extends { is: string }>(
-  role: Role,
-  result: PassResult<Outcome>,
-): PassResult<Outcome> {
+function counted<Outcome extends { is: string }>(role: Role, result: PassResult<Outcome>) {
   const outcome = result.is === 'ended' ? result.outcome.is : result.is;
   const { usage, ms } = result.spent;
   log.info('A pass has ended', { role, outcome, ms, ...usage });
@@ -115,12 +103,7 @@ function engineFor(repo: Repository, bench: Workbench, tip: string): Engine {
   };
 }
 
-type Extras = {
-  checkpoint(): Promise<string>;
-  gates?: Gates;
-  model?: string | undefined;
-  engine?: Partial<Engine>;
-};
+type Extras = { checkpoint(): Promise<string>; gates?: Gates; model?: string; engine?: Partial<Engine> };
 
 export async function runConversation<Report>(
   pass: Pass,

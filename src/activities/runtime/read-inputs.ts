@@ -1,4 +1,4 @@
-import { type Attempt, type Background, type Excerpt, MAX_EXCERPT_CHARS } from '../../agents/roles/brief.ts';
+import { type Attempt, type Background, MAX_EXCERPT_CHARS } from '../../agents/roles/brief.ts';
 import type { FailedItem } from '../../agents/roles/failed-item.ts';
 import { promptLine } from '../../agents/roles/prompts.ts';
 import type { ListedItem } from '../../agents/roles/proposed-item.ts';
@@ -8,7 +8,6 @@ import type { Item } from '../../loop/schema/loop.ts';
 import type { ItemSpec, Permission } from '../../loop/schema/plan.ts';
 import type { Read } from '../../loop/schema/texts.ts';
 import { specOf } from '../../loop/state/items.ts';
-import type { GrantedPermissions } from '../../loop/state/permissions.ts';
 import { listFiles, patchOf, readFileAt, readTextBlobs } from '../../repo/diff.ts';
 import { getText, readerOf } from '../../repo/records/texts.ts';
 import type { Repository } from '../../repo/repository.ts';
@@ -16,18 +15,15 @@ import { redactor } from '../../sandbox/output/secrets.ts';
 import { paragraphs, truncated } from '../../text.ts';
 import { agentOf, type Pass } from './pass.ts';
 
+const HOUSE_RULES = ['AGENTS.md', 'CLAUDE.md'];
 const MOST_PATCH_BYTES = 200_000;
 const VERDICT_CHARACTERS = 40_000;
 
 export async function readBackground(pass: Pass, model?: string): Promise<Background> {
   const { repo, input, settings } = pass;
-  const read = await readerOf(repo, [
-    input.charter,
-    ...input.verdicts.flatMap(({ question, words }) => [question ?? [], words ?? []].flat()),
-  ]);
-  const houseRules = await Promise.all(
-    ['AGENTS.md', 'CLAUDE.md'].map((path) => readFileAt(repo, input.tip, path)),
-  );
+  const verdictTexts = input.verdicts.flatMap(({ question, words }) => [question, words]);
+  const read = await readerOf(repo, [input.charter, ...verdictTexts]);
+  const houseRules = await Promise.all(HOUSE_RULES.map((path) => readFileAt(repo, input.tip, path)));
   return {
     charter: read(input.charter),
     // One file is often a symlink to the other, and git stores a symlink as its target's name.
@@ -47,26 +43,20 @@ function readVerdicts(inputs: VerdictInput[], read: Read): Background['verdicts'
   });
   // Short verdicts stay whole, and long ones share the room equally.
   const long = verdicts.filter(({ said }) => said.length > VERDICT_CHARACTERS / verdicts.length);
-  return verdicts.map((verdict) => ({
-    ...verdict,
-    said: truncated(verdict.said, VERDICT_CHARACTERS / long.length),
-  }));
+  const room = VERDICT_CHARACTERS / long.length;
+  return verdicts.map((verdict) => ({ ...verdict, said: truncated(verdict.said, room) }));
 }
 
 export async function readSpec(repo: Repository, item: Item): Promise<ItemSpec> {
   const { origin, history } = item;
-  const spec = specOf(item, await readerOf(repo, item.spec ? [item.spec] : []));
+  const spec = specOf(item, await readerOf(repo, [item.spec]));
   const why = promptLine('origins', history.splitAt ? 'split' : origin.is);
   const fault = origin.is === 'repair' && (await getText(repo, origin.detail));
   return { ...spec, details: paragraphs(spec.details, why, fault) };
 }
 
 /** The contents of those `paths` that are short text files. Having them in the brief saves the agent a turn. */
-export async function readExcerpts(
-  { repo, environment }: Pass,
-  tree: string,
-  paths: string[],
-): Promise<Excerpt[]> {
+export async function readExcerpts({ repo, environment }: Pass, tree: string, paths: string[]) {
   if (paths.length === 0) return [];
   const ids = new Map((await listFiles(repo, tree)).map(({ path, blob }) => [path, blob]));
   const wanted = paths.flatMap((path) => ids.get(path) ?? []);
@@ -100,30 +90,19 @@ export async function readFailed(repo: Repository, item: Item): Promise<FailedIt
 }
 
 export async function readPlan(repo: Repository, items: AuditInput['items']): Promise<ListedItem[]> {
-  const read = await readerOf(
-    repo,
-    items.flatMap(({ spec }) => spec ?? []),
-  );
+  const specs = items.map(({ spec }) => spec);
+  const read = await readerOf(repo, specs);
   const stateOf = ({ draft, stage }: Pick<Item, 'draft' | 'stage'>) =>
     draft ? 'draft' : stage.is === 'pass' || stage.is === 'queued' ? 'under way' : stage.is;
   return items.map((item) => ({ spec: specOf(item, read), state: stateOf(item) }));
 }
 
-export async function readKnownReds(
-  repo: Repository,
-  { knownReds }: JobInput,
-): Promise<Record<string, string[]>> {
+export async function readKnownReds(repo: Repository, { knownReds }: JobInput) {
   const read = await readerOf(repo, Object.values(knownReds));
   return Object.fromEntries(Object.entries(knownReds).map(([gate, tests]) => [gate, read(tests)]));
 }
 
-export async function permissionOf(
-  repo: Repository,
-  item: Item,
-  signoffs: Permission[],
-): Promise<GrantedPermissions> {
-  const approved = await Promise.all(
-    (item.history.approved ?? []).map((evidence) => getText(repo, evidence)),
-  );
+export async function permissionOf(repo: Repository, item: Item, signoffs: Permission[]) {
+  const approved = await Promise.all((item.history.approved ?? []).map((ref) => getText(repo, ref)));
   return { permissions: [...signoffs, ...item.permissions], approved: approved.flat() };
 }

@@ -2,7 +2,7 @@
 
 import { hashOf } from '../../home/hash.ts';
 import type { Failure } from '../../loop/schema/loop.ts';
-import type { MissingPermission, StoredSetback } from '../../loop/schema/outcomes.ts';
+import type { StoredSetback } from '../../loop/schema/outcomes.ts';
 import type { Evidence, Note, Ref } from '../../loop/schema/texts.ts';
 import { boundariesOf } from '../../loop/state/permissions.ts';
 import type { Setback } from '../../loop/state/usage.ts';
@@ -21,13 +21,9 @@ export const sanitize = ({ environment }: RunContext, text: string, most = LONGE
 export const storeText = (context: RunContext, text: string): Promise<Ref<string>> =>
   putText(context.repo, sanitize(context, text));
 
-export async function storeFailure(
-  context: RunContext,
-  cause: Failure['cause'],
-  detail: string,
-  sameness = detail,
-): Promise<Failure> {
-  return { cause, signature: hashOf(sameness, 16), detail: await storeText(context, detail) };
+/** Failures with the same `key` count as the same failure. */
+export async function storeFailure(context: RunContext, cause: Failure['cause'], why: string, key = why) {
+  return { cause, signature: hashOf(key, 16), detail: await storeText(context, why) };
 }
 
 export function storeNote(context: RunContext, note: Partial<Note>, mostLines = 10): Promise<Ref<Note>> {
@@ -37,10 +33,7 @@ export function storeNote(context: RunContext, note: Partial<Note>, mostLines = 
   return putText(context.repo, { summary, facts: lines(note.facts), noticed: lines(note.noticed) });
 }
 
-export async function storeMissingPermission(
-  repo: Repository,
-  evidence: Evidence[],
-): Promise<MissingPermission> {
+export async function storeMissingPermission(repo: Repository, evidence: Evidence[]) {
   return { evidence: await putText(repo, evidence), wanted: boundariesOf(evidence) };
 }
 

@@ -45,19 +45,16 @@ async function keptWorkOnTip({ repo }: Pass, { item, tip, loop }: ItemInput): Pr
   if (tree !== onTip.tree)
     notices.push('It holds the work of earlier passes on this item: `git diff HEAD` shows it.');
   if (stopped) notices.push('The last pass was cut short, and the item may have changed since.');
-  if (conflicts.length > 0) {
-    notices.push(
-      `Other changes have landed, and conflict with it. Resolve the markers in: ${conflicts.join(', ')}`,
-    );
-  }
+  const marked = conflicts.join(', ');
+  if (marked)
+    notices.push(`Other changes have landed, and conflict with it. Resolve the markers in: ${marked}`);
   if (rejected) {
     const refused = new Set((await getText(repo, rejected)).map(({ path }) => path));
     const changes = await changedFiles(repo, tip, commit);
     const paths = pathsOf(changes.filter(({ path, oldPath }) => refused.has(path) || refused.has(oldPath)));
     commit = await overlay(repo, { onto: commit, from: tip, paths });
-    notices.push(
-      `The owner did not allow the changes to these files, so they were undone: ${[...refused].join(', ')}`,
-    );
+    const undone = [...refused].join(', ');
+    notices.push(`The owner did not allow the changes to these files, so they were undone: ${undone}`);
   }
   return { base: tip, commit, tree: (await readCommit(repo, commit)).tree, notices };
 }

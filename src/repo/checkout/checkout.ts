@@ -15,30 +15,18 @@ export type Checkout = RepositoryRoot & {
   dirty: boolean;
 };
 
-export type Author = { name: string; email: string };
-
 export async function findCheckout(cwd: string): Promise<Checkout | null> {
   const found = repositoryRoot(cwd);
   if (!found) return null;
-  const args = [
-    'status',
-    '--porcelain=v2',
-    '--branch',
-    '--no-ahead-behind',
-    '--untracked-files=normal',
-    '-z',
-  ];
-  const lines = nulFields((await ownerGit(found.root, args).catch(asUserError(`read ${found.root}`))).text);
+  const flags = ['--porcelain=v2', '--branch', '--no-ahead-behind', '--untracked-files=normal', '-z'];
+  const { text } = await ownerGit(found.root, ['status', ...flags]).catch(asUserError(`read ${found.root}`));
+  const lines = nulFields(text);
   const header = (name: string, none: string) => {
     const value = lines.find((line) => line.startsWith(`# branch.${name} `))?.split(' ')[2];
     return value === undefined || value === none ? null : value;
   };
-  return {
-    ...found,
-    branch: header('head', '(detached)'),
-    commit: header('oid', '(initial)'),
-    dirty: lines.some((line) => !line.startsWith('# ')),
-  };
+  const dirty = lines.some((line) => !line.startsWith('# '));
+  return { ...found, branch: header('head', '(detached)'), commit: header('oid', '(initial)'), dirty };
 }
 
 /** Reports a git failure in the owner's repository as a UserError, since only the owner can fix it. */
@@ -53,9 +41,8 @@ export async function initCheckout(folder: string): Promise<void> {
   const root = resolve(folder);
   await mkdir(root, { recursive: true });
   const branch = (await gitConfig(root, 'init.defaultBranch')) || 'main';
-  await ownerGit(root, ['init', '--quiet', `--initial-branch=${branch}`]).catch(
-    asUserError(`set up ${root}`),
-  );
+  const init = ['init', '--quiet', `--initial-branch=${branch}`];
+  await ownerGit(root, init).catch(asUserError(`set up ${root}`));
   if (await resolveCommit(root, 'HEAD')) return;
   await commitAsOwner(root, 'Start the project', ['--only', '--allow-empty']);
 }
@@ -64,9 +51,8 @@ export async function initCheckout(folder: string): Promise<void> {
 export async function commitAsOwner(root: string, message: string, flags: string[]): Promise<void> {
   const { name, email } = await ownerIdentity(root);
   const identity = configArgs([`user.name=${name}`, `user.email=${email}`]);
-  await ownerGit(root, [...identity, 'commit', '--quiet', '--no-gpg-sign', ...flags, '-m', message]).catch(
-    asUserError(`make a first commit in ${root}`),
-  );
+  const commit = [...identity, 'commit', '--quiet', '--no-gpg-sign', ...flags, '-m', message];
+  await ownerGit(root, commit).catch(asUserError(`make a first commit in ${root}`));
 }
 
 /** Throws if git is missing or too old. */
@@ -81,13 +67,11 @@ export async function gitVersion(): Promise<string> {
 }
 
 export async function assertSupported({ root, commit }: Pick<Checkout, 'root' | 'commit'>): Promise<void> {
-  const [, lfs, partial, conflicting] = await Promise.all([
+  const [, lfs, partial, ...conflicting] = await Promise.all([
     gitVersion(),
     ownerGit(root, ['ls-files', '-z', ':(attr:filter=lfs)']),
     ownerGit(root, ['config', '--get-regexp', '^remote\\..*\\.promisor$', 'true'], { okCodes: [1] }),
-    Promise.all(
-      ['handoff', 'handoff-docs'].map(async (name) => ((await branchCommit(root, name)) ? [name] : [])),
-    ),
+    ...['handoff', 'handoff-docs'].map(async (name) => (await branchCommit(root, name)) && name),
   ]);
   if (!commit) {
     throw new UserError(`${root} has no commit yet. Commit the files that the loop should start from.`);
@@ -105,7 +89,7 @@ export async function assertSupported({ root, commit }: Pick<Checkout, 'root' | 
         'Start the loop in a clone made without --filter; a shallow one (--depth) will do.',
     );
   }
-  const [taken] = conflicting.flat();
+  const taken = conflicting.find(Boolean);
   if (taken) {
     throw new UserError(
       `The branch "${taken}" prevents git from creating the loop's branch ${taken}/<name>. ` +
@@ -135,7 +119,7 @@ export async function worktreeOf(root: string, branch: string): Promise<string |
   return upToBranch.findLast((line) => line.startsWith('worktree '))?.slice('worktree '.length);
 }
 
-export async function ownerIdentity(root: string): Promise<Author> {
+export async function ownerIdentity(root: string) {
   const [name, email] = await Promise.all([gitConfig(root, 'user.name'), gitConfig(root, 'user.email')]);
   const plain = (text: string) => text.replace(/[<>\p{Cc}]/gu, '').trim();
   return {
@@ -146,15 +130,11 @@ export async function ownerIdentity(root: string): Promise<Author> {
 
 /** The hooks that would run if the owner made a commit. */
 export async function commitHooks(root: string) {
-  const folder = await hooksFolder(root);
+  const { text } = await ownerGit(root, ['config', '-z', '--type=path', '--get-all', 'core.hooksPath']);
+  // Skip the last value, which is the override that `ownerGit` uses to disable hooks.
+  const folder = resolve(root, nulFields(text).at(-2) ?? join(await sharedGitDir(root), 'hooks'));
   const hooks = (['pre-commit', 'commit-msg'] as const).map((name) => ({ name, path: join(folder, name) }));
   return hooks.filter(({ path }) => isProgram(path));
-}
-
-async function hooksFolder(root: string): Promise<string> {
-  // Skip the last value, which is the override that `ownerGit` uses to disable hooks.
-  const { text } = await ownerGit(root, ['config', '-z', '--type=path', '--get-all', 'core.hooksPath']);
-  return resolve(root, nulFields(text).at(-2) ?? join(await sharedGitDir(root), 'hooks'));
 }
 
 export async function sharedGitDir(root: string): Promise<string> {

@@ -28,11 +28,7 @@ export async function writeObject(store: ObjectStore, kind: Kind, body: Buffer):
 }
 
 /** Flushes before renaming, so a crash or power cut never leaves a partial file. */
-export async function writeDurably(
-  store: ObjectStore,
-  path: string,
-  content: string | Buffer,
-): Promise<void> {
+export async function writeDurably(store: ObjectStore, path: string, content: string | Buffer) {
   const draft = join(store.gitDir, `tmp_${randomUUID()}`);
   const file = join(store.gitDir, path);
   await writeFile(draft, content, { flush: true });
@@ -58,17 +54,11 @@ export async function describeObjects(store: ObjectStore, names: string[]): Prom
 }
 
 /** Reads all objects in one git call. Returns an empty map if they total more than `maxBytes`. */
-export async function readObjects(
-  store: ObjectStore,
-  names: string[],
-  maxBytes?: number,
-): Promise<Map<string, ObjectHeader & { body: Buffer }>> {
+export async function readObjects(store: ObjectStore, names: string[], maxBytes?: number) {
   const objects = new Map<string, ObjectHeader & { body: Buffer }>();
   if (names.length === 0) return objects;
-  const { bytes, cut } = await git(store, ['cat-file', '--batch', '--buffer'], {
-    input: lines(names),
-    maxBytes,
-  });
+  const input = lines(names);
+  const { bytes, cut } = await git(store, ['cat-file', '--batch', '--buffer'], { input, maxBytes });
   if (cut) return objects;
   let at = 0;
   for (const name of names) {
@@ -84,8 +74,6 @@ export async function readObjects(
 export async function hasCommit(store: ObjectStore, id: string): Promise<boolean> {
   return isObjectId(id) && (await describeObjects(store, [id]))[0]?.kind === 'commit';
 }
-
-// Reading and editing trees with no index, so that the cost follows the edit and not the size of the tree.
 
 export type TreeEntry = { path: string; mode: string; id: string };
 
@@ -103,9 +91,7 @@ export async function treeEntries(store: ObjectStore, tree: string, paths?: stri
   const entries = await list(store, [revision(tree), '--', ...narrowed]);
   if (!paths) return entries;
   const wanted = new Set(paths);
-  return entries.filter(
-    ({ path }) => wanted.has(path) || foldersOf(path).some((folder) => wanted.has(folder)),
-  );
+  return entries.filter(({ path }) => [path, ...foldersOf(path)].some((name) => wanted.has(name)));
 }
 
 export async function gitlinksOf(store: ObjectStore, tree: string): Promise<TreeEntry[]> {
@@ -125,7 +111,7 @@ export function foldersOf(path: string): string[] {
   return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
 }
 
-/** Applies the edits in order to the tree of `base` (empty if null), and returns the new tree. */
+/** Applies the edits in order to the tree of `base` (empty if null). It uses no index, so a large tree costs no more. */
 export async function editTree(store: ObjectStore, base: string | null, edits: TreeEdit[]): Promise<string> {
   // fast-import edits trees only inside a commit. Resetting its branch at the end keeps that from making a ref.
   const stream = [

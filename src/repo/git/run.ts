@@ -27,25 +27,23 @@ export class GitError extends Error {
   }
 }
 
-/** No global or system settings, and none of the process's GIT_* variables. */
-function isolatedEnvironment(): Record<string, string> {
-  return {
-    // A relative entry would find programs inside a workspace.
-    PATH: (process.env.PATH ?? '').split(delimiter).filter(isAbsolute).join(delimiter),
-    LC_ALL: 'C',
-    GIT_CONFIG_GLOBAL: '/dev/null',
-    GIT_CONFIG_NOSYSTEM: '1',
-    GIT_ATTR_NOSYSTEM: '1',
-    GIT_DEFAULT_REF_FORMAT: 'files',
-    GIT_LITERAL_PATHSPECS: '1',
-    GIT_NO_REPLACE_OBJECTS: '1',
-    GIT_TERMINAL_PROMPT: '0',
-  };
-}
+/** No global or system settings. */
+const ISOLATED = {
+  LC_ALL: 'C',
+  GIT_CONFIG_GLOBAL: '/dev/null',
+  GIT_CONFIG_NOSYSTEM: '1',
+  GIT_ATTR_NOSYSTEM: '1',
+  GIT_DEFAULT_REF_FORMAT: 'files',
+  GIT_LITERAL_PATHSPECS: '1',
+  GIT_NO_REPLACE_OBJECTS: '1',
+  GIT_TERMINAL_PROMPT: '0',
+};
 
-/** Takes an explicit git folder, so that git never searches for a `.git`. */
+/** Takes an explicit git folder, so that git never searches for a `.git`, and inherits no GIT_* variable. */
 export function git(repo: { gitDir: string }, args: string[], options: GitOptions = {}): Promise<GitOutput> {
-  return run(args, options, { ...isolatedEnvironment(), GIT_DIR: repo.gitDir });
+  // A relative entry would find programs inside a workspace.
+  const PATH = (process.env.PATH ?? '').split(delimiter).filter(isAbsolute).join(delimiter);
+  return run(args, options, { ...ISOLATED, PATH, GIT_DIR: repo.gitDir });
 }
 
 /** Runs git in the owner's checkout with the owner's settings, but with no hook and no refresh of the index. */
@@ -73,24 +71,14 @@ export function ownerVariables(): NodeJS.ProcessEnv {
   return Object.fromEntries(Object.entries(process.env).filter(([name]) => !redirects.test(name)));
 }
 
-async function run(
-  args: string[],
-  options: GitOptions,
-  env: NodeJS.ProcessEnv,
-  before: string[] = [],
-): Promise<GitOutput> {
-  const { input, maxBytes = 2 ** 30, okCodes: answers = [], timeoutMs } = options;
-  const result = await launchGit({
-    args: [...before, ...args],
-    env: { ...env, ...options.env },
-    input,
-    maxBytes,
-    timeoutMs,
-  });
+async function run(args: string[], options: GitOptions, variables: NodeJS.ProcessEnv, before: string[] = []) {
+  const { input, maxBytes = 2 ** 30, okCodes = [], timeoutMs } = options;
+  const env = { ...variables, ...options.env };
+  const result = await launchGit({ args: [...before, ...args], env, input, maxBytes, timeoutMs });
   const { stdout: bytes, cut } = result;
   const code = result.code ?? -1;
   const warnings = result.stderr.toString().trim();
-  if (cut ? options.maxBytes === undefined : code !== 0 && !answers.includes(code)) {
+  if (cut ? options.maxBytes === undefined : code !== 0 && !okCodes.includes(code)) {
     throw new GitError(args, warnings || (code < 0 ? 'it was killed' : `exit code ${code}`));
   }
   return {

@@ -13,10 +13,8 @@ const listings = new LRUCache<string, Listing>({ maxSize: 100_000, sizeCalculati
 
 async function listingOf(repo: Repository, commit: string | null): Promise<Listing> {
   if (!commit) return new Map();
-  return (
-    listings.get(`${repo.instance}:${commit}`) ??
-    new Map((await treeEntries(repo, commit)).map(({ path, id }) => [path, id]))
-  );
+  const cached = listings.get(`${repo.instance}:${commit}`);
+  return cached ?? new Map((await treeEntries(repo, commit)).map(({ path, id }) => [path, id]));
 }
 
 const textPath = (id: string) => `texts/${id.slice(0, 2)}/${id.slice(2)}.json`;
@@ -24,12 +22,7 @@ const textPath = (id: string) => `texts/${id.slice(0, 2)}/${id.slice(2)}.json`;
 type Docs = { files: Record<string, string>; texts: string[]; message: string };
 
 /** Gives the doc set's commit. With `seen`, fails if the doc set has moved on from that. */
-export function writeDocs(
-  repo: Repository,
-  docs: Docs,
-  seen?: string | null,
-  swap = swapLocalRef,
-): Promise<string> {
+export function writeDocs(repo: Repository, docs: Docs, seen?: string | null, swap = swapLocalRef) {
   return withMutex(`${repo.instance}:docs`, async () => {
     const parent = seen === undefined ? await readRef(repo, DOCS) : seen;
     const commit = await commitDocs(repo, parent, docs);
@@ -69,10 +62,8 @@ export async function readDocs(repo: Repository, commit?: string): Promise<Recor
   const at = commit ?? (await readRef(repo, DOCS));
   if (!at) return null;
   const files = [...(await listingOf(repo, at))].filter(([path]) => !path.startsWith('texts/'));
-  const blobs = await readObjects(
-    repo,
-    files.map(([, id]) => id),
-  );
+  const ids = files.map(([, id]) => id);
+  const blobs = await readObjects(repo, ids);
   return Object.fromEntries(files.map(([path, id]) => [path, blobs.get(id)?.body.toString() ?? '']));
 }
 

@@ -1,4 +1,4 @@
-// Reads a loop's state from its doc set.
+// A loop's state as it is kept outside Temporal: the doc set, and the snapshot from which `status` is read.
 import { LRUCache } from 'lru-cache';
 import { FORMAT } from '../../format.ts';
 import type { Snapshot } from '../../home/snapshot.ts';
@@ -36,8 +36,6 @@ export async function stateAt(repo: Repository, docs: string): Promise<Loop> {
   return loop;
 }
 
-// A loop's state as it is kept outside Temporal: the doc set, and the snapshot from which `status` is read.
-
 /** On a pool, the snapshot is a file of the doc set. */
 export const SNAPSHOT_FILE = 'status.json';
 
@@ -55,11 +53,8 @@ export async function recordingOf(repo: Repository, loop: Loop) {
 
   function docs(lag: string | null = null) {
     const forMirrors = loop.config.remote && { [SNAPSHOT_FILE]: JSON.stringify(snapshot(lag)) };
-    return {
-      files: { ...docFiles(loop, read), ...forMirrors },
-      texts,
-      message: `Record ${doneText(loop)} (${loop.phase.is})`,
-    };
+    const message = `Record ${doneText(loop)} (${loop.phase.is})`;
+    return { files: { ...docFiles(loop, read), ...forMirrors }, texts, message };
   }
   return { snapshot, docs };
 }

@@ -40,8 +40,8 @@ export async function getText<T>(repo: Repository, ref: Ref<T>): Promise<T> {
 }
 
 /** Loads `refs` at once, for pure code to read. Each read gives a copy of its own. */
-export async function readerOf(repo: Repository, refs: string[]): Promise<Read> {
-  const texts = new Map(refs.map((ref) => [ref, stored.get(keyOf(repo, ref))]));
+export async function readerOf(repo: Repository, refs: (string | null | undefined)[]): Promise<Read> {
+  const texts = new Map(refs.flatMap((ref) => (ref ? [[ref, stored.get(keyOf(repo, ref))]] : [])));
   const missing = [...texts.keys()].filter((ref) => texts.get(ref) === undefined);
   for (const [ref, { body }] of await readObjects(repo, missing)) {
     const json = body.toString();

@@ -1,4 +1,5 @@
 // Sibling repositories (`context` in handoff.yaml). Each is pinned to a commit and checked out beside every workspace.
+
 import { existsSync, lstatSync, readdirSync, realpathSync } from 'node:fs';
 import { mkdir, rm } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve } from 'node:path';
@@ -6,17 +7,20 @@ import { UserError } from '../../errors.ts';
 import { readJson, writeAtomically } from '../../home/files.ts';
 import type { OnProgress } from '../../home/tools.ts';
 import type { Pin, Settings } from '../../loop/schema/settings.ts';
-import type { Ref } from '../../loop/schema/texts.ts';
 import { assertSupported, findCheckout } from '../checkout/checkout.ts';
 import { revision } from '../git/run.ts';
 import { putText } from '../records/texts.ts';
 import type { Repository } from '../repository.ts';
 import { copyFiles } from '../repository.ts';
-import { fillSubmodules, gitIn, RESET_FILES, removeFolder, run, type Slot } from './slot.ts';
+import { gitIn, RESET_FILES, removeFolder, run, type Slot } from './slot.ts';
+import { fillSubmodules } from './submodules.ts';
+
+const invalidSibling = (path: string, why: string) =>
+  new UserError(`handoff.yaml: context names ${path}, ${why}`);
 
 /** Throws if the path cannot be pinned. */
 export async function findSibling(checkout: string, path: string) {
-  const invalid = (why: string) => new UserError(`handoff.yaml: context names ${path}, ${why}`);
+  const invalid = (why: string) => invalidSibling(path, why);
   const folder = resolve(checkout, path);
   if (path.split('/')[1] === basename(checkout)) throw invalid('which is in this repository. Remove it.');
   if (!existsSync(folder)) throw invalid(`and there is no ${folder}. Clone it there, or remove it.`);
@@ -28,23 +32,11 @@ export async function findSibling(checkout: string, path: string) {
   return { ...found, commit: found.commit };
 }
 
-async function pinSibling(repo: Repository, path: string): Promise<Pin & { dirty: boolean }> {
-  const { root, key, commit, dirty } = await findSibling(repo.checkout, path);
-  if (commit.length !== (repo.hash === 'sha1' ? 40 : 64))
-    throw new UserError(
-      `handoff.yaml: context names ${path}, whose hash is not ${repo.hash} as here. Use sandbox.paths.`,
-    );
-  const tree = await copyFiles(repo, { checkout: root, ownerGitDir: key }, commit);
-  return { path, commit, tree, dirty };
-}
-
 /** Keyed by path relative to the workspace. `written` changes on a write; `touched` (ctime) also on tampering. */
 type Stamps = Record<string, [written: string, touched: string]>;
 
 /** Python leaves these wherever it may write. */
 const BYTECODE = /\/__pycache__(\/|$)/;
-
-const stampsFile = (slot: Slot) => join(slot.folder, 'context.json');
 
 const besideWorkspace = ({ path }: Slot): string[] =>
   readdirSync(dirname(path))
@@ -69,7 +61,7 @@ function stampsIn(slot: Slot): Stamps {
  * file modes stop a command from writing there.
  */
 export async function layOutContext(slot: Slot, pins: Pin[]): Promise<string[]> {
-  const record = stampsFile(slot);
+  const record = join(slot.folder, 'context.json');
   const previous = await readJson<{ pins: Pin[]; stamps: Stamps }>(record);
   if (!previous && pins.length === 0) return [];
   const stamps = stampsIn(slot);
@@ -81,10 +73,8 @@ export async function layOutContext(slot: Slot, pins: Pin[]): Promise<string[]> 
   await writeAtomically(record, JSON.stringify({ pins, stamps: stampsIn(slot) }));
 
   return Object.keys({ ...previous?.stamps, ...stamps })
-    .filter(
-      (path) => previous?.pins.some((pin) => `${path}/`.startsWith(`${pin.path}/`)) && !BYTECODE.test(path),
-    )
-    .filter((path) => previous?.stamps[path]?.[0] !== stamps[path]?.[0]);
+    .filter((path) => previous?.pins.some((pin) => `${path}/`.startsWith(`${pin.path}/`)))
+    .filter((path) => !BYTECODE.test(path) && previous?.stamps[path]?.[0] !== stamps[path]?.[0]);
 }
 
 async function checkOutSibling(slot: Slot, { path, tree }: Pin): Promise<void> {
@@ -99,19 +89,16 @@ async function checkOutSibling(slot: Slot, { path, tree }: Pin): Promise<void> {
 }
 
 /** Pins each sibling at its current commit, so a moved sibling counts as a change of settings. */
-export async function storeSettings(
-  repo: Repository,
-  settings: Settings,
-  onProgress?: OnProgress,
-): Promise<Ref<Settings>> {
+export async function storeSettings(repo: Repository, settings: Settings, onProgress?: OnProgress) {
   if (!settings.context) return putText(repo, settings);
   const pins: Pin[] = [];
   for (const path of settings.context) {
-    const { dirty, ...pin } = await pinSibling(repo, path);
-    onProgress?.(
-      `${path} is pinned at ${pin.commit.slice(0, 7)}${dirty ? ', without its uncommitted files' : ''}.`,
-    );
-    pins.push(pin);
+    const { root, key, commit, dirty } = await findSibling(repo.checkout, path);
+    if (commit.length !== (repo.hash === 'sha1' ? 40 : 64))
+      throw invalidSibling(path, `whose hash is not ${repo.hash} as here. Use sandbox.paths.`);
+    pins.push({ path, commit, tree: await copyFiles(repo, { checkout: root, ownerGitDir: key }, commit) });
+    const leftOut = dirty ? ', without its uncommitted files' : '';
+    onProgress?.(`${path} is pinned at ${commit.slice(0, 7)}${leftOut}.`);
   }
   return putText(repo, { ...settings, pins });
 }

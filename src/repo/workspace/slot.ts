@@ -1,14 +1,10 @@
 // A slot is a folder with one workspace and the engine's state for it, which commands cannot reach.
 import { execFile } from 'node:child_process';
-import { existsSync, lstatSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
-import { mkdir, readFile, rm } from 'node:fs/promises';
+import { existsSync, lstatSync, realpathSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { promisify } from 'node:util';
-import { z } from 'zod';
-import { unlessUnreadable, writeAtomically } from '../../home/files.ts';
-import { gitlinksOf } from '../git/objects.ts';
-import { GitError, type GitOptions, type GitOutput, git, nulFields, revision } from '../git/run.ts';
-import { type Repository, SUBMODULE_TREES } from '../repository.ts';
+import { GitError, type GitOptions, type GitOutput, git, nulFields } from '../git/run.ts';
+import type { Repository } from '../repository.ts';
 
 export const run = promisify(execFile);
 
@@ -69,9 +65,8 @@ export async function retryWithAccess<T>(folder: string, work: () => Promise<T>)
   } catch {
     // Neither find nor chmod -R follows symlinks. Only inaccessible paths are touched, as git sees a chmod as a change.
     const inaccessible = '( -type d ! -perm -700 -o -type f ! -perm -400 )'.split(' ');
-    await run('find', [folder, ...inaccessible, '-prune', '-exec', 'chmod', '-R', 'u+rwX', '{}', '+']).catch(
-      () => {},
-    );
+    const grantAccess = ['-prune', '-exec', 'chmod', '-R', 'u+rwX', '{}', '+'];
+    await run('find', [folder, ...inaccessible, ...grantAccess]).catch(() => {});
     return work();
   }
 }
@@ -80,91 +75,4 @@ export async function retryWithAccess<T>(folder: string, work: () => Promise<T>)
 export async function removeFolder(folder: string): Promise<void> {
   if (!lstatSync(folder, { throwIfNoEntry: false })) return;
   await retryWithAccess(folder, () => run('/bin/rm', ['-rf', '--', folder]));
-}
-
-// Submodules are checked out in each workspace for reading and building. A loop cannot change them.
-
-/** The submodules whose files were copied, outermost first, each as a slot with its own index. */
-async function submodulesOf(slot: Slot, commit: string): Promise<(Slot & { tree: string })[]> {
-  const trees = join(slot.repo.gitDir, SUBMODULE_TREES);
-  if (!existsSync(trees)) return [];
-  const found = [];
-  for (const { path, id } of await gitlinksOf(slot.repo, commit)) {
-    if (!existsSync(join(trees, id))) continue;
-    const tree = revision(readFileSync(join(trees, id), 'utf8'));
-    const inner = {
-      ...slot,
-      tree,
-      path: join(slot.path, path),
-      index: `${slot.index}-${encodeURIComponent(path)}`,
-    };
-    found.push(inner, ...(await submodulesOf(inner, tree)));
-  }
-  return found;
-}
-
-export async function fillSubmodules(slot: Slot, commit: string): Promise<void> {
-  for (const submodule of await submodulesOf(slot, commit))
-    await gitIn(submodule, [...RESET_FILES, submodule.tree]);
-}
-
-/** The folders of the submodules in which something was changed or added. */
-export async function editedSubmodules(slot: Slot, commit: string): Promise<string[]> {
-  const edited = [];
-  for (const submodule of await submodulesOf(slot, commit)) {
-    if (!isRealFolder(submodule.path)) continue;
-    const listings = await Promise.all([gitIn(submodule, CHANGED), gitIn(submodule, UNTRACKED)]);
-    if (listings.some(({ text }) => text)) edited.push(`${submodule.path.slice(slot.path.length + 1)}/`);
-  }
-  return edited;
-}
-
-// Tracks the files that set-up creates in a workspace, so that they survive a move to another commit.
-
-const SetupFiles = z.object({
-  /** An ignore rule for each file or folder that moves keep and snapshots omit. */
-  rules: z.array(z.string()),
-  /** Every untracked path after set-up, whether ignored or not. */
-  present: z.array(z.string()),
-});
-
-export type SetupFiles = z.infer<typeof SetupFiles>;
-
-export async function readSetupFiles(slot: Slot): Promise<SetupFiles> {
-  const json = await readFile(slot.kept, 'utf8').catch(() => null);
-  return json === null ? { rules: [], present: [] } : SetupFiles.parse(JSON.parse(json));
-}
-
-async function save(slot: Slot, files: SetupFiles): Promise<SetupFiles> {
-  await writeAtomically(slot.kept, JSON.stringify(files));
-  return files;
-}
-
-export async function recordSetupFiles(slot: Slot, { rules }: SetupFiles): Promise<SetupFiles> {
-  const list = async (args: string[]) => nulFields((await gitIn(slot, [...args, '--directory'])).text);
-  const [present, untracked] = await Promise.all([
-    list(['ls-files', '-z', '--others']),
-    // Skip folders with only ignored files: an earlier change may have left one, and a later change may add to it.
-    list([...UNTRACKED, '--no-empty-directory', ...excluding(rules)]),
-  ]);
-  const empty = present.filter((path) => path.endsWith('/') && hasNoFiles(join(slot.path, path)));
-  return save(slot, { rules: [...new Set([...rules, ...[...untracked, ...empty].map(ruleFor)])], present });
-}
-
-const ruleFor = (path: string) => `/${path.replace(/[\\*?[ ]/g, '\\$&').replace(/[\n\r]/g, '?')}`;
-
-function hasNoFiles(folder: string): boolean {
-  const entries = unlessUnreadable(() => readdirSync(folder, { withFileTypes: true }));
-  return entries?.every((entry) => entry.isDirectory() && hasNoFiles(join(folder, entry.name))) ?? false;
-}
-
-/**
- * The notes record that set-up has run, so they are cleared when any of its files is gone: a command deleted it, or the
- * workspace moved to a commit that does not ignore it.
- */
-export async function dropStaleNotes(slot: Slot, files: SetupFiles): Promise<SetupFiles> {
-  if (files.present.every((path) => unlessUnreadable(() => lstatSync(join(slot.path, path))))) return files;
-  await rm(slot.notes, { recursive: true, force: true });
-  await mkdir(slot.notes);
-  return save(slot, { ...files, present: [] });
 }

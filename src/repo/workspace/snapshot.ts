@@ -1,4 +1,5 @@
-// Turns a workspace's files into a tree.
+// Turns a workspace's files into a tree. Secrets and build output are held back, even where no ignore rule covers them.
+
 import { createReadStream, existsSync, lstatSync } from 'node:fs';
 import { link, rm } from 'node:fs/promises';
 import { basename, dirname, normalize } from 'node:path';
@@ -6,18 +7,9 @@ import { readBytes } from '../../home/files.ts';
 import { treeOf } from '../commits.ts';
 import { readFileAt } from '../diff.ts';
 import { foldersOf } from '../git/objects.ts';
-import {
-  CHANGED,
-  decodePath,
-  editedSubmodules,
-  excluding,
-  gitIn,
-  onDisk,
-  type RawPath,
-  rawPaths,
-  type Slot,
-  UNTRACKED,
-} from './slot.ts';
+import type { RawPath, Slot } from './slot.ts';
+import { CHANGED, decodePath, excluding, gitIn, onDisk, rawPaths, UNTRACKED } from './slot.ts';
+import { editedSubmodules } from './submodules.ts';
 
 export type WorkspaceSnapshot = {
   tree: string;
@@ -35,9 +27,8 @@ export async function takeSnapshot(
     gitIn(slot, [...UNTRACKED, ...excluding(kept)]).then(rawPaths),
     editedSubmodules(slot, commit),
   ]);
-  const excluded = new Set(
-    never.map((path) => Buffer.from(normalize(path).replace(/\/$/, '')).toString('latin1')),
-  );
+  const encoded = (path: string) => Buffer.from(normalize(path).replace(/\/$/, '')).toString('latin1');
+  const excluded = new Set(never.map(encoded));
   const allowed = (path: RawPath) => ![path, ...foldersOf(path)].some((name) => excluded.has(name));
   const { added, heldBack } = await holdBack(slot, untracked.filter(allowed));
 
@@ -53,10 +44,8 @@ export async function takeSnapshot(
   }
   const written: RawPath[] = [];
   for (const path of touched) ((await gainsKey(slot, commit, path, keys)) ? heldBack : written).push(path);
-  const tree =
-    removed.length + written.length === 0
-      ? await treeOf(slot.repo, commit)
-      : await writeTree(slot, removed, written);
+  const isUnchanged = removed.length + written.length === 0;
+  const tree = await (isUnchanged ? treeOf(slot.repo, commit) : writeTree(slot, removed, written));
   return { tree, heldBack: [...heldBack.map(decodePath), ...submodules] };
 }
 
@@ -74,8 +63,6 @@ async function writeTree(slot: Slot, removed: RawPath[], written: RawPath[]): Pr
   await update(written, '--add', '--remove', '--replace');
   return (await gitIn(slot, ['write-tree'], { env })).text;
 }
-
-// New files that must not be committed although no ignore rule covers them: secrets and build output.
 
 const SECRET_FILE =
   /^(\.env(\..+)?|id_(rsa|dsa|ecdsa|ed25519)|\.netrc|\.pypirc|\.git-credentials|.+\.(p12|pfx|jks|keystore))$/i;
@@ -102,10 +89,7 @@ const MANIFESTS = ['package.json', 'Cargo.toml', 'pyproject.toml', 'setup.py', '
 const MAX_FILE_BYTES = 100 * 2 ** 20;
 
 /** Splits untracked paths into added and held back. A held-back folder is listed once, with a trailing slash. */
-export async function holdBack(
-  slot: Slot,
-  untracked: RawPath[],
-): Promise<{ added: RawPath[]; heldBack: RawPath[] }> {
+async function holdBack(slot: Slot, untracked: RawPath[]) {
   const built = await builtFolders(slot, untracked);
   const added: RawPath[] = [];
   const heldBack = new Set<RawPath>();
@@ -122,11 +106,9 @@ export async function holdBack(
 async function builtFolders(slot: Slot, untracked: RawPath[]): Promise<Set<RawPath>> {
   const isProject = (folder: RawPath) =>
     folder === '.' || MANIFESTS.some((name) => existsSync(onDisk(slot, `${folder}/${name}`)));
-  const named = [...new Set(untracked.flatMap(foldersOf))].filter(
-    (folder) =>
-      BUILT_FOLDER.test(basename(folder)) ||
-      (OUTPUT_FOLDER.test(basename(folder)) && isProject(dirname(folder))),
-  );
+  const hasBuiltName = (path: RawPath) =>
+    BUILT_FOLDER.test(basename(path)) || (OUTPUT_FOLDER.test(basename(path)) && isProject(dirname(path)));
+  const named = [...new Set(untracked.flatMap(foldersOf))].filter(hasBuiltName);
   const marked = untracked.filter((path) => MARKERS.has(basename(path))).map((path) => dirname(path));
   const suspects = new Set([...named, ...marked]);
   if (suspects.size === 0) return suspects;
@@ -149,7 +131,7 @@ function isSecretOrArtifact(slot: Slot, path: RawPath): boolean {
 }
 
 /** Whether the file contains one of the owner's secret keys that it did not contain at `commit`. */
-export async function gainsKey(slot: Slot, commit: string, path: RawPath, keys: string[]): Promise<boolean> {
+async function gainsKey(slot: Slot, commit: string, path: RawPath, keys: string[]): Promise<boolean> {
   if (keys.length === 0 || !lstatSync(onDisk(slot, path), { throwIfNoEntry: false })?.isFile()) return false;
   const overlap = Math.max(...keys.map((key) => key.length));
   const found = new Set<string>();

@@ -1,17 +1,7 @@
-// The operations on a leased workspace.
+// Workspaces, leased from per-purpose pools. A home has one worker, so leases live in its memory and end with it.
 
 import { randomBytes } from 'node:crypto';
-import {
-  copyFileSync,
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  realpathSync,
-  statSync,
-  utimesSync,
-  writeFileSync,
-} from 'node:fs';
+import fs from 'node:fs';
 import { mkdir, rename, rm, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
 import { withMutex } from '../../home/mutex.ts';
@@ -20,62 +10,43 @@ import type { Pin } from '../../loop/schema/settings.ts';
 import { treeOf } from '../commits.ts';
 import { quoted, revision } from '../git/run.ts';
 import { RAW_ATTRIBUTES, type Repository } from '../repository.ts';
+import { dropStaleNotes, readSetupFiles, recordSetupFiles } from './setup-files.ts';
 import { layOutContext } from './siblings.ts';
 import {
   assertRealFolder,
-  dropStaleNotes,
   excluding,
-  fillSubmodules,
   gitIn,
   RESET_FILES,
-  readSetupFiles,
-  recordSetupFiles,
   removeFolder,
   retryWithAccess,
   type Slot,
   slotAt,
 } from './slot.ts';
-import { takeSnapshot, type WorkspaceSnapshot } from './snapshot.ts';
+import { takeSnapshot } from './snapshot.ts';
+import { fillSubmodules } from './submodules.ts';
 
-export type Workspace = AsyncDisposable & {
-  path: string;
-  /** A folder for the engine's records about set-up. A move empties it if any file from `keepUntracked` is gone. */
-  notes: string;
-  /** Paths that a sandbox must mount read-only for git to work in the workspace. */
-  readable: string[];
-  /** Resets tracked files to the commit and deletes untracked ones. Ignored, kept and unchanged files are untouched. */
-  moveTo(commit: string): Promise<void>;
-  /** Makes the current commit look like a change staged on `parent`, for commit hooks. */
-  stageOn(parent: string): Promise<void>;
-  /** Restores the pinned siblings beside the workspace, and returns the paths in them that had been edited. */
-  layOutContext(pins: Pin[]): Promise<string[]>;
-  /** Makes the currently untracked files survive every move, and stay out of snapshots. */
-  keepUntracked(): Promise<void>;
-  /** Paths in `never`, and files that now contain one of `keys`, keep their content from the current commit. */
-  snapshot(never?: string[], keys?: string[]): Promise<WorkspaceSnapshot>;
-};
+export type Workspace = Awaited<ReturnType<typeof openWorkspace>>;
 
-export async function openWorkspace(
-  slot: Slot,
-  first: string,
-  release: () => Promise<void>,
-): Promise<Workspace> {
+async function openWorkspace(slot: Slot, first: string, release: () => Promise<void>) {
   await Promise.all([mkdir(slot.path, { recursive: true }), mkdir(slot.notes, { recursive: true })]);
   let kept = await readSetupFiles(slot);
   let commit = first;
-  let leased = true;
+  let isOpen = true;
 
   const exclusively = <T>(work: () => Promise<T>) =>
     withMutex(slot.folder, async () => {
-      if (!leased) throw new Error(`The lease of the workspace ${slot.path} has ended.`);
+      if (!isOpen) throw new Error(`The lease of the workspace ${slot.path} has ended.`);
       return retryWithAccess(slot.folder, work);
     });
 
-  const workspace: Workspace = {
+  const workspace = {
     path: slot.path,
+    /** A folder for the engine's records about set-up. A move empties it if any file from `keepUntracked` is gone. */
     notes: slot.notes,
+    /** Paths that a sandbox must mount read-only for git to work in the workspace. */
     readable: [objectStore(slot.repo)],
-    moveTo: (target) =>
+    /** Resets tracked files to the commit and deletes untracked ones. Ignored, kept and unchanged files are untouched. */
+    moveTo: (target: string) =>
       exclusively(async () => {
         await gitIn(slot, [...RESET_FILES, revision(target)]);
         commit = target;
@@ -84,19 +55,22 @@ export async function openWorkspace(
         await fillSubmodules(slot, commit);
         kept = await dropStaleNotes(slot, kept);
       }),
-    stageOn: (parent) => exclusively(() => writeScratchGit(slot, revision(parent), kept.rules)),
-    layOutContext: (pins) => exclusively(() => layOutContext(slot, pins)),
+    /** Makes the current commit look like a change staged on `parent`, for commit hooks. */
+    stageOn: (parent: string) => exclusively(() => writeScratchGit(slot, revision(parent), kept.rules)),
+    layOutContext: (pins: Pin[]) => exclusively(() => layOutContext(slot, pins)),
+    /** Makes the currently untracked files survive every move, and stay out of snapshots. */
     keepUntracked: () =>
       exclusively(async () => {
         kept = await recordSetupFiles(slot, kept);
         await writeScratchGit(slot, commit, kept.rules);
       }),
-    snapshot: (never = [], keys = []) =>
+    /** Paths in `never`, and files that now contain one of `keys`, keep their content from the current commit. */
+    snapshot: (never: string[] = [], keys: string[] = []) =>
       exclusively(() => takeSnapshot(slot, { commit, kept: kept.rules, never, keys })),
     [Symbol.asyncDispose]: () =>
       withMutex(slot.folder, async () => {
-        if (!leased) return;
-        leased = false;
+        if (!isOpen) return;
+        isOpen = false;
         await release();
       }),
   };
@@ -110,8 +84,6 @@ async function dropUntracked(slot: Slot, kept: string[]): Promise<void> {
   if (/^Removing .*\.gitignore"?$/m.test(text)) await dropUntracked(slot, kept);
 }
 
-// Leases workspaces from per-purpose pools. A home has one worker, so leases live in its memory and end with it.
-
 /** Each purpose has its own pool, so that no agent has touched a gate's workspace. A fresh one is used once. */
 export type Purpose = 'agent' | 'gate' | 'fresh';
 
@@ -120,8 +92,10 @@ const leased = new Set<string>();
 export async function leaseWorkspace(repo: Repository, purpose: Purpose, commit: string): Promise<Workspace> {
   // Fail on an unknown commit here, so that it is not mistaken for a broken workspace.
   await treeOf(repo, commit);
-  const pool = poolFolder(repo, purpose);
-  const isStale = (folder: string) => purpose === 'fresh' || !existsSync(slotAt(repo, folder).index);
+  const pools = loopPaths(repo.loopId).workspaces;
+  fs.mkdirSync(join(pools, purpose), { recursive: true });
+  const pool = fs.realpathSync(join(pools, purpose));
+  const isStale = (folder: string) => purpose === 'fresh' || !fs.existsSync(slotAt(repo, folder).index);
   await Promise.all(idleIn(pool).filter(isStale).map(discard));
   const [warm] = purpose === 'fresh' ? [] : idleIn(pool);
   const reused = warm && (await lease(repo, purpose, warm, commit).catch(() => null));
@@ -129,18 +103,13 @@ export async function leaseWorkspace(repo: Repository, purpose: Purpose, commit:
   return reused || lease(repo, purpose, join(pool, randomBytes(4).toString('hex')), commit);
 }
 
-function poolFolder(repo: Repository, purpose: Purpose): string {
-  const folder = join(loopPaths(repo.loopId).workspaces, purpose);
-  mkdirSync(folder, { recursive: true });
-  return realpathSync(folder);
-}
-
 /** Most recently used first. Synchronous, so that no other caller can lease a slot between listing and leasing. */
 function idleIn(pool: string): string[] {
-  return readdirSync(pool)
+  return fs
+    .readdirSync(pool)
     .map((name) => join(pool, name))
     .filter((folder) => !leased.has(folder))
-    .map((folder) => ({ folder, usedAt: statSync(folder).mtimeMs }))
+    .map((folder) => ({ folder, usedAt: fs.statSync(folder).mtimeMs }))
     .sort((a, b) => b.usedAt - a.usedAt)
     .map(({ folder }) => folder);
 }
@@ -148,9 +117,8 @@ function idleIn(pool: string): string[] {
 async function lease(repo: Repository, purpose: Purpose, folder: string, commit: string): Promise<Workspace> {
   leased.add(folder);
   try {
-    return await openWorkspace(slotAt(repo, folder), commit, () =>
-      purpose === 'fresh' ? discard(folder) : release(folder),
-    );
+    const end = purpose === 'fresh' ? discard : release;
+    return await openWorkspace(slotAt(repo, folder), commit, () => end(folder));
   } catch (error) {
     await discard(folder);
     throw error;
@@ -177,34 +145,35 @@ async function discard(folder: string): Promise<void> {
   }
 }
 
-// A workspace's disposable `.git`, for agents and gates. The engine recreates it and never reads it.
+const objectStore = (repo: Repository): string => join(repo.gitDir, 'objects');
 
-export const objectStore = (repo: Repository): string => join(repo.gitDir, 'objects');
-
-/** Copies the engine's index, so any difference from `head` shows as staged. */
-export async function writeScratchGit(slot: Slot, head: string, ignored: string[]): Promise<void> {
+/**
+ * A workspace's disposable `.git`, for agents and gates. The engine recreates it and never reads it. It has a copy of
+ * the engine's index, so any difference from `head` shows as staged.
+ */
+async function writeScratchGit(slot: Slot, head: string, ignored: string[]): Promise<void> {
   const { repo } = slot;
   assertRealFolder(slot);
   // Build outside the workspace and rename, so that no write can follow a symlink left in the workspace.
   const [draft, target] = [join(slot.folder, 'scratch.git'), join(slot.path, '.git')];
   await Promise.all([removeFolder(draft), rm(target, { recursive: true, force: true })]);
   for (const folder of ['objects/info', 'refs/heads', 'info'])
-    mkdirSync(join(draft, folder), { recursive: true });
+    fs.mkdirSync(join(draft, folder), { recursive: true });
   const files = {
     HEAD: 'ref: refs/heads/work\n',
     'refs/heads/work': `${head}\n`,
     config: scratchConfig(repo),
     'objects/info/alternates': `${quoted(objectStore(repo))}\n`,
     'info/attributes': RAW_ATTRIBUTES,
-    'info/exclude': `${readFileSync(join(repo.gitDir, 'info', 'exclude'))}${ignored.join('\n')}\n`,
+    'info/exclude': `${fs.readFileSync(join(repo.gitDir, 'info', 'exclude'))}${ignored.join('\n')}\n`,
   };
-  for (const [name, text] of Object.entries(files)) writeFileSync(join(draft, name), text);
-  if (existsSync(join(repo.gitDir, 'shallow')))
-    copyFileSync(join(repo.gitDir, 'shallow'), join(draft, 'shallow'));
-  copyFileSync(slot.index, join(draft, 'index'));
+  for (const [name, text] of Object.entries(files)) fs.writeFileSync(join(draft, name), text);
+  if (fs.existsSync(join(repo.gitDir, 'shallow')))
+    fs.copyFileSync(join(repo.gitDir, 'shallow'), join(draft, 'shallow'));
+  fs.copyFileSync(slot.index, join(draft, 'index'));
   // Keep the index's mtime, which git uses to detect files too recently changed to trust their timestamps.
-  const { atime, mtime } = statSync(slot.index);
-  utimesSync(join(draft, 'index'), atime, mtime);
+  const { atime, mtime } = fs.statSync(slot.index);
+  fs.utimesSync(join(draft, 'index'), atime, mtime);
   await rename(draft, target);
 }
 

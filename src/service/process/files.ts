@@ -1,14 +1,6 @@
 // The service's folder in the home: its signing key and its logs.
 import { randomBytes } from 'node:crypto';
-import {
-  chmodSync,
-  existsSync,
-  mkdirSync,
-  readFileSync,
-  statSync,
-  truncateSync,
-  writeFileSync,
-} from 'node:fs';
+import { chmodSync, mkdirSync, readFileSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { UserError } from '../../errors.ts';
 import { readBytes, writeIfAbsent } from '../../home/files.ts';
@@ -23,10 +15,8 @@ export function prepareHome(): void {
   try {
     mkdirSync(serviceFile(''), { recursive: true, mode: 0o700 });
   } catch (error) {
-    const reason = error instanceof Error ? error.message : error;
-    throw new UserError(
-      `Cannot keep state in ${homeFolder()} (${reason}). Set HANDOFF_HOME to a folder of your own.`,
-    );
+    const advice = 'Set HANDOFF_HOME to a folder of your own.';
+    throw new UserError(`Cannot keep state in ${homeFolder()} (${Object(error).message}). ${advice}`);
   }
   const { uid, mode } = statSync(homeFolder());
   // Leave a deliberately shared folder, such as /tmp, as it is.
@@ -55,7 +45,7 @@ export function logTail(name: string, bytes: number): string {
 /** Truncates a full log and saves its tail as <log>.old. Truncating comes first, as it works on a full disk. */
 export function rotateLog(name: string): void {
   const file = logFile(name);
-  if (!existsSync(file) || statSync(file).size <= MAX_LOG_BYTES) return;
+  if ((statSync(file, { throwIfNoEntry: false })?.size ?? 0) <= MAX_LOG_BYTES) return;
   const tail = logTail(name, MAX_LOG_BYTES);
   truncateSync(file);
   writeFileSync(`${file}.old`, tail, { mode: 0o600 });

@@ -1,11 +1,13 @@
 // A home has one lock file each for its supervisor, server and worker. A process holds its lock for life, so there is
 // never a second one, and the pid in the file is trusted only while the lock is held. The file names and layout must
 // stay compatible, so that a new build can find and stop a service of an older release.
-import { type ChildProcess, spawn } from 'node:child_process';
+
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, existsSync, futimes, openSync, readFileSync, statSync, writeSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Lock, lockIfFree } from '../../home/lock.ts';
+import { unlessUnreadable } from '../../home/files.ts';
+import { lockIfFree } from '../../home/lock.ts';
 import { homeFolder } from '../../home/paths.ts';
 import { logFile, serviceFile } from './files.ts';
 
@@ -40,24 +42,18 @@ export function isLocked(role: ServiceRole): boolean {
 
 /** The lock file's content, whether or not its process is still alive. */
 export function lastLockHolder(role: ServiceRole): LockHolder | null {
-  try {
+  return unlessUnreadable(() => {
     const text = readFileSync(processLockFile(role), 'utf8');
     const pid = Number(text.slice(0, PID_WIDTH));
     return pid > 0 ? { ...JSON.parse(text.slice(PID_WIDTH)), pid } : null;
-  } catch {
-    return null;
-  }
+  });
 }
 
 /** Also null briefly, until a new process has written its pid. */
 export const lockHolder = (role: ServiceRole): LockHolder | null =>
   isLocked(role) ? lastLockHolder(role) : null;
 
-export function writeProcessInfo(
-  descriptor: number,
-  info: ProcessInfo,
-  pid: number | '' = process.pid,
-): void {
+export function writeProcessInfo(descriptor: number, info: ProcessInfo, pid: number | '' = process.pid) {
   writeSync(descriptor, `${pid}`.padEnd(PID_WIDTH) + JSON.stringify(info).padEnd(INFO_WIDTH), 0);
 }
 
@@ -69,11 +65,7 @@ export function startHeartbeat(lock: number): Disposable {
 export const lastHeartbeat = (role: ServiceRole): number => statSync(processLockFile(role)).mtimeMs;
 
 /** Returns null if another process holds the lock. */
-export async function acquireProcessLock(
-  role: ServiceRole,
-  info: ProcessInfo,
-  pid?: '',
-): Promise<Lock | null> {
+export async function acquireProcessLock(role: ServiceRole, info: ProcessInfo, pid?: '') {
   for (;;) {
     const lock = lockIfFree(processLockFile(role));
     if (lock) {
@@ -98,26 +90,18 @@ export const LOCK_DESCRIPTOR = 3;
  * Spawns a program that holds the role's lock, or returns null if the lock is taken. The child inherits the lock and
  * writes its own pid, so it can be found even if this process dies at any point.
  */
-export async function spawnWithLock(
-  role: ServiceRole,
-  info: ProcessInfo,
-  command: string[],
-  variables: Record<string, string> = {},
-): Promise<ChildProcess | null> {
+export async function spawnWithLock(role: ServiceRole, info: ProcessInfo, command: string[], variables = {}) {
   using lock = await acquireProcessLock(role, info, '');
   if (!lock) return null;
+  const writePidAndRun = `printf %s $$ >&${LOCK_DESCRIPTOR} && exec "$@"`;
   const output = openSync(logFile(role), 'a', 0o600);
   try {
-    const child = spawn(
-      '/bin/sh',
-      ['-c', `printf %s $$ >&${LOCK_DESCRIPTOR} && exec "$@"`, 'sh', ...command],
-      {
-        cwd: '/',
-        env: { ...serviceEnvironment(), ...variables },
-        detached: true,
-        stdio: ['ignore', output, output, lock.descriptor],
-      },
-    );
+    const child = spawn('/bin/sh', ['-c', writePidAndRun, 'sh', ...command], {
+      cwd: '/',
+      env: { ...serviceEnvironment(), ...variables },
+      detached: true,
+      stdio: ['ignore', output, output, lock.descriptor],
+    });
     await once(child, 'spawn');
     child.unref();
     return child;

@@ -3,13 +3,13 @@ import { execFile } from 'node:child_process';
 import { resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { UserError } from '../../errors.ts';
+import type { OnProgress } from '../../home/tools.ts';
 import {
   fetchArchive,
   fetchedProgram,
   fetchFromCondaForge,
   findOnPath,
   isProgram,
-  type OnProgress,
 } from '../../home/tools.ts';
 
 // The embedded server does not migrate its database, so the version is pinned.
@@ -47,23 +47,19 @@ async function isRecent(program: string): Promise<boolean> {
 
 async function fetchTemporal(onProgress?: OnProgress): Promise<string> {
   const reasons: string[] = [];
-  for (const source of [
-    () => fetchFromCondaForge(PACKAGE, 'temporal', onProgress),
-    () => fetchRelease(onProgress),
-  ]) {
-    try {
-      const program = await source();
-      if (program) return program;
-    } catch (error) {
-      if (!(error instanceof UserError)) throw error;
-      reasons.push(error.message);
-    }
+  function noteFailure(error: unknown): null {
+    if (!(error instanceof UserError)) throw error;
+    reasons.push(error.message);
+    return null;
   }
+  const fromConda = await fetchFromCondaForge(PACKAGE, 'temporal', onProgress).catch(noteFailure);
+  const program = fromConda ?? (await fetchRelease(onProgress).catch(noteFailure));
+  if (program) return program;
   const advice = `Install Temporal CLI ${VERSION} (https://docs.temporal.io/cli), and put it on PATH or set HANDOFF_TEMPORAL to its path.`;
   throw new UserError([...reasons, advice].join('\n'));
 }
 
-function fetchRelease(onProgress?: OnProgress): Promise<string> {
+async function fetchRelease(onProgress?: OnProgress): Promise<string> {
   const platform = `${process.platform}_${process.arch === 'x64' ? 'amd64' : process.arch}`;
   const sha256 = checksums[platform];
   if (!sha256) throw new UserError(`Handoff cannot fetch the Temporal CLI for ${platform}.`);

@@ -4,9 +4,7 @@ import { UserError } from '../../errors.ts';
 import { SEARCH_ATTRIBUTES } from './embedded-server.ts';
 import type { Endpoint } from './endpoint.ts';
 
-type OpenClient = AsyncDisposable & { client: Client; connection: Connection };
-
-export function openClient({ connectionOptions, namespace, dataConverter }: Endpoint): OpenClient {
+export function openClient({ connectionOptions, namespace, dataConverter }: Endpoint) {
   const connection = Connection.lazy({
     ...connectionOptions,
     // A killed server is back in a second or two, but gRPC's default backoff quickly grows far longer.

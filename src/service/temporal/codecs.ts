@@ -1,11 +1,12 @@
-// Any local user can reach the embedded server's port, so payloads are signed. A payload is accepted only if it was
-// signed with the home's key, for the workflow or activity that reads it. It is not encrypted, so the Temporal UI can
-// still show it.
+// What is done to payloads on their way to and from Temporal: signing and compression.
 import { createHmac, timingSafeEqual } from 'node:crypto';
 import { promisify } from 'node:util';
 import { brotliCompress, brotliDecompress, constants } from 'node:zlib';
 import type { Payload, PayloadCodec, SerializationContext } from '@temporalio/common';
 
+// Any local user can reach the embedded server's port, so payloads are signed. A payload is accepted only if it was
+// signed with the home's key, for the workflow or activity that reads it. It is not encrypted, so the Temporal UI can
+// still show it.
 const SIGNATURE = 'handoff-signature';
 
 /** Replaces a payload with a bad signature. Throwing would let one forged signal fail the workflow task for ever. */
@@ -19,10 +20,8 @@ const SCHEDULED_START = /^(schedule-.+)-\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ$/;
 
 export function signingCodec(key: Buffer): PayloadCodec {
   function signature({ metadata, data }: Payload, scope: string[]): Buffer {
-    const fields = Object.entries(metadata ?? {}).map(([name, value]) => [
-      name,
-      Buffer.from(value).toString('hex'),
-    ]);
+    const hex = (bytes: Uint8Array) => Buffer.from(bytes).toString('hex');
+    const fields = Object.entries(metadata ?? {}).map(([name, value]) => [name, hex(value)]);
     const hmac = createHmac('sha256', key).update(JSON.stringify([scope, fields.sort()]));
     // Whatever its type says, a payload from the wire has a plain array for empty data.
     return Buffer.from(hmac.update(data?.length ? data : '').digest('base64url'));
@@ -64,7 +63,6 @@ function scopeOf(context?: SerializationContext): string[] {
 
 // Temporal takes no payload over 2 MB. Large ones hold a plan, which is mostly repetition, and so are compressed.
 // Smaller ones are left for the Temporal UI to show.
-
 const PACKED = 'handoff-packed';
 const LARGEST_PLAIN = 50_000;
 const QUICKLY = { params: { [constants.BROTLI_PARAM_QUALITY]: 4, [constants.BROTLI_PARAM_LGWIN]: 24 } };
@@ -77,9 +75,8 @@ async function pack(payload: Payload): Promise<Payload> {
 
 async function unpack(payload: Payload): Promise<Payload> {
   const { [PACKED]: packed, ...metadata } = payload.metadata ?? {};
-  return packed && payload.data
-    ? { metadata, data: await promisify(brotliDecompress)(payload.data) }
-    : payload;
+  if (!packed || !payload.data) return payload;
+  return { metadata, data: await promisify(brotliDecompress)(payload.data) };
 }
 
 export const compressionCodec: PayloadCodec = {

@@ -1,10 +1,11 @@
 // How the embedded Temporal server is run.
+
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:http2';
 import { createServer } from 'node:net';
-import { unlessAbsent } from '../../home/files.ts';
+import { readIfPresent } from '../../home/files.ts';
 import { hashOf } from '../../home/hash.ts';
 import { homeFolder } from '../../home/paths.ts';
 import { serviceFile } from '../process/files.ts';
@@ -18,14 +19,14 @@ export const SEARCH_ATTRIBUTES = ['HandoffLoop', 'HandoffPhase', 'HandoffReposit
 export const addressOf = (ports: Ports): string => `${LOOPBACK}:${ports.grpc}`;
 export const uiUrlOf = (ports: Ports): string => `http://${LOOPBACK}:${ports.ui}`;
 
-const tuning = {
+const TUNING = [
   // The default of 20 makes each activity wait some 50 ms for its turn.
-  'history.transferProcessorMaxPollRPS': 1000,
-  'system.enableActivityEagerExecution': true,
+  'history.transferProcessorMaxPollRPS=1000',
+  'system.enableActivityEagerExecution=true',
   // How long a loop stalls when the worker dies in the middle of a workflow task.
-  'history.defaultWorkflowTaskTimeout': '5s',
-  'frontend.enableServerVersionCheck': false,
-};
+  'history.defaultWorkflowTaskTimeout="5s"',
+  'frontend.enableServerVersionCheck=false',
+];
 
 export const SERVER_VARIABLES = {
   TEMPORAL_VERSION_CHECK_DISABLED: '1',
@@ -42,10 +43,7 @@ export function serverCommand(program: string, ports: Ports): string[] {
     ...['--ip', LOOPBACK, '--port', `${ports.grpc}`, '--ui-port', `${ports.ui}`],
     ...['--db-filename', database(), '--sqlite-pragma', 'journal_mode=WAL'],
     ...SEARCH_ATTRIBUTES.flatMap((name) => ['--search-attribute', `${name}=Keyword`]),
-    ...Object.entries(tuning).flatMap(([key, value]) => [
-      '--dynamic-config-value',
-      `${key}=${JSON.stringify(value)}`,
-    ]),
+    ...TUNING.flatMap((setting) => ['--dynamic-config-value', setting]),
   ];
 }
 
@@ -63,7 +61,7 @@ export function prepareDatabase(): void {
 
 /** Changes whenever the database is recreated. Null if there is none. */
 export const databaseId = (): string | null =>
-  existsSync(database()) ? unlessAbsent(() => readFileSync(`${database()}.id`, 'utf8')) : null;
+  existsSync(database()) ? readIfPresent(`${database()}.id`) : null;
 
 export const markDatabaseReady = (): void => rmSync(unfinishedMarker(), { force: true });
 

@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { UserError } from '../../errors.ts';
-import { unlessAbsent, writeJson } from '../../home/files.ts';
+import { readIfPresent, writeJson } from '../../home/files.ts';
 import { hashOf } from '../../home/hash.ts';
 import { POOL_QUEUE } from '../../loop/state/names.ts';
 import { homeKey, serviceFile } from '../process/files.ts';
@@ -32,10 +32,8 @@ function embeddedEndpoint(ports: Ports) {
 }
 
 /** The default task queue is unique to the home, because only its worker has the loop's files. */
-export async function externalEndpoint(
-  { address, namespace, variables }: ExternalTarget,
-  taskQueue = `handoff-${hashOf(homeKey())}`,
-) {
+export async function externalEndpoint(target: ExternalTarget, taskQueue = `handoff-${hashOf(homeKey())}`) {
+  const { address, namespace, variables } = target;
   const { connectionOptions } = await externalOptions(variables);
   // Temporal Cloud's regional addresses route by this header.
   const metadata = { 'temporal-namespace': namespace, ...connectionOptions.metadata };
@@ -57,9 +55,11 @@ export async function poolEndpoint(): Promise<Endpoint> {
   );
 }
 
-// Which Temporal server a home uses. A command decides from its own environment, and saves the choice in a private
-// file, because the service's environment has no secrets.
-
+/**
+ * A command decides which Temporal server a home uses from its own environment, and saves the choice in a private
+ * file, because the service's environment has no secrets.
+ */
+export type Target = { is: 'embedded'; program: string } | ExternalTarget;
 export type ExternalTarget = {
   is: 'external';
   address: string;
@@ -67,7 +67,6 @@ export type ExternalTarget = {
   /** Temporal's standard variables, with every path made absolute. */
   variables: Record<string, string>;
 };
-export type Target = { is: 'embedded'; program: string } | ExternalTarget;
 
 export const EMBEDDED = 'embedded';
 
@@ -97,20 +96,19 @@ function standardProfiles(): string {
 
 /** The SDK throws on a file that has no profile, or that begins with a BOM. */
 function profilesIn(file: string | undefined): string {
-  const text = (file && unlessAbsent(() => readFileSync(file, 'utf8')))?.replace(/^\uFEFF/, '') ?? '';
+  const text = (file && readIfPresent(file))?.replace(/^\uFEFF/, '') ?? '';
   return /^\s*\[?\s*["']?profile\b/m.test(text) ? text : `${text}\n[profile]`;
 }
 
-export async function externalOptions(variables: Record<string, string>) {
+async function externalOptions(variables: Record<string, string>) {
   const { loadClientConnectConfig } = await import('@temporalio/envconfig');
   try {
     const configSource = { data: profilesIn(variables.TEMPORAL_CONFIG_FILE) };
     return loadClientConnectConfig({ overrideEnvVars: variables, configSource });
   } catch (error) {
     const reason = error instanceof Error ? error.message.split('\n')[0] : error;
-    throw new UserError(
-      `Cannot read Temporal's settings: ${reason}. Check temporal.toml and the TEMPORAL_ variables.`,
-    );
+    const advice = 'Check temporal.toml and the TEMPORAL_ variables.';
+    throw new UserError(`Cannot read Temporal's settings: ${reason}. ${advice}`);
   }
 }
 
@@ -120,6 +118,5 @@ export const savedTarget = (): Target => JSON.parse(readFileSync(targetFile(), '
 
 /** Skips an unchanged write, so that the service can restart on a full disk. */
 export async function saveTarget(target: Target): Promise<void> {
-  const saved = unlessAbsent(() => readFileSync(targetFile(), 'utf8'));
-  if (saved !== JSON.stringify(target)) await writeJson(targetFile(), target);
+  if (readIfPresent(targetFile()) !== JSON.stringify(target)) await writeJson(targetFile(), target);
 }
