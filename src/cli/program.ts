@@ -1,6 +1,7 @@
 // Declares every command. Its implementation is in commands/, and is imported only when it runs.
 import { createRequire } from 'node:module';
 import { Command, Option } from 'commander';
+import { KINDS } from '../loop/state/kinds.ts';
 import { block } from '../views/lines.ts';
 import { printable } from '../views/text.ts';
 import { print } from './terminal/output.ts';
@@ -25,11 +26,9 @@ const FILES = {
   control: commandsFrom(() => import('./commands/control.ts')),
   doctor: commandsFrom(() => import('./commands/doctor.ts')),
   readOnly: commandsFrom(() => import('./commands/read-only.ts')),
-  item: commandsFrom(() => import('./commands/item.ts')),
-  mcp: commandsFrom(() => import('./commands/mcp.ts')),
+  mcp: commandsFrom(() => import('../mcp/server.ts')),
   delivery: commandsFrom(() => import('./commands/delivery.ts')),
-  logsAndDocs: commandsFrom(() => import('./commands/logs-and-docs.ts')),
-  review: commandsFrom(() => import('./commands/review.ts')),
+  inspect: commandsFrom(() => import('./commands/inspect.ts')),
   schedule: commandsFrom(() => import('./commands/schedule.ts')),
   service: commandsFrom(() => import('./commands/service.ts')),
   start: commandsFrom(() => import('./commands/start.ts')),
@@ -38,19 +37,19 @@ const FILES = {
   worker: commandsFrom(() => import('./commands/worker.ts')),
 };
 
+const KIND_NAMES = Object.keys(KINDS);
 const JSON_FLAG = { '--json': 'print JSON' };
-const DEFAULTS_FLAG = { '-y, --yes': 'take the recommended answers of the sign-off round' };
 const DETACH_FLAG = { '-d, --detach': 'return at once, and do not follow the loop' };
+const PLAN_FLAGS = { '-y, --yes': 'take the recommended answers of the sign-off round', ...DETACH_FLAG };
 
 function startCommands(program: Command): void {
-  const starting = { '--name <name>': 'name the loop and its branch', ...DEFAULTS_FLAG, ...DETACH_FLAG };
-  const kinds = ['change', 'refactor', 'test', 'chore', 'study'];
+  const starting = { '--name <name>': 'name the loop and its branch', ...PLAN_FLAGS };
   FILES.start(program, 'start', '[goal]', 'turn a goal into a plan, and carry it out', {
     ...starting,
     '--from <source>': 'a plan, spec, checklist, prd.json or doc set; - for stdin; github[:search]',
   });
   FILES.start(program, 'run', '<task>', 'do one task, without discovery', starting).addOption(
-    new Option('--kind <kind>', 'the kind of item, which sets its proof').choices(kinds),
+    new Option('--kind <kind>', 'the kind of item, which sets its proof').choices(KIND_NAMES),
   );
   FILES.demo(program, 'demo', '', 'try a whole loop; needs no key');
 }
@@ -70,10 +69,10 @@ function readOnlyCommands(program: Command): void {
     ...JSON_FLAG,
   });
   FILES.readOnly(program, 'questions', '[loop]', 'show the open questions', JSON_FLAG);
-  FILES.logsAndDocs(program, 'logs', '[loop]', 'print the transcripts of its passes', {
+  FILES.inspect(program, 'logs', '[loop]', 'print the transcripts of its passes', {
     '--item <id>': "only this item's passes",
   });
-  FILES.logsAndDocs(program, 'docs', '[loop]', 'print its doc set');
+  FILES.inspect(program, 'docs', '[loop]', 'print its doc set');
   FILES.ui(program, 'ui', '', 'view and control all loops on a local page', {
     '--port <port>': 'listen on this port; default: any free one',
   });
@@ -83,23 +82,23 @@ function readOnlyCommands(program: Command): void {
 function itemCommands(item: Command): void {
   const fields = {
     '--details <text>': 'what is to be done',
-    '--kind <kind>': 'change, refactor, test, chore or study',
+    '--kind <kind>': `${KIND_NAMES.slice(0, -1).join(', ')} or ${KIND_NAMES.at(-1)}`,
     '--size <size>': 'small, medium or large',
     '--after <ids>': 'the items that must land first, separated by commas',
     '--reads <paths>': 'the files to read first, separated by commas',
     '--check <command>': "this item's own gate",
     '--first': 'do it before the others',
   };
-  FILES.item(item, 'add', '<loop> <title>', 'add an item', {
+  FILES.control(item, 'add', '<loop> <title>', 'add an item', {
     ...fields,
     '--id <id>': 'its id; by default N1, N2 and so on',
   });
-  FILES.item(item, 'edit', '<loop> <id>', 'change an item; stops its pass, and keeps the work', {
+  FILES.control(item, 'edit', '<loop> <id>', 'change an item; stops its pass, and keeps the work', {
     ...fields,
     '--title <title>': 'its new title',
   });
-  FILES.item(item, 'drop', '<loop> <ids...>', 'drop items, and ask about those that depend on them');
-  FILES.item(item, 'retry', '<loop> <ids...>', 'reopen parked items, and reset their attempts');
+  FILES.control(item, 'drop', '<loop> <ids...>', 'drop items, and ask about those that depend on them');
+  FILES.control(item, 'retry', '<loop> <ids...>', 'reopen parked items, and reset their attempts');
 }
 
 function controlCommands(program: Command): void {
@@ -138,7 +137,7 @@ function controlCommands(program: Command): void {
 }
 
 function deliveryCommands(program: Command): void {
-  FILES.review(program, 'review', '[loop]', 'show what landed, and what is unproven', {
+  FILES.inspect(program, 'review', '[loop]', 'show what landed, and what is unproven', {
     '--diff <id>': "print this item's change",
     ...JSON_FLAG,
   });
@@ -148,10 +147,7 @@ function deliveryCommands(program: Command): void {
     '-y, --yes': 'do not ask first',
   });
   FILES.delivery(program, 'sync', '<loop>', 'merge new base commits into a loop', DETACH_FLAG);
-  FILES.delivery(program, 'extend', '<loop> <words>', 'plan more work, on the current code', {
-    ...DEFAULTS_FLAG,
-    ...DETACH_FLAG,
-  });
+  FILES.delivery(program, 'extend', '<loop> <words>', 'plan more work, on the current code', PLAN_FLAGS);
 }
 
 function serviceCommands(program: Command): void {
@@ -171,11 +167,10 @@ function serviceCommands(program: Command): void {
 }
 
 export function handoff(): Command {
+  const { description, version } = createRequire(import.meta.url)('../../package.json');
   const program = new Command('handoff')
-    .description(
-      'Describe days of work in a paragraph, and get back a branch on which every commit was verified.',
-    )
-    .version(createRequire(import.meta.url)('../../package.json').version)
+    .description(description)
+    .version(version)
     .configureHelp({
       subcommandTerm: (command) => `${command.name()} ${command.usage().replace('[options]', '').trim()}`,
     })

@@ -8,9 +8,6 @@ import { fileURLToPath } from 'node:url';
 import { copyExample, whyNoSandbox } from '../client/example.ts';
 import { type Script, serveScript } from './scripted-model.ts';
 
-/** Disposing of it leaves only `project`, for the owner to look at. `sandboxError` says why there is no sandbox. */
-export type DemoEnvironment = AsyncDisposable & { project: string; sandboxError: string | null };
-
 const settings = (baseUrl: string, confined: boolean): string => `\
 agent:
   model: scripted
@@ -44,10 +41,8 @@ function startCleanupProcess(folder: string): () => Promise<unknown> {
   };
 }
 
-export async function openDemoEnvironment(
-  script: Script,
-  onProgress: (line: string) => void,
-): Promise<DemoEnvironment> {
+/** Disposing of it leaves only `project`, for the owner to look at. `sandboxError` says why there is no sandbox. */
+export async function openDemoEnvironment(script: Script, onProgress: (line: string) => void) {
   const folder = await realpath(await mkdtemp(join(tmpdir(), 'handoff-demo-')));
   const project = join(folder, 'durations');
   isolateEnvironment(join(folder, 'home'));
@@ -56,9 +51,8 @@ export async function openDemoEnvironment(
   const dispose = () => cleanUp().then(model.close);
   try {
     const sandboxError = await whyNoSandbox(onProgress);
-    await copyExample('durations', project, {
-      'handoff.yaml': settings(model.baseUrl, sandboxError === null),
-    });
+    const files = { 'handoff.yaml': settings(model.baseUrl, sandboxError === null) };
+    await copyExample('durations', project, files);
     return { project, sandboxError, [Symbol.asyncDispose]: dispose };
   } catch (error) {
     await dispose();

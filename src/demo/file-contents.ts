@@ -2,10 +2,10 @@
 
 export type Files = Record<string, string>;
 
-const testFile = (name: string, module: string, title: string, ...assertions: string[]): string => `\
+const testFile = (verb: 'parse' | 'format', title: string, ...assertions: string[]): string => `\
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { ${name} } from '../src/${module}.js';
+import { ${verb}Duration } from '../src/${verb}.js';
 
 test('${title}', () => {
 ${assertions.map((assertion) => `  ${assertion};`).join('\n')}
@@ -25,46 +25,25 @@ ${body}
 `;
 
 export function refuseBadInput(bareIsMs: boolean): Files {
-  return {
-    'src/parse.js': parser(
-      String.raw`const DURATION = /^(\d+(?:\.\d+)?)(ms|s|m|h)$/;`,
-      '  const [, count, unit] = DURATION.exec(text);\n  return count * UNITS[unit];',
-      bareIsMs,
-    ),
-    'test/bad-input.test.js': testFile(
-      'parseDuration',
-      'parse',
-      'refuses what is no duration',
-      "assert.throws(() => parseDuration('soon'), RangeError)",
-      "assert.throws(() => parseDuration('5 weeks'), RangeError)",
-      bareIsMs
-        ? "assert.equal(parseDuration('90'), 90)"
-        : "assert.throws(() => parseDuration('90'), RangeError)",
-    ),
-  };
+  const pattern = String.raw`const DURATION = /^(\d+(?:\.\d+)?)(ms|s|m|h)$/;`;
+  const body = '  const [, count, unit] = DURATION.exec(text);\n  return count * UNITS[unit];';
+  const refuses = (text: string) => `assert.throws(() => parseDuration('${text}'), RangeError)`;
+  const bare = bareIsMs ? "assert.equal(parseDuration('90'), 90)" : refuses('90');
+  const test = testFile('parse', 'refuses what is no duration', refuses('soon'), refuses('5 weeks'), bare);
+  return { 'src/parse.js': parser(pattern, body, bareIsMs), 'test/bad-input.test.js': test };
 }
 
 /** Without `fractions` it breaks an existing test. */
 export function readCompounds(bareIsMs: boolean, fractions: boolean): Files {
   const part = String.raw`(\d+${fractions ? String.raw`(?:\.\d+)?` : ''})(ms|s|m|h)`;
-  return {
-    'src/parse.js': parser(
-      `const PART = /${part}/g;\nconst DURATION = new RegExp(\`^(?:\${PART.source})+$\`);`,
-      '  return [...text.matchAll(PART)].reduce((sum, [, count, unit]) => sum + count * UNITS[unit], 0);',
-      bareIsMs,
-    ),
-    'test/compound.test.js': testFile(
-      'parseDuration',
-      'parse',
-      'adds up the parts',
-      "assert.equal(parseDuration('1h30m'), 5_400_000)",
-    ),
-  };
+  const patterns = `const PART = /${part}/g;\nconst DURATION = new RegExp(\`^(?:\${PART.source})+$\`);`;
+  const sum = '[...text.matchAll(PART)].reduce((sum, [, count, unit]) => sum + count * UNITS[unit], 0)';
+  const test = testFile('parse', 'adds up the parts', "assert.equal(parseDuration('1h30m'), 5_400_000)");
+  return { 'src/parse.js': parser(patterns, `  return ${sum};`, bareIsMs), 'test/compound.test.js': test };
 }
 
-export function writeDurations(rounded: boolean): Files {
-  return {
-    'src/format.js': `\
+export const writeDurations = (rounded: boolean): Files => ({
+  'src/format.js': `\
 import { UNITS } from './units.js';
 
 export function formatDuration(ms) {
@@ -77,12 +56,10 @@ export function formatDuration(ms) {
   return text || '0s';
 }
 `,
-    'test/format.test.js': testFile(
-      'formatDuration',
-      'format',
-      'writes the largest units first',
-      "assert.equal(formatDuration(5_400_000), '1h30m')",
-      `assert.equal(formatDuration(1250), '${rounded ? '1s' : '1s250ms'}')`,
-    ),
-  };
-}
+  'test/format.test.js': testFile(
+    'format',
+    'writes the largest units first',
+    "assert.equal(formatDuration(5_400_000), '1h30m')",
+    `assert.equal(formatDuration(1250), '${rounded ? '1s' : '1s250ms'}')`,
+  ),
+});

@@ -22,7 +22,7 @@ const ITEMS = [
   { id: 'D1', title: 'Refuse bad input with a clear error', reads: ['src/parse.js'], tests: 'bad-input' },
   { id: 'D2', title: 'Read compound durations', after: ['D1'], reads: ['src/parse.js'], tests: 'compound' },
   { id: 'D3', title: 'Write a duration back as text', reads: ['src/units.js'], tests: 'format' },
-];
+].map(({ tests, ...item }) => ({ ...item, size: 'small', check: `node --test test/${tests}.test.js` }));
 
 function discovery(brief: string): Reply[] {
   const revising = brief.includes('Owner:');
@@ -45,11 +45,7 @@ function discovery(brief: string): Reply[] {
       report: report.join('\n'),
       gates: { test: 'node --test' },
       groundRules: ['Add no dependency.'],
-      items: ITEMS.map(({ tests, ...item }) => ({
-        ...item,
-        size: 'small',
-        check: `node --test test/${tests}.test.js`,
-      })),
+      items: ITEMS,
       questions: revising ? [] : [question],
     }),
   ];

@@ -13,33 +13,18 @@ const Message = z.looseObject({
 });
 type Message = z.infer<typeof Message>;
 
+const ChatFunction = z.looseObject({ name: z.string() });
+const Tool = z.looseObject({ name: z.string().optional(), function: ChatFunction.optional() });
+
 const Body = z.looseObject({
   model: z.string(),
   instructions: z.string().optional(),
   messages: z.array(Message).optional(),
   input: z.array(Message).optional(),
-  tools: z
-    .array(
-      z.looseObject({
-        name: z.string().optional(),
-        function: z.looseObject({ name: z.string() }).optional(),
-      }),
-    )
-    .optional(),
+  tools: z.array(Tool).optional(),
 });
 
-export type ScriptRequest = {
-  model: string;
-  instructions: string;
-  brief: string;
-  tools: string[];
-  /** Assistant turns so far. */
-  turn: number;
-  /** The result of every call so far. */
-  results: string[];
-  body: z.infer<typeof Body>;
-  headers: IncomingHttpHeaders;
-};
+export type ScriptRequest = ReturnType<typeof readRequest>;
 
 type Answer = {
   text?: string;
@@ -52,11 +37,12 @@ type Raw = { status: number; headers?: Record<string, string>; body: unknown };
 export type Reply = Answer | Raw;
 export type Script = (request: ScriptRequest) => Reply | Promise<Reply>;
 
+const failure = (status: number, message: string): Raw => ({ status, body: { error: { message } } });
+
 export async function serveScript(script: Script): Promise<{ baseUrl: string; close(): Promise<void> }> {
   const server = createServer(async (request, response) => {
-    const { status, headers, body } = await respond(script, request).catch(
-      (error): Raw => ({ status: 500, body: { error: { message: `The script failed: ${error}` } } }),
-    );
+    const failed = (error: unknown) => failure(500, `The script failed: ${error}`);
+    const { status, headers, body } = await respond(script, request).catch(failed);
     response.writeHead(status, { 'content-type': 'application/json', ...headers });
     response.end(typeof body === 'string' ? body : JSON.stringify(body));
   });
@@ -73,7 +59,7 @@ export async function serveScript(script: Script): Promise<{ baseUrl: string; cl
 
 async function respond(script: Script, incoming: IncomingMessage): Promise<Raw> {
   const format = FORMATS.get(`${incoming.method} ${incoming.url}`);
-  if (!format) return { status: 404, body: { error: { message: `Nothing is served at ${incoming.url}.` } } };
+  if (!format) return failure(404, `Nothing is served at ${incoming.url}.`);
   const request = readRequest(Body.parse(await json(incoming)), incoming.headers);
   const reply = await script(request);
   if ('status' in reply) return reply;
@@ -82,16 +68,12 @@ async function respond(script: Script, incoming: IncomingMessage): Promise<Raw> 
     name: call.name,
     arguments: typeof call.arguments === 'string' ? call.arguments : JSON.stringify(call.arguments),
   }));
-  const usage = {
-    cachedTokens: 0,
-    inputTokens: tokens(request.body),
-    outputTokens: tokens(reply),
-    ...reply.usage,
-  };
+  const estimate = { cachedTokens: 0, inputTokens: tokens(request.body), outputTokens: tokens(reply) };
+  const usage = { ...estimate, ...reply.usage };
   return { status: 200, body: { model: request.model, ...format({ text: reply.text, calls, usage }) } };
 }
 
-function readRequest(body: z.infer<typeof Body>, headers: IncomingHttpHeaders): ScriptRequest {
+function readRequest(body: z.infer<typeof Body>, headers: IncomingHttpHeaders) {
   const messages = body.messages ?? body.input ?? [];
   const first = (role: string) => String(messages.find((message) => message.role === role)?.content ?? '');
   return {
@@ -99,9 +81,9 @@ function readRequest(body: z.infer<typeof Body>, headers: IncomingHttpHeaders): 
     instructions: body.instructions ?? first('system'),
     brief: first('user'),
     tools: (body.tools ?? []).map((tool) => tool.function?.name ?? tool.name ?? ''),
-    // On the Responses API one turn is a run of several items.
-    turn: messages.filter((message, index) => isFromModel(message) && !isFromModel(messages[index - 1]))
-      .length,
+    /** Assistant turns so far. On the Responses API one turn is a run of several items. */
+    turn: messages.filter((message, at) => isFromModel(message) && !isFromModel(messages[at - 1])).length,
+    /** The result of every call so far. */
     results: messages
       .filter(({ role, type }) => role === 'tool' || type === 'function_call_output')
       .map(({ content, output }) => String(content ?? output)),
@@ -123,11 +105,8 @@ type Turn = {
 
 function asChatCompletion({ text, calls, usage }: Turn): object {
   const toolCalls = calls.map(({ id, ...call }) => ({ id, type: 'function', function: call }));
-  const message = {
-    role: 'assistant',
-    content: text ?? null,
-    ...(calls.length && { tool_calls: toolCalls }),
-  };
+  const content = text ?? null;
+  const message = { role: 'assistant', content, ...(calls.length && { tool_calls: toolCalls }) };
   return {
     object: 'chat.completion',
     choices: [{ index: 0, message, finish_reason: calls.length ? 'tool_calls' : 'stop' }],

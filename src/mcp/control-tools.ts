@@ -6,27 +6,23 @@ import { startLoop } from '../client/lifecycle/start.ts';
 import { loopStatus } from '../client/loops.ts';
 import { UserError } from '../errors.ts';
 import { Budget } from '../loop/schema/settings.ts';
-import { loopSummary } from './results.ts';
-import { loopNamed, NamedLoopInput, RepositoryInput, tool } from './tool.ts';
+import { loopNamed, loopSummary, NamedLoopInput, optionalText, RepositoryInput, tool } from './tool.ts';
 
 const STANDARD_INPUT = /^\/(dev|proc)\/(stdin|(.+\/)?fd\/)/;
 
 /** Every tool here except `pause` can cause model calls, hence `openWorldHint`. */
 const annotations = { readOnlyHint: false, destructiveHint: false, openWorldHint: true };
 
-const Words = z
-  .string()
-  .describe("The owner's own words, exactly as they gave them. Do not shorten or reword.");
+const VERBATIM = "The owner's own words, exactly as they gave them. Do not shorten or reword.";
 
 const answer = tool({
-  name: 'answer',
   title: 'Answer a question',
   description:
     "Gives the owner's answer to an open question: their words, an option, or both. It is kept word for word and cannot be taken back. Call it only with an answer that the owner gave.",
   input: NamedLoopInput.extend({
     question: z.string().describe('Its id, such as Q1 or S2.'),
-    words: Words.optional(),
-    option: z.string().optional().describe("One of the question's options."),
+    words: optionalText(VERBATIM),
+    option: optionalText("One of the question's options."),
     always: z.boolean().optional().describe('The owner said that it applies for the rest of the loop.'),
   }),
   // An answer can drop an item, or give permission to weaken a test.
@@ -39,11 +35,10 @@ const answer = tool({
 });
 
 const steer = tool({
-  name: 'steer',
   title: 'Steer a loop',
   description:
     "Turns the owner's words into a proposed change of plan, while the rest runs. The proposal is a question: show it to the owner, and give their decision with the answer tool. Nothing changes until then. In a sign-off round it has the plan revised instead.",
-  input: NamedLoopInput.extend({ words: Words }),
+  input: NamedLoopInput.extend({ words: z.string().describe(VERBATIM) }),
   annotations,
   async act({ words, ...which }, options) {
     const loop = await loopNamed(which);
@@ -56,17 +51,13 @@ const steer = tool({
 });
 
 const start = tool({
-  name: 'start',
   title: 'Start a loop',
   description:
     "Starts a loop on a branch of its own, and does not wait for it. It makes a plan and then waits in its sign-off round, which the questions tool shows. No code changes until the owner has answered that. It spends the owner's model budget.",
   input: RepositoryInput.extend({
-    goal: Words.optional(),
-    plan: z
-      .string()
-      .optional()
-      .describe('A plan, spec or backlog to work from, as for "handoff start --from".'),
-    name: z.string().optional().describe('Default: a few words of the goal.'),
+    goal: optionalText(VERBATIM),
+    plan: optionalText('A plan, spec or backlog to work from, as for "handoff start --from".'),
+    name: optionalText('Default: a few words of the goal.'),
   }),
   annotations,
   async act({ repository: cwd = process.cwd(), goal, plan, name }, { onProgress }) {
@@ -78,7 +69,6 @@ const start = tool({
 });
 
 const pause = tool({
-  name: 'pause',
   title: 'Pause a loop',
   description: 'Pauses a loop until it is resumed. Its work so far is kept.',
   input: NamedLoopInput,
@@ -87,7 +77,6 @@ const pause = tool({
 });
 
 const resume = tool({
-  name: 'resume',
   title: 'Resume a loop',
   description:
     'Resumes a paused, stopped or waiting loop, with the current settings. Raise its budget only to what the owner named.',
@@ -102,4 +91,4 @@ const resume = tool({
   },
 });
 
-export const controlTools = [answer, steer, start, pause, resume];
+export const controlTools = { answer, steer, start, pause, resume };

@@ -5,15 +5,13 @@ import { reportOf } from '../client/monitoring/report.ts';
 import type { ItemStatus } from '../loop/status/status.ts';
 import { itemsIn, openQuestions, STATES_BY_PRIORITY } from '../views/labels.ts';
 import { gist } from '../views/text.ts';
-import { From, loopSummary, page, preview } from './results.ts';
-import { LoopInput, loopNamed, tool } from './tool.ts';
+import { From, LoopInput, loopNamed, loopSummary, page, preview, tool } from './tool.ts';
 
 const annotations = { readOnlyHint: true, openWorldHint: false };
 
 const itemSummary = ({ id, title, state, step }: ItemStatus) => ({ id, title, state: step ?? state });
 
 const list = tool({
-  name: 'list',
   title: 'List loops',
   description: 'The loops of every repository on this machine, newest first, with the state of each.',
   input: z.strictObject({ from: From }),
@@ -25,7 +23,6 @@ const list = tool({
 });
 
 const status = tool({
-  name: 'status',
   title: "Show a loop's items",
   description: "A loop's branch, spending, limits and items. Parked and working items come first.",
   input: LoopInput.extend({
@@ -36,13 +33,12 @@ const status = tool({
   async act({ state, from, ...which }) {
     const now = await loopStatus(await loopNamed(which));
     const { branch, base, lag, usage, workedMs, limits, sandbox } = now;
-    const items = page(itemsIn(now, ...(state ? [state] : STATES_BY_PRIORITY)), from);
+    const items = page(itemsIn(now, state), from);
     return { loop: loopSummary(now), branch, base, lag, usage, workedMs, limits, sandbox, items };
   },
 });
 
 const report = tool({
-  name: 'report',
   title: 'Report on a loop',
   description:
     'What landed, what is under way, what waits for the owner, cost and time so far and to go, and the trend of context per pass.',
@@ -77,7 +73,6 @@ function roundOf({ round, checks, sandbox, limits, signoffs }: LoopStatus, planF
 }
 
 const questions = tool({
-  name: 'questions',
   title: 'Show open questions',
   description:
     "A loop's open questions, in full. Before the start, also the sign-off round: report, plan, commands and limits, which the owner should see before approving.",
@@ -91,7 +86,6 @@ const questions = tool({
 });
 
 const review = tool({
-  name: 'review',
   title: 'Review what landed',
   description:
     "Each landed item's commit and proof, with unproven items, changed tests and used sign-offs first; and what was noticed or left undone. An item's summary is its agent's own claim. Only the owner accepts, with \"handoff accept\".",
@@ -99,9 +93,7 @@ const review = tool({
   annotations,
   async act({ from, ...which }) {
     const { status, items, notDone, noticed, unchecked } = await reviewOf(await loopNamed(which));
-    const notable = new Set(
-      items.filter((item) => item.unproven || item.changedTests.length + item.signoffsUsed.length > 0),
-    );
+    const notable = items.filter((it) => it.unproven || it.changedTests.length + it.signoffsUsed.length > 0);
     return {
       loop: loopSummary(status),
       branch: status.branch,
@@ -116,4 +108,4 @@ const review = tool({
   },
 });
 
-export const readOnlyTools = [list, status, report, questions, review];
+export const readOnlyTools = { list, status, report, questions, review };

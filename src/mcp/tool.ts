@@ -2,11 +2,11 @@ import { statSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
 import type { CallToolResult, ToolAnnotations } from '@modelcontextprotocol/sdk/types.js';
 import { z } from 'zod';
-import { findLoop } from '../client/loops.ts';
+import { findLoop, type LoopStatus } from '../client/loops.ts';
 import type { WaitOptions } from '../client/workflow/send.ts';
 import { UserError } from '../errors.ts';
-import { readable } from '../views/text.ts';
-import { clipped, resultText } from './results.ts';
+import { itemCounts, openQuestions } from '../views/labels.ts';
+import { gist, printableJson, readable } from '../views/text.ts';
 
 const isFolder = (path: string) => statSync(path, { throwIfNoEntry: false })?.isDirectory();
 
@@ -18,8 +18,10 @@ export const RepositoryInput = z.strictObject({
     .describe('Absolute path of the repository. Default: the folder that this server was started in.'),
 });
 
+export const optionalText = (description: string) => z.string().optional().describe(description);
+
 export const LoopInput = RepositoryInput.extend({
-  loop: z.string().optional().describe("The loop's name or id. May be left out where there is only one."),
+  loop: optionalText("The loop's name or id. May be left out where there is only one."),
 });
 
 /** A tool that changes a loop must name it. */
@@ -28,20 +30,22 @@ export const NamedLoopInput = RepositoryInput.extend({ loop: z.string().describe
 export const loopNamed = ({ repository = process.cwd(), loop }: z.output<typeof LoopInput>) =>
   findLoop(repository, loop);
 
-type Definition<Input extends z.ZodObject> = Record<'name' | 'title' | 'description', string> & {
+type CallOptions = Required<WaitOptions>;
+
+type Definition<Input extends z.ZodObject> = Record<'title' | 'description', string> & {
   input: Input;
   annotations: ToolAnnotations;
-  act(input: z.output<Input>, options: Required<WaitOptions>): Promise<object>;
+  act(input: z.output<Input>, options: CallOptions): Promise<object>;
 };
 
-export type Tool = ReturnType<typeof tool>;
+type Tool = ReturnType<typeof tool>;
 
 export function tool<Input extends z.ZodObject>({ input, act, ...about }: Definition<Input>) {
   // Leave out `$schema`: the dialect is the protocol's default, and some clients reject one that they do not know.
   const { $schema: _, ...schema } = z.toJSONSchema(input, { io: 'input' });
   return {
     listed: { ...about, inputSchema: schema },
-    run(given: unknown, options: Required<WaitOptions>): Promise<object> {
+    run(given: unknown, options: CallOptions): Promise<object> {
       const { data, error } = input.safeParse(given);
       if (error) throw new UserError(z.prettifyError(error));
       return act(data, options);
@@ -60,20 +64,14 @@ const UNDER_WAY = {
 const textResult = (text: string): CallToolResult => ({ content: [{ type: 'text', text }] });
 
 /** Runs a tool within the time limit. A failure is returned as an error result, which the assistant can read. */
-export async function callTool(
-  tool: Tool,
-  given: unknown,
-  client: Required<WaitOptions>,
-): Promise<CallToolResult> {
+export async function callTool(tool: Tool, given: unknown, client: CallOptions): Promise<CallToolResult> {
   const ended = new AbortController();
   const signal = AbortSignal.any([client.signal, ended.signal]);
+  const onProgress = (text: string) => signal.aborted || client.onProgress(text);
   let timer: NodeJS.Timeout | undefined;
   try {
     signal.throwIfAborted();
-    const working = tool.run(given, {
-      signal,
-      onProgress: (text) => signal.aborted || client.onProgress(text),
-    });
+    const working = tool.run(given, { signal, onProgress });
     const late = new Promise((resolve) => (timer = setTimeout(resolve, TIME_LIMIT_MS, UNDER_WAY)));
     return textResult(resultText(await Promise.race([working, late])));
   } catch (error) {
@@ -83,4 +81,67 @@ export async function callTool(
     clearTimeout(timer);
     ended.abort();
   }
+}
+
+// A result goes into a model's context, so none may grow with the loop. Every cut is marked in the result.
+
+const MAX_RESULT_LENGTH = 50_000;
+const MAX_TEXT_LENGTH = 20_000;
+const MAX_ENTRIES = 200;
+const PAGE_CHARACTERS = 12_000;
+const PREVIEW_CHARACTERS = 2500;
+
+const Offset = z.int().min(0).default(0);
+export const From = Offset.describe('Where to continue: the "next" value of the previous result.');
+
+function clipped(text: string, most = MAX_TEXT_LENGTH): string {
+  if (text.length <= most) return text;
+  const start = text.slice(0, most).replace(/[\ud800-\udbff]$/, '');
+  return `${start}\n[${text.length - start.length} more characters are left out.]`;
+}
+
+/** The result as JSON. If it is too long, this retries with a smaller `share` of the limits on texts and lists. */
+function resultText(result: unknown, share = 1): string {
+  const entries = Math.ceil(MAX_ENTRIES * share);
+  const json = JSON.stringify(result, (key, value) => {
+    if (typeof value === 'string') return clipped(value, Math.ceil(MAX_TEXT_LENGTH * share));
+    // A page stays whole, or its `next` would skip entries.
+    if (!Array.isArray(value) || value.length <= entries || key === 'shown') return value;
+    return [...value.slice(0, entries), `[${value.length - entries} more are left out.]`];
+  });
+  const text = printableJson(json);
+  return text.length > MAX_RESULT_LENGTH && entries > 1 ? resultText(result, share / 2) : text;
+}
+
+/** As many whole entries as fit, and at least one. */
+function fitting<Entry>(entries: Entry[], characters: number): Entry[] {
+  let used = 0;
+  const end = entries.findIndex((entry) => {
+    used += resultText(entry).length;
+    return used > characters;
+  });
+  return entries.slice(0, Math.min(MAX_ENTRIES, end < 0 ? entries.length : Math.max(1, end)));
+}
+
+export function page<Entry>(entries: Entry[], from: number) {
+  const shown = fitting(entries.slice(from), PAGE_CHARACTERS);
+  const end = from + shown.length;
+  return { total: entries.length, shown, next: end < entries.length ? end : null };
+}
+
+/** The first few entries of a list that has no paging. */
+export const preview = <Entry>(entries: Entry[]) => ({
+  total: entries.length,
+  shown: fitting(entries, PREVIEW_CHARACTERS),
+});
+
+/** A short summary of the loop, which every result includes. */
+export function loopSummary(status: LoopStatus) {
+  const { id, name, goal, phase, waiting, task, needsRestore, serviceRunning } = status;
+  return {
+    ...{ id, name, goal: gist(goal, 300), phase },
+    waiting: waiting && { ...waiting, detail: gist(waiting.detail, 600) },
+    ...{ task, items: itemCounts(status), openQuestions: openQuestions(status).length },
+    ...{ needsRestore, serviceRunning },
+  };
 }

@@ -1,8 +1,9 @@
-// A pass's transcript: shortened while a loop is followed, and in full in the logs.
+// What a loop says: its questions, and its transcripts, which are shortened while it is followed and whole in the logs.
 import type { ConversationLine, Log } from '../client/monitoring/logs.ts';
+import type { QuestionStatus } from '../loop/status/status.ts';
 import { truncated } from '../text.ts';
 import { clockTime, dotted } from './format.ts';
-import { block, type Line, line } from './lines.ts';
+import { BLANK, block, hanging, type Line, line } from './lines.ts';
 import { bold, cyan, dim, yellow } from './text.ts';
 
 const MESSAGE_STYLES = {
@@ -32,4 +33,17 @@ export function logView(log: Log): Line[] {
     ...block(text),
   ]);
   return [line(bold(dotted(`Pass ${log.pass}`, log.role, log.item))), ...messages];
+}
+
+export function questionView({ id, item, signoff, text }: QuestionStatus): Line[] {
+  const about = signoff ? 'sign-off' : item ? `${item} waits for this` : 'for the loop';
+  return [line(yellow('Question '), bold(id), dim(`  ${about}`)), ...block(text)];
+}
+
+/** With its options, for an owner who is not at a prompt. */
+export function questionInFull(question: QuestionStatus): Line[] {
+  const options = question.options.map((option, index) =>
+    hanging([dim(`  ${index + 1}. `)], option, option === question.recommended ? dim(' (recommended)') : ''),
+  );
+  return [...questionView(question), ...(options.length > 0 ? [BLANK, ...options] : [])];
 }

@@ -12,13 +12,11 @@ const MARGIN = /^ *(?:[-*] )?/;
 
 /** Prose or a program's output, line by line. A line that wraps keeps its indent, and hangs after its bullet. */
 export function block(text: string, indent: Span = '  ', paint: Paint = String): Line[] {
-  const rows = text.replace(COLOUR_CODES, '').trimEnd().split(/\r?\n/);
-  return rows
-    .map((row) => row.replaceAll('\t', '    '))
-    .map((row) => {
-      const margin = MARGIN.exec(row)?.[0] ?? '';
-      return hanging([indent, paint(margin)], paint(row.slice(margin.length)));
-    });
+  const rows = text.replace(COLOUR_CODES, '').trimEnd().replaceAll('\t', '    ').split(/\r?\n/);
+  return rows.map((row) => {
+    const margin = MARGIN.exec(row)?.[0] ?? '';
+    return hanging([indent, paint(margin)], paint(row.slice(margin.length)));
+  });
 }
 
 /** Puts a blank line between the parts that are not empty. */

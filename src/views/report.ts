@@ -2,11 +2,10 @@ import type { ContextTrend, Report } from '../client/monitoring/report.ts';
 import type { ItemStatus } from '../loop/status/status.ts';
 import { counted } from '../text.ts';
 import { amount, dotted, passCount, shortId } from './format.ts';
-import { STATE_COLOURS, stateText, TASK_LABELS } from './labels.ts';
+import { stateSpan, taskText } from './labels.ts';
 import { block, facts, type Line, line, sections, table, titled } from './lines.ts';
-import { nextSteps } from './next-steps.ts';
-import { forecast, moneyLimit } from './round-text.ts';
-import { costText, headline, notices } from './status.ts';
+import { forecast, moneyLimit } from './round.ts';
+import { costText, headline, nextSteps, notices } from './status.ts';
 import { bold, dim, gist, type Span, yellow } from './text.ts';
 
 const MAX_ROWS = 15;
@@ -27,21 +26,9 @@ function contextText({ tokens, earlier, later, trend }: ContextTrend): string {
   return dotted(`${bars} ${typical} tokens a pass`, trend);
 }
 
-function figures({ status, toGo, context }: Report): Line[] {
-  return facts(
-    ['Goal', gist(status.goal, 300)],
-    ['Now', status.task && !status.waiting && TASK_LABELS[status.task]],
-    ['So far', costText(status)],
-    ['To go', toGo && `roughly ${dotted(...forecast(toGo))}`],
-    ['Budget', dotted(passCount(status.limits.budget.passes), moneyLimit(status, status.outlook))],
-    ['Context', context && contextText(context)],
-  );
-}
-
 function itemRow(item: ItemStatus): Span[] {
   const { id, title, state, commit, attempts } = item;
-  const label =
-    state === 'done' ? dim(commit ? shortId(commit) : 'study') : STATE_COLOURS[state](stateText(item));
+  const label = state === 'done' ? dim(commit ? shortId(commit) : 'study') : stateSpan(item);
   const failures = attempts > 0 ? ` (${counted(attempts, 'failed attempt')})` : '';
   return [id, state === 'open' ? '' : label, `${gist(title, 200)}${failures}`];
 }
@@ -52,10 +39,17 @@ function questionRow({ id, text, holdsUp }: Report['questions'][number]): Span[]
 }
 
 export function reportView(report: Report, now: number): Line[] {
-  const { status, landed, underWay, ahead, questions } = report;
+  const { status, landed, underWay, ahead, questions, toGo, context } = report;
   return sections(
     [headline(status)],
-    figures(report),
+    facts(
+      ['Goal', gist(status.goal, 300)],
+      ['Now', taskText(status)],
+      ['So far', costText(status)],
+      ['To go', toGo && `roughly ${dotted(...forecast(toGo))}`],
+      ['Budget', dotted(passCount(status.limits.budget.passes), moneyLimit(status, status.outlook))],
+      ['Context', context && contextText(context)],
+    ),
     notices(status, now),
     listing('Waiting for you', questions.map(questionRow)),
     listing('Under way', underWay.map(itemRow)),

@@ -1,29 +1,27 @@
+import type { Acceptance } from '../client/delivery/accept.ts';
 import type { Review, ReviewedItem } from '../client/delivery/review.ts';
+import { permissionText } from '../loop/status/question-text.ts';
 import { shortId } from './format.ts';
 import { block, type Line, line, sections, table, titled } from './lines.ts';
-import { commandList, type SuggestedCommand } from './next-steps.ts';
-import { caveatsOf } from './review-text.ts';
-import { overview } from './status.ts';
+import { commandList, overview, type SuggestedCommand } from './status.ts';
 import { bold, cyan, dim, gist, green, type Paint, red, type Span, yellow } from './text.ts';
 
-const listing = (title: string, rows: [string, string][]): Line[] =>
+const listing = ([title, rows]: Caveat): Line[] =>
   titled(line(yellow(title)), table(rows.map(([subject, text]) => [subject, gist(text, 400)])));
 
-export const caveats = (review: Review): Line[] =>
-  sections(...caveatsOf(review).map(([title, rows]) => listing(title, rows)));
+export const caveats = (review: Review): Line[] => sections(...caveatsOf(review).map(listing));
 
-function itemRows({ id, commit, title, proof, unproven }: ReviewedItem): Span[][] {
-  return [
-    [bold(id), dim(commit ? shortId(commit) : 'study'), gist(title, 200)],
-    ['', '', unproven ? yellow('unproven') : green(proof)],
-  ];
-}
+const itemRows = ({ id, commit, title, proof, unproven }: ReviewedItem): Span[][] => [
+  [bold(id), dim(commit ? shortId(commit) : 'study'), gist(title, 200)],
+  ['', '', unproven ? yellow('unproven') : green(proof)],
+];
 
 export function reviewView(review: Review, now: number): Line[] {
   const { status, items, noticed, facts } = review;
   const { name, phase } = status;
   const fresh = status.freshCheckoutGreen ? [line(green('The gates pass on a fresh checkout.'))] : [];
   const accept = phase === 'delivered' ? `handoff accept ${name}` : `handoff accept ${name} --partial`;
+  const saved = facts.flatMap((fact) => block(`- ${gist(fact, 300)}`));
   const [first] = items;
   const steps: SuggestedCommand[] = [
     [`handoff review ${name} --diff ${first?.id}`, "read an item's change"],
@@ -34,10 +32,7 @@ export function reviewView(review: Review, now: number): Line[] {
     first ? table(items.flatMap(itemRows)) : [line('Nothing has landed yet.')],
     caveats(review),
     titled('Noticed, and left for you', table(noticed.map(({ item, text }) => [item, gist(text, 1000)]))),
-    titled(
-      'Facts saved for later loops',
-      facts.flatMap((fact) => block(`- ${gist(fact, 300)}`)),
-    ),
+    titled('Facts saved for later loops', saved),
     first && phase !== 'accepted' ? commandList(steps) : [],
   );
 }
@@ -49,8 +44,51 @@ const DIFF_LINES: [RegExp, Paint][] = [
   [/^-/, red],
 ];
 
-export const diffView = (diff: string): Line[] =>
-  diff
-    .trimEnd()
-    .split(/\r?\n/)
-    .flatMap((row) => block(row, '', DIFF_LINES.find(([start]) => start.test(row))?.[1]));
+export function diffView(diff: string): Line[] {
+  const rows = diff.trimEnd().split(/\r?\n/);
+  return rows.flatMap((row) => block(row, '', DIFF_LINES.find(([start]) => start.test(row))?.[1]));
+}
+
+// The page shows the same text as the terminal, through the functions below.
+
+type Caveat = [title: string, rows: [subject: string, text: string][]];
+
+/** What the owner should check although the gates are green. */
+export function caveatsOf({ items, notDone, unchecked }: Review): Caveat[] {
+  const ofItems = (title: string, entriesOf: (item: ReviewedItem) => string[]): Caveat => [
+    title,
+    items.flatMap((item) => entriesOf(item).map((entry): [string, string] => [item.id, entry])),
+  ];
+  const unseen = (tests: string[] | null) =>
+    tests ? `red on the base, and ignored: ${tests.join(', ')}` : 'this gate is off';
+  return [
+    ofItems('Unproven', ({ unproven }) => (unproven ? [unproven] : [])),
+    ofItems('Existing tests that changed', ({ changedTests }) => changedTests),
+    ofItems('Sign-offs used', ({ signoffsUsed }) =>
+      signoffsUsed.map(({ rule, path }) => permissionText({ rule, paths: [path] })),
+    ),
+    ofItems('Tests that passed only on a rerun', ({ flakes }) => flakes),
+    ['Not checked', unchecked.map(({ gate, tests }) => [gate, unseen(tests)])],
+    ['Not done', notDone.map(({ id, state, title }) => [id, `${state}: ${title}`])],
+  ];
+}
+
+const SYNC_REASONS = { conflict: 'it conflicts with the loop in', gate: 'the merged result fails a gate' };
+
+/** For `needsSync` the text ends in a colon, and the caller adds the detail. */
+export function acceptanceText(outcome: Acceptance): string {
+  switch (outcome.is) {
+    case 'merged': {
+      const gated = outcome.gated ? ' The merged result passed the gates.' : '';
+      return `${outcome.branch} is now at ${shortId(outcome.commit)}.${gated}`;
+    }
+    case 'contained':
+      return `${outcome.branch} already contains this work.`;
+    case 'needsSync':
+      return `${outcome.branch} was not changed. It has moved, and ${SYNC_REASONS[outcome.cause]}:`;
+    case 'pullRequest':
+      return `Pushed ${outcome.status.branch} to ${outcome.remote}.\n${outcome.url}`;
+    case 'declined':
+      return 'Nothing was changed.';
+  }
+}

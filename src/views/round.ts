@@ -1,20 +1,16 @@
+import type { ItemSpec } from '../loop/schema/plan.ts';
 import type { GateBaseline, Trial } from '../loop/schema/texts.ts';
-import type { Outlook, Status } from '../loop/status/status.ts';
+import type { Estimate } from '../loop/status/estimate.ts';
+import { permissionText } from '../loop/status/question-text.ts';
+import type { ItemStatus, Outlook, Status } from '../loop/status/status.ts';
 import { counted, firstOf } from '../text.ts';
-import { duration, shortId } from './format.ts';
-import { SANDBOX_LABELS } from './labels.ts';
+import { amount, dollars, dotted, duration, passCount, shortId } from './format.ts';
 import { block, hanging, type Line, sections, table, titled } from './lines.ts';
-import {
-  limitRows,
-  modelText,
-  noGateText,
-  type PlannedItem,
-  plannedItemText,
-  runText,
-} from './round-text.ts';
+import { SANDBOX_LABELS } from './status.ts';
 import { bold, cyan, dim, gist, green, red, type Span, yellow } from './text.ts';
 
 const MAX_RED_TESTS = 10;
+const MAX_FLAKY = 5;
 
 const colour = (isGreen: boolean): Span => (isGreen ? green('green') : red('red'));
 
@@ -28,13 +24,12 @@ function gateRows(gate: GateBaseline): Span[][] {
 }
 
 function trialView(trial: Trial, { conversational }: Status): Line[] {
-  const { commit, setup, gates } = trial.baseline;
+  const { model, baseline } = trial;
+  const { commit, setup, gates } = baseline;
   const rows = [
     ...(setup ? [['set-up', colour(setup.green), duration(setup.ms)]] : []),
     ...gates.flatMap(gateRows),
-    conversational
-      ? ['model', green('ready'), modelText(trial)]
-      : ['agent', dim('not run'), trial.model ?? ''],
+    conversational ? ['model', green('ready'), modelText(trial)] : ['agent', dim('not run'), model ?? ''],
   ];
   return titled(`Tried on ${shortId(commit)}`, table(rows));
 }
@@ -67,4 +62,68 @@ export function roundView(status: Status, round: Outlook & { plan: PlannedItem[]
     commandsView(status),
     titled('Limits and estimate', table(limitRows(status, round))),
   );
+}
+
+// The page shows the same text as the terminal, through the functions below.
+
+export type BaselineRun = Pick<GateBaseline, 'green' | 'ms' | 'output'> & Partial<GateBaseline>;
+
+export function runText({ ms, tests, flaky = [] }: BaselineRun): string {
+  const counts = tests && [
+    `${counted(tests.passed, 'test')} passed`,
+    tests.red.length > 0 && `${tests.red.length} failed`,
+    tests.skipped > 0 && `${tests.skipped} skipped`,
+  ];
+  const flakes = flaky.length > 0 && `flaky: ${firstOf(flaky, MAX_FLAKY).join(', ')}`;
+  return dotted(duration(ms), ...(counts ?? []), flakes);
+}
+
+export function modelText({ model, price, billing }: Trial): string {
+  const priced = price ? `$${price.input} in, $${price.output} out, per million tokens` : 'price unknown';
+  return dotted(model, billing?.words ?? false, !billing?.subscription && priced);
+}
+
+type PlannedItem = (ItemSpec | ItemStatus) & Pick<ItemSpec, 'allow' | 'gates'>;
+
+/** What the owner approves with an item: its kind, size and order, its commands, and its permissions. */
+export function plannedItemText({ kind, size, after, check, gates = {}, allow = {} }: PlannedItem) {
+  const replaced = Object.entries(gates).map(([name, command]) => `gate ${name} becomes: ${command}`);
+  const allowed = Object.entries(allow).flatMap(([rule, given]) =>
+    given ? [given === true ? rule : `${rule} in ${given.join(', ')}`] : [],
+  );
+  return {
+    summary: dotted(kind, size, after.length > 0 && `after ${after.join(', ')}`),
+    commands: check ? [`check: ${check}`, ...replaced] : replaced,
+    permissions: allowed.length > 0 && `has permission for: ${allowed.join('; ')}`,
+  };
+}
+
+export function noGateText({ checks, infersGates }: Status): string | null {
+  if (Object.keys(checks.gates).length > 0) return null;
+  return infersGates
+    ? 'There is no gate yet. Gates will be inferred from the files of each change.'
+    : "There is no gate: only each item's own check will run.";
+}
+
+export const forecast = ({ passes, hours, usd }: Estimate): string[] => [
+  passCount(passes),
+  duration(Math.max(1, Math.round(hours * 60)) * 60_000),
+  usd === null ? 'cost unknown' : dollars(usd),
+];
+
+/** False where no price is known, or a subscription pays. */
+export const moneyLimit = ({ usage, limits }: Status, outlook: Outlook | null): string | false =>
+  usage.usd !== null && !outlook?.billing?.subscription && dollars(limits.budget.usd);
+
+export function limitRows(status: Status, outlook: Outlook): [name: string, text: string][] {
+  const { budget, timeouts, parallel, attempts, review } = status.limits;
+  const tokens = status.conversational && `${amount(budget.tokens)} tokens`;
+  const tries = `${counted(attempts, 'attempt')} each`;
+  return [
+    ['budget', dotted(moneyLimit(status, outlook), passCount(budget.passes), tokens, duration(budget.time))],
+    ['items', dotted(`${parallel} at a time`, tries, review ? 'reviewed' : 'no review')],
+    ['timeouts', dotted(...Object.entries(timeouts).map(([name, ms]) => `${name} ${duration(ms)}`))],
+    ...status.signoffs.map((given): [string, string] => ['sign-off', `may ${permissionText(given)}`]),
+    ['estimate', `roughly ${dotted(...forecast(outlook.estimate))}`],
+  ];
 }

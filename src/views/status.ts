@@ -1,26 +1,43 @@
+// A loop's status: its headline, its warnings, its items, and what to type next.
 import type { LoopStatus } from '../client/loops.ts';
 import { movesByItself } from '../loop/state/phases.ts';
-import type { ItemStatus } from '../loop/status/status.ts';
+import { billedUsd, tokensIn } from '../loop/state/usage.ts';
+import type { ItemStatus, Status } from '../loop/status/status.ts';
+import type { Waiting } from '../loop/status/waiting-text.ts';
 import { counted } from '../text.ts';
-import { dotted, duration, passCount, shortId, spending } from './format.ts';
-import {
-  itemsIn,
-  openQuestions,
-  phaseSpan,
-  progressText,
-  SANDBOX_LABELS,
-  STATE_COLOURS,
-  STATES_BY_PRIORITY,
-  stateText,
-  TASK_LABELS,
-  waitingText,
-} from './labels.ts';
+import { dotted, duration, passCount, shortId, spending, timeWithCountdown } from './format.ts';
+import { itemsIn, openQuestions, progressText, STATE_COLOURS, stateSpan, taskText } from './labels.ts';
 import { block, facts, hanging, type Line, line, sections, table, titled } from './lines.ts';
-import { nextSteps } from './next-steps.ts';
-import { bold, dim, gist, red, yellow } from './text.ts';
+import { bold, cyan, dim, gist, red, type Span, yellow } from './text.ts';
 
 const MAX_ITEMS = 30;
 const MAX_QUESTIONS = 10;
+
+const WAIT_LABELS: Record<Waiting['reason'], string> = {
+  owner: 'Waiting for you',
+  limit: "Waiting for the model's limit to reset",
+  provider: "Waiting for the model's provider",
+  budget: 'Waiting for a higher budget',
+  schedule: 'Waiting for its working hours',
+  paused: 'Paused',
+};
+
+export function waitingText({ reason, until, detail }: Waiting, now: number): string {
+  const again = until === null ? '' : `; next try at ${timeWithCountdown(until, now)}`;
+  return `${WAIT_LABELS[reason]}${again}.${reason === 'paused' || reason === 'schedule' ? '' : ` ${detail}`}`;
+}
+
+export const SANDBOX_LABELS = {
+  none: 'sandbox: none. Agents and gates run with all of your access.',
+  auto: 'sandbox: auto. Agents and gates run in a sandbox.',
+  pool: "Agents and gates run on a pool, in each worker's own sandbox.",
+};
+
+export function phaseSpan({ phase, waiting, needsRestore }: LoopStatus): Span {
+  if (needsRestore) return red('needs restoring');
+  if (waiting) return yellow(waiting.reason === 'paused' ? 'paused' : `waiting (${waiting.reason})`);
+  return STATE_COLOURS[phase](phase);
+}
 
 export const headline = (status: LoopStatus): Line =>
   line(bold(status.name), '  ', phaseSpan(status), '  ', progressText(status));
@@ -41,6 +58,8 @@ const restartText = ({ cause, detail }: NonNullable<LoopStatus['restarted']>): s
 /** Warnings that the owner should see before anything else. */
 export function notices(status: LoopStatus, now: number): Line[] {
   const { waiting, lag, needsRestore, serviceRunning, sandbox, gaps, remote, unreachable } = status;
+  // A snapshot written by an older version has no `gatesOff`.
+  const { gatesOff = [] } = status;
   const down = !serviceRunning && !needsRestore && movesByItself(status);
   const cause = remote ? `No worker serves ${remote}` : 'The service is down';
   const lost = 'The loop has lost its workflow or its files, and must be restored from its branches.';
@@ -53,10 +72,7 @@ export function notices(status: LoopStatus, now: number): Line[] {
     ...(lag ? block(`${status.branch} is behind the loop: ${lag}`, '', yellow) : []),
     ...(status.notifications.trouble ? block(status.notifications.trouble, '', yellow) : []),
     ...(status.freshCheckoutGreen === false ? [line(red('The gates are red on a fresh checkout.'))] : []),
-    // A snapshot written by an older version has no `gatesOff`.
-    ...(status.gatesOff ?? []).map((gate) =>
-      line(yellow(`The gate "${gate}" is off, and checks no change.`)),
-    ),
+    ...gatesOff.map((gate) => line(yellow(`The gate "${gate}" is off, and checks no change.`))),
     ...gaps.map((gap) => hanging([yellow('Still missing: ')], gist(gap, 400))),
     ...(sandbox === 'none' ? [line(yellow(SANDBOX_LABELS.none))] : []),
   ];
@@ -68,7 +84,7 @@ export const overview = (status: LoopStatus, now: number): Line[] => [
   ...notices(status, now),
 ];
 
-function itemRow(item: ItemStatus, done: Set<string>): Line['body'] {
+function itemRow(item: ItemStatus, done: Set<string>): Span[] {
   const { id, state, title, commit, attempts, after } = item;
   const awaited = state === 'open' ? after.filter((other) => !done.has(other)) : [];
   const remarks = dotted(
@@ -76,11 +92,11 @@ function itemRow(item: ItemStatus, done: Set<string>): Line['body'] {
     attempts > 0 && counted(attempts, 'failed attempt'),
   );
   const about = `${gist(title, 200)}${remarks && ` (${remarks})`}`;
-  return [bold(id), STATE_COLOURS[state](stateText(item)), dim(commit ? shortId(commit) : ''), about];
+  return [bold(id), stateSpan(item), dim(commit ? shortId(commit) : ''), about];
 }
 
 function itemList(status: LoopStatus, all: boolean): Line[] {
-  const picked = new Set(all ? status.items : itemsIn(status, ...STATES_BY_PRIORITY).slice(0, MAX_ITEMS));
+  const picked = new Set(all ? status.items : itemsIn(status).slice(0, MAX_ITEMS));
   const done = new Set(itemsIn(status, 'done').map(({ id }) => id));
   const rest = status.items.length - picked.size;
   return [
@@ -91,23 +107,20 @@ function itemList(status: LoopStatus, all: boolean): Line[] {
 
 function questionList(status: LoopStatus): Line[] {
   const open = openQuestions(status);
-  const rows = open.map(({ id, item, text }) => [yellow(id), item ?? '', gist(text)]);
+  const rows = open.slice(0, MAX_QUESTIONS).map(({ id, item, text }) => [yellow(id), item ?? '', gist(text)]);
   const where = dim(`  in full: handoff questions ${status.name}`);
-  return titled(
-    line(bold(counted(open.length, 'open question')), where),
-    table(rows.slice(0, MAX_QUESTIONS)),
-  );
+  return titled(line(bold(counted(open.length, 'open question')), where), table(rows));
 }
 
 export function statusView(status: LoopStatus, all: boolean, now: number): Line[] {
-  const { goal, branch, base, task } = status;
+  const { goal, branch, base } = status;
   return sections(
     [headline(status)],
     facts(
       ['Goal', gist(goal, 300)],
       ['Branch', `${branch}, from ${base.branch ?? 'a detached HEAD'} at ${shortId(base.commit)}`],
       ['Spent', costText(status)],
-      ['Now', task && !status.waiting && TASK_LABELS[task]],
+      ['Now', taskText(status)],
     ),
     notices(status, now),
     itemList(status, all),
@@ -115,3 +128,63 @@ export function statusView(status: LoopStatus, all: boolean, now: number): Line[
     nextSteps(status),
   );
 }
+
+export type SuggestedCommand = [command: string, why: string];
+
+export const commandList = (steps: SuggestedCommand[]): Line[] => [
+  line(bold('Next')),
+  ...table(steps.map(([command, why]) => [cyan(command), dim(why)])),
+];
+
+/** Flags that double each spent limit. If the loop stopped just short of its limits, the nearest one is doubled. */
+function higherBudget({ limits: { budget }, usage, workedMs }: Status): string {
+  const used: [flag: string, share: number][] = [
+    [`--usd ${2 * budget.usd}`, billedUsd(usage) / budget.usd],
+    [`--tokens ${2 * budget.tokens}`, tokensIn(usage) / budget.tokens],
+    [`--passes ${2 * budget.passes}`, usage.passes / budget.passes],
+    [`--time ${Math.ceil((2 * Math.max(budget.time, workedMs)) / 60_000)}m`, workedMs / budget.time],
+  ];
+  const highest = Math.min(1, Math.max(...used.map(([, share]) => share)));
+  return used.flatMap(([flag, share]) => (share >= highest ? [flag] : [])).join(' ');
+}
+
+function stepsToContinue(status: LoopStatus): SuggestedCommand[] {
+  const { name, waiting } = status;
+  const resume = `handoff resume ${name}`;
+  if (movesByItself(status)) {
+    const follow = status.serviceRunning || status.remote ? 'follow it' : 'start the service, and follow it';
+    const sooner: SuggestedCommand =
+      waiting?.reason === 'schedule'
+        ? [`handoff schedule ${name} --clear hours`, 'work at any hour']
+        : [resume, 'try again now'];
+    return [[`handoff watch ${name}`, follow], ...(waiting ? [sooner] : [])];
+  }
+  if (waiting?.reason === 'paused') return [[resume, 'continue']];
+  if (waiting?.reason === 'budget') return [[`${resume} ${higherBudget(status)}`, 'raise the budget']];
+  return waiting && openQuestions(status).length === 0 ? [[resume, 'continue, once that is fixed']] : [];
+}
+
+function stepsFor(status: LoopStatus): SuggestedCommand[] {
+  const { name, branch, base, phase } = status;
+  if (status.needsRestore) return [[`handoff restore ${name}`, 'rebuild it from its branches']];
+  const remove: SuggestedCommand = [`handoff remove ${name}`, 'delete the loop and its branches'];
+  if (phase === 'accepted') return [[`handoff extend ${name} "your words"`, 'plan more work'], remove];
+  if (phase === 'stopped') return [[`handoff resume ${name}`, 'reopen it'], remove];
+  const [question] = openQuestions(status);
+  if (phase === 'delivered' && !movesByItself(status) && !question) {
+    return [
+      [`handoff review ${name}`, 'see what was proven, and what was not'],
+      [`git log --patch ${shortId(base.commit)}..${branch}`, 'read the commits'],
+      [`handoff accept ${name}`, 'merge them'],
+    ];
+  }
+  if (!question) return stepsToContinue(status);
+  const words = question.options.includes('approve') ? '--approve' : '"your words"';
+  return [
+    ...stepsToContinue(status).filter(([command]) => !command.startsWith('handoff watch')),
+    [`handoff watch ${name}`, 'answer at a prompt, and follow it'],
+    [`handoff answer ${name} ${question.id} ${words}`, 'or answer from here'],
+  ];
+}
+
+export const nextSteps = (status: LoopStatus): Line[] => commandList(stepsFor(status));

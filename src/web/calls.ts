@@ -14,8 +14,8 @@ import { passesOf } from '../home/loop-files.ts';
 import { Budget } from '../loop/schema/settings.ts';
 import { movesByItself } from '../loop/state/phases.ts';
 import { serviceStatus, startService } from '../service/control.ts';
-import { itemCounts, openQuestions, phaseSpan } from '../views/labels.ts';
-import { notices } from '../views/status.ts';
+import { itemCounts, openQuestions } from '../views/labels.ts';
+import { notices, phaseSpan } from '../views/status.ts';
 import { textOf } from '../views/text.ts';
 
 function call<Input extends z.ZodType, Output>(
@@ -38,7 +38,16 @@ function onLoop<Input extends z.ZodType<{ loop: string }>, Output>(
 
 const NoInput = z.strictObject({});
 const LoopInput = z.strictObject({ loop: z.string() });
+const ResumeInput = LoopInput.extend({ budget: Budget });
+const SteerInput = LoopInput.extend({ words: z.string() });
 const ItemInput = LoopInput.extend({ item: z.string() });
+/** An option is sent by index, because the page shows its text with hidden characters escaped. */
+const AnswerInput = LoopInput.extend({
+  question: z.string(),
+  words: z.string(),
+  option: z.int().nonnegative().nullable(),
+  always: z.boolean(),
+});
 
 const summary = ({ id, name, checkout }: LoopRef, status: LoopStatus) => ({
   ...{ id, name, checkout },
@@ -50,7 +59,7 @@ const summary = ({ id, name, checkout }: LoopRef, status: LoopStatus) => ({
   questions: openQuestions(status),
 });
 
-const readOnlyCalls = {
+export const calls = {
   loops: call(NoInput, async () => (await listStatuses(null)).map((status) => summary(status, status))),
   loop: onLoop(LoopInput, async (loop) => {
     const { status, toGo, context } = await reportOf(loop);
@@ -65,24 +74,14 @@ const readOnlyCalls = {
     };
   }),
   progress: onLoop(LoopInput, async (loop) => progressOf(loop, await loopStatus(loop))),
-  passes: onLoop(ItemInput, async (loop, { item }) =>
-    (await passesOf(loop.id)).filter((it) => it.item === item),
+  passes: onLoop(ItemInput, async ({ id }, { item }) =>
+    (await passesOf(id)).filter((it) => it.item === item),
   ),
   transcript: onLoop(LoopInput.extend({ pass: z.int() }), (loop, { pass }) => passTranscript(loop, pass)),
   gates: onLoop(ItemInput, (loop, { item }) => itemGates(loop, item)),
   diff: onLoop(ItemInput, (loop, { item }) => itemDiff(loop, item)),
   review: onLoop(LoopInput, reviewOf),
-};
 
-/** An option is sent by index, because the page shows its text with hidden characters escaped. */
-const AnswerInput = LoopInput.extend({
-  question: z.string(),
-  words: z.string(),
-  option: z.int().nonnegative().nullable(),
-  always: z.boolean(),
-});
-
-const controlCalls = {
   answer: onLoop(AnswerInput, async (loop, { question, words, option, always }) => {
     const asked = (await loopStatus(loop)).questions.find(({ id }) => id === question);
     const choice = option === null ? null : asked?.options[option];
@@ -91,12 +90,8 @@ const controlCalls = {
     await answerQuestion(loop, { question, words, choice, always });
   }),
   pause: onLoop(LoopInput, async (loop) => void (await pauseLoop(loop))),
-  resume: onLoop(LoopInput.extend({ budget: Budget }), async (loop, { budget }) => {
-    await resumeLoop(loop, { budget });
-  }),
-  steer: onLoop(LoopInput.extend({ words: z.string() }), (loop, { words }, signal) =>
-    steerLoop(loop, words, { signal }),
-  ),
+  resume: onLoop(ResumeInput, async (loop, { budget }) => void (await resumeLoop(loop, { budget }))),
+  steer: onLoop(SteerInput, (loop, { words }, signal) => steerLoop(loop, words, { signal })),
   /** `tip` is the commit that the owner reviewed. If more has landed since, nothing is accepted. */
   accept: onLoop(LoopInput.extend({ tip: z.string(), partial: z.boolean() }), (loop, { tip, partial }) =>
     acceptLoop(loop, { partial, confirm: async ({ status }) => status.tip === tip }),
@@ -104,8 +99,6 @@ const controlCalls = {
   sync: onLoop(LoopInput, async (loop) => (await syncLoop(loop)).item),
   startService: call(NoInput, async () => void (await startService())),
 };
-
-export const calls = { ...readOnlyCalls, ...controlCalls };
 
 export type CallName = keyof typeof calls;
 export type Input<Name extends CallName> = z.input<(typeof calls)[Name]['input']>;

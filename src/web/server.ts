@@ -1,4 +1,5 @@
 // The page's server: its files for anyone on this machine, and its calls for whoever has the token.
+import { randomBytes, timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
 import { readdir, readFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
@@ -11,12 +12,12 @@ import { getMimeType } from 'hono/utils/mime';
 import { z } from 'zod';
 import { UserError } from '../errors.ts';
 import { readable } from '../views/text.ts';
-import { type Auth, createAuth } from './auth.ts';
 import { calls } from './calls.ts';
 
 const LOOPBACK = '127.0.0.1';
 /** Any port is allowed, so that port forwarding works. No other site can have these host names. */
 const OWN_HOST = /^(127\.0\.0\.1|localhost)(:\d+)?$/;
+export const TICKET_MINUTES = 10;
 const MAX_REQUEST_BYTES = 256 * 1024;
 const PAGE = new URL('../../dist/web/page/', import.meta.url);
 
@@ -40,34 +41,27 @@ const strictHeaders = secureHeaders({
   xFrameOptions: 'DENY',
 });
 
-const httpError = (status: 400 | 401 | 403 | 404 | 413, message: string) =>
-  new HTTPException(status, { message });
+function refuse(status: 400 | 401 | 403 | 404 | 413, message: string): never {
+  throw new HTTPException(status, { message });
+}
 
 const sameOriginOnly: MiddlewareHandler = (c, next) => {
   c.header('Cache-Control', 'no-store');
   const { host = '', origin } = c.req.header();
-  if (!OWN_HOST.test(host)) throw httpError(403, `This page is served as ${LOOPBACK} or localhost only.`);
+  if (!OWN_HOST.test(host)) refuse(403, `This page is served as ${LOOPBACK} or localhost only.`);
   const isOwn = origin === undefined ? c.req.method !== 'POST' : origin === `http://${host}`;
-  if (!isOwn) throw httpError(403, 'Only the page itself may call this server.');
+  if (!isOwn) refuse(403, 'Only the page itself may call this server.');
   return next();
 };
 
-function tooLarge(): never {
-  throw httpError(413, `The request is over ${MAX_REQUEST_BYTES / 1024} KB. Shorten the text.`);
-}
-
-function notJson(): never {
-  throw httpError(400, 'The request is not JSON.');
-}
+const tooLarge = () => refuse(413, `The request is over ${MAX_REQUEST_BYTES / 1024} KB. Shorten the text.`);
+const notJson = () => refuse(400, 'The request is not JSON.');
 
 const asReadable = (_key: string, value: unknown) => (typeof value === 'string' ? readable(value) : value);
 
-async function routes({ invite, redeem, isAuthorized: admits }: Auth): Promise<Hono> {
-  const app = new Hono().use(
-    strictHeaders,
-    sameOriginOnly,
-    bodyLimit({ maxSize: MAX_REQUEST_BYTES, onError: tooLarge }),
-  );
+async function routes({ invite, redeem, isAuthorized }: ReturnType<typeof createAuth>): Promise<Hono> {
+  const sizeLimit = bodyLimit({ maxSize: MAX_REQUEST_BYTES, onError: tooLarge });
+  const app = new Hono().use(strictHeaders, sameOriginOnly, sizeLimit);
   for (const name of await readdir(PAGE)) {
     const text = await readFile(new URL(name, PAGE), 'utf8');
     const headers = { 'Content-Type': getMimeType(name) ?? 'text/plain' };
@@ -77,16 +71,15 @@ async function routes({ invite, redeem, isAuthorized: admits }: Auth): Promise<H
   app.post('/session', async (c) => {
     const token = redeem(await c.req.text());
     if (token) return c.text(token);
-    if (!admits(c.req.header('authorization'))) invite();
-    throw httpError(401, 'That link has been used, or has expired.');
+    if (!isAuthorized(c.req.header('authorization'))) invite();
+    return refuse(401, 'That link has been used, or has expired.');
   });
 
   const named = new Map(Object.entries(calls));
   app.post('/api/:name', async (c) => {
-    if (!admits(c.req.header('authorization')))
-      throw httpError(401, 'Open the link that "handoff ui" prints.');
+    if (!isAuthorized(c.req.header('authorization'))) refuse(401, 'Open the link that "handoff ui" prints.');
     const call = named.get(c.req.param('name'));
-    if (!call) throw httpError(404, 'There is no such call.');
+    if (!call) refuse(404, 'There is no such call.');
     const result = await call.run(await c.req.json().catch(notJson), c.req.raw.signal);
     return c.body(JSON.stringify(result ?? null, asReadable), 200, { 'Content-Type': 'application/json' });
   });
@@ -102,9 +95,8 @@ async function routes({ invite, redeem, isAuthorized: admits }: Auth): Promise<H
 /** Port 0 is any free one. `onLink` gets the first link, and a new one when a browser has no valid ticket. */
 export async function servePage(port: number, onLink: (link: string) => void): Promise<Disposable> {
   const server = createServer();
-  const auth = createAuth((ticket) =>
-    onLink(`http://${LOOPBACK}:${Object(server.address()).port}/#${ticket}`),
-  );
+  const origin = () => `http://${LOOPBACK}:${Object(server.address()).port}`;
+  const auth = createAuth((ticket) => onLink(`${origin()}/#${ticket}`));
   server.on('request', getRequestListener((await routes(auth)).fetch, { overrideGlobalObjects: false }));
   await once(server.listen(port, LOOPBACK), 'listening').catch((error: NodeJS.ErrnoException) => {
     const why = error.code === 'EADDRINUSE' ? 'is in use' : `cannot be used (${error.code})`;
@@ -112,4 +104,37 @@ export async function servePage(port: number, onLink: (link: string) => void): P
   });
   auth.invite();
   return { [Symbol.dispose]: () => server.close().closeAllConnections() };
+}
+
+const randomSecret = (): string => randomBytes(32).toString('base64url');
+
+function matchesSecret(given: string, secret: string): boolean {
+  const [a, b] = [Buffer.from(given), Buffer.from(secret)];
+  return a.length === b.length && timingSafeEqual(a, b);
+}
+
+/**
+ * The printed link holds a ticket, which the page trades for the token. A ticket works once and for a short time, so a
+ * link in the browser's history or in a log is useless. The token is never in a URL.
+ */
+export function createAuth(show: (ticket: string) => void) {
+  const token = randomSecret();
+  let ticket = { secret: '', until: 0 };
+  const isTicketValid = () => Date.now() < ticket.until;
+
+  /** Shows the owner a new ticket, unless the last one still works. */
+  function invite(): void {
+    if (isTicketValid()) return;
+    ticket = { secret: randomSecret(), until: Date.now() + TICKET_MINUTES * 60_000 };
+    show(ticket.secret);
+  }
+
+  function redeem(given: string): string | null {
+    if (!isTicketValid() || !matchesSecret(given, ticket.secret)) return null;
+    ticket.until = 0;
+    return token;
+  }
+
+  const isAuthorized = (authorization = '') => matchesSecret(authorization, `Bearer ${token}`);
+  return { invite, redeem, isAuthorized };
 }

@@ -1,13 +1,12 @@
 import { execa } from 'execa';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
-import { page } from '../../src/mcp/results.ts';
-import { callTool, tool } from '../../src/mcp/tool.ts';
+import { callTool, page, tool } from '../../src/mcp/tool.ts';
 import { temporaryFolder } from '../harness/git.ts';
 import { inProject } from '../harness/service.ts';
 
 async function call(act, client = {}) {
-  const trial = tool({ name: 'trial', input: z.object({}), act });
+  const trial = tool({ input: z.object({}), act });
   const options = { signal: new AbortController().signal, onProgress() {}, ...client };
   const { content, isError } = await callTool(trial, {}, options);
   return { text: content[0].text, isError };

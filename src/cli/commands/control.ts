@@ -1,15 +1,15 @@
+import { changeItems, type ItemFields } from '../../client/control/items.ts';
 import { answerQuestion, pauseLoop, resumeLoop, stopLoop } from '../../client/control/owner.ts';
 import { steerLoop } from '../../client/control/steer.ts';
 import { removeLoop } from '../../client/lifecycle/remove.ts';
 import { findLoop, loopStatus } from '../../client/loops.ts';
 import { UserError } from '../../errors.ts';
+import { Kind, Size } from '../../loop/schema/plan.ts';
 import { Budget } from '../../loop/schema/settings.ts';
 import { branchOf, docsBranchOf } from '../../loop/state/names.ts';
 import { BLANK, block, line } from '../../views/lines.ts';
-import { EXIT, printOutcome } from '../terminal/outcome.ts';
-import { inTerminal, print, showProgress } from '../terminal/output.ts';
-import { askYesNo } from '../terminal/prompts.ts';
-import { askAboutOrphans, askNow } from '../terminal/questions.ts';
+import { EXIT, inTerminal, print, printOutcome, showProgress } from '../terminal/output.ts';
+import { askAboutOrphans, askNow, askYesNo } from '../terminal/prompts.ts';
 
 type AnswerFlags = { option?: string; approve?: true; reject?: true; always?: true };
 
@@ -80,4 +80,47 @@ export async function remove(name: string, { yes, force }: { yes?: true; force?:
   if (!yes && !(await askYesNo(`Delete ${all}?`, false))) return print([line('Nothing was removed.')]);
   await removeLoop(loop, { force });
   print([line(`Removed ${all}.`)]);
+}
+
+type Field = 'id' | 'title' | 'details' | 'kind' | 'size' | 'after' | 'reads' | 'check';
+type ItemFlags = Partial<Record<Field, string>> & { first?: true };
+
+const parseList = (text?: string) =>
+  text?.split(',').flatMap((entry) => (entry.trim() ? [entry.trim()] : []));
+
+function oneOf<Name extends string>(flag: string, names: Name[], text?: string): Name | undefined {
+  const name = names.find((known) => known === text?.toLowerCase());
+  if (name || text === undefined) return name;
+  throw new UserError(`--${flag} takes one of ${names.join(', ')}, not ${JSON.stringify(text)}.`);
+}
+
+const parseFields = ({ details, kind, size, after, reads, check, first }: ItemFlags): ItemFields => ({
+  ...{ details, check, first },
+  kind: oneOf('kind', Kind.options, kind),
+  size: oneOf('size', Size.options, size),
+  after: parseList(after),
+  reads: parseList(reads),
+});
+
+export async function add(name: string, title: string, flags: ItemFlags) {
+  const item = { ...parseFields(flags), id: flags.id, title };
+  const { status, added } = await changeItems(await findLoop(process.cwd(), name), { add: [item] });
+  printOutcome(`Added ${added.join()}.`, status);
+}
+
+export async function edit(name: string, id: string, flags: ItemFlags) {
+  const item = { ...parseFields(flags), id, title: flags.title };
+  const { status } = await changeItems(await findLoop(process.cwd(), name), { edit: [item] });
+  printOutcome(`Changed ${id}. Its work so far is kept.`, status);
+}
+
+export async function drop(name: string, ids: string[]) {
+  const loop = await findLoop(process.cwd(), name);
+  await changeItems(loop, { drop: ids });
+  printOutcome(`Dropped ${ids.join(', ')}.`, await askAboutOrphans(loop));
+}
+
+export async function retry(name: string, ids: string[]) {
+  const { status } = await changeItems(await findLoop(process.cwd(), name), { retry: ids });
+  printOutcome(`Reopened ${ids.join(', ')}.`, status);
 }

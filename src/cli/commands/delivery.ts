@@ -6,18 +6,16 @@ import { findLoop, type LoopRef } from '../../client/loops.ts';
 import { UserError } from '../../errors.ts';
 import { counted } from '../../text.ts';
 import { BLANK, block, line } from '../../views/lines.ts';
-import { commandList } from '../../views/next-steps.ts';
-import { caveats } from '../../views/review.ts';
-import { acceptanceText } from '../../views/review-text.ts';
+import { acceptanceText, caveats } from '../../views/review.ts';
+import { commandList } from '../../views/status.ts';
 import { bold, yellow } from '../../views/text.ts';
-import { EXIT, printOutcome } from '../terminal/outcome.ts';
-import { inTerminal, print, showProgress } from '../terminal/output.ts';
+import { EXIT, inTerminal, print, printOutcome, showProgress } from '../terminal/output.ts';
 import { askYesNo } from '../terminal/prompts.ts';
 import { watchLoop } from './watch.ts';
 
 type AcceptFlags = { partial?: true; pr?: true; yes?: true };
 
-async function confirm(review: Review, { pr, yes }: AcceptFlags): Promise<boolean> {
+async function confirmAccept(review: Review, { pr, yes }: AcceptFlags): Promise<boolean> {
   const { branch, base } = review.status;
   const work = `${branch} (${counted(review.items.length, 'item')})`;
   const doing = pr ? `push ${work} and open a pull request` : `merge ${work} into ${base.branch}`;
@@ -40,10 +38,8 @@ async function offerSync(loop: LoopRef, branch: string, { yes }: AcceptFlags) {
 export async function accept(name: string, options: AcceptFlags) {
   const loop = await findLoop(process.cwd(), name);
   const { partial, pr } = options;
-  const result = await acceptLoop(loop, {
-    ...{ partial, pr, onProgress: showProgress },
-    confirm: (review) => confirm(review, options),
-  });
+  const confirm = (review: Review) => confirmAccept(review, options);
+  const result = await acceptLoop(loop, { partial, pr, confirm, onProgress: showProgress });
   const message = acceptanceText(result);
   if (result.is === 'merged' || result.is === 'contained') return printOutcome(message, result.status);
   if (result.is !== 'needsSync') return print(block(message, ''));

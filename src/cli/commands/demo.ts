@@ -5,15 +5,12 @@ import type { LoopStatus } from '../../client/loops.ts';
 import { openDemoEnvironment } from '../../demo/environment.ts';
 import { demoScript, GOAL } from '../../demo/script.ts';
 import type { Script } from '../../demo/scripted-model.ts';
-import { BLANK, block, hanging, type Line, line, sections } from '../../views/lines.ts';
-import { commandList } from '../../views/next-steps.ts';
-import { costText, headline, notices } from '../../views/status.ts';
+import { BLANK, block, hanging, type Line, line, sections, titled } from '../../views/lines.ts';
+import { commandList, costText, headline, notices } from '../../views/status.ts';
 import { bold, cyan, dim, yellow } from '../../views/text.ts';
 import { follow } from '../follow/follow.ts';
-import { catchInterrupts } from '../terminal/interrupts.ts';
-import { EXIT, exitCodeOf } from '../terminal/outcome.ts';
-import { inTerminal, print, showProgress } from '../terminal/output.ts';
-import { type Answerer, askOwner, replyWith } from '../terminal/questions.ts';
+import { catchInterrupts, EXIT, exitCodeOf, inTerminal, print, showProgress } from '../terminal/output.ts';
+import { type Answerer, askOwner, replyWith } from '../terminal/prompts.ts';
 
 /** The delay of each model reply, so that the demo is slow enough to watch. */
 const TURN_MS = 450;
@@ -43,12 +40,9 @@ async function resultView(status: LoopStatus, project: string): Promise<Line[]> 
   const { base, branch } = status;
   const commits = await commitsOn(project, base.commit, branch);
   const look = `git -C ${JSON.stringify(project)} log --patch HEAD..${branch}`;
-  return sections(
-    [headline(status), line(dim(`${costText(status)}, all of it scripted`)), ...notices(status, Date.now())],
-    commits.length > 0
-      ? [line(bold(`On ${branch}`)), ...block(commits.join('\n')), hanging(['  ', cyan(look)])]
-      : [],
-  );
+  const cost = line(dim(`${costText(status)}, all of it scripted`));
+  const log = commits.length > 0 ? [...block(commits.join('\n')), hanging(['  ', cyan(look)])] : [];
+  return sections([headline(status), cost, ...notices(status, Date.now())], titled(`On ${branch}`, log));
 }
 
 const REAL_MODEL = sections(

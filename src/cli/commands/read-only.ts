@@ -1,14 +1,14 @@
 // The commands that read only a loop's status. They are bundled with the entry, so keep their imports light.
+
 import { findLoop, listStatuses, loopStatus } from '../../client/loops.ts';
 import { reportOf } from '../../client/monitoring/report.ts';
 import { counted } from '../../text.ts';
-import { openQuestions, phaseSpan, progressText } from '../../views/labels.ts';
+import { questionInFull } from '../../views/conversation.ts';
+import { openQuestions, progressText } from '../../views/labels.ts';
 import { block, line, sections, table } from '../../views/lines.ts';
-import { commandList, nextSteps } from '../../views/next-steps.ts';
-import { questionInFull } from '../../views/question.ts';
 import { reportView } from '../../views/report.ts';
 import { roundView } from '../../views/round.ts';
-import { statusView } from '../../views/status.ts';
+import { commandList, nextSteps, phaseSpan, statusView } from '../../views/status.ts';
 import { bold, dim, gist } from '../../views/text.ts';
 import { print, printJson, showProgress } from '../terminal/output.ts';
 

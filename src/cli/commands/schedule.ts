@@ -1,22 +1,16 @@
 import { findLoop, type LoopStatus, loopStatus } from '../../client/loops.ts';
-import {
-  clearSchedules,
-  listSchedules,
-  type ScheduleRequest,
-  type ScheduleStatus,
-  scheduleLoop,
-} from '../../client/schedule/schedules.ts';
+import type { ScheduleRequest, ScheduleStatus } from '../../client/schedule/schedules.ts';
+import { clearSchedules, listSchedules, scheduleLoop } from '../../client/schedule/schedules.ts';
 import { UserError } from '../../errors.ts';
 import { SCHEDULE_KINDS, type ScheduleKind } from '../../loop/state/timetable.ts';
 import { dotted, timeWithCountdown } from '../../views/format.ts';
 import { facts, type Line, line, sections } from '../../views/lines.ts';
-import { commandList } from '../../views/next-steps.ts';
-import { headline } from '../../views/status.ts';
+import { commandList, headline } from '../../views/status.ts';
 import { gist } from '../../views/text.ts';
 import { print, printJson, showProgress } from '../terminal/output.ts';
 
-function scheduleFacts({ kind, when, next, last }: ScheduleStatus, now: number): Parameters<typeof facts> {
-  const then = next && timeWithCountdown(next, now);
+function scheduleFacts({ kind, when, next, last }: ScheduleStatus): Parameters<typeof facts> {
+  const then = next && timeWithCountdown(next, Date.now());
   switch (kind) {
     case 'hours':
       return [['Works', dotted(when, then ? `next at ${then}` : 'open now')]];
@@ -30,7 +24,7 @@ function scheduleFacts({ kind, when, next, last }: ScheduleStatus, now: number):
   }
 }
 
-function scheduleView(status: LoopStatus, schedules: ScheduleStatus[], now: number): Line[] {
+function scheduleView(status: LoopStatus, schedules: ScheduleStatus[]): Line[] {
   const command = `handoff schedule ${status.name}`;
   if (schedules.length === 0) {
     const ways = commandList([
@@ -40,14 +34,11 @@ function scheduleView(status: LoopStatus, schedules: ScheduleStatus[], now: numb
     ]);
     return sections([line(`Loop ${status.name} has no schedule.`)], ways);
   }
-  return sections(
-    [headline(status)],
-    facts(...schedules.flatMap((schedule) => scheduleFacts(schedule, now))),
-    commandList([
-      ['handoff service install', 'keep the schedule running after a reboot'],
-      [`${command} --clear`, 'clear it'],
-    ]),
-  );
+  const next = commandList([
+    ['handoff service install', 'keep the schedule running after a reboot'],
+    [`${command} --clear`, 'clear it'],
+  ]);
+  return sections([headline(status)], facts(...schedules.flatMap(scheduleFacts)), next);
 }
 
 type ScheduleFlags = ScheduleRequest & { clear?: true | ScheduleKind; json?: true };
@@ -61,5 +52,5 @@ export async function schedule(name: string | undefined, { clear, json, ...reque
   if (sets) await scheduleLoop(loop, request, showProgress);
   const schedules = await listSchedules(loop);
   if (json) printJson(schedules);
-  else print(scheduleView(await loopStatus(loop), schedules, Date.now()));
+  else print(scheduleView(await loopStatus(loop), schedules));
 }

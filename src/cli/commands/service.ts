@@ -17,9 +17,7 @@ function serviceView({ running, address, uiUrl, namespace, pids }: ServiceStatus
   ];
 }
 
-export async function start() {
-  print(serviceView(await startService(showProgress)));
-}
+export const start = async () => print(serviceView(await startService(showProgress)));
 
 export async function stop() {
   await stopService();

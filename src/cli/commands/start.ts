@@ -6,15 +6,14 @@ import {
   startLoop,
 } from '../../client/lifecycle/start.ts';
 import { loopStatus } from '../../client/loops.ts';
-import type { Kind } from '../../loop/schema/plan.ts';
 import { branchOf } from '../../loop/state/names.ts';
 import { line } from '../../views/lines.ts';
 import { bold, dim } from '../../views/text.ts';
-import { EXIT, printOutcome } from '../terminal/outcome.ts';
-import { inTerminal, print, showProgress } from '../terminal/output.ts';
+import { EXIT, inTerminal, print, printOutcome, showProgress } from '../terminal/output.ts';
 import { askText, askYesNo, mayInstall } from '../terminal/prompts.ts';
 import { watchLoop } from './watch.ts';
 
+type Work = Pick<StartOptions, 'goal' | 'from' | 'task' | 'kind'>;
 type StartFlags = { name?: string; yes?: true; detach?: true };
 
 async function mayInit({ folder, isRepository, hasFiles }: InitOffer, yes: boolean): Promise<boolean> {
@@ -27,24 +26,20 @@ async function mayInit({ folder, isRepository, hasFiles }: InitOffer, yes: boole
   return true;
 }
 
-async function startAndWatch(
-  work: Pick<StartOptions, 'goal' | 'from' | 'task' | 'kind'>,
-  options: StartFlags,
-) {
-  const yes = options.yes ?? false;
+async function startAndWatch(work: Work, { name, yes, detach }: StartFlags) {
   const isTask = work.task !== undefined;
   const loop = await startLoop({
     ...work,
     cwd: process.cwd(),
-    name: options.name,
-    takeDefaults: yes,
+    name,
+    takeDefaults: yes ?? false,
     // A task in an empty folder can only mean a new project.
     mayInit: (offer) => mayInit(offer, yes || (isTask && !offer.hasFiles)),
     mayInstall: mayInstall(yes),
     onProgress: showProgress,
   });
   print([line('Started loop ', bold(loop.name), dim(` on ${branchOf(loop.name)}`))]);
-  await watchLoop(loop, { isNew: true, verbatim: isTask, detach: options.detach });
+  await watchLoop(loop, { isNew: true, verbatim: isTask, detach });
 }
 
 export async function start(goal: string | undefined, options: StartFlags & { from?: string }) {
@@ -58,9 +53,8 @@ export async function start(goal: string | undefined, options: StartFlags & { fr
   else await startAndWatch({ goal: words }, options);
 }
 
-export async function run(task: string, options: StartFlags & { kind?: Kind }) {
-  await startAndWatch({ task, kind: options.kind }, options);
-}
+export const run = (task: string, options: StartFlags & Pick<Work, 'kind'>) =>
+  startAndWatch({ task, kind: options.kind }, options);
 
 export async function restore(name: string) {
   printOutcome('Restored.', await loopStatus(await restoreLoop(process.cwd(), name, showProgress)));

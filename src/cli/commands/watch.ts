@@ -1,15 +1,12 @@
 import { checkLoopBranch } from '../../client/delivery/owner-commits.ts';
 import { findLoop, type LoopRef, type LoopStatus } from '../../client/loops.ts';
+import { questionInFull } from '../../views/conversation.ts';
 import { openQuestions } from '../../views/labels.ts';
 import { BLANK, type Line, line, sections } from '../../views/lines.ts';
-import { commandList, nextSteps } from '../../views/next-steps.ts';
-import { questionInFull } from '../../views/question.ts';
-import { overview } from '../../views/status.ts';
+import { commandList, nextSteps, overview } from '../../views/status.ts';
 import { type FollowOptions, follow } from '../follow/follow.ts';
-import { catchInterrupts } from '../terminal/interrupts.ts';
-import { EXIT, exitCodeOf } from '../terminal/outcome.ts';
-import { inTerminal, print } from '../terminal/output.ts';
-import { askOwner } from '../terminal/questions.ts';
+import { catchInterrupts, EXIT, exitCodeOf, inTerminal, print } from '../terminal/output.ts';
+import { askOwner } from '../terminal/prompts.ts';
 
 const detachedHints = ({ name }: LoopRef): Line[] =>
   commandList([
@@ -35,13 +32,9 @@ export async function watch(name: string | undefined) {
 export async function watchLoop(loop: LoopRef, { detach, ...options }: WatchOptions = {}): Promise<void> {
   if (detach) return print([BLANK, ...detachedHints(loop)]);
   using interrupt = catchInterrupts();
+  const { signal } = interrupt;
   const answerer = inTerminal() ? askOwner : null;
-  const status = await follow(loop, {
-    ...options,
-    answerer,
-    signal: interrupt.signal,
-    onLeaving: 'detaches',
-  });
+  const status = await follow(loop, { ...options, answerer, signal, onLeaving: 'detaches' });
   process.exitCode = status ? exitCodeOf(status) : EXIT.detached;
   const detached = line(`Detached. Loop ${loop.name} continues without this terminal.`);
   print([BLANK, ...(status ? finalView(status) : sections([detached], detachedHints(loop)))]);

@@ -1,10 +1,12 @@
 // What happened between two statuses, one line for each event.
+
 import type { LoopStatus } from '../../client/loops.ts';
 import type { ItemStatus, QuestionStatus } from '../../loop/status/status.ts';
 import { clockTime, shortId } from '../../views/format.ts';
-import { TASK_LABELS, waitingText } from '../../views/labels.ts';
+import { STATE_COLOURS, TASK_LABELS } from '../../views/labels.ts';
 import { BLANK, hanging, type Line } from '../../views/lines.ts';
 import { roundView } from '../../views/round.ts';
+import { waitingText } from '../../views/status.ts';
 import { cyan, dim, gist, green, type Paint, red, yellow } from '../../views/text.ts';
 
 type Event = [paint: Paint, verb: string, text: string];
@@ -37,8 +39,7 @@ function itemEvents(before: ItemStatus | undefined, item: ItemStatus): Event[] {
   if (step === 'split') events.push([cyan, 'splitting', named]);
   if (state === 'done')
     events.push(commit ? [green, 'landed', `${named} (${shortId(commit)})`] : [green, 'done', named]);
-  if (state === 'parked') events.push([yellow, 'parked', named]);
-  if (state === 'dropped') events.push([dim, 'dropped', named]);
+  if (state === 'parked' || state === 'dropped') events.push([STATE_COLOURS[state], state, named]);
   if (state === 'open' && !before) events.push([dim, 'added', named]);
   return events;
 }
@@ -47,9 +48,8 @@ function questionEvents(before: QuestionStatus | undefined, question: QuestionSt
   const { id, text, answer, byDefault, signoff } = question;
   if (answer === null) return before || signoff ? [] : [[yellow, 'asked', `${id}: ${firstLines(text)}`]];
   if (before?.answer != null) return [];
-  return [
-    byDefault ? [yellow, 'default', `${id}: ${answer}. ${text}`] : [dim, 'answered', `${id}: ${answer}`],
-  ];
+  if (byDefault) return [[yellow, 'default', `${id}: ${answer}. ${text}`]];
+  return [[dim, 'answered', `${id}: ${answer}`]];
 }
 
 function loopEvents(before: LoopStatus, status: LoopStatus, now: number): Event[] {
@@ -70,15 +70,14 @@ function loopEvents(before: LoopStatus, status: LoopStatus, now: number): Event[
 const byId = <Entry extends { id: string }>(entries: Entry[]) =>
   new Map(entries.map((entry) => [entry.id, entry]));
 
+const isPlanning = ({ phase, round, task }: LoopStatus) =>
+  round || phase === 'discovering' || task === 'trial' || task === 'discovery';
+
 function eventsBetween(before: LoopStatus, status: LoopStatus, now: number): Line[] {
   const [items, questions] = [byId(before.items), byId(before.questions)];
-  const ofQuestions = status.questions.flatMap((question) =>
-    questionEvents(questions.get(question.id), question),
-  );
+  const ofQuestions = status.questions.flatMap((each) => questionEvents(questions.get(each.id), each));
   // A new plan's items are listed in the sign-off round, so they need no "added" events.
-  const planning = [before, status].some(
-    ({ phase, round, task }) => round || phase === 'discovering' || task === 'trial' || task === 'discovery',
-  );
+  const planning = isPlanning(before) || isPlanning(status);
   const ofItems = status.items
     .flatMap((item) => itemEvents(items.get(item.id), item))
     .filter(([, verb]) => !(planning && verb === 'added'));
@@ -96,8 +95,7 @@ function eventsBetween(before: LoopStatus, status: LoopStatus, now: number): Lin
   );
 }
 
-const defaultsTaken = ({ questions }: LoopStatus): number =>
-  questions.filter(({ byDefault }) => byDefault).length;
+const defaultsTaken = ({ questions }: LoopStatus) => questions.filter(({ byDefault }) => byDefault).length;
 
 /** What the first status is compared with. For a new loop everything is an event; otherwise only current work is. */
 function initialStatus(status: LoopStatus, isNew: boolean): LoopStatus {

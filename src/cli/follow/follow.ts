@@ -7,15 +7,14 @@ import { UserError } from '../../errors.ts';
 import { UNSETTLED } from '../../loop/owner/verdicts.ts';
 import { isFinished, movesByItself } from '../../loop/state/phases.ts';
 import type { QuestionStatus } from '../../loop/status/status.ts';
-import { messageView } from '../../views/conversation.ts';
+import { messageView, questionView } from '../../views/conversation.ts';
 import { openQuestions } from '../../views/labels.ts';
 import { BLANK, block, line } from '../../views/lines.ts';
-import { questionView } from '../../views/question.ts';
 import { dim, red } from '../../views/text.ts';
 import { print } from '../terminal/output.ts';
-import { type Answerer, askOptionFor } from '../terminal/questions.ts';
+import { type Answerer, askOptionFor } from '../terminal/prompts.ts';
+import { openScreen } from './dashboard.ts';
 import { eventLog } from './event-log.ts';
-import { openScreen } from './screen.ts';
 
 export type FollowOptions = {
   /** Null where there is nobody to ask. */
@@ -28,6 +27,8 @@ export type FollowOptions = {
   /** Completes "Ctrl-C …" in the live view. */
   onLeaving: string;
 };
+
+type AskOutcome = 'answered' | 'later' | 'detached';
 
 const TRANSCRIPT_POLL_MS = 200;
 
@@ -76,12 +77,36 @@ export async function follow(loop: LoopRef, options: FollowOptions): Promise<Loo
     }
   }
 
+  /** If the loop refuses the reply, the question stays open and is asked again. */
+  async function askAndSubmit(question: QuestionStatus, ask: Answerer): Promise<AskOutcome> {
+    const closed = new AbortController();
+    const closing = untilClosed(loop, question.id, closed.signal).finally(() => closed.abort());
+    const [{ reply, withdrawn }] = await Promise.all([
+      ask(question, AbortSignal.any([closed.signal, stopped]))
+        .then((given) => ({ reply: given, withdrawn: closed.signal.aborted }))
+        .finally(() => closed.abort()),
+      closing,
+    ]);
+    if (reply === 'later') return 'later';
+    if (reply === null && !withdrawn) return 'detached';
+    try {
+      if (reply) await answerQuestion(loop, { question: question.id, ...reply });
+      else print([line(dim(`${question.id} was answered elsewhere, or withdrawn.`))]);
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      if (reply && error.message.startsWith(UNSETTLED))
+        return askAndSubmit(question, askOptionFor(reply.words));
+      print(block(error.message, '', red));
+    }
+    return 'answered';
+  }
+
   for (;;) {
     const status = await showUntilBlocked();
     const question = status && nextQuestion(status);
     if (!question || !answerer) return status;
     print([BLANK, ...questionView(question), BLANK]);
-    const outcome = await askAndSubmit(loop, question, answerer, stopped);
+    const outcome = await askAndSubmit(question, answerer);
     if (outcome === 'detached') return null;
     if (outcome === 'later') postponed.add(question.id);
   }
@@ -98,35 +123,6 @@ function repeating(task: () => Promise<void>): AsyncDisposable {
       await last;
     },
   };
-}
-
-/** If the loop refuses the reply, the question stays open and is asked again. */
-async function askAndSubmit(
-  loop: LoopRef,
-  question: QuestionStatus,
-  answerer: Answerer,
-  detached: AbortSignal,
-): Promise<'answered' | 'later' | 'detached'> {
-  const closed = new AbortController();
-  const closing = untilClosed(loop, question.id, closed.signal).finally(() => closed.abort());
-  const [{ reply, withdrawn }] = await Promise.all([
-    answerer(question, AbortSignal.any([closed.signal, detached]))
-      .then((given) => ({ reply: given, withdrawn: closed.signal.aborted }))
-      .finally(() => closed.abort()),
-    closing,
-  ]);
-  if (reply === 'later') return 'later';
-  if (reply === null && !withdrawn) return 'detached';
-  try {
-    if (reply) await answerQuestion(loop, { question: question.id, ...reply });
-    else print([line(dim(`${question.id} was answered elsewhere, or withdrawn.`))]);
-  } catch (error) {
-    if (!(error instanceof UserError)) throw error;
-    if (reply && error.message.startsWith(UNSETTLED))
-      return askAndSubmit(loop, question, askOptionFor(reply.words), detached);
-    print(block(error.message, '', red));
-  }
-  return 'answered';
 }
 
 async function untilClosed(loop: LoopRef, id: string, signal: AbortSignal): Promise<void> {

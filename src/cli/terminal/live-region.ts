@@ -9,10 +9,9 @@ const SHOW_CURSOR = '\x1b[?25h';
 const FRAME_MS = 125;
 
 export type Window = { columns: number; rows: number };
-export type LiveRegion = Disposable & { print(lines: Line[]): void };
 
 /** While it is open, keys go to `onKey`. So a stray Enter neither moves the cursor nor answers the next question. */
-export function openLiveRegion(frame: (window: Window) => Line[], onKey: (key: string) => void): LiveRegion {
+export function openLiveRegion(frame: (window: Window) => Line[], onKey: (key: string) => void) {
   const { stdin, stdout } = process;
   const window = (): Window => ({ columns: (stdout.columns || 80) - 1, rows: (stdout.rows || 24) - 1 });
   let widths: number[] = [];
@@ -28,9 +27,8 @@ export function openLiveRegion(frame: (window: Window) => Line[], onKey: (key: s
 
   function draw(): void {
     const { columns, rows } = window();
-    const lines = frame({ columns, rows })
-      .slice(0, rows)
-      .map((each) => clip(each, columns));
+    const visible = frame({ columns, rows }).slice(0, rows);
+    const lines = visible.map((each) => clip(each, columns));
     const text = lines.map((each) => `${render(each, stdout)}\n`).join('');
     if (text === shown) return;
     stdout.write(eraseCodes() + text);
@@ -45,7 +43,7 @@ export function openLiveRegion(frame: (window: Window) => Line[], onKey: (key: s
   process.once('exit', showCursor);
 
   return {
-    print(lines) {
+    print(lines: Line[]): void {
       if (lines.length === 0) return;
       stdout.write(eraseCodes());
       print(lines);

@@ -1,6 +1,9 @@
+// What a command prints, and how it ends: its exit code, and interrupts.
 import { once } from 'node:events';
 import { fstatSync, writeSync } from 'node:fs';
-import { type Line, line } from '../../views/lines.ts';
+import type { LoopStatus } from '../../client/loops.ts';
+import { type Line, line, sections } from '../../views/lines.ts';
+import { headline, nextSteps, notices } from '../../views/status.ts';
 import { dim, printableJson } from '../../views/text.ts';
 import { render } from './render.ts';
 
@@ -49,4 +52,37 @@ export const printJson = (value: unknown): void =>
 /** For long output, so that it does not pile up in memory ahead of a slow reader. */
 export async function drained(): Promise<void> {
   if (process.stdout.writableNeedDrain) await once(process.stdout, 'drain').catch(ignoreClosedPipe);
+}
+
+export const EXIT = { delivered: 0, failed: 1, needsOwner: 2, detached: 130 };
+
+export function exitCodeOf({ phase, needsRestore }: LoopStatus): number {
+  if (needsRestore || phase === 'stopped') return EXIT.failed;
+  return phase === 'delivered' || phase === 'accepted' ? EXIT.delivered : EXIT.needsOwner;
+}
+
+/** Prints what a command did, the loop's state, and what to type next. */
+export function printOutcome(done: string, status: LoopStatus): void {
+  print(sections([line(done)], [headline(status), ...notices(status, Date.now())], nextSteps(status)));
+}
+
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+/**
+ * Until this is disposed, Ctrl-C, a closed terminal or a closed pipe aborts `signal` and does not end the process,
+ * so that the caller can print a last message and clean up.
+ */
+export function catchInterrupts(): Disposable & { signal: AbortSignal } {
+  const controller = new AbortController();
+  const abort = () => controller.abort();
+  for (const name of SIGNALS) process.on(name, abort);
+  const streams: NodeJS.EventEmitter[] = inTerminal() ? [process.stdout, process.stdin] : [process.stdout];
+  for (const stream of streams) stream.on('error', abort);
+  return {
+    signal: controller.signal,
+    [Symbol.dispose]() {
+      for (const name of SIGNALS) process.off(name, abort);
+      for (const stream of streams) stream.off('error', abort);
+    },
+  };
 }

@@ -1,22 +1,23 @@
+// Asks the owner at a prompt: yes or no, a text, or a loop's questions.
 // `choose` and `askText` return null if the owner pressed Ctrl-C, or if `signal` was aborted.
+import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { confirm, isCancel, select } from '@clack/prompts';
-import { BLANK, line } from '../../views/lines.ts';
-import { bold, dim, gist, printable } from '../../views/text.ts';
+import { answerQuestion } from '../../client/control/owner.ts';
+import { type LoopRef, type LoopStatus, loopStatus } from '../../client/loops.ts';
+import type { QuestionStatus } from '../../loop/status/status.ts';
+import { questionView } from '../../views/conversation.ts';
+import { openQuestions } from '../../views/labels.ts';
+import { BLANK, block, line } from '../../views/lines.ts';
+import { bold, cyan, dim, gist, printable } from '../../views/text.ts';
 import { inTerminal, print } from './output.ts';
 
-export type Choice<Value> = { label: string; hint?: string; value: Value };
+type Choice<Value> = { label: string; hint?: string; value: Value };
+type ChooseOptions = { first?: number; signal?: AbortSignal };
 
-export async function choose<Value>(
-  message: string,
-  choices: Choice<Value>[],
-  { first = 0, signal }: { first?: number; signal?: AbortSignal } = {},
-): Promise<Value | null> {
-  const options = choices.map(({ label, hint }, value) => ({
-    label: printable(gist(label, 300)),
-    hint,
-    value,
-  }));
+async function choose<Value>(message: string, choices: Choice<Value>[], given: ChooseOptions = {}) {
+  const { first = 0, signal } = given;
+  const options = choices.map((each, value) => ({ ...each, label: printable(gist(each.label, 300)), value }));
   const picked = await select({ message, options, initialValue: first, signal, withGuide: false });
   return isCancel(picked) ? null : (choices[picked]?.value ?? null);
 }
@@ -34,27 +35,103 @@ export const mayInstall = (yes?: boolean) => async (question: string) =>
 const PASTE_GAP_MS = 40;
 
 /** Reads text exactly as it was typed or pasted, which may be several lines. */
-export function askText(question: string, signal?: AbortSignal): Promise<string | null> {
+export async function askText(question: string, signal?: AbortSignal): Promise<string | null> {
   print([line(bold(question), dim(' Press Enter to send.'))]);
   const editor = createInterface({ input: process.stdin, output: process.stdout, prompt: '> ', signal });
   const lines: string[] = [];
   let words: string | null = null;
   let pending: NodeJS.Timeout | undefined;
   editor.prompt();
-  return new Promise((resolve) => {
-    editor.on('line', (text) => {
-      lines.push(text);
-      clearTimeout(pending);
-      pending = setTimeout(() => {
-        if (editor.line !== '') return editor.prompt(true);
-        words = lines.join('\n');
-        editor.close();
-      }, PASTE_GAP_MS);
-    });
-    editor.on('close', () => {
-      clearTimeout(pending);
-      if (words === null) print([BLANK]);
-      resolve(words);
-    });
+  editor.on('line', (text) => {
+    lines.push(text);
+    clearTimeout(pending);
+    pending = setTimeout(() => {
+      if (editor.line !== '') return editor.prompt(true);
+      words = lines.join('\n');
+      editor.close();
+    }, PASTE_GAP_MS);
   });
+  await once(editor, 'close');
+  clearTimeout(pending);
+  if (words === null) print([BLANK]);
+  return words;
+}
+
+type Reply = { words: string; choice: string | null; always: boolean };
+
+/** Returns null if the owner pressed Ctrl-C, or if `signal` was aborted. */
+export type Answerer = (question: QuestionStatus, signal: AbortSignal) => Promise<Reply | 'later' | null>;
+
+const ALWAYS_HINT = 'for the rest of the loop';
+const LATER = { label: 'Later', hint: 'it stays open', value: 'later' } as const;
+
+export const replyWith = (choice: string, always = false): Reply => ({ words: '', choice, always });
+
+function choicesFor({ options, recommended, topic }: QuestionStatus): Choice<Reply | 'words' | 'later'>[] {
+  const always = { label: 'approve, always', hint: ALWAYS_HINT, value: replyWith('approve', true) };
+  return [
+    ...options.map((option) => ({
+      label: option === recommended ? `${option} (recommended)` : option,
+      value: replyWith(option),
+    })),
+    ...(topic === 'leave' ? [always] : []),
+    { label: 'Answer in my own words', hint: 'kept word for word', value: 'words' },
+    LATER,
+  ];
+}
+
+export const askOwner: Answerer = async (question, signal) => {
+  const choices = choicesFor(question);
+  // With no recommendation, start on "Later", so that a stray Enter grants no permission.
+  const safest = question.options.includes('approve') ? choices.length - 1 : 0;
+  const first = question.recommended ? question.options.indexOf(question.recommended) : safest;
+  for (;;) {
+    const picked = await choose('Your answer', choices, { first: Math.max(0, first), signal });
+    if (picked !== 'words') return picked;
+    const words = await askText('Your words.', signal);
+    if (words === null) return null;
+    if (words.trim() === '') continue;
+    if (question.signoff) return { words, choice: null, always: false };
+    const scopes = [
+      { label: question.item ? `For ${question.item}` : 'This time', value: false },
+      { label: 'Always', hint: ALWAYS_HINT, value: true },
+    ];
+    const always = await choose('When does this answer apply?', scopes, { signal });
+    return always === null ? null : { words, choice: null, always };
+  }
+};
+
+/** Asks for an option when the owner's words were neither a clear yes nor a clear no. The words are kept too. */
+export const askOptionFor =
+  (words: string): Answerer =>
+  async ({ options }, signal) => {
+    const choices = options.map((choice) => ({ label: choice, value: { ...replyWith(choice), words } }));
+    const message = 'Those words are not a clear yes or no. Which answer goes with them?';
+    return choose<Reply | 'later'>(message, [...choices, LATER], { first: choices.length, signal });
+  };
+
+/** Asks a question that a command has just raised. Returns the option picked, or null if it stays open. */
+export async function askNow(loop: LoopRef, question: QuestionStatus): Promise<string | null> {
+  print([...questionView(question), BLANK]);
+  if (!inTerminal()) {
+    const command = (option: string) => `handoff answer ${loop.name} ${question.id} --option ${option}`;
+    print([...block(question.options.map(command).join('\n'), '  ', cyan), BLANK]);
+    return null;
+  }
+  const options = question.options.map((option) => ({ label: option, value: option }));
+  const choice = await choose<string | null>('Your answer', [...options, { label: 'later', value: null }]);
+  if (choice !== null) await answerQuestion(loop, { question: question.id, choice });
+  return choice;
+}
+
+/** Asks about items whose dependency was dropped. It repeats, because dropping one of them may orphan others. */
+export async function askAboutOrphans(loop: LoopRef): Promise<LoopStatus> {
+  const shown = new Set<string>();
+  for (;;) {
+    const status = await loopStatus(loop);
+    const question = openQuestions(status).find(({ id, topic }) => topic === 'orphan' && !shown.has(id));
+    if (!question) return status;
+    shown.add(question.id);
+    await askNow(loop, question);
+  }
 }

@@ -1,7 +1,88 @@
 import { render } from 'preact';
-import { App } from './app.tsx';
-import { signIn } from './client/api.ts';
-import { refresh } from './client/hooks.ts';
+import { useEffect, useRef } from 'preact/hooks';
+import type { Output } from '../calls.ts';
+import { refresh, signIn, useLive } from './client/api.ts';
+import { linkTo, useRoute } from './client/route.ts';
+import { Loaded, ProgressBar } from './components/display.tsx';
+import { Inbox } from './screens/inbox.tsx';
+import { LoopView } from './screens/loop.tsx';
+
+function Locked() {
+  useEffect(() => void signIn(''), []);
+  return (
+    <main class="locked">
+      <img src="/icon.svg" alt="" width={40} height={40} />
+      <h1>This page needs a new link</h1>
+      <p>
+        A link works once. There is a new one in the terminal where <code>handoff ui</code> runs.
+      </p>
+    </main>
+  );
+}
+
+const Count = ({ of }: { of: number }) => (of > 0 ? <span class="count">{of}</span> : null);
+
+function Navigation({ loops, current, open }: { loops: Output<'loops'>; current: string; open: number }) {
+  const to = (loop: string) => ({ href: linkTo(loop), 'aria-current': current === loop && 'page' }) as const;
+  return (
+    <nav aria-label="Loops">
+      <span class="row brand">
+        <img src="/icon.svg" alt="" width={20} height={20} />
+        <span>Handoff</span>
+      </span>
+      <a {...to('')}>
+        <span class="name">Inbox</span>
+        <Count of={open} />
+      </a>
+      {loops.length > 0 && <h2 class="note">Loops</h2>}
+      {loops.map(({ id, name, checkout, phase, phaseLabel, questions, done, total }) => (
+        <a key={id} {...to(id)} title={checkout} data-tone={phase}>
+          <span class="name">{name}</span>
+          <Count of={questions.length} />
+          <small>
+            {phaseLabel}
+            <ProgressBar done={done} total={total} />
+          </small>
+        </a>
+      ))}
+    </nav>
+  );
+}
+
+function App() {
+  const route = useRoute();
+  const live = useLive('loops', {});
+  const main = useRef<HTMLElement>(null);
+  const loops = live.value?.toReversed() ?? [];
+  const open = loops.reduce((sum, { questions }) => sum + questions.length, 0);
+  const title = loops.find(({ id }) => id === route.loop)?.name ?? 'Inbox';
+  useEffect(() => {
+    document.title = `${open > 0 ? `(${open}) ` : ''}${title} · Handoff`;
+  }, [open, title]);
+  useEffect(() => void scrollTo(0, 0), [route.loop]);
+
+  if (live.error?.status === 401) return <Locked />;
+  return (
+    <div class="app">
+      <button type="button" class="skip" onClick={() => main.current?.focus()}>
+        Skip to the content
+      </button>
+      <Navigation loops={loops} current={route.loop} open={open} />
+      <main ref={main} tabIndex={-1}>
+        {live.value && live.error?.status === 0 && (
+          <p class="notice stale" data-tone="failed" role="alert">
+            {live.error.message} What you see may be out of date.
+          </p>
+        )}
+        {route.loop ? (
+          <LoopView key={route.loop} route={route} />
+        ) : (
+          <Loaded live={live}>{() => <Inbox loops={loops} open={open} />}</Loaded>
+        )}
+      </main>
+    </div>
+  );
+}
 
 /** A link may also be pasted into a tab that is open, which changes only the hash. */
 async function takeTicket(): Promise<void> {

@@ -11,15 +11,13 @@ const SIDEWAYS_COST = 3;
 
 function nearest(from: Element, links: HTMLAnchorElement[], [x, y]: [number, number]) {
   const here = from.getBoundingClientRect();
-  let best: { link?: HTMLAnchorElement; cost: number } = { cost: Number.POSITIVE_INFINITY };
-  for (const link of links) {
+  const candidates = links.flatMap((link) => {
     const there = link.getBoundingClientRect();
     const [dx, dy] = [there.left - here.left, there.bottom - here.bottom];
     const ahead = dx * x + dy * y;
-    const cost = ahead + SIDEWAYS_COST * Math.abs(dx * y + dy * x);
-    if (ahead > 0.5 && cost < best.cost) best = { link, cost };
-  }
-  return best.link;
+    return ahead > 0.5 ? [{ link, cost: ahead + SIDEWAYS_COST * Math.abs(dx * y + dy * x) }] : [];
+  });
+  return candidates.sort((a, b) => a.cost - b.cost)[0]?.link;
 }
 
 function onKeyDown(event: KeyboardEvent & { currentTarget: HTMLElement }): void {

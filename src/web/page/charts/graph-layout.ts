@@ -15,12 +15,9 @@ function layersOf(nodes: Node[]): Node[][] {
     depths.set(id, depth);
     return depth;
   }
-  const layers: Node[][] = [];
-  for (const node of nodes) {
-    const layer = layers[depthOf(node.id)] ?? [];
-    layers[depthOf(node.id)] = layer;
-    layer.push(node);
-  }
+  const deepest = Math.max(-1, ...nodes.map(({ id }) => depthOf(id)));
+  const layers = Array.from({ length: deepest + 1 }, (): Node[] => []);
+  for (const node of nodes) layers[depthOf(node.id)]?.push(node);
   return layers;
 }
 

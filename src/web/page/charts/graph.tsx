@@ -1,11 +1,10 @@
-import type { ComponentChildren } from 'preact';
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import type { ItemStatus } from '../../../loop/status/status.ts';
 import { counted } from '../../../text.ts';
 import { dotted } from '../../../views/format.ts';
 import { STATES_BY_PRIORITY, stateText } from '../../../views/labels.ts';
 import { linkTo } from '../client/route.ts';
-import { Card, Tag } from '../components/display.tsx';
+import { Card, Tag, type WithChildren } from '../components/display.tsx';
 import { arrowKeyNavigation } from './arrow-keys.ts';
 import { edgePath, fitted, type Grid, layOut } from './graph-layout.ts';
 
@@ -39,59 +38,48 @@ function caption(items: ItemStatus[], pointed: ItemStatus | undefined): string {
   return dotted(`${id}: ${title}`, stateText(pointed), after.length > 0 && `after ${after.join(', ')}`);
 }
 
-type Props = { loop: string; items: ItemStatus[]; children: ComponentChildren };
-
-export function Graph({ loop, items, children }: Props) {
+export function Graph({ loop, items, children }: WithChildren<{ loop: string; items: ItemStatus[] }>) {
   const [frame, frameWidth] = useWidth();
   const [pointed, setPointed] = useState<string>();
   const asCards = items.length <= MAX_CARDS;
   const grid = asCards ? fitted(items, CARDS, frameWidth) : SQUARES;
   const { cells, width, height } = useMemo(() => layOut(items, grid, frameWidth), [items, frameWidth]);
 
-  const nodes = useMemo(
-    () =>
-      items.map((item, index) => {
-        const { id, title, state, attempts } = item;
-        const { x = 0, y = 0 } = cells.get(id) ?? {};
-        return (
-          <a
-            key={id}
-            href={linkTo(loop, 'item', id)}
-            tabIndex={index === 0 ? 0 : -1}
-            aria-label={`${id}: ${title}, ${stateText(item)}`}
-            title={`${id}: ${title}`}
-            data-tone={state}
-            style={{ left: `${x}px`, top: `${y}px`, width: `${grid.width}px`, height: `${grid.height}px` }}
-            onPointerEnter={() => setPointed(id)}
-            onPointerLeave={() => setPointed(undefined)}
-            onFocus={() => setPointed(id)}
-            onBlur={() => setPointed(undefined)}
-          >
-            {asCards && (
-              <>
-                <small class="spread">
-                  <span class="id clip">{id}</span>{' '}
-                  {dotted(stateText(item), attempts > 0 && `${attempts} failed`)}
-                </small>
-                <span class="clip">{title}</span>
-              </>
-            )}
-          </a>
-        );
-      }),
-    [items, cells],
-  );
-
-  function edges(wanted: (from: string, to: string) => boolean): string {
-    const paths = items.flatMap(({ id, after }) =>
-      after
-        .filter((earlier) => wanted(earlier, id))
-        .map((earlier) => {
-          const [from, to] = [cells.get(earlier), cells.get(id)];
-          return from && to ? edgePath(from, to, grid) : '';
-        }),
+  function node(item: ItemStatus, index: number) {
+    const { id, title, state, attempts } = item;
+    const { x = 0, y = 0 } = cells.get(id) ?? {};
+    return (
+      <a
+        key={id}
+        href={linkTo(loop, 'item', id)}
+        tabIndex={index === 0 ? 0 : -1}
+        aria-label={`${id}: ${title}, ${stateText(item)}`}
+        title={`${id}: ${title}`}
+        data-tone={state}
+        style={{ left: `${x}px`, top: `${y}px`, width: `${grid.width}px`, height: `${grid.height}px` }}
+        onPointerEnter={() => setPointed(id)}
+        onPointerLeave={() => setPointed(undefined)}
+        onFocus={() => setPointed(id)}
+        onBlur={() => setPointed(undefined)}
+      >
+        {asCards && (
+          <>
+            <small class="spread">
+              <span class="id clip">{id}</span>{' '}
+              {dotted(stateText(item), attempts > 0 && `${attempts} failed`)}
+            </small>
+            <span class="clip">{title}</span>
+          </>
+        )}
+      </a>
     );
-    return paths.join('');
+  }
+  const nodes = useMemo(() => items.map(node), [items, cells]);
+
+  const edges = items.flatMap(({ id, after }) => after.map((from) => ({ from, to: id })));
+  function pathOf({ from, to }: { from: string; to: string }): string {
+    const [start, end] = [cells.get(from), cells.get(to)];
+    return start && end ? edgePath(start, end, grid) : '';
   }
 
   // Scroll a plan that is wider than its frame to the current work.
@@ -102,9 +90,8 @@ export function Graph({ loop, items, children }: Props) {
   }, [frameWidth]);
 
   const item = items.find(({ id }) => id === pointed);
-  const neighbours = items
-    .filter(({ id, after }) => item && (item.after.includes(id) || after.includes(item.id)))
-    .flatMap(({ id }) => cells.get(id) ?? []);
+  const itsEdges = item ? edges.filter(({ from, to }) => from === pointed || to === pointed) : [];
+  const neighbours = itsEdges.flatMap(({ from, to }) => cells.get(from === pointed ? to : from) ?? []);
   const square = { width: grid.width, height: grid.height, rx: 3 };
   return (
     <Card title="Plan" aside={<Legend items={items} />}>
@@ -115,8 +102,8 @@ export function Graph({ loop, items, children }: Props) {
           {...arrowKeyNavigation}
         >
           <svg width={width} height={height} aria-hidden="true">
-            {asCards && <path d={edges(() => true)} />}
-            <path class="pointed" d={edges((from, to) => from === pointed || to === pointed)} />
+            {asCards && <path d={edges.map(pathOf).join('')} />}
+            <path class="pointed" d={itsEdges.map(pathOf).join('')} />
             {!asCards &&
               neighbours.map((cell, index) => <rect key={index} class="pointed" {...cell} {...square} />)}
           </svg>

@@ -54,6 +54,7 @@ export function Timeline({ loop, passes }: Props) {
   const share = (ms: number) => `${(100 * ms) / span}%`;
   const used = new Set<string>(passes.map(toneOf));
   const tones = Object.entries(TONES).filter(([tone]) => used.has(tone));
+  const about = dotted(`last ${passCount(passes.length)}`, cuts.length > 0 && 'dashes mark shortened waits');
   const legend = tones.map(([tone, name]) => (
     <Tag key={tone} tone={tone}>
       {name}
@@ -77,9 +78,7 @@ export function Timeline({ loop, passes }: Props) {
       </div>
       <p class="caption note spread axis">
         <span>{dayAndTime(Math.min(...passes.map(({ startedAt }) => startedAt)))}</span>
-        <span>
-          {dotted(`last ${passCount(passes.length)}`, cuts.length > 0 && 'dashes mark shortened waits')}
-        </span>
+        <span>{about}</span>
         <span>{dayAndTime(Math.max(...passes.map(({ startedAt, ms }) => startedAt + ms)))}</span>
       </p>
     </Card>

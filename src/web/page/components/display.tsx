@@ -1,12 +1,11 @@
 import type { ComponentChildren } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { ApiError } from '../client/api.ts';
-import type { Live } from '../client/hooks.ts';
-import { Button } from './forms.tsx';
+import type { ApiError, Live } from '../client/api.ts';
 
 const LINE_CHARACTERS = 110;
 
-type WithChildren<Props = object> = Props & { children: ComponentChildren };
+export type WithChildren<Props = object> = Props & { children: ComponentChildren };
+type Row<Value> = (value: Value, index: number) => ComponentChildren;
 
 export const Card = (props: WithChildren<{ title: string; aside?: ComponentChildren }>) => (
   <section class="card" aria-label={props.title}>
@@ -18,28 +17,12 @@ export const Card = (props: WithChildren<{ title: string; aside?: ComponentChild
   </section>
 );
 
-/** `tone` is a phase or a state. A tag always has text, so colour is never the only cue. */
-export const Tag = ({ tone, children }: WithChildren<{ tone: string }>) => (
-  <span class="tag" data-tone={tone}>
-    {children}
-  </span>
-);
+/** `tone` is a phase or a state. It always comes with text, so colour is never the only cue. */
+type ToneProps = WithChildren<{ tone: string; role?: 'alert' | 'status' }>;
 
-export const Toned = ({ tone, children }: WithChildren<{ tone: string }>) => (
-  <span class="toned" data-tone={tone}>
-    {children}
-  </span>
-);
-
-export const Notice = ({
-  tone,
-  role,
-  children,
-}: WithChildren<{ tone: string; role?: 'alert' | 'status' }>) => (
-  <p class="notice" data-tone={tone} role={role}>
-    {children}
-  </p>
-);
+export const Tag = ({ tone, ...rest }: ToneProps) => <span class="tag" data-tone={tone} {...rest} />;
+export const Toned = ({ tone, ...rest }: ToneProps) => <span class="toned" data-tone={tone} {...rest} />;
+export const Notice = ({ tone, ...rest }: ToneProps) => <p class="notice" data-tone={tone} {...rest} />;
 
 export const Empty = ({ children }: WithChildren) => <p class="empty">{children}</p>;
 
@@ -77,12 +60,7 @@ export function Loaded<Value>(props: { live: Live<Value>; children: (value: Valu
 }
 
 /** The first `step` entries, and a button for more. With `list`, they are in a list of that class. */
-export function Paged<Value>(props: {
-  of: Value[];
-  step: number;
-  list?: string;
-  children: (value: Value, index: number) => ComponentChildren;
-}) {
+export function Paged<Value>(props: { of: Value[]; step: number; list?: string; children: Row<Value> }) {
   const [count, setCount] = useState(props.step);
   const left = props.of.length - count;
   const shown = props.of.slice(0, count).map(props.children);
@@ -139,16 +117,18 @@ export const ProgressBar = ({ done, total }: { done: number; total: number }) =>
 );
 
 /** The browser's own dialog keeps the focus inside, closes on Escape, and gives the focus back. */
-export function Drawer(props: WithChildren<{ title: string; close: string }>) {
+export function Drawer(props: { title: string; close: string; view: ComponentChildren }) {
   const dialog = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => dialog.current?.showModal(), []);
   return (
     <dialog ref={dialog} closedby="any" aria-label={props.title} onClose={() => location.assign(props.close)}>
       <header class="spread">
         <h2>{props.title}</h2>
-        <Button label="Close" onPress={() => dialog.current?.close()} />
+        <button type="button" onClick={() => dialog.current?.close()}>
+          Close
+        </button>
       </header>
-      <div class="stack">{props.children}</div>
+      <div class="stack">{props.view}</div>
     </dialog>
   );
 }

@@ -1,5 +1,6 @@
-import type { ComponentChildren } from 'preact';
 import { useState } from 'preact/hooks';
+import { type ApiError, type Result, refresh } from '../client/api.ts';
+import { ErrorNotice, type WithChildren } from './display.tsx';
 
 export const draftOf = (key: string): string => sessionStorage.getItem(key) ?? '';
 
@@ -30,18 +31,14 @@ export const TextArea = ({ label, hint, words, onChange }: TextAreaProps) => (
   />
 );
 
-type FormProps = { class: string; label: string; onSubmit: () => void; children: ComponentChildren };
+type FormProps = WithChildren<{ class: string; label: string; onSubmit: () => void }>;
 
-export function Form(props: FormProps) {
+export function Form({ label, onSubmit, ...rest }: FormProps) {
   function submit(event: Event) {
     event.preventDefault();
-    props.onSubmit();
+    onSubmit();
   }
-  return (
-    <form class={props.class} aria-label={props.label} onSubmit={submit}>
-      {props.children}
-    </form>
-  );
+  return <form aria-label={label} onSubmit={submit} {...rest} />;
 }
 
 type ButtonProps = { label: string; disabled?: boolean; primary?: boolean; onPress?: () => void };
@@ -58,21 +55,34 @@ export const Button = ({ label, disabled, primary, onPress }: ButtonProps) => (
   </button>
 );
 
-type ChoicesProps = { look?: 'tabs'; picked: number | null; onPick: (index: number) => void };
+type Choice = [name: string, remark?: string | false];
+type ChoicesProps = { of: Choice[]; look?: 'tabs'; picked: number | null; onPick: (index: number) => void };
 
 /** A button for each name, with a remark after it if there is one. */
-export const Choices = (props: ChoicesProps & { of: [name: string, remark?: string | false][] }) => (
-  <div class={`row ${props.look ?? 'options'}`}>
-    {props.of.map(([name, remark], index) => (
-      <button
-        key={index}
-        type="button"
-        aria-pressed={index === props.picked}
-        onClick={() => props.onPick(index)}
-      >
+export const Choices = ({ of, look, picked, onPick }: ChoicesProps) => (
+  <div class={`row ${look ?? 'options'}`}>
+    {of.map(([name, remark], index) => (
+      <button key={index} type="button" aria-pressed={index === picked} onClick={() => onPick(index)}>
         {name}
         {remark && <small class="faint"> {remark}</small>}
       </button>
     ))}
   </div>
 );
+
+/** Runs the owner's actions one at a time. While one is running, another is ignored. */
+export function useAction() {
+  const [busy, setBusy] = useState(false);
+  const [error, setError] = useState<ApiError>();
+  async function run<Value>(start: () => Promise<Result<Value>>, then?: (value: Value) => void) {
+    if (busy) return;
+    setBusy(true);
+    setError(undefined);
+    const result = await start();
+    setBusy(false);
+    if (result.error) setError(result.error);
+    else then?.(result.value);
+    refresh();
+  }
+  return { busy, errorNotice: <ErrorNotice error={error} />, run };
+}

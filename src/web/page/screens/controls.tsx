@@ -4,26 +4,21 @@ import type { Status } from '../../../loop/status/status.ts';
 import { duration } from '../../../views/format.ts';
 import type { Output } from '../../calls.ts';
 import { call } from '../client/api.ts';
-import { useAction } from '../client/hooks.ts';
 import { linkTo } from '../client/route.ts';
-import { ErrorNotice } from '../components/display.tsx';
-import { Button, draftOf, Form, TextArea, useDraft } from '../components/forms.tsx';
+import { Button, draftOf, Form, TextArea, useAction, useDraft } from '../components/forms.tsx';
 
 export function RaiseBudget({ status: { id, limits } }: { status: Status }) {
   const [typed, setTyped] = useState({ usd: '', tokens: '', passes: '', time: '' });
-  const { busy, error, run } = useAction();
+  const { busy, errorNotice, run } = useAction();
   const number = (text: string) => (text === '' ? undefined : Number(text));
   const budget = {
     ...{ usd: number(typed.usd), tokens: number(typed.tokens), passes: number(typed.passes) },
     time: typed.time || undefined,
   };
+  const resume = () => run(() => call('resume', { loop: id, budget }));
   const names = { usd: 'Dollars', tokens: 'Tokens', passes: 'Passes', time: 'Time' };
   return (
-    <Form
-      class="card row budget"
-      label="Budget"
-      onSubmit={() => run(() => call('resume', { loop: id, budget }))}
-    >
+    <Form class="card row budget" label="Budget" onSubmit={resume}>
       {(['usd', 'tokens', 'passes', 'time'] as const).map((key) => (
         <label key={key} class="faint">
           {names[key]}
@@ -37,14 +32,14 @@ export function RaiseBudget({ status: { id, limits } }: { status: Status }) {
         </label>
       ))}
       <Button label="Raise and resume" primary disabled={busy} />
-      <ErrorNotice error={error} />
+      {errorNotice}
     </Form>
   );
 }
 
 export function Controls({ loop: { id, status, needsService, questions } }: { loop: Output<'loop'> }) {
   const { phase, waiting, tip, base } = status;
-  const { busy, error, run } = useAction();
+  const { busy, errorNotice, run } = useAction();
   const waitsForAnswers = waiting?.reason === 'owner' && questions.length > 0 && !status.modelHold;
   const canResume =
     phase === 'stopped' || (waiting !== null && waiting.reason !== 'schedule' && !waitsForAnswers);
@@ -65,7 +60,7 @@ export function Controls({ loop: { id, status, needsService, questions } }: { lo
           </a>
         )}
       </div>
-      <ErrorNotice error={error} />
+      {errorNotice}
     </>
   );
 }
@@ -75,27 +70,23 @@ const STEERING_HINT = 'Say what should change. You confirm the new plan first.';
 export function Steer({ status: { id, steering } }: { status: Status }) {
   const key = `${id} steer`;
   const [words, setWords] = useDraft(key);
-  const { busy, error, run } = useAction();
-  function send() {
-    if (words.trim() === '') return;
-    void run(
-      () => call('steer', { loop: id, words }),
-      // The reply takes a pass, and the owner may have kept typing.
-      () => draftOf(key) === words && setWords(''),
-    );
-  }
+  const { busy, errorNotice, run } = useAction();
+  const hasWords = words.trim() !== '';
+  // The reply takes a pass, and the owner may have kept typing.
+  const clear = () => draftOf(key) === words && setWords('');
+  const send = () => hasWords && run(() => call('steer', { loop: id, words }), clear);
   return (
     <Form class="stack body" label="Steer" onSubmit={send}>
       <div class="reply">
         <TextArea label="Steering words" hint={STEERING_HINT} words={words} onChange={setWords} />
-        <Button label="Steer" disabled={busy || words.trim() === ''} />
+        <Button label="Steer" disabled={busy || !hasWords} />
       </div>
       {steering.map((said, index) => (
         <p key={index} class="faint prose" role="status">
           Turning this into a change of plan: {said}
         </p>
       ))}
-      <ErrorNotice error={error} />
+      {errorNotice}
     </Form>
   );
 }

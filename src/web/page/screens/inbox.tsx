@@ -1,6 +1,6 @@
 import { counted } from '../../../text.ts';
 import type { Output } from '../../calls.ts';
-import { useLive } from '../client/hooks.ts';
+import { useLive } from '../client/api.ts';
 import { linkTo } from '../client/route.ts';
 import { Card, Empty, Loaded, ProgressBar, Tag } from '../components/display.tsx';
 import { Questions } from './questions.tsx';
@@ -20,25 +20,26 @@ const InRound = ({ loop }: { loop: string }) => (
   </Loaded>
 );
 
-function LoopList({ loops }: { loops: Loops }) {
-  return (
-    <Card title="Loops">
-      <ul class="rows loops">
-        {loops.map(({ id, name, checkout, phase, phaseLabel, notices, done, total }) => (
-          <li key={id}>
-            <a href={linkTo(id)}>
-              <strong>{name}</strong>
-              <Tag tone={phase}>{phaseLabel}</Tag>
-              <span class="faint clip">{phase === 'waiting' ? notices[0] : checkout}</span>
-              <span class="note figure">{total > 0 ? `${done} of ${total}` : 'no plan yet'}</span>
-              <ProgressBar done={done} total={total} />
-            </a>
-          </li>
-        ))}
-      </ul>
-    </Card>
-  );
-}
+const questionsOf = ({ id: loop, name, inRound, questions }: Loops[number]) =>
+  inRound ? <InRound key={loop} loop={loop} /> : <Questions key={loop} {...{ loop, name, questions }} />;
+
+const LoopList = ({ loops }: { loops: Loops }) => (
+  <Card title="Loops">
+    <ul class="rows loops">
+      {loops.map(({ id, name, checkout, phase, phaseLabel, notices, done, total }) => (
+        <li key={id}>
+          <a href={linkTo(id)}>
+            <strong>{name}</strong>
+            <Tag tone={phase}>{phaseLabel}</Tag>
+            <span class="faint clip">{phase === 'waiting' ? notices[0] : checkout}</span>
+            <span class="note figure">{total > 0 ? `${done} of ${total}` : 'no plan yet'}</span>
+            <ProgressBar done={done} total={total} />
+          </a>
+        </li>
+      ))}
+    </ul>
+  </Card>
+);
 
 export function Inbox({ loops, open }: { loops: Loops; open: number }) {
   return (
@@ -49,15 +50,7 @@ export function Inbox({ loops, open }: { loops: Loops; open: number }) {
           {open === 0 ? 'No open questions.' : `${counted(open, 'question')} for you`}
         </span>
       </header>
-      {loops
-        .toSorted((a, b) => Number(a.inRound) - Number(b.inRound))
-        .map(({ id, name, inRound, questions }) =>
-          inRound ? (
-            <InRound key={id} loop={id} />
-          ) : (
-            <Questions key={id} loop={id} name={name} questions={questions} />
-          ),
-        )}
+      {loops.toSorted((a, b) => Number(a.inRound) - Number(b.inRound)).map(questionsOf)}
       {loops.length > 0 ? (
         <LoopList loops={loops} />
       ) : (

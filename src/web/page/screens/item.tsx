@@ -1,14 +1,14 @@
-// One item: its transcripts, its diff and its gate output.
+// The list of items, and one item: its transcripts, its diff and its gate output.
 import { useState } from 'preact/hooks';
 import type { ItemStatus, Status } from '../../../loop/status/status.ts';
-import { amount, clockTime, dollars, dotted, duration, shortId } from '../../../views/format.ts';
-import { stateText } from '../../../views/labels.ts';
-import { useLive } from '../client/hooks.ts';
+import { amount, clockTime, dollars, dotted, duration, passCount, shortId } from '../../../views/format.ts';
+import { STATES_BY_PRIORITY, stateText } from '../../../views/labels.ts';
+import type { Output } from '../../calls.ts';
+import { useLive } from '../client/api.ts';
 import { linkTo } from '../client/route.ts';
 import { Diff } from '../components/diff.tsx';
-import { Collapsible, Empty, Facts, Loaded, Paged, Tag } from '../components/display.tsx';
+import { Card, Collapsible, Empty, Facts, Loaded, Paged, Tag } from '../components/display.tsx';
 import { Choices } from '../components/forms.tsx';
-import { effortText } from './item-list.tsx';
 
 /** While it runs, a pass is read again each second. */
 export function Transcript({ status, pass }: { status: Status; pass: number }) {
@@ -79,22 +79,18 @@ const ItemDiff = ({ status, item }: Props) => (
   </Loaded>
 );
 
+const gateOutput = ({ gate, at, text }: Output<'gates'>[number]) => (
+  <section key={`${gate} ${at}`} class="file">
+    <h3 class="spread">
+      {gate} <time class="faint">{clockTime(at)}</time>
+    </h3>
+    <Collapsible text={text.trim() || 'It printed nothing.'} lines={40} keep="end" />
+  </section>
+);
+
 const Gates = ({ status, item }: Props) => (
   <Loaded live={useLive('gates', { loop: status.id, item: item.id }, versionOf(item))}>
-    {(runs) =>
-      runs.length === 0 ? (
-        <Empty>There is no gate output.</Empty>
-      ) : (
-        runs.map(({ gate, at, text }) => (
-          <section key={`${gate} ${at}`} class="file">
-            <h3 class="spread">
-              {gate} <time class="faint">{clockTime(at)}</time>
-            </h3>
-            <Collapsible text={text.trim() || 'It printed nothing.'} lines={40} keep="end" />
-          </section>
-        ))
-      )
-    }
+    {(runs) => (runs.length === 0 ? <Empty>There is no gate output.</Empty> : runs.map(gateOutput))}
   </Loaded>
 );
 
@@ -142,5 +138,53 @@ export function ItemView({ status, item }: Props) {
       <Choices look="tabs" of={TABS.map(({ name }) => [name])} picked={tab} onPick={setTab} />
       <View status={status} item={item} />
     </>
+  );
+}
+
+const effortText = ({ passes, attempts, usd }: ItemStatus): string =>
+  dotted(passes > 0 && passCount(passes), attempts > 0 && `${attempts} failed`, !!usd && dollars(usd));
+
+export function ItemList({ loop, items }: { loop: string; items: ItemStatus[] }) {
+  const [words, setWords] = useState('');
+  const [state, setState] = useState('');
+  const found = items.filter(
+    (item) =>
+      (state === '' || item.state === state) &&
+      `${item.id} ${item.title}`.toLowerCase().includes(words.trim().toLowerCase()),
+  );
+  const filters = (
+    <>
+      <input
+        type="search"
+        aria-label="Find an item"
+        placeholder="Find"
+        value={words}
+        onInput={(event) => setWords(event.currentTarget.value)}
+      />
+      <select aria-label="State" onChange={(event) => setState(event.currentTarget.value)}>
+        <option value="">any state</option>
+        {STATES_BY_PRIORITY.map((name) => (
+          <option key={name}>{name}</option>
+        ))}
+      </select>
+    </>
+  );
+  return (
+    <Card title="Items" aside={filters}>
+      {found.length === 0 && <Empty>No item matches.</Empty>}
+      <Paged of={found} step={50} list="rows items">
+        {(item) => (
+          <li key={item.id}>
+            <a href={linkTo(loop, 'item', item.id)}>
+              <span class="id clip">{item.id}</span>
+              <Tag tone={item.state}>{stateText(item)}</Tag>
+              <span class="clip">{item.title}</span>
+              <span class="note figure">{effortText(item)}</span>
+              <code class="note figure">{item.commit && shortId(item.commit)}</code>
+            </a>
+          </li>
+        )}
+      </Paged>
+    </Card>
   );
 }

@@ -3,16 +3,15 @@ import { isFinished } from '../../../loop/state/phases.ts';
 import { tokensIn } from '../../../loop/state/usage.ts';
 import { amount, dollars, dotted, duration, passCount, shortId } from '../../../views/format.ts';
 import { TASK_LABELS } from '../../../views/labels.ts';
-import { forecast } from '../../../views/round-text.ts';
+import { forecast } from '../../../views/round.ts';
 import type { Output } from '../../calls.ts';
 import { Graph } from '../charts/graph.tsx';
 import { Plots, Timeline } from '../charts/passes.tsx';
-import { useLive } from '../client/hooks.ts';
+import { useLive } from '../client/api.ts';
 import { linkTo, type Route } from '../client/route.ts';
 import { Card, Drawer, Loaded, Notice, ProgressBar, Tag } from '../components/display.tsx';
 import { Controls, RaiseBudget, Steer } from './controls.tsx';
-import { ItemView, Transcript } from './item.tsx';
-import { ItemList } from './item-list.tsx';
+import { ItemList, ItemView, Transcript } from './item.tsx';
 import { Questions } from './questions.tsx';
 import { ReviewView } from './review.tsx';
 import { RoundView } from './round.tsx';
@@ -71,18 +70,18 @@ function RunningPasses({ loop, task }: { loop: string; task: Loop['status']['tas
   );
 }
 
-function drawerAt({ drawer, subject }: Route, status: Loop['status']): [title: string, view: VNode] | null {
+function RouteDrawer({ route: { drawer, subject }, status }: { route: Route; status: Loop['status'] }) {
+  const show = (title: string, view: VNode) => <Drawer title={title} close={linkTo(status.id)} view={view} />;
   const item = drawer === 'item' && status.items.find(({ id }) => id === subject);
-  if (item) return [`${item.id}: ${item.title}`, <ItemView key={item.id} status={status} item={item} />];
+  if (item) return show(`${item.id}: ${item.title}`, <ItemView key={item.id} status={status} item={item} />);
   if (drawer === 'pass')
-    return [`Pass ${subject}`, <Transcript key={subject} status={status} pass={Number(subject)} />];
-  return drawer === 'review' ? [`Review ${status.name}`, <ReviewView key="review" status={status} />] : null;
+    return show(`Pass ${subject}`, <Transcript key={subject} status={status} pass={Number(subject)} />);
+  return drawer === 'review' ? show(`Review ${status.name}`, <ReviewView status={status} />) : null;
 }
 
 function LoopPage({ loop, route }: { loop: Loop; route: Route }) {
   const { id, name, checkout, phaseLabel, notices, questions, status, inRound, temporalUrl, trend } = loop;
   const { phase, goal, branch, base, task, passes, items } = status;
-  const drawer = drawerAt(route, status);
   return (
     <div class="stack">
       <header class="row heading">
@@ -122,17 +121,11 @@ function LoopPage({ loop, route }: { loop: Loop; route: Route }) {
       <Timeline loop={id} passes={status.passLog} />
       <Plots loop={id} passes={status.passLog} trend={trend} />
       {!inRound && items.length > 0 && <ItemList loop={id} items={items} />}
-      {drawer && (
-        <Drawer title={drawer[0]} close={linkTo(id)}>
-          {drawer[1]}
-        </Drawer>
-      )}
+      <RouteDrawer route={route} status={status} />
     </div>
   );
 }
 
 export const LoopView = ({ route }: { route: Route }) => (
-  <Loaded live={useLive('loop', { loop: route.loop })}>
-    {(loop) => <LoopPage loop={loop} route={route} />}
-  </Loaded>
+  <Loaded live={useLive('loop', { loop: route.loop })}>{(loop) => <LoopPage {...{ loop, route }} />}</Loaded>
 );

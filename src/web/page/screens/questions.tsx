@@ -1,41 +1,27 @@
 import { useRef, useState } from 'preact/hooks';
 import type { QuestionStatus } from '../../../loop/status/status.ts';
 import { call } from '../client/api.ts';
-import { useAction } from '../client/hooks.ts';
 import { linkTo } from '../client/route.ts';
-import { ErrorNotice, Notice, Paged } from '../components/display.tsx';
-import { Button, Choices, draftOf, Form, TextArea, useDraft } from '../components/forms.tsx';
+import { Notice, Paged } from '../components/display.tsx';
+import { Button, Choices, draftOf, Form, TextArea, useAction, useDraft } from '../components/forms.tsx';
 
 type LoopProps = { loop: string; name: string };
+type QuestionProps = LoopProps & { question: QuestionStatus; closed: boolean };
 
 const HINT = 'Your own words, kept as you write them';
 
 const keyOf = (loop: string, { id }: QuestionStatus) => `${loop} ${id}`;
 
-/** The first paragraph is the question. What follows may be a diff or a gate's output. */
-function QuestionText({ text }: { text: string }) {
-  const [lead, ...rest] = text.split('\n\n');
-  return (
-    <>
-      <p class="lead prose">{lead}</p>
-      {rest.length > 0 && <pre class="well">{rest.join('\n\n')}</pre>}
-    </>
-  );
-}
-
 /** Answering takes two steps, so that a stray click after the layout shifts grants no permission. */
-function Question({
-  loop,
-  name,
-  question,
-  closed,
-}: LoopProps & { question: QuestionStatus; closed: boolean }) {
+function Question({ loop, name, question, closed }: QuestionProps) {
   const { id, item, signoff, topic, text, options, recommended } = question;
   const [words, setWords] = useDraft(keyOf(loop, question));
   const [option, setOption] = useState<number | null>(null);
   const [always, setAlways] = useState(false);
-  const { busy, error, run } = useAction();
+  const { busy, errorNotice, run } = useAction();
   const [answered, setAnswered] = useState(false);
+  // The first paragraph is the question. What follows may be a diff or a gate's output.
+  const [lead, ...rest] = text.split('\n\n');
   const hasWords = words.trim() !== '';
   const ready = hasWords || option !== null;
   const offersAlways = !signoff && topic !== 'steer' && (hasWords || topic === 'leave');
@@ -45,11 +31,8 @@ function Question({
     setAnswered(true);
   }
 
-  function send() {
-    if (!ready) return;
-    const reply = { loop, question: id, words, option, always: always && offersAlways };
-    void run(() => call('answer', reply), clear);
-  }
+  const reply = { loop, question: id, words, option, always: always && offersAlways };
+  const send = () => ready && run(() => call('answer', reply), clear);
 
   if (answered || (closed && words === '')) return null;
   return (
@@ -65,7 +48,8 @@ function Question({
           <span>{signoff ? 'sign-off' : 'change of plan'}</span>
         )}
       </p>
-      <QuestionText text={text} />
+      <p class="lead prose">{lead}</p>
+      {rest.length > 0 && <pre class="well">{rest.join('\n\n')}</pre>}
       <Choices
         of={options.map((label) => [label, label === recommended && 'recommended'])}
         picked={option}
@@ -80,7 +64,7 @@ function Question({
         )}
         <Button label={busy ? 'Sending…' : 'Answer'} primary disabled={!ready || busy} />
       </div>
-      <ErrorNotice error={error} />
+      {errorNotice}
       {closed && !busy && (
         <Notice tone="waiting" role="alert">
           This was answered elsewhere, or withdrawn. It stays here until you clear your words.

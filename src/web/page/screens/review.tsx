@@ -4,22 +4,12 @@ import { useState } from 'preact/hooks';
 import type { Status } from '../../../loop/status/status.ts';
 import { counted } from '../../../text.ts';
 import { shortId } from '../../../views/format.ts';
-import { acceptanceText, caveatsOf } from '../../../views/review-text.ts';
+import { acceptanceText, caveatsOf } from '../../../views/review.ts';
 import type { Output } from '../../calls.ts';
-import { call } from '../client/api.ts';
-import { useAction, useLive } from '../client/hooks.ts';
+import { call, useLive } from '../client/api.ts';
 import { linkTo } from '../client/route.ts';
-import {
-  Collapsible,
-  Entry,
-  ErrorNotice,
-  Facts,
-  Loaded,
-  Notice,
-  Paged,
-  Toned,
-} from '../components/display.tsx';
-import { Button } from '../components/forms.tsx';
+import { Collapsible, Entry, Facts, Loaded, Notice, Paged, Toned } from '../components/display.tsx';
+import { Button, useAction } from '../components/forms.tsx';
 
 type Review = Output<'review'>;
 
@@ -30,7 +20,7 @@ function outcomeText(outcome: Output<'accept'>): string {
 }
 
 function Accept({ status: { id: loop, phase, base }, tip }: { status: Status; tip: string }) {
-  const { busy, error, run } = useAction();
+  const { busy, errorNotice, run } = useAction();
   const [outcome, setOutcome] = useState<Output<'accept'>>();
   const partial = phase !== 'delivered';
   const close = () => location.assign(linkTo(loop));
@@ -45,7 +35,7 @@ function Accept({ status: { id: loop, phase, base }, tip }: { status: Status; ti
           {outcomeText(outcome)}
         </Notice>
       )}
-      <ErrorNotice error={error} />
+      {errorNotice}
       {phase !== 'accepted' && (
         <div class="row controls">
           {outcome?.is === 'needsSync' && (
@@ -69,7 +59,8 @@ function Landed({ loop, item }: { loop: string; item: Review['items'][number] })
   );
 }
 
-function Findings({ review }: { review: Review }) {
+/** `latest` may be ahead of the status that was reviewed. */
+function Findings({ review, latest }: { review: Review; latest: Status }) {
   const { status, items, noticed } = review;
   const { freshCheckoutGreen: green } = status;
   const caveats = caveatsOf(review).map(([title, rows]): [string, ComponentChildren] => [
@@ -90,17 +81,13 @@ function Findings({ review }: { review: Review }) {
       <Paged of={items} step={100} list="entries">
         {(item) => <Landed key={item.id} loop={status.id} item={item} />}
       </Paged>
+      <Accept status={latest} tip={status.tip} />
     </>
   );
 }
 
 export const ReviewView = ({ status }: { status: Status }) => (
   <Loaded live={useLive('review', { loop: status.id }, `${status.tip} ${status.phase}`)}>
-    {(review) => (
-      <>
-        <Findings review={review} />
-        <Accept status={status} tip={review.status.tip} />
-      </>
-    )}
+    {(review) => <Findings review={review} latest={status} />}
   </Loaded>
 );

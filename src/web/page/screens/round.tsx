@@ -1,21 +1,15 @@
 // The sign-off round: all that the owner agrees to by starting the loop.
+
 import type { VNode } from 'preact';
-import type { ItemSpec } from '../../../loop/schema/plan.ts';
 import type { SignoffRound, Status } from '../../../loop/status/status.ts';
 import { counted } from '../../../text.ts';
 import { shortId } from '../../../views/format.ts';
-import { SANDBOX_LABELS } from '../../../views/labels.ts';
-import {
-  type BaselineRun,
-  limitRows,
-  modelText,
-  noGateText,
-  plannedItemText,
-  runText,
-} from '../../../views/round-text.ts';
+import type { BaselineRun } from '../../../views/round.ts';
+import { limitRows, modelText, noGateText, plannedItemText, runText } from '../../../views/round.ts';
+import { SANDBOX_LABELS } from '../../../views/status.ts';
 import { Card, Collapsible, Entry, Facts, Paged, Tag, Toned } from '../components/display.tsx';
 
-function PlanEntry({ item }: { item: ItemSpec }) {
+function PlanEntry({ item }: { item: SignoffRound['plan'][number] }) {
   const { summary, commands, permissions } = plannedItemText(item);
   return (
     <Entry id={item.id} title={item.title} aside={summary}>
@@ -45,35 +39,15 @@ function CommandResult({ command, run }: { command: string; run: BaselineRun | u
   );
 }
 
-function CommandsAndLimits({ status, round }: { status: Status; round: SignoffRound }) {
-  const { checks, conversational, sandbox } = status;
+export function RoundView({ status }: { status: Status }) {
+  const { round, name, goal, checks, conversational, sandbox } = status;
+  if (!round) return null;
   const { baseline, model } = round;
-  const gates = Object.entries(checks.gates).map(([name, command]): [string, VNode] => [
-    `Gate ${name}`,
-    <CommandResult key={name} command={command} run={baseline.gates.find((gate) => gate.name === name)} />,
+  const gates = Object.entries(checks.gates).map(([gate, command]): [string, VNode] => [
+    `Gate ${gate}`,
+    <CommandResult key={gate} command={command} run={baseline.gates.find(({ name }) => name === gate)} />,
   ]);
   const warning = <Toned tone="waiting">{SANDBOX_LABELS.none}</Toned>;
-  return (
-    <>
-      <h3>Commands that will run, as tried on {shortId(baseline.commit)}</h3>
-      <Facts
-        rows={[
-          ['Set-up', checks.setup && <CommandResult command={checks.setup} run={baseline.setup} />],
-          ...gates,
-          ['Gates', noGateText(status)],
-          conversational ? ['Model', modelText(round)] : ['Agent', model],
-          ['Sandbox', sandbox === 'none' ? warning : SANDBOX_LABELS[sandbox]],
-        ]}
-      />
-      <h3>Limits and estimate</h3>
-      <Facts rows={limitRows(status, round)} />
-    </>
-  );
-}
-
-export function RoundView({ status }: { status: Status }) {
-  const { round, name, goal } = status;
-  if (!round) return null;
   return (
     <Card title={`Sign-off round of ${name}`} aside="No code changes until you have answered">
       <div class="stack body">
@@ -88,7 +62,18 @@ export function RoundView({ status }: { status: Status }) {
         <Paged of={round.plan} step={100} list="entries">
           {(item) => <PlanEntry key={item.id} item={item} />}
         </Paged>
-        <CommandsAndLimits status={status} round={round} />
+        <h3>Commands that will run, as tried on {shortId(baseline.commit)}</h3>
+        <Facts
+          rows={[
+            ['Set-up', checks.setup && <CommandResult command={checks.setup} run={baseline.setup} />],
+            ...gates,
+            ['Gates', noGateText(status)],
+            conversational ? ['Model', modelText(round)] : ['Agent', model],
+            ['Sandbox', sandbox === 'none' ? warning : SANDBOX_LABELS[sandbox]],
+          ]}
+        />
+        <h3>Limits and estimate</h3>
+        <Facts rows={limitRows(status, round)} />
       </div>
     </Card>
   );

@@ -1,9 +1,12 @@
+// The read-only commands that need more than a loop's status.
+import { itemDiff, reviewOf } from '../../client/delivery/review.ts';
 import { findLoop } from '../../client/loops.ts';
 import { loopDocs, loopLogs } from '../../client/monitoring/logs.ts';
 import { logView } from '../../views/conversation.ts';
 import { BLANK, block, line, sections } from '../../views/lines.ts';
+import { diffView, reviewView } from '../../views/review.ts';
 import { dim } from '../../views/text.ts';
-import { drained, print } from '../terminal/output.ts';
+import { drained, print, printJson } from '../terminal/output.ts';
 
 export async function docs(name: string | undefined) {
   const pages = Object.entries(await loopDocs(await findLoop(process.cwd(), name)));
@@ -18,4 +21,15 @@ export async function logs(name: string | undefined, options: { item?: string })
     await drained();
   }
   if (shown === 0) print([line('There is no log yet.')]);
+}
+
+export async function review(name: string | undefined, options: { diff?: string; json?: true }) {
+  const loop = await findLoop(process.cwd(), name);
+  if (options.diff === undefined) {
+    const reviewed = await reviewOf(loop);
+    return options.json ? printJson(reviewed) : print(reviewView(reviewed, Date.now()));
+  }
+  const diff = await itemDiff(loop, options.diff);
+  if (options.json) return printJson({ item: options.diff, diff });
+  print(diff === '' ? [line(`${options.diff} has changed no file.`)] : diffView(diff));
 }
