@@ -10,6 +10,7 @@ export function startClock(entries: Entry[], limitMs: number) {
   let worked = entries.reduce((most, entry) => Math.max(most, workedAt(entry)), 0);
   let last = performance.now();
   const expiry = new AbortController();
+  const expired: AbortSignal = expiry.signal;
 
   function workedMs() {
     const now = performance.now();
@@ -20,7 +21,7 @@ export function startClock(entries: Entry[], limitMs: number) {
   }
 
   const timer = setInterval(workedMs, TICK_MS);
-  return { workedMs, expired: expiry.signal, [Symbol.dispose]: () => clearInterval(timer) };
+  return { workedMs, expired, [Symbol.dispose]: () => clearInterval(timer) };
 }
 
 export function formatDuration(ms: number): string {
