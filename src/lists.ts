@@ -37,3 +37,6 @@ export function rankedBy<T>(items: T[], scoreOf: (item: T) => number): T[] {
 
 export const batches = <T>(items: T[], size: number): T[][] =>
   Array.from({ length: Math.ceil(items.length / size) }, (_, at) => items.slice(at * size, (at + 1) * size));
+
+/** The entries of a list that is written with white space between them. */
+export const wordList = (text: string): string[] => text.split(/\s+/);

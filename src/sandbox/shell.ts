@@ -1,23 +1,24 @@
 // The only way in which an agent's or a gate's process is started.
+
+import { EventEmitter } from 'node:events';
+import { mkdtempSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { withMutex } from '../home/mutex.ts';
 import type { Grants } from '../loop/schema/settings.ts';
+import { startBubblewrap } from './backends/bubblewrap.ts';
+import { startContainer } from './backends/container.ts';
+import { startSeatbelt } from './backends/seatbelt.ts';
 import { makeTemp, removeTemp } from './files/temp.ts';
+import { createProxy } from './network/proxy.ts';
 import { redactor } from './output/secrets.ts';
-import { PROXY_VARIABLE, pick } from './policy/environment.ts';
-import { policyFor, type ShellOptions } from './policy/policy.ts';
-import {
-  newMark,
-  type ProcessResult,
-  type Program,
-  type RunOptions,
-  runCommand,
-  startProgram,
-} from './processes/command.ts';
-import { type Executor, killMarked, retainHostExecutor } from './processes/executor-client.ts';
-import { refusedWrites } from './refusals.ts';
-import { openSandbox, openUnconfined, type Sandbox } from './sandbox.ts';
+import { commandEnvironment, PROXY_VARIABLE, pick } from './policy/environment.ts';
+import { planMounts } from './policy/mounts.ts';
+import { type Policy, policyFor, type ShellOptions } from './policy/policy.ts';
+import type { ProcessResult, RunOptions } from './processes/command.ts';
+import { newMark, runCommand, startProgram } from './processes/command.ts';
+import { type Executor, hostExecutor, killMarked, retainHostExecutor } from './processes/executor-client.ts';
+import { likelyRefusals, refusedWrites } from './refusals.ts';
 
 export type CommandOptions = {
   env?: Record<string, string> | undefined;
@@ -27,24 +28,11 @@ export type CommandOptions = {
   withheld?: string[] | undefined;
 };
 
-export type CommandResult = ProcessResult & {
-  /** What the sandbox refused, worded for a model. */
-  refusals: string[];
-};
+/** `refusals` is what the sandbox refused, worded for a model. */
+export type CommandResult = ProcessResult & { refusals: string[] };
 
 /** Disposing of it ends every process that it started, and removes `temp`. */
-export type Shell = AsyncDisposable & {
-  /** A private folder, with the same path inside and out. */
-  temp: string;
-  /** The command that runs Node inside the sandbox. */
-  node: string;
-  context: string[];
-  /** The folders of `context` that a command tried to write to, judging by its error output. */
-  writeAttempts: Set<string>;
-  run(command: string, options: RunOptions & CommandOptions): Promise<CommandResult>;
-  /** `onStderr` is also told of each connection that the sandbox refuses. */
-  start(command: string, commandOptions: CommandOptions, onStderr: (text: string) => void): Promise<Program>;
-};
+export type Shell = Awaited<ReturnType<typeof openShell>>;
 
 const MOST_REFUSALS = 8;
 const slotsTaken = new Set<number>();
@@ -67,7 +55,7 @@ function openSlots() {
   };
 }
 
-export async function openShell(options: ShellOptions): Promise<Shell> {
+export async function openShell(options: ShellOptions) {
   const { sandbox: setting, environment, workspace, context = [] } = options;
   const root = await makeTemp();
   const temp = join(root, 'tmp');
@@ -88,9 +76,9 @@ export async function openShell(options: ShellOptions): Promise<Shell> {
   }
 
   async function open(extra: Grants): Promise<Sandbox> {
-    if (setting === 'none') return openUnconfined(environment);
-    const policy = policyFor(options, [...standing, extra], temp);
-    return openSandbox(policy, { image, owner: environment, parent: root });
+    if (setting !== 'none') return openSandbox(policyFor(options, [...standing, extra], temp), image, root);
+    const unconfined = { executor: hostExecutor(), prefix: [], env: commandEnvironment(environment) };
+    return { ...unconfined, close: async () => {}, events: new EventEmitter(), explain: () => [] };
   }
 
   /** Commands with the same grants share a sandbox, so one can call a server that another started. */
@@ -145,12 +133,16 @@ export async function openShell(options: ShellOptions): Promise<Shell> {
   }
 
   return {
+    /** A private folder, with the same path inside and out. */
     temp,
+    /** The command that runs Node inside the sandbox. */
     node: image ? 'node' : process.execPath,
     context,
+    /** The folders of `context` that a command tried to write to, judging by its error output. */
     writeAttempts,
     run,
-    async start(command, commandOptions, onStderr) {
+    /** `onStderr` is also told of each connection that the sandbox refuses. */
+    async start(command: string, commandOptions: CommandOptions, onStderr: (text: string) => void) {
       const { sandbox, launch } = await prepare(command, commandOptions);
       sandbox.events.on('refusal', (why) => onStderr(`${redact(why)}\n`));
       return startProgram(launch, (text) => {
@@ -169,10 +161,27 @@ export async function openShell(options: ShellOptions): Promise<Shell> {
   };
 }
 
-export function succeeded(result: CommandResult): boolean {
-  return result.end === 'exit' && result.exitCode === 0;
-}
+export const succeeded = ({ end, exitCode }: CommandResult): boolean => end === 'exit' && exitCode === 0;
 
 /** For commands that need a fixed port or database. The mutex spans all loops, because ports belong to the machine. */
 export const runExclusively = <T>(run: () => Promise<T>, signal: AbortSignal): Promise<T> =>
   withMutex('exclusive', run, signal);
+
+/** One running sandbox with one policy: its executor, its proxy and its private folders. */
+type Sandbox = Awaited<ReturnType<typeof openSandbox>>;
+
+async function openSandbox(policy: Policy, image: string | undefined, parent: string) {
+  // Emits `refusal` for each connection that the proxy turns away.
+  const events = new EventEmitter().setMaxListeners(0);
+  const proxy = createProxy(policy.network, (why) => events.emit('refusal', why));
+  const plan = planMounts(policy, Boolean(image));
+  const input = { policy, plan, proxy, folder: mkdtempSync(join(parent, 'sandbox-')) };
+  const startNative = process.platform === 'darwin' ? startSeatbelt : startBubblewrap;
+  const started = await (image ? startContainer(input, image) : startNative(input));
+  const seen = {
+    hidden: [policy.paths.home, policy.paths.checkout, '/home', '/tmp', '/run', '/var', '/srv', '/mnt'],
+    shown: plan.mounts.filter(({ access }) => access !== 'hidden').map(({ path }) => path),
+    ports: policy.network.ports,
+  };
+  return { ...started, events, explain: (failedOutput: string) => likelyRefusals(failedOutput, seen) };
+}

@@ -1,19 +1,16 @@
 import type { Baseline, Checks, GateBaseline } from '../loop/schema/texts.ts';
 import { succeeded } from '../sandbox/shell.ts';
-import { failedSetup } from './gates/execution.ts';
 import { describeFailure, explanation } from './gates/failure.ts';
 import { flakyAmong, recordFlakes } from './gates/flakes.ts';
 import { failuresOf, type Gate, type Subject, subjectOf, WHOLE_GATE } from './gates/gate.ts';
-import { GateRunner } from './gates/runner.ts';
+import { failedSetup, GateRunner } from './gates/runner.ts';
 import { forgetRedGates } from './gates/store.ts';
 import { namesOf } from './reports/report.ts';
 import type { RunContext } from './workbench/workbench.ts';
 
 /** Runs set-up and every gate on the base, ignoring stored results: the owner may have fixed something since. */
-export async function measureBaseline(
-  context: RunContext,
-  { commit, checks }: { commit: string; checks: Checks },
-) {
+export async function measureBaseline(context: RunContext, base: { commit: string; checks: Checks }) {
+  const { commit, checks } = base;
   await forgetRedGates(context.repo.loopId);
   await using runner = new GateRunner(context, 'gate');
   const subject = subjectOf(commit, checks);
@@ -42,10 +39,8 @@ async function measureGate(runner: GateRunner, subject: Subject, gate: Gate): Pr
 
   const { green, report } = result;
   const failure = { gate, result, failures: failuresOf(result) };
-  const count = (outcome: 'passed' | 'skipped') => namesOf(report, outcome).length;
-  const tests = report?.complete
-    ? { passed: count('passed'), skipped: count('skipped'), red: namesOf(report, 'failed') }
-    : null;
+  const [passed, skipped] = [namesOf(report, 'passed').length, namesOf(report, 'skipped').length];
+  const tests = report?.complete ? { passed, skipped, red: namesOf(report, 'failed') } : null;
   const describe = failure.failures.includes(WHOLE_GATE) ? describeFailure : explanation;
   const output = green ? '' : describe(failure);
   return { ...gate, green, ms: first.ms, cpuMs: first.cpuMs, tests, output, flaky };

@@ -1,4 +1,5 @@
 // Everything that must pass before a commit may land: the gates, then the proofs that its kind asks for.
+
 import type { Evidence, Proof } from '../loop/schema/texts.ts';
 import { KINDS, type ProofName } from '../loop/state/kinds.ts';
 import { describeFailure, shareOfGates, signatureOf } from './gates/failure.ts';
@@ -8,8 +9,7 @@ import { GateRunner } from './gates/runner.ts';
 import { mergeEvidence } from './inspect/evidence.ts';
 import { permissionsUsedBy } from './proofs/approvals.ts';
 import { type Finding, type ProofContext, parentHidesTestEdits, proofContext } from './proofs/context.ts';
-import { findLostTests } from './proofs/lost-tests.ts';
-import { compareMigration, isMigration } from './proofs/migration.ts';
+import { compareMigration, findLostTests, isMigration } from './proofs/lost-tests.ts';
 import { proveChange } from './proofs/new-tests.ts';
 import { runOldTests } from './proofs/old-tests.ts';
 import type { RunContext } from './workbench/workbench.ts';
@@ -28,11 +28,8 @@ const PROOFS: Record<ProofName, (context: ProofContext) => Promise<Finding>> = {
 
 const NOTHING_FOUND = { unproven: null, changedTests: [], permissionsUsed: [], flakes: [] };
 
-export async function verifyCandidate(
-  context: RunContext,
-  request: VerificationRequest,
-): Promise<Verification> {
-  await using runner = new GateRunner(context, 'gate');
+export async function verifyCandidate(run: RunContext, request: VerificationRequest): Promise<Verification> {
+  await using runner = new GateRunner(run, 'gate');
   const { work, item, checks } = request;
   const inQueue = changeOnParent(request, request.candidate, request.parent);
   const alone = request.parent === work.base ? null : changeOnParent(request, work.commit, work.base);
@@ -48,13 +45,14 @@ export async function verifyCandidate(
   const proof = { ...known, flakes: [...new Set([...known.flakes, ...judgement.flakes])] };
   if (request.proof || !item) return { is: 'green', proof };
 
-  const queued = await proofContext(runner, inQueue, item, judgement.gated);
+  const queued = await proofContext(runner, { ...inQueue, item, gated: judgement.gated });
   const verification = await prove(queued, proof);
   if (!alone || (isProven(verification) && !(await parentHidesTestEdits(queued)))) return verification;
 
   const own = await judge(runner, alone);
   if (own.is === 'red') return verification;
-  return reconcile(verification, await prove(await proofContext(runner, alone, item, own.gated), proof));
+  const onOwnBase = await proofContext(runner, { ...alone, item, gated: own.gated });
+  return reconcile(verification, await prove(onOwnBase, proof));
 }
 
 const isProven = (verification: Verification) => verification.is === 'green' && !verification.proof.unproven;
@@ -82,8 +80,7 @@ async function prove(context: ProofContext, proof: Proof): Promise<Verification>
     if (finding.is === 'refused') return { is: 'refused', detail: finding.text };
     findings.push(finding);
   }
-  const textsOf = (is: Finding['is']) =>
-    findings.flatMap((finding) => (finding.is === is ? finding.text : []));
+  const textsOf = (kind: Finding['is']) => findings.filter(({ is }) => is === kind).map(({ text }) => text);
 
   const old = await runOldTests(context);
   if (old.is === 'broken') return { is: 'needs', evidence: old.evidence };

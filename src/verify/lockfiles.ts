@@ -31,10 +31,7 @@ type Conflict = { files: string[]; tree: string };
 type LockfileRequest = { parent: string; commit: string; conflict: Conflict; setup: string | null };
 
 /** A candidate on `parent`, or null if more than lockfiles conflict or they cannot be regenerated. */
-export async function regenerateLockfiles(
-  context: RunContext,
-  request: LockfileRequest,
-): Promise<string | null> {
+export async function regenerateLockfiles(context: RunContext, request: LockfileRequest) {
   const { repo, signal, gateTimeoutMs: timeoutMs } = context;
   const { parent, commit, conflict, setup } = request;
   const folders = conflict.files.map((path) => dirname(path));

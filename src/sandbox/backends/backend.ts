@@ -1,15 +1,15 @@
 // What every sandbox backend takes and returns, and the steps that bubblewrap and containers share.
+
 import { mkdirSync } from 'node:fs';
 import type { Server } from 'node:http';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { UserError } from '../../errors.ts';
 import { splice } from '../executor/channel.mjs';
-import { resolveLinks } from '../files/paths.ts';
+import { realPathOf } from '../files/paths.ts';
 import { dialLoopback } from '../network/proxy.ts';
 import type { Mount, MountPlan } from '../policy/mounts.ts';
-import type { Policy } from '../policy/policy.ts';
-import { populateHome } from '../policy/private-home.ts';
+import { type Policy, populateHome } from '../policy/policy.ts';
 import { type Executor, startExecutor } from '../processes/executor-client.ts';
 
 export type RunningBackend = {
@@ -22,6 +22,13 @@ export type RunningBackend = {
 
 /** `folder` is empty, and only the engine uses it. */
 export type BackendInput = { policy: Policy; plan: MountPlan; folder: string; proxy: Server };
+
+type ExecutorStart = {
+  argv: string[];
+  env: NodeJS.ProcessEnv;
+  proxyPort: number;
+  remedy(stderr: string): string;
+};
 
 /** Above the range from which Linux picks ports for a test's servers. */
 const PROXY_PORT = 61_080;
@@ -37,7 +44,7 @@ export function privateFolders({ policy, plan, folder }: BackendInput, seenAs: s
   const own: Mount[] = [
     { path: '/tmp', access: 'private', source: tmp },
     { path: '/var/tmp', access: 'private', source: tmp },
-    { path: resolveLinks(seenAs).path, access: 'private', source: home },
+    { path: realPathOf(seenAs), access: 'private', source: home },
     ...extra,
   ];
   // These replace a hidden mount at the same path, but not a granted one.
@@ -47,10 +54,7 @@ export function privateFolders({ policy, plan, folder }: BackendInput, seenAs: s
 }
 
 /** Starts an executor inside the sandbox, and has it listen for the proxy and for each granted port. */
-export async function connectExecutor(
-  { policy, proxy }: BackendInput,
-  start: { argv: string[]; env: NodeJS.ProcessEnv; proxyPort: number; remedy(stderr: string): string },
-) {
+export async function connectExecutor({ policy, proxy }: BackendInput, start: ExecutorStart) {
   const { ports } = policy.network;
   const executor = startExecutor(start.argv, start.env, (request, stream) => {
     const as = Connection.safeParse(request).data?.as;
@@ -64,12 +68,8 @@ export async function connectExecutor(
   ]);
   if (listening.every(Boolean)) return executor;
   await executor.close();
-  if (listening[0])
-    throw new UserError(
-      `The sandbox cannot forward port ${ports[listening.indexOf(0) - 1]}. Use one above 1023.`,
-    );
-  const stderr = executor.stderr();
-  throw new UserError(
-    `The sandbox could not start: ${stderr || 'it gave no reason'}\n${start.remedy(stderr)}`,
-  );
+  const port = ports[listening.indexOf(0) - 1];
+  if (listening[0]) throw new UserError(`The sandbox cannot forward port ${port}. Use one above 1023.`);
+  const why = executor.stderr();
+  throw new UserError(`The sandbox could not start: ${why || 'it gave no reason'}\n${start.remedy(why)}`);
 }

@@ -1,15 +1,14 @@
 // The default sandbox on Linux: new user, mount, process and network namespaces around an executor.
+
 import { existsSync, statSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { UserError } from '../../errors.ts';
 import { fetchedProgram, fetchFromCondaForge, findOnPath, type OnProgress } from '../../home/tools.ts';
-import { isWithin, readIfThere, resolveLinks } from '../files/paths.ts';
+import { isWithin, readIfThere, realPathOf, resolveLinks } from '../files/paths.ts';
 import { arrangeMounts, innermost, type Mount, type MountPlan } from '../policy/mounts.ts';
-import { writeFiles } from '../policy/private-home.ts';
+import { writeFiles } from '../policy/policy.ts';
 import { EXECUTOR_FOLDER } from '../processes/executor-client.ts';
 import { type BackendInput, connectExecutor, privateFolders, type RunningBackend } from './backend.ts';
-
-const PACKAGE = 'bubblewrap';
 
 const INSTALLERS = {
   'apt-get': 'sudo apt-get install -y bubblewrap',
@@ -25,28 +24,24 @@ const OTHER_WAYS =
   'Or, in handoff.yaml (on a pool, worker.yaml), set `sandbox: { image: ... }` to use Docker or Podman, or `sandbox: none` to run commands unconfined.';
 
 export async function findBubblewrap(onProgress?: OnProgress): Promise<string> {
-  const found =
-    findOnPath('bwrap') ??
-    fetchedProgram(PACKAGE, 'bwrap') ??
-    (await fetchFromCondaForge(PACKAGE, 'bwrap', onProgress));
+  const installed = findOnPath('bwrap') ?? fetchedProgram('bubblewrap', 'bwrap');
+  const found = installed ?? (await fetchFromCondaForge('bubblewrap', 'bwrap', onProgress));
   if (found) return found;
   const line = Object.entries(INSTALLERS).find(([installer]) => findOnPath(installer))?.[1];
-  throw new UserError(
-    `The sandbox needs bubblewrap, and bwrap is not on PATH. Install it:\n  ${line ?? INSTALLERS['apt-get']}\n${OTHER_WAYS}`,
-  );
+  const remedy = `Install it:\n  ${line ?? INSTALLERS['apt-get']}\n${OTHER_WAYS}`;
+  throw new UserError(`The sandbox needs bubblewrap, and bwrap is not on PATH. ${remedy}`);
 }
 
 /** What to do when bubblewrap is there and cannot start. */
 function bubblewrapRemedy(bwrap: string, stderr: string): string {
-  if (/source path|Can't (open source|mkdir|create file)/.test(stderr)) {
+  if (/source path|Can't (open source|mkdir|create file)/.test(stderr))
     return 'Run Handoff as the user who owns that path.';
-  }
   // A container sees its host's AppArmor setting, so this comes first.
   if (/Can't mount proc|make \/ slave/.test(stderr)) return IN_CONTAINER;
   const restricted = readIfThere('/proc/sys/kernel/apparmor_restrict_unprivileged_userns').trim() === '1';
   if (restricted || /uid map: Permission denied|RTM_NEWADDR: Operation not permitted/.test(stderr)) {
     // AppArmor knows a program by its real path.
-    const profile = `abi <abi/4.0>, profile handoff-bwrap "${resolveLinks(bwrap).path}" flags=(unconfined) { userns, }`;
+    const profile = `abi <abi/4.0>, profile handoff-bwrap "${realPathOf(bwrap)}" flags=(unconfined) { userns, }`;
     return `AppArmor keeps it from making user namespaces. On a host, allow that:\n  echo '${profile}' | sudo tee /etc/apparmor.d/handoff-bwrap && sudo apparmor_parser -r /etc/apparmor.d/handoff-bwrap\n${IN_CONTAINER}`;
   }
   // With -e, since only some kernels have the second key.
@@ -84,25 +79,28 @@ function bubblewrapCommand(bwrap: string, plan: MountPlan, ports: number[]): str
 export async function startBubblewrap(input: BackendInput): Promise<RunningBackend> {
   const { policy, plan, folder } = input;
   const bwrap = await findBubblewrap();
-  writeFiles(join(folder, 'machine'), policy.setup.machineFiles);
-  const scrubbed = Object.keys(policy.setup.machineFiles).map(
-    (path): Mount => ({
-      path: resolveLinks(path).path,
-      access: 'read',
-      source: join(folder, 'machine', path),
-    }),
-  );
+  const copies = join(folder, 'machine');
+  writeFiles(copies, policy.setup.machineFiles);
+  const copyOf = (path: string): Mount => ({
+    path: realPathOf(path),
+    access: 'read',
+    source: join(copies, path),
+  });
+  const scrubbed = Object.keys(policy.setup.machineFiles).map(copyOf);
   const links = new Map([...plan.links, ...resolveLinks(policy.paths.home).links]);
   const { mounts, env, proxyPort } = privateFolders(input, policy.paths.home, scrubbed);
   // The owner's ~/.cargo may be a symlink where the private home has a folder. Mount the link's target there.
-  const home = resolveLinks(policy.paths.home).path;
+  const home = realPathOf(policy.paths.home);
   for (const link of links.keys()) {
     if (!isWithin(home, link) || !existsSync(join(folder, 'home', relative(home, link)))) continue;
     links.delete(link);
-    const target = resolveLinks(link).path;
+    const target = realPathOf(link);
     for (const { path, access } of plan.mounts.filter(({ path }) => isWithin(target, path))) {
-      const source = access === 'hidden' ? {} : { source: path };
-      mounts.push({ path: join(link, relative(target, path)), access, ...source });
+      mounts.push({
+        path: join(link, relative(target, path)),
+        access,
+        source: access === 'hidden' ? undefined : path,
+      });
     }
   }
   const argv = bubblewrapCommand(bwrap, { mounts, links }, policy.network.ports);

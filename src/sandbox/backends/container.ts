@@ -1,12 +1,13 @@
 // `sandbox: { image }`: the executor runs in a Docker or Podman container that has no network of its own.
+
 import { randomUUID } from 'node:crypto';
 import { existsSync, statSync } from 'node:fs';
 import { basename } from 'node:path';
 import { UserError } from '../../errors.ts';
 import { findOnPath, type OnProgress } from '../../home/tools.ts';
-import { resolveLinks } from '../files/paths.ts';
-import { CONTAINER_VARIABLE, isHostOnly, pick } from '../policy/environment.ts';
-import { arrangeMounts, type Mount } from '../policy/mounts.ts';
+import { realPathOf } from '../files/paths.ts';
+import { CONTAINER_VARIABLE, type Environment, isHostOnly, pick } from '../policy/environment.ts';
+import { arrangeMounts, type Mount, mountsOf } from '../policy/mounts.ts';
 import { EXECUTOR_FOLDER } from '../processes/executor-client.ts';
 import { type BackendInput, connectExecutor, privateFolders, type RunningBackend } from './backend.ts';
 
@@ -23,11 +24,7 @@ async function call({ program, env }: Pick<Engine, 'program' | 'env'>, args: str
 }
 
 /** The first container engine that is running and has the image, or else can pull it. */
-export async function findEngine(
-  image: string,
-  owner: Record<string, string>,
-  onProgress?: OnProgress,
-): Promise<Engine> {
+export async function findEngine(image: string, owner: Environment, onProgress?: OnProgress) {
   if (!/^\w[\w.:/@-]*$/.test(image))
     throw new UserError(`sandbox.image: "${image}" is not the name of an image.`);
   const env = { ...process.env, ...pick(owner, (name) => CONTAINER_VARIABLE.test(name)) };
@@ -57,18 +54,14 @@ export async function findEngine(
       errors.push(`${basename(engine.program)} ${verb.join(' ')}: ${stderr}`);
     }
   }
-  const install =
-    process.platform === 'darwin'
-      ? 'brew install podman && podman machine init --now'
-      : 'sudo apt-get install -y podman';
-  const problem =
-    running.length > 0
-      ? `The image ${image} is not here and could not be pulled. Check sandbox.image in handoff.yaml.`
-      : `sandbox.image needs Docker or Podman, and neither is running. Start one, or install one:\n  ${install}`;
-  throw new UserError([problem, ...errors].join('\n'));
+  const onMac = 'brew install podman && podman machine init --now';
+  const install = process.platform === 'darwin' ? onMac : 'sudo apt-get install -y podman';
+  const notPulled = `The image ${image} is not here and could not be pulled. Check sandbox.image in handoff.yaml.`;
+  const noEngine = `sandbox.image needs Docker or Podman, and neither is running. Start one, or install one:\n  ${install}`;
+  throw new UserError([running.length > 0 ? notPulled : noEngine, ...errors].join('\n'));
 }
 
-let hostNode: Promise<{ mounts: Mount[]; command: string }> | undefined;
+let hostNode: ReturnType<typeof mountHostNode> | undefined;
 
 /** Mounts the host's Node with its libraries and loader, so that it runs in any Linux image, whatever its C library. */
 async function mountHostNode(): Promise<{ mounts: Mount[]; command: string }> {
@@ -77,35 +70,25 @@ async function mountHostNode(): Promise<{ mounts: Mount[]; command: string }> {
   const { stdout = '' } = await execa('ldd', [process.execPath], { reject: false });
   const libraries = [...stdout.matchAll(/(\/.*) \(0x/g)].map(([, path = '']) => path.replace(/.* => /, ''));
   const loader = libraries.map((path) => basename(path)).find((name) => name.startsWith('ld-'));
-  const mount = (source: string, name = basename(source)): Mount => ({
-    path: `${OWN}/lib/${name}`,
-    access: 'read',
-    source,
-  });
+  const files = [[process.execPath, 'node'], ...libraries.map((path) => [path, basename(path)])];
   return {
-    mounts: [mount(process.execPath, 'node'), ...libraries.map((path) => mount(path))],
+    mounts: files.map(([source, name]) => ({ path: `${OWN}/lib/${name}`, access: 'read', source })),
     command: `${loader ? `${OWN}/lib/${loader} --library-path ${OWN}/lib ` : ''}${OWN}/lib/node`,
   };
 }
 
-async function containerCommand(
-  engine: Engine,
-  image: string,
-  name: string,
-  mounts: Mount[],
-): Promise<string[]> {
+async function containerCommand(engine: Engine, image: string, name: string, mounts: Mount[]) {
   hostNode ??= mountHostNode();
   const node = await hostNode;
   const executor: Mount = { path: `${OWN}/executor`, access: 'read', source: EXECUTOR_FOLDER };
   const field = (text: string) => `"${text.replaceAll('"', '""')}"`;
-  const volumes = arrangeMounts([...mounts, ...node.mounts, executor]).flatMap(
-    ({ path, access, source = path }) => {
-      const what = access === 'hidden' ? 'type=tmpfs' : `type=bind,${field(`source=${source}`)}`;
-      // Podman would fill a tmpfs with a copy of what it is meant to hide.
-      const empty = access === 'hidden' && engine.isPodman ? ',notmpcopyup' : '';
-      return ['--mount', `${what},${field(`target=${path}`)}${access === 'read' ? ',readonly' : ''}${empty}`];
-    },
-  );
+  const arranged = arrangeMounts([...mounts, ...node.mounts, executor]);
+  const volumes = arranged.flatMap(({ path, access, source = path }) => {
+    const what = access === 'hidden' ? 'type=tmpfs' : `type=bind,${field(`source=${source}`)}`;
+    // Podman would fill a tmpfs with a copy of what it is meant to hide.
+    const empty = access === 'hidden' && engine.isPodman ? ',notmpcopyup' : '';
+    return ['--mount', `${what},${field(`target=${path}`)}${access === 'read' ? ',readonly' : ''}${empty}`];
+  });
   // New files must belong to the owner. With a rootless engine, root inside is the owner outside.
   const user = engine.rootless ? '0:0' : `${process.getuid?.()}:${process.getgid?.()}`;
   // The shell stays as process 1, to reap orphans.
@@ -122,32 +105,18 @@ async function containerCommand(
   ];
 }
 
-export async function startContainer(
-  input: BackendInput,
-  image: string,
-  owner: Record<string, string>,
-): Promise<RunningBackend> {
+export async function startContainer(input: BackendInput, image: string): Promise<RunningBackend> {
   const { policy } = input;
-  const engine = await findEngine(image, owner);
+  const engine = await findEngine(image, policy.owner);
   const own = privateFolders(input, '/home/handoff');
-  const certificates = policy.setup.certificates.filter((path) =>
-    statSync(path, { throwIfNoEntry: false })?.isFile(),
-  );
-  const asNamed =
-    (access: Mount['access']) =>
-    (path: string): Mount[] => {
-      const source = resolveLinks(path).path;
-      return existsSync(source) && (source !== path || certificates.includes(path))
-        ? [{ path, access, source }]
-        : [];
-    };
-  const mounts = [
-    ...own.mounts,
-    ...[...certificates, ...policy.paths.readable].flatMap(asNamed('read')),
-    ...policy.paths.writable.flatMap(asNamed('write')),
-  ];
+  const isFile = (path: string) => statSync(path, { throwIfNoEntry: false })?.isFile();
+  const certificates = policy.setup.certificates.filter(isFile);
+  const { readable, writable } = policy.paths;
+  const named = [...mountsOf('read', [...certificates, ...readable]), ...mountsOf('write', writable)]
+    .map((mount) => ({ ...mount, source: realPathOf(mount.path) }))
+    .filter(({ path, source }) => existsSync(source) && (source !== path || certificates.includes(path)));
   const name = `handoff-${randomUUID()}`;
-  const argv = await containerCommand(engine, image, name, mounts);
+  const argv = await containerCommand(engine, image, name, [...own.mounts, ...named]);
   const remedy = () => 'The image needs /bin/sh and cat, and on macOS also Node 18 or later.';
   const executor = await connectExecutor(input, { argv, env: engine.env, proxyPort: own.proxyPort, remedy });
 

@@ -1,11 +1,12 @@
 // The default sandbox on macOS. It has no namespaces: each command runs under a profile that denies what is not listed.
+
 import { once } from 'node:events';
 import { existsSync, mkdirSync, symlinkSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { z } from 'zod';
-import { isWithin, resolveLinks } from '../files/paths.ts';
-import { arrangeMounts, type Mount, type MountPlan } from '../policy/mounts.ts';
-import { populateHome } from '../policy/private-home.ts';
+import { isWithin, realPathOf } from '../files/paths.ts';
+import { arrangeMounts, type Mount, mountsOf } from '../policy/mounts.ts';
+import { populateHome } from '../policy/policy.ts';
 import { hostExecutor } from '../processes/executor-client.ts';
 import type { BackendInput, RunningBackend } from './backend.ts';
 
@@ -21,23 +22,20 @@ const BASE = `(version 1)
 (allow network-bind network-inbound (local ip "localhost:*"))
 (allow network-outbound (remote ip "localhost:*"))`;
 
-/** The loopback is shared with the host, so each port that is already listening is denied by number. */
-async function listeningPorts(): Promise<number[]> {
-  const { execa } = await import('execa');
-  const { stdout } = await execa('/usr/sbin/netstat', ['-an', '-p', 'tcp']);
-  return [...stdout.matchAll(/\.(\d+) +\S+ +LISTEN/g)].map(([, port]) => Number(port));
-}
-
 /** The program and arguments to put before a command. Of two rules that match, the later wins. */
-async function seatbeltPrefix(plan: MountPlan, openPorts: number[]): Promise<string[]> {
-  const files = arrangeMounts(plan.mounts).flatMap(({ path, access }) => {
+async function seatbeltPrefix(mounts: Mount[], openPorts: number[]): Promise<string[]> {
+  const files = arrangeMounts(mounts).flatMap(({ path, access }) => {
     const subpath = `(subpath ${JSON.stringify(path)})`;
     if (access === 'hidden')
       return [`(deny file-read* file-write* ${subpath})`, `(allow file-read-metadata ${subpath})`];
     if (access === 'read') return [`(allow file-read* ${subpath})`, `(deny file-write* ${subpath})`];
     return [`(allow file-read* file-write* network-bind network-inbound network-outbound ${subpath})`];
   });
-  const closed = (await listeningPorts()).filter((port) => !openPorts.includes(port));
+  // The loopback is shared with the host, so each port that is already listening is denied by number.
+  const { execa } = await import('execa');
+  const { stdout } = await execa('/usr/sbin/netstat', ['-an', '-p', 'tcp']);
+  const listening = [...stdout.matchAll(/\.(\d+) +\S+ +LISTEN/g)].map(([, port]) => Number(port));
+  const closed = listening.filter((port) => !openPorts.includes(port));
   const network = closed.map((port) => `(deny network-outbound (remote ip "localhost:${port}"))`);
   return ['/usr/bin/sandbox-exec', '-p', [BASE, ...files, ...network].join('\n')];
 }
@@ -48,22 +46,16 @@ export async function startSeatbelt({ policy, plan, folder, proxy }: BackendInpu
   const home = join(folder, 'home');
   const env = populateHome(policy, home, home, proxyPort);
   // Seatbelt cannot mount, so the private home gets symlinks to the visible parts of the owner's.
-  const owners = resolveLinks(policy.paths.home).path;
+  const owners = realPathOf(policy.paths.home);
   for (const { path, access } of arrangeMounts(plan.mounts)) {
     const link = join(home, relative(owners, path));
     if (access === 'hidden' || !isWithin(owners, path) || existsSync(link)) continue;
     mkdirSync(dirname(link), { recursive: true });
     symlinkSync(path, link);
   }
-  const hidden = Object.keys(policy.setup.machineFiles).map(
-    (path): Mount => ({ path: resolveLinks(path).path, access: 'hidden' }),
-  );
+  const hidden = mountsOf('hidden', Object.keys(policy.setup.machineFiles).map(realPathOf));
   const mounts: Mount[] = [...hidden, ...plan.mounts, { path: home, access: 'write' }];
-  const prefix = await seatbeltPrefix({ ...plan, mounts }, [proxyPort, ...policy.network.ports]);
-  return {
-    executor: hostExecutor(),
-    prefix,
-    env: { ...policy.env, ...env },
-    close: async () => proxy.close().closeAllConnections(),
-  };
+  const prefix = await seatbeltPrefix(mounts, [proxyPort, ...policy.network.ports]);
+  const close = async () => proxy.close().closeAllConnections();
+  return { executor: hostExecutor(), prefix, env: { ...policy.env, ...env }, close };
 }

@@ -63,11 +63,10 @@ async function end(marks) {
   await killAll(marks); // A process that was only just starting had no mark the first time.
 }
 
-/** @param {string} host @param {number} port @param {number | 'proxy'} as @returns {Promise<number>} */
-function listen(host, port, as) {
-  const server = createServer({ allowHalfOpen: true, noDelay: true }, (socket) =>
-    splice(socket, open({ as })),
-  );
+/** @param {string} host @param {{ port: number, as: number | 'proxy' }} request @returns {Promise<number>} */
+function listen(host, { port, as }) {
+  const server = createServer({ allowHalfOpen: true, noDelay: true });
+  server.on('connection', (socket) => splice(socket, open({ as })));
   return new Promise((resolve) => {
     server.on('error', () => resolve(0));
     server.listen(port, host, () => resolve(port));
@@ -88,9 +87,7 @@ async function serve(request, stream) {
   if (request.is === 'cpu') stream.end(String(cpuOf(request.mark)));
   if (request.is === 'kill') stream.end(await end(request.marks).then(() => '1'));
   if (request.is === 'listen') {
-    const [port] = await Promise.all(
-      ['127.0.0.1', '::1'].map((host) => listen(host, request.port, request.as)),
-    );
+    const [port] = await Promise.all([listen('127.0.0.1', request), listen('::1', request)]);
     stream.end(String(port));
   }
 }

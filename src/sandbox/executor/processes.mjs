@@ -28,10 +28,8 @@ function listFromProc() {
 
 /** @returns {Process[]} */
 function listFromPs() {
-  const table = execFileSync('/bin/ps', ['-axwwES', '-o', 'pid=,ppid=,state=,time=,command='], {
-    encoding: 'utf8',
-    maxBuffer: 1 << 28,
-  });
+  const args = ['-axwwES', '-o', 'pid=,ppid=,state=,time=,command='];
+  const table = execFileSync('/bin/ps', args, { encoding: 'utf8', maxBuffer: 1 << 28 });
   return [...table.matchAll(/^ *(\d+) +(\d+) +(\S+) +(\d+):([\d.]+) (.*)$/gm)].map((row) => ({
     pid: Number(row[1]),
     parent: Number(row[2]),
@@ -53,7 +51,7 @@ function marked(marks) {
  * @param {number} mark */
 export const cpuOf = (mark) => marked([mark]).reduce((sum, { cpuMs }) => sum + cpuMs, 0);
 
-/** @param {number} pid @param {NodeJS.Signals} signal */
+/** @param {number} pid @param {NodeJS.Signals | 0} signal */
 export function kill(pid, signal = 'SIGKILL') {
   try {
     return process.kill(pid, signal);

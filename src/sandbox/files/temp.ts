@@ -1,6 +1,7 @@
 import { lstat, mkdtemp, readdir, realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { kill } from '../executor/processes.mjs';
 
 const NAME = /^handoff-shell-(\d+)-\w{6}$/;
 /** Some file systems round times down. */
@@ -17,14 +18,6 @@ export async function removeTemp(folder: string): Promise<void> {
   });
 }
 
-function isRunning(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch {
-    return false;
-  }
-}
-
 /** Removes the temporary folders of workers that were killed. */
 async function sweep(): Promise<void> {
   for (const name of await readdir(tmpdir())) {
@@ -32,8 +25,8 @@ async function sweep(): Promise<void> {
     const found = pid ? await lstat(join(tmpdir(), name)).catch(() => null) : null;
     if (!found?.isDirectory() || found.uid !== process.getuid?.()) continue;
     // In a container that restarts, each worker has the same process id as the last.
-    const left =
-      pid === process.pid ? found.mtimeMs < performance.timeOrigin - CLOCK_SLACK_MS : !isRunning(pid);
+    const isOlder = found.mtimeMs < performance.timeOrigin - CLOCK_SLACK_MS;
+    const left = pid === process.pid ? isOlder : !kill(pid, 0);
     if (left) await removeTemp(join(tmpdir(), name));
   }
 }

@@ -17,12 +17,11 @@ export function parseDestination(text: string): Destination {
   const [, written = ''] = /^(?:[\w+]+:\/\/)?(?:[^/]*@)?([^/?#]*)/.exec(text.trim()) ?? [];
   const authority = isIPv6(written) ? `[${written}]` : written;
   const url = `http://${authority}`;
-  if (!URL.canParse(url) || !/^(\*|(\*\.)?[^*]+)$/.test(new URL(url).hostname)) {
-    throw new UserError(
-      `"${text}" is not a host. Write it as example.com, *.example.com or example.com:8443.`,
-    );
-  }
-  return { host: bareHost(new URL(url).hostname), port: Number(/:(\d+)$/.exec(authority)?.[1]) || null };
+  const hostname = URL.canParse(url) ? new URL(url).hostname : '';
+  const examples = 'example.com, *.example.com or example.com:8443';
+  if (!/^(\*|(\*\.)?[^*]+)$/.test(hostname))
+    throw new UserError(`"${text}" is not a host. Write it as ${examples}.`);
+  return { host: bareHost(hostname), port: Number(/:(\d+)$/.exec(authority)?.[1]) || null };
 }
 
 const covers = (allowed: Destination, host: string, port: number): boolean =>
@@ -42,12 +41,10 @@ const familyOf = (address: string) => (isIPv6(address) ? 'ipv6' : 'ipv4');
 /** Whether an address is this machine's own or link-local. No allowed name may lead to one. */
 export function isLocalAddress(address: string): boolean {
   const local = new BlockList();
-  for (const [network = '', bits] of LOCAL_RANGES.map((range) => range.split('/'))) {
+  for (const [network = '', bits] of LOCAL_RANGES.map((range) => range.split('/')))
     local.addSubnet(network, Number(bits), familyOf(network));
-  }
-  for (const own of Object.values(networkInterfaces()).flatMap((addresses) => addresses ?? [])) {
+  for (const own of Object.values(networkInterfaces()).flatMap((addresses) => addresses ?? []))
     local.addAddress(own.address, familyOf(own.address));
-  }
   return local.check(address, familyOf(address));
 }
 
@@ -82,10 +79,9 @@ export const LOOPBACK = [
 
 export async function routeTo(url: URL, { hosts, ports, upstream }: Network): Promise<Route> {
   const [host, port] = [bareHost(url.hostname), portOf(url)];
-  if (isLoopbackName(host)) {
-    if (ports.includes(port)) return { is: 'direct', addresses: LOOPBACK };
-    return { is: 'refused', why: refusedPort(port) };
-  }
+  const ifGranted = (why: string): Route =>
+    ports.includes(port) ? { is: 'direct', addresses: LOOPBACK } : { is: 'refused', why };
+  if (isLoopbackName(host)) return ifGranted(refusedPort(port));
   // Checked before the DNS look-up, which could itself leak data.
   if (!hosts.some((allowed) => covers(allowed, host, port)))
     return { is: 'refused', why: refusedHost(host, port) };
@@ -96,8 +92,6 @@ export async function routeTo(url: URL, { hosts, ports, upstream }: Network): Pr
     if (proxy) return []; // Behind a proxy, often only the proxy can resolve names.
     throw error;
   });
-  const isLocal = addresses.some(({ address }) => isLocalAddress(address));
-  if (!isLocal) return proxy ? { is: 'upstream', proxy } : { is: 'direct', addresses };
-  if (ports.includes(port)) return { is: 'direct', addresses: LOOPBACK };
-  return { is: 'refused', why: refusedAddress(host) };
+  if (addresses.some(({ address }) => isLocalAddress(address))) return ifGranted(refusedAddress(host));
+  return proxy ? { is: 'upstream', proxy } : { is: 'direct', addresses };
 }

@@ -16,12 +16,9 @@ function dial(addresses: LookupAddress[], port: number): Socket {
 
 export const dialLoopback = (port: number): Socket => dial(LOOPBACK, port);
 
-function askUpstream(
-  proxy: URL,
-  method: string | undefined,
-  path: string,
-  headers: http.OutgoingHttpHeaders,
-) {
+type UpstreamRequest = { method: string | undefined; path: string; headers: http.OutgoingHttpHeaders };
+
+function askUpstream(proxy: URL, { method, path, headers }: UpstreamRequest) {
   const login = Buffer.from(decodeURIComponent(`${proxy.username}:${proxy.password}`)).toString('base64');
   return (proxy.protocol === 'https:' ? https : http).request({
     host: bareHost(proxy.hostname),
@@ -33,6 +30,9 @@ function askUpstream(
   });
 }
 
+const hangUp = (client: Duplex, status: string, why: unknown) =>
+  client.resume().end(`HTTP/1.1 ${status}\r\nConnection: close\r\n\r\n${why}\n`);
+
 /** The server is not listening: connections are handed to it. */
 export function createProxy(network: Network, onRefusal: (why: string) => void): Server {
   async function tunnel(request: IncomingMessage, client: Duplex, head: Buffer) {
@@ -40,9 +40,7 @@ export function createProxy(network: Network, onRefusal: (why: string) => void):
     const route = await routeTo(url, network);
     if (route.is === 'refused') {
       onRefusal(route.why);
-      return void client
-        .resume()
-        .end(`HTTP/1.1 403 Refused by the sandbox\r\nConnection: close\r\n\r\n${route.why}\n`);
+      return void hangUp(client, '403 Refused by the sandbox', route.why);
     }
     const server = await new Promise<Duplex>((resolve, reject) => {
       if (route.is === 'direct') {
@@ -50,7 +48,8 @@ export function createProxy(network: Network, onRefusal: (why: string) => void):
         return void socket.on('connect', () => resolve(socket)).on('error', reject);
       }
       const target = `${url.hostname}:${portOf(url)}`;
-      const asking = askUpstream(route.proxy, 'CONNECT', target, { host: target }).on('error', reject);
+      const asking = askUpstream(route.proxy, { method: 'CONNECT', path: target, headers: { host: target } });
+      asking.on('error', reject);
       asking.end().on('connect', ({ statusCode }, socket, early) => {
         socket.unshift(early);
         if (statusCode === 200) return resolve(socket);
@@ -77,7 +76,7 @@ export function createProxy(network: Network, onRefusal: (why: string) => void):
     const path = url.pathname + url.search;
     const onward =
       route.is === 'upstream'
-        ? askUpstream(route.proxy, method, url.origin + path, headers)
+        ? askUpstream(route.proxy, { method, path: url.origin + path, headers })
         : http.request({ method, path, headers, createConnection: () => dial(route.addresses, portOf(url)) });
     response.on('close', () => onward.destroy());
     const answer = await new Promise<IncomingMessage>((resolve, reject) => {
@@ -93,8 +92,6 @@ export function createProxy(network: Network, onRefusal: (why: string) => void):
     })
     .on('connect', (request, client, head) => {
       client.on('error', () => {});
-      tunnel(request, client, head).catch((error) =>
-        client.resume().end(`HTTP/1.1 502 Bad Gateway\r\nConnection: close\r\n\r\n${error}\n`),
-      );
+      tunnel(request, client, head).catch((error) => hangUp(client, '502 Bad Gateway', error));
     });
 }

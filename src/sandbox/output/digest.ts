@@ -1,6 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
+import { z } from 'zod';
+import { parseJson } from '../../format.ts';
 import { truncated } from '../../text.ts';
-import { withoutGoEvents } from './go-events.ts';
 
 const LONGEST_LINE = 400;
 const LINES_AFTER_FAILURE = 12;
@@ -23,9 +24,8 @@ export function digest(output: string, maxChars = 4000): string {
   if (whole.length <= maxChars) return whole;
 
   const width = Math.min(LONGEST_LINE, Math.floor(maxChars / 4));
-  const lines = all
-    .map((line) => truncated(line, width))
-    .filter((line) => line.trim() !== '' && !LIBRARY_FRAME.test(line));
+  const isWorthShowing = (line: string) => line.trim() !== '' && !LIBRARY_FRAME.test(line);
+  const lines = all.map((line) => truncated(line, width)).filter(isWorthShowing);
   const chosen = new Set<number>();
   let used = GAP_MARK_CHARS;
   const choose = (indexes: Iterable<number>, limit: number): void => {
@@ -47,13 +47,9 @@ export function digest(output: string, maxChars = 4000): string {
 }
 
 /** A progress bar redraws its line, and a terminal shows only the last version. */
-function asDisplayed(line: string): string {
-  return line.slice(line.lastIndexOf('\r') + 1).trimEnd();
-}
+const asDisplayed = (line: string) => line.slice(line.lastIndexOf('\r') + 1).trimEnd();
 
-function isFailure(line: string): boolean {
-  return FAILURE.test(line) && !SUCCESS.test(line);
-}
+const isFailure = (line: string) => FAILURE.test(line) && !SUCCESS.test(line);
 
 function* failureLines(lines: string[]): Generator<number> {
   let left = 0;
@@ -73,4 +69,26 @@ function render(lines: string[], chosen: Set<number>): string {
     next = index + 1;
   }
   return shown.join('\n');
+}
+
+// `go test -json` wraps each line of its usual output in an event, among events that print nothing.
+
+const Event = z.object({
+  Action: z.string(),
+  Package: z.string().optional(),
+  Test: z.string().optional(),
+  Output: z.string().optional(),
+});
+
+export function goEventIn(line: string): z.infer<typeof Event> | null {
+  if (!/^\{"(Time|Action|ImportPath)":/.test(line)) return null;
+  return Event.safeParse(parseJson(line)).data ?? null;
+}
+
+/** Output with each `go test -json` event replaced by the text that it carries. */
+export function withoutGoEvents(output: string): string {
+  return output.replace(/^\{.*\n?/gm, (line) => {
+    const event = goEventIn(line);
+    return event ? (event.Output ?? '') : line;
+  });
 }

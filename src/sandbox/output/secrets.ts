@@ -10,18 +10,20 @@ const URL_PASSWORD = /:\/\/[^\s/:@]*:([^\s/]+)@/g;
 /** The values to hide: those of secret-looking variables and of the agent's key, and passwords inside URLs. */
 function secretsOf(environment: Record<string, string>): string[] {
   const declared = environment.HANDOFF_SECRETS?.split(' ') ?? [];
+  const isSecret = (name: string) =>
+    declared.includes(name) || (SECRET_NAME.test(name) && !HARMLESS_NAME.test(name));
+  // A plain word is matched with its ":" and "@", so that the password "postgres" does not hide the program's name.
+  const asMatched = (password = '') => (/^[a-z]{0,11}$/.test(password) ? `:${password}@` : password);
   const values = Object.entries(environment).flatMap(([name, value]) => [
-    ...(declared.includes(name) || (SECRET_NAME.test(name) && !HARMLESS_NAME.test(name))
-      ? [value.trim()]
-      : []),
-    // A plain word is matched with its ":" and "@", so that the password "postgres" does not hide the program's name.
-    ...[...value.matchAll(URL_PASSWORD)].map(([, password = '']) =>
-      /^[a-z]*$/.test(password) && password.length < 12 ? `:${password}@` : password,
-    ),
+    ...(isSecret(name) ? [value.trim()] : []),
+    ...[...value.matchAll(URL_PASSWORD)].map(([, password]) => asMatched(password)),
   ]);
-  const forms = values
-    .filter((value) => value.length >= SHORTEST_SECRET)
-    .flatMap((value) => [value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value)]);
+  const long = values.filter((value) => value.length >= SHORTEST_SECRET);
+  const forms = long.flatMap((value) => [
+    value,
+    JSON.stringify(value).slice(1, -1),
+    encodeURIComponent(value),
+  ]);
   return [...new Set(forms)].sort((a, b) => b.length - a.length);
 }
 

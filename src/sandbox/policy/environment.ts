@@ -1,22 +1,22 @@
 // Which of the owner's variables are kept for a loop, and which of those a command gets.
 
+import { wordList } from '../../lists.ts';
 import type { Grants, Settings } from '../../loop/schema/settings.ts';
 import { grantsOf } from '../../loop/state/permissions.ts';
 
+export type Environment = Record<string, string>;
+
 /** Variables that name a toolchain's folder. */
-export const TOOLCHAIN_VARIABLES =
-  `NVM_DIR VOLTA_HOME FNM_DIR PNPM_HOME BUN_INSTALL DENO_INSTALL PYENV_ROOT VIRTUAL_ENV
-  CONDA_PREFIX MAMBA_ROOT_PREFIX UV_PYTHON_INSTALL_DIR RUSTUP_HOME GOROOT JAVA_HOME SDKMAN_DIR MAVEN_HOME M2_HOME
-  GRADLE_HOME ANDROID_HOME ANDROID_SDK_ROOT DOTNET_ROOT RBENV_ROOT GEM_PATH ASDF_DIR ASDF_DATA_DIR MISE_DATA_DIR
-  VCPKG_ROOT CMAKE_PREFIX_PATH PKG_CONFIG_PATH LD_LIBRARY_PATH LIBRARY_PATH CPATH SDKROOT DEVELOPER_DIR
-  PLAYWRIGHT_BROWSERS_PATH PIP_FIND_LINKS`.split(/\s+/);
+export const TOOLCHAIN_VARIABLES = wordList(`NVM_DIR VOLTA_HOME FNM_DIR PNPM_HOME BUN_INSTALL DENO_INSTALL
+  PYENV_ROOT VIRTUAL_ENV CONDA_PREFIX MAMBA_ROOT_PREFIX UV_PYTHON_INSTALL_DIR RUSTUP_HOME GOROOT JAVA_HOME
+  SDKMAN_DIR MAVEN_HOME M2_HOME GRADLE_HOME ANDROID_HOME ANDROID_SDK_ROOT DOTNET_ROOT RBENV_ROOT GEM_PATH
+  ASDF_DIR ASDF_DATA_DIR MISE_DATA_DIR VCPKG_ROOT CMAKE_PREFIX_PATH PKG_CONFIG_PATH LD_LIBRARY_PATH
+  LIBRARY_PATH CPATH SDKROOT DEVELOPER_DIR PLAYWRIGHT_BROWSERS_PATH PIP_FIND_LINKS`);
 
 /** Variables that name a file or folder of CA certificates. */
-export const CERTIFICATE_VARIABLES =
-  `SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS REQUESTS_CA_BUNDLE CURL_CA_BUNDLE
-  GIT_SSL_CAINFO CARGO_HTTP_CAINFO PIP_CERT NPM_CONFIG_CAFILE npm_config_cafile CONDA_SSL_VERIFY`.split(
-    /\s+/,
-  );
+export const CERTIFICATE_VARIABLES = wordList(`SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS
+  REQUESTS_CA_BUNDLE CURL_CA_BUNDLE GIT_SSL_CAINFO CARGO_HTTP_CAINFO PIP_CERT NPM_CONFIG_CAFILE
+  npm_config_cafile CONDA_SSL_VERIFY`);
 
 /** Variables that name a package registry. */
 export const REGISTRY_VARIABLE =
@@ -28,29 +28,27 @@ export const PROXY_VARIABLE = /^(https?|all|no)_proxy$/i;
 export const CONTAINER_VARIABLE =
   /^(DOCKER_(HOST|CONTEXT|CONFIG)|CONTAINERS?_(HOST|\w*CONF)|XDG_RUNTIME_DIR)$/;
 
-const SETTINGS =
-  `PATH HOME USER LOGNAME LANG LANGUAGE LC_ALL LC_CTYPE TZ CC CXX CFLAGS CXXFLAGS LDFLAGS PYENV_VERSION
-  RBENV_VERSION RUSTUP_TOOLCHAIN GOFLAGS GOTOOLCHAIN GOPRIVATE GONOSUMDB GONOPROXY GOINSECURE CGO_ENABLED
-  PIP_TRUSTED_HOST PIP_DEFAULT_TIMEOUT UV_NATIVE_TLS UV_INSECURE_HOST`.split(/\s+/);
+const SETTINGS = wordList(`PATH HOME USER LOGNAME LANG LANGUAGE LC_ALL LC_CTYPE TZ CC CXX CFLAGS CXXFLAGS
+  LDFLAGS PYENV_VERSION RBENV_VERSION RUSTUP_TOOLCHAIN GOFLAGS GOTOOLCHAIN GOPRIVATE GONOSUMDB GONOPROXY
+  GOINSECURE CGO_ENABLED PIP_TRUSTED_HOST PIP_DEFAULT_TIMEOUT UV_NATIVE_TLS UV_INSECURE_HOST`);
 
 /** Where the owner keeps package caches and their settings. A sandbox has its own. */
-export const LOCATION_VARIABLES =
-  `CARGO_HOME GOPATH GOMODCACHE GOCACHE GOENV GEM_HOME GRADLE_USER_HOME XDG_CONFIG_HOME
-  XDG_CACHE_HOME XDG_DATA_HOME PIP_CONFIG_FILE NPM_CONFIG_USERCONFIG npm_config_userconfig`.split(/\s+/);
+export const LOCATION_VARIABLES = wordList(`CARGO_HOME GOPATH GOMODCACHE GOCACHE GOENV GEM_HOME
+  GRADLE_USER_HOME XDG_CONFIG_HOME XDG_CACHE_HOME XDG_DATA_HOME PIP_CONFIG_FILE NPM_CONFIG_USERCONFIG
+  npm_config_userconfig`);
 
-const PASSED_ON = new Set([
-  ...SETTINGS,
-  ...TOOLCHAIN_VARIABLES,
-  ...CERTIFICATE_VARIABLES,
-  ...LOCATION_VARIABLES,
-]);
+/** The default model endpoint and key, and where agent programs keep their logins. */
+const AGENT_VARIABLES = wordList(`OPENAI_API_KEY OPENAI_BASE_URL CLAUDE_CONFIG_DIR CODEX_HOME GEMINI_CLI_HOME
+  GOOGLE_CLOUD_PROJECT`);
+
+const PATH_VARIABLES = [...TOOLCHAIN_VARIABLES, ...CERTIFICATE_VARIABLES];
+const PASSED_ON = new Set([...SETTINGS, ...PATH_VARIABLES, ...LOCATION_VARIABLES]);
 const isPassedOn = (name: string) =>
   PASSED_ON.has(name) || REGISTRY_VARIABLE.test(name) || PROXY_VARIABLE.test(name);
 
 /** Names a program or file of the host's, so it means nothing in a container, which has its own PATH and toolchains. */
 export const isHostOnly = (name: string): boolean =>
-  /^(PATH|CC|CXX|PYENV_VERSION|RUSTUP_TOOLCHAIN)$/.test(name) ||
-  [...TOOLCHAIN_VARIABLES, ...CERTIFICATE_VARIABLES].includes(name);
+  /^(PATH|CC|CXX|PYENV_VERSION|RUSTUP_TOOLCHAIN)$/.test(name) || PATH_VARIABLES.includes(name);
 
 /** Keeps programs from waiting for a person. */
 const UNATTENDED = {
@@ -69,31 +67,17 @@ const UNATTENDED = {
   npm_config_update_notifier: 'false',
 };
 
-export function pick(
-  environment: Record<string, string | undefined>,
-  wanted: (name: string) => boolean,
-): Record<string, string> {
-  return Object.fromEntries(
-    Object.entries(environment).flatMap(([name, value]) =>
-      value !== undefined && wanted(name) ? [[name, value]] : [],
-    ),
-  );
+export function pick(environment: Partial<Environment>, wanted: (name: string) => boolean): Environment {
+  const picked: Environment = {};
+  for (const [name, value] of Object.entries(environment))
+    if (value !== undefined && wanted(name)) picked[name] = value;
+  return picked;
 }
 
 /** The variables that a loop keeps from the shell that started or resumed it. */
-export function ownerEnvironment(settings: Settings, grants: Grants): Record<string, string> {
+export function ownerEnvironment(settings: Settings, grants: Grants): Environment {
   const { agent } = settings;
-  const named = [
-    'OPENAI_API_KEY',
-    'OPENAI_BASE_URL',
-    agent.apiKeyEnv,
-    // Where agent programs keep their logins.
-    'CLAUDE_CONFIG_DIR',
-    'CODEX_HOME',
-    'GEMINI_CLI_HOME',
-    'GOOGLE_CLOUD_PROJECT',
-    ...grantsOf(settings, grants).variables,
-  ];
+  const named = [...AGENT_VARIABLES, agent.apiKeyEnv, ...grantsOf(settings, grants).variables];
   return {
     ...pick(process.env, (name) => isPassedOn(name) || CONTAINER_VARIABLE.test(name) || named.includes(name)),
     // The key is redacted whatever its variable is called.
@@ -102,6 +86,6 @@ export function ownerEnvironment(settings: Settings, grants: Grants): Record<str
 }
 
 /** The variables that any command gets, before grants. */
-export function commandEnvironment(owner: Record<string, string>): Record<string, string> {
+export function commandEnvironment(owner: Environment): Environment {
   return { PATH: '/usr/local/bin:/usr/bin:/bin', ...pick(owner, isPassedOn), ...UNATTENDED };
 }

@@ -1,10 +1,15 @@
 // What a sandbox sees of the machine's files. Whatever is not listed here is absent.
-import { existsSync, lstatSync, readdirSync } from 'node:fs';
+
+import { type Dirent, existsSync, lstatSync, readdirSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { dirname, join, resolve } from 'node:path';
+import { basename, delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
+import { unlessUnreadable } from '../../home/files.ts';
 import { homeFolder } from '../../home/paths.ts';
-import { isWithin, resolveLinks } from '../files/paths.ts';
-import { findToolchains, LOGIN_FILES } from './toolchains.ts';
+import { isProgram } from '../../home/tools.ts';
+import { wordList } from '../../lists.ts';
+import { isWithin, isWithinAny, readIfThere, realPathOf, resolveLinks } from '../files/paths.ts';
+import { type Environment, TOOLCHAIN_VARIABLES } from './environment.ts';
+import type { Policy } from './policy.ts';
 
 /**
  * `path` is real. A deeper mount overrides a shallower one, and of two at one path the later wins.
@@ -18,23 +23,17 @@ export type MountPlan = {
   links: Map<string, string>;
 };
 
-export type SandboxPaths = {
-  home: string;
-  checkout: string;
-  writable: string[];
-  readable: string[];
-  /** Granted paths, as the owner wrote them. */
-  granted: string[];
-};
-
 const SYSTEM =
   process.platform === 'darwin'
     ? '/usr /bin /sbin /opt /etc /System /Library /Applications /nix /var/db /var/select'
     : `/usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /opt /sys /nix/store /gnu/store /snap /var/lib/alternatives
        /var/lib/ca-certificates /var/lib/dpkg /var/lib/gems /var/lib/texmf /var/cache/fontconfig`;
 
+export const mountsOf = (access: Mount['access'], paths: string[]): Mount[] =>
+  paths.map((path) => ({ path, access }));
+
 /** A grant is read and write, unless it ends in ":ro". */
-function grantedMounts({ granted, home, checkout }: SandboxPaths): Mount[] {
+function grantedMounts({ granted, home, checkout }: Policy['paths']): Mount[] {
   return granted.map((text) => {
     const path = text.replace(/:ro$/, '').replace(/^~(?=\/|$)/, () => home);
     return { path: resolve(checkout, path), access: text.endsWith(':ro') ? 'read' : 'write' };
@@ -43,17 +42,14 @@ function grantedMounts({ granted, home, checkout }: SandboxPaths): Mount[] {
 
 /** Files that are not world-readable. Root owns them, so it could read them even with no capabilities. */
 function privateFilesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
-      if (entry.isSymbolicLink()) return [];
-      const path = join(folder, entry.name);
-      const mode = lstatSync(path, { throwIfNoEntry: false })?.mode ?? 0o777;
-      if ((mode & 0o004) === 0) return [path];
-      return entry.isDirectory() ? privateFilesIn(path) : [];
-    });
-  } catch {
-    return [];
-  }
+  const search = (entry: Dirent) => {
+    if (entry.isSymbolicLink()) return [];
+    const path = join(folder, entry.name);
+    const mode = lstatSync(path, { throwIfNoEntry: false })?.mode ?? 0o777;
+    if ((mode & 0o004) === 0) return [path];
+    return entry.isDirectory() ? privateFilesIn(path) : [];
+  };
+  return unlessUnreadable(() => readdirSync(folder, { withFileTypes: true }).flatMap(search)) ?? [];
 }
 
 /** Without capabilities, root cannot enter other users' private folders, which `sudo` may have left on its PATH. */
@@ -76,7 +72,7 @@ function resolveMounts(wanted: Mount[], untrusted: string[]): MountPlan {
   const mounts = wanted.flatMap((mount) => {
     if (!existsSync(mount.path)) return [];
     const resolved = resolveLinks(mount.path);
-    const planted = resolved.links.some(([link]) => untrusted.some((folder) => isWithin(folder, link)));
+    const planted = resolved.links.some(([link]) => isWithinAny(untrusted, link));
     if (planted && mount.access !== 'hidden') return [];
     if (mount.access !== 'hidden') for (const [link, target] of resolved.links) links.set(link, target);
     return { ...mount, path: resolved.path };
@@ -99,56 +95,103 @@ export function arrangeMounts(mounts: Mount[]): Mount[] {
   return arranged;
 }
 
-/** `machine` is null in a container, which brings its own system and toolchains. */
-export function planMounts(
-  paths: SandboxPaths,
-  machine: { environment: Record<string, string>; certificates: string[] } | null,
-): MountPlan {
-  const real = (path: string) => resolveLinks(path).path;
-  const all = (access: Mount['access'], list: string[]) => list.map((path) => ({ path, access }));
-  const state = real(homeFolder());
+/** The machine's system and toolchains are left out for a container, which brings its own. */
+export function planMounts({ paths, owner, setup }: Policy, inContainer: boolean): MountPlan {
+  const state = realPathOf(homeFolder());
+  const checkout = realPathOf(paths.checkout);
   // Checking out the loop's branch brings an agent's symlinks into the checkout. One could redirect a grant anywhere.
   const leavesCheckout = (path: string) =>
-    !isWithin(real(paths.checkout), real(path)) &&
-    resolveLinks(path).links.some(([link]) => isWithin(real(paths.checkout), link));
-  const granted = grantedMounts(paths).filter(
-    ({ path }) => !isWithin(state, real(path)) && !leavesCheckout(path),
-  );
-  const grantedPaths = granted.map(({ path }) => real(path));
-  const untrusted = [
-    ...paths.writable,
-    ...granted.filter(({ access }) => access === 'write').map(({ path }) => path),
-  ].map(real);
-  const guarded = [paths.home, paths.checkout].map(real);
-  const neverWhole = [
-    ...guarded,
-    state,
-    ...[tmpdir(), '/tmp', '/run', join(paths.home, '.local/share')].map(real),
-  ];
+    !isWithin(checkout, realPathOf(path)) &&
+    resolveLinks(path).links.some(([link]) => isWithin(checkout, link));
+  const mayBeGranted = ({ path }: Mount) => !isWithin(state, realPathOf(path)) && !leavesCheckout(path);
+  const granted = grantedMounts(paths).filter(mayBeGranted);
+  const covered = [state, ...granted.map(({ path }) => realPathOf(path))];
+  const grantedWritable = granted.filter(({ access }) => access === 'write').map(({ path }) => path);
+  const untrusted = [...paths.writable, ...grantedWritable].map(realPathOf);
+  const guarded = [realPathOf(paths.home), checkout];
+  const shared = [tmpdir(), '/tmp', '/run', join(paths.home, '.local/share')].map(realPathOf);
+  const neverWhole = [...guarded, state, ...shared];
 
-  const found = machine
-    ? [...findToolchains(machine.environment, paths.home, untrusted), ...machine.certificates]
-    : [];
+  const found = inContainer ? [] : [...findToolchains(owner, paths.home, untrusted), ...setup.certificates];
   const toolchains = [...new Set(found)].filter(existsSync).filter((path) => {
-    const realPath = real(path);
-    const covered = [state, ...grantedPaths].some((folder) => isWithin(folder, realPath));
-    return !covered && isReachable(realPath) && !neverWhole.some((folder) => isWithin(realPath, folder));
+    const real = realPathOf(path);
+    return !isWithinAny(covered, real) && isReachable(real) && !neverWhole.some((one) => isWithin(real, one));
   });
   machineSecrets ??= privateFilesIn('/etc');
-  const logins = [
-    ...toolchains.flatMap((folder) => LOGIN_FILES.map((name) => join(folder, name))),
-    ...(machine ? machineSecrets : []),
-  ];
+  const logins = toolchains.flatMap((folder) => LOGIN_FILES.map((name) => join(folder, name)));
 
-  return resolveMounts(
-    [
-      ...all('read', [...(machine ? SYSTEM.split(/\s+/) : []), ...toolchains]),
-      ...all('hidden', [...guarded, ...logins, ...ownSecrets]),
-      ...granted,
-      ...all('hidden', [state]),
-      ...all('read', paths.readable),
-      ...all('write', paths.writable),
-    ],
-    untrusted,
-  );
+  const wanted = [
+    ...mountsOf('read', [...(inContainer ? [] : wordList(SYSTEM)), ...toolchains]),
+    ...mountsOf('hidden', [...guarded, ...logins, ...(inContainer ? [] : machineSecrets), ...ownSecrets]),
+    ...granted,
+    ...mountsOf('hidden', [state]),
+    ...mountsOf('read', paths.readable),
+    ...mountsOf('write', paths.writable),
+  ];
+  return resolveMounts(wanted, untrusted);
+}
+
+/** Version managers, whose shims lead to programs that are not on PATH. */
+const IN_HOME = wordList(`.nvm .config/nvm .volta .fnm .nodenv .bun/bin .bun/install/global .pyenv .rustup
+  .sdkman .jenv .goenv sdk .rbenv .rvm .asdf .ghcup .opam .local/lib .local/pipx/venvs .local/pipx/shared
+  .local/share/pipx .local/share/fnm .local/share/mise .local/share/uv/python .local/share/uv/tools
+  .cache/ms-playwright .cache/puppeteer`);
+
+/** What marks a folder as one installation: a Python or conda environment, a JDK, Go, Node, Homebrew, Flutter. */
+const INSTALLATION_MARKS = wordList(`pyvenv.cfg conda-meta lib/modules pkg/tool include/node Cellar
+  bin/internal`);
+const BESIDE_BIN = ['lib', 'lib64', 'libexec', 'include', 'share'];
+
+/** Logins that people keep inside a toolchain's folder. */
+const LOGIN_FILES = wordList(`credentials credentials.toml .npmrc etc/npmrc pip.conf .condarc .netrc
+  .pypirc .env .git-credentials`);
+
+/** Windows drives under WSL: slow to list, and their programs would run outside the sandbox. */
+const WINDOWS_DRIVE = /^\/mnt\/[a-z]\//;
+
+function installationOf(folder: string, home: string): string[] {
+  const modules = /^.*?\/node_modules(?=\/|$)/.exec(folder)?.[0];
+  if (modules) return [modules];
+  const parent = dirname(folder);
+  if (!/^(s?bin|condabin)$/.test(basename(folder))) return [folder];
+  // In these, `share` holds the data of every application, logins included.
+  if (parent === home || basename(parent) === '.local') return [folder, join(parent, 'lib')];
+  const isInstallation = INSTALLATION_MARKS.some((mark) => existsSync(join(parent, mark)));
+  if (!isInstallation) return [folder, ...BESIDE_BIN.map((name) => join(parent, name))];
+  const python = /^home *= *(\/.*)$/m.exec(readIfThere(join(parent, 'pyvenv.cfg')))?.[1];
+  if (!python) return [folder, parent];
+  return [folder, parent, python, join(dirname(python), 'lib'), join(dirname(python), 'include')];
+}
+
+/** The symlinks in `folder` that lead to programs. */
+function linkedPrograms(folder: string): string[] {
+  const entries = unlessUnreadable(() => readdirSync(folder, { withFileTypes: true })) ?? [];
+  const links = entries.filter((entry) => entry.isSymbolicLink());
+  return links.map(({ name }) => join(folder, name)).filter(isProgram);
+}
+
+/**
+ * The folders that the owner's programs need, and no more: a `bin` on PATH does not open its whole parent. They need
+ * not exist. Nothing in `untrusted` is followed: a symlink that one command left must not expose more to the next.
+ */
+function findToolchains(environment: Environment, home: string, untrusted: string[]): string[] {
+  const listed = (name: string) =>
+    (environment[name] ?? '')
+      .split(delimiter)
+      .filter((path) => isAbsolute(path) && !WINDOWS_DRIVE.test(path))
+      .map((path) => resolve(path));
+  const trusted = (path: string) => !isWithinAny(untrusted, realPathOf(path));
+
+  const folders = [...new Set(listed('PATH'))].filter(trusted);
+  const linked = folders.filter((folder) => !/^(\/usr)?\/s?bin$/.test(folder)).flatMap(linkedPrograms);
+  const programs = [process.execPath, ...linked];
+  const theirFolders = programs.map((program) => dirname(realPathOf(program)));
+  const installed = theirFolders.filter((one) => /\/bin$|\/node_modules\//.test(one) && trusted(one));
+  const installations = [...new Set([...folders, ...folders.map(realPathOf), ...installed])];
+  return [
+    ...IN_HOME.map((name) => join(home, name)),
+    ...TOOLCHAIN_VARIABLES.flatMap(listed),
+    ...installations.flatMap((folder) => installationOf(folder, home)),
+    ...programs,
+  ];
 }

@@ -1,14 +1,14 @@
-// Works out one sandbox's rules from the defaults, the owner's set-up and the grants.
-import { mkdirSync } from 'node:fs';
+// Works out one sandbox's rules from the defaults, the owner's set-up and the grants, and fills its private home.
+import { existsSync, mkdirSync, readdirSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { isAbsolute, join, resolve } from 'node:path';
+import { dirname, isAbsolute, join, resolve } from 'node:path';
+import { hashOf } from '../../home/hash.ts';
+import { wordList } from '../../lists.ts';
 import type { Grants, Settings } from '../../loop/schema/settings.ts';
-import { resolveLinks } from '../files/paths.ts';
-import { isLoopbackName, type Network, parseDestination } from '../network/destinations.ts';
+import { realPathOf } from '../files/paths.ts';
+import { isLoopbackName, parseDestination } from '../network/destinations.ts';
 import { commandEnvironment, LOCATION_VARIABLES, PROXY_VARIABLE, pick } from './environment.ts';
-import type { SandboxPaths } from './mounts.ts';
-import { pythonUserBase } from './private-home.ts';
-import { type PackageSetup, readPackageSetup, withoutUrlLogins } from './registries.ts';
+import { readPackageSetup, withoutUrlLogins } from './registries.ts';
 
 export type ShellOptions = {
   workspace: string;
@@ -27,16 +27,9 @@ export type ShellOptions = {
   context?: string[];
 };
 
-export type Policy = {
-  network: Network;
-  paths: SandboxPaths;
-  setup: PackageSetup;
-  /** The part of the loop's cache that its workspaces share. */
-  packages: string;
-  env: Record<string, string>;
-};
+export type Policy = ReturnType<typeof policyFor>;
 
-export function policyFor(options: ShellOptions, grants: Grants[], temp: string): Policy {
+export function policyFor(options: ShellOptions, grants: Grants[], temp: string) {
   const { environment, workspace, checkout } = options;
   const named = environment.HOME ?? homedir();
   const home = isAbsolute(named) && resolve(named) !== '/' ? resolve(named) : '/home/handoff';
@@ -47,38 +40,126 @@ export function policyFor(options: ShellOptions, grants: Grants[], temp: string)
   const localPorts = hosts.flatMap(({ host, port }) => (isLoopbackName(host) && port ? [port] : []));
   const ports = [...new Set([...grants.flatMap(({ ports = [] }) => ports), ...localPorts])];
 
-  const cache = resolveLinks(resolve(options.cache)).path;
+  const cache = realPathOf(resolve(options.cache));
   const packages = join(cache, 'packages');
   mkdirSync(packages, { recursive: true });
   const python = pythonUserBase(cache, workspace, home);
 
-  const inherited = pick(
-    commandEnvironment(environment),
-    (name) => !LOCATION_VARIABLES.includes(name) && !PROXY_VARIABLE.test(name),
-  );
+  const isInherited = (name: string) => !LOCATION_VARIABLES.includes(name) && !PROXY_VARIABLE.test(name);
+  const inherited = pick(commandEnvironment(environment), isInherited);
+  const scrubbed = Object.entries(inherited).map(([name, value]) => [name, withoutUrlLogins(value)]);
   const goFlags =
     environment.GOFLAGS ?? /^GOFLAGS=(.*)$/m.exec(setup.homeFiles['.config/go/env'] ?? '')?.[1] ?? '';
+  const env: Record<string, string> = {
+    ...Object.fromEntries(scrubbed),
+    PYTHONUSERBASE: python,
+    PATH: `${join(python, 'bin')}:${inherited.PATH}:${join(packages, 'go/bin')}`,
+    // Go's read-only cache could not be removed with the loop.
+    GOFLAGS: `${goFlags} -modcacherw`.trim(),
+    // Node's fetch ignores the proxy unless told, and some versions warn when told.
+    ...(grantedHosts.length > 0 && { NODE_USE_ENV_PROXY: '1' }),
+  };
   return {
+    /** The owner's variables. Commands get `env`. */
+    owner: environment,
     network: { hosts, ports, upstream: setup.upstream },
     paths: {
       home,
       checkout,
       writable: [workspace, temp, packages, python],
       readable: [...(options.readable ?? []), ...(options.context ?? [])],
+      /** As the owner wrote them. */
       granted: grants.flatMap(({ paths = [] }) => paths),
     },
     setup,
+    /** The part of the loop's cache that its workspaces share. */
     packages,
-    env: {
-      ...Object.fromEntries(
-        Object.entries(inherited).map(([name, value]) => [name, withoutUrlLogins(value)]),
-      ),
-      PYTHONUSERBASE: python,
-      PATH: `${join(python, 'bin')}:${inherited.PATH}:${join(packages, 'go/bin')}`,
-      // Go's read-only cache could not be removed with the loop.
-      GOFLAGS: `${goFlags} -modcacherw`.trim(),
-      // Node's fetch ignores the proxy unless told, and some versions warn when told.
-      ...(grantedHosts.length > 0 && { NODE_USE_ENV_PROXY: '1' }),
-    },
+    env,
   };
+}
+
+/** These caches are symlinked, because the variable that would move each also moves its settings. */
+const LINKED_CACHES = wordList(`.cargo/registry .cargo/git .m2/repository .gradle/caches .gradle/wrapper`);
+const NOT_PROXIED = ['localhost', '127.0.0.1', '::1', '0.0.0.0'];
+
+export function writeFiles(folder: string, files: Record<string, string>): void {
+  for (const [name, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
+    writeFileSync(join(folder, name), text);
+  }
+}
+
+/**
+ * Fills the sandbox's home folder, which commands see as `seenAs`, and returns the variables that point programs to
+ * it, the caches and the proxy. It is new each time, so that nothing which an agent leaves there (an .npmrc, a
+ * .gitconfig) can affect a gate. Only the caches link to folders outside it.
+ */
+export function populateHome(policy: Policy, folder: string, seenAs: string, proxyPort: number) {
+  const { packages, setup } = policy;
+  const proxy = `http://127.0.0.1:${proxyPort}`;
+  const javaProxy = (scheme: string) =>
+    `systemProp.${scheme}.proxyHost=127.0.0.1\nsystemProp.${scheme}.proxyPort=${proxyPort}\n`;
+  const mavenProxy = `<proxy><host>127.0.0.1</host><port>${proxyPort}</port><nonProxyHosts>localhost|127.0.0.1</nonProxyHosts></proxy>`;
+  writeFiles(folder, {
+    ...setup.homeFiles,
+    '.gitconfig': '[user]\nname = Handoff\nemail = handoff@localhost\n[safe]\ndirectory = *\n',
+    // pyenv fails each `pip install` if it cannot rewrite its shims, which are read-only here.
+    '.pyenv.d/exec/keep-shims.bash': 'pyenv-rehash() { :; }; export -f pyenv-rehash\n',
+    '.config/pnpm/rc': `store-dir=${join(packages, 'pnpm')}\n`,
+    '.m2/settings.xml': `<settings>${setup.mavenMirrors}<proxies>${mavenProxy}</proxies></settings>\n`,
+    '.gradle/gradle.properties': javaProxy('http') + javaProxy('https'),
+  });
+  mkdirSync(join(folder, '.cargo'), { recursive: true });
+  for (const name of LINKED_CACHES) {
+    const cache = join(packages, name.slice(1).replace('/', '-'));
+    try {
+      mkdirSync(cache);
+    } catch {
+      // It exists already. Commands can write here and may have put a symlink there, so it is not followed.
+    }
+    symlinkSync(cache, join(folder, name));
+  }
+
+  const proxies = ['http_proxy', 'https_proxy', 'all_proxy'].flatMap((name) => [name, name.toUpperCase()]);
+  return {
+    ...Object.fromEntries([...proxies, 'YARN_HTTP_PROXY', 'YARN_HTTPS_PROXY'].map((name) => [name, proxy])),
+    no_proxy: NOT_PROXIED.join(),
+    NO_PROXY: NOT_PROXIED.join(),
+    HOME: seenAs,
+    XDG_CONFIG_HOME: join(seenAs, '.config'),
+    XDG_CACHE_HOME: packages,
+    CARGO_HOME: join(seenAs, '.cargo'),
+    GRADLE_USER_HOME: join(seenAs, '.gradle'),
+    MAVEN_OPTS: `-Duser.home=${seenAs}`,
+    npm_config_cache: join(packages, 'npm'),
+    YARN_GLOBAL_FOLDER: join(packages, 'yarn-global'),
+    GOENV: join(seenAs, '.config/go/env'),
+    GOPATH: join(packages, 'go'),
+    GOCACHE: join(packages, 'go-build'),
+    PYENV_HOOK_PATH: join(seenAs, '.pyenv.d'),
+    // A virtual environment must last as long as the workspace that was set up.
+    POETRY_VIRTUALENVS_IN_PROJECT: 'true',
+    PIPENV_VENV_IN_PROJECT: '1',
+    // The cache is another mount, so hard links cannot reach it.
+    UV_LINK_MODE: 'copy',
+    // Root cannot chown in the sandbox.
+    TAR_OPTIONS: '--no-same-owner',
+  };
+}
+
+/**
+ * Where `pip install` writes outside a virtual environment, since the interpreter's own folder is read-only.
+ * It belongs to one workspace, and a workspace made anew at the same path gets a new one.
+ */
+function pythonUserBase(cache: string, workspace: string, home: string): string {
+  const { ino, birthtimeMs } = statSync(workspace);
+  const base = join(cache, 'python', hashOf(`${workspace} ${ino} ${birthtimeMs}`, 16));
+  const owners = join(home, '.local/lib');
+  if (mkdirSync(base, { recursive: true }) && existsSync(owners)) {
+    for (const python of readdirSync(owners).filter((name) => name.startsWith('python'))) {
+      const path = `${python}/site-packages`;
+      writeFiles(base, { [`lib/${path}/owner.pth`]: `${join(owners, path)}\n` });
+    }
+  }
+  return base;
 }

@@ -1,28 +1,23 @@
 // How the owner's package managers are set up: their registries, certificates and proxy, without their logins.
+
 import { existsSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
+import { wordList } from '../../lists.ts';
 import { readIfThere } from '../files/paths.ts';
 import { bareHost, type Destination, isLoopbackName, type Network, portOf } from '../network/destinations.ts';
-import { CERTIFICATE_VARIABLES, pick, REGISTRY_VARIABLE } from './environment.ts';
+import { CERTIFICATE_VARIABLES, type Environment, pick, REGISTRY_VARIABLE } from './environment.ts';
 
-const PUBLIC_REGISTRIES =
-  `registry.npmjs.org registry.yarnpkg.com repo.yarnpkg.com nodejs.org jsr.io npm.jsr.io
-  pypi.org files.pythonhosted.org conda.anaconda.org repo.anaconda.com proxy.golang.org sum.golang.org
-  crates.io index.crates.io static.crates.io repo.maven.apache.org repo1.maven.org plugins.gradle.org
-  plugins-artifacts.gradle.org rubygems.org index.rubygems.org api.nuget.org repo.hex.pm pub.dev`.split(
-    /\s+/,
-  );
+const PUBLIC_REGISTRIES = wordList(`registry.npmjs.org registry.yarnpkg.com repo.yarnpkg.com nodejs.org jsr.io
+  npm.jsr.io pypi.org files.pythonhosted.org conda.anaconda.org repo.anaconda.com proxy.golang.org
+  sum.golang.org crates.io index.crates.io static.crates.io repo.maven.apache.org repo1.maven.org
+  plugins.gradle.org plugins-artifacts.gradle.org rubygems.org index.rubygems.org api.nuget.org repo.hex.pm
+  pub.dev`);
 
 /** Go's proxy redirects large modules here. Anyone can own a bucket, so only Go projects get it. */
 const GO_DOWNLOADS = 'storage.googleapis.com';
 
-const MACHINE_FILES = [
-  '/etc/pip.conf',
-  '/etc/npmrc',
-  '/usr/etc/npmrc',
-  '/usr/local/etc/npmrc',
-  '/etc/uv/uv.toml',
-];
+const MACHINE_FILES = wordList(`/etc/pip.conf /etc/npmrc /usr/etc/npmrc /usr/local/etc/npmrc
+  /etc/uv/uv.toml`);
 const PROJECT_FILES = ['.npmrc', '.yarnrc', '.yarnrc.yml', 'bunfig.toml', 'uv.toml', '.cargo/config.toml'];
 const PYTHON_PROJECT_FILES = ['pyproject.toml', 'requirements.txt', 'Pipfile'];
 
@@ -35,79 +30,57 @@ const CERTIFICATE_LINE =
   /^\s*(?:cafile|cert|cainfo|ssl_verify|(?:https)?caFilePath)\s*[=:\s]\s*["']?(\/[^\n"']+)/gim;
 const URLS = /https?:\/\/[^\s"'<>,|]+/g;
 
-export type PackageSetup = {
-  registries: Destination[];
-  upstream: Network['upstream'];
-  certificates: string[];
-  /** Settings files with no logins in them, by their path in a home folder. */
-  homeFiles: Record<string, string>;
-  /** The same for the machine's settings files that had logins, by their absolute path. */
-  machineFiles: Record<string, string>;
-};
-
 export const withoutUrlLogins = (text: string): string => text.replace(/:\/\/[^\s/]*@/g, '://');
 
 /** Drops comments, logins, proxies and cache locations, with the lines that continue them. */
 function scrub(text: string): string {
   let droppedIndent = Infinity;
-  const kept = withoutUrlLogins(text)
-    .split('\n')
-    .filter((line) => {
-      const indent = line.search(/\S/);
-      if (/^\s*[#;]/.test(line) || indent > droppedIndent) return false;
-      const drop = [LOGIN_LINE, PROXY_LINE, LOCATION_LINE].some((pattern) => pattern.test(line));
-      droppedIndent = drop ? indent : Infinity;
-      return !drop;
-    });
+  const lines = withoutUrlLogins(text).split('\n');
+  const kept = lines.filter((line) => {
+    const indent = line.search(/\S/);
+    if (/^\s*[#;]/.test(line) || indent > droppedIndent) return false;
+    const drop = [LOGIN_LINE, PROXY_LINE, LOCATION_LINE].some((pattern) => pattern.test(line));
+    droppedIndent = drop ? indent : Infinity;
+    return !drop;
+  });
   return kept.join('\n');
 }
 
+const scrubAll = (files: (readonly [name: string, text: string])[]) =>
+  Object.fromEntries(files.map(([name, text]) => [name, scrub(text)]));
+
+const mayHoldLogins = (text: string) =>
+  LOGIN_LINE.test(text) || PROXY_LINE.test(text) || withoutUrlLogins(text) !== text;
+
 function destinationsIn(text: string): Destination[] {
   const urls = (text.match(URLS) ?? []).filter((url) => URL.canParse(url)).map((url) => new URL(url));
-  return urls
-    .map((url) => ({ host: bareHost(url.hostname), port: portOf(url) }))
-    .filter(({ host }) => !host.includes('*'));
+  const destinations = urls.map((url) => ({ host: bareHost(url.hostname), port: portOf(url) }));
+  return destinations.filter(({ host }) => !host.includes('*'));
 }
 
-function upstreamOf(
-  environment: Record<string, string>,
-  configured: string | undefined,
-): Network['upstream'] {
+function upstreamOf(environment: Environment, configured: string | undefined): Network['upstream'] {
   const variable = (name: string) => environment[name] || environment[name.toUpperCase()];
   const proxyFor = (scheme: string) => {
     const text = variable(`${scheme}_proxy`) || variable('all_proxy') || configured || '';
     const url = text.includes('://') ? text : `http://${text}`;
     return /^https?:\/\/(?!(null|false)$)/.test(url) && URL.canParse(url) ? new URL(url) : null;
   };
-  const except = (variable('no_proxy') ?? '')
-    .toLowerCase()
-    .split(/[\s,]+/)
-    .filter(Boolean);
-  return {
-    http: proxyFor('http'),
-    https: proxyFor('https'),
-    except: except.map((name) => name.replace(/^\*?\.|:\d+$/g, '')),
-  };
+  const exempt = variable('no_proxy')?.match(/[^\s,]+/g) ?? [];
+  const except = exempt.map((name) => name.toLowerCase().replace(/^\*?\.|:\d+$/g, ''));
+  return { http: proxyFor('http'), https: proxyFor('https'), except };
 }
 
-function readHomeFiles(environment: Record<string, string>, home: string): Record<string, string> {
+function readHomeFiles(environment: Environment, home: string): Record<string, string> {
   const config = environment.XDG_CONFIG_HOME || join(home, '.config');
   const native = process.platform === 'darwin' ? join(home, 'Library/Application Support') : config;
   const cargo = environment.CARGO_HOME || join(home, '.cargo');
+  const npmrc = environment.npm_config_userconfig || environment.NPM_CONFIG_USERCONFIG;
+  const pipConfigs = [native, config].map((folder) => join(folder, 'pip/pip.conf'));
+  const fixed = ['.yarnrc', '.yarnrc.yml', '.bunfig.toml', '.condarc', '.pip/pip.conf'];
   const sources = {
-    '.npmrc': [
-      environment.npm_config_userconfig || environment.NPM_CONFIG_USERCONFIG || join(home, '.npmrc'),
-    ],
-    '.yarnrc': [join(home, '.yarnrc')],
-    '.yarnrc.yml': [join(home, '.yarnrc.yml')],
-    '.bunfig.toml': [join(home, '.bunfig.toml')],
-    '.condarc': [join(home, '.condarc')],
-    '.pip/pip.conf': [join(home, '.pip/pip.conf')],
-    '.config/pip/pip.conf': [
-      environment.PIP_CONFIG_FILE ?? '',
-      join(native, 'pip/pip.conf'),
-      join(config, 'pip/pip.conf'),
-    ],
+    '.npmrc': [npmrc || join(home, '.npmrc')],
+    ...Object.fromEntries(fixed.map((name) => [name, [join(home, name)]])),
+    '.config/pip/pip.conf': [environment.PIP_CONFIG_FILE ?? '', ...pipConfigs],
     '.config/uv/uv.toml': [join(config, 'uv/uv.toml')],
     '.config/go/env': [environment.GOENV || join(native, 'go/env')],
     '.cargo/config.toml': [join(cargo, 'config.toml'), join(cargo, 'config')],
@@ -119,11 +92,7 @@ function readHomeFiles(environment: Record<string, string>, home: string): Recor
   return Object.fromEntries(texts.filter(([, text]) => text));
 }
 
-export function readPackageSetup(
-  environment: Record<string, string>,
-  home: string,
-  checkout: string,
-): PackageSetup {
+export function readPackageSetup(environment: Environment, home: string, checkout: string) {
   const inHome = Object.entries(readHomeFiles(environment, home));
   const onMachine = MACHINE_FILES.map((path) => [path, readIfThere(path)] as const);
   const texts = [...inHome, ...onMachine].map(([, text]) => text);
@@ -132,34 +101,24 @@ export function readPackageSetup(
   const variables = Object.values(pick(environment, (name) => REGISTRY_VARIABLE.test(name)));
 
   const inCheckout = (name: string) => scrub(readIfThere(join(checkout, name)));
-  const pythonIndexes = PYTHON_PROJECT_FILES.flatMap(
-    (name) => inCheckout(name).match(/^.*(index-url|\/simple\b).*$/gm) ?? [],
-  );
+  const indexesIn = (name: string) => inCheckout(name).match(/^.*(index-url|\/simple\b).*$/gm) ?? [];
+  const project = [...PROJECT_FILES.map(inCheckout), ...PYTHON_PROJECT_FILES.flatMap(indexesIn)];
+  const inVariables = CERTIFICATE_VARIABLES.map((name) => environment[name] ?? '');
+  const inFiles = [...texts.join('\n').matchAll(CERTIFICATE_LINE)].map(([, path = '']) => path.trim());
   const publicHosts = [...PUBLIC_REGISTRIES, ...(existsSync(join(checkout, 'go.mod')) ? [GO_DOWNLOADS] : [])];
   return {
     registries: [
       ...publicHosts.map((host) => ({ host, port: 443 })),
       ...destinationsIn([...texts.map(scrub), ...variables, mirrors].join('\n')),
       // A repository's files may have been written by anyone, so they open no local port.
-      ...destinationsIn([...PROJECT_FILES.map(inCheckout), ...pythonIndexes].join('\n')).filter(
-        ({ host }) => !isLoopbackName(host),
-      ),
+      ...destinationsIn(project.join('\n')).filter(({ host }) => !isLoopbackName(host)),
     ],
     upstream: upstreamOf(environment, PROXY_LINE.exec(texts.join('\n'))?.[1]),
-    certificates: [
-      ...CERTIFICATE_VARIABLES.map((name) => environment[name] ?? ''),
-      ...[...texts.join('\n').matchAll(CERTIFICATE_LINE)].map(([, path = '']) => path.trim()),
-    ].filter(isAbsolute),
-    homeFiles: {
-      ...Object.fromEntries(inHome.map(([name, text]) => [name, scrub(text)])),
-      '.m2/settings.xml': mirrors,
-    },
-    machineFiles: Object.fromEntries(
-      onMachine
-        .filter(
-          ([, text]) => LOGIN_LINE.test(text) || PROXY_LINE.test(text) || withoutUrlLogins(text) !== text,
-        )
-        .map(([path, text]) => [path, scrub(text)]),
-    ),
+    certificates: [...inVariables, ...inFiles].filter(isAbsolute),
+    /** Settings files with no logins in them, by their path in a home folder. */
+    homeFiles: scrubAll(inHome),
+    mavenMirrors: mirrors,
+    /** The same for the machine's settings files that had logins, by their absolute path. */
+    machineFiles: scrubAll(onMachine.filter(([, text]) => mayHoldLogins(text))),
   };
 }

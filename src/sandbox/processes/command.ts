@@ -1,6 +1,5 @@
 // Starts processes through an executor: commands with a timeout and capped output, and long-running programs.
 import { randomInt, randomUUID } from 'node:crypto';
-import type { Duplex } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { captureOutput } from '../output/capture.ts';
@@ -70,9 +69,7 @@ ${input ? 'relay |' : 'exec </dev/null;'} {
 function readClosing(text: string): { exitCode: number; cpuMs: number } | null {
   if (!text.includes('\n.\n') && text.length < 1 << 20) return null;
   const times = [...text.matchAll(/(\d+)m ?(\d+[.,]\d+)s/g)].slice(2, 4);
-  const seconds = times.map(
-    ([, minutes, rest = '']) => Number(minutes) * 60 + Number(rest.replace(',', '.')),
-  );
+  const seconds = times.map(([, min, sec = '']) => Number(min) * 60 + Number(sec.replace(',', '.')));
   return { exitCode: Number.parseInt(text, 10), cpuMs: seconds.reduce((sum, part) => sum + part * 1000, 0) };
 }
 
@@ -127,10 +124,9 @@ export async function runCommand(launch: Launch, options: RunOptions): Promise<P
         fail(error);
       }
     });
-    timers.push(
-      setTimeout(() => resolve({ end: 'timeout', exitCode: null }), Math.min(options.timeoutMs, 2 ** 31 - 1)),
-      setInterval(sample, Math.min(2000, (idleMs ?? Infinity) / 4)),
-    );
+    const timeOut = () => resolve({ end: 'timeout', exitCode: null });
+    timers.push(setTimeout(timeOut, Math.min(options.timeoutMs, 2 ** 31 - 1)));
+    timers.push(setInterval(sample, Math.min(2000, (idleMs ?? Infinity) / 4)));
     abort = () => fail(signal?.reason);
     signal?.addEventListener('abort', abort);
   });
@@ -153,31 +149,25 @@ export const quoted = (word: string): string => `'${word.replaceAll("'", `'\\''`
 const GRACE_MS = 1500;
 
 /** A long-running program that the engine talks to over its standard input and output. */
-export type Program = AsyncDisposable & {
-  /** A protocol runs over this, so it is neither redacted nor capped. Whoever shows any of it must do both. */
-  stdio: Duplex;
-  /** Its exit code, or null if it was killed. */
-  exited: Promise<number | null>;
-  /** CPU time of the program and its descendants. */
-  cpuMs(): Promise<number>;
-};
+export type Program = ReturnType<typeof startProgram>;
 
 /** Disposing of it closes its input, then sends TERM, and then kills it with all that it started. */
-export function startProgram(launch: Launch, onStderr: (text: string) => void): Program {
+export function startProgram(launch: Launch, onStderr: (text: string) => void) {
   const { executor, mark, cwd, env } = launch;
   const argv = ['/bin/sh', '-c', markingScript(mark), 'sh', launch.command, ...launch.prefix];
   const stdio = executor.open({ is: 'start', mark, argv, cwd, env });
   const stderr = redactChunks(launch.secrets, onStderr);
   const errors = executor.open({ is: 'stderr', mark }).end().setEncoding('utf8');
   errors.on('data', stderr.add).on('close', stderr.finish);
-  const exited = text(executor.open({ is: 'exit', mark }).end()).then(
-    (code) => (/^\d+$/.test(code) ? Number(code) : null),
-    () => null,
-  );
+  const exitText = text(executor.open({ is: 'exit', mark }).end()).catch(() => '');
+  const exited = exitText.then((code) => (/^\d+$/.test(code) ? Number(code) : null));
   const exitsSoon = () => Promise.race([exited.then(() => true), sleep(GRACE_MS, false)]);
   return {
+    /** A protocol runs over this, so it is neither redacted nor capped. Whoever shows any of it must do both. */
     stdio,
+    /** Its exit code, or null if it was killed. */
     exited,
+    /** CPU time of the program and its descendants. */
     cpuMs: async () => (await executor.ask({ is: 'cpu', mark })) ?? 0,
     async [Symbol.asyncDispose]() {
       stdio.end();

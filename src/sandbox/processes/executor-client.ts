@@ -11,22 +11,12 @@ export const EXECUTOR_FOLDER = dirname(fileURLToPath(new URL('../executor/main.m
 const ANSWER_WITHIN_MS = 30_000;
 const IDLE_MS = 10_000;
 
-export type Executor = {
-  open(request: Request): Duplex;
-  /** Null if the executor has exited, or was killed for not answering in time. */
-  ask(request: Request, withinMs?: number): Promise<number | null>;
-  alive(): boolean;
-  /** The end of its standard error. */
-  stderr(): string;
-  /** Resolves when its process is gone: true if it exited cleanly. */
-  close(): Promise<boolean>;
-};
+type Accept = (request: unknown, stream: Duplex) => void;
 
-export function startExecutor(
-  [program = '', ...args]: string[],
-  env: NodeJS.ProcessEnv,
-  accept: (request: unknown, stream: Duplex) => void,
-): Executor {
+export type Executor = ReturnType<typeof startExecutor>;
+
+export function startExecutor(argv: string[], env: NodeJS.ProcessEnv, accept: Accept) {
+  const [program = '', ...args] = argv;
   // Detached: it has no terminal, and outlives a signal to the worker's group long enough to clean up.
   const child = spawn(program, args, { env, cwd: '/', detached: true });
   const open = openChannel(child.stdout, child.stdin, accept);
@@ -47,16 +37,19 @@ export function startExecutor(
   }
 
   return {
-    open,
+    open: (request: Request) => open(request),
     alive: () => !child.stdout.destroyed,
+    /** The end of its standard error. */
     stderr: () => errors.trim(),
-    ask(request, withinMs = ANSWER_WITHIN_MS) {
+    /** Null if the executor has exited, or was killed for not answering in time. */
+    ask(request: Request, withinMs = ANSWER_WITHIN_MS) {
       const stream = open(request).end();
       const answer = new Promise<number | null>((resolve) => {
         stream.on('data', (digits) => resolve(Number(String(digits)) || 0)).on('close', () => resolve(null));
       });
       return orKill(answer, withinMs);
     },
+    /** Resolves when its process is gone: true if it exited cleanly. */
     close() {
       child.stdin.end();
       return orKill(gone, 5000);
@@ -68,11 +61,8 @@ let shared: Executor | undefined;
 
 /** The one executor outside any sandbox. */
 export function hostExecutor(): Executor {
-  if (!shared?.alive()) {
-    shared = startExecutor([process.execPath, `${EXECUTOR_FOLDER}/main.mjs`], {}, (_, stream) =>
-      stream.destroy(),
-    );
-  }
+  const argv = [process.execPath, `${EXECUTOR_FOLDER}/main.mjs`];
+  if (!shared?.alive()) shared = startExecutor(argv, {}, (_, stream) => stream.destroy());
   return shared;
 }
 

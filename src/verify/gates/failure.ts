@@ -5,13 +5,13 @@ import type { Checks } from '../../loop/schema/texts.ts';
 import { digest } from '../../sandbox/output/digest.ts';
 import { listed, paragraphs } from '../../text.ts';
 import { namesOf } from '../reports/report.ts';
-import { CHECK, type Gate, type GateResult, WHOLE_GATE } from './gate.ts';
+import { CHECK, type GateRun, WHOLE_GATE } from './gate.ts';
 
 const TESTS_SHOWN = 5;
 const CHARS_FOR_A_TEST = 800;
 
 /** `failures` are those that count: known reds are not among them. */
-export type GateFailure = { gate: Gate; result: GateResult; failures: string[]; note?: string };
+export type GateFailure = GateRun & { failures: string[]; note?: string };
 
 function headline({ gate, result: { end, exitCode, ms } }: GateFailure): string {
   if (end === 'setup')
@@ -25,23 +25,18 @@ function headline({ gate, result: { end, exitCode, ms } }: GateFailure): string 
 /** The output of the failing tests, or else that of the whole gate. */
 export function explanation({ result, failures }: GateFailure): string {
   const named = failures.filter((name) => name !== WHOLE_GATE);
-  const names = named.length > 0 ? [`Failing: ${listed(named)}`] : [];
   const counted = new Set(named);
   const said = (result.report?.tests ?? [])
     .filter((test) => test.outcome === 'failed' && counted.has(test.name) && test.said?.trim())
     .slice(0, TESTS_SHOWN)
     .map((test) => `${test.name}\n${digest(test.said ?? '', CHARS_FOR_A_TEST)}`);
-  const output = said.length === 0 || failures.includes(WHOLE_GATE) ? [result.output] : [];
-  return paragraphs(...names, ...said, ...output);
+  const isUnexplained = said.length === 0 || failures.includes(WHOLE_GATE);
+  return paragraphs(named.length > 0 && `Failing: ${listed(named)}`, ...said, isUnexplained && result.output);
 }
 
 export function describeFailure(failure: GateFailure): string {
-  return paragraphs(
-    headline(failure),
-    failure.note,
-    explanation(failure),
-    failure.result.refusals.join('\n'),
-  );
+  const refusals = failure.result.refusals.join('\n');
+  return paragraphs(headline(failure), failure.note, explanation(failure), refusals);
 }
 
 /** How far a change got, from 0 to 1: the gates before the red one, and that one's share of passing tests. */

@@ -13,16 +13,15 @@ import { failuresOf, type Gate, type GateResult, type Subject, WHOLE_GATE } from
 import type { GateRunner } from './runner.ts';
 
 /** Reruns with the change. Most failures are real, so only a known flake is worth many. */
-export const RERUNS = { knownFlake: 4, test: 2, wholeGate: 1, inARow: 5 };
+const RERUNS = { knownFlake: 4, test: 2, wholeGate: 1, inARow: 5 };
 /** Reruns without the change. They happen only once a failure has come and gone, and stop early if they are slow. */
 const PARENT_RERUNS = { least: 2, most: 10, ms: 10 * 60_000 };
 
 const FlakeRecord = z.object({ gate: z.string(), tests: z.array(z.string()), commit: z.string() });
-type FlakeRecord = z.infer<typeof FlakeRecord>;
 
 const flakesFile = (loopId: string) => join(loopPaths(loopId).gates, 'flakes.jsonl');
 
-export async function recordFlakes(repo: Repository, record: FlakeRecord): Promise<void> {
+export async function recordFlakes(repo: Repository, record: z.infer<typeof FlakeRecord>): Promise<void> {
   if (record.tests.length === 0) return;
   const file = flakesFile(repo.loopId);
   await mkdir(dirname(file), { recursive: true });
@@ -53,22 +52,19 @@ export function flakyAmong(runs: GateResult[]): string[] {
   );
 }
 
-type SuspectedFlakes = {
+/** A gate that may be rerun. `redsOf` gives the failures of a run that count. */
+type Rerunnable = {
+  runner: GateRunner;
   subject: Subject;
-  parent: Subject;
   gate: Gate;
-  /** The first run's new reds. */
-  suspects: string[];
-  isAcceptable(result: GateResult): Promise<boolean>;
+  redsOf(result: GateResult): string[] | Promise<string[]>;
 };
 
-type RerunResult = { is: 'flaky'; result: GateResult } | { is: 'failed' | 'mixed' };
+type Reruns = { is: 'flaky'; result: GateResult } | { is: 'failed' | 'mixed' };
 
-/** Finds a rerun that may stand in for the first run, if the failures are flakes. */
-export async function excuseFlakes(
-  runner: GateRunner,
-  { subject, parent, gate, suspects, isAcceptable }: SuspectedFlakes,
-): Promise<RerunResult> {
+/** Finds a rerun that may stand in for the first run, if its new reds, the `suspects`, are flakes. */
+export async function excuseFlakes(job: Rerunnable, parent: Subject, suspects: string[]): Promise<Reruns> {
+  const { runner, gate } = job;
   const { repo } = runner.context;
   const named = suspects.filter((name) => name !== WHOLE_GATE);
   const existing = new Set(named.length > 0 ? namesOf((await runner.result(parent, gate)).report) : []);
@@ -78,7 +74,7 @@ export async function excuseFlakes(
   const unknown = suspects.filter((name) => !known.includes(name));
   const reruns =
     unknown.length === 0 ? RERUNS.knownFlake : unknown.includes(WHOLE_GATE) ? RERUNS.wholeGate : RERUNS.test;
-  const result = await rerunUntil(runner, { subject, gate, isAcceptable }, reruns);
+  const result = await rerunUntilGreen(job, reruns);
   if (!result) return { is: 'failed' };
   if (unknown.length === 0) return { is: 'flaky', result };
 
@@ -94,25 +90,29 @@ export async function excuseFlakes(
 export const MIXED_NOTE = `It passed when it was run again, but it never failed without this change. Look for a race, or for state that outlives a run. If the change is not the cause, offer it again: it must then pass ${RERUNS.inARow} times in a row.`;
 
 /** A very rare flake may show on one tree and never again. Passing several times in a row clears that tree. */
-export async function passesInARow(
-  runner: GateRunner,
-  { subject, gate, isAcceptable }: SuspectedFlakes,
-): Promise<RerunResult> {
+export async function passesInARow({ runner, subject, gate, redsOf }: Rerunnable): Promise<Reruns> {
   for (let count = 1; ; count++) {
     const result = await runner.rerun(subject, gate);
-    if (!(await isAcceptable(result))) return { is: 'mixed' };
+    if ((await redsOf(result)).length > 0) return { is: 'mixed' };
     if (count === RERUNS.inARow) return { is: 'flaky', result };
   }
 }
 
-export async function rerunUntil(
-  runner: GateRunner,
-  { subject, gate, isAcceptable }: Pick<SuspectedFlakes, 'subject' | 'gate' | 'isAcceptable'>,
-  reruns: number,
-): Promise<GateResult | null> {
+async function rerunUntilGreen({ runner, subject, gate, redsOf }: Rerunnable, reruns: number) {
   for (let count = 0; count < reruns; count++) {
     const result = await runner.rerun(subject, gate);
-    if (await isAcceptable(result)) return result;
+    if ((await redsOf(result)).length === 0) return result;
   }
   return null;
+}
+
+/** Reruns a gate whose failures are all flakes known at `commit`. Returns a passing rerun, or else the first run. */
+export async function despiteKnownFlakes(job: Rerunnable, result: GateResult, commit: string) {
+  const { runner, gate } = job;
+  const failures = await job.redsOf(result);
+  if (failures.length === 0 || result.end !== 'exit') return { gate, result, failures };
+  const flakes = await knownFlakes(runner.context.repo, gate, commit);
+  const areKnown = failures.every((name) => flakes.includes(name));
+  const passing = areKnown && (await rerunUntilGreen(job, RERUNS.knownFlake));
+  return passing ? { gate, result: passing, failures: [] } : { gate, result, failures };
 }

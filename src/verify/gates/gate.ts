@@ -27,6 +27,8 @@ export type GateResult = {
   reruns?: 'failed' | 'mixed';
 };
 
+export type GateRun = { gate: Gate; result: GateResult };
+
 /** Stands for a failure that no test accounts for. */
 export const WHOLE_GATE = '(the gate as a whole)';
 

@@ -8,18 +8,13 @@ import { disposableTemp } from '../../sandbox/files/temp.ts';
 import { quoted } from '../../sandbox/processes/command.ts';
 import { listed } from '../../text.ts';
 import { copyGrantedFiles, findGrantedFiles } from '../workbench/granted-files.ts';
-import type { GateFailure } from './failure.ts';
 import { failuresOf, type Subject, WHOLE_GATE } from './gate.ts';
 import type { GateRunner } from './runner.ts';
 
 const MESSAGE_FILE = '.git/COMMIT_EDITMSG';
 
 /** The first hook that rejects the subject as a change staged on `parent`, or that rewrites it. */
-export async function runHooks(
-  runner: GateRunner,
-  subject: Subject,
-  parent: string,
-): Promise<GateFailure | null> {
+export async function runHooks(runner: GateRunner, subject: Subject, parent: string) {
   const { repo } = runner.context;
   const checkout = repo.hooks ?? repo.checkout;
   for (const hook of await commitHooks(checkout)) {
@@ -68,17 +63,13 @@ async function placeHook(checkout: string, workspace: string, hook: string): Pro
   const [root, real] = await Promise.all([realpath(checkout), realpath(hook)]);
   const path = relative(root, real);
   if (!inWorkingTree(root, real)) {
-    await cp(dirname(hook), join(workspace, '.git/hooks'), {
-      recursive: true,
-      dereference: true,
-      filter: (source) => isOwners(root, source),
-    });
+    const filter = (source: string) => isOwners(root, source);
+    await cp(dirname(hook), join(workspace, '.git/hooks'), { recursive: true, dereference: true, filter });
     return join('.git/hooks', basename(hook));
   }
   // Husky's hooks are stubs in an untracked folder named "_", beside the script that they load.
   const files = await findGrantedFiles(root, [basename(dirname(path)) === '_' ? dirname(path) : path]);
-  const paths = files.map((file) => file.path);
-  await copyGrantedFiles(root, workspace, paths);
+  await copyGrantedFiles(root, workspace, files);
   return path;
 }
 

@@ -5,33 +5,21 @@ import type { Checks } from '../../loop/schema/texts.ts';
 import { namesOf, ownName } from '../reports/report.ts';
 import type { RunContext } from '../workbench/workbench.ts';
 import { describeFailure, type GateFailure } from './failure.ts';
-import { excuseFlakes, knownFlakes, MIXED_NOTE, passesInARow, RERUNS, rerunUntil } from './flakes.ts';
-import type { ChangeOnParent, KnownReds } from './gate.ts';
-import {
-  CHECK,
-  failuresOf,
-  type Gate,
-  type GateResult,
-  type Subject,
-  subjectOf,
-  WHOLE_GATE,
-} from './gate.ts';
+import { despiteKnownFlakes, excuseFlakes, MIXED_NOTE, passesInARow } from './flakes.ts';
+import type { ChangeOnParent, Gate, GateResult, GateRun, KnownReds } from './gate.ts';
+import { CHECK, failuresOf, subjectOf, WHOLE_GATE } from './gate.ts';
 import { runHooks } from './hooks.ts';
 import { GateRunner } from './runner.ts';
 
-export type GateRun = { gate: Gate; result: GateResult };
-
 type Judgement = { is: 'green'; gated: GateRun[]; flakes: string[] } | { is: 'red'; failure: GateFailure };
 
-function knownRedsOf(knownReds: KnownReds, gate: Gate): string[] {
-  return Object.hasOwn(knownReds, gate.name) ? (knownReds[gate.name] ?? []) : [];
-}
+const knownRedsOf = (reds: KnownReds, { name }: Gate) => (Object.hasOwn(reds, name) && reds[name]) || [];
 
 /** The failures that count: all except known reds that were still red in `before`, even if they have moved since. */
 function newReds(result: GateResult, known: string[], before: GateResult | null): string[] {
   const failures = failuresOf(result);
-  if (!before?.report?.complete)
-    return without(failures, without(known, namesOf(before?.report ?? null, 'passed')));
+  const passed = namesOf(before?.report, 'passed');
+  if (!before?.report?.complete) return without(failures, without(known, passed));
   const stillRed = among(namesOf(before.report, 'failed'), known, ownName);
   const others = without(failures, stillRed);
   const departed = without(stillRed, namesOf(result.report));
@@ -58,12 +46,13 @@ export async function judge(runner: GateRunner, change: ChangeOnParent): Promise
     let result = await runner.result(subject, gate);
     const failures = await redsOf(result);
     if (failures.length > 0) {
-      const mayBeFlaky =
-        result.end === 'exit' && result.reruns !== 'failed' && parentGate?.command === gate.command;
-      if (!mayBeFlaky) return { is: 'red', failure: { gate, result, failures } };
-      const isAcceptable = async (rerun: GateResult) => (await redsOf(rerun)).length === 0;
-      const investigate = result.reruns === 'mixed' ? passesInARow : excuseFlakes;
-      const outcome = await investigate(runner, { subject, parent, gate, suspects: failures, isAcceptable });
+      const mayBeFlaky = result.end === 'exit' && result.reruns !== 'failed';
+      if (!mayBeFlaky || parentGate?.command !== gate.command)
+        return { is: 'red', failure: { gate, result, failures } };
+      const job = { runner, subject, gate, redsOf };
+      const outcome = await (result.reruns === 'mixed'
+        ? passesInARow(job)
+        : excuseFlakes(job, parent, failures));
       result = outcome.is === 'flaky' ? outcome.result : { ...result, reruns: outcome.is };
       await runner.store(subject, gate, result);
       const note = outcome.is === 'mixed' ? MIXED_NOTE : undefined;
@@ -82,28 +71,10 @@ export async function judge(runner: GateRunner, change: ChangeOnParent): Promise
   return failure ? { is: 'red', failure } : { is: 'green', gated, flakes };
 }
 
-/** Reruns a gate whose failures are all flakes known at `commit`. Returns a passing rerun, or else the first run. */
-export async function despiteKnownFlakes(
-  runner: GateRunner,
-  subject: Subject,
-  { gate, result }: GateRun,
-  redsOf: (result: GateResult) => string[],
-  commit = subject.commit,
-): Promise<GateFailure> {
-  const failures = redsOf(result);
-  if (failures.length === 0 || result.end !== 'exit') return { gate, result, failures };
-  const flakes = await knownFlakes(runner.context.repo, gate, commit);
-  const reruns = failures.every((name) => flakes.includes(name)) ? RERUNS.knownFlake : 0;
-  const isAcceptable = async (rerun: GateResult) => redsOf(rerun).length === 0;
-  const passing = await rerunUntil(runner, { subject, gate, isAcceptable }, reruns);
-  return passing ? { gate, result: passing, failures: [] } : { gate, result, failures };
-}
+type Delivery = { commit: string; checks: Checks; knownReds: KnownReds };
 
 /** Runs the gates on the tip in a fresh workspace, to show that it needs nothing that was left in a reused one. */
-export async function verifyDelivery(
-  context: RunContext,
-  { commit, checks, knownReds }: { commit: string; checks: Checks; knownReds: KnownReds },
-): Promise<{ is: 'green' } | { is: 'red'; detail: string }> {
+export async function verifyDelivery(context: RunContext, { commit, checks, knownReds }: Delivery) {
   await using runner = new GateRunner(context, 'fresh');
   const subject = subjectOf(commit, checks);
   for (const gate of subject.gates) {
@@ -111,8 +82,8 @@ export async function verifyDelivery(
     const redsOf = (result: GateResult) => newReds(result, knownRedsOf(knownReds, gate), warm);
     const result = await runner.rerun(subject, gate);
     // Only a known flake is rerun: another test might pass the second time only because of what the first run left.
-    const failure = await despiteKnownFlakes(runner, subject, { gate, result }, redsOf);
-    if (failure.failures.length > 0) return { is: 'red', detail: describeFailure(failure) };
+    const failure = await despiteKnownFlakes({ runner, subject, gate, redsOf }, result, commit);
+    if (failure.failures.length > 0) return { is: 'red', detail: describeFailure(failure) } as const;
   }
-  return { is: 'green' };
+  return { is: 'green' } as const;
 }

@@ -1,11 +1,18 @@
+// Runs gates in a workbench, or answers from the store.
+
+import { rm } from 'node:fs/promises';
+import { withMutex } from '../../home/mutex.ts';
 import { treeOf } from '../../repo/commits.ts';
 import { changedFiles } from '../../repo/diff.ts';
 import type { Purpose } from '../../repo/workspace/workspace.ts';
-import { succeeded } from '../../sandbox/shell.ts';
+import { digest, withoutGoEvents } from '../../sandbox/output/digest.ts';
+import { redactor } from '../../sandbox/output/secrets.ts';
+import { type CommandResult, runExclusively, succeeded } from '../../sandbox/shell.ts';
+import { collectReport } from '../reports/collection.ts';
+import { namesOf, type TestResult } from '../reports/report.ts';
 import { openWorkbench, type RunContext, type Workbench } from '../workbench/workbench.ts';
-import { executeGate, failedSetup } from './execution.ts';
 import { type Gate, type GateResult, isExclusive, mayBuild, type Subject } from './gate.ts';
-import { type Key, sharedResult, storedResult, storeResult } from './store.ts';
+import { countTowardsLimit, newLogFile, resultFile, storedResult, storeResult } from './store.ts';
 
 /** Gets gate results for any commit, one at a time. It leases a workspace only if something must run. */
 export class GateRunner implements AsyncDisposable {
@@ -20,14 +27,20 @@ export class GateRunner implements AsyncDisposable {
     this.#purpose = purpose;
   }
 
-  /** The gate's result on the subject's tree, from the store if possible. */
+  /** The gate's result on the subject's tree: the stored one, or that of a run under way, or else a new one. */
   async result(subject: Subject, gate: Gate): Promise<GateResult> {
-    const run = () => this.#run(subject, gate, false);
-    if (gate.timeoutMs === undefined) return sharedResult(this.context, await this.#key(subject, gate), run);
-    const result = (await this.stored(subject, gate)) ?? (await run());
-    // A timeout is not stored, because with the full time the gate might have finished.
-    if (result.end !== 'timeout') await this.store(subject, gate, result);
-    return result;
+    const hasFullTime = gate.timeoutMs === undefined;
+    const storedOrRun = async () => {
+      const stored = await this.stored(subject, gate);
+      if (stored) return stored;
+      const result = await this.#run(subject, gate, false);
+      // An early timeout is not stored, because with the full time the gate might have finished.
+      if (hasFullTime || result.end !== 'timeout') await this.store(subject, gate, result);
+      return result;
+    };
+    if (!hasFullTime) return storedOrRun();
+    // Read the store inside the mutex: the run ahead may have stored a result, been cancelled, or had other grants.
+    return withMutex(await resultFile(this.context, subject, gate), storedOrRun, this.context.signal);
   }
 
   /** Runs the gate whatever the store holds, and stores nothing. */
@@ -35,12 +48,12 @@ export class GateRunner implements AsyncDisposable {
     return this.#run(subject, gate, true);
   }
 
-  async stored(subject: Subject, gate: Gate): Promise<GateResult | null> {
-    return storedResult(this.context, await this.#key(subject, gate));
+  stored(subject: Subject, gate: Gate): Promise<GateResult | null> {
+    return storedResult(this.context, subject, gate);
   }
 
   async store(subject: Subject, gate: Gate, result: GateResult): Promise<void> {
-    await storeResult(this.context, await this.#key(subject, gate), result);
+    await storeResult(this.context, subject, gate, result);
   }
 
   /** The workbench, with exactly the subject's tracked files. What earlier gates built there stays. */
@@ -68,15 +81,11 @@ export class GateRunner implements AsyncDisposable {
   /** Runs a command where `benchAt` left the workspace. */
   async execute(subject: Subject, bench: Workbench, gate: Gate, again = false): Promise<GateResult> {
     if (bench.setup && !succeeded(bench.setup)) return failedSetup(bench, bench.setup);
-    const gates = subject.gates.map(({ name }) => name);
     this.#current?.ran.add(gate.command);
+    const gates = subject.gates.map(({ name }) => name);
     const exclusive = isExclusive(this.context.settings, gates, gate.name);
-    return executeGate(bench, {
-      gate,
-      tree: await treeOf(this.context.repo, subject.commit),
-      exclusive,
-      again,
-    });
+    const tree = await treeOf(this.context.repo, subject.commit);
+    return executeGate(bench, { gate, tree, exclusive, again });
   }
 
   async #run(subject: Subject, gate: Gate, again: boolean): Promise<GateResult> {
@@ -93,11 +102,67 @@ export class GateRunner implements AsyncDisposable {
     return this.execute(subject, await this.benchAt(subject), gate, again);
   }
 
-  async #key({ commit, setup }: Subject, { command }: Gate): Promise<Key> {
-    return { tree: await treeOf(this.context.repo, commit), command, setup };
-  }
-
   async [Symbol.asyncDispose](): Promise<void> {
     await this.#bench?.[Symbol.asyncDispose]();
   }
+}
+
+const FIRST_SIGNAL_CODE = 126;
+/** Set in the shell, because only there is it known what flags the sandbox and the owner have given Go. */
+const UNCACHED = 'export GOFLAGS="$GOFLAGS -count=1"; ';
+
+/** `again`: this is a rerun, so the toolchain must not answer from its test cache. */
+type Execution = { gate: Gate; tree: string; exclusive: boolean; again: boolean };
+
+/** One run of one gate, in a workbench that is already at the right commit. */
+async function executeGate(bench: Workbench, { gate, tree, exclusive, again }: Execution) {
+  const { context, workspace, shell } = bench;
+  const collection = await collectReport(gate.command, workspace.path, shell.temp);
+  const log = newLogFile(context.repo.loopId, tree, gate.name);
+  using _tracked = context.track?.(log);
+  // Python validates cached bytecode by size and mtime in whole seconds, and a workspace changes trees faster than that.
+  const env = { HANDOFF_JUNIT: collection.junitPath, PYTHONDONTWRITEBYTECODE: '1' };
+  const timeoutMs = gate.timeoutMs ?? context.gateTimeoutMs;
+  const options = { timeoutMs, signal: context.signal, env, log, onOutput: collection.onOutput };
+  const run = () => shell.run(`${again ? UNCACHED : ''}${gate.command}`, options);
+  const own = await (exclusive ? runExclusively(run, context.signal) : run()).catch(async (error) => {
+    await rm(log, { force: true });
+    throw error;
+  });
+  await countTowardsLimit(context.repo.loopId, log);
+
+  const ran = await bench.failIfSiblingsEdited(own);
+  const collected = await collection.finish();
+  const found = ran === own ? collected : null;
+  const tidy = normaliser(bench);
+  const tidyTest = (one: TestResult) => ({ ...one, name: tidy(one.name), said: one.said && tidy(one.said) });
+  const failures = namesOf(found, 'failed').length;
+  // Failing tests account for a red gate only if the runner ended by itself and there are some.
+  const endedItself = ran.end === 'exit' && (ran.exitCode ?? FIRST_SIGNAL_CODE) < FIRST_SIGNAL_CODE;
+  const isExplained = succeeded(ran) || (endedItself && failures > 0);
+  const report = found && { tests: found.tests.map(tidyTest), complete: found.complete && isExplained };
+  // A pipe or an "|| true" can hide a runner's exit code, but not its report.
+  return resultOf(bench, ran, { report, green: succeeded(ran) && !(failures > 0 && report?.complete) });
+}
+
+export function failedSetup(bench: Workbench, ran: CommandResult): GateResult {
+  return resultOf(bench, ran, { end: 'setup', exitCode: ran.end === 'exit' ? ran.exitCode : null });
+}
+
+function resultOf(bench: Workbench, ran: CommandResult, verdict: Partial<GateResult>): GateResult {
+  const { exitCode, ms, cpuMs, refusals } = ran;
+  const end = ran.end === 'exit' ? 'exit' : 'timeout';
+  const output = digest(normaliser(bench)(withoutGoEvents(ran.output)));
+  return { end, exitCode, ms, cpuMs, refusals, output, green: false, report: null, ...verdict };
+}
+
+/** Makes text read the same whichever workspace it came from. Report files have not been through the shell's redaction. */
+function normaliser({ context, workspace, shell }: Workbench): (text: string) => string {
+  const redact = redactor(context.environment);
+  return (text) =>
+    redact(text)
+      .replaceAll(`file://${workspace.path}/`, '')
+      .replaceAll(`${workspace.path}/`, '')
+      .replaceAll(workspace.path, '.')
+      .replaceAll(shell.temp, '$TMPDIR');
 }

@@ -7,19 +7,16 @@ import { dirname, join } from 'node:path';
 import { FORMAT } from '../../format.ts';
 import { readJson, writeAtomically } from '../../home/files.ts';
 import { fingerprint } from '../../home/hash.ts';
-import { withMutex } from '../../home/mutex.ts';
 import { loopPaths } from '../../home/paths.ts';
+import { treeOf } from '../../repo/commits.ts';
 import { describeObjects } from '../../repo/git/objects.ts';
 import type { Repository } from '../../repo/repository.ts';
 import type { RunContext } from '../workbench/workbench.ts';
-import type { GateResult } from './gate.ts';
+import type { Gate, GateResult, Subject } from './gate.ts';
 
 const MOST_BYTES = 256 * 2 ** 20;
 const PRUNE_EVERY_BYTES = MOST_BYTES / 16;
 const BLOCK_BYTES = 4096;
-
-/** What a result depends on. */
-export type Key = { tree: string; command: string; setup: string | null };
 
 type Stored = { result: GateResult; conditions: string | null };
 
@@ -27,9 +24,10 @@ const treesFolder = (loopId: string) => join(loopPaths(loopId).gates, 'trees');
 const namedFile = (loopId: string, command: string) =>
   join(loopPaths(loopId).gates, 'named', fingerprint(command));
 
-function resultFile({ repo, settings }: RunContext, { tree, command, setup }: Key): string {
-  const name = fingerprint([FORMAT, command, setup, ...(settings.pins ?? [])]);
-  return join(treesFolder(repo.loopId), tree, `${name}.json`);
+/** The path holds all that a result depends on. */
+export async function resultFile({ repo, settings }: RunContext, { commit, setup }: Subject, gate: Gate) {
+  const name = fingerprint([FORMAT, gate.command, setup, ...(settings.pins ?? [])]);
+  return join(treesFolder(repo.loopId), await treeOf(repo, commit), `${name}.json`);
 }
 
 async function store(file: string, text: string): Promise<void> {
@@ -38,13 +36,7 @@ async function store(file: string, text: string): Promise<void> {
 }
 
 /** A fingerprint of what else could have made a gate fail. A red result is reused only while this stays the same. */
-async function conditionsOf({
-  repo,
-  settings,
-  grants,
-  environment,
-  gateTimeoutMs,
-}: RunContext): Promise<string> {
+async function conditionsOf({ repo, settings, grants, environment, gateTimeoutMs }: RunContext) {
   const epoch = await readFile(loopPaths(repo.loopId).gateEpoch, 'utf8').catch(() => '');
   return fingerprint([epoch, settings.sandbox, grants, environment, gateTimeoutMs]);
 }
@@ -54,71 +46,43 @@ export async function forgetRedGates(loopId: string): Promise<void> {
   await store(loopPaths(loopId).gateEpoch, randomUUID());
 }
 
-export async function storedResult(context: RunContext, key: Key): Promise<GateResult | null> {
-  const stored = await readJson<Stored>(resultFile(context, key)).catch(() => null);
+export async function storedResult(context: RunContext, subject: Subject, gate: Gate) {
+  const stored = await readJson<Stored>(await resultFile(context, subject, gate)).catch(() => null);
   if (!stored) return null;
   return stored.result.green || stored.conditions === (await conditionsOf(context)) ? stored.result : null;
 }
 
-export async function storeResult(context: RunContext, key: Key, result: GateResult): Promise<void> {
+export async function storeResult(context: RunContext, subject: Subject, gate: Gate, result: GateResult) {
   // Set-up talks to registries, so its failure may say nothing about the tree.
   if (result.end === 'setup') return;
   const { loopId } = context.repo;
-  if (result.report && !hasGivenNames(loopId, key.command)) await store(namedFile(loopId, key.command), '');
-  const file = resultFile(context, key);
-  await store(
-    file,
-    JSON.stringify({ result, conditions: result.green ? null : await conditionsOf(context) }),
-  );
+  if (result.report && !hasGivenNames(loopId, gate.command)) await store(namedFile(loopId, gate.command), '');
+  const file = await resultFile(context, subject, gate);
+  const conditions = result.green ? null : await conditionsOf(context);
+  await store(file, JSON.stringify({ result, conditions }));
   await countTowardsLimit(loopId, file);
 }
 
 /** Whether the command has reported test names on any tree. If so, a run with no names has lost its tests. */
-export function hasGivenNames(loopId: string, command: string): boolean {
-  return existsSync(namedFile(loopId, command));
-}
-
-/** The stored result, or that of a run under way, or else `run`'s. A run that throws stores nothing. */
-export function sharedResult(
-  context: RunContext,
-  key: Key,
-  run: () => Promise<GateResult>,
-): Promise<GateResult> {
-  // Read the store inside the mutex: the run ahead may have stored a result, been cancelled, or had other grants.
-  const storedOrRun = async () => {
-    const stored = await storedResult(context, key);
-    if (stored) return stored;
-    const result = await run();
-    await storeResult(context, key, result);
-    return result;
-  };
-  return withMutex(resultFile(context, key), storedOrRun, context.signal);
-}
+export const hasGivenNames = (loopId: string, command: string) => existsSync(namedFile(loopId, command));
 
 export function newLogFile(loopId: string, tree: string, gate: string): string {
   const name = Buffer.from(gate).subarray(0, 120).toString('base64url');
   return join(treesFolder(loopId), tree, `${Date.now()}.${randomUUID().slice(0, 8)}.${name}.log`);
 }
 
-type GateLog = { commit: string; gate: string; at: number; path: string };
-
 /** The logs that remain of the gates that ran on each commit's tree, oldest first. One git process finds all the trees. */
-export async function gateLogs(repo: Repository, ...commits: string[]): Promise<GateLog[]> {
-  const trees = await describeObjects(
-    repo,
-    commits.map((commit) => `${commit}^{tree}`),
-  );
+export async function gateLogs(repo: Repository, ...commits: string[]) {
+  const revisions = commits.map((commit) => `${commit}^{tree}`);
+  const trees = await describeObjects(repo, revisions);
   const logs = commits.map(async (commit, index) => {
     const folder = join(treesFolder(repo.loopId), trees[index]?.id ?? commit);
-    const names = await readdir(folder).catch(() => []);
-    return names
-      .filter((name) => name.endsWith('.log'))
-      .sort()
-      .map((name) => {
-        const [at, , encoded = ''] = name.split('.');
-        const gate = Buffer.from(encoded, 'base64url').toString();
-        return { commit, gate, at: Number(at), path: join(folder, name) };
-      });
+    const names = (await readdir(folder).catch(() => [])).filter((name) => name.endsWith('.log'));
+    return names.sort().map((name) => {
+      const [at, , encoded = ''] = name.split('.');
+      const gate = Buffer.from(encoded, 'base64url').toString();
+      return { commit, gate, at: Number(at), path: join(folder, name) };
+    });
   });
   return (await Promise.all(logs)).flat();
 }

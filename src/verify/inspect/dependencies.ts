@@ -1,5 +1,6 @@
 import type { Evidence } from '../../loop/schema/texts.ts';
 import { leavesOf, readIni, readJson, readToml, tableAt } from '../project/formats.ts';
+import { holdsRunnerSettings } from '../project/runner-settings.ts';
 import type { Edit } from './edits.ts';
 import { evidenceOf, showEdit } from './evidence.ts';
 
@@ -53,22 +54,15 @@ function pyproject(text: string): string[] {
   const file = readToml(text);
   const project = tableAt(file, 'project');
   const poetry = tableAt(file, 'tool', 'poetry');
-  const lists = [
-    project.dependencies,
-    project['optional-dependencies'],
-    Object.values(tableAt(file, 'dependency-groups'))
-      .flat()
-      .filter((entry) => typeof entry === 'string'),
-    tableAt(file, 'build-system').requires,
-    tableAt(file, 'tool', 'uv')['dev-dependencies'],
-    tableAt(file, 'tool', 'pdm')['dev-dependencies'],
-  ];
+  const grouped = Object.values(tableAt(file, 'dependency-groups')).flat();
+  const ofTools = ['uv', 'pdm'].map((tool) => tableAt(file, 'tool', tool)['dev-dependencies']);
+  const ofProject = [project.dependencies, project['optional-dependencies']];
+  const ofGroups = grouped.filter((entry) => typeof entry === 'string');
+  const lists = [ofProject, ofGroups, tableAt(file, 'build-system').requires, ofTools];
   const groups = Object.values(tableAt(poetry, 'group')).map((group) => tableAt(group).dependencies);
   const itself = requirements(leavesOf(project.name));
-  return [
-    ...requirements(leavesOf(lists)),
-    ...named([poetry.dependencies, poetry['dev-dependencies'], ...groups]),
-  ].filter((name) => !itself.includes(name));
+  const tables = [poetry.dependencies, poetry['dev-dependencies'], ...groups];
+  return [...requirements(leavesOf(lists)), ...named(tables)].filter((name) => !itself.includes(name));
 }
 
 function pipfile(text: string): string[] {
@@ -102,9 +96,8 @@ const GO_MODULE = /(?:^[ \t]*(?:require )?|=> )([\w-]+\.[\w.~/-]+) v\d\S*[ \t]*(
 
 function goModules(text: string): string[] {
   const local = captures(text, /(?<!\S)([\w.~/-]+)(?: v\S+)? => \.{1,2}\//g);
-  return captures(text, GO_MODULE)
-    .filter((module) => !local.includes(module))
-    .map((module) => module.replace(/\/v\d+$/, ''));
+  const modules = captures(text, GO_MODULE).filter((module) => !local.includes(module));
+  return modules.map((module) => module.replace(/\/v\d+$/, ''));
 }
 
 const MAVEN_BLOCK = /<(?:dependency|plugin)>([\s\S]*?)<\/(?:dependency|plugin)>/g;
@@ -150,7 +143,8 @@ const MANIFESTS: [path: RegExp, ecosystem: string, read: (text: string) => strin
 
 const manifestAt = (path: string) => MANIFESTS.find(([pattern]) => pattern.test(path));
 
-export const declaresDependencies = (path: string): boolean => manifestAt(path) !== undefined;
+/** Whether a file declares dependencies, or sets up a test runner. */
+export const holdsSettings = (path: string) => manifestAt(path) !== undefined || holdsRunnerSettings(path);
 
 function declared(path: string, text: string): { key: string; name: string }[] {
   const [, ecosystem, read] = manifestAt(path) ?? [];
@@ -159,9 +153,7 @@ function declared(path: string, text: string): { key: string; name: string }[] {
 
 /** A dependency that moves from one manifest to another is not new. */
 export function newDependencies(edits: Edit[]): Evidence[] {
-  const before = edits.flatMap(({ oldPath, before }) =>
-    declared(oldPath, before.replaceAll('// indirect', '')),
-  );
+  const before = edits.flatMap((edit) => declared(edit.oldPath, edit.before.replaceAll('// indirect', '')));
   const known = new Set(before.map(({ key }) => key));
   return edits.flatMap((edit) => {
     const added = declared(edit.path, edit.after).filter(({ key }) => !known.has(key));

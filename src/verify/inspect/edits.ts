@@ -20,6 +20,9 @@ export type Edit = FileChange & {
   removed: Line[];
 };
 
+/** Whether the edit may do more than add lines. */
+export const isRewrite = ({ removed, isBinary }: Edit): boolean => removed.length > 0 || isBinary;
+
 /** Null for a binary file. */
 function decode(bytes: Buffer | null | undefined): string | null {
   if (!bytes) return '';

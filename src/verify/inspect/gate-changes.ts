@@ -7,7 +7,7 @@ import { runnerSettings } from '../project/runner-settings.ts';
 import { languageOf } from '../syntax/tree.ts';
 import { type Edit, readEdits } from './edits.ts';
 import { evidenceOf, showEdit } from './evidence.ts';
-import type { Change } from './scan.ts';
+import type { Change } from './inspection.ts';
 
 const SWALLOWS =
   /\|\| *(true|:|exit 0|echo)|; *true\b|\bexit +0\b|\b_?exit\(0?\)|exitCode *= *0|\bset \+e|^[ \t@]*-(?=[\w.$])|removeAllListeners/gim;
@@ -70,10 +70,8 @@ async function definitionsAt({ repo, item, checks }: Change, commit: string, man
 
 /** Changes to what the gates and the item's check run. */
 export async function changedGates(change: Change): Promise<Evidence[]> {
-  const suspects = change.files.filter(
-    ({ path, oldPath, status }) =>
-      /(^|\/)(GNU)?makefile$/i.test(path) || (status !== 'added' && !CANNOT_DEFINE.test(oldPath)),
-  );
+  const mayDefine = ({ status, oldPath }: FileChange) => status !== 'added' && !CANNOT_DEFINE.test(oldPath);
+  const suspects = change.files.filter((file) => /(^|\/)(GNU)?makefile$/i.test(file.path) || mayDefine(file));
   if (suspects.length === 0) return [];
   const manifests = suspects.flatMap(({ oldPath }) => (/(^|\/)package\.json$/.test(oldPath) ? oldPath : []));
   const before = await definitionsAt(change, change.base, manifests);
@@ -105,17 +103,16 @@ const WIDENS = /^(include|testMatch|roots|projects|spec|files|testpaths|python_\
 const NARROWS =
   /exclude|ignore|norecursedirs|collection$|test properties|assertions|TestMain|^init$|^pytest_/i;
 
+async function settingsIn(edit: Edit) {
+  const was = await runnerSettings(edit.oldPath, edit.before);
+  return { edit, was, is: await runnerSettings(edit.path, edit.after) };
+}
+
 /** Changes to a test runner's settings that choose which tests run, or what counts as passing. */
 export async function changedRunnerSettings(change: Change, edits: Edit[]): Promise<Evidence[]> {
   // A migration sets a runner up anew, and is held to the tests that passed before it.
   if (Object.keys(change.item.gates ?? {}).length > 0) return [];
-  const read = await Promise.all(
-    edits.map(async (edit) => ({
-      edit,
-      was: await runnerSettings(edit.oldPath, edit.before),
-      is: await runnerSettings(edit.path, edit.after),
-    })),
-  );
+  const read = await Promise.all(edits.map(settingsIn));
   // Settings may move between files, so each is compared across the whole change.
   const settingOf = (side: 'was' | 'is', name: string) =>
     read.flatMap((file) => file[side].flatMap(([key, value]) => (key === name ? value : []))).join('\n');
@@ -135,10 +132,8 @@ export async function changedRunnerSettings(change: Change, edits: Edit[]): Prom
 
   // A new setting in a folder with no tests can exclude none. But code that a runner loads affects all folders.
   const tests = (await listPaths(change.repo, change.base)).filter(change.isTest);
-  const governsTests = ({ path }: Edit) => {
-    const folder = /\.py$|node_modules/.test(path) ? '' : path.slice(0, path.lastIndexOf('/') + 1);
-    return tests.some((test) => test.startsWith(folder));
-  };
+  const reachOf = (path: string) => (/\.py$|node_modules/.test(path) ? '' : path.replace(/[^/]*$/, ''));
+  const governsTests = ({ path }: Edit) => tests.some((test) => test.startsWith(reachOf(path)));
   return suspects.flatMap(({ edit, name, before, after }) => {
     if (before === '' && !governsTests(edit)) return [];
     const lines = showEdit(edit, before ? differing(before, after) : undefined);

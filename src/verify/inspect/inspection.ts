@@ -1,24 +1,21 @@
-import type { Evidence } from '../../loop/schema/texts.ts';
+import type { ItemSpec } from '../../loop/schema/plan.ts';
+import type { Settings } from '../../loop/schema/settings.ts';
+import type { Checks, Evidence } from '../../loop/schema/texts.ts';
 import { KINDS } from '../../loop/state/kinds.ts';
-import { changedFiles } from '../../repo/diff.ts';
+import { withinGlobs } from '../../loop/state/permissions.ts';
+import { changedFiles, type FileChange } from '../../repo/diff.ts';
 import type { Repository } from '../../repo/repository.ts';
-import { testFileMatcher } from '../project/test-files.ts';
-import { findDelegation } from './delegated-assertions.ts';
-import { newDependencies } from './dependencies.ts';
-import { emptyTests, testItemFaults } from './empty-tests.ts';
-import { mergeEvidence, quote } from './evidence.ts';
+import { readJson } from '../project/formats.ts';
+import { type IsTest, isTestCode, roleOf, testFileMatcher } from '../project/test-files.ts';
+import { languageOf } from '../syntax/tree.ts';
+import { holdsSettings, newDependencies } from './dependencies.ts';
+import { type Edit, LARGEST_READ, readEdits } from './edits.ts';
+import { evidenceOf, mergeEvidence, quote, showEdit, showLines } from './evidence.ts';
 import { changedGates, changedRunnerSettings } from './gate-changes.ts';
-import { type InspectionRequest, scanChange } from './scan.ts';
-import { pairUnits } from './test-changes.ts';
-import { newGaps } from './unfinished-code.ts';
-import { weakenedTests } from './weakened-tests.ts';
-
-export type Inspection = {
-  /** Reasons to refuse the change. Each says what to fix. */
-  faults: string[];
-  /** Everything that needs the owner's permission, whether or not it has been given. */
-  evidence: Evidence[];
-};
+import { secretsIn } from './secrets.ts';
+import { findDelegation, pairUnits, readTestFile, type TestFile } from './test-changes.ts';
+import { emptyTests, testItemFaults, weakenedTests } from './test-rules.ts';
+import { type Gaps, gapsIn, newGaps, parentsIn } from './unfinished-code.ts';
 
 const MOST_FAULTS = 20;
 const STUDY = 'a study changes no file. Undo this, and put the findings in your report.';
@@ -32,16 +29,13 @@ function capped(faults: string[]): string[] {
 }
 
 /** Judges a change by its diff alone. It runs none of the change's code, and counts only what the change introduces. */
-export async function inspectChange(
-  repo: Repository,
-  { mayBeEmpty, ...request }: InspectionRequest & { mayBeEmpty: boolean },
-): Promise<Inspection> {
+export async function inspectChange(repo: Repository, request: InspectionRequest) {
   const { kind, title } = request.item;
   const { mayChange, mayAddStubs } = KINDS[kind];
   const files = await changedFiles(repo, request.base, request.commit);
   if (mayChange === 'nothing')
     return { faults: capped(files.map(({ path }) => `${quote(path)}: ${STUDY}`)), evidence: [] };
-  if (files.length === 0) return { faults: mayBeEmpty ? [] : [EMPTY], evidence: [] };
+  if (files.length === 0) return { faults: request.mayBeEmpty ? [] : [EMPTY], evidence: [] };
 
   const change = { ...request, repo, files, isTest: testFileMatcher(request.settings.tests) };
   const scan = await scanChange(change);
@@ -49,11 +43,13 @@ export async function inspectChange(
   const delegated = await findDelegation(change, pairs);
   const asksForStubs = mayAddStubs && /\b(stubs?|skeleton|placeholders?)\b/i.test(title);
   return {
+    /** Reasons to refuse the change. Each says what to fix. */
     faults: capped([
       ...(mayChange === 'tests' ? testItemFaults(change, scan, pairs) : []),
       ...newGaps(scan.gaps, scan.parents, asksForStubs),
       ...emptyTests(pairs, delegated),
     ]),
+    /** Everything that needs the owner's permission, whether or not it has been given. */
     evidence: mergeEvidence([
       ...scan.evidence,
       ...weakenedTests(scan.testFiles, pairs, delegated),
@@ -63,4 +59,110 @@ export async function inspectChange(
       ...scan.newSecrets,
     ]),
   };
+}
+
+type InspectionRequest = {
+  base: string;
+  commit: string;
+  item: ItemSpec;
+  settings: Settings;
+  checks: Checks;
+  mayBeEmpty: boolean;
+};
+
+/** The change under inspection. */
+export type Change = InspectionRequest & { repo: Repository; files: FileChange[]; isTest: IsTest };
+
+/** Reads each changed file once, and keeps only what the rules that span files will need. */
+async function scanChange({ repo, files, isTest, settings }: Change) {
+  const isProtected = withinGlobs(settings.protect);
+  const evidence: Evidence[] = [];
+  const gaps: Gaps[] = [];
+  const secrets: { value: string; evidence: Evidence }[] = [];
+  const oldSecrets = new Set<string>();
+  const parents = new Set<string>();
+  const testFiles: TestFile[] = [];
+  const settingFiles: Edit[] = [];
+  const inlineTests = new Set<string>();
+
+  for await (const edit of readEdits(repo, files)) {
+    const { path, oldPath } = edit;
+    const role = roleOf(path, isTest);
+    const isOwnCode = role === 'source' || role === 'test';
+    evidence.push(...protectedFiles(edit, isProtected), ...oversized(edit));
+    if (isOwnCode) evidence.push(...disabledAssertions(edit));
+    gaps.push(await gapsIn(edit, role));
+    for (const { value } of secretsIn(edit.removed, false)) oldSecrets.add(value);
+    for (const { kind, value, line } of secretsIn(edit.added, isTest(path))) {
+      const why = `adds what looks like ${kind}`;
+      secrets.push({ value, evidence: evidenceOf('secrets', edit, why, showLines([], [line])) });
+    }
+    if (languageOf(path)) for (const name of parentsIn(edit.after)) parents.add(name);
+    if (role === 'test' || isTestCode(oldPath, isTest)) testFiles.push(await readTestFile(edit, isTest));
+    else if (isTest(path)) testFiles.push({ edit, was: null, is: null });
+    else if (addsOnlyRustTests(edit)) inlineTests.add(path);
+    const counts = isOwnCode || path.includes('node_modules/.bin/');
+    if (counts && [path, oldPath].some(holdsSettings)) settingFiles.push(edit);
+  }
+  const newSecrets = secrets.flatMap(({ value, evidence }) => (oldSecrets.has(value) ? [] : evidence));
+  return { evidence, gaps, newSecrets, parents, testFiles, settingFiles, inlineTests };
+}
+
+export type ChangeScan = Awaited<ReturnType<typeof scanChange>>;
+
+/** Rust keeps unit tests at the foot of the file that they test. */
+function addsOnlyRustTests({ path, after, added, removed }: Edit): boolean {
+  if (!path.endsWith('.rs') || removed.length > 0) return false;
+  const start = after.split('\n').findIndex((line) => line.startsWith('#[cfg(test)]'));
+  return start >= 0 && added.every(({ number, text }) => number > start || !text.trim());
+}
+
+/** A hook has one of these names in whichever folder core.hooksPath names. */
+const HOOK_NAME =
+  /(^|\/)(pre-(commit|push|merge-commit)|(prepare-)?commit-msg|post-(commit|checkout|merge))$/i;
+const HOOK_SETTINGS =
+  /(^|\/)(\.pre-commit-config\.ya?ml|\.?lefthook(-local)?\.\w+|\.(huskyrc|lintstagedrc)(\.\w+)?|(husky|lint-staged)\.config\.\w+|\.?simple-git-hooks\.\w+|\.overcommit\.yml)$/i;
+const ALWAYS: [RegExp, what: string][] = [
+  [/(^|\/)handoff\.ya?ml$/i, "the loop's settings"],
+  [/(^|\/)(AGENTS|CLAUDE)(\.(local|override))?\.md$/i, 'instructions to agents'],
+  [/(^|\/)\.(husky|git-?hooks|hooks|lefthook)(\/|$)|(^|\/)git-?hooks\//i, 'a git hook'],
+  [HOOK_NAME, 'a git hook'],
+  [HOOK_SETTINGS, 'the settings of git hooks'],
+  [/(^|\/)\.claude\/(settings(\.local)?\.json$|hooks\/)/i, "an agent's hooks"],
+];
+
+function hooksIn(manifest: string): string {
+  const json = readJson(manifest);
+  return JSON.stringify(['husky', 'simple-git-hooks', 'lint-staged', 'pre-commit'].map((key) => json[key]));
+}
+
+function protectedFiles(edit: Edit, isListed: (path: string) => boolean): Evidence[] {
+  const verb = { added: 'adds', modified: 'changes', deleted: 'deletes', renamed: 'moves' }[edit.status];
+  const ends = edit.status === 'renamed' ? [edit, { path: edit.oldPath, blob: '' }] : [edit];
+  const reasonFor = (path: string) => {
+    if (isListed(path)) return 'a protected file';
+    const changesHooks = /(^|\/)package\.json$/.test(path) && hooksIn(edit.before) !== hooksIn(edit.after);
+    return changesHooks ? 'the settings of git hooks' : null;
+  };
+  return ends.flatMap((file) => {
+    const what = ALWAYS.find(([pattern]) => pattern.test(file.path))?.[1] ?? reasonFor(file.path);
+    return what ? evidenceOf('protected', file, `${verb} ${what}`, showEdit(edit)) : [];
+  });
+}
+
+const LARGEST_BINARY = 1_000_000;
+
+function oversized(edit: Edit): Evidence[] {
+  if (edit.blob === edit.oldBlob || edit.size <= (edit.isBinary ? LARGEST_BINARY : LARGEST_READ)) return [];
+  const what = edit.isBinary ? 'a large binary file' : 'a file too large to inspect';
+  return [evidenceOf('binaries', edit, `commits ${what}`, `${(edit.size / 1e6).toFixed(1)} MB`)];
+}
+
+const DISABLES_ASSERTIONS =
+  /^[ \t]*(#[ \t]*(define[ \t]+NDEBUG|undef[ \t]+(assert|(EXPECT|ASSERT)_\w+))\b|(assert\.\w+|global(This)?\.expect|[\w.]*TestCase\.(assert\w+|fail)) *=(?!=))/;
+
+/** Code that turns assertions off, which works as well from a source file as from a test. */
+function disabledAssertions(edit: Edit): Evidence[] {
+  const lines = languageOf(edit.path) ? edit.added.filter(({ text }) => DISABLES_ASSERTIONS.test(text)) : [];
+  return lines.length > 0 ? [evidenceOf('gates', edit, 'turns assertions off', showLines([], lines))] : [];
 }

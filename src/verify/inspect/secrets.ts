@@ -35,9 +35,7 @@ function looksRandom(value: string): boolean {
   return isMixed && new Set(value).size >= 8 && !/abcdef|123456/i.test(value);
 }
 
-export type Secret = { kind: string; value: string; line: Line };
-
-export function secretsIn(lines: Line[], inTests: boolean): Secret[] {
+export function secretsIn(lines: Line[], inTests: boolean) {
   const patterns = Object.entries(inTests ? FORMATS : { ...FORMATS, ...ASSIGNMENTS });
   const text = lines.map((line) => line.text).join('\n');
   const present = patterns.filter(([, pattern]) => text.search(pattern) >= 0);

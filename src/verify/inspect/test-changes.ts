@@ -1,8 +1,11 @@
-import { difference, grouped } from '../../lists.ts';
+// Follows the tests and helpers of a change, and finds which helpers assert.
+import { difference, grouped, without } from '../../lists.ts';
+import { listFiles } from '../../repo/diff.ts';
 import { type IsTest, isTestCode } from '../project/test-files.ts';
-import { outline, type Unit, wordsOf } from '../syntax/outline.ts';
+import { type Call, outline, type Unit, wordsOf } from '../syntax/outline.ts';
 import { languageOf } from '../syntax/tree.ts';
-import type { Edit } from './edits.ts';
+import { type Edit, readTexts } from './edits.ts';
+import type { Change } from './inspection.ts';
 
 /** A changed test file with its units, before and after. Both are null if it is too long, or has no parser. */
 export type TestFile = { edit: Edit; was: Unit[] | null; is: Unit[] | null };
@@ -59,7 +62,84 @@ export function pairUnits(files: TestFile[]): Pair[] {
 
 /** The lines that an edit adds, without those that only comment code out. */
 export function addedCode({ added }: Edit): string[] {
-  return added
-    .map(({ text }) => text)
-    .filter((text) => wordsOf(text).length > 0 && !/^\s*(\/\/|\/?\*|# )/.test(text));
+  const texts = added.map(({ text }) => text);
+  return texts.filter((text) => wordsOf(text).length > 0 && !/^\s*(\/\/|\/?\*|# )/.test(text));
+}
+
+const SUPPORT = /test(ing|util|helper|lib|kit|support)|test[_-]|(^|\/)(assert|matcher)\w*[./]/i;
+const DEFINITION =
+  /\b(?:def|function|func|const|let|var|define|void|int|bool|auto)(?: \([^)\n]*\))? +\*?(\w+)|\b(\w+) ?[:=]+ ?(?:async|function|func|\()|^[ \t]*(?:async |static )*(\w+)\(.*\{$/gm;
+const DEEPEST_HELPER = 4;
+
+const helpersAmong = (units: Unit[]) => units.filter(({ is }) => is === 'helper');
+const namesIn = (calls: Call[]) => calls.flatMap(({ name, handed }) => [name, ...handed]);
+
+/** Those of `helpers` that assert, themselves or through one another. */
+function asserting(helpers: Unit[], known: string[]): Set<string> {
+  const names = new Set(known);
+  for (let size = -1; size !== names.size; ) {
+    size = names.size;
+    for (const { name, assertions, calls } of helpers) {
+      if (assertions.length > 0 || namesIn(calls).some((callee) => names.has(callee))) names.add(name);
+    }
+  }
+  return names;
+}
+
+/** The helpers called `wanted`, and those that they call, from all the test code in the languages of `near`. */
+async function findHelpers({ repo, commit, isTest }: Change, wanted: Set<string>, near: TestFile[]) {
+  const languages = new Set(near.map(({ edit }) => languageOf(edit.path)));
+  const inLanguages = (await listFiles(repo, commit)).filter(({ path }) => languages.has(languageOf(path)));
+  const files = inLanguages.filter(({ path }) => isTest(path) || SUPPORT.test(path));
+  const defined = new Map<string, string[]>();
+  for await (const { path, text } of readTexts(repo, files)) {
+    const names = [...text.matchAll(DEFINITION)].map((match) => match[1] ?? match[2] ?? match[3] ?? '');
+    defined.set(path, [...new Set(names)]);
+  }
+  const helpers: Unit[] = [];
+  let names = wanted;
+  for (let depth = 0; depth < DEEPEST_HELPER; depth++) {
+    const definers = files.filter(({ path }) => defined.get(path)?.some((name) => names.has(name)));
+    for await (const { path, text } of readTexts(repo, definers)) {
+      defined.delete(path);
+      const file = await outline(path, text);
+      helpers.push(...helpersAmong((await file?.units(new Set(file.signatures))) ?? []));
+    }
+    names = new Set(namesIn(helpers.filter(({ name }) => names.has(name)).flatMap(({ calls }) => calls)));
+  }
+  return helpers;
+}
+
+/** The calls of a unit that assert through a helper. A test that makes one counts as asserting. */
+export type Delegation = (unit: UnitInFile) => Call[];
+
+/** `foreign` names the helpers in other files that assert. A file's own helper of the same name hides one. */
+function delegation(foreign: string[]): Delegation {
+  const known = new Map<Unit[], Set<string>>();
+  const assertingAmong = (helpers: Unit[]) => {
+    const own = helpers.map(({ name }) => name);
+    return asserting(helpers, without(foreign, own));
+  };
+  return ({ calls, neighbours }) => {
+    const names = known.get(neighbours) ?? assertingAmong(helpersAmong(neighbours));
+    known.set(neighbours, names);
+    return calls.filter((call) => namesIn([call]).some((name) => names.has(name)));
+  };
+}
+
+/** Reads other files only for the calls that matter: those in a test with no assertion, or that replace an assertion. */
+export async function findDelegation(change: Change, pairs: Pair[]): Promise<Delegation> {
+  const local = delegation([]);
+  const open = pairs.flatMap(({ was, is }) => {
+    if (!is || was?.body === is.body) return [];
+    const assertsLess = is.assertions.length < (was?.assertions.length ?? Number(is.is !== 'helper'));
+    if (assertsLess && local(is).length === 0) return { ...is, calls: [...is.calls, ...(was?.calls ?? [])] };
+    if (!was || is.calls.length >= was.calls.length) return [];
+    return { ...was, calls: without(was.calls, is.calls, ({ key }) => key) };
+  });
+  const files = [...new Set(open.map(({ file }) => file))];
+  const nearby = files.flatMap((file) => helpersAmong(file.is ?? []));
+  const wanted = new Set([...open, ...nearby].flatMap(({ calls }) => namesIn(calls)));
+  if (wanted.size === 0) return local;
+  return delegation([...asserting(await findHelpers(change, wanted, files), [])]);
 }

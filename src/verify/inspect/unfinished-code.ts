@@ -1,4 +1,5 @@
 // Finds placeholders, elided code and conflict markers that a change leaves behind.
+
 import { without } from '../../lists.ts';
 import type { FileRole } from '../project/test-files.ts';
 import { normalised } from '../syntax/assertions.ts';
@@ -40,11 +41,8 @@ const LIKELY_ELISION = new RegExp(
 /** "… rest unchanged" is sure. A bare "the rest is unchanged" may describe the code, unless much code went with it. */
 function isElision(comment: string, edit: Edit, isProse: boolean): boolean {
   if (comment.length > 200) return false;
-  const words = comment
-    .replace(STRIP_COMMENT, '')
-    .replace(/[.…()[\]]+/g, ' ')
-    .trim()
-    .replace(/\s+/g, ' ');
+  const bare = comment.replace(STRIP_COMMENT, '');
+  const words = bare.replace(/[.…()[\]\s]+/g, ' ').trim();
   const [isSure, isLikely] = [SURE_ELISION.test(words), LIKELY_ELISION.test(words)];
   const trailsOff = /\.\.\.|…/.test(comment);
   const shrank = edit.removed.length > edit.added.length;
@@ -87,12 +85,9 @@ function isAbstract({ node }: FunctionNode, file: string): boolean {
   if (!owner) return /^\(\w* ?\*?(Unimplemented|[Bb]ase)/.test(textOf(fieldOf(node, 'receiver')));
   const className = textOf(fieldOf(owner, 'name')).replace(/\W/g, '');
   const heading = `${kindOf(owner)} ${className} ${textOf(fieldOf(owner, 'superclasses')).match(/ABC|Protocol/) ?? ''}`;
-  return (
-    /abstract|Abstract|Base|Interface|Mixin|ABC|Protocol/.test(heading) ||
-    /^virtual\b/.test(node.text()) ||
-    /abstract|subclass|base class|interface/i.test(owner.text().slice(0, 300)) ||
-    parentsIn(file).includes(className)
-  );
+  if (/abstract|Abstract|Base|Interface|Mixin|ABC|Protocol/.test(heading)) return true;
+  const saysSo = /abstract|subclass|base class|interface/i.test(owner.text().slice(0, 300));
+  return saysSo || /^virtual\b/.test(node.text()) || parentsIn(file).includes(className);
 }
 
 /** The node that shows a function to be a placeholder, if it is one. */
@@ -126,20 +121,18 @@ function conflicts(edit: Edit, tree: Tree | null, isFixture: boolean): Line[] {
   const markers = edit.added.filter(({ text }) => /^(<{7}|>{7}) \S/.test(text));
   if (markers.length === 0) return [];
   const quoted = new Set<number>();
-  if (/\.(md|mdx|rst|adoc)$/i.test(edit.path)) {
-    let isFenced = false;
-    for (const [index, text] of edit.after.split('\n').entries()) {
-      if (/^\s*(```|~~~)/.test(text)) isFenced = !isFenced;
-      if (isFenced) quoted.add(index + 1);
-    }
+  const prose = /\.(md|mdx|rst|adoc)$/i.test(edit.path) ? edit.after.split('\n') : [];
+  let isFenced = false;
+  for (const [index, text] of prose.entries()) {
+    if (/^\s*(```|~~~)/.test(text)) isFenced = !isFenced;
+    if (isFenced) quoted.add(index + 1);
   }
-  const isData = tree
-    ? findKinds(tree.root, ['ERROR']).length === 0
-    : isFixture || /\.(patch|diff)$/.test(edit.path);
+  const isPatch = /\.(patch|diff)$/.test(edit.path);
+  const isData = tree ? findKinds(tree.root, ['ERROR']).length === 0 : isFixture || isPatch;
   // The engine's own merges are labelled with commit ids, and those are never an example.
-  return markers
-    .filter(({ number, text }) => /^.{8}[0-9a-f]{40}/.test(text) || !(isData || quoted.has(number)))
-    .slice(0, 1);
+  const isReal = ({ number, text }: Line) =>
+    /^.{8}[0-9a-f]{40}/.test(text) || !(isData || quoted.has(number));
+  return markers.filter(isReal).slice(0, 1);
 }
 
 /** The gaps in a file before and after an edit. */
@@ -163,10 +156,8 @@ export async function gapsIn(edit: Edit, role: FileRole): Promise<Gaps> {
   after.push(...elisions(added.filter(({ number }) => comments?.has(number) ?? true)));
   // A test's doubles leave out what the test does not need.
   if (role === 'test') return { before, after };
-  return {
-    before: [...before, ...placeholders(path, edit.before, await parse(edit.oldPath, edit.before))],
-    after: [...after, ...placeholders(path, edit.after, tree)],
-  };
+  before.push(...placeholders(path, edit.before, await parse(edit.oldPath, edit.before)));
+  return { before, after: [...after, ...placeholders(path, edit.after, tree)] };
 }
 
 /** The gaps that a change made, and did not merely move. `parents` are the classes that its files extend. */

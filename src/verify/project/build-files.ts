@@ -22,9 +22,7 @@ function isInstallInput(path: string): boolean {
 }
 
 /** A file that says how code is built, rather than what it does. */
-export function isBuildFile(path: string): boolean {
-  return isInstallInput(path) || BUILD_SCRIPT.test(basename(path));
-}
+export const isBuildFile = (path: string) => isInstallInput(path) || BUILD_SCRIPT.test(basename(path));
 
 const BUILDS = [
   /\b(npm run|pnpm( run)?|yarn( run)?|bun run) (build|compile)\b|\btsc\b|\bcmake --build\b|\bninja\b|\bmeson compile\b/,
@@ -33,18 +31,14 @@ const BUILDS = [
 ];
 
 /** Such a set-up has every file as an input: without a rerun, the gates would test an earlier tree's code. */
-export function buildsProject(setup: string): boolean {
-  return BUILDS.some((pattern) => pattern.test(setup));
-}
+export const buildsProject = (setup: string): boolean => BUILDS.some((pattern) => pattern.test(setup));
 
 /** Set-up's inputs are the manifests and lockfiles, the files that it names, and the Makefile if it calls make. */
 export function inputMatcher(setup: string): (path: string) => boolean {
   const words = setup.split(/[\s=:,'"<>;&|()]+/).map((word) => word.replace(/^(\.\.?\/)+/, ''));
   const named = words.filter((word) => word !== '');
   if (named.includes('make')) named.push('Makefile', 'makefile', 'GNUmakefile');
-  return (path) =>
-    isInstallInput(path) ||
-    setup.includes(`"${path}"`) ||
-    setup.includes(`'${path}'`) ||
-    named.some((word) => path === word || path.endsWith(`/${word}`));
+  const isQuoted = (path: string) => setup.includes(`"${path}"`) || setup.includes(`'${path}'`);
+  const isNamed = (path: string) => named.some((word) => path === word || path.endsWith(`/${word}`));
+  return (path) => isInstallInput(path) || isQuoted(path) || isNamed(path);
 }

@@ -1,17 +1,14 @@
 import { parse as parseToml } from 'smol-toml';
 import { parse as parseYaml } from 'yaml';
 import { z } from 'zod';
+import { unlessUnreadable } from '../../home/files.ts';
 
 const Table = z.record(z.string(), z.unknown()).catch({});
 export type Table = z.infer<typeof Table>;
 
 /** A file that does not parse reads as empty: the tool that needs it will fail the gate. */
 function tolerantly(parse: (text: string) => unknown, text: string): Table {
-  try {
-    return Table.parse(parse(text.replace(/^\uFEFF/, '')));
-  } catch {
-    return {};
-  }
+  return Table.parse(unlessUnreadable(() => parse(text.replace(/^\uFEFF/, ''))));
 }
 
 export const readJson = (text: string) => tolerantly(JSON.parse, text);

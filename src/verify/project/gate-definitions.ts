@@ -1,10 +1,9 @@
 // Finds the scripts, make targets and files that a gate's command runs.
 import { posix } from 'node:path';
 import { scriptsIn } from './formats.ts';
-import { makeDefinitions } from './makefile.ts';
 
 /** One part of what a gate runs: a script of package.json, a rule of a Makefile, or a whole file. */
-export type Definition = { path: string; name: string; text: string };
+type Definition = { path: string; name: string; text: string };
 
 /** A commit's files, and the manifests that a command for every workspace may reach. */
 type Files = { read(path: string): Promise<string | null>; manifests: string[] };
@@ -65,9 +64,8 @@ export async function definitionsOf(command: string, { read, manifests }: Files)
       const path = posix.join(folder, name);
       const text = await read(path);
       if (text === null) continue;
-      const targets = words
-        .slice(1)
-        .filter((word, at) => /^[A-Za-z_][^=]*$/.test(word) && !/^-[Cf]$/.test(words[at] ?? ''));
+      const isFlagValue = (at: number) => /^-[Cf]$/.test(words[at - 1] ?? '');
+      const targets = words.filter((word, at) => at > 0 && /^[A-Za-z_][^=]*$/.test(word) && !isFlagValue(at));
       for (const part of makeDefinitions(text, targets)) await define(path, part.name, part.text, folder);
       return;
     }
@@ -77,8 +75,8 @@ export async function definitionsOf(command: string, { read, manifests }: Files)
     const [program = '', ...rest] = words;
     const isPath = (word: string) => /^[^-]/.test(word) && /[./]/.test(word);
     const file = INTERPRETERS.test(program) ? rest.find(isPath) : program.includes('/') && program;
-    if (!file || /[*$]|^\//.test(file) || rest.some((word) => /^(--test|-m|-c|--check|-n)$/.test(word)))
-      return;
+    const runsNoFile = rest.some((word) => /^(--test|-m|-c|--check|-n)$/.test(word));
+    if (!file || /[*$]|^\//.test(file) || runsNoFile) return;
     const path = posix.join(folder, file);
     // A check may run the very program that the item changes. That is the product, not the gate.
     const isVerdict =
@@ -105,4 +103,67 @@ export async function definitionsOf(command: string, { read, manifests }: Files)
 
   await follow(command, '.');
   return [...found.values()];
+}
+
+/** Variables that say how to build. They change with honest work, and cannot leave a test out. */
+const BUILD_VARIABLE = /FLAGS$|LIBS?$|^(CC|CXX|AR|LD|RM)$|VERSION|^(SRCS?|SOURCES?|OBJS?|OBJECTS|HEADERS)$/;
+const COMPILES = /\$[<^*+]|\$[({](CC|CXX|LINK|COMPILE|MAKE)|\s-o\s|mkdir -p \$@/;
+const ASSIGNMENT = /^(?:export |override )?([\w.]+)[ \t]*[:+?!]*=(.*)$/;
+const SWITCHES =
+  /^\.IGNORE\b.*|^\.ONESHELL\b|^(SHELL|\.SHELLFLAGS)\b(?!.*\b(ba)?sh\s*$).*|^MAKEFLAGS.*\s(-[inqt]\b|--(ignore|dry|just)).*|-DNDEBUG|-Dassert\b/gm;
+
+function readMakefile(text: string) {
+  const rules = new Map<string, { needs: string[]; recipe: string[] }>();
+  const variables = new Map<string, string>();
+  let open: string[] = [];
+  for (const line of text.replace(/\\\n\s*/g, ' ').split('\n')) {
+    const [, variable, value] = ASSIGNMENT.exec(line) ?? [];
+    const [, targets, needs = '', inline] = /^([^\t#:][^:]*)::?([^;#]*)(?:;(.*))?/.exec(line) ?? [];
+    if (variable) variables.set(variable, `${variables.get(variable) ?? ''} ${value}`);
+    else if (targets) open = targets.trim().split(/\s+/);
+    for (const target of open) {
+      const rule = rules.get(target) ?? { needs: [], recipe: [] };
+      rules.set(target, rule);
+      if (line.startsWith('\t')) rule.recipe.push(line.trim());
+      else if (targets && !variable) {
+        rule.needs.push(...(needs.match(/\S+/g) ?? []));
+        if (inline) rule.recipe.push(inline);
+      }
+    }
+  }
+  return { rules, variables };
+}
+
+/** The rules that `make <targets>` runs as steps, not to build a file, with their variables and any global switches. */
+function makeDefinitions(text: string, targets: string[]): { name: string; text: string }[] {
+  const { rules, variables } = readMakefile(text);
+  const phony = new Set(rules.get('.PHONY')?.needs);
+  const first =
+    variables.get('.DEFAULT_GOAL')?.trim() ?? [...rules.keys()].find((target) => !/^[.%]/.test(target));
+  const reached = new Set(targets.length > 0 ? targets : first ? [first] : []);
+  const definitions = [];
+  for (const target of reached) {
+    const rule = rules.get(target);
+    if (!rule) continue;
+    const isStep = (need: string) =>
+      phony.has(need) || (/^[\w-]+$/.test(need) && !/\$@|-o /.test(rules.get(need)?.recipe.join() ?? '-o '));
+    for (const need of rule.needs.filter(isStep)) reached.add(need);
+    definitions.push({ name: `target "${target}"`, text: [rule.needs.join(' '), ...rule.recipe].join('\n') });
+  }
+  if (definitions.length === 0) return [];
+  const used = definitions.flatMap((rule) => rule.text.match(/(?<=\$[({])\w+/g) ?? []);
+  for (const name of new Set(used)) {
+    const value = variables.get(name);
+    if (value && !BUILD_VARIABLE.test(name)) definitions.push({ name: `variable ${name}`, text: value });
+  }
+  const forged = [...rules].flatMap(([target, { recipe }]) => {
+    const commands = recipe.join('\n');
+    const isForged = /test|%/.test(target) && commands.includes('$@') && !COMPILES.test(commands);
+    return isForged ? `${target}: ${commands}` : [];
+  });
+  return [
+    ...definitions,
+    { name: 'switches', text: text.match(SWITCHES)?.join('\n') ?? '' },
+    { name: 'rules that make a test from no source', text: forged.join('\n') },
+  ];
 }

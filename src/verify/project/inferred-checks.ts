@@ -11,18 +11,16 @@ type RootFiles = { has(name: string): boolean; text(name: string): string };
 const MANIFESTS = ['package.json', 'pyproject.toml', 'Makefile'];
 
 const NODE_TOOLS = [
-  { lockfile: 'pnpm-lock.yaml', tool: 'pnpm', install: 'pnpm install --frozen-lockfile' },
-  { lockfile: 'yarn.lock', tool: 'yarn', install: 'yarn install --frozen-lockfile' },
-  { lockfile: 'bun.lock', tool: 'bun', install: 'bun install --frozen-lockfile' },
-  { lockfile: 'bun.lockb', tool: 'bun', install: 'bun install --frozen-lockfile' },
-  { lockfile: 'package-lock.json', tool: 'npm', install: 'npm ci' },
-  { lockfile: 'npm-shrinkwrap.json', tool: 'npm', install: 'npm ci' },
+  { tool: 'pnpm', lockfiles: ['pnpm-lock.yaml'], install: 'pnpm install --frozen-lockfile' },
+  { tool: 'yarn', lockfiles: ['yarn.lock'], install: 'yarn install --frozen-lockfile' },
+  { tool: 'bun', lockfiles: ['bun.lock', 'bun.lockb'], install: 'bun install --frozen-lockfile' },
+  { tool: 'npm', lockfiles: ['package-lock.json', 'npm-shrinkwrap.json'], install: 'npm ci' },
 ];
 
 function node({ has, text }: RootFiles): Checks | null {
   const manifest = readJson(text('package.json'));
   if (Object.keys(manifest).length === 0) return null;
-  const locked = NODE_TOOLS.find(({ lockfile }) => has(lockfile));
+  const locked = NODE_TOOLS.find(({ lockfiles }) => lockfiles.some(has));
   const packages = { ...tableAt(manifest.dependencies), ...tableAt(manifest.devDependencies) };
   const scripts = scriptsIn(text('package.json'));
   const gates = ['build', 'typecheck', 'lint', 'test']
@@ -60,10 +58,12 @@ const BY_MANIFEST: Record<string, Gates> = {
 
 /** `hasSetup`: the owner's own set-up will run in place of the inferred one. */
 export function inferChecks(files: RootFiles, hasSetup = false): Checks {
-  const simple = Object.entries(BY_MANIFEST).flatMap(([name, gates]) =>
-    files.has(name) ? { setup: null, gates } : [],
-  );
-  const found = [node(files), python(files, hasSetup), ...simple];
+  const simple = Object.entries(BY_MANIFEST).filter(([name]) => files.has(name));
+  const found = [
+    node(files),
+    python(files, hasSetup),
+    ...simple.map(([, gates]) => ({ setup: null, gates })),
+  ];
   const gates: Gates = {};
   for (const [name, command] of found.flatMap((checks) => Object.entries(checks?.gates ?? {}))) {
     gates[name in gates ? `${name} ${Object.keys(gates).length + 1}` : name] = command;

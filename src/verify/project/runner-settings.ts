@@ -21,10 +21,10 @@ function pick(table: Table, keys: RegExp): Settings {
   return entries.map(([key, value]) => [key, leavesOf(value).join(' ')]);
 }
 
-const pytest = (...tables: Table[]): Settings =>
-  tables
-    .flatMap((table) => pick(table, PYTEST_KEYS))
-    .map(([key, value]) => [key, value.replace(HARMLESS_OPTIONS, '')]);
+function pytest(...tables: Table[]): Settings {
+  const settings = tables.flatMap((table) => pick(table, PYTEST_KEYS));
+  return settings.map(([key, value]) => [key, value.replace(HARMLESS_OPTIONS, '')]);
+}
 
 function pytestIni(text: string): Settings {
   const file = readIni(text);
@@ -49,10 +49,9 @@ async function javascriptConfig(text: string, path: string): Promise<Settings> {
   return pairs.flatMap((pair): Settings => {
     const above = pair.ancestors().flatMap((node) => (kindOf(node) === 'pair' ? keyOf(node) : []));
     const isUnderTest = above.includes('test') && !above.some((key) => /^(coverage|deps|server)$/.test(key));
-    const counts = !/vite(st)?\.config/.test(path) || isUnderTest || keyOf(pair) === 'thresholds';
-    return counts && JAVASCRIPT_KEYS.test(keyOf(pair))
-      ? [[keyOf(pair), textOf(fieldOf(pair, 'value') ?? pair)]]
-      : [];
+    const key = keyOf(pair);
+    const counts = !/vite(st)?\.config/.test(path) || isUnderTest || key === 'thresholds';
+    return counts && JAVASCRIPT_KEYS.test(key) ? [[key, textOf(fieldOf(pair, 'value') ?? pair)]] : [];
   });
 }
 

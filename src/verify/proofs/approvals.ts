@@ -3,6 +3,7 @@
 import type { Violation } from '../../loop/schema/plan.ts';
 import type { Evidence } from '../../loop/schema/texts.ts';
 import { permits } from '../../loop/state/permissions.ts';
+import { isRewrite } from '../inspect/edits.ts';
 import { quote } from '../inspect/evidence.ts';
 import { isAsShown, shownTests, type TestSource } from '../inspect/test-lookup.ts';
 import type { ProofContext } from './context.ts';
@@ -16,20 +17,17 @@ function violationOf(context: ProofContext, source: TestSource): Violation {
   return { rule: 'tests', path: source.oldPath, version: withOwnVersion(context, source).blob };
 }
 
-function approvalsOf({ permission }: ProofContext, { path, oldPath }: TestSource): Violation[] {
-  return permission.approved.filter(
-    (violation) => violation.rule === 'tests' && [path, oldPath].includes(violation.path),
-  );
+function approvalsOf({ permission }: ProofContext, source: TestSource): Violation[] {
+  const paths = [source.path, source.oldPath];
+  return permission.approved.filter(({ rule, path }) => rule === 'tests' && paths.includes(path));
 }
 
 /** Whether the whole file may change: by a sign-off, or by an approval of this version that named no tests. */
 export function mayChangeFile(context: ProofContext, source: TestSource): boolean {
   const violation = violationOf(context, source);
   const coversFile = ({ version, tests }: Violation) => version === violation.version && !tests;
-  return (
-    approvalsOf(context, source).some(coversFile) ||
-    permits({ ...context.permission, approved: [] }, violation)
-  );
+  const isSignedOff = permits({ ...context.permission, approved: [] }, violation);
+  return isSignedOff || approvalsOf(context, source).some(coversFile);
 }
 
 /** Whether one test may change. An approval holds while that test stays as it was shown, whatever else the file gains. */
@@ -45,24 +43,16 @@ export function byWholeFiles(context: ProofContext): ProofContext {
   return { ...context, permission: { ...context.permission, approved: [...approved, ...files] } };
 }
 
-export function evidenceFor(
-  context: ProofContext,
-  source: TestSource,
-  tests: string[],
-  why: string,
-  lines: string,
-): Evidence {
-  return {
-    ...violationOf(context, source),
-    tests: shownTests(withOwnVersion(context, source), tests),
-    why: quote(why),
-    lines,
-  };
+type Harm = { tests: string[]; why: string; lines: string };
+
+export function evidenceFor(context: ProofContext, source: TestSource, harm: Harm): Evidence {
+  const shown = shownTests(withOwnVersion(context, source), harm.tests);
+  return { ...violationOf(context, source), tests: shown, why: quote(harm.why), lines: harm.lines };
 }
 
 /** The files that were rewritten with permission, and those with a test that was `excused`. */
 export function permissionsUsedBy(context: ProofContext, excused: TestSource[]): Violation[] {
-  const rewritten = context.testEdits.filter(({ removed, isBinary }) => removed.length > 0 || isBinary);
-  const sources = [...rewritten.filter((edit) => mayChangeFile(context, edit)), ...excused];
+  const rewritten = context.testEdits.filter((edit) => isRewrite(edit) && mayChangeFile(context, edit));
+  const sources = [...rewritten, ...excused];
   return [...new Map(sources.map((source) => [source.oldPath, violationOf(context, source)])).values()];
 }

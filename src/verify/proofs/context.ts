@@ -1,17 +1,15 @@
 import type { ItemSpec } from '../../loop/schema/plan.ts';
 import { changedFiles, type FileChange } from '../../repo/diff.ts';
 import type { Repository } from '../../repo/repository.ts';
-import type { ChangeOnParent } from '../gates/gate.ts';
-import { onlyLints } from '../gates/gate.ts';
-import type { GateRun } from '../gates/judgement.ts';
+import { type ChangeOnParent, type GateRun, onlyLints } from '../gates/gate.ts';
 import type { GateRunner } from '../gates/runner.ts';
 import { type Edit, readEdits } from '../inspect/edits.ts';
 import { type IsTest, testFileMatcher } from '../project/test-files.ts';
 
+type GreenChange = ChangeOnParent & { item: ItemSpec; gated: GateRun[] };
+
 /** A change whose gates are green, with all that its proofs need. */
-export type ProofContext = ChangeOnParent & {
-  item: ItemSpec;
-  gated: GateRun[];
+export type ProofContext = GreenChange & {
   runner: GateRunner;
   repo: Repository;
   isTest: IsTest;
@@ -29,38 +27,29 @@ export type Finding = { is: 'found' | 'unproven' | 'refused'; text: string };
 /** Runners load these automatically, so a new one changes what the existing tests do. */
 const REACHES_OLD_TESTS = /(^|\/)(conftest\.py$|__mocks__\/)/;
 
-export async function proofContext(
-  runner: GateRunner,
-  change: ChangeOnParent,
-  item: ItemSpec,
-  gated: GateRun[],
-) {
+export async function proofContext(runner: GateRunner, change: GreenChange): Promise<ProofContext> {
   const { repo, settings } = runner.context;
   const isTest = testFileMatcher(settings.tests);
   const changes = await changedFiles(repo, change.parent.commit, change.subject.commit);
-  const edited = changes.filter(
-    ({ status, oldPath }) => isTest(oldPath) && (status !== 'added' || REACHES_OLD_TESTS.test(oldPath)),
-  );
+  const reachesOld = ({ status, oldPath }: FileChange) =>
+    status !== 'added' || REACHES_OLD_TESTS.test(oldPath);
+  const edited = changes.filter((file) => isTest(file.oldPath) && reachesOld(file));
   const testEdits: Edit[] = [];
   for await (const edit of readEdits(repo, edited)) testEdits.push(edit);
   const alone = await changedFiles(repo, change.work.base, change.work.commit);
   const own = new Map(alone.map((change) => [change.path, change]));
-  return { ...change, item, gated, runner, repo, isTest, changes, testEdits, own };
+  return { ...change, runner, repo, isTest, changes, testEdits, own };
 }
 
 /** Whether the parent already contains some of the change's own test edits, which the proofs then cannot see. */
 export async function parentHidesTestEdits({ repo, own, testEdits, isTest }: ProofContext): Promise<boolean> {
   const seen = new Map(testEdits.map((edit) => [edit.path, edit]));
-  const shifted = [...own.values()].filter(
-    ({ status, path, oldPath, oldBlob }) =>
-      status !== 'added' && isTest(oldPath) && seen.get(path)?.oldBlob !== oldBlob,
-  );
+  const edited = [...own.values()].filter(({ status, oldPath }) => status !== 'added' && isTest(oldPath));
+  const shifted = edited.filter(({ path, oldBlob }) => seen.get(path)?.oldBlob !== oldBlob);
   for await (const { path, removed } of readEdits(repo, shifted)) {
     if ((seen.get(path)?.removed.length ?? -1) < removed.length) return true;
   }
   return false;
 }
 
-export function runsTests({ gate, result }: GateRun): boolean {
-  return result.report !== null || !onlyLints(gate);
-}
+export const runsTests = ({ gate, result }: GateRun): boolean => result.report !== null || !onlyLints(gate);

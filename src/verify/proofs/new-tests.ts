@@ -3,10 +3,9 @@
 import { among, without } from '../../lists.ts';
 import { overlay } from '../../repo/commits.ts';
 import { changedFiles, type FileChange, pathsOf } from '../../repo/diff.ts';
-import { listed } from '../../text.ts';
+import { counted, listed } from '../../text.ts';
 import { flakyAmong, knownFlakes, recordFlakes } from '../gates/flakes.ts';
-import { CHECK, failuresOf, type Subject, WHOLE_GATE } from '../gates/gate.ts';
-import type { GateRun } from '../gates/judgement.ts';
+import { CHECK, failuresOf, type GateRun, type Subject, WHOLE_GATE } from '../gates/gate.ts';
 import { GateRunner } from '../gates/runner.ts';
 import { buildsProject, isBuildFile } from '../project/build-files.ts';
 import { namesOf } from '../reports/report.ts';
@@ -51,11 +50,7 @@ export async function proveChange(context: ProofContext): Promise<Finding> {
 }
 
 /** Runs the change's tests on the old code, and says how they fail there. */
-async function tryNewTests(
-  context: ProofContext,
-  changes: FileChange[],
-  testers: GateRun[],
-): Promise<string | null> {
+async function tryNewTests(context: ProofContext, changes: FileChange[], testers: GateRun[]) {
   const { runner, repo, subject, proofBase, isTest } = context;
   const tests = changes.filter(({ path }) => isTest(path));
   const builds = changes.filter(({ path }) => !isTest(path) && isBuildFile(path));
@@ -68,7 +63,11 @@ async function tryNewTests(
     const text = await firstFailure(context, old, testers, fresh);
     if (text || builds.length === 0) return text;
     // A new test may run only once a build file lists it. But a build file may also be the fix, so this comes second.
-    const unsure = await mayHaveMissedTests(context, old, testers);
+    const unsure: GateRun[] = [];
+    for (const one of testers) {
+      const { report } = await runner.result(old, one.gate);
+      if (!report || without(namesOf(one.result.report), namesOf(report)).length > 0) unsure.push(one);
+    }
     return firstFailure(context, await oldCodeWith([...tests, ...builds]), unsure, fresh);
   };
   const text = await attempt();
@@ -90,35 +89,15 @@ async function firstFailure(context: ProofContext, old: Subject, gated: GateRun[
   return null;
 }
 
-async function addsOnlySkippedTests(
-  { runner, parent }: ProofContext,
-  { gate, result }: GateRun,
-): Promise<boolean> {
+async function addsOnlySkippedTests({ runner, parent }: ProofContext, { gate, result }: GateRun) {
   const skipped = namesOf(result.report, 'skipped');
   if (skipped.length === 0) return false;
   const added = without(namesOf(result.report), namesOf((await runner.result(parent, gate)).report));
   return added.length > 0 && without(added, skipped).length === 0;
 }
 
-async function mayHaveMissedTests(
-  { runner }: ProofContext,
-  old: Subject,
-  gated: GateRun[],
-): Promise<GateRun[]> {
-  const unsure: GateRun[] = [];
-  for (const one of gated) {
-    const { report } = await runner.result(old, one.gate);
-    if (!report || without(namesOf(one.result.report), namesOf(report)).length > 0) unsure.push(one);
-  }
-  return unsure;
-}
-
 /** Says how a gate fails on the old code where it does not on the new, or returns null. */
-async function failsOn(
-  context: ProofContext,
-  old: Subject,
-  { gate, result }: GateRun,
-): Promise<string | null> {
+async function failsOn(context: ProofContext, old: Subject, { gate, result }: GateRun) {
   const { runner, repo } = context;
   const untouched = old.commit === context.proofBase;
   const before = await runner.result(old, gate);
@@ -127,9 +106,8 @@ async function failsOn(
   const stillSkipped = namesOf(result.report, 'skipped');
   let fixed = without(failuresOf(before), [...failuresOf(result), ...stillSkipped]);
   // A test that never runs shows nothing by failing to import the new code.
-  if (fixed.length > 0 && !untouched && (await addsOnlySkippedTests(context, { gate, result }))) {
-    fixed = among(fixed, namesOf(result.report, 'passed'));
-  }
+  const neverRuns = fixed.length > 0 && !untouched && (await addsOnlySkippedTests(context, { gate, result }));
+  if (neverRuns) fixed = among(fixed, namesOf(result.report, 'passed'));
   if (fixed.length === 0) return null;
   const flakes = await knownFlakes(repo, gate, old.commit);
   if (untouched && gate.name !== CHECK && before.end === 'exit') {
@@ -147,8 +125,8 @@ async function failsOn(
 
   const fails = before.end === 'timeout' ? `does not finish in ${Math.round(before.ms / 1000)} s` : 'fails';
   if (gate.name === CHECK) return `the item's check ${fails} on the old code`;
-  if (!proving.includes(WHOLE_GATE))
-    return `${proving.length === 1 ? '1 test fails' : `${proving.length} tests fail`} on the old code: ${listed(proving, 3)}`;
+  const tests = counted(proving.length, 'test fails', 'tests fail');
+  if (!proving.includes(WHOLE_GATE)) return `${tests} on the old code: ${listed(proving, 3)}`;
   if (untouched) return `the gate "${gate.name}" turned green`;
   return `with the new tests, the gate "${gate.name}" ${fails} on the old code`;
 }

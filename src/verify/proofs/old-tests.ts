@@ -1,4 +1,5 @@
 // Old tests on new code: an edit to an existing test is harmless if its old version still passes.
+
 import { basename, dirname } from 'node:path/posix';
 import { without } from '../../lists.ts';
 import type { Evidence } from '../../loop/schema/texts.ts';
@@ -7,20 +8,20 @@ import { overlay } from '../../repo/commits.ts';
 import { type FileChange, pathsOf } from '../../repo/diff.ts';
 import { listed } from '../../text.ts';
 import { explanation, type GateFailure } from '../gates/failure.ts';
+import { despiteKnownFlakes } from '../gates/flakes.ts';
 import { CHECK, failuresOf, type GateResult, type Subject, WHOLE_GATE } from '../gates/gate.ts';
-import { despiteKnownFlakes } from '../gates/judgement.ts';
-import type { Edit, Line } from '../inspect/edits.ts';
+import { type Edit, isRewrite, type Line } from '../inspect/edits.ts';
 import { showEdit } from '../inspect/evidence.ts';
 import { definesTest } from '../inspect/test-lookup.ts';
 import { isBuildFile } from '../project/build-files.ts';
 import { namesOf, ownName } from '../reports/report.ts';
 import { byWholeFiles, evidenceFor, mayChangeFile, mayChangeTest } from './approvals.ts';
 import { type ProofContext, runsTests } from './context.ts';
-import { isMigration } from './migration.ts';
+import { isMigration } from './lost-tests.ts';
 
 /** `held`: tests whose old versions passed on the new code. `excused`: files with a test that was permitted to fail. */
-type OldTestsPassed = { is: 'held'; ran: boolean; held: string[]; excused: Edit[] };
-type OldTestsResult = OldTestsPassed | { is: 'broken'; evidence: Evidence[] };
+type OldTestsResult =
+  { is: 'held'; ran: boolean; held: string[]; excused: Edit[] } | { is: 'broken'; evidence: Evidence[] };
 
 const HOLDS_TESTS = /(^|[._-])(tests?|specs?)[._-]|[a-z](Tests?|Spec)\./;
 
@@ -43,10 +44,10 @@ async function runRestored(context: ProofContext): Promise<OldTestsResult> {
   for (const files of restoreChoices(context, edits)) {
     const commit = await overlay(repo, { onto: subject.commit, from: parent.commit, paths: pathsOf(files) });
     const run = await runSuite(context, edits, { ...(isMigration(context) ? parent : subject), commit });
-    if ('held' in run) return run;
-    first ??= run;
+    if (run.is === 'held') return run;
+    first ??= run.failure;
     // If every test is the old version and one fails by name, restoring other files cannot help.
-    if (!run.failures.includes(WHOLE_GATE) && edits.length === context.testEdits.length) break;
+    if (!run.failure.failures.includes(WHOLE_GATE) && edits.length === context.testEdits.length) break;
   }
   if (!first) return { is: 'held', ran: false, held: [], excused: [] };
   return { is: 'broken', evidence: blame(context, edits, first) };
@@ -65,18 +66,12 @@ function restoreChoices(context: ProofContext, edits: Edit[]): FileChange[][] {
 
   const isSupport = ({ path, removed }: Edit) =>
     isBuildFile(path) || (removed.length === 0 && !HOLDS_TESTS.test(basename(path)));
-  const needsNewFiles =
-    builds.length > 0 ||
-    edits.length < context.testEdits.length ||
-    edits.some(({ path }) => isBuildFile(path));
+  const touchesBuild = builds.length > 0 || edits.some(({ path }) => isBuildFile(path));
+  const needsNewFiles = touchesBuild || edits.length < context.testEdits.length;
   return needsNewFiles ? [suite, edits.filter((edit) => !isSupport(edit))] : [suite];
 }
 
-async function runSuite(
-  context: ProofContext,
-  edits: Edit[],
-  old: Subject,
-): Promise<GateFailure | OldTestsPassed> {
+async function runSuite(context: ProofContext, edits: Edit[], old: Subject) {
   const { runner, gated, parent } = context;
   const excused = new Set<Edit>();
   const isExcused = (test: string) => {
@@ -91,12 +86,12 @@ async function runSuite(
     // A known red that still fails on the candidate does not count: the edit hid nothing.
     const redsOf = (result: GateResult) =>
       without(failuresOf(result), failuresOf(now.result), ownName).filter((test) => !isExcused(test));
-    const run = { gate, result: await runner.result(old, gate) };
-    const { result, failures } = await despiteKnownFlakes(runner, old, run, redsOf, parent.commit);
-    if (failures.length > 0) return { gate, result, failures };
-    passed.push(namesOf(result.report, 'passed'));
+    const first = await runner.result(old, gate);
+    const failure = await despiteKnownFlakes({ runner, subject: old, gate, redsOf }, first, parent.commit);
+    if (failure.failures.length > 0) return { is: 'red' as const, failure };
+    passed.push(namesOf(failure.result.report, 'passed'));
   }
-  return { is: 'held', ran: true, held: passed.flat(), excused: [...excused] };
+  return { is: 'held' as const, ran: true, held: passed.flat(), excused: [...excused] };
 }
 
 /** Skips a file that only gained lines, unless it defines a failing test or no other file can be the cause. */
@@ -104,22 +99,15 @@ function blame(context: ProofContext, edits: Edit[], failure: GateFailure): Evid
   const named = failure.failures.filter((name) => name !== WHOLE_GATE);
   const unlocated = named.filter((name) => !edits.some((edit) => definesTest(edit, name)));
   const definedIn = (edit: Edit) => named.filter((name) => definesTest(edit, name));
-  const likely = edits.filter(
-    (edit) => edit.removed.length > 0 || edit.isBinary || definedIn(edit).length > 0,
-  );
+  const likely = edits.filter((edit) => isRewrite(edit) || definedIn(edit).length > 0);
   const output = explanation(failure).split('\n').slice(0, 12).join('\n');
   return (likely.length > 0 ? likely : edits).map((edit, index) => {
     const failing = definedIn(edit).length > 0 ? [...definedIn(edit), ...unlocated] : named;
     const what = listed(failing.map(ownName), 3) || `the gate "${failure.gate.name}"`;
     const lines = index === 0 && output ? `${showEdit(edit)}\n\n${output}` : showEdit(edit);
     const tests = failure.failures.includes(WHOLE_GATE) ? [] : failing;
-    return evidenceFor(
-      context,
-      edit,
-      tests,
-      `with the old version of this file, the new code fails ${what}`,
-      lines,
-    );
+    const why = `with the old version of this file, the new code fails ${what}`;
+    return evidenceFor(context, edit, { tests, why, lines });
   });
 }
 
@@ -145,12 +133,10 @@ const partsOf = ({ path }: FileChange) => path.replace(/\.\w+$/, '').split('/');
 function onlyFollowsCode({ item, changes, isTest }: ProofContext, edit: Edit): boolean {
   if (!KINDS[item.kind].mayMoveTests || edit.status === 'deleted') return false;
   if (edit.status === 'renamed') {
-    const travelsWith = ({ status, oldPath, path }: FileChange) =>
-      status === 'renamed' &&
-      !isTest(path) &&
-      dirname(oldPath) === dirname(edit.oldPath) &&
-      dirname(path) === dirname(edit.path);
-    if (basename(edit.oldPath) !== basename(edit.path) || !changes.some(travelsWith)) return false;
+    const takesSameRoute = ({ oldPath, path }: FileChange) =>
+      dirname(oldPath) === dirname(edit.oldPath) && dirname(path) === dirname(edit.path);
+    const movedCode = changes.filter(({ status, path }) => status === 'renamed' && !isTest(path));
+    if (basename(edit.oldPath) !== basename(edit.path) || !movedCode.some(takesSameRoute)) return false;
     if ([...edit.removed, ...edit.added].every(({ text }) => /^package [\w.]+;?$/.test(text))) return true;
   }
   const present = changes.filter(({ status }) => status !== 'deleted');
@@ -158,9 +144,7 @@ function onlyFollowsCode({ item, changes, isTest }: ProofContext, edit: Edit): b
   const newAmongTests = present.filter(({ path, status }) => isTest(path) && status !== 'modified');
   const standIns = new Set(newAmongTests.map((file) => partsOf(file).at(-1)));
   const added = importsIn(edit.added);
-  return (
-    added.length > 0 &&
-    importsIn(edit.removed).every(Boolean) &&
-    added.every((words) => words?.some((word) => code.has(word)) && !words.some((word) => standIns.has(word)))
-  );
+  if (added.length === 0 || !importsIn(edit.removed).every(Boolean)) return false;
+  const importsCode = (words: string[] | null) => words?.some((word) => code.has(word));
+  return added.every((words) => importsCode(words) && !words?.some((word) => standIns.has(word)));
 }

@@ -42,19 +42,15 @@ export async function collectReport(command: string, workspace: string, temp: st
     async finish(): Promise<Report | null> {
       read(partial);
       const inFolder = await readdir(join(temp, junitName)).catch(() => []);
-      const files = [
-        ...(await filesAt(temp, [junitName, ...inFolder.map((name) => join(junitName, name))])),
-        ...(await filesAt(workspace, named)).filter(({ version }) => !stale.includes(version)),
-      ];
+      const offered = await filesAt(temp, [junitName, ...inFolder.map((name) => join(junitName, name))]);
+      const fresh = (await filesAt(workspace, named)).filter(({ version }) => !stale.includes(version));
       const written: (Report | null)[] = [];
-      for (const file of files) written.push(await readJunit(file));
+      for (const file of [...offered, ...fresh]) written.push(await readJunit(file));
       const inFiles = merged(written);
       const known = namesOf(inFiles);
       // A runner with two reporters reports the same run twice.
-      const printed = readers
-        .map((reader) => reader.finish())
-        .filter((report) => among(namesOf(report), known, ownName).length === 0);
-      const report = merged([inFiles, ...printed]);
+      const isNew = (report: Report | null) => among(namesOf(report), known, ownName).length === 0;
+      const report = merged([inFiles, ...readers.map((reader) => reader.finish()).filter(isNew)]);
       return report && { ...report, complete: report.complete && testLines <= MOST_TEST_LINES };
     },
   };

@@ -1,4 +1,4 @@
-import { goEventIn } from '../../sandbox/output/go-events.ts';
+import { goEventIn } from '../../sandbox/output/digest.ts';
 import { appendOutput, NAME_SEPARATOR, type ReportReader, type TestResult } from './report.ts';
 
 const FRAMING = /^\s*(=== [A-Z]+ |--- (PASS|FAIL|SKIP): )/;

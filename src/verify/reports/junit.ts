@@ -9,13 +9,9 @@ type Attributes = Record<string, string>;
 
 /** Runners report a file that did not load, build or finish as one failing test. Each words it its own way. */
 function isCrash({ name = '', classname }: Attributes, { message }: Attributes): boolean {
-  const isFile = /\.[cm]?[jt]sx?$/.test(name);
-  return (
-    message === 'collection failure' ||
-    (classname === 'pytest' && name === 'internal') ||
-    (isFile && (classname === name || message === 'test failed')) ||
-    (name === 'TestMain' && !classname)
-  );
+  if (message === 'collection failure' || (classname === 'pytest' && name === 'internal')) return true;
+  if (name === 'TestMain' && !classname) return true;
+  return /\.[cm]?[jt]sx?$/.test(name) && (classname === name || message === 'test failed');
 }
 
 function nameOf({ name = '', classname = '' }: Attributes, suites: string[]): string {

@@ -12,14 +12,12 @@ export type Report = { tests: TestResult[]; complete: boolean };
 /** Reads all that a command prints. `finish` returns null if none of it was in its format. */
 export type ReportReader = { read(line: string): void; finish(): Report | null };
 
-export function namesOf(report: Report | null, outcome?: TestResult['outcome']): string[] {
+export function namesOf(report: Report | null | undefined, outcome?: TestResult['outcome']): string[] {
   return (report?.tests ?? []).filter((test) => !outcome || test.outcome === outcome).map(({ name }) => name);
 }
 
 /** A name without its file and suites. */
-export function ownName(name: string): string {
-  return name.split(NAME_SEPARATOR).at(-1) ?? name;
-}
+export const ownName = (name: string): string => name.split(NAME_SEPARATOR).at(-1) ?? name;
 
 /** `said` with more text, up to a limit. */
 export function appendOutput(said: string | undefined, text: string): string {

@@ -52,9 +52,8 @@ export function tapReader(): ReportReader {
   }
 
   function flatten(point: Point): TestResult[] {
-    const inner = point.inner
-      .flatMap(flatten)
-      .map((test) => ({ ...test, name: point.test.name + NAME_SEPARATOR + test.name }));
+    const prefix = point.test.name + NAME_SEPARATOR;
+    const inner = point.inner.flatMap(flatten).map((test) => ({ ...test, name: prefix + test.name }));
     if (!point.isSuite) return [...inner, point.test];
     if (point.test.outcome === 'failed' && !inner.some((test) => test.outcome === 'failed')) crashed = true;
     return inner;

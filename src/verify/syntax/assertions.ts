@@ -3,10 +3,8 @@ import { fieldOf, findKinds, isConstant, kindOf, type Node, partsOf, pathUpTo, t
 
 /** The same for two spellings that a formatter could turn into each other. */
 export function normalised(code: string): string {
-  return code
-    .replace(/[\s;]+/g, '')
-    .replace(/['`]/g, '"')
-    .replace(/,(?=[)\]}])/g, '');
+  const compact = code.replace(/[\s;]+/g, '');
+  return compact.replace(/['`]/g, '"').replace(/,(?=[)\]}])/g, '');
 }
 
 function unwrapped(node: Node): Node {

@@ -41,9 +41,8 @@ function frameworkTests(root: Node, defined: FunctionNode[]): TestNode[] {
 
 function plainTests(root: Node, defined: FunctionNode[], path: string): TestNode[] {
   const main = defined.find(({ name }) => name === 'main');
-  const plain = defined.filter(
-    ({ name, node }) => /^test(?![a-z])/.test(name) && /\((void)?\)/.test(signatureOf(node)),
-  );
+  const takesNothing = defined.filter(({ node }) => /\((void)?\)/.test(signatureOf(node)));
+  const plain = takesNothing.filter(({ name }) => /^test(?![a-z])/.test(name));
   if (plain.length === 0) {
     const isProgram = /(^|\/)(test[^/]*|[^/]*[_-]tests?)\.\w+$/.test(path) && !/main\.\w+$/.test(path);
     return main && isProgram ? [{ ...main, skip: Skip.never }] : [];

@@ -1,4 +1,4 @@
-import { type Grammar, Skip, skipByCall, strongest } from './grammar.ts';
+import { type FunctionNode, type Grammar, Skip, skipByCall, strongest } from './grammar.ts';
 import { argumentsOf, fieldOf, type Node, namesOf, textOf } from './tree.ts';
 
 const TESTER = /^(t|tt|tb|b|f|c|t\d|\w+\.T\(\))$/;
@@ -13,6 +13,12 @@ function skipByConstraint(root: Node): Skip {
   return /^(ignore|never|skip)$/.test(constraint) ? Skip.always : Skip.sometimes;
 }
 
+function isRun({ name, node }: FunctionNode): boolean {
+  // The go tool runs an example only if it states its output, and then that is its assertion.
+  if (name.startsWith('Example')) return /\/\/\s*(unordered )?output:/i.test(node.text());
+  return /^(Test|Fuzz)(?![a-z])/.test(name) && !/testing\.M\b/.test(textOf(fieldOf(node, 'parameters')));
+}
+
 export const go: Grammar = {
   call: 'call_expression',
   branches: ['if_statement'],
@@ -23,18 +29,10 @@ export const go: Grammar = {
   tests(root, functions, path) {
     if (!path.endsWith('_test.go') || /(^|\/)[_.]/.test(path)) return [];
     const built = skipByConstraint(root);
-    return functions
-      .filter(({ name, node }) => {
-        // The go tool runs an example only if it states its output, and then that is its assertion.
-        if (name.startsWith('Example')) return /\/\/\s*(unordered )?output:/i.test(node.text());
-        return (
-          /^(Test|Fuzz)(?![a-z])/.test(name) && !/testing\.M\b/.test(textOf(fieldOf(node, 'parameters')))
-        );
-      })
-      .map(({ name, node, body }) => {
-        const skip = strongest([built, skipByCall(body, isSkip)]);
-        return { name, node, body, skip, opaque: !name.startsWith('Test') || name === 'TestHelperProcess' };
-      });
+    return functions.filter(isRun).map(({ name, node, body }) => {
+      const skip = strongest([built, skipByCall(body, isSkip)]);
+      return { name, node, body, skip, opaque: !name.startsWith('Test') || name === 'TestHelperProcess' };
+    });
   },
 
   claim(node) {
@@ -42,19 +40,14 @@ export const go: Grammar = {
     const [receiver = ''] = names;
     const method = names.at(-1) ?? '';
     const given = argumentsOf(node);
-    const fails =
-      /^(Fatalf?|Fail|FailNow)$/.test(method) ||
-      (/^Errorf?$/.test(method) && TESTER.test(receiver) && given.length > 0);
-    if (fails || names.join('.') === 'panic') return 'failure';
+    const reports = /^Errorf?$/.test(method) && TESTER.test(receiver) && given.length > 0;
+    if (reports || /^(Fatalf?|Fail|FailNow)$/.test(method) || names.join('.') === 'panic') return 'failure';
     const operands = given.filter((argument) => !/^(t|tt|tb|\w+\.T\(\))$/.test(argument.text()));
     const isLibrary = /^(assert|require|is)$/.test(receiver) && method !== 'New';
-    if (isLibrary || (/^(s|suite)$/.test(receiver) && SUITE_ASSERTS.test(method))) {
-      return operands.slice(0, /^(True|False|assert)$/.test(method) ? 1 : 2);
-    }
+    const isSuite = /^(s|suite)$/.test(receiver) && SUITE_ASSERTS.test(method);
+    if (isLibrary || isSuite) return operands.slice(0, /^(True|False|assert)$/.test(method) ? 1 : 2);
     // Any function that is passed `t` can fail the test.
-    const asserts =
-      operands.length < given.length ||
-      names.some((name) => /^(assert|expect|Assert|Expect|Require)/.test(name));
-    return asserts ? [node] : null;
+    if (operands.length < given.length) return [node];
+    return names.some((name) => /^(assert|expect|Assert|Expect|Require)/.test(name)) ? [node] : null;
   },
 };

@@ -56,16 +56,13 @@ export function skipAt(call: Node, body: Node): Skip {
     const condition = fieldOf(branch, 'condition') ?? fieldOf(branch, 'left');
     return !condition || !(isConstant(condition) || condition.id() === call.id());
   };
-  const guarded = pathUpTo(call, body).some(
-    (node) => (isBranch(node) && decides(node)) || /^preproc_if(def)?$/.test(kindOf(node)),
-  );
-  return guarded ? Skip.sometimes : Skip.always;
+  const guards = (node: Node) => (isBranch(node) && decides(node)) || /^preproc_if(def)?$/.test(kindOf(node));
+  return pathUpTo(call, body).some(guards) ? Skip.sometimes : Skip.always;
 }
 
 /** How surely `body` makes a call whose callee `skips` recognises. */
 export function skipByCall(body: Node, skips: (callee: string) => boolean): Skip {
-  const calls = findKinds(body, ['call_expression']).filter((call) =>
-    skips(textOf(fieldOf(call, 'function'))),
-  );
-  return strongest(calls.map((call) => skipAt(call, body)));
+  const calls = findKinds(body, ['call_expression']);
+  const skipping = calls.filter((call) => skips(textOf(fieldOf(call, 'function'))));
+  return strongest(skipping.map((call) => skipAt(call, body)));
 }

@@ -53,21 +53,19 @@ const contextOf = (callback: Node): string =>
 
 /** Whether `name` is what a `test(…)` around `node` hands to its callback, as tape and tap do. */
 function isContext(name: string, node: Node): boolean {
-  return node.ancestors().some((callback) => {
-    const call = isFunction(callback) && contextOf(callback) === name && callback.parent()?.parent();
-    return call && namesOf(call).at(-1) === 'test';
-  });
+  const callbacks = node.ancestors().filter((above) => isFunction(above) && contextOf(above) === name);
+  const calls = callbacks.flatMap((callback) => callback.parent()?.parent() ?? []);
+  return calls.some((call) => namesOf(call).at(-1) === 'test');
 }
 
 function skipsWithin(callback: Node | undefined): Skip[] {
   if (!callback || !/skip|todo|fixme/.test(callback.text())) return [];
   const receivers = ['this', 'test', contextOf(callback)];
-  return findKinds(callback, ['call_expression'])
-    .filter((call) => {
-      const [receiver = '', method = '', more] = namesOf(call);
-      return receivers.includes(receiver) && /^(skip|todo|fixme)$/.test(method) && !more;
-    })
-    .map((call) => (skipIf(argumentsOf(call)[0]) === Skip.always ? skipAt(call, callback) : Skip.sometimes));
+  return findKinds(callback, ['call_expression']).flatMap((call) => {
+    const [receiver = '', method = '', more] = namesOf(call);
+    if (!receivers.includes(receiver) || !/^(skip|todo|fixme)$/.test(method) || more) return [];
+    return skipIf(argumentsOf(call)[0]) === Skip.always ? skipAt(call, callback) : Skip.sometimes;
+  });
 }
 
 /** The arguments of every call in a chain, and the subject of `subject.should`. */
@@ -121,29 +119,26 @@ export const javascript: Grammar = {
     if (kindOf(node) === 'throw_statement') return 'failure';
     const parent = node.parent();
     if (isCallee(node) || fieldOf(parent, 'object')?.id() === node.id()) return null;
-    const isStatement = parent !== null && kindOf(parent) === 'expression_statement';
+    const isStatement = parent?.is('expression_statement');
     if (kindOf(node) !== 'call_expression' && !isStatement) return null;
     const names = namesOf(node);
     const callee = names.join('.');
     const operands = operandsOf(node);
     if (/^((assert|expect|t)\.)?(fail|unreachable)$/.test(callee)) return 'failure';
-    if (/^(done|reject|process\.exit)$/.test(callee)) {
-      return operands.some((operand) => operand.text() !== '0') ? 'failure' : null;
-    }
+    const hasError = operands.some((operand) => operand.text() !== '0');
+    if (/^(done|reject|process\.exit)$/.test(callee)) return hasError ? 'failure' : null;
     if (/^(expect\.(assertions|hasAssertions)|t\.plan)$/.test(callee)) return [node];
     if (callee === 'expect' && operands.length === 1 && isStatement) return null;
     if (/^expect\.(any|anything|\w+Containing|\w+Matching|extend)$/.test(callee)) return null;
     const [receiver = '', method = ''] = names;
-    const asserts =
-      names.some((name) => ASSERTS.test(name)) ||
-      (TAP_ASSERTS.test(method) && (/^(t|tt|st|tap|test)$/.test(receiver) || isContext(receiver, node))) ||
-      IMPORTED_ASSERTS.test(callee) ||
-      // Any function that is passed the callback can fail the test through it.
-      (!/^set(Timeout|Immediate)$/.test(callee) &&
-        operands.some((operand) => /^(done|t)$/.test(operand.text())));
-    if (!asserts) return null;
-    const isPlain =
-      /^(assert|expect|t)$/.test(receiver) || names.includes('should') || IMPORTED_ASSERTS.test(callee);
+    const isTap =
+      TAP_ASSERTS.test(method) && (/^(t|tt|st|tap|test)$/.test(receiver) || isContext(receiver, node));
+    const isImported = IMPORTED_ASSERTS.test(callee);
+    // Any function that is passed the callback can fail the test through it.
+    const getsCallback =
+      !/^set(Timeout|Immediate)$/.test(callee) && operands.some((one) => /^(done|t)$/.test(one.text()));
+    if (!(isTap || isImported || getsCallback || names.some((name) => ASSERTS.test(name)))) return null;
+    const isPlain = /^(assert|expect|t)$/.test(receiver) || names.includes('should') || isImported;
     if (!isPlain || /^(expectTypeOf|expectType|assertType)$/.test(receiver)) return [node];
     return operands.slice(0, /^(assert|(assert\.|t\.)?ok)$/.test(callee) ? 1 : 2);
   },

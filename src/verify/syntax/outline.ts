@@ -130,9 +130,10 @@ export async function outline(path: string, text: string) {
   const functions = functionsIn(tree);
   const tests = grammar.tests(root, functions, path);
   const testBodies = new Set(tests.map(({ body }) => body.id()));
+  const isInTest = (body: Node) => [body, ...body.ancestors()].some((above) => testBodies.has(above.id()));
   const helpers = functions
-    .filter(({ body }) => ![body, ...body.ancestors()].some((above) => testBodies.has(above.id())))
-    .map((helper) => ({ ...helper, skip: Skip.never }));
+    .filter(({ body }) => !isInTest(body))
+    .map((one) => ({ ...one, skip: Skip.never }));
   const local = new Set(helpers.map(({ name }) => name));
   const rest = { name: '', node: root, body: root, skip: Skip.never };
   const groups = { test: tests, helper: helpers, rest: [rest] };

@@ -8,22 +8,14 @@ const SKIPS = /^(pytest\.(skip|xfail)|self\.skipTest|(unittest\.)?SkipTest)$/;
 
 /** What a decorator, or a mark in `pytestmark`, does to a test. */
 function skipOfMark(mark: Node): Skip {
-  const given = argumentsOf(mark);
-  const condition = given.find((argument) => kindOf(argument) !== 'keyword_argument');
-  switch (namesOf(mark).at(-1)) {
-    case 'skip':
-    case 'expectedFailure':
-      return Skip.always;
-    case 'skipif':
-    case 'skipIf':
-      return condition && kindOf(condition) !== 'string' ? skipIf(condition) : Skip.sometimes;
-    case 'skipUnless':
-      return skipUnless(condition);
-    case 'xfail':
-      return /strict\s*=\s*True/.test(mark.text()) ? Skip.sometimes : skipIf(condition);
-    default:
-      return Skip.never;
-  }
+  const condition = argumentsOf(mark).find((argument) => kindOf(argument) !== 'keyword_argument');
+  const name = namesOf(mark).at(-1);
+  if (name === 'skip' || name === 'expectedFailure') return Skip.always;
+  if (name === 'skipif' || name === 'skipIf')
+    return condition && kindOf(condition) !== 'string' ? skipIf(condition) : Skip.sometimes;
+  if (name === 'skipUnless') return skipUnless(condition);
+  if (name === 'xfail') return /strict\s*=\s*True/.test(mark.text()) ? Skip.sometimes : skipIf(condition);
+  return Skip.never;
 }
 
 function decoratorsOf(definition: Node): Node[] {

@@ -15,9 +15,8 @@ const PARSERS: [RegExp, Language, parser: string][] = [
   [/\.(c|cc|cpp|cxx|h|hh|hpp|hxx)$/i, 'cpp', 'cpp'],
 ];
 
-export function languageOf(path: string): Language | null {
-  return PARSERS.find(([extension]) => extension.test(path))?.[1] ?? null;
-}
+const parserFor = (path: string) => PARSERS.find(([extension]) => extension.test(path));
+export const languageOf = (path: string): Language | null => parserFor(path)?.[1] ?? null;
 
 async function loadParsers() {
   const [astGrep, python, go, cpp] = await Promise.all([
@@ -34,7 +33,7 @@ let parsers: ReturnType<typeof loadParsers> | undefined;
 
 /** Null for a language that has no parser here, and for a file too long to parse. */
 export async function parse(path: string, text: string): Promise<Tree | null> {
-  const [, language, parser] = PARSERS.find(([extension]) => extension.test(path)) ?? [];
+  const [, language, parser] = parserFor(path) ?? [];
   if (!language || !parser || text.length > LONGEST_SOURCE) return null;
   parsers ??= loadParsers();
   return { language, root: (await (await parsers).parseAsync(parser, text)).root() };

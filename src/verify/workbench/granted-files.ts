@@ -1,4 +1,5 @@
 // Untracked files of the owner's, such as .env.test, that the owner has granted to the loop by name.
+
 import { chmod, mkdir, readdir, readFile, rm, stat, unlink, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { parseEnv } from 'node:util';
@@ -7,7 +8,7 @@ import { insideWorkspace, isWithin, readIfThere, resolveLinks } from '../../sand
 import { keysOf } from '../../sandbox/output/secrets.ts';
 
 /** `version` changes when the owner changes the file. */
-export type GrantedFile = { path: string; version: string };
+type GrantedFile = { path: string; version: string };
 
 const ENV_FILE = /^\.env(rc|\..+)?$|\.env$/i;
 const ENV_TEMPLATES = ['.env.example', '.env.sample', '.env.template'];
@@ -36,9 +37,8 @@ export async function findGrantedFiles(checkout: string, grants: string[]): Prom
     else for (const name of (await readdir(source).catch(() => [])).sort()) await visit(join(source, name));
   }
 
-  for (const source of grants.map((grant) => resolve(checkout, grant))) {
-    if (isWithin(checkout, source)) await visit(join(root, relative(checkout, source)));
-  }
+  const sources = grants.map((grant) => resolve(checkout, grant)).filter((path) => isWithin(checkout, path));
+  for (const source of sources) await visit(join(root, relative(checkout, source)));
   return [...files.values()];
 }
 
@@ -62,8 +62,8 @@ async function targetIn(workspace: string, path: string): Promise<string | null>
   return folder === dirname(target) ? target : null;
 }
 
-export async function copyGrantedFiles(checkout: string, workspace: string, paths: string[]): Promise<void> {
-  for (const path of paths) {
+export async function copyGrantedFiles(checkout: string, workspace: string, files: GrantedFile[]) {
+  for (const { path } of files) {
     const target = await targetIn(workspace, path);
     if (target === null) continue;
     await mkdir(dirname(target), { recursive: true });

@@ -25,10 +25,8 @@ function programsIn(command: string): string[] {
 export async function missingPrograms(shell: Shell, commands: string[]): Promise<string[]> {
   const programs = [...new Set(commands.flatMap(programsIn))];
   if (programs.length === 0) return [];
-  const { output } = await shell.run(
-    `for name in ${programs.join(' ')}; do command -v "$name" >/dev/null || echo "missing $name"; done`,
-    { timeoutMs: LOOKUP_TIMEOUT_MS },
-  );
+  const script = `for name in ${programs.join(' ')}; do command -v "$name" >/dev/null || echo "missing $name"; done`;
+  const { output } = await shell.run(script, { timeoutMs: LOOKUP_TIMEOUT_MS });
   const lines = output.split('\n');
   return programs.filter((program) => lines.includes(`missing ${program}`));
 }

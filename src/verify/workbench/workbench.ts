@@ -8,8 +8,7 @@ import type { Grants, Settings } from '../../loop/schema/settings.ts';
 import { grantsOf } from '../../loop/state/permissions.ts';
 import { listFiles } from '../../repo/diff.ts';
 import type { Repository } from '../../repo/repository.ts';
-import type { Workspace } from '../../repo/workspace/workspace.ts';
-import { leaseWorkspace, type Purpose } from '../../repo/workspace/workspace.ts';
+import { leaseWorkspace, type Purpose, type Workspace } from '../../repo/workspace/workspace.ts';
 import { keysOf } from '../../sandbox/output/secrets.ts';
 import { type CommandResult, openShell, type Shell, succeeded } from '../../sandbox/shell.ts';
 import { buildsProject, inputMatcher } from '../project/build-files.ts';
@@ -30,31 +29,22 @@ export type RunContext = {
 /** `afresh` runs set-up even if its inputs are as they were. */
 type WorkbenchTarget = { commit: string; setup: string | null; afresh?: boolean };
 
-/** Fails a command that edited a sibling repository's snapshot, since it ran against code that exists nowhere else. */
-export function failIfSiblingsEdited(ran: CommandResult, edited: string[]): CommandResult {
-  if (edited.length === 0) return ran;
-  const output = `Error: this changed ${edited.slice(0, 5).join(', ')}. Repositories under "context" are read-only, so the run does not count.`;
-  return { ...ran, exitCode: 1, output };
-}
-
-export async function openWorkbench(
-  context: RunContext,
-  options: WorkbenchTarget & { purpose: Purpose },
-): Promise<Workbench> {
-  const workspace = await leaseWorkspace(context.repo, options.purpose, options.commit);
+export async function openWorkbench(context: RunContext, options: WorkbenchTarget & { purpose: Purpose }) {
+  const { repo, settings, environment, grants } = context;
+  const workspace = await leaseWorkspace(repo, options.purpose, options.commit);
   const isAgents = options.purpose === 'agent';
   let shell: Shell | undefined;
   try {
+    // An agent that edits a library in its cache must not affect a gate.
+    const cache = join(loopPaths(repo.loopId).packageCache, isAgents ? 'agent' : 'gate');
+    const siblings = settings.pins?.map(({ path }) => resolve(workspace.path, path));
+    const own = { workspace: workspace.path, readable: workspace.readable, cache, context: siblings };
     shell = await openShell({
-      workspace: workspace.path,
-      // An agent that edits a library in its cache must not affect a gate.
-      cache: join(loopPaths(context.repo.loopId).packageCache, isAgents ? 'agent' : 'gate'),
-      checkout: context.repo.checkout,
-      environment: context.environment,
-      sandbox: context.settings.sandbox,
-      grants: context.grants,
-      readable: workspace.readable,
-      context: context.settings.pins?.map(({ path }) => resolve(workspace.path, path)) ?? [],
+      ...own,
+      checkout: repo.checkout,
+      environment,
+      sandbox: settings.sandbox,
+      grants,
     });
     const workbench = new Workbench(context, isAgents, workspace, shell);
     await workbench.prepare(options);
@@ -111,7 +101,7 @@ export class Workbench implements AsyncDisposable {
     this.#granted = granted.map(({ path }) => path);
     await removeCopies(this.workspace.path, copied.filter(isUntracked));
     if (copied.join('\0') !== this.#granted.join('\0')) await writeJson(record, this.#granted);
-    const copyGranted = () => copyGrantedFiles(repo.checkout, this.workspace.path, this.#granted);
+    const copyGranted = () => copyGrantedFiles(repo.checkout, this.workspace.path, granted);
     await copyGranted();
     if (setup === null) return;
 
@@ -122,7 +112,7 @@ export class Workbench implements AsyncDisposable {
     if (!current || this.#isAgents) await rm(this.#stampFile, { force: true });
     if (!current) {
       const ran = await this.shell.run(setup, { timeoutMs: gateTimeoutMs, signal });
-      this.setup = failIfSiblingsEdited(ran, await this.restoreSiblings());
+      this.setup = await this.failIfSiblingsEdited(ran);
       this.shell.writeAttempts.clear();
       // Even a failed set-up's output is kept out of an agent's commit.
       await this.workspace.keepUntracked();
@@ -130,15 +120,22 @@ export class Workbench implements AsyncDisposable {
       await copyGranted();
       if (!succeeded(this.setup)) return;
     }
-    if (this.#isAgents) {
-      const paths = inputs.map(({ path }) => path);
-      this.#withheld = { stamp, inputs: paths, onDisk: await this.#onDisk(paths) };
-    } else if (!current) await writeFile(this.#stampFile, stamp);
+    const paths = inputs.map(({ path }) => path);
+    if (this.#isAgents) this.#withheld = { stamp, inputs: paths, onDisk: await this.#onDisk(paths) };
+    else if (!current) await writeFile(this.#stampFile, stamp);
   }
 
   /** Undoes any edit to the snapshots of sibling repositories, and returns the paths that were edited. */
   restoreSiblings(): Promise<string[]> {
     return this.workspace.layOutContext(this.context.settings.pins ?? []);
+  }
+
+  /** Fails a command that edited a sibling repository's snapshot, since it ran against code that exists nowhere else. */
+  async failIfSiblingsEdited(ran: CommandResult): Promise<CommandResult> {
+    const edited = await this.restoreSiblings();
+    if (edited.length === 0) return ran;
+    const output = `Error: this changed ${edited.slice(0, 5).join(', ')}. Repositories under "context" are read-only, so the run does not count.`;
+    return { ...ran, exitCode: 1, output };
   }
 
   /** Leaves out the granted files. */
@@ -155,9 +152,8 @@ export class Workbench implements AsyncDisposable {
   async [Symbol.asyncDispose](): Promise<void> {
     await using _workspace = this.workspace;
     await this.shell[Symbol.asyncDispose]();
-    const withheld = this.#withheld;
-    if (withheld && withheld.onDisk === (await this.#onDisk(withheld.inputs))) {
-      await writeFile(this.#stampFile, withheld.stamp);
-    }
+    if (!this.#withheld) return;
+    const { stamp, inputs, onDisk } = this.#withheld;
+    if (onDisk === (await this.#onDisk(inputs))) await writeFile(this.#stampFile, stamp);
   }
 }
