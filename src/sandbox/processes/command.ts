@@ -148,10 +148,10 @@ export const quoted = (word: string): string => `'${word.replaceAll("'", `'\\''`
 
 const GRACE_MS = 1500;
 
-/** A long-running program that the engine talks to over its standard input and output. */
-export type Program = ReturnType<typeof startProgram>;
-
-/** Disposing of it closes its input, then sends TERM, and then kills it with all that it started. */
+/**
+ * Starts a long-running program that the engine talks to over its standard input and output.
+ * Disposing of it closes its input, then sends TERM, and then kills it with all that it started.
+ */
 export function startProgram(launch: Launch, onStderr: (text: string) => void) {
   const { executor, mark, cwd, env } = launch;
   const argv = ['/bin/sh', '-c', markingScript(mark), 'sh', launch.command, ...launch.prefix];
