@@ -40,14 +40,17 @@ export const storageOnThisMachine = (repo: Repository): LoopStorage => ({
 /** The snapshot is written last, so that when `status` says that an item is done, the branch has it. */
 async function record(repo: Repository, loop: Loop, seenDocs: string | null): Promise<Recorded> {
   const recording = await recordingOf(repo, loop);
+  // A receipt confirms a message, so none is shown until the doc set holds it.
+  let receipts: Loop['receipts'] = [];
   try {
     const docs = await writeDocs(repo, recording.docs(), seenDocs);
+    receipts = loop.receipts;
     const { lag, ownerCommit } = await syncBranches(repo, { ...loop, docs });
     await writeSnapshot(loop.id, recording.snapshot(lag));
     return { docs, ownerCommit };
   } catch (error) {
     const lag = `the branches could not be written: ${Object(error).message}`;
-    await writeSnapshot(loop.id, recording.snapshot(lag, loop.faults.records));
+    await writeSnapshot(loop.id, { ...recording.snapshot(lag, loop.faults.records), receipts });
     throw error;
   }
 }

@@ -30,11 +30,13 @@ export class Runner {
   #task = { historyLength: 0, inputBytes: 0 };
 
   constructor(inbox: Inbox, { json, docs, offHours }: { json: string; docs: string; offHours: boolean }) {
-    this.loop = JSON.parse(json);
+    const loaded: Loop = JSON.parse(json);
+    // Working hours may have begun or ended while the loop had no workflow. A signal in the inbox may be newer still.
+    this.loop = setWait(loaded, 'offHours', offHours);
     this.#inbox = inbox;
-    this.#recorder = new Recorder(inbox, { loop: this.loop, docs });
-    // Working hours may have begun or ended while the loop had no workflow. The copy makes the loop advance.
-    inbox.put('start', (loaded) => ({ ...setWait(loaded, 'offHours', offHours) }));
+    this.#recorder = new Recorder(inbox, { loop: loaded, docs });
+    // The copy makes the loop advance.
+    inbox.put('start', (loop) => ({ ...loop }));
   }
 
   /** Returns when the loop is finished or the history is long, with nothing running and everything recorded. */

@@ -1,3 +1,8 @@
+import { mkdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { DOCS } from '../../src/repo/refs.ts';
+import { openRepository } from '../../src/repo/repository.ts';
 import { connect } from '../../src/service/connection.ts';
 import { asks, eventually, expect, passes, steps, test, waitsFor, writes } from '../harness/index.ts';
 
@@ -92,4 +97,41 @@ test('a run that is reset to before an answer is restored with that answer', asy
     'That one',
     null,
   ]);
+});
+
+test('an answer is not confirmed while the doc set cannot be written, so a restart cannot lose it', async ({
+  project,
+}) => {
+  const loop = await project.start({ A: asks('Which?') });
+  await loop.untilWaiting();
+  const { gitDir } = await openRepository(loop.id);
+  // A folder, because a stale lock file would be removed.
+  const lock = join(gitDir, `${DOCS}.lock`);
+  mkdirSync(join(lock, 'held'), { recursive: true });
+  const answering = loop.answer('A', 'That one');
+  await loop.until(({ lag }) => lag);
+  await breakRun(loop);
+  await sleep(3000);
+  rmSync(lock, { recursive: true });
+
+  await answering;
+  await loop.until(({ restarted }) => restarted);
+  expect((await loop.status()).questions.find(({ id }) => id === 'Q1').answer).toBe('That one');
+});
+
+test('what a pass spent before its run failed still counts', async ({ project }) => {
+  let calls = 0;
+  await project.model(async ({ brief, turn }) => {
+    if (!brief.includes('## Item A')) return { text: 'Ready.', usage: { inputTokens: 1, outputTokens: 0 } };
+    if (++calls === 2) await new Promise(() => {});
+    const write = { name: 'write', arguments: { path: 'a.txt', content: 'a\n' } };
+    const call = turn === 0 ? write : { name: 'stop', arguments: { summary: 'Done' } };
+    return { calls: [call], usage: { inputTokens: 800, outputTokens: 200 } };
+  });
+  const loop = await project.start({ A: {} });
+  await eventually(() => expect(calls).toBe(2));
+  await loop.until(({ items }) => items[0].step === 'work');
+  await breakRun(loop);
+  expect((await loop.untilDelivered()).usage).toMatchObject({ inputTokens: 1601, outputTokens: 400 });
+  expect(calls).toBe(3);
 });

@@ -76,3 +76,11 @@ test('passes whose inputs come to more than one workflow task may send all start
   await run.untilWorking(...ids);
   expect((await run.workflow.describe()).historySize).toBeGreaterThan(4 * 2 ** 20);
 });
+
+test('working hours that change while the state is loading are not undone by what was loaded', async () => {
+  const run = await startStubbed(Simulation.running({ A: {} }));
+  await run.say({ is: 'hours', open: false });
+  await run.startWorker();
+  await eventually(() => expect(run.recorded().receipts).toHaveLength(1));
+  expect(run.recorded().waits).toContainEqual({ is: 'offHours' });
+});

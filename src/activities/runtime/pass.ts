@@ -52,7 +52,8 @@ export function passActivity<Input extends PassInput & { item?: Item }, Outcome 
     const journal = await openJournal(folder, input.run, activityInfo().attempt, redactor(environment));
     const spent = () => {
       const ms = Date.now() - startedAt;
-      return noteSpent({ usage: journal.runUsage(), contextTokens: journal.peakContext(), startedAt, ms });
+      const usage = journal.runUsage(input.chargedUntil);
+      return noteSpent({ usage, contextTokens: journal.peakContext(), startedAt, ms });
     };
     try {
       const outcome = await body({ ...context, input, role, item, journal }, input);

@@ -20,7 +20,7 @@ export async function openJournal(folder: string, run: string, attempt: number, 
   const number = await createSegment(folder, { version: FORMAT, run, attempt, parent });
 
   const entries = entriesIn(chain);
-  const runStart = entriesIn(chain.filter(({ header }) => header.run !== run)).length;
+  const earlier = chain.filter(({ header }) => header.run !== run);
   let bytes = chain.reduce((sum, segment) => sum + segment.bytes, 0);
   let progress = entries.reduce(advance, NO_PROGRESS);
   // One failed write fails all later ones, so that nothing is ever appended to a torn line.
@@ -55,8 +55,11 @@ export async function openJournal(folder: string, run: string, attempt: number, 
     /** Waits for every append so far, and rejects if one failed. Whoever does not await an append must await this. */
     flush: () => writing,
     lastCheckpoint: () => lastCheckpointIn(entries),
-    /** The usage of all attempts of this run. */
-    runUsage: () => usages(entries.slice(runStart)).reduce(addUsage, NO_USAGE),
+    /** The usage of all attempts of this run, and of earlier runs that began after `chargedUntil`. */
+    runUsage(chargedUntil = Number.POSITIVE_INFINITY) {
+      const charged = entriesIn(earlier.filter((segment) => segment.number <= chargedUntil));
+      return usages(entries.slice(charged.length)).reduce(addUsage, NO_USAGE);
+    },
     peakContext: () => entries.reduce((peak, entry) => Math.max(peak, contextAt(entry)), 0),
     /** The pass should end: its journal has reached the size cap. */
     isFull: () => bytes > MAX_BYTES,

@@ -85,11 +85,14 @@ function verdictsFor({ questions }: Loop, item: string | null): VerdictInput[] {
 
 function passInput(loop: Loop, pass: number, item: string | null, now: number) {
   const { usd, tokens, time } = budgetOf(loop);
+  const charged = loop.passLog.findLast((record) => record.pass === pass);
   return {
     ...jobInput(loop),
     pass,
-    /** Distinguishes this start of the pass from earlier ones, whose usage has been counted. */
+    /** Distinguishes this start of the pass from earlier ones. */
     run: String(loop.revision),
+    /** An earlier start that began after this time never reported its usage, because its workflow was restarted. */
+    chargedUntil: charged ? charged.startedAt + charged.ms : 0,
     charter: loop.charter,
     checks: checksOf(loop),
     signoffs: loop.signoffs,
