@@ -26,7 +26,8 @@ export async function startRun(
     taskQueue,
     workflowTaskTimeout: taskTimeoutMs,
     args: [{ ...input, version: FORMAT }],
-    memo: { format: FORMAT, failures },
+    // Continue-as-new keeps the memo, but not the run's start time.
+    memo: { format: FORMAT, failures, startedAt: Date.now() },
   };
   await (message
     ? client.workflow.signalWithStart(WORKFLOW_TYPE, {

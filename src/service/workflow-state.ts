@@ -37,7 +37,7 @@ export async function healthOf(
 ): Promise<RunHealth> {
   if (!run) return { is: 'lost', why: 'not found' };
   if (run.status.name === 'COMPLETED') return { is: 'completed' };
-  const { format = 1, failures = 0, build: ranOn = build } = Object(run.memo);
+  const { format = 1, failures = 0, startedAt, build: ranOn = build } = Object(run.memo);
   const upgrade: RunHealth | false = (format < FORMAT || (build !== undefined && ranOn !== build)) && {
     is: 'restartable',
     restart: { cause: 'upgrade', detail: 'Another version of Handoff had been running it.' },
@@ -52,7 +52,7 @@ export async function healthOf(
     : await endOf(client, run);
   if (byPerson || format > FORMAT) return { is: 'lost', why };
   if (upgrade) return upgrade;
-  const lastedMs = (run.closeTime ?? new Date()).getTime() - run.startTime.getTime();
+  const lastedMs = (run.closeTime ?? new Date()).getTime() - (startedAt ?? run.startTime.getTime());
   const count = lastedMs > HEALTHY_MS ? 1 : failures + 1;
   if (count > MOST_RESTARTS) return { is: 'lost', why: `${why} It was restarted ${MOST_RESTARTS} times.` };
   return { is: 'restartable', restart: { cause: 'failure', detail: why }, failures: count };

@@ -1,9 +1,11 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { FORMAT } from '../../src/format.ts';
 import { DOCS } from '../../src/repo/refs.ts';
 import { openRepository } from '../../src/repo/repository.ts';
 import { connect } from '../../src/service/connection.ts';
+import { healthOf } from '../../src/service/workflow-state.ts';
 import { asks, eventually, expect, passes, steps, test, waitsFor, writes } from '../harness/index.ts';
 
 const SIGNALS = 1;
@@ -134,4 +136,11 @@ test('what a pass spent before its run failed still counts', async ({ project })
   await breakRun(loop);
   expect((await loop.untilDelivered()).usage).toMatchObject({ inputTokens: 1601, outputTokens: 400 });
   expect(calls).toBe(3);
+});
+
+test('the count of restarts starts over after a healthy hour, even one that continued as new', async () => {
+  const client = { options: {}, workflowService: { getWorkflowExecutionHistory: async () => ({}) } };
+  const memo = { format: FORMAT, failures: 3, startedAt: Date.now() - 2 * 3_600_000 };
+  const run = { status: { name: 'FAILED' }, raw: {}, memo, startTime: new Date() };
+  expect(await healthOf(client, run)).toMatchObject({ is: 'restartable', failures: 1 });
 });
