@@ -45,7 +45,10 @@ export async function fireTrigger(service: ServiceConnection, trigger: ScheduleT
       const id = randomUUID();
       await signal({ is: 'resume' }, id);
       // Keep the timetable's entry until the status shows the resume, or a watcher would see a wait with no end.
-      await untilReceived(status, id, RECEIPT_TIMEOUT_MS);
+      const last = await untilReceived(status, id, RECEIPT_TIMEOUT_MS);
+      // A run that has just failed loses the signal, so the activity is tried again.
+      if (last?.status.phase === 'waiting' && !last.receipts.some(({ message }) => message === id))
+        throw new Error('The loop has not confirmed its scheduled resume.');
     }
     await schedules.changeTimetable(loop, (set) =>
       set.resume?.at === resume.at ? { ...set, resume: undefined } : set,

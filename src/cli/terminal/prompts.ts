@@ -129,9 +129,11 @@ export async function askAboutOrphans(loop: LoopRef): Promise<LoopStatus> {
   const shown = new Set<string>();
   for (;;) {
     const status = await loopStatus(loop);
-    const question = openQuestions(status).find(({ id, topic }) => topic === 'orphan' && !shown.has(id));
-    if (!question) return status;
-    shown.add(question.id);
-    await askNow(loop, question);
+    const orphans = openQuestions(status).filter(({ id, topic }) => topic === 'orphan' && !shown.has(id));
+    if (orphans.length === 0) return status;
+    for (const question of orphans) {
+      shown.add(question.id);
+      if (await askNow(loop, question)) break;
+    }
   }
 }
