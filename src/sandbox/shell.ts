@@ -12,9 +12,10 @@ import { startSeatbelt } from './backends/seatbelt.ts';
 import { makeTemp, removeTemp } from './files/temp.ts';
 import { createProxy } from './network/proxy.ts';
 import { redactor } from './output/secrets.ts';
-import { commandEnvironment, PROXY_VARIABLE, pick } from './policy/environment.ts';
+import { redirectCheckout } from './policy/checkout.ts';
+import { PROXY_VARIABLE, pick } from './policy/environment.ts';
 import { planMounts } from './policy/mounts.ts';
-import { type Policy, policyFor, type ShellOptions } from './policy/policy.ts';
+import { homeOf, type Policy, policyFor, type ShellOptions } from './policy/policy.ts';
 import type { ProcessResult, RunOptions } from './processes/command.ts';
 import { newMark, runCommand, startProgram } from './processes/command.ts';
 import { type Executor, hostExecutor, killMarked, retainHostExecutor } from './processes/executor-client.ts';
@@ -60,6 +61,7 @@ export async function openShell(options: ShellOptions) {
   const root = await makeTemp();
   const temp = join(root, 'tmp');
   await mkdir(temp);
+  const redirects = redirectCheckout(options, homeOf(options), join(root, 'redirects'));
   const standing = [typeof setting === 'string' ? {} : setting, options.grants];
   const image = typeof setting === 'string' ? undefined : setting.image;
   const redact = redactor(environment);
@@ -76,8 +78,9 @@ export async function openShell(options: ShellOptions) {
   }
 
   async function open(extra: Grants): Promise<Sandbox> {
-    if (setting !== 'none') return openSandbox(policyFor(options, [...standing, extra], temp), image, root);
-    const unconfined = { executor: hostExecutor(), prefix: [], env: commandEnvironment(environment) };
+    if (setting !== 'none')
+      return openSandbox(policyFor(options, [...standing, extra], temp, redirects), image, root);
+    const unconfined = { executor: hostExecutor(), prefix: [], env: redirects.env };
     return { ...unconfined, close: async () => {}, events: new EventEmitter(), explain: () => [] };
   }
 
@@ -102,10 +105,14 @@ export async function openShell(options: ShellOptions) {
     const granted = [...standing, extra]
       .flatMap(({ variables = [] }) => variables)
       .filter((name) => !withheld.includes(name) && !PROXY_VARIABLE.test(name));
+    const variables = Object.entries(pick(environment, (name) => granted.includes(name))).map(
+      ([name, value]) => [name, redirects.env[name] ?? redirects.variable(name, value)],
+    );
+    sandbox.refresh?.();
     const lease = slots.take();
     const env = {
       ...sandbox.env,
-      ...pick(environment, (name) => granted.includes(name)),
+      ...Object.fromEntries(variables),
       TMPDIR: temp,
       HANDOFF_SLOT: String(lease.slot),
       // So that an agent can run a gate's command as it is written.
@@ -137,6 +144,8 @@ export async function openShell(options: ShellOptions) {
     temp,
     /** The command that runs Node inside the sandbox. */
     node: image ? 'node' : process.execPath,
+    /** The virtual environment that takes the place of the owner's, if they have one. */
+    venv: redirects.venv,
     context,
     /** The folders of `context` that a command tried to write to, judging by its error output. */
     writeAttempts,

@@ -17,6 +17,8 @@ export type RunningBackend = {
   /** A program and its arguments, put before each command. */
   prefix: string[];
   env: Record<string, string>;
+  /** Called before each command. */
+  refresh?(): void;
   close(): Promise<unknown>;
 };
 

@@ -4,11 +4,11 @@ import { existsSync, statSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { UserError } from '../../errors.ts';
 import { fetchedProgram, fetchFromCondaForge, findOnPath, type OnProgress } from '../../home/tools.ts';
-import { isWithin, readIfThere, realPathOf, resolveLinks } from '../files/paths.ts';
+import { isWithin, readIfThere, realPathOf, resolveLinks, writeFiles } from '../files/paths.ts';
 import { arrangeMounts, innermost, type Mount, type MountPlan } from '../policy/mounts.ts';
-import { writeFiles } from '../policy/policy.ts';
 import { EXECUTOR_FOLDER } from '../processes/executor-client.ts';
 import { type BackendInput, connectExecutor, privateFolders, type RunningBackend } from './backend.ts';
+import { viewAtCheckout } from './checkout-view.ts';
 
 const INSTALLERS = {
   'apt-get': 'sudo apt-get install -y bubblewrap',
@@ -103,8 +103,15 @@ export async function startBubblewrap(input: BackendInput): Promise<RunningBacke
       });
     }
   }
-  const argv = bubblewrapCommand(bwrap, { mounts, links }, policy.network.ports);
+  const view = viewAtCheckout(policy, { mounts, links }, join(folder, 'checkout'));
+  const argv = bubblewrapCommand(bwrap, { mounts: view.mounts, links }, policy.network.ports);
   const remedy = (stderr: string) => `${bubblewrapRemedy(bwrap, stderr)}\n${OTHER_WAYS}`;
   const executor = await connectExecutor(input, { argv, env: {}, proxyPort, remedy });
-  return { executor, prefix: [], env: { ...policy.env, ...env }, close: executor.close };
+  return {
+    executor,
+    prefix: [],
+    env: { ...policy.env, ...env },
+    close: executor.close,
+    refresh: view.refresh,
+  };
 }

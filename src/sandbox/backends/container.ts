@@ -2,14 +2,16 @@
 
 import { randomUUID } from 'node:crypto';
 import { existsSync, statSync } from 'node:fs';
-import { basename } from 'node:path';
+import { basename, delimiter, join } from 'node:path';
 import { UserError } from '../../errors.ts';
 import { findOnPath, type OnProgress } from '../../home/tools.ts';
-import { realPathOf } from '../files/paths.ts';
+import { isWithin, realPathOf } from '../files/paths.ts';
 import { CONTAINER_VARIABLE, type Environment, isHostOnly, pick } from '../policy/environment.ts';
 import { arrangeMounts, type Mount, mountsOf } from '../policy/mounts.ts';
+import { quoted } from '../processes/command.ts';
 import { EXECUTOR_FOLDER } from '../processes/executor-client.ts';
 import { type BackendInput, connectExecutor, privateFolders, type RunningBackend } from './backend.ts';
+import { viewAtCheckout } from './checkout-view.ts';
 
 type Engine = { program: string; isPodman: boolean; rootless: boolean; env: NodeJS.ProcessEnv };
 
@@ -116,16 +118,26 @@ export async function startContainer(input: BackendInput, image: string): Promis
     .map((mount) => ({ ...mount, source: realPathOf(mount.path) }))
     .filter(({ path, source }) => existsSync(source) && (source !== path || certificates.includes(path)));
   const name = `handoff-${randomUUID()}`;
-  const argv = await containerCommand(engine, image, name, [...own.mounts, ...named]);
+  const plan = { mounts: [...own.mounts, ...named], links: input.plan.links };
+  const { mounts, refresh } = viewAtCheckout(policy, plan, join(input.folder, 'checkout'));
+  const argv = await containerCommand(engine, image, name, mounts);
   const remedy = () => 'The image needs /bin/sh and cat, and on macOS also Node 18 or later.';
   const executor = await connectExecutor(input, { argv, env: engine.env, proxyPort: own.proxyPort, remedy });
 
   const isCertificate = (name: string) => certificates.includes(policy.env[name] ?? '');
   const env = pick(policy.env, (name) => !isHostOnly(name) || isCertificate(name));
+  // Of the host's search paths, only the entries in the workspace mean anything here.
+  for (const [name, value] of Object.entries(pick(policy.env, (name) => !(name in env)))) {
+    const entries = value.split(delimiter).filter((entry) => isWithin(policy.paths.workspace, entry));
+    if (entries.length > 0) env[name] = entries.join(delimiter);
+  }
+  const { PATH, ...others } = env;
+  const first = PATH ? `${quoted(PATH)}:` : '';
   return {
     executor,
-    prefix: ['/bin/sh', '-c', 'PATH=$PYTHONUSERBASE/bin:$PATH exec "$@"', 'sh'],
-    env: { ...env, ...own.env },
+    refresh,
+    prefix: ['/bin/sh', '-c', `PATH=$PYTHONUSERBASE/bin:${first}$PATH exec "$@"`, 'sh'],
+    env: { ...others, ...own.env },
     close: async () => (await executor.close()) || call(engine, ['rm', '--force', name]),
   };
 }

@@ -1,7 +1,7 @@
-import { existsSync, lstatSync, readFileSync, readlinkSync } from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, readFileSync, readlinkSync, writeFileSync } from 'node:fs';
 import { realpath } from 'node:fs/promises';
-import { isAbsolute, join, relative, resolve, sep } from 'node:path';
-import { unlessUnreadable } from '../../home/files.ts';
+import { dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { readBytes, unlessUnreadable } from '../../home/files.ts';
 
 const MOST_LINKS = 40;
 
@@ -15,6 +15,17 @@ export const isWithinAny = (folders: string[], path: string) => folders.some((on
 export function readIfThere(path: string): string {
   const text = existsSync(path) ? unlessUnreadable(() => readFileSync(path, 'utf8')) : null;
   return (text ?? '').replace(/^\uFEFF/, '').replaceAll('\r\n', '\n');
+}
+
+/** What follows a script's "#!", or "" for any other file. */
+export const shebangOf = (path: string): string =>
+  /^#!(.*)/.exec(String(unlessUnreadable(() => readBytes(path, 0, 512))))?.[1] ?? '';
+
+export function writeFiles(folder: string, files: Record<string, string>): void {
+  for (const [name, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
+    writeFileSync(join(folder, name), text);
+  }
 }
 
 /** Like realpath, but the path need not exist. Also returns the symbolic links that it followed. */

@@ -2,7 +2,7 @@
 
 import { type Dirent, existsSync, lstatSync, readdirSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { basename, delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
+import { basename, delimiter, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { unlessUnreadable } from '../../home/files.ts';
 import { homeFolder } from '../../home/paths.ts';
 import { isProgram } from '../../home/tools.ts';
@@ -33,7 +33,15 @@ export const mountsOf = (access: Mount['access'], paths: string[]): Mount[] =>
   paths.map((path) => ({ path, access }));
 
 /** A grant is read and write, unless it ends in ":ro". */
-function grantedMounts({ granted, home, checkout }: Policy['paths']): Mount[] {
+export function grantedMounts({
+  granted,
+  home,
+  checkout,
+}: {
+  granted: string[];
+  home: string;
+  checkout: string;
+}): Mount[] {
   return granted.map((text) => {
     const path = text.replace(/:ro$/, '').replace(/^~(?=\/|$)/, () => home);
     return { path: resolve(checkout, path), access: text.endsWith(':ro') ? 'read' : 'write' };
@@ -113,8 +121,11 @@ export function planMounts({ paths, owner, setup }: Policy, inContainer: boolean
   const neverWhole = [...guarded, state, ...shared];
 
   const found = inContainer ? [] : [...findToolchains(owner, paths.home, untrusted), ...setup.certificates];
+  const isCode = (path: string) =>
+    isOwnersCode({ ...paths, checkout }, path) && !setup.certificates.includes(path);
   const toolchains = [...new Set(found)].filter(existsSync).filter((path) => {
     const real = realPathOf(path);
+    if (isCode(path) || isCode(real)) return false;
     return !isWithinAny(covered, real) && isReachable(real) && !neverWhole.some((one) => isWithin(real, one));
   });
   machineSecrets ??= privateFilesIn('/etc');
@@ -146,6 +157,27 @@ const BESIDE_BIN = ['lib', 'lib64', 'libexec', 'include', 'share'];
 const LOGIN_FILES = wordList(`credentials credentials.toml .npmrc etc/npmrc pip.conf .condarc .netrc
   .pypirc .env .git-credentials`);
 
+/** Whether a path is in the checkout, and not in an environment that the owner installed there, such as `.venv`. */
+export function isOwnersCode(
+  places: { checkout: string; workspace: string; home: string },
+  path: string,
+): boolean {
+  const { checkout, workspace, home } = places;
+  if (!isWithin(checkout, path) || isWithin(workspace, path)) return false;
+  const names = relative(checkout, path).split(sep).filter(Boolean);
+  return !names.some((name, index) => {
+    const folder = join(...names.slice(0, index + 1));
+    const has = (mark: string) => existsSync(join(checkout, folder, mark));
+    if (name === 'node_modules' || has('pyvenv.cfg') || has('conda-meta')) return true;
+    // Tools are kept in folders such as .direnv and .tools. Any other untracked folder may hold a build of the code.
+    const holdsTools =
+      /^\.(?!(git|build)$)/.test(name) || INSTALLATION_MARKS.some(has) || isWithin(checkout, home);
+    return holdsTools && !existsSync(join(workspace, folder));
+  });
+}
+
+export const isSystemFolder = (folder: string): boolean => /^(\/usr)?\/s?bin$/.test(folder);
+
 /** Windows drives under WSL: slow to list, and their programs would run outside the sandbox. */
 const WINDOWS_DRIVE = /^\/mnt\/[a-z]\//;
 
@@ -164,7 +196,8 @@ function installationOf(folder: string, home: string): string[] {
 }
 
 /** The symlinks in `folder` that lead to programs. */
-function linkedPrograms(folder: string): string[] {
+export function linkedPrograms(folder: string): string[] {
+  if (WINDOWS_DRIVE.test(folder)) return [];
   const entries = unlessUnreadable(() => readdirSync(folder, { withFileTypes: true })) ?? [];
   const links = entries.filter((entry) => entry.isSymbolicLink());
   return links.map(({ name }) => join(folder, name)).filter(isProgram);
@@ -183,7 +216,7 @@ function findToolchains(environment: Environment, home: string, untrusted: strin
   const trusted = (path: string) => !isWithinAny(untrusted, realPathOf(path));
 
   const folders = [...new Set(listed('PATH'))].filter(trusted);
-  const linked = folders.filter((folder) => !/^(\/usr)?\/s?bin$/.test(folder)).flatMap(linkedPrograms);
+  const linked = folders.filter((folder) => !isSystemFolder(folder)).flatMap(linkedPrograms);
   const programs = [process.execPath, ...linked];
   const theirFolders = programs.map((program) => dirname(realPathOf(program)));
   const installed = theirFolders.filter((one) => /\/bin$|\/node_modules\//.test(one) && trusted(one));

@@ -1,13 +1,14 @@
 // Works out one sandbox's rules from the defaults, the owner's set-up and the grants, and fills its private home.
-import { existsSync, mkdirSync, readdirSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { dirname, isAbsolute, join, resolve } from 'node:path';
-import { hashOf } from '../../home/hash.ts';
+import { isAbsolute, join, resolve } from 'node:path';
 import { wordList } from '../../lists.ts';
 import type { Grants, Settings } from '../../loop/schema/settings.ts';
-import { realPathOf } from '../files/paths.ts';
+import { realPathOf, writeFiles } from '../files/paths.ts';
 import { isLoopbackName, parseDestination } from '../network/destinations.ts';
-import { commandEnvironment, LOCATION_VARIABLES, PROXY_VARIABLE, pick } from './environment.ts';
+import type { Redirects } from './checkout.ts';
+import { LOCATION_VARIABLES, PROXY_VARIABLE, pick } from './environment.ts';
+import { pythonFolder } from './python.ts';
 import { readPackageSetup, withoutUrlLogins } from './registries.ts';
 
 export type ShellOptions = {
@@ -29,10 +30,14 @@ export type ShellOptions = {
 
 export type Policy = ReturnType<typeof policyFor>;
 
-export function policyFor(options: ShellOptions, grants: Grants[], temp: string) {
-  const { environment, workspace, checkout } = options;
+export function homeOf({ environment }: ShellOptions): string {
   const named = environment.HOME ?? homedir();
-  const home = isAbsolute(named) && resolve(named) !== '/' ? resolve(named) : '/home/handoff';
+  return isAbsolute(named) && resolve(named) !== '/' ? resolve(named) : '/home/handoff';
+}
+
+export function policyFor(options: ShellOptions, grants: Grants[], temp: string, redirects: Redirects) {
+  const { environment, workspace, checkout } = options;
+  const home = homeOf(options);
   const setup = readPackageSetup(environment, home, checkout);
 
   const grantedHosts = grants.flatMap(({ hosts = [] }) => hosts).map(parseDestination);
@@ -43,10 +48,10 @@ export function policyFor(options: ShellOptions, grants: Grants[], temp: string)
   const cache = realPathOf(resolve(options.cache));
   const packages = join(cache, 'packages');
   mkdirSync(packages, { recursive: true });
-  const python = pythonUserBase(cache, workspace, home);
+  const python = pythonUserBase(pythonFolder(options), home);
 
   const isInherited = (name: string) => !LOCATION_VARIABLES.includes(name) && !PROXY_VARIABLE.test(name);
-  const inherited = pick(commandEnvironment(environment), isInherited);
+  const inherited = pick(redirects.env, isInherited);
   const scrubbed = Object.entries(inherited).map(([name, value]) => [name, withoutUrlLogins(value)]);
   const goFlags =
     environment.GOFLAGS ?? /^GOFLAGS=(.*)$/m.exec(setup.homeFiles['.config/go/env'] ?? '')?.[1] ?? '';
@@ -66,8 +71,9 @@ export function policyFor(options: ShellOptions, grants: Grants[], temp: string)
     paths: {
       home,
       checkout,
-      writable: [workspace, temp, packages, python],
-      readable: [...(options.readable ?? []), ...(options.context ?? [])],
+      workspace,
+      writable: [workspace, temp, packages, python, ...(redirects.venv ? [redirects.venv] : [])],
+      readable: [redirects.folder, ...(options.readable ?? []), ...(options.context ?? [])],
       /** As the owner wrote them. */
       granted: grants.flatMap(({ paths = [] }) => paths),
     },
@@ -81,13 +87,6 @@ export function policyFor(options: ShellOptions, grants: Grants[], temp: string)
 /** These caches are symlinked, because the variable that would move each also moves its settings. */
 const LINKED_CACHES = wordList(`.cargo/registry .cargo/git .m2/repository .gradle/caches .gradle/wrapper`);
 const NOT_PROXIED = ['localhost', '127.0.0.1', '::1', '0.0.0.0'];
-
-export function writeFiles(folder: string, files: Record<string, string>): void {
-  for (const [name, text] of Object.entries(files)) {
-    mkdirSync(dirname(join(folder, name)), { recursive: true });
-    writeFileSync(join(folder, name), text);
-  }
-}
 
 /**
  * Fills the sandbox's home folder, which commands see as `seenAs`, and returns the variables that point programs to
@@ -147,18 +146,15 @@ export function populateHome(policy: Policy, folder: string, seenAs: string, pro
   };
 }
 
-/**
- * Where `pip install` writes outside a virtual environment, since the interpreter's own folder is read-only.
- * It belongs to one workspace, and a workspace made anew at the same path gets a new one.
- */
-function pythonUserBase(cache: string, workspace: string, home: string): string {
-  const { ino, birthtimeMs } = statSync(workspace);
-  const base = join(cache, 'python', hashOf(`${workspace} ${ino} ${birthtimeMs}`, 16));
+/** Where `pip install` writes outside a virtual environment, since the interpreter's own folder is read-only. */
+function pythonUserBase(base: string, home: string): string {
   const owners = join(home, '.local/lib');
   if (mkdirSync(base, { recursive: true }) && existsSync(owners)) {
     for (const python of readdirSync(owners).filter((name) => name.startsWith('python'))) {
       const path = `${python}/site-packages`;
-      writeFiles(base, { [`lib/${path}/owner.pth`]: `${join(owners, path)}\n` });
+      // As a site folder, so that the .pth files of editable installs are read.
+      const line = `import site; site.addsitedir(${JSON.stringify(join(owners, path))})\n`;
+      writeFiles(base, { [`lib/${path}/owner.pth`]: line });
     }
   }
   return base;

@@ -107,7 +107,7 @@ export class Workbench implements AsyncDisposable {
 
     const isInput = !this.#isAgents && buildsProject(setup) ? () => true : inputMatcher(setup);
     const inputs = tracked.filter(({ path }) => isInput(path));
-    const stamp = fingerprint([setup, inputs, granted, ...(settings.pins ?? [])]);
+    const stamp = fingerprint([setup, inputs, granted, this.shell.venv, ...(settings.pins ?? [])]);
     const current = !afresh && stamp === (await readFile(this.#stampFile, 'utf8').catch(() => null));
     if (!current || this.#isAgents) await rm(this.#stampFile, { force: true });
     if (!current) {
