@@ -21,13 +21,54 @@ test.each([
   "bash -lc 'cd x && git push'",
   "cat > a <<'END'\nit's\nEND\ngit push # it's done",
   'sh <<END\ngit push\nEND',
+  'cd x && sh <<END\ngit push\nEND',
+  "bash <<< 'git push'",
+  "echo 'git push' | sh",
+  'bash -euo pipefail -c "git push"',
+  'cat <<END\n`git push`\nEND',
+  'cat <<END\n$(git push)\nEND',
+  'echo `echo \\`git push\\``',
+  'echo "$(true) and $(git push)"',
+  'case x in x) git push;; esac',
+  'f() { git push; }; f',
+  'diff <(git push) a',
+  '>log git push',
+  'git >log push',
+  'true && git 2>/dev/null push',
+  "g\\it p'us'h",
+  "git $'push'",
+  'git pu\\\nsh',
+  'git {push,origin}',
+  'git -C sub -c a=b push',
+  'sudo -u bob timeout -s KILL 5 git push',
+  'env -u A B=1 git push',
+  "env -S 'git push'",
+  'ls | xargs -I {} git push {}',
+  'find . -exec git push \\;',
+  "trap 'git push' EXIT",
+  'eval "git push"',
+  'verb=push; git $verb',
+  '"$(which git)" push',
+  'time ! git push',
 ])('a denied command is found in %j', (command) => {
   expect(running({ deny: ['run(git push *)'] }, command)).toBe('deny');
 });
 
-test.each(['git pushed', 'echo "a; git push"', "cat > a <<'END'\ngit push\nEND", 'ls # ; git push'])(
-  'a mere mention is not a command: %j',
-  (command) => expect(running({ deny: ['run(git push *)'] }, command)).toBe('allow'),
+test.each([
+  'git pushed',
+  'echo "a; git push"',
+  "cat > a <<'END'\ngit push\nEND",
+  'ls # ; git push',
+  "cat > a <<'END'\n`git push`\nEND",
+  "echo '$(git push)'",
+  'git log $range',
+  '$HOME/bin/tool push',
+  'command -v git push',
+  'bash test.sh',
+  'for f in *.ts; do wc -l "$f"; done',
+  'export A=$PWD; [ -f a ] || make',
+])('a mere mention is not a command: %j', (command) =>
+  expect(running({ deny: ['run(git push *)'] }, command)).toBe('allow'),
 );
 
 test('deny beats ask, ask beats allow, and * covers the rest', () => {

@@ -105,10 +105,20 @@ test('files, folders, links and pipes can take one another’s places', async ()
 
 test('secrets, build output and nested repositories are held back; their look-alikes are not', async () => {
   const { workspace, write, git, changes } = await workingOn({ 'build/make.sh': 'x' });
-  const honest = ['.env.example', 'src/dist/normal.js', 'build/more.sh', 'cert.pem', 'env.ts'];
+  const honest = [
+    '.env.example',
+    'sample.env',
+    'vite.env.d.ts',
+    'src/dist/normal.js',
+    'build/more.sh',
+    'cert.pem',
+    'env.ts',
+  ];
   write(Object.fromEntries(honest.map((path) => [path, path])));
   write({
     '.env': 'KEY=1',
+    '.envrc': 'export KEY=1',
+    'prod.env': 'KEY=1',
     'api/.env.local': 'KEY=1',
     'server.key': '-----BEGIN RSA PRIVATE KEY-----\n',
     '.npmrc': 'fund=false\n//registry.example/:_authToken=dummy\n',
@@ -120,7 +130,7 @@ test('secrets, build output and nested repositories are held back; their look-al
   });
   git('init', 'clone');
   expect((await workspace.snapshot()).heldBack.join(' ')).toBe(
-    '.env .npmrc api/.env.local clone/ dist/ node_modules/ out/ program server.key',
+    '.env .envrc .npmrc api/.env.local clone/ dist/ node_modules/ out/ prod.env program server.key',
   );
   expect(Object.keys(await changes())).toEqual(honest.toSorted());
 });

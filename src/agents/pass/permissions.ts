@@ -4,7 +4,7 @@ import { hashOf } from '../../home/hash.ts';
 import { PERMISSION_RULE, type ToolPermissions } from '../../loop/schema/settings.ts';
 import { withinGlobs } from '../../loop/state/permissions.ts';
 import type { Assignment, ToolResponse } from './agent.ts';
-import { simpleCommands } from './simple-commands.ts';
+import { simpleCommands, UNKNOWN } from './simple-commands.ts';
 
 /** A call as the rules see it: `subjects` are its command, or the paths that it touches. */
 export type Action = { tool: string; subjects: string[] };
@@ -13,6 +13,8 @@ export type Decision = keyof ToolPermissions;
 const STRICTEST_FIRST: Decision[] = ['deny', 'ask', 'allow'];
 const MAX_SHOWN_CHARS = 4000;
 const NOT_ALLOWED = 'Error: the owner does not allow this call. Go on without it, and do not work around it.';
+const UNCLEAR =
+  "Error: the owner's rules cannot be checked against this line. Write each command out, in valid shell and with no variable in its first words.";
 const TOO_LONG = "Error: this call needs the owner's approval, and is too long to show. Make it shorter.";
 
 /** A rule on `read` or `write` covers related tools too, so that `edit` cannot bypass a ban on `write`. */
@@ -35,24 +37,35 @@ function fits(pattern: string, command: string): boolean {
   return at >= 0 && command.slice(at).endsWith(tail);
 }
 
-function covers(rule: string, tool: string, forms: string[]): boolean {
+/** Whether a command could fit once its variables have values, as `git $verb` could fit `git push *`. */
+function mayFit(pattern: string, command: string): boolean {
+  const [known = '', unknown] = command.split(UNKNOWN);
+  // In `$HOME/bin/tool`, the program's name is known, and is another form of the command.
+  const isFolder = known === '' && /^\S*\//.test(command);
+  return fits(pattern, command) || (unknown !== undefined && !isFolder && pattern.startsWith(known));
+}
+
+function covers(rule: string, tool: string, forms: string[], matches = fits): boolean {
   const [, written = '', pattern] = PERMISSION_RULE.exec(rule) ?? [];
   const name = written.toLowerCase();
   if (name !== tool && !FAMILIES[name]?.includes(tool)) return false;
   if (pattern === undefined) return true;
   const tidy = pattern.trim().replace(/\s+/g, ' ');
-  return forms.some(isOnFiles(tool) ? withinGlobs([tidy]) : (form) => fits(tidy, form));
+  return forms.some(isOnFiles(tool) ? withinGlobs([tidy]) : (form) => matches(tidy, form));
 }
 
 const isOnFiles = (tool: string) => Object.entries(FAMILIES).flat(2).includes(tool);
 
 /** The strictest decision on any part of the call. The rule `*` applies to parts that no other rule matches. */
-export function decide(rules: ToolPermissions, { tool, subjects }: Action): Decision {
+export function decide(rules: ToolPermissions, { tool, subjects }: Action, doubt = mayFit): Decision {
+  if (!rules.ask?.length && !rules.deny?.length) return 'allow';
   const parts = subjects.flatMap((subject) => (tool === 'run' ? simpleCommands(subject) : [[subject]]));
-  const first = (applies: (rule: string) => boolean) =>
-    STRICTEST_FIRST.find((decision) => rules[decision]?.some(applies));
+  const first = (applies: (rule: string, decision: Decision) => boolean) =>
+    STRICTEST_FIRST.find((decision) => rules[decision]?.some((rule) => applies(rule, decision)));
   const decisions = (parts.length > 0 ? parts : [[]]).map(
-    (forms) => first((rule) => covers(rule, tool, forms)) ?? first((rule) => rule === '*'),
+    (forms) =>
+      first((rule, decision) => covers(rule, tool, forms, decision === 'allow' ? fits : doubt)) ??
+      first((rule) => rule === '*'),
   );
   return STRICTEST_FIRST.find((decision) => decisions.includes(decision)) ?? 'allow';
 }
@@ -72,6 +85,7 @@ export function intercept<R>(rules: ToolPermissions, pass: Assignment<R>, action
   const subjects = isOnFiles(action.tool) ? action.subjects.map(inWorkspace) : action.subjects;
   const decision = decide(rules, { ...action, subjects });
   if (decision === 'allow') return null;
+  if (decide(rules, { ...action, subjects }, fits) === 'allow') return { reply: UNCLEAR };
 
   const shown = [action.tool, ...subjects].join(' ').trim();
   const call = hashOf(shown, 32);

@@ -65,8 +65,9 @@ async function writeTree(slot: Slot, removed: RawPath[], written: RawPath[]): Pr
 }
 
 const SECRET_FILE =
-  /^(\.env(\..+)?|id_(rsa|dsa|ecdsa|ed25519)|\.netrc|\.pypirc|\.git-credentials|.+\.(p12|pfx|jks|keystore))$/i;
-const TEMPLATE = /\.(example|sample|template|dist|defaults|schema)\b/i;
+  /^(\.env(rc)?([._-].+)?|.+\.env(rc)?(\.(local|bak|old|orig|dev|development|staging|prod|production))?|\.dev\.vars(\..+)?|\.secrets|id_(rsa|dsa|ecdsa|ed25519)(_sk)?|[._]netrc|\.(pypirc|pgpass|htpasswd|git-credentials|vault-token|s3cfg)|kubeconfig|master\.key|.+\.(p12|pfx|jks|keystore|ppk|kdbx|tfstate(\.backup)?))$/i;
+const SECRET_PATH = /(^|\/)(\.aws\/credentials|\.kube\/config|\.docker\/config\.json)$/;
+const TEMPLATE = /(^|[._-])(example|sample|template|dist|defaults|schema)\b/i;
 const BUILT_FILE = /^(\.DS_Store|\.coverage|\.eslintcache|.+\.(py[co]|o|class|tsbuildinfo|gcda|gcno))$/;
 /** What agent programs leave in a project for their own use. */
 const AGENT_FILE =
@@ -121,7 +122,7 @@ async function builtFolders(slot: Slot, untracked: RawPath[]): Promise<Set<RawPa
 
 function isSecretOrArtifact(slot: Slot, path: RawPath): boolean {
   const name = basename(decodePath(path));
-  if (AGENT_FILE.test(path)) return true;
+  if (AGENT_FILE.test(path) || SECRET_PATH.test(path)) return true;
   if (BUILT_FILE.test(name) || (SECRET_FILE.test(name) && !TEMPLATE.test(name))) return true;
   const found = lstatSync(onDisk(slot, path), { throwIfNoEntry: false });
   if (!found?.isFile()) return false;

@@ -1,3 +1,4 @@
+import { createRequire } from 'node:module';
 import type { SgNode } from '@ast-grep/napi';
 
 export type Node = SgNode;
@@ -18,25 +19,30 @@ const PARSERS: [RegExp, Language, parser: string][] = [
 const parserFor = (path: string) => PARSERS.find(([extension]) => extension.test(path));
 export const languageOf = (path: string): Language | null => parserFor(path)?.[1] ?? null;
 
-async function loadParsers() {
-  const [astGrep, python, go, cpp] = await Promise.all([
-    import('@ast-grep/napi'),
-    import('@ast-grep/lang-python'),
-    import('@ast-grep/lang-go'),
-    import('@ast-grep/lang-cpp'),
-  ]);
-  astGrep.registerDynamicLanguage({ python: python.default, go: go.default, cpp: cpp.default });
+const load = createRequire(import.meta.url);
+let loaded: typeof import('@ast-grep/napi') | undefined;
+
+/** Loaded on first use. A process can register languages only once. */
+function parsers(): typeof import('@ast-grep/napi') {
+  if (loaded) return loaded;
+  const astGrep: typeof import('@ast-grep/napi') = load('@ast-grep/napi');
+  astGrep.registerDynamicLanguage({
+    bash: load('@ast-grep/lang-bash'),
+    cpp: load('@ast-grep/lang-cpp'),
+    go: load('@ast-grep/lang-go'),
+    python: load('@ast-grep/lang-python'),
+  });
+  loaded = astGrep;
   return astGrep;
 }
 
-let parsers: ReturnType<typeof loadParsers> | undefined;
+export const parseShell = (line: string): Node => parsers().parse('bash', line).root();
 
 /** Null for a language that has no parser here, and for a file too long to parse. */
 export async function parse(path: string, text: string): Promise<Tree | null> {
   const [, language, parser] = parserFor(path) ?? [];
   if (!language || !parser || text.length > LONGEST_SOURCE) return null;
-  parsers ??= loadParsers();
-  return { language, root: (await (await parsers).parseAsync(parser, text)).root() };
+  return { language, root: (await parsers().parseAsync(parser, text)).root() };
 }
 
 /** The lines at which a file does not parse. Null where there is no parser for it. */
