@@ -24,9 +24,18 @@ export async function repositoryOf(harness, count) {
 }
 
 /** The plan gives the scheduler only each item's size. The exact durations are in the agent's script. */
-export async function prepareLoop(harness, backlog, { root, agent, gate = 'true', sandbox = 'none' } = {}) {
+export async function prepareLoop(
+  harness,
+  backlog,
+  { root, agent, gate = 'true', gateName = 'gate', sandbox = 'none' } = {},
+) {
   const command = agent ?? `item=$HANDOFF_ITEM; ${scriptFor(backlog)}`;
-  const settings = { agent: { kind: 'command', command }, gates: { gate }, parallel: backlog.slots, sandbox };
+  const settings = {
+    agent: { kind: 'command', command },
+    gates: { [gateName]: gate },
+    parallel: backlog.slots,
+    sandbox,
+  };
   const items = backlog.items.map(({ id, size, after }) => ({ id, title: id, kind: 'chore', size, after }));
   const name = `bench-${randomUUID().slice(0, 8)}`;
   return harness.prepare(root ?? (await makeRepository(harness)), name, settings, { goal: 'Finish', items });

@@ -22,6 +22,7 @@ export async function* warm(harness) {
     root,
     agent: 'echo "int after_$HANDOFF_ITEM;" >> "$HANDOFF_ITEM.c"; echo done > "$HANDOFF_ITEM.txt"',
     gate: `cmake -B build && cmake --build build > build/log && { grep -c Building build/log >> '${counts}'; true; }`,
+    gateName: 'build',
     sandbox: { paths: [marks] },
   });
   const [base, ...rest] = (await readFile(counts, 'utf8')).trim().split('\n').map(Number);

@@ -69,9 +69,10 @@ export const verify: Activities['verify'] = activity(async (input) => {
       const violations = [...verification.proof.permissionsUsed, ...inspected];
       const distinct = new Map(violations.map((used) => [`${used.rule} ${used.path}`, used]));
       const proof = { ...verification.proof, permissionsUsed: [...distinct.values()] };
-      const detail = `The gates are green, but nothing proves the change: ${proof.unproven}\nAdd a test that fails without it. If none can be written, say why in your summary.`;
-      const unproven = proof.unproven === null ? null : await refusal(detail);
-      return { is: 'green', proof: await putText(repo, proof), unproven };
+      const detail = `Nothing proves the change: ${proof.unproven}\nAdd a test that fails without it. If none can be written, say why in your summary.`;
+      // Code that the gates do not run only marks a change. It costs an attempt only where a test was due.
+      const unproven = proof.unproven === (proof.unseen ?? null) ? null : await refusal(detail);
+      return { is: 'green', proof: await putText(repo, proof), unproven, unseen: proof.unseen !== undefined };
     }
     case 'red': {
       const { detail, signature, withOthers, passing } = verification;

@@ -45,7 +45,14 @@ async function judge(context: RunContext, input: TrialInput, trial: Trial): Prom
   }
   const ms = gates.reduce((sum, gate) => sum + gate.ms, setup?.ms ?? 0);
   const report = await putText(context.repo, trial);
-  return { is: 'tried', report, ms, gatesAtOnce: gatesAtOnce(trial.baseline), red };
+  return {
+    is: 'tried',
+    report,
+    ms,
+    gatesAtOnce: gatesAtOnce(trial.baseline),
+    blind: trial.baseline.canaries?.blind === true,
+    red,
+  };
 }
 
 type FailingGate = Pick<GateBaseline, 'name' | 'command' | 'tests' | 'output'>;

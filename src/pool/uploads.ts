@@ -14,7 +14,7 @@ import { NOTES, readRef, UPLOADS } from '../repo/refs.ts';
 import { fetchRefs, type Mirror, NotOnRemote, swapRefs, withTransferLock } from './transport.ts';
 
 /** Every machine appends to these files. Another machine's copy is stored beside ours, with its id as a suffix. */
-const APPENDED_BY_ALL = ['ledger.jsonl', 'candidates.log', 'gates/flakes.jsonl'];
+const APPENDED_BY_ALL = ['ledger.jsonl', 'candidates.log', 'gates/flakes.jsonl', 'gates/canaries.jsonl'];
 const SUBMODULES = 'repository.git/submodules';
 const WRITTEN_ONCE = ['gates/named', SUBMODULES];
 const ALWAYS_TRACKED = [...APPENDED_BY_ALL, ...WRITTEN_ONCE];

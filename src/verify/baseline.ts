@@ -1,8 +1,11 @@
 import type { Baseline, Checks, GateBaseline } from '../loop/schema/texts.ts';
 import { succeeded } from '../sandbox/shell.ts';
+import { testersAmong } from './canary/canary.ts';
+import { tryProject } from './canary/project.ts';
+import { withCurrentCopy } from './canary/records.ts';
 import { describeFailure, explanation } from './gates/failure.ts';
 import { flakyAmong, recordFlakes } from './gates/flakes.ts';
-import { failuresOf, type Gate, type Subject, subjectOf, WHOLE_GATE } from './gates/gate.ts';
+import { failuresOf, type Gate, type GateRun, type Subject, subjectOf, WHOLE_GATE } from './gates/gate.ts';
 import { failedSetup, GateRunner } from './gates/runner.ts';
 import { forgetRedGates } from './gates/store.ts';
 import { namesOf } from './reports/report.ts';
@@ -13,7 +16,7 @@ export async function measureBaseline(context: RunContext, base: { commit: strin
   const { commit, checks } = base;
   await forgetRedGates(context.repo.loopId);
   await using runner = new GateRunner(context, 'gate');
-  const subject = subjectOf(commit, checks);
+  const subject = subjectOf(commit, withCurrentCopy(context.repo.loopId, checks));
   const bench = await runner.benchAt(subject, true);
   const baseline: Baseline = { commit, setup: null, gates: [] };
   if (checks.setup !== null && bench.setup) {
@@ -24,11 +27,20 @@ export async function measureBaseline(context: RunContext, base: { commit: strin
     baseline.setup = { command: checks.setup, green, ms: bench.setup.ms, output };
     if (!green) return baseline;
   }
-  for (const gate of subject.gates) baseline.gates.push(await measureGate(runner, subject, gate));
-  return baseline;
+  const gated: GateRun[] = [];
+  for (const gate of subject.gates) {
+    const { result, measured } = await measureGate(runner, subject, gate);
+    gated.push({ gate, result });
+    baseline.gates.push(measured);
+  }
+  const testers = testersAmong(gated);
+  // A test gate that is red as a whole is asked about anyway, and each change gets its canary once that is mended.
+  const mayTry = testers.length > 0 || (gated.length > 0 && gated.every(({ result }) => result.green));
+  const canaries = mayTry ? await tryProject({ runner, subject, testers }) : null;
+  return canaries ? { ...baseline, canaries } : baseline;
 }
 
-async function measureGate(runner: GateRunner, subject: Subject, gate: Gate): Promise<GateBaseline> {
+async function measureGate(runner: GateRunner, subject: Subject, gate: Gate) {
   const first = await runner.rerun(subject, gate);
   // A flake must not be taken for a known red, which would excuse it from then on.
   const second = first.green || first.end !== 'exit' ? first : await runner.rerun(subject, gate);
@@ -43,5 +55,6 @@ async function measureGate(runner: GateRunner, subject: Subject, gate: Gate): Pr
   const tests = report?.complete ? { passed, skipped, red: namesOf(report, 'failed') } : null;
   const describe = failure.failures.includes(WHOLE_GATE) ? describeFailure : explanation;
   const output = green ? '' : describe(failure);
-  return { ...gate, green, ms: first.ms, cpuMs: first.cpuMs, tests, output, flaky };
+  const measured: GateBaseline = { ...gate, green, ms: first.ms, cpuMs: first.cpuMs, tests, output, flaky };
+  return { result, measured };
 }

@@ -1,9 +1,11 @@
 // Everything that must pass before a commit may land: the gates, then the proofs that its kind asks for.
 
-import type { Evidence, Proof } from '../loop/schema/texts.ts';
+import type { Checks, Evidence, Proof } from '../loop/schema/texts.ts';
 import { KINDS, type ProofName } from '../loop/state/kinds.ts';
+import { unseenCode } from './canary/change.ts';
+import { withCurrentCopy } from './canary/records.ts';
 import { describeFailure, shareOfGates, signatureOf } from './gates/failure.ts';
-import { changeOnParent, type VerificationRequest } from './gates/gate.ts';
+import { type ChangeOnParent, changeOnParent, type VerificationRequest } from './gates/gate.ts';
 import { judge } from './gates/judgement.ts';
 import { GateRunner } from './gates/runner.ts';
 import { mergeEvidence } from './inspect/evidence.ts';
@@ -15,7 +17,8 @@ import { runOldTests } from './proofs/old-tests.ts';
 import type { RunContext } from './workbench/workbench.ts';
 
 type Verification =
-  | { is: 'green'; proof: Proof }
+  /** `byTests`: new tests in a gate fail on the old code. */
+  | { is: 'green'; proof: Proof; byTests?: boolean }
   /** `withOthers`: the change is green on its own base. */
   | { is: 'red'; detail: string; signature: string; withOthers: boolean; passing?: number }
   /** The gates are green, but the proof failed. */
@@ -30,6 +33,23 @@ const NOTHING_FOUND = { unproven: null, changedTests: [], permissionsUsed: [], f
 
 export async function verifyCandidate(run: RunContext, request: VerificationRequest): Promise<Verification> {
   await using runner = new GateRunner(run, 'gate');
+  const current = (checks: Checks) => withCurrentCopy(run.repo.loopId, checks);
+  for (;;) {
+    const [checks, parentChecks] = [current(request.checks), current(request.parentChecks)];
+    const verification = await verify(runner, { ...request, checks, parentChecks });
+    // A canary, this change's or another's, may have shown meanwhile that the gates ran a stale copy of the code.
+    if (current(request.checks).setup === checks.setup) return verification;
+  }
+}
+
+function summaryOf({ checks, item }: VerificationRequest): string {
+  if (Object.keys(checks.gates).length > 0) return 'the gates are green';
+  return item?.check
+    ? "there is no gate; the item's check passes"
+    : 'there is no gate, so nothing checked it';
+}
+
+async function verify(runner: GateRunner, request: VerificationRequest): Promise<Verification> {
   const { work, item, checks } = request;
   const inQueue = changeOnParent(request, request.candidate, request.parent);
   const alone = request.parent === work.base ? null : changeOnParent(request, work.commit, work.base);
@@ -41,11 +61,22 @@ export async function verifyCandidate(run: RunContext, request: VerificationRequ
     const [detail, signature] = [describeFailure(failure), signatureOf(failure)];
     return { is: 'red', detail, signature, withOthers, passing: shareOfGates(failure, checks) };
   }
-  const known = request.proof ?? { summary: 'the gates are green', ...NOTHING_FOUND };
+  const known = request.proof ?? { summary: summaryOf(request), ...NOTHING_FOUND };
   const proof = { ...known, flakes: [...new Set([...known.flakes, ...judgement.flakes])] };
   if (request.proof || !item) return { is: 'green', proof };
 
   const queued = await proofContext(runner, { ...inQueue, item, gated: judgement.gated });
+  const verification = await proveInQueue(queued, alone, proof);
+  if (verification.is !== 'green') return verification;
+  const isOwnProof = verification.byTests === true && request.proofBase === request.parent;
+  const unseen = await unseenCode(queued, isOwnProof);
+  if (unseen === null) return { is: 'green', proof: verification.proof };
+  const unproven = [verification.proof.unproven, unseen].filter(Boolean).join(' ');
+  return { is: 'green', proof: { ...verification.proof, unproven, unseen } };
+}
+
+async function proveInQueue(queued: ProofContext, alone: ChangeOnParent | null, proof: Proof) {
+  const { runner, item } = queued;
   const verification = await prove(queued, proof);
   if (!alone || (isProven(verification) && !(await parentHidesTestEdits(queued)))) return verification;
 
@@ -93,5 +124,9 @@ async function prove(context: ProofContext, proof: Proof): Promise<Verification>
   const unproven = textsOf('unproven').join(' ') || null;
   const changedTests = context.testEdits.map(({ path }) => path);
   const permissionsUsed = permissionsUsedBy(old.context, [...old.excused, ...lost.excused]);
-  return { is: 'green', proof: { ...proof, summary, unproven, changedTests, permissionsUsed } };
+  return {
+    is: 'green',
+    proof: { ...proof, summary, unproven, changedTests, permissionsUsed },
+    byTests: findings.some(({ byTests }) => byTests),
+  };
 }

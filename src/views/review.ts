@@ -51,16 +51,18 @@ export function diffView(diff: string): Line[] {
 
 // The page shows the same text as the terminal, through the functions below.
 
-type Caveat = [title: string, rows: [subject: string, text: string][]];
+type Row = [subject: string, text: string];
+type Caveat = [title: string, rows: Row[]];
 
 /** What the owner should check although the gates are green. */
-export function caveatsOf({ items, notDone, unchecked }: Review): Caveat[] {
+export function caveatsOf({ status, items, notDone, unchecked }: Review): Caveat[] {
   const ofItems = (title: string, entriesOf: (item: ReviewedItem) => string[]): Caveat => [
     title,
     items.flatMap((item) => entriesOf(item).map((entry): [string, string] => [item.id, entry])),
   ];
   const unseen = (tests: string[] | null) =>
     tests ? `red on the base, and ignored: ${tests.join(', ')}` : 'this gate is off';
+  const ungated: Row[] = Object.keys(status.checks.gates).length > 0 ? [] : [['gates', 'there are none']];
   return [
     ofItems('Unproven', ({ unproven }) => (unproven ? [unproven] : [])),
     ofItems('Existing tests that changed', ({ changedTests }) => changedTests),
@@ -68,7 +70,7 @@ export function caveatsOf({ items, notDone, unchecked }: Review): Caveat[] {
       signoffsUsed.map(({ rule, path }) => permissionText({ rule, paths: [path] })),
     ),
     ofItems('Tests that passed only on a rerun', ({ flakes }) => flakes),
-    ['Not checked', unchecked.map(({ gate, tests }) => [gate, unseen(tests)])],
+    ['Not checked', [...ungated, ...unchecked.map(({ gate, tests }): Row => [gate, unseen(tests)])]],
     ['Not done', notDone.map(({ id, state, title }) => [id, `${state}: ${title}`])],
   ];
 }

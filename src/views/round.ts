@@ -31,7 +31,12 @@ function trialView(trial: Trial, { conversational }: Status): Line[] {
     ...gates.flatMap(gateRows),
     conversational ? ['model', green('ready'), modelText(trial)] : ['agent', dim('not run'), model ?? ''],
   ];
-  return titled(`Tried on ${shortId(commit)}`, table(rows));
+  const canaries = canaryText(trial);
+  const paint = baseline.canaries?.warning ? yellow : dim;
+  return titled(`Tried on ${shortId(commit)}`, [
+    ...table(rows),
+    ...(canaries ? block(canaries, '  ', paint) : []),
+  ]);
 }
 
 function itemRows(item: PlannedItem): Span[][] {
@@ -76,6 +81,19 @@ export function runText({ ms, tests, flaky = [] }: BaselineRun): string {
   ];
   const flakes = flaky.length > 0 && `flaky: ${firstOf(flaky, MAX_FLAKY).join(', ')}`;
   return dotted(duration(ms), ...(counts ?? []), flakes);
+}
+
+/** Whether the gates went red when the code was broken on purpose, and what follows if they did not. */
+export function canaryText({ baseline: { canaries } }: Trial): string | null {
+  if (!canaries) return null;
+  const { seen, blind, setupCopies, warning } = canaries;
+  const sentences = [
+    seen && 'A gate goes red when the code is broken on purpose.',
+    setupCopies && 'Set-up installs a copy of the code, so it will run again for every change.',
+    warning && `${warning}\nChanges to code that no gate runs will be marked unproven.`,
+    blind && 'If --yes starts the loop, each of them waits for your answer.',
+  ];
+  return sentences.filter(Boolean).join('\n');
 }
 
 export function modelText({ model, price, billing }: Trial): string {

@@ -137,6 +137,26 @@ describe('review and proof', () => {
     expect(verify().running).toEqual(['land']);
   });
 
+  test('code that no gate runs lands at no attempt, unless --yes started a loop whose gates are blind', () => {
+    const verified = (blind: boolean, takeDefaults: boolean) => {
+      const sim = new Simulation({ items: { A: {} }, takeDefaults }).finish('trial', { blind });
+      if (!takeDefaults) sim.answer('S1', { choice: 'approve' });
+      return sim.finish('work A').finish('verify A', { unseen: true });
+    };
+    expect(verified(false, true).running).toEqual(['land']);
+    expect(verified(true, false).running).toEqual(['land']);
+    const held = verified(true, true);
+    expect(held.open).toMatchObject([{ topic: 'unproven' }]);
+    expect(held.status.items).toMatchObject([{ state: 'parked', attempts: 0 }]);
+    held.answer('Q1', { choice: 'approve' });
+    expect(held.finish('verify A', { unseen: true }).running).toEqual(['land']);
+  });
+
+  test('with no gate, the status does not say that the gates pass', () => {
+    const { status } = Simulation.running({ A: {} }, { gates: {} }).finishAll();
+    expect(status).toMatchObject({ phase: 'delivered', checks: { gates: {} }, freshCheckoutGreen: null });
+  });
+
   test('a study lands no commit', () => {
     const sim = Simulation.running({ A: { kind: 'study' } }).finishAll();
     expect(sim.status).toMatchObject({

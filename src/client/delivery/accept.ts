@@ -111,7 +111,8 @@ async function mergeIntoBase(loop: LoopRef, status: LoopStatus, options: WaitOpt
       commit = await commitTree(repo, { tree, parents: [head, tip], message });
     }
     await assertNoOverwrite(repo, branch, head, commit);
-    if (moved) {
+    const gated = moved && Object.keys(status.checks.gates).length > 0;
+    if (gated) {
       options.onProgress?.(`${branch} has moved, so the gates run on the merged result`);
       const { end, text } = await runRequest(loop, { is: 'tryMerge', commit }, options);
       if (end === 'red') return { is: 'needsSync', branch, cause: 'gate', detail: text };
@@ -121,7 +122,7 @@ async function mergeIntoBase(loop: LoopRef, status: LoopStatus, options: WaitOpt
     await exportCommit(repo, commit);
     if ((await headOf(repo, branch)) !== head) continue;
     await fastForward(repo.ownerGitDir, branch, commit);
-    return { is: 'merged', branch, commit, gated: moved };
+    return { is: 'merged', branch, commit, gated };
   }
   throw new UserError(`${base.branch} kept moving while the gates ran, so it was not changed. Try again.`);
 }
@@ -184,7 +185,9 @@ function bodyOf({ status, items, notDone, noticed }: Review): string {
       signoffsUsed.map(({ rule, path }) => `${path} (${rule})`),
     ),
     'Not done': [...notDone.map(({ id, title, state }) => `${id} (${state}): ${title}`), ...status.gaps],
-    Items: perItem(({ title, commit, proof }) => [`${title} (${commit ?? 'no commit'}): ${proof}`]),
+    Items: perItem(({ title, commit, proof, unproven }) => [
+      `${title} (${commit ?? 'no commit'}): ${unproven ? 'unproven' : proof}`,
+    ]),
     Noticed: noticed.map(({ item, text }) => `${item}: ${text}`),
   };
   const lists = Object.entries(sections).flatMap(([title, lines]) =>

@@ -48,7 +48,7 @@ function reviewed({ id, title, kind, latest }: Item, commit: string | null, read
     /** The agent's own account, which nothing has checked. */
     summary: latest.note ? read(latest.note).summary : '',
     /** What the engine established. */
-    proof: proof?.summary ?? 'the gates were green; its proof was lost when the loop was restored',
+    proof: proof?.summary ?? 'its proof was lost when the loop was restored',
     /** Why there is no proof, where there is none. */
     unproven: proof?.unproven ?? null,
     /** Test files that were there before, and that it changed or removed. */

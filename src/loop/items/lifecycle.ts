@@ -132,9 +132,16 @@ function afterGreen(loop: Loop, id: string, commit: string, outcome: Verified & 
   if (outcome.unproven && !history.refusedUnproven)
     return failAttempt(updateHistory(loop, id, { refusedUnproven: true }), id, outcome.unproven);
   // Unproven work needs the approval of a reviewer who was told that it is unproven, or else the owner's.
-  if (outcome.unproven && !latest.mayLandUnproven && !latest.reviewed)
+  const needsOwner = (outcome.unproven && !latest.reviewed) || (outcome.unseen && startedBlind(loop));
+  if (needsOwner && !latest.mayLandUnproven)
     return park(loop, id, { is: 'unproven', proof: outcome.proof }, YES_OR_NO);
   return setQueueStep(loop, id, { is: 'green', commit });
+}
+
+/** The trial found that the tests do not run the workspace's code, and `--yes` started the loop in the owner's place. */
+function startedBlind({ trial, questions }: Loop): boolean {
+  const start = questions.findLast(({ topic }) => topic.is === 'start');
+  return trial?.blind === true && start?.verdict?.byDefault === true;
 }
 
 /** queued: landing → done */

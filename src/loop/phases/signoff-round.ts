@@ -114,12 +114,12 @@ export function afterTrial(loop: Loop, outcome: Tried): Loop {
       return startDiscovery(updateRound(loop, { setupRetried: true }), outcome.note);
     return waitForOwner(startTrial(loop), 'owner', outcome.detail);
   }
-  const { report, ms, gatesAtOnce } = outcome;
+  const { report, ms, gatesAtOnce, blind } = outcome;
   const red = outcome.red.map(({ gate, builtBy }) => ({ gate, builtBy }));
   const tried = outcome.red.reduce(askAboutRedGate, {
     ...loop,
     phase: { is: 'signoff', round: { ...round, red } },
-    trial: { report, ms, gatesAtOnce },
+    trial: { report, ms, gatesAtOnce, ...(blind && { blind }) },
   });
   const specs = tried.items.filter((item) => item.draft).map((item) => item.spec);
   return askOnce(tried, { is: 'start', plan: fingerprint(JSON.stringify([specs, checksOf(tried)])) });

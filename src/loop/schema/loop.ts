@@ -116,7 +116,10 @@ export const Loop = z.object({
   /** The plan was made by discovery, and not given as a file. */
   discovered: z.boolean(),
   /** Null until the base has been tried. `ms` is what set-up and the gates took there. */
-  trial: z.object({ report: ref<Trial>(), ms: z.number(), gatesAtOnce: z.number() }).nullable(),
+  /** `blind`: the project's tests did not run the workspace's code. */
+  trial: z
+    .object({ report: ref<Trial>(), ms: z.number(), gatesAtOnce: z.number(), blind: z.boolean().optional() })
+    .nullable(),
   checks: z.object({
     /** Commands that were inferred or discovered. The settings override them. */
     proposed: Checks,

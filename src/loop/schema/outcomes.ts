@@ -45,7 +45,7 @@ export type RedGate = {
 };
 
 export type Tried =
-  | { is: 'tried'; report: Ref<Trial>; ms: number; gatesAtOnce: number; red: RedGate[] }
+  | { is: 'tried'; report: Ref<Trial>; ms: number; gatesAtOnce: number; blind?: boolean; red: RedGate[] }
   | { is: 'broken'; detail: Ref<string>; note: Ref<Note> };
 
 export type Worked = { work: Work; note: Ref<Note> } & (
@@ -71,8 +71,8 @@ export type Replied = { is: 'replied' | 'failed'; text: Ref<string> };
 export type Built = { is: 'built'; commit: string } | { is: 'conflict'; failure: Failure };
 
 export type Verified =
-  /** `unproven` is what to tell the next pass, where a `change` has no proof. */
-  | { is: 'green'; proof: Ref<Proof>; unproven: Failure | null }
+  /** `unproven` is what to tell the next pass, where a `change` has no proof. `unseen`: the gates do not run some of its code. */
+  | { is: 'green'; proof: Ref<Proof>; unproven: Failure | null; unseen?: boolean }
   /** `withOthers`: it fails only in combination with other changes, so the item is not to blame. */
   | { is: 'red'; failure: Failure; withOthers: boolean }
   | { is: 'needsPermission'; missing: MissingPermission };

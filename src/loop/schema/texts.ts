@@ -40,6 +40,20 @@ export type Baseline = {
   commit: string;
   setup: { command: string; green: boolean; ms: number; output: string } | null;
   gates: GateBaseline[];
+  /** Absent where there is no code to break, or no gate that could go red. */
+  canaries?: Canaries | undefined;
+};
+
+/** What breaking the project's code on purpose showed. */
+export type Canaries = {
+  /** A gate went red because it ran broken code. */
+  seen: boolean;
+  /** The project has tests and a gate that should run them, yet no broken code ran: the commands are probably wrong. */
+  blind: boolean;
+  /** Set-up installs a copy of the project, so it runs again for every change. */
+  setupCopies: boolean;
+  /** Which code the gates were not seen to run, and what to check. */
+  warning: string | null;
 };
 
 /** What was tried before the sign-off round. `price` is in US dollars for a million tokens. */
@@ -66,6 +80,8 @@ export type Proof = {
   summary: string;
   /** Why there is no proof, where there is none. */
   unproven: string | null;
+  /** The part of `unproven` that says which changed code the gates were not seen to run. */
+  unseen?: string;
   changedTests: string[];
   permissionsUsed: Violation[];
   flakes: string[];

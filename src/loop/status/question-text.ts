@@ -83,10 +83,7 @@ export function questionText(topic: Topic, read: Read): string {
         firstOf(read(topic.evidence).map(evidenceText), MOST_LISTED).join('\n\n'),
       );
     case 'unproven':
-      return paragraphs(
-        'This change passes the gates, but nothing proves it, and no reviewer is set. Land it, marked unproven?',
-        read(topic.proof).unproven,
-      );
+      return paragraphs('Nothing proves this change. Land it, marked unproven?', read(topic.proof).unproven);
     case 'stuck': {
       // The same failure, three times over, is shown once.
       const failures = new Map(topic.failures.map((failure) => [failure.signature, failure]));

@@ -32,6 +32,7 @@ export function statusOf(loop: Loop, read: Read, now: number) {
   const { restart } = loop.faults;
   const outlook = outlookOf(loop, read);
   const drafts = loop.items.filter((item) => item.draft);
+  const hasGates = Object.keys(checksOf(loop).gates).length > 0;
   const noticeAt = nextNoticeAt(loop);
   return {
     version: 1 as const,
@@ -78,8 +79,8 @@ export function statusOf(loop: Loop, read: Read, now: number) {
     outlook,
     /** What the closing audit found missing. */
     gaps: delivery.gaps ? read(delivery.gaps) : [],
-    /** Whether the tip passed the gates on a fresh checkout; null until it has been tried. */
-    freshCheckoutGreen: delivery.checked?.commit === tip ? delivery.checked.green : null,
+    /** Whether the tip passed the gates on a fresh checkout; null until it has been tried, and if there is no gate. */
+    freshCheckoutGreen: hasGates && delivery.checked?.commit === tip ? delivery.checked.green : null,
     passLog,
     /** No sign-off round is under way. */
     armed: roundOf(loop) === null,

@@ -30,8 +30,12 @@ const BUILDS = [
   /\bpip3? install(?![^;&|]* (-e|--editable))[^;&|]* ['"]?\.(\[|['"]?\s*($|[;&|]))/,
 ];
 
+/** A shell comment that the engine adds to a set-up which it has seen to install a copy of the project. */
+export const COPIES_PROJECT = '\n# Installs a copy of the project.';
+
 /** Such a set-up has every file as an input: without a rerun, the gates would test an earlier tree's code. */
-export const buildsProject = (setup: string): boolean => BUILDS.some((pattern) => pattern.test(setup));
+export const buildsProject = (setup: string): boolean =>
+  setup.includes(COPIES_PROJECT) || BUILDS.some((pattern) => pattern.test(setup));
 
 /** Set-up's inputs are the manifests and lockfiles, the files that it names, and the Makefile if it calls make. */
 export function inputMatcher(setup: string): (path: string) => boolean {

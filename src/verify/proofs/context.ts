@@ -22,7 +22,12 @@ export type ProofContext = GreenChange & {
 };
 
 /** The result of one proof. The text is for the owner or, if the change is refused, for the next pass. */
-export type Finding = { is: 'found' | 'unproven' | 'refused'; text: string };
+export type Finding = {
+  is: 'found' | 'unproven' | 'refused';
+  text: string;
+  /** New tests in a gate fail on the old code. */
+  byTests?: boolean;
+};
 
 /** Runners load these automatically, so a new one changes what the existing tests do. */
 const REACHES_OLD_TESTS = /(^|\/)(conftest\.py$|__mocks__\/)/;

@@ -12,7 +12,7 @@ import { namesOf } from '../reports/report.ts';
 import { type Finding, type ProofContext, runsTests } from './context.ts';
 
 /** How long a gate may take on the old code, from the time that it took on the new. The floor allows for a rebuild. */
-function oldCodeTimeout(ms: number, timeoutMs: number): number {
+export function oldCodeTimeout(ms: number, timeoutMs: number): number {
   return Math.ceil(Math.min(timeoutMs, Math.max(ms * 10, timeoutMs / 15)));
 }
 
@@ -32,10 +32,9 @@ export async function proveChange(context: ProofContext): Promise<Finding> {
   // A change is also proven by anything else that was red before it.
   const standing = context.bringsGates ? [] : gates;
   const others = written.length > 0 ? standing.filter((one) => !runsTests(one)) : [...check, ...standing];
-  const text =
-    (written.length > 0 ? await tryNewTests(context, changes, testers) : null) ??
-    (await firstFailure(context, { ...subject, commit: proofBase }, others));
-  if (text) return { is: 'found', text };
+  const byTests = written.length > 0 ? await tryNewTests(context, changes, testers) : null;
+  const text = byTests ?? (await firstFailure(context, { ...subject, commit: proofBase }, others));
+  if (text) return { is: 'found', text, byTests: byTests !== null && check.length === 0 };
 
   if (check.length + written.length === 0)
     return { is: 'unproven', text: 'It adds or changes no test file, and the item has no check.' };

@@ -5,7 +5,14 @@ import type { SignoffRound, Status } from '../../../loop/status/status.ts';
 import { counted } from '../../../text.ts';
 import { shortId } from '../../../views/format.ts';
 import type { BaselineRun } from '../../../views/round.ts';
-import { limitRows, modelText, noGateText, plannedItemText, runText } from '../../../views/round.ts';
+import {
+  canaryText,
+  limitRows,
+  modelText,
+  noGateText,
+  plannedItemText,
+  runText,
+} from '../../../views/round.ts';
 import { SANDBOX_LABELS } from '../../../views/status.ts';
 import { Card, Collapsible, Entry, Facts, Paged, Tag, Toned } from '../components/display.tsx';
 
@@ -68,6 +75,14 @@ export function RoundView({ status }: { status: Status }) {
             ['Set-up', checks.setup && <CommandResult command={checks.setup} run={baseline.setup} />],
             ...gates,
             ['Gates', noGateText(status)],
+            [
+              'Canary',
+              baseline.canaries?.warning ? (
+                <Toned tone="waiting">{canaryText(round)}</Toned>
+              ) : (
+                canaryText(round)
+              ),
+            ],
             conversational ? ['Model', modelText(round)] : ['Agent', model],
             ['Sandbox', sandbox === 'none' ? warning : SANDBOX_LABELS[sandbox]],
           ]}

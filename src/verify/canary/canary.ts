@@ -1,0 +1,114 @@
+// A canary is a commit with source files broken on purpose. If no gate goes red on it, the gates do not run those files.
+import { without } from '../../lists.ts';
+import { commitTree, readCommit } from '../../repo/commits.ts';
+import { readTextBlobs } from '../../repo/diff.ts';
+import { editTree, type TreeEntry, writeObject } from '../../repo/git/objects.ts';
+import type { Repository } from '../../repo/repository.ts';
+import { failuresOf, type GateRun, type Subject, WHOLE_GATE } from '../gates/gate.ts';
+import type { GateRunner } from '../gates/runner.ts';
+import { buildsProject } from '../project/build-files.ts';
+import { runsTests } from '../proofs/context.ts';
+import { oldCodeTimeout } from '../proofs/new-tests.ts';
+import { type Break, languageOf, MARKER } from './breakage.ts';
+import { recordCopyingSetup } from './records.ts';
+
+const LARGEST_FILE = 4 * 2 ** 20;
+
+export type SourceFile = TreeEntry & { language: string; text: string; break: Break };
+
+/** Reads the files, and leaves out those that turn out not to be code. */
+export async function readSources(repo: Repository, entries: TreeEntry[]): Promise<SourceFile[]> {
+  if (entries.length === 0) return [];
+  const texts = await readTextBlobs(
+    repo,
+    entries.map(({ id }) => id),
+    LARGEST_FILE,
+  );
+  return entries.flatMap((entry) => {
+    const text = texts.get(entry.id);
+    const language = languageOf(entry.path, text);
+    return language && text ? [{ ...entry, text, language: language.name, break: language.break }] : [];
+  });
+}
+
+export const canBreak = (file: SourceFile): boolean => file.break(file.text, 0, true) !== null;
+
+const onlyCompiles = ({ gate, result }: GateRun) =>
+  !result.report &&
+  /^(build|compile|type-?check|types|vet)$/i.test(gate.name) &&
+  !/test|check\b/.test(gate.command.replace(/type-?check/g, ''));
+
+/** The gates that may run the code and could still go red, with the likeliest first. */
+export function testersAmong(gated: GateRun[]): GateRun[] {
+  const rank = ({ gate, result }: GateRun) => (result.report ? 0 : /test/i.test(gate.name) ? 1 : 2);
+  return gated
+    .filter((one) => runsTests(one) && !onlyCompiles(one) && !failuresOf(one.result).includes(WHOLE_GATE))
+    .sort((a, b) => rank(a) - rank(b));
+}
+
+/** A commit, with the results that its gates have when nothing is broken. */
+export type Target = { runner: GateRunner; subject: Subject; testers: GateRun[] };
+
+type Outcome =
+  /** `ran` is empty if the output does not say which of several files it was. */
+  | { is: 'red'; gate: string; ran: string[] }
+  | { is: 'green' }
+  /** The gate refuses even a harmless edit, as a linter may, so its red does not show that the code ran. */
+  | { is: 'unclear'; gate: string }
+  /** A gate goes red only once set-up has run again. That is now on record. */
+  | { is: 'stale' };
+
+/** `mayBeStale`: if the gates stay green, try again after a new set-up. */
+export async function runCanary(target: Target, files: SourceFile[], mayBeStale: boolean): Promise<Outcome> {
+  const { runner, subject } = target;
+  const { setup } = subject;
+  // Set-up must run on the sound code first. On the canary, it would hide a copy that goes stale.
+  if (setup !== null && !buildsProject(setup)) await runner.benchAt(subject);
+  const warm = await breakAndRun(target, files, false);
+  if (warm.is !== 'green' || !mayBeStale || setup === null || buildsProject(setup)) return warm;
+  if ((await breakAndRun(target, files, true)).is !== 'red') return warm;
+  await recordCopyingSetup(runner.context.repo.loopId, setup);
+  return { is: 'stale' };
+}
+
+async function breakAndRun(
+  { runner, subject, testers }: Target,
+  files: SourceFile[],
+  setUp: boolean,
+): Promise<Outcome> {
+  const run = async ({ gate, result: sound }: GateRun, commit: string) => {
+    // A command that no other tree has: set-up runs now, and again afterwards, so no broken copy outlives the canary.
+    const setup = setUp ? `${subject.setup}\n# ${commit}` : subject.setup;
+    const timeoutMs = oldCodeTimeout(sound.ms, runner.context.gateTimeoutMs);
+    const result = await runner.result({ ...subject, commit, setup }, { ...gate, timeoutMs });
+    return without(failuresOf(result), failuresOf(sound)).length > 0 ? result : null;
+  };
+  const { repo } = runner.context;
+  const canary = await commitBroken(repo, subject.commit, files, true);
+  let outcome: Outcome = { is: 'green' };
+  for (const tester of testers) {
+    const red = await run(tester, canary);
+    if (!red) continue;
+    const gate = tester.gate.name;
+    const said = [red.output, ...(red.report?.tests ?? []).map(({ said }) => said)].join('\n');
+    const ran = [...said.matchAll(MARKER)].flatMap(([, id]) => files[Number(id)]?.path ?? []);
+    if (ran.length > 0) return { is: 'red', gate, ran: [...new Set(ran)] };
+    // Tests may hide what the code prints. The same edit, made harmless, tells that from a linter or a compiler.
+    if (await run(tester, await commitBroken(repo, subject.commit, files, false)))
+      outcome = { is: 'unclear', gate };
+    else return { is: 'red', gate, ran: files.length === 1 ? files.map(({ path }) => path) : [] };
+  }
+  return outcome;
+}
+
+async function commitBroken(repo: Repository, onto: string, files: SourceFile[], armed: boolean) {
+  const edits: TreeEntry[] = [];
+  for (const [index, { path, mode, text, break: broken }] of files.entries())
+    edits.push({
+      path,
+      mode,
+      id: await writeObject(repo, 'blob', Buffer.from(broken(text, index, armed) ?? text)),
+    });
+  const [tree, { date }] = await Promise.all([editTree(repo, onto, edits), readCommit(repo, onto)]);
+  return commitTree(repo, { tree, parents: [onto], message: 'Break source files on purpose', date });
+}

@@ -1,0 +1,83 @@
+// Shows that the gates run the files of one change. A file is broken only until a canary has once been seen in it.
+import { dirname } from 'node:path/posix';
+import { KINDS } from '../../loop/state/kinds.ts';
+import { listed } from '../../text.ts';
+import { CHECK } from '../gates/gate.ts';
+import { roleOf } from '../project/test-files.ts';
+import type { ProofContext } from '../proofs/context.ts';
+import { mayBeCode } from './breakage.ts';
+import { canBreak, readSources, runCanary, type SourceFile, type Target, testersAmong } from './canary.ts';
+import { tryProject } from './project.ts';
+import { recordSeen, seenFiles } from './records.ts';
+
+/** After `eachFile` canaries, one file that was seen stands for the others in its folder. */
+const MOST_CANARIES = { eachFile: 3, all: 12 };
+
+const STALE = 'The gates ran a stale copy of the code.';
+
+const named = (files: { path: string }[]) =>
+  listed(
+    files.map(({ path }) => path),
+    5,
+  );
+
+/** Says which changed code the gates were not seen to run, or null. `testsFailWithout`: on the old code, in a gate. */
+export async function unseenCode(context: ProofContext, testsFailWithout: boolean): Promise<string | null> {
+  const { runner, repo, subject, changes, isTest, item } = context;
+  const role = KINDS[item.kind].mayChange === 'tests' ? 'test' : 'source';
+  const entries = changes
+    .map(({ path, mode, oldMode, blob, oldBlob }) => ({ path, mode: mode || oldMode, id: blob || oldBlob }))
+    .filter((entry) => mayBeCode(entry) && roleOf(entry.path, isTest) === role);
+  const files = await readSources(repo, entries);
+  if (files.length === 0) return null;
+  const target = { runner, subject, testers: testersAmong(context.gated) };
+  if (target.testers.length === 0) return `No gate runs ${named(files)}.`;
+
+  const deleted = new Set(changes.filter(({ status }) => status === 'deleted').map(({ path }) => path));
+  const breakable = files.filter((file) => !deleted.has(file.path) && canBreak(file));
+  // Where this file is all that differs from the old code, the proof has shown it already.
+  if (testsFailWithout && changes.filter(({ path }) => !isTest(path) && !path.endsWith('.md')).length === 1)
+    return null;
+  const seen = seenFiles(repo.loopId, subject);
+  if (breakable.length > 0) return tryFiles(target, breakable, seen);
+
+  // A file that is gone, or holds only declarations, cannot fail when it runs. The rest of the project stands for it.
+  const project = seen.length > 0 ? null : await tryProject(target);
+  if (project?.setupCopies) return STALE;
+  return project && !project.seen ? project.warning : null;
+}
+
+async function tryFiles(target: Target, files: SourceFile[], seenBefore: string[]): Promise<string | null> {
+  const seen = new Set(seenBefore);
+  const folders = new Set(seenBefore.map(dirname));
+  const elsewhere = ({ path }: SourceFile) => !folders.has(dirname(path));
+  const reasons: string[] = [];
+  let pending = files.filter(({ path }) => !seen.has(path));
+  let oneByOne = false;
+  for (let round = 0; round < MOST_CANARIES.all; round++) {
+    const wanted = round < MOST_CANARIES.eachFile ? pending : pending.filter(elsewhere);
+    const group = oneByOne ? [...wanted.filter(elsewhere), ...wanted].slice(0, 1) : wanted;
+    if (group.length === 0) break;
+    const outcome = await runCanary(target, group, group.some(elsewhere));
+    if (outcome.is === 'stale') return STALE;
+    if (outcome.is === 'red') {
+      oneByOne ||= outcome.ran.length === 0;
+      // An item's own check says nothing about what the gates will run for the next item.
+      if (outcome.gate !== CHECK)
+        await recordSeen(target.runner.context.repo.loopId, target.subject, outcome.ran);
+      for (const path of outcome.ran) folders.add(dirname(path));
+      pending = pending.filter(({ path }) => !outcome.ran.includes(path));
+      continue;
+    }
+    pending = pending.filter((file) => !group.includes(file));
+    reasons.push(
+      outcome.is === 'green'
+        ? `The gates do not run ${named(group)}: they stay green with that code broken on purpose.`
+        : `With ${named(group)} broken on purpose, the gate "${outcome.gate}" fails before it runs the code.`,
+    );
+  }
+  const untried = pending.filter(elsewhere);
+  if (untried.length > 0)
+    reasons.push(`The change spans too many folders to show that the gates run ${named(untried)}.`);
+  return reasons.join(' ') || null;
+}

@@ -1,0 +1,45 @@
+// What canaries have shown about a loop's commands, so that no file is broken twice.
+import { appendFile, mkdir } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { z } from 'zod';
+import { parseJson } from '../../format.ts';
+import { readMergedLines } from '../../home/files.ts';
+import { fingerprint } from '../../home/hash.ts';
+import { loopPaths } from '../../home/paths.ts';
+import type { Checks } from '../../loop/schema/texts.ts';
+import type { Subject } from '../gates/gate.ts';
+import { COPIES_PROJECT } from '../project/build-files.ts';
+
+const Entry = z.object({ key: z.string(), values: z.array(z.string()) });
+
+const fileOf = (loopId: string) => join(loopPaths(loopId).gates, 'canaries.jsonl');
+
+async function record(loopId: string, key: string, values: string[]): Promise<void> {
+  await mkdir(dirname(fileOf(loopId)), { recursive: true });
+  // The newline comes first, so that a line torn by a crash does not take the next one with it.
+  await appendFile(fileOf(loopId), `\n${JSON.stringify({ key, values })}`);
+}
+
+function recorded(loopId: string, key: string): string[] {
+  const lines = readMergedLines(fileOf(loopId)).filter((line) => line.includes(key));
+  return lines.flatMap((line) => Entry.safeParse(parseJson(line)).data?.values ?? []);
+}
+
+const keyOf = ({ setup, gates }: Subject) => fingerprint([setup, gates]);
+
+/** The files whose breakage has turned one of these gates red. */
+export const seenFiles = (loopId: string, subject: Subject) => recorded(loopId, keyOf(subject));
+
+export const recordSeen = (loopId: string, subject: Subject, paths: string[]) =>
+  record(loopId, keyOf(subject), paths);
+
+/** Notes that this set-up installs a copy of the project, which goes stale in a warm workspace. */
+export const recordCopyingSetup = (loopId: string, setup: string) =>
+  record(loopId, fingerprint([setup]), [COPIES_PROJECT]);
+
+/** Marks a set-up that is known to install a copy. It then runs for every tree, and no earlier gate result is reused. */
+export function withCurrentCopy(loopId: string, checks: Checks): Checks {
+  const { setup } = checks;
+  const copies = setup !== null && recorded(loopId, fingerprint([setup])).length > 0;
+  return copies ? { ...checks, setup: setup + COPIES_PROJECT } : checks;
+}

@@ -1,0 +1,94 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { ADD, CALCULATOR, chore, DOUBLE, DOUBLES, makeProject } from './project.ts';
+
+const refactor = { item: { kind: 'refactor' } };
+const SUBTRACTS = ADD.replace('+', '-');
+const COUNTED = { test: 'echo run >> MARKS/runs; sh run.sh' };
+/** Its tests load the library from `folder`, not from the workspace's own file. */
+const loadingFrom = (folder: string) => ({
+  test: `cd ${folder} && cp -r "$OLDPWD/test" . && sh "$OLDPWD/run.sh"`,
+});
+const unprovenFor = (text: string) => ({ is: 'green', proof: { unproven: expect.stringContaining(text) } });
+const PROVEN = { is: 'green', proof: { unproven: null } };
+
+test('docs, data and a proven change of one file need no canary, and any other file needs one once', async () => {
+  const project = await makeProject(CALCULATOR, { gates: COUNTED });
+  await project.verify(project.base, { item: null });
+  const runsFor = async (changes, options) => {
+    const before = project.marks('runs').length;
+    expect(await project.propose(changes, options)).toMatchObject(PROVEN);
+    return project.marks('runs').length - before;
+  };
+  expect(await runsFor({ 'README.md': 'Hi\n', 'data.json': '{}', 'docs/conf.py': 'a = 1\n' }, chore)).toBe(1);
+  // On the new code and on the old.
+  expect(await runsFor({ 'lib.sh': ADD + DOUBLE, 'test/double.sh': DOUBLES }, {})).toBe(2);
+  expect(await runsFor({ 'lib.sh': `${ADD}# one\n` }, refactor)).toBe(2);
+  expect(await runsFor({ 'lib.sh': `${ADD}# two\n` }, refactor)).toBe(1);
+});
+
+test('gates that run another copy are found in the trial, and a change of any kind is unproven', async () => {
+  const gates = { lint: 'cmp lib.sh MARKS/lib.sh || ! grep -q HANDOFF lib.sh', ...loadingFrom('MARKS') };
+  const project = await makeProject(CALCULATOR, { gates });
+  writeFileSync(join(project.outside, 'lib.sh'), ADD);
+  const { canaries } = await project.baseline();
+  expect(canaries).toMatchObject({ seen: false, blind: true, warning: expect.stringContaining('lib.sh') });
+  for (const item of [{ kind: 'refactor' }, { kind: 'chore' }, { check: 'grep -q " - " lib.sh' }])
+    expect(await project.propose({ 'lib.sh': SUBTRACTS }, { item })).toMatchObject(
+      unprovenFor('do not run lib.sh'),
+    );
+  expect(await project.propose({ 'lib.sh': null }, chore)).not.toMatchObject(PROVEN);
+});
+
+test.each(['the trial', 'a change'])(
+  'a copy that set-up installs is renewed, once %s finds it stale',
+  async (finder) => {
+    const setup = 'mkdir -p copy && cp lib.* copy/';
+    const project = await makeProject(
+      { ...CALCULATOR, '.gitignore': 'copy\n' },
+      { setup, gates: loadingFrom('copy') },
+    );
+    if (finder === 'the trial')
+      expect((await project.baseline()).canaries).toMatchObject({ setupCopies: true, warning: null });
+    else await project.propose({ 'README.md': 'Warms the workspace\n' }, chore);
+    expect(await project.propose({ 'lib.sh': SUBTRACTS }, refactor)).toMatchObject({ is: 'red' });
+    expect(await project.propose({ 'lib.sh': ADD + DOUBLE, 'test/double.sh': DOUBLES })).toMatchObject(
+      PROVEN,
+    );
+  },
+);
+
+test('one file that the tests run does not vouch for another, even when they hide its output', async () => {
+  const project = await makeProject(CALCULATOR, { gates: { test: 'sh run.sh >/dev/null 2>&1' } });
+  const verification = await project.propose(
+    { 'lib.sh': ADD + DOUBLE, 'bin/tool': '#!/bin/sh\necho\n' },
+    chore,
+  );
+  expect(verification).toMatchObject(unprovenFor('do not run bin/tool:'));
+});
+
+test('a linter inside the test gate does not pass for a test', async () => {
+  const project = await makeProject(CALCULATOR, { gates: { test: '! grep HANDOFF lib.sh' } });
+  expect(await project.propose({ 'lib.sh': SUBTRACTS }, refactor)).toMatchObject(
+    unprovenFor('before it runs'),
+  );
+});
+
+test('new tests that no gate runs are unproven', async () => {
+  const project = await makeProject(CALCULATOR);
+  const options = { item: { kind: 'test' } };
+  expect(await project.propose({ 'test/more.sh': 't again true\n' }, options)).toMatchObject(PROVEN);
+  expect(await project.propose({ 'test/deep/more.sh': 't again true\n' }, options)).toMatchObject(
+    unprovenFor('deep'),
+  );
+});
+
+test('with no gate, no proof says that gates pass', async () => {
+  const project = await makeProject(CALCULATOR, { gates: {} });
+  const proof = { summary: 'there is no gate, so nothing checked it', unproven: null };
+  expect(await project.propose({ 'README.md': 'Hi\n' }, chore)).toMatchObject({ proof });
+  expect(await project.propose({ 'lib.sh': SUBTRACTS }, chore)).toMatchObject(
+    unprovenFor('No gate runs lib.sh'),
+  );
+});
