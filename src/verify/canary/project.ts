@@ -17,12 +17,12 @@ const ENTRY_POINTS = ['__init__', 'index', 'lib'];
 const stemOf = (path: string) => basename(path, extname(path)).toLowerCase();
 
 /** The project's source by language, likeliest to be tested first. A script that runs the tests is not part of it. */
-async function sourcesOf({ runner, subject }: Target) {
+async function sourcesOf({ runner, subject, testers }: Target) {
   const { repo, settings } = runner.context;
   const isTest = testFileMatcher(settings.tests);
   const code = (await treeEntries(repo, subject.commit)).filter(mayBeCode);
   const tests = code.filter(({ path }) => roleOf(path, isTest) === 'test');
-  const words = subject.gates.flatMap(({ command }) => command.split(/[\s;&|"'/]+/));
+  const words = testers.flatMap(({ gate }) => gate.command.split(/[\s;&|"'/]+/));
   const isRunner = (path: string) =>
     /test|^(run|check)\./i.test(basename(path)) || (path.endsWith('.sh') && words.includes(basename(path)));
   const tested = new Set(
