@@ -29,7 +29,7 @@ test('docs, data and a proven change of one file need no canary, and any other f
 });
 
 test('gates that run another copy are found in the trial, and a change of any kind is unproven', async () => {
-  const gates = { lint: 'cmp lib.sh MARKS/lib.sh || ! grep -q HANDOFF lib.sh', ...loadingFrom('MARKS') };
+  const gates = { lint: '! grep -q HANDOFF lib.sh', ...loadingFrom('MARKS') };
   const project = await makeProject(CALCULATOR, { gates });
   writeFileSync(join(project.outside, 'lib.sh'), ADD);
   const { canaries } = await project.baseline();
