@@ -44,7 +44,8 @@ export async function unseenCode(context: ProofContext, testsFailWithout: boolea
   // A file that is gone, or holds only declarations, cannot fail when it runs. The rest of the project stands for it.
   const project = seen.length > 0 ? null : await tryProject(target);
   if (project?.setupCopies) return STALE;
-  return project && !project.seen ? project.warning : null;
+  if (seen.length > 0 || project?.seen) return null;
+  return project?.warning ?? `Nothing shows that the gates run ${named(files)}.`;
 }
 
 async function tryFiles(target: Target, files: SourceFile[], seenBefore: string[]): Promise<string | null> {
