@@ -1,9 +1,24 @@
 // Where things are under HANDOFF_HOME. `status` imports this, so it must stay quick to load.
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import envPaths from 'env-paths';
 
+/** A file in the state folder that says it has been moved from its old place on macOS. */
+export const MOVED_MARK = 'moved';
+
+export const macHomes = () => ({
+  old: join(homedir(), 'Library/Application Support/handoff'),
+  current: join(homedir(), '.local/share/handoff'),
+});
+
 export function homeFolder(): string {
-  return resolve(process.env.HANDOFF_HOME || envPaths('handoff', { suffix: '' }).data);
+  const named = process.env.HANDOFF_HOME && resolve(process.env.HANDOFF_HOME);
+  if (process.platform !== 'darwin') return named || resolve(envPaths('handoff', { suffix: '' }).data);
+  const { old, current } = macHomes();
+  // An installed launchd agent goes on naming the old folder.
+  if (named && named !== old) return named;
+  return existsSync(join(current, MOVED_MARK)) || !(named || existsSync(old)) ? current : old;
 }
 
 /** Fetched programs, shared by every home. */

@@ -8,6 +8,7 @@ import { homeFolder } from '../home/paths.ts';
 import { anyLoopBusy } from '../home/snapshot.ts';
 import type { OnProgress } from '../home/tools.ts';
 import { currentBuild, nodeCommand } from './build.ts';
+import { homeShouldMove, moveHome } from './move-home.ts';
 import { homeKey, logFile, logTail, serviceFile } from './process/files.ts';
 import type { ProcessInfo, ServiceRole } from './process/locks.ts';
 import { isLocked, lockHolder, SERVICE_ROLES, spawnWithLock, stopProcess } from './process/locks.ts';
@@ -66,6 +67,8 @@ export async function startService(onProgress?: OnProgress, meanwhile?: () => Pr
   const external = await externalTarget();
   const identity = { build: currentBuild(), target: targetId(external) };
   await stopIfMismatched(identity, onProgress);
+  if (homeShouldMove() && !(await anyLoopBusy())) await stopAll();
+  moveHome(onProgress);
   if (!(await serviceStatus()).running) await chooseServer(external, onProgress);
   try {
     return await untilRunning(identity, async () => {

@@ -23,6 +23,7 @@ import { removeFolder } from '../repo/workspace/slot.ts';
 import { ownerEnvironment } from '../sandbox/policy/environment.ts';
 import { hideFromCommands } from '../sandbox/policy/mounts.ts';
 import { ensureSandbox } from '../sandbox/readiness.ts';
+import { moveHome } from '../service/move-home.ts';
 import { prepareHome } from '../service/process/files.ts';
 import { logger } from './monitoring.ts';
 import { applyWorkerPolicy, WorkerSettings } from './settings.ts';
@@ -36,6 +37,7 @@ const tell = (step: string) => logger.info(step);
 export async function joinPool(file: string) {
   const { value: settings, errorAt } = openDocument(await readSource(file, file, 1)).read(WorkerSettings);
   const from = dirname(resolve(file));
+  moveHome(console.error);
   // The file may hold a remote's password or a webhook.
   hideFromCommands(resolve(file), homeFolder());
   // Keeps the mirrors apart from this user's own loops.

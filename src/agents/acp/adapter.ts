@@ -8,8 +8,9 @@ import { type Profile, profileOf } from './profiles.ts';
 export type MayInstall = (question: string) => Promise<boolean>;
 
 const { platform, arch, versions } = process;
+/** The version must be published for Linux and macOS, on both x64 and arm64. */
 const NODE = {
-  package: `node-${platform === 'darwin' && arch === 'arm64' ? 'bin-' : ''}${platform}-${arch}@22.24.0`,
+  package: `node-${platform === 'darwin' && arch === 'arm64' ? 'bin-' : ''}${platform}-${arch}@22.23.3`,
   program: 'node',
 };
 /** Both adapters need Node 22. */

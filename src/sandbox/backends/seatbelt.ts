@@ -2,43 +2,28 @@
 
 import { once } from 'node:events';
 import { existsSync, mkdirSync, symlinkSync } from 'node:fs';
-import { dirname, join, relative } from 'node:path';
+import { basename, dirname, join, relative } from 'node:path';
 import { z } from 'zod';
 import { isWithin, realPathOf } from '../files/paths.ts';
-import { arrangeMounts, type Mount, mountsOf } from '../policy/mounts.ts';
+import { removeTemp } from '../files/temp.ts';
+import { arrangeMounts, mountsOf } from '../policy/mounts.ts';
 import { populateHome } from '../policy/policy.ts';
 import { hostExecutor } from '../processes/executor-client.ts';
 import type { BackendInput, RunningBackend } from './backend.ts';
+import { seatbeltProfile } from './seatbelt-profile.ts';
 
-const BASE = `(version 1)
-(deny default)
-(allow process-exec process-fork sysctl-read file-read-metadata pseudo-tty ipc-posix-sem ipc-posix-shm system-socket)
-(allow signal process-info* (target same-sandbox))
-(allow file-read* (literal "/") (subpath "/dev"))
-(allow file-write* file-ioctl (regex #"^/dev/(null|zero|dtracehelper|ptmx|stdout|stderr|fd/[0-9]+)$"))
-(allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo" "com.apple.system.opendirectoryd.membership"
-  "com.apple.system.notification_center" "com.apple.system.logger" "com.apple.logd" "com.apple.bsd.dirhelper"
-  "com.apple.trustd.agent" "com.apple.FSEvents"))
-(allow network-bind network-inbound (local ip "localhost:*"))
-(allow network-outbound (remote ip "localhost:*"))`;
-
-/** The program and arguments to put before a command. Of two rules that match, the later wins. */
-async function seatbeltPrefix(mounts: Mount[], openPorts: number[]): Promise<string[]> {
-  const files = arrangeMounts(mounts).flatMap(({ path, access }) => {
-    const subpath = `(subpath ${JSON.stringify(path)})`;
-    if (access === 'hidden')
-      return [`(deny file-read* file-write* ${subpath})`, `(allow file-read-metadata ${subpath})`];
-    if (access === 'read') return [`(allow file-read* ${subpath})`, `(deny file-write* ${subpath})`];
-    return [`(allow file-read* file-write* network-bind network-inbound network-outbound ${subpath})`];
-  });
-  // The loopback is shared with the host, so each port that is already listening is denied by number.
+async function outputOf(program: string, ...args: string[]): Promise<string> {
   const { execa } = await import('execa');
-  const { stdout } = await execa('/usr/sbin/netstat', ['-an', '-p', 'tcp']);
-  const listening = [...stdout.matchAll(/\.(\d+) +\S+ +LISTEN/g)].map(([, port]) => Number(port));
-  const closed = listening.filter((port) => !openPorts.includes(port));
-  const network = closed.map((port) => `(deny network-outbound (remote ip "localhost:${port}"))`);
-  return ['/usr/bin/sandbox-exec', '-p', [BASE, ...files, ...network].join('\n')];
+  return (await execa(program, args)).stdout;
 }
+
+let userFolders: Promise<string[]> | undefined;
+
+/** Apple's programs, such as `mktemp`, xcrun and clang, ignore TMPDIR and ask the system for these folders. */
+const findUserFolders = () =>
+  Promise.all(['TEMP', 'CACHE'].map((kind) => outputOf('/usr/bin/getconf', `DARWIN_USER_${kind}_DIR`))).catch(
+    () => [],
+  );
 
 export async function startSeatbelt({ policy, plan, folder, proxy }: BackendInput): Promise<RunningBackend> {
   await once(proxy.listen(0, '127.0.0.1').unref(), 'listening');
@@ -54,8 +39,36 @@ export async function startSeatbelt({ policy, plan, folder, proxy }: BackendInpu
     symlinkSync(path, link);
   }
   const hidden = mountsOf('hidden', Object.keys(policy.setup.machineFiles).map(realPathOf));
-  const mounts: Mount[] = [...hidden, ...plan.mounts, { path: home, access: 'write' }];
-  const prefix = await seatbeltPrefix(mounts, [proxyPort, ...policy.network.ports]);
-  const close = async () => proxy.close().closeAllConnections();
-  return { executor: hostExecutor(), prefix, env: { ...policy.env, ...env }, close };
+  // The owner's own programs trust what is in these folders, so the sandbox gets a subfolder of each.
+  userFolders ??= findUserFolders();
+  const suffix = `${basename(dirname(folder))}-${basename(folder)}`;
+  const own = (await userFolders).map((path) => join(realPathOf(path), suffix));
+  for (const path of own) mkdirSync(path, { recursive: true, mode: 0o700 });
+  const mounts = [...hidden, ...plan.mounts, ...mountsOf('write', [home, ...own])];
+
+  // The loopback is shared with the host, so each port that is already listening is denied by number.
+  const sockets = await outputOf('/usr/sbin/netstat', '-an', '-p', 'tcp');
+  const listening = [...sockets.matchAll(/\.(\d+) +\S+ +LISTEN/g)].map(([, port]) => Number(port));
+  const closed = listening.filter((port) => port !== proxyPort && !policy.network.ports.includes(port));
+  const { workspace, temp } = policy.paths;
+  return {
+    executor: hostExecutor(),
+    prefix: ['/usr/bin/sandbox-exec', '-p', seatbeltProfile(mounts, realPathOf(workspace), closed)],
+    env: {
+      ...policy.env,
+      ...env,
+      DIRHELPER_USER_DIR_SUFFIX: suffix,
+      CFFIXED_USER_HOME: home,
+      // Apple's git and make, zsh and Claude Code each have their own variable for temporary files.
+      xcrun_db: join(temp, 'xcrun_db'),
+      TMPPREFIX: join(temp, 'zsh'),
+      CLAUDE_CODE_TMPDIR: temp,
+      // The JVM's dual-stack sockets use ::ffff:127.0.0.1, which the profile's "localhost" does not match.
+      JAVA_TOOL_OPTIONS: `-Djava.net.preferIPv4Stack=true -Djava.io.tmpdir=${temp}`,
+    },
+    async close() {
+      proxy.close().closeAllConnections();
+      await Promise.all(own.map(removeTemp));
+    },
+  };
 }

@@ -8,6 +8,9 @@ const NAME = /^handoff-shell-(\d+)-\w{6}$/;
 const CLOCK_SLACK_MS = 2000;
 let swept = false;
 
+/** On macOS, $TMPDIR alone takes half of the length that a socket's path may have. */
+const tempRoot = () => (process.platform === 'darwin' ? '/tmp' : tmpdir());
+
 export async function removeTemp(folder: string): Promise<void> {
   const remove = () => rm(folder, { recursive: true, force: true, maxRetries: 3 });
   // Commands leave read-only folders behind.
@@ -20,14 +23,14 @@ export async function removeTemp(folder: string): Promise<void> {
 
 /** Removes the temporary folders of workers that were killed. */
 async function sweep(): Promise<void> {
-  for (const name of await readdir(tmpdir())) {
+  for (const name of await readdir(tempRoot())) {
     const pid = Number(NAME.exec(name)?.[1]);
-    const found = pid ? await lstat(join(tmpdir(), name)).catch(() => null) : null;
+    const found = pid ? await lstat(join(tempRoot(), name)).catch(() => null) : null;
     if (!found?.isDirectory() || found.uid !== process.getuid?.()) continue;
     // In a container that restarts, each worker has the same process id as the last.
     const isOlder = found.mtimeMs < performance.timeOrigin - CLOCK_SLACK_MS;
     const left = pid === process.pid ? isOlder : !kill(pid, 0);
-    if (left) await removeTemp(join(tmpdir(), name));
+    if (left) await removeTemp(join(tempRoot(), name));
   }
 }
 
@@ -35,7 +38,7 @@ async function sweep(): Promise<void> {
 export async function makeTemp(): Promise<string> {
   if (!swept) sweep().catch(() => {});
   swept = true;
-  return realpath(await mkdtemp(join(tmpdir(), `handoff-shell-${process.pid}-`)));
+  return realpath(await mkdtemp(join(tempRoot(), `handoff-shell-${process.pid}-`)));
 }
 
 export async function disposableTemp(): Promise<AsyncDisposable & { path: string }> {

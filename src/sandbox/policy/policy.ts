@@ -72,6 +72,7 @@ export function policyFor(options: ShellOptions, grants: Grants[], temp: string,
       home,
       checkout,
       workspace,
+      temp,
       writable: [workspace, temp, packages, python, ...(redirects.venv ? [redirects.venv] : [])],
       readable: [redirects.folder, ...(options.readable ?? []), ...(options.context ?? [])],
       /** As the owner wrote them. */
