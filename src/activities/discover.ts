@@ -53,10 +53,10 @@ async function readBacklog({ repo }: Pass, { backlog }: DiscoveryInput) {
 }
 
 async function storeProposal(pass: Pass, plan: Plan, known: Pick<Charter, 'goal' | 'document' | 'facts'>) {
-  const { report, groundRules, setup, gates, items, questions, signoffs } = plan;
+  const { report, groundRules, setup, gates, format, items, questions, signoffs } = plan;
   return {
     charter: await putText(pass.repo, { ...known, report, groundRules }),
-    checks: { setup: setup || null, gates },
+    checks: { setup: setup || null, gates, ...(format && { format }) },
     items: await storeItems(pass.repo, items),
     decisions: await Promise.all(
       questions.map(async (asked) => ({ ...asked, text: await storeText(pass, asked.text) })),

@@ -50,6 +50,7 @@ export const verify: Activities['verify'] = activity(async (input) => {
   await appendFile(loopPaths(input.loop).candidates, `${item.id} ${input.commit}\n`);
   const verification = await verifyCandidate(context, {
     ...{ candidate: input.commit, parent, work, checks, parentChecks, bringsGates: input.bringsGates },
+    baseBranch: input.baseBranch,
     proofBase: item.history.splitAt ?? parent,
     item: item.origin.is === 'merge' ? null : await readSpec(repo, item),
     knownReds: await readKnownReds(repo, input),

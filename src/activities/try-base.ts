@@ -5,10 +5,12 @@ import { probeAgent } from '../agents/run.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
 import type { TrialInput } from '../loop/jobs/inputs.ts';
 import type { Tried } from '../loop/schema/outcomes.ts';
-import type { Baseline, GateBaseline, Trial } from '../loop/schema/texts.ts';
+import type { Baseline, GateBaseline, HookBaseline, Trial } from '../loop/schema/texts.ts';
 import { listPaths } from '../repo/diff.ts';
 import { putText, readerOf } from '../repo/records/texts.ts';
+import { clip, paragraphs } from '../text.ts';
 import { measureBaseline } from '../verify/baseline.ts';
+import { tryCommitting } from '../verify/commit/trial.ts';
 import type { RunContext } from '../verify/workbench/workbench.ts';
 import { activity, openRunContext } from './runtime/activity.ts';
 import { sanitize, storeNote, storeSetback, storeText } from './runtime/store-results.ts';
@@ -25,7 +27,13 @@ export const tryBase: Activities['tryBase'] = activity(async (input) => {
   if (setback) return { is: 'setback', setback: await storeSetback(context, setback), spent: spent() };
 
   const baseline = await measureBaseline(context, { commit: input.tip, checks: input.checks });
-  return { is: 'ended', outcome: await judge(context, input, { baseline, ...found }), spent: spent() };
+  const base = { commit: input.tip, branch: input.baseBranch, checks: input.checks };
+  const commits = await tryCommitting(context, base, baseline.setup?.green !== false);
+  return {
+    is: 'ended',
+    outcome: await judge(context, input, { baseline, commits, ...found }),
+    spent: spent(),
+  };
 });
 
 async function judge(context: RunContext, input: TrialInput, trial: Trial): Promise<Tried> {
@@ -42,6 +50,22 @@ async function judge(context: RunContext, input: TrialInput, trial: Trial): Prom
     const detail = sanitize(context, `${failed}\nFix that, or "setup" in handoff.yaml, then resume.`, 3500);
     const note = await storeNote(context, { summary: `${failed}\nFix the plan's set-up.` });
     return { is: 'broken', detail: await putText(context.repo, detail), note };
+  }
+  // A hook may run a gate's command, and then it fails until the item that mends that gate has landed.
+  const isGates = ({ output }: HookBaseline) =>
+    red.some(({ builtBy }) => builtBy) || (red.length > 0 && !/exit code 12[67]\./.test(output));
+  const unusable = trial.commits?.hooks.find((hook) => hook.cannotRun && !isGates(hook));
+  if (unusable) {
+    const failed = `The ${unusable.name === 'format' ? 'formatter' : unusable.name} cannot run in the sandbox:\n${clip(unusable.output, 2500)}`;
+    const off = unusable.name === 'format' ? 'format' : 'hooks';
+    const cure = `In handoff.yaml, have "setup" install what it needs, grant that under "sandbox", or set "${off}: false". Then resume.`;
+    const cached =
+      /pre-commit\.log/.test(unusable.output) &&
+      'If its hooks are not cached yet, run "pre-commit install-hooks" in your checkout.';
+    const note = await storeNote(context, {
+      summary: `${failed}\nFix the plan's set-up or formatter, if that is the cause.`,
+    });
+    return { is: 'broken', detail: await storeText(context, paragraphs(failed, cached, cure)), note };
   }
   const ms = gates.reduce((sum, gate) => sum + gate.ms, setup?.ms ?? 0);
   const report = await putText(context.repo, trial);

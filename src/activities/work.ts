@@ -9,17 +9,21 @@ import type { ItemInput } from '../loop/jobs/inputs.ts';
 import type { Work } from '../loop/schema/loop.ts';
 import type { ItemSpec } from '../loop/schema/plan.ts';
 import { KINDS } from '../loop/state/kinds.ts';
-import { commitTree, itemMessage, keepOnRef } from '../repo/commits.ts';
+import { commitTree, itemMessage, keepOnRef, readCommit, treeOf } from '../repo/commits.ts';
 import { getText, putText } from '../repo/records/texts.ts';
 import type { WorkspaceSnapshot } from '../repo/workspace/snapshot.ts';
 import { digest } from '../sandbox/output/digest.ts';
 import { paragraphs } from '../text.ts';
+import { PLAIN } from '../verify/commit/convention.ts';
+import { prepareCommit } from '../verify/commit/prepare.ts';
+import { hooksOf } from '../verify/gates/hooks.ts';
 import { openWorkbench, type Workbench } from '../verify/workbench/workbench.ts';
 import { impliedGates, inspect, NO_GATES } from './inspect.ts';
 import { type Pass, passActivity, runConversation } from './runtime/pass.ts';
 import { readAttempts, readBackground, readExcerpts, readSpec } from './runtime/read-inputs.ts';
 import { sanitize, storeFailure, storeNote, storeText } from './runtime/store-results.ts';
 import { gitFor } from './work/git.ts';
+import { commitWords } from './work/message.ts';
 import { startingPoint } from './work/starting-point.ts';
 
 export const work: Activities['work'] = passActivity('work', async (pass, input) => {
@@ -40,8 +44,9 @@ export const work: Activities['work'] = passActivity('work', async (pass, input)
 
   // The base changes if the agent merges what has landed since.
   let { base } = start;
-  const commit = async (tree: string, subject = spec.title, body = ''): Promise<Work> => {
-    const message = itemMessage({ loop: input.name, item: item.id, subject, body });
+  const plainMessage = (subject = spec.title, body = '') =>
+    itemMessage({ loop: input.name, item: item.id, subject, body });
+  const commit = async (tree: string, message: string): Promise<Work> => {
     const parents = item.origin.is === 'merge' ? [base, item.origin.commit] : [base];
     const id = await commitTree(repo, { tree, parents, message });
     await keepOnRef(repo, ['items', item.id, `${input.pass}-${input.run}-${activityInfo().attempt}`], id);
@@ -50,7 +55,7 @@ export const work: Activities['work'] = passActivity('work', async (pass, input)
   let latest: WorkspaceSnapshot | undefined;
   const save = async (subject?: string) => {
     latest = await bench.snapshot();
-    return commit(latest.tree, subject);
+    return commit(latest.tree, plainMessage(subject));
   };
   const checkpoint = async () => (await save()).commit;
   const rebase = (tip: string) => {
@@ -64,6 +69,14 @@ export const work: Activities['work'] = passActivity('work', async (pass, input)
   };
 
   const neighbours = await withNotes(input.neighbours);
+  const attempts = await readAttempts(repo, item);
+  const tried = input.trial ? (await getText(repo, input.trial)).commits : undefined;
+  const convention = tried?.convention ?? PLAIN;
+  const ownsCommit = KINDS[spec.kind].lands && item.origin.is !== 'merge';
+  const before = {
+    words: earlier ? earlier.words : undefined,
+    continues: start.tree !== (await treeOf(repo, start.base)),
+  };
   const part = workRole(background, {
     item: spec,
     files: await readExcerpts(pass, start.tree, spec.reads),
@@ -72,7 +85,8 @@ export const work: Activities['work'] = passActivity('work', async (pass, input)
     facts: [...background.charter.facts, ...neighbours.flatMap(({ note }) => note.facts)],
     note: earlier ? earlier.summary : '',
     calls: item.history.calls,
-    attempts: await readAttempts(repo, item),
+    attempts,
+    commit: ownsCommit ? { convention, ...before } : undefined,
     notices: [
       ...start.notices,
       ...(input.infersGates && KINDS[spec.kind].proofs.includes('fails-on-old-code') ? [NO_GATES] : []),
@@ -91,13 +105,35 @@ export const work: Activities['work'] = passActivity('work', async (pass, input)
   const { tree, heldBack } =
     latest && journal.entries.at(-1)?.is === 'report' ? latest : await bench.snapshot();
   const report = reportOf(ending);
-  const subject = report.subject && sanitize(pass, report.subject, 200);
-  const committed = await commit(tree, subject, sanitize(pass, report.summary ?? '', 4000));
+  const said = commitWords(spec, report, { ...before, lastFailure: attempts.at(-1)?.detail });
+  const words = {
+    ...said,
+    subject: sanitize(pass, said.subject, 200),
+    body: sanitize(pass, said.body, 4000),
+  };
+  let committed = await commit(tree, plainMessage(words.subject, words.body));
+  if (report.outcome === 'done' && ownsCommit) {
+    // Hooks that the owner installed after the trial show up as a failed attempt.
+    const hooks = tried?.hasHooks === false && attempts.length === 0 ? [] : await hooksOf(pass);
+    const change = { ...committed, branch: input.baseBranch, checks, hooks };
+    const mentions = [background.charter.goal, input.baseBranch ?? ''];
+    const prepared = await prepareCommit(pass, change, {
+      ...words,
+      loop: input.name,
+      item: spec,
+      convention,
+      mentions,
+    });
+    const { message } = await readCommit(repo, committed.commit);
+    if (prepared.tree !== tree || prepared.message !== message)
+      committed = await commit(prepared.tree, prepared.message);
+  }
   const work = { ...committed, inferred: await impliedGates(pass, input, tree) };
   const summary = report.summary ?? report.said;
   const heldBackNotice = heldBack.length > 0 ? [`Held back from the commit: ${heldBack.join(', ')}`] : [];
   const note = await storeNote(pass, {
     summary,
+    words: report.outcome === 'done' ? words : before.words,
     facts: [...(earlier ? earlier.facts : []), ...(report.facts ?? [])],
     noticed: [...(earlier ? earlier.noticed : []), ...(report.noticed ?? []), ...heldBackNotice],
   });

@@ -15,7 +15,7 @@ import { recordingOf } from '../repo/records/state.ts';
 import { getText } from '../repo/records/texts.ts';
 import { DOCS, NOTES, readRef, SHARED_BRANCH, TIP } from '../repo/refs.ts';
 import type { Repository } from '../repo/repository.ts';
-import { packHooks } from '../verify/gates/hooks.ts';
+import { packHooks } from '../verify/gates/hook-files.ts';
 import { mirroredRefs, pullUnlessGone } from './mirror.ts';
 import { fetchRefs, loopName, type Mirror, swapRefs, withTransferLock } from './transport.ts';
 import { upload } from './uploads.ts';
@@ -25,7 +25,7 @@ import { commitNotes } from './worker-notes.ts';
 export async function ownersNotes({ author, checkout, ownerGitDir, gitDir, hooks: laidOut }: Repository) {
   const [ignoreRules, hooks] = await Promise.all([
     ownerGitDir ? privateIgnoreRules(checkout) : readFile(join(gitDir, 'info', 'exclude'), 'utf8'),
-    packHooks(laidOut ?? checkout),
+    packHooks(laidOut ?? checkout, laidOut !== undefined),
   ]);
   return { author, ignoreRules, hooks, epoch: randomUUID() };
 }

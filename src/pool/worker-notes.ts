@@ -10,6 +10,7 @@ import { writeAtomically } from '../home/files.ts';
 import { writeTimetable } from '../home/loop-files.ts';
 import { loopPaths } from '../home/paths.ts';
 import type { Timetable } from '../loop/state/timetable.ts';
+import { COMMIT_EVENTS } from '../repo/checkout/hooks.ts';
 import { commitTree } from '../repo/commits.ts';
 import { readFileAt } from '../repo/diff.ts';
 import { editTree, objectId } from '../repo/git/objects.ts';
@@ -17,7 +18,7 @@ import { ownerGit } from '../repo/git/run.ts';
 import { NOTES, readRef } from '../repo/refs.ts';
 import { changeOrigin, type Repository } from '../repo/repository.ts';
 import { removeFolder } from '../repo/workspace/slot.ts';
-import type { PackedHooks } from '../verify/gates/hooks.ts';
+import type { PackedHooks } from '../verify/gates/hook-files.ts';
 import { fetchRefs, type Mirror, swapRefs, withTransferLock } from './transport.ts';
 
 const FILE = 'notes.json';
@@ -26,7 +27,8 @@ const FILE = 'notes.json';
 const HookPath = z.string().regex(/^(\.git\/hooks\/)?((?!(\.\.|\.git)(\/|$))[^/]+(\/|$))+$/i);
 
 const Hooks = z.object({
-  run: z.partialRecord(z.enum(['pre-commit', 'commit-msg']), HookPath),
+  run: z.partialRecord(z.enum(COMMIT_EVENTS), HookPath),
+  named: z.array(z.object({ name: z.enum(COMMIT_EVENTS), command: z.string() })).optional(),
   files: z.record(HookPath, z.string()),
 });
 
@@ -90,6 +92,10 @@ async function layOutHooks(repo: Mirror, hooks: PackedHooks): Promise<string> {
   await mkdir(join(draft, '.git', 'hooks'), { recursive: true });
   await ownerGit(draft, ['init', '--quiet', '--template=']);
   await ownerGit(draft, ['config', 'core.hooksPath', '.git/hooks']);
+  for (const [at, { name, command }] of (hooks.named ?? []).entries()) {
+    await ownerGit(draft, ['config', `hook.${at}.event`, name]);
+    await ownerGit(draft, ['config', '--', `hook.${at}.command`, command]);
+  }
   for (const [path, content] of Object.entries(hooks.files)) {
     await mkdir(dirname(join(draft, path)), { recursive: true });
     await writeFile(join(draft, path), content, { encoding: 'base64', mode: 0o700 });

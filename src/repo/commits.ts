@@ -63,10 +63,32 @@ const oneLine = (text: string) => printable(text).replace(/\s+/g, ' ').trim();
 /** Lines that git or a forge would read as a meaningful trailer, or as the end of the message. */
 const STRUCTURAL_LINE = /^(?=[ \t]*(?:(?:handoff-[\w-]*|[\w-]+-by)[ \t]*:|---|#.*>8))/gim;
 
-export function itemMessage(parts: { loop: string; item: string; subject: string; body: string }): string {
+type ItemMessage = {
+  loop: string;
+  item: string;
+  subject: string;
+  body: string;
+  signedOffBy?: string | undefined;
+};
+
+export function itemMessage(parts: ItemMessage): string {
   const prose = [oneLine(parts.subject) || oneLine(parts.item), printable(parts.body).trim()];
-  const trailers = `Handoff-Loop: ${oneLine(parts.loop)}\nHandoff-Item: ${oneLine(parts.item)}`;
+  const signOff = parts.signedOffBy ? `Signed-off-by: ${parts.signedOffBy}\n` : '';
+  const trailers = `${signOff}Handoff-Loop: ${oneLine(parts.loop)}\nHandoff-Item: ${oneLine(parts.item)}`;
   return `${prose.filter(Boolean).join('\n\n').replace(STRUCTURAL_LINE, '> ')}\n\n${trailers}\n`;
+}
+
+const ITEM_TRAILER = /^Handoff-(?:Loop|Item): .*\n?/gim;
+
+/** A message that a hook edited, with the trailers of the `original`. Git reads them only in the last paragraph. */
+export function withItemTrailers(edited: string, original: string): string {
+  const prose = edited
+    .replace(ITEM_TRAILER, '')
+    .replace(/\n{3,}/g, '\n\n')
+    .trim();
+  if (!prose || edited.trim() === original.trim()) return original;
+  const endsInTrailers = /\n(\n[\w-]+: .*)+$/.test(prose);
+  return `${prose}${endsInTrailers ? '\n' : '\n\n'}${original.match(ITEM_TRAILER)?.join('') ?? ''}`;
 }
 
 /** Stores a commit at refs/handoff/<name...>. Git allows no ref to be a path prefix of another. */

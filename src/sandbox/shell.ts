@@ -21,10 +21,13 @@ import { newMark, runCommand, startProgram } from './processes/command.ts';
 import { type Executor, hostExecutor, killMarked, retainHostExecutor } from './processes/executor-client.ts';
 import { likelyRefusals, refusedWrites } from './refusals.ts';
 
+/** `programs` are folders of programs. They are made readable, with their installations, like those on PATH. */
+export type CommandGrants = Grants & { programs?: string[] };
+
 export type CommandOptions = {
   env?: Record<string, string> | undefined;
   /** Grants for this command only, such as an agent's model endpoint and key. */
-  extra?: Grants | undefined;
+  extra?: CommandGrants | undefined;
   /** Granted variables that this command must not get. */
   withheld?: string[] | undefined;
 };
@@ -77,15 +80,17 @@ export async function openShell(options: ShellOptions) {
     for (const folder of refusedWrites(workspace, context, command, output)) writeAttempts.add(folder);
   }
 
-  async function open(extra: Grants): Promise<Sandbox> {
+  async function open({ programs = [], ...extra }: CommandGrants): Promise<Sandbox> {
+    const PATH = [environment.PATH ?? '', ...programs].join(':');
+    const own = { ...options, environment: { ...environment, PATH } };
     if (setting !== 'none')
-      return openSandbox(policyFor(options, [...standing, extra], temp, redirects), image, root);
+      return openSandbox(policyFor(own, [...standing, extra], temp, redirects), image, root);
     const unconfined = { executor: hostExecutor(), prefix: [], env: redirects.env };
     return { ...unconfined, close: async () => {}, events: new EventEmitter(), explain: () => [] };
   }
 
   /** Commands with the same grants share a sandbox, so one can call a server that another started. */
-  async function sandboxFor(extra: Grants): Promise<Sandbox> {
+  async function sandboxFor(extra: CommandGrants): Promise<Sandbox> {
     const key = JSON.stringify(Object.entries(extra).filter(([, granted]) => granted?.length));
     const known = current.get(key);
     const sandbox = await known?.catch(() => null);

@@ -56,5 +56,5 @@ async function measureGate(runner: GateRunner, subject: Subject, gate: Gate) {
   const describe = failure.failures.includes(WHOLE_GATE) ? describeFailure : explanation;
   const output = green ? '' : describe(failure);
   const measured: GateBaseline = { ...gate, green, ms: first.ms, cpuMs: first.cpuMs, tests, output, flaky };
-  return { result, measured };
+  return { result, measured: { ...measured, rewrote: first.rewrote } };
 }

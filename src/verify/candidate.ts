@@ -2,6 +2,7 @@
 
 import type { Checks, Evidence, Proof } from '../loop/schema/texts.ts';
 import { KINDS, type ProofName } from '../loop/state/kinds.ts';
+import { listed } from '../text.ts';
 import { unseenCode } from './canary/change.ts';
 import { withCurrentCopy } from './canary/records.ts';
 import { describeFailure, shareOfGates, signatureOf } from './gates/failure.ts';
@@ -62,7 +63,11 @@ async function verify(runner: GateRunner, request: VerificationRequest): Promise
     return { is: 'red', detail, signature, withOthers, passing: shareOfGates(failure, checks) };
   }
   const known = request.proof ?? { summary: summaryOf(request), ...NOTHING_FOUND };
-  const proof = { ...known, flakes: [...new Set([...known.flakes, ...judgement.flakes])] };
+  const rewrites = judgement.gated.flatMap(({ gate, result: { rewrote } }) =>
+    rewrote ? [`${gate.name}: ${listed(rewrote)}`] : [],
+  );
+  const flakes = [...new Set([...known.flakes, ...judgement.flakes])];
+  const proof = { ...known, flakes, ...(rewrites.length > 0 && { rewrites }) };
   if (request.proof || !item) return { is: 'green', proof };
 
   const queued = await proofContext(runner, { ...inQueue, item, gated: judgement.gated });

@@ -70,6 +70,7 @@ export function caveatsOf({ status, items, notDone, unchecked }: Review): Caveat
       signoffsUsed.map(({ rule, path }) => permissionText({ rule, paths: [path] })),
     ),
     ofItems('Tests that passed only on a rerun', ({ flakes }) => flakes),
+    ofItems('Files that a gate rewrote, and that landed without those edits', ({ rewrites }) => rewrites),
     ['Not checked', [...ungated, ...unchecked.map(({ gate, tests }): Row => [gate, unseen(tests)])]],
     ['Not done', notDone.map(({ id, state, title }) => [id, `${state}: ${title}`])],
   ];

@@ -3,7 +3,7 @@ import type { GateBaseline, Trial } from '../loop/schema/texts.ts';
 import type { Estimate } from '../loop/status/estimate.ts';
 import { permissionText } from '../loop/status/question-text.ts';
 import type { ItemStatus, Outlook, Status } from '../loop/status/status.ts';
-import { counted, firstOf } from '../text.ts';
+import { counted, firstOf, listed } from '../text.ts';
 import { amount, dollars, dotted, duration, passCount, shortId } from './format.ts';
 import { block, hanging, type Line, sections, table, titled } from './lines.ts';
 import { SANDBOX_LABELS } from './status.ts';
@@ -14,7 +14,7 @@ const MAX_FLAKY = 5;
 
 const colour = (isGreen: boolean): Span => (isGreen ? green('green') : red('red'));
 
-function gateRows(gate: GateBaseline): Span[][] {
+function gateRows(gate: BaselineRun & { name: string }): Span[][] {
   const reds = gate.tests?.red ?? [];
   const faults = reds.length > 0 ? firstOf(reds, MAX_RED_TESTS) : gate.green ? [] : [gate.output];
   return [
@@ -29,6 +29,7 @@ function trialView(trial: Trial, { conversational }: Status): Line[] {
   const rows = [
     ...(setup ? [['set-up', colour(setup.green), duration(setup.ms)]] : []),
     ...gates.flatMap(gateRows),
+    ...(trial.commits?.hooks ?? []).flatMap(gateRows),
     conversational ? ['model', green('ready'), modelText(trial)] : ['agent', dim('not run'), model ?? ''],
   ];
   const canaries = canaryText(trial);
@@ -46,8 +47,12 @@ function itemRows(item: PlannedItem): Span[][] {
 }
 
 function commandsView(status: Status): Line[] {
-  const { setup, gates } = status.checks;
-  const commands = [...(setup ? [['set-up', setup] as const] : []), ...Object.entries(gates)];
+  const { setup, format, gates } = status.checks;
+  const commands = [
+    ...(setup ? [['set-up', setup] as const] : []),
+    ...(format ? [['format', format] as const] : []),
+    ...Object.entries(gates),
+  ];
   const paint = status.sandbox === 'none' ? yellow : dim;
   const ungated = noGateText(status);
   return titled('Commands that will run', [
@@ -73,14 +78,19 @@ export function roundView(status: Status, round: Outlook & { plan: PlannedItem[]
 
 export type BaselineRun = Pick<GateBaseline, 'green' | 'ms' | 'output'> & Partial<GateBaseline>;
 
-export function runText({ ms, tests, flaky = [] }: BaselineRun): string {
+export function runText({ ms, tests, flaky = [], rewrote }: BaselineRun): string {
   const counts = tests && [
     `${counted(tests.passed, 'test')} passed`,
     tests.red.length > 0 && `${tests.red.length} failed`,
     tests.skipped > 0 && `${tests.skipped} skipped`,
   ];
   const flakes = flaky.length > 0 && `flaky: ${firstOf(flaky, MAX_FLAKY).join(', ')}`;
-  return dotted(duration(ms), ...(counts ?? []), flakes);
+  return dotted(
+    duration(ms),
+    ...(counts ?? []),
+    flakes,
+    rewrote !== undefined && `rewrites ${listed(rewrote, 3)}`,
+  );
 }
 
 /** Whether the gates went red when the code was broken on purpose, and what follows if they did not. */

@@ -26,7 +26,7 @@ import { remoteAt, remoteGit } from '../../src/pool/remote.ts';
 import { loopsOn, swapRefOnRemote, swapRefs } from '../../src/pool/transport.ts';
 import { track, upload } from '../../src/pool/uploads.ts';
 import { changeNotes, commitNotes } from '../../src/pool/worker-notes.ts';
-import { commitHooks } from '../../src/repo/checkout/checkout.ts';
+import { commitHooks } from '../../src/repo/checkout/hooks.ts';
 import { commitTree, treeOf } from '../../src/repo/commits.ts';
 import { editTree, hasCommit } from '../../src/repo/git/objects.ts';
 import { writeDocs } from '../../src/repo/records/doc-set.ts';
@@ -39,7 +39,7 @@ import {
   openRepository,
 } from '../../src/repo/repository.ts';
 import { storageOnRemote } from '../../src/storage/remote.ts';
-import { packHooks } from '../../src/verify/gates/hooks.ts';
+import { packHooks } from '../../src/verify/gates/hook-files.ts';
 import { applyWorkerPolicy, WorkerSettings } from '../../src/worker/settings.ts';
 import { makeCheckout, runGit, temporaryFolder, writeFiles } from '../harness/git.ts';
 

@@ -6,11 +6,11 @@ import { removeBranches, syncBranch } from '../../src/repo/branches.ts';
 import {
   assertSupported,
   branchCommit,
-  commitHooks,
   findCheckout,
   initCheckout,
   ownerIdentity,
 } from '../../src/repo/checkout/checkout.ts';
+import { commitHooks } from '../../src/repo/checkout/hooks.ts';
 import { repositoryRoot } from '../../src/repo/checkout/root.ts';
 import { commitTree, treeOf } from '../../src/repo/commits.ts';
 import { readFileAt } from '../../src/repo/diff.ts';

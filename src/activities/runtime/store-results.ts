@@ -30,7 +30,12 @@ export function storeNote(context: RunContext, note: Partial<Note>, mostLines = 
   const lines = (list: string[] = []) =>
     [...new Set(list.map((line) => sanitize(context, line, 1000)))].filter(Boolean).slice(-mostLines);
   const summary = sanitize(context, note.summary ?? '', 4000);
-  return putText(context.repo, { summary, facts: lines(note.facts), noticed: lines(note.noticed) });
+  return putText(context.repo, {
+    summary,
+    facts: lines(note.facts),
+    noticed: lines(note.noticed),
+    words: note.words,
+  });
 }
 
 export async function storeMissingPermission(repo: Repository, evidence: Evidence[]) {

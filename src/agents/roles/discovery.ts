@@ -31,6 +31,7 @@ const Plan = z.object({
   report: z.string().max(50_000).describe('The code as it stands against the goal'),
   setup: z.string().trim().optional(),
   gates: Gates.default({}).describe('Name to command, such as {"test": "npm test"}'),
+  format: z.string().trim().optional(),
   items: z.array(PlannedItem).min(1),
   groundRules: z.array(z.string().max(1000)).max(30).default([]).describe('For every item'),
   signoffs: z.array(Signoff).max(20).default([]),
@@ -75,7 +76,11 @@ async function faultsOf(plan: Plan, { checks }: Background, context: DiscoveryCo
   for (const { text, options, recommended } of plan.questions) {
     if (!options.includes(recommended)) faults.push(`"recommended" must be one of the options of "${text}"`);
   }
-  const commands = [...Object.values(plan.gates), ...plan.items.flatMap(({ check }) => check ?? [])];
+  const commands = [
+    ...Object.values(plan.gates),
+    plan.format ?? '',
+    ...plan.items.flatMap(({ check }) => check ?? []),
+  ];
   // Set-up may install what the others run.
   const missing = await context.missingPrograms(commands.map((command) => `${plan.setup ?? ''}\n${command}`));
   const notInstalled = (name: string) =>

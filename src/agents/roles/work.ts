@@ -1,10 +1,11 @@
 import { z } from 'zod';
 import { rankedBy } from '../../lists.ts';
+import { fenced } from '../../loop/doc-set/markdown.ts';
 import type { ItemSpec, Permission } from '../../loop/schema/plan.ts';
 import { Grants } from '../../loop/schema/settings.ts';
-import type { Note } from '../../loop/schema/texts.ts';
+import type { CommitWords, Convention, Note } from '../../loop/schema/texts.ts';
 import { permissionText } from '../../loop/status/question-text.ts';
-import { bullets, clip } from '../../text.ts';
+import { bullets, clip, paragraphs } from '../../text.ts';
 import type { ToolResponse } from '../pass/agent.ts';
 import { parseArguments, reportTool } from '../pass/report-tool.ts';
 import {
@@ -50,6 +51,7 @@ const WorkReport = z.object({
   outcome: z.enum(['done', 'more', 'ask']).default('done'),
   summary: z.string().optional(),
   subject: z.string().optional(),
+  body: z.string().optional(),
   facts: Lines,
   noticed: Lines,
   question: z.string().optional(),
@@ -71,7 +73,8 @@ const stop = reportTool(
     more: z.boolean().optional().describe('The item is not done yet'),
     facts: Lines.describe('For later items'),
     noticed: Lines.describe('Outside the item, for the owner'),
-    subject: z.string().optional().describe("Only if a hook refuses the commit's subject"),
+    subject: z.string().optional().describe("The commit's"),
+    body: z.string().optional().describe("The commit's, if not the summary"),
   }),
   ({ more, ...report }): ToolResponse<WorkReport> => ({
     report: { ...report, outcome: more ? 'more' : 'done' },
@@ -103,6 +106,8 @@ export type WorkContext = {
   /** Facts that may or may not bear on the item. */
   facts: string[];
   note: string;
+  /** Absent for an item that makes no commit of its own. */
+  commit?: { convention: Convention; words: CommitWords | undefined; continues: boolean } | undefined;
   attempts: Attempt[];
   /** What the engine did to the working folder, or found there. */
   notices: string[];
@@ -117,6 +122,28 @@ function relevantFacts({ title, details, reads }: ItemSpec, facts: string[]): st
   const words = wordsOf([title, details, ...reads].join(' '));
   const shared = (fact: string) => [...wordsOf(fact)].filter((word) => words.has(word)).length;
   return rankedBy([...new Set(facts)], shared).slice(0, MAX_FACTS);
+}
+
+function commitSection({ commit }: WorkContext): string {
+  if (!commit) return '';
+  const { convention, words, continues } = commit;
+  const { template, examples, hookSaid } = convention;
+  const isPlain = template === '{text}';
+  const form = isPlain ? '' : `, in the form ${template.replace(/\{(\w+)\}/g, '<$1>')}`;
+  return [
+    (!isPlain || examples.length > 0 || hookSaid) && `Report a \`subject\` for the commit${form}.`,
+    template.includes('{type}') && 'Mark a breaking change with "!" before the colon.',
+    template.includes('{ticket}') && 'Never make up a ticket.',
+    examples.length > 0 && `Recent subjects:\n${bullets(examples)}`,
+    hookSaid && `The commit-msg hook said of a sample message:\n${fenced(hookSaid)}`,
+    continues &&
+      'The item is one commit. Report a `subject` and a `body` that describe all of it, not only this pass.',
+    continues &&
+      words &&
+      `If you give no \`body\`, this stays:\n${fenced(paragraphs(words.subject, words.body))}`,
+  ]
+    .filter(Boolean)
+    .join('\n');
 }
 
 export function workRole(background: Background, context: WorkContext): RoleSpec<WorkReport> {
@@ -136,6 +163,7 @@ export function workRole(background: Background, context: WorkContext): RoleSpec
     ...shown,
     itemSection({ ...item, reads: item.reads.filter((path) => !shown.some((file) => file.path === path)) }),
     { title: 'Proof', body: promptLine('proofs', item.kind) },
+    { title: 'Commit message', body: commitSection(context), weight: 2 },
     { title: 'Note from the last pass', body: note, weight: 4 },
     ...attemptSections(attempts),
     { title: 'The working folder', body: bullets(notices), weight: 3 },

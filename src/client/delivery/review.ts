@@ -55,6 +55,7 @@ function reviewed({ id, title, kind, latest }: Item, commit: string | null, read
     changedTests: proof?.changedTests ?? [],
     signoffsUsed: (proof?.permissionsUsed ?? []).map(({ rule, path }) => ({ rule, path })),
     flakes: proof?.flakes ?? [],
+    rewrites: proof?.rewrites ?? [],
   };
 }
 

@@ -41,6 +41,7 @@ function jobInput(loop: Loop) {
     settings,
     grants,
     tip,
+    baseBranch: loop.base.branch,
     knownReds: checks.knownReds,
     timeouts: timeoutsOf(loop),
     ...shares,
@@ -118,6 +119,7 @@ export function itemInput(loop: Loop, job: JobOf<'work' | 'review' | 'reflect' |
     ...passInput(loop, job.pass, item.id, now),
     item,
     checks: checksOf(loop, item.gates),
+    trial: loop.trial?.report ?? null,
     infersGates: lacksGates(loop) && Object.keys(item.gates).length === 0,
     /** What the item builds on: its dependencies, and what studies found. */
     groundwork: notesOf(loop.items.filter(isGroundwork)),

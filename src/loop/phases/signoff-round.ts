@@ -3,7 +3,7 @@ import { grantStanding } from '../items/lifecycle.ts';
 import { restartQueue } from '../items/merge-queue.ts';
 import type { Item, Loop, Round, Topic } from '../schema/loop.ts';
 import type { Discovered, Proposal, RedGate, Tried } from '../schema/outcomes.ts';
-import type { Note, Ref } from '../schema/texts.ts';
+import type { Checks, Note, Ref } from '../schema/texts.ts';
 import { checksOf, updateChecks } from '../state/checks.ts';
 import { isClosed, newItem, takePass } from '../state/items.ts';
 import { roundOf, taskOf } from '../state/phases.ts';
@@ -74,8 +74,13 @@ function takeProposal(loop: Loop, { charter, checks, items, decisions, signoffs 
     draft: true,
   }));
   // An extension may add commands, but cannot replace those that the owner has already accepted.
-  const accepted = currentRound(loop).extension ? loop.checks.proposed : { setup: null, gates: {} };
-  const proposed = { setup: checks.setup ?? accepted.setup, gates: { ...checks.gates, ...accepted.gates } };
+  const accepted: Checks = currentRound(loop).extension ? loop.checks.proposed : { setup: null, gates: {} };
+  const format = accepted.format ?? checks.format;
+  const proposed = {
+    setup: checks.setup ?? accepted.setup,
+    gates: { ...checks.gates, ...accepted.gates },
+    ...(format && { format }),
+  };
   const kept = loop.items.filter((item) => !item.draft);
   let next = updateChecks({ ...loop, charter, items: [...kept, ...drafts] }, { proposed });
 

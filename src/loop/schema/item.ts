@@ -45,7 +45,7 @@ const Stage = z.discriminatedUnion('is', [
 ]);
 export type Stage = z.infer<typeof Stage>;
 
-export const Checks = z.object({ setup: z.string().nullable(), gates: Gates });
+export const Checks = z.object({ setup: z.string().nullable(), gates: Gates, format: z.string().optional() });
 
 /** An item's whole change, as one commit on `base`. */
 export const Work = z.object({

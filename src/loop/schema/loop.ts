@@ -33,6 +33,7 @@ export const LoopConfig = z.object({
   /** If a pool of workers runs the loop: their git remote, as in github.com/acme/app. */
   remote: z.string().optional(),
   setup: z.string().nullable(),
+  format: z.union([z.string(), z.literal(false)]).optional(),
   gates: Gates,
   /** The settings have no `gates` key, not even an empty one. */
   gatesUnset: z.boolean().optional(),

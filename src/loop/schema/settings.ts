@@ -146,6 +146,10 @@ export const Settings = z.strictObject({
   agent: AgentSettings.prefault({}),
   setup: Command.optional(),
   gates: Gates.optional(),
+  /** Rewrites the files of each change before it is gated. False turns off the one that discovery names. */
+  format: z.union([Command, z.literal(false)]).optional(),
+  /** False skips the owner's commit hooks. */
+  hooks: z.boolean().optional(),
   /** Gates that cannot run side by side, because of a fixed port or one database. */
   exclusive: z.array(z.string()).default([]),
   tests: Globs.optional(),

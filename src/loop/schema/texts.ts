@@ -19,7 +19,7 @@ export type Charter = {
 };
 
 /** The commands that a tree must pass. */
-export type Checks = { setup: string | null; gates: Gates };
+export type Checks = { setup: string | null; gates: Gates; format?: string | undefined };
 
 export type GateBaseline = {
   name: string;
@@ -33,6 +33,28 @@ export type GateBaseline = {
   output: string;
   /** Tests that failed in one run on the base and passed in another. */
   flaky?: string[];
+  /** Tracked files that the gate changed. */
+  rewrote?: string[] | undefined;
+};
+
+/** A hook or the formatter, as it ran on the base. `cannotRun`: it lacks something, and did not judge the change. */
+export type HookBaseline = Pick<GateBaseline, 'name' | 'command' | 'green' | 'ms' | 'output'> & {
+  cannotRun: boolean;
+};
+
+/** How the repository words its commits. */
+export type Convention = {
+  /** A subject, such as "{type}({area}): {text}" or "[{ticket}] {text}". */
+  template: string;
+  /** Whether the text starts with a capital. Absent where there is no habit. */
+  capital?: boolean | undefined;
+  /** The letters with which its tickets start. */
+  project?: string | undefined;
+  signOff: boolean;
+  wraps: boolean;
+  examples: string[];
+  /** What the commit-msg hook said of a message in the log's own style. */
+  hookSaid?: string;
 };
 
 /** Set-up and the gates, as they ran on the base. No gate runs after a red set-up. */
@@ -59,6 +81,8 @@ export type Canaries = {
 /** What was tried before the sign-off round. `price` is in US dollars for a million tokens. */
 export type Trial = {
   baseline: Baseline;
+  /** Absent in a trial of release 0.2.0. */
+  commits?: { convention: Convention; hasHooks: boolean; hooks: HookBaseline[] };
   model: string | null;
   price: { input: number; cachedInput: number; output: number } | null;
   /** Who pays for the model's calls. Absent where that is not known. */
@@ -71,8 +95,11 @@ export type Billing = { subscription: boolean; words: string };
 /** A violation with the lines that cause it, for the owner to judge. */
 export type Evidence = Violation & { why: string; lines: string };
 
+/** An item's commit message before the convention is applied. `title` is the item's when it was written. */
+export type CommitWords = { title: string; subject: string; body: string };
+
 /** What a pass said at its end. */
-export type Note = { summary: string; facts: string[]; noticed: string[] };
+export type Note = { summary: string; facts: string[]; noticed: string[]; words?: CommitWords | undefined };
 
 /** What the engine established about a change, beyond green gates. */
 export type Proof = {
@@ -85,4 +112,6 @@ export type Proof = {
   changedTests: string[];
   permissionsUsed: Violation[];
   flakes: string[];
+  /** Each gate that changed tracked files, with those files. */
+  rewrites?: string[];
 };

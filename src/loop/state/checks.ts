@@ -11,7 +11,12 @@ export function checksOf({ config, checks }: Loop, ...migrations: Gates[]): Chec
   const gates = [...new Map<string, string | null>(entries)].flatMap(([name, command]) =>
     command === null ? [] : [[name, command] as const],
   );
-  return { setup: config.setup ?? checks.proposed.setup, gates: Object.fromEntries(gates) };
+  const format = config.format ?? checks.proposed.format;
+  return {
+    setup: config.setup ?? checks.proposed.setup,
+    gates: Object.fromEntries(gates),
+    ...(format && { format }),
+  };
 }
 
 export const updateChecks = (loop: Loop, change: Partial<Loop['checks']>): Loop => ({

@@ -25,6 +25,7 @@ export function configOf(settings: Settings, baseUrl = settings.agent.baseUrl): 
     budget: settings.budget,
     timeouts: settings.timeouts,
     setup: settings.setup ?? null,
+    format: settings.format,
     gates: settings.gates ?? {},
     gatesUnset: settings.gates === undefined,
     notify: notify

@@ -3,7 +3,6 @@ import { mkdir, readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { UserError } from '../../errors.ts';
-import { isProgram } from '../../home/tools.ts';
 import { configArgs, GitError, nulFields, ownerGit, revision } from '../git/run.ts';
 import { type RepositoryRoot, repositoryRoot } from './root.ts';
 
@@ -126,15 +125,6 @@ export async function ownerIdentity(root: string) {
     name: plain(process.env.GIT_AUTHOR_NAME || name) || 'Handoff',
     email: plain(process.env.GIT_AUTHOR_EMAIL || email) || 'handoff@localhost',
   };
-}
-
-/** The hooks that would run if the owner made a commit. */
-export async function commitHooks(root: string) {
-  const { text } = await ownerGit(root, ['config', '-z', '--type=path', '--get-all', 'core.hooksPath']);
-  // Skip the last value, which is the override that `ownerGit` uses to disable hooks.
-  const folder = resolve(root, nulFields(text).at(-2) ?? join(await sharedGitDir(root), 'hooks'));
-  const hooks = (['pre-commit', 'commit-msg'] as const).map((name) => ({ name, path: join(folder, name) }));
-  return hooks.filter(({ path }) => isProgram(path));
 }
 
 export async function sharedGitDir(root: string): Promise<string> {

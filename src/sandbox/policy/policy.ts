@@ -1,5 +1,5 @@
 // Works out one sandbox's rules from the defaults, the owner's set-up and the grants, and fills its private home.
-import { existsSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs';
+import { copyFileSync, existsSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
 import { wordList } from '../../lists.ts';
@@ -8,6 +8,7 @@ import { realPathOf, writeFiles } from '../files/paths.ts';
 import { isLoopbackName, parseDestination } from '../network/destinations.ts';
 import type { Redirects } from './checkout.ts';
 import { LOCATION_VARIABLES, PROXY_VARIABLE, pick } from './environment.ts';
+import { preCommitCache } from './pre-commit.ts';
 import { pythonFolder } from './python.ts';
 import { readPackageSetup, withoutUrlLogins } from './registries.ts';
 
@@ -50,6 +51,10 @@ export function policyFor(options: ShellOptions, grants: Grants[], temp: string,
   mkdirSync(packages, { recursive: true });
   const python = pythonUserBase(pythonFolder(options), home);
 
+  // A container cannot run what was installed for this machine.
+  const inContainer = typeof options.sandbox !== 'string' && options.sandbox.image;
+  const preCommit = inContainer ? null : preCommitCache(environment, home, checkout);
+
   const isInherited = (name: string) => !LOCATION_VARIABLES.includes(name) && !PROXY_VARIABLE.test(name);
   const inherited = pick(redirects.env, isInherited);
   const scrubbed = Object.entries(inherited).map(([name, value]) => [name, withoutUrlLogins(value)]);
@@ -74,11 +79,17 @@ export function policyFor(options: ShellOptions, grants: Grants[], temp: string,
       workspace,
       temp,
       writable: [workspace, temp, packages, python, ...(redirects.venv ? [redirects.venv] : [])],
-      readable: [redirects.folder, ...(options.readable ?? []), ...(options.context ?? [])],
+      readable: [
+        redirects.folder,
+        ...(options.readable ?? []),
+        ...(options.context ?? []),
+        ...(preCommit?.folders ?? []),
+      ],
       /** As the owner wrote them. */
       granted: grants.flatMap(({ paths = [] }) => paths),
     },
     setup,
+    preCommit,
     /** The part of the loop's cache that its workspaces share. */
     packages,
     env,
@@ -120,6 +131,11 @@ export function populateHome(policy: Policy, folder: string, seenAs: string, pro
     symlinkSync(cache, join(folder, name));
   }
 
+  if (policy.preCommit) {
+    mkdirSync(join(folder, '.pre-commit'));
+    copyFileSync(policy.preCommit.index, join(folder, '.pre-commit/db.db'));
+  }
+
   const proxies = ['http_proxy', 'https_proxy', 'all_proxy'].flatMap((name) => [name, name.toUpperCase()]);
   return {
     ...Object.fromEntries([...proxies, 'YARN_HTTP_PROXY', 'YARN_HTTPS_PROXY'].map((name) => [name, proxy])),
@@ -128,6 +144,7 @@ export function populateHome(policy: Policy, folder: string, seenAs: string, pro
     HOME: seenAs,
     XDG_CONFIG_HOME: join(seenAs, '.config'),
     XDG_CACHE_HOME: packages,
+    ...(policy.preCommit && { PRE_COMMIT_HOME: join(seenAs, '.pre-commit') }),
     CARGO_HOME: join(seenAs, '.cargo'),
     GRADLE_USER_HOME: join(seenAs, '.gradle'),
     MAVEN_OPTS: `-Duser.home=${seenAs}`,

@@ -111,7 +111,7 @@ export async function spawnWithLock(role: ServiceRole, info: ProcessInfo, comman
 }
 
 const INHERITED_VARIABLES =
-  /^(PATH|HOME|USER|LOGNAME|LANG|LC_\w+|TZ|TMPDIR|XDG_\w+_(HOME|DIR)|NODE_EXTRA_CA_CERTS|SSL_CERT_(FILE|DIR)|HANDOFF_\w+_(SECONDS|MS))$/;
+  /^(PATH|HOME|USER|LOGNAME|LANG|LC_\w+|TZ|TMPDIR|XDG_\w+_(HOME|DIR)|GIT_CONFIG_(GLOBAL|(NO)?SYSTEM)|NODE_EXTRA_CA_CERTS|SSL_CERT_(FILE|DIR)|HANDOFF_\w+_(SECONDS|MS))$/;
 
 /** An allowlist, because the service is shared by all loops and must not keep the secrets of one shell. */
 export function serviceEnvironment(): Record<string, string> {

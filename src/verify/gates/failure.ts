@@ -36,7 +36,9 @@ export function explanation({ result, failures }: GateFailure): string {
 
 export function describeFailure(failure: GateFailure): string {
   const refusals = failure.result.refusals.join('\n');
-  return paragraphs(headline(failure), failure.note, explanation(failure), refusals);
+  const { rewrote = [] } = failure.result;
+  const undone = rewrote.length > 0 && `It rewrote ${listed(rewrote)}. What a gate rewrites is not kept.`;
+  return paragraphs(headline(failure), failure.note, undone, explanation(failure), refusals);
 }
 
 /** How far a change got, from 0 to 1: the gates before the red one, and that one's share of passing tests. */

@@ -2,10 +2,14 @@ import type { ItemSpec } from '../../loop/schema/plan.ts';
 import type { Settings } from '../../loop/schema/settings.ts';
 import type { Checks, Proof } from '../../loop/schema/texts.ts';
 import type { GrantedPermissions } from '../../loop/state/permissions.ts';
+import type { CommandOptions } from '../../sandbox/shell.ts';
 import { namesOf, type Report } from '../reports/report.ts';
 
 /** `timeoutMs` overrides the usual gate timeout with a shorter one. */
-export type Gate = { name: string; command: string; timeoutMs?: number };
+export type Gate = { name: string; command: string; timeoutMs?: number } & Pick<
+  CommandOptions,
+  'env' | 'extra'
+>;
 
 /** A commit, with its set-up and its gates in the order in which they run. */
 export type Subject = { commit: string; setup: string | null; gates: Gate[] };
@@ -23,6 +27,8 @@ export type GateResult = {
   output: string;
   /** What the sandbox refused. */
   refusals: string[];
+  /** Tracked files that it changed, if any. The changes are undone before the next gate. */
+  rewrote?: string[];
   /** Why reruns did not excuse the failure. `failed`: it came every time. `mixed`: it is flaky only with this change. */
   reruns?: 'failed' | 'mixed';
 };
@@ -82,6 +88,7 @@ export type VerificationRequest = {
   /** The gates were inferred from the change's own files, and cannot even start without them. */
   bringsGates?: boolean;
   knownReds: KnownReds;
+  baseBranch?: string | null;
   permission: GrantedPermissions;
   /** Given where the change was already proven on another parent. */
   proof: Proof | null;

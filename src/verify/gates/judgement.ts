@@ -67,7 +67,8 @@ export async function judge(runner: GateRunner, change: ChangeOnParent): Promise
     if (!result.green) return { is: 'red', failure: { gate, result, failures: failuresOf(result) } };
     gated.push({ gate, result });
   }
-  const failure = item && (await runHooks(runner, subject, parent.commit));
+  const failure =
+    item && (await runHooks(runner, { subject, parent: parent.commit, branch: change.baseBranch ?? null }));
   return failure ? { is: 'red', failure } : { is: 'green', gated, flakes };
 }
 

@@ -85,7 +85,9 @@ export class GateRunner implements AsyncDisposable {
     const gates = subject.gates.map(({ name }) => name);
     const exclusive = isExclusive(this.context.settings, gates, gate.name);
     const tree = await treeOf(this.context.repo, subject.commit);
-    return executeGate(bench, { gate, tree, exclusive, again });
+    const result = await executeGate(bench, { gate, tree, exclusive, again });
+    const rewrote = await this.rewritten();
+    return rewrote.length > 0 ? { ...result, rewrote } : result;
   }
 
   async #run(subject: Subject, gate: Gate, again: boolean): Promise<GateResult> {
@@ -121,9 +123,16 @@ async function executeGate(bench: Workbench, { gate, tree, exclusive, again }: E
   const log = newLogFile(context.repo.loopId, tree, gate.name);
   using _tracked = context.track?.(log);
   // Python validates cached bytecode by size and mtime in whole seconds, and a workspace changes trees faster than that.
-  const env = { HANDOFF_JUNIT: collection.junitPath, PYTHONDONTWRITEBYTECODE: '1' };
+  const env = { HANDOFF_JUNIT: collection.junitPath, PYTHONDONTWRITEBYTECODE: '1', ...gate.env };
   const timeoutMs = gate.timeoutMs ?? context.gateTimeoutMs;
-  const options = { timeoutMs, signal: context.signal, env, log, onOutput: collection.onOutput };
+  const options = {
+    timeoutMs,
+    signal: context.signal,
+    env,
+    extra: gate.extra,
+    log,
+    onOutput: collection.onOutput,
+  };
   const run = () => shell.run(`${again ? UNCACHED : ''}${gate.command}`, options);
   const own = await (exclusive ? runExclusively(run, context.signal) : run()).catch(async (error) => {
     await rm(log, { force: true });

@@ -54,6 +54,10 @@ export function RoundView({ status }: { status: Status }) {
     `Gate ${gate}`,
     <CommandResult key={gate} command={command} run={baseline.gates.find(({ name }) => name === gate)} />,
   ]);
+  const hooks = (round.commits?.hooks ?? []).map((run): [string, VNode] => [
+    run.name,
+    <CommandResult key={run.command} command={run.command} run={run} />,
+  ]);
   const warning = <Toned tone="waiting">{SANDBOX_LABELS.none}</Toned>;
   return (
     <Card title={`Sign-off round of ${name}`} aside="No code changes until you have answered">
@@ -74,6 +78,7 @@ export function RoundView({ status }: { status: Status }) {
           rows={[
             ['Set-up', checks.setup && <CommandResult command={checks.setup} run={baseline.setup} />],
             ...gates,
+            ...hooks,
             ['Gates', noGateText(status)],
             [
               'Canary',
