@@ -37,6 +37,9 @@ export const SETTINGS = {
   'agents.priority': 'A member with a higher priority goes first.',
   setup: 'A command that prepares a workspace, such as npm ci.',
   gates: 'Name → command. All must pass before anything lands.',
+  format:
+    "A formatter, such as cargo fmt. Its edits to a change's files become part of the change. False for none.",
+  hooks: 'False skips your commit hooks.',
   exclusive: 'Gates that cannot run side by side, because of a fixed port or one database.',
   tests: "Globs of the files that are tests. Default: each language's convention.",
   protect: 'Globs of files whose change parks a question.',
