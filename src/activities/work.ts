@@ -13,7 +13,7 @@ import { commitTree, itemMessage, keepOnRef, readCommit, treeOf } from '../repo/
 import { getText, putText } from '../repo/records/texts.ts';
 import type { WorkspaceSnapshot } from '../repo/workspace/snapshot.ts';
 import { digest } from '../sandbox/output/digest.ts';
-import { paragraphs } from '../text.ts';
+import { bullets, firstOf, paragraphs } from '../text.ts';
 import { PLAIN } from '../verify/commit/convention.ts';
 import { prepareCommit } from '../verify/commit/prepare.ts';
 import { hooksOf } from '../verify/gates/hooks.ts';
@@ -102,7 +102,7 @@ export const work: Activities['work'] = passActivity('work', async (pass, input)
   );
 
   // An external agent's report comes with a checkpoint, and nothing has run since, so that snapshot is reused.
-  const { tree, heldBack } =
+  const { tree, heldBack, unfiltered, invalid } =
     latest && journal.entries.at(-1)?.is === 'report' ? latest : await bench.snapshot();
   const report = reportOf(ending);
   const said = commitWords(spec, report, { ...before, lastFailure: attempts.at(-1)?.detail });
@@ -137,8 +137,13 @@ export const work: Activities['work'] = passActivity('work', async (pass, input)
     facts: [...(earlier ? earlier.facts : []), ...(report.facts ?? [])],
     noticed: [...(earlier ? earlier.noticed : []), ...(report.noticed ?? []), ...heldBackNotice],
   });
-  const question = report.outcome === 'ask' ? null : await contextQuestion(bench, summary);
+  const question =
+    report.outcome === 'ask' ? null : ((await contextQuestion(bench, summary)) ?? filterQuestion(unfiltered));
   if (question) return { work, note, is: 'ask', text: await storeText(pass, question), options: [] };
+  if (invalid.length > 0 && report.outcome !== 'ask') {
+    const failure = await storeFailure(pass, 'refused', invalid.join('\n'));
+    return { work, note, is: 'failed', failure, launchError: null };
+  }
   const outcome = await outcomeOf(pass, input, { ending, spec, work, changed: tree !== start.tree });
   return { work, note, ...outcome };
 });
@@ -176,6 +181,15 @@ async function outcomeOf(pass: Pass, input: ItemInput, { ending, spec, work, cha
 }
 
 const MOST_LISTED = 10;
+
+function filterQuestion(unfiltered: string[]): string | null {
+  if (unfiltered.length === 0) return null;
+  return paragraphs(
+    'The changes to these files were not committed, because that could expose or damage them:',
+    bullets(firstOf(unfiltered, MOST_LISTED)),
+    'Say so here once that is mended, or say how to do without them.',
+  );
+}
 
 /** Null unless the agent edited a sibling repository's snapshot, or tried to. */
 async function contextQuestion(bench: Workbench, said = ''): Promise<string | null> {

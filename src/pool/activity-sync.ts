@@ -8,6 +8,7 @@ import { withMutex } from '../home/mutex.ts';
 import { homeFolder, loopPaths } from '../home/paths.ts';
 import { nameIn } from '../loop/state/names.ts';
 import { FETCH_ONLY } from '../repo/branches.ts';
+import { LIST_REFS, parseRefs, saveCloneRefs } from '../repo/clone/refs.ts';
 import { objectId } from '../repo/git/objects.ts';
 import { git, retryOnStaleLock } from '../repo/git/run.ts';
 import { readRef, repackIfNeeded } from '../repo/refs.ts';
@@ -104,7 +105,7 @@ const SEED = 'refs/seed';
 
 /**
  * A worker fetches a repository's history once, and each new mirror starts with hard links to those packs.
- * Only the remote's default branch is fetched, because agents can read a mirror's objects.
+ * Only the remote's default branch and tags are fetched, because agents can read a mirror's objects.
  */
 export function seed({ remote, hash, gitDir }: Pick<Mirror, 'remote' | 'hash' | 'gitDir'>): Promise<void> {
   const name = objectId({ hash, gitDir }, 'blob', Buffer.from(remote.key));
@@ -112,7 +113,10 @@ export function seed({ remote, hash, gitDir }: Pick<Mirror, 'remote' | 'hash' | 
   return withMutex(store.gitDir, async () => {
     await mkdir(store.gitDir, { recursive: true });
     await git(store, ['init', '--quiet', '--bare', '--template=', `--object-format=${hash}`]);
-    const fetch = ['fetch', '--quiet', ...FETCH_ONLY, 'shared', `+HEAD:${SEED}`];
+    const head = await remoteGit(store, ['ls-remote', '--symref', 'shared', 'HEAD']).catch(() => null);
+    const branch = /^ref: refs\/heads\/(\S+)\tHEAD$/m.exec(head?.text ?? '')?.[1];
+    const refspecs = [`+HEAD:${SEED}`, '+refs/tags/*:refs/tags/*'];
+    const fetch = ['fetch', '--quiet', '--prune', ...FETCH_ONLY, 'shared', ...refspecs];
     // A remote may have no default branch. Any other error will show in the mirror's own fetch.
     await retryOnStaleLock(() => remoteGit(store, ['-c', 'fetch.unpackLimit=1', ...fetch])).catch(() => {});
     await repackIfNeeded(store);
@@ -123,5 +127,9 @@ export function seed({ remote, hash, gitDir }: Pick<Mirror, 'remote' | 'hash' | 
       if (/^pack-\w+\.(pack|idx)$/.test(file)) await link(join(store.gitDir, path), join(gitDir, path));
     }
     await git({ gitDir }, ['update-ref', SEED, commit]);
+    const tracking = `refs/remotes/origin/${branch}`;
+    const branches = `${commit} ${tracking} \n${commit} refs/remotes/origin/HEAD ${tracking}\n`;
+    const tags = (await git(store, [...LIST_REFS, 'refs/tags'])).text;
+    await saveCloneRefs({ hash, gitDir }, parseRefs(`${branch ? branches : ''}${tags}`));
   });
 }

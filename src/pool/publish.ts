@@ -22,12 +22,19 @@ import { upload } from './uploads.ts';
 import { commitNotes } from './worker-notes.ts';
 
 /** Read from the owner's checkout. A worker has none, and gives what it last received. */
-export async function ownersNotes({ author, checkout, ownerGitDir, gitDir, hooks: laidOut }: Repository) {
+export async function ownersNotes({
+  author,
+  checkout,
+  ownerGitDir,
+  gitDir,
+  gitSettings,
+  hooks: laidOut,
+}: Repository) {
   const [ignoreRules, hooks] = await Promise.all([
     ownerGitDir ? privateIgnoreRules(checkout) : readFile(join(gitDir, 'info', 'exclude'), 'utf8'),
     packHooks(laidOut ?? checkout, laidOut !== undefined),
   ]);
-  return { author, ignoreRules, hooks, epoch: randomUUID() };
+  return { author, ignoreRules, text: gitSettings.text, hooks, epoch: randomUUID() };
 }
 
 /** Fails if a new loop's branches already exist on the remote, or if a restored loop's doc set is behind the remote's. */

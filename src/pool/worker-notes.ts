@@ -10,13 +10,14 @@ import { writeAtomically } from '../home/files.ts';
 import { writeTimetable } from '../home/loop-files.ts';
 import { loopPaths } from '../home/paths.ts';
 import type { Timetable } from '../loop/state/timetable.ts';
+import { TextSettings } from '../repo/checkout/git-settings.ts';
 import { COMMIT_EVENTS } from '../repo/checkout/hooks.ts';
 import { commitTree } from '../repo/commits.ts';
 import { readFileAt } from '../repo/diff.ts';
 import { editTree, objectId } from '../repo/git/objects.ts';
 import { ownerGit } from '../repo/git/run.ts';
 import { NOTES, readRef } from '../repo/refs.ts';
-import { changeOrigin, type Repository } from '../repo/repository.ts';
+import { changeOrigin, type Repository, setGitSettings } from '../repo/repository.ts';
 import { removeFolder } from '../repo/workspace/slot.ts';
 import type { PackedHooks } from '../verify/gates/hook-files.ts';
 import { fetchRefs, type Mirror, swapRefs, withTransferLock } from './transport.ts';
@@ -36,6 +37,7 @@ const Notes = z.object({
   version: z.number(),
   author: z.object({ name: z.string(), email: z.string() }),
   ignoreRules: z.string(),
+  text: TextSettings.prefault({}),
   hooks: Hooks,
   /** Changes when the owner asks for red gates to be run again. */
   epoch: z.string(),
@@ -72,13 +74,14 @@ export async function changeNotes(repo: Mirror, change: (notes: Notes) => Partia
 
 /** Writes each note where the engine reads it. A machine with a checkout keeps its own identity, rules and hooks. */
 export async function applyNotes(repo: Mirror, commit: string): Promise<void> {
-  const { author, ignoreRules, hooks, epoch, timetable } = await readNotes(repo, commit);
+  const { author, ignoreRules, text, hooks, epoch, timetable } = await readNotes(repo, commit);
   await writeTimetable(repo.loopId, timetable);
   if (repo.ownerGitDir) return;
   const { gates, gateEpoch } = loopPaths(repo.loopId);
   await mkdir(gates, { recursive: true });
   await writeAtomically(gateEpoch, epoch);
   await writeAtomically(join(repo.gitDir, 'info', 'exclude'), ignoreRules);
+  await setGitSettings(repo, { text, lfs: false, filters: {} });
   await changeOrigin(repo, { author, hooks: await layOutHooks(repo, hooks) });
 }
 

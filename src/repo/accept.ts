@@ -3,6 +3,7 @@ import { simpleGit } from 'simple-git';
 import { UserError } from '../errors.ts';
 import { exportCommit, FETCH } from './branches.ts';
 import { asUserError, branchCommit, descendsFrom, findCheckout, worktreeOf } from './checkout/checkout.ts';
+import { pushLfsObjects } from './clone/lfs.ts';
 import { configArgs, nulFields, ownerGit, ownerVariables } from './git/run.ts';
 import type { Repository } from './repository.ts';
 
@@ -52,6 +53,7 @@ export async function pushBranch(root: string, branch: string, source = `refs/he
   const remote = await pushRemote(root, branch);
   // With the branch checked out, a pre-push hook would run an agent's code outside the sandbox.
   const hooks = (await findCheckout(root))?.branch === branch ? ['--no-verify'] : [];
+  await pushLfsObjects(root, remote, source);
   await asOwner(root)
     .push(remote, `${source}:refs/heads/${branch}`, hooks)
     .catch((error: Error) => {
@@ -65,6 +67,7 @@ export async function pushLanded(repo: Repository, branch: string, commit: strin
   const { checkout } = repo;
   const remote = await pushRemote(checkout, branch);
   await exportCommit(repo, commit);
+  await pushLfsObjects(checkout, remote, commit);
   const stallLimit = ['http.lowSpeedLimit=1', 'http.lowSpeedTime=60'];
   const settings = configArgs([...stallLimit, ...(await namedHooksOff(checkout))]);
   const branchOnly = ['--no-follow-tags', '--recurse-submodules=no'];

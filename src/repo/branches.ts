@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { withMutex } from '../home/mutex.ts';
 import { branchOf, docsBranchOf } from '../loop/state/names.ts';
 import { asUserError, branchCommit } from './checkout/checkout.ts';
+import { exportLfsObjects } from './clone/lfs.ts';
 import { isAncestor } from './commits.ts';
 import { configArgs, GitError, git, NO_HOOKS, ownerGit, retryOnStaleLock, revision } from './git/run.ts';
 import { readRef } from './refs.ts';
@@ -27,8 +28,10 @@ export const FETCH = [
   ...['fetch', ...FETCH_ONLY, '--no-prune', '--no-write-commit-graph'],
 ];
 
-const fetchIntoCheckout = (repo: Repository, refspec: string) =>
-  git({ gitDir: repo.ownerGitDir }, [...NO_HOOKS, ...FETCH, repo.gitDir, revision(refspec)]);
+async function fetchIntoCheckout(repo: Repository, refspec: string) {
+  if (repo.gitSettings.lfs) await exportLfsObjects(repo);
+  return git({ gitDir: repo.ownerGitDir }, [...NO_HOOKS, ...FETCH, repo.gitDir, revision(refspec)]);
+}
 
 /** Uses fetch, which refuses to rewind a branch or to move one that is checked out, rebasing or bisecting. */
 export function syncBranch(repo: Repository, branch: string, commit: string): Promise<BranchSync> {

@@ -10,7 +10,11 @@ import { FORMAT } from '../format.ts';
 import { readIfPresent, readJson, writeJson } from '../home/files.ts';
 import { loopPaths } from '../home/paths.ts';
 import { ownerIdentity, privateIgnoreRules, sharedGitDir } from './checkout/checkout.ts';
+import { GitSettings, readGitSettings } from './checkout/git-settings.ts';
 import { repositoryRoot } from './checkout/root.ts';
+import { importLfsObjects } from './clone/lfs.ts';
+import { fetchMissing, isPartialClone } from './clone/partial.ts';
+import { LIST_REFS, parseRefs, readCloneRefs, saveCloneRefs } from './clone/refs.ts';
 import { describeObjects, gitlinksOf, hasCommit, type ObjectStore, writeDurably } from './git/objects.ts';
 import { git, ownerGit, quoted, revision } from './git/run.ts';
 import { DOCS, readRef, TIP } from './refs.ts';
@@ -28,6 +32,7 @@ const Origin = z.object({
   remote: z.object({ url: z.string(), key: z.string() }).optional(),
   /** On a pool's worker, the folder that has the owner's commit hooks. */
   hooks: z.string().optional(),
+  gitSettings: GitSettings.prefault({}),
 });
 
 export type Repository = z.infer<typeof Origin> & { loopId: string; gitDir: string };
@@ -53,9 +58,42 @@ const CONFIG = `[core]
   allowAnySHA1InWant = true
 `;
 
-/** Overrides every .gitattributes, so files match their blobs byte for byte and no change can hide from a diff. */
-export const RAW_ATTRIBUTES =
-  '* -text -crlf !eol -ident !filter !working-tree-encoding !diff !merge !conflict-marker-size\n';
+/** Overrides every .gitattributes, so that no change can hide from a diff, and no conflict from a merge. */
+const PLAIN_DIFFS = '* !diff !merge !conflict-marker-size\n';
+
+/** Path in a git folder → the owner's uncommitted attributes. */
+export const attributeFiles = ({ text }: GitSettings) => ({
+  'info/attributes': `${text.localAttributes}\n${PLAIN_DIFFS}`,
+  'info/global-attributes': text.globalAttributes,
+});
+
+export async function setGitSettings(repo: Repository, gitSettings: GitSettings): Promise<void> {
+  for (const [path, text] of Object.entries(attributeFiles(gitSettings)))
+    await writeDurably(repo, path, text);
+  Object.assign(repo, await changeOrigin(repo, { gitSettings }));
+}
+
+/** Takes the owner's git settings, tags and branches as they are now. */
+export async function followCheckout(repo: Repository): Promise<void> {
+  await Promise.all([setGitSettings(repo, await readGitSettings(repo.checkout)), copyRefs(repo)]);
+  if (repo.gitSettings.lfs) await importLfsObjects(repo);
+}
+
+/** Of local branches, which may be private, only the usual bases of a comparison are copied. */
+async function copyRefs(repo: Repository): Promise<void> {
+  const owner = { gitDir: repo.ownerGitDir };
+  const patterns = ['refs/tags', 'refs/remotes', 'refs/heads/main', 'refs/heads/master'];
+  const refs = parseRefs((await git(owner, [...LIST_REFS, ...patterns])).text);
+  const known = readCloneRefs(repo.gitDir);
+  if (JSON.stringify(refs) === JSON.stringify(known)) return;
+  const present = [...known.map(({ id }) => id), await readRef(repo, TIP)].filter((id) => id !== null);
+  // For "git diff origin/main". A loop can start without it, as when the machine is offline.
+  const upstream = refs.filter(({ target }) => target).map(({ id }) => id);
+  if (upstream.length > 0) await fetchMissing(repo.ownerGitDir, ['--no-walk', ...upstream]).catch(() => {});
+  await copyShallowCommits(repo);
+  await copyObjects(repo, repo.ownerGitDir, [...refs.map(({ id }) => id), ...present.map((id) => `^${id}`)]);
+  await saveCloneRefs(repo, refs);
+}
 
 export async function createRepository(loopId: string, checkout: string, baseCommit: string) {
   if (existsSync(loopPaths(loopId).repository)) return openRepository(loopId);
@@ -70,17 +108,18 @@ export async function createRepository(loopId: string, checkout: string, baseCom
     await writeFile(join(draft.gitDir, 'info', 'exclude'), ignoreRules, { flush: true });
     await copyCommit(draft, baseCommit, []);
     await git(draft, ['update-ref', TIP, baseCommit]);
+    await followCheckout(draft);
   });
 }
 
 /** Builds in a temporary folder and renames it, so the repository is either complete or absent. */
 export async function buildRepository(
   loopId: string,
-  given: Omit<z.infer<typeof Origin>, 'instance'>,
+  given: Omit<z.input<typeof Origin>, 'instance'>,
   fill?: (draft: Repository) => Promise<void>,
 ): Promise<Repository> {
   const { root, repository } = loopPaths(loopId);
-  const origin = { ...given, instance: randomUUID() };
+  const origin = Origin.parse({ ...given, instance: randomUUID() });
   await mkdir(root, { recursive: true, mode: 0o700 });
   const gitDir = await mkdtemp(`${repository}.`);
   const draft = { ...origin, loopId, gitDir };
@@ -91,8 +130,7 @@ export async function buildRepository(
     await Promise.all([
       writeFile(join(gitDir, 'config'), CONFIG, { flag: 'a', flush: true }),
       writeFile(join(gitDir, 'HEAD'), `ref: ${TIP}\n`, { flush: true }),
-      writeFile(join(gitDir, 'info', 'attributes'), RAW_ATTRIBUTES, { flush: true }),
-      changeOrigin(draft, {}),
+      setGitSettings(draft, origin.gitSettings),
     ]);
     await fill?.(draft);
     await rename(gitDir, repository);
@@ -118,7 +156,13 @@ export async function openRepository(loopId: string): Promise<Repository> {
 
 /** Copies a commit, with its history, from the owner's repository. */
 export async function importCommit(repo: Repository, commit: string): Promise<void> {
-  if (await hasCommit(repo, commit)) return;
+  if (await hasCommit(repo, commit)) {
+    // In a partial clone, a commit that came as history or with a branch may have come without its files.
+    if (!isPartialClone(repo.ownerGitDir)) return;
+    const listing = ['rev-list', '--objects', '--quiet', '--no-walk', commit];
+    if ((await git(repo, listing, { okCodes: [128] })).code !== 0) await copyFiles(repo, repo, commit);
+    return;
+  }
   const heads = await Promise.all([readRef(repo, TIP), readRef(repo, DOCS)]);
   const present = heads.filter((id) => id !== null);
   await copyCommit(repo, commit, present);
@@ -127,10 +171,11 @@ export async function importCommit(repo: Repository, commit: string): Promise<vo
 type SourceRepository = { checkout: string; ownerGitDir: string };
 
 /**
- * Agents can read the engine's objects, so this copies only what the commit reaches, never stashes or other branches.
+ * Agents can read the engine's objects, so this copies only what the commit reaches, never stashes or private branches.
  * It skips the history of `present`. The commit is copied last, so its presence means that the copy is complete.
  */
 async function copyCommit(repo: Repository, commit: string, present: string[]): Promise<void> {
+  await fetchMissing(repo.ownerGitDir, ['--no-walk', revision(commit)]);
   await copySubmodules(repo, repo, commit);
   await copyShallowCommits(repo);
   await copyObjects(repo, repo.ownerGitDir, [revision(commit), ...present.map((id) => `^${id}`)]);
@@ -138,6 +183,7 @@ async function copyCommit(repo: Repository, commit: string, present: string[]): 
 
 /** Copies a commit's files from another repository, without history. Returns their tree. */
 export async function copyFiles(store: ObjectStore, source: SourceRepository, commit: string) {
+  await fetchMissing(source.ownerGitDir, ['--no-walk', '--ignore-missing', revision(commit)]);
   const [tree] = await describeObjects({ ...store, gitDir: source.ownerGitDir }, [`${commit}^{tree}`]);
   if (!tree)
     throw new UserError(
@@ -145,16 +191,21 @@ export async function copyFiles(store: ObjectStore, source: SourceRepository, co
     );
   await copySubmodules(store, source, commit);
   await copyObjects(store, source.ownerGitDir, [tree.id]);
+  if (existsSync(join(source.ownerGitDir, 'lfs')))
+    await importLfsObjects({ ...source, gitDir: store.gitDir });
   return tree.id;
 }
 
 /** Reuses packed bytes as they are, avoiding the compression and indexing that make a clone slow. */
 export async function copyObjects(store: ObjectStore, fromGitDir: string, revisions: string[]) {
   const pack = join(store.gitDir, 'objects', 'pack', 'pack');
-  await git(store, ['pack-objects', '--quiet', '--revs', '--window=0', '--delta-base-offset', pack], {
-    input: `${revisions.join('\n')}\n`,
-    env: { GIT_ALTERNATE_OBJECT_DIRECTORIES: quoted(join(fromGitDir, 'objects')) },
-  });
+  const env = { GIT_ALTERNATE_OBJECT_DIRECTORIES: quoted(join(fromGitDir, 'objects')) };
+  const packing = ['pack-objects', '--quiet', '--non-empty', '--window=0', '--delta-base-offset', pack];
+  const input = revisions.map((name) => `${name}\n`).join('');
+  if (!isPartialClone(fromGitDir)) return void (await git(store, [...packing, '--revs'], { input, env }));
+  // Only rev-list can walk past a missing tree.
+  const listing = ['rev-list', '--objects', '--no-object-names', '--missing=allow-any', '--stdin'];
+  await git(store, packing, { input: (await git(store, listing, { input, env })).bytes, env });
 }
 
 /** Copies the boundary commits of a shallow clone, except those that the engine's repository already has. */

@@ -69,8 +69,6 @@ test('a folder becomes a checkout with one empty commit, even with no identity s
 
 test.each([
   ['no commit yet', ({ git }) => git('checkout', '--orphan', 'new')],
-  ['Git LFS (a.png)', ({ commit }) => commit({ '.gitattributes': '*.png filter=lfs', 'a.png': '' })],
-  ['partial clone', ({ git }) => git('config', 'remote.origin.promisor', 'true')],
   ['git branch -m handoff', ({ git }) => git('branch', 'handoff')],
 ])('an unsupported repository is refused: %s', async (cause, arrange) => {
   const checkout = makeCheckout();

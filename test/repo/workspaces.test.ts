@@ -42,13 +42,11 @@ async function workingOn(files) {
   };
 }
 
-test('a snapshot holds every byte, name and mode, whatever .gitattributes asks for', async () => {
+test('a snapshot holds every byte, name and mode', async () => {
   const { repo, base, workspace, write, at } = await workingOn({});
   const files = {
-    '.gitattributes': '* text eol=crlf ident\n*.u working-tree-encoding=UTF-16\n',
     'crlf.txt': 'a\r\nb\r\n',
     'lf.txt': 'a\n$Id: mine $\n',
-    'odd.u': 'abc',
     'a folder/café *[1]?.txt': 'x',
     '-n': 'dash',
     ':(top)"quoted"\nline': 'magic',

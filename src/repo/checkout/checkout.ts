@@ -66,27 +66,12 @@ export async function gitVersion(): Promise<string> {
 }
 
 export async function assertSupported({ root, commit }: Pick<Checkout, 'root' | 'commit'>): Promise<void> {
-  const [, lfs, partial, ...conflicting] = await Promise.all([
+  const [, ...conflicting] = await Promise.all([
     gitVersion(),
-    ownerGit(root, ['ls-files', '-z', ':(attr:filter=lfs)']),
-    ownerGit(root, ['config', '--get-regexp', '^remote\\..*\\.promisor$', 'true'], { okCodes: [1] }),
     ...['handoff', 'handoff-docs'].map(async (name) => (await branchCommit(root, name)) && name),
   ]);
   if (!commit) {
     throw new UserError(`${root} has no commit yet. Commit the files that the loop should start from.`);
-  }
-  const [large] = nulFields(lfs.text);
-  if (large) {
-    throw new UserError(
-      `${root} keeps files in Git LFS (${large}), which would be only pointers in Handoff's workspaces. ` +
-        'Start the loop on a branch that does not use LFS.',
-    );
-  }
-  if (partial.text) {
-    throw new UserError(
-      `${root} is a partial clone, so some of its history is not on this machine. ` +
-        'Start the loop in a clone made without --filter; a shallow one (--depth) will do.',
-    );
   }
   const taken = conflicting.find(Boolean);
   if (taken) {
@@ -131,14 +116,22 @@ export async function sharedGitDir(root: string): Promise<string> {
   return (await ownerGit(root, ['rev-parse', '--path-format=absolute', '--git-common-dir'])).text;
 }
 
-/** The owner's uncommitted ignore rules (global, then info/exclude), lowest precedence first. */
-export async function privateIgnoreRules(root: string): Promise<string> {
-  const standard = join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'git', 'ignore');
-  const global = resolve(root, (await gitConfig(root, 'core.excludesFile', '--type=path')) || standard);
-  const files = [global, join(await sharedGitDir(root), 'info', 'exclude')];
+const RULE_FILES = {
+  ignore: { setting: 'core.excludesFile', local: 'exclude' },
+  attributes: { setting: 'core.attributesFile', local: 'attributes' },
+};
+
+/** The owner's uncommitted rules: the global ones, and then those in the git folder. */
+export async function privateRules(root: string, kind: keyof typeof RULE_FILES): Promise<string[]> {
+  const { setting, local } = RULE_FILES[kind];
+  const standard = join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'git', kind);
+  const [named, gitDir] = await Promise.all([gitConfig(root, setting, '--type=path'), sharedGitDir(root)]);
+  const files = [resolve(root, named || standard), join(gitDir, 'info', local)];
   const texts = await Promise.all(files.map((file) => readFile(file, 'utf8').catch(() => '')));
-  return texts.map((text) => `${text.replace(/^\uFEFF/, '')}\n`).join('');
+  return texts.map((text) => `${text.replace(/^\uFEFF/, '')}\n`);
 }
+
+export const privateIgnoreRules = async (root: string) => (await privateRules(root, 'ignore')).join('');
 
 export async function gitConfig(root: string, key: string, ...flags: string[]): Promise<string> {
   return (await ownerGit(root, ['config', ...flags, '--get', key], { okCodes: [1] })).text;

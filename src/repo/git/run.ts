@@ -7,6 +7,8 @@ import { launchGit } from './launch.ts';
 export type GitOptions = {
   input?: string | Uint8Array;
   env?: Record<string, string>;
+  /** Settings for this call, each as `key=value`. */
+  config?: string[];
   /** Non-zero exit codes that are not failures. */
   okCodes?: number[];
   /** Git is stopped once it has printed this much. */
@@ -74,7 +76,13 @@ export function ownerVariables(): NodeJS.ProcessEnv {
 async function run(args: string[], options: GitOptions, variables: NodeJS.ProcessEnv, before: string[] = []) {
   const { input, maxBytes = 2 ** 30, okCodes = [], timeoutMs } = options;
   const env = { ...variables, ...options.env };
-  const result = await launchGit({ args: [...before, ...args], env, input, maxBytes, timeoutMs });
+  const result = await launchGit({
+    args: [...before, ...configArgs(options.config ?? []), ...args],
+    env,
+    input,
+    maxBytes,
+    timeoutMs,
+  });
   const { stdout: bytes, cut } = result;
   const code = result.code ?? -1;
   const warnings = result.stderr.toString().trim();

@@ -8,10 +8,11 @@ import { readJson, writeAtomically } from '../../home/files.ts';
 import type { OnProgress } from '../../home/tools.ts';
 import type { Pin, Settings } from '../../loop/schema/settings.ts';
 import { assertSupported, findCheckout } from '../checkout/checkout.ts';
+import { filterNotices } from '../checkout/git-settings.ts';
 import { revision } from '../git/run.ts';
 import { putText } from '../records/texts.ts';
 import type { Repository } from '../repository.ts';
-import { copyFiles } from '../repository.ts';
+import { copyFiles, followCheckout } from '../repository.ts';
 import { gitIn, RESET_FILES, removeFolder, run, type Slot } from './slot.ts';
 import { fillSubmodules } from './submodules.ts';
 
@@ -90,6 +91,9 @@ async function checkOutSibling(slot: Slot, { path, tree }: Pin): Promise<void> {
 
 /** Pins each sibling at its current commit, so a moved sibling counts as a change of settings. */
 export async function storeSettings(repo: Repository, settings: Settings, onProgress?: OnProgress) {
+  await followCheckout(repo);
+  for (const notice of await filterNotices(repo.checkout, repo.gitSettings, Boolean(settings.remote)))
+    onProgress?.(notice);
   if (!settings.context) return putText(repo, settings);
   const pins: Pin[] = [];
   for (const path of settings.context) {

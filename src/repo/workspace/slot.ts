@@ -3,6 +3,7 @@ import { execFile } from 'node:child_process';
 import { existsSync, lstatSync, realpathSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { promisify } from 'node:util';
+import { LFS_FILTER } from '../clone/lfs.ts';
 import { GitError, type GitOptions, type GitOutput, git, nulFields } from '../git/run.ts';
 import type { Repository } from '../repository.ts';
 
@@ -22,11 +23,24 @@ export function slotAt(repo: Repository, folder: string) {
 
 export type Slot = ReturnType<typeof slotAt>;
 
+/** Key and value of the settings with which git converts files. The owner's own filters are not among them. */
+export function conversionSettings({ gitSettings: { text, lfs } }: Repository, gitDir: string): string[][] {
+  return [
+    ['core.autocrlf', text.autocrlf],
+    ['core.eol', text.eol],
+    ['core.safecrlf', 'false'],
+    ['core.attributesFile', join(gitDir, 'info', 'global-attributes')],
+    ...Object.entries(lfs ? LFS_FILTER : {}).map(([key, value]) => [`filter.lfs.${key}`, value]),
+  ];
+}
+
 /** Runs git on a workspace's files, with the engine's own git folder and index. */
 export async function gitIn(slot: Slot, args: string[], options: GitOptions = {}): Promise<GitOutput> {
   assertRealFolder(slot);
   const env = { GIT_WORK_TREE: slot.path, GIT_INDEX_FILE: slot.index, ...options.env };
-  const output = await git(slot.repo, ['-C', slot.path, ...args], { ...options, env });
+  const conversions = conversionSettings(slot.repo, slot.repo.gitDir).map((pair) => pair.join('='));
+  const config = [...conversions, ...(options.config ?? [])];
+  const output = await git(slot.repo, ['-C', slot.path, ...args], { ...options, env, config });
   // Git only warns about unreadable files, which would silently lose work.
   if (output.warnings.includes('Permission denied')) throw new GitError(args, output.warnings);
   return output;
@@ -52,6 +66,8 @@ export const excluding = (rules: string[]): string[] => rules.map((rule) => `--e
 export type RawPath = string;
 
 export const rawPaths = ({ bytes }: GitOutput): RawPath[] => nulFields(bytes.toString('latin1'));
+
+export const stdinOf = (paths: RawPath[]): Buffer => Buffer.from(`${paths.join('\0')}\0`, 'latin1');
 
 export const decodePath = (path: RawPath): string => Buffer.from(path, 'latin1').toString();
 

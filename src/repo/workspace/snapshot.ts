@@ -7,20 +7,29 @@ import { readBytes } from '../../home/files.ts';
 import { treeOf } from '../commits.ts';
 import { readFileAt } from '../diff.ts';
 import { foldersOf } from '../git/objects.ts';
+import { GitError, type GitOptions } from '../git/run.ts';
+import { filtersOf } from './attributes.ts';
+import { type FilterAccess, planStaging, rememberAgentsBlobs } from './filters.ts';
 import type { RawPath, Slot } from './slot.ts';
-import { CHANGED, decodePath, excluding, gitIn, onDisk, rawPaths, UNTRACKED } from './slot.ts';
+import { CHANGED, decodePath, excluding, gitIn, onDisk, rawPaths, stdinOf, UNTRACKED } from './slot.ts';
 import { editedSubmodules } from './submodules.ts';
 
 export type WorkspaceSnapshot = {
   tree: string;
   /** What was left out: new .env and key files, build output and nested repositories, and edits in submodules. */
   heldBack: string[];
+  /** Files that were left out because their filter stands in the way, which only the owner can change. With the reason. */
+  unfiltered: string[];
+  /** Files that were left out because git cannot store them as they are, such as in the wrong encoding. */
+  invalid: string[];
 };
+
+type Contents = FilterAccess & { commit: string; kept: string[]; never: string[]; keys: string[] };
 
 /** The slot's index stays at `commit`, so that snapshots are independent of each other. */
 export async function takeSnapshot(
   slot: Slot,
-  { commit, kept, never, keys }: { commit: string; kept: string[]; never: string[]; keys: string[] },
+  { commit, kept, never, keys, ...access }: Contents,
 ): Promise<WorkspaceSnapshot> {
   const [changes, untracked, submodules] = await Promise.all([
     gitIn(slot, CHANGED).then(rawPaths),
@@ -42,26 +51,63 @@ export async function takeSnapshot(
     if (status === 'M' && found?.isDirectory()) continue;
     (found?.isFile() || found?.isSymbolicLink() ? touched : removed).push(path);
   }
+  const { filtered, unchanged, refused } = await planStaging(slot, touched, access);
   const written: RawPath[] = [];
-  for (const path of touched) ((await gainsKey(slot, commit, path, keys)) ? heldBack : written).push(path);
-  const isUnchanged = removed.length + written.length === 0;
-  const tree = await (isUnchanged ? treeOf(slot.repo, commit) : writeTree(slot, removed, written));
-  return { tree, heldBack: [...heldBack.map(decodePath), ...submodules] };
+  for (const path of touched.filter((one) => !unchanged.has(one) && !refused.has(one))) {
+    const leaks = !access.smudged.has(path) && (await gainsKey(slot, commit, path, keys));
+    (leaks ? heldBack : written).push(path);
+  }
+  const invalid: string[] = [];
+  let tree = await treeOf(slot.repo, commit);
+  if (removed.length + written.length > 0) {
+    const draft = await draftOf(slot);
+    await stage(draft, removed, ['--force-remove']);
+    const failures = await stageFiles(draft, written, filtered);
+    for (const [path, reason] of failures) {
+      if (filtered.has(path)) refused.set(path, `its git filter failed: ${reason}`);
+      else invalid.push(`Git cannot store ${decodePath(path)}: ${reason}`);
+    }
+    const cleaned = written.filter((path) => filtered.has(path) && !failures.has(path));
+    await rememberAgentsBlobs(draft, cleaned, access);
+    tree = (await gitIn(draft, ['write-tree'])).text;
+  }
+  const unfiltered = [...refused].map(([path, why]) => `${decodePath(path)}: ${why}`);
+  return { tree, heldBack: [...heldBack.map(decodePath), ...submodules], unfiltered, invalid };
 }
 
-async function writeTree(slot: Slot, removed: RawPath[], written: RawPath[]): Promise<string> {
-  const draft = `${slot.index}.snapshot`;
-  await Promise.all([rm(draft, { force: true }), rm(`${draft}.lock`, { force: true })]);
+/** The slot, with a copy of its index. */
+async function draftOf(slot: Slot): Promise<Slot> {
+  const index = `${slot.index}.snapshot`;
+  await Promise.all([rm(index, { force: true }), rm(`${index}.lock`, { force: true })]);
   // Git replaces an index and never edits it in place, so a hard link is a free copy that keeps its mtime.
-  await link(slot.index, draft);
-  const env = { GIT_INDEX_FILE: draft };
-  const update = async (paths: RawPath[], ...flags: string[]) => {
-    const input = Buffer.from(`${paths.join('\0')}\0`, 'latin1');
-    if (paths.length > 0) await gitIn(slot, ['update-index', ...flags, '-z', '--stdin'], { input, env });
-  };
-  await update(removed, '--force-remove');
-  await update(written, '--add', '--remove', '--replace');
-  return (await gitIn(slot, ['write-tree'], { env })).text;
+  await link(slot.index, index);
+  return { ...slot, index };
+}
+
+async function stage(draft: Slot, paths: RawPath[], flags: string[], options: GitOptions = {}) {
+  if (paths.length === 0) return;
+  await gitIn(draft, ['update-index', ...flags, '-z', '--stdin'], { ...options, input: stdinOf(paths) });
+}
+
+const CONVERSION_FAILED = /BOM is|failed to encode|encoding '.*' from .* is not the same/;
+
+/** Returns git's reason for each file that it could not convert. One such file must not lose the others. */
+async function stageFiles(draft: Slot, paths: RawPath[], filtered: Map<RawPath, GitOptions>) {
+  const failures = new Map<RawPath, string>();
+  async function add(some: RawPath[], filter?: GitOptions): Promise<void> {
+    try {
+      await stage(draft, some, ['--add', '--remove', '--replace'], filter);
+    } catch (error) {
+      if (!(error instanceof GitError && (filter || CONVERSION_FAILED.test(error.reason)))) throw error;
+      const [first = '', ...others] = some;
+      if (others.length === 0) return void failures.set(first, error.reason);
+      await add(some.slice(0, some.length >> 1));
+      await add(some.slice(some.length >> 1));
+    }
+  }
+  await add(paths.filter((path) => !filtered.has(path)));
+  for (const path of paths.filter((one) => filtered.has(one))) await add([path], filtered.get(path));
+  return failures;
 }
 
 const SECRET_FILE =
@@ -98,7 +144,7 @@ async function holdBack(slot: Slot, untracked: RawPath[]) {
     const folder = foldersOf(path).find((name) => built.has(name));
     if (folder) heldBack.add(`${folder}/`);
     // Git lists a nested repository as a folder.
-    else if (path.endsWith('/') || isSecretOrArtifact(slot, path)) heldBack.add(path);
+    else if (path.endsWith('/') || (await isSecretOrArtifact(slot, path))) heldBack.add(path);
     else added.push(path);
   }
   return { added, heldBack: [...heldBack] };
@@ -120,13 +166,14 @@ async function builtFolders(slot: Slot, untracked: RawPath[]): Promise<Set<RawPa
   return suspects;
 }
 
-function isSecretOrArtifact(slot: Slot, path: RawPath): boolean {
+async function isSecretOrArtifact(slot: Slot, path: RawPath): Promise<boolean> {
   const name = basename(decodePath(path));
   if (AGENT_FILE.test(path) || SECRET_PATH.test(path)) return true;
   if (BUILT_FILE.test(name) || (SECRET_FILE.test(name) && !TEMPLATE.test(name))) return true;
   const found = lstatSync(onDisk(slot, path), { throwIfNoEntry: false });
   if (!found?.isFile()) return false;
-  if (found.size > MAX_FILE_BYTES) return true;
+  if (found.size > MAX_FILE_BYTES)
+    return !(slot.repo.gitSettings.lfs && (await filtersOf(slot, [path])).get(path) === 'lfs');
   const start = readBytes(onDisk(slot, path), 0, 2048).toString('latin1');
   return (name === '.npmrc' ? REGISTRY_LOGIN : KEY_OR_BINARY_HEADER).test(start);
 }

@@ -7,13 +7,18 @@ import { join } from 'node:path';
 import { withMutex } from '../../home/mutex.ts';
 import { loopPaths } from '../../home/paths.ts';
 import type { Pin } from '../../loop/schema/settings.ts';
+import { addLfsSource, lfsObjects } from '../clone/lfs.ts';
+import { layOutCloneRefs } from '../clone/refs.ts';
 import { treeOf } from '../commits.ts';
 import { quoted, revision } from '../git/run.ts';
-import { RAW_ATTRIBUTES, type Repository } from '../repository.ts';
+import { attributeFiles, type Repository } from '../repository.ts';
+import { reconvert } from './attributes.ts';
+import { smudgeFiles } from './filters.ts';
 import { dropStaleNotes, readSetupFiles, recordSetupFiles } from './setup-files.ts';
 import { layOutContext } from './siblings.ts';
 import {
   assertRealFolder,
+  conversionSettings,
   excluding,
   gitIn,
   RESET_FILES,
@@ -27,10 +32,14 @@ import { fillSubmodules } from './submodules.ts';
 
 export type Workspace = Awaited<ReturnType<typeof openWorkspace>>;
 
-async function openWorkspace(slot: Slot, first: string, release: () => Promise<void>) {
+/** `granted` names the files and folders that commands may read as the owner's smudge filters give them. */
+type Contents = { commit: string; granted: string[] };
+
+async function openWorkspace(slot: Slot, { commit: first, granted }: Contents, release: () => Promise<void>) {
   await Promise.all([mkdir(slot.path, { recursive: true }), mkdir(slot.notes, { recursive: true })]);
   let kept = await readSetupFiles(slot);
   let commit = first;
+  let smudged = new Set<string>();
   let isOpen = true;
 
   const exclusively = <T>(work: () => Promise<T>) =>
@@ -44,14 +53,17 @@ async function openWorkspace(slot: Slot, first: string, release: () => Promise<v
     /** A folder for the engine's records about set-up. A move empties it if any file from `keepUntracked` is gone. */
     notes: slot.notes,
     /** Paths that a sandbox must mount read-only for git to work in the workspace. */
-    readable: [objectStore(slot.repo)],
+    readable: [objectStore(slot.repo), ...(slot.repo.gitSettings.lfs ? [lfsObjects(slot.repo.gitDir)] : [])],
     /** Resets tracked files to the commit and deletes untracked ones. Ignored, kept and unchanged files are untouched. */
     moveTo: (target: string) =>
       exclusively(async () => {
+        const isNew = !fs.existsSync(slot.index);
         await gitIn(slot, [...RESET_FILES, revision(target)]);
         commit = target;
+        const hadAttributes = (await dropUntracked(slot, kept.rules)).includes('.gitattributes');
+        await reconvert(slot, commit, granted, isNew ? 'new' : hadAttributes ? 'stale' : 'warm');
+        smudged = await smudgeFiles(slot, granted);
         await writeScratchGit(slot, commit, kept.rules);
-        await dropUntracked(slot, kept.rules);
         await fillSubmodules(slot, commit);
         kept = await dropStaleNotes(slot, kept);
       }),
@@ -66,7 +78,7 @@ async function openWorkspace(slot: Slot, first: string, release: () => Promise<v
       }),
     /** Paths in `never`, and files that now contain one of `keys`, keep their content from the current commit. */
     snapshot: (never: string[] = [], keys: string[] = []) =>
-      exclusively(() => takeSnapshot(slot, { commit, kept: kept.rules, never, keys })),
+      exclusively(() => takeSnapshot(slot, { commit, kept: kept.rules, never, keys, granted, smudged })),
     [Symbol.asyncDispose]: () =>
       withMutex(slot.folder, async () => {
         if (!isOpen) return;
@@ -78,10 +90,11 @@ async function openWorkspace(slot: Slot, first: string, release: () => Promise<v
   return workspace;
 }
 
-async function dropUntracked(slot: Slot, kept: string[]): Promise<void> {
+/** Returns git's list of what it removed. */
+async function dropUntracked(slot: Slot, kept: string[]): Promise<string> {
   const { text } = await gitIn(slot, ['clean', '-ffd', ...excluding(kept)]);
   // Deleting an untracked .gitignore exposes the files that it ignored.
-  if (/^Removing .*\.gitignore"?$/m.test(text)) await dropUntracked(slot, kept);
+  return /^Removing .*\.gitignore"?$/m.test(text) ? `${text}\n${await dropUntracked(slot, kept)}` : text;
 }
 
 /** Each purpose has its own pool, so that no agent has touched a gate's workspace. A fresh one is used once. */
@@ -89,7 +102,12 @@ export type Purpose = 'agent' | 'gate' | 'fresh';
 
 const leased = new Set<string>();
 
-export async function leaseWorkspace(repo: Repository, purpose: Purpose, commit: string): Promise<Workspace> {
+export async function leaseWorkspace(
+  repo: Repository,
+  purpose: Purpose,
+  commit: string,
+  granted: string[] = [],
+): Promise<Workspace> {
   // Fail on an unknown commit here, so that it is not mistaken for a broken workspace.
   await treeOf(repo, commit);
   const pools = loopPaths(repo.loopId).workspaces;
@@ -98,9 +116,9 @@ export async function leaseWorkspace(repo: Repository, purpose: Purpose, commit:
   const isStale = (folder: string) => purpose === 'fresh' || !fs.existsSync(slotAt(repo, folder).index);
   await Promise.all(idleIn(pool).filter(isStale).map(discard));
   const [warm] = purpose === 'fresh' ? [] : idleIn(pool);
-  const reused = warm && (await lease(repo, purpose, warm, commit).catch(() => null));
+  const reused = warm && (await lease(repo, purpose, warm, { commit, granted }).catch(() => null));
   // Use a new folder, because a killed worker may have left git running in the old one.
-  return reused || lease(repo, purpose, join(pool, randomBytes(4).toString('hex')), commit);
+  return reused || lease(repo, purpose, join(pool, randomBytes(4).toString('hex')), { commit, granted });
 }
 
 /** Most recently used first. Synchronous, so that no other caller can lease a slot between listing and leasing. */
@@ -114,11 +132,16 @@ function idleIn(pool: string): string[] {
     .map(({ folder }) => folder);
 }
 
-async function lease(repo: Repository, purpose: Purpose, folder: string, commit: string): Promise<Workspace> {
+async function lease(
+  repo: Repository,
+  purpose: Purpose,
+  folder: string,
+  contents: Contents,
+): Promise<Workspace> {
   leased.add(folder);
   try {
     const end = purpose === 'fresh' ? discard : release;
-    return await openWorkspace(slotAt(repo, folder), commit, () => end(folder));
+    return await openWorkspace(slotAt(repo, folder), contents, () => end(folder));
   } catch (error) {
     await discard(folder);
     throw error;
@@ -162,12 +185,14 @@ async function writeScratchGit(slot: Slot, head: string, ignored: string[]): Pro
   const files = {
     HEAD: 'ref: refs/heads/work\n',
     'refs/heads/work': `${head}\n`,
-    config: scratchConfig(repo),
+    config: scratchConfig(repo) + conversionSettings(repo, '.git').map(configEntry).join(''),
     'objects/info/alternates': `${quoted(objectStore(repo))}\n`,
-    'info/attributes': RAW_ATTRIBUTES,
+    ...attributeFiles(repo.gitSettings),
     'info/exclude': `${fs.readFileSync(join(repo.gitDir, 'info', 'exclude'))}${ignored.join('\n')}\n`,
   };
   for (const [name, text] of Object.entries(files)) fs.writeFileSync(join(draft, name), text);
+  layOutCloneRefs(repo.gitDir, draft);
+  if (repo.gitSettings.lfs) await addLfsSource(draft, lfsObjects(repo.gitDir));
   if (fs.existsSync(join(repo.gitDir, 'shallow')))
     fs.copyFileSync(join(repo.gitDir, 'shallow'), join(draft, 'shallow'));
   fs.copyFileSync(slot.index, join(draft, 'index'));
@@ -176,6 +201,9 @@ async function writeScratchGit(slot: Slot, head: string, ignored: string[]): Pro
   fs.utimesSync(join(draft, 'index'), atime, mtime);
   await rename(draft, target);
 }
+
+const configEntry = ([key = '', value = '']: string[]) =>
+  `[${key.replace(/\.(\w+)$/, ']\n  $1')} = ${quoted(value)}\n`;
 
 function scratchConfig({ author, hash }: Repository): string {
   return `[core]

@@ -3,6 +3,7 @@
 import { chmod, mkdir, readdir, readFile, rm, stat, unlink, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { parseEnv } from 'node:util';
+import { filtersInCheckout, mayEncrypt } from '../../repo/checkout/git-settings.ts';
 import { nulFields, ownerGit } from '../../repo/git/run.ts';
 import { insideWorkspace, isWithin, readIfThere, resolveLinks } from '../../sandbox/files/paths.ts';
 import { keysOf } from '../../sandbox/output/secrets.ts';
@@ -42,9 +43,35 @@ export async function findGrantedFiles(checkout: string, grants: string[]): Prom
   return [...files.values()];
 }
 
-/** The keys in granted .env files, as variables that no command gets, so that they are redacted and never committed. */
+const DECRYPTED = 'HANDOFF_DECRYPTED_KEY_';
+
+/** The whole text of each granted file that git stores encrypted, as `grantedKeys` gave it. */
+export const decryptedTexts = (environment: Record<string, string>): string[] =>
+  Object.entries(environment).flatMap(([name, text]) => (name.startsWith(DECRYPTED) ? [text] : []));
+
+/** A shorter text could be in any file by chance, and a longer one is data. */
+const SECRET_LENGTH = { least: 8, most: 65_536 };
+
+/**
+ * The keys in granted .env files and the lines of granted encrypted files, as variables that no command gets, so that
+ * they are redacted and never committed.
+ */
 export async function grantedKeys(checkout: string, grants: string[]): Promise<Record<string, string>> {
-  const keys = (await findGrantedFiles(checkout, grants))
+  const files = await findGrantedFiles(checkout, grants);
+  const filters = await filtersInCheckout(
+    checkout,
+    files.map(({ path }) => path),
+  );
+  const decrypted = files
+    .filter(({ path }) => mayEncrypt(filters.get(path)))
+    .map(({ path }) => readIfThere(join(checkout, path)).trim())
+    .filter(({ length }) => length >= SECRET_LENGTH.least && length <= SECRET_LENGTH.most);
+  // Each line, and each word that looks like a password.
+  const parts = decrypted.flatMap((text) => [
+    ...text.split('\n'),
+    ...(text.match(/(?=[\w+/-]*\d)[\w+/-]{8,}/g) ?? []),
+  ]);
+  const keys = files
     .filter(({ path }) => ENV_FILE.test(basename(path)))
     .flatMap(({ path }) => {
       const templates = ENV_TEMPLATES.map((name) => readIfThere(join(checkout, dirname(path), name))).join();
@@ -52,7 +79,10 @@ export async function grantedKeys(checkout: string, grants: string[]): Promise<R
         .flatMap(([name, value = '']) => keysOf({ [name]: value }))
         .filter((key) => !templates.includes(key));
     });
-  return Object.fromEntries(keys.map((key, index) => [`HANDOFF_GRANTED_KEY_${index}`, key]));
+  return Object.fromEntries([
+    ...[...keys, ...parts].map((key, index) => [`HANDOFF_GRANTED_KEY_${index}`, key]),
+    ...decrypted.map((text, index) => [`${DECRYPTED}${index}`, text]),
+  ]);
 }
 
 /** Null if a change has replaced the file's folder with a symlink: the copy would be committed under another name. */

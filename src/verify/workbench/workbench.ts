@@ -12,7 +12,7 @@ import { leaseWorkspace, type Purpose, type Workspace } from '../../repo/workspa
 import { keysOf } from '../../sandbox/output/secrets.ts';
 import { type CommandResult, openShell, type Shell, succeeded } from '../../sandbox/shell.ts';
 import { buildsProject, inputMatcher } from '../project/build-files.ts';
-import { copyGrantedFiles, findGrantedFiles, removeCopies } from './granted-files.ts';
+import { copyGrantedFiles, decryptedTexts, findGrantedFiles, removeCopies } from './granted-files.ts';
 
 /** What is needed to run a loop's commands: its repository, settings, grants and limits. */
 export type RunContext = {
@@ -31,7 +31,12 @@ type WorkbenchTarget = { commit: string; setup: string | null; afresh?: boolean 
 
 export async function openWorkbench(context: RunContext, options: WorkbenchTarget & { purpose: Purpose }) {
   const { repo, settings, environment, grants } = context;
-  const workspace = await leaseWorkspace(repo, options.purpose, options.commit);
+  const workspace = await leaseWorkspace(
+    repo,
+    options.purpose,
+    options.commit,
+    grantsOf(settings, grants).files,
+  );
   const isAgents = options.purpose === 'agent';
   let shell: Shell | undefined;
   try {
@@ -140,7 +145,8 @@ export class Workbench implements AsyncDisposable {
 
   /** Leaves out the granted files. */
   snapshot(): ReturnType<Workspace['snapshot']> {
-    return this.workspace.snapshot(this.#granted, keysOf(this.context.environment));
+    const { environment } = this.context;
+    return this.workspace.snapshot(this.#granted, [...keysOf(environment), ...decryptedTexts(environment)]);
   }
 
   async #onDisk(paths: string[]): Promise<string> {
