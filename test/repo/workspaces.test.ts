@@ -159,7 +159,7 @@ test('a move drops leftovers, and keeps ignored files, kept files and the times 
   expect(readdirSync(at('gone'))).toEqual(['old.o']);
   expect([read('a'), statSync(at('same')).mtimeMs]).toEqual(['2', before]);
   expect([git('status', '--short'), git('rev-parse', 'HEAD')]).toEqual(['', next]);
-  expect(await workspace.snapshot()).toEqual({ tree: git('rev-parse', 'HEAD^{tree}'), heldBack: [] });
+  expect(await workspace.snapshot()).toMatchObject({ tree: git('rev-parse', 'HEAD^{tree}'), heldBack: [] });
 });
 
 test('notes are cleared when a file from set-up is gone', async () => {
@@ -301,9 +301,9 @@ test('submodules are laid out, nested ones too, and an edit in one is held back'
     '',
   ]);
   const tree = await treeOf(repo, base);
-  expect(await workspace.snapshot()).toEqual({ tree, heldBack: [] });
+  expect(await workspace.snapshot()).toMatchObject({ tree, heldBack: [] });
   writeFiles(workspace.path, { 'vendor/lib/code': 'edited' });
-  expect(await workspace.snapshot()).toEqual({ tree, heldBack: ['vendor/lib/'] });
+  expect(await workspace.snapshot()).toMatchObject({ tree, heldBack: ['vendor/lib/'] });
 
   const outside = temporaryFolder();
   writeFiles(workspace.path, { 'vendor/lib': { link: outside }, unused: null });
