@@ -103,12 +103,14 @@ function itemCommands(item: Command): void {
 
 function controlCommands(program: Command): void {
   const option = new Option('--option <option>', 'pick an option, by name or number');
+  const only = new Option('--only <globs>', 'approve a permission for these paths only');
   const schedules = ['hours', 'resume', 'every'];
   const clear = new Option('--clear [which]', 'clear one schedule, or all').choices(schedules);
   FILES.control(program, 'answer', '<loop> <question> [words]', 'answer a question')
     .addOption(option.conflicts(['approve', 'reject']))
     .addOption(new Option('--approve', 'say yes').conflicts('reject'))
     .option('--reject', 'say no')
+    .addOption(only.argParser((globs, earlier: string[] = []) => [...earlier, globs]).conflicts('reject'))
     .option('--always', 'apply the answer for the rest of the loop');
   FILES.control(program, 'steer', '<loop> <words>', 'change the plan, in your own words', {
     '-y, --yes': 'apply the change without asking',

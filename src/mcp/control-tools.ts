@@ -6,6 +6,7 @@ import { startLoop } from '../client/lifecycle/start.ts';
 import { loopStatus } from '../client/loops.ts';
 import { UserError } from '../errors.ts';
 import { Budget } from '../loop/schema/settings.ts';
+import { echoOf } from '../views/labels.ts';
 import { loopNamed, loopSummary, NamedLoopInput, optionalText, RepositoryInput, tool } from './tool.ts';
 
 const STANDARD_INPUT = /^\/(dev|proc)\/(stdin|(.+\/)?fd\/)/;
@@ -18,19 +19,31 @@ const VERBATIM = "The owner's own words, exactly as they gave them. Do not short
 const answer = tool({
   title: 'Answer a question',
   description:
-    "Gives the owner's answer to an open question: their words, an option, or both. It is kept word for word and cannot be taken back. Call it only with an answer that the owner gave.",
+    "Gives the owner's answer to an open question: their words, an option, or both. It is kept word for word and cannot be taken back. Call it only with an answer that the owner gave. Where a question has needsOption, words alone leave it open: ask the owner for an option, and never infer one from their words. Tell them the effect that is returned.",
   input: NamedLoopInput.extend({
     question: z.string().describe('Its id, such as Q1 or S2.'),
     words: optionalText(VERBATIM),
-    option: optionalText("One of the question's options."),
+    option: optionalText("One of the question's options, if the owner picked it."),
+    only: z
+      .array(z.string())
+      .optional()
+      .describe('Approves a sign-off or permission for these globs only, as the owner named them.'),
     always: z.boolean().optional().describe('The owner said that it applies for the rest of the loop.'),
   }),
   // An answer can drop an item, or give permission to weaken a test.
   annotations: { ...annotations, destructiveHint: true, idempotentHint: true },
-  async act({ question, words, option, always, ...which }) {
-    const status = await answerQuestion(await loopNamed(which), { question, words, choice: option, always });
+  async act({ question, words, option, only, always, ...which }) {
+    const status = await answerQuestion(await loopNamed(which), {
+      question,
+      words,
+      choice: option,
+      only,
+      always,
+    });
     const kept = status.questions.find(({ id }) => id.toLowerCase() === question.toLowerCase());
-    return { loop: loopSummary(status), question: kept?.id, answer: kept?.answer, option: kept?.choice };
+    const { effect, isOpen, next } = echoOf(status, question);
+    const given = { question: kept?.id, answer: kept?.answer, option: kept?.choice };
+    return { loop: loopSummary(status), ...given, effect, stillOpen: isOpen, nextQuestion: next };
   },
 });
 

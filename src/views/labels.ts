@@ -1,5 +1,6 @@
 // Labels, colours and counts for the state of a loop and its items, shared by every view.
 
+import { REVISING } from '../loop/status/answer-text.ts';
 import type { ItemStatus, QuestionStatus, Status } from '../loop/status/status.ts';
 import { cyan, dim, green, type Paint, red, type Span, yellow } from './text.ts';
 
@@ -8,6 +9,27 @@ export const openQuestions = ({ questions }: Status): QuestionStatus[] =>
   questions
     .filter(({ answer }) => answer === null)
     .sort((a, b) => Number(a.topic === 'start') - Number(b.topic === 'start'));
+
+export const takesOnly = ({ topic }: Pick<QuestionStatus, 'topic'>) =>
+  topic === 'signoff' || topic === 'leave';
+
+/** Whether its options can be picked for the rest of the loop. */
+export const takesAlways = ({ topic, needsOption }: Pick<QuestionStatus, 'topic' | 'needsOption'>) =>
+  topic === 'leave' || (topic === 'asked' && needsOption);
+
+/** What the owner's answer to a question did, and the question that comes next. */
+export function echoOf(status: Status, id: string) {
+  const question = status.questions.find((asked) => asked.id.toLowerCase() === id.toLowerCase());
+  const isOpen = question?.answer === null;
+  // While the plan is revised, the round's open questions are hidden. A rejected extension's are removed.
+  const isRevised =
+    (status.task === 'discovery' || status.task === 'trial') &&
+    (!question || (question.signoff && question.choice === null));
+  const effect = isRevised
+    ? REVISING
+    : (question?.effect ?? 'The extension is rejected, and none of it runs.');
+  return { effect, isOpen, next: isOpen ? question : (openQuestions(status)[0] ?? null) };
+}
 
 export const STATES_BY_PRIORITY = ['parked', 'working', 'open', 'done', 'dropped'] as const;
 

@@ -14,7 +14,7 @@ import { passesOf } from '../home/loop-files.ts';
 import { Budget } from '../loop/schema/settings.ts';
 import { movesByItself } from '../loop/state/phases.ts';
 import { serviceStatus, startService } from '../service/control.ts';
-import { itemCounts, openQuestions } from '../views/labels.ts';
+import { echoOf, itemCounts, openQuestions } from '../views/labels.ts';
 import { notices, phaseSpan } from '../views/status.ts';
 import { textOf } from '../views/text.ts';
 
@@ -46,6 +46,7 @@ const AnswerInput = LoopInput.extend({
   question: z.string(),
   words: z.string(),
   option: z.int().nonnegative().nullable(),
+  only: z.array(z.string()).optional(),
   always: z.boolean(),
 });
 
@@ -82,12 +83,12 @@ export const calls = {
   diff: onLoop(ItemInput, (loop, { item }) => itemDiff(loop, item)),
   review: onLoop(LoopInput, reviewOf),
 
-  answer: onLoop(AnswerInput, async (loop, { question, words, option, always }) => {
+  answer: onLoop(AnswerInput, async (loop, { question, words, option, only, always }) => {
     const asked = (await loopStatus(loop)).questions.find(({ id }) => id === question);
     const choice = option === null ? null : asked?.options[option];
     if (choice === undefined)
       throw new UserError(`Question ${question} has no such option, or was withdrawn.`);
-    await answerQuestion(loop, { question, words, choice, always });
+    return echoOf(await answerQuestion(loop, { question, words, choice, only, always }), question);
   }),
   pause: onLoop(LoopInput, async (loop) => void (await pauseLoop(loop))),
   resume: onLoop(ResumeInput, async (loop, { budget }) => void (await resumeLoop(loop, { budget }))),

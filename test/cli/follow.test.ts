@@ -119,7 +119,7 @@ test('in a terminal, questions are asked as they come', async ({ project }) => {
   await eventually(() => expect(project.briefs('B')[1]).toContain('Use sqlite.'));
 });
 
-test('at a prompt, an unclear answer is kept with an option, and the start question comes last', async ({
+test('at a prompt, words on a sign-off are kept and decide nothing, and globs narrow it', async ({
   project,
 }) => {
   const signoffs = ['test/**', 'spec/**'].map((path) => ({
@@ -130,23 +130,21 @@ test('at a prompt, an unclear answer is kept with an option, and the start quest
   const plan = { report: 'Fine.', items: [{ id: 'A', title: 'A' }], signoffs };
   await project.model(({ tools }) => (tools.includes('plan') ? call('plan', plan) : { text: 'Ready.' }));
   const terminal = atTerminal(project.root, 'start', 'Move the tests', '--name', 'story');
-  async function says(words) {
-    await terminal.sees('Later');
-    terminal.type(DOWN + DOWN + ENTER);
-    await terminal.sees('Your words', '> ');
-    terminal.type(words + ENTER);
-  }
-  await says('yes, except the parser tests');
-  await terminal.sees('Which answer goes with them?', 'Later');
-  terminal.type(DOWN + ENTER);
-  await terminal.sees('Question S2');
-  await says('yes, but only under spec/legacy');
-  await terminal.sees('Question S4', 'spec/legacy?', 'Later');
-  terminal.type(ENTER);
-  await terminal.sees('Question S3', 'Start the loop');
+  await terminal.sees('Question S1', 'Later');
+  terminal.type(DOWN + DOWN + ENTER);
+  await terminal.sees('Your words', '> ');
+  terminal.type(`yes, except the parser tests${ENTER}`);
+  await terminal.sees('being revised', 'You said: "yes, except the parser tests"', 'Later');
+  terminal.type(DOWN + DOWN + ENTER);
+  await terminal.sees('an item must ask', 'Question S2', 'Later');
+  terminal.type(DOWN + DOWN + DOWN + ENTER);
+  await terminal.sees('The globs', '> ');
+  terminal.type(`spec/legacy, spec/*.{a,b}${ENTER}`);
+  await terminal.sees('The loop may change or remove existing tests in spec/legacy', 'Start the loop');
 
-  const { questions } = JSON.parse((await project.cli('status', '--json')).stdout);
-  expect(questions[0]).toMatchObject({ answer: 'yes, except the parser tests', choice: 'approve' });
+  const status = JSON.parse((await project.cli('status', '--json')).stdout);
+  expect(status.signoffs).toEqual([{ rule: 'tests', paths: ['spec/legacy', 'spec/*.{a,b}'] }]);
+  expect(status.questions[0]).toMatchObject({ remarks: ['yes, except the parser tests'], choice: 'reject' });
 });
 
 test('in an empty folder, --yes runs git init, and commits none of the files there', async ({ project }) => {

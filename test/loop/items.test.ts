@@ -187,15 +187,12 @@ describe('permission', () => {
     expect(sim.finishAll().status.usage.passes).toBe(2);
   });
 
-  test.each(['no', 'Use another file', 'yes, but only under docs/', 'not sure'])(
-    '"%s" is no approval',
-    (words) => {
-      const sim = twoWantLeave();
-      sim.answer('Q1', words);
-      expect(sim.running).toEqual(['work A']);
-      expect(sim.item('A').latest.rejected).toBeDefined();
-    },
-  );
+  test('a rejection sends the work back, to be undone', () => {
+    const sim = twoWantLeave();
+    sim.answer('Q1', 'no');
+    expect(sim.running).toEqual(['work A']);
+    expect(sim.item('A').latest.rejected).toBeDefined();
+  });
 });
 
 describe("the owner's words", () => {

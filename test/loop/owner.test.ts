@@ -96,7 +96,7 @@ test("an extension's verdicts count only once it is armed", () => {
   const proposal = { signoffs: [{ permission, why: sim.store('They pin the old way.') }] };
   const signsOff = (choice) => {
     const start = extended(sim, { B: {} }, proposal);
-    sim.answer(sim.open.find(({ topic }) => topic === 'signoff').id, 'Yes, the old way is wrong');
+    sim.answer(sim.open.find(({ topic }) => topic === 'signoff').id, 'Yes');
     sim.answer(start, { choice });
   };
 

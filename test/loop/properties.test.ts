@@ -131,7 +131,7 @@ function finishWithOwner(sim) {
   sim.say({ is: 'resume' });
   for (let turns = 0; sim.status.phase !== 'delivered' && turns < 500; turns++) {
     if (sim.running.length > 0) endJob(sim, sim.running[0], 0);
-    else sim.answer(sim.open[0].id, { words: 'Go on', choice: sim.open[0].options[0] ?? null });
+    else sim.answer(sim.open[0].id, sim.open[0].options[0] ?? 'Go on');
   }
 }
 

@@ -71,24 +71,6 @@ test('--yes takes recommendations, and never gives permission to weaken anything
   expect(sim.status.questions[0]).toMatchObject({ answer: 'SQLite', byDefault: true });
 });
 
-test('a qualified verdict narrows a sign-off, which is shown again', () => {
-  const sim = new Simulation({ takeDefaults: false });
-  sim.proposes({ signoffs: [signoff(sim, 'tests', 'test/**')] }).finish('trial');
-  sim.answer('S1', 'yes, but only under test/legacy');
-  expect(sim.loop.signoffs).toEqual([]);
-  expect(sim.open.at(-1).text).toContain('existing tests in test/legacy?');
-
-  sim.answer('S3', { choice: 'approve' });
-  expect(sim.loop.signoffs).toEqual([{ rule: 'tests', paths: ['test/legacy'] }]);
-});
-
-test('words that are neither a yes nor a no give no permission', () => {
-  const sim = new Simulation({ takeDefaults: false });
-  sim.proposes({ signoffs: [signoff(sim, 'tests', 'test/**')] }).finish('trial');
-  expect(sim.answer('S1', 'yes, except the parser tests')).toContain('do not settle S1');
-  expect(sim.open).toHaveLength(2);
-});
-
 test('a red base with no test names is mended before anything else', () => {
   const sim = new Simulation({ items: { A: {} }, settings: GATED });
   sim.finish('trial', { red: [red(sim)] });
@@ -101,7 +83,7 @@ test('the owner may drop a red gate instead', () => {
   const sim = new Simulation({ items: { A: {} }, settings: GATED, takeDefaults: false });
   sim.finish('trial', { red: [red(sim)] });
   sim.answer('S1', { choice: 'drop' });
-  sim.answer('S2', 'go');
+  sim.answer('S2', 'yes');
   expect(sim.open).toEqual([]);
   expect(sim.running).toEqual(['work A']);
   expect(checksOf(sim.loop).gates).toEqual({});
@@ -165,16 +147,6 @@ test("a model's broken set-up goes back to it once, and then to the owner", () =
   expect(sim.status.waiting).toMatchObject({ reason: 'owner', detail: 'npm ci fails' });
 });
 
-test('a boundary that the owner drew is still put to them after a revision', () => {
-  const sim = new Simulation({ takeDefaults: false });
-  const proposal = { decisions: [database(sim)], signoffs: [signoff(sim, 'tests', 'test/**')] };
-  sim.proposes(proposal).finish('trial');
-  sim.answer('S2', 'yes, but only under test/legacy');
-  sim.answer('S1', 'PostgreSQL');
-  sim.proposes(proposal).finish('trial');
-  expect(sim.open[0].text).toContain('existing tests in test/legacy?');
-});
-
 test.each([
   ['waits to be mended', () => {}],
   ['has been mended', (sim) => sim.lands('mend-1')],
@@ -205,11 +177,4 @@ test('a change that is green in the line must still meet the gates that an exten
   sim.say({ is: 'extend', words: 'More', takeDefaults: true, incoming: [], mergedTip: null });
   sim.proposes({ items: { C: {} } }).finish('trial');
   expect(sim.running).toContain('build B');
-});
-
-test('a yes that asks for a change of plan revises it', () => {
-  const sim = new Simulation({ takeDefaults: false });
-  sim.proposes({ items: { A: {}, B: {} } }).finish('trial');
-  sim.answer('S1', 'Yes, and drop B');
-  expect(sim.running).toEqual(['discovery']);
 });

@@ -4,7 +4,7 @@ import { NO_CHANGE } from '../../src/loop/items/plan-changes.ts';
 import { advance } from '../../src/loop/jobs/advance.ts';
 import { afterJob, afterRecord } from '../../src/loop/jobs/results.ts';
 import { definitionOf } from '../../src/loop/jobs/table.ts';
-import { choiceOf, intentOf } from '../../src/loop/owner/intent.ts';
+import { choiceOf } from '../../src/loop/owner/choice.ts';
 import { receive } from '../../src/loop/owner/messages.ts';
 import { beginLoop } from '../../src/loop/phases/begin.ts';
 import { ItemSpec } from '../../src/loop/schema/plan.ts';
@@ -12,7 +12,7 @@ import { Settings } from '../../src/loop/schema/settings.ts';
 import { summarize } from '../../src/loop/state/items.ts';
 import { allJobsOf, jobsOf } from '../../src/loop/state/jobs.ts';
 import { configOf } from '../../src/loop/state/limits.ts';
-import { YES_OR_NO } from '../../src/loop/state/questions.ts';
+import { needsOption } from '../../src/loop/state/questions.ts';
 import { NO_USAGE } from '../../src/loop/state/usage.ts';
 import { hasWait } from '../../src/loop/state/waits.ts';
 import { statusOf } from '../../src/loop/status/status.ts';
@@ -120,11 +120,8 @@ export class Simulation {
   }
 
   /** Stores any words first, as a command does. Gives the refusal, if there is one. */
-  say({ words, ...body }, options = YES_OR_NO) {
-    const said = words !== undefined && {
-      words: words ? this.store(words) : null,
-      intent: intentOf(words, options),
-    };
+  say({ words, ...body }) {
+    const said = words !== undefined && { words: words ? this.store(words) : null };
     this.update(receive(this.loop, { id: this.id(), loopId: this.loop.id, ...body, ...said }, this.now));
     return this.loop.receipts.at(-1).refusal;
   }
@@ -133,11 +130,12 @@ export class Simulation {
     const {
       words = '',
       choice = null,
+      only,
       always = false,
     } = typeof given === 'string' ? { words: given } : given;
     const asked = this.loop.questions.find(({ id }) => id === question.toUpperCase());
-    const picked = asked ? choiceOf({ ...asked, topic: asked.topic.is }, words, choice) : null;
-    return this.say({ is: 'answer', question, words, choice: picked, always }, asked?.options);
+    const picked = asked && choiceOf({ ...asked, needsOption: needsOption(asked.topic) }, words, choice);
+    return this.say({ is: 'answer', question, words, choice: null, saysMore: true, ...picked, only, always });
   }
 
   /** The state after a round trip through the doc set. */

@@ -21,7 +21,7 @@ const VERDICT_CHARACTERS = 40_000;
 
 export async function readBackground(pass: Pass, model?: string): Promise<Background> {
   const { repo, input, settings } = pass;
-  const verdictTexts = input.verdicts.flatMap(({ question, words }) => [question, words]);
+  const verdictTexts = input.verdicts.flatMap(({ question, words }) => [question, ...words]);
   const read = await readerOf(repo, [input.charter, ...verdictTexts]);
   const houseRules = await Promise.all(HOUSE_RULES.map((path) => readFileAt(repo, input.tip, path)));
   return {
@@ -37,7 +37,7 @@ export async function readBackground(pass: Pass, model?: string): Promise<Backgr
 
 function readVerdicts(inputs: VerdictInput[], read: Read): Background['verdicts'] {
   const verdicts = inputs.map(({ about, question, choice, words: stored }) => {
-    const words = stored ? read(stored) : '';
+    const words = stored.map((ref) => read(ref)).join('\n  Then: ');
     const said = [choice !== words.trim() && choice, words].filter(Boolean).join(': ');
     return { about, question: question ? read(question) : '', said };
   });

@@ -2,6 +2,7 @@ import { readLastCheckpoint } from '../../agents/journal/journal.ts';
 import { passPath } from '../../home/loop-files.ts';
 import type { ItemInput } from '../../loop/jobs/inputs.ts';
 import { passFolder } from '../../loop/state/names.ts';
+import { permits } from '../../loop/state/permissions.ts';
 import { commitTree, mergeTrees, overlay, readCommit } from '../../repo/commits.ts';
 import { changedFiles, pathsOf } from '../../repo/diff.ts';
 import { getText } from '../../repo/records/texts.ts';
@@ -49,7 +50,10 @@ async function keptWorkOnTip({ repo }: Pass, { item, tip, loop }: ItemInput): Pr
   if (marked)
     notices.push(`Other changes have landed, and conflict with it. Resolve the markers in: ${marked}`);
   if (rejected) {
-    const refused = new Set((await getText(repo, rejected)).map(({ path }) => path));
+    // The owner may have allowed some of them, with --only.
+    const allowed = { permissions: item.permissions, approved: [] };
+    const violations = (await getText(repo, rejected)).filter((one) => !permits(allowed, one));
+    const refused = new Set(violations.map(({ path }) => path));
     const changes = await changedFiles(repo, tip, commit);
     const paths = pathsOf(changes.filter(({ path, oldPath }) => refused.has(path) || refused.has(oldPath)));
     commit = await overlay(repo, { onto: commit, from: tip, paths });

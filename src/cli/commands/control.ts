@@ -7,17 +7,22 @@ import { UserError } from '../../errors.ts';
 import { Kind, Size } from '../../loop/schema/plan.ts';
 import { Budget } from '../../loop/schema/settings.ts';
 import { branchOf, docsBranchOf } from '../../loop/state/names.ts';
+import { questionInFull } from '../../views/conversation.ts';
+import { echoOf } from '../../views/labels.ts';
 import { BLANK, block, line } from '../../views/lines.ts';
 import { EXIT, inTerminal, print, printOutcome, showProgress } from '../terminal/output.ts';
 import { askAboutOrphans, askNow, askYesNo } from '../terminal/prompts.ts';
 
-type AnswerFlags = { option?: string; approve?: true; reject?: true; always?: true };
+type AnswerFlags = { option?: string; approve?: true; reject?: true; only?: string[]; always?: true };
 
 export async function answer(name: string, question: string, words: string | undefined, flags: AnswerFlags) {
   const choice = flags.option ?? (flags.approve ? 'approve' : flags.reject ? 'reject' : null);
-  const reply = { question, words, choice, always: flags.always };
+  const reply = { question, words, choice, only: flags.only, always: flags.always };
   const status = await answerQuestion(await findLoop(process.cwd(), name), reply);
-  printOutcome(`Answered ${question.toUpperCase()}.`, status);
+  const { effect, isOpen, next } = echoOf(status, question);
+  const lead = `${question.toUpperCase()}${isOpen ? ' is still open.' : ':'}`;
+  printOutcome(`${lead} ${effect}`, status, next ? questionInFull(next) : []);
+  if (isOpen) process.exitCode = EXIT.needsOwner;
 }
 
 export async function steer(name: string, words: string, { yes }: { yes?: true }) {

@@ -1,10 +1,8 @@
 // Follows a loop until it is delivered or blocked, and asks its questions as they come.
-import { answerQuestion } from '../../client/control/owner.ts';
 import type { LoopRef, LoopStatus } from '../../client/loops.ts';
 import { followLoop } from '../../client/monitoring/follow.ts';
 import { tailConversation } from '../../client/monitoring/logs.ts';
 import { UserError } from '../../errors.ts';
-import { UNSETTLED } from '../../loop/owner/verdicts.ts';
 import { isFinished, movesByItself } from '../../loop/state/phases.ts';
 import type { QuestionStatus } from '../../loop/status/status.ts';
 import { messageView, questionView } from '../../views/conversation.ts';
@@ -12,7 +10,7 @@ import { openQuestions } from '../../views/labels.ts';
 import { BLANK, block, line } from '../../views/lines.ts';
 import { dim, red } from '../../views/text.ts';
 import { print } from '../terminal/output.ts';
-import { type Answerer, askOptionFor } from '../terminal/prompts.ts';
+import { type Answerer, sendReply } from '../terminal/prompts.ts';
 import { openScreen } from './dashboard.ts';
 import { eventLog } from './event-log.ts';
 
@@ -77,7 +75,7 @@ export async function follow(loop: LoopRef, options: FollowOptions): Promise<Loo
     }
   }
 
-  /** If the loop refuses the reply, the question stays open and is asked again. */
+  /** If the loop refuses the reply, or the reply leaves the question open, it is asked again. */
   async function askAndSubmit(question: QuestionStatus, ask: Answerer): Promise<AskOutcome> {
     const closed = new AbortController();
     const closing = untilClosed(loop, question.id, closed.signal).finally(() => closed.abort());
@@ -90,12 +88,10 @@ export async function follow(loop: LoopRef, options: FollowOptions): Promise<Loo
     if (reply === 'later') return 'later';
     if (reply === null && !withdrawn) return 'detached';
     try {
-      if (reply) await answerQuestion(loop, { question: question.id, ...reply });
+      if (reply) await sendReply(loop, question.id, reply);
       else print([line(dim(`${question.id} was answered elsewhere, or withdrawn.`))]);
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
-      if (reply && error.message.startsWith(UNSETTLED))
-        return askAndSubmit(question, askOptionFor(reply.words));
       print(block(error.message, '', red));
     }
     return 'answered';

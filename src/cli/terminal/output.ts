@@ -62,8 +62,8 @@ export function exitCodeOf({ phase, needsRestore }: LoopStatus): number {
 }
 
 /** Prints what a command did, the loop's state, and what to type next. */
-export function printOutcome(done: string, status: LoopStatus): void {
-  print(sections([line(done)], [headline(status), ...notices(status, Date.now())], nextSteps(status)));
+export function printOutcome(done: string, status: LoopStatus, more: Line[] = []): void {
+  print(sections([line(done)], more, [headline(status), ...notices(status, Date.now())], nextSteps(status)));
 }
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;

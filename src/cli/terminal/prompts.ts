@@ -7,7 +7,7 @@ import { answerQuestion } from '../../client/control/owner.ts';
 import { type LoopRef, type LoopStatus, loopStatus } from '../../client/loops.ts';
 import type { QuestionStatus } from '../../loop/status/status.ts';
 import { questionView } from '../../views/conversation.ts';
-import { openQuestions } from '../../views/labels.ts';
+import { echoOf, openQuestions, takesAlways, takesOnly } from '../../views/labels.ts';
 import { BLANK, block, line } from '../../views/lines.ts';
 import { bold, cyan, dim, gist, printable } from '../../views/text.ts';
 import { inTerminal, print } from './output.ts';
@@ -57,7 +57,7 @@ export async function askText(question: string, signal?: AbortSignal): Promise<s
   return words;
 }
 
-type Reply = { words: string; choice: string | null; always: boolean };
+type Reply = { words: string; choice: string | null; only?: string[]; always: boolean };
 
 /** Returns null if the owner pressed Ctrl-C, or if `signal` was aborted. */
 export type Answerer = (question: QuestionStatus, signal: AbortSignal) => Promise<Reply | 'later' | null>;
@@ -67,31 +67,43 @@ const LATER = { label: 'Later', hint: 'it stays open', value: 'later' } as const
 
 export const replyWith = (choice: string, always = false): Reply => ({ words: '', choice, always });
 
-function choicesFor({ options, recommended, topic }: QuestionStatus): Choice<Reply | 'words' | 'later'>[] {
-  const always = { label: 'approve, always', hint: ALWAYS_HINT, value: replyWith('approve', true) };
-  return [
+function choicesFor({ options, recommended, topic, needsOption }: QuestionStatus) {
+  const always = (option: string) => ({
+    label: `${option}, always`,
+    hint: ALWAYS_HINT,
+    value: replyWith(option, true),
+  });
+  const only = { label: 'approve, for some paths only', hint: 'you give the globs', value: 'only' } as const;
+  const hint = needsOption ? 'kept, but only an option decides' : 'kept word for word';
+  const choices: Choice<Reply | 'only' | 'words' | 'later'>[] = [
     ...options.map((option) => ({
       label: option === recommended ? `${option} (recommended)` : option,
       value: replyWith(option),
     })),
-    ...(topic === 'leave' ? [always] : []),
-    { label: 'Answer in my own words', hint: 'kept word for word', value: 'words' },
+    ...(takesAlways({ topic, needsOption }) ? options.map(always) : []),
+    { label: 'Answer in my own words', hint, value: 'words' },
+    ...(takesOnly({ topic }) ? [only] : []),
     LATER,
   ];
+  return choices;
 }
 
 export const askOwner: Answerer = async (question, signal) => {
   const choices = choicesFor(question);
   // With no recommendation, start on "Later", so that a stray Enter grants no permission.
-  const safest = question.options.includes('approve') ? choices.length - 1 : 0;
+  const safest = question.needsOption ? choices.length - 1 : 0;
   const first = question.recommended ? question.options.indexOf(question.recommended) : safest;
   for (;;) {
     const picked = await choose('Your answer', choices, { first: Math.max(0, first), signal });
-    if (picked !== 'words') return picked;
-    const words = await askText('Your words.', signal);
+    if (picked !== 'words' && picked !== 'only') return picked;
+    const words = await askText(
+      picked === 'only' ? 'The globs, with commas between.' : 'Your words.',
+      signal,
+    );
     if (words === null) return null;
     if (words.trim() === '') continue;
-    if (question.signoff) return { words, choice: null, always: false };
+    if (picked === 'only') return { ...replyWith('approve'), only: [words] };
+    if (question.signoff || question.needsOption) return { words, choice: null, always: false };
     const scopes = [
       { label: question.item ? `For ${question.item}` : 'This time', value: false },
       { label: 'Always', hint: ALWAYS_HINT, value: true },
@@ -100,15 +112,6 @@ export const askOwner: Answerer = async (question, signal) => {
     return always === null ? null : { words, choice: null, always };
   }
 };
-
-/** Asks for an option when the owner's words were neither a clear yes nor a clear no. The words are kept too. */
-export const askOptionFor =
-  (words: string): Answerer =>
-  async ({ options }, signal) => {
-    const choices = options.map((choice) => ({ label: choice, value: { ...replyWith(choice), words } }));
-    const message = 'Those words are not a clear yes or no. Which answer goes with them?';
-    return choose<Reply | 'later'>(message, [...choices, LATER], { first: choices.length, signal });
-  };
 
 /** Asks a question that a command has just raised. Returns the option picked, or null if it stays open. */
 export async function askNow(loop: LoopRef, question: QuestionStatus): Promise<string | null> {
@@ -120,8 +123,14 @@ export async function askNow(loop: LoopRef, question: QuestionStatus): Promise<s
   }
   const options = question.options.map((option) => ({ label: option, value: option }));
   const choice = await choose<string | null>('Your answer', [...options, { label: 'later', value: null }]);
-  if (choice !== null) await answerQuestion(loop, { question: question.id, choice });
+  if (choice !== null) await sendReply(loop, question.id, replyWith(choice));
   return choice;
+}
+
+/** Sends an answer, and prints what it did. */
+export async function sendReply(loop: LoopRef, question: string, reply: Reply): Promise<void> {
+  const { effect } = echoOf(await answerQuestion(loop, { question, ...reply }), question);
+  print([line(bold(question), ` ${effect}`)]);
 }
 
 /** Asks about items whose dependency was dropped. It repeats, because dropping one of them may orphan others. */

@@ -1,8 +1,8 @@
 // The doc set of the handoff-looping skill: index.md, items.md and ground-rules.md.
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { assertFewWords } from '../../loop/owner/intent.ts';
 import type { Decision } from '../../loop/phases/backlog.ts';
+import { assertFewWords } from '../../loop/state/sizes.ts';
 import { readSource } from '../input/document.ts';
 import { assertItemLimit, type Backlog, backlogOf, type Entry, paragraphs } from './imported-work.ts';
 import { everyBlock, MAX_MEGABYTES, type Page, readPage, type Section } from './markdown.ts';

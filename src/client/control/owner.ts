@@ -3,9 +3,11 @@
 import { UserError } from '../../errors.ts';
 import { storedEnvironment, storeEnvironment } from '../../home/loop-files.ts';
 import type { OnProgress } from '../../home/tools.ts';
-import { assertFewWords, choiceOf, intentOf } from '../../loop/owner/intent.ts';
+import { choiceOf } from '../../loop/owner/choice.ts';
 import { type Answer, answer } from '../../loop/owner/verdicts.ts';
 import type { Budget } from '../../loop/schema/loop.ts';
+import { APPROVE, needsOption } from '../../loop/state/questions.ts';
+import { assertFewWords } from '../../loop/state/sizes.ts';
 import { recordedLoop } from '../../repo/records/state.ts';
 import { putText } from '../../repo/records/texts.ts';
 import { openRepository } from '../../repo/repository.ts';
@@ -19,11 +21,37 @@ import { send } from '../workflow/send.ts';
 export const pauseLoop = (loop: LoopRef): Promise<LoopStatus> => send(loop, { is: 'pause' });
 export const stopLoop = (loop: LoopRef): Promise<LoopStatus> => send(loop, { is: 'stop' });
 
-type GivenAnswer = { question: string; words?: string; choice?: string | null; always?: boolean };
+/** Each entry of `only` is a glob, or several with commas between them. */
+type GivenAnswer = {
+  question: string;
+  words?: string;
+  choice?: string | null;
+  only?: string[];
+  always?: boolean;
+};
 type ResumeOptions = { budget?: Partial<Budget>; onProgress?: OnProgress };
 
+/** The globs are the only part of an answer that the workflow holds. */
+const LONGEST_BOUNDARY = 2000;
+
+function parseGlobs(lists: string[]): string[] {
+  if (lists.join().length > LONGEST_BOUNDARY)
+    throw new UserError(`--only takes at most ${LONGEST_BOUNDARY} characters. Name folders, not files.`);
+  // A comma within braces belongs to its glob.
+  const globs = lists
+    .flatMap((list) => list.split(/[,\n](?![^{]*\})/))
+    .map((glob) => glob.trim().replace(/^\.\//, ''))
+    .filter(Boolean);
+  if (globs.length > 0 && !globs.some((glob) => /^[!/]|(^|\/)\.\.(\/|$)/.test(glob))) return globs;
+  throw new UserError(
+    '--only takes the globs to allow, from the root of the repository, such as "test/legacy,test/*.old.js". None may begin with "!" or "/", or hold "..".',
+  );
+}
+
 export async function answerQuestion(loop: LoopRef, reply: GivenAnswer): Promise<LoopStatus> {
-  const { question, words = '', choice: picked = null, always = false } = reply;
+  const { question, words = '', always = false } = reply;
+  const only = reply.only && parseGlobs(reply.only);
+  const picked = reply.choice ?? (only ? APPROVE : null);
   assertFewWords(words);
   const { questions, remote, needsRestore } = await loopStatus(loop);
   if (needsRestore) throw mustBeRestored(loop);
@@ -32,14 +60,14 @@ export async function answerQuestion(loop: LoopRef, reply: GivenAnswer): Promise
   const shown = questions.find(isNamed);
   // The status hides the round's open questions while the plan is being revised.
   const hidden = shown ? undefined : (await recordedLoop(repo))?.questions.find(isNamed);
-  const asked = shown ?? (hidden && { ...hidden, topic: hidden.topic.is });
+  const asked = shown ?? (hidden && { ...hidden, needsOption: needsOption(hidden.topic) });
 
   const said = words.trim() === '' ? '' : words;
-  const choice = asked ? choiceOf(asked, said, picked) : null;
+  const { choice, saysMore } = asked ? choiceOf(asked, said, picked) : { choice: null, saysMore: true };
   if (shown?.answer && (shown.choice !== choice || shown.answer !== (said || choice)))
     throw new UserError(`Question ${shown.id} was already answered: "${shown.answer}". That answer stands.`);
   const stored = said ? await putText(repo, said) : null;
-  const given = { question, words: stored, intent: intentOf(said, asked?.options ?? []), choice, always };
+  const given = { question, words: stored, saysMore, choice, only, always };
   if (shown?.topic === 'asked' && shown.answer === null && !remote) await storeGrantedVariables(loop, given);
   return send(loop, { is: shown?.signoff ? 'verdict' : 'answer', ...given });
 }

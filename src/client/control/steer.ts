@@ -1,11 +1,10 @@
 // The owner's words that a model reads: a change of course, a question, or more work.
 
 import { UserError } from '../../errors.ts';
-import { assertFewWords, intentOf } from '../../loop/owner/intent.ts';
 import type { MergedTip } from '../../loop/schema/loop.ts';
 import type { MessageOf } from '../../loop/schema/message.ts';
 import { isFinished } from '../../loop/state/phases.ts';
-import { YES_OR_NO } from '../../loop/state/questions.ts';
+import { assertFewWords } from '../../loop/state/sizes.ts';
 import { commitTree, mergeTrees } from '../../repo/commits.ts';
 import { putText } from '../../repo/records/texts.ts';
 import { openRepository, type Repository } from '../../repo/repository.ts';
@@ -21,8 +20,7 @@ export async function steerLoop(loop: LoopRef, words: string, { onProgress, sign
   const example = `handoff steer ${loop.name} "drop the XML work and do CSV first"`;
   const stored = await storeWords(loop, words, example);
   const earlier = new Set((await loopStatus(loop)).questions.map(({ id }) => id));
-  const intent = intentOf(words, YES_OR_NO);
-  const { steering } = await send(loop, { is: 'steer', words: stored, intent }, onProgress);
+  const { steering } = await send(loop, { is: 'steer', words: stored }, onProgress);
   if (steering.length > 0) onProgress?.('Turning your words into a change of plan');
 
   const proposal = (status: LoopStatus) => {

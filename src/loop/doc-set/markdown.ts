@@ -64,7 +64,7 @@ function index(loop: Loop, itemPages: string[], read: Read): string {
 
 function questionEntry(loop: Loop, read: Read): string[] {
   return loop.questions.map((question) => {
-    const { id, item, text, answer, choice, byDefault } = questionStatus(question, read);
+    const { id, item, text, answer, choice, byDefault } = questionStatus(loop, question, read);
     const how = byDefault
       ? 'Verdict, taken by default'
       : `Verdict${choice && choice !== answer ? ` (${inline(choice)})` : ''}`;

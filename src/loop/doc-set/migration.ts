@@ -4,10 +4,10 @@
 import { z } from 'zod';
 import { UserError } from '../../errors.ts';
 import { submit } from '../items/lifecycle.ts';
-import { intentOf } from '../owner/intent.ts';
 import type { Loop } from '../schema/loop.ts';
 import type { Ref } from '../schema/texts.ts';
 import { updateItem } from '../state/items.ts';
+import { REJECT } from '../state/questions.ts';
 import type { Status } from '../status/status.ts';
 import { parseState } from './files.ts';
 import { hasEnded, requeueMerges } from './reconcile.ts';
@@ -27,6 +27,7 @@ const Question = z.looseObject({
   topic: z.looseObject({ change: z.looseObject({ add: z.array(Fields), edit: z.array(Fields) }).optional() }),
   verdict: z.looseObject({ words: z.string() }).nullable(),
 });
+type Question = z.infer<typeof Question>;
 const Format1 = z.looseObject({
   ...{ terms: Fields, measured: Fields, notices: Fields, counters: Fields, task: Fields.nullable() },
   round: z.looseObject({ before: Fields.optional() }).nullable(),
@@ -51,7 +52,7 @@ export async function migrate(stored: unknown, texts: TextStore): Promise<Loop> 
     items: await inSeries(old.items, (item) => itemOf(item, texts)),
     mergeQueue: [],
     delivery: { auditsLeft: old.auditsLeft, gaps: old.gaps, checked: old.lastDelivery },
-    questions: await inSeries(old.questions, (question) => questionOf(question, texts)),
+    questions: await inSeries(old.questions, (question) => questionOf(question, old.questions, texts)),
     steering: await inSeries(old.steering, async (steer) => ({
       ...steer,
       words: await texts.put(steer.words),
@@ -131,7 +132,17 @@ async function itemOf({ trail, ...item }: z.infer<typeof Item>, texts: TextStore
   };
 }
 
-async function questionOf({ topic, verdict, ...question }: z.infer<typeof Question>, texts: TextStore) {
+/** Words that narrowed a sign-off had it asked again, as the owner's own question, with the same rule and reason. */
+function wasNarrowed(question: Question, questions: Question[]): boolean {
+  const subjectOf = ({ topic }: Question) => JSON.stringify([topic.is, Object(topic.leave).rule, topic.why]);
+  if (question.topic.is !== 'signoff' || !question.verdict?.words || question.verdict.choice === REJECT)
+    return false;
+  const later = questions.slice(questions.indexOf(question) + 1);
+  return later.some((other) => other.topic.brought && subjectOf(other) === subjectOf(question));
+}
+
+async function questionOf(question: Question, questions: Question[], texts: TextStore) {
+  const { topic, verdict } = question;
   const { is, leave, brought, proof, words, change } = topic;
   return {
     ...question,
@@ -144,7 +155,7 @@ async function questionOf({ topic, verdict, ...question }: z.infer<typeof Questi
     verdict: verdict && {
       ...verdict,
       words: verdict.words ? await texts.put(verdict.words) : null,
-      narrowed: intentOf(verdict.words, []).consent.is === 'within' || undefined,
+      narrowed: wasNarrowed(question, questions) || undefined,
     },
   };
 }

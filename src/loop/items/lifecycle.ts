@@ -9,9 +9,7 @@
 //
 // scheduler.ts picks the open item that starts, and merge-queue.ts orders the queued ones. The owner can edit or drop
 // an item in any stage until it is landing. Each function below takes one outcome or one answer, in the order above.
-import { UserError } from '../../errors.ts';
-import type { ItemSummary, Loop, Question, Topic, Verdict } from '../schema/loop.ts';
-import type { Intent } from '../schema/message.ts';
+import type { ItemSummary, Loop, Topic, Verdict } from '../schema/loop.ts';
 import type { Built, MissingPermission, Reviewed, Verified, Worked } from '../schema/outcomes.ts';
 import type { Permission } from '../schema/plan.ts';
 import { overrideGates, withInferred } from '../state/checks.ts';
@@ -29,8 +27,8 @@ import {
 } from '../state/items.ts';
 import type { JobOf } from '../state/jobs.ts';
 import { KINDS } from '../state/kinds.ts';
-import { coversAll, mergeGrants } from '../state/permissions.ts';
-import { APPROVE, DROP, openQuestions, REJECT, YES_OR_NO } from '../state/questions.ts';
+import { coversAll, mergeGrants, narrowedTo } from '../state/permissions.ts';
+import { APPROVE, DROP, openQuestions, YES_OR_NO } from '../state/questions.ts';
 import { setQueueStep } from './merge-queue.ts';
 import { afterLaunchFailure, failAttempt, parkStuck, remember } from './retries.ts';
 
@@ -158,47 +156,36 @@ export function markLanded(loop: Loop, id: string, commit: string): Loop {
   return closeItem({ ...next, tip: commit }, id, { is: 'done', commit });
 }
 
-/** parked → open, review, queued or dropped. Null if the answer does not settle the question. */
-export function unpark(
-  loop: Loop,
-  id: string,
-  { topic, options }: Question,
-  verdict: Verdict,
-  intent: Intent,
-) {
-  // Reading a qualified yes as a no would undo work that the owner may have meant to approve.
-  if (verdict.choice === null && options.includes(APPROVE) && intent.consent.is === 'qualified') return null;
+/** parked → open, review, queued or dropped */
+export function unpark(loop: Loop, id: string, topic: Topic, verdict: Verdict): Loop {
   const approved = verdict.choice === APPROVE;
-  if (topic.is === 'permission') return afterPermission(loop, id, topic, verdict, intent);
+  if (topic.is === 'permission') return afterPermission(loop, id, topic, verdict);
   if (topic.is === 'unproven' && approved)
     return submit(updateLatest(loop, id, { mayLandUnproven: true }), id);
   if (topic.is === 'asked' && topic.grant && approved)
     return reopenItem({ ...loop, grants: mergeGrants(loop.grants, topic.grant) }, id);
-  if (topic.is === 'asked' && topic.call && verdict.choice !== null) {
+  if (topic.is === 'asked' && topic.call) {
     const calls = { ...itemOf(loop, id).history.calls, [topic.call]: approved };
     return reopenItem(updateHistory(loop, id, { calls }), id);
   }
-  if (topic.is === 'orphan' && verdict.choice === REJECT)
-    throw new UserError(`Say what becomes of ${id}: --option keep or --option drop.`);
   return topic.is !== 'asked' && verdict.choice === DROP ? dropItems(loop, [id]) : reopenItem(loop, id);
 }
 
-/** Approved work goes on with no new pass. Any other answer sends it back, with those files undone. */
+/** Approved work goes on with no new pass. Otherwise it goes back, with the files that were not allowed undone. */
 function afterPermission(
   loop: Loop,
   id: string,
   { wanted, evidence }: Topic & { is: 'permission' },
-  { choice, always }: Verdict,
-  { consent }: Intent,
+  { choice, only, always }: Verdict,
 ): Loop {
-  const bounded = consent.is === 'within' && choice !== REJECT;
-  const given = bounded ? wanted.map(({ rule }) => ({ rule, paths: consent.paths })) : wanted;
-  const approved = bounded ? coversAll(given, wanted) : choice === APPROVE;
-  const { history } = itemOf(loop, id);
-  const next = approved
-    ? submit(updateHistory(loop, id, { approved: [...(history.approved ?? []), evidence] }), id)
-    : reopenItem(updateLatest(loop, id, { rejected: evidence }), id);
-  return always && (approved || bounded) ? grantStanding(next, given) : next;
+  const given = choice === APPROVE ? narrowedTo(wanted, only) : [];
+  const { history, permissions } = itemOf(loop, id);
+  const inPart = updateItem(loop, id, () => ({ permissions: [...permissions, ...given] }));
+  const next =
+    choice === APPROVE && coversAll(given, wanted)
+      ? submit(updateHistory(loop, id, { approved: [...(history.approved ?? []), evidence] }), id)
+      : reopenItem(updateLatest(inPart, id, { rejected: evidence }), id);
+  return always && given.length > 0 ? grantStanding(next, given) : next;
 }
 
 /** A new standing sign-off unparks every item that waits for a permission inside it. */

@@ -2,6 +2,7 @@
 import { advanceQueue } from '../items/merge-queue.ts';
 import { startPasses } from '../items/scheduler.ts';
 import { advanceNotices, nextNoticeAt } from '../owner/notices.ts';
+import { takeStandingAnswers } from '../owner/standing-answers.ts';
 import { takeDefaults } from '../owner/verdicts.ts';
 import { advanceDelivery } from '../phases/delivery.ts';
 import { askAboutGatesOff } from '../phases/red-gates.ts';
@@ -27,6 +28,7 @@ export function advance(loop: Loop, now: number): Loop {
 
 function takeSteps(loop: Loop, now: number): Loop {
   let next = advanceRound(takeDefaults(loop, now));
+  if (isActive(next)) next = takeStandingAnswers(next, now);
   if (next.phase.is === 'running') next = askAboutGatesOff(next);
   return isActive(next) ? startPasses(advanceDelivery(advanceQueue(next)), now) : next;
 }

@@ -29,7 +29,8 @@ export type VerdictInput = {
   about: string;
   question: Ref<string> | null;
   choice: string | null;
-  words: Ref<string> | null;
+  /** Oldest first: those that left the question open, and then the verdict's own. */
+  words: Ref<string>[];
 };
 
 function jobInput(loop: Loop) {
@@ -48,12 +49,18 @@ function jobInput(loop: Loop) {
   };
 }
 
-function verdictInput({ topic, verdict, item }: Question, forItem: string | null): VerdictInput[] {
-  if (!verdict || (item !== null && item !== forItem && !verdict.always)) return [];
-  const { words, choice } = verdict;
+function verdictInput(
+  { topic, verdict, item, remarks = [] }: Question,
+  forItem: string | null,
+): VerdictInput[] {
+  const words = [...new Set([...remarks, verdict].flatMap((said) => said?.words ?? []))];
+  // Discovery is told the words on a sign-off that is still open, so that it can propose another boundary.
+  if (!verdict && (forItem !== null || topic.is !== 'signoff' || words.length === 0)) return [];
+  if (item !== null && item !== forItem && !verdict?.always) return [];
+  const choice = verdict?.only ? `approve, only in ${verdict.only.join(', ')}` : (verdict?.choice ?? null);
   const given = (about: string, question: Ref<string> | null = null) => [{ about, question, choice, words }];
-  const wordsAlone = (about: string, said: Ref<string> | null) =>
-    said ? [{ about, question: null, choice: null, words: said }] : [];
+  const wordsAlone = (about: string, said: Ref<string>[]) =>
+    said.length > 0 ? [{ about, question: null, choice: null, words: said }] : [];
   switch (topic.is) {
     case 'decision':
       return forItem === null || topic.items.length === 0 || topic.items.includes(forItem)
@@ -62,15 +69,23 @@ function verdictInput({ topic, verdict, item }: Question, forItem: string | null
     case 'asked':
       return given('', topic.text);
     case 'steer':
-      return choice === APPROVE ? wordsAlone('Steering', topic.words) : [];
+      return choice === APPROVE
+        ? wordsAlone('Steering', [topic.words, ...words])
+        : words.length > 0
+          ? given('On a change of plan that was not made')
+          : [];
     case 'signoff':
-      return choice === APPROVE && !words ? [] : given(`Permission to ${permissionText(topic.permission)}`);
+      if (choice === null)
+        return given(`Not given as proposed: permission to ${permissionText(topic.permission)}`);
+      return choice === APPROVE && words.length === 0
+        ? []
+        : given(`Permission to ${permissionText(topic.permission)}`);
     case 'permission':
       return given(`Permission to ${topic.wanted.map(permissionText).join('; ')}`);
     case 'start':
       return wordsAlone('On the plan', words);
     default:
-      return words ? given(item === null ? 'On the gates' : `On item ${item}`) : [];
+      return words.length > 0 ? given(item === null ? 'On the gates' : `On item ${item}`) : [];
   }
 }
 

@@ -10,7 +10,7 @@ import type { Message, MessageOf } from '../schema/message.ts';
 import { updateChecks } from '../state/checks.ts';
 import { takePass } from '../state/items.ts';
 import { isFinished, roundOf, stop } from '../state/phases.ts';
-import { openQuestions, REJECT } from '../state/questions.ts';
+import { openQuestions } from '../state/questions.ts';
 import { shortError } from '../state/sizes.ts';
 import { awaitBranchCheck, endWaits, isFault, setWait } from '../state/waits.ts';
 import { abortRequests, addRequest } from './requests.ts';
@@ -90,11 +90,11 @@ function armed(loop: Loop): Loop {
   );
 }
 
-function steer(loop: Loop, { words, intent }: MessageOf<'steer'>, now: number): Loop {
+function steer(loop: Loop, { words }: MessageOf<'steer'>, now: number): Loop {
   const start = openQuestions(loop).find(({ topic }) => topic.is === 'start');
   // Before the start, steering is a verdict on the plan, which is then revised.
   if (start && loop.discovered)
-    return answer(loop, { question: start.id, words, intent, choice: REJECT, always: false }, now);
+    return answer(loop, { question: start.id, words, saysMore: true, choice: null, always: false }, now);
   const [counted, pass] = takePass(armed(loop));
   const next = { ...counted, steering: [...loop.steering, { pass, words }] };
   if (loop.config.conversational) return next;

@@ -6,23 +6,19 @@ import { abandonExtension } from '../phases/extension.ts';
 import { fixGateThatIsOff } from '../phases/red-gates.ts';
 import { updateRound } from '../phases/signoff-round.ts';
 import type { Loop, PlanChange, Question, Verdict } from '../schema/loop.ts';
-import type { Intent, MessageOf } from '../schema/message.ts';
+import type { MessageOf } from '../schema/message.ts';
+import type { Ref } from '../schema/texts.ts';
+import { narrowedTo, withinGlobs } from '../state/permissions.ts';
 import { roundOf, stop } from '../state/phases.ts';
-import { APPROVE, ask, inRound, MEND, openQuestions, REJECT, RETRY, YES_OR_NO } from '../state/questions.ts';
+import { APPROVE, inRound, MEND, needsOption, openQuestions, REJECT, RETRY } from '../state/questions.ts';
 import { assertPermissionsFit } from '../state/sizes.ts';
 
 export type Answer = Omit<MessageOf<'answer'>, 'is'>;
 
-/** The start of the refusal of words that need an option with them. */
-export const UNSETTLED = 'Those words do not settle';
+const MOST_REMARKS = 20;
 
-const NO_WORDS: Intent = { option: null, consent: { is: 'unclear' } };
-
-export function answer(
-  loop: Loop,
-  { question: id, words, intent, choice, always }: Answer,
-  now: number,
-): Loop {
+export function answer(loop: Loop, given: Answer, now: number): Loop {
+  const { question: id, words, saysMore, choice, only, always } = given;
   const question = loop.questions.find((asked) => asked.id.toLowerCase() === id.toLowerCase());
   if (!question) {
     const open = openQuestions(loop).map((asked) => asked.id);
@@ -31,15 +27,64 @@ export function answer(
   }
   if (words === null && choice === null)
     throw new UserError(`Give words, or one of --option, --approve and --reject, to answer ${question.id}.`);
-  if (question.verdict) {
-    if (question.verdict.words === words && question.verdict.choice === choice) return loop;
+  const { topic, options, verdict } = question;
+  if (verdict) {
+    if (verdict.words === words && verdict.choice === choice && `${verdict.only}` === `${only}`) return loop;
     throw new UserError(`Question ${question.id} was already answered. That answer stands.`);
   }
-  const narrowed = intent.consent.is === 'within' || undefined;
-  const next = decide(loop, question, { words, choice, always, byDefault: false, narrowed, at: now }, intent);
+  if (only) assertNarrows(question, choice, only);
+  if (needsOption(topic) && choice !== null && !options.includes(choice)) {
+    const ways = options.map((option) => `--option ${option}`).join(' or ');
+    throw new UserError(`"${choice}" does not settle ${question.id}. Give ${ways}.`);
+  }
+  if (words !== null && saysMore && leavesOpen(loop, question, given))
+    return remark(loop, question, words, now);
+
+  let next = decide(loop, question, { words, choice, only, always, byDefault: false, at: now });
   if (next.signoffs !== loop.signoffs || next.grants !== loop.grants) assertPermissionsFit(next);
+  if (topic.is === 'decision' && loop.discovered && (saysMore || choice !== question.recommended))
+    next = updateRound(next, { revise: true });
   return next;
 }
+
+/** For an answer with words of its own. They may qualify a yes to a plan or to a standing sign-off. */
+function leavesOpen(loop: Loop, { topic }: Question, { choice, only, always }: Answer): boolean {
+  if (choice === null) return needsOption(topic);
+  if (topic.is === 'start') return choice === APPROVE || loop.discovered;
+  const isStanding = topic.is === 'signoff' || (topic.is === 'permission' && always);
+  return isStanding && choice === APPROVE && !only;
+}
+
+/** Keeps words with a question that stays open. Discovery turns those on a sign-off or the plan into a new proposal. */
+function remark(loop: Loop, question: Question, words: Ref<string>, at: number): Loop {
+  const { id, topic, remarks: earlier = [] } = question;
+  const remarks = [...earlier.filter((one) => one.words !== words), { words, at }];
+  if (remarks.length > MOST_REMARKS)
+    throw new UserError(`${id} has had words ${MOST_REMARKS} times. Pick one of its options, with no words.`);
+  // The recommendation was made without these words, so neither --yes nor a stray Enter may take it.
+  const next = updateQuestion(loop, id, { remarks, recommended: null });
+  const revises = loop.discovered && (topic.is === 'signoff' || topic.is === 'start');
+  return revises ? updateRound(next, { revise: true }) : next;
+}
+
+function assertNarrows({ id, topic }: Question, choice: string | null, only: string[]): void {
+  if (topic.is !== 'signoff' && topic.is !== 'permission')
+    throw new UserError(`--only narrows a permission to change files, and ${id} asks for none.`);
+  if (choice !== APPROVE) throw new UserError('--only approves those paths, so it cannot go with a no.');
+  const asked = topic.is === 'signoff' ? [topic.permission] : topic.wanted;
+  const paths = asked.flatMap((permission) => permission.paths);
+  // A parked change names its files, so there a glob may be wider than what was asked.
+  const fits = (glob: string) =>
+    topic.is === 'signoff' ? withinGlobs(paths)(glob) : narrowedTo(asked, [glob]).length > 0;
+  const stray = only.find((glob) => !fits(glob));
+  if (stray !== undefined)
+    throw new UserError(`"${stray}" is outside what ${id} asks for. Give globs within: ${paths.join(', ')}.`);
+}
+
+const updateQuestion = (loop: Loop, id: string, change: Partial<Question>): Loop => ({
+  ...loop,
+  questions: loop.questions.map((question) => (question.id === id ? { ...question, ...change } : question)),
+});
 
 /** `--yes`: takes the recommended answers, but rejects any permission to weaken what is checked. */
 export function takeDefaults(loop: Loop, now: number): Loop {
@@ -51,57 +96,27 @@ export function takeDefaults(loop: Loop, now: number): Loop {
       const weakens =
         topic.is === 'migration' || (topic.is === 'signoff' && topic.permission.rule !== 'dependencies');
       const choice = weakens ? REJECT : recommended;
-      return decide(
-        next,
-        question,
-        { words: null, choice, always: false, byDefault: true, at: now },
-        NO_WORDS,
-      );
+      return decide(next, question, { words: null, choice, always: false, byDefault: true, at: now });
     }, loop);
 }
 
-function decide(loop: Loop, question: Question, verdict: Verdict, intent: Intent): Loop {
-  const questions = loop.questions.map((other) => (other.id === question.id ? { ...other, verdict } : other));
-  const next = { ...loop, questions };
-  const decided =
-    question.item === null
-      ? settle(next, question, verdict, intent)
-      : unpark(next, question.item, question, verdict, intent);
-  if (decided) return decided;
-  const ways = question.options.map((option) => `--option ${option}`).join(' or ');
-  throw new UserError(`${UNSETTLED} ${question.id}. Add ${ways}; the words are kept too.`);
+export function decide(loop: Loop, question: Question, verdict: Verdict): Loop {
+  const { id, item, topic } = question;
+  const next = updateQuestion(loop, id, { verdict });
+  return item === null ? settle(next, question, verdict) : unpark(next, item, topic, verdict);
 }
 
-/** For a question about the loop as a whole. Null if the answer does not settle it. */
-function settle(
-  loop: Loop,
-  { id, topic, options, recommended }: Question,
-  { words, choice }: Verdict,
-  { option, consent }: Intent,
-): Loop | null {
+/** For a question about the loop as a whole. */
+function settle(loop: Loop, { id, topic }: Question, { choice, only }: Verdict): Loop {
   const isExtension = Boolean(roundOf(loop)?.extension);
-  if (topic.is === 'decision') {
-    const asRecommended =
-      choice === recommended && (words === null || (option !== null && option === recommended));
-    return asRecommended || !loop.discovered ? loop : updateRound(loop, { revise: true });
-  }
-  if (topic.is === 'signoff' && consent.is === 'within' && choice !== REJECT) {
-    const narrowed = { ...topic, permission: { ...topic.permission, paths: consent.paths }, fromOwner: true };
-    return ask(loop, { topic: narrowed, options: YES_OR_NO, recommended: APPROVE });
-  }
-  if (topic.is === 'start' && choice !== APPROVE) {
-    const saysMore = words !== null && option === null && !(consent.is === 'no' && consent.bare);
-    if (saysMore && loop.discovered) return updateRound(loop, { revise: true });
-    if (choice === REJECT) return isExtension ? abandonExtension(loop) : stop(loop);
-  }
-  if (!options.includes(choice ?? '')) return null;
+  if (topic.is === 'start' && choice === REJECT) return isExtension ? abandonExtension(loop) : stop(loop);
   if (topic.is === 'gateOff' && choice === MEND) return fixGateThatIsOff(loop, topic.gate);
   if (topic.is === 'redTip' && choice === RETRY)
     return { ...loop, delivery: { ...loop.delivery, checked: null } };
   if (topic.is === 'steer' && choice === APPROVE) return applyProposal(loop, id, topic.change);
   // An extension's sign-offs are granted only when it is armed, since it may yet be rejected.
   if (topic.is === 'signoff' && choice === APPROVE && !isExtension)
-    return grantStanding(loop, [topic.permission]);
+    return grantStanding(loop, narrowedTo([topic.permission], only));
   return loop;
 }
 

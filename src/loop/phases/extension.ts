@@ -57,7 +57,7 @@ export function abandonExtension(loop: Loop): Loop {
   const added = new Set(loop.items.slice(itemCount).flatMap((item) => (isClosed(item) ? [] : [item.id])));
   const unqueued = [...added].reduce(openItem, withdraw(loop, inRound));
   // Its verdicts would otherwise go into every brief, and keep a later extension from asking the same questions.
-  const forgotten = new Set(askedInExtension(loop));
+  const forgotten = new Set(askedInExtension(unqueued));
   return {
     ...updateChecks(setWait(endWaits(unqueued, isFault), 'paused', paused), { proposed }),
     phase: RESTORED_PHASES[phase],

@@ -6,6 +6,7 @@ import type { Discovered, Proposal, RedGate, Tried } from '../schema/outcomes.ts
 import type { Checks, Note, Ref } from '../schema/texts.ts';
 import { checksOf, updateChecks } from '../state/checks.ts';
 import { isClosed, newItem, takePass } from '../state/items.ts';
+import { narrowedTo } from '../state/permissions.ts';
 import { roundOf, taskOf } from '../state/phases.ts';
 import {
   APPROVE,
@@ -14,7 +15,9 @@ import {
   DROP,
   inRound,
   MEND,
+  needsOption,
   openQuestions,
+  REJECT,
   withdraw,
   YES_OR_NO,
 } from '../state/questions.ts';
@@ -39,9 +42,11 @@ export function updateRound(loop: Loop, change: Partial<Round>): Loop {
   return 'round' in phase ? { ...loop, phase: { ...phase, round: { ...phase.round, ...change } } } : loop;
 }
 
+const isRevisable = (topic: Topic) => inRound(topic) && !('fromOwner' in topic && topic.fromOwner);
+
 export function startDiscovery(loop: Loop, note: Ref<Note> | null = null, tries = 0): Loop {
-  const isRevisable = (topic: Topic) => inRound(topic) && !('fromOwner' in topic && topic.fromOwner);
-  const [counted, pass] = takePass(withdraw(loop, isRevisable));
+  // A sign-off keeps its id, and the owner's words on it, for as long as the plan proposes it.
+  const [counted, pass] = takePass(withdraw(loop, (topic) => isRevisable(topic) && topic.is !== 'signoff'));
   const round = { ...currentRound(loop), revise: false };
   return { ...counted, phase: { is: 'discovering', round, task: { is: 'discovery', pass, tries, note } } };
 }
@@ -84,6 +89,8 @@ function takeProposal(loop: Loop, { charter, checks, items, decisions, signoffs 
   const kept = loop.items.filter((item) => !item.draft);
   let next = updateChecks({ ...loop, charter, items: [...kept, ...drafts] }, { proposed });
 
+  const wanted = signoffs.map((signoff) => subjectOf({ is: 'signoff', ...signoff }));
+  next = withdraw(next, (topic) => isRevisable(topic) && !wanted.includes(subjectOf(topic)));
   for (const { text, items, options, recommended } of decisions)
     next = askOnce(next, { is: 'decision', text, items }, options, recommended);
   for (const { permission, why } of signoffs) next = askOnce(next, { is: 'signoff', permission, why });
@@ -105,8 +112,10 @@ function subjectOf(topic: Topic): string {
 }
 
 function askOnce(loop: Loop, topic: Topic, options = YES_OR_NO, recommended = APPROVE): Loop {
-  // Only a yes settles the start question. After any other verdict, the plan is shown again.
-  const settled = loop.questions.filter(({ verdict }) => topic.is !== 'start' || verdict?.choice === APPROVE);
+  // Only a yes settles the start question, and words alone settle none that needs an option.
+  const settled = loop.questions.filter(({ verdict }) =>
+    topic.is === 'start' ? verdict?.choice === APPROVE : !needsOption(topic) || verdict?.choice !== null,
+  );
   const asked = settled.some((question) => subjectOf(question.topic) === subjectOf(topic));
   return asked ? loop : ask(loop, { topic, options, recommended });
 }
@@ -155,7 +164,7 @@ export function advanceRound(loop: Loop): Loop {
 
 function arm(loop: Loop, round: Round): Loop {
   const refused = loop.questions.flatMap(({ topic, verdict }) =>
-    topic.is === 'migration' && verdict?.choice !== APPROVE ? [subjectOf(topic)] : [],
+    topic.is === 'migration' && verdict?.choice === REJECT ? [subjectOf(topic)] : [],
   );
   const gatesOf = ({ id, gates }: Item) =>
     refused.includes(subjectOf({ is: 'migration', item: id, gates })) ? {} : gates;
@@ -166,9 +175,10 @@ function arm(loop: Loop, round: Round): Loop {
   const items = loop.items.map(({ draft, ...item }) =>
     draft ? { ...item, gates: gatesOf(item), after: [...item.after, ...merges] } : item,
   );
-  // A sign-off that the owner narrowed was asked again with the narrower boundary, and only that one counts.
   const signoffs = askedInExtension(loop).flatMap(({ topic, verdict }) =>
-    topic.is === 'signoff' && verdict?.choice === APPROVE && !verdict.narrowed ? [topic.permission] : [],
+    topic.is === 'signoff' && verdict?.choice === APPROVE && !verdict.narrowed
+      ? narrowedTo([topic.permission], verdict.only)
+      : [],
   );
   const signed = grantStanding({ ...loop, items }, signoffs);
   return {

@@ -9,27 +9,13 @@ import type { Settings } from './settings.ts';
 const Id = z.string().max(200);
 const Words = objectId<string>();
 
-/** What the owner's words say. The sender works this out, since the workflow never sees the words. */
-const Intent = z.object({
-  /** The option that the words name and add nothing to. */
-  option: z.string().nullable(),
-  consent: z.discriminatedUnion('is', [
-    is('yes', {}),
-    is('no', { bare: z.boolean() }),
-    /** "yes, but only under test/legacy" */
-    is('within', { paths: z.array(z.string().min(1)).min(1) }),
-    /** It opens as a yes, and goes on in a way that may take it back. */
-    is('qualified', {}),
-    is('unclear', {}),
-  ]),
-});
-export type Intent = z.infer<typeof Intent>;
-
 const answer = {
   question: Id,
   words: Words.nullable(),
-  intent: Intent,
+  /** The words do more than name the choice. */
+  saysMore: z.boolean(),
   choice: z.string().max(10_000).nullable(),
+  only: z.array(z.string().min(1)).min(1).optional(),
   always: z.boolean(),
 };
 
@@ -37,7 +23,7 @@ export const MessageBody = z.discriminatedUnion('is', [
   /** A `verdict` is given in the sign-off round, and an `answer` after it. */
   is('verdict', answer),
   is('answer', answer),
-  is('steer', { words: Words, intent: Intent }),
+  is('steer', { words: Words }),
   is('change', { change: PlanChange }),
   is('pause', {}),
   is('stop', {}),

@@ -6,7 +6,7 @@ import { Permission } from './plan.ts';
 import { Gates, Grants } from './settings.ts';
 import type { Evidence, Note, Proof } from './texts.ts';
 
-/** The owner supplied the question, in a backlog or by narrowing a sign-off, so revising the plan does not remove it. */
+/** The owner supplied the question, as in a backlog, so revising the plan does not remove it. */
 const fromOwner = z.boolean().optional();
 
 const Topic = z.discriminatedUnion('is', [
@@ -42,7 +42,11 @@ const Verdict = z.object({
   choice: z.string().nullable(),
   always: z.boolean(),
   byDefault: z.boolean(),
-  /** The words named a narrower boundary than the question did. */
+  /** The globs to which the owner narrowed the permission. */
+  only: z.array(z.string()).optional(),
+  /** The question whose answer, given with `always`, answered this one too. */
+  follows: z.string().optional(),
+  /** Only from format 1: the sign-off was asked again with a narrower boundary, so this verdict permits nothing. */
   narrowed: z.boolean().optional(),
   at: Time,
 });
@@ -55,5 +59,7 @@ export const Question = z.object({
   options: z.array(z.string()),
   recommended: z.string().nullable(),
   verdict: Verdict.nullable(),
+  /** Words that left the question open, oldest first. */
+  remarks: z.array(z.object({ words: ref<string>(), at: Time })).optional(),
 });
 export type Question = z.infer<typeof Question>;

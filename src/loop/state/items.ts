@@ -4,7 +4,7 @@ import type { Item, ItemSummary, Loop, Origin, Stage, Topic, Work } from '../sch
 import type { ItemSpec, Permission, Restriction } from '../schema/plan.ts';
 import type { Read, Ref } from '../schema/texts.ts';
 import { KINDS } from './kinds.ts';
-import { ask } from './questions.ts';
+import { ask, withdraw } from './questions.ts';
 import { NO_USAGE } from './usage.ts';
 
 const RESTRICTIONS: Restriction[] = ['tests', 'gates', 'protected', 'dependencies', 'secrets', 'binaries'];
@@ -99,9 +99,11 @@ export const updateHistory = (loop: Loop, id: string, change: Item['history']): 
 /** The only way to change a stage, so that the merge queue and the open questions always agree with it. */
 function setStage(loop: Loop, id: string, stage: Stage): Loop {
   return {
-    ...updateItem(loop, id, () => ({ stage })),
+    ...withdraw(
+      updateItem(loop, id, () => ({ stage })),
+      (_, { item }) => item === id,
+    ),
     mergeQueue: loop.mergeQueue.filter((entry) => entry.item !== id),
-    questions: loop.questions.filter((question) => question.item !== id || question.verdict),
   };
 }
 

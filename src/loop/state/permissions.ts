@@ -46,6 +46,14 @@ export function coversAll(permissions: Permission[], wanted: Permission[]): bool
   );
 }
 
+/** What `only` allows of the rules in `wanted`. A rule none of whose files it names is left out. */
+export function narrowedTo(wanted: Permission[], only: string[] | undefined): Permission[] {
+  if (!only) return wanted;
+  return wanted.flatMap(({ rule, paths }) =>
+    paths.some(withinGlobs(only)) || only.some(withinGlobs(paths)) ? [{ rule, paths: only }] : [],
+  );
+}
+
 export function mergeGrants(a: Grants, b: Grants) {
   const both = <T>(first: T[] = [], second: T[] = []) => [...new Set([...first, ...second])];
   return {

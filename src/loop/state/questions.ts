@@ -15,6 +15,12 @@ export function inRound({ is }: Topic): boolean {
   return ['decision', 'signoff', 'migration', 'knownReds', 'redGate', 'start'].includes(is);
 }
 
+/** Whether the answer permits, grants or starts something. Words alone never decide such a question. */
+export function needsOption(topic: Topic): boolean {
+  if (topic.is === 'asked') return Boolean(topic.grant || topic.call);
+  return topic.is !== 'decision' && topic.is !== 'stuck';
+}
+
 export function openQuestions(loop: Loop): Question[] {
   return loop.questions.filter((question) => question.verdict === null);
 }
@@ -31,9 +37,16 @@ export function ask(loop: Loop, asking: Asking): Loop {
   };
 }
 
-/** Removes the open questions that match. Answered ones stay. */
-export function withdraw(loop: Loop, matches: (topic: Topic) => boolean): Loop {
-  return { ...loop, questions: loop.questions.filter(({ verdict, topic }) => verdict || !matches(topic)) };
+/** Removes the open questions that match. One on which the owner has spoken is closed instead, to keep the words. */
+export function withdraw(loop: Loop, matches: (topic: Topic, question: Question) => boolean): Loop {
+  const questions = loop.questions.flatMap((question) => {
+    if (question.verdict || !matches(question.topic, question)) return [question];
+    const last = question.remarks?.at(-1);
+    if (!last) return [];
+    const verdict = { ...last, choice: null, always: false, byDefault: false };
+    return [{ ...question, verdict, remarks: question.remarks?.slice(0, -1) }];
+  });
+  return { ...loop, questions };
 }
 
 /** The questions of the extension that is in its sign-off round. */

@@ -8,6 +8,15 @@ const MAX_PLAN_BYTES = 1_000_000;
 /** Every pass is sent these. */
 const MAX_PERMISSION_BYTES = 200_000;
 
+const LONGEST_WORDS = 20_000;
+
+export function assertFewWords(words: string): void {
+  if (words.length <= LONGEST_WORDS) return;
+  throw new UserError(
+    `That is ${words.length} characters, and the limit is ${LONGEST_WORDS}. Please shorten it.`,
+  );
+}
+
 export const bytesOf = (value: unknown): number =>
   new TextEncoder().encode(JSON.stringify(value ?? null)).length;
 

@@ -1,4 +1,6 @@
 // The loop as its owner sees it. `status --json` prints this, so fields are added and never renamed.
+
+import { paragraphs } from '../../text.ts';
 import { nextNoticeAt } from '../owner/notices.ts';
 import { faultsOf, reasonsToWait } from '../owner/waiting.ts';
 import { gatesOff } from '../phases/red-gates.ts';
@@ -10,7 +12,8 @@ import { jobsOf } from '../state/jobs.ts';
 import { budgetOf, timeoutsOf, workedMs } from '../state/limits.ts';
 import { branchOf, docsBranchOf, passFolder } from '../state/names.ts';
 import { roundOf, taskOf } from '../state/phases.ts';
-import { inRound } from '../state/questions.ts';
+import { inRound, needsOption } from '../state/questions.ts';
+import { effectOf } from './answer-text.ts';
 import { estimateOf } from './estimate.ts';
 import { questionText } from './question-text.ts';
 import { describeReasons } from './waiting-text.ts';
@@ -56,7 +59,7 @@ export function statusOf(loop: Loop, read: Read, now: number) {
     questions: loop.questions
       // Nothing is asked until the whole round can be shown.
       .filter(({ topic, verdict }) => verdict || !inRound(topic) || loop.phase.is === 'signoff')
-      .map((question) => questionStatus(question, read, config.remote)),
+      .map((question) => questionStatus(loop, question, read)),
     usage: { passes: loop.counters.workPasses, ...loop.usage, usd: conversational ? loop.usage.usd : null },
     startedAt: new Date(loop.clock.startedAt).toISOString(),
     workedMs: workedMs(loop, now),
@@ -152,12 +155,11 @@ function requestStatus({ id, end }: OwnerRequest, read: Read) {
   return { id, end: end?.is ?? null, text: end && 'text' in end ? read(end.text) : '' };
 }
 
-export function questionStatus(
-  { id, item, topic, options, recommended, verdict }: Question,
-  read: Read,
-  remote?: string,
-) {
-  const asksWorkers = remote && topic.is === 'asked' && topic.grant;
+export function questionStatus(loop: Loop, question: Question, read: Read) {
+  const { id, item, topic, options, recommended, verdict } = question;
+  const asksWorkers = loop.config.remote && topic.is === 'asked' && topic.grant;
+  const remarks = (question.remarks ?? []).map(({ words }) => read(words));
+  const said = remarks.map((words) => `You said: "${words}"`);
   return {
     id,
     item,
@@ -165,12 +167,18 @@ export function questionStatus(
     topic: topic.is === 'permission' ? ('leave' as const) : topic.is,
     /** Part of the sign-off round. */
     signoff: inRound(topic),
-    text: `${questionText(topic, read)}${asksWorkers ? `\n\n${GRANTED_BY_WORKERS}` : ''}`,
+    text: paragraphs(questionText(topic, read), asksWorkers && GRANTED_BY_WORKERS, ...said),
     options,
     recommended,
+    /** Words alone leave it open. */
+    needsOption: needsOption(topic),
+    /** The owner's words that left it open. `text` ends with them too. */
+    remarks,
     /** The owner's words as they were given, or else the option picked. */
     answer: verdict && (verdict.words ? read(verdict.words) : verdict.choice),
     choice: verdict?.choice ?? null,
     byDefault: verdict?.byDefault ?? false,
+    /** What the owner's answer did. */
+    effect: effectOf(loop, question),
   };
 }

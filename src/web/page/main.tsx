@@ -6,6 +6,7 @@ import { linkTo, useRoute } from './client/route.ts';
 import { Loaded, ProgressBar } from './components/display.tsx';
 import { Inbox } from './screens/inbox.tsx';
 import { LoopView } from './screens/loop.tsx';
+import { LastAnswer } from './screens/questions.tsx';
 
 function Locked() {
   useEffect(() => void signIn(''), []);
@@ -74,6 +75,7 @@ function App() {
             {live.error.message} What you see may be out of date.
           </p>
         )}
+        <LastAnswer />
         {route.loop ? (
           <LoopView key={route.loop} route={route} />
         ) : (

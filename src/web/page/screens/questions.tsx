@@ -1,5 +1,7 @@
-import { useRef, useState } from 'preact/hooks';
+import { useEffect, useRef, useState } from 'preact/hooks';
 import type { QuestionStatus } from '../../../loop/status/status.ts';
+import { takesAlways, takesOnly } from '../../../views/labels.ts';
+import type { Output } from '../../calls.ts';
 import { call } from '../client/api.ts';
 import { linkTo } from '../client/route.ts';
 import { Notice, Paged } from '../components/display.tsx';
@@ -12,27 +14,49 @@ const HINT = 'Your own words, kept as you write them';
 
 const keyOf = (loop: string, { id }: QuestionStatus) => `${loop} ${id}`;
 
+let showEffect = (_text: string): void => {};
+
+/** What the last answer did. It is shown above the page, because its question is gone by then. */
+export function LastAnswer() {
+  const [text, setText] = useState('');
+  useEffect(() => {
+    showEffect = setText;
+  }, []);
+  if (text === '') return null;
+  return (
+    <div class="notice row answered" role="status">
+      <span>{text}</span>
+      <Button label="Dismiss" onPress={() => setText('')} />
+    </div>
+  );
+}
+
 /** Answering takes two steps, so that a stray click after the layout shifts grants no permission. */
 function Question({ loop, name, question, closed }: QuestionProps) {
-  const { id, item, signoff, topic, text, options, recommended } = question;
+  const { id, item, signoff, text, options, recommended } = question;
   const [words, setWords] = useDraft(keyOf(loop, question));
   const [option, setOption] = useState<number | null>(null);
+  const [globs, setGlobs] = useState('');
   const [always, setAlways] = useState(false);
   const { busy, errorNotice, run } = useAction();
   const [answered, setAnswered] = useState(false);
   // The first paragraph is the question. What follows may be a diff or a gate's output.
   const [lead, ...rest] = text.split('\n\n');
   const hasWords = words.trim() !== '';
-  const ready = hasWords || option !== null;
-  const offersAlways = !signoff && topic !== 'steer' && (hasWords || topic === 'leave');
+  const only = globs.trim() === '' ? undefined : [globs];
+  const ready = hasWords || option !== null || only !== undefined;
+  const offersAlways = takesAlways(question) || (hasWords && !signoff && !question.needsOption);
 
-  function clear() {
+  function afterAnswer({ effect, isOpen }: Output<'answer'>) {
+    showEffect(`${id} of ${name}: ${effect}`);
     setWords('');
-    setAnswered(true);
+    setOption(null);
+    // A sign-off comes back under the same id if the revised plan still proposes it.
+    setAnswered(!isOpen && !signoff);
   }
 
-  const reply = { loop, question: id, words, option, always: always && offersAlways };
-  const send = () => ready && run(() => call('answer', reply), clear);
+  const reply = { loop, question: id, words, option, only, always: always && offersAlways };
+  const send = () => ready && run(() => call('answer', reply), afterAnswer);
 
   if (answered || (closed && words === '')) return null;
   return (
@@ -55,6 +79,14 @@ function Question({ loop, name, question, closed }: QuestionProps) {
         picked={option}
         onPick={(index) => setOption(option === index ? null : index)}
       />
+      {takesOnly(question) && (
+        <input
+          aria-label="Only these paths"
+          placeholder="Approve only these paths: globs, with commas between"
+          value={globs}
+          onInput={(event) => setGlobs(event.currentTarget.value)}
+        />
+      )}
       <div class="reply">
         <TextArea label="Your words" hint={HINT} words={words} onChange={setWords} />
         {offersAlways && (

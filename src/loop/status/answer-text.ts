@@ -1,0 +1,79 @@
+// What an answer did, said back to the owner.
+import type { Loop, Question, Verdict } from '../schema/loop.ts';
+import type { Permission } from '../schema/plan.ts';
+import { coversAll, narrowedTo } from '../state/permissions.ts';
+import { roundOf } from '../state/phases.ts';
+import { APPROVE, DROP, REJECT, RETRY } from '../state/questions.ts';
+import { permissionText } from './question-text.ts';
+
+export const REVISING = 'The plan is being revised to follow your words, and will be put to you again.';
+
+const listed = (permissions: Permission[]) => permissions.map(permissionText).join('; and ');
+
+/** Null if the owner has said nothing yet. */
+export function effectOf(loop: Loop, question: Question): string | null {
+  const { id, topic, options, verdict, remarks } = question;
+  if (verdict) return `${verdict.follows ? `As in ${verdict.follows}: ` : ''}${decided(question, verdict)}`;
+  if (!remarks) return null;
+  const isRevised = roundOf(loop)?.revise && (topic.is === 'signoff' || topic.is === 'start');
+  const narrows = topic.is === 'signoff' || topic.is === 'permission';
+  return [
+    `Your words are kept, but only an option decides ${id}: ${options.join(' or ')}.`,
+    narrows && 'To allow only some paths, give them as globs: --only GLOBS.',
+    isRevised && 'The plan will be revised to follow your words.',
+    topic.is === 'start' &&
+      !loop.discovered &&
+      'No model revises this plan: approve starts it as it stands, and gives your words to every pass. To change it, reject it and start again.',
+  ]
+    .filter(Boolean)
+    .join(' ');
+}
+
+function decided({ topic, item }: Question, { choice, always, only, narrowed }: Verdict): string {
+  const yes = choice === APPROVE;
+  const who = always ? 'For the rest of the loop, any item' : item;
+  if (topic.is === 'decision') return 'The passes that it concerns are told your answer.';
+  if (topic.is === 'stuck' || (topic.is === 'asked' && !topic.grant && !topic.call)) {
+    if (topic.is === 'stuck' && choice === DROP) return `${item} is dropped.`;
+    return `${item} gets a new pass, which is told your answer.${always ? ' So is every later pass.' : ''}`;
+  }
+  if (choice === null || narrowed) return 'Your words are kept. They gave no permission.';
+  switch (topic.is) {
+    case 'signoff':
+      return yes
+        ? `The loop may ${permissionText({ ...topic.permission, paths: only ?? topic.permission.paths })}.`
+        : `No sign-off is given: an item must ask before it may ${permissionText(topic.permission)}.`;
+    case 'permission': {
+      if (!yes) return `${who} may not ${listed(topic.wanted)}. Those changes are undone, in a new pass.`;
+      const given = narrowedTo(topic.wanted, only);
+      if (coversAll(given, topic.wanted))
+        return `${who} may ${listed(always ? given : topic.wanted)}. The work goes on as it is.`;
+      return `${who} may ${listed(given)}. The other changes that were shown are undone, in a new pass.`;
+    }
+    case 'asked':
+      if (topic.grant && yes) return 'The sandbox is opened as asked, for the rest of the loop.';
+      if (topic.grant) return `The sandbox stays closed to that${always ? ' for the rest of the loop' : ''}.`;
+      return `${who} may ${yes ? '' : 'not '}make that call.`;
+    case 'migration':
+      return `${topic.item} may ${yes ? '' : 'not '}replace the gates: ${Object.keys(topic.gates).join(', ')}.`;
+    case 'knownReds':
+      return `The red tests of the gate "${topic.gate}" ${yes ? 'block nothing' : 'are fixed first'}.`;
+    case 'redGate':
+    case 'gateOff':
+      return `The gate "${topic.gate}" is ${choice === DROP ? 'dropped, and checks no change' : 'mended first'}.`;
+    case 'start':
+      return yes
+        ? 'The plan is approved as it stands. It starts once the round has no open question.'
+        : 'The plan is rejected, and none of it runs.';
+    case 'unproven':
+      return yes
+        ? `${item} may land, marked unproven.`
+        : `${item} does not land as it is, and gets a new pass.`;
+    case 'orphan':
+      return `${item} is ${choice === DROP ? 'dropped' : 'kept'}.`;
+    case 'redTip':
+      return choice === RETRY ? 'The gates run again on a fresh checkout.' : 'The branch is delivered red.';
+    case 'steer':
+      return choice === REJECT ? 'The plan is not changed.' : 'The plan is changed as shown.';
+  }
+}
