@@ -1,14 +1,14 @@
 // The option that an answer picks. The sender works this out, since the workflow never sees the words.
 // Words pick an option only by being its name, or a bare yes or no. Nothing is read into any others.
 import { UserError } from '../../errors.ts';
+import type { Question } from '../schema/loop.ts';
 import { APPROVE, REJECT } from '../state/questions.ts';
-import type { QuestionStatus } from '../status/status.ts';
 
 /** Words that mean something else in another language are left out, such as "tak", "ne" and "ano". */
 const YES = 'y yes evet oui ja sí si sì sim да так はい 是 是的 네 예 نعم'.split(' ');
 const NO = 'n no hayır hayir non nein nee nej não nie нет ні いいえ 否 不 아니요 아니오 لا'.split(' ');
 
-type Asked = Pick<QuestionStatus, 'id' | 'options' | 'recommended' | 'needsOption'>;
+type Asked = Pick<Question, 'id' | 'options' | 'recommended'> & { needsOption: boolean };
 
 const plain = (text: string): string =>
   text
