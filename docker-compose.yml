@@ -59,7 +59,7 @@ services:
       NUM_HISTORY_SHARDS: 64
       DYNAMIC_CONFIG_FILE_PATH: /etc/temporal/tuning.yaml
     configs: [{ source: tuning, target: /etc/temporal/tuning.yaml }]
-    # Loopback only: Temporal has no login, and anyone who reaches it can run commands on the workers.
+    # Loopback only: Temporal has no login, and anyone who reaches it can read and end every loop.
     ports: ["127.0.0.1:7233:7233"]
     networks: [database, ui, workers]
     healthcheck:
@@ -110,6 +110,7 @@ services:
     build: .
     environment:
       TEMPORAL_ADDRESS: temporal:7233
+      HANDOFF_POOL_KEY: ${HANDOFF_POOL_KEY:?Put the pool key in .env, as docs/containers.md shows.}
     env_file: [{ path: worker.env, required: false }]
     # Mount these in the home folder, which the sandbox hides. Under /etc, agents' commands could read them.
     volumes:

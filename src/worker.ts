@@ -12,6 +12,7 @@ import { delegateLaunches } from './repo/git/launch.ts';
 import { watchBranches } from './service/branch-watch.ts';
 import { currentBuild } from './service/build.ts';
 import { startService } from './service/control.ts';
+import { homeKey, keyId } from './service/process/files.ts';
 import { acquireProcessLock, lockHolder, startHeartbeat } from './service/process/locks.ts';
 import { prepareNamespace } from './service/temporal/client.ts';
 import {
@@ -21,6 +22,7 @@ import {
   serviceEndpoint,
   targetId,
 } from './service/temporal/endpoint.ts';
+import { assertSameKey, workerIdentity } from './service/temporal/pool-key.ts';
 import { keepAwake } from './service/watchdogs.ts';
 import { applyWorkingHoursNow, fireTrigger } from './worker/fire-trigger.ts';
 import { logger, type Monitoring, serveHealth, startRuntime } from './worker/monitoring.ts';
@@ -34,7 +36,8 @@ import { takeEvents, workflowBundle } from './worker/take-events.ts';
 export async function runWorker({ config, ...monitoring }: Monitoring & { config?: string }): Promise<void> {
   if (config !== undefined) return workInPool(config, monitoring);
   using _awake = await keepAwake();
-  const note = { build: currentBuild(), target: targetId(await externalTarget()) };
+  homeKey();
+  const note = { build: currentBuild(), target: targetId(await externalTarget()), key: keyId() };
   using lock = await acquireProcessLock('worker', note);
   if (!lock) {
     const pid = lockHolder('worker')?.pid;
@@ -64,8 +67,10 @@ async function workInPool(config: string, monitoring: Monitoring): Promise<void>
   using pool = await joinPool(config);
   await using workers = await openWorkers(endpoint, monitoring);
   await prepareNamespace(endpoint);
+  await assertSameKey(workers.service.client);
   await workers.poll({
     ...WORKFLOWS,
+    identity: workerIdentity(),
     taskQueue: endpoint.taskQueue,
     activities: { takeEvents },
     enableNonLocalActivities: false,
@@ -76,7 +81,7 @@ async function workInPool(config: string, monitoring: Monitoring): Promise<void>
     await workers.poll({ ...workers.activities(stepQueue(remote), 200), ...seldom });
     await workers.poll({ ...workers.activities(passQueue(remote), pool.passes), ...seldom });
   }
-  using _runs = await watchRuns(workers.service, pool.remotes);
+  using _runs = await watchRuns(workers.service, pool);
   await workers.run();
 }
 

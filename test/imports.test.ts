@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 
 const SOURCE = join(import.meta.dirname, '../src');
 /** Files that import no folder, and that anything may import. */
-const LEAVES = ['errors.ts', 'format.ts', 'http-proxy.ts', 'lists.ts', 'text.ts'];
+const LEAVES = ['errors.ts', 'format.ts', 'http-proxy.ts', 'lists.ts', 'parsers.ts', 'text.ts'];
 const FRONT_END = ['views', 'client', 'home', 'loop'];
 
 /** Folder → the others that it may import. */

@@ -42,6 +42,7 @@ async function historyOf(client, id) {
 async function measure(count, { address, client }, baseUrl) {
   return withHarness(async ({ folder, env, handoff, prepare }) => {
     env.TEMPORAL_ADDRESS = address;
+    env.HANDOFF_POOL_KEY = 'a-dummy-pool-key-0123456789abcdef';
     const [root, remote, config, trace] = ['app', 'app.git', 'worker.yaml', 'git.log'].map((name) =>
       join(folder, name),
     );

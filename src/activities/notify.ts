@@ -2,7 +2,7 @@
 
 import { join } from 'node:path';
 import { Context } from '@temporalio/activity';
-import { readJson, writeJson } from '../home/files.ts';
+import { readDerived, writeJson } from '../home/files.ts';
 import { withMutex } from '../home/mutex.ts';
 import { loopPaths } from '../home/paths.ts';
 import { textsOfTopic } from '../loop/doc-set/text-refs.ts';
@@ -39,7 +39,7 @@ export const notify: Activities['notify'] = activity(
 
       async function once(channel: string, send: () => Promise<string | null>) {
         const mark = join(paths.root, `notified-${channel}.json`);
-        if ((await readJson<number>(mark)) === input.at) return null;
+        if ((await readDerived<number>(mark)) === input.at) return null;
         const why = await send();
         if (why === null) await writeJson(mark, input.at);
         return why && `notify.${channel} failed: ${why}`;

@@ -2,8 +2,10 @@
 import { ApplicationFailure, log } from '@temporalio/activity';
 import { prunePasses } from '../agents/journal/pruning.ts';
 import { UserError } from '../errors.ts';
+import { writeIfAbsent } from '../home/files.ts';
 import { readTimetable } from '../home/loop-files.ts';
 import { withMutex } from '../home/mutex.ts';
+import { loopPaths } from '../home/paths.ts';
 import { readSnapshot } from '../home/snapshot.ts';
 import { withWorkUnderWay } from '../loop/doc-set/migration.ts';
 import { type Activities, STALE_RUN } from '../loop/jobs/activities.ts';
@@ -46,6 +48,8 @@ export const recover: Activities['recover'] = activity(async ({ loop: id, restar
   return withDocSet(id, async (storage, head) => {
     const [recorded, snapshot] = await Promise.all([recordedLoop(storage.repo), readSnapshot(id)]);
     if (!recorded) throw new UserError('The loop has no doc set.');
+    // A loop that 0.2.0 started has none.
+    writeIfAbsent(loopPaths(id).launched, '');
     const loop = await recoverLoop(
       storage.repo,
       snapshot?.version === 1 ? withWorkUnderWay(recorded, snapshot) : recorded,

@@ -4,18 +4,28 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { UserError } from '../errors.ts';
-import { type LoopRef, loopExists, readIdentity, readTimetable } from '../home/loop-files.ts';
+import { readDerived, unlessUnreadable } from '../home/files.ts';
+import {
+  type Identity,
+  type LoopRef,
+  loopExists,
+  mustBeRestored,
+  readIdentity,
+  timetableIfReadable,
+} from '../home/loop-files.ts';
 import { loopPaths } from '../home/paths.ts';
 import { loopIds, readSnapshot, type Snapshot } from '../home/snapshot.ts';
+import { docsBranchOf } from '../loop/state/names.ts';
 import { isFinished } from '../loop/state/phases.ts';
 import type { Waiting } from '../loop/status/waiting-text.ts';
 import type { PoolStatus } from '../pool/status.ts';
-import { repositoryRoot } from '../repo/checkout/root.ts';
+import { type RepositoryRoot, repositoryRoot } from '../repo/checkout/root.ts';
 import { serviceStatus } from '../service/control.ts';
+import { keyId } from '../service/process/files.ts';
 import { databaseId } from '../service/temporal/embedded-server.ts';
 import { didYouMean } from './input/did-you-mean.ts';
 
-export type { LoopRef };
+export { type LoopRef, mustBeRestored };
 export type NamedLoop = Pick<LoopRef, 'id' | 'name'>;
 
 export type LoopStatus = Snapshot['status'] & {
@@ -55,14 +65,31 @@ async function remoteIn(checkout: string) {
 }
 
 export async function loopsHere(cwd: string | null): Promise<LoopRef[]> {
-  const key = cwd === null ? null : repositoryRoot(cwd)?.key;
-  const identities = await Promise.all((await loopIds()).filter(loopExists).map(readIdentity));
+  const here = cwd === null ? null : repositoryRoot(cwd);
+  const key = cwd === null ? null : here?.key;
+  const identities = await Promise.all(
+    (await loopIds()).filter(loopExists).map((id) => identityFrom(here, id)),
+  );
   return identities
     .filter((identity) => identity !== null)
     .filter((identity) => key === null || identity.key === key)
     .sort((a, b) => a.createdAt - b.createdAt)
     .map(({ id, name, checkout }) => ({ id, name, checkout }));
 }
+
+/** A loop whose checkout has been moved or removed follows its repository to `here`. */
+async function identityFrom(here: RepositoryRoot | null, id: string): Promise<Identity | null> {
+  const identity = await readIdentity(id);
+  if (!here || !identity || existsSync(join(identity.checkout, '.git'))) return identity;
+  const hasMoved = !existsSync(identity.key) && mayHaveBranch(here.key, docsBranchOf(identity.name));
+  if (identity.key !== here.key && !hasMoved) return identity;
+  return (await import('./repair.ts')).relink(identity, here).catch(() => identity);
+}
+
+/** Starts no git, since the loops of a deleted repository are looked at by every command. */
+const mayHaveBranch = (gitDir: string, branch: string) =>
+  [`refs/heads/${branch}`, 'reftable'].some((path) => existsSync(join(gitDir, path))) ||
+  unlessUnreadable(() => readFileSync(join(gitDir, 'packed-refs')))?.includes(branch);
 
 /** By its name in the repository around `cwd`, or by its id from anywhere. Outside a repository, among all loops. */
 export async function findLoop(cwd: string, name?: string): Promise<LoopRef> {
@@ -90,7 +117,7 @@ export async function findLoop(cwd: string, name?: string): Promise<LoopRef> {
 
 async function onlyLoop(loops: LoopRef[], root: string | null): Promise<LoopRef> {
   const snapshots = await Promise.all(loops.map(({ id }) => readSnapshot(id)));
-  const unfinished = loops.filter((_, index) => snapshots[index] && !isFinished(snapshots[index].status));
+  const unfinished = loops.filter((_, index) => !snapshots[index] || !isFinished(snapshots[index].status));
   const candidates = unfinished.length > 0 ? unfinished : loops;
   if (candidates.length > 1) {
     throw new UserError(`There are several loops. Name one: ${namesOf(candidates).join(', ')}.`);
@@ -124,7 +151,8 @@ const notRestored = (name: string) =>
 const removed = ({ name }: NamedLoop) => new UserError(`Loop ${name} has been removed.`);
 
 export async function latestSnapshot(loop: NamedLoop): Promise<Latest> {
-  const stored = await readSnapshot(loop.id);
+  const rebuild = async () => (await import('./repair.ts')).rebuildSnapshot(loop);
+  const stored = (await readSnapshot(loop.id)) ?? (loopExists(loop.id) ? await rebuild() : null);
   const remote = stored?.status.remote;
   const pool = remote
     ? await (await import('../pool/status.ts')).refreshFromPool(stored.status, remote, remoteIn)
@@ -135,12 +163,18 @@ export async function latestSnapshot(loop: NamedLoop): Promise<Latest> {
   return { ...snapshot, pool, ...(waiting && { status: { ...snapshot.status, phase: 'waiting', waiting } }) };
 }
 
-/** The status of each loop that `listLoops` gives. One that is removed meanwhile is left out. */
-export async function listStatuses(cwd: string | null): Promise<(LoopStatus & { checkout: string })[]> {
+/** The status of each loop that `listLoops` gives. One that is removed meanwhile, or damaged, is left out. */
+export async function listStatuses(
+  cwd: string | null,
+  onDamage?: (message: string) => void,
+): Promise<(LoopStatus & { checkout: string })[]> {
   const statuses = (await listLoops(cwd)).map((loop) =>
     loopStatus(loop).then(
       (status) => [{ ...status, checkout: loop.checkout }],
-      (error) => (loopExists(loop.id) ? Promise.reject(error) : []),
+      (error) => {
+        if (loopExists(loop.id)) onDamage?.(error.message);
+        return [];
+      },
     ),
   );
   return (await Promise.all(statuses)).flat();
@@ -154,9 +188,11 @@ export async function statusFrom(loop: LoopRef, { status, pool }: Latest): Promi
   if (!identity) throw removed(loop);
   const lost = pool
     ? pool.lost
-    : identity.lost || (identity.database !== null && identity.database !== databaseId());
+    : identity.lost ||
+      (identity.database !== null && identity.database !== databaseId()) ||
+      (identity.signedWith !== undefined && identity.signedWith !== keyId());
   // A finished loop needs no workflow: it is reopened from its doc set.
-  const needsRestore = (lost && !isFinished(status)) || !existsSync(loopPaths(loop.id).repository);
+  const needsRestore = (lost && !isFinished(status)) || !(await readDerived(loopPaths(loop.id).origin));
   const serviceRunning = pool ? pool.served : (await serviceStatus()).running;
   const waiting = status.waiting && { ...status.waiting, until: await endOf(status.waiting, loop) };
   return { ...status, waiting, needsRestore, serviceRunning, ...(pool && { unreachable: pool.unreachable }) };
@@ -165,12 +201,7 @@ export async function statusFrom(loop: LoopRef, { status, pool }: Latest): Promi
 /** When a wait ends. For working hours and a timed resume, only the timetable knows. */
 async function endOf({ reason, until }: Waiting, loop: LoopRef): Promise<string | null> {
   if (reason !== 'schedule' && reason !== 'paused') return until;
-  const { hours, resume } = await readTimetable(loop.id);
+  const { hours, resume } = await timetableIfReadable(loop.id);
   const time = reason === 'schedule' ? hours?.opensAt : resume?.at;
   return time ? new Date(time).toISOString() : null;
 }
-
-export const mustBeRestored = ({ name }: { name: string }, why?: string) =>
-  new UserError(
-    `Loop ${name} has lost its workflow or its files${why ? ` (${why})` : ''}. To rebuild it from git, run: handoff restore ${name}`,
-  );

@@ -3,7 +3,8 @@ import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import { rename, rm, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { assertKnownFormat } from '../format.ts';
+import { UserError } from '../errors.ts';
+import { assertKnownFormat, parseJson } from '../format.ts';
 
 /** Null if the file is missing. Synchronous, because for small files the thread pool costs more than the read. */
 export function unlessAbsent<T>(read: () => T): T | null {
@@ -37,9 +38,18 @@ export function readBytes(file: string | Buffer, start: number, length: number):
   }
 }
 
-export async function readJson<T>(path: string): Promise<T | null> {
+/** Null if the file is missing. If it is damaged, the error names it and its `cure`. */
+export async function readJson<T>(path: string, cure = 'Delete it, and try again.'): Promise<T | null> {
+  const stored = await readDerived<T>(path);
+  if (stored === null && parseJson(readIfPresent(path) ?? '0') == null)
+    throw new UserError(`${path} is damaged. ${cure}`);
+  return stored;
+}
+
+/** For a file that can be made again. Null if it is missing or damaged. */
+export async function readDerived<T>(path: string): Promise<T | null> {
   const text = readIfPresent(path);
-  const stored = text === null ? null : JSON.parse(text);
+  const stored = text === null ? null : unlessUnreadable(() => JSON.parse(text));
   assertKnownFormat(path, stored);
   return stored;
 }

@@ -36,10 +36,14 @@ export function loopPaths(loopId: string) {
     /** The owner's PATH and key, readable by the owner alone. */
     environment: join(root, 'environment.json'),
     snapshot: join(root, 'status.json'),
+    /** An empty file, which tells a loop that has lost its snapshot from a launch that failed. */
+    launched: join(root, 'launched'),
     /** Working hours, a timed resume and recurrence. */
     timetable: join(root, 'timetable.json'),
     ledger: join(root, 'ledger.jsonl'),
     repository: join(root, 'repository.git'),
+    /** Where the owner's repository is. */
+    origin: join(root, 'repository.git', 'origin.json'),
     workspaces: join(root, 'workspaces'),
     packageCache: join(root, 'cache'),
     /** One folder of journal segments for each pass. */

@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import type { Loop } from '../loop/schema/loop.ts';
 import { movesByItself } from '../loop/state/phases.ts';
 import type { Status } from '../loop/status/status.ts';
-import { readJson, unlessAbsent, writeJson } from './files.ts';
+import { readDerived, unlessAbsent, writeJson } from './files.ts';
 import { loopPaths, loopsFolder } from './paths.ts';
 
 export type Snapshot = {
@@ -14,7 +14,11 @@ export type Snapshot = {
   status: Status & { lag: string | null };
 };
 
-export const readSnapshot = (loopId: string) => readJson<Snapshot>(loopPaths(loopId).snapshot);
+/** Null if it is missing or damaged. The next record, or command, makes it again. */
+export async function readSnapshot(loopId: string): Promise<Snapshot | null> {
+  const snapshot = await readDerived<Snapshot>(loopPaths(loopId).snapshot);
+  return snapshot?.status?.items ? snapshot : null;
+}
 
 export const writeSnapshot = (loopId: string, snapshot: Snapshot) =>
   writeJson(loopPaths(loopId).snapshot, snapshot);

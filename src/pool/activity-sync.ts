@@ -53,6 +53,17 @@ export async function runSynced<Output>(
   }
 }
 
+/** Brings the worker's copy of a loop up to date. False if the remote has no such loop. */
+export async function fetchLoop(served: ServedRepository, loopId: string): Promise<boolean> {
+  try {
+    await pull(await withMutex(`mirror ${loopId}`, () => mirrorOf(served, loopId)));
+    return true;
+  } catch (error) {
+    if (error instanceof UserError) return false;
+    throw error;
+  }
+}
+
 const warn = (error: unknown) => log.warn('Could not reach the remote', { error });
 
 async function mirrorOf({ remote, folder }: ServedRepository, loopId: string): Promise<Mirror> {

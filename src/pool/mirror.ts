@@ -3,7 +3,7 @@
 import { join } from 'node:path';
 import { UserError } from '../errors.ts';
 import { assertKnownFormat } from '../format.ts';
-import { readJson, writeJson } from '../home/files.ts';
+import { readDerived, writeJson } from '../home/files.ts';
 import { readSnapshot, type Snapshot, writeSnapshot } from '../home/snapshot.ts';
 import { branchOf } from '../loop/state/names.ts';
 import { type BranchSync, syncBranches } from '../repo/branches.ts';
@@ -43,7 +43,7 @@ export async function mirroredRefs(repo: Mirror): Promise<Record<string, string>
 
 async function applyRefs(repo: Mirror): Promise<void> {
   const record = join(repo.gitDir, 'applied.json');
-  const [refs, applied] = [await mirroredRefs(repo), await readJson<Record<string, string>>(record)];
+  const [refs, applied] = [await mirroredRefs(repo), await readDerived<Record<string, string>>(record)];
   if (!refs[NOTES]) throw new NotOnRemote(repo.loopId, repo.remote.key);
   const moved = Object.entries(refs).filter(([ref, commit]) => applied?.[ref] !== commit);
   for (const [ref, commit] of moved) {
@@ -53,8 +53,8 @@ async function applyRefs(repo: Mirror): Promise<void> {
   }
   // The snapshot is written last. It is also rewritten while the owner's branches lag, since the cause may be gone.
   const docs = refs[DOCS];
-  if (docs && (docs !== applied?.[DOCS] || (await readSnapshot(repo.loopId))?.status.lag))
-    await applySnapshot(repo, docs);
+  const isSettled = async () => (await readSnapshot(repo.loopId))?.status.lag === null;
+  if (docs && (docs !== applied?.[DOCS] || !(await isSettled()))) await applySnapshot(repo, docs);
   if (moved.length > 0) await writeJson(record, refs);
 }
 

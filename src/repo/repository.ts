@@ -2,12 +2,12 @@
 
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { mkdir, mkdtemp, rename, rm, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { copyFile, mkdir, mkdtemp, rename, rm, writeFile } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
 import { z } from 'zod';
 import { UserError } from '../errors.ts';
 import { FORMAT } from '../format.ts';
-import { readIfPresent, readJson, writeJson } from '../home/files.ts';
+import { readDerived, readIfPresent, writeJson } from '../home/files.ts';
 import { loopPaths } from '../home/paths.ts';
 import { ownerIdentity, privateIgnoreRules, sharedGitDir } from './checkout/checkout.ts';
 import { GitSettings, readGitSettings } from './checkout/git-settings.ts';
@@ -151,7 +151,47 @@ export async function openRepository(loopId: string): Promise<Repository> {
   const gitDir = loopPaths(loopId).repository;
   const advice = '"handoff restore" rebuilds it from its branches.';
   if (!existsSync(gitDir)) throw new UserError(`The loop's repository ${gitDir} is gone. ${advice}`);
-  return { ...Origin.parse(await readJson(join(gitDir, ORIGIN_FILE))), loopId, gitDir };
+  const origin = Origin.safeParse(await readDerived(join(gitDir, ORIGIN_FILE))).data;
+  if (!origin) throw new UserError(`The loop's repository ${gitDir} is damaged. ${advice}`);
+  const { checkout, ownerGitDir } = origin;
+  // The worktree in which the loop started may have been removed. The main one then stands in for it.
+  const isGone =
+    ownerGitDir && join(checkout, '.git') !== ownerGitDir && !existsSync(checkout) && existsSync(ownerGitDir);
+  const main = basename(ownerGitDir) === '.git' ? dirname(ownerGitDir) : ownerGitDir;
+  return { ...origin, checkout: isGone ? main : checkout, loopId, gitDir };
+}
+
+/** What is wrong with a loop's repository, or null. It reads every loose object, so it is for `doctor` and `restore`. */
+export async function repositoryDamage(loopId: string): Promise<string | null> {
+  const { repository, origin } = loopPaths(loopId);
+  // Throws for a newer format, which is not damage.
+  await readDerived(origin);
+  async function examine() {
+    const repo = await openRepository(loopId);
+    await git(repo, ['show-ref', '--verify', TIP, DOCS]);
+    await git(repo, ['fsck', '--no-full', '--no-dangling', '--no-reflogs']);
+    const has = (file: string, text: string) => readIfPresent(join(repository, file))?.includes(text);
+    if (!has('info/attributes', '\n') || !has('config', 'hooksPath')) throw new Error();
+    return null;
+  }
+  // Tried twice, because a running loop may write in the middle of a check.
+  return examine()
+    .catch(examine)
+    .catch(() => `${repository} is ${existsSync(repository) ? 'damaged' : 'gone'}`);
+}
+
+/** Replaces a damaged repository. The old one is set aside, and its refs are fetched from it if git can still read them. */
+export async function replaceRepository(loopId: string, checkout: string, baseCommit: string) {
+  const { repository } = loopPaths(loopId);
+  const aside = `${repository}.damaged-${Date.now()}`;
+  if (existsSync(repository)) await rename(repository, aside);
+  const repo = await createRepository(loopId, checkout, baseCommit);
+  if (!existsSync(aside)) return repo;
+  await writeFile(join(aside, 'HEAD'), `ref: ${TIP}\n`);
+  await copyFile(join(repository, 'config'), join(aside, 'config'));
+  const fetch = ['fetch', '--quiet', '--update-head-ok', '--update-shallow', aside, '+refs/*:refs/*'];
+  await git(repo, ['-c', 'protocol.file.allow=always', ...fetch]).catch(() => {});
+  return repo;
 }
 
 /** Copies a commit, with its history, from the owner's repository. */

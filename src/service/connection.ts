@@ -11,6 +11,7 @@ import {
   poolEndpoint,
   serviceEndpoint,
 } from './temporal/endpoint.ts';
+import { assertSameKey, poolKey } from './temporal/pool-key.ts';
 import { keepAwake } from './watchdogs.ts';
 
 export type ServiceConnection = AsyncDisposable & { client: Client; taskQueue: string };
@@ -53,11 +54,12 @@ export async function connect(onProgress?: OnProgress): Promise<ServiceConnectio
 }
 
 const pools = new Map<string, ServiceConnection>();
+const hasSameKey = new WeakSet<ServiceConnection>();
 
 /** Cached for the life of the process, since a watcher calls twice a second. It does not block process exit. */
 export async function connectToPool(): Promise<ServiceConnection> {
   const [endpoint, { openClient }] = await Promise.all([poolEndpoint(), loadSdk()]);
-  const key = JSON.stringify([endpoint.connectionOptions, endpoint.namespace]);
+  const key = JSON.stringify([endpoint.connectionOptions, endpoint.namespace, poolKey()]);
   const { taskQueue } = endpoint;
   const pool = pools.get(key) ?? {
     client: openClient(endpoint).client,
@@ -65,6 +67,8 @@ export async function connectToPool(): Promise<ServiceConnection> {
     async [Symbol.asyncDispose]() {},
   };
   pools.set(key, pool);
+  if (!hasSameKey.has(pool)) await assertSameKey(pool.client);
+  hasSameKey.add(pool);
   return pool;
 }
 

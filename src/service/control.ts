@@ -9,7 +9,7 @@ import { anyLoopBusy } from '../home/snapshot.ts';
 import type { OnProgress } from '../home/tools.ts';
 import { currentBuild, nodeCommand } from './build.ts';
 import { homeShouldMove, moveHome } from './move-home.ts';
-import { homeKey, logFile, logTail, serviceFile } from './process/files.ts';
+import { homeKey, keyId, logFile, logTail, serviceFile } from './process/files.ts';
 import type { ProcessInfo, ServiceRole } from './process/locks.ts';
 import { isLocked, lockHolder, SERVICE_ROLES, spawnWithLock, stopProcess } from './process/locks.ts';
 import { findTemporal } from './temporal/binary.ts';
@@ -65,11 +65,12 @@ export async function startService(onProgress?: OnProgress, meanwhile?: () => Pr
   using _awake = await keepAwake();
   using _lock = await waitForLock(serviceFile('control.lock'));
   const external = await externalTarget();
-  const identity = { build: currentBuild(), target: targetId(external) };
+  homeKey();
+  const identity = { build: currentBuild(), target: targetId(external), key: keyId() };
   await stopIfMismatched(identity, onProgress);
   if (homeShouldMove() && !(await anyLoopBusy())) await stopAll();
   moveHome(onProgress);
-  if (!(await serviceStatus()).running) await chooseServer(external, onProgress);
+  if (!savedTarget() || !(await serviceStatus()).running) await chooseServer(external, onProgress);
   try {
     return await untilRunning(identity, async () => {
       onProgress?.('Starting the service');
@@ -122,20 +123,21 @@ async function stopAll(): Promise<void> {
 }
 
 /** Stops a service that is of another build, or that works with another Temporal server. */
-async function stopIfMismatched({ build, target }: ProcessInfo, onProgress?: OnProgress): Promise<void> {
+async function stopIfMismatched({ build, target, key }: ProcessInfo, onProgress?: OnProgress): Promise<void> {
   const present = SERVICE_ROLES.flatMap((role) => lockHolder(role) ?? []);
   const elsewhere = present.find((other) => other.target !== target);
   if (elsewhere && (await anyLoopBusy())) {
     const saved = savedTarget();
     const server =
-      elsewhere.target === EMBEDDED || saved.is === 'embedded' ? 'the embedded server' : saved.address;
+      elsewhere.target === EMBEDDED || saved?.is !== 'external' ? 'the embedded server' : saved.address;
     throw new UserError(
       `Loops are running on ${server}, and this shell has other Temporal settings. Use the same TEMPORAL_ variables ` +
         'as before, set another HANDOFF_HOME, or run "handoff service stop" first.',
     );
   }
-  if (elsewhere || present.some((other) => other.build !== build)) {
-    const difference = elsewhere ? 'other Temporal settings' : 'another build';
+  const isOtherBuild = present.some((other) => other.build !== build);
+  if (elsewhere || isOtherBuild || present.some((other) => other.key !== key)) {
+    const difference = elsewhere ? 'other Temporal settings' : `another ${isOtherBuild ? 'build' : 'key'}`;
     onProgress?.(`Replacing the service, which has ${difference}`);
     await stopAll();
   }

@@ -1,9 +1,9 @@
 // The process that keeps a home's server and worker running. It finds them by their locks, not as its own children, so
 // it adopts those of a killed supervisor without restarting them.
-import { existsSync, fstatSync } from 'node:fs';
+import { fstatSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { currentBuild, nodeCommand } from './build.ts';
-import { ignoreLogWriteErrors, log, rotateLog } from './process/files.ts';
+import { ignoreLogWriteErrors, keyId, log, rotateLog } from './process/files.ts';
 import type { ChildRole, ProcessInfo } from './process/locks.ts';
 import * as locks from './process/locks.ts';
 import * as embedded from './temporal/embedded-server.ts';
@@ -28,13 +28,12 @@ async function supervise(lock: number, identity: ProcessInfo): Promise<void> {
   const publish = () => locks.writeProcessInfo(lock, { ...identity, serving, failures });
 
   /** When the home is deleted, a child's lock file may go before the supervisor's. */
-  const lockFileDeleted = (child: ChildRole) =>
-    pids[child] !== undefined && !existsSync(locks.processLockFile(child));
+  const lockFileLost = (child: ChildRole) => pids[child] !== undefined && !locks.isLockFileWhole(child);
 
   function needsStart(child: ChildRole): boolean {
     const age = performance.now() - startedAt[child];
     if (!locks.isLocked(child))
-      return !lockFileDeleted(child) && age >= Math.min(failures[child] * 250, MAX_BACKOFF_MS);
+      return !lockFileLost(child) && age >= Math.min(failures[child] * 250, MAX_BACKOFF_MS);
     pids[child] = locks.lastLockHolder(child)?.pid ?? pids[child];
     if (age > STARTED_AFTER_MS && failures[child] > 0) {
       failures[child] = 0;
@@ -100,11 +99,17 @@ async function supervise(lock: number, identity: ProcessInfo): Promise<void> {
   void repeat(watchForHang('server'));
   void repeat(watchForHang('worker'));
   void repeat(endIfIdle);
+  void repeat(() => isEmbedded && embedded.isDatabaseDamaged() && locks.stopProcess('server'));
   void repeat(() => locks.SERVICE_ROLES.forEach(rotateLog));
 
   while (!stopping) {
-    if (fstatSync(lock).nlink === 0 || lockFileDeleted('server') || lockFileDeleted('worker')) {
-      // The lock files were deleted with the home, so no other process could ever find the children.
+    if (
+      fstatSync(lock).nlink === 0 ||
+      !locks.isLockFileWhole('supervisor') ||
+      lockFileLost('server') ||
+      lockFileLost('worker')
+    ) {
+      // The lock files were damaged, or deleted with the home, so no other process could ever find the children.
       for (const pid of Object.values(pids)) if (pid) locks.sendSignal(pid, 'SIGKILL');
       return;
     }
@@ -121,7 +126,7 @@ async function supervise(lock: number, identity: ProcessInfo): Promise<void> {
 }
 
 ignoreLogWriteErrors();
-const identity = { build: currentBuild(), target: targetId(savedTarget()) };
+const identity = { build: currentBuild(), target: targetId(savedTarget()), key: keyId() };
 // With --seated, the lock is inherited from the command that started us. systemd and launchd pass no lock.
 const lock = process.argv.includes('--seated')
   ? locks.LOCK_DESCRIPTOR

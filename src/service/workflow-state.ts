@@ -1,6 +1,7 @@
 // What the Temporal server says about a loop's workflow.
 import type { Client, WorkflowExecutionDescription } from '@temporalio/client';
 import { FORMAT } from '../format.ts';
+import { readSnapshot } from '../home/snapshot.ts';
 import type { QueryResult, RunInput } from '../loop/jobs/activities.ts';
 import { shortError } from '../loop/state/sizes.ts';
 import { describeReasons, type Waiting } from '../loop/status/waiting-text.ts';
@@ -37,7 +38,12 @@ export async function healthOf(
 ): Promise<RunHealth> {
   if (!run) return { is: 'lost', why: 'not found' };
   if (run.status.name === 'COMPLETED') return { is: 'completed' };
-  const { format = 1, failures = 0, startedAt, build: ranOn = build } = Object(run.memo);
+  // A value that our key did not sign arrives as null.
+  const signed = Object.entries(run.memo ?? {}).filter(([, value]) => value !== null);
+  const { format = 1, failures = 0, startedAt, build: ranOn = build } = Object(Object.fromEntries(signed));
+  // Anyone can start a run that looks like one of 0.2.0. It is one only if 0.2.0 also wrote the loop's last record.
+  if (format === 1 && (await readSnapshot(run.workflowId))?.version !== 1)
+    return { is: 'lost', why: 'Its latest run was not signed with this key.' };
   const upgrade: RunHealth | false = (format < FORMAT || (build !== undefined && ranOn !== build)) && {
     is: 'restartable',
     restart: { cause: 'upgrade', detail: 'Another version of Handoff had been running it.' },

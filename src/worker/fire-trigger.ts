@@ -36,8 +36,10 @@ export async function fireTrigger(service: ServiceConnection, trigger: ScheduleT
   // The server stores a signal, so it needs no receipt. A finished loop reads its hours when it is reopened.
   const signal = (body: MessageBody, id?: string) => signalLoop(service.client, loop, body, id);
 
-  if (trigger.kind === 'hours' && hours) {
+  if (trigger.kind === 'hours') {
+    // With its timetable lost, nothing else would wake the loop.
     await signal({ is: 'hours', open: await schedules.checkWorkingHours(loop) });
+    if (!hours) await schedules.deleteTrigger(service, trigger);
   } else if (trigger.kind === 'resume' && resume) {
     if (resume.at > Date.now()) return;
     const status = (await readSnapshot(loop))?.status;

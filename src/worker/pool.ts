@@ -15,7 +15,7 @@ import { homeFolder, loopPaths } from '../home/paths.ts';
 import { loopIds } from '../home/snapshot.ts';
 import { Settings } from '../loop/schema/settings.ts';
 import { passQueue, stepQueue } from '../loop/state/names.ts';
-import { isInUse, runSynced, type ServedRepository } from '../pool/activity-sync.ts';
+import { fetchLoop, isInUse, runSynced, type ServedRepository } from '../pool/activity-sync.ts';
 import { remoteAt } from '../pool/remote.ts';
 import { loopsOn } from '../pool/transport.ts';
 import { asUserError } from '../repo/checkout/checkout.ts';
@@ -47,19 +47,19 @@ export async function joinPool(file: string) {
   if (!lock) throw new UserError(`Another worker is using ${homeFolder()}. Give each its own HANDOFF_HOME.`);
 
   const environment = await environmentFor(settings, from);
-  const remotes: string[] = [];
+  const served = new Map<string, ServedRepository>();
   for (const [index, entry] of settings.repositories.entries()) {
     const { url, files } = typeof entry === 'string' ? { url: entry, files: undefined } : entry;
     const remote = remoteAt(url, from);
     const folder = files ? resolve(from, files) : join(homeFolder(), 'no-files');
     if (!files) await mkdir(folder, { recursive: true });
     if (!existsSync(folder)) throw errorAt(['repositories', index, 'files'], `there is no folder ${folder}.`);
-    if (remotes.includes(remote.key))
-      throw errorAt(['repositories', index], `${remote.key} is listed twice.`);
+    if (served.has(remote.key)) throw errorAt(['repositories', index], `${remote.key} is listed twice.`);
     await loopsOn({ remote }, 'none').catch(asUserError(`read ${remote.key}`));
     serveRepository(settings, { remote, folder }, environment);
-    remotes.push(remote.key);
+    served.set(remote.key, { remote, folder });
   }
+  const remotes = [...served.keys()];
   for (const agent of settings.endpoints)
     await ensureAdapter({ settings: agent, environment }, async () => true, tell);
   logger.info('Serving', { remotes, sandbox: await ensureSandbox(settings.sandbox, tell) });
@@ -69,6 +69,10 @@ export async function joinPool(file: string) {
   const timer = setInterval(sweep, HOUR);
   return {
     remotes,
+    async fetch(remote: string, id: string) {
+      const repository = served.get(remote);
+      return repository !== undefined && fetchLoop(repository, id);
+    },
     passes: settings.passes,
     [Symbol.dispose]() {
       clearInterval(timer);

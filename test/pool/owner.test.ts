@@ -6,7 +6,7 @@ import { runGit, temporaryFolder, writeFiles } from '../harness/git.ts';
 import { asks, eventually, expect, passes, says, steps, test, waitsFor, writes } from '../harness/index.ts';
 import { visit } from '../web/ui.ts';
 import { makeGateway } from './gateway.ts';
-import { freePort, makePool, workerCommand } from './pool.ts';
+import { freePort, makePool, POOL_KEY, workerCommand } from './pool.ts';
 
 test('a teammate with no worker follows, answers, reads and accepts a loop that someone else started', async ({
   project,
@@ -187,7 +187,11 @@ test.for([
   [{ repositories: ['a.git'], endpoints: [{ apiKeyEnv: 'UNSET_KEY' }] }, /UNSET_KEY, which is not set/],
 ])('a worker refuses to start with %j', async ([settings, reason]) => {
   const { home, args } = await workerCommand(settings);
-  const env = { HANDOFF_HOME: home, TEMPORAL_ADDRESS: `127.0.0.1:${await freePort()}` };
+  const env = {
+    HANDOFF_HOME: home,
+    HANDOFF_POOL_KEY: POOL_KEY,
+    TEMPORAL_ADDRESS: `127.0.0.1:${await freePort()}`,
+  };
   const { exitCode, stderr } = await execa(process.execPath, args, { env, reject: false });
   expect([exitCode, stderr]).toEqual([1, expect.stringMatching(reason)]);
 });
@@ -196,7 +200,11 @@ test('a worker that still waits for Temporal stops when it is told to', async ()
   const remote = temporaryFolder();
   runGit(remote, 'init', '--quiet', '--bare');
   const { home, args, port } = await workerCommand({ repositories: [remote] });
-  const env = { HANDOFF_HOME: home, TEMPORAL_ADDRESS: `127.0.0.1:${await freePort()}` };
+  const env = {
+    HANDOFF_HOME: home,
+    HANDOFF_POOL_KEY: POOL_KEY,
+    TEMPORAL_ADDRESS: `127.0.0.1:${await freePort()}`,
+  };
   const worker = execa(process.execPath, args, { env, reject: false });
   onTestFinished(() => void worker.kill('SIGKILL'));
   await eventually(async () => expect((await fetch(`http://127.0.0.1:${port}/healthz`)).status).toBe(503));

@@ -12,6 +12,8 @@ import { runGit, temporaryFolder } from '../harness/git.ts';
 import { eventually } from '../harness/index.ts';
 import { inProject } from '../harness/service.ts';
 
+export const POOL_KEY = 'a-dummy-pool-key-0123456789abcdef';
+
 export async function freePort(): Promise<number> {
   const listener = createServer().listen(0, '127.0.0.1');
   await once(listener, 'listening');
@@ -24,19 +26,24 @@ export async function freePort(): Promise<number> {
 let starting: Promise<TestWorkflowEnvironment> | undefined;
 afterAll(async () => (await starting)?.teardown());
 
-export async function makePool(project) {
+export function externalServer() {
   starting ??= TestWorkflowEnvironment.createLocal({
     server: {
       executable: { type: 'existing-path', path: process.env.HANDOFF_TEMPORAL },
       extraArgs: ['--dynamic-config-value', 'history.transferProcessorMaxPollRPS=1000'],
     },
   });
-  const server = await starting;
+  return starting;
+}
+
+export async function makePool(project) {
+  const server = await externalServer();
   const remote = join(temporaryFolder(), 'app.git');
   runGit(project.root, 'clone', '--quiet', '--bare', '--config=receive.autogc=false', '.', remote);
   project.git('remote', 'add', 'origin', remote);
   const service = project.ownService();
   project.env('TEMPORAL_ADDRESS', server.address);
+  project.env('HANDOFF_POOL_KEY', POOL_KEY);
   project.configure({ remote: 'origin', sandbox: undefined, timeouts: { worker: '10s' } });
 
   /** Resolves once it is healthy. `settings` are keys of worker.yaml, and `env` its own variables. */

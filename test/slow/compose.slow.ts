@@ -15,7 +15,10 @@ function config(files: Record<string, string>) {
   onTestFinished(() => rmSync(cwd, { recursive: true }));
   copyFileSync('docker-compose.yml', join(cwd, 'docker-compose.yml'));
   for (const [name, text] of Object.entries(files)) writeFileSync(join(cwd, name), text);
-  return execa({ cwd, env: { POSTGRES_PASSWORD: undefined } })`${compose} config --format json`;
+  return execa({
+    cwd,
+    env: { POSTGRES_PASSWORD: undefined, HANDOFF_POOL_KEY: 'dummy-key' },
+  })`${compose} config --format json`;
 }
 
 async function services(files = {}) {
@@ -54,7 +57,11 @@ test('replicas of the worker share no name and nothing that they can write', asy
 
 test('a worker has its keys, no privilege, and no way to the database', async () => {
   const { worker, postgres } = await services({ 'worker.env': 'MY_KEY=dummy' });
-  expect(worker.environment).toEqual({ MY_KEY: 'dummy', TEMPORAL_ADDRESS: 'temporal:7233' });
+  expect(worker.environment).toEqual({
+    MY_KEY: 'dummy',
+    HANDOFF_POOL_KEY: 'dummy-key',
+    TEMPORAL_ADDRESS: 'temporal:7233',
+  });
   expect([worker.privileged, worker.cap_add, worker.cap_drop]).toEqual([undefined, undefined, ['ALL']]);
   expect(Object.keys(worker.networks).filter((name) => name in postgres.networks)).toEqual([]);
 });

@@ -19,7 +19,7 @@ import {
   writes,
 } from '../harness/index.ts';
 import { makeProject } from '../harness/project.ts';
-import { makePool } from '../pool/pool.ts';
+import { externalServer, makePool } from '../pool/pool.ts';
 import { buildRelease } from '../upgrades/release.ts';
 import { handoff, runUpgrade, type Scenario, TODAY } from '../upgrades/scenarios.ts';
 
@@ -303,6 +303,19 @@ test("replacing the service takes over the release's loops", async ({ project })
       'timed-resume': timedResume,
       recurring,
     },
+  });
+});
+
+test("the release's unsigned loops and schedules on an external server are taken over", async ({
+  project,
+}) => {
+  project.ownService();
+  project.env('TEMPORAL_ADDRESS', (await externalServer()).address);
+  await runUpgrade({
+    release,
+    project: makeProject,
+    replace: () => handoff(TODAY, project.root, 'service', 'start'),
+    scenarios: { parked, 'hours-open': hoursOpen, 'timed-resume': timedResume, recurring },
   });
 });
 

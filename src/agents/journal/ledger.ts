@@ -3,7 +3,7 @@
 import { appendFileSync, mkdirSync, readFileSync, statSync } from 'node:fs';
 import { LRUCache } from 'lru-cache';
 import { assertKnownFormat, FORMAT } from '../../format.ts';
-import { copiesFromOtherMachines } from '../../home/files.ts';
+import { copiesFromOtherMachines, unlessUnreadable } from '../../home/files.ts';
 import { loopPaths } from '../../home/paths.ts';
 import { billedUsd, type Setback, tokensIn, type Usage } from '../../loop/state/usage.ts';
 
@@ -63,7 +63,7 @@ function sumOf(file: string): Spend & { size: number } {
   const known = sums.get(file);
   if (known?.size === size) return known;
   const lines = size === 0 ? [] : readFileSync(file, 'utf8').split('\n');
-  const spends = lines.filter((whole) => whole.endsWith('}')).map((line) => JSON.parse(line));
+  const spends = lines.flatMap((line) => unlessUnreadable(() => JSON.parse(line)) ?? []);
   for (const spend of spends) assertKnownFormat(file, spend);
   const sum = { ...spends.reduce(add, NOTHING), size };
   sums.set(file, sum);

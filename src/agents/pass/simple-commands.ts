@@ -1,6 +1,7 @@
 // Finds the commands in a shell line, with bash's grammar.
 import { basename } from 'node:path';
-import { findKinds, kindOf, type Node, parseShell } from '../../verify/syntax/tree.ts';
+import type { SgNode as Node } from '@ast-grep/napi';
+import { parsers } from '../../parsers.ts';
 
 /** Stands for text that is known only when the line runs, such as a variable's value. */
 export const UNKNOWN = '\0';
@@ -21,11 +22,17 @@ const RUNNERS = new Map(
 );
 const GIT_OPTIONS = '-C -c --git-dir --work-tree --namespace';
 
+const kindOf = (node: Node) => String(node.kind());
+const findKinds = (root: Node, kinds: string[]): Node[] =>
+  root.findAll({ rule: { any: kinds.map((kind) => ({ kind })) } });
+
 /** Each command in the line, in every form that a rule might match: `nice /bin/rm x` is also `rm x`. */
 export function simpleCommands(line: string, depth = 0): string[][] {
   if (depth > MAX_DEPTH) return [[UNKNOWN]];
   // The grammar takes an escaped newline for a space, but the shell joins the two sides.
-  const root = parseShell(line.replace(/(?<=[\w/-])\\\n(?=\w)/g, ''));
+  const root = parsers()
+    .parse('bash', line.replace(/(?<=[\w/-])\\\n(?=\w)/g, ''))
+    .root();
   // It also leaves backticks in a here-document unparsed, and those nested in others.
   const unparsed = findKinds(root, ['heredoc_body', 'command_substitution']).flatMap(backticksIn);
   const nested = (script: string) => simpleCommands(script, depth + 1);

@@ -10,10 +10,10 @@ import { reportView } from '../../views/report.ts';
 import { roundView } from '../../views/round.ts';
 import { commandList, nextSteps, phaseSpan, statusView } from '../../views/status.ts';
 import { bold, dim, gist } from '../../views/text.ts';
-import { print, printJson, showProgress } from '../terminal/output.ts';
+import { print, printJson, showProgress, warn } from '../terminal/output.ts';
 
 export async function list({ json, all }: { json?: true; all?: true }) {
-  const listed = await listStatuses(all ? null : process.cwd());
+  const listed = await listStatuses(all ? null : process.cwd(), (damage) => warn(block(damage, '')));
   if (json) return printJson(listed);
   if (listed.length === 0) {
     const start = commandList([['handoff start', 'describe a goal, and start one']]);

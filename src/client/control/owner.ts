@@ -97,7 +97,10 @@ export async function resumeLoop(loop: LoopRef, { budget = {}, onProgress }: Res
   if ((await loopStatus(loop)).needsRestore) throw mustBeRestored(loop);
   const storage = await openStorage(loop.id);
   const { repo } = storage;
-  const [recorded, before] = await Promise.all([recordedLoop(repo), storedEnvironment(loop.id)]);
+  const [recorded, before] = await Promise.all([
+    recordedLoop(repo),
+    storedEnvironment(loop.id).catch(() => ({})),
+  ]);
   // Loaded late: it brings the agents and the sandbox, which an answer or a pause has no use for.
   const { preflight } = await import('../lifecycle/preflight.ts');
   const checked = await preflight(loop.checkout, { grants: recorded?.grants, before, onProgress });

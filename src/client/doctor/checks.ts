@@ -22,6 +22,7 @@ import { findTemporal } from '../../service/temporal/binary.ts';
 import { externalTarget } from '../../service/temporal/endpoint.ts';
 import { locationIn } from '../../storage/open.ts';
 import { readSettings } from '../input/settings.ts';
+import { examineLoops } from './state.ts';
 
 /** `fix` is null if the check passed. */
 type DoctorCheck = { name: string; ok: boolean; detail: string; fix: string | null };
@@ -54,7 +55,9 @@ export async function diagnose(cwd: string, onProgress?: OnProgress, mayInstall?
       check('programs', async () => describeInstalledPrograms(ownerEnvironment(defaults, {}))),
     );
   }
-  return Promise.all([...checks, check('disk', freeSpace)]);
+  // After the service has started, which may have found its database damaged.
+  const loops = Promise.all(checks).then(() => check('loops', examineLoops));
+  return Promise.all([...checks, loops, check('disk', freeSpace)]);
 }
 
 /** A UserError says what happened and then what to do, so it is split after its first line or sentence. */

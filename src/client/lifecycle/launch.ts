@@ -63,6 +63,7 @@ export async function launch({ loop, key, prepare, remote, onProgress, service: 
     await startWorkflow(service, state, docs);
     // The workflow may have written a later one already.
     writeIfAbsent(paths.snapshot, JSON.stringify(snapshot));
+    writeIfAbsent(paths.launched, '');
     const warning = await storage.afterStart();
     if (warning) onProgress?.(warning);
   } catch (error) {

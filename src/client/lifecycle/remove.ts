@@ -42,6 +42,7 @@ export async function removeLoop(loop: LoopRef, { force = false }: { force?: boo
     }
     await storage?.remove();
     if (checkout) await removeBranches(checkout, branches);
+    await rm(paths.launched, { force: true });
     await rm(paths.snapshot, { force: true });
   }
   await rm(paths.environment, { force: true });

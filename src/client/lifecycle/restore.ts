@@ -1,7 +1,7 @@
-import { existsSync } from 'node:fs';
 import { UserError } from '../../errors.ts';
-import { storedEnvironment } from '../../home/loop-files.ts';
+import { loopExists, storedEnvironment } from '../../home/loop-files.ts';
 import { loopPaths } from '../../home/paths.ts';
+import { readSnapshot } from '../../home/snapshot.ts';
 import type { OnProgress } from '../../home/tools.ts';
 import { withNothingUnderWay } from '../../loop/doc-set/reconcile.ts';
 import type { Loop } from '../../loop/schema/loop.ts';
@@ -14,8 +14,15 @@ import { describeObjects } from '../../repo/git/objects.ts';
 import { adoptDocs } from '../../repo/records/doc-set.ts';
 import { recordedLoop } from '../../repo/records/state.ts';
 import { DOCS, readRef, setRef, TIP } from '../../repo/refs.ts';
-import { createRepository, importCommit, type Repository } from '../../repo/repository.ts';
+import {
+  createRepository,
+  importCommit,
+  type Repository,
+  replaceRepository,
+  repositoryDamage,
+} from '../../repo/repository.ts';
 import { storeSettings } from '../../repo/workspace/siblings.ts';
+import { removeFolder } from '../../repo/workspace/slot.ts';
 import type { ServiceConnection } from '../../service/connection.ts';
 import { isRunning, latestRun } from '../../service/workflow-state.ts';
 import { commitsOf, recoverLoop } from '../../storage/recovery.ts';
@@ -33,17 +40,24 @@ export async function restoreLoop(cwd: string, name: string, onProgress?: OnProg
   using _lock = await lockName(name);
   await adoptFromPool(root, name);
   const known = (await loopsHere(root)).find((loop) => loop.name === name);
-  const last = known && (await loopStatus(known));
+  const isOnPool = known && (await readSnapshot(known.id))?.status.remote;
+  let damage = known && (await repositoryDamage(known.id));
+  if (known && damage && isOnPool) {
+    // Only this machine's copy is damaged, so the loop is left running.
+    await removeFolder(loopPaths(known.id).root);
+    await adoptFromPool(root, name);
+    if (loopExists(known.id) && !(await loopStatus(known)).needsRestore) return known;
+    damage = await repositoryDamage(known.id);
+  }
+  const last = known && (await loopStatus(known).catch(() => undefined));
   // A copy gets an id of its own, since the original may be in this very home.
   const loop = { id: known?.id ?? newLoopId(name), name, checkout: root };
 
-  const branches = await loopBranches(root);
-  const own = branches.filter((branch) => branch.name === name);
-  const [code, docs] = await Promise.all([newestOf(root, own, 'code'), newestOf(root, own, 'docs')]);
-  const seed = code ?? docs;
-  if (!docs && !existsSync(loopPaths(loop.id).repository)) throw noDocSet(name, branches);
+  const { branches, ...found } = await headsOf(root, name);
+  const seed = found.code ?? found.docs;
+  if (!found.docs && (!known || damage)) throw noDocSet(name, branches);
   await assertSupported({ root, commit: checkout.commit ?? seed });
-  const before = await storedEnvironment(loop.id);
+  const before = await storedEnvironment(loop.id).catch(() => ({}));
   // Refuse bad settings before the service starts. They are read again once the loop's grants are known.
   const { remote } = await preflight(root, { before });
   if (last && last.remote !== remote?.key && !last.needsRestore && !isFinished(last))
@@ -52,8 +66,10 @@ export async function restoreLoop(cwd: string, name: string, onProgress?: OnProg
     );
 
   async function prepare(connecting: Promise<ServiceConnection>) {
-    if (known) await assertLost(await connecting, known);
-    const repo = await createRepository(loop.id, root, seed ?? '');
+    if (known) await endLostRun(await connecting, known, Boolean(damage || !last || last.needsRestore));
+    // The run that has just been ended may have moved the branches.
+    const { code, docs } = damage ? await headsOf(root, name) : found;
+    const repo = await (damage ? replaceRepository : createRepository)(loop.id, root, seed ?? '');
     // Anyone who can push can forge a doc set, so grants are taken only from this home's own record.
     const grants = (!repo.remote && (await recordedLoop(repo).catch(() => null))?.grants) || {};
     if (docs) await adoptDocs(repo, docs);
@@ -83,11 +99,11 @@ export async function restoreLoop(cwd: string, name: string, onProgress?: OnProg
   return loop;
 }
 
-async function assertLost(service: ServiceConnection, { id, name }: LoopRef): Promise<void> {
+async function endLostRun(service: ServiceConnection, { id, name }: LoopRef, isLost: boolean): Promise<void> {
   if (!isRunning(await latestRun(service, id))) return;
   const running = `Loop ${name} is running, so there is nothing to restore. "handoff status ${name}" shows it.`;
-  if (existsSync(loopPaths(id).repository)) throw new UserError(running);
-  await service.client.workflow.getHandle(id).terminate('Its repository is gone, and it is being restored');
+  if (!isLost) throw new UserError(running);
+  await service.client.workflow.getHandle(id).terminate('Its files are lost, and it is being restored');
 }
 
 /** A copy of a running loop would do all of its work a second time. */
@@ -98,6 +114,13 @@ async function assertOriginalAtRest(id: string): Promise<void> {
   throw new UserError(
     `Loop ${original.name} is running in ${original.checkout}. Stop it first: handoff stop ${id}`,
   );
+}
+
+async function headsOf(root: string, name: string) {
+  const branches = await loopBranches(root);
+  const own = branches.filter((branch) => branch.name === name);
+  const [code, docs] = await Promise.all([newestOf(root, own, 'code'), newestOf(root, own, 'docs')]);
+  return { branches, code, docs };
 }
 
 /** The first branch's commit, unless a later branch descends from it, as after fetching another machine's work. */

@@ -1,10 +1,10 @@
 // Working hours, a timed resume and recurrence: setting, listing and clearing them.
 
-import { existsSync } from 'node:fs';
 import type { CalendarSpec, ScheduleOptions, ScheduleSpec } from '@temporalio/client';
 import { UserError } from '../../errors.ts';
+import { readDerived } from '../../home/files.ts';
 import type { Lock } from '../../home/lock.ts';
-import { hasTimetable, readTimetable, writeTimetable } from '../../home/loop-files.ts';
+import { hasTimetable, readTimetable, timetableIfReadable, writeTimetable } from '../../home/loop-files.ts';
 import { loopPaths } from '../../home/paths.ts';
 import type { OnProgress } from '../../home/tools.ts';
 import { isFinished, isOver } from '../../loop/state/phases.ts';
@@ -71,9 +71,10 @@ function assertSchedulable(status: LoopStatus, { resume, every }: Timetable): vo
 export async function clearSchedules(loop: LoopRef, kinds: readonly ScheduleKind[] = SCHEDULE_KINDS) {
   await using service = await connectFor(loop.id);
   using _lock = await lockTimetable(loop.id);
-  const [status, timetable] = [await loopStatus(loop), await readTimetable(loop.id)];
+  const [status, timetable] = [await loopStatus(loop), await timetableIfReadable(loop.id)];
   // Wake the loop first: once its hours are cleared, nothing else would.
-  if (timetable.hours && kinds.includes('hours') && !isFinished(status) && !status.needsRestore)
+  const hasHours = timetable.hours || status.waiting?.reason === 'schedule';
+  if (hasHours && kinds.includes('hours') && !isFinished(status) && !status.needsRestore)
     await send(loop, { is: 'hours', open: true });
   const cleared = Object.fromEntries(kinds.map((kind) => [kind, undefined]));
   await changeTimetable(loop.id, (set) => ({ ...set, ...cleared }));
@@ -120,8 +121,8 @@ export const lockTimetable = (loopId: string): Promise<Lock> => lockName(`${loop
 
 /** The workers' copy is changed first, by compare and swap, because the lock does not reach other machines. */
 export async function changeTimetable(loopId: string, change: (now: Timetable) => Timetable): Promise<void> {
-  if (existsSync(loopPaths(loopId).repository)) await (await openStorage(loopId)).shareTimetable(change);
-  await writeTimetable(loopId, change(await readTimetable(loopId)));
+  if (await readDerived(loopPaths(loopId).origin)) await (await openStorage(loopId)).shareTimetable(change);
+  await writeTimetable(loopId, change(await timetableIfReadable(loopId)));
 }
 
 function daily(time: TimeOfDay): CalendarSpec {
@@ -156,7 +157,7 @@ export async function createTriggers(
     const scheduleId = idOf(trigger);
     const options = {
       spec,
-      // The workflow id needs this prefix for its signed input to be accepted: see service/temporal/signing.ts.
+      // The workflow id needs this prefix for its signed input to be accepted: see service/temporal/codecs.ts.
       action: {
         type: 'startWorkflow',
         workflowType: 'handoffSchedule',

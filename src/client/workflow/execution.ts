@@ -15,6 +15,7 @@ import type { Message } from '../../loop/schema/message.ts';
 import { replayMs } from '../../loop/state/limits.ts';
 import { connect, connectToPool, type ServiceConnection } from '../../service/connection.ts';
 import { startService } from '../../service/control.ts';
+import { keyId } from '../../service/process/files.ts';
 import { startRun } from '../../service/runs.ts';
 import { databaseId } from '../../service/temporal/embedded-server.ts';
 import { savedTarget } from '../../service/temporal/endpoint.ts';
@@ -40,8 +41,15 @@ export async function startWorkflow(
   const { id } = state;
   const { remote } = state.config;
   const identity = await readIdentity(id);
-  const database = !remote && savedTarget().is === 'embedded' ? databaseId() : null;
-  await writeJson(loopPaths(id).identity, { ...identity, version: FORMAT, database, lost: false });
+  const database = !remote && savedTarget()?.is === 'embedded' ? databaseId() : null;
+  const signedWith = remote ? undefined : keyId();
+  await writeJson(loopPaths(id).identity, {
+    ...identity,
+    version: FORMAT,
+    database,
+    signedWith,
+    lost: false,
+  });
   const repository = remote ?? identity?.checkout ?? '';
   await startRun(service, { id, repository, remote, docs }, { taskTimeoutMs: replayMs(state), message });
 }

@@ -4,7 +4,7 @@ import { existsSync, lstatSync, readdirSync, realpathSync } from 'node:fs';
 import { mkdir, rm } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { UserError } from '../../errors.ts';
-import { readJson, writeAtomically } from '../../home/files.ts';
+import { readDerived, writeAtomically } from '../../home/files.ts';
 import type { OnProgress } from '../../home/tools.ts';
 import type { Pin, Settings } from '../../loop/schema/settings.ts';
 import { assertSupported, findCheckout } from '../checkout/checkout.ts';
@@ -63,7 +63,7 @@ function stampsIn(slot: Slot): Stamps {
  */
 export async function layOutContext(slot: Slot, pins: Pin[]): Promise<string[]> {
   const record = join(slot.folder, 'context.json');
-  const previous = await readJson<{ pins: Pin[]; stamps: Stamps }>(record);
+  const previous = await readDerived<{ pins: Pin[]; stamps: Stamps }>(record);
   if (!previous && pins.length === 0) return [];
   const stamps = stampsIn(slot);
   if (JSON.stringify(previous) === JSON.stringify({ pins, stamps })) return [];

@@ -4,6 +4,7 @@ import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import { mkdir, rename, rm, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
+import { readJson } from '../../home/files.ts';
 import { withMutex } from '../../home/mutex.ts';
 import { loopPaths } from '../../home/paths.ts';
 import type { Pin } from '../../loop/schema/settings.ts';
@@ -38,6 +39,8 @@ type Contents = { commit: string; granted: string[] };
 async function openWorkspace(slot: Slot, { commit: first, granted }: Contents, release: () => Promise<void>) {
   await Promise.all([mkdir(slot.path, { recursive: true }), mkdir(slot.notes, { recursive: true })]);
   let kept = await readSetupFiles(slot);
+  // Throws if the list of granted files is damaged, so that the slot is discarded with those files.
+  await readJson(`${slot.notes}.granted`);
   let commit = first;
   let smudged = new Set<string>();
   let isOpen = true;

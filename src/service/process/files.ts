@@ -1,9 +1,10 @@
 // The service's folder in the home: its signing key and its logs.
 import { randomBytes } from 'node:crypto';
-import { chmodSync, mkdirSync, readFileSync, statSync, truncateSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdirSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { UserError } from '../../errors.ts';
-import { readBytes, writeIfAbsent } from '../../home/files.ts';
+import { readBytes, unlessAbsent, writeIfAbsent } from '../../home/files.ts';
+import { hashOf } from '../../home/hash.ts';
 import { homeFolder } from '../../home/paths.ts';
 
 export const serviceFile = (name: string): string => join(homeFolder(), 'service', name);
@@ -23,12 +24,20 @@ export function prepareHome(): void {
   if (uid === process.getuid?.() && mode & 0o077 && !(mode & STICKY)) chmodSync(homeFolder(), 0o700);
 }
 
-/** The secret that signs payloads, made on first use. */
+const KEY_BYTES = 32;
+
+const storedKey = () => unlessAbsent(() => readFileSync(serviceFile('key')));
+
+/** The secret that signs payloads, made on first use. One that was cut short could be guessed, and is replaced. */
 export function homeKey(): Buffer {
   const file = serviceFile('key');
-  writeIfAbsent(file, randomBytes(32));
+  if ((storedKey()?.length ?? KEY_BYTES) < KEY_BYTES) rmSync(file, { force: true });
+  writeIfAbsent(file, randomBytes(KEY_BYTES));
   return readFileSync(file);
 }
+
+/** Changes when the key is lost or replaced. */
+export const keyId = (): string => hashOf(storedKey() ?? '');
 
 const MAX_LOG_BYTES = 4 * 2 ** 20;
 
@@ -39,7 +48,9 @@ export const log = (line: unknown): void => console.error(new Date().toISOString
 
 export function logTail(name: string, bytes: number): string {
   const file = logFile(name);
-  return readBytes(file, Math.max(0, statSync(file).size - bytes), bytes).toString();
+  return (
+    unlessAbsent(() => readBytes(file, Math.max(0, statSync(file).size - bytes), bytes))?.toString() ?? ''
+  );
 }
 
 /** Truncates a full log and saves its tail as <log>.old. Truncating comes first, as it works on a full disk. */

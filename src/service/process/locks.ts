@@ -6,6 +6,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, existsSync, futimes, openSync, readFileSync, statSync, writeSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { UserError } from '../../errors.ts';
 import { unlessUnreadable } from '../../home/files.ts';
 import { lockIfFree } from '../../home/lock.ts';
 import { homeFolder } from '../../home/paths.ts';
@@ -19,6 +20,8 @@ export type ProcessInfo = {
   build: string;
   /** Identifies the Temporal server. See `targetId`. */
   target: string;
+  /** Identifies the home's signing key. */
+  key?: string;
   /** The embedded server's ports: those that a server listens on, or that a worker calls. */
   ports?: { grpc: number; ui: number };
   /** Supervisor only: the pid of the server that has answered a call. */
@@ -32,13 +35,17 @@ type LockHolder = ProcessInfo & { pid: number };
 const PID_WIDTH = 12;
 const INFO_WIDTH = 500;
 
-export const processLockFile = (role: ServiceRole) => serviceFile(`${role}.lock`);
+const processLockFile = (role: ServiceRole) => serviceFile(`${role}.lock`);
 
 export function isLocked(role: ServiceRole): boolean {
   if (!existsSync(processLockFile(role))) return false;
   using probe = lockIfFree(processLockFile(role), 'shared');
   return probe === null;
 }
+
+/** False once the file has been deleted or cut short, after which its process cannot be found. */
+export const isLockFileWhole = (role: ServiceRole): boolean =>
+  (statSync(processLockFile(role), { throwIfNoEntry: false })?.size ?? 0) >= PID_WIDTH + INFO_WIDTH;
 
 /** The lock file's content, whether or not its process is still alive. */
 export function lastLockHolder(role: ServiceRole): LockHolder | null {
@@ -97,7 +104,8 @@ export async function spawnWithLock(role: ServiceRole, info: ProcessInfo, comman
   const output = openSync(logFile(role), 'a', 0o600);
   try {
     const child = spawn('/bin/sh', ['-c', writePidAndRun, 'sh', ...command], {
-      cwd: '/',
+      // The server is given its database by a relative name: see `serverCommand`.
+      cwd: role === 'server' ? serviceFile('') : '/',
       env: { ...serviceEnvironment(), ...variables },
       detached: true,
       stdio: ['ignore', output, output, lock.descriptor],
@@ -135,6 +143,10 @@ export async function stopProcess(role: ServiceRole): Promise<void> {
     const pid = lastLockHolder(role)?.pid;
     if (pid && pid !== signalled) sendSignal(pid, 'SIGTERM');
     else if (pid && performance.now() > deadline) sendSignal(pid, 'SIGKILL');
+    else if (!pid && performance.now() > deadline + 5000)
+      throw new UserError(
+        `${processLockFile(role)} is damaged. End the process that has it open, and try again.`,
+      );
     signalled = pid ?? signalled;
     await sleep(20);
   }

@@ -4,8 +4,8 @@ import { promisify } from 'node:util';
 import { brotliCompress, brotliDecompress, constants } from 'node:zlib';
 import type { Payload, PayloadCodec, SerializationContext } from '@temporalio/common';
 
-// Any local user can reach the embedded server's port, so payloads are signed. A payload is accepted only if it was
-// signed with the home's key, for the workflow or activity that reads it. It is not encrypted, so the Temporal UI can
+// Others can write to the server, even to the embedded one, so payloads are signed. One is accepted only if it was
+// signed with our key, for the workflow or activity that reads it. It is not encrypted, so the Temporal UI can
 // still show it.
 const SIGNATURE = 'handoff-signature';
 

@@ -2,13 +2,14 @@
 
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { existsSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:http2';
 import { createServer } from 'node:net';
-import { readIfPresent } from '../../home/files.ts';
+import { basename } from 'node:path';
+import { readIfPresent, unlessAbsent, writeIfAbsent } from '../../home/files.ts';
 import { hashOf } from '../../home/hash.ts';
 import { homeFolder } from '../../home/paths.ts';
-import { serviceFile } from '../process/files.ts';
+import { logFile, logTail, serviceFile } from '../process/files.ts';
 
 export type Ports = { grpc: number; ui: number };
 
@@ -41,7 +42,8 @@ export function serverCommand(program: string, ports: Ports): string[] {
   return [
     ...[program, 'server', 'start-dev', '--disable-config-file', '--disable-config-env'],
     ...['--ip', LOOPBACK, '--port', `${ports.grpc}`, '--ui-port', `${ports.ui}`],
-    ...['--db-filename', database(), '--sqlite-pragma', 'journal_mode=WAL'],
+    // Relative to the service's folder. SQLite reads the name as a URI, in which a path's #, ? and % have meanings.
+    ...['--db-filename', basename(database()), '--sqlite-pragma', 'journal_mode=WAL'],
     ...SEARCH_ATTRIBUTES.flatMap((name) => ['--search-attribute', `${name}=Keyword`]),
     ...TUNING.flatMap((setting) => ['--dynamic-config-value', setting]),
   ];
@@ -53,11 +55,22 @@ export function serverCommand(program: string, ports: Ports): string[] {
  * before that.
  */
 export function prepareDatabase(): void {
+  if (isDatabaseDamaged()) {
+    for (const file of [database(), `${database()}-wal`, logFile('server')])
+      unlessAbsent(() => renameSync(file, `${file}.damaged`));
+  }
+  writeIfAbsent(`${database()}.id`, randomUUID());
   if (existsSync(database()) && !existsSync(unfinishedMarker())) return;
   writeFileSync(unfinishedMarker(), '');
   writeFileSync(`${database()}.id`, randomUUID(), { flush: true });
   for (const suffix of ['', '-wal', '-shm', '-journal']) rmSync(database() + suffix, { force: true });
 }
+
+const SQLITE_DAMAGE =
+  /image is malformed \(11\)|is not a database \(26\)|SQL logic error: no such table: \w+ \(1\)/;
+
+/** Only SQLite can tell, and the server logs what it says. Such a database is set aside, as git can rebuild each loop. */
+export const isDatabaseDamaged = (): boolean => SQLITE_DAMAGE.test(logTail('server', 20_000));
 
 /** Changes whenever the database is recreated. Null if there is none. */
 export const databaseId = (): string | null =>

@@ -4,19 +4,20 @@ import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { UserError } from '../../errors.ts';
-import { readIfPresent, writeJson } from '../../home/files.ts';
+import { readIfPresent, unlessUnreadable, writeJson } from '../../home/files.ts';
 import { hashOf } from '../../home/hash.ts';
 import { POOL_QUEUE } from '../../loop/state/names.ts';
 import { homeKey, serviceFile } from '../process/files.ts';
 import { lastLockHolder } from '../process/locks.ts';
 import { compressionCodec, signingCodec } from './codecs.ts';
 import { addressOf, EMBEDDED_NAMESPACE, type Ports } from './embedded-server.ts';
+import { poolKey } from './pool-key.ts';
 
 export type Endpoint = ReturnType<typeof embeddedEndpoint> | Awaited<ReturnType<typeof externalEndpoint>>;
 
 export async function serviceEndpoint(ports = lastLockHolder('server')?.ports): Promise<Endpoint> {
   const target = savedTarget();
-  if (target.is === 'external') return externalEndpoint(target);
+  if (target?.is === 'external') return externalEndpoint(target);
   if (!ports) throw new Error('The embedded Temporal server has not been started');
   return embeddedEndpoint(ports);
 }
@@ -32,7 +33,11 @@ function embeddedEndpoint(ports: Ports) {
 }
 
 /** The default task queue is unique to the home, because only its worker has the loop's files. */
-export async function externalEndpoint(target: ExternalTarget, taskQueue = `handoff-${hashOf(homeKey())}`) {
+export async function externalEndpoint(
+  target: ExternalTarget,
+  key = homeKey(),
+  taskQueue = `handoff-${hashOf(key)}`,
+) {
   const { address, namespace, variables } = target;
   const { connectionOptions } = await externalOptions(variables);
   // Temporal Cloud's regional addresses route by this header.
@@ -42,14 +47,14 @@ export async function externalEndpoint(target: ExternalTarget, taskQueue = `hand
     connectionOptions: { ...connectionOptions, address, metadata },
     namespace,
     taskQueue,
-    dataConverter: { payloadCodecs: [compressionCodec] },
+    dataConverter: { payloadCodecs: [compressionCodec, signingCodec(key)] },
   };
 }
 
 /** A pool's shared server, from this process's Temporal settings. No local service is involved. */
 export async function poolEndpoint(): Promise<Endpoint> {
   const target = await externalTarget();
-  if (target) return externalEndpoint(target, POOL_QUEUE);
+  if (target) return externalEndpoint(target, Buffer.from(poolKey()), POOL_QUEUE);
   throw new UserError(
     "A pool of workers needs its Temporal server named. Set TEMPORAL_ADDRESS or TEMPORAL_PROFILE to the pool's.",
   );
@@ -114,7 +119,9 @@ async function externalOptions(variables: Record<string, string>) {
 
 const targetFile = () => serviceFile('target.json');
 
-export const savedTarget = (): Target => JSON.parse(readFileSync(targetFile(), 'utf8'));
+/** Null if the file is missing or damaged. The next command saves it again. */
+export const savedTarget = (): Target | null =>
+  unlessUnreadable(() => JSON.parse(readFileSync(targetFile(), 'utf8')));
 
 /** Skips an unchanged write, so that the service can restart on a full disk. */
 export async function saveTarget(target: Target): Promise<void> {

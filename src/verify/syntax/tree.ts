@@ -1,5 +1,5 @@
-import { createRequire } from 'node:module';
 import type { SgNode } from '@ast-grep/napi';
+import { parsers } from '../../parsers.ts';
 
 export type Node = SgNode;
 export type Language = 'javascript' | 'python' | 'go' | 'cpp';
@@ -18,25 +18,6 @@ const PARSERS: [RegExp, Language, parser: string][] = [
 
 const parserFor = (path: string) => PARSERS.find(([extension]) => extension.test(path));
 export const languageOf = (path: string): Language | null => parserFor(path)?.[1] ?? null;
-
-const load = createRequire(import.meta.url);
-let loaded: typeof import('@ast-grep/napi') | undefined;
-
-/** Loaded on first use. A process can register languages only once. */
-function parsers(): typeof import('@ast-grep/napi') {
-  if (loaded) return loaded;
-  const astGrep: typeof import('@ast-grep/napi') = load('@ast-grep/napi');
-  astGrep.registerDynamicLanguage({
-    bash: load('@ast-grep/lang-bash'),
-    cpp: load('@ast-grep/lang-cpp'),
-    go: load('@ast-grep/lang-go'),
-    python: load('@ast-grep/lang-python'),
-  });
-  loaded = astGrep;
-  return astGrep;
-}
-
-export const parseShell = (line: string): Node => parsers().parse('bash', line).root();
 
 /** Null for a language that has no parser here, and for a file too long to parse. */
 export async function parse(path: string, text: string): Promise<Tree | null> {
