@@ -150,7 +150,7 @@ test("git-crypt's files stay encrypted, and those that an agent writes are encry
   expect([edited.paths, edited.unfiltered]).toEqual([[], [expect.stringContaining('sandbox.files')]]);
   const { commit } = await save({ 'secrets/prod': null, 'secrets/moved': stored, 'secrets/new': 'bravo' });
   await using gate = await leaseWorkspace(repo, 'gate', commit);
-  expect(read('secrets/new', gate.path)).toBe('bravo');
+  expect([read('secrets/new', gate.path), runGit(gate.path, 'status', '--short')]).toEqual(['bravo', '']);
   expect(await gate.snapshot()).toMatchObject({ unfiltered: [], tree: (await workspace.snapshot()).tree });
 
   const exposed = await save({ '.gitattributes': '', 'secrets/new': 'delta' });

@@ -27,6 +27,7 @@ import {
   retryWithAccess,
   type Slot,
   slotAt,
+  stdinOf,
 } from './slot.ts';
 import { takeSnapshot } from './snapshot.ts';
 import { fillSubmodules } from './submodules.ts';
@@ -66,18 +67,19 @@ async function openWorkspace(slot: Slot, { commit: first, granted }: Contents, r
         const hadAttributes = (await dropUntracked(slot, kept.rules)).includes('.gitattributes');
         await reconvert(slot, commit, granted, isNew ? 'new' : hadAttributes ? 'stale' : 'warm');
         smudged = await smudgeFiles(slot, granted);
-        await writeScratchGit(slot, commit, kept.rules);
+        await writeScratchGit(slot, commit, kept.rules, smudged);
         await fillSubmodules(slot, commit);
         kept = await dropStaleNotes(slot, kept);
       }),
     /** Makes the current commit look like a change staged on `parent`, for commit hooks. */
-    stageOn: (parent: string) => exclusively(() => writeScratchGit(slot, revision(parent), kept.rules)),
+    stageOn: (parent: string) =>
+      exclusively(() => writeScratchGit(slot, revision(parent), kept.rules, smudged)),
     layOutContext: (pins: Pin[]) => exclusively(() => layOutContext(slot, pins)),
     /** Makes the currently untracked files survive every move, and stay out of snapshots. */
     keepUntracked: () =>
       exclusively(async () => {
         kept = await recordSetupFiles(slot, kept);
-        await writeScratchGit(slot, commit, kept.rules);
+        await writeScratchGit(slot, commit, kept.rules, smudged);
       }),
     /** Paths in `never`, and files that now contain one of `keys`, keep their content from the current commit. */
     snapshot: (never: string[] = [], keys: string[] = []) =>
@@ -177,7 +179,7 @@ const objectStore = (repo: Repository): string => join(repo.gitDir, 'objects');
  * A workspace's disposable `.git`, for agents and gates. The engine recreates it and never reads it. It has a copy of
  * the engine's index, so any difference from `head` shows as staged.
  */
-async function writeScratchGit(slot: Slot, head: string, ignored: string[]): Promise<void> {
+async function writeScratchGit(slot: Slot, head: string, ignored: string[], smudged: Set<string>) {
   const { repo } = slot;
   assertRealFolder(slot);
   // Build outside the workspace and rename, so that no write can follow a symlink left in the workspace.
@@ -202,6 +204,11 @@ async function writeScratchGit(slot: Slot, head: string, ignored: string[]): Pro
   // Keep the index's mtime, which git uses to detect files too recently changed to trust their timestamps.
   const { atime, mtime } = fs.statSync(slot.index);
   fs.utimesSync(join(draft, 'index'), atime, mtime);
+  // This git has none of the owner's filters, so it would take a smudged file for an edited one.
+  if (smudged.size > 0) {
+    const assume = ['update-index', '--assume-unchanged', '-z', '--stdin'];
+    await gitIn({ ...slot, index: join(draft, 'index') }, assume, { input: stdinOf([...smudged]) });
+  }
   await rename(draft, target);
 }
 
