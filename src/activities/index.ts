@@ -1,5 +1,5 @@
 export { discover } from './discover.ts';
-export { build, deliver, land, verify } from './merge-queue.ts';
+export { build, deliver, land, replay, verify } from './merge-queue.ts';
 export { notify } from './notify.ts';
 export { ask, audit, reflect, review, split, steer } from './read-only-passes.ts';
 export { load, record, recover } from './record.ts';

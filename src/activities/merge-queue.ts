@@ -4,6 +4,7 @@ import { loopPaths } from '../home/paths.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
 import { mayBeEmpty } from '../loop/state/items.ts';
 import { treeOf } from '../repo/commits.ts';
+import { rewriteTip } from '../repo/history.ts';
 import { buildCandidate } from '../repo/landing.ts';
 import { getText, putText } from '../repo/records/texts.ts';
 import { openStorage } from '../storage/open.ts';
@@ -91,6 +92,13 @@ export const verify: Activities['verify'] = activity(async (input) => {
 export const land: Activities['land'] = activity(async ({ loop, from, to }) => {
   await (await openStorage(loop)).moveTip(from, to);
   return { tip: to };
+});
+
+export const replay: Activities['replay'] = activity(async (input) => {
+  const storage = await openStorage(input.loop);
+  const replayed = await rewriteTip(storage.repo, input);
+  await storage.replaceTip(input.tip, replayed.tip);
+  return replayed;
 });
 
 export const deliver: Activities['deliver'] = activity(async (input) => {

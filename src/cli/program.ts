@@ -39,6 +39,7 @@ const FILES = {
 
 const KIND_NAMES = Object.keys(KINDS);
 const JSON_FLAG = { '--json': 'print JSON' };
+const REMOVED_FLAG = { '--removed <keep|drop>': 'if asked: what to do with commits taken off the base' };
 const DETACH_FLAG = { '-d, --detach': 'return at once, and do not follow the loop' };
 const PLAN_FLAGS = { '-y, --yes': 'take the recommended answers of the sign-off round', ...DETACH_FLAG };
 
@@ -146,9 +147,13 @@ function deliveryCommands(program: Command): void {
   FILES.delivery(program, 'accept', '<loop>', 'merge a loop into its base branch', {
     '--partial': 'merge what has landed so far; the loop continues',
     '--pr': 'push its branch and open a pull request with gh, instead',
+    ...REMOVED_FLAG,
     '-y, --yes': 'do not ask first',
   });
-  FILES.delivery(program, 'sync', '<loop>', 'merge new base commits into a loop', DETACH_FLAG);
+  FILES.delivery(program, 'sync', '<loop>', 'merge new base commits into a loop', {
+    ...REMOVED_FLAG,
+    ...DETACH_FLAG,
+  });
   FILES.delivery(program, 'extend', '<loop> <words>', 'plan more work, on the current code', PLAN_FLAGS);
 }
 

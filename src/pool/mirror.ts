@@ -7,12 +7,13 @@ import { readDerived, writeJson } from '../home/files.ts';
 import { readSnapshot, type Snapshot, writeSnapshot } from '../home/snapshot.ts';
 import { branchOf } from '../loop/state/names.ts';
 import { type BranchSync, syncBranches } from '../repo/branches.ts';
-import { asUserError } from '../repo/checkout/checkout.ts';
+import { asUserError, branchCommit } from '../repo/checkout/checkout.ts';
 import { isAncestor } from '../repo/commits.ts';
 import { readFileAt } from '../repo/diff.ts';
 import { GitError, git, retryOnStaleLock } from '../repo/git/run.ts';
+import { type BranchState, branchChange } from '../repo/history.ts';
 import { SNAPSHOT_FILE } from '../repo/records/state.ts';
-import { DOCS, NOTES, readRef, repackIfNeeded, SHARED_BRANCH, TIP, UPLOADS } from '../repo/refs.ts';
+import { DOCS, NOTES, readRef, repackIfNeeded, SHARED_BRANCH, setRef, TIP, UPLOADS } from '../repo/refs.ts';
 import { fetchRefs, loopName, type Mirror, NotOnRemote, swapRefs, withTransferLock } from './transport.ts';
 import { unpackUploads } from './uploads.ts';
 import { applyNotes } from './worker-notes.ts';
@@ -63,22 +64,44 @@ async function applySnapshot(repo: Mirror, docs: string): Promise<void> {
   if (snapshot?.status.id !== repo.loopId) return;
   assertKnownFormat(`Loop ${repo.loopId} on ${repo.remote.key}`, snapshot);
   const { status } = snapshot;
-  const here = repo.ownerGitDir ? await syncBranches(repo, { ...status, docs }, 'pushed') : null;
+  const here = repo.ownerGitDir ? await followLocally(repo, status, docs) : null;
   const lag = status.lag ?? here?.lag ?? null;
   await writeSnapshot(repo.loopId, { ...snapshot, status: { ...status, lag } });
 }
 
+/** Where this clone's copy of the loop's branch was when it last matched the remote's. */
+const FOLLOWED = 'refs/followed';
+
+/** The local branch follows the remote's through a rewrite, unless the owner has changed it here. */
+async function followLocally(repo: Mirror, { name, tip, rewriting }: Snapshot['status'], docs: string) {
+  const [followed, pushed] = await Promise.all([readRef(repo, FOLLOWED), readRef(repo, SHARED_BRANCH)]);
+  const local = await branchCommit(repo.ownerGitDir, branchOf(name));
+  const isPushed = pushed !== null && pushed === local;
+  // Until the workers have taken in a pushed rewrite, the tip still has what it removed.
+  const rewrite = rewriting || (isPushed && pushed !== tip);
+  const inTip = (commit: string | null) =>
+    commit !== null && isAncestor(repo, commit, tip).catch(() => false);
+  const isTakenIn = isPushed || (!(await inTip(followed)) && (await inTip(local)));
+  const seenHead = (isTakenIn ? local : followed) ?? undefined;
+  const state = seenHead && { seenHead, replacedTips: [seenHead] };
+  const here = await syncBranches(repo, { name, tip, docs, rewrite, ...state }, 'pushed');
+  const head = here.head ?? seenHead;
+  if (head && head !== followed) await setRef(repo, FOLLOWED, head);
+  return here;
+}
+
 /** Like `syncBranch`, for the loop's branch on the remote. */
-export async function syncSharedBranch(repo: Mirror, tip: string): Promise<BranchSync> {
+export async function syncSharedBranch(repo: Mirror, tip: string, state: Omit<BranchState, 'tip'> = {}) {
   return withTransferLock(repo, async (): Promise<BranchSync> => {
     const from = await readRef(repo, SHARED_BRANCH);
+    const change = from && (await branchChange(repo, from, { ...state, tip }));
+    if (change) return change;
     if (from === tip) return { is: 'current' };
-    if (from && !(await isAncestor(repo, from, tip))) return { is: 'ahead', commit: from };
     try {
       await swapRefs(repo, [{ ref: SHARED_BRANCH, from, to: tip }]);
       return { is: 'current' };
     } catch (error) {
-      if (error instanceof GitError) return { is: 'lagging', why: error.reason };
+      if (error instanceof GitError) return { is: 'lagging', why: error.reason, head: from ?? undefined };
       throw error;
     }
   });
@@ -88,8 +111,13 @@ export async function syncSharedBranch(repo: Mirror, tip: string): Promise<Branc
 export async function sharedBranchHead(repo: Mirror, ownersHead: string | null): Promise<string | null> {
   await pull(repo);
   const [pushed, tip] = await Promise.all([readRef(repo, SHARED_BRANCH), readRef(repo, TIP)]);
-  for (const seen of [pushed, tip])
-    if (!ownersHead || (seen && (await isAncestor(repo, ownersHead, seen)))) return pushed;
+  const followed = await readRef(repo, FOLLOWED);
+  if (!ownersHead || ownersHead === pushed || ownersHead === followed) return pushed;
+  if (followed && !(await isAncestor(repo, followed, ownersHead)))
+    throw new UserError(
+      `You rewrote ${branchOf(loopName(repo))}, and the workers cannot see that. Push it with --force-with-lease, and try again.`,
+    );
+  for (const seen of [pushed, tip]) if (seen && (await isAncestor(repo, ownersHead, seen))) return pushed;
   throw new UserError(
     `${branchOf(loopName(repo))} has commits of yours that the workers cannot see. Push that branch, and try again.`,
   );

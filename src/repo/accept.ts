@@ -3,6 +3,7 @@ import { simpleGit } from 'simple-git';
 import { UserError } from '../errors.ts';
 import { exportCommit, FETCH } from './branches.ts';
 import { asUserError, branchCommit, descendsFrom, findCheckout, worktreeOf } from './checkout/checkout.ts';
+import { updateCheckout } from './checkout/update.ts';
 import { pushLfsObjects } from './clone/lfs.ts';
 import { configArgs, nulFields, ownerGit, ownerVariables } from './git/run.ts';
 import type { Repository } from './repository.ts';
@@ -18,25 +19,13 @@ export async function fastForward(root: string, branch: string, commit: string):
     );
   const worktree = await worktreeOf(root, branch);
   if (worktree) {
-    const flags = ['--ff-only', '--no-autostash', '--no-overwrite-ignore', '--no-verify-signatures'];
-    const settings = configArgs([`branch.${branch}.mergeOptions=`, ...(await namedHooksOff(worktree))]);
-    await ownerGit(worktree, [...settings, 'merge', '--quiet', ...flags, commit]).catch(
-      asUserError(`move ${branch} in ${worktree}, and nothing was changed`),
-    );
+    const settings = [`branch.${branch}.mergeOptions=`, ...(await namedHooksOff(worktree))];
+    await updateCheckout({ worktree, from: current, to: commit }, settings);
   } else {
     // Unlike update-ref, a fetch refuses a branch that is being rebased or bisected.
     const fetch = [...FETCH, '.', `${commit}:refs/heads/${branch}`];
     await ownerGit(root, fetch).catch(asUserError(`move ${branch}`));
   }
-}
-
-/** The uncommitted and untracked files in the worktree that has `branch` checked out. */
-export async function uncommittedOn(root: string, branch: string): Promise<string[]> {
-  const worktree = await worktreeOf(root, branch);
-  if (!worktree) return [];
-  const args = ['status', '--porcelain', '-z', '--no-renames', '--untracked-files=all'];
-  const { text } = await ownerGit(worktree, args).catch(asUserError(`read ${worktree}`));
-  return nulFields(text).map((entry) => entry.slice('XY '.length));
 }
 
 /** Disables hooks defined in git config (git 2.54+), which would run on agent-written code. */
@@ -57,7 +46,10 @@ export async function pushBranch(root: string, branch: string, source = `refs/he
   await asOwner(root)
     .push(remote, `${source}:refs/heads/${branch}`, hooks)
     .catch((error: Error) => {
-      throw new UserError(`Git could not push ${branch} to ${remote}:\n${error.message.trim()}`);
+      const advice = /non-fast-forward/.test(error.message)
+        ? `\nIf ${branch} was rewritten or signed since it was pushed, replace it: git push --force-with-lease ${remote} ${branch}`
+        : '';
+      throw new UserError(`Git could not push ${branch} to ${remote}:\n${error.message.trim()}${advice}`);
     });
   return remote;
 }

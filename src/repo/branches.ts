@@ -1,15 +1,18 @@
 // Keeps the loop's two branches in the owner's repository in sync with the engine's repository.
 import { existsSync } from 'node:fs';
 import { withMutex } from '../home/mutex.ts';
+import type { BranchChange, Recorded } from '../loop/schema/outcomes.ts';
 import { branchOf, docsBranchOf } from '../loop/state/names.ts';
 import { asUserError, branchCommit } from './checkout/checkout.ts';
 import { exportLfsObjects } from './clone/lfs.ts';
 import { isAncestor } from './commits.ts';
 import { configArgs, GitError, git, NO_HOOKS, ownerGit, retryOnStaleLock, revision } from './git/run.ts';
+import { type BranchState, branchChange } from './history.ts';
 import { readRef } from './refs.ts';
 import { importCommit, type Repository } from './repository.ts';
 
-export type BranchSync = { is: 'current' } | { is: 'lagging'; why: string } | { is: 'ahead'; commit: string };
+/** `head` is where a lagging branch stays. */
+export type BranchSync = { is: 'current' } | { is: 'lagging'; why: string; head?: string } | BranchChange;
 
 /** Flags that stop a fetch from doing more than fetch. */
 export const FETCH_ONLY = [
@@ -33,25 +36,40 @@ async function fetchIntoCheckout(repo: Repository, refspec: string) {
   return git({ gitDir: repo.ownerGitDir }, [...NO_HOOKS, ...FETCH, repo.gitDir, revision(refspec)]);
 }
 
-/** Uses fetch, which refuses to rewind a branch or to move one that is checked out, rebasing or bisecting. */
-export function syncBranch(repo: Repository, branch: string, commit: string): Promise<BranchSync> {
+/**
+ * Uses fetch, which refuses to move a branch that is checked out, rebasing or bisecting. It rewinds one only from a tip
+ * that was replaced.
+ */
+export function syncBranch(
+  repo: Repository,
+  branch: string,
+  tip: string,
+  state: Omit<BranchState, 'tip'> = {},
+): Promise<BranchSync> {
   const owner = { gitDir: repo.ownerGitDir, hash: repo.hash };
   const ref = `refs/heads/${branch}`;
+  async function look() {
+    const head = await readRef(owner, ref);
+    if (head && head !== tip && head !== state.seenHead) await importCommit(repo, head);
+    return { head, change: head && (await branchChange(repo, head, { ...state, tip })) };
+  }
   return withMutex(`${owner.gitDir}/${ref}`, async () => {
     if (!existsSync(owner.gitDir))
       return { is: 'lagging', why: `${repo.checkout} has been moved or deleted` };
+    // A fetch alone would undo the owner's reset, since that leaves a fast-forward.
+    const before = state.seenHead || state.replacedTips ? await look() : null;
+    if (before?.change) return before.change;
+    if (before?.head === tip) return { is: 'current' };
+    const rewinds = before?.head && state.replacedTips?.length && !(await isAncestor(repo, before.head, tip));
     try {
-      await retryOnStaleLock(() => fetchIntoCheckout(repo, `${commit}:${ref}`));
+      await retryOnStaleLock(() => fetchIntoCheckout(repo, `${rewinds ? '+' : ''}${tip}:${ref}`));
       return { is: 'current' };
     } catch (error) {
       if (!(error instanceof GitError)) throw error;
-      const theirs = await readRef(owner, ref);
-      if (theirs === commit) return { is: 'current' };
-      if (theirs) {
-        await importCommit(repo, theirs);
-        if (!(await isAncestor(repo, theirs, commit))) return { is: 'ahead', commit: theirs };
-      }
-      return { is: 'lagging', why: whyNotMoved(repo, branch, error.reason) };
+      const { head, change } = await look();
+      if (change) return change;
+      if (head === tip) return { is: 'current' };
+      return { is: 'lagging', why: whyNotMoved(repo, branch, error.reason), head: head ?? undefined };
     }
   });
 }
@@ -64,28 +82,37 @@ function whyNotMoved({ ownerGitDir }: Repository, branch: string, reason: string
   return existsSync(lock) ? `the refs are locked; if no git is running, delete ${lock}` : reason;
 }
 
-type Heads = { name: string; tip: string; docs: string };
+type Heads = BranchState & { name: string; docs: string; rewrite?: unknown };
 
-/** Returns why the branches lag, if they do, and any commit of the owner's that the tip lacks. */
-export async function syncBranches(repo: Repository, { name, tip, docs }: Heads, awaited?: 'pushed') {
+/** Returns why the branches lag, if they do, and what the owner has done to the loop's. */
+export async function syncBranches(repo: Repository, heads: Heads, awaited?: 'pushed') {
+  const { name, tip, docs } = heads;
   const [ofDocs, ofCode] = await Promise.all([
     syncBranch(repo, docsBranchOf(name), docs),
-    syncBranch(repo, branchOf(name), tip),
+    heads.rewrite ? REPLAYING : syncBranch(repo, branchOf(name), tip, heads),
   ]);
-  const { lag, ownerCommit } = branchLag(name, ofCode, awaited);
+  const { lag, ...found } = branchLag(heads, ofCode, awaited);
   const lags = [
     lag,
     ofDocs.is === 'lagging' && ofDocs.why,
     ofDocs.is === 'ahead' &&
       `${docsBranchOf(name)} has commits that Handoff did not write; delete that branch`,
   ];
-  return { lag: lags.filter(Boolean).join('; ') || null, ownerCommit };
+  return { lag: lags.filter(Boolean).join('; ') || null, ...found };
 }
 
-export function branchLag(name: string, code: BranchSync, awaited: 'merged' | 'pushed' = 'merged') {
-  return code.is === 'ahead'
-    ? { lag: `${branchOf(name)} has commits of yours that are not ${awaited} yet`, ownerCommit: code.commit }
-    : { lag: code.is === 'lagging' ? code.why : null, ownerCommit: null };
+/** The loop's branch is left alone while its tip is being replaced. */
+export const REPLAYING: BranchSync = { is: 'lagging', why: 'the rewritten history is being taken in' };
+
+export function branchLag(
+  { name, tip }: { name: string; tip: string },
+  code: BranchSync,
+  awaited: 'merged' | 'pushed' = 'merged',
+): Omit<Recorded, 'docs'> & { lag: string | null } {
+  if (code.is === 'current') return { lag: null, head: tip };
+  if (code.is === 'lagging') return { lag: code.why, head: code.head };
+  const what = code.is === 'branch' ? 'was rewritten, and that is' : 'has commits of yours that are';
+  return { lag: `${branchOf(name)} ${what} not ${awaited} yet`, change: code };
 }
 
 /** Copies a commit into the owner's repository without updating any ref. */

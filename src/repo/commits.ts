@@ -11,19 +11,30 @@ export type GitCommit = {
   message: string;
   /** Seconds since 1970 and a zone, as git writes them. */
   date: string;
+  /** The whole header, with its date. */
+  author?: string;
+  isSigned?: boolean;
 };
 type NewCommit = Omit<GitCommit, 'date'> & { date?: string };
 
 const recent = new LRUCache<string, GitCommit>({ max: 2000 });
 
-/** The owner is author and committer. With a `date`, the same input gives the same id. */
-export async function commitTree(repo: Repository, { tree, parents, message, date = now() }: NewCommit) {
+/** The owner is the committer, and by default the author. With a `date`, the same input gives the same id. */
+export async function commitTree(repo: Repository, given: NewCommit) {
+  const { tree, parents, message, date = now() } = given;
   const invalid = [tree, ...parents].find((id) => !isObjectId(id));
   if (invalid !== undefined) throw new Error(`${JSON.stringify(invalid)} is not an object id.`);
-  const commit = { tree, parents: [...new Set(parents)], message: `${printable(message).trim()}\n`, date };
   const signature = `${repo.author.name} <${repo.author.email}> ${date}`;
+  const { author = signature } = given;
+  const commit = {
+    tree,
+    parents: [...new Set(parents)],
+    message: `${printable(message).trim()}\n`,
+    date,
+    author,
+  };
   const ancestry = commit.parents.map((parent) => `parent ${parent}`);
-  const headers = [`tree ${tree}`, ...ancestry, `author ${signature}`, `committer ${signature}`];
+  const headers = [`tree ${tree}`, ...ancestry, `author ${author}`, `committer ${signature}`];
   const id = await writeObject(repo, 'commit', Buffer.from(`${headers.join('\n')}\n\n${commit.message}`));
   recent.set(`${repo.instance}:${id}`, commit);
   return id;
@@ -49,6 +60,8 @@ export async function readCommit(repo: Repository, name: string): Promise<GitCom
     parents: values('parent'),
     message: paragraphs.join('\n\n'),
     date: /\d+ [+-]\d{4}$/.exec(values('committer').join())?.[0] ?? '0 +0000',
+    author: values('author').join(),
+    isSigned: lines.some((line) => line.startsWith('gpgsig')),
   };
   recent.set(`${repo.instance}:${object.id}`, commit);
   return commit;
@@ -121,6 +134,14 @@ export async function mergeTrees(repo: Repository, ours: string, theirs: string)
     throw new Error(`Git could not merge ${theirs} into ${ours}.`);
   }
   return { tree, conflicts };
+}
+
+/** Like `git cherry-pick`: applies only the commit's own change, so none of its history comes with it. */
+export async function pickTrees(repo: Repository, onto: string, commit: string) {
+  // Merges with a copy of `onto` whose only ancestor is the commit's own parent.
+  const parents = (await readCommit(repo, commit)).parents.slice(0, 1);
+  const standIn = { ...(await readCommit(repo, onto)), parents, message: 'Stand in for the tip' };
+  return mergeTrees(repo, await commitTree(repo, standIn), commit);
 }
 
 /** A child of `onto` with `paths` as they are in `from`, a commit or a tree. The same input gives the same id. */

@@ -1,5 +1,5 @@
 // Building the commit that will be gated, and moving the loop's tip to it.
-import { commitTree, isAncestor, mergeTrees, readCommit } from './commits.ts';
+import { commitTree, isAncestor, mergeTrees, pickTrees, readCommit } from './commits.ts';
 import { type GitOutput, git, nulFields, revision } from './git/run.ts';
 import { readRef, swapLocalRef, TIP } from './refs.ts';
 import type { Repository } from './repository.ts';
@@ -13,17 +13,19 @@ export async function buildCandidate(repo: Repository, { parent, commit, merge }
   if (fits) return { is: 'built', commit } as const;
 
   const onto = await readCommit(repo, parent);
-  // To replay, merge with a copy of `parent` whose only ancestor is the change's own base.
-  const standIn = { ...onto, parents: change.parents.slice(0, 1), message: 'Stand in for the tip' };
-  const ours = merge ? parent : await commitTree(repo, standIn);
-  const { tree, conflicts } = await mergeTrees(repo, ours, commit);
+  const { tree, conflicts } = await (merge ? mergeTrees : pickTrees)(repo, parent, commit);
   if (conflicts.length > 0) return { is: 'conflict', files: conflicts, tree } as const;
 
   const date = Number.parseInt(onto.date, 10) > Number.parseInt(change.date, 10) ? onto.date : change.date;
   const shape = merge
     ? { parents: [parent, commit], message: `Merge ${commit.slice(0, 12)}: ${change.message.split('\n')[0]}` }
-    : { parents: [parent], message: change.message };
+    : { parents: [parent], message: change.message, author: change.author };
   return { is: 'built', commit: await commitTree(repo, { tree, date, ...shape }) } as const;
+}
+
+/** Compare-and-swap to a commit that need not descend from the tip. Idempotent. */
+export async function replaceTip(repo: Repository, from: string, to: string, swap = swapLocalRef) {
+  if ((await readRef(repo, TIP)) !== to) await swap(repo, { ref: TIP, from, to });
 }
 
 /** Compare-and-swap. Idempotent, even if the tip has since moved further. */

@@ -7,7 +7,7 @@ import type { Recorded } from '../loop/schema/outcomes.ts';
 import { isOver } from '../loop/state/phases.ts';
 import { syncBranches } from '../repo/branches.ts';
 import { assertSupported, branchCommit } from '../repo/checkout/checkout.ts';
-import { moveTip } from '../repo/landing.ts';
+import { moveTip, replaceTip } from '../repo/landing.ts';
 import { writeDocs } from '../repo/records/doc-set.ts';
 import { recordingOf } from '../repo/records/state.ts';
 import { setRef, TIP } from '../repo/refs.ts';
@@ -23,6 +23,7 @@ export const storageOnThisMachine = (repo: Repository): LoopStorage => ({
   push: nothing,
   track: () => ({ [Symbol.dispose]() {} }),
   moveTip: (from, to) => moveTip(repo, from, to),
+  replaceTip: (from, to) => replaceTip(repo, from, to),
   resetTip: (to) => setRef(repo, TIP, to),
   record: (loop, seenDocs) => record(repo, loop, seenDocs),
   branchHead: async (ownersHead) => ownersHead,
@@ -45,9 +46,9 @@ async function record(repo: Repository, loop: Loop, seenDocs: string | null): Pr
   try {
     const docs = await writeDocs(repo, recording.docs(), seenDocs);
     receipts = loop.receipts;
-    const { lag, ownerCommit } = await syncBranches(repo, { ...loop, docs });
+    const { lag, ...found } = await syncBranches(repo, { ...loop, docs });
     await writeSnapshot(loop.id, recording.snapshot(lag));
-    return { docs, ownerCommit };
+    return { docs, ...found };
   } catch (error) {
     const lag = `the branches could not be written: ${Object(error).message}`;
     await writeSnapshot(loop.id, { ...recording.snapshot(lag, loop.faults.records), receipts });

@@ -4,10 +4,11 @@ import { passesOf } from '../home/loop-files.ts';
 import { readSnapshot } from '../home/snapshot.ts';
 import { withInterruptedWork, withLandings, withoutCommits } from '../loop/doc-set/reconcile.ts';
 import type { Loop } from '../loop/schema/loop.ts';
-import { isClosed } from '../loop/state/items.ts';
+import { closeItem, isClosed, itemOf } from '../loop/state/items.ts';
 import { branchOf } from '../loop/state/names.ts';
 import { roundOf } from '../loop/state/phases.ts';
 import { awaitBranchCheck } from '../loop/state/waits.ts';
+import { formerHeads } from '../repo/checkout/checkout.ts';
 import { describeObjects } from '../repo/git/objects.ts';
 import { git } from '../repo/git/run.ts';
 import { landedBetween } from '../repo/landing.ts';
@@ -25,7 +26,14 @@ export async function recoverLoop(repo: Repository, recorded: Loop): Promise<Loo
   const missing = await missingCommits(repo, recorded);
   const tip = missing.has(recorded.tip) ? await lastKnownCommit(repo, recorded, head) : recorded.tip;
   const present = withoutCommits({ ...recorded, tip }, missing);
-  const loop = withLandings(present, await landedSince(repo, present, head));
+  const landed = withLandings(present, await landedSince(repo, present, head));
+  // The branch had the recorded tip, and now has other commits in its place. So the owner rewrote it, and a clone that
+  // lacks the old commits must not do their items again.
+  const wasRewritten = recorded.seenHead === recorded.tip && tip !== recorded.tip && head !== tip;
+  const loop = withKnownCommits(
+    wasRewritten ? await withRewrittenItems(repo, recorded, landed, head) : landed,
+    missing,
+  );
 
   // A pass that started after the last record has a folder, which a new pass must not inherit.
   const pass = passes.reduce((last, begun) => Math.max(last, begun.pass), loop.counters.pass);
@@ -34,6 +42,7 @@ export async function recoverLoop(repo: Repository, recorded: Loop): Promise<Loo
     ...withInterruptedWork(loop, passes),
     revision: Math.max(loop.revision, snapshot?.revision ?? 0) + REVISION_GAP,
     phase: wasDelivering ? { is: 'running', task: null } : loop.phase,
+    seenHead: loop.seenHead ?? (await tipIfSeen(repo, loop)),
     counters: { ...loop.counters, pass },
     // The time since the last record is not counted as work.
     clock: { ...loop.clock, workingSince: null },
@@ -41,13 +50,43 @@ export async function recoverLoop(repo: Repository, recorded: Loop): Promise<Loo
   return roundOf(loop) ? recovered : awaitBranchCheck(recovered);
 }
 
+/** Format 1 did not record where the loop's branch was, so its reflog says whether it ever had the tip. */
+async function tipIfSeen({ ownerGitDir, remote }: Repository, { name, tip }: Loop) {
+  return !remote && (await formerHeads(ownerGitDir, branchOf(name))).includes(tip) ? tip : undefined;
+}
+
+function withKnownCommits(loop: Loop, missing: Set<string>): Loop {
+  const { seenHead = '', rewrite } = loop;
+  return {
+    ...loop,
+    seenHead: missing.has(seenHead) ? undefined : loop.seenHead,
+    rewrite: missing.has(rewrite?.head ?? '') ? undefined : rewrite,
+  };
+}
+
+/** Items that were done stay done if `head` still names them, and are dropped otherwise. */
+async function withRewrittenItems(repo: Repository, recorded: Loop, loop: Loop, head: string | null) {
+  const commits = await landedBetween(repo, loop.tip, head ?? loop.tip);
+  return recorded.items.reduce((next, { id, stage }) => {
+    if (stage.is !== 'done' || isClosed(itemOf(next, id))) return next;
+    const commit = commits.find(({ loop: name, item }) => name === loop.name && item === id)?.commit;
+    return closeItem(
+      next,
+      id,
+      commit ? { is: 'done', commit, rewritten: true } : { is: 'dropped', removed: true },
+    );
+  }, loop);
+}
+
 /** Every commit that the doc set names. */
-export function commitsOf({ tip, base, items }: Loop): string[] {
+export function commitsOf({ tip, base, items, seenHead, rewrite }: Loop): string[] {
   const ofItems = items.flatMap(({ stage, latest }) => [
     stage.is === 'done' ? stage.commit : null,
     latest.work?.commit,
   ]);
-  return [...new Set([tip, base.commit, ...ofItems])].filter((commit) => typeof commit === 'string');
+  return [...new Set([tip, base.commit, seenHead, rewrite?.head, ...ofItems])].filter(
+    (commit) => typeof commit === 'string',
+  );
 }
 
 async function missingCommits(repo: Repository, loop: Loop): Promise<Set<string>> {

@@ -8,9 +8,9 @@ import { forgetPoolStatus, hasLeftPool, isServed } from '../pool/status.ts';
 import { type Mirror, swapRefOnRemote } from '../pool/transport.ts';
 import { track, upload } from '../pool/uploads.ts';
 import { changeNotes } from '../pool/worker-notes.ts';
-import { branchLag } from '../repo/branches.ts';
+import { branchLag, REPLAYING } from '../repo/branches.ts';
 import { asUserError } from '../repo/checkout/checkout.ts';
-import { moveTip } from '../repo/landing.ts';
+import { moveTip, replaceTip } from '../repo/landing.ts';
 import { writeDocs } from '../repo/records/doc-set.ts';
 import { recordingOf } from '../repo/records/state.ts';
 import { getText } from '../repo/records/texts.ts';
@@ -22,9 +22,10 @@ export function storageOnRemote(repo: Mirror): LoopStorage {
   const swap: SwapRef = (_, change) => swapRefOnRemote(repo, change);
 
   async function record(loop: Loop, seenDocs: string | null) {
-    const { lag, ownerCommit } = branchLag(loop.name, await syncSharedBranch(repo, loop.tip));
+    const code = loop.rewrite ? REPLAYING : await syncSharedBranch(repo, loop.tip, loop);
+    const { lag, ...found } = branchLag(loop, code);
     const docs = await writeDocs(repo, (await recordingOf(repo, loop)).docs(lag), seenDocs, swap);
-    return { docs, ownerCommit };
+    return { docs, ...found };
   }
 
   return {
@@ -33,6 +34,7 @@ export function storageOnRemote(repo: Mirror): LoopStorage {
     push: async (value) => void (await upload(repo, value).catch(asUserError(`push to ${key}`))),
     track: (path) => track(repo, path),
     moveTip: (from, to) => moveTip(repo, from, to, swap),
+    replaceTip: (from, to) => replaceTip(repo, from, to, swap),
     async resetTip(to) {
       const from = await readRef(repo, TIP);
       if (from !== to) await swap(repo, { ref: TIP, from, to });

@@ -21,6 +21,8 @@ export type LoopStorage = {
 
   /** Compare and swap. A repeat is harmless, even after later moves. */
   moveTip(from: string, to: string): Promise<void>;
+  /** Compare and swap, to rewritten history. A repeat is harmless. */
+  replaceTip(from: string, to: string): Promise<void>;
   /** Moves the tip back, after a landing that the recovered state knows nothing of. */
   resetTip(to: string): Promise<void>;
   /**

@@ -72,7 +72,13 @@ export function caveatsOf({ status, items, notDone, unchecked }: Review): Caveat
     ofItems('Tests that passed only on a rerun', ({ flakes }) => flakes),
     ofItems('Files that a gate rewrote, and that landed without those edits', ({ rewrites }) => rewrites),
     ['Not checked', [...ungated, ...unchecked.map(({ gate, tests }): Row => [gate, unseen(tests)])]],
-    ['Not done', notDone.map(({ id, state, title }) => [id, `${state}: ${title}`])],
+    [
+      'Not done',
+      notDone.map(({ id, state, title, removed }) => [
+        id,
+        `${removed ? 'you removed its commit' : state}: ${title}`,
+      ]),
+    ],
   ];
 }
 
@@ -80,6 +86,13 @@ const SYNC_REASONS = { conflict: 'it conflicts with the loop in', gate: 'the mer
 
 /** For `needsSync` the text ends in a colon, and the caller adds the detail. */
 export function acceptanceText(outcome: Acceptance): string {
+  const removed = outcome.status.items.flatMap(({ id, removed }) => (removed ? [id] : []));
+  const note =
+    removed.length > 0 ? `Left out, because you removed their commits: ${removed.join(', ')}. ` : '';
+  return note + outcomeText(outcome);
+}
+
+function outcomeText(outcome: Acceptance): string {
   switch (outcome.is) {
     case 'merged': {
       const gated = outcome.gated ? ' The merged result passed the gates.' : '';
@@ -88,7 +101,7 @@ export function acceptanceText(outcome: Acceptance): string {
     case 'contained':
       return `${outcome.branch} already contains this work.`;
     case 'needsSync':
-      return `${outcome.branch} was not changed. It has moved, and ${SYNC_REASONS[outcome.cause]}:`;
+      return `${outcome.branch} was not changed. It has ${outcome.rewritten ? 'been rewritten' : 'moved'}, and ${SYNC_REASONS[outcome.cause]}:`;
     case 'pullRequest':
       return `Pushed ${outcome.status.branch} to ${outcome.remote}.\n${outcome.url}`;
     case 'declined':

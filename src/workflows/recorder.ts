@@ -58,7 +58,7 @@ export class Recorder {
         return afterFailedRecord(loop, causeOf(result.error));
       }
       this.saved = { loop: recorded, docs: result.docs };
-      return afterRecord(loop, recorded.revision, result.ownerCommit);
+      return afterRecord(loop, recorded, result);
     });
   }
 }

@@ -80,7 +80,9 @@ export class Runner {
   #reconcile(drainAt: number | null): boolean {
     const isInterrupting = drainAt !== null && this.#now >= drainAt;
     // An interrupted job goes on in the next run, as after a pause. But a notification would be sent twice.
-    const jobs = allJobsOf(this.loop).filter(({ is }) => !isInterrupting || is === 'land' || is === 'notify');
+    const jobs = allJobsOf(this.loop).filter(
+      ({ is }) => !isInterrupting || ['land', 'replay', 'notify'].includes(is),
+    );
     const wanted = new Set(jobs.map(({ key }) => key));
     const saving = new Set<string>();
     for (const [key, { job, scope }] of this.#running) {

@@ -14,6 +14,7 @@ const SIGNALS: Record<Message['is'], string> = {
   stop: 'Ends the loop, and keeps its branches',
   hours: 'Opens or closes the working hours',
   sync: 'Brings the base branch in',
+  rewrite: 'Replays the loop onto rewritten history',
   extend: 'Discovers afresh, with more to do',
   ask: 'Asks about the loop, and changes nothing',
   tryMerge: 'Gates the merge into a base branch that has moved',

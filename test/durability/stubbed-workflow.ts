@@ -31,7 +31,6 @@ export async function startStubbed(sim) {
     load: async ({ docs }) => ({ json: JSON.stringify(records[docs]), more: false, offHours: false }),
     record: async ({ docs, patch }) => ({
       docs: `${records.push(applyPatch(records[docs], patch)) - 1}`,
-      ownerCommit: null,
     }),
     async work({ item, tip }) {
       using _beating = setInterval(

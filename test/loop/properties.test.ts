@@ -113,7 +113,9 @@ function assertInvariants(sim) {
       .filter(({ stage }) => stage.is === is)
       .map(({ id }) => id)
       .toSorted();
-  expect(sim.open.flatMap(({ item }) => item ?? []).toSorted()).toEqual(inStage('parked'));
+  // A stopped loop takes no answers, so it shows no question.
+  const asking = sim.loop.phase.is === 'stopped' ? [] : inStage('parked');
+  expect(sim.open.flatMap(({ item }) => item ?? []).toSorted()).toEqual(asking);
   expect(mergeQueue.map(({ item }) => item).toSorted()).toEqual(inStage('queued'));
   expect(sim.jobs.filter(({ is }) => is === 'work').length).toBeLessThanOrEqual(config.parallel);
   expect(sim.loop.waits.filter(({ is }) => is === 'ruleFailed')).toEqual([]);

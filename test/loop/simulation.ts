@@ -111,7 +111,9 @@ export class Simulation {
   }
 
   record(ownerCommit = null) {
-    return this.update(afterRecord(this.loop, this.loop.revision, ownerCommit));
+    return this.update(
+      afterRecord(this.loop, this.loop, ownerCommit ? { change: { is: 'ahead', head: ownerCommit } } : {}),
+    );
   }
 
   wait(ms) {

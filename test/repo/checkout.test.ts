@@ -141,7 +141,11 @@ test('a branch is never moved under a checkout, a rebase or a bisect; the ownerâ
   await follow(first);
   git('checkout', 'handoff/x');
   expect(await follow(first)).toEqual({ is: 'current' });
-  expect(await follow(next)).toEqual({ is: 'lagging', why: `handoff/x is checked out in ${root}` });
+  expect(await follow(next)).toEqual({
+    is: 'lagging',
+    head: first,
+    why: `handoff/x is checked out in ${root}`,
+  });
   await expect(removeBranches(root, ['handoff/x'])).rejects.toThrow('switch to another');
   git('bisect', 'start');
   git('checkout', '--detach');
@@ -154,10 +158,10 @@ test('a branch is never moved under a checkout, a rebase or a bisect; the ownerâ
   git('checkout', 'main');
   const linked = join(root, '../linked');
   git('worktree', 'add', linked, 'handoff/x');
-  expect(await follow(next)).toEqual({ is: 'lagging', why: `handoff/x is checked out in ${linked}` });
+  expect(await follow(next)).toMatchObject({ is: 'lagging', why: `handoff/x is checked out in ${linked}` });
   runGit(linked, 'commit', '--allow-empty', '--message=Mine');
   const theirs = git('rev-parse', 'handoff/x');
-  expect(await follow(next)).toEqual({ is: 'ahead', commit: theirs });
+  expect(await follow(next)).toEqual({ is: 'ahead', head: theirs });
   expect(await hasCommit(repo, theirs)).toBe(true);
 });
 

@@ -20,6 +20,6 @@ test("the owner's commit stays on the loop's branch when they have switched away
   const theirs = checkout.commit({ mine: '' });
   checkout.git('switch', '--quiet', 'main');
 
-  expect(await syncBranch(repo, 'handoff/x', tip)).toEqual({ is: 'ahead', commit: theirs });
+  expect(await syncBranch(repo, 'handoff/x', tip)).toEqual({ is: 'ahead', head: theirs });
   expect(checkout.git('rev-parse', 'handoff/x')).toBe(theirs);
 });

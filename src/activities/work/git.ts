@@ -4,7 +4,7 @@ import type { ItemInput } from '../../loop/jobs/inputs.ts';
 import type { Work } from '../../loop/schema/loop.ts';
 import { branchOf } from '../../loop/state/names.ts';
 import { pushLanded } from '../../repo/accept.ts';
-import { commitTree, keepOnRef, mergeTrees } from '../../repo/commits.ts';
+import { commitTree, keepOnRef, pickTrees } from '../../repo/commits.ts';
 import { changedFiles, patchOf, pathsOf } from '../../repo/diff.ts';
 import { git } from '../../repo/git/run.ts';
 import { readRef, TIP } from '../../repo/refs.ts';
@@ -52,7 +52,7 @@ export function gitFor(pass: Pass, input: ItemInput, bench: Workbench, { save, r
     async merge() {
       const [work, tip] = [await save(), await landed()];
       if (tip === work.base) return 'Nothing new has landed.';
-      const { tree, conflicts } = await mergeTrees(repo, tip, work.commit);
+      const { tree, conflicts } = await pickTrees(repo, tip, work.commit);
       const commit = await commitTree(repo, { tree, parents: [tip], message: 'Merge what has landed' });
       // Rebase before set-up: a pause can interrupt set-up, and the checkpoint must then have the new base.
       rebase(tip);

@@ -3,7 +3,7 @@ import { passPath } from '../../home/loop-files.ts';
 import type { ItemInput } from '../../loop/jobs/inputs.ts';
 import { passFolder } from '../../loop/state/names.ts';
 import { permits } from '../../loop/state/permissions.ts';
-import { commitTree, mergeTrees, overlay, readCommit } from '../../repo/commits.ts';
+import { commitTree, mergeTrees, overlay, pickTrees, readCommit } from '../../repo/commits.ts';
 import { changedFiles, pathsOf } from '../../repo/diff.ts';
 import { getText } from '../../repo/records/texts.ts';
 import type { Pass } from '../runtime/pass.ts';
@@ -20,6 +20,8 @@ type StartingPoint = {
 
 const IDLED =
   'The last pass asked for more and changed nothing. If this one does so too, it counts as a failure.';
+
+const KEEP_REMOVED = 'Do not bring back anything that the other side removed.';
 
 const SEARCHING =
   'This is one of several tries from the same files, and it holds nothing of the others. Take a way that they did not.';
@@ -41,14 +43,17 @@ async function keptWorkOnTip({ repo }: Pass, { item, tip, loop }: ItemInput): Pr
   const onTip = await readCommit(repo, tip);
   if (!kept) return { base: tip, commit: tip, tree: onTip.tree, notices };
 
-  const { tree, conflicts } = await mergeTrees(repo, tip, kept);
+  const { tree, conflicts } = await (item.origin.is === 'merge' ? mergeTrees : pickTrees)(repo, tip, kept);
   let commit = await commitTree(repo, { tree, parents: [tip], message: `Work so far on ${item.id}` });
   if (tree !== onTip.tree)
     notices.push('It holds the work of earlier passes on this item: `git diff HEAD` shows it.');
   if (stopped) notices.push('The last pass was cut short, and the item may have changed since.');
   const marked = conflicts.join(', ');
   if (marked)
-    notices.push(`Other changes have landed, and conflict with it. Resolve the markers in: ${marked}`);
+    notices.push(
+      `Other changes have landed, and conflict with it. Resolve the markers in: ${marked}`,
+      KEEP_REMOVED,
+    );
   if (rejected) {
     // The owner may have allowed some of them, with --only.
     const allowed = { permissions: item.permissions, approved: [] };

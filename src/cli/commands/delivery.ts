@@ -1,5 +1,6 @@
 import { extendLoop } from '../../client/control/steer.ts';
 import { acceptLoop } from '../../client/delivery/accept.ts';
+import type { Removed } from '../../client/delivery/base-rewrites.ts';
 import { syncLoop } from '../../client/delivery/owner-commits.ts';
 import type { Review } from '../../client/delivery/review.ts';
 import { findLoop, type LoopRef } from '../../client/loops.ts';
@@ -13,7 +14,12 @@ import { EXIT, inTerminal, print, printOutcome, showProgress } from '../terminal
 import { askYesNo } from '../terminal/prompts.ts';
 import { watchLoop } from './watch.ts';
 
-type AcceptFlags = { partial?: true; pr?: true; yes?: true };
+type AcceptFlags = { partial?: true; pr?: true; yes?: true; removed?: string };
+
+function answerIn({ removed }: AcceptFlags): Removed | undefined {
+  if (removed === undefined || removed === 'keep' || removed === 'drop') return removed;
+  throw new UserError(`--removed takes "keep" or "drop", not "${removed}".`);
+}
 
 async function confirmAccept(review: Review, { pr, yes }: AcceptFlags): Promise<boolean> {
   const { branch, base } = review.status;
@@ -26,12 +32,13 @@ async function confirmAccept(review: Review, { pr, yes }: AcceptFlags): Promise<
 }
 
 /** A pass costs money, so `--yes` does not start one. */
-async function offerSync(loop: LoopRef, branch: string, { yes }: AcceptFlags) {
+async function offerSync(loop: LoopRef, branch: string, options: AcceptFlags) {
+  const { yes } = options;
   process.exitCode = EXIT.failed;
   if (yes || !(await askYesNo(`Bring ${branch} into the loop, and have a pass fix this?`, false))) {
     return print(commandList([[`handoff sync ${loop.name}`, 'have a pass fix it, then accept again']]));
   }
-  await syncLoop(loop, { onProgress: showProgress });
+  await syncLoop(loop, { removed: answerIn(options), onProgress: showProgress });
   await watchLoop(loop);
 }
 
@@ -39,7 +46,13 @@ export async function accept(name: string, options: AcceptFlags) {
   const loop = await findLoop(process.cwd(), name);
   const { partial, pr } = options;
   const confirm = (review: Review) => confirmAccept(review, options);
-  const result = await acceptLoop(loop, { partial, pr, confirm, onProgress: showProgress });
+  const result = await acceptLoop(loop, {
+    partial,
+    pr,
+    removed: answerIn(options),
+    confirm,
+    onProgress: showProgress,
+  });
   const message = acceptanceText(result);
   if (result.is === 'merged' || result.is === 'contained') return printOutcome(message, result.status);
   if (result.is !== 'needsSync') return print(block(message, ''));
@@ -47,12 +60,18 @@ export async function accept(name: string, options: AcceptFlags) {
   await offerSync(loop, result.branch, options);
 }
 
-export async function sync(name: string, { detach }: { detach?: true }) {
+export async function sync(name: string, options: { detach?: true; removed?: string }) {
   const loop = await findLoop(process.cwd(), name);
-  const { status, item } = await syncLoop(loop, { onProgress: showProgress });
-  if (item === null) return printOutcome(`The loop is up to date with ${status.base.branch}.`, status);
-  const queued = `The new commits of ${status.base.branch} will be merged as item ${item}.`;
-  if (detach) return printOutcome(queued, status);
+  const { status, item, replayed } = await syncLoop(loop, {
+    removed: answerIn(options),
+    onProgress: showProgress,
+  });
+  if (item === null && !replayed)
+    return printOutcome(`The loop is up to date with ${status.base.branch}.`, status);
+  const queued = replayed
+    ? `The loop's commits were replayed onto ${status.base.branch}.`
+    : `The new commits of ${status.base.branch} will be merged as item ${item}.`;
+  if (options.detach) return printOutcome(queued, status);
   print([line(queued)]);
   await watchLoop(loop);
 }

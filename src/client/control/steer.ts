@@ -8,7 +8,14 @@ import { assertFewWords } from '../../loop/state/sizes.ts';
 import { commitTree, mergeTrees } from '../../repo/commits.ts';
 import { putText } from '../../repo/records/texts.ts';
 import { openRepository, type Repository } from '../../repo/repository.ts';
-import { unmergedHead } from '../delivery/owner-commits.ts';
+import { UnclearRewrite } from '../delivery/base-rewrites.ts';
+import {
+  checkLoopBranch,
+  followRewrittenBase,
+  headOf,
+  ownersChange,
+  unmergedHead,
+} from '../delivery/owner-commits.ts';
 import { type LoopRef, type LoopStatus, loopStatus } from '../loops.ts';
 import { runRequest, send, type WaitOptions, waitFor } from '../workflow/send.ts';
 
@@ -53,17 +60,32 @@ type ExtendOptions = WaitOptions & { takeDefaults?: boolean };
 export async function extendLoop(loop: LoopRef, words: string, options: ExtendOptions = {}) {
   const { takeDefaults = false, onProgress } = options;
   const stored = await storeWords(loop, words, `handoff extend ${loop.name} "now add CSV export"`);
-  const [{ tip, branch, base }, repo] = await Promise.all([loopStatus(loop), openRepository(loop.id)]);
+  const repo = await openRepository(loop.id);
+  const status = await withRewrites(loop, repo, options);
+  const { tip, base } = status;
+  const change = await ownersChange(repo, status);
   const incoming: MessageOf<'extend'>['incoming'] = [];
   let mergedTip: MergedTip | null = null;
-  const branches = { branch, base: base.branch };
   for (const from of ['branch', 'base'] as const) {
-    const commit = await unmergedHead(repo, branches[from], mergedTip?.commit ?? tip);
+    const commit: string | null | undefined =
+      from === 'branch' ? change?.head : await unmergedHead(repo, base.branch, mergedTip?.commit ?? tip);
     if (!commit) continue;
     incoming.push({ commit, from });
     mergedTip = await withCommit(repo, mergedTip ?? { commit: tip, clean: true }, commit);
   }
   return send(loop, { is: 'extend', words: stored, takeDefaults, incoming, mergedTip }, onProgress);
+}
+
+/** Takes in rewritten history first, so that discovery does not plan on what the owner removed. */
+async function withRewrites(loop: LoopRef, repo: Repository, options: WaitOptions): Promise<LoopStatus> {
+  const status = await checkLoopBranch(loop, options);
+  const head = status.armed && status.base.branch && (await headOf(repo, status.base.branch));
+  if (!head) return status;
+  const replayed = await followRewrittenBase(loop, status, head, options).catch((error) => {
+    // `accept` asks it, before anything reaches the base branch.
+    if (!(error instanceof UnclearRewrite)) throw error;
+  });
+  return replayed ?? status;
 }
 
 async function withCommit(repo: Repository, { commit, clean }: MergedTip, theirs: string) {

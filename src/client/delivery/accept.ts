@@ -1,25 +1,39 @@
 // `handoff accept`. The base branch only ever moves forward, and only to a commit that has passed the gates.
 
 import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { UserError } from '../../errors.ts';
+import { waitForLock } from '../../home/lock.ts';
 import type { OnProgress } from '../../home/tools.ts';
 import { fenced, inline } from '../../loop/doc-set/markdown.ts';
-import { fastForward, pushBranch, uncommittedOn } from '../../repo/accept.ts';
+import { fastForward, pushBranch } from '../../repo/accept.ts';
 import { exportCommit } from '../../repo/branches.ts';
-import { gitConfig } from '../../repo/checkout/checkout.ts';
+import { gitConfig, worktreeOf } from '../../repo/checkout/checkout.ts';
+import { assertNoOverwrite } from '../../repo/checkout/update.ts';
 import { commitTree, isAncestor, mergeTrees, treeOf } from '../../repo/commits.ts';
-import { changedFiles, pathsOf } from '../../repo/diff.ts';
 import { ownerGit } from '../../repo/git/run.ts';
+import { replayCommits } from '../../repo/history.ts';
 import { openRepository, type Repository } from '../../repo/repository.ts';
+import { signCommits } from '../../repo/signing.ts';
 import { bullets, headlineOf, listed } from '../../text.ts';
 import { gh } from '../gh.ts';
 import type { LoopRef, LoopStatus } from '../loops.ts';
 import { runRequest, send, type WaitOptions, waitFor } from '../workflow/send.ts';
+import { removedFromBase } from './base-rewrites.ts';
 import { saveFacts } from './facts.ts';
-import { baseOf, checkLoopBranch, headOf, takesCommits, unmergedHead } from './owner-commits.ts';
+import {
+  baseOf,
+  checkLoopBranch,
+  headOf,
+  mergeOf,
+  ownersChange,
+  type SyncOptions,
+  sendRewrite,
+  takesCommits,
+} from './owner-commits.ts';
 import { type Review, type ReviewedItem, reviewOf } from './review.ts';
 
-type AcceptOptions = WaitOptions & {
+type AcceptOptions = SyncOptions & {
   /** Takes what has landed so far, and leaves the loop as it is. */
   partial?: boolean;
   /** Pushes the loop's branch and opens a pull request. The base branch stays where it is. */
@@ -34,7 +48,14 @@ type Merge =
   /** The base branch had all of it already. */
   | { is: 'contained'; branch: string }
   /** Nothing was changed and no model was called. `syncLoop` has a pass resolve it. */
-  | { is: 'needsSync'; branch: string; cause: 'conflict' | 'gate'; detail: string };
+  | NeedsSync;
+type NeedsSync = {
+  is: 'needsSync';
+  branch: string;
+  cause: 'conflict' | 'gate';
+  detail: string;
+  rewritten?: true;
+};
 
 type PullRequest = { is: 'pullRequest'; url: string; remote: string };
 export type Acceptance = { status: LoopStatus } & (Merge | PullRequest | { is: 'declined' });
@@ -44,23 +65,81 @@ const MAX_TRIES = 3;
 export async function acceptLoop(loop: LoopRef, options: AcceptOptions = {}): Promise<Acceptance> {
   const { partial = false, pr = false, confirm, onProgress } = options;
   const repo = await openRepository(loop.id);
+  // A second accept would take this one's half-written files for a failed one's, and roll them back.
+  using _lock = await waitForLock(join(repo.gitDir, 'accept.lock'));
   await waitForOwnerCommits(loop, repo, options);
   const review = await reviewOf(loop);
-  const { status } = review;
-  assertAcceptable(status, partial);
-  if (!pr) await baseOf(repo, status);
-  if (confirm && !(await confirm(review))) return { is: 'declined', status };
+  assertAcceptable(review.status, partial);
+  if (!pr) await baseOf(repo, review.status);
+  if (confirm && !(await confirm(review))) return { is: 'declined', status: review.status };
+
+  const prepared = await prepareTip(loop, review.status, options);
+  if (prepared.is === 'needsSync') return { ...prepared, status: review.status };
+  const { tip, head, status, gated } = prepared;
   if (pr) {
-    const opened = await openPullRequest(repo, review, onProgress);
+    const current = status === review.status ? review : await reviewOf(loop);
+    const opened = await openPullRequest(repo, { ...current, status: { ...status, tip } }, onProgress);
     await saveFacts(repo.ownerGitDir, review.facts);
     return { is: 'pullRequest', status, ...opened };
   }
 
-  const merge = await mergeIntoBase(loop, status, options);
+  const merge = await mergeIntoBase(loop, { ...status, tip }, head, options);
   if (merge.is === 'needsSync') return { ...merge, status };
+  if (merge.is === 'merged') merge.gated ||= gated;
   await saveFacts(repo.ownerGitDir, review.facts);
   if (status.phase !== 'delivered') return { ...merge, status };
-  return { ...merge, status: await send(loop, { is: 'accept', commit: status.tip }, onProgress) };
+  return { ...merge, status: await send(loop, { is: 'accept', commit: tip }, onProgress) };
+}
+
+/**
+ * Replays the reviewed tip if the base was rewritten, and signs it if the owner signs commits. The loop then goes on
+ * from the result, so that a later accept doubles nothing.
+ */
+async function prepareTip(loop: LoopRef, status: LoopStatus, options: SyncOptions) {
+  const repo = await openRepository(loop.id);
+  const branch = status.base.branch ?? '';
+  const head = branch ? await headOf(repo, branch) : null;
+  const without = head && (await removedFromBase(repo, status, head, options.removed));
+  let { tip } = status;
+  let gated = false;
+  if (head && without) {
+    options.onProgress?.(`${branch} was rewritten, so the loop's own commits are replayed onto it`);
+    const replayed = await replayCommits(repo, { loop: status.name, source: tip, onto: head, without });
+    tip = replayed.tip;
+    gated = tip !== head && hasGates(status);
+    const refusal =
+      replayed.pending.length > 0
+        ? conflictIn(branch, replayed.conflicts)
+        : gated && (await gate(loop, branch, tip, options));
+    if (refusal) return { ...refusal, rewritten: true as const };
+  }
+  tip = await signCommits(repo, tip, [head ?? status.base.commit]);
+  if (tip === status.tip) return { is: 'ready', tip, head, status, gated } as const;
+  const base = head && without ? head : undefined;
+  const now = await sendRewrite(loop, { is: 'accept', head: tip, without: [status.tip], base }, options);
+  return { is: 'ready', tip, head, status: now, gated } as const;
+}
+
+const hasGates = ({ checks }: LoopStatus) => Object.keys(checks.gates).length > 0;
+
+const conflictIn = (branch: string, files: string[]): NeedsSync => ({
+  is: 'needsSync',
+  branch,
+  cause: 'conflict',
+  detail: listed(files),
+});
+
+/** Null if the gates pass on a fresh checkout of `commit`. */
+async function gate(
+  loop: LoopRef,
+  branch: string,
+  commit: string,
+  options: WaitOptions,
+): Promise<NeedsSync | null> {
+  const { end, text } = await runRequest(loop, { is: 'tryMerge', commit }, options);
+  if (end === 'red') return { is: 'needsSync', branch, cause: 'gate', detail: text };
+  if (end !== 'green') throw new UserError(`The gates could not run, so ${branch} was not changed. ${text}`);
+  return null;
 }
 
 function assertAcceptable({ name, phase, tip, base }: LoopStatus, partial: boolean): void {
@@ -73,11 +152,16 @@ function assertAcceptable({ name, phase, tip, base }: LoopStatus, partial: boole
 /** Waits while the owner's commits on the loop's branch are gated. It does not wait for a pass. */
 async function waitForOwnerCommits(loop: LoopRef, repo: Repository, options: AcceptOptions): Promise<void> {
   const checked = await checkLoopBranch(loop, options);
-  const commit = await unmergedHead(repo, checked.branch, checked.tip);
-  if (commit) options.onProgress?.(`Taking in your commits on ${checked.branch}`);
+  const commit = (await ownersChange(repo, checked))?.head;
+  // A rewritten tip is gated as a merge too.
+  const gating = ({ merges }: LoopStatus) =>
+    merges.findLast(({ from, state }) => from === 'branch' && state !== 'done' && state !== 'dropped');
+  if (commit || gating(checked)) options.onProgress?.(`Taking in your commits on ${checked.branch}`);
   const taken = async (status: LoopStatus) => {
-    const merge = status.merges.findLast((other) => other.commit === commit);
-    if (!commit || merge?.state === 'dropped' || (await isAncestor(repo, commit, status.tip))) {
+    const merge = gating(status);
+    const isTaken = async () =>
+      !commit || mergeOf(status, commit)?.state === 'dropped' || isAncestor(repo, commit, status.tip);
+    if (!merge && (await isTaken())) {
       // The final delivery check needs neither a model nor the owner, so wait for it.
       const closing = status.phase === 'running' && (status.task ?? 'delivery') === 'delivery';
       const allClosed = status.items.every(({ state }) => state === 'done' || state === 'dropped');
@@ -93,49 +177,49 @@ async function waitForOwnerCommits(loop: LoopRef, repo: Repository, options: Acc
   await waitFor(loop, taken, options.signal);
 }
 
-async function mergeIntoBase(loop: LoopRef, status: LoopStatus, options: WaitOptions): Promise<Merge> {
+async function mergeIntoBase(
+  loop: LoopRef,
+  status: LoopStatus,
+  seen: string | null,
+  options: WaitOptions,
+): Promise<Merge> {
   const repo = await openRepository(loop.id);
   const { tip, base } = status;
+  let last = seen;
   for (let tries = 0; tries < MAX_TRIES; tries++) {
     const { branch, head } = await baseOf(repo, status);
     if (await isAncestor(repo, tip, head)) return { is: 'contained', branch };
+    // The owner may have rewritten the base while the gates ran.
+    if (last && !(await isAncestor(repo, last, head))) break;
+    last = head;
     const moved = !(await isAncestor(repo, head, tip));
     let commit = tip;
     if (moved) {
       const { tree, conflicts } = await mergeTrees(repo, head, tip);
-      if (conflicts.length > 0)
-        return { is: 'needsSync', branch, cause: 'conflict', detail: listed(conflicts) };
+      if (conflicts.length > 0) return conflictIn(branch, conflicts);
       // The base already has the same files, as after a squash merge.
       if (tree === (await treeOf(repo, head))) return { is: 'contained', branch };
       const message = `Merge branch '${status.branch}'`;
-      commit = await commitTree(repo, { tree, parents: [head, tip], message });
-    }
-    await assertNoOverwrite(repo, branch, head, commit);
-    const gated = moved && Object.keys(status.checks.gates).length > 0;
-    if (gated) {
-      options.onProgress?.(`${branch} has moved, so the gates run on the merged result`);
-      const { end, text } = await runRequest(loop, { is: 'tryMerge', commit }, options);
-      if (end === 'red') return { is: 'needsSync', branch, cause: 'gate', detail: text };
-      if (end !== 'green')
-        throw new UserError(`The gates could not run, so ${branch} was not changed. ${text}`);
+      commit = await signCommits(repo, await commitTree(repo, { tree, parents: [head, tip], message }), [
+        head,
+        tip,
+      ]);
     }
     await exportCommit(repo, commit);
+    const worktree = await worktreeOf(repo.ownerGitDir, branch);
+    // Say so before the gates run, and not after.
+    if (moved && worktree) await assertNoOverwrite({ worktree, from: head, to: commit });
+    const gated = moved && hasGates(status);
+    if (gated) {
+      options.onProgress?.(`${branch} has moved, so the gates run on the merged result`);
+      const refusal = await gate(loop, branch, commit, options);
+      if (refusal) return refusal;
+    }
     if ((await headOf(repo, branch)) !== head) continue;
     await fastForward(repo.ownerGitDir, branch, commit);
     return { is: 'merged', branch, commit, gated };
   }
   throw new UserError(`${base.branch} kept moving while the gates ran, so it was not changed. Try again.`);
-}
-
-/** Git would refuse too, but only after the gates have run. */
-async function assertNoOverwrite(repo: Repository, branch: string, from: string, to: string): Promise<void> {
-  const changed = new Set(pathsOf(await changedFiles(repo, from, to)));
-  const overwritten = (await uncommittedOn(repo.ownerGitDir, branch)).filter((path) => changed.has(path));
-  if (overwritten.length === 0) return;
-  throw new UserError(
-    `Accepting would overwrite uncommitted work in ${listed(overwritten)}. Nothing was changed. ` +
-      'Commit it, or put it aside with "git stash --include-untracked", and accept again.',
-  );
 }
 
 /** GitHub takes 65,536 characters. */

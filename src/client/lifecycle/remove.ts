@@ -71,7 +71,7 @@ async function assertNoOwnCommits(checkout: string, loop: LoopRef): Promise<void
   const range = [`refs/heads/${branch}`, '--not', ...elsewhere];
   const commits = await commitsWithTrailers((args) => ownerGit(checkout, args), range);
   const { items, merges } = await loopStatus(loop);
-  const landed = new Map(items.map(({ id, commit }) => [id, commit]));
+  const landed = new Map(items.map(({ id, commit, rewritten }) => [id, rewritten ? undefined : commit]));
   // The engine's merge commits have no trailer. If no merge was needed, the item's commit is the owner's own.
   const enginesMerges = commits.filter(({ commit }) =>
     merges.some((merge) => landed.get(merge.id) === commit && merge.commit !== commit),

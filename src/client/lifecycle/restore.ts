@@ -8,7 +8,7 @@ import type { Loop } from '../../loop/schema/loop.ts';
 import { branchOf, docsBranchOf } from '../../loop/state/names.ts';
 import { isFinished, movesByItself } from '../../loop/state/phases.ts';
 import { type LoopBranch, loopBranches, syncBranch } from '../../repo/branches.ts';
-import { assertSupported, descendsFrom } from '../../repo/checkout/checkout.ts';
+import { assertSupported, descendsFrom, formerHeads } from '../../repo/checkout/checkout.ts';
 import { isAncestor } from '../../repo/commits.ts';
 import { describeObjects } from '../../repo/git/objects.ts';
 import { adoptDocs } from '../../repo/records/doc-set.ts';
@@ -81,7 +81,7 @@ export async function restoreLoop(cwd: string, name: string, onProgress?: OnProg
     await setRef(repo, TIP, recovered.tip);
 
     // A clone has only remote-tracking branches, but the loop looks for the owner's commits on a local one.
-    if (code) await syncBranch(repo, branchOf(name), code);
+    const local = code ? await syncBranch(repo, branchOf(name), code) : null;
     await syncBranch(repo, docsBranchOf(name), (await readRef(repo, DOCS)) ?? '');
     const { settings, config, environment } = await preflight(root, { grants, before, onProgress });
     const [kept, recordedGrants] = [Object.values(grants).flat(), Object.values(recovered.grants).flat()];
@@ -92,7 +92,10 @@ export async function restoreLoop(cwd: string, name: string, onProgress?: OnProg
       );
     }
     const stored = await storeSettings(repo, settings, onProgress);
-    const state = { ...recovered, grants, id: loop.id, name, settings: stored, config };
+    // A branch that is behind because it is checked out, or is in other storage, has not been reset by the owner.
+    const seenHere = local?.is === 'lagging' ? local.head : recovered.seenHead;
+    const seenHead = recorded.config.remote === config.remote ? seenHere : undefined;
+    const state = { ...recovered, seenHead, grants, id: loop.id, name, settings: stored, config };
     return { repo, environment, state };
   }
   await launch({ loop, key, prepare, remote, onProgress });
@@ -126,8 +129,11 @@ async function headsOf(root: string, name: string) {
 /** The first branch's commit, unless a later branch descends from it, as after fetching another machine's work. */
 async function newestOf(root: string, branches: LoopBranch[], holds: LoopBranch['holds']) {
   let newest: string | null = null;
+  // A remote may still have what the owner has reset off the local branch.
+  const left = holds === 'code' ? await formerHeads(root, branchOf(branches[0]?.name ?? '')) : [];
   for (const { commit } of branches.filter((branch) => branch.holds === holds)) {
-    if (newest === null || (await descendsFrom(root, commit, newest))) newest = commit;
+    if (newest === null || (!left.includes(commit) && (await descendsFrom(root, commit, newest))))
+      newest = commit;
   }
   return newest;
 }

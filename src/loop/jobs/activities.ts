@@ -23,6 +23,7 @@ export type Activities = {
   build(input: inputs.CandidateInput): Promise<outcomes.Built>;
   verify(input: inputs.CandidateInput & { commit: string }): Promise<outcomes.Verified>;
   land(input: { loop: string; from: string; to: string }): Promise<{ tip: string }>;
+  replay(input: inputs.ReplayInput): Promise<outcomes.Replayed>;
   audit(input: inputs.AuditInput): PassPromise<outcomes.Audited>;
   deliver(input: inputs.DeliveryInput): Promise<outcomes.Delivered>;
   notify(input: NotifyInput): Promise<{ error: string | null }>;

@@ -30,7 +30,7 @@ function takeSteps(loop: Loop, now: number): Loop {
   let next = advanceRound(takeDefaults(loop, now));
   if (isActive(next)) next = takeStandingAnswers(next, now);
   if (next.phase.is === 'running') next = askAboutGatesOff(next);
-  return isActive(next) ? startPasses(advanceDelivery(advanceQueue(next)), now) : next;
+  return isActive(next) && !next.rewrite ? startPasses(advanceDelivery(advanceQueue(next)), now) : next;
 }
 
 /** When the loop must advance even if nothing happens: a wait ends, or a notification is due. Infinity if never. */

@@ -22,6 +22,7 @@ export type TrialInput = ReturnType<typeof trialInput>;
 export type AuditInput = ReturnType<typeof auditInput>;
 export type SteerInput = ReturnType<typeof steerInput>;
 export type CandidateInput = ReturnType<typeof candidateInput>;
+export type ReplayInput = ReturnType<typeof replayInput>;
 export type DeliveryInput = ReturnType<typeof deliveryInput>;
 
 /** A verdict, with as much of its question as a pass needs. */
@@ -214,6 +215,13 @@ export const verifyInput = (loop: Loop, job: JobOf<'verify'>) => ({
 });
 
 export const landInput = (loop: Loop, { from, to }: JobOf<'land'>) => ({ loop: loop.id, from, to });
+
+export function replayInput({ id, name, tip, base, items }: Loop, { rewrite }: JobOf<'replay'>) {
+  const landed = items.flatMap(({ id, stage, origin }) =>
+    stage.is === 'done' && stage.commit ? [{ id, commit: stage.commit, isMerge: origin.is === 'merge' }] : [],
+  );
+  return { loop: id, name, tip, base: base.commit, rewrite, landed };
+}
 
 export function deliveryInput(loop: Loop, { commit }: JobOf<'delivery' | 'acceptance'>) {
   return { ...jobInput(loop), commit, checks: checksOf(loop) };

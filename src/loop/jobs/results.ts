@@ -1,12 +1,11 @@
 // Applies the end of a job, or of a record, to the loop.
 
-import { queueMerge } from '../items/owner-commits.ts';
+import { afterBranchCheck } from '../items/rewrites.ts';
 import type { Loop } from '../schema/loop.ts';
-import type { PassResult, Spent } from '../schema/outcomes.ts';
+import type { PassResult, Recorded, Spent } from '../schema/outcomes.ts';
 import { updateItem } from '../state/items.ts';
 import { allJobsOf, type Job, type PassJob } from '../state/jobs.ts';
 import { PASSES_LOGGED } from '../state/limits.ts';
-import { isActive } from '../state/phases.ts';
 import { shortError } from '../state/sizes.ts';
 import { addUsage } from '../state/usage.ts';
 import { endWaits } from '../state/waits.ts';
@@ -59,11 +58,10 @@ function charge(loop: Loop, job: PassJob, result: JobResult, { usage, ...measure
   return item ? updateItem(charged, item, (spender) => ({ usage: addUsage(spender.usage, usage) })) : charged;
 }
 
-/** `revision` is the one that was recorded. */
-export function afterRecord(loop: Loop, revision: number, ownerCommit: string | null): Loop {
-  const checked = endWaits(loop, (wait) => wait.is === 'branchCheck' && wait.revision <= revision);
+export function afterRecord(loop: Loop, recorded: Loop, found: Omit<Recorded, 'docs'>): Loop {
+  const checked = endWaits(loop, (wait) => wait.is === 'branchCheck' && wait.revision <= recorded.revision);
   const next = loop.faults.records ? { ...checked, faults: { ...loop.faults, records: null } } : checked;
-  return ownerCommit !== null && isActive(loop) ? queueMerge(next, ownerCommit, 'branch') : next;
+  return afterBranchCheck(next, recorded, found);
 }
 
 export function afterFailedRecord(loop: Loop, error: string): Loop {

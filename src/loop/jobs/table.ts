@@ -3,6 +3,7 @@
 import { afterBuild, afterLanding, afterReview, afterVerify, afterWork } from '../items/lifecycle.ts';
 import { afterSteering } from '../items/plan-changes.ts';
 import { afterReflection, afterSplit } from '../items/retries.ts';
+import { afterReplay } from '../items/rewrites.ts';
 import { afterNotifying, notifyInput } from '../owner/notices.ts';
 import { afterAcceptance, afterReply } from '../owner/requests.ts';
 import { afterAudit, afterDelivery } from '../phases/delivery.ts';
@@ -55,6 +56,7 @@ const JOBS: { [Kind in Job['is']]: JobDefinition<JobOf<Kind>> } = {
   delivery: define('deliver', inputs.deliveryInput, afterDelivery, 'Run the gates on a fresh checkout'),
 
   // Serve the owner.
+  replay: define('replay', inputs.replayInput, afterReplay, 'Replay the loop onto rewritten history'),
   steer: define('steer', inputs.steerInput, afterSteering, "Turn the owner's words into a change of plan"),
   ask: define('ask', inputs.steerInput, afterReply, "Answer the owner's question"),
   acceptance: define(

@@ -5,12 +5,12 @@ import { queueMerge } from '../items/owner-commits.ts';
 import { afterSteering, changePlan, NO_CHANGE } from '../items/plan-changes.ts';
 import { extend } from '../phases/extension.ts';
 import { startTrial } from '../phases/signoff-round.ts';
-import type { Loop, LoopConfig } from '../schema/loop.ts';
+import type { Loop, LoopConfig, Topic } from '../schema/loop.ts';
 import type { Message, MessageOf } from '../schema/message.ts';
 import { updateChecks } from '../state/checks.ts';
 import { takePass } from '../state/items.ts';
 import { isFinished, roundOf, stop } from '../state/phases.ts';
-import { openQuestions } from '../state/questions.ts';
+import { openQuestions, withdraw } from '../state/questions.ts';
 import { shortError } from '../state/sizes.ts';
 import { awaitBranchCheck, endWaits, isFault, setWait } from '../state/waits.ts';
 import { abortRequests, addRequest } from './requests.ts';
@@ -40,7 +40,7 @@ export function receive(loop: Loop, message: Message, now: number, malformed?: s
 
 function assertTakes(loop: Loop, { is }: Message): void {
   const isStopped = loop.phase.is === 'stopped';
-  const taken = ['extend', 'accept', 'ask', 'tryMerge', ...(isStopped ? ['resume', 'stop'] : [])];
+  const taken = ['extend', 'accept', 'ask', 'tryMerge', 'rewrite', ...(isStopped ? ['resume', 'stop'] : [])];
   if (!isFinished(loop) || taken.includes(is)) return;
   const command = `handoff ${isStopped ? 'resume' : 'extend'} ${loop.name}`;
   throw new UserError(`Loop ${loop.name} is ${loop.phase.is}. "${command}" opens it again.`);
@@ -59,13 +59,16 @@ function apply(loop: Loop, message: Message, now: number): Loop {
     case 'pause':
       return setWait(loop, 'paused', loop.phase.is !== 'delivered');
     case 'stop':
-      return stop(abortRequests(loop, 'The loop was stopped.'));
+      return stop(abortRequests(withdraw(loop, isProposal), 'The loop was stopped.'));
     case 'resume':
       return resume(loop, message);
     case 'hours':
       return setWait(loop, 'offHours', !message.open);
     case 'sync':
       return queueMerge(armed(loop), message.commit, 'base');
+    case 'rewrite':
+      if (loop.rewrite) throw new UserError(`Loop ${loop.name} is taking in another rewrite. Try again.`);
+      return { ...armed(loop), rewrite: message.rewrite };
     case 'extend':
       return extend(loop, message);
     case 'ask': {
@@ -76,12 +79,15 @@ function apply(loop: Loop, message: Message, now: number): Loop {
       return addRequest(loop, message.request, { is: 'acceptance', commit: message.commit });
     case 'accept':
       return loop.phase.is === 'delivered' && message.commit === loop.tip
-        ? { ...loop, phase: { is: 'accepted' } }
+        ? { ...withdraw(loop, () => true), steering: [], phase: { is: 'accepted' } }
         : loop;
     case 'look':
       return loop;
   }
 }
+
+/** A proposed change of plan would keep a stopped loop from being extended. */
+const isProposal = ({ is }: Topic) => is === 'steer';
 
 function armed(loop: Loop): Loop {
   if (roundOf(loop) === null) return loop;

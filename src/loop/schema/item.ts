@@ -40,8 +40,10 @@ const Stage = z.discriminatedUnion('is', [
   is('pass', { role: z.enum(['work', 'review', 'reflect', 'split']), pass: z.number() }),
   is('queued', {}),
   is('parked', {}),
-  is('done', { commit: ObjectId.nullable() }),
-  is('dropped', {}),
+  /** `rewritten`: the owner has amended, squashed or rebased its commit. */
+  is('done', { commit: ObjectId.nullable(), rewritten: z.boolean().optional() }),
+  /** `removed`: it went when the owner rewrote history. */
+  is('dropped', { removed: z.boolean().optional() }),
 ]);
 export type Stage = z.infer<typeof Stage>;
 

@@ -95,6 +95,20 @@ export type Notice = z.infer<typeof Notice>;
 const Restart = z.object({ cause: z.enum(['upgrade', 'failure']), detail: z.string(), at: Time });
 export type Restart = z.infer<typeof Restart>;
 
+/** The loop's commits, except `without` and their history, are to be replayed onto `head`. */
+export const Rewrite = z.object({
+  /**
+   * `branch`, `base`: the owner rewrote it. `accept`: `head` is the tip as `accept` replayed, gated and signed it.
+   * `outdated`: the owner committed `head` on a replaced tip, so their commits are replayed onto the tip instead.
+   */
+  is: z.enum(['branch', 'base', 'accept', 'outdated']),
+  head: ObjectId,
+  without: z.array(ObjectId),
+  /** The loop's new base commit. */
+  base: ObjectId.optional(),
+});
+export type Rewrite = z.infer<typeof Rewrite>;
+
 export const Loop = z.object({
   version: z.literal(FORMAT),
   id: z.string().regex(/^[\w.-]+$/),
@@ -132,6 +146,11 @@ export const Loop = z.object({
   // The work
   base: z.object({ branch: z.string().nullable(), commit: ObjectId }),
   tip: ObjectId,
+  /** Where the loop's branch was last seen. A head that does not descend from it has been rewritten. */
+  seenHead: ObjectId.optional(),
+  /** Tips that the engine has replaced, and that a checked-out branch may still be on. */
+  replacedTips: z.array(ObjectId).optional(),
+  rewrite: Rewrite.optional(),
   items: z.array(Item),
   mergeQueue: z.array(QueueEntry),
   delivery: z.object({

@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { is, ObjectId, objectId } from './fields.ts';
 import { PlanChange } from './item.ts';
-import { Budget, LoopConfig } from './loop.ts';
+import { Budget, LoopConfig, Rewrite } from './loop.ts';
 import { MergedTip } from './phase.ts';
 import type { Settings } from './settings.ts';
 
@@ -35,6 +35,7 @@ export const MessageBody = z.discriminatedUnion('is', [
   is('hours', { open: z.boolean() }),
   /** `commit` is the head of the base branch, already in the engine's repository. */
   is('sync', { commit: ObjectId }),
+  is('rewrite', { rewrite: Rewrite }),
   is('extend', {
     words: Words,
     takeDefaults: z.boolean(),

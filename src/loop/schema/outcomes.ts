@@ -1,5 +1,5 @@
 // What activities return to the workflow.
-import type { Failure, ItemSummary, Loop, PlanChange, Work } from './loop.ts';
+import type { Failure, ItemSummary, Loop, PlanChange, Rewrite, Work } from './loop.ts';
 import type { Permission } from './plan.ts';
 import type { Grants } from './settings.ts';
 import type { Charter, Checks, Evidence, Note, Proof, Ref, Trial } from './texts.ts';
@@ -79,5 +79,18 @@ export type Verified =
 
 export type Delivered = { is: 'green' } | { is: 'red'; detail: Ref<string> };
 
-/** `docs` is the doc set's new commit. `ownerCommit` is the head of the loop's branch, if the owner has committed to it. */
-export type Recorded = { docs: string; ownerCommit: string | null };
+/** The owner has committed to the loop's branch, or else done something that takes a replay. */
+export type BranchChange = { is: 'ahead'; head: string } | Rewrite;
+
+/** `docs` is the doc set's new commit. `head` is where the loop's branch is, if the owner has made no `change` to it. */
+export type Recorded = { docs: string; head?: string; change?: BranchChange };
+
+export type Replayed = {
+  tip: string;
+  /** The new tip has the old one's tree, so the gates have nothing new to see. */
+  sameFiles: boolean;
+  /** Landed items whose commit changed. It is null if the owner removed it. */
+  items: { id: string; commit: string | null; byOwner: boolean }[];
+  /** The first commit that conflicted, and those after it. */
+  pending: Work[];
+};

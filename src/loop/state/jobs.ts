@@ -1,6 +1,6 @@
 // Which jobs should be running, as a function of the state. The workflow starts those that are missing and cancels
 // the rest, so pausing, stopping, rebuilding the merge queue and restoring need no code of their own.
-import type { Loop, Wait, Work } from '../schema/loop.ts';
+import type { Loop, Rewrite, Wait, Work } from '../schema/loop.ts';
 import type { Ref } from '../schema/texts.ts';
 import { isActive, taskOf } from './phases.ts';
 
@@ -11,6 +11,7 @@ type Unkeyed =
   | { is: 'build'; item: string; work: Work; parent: string }
   | { is: 'verify'; item: string; work: Work; parent: string; commit: string }
   | { is: 'land'; from: string; to: string }
+  | { is: 'replay'; from: string; head: string; rewrite: Rewrite }
   | { is: 'delivery'; commit: string }
   | { is: 'ask'; request: string; pass: number; words: Ref<string> }
   | { is: 'acceptance'; request: string; commit: string }
@@ -23,9 +24,9 @@ export type JobOf<Kind extends Job['is']> = Job & { is: Kind };
 
 function keyed(loop: Loop, job: Unkeyed): Job {
   if ('pass' in job) return { ...job, key: `pass ${job.pass}` };
-  const fields = Object.values(job).map((field) => field.commit ?? field);
+  const fields = Object.values(job).map((field) => field.commit ?? field.is ?? field);
   // New settings may bring new gates, and a run of the old ones then proves nothing.
-  const settings = job.is === 'land' || job.is === 'notify' ? [] : [loop.settings];
+  const settings = ['land', 'replay', 'notify'].includes(job.is) ? [] : [loop.settings];
   return { ...job, key: [...fields, ...settings].join(' ') };
 }
 
@@ -55,10 +56,11 @@ function queueJobs({ mergeQueue, trial, config }: Loop): Unkeyed[] {
   return jobs;
 }
 
-/** A landing may already have moved the tip, so it is finished in every phase. */
-function landJobs({ mergeQueue, tip }: Loop): Unkeyed[] {
+/** A landing may already have moved the tip, so it is finished in every phase. So is a replay, which waits for it. */
+function landJobs({ mergeQueue, tip, rewrite }: Loop): Unkeyed[] {
   const last = mergeQueue.findLast(({ step }) => step.is === 'landing')?.step;
-  return last?.is === 'landing' ? [{ is: 'land', from: tip, to: last.commit }] : [];
+  if (last?.is === 'landing') return [{ is: 'land', from: tip, to: last.commit }];
+  return rewrite ? [{ is: 'replay', from: tip, head: rewrite.head, rewrite }] : [];
 }
 
 function blocks(wait: Wait, job: Job): boolean {
@@ -66,7 +68,7 @@ function blocks(wait: Wait, job: Job): boolean {
     case 'paused':
     case 'offHours':
       // An owner who pauses a loop often does so to steer it.
-      return job.is !== 'land' && job.is !== 'steer';
+      return !['land', 'replay', 'steer'].includes(job.is);
     case 'model':
       return 'pass' in job && !wait.spared.includes(job.key);
     case 'stepFailed':

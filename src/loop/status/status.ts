@@ -11,7 +11,7 @@ import { specOf } from '../state/items.ts';
 import { jobsOf } from '../state/jobs.ts';
 import { budgetOf, timeoutsOf, workedMs } from '../state/limits.ts';
 import { branchOf, docsBranchOf, passFolder } from '../state/names.ts';
-import { roundOf, taskOf } from '../state/phases.ts';
+import { isFinished, roundOf, taskOf } from '../state/phases.ts';
 import { inRound, needsOption } from '../state/questions.ts';
 import { effectOf } from './answer-text.ts';
 import { estimateOf } from './estimate.ts';
@@ -46,6 +46,10 @@ export function statusOf(loop: Loop, read: Read, now: number) {
     docsBranch: docsBranchOf(name),
     base,
     tip,
+    seenHead: loop.seenHead,
+    replacedTips: loop.replacedTips,
+    /** The tip is being replaced, after a rewrite of history. */
+    rewriting: loop.rewrite ? true : undefined,
     phase: waiting ? ('waiting' as const) : loop.phase.is,
     waiting,
     /** Work on the loop as a whole. */
@@ -59,6 +63,8 @@ export function statusOf(loop: Loop, read: Read, now: number) {
     questions: loop.questions
       // Nothing is asked until the whole round can be shown.
       .filter(({ topic, verdict }) => verdict || !inRound(topic) || loop.phase.is === 'signoff')
+      // A stopped loop takes no answers. Its questions come back when it is resumed.
+      .filter(({ verdict }) => verdict || !isFinished(loop))
       .map((question) => questionStatus(loop, question, read)),
     usage: { passes: loop.counters.workPasses, ...loop.usage, usd: conversational ? loop.usage.usd : null },
     startedAt: new Date(loop.clock.startedAt).toISOString(),
@@ -126,6 +132,9 @@ function itemStatus(loop: Loop, item: Item, read: Read) {
     /** The last thing that kept it from landing, with the start of what was said. */
     failure: last ? { cause: last.cause, detail: read(last.detail).slice(0, LONGEST_FAILURE) } : null,
     commit: stage.is === 'done' ? stage.commit : null,
+    /** What the owner did to its commit with git. */
+    rewritten: stage.is === 'done' ? stage.rewritten : undefined,
+    removed: stage.is === 'dropped' ? stage.removed : undefined,
     step: stepOf(loop, item),
     state: stage.is === 'pass' || stage.is === 'queued' ? ('working' as const) : stage.is,
   };
@@ -139,14 +148,15 @@ function stepOf({ mergeQueue }: Loop, { id, stage }: Item) {
 }
 
 /** The owner's own commits are not listed as an item, unless they needed a pass. */
-const isQuietMerge = ({ origin, passes }: Item): boolean =>
-  origin.is === 'merge' && origin.from === 'branch' && passes === 0;
+const isQuietMerge = ({ origin, passes, stage }: Item): boolean =>
+  origin.is === 'merge' &&
+  ((origin.from === 'branch' && passes === 0) || (stage.is === 'dropped' && !!stage.removed));
 
 /** The owner's commits on their way in, from the loop's branch or from the base branch. */
 function mergeStatus(loop: Loop, item: Item, read: Read) {
   if (item.origin.is !== 'merge') return [];
-  const { id, state, passes } = itemStatus(loop, item, read);
-  return [{ id, state, passes, commit: item.origin.commit, from: item.origin.from }];
+  const { id, state, passes, removed } = itemStatus(loop, item, read);
+  return [{ id, state, passes, removed, commit: item.origin.commit, from: item.origin.from }];
 }
 
 /** `text` is the reply, the red gate's output, or why the request failed. */

@@ -86,6 +86,12 @@ export function branchCommit(root: string, branch: string): Promise<string | nul
   return resolveCommit(root, `refs/heads/${branch}`);
 }
 
+/** Where the branch has been, as far as its reflog goes. */
+export async function formerHeads(root: string, branch: string): Promise<string[]> {
+  const { text } = await ownerGit(root, ['rev-list', '-g', `refs/heads/${branch}`, '--'], { okCodes: [128] });
+  return [...new Set(text.match(/\w+/g))];
+}
+
 async function resolveCommit(root: string, name: string): Promise<string | null> {
   const args = ['rev-parse', '--quiet', '--verify', `${name}^{commit}`];
   return (await ownerGit(root, args, { okCodes: [1] })).text || null;
