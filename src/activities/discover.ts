@@ -4,6 +4,7 @@ import type { DiscoveryInput } from '../loop/jobs/inputs.ts';
 import type { Charter } from '../loop/schema/texts.ts';
 import { listPaths } from '../repo/diff.ts';
 import { getText, putText, readerOf, storeItems } from '../repo/records/texts.ts';
+import { paragraphs } from '../text.ts';
 import { missingPrograms } from '../verify/workbench/missing-programs.ts';
 import { type Pass, passActivity, runReadOnly } from './runtime/pass.ts';
 import { readBackground, readPlan } from './runtime/read-inputs.ts';
@@ -23,7 +24,7 @@ export const discover: Activities['discover'] = passActivity('discovery', async 
 
   const ending = await runReadOnly(pass, ({ shell }) =>
     discoveryRole(background, {
-      ...{ files, items, graph, extension, backlog, note: note || null },
+      ...{ files, items, graph, extension, backlog, note: note || null, signoffs: input.signoffs },
       saveFact: (text) => journal.append({ is: 'fact', text }),
       missingPrograms: (commands) => missingPrograms(shell, commands),
     }),
@@ -36,7 +37,12 @@ export const discover: Activities['discover'] = passActivity('discovery', async 
   if ('plan' in report) {
     const extended = extension !== null && !charter.goal.endsWith(extension);
     const goal = extended ? `${charter.goal}\n\n${extension}` : charter.goal;
-    const known = { goal, document: charter.document, facts };
+    const known = {
+      goal,
+      document: charter.document,
+      facts,
+      ...(await rulesOf(pass, input, charter, report.plan)),
+    };
     return { is: 'plan', proposal: await storeProposal(pass, report.plan, known) };
   }
   const stored = await storeNote(pass, { summary: report.handoff, facts }, MOST_FACTS);
@@ -45,6 +51,17 @@ export const discover: Activities['discover'] = passActivity('discovery', async 
     : { is: 'more', note: stored };
 });
 
+/** The rules that the owner approved stay, unless the report says that one is lifted. So do those of a revised plan. */
+async function rulesOf({ repo }: Pass, { approvedCharter }: DiscoveryInput, draft: Charter, plan: Plan) {
+  const approved = approvedCharter ? (await getText(repo, approvedCharter)).groundRules : [];
+  const lifted = approved.filter((rule) => plan.liftedRules?.includes(rule));
+  const all = new Set([...approved, ...(plan.groundRules ?? draft.groundRules)]);
+  return {
+    groundRules: [...all].filter((rule) => !lifted.includes(rule)),
+    report: paragraphs(...lifted.map((rule) => `This plan lifts the ground rule: ${rule}`), plan.report),
+  };
+}
+
 async function readBacklog({ repo }: Pass, { backlog }: DiscoveryInput) {
   if (!backlog) return backlog;
   const { given, drafts, questions } = backlog;
@@ -52,10 +69,10 @@ async function readBacklog({ repo }: Pass, { backlog }: DiscoveryInput) {
   return { given: read(given), drafts: drafts.map(read), questions: questions.map(read) };
 }
 
-async function storeProposal(pass: Pass, plan: Plan, known: Pick<Charter, 'goal' | 'document' | 'facts'>) {
-  const { report, groundRules, setup, gates, format, items, questions, signoffs } = plan;
+async function storeProposal(pass: Pass, plan: Plan, charter: Charter) {
+  const { setup, gates, format, items, questions, signoffs } = plan;
   return {
-    charter: await putText(pass.repo, { ...known, report, groundRules }),
+    charter: await putText(pass.repo, charter),
     checks: { setup: setup || null, gates, ...(format && { format }) },
     items: await storeItems(pass.repo, items),
     decisions: await Promise.all(

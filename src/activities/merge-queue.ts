@@ -52,6 +52,7 @@ export const verify: Activities['verify'] = activity(async (input) => {
   const verification = await verifyCandidate(context, {
     ...{ candidate: input.commit, parent, work, checks, parentChecks, bringsGates: input.bringsGates },
     baseBranch: input.baseBranch,
+    mayLandUnproven: item.history.mayLandUnproven,
     proofBase: item.history.splitAt ?? parent,
     item: item.origin.is === 'merge' ? null : await readSpec(repo, item),
     knownReds: await readKnownReds(repo, input),
@@ -60,9 +61,10 @@ export const verify: Activities['verify'] = activity(async (input) => {
   });
   // A failure in the owner's own commits goes to a pass, and costs no attempt.
   const isOwners = item.origin.is === 'merge' && item.passes === 0;
-  const refusal = async (why: string) => ({
+  const refusal = async (why: string, unproven?: boolean) => ({
     ...(await storeFailure(context, 'refused', why)),
     passing: UNPROVEN,
+    unproven,
   });
 
   switch (verification.is) {
@@ -73,7 +75,7 @@ export const verify: Activities['verify'] = activity(async (input) => {
       const proof = { ...verification.proof, permissionsUsed: [...distinct.values()] };
       const detail = `Nothing proves the change: ${proof.unproven}\nAdd a test that fails without it. If none can be written, say why in your summary.`;
       // Code that the gates do not run only marks a change. It costs an attempt only where a test was due.
-      const unproven = proof.unproven === (proof.unseen ?? null) ? null : await refusal(detail);
+      const unproven = proof.unproven === (proof.unseen ?? null) ? null : await refusal(detail, true);
       return { is: 'green', proof: await putText(repo, proof), unproven, unseen: proof.unseen !== undefined };
     }
     case 'red': {
@@ -83,7 +85,11 @@ export const verify: Activities['verify'] = activity(async (input) => {
       return { is: 'red', failure: { ...failure, passing }, withOthers: withOthers || isOwners };
     }
     case 'refused':
-      return { is: 'red', failure: await refusal(verification.detail), withOthers: false };
+      return {
+        is: 'red',
+        failure: await refusal(verification.detail, verification.unproven),
+        withOthers: false,
+      };
     case 'needs':
       return { is: 'needsPermission', missing: await storeMissingPermission(repo, verification.evidence) };
   }

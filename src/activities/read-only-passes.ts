@@ -83,7 +83,9 @@ export const steer: Activities['steer'] = passActivity('steer', async (pass, inp
     return { ...old, ...spec, check: spec.check ?? old?.check };
   });
   const stored = { add: await storeItems(pass.repo, add), edit: await storeItems(pass.repo, edited) };
-  const change = { ...NO_CHANGE, ...stored, drop, first };
+  const sources = input.items.filter(({ id }) => edit.some((spec) => spec.id === id));
+  const editedFrom = Object.fromEntries(sources.map(({ id, spec }) => [id, spec]));
+  const change = { ...NO_CHANGE, ...stored, editedFrom, drop, first };
   return { is: 'proposed', change, summary: await storeText(pass, summary) };
 });
 

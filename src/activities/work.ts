@@ -1,12 +1,13 @@
 // One pass on one item. It ends in a commit, whatever the agent did or said.
 
 import { relative } from 'node:path';
-import { activityInfo } from '@temporalio/activity';
+import { activityInfo, log } from '@temporalio/activity';
 import type { Ending } from '../agents/pass/agent.ts';
 import { type WorkReport, workRole } from '../agents/roles/work.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
 import type { ItemInput } from '../loop/jobs/inputs.ts';
 import type { Work } from '../loop/schema/loop.ts';
+import type { Worked } from '../loop/schema/outcomes.ts';
 import type { ItemSpec } from '../loop/schema/plan.ts';
 import { KINDS } from '../loop/state/kinds.ts';
 import { commitTree, itemMessage, keepOnRef, readCommit, treeOf } from '../repo/commits.ts';
@@ -19,14 +20,42 @@ import { prepareCommit } from '../verify/commit/prepare.ts';
 import { hooksOf } from '../verify/gates/hooks.ts';
 import { openWorkbench, type Workbench } from '../verify/workbench/workbench.ts';
 import { impliedGates, inspect, NO_GATES } from './inspect.ts';
-import { type Pass, passActivity, runConversation } from './runtime/pass.ts';
+import { isMachineFault } from './runtime/machine-faults.ts';
+import { type Pass, passActivity, runConversation, SetbackError } from './runtime/pass.ts';
 import { readAttempts, readBackground, readExcerpts, readSpec } from './runtime/read-inputs.ts';
 import { sanitize, storeFailure, storeNote, storeText } from './runtime/store-results.ts';
+import { type Checkpoint, pruneCheckpoints } from './work/checkpoints.ts';
 import { gitFor } from './work/git.ts';
 import { commitWords } from './work/message.ts';
 import { startingPoint } from './work/starting-point.ts';
 
 export const work: Activities['work'] = passActivity('work', async (pass, input) => {
+  const saved: Checkpoint[] = [];
+  try {
+    return await runPass(pass, input, saved);
+  } catch (error) {
+    const isItems =
+      pass.journal.wouldRerunAgent() && !pass.signal.aborted && !(error instanceof SetbackError);
+    if (!isItems || (await isMachineFault(error, input.loop))) throw error;
+    return await failFromCheckpoint(pass, input, error);
+  } finally {
+    const resumable = pass.journal.lastCheckpoint();
+    await pruneCheckpoints(pass.repo, saved, resumable ? [resumable] : []).catch((error) =>
+      log.warn('Could not remove old checkpoints', { error }),
+    );
+  }
+});
+
+/** What the agent left cannot be committed, as when it deleted its workspace. That is a failed attempt like any other. */
+async function failFromCheckpoint(pass: Pass, input: ItemInput, error: unknown): Promise<Worked> {
+  const { base, commit } = await startingPoint(pass, input);
+  const work = { base, commit, tree: await treeOf(pass.repo, commit) };
+  const why = `The pass's files could not be saved, so its changes since the last checkpoint are lost.\n${Object(error).message}`;
+  const note = input.item.latest.note ?? (await storeNote(pass, { summary: '' }));
+  return { is: 'failed', work, note, failure: await storeFailure(pass, 'agent', why), launchError: null };
+}
+
+async function runPass(pass: Pass, input: ItemInput, saved: Checkpoint[]): Promise<Worked> {
   const { repo, journal } = pass;
   const { item, checks } = input;
   const spec = await readSpec(repo, item);
@@ -50,6 +79,7 @@ export const work: Activities['work'] = passActivity('work', async (pass, input)
     const parents = item.origin.is === 'merge' ? [base, item.origin.commit] : [base];
     const id = await commitTree(repo, { tree, parents, message });
     await keepOnRef(repo, ['items', item.id, `${input.pass}-${input.run}-${activityInfo().attempt}`], id);
+    saved.push({ commit: id, tree, at: Date.now() });
     return { base, commit: id, tree };
   };
   let latest: WorkspaceSnapshot | undefined;
@@ -146,7 +176,7 @@ export const work: Activities['work'] = passActivity('work', async (pass, input)
   }
   const outcome = await outcomeOf(pass, input, { ending, spec, work, changed: tree !== start.tree });
   return { work, note, ...outcome };
-});
+}
 
 type End = Exclude<Ending<WorkReport>, { is: 'setback' }>;
 type Ended = { ending: End; spec: ItemSpec; work: Work; changed: boolean };

@@ -42,4 +42,6 @@ function lockFile(name: string): string {
 }
 
 export const lockName = (name: string): Promise<Lock> => waitForLock(lockFile(name));
+/** Held while a loop's items are changed. No name contains a "+". */
+export const lockPlan = (name: string): Promise<Lock> => lockName(`${name}+plan`);
 export const lockNameIfFree = (name: string): Lock | null => lockIfFree(lockFile(name));

@@ -19,6 +19,7 @@ import { homeOf, type Policy, policyFor, type ShellOptions } from './policy/poli
 import type { ProcessResult, RunOptions } from './processes/command.ts';
 import { newMark, runCommand, startProgram } from './processes/command.ts';
 import { type Executor, hostExecutor, killMarked, retainHostExecutor } from './processes/executor-client.ts';
+import { watchLimits } from './processes/limits.ts';
 import { likelyRefusals, refusedWrites } from './refusals.ts';
 
 /** `programs` are folders of programs. They are made readable, with their installations, like those on PATH. */
@@ -75,6 +76,18 @@ export async function openShell(options: ShellOptions) {
   const writeAttempts = new Set<string>();
   const hostLease = retainHostExecutor();
   let disposed = false;
+  let overLimit = new AbortController();
+  let overDisk: string | null = null;
+  const killAll = () => Promise.all([...marks].map(([executor, marks]) => killMarked(executor, marks)));
+  const watch = watchLimits({
+    ...{ limits: options.limits, root, folders: [workspace, options.cache], marks },
+    async onExceeded(why, key) {
+      if (key === 'disk') overDisk = why;
+      overLimit.abort(why);
+      overLimit = new AbortController();
+      await killAll();
+    },
+  });
 
   function noteWriteAttempts(command: string, output: string): void {
     for (const folder of refusedWrites(workspace, context, command, output)) writeAttempts.add(folder);
@@ -127,7 +140,7 @@ export async function openShell(options: ShellOptions) {
     const mark = newMark();
     marks.set(executor, [...(marks.get(executor) ?? []), mark]);
     const launch = { executor, mark, command, prefix, cwd: workspace, env, secrets: environment };
-    return { sandbox, lease, launch };
+    return { sandbox, lease, launch: { ...launch, overLimit: overLimit.signal } };
   }
 
   async function run(command: string, runOptions: RunOptions & CommandOptions): Promise<CommandResult> {
@@ -154,6 +167,8 @@ export async function openShell(options: ShellOptions) {
     context,
     /** The folders of `context` that a command tried to write to, judging by its error output. */
     writeAttempts,
+    /** Null unless its commands were ended for writing too much. */
+    overDisk: () => overDisk,
     run,
     /** `onStderr` is also told of each connection that the sandbox refuses. */
     async start(command: string, commandOptions: CommandOptions, onStderr: (text: string) => void) {
@@ -167,7 +182,8 @@ export async function openShell(options: ShellOptions) {
     async [Symbol.asyncDispose]() {
       using _hostLease = hostLease;
       disposed = true;
-      await Promise.all([...marks].map(([executor, marks]) => killMarked(executor, marks)));
+      watch[Symbol.dispose]();
+      await killAll();
       await Promise.all(opened.map(async (opening) => (await opening)?.close()));
       slots.release();
       await removeTemp(root);

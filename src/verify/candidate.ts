@@ -22,8 +22,8 @@ type Verification =
   | { is: 'green'; proof: Proof; byTests?: boolean }
   /** `withOthers`: the change is green on its own base. */
   | { is: 'red'; detail: string; signature: string; withOthers: boolean; passing?: number }
-  /** The gates are green, but the proof failed. */
-  | { is: 'refused'; detail: string }
+  /** The gates are green, but a proof failed. `unproven`: it is that of the item's kind, which the owner may waive. */
+  | { is: 'refused'; detail: string; unproven: boolean }
   | { is: 'needs'; evidence: Evidence[] };
 
 const PROOFS: Record<ProofName, (context: ProofContext) => Promise<Finding>> = {
@@ -113,8 +113,10 @@ async function prove(context: ProofContext, proof: Proof): Promise<Verification>
   const findings: Finding[] = [];
   for (const run of isMigration(context) ? [compareMigration, ...ofKind] : ofKind) {
     const finding = await run(context);
-    if (finding.is === 'refused') return { is: 'refused', detail: finding.text };
-    findings.push(finding);
+    const unproven = ofKind.includes(run);
+    if (finding.is !== 'refused') findings.push(finding);
+    else if (unproven && context.mayLandUnproven) findings.push({ ...finding, is: 'unproven' });
+    else return { is: 'refused', detail: [finding.text, finding.advice].join(' ').trim(), unproven };
   }
   const textsOf = (kind: Finding['is']) => findings.filter(({ is }) => is === kind).map(({ text }) => text);
 

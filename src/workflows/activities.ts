@@ -11,11 +11,12 @@ import {
   sleep,
   uuid4,
 } from '@temporalio/workflow';
+import { UserError } from '../errors.ts';
 import type { Activities, RunInput } from '../loop/jobs/activities.ts';
 import type { JobResult } from '../loop/jobs/results.ts';
 import { definitionOf } from '../loop/jobs/table.ts';
 import type { Loop, LoopConfig } from '../loop/schema/loop.ts';
-import type { Spent } from '../loop/schema/outcomes.ts';
+import type { ErrorDetails } from '../loop/schema/outcomes.ts';
 import type { Job } from '../loop/state/jobs.ts';
 import { passQueue, stepQueue } from '../loop/state/names.ts';
 import { summaryOf } from './visibility.ts';
@@ -52,7 +53,7 @@ export function signed<Result>(result: Result | null | undefined): Result {
 export const causeOf = (error: unknown): string =>
   error instanceof ActivityFailure ? `${rootCause(error)}` : Object(error).message;
 
-const isSpent = (detail: unknown): detail is Spent => 'usage' in Object(detail);
+const isErrorDetails = (detail: unknown): detail is ErrorDetails => 'isLocal' in Object(detail);
 
 /** Never rejects. `input` is called first, and may throw. */
 export async function runJob(loop: Loop, job: Job, input: () => object): Promise<JobResult> {
@@ -63,10 +64,10 @@ export async function runJob(loop: Loop, job: Job, input: () => object): Promise
     return 'pass' in job ? result : { is: 'ended', outcome: result };
   } catch (error) {
     const { cause } = Object(error);
-    const spent = cause instanceof ApplicationFailure ? cause.details?.find(isSpent) : undefined;
+    const details = cause instanceof ApplicationFailure ? cause.details?.find(isErrorDetails) : undefined;
     return scope.consideredCancelled
-      ? { is: 'interrupted', spent }
-      : { is: 'error', error: causeOf(error), spent };
+      ? { is: 'interrupted', spent: details?.spent }
+      : { is: 'error', error: causeOf(error), isLocal: error instanceof UserError, ...details };
   }
 }
 

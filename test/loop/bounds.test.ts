@@ -86,3 +86,34 @@ test('a rule that throws stops the loop for its owner, who can still resume or s
   expect(broken.status.waiting.detail).toContain('A bug in Handoff');
   expect([broken.say({ is: 'stop' }), broken.status.phase]).toEqual([null, 'stopped']);
 });
+
+test.for(['work', 'verify'])('a %s step that keeps throwing parks its item, and starves no other', (step) => {
+  const sim = Simulation.running({ A: {}, B: {} }, { parallel: 1 });
+  if (step === 'verify') sim.finish('work A').finish('work B');
+  const thrown = { is: 'error', error: 'name too long', isLocal: true };
+  sim.end(`${step} A`, thrown).wait(MINUTE).end(`${step} A`, thrown);
+  expect(sim.finishAll().states).toEqual({ A: 'parked', B: 'done' });
+  expect(sim.open[0].text).toContain('name too long');
+  sim.answer('Q1', 'retry');
+  expect(sim.finishAll().status.phase).toBe('delivered');
+});
+
+test('a fault of the machine parks nothing, and each run of the agent that it wastes counts as a pass', () => {
+  const sim = Simulation.running({ A: {} }, { attempts: 1, budget: { passes: 2 } });
+  const full = { is: 'error', error: 'No space left on device' };
+  for (let tries = 0; tries < 20; tries++) sim.end('work A', full).wait(MINUTE);
+  for (let runs = 0; runs < 2; runs++) sim.end('work A', { ...full, ranAgent: true }).wait(MINUTE);
+  expect([sim.running, sim.status.waiting.reason]).toEqual([[], 'budget']);
+
+  sim.say({ is: 'resume', budget: { passes: 3 } });
+  expect(sim.inputOf('work A').item.latest.interruptedPass).toBeDefined();
+  expect(sim.lands('A').item('A')).toMatchObject({ attempts: 0, stage: { is: 'done' } });
+});
+
+test('a discovery that keeps throwing after its agent ran waits for the owner', () => {
+  const sim = new Simulation({ settings: { attempts: 2 } });
+  const thrown = { is: 'error', error: 'name too long', isLocal: true, ranAgent: true };
+  expect(sim.end('discovery', thrown).wait(DAY).end('discovery', thrown).wait(DAY).running).toEqual([]);
+  sim.say({ is: 'resume' });
+  expect(sim.running).toEqual(['discovery']);
+});

@@ -73,7 +73,7 @@ test("an accepted loop is extended on today's tree, with a new report and its ol
   const plan = (report, id) =>
     reports({
       report,
-      groundRules: [],
+      groundRules: [`Rule ${id}.`],
       gates: {},
       questions,
       items: [{ id, title: `Item ${id}`, kind: 'chore' }],
@@ -98,5 +98,31 @@ test("an accepted loop is extended on today's tree, with a new report and its ol
   expect(project.briefs(null, 'discovery')[1]).not.toContain('The old report.');
   await loop.approve((await loop.questions())[0].id);
   const { outlook, usage } = await loop.untilDelivered();
+  expect(outlook.groundRules).toEqual(['Rule A.', 'Rule B.']);
   expect([outlook.report, usage.passes, loop.file('b.txt')]).toEqual(['The new report.', 2, 'today']);
+});
+
+test('an agent that deletes its workspace parks its item, and changes made at once are all kept', async ({
+  project,
+}) => {
+  const loop = await project.start(
+    { A: 'rm -rf "$PWD"', B: writes('b.txt') },
+    { settings: { attempts: 1, parallel: 1 } },
+  );
+  await loop.untilWaiting();
+  expect(await loop.states()).toEqual({ A: 'parked', B: 'done' });
+  expect(project.briefs('A')).toHaveLength(1);
+
+  await loop.pause();
+  const changes = [
+    { edit: [{ id: 'A', title: 'Renamed' }] },
+    { edit: [{ id: 'A', size: 'large' }] },
+    { add: [{ title: 'One' }] },
+    { add: [{ title: 'Two' }] },
+  ];
+  await Promise.all(changes.map((change) => changeItems(loop.ref, change)));
+  expect((await loop.status()).items).toMatchObject([
+    { title: 'Renamed', size: 'large' },
+    ...['B', 'N1', 'N2'].map((id) => ({ id })),
+  ]);
 });

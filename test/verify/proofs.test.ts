@@ -29,6 +29,18 @@ describe('new tests on old code', () => {
     });
   });
 
+  test('the owner can waive the proof, and nothing else with it', async () => {
+    const project = await makeProject(CALCULATOR);
+    const idle = { 'test/idle.sh': 't idle true' };
+    const waived = { mayLandUnproven: true };
+
+    expect(await project.propose({ ...idle, 'lib.sh': ADD + DOUBLE }, waived)).toMatchObject({
+      is: 'green',
+      proof: { unproven: expect.stringMatching(/pass on the old code too\.$/) },
+    });
+    expect((await project.propose({ ...idle, ...OFF_BY_ONE }, waived)).is).toBe('needs');
+  });
+
   test('a known red that stays red proves nothing, and one that turns green does', async () => {
     const project = await makeProject({ ...CALCULATOR, 'test/double.sh': DOUBLES });
     const knownReds = { test: ['doubles'] };

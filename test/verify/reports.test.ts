@@ -162,3 +162,15 @@ test('names are read from all of the output, and secrets in a report file are hi
   expect(junit.tests.red).toHaveLength(1);
   expect(JSON.stringify(junit.tests)).not.toContain('dummy-token');
 });
+
+test.for(['ok', 'not ok'])(
+  'a runaway gate of "%s" lines gives a bounded, incomplete report',
+  async (word) => {
+    const workspace = temporaryFolder();
+    const collection = await collectReport('true', workspace, workspace);
+    const chunk = `${word} 1 - ${'x'.repeat(2 ** 20)}\n`;
+    collection.onOutput('TAP version 13\n1..100\n');
+    for (let count = 0; count < 100; count++) collection.onOutput(chunk);
+    expect(await collection.finish()).toEqual({ tests: [], complete: false });
+  },
+);

@@ -3,7 +3,7 @@ import { ApplicationFailure, Context } from '@temporalio/activity';
 import { LRUCache } from 'lru-cache';
 import { UserError } from '../../errors.ts';
 import type { JobInput } from '../../loop/jobs/inputs.ts';
-import type { Spent } from '../../loop/schema/outcomes.ts';
+import type { ErrorDetails, Spent } from '../../loop/schema/outcomes.ts';
 import { grantsOf } from '../../loop/state/permissions.ts';
 import { assertFitsPayload, shortError } from '../../loop/state/sizes.ts';
 import { getText } from '../../repo/records/texts.ts';
@@ -11,6 +11,7 @@ import { redactor } from '../../sandbox/output/secrets.ts';
 import { openStorage } from '../../storage/open.ts';
 import { grantedKeys } from '../../verify/workbench/granted-files.ts';
 import type { RunContext } from '../../verify/workbench/workbench.ts';
+import { isMachineFault } from './machine-faults.ts';
 import { workerContext } from './worker-context.ts';
 
 const HEARTBEAT_MS = 500;
@@ -18,11 +19,11 @@ const HANDOVER_MS = 30_000;
 const MOST_ATTEMPTS = 3;
 
 /** By activity: what its attempts have spent so far. */
-const spending = new LRUCache<string, Spent>({ max: 1000 });
+const spending = new LRUCache<string, ErrorDetails>({ max: 1000 });
 
 /** Remembers what was spent, so that the workflow learns it even if the activity throws. */
-export function noteSpent(spent: Spent): Spent {
-  spending.set(Context.current().info.activityId, spent);
+export function noteSpent(spent: Spent, ranAgent: boolean): Spent {
+  spending.set(Context.current().info.activityId, { spent, ranAgent });
   return spent;
 }
 
@@ -38,15 +39,26 @@ export function activity<Input extends { loop: string }, Output>(
     if (input == null) throw ApplicationFailure.nonRetryable('This input was not signed by this home.');
     const context = Context.current();
     const beating = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
+    let hasResult = false;
+    /** Any other error comes from reaching the loop's storage. */
+    let bodyError: unknown;
+    const noteError = (error: unknown) => {
+      bodyError = error;
+      throw error;
+    };
     try {
-      const run = () => workerContext().run(input, () => body(input), bestEffort);
+      const run = () => workerContext().run(input, () => body(input).catch(noteError), bestEffort);
       const output = await inPlaceOfEarlierAttempt(context, run);
+      hasResult = true;
       assertFitsPayload('Its result', output);
       return output;
     } catch (error) {
       if (context.cancellationSignal.aborted) return await context.cancelled;
-      const givesUp = error instanceof UserError || context.info.attempt >= MOST_ATTEMPTS;
-      throw await withoutKeys(error, context, givesUp);
+      const known = spending.get(context.info.activityId);
+      // Only the rules may run an agent again, since they count it.
+      const givesUp = known?.ranAgent || error instanceof UserError || context.info.attempt >= MOST_ATTEMPTS;
+      const isLocal = hasResult || (error === bodyError && !(await isMachineFault(error, input.loop)));
+      throw await withoutKeys(error, context, givesUp, { ...known, isLocal });
     } finally {
       clearInterval(beating);
     }
@@ -54,16 +66,15 @@ export function activity<Input extends { loop: string }, Output>(
 }
 
 /** A failure goes into the history, which others can read, and the doc set. So it is redacted and cut short. */
-async function withoutKeys(error: unknown, { info }: Context, nonRetryable: boolean) {
+async function withoutKeys(error: unknown, { info }: Context, nonRetryable: boolean, details: ErrorDetails) {
   const environment = workerContext().environment(info.workflowExecution?.workflowId ?? '');
   const redact = redactor(await environment.catch(() => ({})));
   const { message, type, stack = '' } = ApplicationFailure.fromError(error);
-  const spent = spending.get(info.activityId);
   const failure = ApplicationFailure.create({
     message: shortError(redact(message)),
     type: type ?? undefined,
     nonRetryable,
-    details: spent && [spent],
+    details: [details],
   });
   return Object.assign(failure, { stack: shortError(redact(stack)) });
 }

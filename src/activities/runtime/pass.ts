@@ -26,7 +26,7 @@ import { workerContext } from './worker-context.ts';
 export type Pass = RunContext & { input: PassInput; role: Role; item: string | null; journal: Journal };
 
 /** Thrown out of a pass, which then waits and goes on from its journal. */
-class SetbackError extends Error {
+export class SetbackError extends Error {
   readonly setback: Setback;
   constructor(setback: Setback) {
     super(setback.detail);
@@ -53,7 +53,8 @@ export function passActivity<Input extends PassInput & { item?: Item }, Outcome 
     const spent = () => {
       const ms = Date.now() - startedAt;
       const usage = journal.runUsage(input.chargedUntil);
-      return noteSpent({ usage, contextTokens: journal.peakContext(), startedAt, ms });
+      const contextTokens = journal.peakContext();
+      return noteSpent({ usage, contextTokens, startedAt, ms }, journal.wouldRerunAgent());
     };
     try {
       const outcome = await body({ ...context, input, role, item, journal }, input);

@@ -20,6 +20,7 @@ export async function openJournal(folder: string, run: string, attempt: number, 
   const number = await createSegment(folder, { version: FORMAT, run, attempt, parent });
 
   const entries = entriesIn(chain);
+  const inherited = entries.length;
   const earlier = chain.filter(({ header }) => header.run !== run);
   let bytes = chain.reduce((sum, segment) => sum + segment.bytes, 0);
   let progress = entries.reduce(advance, NO_PROGRESS);
@@ -55,6 +56,11 @@ export async function openJournal(folder: string, run: string, attempt: number, 
     /** Waits for every append so far, and rejects if one failed. Whoever does not await an append must await this. */
     flush: () => writing,
     lastCheckpoint: () => lastCheckpointIn(entries),
+    /** This attempt ran the agent, and left no report from which a retry could go on without running it again. */
+    wouldRerunAgent() {
+      const own = entries.slice(inherited).map(({ is }) => is);
+      return own.includes('started') && !own.includes('report') && !own.includes('reported');
+    },
     /** The usage of all attempts of this run, and of earlier runs that began after `chargedUntil`. */
     runUsage(chargedUntil = Number.POSITIVE_INFINITY) {
       const charged = entriesIn(earlier.filter((segment) => segment.number <= chargedUntil));

@@ -23,7 +23,7 @@ export type TeamMove = { tree?: string; yielded?: Yield };
 export type Entry =
   | { is: 'brief'; instructions: string; brief: string; contextWindow: number | null }
   | { is: 'reply'; text: string; calls: Call[]; native: Native; usage: Usage; workedMs: number }
-  /** The next call, which may have effects, has begun. */
+  /** The next call, which may have effects, has begun. Or an agent program is being launched. */
   | { is: 'started' }
   /** `commit` is in the same entry, so that a crash cannot separate a result from the tree that it describes. */
   | ({ is: 'result'; id: string; name: string; text: string; commit?: string; workedMs: number } & TeamMove)

@@ -40,6 +40,7 @@ export async function runCommandAgent<Report>(pass: AgentPass<Report>): Promise<
     return receive(file, said);
   }
   if (!ran || ran.end === 'timeout') return failure(outOfTime(timeouts.pass), said);
+  if (ran.end === 'limit') return failure(said.split('\n').at(-1) ?? '', said);
   if (ran.end === 'idle') {
     return failure(`The agent did nothing for ${formatDuration(timeouts.idle)}, and was ended.`, said);
   }

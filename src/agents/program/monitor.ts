@@ -39,6 +39,7 @@ export async function firstPromptFor({ journal, brief, access }: AgentPass, inst
   if (journal.entries.findLast((entry) => entry.is === 'brief')?.brief !== brief) {
     await journal.append({ is: 'brief', instructions, brief, contextWindow: null });
   }
+  await journal.append({ is: 'started' });
   if (access !== 'write' || journal.lastCheckpoint() === null) return `${instructions}\n\n${brief}`;
   await journal.append({ is: 'engine', text: INTERRUPTED });
   const steps = journal.entries.filter((entry) => entry.is === 'action').slice(-RECALLED_STEPS);

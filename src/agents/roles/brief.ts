@@ -64,7 +64,7 @@ export function readOnlyRole<Report>(
 
 export function backgroundSections(background: Background): Section[] {
   const { charter, repoInstructions, checks, context = [], verdicts } = background;
-  const answers = verdicts.map((one) => `${one.about || clip(one.question, 600)}\n  Owner: ${one.said}`);
+  const answers = verdicts.map((one) => `${one.about}${clip(one.question, 600)}\n  Owner: ${one.said}`);
   const siblings = context.length > 0 ? `${bullets(context)}\n${prompt('context')}` : '';
   return [
     { title: 'Goal of the whole loop', body: charter.goal, weight: 3 },

@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { grouped } from '../../lists.ts';
-import { type ItemSpec, Restriction } from '../../loop/schema/plan.ts';
+import { type ItemSpec, type Permission, Restriction } from '../../loop/schema/plan.ts';
 import { Gates } from '../../loop/schema/settings.ts';
 import type { Note } from '../../loop/schema/texts.ts';
 import { planFaults } from '../../loop/state/graph.ts';
+import { permissionText } from '../../loop/status/question-text.ts';
 import { bullets } from '../../text.ts';
 import type { ToolResponse } from '../pass/agent.ts';
 import { reportTool } from '../pass/report-tool.ts';
@@ -33,11 +34,18 @@ const Plan = z.object({
   gates: Gates.default({}).describe('Name to command, such as {"test": "npm test"}'),
   format: z.string().trim().optional(),
   items: z.array(PlannedItem).min(1),
-  groundRules: z.array(z.string().max(1000)).max(30).default([]).describe('For every item'),
+  groundRules: z.array(z.string().max(1000)).max(30).optional().describe('For every item'),
   signoffs: z.array(Signoff).max(20).default([]),
   questions: z.array(Question).max(20).default([]),
 });
-export type Plan = Omit<z.infer<typeof Plan>, 'items'> & { items: ItemSpec[] };
+export type Plan = Omit<z.infer<typeof Plan>, 'items'> & { items: ItemSpec[]; liftedRules?: string[] };
+
+const ExtensionPlan = Plan.extend({
+  liftedRules: z
+    .array(z.string())
+    .default([])
+    .describe('Ground rules that the owner has just lifted, word for word. All others stay'),
+});
 
 const BacklogPlan = Plan.extend({ items: z.array(PlannedItem).default([]), labels: BacklogLabels });
 
@@ -50,6 +58,7 @@ export type DiscoveryContext = {
   graph: { id: string; after: string[] }[];
   extension: string | null;
   note: Note | null;
+  signoffs?: Permission[];
   /** The owner's items as they were read, the whole plan so far, and the open questions that came with them. */
   backlog?: { given: ItemSpec[]; drafts: ItemSpec[]; questions: string[] } | undefined;
   saveFact(fact: string): Promise<void>;
@@ -93,7 +102,7 @@ export function discoveryRole(background: Background, context: DiscoveryContext)
   const plan = reportTool(
     'plan',
     'Hand in the plan. This ends discovery.',
-    context.backlog ? BacklogPlan : Plan,
+    context.backlog ? BacklogPlan : context.extension === null ? Plan : ExtensionPlan,
     async (input): Promise<ToolResponse<DiscoveryReport>> => {
       const merged = withBacklog(given, planned, input.items, 'labels' in input ? input.labels : []);
       const proposed = { ...input, items: merged.items };
@@ -131,6 +140,11 @@ export function discoveryRole(background: Background, context: DiscoveryContext)
   const tools = [plan, note, stop, ...readingTools<DiscoveryReport>(background, backlog)];
   return readOnlyRole('discovery', tools, background, [
     { title: 'Set-up', body: checks.setup ?? '' },
+    {
+      title: 'Sign-offs that stand, and need not be proposed again',
+      body: bullets((context.signoffs ?? []).map(permissionText)),
+      weight: 4,
+    },
     { title: 'Files', body: overview(context.files), weight: 3, fence: true },
     planSection('Items already in the loop, whose ids are taken', existing),
     { title: 'Plan only this, which the owner has added', body: context.extension ?? '' },

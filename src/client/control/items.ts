@@ -8,6 +8,7 @@ import { putText, readerOf } from '../../repo/records/texts.ts';
 import type { Repository } from '../../repo/repository.ts';
 import { explain } from '../input/document.ts';
 import { itemNamed, type LoopRef } from '../loops.ts';
+import { lockPlan } from '../names.ts';
 import { openRecordedLoop, send } from '../workflow/send.ts';
 
 /** The keys of an item in a plan file. An empty `check` takes the check away, and `first` puts it before the others. */
@@ -27,6 +28,8 @@ type ItemChanges = {
 /** All of the changes apply, or none. Ids are read in any letter case. */
 export async function changeItems(loop: LoopRef, changes: ItemChanges) {
   const { add = [], edit = [], drop = [], retry = [], first = [] } = changes;
+  // A change is made from the recorded plan, and the loop confirms it only once it is recorded. So they take turns.
+  using _lock = await lockPlan(loop.name);
   const { repo, recorded } = await openRecordedLoop(loop);
   const taken = add.map(({ id }) => id?.toLowerCase());
   const free = freeIds(recorded, 'N', 2 * add.length).filter((id) => !taken.includes(id.toLowerCase()));
@@ -40,6 +43,9 @@ export async function changeItems(loop: LoopRef, changes: ItemChanges) {
   const change = {
     add: await Promise.all(additions.map((fields) => stored(repo, resolved(fields)))),
     edit: await Promise.all(edits.map((fields) => edited(repo, recorded, idOf(fields.id), resolved(fields)))),
+    editedFrom: Object.fromEntries(
+      edits.map(({ id }) => [idOf(id), itemNamed(recorded.items, id, loop).spec]),
+    ),
     drop: drop.map(idOf),
     retry: retry.map(idOf),
     first: [...first, ...urgent].map(idOf),

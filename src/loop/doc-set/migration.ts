@@ -119,7 +119,7 @@ async function itemOf({ trail, ...item }: z.infer<typeof Item>, texts: TextStore
     ...summaryOf(item),
     latest: {
       ...{ ...trail, work: workOf(work), proof: await proofOf(proof, texts) },
-      ...{ mayLandUnproven: unproven === 'allowed' || undefined, interruptedPass: cutShort },
+      interruptedPass: cutShort,
     },
     retries: { ...trail, failed: strikes, conflicts: redos, searched: search === null || undefined },
     history: {
@@ -127,6 +127,7 @@ async function itemOf({ trail, ...item }: z.infer<typeof Item>, texts: TextStore
       search: search
         ? { ...search, nodes: search.nodes.map((node) => ({ ...node, work: workOf(node.work) })) }
         : undefined,
+      mayLandUnproven: unproven === 'allowed' || undefined,
       refusedUnproven: unproven !== undefined || undefined,
     },
   };

@@ -28,7 +28,7 @@ import {
 import type { JobOf } from '../state/jobs.ts';
 import { KINDS } from '../state/kinds.ts';
 import { coversAll, mergeGrants, narrowedTo } from '../state/permissions.ts';
-import { APPROVE, DROP, openQuestions, YES_OR_NO } from '../state/questions.ts';
+import { APPROVE, DROP, LAND_UNPROVEN, openQuestions, YES_OR_NO } from '../state/questions.ts';
 import { setQueueStep } from './merge-queue.ts';
 import { afterLaunchFailure, failAttempt, parkStuck, remember } from './retries.ts';
 
@@ -127,11 +127,11 @@ export function afterVerify(loop: Loop, outcome: Verified, { item: id, commit }:
 function afterGreen(loop: Loop, id: string, commit: string, outcome: Verified & { is: 'green' }): Loop {
   const { kind, latest, history } = itemOf(loop, id);
   if (!KINDS[kind].lands) return closeItem(loop, id, { is: 'done', commit: null });
-  if (outcome.unproven && !history.refusedUnproven)
+  if (outcome.unproven && !history.refusedUnproven && !history.mayLandUnproven)
     return failAttempt(updateHistory(loop, id, { refusedUnproven: true }), id, outcome.unproven);
   // Unproven work needs the approval of a reviewer who was told that it is unproven, or else the owner's.
   const needsOwner = (outcome.unproven && !latest.reviewed) || (outcome.unseen && startedBlind(loop));
-  if (needsOwner && !latest.mayLandUnproven)
+  if (needsOwner && !history.mayLandUnproven)
     return park(loop, id, { is: 'unproven', proof: outcome.proof }, YES_OR_NO);
   return setQueueStep(loop, id, { is: 'green', commit });
 }
@@ -160,8 +160,8 @@ export function markLanded(loop: Loop, id: string, commit: string): Loop {
 export function unpark(loop: Loop, id: string, topic: Topic, verdict: Verdict): Loop {
   const approved = verdict.choice === APPROVE;
   if (topic.is === 'permission') return afterPermission(loop, id, topic, verdict);
-  if (topic.is === 'unproven' && approved)
-    return submit(updateLatest(loop, id, { mayLandUnproven: true }), id);
+  if (topic.is === 'unproven' ? approved : topic.is === 'stuck' && verdict.choice === LAND_UNPROVEN)
+    return submit(updateHistory(reopenItem(loop, id), id, { mayLandUnproven: true }), id);
   if (topic.is === 'asked' && topic.grant && approved)
     return reopenItem({ ...loop, grants: mergeGrants(loop.grants, topic.grant) }, id);
   if (topic.is === 'asked' && topic.call) {
@@ -220,8 +220,23 @@ export function editItem(loop: Loop, summary: ItemSummary): Loop {
 /** any → dropped. Each open item that depended on a dropped one is parked, for the owner to keep or drop. */
 export function dropItems(loop: Loop, ids: string[]): Loop {
   const dropped = ids.reduce((next, id) => closeItem(next, id, { is: 'dropped' }), loop);
-  return dropped.items.reduce((next, item) => {
-    const lost = item.stage.is === 'open' ? item.after.find((id) => ids.includes(id)) : undefined;
-    return lost ? park(next, item.id, { is: 'orphan', dropped: lost }, ['keep', DROP]) : next;
-  }, dropped);
+  const dependents = dropped.items.filter(({ after }) => after.some((id) => ids.includes(id)));
+  return parkOrphans(dropped, dependents);
+}
+
+/** open → parked, for each of `items` that comes after a dropped item, unless the owner has already kept it. */
+export function parkOrphans(loop: Loop, items: { id: string }[]): Loop {
+  const dropped = new Set(loop.items.flatMap(({ id, stage }) => (stage.is === 'dropped' ? [id] : [])));
+  if (dropped.size === 0) return loop;
+  return items.reduce<Loop>((next, { id }) => {
+    const { stage, after } = itemOf(loop, id);
+    const wasAsked = (other: string) =>
+      loop.questions.some(
+        ({ item, topic }) => item === id && topic.is === 'orphan' && topic.dropped === other,
+      );
+    const lost = after.find((other) => dropped.has(other) && !wasAsked(other));
+    return lost && stage.is === 'open'
+      ? park(next, id, { is: 'orphan', dropped: lost }, ['keep', DROP])
+      : next;
+  }, loop);
 }

@@ -6,7 +6,7 @@ import { planFaults } from '../state/graph.ts';
 import { addItems, isClosed, itemOf, newItem, updateItem } from '../state/items.ts';
 import { APPROVE, ask, YES_OR_NO } from '../state/questions.ts';
 import { assertPlanFits } from '../state/sizes.ts';
-import { dropItems, editItem, reopenItem } from './lifecycle.ts';
+import { dropItems, editItem, parkOrphans, reopenItem } from './lifecycle.ts';
 
 export const NO_CHANGE: PlanChange = { add: [], edit: [], drop: [], retry: [], first: [] };
 
@@ -18,10 +18,13 @@ function assertChangeable(loop: Loop, id: string): void {
   }
 }
 
-export function changePlan(loop: Loop, { add, edit, drop, retry, first }: PlanChange): Loop {
+export function changePlan(loop: Loop, { add, edit, editedFrom = {}, drop, retry, first }: PlanChange): Loop {
   const known = first.filter((id) => !add.some((summary) => summary.id === id));
   for (const id of [...edit.map((summary) => summary.id), ...drop, ...retry, ...known])
     assertChangeable(loop, id);
+  const [stale] = Object.entries(editedFrom).find(([id, spec]) => itemOf(loop, id).spec !== spec) ?? [];
+  if (stale)
+    throw new UserError(`Item ${stale} was edited meanwhile, and this edit would undo that. Make it again.`);
   const busy = retry.find((id) => itemOf(loop, id).stage.is !== 'parked');
   if (busy) throw new UserError(`Item ${busy} is not parked, so there is nothing to retry.`);
 
@@ -31,7 +34,7 @@ export function changePlan(loop: Loop, { add, edit, drop, retry, first }: PlanCh
   const [fault] = planFaults(next.items);
   if (fault) throw new UserError(`The plan was not changed: ${fault}.`);
   if (add.length + edit.length > 0) assertPlanFits(next);
-  return dropItems(next, drop);
+  return parkOrphans(dropItems(next, drop), [...add, ...edit]);
 }
 
 /** A model has turned the owner's words into a change of plan. It takes effect only once the owner approves it. */

@@ -18,7 +18,7 @@ import {
 } from '../state/items.ts';
 import type { JobOf } from '../state/jobs.ts';
 import { KINDS } from '../state/kinds.ts';
-import { DROP, RETRY } from '../state/questions.ts';
+import { DROP, LAND_UNPROVEN, RETRY } from '../state/questions.ts';
 import { waitForOwner } from '../state/waits.ts';
 import { attemptsMade, endSearch, maySearch, prepareAttempt, recordAttempt } from './search.ts';
 
@@ -113,7 +113,8 @@ function continueSearch(loop: Loop, id: string): Loop {
 export function parkStuck(loop: Loop, id: string, why: string, advice?: string): Loop {
   const { latest, history } = itemOf(loop, id);
   const topic = { is: 'stuck', why, failures: history.failures ?? [], note: latest.note, advice } as const;
-  return park(loop, id, topic, [RETRY, DROP]);
+  const lacksOnlyProof = topic.failures.some(({ unproven, tree }) => unproven && tree === latest.work?.tree);
+  return park(loop, id, topic, lacksOnlyProof ? [RETRY, DROP, LAND_UNPROVEN] : [RETRY, DROP]);
 }
 
 /** If the work does not fit the item's kind, no attempt can pass, and only the owner can change the kind. */

@@ -1,14 +1,20 @@
-// What follows a job that could not do its work, through no fault of an item: a rate limit, an outage, a lapsed login,
-// or an error in the engine. Each adds its own wait, so that none hides another.
+// What follows a job that could not do its work: a rate limit, an outage, a lapsed login, or an error in the engine.
+// Each adds its own wait, so that none hides another.
+import { parkStuck } from '../items/retries.ts';
 import { afterNotifying } from '../owner/notices.ts';
 import { endRequest } from '../owner/requests.ts';
 import type { Loop } from '../schema/loop.ts';
-import type { StoredSetback } from '../schema/outcomes.ts';
+import type { ErrorDetails, StoredSetback } from '../schema/outcomes.ts';
+import { itemOf, openItem, updateLatest, updateRetries } from '../state/items.ts';
 import { type Job, jobsOf } from '../state/jobs.ts';
+import { spentBudget } from '../state/limits.ts';
 import { shortError } from '../state/sizes.ts';
 import { addWait, isFault, type WaitOf } from '../state/waits.ts';
 
 const LONGEST_BACKOFF = 15 * 60_000;
+/** Each has already outlasted Temporal's retries of the activity. */
+const MOST_ERRORS = 2;
+const ITEM_BACKOFF = 2000;
 
 const backoffOf = ({ faults }: Loop): number => Math.min(2000 * 2 ** faults.backoffs, LONGEST_BACKOFF);
 
@@ -34,14 +40,49 @@ export function afterSetback(
   return block(loop, job, { is: 'model', cause, detail, until, spared: [] });
 }
 
-/** Its activity kept throwing. The owner is shown why, and it is tried again within a minute. */
-export function afterActivityError(loop: Loop, job: Job, cause: string, now: number): Loop {
+/**
+ * Its activity kept throwing. A fault of the machine is waited out, and costs no attempt. An error that belongs to one
+ * item parks that item, so that the others go on.
+ */
+export function afterActivityError(
+  loop: Loop,
+  job: Job,
+  cause: string,
+  now: number,
+  { isLocal, ranAgent }: ErrorDetails = {},
+): Loop {
   const error = shortError(cause);
   if ('request' in job) return endRequest(loop, job.request, { is: 'aborted', error });
   if (job.is === 'notify') return afterNotifying(loop, { error });
-  const until = now + Math.min(backoffOf(loop), 60_000);
-  return block(loop, job, { is: 'stepFailed', step: job.is, error, until, spared: [] });
+  const retryAt = (next: Loop, until: number | null) =>
+    block(next, job, { is: 'stepFailed', step: job.is, error, until, spared: [] });
+
+  if (isLocal && 'item' in job) {
+    const errors = (itemOf(loop, job.item).retries.errors ?? 0) + 1;
+    if (errors < MOST_ERRORS && !ranAgent)
+      return retryAt(updateRetries(loop, job.item, { errors }), now + ITEM_BACKOFF);
+    return parkStuck(keepCheckpoint(loop, job), job.item, `Its ${job.is} step cannot finish (${error}).`);
+  }
+  // With no item to park, only the owner can keep the agent from being run for ever.
+  if (isLocal && ranAgent && loop.faults.backoffs + 1 >= loop.config.attempts) return retryAt(loop, null);
+  const counted = ranAgent && job.is === 'work' ? countRerun(loop, job, now) : loop;
+  return retryAt(counted, now + Math.min(backoffOf(loop), 60_000));
 }
+
+const keepCheckpoint = (loop: Loop, job: Job): Loop =>
+  job.is === 'work' ? updateLatest(loop, job.item, { interruptedPass: job.pass }) : loop;
+
+/** Each further run of the agent counts against `budget.passes`. If that is spent, the item waits like any other. */
+function countRerun(loop: Loop, job: Job & { item: string }, now: number): Loop {
+  if (spentBudget(loop, now)) return openItem(keepCheckpoint(loop, job), job.item);
+  return { ...loop, counters: { ...loop.counters, workPasses: loop.counters.workPasses + 1 } };
+}
+
+/** Only errors in a row count towards parking an item. */
+export const forgetErrors = (loop: Loop, job: Job): Loop =>
+  'item' in job && itemOf(loop, job.item).retries.errors
+    ? updateRetries(loop, job.item, { errors: 0 })
+    : loop;
 
 /** A rule would throw again on the same input, so the loop waits for its owner instead of retrying. */
 export const afterRuleError = (loop: Loop, error: unknown): Loop =>

@@ -11,6 +11,7 @@ import { APPROVE, inRound, openQuestions } from '../state/questions.ts';
 import { permissionText } from '../status/question-text.ts';
 
 const MOST_VERDICTS = 40;
+const MOST_VERDICTS_FOR_PLAN = 200;
 const MOST_NOTES = 10;
 const MOST_ITEMS_LISTED = 300;
 
@@ -57,9 +58,14 @@ function verdictInput(
   const words = [...new Set([...remarks, verdict].flatMap((said) => said?.words ?? []))];
   // Discovery is told the words on a sign-off that is still open, so that it can propose another boundary.
   if (!verdict && (forItem !== null || topic.is !== 'signoff' || words.length === 0)) return [];
-  if (item !== null && item !== forItem && !verdict?.always) return [];
+  // A pass that has no item looks at the whole plan, so every verdict bears on it.
+  const isForPlan = forItem === null;
+  if (item !== null && item !== forItem && !verdict?.always && !isForPlan) return [];
   const choice = verdict?.only ? `approve, only in ${verdict.only.join(', ')}` : (verdict?.choice ?? null);
-  const given = (about: string, question: Ref<string> | null = null) => [{ about, question, choice, words }];
+  const whose = item !== null && item !== forItem ? `Item ${item}: ` : '';
+  const given = (about: string, question: Ref<string> | null = null) => [
+    { about: whose + about, question, choice, words },
+  ];
   const wordsAlone = (about: string, said: Ref<string>[]) =>
     said.length > 0 ? [{ about, question: null, choice: null, words: said }] : [];
   switch (topic.is) {
@@ -78,15 +84,20 @@ function verdictInput(
     case 'signoff':
       if (choice === null)
         return given(`Not given as proposed: permission to ${permissionText(topic.permission)}`);
-      return choice === APPROVE && words.length === 0
+      return choice === APPROVE && words.length === 0 && !isForPlan
         ? []
         : given(`Permission to ${permissionText(topic.permission)}`);
     case 'permission':
       return given(`Permission to ${topic.wanted.map(permissionText).join('; ')}`);
     case 'start':
       return wordsAlone('On the plan', words);
+    case 'migration':
+      return words.length > 0 || isForPlan ? given(`Replacing gates in item ${topic.item}`) : [];
+    case 'redGate':
+    case 'gateOff':
+      return words.length > 0 || isForPlan ? given(`On the red gate "${topic.gate}"`) : [];
     default:
-      return words.length > 0 ? given(item === null ? 'On the gates' : `On item ${item}`) : [];
+      return words.length > 0 ? given(item === null ? 'On the gates' : 'On how to go on') : [];
   }
 }
 
@@ -96,7 +107,7 @@ function verdictsFor({ questions }: Loop, item: string | null): VerdictInput[] {
     questions
       .filter(({ topic }) => inRound(topic) === fromRound)
       .flatMap((question) => verdictInput(question, item))
-      .slice(-MOST_VERDICTS);
+      .slice(item === null ? -MOST_VERDICTS_FOR_PLAN : -MOST_VERDICTS);
   return [...latest(true), ...latest(false)];
 }
 
@@ -167,6 +178,8 @@ export function discoveryInput(loop: Loop, { pass }: JobOf<'discovery'>, now: nu
     tip: round?.extension?.mergedTip?.commit ?? loop.tip,
     note: task?.is === 'discovery' ? task.note : null,
     extension: round?.extension?.words ?? null,
+    /** What the owner approved before the extension. */
+    approvedCharter: round?.extension?.before.charter ?? null,
     backlog: backlog || undefined,
   };
 }

@@ -2,14 +2,14 @@
 
 import { afterBranchCheck } from '../items/rewrites.ts';
 import type { Loop } from '../schema/loop.ts';
-import type { PassResult, Recorded, Spent } from '../schema/outcomes.ts';
+import type { ErrorDetails, PassResult, Recorded, Spent } from '../schema/outcomes.ts';
 import { updateItem } from '../state/items.ts';
 import { allJobsOf, type Job, type PassJob } from '../state/jobs.ts';
 import { PASSES_LOGGED } from '../state/limits.ts';
 import { shortError } from '../state/sizes.ts';
 import { addUsage } from '../state/usage.ts';
 import { endWaits } from '../state/waits.ts';
-import { afterActivityError, afterRuleError, afterSetback } from './faults.ts';
+import { afterActivityError, afterRuleError, afterSetback, forgetErrors } from './faults.ts';
 import { definitionOf } from './table.ts';
 
 /** A job that is not a pass spends nothing. A pass that throws still reports what it spent, if it can. */
@@ -17,7 +17,7 @@ export type JobResult =
   | PassResult<{ is: string }>
   | { is: 'ended'; outcome: unknown; spent?: undefined }
   | { is: 'interrupted'; spent?: Spent }
-  | { is: 'error'; error: string; spent?: Spent };
+  | ({ is: 'error'; error: string } & ErrorDetails);
 
 /** Never throws. The outcome counts only if the job is still wanted, but what it spent counts either way. */
 export function afterJob(loop: Loop, job: Job, result: JobResult, now: number): Loop {
@@ -37,12 +37,12 @@ function applyResult(loop: Loop, job: Job, result: JobResult, now: number): Loop
   switch (result.is) {
     case 'ended': {
       const next = 'pass' in job ? { ...loop, faults: { ...loop.faults, backoffs: 0 } } : loop;
-      return definitionOf(job).rule(next, result.outcome, job);
+      return definitionOf(job).rule(forgetErrors(next, job), result.outcome, job);
     }
     case 'setback':
       return afterSetback(loop, job, result.setback, now);
     case 'error':
-      return afterActivityError(loop, job, result.error, now);
+      return afterActivityError(loop, job, result.error, now, result);
     case 'interrupted':
       return loop;
   }

@@ -1,5 +1,5 @@
 // From the paragraph to an armed loop: discovery, the trial of the base, and the sign-off round.
-import { grantStanding } from '../items/lifecycle.ts';
+import { grantStanding, parkOrphans } from '../items/lifecycle.ts';
 import { restartQueue } from '../items/merge-queue.ts';
 import type { Item, Loop, Round, Topic } from '../schema/loop.ts';
 import type { Discovered, Proposal, RedGate, Tried } from '../schema/outcomes.ts';
@@ -180,7 +180,8 @@ function arm(loop: Loop, round: Round): Loop {
       ? narrowedTo([topic.permission], verdict.only)
       : [],
   );
-  const signed = grantStanding({ ...loop, items }, signoffs);
+  const drafts = loop.items.filter((item) => item.draft);
+  const signed = parkOrphans(grantStanding({ ...loop, items }, signoffs), drafts);
   return {
     // An extension may bring gates that the queued changes have not passed.
     ...restartQueue(settleRedGates(signed, round.red)),

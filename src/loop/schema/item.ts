@@ -70,6 +70,8 @@ export const Failure = z.object({
   reflection: ref<string>().optional(),
   /** How much of the gates it passed, from 0 to 1, if they were run. */
   passing: z.number().optional(),
+  /** The gates were green, and only a proof was missing. */
+  unproven: z.boolean().optional(),
 });
 export type Failure = z.infer<typeof Failure>;
 
@@ -104,8 +106,6 @@ const Latest = z
     /** In a search, the reviewer's objection to work that is gated only for its score. */
     objection: Failure,
     proof: ref<Proof>(),
-    /** The owner lets it land without a proof. */
-    mayLandUnproven: z.boolean(),
     /** Changes that the owner refused. The next pass starts with them undone. */
     rejected: ref<Evidence[]>(),
     /** A later pass that was interrupted. Its last checkpoint is newer than `work`. */
@@ -122,6 +122,8 @@ const Retries = z
     mores: z.number(),
     conflicts: z.number(),
     silentReviews: z.number(),
+    /** Times in a row that one of its steps has thrown, on a sound machine. */
+    errors: z.number(),
     searched: z.boolean(),
   })
   .partial();
@@ -137,6 +139,8 @@ const History = z
     search: Search,
     /** An attempt has already been refused for having no proof. */
     refusedUnproven: z.boolean(),
+    /** The owner lets it land without a proof. */
+    mayLandUnproven: z.boolean(),
     /** Changes that the owner approved, file by file. */
     approved: z.array(ref<Evidence[]>()),
     /** The owner's verdicts on single calls of a tool, by the call's hash. */
@@ -162,6 +166,8 @@ export type Item = z.infer<typeof Item>;
 export const PlanChange = z.object({
   add: z.array(ItemSummary),
   edit: z.array(ItemSummary),
+  /** By id, the text that each edit was made from. An edit of any other text would undo a later change. */
+  editedFrom: z.record(z.string(), ObjectId.nullable()).optional(),
   drop: z.array(z.string()),
   retry: z.array(z.string()),
   first: z.array(z.string()),

@@ -6,6 +6,15 @@ import type { Charter, Checks, Evidence, Note, Proof, Ref, Trial } from './texts
 
 export type Spent = { usage: Loop['usage']; contextTokens: number; startedAt: number; ms: number };
 
+/** What an activity that threw knows of the error. */
+export type ErrorDetails = {
+  spent?: Spent | undefined;
+  /** The machine is sound, so the error belongs to this job. */
+  isLocal?: boolean;
+  /** Trying the job again runs the agent again. */
+  ranAgent?: boolean;
+};
+
 /** `waitMs` is the time that the provider asked for, if it did. */
 export type StoredSetback = {
   cause: 'limit' | 'outage' | 'budget' | 'owner';

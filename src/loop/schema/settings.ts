@@ -16,6 +16,23 @@ export const Duration = z
 const Timeout = Duration.pipe(z.number().max(LONGEST_TIMEOUT, 'expected at most 20d'));
 const Count = z.int().positive();
 
+const A_SIZE = 'expected a size such as 500MB or 8GB';
+/** As bytes. A KB is 1,024 of them. */
+const Bytes = z
+  .string({ error: A_SIZE })
+  .regex(/^\d+(\.\d+)? ?[MGT](i?B)?$/i, A_SIZE)
+  .transform((text) => {
+    const power =
+      'MGT'.indexOf(
+        text
+          .replace(/[\d. ]/g, '')
+          .toUpperCase()
+          .charAt(0),
+      ) + 2;
+    return Math.round(Number.parseFloat(text) * 1024 ** power);
+  })
+  .pipe(z.number().positive('expected a size above zero'));
+
 export const Command = z.string().trim().min(1, 'expected a shell command');
 export const Globs = z.array(z.string().min(1));
 export const Gates = z.record(z.string().regex(/^[\p{L}\p{N}][\p{L}\p{N}_.: -]{0,63}$/u), Command);
@@ -173,6 +190,8 @@ export const Settings = z.strictObject({
     })
     .partial()
     .default({}),
+  /** For the commands of one pass, or of one run of the gates. The defaults depend on the machine. */
+  limits: z.strictObject({ memory: Bytes, disk: Bytes }).partial().optional(),
   notify: Notify.optional(),
   /** A git remote of the checkout. The loop is run by the workers that serve it. */
   remote: z.string().min(1).optional(),

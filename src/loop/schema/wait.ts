@@ -18,8 +18,8 @@ export const Wait = z.discriminatedUnion('is', [
     spared,
   }),
   // These two hold their errors inline and cut short, since the error may be that nothing can be stored.
-  /** An activity kept throwing, as it does on a full disk. */
-  is('stepFailed', { step: z.string(), error: z.string(), until: Time, spared }),
+  /** An activity kept throwing, as it does on a full disk. With no `until`, it waits for the owner to resume. */
+  is('stepFailed', { step: z.string(), error: z.string(), until: Time.nullable(), spared }),
   /** A rule threw, which is a bug in Handoff. */
   is('ruleFailed', { error: z.string() }),
 ]);

@@ -22,8 +22,10 @@ export function describeReason(reason: Reason, read: ReadText): Waiting {
       return waiting('schedule', 'Outside its working hours.');
     case 'model':
       return waiting(MODEL_REASONS[reason.cause], modelDetail(reason, reason.detail && read(reason.detail)));
-    case 'stepFailed':
-      return waiting('owner', `The ${reason.step} step failed, and will be tried again: ${reason.error}`);
+    case 'stepFailed': {
+      const next = until ? ', and will be tried again' : '. Resume to try again';
+      return waiting('owner', `The ${reason.step} step failed${next}: ${reason.error}`);
+    }
     case 'ruleFailed':
       return waiting(
         'owner',

@@ -45,6 +45,7 @@ async function openWorkspace(slot: Slot, { commit: first, granted }: Contents, r
   let commit = first;
   let smudged = new Set<string>();
   let isOpen = true;
+  let end = release;
 
   const exclusively = <T>(work: () => Promise<T>) =>
     withMutex(slot.folder, async () => {
@@ -84,11 +85,15 @@ async function openWorkspace(slot: Slot, { commit: first, granted }: Contents, r
     /** Paths in `never`, and files that now contain one of `keys`, keep their content from the current commit. */
     snapshot: (never: string[] = [], keys: string[] = []) =>
       exclusively(() => takeSnapshot(slot, { commit, kept: kept.rules, never, keys, granted, smudged })),
+    /** Has the workspace deleted when its lease ends, with its ignored files. */
+    discardAtEnd() {
+      end = () => discard(slot.folder);
+    },
     [Symbol.asyncDispose]: () =>
       withMutex(slot.folder, async () => {
         if (!isOpen) return;
         isOpen = false;
-        await release();
+        await end();
       }),
   };
   await workspace.moveTo(first);

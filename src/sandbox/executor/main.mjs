@@ -4,13 +4,14 @@
 import { spawn } from 'node:child_process';
 import { createServer } from 'node:net';
 import { openChannel, splice } from './channel.mjs';
-import { cpuOf, kill, killAll } from './processes.mjs';
+import { cpuOf, kill, killAll, memoryOf, unlinkedBytesOf } from './processes.mjs';
 
 /**
  * @typedef {import('node:stream').Duplex} Duplex
  * @typedef {{ is: 'run', mark: number, closing: string, argv: string[], cwd: string, env: Record<string, string> }} Run
  * @typedef {Omit<Run, 'is' | 'closing'> & { is: 'start' }} Start
  * @typedef {Run | Start | { is: 'cpu' | 'stderr' | 'exit' | 'term', mark: number } | { is: 'kill', marks: number[] }
+ *   | { is: 'memory' | 'unlinked', marks: number[], limit: number }
  *   | { is: 'listen', port: number, as: number | 'proxy' }} Request
  */
 
@@ -85,6 +86,8 @@ async function serve(request, stream) {
     stream.end(pid && kill(-pid, 'SIGTERM') ? '1' : '0');
   }
   if (request.is === 'cpu') stream.end(String(cpuOf(request.mark)));
+  if (request.is === 'memory') stream.end(String(memoryOf(request.marks, request.limit)));
+  if (request.is === 'unlinked') stream.end(String(unlinkedBytesOf(request.marks)));
   if (request.is === 'kill') stream.end(await end(request.marks).then(() => '1'));
   if (request.is === 'listen') {
     const [port] = await Promise.all([listen('127.0.0.1', request), listen('::1', request)]);

@@ -21,6 +21,7 @@ export type ShellOptions = {
   /** From `ownerEnvironment`. Commands get only the allow-list and what is granted. */
   environment: Record<string, string>;
   sandbox: Settings['sandbox'];
+  limits?: Settings['limits'];
   /** Grants from the owner's answers, in addition to those in the settings. */
   grants: Grants;
   /** The engine's folders that commands may read. */

@@ -19,7 +19,8 @@ export type RunOptions = {
 };
 
 export type ProcessResult = {
-  end: 'exit' | 'timeout' | 'idle';
+  /** `limit`: it took too much memory or disk, as the end of its output says. */
+  end: 'exit' | 'timeout' | 'idle' | 'limit';
   exitCode: number | null;
   /** Standard output and error, redacted: the head and the tail, 64 KB at most. */
   output: string;
@@ -36,6 +37,8 @@ type Launch = {
   cwd: string;
   env: Record<string, string>;
   secrets: Record<string, string>;
+  /** Aborts, with words as its reason, when the shell's commands pass a limit. */
+  overLimit: AbortSignal;
 };
 
 /** Less than this share of a core is a timer or a poll, not work. */
@@ -45,10 +48,14 @@ const KILLED = 137;
 /** A mark is a number that all of a command's descendants inherit, so that they can be found and killed. */
 export const newMark = (): number => randomInt(2 ** 30, 2 ** 31);
 
-/** A script that sets the mark, and then execs the command. Its arguments are the command's text and its prefix. */
+/**
+ * A script that sets the mark, and then execs the command. Its arguments are the command's text and its prefix.
+ * If the machine runs out of memory all the same, Linux is to kill a command, and not the worker.
+ */
 const markingScript = (mark: number) => `
 command -v bash >/dev/null && shell=bash || shell=/bin/sh
 { ulimit -S -x ${mark} || ulimit -S -w ${mark}; } 2>/dev/null; export HANDOFF_MARK=${mark}
+{ echo 1000 >/proc/self/oom_score_adj; } 2>/dev/null
 text=$1; shift; exec "$@" $shell -c "$text"`;
 
 /**
@@ -74,7 +81,7 @@ function readClosing(text: string): { exitCode: number; cpuMs: number } | null {
 }
 
 export async function runCommand(launch: Launch, options: RunOptions): Promise<ProcessResult> {
-  const { executor, mark, cwd, env } = launch;
+  const { executor, mark, cwd, env, overLimit } = launch;
   const { signal, idleMs } = options;
   signal?.throwIfAborted();
   using capture = captureOutput(options.log);
@@ -127,18 +134,19 @@ export async function runCommand(launch: Launch, options: RunOptions): Promise<P
     const timeOut = () => resolve({ end: 'timeout', exitCode: null });
     timers.push(setTimeout(timeOut, Math.min(options.timeoutMs, 2 ** 31 - 1)));
     timers.push(setInterval(sample, Math.min(2000, (idleMs ?? Infinity) / 4)));
-    abort = () => fail(signal?.reason);
-    signal?.addEventListener('abort', abort);
+    abort = () => (signal?.aborted ? fail(signal.reason) : resolve({ end: 'limit', exitCode: null }));
+    for (const source of [signal, overLimit]) source?.addEventListener('abort', abort);
   });
   const ms = Math.round(performance.now() - started);
   timers.forEach(clearTimeout);
-  signal?.removeEventListener('abort', abort);
+  for (const source of [signal, overLimit]) source?.removeEventListener('abort', abort);
   stream.removeAllListeners('data').destroy();
 
   const leftRunningCpuMs = (await executor.ask({ is: 'cpu', mark })) ?? 0;
   if (ending.cpuMs === undefined) await killMarked(executor, [mark]);
   if ('error' in ending) throw ending.error;
   if (ending.end === 'exit' && ending.cpuMs === undefined) output.add('\nThe shell was killed.\n');
+  if (ending.end === 'limit') output.add(`\nError: ${overLimit.reason}\n`);
   output.finish();
   const cpuMs = Math.round(Math.max(sampledCpuMs, (ending.cpuMs ?? 0) + leftRunningCpuMs));
   return { end: ending.end, exitCode: ending.exitCode, output: capture.finish(), ms, cpuMs };
@@ -157,6 +165,7 @@ export function startProgram(launch: Launch, onStderr: (text: string) => void) {
   const argv = ['/bin/sh', '-c', markingScript(mark), 'sh', launch.command, ...launch.prefix];
   const stdio = executor.open({ is: 'start', mark, argv, cwd, env });
   const stderr = redactChunks(launch.secrets, onStderr);
+  launch.overLimit.addEventListener('abort', () => onStderr(`\nError: ${launch.overLimit.reason}\n`));
   const errors = executor.open({ is: 'stderr', mark }).end().setEncoding('utf8');
   errors.on('data', stderr.add).on('close', stderr.finish);
   const exitText = text(executor.open({ is: 'exit', mark }).end()).catch(() => '');

@@ -15,10 +15,11 @@ export type GateFailure = GateRun & { failures: string[]; note?: string };
 
 function headline({ gate, result: { end, exitCode, ms } }: GateFailure): string {
   if (end === 'setup')
-    return exitCode === null ? 'Set-up did not finish in time.' : `Set-up failed with exit code ${exitCode}.`;
+    return exitCode === null ? 'Set-up did not finish.' : `Set-up failed with exit code ${exitCode}.`;
   const title = gate.name === CHECK ? "The item's check" : `The gate "${gate.name}"`;
   const subject = `${title} (${gate.command})`;
   if (end === 'timeout') return `${subject} did not finish in ${Math.round(ms / 1000)} s.`;
+  if (end === 'limit') return `${subject} took too much memory or disk.`;
   return exitCode ? `${subject} failed with exit code ${exitCode}.` : `${subject} failed.`;
 }
 

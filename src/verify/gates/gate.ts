@@ -15,8 +15,8 @@ export type Gate = { name: string; command: string; timeoutMs?: number } & Pick<
 export type Subject = { commit: string; setup: string | null; gates: Gate[] };
 
 export type GateResult = {
-  /** `setup`: set-up failed, so the gate did not run. */
-  end: 'exit' | 'timeout' | 'setup';
+  /** `setup`: set-up failed, so the gate did not run. `limit`: it took too much memory or disk. */
+  end: 'exit' | 'timeout' | 'limit' | 'setup';
   exitCode: number | null;
   green: boolean;
   ms: number;
@@ -87,6 +87,8 @@ export type VerificationRequest = {
   parentChecks: Checks;
   /** The gates were inferred from the change's own files, and cannot even start without them. */
   bringsGates?: boolean;
+  /** The owner lets it land even if the proof of its kind fails. */
+  mayLandUnproven?: boolean | undefined;
   knownReds: KnownReds;
   baseBranch?: string | null;
   permission: GrantedPermissions;

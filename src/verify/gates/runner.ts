@@ -160,7 +160,7 @@ export function failedSetup(bench: Workbench, ran: CommandResult): GateResult {
 
 function resultOf(bench: Workbench, ran: CommandResult, verdict: Partial<GateResult>): GateResult {
   const { exitCode, ms, cpuMs, refusals } = ran;
-  const end = ran.end === 'exit' ? 'exit' : 'timeout';
+  const end = ran.end === 'idle' ? 'timeout' : ran.end;
   const output = digest(normaliser(bench)(withoutGoEvents(ran.output)));
   return { end, exitCode, ms, cpuMs, refusals, output, green: false, report: null, ...verdict };
 }

@@ -25,6 +25,8 @@ export type ProofContext = GreenChange & {
 export type Finding = {
   is: 'found' | 'unproven' | 'refused';
   text: string;
+  /** For the next pass alone. */
+  advice?: string;
   /** New tests in a gate fail on the old code. */
   byTests?: boolean;
 };

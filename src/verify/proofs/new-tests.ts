@@ -45,7 +45,7 @@ export async function proveChange(context: ProofContext): Promise<Finding> {
   const paths = listed(written.map(({ path }) => path));
   const passing = check.map(({ gate }) => `The item's check (${gate.command}) passes on the old code too.`);
   if (paths) passing.unshift(`The new or changed tests (${paths}) pass on the old code too.`);
-  return { is: 'refused', text: [...passing, ADVICE].join(' ') };
+  return { is: 'refused', text: passing.join(' '), advice: ADVICE };
 }
 
 /** Runs the change's tests on the old code, and says how they fail there. */

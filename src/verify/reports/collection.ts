@@ -7,33 +7,46 @@ import { among } from '../../lists.ts';
 import { insideWorkspace } from '../../sandbox/files/paths.ts';
 import { goJsonReader } from './go-json.ts';
 import { junitReader } from './junit.ts';
-import { namesOf, ownName, type Report } from './report.ts';
+import { LONGEST_OUTPUT, namesOf, ownName, type Report } from './report.ts';
 import { tapReader } from './tap.ts';
 
 const LONGEST_LINE = 8 * 2 ** 20;
 const LARGEST_FILE = 256 * 2 ** 20;
-/** Past this many lines that may name a test, a report is incomplete: memory must stay bounded with a runaway gate. */
-const MOST_TEST_LINES = 2_000_000;
-const MAY_NAME_A_TEST = /^\s*(not )?ok\b|"Action":"run"|<testcase/;
+/** Once the readers may hold this much, they are dropped, and the report is incomplete. It is some 250,000 passing tests. */
+const MOST_HELD_BYTES = 64 * 2 ** 20;
+const BYTES_FOR_A_TEST = 200;
+const MAY_BE_A_FAILURE = /^\s*not ok\b|"Action":"fail"|<(failure|error)\b/;
+const MAY_NAME_A_TEST = /^\s*(not )?ok\b|"Action":"run"|<test(case|suite)/;
 
 /** Call this before the command runs: a file that the command does not then write is stale, and is not read. */
 export async function collectReport(command: string, workspace: string, temp: string) {
   const junitName = `junit-${randomUUID()}.xml`;
   const named = xmlPathsIn(command);
   const stale = (await filesAt(workspace, named)).map(({ version }) => version);
-  const readers = [junitReader(), tapReader(), goJsonReader()];
+  let readers = [junitReader(), tapReader(), goJsonReader()];
   let partial = '';
-  let testLines = 0;
+  let held = 0;
+  /** How much more of the last failure's output may be kept. */
+  let sayable = 0;
   const read = (raw: string): void => {
-    if (testLines > MOST_TEST_LINES) return;
-    const line = raw.includes('\u001b') ? stripVTControlCharacters(raw) : raw;
-    if (MAY_NAME_A_TEST.test(line)) testLines++;
+    if (held > MOST_HELD_BYTES) return;
+    let line = raw.includes('\u001b') ? stripVTControlCharacters(raw) : raw;
+    if (MAY_BE_A_FAILURE.test(line)) sayable = LONGEST_OUTPUT;
+    const namesTest = MAY_NAME_A_TEST.test(line);
+    if (namesTest || sayable > 0) {
+      held += line.length + (namesTest ? BYTES_FOR_A_TEST : 0);
+      sayable -= line.length + 1;
+      // A copy, since V8 keeps the whole chunk of output alive for as long as any slice of it.
+      line = Buffer.from(line).toString();
+    }
+    if (held > MOST_HELD_BYTES) readers = [];
     for (const reader of readers) reader.read(line.trimEnd());
   };
   return {
     /** For HANDOFF_JUNIT. */
     junitPath: join(temp, junitName),
     onOutput(text: string): void {
+      if (held > MOST_HELD_BYTES) return;
       const lines = text.split('\n');
       lines[0] = partial.length > LONGEST_LINE ? partial : partial + lines[0];
       partial = lines.pop() ?? '';
@@ -51,7 +64,7 @@ export async function collectReport(command: string, workspace: string, temp: st
       // A runner with two reporters reports the same run twice.
       const isNew = (report: Report | null) => among(namesOf(report), known, ownName).length === 0;
       const report = merged([inFiles, ...readers.map((reader) => reader.finish()).filter(isNew)]);
-      return report && { ...report, complete: report.complete && testLines <= MOST_TEST_LINES };
+      return held > MOST_HELD_BYTES ? { tests: report?.tests ?? [], complete: false } : report;
     },
   };
 }

@@ -1,7 +1,7 @@
 /** Joins a test's own name to those of its suites. */
 export const NAME_SEPARATOR = ' › ';
 
-const LONGEST_OUTPUT = 2000;
+export const LONGEST_OUTPUT = 2000;
 
 /** `said` is what a failing test printed. Names need not be unique. */
 export type TestResult = { name: string; outcome: 'passed' | 'failed' | 'skipped'; said?: string };

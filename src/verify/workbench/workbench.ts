@@ -49,6 +49,7 @@ export async function openWorkbench(context: RunContext, options: WorkbenchTarge
       checkout: repo.checkout,
       environment,
       sandbox: settings.sandbox,
+      limits: settings.limits,
       grants,
     });
     const workbench = new Workbench(context, isAgents, workspace, shell);
@@ -144,7 +145,10 @@ export class Workbench implements AsyncDisposable {
   }
 
   /** Leaves out the granted files. */
-  snapshot(): ReturnType<Workspace['snapshot']> {
+  async snapshot(): ReturnType<Workspace['snapshot']> {
+    // Git would take as much again.
+    const overDisk = this.#isAgents && this.shell.overDisk();
+    if (overDisk) throw new Error(overDisk);
     const { environment } = this.context;
     return this.workspace.snapshot(this.#granted, [...keysOf(environment), ...decryptedTexts(environment)]);
   }
@@ -158,6 +162,7 @@ export class Workbench implements AsyncDisposable {
   async [Symbol.asyncDispose](): Promise<void> {
     await using _workspace = this.workspace;
     await this.shell[Symbol.asyncDispose]();
+    if (this.shell.overDisk()) return this.workspace.discardAtEnd();
     if (!this.#withheld) return;
     const { stamp, inputs, onDisk } = this.#withheld;
     if (onDisk === (await this.#onDisk(inputs))) await writeFile(this.#stampFile, stamp);

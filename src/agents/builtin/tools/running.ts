@@ -94,6 +94,7 @@ export function describeRun(ran: CommandResult, context: ToolContext, maxOutput 
     exit: ran.exitCode === null ? 'It was killed.' : `Exit code ${ran.exitCode}.`,
     timeout: `It ran for ${formatDuration(context.timeouts.gate)}, and was ended.`,
     idle: `It did nothing for ${formatDuration(context.timeouts.idle)}, and was ended.`,
+    limit: 'It passed a limit, and was ended.',
   }[ran.end];
   return [end, digest(ran.output, Math.floor(maxOutput)), ...ran.refusals].filter(Boolean).join('\n');
 }
