@@ -40,6 +40,7 @@ export const discover: Activities['discover'] = passActivity('discovery', async 
     const known = {
       goal,
       document: charter.document,
+      folder: charter.folder,
       facts,
       ...(await rulesOf(pass, input, charter, report.plan)),
     };

@@ -10,8 +10,8 @@ import { commitTree, mergeTrees } from '../repo/commits.ts';
 import { listPaths, readFileAt } from '../repo/diff.ts';
 import { putText } from '../repo/records/texts.ts';
 import type { Repository } from '../repo/repository.ts';
+import { checksAt, checksOfBareTests } from '../verify/inference/infer.ts';
 import { inspectChange } from '../verify/inspect/inspection.ts';
-import { checksAt, checksOfBareTests } from '../verify/project/inferred-checks.ts';
 import { testFileMatcher } from '../verify/project/test-files.ts';
 import type { Pass } from './runtime/pass.ts';
 import { permissionOf } from './runtime/read-inputs.ts';
@@ -59,7 +59,7 @@ export const NO_GATES = `There are no gates yet. The engine will infer them from
 export async function impliedGates({ repo }: Pass, input: ItemInput, tree: string) {
   if (!input.infersGates) return undefined;
   const hasSetup = input.checks.setup !== null;
-  const byManifest = await checksAt(repo, tree, hasSetup);
+  const byManifest = await checksAt(repo, tree, { hasSetup });
   if (Object.keys(byManifest.gates).length > 0) return byManifest;
   // Tests that were there before may need another runner, or be red already.
   if (await checksOfBareTests(repo, input.tip, hasSetup)) return undefined;

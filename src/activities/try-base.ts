@@ -1,14 +1,19 @@
 // Tries the agent, set-up and gates on the base commit, so that a broken environment shows while the owner is there.
 
 import { availableParallelism } from 'node:os';
+import { activityInfo } from '@temporalio/activity';
+import { openJournal } from '../agents/journal/journal.ts';
 import { probeAgent } from '../agents/run.ts';
+import { passPath } from '../home/loop-files.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
 import type { TrialInput } from '../loop/jobs/inputs.ts';
 import type { Tried } from '../loop/schema/outcomes.ts';
 import type { Baseline, GateBaseline, HookBaseline, Trial } from '../loop/schema/texts.ts';
+import { passFolder } from '../loop/state/names.ts';
 import { listPaths } from '../repo/diff.ts';
 import { putText, readerOf } from '../repo/records/texts.ts';
-import { clip, paragraphs } from '../text.ts';
+import { redactor } from '../sandbox/output/secrets.ts';
+import { clip, headlineOf, paragraphs } from '../text.ts';
 import { measureBaseline } from '../verify/baseline.ts';
 import { tryCommitting } from '../verify/commit/trial.ts';
 import type { RunContext } from '../verify/workbench/workbench.ts';
@@ -26,14 +31,17 @@ export const tryBase: Activities['tryBase'] = activity(async (input) => {
   const spent = () => ({ usage, contextTokens: 0, startedAt, ms: Date.now() - startedAt });
   if (setback) return { is: 'setback', setback: await storeSetback(context, setback), spent: spent() };
 
-  const baseline = await measureBaseline(context, { commit: input.tip, checks: input.checks });
+  // The journal is what `watch` and the page show progress from.
+  const folder = passPath(input.loop, passFolder(input.pass, 'trial', null));
+  using _tracked = context.track?.(folder);
+  const journal = await openJournal(folder, input.run, activityInfo().attempt, redactor(context.environment));
+  const onCommand = (name: string, command: string) =>
+    journal.append({ is: 'engine', text: `${name}: ${headlineOf(command)}` });
   const base = { commit: input.tip, branch: input.baseBranch, checks: input.checks };
-  const commits = await tryCommitting(context, base, baseline.setup?.green !== false);
-  return {
-    is: 'ended',
-    outcome: await judge(context, input, { baseline, commits, ...found }),
-    spent: spent(),
-  };
+  const baseline = await measureBaseline({ ...context, onCommand }, base);
+  const commits = await tryCommitting({ ...context, onCommand }, base, baseline.setup?.green !== false);
+  const outcome = await judge(context, input, { baseline, commits, ...found });
+  return { is: 'ended', outcome, spent: spent() };
 });
 
 async function judge(context: RunContext, input: TrialInput, trial: Trial): Promise<Tried> {

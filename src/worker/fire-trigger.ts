@@ -98,7 +98,7 @@ async function recur(service: ServiceConnection, firstId: string, hours: Timetab
   const { branch } = first.base;
   const commit = branch && (await recurrences.headOf(branch));
   if (!commit) throw new UserError(`${remote?.key ?? checkout} no longer has the branch ${branch}.`);
-  const { goal, document } = await getText(source, first.charter);
+  const { goal, document, folder } = await getText(source, first.charter);
   const settings = await getText(source, first.settings);
 
   const today = new Date(wallClock(Date.now(), readZone(undefined))).toISOString().slice(0, 10);
@@ -115,7 +115,14 @@ async function recur(service: ServiceConnection, firstId: string, hours: Timetab
       base: { branch, commit },
       settings: stored,
       config: first.config,
-      charter: await putText<Charter>(repo, { goal, document, report: '', groundRules: [], facts: [] }),
+      charter: await putText<Charter>(repo, {
+        goal,
+        document,
+        folder,
+        report: '',
+        groundRules: [],
+        facts: [],
+      }),
       items: null,
       signoffs: first.signoffs,
       takeDefaults: true,

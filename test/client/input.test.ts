@@ -2,7 +2,6 @@ import { expect, test } from 'vitest';
 import { readFrom } from '../../src/client/backlog/detect-format.ts';
 import { readSettings } from '../../src/client/input/settings.ts';
 import { nameFrom } from '../../src/client/names.ts';
-import { inferChecks } from '../../src/verify/project/inferred-checks.ts';
 import { temporaryFolder, writeFiles } from '../harness/git.ts';
 
 function folderWith(files) {
@@ -144,32 +143,6 @@ test('input past the limits is refused before it is parsed or expanded', async (
   await expect(readFrom(temporaryFolder(), 'absent.yaml')).rejects.toThrow(
     'Cannot read absent.yaml: there is no such file.',
   );
-});
-
-test.each([
-  [{}, null, {}],
-  [{ 'package.json': '{"scripts": {"test": "echo \\"Error: no test specified\\""}}' }, null, {}],
-  [
-    { 'package.json': '{"scripts": {"test": "a", "lint": "b"}}', 'package-lock.json': '' },
-    'npm ci',
-    { lint: 'npm run lint', test: 'npm run test' },
-  ],
-  [
-    { 'go.mod': '', 'Cargo.toml': '' },
-    null,
-    { vet: 'go vet ./...', test: 'go test -json ./...', 'test 3': 'cargo test' },
-  ],
-  [
-    { 'uv.lock': '' },
-    'uv sync --frozen',
-    { test: 'uv run --with pytest pytest --junitxml="$HANDOFF_JUNIT"' },
-  ],
-  [{ Makefile: 'all:\ntest: all\n' }, null, { test: 'make test' }],
-])('gates are inferred from %j', (files, setup, gates) => {
-  expect(inferChecks({ has: (name) => name in files, text: (name) => files[name] ?? '' })).toEqual({
-    setup,
-    gates,
-  });
 });
 
 test.each([

@@ -12,7 +12,8 @@ import { describe, expect, test, vi } from 'vitest';
 import { loopPaths } from '../../src/home/paths.ts';
 import { buildCandidate } from '../../src/repo/landing.ts';
 import { verifyDelivery } from '../../src/verify/gates/judgement.ts';
-import { forgetRedGates, gateLogs } from '../../src/verify/gates/store.ts';
+import { forgetRedGates } from '../../src/verify/gates/store.ts';
+import { gateLogs } from '../../src/verify/workbench/logs.ts';
 import { writeFiles } from '../harness/git.ts';
 import { ADD, CALCULATOR, chore, DOUBLE, DOUBLES, makeProject } from './project.ts';
 

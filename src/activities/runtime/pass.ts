@@ -23,7 +23,12 @@ import { activity, noteSpent, openRunContext } from './activity.ts';
 import { storeSetback } from './store-results.ts';
 import { workerContext } from './worker-context.ts';
 
-export type Pass = RunContext & { input: PassInput; role: Role; item: string | null; journal: Journal };
+export type Pass = RunContext & {
+  input: PassInput & { item?: Item };
+  role: Role;
+  item: string | null;
+  journal: Journal;
+};
 
 /** Thrown out of a pass, which then waits and goes on from its journal. */
 export class SetbackError extends Error {

@@ -8,14 +8,14 @@ import type { Item } from '../../loop/schema/loop.ts';
 import type { ItemSpec, Permission } from '../../loop/schema/plan.ts';
 import type { Read } from '../../loop/schema/texts.ts';
 import { specOf } from '../../loop/state/items.ts';
-import { listFiles, patchOf, readFileAt, readTextBlobs } from '../../repo/diff.ts';
+import { changedFiles, listFiles, patchOf, pathsOf, readTextBlobs } from '../../repo/diff.ts';
 import { getText, readerOf } from '../../repo/records/texts.ts';
 import type { Repository } from '../../repo/repository.ts';
 import { redactor } from '../../sandbox/output/secrets.ts';
 import { paragraphs, truncated } from '../../text.ts';
+import { readInstructions } from './instructions.ts';
 import { agentOf, type Pass } from './pass.ts';
 
-const HOUSE_RULES = ['AGENTS.md', 'CLAUDE.md'];
 const MOST_PATCH_BYTES = 200_000;
 const VERDICT_CHARACTERS = 40_000;
 
@@ -23,16 +23,23 @@ export async function readBackground(pass: Pass, model?: string): Promise<Backgr
   const { repo, input, settings } = pass;
   const verdictTexts = input.verdicts.flatMap(({ question, words }) => [question, ...words]);
   const read = await readerOf(repo, [input.charter, ...verdictTexts]);
-  const houseRules = await Promise.all(HOUSE_RULES.map((path) => readFileAt(repo, input.tip, path)));
+  const charter = read(input.charter);
+  const atHand = [charter.folder, input.item && (await filesInHand(repo, input.item))].join(' ');
   return {
-    charter: read(input.charter),
-    // One file is often a symlink to the other, and git stores a symlink as its target's name.
-    repoInstructions: houseRules.find((text) => text && !/^@?(AGENTS|CLAUDE)\.md$/.test(text.trim())) ?? '',
+    charter,
+    repoInstructions: await readInstructions(repo, input.tip, atHand),
     checks: input.checks,
     context: settings.context,
     verdicts: readVerdicts(input.verdicts, read),
     contextWindow: await windowFor(agentOf(pass, model), pass.role, pass.signal),
   };
+}
+
+/** The item's text, which may name files, and the files that its work so far has changed. */
+async function filesInHand(repo: Repository, item: Item): Promise<string> {
+  const [{ title, details, reads }, { work }] = [await readSpec(repo, item), item.latest];
+  const changed = work ? pathsOf(await changedFiles(repo, work.base, work.commit)) : [];
+  return [title, details, ...reads, ...changed].join(' ');
 }
 
 function readVerdicts(inputs: VerdictInput[], read: Read): Background['verdicts'] {

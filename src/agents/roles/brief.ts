@@ -16,8 +16,8 @@ export type Section = { title: string; body: string; weight?: number; fence?: bo
 /** What every role is told. */
 export type Background = {
   charter: Charter;
-  /** The repository's own AGENTS.md or CLAUDE.md. */
-  repoInstructions: string;
+  /** From the AGENTS.md and CLAUDE.md at the repository's root, and from those in the folders at hand. */
+  repoInstructions: { root: string; nested: string };
   checks: Checks;
   /** The paths of sibling repositories. */
   context?: string[] | undefined;
@@ -68,12 +68,14 @@ export function backgroundSections(background: Background): Section[] {
   const siblings = context.length > 0 ? `${bullets(context)}\n${prompt('context')}` : '';
   return [
     { title: 'Goal of the whole loop', body: charter.goal, weight: 3 },
+    { title: 'The folder in which the owner started the loop', body: charter.folder ?? '' },
     { title: "The owner's document", body: charter.document ?? '', weight: 3, fence: true },
     { title: 'Ground rules', body: bullets(charter.groundRules), weight: 2 },
-    { title: "The repository's own instructions", body: repoInstructions, weight: 3 },
+    { title: "The repository's own instructions", body: repoInstructions.root, weight: 3 },
     { title: 'Gates', body: bullets(gatesText(checks.gates)) },
     { title: 'Beside this repository', body: siblings },
     { title: "The owner's verdicts", body: bullets(answers), weight: 8 },
+    { title: 'Instructions for single folders', body: repoInstructions.nested, weight: 3 },
   ];
 }
 

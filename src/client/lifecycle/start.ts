@@ -1,5 +1,6 @@
+import { realpathSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
-import { resolve } from 'node:path';
+import { relative, resolve } from 'node:path';
 import type { MayInstall } from '../../agents/acp/adapter.ts';
 import { UserError } from '../../errors.ts';
 import { readSnapshot } from '../../home/snapshot.ts';
@@ -16,7 +17,7 @@ import { putText } from '../../repo/records/texts.ts';
 import { createRepository } from '../../repo/repository.ts';
 import { storeSettings } from '../../repo/workspace/siblings.ts';
 import { headlineOf } from '../../text.ts';
-import { checksAt } from '../../verify/project/inferred-checks.ts';
+import { checksAt } from '../../verify/inference/infer.ts';
 import { readFrom } from '../backlog/detect-format.ts';
 import { describeImport, type ImportedWork, storeWork } from '../backlog/imported-work.ts';
 import { factsFromEarlierLoops } from '../delivery/facts.ts';
@@ -69,8 +70,19 @@ export async function startLoop(options: StartOptions): Promise<LoopRef> {
     if (facts.length > 0)
       onProgress?.(`Facts kept from accepted loops, offered to this one: ${facts.length}.`);
     const { items, backlog } = await storeWork(repo, work, config.conversational);
-    const infers = items !== null && !backlog?.given && settings.gates === undefined;
-    const charter: Charter = { goal, ...(document && { document }), report: '', groundRules: [], facts };
+    const folder = relative(root, realpathSync.native(options.cwd)) || undefined;
+    // Discovery starts from these, and so has a workspace with the dependencies in it. Its plan then replaces them.
+    const inferred = await checksAt(repo, base.commit, { hasSetup: config.setup !== null, folder });
+    const discovers = items === null || Boolean(backlog?.given);
+    const forDiscovery = discovers ? { setup: inferred.setup, gates: {} } : undefined;
+    const charter: Charter = {
+      goal,
+      ...(document && { document }),
+      folder,
+      report: '',
+      groundRules: [],
+      facts,
+    };
     const beginning = {
       id: loop.id,
       name: loop.name,
@@ -80,7 +92,7 @@ export async function startLoop(options: StartOptions): Promise<LoopRef> {
       charter: await putText(repo, charter),
       items,
       backlog,
-      proposed: infers ? await checksAt(repo, base.commit, config.setup !== null) : undefined,
+      proposed: settings.gates === undefined ? inferred : forDiscovery,
       takeDefaults: options.takeDefaults || task !== undefined,
     };
     return { repo, environment, state: beginLoop(beginning, Date.now()) };

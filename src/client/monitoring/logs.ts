@@ -12,7 +12,7 @@ import { plain } from '../../home/plain-text.ts';
 import { isObjectId } from '../../repo/git/objects.ts';
 import { readDocs } from '../../repo/records/doc-set.ts';
 import { openRepository } from '../../repo/repository.ts';
-import { gateLogs } from '../../verify/gates/store.ts';
+import { gateLogs } from '../../verify/workbench/logs.ts';
 import { itemNamed, type LoopRef, loopStatus } from '../loops.ts';
 
 /** A gate's `item` is null where it ran on the base. */

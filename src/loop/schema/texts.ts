@@ -13,6 +13,8 @@ export type Charter = {
   goal: string;
   /** The owner's spec, or what their backlog says outside its items. */
   document?: string | undefined;
+  /** Where the loop was started, if that was below the repository's root. */
+  folder?: string | undefined;
   report: string;
   groundRules: string[];
   facts: string[];

@@ -1,6 +1,5 @@
 // Runs gates in a workbench, or answers from the store.
 
-import { rm } from 'node:fs/promises';
 import { withMutex } from '../../home/mutex.ts';
 import { treeOf } from '../../repo/commits.ts';
 import { changedFiles } from '../../repo/diff.ts';
@@ -12,7 +11,7 @@ import { collectReport } from '../reports/collection.ts';
 import { namesOf, type TestResult } from '../reports/report.ts';
 import { openWorkbench, type RunContext, type Workbench } from '../workbench/workbench.ts';
 import { type Gate, type GateResult, isExclusive, mayBuild, type Subject } from './gate.ts';
-import { countTowardsLimit, newLogFile, resultFile, storedResult, storeResult } from './store.ts';
+import { resultFile, storedResult, storeResult } from './store.ts';
 
 /** Gets gate results for any commit, one at a time. It leases a workspace only if something must run. */
 export class GateRunner implements AsyncDisposable {
@@ -120,8 +119,6 @@ type Execution = { gate: Gate; tree: string; exclusive: boolean; again: boolean 
 async function executeGate(bench: Workbench, { gate, tree, exclusive, again }: Execution) {
   const { context, workspace, shell } = bench;
   const collection = await collectReport(gate.command, workspace.path, shell.temp);
-  const log = newLogFile(context.repo.loopId, tree, gate.name);
-  using _tracked = context.track?.(log);
   // Python validates cached bytecode by size and mtime in whole seconds, and a workspace changes trees faster than that.
   const env = { HANDOFF_JUNIT: collection.junitPath, PYTHONDONTWRITEBYTECODE: '1', ...gate.env };
   const timeoutMs = gate.timeoutMs ?? context.gateTimeoutMs;
@@ -130,15 +127,12 @@ async function executeGate(bench: Workbench, { gate, tree, exclusive, again }: E
     signal: context.signal,
     env,
     extra: gate.extra,
-    log,
     onOutput: collection.onOutput,
   };
-  const run = () => shell.run(`${again ? UNCACHED : ''}${gate.command}`, options);
-  const own = await (exclusive ? runExclusively(run, context.signal) : run()).catch(async (error) => {
-    await rm(log, { force: true });
-    throw error;
+  const own = await bench.logged(gate, tree, (log) => {
+    const run = () => shell.run(`${again ? UNCACHED : ''}${gate.command}`, { ...options, log });
+    return exclusive ? runExclusively(run, context.signal) : run();
   });
-  await countTowardsLimit(context.repo.loopId, log);
 
   const ran = await bench.failIfSiblingsEdited(own);
   const collected = await collection.finish();

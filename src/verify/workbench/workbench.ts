@@ -1,4 +1,5 @@
 // A workspace that is ready for commands: it has a shell, the granted files, and what set-up installs.
+
 import { lstat, readFile, rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { readJson, writeJson } from '../../home/files.ts';
@@ -6,6 +7,7 @@ import { fingerprint } from '../../home/hash.ts';
 import { loopPaths } from '../../home/paths.ts';
 import type { Grants, Settings } from '../../loop/schema/settings.ts';
 import { grantsOf } from '../../loop/state/permissions.ts';
+import { treeOf } from '../../repo/commits.ts';
 import { listFiles } from '../../repo/diff.ts';
 import type { Repository } from '../../repo/repository.ts';
 import { leaseWorkspace, type Purpose, type Workspace } from '../../repo/workspace/workspace.ts';
@@ -13,6 +15,7 @@ import { keysOf } from '../../sandbox/output/secrets.ts';
 import { type CommandResult, openShell, type Shell, succeeded } from '../../sandbox/shell.ts';
 import { buildsProject, inputMatcher } from '../project/build-files.ts';
 import { copyGrantedFiles, decryptedTexts, findGrantedFiles, removeCopies } from './granted-files.ts';
+import { countTowardsLimit, newLogFile } from './logs.ts';
 
 /** What is needed to run a loop's commands: its repository, settings, grants and limits. */
 export type RunContext = {
@@ -24,6 +27,8 @@ export type RunContext = {
   signal: AbortSignal;
   /** Shares a log with other machines while it is written: see `LoopStorage.track`. */
   track?(path: string): Disposable;
+  /** Told as set-up or a gate starts. */
+  onCommand?(name: string, command: string): Promise<void>;
 };
 
 /** `afresh` runs set-up even if its inputs are as they were. */
@@ -117,7 +122,9 @@ export class Workbench implements AsyncDisposable {
     const current = !afresh && stamp === (await readFile(this.#stampFile, 'utf8').catch(() => null));
     if (!current || this.#isAgents) await rm(this.#stampFile, { force: true });
     if (!current) {
-      const ran = await this.shell.run(setup, { timeoutMs: gateTimeoutMs, signal });
+      const ran = await this.logged({ name: 'set-up', command: setup }, await treeOf(repo, commit), (log) =>
+        this.shell.run(setup, { timeoutMs: gateTimeoutMs, signal, log }),
+      );
       this.setup = await this.failIfSiblingsEdited(ran);
       this.shell.writeAttempts.clear();
       // Even a failed set-up's output is kept out of an agent's commit.
@@ -129,6 +136,24 @@ export class Workbench implements AsyncDisposable {
     const paths = inputs.map(({ path }) => path);
     if (this.#isAgents) this.#withheld = { stamp, inputs: paths, onDisk: await this.#onDisk(paths) };
     else if (!current) await writeFile(this.#stampFile, stamp);
+  }
+
+  /** Gives `run` the file for its log, which `handoff logs` finds by the tree. An interrupted run leaves none. */
+  async logged(
+    { name, command }: { name: string; command: string },
+    tree: string,
+    run: (log: string) => Promise<CommandResult>,
+  ) {
+    const { repo, track, onCommand } = this.context;
+    await onCommand?.(name, command);
+    const log = newLogFile(repo.loopId, tree, name);
+    using _tracked = track?.(log);
+    const result = await run(log).catch(async (error) => {
+      await rm(log, { force: true });
+      throw error;
+    });
+    await countTowardsLimit(repo.loopId, log);
+    return result;
   }
 
   /** Undoes any edit to the snapshots of sibling repositories, and returns the paths that were edited. */

@@ -8,7 +8,13 @@ function briefWith(size, contextWindow, more = {}) {
   const facts = Array.from({ length: size }, (_, number) => `Module ${number} holds nothing of note.`);
   const charter = { goal: 'Harden the parser', report: '', groundRules: facts, facts: [] };
   const checks = { setup: null, gates: { test: 'npm test' } };
-  const background = { charter, checks, repoInstructions: facts.join('\n'), verdicts: [], contextWindow };
+  const background = {
+    charter,
+    checks,
+    repoInstructions: { root: facts.join('\n'), nested: '' },
+    verdicts: [],
+    contextWindow,
+  };
   const attempts = [{ detail: facts.join('\n'), reflection: null }];
   return workRole(background, {
     item,
@@ -54,7 +60,7 @@ test('a brief holds each of its parts, and those that every pass shares come fir
   const background = {
     charter: { goal: 'Harden the parser', report: '', groundRules: ['Keep the API'], facts: [] },
     checks: { setup: null, gates: { test: 'npm test' } },
-    repoInstructions: 'Indent with tabs',
+    repoInstructions: { root: 'Indent with tabs', nested: '' },
     verdicts: [{ about: 'On the plan', question: '', said: 'Use UTC' }],
   };
   const { brief } = workRole(background, {

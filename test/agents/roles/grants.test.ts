@@ -5,7 +5,13 @@ import { questionText } from '../../../src/loop/status/question-text.ts';
 
 const charter = { goal: '', report: '', groundRules: [], facts: [] };
 const { receiveFile } = workRole(
-  { charter, checks: { setup: null, gates: {} }, repoInstructions: '', verdicts: [], contextWindow: 8192 },
+  {
+    charter,
+    checks: { setup: null, gates: {} },
+    repoInstructions: { root: '', nested: '' },
+    verdicts: [],
+    contextWindow: 8192,
+  },
   {
     item: ItemSpec.parse({ id: 'A', title: 'A change' }),
     ...{ files: [], permissions: [], dependencies: [], facts: [], note: '', attempts: [], notices: [] },
