@@ -51,7 +51,7 @@ test('a landing is seen through a stop', () => {
 });
 
 test("the owner's commits are gated and merged before the next pass, even after delivery", () => {
-  const sim = Simulation.running({ A: {} }).finishAll();
+  const sim = Simulation.running({ A: {} }, { gates: { test: 'true' } }).finishAll();
   const theirs = sim.id();
   sim.record(theirs).record(theirs);
   expect(sim.running).toEqual(['build merge-1']);
@@ -91,7 +91,7 @@ test('a tip whose repair was dropped is delivered red only when the owner says s
 });
 
 test('the question about a red tip goes when the owner commits a repair of their own', () => {
-  const sim = Simulation.running({ A: {} }).lands('A');
+  const sim = Simulation.running({ A: {} }, { gates: { test: 'true' } }).lands('A');
   sim.finish('delivery', { is: 'red', detail: sim.store('Red') }).drop('repair-1');
   expect(sim.record(sim.id()).finishAll().status).toMatchObject({
     phase: 'delivered',

@@ -1,5 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { connect, signalLoop } from '../../src/service/connection.ts';
 import { cues, deletes, expect, passes, steps, test, waitsFor, writes } from '../harness/index.ts';
 
 test('a conflict goes back to a fresh pass, costs no attempt, and no marker lands', async ({ project }) => {
@@ -98,10 +99,12 @@ test('a loop that cannot record its progress waits, says why, and continues once
   const sound = readFileSync(ref);
   writeFileSync(ref, 'damaged');
   project.cue('damage');
-  await loop.send({ is: 'resume' });
-  expect((await loop.untilWaiting()).waiting).toMatchObject({
+  // No message is confirmed until the doc set has it.
+  await using service = await connect();
+  await signalLoop(service.client, loop.id, { is: 'resume' });
+  expect((await loop.until(({ waiting }) => waiting?.reason === 'owner')).waiting).toMatchObject({
     reason: 'owner',
-    detail: expect.stringMatching(/cannot record[\s\S]*refs\/heads\/docs/),
+    detail: expect.stringMatching(/cannot read or record[\s\S]*refs\/heads\/docs/),
   });
 
   writeFileSync(ref, sound);

@@ -52,7 +52,8 @@ export async function send(loop: LoopRef, body: MessageBody, onProgress?: OnProg
     receipt ??= snapshot && receiptIn(snapshot, message);
     if (receipt?.refusal) throw new UserError(receipt.refusal);
     if (receipt) return snapshot ? statusFrom(loop, snapshot) : loopStatus(loop);
-    if (snapshot?.pool?.unreachable) lastError = ` ${snapshot.pool.unreachable}`;
+    const obstacle = snapshot?.pool?.unreachable ?? snapshot?.status.lag;
+    if (obstacle) lastError = ` What may be in the way: ${obstacle}\n`;
   }
   throw new UserError(
     `Loop ${loop.name} has not confirmed this after ${TIMEOUT_MS / 1000} s, and may yet act on it.${lastError} ` +

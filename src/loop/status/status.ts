@@ -36,6 +36,7 @@ export function statusOf(loop: Loop, read: Read, now: number) {
   const outlook = outlookOf(loop, read);
   const drafts = loop.items.filter((item) => item.draft);
   const hasGates = Object.keys(checksOf(loop).gates).length > 0;
+  const checked = delivery.checked?.commit === tip ? delivery.checked : null;
   const noticeAt = nextNoticeAt(loop);
   return {
     version: 1 as const,
@@ -89,7 +90,7 @@ export function statusOf(loop: Loop, read: Read, now: number) {
     /** What the closing audit found missing. */
     gaps: delivery.gaps ? read(delivery.gaps) : [],
     /** Whether the tip passed the gates on a fresh checkout; null until it has been tried, and if there is no gate. */
-    freshCheckoutGreen: hasGates && delivery.checked?.commit === tip ? delivery.checked.green : null,
+    freshCheckoutGreen: checked && (hasGates || !checked.green) ? checked.green : null,
     passLog,
     /** No sign-off round is under way. */
     armed: roundOf(loop) === null,
