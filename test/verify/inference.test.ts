@@ -25,6 +25,16 @@ test.each([
     'npm install --no-package-lock',
     { lint: 'npm run lint', test: 'npm run test --workspaces --if-present' },
   ],
+  ...Object.entries({ 'mocha test/': true, 'npm run all': false, 'mocha packages/*/test': false }).map(
+    ([command, more]) => [
+      {
+        'package.json': manifest({ test: command, all: 'turbo test' }, { workspaces: ['packages/*'] }),
+        'packages/a/package.json': TESTED,
+      },
+      'npm install --no-package-lock',
+      { test: 'npm run test', ...(more && { 'workspaces test': 'npm run test --workspaces --if-present' }) },
+    ],
+  ),
   [
     { 'pnpm-workspace.yaml': 'packages: [apps/**]', 'pnpm-lock.yaml': '', 'apps/a/b/package.json': TESTED },
     'pnpm install --frozen-lockfile',
@@ -102,7 +112,7 @@ test('the folder in which the loop starts picks its project, unless a workspace 
   const below = { 'package.json': TESTED, 'web/package.json': TESTED };
   expect(Object.keys(infer(below, { folder: 'web' }).gates)).toEqual(['test', 'web test']);
   const member = { ...below, 'package.json': manifest({ test: 'a' }, { workspaces: ['web'] }) };
-  expect(infer(member, { folder: 'web' }).gates).toEqual({ test: 'npm run test' });
+  expect(Object.keys(infer(member, { folder: 'web' }).gates)).toEqual(['test', 'workspaces test']);
 });
 
 test("CMake uses this system's presets, or else turns the tests on", () => {

@@ -56,6 +56,23 @@ function membersOf({ paths, text }: Project): string[] {
   );
 }
 
+/** Commands that run the members' scripts, and runners that find every member's tests by themselves. */
+const REACHES_MEMBERS =
+  /\b(workspaces?|turbo|lerna|nx|moon|rush|wireit|jest|vitest|run-[sp]|npm-run-all)\b| (-r|-w|-ws|-F|--recursive|--filter)\b|\bnode --test *$/;
+
+/** Whether the root's test script, or one that it calls, seems to test the members too. */
+function testsMembers(scripts: Map<string, string>, folders: string[]): boolean {
+  const called = new Set(['test']);
+  for (const name of called)
+    for (const word of scripts.get(name)?.split(/[\s;&|"']+/) ?? []) if (scripts.has(word)) called.add(word);
+  const commands = [...called].map((name) => scripts.get(name) ?? '');
+  const named = new Set(commands.flatMap((command) => command.split(/[\s"'/]+/)));
+  return (
+    commands.some((command) => REACHES_MEMBERS.test(command)) ||
+    folders.some((folder) => named.has(folder.split('/')[0] ?? ''))
+  );
+}
+
 export const node: Ecosystem = {
   manifests: ['package.json', 'pnpm-workspace.yaml'],
   covers: (project, folder) => membersOf(project).includes(folder),
@@ -63,11 +80,14 @@ export const node: Ecosystem = {
     const manifest = readJson(project.text('package.json'));
     const manager = managerOf(project);
     const own = scriptsIn(project.text('package.json'));
-    const members = membersOf(project).map((folder) => scriptsIn(project.text(`${folder}/package.json`)));
+    const folders = membersOf(project);
+    const members = folders.map((folder) => scriptsIn(project.text(`${folder}/package.json`)));
     const gates = ['build', 'typecheck', 'type-check', 'lint', 'test'].flatMap((name) => {
       if (own.get(name)) return [[name, `${manager.name} run ${name}`]];
       return members.some((scripts) => scripts.get(name)) ? [[name, manager.inMembers(name)]] : [];
     });
+    if (own.get('test') && members.some((scripts) => scripts.get('test')) && !testsMembers(own, folders))
+      gates.push(['workspaces test', manager.inMembers('test')]);
     const packages = { ...tableAt(manifest.dependencies), ...tableAt(manifest.devDependencies) };
     const needsInstall =
       Object.keys(packages).length + members.length > 0 || !manager.install.includes('--no-package-lock');
