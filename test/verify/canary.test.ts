@@ -68,6 +68,20 @@ test('one file that the tests run does not vouch for another, even when they hid
   expect(verification).toMatchObject(unprovenFor('do not run bin/tool:'));
 });
 
+test("a package whose code only another package's tests run is unproven", async () => {
+  const files = {
+    ...CALCULATOR,
+    'lib.sh': '. calc/add.sh\n',
+    'calc/add.sh': ADD,
+    'calc/tests/add.sh': '. calc/add.sh\n',
+  };
+  const change = { 'calc/add.sh': `${ADD}# one\n` };
+  const partly = await makeProject(files);
+  expect(await partly.propose(change, refactor)).toMatchObject(unprovenFor('the tests of calc'));
+  const whole = await makeProject(files, { gates: { test: 'sh run.sh && sh calc/tests/add.sh' } });
+  expect(await whole.propose(change, refactor)).toMatchObject(PROVEN);
+});
+
 test('a linter inside the test gate does not pass for a test', async () => {
   const project = await makeProject(CALCULATOR, { gates: { test: '! grep HANDOFF lib.sh' } });
   expect(await project.propose({ 'lib.sh': SUBTRACTS }, refactor)).toMatchObject(

@@ -50,12 +50,19 @@ const go: Break = (text, id, armed) =>
 const RUST_FUNCTION =
   /^([ \t]*)(#\[[^\]\n]*\] *)*(pub(\([^)]*\))? +)?((async|unsafe|extern( "\w+")?) +)*fn \w+\b([^{;[]|\[[^\]]*\])*\{(?!\s*#!)/gm;
 
+const breakingAt =
+  (functions: RegExp): Break =>
+  (text, id, armed) => {
+    const lines = [`if ${armed} {`, `    panic!("HANDOFF-CANARY-{}", ${id});`, '}'];
+    const broken = text.replace(functions, `$&${lines.map((line) => `\n$1    ${line}`).join('')}`);
+    return broken === text ? null : broken;
+  };
+
 // Rust runs nothing when a module is loaded, so every function is broken.
-const rust: Break = (text, id, armed) => {
-  const lines = [`if ${armed} {`, `    panic!("HANDOFF-CANARY-{}", ${id});`, '}'];
-  const broken = text.replace(RUST_FUNCTION, `$&${lines.map((line) => `\n$1    ${line}`).join('')}`);
-  return broken === text ? null : broken;
-};
+const rust = breakingAt(RUST_FUNCTION);
+
+/** Breaks only the tests, which may share a file with the code. */
+export const rustTests = breakingAt(/^([ \t]*)#\[(\w+::)?test\b[^\]]*\]\s*(async +)?fn \w+[^{;]*\{/gm);
 
 const JAVA_TYPE = /^(?:[\w@-]+ +)*?(class|enum|record|@?interface) +\w+/gm;
 

@@ -7,6 +7,7 @@ import { roleOf } from '../project/test-files.ts';
 import type { ProofContext } from '../proofs/context.ts';
 import { mayBeCode } from './breakage.ts';
 import { canBreak, readSources, runCanary, type SourceFile, type Target, testersAmong } from './canary.ts';
+import { unrunTests } from './packages.ts';
 import { tryProject } from './project.ts';
 import { recordSeen, seenFiles } from './records.ts';
 
@@ -32,12 +33,16 @@ export async function unseenCode(context: ProofContext, testsFailWithout: boolea
   if (files.length === 0) return null;
   const target = { runner, subject, testers: testersAmong(context.gated) };
   if (target.testers.length === 0) return `No gate runs ${named(files)}.`;
+  // Where this file is all that differs from the old code, the proof has shown it already.
+  const isShown =
+    testsFailWithout && changes.filter(({ path }) => !isTest(path) && !path.endsWith('.md')).length === 1;
+  const unseen = isShown ? null : await unseenFiles(target, files, context);
+  return unseen ?? (role === 'source' ? unrunTests(target, files, isTest) : null);
+}
 
+async function unseenFiles(target: Target, files: SourceFile[], { repo, subject, changes }: ProofContext) {
   const deleted = new Set(changes.filter(({ status }) => status === 'deleted').map(({ path }) => path));
   const breakable = files.filter((file) => !deleted.has(file.path) && canBreak(file));
-  // Where this file is all that differs from the old code, the proof has shown it already.
-  if (testsFailWithout && changes.filter(({ path }) => !isTest(path) && !path.endsWith('.md')).length === 1)
-    return null;
   const seen = seenFiles(repo.loopId, subject);
   if (breakable.length > 0) return tryFiles(target, breakable, seen);
 

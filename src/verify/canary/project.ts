@@ -10,7 +10,7 @@ import { canBreak, readSources, runCanary, type SourceFile, type Target } from '
 import { recordSeen } from './records.ts';
 
 /** A few files come first, because each one that is broken has to be compiled twice more. */
-const SAMPLES = [4, 300];
+export const SAMPLES = [4, 300];
 const TOOLING = /(^|\/)(scripts?|tools?|examples?|samples?|demos?|bench\w*|ci|hack)\//i;
 const ENTRY_POINTS = ['__init__', 'index', 'lib'];
 
@@ -53,10 +53,10 @@ async function sourcesOf({ runner, subject, testers }: Target) {
   };
 }
 
-async function trySamples(target: Target, files: SourceFile[]) {
+export async function trySamples(target: Target, files: SourceFile[], mayBeStale: boolean) {
   const [few = 0] = SAMPLES;
-  const first = await runCanary(target, files.slice(0, few), true);
-  return first.is === 'green' && files.length > few ? runCanary(target, files, true) : first;
+  const first = await runCanary(target, files.slice(0, few), mayBeStale);
+  return first.is === 'green' && files.length > few ? runCanary(target, files, mayBeStale) : first;
 }
 
 const ADVICE =
@@ -69,7 +69,7 @@ export async function tryProject(target: Target): Promise<Canaries | null> {
   const warnings: string[] = [];
   let [seen, stale, unclear] = [false, false, false];
   for (const files of languages) {
-    const outcome = target.testers.length > 0 ? await trySamples(target, files) : null;
+    const outcome = target.testers.length > 0 ? await trySamples(target, files, true) : null;
     const broken = `${listed(
       files.map(({ path }) => path),
       3,

@@ -21,7 +21,7 @@ async function record(loopId: string, key: string, values: string[]): Promise<vo
 }
 
 function recorded(loopId: string, key: string): string[] {
-  const lines = readMergedLines(fileOf(loopId)).filter((line) => line.includes(key));
+  const lines = readMergedLines(fileOf(loopId)).filter((line) => line.includes(`"${key}"`));
   return lines.flatMap((line) => Entry.safeParse(parseJson(line)).data?.values ?? []);
 }
 
@@ -32,6 +32,13 @@ export const seenFiles = (loopId: string, subject: Subject) => recorded(loopId, 
 
 export const recordSeen = (loopId: string, subject: Subject, paths: string[]) =>
   record(loopId, keyOf(subject), paths);
+
+/** The folders whose package's own tests need no further canary. */
+export const testedFolders = (loopId: string, subject: Subject) =>
+  recorded(loopId, `${keyOf(subject)} tests`);
+
+export const recordTested = (loopId: string, subject: Subject, folders: string[]) =>
+  record(loopId, `${keyOf(subject)} tests`, folders);
 
 /** Notes that this set-up installs a copy of the project, which goes stale in a warm workspace. */
 export const recordCopyingSetup = (loopId: string, setup: string) =>
