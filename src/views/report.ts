@@ -29,8 +29,11 @@ function contextText({ tokens, earlier, later, trend }: ContextTrend): string {
 function itemRow(item: ItemStatus): Span[] {
   const { id, title, state, commit, attempts } = item;
   const label = state === 'done' ? dim(commit ? shortId(commit) : 'study') : stateSpan(item);
-  const failures = attempts > 0 ? ` (${counted(attempts, 'failed attempt')})` : '';
-  return [id, state === 'open' ? '' : label, `${gist(title, 200)}${failures}`];
+  const remarks = dotted(
+    attempts > 0 && counted(attempts, 'failed attempt'),
+    item.unproven === true && 'unproven',
+  );
+  return [id, state === 'open' ? '' : label, `${gist(title, 200)}${remarks && ` (${remarks})`}`];
 }
 
 function questionRow({ id, text, holdsUp }: Report['questions'][number]): Span[] {

@@ -4,7 +4,7 @@ import { movesByItself } from '../loop/state/phases.ts';
 import { billedUsd, tokensIn } from '../loop/state/usage.ts';
 import type { ItemStatus, Status } from '../loop/status/status.ts';
 import type { Waiting } from '../loop/status/waiting-text.ts';
-import { counted } from '../text.ts';
+import { counted, listed } from '../text.ts';
 import { dotted, duration, passCount, shortId, spending, timeWithCountdown } from './format.ts';
 import { itemsIn, openQuestions, progressText, STATE_COLOURS, stateSpan, taskText } from './labels.ts';
 import { block, facts, hanging, type Line, line, sections, table, titled } from './lines.ts';
@@ -63,6 +63,8 @@ export function notices(status: LoopStatus, now: number): Line[] {
   const down = !serviceRunning && !needsRestore && movesByItself(status);
   const cause = remote ? `No worker serves ${remote}` : 'The service is down';
   const lost = 'The loop has lost its workflow or its files, and must be restored from its branches.';
+  const unproven = status.items.flatMap((item) => (item.unproven ? [item.id] : []));
+  const unprovenText = `Landed unproven: ${listed(unproven)}.`;
   return [
     ...(needsRestore && !unreachable ? [line(red(lost))] : []),
     ...(down ? [line(red(`${cause}, so the loop is not running.`))] : []),
@@ -72,6 +74,7 @@ export function notices(status: LoopStatus, now: number): Line[] {
     ...(lag ? block(`${status.branch} is behind the loop: ${lag}`, '', yellow) : []),
     ...(status.notifications.trouble ? block(status.notifications.trouble, '', yellow) : []),
     ...(status.freshCheckoutGreen === false ? [line(red('The gates are red on a fresh checkout.'))] : []),
+    ...(unproven.length > 0 ? block(unprovenText, '', yellow) : []),
     ...gatesOff.map((gate) => line(yellow(`The gate "${gate}" is off, and checks no change.`))),
     ...gaps.map((gap) => hanging([yellow('Still missing: ')], gist(gap, 400))),
     ...(sandbox === 'none' ? [line(yellow(SANDBOX_LABELS.none))] : []),
@@ -90,6 +93,7 @@ function itemRow(item: ItemStatus, done: Set<string>): Span[] {
   const remarks = dotted(
     awaited.length > 0 && gist(`after ${awaited.join(', ')}`, 60),
     attempts > 0 && counted(attempts, 'failed attempt'),
+    item.unproven === true && 'unproven',
   );
   const about = `${gist(title, 200)}${remarks && ` (${remarks})`}`;
   return [bold(id), stateSpan(item), dim(commit ? shortId(commit) : ''), about];

@@ -150,6 +150,7 @@ describe('review and proof', () => {
     expect(held.status.items).toMatchObject([{ state: 'parked', attempts: 0 }]);
     held.answer('Q1', { choice: 'approve' });
     expect(held.finish('verify A', { unseen: true }).running).toEqual(['land']);
+    expect(held.finishAll().status.items).toMatchObject([{ state: 'done', unproven: true }]);
   });
 
   test('with no gate, the status does not say that the gates pass', () => {

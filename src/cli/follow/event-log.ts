@@ -38,7 +38,11 @@ function itemEvents(before: ItemStatus | undefined, item: ItemStatus): Event[] {
   if (step === 'work') events.push([cyan, 'working', named]);
   if (step === 'split') events.push([cyan, 'splitting', named]);
   if (state === 'done')
-    events.push(commit ? [green, 'landed', `${named} (${shortId(commit)})`] : [green, 'done', named]);
+    events.push(
+      commit
+        ? [green, 'landed', `${named} (${shortId(commit)})${item.unproven ? ', unproven' : ''}`]
+        : [green, 'done', named],
+    );
   const why = item.removed ? ' (you removed its commit)' : '';
   if (state === 'parked' || state === 'dropped') events.push([STATE_COLOURS[state], state, named + why]);
   if (state === 'open' && !before) events.push([dim, 'added', named]);

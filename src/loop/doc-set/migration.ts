@@ -119,6 +119,7 @@ async function itemOf({ trail, ...item }: z.infer<typeof Item>, texts: TextStore
     ...summaryOf(item),
     latest: {
       ...{ ...trail, work: workOf(work), proof: await proofOf(proof, texts) },
+      unproven: (typeof proof === 'string' && !!Object(await texts.get(proof)).unproven) || undefined,
       interruptedPass: cutShort,
     },
     retries: { ...trail, failed: strikes, conflicts: redos, searched: search === null || undefined },

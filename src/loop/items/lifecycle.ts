@@ -119,8 +119,10 @@ export function afterVerify(loop: Loop, outcome: Verified, { item: id, commit }:
     case 'red':
       if (outcome.withOthers) return setQueueStep(loop, id, { is: 'conflicting', failure: outcome.failure });
       return failAttempt(loop, id, outcome.failure);
-    case 'green':
-      return afterGreen(updateLatest(loop, id, { proof: outcome.proof }), id, commit, outcome);
+    case 'green': {
+      const unproven = outcome.unproven !== null || outcome.unseen || undefined;
+      return afterGreen(updateLatest(loop, id, { proof: outcome.proof, unproven }), id, commit, outcome);
+    }
   }
 }
 

@@ -106,6 +106,8 @@ const Latest = z
     /** In a search, the reviewer's objection to work that is gated only for its score. */
     objection: Failure,
     proof: ref<Proof>(),
+    /** What `proof` says, kept here so that a status reads no proofs. */
+    unproven: z.boolean(),
     /** Changes that the owner refused. The next pass starts with them undone. */
     rejected: ref<Evidence[]>(),
     /** A later pass that was interrupted. Its last checkpoint is newer than `work`. */

@@ -134,8 +134,8 @@ export function park(loop: Loop, id: string, topic: Topic, options: string[]): L
 
 /** A closed item keeps only its note and its proof. */
 export function closeItem(loop: Loop, id: string, stage: Extract<Stage, { is: 'done' | 'dropped' }>): Loop {
-  return updateItem(setStage(loop, id, stage), id, ({ latest: { note, proof } }) => ({
+  return updateItem(setStage(loop, id, stage), id, ({ latest: { note, proof, unproven } }) => ({
     ...{ spec: null, touches: [], permissions: [] },
-    ...{ latest: { note, proof }, retries: {}, history: {} },
+    ...{ latest: { note, proof, unproven }, retries: {}, history: {} },
   }));
 }

@@ -133,6 +133,8 @@ function itemStatus(loop: Loop, item: Item, read: Read) {
     /** The last thing that kept it from landing, with the start of what was said. */
     failure: last ? { cause: last.cause, detail: read(last.detail).slice(0, LONGEST_FAILURE) } : null,
     commit: stage.is === 'done' ? stage.commit : null,
+    /** It landed with no proof. `review` says why. */
+    unproven: stage.is === 'done' ? item.latest.unproven : undefined,
     /** What the owner did to its commit with git. */
     rewritten: stage.is === 'done' ? stage.rewritten : undefined,
     removed: stage.is === 'dropped' ? stage.removed : undefined,
