@@ -86,3 +86,31 @@ test.each(Object.entries(PROJECTS))(
     });
   },
 );
+
+const MEMBERS = {
+  Rust: {
+    gates: ['cargo test --offline', 'cargo test --offline --workspace'],
+    changed: 'calc/src/lib.rs',
+    files: { 'tests/add.rs': '#[test] fn adds() { calc::one(); }\n' },
+  },
+  Go: {
+    gates: ['go test -json .', 'go test -json ./...'],
+    changed: 'other/one.go',
+    files: {
+      'add.go': 'package app\n\nimport "app/other"\n\nfunc Add(a, b int) int { return other.One() }\n',
+      'other/one_test.go': 'package other\n\nimport "testing"\n\nfunc TestOne(t *testing.T) { One() }\n',
+    },
+  },
+};
+
+test.each(Object.entries(MEMBERS))("%s: a member's own tests must run", async (language, member) => {
+  const { used, unused, rest } = PROJECTS[language];
+  const files = { '.gitignore': 'target\nCargo.lock\n', ...used, ...unused, ...rest, ...member.files };
+  const proofs = [];
+  for (const gate of member.gates) {
+    const project = await makeProject(files, { gates: { test: gate } });
+    const edit = { [member.changed]: `${files[member.changed]}\n` };
+    proofs.push((await project.propose(edit, { item: { kind: 'refactor' } })).proof.unproven);
+  }
+  expect(proofs).toEqual([expect.stringContaining('No gate runs the tests of'), null]);
+});
