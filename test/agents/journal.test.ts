@@ -1,4 +1,4 @@
-import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
+import { appendFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { expect, test, vi } from 'vitest';
 import { openJournal } from '../../src/agents/journal/journal.ts';
 import { openMeter } from '../../src/agents/journal/ledger.ts';
@@ -31,6 +31,25 @@ test('later attempts ignore the writes of a fenced-off attempt, and a torn line'
   expect(next.lastCheckpoint()).toBeNull();
 });
 
+const replacing = (text) => (file) =>
+  writeFileSync(file, readFileSync(file, 'utf8').replace(/.*two.*/, text));
+
+test.for([
+  ['torn', replacing('{"at'), ['one']],
+  ['overwritten', replacing('null'), ['one']],
+  ['emptied', (file) => writeFileSync(file, ''), []],
+  ['deleted', rmSync, []],
+])('a pass goes on from what precedes the damage in a %s segment', async ([, damage, kept]) => {
+  const folder = tempFolder();
+  const open = opener(folder);
+  const first = await open('a', 1);
+  for (const text of ['one', 'two']) await first.append(fact(text));
+  await (await open('a', 2)).append(fact('three'));
+  damage(segmentFile(folder, segmentNumbers(folder)[0]));
+  await (await open('a', 3)).append(fact('four'));
+  expect((await open('a', 4)).entries).toEqual([...kept, 'four'].map(fact));
+});
+
 test("a run's usage covers its attempts, and progress covers the pass", async () => {
   const folder = tempFolder();
   const open = opener(folder);
@@ -50,7 +69,7 @@ test('passes share one budget, which counts an earlier worker and a restored tot
   vi.stubEnv('HANDOFF_HOME', tempFolder());
   onTestFinished(() => void vi.unstubAllEnvs());
   mkdirSync(loopPaths('old').root, { recursive: true });
-  writeFileSync(loopPaths('old').ledger, '\n{"usd":4,"tokens":10}\n{"usd":');
+  writeFileSync(loopPaths('old').ledger, '\n{"usd":4,"tokens":10}\n10\n{"usd":');
   const limits = { budget: { usd: 5, tokens: 1000 }, spent: NO_USAGE };
   const [one, other] = await Promise.all([openMeter('old', limits), openMeter('old', limits)]);
   expect(other.exhausted()).toBeNull();

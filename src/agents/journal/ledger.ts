@@ -65,7 +65,9 @@ function sumOf(file: string): Spend & { size: number } {
   const lines = size === 0 ? [] : readFileSync(file, 'utf8').split('\n');
   const spends = lines.flatMap((line) => unlessUnreadable(() => JSON.parse(line)) ?? []);
   for (const spend of spends) assertKnownFormat(file, spend);
-  const sum = { ...spends.reduce(add, NOTHING), size };
+  // One damaged line would make the total NaN, which no budget stops.
+  const intact = spends.filter(({ usd, tokens }) => typeof usd === 'number' && typeof tokens === 'number');
+  const sum = { ...intact.reduce(add, NOTHING), size };
   sums.set(file, sum);
   return sum;
 }

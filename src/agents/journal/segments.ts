@@ -2,11 +2,11 @@
 // previous file it inherits, so whatever a fenced-off attempt adds later is never read.
 // `logs` and `watch` import this, so it must stay quick to load.
 
-import { readdirSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { assertKnownFormat } from '../../format.ts';
-import { unlessAbsent } from '../../home/files.ts';
+import { unlessAbsent, unlessUnreadable } from '../../home/files.ts';
 import type { Usage } from '../../loop/state/usage.ts';
 
 /** A model's call of a tool. With a `fault` it is never run, and the fault is its result. */
@@ -65,14 +65,16 @@ export function segmentNumbers(folder: string): number[] {
     .sort((a, b) => a - b);
 }
 
-/** The current chain of segments, oldest first, each cut to the length that its successor saw. */
+/** The current chain of segments, oldest first, each cut to the length that its successor saw. It ends at any damage. */
 export async function readChain(folder: string): Promise<Segment[]> {
-  const chain: Segment[] = [];
+  let chain: Segment[] = [];
   let segment = await readHead(folder);
   while (segment) {
     chain.unshift(segment);
     const { parent } = segment.header;
     segment = parent && (await readSegment(folder, parent.number, parent.bytes));
+    // Later entries would continue a conversation that has a gap.
+    if (segment?.bytes !== parent?.bytes) chain = [];
   }
   return chain;
 }
@@ -97,21 +99,20 @@ async function readHead(folder: string): Promise<Segment | null> {
 
 async function readSegment(folder: string, number: number, limit?: number): Promise<Segment | null> {
   const file = segmentFile(folder, number);
+  if (!existsSync(file)) return null;
   const content = (await readFile(file)).subarray(0, limit);
   let bytes = 0;
   const records = [];
   for (let end = content.indexOf('\n'); end >= 0; end = content.indexOf('\n', bytes)) {
-    try {
-      records.push(JSON.parse(content.toString('utf8', bytes, end)));
-    } catch {
-      break; // A power cut can leave a hole. What precedes it is still a true history.
-    }
+    const record = unlessUnreadable(() => JSON.parse(content.toString('utf8', bytes, end)));
+    if (bytes === 0) assertKnownFormat(file, record);
+    // A power cut can leave a hole. What precedes it is still a true history.
+    if (!(bytes === 0 ? record?.run : record?.entry)) break;
+    records.push(record);
     bytes = end + 1;
   }
   const [header, ...lines] = records;
-  if (!header) return null;
-  assertKnownFormat(file, header);
-  return { number, bytes, header, lines };
+  return header ? { number, bytes, header, lines } : null;
 }
 
 /** A call in one short line, such as `edit src/greet.js`. */
