@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { answerQuestion, pauseLoop, resumeLoop } from '../client/control/owner.ts';
 import { steerLoop } from '../client/control/steer.ts';
 import { acceptLoop } from '../client/delivery/accept.ts';
+import { UnclearRewrite } from '../client/delivery/base-rewrites.ts';
 import { syncLoop } from '../client/delivery/owner-commits.ts';
 import { itemDiff, reviewOf } from '../client/delivery/review.ts';
 import { type LoopRef, type LoopStatus, listLoops, listStatuses, loopStatus } from '../client/loops.ts';
@@ -40,6 +41,7 @@ const NoInput = z.strictObject({});
 const LoopInput = z.strictObject({ loop: z.string() });
 const ResumeInput = LoopInput.extend({ budget: Budget });
 const SteerInput = LoopInput.extend({ words: z.string() });
+const SyncInput = LoopInput.extend({ removed: z.enum(['keep', 'drop']).optional() });
 const ItemInput = LoopInput.extend({ item: z.string() });
 /** An option is sent by index, because the page shows its text with hidden characters escaped. */
 const AnswerInput = LoopInput.extend({
@@ -59,6 +61,11 @@ const summary = ({ id, name, checkout }: LoopRef, status: LoopStatus) => ({
   inRound: status.round !== null,
   questions: openQuestions(status),
 });
+
+function asQuestion(error: unknown) {
+  if (error instanceof UnclearRewrite) return { is: 'unclear', question: error.question } as const;
+  throw error;
+}
 
 export const calls = {
   loops: call(NoInput, async () => (await listStatuses(null)).map((status) => summary(status, status))),
@@ -94,10 +101,14 @@ export const calls = {
   resume: onLoop(ResumeInput, async (loop, { budget }) => void (await resumeLoop(loop, { budget }))),
   steer: onLoop(SteerInput, (loop, { words }, signal) => steerLoop(loop, words, { signal })),
   /** `tip` is the commit that the owner reviewed. If more has landed since, nothing is accepted. */
-  accept: onLoop(LoopInput.extend({ tip: z.string(), partial: z.boolean() }), (loop, { tip, partial }) =>
-    acceptLoop(loop, { partial, confirm: async ({ status }) => status.tip === tip }),
+  accept: onLoop(
+    SyncInput.extend({ tip: z.string(), partial: z.boolean() }),
+    (loop, { tip, partial, removed }) =>
+      acceptLoop(loop, { partial, removed, confirm: async ({ status }) => status.tip === tip }).catch(
+        asQuestion,
+      ),
   ),
-  sync: onLoop(LoopInput, async (loop) => (await syncLoop(loop)).item),
+  sync: onLoop(SyncInput, async (loop, { removed }) => (await syncLoop(loop, { removed })).item),
   startService: call(NoInput, async () => void (await startService())),
 };
 

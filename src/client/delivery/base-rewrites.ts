@@ -52,14 +52,20 @@ function except<Commit extends { commit: string }>(commits: Commit[], others: Co
   return commits.filter(({ commit }) => !ids.has(commit));
 }
 
-export class UnclearRewrite extends UserError {}
+export class UnclearRewrite extends UserError {
+  readonly question: string;
+
+  constructor(question: string) {
+    super(`${question} Run this again with "--removed keep" or "--removed drop". Nothing was changed.`);
+    this.question = question;
+  }
+}
 
 async function question(repo: Repository, { base, branch }: Status, commits: { commit: string }[]) {
   const described = async ({ commit }: { commit: string }) =>
     `${commit.slice(0, 12)} ${(await readCommit(repo, commit)).message.split('\n')[0]}`;
   const lines = firstOf(await Promise.all(commits.map(described)), 20);
   return new UnclearRewrite(
-    `You took these commits off ${base.branch}, but ${branch} still has them:\n${bullets(lines)}\n` +
-      'Should the loop keep them? Run this again with "--removed keep" or "--removed drop". Nothing was changed.',
+    `You took these commits off ${base.branch}, but ${branch} still has them:\n${bullets(lines)}\nShould the loop keep them?`,
   );
 }

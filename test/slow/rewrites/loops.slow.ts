@@ -17,6 +17,7 @@ import {
   writes,
 } from '../../harness/index.ts';
 import { makePool } from '../../pool/pool.ts';
+import { visit } from '../../web/ui.ts';
 
 const TWO = { A: writes('a.txt'), B: { does: writes('b.txt'), after: ['A'] } };
 const THEN_ASKS = { A: writes('a.txt'), B: { does: passes(asks('How?'), writes('b.txt')), after: ['A'] } };
@@ -106,6 +107,22 @@ test('an accept that was undone is a question, unless there is nothing else to a
   const { stdout } = await project.cli('accept', 'story', '--yes', '--removed', 'drop');
   expect(stdout).toContain('you removed their commits: A.');
   expect(subjects(project)).toEqual(['Start', 'Item B']);
+});
+
+test('the page asks about removed commits, and takes the answer', async ({ project }) => {
+  const [loop, { call }] = await Promise.all([project.start(TWO), visit(project)]);
+  const { tip } = await loop.untilDelivered();
+  await acceptLoop(loop.ref);
+  project.git('reset', '-q', '--hard', 'HEAD~2');
+  project.commit({ 'mine.txt': '' }, 'Mine');
+  const accept = async (removed) =>
+    JSON.parse((await call('accept', { loop: loop.id, tip, partial: false, removed })).text);
+  expect(await accept()).toEqual({
+    is: 'unclear',
+    question: expect.stringMatching(/Item B\n.*keep them\?$/),
+  });
+  expect(await accept('keep')).toMatchObject({ is: 'merged' });
+  expect(project.git('ls-files')).toBe('README.md\na.txt\nb.txt\nmine.txt');
 });
 
 test('extend plans on the rewritten base', async ({ project }) => {

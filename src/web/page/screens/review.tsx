@@ -5,15 +5,17 @@ import type { Status } from '../../../loop/status/status.ts';
 import { counted } from '../../../text.ts';
 import { shortId } from '../../../views/format.ts';
 import { acceptanceText, caveatsOf } from '../../../views/review.ts';
-import type { Output } from '../../calls.ts';
+import type { Input, Output } from '../../calls.ts';
 import { call, useLive } from '../client/api.ts';
 import { linkTo } from '../client/route.ts';
 import { Collapsible, Entry, Facts, Loaded, Notice, Paged, Toned } from '../components/display.tsx';
 import { Button, useAction } from '../components/forms.tsx';
 
 type Review = Output<'review'>;
+type Removed = Input<'accept'>['removed'];
 
 function outcomeText(outcome: Output<'accept'>): string {
+  if (outcome.is === 'unclear') return outcome.question;
   if (outcome.is === 'declined')
     return 'More has landed since you opened this, so nothing was changed. Read it, and accept again.';
   return `${acceptanceText(outcome)}${outcome.is === 'needsSync' ? `\n${outcome.detail}` : ''}`;
@@ -22,10 +24,14 @@ function outcomeText(outcome: Output<'accept'>): string {
 function Accept({ status: { id: loop, phase, base }, tip }: { status: Status; tip: string }) {
   const { busy, errorNotice, run } = useAction();
   const [outcome, setOutcome] = useState<Output<'accept'>>();
+  const [answer, setAnswer] = useState<Removed>();
   const partial = phase !== 'delivered';
   const close = () => location.assign(linkTo(loop));
-  const sync = () => run(() => call('sync', { loop }), close);
-  const accept = () => run(() => call('accept', { loop, tip, partial }), setOutcome);
+  const sync = () => run(() => call('sync', { loop, removed: answer }), close);
+  function accept(removed?: Removed) {
+    setAnswer(removed);
+    return run(() => call('accept', { loop, tip, partial, removed }), setOutcome);
+  }
   const taken = outcome?.is === 'merged' || outcome?.is === 'contained';
   const label = `Accept ${partial ? 'what has landed ' : ''}into ${base.branch ?? 'its base'}`;
   return (
@@ -41,7 +47,14 @@ function Accept({ status: { id: loop, phase, base }, tip }: { status: Status; ti
           {outcome?.is === 'needsSync' && (
             <Button label={`Bring ${outcome.branch} into the loop`} disabled={busy} onPress={sync} />
           )}
-          <Button label={busy ? 'Working…' : label} primary disabled={busy} onPress={accept} />
+          {outcome?.is === 'unclear' ? (
+            <>
+              <Button label="Keep them, and accept" disabled={busy} onPress={() => accept('keep')} />
+              <Button label="Drop them, and accept" disabled={busy} onPress={() => accept('drop')} />
+            </>
+          ) : (
+            <Button label={busy ? 'Working…' : label} primary disabled={busy} onPress={() => accept()} />
+          )}
         </div>
       )}
     </footer>
