@@ -1,6 +1,6 @@
 // Fast-forwards a branch that is checked out, all or nothing. Git writes the files, then the index, then the ref, and
 // undoes nothing if it fails on the way. So a journal names the move until it is either complete or rolled back.
-import { lstat, readFile, readlink, realpath, rm, rmdir, writeFile } from 'node:fs/promises';
+import { lstat, readFile, readlink, realpath, rm, rmdir, statfs, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { UserError } from '../../errors.ts';
 import { readIfPresent } from '../../home/files.ts';
@@ -103,6 +103,11 @@ async function rollBack(worktree: string): Promise<void> {
   await rm(journal, { force: true });
 }
 
+async function isFull(folder: string): Promise<boolean> {
+  const { bavail, bsize } = await statfs(folder);
+  return bavail * bsize < 2 ** 20;
+}
+
 /** `settings` are git's, for the merge. */
 export async function updateCheckout(move: Move, settings: string[]): Promise<void> {
   const { worktree, from, to } = move;
@@ -120,8 +125,10 @@ export async function updateCheckout(move: Move, settings: string[]): Promise<vo
     const flags = ['--ff-only', '--no-autostash', '--no-overwrite-ignore', '--no-verify-signatures'];
     await ownerGit(worktree, [...configArgs(settings), 'merge', '--quiet', ...flags, to]).catch(
       async (error) => {
-        if ((await headOf(worktree)) !== to)
-          asUserError(`update ${worktree}, and nothing was changed`)(error);
+        if ((await headOf(worktree)) === to) return;
+        // Git says only "unable to write file".
+        const cure = (await isFull(worktree)) ? '. The disk is full: make room, and accept again' : '';
+        asUserError(`update ${worktree}, and nothing was changed${cure}`)(error);
       },
     );
   } finally {
