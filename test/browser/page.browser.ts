@@ -1,6 +1,16 @@
 import { onTestFinished } from 'vitest';
 import { readSnapshot, writeSnapshot } from '../../src/home/snapshot.ts';
-import { asks, eventually, expect, passes, steps, test, waitsFor, writes } from '../harness/index.ts';
+import {
+  asks,
+  deletes,
+  eventually,
+  expect,
+  passes,
+  steps,
+  test,
+  waitsFor,
+  writes,
+} from '../harness/index.ts';
 import { newPage, openPage } from './browser.ts';
 import { GOAL, ledgerModel } from './sample-loop.ts';
 
@@ -145,6 +155,24 @@ test('an answer being typed survives, text stays text, and the result is accepte
 
   ui.command.kill('SIGTERM');
   await sees('What you see may be out of date.');
+});
+
+test('a permission stays open on words, and is narrowed by globs', async ({ project }) => {
+  project.commit({ 'test/legacy/a.test.js': 'test("a")\n', 'test/b.test.js': 'test("b")\n' });
+  const [{ page, press, sees, shoot }, loop] = await Promise.all([
+    openPage(project),
+    project.start({ A: passes(deletes('test'), writes('a.txt')) }),
+  ]);
+  await press('approve');
+  await page.getByLabel('Your words').fill('only the legacy one');
+  await press('Answer');
+  await sees('approve counts only without them');
+  await page.getByLabel('Only these paths').fill('test/legacy');
+  await shoot('permission');
+  await press('Answer');
+  await sees('A may change or remove existing tests in test/legacy');
+  await loop.until(({ phase }) => phase === 'delivered');
+  expect(loop.files().filter((path) => path.startsWith('test/'))).toEqual(['test/b.test.js']);
 });
 
 test('a used link does not sign another browser in', async ({ project }) => {

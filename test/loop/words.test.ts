@@ -70,6 +70,8 @@ test.each(Object.keys(QUESTIONS))('words leave a question of kind %s open, and a
   const effects = () => [sim.running, sim.states, sim.loop.signoffs, sim.loop.grants, sim.status.checks];
   const before = effects();
   for (const words of PROSE) expect(sim.answer(id, words)).toBeNull();
+  if (options.includes('approve'))
+    expect(sim.answer(id, { choice: 'approve', words: PROSE.at(-1) })).toBeNull();
   expect(effects()).toEqual(before);
   expect(sim.open[0]).toMatchObject({ id, remarks: PROSE, text: expect.stringContaining(PROSE[0]) });
   expect(echoOf(sim.status, id)).toMatchObject({ isOpen: true, next: { id } });
@@ -180,7 +182,9 @@ describe('only', () => {
     const sim = running().finishAll();
     sim.say({ is: 'extend', words: 'More', takeDefaults: false, incoming: [], mergedTip: null });
     sim.proposes({ items: { B: {} }, ...signoffFor('test/**')(sim) }).finish('trial');
-    sim.answer(sim.open[0].id, only('test/legacy'));
+    const { id } = sim.open[0];
+    sim.answer(id, only('test/legacy'));
+    expect(echoOf(sim.status, id).effect).toMatch(/^Once the extension starts/);
     sim.answer(sim.open[0].id, 'yes');
     expect(sim.loop.signoffs).toEqual([{ rule: 'tests', paths: ['test/legacy'] }]);
   });

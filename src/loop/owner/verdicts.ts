@@ -47,12 +47,10 @@ export function answer(loop: Loop, given: Answer, now: number): Loop {
   return next;
 }
 
-/** For an answer with words of its own. They may qualify a yes to a plan or to a standing sign-off. */
-function leavesOpen(loop: Loop, { topic }: Question, { choice, only, always }: Answer): boolean {
-  if (choice === null) return needsOption(topic);
-  if (topic.is === 'start') return choice === APPROVE || loop.discovered;
-  const isStanding = topic.is === 'signoff' || (topic.is === 'permission' && always);
-  return isStanding && choice === APPROVE && !only;
+/** For an answer with words of its own. They may qualify a yes, which would then grant more than was meant. */
+function leavesOpen(loop: Loop, { topic }: Question, { choice, only }: Answer): boolean {
+  if (topic.is === 'start' && loop.discovered) return true;
+  return needsOption(topic) && (choice === null || (choice === APPROVE && !only));
 }
 
 /** Keeps words with a question that stays open. Discovery turns those on a sign-off or the plan into a new proposal. */

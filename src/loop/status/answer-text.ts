@@ -3,7 +3,7 @@ import type { Loop, Question, Verdict } from '../schema/loop.ts';
 import type { Permission } from '../schema/plan.ts';
 import { coversAll, narrowedTo } from '../state/permissions.ts';
 import { roundOf } from '../state/phases.ts';
-import { APPROVE, DROP, REJECT, RETRY } from '../state/questions.ts';
+import { APPROVE, askedInExtension, DROP, LAND_UNPROVEN, REJECT, RETRY } from '../state/questions.ts';
 import { permissionText } from './question-text.ts';
 
 export const REVISING = 'The plan is being revised to follow your words, and will be put to you again.';
@@ -13,12 +13,14 @@ const listed = (permissions: Permission[]) => permissions.map(permissionText).jo
 /** Null if the owner has said nothing yet. */
 export function effectOf(loop: Loop, question: Question): string | null {
   const { id, topic, options, verdict, remarks } = question;
-  if (verdict) return `${verdict.follows ? `As in ${verdict.follows}: ` : ''}${decided(question, verdict)}`;
+  if (verdict)
+    return `${verdict.follows ? `As in ${verdict.follows}: ` : ''}${decided(loop, question, verdict)}`;
   if (!remarks) return null;
   const isRevised = roundOf(loop)?.revise && (topic.is === 'signoff' || topic.is === 'start');
   const narrows = topic.is === 'signoff' || topic.is === 'permission';
   return [
     `Your words are kept, but only an option decides ${id}: ${options.join(' or ')}.`,
+    options.includes(APPROVE) && 'Words may limit a yes, so approve counts only without them.',
     narrows && 'To allow only some paths, give them as globs: --only GLOBS.',
     isRevised && 'The plan will be revised to follow your words.',
     topic.is === 'start' &&
@@ -29,20 +31,24 @@ export function effectOf(loop: Loop, question: Question): string | null {
     .join(' ');
 }
 
-function decided({ topic, item }: Question, { choice, always, only, narrowed }: Verdict): string {
+function decided(loop: Loop, question: Question, { choice, always, only, narrowed }: Verdict): string {
+  const { topic, item } = question;
   const yes = choice === APPROVE;
   const who = always ? 'For the rest of the loop, any item' : item;
   if (topic.is === 'decision') return 'The passes that it concerns are told your answer.';
   if (topic.is === 'stuck' || (topic.is === 'asked' && !topic.grant && !topic.call)) {
     if (topic.is === 'stuck' && choice === DROP) return `${item} is dropped.`;
+    if (topic.is === 'stuck' && choice === LAND_UNPROVEN) return `${item} may land, marked unproven.`;
     return `${item} gets a new pass, which is told your answer.${always ? ' So is every later pass.' : ''}`;
   }
   if (choice === null || narrowed) return 'Your words are kept. They gave no permission.';
   switch (topic.is) {
-    case 'signoff':
+    case 'signoff': {
+      const when = askedInExtension(loop).includes(question) ? 'Once the extension starts, the' : 'The';
       return yes
-        ? `The loop may ${permissionText({ ...topic.permission, paths: only ?? topic.permission.paths })}.`
+        ? `${when} loop may ${permissionText({ ...topic.permission, paths: only ?? topic.permission.paths })}.`
         : `No sign-off is given: an item must ask before it may ${permissionText(topic.permission)}.`;
+    }
     case 'permission': {
       if (!yes) return `${who} may not ${listed(topic.wanted)}. Those changes are undone, in a new pass.`;
       const given = narrowedTo(topic.wanted, only);
