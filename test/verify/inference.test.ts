@@ -59,7 +59,11 @@ test.each([
     null,
     { vet: expect.any(String), test: "go test -json $(go list -m -f '{{.Path}}/...')" },
   ],
-  [{ 'pom.xml': '<modules></modules>', 'a/pom.xml': '', mvnw: '' }, null, { test: 'mvn -B package' }],
+  [
+    { 'pom.xml': '<modules></modules>', 'a/pom.xml': '', mvnw: '', gradlew: '' },
+    null,
+    { test: 'mvn -B test' },
+  ],
   [{ 'settings.gradle.kts': '', 'a/build.gradle.kts': '' }, null, { test: 'gradle test' }],
   [{ Makefile: 'check: all\ntest: all\n', 'requirements.txt': 'sphinx' }, null, { test: 'make test' }],
   [

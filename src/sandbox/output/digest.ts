@@ -40,6 +40,11 @@ export function digest(output: string, maxChars = 4000): string {
   };
   const backwards = [...lines.keys()].reverse();
   choose(backwards, maxChars * SHARE_OF_THE_END);
+  // Maven marks its own verdict, which the tests' output would otherwise crowd out.
+  choose(
+    [...lines.keys()].filter((index) => lines[index]?.startsWith('[ERROR] ')),
+    maxChars / 2,
+  );
   choose(failureLines(lines), maxChars);
   if (!lines.some(isFailure)) choose(lines.keys(), maxChars / 2);
   choose(backwards, Math.min(maxChars, used + maxChars * SHARE_OF_THE_END));

@@ -22,21 +22,18 @@ const cargo: Ecosystem = {
   checks: () => running({ test: 'cargo test --workspace' }),
 };
 
+// Both test every module below them.
 const maven: Ecosystem = {
   manifests: ['pom.xml'],
-  checks({ has, text, canRun }) {
-    // A module may need another's test jar or module descriptor, which exist only once that one is packaged.
-    const goal = text('pom.xml').includes('<modules>') ? 'package' : 'test';
-    return running({ test: `${has('mvnw') && !canRun('mvn') ? './mvnw' : 'mvn'} -B ${goal}` });
-  },
+  checks: ({ has, canRun }) =>
+    running({ test: `${has('mvnw') && !canRun('mvn') ? './mvnw' : 'mvn'} -B test` }),
 };
 
 const gradle: Ecosystem = {
   manifests: ['gradlew', 'settings.gradle', 'settings.gradle.kts', 'build.gradle', 'build.gradle.kts'],
-  checks({ has }) {
-    if (has('gradlew')) return running({ test: './gradlew test' });
-    return has('pom.xml') ? null : running({ test: 'gradle test' });
-  },
+  // A project with both builds has one set of tests.
+  checks: ({ has }) =>
+    has('pom.xml') ? null : running({ test: `${has('gradlew') ? './gradlew' : 'gradle'} test` }),
 };
 
 const Presets = z
