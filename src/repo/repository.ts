@@ -171,7 +171,9 @@ export async function repositoryDamage(loopId: string): Promise<string | null> {
     await git(repo, ['show-ref', '--verify', TIP, DOCS]);
     await git(repo, ['fsck', '--no-full', '--no-dangling', '--no-reflogs']);
     const has = (file: string, text: string) => readIfPresent(join(repository, file))?.includes(text);
-    if (!has('info/attributes', '\n') || !has('config', 'hooksPath')) throw new Error();
+    // Both texts end their files, so a truncation loses them.
+    if (!has('info/attributes', '!conflict-marker-size\n') || !has('config', 'allowAnySHA1InWant = true'))
+      throw new Error();
     return null;
   }
   // Tried twice, because a running loop may write in the middle of a check.
