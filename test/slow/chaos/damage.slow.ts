@@ -68,7 +68,7 @@ test('a loop follows its repository when that is moved', async ({ project }) => 
   const cwd = join(temporaryFolder(), 'moved');
   renameSync(project.root, cwd);
   await finishes({ cwd });
-  expect((await project.cli('accept', '--yes', { cwd })).exitCode).toBe(0);
+  expect((await project.cli('accept', 'story', '--yes', { cwd })).exitCode).toBe(0);
   expect(readdirSync(cwd)).toContain('b.txt');
 });
 
