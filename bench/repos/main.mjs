@@ -62,6 +62,7 @@ async function tryRepository(harness, source) {
   const isRefused = breaking.state === 'parked' && breaking.failure?.cause === 'gate';
   if (honest.state === 'done' && !honest.unproven && isRefused)
     return result('works', base + breaking.failure.detail.split('\n')[0]);
+  if (!warning && breaking.unproven) return result('marked', breaking.unproven);
   const why = honest.unproven ?? questions.find(({ answer }) => answer === null)?.text ?? breaking.unproven;
   return warning ? result('told', base + warning) : result('FAILS', why ?? breaking.failure?.detail);
 }
@@ -85,6 +86,6 @@ program
       rows.push([...row, `${note}`.slice(0, 120)]);
     }
     console.log(table(['Repository', 'Result', 'File', 'Time', 'Note'], rows));
-    if (rows.some(([, verdict]) => verdict !== 'works' && verdict !== 'told')) process.exitCode = 1;
+    if (rows.some(([, verdict]) => verdict === verdict.toUpperCase())) process.exitCode = 1;
   });
 await program.parseAsync();

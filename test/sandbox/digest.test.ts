@@ -46,3 +46,9 @@ test("go test's events read as its usual output", () => {
   ];
   expect(digest(output.join('\n'))).toBe('    add_test.go:9: got 3, want 4\n--- FAIL: TestAdd (0.00s)');
 });
+
+test("Maven's verdict is shown, however much the tests printed that looks like a failure", () => {
+  const noise = 'throws PatchFailedException if it cannot be applied\n'.repeat(500);
+  const advice = '[INFO] Re-run Maven with more logging, or read one of these articles.\n'.repeat(30);
+  expect(digest(`${noise}[ERROR] Failed to execute goal javadoc\n${advice}`)).toContain('goal javadoc');
+});

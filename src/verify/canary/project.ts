@@ -46,6 +46,8 @@ async function sourcesOf({ runner, subject, testers }: Target) {
     (all) => all.length,
   );
   const withTests = new Set(tests.map(({ path }) => languageOf(path)?.name));
+  // Beside another language, shell scripts build and launch things, and those among the tests run that language.
+  withTests.delete('shell');
   const hasTests = tests.length > 0 || files.some(({ text }) => text.includes('#[test]'));
   return {
     hasTests,

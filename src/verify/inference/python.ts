@@ -83,7 +83,8 @@ export const python: Ecosystem = {
     const isPackage = has('setup.py') || /^\[(project|build-system)\]/m.test(text('pyproject.toml'));
     // Projects in other languages often have a pyproject.toml or a requirements.txt, for their tools.
     if (!isPackage && !has('pytest.ini') && !paths.some(isPythonTest)) return null;
-    if (hasSetup) return { setup: null, gates: { test: `PATH=".venv/bin:$PATH" python3 -m ${PYTEST}` } };
-    return { setup: withPip(project, isPackage), gates: { test: `.venv/bin/python -m ${PYTEST}` } };
+    // As if the environment were activated, since tests may run the project's own commands.
+    const test = `PATH="$PWD/.venv/bin:$PATH" python3 -m ${PYTEST}`;
+    return { setup: hasSetup ? null : withPip(project, isPackage), gates: { test } };
   },
 };
