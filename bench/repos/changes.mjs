@@ -49,7 +49,7 @@ export async function changesFor(root) {
   const honest = await patch((text) => {
     const last = [
       ...text.matchAll(
-        /(?<=\n\n|^)(?=(export|func|function|def|class|pub|impl|fn|public|static|import|#include)\b)/g,
+        /(?<=\n\n|^)(?=(export|func|function|def|class|pub|impl|fn|public|static|#include)\b)/g,
       ),
     ].at(-1);
     const at = last?.index ?? text.length;

@@ -34,21 +34,3 @@ test("an error is its step's own only if the machine is sound", async () => {
   expect(await isLocal('fatal: unable to write loose object file: No space left on device')).toBe(false);
   expect(await isLocal('Anything', 'a-loop-whose-repository-is-gone')).toBe(false);
 });
-
-test('crashes are counted from one attempt to the next, and end the retries', async () => {
-  const { repo } = await makeRepository({ a: 'a' });
-  async function retry(heartbeatDetails) {
-    const worker = new MockActivityEnvironment({ attempt: 2, heartbeatDetails });
-    const beats = [];
-    worker.on('heartbeat', (details) => beats.push(details));
-    const step = activity(async () => 'ran');
-    const result = await worker.run(step, { loop: repo.loopId, timeouts: {} }).catch((error) => error);
-    return { result, beat: beats[0] };
-  }
-  const { result, beat } = await retry({ worker: 'dead', crashes: 2 });
-  expect([result, beat.crashes]).toEqual(['ran', 3]);
-  // This worker is still alive, so that attempt only timed out.
-  expect((await retry({ ...beat, crashes: 5 })).result).toBe('ran');
-  const failure = (await retry({ worker: 'dead', crashes: 5 })).result;
-  expect(failure).toMatchObject({ nonRetryable: true, details: [{ crashed: true }] });
-});

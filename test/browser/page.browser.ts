@@ -164,9 +164,9 @@ test('a permission stays open on words, and is narrowed by globs', async ({ proj
     project.start({ A: passes(deletes('test'), writes('a.txt')) }),
   ]);
   await press('approve');
-  await page.getByLabel('Your words').fill('only the legacy one');
+  await page.getByLabel('Your words').fill('only test/legacy');
   await press('Answer');
-  await sees('approve counts only without them');
+  await sees('so approve with none');
   await page.getByLabel('Only these paths').fill('test/legacy');
   await shoot('permission');
   await press('Answer');

@@ -117,10 +117,3 @@ test('a discovery that keeps throwing after its agent ran waits for the owner', 
   sim.say({ is: 'resume' });
   expect(sim.running).toEqual(['discovery']);
 });
-
-test('a step that takes its worker down parks its item, or else waits for the owner', () => {
-  const crash = { is: 'error', error: 'the worker died', isLocal: true, crashed: true };
-  const sim = Simulation.running({ A: {}, B: {} }).end('work A', crash);
-  expect(sim.finishAll().states).toEqual({ A: 'parked', B: 'done' });
-  expect(new Simulation({ items: { A: {} } }).end('trial', crash).wait(DAY).running).toEqual([]);
-});

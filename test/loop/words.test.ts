@@ -70,8 +70,6 @@ test.each(Object.keys(QUESTIONS))('words leave a question of kind %s open, and a
   const effects = () => [sim.running, sim.states, sim.loop.signoffs, sim.loop.grants, sim.status.checks];
   const before = effects();
   for (const words of PROSE) expect(sim.answer(id, words)).toBeNull();
-  if (options.includes('approve'))
-    expect(sim.answer(id, { choice: 'approve', words: PROSE.at(-1) })).toBeNull();
   expect(effects()).toEqual(before);
   expect(sim.open[0]).toMatchObject({ id, remarks: PROSE, text: expect.stringContaining(PROSE[0]) });
   expect(echoOf(sim.status, id)).toMatchObject({ isOpen: true, next: { id } });
@@ -145,6 +143,12 @@ describe.each([null, 'approve'])('words with the option %s', (choice) => {
     expect(sim.running).toEqual([]);
     sim.answer('S1', { choice: 'approve' });
     expect(told(sim, 'work A')).toEqual(['but drop the XML work']);
+  });
+
+  test('that name a path leave a permission open', () => {
+    const sim = deletes(running(), 'A');
+    sim.answer('Q1', { choice: 'approve', words: 'but only under test/legacy' });
+    expect(sim.states).toEqual({ A: 'parked' });
   });
 
   test('give no standing sign-off with always', () => {

@@ -11,7 +11,6 @@ import { redactor } from '../../sandbox/output/secrets.ts';
 import { openStorage } from '../../storage/open.ts';
 import { grantedKeys } from '../../verify/workbench/granted-files.ts';
 import type { RunContext } from '../../verify/workbench/workbench.ts';
-import { CrashError, watchCrashes } from './crashes.ts';
 import { isMachineFault } from './machine-faults.ts';
 import { workerContext } from './worker-context.ts';
 
@@ -39,8 +38,7 @@ export function activity<Input extends { loop: string }, Output>(
   return async (input: Input): Promise<Output> => {
     if (input == null) throw ApplicationFailure.nonRetryable('This input was not signed by this home.');
     const context = Context.current();
-    const crashes = watchCrashes(context);
-    const beating = setInterval(crashes.heartbeat, HEARTBEAT_MS);
+    const beating = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
     let hasResult = false;
     /** Any other error comes from reaching the loop's storage. */
     let bodyError: unknown;
@@ -50,20 +48,12 @@ export function activity<Input extends { loop: string }, Output>(
     };
     try {
       const run = () => workerContext().run(input, () => body(input).catch(noteError), bestEffort);
-      // Only a job that runs agents or commands, which have timeouts, is suspected of a crash.
-      const output = await inPlaceOfEarlierAttempt(
-        context,
-        'timeouts' in input ? () => crashes.run(run) : run,
-      );
+      const output = await inPlaceOfEarlierAttempt(context, run);
       hasResult = true;
       assertFitsPayload('Its result', output);
       return output;
     } catch (error) {
-      // An attempt that ends by itself, as when the service stops, was no crash.
-      crashes.heartbeat();
       if (context.cancellationSignal.aborted) return await context.cancelled;
-      if (error instanceof CrashError)
-        throw await withoutKeys(error, context, true, { isLocal: true, crashed: true });
       const known = spending.get(context.info.activityId);
       // Only the rules may run an agent again, since they count it.
       const givesUp = known?.ranAgent || error instanceof UserError || context.info.attempt >= MOST_ATTEMPTS;

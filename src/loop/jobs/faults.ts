@@ -49,7 +49,7 @@ export function afterActivityError(
   job: Job,
   cause: string,
   now: number,
-  { isLocal, ranAgent, crashed }: ErrorDetails = {},
+  { isLocal, ranAgent }: ErrorDetails = {},
 ): Loop {
   const error = shortError(cause);
   if ('request' in job) return endRequest(loop, job.request, { is: 'aborted', error });
@@ -59,12 +59,11 @@ export function afterActivityError(
 
   if (isLocal && 'item' in job) {
     const errors = (itemOf(loop, job.item).retries.errors ?? 0) + 1;
-    if (errors < MOST_ERRORS && !ranAgent && !crashed)
+    if (errors < MOST_ERRORS && !ranAgent)
       return retryAt(updateRetries(loop, job.item, { errors }), now + ITEM_BACKOFF);
     return parkStuck(keepCheckpoint(loop, job), job.item, `Its ${job.is} step cannot finish (${error}).`);
   }
   // With no item to park, only the owner can keep the agent from being run for ever.
-  if (crashed) return retryAt(loop, null);
   if (isLocal && ranAgent && loop.faults.backoffs + 1 >= loop.config.attempts) return retryAt(loop, null);
   const counted = ranAgent && job.is === 'work' ? countRerun(loop, job, now) : loop;
   return retryAt(counted, now + Math.min(backoffOf(loop), 60_000));

@@ -48,9 +48,11 @@ export function answer(loop: Loop, given: Answer, now: number): Loop {
 }
 
 /** For an answer with words of its own. They may qualify a yes, which would then grant more than was meant. */
-function leavesOpen(loop: Loop, { topic }: Question, { choice, only }: Answer): boolean {
-  if (topic.is === 'start' && loop.discovered) return true;
-  return needsOption(topic) && (choice === null || (choice === APPROVE && !only));
+function leavesOpen(loop: Loop, { topic }: Question, { choice, only, always, namesPath }: Answer): boolean {
+  if (choice === null) return needsOption(topic);
+  if (topic.is === 'start') return choice === APPROVE || loop.discovered;
+  const mayBeLimited = topic.is === 'signoff' || (topic.is === 'permission' && (always || !!namesPath));
+  return mayBeLimited && choice === APPROVE && !only;
 }
 
 /** Keeps words with a question that stays open. Discovery turns those on a sign-off or the plan into a new proposal. */

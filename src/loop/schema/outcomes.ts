@@ -13,8 +13,6 @@ export type ErrorDetails = {
   isLocal?: boolean;
   /** Trying the job again runs the agent again. */
   ranAgent?: boolean;
-  /** The job takes its worker down every time. */
-  crashed?: boolean;
 };
 
 /** `waitMs` is the time that the provider asked for, if it did. */

@@ -20,7 +20,7 @@ export function effectOf(loop: Loop, question: Question): string | null {
   const narrows = topic.is === 'signoff' || topic.is === 'permission';
   return [
     `Your words are kept, but only an option decides ${id}: ${options.join(' or ')}.`,
-    options.includes(APPROVE) && 'Words may limit a yes, so approve counts only without them.',
+    options.includes(APPROVE) && 'Words may limit a yes, so approve with none.',
     narrows && 'To allow only some paths, give them as globs: --only GLOBS.',
     isRevised && 'The plan will be revised to follow your words.',
     topic.is === 'start' &&
