@@ -6,6 +6,7 @@ export default defineConfig({
     globalSetup: 'test/global-setup.ts',
     testTimeout: 90_000,
     hookTimeout: 90_000,
-    maxWorkers: 2,
+    // One more than CI's cores, since many tests wait on Temporal's timers.
+    maxWorkers: 3,
   },
 });

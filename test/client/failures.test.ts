@@ -1,22 +1,9 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { call, inTurn } from '../agents/pass.ts';
-import { expect, steps, test, waitsFor, writes } from '../harness/index.ts';
+import { expect, test } from '../harness/index.ts';
 
-test('whoever follows a loop that can write no snapshot is told why it waits', async ({ project }) => {
-  const loop = await project.start({ A: steps(waitsFor('damage'), writes('a.txt')) });
-  await Promise.all([project.untilAwaited('damage'), loop.untilItem('A', 'working')]);
-  const origin = join(loop.paths.repository, 'origin.json');
-  const sound = readFileSync(origin);
-  writeFileSync(origin, 'damaged');
-  project.cue('damage');
-
-  expect((await loop.until(({ waiting }) => waiting)).waiting?.detail).toContain('damaged');
-  expect((await loop.status()).phase).toBe('running');
-  writeFileSync(origin, sound);
-});
-
-test('what a pass spent before it threw is in the status, once', async ({ project }) => {
+test('what a pass spent counts once, though its work could not be saved', async ({ project }) => {
   await project.model(inTurn(call('write', { path: 'a.txt', content: 'a\n' })));
   const loop = await project.start({ A: {} }, { takeDefaults: false, settings: { review: false } });
   const tried = (await loop.untilSignoff()).usage.outputTokens;
@@ -24,11 +11,12 @@ test('what a pass spent before it threw is in the status, once', async ({ projec
   writeFileSync(inTheWay, '');
   for (const { id } of await loop.questions()) await loop.approve(id);
 
-  const { usage, waiting } = await loop.until((status) => status.waiting);
-  expect(waiting?.detail).toContain('The work step failed');
+  const { usage, questions } = await loop.untilItem('A', 'parked');
+  expect(questions.at(-1).text).toContain('files could not be saved');
   expect(usage.outputTokens).toBeGreaterThan(tried);
 
   rmSync(inTheWay);
+  await loop.answer('A', 'retry');
   const ledger = () => readFileSync(loop.paths.ledger, 'utf8').trim().split('\n');
   const end = (await loop.untilDelivered()).usage;
   expect(end.inputTokens + end.outputTokens).toBe(

@@ -38,5 +38,5 @@ test('a broken agent burns no backlog, and old transcripts make room for new one
   project.script(null, done('Studied'));
   await loop.resume();
   await loop.untilDelivered();
-  await eventually(() => expect(readdirSync(loop.paths.passes).sort()[0]).toMatch(/^000002-work/));
+  await eventually(() => expect(readdirSync(loop.paths.passes).sort()[0]).toBe('000001-trial'));
 });

@@ -21,7 +21,8 @@ test.for([
   await run.startWorker();
   await worker.kill();
 
-  const query = run.workflow.query('status');
+  // The server may hand the query to the dead worker's last poll, and then cancel it.
+  const query = eventually(() => run.workflow.query('status'));
   await sleep(700);
   await first(run);
   await query;

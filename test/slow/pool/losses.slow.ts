@@ -1,12 +1,12 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { passTranscript } from '../../src/client/monitoring/logs.ts';
-import { pull } from '../../src/pool/mirror.ts';
-import { openRepository } from '../../src/repo/repository.ts';
-import { call, inTurn } from '../agents/pass.ts';
-import { eventually, expect, test, waitsFor } from '../harness/index.ts';
-import { makePool } from './pool.ts';
+import { passTranscript } from '../../../src/client/monitoring/logs.ts';
+import { pull } from '../../../src/pool/mirror.ts';
+import { openRepository } from '../../../src/repo/repository.ts';
+import { call, inTurn } from '../../agents/pass.ts';
+import { eventually, expect, test, waitsFor } from '../../harness/index.ts';
+import { makePool } from '../../pool/pool.ts';
 
 const IDS = Array.from({ length: 30 }, (_, index) => `I${index + 1}`);
 const [EARLY, HALTING, LATE] = [IDS.slice(0, 12), IDS.slice(12, 15), IDS.slice(15)];

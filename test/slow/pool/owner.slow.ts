@@ -2,11 +2,21 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { onTestFinished } from 'vitest';
-import { runGit, temporaryFolder, writeFiles } from '../harness/git.ts';
-import { asks, eventually, expect, passes, says, steps, test, waitsFor, writes } from '../harness/index.ts';
-import { visit } from '../web/ui.ts';
-import { makeGateway } from './gateway.ts';
-import { freePort, makePool, POOL_KEY, workerCommand } from './pool.ts';
+import { runGit, temporaryFolder, writeFiles } from '../../harness/git.ts';
+import {
+  asks,
+  eventually,
+  expect,
+  passes,
+  says,
+  steps,
+  test,
+  waitsFor,
+  writes,
+} from '../../harness/index.ts';
+import { makeGateway } from '../../pool/gateway.ts';
+import { freePort, makePool, POOL_KEY, workerCommand } from '../../pool/pool.ts';
+import { visit } from '../../web/ui.ts';
 
 test('a teammate with no worker follows, answers, reads and accepts a loop that someone else started', async ({
   project,
