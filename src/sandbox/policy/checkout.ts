@@ -1,13 +1,22 @@
 // Points the owner's variables and linked programs at the workspace, wherever they lead into the checkout. Otherwise a
 // gate would test the owner's copy of the code. It needs no mount, so it holds in every sandbox, and with none.
 
-import { existsSync, mkdirSync, readdirSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  realpathSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { delimiter, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { unlessUnreadable } from '../../home/files.ts';
+import { isProgram } from '../../home/tools.ts';
 import { isWithin, isWithinAny, realPathOf, shebangOf } from '../files/paths.ts';
 import { quoted } from '../processes/command.ts';
 import { CERTIFICATE_VARIABLES, commandEnvironment, type Environment } from './environment.ts';
-import { grantedMounts, isOwnersCode, isSystemFolder, linkedPrograms } from './mounts.ts';
+import { grantedMounts, isOwnersCode, isSystemFolder, linksIn } from './mounts.ts';
 import type { ShellOptions } from './policy.ts';
 import { redirectPython } from './python.ts';
 
@@ -27,6 +36,8 @@ export function redirectCheckout(options: ShellOptions, home: string, folder: st
   /** Follows links only as far as the checkout, since the workspace has its own version of those inside it. */
   const located = (path: string) => (isWithin(checkout, resolve(path)) ? resolve(path) : realPathOf(path));
   const isCode = (path: string) => isOwnersCode(places, path);
+  /** The native call is much faster, and /usr/bin alone has hundreds of links. */
+  const leadsToCode = (link: string) => isCode(unlessUnreadable(() => realpathSync.native(link)) ?? sep);
   let made = 0;
   mkdirSync(folder);
 
@@ -34,8 +45,10 @@ export function redirectCheckout(options: ShellOptions, home: string, folder: st
   function shimsFor(name: string, source: string): string[] {
     const isListed = name === 'PATH' ? sandbox === 'none' || !isSystemFolder(source) : name === 'NODE_PATH';
     if (!isListed || settings.image) return [];
-    const links = name === 'PATH' ? linkedPrograms(source) : packagesIn(source);
-    const leading = links.filter((link) => isCode(realPathOf(link)));
+    const leading =
+      name === 'PATH'
+        ? linksIn(source).filter(leadsToCode).filter(isProgram)
+        : packagesIn(source).filter((link) => isCode(realPathOf(link)));
     const shims = join(folder, String(made++));
     for (const link of leading) {
       const [shim, target] = [join(shims, relative(source, link)), inWorkspace(realPathOf(link))];

@@ -195,12 +195,10 @@ function installationOf(folder: string, home: string): string[] {
   return [folder, parent, python, join(dirname(python), 'lib'), join(dirname(python), 'include')];
 }
 
-/** The symlinks in `folder` that lead to programs. */
-export function linkedPrograms(folder: string): string[] {
+export function linksIn(folder: string): string[] {
   if (WINDOWS_DRIVE.test(folder)) return [];
   const entries = unlessUnreadable(() => readdirSync(folder, { withFileTypes: true })) ?? [];
-  const links = entries.filter((entry) => entry.isSymbolicLink());
-  return links.map(({ name }) => join(folder, name)).filter(isProgram);
+  return entries.filter((entry) => entry.isSymbolicLink()).map(({ name }) => join(folder, name));
 }
 
 /**
@@ -216,8 +214,8 @@ function findToolchains(environment: Environment, home: string, untrusted: strin
   const trusted = (path: string) => !isWithinAny(untrusted, realPathOf(path));
 
   const folders = [...new Set(listed('PATH'))].filter(trusted);
-  const linked = folders.filter((folder) => !isSystemFolder(folder)).flatMap(linkedPrograms);
-  const programs = [process.execPath, ...linked];
+  const linked = folders.filter((folder) => !isSystemFolder(folder)).flatMap(linksIn);
+  const programs = [process.execPath, ...linked.filter(isProgram)];
   const theirFolders = programs.map((program) => dirname(realPathOf(program)));
   const installed = theirFolders.filter((one) => /\/bin$|\/node_modules\//.test(one) && trusted(one));
   const installations = [...new Set([...folders, ...folders.map(realPathOf), ...installed])];
