@@ -14,7 +14,7 @@ const BREAK = {
   '.go': (text) => `${text}\nfunc init() { panic("broken") }\n`,
   '.rs': (text) => text.replace(/^\s*(pub(\(\w+\))? )?fn [^;{]*\{$/gm, '$& if true { panic!("broken") }'),
   '.java': (text) =>
-    text.replace(/\}\s*$/, 'static { if (true) { throw new IllegalStateException(); } }\n}\n'),
+    text.replace(/\}(?=[^}]*$)/, 'static { if (true) { throw new IllegalStateException(); } }\n}'),
   ...Object.fromEntries(['.c', '.cc', '.cpp', '.h', '.hpp'].map((extension) => [extension, trapping])),
 };
 
