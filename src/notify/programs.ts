@@ -5,9 +5,9 @@ import type { Notification } from './message.ts';
 
 const TIMEOUT_MS = 30_000;
 
-type RunOptions = { cwd: string; env: Record<string, string>; signal: AbortSignal };
+type NotifierOptions = { cwd: string; env: Record<string, string>; signal: AbortSignal };
 
-async function run(program: string, args: string[], input: string, { cwd, env, signal }: RunOptions) {
+async function run(program: string, args: string[], input: string, { cwd, env, signal }: NotifierOptions) {
   const running = execa(program, args, {
     ...{ cwd, env, input, cancelSignal: signal },
     extendEnv: false,
@@ -35,7 +35,10 @@ function killGroup(leader: number): void {
   }
 }
 
-export function showOnDesktop({ title, body }: Notification, options: RunOptions): Promise<string | null> {
+export function showOnDesktop(
+  { title, body }: Notification,
+  options: NotifierOptions,
+): Promise<string | null> {
   if (process.platform === 'darwin') {
     const show = 'display notification (item 2 of given) with title (item 1 of given)';
     return run('osascript', ['-e', 'on run given', '-e', show, '-e', 'end run', title, body], '', options);
@@ -45,7 +48,7 @@ export function showOnDesktop({ title, body }: Notification, options: RunOptions
   return run('notify-send', ['--app-name=Handoff', '--', title, plain], '', options);
 }
 
-export function runCommand(command: string, notification: Notification, options: RunOptions) {
+export function runCommand(command: string, notification: Notification, options: NotifierOptions) {
   const { loop, event, isReminder, title, body } = notification;
   const env = {
     ...options.env,

@@ -9,7 +9,7 @@ import { healthOf, isRunning, latestRun, REPLACED, type RunHealth } from './work
 
 const WORKFLOW_TYPE = 'handoffLoop';
 
-type RunOptions = {
+type WorkflowRunOptions = {
   taskTimeoutMs: number;
   /** The first thing that the run hears. */
   message?: Message;
@@ -19,7 +19,7 @@ type RunOptions = {
 export async function startRun(
   { client, taskQueue }: ServiceConnection,
   input: Omit<RunInput, 'version'>,
-  { taskTimeoutMs, message, failures = 0 }: RunOptions,
+  { taskTimeoutMs, message, failures = 0 }: WorkflowRunOptions,
 ): Promise<void> {
   const options = {
     workflowId: input.id,

@@ -20,7 +20,14 @@ import { priceOf, usageOf } from './prices.ts';
 import { responses } from './responses.ts';
 
 /** A reply that a content filter cut short still has usage, because it is billed. */
-type Reply = { is: 'reply'; text: string; calls: Call[]; native: Native; usage: Usage; isFiltered: boolean };
+type ModelReply = {
+  is: 'reply';
+  text: string;
+  calls: Call[];
+  native: Native;
+  usage: Usage;
+  isFiltered: boolean;
+};
 
 export type Model = ReturnType<typeof openModel>;
 
@@ -34,7 +41,7 @@ export function openModel(setup: AgentSetup) {
   const priced = (model: string) => ({ baseUrl, model, prices: settings.prices });
   let models = [endpoint.model, ...(settings.fallbackModels ?? [])];
 
-  async function call(model: string, prompt: Prompt, bounds: Bounds): Promise<Reply | ModelError> {
+  async function call(model: string, prompt: Prompt, bounds: Bounds): Promise<ModelReply | ModelError> {
     const source = `${model} at ${baseUrl}${dialect.path}`;
     const messages = prompt.messages.map((message) => withoutForeignItems(source, message));
     const request = dialect.request(model, { ...prompt, messages });
@@ -64,7 +71,7 @@ export function openModel(setup: AgentSetup) {
   return {
     name: endpoint.model,
     price: priceOf(priced(endpoint.model)),
-    async complete(prompt: Prompt, bounds: Bounds): Promise<Reply | ModelError> {
+    async complete(prompt: Prompt, bounds: Bounds): Promise<ModelReply | ModelError> {
       const [first = endpoint.model, ...fallbacks] = models;
       let outcome = await call(first, prompt, bounds);
       for (const model of fallbacks) {

@@ -14,9 +14,9 @@ const review = reportTool('review', 'Give your verdict. This ends the review.', 
   report,
 }));
 
-type Change = { item: ItemSpec; summary: string; patch: string; unproven: boolean };
+type ReviewedChange = { item: ItemSpec; summary: string; patch: string; unproven: boolean };
 
-export function reviewRole(background: Background, { item, summary, patch, unproven }: Change) {
+export function reviewRole(background: Background, { item, summary, patch, unproven }: ReviewedChange) {
   return readOnlyRole('review', [review], background, [
     itemSection(item),
     { title: "The author's summary", body: summary, weight: 1, fence: true },

@@ -57,15 +57,18 @@ export async function askText(question: string, signal?: AbortSignal): Promise<s
   return words;
 }
 
-type Reply = { words: string; choice: string | null; only?: string[]; always: boolean };
+type TypedAnswer = { words: string; choice: string | null; only?: string[]; always: boolean };
 
 /** Returns null if the owner pressed Ctrl-C, or if `signal` was aborted. */
-export type Answerer = (question: QuestionStatus, signal: AbortSignal) => Promise<Reply | 'later' | null>;
+export type Answerer = (
+  question: QuestionStatus,
+  signal: AbortSignal,
+) => Promise<TypedAnswer | 'later' | null>;
 
 const ALWAYS_HINT = 'for the rest of the loop';
 const LATER = { label: 'Later', hint: 'it stays open', value: 'later' } as const;
 
-export const replyWith = (choice: string, always = false): Reply => ({ words: '', choice, always });
+export const replyWith = (choice: string, always = false): TypedAnswer => ({ words: '', choice, always });
 
 function choicesFor({ options, recommended, topic, needsOption }: QuestionStatus) {
   const always = (option: string) => ({
@@ -75,7 +78,7 @@ function choicesFor({ options, recommended, topic, needsOption }: QuestionStatus
   });
   const only = { label: 'approve, for some paths only', hint: 'you give the globs', value: 'only' } as const;
   const hint = needsOption ? 'kept, but only an option decides' : 'kept word for word';
-  const choices: Choice<Reply | 'only' | 'words' | 'later'>[] = [
+  const choices: Choice<TypedAnswer | 'only' | 'words' | 'later'>[] = [
     ...options.map((option) => ({
       label: option === recommended ? `${option} (recommended)` : option,
       value: replyWith(option),
@@ -128,7 +131,7 @@ export async function askNow(loop: LoopRef, question: QuestionStatus): Promise<s
 }
 
 /** Sends an answer, and prints what it did. */
-export async function sendReply(loop: LoopRef, question: string, reply: Reply): Promise<void> {
+export async function sendReply(loop: LoopRef, question: string, reply: TypedAnswer): Promise<void> {
   const { effect } = echoOf(await answerQuestion(loop, { question, ...reply }), question);
   print([line(bold(question), ` ${effect}`)]);
 }

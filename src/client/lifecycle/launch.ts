@@ -27,7 +27,7 @@ import { startWorkflow } from '../workflow/execution.ts';
 
 type Prepared = { repo: Repository; state: Loop; environment: Record<string, string> };
 
-type Launch = {
+type LoopLaunch = {
   loop: LoopRef;
   key: string;
   /** The git work, which is done while the service starts. */
@@ -39,7 +39,7 @@ type Launch = {
 };
 
 /** The caller must hold the lock on the loop's name. */
-export async function launch({ loop, key, prepare, remote, onProgress, service: given }: Launch) {
+export async function launch({ loop, key, prepare, remote, onProgress, service: given }: LoopLaunch) {
   const paths = loopPaths(loop.id);
   const connectAnew = () => (remote ? preparePool() : stopIfDatabaseIsGone().then(() => connect(onProgress)));
   const connecting = given ? Promise.resolve(given) : connectAnew();

@@ -1,7 +1,7 @@
 // The plan as a graph of dependencies.
 import type { Size } from '../schema/plan.ts';
 
-type Node = { id: string; after: string[] };
+type GraphNode = { id: string; after: string[] };
 
 export const MOST_ITEMS = 2000;
 const MOST_DEPENDENCIES = 20_000;
@@ -10,7 +10,7 @@ const MOST_DEPENDENCIES = 20_000;
 export const WEIGHT: Record<Size, number> = { small: 1, medium: 2, large: 5 };
 
 /** Dependencies come before their dependents. Nodes in or behind a cycle are left out. */
-function inOrder<N extends Node>(nodes: N[]): N[] {
+function inOrder<N extends GraphNode>(nodes: N[]): N[] {
   const known = new Set(nodes.map((node) => node.id));
   const unmet = new Map(nodes.map((node) => [node.id, new Set(node.after.filter((id) => known.has(id)))]));
   const dependents = new Map(nodes.map((node): [string, N[]] => [node.id, []]));
@@ -27,7 +27,7 @@ function inOrder<N extends Node>(nodes: N[]): N[] {
 }
 
 /** The listed order, except that each node comes after its dependencies. There must be no cycle. */
-export function inFileOrder<N extends Node>(nodes: N[]): N[] {
+export function inFileOrder<N extends GraphNode>(nodes: N[]): N[] {
   const byId = new Map(nodes.map((node) => [node.id, node]));
   const placed = new Set<N>();
   const place = (node: N | undefined) => {
@@ -39,7 +39,7 @@ export function inFileOrder<N extends Node>(nodes: N[]): N[] {
   return [...placed];
 }
 
-function findCycle(nodes: Node[]): string[] | null {
+function findCycle(nodes: GraphNode[]): string[] | null {
   const stuck = new Map(nodes.map((node) => [node.id, node]));
   for (const node of inOrder(nodes)) stuck.delete(node.id);
 
@@ -53,7 +53,7 @@ function findCycle(nodes: Node[]): string[] | null {
 }
 
 /** Each fault says how to fix it, to the owner or to a model. */
-export function planFaults(nodes: Node[]): string[] {
+export function planFaults(nodes: GraphNode[]): string[] {
   if (nodes.length > MOST_ITEMS) {
     return [`the plan has ${nodes.length} items, and a loop takes at most ${MOST_ITEMS}; split it in two`];
   }
@@ -78,7 +78,7 @@ export function planFaults(nodes: Node[]): string[] {
 }
 
 /** For each item, its weight plus that of the longest chain of items that wait for it. */
-export function chainLengths(nodes: (Node & { size: Size })[]): Map<string, number> {
+export function chainLengths(nodes: (GraphNode & { size: Size })[]): Map<string, number> {
   const lengths = new Map<string, number>();
   const behind = new Map<string, number>();
   for (const node of inOrder(nodes).reverse()) {

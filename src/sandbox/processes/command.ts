@@ -28,7 +28,7 @@ export type ProcessResult = {
   cpuMs: number;
 };
 
-type Launch = {
+type CommandLaunch = {
   executor: Executor;
   mark: number;
   command: string;
@@ -80,7 +80,7 @@ function readClosing(text: string): { exitCode: number; cpuMs: number } | null {
   return { exitCode: Number.parseInt(text, 10), cpuMs: seconds.reduce((sum, part) => sum + part * 1000, 0) };
 }
 
-export async function runCommand(launch: Launch, options: RunOptions): Promise<ProcessResult> {
+export async function runCommand(launch: CommandLaunch, options: RunOptions): Promise<ProcessResult> {
   const { executor, mark, cwd, env, overLimit } = launch;
   const { signal, idleMs } = options;
   signal?.throwIfAborted();
@@ -160,7 +160,7 @@ const GRACE_MS = 1500;
  * Starts a long-running program that the engine talks to over its standard input and output.
  * Disposing of it closes its input, then sends TERM, and then kills it with all that it started.
  */
-export function startProgram(launch: Launch, onStderr: (text: string) => void) {
+export function startProgram(launch: CommandLaunch, onStderr: (text: string) => void) {
   const { executor, mark, cwd, env } = launch;
   const argv = ['/bin/sh', '-c', markingScript(mark), 'sh', launch.command, ...launch.prefix];
   const stdio = executor.open({ is: 'start', mark, argv, cwd, env });

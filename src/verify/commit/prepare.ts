@@ -25,10 +25,10 @@ export async function runFormatter(runner: GateRunner, staged: Staged, command: 
   return { gate, result, staged: await withFiles(runner, staged, (await bench.snapshot()).tree, paths) };
 }
 
-type Change = { commit: string; base: string; branch: string | null; checks: Checks; hooks: Hook[] };
+type DraftCommit = { commit: string; base: string; branch: string | null; checks: Checks; hooks: Hook[] };
 
 /** The tree and the message to commit. Nothing is refused here: verification runs the hooks again, and judges. */
-export async function prepareCommit(context: RunContext, change: Change, draft: Draft) {
+export async function prepareCommit(context: RunContext, change: DraftCommit, draft: Draft) {
   const { checks, hooks } = change;
   await using runner = new GateRunner(context, 'gate');
   let staged: Staged = {

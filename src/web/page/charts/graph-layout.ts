@@ -1,11 +1,11 @@
 // Places each item to the right of its dependencies, and as level with them as space allows.
-type Node = { id: string; after: string[] };
+type GraphNode = { id: string; after: string[] };
 export type Cell = { x: number; y: number };
 
 /** `between` is the space for edges between two layers. A layer of over `rows` items wraps into more columns. */
 export type Grid = { width: number; height: number; gap: number; between: number; rows: number };
 
-function layersOf(nodes: Node[]): Node[][] {
+function layersOf(nodes: GraphNode[]): GraphNode[][] {
   const byId = new Map(nodes.map((node) => [node.id, node]));
   const depths = new Map<string, number>();
   function depthOf(id: string): number {
@@ -16,27 +16,27 @@ function layersOf(nodes: Node[]): Node[][] {
     return depth;
   }
   const deepest = Math.max(-1, ...nodes.map(({ id }) => depthOf(id)));
-  const layers = Array.from({ length: deepest + 1 }, (): Node[] => []);
+  const layers = Array.from({ length: deepest + 1 }, (): GraphNode[] => []);
   for (const node of nodes) layers[depthOf(node.id)]?.push(node);
   return layers;
 }
 
 /** Cards grow and shrink, within reason, so that every layer fits in `maxWidth`. */
-export function fitted(nodes: Node[], grid: Grid, maxWidth: number): Grid {
+export function fitted(nodes: GraphNode[], grid: Grid, maxWidth: number): Grid {
   const share = Math.floor((maxWidth + grid.between) / layersOf(nodes).length) - grid.between;
   return { ...grid, width: Math.max(0.8 * grid.width, Math.min(1.3 * grid.width, share)) };
 }
 
 /** Items with no edges go in rows below the graph, up to `maxWidth` wide. */
-export function layOut(nodes: Node[], grid: Grid, maxWidth: number) {
+export function layOut(nodes: GraphNode[], grid: Grid, maxWidth: number) {
   const needed = new Set(nodes.flatMap(({ after }) => after));
-  const isConnected = ({ id, after }: Node) => after.length > 0 || needed.has(id);
+  const isConnected = ({ id, after }: GraphNode) => after.length > 0 || needed.has(id);
   const [across, down] = [grid.width + grid.gap, grid.height + grid.gap];
   const cells = new Map<string, Cell>();
   let [left, bottom] = [0, 0];
 
   for (const layer of layersOf(nodes.filter(isConnected))) {
-    const level = ({ after }: Node) =>
+    const level = ({ after }: GraphNode) =>
       after.reduce((sum, id) => sum + (cells.get(id)?.y ?? 0), 0) / Math.max(1, after.length) / down;
     const preferred = layer.map((node) => ({ node, row: level(node) })).sort((a, b) => a.row - b.row);
     const lowest = Math.max(0, Math.min(grid.rows, bottom / down) - layer.length);

@@ -7,7 +7,7 @@ const TOKEN = 'token';
 /** `status` is 0 where the server did not answer. */
 export type ApiError = { status: number; message: string };
 export type Result<Value> = { value: Value; error?: undefined } | { value?: undefined; error: ApiError };
-type Reply<Name extends CallName> = Promise<Result<Output<Name>>>;
+type CallResult<Name extends CallName> = Promise<Result<Output<Name>>>;
 
 async function post(path: string, body: string): Promise<Result<string>> {
   try {
@@ -24,7 +24,7 @@ async function post(path: string, body: string): Promise<Result<string>> {
 const callForText = <Name extends CallName>(name: Name, input: Input<Name>) =>
   post(`/api/${name}`, JSON.stringify(input));
 
-export async function call<Name extends CallName>(name: Name, input: Input<Name>): Reply<Name> {
+export async function call<Name extends CallName>(name: Name, input: Input<Name>): CallResult<Name> {
   const { value, error } = await callForText(name, input);
   return error ? { error } : { value: JSON.parse(value) };
 }
