@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { execa } from 'execa';
 import { handoff } from '../../src/cli/program.ts';
 import { readSnapshot, writeSnapshot } from '../../src/home/snapshot.ts';
+import { connect } from '../../src/service/connection.ts';
 import { expect, test, writes } from '../harness/index.ts';
 import { inProject } from '../harness/service.ts';
 
@@ -27,6 +28,9 @@ test('a large status survives a slow or closed pipe, and is shortened without --
 }) => {
   const loop = await project.start({ A: writes('a') });
   await loop.stop();
+  // A stopped loop may record once more, which would replace the snapshot that is written below.
+  await using service = await connect();
+  await service.client.workflow.getHandle(loop.id).result();
   const snapshot = await readSnapshot(loop.id);
   snapshot.status.items = Array.from({ length: 1000 }, (_, index) => ({
     ...snapshot.status.items[0],
