@@ -10,6 +10,8 @@ import { argumentsOf, findKinds, kindOf, lineOf, type Node, namesOf, parse, type
 
 const GRAMMARS = { javascript, python, go, cpp };
 
+export const grammarOf = ({ language }: Tree): Grammar => GRAMMARS[language];
+
 export function functionsIn({ language, root }: Tree): FunctionNode[] {
   return findKinds(root, GRAMMARS[language].functions).flatMap((node) => {
     const name = GRAMMARS[language].nameOf(node);

@@ -1,0 +1,176 @@
+// Which code a change really changes: not comments or layout, and not code that only moved.
+import { grouped } from '../../lists.ts';
+import { changedFiles, patchOf } from '../../repo/diff.ts';
+import type { Repository } from '../../repo/repository.ts';
+import { mayBeCode } from '../canary/breakage.ts';
+import { type Edit, readEdits } from '../inspect/edits.ts';
+import { type IsTest, roleOf } from '../project/test-files.ts';
+import { functionsIn, grammarOf } from '../syntax/outline.ts';
+import { kindOf, lineOf, type Node, parse, partsOf, type Tree } from '../syntax/tree.ts';
+import { patchLines } from './patch.ts';
+import { isProse, isQuiet } from './trivial.ts';
+
+export type Span = [first: number, last: number];
+export const spanOf = (node: Node): Span => {
+  const { start, end } = node.range();
+  return [lineOf(node), end.line + (end.column === 0 && end.line > start.line ? 0 : 1)];
+};
+export const isWithin = (line: number, [first, last]: Span): boolean => first <= line && line <= last;
+export const touches = (lines: number[], span: Span): boolean => lines.some((line) => isWithin(line, span));
+
+export type ChangedFile = {
+  edit: Edit;
+  /** Null where there is no parser for it. */
+  tree: Tree | null;
+  /** The new lines, less those that moved or were only laid out anew. */
+  lines: number[];
+  /** The functions that may now behave differently, even if they only lost lines. */
+  functions: Node[];
+  /** Whether more differs than comments, layout, imports and the places of definitions. */
+  changesCode: boolean;
+};
+
+/** A function or a statement outside any function, that the diff touches. */
+type Definition = { edit: Edit; node: Node; isFunction: boolean; span: Span; shape: string };
+export type Move = { from: Definition; to: Definition };
+
+const LAYOUT = /comment$|^[,;]$|modifiers?$|^storage_class_specifier$/;
+const WRAPPER = /^(export_statement|parenthesized_expression)$/;
+
+/** Equal for code that differs only in layout, comments, visibility and the nodes that `ignores` picks. */
+function shapeOf(node: Node, ignores: (node: Node) => boolean): string {
+  const kind = kindOf(node);
+  if (LAYOUT.test(kind) || ignores(node)) return '';
+  if (/string/.test(kind)) return node.text().replace(/^'(.*)'$/s, '"$1"');
+  const isWrapper = WRAPPER.test(kind);
+  const parts = isWrapper ? partsOf(node) : node.children();
+  if (parts.length === 0) return `${node.text()} `;
+  const inner = parts.map((part) => shapeOf(part, ignores)).join('');
+  return isWrapper ? inner : `(${inner})`;
+}
+
+/** What a move has to update: it names code, and holds none. */
+const WIRING =
+  /^(import\b|from \S+ import\b|export (type )?[{*]|export default \w+;?$|package |using |(pub(\S*) )?(use |mod \w+;)|#\s*(include|pragma)|__all__\b|['"]use strict|(module\.)?exports(\.\w+)? = [\w\s{},:.]+;?$|(const|let|var) [^=]+= require\([^)]*\)[.\w]*;?$|(export )?(declare|interface|type \w+(<.*>)? =))/;
+const CONTAINER = /^(preproc_if\w*|namespace_definition|linkage_specification|declaration_list)$/;
+
+const isPrototype = (node: Node) => kindOf(node) === 'declaration' && /^[^={]*\)[\w\s]*;$/.test(node.text());
+
+function topLevel(node: Node): Node[] {
+  const parts = partsOf(node).filter((part) => !/identifier$|comment$/.test(kindOf(part)));
+  return parts.flatMap((part) => (CONTAINER.test(kindOf(part)) ? topLevel(part) : part));
+}
+
+const isIncludeGuard = (node: Node) => /^#\s*define \w+_H\w*\s*$/.test(node.text());
+
+function definitionsIn(edit: Edit, tree: Tree | null, lines: number[]): Definition[] {
+  if (!tree) return [];
+  const functions = functionsIn(tree);
+  const tests = grammarOf(tree).tests(tree.root, functions, edit.path);
+  const forTests = [...tests.map(({ node }) => node), ...topLevel(tree.root).filter(isTestModule)].map(
+    spanOf,
+  );
+  const isCode = (node: Node) =>
+    !(isProse(node) || WIRING.test(node.text()) || isPrototype(node) || isIncludeGuard(node));
+  const named = new Set(functions.map(({ node }) => node.id()));
+  const others = topLevel(tree.root).filter((node) => !named.has(node.id()) && isCode(node));
+  return [...others, ...functions.map(({ node }) => node)]
+    .filter((node) => touches(lines, spanOf(node)) && !forTests.some((span) => isWithin(lineOf(node), span)))
+    .map((node) => {
+      const shape = shapeOf(node, isProse);
+      return { edit, node, isFunction: named.has(node.id()), span: spanOf(node), shape };
+    });
+}
+
+const isTestModule = (node: Node) =>
+  [node, node.prev()].some((one) => one?.text().startsWith('#[cfg(test)]'));
+
+/** Pairs each new definition with an old one that has the same key, in the same file if there is one. */
+function paired(before: Definition[], after: Definition[], keyOf: (one: Definition) => string): Move[] {
+  const old: Map<string, Definition[]> = grouped(before, keyOf);
+  const keys = new Map(after.map((one) => [one, keyOf(one)]));
+  return [true, false].flatMap((sameFile) =>
+    [...keys].flatMap(([to, key]) => {
+      const alike = old.get(key) ?? [];
+      const at = alike.findIndex(({ edit }) => !sameFile || edit === to.edit);
+      const [from] = at < 0 ? [] : alike.splice(at, 1);
+      if (from) keys.delete(to);
+      return from ? { from, to } : [];
+    }),
+  );
+}
+
+type Change = { repo: Repository; base: string; commit: string; isTest: IsTest };
+
+export async function readChangedCode({ repo, base, commit, isTest }: Change) {
+  const changes = (await changedFiles(repo, base, commit)).filter(
+    ({ path, mode, oldMode, blob, oldBlob }) =>
+      blob !== oldBlob && mayBeCode({ path, mode: mode || oldMode }) && roleOf(path, isTest) === 'source',
+  );
+  const paths = changes.flatMap(({ path, oldPath }) => [path, oldPath]);
+  const patch = [...patchLines(await patchOf(repo, base, commit, { paths }))];
+  const byBlobs = grouped(patch, ({ blobs }) => blobs);
+  const read = [];
+  for await (const edit of readEdits(repo, changes)) {
+    const own = [...byBlobs.values()].find(([line]) => line.isOf(edit)) ?? [];
+    const [oldTree, tree] = [await parse(edit.oldPath, edit.before), await parse(edit.path, edit.after)];
+    const edited = own.filter(({ sign }) => sign === '+' || sign === '-');
+    const wasThere = new Set(own.flatMap((one) => (one.sign === '-' ? `${one.hunk} ${one.code}` : [])));
+    const added = own.filter(({ sign, hunk, code }) => sign === '+' && !wasThere.has(`${hunk} ${code}`));
+    // A line that is added or removed lies in a definition on both sides.
+    const before = definitionsIn(
+      edit,
+      oldTree,
+      edited.map(({ oldLine }) => oldLine),
+    );
+    const after = definitionsIn(
+      edit,
+      tree,
+      edited.map(({ line }) => line),
+    );
+    const plus = own.flatMap(({ sign, line }) => (sign === '+' ? line : []));
+    read.push({ edit, tree, before, after, plus, added: added.map(({ line }) => line) });
+  }
+
+  const [before, after] = [read.flatMap((one) => one.before), read.flatMap((one) => one.after)];
+  const same = paired(before, after, ({ shape }) => shape);
+  const kept = new Set(same.flatMap(({ from, to }) => [from, to]));
+  const rest = (all: Definition[]) => all.filter((one) => !kept.has(one));
+  const alike = paired(rest(before), rest(after), ({ node }) => shapeOf(node, isQuiet));
+  const harmless = new Set([...same, ...alike].map(({ to }) => to));
+
+  const files = read.map(({ edit, tree, added, ...own }): ChangedFile => {
+    const settled = own.after.filter((one) => harmless.has(one));
+    const changed = own.after.filter((one) => !harmless.has(one));
+    const isIn = (some: Definition[], line: number) => some.some(({ span }) => isWithin(line, span));
+    return {
+      edit,
+      tree,
+      lines: added.filter((line) => isIn(changed, line) && !isIn(settled, line)),
+      functions: changed.flatMap(({ node, isFunction }) => (isFunction ? node : [])),
+      changesCode: tree ? rest([...own.before, ...own.after]).length > 0 : hasCodeLines(edit),
+    };
+  });
+  const plusIn = new Map(read.map(({ edit, plus }) => [edit, new Set(plus)]));
+  const isNew = ({ edit, span }: Definition) => plusIn.get(edit)?.has(span[0]);
+  const moves = same.filter(({ from, to }) => from.edit !== to.edit || (isNew(to) && !overlaps(from, to)));
+  return { files, moves: moves.filter((move) => !moves.some((other) => contains(other.to, move.to))) };
+}
+
+const hasCodeLines = ({ added, removed }: Edit) =>
+  [...added, ...removed].some(({ text }) => !/^\s*(#|\/\/|$)/.test(text));
+
+/** A definition that was laid out anew, or that lines above it pushed down, has not moved. */
+const overlaps = (from: Definition, to: Definition) =>
+  from.node.text().replace(/^\s+/gm, '') !== to.node.text().replace(/^\s+/gm, '') ||
+  from.span[0] === to.span[0];
+
+function contains(outer: Definition, inner: Definition): boolean {
+  const [a, b] = [outer.node.range(), inner.node.range()];
+  return (
+    outer !== inner &&
+    outer.edit === inner.edit &&
+    a.start.index <= b.start.index &&
+    b.end.index <= a.end.index
+  );
+}
