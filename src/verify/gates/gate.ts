@@ -5,8 +5,8 @@ import type { GrantedPermissions } from '../../loop/state/permissions.ts';
 import type { CommandOptions } from '../../sandbox/shell.ts';
 import { namesOf, type Report } from '../reports/report.ts';
 
-/** `timeoutMs` overrides the usual gate timeout with a shorter one. */
-export type Gate = { name: string; command: string; timeoutMs?: number } & Pick<
+/** `timeoutMs` overrides the usual gate timeout with a shorter one. `whole`: the command that this one narrows. */
+export type Gate = { name: string; command: string; timeoutMs?: number; whole?: string } & Pick<
   CommandOptions,
   'env' | 'extra'
 >;

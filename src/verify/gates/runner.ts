@@ -92,7 +92,7 @@ export class GateRunner implements AsyncDisposable {
   async #run(subject: Subject, gate: Gate, again: boolean): Promise<GateResult> {
     // A second run must not benefit from files that the first one left.
     if (this.#current?.ran.has(gate.command)) this.#current = null;
-    const position = subject.gates.findIndex(({ command }) => command === gate.command);
+    const position = subject.gates.findIndex(({ command }) => command === (gate.whole ?? gate.command));
     const builders = subject.gates.slice(0, position === -1 ? undefined : position).filter(mayBuild);
     for (const builder of builders) {
       if (this.#current?.commit === subject.commit && this.#current.ran.has(builder.command)) continue;

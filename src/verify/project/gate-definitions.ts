@@ -17,7 +17,7 @@ const HARNESS =
   /(^|\/)\.?(scripts?|tools?|tests?|ci|hack)\/|(^|[/._-])((run)?tests?|checks?|lint|verify|validate|ci|gates?|build|smoke|e2e|spec)[\w-]*(\.\w+)?$/i;
 const PRODUCT = /^(src|lib|app|cmd|pkg)\//;
 const EVERY_WORKSPACE = /^(-r|-w|-ws|--workspaces?|--recursive|--filter|workspaces?|turbo)(=|$)/;
-const MAKEFILES = ['GNUmakefile', 'makefile', 'Makefile'];
+export const MAKEFILES = ['GNUmakefile', 'makefile', 'Makefile'];
 
 function commandsOf(script: string): { words: string[]; isPiped: boolean }[] {
   const pieces = script
@@ -112,7 +112,7 @@ const ASSIGNMENT = /^(?:export |override )?([\w.]+)[ \t]*[:+?!]*=(.*)$/;
 const SWITCHES =
   /^\.IGNORE\b.*|^\.ONESHELL\b|^(SHELL|\.SHELLFLAGS)\b(?!.*\b(ba)?sh\s*$).*|^MAKEFLAGS.*\s(-[inqt]\b|--(ignore|dry|just)).*|-DNDEBUG|-Dassert\b/gm;
 
-function readMakefile(text: string) {
+export function readMakefile(text: string) {
   const rules = new Map<string, { needs: string[]; recipe: string[] }>();
   const variables = new Map<string, string>();
   let open: string[] = [];

@@ -4,7 +4,6 @@ import { json } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
 import { examineModel } from '../../../src/agents/builtin/probe.ts';
 import { loadIndex } from '../../../src/agents/builtin/tools/retrieve.ts';
-import { narrowed } from '../../../src/agents/builtin/tools/test-runners.ts';
 import { call, DONE, inTurn, openPass } from '../pass.ts';
 
 async function using(options, ...calls) {
@@ -50,19 +49,6 @@ test("test runs one file or one case, with the runner behind the gate's script",
     ['ran:two'],
   ]);
   expect(results[2]).toMatch(/each ran whole.*lint \(false\) FAILED/s);
-});
-
-test.for([
-  ['go test -json -tags db ./...', 'a/b_test.go', `go test -tags db -v -run='^x$' "$root"/'a'`],
-  ['uv run --with pytest pytest -q t', 't/a.py', `uv run --with pytest pytest -k 'x' "$root"/'t/a.py'`],
-  [
-    'cd w && vitest run -c u.ts',
-    'w/a.ts',
-    `cd w && vitest run -c u.ts --testNamePattern='x' "$root"/'w/a.ts'`,
-  ],
-  ['cargo test', 'tests/api.rs', `cargo test --test='api' -- 'x'`],
-])('%s is narrowed to a case', ([gate, path, command]) => {
-  expect(narrowed(gate, { file: { path, text: '' }, name: 'x' }).split('$PATH; ')[1]).toBe(command);
 });
 
 test('syntax names the line that does not parse', async () => {

@@ -1,11 +1,10 @@
 // The tools that run gates, and say how each went.
 import { z } from 'zod';
-import { parseJson } from '../../../format.ts';
 import type { Gates } from '../../../loop/schema/settings.ts';
 import { succeeded } from '../../../sandbox/shell.ts';
+import { narrowCommand, type Selection } from '../../../verify/selection/narrow.ts';
 import { readText } from './files.ts';
 import { describeRun, execute } from './running.ts';
-import { narrowed, type Selection } from './test-runners.ts';
 import { type Tool, type ToolContext, ToolError, tool } from './tool.ts';
 
 type Gate = [name: string, command: string];
@@ -20,9 +19,7 @@ const IMPLIED: [RegExp, string][] = [
 ];
 
 const TEST_NAME = /^(?!-)[^\0]*$/;
-const Package = z.object({ scripts: z.record(z.string(), z.string()) }).catch({ scripts: {} });
 const TestName = z.string().max(1000).regex(TEST_NAME, "expected a test's name");
-const SCRIPT_CALL = /^(?:npm|pnpm|yarn|bun) (?:run )?([\w:-]+)$/;
 
 /** `build` and `lint`, where there are such gates. */
 export function gateTools(gates: Gates): Tool[] {
@@ -56,8 +53,8 @@ export const test = tool({
     const named = all.filter(([other]) => other.toLowerCase() === gate?.toLowerCase());
     const chosen = named.length > 0 ? named : all;
     if (file || name) {
-      const read = file ? await readText(context, file) : undefined;
-      return runSome(chosen, { file: read && { path: read.shown, text: read.text }, name }, context);
+      const files = file ? [(await readText(context, file)).shown] : [];
+      return runSome(chosen, { files, cases: name ? [name] : [] }, context);
     }
     const unknown = gate && named.length === 0 ? `No gate is called "${gate}", so all were run.\n\n` : '';
     return unknown + (await runGates(chosen, context));
@@ -66,22 +63,16 @@ export const test = tool({
 
 /** It does not say "passed", because most runners exit with 0 when no test has that name. */
 async function runSome(gates: Gate[], selection: Selection, context: ToolContext): Promise<string> {
+  const read = (path: string) =>
+    readText(context, path).then(
+      ({ text }) => text,
+      (error) => (error instanceof ToolError ? null : Promise.reject(error)),
+    );
   for (const [, gate] of gates) {
-    const command = narrowed(await expandScript(gate, context), selection);
-    if (command) return describeRun(await execute(command, context, { gateCommand: gate }), context);
+    const narrow = await narrowCommand(gate, selection, { read, named: false });
+    if (narrow) return describeRun(await execute(narrow.command, context, { gateCommand: gate }), context);
   }
   return `No gate's runner can be narrowed, so each ran whole.\n\n${await runGates(gates, context)}`;
-}
-
-async function expandScript(gate: string, context: ToolContext): Promise<string> {
-  const [, script] = SCRIPT_CALL.exec(gate) ?? [];
-  if (!script) return gate;
-  const manifest = await readText(context, 'package.json').catch((error) => {
-    if (error instanceof ToolError) return null;
-    throw error;
-  });
-  const { scripts } = Package.parse(parseJson(manifest?.text ?? ''));
-  return [scripts[`pre${script}`], scripts[script]].filter(Boolean).join(' && ') || gate;
 }
 
 /** The engine needs Go's JSON events, but a model reads the plain report better. */
