@@ -12,7 +12,9 @@ export function parsers(): typeof import('@ast-grep/napi') {
     bash: require('@ast-grep/lang-bash'),
     cpp: require('@ast-grep/lang-cpp'),
     go: require('@ast-grep/lang-go'),
+    java: require('@ast-grep/lang-java'),
     python: require('@ast-grep/lang-python'),
+    rust: require('@ast-grep/lang-rust'),
   });
   loaded = astGrep;
   return astGrep;

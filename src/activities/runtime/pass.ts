@@ -17,7 +17,7 @@ import { listFiles, listPaths, readTextBlobs } from '../../repo/diff.ts';
 import type { Repository } from '../../repo/repository.ts';
 import { redactor } from '../../sandbox/output/secrets.ts';
 import { isExclusive } from '../../verify/gates/gate.ts';
-import { faultyLines, languageOf } from '../../verify/syntax/tree.ts';
+import { faultyLines, languageOf } from '../../verify/syntax/languages.ts';
 import { openWorkbench, type RunContext, type Workbench } from '../../verify/workbench/workbench.ts';
 import { activity, noteSpent, openRunContext } from './activity.ts';
 import { storeSetback } from './store-results.ts';

@@ -9,7 +9,8 @@ import type { GateRunner } from '../gates/runner.ts';
 import { buildsProject } from '../project/build-files.ts';
 import { runsTests } from '../proofs/context.ts';
 import { oldCodeTimeout } from '../proofs/new-tests.ts';
-import { type Break, languageOf, MARKER } from './breakage.ts';
+import type { Break } from '../syntax/grammar.ts';
+import { languageOf, MARKER } from './breakage.ts';
 import { recordCopyingSetup } from './records.ts';
 
 const LARGEST_FILE = 4 * 2 ** 20;

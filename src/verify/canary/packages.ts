@@ -5,7 +5,7 @@ import { treeEntries } from '../../repo/git/objects.ts';
 import { CHECK } from '../gates/gate.ts';
 import { isManifest } from '../project/build-files.ts';
 import { type IsTest, roleOf } from '../project/test-files.ts';
-import { languageOf, mayBeCode, rustTests } from './breakage.ts';
+import { languageOf, mayBeCode } from './breakage.ts';
 import { canBreak, readSources, type SourceFile, type Target } from './canary.ts';
 import { SAMPLES, trySamples } from './project.ts';
 import { recordTested, testedFolders } from './records.ts';
@@ -37,8 +37,8 @@ export async function unrunTests(target: Target, changed: SourceFile[], isTest: 
   const entries = await treeEntries(repo, subject.commit);
   const code = entries.filter(mayBeCode);
   const tests = code.filter(({ path }) => roleOf(path, isTest) === 'test');
-  // Rust's unit tests are inside its source files.
-  const inline = code.filter(({ path }) => path.endsWith('.rs') && roleOf(path, isTest) === 'source');
+  // Some languages keep unit tests inside source files.
+  const inline = code.filter(({ path }) => languageOf(path)?.inline && roleOf(path, isTest) === 'source');
   const packageOf = packageFinder(
     entries.map(({ path }) => path),
     tests.map(({ path }) => path),
@@ -55,7 +55,7 @@ export async function unrunTests(target: Target, changed: SourceFile[], isTest: 
       const own = (testsByPackage.get(folder) ?? []).filter((one) => languageOf(one.path)?.name === language);
       const likeliest = rankedBy(own, (one) => Number(/(test|spec)[^/]*$/i.test(one.path)));
       const samples = (await readSources(repo, likeliest.slice(0, SAMPLES.at(-1))))
-        .map((file) => (language === 'Rust' ? { ...file, break: rustTests } : file))
+        .map((file) => ({ ...file, break: languageOf(file.path)?.inline?.breakTests ?? file.break }))
         .filter(canBreak);
       if (samples.length === 0 || ++tried > MOST_PACKAGES) continue;
       const outcome = await trySamples(target, samples, false);

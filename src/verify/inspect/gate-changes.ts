@@ -4,7 +4,7 @@ import type { Evidence } from '../../loop/schema/texts.ts';
 import { type FileChange, listPaths, readFileAt } from '../../repo/diff.ts';
 import { definitionsOf } from '../project/gate-definitions.ts';
 import { runnerSettings } from '../project/runner-settings.ts';
-import { languageOf } from '../syntax/tree.ts';
+import { languageOf } from '../syntax/languages.ts';
 import { type Edit, readEdits } from './edits.ts';
 import { evidenceOf, showEdit } from './evidence.ts';
 import type { Change } from './inspection.ts';

@@ -7,7 +7,7 @@ import { changedFiles, type FileChange } from '../../repo/diff.ts';
 import type { Repository } from '../../repo/repository.ts';
 import { readJson } from '../project/formats.ts';
 import { type IsTest, isTestCode, roleOf, testFileMatcher } from '../project/test-files.ts';
-import { languageOf } from '../syntax/tree.ts';
+import { languageOf } from '../syntax/languages.ts';
 import { holdsSettings, newDependencies } from './dependencies.ts';
 import { type Edit, LARGEST_READ, readEdits } from './edits.ts';
 import { evidenceOf, mergeEvidence, quote, showEdit, showLines } from './evidence.ts';

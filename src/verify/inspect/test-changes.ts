@@ -2,8 +2,8 @@
 import { difference, grouped, without } from '../../lists.ts';
 import { listFiles } from '../../repo/diff.ts';
 import { type IsTest, isTestCode } from '../project/test-files.ts';
+import { grammarOf, languageOf } from '../syntax/languages.ts';
 import { type Call, outline, type Unit, wordsOf } from '../syntax/outline.ts';
-import { languageOf } from '../syntax/tree.ts';
 import { type Edit, readTexts } from './edits.ts';
 import type { Change } from './inspection.ts';
 
@@ -67,8 +67,6 @@ export function addedCode({ added }: Edit): string[] {
 }
 
 const SUPPORT = /test(ing|util|helper|lib|kit|support)|test[_-]|(^|\/)(assert|matcher)\w*[./]/i;
-const DEFINITION =
-  /\b(?:def|function|func|const|let|var|define|void|int|bool|auto)(?: \([^)\n]*\))? +\*?(\w+)|\b(\w+) ?[:=]+ ?(?:async|function|func|\()|^[ \t]*(?:async |static )*(\w+)\(.*\{$/gm;
 const DEEPEST_HELPER = 4;
 
 const helpersAmong = (units: Unit[]) => units.filter(({ is }) => is === 'helper');
@@ -93,7 +91,8 @@ async function findHelpers({ repo, commit, isTest }: Change, wanted: Set<string>
   const files = inLanguages.filter(({ path }) => isTest(path) || SUPPORT.test(path));
   const defined = new Map<string, string[]>();
   for await (const { path, text } of readTexts(repo, files)) {
-    const names = [...text.matchAll(DEFINITION)].map((match) => match[1] ?? match[2] ?? match[3] ?? '');
+    const definitions = [...text.matchAll(grammarOf(path)?.definition ?? /^$/g)];
+    const names = definitions.map((match) => match.slice(1).join(''));
     defined.set(path, [...new Set(names)]);
   }
   const helpers: Unit[] = [];

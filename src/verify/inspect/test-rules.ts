@@ -6,8 +6,8 @@ import { pathsOf } from '../../repo/diff.ts';
 import { FIXTURES } from '../project/test-files.ts';
 import { NAME_SEPARATOR } from '../reports/report.ts';
 import { Skip } from '../syntax/grammar.ts';
+import { languageOf } from '../syntax/languages.ts';
 import { type Assertion, wordsOf } from '../syntax/outline.ts';
-import { languageOf } from '../syntax/tree.ts';
 import { holdsSettings } from './dependencies.ts';
 import type { Edit, Line } from './edits.ts';
 import { evidenceOf, quote, showEdit, showLines } from './evidence.ts';
@@ -153,7 +153,7 @@ function unparsedLoss({ edit, was }: TestFile, written: Written): Evidence[] {
 function faultOf(was: UnitInFile | undefined, is: UnitInFile, delegated: Delegation): string | null {
   if (is.focused && !was?.focused)
     return 'is focused, which keeps the other tests from running. Remove the "only".';
-  if (was) return null;
+  if (was || is.isExample) return null;
   if (is.skip === Skip.always)
     return 'is new and never runs, or may fail unnoticed. Make it run and pass, or leave it out.';
   if (is.opaque || is.assertions.length > 0 || delegated(is).length > 0) return null;

@@ -3,10 +3,10 @@
 import { without } from '../../lists.ts';
 import type { FileRole } from '../project/test-files.ts';
 import { normalised } from '../syntax/assertions.ts';
-import type { FunctionNode } from '../syntax/grammar.ts';
+import type { FunctionNode, Grammar } from '../syntax/grammar.ts';
+import { grammarOf, parse, type Tree } from '../syntax/languages.ts';
 import { functionsIn } from '../syntax/outline.ts';
-import type { Node, Tree } from '../syntax/tree.ts';
-import { fieldOf, findKinds, kindOf, lineOf, parse, partsOf, textOf } from '../syntax/tree.ts';
+import { fieldOf, findKinds, kindOf, lineOf, type Node, partsOf, textOf } from '../syntax/tree.ts';
 import type { Edit, Line } from './edits.ts';
 import { quote } from './evidence.ts';
 
@@ -24,6 +24,9 @@ export type Gaps = { before: Gap[]; after: Gap[] };
 /** Few files hold any of these words on a changed line, and only those are parsed. */
 const HINT =
   /^(<{7}|>{7})|todo|fixme|implement|placeholder|\bstub|\b(code|logic) (goes )?here|unchanged|as before|brevity|\b(rest|remainder) of|(existing|previous|original|remaining|other|same) \w/im;
+
+const hasHint = (text: string, grammar: Grammar | undefined) =>
+  HINT.test(text) || grammar?.placeholders.idiom?.words.test(text);
 
 const STRIP_COMMENT = /^[\s{]*(\/\/+|\/\*+|#+|<!--|--|;+)?\s*|\s{0,4}(\*+\/\}?|-->)?\s{0,4}$/g;
 const CODE =
@@ -58,12 +61,8 @@ const FILL_IN =
   /^((todo|fixme)\W*)?(implement(ation)?( this| it| logic)?( goes)? here|(add |put |write )?your (code|logic|implementation)( goes)? here)\W*$/i;
 const PROMISE =
   /^((todo|fixme)(\(\w+\))?\W*($|(implement|fill|write|finish|complete)\b)|implement\W*($|me|this|later|the )|not (yet )?implemented\W*$|(placeholder|stub)( implementation| for now)?\W*$)/i;
-const IDLE =
-  /^(pass|\.\.\.|(r?"""|r?''')[\s\S]*|\(void\) ?\w+;|_ = \w+|(print|console\.\w+|fmt\.Print\w*|puts|printf)\([\s\S]*)$/;
 const DEFAULT_RETURN =
-  /^return( ?,? ?(null|undefined|None|nil|nullptr|NULL|-?[01]|[Ff]alse|[Tt]rue|""|''|\[\]|\{\}))*;?$/;
-const GIVES_UP =
-  /^(throw|raise)\b|^(panic|assert|log\.Fatal\w*)\(|^return\b[\s\S]*\b(errors\.New|Errorf|reject)\(/;
+  /^(return)?( ?,? ?(null|undefined|None|nil|nullptr|NULL|-?[01](\.0)?|[Ff]alse|[Tt]rue|""|''|\[\]|\{\}|Ok\(\(\)\)|vec!\[\]|\w+(::(new|default)|\.(empty\w*|of))\(\)))*;?$/;
 
 const commentText = (comment: Node) => comment.text().slice(0, 300).replace(STRIP_COMMENT, '');
 
@@ -91,14 +90,16 @@ function isAbstract({ node }: FunctionNode, file: string): boolean {
 }
 
 /** The node that shows a function to be a placeholder, if it is one. */
-function placeholderIn({ node, body }: FunctionNode): Node | undefined {
-  const comments = findKinds(node, ['comment']);
-  const fillIn = comments.find((comment) => FILL_IN.test(commentText(comment)));
+function placeholderIn(found: FunctionNode, grammar: Grammar): Node | undefined {
+  const { node, body } = found;
+  const { idle, givesUp, idiom } = grammar.placeholders;
+  const comments = findKinds(node, grammar.comments);
+  const fillIn = idiom?.in(found) ?? comments.find((comment) => FILL_IN.test(commentText(comment)));
   if (fillIn || !/block|compound/.test(kindOf(body))) return fillIn;
-  const [only, more] = partsOf(body).filter((statement) => !IDLE.test(statement.text()));
+  const [only, more] = partsOf(body).filter((statement) => !idle.test(statement.text()));
   if (more) return undefined;
   const text = textOf(only);
-  if (GIVES_UP.test(text)) return UNFINISHED.test(text) && !DELIBERATE.test(text) ? only : undefined;
+  if (givesUp.test(text)) return UNFINISHED.test(text) && !DELIBERATE.test(text) ? only : undefined;
   if (only && !DEFAULT_RETURN.test(text)) return undefined;
   const promises = (words: string) => PROMISE.test(words) || (!only && /^(todo|fixme)\b/i.test(words));
   return comments.find((comment) => promises(commentText(comment)));
@@ -108,9 +109,13 @@ const FOR_ONE_PLATFORM = /^\/\/go:build |_(windows|darwin|plan9|js|stub|other|un
 
 function placeholders(path: string, text: string, tree: Tree | null): Gap[] {
   if (!tree || FOR_ONE_PLATFORM.test(`${path}\n${text.slice(0, 2000)}`)) return [];
+  const { grammar, root } = tree;
+  const tests = new Set(grammar.inline?.nodes(root).map((node) => node.id()));
+  const isInTests = (node: Node) => [node, ...node.ancestors()].some((above) => tests.has(above.id()));
   return functionsIn(tree).flatMap((found) => {
-    const sign = [UNFINISHED, HINT].some((words) => words.test(found.node.text())) && placeholderIn(found);
-    if (!sign || isAbstract(found, text)) return [];
+    const code = found.node.text();
+    const sign = (UNFINISHED.test(code) || hasHint(code, grammar)) && placeholderIn(found, grammar);
+    if (!sign || isAbstract(found, text) || isInTests(found.node)) return [];
     const owner = fieldOf(classOf(found.node), 'name')?.text();
     return { is: 'placeholder', path, line: { number: lineOf(sign), text: sign.text() }, owner };
   });
@@ -138,7 +143,8 @@ function conflicts(edit: Edit, tree: Tree | null, isFixture: boolean): Line[] {
 /** The gaps in a file before and after an edit. */
 export async function gapsIn(edit: Edit, role: FileRole): Promise<Gaps> {
   const { path } = edit;
-  const hinted = (lines: Line[]) => lines.filter(({ text }) => HINT.test(text));
+  const grammar = grammarOf(path);
+  const hinted = (lines: Line[]) => lines.filter(({ text }) => hasHint(text, grammar));
   const [added, removed] = [hinted(edit.added), hinted(edit.removed)];
   const gap = (is: Gap['is']) => (line: Line) => ({ is, path, line });
   if (added.length + removed.length === 0) return { before: [], after: [] };
@@ -149,7 +155,7 @@ export async function gapsIn(edit: Edit, role: FileRole): Promise<Gaps> {
   if (role === 'fixture' || role === 'vendored' || isGenerated) return { before: [], after };
 
   const isProse = /\.(md|mdx|rst|adoc|txt)$/i.test(path);
-  const comments = tree && new Set(findKinds(tree.root, ['comment']).map(lineOf));
+  const comments = tree && new Set(findKinds(tree.root, tree.grammar.comments).map(lineOf));
   const elisions = (lines: Line[]) =>
     lines.filter(({ text }) => isElision(text, edit, isProse)).map(gap('elision'));
   const before = elisions(removed);

@@ -5,8 +5,9 @@ import type { Repository } from '../../repo/repository.ts';
 import { mayBeCode } from '../canary/breakage.ts';
 import { type Edit, readEdits } from '../inspect/edits.ts';
 import { type IsTest, roleOf } from '../project/test-files.ts';
-import { functionsIn, grammarOf } from '../syntax/outline.ts';
-import { kindOf, lineOf, type Node, parse, partsOf, type Tree } from '../syntax/tree.ts';
+import { parse, type Tree } from '../syntax/languages.ts';
+import { functionsIn } from '../syntax/outline.ts';
+import { kindOf, lineOf, type Node, partsOf } from '../syntax/tree.ts';
 import { patchLines } from './patch.ts';
 import { isProse, isQuiet } from './trivial.ts';
 
@@ -66,10 +67,7 @@ const isIncludeGuard = (node: Node) => /^#\s*define \w+_H\w*\s*$/.test(node.text
 function definitionsIn(edit: Edit, tree: Tree | null, lines: number[]): Definition[] {
   if (!tree) return [];
   const functions = functionsIn(tree);
-  const tests = grammarOf(tree).tests(tree.root, functions, edit.path);
-  const forTests = [...tests.map(({ node }) => node), ...topLevel(tree.root).filter(isTestModule)].map(
-    spanOf,
-  );
+  const forTests = tree.grammar.inline?.nodes(tree.root).map(spanOf) ?? [];
   const isCode = (node: Node) =>
     !(isProse(node) || WIRING.test(node.text()) || isPrototype(node) || isIncludeGuard(node));
   const named = new Set(functions.map(({ node }) => node.id()));
@@ -81,9 +79,6 @@ function definitionsIn(edit: Edit, tree: Tree | null, lines: number[]): Definiti
       return { edit, node, isFunction: named.has(node.id()), span: spanOf(node), shape };
     });
 }
-
-const isTestModule = (node: Node) =>
-  [node, node.prev()].some((one) => one?.text().startsWith('#[cfg(test)]'));
 
 /** Pairs each new definition with an old one that has the same key, in the same file if there is one. */
 function paired(before: Definition[], after: Definition[], keyOf: (one: Definition) => string): Move[] {

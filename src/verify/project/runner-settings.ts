@@ -1,6 +1,7 @@
 import { keyOf } from '../syntax/javascript.ts';
+import { parse } from '../syntax/languages.ts';
 import { functionsIn } from '../syntax/outline.ts';
-import { fieldOf, findKinds, kindOf, parse, partsOf, textOf } from '../syntax/tree.ts';
+import { fieldOf, findKinds, kindOf, partsOf, textOf } from '../syntax/tree.ts';
 import { leavesOf, readIni, readJson, readToml, readYaml, type Table, tableAt } from './formats.ts';
 
 /** The settings in one file that choose which tests run or what counts as passing, by name. */

@@ -1,25 +1,29 @@
 import { withinGlobs } from '../../loop/state/permissions.ts';
+import { grammarOf } from '../syntax/languages.ts';
 
 export type IsTest = (path: string) => boolean;
 
-const CODE = '([cm]?[jt]sx?|py|go|c|cc|cpp|cxx|h|hh|hpp|rs|rb|exs|dart|lua|php|sh|zig)';
+/** Languages with no file in syntax/, whose tests are known by name alone. */
+const UNPARSED = /\.(rb|exs|dart|lua|php|sh|zig)$/i;
+const IN_ANY_LANGUAGE = /[._-](test|unittest|spec|test-d)\.\w+$/i;
 
 const CONVENTIONS = [
   /(^|\/)((unit|integration|e2e)[-_]?)?tests?\//i,
   /(^|\/)(spec|e2e|testsuite|test[-_]?data|test[-_]?fixtures|__(tests|mocks|snapshots|fixtures)__)\//i,
   /\.Tests?\//,
-  new RegExp(`[._-](test|unittest|spec|test-d)\\.${CODE}$`, 'i'),
-  /(?<!(^|\/)run)[._-]tests\.([cm]?[jt]sx?|py|c|cc|cpp|cxx|rs)$/i,
-  /(^|\/)(tests?|test[_-][^/]*)\.([cm]?[jt]sx?|py|c|cc|cpp|cxx|rs|rb)$/i,
-  /(^|\/)conftest\.py$/,
-  /\w(Tests?|Spec)\.(java|kt|scala|groovy|cs|swift|php|cc|cpp)$/,
+  /(^|\/)(tests?|test[_-][^/]*)\.rb$/i,
+  /\w(Tests?|Spec)\.(kt|scala|groovy|cs|swift|php)$/,
   /\.(snap|golden|bats)$/,
 ];
 
 /** Tells tests and their fixtures from the rest: by the owner's globs, or else by each language's convention. */
 export function testFileMatcher(globs: string[] | undefined): IsTest {
   if (globs) return withinGlobs(globs);
-  return (path) => CONVENTIONS.some((convention) => convention.test(path));
+  return (path) => {
+    const grammar = grammarOf(path);
+    if (IN_ANY_LANGUAGE.test(path) && (grammar || UNPARSED.test(path))) return true;
+    return grammar?.isTestFile?.(path) || CONVENTIONS.some((convention) => convention.test(path));
+  };
 }
 
 /** Decides which rules apply to a file: a fixture may hold anything, and vendored code is someone else's work. */

@@ -15,7 +15,9 @@ function unwrapped(node: Node): Node {
 /** What decides whether a claim holds: an assertion's operands, or the condition that guards a failure. */
 export function subjectsOf(node: Node, claim: Claim, body: Node): Node[] {
   if (claim !== 'failure') return claim.map(unwrapped);
-  const guard = pathUpTo(node, body).find((above) => /^(if_statement|elif_clause)$/.test(kindOf(above)));
+  const guard = pathUpTo(node, body).find((above) =>
+    /^(if_statement|if_expression|elif_clause)$/.test(kindOf(above)),
+  );
   const condition = fieldOf(guard, 'condition');
   return condition ? [unwrapped(condition)] : [];
 }
@@ -44,7 +46,9 @@ export function isTautology(node: Node, claim: Claim, body: Node, testName: stri
     // `assert(false)` in a branch is a way to fail.
     const mayFail =
       subjects.some(isFalse) || /^(!|0 *&&|false *&&)/.test(first.text()) || subjects.length > 1;
-    const isGuarded = pathUpTo(node, body).some((above) => isBranch(above) || /function/.test(kindOf(above)));
+    const isGuarded = pathUpTo(node, body).some(
+      (above) => isBranch(above) || /function|lambda_expression|closure|catch/.test(kindOf(above)),
+    );
     return claim === 'failure' || mirrors || !mayFail || !isGuarded;
   }
   if (mirrors) return !isNegated && !ABOUT_SAMENESS.test(testName);
@@ -53,15 +57,17 @@ export function isTautology(node: Node, claim: Claim, body: Node, testName: stri
   return subjects.length === 1 && (isTuple || OR_TRUE.test(first.text()));
 }
 
-const CATCHES_ALL = /^(catch|except\s*:|except.*\b(Assertion|Base)?(Exception|AssertionError)\b)/;
-const DOES_NOTHING = /^(pass|return;?$|continue|print|console\.|\.\.\.)/;
+const CATCHES_ALL =
+  /^(catch(?!\s*\([\w\s.|]+ \w+\))|catch\s*\(.*\b(Throwable|Error|Assertion\w*Error)\b|except\s*:|except.*\b(Assertion|Base)?(Exception|AssertionError)\b)/;
+const DOES_NOTHING =
+  /^(pass|return;?$|continue|print|System\.(out|err)|\w+\.printStackTrace|console\.|\.\.\.)/;
 
 function hidesFailures(handler: Node): boolean {
   if (!/^(catch|except)_clause$/.test(kindOf(handler)) || !CATCHES_ALL.test(handler.text())) return false;
   return partsOf(partsOf(handler).at(-1)).every((statement) => DOES_NOTHING.test(statement.text()));
 }
 
-const SURE_RETURN = /^return\b|^if \(?(true|True|1)\)?[\s:{]*return\b[\s;}]*$/;
+const SURE_RETURN = /^return\b|^if \(?(true|True|1)\)?[\s:{]*return\b( Ok\(\(\)\))?[\s;}]*$/;
 
 /** Matches the nodes that cannot fail `body`: after a `return`, under `if (false)`, or in a `try` that hides failures. */
 export function cannotFailIn(body: Node, branches: string[]): (node: Node) => boolean {
@@ -83,7 +89,7 @@ export function cannotFailIn(body: Node, branches: string[]): (node: Node) => bo
 }
 
 const EQUALITY =
-  /equal|\btoBe\(|\beql?\b|_(STR)?EQ\b|snapshot|\bt\.(is|same)\(|\bassertIs\(|\.expect\(|_THROW_MSG/i;
+  /equal|\btoBe\(|\beql?\b|_(STR)?EQ\b|snapshot|\bt\.(is|same)\(|\bassert(Is|Same)\(|containsExactly|\.expect\(|_THROW_MSG/i;
 const INEQUALITY = /\bnot\b|not_?(deep|strict)*equal|(greater|less)\w*equal|OrEqual|\btypeof\b|\banything\(/i;
 const DIFFERS = /!==?(?!=| *(nil|NULL|null|None)\b)|(!|not )[\w.]*(equal|eq)|(cmp|diff)\w*\(/i;
 

@@ -1,6 +1,6 @@
 import { grouped } from '../../lists.ts';
 import type { Claim, FunctionNode, Grammar, TestNode } from './grammar.ts';
-import { isFalse, Skip, skipByCall } from './grammar.ts';
+import { type Break, isFalse, isNamedTest, Skip, skipByCall } from './grammar.ts';
 import { argumentsOf, fieldOf, findKinds, kindOf, type Node, namesOf, partsOf, textOf } from './tree.ts';
 
 const TEST_MACRO = /^(TEST(_[FP])?|TYPED_TEST(_P)?|BOOST_(AUTO|FIXTURE)_TEST_CASE|START_TEST|UTEST|Test)$/;
@@ -75,7 +75,28 @@ const STATEMENTS: Record<string, Grammar['claim']> = {
   preproc_arg: failsIf(MACRO_MAY_FAIL),
 };
 
+// The include guard is for a header, or a source file that tests include.
+const breakFile: Break = (text, id, armed) => `${text}
+/* clang-format off */
+#ifndef HANDOFF_CANARY_${id}
+#define HANDOFF_CANARY_${id}
+#include <stdio.h>
+#include <stdlib.h>
+__attribute__((constructor)) static void handoff_canary_${id}(void) {
+  if (${armed ? 'stderr' : '!stderr'}) { fputs("HANDOFF-" "CANARY-${id}\\n", stderr); exit(97); }
+}
+#endif
+`;
+
 export const cpp: Grammar = {
+  name: 'C',
+  extension: /\.(c|cc|cpp|cxx|h|hh|hpp|hxx)$/i,
+  parser: () => 'cpp',
+  isTestFile: (path) => /\.c\w*$/i.test(path) && (isNamedTest(path) || /\w(Tests?|Spec)\.c\w+$/.test(path)),
+  break: breakFile,
+  placeholders: { idle: /^(\(void\) ?\w+;$|(puts|printf)\()/, givesUp: /^throw\b|^(assert|panic)\(/ },
+  definition: /\b(?:define|void|int|bool|auto) +\*?(\w+)|^[ \t]*(?:static )?(\w+)\(.*\{$/gm,
+  comments: ['comment'],
   call: 'call_expression',
   branches: ['if_statement', 'while_statement', 'preproc_if'],
   statements: Object.keys(STATEMENTS),

@@ -1,4 +1,12 @@
-import { type FunctionNode, type Grammar, Skip, skipByCall, strongest } from './grammar.ts';
+import {
+  type Break,
+  type FunctionNode,
+  type Grammar,
+  insert,
+  Skip,
+  skipByCall,
+  strongest,
+} from './grammar.ts';
 import { argumentsOf, fieldOf, type Node, namesOf, textOf } from './tree.ts';
 
 const TESTER = /^(t|tt|tb|b|f|c|t\d|\w+\.T\(\))$/;
@@ -19,7 +27,20 @@ function isRun({ name, node }: FunctionNode): boolean {
   return /^(Test|Fuzz)(?![a-z])/.test(name) && !/testing\.M\b/.test(textOf(fieldOf(node, 'parameters')));
 }
 
+const breakFile: Break = (text, id, armed) =>
+  insert(text, `func init() {\n\t${armed ? 'panic' : '_ = len'}("HANDOFF-" + "CANARY-${id}")\n}`, '\n\n');
+
 export const go: Grammar = {
+  name: 'Go',
+  extension: /\.go$/i,
+  parser: () => 'go',
+  break: breakFile,
+  placeholders: {
+    idle: /^(_ = \w+$|(print|fmt\.Print\w*)\()/,
+    givesUp: /^(panic|log\.Fatal\w*)\(|^return\b.*\b(errors\.New|Errorf)\(/s,
+  },
+  definition: /\bfunc(?: \([^)\n]*\))? +(\w+)|\b(\w+) :?= func\b/g,
+  comments: ['comment'],
   call: 'call_expression',
   branches: ['if_statement'],
   statements: [],

@@ -1,4 +1,15 @@
-import { type Grammar, Skip, skipAt, skipIf, skipUnless, strongest } from './grammar.ts';
+import {
+  type Break,
+  type Grammar,
+  insert,
+  isNamedTest,
+  quoteOf,
+  Skip,
+  skipAt,
+  skipIf,
+  skipUnless,
+  strongest,
+} from './grammar.ts';
 import { argumentsOf, fieldOf, findKinds, kindOf, type Node, namesOf, partsOf, textOf } from './tree.ts';
 
 const MODIFIERS =
@@ -79,7 +90,27 @@ function operandsOf(chain: Node): Node[] {
   return operands;
 }
 
+const RUNS_IN_JS = /^(?!import\s+[^'"]|export type\b|(export\s+)?(type|interface|declare)\s)[\w(@;]/m;
+
+const breakFile: Break = (text, id, armed) => {
+  if (!RUNS_IN_JS.test(text)) return null;
+  const quote = quoteOf(text.match(/(from |require\()['"]/g)?.join('') ?? text);
+  const message = `${quote}handoff-canary-${id}${quote}.toUpperCase()`;
+  const statement = `${armed ? 'throw new Error' : 'String'}(${message})${/;$/m.test(text) ? ';' : ''}`;
+  return insert(text, statement, '\n\n', /^process\.exit\(/m);
+};
+
 export const javascript: Grammar = {
+  name: 'JavaScript',
+  extension: /\.[cm]?[jt]sx?$/i,
+  interpreter: /\b(node|bun|deno|tsx)\b/,
+  parser: (path) => (/\.[cm]?ts$/i.test(path) ? 'TypeScript' : 'Tsx'),
+  isTestFile: isNamedTest,
+  break: breakFile,
+  placeholders: { idle: /^console\.\w+\(/, givesUp: /^throw\b|^assert\(|^return\b.*\breject\(/s },
+  definition:
+    /\b(?:function|const|let|var) +\*?(\w+)|\b(\w+) ?[:=] ?(?:async|function|\()|^[ \t]*(?:async |static )*(\w+)\(.*\{$/gm,
+  comments: ['comment'],
   call: 'call_expression',
   branches: ['if_statement', 'while_statement', 'try_statement'],
   statements: ['throw_statement', 'member_expression'],

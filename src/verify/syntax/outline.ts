@@ -1,21 +1,14 @@
 import { setImmediate } from 'node:timers/promises';
 import { without } from '../../lists.ts';
 import { cannotFailIn, isExact, isTautology, normalised, subjectsOf } from './assertions.ts';
-import { cpp } from './cpp.ts';
-import { go } from './go.ts';
 import { type FunctionNode, type Grammar, Skip, type TestNode } from './grammar.ts';
-import { javascript } from './javascript.ts';
-import { python } from './python.ts';
-import { argumentsOf, findKinds, kindOf, lineOf, type Node, namesOf, parse, type Tree } from './tree.ts';
+import { parse, type Tree } from './languages.ts';
+import { argumentsOf, findKinds, kindOf, lineOf, type Node, namesOf } from './tree.ts';
 
-const GRAMMARS = { javascript, python, go, cpp };
-
-export const grammarOf = ({ language }: Tree): Grammar => GRAMMARS[language];
-
-export function functionsIn({ language, root }: Tree): FunctionNode[] {
-  return findKinds(root, GRAMMARS[language].functions).flatMap((node) => {
-    const name = GRAMMARS[language].nameOf(node);
-    const body = node.field('body') ?? node.field('value');
+export function functionsIn({ grammar, root }: Tree): FunctionNode[] {
+  return findKinds(root, grammar.functions).flatMap((node) => {
+    const name = grammar.nameOf(node);
+    const body = node.field('body') ?? node.field('value') ?? (node.is('macro_definition') && node);
     return name && body ? { name, node, body } : [];
   });
 }
@@ -61,7 +54,8 @@ function blankUnit(is: Unit['is'], { node, body, ...marks }: TestNode): Unit {
   return { is, ...marks, lines: linesOf(node), body: normalised(body.text()), ...contents };
 }
 
-const HOLDS_A_STATEMENT = /^(expression_statement|return_statement|arrow_function|await)/;
+const HOLDS_A_STATEMENT =
+  /^(expression_statement|return_statement|arrow_function|await|block$|try_expression|lambda_expression)/;
 const COMMENT_OR_LITERAL =
   /(?<!\S)(?:\/\/|#).*|("""[\s\S]*?"""|`[^`]*`|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\b\d\w*)/g;
 
@@ -89,7 +83,7 @@ async function readUnit({ grammar, local }: Source, is: Unit['is'], found: TestN
   for (const [index, part] of parts.entries()) {
     // Yield, so that the worker can send heartbeats and the parser can free its nodes.
     if (index % 500 === 0) await setImmediate();
-    const names = kindOf(part) === grammar.call ? namesOf(part) : [];
+    const names = [grammar.call, 'macro_invocation'].includes(kindOf(part)) ? namesOf(part) : [];
     const callee = names.at(-1);
     // What this file defines is judged by its body, whatever it is called.
     const isLocal =
@@ -105,7 +99,9 @@ async function readUnit({ grammar, local }: Source, is: Unit['is'], found: TestN
       unit.assertions.push(assertion);
       messages.push(without(valuesOf(part.text()), assertion.values));
     } else if (callee && !cannotFail(part)) {
-      const given = argumentsOf(part).filter((one) => !/function|lambda|func_literal/.test(kindOf(one)));
+      const given = argumentsOf(part).filter(
+        (one) => !/function|lambda|func_literal|closure/.test(kindOf(one)),
+      );
       unit.calls.push({
         ...describe(part, given, `${callee}(${given.map((one) => one.text())})`, false),
         name: callee,
@@ -123,12 +119,13 @@ async function readUnit({ grammar, local }: Source, is: Unit['is'], found: TestN
 /** Equal only for the very same test. */
 const signatureOf = ({ name, skip, node }: TestNode) => `${name}\0${skip}\0${node.text()}`;
 
-/** Null if the file cannot be parsed. */
-export async function outline(path: string, text: string) {
-  const tree = await parse(path, text);
+/** Null if the file cannot be parsed. Of a source file, only the inline tests are read. */
+export async function outline(path: string, text: string, isTestFile = true) {
+  const whole = await parse(path, text);
+  const inline = whole?.grammar.inline;
+  const tree = inline ? await parse(path, inline.asTestFile(whole.root, isTestFile)) : whole;
   if (!tree) return null;
-  const { root } = tree;
-  const grammar = GRAMMARS[tree.language];
+  const { root, grammar } = tree;
   const functions = functionsIn(tree);
   const tests = grammar.tests(root, functions, path);
   const testBodies = new Set(tests.map(({ body }) => body.id()));

@@ -1,4 +1,15 @@
-import { type Grammar, Skip, skipAt, skipIf, skipUnless, strongest } from './grammar.ts';
+import {
+  type Break,
+  type Grammar,
+  insert,
+  isNamedTest,
+  quoteOf,
+  Skip,
+  skipAt,
+  skipIf,
+  skipUnless,
+  strongest,
+} from './grammar.ts';
 import { argumentsOf, fieldOf, findKinds, kindOf, type Node, namesOf, partsOf, textOf } from './tree.ts';
 
 const ASSERTS =
@@ -52,7 +63,22 @@ const holdsTests = (owner: Node) =>
   kindOf(owner) === 'class_definition' &&
   /Test|Mixin/.test(textOf(fieldOf(owner, 'name')) + textOf(fieldOf(owner, 'superclasses')));
 
+const breakFile: Break = (text, id, armed) => {
+  const quote = quoteOf(text.replaceAll('"""', ''));
+  const statement = `${armed ? 'raise ' : ''}RuntimeError(${quote}handoff-canary-${id}${quote}.upper())`;
+  return insert(text, statement, '\n\n\n', /^(if __name__\b|(sys\.)?exit\(|raise SystemExit|main\(\))/m);
+};
+
 export const python: Grammar = {
+  name: 'Python',
+  extension: /\.py$/i,
+  interpreter: /\bpython/,
+  parser: () => 'python',
+  isTestFile: (path) => isNamedTest(path) || /(^|\/)conftest\.py$/.test(path),
+  break: breakFile,
+  placeholders: { idle: /^(pass$|\.\.\.$|r?"""|r?'''|_ = \w+$|print\()/, givesUp: /^raise\b|^assert\(/ },
+  definition: /\bdef +(\w+)/g,
+  comments: ['comment'],
   call: 'call',
   branches: ['if_statement', 'while_statement', 'try_statement'],
   statements: ['assert_statement', 'raise_statement'],

@@ -1,39 +1,6 @@
 import type { SgNode } from '@ast-grep/napi';
-import { parsers } from '../../parsers.ts';
 
 export type Node = SgNode;
-export type Language = 'javascript' | 'python' | 'go' | 'cpp';
-export type Tree = { language: Language; root: Node };
-
-/** Longer files are generated or minified, and their trees would take hundreds of megabytes. */
-const LONGEST_SOURCE = 500_000;
-
-const PARSERS: [RegExp, Language, parser: string][] = [
-  [/\.[cm]?ts$/i, 'javascript', 'TypeScript'],
-  [/\.([cm]?js|[jt]sx)$/i, 'javascript', 'Tsx'],
-  [/\.py$/i, 'python', 'python'],
-  [/\.go$/i, 'go', 'go'],
-  [/\.(c|cc|cpp|cxx|h|hh|hpp|hxx)$/i, 'cpp', 'cpp'],
-];
-
-const parserFor = (path: string) => PARSERS.find(([extension]) => extension.test(path));
-export const languageOf = (path: string): Language | null => parserFor(path)?.[1] ?? null;
-
-/** Null for a language that has no parser here, and for a file too long to parse. */
-export async function parse(path: string, text: string): Promise<Tree | null> {
-  const [, language, parser] = parserFor(path) ?? [];
-  if (!language || !parser || text.length > LONGEST_SOURCE) return null;
-  return { language, root: (await parsers().parseAsync(parser, text)).root() };
-}
-
-/** The lines at which a file does not parse. Null where there is no parser for it. */
-export async function faultyLines(path: string, text: string): Promise<number[] | null> {
-  const root = (await parse(path, text))?.root;
-  if (!root) return null;
-  // The parser recovers from a missing bracket by inserting a node of zero width.
-  const supplied = root.findAll({ rule: { regex: '^$' } }).filter((node) => node.id() !== root.id());
-  return [...new Set([...findKinds(root, ['ERROR']), ...supplied].map(lineOf))].sort((a, b) => a - b);
-}
 
 export const kindOf = (node: Node): string => String(node.kind());
 export const lineOf = (node: Node): number => node.range().start.line + 1;
@@ -48,11 +15,13 @@ export function findKinds(node: Node, kinds: string[]): Node[] {
 
 /** Named children, without comments. Go wraps a block's statements in a list, which is opened up. */
 export function partsOf(node: Node | null | undefined): Node[] {
-  const parts = node?.namedChildren().filter((child) => !child.is('comment')) ?? [];
+  const parts = node?.namedChildren().filter((child) => !kindOf(child).endsWith('comment')) ?? [];
   return parts.flatMap((part) => (kindOf(part) === 'statement_list' ? partsOf(part) : part));
 }
 
-export const argumentsOf = (call: Node): Node[] => partsOf(fieldOf(call, 'arguments'));
+/** A Rust macro has tokens for arguments. */
+export const argumentsOf = (call: Node): Node[] =>
+  partsOf(fieldOf(call, 'macro') ? partsOf(call).at(-1) : fieldOf(call, 'arguments'));
 
 /** For each kind of link in a chain of calls: the field that leads on, and the one that names the link. */
 const LINKS: Record<string, [next: string, name?: string]> = {
@@ -64,6 +33,11 @@ const LINKS: Record<string, [next: string, name?: string]> = {
   field_expression: ['argument', 'field'],
   qualified_identifier: ['name'],
   template_function: ['name'],
+  method_invocation: ['object', 'name'],
+  field_access: ['object', 'field'],
+  macro_invocation: ['macro'],
+  scoped_identifier: ['path', 'name'],
+  generic_function: ['function'],
 };
 const LONGEST_CHAIN = 40;
 
@@ -78,7 +52,8 @@ export function namesOf(call: Node): string[] {
     const [next, name]: [string?, string?] = linkOf(node) ?? [];
     if (name) names.push(textOf(fieldOf(node, name)).replace(/<.*|["']/gs, ''));
     if (!next) names.push(node.isLeaf() ? node.text() : '');
-    node = next ? fieldOf(node, next) : null;
+    // Rust's field_expression has `value` where C's has `argument`.
+    node = next ? (fieldOf(node, next) ?? fieldOf(node, 'value')) : null;
   }
   return names.reverse();
 }
@@ -90,7 +65,8 @@ export function pathUpTo(node: Node, top: Node): Node[] {
   return ancestors.slice(0, Math.max(end, 0));
 }
 
-const NAME = /identifier$|^(this|super|call|call_expression|new_expression|await|await_expression)$/;
+const NAME =
+  /identifier$|^(this|super|call|call_expression|new_expression|object_creation_expression|await|await_expression)$/;
 
 /** Whether an expression is made of literals alone. */
 export function isConstant(node: Node): boolean {

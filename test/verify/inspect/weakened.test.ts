@@ -33,8 +33,8 @@ test('deleting, skipping, stripping or loosening a test needs permission', () =>
     ),
     'the file deleted': { before: { 'a_test.go': GO }, after: { 'a_test.go': null } },
     'in a language with no parser': {
-      before: { 'tests/a.rs': '#[test]\nfn a() {}' },
-      after: { 'tests/a.rs': null },
+      before: { 'tests/a.rb': 'def test_a\nend' },
+      after: { 'tests/a.rb': null },
     },
     'renamed out of reach': {
       before: { 'a_test.go': GO },

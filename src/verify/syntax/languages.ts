@@ -1,0 +1,38 @@
+// The languages that the engine can read. Each has one file here.
+import { parsers } from '../../parsers.ts';
+import { cpp } from './cpp.ts';
+import { go } from './go.ts';
+import type { Grammar } from './grammar.ts';
+import { java } from './java.ts';
+import { javascript } from './javascript.ts';
+import { python } from './python.ts';
+import { rust } from './rust.ts';
+import { findKinds, lineOf, type Node } from './tree.ts';
+
+export const GRAMMARS = { javascript, python, go, cpp, rust, java };
+
+export type Tree = { grammar: Grammar; root: Node };
+
+/** Longer files are generated or minified, and their trees would take hundreds of megabytes. */
+const LONGEST_SOURCE = 500_000;
+
+export const grammarOf = (path: string): Grammar | undefined =>
+  Object.values(GRAMMARS).find(({ extension }) => extension.test(path));
+
+export const languageOf = (path: string): string | null => grammarOf(path)?.name ?? null;
+
+/** Null for a language that has no parser here, and for a file too long to parse. */
+export async function parse(path: string, text: string): Promise<Tree | null> {
+  const grammar = grammarOf(path);
+  if (!grammar || text.length > LONGEST_SOURCE) return null;
+  return { grammar, root: (await parsers().parseAsync(grammar.parser(path), text)).root() };
+}
+
+/** The lines at which a file does not parse. Null where there is no parser for it. */
+export async function faultyLines(path: string, text: string): Promise<number[] | null> {
+  const root = (await parse(path, text))?.root;
+  if (!root) return null;
+  // The parser recovers from a missing bracket by inserting a node of zero width.
+  const supplied = root.findAll({ rule: { regex: '^$' } }).filter((node) => node.id() !== root.id());
+  return [...new Set([...findKinds(root, ['ERROR']), ...supplied].map(lineOf))].sort((a, b) => a - b);
+}
