@@ -15,7 +15,8 @@ const MAY_IMPORT = {
   notify: ['loop'],
   sandbox: ['home', 'loop'],
   repo: ['home', 'loop'],
-  agents: ['sandbox', 'home', 'loop'],
+  // The agent's test tool narrows a gate as the proofs do.
+  agents: ['verify', 'sandbox', 'home', 'loop'],
   verify: ['repo', 'sandbox', 'home', 'loop'],
   pool: ['service', 'agents', 'verify', 'repo', 'home', 'loop'],
   storage: ['pool', 'repo', 'home', 'loop'],
