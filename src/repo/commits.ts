@@ -145,10 +145,14 @@ export async function pickTrees(repo: Repository, onto: string, commit: string) 
 }
 
 /** A child of `onto` with `paths` as they are in `from`, a commit or a tree. The same input gives the same id. */
-export async function overlay(repo: Repository, change: { onto: string; from: string; paths: string[] }) {
-  const { onto, from, paths } = change;
+export async function overlay(repo: Repository, change: Overlay) {
+  const { onto, from, paths, texts = [] } = change;
   const [{ date }, entries] = await Promise.all([readCommit(repo, onto), treeEntries(repo, from, paths)]);
+  const written = texts.map(({ path, text }) => ({ path, content: Buffer.from(text) }));
   const removals = paths.map((path) => ({ path, removed: true as const }));
-  const tree = await editTree(repo, onto, [...removals, ...entries]);
+  const tree = await editTree(repo, onto, [...removals, ...entries, ...written]);
   return commitTree(repo, { tree, parents: [onto], message: 'Overlay files from another commit', date });
 }
+
+/** `texts` are files that neither commit has. */
+type Overlay = { onto: string; from: string; paths: string[]; texts?: { path: string; text: string }[] };

@@ -12,6 +12,7 @@ import { holdsSettings, newDependencies } from './dependencies.ts';
 import { type Edit, LARGEST_READ, readEdits } from './edits.ts';
 import { evidenceOf, mergeEvidence, quote, showEdit, showLines } from './evidence.ts';
 import { changedGates, changedRunnerSettings } from './gate-changes.ts';
+import { inlineEditOf } from './inline-tests.ts';
 import { secretsIn } from './secrets.ts';
 import { findDelegation, pairUnits, readTestFile, type TestFile } from './test-changes.ts';
 import { emptyTests, testItemFaults, weakenedTests } from './test-rules.ts';
@@ -83,7 +84,7 @@ async function scanChange({ repo, files, isTest, settings }: Change) {
   const parents = new Set<string>();
   const testFiles: TestFile[] = [];
   const settingFiles: Edit[] = [];
-  const inlineTests = new Set<string>();
+  const onlyInlineTests = new Set<string>();
 
   for await (const edit of readEdits(repo, files)) {
     const { path, oldPath } = edit;
@@ -100,22 +101,17 @@ async function scanChange({ repo, files, isTest, settings }: Change) {
     if (languageOf(path)) for (const name of parentsIn(edit.after)) parents.add(name);
     if (role === 'test' || isTestCode(oldPath, isTest)) testFiles.push(await readTestFile(edit, isTest));
     else if (isTest(path)) testFiles.push({ edit, was: null, is: null });
-    else if (addsOnlyRustTests(edit)) inlineTests.add(path);
+    const inline = await inlineEditOf(edit, isTest);
+    if (inline) testFiles.push(await readTestFile(inline, isTest));
+    if (inline && !inline.changesCode) onlyInlineTests.add(path);
     const counts = isOwnCode || path.includes('node_modules/.bin/');
     if (counts && [path, oldPath].some(holdsSettings)) settingFiles.push(edit);
   }
   const newSecrets = secrets.flatMap(({ value, evidence }) => (oldSecrets.has(value) ? [] : evidence));
-  return { evidence, gaps, newSecrets, parents, testFiles, settingFiles, inlineTests };
+  return { evidence, gaps, newSecrets, parents, testFiles, settingFiles, onlyInlineTests };
 }
 
 export type ChangeScan = Awaited<ReturnType<typeof scanChange>>;
-
-/** Rust keeps unit tests at the foot of the file that they test. */
-function addsOnlyRustTests({ path, after, added, removed }: Edit): boolean {
-  if (!path.endsWith('.rs') || removed.length > 0) return false;
-  const start = after.split('\n').findIndex((line) => line.startsWith('#[cfg(test)]'));
-  return start >= 0 && added.every(({ number, text }) => number > start || !text.trim());
-}
 
 /** A hook has one of these names in whichever folder core.hooksPath names. */
 const HOOK_NAME =

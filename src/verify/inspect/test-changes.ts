@@ -5,6 +5,7 @@ import { type IsTest, isTestCode } from '../project/test-files.ts';
 import { grammarOf, languageOf } from '../syntax/languages.ts';
 import { type Call, outline, type Unit, wordsOf } from '../syntax/outline.ts';
 import { type Edit, readTexts } from './edits.ts';
+import { mayHoldInlineTests } from './inline-tests.ts';
 import type { Change } from './inspection.ts';
 
 /** A changed test file with its units, before and after. Both are null if it is too long, or has no parser. */
@@ -17,8 +18,10 @@ export type Pair = { was?: UnitInFile; is?: UnitInFile };
 
 export async function readTestFile(edit: Edit, isTest: IsTest): Promise<TestFile> {
   // A file that becomes a test, or ceases to be one, has no tests on its other side.
-  const read = (path: string, text: string, other: string) =>
-    isTestCode(path, isTest) && languageOf(path) ? outline(path, text) : outline(other, '');
+  const read = (path: string, text: string, other: string) => {
+    if (mayHoldInlineTests(path, isTest)) return outline(path, text, false);
+    return isTestCode(path, isTest) && languageOf(path) ? outline(path, text) : outline(other, '');
+  };
   const was = await read(edit.oldPath, edit.before, edit.path);
   const is = await read(edit.path, edit.after, edit.oldPath);
   if (!was || !is) return { edit, was: null, is: null };

@@ -67,7 +67,10 @@ function linesAt(text: string[], parts: Pick<Assertion, 'lines'>[]): Line[] {
   return [...new Set(numbers)].map((number) => ({ number, text: text[number - 1] ?? '' }));
 }
 
-const maySkip = (line: string) => /skip|todo|fixme|fail|disabled|\bx\w+\(|build |#if|__test__/i.test(line);
+const maySkip = (line: string) =>
+  /skip|todo|fixme|fail|(dis|en)abled|ignore|assume|expected|should_panic|no_run|cfg|\bx\w+\(|build |#if|__test__/i.test(
+    line,
+  );
 
 /** `verb` says what was done to the unit, and `edit` is the file that it is in now. */
 type Weakening = { was: UnitInFile; edit: Edit; verb: string; lines: string };
@@ -123,11 +126,12 @@ export function weakenedTests(files: TestFile[], pairs: Pair[], delegated: Deleg
       showLines(linesAt(linesOf(was.file.edit.before), from), linesAt(linesOf(edit.after), to));
     if (!is) {
       // Deleting a helper does not count by itself: any lost assertion shows up in its callers.
-      const counts = was.is === 'test' || (was.is === 'rest' && lost.length > 0);
+      const counts = (was.is === 'test' && !was.isExample) || (was.is !== 'helper' && lost.length > 0);
       if (!counts || survives(was, lost, written)) return [];
       return [{ was, edit, verb: 'deletes', lines: show([was], []) }];
     }
-    if (is.skip > was.skip) return [{ was, edit, verb: 'skips', lines: showEdit(edit, maySkip) }];
+    const isIdle = was.isExample && was.assertions.length === 0;
+    if (is.skip > was.skip && !isIdle) return [{ was, edit, verb: 'skips', lines: showEdit(edit, maySkip) }];
     const unmoved = lost.filter(({ key }) => !moved.has(key));
     const gone = dropped(unmoved, gained, is, written);
     if (gone.length === 0) return [];
@@ -195,8 +199,8 @@ function gainsCases({ edit, was }: TestFile): boolean {
 export function testItemFaults({ files, isTest }: Change, scan: ChangeScan, pairs: Pair[]): string[] {
   const isWiring = (path: string) => TEST_WIRING.test(path) || holdsSettings(path);
   const faults = pathsOf(files)
-    .filter((path) => !(isTest(path) || scan.inlineTests.has(path) || isWiring(path)))
+    .filter((path) => !(isTest(path) || scan.onlyInlineTests.has(path) || isWiring(path)))
     .map((path) => `${quote(path)}: ${STRAY}`);
-  const addsTests = scan.inlineTests.size > 0 || pairs.some(grows) || scan.testFiles.some(gainsCases);
+  const addsTests = pairs.some(grows) || scan.testFiles.some(gainsCases);
   return addsTests ? faults : [...faults, NO_TESTS];
 }

@@ -4,6 +4,7 @@ import type { Repository } from '../../repo/repository.ts';
 import { type ChangeOnParent, type GateRun, onlyLints } from '../gates/gate.ts';
 import type { GateRunner } from '../gates/runner.ts';
 import { type Edit, readEdits } from '../inspect/edits.ts';
+import { type InlineEdit, inlineEditOf, mayHoldInlineTests } from '../inspect/inline-tests.ts';
 import { type IsTest, testFileMatcher } from '../project/test-files.ts';
 
 type GreenChange = ChangeOnParent & { item: ItemSpec; gated: GateRun[] };
@@ -17,6 +18,8 @@ export type ProofContext = GreenChange & {
   changes: FileChange[];
   /** The existing tests and fixtures that the candidate edits, moves or removes. */
   testEdits: Edit[];
+  /** The source files whose own tests change. Those that had any before are in `testEdits` too. */
+  inlineEdits: InlineEdit[];
   /** The change on its own base, by path. Permission is given for these versions, which no rebase alters. */
   own: Map<string, FileChange>;
 };
@@ -40,21 +43,28 @@ export async function proofContext(runner: GateRunner, change: GreenChange): Pro
   const changes = await changedFiles(repo, change.parent.commit, change.subject.commit);
   const reachesOld = ({ status, oldPath }: FileChange) =>
     status !== 'added' || REACHES_OLD_TESTS.test(oldPath);
-  const edited = changes.filter((file) => isTest(file.oldPath) && reachesOld(file));
   const testEdits: Edit[] = [];
-  for await (const edit of readEdits(repo, edited)) testEdits.push(edit);
+  const inlineEdits: InlineEdit[] = [];
+  for await (const edit of readEdits(repo, changes)) {
+    const inline = await inlineEditOf(edit, isTest);
+    if (inline) inlineEdits.push(inline);
+    if (inline?.hadTests || (isTest(edit.oldPath) && reachesOld(edit))) testEdits.push(inline ?? edit);
+  }
   const alone = await changedFiles(repo, change.work.base, change.work.commit);
   const own = new Map(alone.map((change) => [change.path, change]));
-  return { ...change, runner, repo, isTest, changes, testEdits, own };
+  return { ...change, runner, repo, isTest, changes, testEdits, inlineEdits, own };
 }
 
 /** Whether the parent already contains some of the change's own test edits, which the proofs then cannot see. */
 export async function parentHidesTestEdits({ repo, own, testEdits, isTest }: ProofContext): Promise<boolean> {
   const seen = new Map(testEdits.map((edit) => [edit.path, edit]));
-  const edited = [...own.values()].filter(({ status, oldPath }) => status !== 'added' && isTest(oldPath));
+  const holdsTests = (path: string) => isTest(path) || mayHoldInlineTests(path, isTest);
+  const edited = [...own.values()].filter(({ status, oldPath }) => status !== 'added' && holdsTests(oldPath));
   const shifted = edited.filter(({ path, oldBlob }) => seen.get(path)?.oldBlob !== oldBlob);
-  for await (const { path, removed } of readEdits(repo, shifted)) {
-    if ((seen.get(path)?.removed.length ?? -1) < removed.length) return true;
+  for await (const whole of readEdits(repo, shifted)) {
+    const inline = await inlineEditOf(whole, isTest);
+    const edit = isTest(whole.oldPath) ? whole : inline?.hadTests && inline;
+    if (edit && (seen.get(edit.path)?.removed.length ?? -1) < edit.removed.length) return true;
   }
   return false;
 }

@@ -10,6 +10,7 @@ import { GateRunner } from '../gates/runner.ts';
 import { buildsProject, isBuildFile } from '../project/build-files.ts';
 import { namesOf } from '../reports/report.ts';
 import { type Finding, type ProofContext, runsTests } from './context.ts';
+import { type Graft, newInlineTests } from './test-overlay.ts';
 
 /** How long a gate may take on the old code, from the time that it took on the new. The floor allows for a rebuild. */
 export function oldCodeTimeout(ms: number, timeoutMs: number): number {
@@ -22,7 +23,9 @@ const ADVICE =
 export async function proveChange(context: ProofContext): Promise<Finding> {
   const { repo, subject, proofBase, isTest } = context;
   const changes = await changedFiles(repo, proofBase, subject.commit);
-  const written = changes.filter(({ path, blob, oldBlob }) => isTest(path) && blob && blob !== oldBlob);
+  const inline = await newInlineTests(repo, changes, isTest);
+  const testFiles = changes.filter(({ path, blob, oldBlob }) => isTest(path) && blob && blob !== oldBlob);
+  const written = [...testFiles, ...inline.written];
   const check = context.gated.filter(({ gate }) => gate.name === CHECK);
   const gates = context.gated.filter(({ gate }) => gate.name !== CHECK);
   // A gate that names its tests gives the better proof.
@@ -32,7 +35,7 @@ export async function proveChange(context: ProofContext): Promise<Finding> {
   // A change is also proven by anything else that was red before it.
   const standing = context.bringsGates ? [] : gates;
   const others = written.length > 0 ? standing.filter((one) => !runsTests(one)) : [...check, ...standing];
-  const byTests = written.length > 0 ? await tryNewTests(context, changes, testers) : null;
+  const byTests = written.length > 0 ? await tryNewTests(context, changes, inline.grafts, testers) : null;
   const text = byTests ?? (await firstFailure(context, { ...subject, commit: proofBase }, others));
   if (text) return { is: 'found', text, byTests: byTests !== null && check.length === 0 };
 
@@ -49,12 +52,17 @@ export async function proveChange(context: ProofContext): Promise<Finding> {
 }
 
 /** Runs the change's tests on the old code, and says how they fail there. */
-async function tryNewTests(context: ProofContext, changes: FileChange[], testers: GateRun[]) {
+async function tryNewTests(context: ProofContext, changes: FileChange[], texts: Graft[], testers: GateRun[]) {
   const { runner, repo, subject, proofBase, isTest } = context;
   const tests = changes.filter(({ path }) => isTest(path));
   const builds = changes.filter(({ path }) => !isTest(path) && isBuildFile(path));
   const oldCodeWith = async (files: FileChange[]): Promise<Subject> => {
-    const commit = await overlay(repo, { onto: proofBase, from: subject.commit, paths: pathsOf(files) });
+    const commit = await overlay(repo, {
+      onto: proofBase,
+      from: subject.commit,
+      paths: pathsOf(files),
+      texts,
+    });
     return { ...subject, commit };
   };
   const old = await oldCodeWith(context.bringsGates ? [...tests, ...builds] : tests);

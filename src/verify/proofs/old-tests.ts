@@ -4,8 +4,7 @@ import { basename, dirname } from 'node:path/posix';
 import { without } from '../../lists.ts';
 import type { Evidence } from '../../loop/schema/texts.ts';
 import { KINDS } from '../../loop/state/kinds.ts';
-import { overlay } from '../../repo/commits.ts';
-import { type FileChange, pathsOf } from '../../repo/diff.ts';
+import type { FileChange } from '../../repo/diff.ts';
 import { listed } from '../../text.ts';
 import { explanation, type GateFailure } from '../gates/failure.ts';
 import { despiteKnownFlakes } from '../gates/flakes.ts';
@@ -18,6 +17,7 @@ import { namesOf, ownName } from '../reports/report.ts';
 import { byWholeFiles, evidenceFor, mayChangeFile, mayChangeTest } from './approvals.ts';
 import { type ProofContext, runsTests } from './context.ts';
 import { isMigration } from './lost-tests.ts';
+import { movedAway, withOldTests } from './test-overlay.ts';
 
 /** `held`: tests whose old versions passed on the new code. `excused`: files with a test that was permitted to fail. */
 type OldTestsResult =
@@ -34,15 +34,17 @@ export async function runOldTests(given: ProofContext): Promise<OldTestsResult &
 }
 
 async function runRestored(context: ProofContext): Promise<OldTestsResult> {
-  const { repo, subject, parent } = context;
+  const { subject, parent } = context;
   const edits = context.testEdits
-    .filter((edit) => !mayChangeFile(context, edit) && !onlyFollowsCode(context, edit))
+    .filter(
+      (edit) => !mayChangeFile(context, edit) && !onlyFollowsCode(context, edit) && !movedAway(context, edit),
+    )
     // Build files stay as they are now, or the old tests could not be built against code that has moved.
     .filter(({ oldPath }) => !KINDS[context.item.kind].mayMoveTests || !isBuildFile(oldPath));
 
   let first: GateFailure | undefined;
   for (const files of restoreChoices(context, edits)) {
-    const commit = await overlay(repo, { onto: subject.commit, from: parent.commit, paths: pathsOf(files) });
+    const commit = await withOldTests(context, files);
     const run = await runSuite(context, edits, { ...(isMigration(context) ? parent : subject), commit });
     if (run.is === 'held') return run;
     first ??= run.failure;

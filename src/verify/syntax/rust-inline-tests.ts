@@ -1,5 +1,6 @@
 // Rust keeps tests in the file that they test: items under `#[cfg(test)]` or `#[test]`, and examples in doc comments.
-import { fieldOf, kindOf, lineOf, type Node, partsOf, textOf } from './tree.ts';
+import { without } from '../../lists.ts';
+import { fieldOf, kindOf, lineOf, type Node, partsOf } from './tree.ts';
 
 export const TEST_ATTRIBUTE = /^(\w+::)*(test|rstest|test_case|quickcheck|proptest|wasm_bindgen_test)(\(|$)/;
 const FOR_TESTS = /^cfg\((all\((.*,)?)?test[,)]/;
@@ -137,56 +138,74 @@ export function asTestFile(root: Node, isTestFile: boolean): string {
   return lines.join('\n').replace(STANDARD_MACRO, '$1');
 }
 
-const linesOf = (nodes: Node[]) => nodes.map((node) => `${node.text().trimEnd()}\n`).join('');
+const startOf = (node: Node) => node.range().start.index;
+/** A doc comment's node takes in its line break. */
+const endOf = (node: Node) => startOf(node) + node.text().trimEnd().length;
+const sourceOf = (root: Node) => ' '.repeat(startOf(root)) + root.text();
+const indentOf = (node: Node) => ' '.repeat(node.range().start.column);
+const joined = (lines: Node[]) =>
+  lines.map((line) => line.text().trimEnd()).join(`\n${lines[0] ? indentOf(lines[0]) : ''}`);
+const keyOf = (item: Node) => `${kindOf(item)} ${nameOf(item)}`;
 
+/** Removes and returns the first that fits. */
+function take<One>(from: One[], fits: (one: One) => boolean): One | undefined {
+  const index = from.findIndex(fits);
+  return index < 0 ? undefined : from.splice(index, 1)[0];
+}
+
+/** It keeps rustfmt's layout, because a gate may check the format before it runs the tests. */
 export function graft(code: Node, tests: Node, newFiles: string[]): string {
-  const donors = scopesOf(tests);
-  const docs = donors.flatMap(docsOf);
-  const edits: { startPos: number; endPos: number; insertedText: string }[] = [];
-  const insert = (at: number, insertedText: string) => edits.push({ startPos: at, endPos: at, insertedText });
-  const take = <One extends { key: string }>(from: One[], key: string) => {
-    const index = from.findIndex((one) => one.key === key);
-    return index < 0 ? undefined : from.splice(index, 1)[0];
-  };
+  const [host, donated] = [sourceOf(code), sourceOf(tests)];
+  const edits: { start: number; end: number; text: string }[] = [];
+  const remove = (start: number, end: number) =>
+    edits.push({ start: host.slice(0, start).trimEnd().length, end, text: '' });
+  const spanOf = (item: Node) => [startOf(headingOf(item)[0] ?? item), endOf(item)] as const;
+  const copyOf = (item: Node) => donated.slice(...spanOf(item));
+  const paragraphs = (items: Node[]) => items.map((item) => `\n\n${indentOf(item)}${copyOf(item)}`).join('');
   const modules = new Set(newFiles.flatMap((path) => path.replace(/\.rs$/, '').split('/')));
   const loadsNewFile = (item: Node) =>
     kindOf(item) === 'mod_item' && !fieldOf(item, 'body') && modules.has(nameOf(item));
-  let foot = '';
+  const donors = scopesOf(tests);
+  const docs = donors.flatMap(docsOf);
 
   for (const scope of scopesOf(code)) {
-    const donor = take(donors, scope.key);
-    const known = scope.code.filter(loadsNewFile).map(nameOf);
-    const loaders = donor?.code.filter((item) => loadsNewFile(item) && !known.includes(nameOf(item))) ?? [];
-    const added = linesOf([...loaders, ...(donor?.tests ?? [])].flatMap(withHeading));
-    edits.push(...scope.tests.flatMap(withHeading).map((node) => node.replace('')));
-    if (scope.key) insert(scope.body.range().end.index - 1, added);
-    else foot = added;
+    const donor = take(donors, ({ key }) => key === scope.key);
+    const spare = [...(donor?.tests ?? [])];
+    for (const item of scope.tests) {
+      const [start, end] = spanOf(item);
+      const twin = take(spare, (other) => keyOf(other) === keyOf(item));
+      if (twin) edits.push({ start, end, text: copyOf(twin) });
+      else remove(start, end);
+    }
+    const loaders = without(donor?.code.filter(loadsNewFile) ?? [], scope.code, keyOf);
+    const foot = host.slice(0, scope.key ? endOf(scope.body) - 1 : undefined).trimEnd().length;
+    edits.push({ start: foot, end: foot, text: paragraphs([...loaders, ...spare]) });
+
     for (const { key, item, comment, examples } of docsOf(scope)) {
-      const doc = take(docs, key);
+      const doc = take(docs, (other) => other.key === key);
       if (examples.length === 0 && !doc?.examples.length) continue;
-      edits.push(...comment.map((line) => line.replace('')));
-      const first = comment[0] ?? (item && withHeading(item)[0]);
-      const start = first?.range().start.index ?? (scope.key ? scope.body.range().start.index + 1 : 0);
       // With no comment at all, `deny(missing_docs)` would fail the build.
-      insert(start, linesOf(doc?.comment ?? []) || `//${item ? '/' : '!'} Documented.\n`);
+      const text = joined(doc?.comment ?? []) || `//${item ? '/' : '!'} Documented.`;
+      const [first, ...rest] = comment;
+      for (const line of rest) remove(startOf(line), endOf(line));
+      const start = first ? startOf(first) : item ? spanOf(item)[0] : scope.key ? startOf(scope.body) + 1 : 0;
+      if (first) edits.push({ start, end: endOf(first), text });
+      else edits.push({ start, end: start, text: `${text}\n${item ? indentOf(item) : ''}` });
     }
   }
-  // Tests of an item that `code` lacks get an empty module to live in.
-  const homeless = [
-    ...docs.flatMap(({ examples }) =>
-      examples.map(({ lines }) => [linesOf(lines).replace(/^\/\/!/gm, '///'), '']),
-    ),
-    ...donors.flatMap(({ body, tests }) =>
-      body.parent()?.is('mod_item') && tests.length > 0
-        ? [['#[cfg(test)]\n', linesOf(tests.flatMap(withHeading))]]
-        : [],
-    ),
-  ].map(([heading, body], index) => `${heading}mod grafted_${index} {${body}}\n`);
-  const offset = code.range().start.index;
-  let text = ' '.repeat(offset) + textOf(code);
-  for (const { startPos, endPos, insertedText } of edits.sort(
-    (a, b) => b.startPos - a.startPos || b.endPos - a.endPos,
-  ))
-    text = text.slice(0, startPos) + insertedText + text.slice(endPos);
-  return `${text.trim()}\n\n${foot}${homeless.join('')}`;
+  // The tests of an item that `code` lacks get a module of their own.
+  const examples = docs.flatMap((doc) =>
+    doc.examples.map(({ lines }) => joined(lines).replace(/^ *\/\/[/!]/gm, '///')),
+  );
+  const strays = donors.flatMap(({ body, tests }) =>
+    body.parent()?.is('mod_item') ? paragraphs(tests).slice(1) || [] : [],
+  );
+  const homes = [
+    ...examples.map((doc, index) => `\n\n${doc}\n#[cfg(doctest)]\nmod doc_test_${index} {}`),
+    ...strays.map((items, index) => `\n\n#[cfg(test)]\nmod tests_${index} {${items}\n}`),
+  ];
+  const grafted = edits
+    .sort((a, b) => b.start - a.start || b.end - a.end)
+    .reduce((text, edit) => text.slice(0, edit.start) + edit.text + text.slice(edit.end), host);
+  return `${(grafted.trimEnd() + homes.join('')).trimStart()}\n`;
 }

@@ -203,7 +203,7 @@ test('each kind of item is held to what it may change', async () => {
     })('[2]', '[2, 4]'),
     Rust: rewrites('src/a.rs', 'fn a() {}\n', { item: { kind: 'test' } })(
       '\n',
-      '\n\n#[cfg(test)]\nmod tests {\n}\n',
+      '\n\n#[cfg(test)]\nmod tests {\n#[test]\nfn one() { assert_eq!(a(), 1); }\n}\n',
     ),
   });
 });
