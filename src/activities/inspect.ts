@@ -7,11 +7,13 @@ import { mayBeEmpty } from '../loop/state/items.ts';
 import { KINDS } from '../loop/state/kinds.ts';
 import { permits } from '../loop/state/permissions.ts';
 import { commitTree, mergeTrees } from '../repo/commits.ts';
-import { listPaths, readFileAt } from '../repo/diff.ts';
+import { changedFiles, listPaths, readFileAt } from '../repo/diff.ts';
 import { putText } from '../repo/records/texts.ts';
 import type { Repository } from '../repo/repository.ts';
+import { mayBeCode } from '../verify/canary/breakage.ts';
 import { checksAt, checksOfBareTests } from '../verify/inference/infer.ts';
 import { inspectChange } from '../verify/inspect/inspection.ts';
+import { compareChanges } from '../verify/inspect/same-change.ts';
 import { testFileMatcher } from '../verify/project/test-files.ts';
 import type { Pass } from './runtime/pass.ts';
 import { permissionOf } from './runtime/read-inputs.ts';
@@ -36,7 +38,21 @@ export async function inspect(pass: Pass, input: ItemInput, spec: ItemSpec, work
   const needed = evidence.map(({ rule, path, version }) => ({ rule, path, version }));
   const violations = needed.length > 0 ? await putText(repo, needed) : undefined;
   const missing = lacking.length > 0 ? await storeMissingPermission(repo, lacking) : null;
-  return { is: 'done', work: { ...work, violations }, missing } as const;
+  const { work: earlier, conflicted } = item.latest;
+  const mayBeSame = earlier && !merge && (conflicted || item.history.fallback);
+  const against = mayBeSame ? await compareChanges(repo, earlier, work) : undefined;
+  const needsPrecheck = (await gainsByPrecheck(repo, input, spec, work)) || undefined;
+  return { is: 'done', work: { ...work, violations, needsPrecheck }, missing, against } as const;
+}
+
+/** With no review to save and no code to mutate, the merge queue's own run of the gates is just as cheap. */
+async function gainsByPrecheck(repo: Repository, input: ItemInput, spec: ItemSpec, work: Work) {
+  const { item, isReviewed, checks } = input;
+  if (!KINDS[item.kind].lands || item.origin.is === 'merge') return false;
+  const hasGates = spec.check !== undefined || Object.keys((work.inferred ?? checks).gates).length > 0;
+  if ((isReviewed && hasGates) || item.history.reviewerTests) return true;
+  const changes = await changedFiles(repo, work.base, work.commit);
+  return changes.some(({ path, mode, oldMode }) => mayBeCode({ path, mode: mode || oldMode }));
 }
 
 /** In a merge, the agent answers only for how its tree differs from git's own. The rest is the owner's work. */

@@ -11,6 +11,7 @@ import { openStorage } from '../storage/open.ts';
 import { verifyCandidate } from '../verify/candidate.ts';
 import { verifyDelivery } from '../verify/gates/judgement.ts';
 import { regenerateLockfiles } from '../verify/lockfiles.ts';
+import { withMutants } from '../verify/mutation/findings.ts';
 import { activity, openRunContext } from './runtime/activity.ts';
 import { gateCapacity } from './runtime/capacity.ts';
 import { permissionOf, readKnownReds, readSpec } from './runtime/read-inputs.ts';
@@ -72,11 +73,21 @@ export const verify: Activities['verify'] = activity(async (input) => {
       const inspected = work.violations ? await getText(repo, work.violations) : [];
       const violations = [...verification.proof.permissionsUsed, ...inspected];
       const distinct = new Map(violations.map((used) => [`${used.rule} ${used.path}`, used]));
-      const proof = { ...verification.proof, permissionsUsed: [...distinct.values()] };
+      const gated = { ...verification.proof, permissionsUsed: [...distinct.values()] };
+      // A proof that was made on another parent has them already.
+      const mutants = !gated.mutants && item.latest.mutants && (await getText(repo, item.latest.mutants));
+      const proof = mutants ? withMutants(gated, mutants) : gated;
       const detail = `Nothing proves the change: ${proof.unproven}\nAdd a test that fails without it. If none can be written, say why in your summary.`;
-      // Code that the gates do not run only marks a change. It costs an attempt only where a test was due.
-      const unproven = proof.unproven === (proof.unseen ?? null) ? null : await refusal(detail, true);
-      return { is: 'green', proof: await putText(repo, proof), unproven, unseen: proof.unseen !== undefined };
+      // Code that the gates do not run or pin only marks a change. It costs an attempt only where a test was due.
+      const marks = [proof.unseen, proof.unpinned].filter(Boolean).join(' ') || null;
+      const unproven = proof.unproven === marks ? null : await refusal(detail, true);
+      return {
+        is: 'green',
+        proof: await putText(repo, proof),
+        unproven,
+        unseen: proof.unseen !== undefined,
+        unpinned: proof.unpinned !== undefined,
+      };
     }
     case 'red': {
       const { detail, signature, withOthers, passing } = verification;

@@ -22,7 +22,13 @@ import { openWorkbench, type Workbench } from '../verify/workbench/workbench.ts'
 import { impliedGates, inspect, NO_GATES } from './inspect.ts';
 import { isMachineFault } from './runtime/machine-faults.ts';
 import { type Pass, passActivity, runConversation, SetbackError } from './runtime/pass.ts';
-import { readAttempts, readBackground, readExcerpts, readSpec } from './runtime/read-inputs.ts';
+import {
+  readAttempts,
+  readBackground,
+  readExcerpts,
+  readSpec,
+  survivorsToKill,
+} from './runtime/read-inputs.ts';
 import { sanitize, storeFailure, storeNote, storeText } from './runtime/store-results.ts';
 import { type Checkpoint, pruneCheckpoints } from './work/checkpoints.ts';
 import { gitFor } from './work/git.ts';
@@ -100,6 +106,7 @@ async function runPass(pass: Pass, input: ItemInput, saved: Checkpoint[]): Promi
 
   const neighbours = await withNotes(input.neighbours);
   const attempts = await readAttempts(repo, item);
+  const survivors = await survivorsToKill(repo, item);
   const tried = input.trial ? (await getText(repo, input.trial)).commits : undefined;
   const convention = tried?.convention ?? PLAIN;
   const ownsCommit = KINDS[spec.kind].lands && item.origin.is !== 'merge';
@@ -115,7 +122,8 @@ async function runPass(pass: Pass, input: ItemInput, saved: Checkpoint[]): Promi
     facts: [...background.charter.facts, ...neighbours.flatMap(({ note }) => note.facts)],
     note: earlier ? earlier.summary : '',
     calls: item.history.calls,
-    attempts,
+    attempts: survivors.length > 0 ? [] : attempts,
+    survivors,
     commit: ownsCommit ? { convention, ...before } : undefined,
     notices: [
       ...start.notices,
@@ -159,7 +167,10 @@ async function runPass(pass: Pass, input: ItemInput, saved: Checkpoint[]): Promi
       committed = await commit(prepared.tree, prepared.message);
   }
   const work = { ...committed, inferred: await impliedGates(pass, input, tree) };
-  const summary = report.summary ?? report.said;
+  const told = report.summary ?? report.said;
+  // A pass for mutants tells only of the tests that it added, but the reviewer and later items need the whole story.
+  const story = earlier && item.history.fallback && earlier.summary !== told?.trim() && earlier.summary;
+  const summary = paragraphs(story, told);
   const heldBackNotice = heldBack.length > 0 ? [`Held back from the commit: ${heldBack.join(', ')}`] : [];
   const note = await storeNote(pass, {
     summary,

@@ -6,7 +6,7 @@ import type { RunInput } from '../loop/jobs/activities.ts';
 import { definitionOf } from '../loop/jobs/table.ts';
 import { reasonsToWait } from '../loop/owner/waiting.ts';
 import type { Loop } from '../loop/schema/loop.ts';
-import { doneText, itemOf } from '../loop/state/items.ts';
+import { doneText, isUnderWay, itemOf } from '../loop/state/items.ts';
 import type { Job } from '../loop/state/jobs.ts';
 import { branchOf, nameIn } from '../loop/state/names.ts';
 import { describeReasons } from '../loop/status/waiting-text.ts';
@@ -43,7 +43,7 @@ export function showProgress(loop: Loop, now: number, build: string): void {
   const waiting = describeReasons(reasonsToWait(loop, now), () => '');
   const phase = waiting ? 'waiting' : loop.phase.is;
   const underWay = loop.items.flatMap(({ id, title, stage }) =>
-    stage.is === 'pass' || stage.is === 'queued' || stage.is === 'parked'
+    isUnderWay({ stage }) || stage.is === 'parked'
       ? [`- **${id}** (${stage.is === 'pass' ? stage.role : stage.is}): ${inline(title)}`]
       : [],
   );

@@ -45,3 +45,5 @@ class Capacity {
 
 export const passCapacity = new Capacity();
 export const gateCapacity = new Capacity();
+/** Apart from `gateCapacity`, so that the merge queue never waits for a precheck. */
+export const precheckCapacity = new Capacity();

@@ -7,12 +7,13 @@ import type { AuditInput, JobInput, VerdictInput } from '../../loop/jobs/inputs.
 import type { Item } from '../../loop/schema/loop.ts';
 import type { ItemSpec, Permission } from '../../loop/schema/plan.ts';
 import type { Read } from '../../loop/schema/texts.ts';
-import { specOf } from '../../loop/state/items.ts';
+import { isUnderWay, specOf } from '../../loop/state/items.ts';
 import { changedFiles, listFiles, patchOf, pathsOf, readTextBlobs } from '../../repo/diff.ts';
 import { getText, readerOf } from '../../repo/records/texts.ts';
 import type { Repository } from '../../repo/repository.ts';
 import { redactor } from '../../sandbox/output/secrets.ts';
 import { paragraphs, truncated } from '../../text.ts';
+import { survivorText } from '../../verify/mutation/findings.ts';
 import { readInstructions } from './instructions.ts';
 import { agentOf, type Pass } from './pass.ts';
 
@@ -84,6 +85,14 @@ export function readAttempts(repo: Repository, { history }: Item): Promise<Attem
   );
 }
 
+/** Empty unless the item's latest work has just been sent back for its surviving mutants. */
+export async function survivorsToKill(repo: Repository, { latest, history: { fallback } }: Item) {
+  const isSentBack = fallback?.mutants && fallback.work.commit === latest.work?.commit;
+  return isSentBack && fallback.mutants
+    ? (await getText(repo, fallback.mutants)).survivors.map(survivorText)
+    : [];
+}
+
 export async function readPatch(repo: Repository, { latest: { work } }: Item): Promise<string> {
   return work ? patchOf(repo, work.base, work.commit, { maxBytes: MOST_PATCH_BYTES }) : '';
 }
@@ -100,7 +109,7 @@ export async function readPlan(repo: Repository, items: AuditInput['items']): Pr
   const specs = items.map(({ spec }) => spec);
   const read = await readerOf(repo, specs);
   const stateOf = ({ draft, stage }: Pick<Item, 'draft' | 'stage'>) =>
-    draft ? 'draft' : stage.is === 'pass' || stage.is === 'queued' ? 'under way' : stage.is;
+    draft ? 'draft' : isUnderWay({ stage }) ? 'under way' : stage.is;
   return items.map((item) => ({ spec: specOf(item, read), state: stateOf(item) }));
 }
 

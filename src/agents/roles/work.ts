@@ -109,6 +109,8 @@ export type WorkContext = {
   /** Absent for an item that makes no commit of its own. */
   commit?: { convention: Convention; words: CommitWords | undefined; continues: boolean } | undefined;
   attempts: Attempt[];
+  /** Mutants of the work so far that no test noticed. */
+  survivors?: string[];
   /** What the engine did to the working folder, or found there. */
   notices: string[];
   /** The owner's verdicts on single calls. */
@@ -147,7 +149,7 @@ function commitSection({ commit }: WorkContext): string {
 }
 
 export function workRole(background: Background, context: WorkContext): RoleSpec<WorkReport> {
-  const { item, files, permissions, dependencies, facts, note, attempts, notices } = context;
+  const { item, files, permissions, dependencies, facts, note, attempts, notices, survivors = [] } = context;
   const shown = fileSections(background, files);
   const built = dependencies.map(({ id, title, note }) =>
     [`${id}, ${title}: ${clip(note.summary, 1500)}`, ...note.facts].join('\n  '),
@@ -166,6 +168,12 @@ export function workRole(background: Background, context: WorkContext): RoleSpec
     { title: 'Commit message', body: commitSection(context), weight: 2 },
     { title: 'Note from the last pass', body: note, weight: 4 },
     ...attemptSections(attempts),
+    {
+      title: 'Lines that no test pins',
+      body:
+        survivors.length > 0 ? `${promptLine('proofs', 'survivors')}\n${fenced(survivors.join('\n'))}` : '',
+      weight: 6,
+    },
     { title: 'The working folder', body: bullets(notices), weight: 3 },
   ]);
   const approvals = {

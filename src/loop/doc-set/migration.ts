@@ -3,7 +3,7 @@
 
 import { z } from 'zod';
 import { UserError } from '../../errors.ts';
-import { submit } from '../items/lifecycle.ts';
+import { submit } from '../items/submission.ts';
 import type { Loop } from '../schema/loop.ts';
 import type { Ref } from '../schema/texts.ts';
 import { updateItem } from '../state/items.ts';

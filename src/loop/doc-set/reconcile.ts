@@ -31,7 +31,10 @@ const isPlainMerge = ({ origin, passes }: Item) => origin.is === 'merge' && pass
  */
 export function withNothingUnderWay(loop: Loop): Loop {
   const reopened = loop.items.filter(isUnderWay).reduce((next, { id }) => openItem(next, id), loop);
-  const items = reopened.items.map((item) => ({ ...item, history: { ...item.history, search: undefined } }));
+  const items = reopened.items.map((item) => ({
+    ...item,
+    history: { ...item.history, search: undefined, fallback: undefined },
+  }));
   return requeueMerges({ ...reopened, items, requests: [] });
 }
 

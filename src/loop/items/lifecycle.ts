@@ -1,21 +1,21 @@
 // An item's life: its stages, and what moves it from one to the next.
 //
-//   open ─► work ─► review ─► queued ───────────────────► done
-//    ▲       │        │      (build, verify, land)
-//    │       ▼        ▼         │
-//    ├─── failed attempt ◄──────┘      reflect, escalate, split or search: retries.ts
+//   open ─► work ─► precheck ─► review ─► queued ───────────────────► done
+//    ▲       │        │           │      (build, verify, land)
+//    │       ▼        ▼           ▼         │
+//    ├─── failed attempt ◄──────────────────┘      reflect, escalate, split or search: retries.ts
 //    │       │
 //    └──── parked ◄── a question or a missing permission, from any stage
 //
-// scheduler.ts picks the open item that starts, and merge-queue.ts orders the queued ones. The owner can edit or drop
-// an item in any stage until it is landing. Each function below takes one outcome or one answer, in the order above.
-import type { ItemSummary, Loop, Topic, Verdict } from '../schema/loop.ts';
-import type { Built, MissingPermission, Reviewed, Verified, Worked } from '../schema/outcomes.ts';
+// scheduler.ts picks the open item that starts, submission.ts has the precheck and the review, and merge-queue.ts orders
+// the queued items. The owner can edit or drop an item in any stage until it is landing. Each function below takes one
+// outcome or one answer, in the order above.
+import type { Item, ItemSummary, Loop, Topic, Verdict } from '../schema/loop.ts';
+import type { Built, MissingPermission, Verified, Worked } from '../schema/outcomes.ts';
 import type { Permission } from '../schema/plan.ts';
 import { overrideGates, withInferred } from '../state/checks.ts';
 import {
   closeItem,
-  enqueue,
   itemOf,
   openItem,
   park,
@@ -28,12 +28,12 @@ import {
 import type { JobOf } from '../state/jobs.ts';
 import { KINDS } from '../state/kinds.ts';
 import { coversAll, mergeGrants, narrowedTo } from '../state/permissions.ts';
-import { APPROVE, DROP, LAND_UNPROVEN, openQuestions, YES_OR_NO } from '../state/questions.ts';
+import { APPROVE, DROP, DROP_TEST, LAND_UNPROVEN, openQuestions, YES_OR_NO } from '../state/questions.ts';
 import { setQueueStep } from './merge-queue.ts';
-import { afterLaunchFailure, failAttempt, parkStuck, remember } from './retries.ts';
+import { afterLaunchFailure, disputeOption, failAttempt, parkStuck, remember } from './retries.ts';
+import { dropFallback, failWork, fallBack, submit } from './submission.ts';
 
 const MOST_MORES = 10;
-const MOST_SILENT_REVIEWS = 3;
 
 /** open → work */
 export function startWork(loop: Loop, id: string): Loop {
@@ -41,64 +41,56 @@ export function startWork(loop: Loop, id: string): Loop {
   return { ...next, counters: { ...next.counters, workPasses: next.counters.workPasses + 1 } };
 }
 
-/** work → review, queued, open or parked */
+/** work → precheck, review, queued, open or parked */
 export function afterWork(loop: Loop, outcome: Worked, { item: id }: JobOf<'work'>): Loop {
   const before = itemOf(loop, id);
   const idled = outcome.is === 'more' && !outcome.changed;
   const worked = updateItem(loop, id, () => ({ latest: { work: outcome.work, note: outcome.note, idled } }));
-  if (outcome.is === 'failed' && outcome.launchError)
+  const { fallback } = before.history;
+  if (outcome.is === 'failed' && outcome.launchError && !fallback)
     return afterLaunchFailure(worked, id, outcome.failure, outcome.launchError);
 
   const next = { ...worked, faults: { ...loop.faults, launches: [] } };
   switch (outcome.is) {
     case 'done':
-      return outcome.missing ? seekPermission(next, id, outcome.missing) : submit(next, id);
+      if (fallback && outcome.against === 'repeated') return fallBack(next, id);
+      if (outcome.missing) return seekPermission(next, id, outcome.missing);
+      return submit(outcome.against === 'same' ? keepFindings(next, before) : next, id);
     case 'ask': {
       const { text, grant, call, options } = outcome;
-      return park(next, id, { is: 'asked', text, grant, call }, grant || call ? YES_OR_NO : options);
+      return park(
+        next,
+        id,
+        { is: 'asked', text, grant, call },
+        grant || call ? YES_OR_NO : [...options, ...disputeOption(before)],
+      );
     }
     case 'more': {
       const mores = (before.retries.mores ?? 0) + 1;
       const counted = updateRetries(next, id, { mores });
+      if (fallback && (idled || mores >= MOST_MORES)) return fallBack(next, id);
       if (mores >= MOST_MORES) return parkStuck(counted, id, `It is not done after ${MOST_MORES} passes.`);
       return idled && before.latest.idled ? failAttempt(counted, id, outcome.failure) : openItem(counted, id);
     }
     case 'failed':
-      return failAttempt(next, id, outcome.failure);
+      return failWork(next, id, outcome.failure);
   }
+}
+
+/** The change is as it was before a conflict or a pass for mutants, so it needs no second precheck or review. */
+function keepFindings(loop: Loop, { id, latest, history }: Item): Loop {
+  const { prechecked, mutants, reviewed, overruled } = latest;
+  const kept = updateLatest(loop, id, { prechecked, mutants, reviewed, overruled });
+  return history.fallback && history.fallback.work.commit === latest.work?.commit
+    ? dropFallback(kept, id)
+    : kept;
 }
 
 /** A standing sign-off may have been given while the job ran. */
 function seekPermission(loop: Loop, id: string, missing: MissingPermission): Loop {
   if (coversAll(loop.signoffs, missing.wanted)) return submit(loop, id);
+  if (itemOf(loop, id).history.fallback) return fallBack(loop, id);
   return park(loop, id, { is: 'permission', ...missing }, YES_OR_NO);
-}
-
-/** Sends the item's latest work to the reviewer, or once it is reviewed, to the merge queue. */
-export function submit(loop: Loop, id: string): Loop {
-  const { kind, latest } = itemOf(loop, id);
-  if (!latest.work) return openItem(loop, id);
-  const toReview = loop.config.review && !latest.reviewed && KINDS[kind].lands;
-  return toReview ? startPass(loop, id, 'review') : enqueue(loop, id, latest.work);
-}
-
-/** review → queued, or a failed attempt */
-export function afterReview(loop: Loop, outcome: Reviewed, { item: id }: JobOf<'review'>): Loop {
-  const { latest, retries, history } = itemOf(loop, id);
-  switch (outcome.is) {
-    case 'approved':
-      return submit(updateLatest(loop, id, { reviewed: true }), id);
-    case 'changes':
-      if (!history.search || !latest.work) return failAttempt(loop, id, outcome.failure);
-      // A search scores every attempt by its gates, even one that cannot land.
-      return enqueue(updateLatest(loop, id, { objection: outcome.failure }), id, latest.work);
-    case 'silent': {
-      const silentReviews = (retries.silentReviews ?? 0) + 1;
-      const next = updateRetries(loop, id, { silentReviews });
-      if (silentReviews < MOST_SILENT_REVIEWS) return submit(next, id);
-      return parkStuck(remember(next, id, outcome.failure), id, 'The reviewer gave no verdict on it.');
-    }
-  }
 }
 
 /** queued: building → verifying or conflicting */
@@ -118,9 +110,9 @@ export function afterVerify(loop: Loop, outcome: Verified, { item: id, commit }:
       return seekPermission(loop, id, outcome.missing);
     case 'red':
       if (outcome.withOthers) return setQueueStep(loop, id, { is: 'conflicting', failure: outcome.failure });
-      return failAttempt(loop, id, outcome.failure);
+      return failWork(loop, id, outcome.failure);
     case 'green': {
-      const unproven = outcome.unproven !== null || outcome.unseen || undefined;
+      const unproven = outcome.unproven !== null || outcome.unseen || outcome.unpinned || undefined;
       return afterGreen(updateLatest(loop, id, { proof: outcome.proof, unproven }), id, commit, outcome);
     }
   }
@@ -130,9 +122,14 @@ function afterGreen(loop: Loop, id: string, commit: string, outcome: Verified & 
   const { kind, latest, history } = itemOf(loop, id);
   if (!KINDS[kind].lands) return closeItem(loop, id, { is: 'done', commit: null });
   if (outcome.unproven && !history.refusedUnproven && !history.mayLandUnproven)
-    return failAttempt(updateHistory(loop, id, { refusedUnproven: true }), id, outcome.unproven);
+    return failAttempt(
+      updateHistory(dropFallback(loop, id), id, { refusedUnproven: true }),
+      id,
+      outcome.unproven,
+    );
   // Unproven work needs the approval of a reviewer who was told that it is unproven, or else the owner's.
-  const needsOwner = (outcome.unproven && !latest.reviewed) || (outcome.unseen && startedBlind(loop));
+  const isApproved = latest.reviewed && !latest.overruled;
+  const needsOwner = (outcome.unproven && !isApproved) || (outcome.unseen && startedBlind(loop));
   if (needsOwner && !history.mayLandUnproven)
     return park(loop, id, { is: 'unproven', proof: outcome.proof }, YES_OR_NO);
   return setQueueStep(loop, id, { is: 'green', commit });
@@ -164,6 +161,10 @@ export function unpark(loop: Loop, id: string, topic: Topic, verdict: Verdict): 
   if (topic.is === 'permission') return afterPermission(loop, id, topic, verdict);
   if (topic.is === 'unproven' ? approved : topic.is === 'stuck' && verdict.choice === LAND_UNPROVEN)
     return submit(updateHistory(reopenItem(loop, id), id, { mayLandUnproven: true }), id);
+  if (verdict.choice === DROP_TEST) {
+    const reviewerTests = itemOf(loop, id).history.reviewerTests?.map((one) => ({ ...one, dropped: true }));
+    return reopenItem(updateHistory(loop, id, { reviewerTests }), id);
+  }
   if (topic.is === 'asked' && topic.grant && approved)
     return reopenItem({ ...loop, grants: mergeGrants(loop.grants, topic.grant) }, id);
   if (topic.is === 'asked' && topic.call) {
@@ -204,8 +205,11 @@ export function grantStanding(loop: Loop, permissions: Permission[]): Loop {
 
 /** any → open. The owner has answered, edited or retried, so the item gets a full set of retries again. */
 export function reopenItem(loop: Loop, id: string): Loop {
-  const reset = updateItem(loop, id, ({ latest }) => ({ retries: {}, latest: { ...latest, idled: false } }));
-  return openItem(reset, id);
+  const reset = updateItem(loop, id, ({ latest }) => ({
+    retries: {},
+    latest: { ...latest, idled: false, conflicted: undefined },
+  }));
+  return openItem(dropFallback(reset, id), id);
 }
 
 /** any → open. A running pass is stopped, and the next one goes on from its work. */
@@ -214,7 +218,7 @@ export function editItem(loop: Loop, summary: ItemSummary): Loop {
     ...summary,
     latest:
       stage.is === 'pass' && stage.role === 'work' ? { ...latest, interruptedPass: stage.pass } : latest,
-    history: { ...history, refusedUnproven: undefined, search: undefined },
+    history: { ...history, refusedUnproven: undefined, sentBack: undefined, search: undefined },
   }));
   return reopenItem(edited, summary.id);
 }

@@ -14,11 +14,12 @@ import {
   startPass,
   updateHistory,
   updateItem,
+  updateLatest,
   updateRetries,
 } from '../state/items.ts';
 import type { JobOf } from '../state/jobs.ts';
 import { KINDS } from '../state/kinds.ts';
-import { DROP, LAND_UNPROVEN, RETRY } from '../state/questions.ts';
+import { DROP, DROP_TEST, LAND_UNPROVEN, RETRY } from '../state/questions.ts';
 import { waitForOwner } from '../state/waits.ts';
 import { attemptsMade, endSearch, maySearch, prepareAttempt, recordAttempt } from './search.ts';
 
@@ -96,7 +97,12 @@ export function afterSplit(loop: Loop, outcome: Split, { item: id }: JobOf<'spli
     after: [...after, ...parts.map((part) => part.id)],
     latest: {},
     retries: {},
-    history: { splitAt: loop.tip, failures: history.failures, escalated: history.escalated },
+    history: {
+      splitAt: loop.tip,
+      failures: history.failures,
+      escalated: history.escalated,
+      reviewerTests: history.reviewerTests,
+    },
   }));
   return openItem(waiting, id);
 }
@@ -111,11 +117,21 @@ function continueSearch(loop: Loop, id: string): Loop {
 }
 
 export function parkStuck(loop: Loop, id: string, why: string, advice?: string): Loop {
-  const { latest, history } = itemOf(loop, id);
+  const item = itemOf(loop, id);
+  const { latest, history } = item;
   const topic = { is: 'stuck', why, failures: history.failures ?? [], note: latest.note, advice } as const;
   const lacksOnlyProof = topic.failures.some(({ unproven, tree }) => unproven && tree === latest.work?.tree);
-  return park(loop, id, topic, lacksOnlyProof ? [RETRY, DROP, LAND_UNPROVEN] : [RETRY, DROP]);
+  return park(loop, id, topic, [
+    RETRY,
+    DROP,
+    ...(lacksOnlyProof ? [LAND_UNPROVEN] : []),
+    ...disputeOption(item),
+  ]);
 }
+
+/** A reviewer's test may be wrong, and only the owner can lift it. */
+export const disputeOption = ({ history }: Item): string[] =>
+  history.reviewerTests?.some(({ dropped }) => !dropped) ? [DROP_TEST] : [];
 
 /** If the work does not fit the item's kind, no attempt can pass, and only the owner can change the kind. */
 function kindAdvice(loop: Loop, id: string): string | undefined {
@@ -129,7 +145,9 @@ function kindAdvice(loop: Loop, id: string): string | undefined {
 /** A conflict, or a failure that shows only with other changes, is not the item's fault and costs no attempt. */
 export function afterConflict(loop: Loop, id: string, failure: Failure): Loop {
   const conflicts = (itemOf(loop, id).retries.conflicts ?? 0) + 1;
-  const counted = updateRetries(remember(loop, id, failure), id, { conflicts });
+  const counted = updateLatest(updateRetries(remember(loop, id, failure), id, { conflicts }), id, {
+    conflicted: true,
+  });
   // An item that keeps losing the race goes before the others.
   const next = updateItem(counted, id, ({ urgent }) => ({ urgent: urgent || conflicts > 1 }));
   if (conflicts <= MOST_CONFLICTS + loop.config.parallel) return openItem(next, id);

@@ -7,7 +7,10 @@ import { startWork } from './lifecycle.ts';
 
 /** Fills the free slots, longest remaining chain first. A slot that a bottleneck wins stays empty until it is ready. */
 export function startPasses(loop: Loop, now: number): Loop {
-  let free = loop.config.parallel - loop.items.filter(({ stage }) => stage.is === 'pass').length;
+  // An item keeps its slot through the precheck if a review is to follow.
+  const holdsSlot = ({ stage }: Item) =>
+    stage.is === 'pass' || (stage.is === 'precheck' && loop.config.review);
+  let free = loop.config.parallel - loop.items.filter(holdsSlot).length;
   if (free <= 0 || loop.waits.length > 0 || isMergingOwnersCommits(loop)) return loop;
   const ready = readyItems(loop);
   if (ready.length === 0) return loop;
@@ -33,7 +36,9 @@ const isMergingOwnersCommits = (loop: Loop): boolean =>
  */
 function bottlenecks(loop: Loop, ready: Item[], chains: Map<string, number>): Item[] {
   const left = loop.items.reduce((sum, { stage, size }) => sum + (stage.is === 'open' ? WEIGHT[size] : 0), 0);
-  return readyItems(loop, (item) => isClosed(item) || item.stage.is === 'queued').filter(
+  const isLanding = ({ stage }: Item) =>
+    stage.is === 'queued' || (stage.is === 'precheck' && !loop.config.review);
+  return readyItems(loop, (item) => isClosed(item) || isLanding(item)).filter(
     (item) => (chains.get(item.id) ?? 0) * loop.config.parallel >= left && !ready.includes(item),
   );
 }

@@ -15,6 +15,7 @@ export type Activities = {
   discover(input: inputs.DiscoveryInput): PassPromise<outcomes.Discovered>;
   tryBase(input: inputs.TrialInput): PassPromise<outcomes.Tried>;
   work(input: inputs.ItemInput): PassPromise<outcomes.Worked>;
+  precheck(input: inputs.PrecheckInput): Promise<outcomes.Prechecked>;
   review(input: inputs.ItemInput): PassPromise<outcomes.Reviewed>;
   reflect(input: inputs.ItemInput): PassPromise<outcomes.Reflected>;
   split(input: inputs.ItemInput): PassPromise<outcomes.Split>;

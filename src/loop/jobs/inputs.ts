@@ -1,8 +1,8 @@
 // Each job's input: ids, commits and references, whose number does not grow with the loop.
-import type { Item, Loop, Question } from '../schema/loop.ts';
+import type { Item, Loop, Question, Work } from '../schema/loop.ts';
 import type { Ref } from '../schema/texts.ts';
 import { checksOf, lacksGates, withInferred } from '../state/checks.ts';
-import { freeIds, isClosed, itemOf } from '../state/items.ts';
+import { freeIds, isClosed, isUnderWay, itemOf } from '../state/items.ts';
 import type { JobOf } from '../state/jobs.ts';
 import { KINDS } from '../state/kinds.ts';
 import { budgetOf, timeoutsOf, workedMs } from '../state/limits.ts';
@@ -22,6 +22,7 @@ export type DiscoveryInput = ReturnType<typeof discoveryInput>;
 export type TrialInput = ReturnType<typeof trialInput>;
 export type AuditInput = ReturnType<typeof auditInput>;
 export type SteerInput = ReturnType<typeof steerInput>;
+export type PrecheckInput = ReturnType<typeof precheckInput>;
 export type CandidateInput = ReturnType<typeof candidateInput>;
 export type ReplayInput = ReturnType<typeof replayInput>;
 export type DeliveryInput = ReturnType<typeof deliveryInput>;
@@ -147,6 +148,7 @@ export function itemInput(loop: Loop, job: JobOf<'work' | 'review' | 'reflect' |
     item,
     checks: checksOf(loop, item.gates),
     trial: loop.trial?.report ?? null,
+    isReviewed: loop.config.review,
     infersGates: lacksGates(loop) && Object.keys(item.gates).length === 0,
     /** What the item builds on: its dependencies, and what studies found. */
     groundwork: notesOf(loop.items.filter(isGroundwork)),
@@ -203,11 +205,14 @@ export function steerInput(loop: Loop, { pass, words }: JobOf<'steer' | 'ask'>, 
   return { ...planInput(loop, pass, now), words };
 }
 
-export function candidateInput(loop: Loop, { item: id, work, parent }: JobOf<'build' | 'verify'>) {
+export function candidateInput(
+  loop: Loop,
+  { item: id, work, parent }: { item: string; work: Work; parent: string },
+) {
   const item = itemOf(loop, id);
   const position = loop.mergeQueue.findIndex((entry) => entry.item === id);
   const ahead = loop.mergeQueue
-    .slice(0, position)
+    .slice(0, Math.max(position, 0))
     .flatMap((entry) => (entry.step.is === 'conflicting' ? [] : [itemOf(loop, entry.item)]));
   const migrations = ahead.map(({ gates }) => gates);
   const onParent = withInferred(loop, ...ahead);
@@ -221,6 +226,16 @@ export function candidateInput(loop: Loop, { item: id, work, parent }: JobOf<'bu
     bringsGates: withItem !== onParent,
   };
 }
+
+const isLastAttempt = ({ config }: Loop, { retries: { failed = 0, repeats = 0 } }: Item) =>
+  failed + 1 >= config.attempts || repeats > 0;
+
+export const precheckInput = (loop: Loop, { item, work }: JobOf<'precheck'>) => ({
+  ...candidateInput(loop, { item, work, parent: work.base }),
+  // If nothing is likely to land before it, the merge queue will gate this very tree.
+  wholeSuites: loop.config.review && work.base === loop.tip && loop.items.filter(isUnderWay).length === 1,
+  confirms: isLastAttempt(loop, itemOf(loop, item)),
+});
 
 export const verifyInput = (loop: Loop, job: JobOf<'verify'>) => ({
   ...candidateInput(loop, job),

@@ -1,9 +1,10 @@
 // For each kind of job: the activity that does it, that activity's input, and the rule that takes its outcome.
 // The workflow and the tests both run jobs from this table.
-import { afterBuild, afterLanding, afterReview, afterVerify, afterWork } from '../items/lifecycle.ts';
+import { afterBuild, afterLanding, afterVerify, afterWork } from '../items/lifecycle.ts';
 import { afterSteering } from '../items/plan-changes.ts';
 import { afterReflection, afterSplit } from '../items/retries.ts';
 import { afterReplay } from '../items/rewrites.ts';
+import { afterPrecheck, afterReview } from '../items/submission.ts';
 import { afterNotifying, notifyInput } from '../owner/notices.ts';
 import { afterAcceptance, afterReply } from '../owner/requests.ts';
 import { afterAudit, afterDelivery } from '../phases/delivery.ts';
@@ -42,6 +43,7 @@ const JOBS: { [Kind in Job['is']]: JobDefinition<JobOf<Kind>> } = {
 
   // Work on each item.
   work: define('work', inputs.itemInput, afterWork, 'Work on'),
+  precheck: define('precheck', inputs.precheckInput, afterPrecheck, 'Precheck'),
   review: define('review', inputs.itemInput, afterReview, 'Review'),
   reflect: define('reflect', inputs.itemInput, afterReflection, 'Reflect on'),
   split: define('split', inputs.itemInput, afterSplit, 'Split'),

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { is, ObjectId, ref, Usage } from './fields.ts';
 import { ItemId, type ItemSpec, Kind, Permission, Size, type Violation } from './plan.ts';
 import { Gates } from './settings.ts';
-import type { Evidence, Note, Proof } from './texts.ts';
+import type { Evidence, Mutants, Note, Proof, ReviewerTest } from './texts.ts';
 
 /** What the rules need to know of an item's text. */
 const ItemSummary = z.object({
@@ -38,6 +38,7 @@ export type Origin = z.infer<typeof Origin>;
 const Stage = z.discriminatedUnion('is', [
   is('open', {}),
   is('pass', { role: z.enum(['work', 'review', 'reflect', 'split']), pass: z.number() }),
+  is('precheck', {}),
   is('queued', {}),
   is('parked', {}),
   /** `rewritten`: the owner has amended, squashed or rebased its commit. */
@@ -58,6 +59,8 @@ export const Work = z.object({
   violations: ref<Violation[]>().optional(),
   /** The gates that its own files imply, where the loop has none. */
   inferred: Checks.optional(),
+  /** A precheck can save a review, has code to mutate, or has a reviewer's test to run. */
+  needsPrecheck: z.boolean().optional(),
 });
 export type Work = z.infer<typeof Work>;
 
@@ -102,7 +105,15 @@ const Latest = z
     note: ref<Note>(),
     /** The pass changed nothing, and asked for another. */
     idled: z.boolean(),
+    prechecked: z.boolean(),
+    mutants: ref<Mutants>(),
     reviewed: z.boolean(),
+    /** Why the test that the reviewer handed in was no objection. */
+    unfounded: ref<string>(),
+    /** It counts as reviewed only because the reviewer's objections were unfounded. */
+    overruled: z.boolean(),
+    /** It went back for no fault of its own, so what is known of it holds if the next pass leaves the change as it is. */
+    conflicted: z.boolean(),
     /** In a search, the reviewer's objection to work that is gated only for its score. */
     objection: Failure,
     proof: ref<Proof>(),
@@ -141,6 +152,12 @@ const History = z
     search: Search,
     /** An attempt has already been refused for having no proof. */
     refusedUnproven: z.boolean(),
+    /** It has had its one pass for surviving mutants. */
+    sentBack: z.boolean(),
+    /** The work from before that pass, which goes on if the pass does harm. */
+    fallback: z.object({ work: Work, note: ref<Note>().optional(), mutants: ref<Mutants>().optional() }),
+    /** Failing tests that reviewers handed in. Each must pass and stay, unless the owner has `dropped` it. */
+    reviewerTests: z.array(z.object({ test: ref<ReviewerTest>(), dropped: z.boolean().optional() })),
     /** The owner lets it land without a proof. */
     mayLandUnproven: z.boolean(),
     /** Changes that the owner approved, file by file. */

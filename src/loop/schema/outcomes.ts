@@ -2,7 +2,7 @@
 import type { Failure, ItemSummary, Loop, PlanChange, Rewrite, Work } from './loop.ts';
 import type { Permission } from './plan.ts';
 import type { Grants } from './settings.ts';
-import type { Charter, Checks, Evidence, Note, Proof, Ref, Trial } from './texts.ts';
+import type { Charter, Checks, Evidence, Mutants, Note, Proof, Ref, ReviewerTest, Trial } from './texts.ts';
 
 export type Spent = { usage: Loop['usage']; contextTokens: number; startedAt: number; ms: number };
 
@@ -57,15 +57,30 @@ export type Tried =
   | { is: 'tried'; report: Ref<Trial>; ms: number; gatesAtOnce: number; blind?: boolean; red: RedGate[] }
   | { is: 'broken'; detail: Ref<string>; note: Ref<Note> };
 
-export type Worked = { work: Work; note: Ref<Note> } & (
-  | { is: 'done'; missing: MissingPermission | null }
+export type Worked = {
+  work: Work;
+  note: Ref<Note>;
+} /** `against` the item's earlier work, the change is the `same`, or has only `repeated` lines of it. */ & (
+  | { is: 'done'; missing: MissingPermission | null; against?: 'same' | 'repeated' | undefined }
   | { is: 'more'; changed: boolean; failure: Failure }
   | { is: 'ask'; text: Ref<string>; options: string[]; grant?: Grants; call?: string }
   /** `launchError` is what the agent's program printed, if it failed as soon as it started. */
   | { is: 'failed'; failure: Failure; launchError: Ref<string> | null }
 );
 
-export type Reviewed = { is: 'approved' } | { is: 'changes' | 'silent'; failure: Failure };
+export type Prechecked =
+  /** `sendsBack`: mutants survived that a test could kill. */
+  | { is: 'green'; mutants?: Ref<Mutants> | undefined; sendsBack?: boolean }
+  | { is: 'red'; failure: Failure; withOthers: boolean };
+
+export type Reviewed =
+  /** `mutants` are the item's, with the reviewer's reasons for those that it showed to be harmless. */
+  | { is: 'approved'; mutants?: Ref<Mutants> | undefined }
+  /** `test` was handed in by the reviewer, and fails. */
+  | { is: 'changes'; failure: Failure; test?: Ref<ReviewerTest> }
+  /** Its objection was a test that passes, or does not load. */
+  | { is: 'unfounded'; why: Ref<string> }
+  | { is: 'silent'; failure: Failure };
 
 export type Reflected = { is: 'reflected'; reflection: Ref<string> } | { is: 'silent' };
 
@@ -80,8 +95,11 @@ export type Replied = { is: 'replied' | 'failed'; text: Ref<string> };
 export type Built = { is: 'built'; commit: string } | { is: 'conflict'; failure: Failure };
 
 export type Verified =
-  /** `unproven` is what to tell the next pass, where a `change` has no proof. `unseen`: the gates do not run some of its code. */
-  | { is: 'green'; proof: Ref<Proof>; unproven: Failure | null; unseen?: boolean }
+  /**
+   * `unproven` is what to tell the next pass, where a `change` has no proof. `unseen`: the gates do not run some of its
+   * code. `unpinned`: mutants of it survive.
+   */
+  | { is: 'green'; proof: Ref<Proof>; unproven: Failure | null; unseen?: boolean; unpinned?: boolean }
   /** `withOthers`: it fails only in combination with other changes, so the item is not to blame. */
   | { is: 'red'; failure: Failure; withOthers: boolean }
   | { is: 'needsPermission'; missing: MissingPermission };

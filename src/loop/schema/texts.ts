@@ -103,6 +103,31 @@ export type CommitWords = { title: string; subject: string; body: string };
 /** What a pass said at its end. */
 export type Note = { summary: string; facts: string[]; noticed: string[]; words?: CommitWords | undefined };
 
+/** A failing test that a reviewer handed in, as a new file. `names` are its tests, where the gate gives names. */
+export type ReviewerTest = { path: string; text: string; names: string[] };
+
+/** A mutant that no test noticed. `excuse` is the reviewer's reason why it is equivalent or trivial. */
+export type Survivor = {
+  path: string;
+  line: number;
+  original: string;
+  mutated: string;
+  /** No test even runs the line. */
+  unreached: boolean;
+  excuse?: string | undefined;
+};
+
+/** What mutating the changed lines showed. */
+export type Mutants = {
+  killed: number;
+  survivors: Survivor[];
+  movedLines: number;
+  /** Why no mutant was tried although code changed. */
+  notShown: string | null;
+  /** Why the change is unproven even if it has no survivor. */
+  unproven: string | null;
+};
+
 /** What the engine established about a change, beyond green gates. */
 export type Proof = {
   /** One line, such as "2 new tests fail on the old code". */
@@ -111,6 +136,9 @@ export type Proof = {
   unproven: string | null;
   /** The part of `unproven` that says which changed code the gates were not seen to run. */
   unseen?: string;
+  /** The part of `unproven` that names the lines whose mutants survive. */
+  unpinned?: string | undefined;
+  mutants?: Mutants;
   changedTests: string[];
   permissionsUsed: Violation[];
   flakes: string[];

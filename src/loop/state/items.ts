@@ -54,7 +54,8 @@ export function itemOf(loop: Loop, id: string): Item {
 
 export const isClosed = ({ stage }: Item): boolean => stage.is === 'done' || stage.is === 'dropped';
 
-export const isUnderWay = ({ stage }: Item): boolean => stage.is === 'pass' || stage.is === 'queued';
+export const isUnderWay = ({ stage }: Pick<Item, 'stage'>): boolean =>
+  ['pass', 'precheck', 'queued'].includes(stage.is);
 
 /** Open items whose dependencies are all met. One that a proposed change of plan affects waits for the owner's verdict. */
 export function readyItems({ items, questions }: Loop, isMet = isClosed): Item[] {
@@ -118,6 +119,8 @@ export function startPass(loop: Loop, id: string, role: Extract<Stage, { is: 'pa
   const [counted, pass] = takePass(loop);
   return setStage(counted, id, { is: 'pass', role, pass });
 }
+
+export const startPrecheck = (loop: Loop, id: string): Loop => setStage(loop, id, { is: 'precheck' });
 
 export function enqueue(loop: Loop, id: string, work: Work): Loop {
   const queued = setStage(loop, id, { is: 'queued' });

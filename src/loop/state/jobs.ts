@@ -8,6 +8,7 @@ type Unkeyed =
   | { is: 'discovery' | 'trial' | 'audit'; pass: number }
   | { is: 'steer'; pass: number; words: Ref<string> }
   | { is: 'work' | 'review' | 'reflect' | 'split'; pass: number; item: string }
+  | { is: 'precheck'; item: string; work: Work }
   | { is: 'build'; item: string; work: Work; parent: string }
   | { is: 'verify'; item: string; work: Work; parent: string; commit: string }
   | { is: 'land'; from: string; to: string }
@@ -39,6 +40,12 @@ function taskJobs(loop: Loop): Unkeyed[] {
 function passJobs({ items }: Loop): Unkeyed[] {
   return items.flatMap(({ id, stage }) =>
     stage.is === 'pass' ? [{ is: stage.role, pass: stage.pass, item: id }] : [],
+  );
+}
+
+function precheckJobs({ items }: Loop): Unkeyed[] {
+  return items.flatMap(({ id, stage, latest: { work } }) =>
+    stage.is === 'precheck' && work ? [{ is: stage.is, item: id, work }] : [],
   );
 }
 
@@ -87,7 +94,7 @@ export function jobsOf(loop: Loop): Job[] {
   const jobs = [
     ...landJobs(loop),
     ...(isActive(loop) ? steering : []),
-    ...(loop.phase.is === 'running' ? [...queueJobs(loop), ...passJobs(loop)] : []),
+    ...(loop.phase.is === 'running' ? [...queueJobs(loop), ...precheckJobs(loop), ...passJobs(loop)] : []),
     ...taskJobs(loop),
   ];
   return jobs.map((job) => keyed(loop, job)).filter((job) => !loop.waits.some((wait) => blocks(wait, job)));

@@ -7,6 +7,7 @@ export const DROP = 'drop';
 export const MEND = 'mend';
 export const RETRY = 'retry';
 export const LAND_UNPROVEN = 'land it unproven';
+export const DROP_TEST = "drop the reviewer's test";
 export const YES_OR_NO = [APPROVE, REJECT];
 
 type Asking = Pick<Question, 'topic' | 'options'> &

@@ -139,12 +139,16 @@ function itemStatus(loop: Loop, item: Item, read: Read) {
     rewritten: stage.is === 'done' ? stage.rewritten : undefined,
     removed: stage.is === 'dropped' ? stage.removed : undefined,
     step: stepOf(loop, item),
-    state: stage.is === 'pass' || stage.is === 'queued' ? ('working' as const) : stage.is,
+    state:
+      stage.is === 'pass' || stage.is === 'precheck' || stage.is === 'queued'
+        ? ('working' as const)
+        : stage.is,
   };
 }
 
 /** Where a working item is on its way. */
 function stepOf({ mergeQueue }: Loop, { id, stage }: Item) {
+  if (stage.is === 'precheck') return 'gates' as const;
   if (stage.is !== 'queued') return stage.is === 'pass' ? stage.role : null;
   const step = mergeQueue.find((entry) => entry.item === id)?.step.is;
   return step === 'verifying' ? ('gates' as const) : step === 'landing' ? step : stage.is;

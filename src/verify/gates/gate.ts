@@ -29,6 +29,8 @@ export type GateResult = {
   refusals: string[];
   /** Tracked files that it changed, if any. The changes are undone before the next gate. */
   rewrote?: string[];
+  /** It was run again after all the gates before it. */
+  inTurn?: boolean;
   /** Why reruns did not excuse the failure. `failed`: it came every time. `mixed`: it is flaky only with this change. */
   reruns?: 'failed' | 'mixed';
 };

@@ -6,14 +6,16 @@ import { namesOf, ownName } from '../reports/report.ts';
 import type { RunContext } from '../workbench/workbench.ts';
 import { describeFailure, type GateFailure } from './failure.ts';
 import { despiteKnownFlakes, excuseFlakes, MIXED_NOTE, passesInARow } from './flakes.ts';
-import type { ChangeOnParent, Gate, GateResult, GateRun, KnownReds } from './gate.ts';
+import type { ChangeOnParent, Gate, GateResult, GateRun, KnownReds, Subject } from './gate.ts';
 import { CHECK, failuresOf, subjectOf, WHOLE_GATE } from './gate.ts';
 import { runHooks } from './hooks.ts';
+import { mayLackFile, quickestFirst } from './order.ts';
 import { GateRunner } from './runner.ts';
 
 type Judgement = { is: 'green'; gated: GateRun[]; flakes: string[] } | { is: 'red'; failure: GateFailure };
 
-const knownRedsOf = (reds: KnownReds, { name }: Gate) => (Object.hasOwn(reds, name) && reds[name]) || [];
+export const knownRedsOf = (reds: KnownReds, { name }: Gate) =>
+  (Object.hasOwn(reds, name) && reds[name]) || [];
 
 /** The failures that count: all except known reds that were still red in `before`, even if they have moved since. */
 function newReds(result: GateResult, known: string[], before: GateResult | null): string[] {
@@ -27,15 +29,50 @@ function newReds(result: GateResult, known: string[], before: GateResult | null)
   return without(others, among(arrived, departed, ownName));
 }
 
-/**
- * The gates, the item's check and the commit hooks, up to the first that is red.
- * The parent's results are asked for only where they can change the answer.
- */
+/** The gates and the item's check, with the quickest first. */
+export function gatesInOrder(loopId: string, { subject, item }: ChangeOnParent): Gate[] {
+  return quickestFirst(loopId, subject.gates, item?.check ? { name: CHECK, command: item.check } : undefined);
+}
+
+/** The gates, the item's check and the commit hooks, up to the first that is red. */
 export async function judge(runner: GateRunner, change: ChangeOnParent): Promise<Judgement> {
-  const { subject, parent, item, knownReds } = change;
+  const { subject, parent, item } = change;
+  const judgement = await judgeGates(runner, change, gatesInOrder(runner.context.repo.loopId, change));
+  if (judgement.is === 'red' || !item) return judgement;
+  const failure = await runHooks(runner, {
+    subject,
+    parent: parent.commit,
+    branch: change.baseBranch ?? null,
+  });
+  return failure ? { is: 'red', failure } : judgement;
+}
+
+/** The gate's result. If it ran ahead of its turn and seems to lack a file, it is run again after those before it. */
+async function resultInTurn(runner: GateRunner, subject: Subject, gate: Gate): Promise<GateResult> {
+  const result = await runner.result(subject, gate);
+  if (result.inTurn || !failuresOf(result).includes(WHOLE_GATE) || !mayLackFile(gate, result)) return result;
+  const position = subject.gates.indexOf(gate);
+  const earlier = subject.gates.slice(0, position === -1 ? undefined : position);
+  if (earlier.every((one) => runner.hasRun(subject, one))) return result;
+  for (const one of earlier) {
+    const ran = await runner.rerun(subject, one);
+    if (!(await runner.stored(subject, one))) await runner.store(subject, one, ran);
+  }
+  const inTurn = { ...(await runner.execute(subject, await runner.benchAt(subject), gate)), inTurn: true };
+  await runner.store(subject, gate, inTurn);
+  return inTurn;
+}
+
+/** Runs `gates` up to the first that is red. The parent's results are asked for only where they can change the answer. */
+export async function judgeGates(
+  runner: GateRunner,
+  change: ChangeOnParent,
+  gates: Gate[],
+): Promise<Judgement> {
+  const { subject, parent, knownReds } = change;
   const gated: GateRun[] = [];
   const flakes: string[] = [];
-  for (const gate of subject.gates) {
+  for (const gate of gates) {
     const known = knownRedsOf(knownReds, gate);
     const parentGate = parent.gates.find(({ name }) => name === gate.name);
     const redsOf = async (result: GateResult): Promise<string[]> => {
@@ -43,7 +80,7 @@ export async function judge(runner: GateRunner, change: ChangeOnParent): Promise
       const before = mayBeKnown && parentGate ? await runner.result(parent, parentGate) : null;
       return newReds(result, known, before);
     };
-    let result = await runner.result(subject, gate);
+    let result = await resultInTurn(runner, subject, gate);
     const failures = await redsOf(result);
     if (failures.length > 0) {
       const mayBeFlaky = result.end === 'exit' && result.reruns !== 'failed';
@@ -61,15 +98,8 @@ export async function judge(runner: GateRunner, change: ChangeOnParent): Promise
     }
     gated.push({ gate, result });
   }
-  if (item?.check) {
-    const gate = { name: CHECK, command: item.check };
-    const result = await runner.result(subject, gate);
-    if (!result.green) return { is: 'red', failure: { gate, result, failures: failuresOf(result) } };
-    gated.push({ gate, result });
-  }
-  const failure =
-    item && (await runHooks(runner, { subject, parent: parent.commit, branch: change.baseBranch ?? null }));
-  return failure ? { is: 'red', failure } : { is: 'green', gated, flakes };
+  const placeOf = ({ gate }: GateRun) => (gate.name === CHECK ? gates.length : subject.gates.indexOf(gate));
+  return { is: 'green', gated: gated.sort((a, b) => placeOf(a) - placeOf(b)), flakes };
 }
 
 type Delivery = { commit: string; checks: Checks; knownReds: KnownReds };

@@ -10,7 +10,9 @@ import { type CommandResult, runExclusively, succeeded } from '../../sandbox/she
 import { collectReport } from '../reports/collection.ts';
 import { namesOf, type TestResult } from '../reports/report.ts';
 import { openWorkbench, type RunContext, type Workbench } from '../workbench/workbench.ts';
-import { type Gate, type GateResult, isExclusive, mayBuild, type Subject } from './gate.ts';
+import { CHECK, type Gate, type GateResult, isExclusive, type Subject } from './gate.ts';
+import { measureOf, recordMeasure, watchWrites } from './measures.ts';
+import { buildersOf, isUnknown } from './order.ts';
 import { resultFile, storedResult, storeResult } from './store.ts';
 
 /** Gets gate results for any commit, one at a time. It leases a workspace only if something must run. */
@@ -68,6 +70,11 @@ export class GateRunner implements AsyncDisposable {
     return this.#bench;
   }
 
+  /** Whether the gate has run on this commit, in the workspace as it is now. */
+  hasRun({ commit }: Subject, { command }: Gate): boolean {
+    return this.#current?.commit === commit && this.#current.ran.has(command);
+  }
+
   /** The tracked files that commands have changed since the commit was checked out. */
   async rewritten(): Promise<string[]> {
     if (!this.#bench || !this.#current) return [];
@@ -84,7 +91,15 @@ export class GateRunner implements AsyncDisposable {
     const gates = subject.gates.map(({ name }) => name);
     const exclusive = isExclusive(this.context.settings, gates, gate.name);
     const tree = await treeOf(this.context.repo, subject.commit);
+    const { loopId } = this.context.repo;
+    const isMeasured = gate.name === CHECK || subject.gates.some(({ command }) => command === gate.command);
+    // Looking for written files walks the whole workspace, so most gates have it done only once.
+    const mayHaveChanged = again || (isUnknown(loopId, gate) && gate.name !== gates.at(-1));
+    const isWatched = isMeasured && gate.name !== CHECK && (mayHaveChanged || !measureOf(loopId, gate));
+    const written = isWatched ? await watchWrites(bench.workspace) : null;
     const result = await executeGate(bench, { gate, tree, exclusive, again });
+    if (isMeasured && (result.green || result.report?.complete))
+      await recordMeasure(loopId, gate, { ms: result.ms, leaves: (await written?.()) ?? 'nothing' });
     const rewrote = await this.rewritten();
     return rewrote.length > 0 ? { ...result, rewrote } : result;
   }
@@ -92,10 +107,8 @@ export class GateRunner implements AsyncDisposable {
   async #run(subject: Subject, gate: Gate, again: boolean): Promise<GateResult> {
     // A second run must not benefit from files that the first one left.
     if (this.#current?.ran.has(gate.command)) this.#current = null;
-    const position = subject.gates.findIndex(({ command }) => command === (gate.whole ?? gate.command));
-    const builders = subject.gates.slice(0, position === -1 ? undefined : position).filter(mayBuild);
-    for (const builder of builders) {
-      if (this.#current?.commit === subject.commit && this.#current.ran.has(builder.command)) continue;
+    for (const builder of buildersOf(this.context.repo.loopId, subject.gates, gate)) {
+      if (this.hasRun(subject, builder)) continue;
       const result = await this.execute(subject, await this.benchAt(subject), builder);
       if (result.end === 'setup') return result;
       if (!(await this.stored(subject, builder))) await this.store(subject, builder, result);

@@ -1,0 +1,77 @@
+// The step between inspection and review: the quick gates, the item's own tests, and then the mutants.
+import type { Activities } from '../loop/jobs/activities.ts';
+import type { PrecheckInput } from '../loop/jobs/inputs.ts';
+import type { Prechecked } from '../loop/schema/outcomes.ts';
+import { buildCandidate } from '../repo/landing.ts';
+import { getText, putText } from '../repo/records/texts.ts';
+import { withCurrentCopy } from '../verify/canary/records.ts';
+import { describeFailure, shareOfGates, signatureOf } from '../verify/gates/failure.ts';
+import { changeOnParent } from '../verify/gates/gate.ts';
+import { GateRunner } from '../verify/gates/runner.ts';
+import { tryMutants } from '../verify/mutation/mutants.ts';
+import { precheckChange } from '../verify/precheck.ts';
+import { activity, openRunContext } from './runtime/activity.ts';
+import { precheckCapacity } from './runtime/capacity.ts';
+import { permissionOf, readKnownReds, readSpec } from './runtime/read-inputs.ts';
+import { sanitize, storeFailure } from './runtime/store-results.ts';
+
+export const precheck: Activities['precheck'] = activity(async (input) => {
+  const context = await openRunContext(input);
+  using _slot = await precheckCapacity.claim(input.loop, input.gatesAtOnce, context.signal);
+  await using runner = new GateRunner(context, 'gate');
+  const { work, tip } = input;
+  const first = await checkOn(runner, input, work.commit, work.base);
+  if (first.is === 'green' || work.base === tip) return first;
+
+  // The gates may have changed since the item's base, or need what has landed since.
+  const candidate = await buildCandidate(context.repo, { parent: tip, commit: work.commit, merge: false });
+  if (candidate.is === 'built') return await checkOn(runner, input, candidate.commit, tip);
+  return { ...first, withOthers: true };
+});
+
+async function checkOn(
+  runner: GateRunner,
+  input: PrecheckInput,
+  commit: string,
+  base: string,
+): Promise<Prechecked> {
+  const { context } = runner;
+  const { repo } = context;
+  const { item, work } = input;
+  const checks = withCurrentCopy(input.loop, input.checks);
+  const knownReds = await readKnownReds(repo, input);
+  const request = {
+    ...{ candidate: commit, parent: base, proofBase: base, work, proof: null, checks, knownReds },
+    parentChecks: withCurrentCopy(input.loop, input.parentChecks),
+    item: await readSpec(repo, item),
+    permission: await permissionOf(repo, item, input.signoffs),
+  };
+  const change = changeOnParent(request, commit, base);
+  const failure = await precheckChange(runner, change, input);
+  if (failure) {
+    const stored = await storeFailure(context, 'gate', describeFailure(failure), signatureOf(failure));
+    return { is: 'red', failure: { ...stored, passing: shareOfGates(failure, checks) }, withOthers: false };
+  }
+
+  const before = item.history.fallback?.mutants;
+  const earlier = before && (await getText(repo, before)).survivors;
+  const { subject } = change;
+  const { tried: _, ...found } = await tryMutants({
+    runner,
+    subject,
+    base,
+    kind: item.kind,
+    knownReds,
+    earlier: earlier || [],
+  });
+  const survivors = found.survivors.map((one) => ({
+    ...one,
+    original: sanitize(context, one.original, 500),
+    mutated: sanitize(context, one.mutated, 500),
+  }));
+  return {
+    is: 'green',
+    mutants: await putText(repo, { ...found, survivors }),
+    sendsBack: survivors.length > 0,
+  };
+}

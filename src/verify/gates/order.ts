@@ -1,0 +1,58 @@
+// The order in which gates run: the quick ones first, but none before a gate whose output it may need.
+import { type Gate, type GateResult, mayBuild, onlyLints } from './gate.ts';
+import { isMuchSlower, measureOf } from './measures.ts';
+import { hasGivenNames } from './store.ts';
+
+const TESTS =
+  /(?<![a-z])(py|c|vi|unit|doc|nex)?tests?|\b(r?spec|jest|mocha|ava|tox|nox|e2e|bats|suite)\b|make check/i;
+const TYPES = /\b(types?|type-?check|tsc|mypy|pyright|vet)\b|cargo check/i;
+
+const namesTests = (loopId: string, gate: Gate) =>
+  hasGivenNames(loopId, gate.command) || TESTS.test(`${gate.name} ${gate.command}`);
+
+const onlyReads = (gate: Gate) => onlyLints(gate) || TYPES.test(`${gate.name} ${gate.command}`);
+
+/** The gates that run the tests. Where none is known to, any that does more than lint or build may. */
+export function suitesAmong(loopId: string, gates: Gate[]): Gate[] {
+  const named = gates.filter((gate) => namesTests(loopId, gate));
+  return named.length > 0 ? named : gates.filter((gate) => !onlyReads(gate) && !mayBuild(gate));
+}
+
+/** Whether nothing says what the gate is for. It could start to build something with any change. */
+export const isUnknown = (loopId: string, gate: Gate): boolean =>
+  !namesTests(loopId, gate) && !onlyReads(gate) && !mayBuild(gate);
+
+/** Whether `later` may use what `earlier` leaves in the workspace. */
+export function mayNeed(loopId: string, later: Gate, earlier: Gate): boolean {
+  const leaves = measureOf(loopId, earlier)?.leaves;
+  return mayBuild(earlier) || leaves === 'files' || (leaves === 'reports' && !onlyReads(later));
+}
+
+/** The gates that must have run in a workspace before `gate` does. Only a whole gate is worth a rerun of a suite. */
+export function buildersOf(loopId: string, gates: Gate[], gate: Gate): Gate[] {
+  const position = gates.findIndex(({ command }) => command === (gate.whole ?? gate.command));
+  const earlier = gates.slice(0, position === -1 ? undefined : position);
+  const isWholeGate = position !== -1 && !gate.whole;
+  return earlier.filter(
+    (one) => mayNeed(loopId, gate, one) && (isWholeGate || mayBuild(one) || !namesTests(loopId, one)),
+  );
+}
+
+/** By measured time. A gate that was never measured keeps its place, and the item's `check` counts as instant. */
+export function quickestFirst(loopId: string, gates: Gate[], check?: Gate): Gate[] {
+  const msOf = (gate: Gate) => measureOf(loopId, gate)?.ms ?? (gate === check ? 0 : Number.NaN);
+  const ordered: Gate[] = [];
+  for (const gate of check ? [...gates, check] : gates) {
+    const barrier = ordered.findLastIndex((one) => Number.isNaN(msOf(one)) || mayNeed(loopId, gate, one));
+    const slower = ordered.findIndex((one, index) => index > barrier && isMuchSlower(msOf(one), msOf(gate)));
+    ordered.splice(slower === -1 ? ordered.length : slower, 0, gate);
+  }
+  return ordered;
+}
+
+const MISSING =
+  /ENOENT|no such file|not found|cannot (find|open|access)|could not (find|open)|does not exist/i;
+
+/** Whether a red gate that ran ahead of its turn may only have lacked a file, which a change can have a gate write. */
+export const mayLackFile = (gate: Gate, { output, end }: GateResult): boolean =>
+  end === 'exit' && (MISSING.test(output) || (output.trim() === '' && !onlyReads(gate)));
