@@ -1,6 +1,8 @@
 import { z } from 'zod';
 import { PLAN, SETTINGS } from './schema-descriptions.mjs';
 
+const LIKE_AGENT = ['reviewer', 'fallbackModels'];
+
 /** The text of each file in schemas/, by its name. */
 export const jsonSchemas = ({ Settings, PlanFile }) => ({
   'handoff.schema.json': render('Handoff settings', Settings, SETTINGS),
@@ -16,7 +18,7 @@ function render(title, schema, descriptions) {
 
 function describe(node, path, descriptions) {
   for (const [key, value] of Object.entries(node.properties ?? {})) {
-    const keys = [...path, key];
+    const keys = [...(LIKE_AGENT.includes(path.at(-1)) ? ['agent'] : path), key];
     value.description = keys.map((_, at) => descriptions[keys.slice(at).join('.')]).find(Boolean);
     if (!value.description) {
       throw new Error(

@@ -3,6 +3,8 @@
 
 export const SETTINGS = {
   agent: 'The agent that does the work.',
+  reviewer: 'The agent that reviews each change. Default: the one that does the work.',
+  'agent.effort': 'How much the model reasons.',
   'agent.kind':
     'The built-in agent, an agent program, or any command. Default: chosen from what is available.',
   'agent.command': 'The program to run, for the kinds acp and command.',

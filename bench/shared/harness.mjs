@@ -28,7 +28,9 @@ export async function withHarness(use) {
   const folder = await realpath(await mkdtemp(join(tmpdir(), 'handoff-bench-')));
   // Keep the benchmark away from the user's own loops, Temporal server and model.
   const env = {
-    ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(TEMPORAL|OPENAI)_/.test(name))),
+    ...Object.fromEntries(
+      Object.entries(process.env).filter(([name]) => !/^(TEMPORAL|OPENAI|ANTHROPIC|GEMINI)_/.test(name)),
+    ),
     HANDOFF_HOME: join(folder, 'home'),
     TEMPORAL_CONFIG_FILE: join(folder, 'absent.toml'),
   };

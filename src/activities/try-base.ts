@@ -3,7 +3,7 @@
 import { availableParallelism } from 'node:os';
 import { activityInfo } from '@temporalio/activity';
 import { openJournal } from '../agents/journal/journal.ts';
-import { probeAgent } from '../agents/run.ts';
+import { probeAgents } from '../agents/run.ts';
 import { passPath } from '../home/loop-files.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
 import type { TrialInput } from '../loop/jobs/inputs.ts';
@@ -25,9 +25,13 @@ const NOT_CODE = /^(\.git\w+|handoff\.yaml|licen[cs]e.*|.*\.(md|txt))$/i;
 export const tryBase: Activities['tryBase'] = activity(async (input) => {
   const context = await openRunContext(input);
   const startedAt = Date.now();
-  const agent = { settings: context.settings.agent, environment: context.environment };
   const owner = { ...context, checkout: context.repo.checkout };
-  const { usage, setback, ...found } = await probeAgent(agent, context.signal, owner);
+  const { usage, setback, ...found } = await probeAgents(
+    context.settings,
+    context.environment,
+    context.signal,
+    owner,
+  );
   const spent = () => ({ usage, contextTokens: 0, startedAt, ms: Date.now() - startedAt });
   if (setback) return { is: 'setback', setback: await storeSetback(context, setback), spent: spent() };
 

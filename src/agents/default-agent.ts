@@ -5,34 +5,48 @@ import { findOnPath, type OnProgress } from '../home/tools.ts';
 import type { Settings } from '../loop/schema/settings.ts';
 import { billingOf, isLoggedIn } from './acp/launch.ts';
 import { PROFILES, type Profile } from './acp/profiles.ts';
+import { isSetUp, OPENAI, VENDORS, vendorOf } from './model/vendors.ts';
 
 const profiles = Object.values(PROFILES);
+const FOR_ANY_AGENT = ['permissions', 'effort', 'mcpServers'];
+
+type Choice = { settings: Settings; environment: Environment };
 
 /**
- * The choice is saved in the loop's environment and reused on `resume`. Otherwise, resuming from a shell that has an
- * API key would move the loop from a subscription to metered billing.
+ * OpenAI's variables come first, then a logged-in program, and only then another vendor's key, which may be there for
+ * something else. The choice is saved in the loop's environment and reused on `resume`. Otherwise, resuming from a shell
+ * that has another key would move the loop to another bill.
  */
 export function chooseAgent(
   settings: Settings,
   environment: Environment,
   before: Environment = {},
   onProgress?: OnProgress,
-): { settings: Settings; environment: Environment } {
+): Choice {
   const { agent, sandbox } = settings;
-  const { permissions: _applyToAnyAgent, ...described } = agent;
-  const isUnset = Object.keys(described).length === 0 && !(typeof sandbox === 'object' && sandbox.image);
-  const hasKey = environment.OPENAI_API_KEY?.trim() || environment.OPENAI_BASE_URL;
+  const isUnset =
+    Object.keys(agent).every((key) => FOR_ANY_AGENT.includes(key)) &&
+    !(typeof sandbox === 'object' && sandbox.image);
   const isUsable = (one: Profile) => findOnPath(one.kind, environment.PATH) && isLoggedIn(one, environment);
+  const earlierVendor = VENDORS.find((one) => one.id === before.HANDOFF_AGENT && isSetUp(one, environment));
   const earlier = profiles.find(({ kind }) => kind === before.HANDOFF_AGENT);
-  const profile = isUnset && (earlier ?? (!hasKey && profiles.find(isUsable)));
-  if (!profile) return { settings: { ...settings, agent: { kind: 'builtin', ...agent } }, environment };
+  const profile =
+    isUnset && (earlier ?? (!earlierVendor && !isSetUp(OPENAI, environment) && profiles.find(isUsable)));
+  const chosen = { kind: profile ? profile.kind : 'builtin', ...agent } as const;
+  if (profile)
+    onProgress?.(
+      `No agent is set, so ${profile.name} does the work, ${billingOf(profile, { settings: chosen, environment }).words}.`,
+    );
 
-  const chosen = { ...agent, kind: profile.kind };
-  const { words } = billingOf(profile, { settings: chosen, environment });
-  onProgress?.(`No agent is set, so ${profile.name} does the work, ${words}.`);
+  const vendor =
+    chosen.kind === 'builtin' &&
+    !agent.baseUrl &&
+    !agent.model &&
+    (earlierVendor ?? vendorOf(agent, environment));
+  const saved = profile ? profile.kind : vendor && vendor !== OPENAI && vendor.id;
   return {
     settings: { ...settings, agent: chosen },
-    environment: { ...environment, HANDOFF_AGENT: profile.kind },
+    environment: { ...environment, ...(saved && { HANDOFF_AGENT: saved }) },
   };
 }
 

@@ -1,19 +1,51 @@
 // Dispatches to the configured kind of agent. The large ones are imported lazily, because the CLI imports this file
 // too.
 import { UserError } from '../errors.ts';
-import { NO_USAGE, type Setback } from '../loop/state/usage.ts';
+import type { Settings } from '../loop/schema/settings.ts';
+import { addUsage, NO_USAGE, type Setback } from '../loop/state/usage.ts';
 import { redactor } from '../sandbox/output/secrets.ts';
 import { launchOf } from './acp/launch.ts';
 import type { ProbeSandbox } from './acp/probe.ts';
 import { speaksAcp } from './acp/profiles.ts';
 import { endpointOf } from './model/endpoint.ts';
+import { hasReviewer, reviewerOf, withFallbacks } from './model/setups.ts';
 import type { AgentSetup, Assignment, Ending, Engine, Probe, Role } from './pass/agent.ts';
 import { runCommandAgent } from './program/command-agent.ts';
 
-export async function runAgent<Report>(
-  setup: AgentSetup,
-  assignment: Assignment<Report> & { engine: Engine },
-): Promise<Ending<Report>> {
+/** A backoff's first step, for a setback that states no time. */
+const USUAL_WAIT_MS = 60_000;
+
+/** Gives the first result that is no limit or outage, or else the one that ends soonest. */
+async function untilAvailable<Result>(
+  main: AgentSetup,
+  attempt: (setup: AgentSetup) => Promise<Result>,
+  setbackIn: (result: Result) => Setback | null,
+): Promise<Result> {
+  const waitOf = (setback: Setback | null) => {
+    if (!setback || setback.is === 'budget') return -1;
+    return 'waitMs' in setback ? (setback.waitMs ?? USUAL_WAIT_MS) : Number.POSITIVE_INFINITY;
+  };
+  let best = await attempt(main);
+  for (const fallback of withFallbacks(main).slice(1)) {
+    const setback = setbackIn(best);
+    if (!setback || !('waitMs' in setback)) break;
+    const next = await attempt(fallback);
+    if (waitOf(setbackIn(next)) < waitOf(setback)) best = next;
+  }
+  return best;
+}
+
+type Work<Report> = Assignment<Report> & { engine: Engine };
+
+/** A fallback goes on from the journal and the workspace, and keeps the pass, since its cache now holds it. */
+export const runAgent = <Report>(setup: AgentSetup, assignment: Work<Report>): Promise<Ending<Report>> =>
+  untilAvailable(
+    setup,
+    (one) => runOne(one, assignment),
+    (ending) => (ending.is === 'setback' ? ending.setback : null),
+  );
+
+async function runOne<Report>(setup: AgentSetup, assignment: Work<Report>): Promise<Ending<Report>> {
   const setback = setupFailure(setup);
   if (setback) return { is: 'setback', setback };
   const pass = { ...assignment, setup, redact: redactor(setup.environment) };
@@ -54,6 +86,26 @@ export async function probeAgent(
     return { usage: NO_USAGE, setback, model: command ?? model ?? '', price: null };
   if (speaksAcp(setup.settings)) return (await import('./acp/probe.ts')).probeProgram(setup, signal, sandbox);
   return (await import('./builtin/probe.ts')).probeModel(setup, signal);
+}
+
+/** Tries the agent, and the reviewer if the settings name one. */
+export async function probeAgents(
+  settings: Settings,
+  environment: AgentSetup['environment'],
+  signal: AbortSignal,
+  sandbox: ProbeSandbox,
+): Promise<Probe> {
+  const probe = (main: AgentSetup) =>
+    untilAvailable(
+      main,
+      (one) => probeAgent(one, signal, sandbox),
+      ({ setback }) => setback,
+    );
+  const own = await probe({ settings: settings.agent, environment });
+  if (own.setback || !hasReviewer(settings)) return own;
+  const { usage, setback, ...reviewer } = await probe(reviewerOf(settings, environment));
+  const blamed = setback && { ...setback, detail: `The reviewer: ${setback.detail}` };
+  return { ...own, reviewer, usage: addUsage(own.usage, usage), setback: blamed };
 }
 
 /** A loop can be resumed from a shell that lacks the key. It then waits for its owner. */

@@ -19,7 +19,8 @@ sandbox: ${confined ? 'auto' : 'none'}
 
 /** Keeps this process away from the owner's loops, Temporal server and model. */
 function isolateEnvironment(home: string): void {
-  for (const name of Object.keys(process.env)) if (/^(TEMPORAL|OPENAI)_/.test(name)) delete process.env[name];
+  for (const name of Object.keys(process.env))
+    if (/^(TEMPORAL|OPENAI|ANTHROPIC|GEMINI)_/.test(name)) delete process.env[name];
   Object.assign(process.env, { HANDOFF_HOME: home, TEMPORAL_CONFIG_FILE: join(home, 'absent.toml') });
 }
 

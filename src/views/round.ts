@@ -31,6 +31,7 @@ function trialView(trial: Trial, { conversational }: Status): Line[] {
     ...gates.flatMap(gateRows),
     ...(trial.commits?.hooks ?? []).flatMap(gateRows),
     conversational ? ['model', green('ready'), modelText(trial)] : ['agent', dim('not run'), model ?? ''],
+    ...(trial.reviewer ? [['reviewer', green('ready'), modelText(trial.reviewer)]] : []),
   ];
   const canaries = canaryText(trial);
   const paint = baseline.canaries?.warning ? yellow : dim;
@@ -106,8 +107,10 @@ export function canaryText({ baseline: { canaries } }: Trial): string | null {
   return sentences.filter(Boolean).join('\n');
 }
 
-export function modelText({ model, price, billing }: Trial): string {
-  const priced = price ? `$${price.input} in, $${price.output} out, per million tokens` : 'price unknown';
+export function modelText({ model, price, billing }: Pick<Trial, 'model' | 'price' | 'billing'>): string {
+  const figures = price && `$${price.input} in, $${price.output} out, per million tokens`;
+  const assumed = `price unknown, so the budget assumes ${figures}; set agent.prices to correct that`;
+  const priced = price?.isAssumed ? assumed : (figures ?? 'price unknown');
   return dotted(model, billing?.words ?? false, !billing?.subscription && priced);
 }
 

@@ -47,6 +47,7 @@ export const costText = ({ usage, workedMs }: LoopStatus): string =>
     passCount(usage.passes),
     spending(usage),
     usage.usd === null && usage.inputTokens > 0 && 'price unknown',
+    usage.usd !== null && usage.isAssumed === true && 'at an assumed price',
     `${duration(workedMs)} of work`,
   );
 

@@ -3,7 +3,7 @@ import { basename } from 'node:path';
 import { z } from 'zod';
 import { profileOf } from '../agents/acp/profiles.ts';
 import { UserError } from '../errors.ts';
-import { Settings, Sibling } from '../loop/schema/settings.ts';
+import { Settings, Sibling, writtenAgents } from '../loop/schema/settings.ts';
 
 const { agent, notify, sandbox } = Settings.shape;
 
@@ -29,11 +29,14 @@ const described = ({ kind = 'builtin', baseUrl, apiKeyEnv }: Endpoint): string =
 /** A loop's settings come from another machine. They must not redirect the worker's keys or widen its sandbox. */
 export function applyWorkerPolicy(worker: WorkerSettings, remote: string, loop: Settings): Settings {
   const { agent, pins = [] } = loop;
-  const needsEndpoint = agent.baseUrl !== undefined || agent.apiKeyEnv !== undefined || profileOf(agent);
-  if (needsEndpoint && !worker.endpoints.map(described).includes(described(agent))) {
+  const unoffered = writtenAgents(loop).find(({ agent }) => {
+    const needsEndpoint = agent.baseUrl !== undefined || agent.apiKeyEnv !== undefined || profileOf(agent);
+    return needsEndpoint && !worker.endpoints.map(described).includes(described(agent));
+  });
+  if (unoffered) {
     throw new UserError(
-      `A worker does not offer the loop's agent. Add ${described(agent)} to "endpoints" in each worker's settings, ` +
-        'or change "agent" in handoff.yaml and resume.',
+      `A worker does not offer the loop's agent. Add ${described(unoffered.agent)} to "endpoints" in each worker's settings, ` +
+        `or change "${unoffered.path.join('.')}" in handoff.yaml and resume.`,
     );
   }
   assertApart([`../${basename(remote)}`, ...pins.map(({ path }) => Sibling.parse(path))]);

@@ -3,8 +3,9 @@ import { createServer } from 'node:http';
 import { connect } from 'node:net';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { endpointOf } from '../../src/agents/model/endpoint.ts';
-import { openModel, windowOf } from '../../src/agents/model/model.ts';
+import { openModel } from '../../src/agents/model/model.ts';
 import { priceOf } from '../../src/agents/model/prices.ts';
+import { windowOf } from '../../src/agents/model/window.ts';
 import { assertAgentReady, probeAgent } from '../../src/agents/run.ts';
 import { serveScript } from '../../src/demo/scripted-model.ts';
 import { call, DONE, inTurn, KEY, openPass, stops } from './pass.ts';
@@ -117,7 +118,7 @@ test('silence, a stalled body and a cut connection are outages', async () => {
   ).toMatchObject([
     { ...outage, detail: expect.stringContaining('did not answer in time') },
     { ...outage, detail: expect.stringContaining('did not answer in time') },
-    { ...outage, detail: expect.stringContaining('could not be reached') },
+    { ...outage, detail: expect.stringContaining('broke off its reply') },
   ]);
 });
 
@@ -133,11 +134,25 @@ test('usage is counted with its cached tokens, estimated when absent, and never 
   const thinking = { usage: { prompt_tokens: 10, completion_tokens: 1, total_tokens: 50 } };
   expect((await outcomeOf(completion({}, thinking))).usage.outputTokens).toBe(40);
   const absent = await outcomeOf(completion({ content: 'y'.repeat(80) }), { model: 'gpt-5' });
-  expect(absent.usage).toEqual({ inputTokens: 116, cachedTokens: 0, outputTokens: 22, usd: null });
+  expect(absent.usage).toEqual({
+    inputTokens: expect.closeTo(150, -2),
+    cachedTokens: 0,
+    outputTokens: 22,
+    usd: null,
+  });
 
   const baseUrl = 'https://api.openai.com/v1';
-  expect(priceOf({ baseUrl, model: 'gpt-5' })).toEqual({ input: 1.25, cachedInput: 0.125, output: 10 });
-  expect(priceOf({ baseUrl, model: 'unheard-of' })).toBeNull();
+  expect(priceOf({ baseUrl, model: 'gpt-5', isHosted: true })).toEqual({
+    input: 1.25,
+    cachedInput: 0.125,
+    output: 10,
+  });
+  expect(priceOf({ baseUrl, model: 'unheard-of', isHosted: true })).toEqual({
+    input: 10,
+    cachedInput: 1,
+    output: 50,
+    isAssumed: true,
+  });
 });
 
 test('OPENAI_API_KEY goes only to OpenAI or to OPENAI_BASE_URL', () => {
@@ -169,7 +184,7 @@ test("a request holds no field that the owner did not set, and nothing from the 
     price: null,
   });
   const [{ body, headers }] = pass.requests;
-  expect(Object.keys(body)).toEqual(['model', 'messages', 'tools']);
+  expect(Object.keys(body)).toEqual(['model', 'messages', 'tools', 'stream', 'stream_options']);
   expect(headers.authorization).toBe(`Bearer ${KEY}`);
   expect(JSON.stringify(headers)).not.toContain('stray');
 });

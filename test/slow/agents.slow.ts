@@ -8,9 +8,9 @@ import { readTranscript } from '../../src/agents/journal/transcript.ts';
 import { unlessUnreadable } from '../../src/home/files.ts';
 import { stopService } from '../../src/service/control.ts';
 import { openPass } from '../agents/pass.ts';
+import { serveModel } from '../agents/streaming-model.ts';
 import { writeFiles } from '../harness/git.ts';
 import { expect, test } from '../harness/index.ts';
-import { serveModel } from './agents-model.ts';
 
 if (Object.keys(networkInterfaces()).join() !== 'lo')
   throw new Error('Run this suite with "npm run test:agents".');

@@ -2,7 +2,8 @@ import { activityInfo, cancellationDetails, log, metricMeter } from '@temporalio
 import { loginSecrets } from '../../agents/acp/launch.ts';
 import { type Journal, openJournal } from '../../agents/journal/journal.ts';
 import { openMeter } from '../../agents/journal/ledger.ts';
-import type { Ending, Engine, Role } from '../../agents/pass/agent.ts';
+import { onModel, reviewerOf, setupsOf } from '../../agents/model/setups.ts';
+import type { AgentSetup, Ending, Engine, Role } from '../../agents/pass/agent.ts';
 import { type RoleSpec, withInstructions } from '../../agents/roles/prompts.ts';
 import { runAgent } from '../../agents/run.ts';
 import { passPath } from '../../home/loop-files.ts';
@@ -10,7 +11,7 @@ import { loopPaths } from '../../home/paths.ts';
 import type { PassInput } from '../../loop/jobs/inputs.ts';
 import type { Item, Work } from '../../loop/schema/loop.ts';
 import type { PassResult } from '../../loop/schema/outcomes.ts';
-import type { AgentSettings, Gates } from '../../loop/schema/settings.ts';
+import type { Gates } from '../../loop/schema/settings.ts';
 import { passFolder } from '../../loop/state/names.ts';
 import type { Setback } from '../../loop/state/usage.ts';
 import { listFiles, listPaths, readTextBlobs } from '../../repo/diff.ts';
@@ -47,7 +48,7 @@ export function passActivity<Input extends PassInput & { item?: Item }, Outcome 
   return activity(async (input: Input): Promise<PassResult<Outcome>> => {
     const item = input.item?.id ?? null;
     const opened = await openRunContext(input);
-    const logins = loginSecrets({ settings: opened.settings.agent, environment: opened.environment });
+    const logins = loginSecrets(setupsOf(opened.settings, opened.environment));
     const environment = { ...opened.environment, ...logins };
     const context = { ...opened, environment };
     using _slot = await workerContext().claimPassSlot(input.loop, input.parallel, context.signal);
@@ -88,13 +89,14 @@ function counted<Outcome extends { is: string }>(role: Role, result: PassResult<
   return result;
 }
 
-function modelFor(role: Role, { model, discoveryModel, reviewModel }: AgentSettings) {
-  return (role === 'discovery' && discoveryModel) || (role === 'review' && reviewModel) || model;
-}
-
 /** `model` is the item's own, where it has one. */
-export function agentOf({ role, settings, environment }: Pass, model = modelFor(role, settings.agent)) {
-  return { settings: { ...settings.agent, model }, environment };
+export function agentOf({ role, settings, environment }: Pass, model?: string): AgentSetup {
+  if (role === 'review') return reviewerOf(settings, environment);
+  const { agent } = settings;
+  return onModel(
+    { settings: agent, environment },
+    model ?? (role === 'discovery' ? agent.discoveryModel : undefined),
+  );
 }
 
 function engineFor(repo: Repository, bench: Workbench, tip: string): Engine {
@@ -121,8 +123,9 @@ export async function runConversation<Report>(
   const { repo, input, item, journal, settings, signal } = pass;
   const meter = await openMeter(input.loop, input);
   const outOfTime: Setback = { is: 'budget', detail: 'The budget of time is spent.' };
-  const ending = await runAgent(agentOf(pass, model), {
-    ...withInstructions(part, settings.agent.kind !== 'command'),
+  const agent = agentOf(pass, model);
+  const ending = await runAgent(agent, {
+    ...withInstructions(part, agent.settings.kind !== 'command'),
     item,
     workspace: bench.workspace.path,
     shell: bench.shell,

@@ -99,9 +99,12 @@ export function billingOf(profile: Profile, setup: AgentSetup): Billing {
 }
 
 /** The login's tokens, as variables that no command receives. Listing them gets them redacted and kept out of commits. */
-export function loginSecrets(setup: AgentSetup): Environment {
-  const profile = profileOf(setup.settings);
-  if (!profile || !usesLogin(setup)) return {};
-  const tokens = [...readLogin(profile, setup.environment).matchAll(LOGIN_TOKEN)];
+export function loginSecrets(setups: AgentSetup[]): Environment {
+  const tokens = setups.flatMap((setup) => {
+    const profile = profileOf(setup.settings);
+    return profile && usesLogin(setup)
+      ? [...readLogin(profile, setup.environment).matchAll(LOGIN_TOKEN)]
+      : [];
+  });
   return Object.fromEntries(tokens.map(([, token = ''], index) => [`HANDOFF_LOGIN_TOKEN_${index}`, token]));
 }

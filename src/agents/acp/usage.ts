@@ -4,7 +4,9 @@ import { isDeepStrictEqual } from 'node:util';
 import type { PromptResponse, UsageUpdate } from '@agentclientprotocol/sdk/unstable';
 import { NO_USAGE } from '../../loop/state/usage.ts';
 import { NO_TOKENS, type Tokens } from '../model/dialect.ts';
+import { isPrivate } from '../model/endpoint.ts';
 import { usageOf } from '../model/prices.ts';
+import { makerOf } from '../model/vendors.ts';
 import type { AcpPass } from './session.ts';
 
 function tokensIn({ usage }: PromptResponse, omitsThoughts?: boolean): Tokens | null {
@@ -68,11 +70,19 @@ export function trackUsage({ meter, journal, setup, launch }: AcpPass) {
     /** Charges what is new. The price counts as unknown only at the end, since it may still be reported. */
     async charge(isLast = false) {
       const name = model && prices?.[model] ? model : (model?.replace(/^.*\/|\[.*$/g, '') ?? '');
-      const listed = usageOf({ baseUrl, model: name, prices }, sum(earlier, turn));
-      const usd = (prices?.[name] ? null : statedUsd) ?? (listed.inputTokens === 0 ? 0 : listed.usd);
+      // Of an unknown program, only the model's name tells whether it is hosted.
+      const isKnown = setup.settings.kind !== 'acp' || setup.settings.baseUrl || makerOf(name);
+      const isHosted = Boolean(isKnown) && !isPrivate(baseUrl);
+      const { isAssumed, ...listed } = usageOf(
+        { baseUrl, model: name, isHosted, prices },
+        sum(earlier, turn),
+      );
+      const stated = prices?.[name] ? undefined : statedUsd;
+      const usd = stated ?? (listed.inputTokens === 0 ? 0 : listed.usd);
       const now = { ...listed, usd: usd ?? 0 };
       const unknown = isLast && usd === null;
-      if (!unknown && isDeepStrictEqual(now, charged)) return;
+      const staysAssumed = isLast && isAssumed && stated === undefined && now.usd > 0;
+      if (!unknown && !staysAssumed && isDeepStrictEqual(now, charged)) return;
       const more = now.usd - (charged.usd ?? 0);
       const usage = {
         inputTokens: now.inputTokens - charged.inputTokens,
@@ -80,6 +90,7 @@ export function trackUsage({ meter, journal, setup, launch }: AcpPass) {
         outputTokens: now.outputTokens - charged.outputTokens,
         usd: unknown ? null : more,
         ...(launch.subscription && { estimatedUsd: more }),
+        ...(staysAssumed && { isAssumed }),
       };
       charged = now;
       const size = { contextTokens: context?.used ?? 0, contextWindow: context?.size ?? null };

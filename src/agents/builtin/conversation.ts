@@ -52,12 +52,14 @@ export async function runBuiltinAgent<Report>(pass: BuiltinPass<Report>): Promis
 
     const prompt = { ...budget, messages: messagesOf(brief, entries) };
     const outcome = await model.complete(prompt, { signal, silenceMs: timeouts.idle });
+    if (outcome.usage) await meter.charge(outcome.usage);
+    if (outcome.is !== 'reply' && outcome.usage)
+      await record({ is: 'unanswered', usage: outcome.usage, detail: outcome.detail });
     if (outcome.is === 'garbled') return record(GARBLED);
     if (outcome.is === 'overflow') return overflow(budget, outcome.detail);
     if (outcome.is === 'filtered') return failed(outcome.detail);
     if (outcome.is !== 'reply') return { is: 'setback', setback: outcome };
     const { isFiltered, ...reply } = outcome;
-    await meter.charge(reply.usage);
     await record({ ...reply, ...(isFiltered && { calls: [] }), workedMs: clock.workedMs() });
     return isFiltered ? failed("The provider's content filter cut the reply short.") : undefined;
   }

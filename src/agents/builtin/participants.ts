@@ -3,7 +3,9 @@
 import { z } from 'zod';
 import type { Team } from '../../loop/schema/settings.ts';
 import type { Call, Entry, TeamMove, Yield } from '../journal/segments.ts';
-import { DEFAULT_WINDOW, openModel, windowOf } from '../model/model.ts';
+import { openModel } from '../model/model.ts';
+import { onModel } from '../model/setups.ts';
+import { DEFAULT_WINDOW, windowOf } from '../model/window.ts';
 import type { AgentSetup, BuiltinPass, Role } from '../pass/agent.ts';
 import { promptLine } from '../roles/prompts.ts';
 import { type Answer, openToolbox, toolsFor } from './toolbox.ts';
@@ -13,10 +15,6 @@ const DEFAULT_TURNS = 100;
 const MAX_RESULT_CHARS = 30_000;
 
 const teamFor = ({ settings }: AgentSetup, role: Role) => (role === 'work' ? settings.team : undefined);
-
-function onModel(setup: AgentSetup, model = setup.settings.model): AgentSetup {
-  return { ...setup, settings: { ...setup.settings, model } };
-}
 
 /** The smallest context window among the agents, since all read the whole conversation. Undefined if it is unknown. */
 export async function sharedWindow(setup: AgentSetup, role: Role, signal: AbortSignal) {

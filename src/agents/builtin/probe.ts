@@ -3,7 +3,8 @@
 import { UserError } from '../../errors.ts';
 import { NO_USAGE } from '../../loop/state/usage.ts';
 import { endpointOf } from '../model/endpoint.ts';
-import { DEFAULT_WINDOW, type Model, openModel, windowOf } from '../model/model.ts';
+import { type Model, openModel } from '../model/model.ts';
+import { DEFAULT_WINDOW, windowOf } from '../model/window.ts';
 import type { AgentSetup, Probe } from '../pass/agent.ts';
 
 /** Large enough to exceed servers' small default windows, and still cheap. */

@@ -41,6 +41,9 @@ export function advance(progress: Progress, entry: Entry): Progress {
       const { contextTokens, contextWindow, usage } = entry;
       return { ...progress, contextTokens, contextWindow, usage: addUsage(progress.usage, usage) };
     }
+    case 'embedded':
+    case 'unanswered':
+      return { ...progress, usage: addUsage(progress.usage, entry.usage) };
     case 'output':
     case 'engine':
       return { ...progress, doing: entry.text.trim().split('\n').at(-1)?.slice(0, 200) || progress.doing };

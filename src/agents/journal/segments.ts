@@ -31,6 +31,8 @@ export type Entry =
   | { is: 'floor'; agent: string; text: string }
   /** What `retrieve` has spent on embeddings. */
   | { is: 'embedded'; usage: Usage }
+  /** An estimate of what a call cost that brought no whole reply. */
+  | { is: 'unanswered'; usage: Usage; detail: string }
   /** A corrective message from the engine to the model. */
   | { is: 'nudge'; about: 'prose' | 'garbled' | 'repetition' | 'handoff'; text: string }
   /** From here on, the long results of the first `turns` turns are left out of requests. */

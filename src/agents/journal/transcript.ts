@@ -54,6 +54,8 @@ function render(entry: Entry, isShort: boolean): Said[] {
     case 'floor':
     case 'engine':
       return [['engine', entry.text]];
+    case 'unanswered':
+      return [['engine', entry.detail]];
     case 'hidden':
       return [['engine', `The output of the first ${entry.turns} turns is now hidden from the model.`]];
     case 'started':

@@ -1,6 +1,11 @@
 // Chat Completions. A reply's native items are the message's other fields, then those of each call.
 import { z } from 'zod';
-import { CacheCounts, Count, type Dialect, EMPTY_REPLY, type Message, Text } from './dialect.ts';
+import { joinChunks } from './chat-stream.ts';
+import { CACHED, CacheCounts, Count, type Dialect, EMPTY_REPLY, type Message, Text } from './dialect.ts';
+import { ANTHROPIC, GOOGLE, makerOf, OPENAI } from './vendors.ts';
+
+/** Gemini refuses a call with no signature. Its docs give this one for the calls that another model made. */
+const UNSIGNED = { extra_content: { google: { thought_signature: 'skip_thought_signature_validator' } } };
 
 const ToolCall = z.looseObject({
   function: z.object({ name: z.unknown().optional(), arguments: z.unknown().optional() }).catch({}),
@@ -12,6 +17,7 @@ const Usage = z.object({
   total_tokens: Count,
   prompt_tokens_details: CacheCounts,
   prompt_cache_hit_tokens: Count,
+  cache_creation_input_tokens: Count,
 });
 
 const Reply = z.looseObject({ content: Text, tool_calls: z.array(ToolCall).nullish() });
@@ -21,11 +27,27 @@ const Completion = z.object({ choices: z.array(Choice), usage: Usage.catch(Usage
 export const chat: Dialect = {
   path: '/chat/completions',
 
-  request: (model, { instructions, messages, tools }) => ({
-    model,
-    messages: [{ role: 'system', content: instructions }, ...messages.map(toChat)],
-    ...(tools.length > 0 && { tools: tools.map((tool) => ({ type: 'function', function: tool })) }),
-  }),
+  request(model, { instructions, messages, tools }, { effort, cacheKey }) {
+    const maker = makerOf(model);
+    const all = [
+      { role: 'system', content: instructions },
+      ...messages.map((message) => toChat(message, maker === GOOGLE)),
+    ];
+    return {
+      model,
+      messages:
+        maker === ANTHROPIC
+          ? all.map((message, at) => (at === 0 || at === all.length - 1 ? cached(message) : message))
+          : all,
+      ...(tools.length > 0 && { tools: tools.map((tool) => ({ type: 'function', function: tool })) }),
+      ...(effort && { reasoning_effort: effort }),
+      ...(maker === OPENAI && { prompt_cache_key: cacheKey }),
+      stream: true,
+      stream_options: { include_usage: true },
+    };
+  },
+
+  join: joinChunks,
 
   read(body) {
     const { data } = Completion.safeParse(body);
@@ -42,7 +64,12 @@ export const chat: Dialect = {
       end: choice.finish_reason,
       calls: calls.map((call) => ({ id: call.id, ...call.function })),
       items: [others, ...othersOfCalls].map(withoutNulls),
-      tokens: { ...cache, input, output, cached: cache.cached || usage.prompt_cache_hit_tokens },
+      tokens: {
+        input,
+        output,
+        cached: cache.cached || usage.prompt_cache_hit_tokens,
+        cacheWritten: cache.cacheWritten || usage.cache_creation_input_tokens,
+      },
     };
   },
 };
@@ -50,7 +77,14 @@ export const chat: Dialect = {
 const withoutNulls = (fields: object) =>
   Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== null));
 
-function toChat(message: Message): object {
+type ChatMessage = { role: string; content: string | null; [field: string]: unknown };
+
+const cached = (message: ChatMessage) => ({
+  ...message,
+  content: [{ type: 'text', text: message.content, ...CACHED }],
+});
+
+function toChat(message: Message, needsSignatures: boolean): ChatMessage {
   if (message.is === 'user') return { role: 'user', content: message.text };
   if (message.is === 'result') return { role: 'tool', tool_call_id: message.id, content: message.text };
   const [others, ...othersOfCalls] = message.native.items;
@@ -58,7 +92,12 @@ function toChat(message: Message): object {
   if (message.calls.length === 0) return { ...reply, content: message.text || EMPTY_REPLY };
   const calls = message.calls.map(({ id, name, input }, index) => {
     const called = { name, arguments: JSON.stringify(input) };
-    return { ...othersOfCalls[index], id, type: 'function', function: called };
+    return {
+      ...(othersOfCalls[index] ?? (needsSignatures && UNSIGNED)),
+      id,
+      type: 'function',
+      function: called,
+    };
   });
   return { ...reply, content: message.text || null, tool_calls: calls };
 }

@@ -1,5 +1,6 @@
-// What the Chat Completions and Responses APIs have in common.
+// What the Chat Completions, Responses and Messages APIs have in common.
 import { z } from 'zod';
+import type { AgentSettings } from '../../loop/schema/settings.ts';
 import type { Call, Native, NativeItem } from '../journal/segments.ts';
 import type { ToolDefinition } from '../pass/report-tool.ts';
 
@@ -23,13 +24,22 @@ export const estimateTokens = (value: unknown) => Math.ceil(Buffer.byteLength(JS
 /** `end` is why the model stopped, in the API's own word. */
 export type RawReply = { text: string; calls: RawCall[]; items: NativeItem[]; tokens: Tokens; end: unknown };
 
+export type Effort = NonNullable<AgentSettings['effort']>;
+
 export type Dialect = {
   path: string;
   /** A reply's `native.items` are empty unless this same endpoint and model sent them. */
-  request(model: string, prompt: Prompt): object;
+  request(model: string, prompt: Prompt, options: { effort: Effort | undefined; cacheKey: string }): object;
+  /** The body that the call would have had unstreamed. Null if the stream ended before the reply did. */
+  join(events: unknown[]): unknown;
   /** Null if the body holds no reply. */
   read(body: unknown): RawReply | null;
 };
+
+export const END_OF_STREAM = '[DONE]';
+
+/** Claude caches a prompt only up to a block that has this marker. */
+export const CACHED = { cache_control: { type: 'ephemeral' } };
 
 /** Servers refuse a message that is wholly empty. */
 export const EMPTY_REPLY = '(no reply)';

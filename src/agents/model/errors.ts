@@ -15,7 +15,7 @@ const OWNER_CODE =
 const LIMIT_CODE = /^(rate_limit\w*|too_many_requests|resource_exhausted)$/;
 const FILTER_CODE = /^(content_filter|\w+_policy(_violation)?|invalid_prompt)$/;
 const OVERFLOW =
-  /context[_ ](length|size|window)|maximum (prompt|model) length|max_model_len|(prompt|input) (is )?too long|input token count.{0,40}exceeds|reduce the length|exceeded model token limit/i;
+  /context[_ ](length|size|window|limit)|maximum (prompt|model) length|max_model_len|(prompt|input) (is )?too long|input token count.{0,40}exceeds|reduce the length|exceeded model token limit/i;
 const GARBLED = /tool_use_failed|(failed to parse|error parsing) (tool call|input at)/i;
 export const MAX_WAIT_MS = 8 * 86_400_000;
 

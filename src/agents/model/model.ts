@@ -1,10 +1,7 @@
-// A model behind any OpenAI-compatible endpoint. Calls are not retried here, because the workflow handles retries.
+// A model behind an endpoint. A call that fails is not retried here, because the workflow handles retries.
 
-import { calcPrice } from '@pydantic/genai-prices';
-import { APIConnectionTimeoutError, APIError } from 'openai';
-import { z } from 'zod';
 import { parseJson } from '../../format.ts';
-import { isLoopback } from '../../http-proxy.ts';
+import { hashOf } from '../../home/hash.ts';
 import type { Usage } from '../../loop/state/usage.ts';
 import { redactor } from '../../sandbox/output/secrets.ts';
 import type { Call, Native } from '../journal/segments.ts';
@@ -12,12 +9,28 @@ import type { AgentSetup } from '../pass/agent.ts';
 import { formatDuration } from '../pass/clock.ts';
 import { normalizeCalls } from './calls.ts';
 import { chat } from './chat.ts';
-import { type Bounds, openClient } from './client.ts';
-import { estimateTokens, type Message, type Prompt, type RawReply, type Tokens } from './dialect.ts';
-import { type Endpoint, endpointOf } from './endpoint.ts';
+import { type Bounds, eventsIn, openClient, type Received } from './client.ts';
+import { adapt, adaptationsFor, defaultEffort, withoutRefused } from './compatibility.ts';
+import {
+  estimateTokens,
+  type Message,
+  NO_TOKENS,
+  type Prompt,
+  type RawReply,
+  type Tokens,
+} from './dialect.ts';
+import { endpointOf, onResponses } from './endpoint.ts';
 import { classifyError, errorIn, type ModelError } from './errors.ts';
+import { messages } from './messages.ts';
 import { priceOf, usageOf } from './prices.ts';
 import { responses } from './responses.ts';
+
+const DIALECTS = { chat, responses, messages };
+/** A request that failed only after this long had reached the model, and is taken to be billed. */
+const BILLED_AFTER_MS = 30_000;
+const STREAMED_TEXT =
+  /"(?:content|text|thinking|reasoning\w*|arguments|partial_json|delta)": ?"((?:[^"\\]|\\.)*)/g;
+const REFUSED_REASONING = /signature.{0,20}thinking|thinking.{0,80}cannot be modified|encrypted.content/i;
 
 /** A reply that a content filter cut short still has usage, because it is billed. */
 type ModelReply = {
@@ -29,71 +42,93 @@ type ModelReply = {
   isFiltered: boolean;
 };
 
+/** `usage` is an estimate of what the failed call cost. */
+type Outcome = ModelReply | (ModelError & { usage?: Usage });
+
 export type Model = ReturnType<typeof openModel>;
 
 export function openModel(setup: AgentSetup) {
   const { settings, environment } = setup;
-  const endpoint = endpointOf(setup);
-  const { baseUrl, api } = endpoint;
-  const client = openClient(endpoint);
-  const dialect = { chat, responses }[api];
+  const given = endpointOf(setup);
+  const client = openClient(given);
   const redact = redactor(environment);
-  const priced = (model: string) => ({ baseUrl, model, prices: settings.prices });
-  let models = [endpoint.model, ...(settings.fallbackModels ?? [])];
+  const priced = { ...given, prices: settings.prices };
+  const adaptations = adaptationsFor(given);
+  /** This many messages go without their reasoning. Claude's holds only while all before it is unchanged. */
+  let withoutReasoning = 0;
 
-  async function call(model: string, prompt: Prompt, bounds: Bounds): Promise<ModelReply | ModelError> {
-    const source = `${model} at ${baseUrl}${dialect.path}`;
-    const messages = prompt.messages.map((message) => withoutForeignItems(source, message));
-    const request = dialect.request(model, { ...prompt, messages });
-    let response: Response;
-    try {
-      response = await client.send(dialect.path, bounds, request).asResponse();
-    } catch (error) {
-      bounds.signal.throwIfAborted();
-      if (!(error instanceof APIError)) throw error;
-      if (error.status) return classifyError(source, error.status, error.error, error.headers);
-      const why =
-        error instanceof APIConnectionTimeoutError
-          ? `did not answer in time (timeouts.idle is ${formatDuration(bounds.silenceMs)})`
-          : `could not be reached: ${rootCause(error)}`;
-      return { is: 'outage', detail: `${source} ${why}.`, waitMs: null };
+  async function call(prompt: Prompt, bounds: Bounds): Promise<Outcome> {
+    const endpoint = adaptations.onResponses || given.api === 'responses' ? onResponses(given) : given;
+    const dialect = DIALECTS[endpoint.api];
+    const source = `${endpoint.model} at ${endpoint.baseUrl}${dialect.path}`;
+    const messages = prompt.messages.map((message, at) =>
+      withItemsOf(at >= withoutReasoning && source, message),
+    );
+    const options = {
+      effort: settings.effort ?? (adaptations.refusesEffort ? undefined : defaultEffort(given)),
+      cacheKey: hashOf(prompt.instructions + prompt.messages[0]?.text, 32),
+    };
+    const request = withoutRefused(
+      adaptations,
+      dialect.request(endpoint.model, { ...prompt, messages }, options),
+    );
+
+    const startedAt = performance.now();
+    const received = await client.send(dialect.path, bounds, request, endpoint);
+    const events = await eventsIn(received);
+    const body =
+      events.length === 0 ? parseJson(received.text) : (events.find(errorIn) ?? (await dialect.join(events)));
+    const reply = received.status === 200 && !errorIn(body) && dialect.read(body);
+    if (reply) {
+      const usage = usageOf(priced, countTokens(reply, request));
+      const native = { source, items: reply.items };
+      return {
+        is: 'reply',
+        ...normalizeCalls(reply, prompt),
+        native,
+        usage,
+        isFiltered: reply.end === 'content_filter',
+      };
     }
-    const text = await response.text();
-    const body = parseJson(text) ?? parseJson(/^data: ?(.*"error".*)$/m.exec(text)?.[1] ?? '') ?? text;
-    const reply = errorIn(body) ? null : dialect.read(body);
-    if (!reply) return classifyError(source, response.status, body, response.headers);
-    const usage = usageOf(priced(model), countTokens(reply, request));
-    const native = { source, items: reply.items };
-    const isFiltered = reply.end === 'content_filter';
-    return { is: 'reply', ...normalizeCalls(reply, prompt), native, usage, isFiltered };
+
+    const error: ModelError =
+      !body && received.status < 300 && (received.broke || events.length > 0)
+        ? { is: 'outage', detail: `${source} ${whyUnfinished(received, bounds)}.`, waitMs: null }
+        : classifyError(source, received.status, body ?? received.text, received.headers);
+    if (error.is === 'owner') {
+      const refusesReasoning = REFUSED_REASONING.test(received.text) && withoutReasoning < messages.length;
+      if (refusesReasoning) withoutReasoning = messages.length;
+      const sent = { request, api: endpoint.api, hasDefaultEffort: options.effort !== settings.effort };
+      if (refusesReasoning || adapt(adaptations, sent, received)) return call(prompt, bounds);
+    }
+    const output = streamedTokens(events);
+    const waited = received.broke === 'silence' || performance.now() - startedAt > BILLED_AFTER_MS;
+    const isBilled = output > 0 || (waited && error.is === 'outage');
+    const usage = usageOf(priced, { ...NO_TOKENS, input: estimateTokens(request), output });
+    return { ...error, detail: redact(error.detail), ...(isBilled && { usage }) };
   }
 
   return {
-    name: endpoint.model,
-    price: priceOf(priced(endpoint.model)),
-    async complete(prompt: Prompt, bounds: Bounds): Promise<ModelReply | ModelError> {
-      const [first = endpoint.model, ...fallbacks] = models;
-      let outcome = await call(first, prompt, bounds);
-      for (const model of fallbacks) {
-        if (!('waitMs' in outcome)) break;
-        const next = await call(model, prompt, bounds);
-        // The pass stays with the model that answered, whose cache now holds the conversation.
-        if (next.is === 'reply') models = [model, ...models.filter((other) => other !== model)];
-        if (next.is === 'reply' || waitOf(next) < waitOf(outcome)) outcome = next;
-      }
-      return outcome.is === 'reply' ? outcome : { ...outcome, detail: redact(outcome.detail) };
-    },
+    name: given.model,
+    price: priceOf(priced),
+    complete: call,
     [Symbol.asyncDispose]: client[Symbol.asyncDispose],
   };
 }
 
-const waitOf = (error: ModelError) =>
-  'waitMs' in error ? (error.waitMs ?? 60_000) : Number.POSITIVE_INFINITY;
+function whyUnfinished({ status, broke }: Received, { silenceMs }: Bounds): string {
+  if (broke === 'silence') return `did not answer in time (timeouts.idle is ${formatDuration(silenceMs)})`;
+  if (status === 0 && broke) return `could not be reached: ${rootCause(broke)}`;
+  return `broke off its reply${broke ? `: ${rootCause(broke)}` : ''}`;
+}
+
+const rootCause = (error: Error): string =>
+  error.cause instanceof Error ? rootCause(error.cause) : error.message || String(Reflect.get(error, 'code'));
 
 /** Reasoning and signatures go back only to the model that made them. */
-const withoutForeignItems = (source: string, message: Message): Message =>
+const withItemsOf = (source: string | false, message: Message): Message =>
   message.is === 'reply' && message.native.source !== source
-    ? { ...message, native: { source, items: [] } }
+    ? { ...message, native: { ...message.native, items: [] } }
     : message;
 
 function countTokens({ tokens, text, calls }: RawReply, request: object): Tokens {
@@ -105,46 +140,7 @@ function countTokens({ tokens, text, calls }: RawReply, request: object): Tokens
   return { ...tokens, input, output };
 }
 
-const rootCause = (error: Error): string =>
-  error.cause instanceof Error ? rootCause(error.cause) : error.message || String(Reflect.get(error, 'code'));
-
-export const DEFAULT_WINDOW = 32_768;
-const ASK_MS = 5000;
-const LOAD_MS = 300_000;
-
-// Each kind of server reports a model's context window differently.
-const Size = z.int().positive().optional().catch(undefined);
-const Listed = z.object({ id: z.string(), max_model_len: Size, context_length: Size, context_window: Size });
-const Models = z.object({ data: z.array(Listed) });
-const LlamaProps = z.object({ default_generation_settings: z.object({ n_ctx: Size }) });
-const OllamaRunning = z.object({ models: z.array(z.object({ name: z.string(), context_length: Size })) });
-
-/** The context window. Undefined if neither the settings, the server nor the price list tell it. */
-export async function windowOf(setup: AgentSetup, signal: AbortSignal): Promise<number | undefined> {
-  const endpoint = endpointOf(setup);
-  const { baseUrl, model } = endpoint;
-  const listed = (at?: { providerApiUrl: string }) =>
-    isLoopback(baseUrl) ? undefined : calcPrice({}, model, at)?.model.context_window;
-  const known = setup.settings.contextWindow ?? listed({ providerApiUrl: baseUrl });
-  // Ask an unlisted server before trusting the vendor's figure: it may run the model with a much smaller window.
-  return known ?? (await askServer(endpoint, signal)) ?? listed();
-}
-
-async function askServer(endpoint: Endpoint, signal: AbortSignal): Promise<number | undefined> {
-  const { baseUrl, model } = endpoint;
-  const root = baseUrl.replace(/\/v1$/, '');
-  await using client = openClient(endpoint);
-  const get = <T>(url: string, shape: z.ZodType<T>) => client.ask(shape, url, { signal, silenceMs: ASK_MS });
-
-  // vLLM, and most hosted gateways.
-  const entry = (await get('/models', Models))?.data.find(({ id }) => id === model);
-  const listed = entry?.max_model_len ?? entry?.context_length ?? entry?.context_window;
-  const stated = listed ?? (await get(`${root}/props`, LlamaProps))?.default_generation_settings.n_ctx;
-
-  // Ollama truncates long prompts silently, and reports its real window only once the model is loaded.
-  const running = () => get(`${root}/api/ps`, OllamaRunning);
-  if (stated || !(await running())) return stated;
-  await client.ask(z.unknown(), `${root}/api/generate`, { signal, silenceMs: LOAD_MS }, { model });
-  return (await running())?.models.find(({ name }) => [model, `${model}:latest`].includes(name))
-    ?.context_length;
+function streamedTokens(events: unknown[]): number {
+  const text = [...JSON.stringify(events).matchAll(STREAMED_TEXT)].map(([, piece]) => piece).join('');
+  return text ? estimateTokens(text) : 0;
 }

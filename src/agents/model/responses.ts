@@ -15,10 +15,15 @@ const Response = z.object({
   usage: Usage.catch(Usage.parse({})),
 });
 
+const Event = z.looseObject({
+  type: z.string(),
+  response: z.looseObject({ output: z.array(z.unknown()).nullish() }).optional(),
+});
+
 export const responses: Dialect = {
   path: '/responses',
 
-  request: (model, { instructions, messages, tools }) => ({
+  request: (model, { instructions, messages, tools }, { effort, cacheKey }) => ({
     model,
     instructions,
     input: messages.flatMap(toItems),
@@ -26,7 +31,19 @@ export const responses: Dialect = {
     ...(tools.length > 0 && { tools: tools.map((tool) => ({ type: 'function', ...tool, strict: false })) }),
     store: false,
     ...(!WITHOUT_REASONING.test(model) && { include: ['reasoning.encrypted_content'] }),
+    ...(effort && { reasoning: { effort } }),
+    prompt_cache_key: cacheKey,
+    stream: true,
   }),
+
+  join(given) {
+    const events = given.flatMap((event) => Event.safeParse(event).data ?? []);
+    const last = events.find(({ type }) => /^(error|response\.(completed|incomplete|failed))$/.test(type));
+    if (!last?.response) return last ? { error: last } : null;
+    // Some gateways send the items only one by one.
+    const items = events.filter(({ type }) => type === 'response.output_item.done').map(({ item }) => item);
+    return last.response.output?.length ? last.response : { ...last.response, output: items };
+  },
 
   read(body) {
     const { data } = Response.safeParse(body);
@@ -62,7 +79,7 @@ function toItems(message: Message): object[] {
   const calls = message.calls.map(toItem);
   if (message.native.items.length === 0) {
     const content = message.text || (calls.length === 0 && EMPTY_REPLY);
-    return [...(content ? [{ role: 'assistant', content }] : []), ...calls];
+    return [...(content ? [{ type: 'message', role: 'assistant', content }] : []), ...calls];
   }
   // Send each call back in its original position, in normalised form. Calls that were written as text go last.
   const items = message.native.items.map((item) =>

@@ -48,7 +48,7 @@ async function resultView(status: LoopStatus, project: string): Promise<Line[]> 
 const REAL_MODEL = sections(
   [line(bold('To use a real model'), ', install Handoff as its README says, and go to your repository.')],
   commandList([
-    ['export OPENAI_API_KEY=...', 'for OpenAI; doctor lists the other choices'],
+    ['export OPENAI_API_KEY=...', 'or ANTHROPIC_API_KEY, or GEMINI_API_KEY'],
     ['handoff doctor', 'check the set-up'],
     ['handoff start', 'describe the work'],
   ]),

@@ -3,8 +3,11 @@ import { existsSync } from 'node:fs';
 import { statfs } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { ensureAdapter, type MayInstall } from '../../agents/acp/adapter.ts';
+import type { ProbeSandbox } from '../../agents/acp/probe.ts';
 import { speaksAcp } from '../../agents/acp/profiles.ts';
 import { chooseAgent, describeInstalledPrograms } from '../../agents/default-agent.ts';
+import { hasReviewer, reviewerOf, withFallbacks } from '../../agents/model/setups.ts';
+import type { AgentSetup } from '../../agents/pass/agent.ts';
 import { assertAgentReady, probeAgent } from '../../agents/run.ts';
 import { UserError } from '../../errors.ts';
 import { homeFolder } from '../../home/paths.ts';
@@ -51,7 +54,7 @@ export async function diagnose(cwd: string, onProgress?: OnProgress, mayInstall?
   if (!settings?.remote) {
     checks.push(
       check('sandbox', () => ensureSandbox((settings ?? defaults).sandbox, onProgress)),
-      check('agent', () => agent(settings, root, { mayInstall, onProgress })),
+      ...agents(settings, root, { mayInstall, onProgress }),
       check('programs', async () => describeInstalledPrograms(ownerEnvironment(defaults, {}))),
     );
   }
@@ -119,24 +122,40 @@ function pool(root: string, settings: Settings): Promise<DoctorCheck>[] {
   ];
 }
 
-async function agent(written: Settings | null, checkout: string, { mayInstall, onProgress }: SetupOptions) {
-  if (!written)
-    throw new UserError('Not tried, because the settings cannot be read.\nFix handoff.yaml first.');
-  const { settings, environment } = chooseAgent(written, ownerEnvironment(written, {}));
-  const setup = { settings: settings.agent, environment };
+/** The agent, the reviewer and each fallback, since one that is tried only in an outage may fail just then. */
+function agents(written: Settings | null, checkout: string, options: SetupOptions) {
+  try {
+    if (!written)
+      throw new UserError('Not tried, because the settings cannot be read.\nFix handoff.yaml first.');
+    const { settings, environment } = chooseAgent(written, ownerEnvironment(written, {}));
+    const mains = {
+      agent: { settings: settings.agent, environment },
+      ...(hasReviewer(settings) && { reviewer: reviewerOf(settings, environment) }),
+    };
+    return Object.entries(mains).flatMap(([name, main]) =>
+      withFallbacks(main).map((setup, at) =>
+        check(at === 0 ? name : 'fallback', () => agent(setup, { settings, grants: {}, checkout }, options)),
+      ),
+    );
+  } catch (error) {
+    return [check('agent', () => Promise.reject(error))];
+  }
+}
+
+async function agent(setup: AgentSetup, sandbox: ProbeSandbox, { mayInstall, onProgress }: SetupOptions) {
   await ensureAdapter(setup, mayInstall, onProgress);
   assertAgentReady(setup);
   const timeout = AbortSignal.timeout(PROBE_TIMEOUT_MS);
-  const { model, setback, billing } = await probeAgent(setup, timeout, { settings, grants: {}, checkout });
-  if (!setback && settings.agent.command) return `the command ${model} (not run)`;
+  const { model, setback, billing } = await probeAgent(setup, timeout, sandbox);
+  if (!setback && setup.settings.command) return `the command ${model} (not run)`;
   if (!setback) {
     const answered = `${model} answered${billing ? `, ${billing.words}` : ''}`;
-    if (speaksAcp(settings.agent)) return answered;
+    if (speaksAcp(setup.settings)) return answered;
     const { examineModel } = await import('../../agents/builtin/probe.ts');
     onProgress?.(`Trying the tool calls and the window of ${model}`);
     return `${answered}; it ${await examineModel(setup, AbortSignal.timeout(EXAMINATION_TIMEOUT_MS))}`;
   }
-  if (speaksAcp(settings.agent)) throw new UserError(setback.detail);
+  if (speaksAcp(setup.settings)) throw new UserError(setback.detail);
   const fix =
     setback.is === 'owner'
       ? "Check the key, the account's credit, and agent.model and agent.baseUrl in handoff.yaml."

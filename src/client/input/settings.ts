@@ -3,14 +3,16 @@ import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { profileOf, speaksAcp } from '../../agents/acp/profiles.ts';
 import { UserError } from '../../errors.ts';
-import { Settings } from '../../loop/schema/settings.ts';
+import { type AgentSettings, Settings, writtenAgents } from '../../loop/schema/settings.ts';
 import { didYouMean } from './did-you-mean.ts';
 import { openDocument, type Parsed, readSource } from './document.ts';
 
 const FILE = 'handoff.yaml';
 const MAX_MEGABYTES = 1;
 const VARIABLE_NAME = /^[A-Za-z_]\w*$/;
-const BUILTIN_ONLY = ['api', 'turns', 'tokens', 'fallbackModels', 'embeddingModel', 'push'] as const;
+/** The value is not shown, since it is likely the secret itself. */
+const NAME_ONLY = 'takes the name of a variable, such as MY_KEY, and not its value.';
+const BUILTIN_ONLY = ['api', 'turns', 'tokens', 'embeddingModel', 'push'] as const;
 
 export async function readSettings(checkout: string): Promise<Settings> {
   const names = await readdir(checkout).catch(() => {
@@ -27,20 +29,27 @@ export async function readSettings(checkout: string): Promise<Settings> {
   return parsed.value;
 }
 
-function assertConsistent({ value, errorAt }: Parsed<Settings>): void {
-  const { agent, gates, exclusive, sandbox, context = [] } = value;
+function assertAgentConsistent(
+  { value, errorAt }: Parsed<Settings>,
+  path: PropertyKey[],
+  agent: AgentSettings,
+) {
+  const { sandbox } = value;
   const { kind = 'builtin' } = agent;
-  const error = (key: string, message: string) => errorAt(['agent', key], message);
+  const name = path.join('.');
+  const error = (key: string, message: string) => errorAt([...path, key], message);
   const runsCommand = kind === 'command' || kind === 'acp';
   if (runsCommand && !agent.command)
-    throw error('kind', `agent.kind is "${kind}". Add agent.command, to say what to run.`);
+    throw error('kind', `${name}.kind is "${kind}". Add ${name}.command, to say what to run.`);
   const unused = speaksAcp(agent) && BUILTIN_ONLY.find((key) => agent[key]);
-  if (unused) throw error(unused, `agent.${unused} is for the built-in agent, not for ${kind}. Remove it.`);
+  if (unused) throw error(unused, `${name}.${unused} is for the built-in agent, not for ${kind}. Remove it.`);
   if (kind === 'command' && agent.permissions)
     throw error(
       'permissions',
       'a command agent asks for no permission, so these rules would have no effect.',
     );
+  if (kind === 'command' && path.includes('fallbackModels'))
+    throw error('kind', 'a command cannot take over a pass from a model. Use "kind: acp", or remove it.');
   if (profileOf(agent) && typeof sandbox === 'object' && sandbox.image) {
     const advice = 'Install it in the image, and use "kind: acp" with its command.';
     throw error('kind', `this machine's ${kind} cannot run in sandbox.image. ${advice}`);
@@ -48,15 +57,18 @@ function assertConsistent({ value, errorAt }: Parsed<Settings>): void {
   if (!runsCommand && agent.command) {
     const who = kind === 'builtin' ? 'the built-in agent' : kind;
     const advice = kind === 'builtin' ? 'Add "kind: command" beside it' : 'Use "kind: acp"';
-    throw error('command', `${who} would not run agent.command. ${advice}, or remove it.`);
+    throw error('command', `${who} would not run ${name}.command. ${advice}, or remove it.`);
   }
-
-  // The value is not shown, since it is likely the secret itself.
-  const nameOnly = 'takes the name of a variable, such as MY_KEY, and not its value.';
   if (agent.apiKeyEnv && !VARIABLE_NAME.test(agent.apiKeyEnv))
-    throw error('apiKeyEnv', `agent.apiKeyEnv ${nameOnly}`);
+    throw error('apiKeyEnv', `${name}.apiKeyEnv ${NAME_ONLY}`);
+}
+
+function assertConsistent(parsed: Parsed<Settings>): void {
+  const { value, errorAt } = parsed;
+  const { gates, exclusive, sandbox, context = [] } = value;
+  for (const { path, agent } of writtenAgents(value)) assertAgentConsistent(parsed, path, agent);
   if (typeof sandbox === 'object' && sandbox.variables?.some((name) => !VARIABLE_NAME.test(name)))
-    throw errorAt(['sandbox', 'variables'], `each of sandbox.variables ${nameOnly}`);
+    throw errorAt(['sandbox', 'variables'], `each of sandbox.variables ${NAME_ONLY}`);
 
   const known = Object.keys(gates ?? {});
   for (const [index, gate] of exclusive.entries()) {

@@ -1,13 +1,15 @@
 // Reads and checks what a loop takes from its owner: the checkout, the settings and the shell's variables.
 import { ensureAdapter, type MayInstall } from '../../agents/acp/adapter.ts';
-import { speaksAcp } from '../../agents/acp/profiles.ts';
 import { chooseAgent } from '../../agents/default-agent.ts';
+import { endpointOf } from '../../agents/model/endpoint.ts';
+import { onModel, setupsOf } from '../../agents/model/setups.ts';
+import { OPENAI, VENDORS, variablesOf, vendorOf } from '../../agents/model/vendors.ts';
 import { assertAgentReady } from '../../agents/run.ts';
 import { UserError } from '../../errors.ts';
 import type { Environment } from '../../home/loop-files.ts';
 import type { OnProgress } from '../../home/tools.ts';
 import type { LoopConfig } from '../../loop/schema/loop.ts';
-import { type Grants, Settings } from '../../loop/schema/settings.ts';
+import { type Grants, Settings, writtenAgents } from '../../loop/schema/settings.ts';
 import { configOf } from '../../loop/state/limits.ts';
 import { grantsOf } from '../../loop/state/permissions.ts';
 import { asVariables, channelsIn } from '../../notify/channels.ts';
@@ -40,14 +42,45 @@ export async function preflight(checkout: string, options: Options): Promise<Pre
 
   const { settings: written, secrets } = await extractNotifySecrets(checkout, read, before, onProgress);
   const now = { ...ownerEnvironment(written, grants), ...secrets };
-  const named = [written.agent.apiKeyEnv || [], grantsOf(written, grants).variables].flat();
+  const named = [
+    writtenAgents(written).flatMap(({ agent }) => agent.apiKeyEnv ?? []),
+    grantsOf(written, grants).variables,
+  ].flat();
   const kept = stillNeeded(before, now, named, onProgress);
   const { settings, environment } = chooseAgent(written, { ...now, ...kept }, before, onProgress);
-  await ensureAdapter({ settings: settings.agent, environment }, mayInstall, onProgress);
-  assertAgentReady({ settings: settings.agent, environment });
+  const setups = setupsOf(settings, environment);
+  for (const setup of setups) {
+    await ensureAdapter(setup, mayInstall, onProgress);
+    assertAgentReady(setup);
+  }
   await ensureSandbox(settings.sandbox, onProgress);
-  const defaultUrl = speaksAcp(settings.agent) ? undefined : environment.OPENAI_BASE_URL;
-  return { settings, environment, config: configOf(settings, settings.agent.baseUrl ?? defaultUrl) };
+  const { agent } = settings;
+  const baseUrl =
+    agent.kind === 'builtin' ? endpointOf({ settings: agent, environment }).baseUrl : agent.baseUrl;
+  return {
+    settings,
+    environment: withoutStrayKeys(settings, environment, named),
+    config: configOf(settings, baseUrl),
+  };
+}
+
+/** The loop stores another vendor's key only if one of its agents may use it. */
+function withoutStrayKeys(settings: Settings, environment: Environment, named: string[]): Environment {
+  const used = setupsOf(settings, environment).flatMap((setup) => {
+    const { strongerModel, discoveryModel, reviewModel, team, kind = 'builtin' } = setup.settings;
+    const models = [
+      undefined,
+      strongerModel,
+      discoveryModel,
+      reviewModel,
+      ...(team?.agents ?? []).map(({ model }) => model),
+    ];
+    return kind === 'builtin'
+      ? models.map((model) => vendorOf(onModel(setup, model).settings, environment))
+      : [];
+  });
+  const stray = VENDORS.filter((vendor) => vendor !== OPENAI && !used.includes(vendor)).flatMap(variablesOf);
+  return pick(environment, (name) => named.includes(name) || !stray.includes(name));
 }
 
 /** Nothing of this machine's goes to a pool: its workers have their own keys, sandbox and ways to notify. */
@@ -68,13 +101,13 @@ function preflightForPool(written: Settings, remote: Remote, onProgress?: OnProg
 
 /** The stored variables that this shell lacks, so that a working key is not lost. An empty value counts as unset. */
 function stillNeeded(before: Environment, now: Environment, named: string[], onProgress?: OnProgress) {
-  // These two are kept or dropped together, so that a key never goes to an address that it was not meant for.
-  const pair = ['OPENAI_API_KEY', 'OPENAI_BASE_URL'];
-  const samePair = pair.every((name) => !now[name] || now[name] === before[name]);
-  const lacking = [...new Set([...pair, ...named])].filter((name) => before[name] && !now[name]);
+  const pairs = VENDORS.map(variablesOf);
+  const lacking = [...new Set([...pairs.flat(), ...named])].filter((name) => before[name] && !now[name]);
   const kept: Environment = {};
   for (const name of lacking) {
-    if (samePair || !pair.includes(name)) kept[name] = before[name] ?? '';
+    // A key and its address are kept or dropped together, so that it never goes to one that it was not meant for.
+    const pair = pairs.find((names) => names.includes(name)) ?? [];
+    if (pair.every((one) => !now[one] || now[one] === before[one])) kept[name] = before[name] ?? '';
     onProgress?.(
       name in kept
         ? `${name} is not set in this shell, so the loop keeps the value that it had.`

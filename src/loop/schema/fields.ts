@@ -20,4 +20,6 @@ export const Usage = z.object({
   usd: z.number().nullable(),
   /** The part of `usd` that a subscription covers: an estimate at list prices, and no bill. */
   estimatedUsd: z.number().optional(),
+  /** Some of `usd` is at a cautious price, because a hosted model's own is unknown. */
+  isAssumed: z.boolean().optional(),
 });

@@ -99,7 +99,7 @@ const Team = z.strictObject({
 });
 export type Team = z.infer<typeof Team>;
 
-const AgentSettings = z.strictObject({
+const OneAgent = z.strictObject({
   /** Left out, it is chosen when the loop starts, from what the owner has. */
   kind: z.enum(['builtin', 'claude', 'codex', 'gemini', 'opencode', 'acp', 'command']).optional(),
   model: z.string().min(1).optional(),
@@ -109,10 +109,10 @@ const AgentSettings = z.strictObject({
   reviewModel: z.string().min(1).optional(),
   /** For `retrieve`. Left out, it is one that the endpoint lists; "none" keeps to the lexical index. */
   embeddingModel: z.string().min(1).optional(),
-  /** Tried in order when `model` is limited or down. */
-  fallbackModels: z.array(z.string().min(1)).optional(),
   baseUrl: z.url({ protocol: /^https?$/ }).optional(),
-  api: z.enum(['chat', 'responses']).optional(),
+  api: z.enum(['chat', 'responses', 'messages']).optional(),
+  /** How much the model reasons. */
+  effort: z.enum(['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max']).optional(),
   apiKeyEnv: z.string().min(1).optional(),
   contextWindow: z.int().min(2048).optional(),
   /** Model calls in one pass. */
@@ -126,8 +126,26 @@ const AgentSettings = z.strictObject({
   push: z.boolean().optional(),
   team: Team.optional(),
 });
+
+const AgentSettings = OneAgent.extend({
+  /** Tried in order when `model` is limited or down: another model's name, or another agent. */
+  fallbackModels: z.array(z.union([z.string().min(1), OneAgent])).optional(),
+});
 /** `isForeign` is added by a pool's worker: these settings come from another machine, so they get no access to the worker's files. */
 export type AgentSettings = z.infer<typeof AgentSettings> & { isForeign?: true };
+
+/** Each agent as it is written in the settings, with its place there. */
+export function writtenAgents({
+  agent,
+  reviewer,
+}: Settings): { path: (string | number)[]; agent: AgentSettings }[] {
+  return Object.entries({ agent, ...(reviewer && { reviewer }) }).flatMap(([key, main]) => [
+    { path: [key], agent: main },
+    ...(main.fallbackModels ?? []).flatMap((fallback, index) =>
+      typeof fallback === 'string' ? [] : [{ path: [key, 'fallbackModels', index], agent: fallback }],
+    ),
+  ]);
+}
 
 export const Budget = z.strictObject({
   usd: z.number().positive().optional(),
@@ -161,6 +179,8 @@ export type Pin = { path: string; commit: string; tree: string };
 /** `handoff.yaml`. Defaults that depend on the plan or the baseline are worked out in limits.ts. */
 export const Settings = z.strictObject({
   agent: AgentSettings.prefault({}),
+  /** Who reviews each change, where that is not `agent`. */
+  reviewer: AgentSettings.optional(),
   setup: Command.optional(),
   gates: Gates.optional(),
   /** Rewrites the files of each change before it is gated. False turns off the one that discovery names. */

@@ -86,9 +86,11 @@ export type Trial = {
   /** Absent in a trial of release 0.2.0. */
   commits?: { convention: Convention; hasHooks: boolean; hooks: HookBaseline[] };
   model: string | null;
-  price: { input: number; cachedInput: number; output: number } | null;
+  price: { input: number; cachedInput: number; output: number; isAssumed?: boolean } | null;
   /** Who pays for the model's calls. Absent where that is not known. */
   billing?: Billing | undefined;
+  /** Present if the settings name a reviewer. */
+  reviewer?: Pick<Trial, 'model' | 'price' | 'billing'>;
 };
 
 /** `words` follow the agent's name, as in "on your subscription". */

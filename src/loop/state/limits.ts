@@ -17,7 +17,7 @@ export function configOf(settings: Settings, baseUrl = settings.agent.baseUrl): 
   return {
     parallel: settings.parallel ?? (onLoopback ? 1 : 4),
     attempts: settings.attempts ?? 3,
-    review: settings.review ?? conversational,
+    review: settings.review ?? (conversational || settings.reviewer !== undefined),
     conversational,
     hasStrongerModel: conversational && settings.agent.strongerModel !== undefined,
     search: settings.search,

@@ -13,6 +13,7 @@ export function addUsage(a: Usage, b: Usage): Usage {
     ...((a.estimatedUsd ?? b.estimatedUsd) !== undefined && {
       estimatedUsd: (a.estimatedUsd ?? 0) + (b.estimatedUsd ?? 0),
     }),
+    ...((a.isAssumed || b.isAssumed) && { isAssumed: true }),
   };
 }
 

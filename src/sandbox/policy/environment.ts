@@ -1,7 +1,7 @@
 // Which of the owner's variables are kept for a loop, and which of those a command gets.
 
 import { wordList } from '../../lists.ts';
-import type { Grants, Settings } from '../../loop/schema/settings.ts';
+import { type Grants, type Settings, writtenAgents } from '../../loop/schema/settings.ts';
 import { grantsOf } from '../../loop/state/permissions.ts';
 
 export type Environment = Record<string, string>;
@@ -39,9 +39,10 @@ export const LOCATION_VARIABLES = wordList(`CARGO_HOME GOPATH GOMODCACHE GOCACHE
   GRADLE_USER_HOME XDG_CONFIG_HOME XDG_CACHE_HOME XDG_DATA_HOME PIP_CONFIG_FILE NPM_CONFIG_USERCONFIG
   npm_config_userconfig PRE_COMMIT_HOME`);
 
-/** The default model endpoint and key, and where agent programs keep their logins. */
-const AGENT_VARIABLES = wordList(`OPENAI_API_KEY OPENAI_BASE_URL CLAUDE_CONFIG_DIR CODEX_HOME GEMINI_CLI_HOME
-  GOOGLE_CLOUD_PROJECT`);
+/** The vendors' endpoints and keys, and where agent programs keep their logins. */
+const AGENT_VARIABLES =
+  wordList(`OPENAI_API_KEY OPENAI_BASE_URL ANTHROPIC_API_KEY ANTHROPIC_BASE_URL GEMINI_API_KEY
+  GOOGLE_GEMINI_BASE_URL CLAUDE_CONFIG_DIR CODEX_HOME GEMINI_CLI_HOME GOOGLE_CLOUD_PROJECT`);
 
 const PATH_VARIABLES = [...TOOLCHAIN_VARIABLES, ...CERTIFICATE_VARIABLES];
 const PASSED_ON = new Set([...SETTINGS, ...PATH_VARIABLES, ...LOCATION_VARIABLES]);
@@ -78,12 +79,12 @@ export function pick(environment: Partial<Environment>, wanted: (name: string) =
 
 /** The variables that a loop keeps from the shell that started or resumed it. */
 export function ownerEnvironment(settings: Settings, grants: Grants): Environment {
-  const { agent } = settings;
-  const named = [...AGENT_VARIABLES, agent.apiKeyEnv, ...grantsOf(settings, grants).variables];
+  const keys = writtenAgents(settings).flatMap(({ agent }) => agent.apiKeyEnv ?? []);
+  const named = [...AGENT_VARIABLES, ...keys, ...grantsOf(settings, grants).variables];
   return {
     ...pick(process.env, (name) => isPassedOn(name) || CONTAINER_VARIABLE.test(name) || named.includes(name)),
     // The key is redacted whatever its variable is called.
-    ...(agent.apiKeyEnv && { HANDOFF_SECRETS: agent.apiKeyEnv }),
+    ...(keys.length > 0 && { HANDOFF_SECRETS: keys.join(' ') }),
   };
 }
 

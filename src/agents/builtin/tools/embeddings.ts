@@ -35,6 +35,7 @@ async function vectorsOf(texts: string[], context: ToolContext): Promise<Map<str
   const { setup, engine, meter, journal, timeouts, signal } = context;
   const { embeddingModel, prices } = setup.settings;
   const endpoint = endpointOf(setup);
+  if (endpoint.api === 'messages') return null;
   await using client = openClient(endpoint);
   const bounds = { signal, silenceMs: timeouts.idle };
   const models = embeddingModel ? undefined : await client.ask(Models, '/models', bounds);
@@ -57,7 +58,7 @@ async function vectorsOf(texts: string[], context: ToolContext): Promise<Map<str
     const reply = !meter.exhausted() && (await client.ask(Vectors, '/embeddings', bounds, { model, input }));
     if (!reply) return null;
     const tokens = { ...NO_TOKENS, input: reply.usage?.prompt_tokens || estimateTokens(input) };
-    const usage = usageOf({ baseUrl: endpoint.baseUrl, model, prices }, tokens);
+    const usage = usageOf({ ...endpoint, model, prices }, tokens);
     await meter.charge(usage);
     await journal.append({ is: 'embedded', usage });
     for (const [position, text] of input.entries()) {

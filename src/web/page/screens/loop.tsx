@@ -25,7 +25,12 @@ function Figures({ loop: { status, done, total, toGo } }: { loop: Loop }) {
   const against = isEstimate ? 'estimate' : `of ${dollars(limits.budget.usd)}`;
   const unpriced = conversational ? [amount(tokens), 'tokens; price unknown'] : ['–', 'not reported'];
   const cost =
-    usage.usd === null ? unpriced : [dollars(usage.usd), dotted(against, `${amount(tokens)} tokens`)];
+    usage.usd === null
+      ? unpriced
+      : [
+          dollars(usage.usd),
+          dotted(against, usage.isAssumed === true && 'at an assumed price', `${amount(tokens)} tokens`),
+        ];
   const [left = '–', ...more] = toGo ? forecast(toGo) : [];
   const figures = [
     ['Done', `${done} of ${total}`, <ProgressBar key="meter" done={done} total={total} />],

@@ -89,6 +89,7 @@ export function RoundView({ status }: { status: Status }) {
               ),
             ],
             conversational ? ['Model', modelText(round)] : ['Agent', model],
+            ['Reviewer', round.reviewer && modelText(round.reviewer)],
             ['Sandbox', sandbox === 'none' ? warning : SANDBOX_LABELS[sandbox]],
           ]}
         />

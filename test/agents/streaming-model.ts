@@ -1,5 +1,5 @@
 // A scripted model that streams in the four vendors' formats. A script sees the same request whatever the format, and
-// answers { run }, { write }, { tool, input }, { text } or { status }; the tools' names are found in the request.
+// answers { run }, { write }, { tool, input }, { call }, { text } or { status }; the tools' names are found in the request.
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
@@ -162,6 +162,7 @@ export async function serveModel(script) {
       return void response.end(JSON.stringify(reply.body));
     }
     const call =
+      reply.call ||
       (reply.run && format.run(reply.run, reply.more)) ||
       (reply.write && format.write(...reply.write)) ||
       (reply.tool && { ...ours(reply.tool), input: reply.input ?? {} });
