@@ -59,7 +59,10 @@ export async function patchOf(repo: Repository, from: string, to: string, limits
   if (paths?.length === 0) return '';
   const args = [...DIFF, '--patch', revision(from), revision(to), '--', ...(paths ?? [])];
   const { bytes, cut } = await git(repo, args, { maxBytes });
-  if (!cut) return bytes.toString();
+  return cut ? cutPatch(bytes, maxBytes) : bytes.toString();
+}
+
+export function cutPatch(bytes: Buffer, maxBytes: number): string {
   const notice = '[The rest of the diff is left out.]\n';
   const head = bytes.subarray(0, Math.max(0, maxBytes - notice.length));
   return head.toString('utf8', 0, head.lastIndexOf('\n') + 1) + notice;

@@ -6,6 +6,9 @@ import { Settings } from '../../src/loop/schema/settings.ts';
 import { ownerEnvironment } from '../../src/sandbox/policy/environment.ts';
 import { measureBaseline } from '../../src/verify/baseline.ts';
 import { verifyCandidate } from '../../src/verify/candidate.ts';
+import { subjectOf } from '../../src/verify/gates/gate.ts';
+import { GateRunner } from '../../src/verify/gates/runner.ts';
+import { tryMutants } from '../../src/verify/mutation/mutants.ts';
 import { makeRepository, temporaryFolder } from '../harness/git.ts';
 
 /** A test runner in a few lines of shell: far quicker to start than any real one. Its tests are `t NAME COMMAND`. */
@@ -75,6 +78,12 @@ export async function makeProject(files, { gates = TAP, setup = null, settings =
     /** Commits `changes` on the base, or on `options.parent`, and verifies that. */
     propose: async (changes, options = {}) =>
       verify(await made.commit(changes, { parent: options.parent ?? made.base }), options),
+    /** Commits `changes` on the base, and tries mutants of them. */
+    async mutate(changes, { kind = 'change', ...rest } = {}) {
+      const subject = subjectOf(await made.commit(changes, { parent: made.base }), checks);
+      await using runner = new GateRunner(context, 'gate');
+      return await tryMutants({ runner, subject, base: made.base, kind, ...rest });
+    },
     baseline: () => measureBaseline(context, { commit: made.base, checks }),
     marks: (name) =>
       existsSync(join(outside, name))

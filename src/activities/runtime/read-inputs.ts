@@ -8,12 +8,13 @@ import type { Item } from '../../loop/schema/loop.ts';
 import type { ItemSpec, Permission } from '../../loop/schema/plan.ts';
 import type { Read } from '../../loop/schema/texts.ts';
 import { isUnderWay, specOf } from '../../loop/state/items.ts';
-import { changedFiles, listFiles, patchOf, pathsOf, readTextBlobs } from '../../repo/diff.ts';
+import { changedFiles, listFiles, pathsOf, readTextBlobs } from '../../repo/diff.ts';
 import { getText, readerOf } from '../../repo/records/texts.ts';
 import type { Repository } from '../../repo/repository.ts';
 import { redactor } from '../../sandbox/output/secrets.ts';
 import { paragraphs, truncated } from '../../text.ts';
 import { survivorText } from '../../verify/mutation/findings.ts';
+import { patchWithoutMoves } from '../../verify/mutation/moves.ts';
 import { readInstructions } from './instructions.ts';
 import { agentOf, type Pass } from './pass.ts';
 
@@ -94,7 +95,7 @@ export async function survivorsToKill(repo: Repository, { latest, history: { fal
 }
 
 export async function readPatch(repo: Repository, { latest: { work } }: Item): Promise<string> {
-  return work ? patchOf(repo, work.base, work.commit, { maxBytes: MOST_PATCH_BYTES }) : '';
+  return work ? patchWithoutMoves(repo, work, MOST_PATCH_BYTES) : '';
 }
 
 export async function readFailed(repo: Repository, item: Item): Promise<FailedItem> {

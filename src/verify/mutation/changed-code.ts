@@ -109,19 +109,18 @@ export async function readChangedCode({ repo, base, commit, isTest }: Change) {
   for await (const edit of readEdits(repo, changes)) {
     const own = [...byBlobs.values()].find(([line]) => line.isOf(edit)) ?? [];
     const [oldTree, tree] = [await parse(edit.oldPath, edit.before), await parse(edit.path, edit.after)];
-    const edited = own.filter(({ sign }) => sign === '+' || sign === '-');
+    const inHunks = (unless: string) => own.filter(({ sign }) => sign && sign !== unless);
     const wasThere = new Set(own.flatMap((one) => (one.sign === '-' ? `${one.hunk} ${one.code}` : [])));
     const added = own.filter(({ sign, hunk, code }) => sign === '+' && !wasThere.has(`${hunk} ${code}`));
-    // A line that is added or removed lies in a definition on both sides.
     const before = definitionsIn(
       edit,
       oldTree,
-      edited.map(({ oldLine }) => oldLine),
+      inHunks('+').map(({ oldLine }) => oldLine),
     );
     const after = definitionsIn(
       edit,
       tree,
-      edited.map(({ line }) => line),
+      inHunks('-').map(({ line }) => line),
     );
     const plus = own.flatMap(({ sign, line }) => (sign === '+' ? line : []));
     read.push({ edit, tree, before, after, plus, added: added.map(({ line }) => line) });

@@ -3,8 +3,13 @@ import type { Kind } from '../../loop/schema/plan.ts';
 import { listed } from '../../text.ts';
 import type { KnownReds, Subject } from '../gates/gate.ts';
 import type { GateRunner } from '../gates/runner.ts';
-import { testFileMatcher } from '../project/test-files.ts';
-import { readChangedCode } from './changed-code.ts';
+import { type IsTest, testFileMatcher } from '../project/test-files.ts';
+import { candidatesIn, type Mutant, type Site } from './candidates.ts';
+import { type ChangedFile, readChangedCode } from './changed-code.ts';
+import { linesMoved } from './moves.ts';
+import { MutantRuns } from './runs.ts';
+import { scopesOf } from './scopes.ts';
+import { findSurvivors } from './search.ts';
 
 /** A wrong version of a line that no test noticed. */
 export type Survivor = {
@@ -23,6 +28,8 @@ export type MutationRequest = {
   /** The commit that the change was made on. */
   base: string;
   kind: Kind;
+  /** The item's check, which may notice what the gates do not. */
+  check?: string | null | undefined;
   knownReds?: KnownReds;
   /** The survivors of an earlier version of the change. They are tried first. */
   earlier?: Survivor[];
@@ -33,6 +40,8 @@ export type MutationResult = {
   tried: number;
   killed: number;
   survivors: Survivor[];
+  /** Changed functions that got no mutant, although others did. */
+  untried: number;
   movedLines: number;
   /** Why no mutant was tried although code changed. The proof must then not claim that tests pin the change. */
   notShown: string | null;
@@ -40,16 +49,91 @@ export type MutationResult = {
   unproven: string | null;
 };
 
+const MOST_SURVIVORS = 12;
+
 export async function tryMutants(request: MutationRequest): Promise<MutationResult> {
   const { runner, subject, base, kind } = request;
   const { repo, settings } = runner.context;
   const isTest = testFileMatcher(settings.tests);
   const { files, moves } = await readChangedCode({ repo, base, commit: subject.commit, isTest });
-  const movedLines = moves.reduce((sum, { to }) => sum + to.span[1] - to.span[0] + 1, 0);
-  const result = { tried: 0, killed: 0, survivors: [], movedLines, notShown: null, unproven: null };
-  const paths = files.flatMap(({ edit, changesCode }) => (changesCode ? edit.path : []));
-  if (paths.length === 0) return result;
-  if (kind === 'chore')
-    return { ...result, unproven: `It is a chore, and changes program code: ${listed(paths, 5)}.` };
-  return { ...result, notShown: 'no mutant was tried' };
+  const movedLines = linesMoved(moves);
+  const nothing = {
+    tried: 0,
+    killed: 0,
+    survivors: [],
+    untried: 0,
+    movedLines,
+    notShown: null,
+    unproven: null,
+  };
+  const changed = files.filter(({ changesCode }) => changesCode);
+  const paths = listed(
+    changed.map(({ edit }) => edit.path),
+    5,
+  );
+  if (changed.length === 0) return nothing;
+  if (kind === 'chore') return { ...nothing, unproven: `It is a chore, and changes program code: ${paths}.` };
+  // Code that was only removed, or only logs, has nothing for a test to pin.
+  const toPin = changed.filter(({ edit, tree, lines, functions }) =>
+    tree ? lines.length + functions.length > 0 : edit.added.length > 0,
+  );
+  if (toPin.length === 0) return nothing;
+
+  const found = await mutate(request, toPin, isTest);
+  if (typeof found !== 'string') return { ...nothing, ...found };
+  // A `change` has a proof of its own, but not if that rests on the text.
+  const isUnproven = kind !== 'change' || found === READS_SOURCE;
+  const unproven = isUnproven ? `Nothing shows that the tests pin ${paths}: ${found}.` : null;
+  return { ...nothing, notShown: found, unproven };
+}
+
+const READS_SOURCE = 'the tests fail when only a comment is added, so they check the text of the code';
+
+/** Gives a reason instead, if no mutant could be tried. */
+async function mutate(request: MutationRequest, files: ChangedFile[], isTest: IsTest) {
+  const { runner, subject, earlier = [], knownReds = {} } = request;
+  const candidates = files.map(candidatesIn);
+  const statements = candidates.flatMap((one) => one.statements);
+  const wasAlive = ({ file, mutated }: Mutant) =>
+    earlier.some((one) => one.path === file.path && one.mutated === mutated);
+  const mutants = candidates
+    .flatMap((one) => one.mutants)
+    .map((one) => (wasAlive(one) ? { ...one, rank: -9 } : one));
+  if (mutants.length + statements.length === 0)
+    return files.some(({ tree }) => tree)
+      ? 'the changed lines offer no mutant'
+      : 'its language has no mutants';
+
+  const sources = files.map(({ edit }) => edit.path);
+  const { hasTests, ...scopes } = await scopesOf(request, sources, isTest);
+  if (!hasTests) return 'no gate runs tests';
+  if (scopes.scopes.length === 0) return 'the tests cannot be narrowed, and take too long to run whole';
+  const sites = [...mutants, ...statements];
+  const reds = Object.values(knownReds).flat();
+  const runs = new MutantRuns({
+    runner,
+    subject,
+    statements,
+    sites,
+    knownReds: reds,
+    gatesMs: scopes.gatesMs,
+  });
+  const found = await findSurvivors({ ...scopes, runs, mutants, statements });
+  if (!found) return runs.readsSource ? READS_SOURCE : 'the tests that should notice a mutant do not pass';
+
+  const { killed, alive, unreached, unbuilt, untried } = found;
+  const survivor = ({ file, line, original }: Site, mutated?: string): Survivor => ({
+    ...{ path: file.path, line, original },
+    ...{ mutated: mutated ?? '<a crash>', unreached: mutated === undefined },
+  });
+  const survivors = [
+    ...unreached.map((one) => survivor(one)),
+    ...alive.map((one) => survivor(one, one.mutated)),
+  ]
+    .slice(0, MOST_SURVIVORS)
+    .sort((a, b) => a.path.localeCompare(b.path) || a.line - b.line);
+  const tried = killed + survivors.length;
+  if (tried > 0) return { tried, killed, survivors, untried };
+  if (unbuilt > 0) return 'no mutant compiled';
+  return untried > 0 ? 'there was no time for a mutant' : 'the changed lines offer no mutant';
 }

@@ -1,6 +1,7 @@
 import { grouped } from '../../lists.ts';
 import type { Claim, FunctionNode, Grammar, TestNode } from './grammar.ts';
 import { type Break, isFalse, isNamedTest, Skip, skipByCall } from './grammar.ts';
+import { isEmptyValue, type MutationSyntax } from './mutation.ts';
 import { argumentsOf, fieldOf, findKinds, kindOf, type Node, namesOf, partsOf, textOf } from './tree.ts';
 
 const TEST_MACRO = /^(TEST(_[FP])?|TYPED_TEST(_P)?|BOOST_(AUTO|FIXTURE)_TEST_CASE|START_TEST|UTEST|Test)$/;
@@ -88,6 +89,32 @@ __attribute__((constructor)) static void handoff_canary_${id}(void) {
 #endif
 `;
 
+const mutation: MutationSyntax = {
+  probe: (path) =>
+    `{ static int handoff_seen; if (!handoff_seen) { handoff_seen = 1; mkdir(${path}, 0777); } }`,
+  // After the first include, because the macros that select a library's features come before it.
+  finish: (source) =>
+    !source.includes('handoff_seen')
+      ? source
+      : source.replace(/^(?:(?:(?!^# *if(?!ndef))[\s\S])*?^# *include.*\n)?/m, '$&#include <sys/stat.h>\n'),
+  crash: '__builtin_trap();',
+  otherValue({ type, value }) {
+    if (value.startsWith('{')) return null;
+    if (/^(bool|_Bool)$/.test(type)) return '!($)';
+    if (
+      /^((unsigned|signed|long|short|int|char|float|double) ?)+$|^(std::)?(s?size|u?int\d+|ptrdiff)_t$/.test(
+        type,
+      )
+    )
+      return /^(-?\d|-E[A-Z]+)$/.test(value) ? `(${type})!($)` : `(${type})(($) + 1)`;
+    if (isEmptyValue(value)) return null;
+    if (/^(std::)?string$/.test(type)) return `std::string(std::string($).size(), '?')`;
+    if (/^(std::)?vector<.*>$/.test(type)) return `${type}(${type}($).size())`;
+    if (type === 'char*' && value.startsWith('"')) return '"?" $';
+    return type.endsWith('*') ? '(0 > 1 ? ($) : 0)' : null;
+  },
+};
+
 export const cpp: Grammar = {
   name: 'C',
   extension: /\.(c|cc|cpp|cxx|h|hh|hpp|hxx)$/i,
@@ -97,6 +124,7 @@ export const cpp: Grammar = {
   placeholders: { idle: /^(\(void\) ?\w+;$|(puts|printf)\()/, givesUp: /^throw\b|^(assert|panic)\(/ },
   definition: /\b(?:define|void|int|bool|auto) +\*?(\w+)|^[ \t]*(?:static )?(\w+)\(.*\{$/gm,
   comments: ['comment'],
+  mutation,
   call: 'call_expression',
   branches: ['if_statement', 'while_statement', 'preproc_if'],
   statements: Object.keys(STATEMENTS),

@@ -7,6 +7,7 @@ import {
   skipByCall,
   strongest,
 } from './grammar.ts';
+import { isEmptyValue, type MutationSyntax } from './mutation.ts';
 import { argumentsOf, fieldOf, type Node, namesOf, textOf } from './tree.ts';
 
 const TESTER = /^(t|tt|tb|b|f|c|t\d|\w+\.T\(\))$/;
@@ -30,6 +31,29 @@ function isRun({ name, node }: FunctionNode): boolean {
 const breakFile: Break = (text, id, armed) =>
   insert(text, `func init() {\n\t${armed ? 'panic' : '_ = len'}("HANDOFF-" + "CANARY-${id}")\n}`, '\n\n');
 
+const mutation: MutationSyntax = {
+  probe: (path, id) => `handoffOnce${id}.Do(func() { handoffOS.Mkdir(${path}, 0777) });`,
+  finish(source) {
+    const names = source.match(/handoffOnce\d+/g);
+    const imports = '$&; import (handoffOS "os"; handoffSync "sync")';
+    return names ? `${source.replace(/^package \w+/m, imports)}\nvar ${names} handoffSync.Once\n` : source;
+  },
+  crash: 'if true { panic(0) };',
+  otherValue({ type, value }) {
+    const via = (body: string) => `func(v ${type}) (other ${type}) { ${body} }($)`;
+    if (type === 'bool') return '!($)';
+    if (/^(u?int\d*|float\d+|byte|rune|time\.Duration)$/.test(type)) return via('return v + 1');
+    if (type === 'string')
+      return via(`for _, c := range v { other += string(c ^ 1) }; if v == "" { return "x" }; return`);
+    if (type.startsWith('[]'))
+      return via(`if len(v) == 0 { return make(${type}, 1) }; return make(${type}, len(v))`);
+    // A constant may be its type's zero value, and so may a new struct.
+    if (/^([\w.]*[A-Z]\w*|&[\w.]+\{\})$/.test(value) && type !== 'error') return null;
+    if (type.startsWith('*')) return via(`return new(${type.slice(1)})`);
+    return isEmptyValue(value) ? null : via('return');
+  },
+};
+
 export const go: Grammar = {
   name: 'Go',
   extension: /\.go$/i,
@@ -41,6 +65,7 @@ export const go: Grammar = {
   },
   definition: /\bfunc(?: \([^)\n]*\))? +(\w+)|\b(\w+) :?= func\b/g,
   comments: ['comment'],
+  mutation,
   call: 'call_expression',
   branches: ['if_statement'],
   statements: [],

@@ -1,3 +1,4 @@
+import type { MutationSyntax } from './mutation.ts';
 import { fieldOf, findKinds, isConstant, kindOf, type Node, pathUpTo, textOf } from './tree.ts';
 
 export const Skip = { never: 0, sometimes: 1, always: 2 } as const;
@@ -71,6 +72,7 @@ export type Grammar = {
   nameOf(definition: Node): string | undefined;
   tests(root: Node, functions: FunctionNode[], path: string): TestNode[];
   claim(node: Node): Claim | null;
+  mutation: MutationSyntax;
 };
 
 export function strongest(skips: Skip[]): Skip {

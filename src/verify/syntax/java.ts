@@ -9,6 +9,7 @@ import {
   skipUnless,
   strongest,
 } from './grammar.ts';
+import { isEmptyValue, type MutationSyntax } from './mutation.ts';
 import { argumentsOf, fieldOf, findKinds, kindOf, type Node, namesOf, partsOf, textOf } from './tree.ts';
 
 const TEST = /^(\w*Test|TestFactory|TestTemplate|Theory|Property)$/;
@@ -106,6 +107,23 @@ const breakFile: Break = (text, id, armed) => {
   return `${text.slice(0, end).trimEnd()}${kind === 'enum' ? '\n;' : ''}\n\n${block}${text.slice(end)}`;
 };
 
+const mutation: MutationSyntax = {
+  probe: (path) =>
+    `if (System.getProperties().putIfAbsent(${path}, "") == null) new java.io.File(${path}).mkdir();`,
+  crash: 'if (true) throw new Error();',
+  otherValue({ type, value }) {
+    if (/^(null|this)$/.test(value)) return null;
+    if (/^boolean$/i.test(type)) return '!($)';
+    if (/^(int|integer|long|double|float)$/i.test(type)) return '($) + 1';
+    if (type === 'String') return 'String.valueOf((Object) ($)).replaceAll("(?s).|^$$", "?")';
+    if (/^Big(Decimal|Integer)$/.test(type)) return `($).add(${type}.ONE)`;
+    if (/^\w+\[\]$/.test(type)) return `new ${type.slice(0, -1)}Math.max(1, ($).length)]`;
+    if (/^(List|Collection)</.test(type))
+      return 'java.util.Collections.nCopies(Math.max(1, ($).size()), null)';
+    return /^[A-Z]/.test(type) && !isEmptyValue(value) ? '(0 > 1 ? ($) : null)' : null;
+  },
+};
+
 export const java: Grammar = {
   name: 'Java',
   extension: /\.java$/i,
@@ -119,6 +137,7 @@ export const java: Grammar = {
   },
   definition: /[\w>\]] (\w+)\(/g,
   comments: ['line_comment', 'block_comment'],
+  mutation,
   call: 'method_invocation',
   branches: ['if_statement', 'while_statement', 'try_statement'],
   statements: ['assert_statement', 'throw_statement'],

@@ -10,6 +10,7 @@ import {
   skipUnless,
   strongest,
 } from './grammar.ts';
+import type { MutationSyntax } from './mutation.ts';
 import { argumentsOf, fieldOf, findKinds, kindOf, type Node, namesOf, partsOf, textOf } from './tree.ts';
 
 const MODIFIERS =
@@ -100,6 +101,35 @@ const breakFile: Break = (text, id, armed) => {
   return insert(text, statement, '\n\n', /^process\.exit\(/m);
 };
 
+/** Keeps a value's type, length and keys, so that a test of only those does not notice. Nothing has no other value. */
+const otherValue = (any: string, depth: number) =>
+  `(function other(v${any}, depth${any})${any} {
+    const inner = (part${any}) => other(part, depth + 1);
+    if (v === undefined && depth === 0) throw new Error();
+    if (typeof v === 'boolean') return !v;
+    if (typeof v === 'number') return v + 1 > v ? v + 1 : 0;
+    if (typeof v === 'string') return v.replace(/[^]/g, (c) => (c === 'x' ? 'y' : 'x')) || 'x';
+    if (!v || typeof v !== 'object' || depth > 3) return 1;
+    if (typeof v.then === 'function') return v.then((value${any}) => other(value, depth));
+    if (Array.isArray(v)) return v.length ? v.map(inner) : [1];
+    if (v instanceof Date) return new Date(+v + 4e10);
+    if (v instanceof Set) return new Set(inner(Array.from(v)));
+    if (v instanceof Map) return new Map(inner(Array.from(v)));
+    const copy = Object.create(Object.getPrototypeOf(v));
+    for (const key of Object.keys(v)) copy[key] = inner(v[key]);
+    return Object.keys(v).length ? copy : { other: 1 };
+  })(($), ${depth})`;
+
+const anyIn = (file: string) => (/\.[cm]?tsx?$/.test(file) ? ': any' : '');
+
+const mutation: MutationSyntax = {
+  // `getBuiltinModule` needs no import, and no test mocks it.
+  probe: (path, _id, file) =>
+    `try { const all${anyIn(file)} = Function('return this')(), key = Symbol.for(${path}); if (!all[key]) { all[key] = 1; all.process.getBuiltinModule('fs').mkdirSync(${path}); } } catch (_) {}`,
+  crash: 'if (Date) throw new Error();',
+  otherValue: ({ value, file }) => otherValue(anyIn(file), Number(value === 'undefined')),
+};
+
 export const javascript: Grammar = {
   name: 'JavaScript',
   extension: /\.[cm]?[jt]sx?$/i,
@@ -111,6 +141,7 @@ export const javascript: Grammar = {
   definition:
     /\b(?:function|const|let|var) +\*?(\w+)|\b(\w+) ?[:=] ?(?:async|function|\()|^[ \t]*(?:async |static )*(\w+)\(.*\{$/gm,
   comments: ['comment'],
+  mutation,
   call: 'call_expression',
   branches: ['if_statement', 'while_statement', 'try_statement'],
   statements: ['throw_statement', 'member_expression'],

@@ -10,6 +10,7 @@ import {
   skipUnless,
   strongest,
 } from './grammar.ts';
+import type { MutationSyntax } from './mutation.ts';
 import { argumentsOf, fieldOf, findKinds, kindOf, type Node, namesOf, partsOf, textOf } from './tree.ts';
 
 const ASSERTS =
@@ -69,6 +70,36 @@ const breakFile: Break = (text, id, armed) => {
   return insert(text, statement, '\n\n\n', /^(if __name__\b|(sys\.)?exit\(|raise SystemExit|main\(\))/m);
 };
 
+/** Keeps a value's type, length and keys, so that a test of only those does not notice. None has no other value. */
+const OTHER_VALUE = `(lambda f, v: 1 / 0 if v is None else f(f, v))(lambda f, v: {
+  'bool': lambda: not v,
+  'int': lambda: v + 1,
+  'Decimal': lambda: v + 1,
+  'float': lambda: v + 1 if v + 1 > v else 0.0,
+  'str': lambda: ''.join('y' if c == 'x' else 'x' for c in v) or 'x',
+  'bytes': lambda: v.__class__(c ^ 1 for c in v) or b'x',
+  'list': lambda: [f(f, x) for x in v] or [1],
+  'tuple': lambda: (*[f(f, x) for x in v],) or (1,),
+  'set': lambda: {f(f, x) for x in v} or {1},
+  'dict': lambda: {k: f(f, x) for k, x in v.items()} or {1: 1},
+}.get(v.__class__.__name__, lambda: ...)(), ($))`.replaceAll('\n', '');
+
+const mutation: MutationSyntax = {
+  probe: (path) =>
+    `${path} in __import__('sys').__dict__ or __import__('sys').__dict__.setdefault(${path}, __import__('_io').FileIO(${path}, 'a').close());`,
+  crash: '1 / 0;',
+  otherValue: ({ value }) =>
+    value === 'None' ? '($ or 1)' : value === 'NotImplemented' ? null : OTHER_VALUE,
+  words: {
+    not: 'not ',
+    and: 'and',
+    or: 'or',
+    skipped: 'pass',
+    after: (statement) => `${statement} $`,
+    comment: (text, indent) => `${text.replace(/^/gm, '# ')}\n${indent}`,
+  },
+};
+
 export const python: Grammar = {
   name: 'Python',
   extension: /\.py$/i,
@@ -79,6 +110,7 @@ export const python: Grammar = {
   placeholders: { idle: /^(pass$|\.\.\.$|r?"""|r?'''|_ = \w+$|print\()/, givesUp: /^raise\b|^assert\(/ },
   definition: /\bdef +(\w+)/g,
   comments: ['comment'],
+  mutation,
   call: 'call',
   branches: ['if_statement', 'while_statement', 'try_statement'],
   statements: ['assert_statement', 'raise_statement'],

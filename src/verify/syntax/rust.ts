@@ -7,6 +7,7 @@ import {
   strongest,
   type TestNode,
 } from './grammar.ts';
+import { isEmptyValue, type MutationSyntax } from './mutation.ts';
 import { asTestFile, attributesOf, EXAMPLE, graft, TEST_ATTRIBUTE, testNodes } from './rust-inline-tests.ts';
 import { argumentsOf, fieldOf, findKinds, kindOf, type Node, namesOf, partsOf, textOf } from './tree.ts';
 
@@ -85,6 +86,34 @@ const breakingAt =
     return broken === text ? null : broken;
   };
 
+/** An expression for another value than `v`, of the same type and length. */
+function otherThanV(type: string): string | null {
+  if (type === 'bool') return '!v';
+  if (/^[iu](\d+|size)$/.test(type)) return 'v ^ 1';
+  if (/^f\d+$/.test(type)) return 'v + 1.0';
+  if (type === 'String') return '"?".repeat(v.len().max(1))';
+  if (/^&('\w+ )?str$/.test(type)) return '{ let _ = v; "?" }';
+  const [, holder, held = ''] = /^(?:\w+::)*(Option|Result|Vec)<([^,<]+|[^,]+>)(,.*)?>$/s.exec(type) ?? [];
+  const inner = holder && otherThanV(held);
+  if (!inner) return holder === 'Option' ? 'v.filter(|_| false)' : null;
+  return holder === 'Vec' ? `v.into_iter().map(|v| ${inner}).collect::<Vec<_>>()` : `v.map(|v| ${inner})`;
+}
+
+const mutation: MutationSyntax = {
+  probe: (path) =>
+    `{ extern crate std; static ONCE: std::sync::Once = std::sync::Once::new(); ONCE.call_once(|| { let _ = std::fs::create_dir(${path}); }); }`,
+  finish: (source) => `#![allow(unused)] ${source}`,
+  crash: 'if true { panic!() }',
+  otherValue({ type, value }) {
+    const other = isEmptyValue(value) && value.length > 2 ? null : otherThanV(type);
+    // An empty list has no element to change.
+    const isKept = /^(Err\(|\w+!\(.*\)$(?<!format!.*|vec!.*)|(Ok\()?(Vec::new\(\)|vec!\[\]|None))/s.test(
+      value,
+    );
+    return other && !isKept ? `({ let v: ${type} = $; ${other} })` : null;
+  },
+};
+
 export const rust: Grammar = {
   name: 'Rust',
   extension: /\.rs$/i,
@@ -105,6 +134,7 @@ export const rust: Grammar = {
   },
   definition: /\b(?:fn|macro_rules!) +(\w+)/g,
   comments: ['line_comment', 'block_comment'],
+  mutation,
   call: 'call_expression',
   branches: ['if_expression', 'while_expression'],
   statements: ['macro_invocation', 'try_expression', 'macro_rule'],

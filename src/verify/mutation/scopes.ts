@@ -1,0 +1,54 @@
+// The tests that mutants are run against, from the fewest that should notice to all that there is time for.
+import { changedFiles } from '../../repo/diff.ts';
+import { testersAmong } from '../canary/canary.ts';
+import { CHECK, type Gate, type GateResult, type Subject } from '../gates/gate.ts';
+import type { GateRunner } from '../gates/runner.ts';
+import { type IsTest, isTestCode } from '../project/test-files.ts';
+import { relatedTests } from '../selection/related.ts';
+import { narrowGate } from '../selection/run.ts';
+
+/** Gates that take longer are never run whole for a mutant. */
+const SLOWEST_WHOLE_RUN_MS = 30_000;
+
+const CHECKS_TYPES = /\b(tsc|mypy|pyright|vet|cargo (check|build|doc)|go build)\b/;
+
+const NOT_RUN: GateResult = {
+  ...{ end: 'exit', exitCode: 0, green: true, ms: 0, cpuMs: 0 },
+  ...{ report: null, output: '', refusals: [] },
+};
+
+type Request = { runner: GateRunner; subject: Subject; base: string; check?: string | null | undefined };
+
+/** `gatesMs` is what all the gates last took, or 0 if that is not known. */
+export async function scopesOf({ runner, subject, base, check }: Request, sources: string[], isTest: IsTest) {
+  const { repo } = runner.context;
+  const { commit } = subject;
+  const gated = [];
+  for (const gate of subject.gates) {
+    const known =
+      (await runner.stored(subject, gate)) ?? (await runner.stored({ ...subject, commit: base }, gate));
+    // A gate that is red on the base may be what the change mends.
+    gated.push({ gate, result: { ...(known ?? NOT_RUN), green: true } });
+  }
+  const gatesMs = gated.reduce((sum, { result }) => sum + result.ms, 0);
+  const testers = testersAmong(gated)
+    .map(({ gate }) => gate)
+    .filter(({ name, command }) => !CHECKS_TYPES.test(command) || /test|&&/.test(`${name} ${command}`));
+
+  const related = await relatedTests(repo, { commit, sources, isTest });
+  const changed = (await changedFiles(repo, base, commit)).flatMap(({ path, blob }) => (blob ? path : []));
+  // A source file is among the related ones if it holds tests of its own.
+  const own = changed.filter((path) => isTestCode(path, isTest) || related.includes(path));
+  const first = own.length > 0 ? own : related.slice(0, Math.max(sources.length, 2));
+
+  const scopes: Gate[][] = [];
+  for (const files of [first, [...first, ...related]]) {
+    const narrow = await Promise.all(testers.map((gate) => narrowGate(repo, commit, gate, { files })));
+    const scope = narrow.filter((gate) => gate !== null);
+    if (scope.length > 0 && JSON.stringify(scope) !== JSON.stringify(scopes[0])) scopes.push(scope);
+  }
+  const isNarrow = scopes.length > 0;
+  const whole = [...testers, ...(check ? [{ name: CHECK, command: check }] : [])];
+  if (whole.length > 0 && gatesMs <= SLOWEST_WHOLE_RUN_MS) scopes.push(whole);
+  return { scopes, gatesMs, isNarrow, hasTests: whole.length > 0 };
+}
