@@ -94,6 +94,11 @@ export const PLAN = {
   after: 'The ids of the items that must land first.',
   reads: 'Files that the agent should read first.',
   check: "This item's own gate: a command that must pass.",
+  sameOutput: 'A command that must print the same on the old and the new code.',
+  benchmark: 'For the kind perf: the command to time, on the old and the new code.',
+  gain: 'For the kind perf: how many times as fast the benchmark must be, such as 2 or "1.5x".',
+  inputs:
+    'Globs for the files of sameOutput and benchmark that the item may not change. By default they are inferred.',
   model: 'The model for this item, in place of the one in the settings.',
   allow: 'Permissions for this item. Each is true, or a list of globs.',
   'allow.tests': 'To change or delete existing tests.',

@@ -4,5 +4,5 @@ export { notify } from './notify.ts';
 export { precheck } from './precheck.ts';
 export { ask, audit, reflect, review, split, steer } from './read-only-passes.ts';
 export { load, record, recover } from './record.ts';
-export { tryBase } from './try-base.ts';
+export { tryBase, tryItem } from './try-base.ts';
 export { work } from './work.ts';

@@ -2,12 +2,14 @@
 import { appendFile } from 'node:fs/promises';
 import { loopPaths } from '../home/paths.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
+import { ItemSpec, LONGEST_TITLE } from '../loop/schema/plan.ts';
 import { mayBeEmpty } from '../loop/state/items.ts';
 import { treeOf } from '../repo/commits.ts';
 import { rewriteTip } from '../repo/history.ts';
 import { buildCandidate } from '../repo/landing.ts';
-import { getText, putText } from '../repo/records/texts.ts';
+import { getText, putText, readerOf } from '../repo/records/texts.ts';
 import { openStorage } from '../storage/open.ts';
+import { truncated } from '../text.ts';
 import { verifyCandidate } from '../verify/candidate.ts';
 import { verifyDelivery } from '../verify/gates/judgement.ts';
 import { regenerateLockfiles } from '../verify/lockfiles.ts';
@@ -54,6 +56,7 @@ export const verify: Activities['verify'] = activity(async (input) => {
     ...{ candidate: input.commit, parent, work, checks, parentChecks, bringsGates: input.bringsGates },
     baseBranch: input.baseBranch,
     mayLandUnproven: item.history.mayLandUnproven,
+    seenAt: item.seen?.commit,
     proofBase: item.history.splitAt ?? parent,
     item: item.origin.is === 'merge' ? null : await readSpec(repo, item),
     knownReds: await readKnownReds(repo, input),
@@ -87,6 +90,7 @@ export const verify: Activities['verify'] = activity(async (input) => {
         unproven,
         unseen: proof.unseen !== undefined,
         unpinned: proof.unpinned !== undefined,
+        needsOwner: proof.needsOwner,
       };
     }
     case 'red': {
@@ -122,6 +126,19 @@ export const deliver: Activities['deliver'] = activity(async (input) => {
   const context = await openRunContext(input);
   using _slot = await gateCapacity.claim(input.loop, input.gatesAtOnce, context.signal);
   const knownReds = await readKnownReds(context.repo, input);
-  const result = await verifyDelivery(context, { ...input, knownReds });
-  return result.is === 'green' ? result : { is: 'red', detail: await storeText(context, result.detail) };
+  const read = await readerOf(context.repo, input.specs);
+  const result = await verifyDelivery(context, {
+    ...input,
+    knownReds,
+    items: input.specs.map((spec) => read(spec)),
+  });
+  if (result.is === 'green') return result;
+  const detail = await storeText(context, result.detail);
+  if (!result.broken) return { is: 'red', detail };
+  const title = truncated(`Make the check of ${result.broken.ids} pass again`, LONGEST_TITLE - 1);
+  const spec = await putText(
+    context.repo,
+    ItemSpec.parse({ id: 'repair', title, check: result.broken.command }),
+  );
+  return { is: 'red', detail, repair: { title, spec } };
 });

@@ -76,11 +76,12 @@ export const steer: Activities['steer'] = passActivity('steer', async (pass, inp
     return { is: 'proposed', change: NO_CHANGE, summary };
   }
   const { summary, add, edit, drop, first } = ending.report;
-  // An edit keeps the item's permissions and gates, which a model cannot state. It also keeps a check that the model
+  // An edit keeps the item's permissions and gates, which a model cannot state. It also keeps a command that the model
   // left out, since the owner would not see that it was lost.
   const edited = edit.map((spec) => {
     const old = items.find((item) => item.spec.id === spec.id)?.spec;
-    return { ...old, ...spec, check: spec.check ?? old?.check };
+    const { check = old?.check, sameOutput = old?.sameOutput } = spec;
+    return { ...old, ...spec, check, sameOutput };
   });
   const stored = { add: await storeItems(pass.repo, add), edit: await storeItems(pass.repo, edited) };
   const sources = input.items.filter(({ id }) => edit.some((spec) => spec.id === id));

@@ -6,16 +6,21 @@ import { openJournal } from '../agents/journal/journal.ts';
 import { probeAgents } from '../agents/run.ts';
 import { passPath } from '../home/loop-files.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
-import type { TrialInput } from '../loop/jobs/inputs.ts';
-import type { Tried } from '../loop/schema/outcomes.ts';
-import type { Baseline, GateBaseline, HookBaseline, Trial } from '../loop/schema/texts.ts';
+import type { ItemTrialInput, TrialInput } from '../loop/jobs/inputs.ts';
+import type { Tried, TriedItem } from '../loop/schema/outcomes.ts';
+import type { ItemSpec } from '../loop/schema/plan.ts';
+import type { Baseline, GateBaseline, HookBaseline, Ref, Trial } from '../loop/schema/texts.ts';
 import { passFolder } from '../loop/state/names.ts';
 import { listPaths } from '../repo/diff.ts';
-import { putText, readerOf } from '../repo/records/texts.ts';
+import { getText, putText, readerOf } from '../repo/records/texts.ts';
 import { redactor } from '../sandbox/output/secrets.ts';
 import { clip, headlineOf, paragraphs } from '../text.ts';
 import { measureBaseline } from '../verify/baseline.ts';
+import { withCurrentCopy } from '../verify/canary/records.ts';
 import { tryCommitting } from '../verify/commit/trial.ts';
+import { tryCommands } from '../verify/comparison/trial.ts';
+import { subjectOf } from '../verify/gates/gate.ts';
+import { GateRunner } from '../verify/gates/runner.ts';
 import type { RunContext } from '../verify/workbench/workbench.ts';
 import { activity, openRunContext } from './runtime/activity.ts';
 import { sanitize, storeNote, storeSetback, storeText } from './runtime/store-results.ts';
@@ -45,8 +50,37 @@ export const tryBase: Activities['tryBase'] = activity(async (input) => {
   const baseline = await measureBaseline({ ...context, onCommand }, base);
   const commits = await tryCommitting({ ...context, onCommand }, base, baseline.setup?.green !== false);
   const outcome = await judge(context, input, { baseline, commits, ...found });
+  if (outcome.is === 'tried') {
+    const specs = input.drafts.flatMap(({ hasCommands, spec }) => (hasCommands && spec ? spec : []));
+    outcome.items = await tryItems({ ...context, onCommand }, { ...base, gatesMs: outcome.ms }, specs);
+  }
   return { is: 'ended', outcome, spent: spent() };
 });
+
+/** For an item that was added or edited after the sign-off round. */
+export const tryItem: Activities['tryItem'] = activity(async (input) => {
+  const [tried] = await tryItems(await openRunContext(input), input, [input.spec]);
+  if (!tried) throw new Error(`Item ${input.id} was not tried.`);
+  return tried;
+});
+
+type Base = Pick<ItemTrialInput, 'commit' | 'checks' | 'gatesMs'>;
+
+async function tryItems(context: RunContext, { commit, checks, gatesMs }: Base, specs: Ref<ItemSpec>[]) {
+  const { repo } = context;
+  await using runner = new GateRunner(context, 'gate');
+  const base = subjectOf(commit, withCurrentCopy(repo.loopId, checks));
+  const tried: TriedItem[] = [];
+  for (const spec of specs) {
+    const item = await getText(repo, spec);
+    tried.push({
+      id: item.id,
+      commit,
+      trial: await putText(repo, await tryCommands(runner, base, item, gatesMs)),
+    });
+  }
+  return tried;
+}
 
 async function judge(context: RunContext, input: TrialInput, trial: Trial): Promise<Tried> {
   const { setup, gates } = trial.baseline;

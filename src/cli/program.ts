@@ -38,6 +38,11 @@ const FILES = {
 };
 
 const KIND_NAMES = Object.keys(KINDS);
+const COMPARISON_FLAGS = {
+  '--same-output <command>': 'must print the same on the old and the new code',
+  '--benchmark <command>': 'for the kind perf: the command to time',
+  '--gain <ratio>': 'for the kind perf: how many times as fast, such as 2',
+};
 const JSON_FLAG = { '--json': 'print JSON' };
 const REMOVED_FLAG = { '--removed <keep|drop>': 'if asked: what to do with commits taken off the base' };
 const DETACH_FLAG = { '-d, --detach': 'return at once, and do not follow the loop' };
@@ -49,9 +54,10 @@ function startCommands(program: Command): void {
     ...starting,
     '--from <source>': 'a plan, spec, checklist, prd.json or doc set; - for stdin; github[:search]',
   });
-  FILES.start(program, 'run', '<task>', 'do one task, without discovery', starting).addOption(
-    new Option('--kind <kind>', 'the kind of item, which sets its proof').choices(KIND_NAMES),
-  );
+  FILES.start(program, 'run', '<task>', 'do one task, without discovery', {
+    ...starting,
+    ...COMPARISON_FLAGS,
+  }).addOption(new Option('--kind <kind>', 'the kind of item, which sets its proof').choices(KIND_NAMES));
   FILES.demo(program, 'demo', '', 'try a whole loop; needs no key');
 }
 
@@ -88,6 +94,8 @@ function itemCommands(item: Command): void {
     '--after <ids>': 'the items that must land first, separated by commas',
     '--reads <paths>': 'the files to read first, separated by commas',
     '--check <command>': "this item's own gate",
+    ...COMPARISON_FLAGS,
+    '--inputs <globs>': 'the files of those commands that the item may not change; by default, inferred',
     '--first': 'do it before the others',
   };
   FILES.control(item, 'add', '<loop> <title>', 'add an item', {

@@ -4,7 +4,10 @@ import type { Checks, Evidence, Proof } from '../loop/schema/texts.ts';
 import { KINDS, type ProofName } from '../loop/state/kinds.ts';
 import { listed } from '../text.ts';
 import { unseenCode } from './canary/change.ts';
+import { proveByTestsOrCheck } from './canary/check.ts';
 import { withCurrentCopy } from './canary/records.ts';
+import { measureSpeedup } from './comparison/benchmark.ts';
+import { compareOutput } from './comparison/same-output.ts';
 import { describeFailure, shareOfGates, signatureOf } from './gates/failure.ts';
 import { type ChangeOnParent, changeOnParent, type VerificationRequest } from './gates/gate.ts';
 import { judge } from './gates/judgement.ts';
@@ -13,7 +16,6 @@ import { mergeEvidence } from './inspect/evidence.ts';
 import { permissionsUsedBy } from './proofs/approvals.ts';
 import { type Finding, type ProofContext, parentHidesTestEdits, proofContext } from './proofs/context.ts';
 import { compareMigration, findLostTests, isMigration } from './proofs/lost-tests.ts';
-import { proveChange } from './proofs/new-tests.ts';
 import { runOldTests } from './proofs/old-tests.ts';
 import type { RunContext } from './workbench/workbench.ts';
 
@@ -27,7 +29,7 @@ type Verification =
   | { is: 'needs'; evidence: Evidence[] };
 
 const PROOFS: Record<ProofName, (context: ProofContext) => Promise<Finding>> = {
-  'fails-on-old-code': proveChange,
+  'fails-on-old-code': proveByTestsOrCheck,
 };
 
 const NOTHING_FOUND = { unproven: null, changedTests: [], permissionsUsed: [], flakes: [] };
@@ -71,13 +73,37 @@ async function verify(runner: GateRunner, request: VerificationRequest): Promise
   if (request.proof || !item) return { is: 'green', proof };
 
   const queued = await proofContext(runner, { ...inQueue, item, gated: judgement.gated });
+  const output = await compareOutput(queued);
+  if (output?.is === 'refused') return { is: 'refused', detail: output.text, unproven: false };
   const verification = await proveInQueue(queued, alone, proof);
   if (verification.is !== 'green') return verification;
   const isOwnProof = verification.byTests === true && request.proofBase === request.parent;
-  const unseen = await unseenCode(queued, isOwnProof);
-  if (unseen === null) return { is: 'green', proof: verification.proof };
-  const unproven = [verification.proof.unproven, unseen].filter(Boolean).join(' ');
-  return { is: 'green', proof: { ...verification.proof, unproven, unseen } };
+  const gated = output?.tester ? [...queued.gated, output.tester] : queued.gated;
+  const unrun = await unseenCode({ ...queued, gated }, isOwnProof);
+  const unseen = [output?.is === 'void' && output.text, unrun].filter(Boolean).join(' ');
+  const shown = output?.is === 'found' ? withFinding(verification.proof, output.text) : verification.proof;
+  return withSpeedup(queued, unseen ? { ...withDoubt(shown, unseen), unseen } : shown);
+}
+
+const withFinding = (proof: Proof, text: string): Proof => ({
+  ...proof,
+  summary: `${text}; ${proof.summary}`,
+});
+
+const withDoubt = (proof: Proof, text: string): Proof => ({
+  ...proof,
+  unproven: [proof.unproven, text].filter(Boolean).join(' '),
+});
+
+/** Comes last, because it holds up the whole loop. */
+async function withSpeedup(context: ProofContext, proof: Proof): Promise<Verification> {
+  const measured = await measureSpeedup(context);
+  if (!measured) return { is: 'green', proof };
+  const { is, text, headline: speedup = 'not measured' } = measured;
+  if (is === 'refused' || (is === 'missed' && !context.mayLandUnproven))
+    return { is: 'refused', detail: text, unproven: is === 'missed' };
+  const add = is === 'found' ? withFinding : withDoubt;
+  return { is: 'green', proof: { ...add(proof, text), speedup, ...(is === 'void' && { needsOwner: true }) } };
 }
 
 async function proveInQueue(queued: ProofContext, alone: ChangeOnParent | null, proof: Proof) {

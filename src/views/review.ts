@@ -1,7 +1,7 @@
 import type { Acceptance } from '../client/delivery/accept.ts';
 import type { Review, ReviewedItem } from '../client/delivery/review.ts';
 import { permissionText } from '../loop/status/question-text.ts';
-import { shortId } from './format.ts';
+import { dotted, shortId } from './format.ts';
 import { block, type Line, line, sections, table, titled } from './lines.ts';
 import { commandList, overview, type SuggestedCommand } from './status.ts';
 import { bold, cyan, dim, gist, green, type Paint, red, type Span, yellow } from './text.ts';
@@ -11,9 +11,9 @@ const listing = ([title, rows]: Caveat): Line[] =>
 
 export const caveats = (review: Review): Line[] => sections(...caveatsOf(review).map(listing));
 
-const itemRows = ({ id, commit, title, proof, unproven }: ReviewedItem): Span[][] => [
+const itemRows = ({ id, commit, title, proof, unproven, speedup }: ReviewedItem): Span[][] => [
   [bold(id), dim(commit ? shortId(commit) : 'study'), gist(title, 200)],
-  ['', '', unproven ? yellow('unproven') : green(proof)],
+  ['', '', unproven ? yellow(dotted('unproven', speedup ?? false)) : green(proof)],
 ];
 
 export function reviewView(review: Review, now: number): Line[] {
@@ -65,6 +65,10 @@ export function caveatsOf({ status, items, notDone, unchecked }: Review): Caveat
   const ungated: Row[] = Object.keys(status.checks.gates).length > 0 ? [] : [['gates', 'there are none']];
   return [
     ofItems('Unproven', ({ unproven }) => (unproven ? [unproven] : [])),
+    [
+      'Warnings from before the work',
+      status.items.flatMap(({ id, tried }) => (tried?.warnings ?? []).map((text): Row => [id, text])),
+    ],
     ofItems('Existing tests that changed', ({ changedTests }) => changedTests),
     ofItems('Sign-offs used', ({ signoffsUsed }) =>
       signoffsUsed.map(({ rule, path }) => permissionText({ rule, paths: [path] })),

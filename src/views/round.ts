@@ -1,7 +1,7 @@
 import type { ItemSpec } from '../loop/schema/plan.ts';
 import type { GateBaseline, Trial } from '../loop/schema/texts.ts';
 import type { Estimate } from '../loop/status/estimate.ts';
-import { permissionText } from '../loop/status/question-text.ts';
+import { commandsText, permissionText } from '../loop/status/question-text.ts';
 import type { ItemStatus, Outlook, Status } from '../loop/status/status.ts';
 import { counted, firstOf, listed } from '../text.ts';
 import { amount, dollars, dotted, duration, passCount, shortId } from './format.ts';
@@ -42,8 +42,8 @@ function trialView(trial: Trial, { conversational }: Status): Line[] {
 }
 
 function itemRows(item: PlannedItem): Span[][] {
-  const { summary, commands, permissions } = plannedItemText(item);
-  const details = [dim(summary), ...commands.map(cyan), ...(permissions ? [yellow(permissions)] : [])];
+  const { summary, commands, warnings } = plannedItemText(item);
+  const details = [dim(summary), ...commands.map(cyan), ...warnings.map(yellow)];
   return [[bold(item.id), gist(item.title, 200)], ...details.map((detail) => ['', detail])];
 }
 
@@ -114,18 +114,26 @@ export function modelText({ model, price, billing }: Pick<Trial, 'model' | 'pric
   return dotted(model, billing?.words ?? false, !billing?.subscription && priced);
 }
 
-type PlannedItem = (ItemSpec | ItemStatus) & Pick<ItemSpec, 'allow' | 'gates'>;
+type PlannedItem = (ItemSpec | ItemStatus) &
+  Pick<ItemSpec, 'allow' | 'gates'> &
+  Partial<Pick<ItemStatus, 'tried'>>;
 
-/** What the owner approves with an item: its kind, size and order, its commands, and its permissions. */
-export function plannedItemText({ kind, size, after, check, gates = {}, allow = {} }: PlannedItem) {
+export const inputsText = (tried: ItemStatus['tried']): string[] =>
+  tried?.inputs.length ? [`may not change: ${listed(tried.inputs)}`] : [];
+
+/** What the owner approves with an item: its kind, size and order, its commands, its permissions, and what to beware of. */
+export function plannedItemText({ kind, size, after, gates = {}, allow = {}, tried, ...item }: PlannedItem) {
   const replaced = Object.entries(gates).map(([name, command]) => `gate ${name} becomes: ${command}`);
   const allowed = Object.entries(allow).flatMap(([rule, given]) =>
     given ? [given === true ? rule : `${rule} in ${given.join(', ')}`] : [],
   );
   return {
     summary: dotted(kind, size, after.length > 0 && `after ${after.join(', ')}`),
-    commands: check ? [`check: ${check}`, ...replaced] : replaced,
-    permissions: allowed.length > 0 && `has permission for: ${allowed.join('; ')}`,
+    commands: [...commandsText(item), ...inputsText(tried), ...replaced],
+    warnings: [
+      ...(allowed.length > 0 ? [`has permission for: ${allowed.join('; ')}`] : []),
+      ...(tried?.warnings ?? []),
+    ],
   };
 }
 

@@ -65,6 +65,9 @@ export function notices(status: LoopStatus, now: number): Line[] {
   const cause = remote ? `No worker serves ${remote}` : 'The service is down';
   const lost = 'The loop has lost its workflow or its files, and must be restored from its branches.';
   const unproven = status.items.flatMap((item) => (item.unproven ? [item.id] : []));
+  const warnings = status.items.flatMap(({ id, state, tried }) =>
+    (state === 'done' || status.round ? [] : (tried?.warnings ?? [])).map((text) => [id, text] as const),
+  );
   const unprovenText = `Landed unproven: ${listed(unproven)}.`;
   return [
     ...(needsRestore && !unreachable ? [line(red(lost))] : []),
@@ -76,6 +79,7 @@ export function notices(status: LoopStatus, now: number): Line[] {
     ...(status.notifications.trouble ? block(status.notifications.trouble, '', yellow) : []),
     ...(status.freshCheckoutGreen === false ? [line(red('The gates are red on a fresh checkout.'))] : []),
     ...(unproven.length > 0 ? block(unprovenText, '', yellow) : []),
+    ...warnings.slice(0, MAX_QUESTIONS).map(([id, text]) => hanging([yellow(`${id}: `)], gist(text, 400))),
     ...gatesOff.map((gate) => line(yellow(`The gate "${gate}" is off, and checks no change.`))),
     ...gaps.map((gap) => hanging([yellow('Still missing: ')], gist(gap, 400))),
     ...(sandbox === 'none' ? [line(yellow(SANDBOX_LABELS.none))] : []),
@@ -94,6 +98,7 @@ function itemRow(item: ItemStatus, done: Set<string>): Span[] {
   const remarks = dotted(
     awaited.length > 0 && gist(`after ${awaited.join(', ')}`, 60),
     attempts > 0 && counted(attempts, 'failed attempt'),
+    item.speedup ?? false,
     item.unproven === true && 'unproven',
   );
   const about = `${gist(title, 200)}${remarks && ` (${remarks})`}`;

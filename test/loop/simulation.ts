@@ -208,6 +208,8 @@ export class Simulation {
         const trial = this.store({ baseline: { setup: null, gates: [] }, model: null, price: null });
         return { is: 'tried', report: trial, ms: 10, gatesAtOnce: 8, red: [] };
       }
+      case 'itemTrial':
+        return { id: job.id, commit: job.commit, trial: this.store({ warnings: [], inputs: [] }) };
       case 'work': {
         const { tip = this.loop.tip } = job;
         return {

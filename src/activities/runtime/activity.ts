@@ -11,12 +11,16 @@ import { redactor } from '../../sandbox/output/secrets.ts';
 import { openStorage } from '../../storage/open.ts';
 import { grantedKeys } from '../../verify/workbench/granted-files.ts';
 import type { RunContext } from '../../verify/workbench/workbench.ts';
+import { enter, leave, runAlone } from './alone.ts';
+import { gateCapacity } from './capacity.ts';
 import { isMachineFault } from './machine-faults.ts';
 import { workerContext } from './worker-context.ts';
 
 const HEARTBEAT_MS = 500;
 const HANDOVER_MS = 30_000;
 const MOST_ATTEMPTS = 3;
+/** The owner may be waiting at a prompt for these. */
+const URGENT = ['ask', 'steer', 'deliver'];
 
 /** By activity: what its attempts have spent so far. */
 const spending = new LRUCache<string, ErrorDetails>({ max: 1000 });
@@ -61,6 +65,7 @@ export function activity<Input extends { loop: string }, Output>(
       throw await withoutKeys(error, context, givesUp, { ...known, isLocal });
     } finally {
       clearInterval(beating);
+      leave(context.cancellationSignal);
     }
   };
 }
@@ -119,6 +124,12 @@ export async function openRunContext(input: JobInput): Promise<RunContext> {
   const { settings, grants } = workerContext().restrict(await getText(repo, input.settings), input.grants);
   const keys = await grantedKeys(repo.checkout, grantsOf(settings, grants).files);
   const environment = { ...(await workerContext().environment(input.loop)), ...keys };
-  const signal = Context.current().cancellationSignal;
-  return { repo, settings, environment, grants, track, gateTimeoutMs: input.timeouts.gate, signal };
+  const { cancellationSignal: signal, info } = Context.current();
+  await enter(input.loop, signal, URGENT.includes(info.activityType));
+  const alone = () => {
+    // Another activity may be waiting for this one's slot, and could then never finish.
+    gateCapacity.release(signal);
+    return runAlone(input.loop, signal);
+  };
+  return { repo, settings, environment, grants, track, gateTimeoutMs: input.timeouts.gate, signal, alone };
 }

@@ -1,6 +1,6 @@
 // Shares the machine among its loops. Each always gets one slot, and a freed slot goes to the loop that uses the least.
 
-type Claim = { loop: string; share: number; admit(): void };
+type Claim = { loop: string; share: number; signal: AbortSignal; admit(): void };
 
 class Capacity {
   readonly #held = new Set<Claim>();
@@ -16,7 +16,7 @@ class Capacity {
       this.#admit();
     };
     await new Promise<void>((admit, reject) => {
-      claim = { loop, share: 1 / atOnce, admit };
+      claim = { loop, share: 1 / atOnce, signal, admit };
       signal.addEventListener('abort', () => {
         if (!this.#waiting.has(claim)) return;
         release();
@@ -26,6 +26,12 @@ class Capacity {
       this.#admit();
     });
     return { [Symbol.dispose]: release };
+  }
+
+  /** Frees at once whatever was claimed with this signal. */
+  release(signal: AbortSignal): void {
+    for (const claim of this.#held) if (claim.signal === signal) this.#held.delete(claim);
+    this.#admit();
   }
 
   #used(loop?: string): number {

@@ -12,7 +12,7 @@ import { changedFiles, listFiles, pathsOf, readTextBlobs } from '../../repo/diff
 import { getText, readerOf } from '../../repo/records/texts.ts';
 import type { Repository } from '../../repo/repository.ts';
 import { redactor } from '../../sandbox/output/secrets.ts';
-import { paragraphs, truncated } from '../../text.ts';
+import { listed, paragraphs, truncated } from '../../text.ts';
 import { survivorText } from '../../verify/mutation/findings.ts';
 import { patchWithoutMoves } from '../../verify/mutation/moves.ts';
 import { readInstructions } from './instructions.ts';
@@ -59,9 +59,13 @@ function readVerdicts(inputs: VerdictInput[], read: Read): Background['verdicts'
 export async function readSpec(repo: Repository, item: Item): Promise<ItemSpec> {
   const { origin, history } = item;
   const spec = specOf(item, await readerOf(repo, [item.spec]));
-  const why = promptLine('origins', history.splitAt ? 'split' : origin.is);
+  const cause = origin.is === 'repair' && spec.check ? 'check' : origin.is;
+  const why = promptLine('origins', history.splitAt ? 'split' : cause);
+  const { inputs = [] } = item.seen?.trial ? await getText(repo, item.seen.trial) : {};
+  const fixed =
+    inputs.length > 0 && `Leave these as they are, since its commands use them: ${listed(inputs)}`;
   const fault = origin.is === 'repair' && (await getText(repo, origin.detail));
-  return { ...spec, details: paragraphs(spec.details, why, fault) };
+  return { ...spec, details: paragraphs(spec.details, why, fault, fixed) };
 }
 
 /** The contents of those `paths` that are short text files. Having them in the brief saves the agent a turn. */

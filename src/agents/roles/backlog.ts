@@ -18,7 +18,7 @@ export const BacklogLabels = z
       size: Size.optional(),
       after: z.array(z.string()).optional().describe('Ids or ranges that must land first'),
       reads: z.array(z.string()).optional(),
-      check: PlannedItem.shape.check,
+      ...PlannedItem.pick({ check: true, sameOutput: true, benchmark: true, gain: true }).shape,
       gates: PlannedItem.shape.gates,
     }),
   )
@@ -29,9 +29,12 @@ export const BacklogLabels = z
 export function withBacklog(given: ItemSpec[], drafts: ItemSpec[], proposed: ItemSpec[], labels: Labels[]) {
   const owners = new Set(given.map(({ id }) => id.toLowerCase()));
   const isOwners = ({ id }: ItemSpec) => owners.has(id.toLowerCase());
-  const repeated = proposed.filter(isOwners).map(({ id, kind, size, after, reads, check, gates }) => {
-    return { ids: [id], kind, size, after, check, gates, reads: reads.length > 0 ? reads : undefined };
-  });
+  const repeated = proposed
+    .filter(isOwners)
+    .map(({ id, kind, size, after, reads, check, sameOutput, benchmark, gain, gates }) => {
+      const commands = { check, sameOutput, benchmark, gain, gates };
+      return { ids: [id], kind, size, after, ...commands, reads: reads.length > 0 ? reads : undefined };
+    });
   const { items, faults } = labelled(given, drafts, [...repeated, ...labels]);
   return { items: [...proposed.filter((item) => !isOwners(item)), ...items], faults };
 }

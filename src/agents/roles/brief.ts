@@ -79,12 +79,14 @@ export function backgroundSections(background: Background): Section[] {
   ];
 }
 
-export function itemSection({ id, title, kind, details, reads, check }: ItemSpec): Section {
+export function itemSection({ id, title, kind, details, reads, check, ...item }: ItemSpec): Section {
   const lines = [
     details,
     `Kind: ${kind}`,
     reads.length > 0 && `Read first: ${reads.join(', ')}`,
     check && `Check, which must pass: ${check}`,
+    item.sameOutput && `Its output must not change: ${item.sameOutput}`,
+    item.benchmark && `Benchmark, which must run ${item.gain}× as fast: ${item.benchmark}`,
   ];
   return { title: `Item ${id}: ${title.replace(/\s+/g, ' ')}`, body: lines.filter(Boolean).join('\n') };
 }

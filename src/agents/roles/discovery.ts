@@ -10,7 +10,7 @@ import type { ToolResponse } from '../pass/agent.ts';
 import { reportTool } from '../pass/report-tool.ts';
 import { BacklogLabels, backlogSections, readingTools, withBacklog } from './backlog.ts';
 import { type Background, readOnlyRole } from './brief.ts';
-import { type ListedItem, PlannedItem, planSection } from './proposed-item.ts';
+import { benchmarkFaults, type ListedItem, PlannedItem, planSection } from './proposed-item.ts';
 
 const MAX_FILES_LISTED = 120;
 const MAX_FAULTS = 20;
@@ -78,7 +78,7 @@ function overview(files: string[]): string {
 }
 
 async function faultsOf(plan: Plan, { checks }: Background, context: DiscoveryContext): Promise<string[]> {
-  const faults = planFaults([...context.graph, ...plan.items]);
+  const faults = [...planFaults([...context.graph, ...plan.items]), ...benchmarkFaults(plan.items)];
   if (Object.keys({ ...plan.gates, ...checks.gates }).length === 0) {
     faults.push('there is no gate; give at least the command that runs the tests');
   }
@@ -88,7 +88,9 @@ async function faultsOf(plan: Plan, { checks }: Background, context: DiscoveryCo
   const commands = [
     ...Object.values(plan.gates),
     plan.format ?? '',
-    ...plan.items.flatMap(({ check }) => check ?? []),
+    ...plan.items.flatMap(({ check, sameOutput, benchmark }) =>
+      [check, sameOutput, benchmark].flatMap((command) => command ?? []),
+    ),
   ];
   // Set-up may install what the others run.
   const missing = await context.missingPrograms(commands.map((command) => `${plan.setup ?? ''}\n${command}`));

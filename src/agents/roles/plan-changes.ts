@@ -5,7 +5,7 @@ import { bullets } from '../../text.ts';
 import type { ToolResponse } from '../pass/agent.ts';
 import { reportTool } from '../pass/report-tool.ts';
 import { type Background, readOnlyRole } from './brief.ts';
-import { type ListedItem, ProposedItem, planSection, UnseenItem } from './proposed-item.ts';
+import { benchmarkFaults, type ListedItem, ProposedItem, planSection, UnseenItem } from './proposed-item.ts';
 
 const Ids = z.array(z.string()).default([]);
 
@@ -27,7 +27,11 @@ function faultsOf({ add, edit, drop, first }: Steer, { items, graph }: Steering)
   const known = first.filter((id) => !add.some((item) => item.id === id));
   const strays = [...edit.map(({ id }) => id), ...drop, ...known].filter((id) => !changeable.includes(id));
   const edited = graph.map((node) => edit.find(({ id }) => id === node.id) ?? node);
-  return [...strays.map((id) => `${id} is not an unfinished item`), ...planFaults([...edited, ...add])];
+  return [
+    ...strays.map((id) => `${id} is not an unfinished item`),
+    ...planFaults([...edited, ...add]),
+    ...benchmarkFaults([...add, ...edit]),
+  ];
 }
 
 export function steerRole(background: Background, steering: Steering) {

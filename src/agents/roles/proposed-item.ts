@@ -1,28 +1,48 @@
 // Items as a model may propose them. They have no `allow` field, because only the owner grants permissions.
 import { z } from 'zod';
-import { ItemSpec, Kind, Size } from '../../loop/schema/plan.ts';
+import { benchmarkFault, ItemSpec, Kind, Size } from '../../loop/schema/plan.ts';
 import { Gates } from '../../loop/schema/settings.ts';
 import { bullets } from '../../text.ts';
 import type { Section } from './brief.ts';
 
-/** An item that joins the plan without the owner seeing it. It may not set a check command. */
+/** An item that joins the plan without the owner seeing it. It may not set a command, so it cannot be a `perf`. */
 export const UnseenItem = z.object({
   title: ItemSpec.shape.title,
   details: ItemSpec.shape.details,
-  kind: Kind.default('change'),
+  kind: Kind.exclude(['perf']).default('change'),
   size: Size.default('medium'),
   reads: z.array(z.string()).default([]).describe('Files to read first'),
 });
 export type UnseenItem = z.infer<typeof UnseenItem>;
 
-const Command = z.string().trim().optional();
+const Command = z
+  .string()
+  .trim()
+  .optional()
+  .transform((command) => command || undefined);
 
 export const ProposedItem = z.object({
   id: z.string().pipe(ItemSpec.shape.id.out).describe('Such as A1'),
   ...UnseenItem.shape,
+  kind: Kind.default('change'),
   after: z.array(z.string()).default([]).describe('Ids of items that must land first'),
-  check: Command.transform((command) => command || undefined),
+  check: Command,
+  sameOutput: Command,
+  benchmark: Command,
+  gain: z
+    .number()
+    .optional()
+    .transform((gain) => gain || undefined)
+    .describe('For perf: 2 is twice as fast'),
 });
+
+/** What an owner's plan file would be refused for. */
+export function benchmarkFaults(items: Pick<ItemSpec, 'id' | 'kind' | 'benchmark' | 'gain'>[]): string[] {
+  return items.flatMap((item) => {
+    const fault = benchmarkFault(item) ?? ItemSpec.shape.gain.safeParse(item.gain).error?.issues[0]?.message;
+    return fault ? `${item.id}: ${fault}` : [];
+  });
+}
 
 export const PlannedItem = ProposedItem.extend({
   gates: Gates.optional().describe('Rare: only if this item creates or replaces a gate'),

@@ -1,8 +1,8 @@
-import { changeItems, type ItemFields } from '../../client/control/items.ts';
+import { changeItems, type ItemFields, untilTried } from '../../client/control/items.ts';
 import { answerQuestion, pauseLoop, resumeLoop, stopLoop } from '../../client/control/owner.ts';
 import { steerLoop } from '../../client/control/steer.ts';
 import { removeLoop } from '../../client/lifecycle/remove.ts';
-import { findLoop, loopStatus } from '../../client/loops.ts';
+import { findLoop, itemNamed, type LoopRef, type LoopStatus, loopStatus } from '../../client/loops.ts';
 import { UserError } from '../../errors.ts';
 import { Kind, Size } from '../../loop/schema/plan.ts';
 import { Budget } from '../../loop/schema/settings.ts';
@@ -10,6 +10,8 @@ import { branchOf, docsBranchOf } from '../../loop/state/names.ts';
 import { questionInFull } from '../../views/conversation.ts';
 import { echoOf } from '../../views/labels.ts';
 import { BLANK, block, line } from '../../views/lines.ts';
+import { inputsText } from '../../views/round.ts';
+import { yellow } from '../../views/text.ts';
 import { EXIT, inTerminal, print, printOutcome, showProgress } from '../terminal/output.ts';
 import { askAboutOrphans, askNow, askYesNo } from '../terminal/prompts.ts';
 
@@ -88,7 +90,9 @@ export async function remove(name: string, { yes, force }: { yes?: true; force?:
 }
 
 type Field = 'id' | 'title' | 'details' | 'kind' | 'size' | 'after' | 'reads' | 'check';
-type ItemFlags = Partial<Record<Field, string>> & { first?: true };
+type ItemFlags = Partial<Record<Field | 'sameOutput' | 'benchmark' | 'gain' | 'inputs', string>> & {
+  first?: true;
+};
 
 const parseList = (text?: string) =>
   text?.split(',').flatMap((entry) => (entry.trim() ? [entry.trim()] : []));
@@ -99,24 +103,53 @@ function oneOf<Name extends string>(flag: string, names: Name[], text?: string):
   throw new UserError(`--${flag} takes one of ${names.join(', ')}, not ${JSON.stringify(text)}.`);
 }
 
-const parseFields = ({ details, kind, size, after, reads, check, first }: ItemFlags): ItemFields => ({
-  ...{ details, check, first },
+const parseFields = ({
+  details,
+  kind,
+  size,
+  after,
+  reads,
+  check,
+  sameOutput,
+  benchmark,
+  gain,
+  inputs,
+  first,
+}: ItemFlags): ItemFields => ({
+  ...{ details, check, sameOutput, benchmark, gain, first },
   kind: oneOf('kind', Kind.options, kind),
   size: oneOf('size', Size.options, size),
   after: parseList(after),
   reads: parseList(reads),
+  inputs: parseList(inputs),
 });
+
+/** With what the item's own commands show on the code as it is. */
+async function printChange(text: string, loop: LoopRef, id: string, changed: LoopStatus) {
+  const status = itemNamed(changed.items, id, loop).tried === null ? await untilTried(loop, id) : changed;
+  const { tried } = itemNamed(status.items, id, loop);
+  const notes =
+    tried === null
+      ? ['Its commands are still being tried. "handoff status" will show any warning.']
+      : inputsText(tried);
+  printOutcome(text, status, [
+    ...notes.flatMap((note) => block(note)),
+    ...(tried?.warnings ?? []).flatMap((warning) => block(warning, '', yellow)),
+  ]);
+}
 
 export async function add(name: string, title: string, flags: ItemFlags) {
   const item = { ...parseFields(flags), id: flags.id, title };
-  const { status, added } = await changeItems(await findLoop(process.cwd(), name), { add: [item] });
-  printOutcome(`Added ${added.join()}.`, status);
+  const loop = await findLoop(process.cwd(), name);
+  const { status, added } = await changeItems(loop, { add: [item] });
+  await printChange(`Added ${added.join()}.`, loop, added.join(), status);
 }
 
 export async function edit(name: string, id: string, flags: ItemFlags) {
   const item = { ...parseFields(flags), id, title: flags.title };
-  const { status } = await changeItems(await findLoop(process.cwd(), name), { edit: [item] });
-  printOutcome(`Changed ${id}. Its work so far is kept.`, status);
+  const loop = await findLoop(process.cwd(), name);
+  const { status } = await changeItems(loop, { edit: [item] });
+  await printChange(`Changed ${id}. Its work so far is kept.`, loop, id, status);
 }
 
 export async function drop(name: string, ids: string[]) {

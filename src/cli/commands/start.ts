@@ -13,7 +13,7 @@ import { EXIT, inTerminal, print, printOutcome, showProgress } from '../terminal
 import { askText, askYesNo, mayInstall } from '../terminal/prompts.ts';
 import { watchLoop } from './watch.ts';
 
-type Work = Pick<StartOptions, 'goal' | 'from' | 'task' | 'kind'>;
+type Work = Pick<StartOptions, 'goal' | 'from' | 'task' | 'item'>;
 type StartFlags = { name?: string; yes?: true; detach?: true };
 
 async function mayInit({ folder, isRepository, hasFiles }: InitOffer, yes: boolean): Promise<boolean> {
@@ -53,8 +53,10 @@ export async function start(goal: string | undefined, options: StartFlags & { fr
   else await startAndWatch({ goal: words }, options);
 }
 
-export const run = (task: string, options: StartFlags & Pick<Work, 'kind'>) =>
-  startAndWatch({ task, kind: options.kind }, options);
+export const run = (
+  task: string,
+  { kind, sameOutput, benchmark, gain, ...options }: StartFlags & NonNullable<Work['item']>,
+) => startAndWatch({ task, item: { kind, sameOutput, benchmark, gain } }, options);
 
 export async function restore(name: string) {
   printOutcome('Restored.', await loopStatus(await restoreLoop(process.cwd(), name, showProgress)));

@@ -34,13 +34,19 @@ function itemEvents(before: ItemStatus | undefined, item: ItemStatus): Event[] {
     const why = failure ? ` (${FAILURES[failure.cause]}): ${firstLines(failure.detail)}` : '';
     events.push([red, 'failed', `${id}, attempt ${attempts}${why}`]);
   }
+  if (before?.tried === null)
+    events.push(...(item.tried?.warnings ?? []).map((text): Event => [yellow, 'warning', `${id}: ${text}`]));
   if (state === before?.state && step === before.step) return events;
   if (step === 'work') events.push([cyan, 'working', named]);
   if (step === 'split') events.push([cyan, 'splitting', named]);
   if (state === 'done')
     events.push(
       commit
-        ? [green, 'landed', `${named} (${shortId(commit)})${item.unproven ? ', unproven' : ''}`]
+        ? [
+            green,
+            'landed',
+            `${named} (${shortId(commit)})${item.speedup ? `, ${item.speedup}` : ''}${item.unproven ? ', unproven' : ''}`,
+          ]
         : [green, 'done', named],
     );
   const why = item.removed ? ' (you removed its commit)' : '';

@@ -7,12 +7,13 @@ import { freeIds, specOf, summarize } from '../../loop/state/items.ts';
 import { putText, readerOf } from '../../repo/records/texts.ts';
 import type { Repository } from '../../repo/repository.ts';
 import { explain } from '../input/document.ts';
-import { itemNamed, type LoopRef } from '../loops.ts';
+import { itemNamed, type LoopRef, type LoopStatus, loopStatus } from '../loops.ts';
+import { followLoop } from '../monitoring/follow.ts';
 import { lockPlan } from '../names.ts';
 import { openRecordedLoop, send } from '../workflow/send.ts';
 
-/** The keys of an item in a plan file. An empty `check` takes the check away, and `first` puts it before the others. */
-export type ItemFields = Partial<ItemSpec> & { first?: boolean };
+/** The keys of an item in a plan file. An empty `check`, `sameOutput` or `inputs` takes that away, and `first` puts it before the others. */
+export type ItemFields = Partial<Omit<ItemSpec, 'gain'>> & { gain?: string | number; first?: boolean };
 
 type ItemChanges = {
   /** One with no id gets the next that is free. */
@@ -53,11 +54,26 @@ export async function changeItems(loop: LoopRef, changes: ItemChanges) {
   return { status: await send(loop, { is: 'change', change }), added: additions.map(({ id }) => id) };
 }
 
+const TRIAL_WAIT_MS = 15_000;
+
+/** The status once the item's own commands have been tried, unless that takes long. */
+export async function untilTried(loop: LoopRef, id: string): Promise<LoopStatus> {
+  for await (const status of followLoop(loop, AbortSignal.timeout(TRIAL_WAIT_MS)))
+    if (itemNamed(status.items, id, loop).tried !== null) return status;
+  return loopStatus(loop);
+}
+
 const changesIn = (fields: ItemFields) =>
   Object.entries(fields).filter(([key, value]) => key !== 'id' && value !== undefined);
 
 async function stored(repo: Repository, fields: ItemFields): Promise<ItemSummary> {
-  const parsed = ItemSpec.safeParse({ ...fields, check: fields.check || undefined }, { reportInput: true });
+  const { check, sameOutput, inputs } = fields;
+  const unlessEmpty = {
+    check: check || undefined,
+    sameOutput: sameOutput || undefined,
+    inputs: inputs?.length ? inputs : undefined,
+  };
+  const parsed = ItemSpec.safeParse({ ...fields, ...unlessEmpty }, { reportInput: true });
   if (!parsed.success) throw new UserError(`Item ${fields.id}: ${explain(parsed.error.issues).message}`);
   return summarize(parsed.data, await putText(repo, parsed.data));
 }
@@ -68,7 +84,11 @@ async function edited(repo: Repository, loop: Loop, id: string, fields: ItemFiel
   if (given.length === 0)
     throw new UserError(`Say what to change in ${id}, such as its title or its details.`);
   const spec = specOf(item, await readerOf(repo, item.spec ? [item.spec] : []));
-  const outline = await stored(repo, { ...spec, ...Object.fromEntries(given) });
+  const outline = await stored(repo, {
+    ...spec,
+    ...(fields.kind && fields.kind !== 'perf' && { benchmark: undefined, gain: undefined }),
+    ...Object.fromEntries(given),
+  });
   // A part of a split item inherits its permissions, so they are not in its own spec.
   return fields.allow ? outline : { ...outline, permissions: item.permissions };
 }

@@ -51,6 +51,8 @@ function reviewed({ id, title, kind, latest }: Item, commit: string | null, read
     proof: proof?.summary ?? 'its proof was lost when the loop was restored',
     /** Why there is no proof, where there is none. */
     unproven: proof?.unproven ?? null,
+    /** A benchmark's ratio, with its spread. */
+    speedup: proof?.speedup,
     /** Test files that were there before, and that it changed or removed. */
     changedTests: proof?.changedTests ?? [],
     signoffsUsed: (proof?.permissionsUsed ?? []).map(({ rule, path }) => ({ rule, path })),

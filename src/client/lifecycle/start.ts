@@ -21,6 +21,7 @@ import { checksAt } from '../../verify/inference/infer.ts';
 import { readFrom } from '../backlog/detect-format.ts';
 import { describeImport, type ImportedWork, storeWork } from '../backlog/imported-work.ts';
 import { factsFromEarlierLoops } from '../delivery/facts.ts';
+import { explain } from '../input/document.ts';
 import { type LoopRef, listLoops } from '../loops.ts';
 import { assertName, lockName, nameFrom, newLoopId } from '../names.ts';
 import { launch, nameTaken } from './launch.ts';
@@ -35,8 +36,8 @@ export type StartOptions = {
   from?: string;
   /** A single item, with no discovery and no questions before it starts. */
   task?: string;
-  /** The task's kind. */
-  kind?: Kind;
+  /** The task's kind and commands. */
+  item?: { kind?: Kind; sameOutput?: string; benchmark?: string; gain?: string };
   takeDefaults: boolean;
   /** Asked where there is no commit to start from. */
   mayInit?: (offer: InitOffer) => Promise<boolean>;
@@ -102,7 +103,7 @@ export async function startLoop(options: StartOptions): Promise<LoopRef> {
 }
 
 async function readWork(options: StartOptions): Promise<ImportedWork & { goal: string }> {
-  const { cwd, from, task, kind } = options;
+  const { cwd, from, task, item } = options;
   const brought = from === undefined ? null : await readFrom(cwd, from);
   const goal = (task ?? options.goal)?.trim() || brought?.goal;
   if (!goal) {
@@ -119,8 +120,12 @@ async function readWork(options: StartOptions): Promise<ImportedWork & { goal: s
     return { is: 'prose', format: 'prose', ...brought, goal, document: brought?.document || replaced };
   }
   const title = headlineOf(goal);
-  const items = [ItemSpec.parse({ id: 'T1', title, details: title === goal ? '' : goal, kind })];
-  return { is: 'plan', format: 'a task', goal, document: '', items };
+  const parsed = ItemSpec.safeParse(
+    { id: 'T1', title, details: title === goal ? '' : goal, ...item },
+    { reportInput: true },
+  );
+  if (!parsed.success) throw new UserError(`The task's ${explain(parsed.error.issues).message}`);
+  return { is: 'plan', format: 'a task', goal, document: '', items: [parsed.data] };
 }
 
 /** A derived name that is taken gets a number, unless an unfinished loop with the same goal has it. */

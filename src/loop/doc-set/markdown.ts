@@ -6,7 +6,7 @@ import type { Read } from '../schema/texts.ts';
 import { checksOf } from '../state/checks.ts';
 import { doneText, isClosed, specOf } from '../state/items.ts';
 import { branchOf } from '../state/names.ts';
-import { gatesText, permissionText } from '../status/question-text.ts';
+import { commandsText, gatesText, permissionText } from '../status/question-text.ts';
 import { questionStatus } from '../status/status.ts';
 
 const PASSES_SHOWN = 30;
@@ -33,12 +33,12 @@ function itemEntry(item: Item, read: Read): string {
     const proven = proof && (proof.unproven ? `Unproven: ${proof.unproven}` : `Proof: ${proof.summary}`);
     return page(heading, inline([outcome, proven].filter(Boolean).join(' ')));
   }
-  const { kind, size, after, reads, check, details } = specOf(item, read);
+  const { kind, size, after, reads, details, ...spec } = specOf(item, read);
   const facts = [
     `${stage.is}; ${kind}; ${size}`,
     ...(after.length > 0 ? [`after: ${after.join(', ')}`] : []),
     ...(reads.length > 0 ? [`reads: ${reads.join(', ')}`] : []),
-    ...(check ? [`check: ${check}`] : []),
+    ...commandsText(spec),
   ];
   const handoff = note?.summary && `Handoff note:\n\n${fenced(note.summary)}`;
   return page(heading, bullets(facts), details && fenced(details), handoff);

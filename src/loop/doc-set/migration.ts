@@ -115,8 +115,10 @@ async function proofOf(ref: unknown, texts: TextStore) {
 /** Today's schema drops the fields of `trail` that do not belong in each part. */
 async function itemOf({ trail, ...item }: z.infer<typeof Item>, texts: TextStore) {
   const { work, proof, search, unproven, cutShort, strikes, redos } = trail;
+  const check = typeof item.spec === 'string' && Object(await texts.get(item.spec)).check;
   return {
     ...summaryOf(item),
+    hasCommands: check ? true : undefined,
     latest: {
       ...{ ...trail, work: workOf(work), proof: await proofOf(proof, texts) },
       unproven: (typeof proof === 'string' && !!Object(await texts.get(proof)).unproven) || undefined,

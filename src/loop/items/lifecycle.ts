@@ -121,7 +121,7 @@ export function afterVerify(loop: Loop, outcome: Verified, { item: id, commit }:
 function afterGreen(loop: Loop, id: string, commit: string, outcome: Verified & { is: 'green' }): Loop {
   const { kind, latest, history } = itemOf(loop, id);
   if (!KINDS[kind].lands) return closeItem(loop, id, { is: 'done', commit: null });
-  if (outcome.unproven && !history.refusedUnproven && !history.mayLandUnproven)
+  if (outcome.unproven && !outcome.needsOwner && !history.refusedUnproven && !history.mayLandUnproven)
     return failAttempt(
       updateHistory(dropFallback(loop, id), id, { refusedUnproven: true }),
       id,
@@ -129,7 +129,8 @@ function afterGreen(loop: Loop, id: string, commit: string, outcome: Verified & 
     );
   // Unproven work needs the approval of a reviewer who was told that it is unproven, or else the owner's.
   const isApproved = latest.reviewed && !latest.overruled;
-  const needsOwner = (outcome.unproven && !isApproved) || (outcome.unseen && startedBlind(loop));
+  const needsOwner =
+    outcome.needsOwner || (outcome.unproven && !isApproved) || (outcome.unseen && startedBlind(loop));
   if (needsOwner && !history.mayLandUnproven)
     return park(loop, id, { is: 'unproven', proof: outcome.proof }, YES_OR_NO);
   return setQueueStep(loop, id, { is: 'green', commit });
@@ -216,6 +217,7 @@ export function reopenItem(loop: Loop, id: string): Loop {
 export function editItem(loop: Loop, summary: ItemSummary): Loop {
   const edited = updateItem(loop, summary.id, ({ stage, latest, history }) => ({
     ...summary,
+    hasCommands: summary.hasCommands,
     latest:
       stage.is === 'pass' && stage.role === 'work' ? { ...latest, interruptedPass: stage.pass } : latest,
     history: { ...history, refusedUnproven: undefined, sentBack: undefined, search: undefined },

@@ -1,9 +1,9 @@
 // Changes of plan, which only the owner makes or confirms.
 import { UserError } from '../../errors.ts';
 import type { Loop, PlanChange } from '../schema/loop.ts';
-import type { Steered } from '../schema/outcomes.ts';
+import type { Steered, TriedItem } from '../schema/outcomes.ts';
 import { planFaults } from '../state/graph.ts';
-import { addItems, isClosed, itemOf, newItem, updateItem } from '../state/items.ts';
+import { addItems, isClosed, itemOf, markSeen, newItem, updateItem } from '../state/items.ts';
 import { APPROVE, ask, YES_OR_NO } from '../state/questions.ts';
 import { assertPlanFits } from '../state/sizes.ts';
 import { dropItems, editItem, parkOrphans, reopenItem } from './lifecycle.ts';
@@ -30,12 +30,15 @@ export function changePlan(loop: Loop, { add, edit, editedFrom = {}, drop, retry
 
   const added = add.map((summary) => newItem(summary, { is: 'plan' }));
   let next = retry.reduce(reopenItem, edit.reduce(editItem, addItems(loop, added)));
+  next = [...add, ...edit].reduce((sofar, { id }) => markSeen(sofar, id, { commit: loop.tip }), next);
   next = first.reduce((sofar, id) => updateItem(sofar, id, () => ({ urgent: true })), next);
   const [fault] = planFaults(next.items);
   if (fault) throw new UserError(`The plan was not changed: ${fault}.`);
   if (add.length + edit.length > 0) assertPlanFits(next);
   return parkOrphans(dropItems(next, drop), [...add, ...edit]);
 }
+
+export const afterItemTrial = (loop: Loop, { id, ...seen }: TriedItem): Loop => markSeen(loop, id, seen);
 
 /** A model has turned the owner's words into a change of plan. It takes effect only once the owner approves it. */
 export function afterSteering(

@@ -14,6 +14,7 @@ type PassPromise<Outcome> = Promise<outcomes.PassResult<Outcome>>;
 export type Activities = {
   discover(input: inputs.DiscoveryInput): PassPromise<outcomes.Discovered>;
   tryBase(input: inputs.TrialInput): PassPromise<outcomes.Tried>;
+  tryItem(input: inputs.ItemTrialInput): Promise<outcomes.TriedItem>;
   work(input: inputs.ItemInput): PassPromise<outcomes.Worked>;
   precheck(input: inputs.PrecheckInput): Promise<outcomes.Prechecked>;
   review(input: inputs.ItemInput): PassPromise<outcomes.Reviewed>;

@@ -20,6 +20,7 @@ export type PassInput = ReturnType<typeof passInput>;
 export type ItemInput = ReturnType<typeof itemInput>;
 export type DiscoveryInput = ReturnType<typeof discoveryInput>;
 export type TrialInput = ReturnType<typeof trialInput>;
+export type ItemTrialInput = ReturnType<typeof itemTrialInput>;
 export type AuditInput = ReturnType<typeof auditInput>;
 export type SteerInput = ReturnType<typeof steerInput>;
 export type PrecheckInput = ReturnType<typeof precheckInput>;
@@ -193,8 +194,18 @@ export function trialInput(loop: Loop, { pass }: JobOf<'trial'>, now: number) {
     ...passInput(loop, pass, null, now),
     tip: mergedTip?.clean ? mergedTip.commit : loop.tip,
     discovered: loop.discovered,
-    drafts: drafts.map(({ id, after, gates, spec }) => ({ id, isRoot: after.length === 0, gates, spec })),
+    drafts: drafts.map(({ id, after, gates, spec, hasCommands }) => ({
+      id,
+      isRoot: after.length === 0,
+      gates,
+      spec,
+      hasCommands,
+    })),
   };
+}
+
+export function itemTrialInput(loop: Loop, { id, commit, spec }: JobOf<'itemTrial'>) {
+  return { ...jobInput(loop), id, commit, spec, checks: checksOf(loop), gatesMs: loop.trial?.ms ?? 0 };
 }
 
 export function auditInput(loop: Loop, { pass }: JobOf<'audit'>, now: number) {
@@ -251,6 +262,7 @@ export function replayInput({ id, name, tip, base, items }: Loop, { rewrite }: J
   return { loop: id, name, tip, base: base.commit, rewrite, landed };
 }
 
-export function deliveryInput(loop: Loop, { commit }: JobOf<'delivery' | 'acceptance'>) {
-  return { ...jobInput(loop), commit, checks: checksOf(loop) };
+export function deliveryInput(loop: Loop, { is, commit }: JobOf<'delivery' | 'acceptance'>) {
+  const done = is === 'delivery' ? loop.items.filter(({ stage }) => stage.is === 'done') : [];
+  return { ...jobInput(loop), commit, checks: checksOf(loop), specs: done.flatMap(({ spec }) => spec ?? []) };
 }

@@ -1,7 +1,7 @@
 // For each kind of job: the activity that does it, that activity's input, and the rule that takes its outcome.
 // The workflow and the tests both run jobs from this table.
 import { afterBuild, afterLanding, afterVerify, afterWork } from '../items/lifecycle.ts';
-import { afterSteering } from '../items/plan-changes.ts';
+import { afterItemTrial, afterSteering } from '../items/plan-changes.ts';
 import { afterReflection, afterSplit } from '../items/retries.ts';
 import { afterReplay } from '../items/rewrites.ts';
 import { afterPrecheck, afterReview } from '../items/submission.ts';
@@ -59,6 +59,7 @@ const JOBS: { [Kind in Job['is']]: JobDefinition<JobOf<Kind>> } = {
 
   // Serve the owner.
   replay: define('replay', inputs.replayInput, afterReplay, 'Replay the loop onto rewritten history'),
+  itemTrial: define('tryItem', inputs.itemTrialInput, afterItemTrial, "Try a new item's commands"),
   steer: define('steer', inputs.steerInput, afterSteering, "Turn the owner's words into a change of plan"),
   ask: define('ask', inputs.steerInput, afterReply, "Answer the owner's question"),
   acceptance: define(

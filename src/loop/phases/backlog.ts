@@ -8,7 +8,10 @@ export type Decision = { text: string; options: string[]; items: string[]; verdi
 
 /** What discovery says of some of the owner's items. Each of `ids` is an id, or a range such as "T1..T40". */
 export type Labels = { ids: string[] } & Partial<
-  Pick<ItemSpec, 'kind' | 'size' | 'after' | 'reads' | 'check' | 'gates'>
+  Pick<
+    ItemSpec,
+    'kind' | 'size' | 'after' | 'reads' | 'check' | 'sameOutput' | 'benchmark' | 'gain' | 'gates'
+  >
 >;
 
 /** With no model to tell which items are independent, each comes after the one before. */

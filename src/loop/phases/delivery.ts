@@ -4,7 +4,7 @@ import type { Loop, Phase } from '../schema/loop.ts';
 import type { Audited, Delivered } from '../schema/outcomes.ts';
 import { planFaults } from '../state/graph.ts';
 import { addItems, engineItem, isClosed, newItem, takePass, updateHistory } from '../state/items.ts';
-import type { JobOf } from '../state/jobs.ts';
+import { type JobOf, jobsOf } from '../state/jobs.ts';
 import { taskOf } from '../state/phases.ts';
 import { ask, openQuestions, RETRY, withdraw } from '../state/questions.ts';
 import { awaitBranchCheck, hasWait } from '../state/waits.ts';
@@ -15,6 +15,7 @@ const RUNNING: Phase = { is: 'running', task: null };
 export function advanceDelivery(loop: Loop): Loop {
   if (!loop.items.every(isClosed)) return { ...withdraw(loop, ({ is }) => is === 'redTip'), phase: RUNNING };
   if (taskOf(loop) || loop.phase.is === 'delivered') return loop;
+  if (jobsOf(loop).some(({ is }) => is === 'itemTrial')) return loop;
   if (loop.steering.length > 0 || openQuestions(loop).length > 0) return loop;
 
   const { auditsLeft, checked } = loop.delivery;
@@ -63,7 +64,7 @@ export function afterDelivery(loop: Loop, outcome: Delivered, { commit }: JobOf<
     is: 'repair',
     detail,
   });
-  const added = addItems(next, [repair]);
+  const added = addItems(next, [{ ...repair, ...outcome.repair }]);
   if (loop.delivery.checked?.green !== false) return added;
   const failures = [{ cause: 'gate' as const, detail, signature: detail }];
   return parkStuck(

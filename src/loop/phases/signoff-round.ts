@@ -1,6 +1,7 @@
 // From the paragraph to an armed loop: discovery, the trial of the base, and the sign-off round.
 import { grantStanding, parkOrphans } from '../items/lifecycle.ts';
 import { restartQueue } from '../items/merge-queue.ts';
+import { afterItemTrial } from '../items/plan-changes.ts';
 import type { Item, Loop, Round, Topic } from '../schema/loop.ts';
 import type { Discovered, Proposal, RedGate, Tried } from '../schema/outcomes.ts';
 import type { Checks, Note, Ref } from '../schema/texts.ts';
@@ -131,7 +132,7 @@ export function afterTrial(loop: Loop, outcome: Tried): Loop {
   const { report, ms, gatesAtOnce, blind } = outcome;
   const red = outcome.red.map(({ gate, builtBy }) => ({ gate, builtBy }));
   const tried = outcome.red.reduce(askAboutRedGate, {
-    ...loop,
+    ...(outcome.items ?? []).reduce(afterItemTrial, loop),
     phase: { is: 'signoff', round: { ...round, red } },
     trial: { report, ms, gatesAtOnce, ...(blind && { blind }) },
   });

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { is, ObjectId, ref, Usage } from './fields.ts';
 import { ItemId, type ItemSpec, Kind, Permission, Size, type Violation } from './plan.ts';
 import { Gates } from './settings.ts';
-import type { Evidence, Mutants, Note, Proof, ReviewerTest } from './texts.ts';
+import type { Evidence, ItemTrial, Mutants, Note, Proof, ReviewerTest } from './texts.ts';
 
 /** What the rules need to know of an item's text. */
 const ItemSummary = z.object({
@@ -16,7 +16,9 @@ const ItemSummary = z.object({
   touches: z.array(z.string()),
   permissions: z.array(Permission),
   gates: Gates,
-  /** Null for an item that the engine added, and for a closed one. */
+  /** It has a check, a benchmark or a same-output command. */
+  hasCommands: z.boolean().optional(),
+  /** Null for most items that the engine added, and for a closed one unless it is done and has commands. */
   spec: ref<ItemSpec>().nullable(),
 });
 export type ItemSummary = z.infer<typeof ItemSummary>;
@@ -173,6 +175,8 @@ export const Item = ItemSummary.extend({
   /** Proposed in the present sign-off round, and so replaced if the plan is revised. */
   draft: z.boolean().optional(),
   urgent: z.boolean().optional(),
+  /** The tip when the owner last saw its commands, and what they showed there once they have been tried. */
+  seen: z.object({ commit: ObjectId, trial: ref<ItemTrial>().optional() }).optional(),
   attempts: z.number(),
   passes: z.number(),
   usage: Usage,

@@ -2,7 +2,18 @@
 import type { Failure, ItemSummary, Loop, PlanChange, Rewrite, Work } from './loop.ts';
 import type { Permission } from './plan.ts';
 import type { Grants } from './settings.ts';
-import type { Charter, Checks, Evidence, Mutants, Note, Proof, Ref, ReviewerTest, Trial } from './texts.ts';
+import type {
+  Charter,
+  Checks,
+  Evidence,
+  ItemTrial,
+  Mutants,
+  Note,
+  Proof,
+  Ref,
+  ReviewerTest,
+  Trial,
+} from './texts.ts';
 
 export type Spent = { usage: Loop['usage']; contextTokens: number; startedAt: number; ms: number };
 
@@ -53,8 +64,18 @@ export type RedGate = {
   builtBy: string | null;
 };
 
+export type TriedItem = { id: string; commit: string; trial: Ref<ItemTrial> };
+
 export type Tried =
-  | { is: 'tried'; report: Ref<Trial>; ms: number; gatesAtOnce: number; blind?: boolean; red: RedGate[] }
+  | {
+      is: 'tried';
+      report: Ref<Trial>;
+      ms: number;
+      gatesAtOnce: number;
+      blind?: boolean;
+      red: RedGate[];
+      items?: TriedItem[];
+    }
   | { is: 'broken'; detail: Ref<string>; note: Ref<Note> };
 
 export type Worked = {
@@ -99,12 +120,21 @@ export type Verified =
    * `unproven` is what to tell the next pass, where a `change` has no proof. `unseen`: the gates do not run some of its
    * code. `unpinned`: mutants of it survive.
    */
-  | { is: 'green'; proof: Ref<Proof>; unproven: Failure | null; unseen?: boolean; unpinned?: boolean }
+  | {
+      is: 'green';
+      proof: Ref<Proof>;
+      unproven: Failure | null;
+      unseen?: boolean;
+      unpinned?: boolean;
+      needsOwner?: boolean;
+    }
   /** `withOthers`: it fails only in combination with other changes, so the item is not to blame. */
   | { is: 'red'; failure: Failure; withOthers: boolean }
   | { is: 'needsPermission'; missing: MissingPermission };
 
-export type Delivered = { is: 'green' } | { is: 'red'; detail: Ref<string> };
+/** `repair` is given if it is an item's check that failed, and has that check as its own. */
+export type Delivered =
+  { is: 'green' } | { is: 'red'; detail: Ref<string>; repair?: Pick<ItemSummary, 'title' | 'spec'> };
 
 /** The owner has committed to the loop's branch, or else done something that takes a replay. */
 export type BranchChange = { is: 'ahead'; head: string } | Rewrite;

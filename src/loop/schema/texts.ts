@@ -93,6 +93,9 @@ export type Trial = {
   reviewer?: Pick<Trial, 'model' | 'price' | 'billing'>;
 };
 
+/** What an item's own commands showed before any work on it. `inputs` are the files of theirs that it may not change. */
+export type ItemTrial = { warnings: string[]; inputs: string[] };
+
 /** `words` follow the agent's name, as in "on your subscription". */
 export type Billing = { subscription: boolean; words: string };
 
@@ -141,6 +144,10 @@ export type Proof = {
   /** The part of `unproven` that names the lines whose mutants survive. */
   unpinned?: string | undefined;
   mutants?: Mutants;
+  /** A benchmark's ratio, with its spread. */
+  speedup?: string;
+  /** No further pass could supply the missing proof. */
+  needsOwner?: boolean;
   changedTests: string[];
   permissionsUsed: Violation[];
   flakes: string[];

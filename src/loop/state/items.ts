@@ -17,7 +17,8 @@ export function summarize(spec: ItemSpec, stored: Ref<ItemSpec>): ItemSummary {
   });
   const { id, title, kind, size, after, reads, gates = {} } = spec;
   const touches = reads.slice(0, 4).map((path) => path.slice(-200));
-  return { id, title, kind, size, after, touches, permissions, gates, spec: stored };
+  const hasCommands = Boolean(spec.check || spec.sameOutput || spec.benchmark) || undefined;
+  return { id, title, kind, size, after, touches, permissions, gates, hasCommands, spec: stored };
 }
 
 /** The stored text, with whatever has changed in the loop since it was written. */
@@ -135,10 +136,18 @@ export function park(loop: Loop, id: string, topic: Topic, options: string[]): L
   return ask(setStage(loop, id, { is: 'parked' }), { item: id, topic, options });
 }
 
-/** A closed item keeps only its note and its proof. */
+/** The owner has seen the item's commands, with the repository at `commit`. */
+export const markSeen = (loop: Loop, id: string, seen: Item['seen']): Loop =>
+  updateItem(loop, id, ({ hasCommands }) => ({ seen: hasCommands ? seen : undefined }));
+
+/** A closed item keeps only its note, its proof and, for the delivery, its check. */
 export function closeItem(loop: Loop, id: string, stage: Extract<Stage, { is: 'done' | 'dropped' }>): Loop {
-  return updateItem(setStage(loop, id, stage), id, ({ latest: { note, proof, unproven } }) => ({
-    ...{ spec: null, touches: [], permissions: [] },
-    ...{ latest: { note, proof, unproven }, retries: {}, history: {} },
-  }));
+  return updateItem(
+    setStage(loop, id, stage),
+    id,
+    ({ spec, hasCommands, latest: { note, proof, unproven } }) => ({
+      ...{ spec: hasCommands && stage.is === 'done' ? spec : null, touches: [], permissions: [] },
+      ...{ latest: { note, proof, unproven }, retries: {}, history: {} },
+    }),
+  );
 }

@@ -1,6 +1,7 @@
 // Which jobs should be running, as a function of the state. The workflow starts those that are missing and cancels
 // the rest, so pausing, stopping, rebuilding the merge queue and restoring need no code of their own.
 import type { Loop, Rewrite, Wait, Work } from '../schema/loop.ts';
+import type { ItemSpec } from '../schema/plan.ts';
 import type { Ref } from '../schema/texts.ts';
 import { isActive, taskOf } from './phases.ts';
 
@@ -9,6 +10,7 @@ type Unkeyed =
   | { is: 'steer'; pass: number; words: Ref<string> }
   | { is: 'work' | 'review' | 'reflect' | 'split'; pass: number; item: string }
   | { is: 'precheck'; item: string; work: Work }
+  | { is: 'itemTrial'; id: string; commit: string; spec: Ref<ItemSpec> }
   | { is: 'build'; item: string; work: Work; parent: string }
   | { is: 'verify'; item: string; work: Work; parent: string; commit: string }
   | { is: 'land'; from: string; to: string }
@@ -49,6 +51,12 @@ function precheckJobs({ items }: Loop): Unkeyed[] {
   );
 }
 
+/** The commands of items that were added or edited after the sign-off round, one item at a time. */
+function itemTrialJobs({ items }: Loop): Unkeyed[] {
+  const { id = '', seen, spec } = items.find(({ seen, spec }) => spec && seen && !seen.trial) ?? {};
+  return seen && spec ? [{ is: 'itemTrial', id, commit: seen.commit, spec }] : [];
+}
+
 function queueJobs({ mergeQueue, trial, config }: Loop): Unkeyed[] {
   const jobs: Unkeyed[] = [];
   let slots = Math.min(trial?.gatesAtOnce ?? 1, 2 * config.parallel);
@@ -75,7 +83,7 @@ function blocks(wait: Wait, job: Job): boolean {
     case 'paused':
     case 'offHours':
       // An owner who pauses a loop often does so to steer it.
-      return !['land', 'replay', 'steer'].includes(job.is);
+      return !['land', 'replay', 'steer', 'itemTrial'].includes(job.is);
     case 'model':
       return 'pass' in job && !wait.spared.includes(job.key);
     case 'stepFailed':
@@ -93,7 +101,7 @@ export function jobsOf(loop: Loop): Job[] {
   const steering = loop.steering.map((steer): Unkeyed => ({ is: 'steer', ...steer }));
   const jobs = [
     ...landJobs(loop),
-    ...(isActive(loop) ? steering : []),
+    ...(isActive(loop) ? [...steering, ...itemTrialJobs(loop)] : []),
     ...(loop.phase.is === 'running' ? [...queueJobs(loop), ...precheckJobs(loop), ...passJobs(loop)] : []),
     ...taskJobs(loop),
   ];

@@ -47,6 +47,17 @@ export const KINDS: Record<Kind, KindRules> = {
     demand: 'the old tests must hold as they are',
     alternative: 'change',
   },
+  // Its benchmark is measured after all other proofs.
+  perf: {
+    mayChange: 'anything',
+    lands: true,
+    proofs: [],
+    bringsTests: false,
+    mayMoveTests: false,
+    mayAddStubs: false,
+    demand: 'its benchmark must show the gain that it names',
+    alternative: 'refactor',
+  },
   test: {
     mayChange: 'tests',
     lands: true,

@@ -2,7 +2,7 @@
 
 import { firstOf, paragraphs } from '../../text.ts';
 import type { ItemSummary, PlanChange, Topic } from '../schema/loop.ts';
-import type { Permission, Restriction } from '../schema/plan.ts';
+import type { ItemSpec, Permission, Restriction } from '../schema/plan.ts';
 import type { Gates, Grants } from '../schema/settings.ts';
 import type { Evidence, Read } from '../schema/texts.ts';
 import { specOf } from '../state/items.ts';
@@ -24,6 +24,15 @@ export const permissionText = ({ rule, paths }: Permission): string =>
 export const gatesText = (gates: Gates): string[] =>
   Object.entries(gates).map(([name, command]) => `${name}: ${command}`);
 
+type Commands = { check?: string | null } & Pick<ItemSpec, 'sameOutput' | 'benchmark' | 'gain'>;
+
+/** An item's own commands, one on each line. */
+export const commandsText = ({ check, sameOutput, benchmark, gain }: Commands): string[] => [
+  ...(check ? [`check: ${check}`] : []),
+  ...(sameOutput ? [`same output: ${sameOutput}`] : []),
+  ...(benchmark ? [`benchmark, to be ${gain}× as fast: ${benchmark}`] : []),
+];
+
 const evidenceText = ({ path, why, lines }: Evidence): string => `${path}: ${why}\n${lines}`.trimEnd();
 
 function grantText(grant: Grants): string {
@@ -38,8 +47,8 @@ function grantText(grant: Grants): string {
 
 function changeText({ add, edit, drop, retry, first }: PlanChange, read: Read): string {
   const described = (verb: string) => (summary: ItemSummary) => {
-    const { id, title, kind, after, details, check } = specOf(summary, read);
-    const more = [details, after.length > 0 && `after: ${after.join(', ')}`, check && `check: ${check}`];
+    const { id, title, kind, after, details, ...spec } = specOf(summary, read);
+    const more = [details, after.length > 0 && `after: ${after.join(', ')}`, ...commandsText(spec)];
     return [`${verb} ${id} (${kind}): ${title}`, ...more.filter(Boolean)].join('\n    ');
   };
   const lines = [

@@ -84,7 +84,7 @@ export function statusOf(loop: Loop, read: Read, now: number) {
     /** What the sign-off round shows, beside the questions. Null outside that phase. */
     round:
       outlook && loop.phase.is === 'signoff'
-        ? { ...outlook, plan: drafts.map((item) => specOf(item, read)) }
+        ? { ...outlook, plan: drafts.map((item) => ({ ...specOf(item, read), tried: trialOf(item, read) })) }
         : null,
     outlook,
     /** What the closing audit found missing. */
@@ -123,13 +123,22 @@ function outlookOf(loop: Loop, read: Read) {
   return { ...trial, report, groundRules, estimate: estimateOf(loop, trial.price) };
 }
 
+const trialOf = ({ seen, spec }: Item, read: Read) =>
+  seen && spec ? (seen.trial ? read(seen.trial) : null) : undefined;
+
 function itemStatus(loop: Loop, item: Item, read: Read) {
   const { id, title, kind, size, after, attempts, passes, stage } = item;
   const last = item.history.failures?.at(-1);
+  const { check = null, sameOutput, benchmark, gain } = item.spec ? read(item.spec) : {};
+  const { proof } = item.latest;
   return {
     ...{ id, title, kind, size, after, attempts, passes },
     usd: loop.config.conversational ? item.usage.usd : null,
-    check: (item.spec && read(item.spec).check) ?? null,
+    ...{ check, sameOutput, benchmark, gain },
+    /** What its own commands showed before any work on it. Null while they are being tried. */
+    tried: trialOf(item, read),
+    /** The ratio that its benchmark showed, with its spread. */
+    speedup: kind === 'perf' && proof ? read(proof).speedup : undefined,
     /** The last thing that kept it from landing, with the start of what was said. */
     failure: last ? { cause: last.cause, detail: read(last.detail).slice(0, LONGEST_FAILURE) } : null,
     commit: stage.is === 'done' ? stage.commit : null,

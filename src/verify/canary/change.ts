@@ -2,7 +2,7 @@
 import { dirname } from 'node:path/posix';
 import { KINDS } from '../../loop/state/kinds.ts';
 import { listed } from '../../text.ts';
-import { CHECK } from '../gates/gate.ts';
+import { CHECK, SAME_OUTPUT } from '../gates/gate.ts';
 import { roleOf } from '../project/test-files.ts';
 import type { ProofContext } from '../proofs/context.ts';
 import { mayBeCode } from './breakage.ts';
@@ -68,8 +68,8 @@ async function tryFiles(target: Target, files: SourceFile[], seenBefore: string[
     if (outcome.is === 'stale') return STALE;
     if (outcome.is === 'red') {
       oneByOne ||= outcome.ran.length === 0;
-      // An item's own check says nothing about what the gates will run for the next item.
-      if (outcome.gate !== CHECK)
+      // An item's own command says nothing about what the gates will run for the next item.
+      if (outcome.gate !== CHECK && outcome.gate !== SAME_OUTPUT)
         await recordSeen(target.runner.context.repo.loopId, target.subject, outcome.ran);
       for (const path of outcome.ran) folders.add(dirname(path));
       pending = pending.filter(({ path }) => !outcome.ran.includes(path));

@@ -32,6 +32,7 @@ const SPELLINGS = {
   docs: ['DOC', '📝'],
   test: ['TST', '✅'],
   refactor: ['MAINT', '♻️'],
+  perf: ['PERF', '⚡️'],
   chore: ['MAINT', '🔧'],
 };
 
@@ -92,7 +93,7 @@ export function ticketIn({ project }: Convention, texts: string[]): string | und
 }
 
 export function typeOf(kind: Kind, title: string, paths: string[]): keyof typeof SPELLINGS {
-  if (kind === 'refactor' || kind === 'test') return kind;
+  if (kind === 'refactor' || kind === 'test' || kind === 'perf') return kind;
   if (paths.length > 0 && paths.every((path) => /\.(mdx?|rst|adoc)$|^docs?\/|^README/i.test(path)))
     return 'docs';
   if (/^(fix|correct|repair|prevent|stop|avoid|don't|do not)\b|\b(bug|crash(es)?|regression)\b/i.test(title))

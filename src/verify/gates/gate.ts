@@ -6,10 +6,16 @@ import type { CommandOptions } from '../../sandbox/shell.ts';
 import { namesOf, type Report } from '../reports/report.ts';
 
 /** `timeoutMs` overrides the usual gate timeout with a shorter one. `whole`: the command that this one narrows. */
-export type Gate = { name: string; command: string; timeoutMs?: number; whole?: string } & Pick<
-  CommandOptions,
-  'env' | 'extra'
->;
+export type Gate = {
+  name: string;
+  command: string;
+  timeoutMs?: number;
+  whole?: string;
+  /** It is green if it exits 0 and its output has this hash. */
+  outputHash?: string;
+  /** Gets its whole output, without the workspace's paths. */
+  onText?(text: string): void;
+} & Pick<CommandOptions, 'env' | 'extra'>;
 
 /** A commit, with its set-up and its gates in the order in which they run. */
 export type Subject = { commit: string; setup: string | null; gates: Gate[] };
@@ -25,6 +31,8 @@ export type GateResult = {
   report: Report | null;
   /** A digest of the output. */
   output: string;
+  /** Only for a gate with `outputHash` or `onText`. */
+  outputHash?: string;
   /** What the sandbox refused. */
   refusals: string[];
   /** Tracked files that it changed, if any. The changes are undone before the next gate. */
@@ -42,6 +50,7 @@ export const WHOLE_GATE = '(the gate as a whole)';
 
 /** The name under which the item's check runs. No configured gate can have it. */
 export const CHECK = "the item's check";
+export const SAME_OUTPUT = "the item's same-output command";
 
 export function subjectOf(commit: string, { setup, gates }: Checks): Subject {
   return { commit, setup, gates: Object.entries(gates).map(([name, command]) => ({ name, command })) };
@@ -64,6 +73,7 @@ export function mayBuild({ name, command }: Gate): boolean {
 
 /** A gate that only judges style says nothing about whether tests hold. */
 export function onlyLints({ name, command }: Gate): boolean {
+  if (name === SAME_OUTPUT) return false;
   return LINTS.test(`${name} ${command}`) && !/test|spec|jest|mocha/i.test(`${name} ${command}`);
 }
 
@@ -82,6 +92,8 @@ export type VerificationRequest = {
   work: { base: string; commit: string };
   /** The old code: the parent, or an older commit for an item that was split. */
   proofBase: string;
+  /** The tip when the owner last saw the item. Its benchmark and its same-output command use the files of that time. */
+  seenAt?: string | undefined;
   /** Null for a merge, which has only the gates to pass. */
   item: ItemSpec | null;
   checks: Checks;

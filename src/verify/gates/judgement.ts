@@ -1,7 +1,9 @@
 // Decides whether a commit's gates are green enough to land on its parent.
 
-import { among, without } from '../../lists.ts';
+import { among, grouped, without } from '../../lists.ts';
+import type { ItemSpec } from '../../loop/schema/plan.ts';
 import type { Checks } from '../../loop/schema/texts.ts';
+import { listed } from '../../text.ts';
 import { namesOf, ownName } from '../reports/report.ts';
 import type { RunContext } from '../workbench/workbench.ts';
 import { describeFailure, type GateFailure } from './failure.ts';
@@ -102,10 +104,13 @@ export async function judgeGates(
   return { is: 'green', gated: gated.sort((a, b) => placeOf(a) - placeOf(b)), flakes };
 }
 
-type Delivery = { commit: string; checks: Checks; knownReds: KnownReds };
+type Delivery = { commit: string; checks: Checks; knownReds: KnownReds; items?: ItemSpec[] };
 
-/** Runs the gates on the tip in a fresh workspace, to show that it needs nothing that was left in a reused one. */
-export async function verifyDelivery(context: RunContext, { commit, checks, knownReds }: Delivery) {
+/** Runs the gates, and then the checks of `items`, on the tip in a fresh workspace, to show that it needs nothing that was left in a reused one. */
+export async function verifyDelivery(
+  context: RunContext,
+  { commit, checks, knownReds, items = [] }: Delivery,
+) {
   await using runner = new GateRunner(context, 'fresh');
   const subject = subjectOf(commit, checks);
   for (const gate of subject.gates) {
@@ -115,6 +120,19 @@ export async function verifyDelivery(context: RunContext, { commit, checks, know
     // Only a known flake is rerun: another test might pass the second time only because of what the first run left.
     const failure = await despiteKnownFlakes({ runner, subject, gate, redsOf }, result, commit);
     if (failure.failures.length > 0) return { is: 'red', detail: describeFailure(failure) } as const;
+  }
+  for (const [command, owners] of grouped(items, ({ check }) => check)) {
+    if (!command) continue;
+    const gate = { name: CHECK, command };
+    const result = await runner.rerun(subject, gate);
+    if (result.green) continue;
+    const ids = listed(
+      owners.map(({ id }) => id),
+      3,
+    );
+    const note = `It is the check of ${ids} (${owners[0].title}), and passed when that landed.`;
+    const detail = describeFailure({ gate, result, failures: failuresOf(result), note });
+    return { is: 'red', detail, broken: { ids, command } } as const;
   }
   return { is: 'green' } as const;
 }

@@ -13,6 +13,7 @@ import { openWorkbench, type RunContext, type Workbench } from '../workbench/wor
 import { CHECK, type Gate, type GateResult, isExclusive, type Subject } from './gate.ts';
 import { measureOf, recordMeasure, watchWrites } from './measures.ts';
 import { buildersOf, isUnknown } from './order.ts';
+import { hashOutput } from './output-hash.ts';
 import { resultFile, storedResult, storeResult } from './store.ts';
 
 /** Gets gate results for any commit, one at a time. It leases a workspace only if something must run. */
@@ -135,12 +136,14 @@ async function executeGate(bench: Workbench, { gate, tree, exclusive, again }: E
   // Python validates cached bytecode by size and mtime in whole seconds, and a workspace changes trees faster than that.
   const env = { HANDOFF_JUNIT: collection.junitPath, PYTHONDONTWRITEBYTECODE: '1', ...gate.env };
   const timeoutMs = gate.timeoutMs ?? context.gateTimeoutMs;
+  const tidy = normaliser(bench);
+  const hashed = gate.outputHash || gate.onText ? hashOutput(tidy, gate.onText) : null;
   const options = {
     timeoutMs,
     signal: context.signal,
     env,
     extra: gate.extra,
-    onOutput: collection.onOutput,
+    onOutput: hashed?.add ?? collection.onOutput,
   };
   const own = await bench.logged(gate, tree, (log) => {
     const run = () => shell.run(`${again ? UNCACHED : ''}${gate.command}`, { ...options, log });
@@ -148,9 +151,13 @@ async function executeGate(bench: Workbench, { gate, tree, exclusive, again }: E
   });
 
   const ran = await bench.failIfSiblingsEdited(own);
+  if (hashed) {
+    const outputHash = hashed.finish();
+    const green = succeeded(ran) && outputHash === (gate.outputHash ?? outputHash);
+    return resultOf(bench, ran, { outputHash, green });
+  }
   const collected = await collection.finish();
   const found = ran === own ? collected : null;
-  const tidy = normaliser(bench);
   const tidyTest = (one: TestResult) => ({ ...one, name: tidy(one.name), said: one.said && tidy(one.said) });
   const failures = namesOf(found, 'failed').length;
   // Failing tests account for a red gate only if the runner ended by itself and there are some.

@@ -26,7 +26,7 @@ function naming(paths: string[]): (token: string) => boolean {
 }
 
 /** A predicate for whether a definition changed only to follow files that the change adds, moves or deletes. */
-function bookkeeping(changes: FileChange[]): (before: string, after: string, file: string) => boolean {
+export function bookkeeping(changes: FileChange[]): (before: string, after: string, file: string) => boolean {
   const namesNew = naming(changes.flatMap(({ status, path }) => (/added|renamed/.test(status) ? path : [])));
   const namesGone = naming(changes.flatMap((one) => (/deleted|renamed/.test(one.status) ? one.oldPath : [])));
   return (before, after, file) => {

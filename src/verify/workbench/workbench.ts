@@ -27,6 +27,11 @@ export type RunContext = {
   signal: AbortSignal;
   /** Shares a log with other machines while it is written: see `LoopStorage.track`. */
   track?(path: string): Disposable;
+  /**
+   * Waits until nothing else of the loop's runs, and keeps it so until the result is disposed of. The caller gives up
+   * its share of the machine for good, so that two callers cannot wait for each other.
+   */
+  alone?(): Promise<Disposable>;
   /** Told as set-up or a gate starts. */
   onCommand?(name: string, command: string): Promise<void>;
 };

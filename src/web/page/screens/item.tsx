@@ -128,6 +128,10 @@ export function ItemView({ status, item }: Props) {
           ['After', links(after)],
           ['Before', links(later)],
           ['Check', check && <code>{check}</code>],
+          ['Same output', item.sameOutput && <code>{item.sameOutput}</code>],
+          ['Benchmark', item.benchmark && <code>{item.benchmark}</code>],
+          ['Gain', item.gain !== undefined && dotted(`${item.gain}× wanted`, item.speedup ?? false)],
+          ['Warnings', item.tried?.warnings.join('\n')],
           ['Last failure', failure && <Collapsible text={failure.detail} />],
           ...questions.map(({ id, text, answer }): [string, string] => [
             id,

@@ -17,7 +17,7 @@ import { SANDBOX_LABELS } from '../../../views/status.ts';
 import { Card, Collapsible, Entry, Facts, Paged, Tag, Toned } from '../components/display.tsx';
 
 function PlanEntry({ item }: { item: SignoffRound['plan'][number] }) {
-  const { summary, commands, permissions } = plannedItemText(item);
+  const { summary, commands, warnings } = plannedItemText(item);
   return (
     <Entry id={item.id} title={item.title} aside={summary}>
       {item.details && (
@@ -29,7 +29,7 @@ function PlanEntry({ item }: { item: SignoffRound['plan'][number] }) {
       {commands.map((command) => (
         <pre key={command}>{command}</pre>
       ))}
-      {permissions && <Toned tone="waiting">{permissions}</Toned>}
+      {warnings.length > 0 && <Toned tone="waiting">{warnings.join('\n')}</Toned>}
     </Entry>
   );
 }

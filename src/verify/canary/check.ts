@@ -1,0 +1,49 @@
+// A check does not waive the tests: it proves a change to program code only if it runs that code, and fails for want of it.
+import { overlay } from '../../repo/commits.ts';
+import { changedFiles, pathsOf } from '../../repo/diff.ts';
+import { listed } from '../../text.ts';
+import { CHECK, type GateRun } from '../gates/gate.ts';
+import { roleOf } from '../project/test-files.ts';
+import type { Finding, ProofContext } from '../proofs/context.ts';
+import { oldCodeTimeout, proveChange } from '../proofs/new-tests.ts';
+import { mayBeCode } from './breakage.ts';
+import { canBreak, readSources, runCanary } from './canary.ts';
+
+/** `proveChange`, with the item's check left out if it says nothing of the changed code. */
+export async function proveByTestsOrCheck(context: ProofContext): Promise<Finding> {
+  const finding = await proveChange(context);
+  const check = context.gated.find(({ gate }) => gate.name === CHECK);
+  const why =
+    check && finding.is === 'found' && finding.text.startsWith(CHECK) && (await whyNoTest(context, check));
+  if (!why) return finding;
+  const byTests = await proveChange({ ...context, gated: context.gated.filter((one) => one !== check) });
+  if (byTests.is === 'found') return byTests;
+  const rest = byTests.text.replace(', and the item has no check', '');
+  return {
+    ...byTests,
+    text: `The item's check (${check.gate.command}) ${why}, so it is no test of it. ${rest}`,
+  };
+}
+
+async function whyNoTest(context: ProofContext, check: GateRun): Promise<string | null> {
+  const { runner, repo, subject, proofBase, isTest } = context;
+  const changes = await changedFiles(repo, proofBase, subject.commit);
+  const code = changes.filter(
+    ({ path, mode, oldMode }) =>
+      mayBeCode({ path, mode: mode || oldMode }) && roleOf(path, isTest) === 'source',
+  );
+  if (code.length === 0) return null;
+  const named = `the change to ${listed(pathsOf(code), 5)}`;
+
+  const entries = code.flatMap(({ path, mode, blob }) => (blob ? { path, mode, id: blob } : []));
+  const files = (await readSources(repo, entries)).filter(canBreak);
+  // A file that is gone, or holds only declarations, cannot be run.
+  const canary =
+    files.length > 0 ? await runCanary({ runner, subject, testers: [check] }, files, true) : null;
+  if (canary?.is === 'green' || canary?.is === 'unclear') return `does not run ${named}`;
+
+  const commit = await overlay(repo, { onto: subject.commit, from: proofBase, paths: pathsOf(code) });
+  const timeoutMs = oldCodeTimeout(check.result.ms, runner.context.gateTimeoutMs);
+  const { green } = await runner.result({ ...subject, commit }, { ...check.gate, timeoutMs });
+  return green ? `passes without ${named}` : null;
+}
