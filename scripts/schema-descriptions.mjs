@@ -42,6 +42,9 @@ export const SETTINGS = {
   format:
     "A formatter, such as cargo fmt. Its edits to a change's files become part of the change. False for none.",
   hooks: 'False skips your commit hooks.',
+  fullGates:
+    'Name → command, for suites too slow for every item. They run in the background, and must pass before delivery.',
+  affected: 'Full gates of which each item runs the tests that its change affects.',
   exclusive: 'Gates that cannot run side by side, because of a fixed port or one database.',
   tests: "Globs of the files that are tests. Default: each language's convention.",
   protect: 'Globs of files whose change parks a question.',
@@ -64,6 +67,7 @@ export const SETTINGS = {
   timeouts: 'Durations such as 90s, 10m or 2h. The defaults grow with the time that the gates take.',
   'timeouts.pass': 'The time limit of one pass.',
   'timeouts.idle': 'How long to allow with no output and no use of the CPU.',
+  'timeouts.fullGate': 'The time limit of one full gate.',
   'timeouts.gate': 'The time limit of one gate.',
   'timeouts.worker': 'On a pool: how long to wait for an unresponsive worker before another takes its work.',
   remote: 'A git remote, such as origin. The loop is pushed there, and run by the workers that serve it.',
@@ -107,5 +111,6 @@ export const PLAN = {
   'allow.dependencies': 'To add dependencies.',
   'allow.secrets': 'To commit what looks like a secret.',
   'allow.binaries': 'To commit binary files.',
+  fullGates: 'Name → command, for suites too slow for every item. One of the same name in handoff.yaml wins.',
   gates: 'Name → command. Replaces those gates from this item on.',
 };

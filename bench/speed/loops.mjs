@@ -27,16 +27,17 @@ export async function repositoryOf(harness, count) {
 export async function prepareLoop(
   harness,
   backlog,
-  { root, agent, gate = 'true', gateName = 'gate', sandbox = 'none' } = {},
+  { root, agent, gate = 'true', gateName = 'gate', sandbox = 'none', kind = 'chore', fullGates } = {},
 ) {
   const command = agent ?? `item=$HANDOFF_ITEM; ${scriptFor(backlog)}`;
   const settings = {
     agent: { kind: 'command', command },
     gates: { [gateName]: gate },
+    ...(fullGates && { fullGates }),
     parallel: backlog.slots,
     sandbox,
   };
-  const items = backlog.items.map(({ id, size, after }) => ({ id, title: id, kind: 'chore', size, after }));
+  const items = backlog.items.map(({ id, size, after }) => ({ id, title: id, kind, size, after }));
   const name = `bench-${randomUUID().slice(0, 8)}`;
   return harness.prepare(root ?? (await makeRepository(harness)), name, settings, { goal: 'Finish', items });
 }

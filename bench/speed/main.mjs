@@ -4,6 +4,7 @@ import { withHarness } from '../shared/harness.mjs';
 import { atLeast } from '../shared/options.mjs';
 import { table } from '../shared/table.mjs';
 import { evenBacklog } from './backlogs.mjs';
+import { full } from './full-gates.mjs';
 import { answer, cold, commands, memory } from './latency.mjs';
 import { timeLoop } from './loops.mjs';
 import { conditions } from './measures.mjs';
@@ -15,6 +16,7 @@ const ROWS = {
   peers,
   seeds,
   queue,
+  full,
   item,
   sandboxed,
   large,

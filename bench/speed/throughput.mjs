@@ -15,7 +15,7 @@ function againstBound(work, backlog, times, most) {
 }
 
 /** The backlog in the file, or else that of seed 0. */
-const mainBacklog = ({ backlog }) => (backlog ? readBacklog(backlog) : seededBacklog(0));
+export const mainBacklog = ({ backlog }) => (backlog ? readBacklog(backlog) : seededBacklog(0));
 
 export async function* backlog(harness, options) {
   const given = await mainBacklog(options);

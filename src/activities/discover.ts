@@ -71,10 +71,10 @@ async function readBacklog({ repo }: Pass, { backlog }: DiscoveryInput) {
 }
 
 async function storeProposal(pass: Pass, plan: Plan, charter: Charter) {
-  const { setup, gates, format, items, questions, signoffs } = plan;
+  const { setup, gates, fullGates, format, items, questions, signoffs } = plan;
   return {
     charter: await putText(pass.repo, charter),
-    checks: { setup: setup || null, gates, ...(format && { format }) },
+    checks: { setup: setup || null, gates, fullGates, ...(format && { format }) },
     items: await storeItems(pass.repo, items),
     decisions: await Promise.all(
       questions.map(async (asked) => ({ ...asked, text: await storeText(pass, asked.text) })),

@@ -1,4 +1,5 @@
 export { discover } from './discover.ts';
+export { bisect, runFullGates } from './full-gates.ts';
 export { build, deliver, land, replay, verify } from './merge-queue.ts';
 export { notify } from './notify.ts';
 export { precheck } from './precheck.ts';

@@ -52,11 +52,13 @@ export const verify: Activities['verify'] = activity(async (input) => {
   const { item, work, parent, checks, parentChecks } = input;
   using _slot = await gateCapacity.claim(input.loop, input.gatesAtOnce, context.signal);
   await appendFile(loopPaths(input.loop).candidates, `${item.id} ${input.commit}\n`);
+  const full = item.origin.is === 'repair' ? item.origin.full : undefined;
   const verification = await verifyCandidate(context, {
     ...{ candidate: input.commit, parent, work, checks, parentChecks, bringsGates: input.bringsGates },
     baseBranch: input.baseBranch,
     mayLandUnproven: item.history.mayLandUnproven,
     seenAt: item.seen?.commit,
+    repairs: full && { gate: full.gate, tests: await getText(repo, full.tests) },
     proofBase: item.history.splitAt ?? parent,
     item: item.origin.is === 'merge' ? null : await readSpec(repo, item),
     knownReds: await readKnownReds(repo, input),
@@ -78,7 +80,9 @@ export const verify: Activities['verify'] = activity(async (input) => {
       const distinct = new Map(violations.map((used) => [`${used.rule} ${used.path}`, used]));
       const gated = { ...verification.proof, permissionsUsed: [...distinct.values()] };
       // A proof that was made on another parent has them already.
-      const mutants = !gated.mutants && item.latest.mutants && (await getText(repo, item.latest.mutants));
+      // The tests that a repair makes pass are its proof, although it is a chore.
+      const mutants =
+        !full && !gated.mutants && item.latest.mutants && (await getText(repo, item.latest.mutants));
       const proof = mutants ? withMutants(gated, mutants) : gated;
       const detail = `Nothing proves the change: ${proof.unproven}\nAdd a test that fails without it. If none can be written, say why in your summary.`;
       // Code that the gates do not run or pin only marks a change. It costs an attempt only where a test was due.

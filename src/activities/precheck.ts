@@ -5,8 +5,9 @@ import type { Prechecked } from '../loop/schema/outcomes.ts';
 import { buildCandidate } from '../repo/landing.ts';
 import { getText, putText } from '../repo/records/texts.ts';
 import { withCurrentCopy } from '../verify/canary/records.ts';
+import { mutateWithOwnTests, withQuickGates } from '../verify/full-gates/items.ts';
 import { describeFailure, shareOfGates, signatureOf } from '../verify/gates/failure.ts';
-import { changeOnParent } from '../verify/gates/gate.ts';
+import { changeOnParent, type Subject } from '../verify/gates/gate.ts';
 import { GateRunner } from '../verify/gates/runner.ts';
 import { tryMutants } from '../verify/mutation/mutants.ts';
 import { precheckChange } from '../verify/precheck.ts';
@@ -40,12 +41,12 @@ async function checkOn(
   const { item, work } = input;
   const checks = withCurrentCopy(input.loop, input.checks);
   const knownReds = await readKnownReds(repo, input);
-  const request = {
+  const request = await withQuickGates(runner, {
     ...{ candidate: commit, parent: base, proofBase: base, work, proof: null, checks, knownReds },
     parentChecks: withCurrentCopy(input.loop, input.parentChecks),
     item: await readSpec(repo, item),
     permission: await permissionOf(repo, item, input.signoffs),
-  };
+  });
   const change = changeOnParent(request, commit, base);
   const failure = await precheckChange(runner, change, input);
   if (failure) {
@@ -55,15 +56,9 @@ async function checkOn(
 
   const before = item.history.fallback?.mutants;
   const earlier = before && (await getText(repo, before)).survivors;
-  const { subject } = change;
-  const { tried: _, ...found } = await tryMutants({
-    runner,
-    subject,
-    base,
-    kind: item.kind,
-    knownReds,
-    earlier: earlier || [],
-  });
+  const mutate = (subject: Subject) =>
+    tryMutants({ runner, subject, base, kind: item.kind, knownReds, earlier: earlier || [] });
+  const { tried: _, ...found } = await mutateWithOwnTests(runner, request, mutate);
   const survivors = found.survivors.map((one) => ({
     ...one,
     original: sanitize(context, one.original, 500),

@@ -7,7 +7,7 @@ import { probeAgents } from '../agents/run.ts';
 import { passPath } from '../home/loop-files.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
 import type { ItemTrialInput, TrialInput } from '../loop/jobs/inputs.ts';
-import type { Tried, TriedItem } from '../loop/schema/outcomes.ts';
+import type { SlowGate, Tried, TriedItem } from '../loop/schema/outcomes.ts';
 import type { ItemSpec } from '../loop/schema/plan.ts';
 import type { Baseline, GateBaseline, HookBaseline, Ref, Trial } from '../loop/schema/texts.ts';
 import { passFolder } from '../loop/state/names.ts';
@@ -21,10 +21,12 @@ import { tryCommitting } from '../verify/commit/trial.ts';
 import { tryCommands } from '../verify/comparison/trial.ts';
 import { subjectOf } from '../verify/gates/gate.ts';
 import { GateRunner } from '../verify/gates/runner.ts';
+import { canNarrow } from '../verify/selection/part.ts';
 import type { RunContext } from '../verify/workbench/workbench.ts';
 import { activity, openRunContext } from './runtime/activity.ts';
 import { sanitize, storeNote, storeSetback, storeText } from './runtime/store-results.ts';
 
+const SLOW_MS = 20_000;
 const NOT_CODE = /^(\.git\w+|handoff\.yaml|licen[cs]e.*|.*\.(md|txt))$/i;
 
 export const tryBase: Activities['tryBase'] = activity(async (input) => {
@@ -122,7 +124,22 @@ async function judge(context: RunContext, input: TrialInput, trial: Trial): Prom
     gatesAtOnce: gatesAtOnce(trial.baseline),
     blind: trial.baseline.canaries?.blind === true,
     red,
+    slow: await slowGates(context, input, trial.baseline),
   };
+}
+
+/** The gates of a discovered plan that are worth making full gates. Items must be left with some tests to pass. */
+async function slowGates({ repo }: RunContext, input: TrialInput, { commit, gates }: Baseline) {
+  if (!input.discovered || input.drafts.length < 2) return [];
+  const slow: SlowGate[] = [];
+  const testers = gates.filter((gate) => gate.tests || /test|spec|e2e/i.test(`${gate.name} ${gate.command}`));
+  for (const gate of testers) {
+    if (gate.ms < SLOW_MS || !(gate.green || gate.tests?.red.length)) continue;
+    const narrows = await canNarrow(repo, commit, gate);
+    if (narrows || testers.some(({ ms }) => ms < SLOW_MS))
+      slow.push({ gate: gate.name, ms: gate.ms, narrows });
+  }
+  return slow;
 }
 
 type FailingGate = Pick<GateBaseline, 'name' | 'command' | 'tests' | 'output'>;

@@ -35,7 +35,8 @@ export async function measureBaseline(context: RunContext, base: { commit: strin
   }
   const testers = testersAmong(gated);
   // A test gate that is red as a whole is asked about anyway, and each change gets its canary once that is mended.
-  const mayTry = testers.length > 0 || (gated.length > 0 && gated.every(({ result }) => result.green));
+  const isAllGreen = gated.length > 0 && gated.every(({ result }) => result.green);
+  const mayTry = testers.length > 0 || (isAllGreen && !checks.fullGates);
   const canaries = mayTry ? await tryProject({ runner, subject, testers }) : null;
   return canaries ? { ...baseline, canaries } : baseline;
 }

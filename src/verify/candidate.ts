@@ -8,6 +8,7 @@ import { proveByTestsOrCheck } from './canary/check.ts';
 import { withCurrentCopy } from './canary/records.ts';
 import { measureSpeedup } from './comparison/benchmark.ts';
 import { compareOutput } from './comparison/same-output.ts';
+import { withOwnTests, withQuickGates } from './full-gates/items.ts';
 import { describeFailure, shareOfGates, signatureOf } from './gates/failure.ts';
 import { type ChangeOnParent, changeOnParent, type VerificationRequest } from './gates/gate.ts';
 import { judge } from './gates/judgement.ts';
@@ -39,13 +40,23 @@ export async function verifyCandidate(run: RunContext, request: VerificationRequ
   const current = (checks: Checks) => withCurrentCopy(run.repo.loopId, checks);
   for (;;) {
     const [checks, parentChecks] = [current(request.checks), current(request.parentChecks)];
-    const verification = await verify(runner, { ...request, checks, parentChecks });
+    const verification = await verifyWithFullGates(runner, { ...request, checks, parentChecks });
     // A canary, this change's or another's, may have shown meanwhile that the gates ran a stale copy of the code.
     if (current(request.checks).setup === checks.setup) return verification;
   }
 }
 
-function summaryOf({ checks, item }: VerificationRequest): string {
+/** A proof must not rest on gates that leave out the item's tests, so a full gate then runs those. */
+async function verifyWithFullGates(runner: GateRunner, given: VerificationRequest): Promise<Verification> {
+  const request = await withQuickGates(runner, given);
+  const first = await verify(runner, request);
+  if (first.is === 'red' || request.proof) return first;
+  const wider = await withOwnTests(runner, request, isProven(first));
+  return wider ? verify(runner, wider) : first;
+}
+
+function summaryOf({ checks, item, repairs }: VerificationRequest): string {
+  if (repairs) return `what failed in the full gate "${repairs.gate}" passes`;
   if (Object.keys(checks.gates).length > 0) return 'the gates are green';
   return item?.check
     ? "there is no gate; the item's check passes"
@@ -69,7 +80,8 @@ async function verify(runner: GateRunner, request: VerificationRequest): Promise
     rewrote ? [`${gate.name}: ${listed(rewrote)}`] : [],
   );
   const flakes = [...new Set([...known.flakes, ...judgement.flakes])];
-  const proof = { ...known, flakes, ...(rewrites.length > 0 && { rewrites }) };
+  const gates = inQueue.subject.gates.map(({ name, only }) => (only ? `${name} (in part)` : name));
+  const proof = { ...known, gates, flakes, ...(rewrites.length > 0 && { rewrites }) };
   if (request.proof || !item) return { is: 'green', proof };
 
   const queued = await proofContext(runner, { ...inQueue, item, gated: judgement.gated });

@@ -2,6 +2,7 @@
 
 import { REVISING } from '../loop/status/answer-text.ts';
 import type { ItemStatus, QuestionStatus, Status } from '../loop/status/status.ts';
+import { dotted, duration, shortId } from './format.ts';
 import { cyan, dim, green, type Paint, red, type Span, yellow } from './text.ts';
 
 /** The question that starts the loop always comes last, even after follow-up questions that were asked later. */
@@ -59,11 +60,27 @@ export const TASK_LABELS: Record<NonNullable<Status['task']>, string> = {
   trial: 'trying set-up and the gates on the base',
   audit: 'checking what landed against the goal',
   delivery: 'running the gates on a fresh checkout',
+  fullGates: 'running the full gates',
+  bisect: 'looking for the commit that broke a full gate',
   steer: 'turning your words into a change of plan',
 };
 
 /** What the loop itself is doing. Nothing, while it waits. */
 export const taskText = ({ task, waiting }: Status) => task && !waiting && TASK_LABELS[task];
+
+/** The run of the full gates that is under way, and the last that ended. */
+export function fullGatesText({ fullGates, tip }: Status): string | null {
+  if (!fullGates) return null;
+  const { running, bisecting, last } = fullGates;
+  const where = (commit: string) => `${shortId(commit)}${commit === tip ? ' (the tip)' : ''}`;
+  const verdict = last?.red ? `"${last.red}" red` : 'green';
+  const text = dotted(
+    running !== null && `running on ${where(running)}`,
+    last !== null && `${verdict} at ${where(last.commit)}, in ${duration(last.ms)}`,
+    bisecting !== null && 'looking for the commit at fault',
+  );
+  return text || 'not run yet';
+}
 
 const STEP_LABELS: Record<NonNullable<ItemStatus['step']>, string> = {
   work: 'working',

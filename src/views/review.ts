@@ -2,6 +2,7 @@ import type { Acceptance } from '../client/delivery/accept.ts';
 import type { Review, ReviewedItem } from '../client/delivery/review.ts';
 import { permissionText } from '../loop/status/question-text.ts';
 import { dotted, shortId } from './format.ts';
+import { fullGatesText } from './labels.ts';
 import { block, type Line, line, sections, table, titled } from './lines.ts';
 import { commandList, overview, type SuggestedCommand } from './status.ts';
 import { bold, cyan, dim, gist, green, type Paint, red, type Span, yellow } from './text.ts';
@@ -11,9 +12,10 @@ const listing = ([title, rows]: Caveat): Line[] =>
 
 export const caveats = (review: Review): Line[] => sections(...caveatsOf(review).map(listing));
 
-const itemRows = ({ id, commit, title, proof, unproven, speedup }: ReviewedItem): Span[][] => [
+const itemRows = ({ id, commit, title, proof, unproven, speedup, ...had }: ReviewedItem): Span[][] => [
   [bold(id), dim(commit ? shortId(commit) : 'study'), gist(title, 200)],
   ['', '', unproven ? yellow(dotted('unproven', speedup ?? false)) : green(proof)],
+  ...(had.fullGates ? [['', '', dim(gatesHad(had))]] : []),
 ];
 
 export function reviewView(review: Review, now: number): Line[] {
@@ -28,7 +30,11 @@ export function reviewView(review: Review, now: number): Line[] {
     [accept, 'merge the work'],
   ];
   return sections(
-    [...overview(status, now), ...fresh],
+    [
+      ...overview(status, now),
+      ...fresh,
+      ...(status.fullGates ? [line(`Full gates: ${fullGatesText(status)}.`)] : []),
+    ],
     first ? table(items.flatMap(itemRows)) : [line('Nothing has landed yet.')],
     caveats(review),
     titled('Noticed, and left for you', table(noticed.map(({ item, text }) => [item, gist(text, 1000)]))),
@@ -54,15 +60,26 @@ export function diffView(diff: string): Line[] {
 type Row = [subject: string, text: string];
 type Caveat = [title: string, rows: Row[]];
 
+/** Which gates an item's commit had, in a loop where not every commit has them all. */
+export function gatesHad({ gates, fullGates }: Pick<ReviewedItem, 'gates' | 'fullGates'>): string {
+  if (!fullGates) return '';
+  const { ran, red, passedAt } = fullGates;
+  const here = ran ? (red === null ? 'passed here' : `${red} was red here`) : 'not run here';
+  const later = passedAt ? `passed later, at ${shortId(passedAt)}` : 'not passed since';
+  const full = `full gates (${fullGates.gates.join(', ')}): ${here}${ran && red === null ? '' : `; ${later}`}`;
+  return dotted(gates !== null && `gates: ${gates.join(', ') || 'none'}`, full);
+}
+
 /** What the owner should check although the gates are green. */
-export function caveatsOf({ status, items, notDone, unchecked }: Review): Caveat[] {
+export function caveatsOf({ status, items, notDone, unchecked, fullRuns }: Review): Caveat[] {
   const ofItems = (title: string, entriesOf: (item: ReviewedItem) => string[]): Caveat => [
     title,
     items.flatMap((item) => entriesOf(item).map((entry): [string, string] => [item.id, entry])),
   ];
   const unseen = (tests: string[] | null) =>
     tests ? `red on the base, and ignored: ${tests.join(', ')}` : 'this gate is off';
-  const ungated: Row[] = Object.keys(status.checks.gates).length > 0 ? [] : [['gates', 'there are none']];
+  const ungated: Row[] =
+    Object.keys(status.checks.gates).length > 0 || status.fullGates ? [] : [['gates', 'there are none']];
   return [
     ofItems('Unproven', ({ unproven }) => (unproven ? [unproven] : [])),
     [
@@ -74,6 +91,10 @@ export function caveatsOf({ status, items, notDone, unchecked }: Review): Caveat
       signoffsUsed.map(({ rule, path }) => permissionText({ rule, paths: [path] })),
     ),
     ofItems('Tests that passed only on a rerun', ({ flakes }) => flakes),
+    [
+      'Tests of a full gate that passed only on a rerun',
+      fullRuns.flatMap(({ commit, flakes }) => flakes.map((test): Row => [shortId(commit), test])),
+    ],
     ofItems('Files that a gate rewrote, and that landed without those edits', ({ rewrites }) => rewrites),
     ['Not checked', [...ungated, ...unchecked.map(({ gate, tests }): Row => [gate, unseen(tests)])]],
     [

@@ -58,6 +58,7 @@ function commandsView(status: Status): Line[] {
   const ungated = noGateText(status);
   return titled('Commands that will run', [
     ...table(commands.map(([name, command]) => [name, cyan(command)])),
+    ...table(fullGateRows(status).map(([name, command, when]) => [name, cyan(command), dim(when)])),
     ...(ungated ? block(ungated, '  ', yellow) : []),
     hanging(['  '], paint(SANDBOX_LABELS[status.sandbox])),
   ]);
@@ -137,8 +138,14 @@ export function plannedItemText({ kind, size, after, gates = {}, allow = {}, tri
   };
 }
 
+export const fullGateRows = ({ checks }: Status) =>
+  Object.entries(checks.fullGates ?? {}).map(([name, command]) => {
+    const part = checks.affected?.includes(name) ? '; each item runs the tests that it affects' : '';
+    return [name, command, `a full gate: runs in the background, and was not tried${part}`] as const;
+  });
+
 export function noGateText({ checks, infersGates }: Status): string | null {
-  if (Object.keys(checks.gates).length > 0) return null;
+  if (Object.keys(checks.gates).length > 0 || checks.fullGates) return null;
   return infersGates
     ? 'There is no gate yet. Gates will be inferred from the files of each change.'
     : "There is no gate: only each item's own check will run.";

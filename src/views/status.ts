@@ -6,7 +6,15 @@ import type { ItemStatus, Status } from '../loop/status/status.ts';
 import type { Waiting } from '../loop/status/waiting-text.ts';
 import { counted, listed } from '../text.ts';
 import { dotted, duration, passCount, shortId, spending, timeWithCountdown } from './format.ts';
-import { itemsIn, openQuestions, progressText, STATE_COLOURS, stateSpan, taskText } from './labels.ts';
+import {
+  fullGatesText,
+  itemsIn,
+  openQuestions,
+  progressText,
+  STATE_COLOURS,
+  stateSpan,
+  taskText,
+} from './labels.ts';
 import { block, facts, hanging, type Line, line, sections, table, titled } from './lines.ts';
 import { bold, cyan, dim, gist, red, type Span, yellow } from './text.ts';
 
@@ -131,6 +139,7 @@ export function statusView(status: LoopStatus, all: boolean, now: number): Line[
       ['Branch', `${branch}, from ${base.branch ?? 'a detached HEAD'} at ${shortId(base.commit)}`],
       ['Spent', costText(status)],
       ['Now', taskText(status)],
+      ['Full gates', fullGatesText(status)],
     ),
     notices(status, now),
     itemList(status, all),

@@ -227,6 +227,10 @@ export class Simulation {
         return { is: 'approved' };
       case 'audit':
         return { is: 'audited', items: [], gaps: null };
+      case 'fullGates':
+        return { ms: 1, failure: null, redOnBase: [] };
+      case 'bisect':
+        return { detail: this.loop.full.failure.detail };
       case 'delivery':
         return { is: 'green' };
       default:

@@ -29,7 +29,10 @@ export const DOUBLES = `t doubles '[ "$(double 2)" = 4 ]'\n`;
 export const CALCULATOR = { 'run.sh': RUNNER, 'lib.sh': ADD, 'test/add.sh': ADDS };
 const TAP = { test: 'sh run.sh' };
 
-export async function makeProject(files, { gates = TAP, setup = null, settings = {} } = {}) {
+export async function makeProject(
+  files,
+  { gates = TAP, fullGates = undefined, affected = [], setup = null, settings = {} } = {},
+) {
   const made = await makeRepository(files);
   const outside = temporaryFolder();
   const parsed = Settings.parse({ sandbox: 'none', ...settings });
@@ -43,9 +46,12 @@ export async function makeProject(files, { gates = TAP, setup = null, settings =
   };
   /** In a command, MARKS stands for a folder outside the workspace. */
   const placed = (command) => command?.replaceAll('MARKS', outside) ?? null;
+  const allPlaced = (commands) =>
+    Object.fromEntries(Object.entries(commands).map(([name, command]) => [name, placed(command)]));
   const checksOf = (commands) => ({
     setup: placed(setup),
-    gates: Object.fromEntries(Object.entries(commands).map(([name, command]) => [name, placed(command)])),
+    gates: allPlaced(commands),
+    ...(fullGates && { fullGates: allPlaced(fullGates), affected }),
   });
   const checks = checksOf(gates);
 

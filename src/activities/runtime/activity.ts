@@ -131,5 +131,6 @@ export async function openRunContext(input: JobInput): Promise<RunContext> {
     gateCapacity.release(signal);
     return runAlone(input.loop, signal);
   };
-  return { repo, settings, environment, grants, track, gateTimeoutMs: input.timeouts.gate, signal, alone };
+  const timeouts = { gateTimeoutMs: input.timeouts.gate, fullGateTimeoutMs: input.fullGateTimeoutMs };
+  return { repo, settings, environment, grants, track, ...timeouts, signal, alone };
 }

@@ -12,6 +12,7 @@ import type { PassInput } from '../../loop/jobs/inputs.ts';
 import type { Item, Work } from '../../loop/schema/loop.ts';
 import type { PassResult } from '../../loop/schema/outcomes.ts';
 import type { Gates } from '../../loop/schema/settings.ts';
+import { allGates } from '../../loop/state/checks.ts';
 import { passFolder } from '../../loop/state/names.ts';
 import type { Setback } from '../../loop/state/usage.ts';
 import { listFiles, listPaths, readTextBlobs } from '../../repo/diff.ts';
@@ -131,8 +132,9 @@ export async function runConversation<Report>(
     shell: bench.shell,
     engine: { ...engineFor(repo, bench, input.tip), ...engine },
     gates,
-    exclusive: Object.entries(gates)
-      .filter(([name]) => isExclusive(settings, Object.keys(input.checks.gates), name))
+    fullGates: input.checks.fullGates,
+    exclusive: Object.entries({ ...input.checks.fullGates, ...gates })
+      .filter(([name]) => isExclusive(settings, Object.keys(allGates(input.checks)), name))
       .map(([, command]) => command),
     checkpoint,
     journal,

@@ -59,7 +59,7 @@ function readVerdicts(inputs: VerdictInput[], read: Read): Background['verdicts'
 export async function readSpec(repo: Repository, item: Item): Promise<ItemSpec> {
   const { origin, history } = item;
   const spec = specOf(item, await readerOf(repo, [item.spec]));
-  const cause = origin.is === 'repair' && spec.check ? 'check' : origin.is;
+  const cause = origin.is !== 'repair' ? origin.is : origin.full ? 'full' : spec.check ? 'check' : 'repair';
   const why = promptLine('origins', history.splitAt ? 'split' : cause);
   const { inputs = [] } = item.seen?.trial ? await getText(repo, item.seen.trial) : {};
   const fixed =

@@ -22,7 +22,7 @@ const INTERRUPTED =
 export type Answer<Report> = ToolResponse<Report> & { commit?: string | undefined };
 
 /** Each tool costs tokens on every turn, so it is offered only where it can do something. */
-export async function toolsFor({ access, gates, engine }: BuiltinPass): Promise<Tool[]> {
+export async function toolsFor({ access, gates, fullGates, engine }: BuiltinPass): Promise<Tool[]> {
   if (access === 'none') return [];
   const paths = await engine.paths();
   const writes = access === 'write';
@@ -33,7 +33,7 @@ export async function toolsFor({ access, gates, engine }: BuiltinPass): Promise<
     writes && (paths.length <= FEW_FILES || paths.some(engine.parses)) && syntax,
     [run, wait],
     gateTools(gates),
-    (Object.keys(gates).length > 0 || engine.inferGates !== undefined) && test,
+    (Object.keys({ ...gates, ...fullGates }).length > 0 || engine.inferGates !== undefined) && test,
     engine.git !== undefined && git(engine.git),
   ].flatMap((offered) => offered || []);
 }

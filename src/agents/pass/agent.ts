@@ -42,6 +42,8 @@ export type Assignment<Report> = {
   shell: Shell;
   /** What the `test` tool runs: the loop's gates and the item's check. */
   gates: Gates;
+  /** It runs these only for a file or a case, or by name. */
+  fullGates?: Gates | undefined;
   /** The exclusive gates' commands, which must hold the exclusive lock while they run. */
   exclusive: string[];
   /** Saves the workspace as a commit, from which a retry resumes. */

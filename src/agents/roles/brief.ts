@@ -73,6 +73,10 @@ export function backgroundSections(background: Background): Section[] {
     { title: 'Ground rules', body: bullets(charter.groundRules), weight: 2 },
     { title: "The repository's own instructions", body: repoInstructions.root, weight: 3 },
     { title: 'Gates', body: bullets(gatesText(checks.gates)) },
+    {
+      title: 'Full gates: slow, and run later by the engine. Run only single tests of them',
+      body: bullets(gatesText(checks.fullGates ?? {})),
+    },
     { title: 'Beside this repository', body: siblings },
     { title: "The owner's verdicts", body: bullets(answers), weight: 8 },
     { title: 'Instructions for single folders', body: repoInstructions.nested, weight: 3 },

@@ -3,6 +3,7 @@ import { grouped } from '../../lists.ts';
 import { type ItemSpec, type Permission, Restriction } from '../../loop/schema/plan.ts';
 import { Gates } from '../../loop/schema/settings.ts';
 import type { Note } from '../../loop/schema/texts.ts';
+import { allGates } from '../../loop/state/checks.ts';
 import { planFaults } from '../../loop/state/graph.ts';
 import { permissionText } from '../../loop/status/question-text.ts';
 import { bullets } from '../../text.ts';
@@ -32,6 +33,7 @@ const Plan = z.object({
   report: z.string().max(50_000).describe('The code as it stands against the goal'),
   setup: z.string().trim().optional(),
   gates: Gates.default({}).describe('Name to command, such as {"test": "npm test"}'),
+  fullGates: Gates.optional(),
   format: z.string().trim().optional(),
   items: z.array(PlannedItem).min(1),
   groundRules: z.array(z.string().max(1000)).max(30).optional().describe('For every item'),
@@ -79,14 +81,16 @@ function overview(files: string[]): string {
 
 async function faultsOf(plan: Plan, { checks }: Background, context: DiscoveryContext): Promise<string[]> {
   const faults = [...planFaults([...context.graph, ...plan.items]), ...benchmarkFaults(plan.items)];
-  if (Object.keys({ ...plan.gates, ...checks.gates }).length === 0) {
+  if (Object.keys({ ...plan.gates, ...allGates(checks) }).length === 0) {
     faults.push('there is no gate; give at least the command that runs the tests');
   }
+  const twice = Object.keys(plan.fullGates ?? {}).find((name) => Object.hasOwn(plan.gates, name));
+  if (twice) faults.push(`"${twice}" is both a gate and a full gate; keep one`);
   for (const { text, options, recommended } of plan.questions) {
     if (!options.includes(recommended)) faults.push(`"recommended" must be one of the options of "${text}"`);
   }
   const commands = [
-    ...Object.values(plan.gates),
+    ...Object.values(allGates(plan)),
     plan.format ?? '',
     ...plan.items.flatMap(({ check, sameOutput, benchmark }) =>
       [check, sameOutput, benchmark].flatMap((command) => command ?? []),

@@ -3,7 +3,7 @@
 import type { LoopStatus } from '../../client/loops.ts';
 import type { ItemStatus, QuestionStatus } from '../../loop/status/status.ts';
 import { clockTime, shortId } from '../../views/format.ts';
-import { STATE_COLOURS, TASK_LABELS } from '../../views/labels.ts';
+import { fullGatesText, STATE_COLOURS, TASK_LABELS } from '../../views/labels.ts';
 import { BLANK, hanging, type Line } from '../../views/lines.ts';
 import { roundView } from '../../views/round.ts';
 import { waitingText } from '../../views/status.ts';
@@ -69,6 +69,9 @@ function loopEvents(before: LoopStatus, status: LoopStatus, now: number): Event[
   if (before.waiting?.reason === 'paused' && !waiting && status.phase !== 'stopped')
     events.push([cyan, 'resumed', status.name]);
   if (task && task !== before.task) events.push([cyan, task, TASK_LABELS[task]]);
+  const run = status.fullGates?.last;
+  if (run && JSON.stringify(run) !== JSON.stringify(before.fullGates?.last))
+    events.push([run.red ? yellow : cyan, 'full gates', fullGatesText(status) ?? '']);
   // Any other wait ends the watch, and the final summary reports it.
   const timed = waiting && (waiting.until !== null || waiting.reason === 'schedule');
   if (timed && (waiting.until !== before.waiting?.until || waiting.reason !== before.waiting.reason)) {

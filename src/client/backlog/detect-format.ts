@@ -3,7 +3,7 @@ import { stat } from 'node:fs/promises';
 import { dirname, parse, resolve } from 'node:path';
 import { UserError } from '../../errors.ts';
 import { plain } from '../../home/plain-text.ts';
-import { type ItemSpec, PlanFile } from '../../loop/schema/plan.ts';
+import { PlanFile } from '../../loop/schema/plan.ts';
 import { planFaults } from '../../loop/state/graph.ts';
 import { shortened } from '../../text.ts';
 import { type Document, openDocument, readSource, type Source } from '../input/document.ts';
@@ -135,7 +135,7 @@ function readProse(page: Page): ImportedWork {
   return { is: 'prose', format: 'prose', goal, document: text };
 }
 
-export function readPlan(document: Document): { goal: string | null; items: ItemSpec[] } {
+export function readPlan(document: Document) {
   const { value, errorAt } = document.read(PlanFile);
   const ids = new Map(value.items.map(({ id }) => [id.toLowerCase(), id]));
   const asDeclared = (id: string) => ids.get(id.toLowerCase()) ?? id;
@@ -145,5 +145,5 @@ export function readPlan(document: Document): { goal: string | null; items: Item
     const named = /^(?:the id "|item |the items form a cycle, )([\w.-]+)/.exec(fault)?.[1];
     throw errorAt(['items', items.findLastIndex(({ id }) => id === named), 'after'], `${fault}.`);
   }
-  return { goal: value.goal ?? null, items };
+  return { goal: value.goal ?? null, items, ...(value.fullGates && { fullGates: value.fullGates }) };
 }

@@ -1,8 +1,10 @@
 // The common result of all `--from` formats, and how it is stored as a loop's initial items.
+
 import { UserError } from '../../errors.ts';
 import { plain } from '../../home/plain-text.ts';
 import { asChores, type Decision } from '../../loop/phases/backlog.ts';
 import { ItemSpec, LONGEST_DETAILS, LONGEST_TITLE } from '../../loop/schema/plan.ts';
+import type { Gates } from '../../loop/schema/settings.ts';
 import { MOST_ITEMS, planFaults } from '../../loop/state/graph.ts';
 import { putText, storeItems } from '../../repo/records/texts.ts';
 import type { Repository } from '../../repo/repository.ts';
@@ -40,7 +42,7 @@ export type Backlog = Common & {
 };
 
 export type ImportedWork =
-  Backlog | (Common & { is: 'prose' }) | (Common & { is: 'plan'; items: ItemSpec[] });
+  Backlog | (Common & { is: 'prose' }) | (Common & { is: 'plan'; items: ItemSpec[]; fullGates?: Gates });
 
 export const paragraphs = (...texts: (string | false | undefined)[]): string =>
   texts.flatMap((text) => (text ? text.replace(/^\s*\n/, '').trimEnd() || [] : [])).join('\n\n');

@@ -6,6 +6,7 @@ import { UserError } from '../../errors.ts';
 import { waitForLock } from '../../home/lock.ts';
 import type { OnProgress } from '../../home/tools.ts';
 import { fenced, inline } from '../../loop/doc-set/markdown.ts';
+import { allGates } from '../../loop/state/checks.ts';
 import { fastForward, pushBranch } from '../../repo/accept.ts';
 import { exportCommit } from '../../repo/branches.ts';
 import { gitConfig, worktreeOf } from '../../repo/checkout/checkout.ts';
@@ -18,9 +19,10 @@ import { signCommits } from '../../repo/signing.ts';
 import { bullets, headlineOf, listed } from '../../text.ts';
 import { gh } from '../gh.ts';
 import type { LoopRef, LoopStatus } from '../loops.ts';
-import { runRequest, send, type WaitOptions, waitFor } from '../workflow/send.ts';
+import { send, type WaitOptions, waitFor } from '../workflow/send.ts';
 import { removedFromBase } from './base-rewrites.ts';
 import { saveFacts } from './facts.ts';
+import { assertFullyGreen, failureAt } from './gates.ts';
 import {
   baseOf,
   checkLoopBranch,
@@ -77,13 +79,14 @@ export async function acceptLoop(loop: LoopRef, options: AcceptOptions = {}): Pr
   if (prepared.is === 'needsSync') return { ...prepared, status: review.status };
   const { tip, head, status, gated } = prepared;
   if (pr) {
+    if (!gated) await assertFullyGreen(loop, { ...status, tip }, options);
     const current = status === review.status ? review : await reviewOf(loop);
     const opened = await openPullRequest(repo, { ...current, status: { ...status, tip } }, onProgress);
     await saveFacts(repo.ownerGitDir, review.facts);
     return { is: 'pullRequest', status, ...opened };
   }
 
-  const merge = await mergeIntoBase(loop, { ...status, tip }, head, options);
+  const merge = await mergeIntoBase(loop, { ...status, tip }, head, { ...options, isTipGated: gated });
   if (merge.is === 'needsSync') return { ...merge, status };
   if (merge.is === 'merged') merge.gated ||= gated;
   await saveFacts(repo.ownerGitDir, review.facts);
@@ -110,7 +113,7 @@ async function prepareTip(loop: LoopRef, status: LoopStatus, options: SyncOption
     const refusal =
       replayed.pending.length > 0
         ? conflictIn(branch, replayed.conflicts)
-        : gated && (await gate(loop, branch, tip, options));
+        : gated && (await gate(loop, status, tip, options));
     if (refusal) return { ...refusal, rewritten: true as const };
   }
   tip = await signCommits(repo, tip, [head ?? status.base.commit]);
@@ -120,7 +123,7 @@ async function prepareTip(loop: LoopRef, status: LoopStatus, options: SyncOption
   return { is: 'ready', tip, head, status: now, gated } as const;
 }
 
-const hasGates = ({ checks }: LoopStatus) => Object.keys(checks.gates).length > 0;
+const hasGates = ({ checks }: LoopStatus) => Object.keys(allGates(checks)).length > 0;
 
 const conflictIn = (branch: string, files: string[]): NeedsSync => ({
   is: 'needsSync',
@@ -129,17 +132,17 @@ const conflictIn = (branch: string, files: string[]): NeedsSync => ({
   detail: listed(files),
 });
 
-/** Null if the gates pass on a fresh checkout of `commit`. */
+/** Null if the gates pass on `commit`. */
 async function gate(
   loop: LoopRef,
-  branch: string,
+  status: LoopStatus,
   commit: string,
   options: WaitOptions,
 ): Promise<NeedsSync | null> {
-  const { end, text } = await runRequest(loop, { is: 'tryMerge', commit }, options);
-  if (end === 'red') return { is: 'needsSync', branch, cause: 'gate', detail: text };
-  if (end !== 'green') throw new UserError(`The gates could not run, so ${branch} was not changed. ${text}`);
-  return null;
+  const detail = await failureAt(loop, status, commit, options);
+  return detail === null
+    ? null
+    : { is: 'needsSync', branch: status.base.branch ?? '', cause: 'gate', detail };
 }
 
 function assertAcceptable({ name, phase, tip, base }: LoopStatus, partial: boolean): void {
@@ -163,7 +166,8 @@ async function waitForOwnerCommits(loop: LoopRef, repo: Repository, options: Acc
       !commit || mergeOf(status, commit)?.state === 'dropped' || isAncestor(repo, commit, status.tip);
     if (!merge && (await isTaken())) {
       // The final delivery check needs neither a model nor the owner, so wait for it.
-      const closing = status.phase === 'running' && (status.task ?? 'delivery') === 'delivery';
+      const closing =
+        status.phase === 'running' && ['delivery', 'fullGates'].includes(status.task ?? 'delivery');
       const allClosed = status.items.every(({ state }) => state === 'done' || state === 'dropped');
       return closing && allClosed && !options.partial ? undefined : status;
     }
@@ -181,7 +185,7 @@ async function mergeIntoBase(
   loop: LoopRef,
   status: LoopStatus,
   seen: string | null,
-  options: WaitOptions,
+  options: WaitOptions & { isTipGated: boolean },
 ): Promise<Merge> {
   const repo = await openRepository(loop.id);
   const { tip, base } = status;
@@ -212,9 +216,9 @@ async function mergeIntoBase(
     const gated = moved && hasGates(status);
     if (gated) {
       options.onProgress?.(`${branch} has moved, so the gates run on the merged result`);
-      const refusal = await gate(loop, branch, commit, options);
+      const refusal = await gate(loop, status, commit, options);
       if (refusal) return refusal;
-    }
+    } else if (!options.isTipGated) await assertFullyGreen(loop, status, options);
     if ((await headOf(repo, branch)) !== head) continue;
     await fastForward(repo.ownerGitDir, branch, commit);
     return { is: 'merged', branch, commit, gated };

@@ -3,20 +3,27 @@
 import { textsOf } from '../../loop/doc-set/text-refs.ts';
 import type { Item, Loop } from '../../loop/schema/loop.ts';
 import type { Read } from '../../loop/schema/texts.ts';
+import { checksOf } from '../../loop/state/checks.ts';
+import { currentRuns, fullRunsOf } from '../../loop/state/full-runs.ts';
 import { readCommit } from '../../repo/commits.ts';
 import { patchOf } from '../../repo/diff.ts';
+import { commitsIn } from '../../repo/history.ts';
 import { readerOf } from '../../repo/records/texts.ts';
+import type { Repository } from '../../repo/repository.ts';
 import { itemNamed, type LoopRef, loopStatus } from '../loops.ts';
 import { openRecordedLoop } from '../workflow/send.ts';
 
 export type Review = Awaited<ReturnType<typeof reviewOf>>;
-export type ReviewedItem = ReturnType<typeof reviewed>;
+export type ReviewedItem = Review['items'][number];
 
 export async function reviewOf(loop: LoopRef) {
   const { repo, recorded } = await openRecordedLoop(loop);
   const [status, read] = await Promise.all([loopStatus(loop), readerOf(repo, textsOf(recorded))]);
+  const fullRunAt = await fullRunFinder(repo, recorded);
   const items = recorded.items.flatMap((item) =>
-    item.stage.is === 'done' ? [reviewed(item, item.stage.commit, read)] : [],
+    item.stage.is === 'done'
+      ? [{ ...reviewed(item, item.stage.commit, read), fullGates: fullRunAt(item.stage.commit) }]
+      : [],
   );
   const done = new Set(items.map(({ id }) => id));
   const { overrides, knownReds } = recorded.checks;
@@ -35,8 +42,29 @@ export async function reviewOf(loop: LoopRef) {
       ...off.map((gate) => ({ gate, tests: null })),
       ...Object.entries(knownReds).map(([gate, tests]) => ({ gate, tests: read(tests) })),
     ],
+    /** The latest runs of the full gates, oldest first. `red` is the gate that failed. */
+    fullRuns: fullRunsOf(recorded).ended.map(({ commands, flakes, ...run }) => ({
+      ...run,
+      flakes: flakes ? read(flakes) : [],
+    })),
     /** What later loops in this repository are offered, once this one is accepted. */
     facts: factsOf(recorded, read),
+  };
+}
+
+/** For a commit: the full gates' run on it, and the first commit from it on at which they passed. Null if there are none. */
+async function fullRunFinder(repo: Repository, loop: Loop) {
+  const gates = Object.keys(checksOf(loop).fullGates ?? {});
+  if (gates.length === 0) return () => null;
+  const commits = (await commitsIn(repo, loop.tip, [loop.base.commit], ['--first-parent'])).map(
+    ({ commit }) => commit,
+  );
+  const runs = new Map(currentRuns(loop).map((run) => [run.commit, run]));
+  return (commit: string | null) => {
+    if (commit === null) return null;
+    const later = commits.slice(Math.max(0, commits.indexOf(commit)));
+    const passedAt = later.find((one) => runs.get(one)?.red === null) ?? null;
+    return { gates, ran: runs.has(commit), red: runs.get(commit)?.red ?? null, passedAt };
   };
 }
 
@@ -56,6 +84,8 @@ function reviewed({ id, title, kind, latest }: Item, commit: string | null, read
     /** Test files that were there before, and that it changed or removed. */
     changedTests: proof?.changedTests ?? [],
     signoffsUsed: (proof?.permissionsUsed ?? []).map(({ rule, path }) => ({ rule, path })),
+    /** The gates that ran on its commit before it landed. Null if that was not recorded. */
+    gates: proof?.gates ?? null,
     flakes: proof?.flakes ?? [],
     rewrites: proof?.rewrites ?? [],
   };

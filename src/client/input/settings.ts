@@ -65,12 +65,21 @@ function assertAgentConsistent(
 
 function assertConsistent(parsed: Parsed<Settings>): void {
   const { value, errorAt } = parsed;
-  const { gates, exclusive, sandbox, context = [] } = value;
+  const { gates, fullGates = {}, affected = [], exclusive, sandbox, context = [] } = value;
   for (const { path, agent } of writtenAgents(value)) assertAgentConsistent(parsed, path, agent);
   if (typeof sandbox === 'object' && sandbox.variables?.some((name) => !VARIABLE_NAME.test(name)))
     throw errorAt(['sandbox', 'variables'], `each of sandbox.variables ${NAME_ONLY}`);
 
-  const known = Object.keys(gates ?? {});
+  const full = Object.keys(fullGates);
+  const twice = full.find((name) => Object.hasOwn(gates ?? {}, name));
+  if (twice) throw errorAt(['fullGates', twice], `"${twice}" is under both gates and fullGates. Rename one.`);
+  for (const [index, gate] of affected.entries()) {
+    if (full.includes(gate)) continue;
+    const advice = didYouMean(gate, full) || ' Add it under "fullGates".';
+    throw errorAt(['affected', index], `affected names "${gate}", which is not a full gate.${advice}`);
+  }
+
+  const known = [...Object.keys(gates ?? {}), ...full];
   for (const [index, gate] of exclusive.entries()) {
     if (known.includes(gate)) continue;
     const advice = didYouMean(gate, known) || ' Add it under "gates".';

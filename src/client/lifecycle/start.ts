@@ -56,6 +56,11 @@ export async function startLoop(options: StartOptions): Promise<LoopRef> {
   await assertSupported(checkout);
   const { settings, config, environment, remote } = await preflight(root, options);
 
+  const fullGates = work.is === 'plan' ? work.fullGates : undefined;
+  const twice = Object.keys(fullGates ?? {}).find((name) => Object.hasOwn(config.gates, name));
+  if (twice)
+    throw new UserError(`"${twice}" is a full gate in the plan, and a gate in handoff.yaml. Rename one.`);
+
   if (options.from !== undefined && work.is !== 'plan')
     onProgress?.(describeImport(work, config.conversational));
 
@@ -84,6 +89,7 @@ export async function startLoop(options: StartOptions): Promise<LoopRef> {
       groundRules: [],
       facts,
     };
+    const found = settings.gates === undefined ? inferred : forDiscovery;
     const beginning = {
       id: loop.id,
       name: loop.name,
@@ -93,7 +99,7 @@ export async function startLoop(options: StartOptions): Promise<LoopRef> {
       charter: await putText(repo, charter),
       items,
       backlog,
-      proposed: settings.gates === undefined ? inferred : forDiscovery,
+      proposed: fullGates ? { setup: null, gates: {}, ...found, fullGates } : found,
       takeDefaults: options.takeDefaults || task !== undefined,
     };
     return { repo, environment, state: beginLoop(beginning, Date.now()) };

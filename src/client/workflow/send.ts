@@ -118,7 +118,7 @@ export async function waitFor<Found>(
   throw signal?.reason;
 }
 
-type Task = { is: 'ask'; words: Ref<string> } | { is: 'tryMerge'; commit: string };
+type Task = { is: 'ask'; words: Ref<string> } | { is: 'tryMerge'; commit: string; full?: boolean };
 
 /** Sends a request that takes time, and waits for the result. */
 export async function runRequest(loop: LoopRef, task: Task, { onProgress, signal }: WaitOptions) {

@@ -92,7 +92,7 @@ function facts(loop: Loop, read: Read): string {
 
 export function loopPages(loop: Loop, itemPages: string[], read: Read): Record<string, string> {
   const { report, groundRules } = read(loop.charter);
-  const { setup, gates } = checksOf(loop);
+  const { setup, gates, fullGates = {} } = checksOf(loop);
   const commands = gatesText({ ...(setup && { 'set-up': setup }), ...gates });
   const passes = loop.passLog
     .slice(-PASSES_SHOWN)
@@ -103,6 +103,7 @@ export function loopPages(loop: Loop, itemPages: string[], read: Read): Record<s
       '# Ground rules',
       bullets(groundRules),
       section('Commands', bullets(commands)),
+      section('Full gates', bullets(gatesText(fullGates))),
       section('Standing sign-offs', bullets(loop.signoffs.map(permissionText))),
     ),
     'discovery.md': page('# Discovery report', report ? fenced(report) : 'There was no discovery.'),

@@ -28,7 +28,15 @@ import {
 import type { JobOf } from '../state/jobs.ts';
 import { KINDS } from '../state/kinds.ts';
 import { coversAll, mergeGrants, narrowedTo } from '../state/permissions.ts';
-import { APPROVE, DROP, DROP_TEST, LAND_UNPROVEN, openQuestions, YES_OR_NO } from '../state/questions.ts';
+import {
+  APPROVE,
+  DROP,
+  DROP_TEST,
+  LAND_UNPROVEN,
+  openQuestions,
+  startedByDefault,
+  YES_OR_NO,
+} from '../state/questions.ts';
 import { setQueueStep } from './merge-queue.ts';
 import { afterLaunchFailure, disputeOption, failAttempt, parkStuck, remember } from './retries.ts';
 import { dropFallback, failWork, fallBack, submit } from './submission.ts';
@@ -137,10 +145,7 @@ function afterGreen(loop: Loop, id: string, commit: string, outcome: Verified & 
 }
 
 /** The trial found that the tests do not run the workspace's code, and `--yes` started the loop in the owner's place. */
-function startedBlind({ trial, questions }: Loop): boolean {
-  const start = questions.findLast(({ topic }) => topic.is === 'start');
-  return trial?.blind === true && start?.verdict?.byDefault === true;
-}
+const startedBlind = (loop: Loop): boolean => loop.trial?.blind === true && startedByDefault(loop);
 
 /** queued: landing → done */
 export function afterLanding(loop: Loop): Loop {

@@ -1,6 +1,7 @@
 // The owner has rewritten the base or the loop's branch. A job builds the new tip, and nothing lands meanwhile.
 import type { Loop, Rewrite, Work } from '../schema/loop.ts';
 import type { Recorded, Replayed } from '../schema/outcomes.ts';
+import { afterNewTip, runAt } from '../state/full-runs.ts';
 import { addItems, closeItem, engineItem, enqueue, isClosed, updateItem } from '../state/items.ts';
 import type { JobOf } from '../state/jobs.ts';
 import { isActive, taskOf } from '../state/phases.ts';
@@ -35,6 +36,7 @@ export function afterReplay(loop: Loop, replayed: Replayed, { rewrite }: JobOf<'
       ...next,
       delivery: { ...loop.delivery, checked: { commit: tip, green: checked.green || !sameFiles } },
     };
+  next = afterNewTip(next, isGated && (!sameFiles || runAt(loop, loop.tip)?.red === null));
   for (const { id, commit, byOwner } of replayed.items) {
     next = updateItem(next, id, ({ stage }) => {
       const rewritten = byOwner || (stage.is === 'done' && stage.rewritten) || undefined;

@@ -26,6 +26,8 @@ export type Activities = {
   verify(input: inputs.CandidateInput & { commit: string }): Promise<outcomes.Verified>;
   land(input: { loop: string; from: string; to: string }): Promise<{ tip: string }>;
   replay(input: inputs.ReplayInput): Promise<outcomes.Replayed>;
+  runFullGates(input: ReturnType<typeof inputs.fullGatesInput>): Promise<outcomes.FullyGated>;
+  bisect(input: ReturnType<typeof inputs.bisectInput>): Promise<outcomes.Bisected>;
   audit(input: inputs.AuditInput): PassPromise<outcomes.Audited>;
   deliver(input: inputs.DeliveryInput): Promise<outcomes.Delivered>;
   notify(input: NotifyInput): Promise<{ error: string | null }>;

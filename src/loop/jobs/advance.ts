@@ -1,10 +1,12 @@
 // After every event, the loop takes each step that needs no activity and no owner.
+
 import { advanceQueue } from '../items/merge-queue.ts';
 import { startPasses } from '../items/scheduler.ts';
 import { advanceNotices, nextNoticeAt } from '../owner/notices.ts';
 import { takeStandingAnswers } from '../owner/standing-answers.ts';
 import { takeDefaults } from '../owner/verdicts.ts';
 import { advanceDelivery } from '../phases/delivery.ts';
+import { advanceFullGates } from '../phases/full-gates.ts';
 import { askAboutGatesOff } from '../phases/red-gates.ts';
 import { advanceRound } from '../phases/signoff-round.ts';
 import type { Loop } from '../schema/loop.ts';
@@ -30,7 +32,9 @@ function takeSteps(loop: Loop, now: number): Loop {
   let next = advanceRound(takeDefaults(loop, now));
   if (isActive(next)) next = takeStandingAnswers(next, now);
   if (next.phase.is === 'running') next = askAboutGatesOff(next);
-  return isActive(next) && !next.rewrite ? startPasses(advanceDelivery(advanceQueue(next)), now) : next;
+  return isActive(next) && !next.rewrite
+    ? startPasses(advanceDelivery(advanceFullGates(advanceQueue(next))), now)
+    : next;
 }
 
 /** When the loop must advance even if nothing happens: a wait ends, or a notification is due. Infinity if never. */

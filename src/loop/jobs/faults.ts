@@ -1,13 +1,15 @@
 // What follows a job that could not do its work: a rate limit, an outage, a lapsed login, or an error in the engine.
 // Each adds its own wait, so that none hides another.
+
 import { parkStuck } from '../items/retries.ts';
 import { afterNotifying } from '../owner/notices.ts';
-import { endRequest } from '../owner/requests.ts';
 import type { Loop } from '../schema/loop.ts';
 import type { ErrorDetails, StoredSetback } from '../schema/outcomes.ts';
+import { awaitingFullGates } from '../state/full-runs.ts';
 import { itemOf, openItem, updateLatest, updateRetries } from '../state/items.ts';
 import { type Job, jobsOf } from '../state/jobs.ts';
 import { spentBudget } from '../state/limits.ts';
+import { endRequest } from '../state/requests.ts';
 import { shortError } from '../state/sizes.ts';
 import { addWait, isFault, type WaitOf } from '../state/waits.ts';
 
@@ -53,6 +55,8 @@ export function afterActivityError(
 ): Loop {
   const error = shortError(cause);
   if ('request' in job) return endRequest(loop, job.request, { is: 'aborted', error });
+  const [awaiting] = job.is === 'fullGates' ? awaitingFullGates(loop) : [];
+  if (awaiting) return endRequest(loop, awaiting.id, { is: 'aborted', error });
   if (job.is === 'notify') return afterNotifying(loop, { error });
   const retryAt = (next: Loop, until: number | null) =>
     block(next, job, { is: 'stepFailed', step: job.is, error, until, spared: [] });

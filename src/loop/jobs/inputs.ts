@@ -2,12 +2,13 @@
 import type { Item, Loop, Question, Work } from '../schema/loop.ts';
 import type { Ref } from '../schema/texts.ts';
 import { checksOf, lacksGates, withInferred } from '../state/checks.ts';
+import { fullRunsOf, lastGreen } from '../state/full-runs.ts';
 import { freeIds, isClosed, isUnderWay, itemOf } from '../state/items.ts';
 import type { JobOf } from '../state/jobs.ts';
 import { KINDS } from '../state/kinds.ts';
-import { budgetOf, timeoutsOf, workedMs } from '../state/limits.ts';
+import { budgetOf, fullGateTimeout, timeoutsOf, workedMs } from '../state/limits.ts';
 import { roundOf, taskOf } from '../state/phases.ts';
-import { APPROVE, inRound, openQuestions } from '../state/questions.ts';
+import { APPROVE, inRound, openQuestions, REJECT } from '../state/questions.ts';
 import { permissionText } from '../status/question-text.ts';
 
 const MOST_VERDICTS = 40;
@@ -49,6 +50,7 @@ function jobInput(loop: Loop) {
     baseBranch: loop.base.branch,
     knownReds: checks.knownReds,
     timeouts: timeoutsOf(loop),
+    fullGateTimeoutMs: fullGateTimeout(loop),
     ...shares,
   };
 }
@@ -265,4 +267,27 @@ export function replayInput({ id, name, tip, base, items }: Loop, { rewrite }: J
 export function deliveryInput(loop: Loop, { is, commit }: JobOf<'delivery' | 'acceptance'>) {
   const done = is === 'delivery' ? loop.items.filter(({ stage }) => stage.is === 'done') : [];
   return { ...jobInput(loop), commit, checks: checksOf(loop), specs: done.flatMap(({ spec }) => spec ?? []) };
+}
+
+function fullRunInput(loop: Loop, commit: string) {
+  return {
+    ...jobInput(loop),
+    commit,
+    checks: checksOf(loop),
+    base: loop.base.commit,
+    lastGreen: lastGreen(loop),
+  };
+}
+
+export function fullGatesInput(loop: Loop, { commit, fresh }: JobOf<'fullGates'>) {
+  const refused = loop.questions.flatMap(({ topic, verdict }) =>
+    topic.is === 'knownReds' && verdict?.choice === REJECT ? [topic.gate] : [],
+  );
+  return { ...fullRunInput(loop, commit), fresh, mustPassWhole: refused };
+}
+
+export function bisectInput(loop: Loop, { commit }: JobOf<'bisect'>) {
+  const { failure } = fullRunsOf(loop);
+  if (!failure) throw new Error('There is no failure to bisect.');
+  return { ...fullRunInput(loop, commit), failure };
 }

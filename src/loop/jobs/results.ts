@@ -28,7 +28,7 @@ export function afterJob(loop: Loop, job: Job, result: JobResult, now: number): 
     return isWanted ? applyResult(next, job, result, now) : next;
   } catch (error) {
     // No wait blocks a request or a notification, so those must end, or they would be run again at once.
-    const mustEnd = 'request' in job || job.is === 'notify';
+    const mustEnd = 'request' in job || job.is === 'notify' || job.is === 'fullGates';
     return mustEnd ? afterActivityError(next, job, `${error}`, now) : afterRuleError(next, error);
   }
 }

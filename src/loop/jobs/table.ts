@@ -6,12 +6,13 @@ import { afterReflection, afterSplit } from '../items/retries.ts';
 import { afterReplay } from '../items/rewrites.ts';
 import { afterPrecheck, afterReview } from '../items/submission.ts';
 import { afterNotifying, notifyInput } from '../owner/notices.ts';
-import { afterAcceptance, afterReply } from '../owner/requests.ts';
 import { afterAudit, afterDelivery } from '../phases/delivery.ts';
+import { afterBisection, afterFullGates } from '../phases/full-gates.ts';
 import { afterDiscovery, afterTrial } from '../phases/signoff-round.ts';
 import type { Loop } from '../schema/loop.ts';
 import type { PassResult } from '../schema/outcomes.ts';
 import type { Job, JobOf } from '../state/jobs.ts';
+import { afterAcceptance, afterReply } from '../state/requests.ts';
 import type { Activities } from './activities.ts';
 import * as inputs from './inputs.ts';
 
@@ -52,6 +53,10 @@ const JOBS: { [Kind in Job['is']]: JobDefinition<JobOf<Kind>> } = {
   build: define('build', inputs.candidateInput, afterBuild, 'Build'),
   verify: define('verify', inputs.verifyInput, afterVerify, 'Verify'),
   land: define('land', inputs.landInput, afterLanding, 'Land'),
+
+  // Run the slow suites in the background.
+  fullGates: define('runFullGates', inputs.fullGatesInput, afterFullGates, 'Run the full gates'),
+  bisect: define('bisect', inputs.bisectInput, afterBisection, 'Find the commit that broke a full gate'),
 
   // Deliver.
   audit: define('audit', inputs.auditInput, afterAudit, 'Audit the branch against the goal'),

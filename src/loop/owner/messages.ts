@@ -1,19 +1,21 @@
 // Applies the owner's messages. Each has an id, is applied once, and leaves a receipt for its sender to find.
+
 import { UserError } from '../../errors.ts';
 import { restartQueue } from '../items/merge-queue.ts';
 import { queueMerge } from '../items/owner-commits.ts';
 import { afterSteering, changePlan, NO_CHANGE } from '../items/plan-changes.ts';
 import { extend } from '../phases/extension.ts';
+import { requestFullGates } from '../phases/full-gates.ts';
 import { startTrial } from '../phases/signoff-round.ts';
 import type { Loop, LoopConfig, Topic } from '../schema/loop.ts';
 import type { Message, MessageOf } from '../schema/message.ts';
-import { updateChecks } from '../state/checks.ts';
+import { allGates, updateChecks } from '../state/checks.ts';
 import { takePass } from '../state/items.ts';
 import { isFinished, roundOf, stop } from '../state/phases.ts';
 import { openQuestions, withdraw } from '../state/questions.ts';
+import { abortRequests, addRequest } from '../state/requests.ts';
 import { shortError } from '../state/sizes.ts';
 import { awaitBranchCheck, endWaits, isFault, setWait } from '../state/waits.ts';
-import { abortRequests, addRequest } from './requests.ts';
 import { answer } from './verdicts.ts';
 
 const RECEIPTS_KEPT = 200;
@@ -76,6 +78,7 @@ function apply(loop: Loop, message: Message, now: number): Loop {
       return addRequest(counted, message.request, { is: 'ask', pass, words: message.words });
     }
     case 'tryMerge':
+      if (message.full) return requestFullGates(loop, message.request, message.commit);
       return addRequest(loop, message.request, { is: 'acceptance', commit: message.commit });
     case 'accept':
       return loop.phase.is === 'delivered' && message.commit === loop.tip
@@ -126,7 +129,7 @@ function resume(loop: Loop, { settings, budget }: MessageOf<'resume'>): Loop {
 
 /** A gate that the owner has rewritten or removed is as they now say, even if it was off or an item was to fix it. */
 function withConfig(loop: Loop, config: LoopConfig): Loop {
-  const isUnchanged = (name: string) => loop.config.gates[name] === config.gates[name];
+  const isUnchanged = (name: string) => allGates(loop.config)[name] === allGates(config)[name];
   const overrides = Object.entries(loop.checks.overrides).filter(([name]) => isUnchanged(name));
   const items = loop.items.map((item) => {
     const gates = Object.entries(item.gates).filter(
@@ -134,5 +137,8 @@ function withConfig(loop: Loop, config: LoopConfig): Loop {
     );
     return { ...item, gates: Object.fromEntries(gates) };
   });
-  return updateChecks({ ...loop, config, items }, { overrides: Object.fromEntries(overrides) });
+  return updateChecks(
+    { ...loop, config, items },
+    { overrides: Object.fromEntries(overrides), deferred: loop.checks.deferred?.filter(isUnchanged) },
+  );
 }

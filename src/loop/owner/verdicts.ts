@@ -1,8 +1,10 @@
 // What the owner's answer to a question brings about.
+
 import { UserError } from '../../errors.ts';
 import { grantStanding, unpark } from '../items/lifecycle.ts';
 import { changePlan } from '../items/plan-changes.ts';
 import { abandonExtension } from '../phases/extension.ts';
+import { refuseKnownReds, retryFullGates } from '../phases/full-gates.ts';
 import { fixGateThatIsOff } from '../phases/red-gates.ts';
 import { updateRound } from '../phases/signoff-round.ts';
 import type { Loop, PlanChange, Question, Verdict } from '../schema/loop.ts';
@@ -94,7 +96,9 @@ export function takeDefaults(loop: Loop, now: number): Loop {
     .reduce((next, question) => {
       const { topic, recommended } = question;
       const weakens =
-        topic.is === 'migration' || (topic.is === 'signoff' && topic.permission.rule !== 'dependencies');
+        topic.is === 'migration' ||
+        topic.is === 'slowGate' ||
+        (topic.is === 'signoff' && topic.permission.rule !== 'dependencies');
       const choice = weakens ? REJECT : recommended;
       return decide(next, question, { words: null, choice, always: false, byDefault: true, at: now });
     }, loop);
@@ -112,7 +116,8 @@ function settle(loop: Loop, { id, topic }: Question, { choice, only }: Verdict):
   if (topic.is === 'start' && choice === REJECT) return isExtension ? abandonExtension(loop) : stop(loop);
   if (topic.is === 'gateOff' && choice === MEND) return fixGateThatIsOff(loop, topic.gate);
   if (topic.is === 'redTip' && choice === RETRY)
-    return { ...loop, delivery: { ...loop.delivery, checked: null } };
+    return { ...retryFullGates(loop), delivery: { ...loop.delivery, checked: null } };
+  if (topic.is === 'knownReds' && topic.isFull && choice === REJECT) return refuseKnownReds(loop, topic.gate);
   if (topic.is === 'steer' && choice === APPROVE) return applyProposal(loop, id, topic.change);
   // An extension's sign-offs are granted only when it is armed, since it may yet be rejected.
   if (topic.is === 'signoff' && choice === APPROVE && !isExtension)

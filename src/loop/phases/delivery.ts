@@ -1,4 +1,5 @@
 // After the last item: the audit against the goal, and the gates on a fresh checkout.
+
 import { parkStuck } from '../items/retries.ts';
 import type { Loop, Phase } from '../schema/loop.ts';
 import type { Audited, Delivered } from '../schema/outcomes.ts';
@@ -8,6 +9,7 @@ import { type JobOf, jobsOf } from '../state/jobs.ts';
 import { taskOf } from '../state/phases.ts';
 import { ask, openQuestions, RETRY, withdraw } from '../state/questions.ts';
 import { awaitBranchCheck, hasWait } from '../state/waits.ts';
+import { isFullyGreen } from './full-gates.ts';
 
 const DELIVER = 'deliver';
 const RUNNING: Phase = { is: 'running', task: null };
@@ -28,7 +30,9 @@ export function advanceDelivery(loop: Loop): Loop {
       ...loop,
       phase: { is: 'running', task: { is: 'delivery', commit: loop.tip } },
     });
-  if (!checked.green && !mayDeliverRed(loop)) return askAboutRedTip(loop);
+  const fullyGreen = isFullyGreen(loop);
+  if (fullyGreen === null) return loop;
+  if (!(checked.green && fullyGreen) && !mayDeliverRed(loop)) return askAboutRedTip(loop);
   return hasWait(loop, 'branchCheck') ? loop : { ...loop, phase: { is: 'delivered' } };
 }
 

@@ -1,11 +1,11 @@
 // A gate that is red on the base is off until an item fixes it. It stays off only if the owner says so.
 import type { Loop, Round } from '../schema/loop.ts';
-import { checksOf, overrideGates, updateChecks } from '../state/checks.ts';
+import { allGates, checksOf, overrideGates, updateChecks } from '../state/checks.ts';
 import { addItems, engineItem, isClosed, updateItem } from '../state/items.ts';
 import { APPROVE, ask, DROP, MEND, withdraw } from '../state/questions.ts';
 
 const lastAskedAbout = ({ questions }: Loop, gate: string) =>
-  questions.findLast(({ topic }) => 'gate' in topic && topic.gate === gate);
+  questions.findLast(({ topic }) => 'gate' in topic && topic.is !== 'slowGate' && topic.gate === gate);
 
 /** Carries out the verdicts of the sign-off round. */
 export function settleRedGates(loop: Loop, red: Round['red']): Loop {
@@ -37,7 +37,7 @@ function fixFirst(loop: Loop, gates: string[]): Loop {
 
 /** The gate is off until `item` lands, and `item` must pass it. */
 function deferGate(loop: Loop, gate: string, item: string): Loop {
-  const command = checksOf(loop).gates[gate];
+  const command = allGates(checksOf(loop))[gate];
   if (command === undefined) return loop;
   const carried = updateItem(loop, item, ({ gates }) => ({ gates: { [gate]: command, ...gates } }));
   return overrideGates(carried, { [gate]: null });
@@ -65,6 +65,6 @@ export function askAboutGatesOff(loop: Loop): Loop {
 
 export function fixGateThatIsOff(loop: Loop, gate: string): Loop {
   const carried = loop.items.findLast(({ gates }) => gate in gates)?.gates[gate];
-  const command = carried ?? checksOf(updateChecks(loop, { overrides: {} })).gates[gate] ?? null;
+  const command = carried ?? allGates(checksOf(updateChecks(loop, { overrides: {} })))[gate] ?? null;
   return fixFirst(overrideGates(loop, { [gate]: command }), [gate]);
 }

@@ -5,7 +5,7 @@ import { afterItemTrial } from '../items/plan-changes.ts';
 import type { Item, Loop, Round, Topic } from '../schema/loop.ts';
 import type { Discovered, Proposal, RedGate, Tried } from '../schema/outcomes.ts';
 import type { Checks, Note, Ref } from '../schema/texts.ts';
-import { checksOf, updateChecks } from '../state/checks.ts';
+import { allGates, checksOf, fingerprint, updateChecks } from '../state/checks.ts';
 import { isClosed, newItem, takePass } from '../state/items.ts';
 import { narrowedTo } from '../state/permissions.ts';
 import { roundOf, taskOf } from '../state/phases.ts';
@@ -54,7 +54,10 @@ export function startDiscovery(loop: Loop, note: Ref<Note> | null = null, tries 
 
 export function startTrial(loop: Loop): Loop {
   const [counted, pass] = takePass(
-    withdraw(loop, ({ is }) => ['knownReds', 'redGate', 'start'].includes(is)),
+    withdraw(
+      loop,
+      (topic) => inRound(topic) && ['knownReds', 'redGate', 'slowGate', 'start'].includes(topic.is),
+    ),
   );
   return { ...counted, phase: { is: 'discovering', round: currentRound(loop), task: { is: 'trial', pass } } };
 }
@@ -81,11 +84,17 @@ function takeProposal(loop: Loop, { charter, checks, items, decisions, signoffs 
   }));
   // An extension may add commands, but cannot replace those that the owner has already accepted.
   const accepted: Checks = currentRound(loop).extension ? loop.checks.proposed : { setup: null, gates: {} };
+  const added = Object.entries(checks.fullGates ?? {}).filter(
+    ([name, command]) =>
+      !Object.entries(accepted.gates).some((gate) => gate[0] === name || gate[1] === command),
+  );
+  const fullGates = { ...Object.fromEntries(added), ...accepted.fullGates };
   const format = accepted.format ?? checks.format;
   const proposed = {
     setup: checks.setup ?? accepted.setup,
     gates: { ...checks.gates, ...accepted.gates },
     ...(format && { format }),
+    ...(Object.keys(fullGates).length > 0 && { fullGates }),
   };
   const kept = loop.items.filter((item) => !item.draft);
   let next = updateChecks({ ...loop, charter, items: [...kept, ...drafts] }, { proposed });
@@ -101,7 +110,7 @@ function takeProposal(loop: Loop, { charter, checks, items, decisions, signoffs 
 }
 
 function replacesGate(loop: Loop, item: Item): boolean {
-  const { gates } = checksOf(loop);
+  const gates = allGates(checksOf(loop));
   return Object.entries(item.gates).some(([name, command]) => (gates[name] ?? command) !== command);
 }
 
@@ -109,7 +118,9 @@ function replacesGate(loop: Loop, item: Item): boolean {
 function subjectOf(topic: Topic): string {
   if (topic.is === 'decision') return topic.text;
   if (topic.is === 'signoff') return JSON.stringify([topic.permission.rule, topic.permission.paths]);
-  return topic.is === 'redGate' ? `red ${topic.gate}` : JSON.stringify(topic);
+  return topic.is === 'redGate' || topic.is === 'slowGate'
+    ? `${topic.is} ${topic.gate}`
+    : JSON.stringify(topic);
 }
 
 function askOnce(loop: Loop, topic: Topic, options = YES_OR_NO, recommended = APPROVE): Loop {
@@ -131,22 +142,17 @@ export function afterTrial(loop: Loop, outcome: Tried): Loop {
   }
   const { report, ms, gatesAtOnce, blind } = outcome;
   const red = outcome.red.map(({ gate, builtBy }) => ({ gate, builtBy }));
-  const tried = outcome.red.reduce(askAboutRedGate, {
+  const measured = outcome.red.reduce(askAboutRedGate, {
     ...(outcome.items ?? []).reduce(afterItemTrial, loop),
     phase: { is: 'signoff', round: { ...round, red } },
     trial: { report, ms, gatesAtOnce, ...(blind && { blind }) },
   });
+  const tried = (outcome.slow ?? []).reduce(
+    (next, slow) => askOnce(next, { is: 'slowGate', ...slow }),
+    measured,
+  );
   const specs = tried.items.filter((item) => item.draft).map((item) => item.spec);
   return askOnce(tried, { is: 'start', plan: fingerprint(JSON.stringify([specs, checksOf(tried)])) });
-}
-
-/** FNV-1a. It only has to tell whether the owner has already approved this same plan. */
-function fingerprint(text: string): string {
-  let hash = 0xcbf29ce484222325n;
-  for (const character of text) {
-    hash = BigInt.asUintN(64, (hash ^ BigInt(character.codePointAt(0) ?? 0)) * 0x100000001b3n);
-  }
-  return hash.toString(16);
 }
 
 function askAboutRedGate(loop: Loop, { gate, output, tests, builtBy }: RedGate): Loop {
@@ -182,7 +188,11 @@ function arm(loop: Loop, round: Round): Loop {
       : [],
   );
   const drafts = loop.items.filter((item) => item.draft);
-  const signed = parkOrphans(grantStanding({ ...loop, items }, signoffs), drafts);
+  const deferred = loop.questions.flatMap(({ topic, verdict }) =>
+    topic.is === 'slowGate' && verdict?.choice === APPROVE ? [topic.gate] : [],
+  );
+  const split = deferred.length > 0 ? updateChecks(loop, { deferred }) : loop;
+  const signed = parkOrphans(grantStanding({ ...split, items }, signoffs), drafts);
   return {
     // An extension may bring gates that the queued changes have not passed.
     ...restartQueue(settleRedGates(signed, round.red)),

@@ -1,6 +1,8 @@
 // An item's state. items/lifecycle.ts shows how it changes.
+
 import { z } from 'zod';
 import { is, ObjectId, ref, Usage } from './fields.ts';
+import { FailingTests } from './full-gates.ts';
 import { ItemId, type ItemSpec, Kind, Permission, Size, type Violation } from './plan.ts';
 import { Gates } from './settings.ts';
 import type { Evidence, ItemTrial, Mutants, Note, Proof, ReviewerTest } from './texts.ts';
@@ -30,8 +32,12 @@ const Origin = z.discriminatedUnion('is', [
   is('audit', {}),
   /** Fixes gates that are red on the base. */
   is('mend', {}),
-  /** Fixes a tip that is red on a fresh checkout. */
-  is('repair', { detail: ref<string>() }),
+  /** Fixes a tip that is red on a fresh checkout, or in a `full` gate since the `culprit` landed. */
+  is('repair', {
+    detail: ref<string>(),
+    full: FailingTests.optional(),
+    culprit: z.object({ commit: ObjectId, item: z.string().nullable() }).optional(),
+  }),
   /** Brings in the owner's commits, from the loop's branch or from the base branch. */
   is('merge', { commit: ObjectId, from: z.enum(['branch', 'base']), onto: ObjectId }),
 ]);
@@ -50,7 +56,12 @@ const Stage = z.discriminatedUnion('is', [
 ]);
 export type Stage = z.infer<typeof Stage>;
 
-export const Checks = z.object({ setup: z.string().nullable(), gates: Gates, format: z.string().optional() });
+export const Checks = z.object({
+  setup: z.string().nullable(),
+  gates: Gates,
+  format: z.string().optional(),
+  fullGates: Gates.optional(),
+});
 
 /** An item's whole change, as one commit on `base`. */
 export const Work = z.object({

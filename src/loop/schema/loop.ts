@@ -1,7 +1,9 @@
 // The whole state of a loop. The rules import only its types, which keeps zod out of the workflow bundle.
+
 import { z } from 'zod';
 import { FORMAT } from '../../format.ts';
 import { is, ObjectId, objectId, ref, Time, Usage } from './fields.ts';
+import { FullRuns } from './full-gates.ts';
 import { Checks, Failure, Item, Work } from './item.ts';
 import { Phase } from './phase.ts';
 import { Permission } from './plan.ts';
@@ -10,6 +12,7 @@ import { Gates, Grants, type Settings } from './settings.ts';
 import type { Charter, Trial } from './texts.ts';
 import { Wait } from './wait.ts';
 
+export type * from './full-gates.ts';
 export type * from './item.ts';
 export type * from './phase.ts';
 export type * from './question.ts';
@@ -29,12 +32,22 @@ export const LoopConfig = z.object({
   search: z.object({ width: z.number(), attempts: z.number() }).optional(),
   confined: z.boolean(),
   budget: Budget.partial(),
-  timeouts: z.object({ pass: z.number(), idle: z.number(), gate: z.number(), worker: z.number() }).partial(),
+  timeouts: z
+    .object({
+      pass: z.number(),
+      idle: z.number(),
+      gate: z.number(),
+      fullGate: z.number(),
+      worker: z.number(),
+    })
+    .partial(),
   /** If a pool of workers runs the loop: their git remote, as in github.com/acme/app. */
   remote: z.string().optional(),
   setup: z.string().nullable(),
   format: z.union([z.string(), z.literal(false)]).optional(),
   gates: Gates,
+  fullGates: Gates.optional(),
+  affected: z.array(z.string()).optional(),
   /** The settings have no `gates` key, not even an empty one. */
   gatesUnset: z.boolean().optional(),
   notify: z.object({ gather: z.number(), remind: z.number().nullable() }).nullable(),
@@ -74,6 +87,7 @@ const OwnerRequest = z.object({
   task: z.discriminatedUnion('is', [
     is('ask', { pass: z.number(), words: ref<string>() }),
     is('acceptance', { commit: ObjectId }),
+    is('fullGates', { commit: ObjectId }),
   ]),
   end: z
     .discriminatedUnion('is', [
@@ -141,6 +155,8 @@ export const Loop = z.object({
     /** Gates that a landed item replaced, or that are off (null). */
     overrides: z.record(z.string(), z.string().nullable()),
     knownReds: z.record(z.string(), ref<string[]>()),
+    /** Gates that the sign-off round made full gates. */
+    deferred: z.array(z.string()).optional(),
   }),
 
   // The work
@@ -153,6 +169,8 @@ export const Loop = z.object({
   rewrite: Rewrite.optional(),
   items: z.array(Item),
   mergeQueue: z.array(QueueEntry),
+  /** Absent until a full gate has run. */
+  full: FullRuns.optional(),
   delivery: z.object({
     auditsLeft: z.number(),
     /** What the closing audit found missing and did not turn into items. */

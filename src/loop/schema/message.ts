@@ -47,7 +47,8 @@ export const MessageBody = z.discriminatedUnion('is', [
   }),
   /** The sender names the `request`, and finds its result in the status. */
   is('ask', { request: Id, words: Words }),
-  is('tryMerge', { request: Id, commit: ObjectId }),
+  /** `full`: run the full gates, in place of the others. */
+  is('tryMerge', { request: Id, commit: ObjectId, full: z.boolean().optional() }),
   /** `commit` has been merged into the base branch. */
   is('accept', { commit: ObjectId }),
   /** Check the loop's branch now: the owner may have committed to it, or switched away from it. */

@@ -1,5 +1,15 @@
 // What activities return to the workflow.
-import type { Failure, ItemSummary, Loop, PlanChange, Rewrite, Work } from './loop.ts';
+import type {
+  FailingTests,
+  Failure,
+  FullFailure,
+  ItemSummary,
+  Loop,
+  Origin,
+  PlanChange,
+  Rewrite,
+  Work,
+} from './loop.ts';
 import type { Permission } from './plan.ts';
 import type { Grants } from './settings.ts';
 import type {
@@ -65,6 +75,8 @@ export type RedGate = {
 };
 
 export type TriedItem = { id: string; commit: string; trial: Ref<ItemTrial> };
+/** `narrows`: the engine can run only those of its tests that a change affects. */
+export type SlowGate = { gate: string; ms: number; narrows: boolean };
 
 export type Tried =
   | {
@@ -75,6 +87,7 @@ export type Tried =
       blind?: boolean;
       red: RedGate[];
       items?: TriedItem[];
+      slow?: SlowGate[];
     }
   | { is: 'broken'; detail: Ref<string>; note: Ref<Note> };
 
@@ -135,6 +148,16 @@ export type Verified =
 /** `repair` is given if it is an item's check that failed, and has that check as its own. */
 export type Delivered =
   { is: 'green' } | { is: 'red'; detail: Ref<string>; repair?: Pick<ItemSummary, 'title' | 'spec'> };
+
+/** `redOnBase` did not count. `flakes` passed only on a rerun. */
+export type FullyGated = {
+  ms: number;
+  failure: FullFailure | null;
+  redOnBase: FailingTests[];
+  flakes?: Ref<string[]>;
+};
+
+export type Bisected = Pick<Origin & { is: 'repair' }, 'detail' | 'culprit'>;
 
 /** The owner has committed to the loop's branch, or else done something that takes a replay. */
 export type BranchChange = { is: 'ahead'; head: string } | Rewrite;

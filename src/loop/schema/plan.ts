@@ -95,6 +95,7 @@ export type ItemSpec = z.infer<typeof ItemSpec>;
 
 export const PlanFile = z.strictObject({
   goal: z.string().trim().min(1).optional(),
+  fullGates: Gates.optional(),
   items: z.array(ItemSpec).min(1),
 });
 export type PlanFile = z.infer<typeof PlanFile>;

@@ -14,7 +14,9 @@ const Topic = z.discriminatedUnion('is', [
   is('decision', { text: ref<string>(), items: z.array(z.string()), fromOwner }),
   is('signoff', { permission: Permission, why: ref<string>(), fromOwner }),
   is('migration', { item: z.string(), gates: Gates }),
-  is('knownReds', { gate: z.string(), tests: ref<string[]>() }),
+  /** `isFull`: it is a full gate, which first runs after the round. */
+  is('knownReds', { gate: z.string(), tests: ref<string[]>(), isFull: z.boolean().optional() }),
+  is('slowGate', { gate: z.string(), ms: z.number(), narrows: z.boolean() }),
   is('redGate', { gate: z.string(), output: ref<string>() }),
   is('start', { plan: z.string() }),
   // A parked item

@@ -183,6 +183,10 @@ export const Settings = z.strictObject({
   reviewer: AgentSettings.optional(),
   setup: Command.optional(),
   gates: Gates.optional(),
+  /** Too slow for every item: they run in the background, and must be green before delivery. */
+  fullGates: Gates.optional(),
+  /** Full gates of which each item runs the tests that its change affects. */
+  affected: z.array(z.string()).optional(),
   /** Rewrites the files of each change before it is gated. False turns off the one that discovery names. */
   format: z.union([Command, z.literal(false)]).optional(),
   /** False skips the owner's commit hooks. */
@@ -205,6 +209,7 @@ export const Settings = z.strictObject({
       pass: Timeout,
       idle: Timeout,
       gate: Timeout,
+      fullGate: Timeout,
       /** Workers send a heartbeat every five seconds. */
       worker: Timeout.pipe(z.number().min(10_000, 'expected at least 10s')),
     })

@@ -21,7 +21,15 @@ export type Charter = {
 };
 
 /** The commands that a tree must pass. */
-export type Checks = { setup: string | null; gates: Gates; format?: string | undefined };
+export type Checks = {
+  setup: string | null;
+  gates: Gates;
+  format?: string | undefined;
+  /** Absent where there are none. */
+  fullGates?: Gates | undefined;
+  /** The full gates of which each item runs the tests that its change affects. */
+  affected?: string[] | undefined;
+};
 
 export type GateBaseline = {
   name: string;
@@ -151,6 +159,8 @@ export type Proof = {
   changedTests: string[];
   permissionsUsed: Violation[];
   flakes: string[];
+  /** The gates that ran on its commit. Absent in a proof of release 0.2.0. */
+  gates?: string[];
   /** Each gate that changed tracked files, with those files. */
   rewrites?: string[];
 };

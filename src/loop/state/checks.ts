@@ -5,19 +5,40 @@ import type { Checks } from '../schema/texts.ts';
 
 /** `migrations` are changes of gates that have yet to land. */
 export function checksOf({ config, checks }: Loop, ...migrations: Gates[]): Checks {
-  const entries = [checks.proposed.gates, config.gates, checks.overrides, ...migrations].flatMap(
-    Object.entries,
+  const { proposed, overrides, deferred = [] } = checks;
+  const named = { ...proposed.fullGates, ...config.fullGates };
+  const sources = [proposed.gates, proposed.fullGates ?? {}, config.gates, config.fullGates ?? {}];
+  const entries = [...sources, overrides, ...migrations].flatMap(Object.entries);
+  // A gate that was inferred or discovered gives way to a full gate with the same command.
+  const fullTwinOf = (name: string) =>
+    Object.keys(named).find(
+      (full) => full !== name && !Object.hasOwn(config.gates, name) && named[full] === proposed.gates[name],
+    );
+  const all = [...new Map<string, string | null>(entries)].flatMap(([name, command]) =>
+    command === null || fullTwinOf(name) ? [] : [[name, command] as const],
   );
-  const gates = [...new Map<string, string | null>(entries)].flatMap(([name, command]) =>
-    command === null ? [] : [[name, command] as const],
-  );
-  const format = config.format ?? checks.proposed.format;
+  const isFull = (name: string) =>
+    deferred.includes(name) || (Object.hasOwn(named, name) && !Object.hasOwn(config.gates, name));
+  const full = all.filter(([name]) => isFull(name));
+  const replaced = Object.keys(proposed.gates).map((name) => fullTwinOf(name) ?? name);
+  const affected = [...(config.affected ?? replaced), ...deferred];
+  const format = config.format ?? proposed.format;
   return {
-    setup: config.setup ?? checks.proposed.setup,
-    gates: Object.fromEntries(gates),
+    setup: config.setup ?? proposed.setup,
+    gates: Object.fromEntries(all.filter(([name]) => !isFull(name))),
     ...(format && { format }),
+    ...(full.length > 0 && {
+      fullGates: Object.fromEntries(full),
+      affected: full.flatMap(([name]) => (affected.includes(name) ? [name] : [])),
+    }),
   };
 }
+
+/** The gates and the full gates together. */
+export const allGates = ({ gates, fullGates }: Pick<Checks, 'gates' | 'fullGates'>): Gates => ({
+  ...gates,
+  ...fullGates,
+});
 
 export const updateChecks = (loop: Loop, change: Partial<Loop['checks']>): Loop => ({
   ...loop,
@@ -30,7 +51,8 @@ export const overrideGates = (loop: Loop, gates: Record<string, string | null>):
 
 /** No gate was set or found, as in an empty folder. A gate that the owner turned off still counts as one. */
 export function lacksGates({ discovered, config, checks }: Loop): boolean {
-  const hasNone = Object.keys({ ...checks.proposed.gates, ...checks.overrides }).length === 0;
+  const hasNone =
+    Object.keys({ ...allGates(checks.proposed), ...config.fullGates, ...checks.overrides }).length === 0;
   return hasNone && !discovered && config.gatesUnset === true;
 }
 
@@ -38,4 +60,13 @@ export function lacksGates({ discovered, config, checks }: Loop): boolean {
 export function withInferred(loop: Loop, ...items: Item[]): Loop {
   const inferred = items.map(({ latest }) => latest.work?.inferred).find(Boolean);
   return inferred && lacksGates(loop) ? updateChecks(loop, { proposed: inferred }) : loop;
+}
+
+/** FNV-1a. It only has to tell whether a plan or a set of commands is the same as before. */
+export function fingerprint(text: string): string {
+  let hash = 0xcbf29ce484222325n;
+  for (const character of text) {
+    hash = BigInt.asUintN(64, (hash ^ BigInt(character.codePointAt(0) ?? 0)) * 0x100000001b3n);
+  }
+  return hash.toString(16);
 }

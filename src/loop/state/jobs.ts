@@ -1,8 +1,10 @@
 // Which jobs should be running, as a function of the state. The workflow starts those that are missing and cancels
 // the rest, so pausing, stopping, rebuilding the merge queue and restoring need no code of their own.
+
 import type { Loop, Rewrite, Wait, Work } from '../schema/loop.ts';
 import type { ItemSpec } from '../schema/plan.ts';
 import type { Ref } from '../schema/texts.ts';
+import { fullRunsOf, requestedRun } from './full-runs.ts';
 import { isActive, taskOf } from './phases.ts';
 
 type Unkeyed =
@@ -16,6 +18,8 @@ type Unkeyed =
   | { is: 'land'; from: string; to: string }
   | { is: 'replay'; from: string; head: string; rewrite: Rewrite }
   | { is: 'delivery'; commit: string }
+  | { is: 'fullGates'; commit: string; commands: string; fresh: boolean }
+  | { is: 'bisect'; commit: string }
   | { is: 'ask'; request: string; pass: number; words: Ref<string> }
   | { is: 'acceptance'; request: string; commit: string }
   | { is: 'notify'; at: number };
@@ -78,6 +82,12 @@ function landJobs({ mergeQueue, tip, rewrite }: Loop): Unkeyed[] {
   return rewrite ? [{ is: 'replay', from: tip, head: rewrite.head, rewrite }] : [];
 }
 
+function fullGateJobs(loop: Loop): Unkeyed[] {
+  const { running, failure } = fullRunsOf(loop);
+  if (running) return [{ is: 'fullGates', ...running }];
+  return failure && !failure.onBase ? [{ is: 'bisect', commit: failure.commit }] : [];
+}
+
 function blocks(wait: Wait, job: Job): boolean {
   switch (wait.is) {
     case 'paused':
@@ -99,18 +109,25 @@ function blocks(wait: Wait, job: Job): boolean {
 /** The loop's own work. A loop with none is at rest. */
 export function jobsOf(loop: Loop): Job[] {
   const steering = loop.steering.map((steer): Unkeyed => ({ is: 'steer', ...steer }));
+  const requested = requestedRun(loop);
   const jobs = [
     ...landJobs(loop),
     ...(isActive(loop) ? [...steering, ...itemTrialJobs(loop)] : []),
     ...(loop.phase.is === 'running' ? [...queueJobs(loop), ...precheckJobs(loop), ...passJobs(loop)] : []),
     ...taskJobs(loop),
+    ...(isActive(loop) && !requested && !loop.rewrite ? fullGateJobs(loop) : []),
   ];
-  return jobs.map((job) => keyed(loop, job)).filter((job) => !loop.waits.some((wait) => blocks(wait, job)));
+  const free = jobs
+    .map((job) => keyed(loop, job))
+    .filter((job) => !loop.waits.some((wait) => blocks(wait, job)));
+  return requested ? [...free, keyed(loop, { is: 'fullGates', ...requested })] : free;
 }
 
 /** With the owner's requests and notifications, which no wait blocks. */
 export function allJobsOf(loop: Loop): Job[] {
-  const requests = loop.requests.flatMap(({ id, task, end }) => (end ? [] : [{ ...task, request: id }]));
+  const requests = loop.requests.flatMap(({ id, task, end }) =>
+    end || task.is === 'fullGates' ? [] : [{ ...task, request: id }],
+  );
   const { sending } = loop.notices;
   const notifying: Unkeyed[] = sending ? [{ is: 'notify', at: sending.at }] : [];
   return [...jobsOf(loop), ...[...requests, ...notifying].map((job) => keyed(loop, job))];

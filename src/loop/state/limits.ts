@@ -27,6 +27,8 @@ export function configOf(settings: Settings, baseUrl = settings.agent.baseUrl): 
     setup: settings.setup ?? null,
     format: settings.format,
     gates: settings.gates ?? {},
+    fullGates: settings.fullGates,
+    affected: settings.affected,
     gatesUnset: settings.gates === undefined,
     notify: notify
       ? { gather: notify.gather, remind: notify.remind === 'never' ? null : notify.remind }
@@ -73,6 +75,10 @@ export function timeoutsOf({ config: { timeouts }, trial }: Loop): Timeouts {
     gate: timeouts.gate ?? gate,
   };
 }
+
+/** The trial does not time the full gates that the owner names. */
+export const fullGateTimeout = (loop: Loop): number =>
+  loop.config.timeouts.fullGate ?? Math.max(240 * MINUTE, timeoutsOf(loop).gate);
 
 /**
  * The timeout of a workflow task. A worker that has just started must replay the whole run within one task, which takes

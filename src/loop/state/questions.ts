@@ -13,9 +13,14 @@ export const YES_OR_NO = [APPROVE, REJECT];
 type Asking = Pick<Question, 'topic' | 'options'> &
   Partial<Pick<Question, 'item' | 'recommended' | 'verdict'>>;
 
-export function inRound({ is }: Topic): boolean {
-  return ['decision', 'signoff', 'migration', 'knownReds', 'redGate', 'start'].includes(is);
+export function inRound(topic: Topic): boolean {
+  if (topic.is === 'knownReds') return !topic.isFull;
+  return ['decision', 'signoff', 'migration', 'redGate', 'slowGate', 'start'].includes(topic.is);
 }
+
+/** `--yes` started the loop in the owner's place. */
+export const startedByDefault = ({ questions }: Loop): boolean =>
+  questions.findLast(({ topic }) => topic.is === 'start')?.verdict?.byDefault === true;
 
 /** Whether the answer permits, grants or starts something. Words alone never decide such a question. */
 export function needsOption(topic: Topic): boolean {

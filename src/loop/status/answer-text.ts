@@ -67,6 +67,8 @@ function decided(loop: Loop, question: Question, { choice, always, only, narrowe
     case 'redGate':
     case 'gateOff':
       return `The gate "${topic.gate}" is ${choice === DROP ? 'dropped, and checks no change' : 'mended first'}.`;
+    case 'slowGate':
+      return `The gate "${topic.gate}" runs ${yes ? 'in the background, as a full gate' : 'whole for every item'}.`;
     case 'start':
       return yes
         ? 'The plan is approved as it stands. It starts once the round has no open question.'

@@ -82,6 +82,14 @@ export function questionText(topic: Topic, read: Read): string {
         `The gate "${topic.gate}" is red on the base, and names no tests. Mend it first, or drop that gate?`,
         read(topic.output),
       );
+    case 'slowGate':
+      return paragraphs(
+        `The gate "${topic.gate}" took ${Math.round(topic.ms / 1000)} s on the base. Make it a full gate?`,
+        'It then runs in the background on the newest tip, and must be green before delivery. A commit may land that breaks it, and is then found and repaired.',
+        topic.narrows
+          ? 'Each item gets a quick gate in its place, which runs the tests that its change affects.'
+          : 'Its tests cannot be run apart, so an item runs it only if no other gate runs the tests of that item.',
+      );
     case 'start':
       return 'Start the loop with this plan, these commands and these limits?';
     case 'asked':

@@ -7,6 +7,7 @@ import { gatesOff } from '../phases/red-gates.ts';
 import type { Item, Loop, OwnerRequest, Question } from '../schema/loop.ts';
 import type { Read } from '../schema/texts.ts';
 import { checksOf, lacksGates } from '../state/checks.ts';
+import { currentRuns, fullCommands, runAt } from '../state/full-runs.ts';
 import { specOf } from '../state/items.ts';
 import { jobsOf } from '../state/jobs.ts';
 import { budgetOf, timeoutsOf, workedMs } from '../state/limits.ts';
@@ -37,6 +38,7 @@ export function statusOf(loop: Loop, read: Read, now: number) {
   const drafts = loop.items.filter((item) => item.draft);
   const hasGates = Object.keys(checksOf(loop).gates).length > 0;
   const checked = delivery.checked?.commit === tip ? delivery.checked : null;
+  const full = jobsOf(loop).find((job) => job.is === 'fullGates' || job.is === 'bisect');
   const noticeAt = nextNoticeAt(loop);
   return {
     version: 1 as const,
@@ -54,7 +56,7 @@ export function statusOf(loop: Loop, read: Read, now: number) {
     phase: waiting ? ('waiting' as const) : loop.phase.is,
     waiting,
     /** Work on the loop as a whole. */
-    task: taskOf(loop)?.is ?? (loop.steering.length > 0 ? ('steer' as const) : null),
+    task: taskOf(loop)?.is ?? (loop.steering.length > 0 ? ('steer' as const) : (full?.is ?? null)),
     /** The passes that are running. `folder` is under the loop's `passes` folder. */
     passes: jobsOf(loop).flatMap((job) => {
       const item = 'item' in job ? job.item : null;
@@ -91,6 +93,8 @@ export function statusOf(loop: Loop, read: Read, now: number) {
     gaps: delivery.gaps ? read(delivery.gaps) : [],
     /** Whether the tip passed the gates on a fresh checkout; null until it has been tried, and if there is no gate. */
     freshCheckoutGreen: checked && (hasGates || !checked.green) ? checked.green : null,
+    /** The runs of the full gates. Absent if there is no such gate. */
+    fullGates: fullGatesStatus(loop, full),
     passLog,
     /** No sign-off round is under way. */
     armed: roundOf(loop) === null,
@@ -108,6 +112,19 @@ export function statusOf(loop: Loop, read: Read, now: number) {
     merges: loop.items.flatMap((item) => mergeStatus(loop, item, read)),
     /** Set once a worker has had to start the loop's workflow again, after an upgrade or a failure. */
     restarted: restart ? { ...restart, at: new Date(restart.at).toISOString() } : undefined,
+  };
+}
+
+function fullGatesStatus(loop: Loop, job: { is: 'fullGates' | 'bisect'; commit: string } | undefined) {
+  if (fullCommands(loop) === null) return undefined;
+  const last = runAt(loop, loop.tip) ?? currentRuns(loop).at(-1);
+  return {
+    /** The commit on which they are running. */
+    running: job?.is === 'fullGates' ? job.commit : null,
+    /** The red commit whose cause is being looked for. */
+    bisecting: job?.is === 'bisect' ? job.commit : null,
+    /** `red` is the gate that failed. */
+    last: last ? { commit: last.commit, red: last.red, fresh: last.fresh, ms: last.ms } : null,
   };
 }
 
@@ -147,6 +164,8 @@ function itemStatus(loop: Loop, item: Item, read: Read) {
     /** What the owner did to its commit with git. */
     rewritten: stage.is === 'done' ? stage.rewritten : undefined,
     removed: stage.is === 'dropped' ? stage.removed : undefined,
+    /** For a repair: the first commit at which the full gate fails, and its item. */
+    culprit: item.origin.is === 'repair' ? item.origin.culprit : undefined,
     step: stepOf(loop, item),
     state:
       stage.is === 'pass' || stage.is === 'precheck' || stage.is === 'queued'

@@ -16,6 +16,8 @@ const MOST_CANARIES = { eachFile: 3, all: 12 };
 
 const STALE = 'The gates ran a stale copy of the code.';
 
+const FULL_UNTRIED = 'A full gate may run that code, but is too slow to be tried with it broken.';
+
 const named = (files: { path: string }[]) =>
   listed(
     files.map(({ path }) => path),
@@ -32,12 +34,15 @@ export async function unseenCode(context: ProofContext, testsFailWithout: boolea
   const files = await readSources(repo, entries);
   if (files.length === 0) return null;
   const target = { runner, subject, testers: testersAmong(context.gated) };
-  if (target.testers.length === 0) return `No gate runs ${named(files)}.`;
+  const untried = Object.keys(context.checks.fullGates ?? {}).length > 0 ? ` ${FULL_UNTRIED}` : '';
+  if (target.testers.length === 0) return `No gate runs ${named(files)}.${untried}`;
   // Where this file is all that differs from the old code, the proof has shown it already.
   const isShown =
     testsFailWithout && changes.filter(({ path }) => !isTest(path) && !path.endsWith('.md')).length === 1;
   const unseen = isShown ? null : await unseenFiles(target, files, context);
-  return unseen ?? (role === 'source' ? unrunTests(target, files, isTest) : null);
+  if (unseen) return unseen + untried;
+  // A package's other tests are left to the full gates on purpose.
+  return role === 'source' && !untried ? unrunTests(target, files, isTest) : null;
 }
 
 async function unseenFiles(target: Target, files: SourceFile[], { repo, subject, changes }: ProofContext) {

@@ -2,8 +2,23 @@ import type { ItemSpec } from '../../loop/schema/plan.ts';
 import type { Settings } from '../../loop/schema/settings.ts';
 import type { Checks, Proof } from '../../loop/schema/texts.ts';
 import type { GrantedPermissions } from '../../loop/state/permissions.ts';
+import type { Repository } from '../../repo/repository.ts';
 import type { CommandOptions } from '../../sandbox/shell.ts';
 import { namesOf, type Report } from '../reports/report.ts';
+
+/** Some of a gate's tests. Files come and go, so `at` gives the gate for one commit: null if it has none of them. */
+export type Only = {
+  files?: string[] | undefined;
+  cases?: string[] | undefined;
+  changed?: string[] | undefined;
+  at(repo: Repository, commit: string, gate: Gate): Promise<Gate | null>;
+};
+
+/** With `only`, just that part of the full gate runs. */
+type FullGate = { isFull?: boolean; only?: Only | undefined };
+
+/** Where `gates` has a full gate among them, `only` may limit it to a part. */
+type ItemChecks = Checks & { only?: Record<string, Only | undefined> };
 
 /** `timeoutMs` overrides the usual gate timeout with a shorter one. `whole`: the command that this one narrows. */
 export type Gate = {
@@ -15,7 +30,8 @@ export type Gate = {
   outputHash?: string;
   /** Gets its whole output, without the workspace's paths. */
   onText?(text: string): void;
-} & Pick<CommandOptions, 'env' | 'extra'>;
+} & FullGate &
+  Pick<CommandOptions, 'env' | 'extra'>;
 
 /** A commit, with its set-up and its gates in the order in which they run. */
 export type Subject = { commit: string; setup: string | null; gates: Gate[] };
@@ -52,8 +68,13 @@ export const WHOLE_GATE = '(the gate as a whole)';
 export const CHECK = "the item's check";
 export const SAME_OUTPUT = "the item's same-output command";
 
-export function subjectOf(commit: string, { setup, gates }: Checks): Subject {
-  return { commit, setup, gates: Object.entries(gates).map(([name, command]) => ({ name, command })) };
+export function subjectOf(commit: string, { setup, gates, fullGates = {}, only }: ItemChecks): Subject {
+  const asFull = (name: string) => Object.hasOwn(fullGates, name) && { isFull: true, only: only?.[name] };
+  return {
+    commit,
+    setup,
+    gates: Object.entries(gates).map(([name, command]) => ({ name, command, ...asFull(name) })),
+  };
 }
 
 /** The failing tests, and `WHOLE_GATE` unless they are known to be all that went wrong. */
@@ -96,9 +117,11 @@ export type VerificationRequest = {
   seenAt?: string | undefined;
   /** Null for a merge, which has only the gates to pass. */
   item: ItemSpec | null;
-  checks: Checks;
+  checks: ItemChecks;
   /** Differs from `checks` in a migration. */
-  parentChecks: Checks;
+  parentChecks: ItemChecks;
+  /** For a repair: the tests of a full gate that it must make pass. */
+  repairs?: { gate: string; tests: string[] } | undefined;
   /** The gates were inferred from the change's own files, and cannot even start without them. */
   bringsGates?: boolean;
   /** The owner lets it land even if the proof of its kind fails. */

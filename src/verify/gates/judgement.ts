@@ -20,7 +20,7 @@ export const knownRedsOf = (reds: KnownReds, { name }: Gate) =>
   (Object.hasOwn(reds, name) && reds[name]) || [];
 
 /** The failures that count: all except known reds that were still red in `before`, even if they have moved since. */
-function newReds(result: GateResult, known: string[], before: GateResult | null): string[] {
+export function newReds(result: GateResult, known: string[], before: GateResult | null): string[] {
   const failures = failuresOf(result);
   const passed = namesOf(before?.report, 'passed');
   if (!before?.report?.complete) return without(failures, without(known, passed));

@@ -31,7 +31,8 @@ export function mayNeed(loopId: string, later: Gate, earlier: Gate): boolean {
 /** The gates that must have run in a workspace before `gate` does. Only a whole gate is worth a rerun of a suite. */
 export function buildersOf(loopId: string, gates: Gate[], gate: Gate): Gate[] {
   const position = gates.findIndex(({ command }) => command === (gate.whole ?? gate.command));
-  const earlier = gates.slice(0, position === -1 ? undefined : position);
+  const isSlowSuite = (one: Gate) => one.isFull && namesTests(loopId, one);
+  const earlier = gates.slice(0, position === -1 ? undefined : position).filter((one) => !isSlowSuite(one));
   const isWholeGate = position !== -1 && !gate.whole;
   return earlier.filter(
     (one) => mayNeed(loopId, gate, one) && (isWholeGate || mayBuild(one) || !namesTests(loopId, one)),

@@ -92,13 +92,19 @@ export class GateRunner implements AsyncDisposable {
     const gates = subject.gates.map(({ name }) => name);
     const exclusive = isExclusive(this.context.settings, gates, gate.name);
     const tree = await treeOf(this.context.repo, subject.commit);
-    const { loopId } = this.context.repo;
+    const { repo, signal, fullGateTimeoutMs } = this.context;
+    const { loopId } = repo;
+    const part = gate.only && !gate.whole ? await gate.only.at(repo, subject.commit, gate) : gate;
+    if (!part) return NO_TESTS;
     const isMeasured = gate.name === CHECK || subject.gates.some(({ command }) => command === gate.command);
     // Looking for written files walks the whole workspace, so most gates have it done only once.
     const mayHaveChanged = again || (isUnknown(loopId, gate) && gate.name !== gates.at(-1));
     const isWatched = isMeasured && gate.name !== CHECK && (mayHaveChanged || !measureOf(loopId, gate));
     const written = isWatched ? await watchWrites(bench.workspace) : null;
-    const result = await executeGate(bench, { gate, tree, exclusive, again });
+    const run = (gate: Gate) => executeGate(bench, { gate, tree, exclusive, again });
+    const result = await (part.isFull && !part.whole
+      ? withMutex(`full gates ${loopId}`, () => run({ ...part, timeoutMs: fullGateTimeoutMs }), signal)
+      : run(part));
     if (isMeasured && (result.green || result.report?.complete))
       await recordMeasure(loopId, gate, { ms: result.ms, leaves: (await written?.()) ?? 'nothing' });
     const rewrote = await this.rewritten();
@@ -121,6 +127,12 @@ export class GateRunner implements AsyncDisposable {
     await this.#bench?.[Symbol.asyncDispose]();
   }
 }
+
+/** The result of a part of a gate, on a commit that has none of its tests. */
+const NO_TESTS: GateResult = {
+  ...{ end: 'exit', exitCode: 0, green: true, ms: 0, cpuMs: 0 },
+  ...{ report: { tests: [], complete: true }, output: '', refusals: [] },
+};
 
 const FIRST_SIGNAL_CODE = 126;
 /** Set in the shell, because only there is it known what flags the sandbox and the owner have given Go. */

@@ -20,7 +20,14 @@ const namedFile = (loopId: string, command: string) =>
 
 /** The path holds all that a result depends on. */
 export async function resultFile({ repo, settings }: RunContext, { commit, setup }: Subject, gate: Gate) {
-  const name = fingerprint([FORMAT, gate.command + (gate.outputHash ?? ''), setup, ...(settings.pins ?? [])]);
+  const part = gate.only && !gate.whole ? [gate.only] : [];
+  const name = fingerprint([
+    FORMAT,
+    gate.command + (gate.outputHash ?? ''),
+    setup,
+    ...(settings.pins ?? []),
+    ...part,
+  ]);
   return join(treesFolder(repo.loopId), await treeOf(repo, commit), `${name}.json`);
 }
 

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { difference } from '../../lists.ts';
 import type { Evidence } from '../../loop/schema/texts.ts';
+import { allGates } from '../../loop/state/checks.ts';
 import { type FileChange, listPaths, readFileAt } from '../../repo/diff.ts';
 import { definitionsOf } from '../project/gate-definitions.ts';
 import { runnerSettings } from '../project/runner-settings.ts';
@@ -63,7 +64,7 @@ async function definitionsAt({ repo, item, checks }: Change, commit: string, man
   };
   const reach = async (gate: string, command: string) =>
     (await definitionsOf(command, { read, manifests })).map((definition) => ({ ...definition, gate }));
-  const gates = Object.entries(checks.gates).filter(([name]) => !item.gates?.[name]);
+  const gates = Object.entries(allGates(checks)).filter(([name]) => !item.gates?.[name]);
   const reached = gates.map(([name, command]) => reach(`the gate "${name}"`, command));
   return (await Promise.all([...reached, reach("the item's check", item.check ?? '')])).flat();
 }

@@ -48,7 +48,10 @@ export async function scopesOf({ runner, subject, base, check }: Request, source
     if (scope.length > 0 && JSON.stringify(scope) !== JSON.stringify(scopes[0])) scopes.push(scope);
   }
   const isNarrow = scopes.length > 0;
-  const whole = [...testers, ...(check ? [{ name: CHECK, command: check }] : [])];
+  const whole = [
+    ...testers.filter(({ isFull, only }) => !isFull || only),
+    ...(check ? [{ name: CHECK, command: check }] : []),
+  ];
   if (whole.length > 0 && gatesMs <= SLOWEST_WHOLE_RUN_MS) scopes.push(whole);
   return { scopes, gatesMs, isNarrow, hasTests: whole.length > 0 };
 }

@@ -11,6 +11,7 @@ import { showEdit } from '../inspect/evidence.ts';
 import { bareName, pairUnits, readTestFile, type TestFile } from '../inspect/test-changes.ts';
 import { definesTest, type TestSource, unnumbered } from '../inspect/test-lookup.ts';
 import { NAME_SEPARATOR, namesOf, ownName } from '../reports/report.ts';
+import { partOf } from '../selection/part.ts';
 import { evidenceFor, mayChangeTest } from './approvals.ts';
 import type { Finding, ProofContext } from './context.ts';
 
@@ -52,13 +53,16 @@ export async function findLostTests(context: ProofContext, held: string[]) {
   return { evidence, excused: [...excused] };
 }
 
-async function compareNames({ runner, repo, parent, gated }: ProofContext) {
+async function compareNames({ runner, repo, subject, parent, gated, testEdits }: ProofContext) {
   const [before, after]: [GateResult[], GateResult[]] = [[], []];
   for (const { gate, result } of gated) {
     const isShared = parent.gates.some(({ name, command }) => name === gate.name && command === gate.command);
     if (!isShared || !(result.report || hasGivenNames(repo.loopId, gate.command))) continue;
-    before.push(await runner.result(parent, gate));
-    after.push(result);
+    // Which tests a change affects differs from commit to commit, so only the same files are compared.
+    const same = gate.only?.changed ? { ...gate, only: partOf({ files: gate.only.files }) } : gate;
+    if (same !== gate && testEdits.length === 0) continue;
+    before.push(await runner.result(parent, same));
+    after.push(same === gate ? result : await runner.result(subject, same));
   }
   let [gone, added] = [before.flatMap(testsRun), after.flatMap(testsRun)];
   for (const identity of IDENTITIES)

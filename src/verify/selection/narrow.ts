@@ -1,6 +1,8 @@
 // Turns a gate's command into one that runs only some of its tests, with the gate's own flags and other steps.
+
 import { basename, join, relative } from 'node:path/posix';
 import { quoted } from '../inference/project.ts';
+import { affectedCommand } from './affected.ts';
 import { COMPILED } from './compiled.ts';
 import { JAVASCRIPT } from './javascript.ts';
 import { PYTHON } from './python.ts';
@@ -11,8 +13,13 @@ import { commandOf, type Step, stepsOf, unquoted } from './shell.ts';
 /**
  * `files` are test files, from the project's root. `cases` are names as a report gives them, or bare ones.
  * With both, it is those cases in those files. A runner may take in a few tests with like names too.
+ * A runner that can find the tests that `changed` files affect runs those, in place of `files`.
  */
-export type Selection = { files?: string[] | undefined; cases?: string[] | undefined };
+export type Selection = {
+  files?: string[] | undefined;
+  cases?: string[] | undefined;
+  changed?: string[] | undefined;
+};
 
 /** `files`: those of the selection that it runs. `mayAdd`: it may run tests that the whole gate leaves out. */
 export type Narrowed = { command: string; files: string[]; mayAdd: boolean };
@@ -34,6 +41,7 @@ type Place = { folder: string; depth: number };
 type Rewrite = {
   files: string[];
   cases: string[];
+  changed: string[];
   read: Read;
   named: boolean;
   found: Omit<Narrowed, 'command'>[];
@@ -42,11 +50,18 @@ type Rewrite = {
 /** Null if the command calls no runner that is known here, or none that would run any of the files. */
 export async function narrowCommand(
   command: string,
-  { files = [], cases = [] }: Selection,
+  { files = [], cases = [], changed = [] }: Selection,
   { read, named = true }: { read: Read; named?: boolean },
 ): Promise<Narrowed | null> {
-  if (files.length + cases.length === 0) return null;
-  const job: Rewrite = { files: unique(files).sort(), cases: unique(cases).sort(), read, named, found: [] };
+  if (files.length + cases.length + changed.length === 0) return null;
+  const job: Rewrite = {
+    files: unique(files).sort(),
+    cases: unique(cases).sort(),
+    changed,
+    read,
+    named,
+    found: [],
+  };
   const narrow = await rewrite(command, { folder: '.', depth: 0 }, job);
   if (narrow === null || job.found.length === 0 || narrow.length > LONGEST_COMMAND) return null;
   const mayAdd = job.found.some((one) => one.mayAdd);
@@ -78,13 +93,15 @@ async function rewriteStep(words: string[], place: Place, job: Rewrite): Promise
   const from = (at: number) => [nameOf(words[at] ?? ''), ...words.slice(at + 1)];
   if (JUDGES.test(from(0).join(' '))) return 'true';
   const read: Read = (path) => job.read(join(place.folder, path));
-  const files = job.files.map((path) => relative(`/root/${place.folder}`, `/root/${path}`));
+  const fromHere = (path: string) => relative(`/root/${place.folder}`, `/root/${path}`);
+  const files = job.files.map(fromHere);
+  const changed = job.changed.map(fromHere);
   const starts = /^\w+=/.test(first) || LAUNCHER.test(nameOf(first)) ? [...words.keys()] : [0];
   for (const at of starts) {
     if (/^(--with|-p|--package|--group|--extra|-r|--require|--import)$/.test(words[at - 1] ?? '')) continue;
     const before = words.slice(0, at);
     if (before.every((word) => /^\w+=|^(env|cross-env)$/.test(word)) || COVERAGE.test(nameOf(first))) {
-      const scripts = await scriptsBehind(from(at), files, read);
+      const scripts = await scriptsBehind(from(at), [...files, ...changed], read);
       const parts: string[] = [];
       for (const { folder, text, mayAdd } of scripts) {
         const inner = await rewrite(text, { ...place, folder: join(place.folder, folder) }, job);
@@ -103,6 +120,15 @@ async function rewriteStep(words: string[], place: Place, job: Rewrite): Promise
       // A coverage tool fails a narrow run by its threshold, and only slows it otherwise.
       const tool = before.findIndex((word) => COVERAGE.test(nameOf(word)));
       const launch = [...(tool < 0 ? before : before.slice(0, tool)), ...words.slice(at, end)];
+      const inside = changed.filter((path) => !path.startsWith('../'));
+      const affected = await affectedCommand(runner, {
+        launch,
+        args: words.slice(end),
+        changed: inside,
+        read,
+      });
+      if (affected) job.found.push({ files: job.files, mayAdd: false });
+      if (affected || files.length + job.cases.length === 0) return affected ?? 'true';
       return narrowCall(runner, { launch, args: words.slice(end), files, read }, job);
     }
   }

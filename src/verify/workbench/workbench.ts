@@ -24,6 +24,8 @@ export type RunContext = {
   environment: Record<string, string>;
   grants: Grants;
   gateTimeoutMs: number;
+  /** For a full gate that runs whole. */
+  fullGateTimeoutMs?: number;
   signal: AbortSignal;
   /** Shares a log with other machines while it is written: see `LoopStorage.track`. */
   track?(path: string): Disposable;

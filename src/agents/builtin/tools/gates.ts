@@ -18,6 +18,8 @@ const IMPLIED: [RegExp, string][] = [
   [/^cargo test\b/, 'cargo build'],
 ];
 
+const FULL_GATES_LEFT = '\n\nThe full gates were not run. Give a file or a case to run some of their tests.';
+
 const TEST_NAME = /^(?!-)[^\0]*$/;
 const TestName = z.string().max(1000).regex(TEST_NAME, "expected a test's name");
 
@@ -49,26 +51,33 @@ export const test = tool({
   }),
   async use({ gate, file, case: name }, context) {
     const all = Object.entries({ ...(await context.engine.inferGates?.()), ...context.gates });
-    if (all.length === 0) return 'There are no gates yet. Use run.';
-    const named = all.filter(([other]) => other.toLowerCase() === gate?.toLowerCase());
+    const full = Object.entries(context.fullGates ?? {});
+    if (all.length + full.length === 0) return 'There are no gates yet. Use run.';
+    const named = [...all, ...full].filter(([other]) => other.toLowerCase() === gate?.toLowerCase());
     const chosen = named.length > 0 ? named : all;
     if (file || name) {
       const files = file ? [(await readText(context, file)).shown] : [];
-      return runSome(chosen, { files, cases: name ? [name] : [] }, context);
+      return runSome(chosen, named.length > 0 ? [] : full, { files, cases: name ? [name] : [] }, context);
     }
     const unknown = gate && named.length === 0 ? `No gate is called "${gate}", so all were run.\n\n` : '';
-    return unknown + (await runGates(chosen, context));
+    const left = named.length === 0 && full.length > 0 ? FULL_GATES_LEFT : '';
+    return unknown + (await runGates(chosen, context)) + left;
   },
 });
 
 /** It does not say "passed", because most runners exit with 0 when no test has that name. */
-async function runSome(gates: Gate[], selection: Selection, context: ToolContext): Promise<string> {
+async function runSome(
+  gates: Gate[],
+  full: Gate[],
+  selection: Selection,
+  context: ToolContext,
+): Promise<string> {
   const read = (path: string) =>
     readText(context, path).then(
       ({ text }) => text,
       (error) => (error instanceof ToolError ? null : Promise.reject(error)),
     );
-  for (const [, gate] of gates) {
+  for (const [, gate] of [...gates, ...full]) {
     const narrow = await narrowCommand(gate, selection, { read, named: false });
     if (narrow) return describeRun(await execute(narrow.command, context, { gateCommand: gate }), context);
   }

@@ -1,10 +1,12 @@
 // The review: what was proven, what was not, and the button that merges.
+
 import type { ComponentChildren } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Status } from '../../../loop/status/status.ts';
 import { counted } from '../../../text.ts';
 import { shortId } from '../../../views/format.ts';
-import { acceptanceText, caveatsOf } from '../../../views/review.ts';
+import { fullGatesText } from '../../../views/labels.ts';
+import { acceptanceText, caveatsOf, gatesHad } from '../../../views/review.ts';
 import type { Input, Output } from '../../calls.ts';
 import { call, useLive } from '../client/api.ts';
 import { linkTo } from '../client/route.ts';
@@ -67,6 +69,7 @@ function Landed({ loop, item }: { loop: string; item: Review['items'][number] })
   return (
     <Entry id={link} title={title} aside={commit && <code>{shortId(commit)}</code>}>
       {unproven ? <Toned tone="waiting">Unproven</Toned> : <Toned tone="done">{proof}</Toned>}
+      {item.fullGates && <p class="faint">{gatesHad(item)}</p>}
       {summary && <p class="faint prose">The agent says: {summary}</p>}
     </Entry>
   );
@@ -86,6 +89,7 @@ function Findings({ review, latest }: { review: Review; latest: Status }) {
         rows={[
           ['Landed', `${counted(items.length, 'item')}, up to ${shortId(status.tip)}`],
           ['Gates', green !== null && `${green ? 'Green' : 'Red'} on a fresh checkout`],
+          ['Full gates', fullGatesText(status)],
           ...caveats,
           ['Still missing', status.gaps.join('\n')],
           ['Noticed', noticed.map(({ item, text }) => `${item}: ${text}`).join('\n')],
@@ -100,7 +104,9 @@ function Findings({ review, latest }: { review: Review; latest: Status }) {
 }
 
 export const ReviewView = ({ status }: { status: Status }) => (
-  <Loaded live={useLive('review', { loop: status.id }, `${status.tip} ${status.phase}`)}>
+  <Loaded
+    live={useLive('review', { loop: status.id }, `${status.tip} ${status.phase} ${fullGatesText(status)}`)}
+  >
     {(review) => <Findings review={review} latest={status} />}
   </Loaded>
 );

@@ -7,6 +7,7 @@ import { shortId } from '../../../views/format.ts';
 import type { BaselineRun } from '../../../views/round.ts';
 import {
   canaryText,
+  fullGateRows,
   limitRows,
   modelText,
   noGateText,
@@ -54,6 +55,13 @@ export function RoundView({ status }: { status: Status }) {
     `Gate ${gate}`,
     <CommandResult key={gate} command={command} run={baseline.gates.find(({ name }) => name === gate)} />,
   ]);
+  for (const [gate, command, when] of fullGateRows(status))
+    gates.push([
+      `Gate ${gate}`,
+      <p key={gate}>
+        <code>{command}</code> <span class="faint">{when}</span>
+      </p>,
+    ]);
   const hooks = (round.commits?.hooks ?? []).map((run): [string, VNode] => [
     run.name,
     <CommandResult key={run.command} command={run.command} run={run} />,

@@ -3,7 +3,7 @@
 import { UserError } from '../../errors.ts';
 import type { Loop, OwnerRequest } from '../schema/loop.ts';
 import type { Delivered, Replied } from '../schema/outcomes.ts';
-import type { JobOf } from '../state/jobs.ts';
+import type { JobOf } from './jobs.ts';
 
 const MOST_REQUESTS = 20;
 

@@ -1,0 +1,171 @@
+// The parts of the full gates that one item must pass itself: the tests that it affects, those that it is to repair,
+// and any test of its own that no other gate runs. They then count as its gates, in proofs and canaries too.
+import { dirname } from 'node:path/posix';
+import { changedFiles, type FileChange, listFiles, pathsOf } from '../../repo/diff.ts';
+import { treeEntries } from '../../repo/git/objects.ts';
+import { canBreak, readSources, runCanary, testersAmong } from '../canary/canary.ts';
+import {
+  type GateRun,
+  type Only,
+  type Subject,
+  subjectOf,
+  type VerificationRequest,
+  WHOLE_GATE,
+} from '../gates/gate.ts';
+import type { GateRunner } from '../gates/runner.ts';
+import { definesTest } from '../inspect/test-lookup.ts';
+import type { MutationResult } from '../mutation/mutants.ts';
+import { isTestCode, testFileMatcher } from '../project/test-files.ts';
+import { namesOf } from '../reports/report.ts';
+import { canNarrow, partOf } from '../selection/part.ts';
+import { relatedTests } from '../selection/related.ts';
+import { outcomeOf } from '../selection/run.ts';
+
+const MOST_RELATED = 50;
+const MOST_CANARIES = 3;
+const FOUND_NO_TESTS =
+  /no tests?( files)? (were )?(found|ran)|couldn.t find any (test )?files|\d+ deselected/i;
+
+/** Adds a full gate to the item's gates, or with `only`, a part of it. */
+function including(request: VerificationRequest, name: string, only?: Only): VerificationRequest {
+  const add = (checks: VerificationRequest['checks']) => {
+    const command = checks.fullGates?.[name];
+    if (command === undefined) return checks;
+    return { ...checks, gates: { ...checks.gates, [name]: command }, only: { ...checks.only, [name]: only } };
+  };
+  return { ...request, checks: add(request.checks), parentChecks: add(request.parentChecks) };
+}
+
+const othersOf = ({ checks }: VerificationRequest) =>
+  Object.entries(checks.fullGates ?? {}).flatMap(([name, command]) =>
+    Object.hasOwn(checks.gates, name) ? [] : [{ name, command }],
+  );
+
+/** Adds the full gates that the item replaces, the tests that it repairs, and the tests that it affects. */
+export async function withQuickGates(runner: GateRunner, given: VerificationRequest) {
+  const { repo, settings } = runner.context;
+  const { candidate: commit, item, repairs } = given;
+  let request = given;
+  let only: Only | undefined;
+  for (const gate of othersOf(given)) {
+    if (Object.hasOwn(item?.gates ?? {}, gate.name)) request = including(request, gate.name);
+    else if (repairs?.gate === gate.name) {
+      const cases = repairs.tests;
+      request = including(request, gate.name, cases.includes(WHOLE_GATE) ? undefined : partOf({ cases }));
+    } else if (given.checks.affected?.includes(gate.name)) {
+      if (!only) {
+        const isTest = testFileMatcher(settings.tests);
+        const changes = await changedFiles(repo, given.proofBase, commit);
+        const changed = pathsOf(changes);
+        const sources = changed.filter((path) => !isTest(path));
+        const related = await relatedTests(repo, { commit, sources, isTest, most: MOST_RELATED });
+        const own = await testsBehind(runner, commit, changes);
+        only = partOf({
+          files: [...new Set([...own, ...related])],
+          changed: [...new Set([...changed, ...own])],
+        });
+      }
+      if (await only.at(repo, commit, gate)) request = including(request, gate.name, only);
+    }
+  }
+  return request;
+}
+
+/** The changed test files. A fixture or a snapshot stands for the tests in the nearest folder that has any. */
+async function testsBehind({ context }: GateRunner, commit: string, changes: FileChange[]) {
+  const isTest = testFileMatcher(context.settings.tests);
+  const paths = pathsOf(changes).filter(isTest);
+  const fixtures = paths.filter((path) => !isTestCode(path, isTest));
+  const all = fixtures.length > 0 ? await listFiles(context.repo, commit) : [];
+  const tests = all.flatMap(({ path }) => (isTestCode(path, isTest) ? [path] : []));
+  const nearest = (folder: string): string[] => {
+    const inside = tests.filter((path) => path.startsWith(`${folder}/`));
+    return inside.length > 0 || folder === '.' ? inside.slice(0, MOST_RELATED) : nearest(dirname(folder));
+  };
+  const users = [...new Set(fixtures.map(dirname))].flatMap(nearest);
+  return [...new Set([...paths.filter((path) => isTestCode(path, isTest)), ...users])];
+}
+
+/**
+ * Adds the full gates for those of the item's tests that its gates did not run. Null if there are none.
+ * Where the change `isProven`, only its edits of existing tests are in doubt.
+ */
+export async function withOwnTests(runner: GateRunner, given: VerificationRequest, isProven: boolean) {
+  const { repo } = runner.context;
+  const { candidate: commit } = given;
+  const others = othersOf(given);
+  if (others.length === 0 || !given.item) return null;
+  const changes = await changedFiles(repo, given.proofBase, commit);
+  const inDoubt = changes.filter(({ status }) => !isProven || status !== 'added');
+  const files = await notRunAmong(runner, given, await testsBehind(runner, commit, inDoubt), isProven);
+  if (files.length === 0) return null;
+
+  let request = given;
+  for (const gate of others) {
+    if (!(await canNarrow(repo, commit, gate))) continue;
+    const only = partOf({ files });
+    const added = including(request, gate.name, only);
+    const subject = subjectOf(commit, added.checks);
+    const part = { ...gate, isFull: true, only };
+    // A deleted file's tests run only on the parent.
+    for (const at of [commit, given.parent]) {
+      const result = await runner.result({ ...subject, commit: at }, part);
+      const outcome = outcomeOf(result);
+      if (outcome === 'empty' || (outcome === 'broken' && FOUND_NO_TESTS.test(result.output))) continue;
+      request = added;
+      break;
+    }
+  }
+  if (request !== given) return request;
+  // Narrowing cannot tell, so the gates that it does not know run whole.
+  for (const gate of others)
+    if (!(await canNarrow(repo, commit, gate))) request = including(request, gate.name);
+  return request === given ? null : request;
+}
+
+/** A mutant has not survived the item's tests if only a full gate runs those. A whole full gate is too slow for mutants. */
+export async function mutateWithOwnTests(
+  runner: GateRunner,
+  request: VerificationRequest,
+  mutate: (subject: Subject) => Promise<MutationResult>,
+): Promise<MutationResult> {
+  const first = await mutate(subjectOf(request.candidate, request.checks));
+  const isInDoubt = first.survivors.length > 0 || first.notShown !== null;
+  const wider = isInDoubt && (await withOwnTests(runner, request, false));
+  if (!wider) return first;
+  const subject = subjectOf(wider.candidate, wider.checks);
+  if (subject.gates.every(({ isFull, only }) => !isFull || only)) return mutate(subject);
+  return {
+    ...first,
+    survivors: [],
+    notShown: 'its tests are run only by a full gate, which is too slow for mutants',
+  };
+}
+
+/** A test's name in a report shows that its file ran, if `trustsNames`. Otherwise it takes a canary in that file. */
+async function notRunAmong(
+  runner: GateRunner,
+  request: VerificationRequest,
+  paths: string[],
+  trustsNames: boolean,
+) {
+  if (paths.length === 0) return [];
+  const { repo } = runner.context;
+  const subject = subjectOf(request.candidate, request.checks);
+  const gated: GateRun[] = [];
+  for (const gate of subject.gates) gated.push({ gate, result: await runner.result(subject, gate) });
+  const target = { runner, subject, testers: testersAmong(gated) };
+  const names = trustsNames ? gated.flatMap(({ result }) => namesOf(result.report, 'passed')) : [];
+  const entries = (await treeEntries(repo, subject.commit)).filter(({ path }) => paths.includes(path));
+  const ran = new Set<string>();
+  let canaries = 0;
+  for (const file of await readSources(repo, entries)) {
+    const { path, text } = file;
+    const source = { path, oldPath: path, blob: file.id, before: text, after: text };
+    const isRun =
+      names.some((name) => definesTest(source, name)) ||
+      (canBreak(file) && canaries++ < MOST_CANARIES && (await runCanary(target, [file], false)).is === 'red');
+    if (isRun) ran.add(path);
+  }
+  return paths.filter((path) => !ran.has(path));
+}

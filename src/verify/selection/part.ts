@@ -1,0 +1,30 @@
+// A part of a full gate, whose command is worked out for each commit that it runs on.
+import { listPaths } from '../../repo/diff.ts';
+import type { Repository } from '../../repo/repository.ts';
+import type { Gate, Only } from '../gates/gate.ts';
+import type { Selection } from './narrow.ts';
+import { narrowGate } from './run.ts';
+
+/** With more, the command may be too long. */
+const MOST_FILES = 150;
+
+/** Whether the gate calls a test runner that is known here. */
+export async function canNarrow(repo: Repository, commit: string, gate: Gate): Promise<boolean> {
+  return (await narrowGate(repo, commit, gate, { cases: ['any'] })) !== null;
+}
+
+export const partOf = (selection: Selection): Only => ({
+  ...selection,
+  at: (repo, commit, gate) => gateAt(repo, commit, gate, selection),
+});
+
+/** Cases that cannot be chosen get the whole gate. */
+async function gateAt(repo: Repository, commit: string, gate: Gate, only: Selection): Promise<Gate | null> {
+  if (only.cases) return (await narrowGate(repo, commit, gate, only)) ?? gate;
+  const present = new Set(await listPaths(repo, commit));
+  const [files = [], changed = []] = [only.files, only.changed].map((paths) =>
+    paths?.filter((path) => present.has(path)),
+  );
+  if (files.length > MOST_FILES) return gate;
+  return narrowGate(repo, commit, gate, { files, changed: changed.length > MOST_FILES ? [] : changed });
+}
