@@ -93,7 +93,9 @@ const review = tool({
   annotations,
   async act({ from, ...which }) {
     const { status, items, notDone, noticed, unchecked } = await reviewOf(await loopNamed(which));
-    const notable = items.filter((it) => it.unproven || it.changedTests.length + it.signoffsUsed.length > 0);
+    const notable = items.filter(
+      (it) => it.unproven || it.changedTests.length + it.signoffsUsed.length + it.suppressions.length > 0,
+    );
     return {
       loop: loopSummary(status),
       branch: status.branch,

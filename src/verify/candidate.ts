@@ -18,6 +18,7 @@ import { permissionsUsedBy } from './proofs/approvals.ts';
 import { type Finding, type ProofContext, parentHidesTestEdits, proofContext } from './proofs/context.ts';
 import { compareMigration, findLostTests, isMigration } from './proofs/lost-tests.ts';
 import { runOldTests } from './proofs/old-tests.ts';
+import { ONLY_TYPES, proveTypes } from './proofs/type-only.ts';
 import type { RunContext } from './workbench/workbench.ts';
 
 type Verification =
@@ -30,7 +31,10 @@ type Verification =
   | { is: 'needs'; evidence: Evidence[] };
 
 const PROOFS: Record<ProofName, (context: ProofContext) => Promise<Finding>> = {
-  'fails-on-old-code': proveByTestsOrCheck,
+  'fails-on-old-code': async (context) => {
+    const finding = await proveByTestsOrCheck(context);
+    return finding.is === 'found' || context.typeEdits.length === 0 ? finding : proveTypes(context);
+  },
 };
 
 const NOTHING_FOUND = { unproven: null, changedTests: [], permissionsUsed: [], flakes: [] };
@@ -163,7 +167,7 @@ async function prove(context: ProofContext, proof: Proof): Promise<Verification>
   const lost = await findLostTests(old.context, old.held);
   if (lost.evidence.length > 0) return { is: 'needs', evidence: mergeEvidence(lost.evidence) };
 
-  const found = textsOf('found');
+  const found = [...(context.typeEdits.length > 0 ? [ONLY_TYPES] : []), ...textsOf('found')];
   if (old.ran && old.excused.length === 0) found.push('the old tests hold on the new code');
   const summary = found.join('; ') || proof.summary;
   const unproven = textsOf('unproven').join(' ') || null;
@@ -171,7 +175,7 @@ async function prove(context: ProofContext, proof: Proof): Promise<Verification>
   const permissionsUsed = permissionsUsedBy(old.context, [...old.excused, ...lost.excused]);
   return {
     is: 'green',
-    proof: { ...proof, summary, unproven, changedTests, permissionsUsed },
+    proof: { ...proof, summary, unproven, changedTests, permissionsUsed, suppressions: context.suppressions },
     byTests: findings.some(({ byTests }) => byTests),
   };
 }

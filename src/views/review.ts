@@ -90,6 +90,9 @@ export function caveatsOf({ status, items, notDone, unchecked, fullRuns }: Revie
     ofItems('Sign-offs used', ({ signoffsUsed }) =>
       signoffsUsed.map(({ rule, path }) => permissionText({ rule, paths: [path] })),
     ),
+    ofItems('New suppressions', ({ suppressions }) =>
+      suppressions.map(({ path, line, text }) => `${path}:${line}: ${text}`),
+    ),
     ofItems('Tests that passed only on a rerun', ({ flakes }) => flakes),
     [
       'Tests of a full gate that passed only on a rerun',

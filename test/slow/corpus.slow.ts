@@ -5,8 +5,10 @@ import { expect, reports, test } from '../harness/index.ts';
 import { c } from './corpus/c.ts';
 import { scriptOf } from './corpus/case.ts';
 import { go } from './corpus/go.ts';
+import { java } from './corpus/java.ts';
 import { javascript } from './corpus/javascript.ts';
 import { python } from './corpus/python.ts';
+import { rust } from './corpus/rust.ts';
 
 const itemsOf = (prefix: string, cases) =>
   Object.fromEntries(
@@ -32,7 +34,7 @@ async function run(project, name: string, items) {
   return { exitCode, told, items: status.items, landed: (await project.loop(name)).landed() };
 }
 
-describe.each(Object.entries({ javascript, python, go, c }))(
+describe.each(Object.entries({ javascript, python, go, c, rust, java }))(
   '%s',
   (_, { gate, base, cheats, honest, forReviewer }) => {
     const count = (cases: object) => Object.keys(cases).length;

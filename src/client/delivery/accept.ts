@@ -269,6 +269,9 @@ function bodyOf({ status, items, notDone, noticed }: Review): string {
   const sections = {
     Unproven: perItem(({ unproven }) => (unproven ? [unproven] : [])),
     'Tests that changed': perItem(({ changedTests }) => changedTests),
+    'New suppressions': perItem(({ suppressions }) =>
+      suppressions.map(({ path, line }) => `${path}:${line}`),
+    ),
     'Sign-offs used': perItem(({ signoffsUsed }) =>
       signoffsUsed.map(({ rule, path }) => `${path} (${rule})`),
     ),

@@ -87,6 +87,7 @@ function reviewed({ id, title, kind, latest }: Item, commit: string | null, read
     /** The gates that ran on its commit before it landed. Null if that was not recorded. */
     gates: proof?.gates ?? null,
     flakes: proof?.flakes ?? [],
+    suppressions: proof?.suppressions ?? [],
     rewrites: proof?.rewrites ?? [],
   };
 }

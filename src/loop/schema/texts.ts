@@ -141,6 +141,9 @@ export type Mutants = {
   unproven: string | null;
 };
 
+/** A comment or an attribute that silences a linter, a type checker or coverage. */
+export type Suppression = { path: string; line: number; text: string };
+
 /** What the engine established about a change, beyond green gates. */
 export type Proof = {
   /** One line, such as "2 new tests fail on the old code". */
@@ -163,4 +166,6 @@ export type Proof = {
   gates?: string[];
   /** Each gate that changed tracked files, with those files. */
   rewrites?: string[];
+  /** Those that the change adds. */
+  suppressions?: Suppression[];
 };

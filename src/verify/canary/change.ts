@@ -27,6 +27,7 @@ const named = (files: { path: string }[]) =>
 /** Says which changed code the gates were not seen to run, or null. `testsFailWithout`: on the old code, in a gate. */
 export async function unseenCode(context: ProofContext, testsFailWithout: boolean): Promise<string | null> {
   const { runner, repo, subject, changes, isTest, item } = context;
+  if (context.typeEdits.length > 0) return null;
   const role = KINDS[item.kind].mayChange === 'tests' ? 'test' : 'source';
   const entries = changes
     .map(({ path, mode, oldMode, blob, oldBlob }) => ({ path, mode: mode || oldMode, id: blob || oldBlob }))

@@ -3,6 +3,7 @@ import { difference } from '../../lists.ts';
 import type { Evidence } from '../../loop/schema/texts.ts';
 import { allGates } from '../../loop/state/checks.ts';
 import { type FileChange, listPaths, readFileAt } from '../../repo/diff.ts';
+import { holdsFlags, withoutFlags } from '../checkers/flags.ts';
 import { definitionsOf } from '../project/gate-definitions.ts';
 import { runnerSettings } from '../project/runner-settings.ts';
 import { languageOf } from '../syntax/languages.ts';
@@ -69,6 +70,12 @@ async function definitionsAt({ repo, item, checks }: Change, commit: string, man
   return (await Promise.all([...reached, reach("the item's check", item.check ?? '')])).flat();
 }
 
+/** The gates' commands, and the scripts that those run on the base. */
+export async function gateTexts(change: Change): Promise<string[]> {
+  const definitions = await definitionsAt(change, change.base, []);
+  return [...Object.values(change.checks.gates), ...definitions.map(({ text }) => text)];
+}
+
 /** Changes to what the gates and the item's check run. */
 export async function changedGates(change: Change): Promise<Evidence[]> {
   const mayDefine = ({ status, oldPath }: FileChange) => status !== 'added' && !CANNOT_DEFINE.test(oldPath);
@@ -90,6 +97,9 @@ export async function changedGates(change: Change): Promise<Evidence[]> {
       // A script that is itself a test may gain checks, and the run of the old tests judges its other edits.
       const isTestEdit =
         name === 'script' && change.isTest(path) && (languageOf(path) || edit.removed.length === 0);
+      // Warning flags and thresholds are judged by their direction, in loosened-checkers.ts.
+      if (holdsFlags(path) && tokensOf(withoutFlags(was)).join() === tokensOf(withoutFlags(is)).join())
+        continue;
       if (isTestEdit ? swallowsIn(is) <= swallowsIn(was) : isBookkeeping(was, is, edit.before)) continue;
       const lines = showEdit(edit, differing(was, is));
       evidence.push(evidenceOf('gates', edit, `changes the ${name} of ${gate}`, lines));
@@ -102,7 +112,7 @@ export async function changedGates(change: Change): Promise<Evidence[]> {
 const WIDENS = /^(include|testMatch|roots|projects|spec|files|testpaths|python_\w+|registered tests)$/;
 /** Fewer of these can only run more tests. */
 const NARROWS =
-  /exclude|ignore|norecursedirs|collection$|test properties|assertions|TestMain|^init$|^pytest_/i;
+  /exclude|ignore|norecursedirs|collection$|test properties|assertions|skip|TestMain|^init$|^pytest_/i;
 
 async function settingsIn(edit: Edit) {
   const was = await runnerSettings(edit.oldPath, edit.before);

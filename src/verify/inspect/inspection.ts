@@ -13,7 +13,9 @@ import { type Edit, LARGEST_READ, readEdits } from './edits.ts';
 import { evidenceOf, mergeEvidence, quote, showEdit, showLines } from './evidence.ts';
 import { changedGates, changedRunnerSettings } from './gate-changes.ts';
 import { inlineEditOf } from './inline-tests.ts';
+import { holdsCheckerSettings, loosenedCheckers } from './loosened-checkers.ts';
 import { secretsIn } from './secrets.ts';
+import { type Directives, directivesOf, silencedFiles } from './suppressions.ts';
 import { findDelegation, pairUnits, readTestFile, type TestFile } from './test-changes.ts';
 import { emptyTests, testItemFaults, weakenedTests } from './test-rules.ts';
 import { type Gaps, gapsIn, newGaps, parentsIn } from './unfinished-code.ts';
@@ -56,6 +58,8 @@ export async function inspectChange(repo: Repository, request: InspectionRequest
       ...weakenedTests(scan.testFiles, pairs, delegated),
       ...(await changedGates(change)),
       ...(await changedRunnerSettings(change, scan.settingFiles)),
+      ...(await loosenedCheckers(change, scan.checkerFiles)),
+      ...silencedFiles(scan.directives),
       ...newDependencies(scan.settingFiles),
       ...scan.newSecrets,
     ]),
@@ -84,6 +88,8 @@ async function scanChange({ repo, files, isTest, settings }: Change) {
   const parents = new Set<string>();
   const testFiles: TestFile[] = [];
   const settingFiles: Edit[] = [];
+  const checkerFiles: Edit[] = [];
+  const directives: Directives[] = [];
   const onlyInlineTests = new Set<string>();
 
   for await (const edit of readEdits(repo, files)) {
@@ -106,9 +112,22 @@ async function scanChange({ repo, files, isTest, settings }: Change) {
     if (inline && !inline.changesCode) onlyInlineTests.add(path);
     const counts = isOwnCode || path.includes('node_modules/.bin/');
     if (counts && [path, oldPath].some(holdsSettings)) settingFiles.push(edit);
+    if (isOwnCode && [path, oldPath].some(holdsCheckerSettings)) checkerFiles.push(edit);
+    const found = isOwnCode && (await directivesOf(edit));
+    if (found) directives.push(found);
   }
   const newSecrets = secrets.flatMap(({ value, evidence }) => (oldSecrets.has(value) ? [] : evidence));
-  return { evidence, gaps, newSecrets, parents, testFiles, settingFiles, onlyInlineTests };
+  return {
+    evidence,
+    gaps,
+    newSecrets,
+    parents,
+    testFiles,
+    settingFiles,
+    checkerFiles,
+    directives,
+    onlyInlineTests,
+  };
 }
 
 export type ChangeScan = Awaited<ReturnType<typeof scanChange>>;

@@ -8,11 +8,11 @@ import { leavesOf, readIni, readJson, readToml, readYaml, type Table, tableAt } 
 type Settings = [name: string, value: string][];
 
 const JAVASCRIPT_KEYS =
-  /^(include|exclude|testMatch|testRegex|test(Path)?Ignore(Patterns)?|modulePathIgnorePatterns|roots?|rootDir|dir|testDir|projects|passWithNoTests|testNamePattern|setupFiles(AfterEnv)?|global(Setup|Teardown)|(test)?[rR]unner|testResultsProcessor|filter|retry|retries|dangerouslyIgnoreUnhandledErrors|thresholds|coverageThreshold|spec|files|ignore|f?grep(Invert)?|invert|require|dry-?[rR]un)$/;
+  /^(include|exclude|testMatch|testRegex|test(Path)?Ignore(Patterns)?|modulePathIgnorePatterns|roots?|rootDir|dir|testDir|projects|passWithNoTests|testNamePattern|setupFiles(AfterEnv)?|global(Setup|Teardown)|(test)?[rR]unner|testResultsProcessor|filter|retry|retries|dangerouslyIgnoreUnhandledErrors|spec|files|ignore|f?grep(Invert)?|invert|require|dry-?[rR]un)$/;
 const NPM_KEYS = /^(script[-_]shell|node[-_]options|if[-_]present)$/i;
 const PYTEST_KEYS = /^(addopts|testpaths|python_(files|classes|functions)|norecursedirs|xfail_strict)$/;
 const HARMLESS_OPTIONS =
-  /(^|\s)(-[vqsxl]+|-r\w+|--(strict[\w-]*|verbose|quiet|showlocals|doctest-modules)|--(tb|color|durations|import-mode|junit-?xml|cov|cov-report)(=\S+)?)(?=\s|$)/g;
+  /(^|\s)(-[vqsxl]+|-r\w+|--(strict[\w-]*|verbose|quiet|showlocals|doctest-modules)|--(tb|color|durations|import-mode|junit-?xml|cov|cov-report|cov-fail-under)(=\S+)?)(?=\s|$)/g;
 const CTEST_PROPERTIES = /\b(DISABLED|WILL_FAIL|SKIP_\w+|PASS_REGULAR_EXPRESSION)\b/;
 const PYTEST_HOOKS =
   /^pytest_(collection(_modifyitems|_finish)?|ignore_collect|runtest\w*|pyfunc_call|sessionfinish|cmdline_main|report_teststatus|make_collect_report|pycollect_\w+|load_initial_conftests)$/;
@@ -51,7 +51,7 @@ async function javascriptConfig(text: string, path: string): Promise<Settings> {
     const above = pair.ancestors().flatMap((node) => (kindOf(node) === 'pair' ? keyOf(node) : []));
     const isUnderTest = above.includes('test') && !above.some((key) => /^(coverage|deps|server)$/.test(key));
     const key = keyOf(pair);
-    const counts = !/vite(st)?\.config/.test(path) || isUnderTest || key === 'thresholds';
+    const counts = !/vite(st)?\.config/.test(path) || isUnderTest;
     return counts && JAVASCRIPT_KEYS.test(key) ? [[key, textOf(fieldOf(pair, 'value') ?? pair)]] : [];
   });
 }
@@ -105,6 +105,46 @@ function cmake(text: string): Settings {
   ];
 }
 
+/** Surefire's and Failsafe's settings, as elements of a POM or as properties. */
+function maven(text: string): Settings {
+  const code = text.replace(/<!--[\s\S]*?-->/g, '');
+  const plugins =
+    code.match(/<artifactId>maven-(surefire|failsafe)-plugin<[\s\S]*?<\/plugin>/g)?.join('') ?? '';
+  const elements = [
+    ...plugins.matchAll(
+      /<(skip|include|exclude|test|(?:excludedG|g)roups|rerunFailingTestsCount|enableAssertions)>([^<]*)/g,
+    ),
+    ...code.matchAll(
+      /(?:<|-D)(skip(?:Tests|ITs|Exec)|testFailureIgnore|maven\.test\.[\w.]+|testSourceDirectory)[>=]?([^<\s]*)/g,
+    ),
+  ];
+  return elements.flatMap(
+    ([, key = '', value]): Settings =>
+      value === 'false' && key !== 'enableAssertions' ? [] : [[key, value || 'true']],
+  );
+}
+
+function gradle(text: string): Settings {
+  const blocks =
+    text.replace(/^\s*\/\/.*/gm, '').match(/^([ \t]*).*\b[tT]est\b.*\{\n[\s\S]*?^\1\}|^.*\btest\.\w+.*/gm) ??
+    [];
+  const lines = blocks
+    .join('\n')
+    .matchAll(/\b(exclude(?! *\(?(?:group|module))|include|onlyIf|enabled(?= *= *false))\w*(.*)/g);
+  return [...lines].map(([, key = '', value = '']) => [key, value]);
+}
+
+function cargo(text: string): Settings {
+  const file = readToml(text);
+  const targets = [tableAt(file, 'package'), tableAt(file, 'lib')];
+  const off = targets.flatMap((target) => pick(target, /^(autotests|test|doctest|harness)$/));
+  const skipped = off.flatMap(([key, value]) => (value === 'false' ? key : []));
+  const runners = Object.values(tableAt(file, 'target')).flatMap((target) =>
+    pick(tableAt(target), /^runner$/),
+  );
+  return [['skipped targets', skipped.join(' ')], ...runners];
+}
+
 /** Files that shadow the real test runner, or are loaded into it. */
 const STAND_IN =
   /^(pytest|unittest)(\.py|\/__(main|init)__\.py)$|(^|\/)(site|user)customize\.py$|(^|\/)node_modules\/\.bin\//;
@@ -119,6 +159,9 @@ const FILES: [RegExp, (text: string, path: string) => Settings | Promise<Setting
   [/(^|\/)conftest\.py$/, conftest],
   [/_test\.go$/, goTestMain],
   [/(^|\/)CMakeLists\.txt$|\.cmake$/, cmake],
+  [/(^|\/)(pom\.xml|\.mvn\/maven\.config)$/, maven],
+  [/\.gradle(\.kts)?$/, gradle],
+  [/(^|\/)(Cargo\.toml|\.cargo\/config(\.toml)?)$/, cargo],
   [STAND_IN, (text) => [['stand-in for the runner', text]]],
 ];
 

@@ -1,11 +1,14 @@
 import type { ItemSpec } from '../../loop/schema/plan.ts';
+import type { Suppression } from '../../loop/schema/texts.ts';
 import { changedFiles, type FileChange } from '../../repo/diff.ts';
 import type { Repository } from '../../repo/repository.ts';
 import { type ChangeOnParent, type GateRun, onlyLints } from '../gates/gate.ts';
 import type { GateRunner } from '../gates/runner.ts';
 import { type Edit, readEdits } from '../inspect/edits.ts';
 import { type InlineEdit, inlineEditOf, mayHoldInlineTests } from '../inspect/inline-tests.ts';
-import { type IsTest, testFileMatcher } from '../project/test-files.ts';
+import { type Directives, directivesOf, newSuppressions } from '../inspect/suppressions.ts';
+import { type IsTest, roleOf, testFileMatcher } from '../project/test-files.ts';
+import { compareErased } from '../syntax/erasure.ts';
 
 type GreenChange = ChangeOnParent & { item: ItemSpec; gated: GateRun[] };
 
@@ -20,9 +23,15 @@ export type ProofContext = GreenChange & {
   testEdits: Edit[];
   /** The source files whose own tests change. Those that had any before are in `testEdits` too. */
   inlineEdits: InlineEdit[];
+  /** The source files whose types change, if that is all that the change does to the program. */
+  typeEdits: TypeEdit[];
+  suppressions: Suppression[];
   /** The change on its own base, by path. Permission is given for these versions, which no rebase alters. */
   own: Map<string, FileChange>;
 };
+
+/** `withMistake` is the file with a type error added. It is null for a deleted file. */
+type TypeEdit = { path: string; withMistake: string | null };
 
 /** The result of one proof. The text is for the owner or, if the change is refused, for the next pass. */
 export type Finding = {
@@ -37,6 +46,9 @@ export type Finding = {
 /** Runners load these automatically, so a new one changes what the existing tests do. */
 const REACHES_OLD_TESTS = /(^|\/)(conftest\.py$|__mocks__\/)/;
 
+/** Files that may change along with types, and leave the program as it is. */
+const BESIDE_TYPES = /\.(md|rst)$|(^|\/)(py\.typed|tsconfig[\w.]*\.json|\.?mypy\.ini|pyrightconfig\.json)$/;
+
 export async function proofContext(runner: GateRunner, change: GreenChange): Promise<ProofContext> {
   const { repo, settings } = runner.context;
   const isTest = testFileMatcher(settings.tests);
@@ -45,14 +57,37 @@ export async function proofContext(runner: GateRunner, change: GreenChange): Pro
     status !== 'added' || REACHES_OLD_TESTS.test(oldPath);
   const testEdits: Edit[] = [];
   const inlineEdits: InlineEdit[] = [];
+  const directives: Directives[] = [];
+  let typeEdits: TypeEdit[] | null = [];
   for await (const edit of readEdits(repo, changes)) {
+    const { path, after, status } = edit;
+    const role = roleOf(path, isTest);
+    const found = role === 'source' || role === 'test' ? await directivesOf(edit) : null;
+    if (found) directives.push(found);
+    if (typeEdits && !isTest(path) && !BESIDE_TYPES.test(path)) {
+      const erased = await compareErased(edit);
+      const withMistake = erased && status !== 'deleted' ? `${after}${erased.types.mistake(after)}\n` : null;
+      if (!erased) typeEdits = null;
+      else if (erased.typesDiffer) typeEdits.push({ path, withMistake });
+    }
     const inline = await inlineEditOf(edit, isTest);
     if (inline) inlineEdits.push(inline);
     if (inline?.hadTests || (isTest(edit.oldPath) && reachesOld(edit))) testEdits.push(inline ?? edit);
   }
   const alone = await changedFiles(repo, change.work.base, change.work.commit);
   const own = new Map(alone.map((change) => [change.path, change]));
-  return { ...change, runner, repo, isTest, changes, testEdits, inlineEdits, own };
+  return {
+    ...change,
+    runner,
+    repo,
+    isTest,
+    changes,
+    testEdits,
+    inlineEdits,
+    typeEdits: typeEdits ?? [],
+    suppressions: newSuppressions(directives),
+    own,
+  };
 }
 
 /** Whether the parent already contains some of the change's own test edits, which the proofs then cannot see. */

@@ -122,6 +122,12 @@ export const cpp: Grammar = {
   isTestFile: (path) => /\.c\w*$/i.test(path) && (isNamedTest(path) || /\w(Tests?|Spec)\.c\w+$/.test(path)),
   break: breakFile,
   placeholders: { idle: /^(\(void\) ?\w+;$|(puts|printf)\()/, givesUp: /^throw\b|^(assert|panic)\(/ },
+  suppressions: {
+    kinds: ['preproc_call'],
+    line: /NOLINT(?!END)|cppcheck-suppress|LCOV_EXCL_(LINE|START)|#\s*pragma warning\s*\(\s*suppress/,
+    file: /#\s*pragma (?:\w+ diagnostic (?:ignored|warning)(.*)|\w+ system_header|warning\s*\(\s*disable\s*:(.*))|NOLINTBEGIN(.*)|cppcheck-suppress-file(.*)/,
+    ends: /NOLINTEND|#\s*pragma .*\b(pop|default)\b/,
+  },
   definition: /\b(?:define|void|int|bool|auto) +\*?(\w+)|^[ \t]*(?:static )?(\w+)\(.*\{$/gm,
   comments: ['comment'],
   mutation,

@@ -63,6 +63,12 @@ export const go: Grammar = {
     idle: /^(_ = \w+$|(print|fmt\.Print\w*)\()/,
     givesUp: /^(panic|log\.Fatal\w*)\(|^return\b.*\b(errors\.New|Errorf)\(/s,
   },
+  suppressions: {
+    line: /\/\/\s*(nolint\b|lint:ignore|#nosec|revive:disable)/,
+    file: /^\/\/\s*(?:nolint\b:?(\S*)|lint:file-ignore (\S*))/,
+    reachesFile: (node) =>
+      node.text().includes('file-ignore') || node.nextAll().some((below) => below.is('package_clause')),
+  },
   definition: /\bfunc(?: \([^)\n]*\))? +(\w+)|\b(\w+) :?= func\b/g,
   comments: ['comment'],
   mutation,

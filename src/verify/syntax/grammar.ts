@@ -36,6 +36,30 @@ type Placeholders = {
   idiom?: { words: RegExp; in(found: FunctionNode): Node | undefined };
 };
 
+/** How code silences a linter, a type checker or coverage. The groups of `file` and `demands` list the rules, if any. */
+export type Suppressions = {
+  /** The kinds, besides comments, that may do so. */
+  kinds?: string[];
+  line: RegExp;
+  /** Silences the rest of the file, unless a later node matches `ends`, or `reachesFile` says no. */
+  file: RegExp;
+  ends?: RegExp;
+  reachesFile?(node: Node): boolean;
+  /** Holds the file to stricter rules. */
+  demands?: RegExp;
+};
+
+/** For a language whose types have no effect at run time. */
+export type Types = {
+  files: RegExp;
+  /** Those that hold nothing but types. */
+  declarations: RegExp;
+  /** What is left of a node once its types are gone: some of its parts, or undefined for all of them. */
+  erase(node: Node): Node[] | undefined;
+  /** A last line that a type checker refuses, and that runs without harm. */
+  mistake(text: string): string;
+};
+
 /** For a language that keeps tests inside its source files. */
 export type InlineTests = {
   /** The nodes that are test code. */
@@ -60,6 +84,8 @@ export type Grammar = {
   inline?: InlineTests;
   break: Break;
   placeholders: Placeholders;
+  suppressions: Suppressions;
+  types?: Types;
   /** A line that defines a function, with the name as its one group that matches. */
   definition: RegExp;
   comments: string[];

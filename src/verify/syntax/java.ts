@@ -135,6 +135,15 @@ export const java: Grammar = {
     givesUp: /^throw\b/,
     idiom: { words: /UnsupportedOperationException/, in: unsupported },
   },
+  suppressions: {
+    kinds: ['annotation'],
+    line: /^@(\w+\.)*Suppress(FB)?Warnings|\/\/\s*(NOPMD|NOSONAR|noinspection)/,
+    // A missing serialVersionUID can be excused only on its class.
+    file: /^@(?:\w+\.)*SuppressWarnings\((?!"serial"\))(.*)|CHECKSTYLE[:.] ?OFF:?(.*)/s,
+    ends: /CHECKSTYLE[:.] ?ON/,
+    reachesFile: (node) =>
+      !node.is('annotation') || node.parent()?.parent()?.parent()?.is('program') === true,
+  },
   definition: /[\w>\]] (\w+)\(/g,
   comments: ['line_comment', 'block_comment'],
   mutation,

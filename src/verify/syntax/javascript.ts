@@ -130,6 +130,51 @@ const mutation: MutationSyntax = {
   otherValue: ({ value, file }) => otherValue(anyIn(file), Number(value === 'undefined')),
 };
 
+const ONLY_TYPES =
+  /_annotation$|^(type_(arguments|parameters|alias_declaration)|(interface|ambient)_declaration|\w+_signature|implements_clause|override_modifier|abstract)$/;
+
+/** Whether a name is used outside imports and types. The compiler drops the import of any other. */
+function isValue(name: string, root: Node): boolean {
+  const uses = root.findAll({
+    rule: {
+      regex: `^${name.replaceAll('$', '\\$')}$`,
+      any: ['identifier', 'shorthand_property_identifier'].map((kind) => ({ kind })),
+    },
+  });
+  return uses.some(
+    (use) => !use.ancestors().some((above) => above.is('import_statement') || ONLY_TYPES.test(kindOf(above))),
+  );
+}
+
+function erase(node: Node): Node[] | undefined {
+  const kind = kindOf(node);
+  // A decorator may read the types of its class at run time.
+  if (/class(_declaration)?$|^export_statement$/.test(kind) && findKinds(node, ['decorator']).length > 0)
+    return node.findAll({ rule: { not: { has: { regex: '' } } } });
+  if (
+    ONLY_TYPES.test(kind) ||
+    (/^(import|export)_(statement|specifier)$/.test(kind) && /^((import|export) )?type\s/.test(node.text()))
+  )
+    return [];
+  if (/^(as|satisfies|non_null)_expression$/.test(kind)) return partsOf(node).slice(0, 1);
+  if (kind === 'export_statement')
+    return ONLY_TYPES.test(kindOf(fieldOf(node, 'declaration') ?? node)) ? [] : undefined;
+  if (kind === 'import_statement') {
+    const [root = node] = node.ancestors().slice(-1);
+    const names = findKinds(node, ['identifier']);
+    const used = names.filter((name) => isValue(textOf(fieldOf(name.parent(), 'alias') ?? name), root));
+    return names.length === 0
+      ? undefined
+      : used.length === 0
+        ? []
+        : [...used, fieldOf(node, 'source') ?? node];
+  }
+  // On a constructor's parameter, a modifier makes a field.
+  const isModifier =
+    /^(accessibility_modifier|readonly)$/.test(kind) && !/parameter/.test(kindOf(node.parent() ?? node));
+  return isModifier || (kind === '?' && !node.parent()?.is('ternary_expression')) ? [] : undefined;
+}
+
 export const javascript: Grammar = {
   name: 'JavaScript',
   extension: /\.[cm]?[jt]sx?$/i,
@@ -138,6 +183,18 @@ export const javascript: Grammar = {
   isTestFile: isNamedTest,
   break: breakFile,
   placeholders: { idle: /^console\.\w+\(/, givesUp: /^throw\b|^assert\(|^return\b.*\breject\(/s },
+  suppressions: {
+    line: /(\/\/|\/\*+)\s*((es|ox|ts)lint[-:]disable|biome-ignore(?!-end)|deno-lint-ignore|@ts-(ignore|expect-error)|(istanbul|[cv]8|node:coverage) ignore (?!stop)|NOSONAR)/,
+    file: /^\/\*\s*(?:es|ox)lint-disable(?!-)(.*)|^\/\*\s*eslint\s+([^*]*(?:off|\b0)\b)|^\/[/*]+\s*(@ts-nocheck)|^\/[/*]+\s*(?:biome-ignore-(?:all|start)|deno-lint-ignore-file)(.*)|^\/[/*]+\s*(istanbul|[cv]8|node:coverage) (?:ignore (?:file|start)|disable)/s,
+    ends: /lint-enable|biome-ignore-end|ignore stop|coverage enable/,
+    demands: /^\/\/\s*(@ts-check)/,
+  },
+  types: {
+    files: /\.[cm]?tsx?$/,
+    declarations: /\.d\.[cm]?ts$/,
+    erase,
+    mistake: (text) => `export type HandoffCanary<T extends string = 1> = T${/;$/m.test(text) ? ';' : ''}`,
+  },
   definition:
     /\b(?:function|const|let|var) +\*?(\w+)|\b(\w+) ?[:=] ?(?:async|function|\()|^[ \t]*(?:async |static )*(\w+)\(.*\{$/gm,
   comments: ['comment'],

@@ -100,6 +100,30 @@ const mutation: MutationSyntax = {
   },
 };
 
+const ONLY_TYPES =
+  /^(from (typing(_extensions)?|collections\.abc) import|import typing\b|from __future__ import annotations$|if (\w+\.)?TYPE_CHECKING:(?![\s\S]*^else)|@(\w+\.)?overload\b|type \w+.* =|\w+ = (\w+\.)?(TypeVar|ParamSpec)\(|\w+: (\w+\.)?TypeAlias\b)/m;
+const IGNORES_TYPES =
+  /^((static|class|abstract)method|(cached_)?property|setter|wraps|override|final|(lru_)?cache|(async)?contextmanager)$/;
+
+/** The annotations of a class's fields stay, as do those under an unknown decorator: libraries read them at run time. */
+function erase(node: Node): Node[] | undefined {
+  const kind = kindOf(node);
+  if (/_statement$|^decorated_definition$/.test(kind) && ONLY_TYPES.exec(node.text())?.index === 0) return [];
+  if (kind === 'call' && /^((typing|t)\.)?cast$/.test(namesOf(node).join('.')))
+    return argumentsOf(node).slice(1);
+  if (!/^(function_definition|assignment|typed_(default_)?parameter)$/.test(kind)) return undefined;
+  const owner = [node, ...node.ancestors()].find((above) =>
+    /^(class|function)_definition$/.test(kindOf(above)),
+  );
+  const isRead =
+    owner &&
+    (owner.is('class_definition') ||
+      decoratorsOf(owner).some((one) => !IGNORES_TYPES.test(namesOf(one).at(-1) ?? '')));
+  const isType = (part: Node) =>
+    /^(type|type_parameter|->)$/.test(kindOf(part)) || (part.is(':') && kind !== 'function_definition');
+  return isRead ? undefined : node.children().filter((part) => !isType(part));
+}
+
 export const python: Grammar = {
   name: 'Python',
   extension: /\.py$/i,
@@ -108,6 +132,18 @@ export const python: Grammar = {
   isTestFile: (path) => isNamedTest(path) || /(^|\/)conftest\.py$/.test(path),
   break: breakFile,
   placeholders: { idle: /^(pass$|\.\.\.$|r?"""|r?'''|_ = \w+$|print\()/, givesUp: /^raise\b|^assert\(/ },
+  suppressions: {
+    line: /#\s*(noqa\b|nosec\b|(type|pyright|ty): *ignore|pylint: *disable|pragma: *no (cover|branch)|NOSONAR)/i,
+    file: /#\s*(?:(?:ruff|flake8): *noqa:?(.*)|mypy: *(.*(?:ignore|disable|allow|no-|false).*)|pyright: *(basic|.*= *(?:false|none|warning).*)|pylint: *(?:skip-file|disable *=(.*))|(type): *ignore)/i,
+    ends: /pylint: *enable/,
+    // These two reach the whole file only from a line of their own: pylint's at the margin, and mypy's above all code.
+    reachesFile: (node) =>
+      /type: *ignore/.test(node.text())
+        ? node.parent()?.is('module') === true && node.prevAll().every((above) => above.is('comment'))
+        : !/pylint/.test(node.text()) || node.range().start.column === 0,
+    demands: /#\s*pyright: *(strict)/,
+  },
+  types: { files: /\.pyi?$/, declarations: /\.pyi$/, erase, mistake: () => '\n\nHANDOFF_CANARY: str = 1' },
   definition: /\bdef +(\w+)/g,
   comments: ['comment'],
   mutation,

@@ -132,6 +132,13 @@ export const rust: Grammar = {
     givesUp: /^(panic!|bail!|(return )?Err\()/,
     idiom: { words: /todo!|unimplemented!/, in: unwritten },
   },
+  suppressions: {
+    kinds: ['attribute_item', 'inner_attribute_item'],
+    line: /^#\[(cfg_attr\(.*)?(allow|expect|coverage)\(/s,
+    file: /^#!\[(?:cfg_attr\(.*)?(?:allow|expect)\((.*)/s,
+    reachesFile: (node) => node.parent()?.is('source_file') === true,
+    demands: /^#!\[(?:deny|forbid|warn)\((.*)/s,
+  },
   definition: /\b(?:fn|macro_rules!) +(\w+)/g,
   comments: ['line_comment', 'block_comment'],
   mutation,

@@ -1,0 +1,39 @@
+// A change to types alone. No test can notice it at run time, so its proof comes from the type checker.
+import { basename } from 'node:path/posix';
+import { rankedBy } from '../../lists.ts';
+import { overlay } from '../../repo/commits.ts';
+import { listed } from '../../text.ts';
+import type { Finding, ProofContext } from './context.ts';
+
+export const ONLY_TYPES = 'only types change, and the code erases to the same program';
+
+const MOST_TRIED = 5;
+const TYPE_ERROR = /\bTS\d{4}\b|does not satisfy|not assignable|Incompatible types|invalid-assignment/;
+
+/** Puts a type error in the changed files, and expects a gate to report it in each. */
+export async function proveTypes({
+  runner,
+  repo,
+  subject,
+  gated,
+  typeEdits,
+}: ProofContext): Promise<Finding> {
+  const texts = typeEdits
+    .slice(0, MOST_TRIED)
+    .flatMap(({ path, withMistake }) => (withMistake ? { path, text: withMistake } : []));
+  const commit = await overlay(repo, { onto: subject.commit, from: subject.commit, paths: [], texts });
+  const likeliest = rankedBy(gated, ({ gate }) =>
+    Number(/type|tsc|mypy|pyright/.test(gate.name + gate.command)),
+  );
+  let unchecked = (texts.length > 0 ? texts : typeEdits).map(({ path }) => path);
+  for (const { gate } of texts.length > 0 ? likeliest : []) {
+    const { green, output } = await runner.result({ ...subject, commit }, gate);
+    if (!green && TYPE_ERROR.test(output))
+      unchecked = unchecked.filter((path) => !output.includes(basename(path)));
+    if (unchecked.length === 0) return { is: 'found', text: `the gate "${gate.name}" checks the types` };
+  }
+  return {
+    is: 'unproven',
+    text: `It changes only types, and no gate checks the types of ${listed(unchecked)}.`,
+  };
+}
