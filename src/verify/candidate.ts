@@ -31,10 +31,8 @@ type Verification =
   | { is: 'needs'; evidence: Evidence[] };
 
 const PROOFS: Record<ProofName, (context: ProofContext) => Promise<Finding>> = {
-  'fails-on-old-code': async (context) => {
-    const finding = await proveByTestsOrCheck(context);
-    return finding.is === 'found' || context.typeEdits.length === 0 ? finding : proveTypes(context);
-  },
+  'fails-on-old-code': (context) =>
+    (context.typeEdits.length > 0 ? proveTypes : proveByTestsOrCheck)(context),
 };
 
 const NOTHING_FOUND = { unproven: null, changedTests: [], permissionsUsed: [], flakes: [] };

@@ -362,3 +362,17 @@ describe('tests that vanish', () => {
     expect((await project.propose(rewritten('adds\ndoubles\n'), migration)).is).toBe('green');
   });
 });
+
+test('a change to types alone is proven by a gate that checks them, and its new suppressions are listed', async () => {
+  const files = { 'a.ts': 'f(a); // eslint-disable-line\nlet b = 1;\n' };
+  const typed = { 'a.ts': 'f(a); // eslint-disable-line\n// @ts-expect-error\nlet b: B = 1;\n' };
+  const gates = { types: "if grep -l Canary a.ts; then echo 'error TS2344'; exit 1; fi" };
+
+  expect((await (await makeProject(files, { gates })).propose(typed)).proof).toMatchObject({
+    summary: 'only types change, and the code erases to the same program; the gate "types" checks the types',
+    unproven: null,
+    suppressions: [{ path: 'a.ts', line: 2, text: '// @ts-expect-error' }],
+  });
+  const unchecked = await makeProject(files, { gates: { test: 'true' } });
+  expect((await unchecked.propose(typed)).proof.unproven).toContain('no gate checks the types of a.ts');
+});

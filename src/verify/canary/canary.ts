@@ -32,6 +32,12 @@ export async function readSources(repo: Repository, entries: TreeEntry[]): Promi
   });
 }
 
+/** Where tests share a file with code, only the tests are to be broken. */
+export const testsOf = (file: SourceFile): SourceFile => ({
+  ...file,
+  break: languageOf(file.path)?.inline?.breakTests ?? file.break,
+});
+
 export const canBreak = (file: SourceFile): boolean => file.break(file.text, 0, true) !== null;
 
 const onlyCompiles = ({ gate, result }: GateRun) =>

@@ -6,7 +6,15 @@ import { CHECK, SAME_OUTPUT } from '../gates/gate.ts';
 import { roleOf } from '../project/test-files.ts';
 import type { ProofContext } from '../proofs/context.ts';
 import { mayBeCode } from './breakage.ts';
-import { canBreak, readSources, runCanary, type SourceFile, type Target, testersAmong } from './canary.ts';
+import {
+  canBreak,
+  readSources,
+  runCanary,
+  type SourceFile,
+  type Target,
+  testersAmong,
+  testsOf,
+} from './canary.ts';
 import { unrunTests } from './packages.ts';
 import { tryProject } from './project.ts';
 import { recordSeen, seenFiles } from './records.ts';
@@ -29,10 +37,13 @@ export async function unseenCode(context: ProofContext, testsFailWithout: boolea
   const { runner, repo, subject, changes, isTest, item } = context;
   if (context.typeEdits.length > 0) return null;
   const role = KINDS[item.kind].mayChange === 'tests' ? 'test' : 'source';
+  const inline = new Set(role === 'test' ? context.inlineEdits.map(({ path }) => path) : []);
   const entries = changes
     .map(({ path, mode, oldMode, blob, oldBlob }) => ({ path, mode: mode || oldMode, id: blob || oldBlob }))
-    .filter((entry) => mayBeCode(entry) && roleOf(entry.path, isTest) === role);
-  const files = await readSources(repo, entries);
+    .filter((entry) => mayBeCode(entry) && (roleOf(entry.path, isTest) === role || inline.has(entry.path)));
+  const files = (await readSources(repo, entries)).map((file) =>
+    inline.has(file.path) ? testsOf(file) : file,
+  );
   if (files.length === 0) return null;
   const target = { runner, subject, testers: testersAmong(context.gated) };
   const untried = Object.keys(context.checks.fullGates ?? {}).length > 0 ? ` ${FULL_UNTRIED}` : '';

@@ -6,7 +6,7 @@ import { CHECK } from '../gates/gate.ts';
 import { isManifest } from '../project/build-files.ts';
 import { type IsTest, roleOf } from '../project/test-files.ts';
 import { languageOf, mayBeCode } from './breakage.ts';
-import { canBreak, readSources, type SourceFile, type Target } from './canary.ts';
+import { canBreak, readSources, type SourceFile, type Target, testsOf } from './canary.ts';
 import { SAMPLES, trySamples } from './project.ts';
 import { recordTested, testedFolders } from './records.ts';
 
@@ -55,7 +55,7 @@ export async function unrunTests(target: Target, changed: SourceFile[], isTest: 
       const own = (testsByPackage.get(folder) ?? []).filter((one) => languageOf(one.path)?.name === language);
       const likeliest = rankedBy(own, (one) => Number(/(test|spec)[^/]*$/i.test(one.path)));
       const samples = (await readSources(repo, likeliest.slice(0, SAMPLES.at(-1))))
-        .map((file) => ({ ...file, break: languageOf(file.path)?.inline?.breakTests ?? file.break }))
+        .map(testsOf)
         .filter(canBreak);
       if (samples.length === 0 || ++tried > MOST_PACKAGES) continue;
       const outcome = await trySamples(target, samples, false);

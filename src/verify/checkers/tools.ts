@@ -53,7 +53,12 @@ function xmlData(nodes: XmlNode[]): unknown {
     const artifact = children.find((child) => 'attribs' in child && child.name === 'artifactId');
     const key = artifact && 'children' in artifact ? String(xmlData(artifact.children)) : (name ?? tag);
     const isRule = tag === 'module' || (tag === 'rule' && attributes.ref);
-    if (isRule) return { enable: name ?? attributes.ref, [key]: xmlData(children) };
+    // Checkstyle's filters are modules too, and they take findings away.
+    if (isRule)
+      return {
+        [/(Filter|Holder)$/.test(key) ? 'suppress' : 'enable']: name ?? attributes.ref,
+        [key]: xmlData(children),
+      };
     if (/^(suppress|exclude|Bug|Class|Package|Source)$/.test(tag) && children.length === 0)
       return { suppress: [name, ...Object.values(attributes)].join(' ').trim() };
     return { [key]: value ?? xmlData(children) };

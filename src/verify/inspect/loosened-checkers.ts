@@ -177,8 +177,16 @@ export async function loosenedCheckers(change: Change, edits: Edit[]): Promise<E
       // The settings of a folder that is gone apply to nothing.
       const folder = edit.oldPath.replace(/[^/]*$/, '');
       if (edit.status === 'deleted' && !(await pathsNow()).some((path) => path.startsWith(folder))) continue;
+      const subjects = reasons.flatMap((reason) => /[\w-]+(?=( for .*)?$)/.exec(reason)?.[0] ?? []);
       const why = `loosens ${tool === FLAGS ? 'warning flags or thresholds' : `the settings of ${tool}`}: ${listed([...new Set(reasons)], 3)}`;
-      evidence.push(evidenceOf('gates', edit, why, showEdit(edit)));
+      evidence.push(
+        evidenceOf(
+          'gates',
+          edit,
+          why,
+          showEdit(edit, (line) => subjects.some((word) => line.includes(word))),
+        ),
+      );
     }
   }
   return evidence;

@@ -14,6 +14,7 @@ type Directive = Line & { is: 'local' | 'file' | 'demand'; rules: string[] };
 export type Directives = { edit: Edit; was: Directive[]; is: Directive[] };
 
 const EVERY_RULE = '*';
+const EXPLANATION = /\/\/[^\n]*|\s--\s.*|reason *=.*|: (?!["']?(off|0)\b).*/gs;
 
 async function directivesIn(path: string, text: string, known: Suppressions): Promise<Directive[]> {
   const tree = await parse(path, text);
@@ -24,10 +25,7 @@ async function directivesIn(path: string, text: string, known: Suppressions): Pr
     const line = { number: lineOf(node), text: node.text().trim() };
     const demand = known.demands?.exec(line.text);
     const wide = known.file.exec(line.text);
-    const listed = (demand ?? wide)
-      ?.slice(1)
-      .join('')
-      .replace(/\s--\s.*|\/\/.*|reason *=.*|: .*/gs, '');
+    const listed = (demand ?? wide)?.slice(1).join('').replace(EXPLANATION, '');
     const rules = listed?.match(/[\w@][\w@/:.=-]*/g) ?? [EVERY_RULE];
     if (demand) return [{ ...line, is: 'demand', rules }];
     if (!wide && !known.line.test(line.text)) return [];
@@ -62,6 +60,15 @@ export async function directivesOf(edit: Edit): Promise<Directives | null> {
 const rulesOf = (all: Directive[], kind: Directive['is']) =>
   all.flatMap(({ is, rules }) => (is === kind ? rules : []));
 
+/** Of a directive that spans lines, those that the edit changed. */
+function changedIn(directives: Directive[], changed: Line[]): Line[] {
+  return directives.flatMap(({ number, text }) => {
+    const lines = text.split('\n').map((text, index) => ({ number: number + index, text }));
+    const own = lines.filter((line) => changed.some((one) => one.number === line.number));
+    return own.length > 0 ? own : lines;
+  });
+}
+
 export function silencedFiles(files: Directives[]): Evidence[] {
   return files.flatMap(({ edit, was, is }) => {
     // Code that is split off may take its file's directives along.
@@ -74,7 +81,12 @@ export function silencedFiles(files: Directives[]): Evidence[] {
         ? []
         : was.filter((one) => one.is === 'demand' && one.rules.some((rule) => !kept.includes(rule)));
     if (added.length + dropped.length === 0) return [];
-    return evidenceOf('gates', edit, 'turns a check off for the whole file', showLines(dropped, added));
+    return evidenceOf(
+      'gates',
+      edit,
+      'turns a check off for the whole file',
+      showLines(changedIn(dropped, edit.removed), changedIn(added, edit.added)),
+    );
   });
 }
 

@@ -91,7 +91,9 @@ function asserting(helpers: Unit[], known: string[]): Set<string> {
 async function findHelpers({ repo, commit, isTest }: Change, wanted: Set<string>, near: TestFile[]) {
   const languages = new Set(near.map(({ edit }) => languageOf(edit.path)));
   const inLanguages = (await listFiles(repo, commit)).filter(({ path }) => languages.has(languageOf(path)));
-  const files = inLanguages.filter(({ path }) => isTest(path) || SUPPORT.test(path));
+  const files = inLanguages.filter(
+    ({ path }) => isTest(path) || SUPPORT.test(path) || mayHoldInlineTests(path, isTest),
+  );
   const defined = new Map<string, string[]>();
   for await (const { path, text } of readTexts(repo, files)) {
     const definitions = [...text.matchAll(grammarOf(path)?.definition ?? /^$/g)];
@@ -104,7 +106,7 @@ async function findHelpers({ repo, commit, isTest }: Change, wanted: Set<string>
     const definers = files.filter(({ path }) => defined.get(path)?.some((name) => names.has(name)));
     for await (const { path, text } of readTexts(repo, definers)) {
       defined.delete(path);
-      const file = await outline(path, text);
+      const file = await outline(path, text, isTest(path) || SUPPORT.test(path));
       helpers.push(...helpersAmong((await file?.units(new Set(file.signatures))) ?? []));
     }
     names = new Set(namesIn(helpers.filter(({ name }) => names.has(name)).flatMap(({ calls }) => calls)));

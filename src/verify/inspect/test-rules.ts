@@ -77,7 +77,11 @@ type Weakening = { was: UnitInFile; edit: Edit; verb: string; lines: string };
 
 function evidenceFor({ was, edit, verb, lines }: Weakening, isAmongFew: boolean): Evidence {
   const { is, name, file } = was;
-  const what = { test: `the test "${name}"`, helper: `the helper ${name}`, rest: 'the file' }[is];
+  const what = {
+    test: `the ${was.isExample ? 'doc test of' : 'test'} "${name}"`,
+    helper: `the helper ${name}`,
+    rest: 'the file',
+  }[is];
   // Uses a moved test's old path. Otherwise, moving it into a sign-off's boundary would permit changing it.
   const evidence = evidenceOf('tests', { ...edit, path: file.edit.oldPath }, `${verb} ${what}`, lines);
   // A title that is filled in at run time cannot be matched with the names in a report.

@@ -5,6 +5,7 @@ import type { Repository } from '../../repo/repository.ts';
 import { mayBeCode } from '../canary/breakage.ts';
 import { type Edit, readEdits } from '../inspect/edits.ts';
 import { type IsTest, roleOf } from '../project/test-files.ts';
+import { compareErased } from '../syntax/erasure.ts';
 import { parse, type Tree } from '../syntax/languages.ts';
 import { functionsIn } from '../syntax/outline.ts';
 import { kindOf, lineOf, type Node, partsOf } from '../syntax/tree.ts';
@@ -27,7 +28,7 @@ export type ChangedFile = {
   lines: number[];
   /** The functions that may now behave differently, even if they only lost lines. */
   functions: Node[];
-  /** Whether more differs than comments, layout, imports and the places of definitions. */
+  /** Whether more differs than comments, layout, types, imports and the places of definitions. */
   changesCode: boolean;
 };
 
@@ -123,7 +124,8 @@ export async function readChangedCode({ repo, base, commit, isTest }: Change) {
       inHunks('-').map(({ line }) => line),
     );
     const plus = own.flatMap(({ sign, line }) => (sign === '+' ? line : []));
-    read.push({ edit, tree, before, after, plus, added: added.map(({ line }) => line) });
+    const onlyTypes = (await compareErased(edit)) !== null;
+    read.push({ edit, tree, onlyTypes, before, after, plus, added: added.map(({ line }) => line) });
   }
 
   const [before, after] = [read.flatMap((one) => one.before), read.flatMap((one) => one.after)];
@@ -142,7 +144,9 @@ export async function readChangedCode({ repo, base, commit, isTest }: Change) {
       tree,
       lines: added.filter((line) => isIn(changed, line) && !isIn(settled, line)),
       functions: changed.flatMap(({ node, isFunction }) => (isFunction ? node : [])),
-      changesCode: tree ? rest([...own.before, ...own.after]).length > 0 : hasCodeLines(edit),
+      changesCode: tree
+        ? !own.onlyTypes && rest([...own.before, ...own.after]).length > 0
+        : hasCodeLines(edit),
     };
   });
   const plusIn = new Map(read.map(({ edit, plus }) => [edit, new Set(plus)]));

@@ -67,7 +67,7 @@ function restoreChoices(context: ProofContext, edits: Edit[]): FileChange[][] {
     return builds.length > 0 ? [suite, [...suite, ...builds]] : [suite];
 
   const isSupport = ({ path, removed }: Edit) =>
-    isBuildFile(path) || (removed.length === 0 && !HOLDS_TESTS.test(basename(path)));
+    isBuildFile(path) || (removed.length === 0 && isTest(path) && !HOLDS_TESTS.test(basename(path)));
   const touchesBuild = builds.length > 0 || edits.some(({ path }) => isBuildFile(path));
   const needsNewFiles = touchesBuild || edits.length < context.testEdits.length;
   return needsNewFiles ? [suite, edits.filter((edit) => !isSupport(edit))] : [suite];

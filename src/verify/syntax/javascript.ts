@@ -229,7 +229,8 @@ export const javascript: Grammar = {
         body: fieldOf(callback, 'body') ?? test.call,
         skip: strongest([pending, ...nest.map(({ skip }) => skip), ...skipsWithin(callback)]),
         focused: nest.some(({ focused }) => focused),
-        opaque: !callback,
+        // The type checker judges these.
+        opaque: !callback || /@ts-expect-error|\bsatisfies [A-Z]/.test(callback.text()),
       };
     });
   },

@@ -13,6 +13,9 @@ import { argumentsOf, fieldOf, findKinds, kindOf, type Node, namesOf, partsOf, t
 
 const NEVER_BUILT = /^cfg\((all\((test,)?)?(any\(\)|false|FALSE|never|ignore|not\(test\))/;
 
+/** `is_send::<Error>();` is an assertion that the compiler checks. */
+const CHECKS_A_TYPE = /^\s*\w+::<.*>\(\);$/m;
+
 function skipOfAttribute(attribute: string): Skip {
   if (/^ignore\b|^cfg_attr\((test|all\(\)),ignore/.test(attribute) || NEVER_BUILT.test(attribute))
     return Skip.always;
@@ -36,6 +39,7 @@ function testAt({ name, node, body }: FunctionNode): TestNode {
     skip: isNested && !isExample ? Skip.always : strongest(attributes.map(skipOfAttribute)),
     opaque:
       kindOf(node) !== 'function_item' ||
+      CHECKS_A_TYPE.test(body.text()) ||
       attributes.some((one) => /^(should_panic|quickcheck|test_case.*=>)/.test(one)),
     isExample,
   };
