@@ -52,7 +52,7 @@ test.each([
   [
     { 'go.mod': '', 'Cargo.toml': '' },
     null,
-    { vet: 'go vet ./...', test: 'go test -json ./...', 'test 3': 'cargo test --workspace' },
+    { vet: 'go vet ./...', test: 'go test -json ./...', 'test 3': 'cargo test --workspace --no-fail-fast' },
   ],
   [
     { 'go.work': '', 'a/go.mod': '' },
@@ -64,7 +64,7 @@ test.each([
     null,
     { test: 'mvn -B test' },
   ],
-  [{ 'settings.gradle.kts': '', 'a/build.gradle.kts': '' }, null, { test: 'gradle test' }],
+  [{ 'settings.gradle.kts': '', 'a/build.gradle.kts': '' }, null, { test: 'gradle test --continue' }],
   [{ Makefile: 'check: all\ntest: all\n', 'requirements.txt': 'sphinx' }, null, { test: 'make test' }],
   [
     {
@@ -75,7 +75,7 @@ test.each([
     "(cd 'web ui' && npm install --no-package-lock)",
     {
       'web-ui test': "cd 'web ui' && npm run test",
-      'crates-api test': 'cd crates/api && cargo test --workspace',
+      'crates-api test': 'cd crates/api && cargo test --workspace --no-fail-fast',
     },
   ],
 ])('gates are inferred from %j', (files, setup, gates) => {

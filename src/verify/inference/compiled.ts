@@ -19,7 +19,7 @@ const go: Ecosystem = {
 const cargo: Ecosystem = {
   manifests: ['Cargo.toml'],
   covers: ({ text }) => /^\[workspace[\].]/m.test(text('Cargo.toml')),
-  checks: () => running({ test: 'cargo test --workspace' }),
+  checks: () => running({ test: 'cargo test --workspace --no-fail-fast' }),
 };
 
 // Both test every module below them.
@@ -33,7 +33,7 @@ const gradle: Ecosystem = {
   manifests: ['gradlew', 'settings.gradle', 'settings.gradle.kts', 'build.gradle', 'build.gradle.kts'],
   // A project with both builds has one set of tests.
   checks: ({ has }) =>
-    has('pom.xml') ? null : running({ test: `${has('gradlew') ? './gradlew' : 'gradle'} test` }),
+    has('pom.xml') ? null : running({ test: `${has('gradlew') ? './gradlew' : 'gradle'} test --continue` }),
 };
 
 const Presets = z

@@ -1,29 +1,51 @@
 // Gathers one report from all the places where a gate may put test names.
 import { randomUUID } from 'node:crypto';
-import { readdir, readFile, stat } from 'node:fs/promises';
+import { readdir, readFile, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { among } from '../../lists.ts';
 import { insideWorkspace } from '../../sandbox/files/paths.ts';
+import { cargoReader } from './cargo.ts';
+import { ctestReader } from './ctest.ts';
 import { goJsonReader } from './go-json.ts';
+import { jestJsonReader } from './jest-json.ts';
 import { junitReader } from './junit.ts';
+import { jvmReports, mayRunJvm, STOPPED_EARLY } from './jvm.ts';
 import { LONGEST_OUTPUT, namesOf, ownName, type Report } from './report.ts';
 import { tapReader } from './tap.ts';
+import { unittestReader } from './unittest.ts';
 
 const LONGEST_LINE = 8 * 2 ** 20;
 const LARGEST_FILE = 256 * 2 ** 20;
 /** Once the readers may hold this much, they are dropped, and the report is incomplete. It is some 250,000 passing tests. */
 const MOST_HELD_BYTES = 64 * 2 ** 20;
 const BYTES_FOR_A_TEST = 200;
-const MAY_BE_A_FAILURE = /^\s*not ok\b|"Action":"fail"|<(failure|error)\b/;
-const MAY_NAME_A_TEST = /^\s*(not )?ok\b|"Action":"run"|<test(case|suite)/;
+const MAY_BE_A_FAILURE = /^\s*not ok\b|"Action":"fail"|<(failure|error)\b|^---- |\*\*\*|^(FAIL|ERROR): /;
+const MAY_NAME_A_TEST = /^\s*(not )?ok\b|"Action":"run"|<test(case|suite)|^test | Test +#|^\w+ \([\w.]+\)/;
+const READERS = [
+  junitReader,
+  tapReader,
+  goJsonReader,
+  cargoReader,
+  ctestReader,
+  unittestReader,
+  jestJsonReader,
+];
 
 /** Call this before the command runs: a file that the command does not then write is stale, and is not read. */
 export async function collectReport(command: string, workspace: string, temp: string) {
   const junitName = `junit-${randomUUID()}.xml`;
   const named = xmlPathsIn(command);
-  const stale = (await filesAt(workspace, named)).map(({ version }) => version);
-  let readers = [junitReader(), tapReader(), goJsonReader()];
+  const isJvm = mayRunJvm(command, workspace);
+  const reportFiles = async () =>
+    filesAt(workspace, [...named, ...(isJvm ? await jvmReports(workspace) : [])]);
+  const before = await reportFiles();
+  const stale = new Set(before.map(({ version }) => version));
+  // Gradle runs no test, and so names none, while its last reports are there and up to date.
+  if (/\bgradlew?\b/.test(command))
+    for (const { path } of before) if (path.includes('/build/test-results/')) await rm(path, { force: true });
+  let readers = READERS.map((reader) => reader());
+  let stoppedEarly = false;
   let partial = '';
   let held = 0;
   /** How much more of the last failure's output may be kept. */
@@ -31,6 +53,7 @@ export async function collectReport(command: string, workspace: string, temp: st
   const read = (raw: string): void => {
     if (held > MOST_HELD_BYTES) return;
     let line = raw.includes('\u001b') ? stripVTControlCharacters(raw) : raw;
+    stoppedEarly ||= isJvm && STOPPED_EARLY.test(line.trimEnd());
     if (MAY_BE_A_FAILURE.test(line)) sayable = LONGEST_OUTPUT;
     const namesTest = MAY_NAME_A_TEST.test(line);
     if (namesTest || sayable > 0) {
@@ -56,7 +79,7 @@ export async function collectReport(command: string, workspace: string, temp: st
       read(partial);
       const inFolder = await readdir(join(temp, junitName)).catch(() => []);
       const offered = await filesAt(temp, [junitName, ...inFolder.map((name) => join(junitName, name))]);
-      const fresh = (await filesAt(workspace, named)).filter(({ version }) => !stale.includes(version));
+      const fresh = (await reportFiles()).filter(({ version }) => !stale.has(version));
       const written: (Report | null)[] = [];
       for (const file of [...offered, ...fresh]) written.push(await readJunit(file));
       const inFiles = merged(written);
@@ -64,7 +87,8 @@ export async function collectReport(command: string, workspace: string, temp: st
       // A runner with two reporters reports the same run twice.
       const isNew = (report: Report | null) => among(namesOf(report), known, ownName).length === 0;
       const report = merged([inFiles, ...readers.map((reader) => reader.finish()).filter(isNew)]);
-      return held > MOST_HELD_BYTES ? { tests: report?.tests ?? [], complete: false } : report;
+      const isPartial = held > MOST_HELD_BYTES || (stoppedEarly && report);
+      return isPartial ? { tests: report?.tests ?? [], complete: false } : report;
     },
   };
 }

@@ -10,7 +10,7 @@ type Attributes = Record<string, string>;
 /** Runners report a file that did not load, build or finish as one failing test. Each words it its own way. */
 function isCrash({ name = '', classname }: Attributes, { message }: Attributes): boolean {
   if (message === 'collection failure' || (classname === 'pytest' && name === 'internal')) return true;
-  if (name === 'TestMain' && !classname) return true;
+  if ((name === 'TestMain' && !classname) || name === 'initializationError') return true;
   return /\.[cm]?[jt]sx?$/.test(name) && (classname === name || message === 'test failed');
 }
 
@@ -67,6 +67,8 @@ export function junitReader(): ReportReader {
       } else if (tag === 'testcase') openCase(attributes);
       else if (tag === 'skipped') skip(attributes);
       else if (tag === 'failure' || tag === 'error') fail(attributes);
+      // CTest puts what a failing test printed here, and nothing in the failure.
+      else if (tag === 'system-out') inFailure = current?.attributes.status === 'fail';
     },
     ontext(text) {
       if (inFailure && current) current.test.said = appendOutput(current.test.said, text);

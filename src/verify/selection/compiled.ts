@@ -170,6 +170,7 @@ const maven: Runner = {
       '-DfailIfNoTests=false',
       '-Djacoco.skip',
       '-DskipITs',
+      '-Dmaven.test.failure.ignore',
     ];
     // It overrides the includes and excludes of the pom.
     return {
@@ -196,7 +197,12 @@ const gradle: Runner = {
     const coverage = 'tasks.configureEach { if (name.endsWith("CoverageVerification")) enabled = false }';
     const script = '"$TMPDIR/selection.gradle"';
     const before = `echo ${quoted(`allprojects { ${filter}; ${coverage} }`)} > ${script}`;
-    return { runs: [[...args, '--init-script', script]], files, before, mayAdd: true };
+    return {
+      runs: [[...args.filter((word) => word !== '--continue'), '--continue', '--init-script', script]],
+      files,
+      before,
+      mayAdd: true,
+    };
   },
 };
 
