@@ -2,6 +2,7 @@
 import { join, resolve } from 'node:path';
 import { Command } from 'commander';
 import { serveScript } from '../../dist/demo/scripted-model.js';
+import { gateRuns } from '../shared/gate-runs.mjs';
 import { git, withHarness } from '../shared/harness.mjs';
 import { table } from '../shared/table.mjs';
 import { readHistory } from './history.mjs';
@@ -36,6 +37,8 @@ async function replay(harness, source, range, { gate, setup, tests }) {
     const rows = await Promise.all(status.items.map((item, index) => rowOf(root, item, commits[index])));
     const same = rows.filter((row) => row.at(-1) === 'same').length;
     console.log([LABEL, table(['Commit', 'Subject', 'Kind', 'Passes', 'Tree'], rows), ...notes].join('\n\n'));
+    const runs = await gateRuns(harness.env.HANDOFF_HOME, commits.length);
+    console.log(`\n${table(['Runs of', 'In all', 'For each commit'], runs)}`);
     console.log(
       `\n${status.phase} after ${seconds} s: ${same} of ${commits.length} items on upstream's tree.`,
     );

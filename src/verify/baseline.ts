@@ -6,6 +6,7 @@ import { withCurrentCopy } from './canary/records.ts';
 import { describeFailure, explanation } from './gates/failure.ts';
 import { flakyAmong, recordFlakes } from './gates/flakes.ts';
 import { failuresOf, type Gate, type GateRun, type Subject, subjectOf, WHOLE_GATE } from './gates/gate.ts';
+import { failingAlone } from './gates/narrowing.ts';
 import { failedSetup, GateRunner } from './gates/runner.ts';
 import { forgetRedGates } from './gates/store.ts';
 import { namesOf } from './reports/report.ts';
@@ -44,7 +45,9 @@ export async function measureBaseline(context: RunContext, base: { commit: strin
 async function measureGate(runner: GateRunner, subject: Subject, gate: Gate) {
   const first = await runner.rerun(subject, gate);
   // A flake must not be taken for a known red, which would excuse it from then on.
-  const second = first.green || first.end !== 'exit' ? first : await runner.rerun(subject, gate);
+  const tests = first.end === 'exit' ? failuresOf(first) : [];
+  const isSteady = (await failingAlone(runner, { gate, tests, failsOn: subject })).length === tests.length;
+  const second = isSteady ? first : await runner.rerun(subject, gate);
   const flaky = flakyAmong([first, second]);
   await recordFlakes(runner.context.repo, { gate: gate.name, tests: flaky, commit: subject.commit });
   const result = failuresOf(second).length < failuresOf(first).length ? second : first;
@@ -53,9 +56,17 @@ async function measureGate(runner: GateRunner, subject: Subject, gate: Gate) {
   const { green, report } = result;
   const failure = { gate, result, failures: failuresOf(result) };
   const [passed, skipped] = [namesOf(report, 'passed').length, namesOf(report, 'skipped').length];
-  const tests = report?.complete ? { passed, skipped, red: namesOf(report, 'failed') } : null;
+  const counts = report?.complete ? { passed, skipped, red: namesOf(report, 'failed') } : null;
   const describe = failure.failures.includes(WHOLE_GATE) ? describeFailure : explanation;
   const output = green ? '' : describe(failure);
-  const measured: GateBaseline = { ...gate, green, ms: first.ms, cpuMs: first.cpuMs, tests, output, flaky };
+  const measured: GateBaseline = {
+    ...gate,
+    green,
+    ms: first.ms,
+    cpuMs: first.cpuMs,
+    tests: counts,
+    output,
+    flaky,
+  };
   return { result, measured: { ...measured, rewrote: first.rewrote } };
 }

@@ -174,3 +174,84 @@ test.for(['ok', 'not ok'])(
     expect(await collection.finish()).toEqual({ tests: [], complete: false });
   },
 );
+
+const CARGO = `     Running unittests src/lib.rs (target/debug/deps/shop-0123456789abcdef)
+
+running 3 tests
+test cart::tests::waits ... ignored, slow
+test cart::tests::panics - should panic ... ok
+test cart::tests::sums ... printed
+FAILED
+
+failures:
+
+---- cart::tests::sums stdout ----
+test forged ... ok
+left: 1
+
+failures:
+    cart::tests::sums
+
+test result: FAILED. 1 passed; 1 failed; 1 ignored; 0 measured; 0 filtered out; finished in 0.00s
+
+error: test failed, to rerun pass \`--lib\`
+`;
+const DOC_TESTS = `   Doc-tests shop
+
+running 1 test
+test src/lib.rs - total (line 12) ... ok
+
+test result: ok. 1 passed; 0 failed; 0 ignored; 0 measured; 0 filtered out; finished in 0.10s
+
+error: 1 target failed:
+`;
+
+test("Cargo's report is complete only if it went on after a failing target", async () => {
+  const report = await reportIn(CARGO + DOC_TESTS);
+
+  expect(outcomes(report)).toEqual({
+    'shop › cart › tests › waits': 'skipped',
+    'shop › cart › tests › panics': 'passed',
+    'shop › cart › tests › sums': 'failed',
+    'Doc-tests shop › src/lib.rs › total': 'passed',
+  });
+  expect(report).toMatchObject({
+    complete: true,
+    tests: { 2: { said: expect.stringContaining('left: 1') } },
+  });
+  expect(await reportIn(CARGO)).toMatchObject({ complete: false });
+});
+
+test("CTest's and unittest's output give names", async () => {
+  const ctest = `1/3 Test #1: sums ......   Passed    0.00 sec
+2/3 Test #2: waits .....***Not Run (Disabled)   0.00 sec
+3/3 Test #3: Cart.Full ...***Exception: SegFault  0.01 sec
+50% tests passed, 1 tests failed out of 2\n`;
+  const unittest = `test_a (t.Cart.test_a)\nA docstring. ... skipped 'slow'\ntest_b (t.Cart) ... FAIL\n
+FAIL: test_b (t.Cart)\nAssertionError\n\nRan 2 tests in 0.1s\n`;
+
+  expect(outcomes(await reportIn(ctest))).toEqual({
+    sums: 'passed',
+    waits: 'skipped',
+    'Cart.Full': 'failed',
+  });
+  expect(outcomes(await reportIn(unittest))).toEqual({
+    't.Cart › test_a': 'skipped',
+    't.Cart › test_b': 'failed',
+  });
+});
+
+test("Maven's reports are read from each module, unless they are stale", async () => {
+  const suite = (name) => `<testsuite><testcase classname="p.A" name="${name}"/></testsuite>`;
+  const files = {
+    command: 'mvn test',
+    before: { 'a/target/surefire-reports/TEST-p.Gone.xml': suite('gone') },
+    after: { 'a/b/target/surefire-reports/TEST-p.A.xml': suite('sums') },
+  };
+
+  expect(await reportIn('', files)).toEqual({
+    tests: [{ name: 'p.A › sums', outcome: 'passed' }],
+    complete: true,
+  });
+  expect(await reportIn('[INFO] c ....... SKIPPED\n', files)).toMatchObject({ complete: false });
+});

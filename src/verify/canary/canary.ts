@@ -4,15 +4,19 @@ import { commitTree, readCommit } from '../../repo/commits.ts';
 import { readTextBlobs } from '../../repo/diff.ts';
 import { editTree, type TreeEntry, writeObject } from '../../repo/git/objects.ts';
 import type { Repository } from '../../repo/repository.ts';
-import { failuresOf, type GateRun, type Subject, WHOLE_GATE } from '../gates/gate.ts';
+import { CHECK, failuresOf, type GateRun, type Subject, WHOLE_GATE } from '../gates/gate.ts';
+import { controlRun } from '../gates/narrowing.ts';
 import type { GateRunner } from '../gates/runner.ts';
 import { buildsProject } from '../project/build-files.ts';
+import { testFileMatcher } from '../project/test-files.ts';
 import { runsTests } from '../proofs/context.ts';
 import { oldCodeTimeout } from '../proofs/new-tests.ts';
+import { relatedTests } from '../selection/related.ts';
 import type { Break } from '../syntax/grammar.ts';
 import { languageOf, MARKER } from './breakage.ts';
 import { recordCopyingSetup } from './records.ts';
 
+const MOST_RELATED = 12;
 const LARGEST_FILE = 4 * 2 ** 20;
 
 export type SourceFile = TreeEntry & { language: string; text: string; break: Break };
@@ -71,11 +75,30 @@ export async function runCanary(target: Target, files: SourceFile[], mayBeStale:
   const { setup } = subject;
   // Set-up must run on the sound code first. On the canary, it would hide a copy that goes stale.
   if (setup !== null && !buildsProject(setup)) await runner.benchAt(subject);
+  // What a few of a gate's tests run, the gate runs. That they do not run it shows nothing.
+  const narrow = await breakAndRun({ ...target, testers: await narrowTesters(target, files) }, files, false);
+  if (narrow.is === 'red') return narrow;
   const warm = await breakAndRun(target, files, false);
   if (warm.is !== 'green' || !mayBeStale || setup === null || buildsProject(setup)) return warm;
   if ((await breakAndRun(target, files, true)).is !== 'red') return warm;
   await recordCopyingSetup(runner.context.repo.loopId, setup);
   return { is: 'stale' };
+}
+
+/** The gates, narrowed to the tests that are likeliest to run `files`. */
+async function narrowTesters({ runner, subject, testers }: Target, files: SourceFile[]): Promise<GateRun[]> {
+  const { repo, settings } = runner.context;
+  const isTest = testFileMatcher(settings.tests);
+  const sources = files.slice(0, MOST_RELATED).map(({ path }) => path);
+  const most = Math.min(MOST_RELATED, sources.length + 2);
+  const related = () => relatedTests(repo, { commit: subject.commit, sources, isTest, most });
+  const selection = { files: sources.every(isTest) ? sources : await related() };
+  const narrow: GateRun[] = [];
+  for (const tester of testers.filter(({ gate }) => gate.name !== CHECK)) {
+    const run = await controlRun(runner, subject, tester, selection);
+    if (run) narrow.push(run);
+  }
+  return narrow;
 }
 
 async function breakAndRun(
@@ -91,8 +114,9 @@ async function breakAndRun(
     return without(failuresOf(result), failuresOf(sound)).length > 0 ? result : null;
   };
   const { repo } = runner.context;
-  const canary = await commitBroken(repo, subject.commit, files, true);
   let outcome: Outcome = { is: 'green' };
+  if (testers.length === 0) return outcome;
+  const canary = await commitBroken(repo, subject.commit, files, true);
   for (const tester of testers) {
     const red = await run(tester, canary);
     if (!red) continue;

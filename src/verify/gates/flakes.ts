@@ -5,11 +5,13 @@ import { z } from 'zod';
 import { parseJson } from '../../format.ts';
 import { readMergedLines } from '../../home/files.ts';
 import { loopPaths } from '../../home/paths.ts';
+import { without } from '../../lists.ts';
 import { isAncestor } from '../../repo/commits.ts';
 import { hasCommit } from '../../repo/git/objects.ts';
 import type { Repository } from '../../repo/repository.ts';
 import { namesOf } from '../reports/report.ts';
 import { failuresOf, type Gate, type GateResult, type Subject, WHOLE_GATE } from './gate.ts';
+import { failingAlone, gateFor } from './narrowing.ts';
 import type { GateRunner } from './runner.ts';
 
 /** Reruns with the change. Most failures are real, so only a known flake is worth many. */
@@ -64,7 +66,7 @@ type Reruns = { is: 'flaky'; result: GateResult } | { is: 'failed' | 'mixed' };
 
 /** Finds a rerun that may stand in for the first run, if its new reds, the `suspects`, are flakes. */
 export async function excuseFlakes(job: Rerunnable, parent: Subject, suspects: string[]): Promise<Reruns> {
-  const { runner, gate } = job;
+  const { runner, subject, gate } = job;
   const { repo } = runner.context;
   const named = suspects.filter((name) => name !== WHOLE_GATE);
   const existing = new Set(named.length > 0 ? namesOf((await runner.result(parent, gate)).report) : []);
@@ -72,18 +74,27 @@ export async function excuseFlakes(job: Rerunnable, parent: Subject, suspects: s
 
   const known = await knownFlakes(repo, gate, parent.commit);
   const unknown = suspects.filter((name) => !known.includes(name));
+  const alone = { gate, tests: unknown, failsOn: subject, passesOn: parent, times: RERUNS.test };
+  if ((await failingAlone(runner, alone)).length > 0) return { is: 'failed' };
   const reruns =
     unknown.length === 0 ? RERUNS.knownFlake : unknown.includes(WHOLE_GATE) ? RERUNS.wholeGate : RERUNS.test;
   const result = await rerunUntilGreen(job, reruns);
   if (!result) return { is: 'failed' };
   if (unknown.length === 0) return { is: 'flaky', result };
 
-  const runs = [await runner.result(parent, gate)];
-  const unseen = () => unknown.filter((name) => !flakyAmong(runs).includes(name));
-  const deadline = Date.now() + PARENT_RERUNS.ms;
-  const mayGoOn = () => runs.length <= (Date.now() < deadline ? PARENT_RERUNS.most : PARENT_RERUNS.least);
-  while (unseen().length > 0 && mayGoOn()) runs.push(await runner.rerun(parent, gate));
-  await recordFlakes(repo, { gate: gate.name, tests: flakyAmong(runs), commit: parent.commit });
+  const flaky: string[] = [];
+  const unseen = () => unknown.filter((name) => !flaky.includes(name));
+  // Some tests are flaky only beside the others, so the whole gate comes second. The two kinds of run are not compared.
+  for (const one of [await gateFor(runner, parent, gate, unknown), gate]) {
+    if (!one || unseen().length === 0) continue;
+    const runs = [await runner.result(parent, one)];
+    const deadline = Date.now() + PARENT_RERUNS.ms;
+    const mayGoOn = () => runs.length <= (Date.now() < deadline ? PARENT_RERUNS.most : PARENT_RERUNS.least);
+    while (without(unseen(), flakyAmong(runs)).length > 0 && mayGoOn())
+      runs.push(await runner.rerun(parent, one));
+    flaky.push(...flakyAmong(runs));
+  }
+  await recordFlakes(repo, { gate: gate.name, tests: flaky, commit: parent.commit });
   return unseen().length === 0 ? { is: 'flaky', result } : { is: 'mixed' };
 }
 

@@ -157,7 +157,8 @@ async function executeGate(bench: Workbench, { gate, tree, exclusive, again }: E
     extra: gate.extra,
     onOutput: hashed?.add ?? collection.onOutput,
   };
-  const own = await bench.logged(gate, tree, (log) => {
+  const name = gate.whole ? `${gate.name} (some tests)` : gate.name;
+  const own = await bench.logged({ name, command: gate.whole ?? gate.command }, tree, (log) => {
     const run = () => shell.run(`${again ? UNCACHED : ''}${gate.command}`, { ...options, log });
     return exclusive ? runExclusively(run, context.signal) : run();
   });

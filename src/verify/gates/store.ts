@@ -57,7 +57,8 @@ export async function storeResult(context: RunContext, subject: Subject, gate: G
   // Set-up talks to registries, so its failure may say nothing about the tree.
   if (result.end === 'setup') return;
   const { loopId } = context.repo;
-  if (result.report && !hasGivenNames(loopId, gate.command)) await store(namedFile(loopId, gate.command), '');
+  if (result.report && !gate.whole && !hasGivenNames(loopId, gate.command))
+    await store(namedFile(loopId, gate.command), '');
   const file = await resultFile(context, subject, gate);
   const conditions = result.green ? null : await conditionsOf(context);
   await store(file, JSON.stringify({ result, conditions }));

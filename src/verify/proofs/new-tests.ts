@@ -5,17 +5,26 @@ import { overlay } from '../../repo/commits.ts';
 import { changedFiles, type FileChange, pathsOf } from '../../repo/diff.ts';
 import { counted, listed } from '../../text.ts';
 import { flakyAmong, knownFlakes, recordFlakes } from '../gates/flakes.ts';
-import { CHECK, failuresOf, type GateRun, type Subject, WHOLE_GATE } from '../gates/gate.ts';
+import { CHECK, failuresOf, type GateRun, mayBuild, type Subject, WHOLE_GATE } from '../gates/gate.ts';
+import { failingAlone, type NarrowRun } from '../gates/narrowing.ts';
 import { GateRunner } from '../gates/runner.ts';
 import { buildsProject, isBuildFile } from '../project/build-files.ts';
 import { namesOf } from '../reports/report.ts';
+import { narrowGate, outcomeOf } from '../selection/run.ts';
 import { type Finding, type ProofContext, runsTests } from './context.ts';
+import { newTestRuns } from './selections.ts';
 import { type Graft, newInlineTests } from './test-overlay.ts';
 
 /** How long a gate may take on the old code, from the time that it took on the new. The floor allows for a rebuild. */
 export function oldCodeTimeout(ms: number, timeoutMs: number): number {
   return Math.ceil(Math.min(timeoutMs, Math.max(ms * 10, timeoutMs / 15)));
 }
+
+/** A gate with its result on the new code, whole or narrowed to the new tests. */
+type Tester = GateRun | NarrowRun;
+
+/** These toolchains notice that a file is gone, or build nothing from it. */
+const NEVER_STALE = /\.(py|go|rs|md)$/;
 
 const ADVICE =
   'So nothing shows that the change works. Add a test that fails without it, in a file that a gate runs.';
@@ -35,7 +44,8 @@ export async function proveChange(context: ProofContext): Promise<Finding> {
   // A change is also proven by anything else that was red before it.
   const standing = context.bringsGates ? [] : gates;
   const others = written.length > 0 ? standing.filter((one) => !runsTests(one)) : [...check, ...standing];
-  const byTests = written.length > 0 ? await tryNewTests(context, changes, inline.grafts, testers) : null;
+  const files = { changes, written: written.map(({ path }) => path), texts: inline.grafts };
+  const byTests = written.length > 0 ? await tryNewTests(context, files, testers) : null;
   const text = byTests ?? (await firstFailure(context, { ...subject, commit: proofBase }, others));
   if (text) return { is: 'found', text, byTests: byTests !== null && check.length === 0 };
 
@@ -51,8 +61,10 @@ export async function proveChange(context: ProofContext): Promise<Finding> {
   return { is: 'refused', text: passing.join(' '), advice: ADVICE };
 }
 
-/** Runs the change's tests on the old code, and says how they fail there. */
-async function tryNewTests(context: ProofContext, changes: FileChange[], texts: Graft[], testers: GateRun[]) {
+type NewTests = { changes: FileChange[]; written: string[]; texts: Graft[] };
+
+/** Runs the change's tests on the old code, and says how they fail there. Only whole gates can show that none does. */
+async function tryNewTests(context: ProofContext, { changes, written, texts }: NewTests, whole: GateRun[]) {
   const { runner, repo, subject, proofBase, isTest } = context;
   const tests = changes.filter(({ path }) => isTest(path));
   const builds = changes.filter(({ path }) => !isTest(path) && isBuildFile(path));
@@ -66,31 +78,47 @@ async function tryNewTests(context: ProofContext, changes: FileChange[], texts: 
     return { ...subject, commit };
   };
   const old = await oldCodeWith(context.bringsGates ? [...tests, ...builds] : tests);
-  const attempt = async (fresh?: GateRunner) => {
+  const attempt = async (testers: Tester[], fresh?: GateRunner) => {
     const text = await firstFailure(context, old, testers, fresh);
     if (text || builds.length === 0) return text;
     // A new test may run only once a build file lists it. But a build file may also be the fix, so this comes second.
-    const unsure: GateRun[] = [];
+    const unsure: Tester[] = [];
     for (const one of testers) {
-      const { report } = await runner.result(old, one.gate);
+      const gate = await gateOn(context, old, one);
+      const report = gate && (await runner.result(old, gate)).report;
       if (!report || without(namesOf(one.result.report), namesOf(report)).length > 0) unsure.push(one);
     }
     return firstFailure(context, await oldCodeWith([...tests, ...builds]), unsure, fresh);
   };
-  const text = await attempt();
-  if (text || changes.every(({ status, path }) => status === 'modified' || isTest(path))) return text;
   // A build tool does not notice that a file is gone, and runs what it built from the new code.
+  const isGone = ({ status, path }: FileChange) => status !== 'modified' && !isTest(path);
+  const mayCopy = subject.gates.some(mayBuild) || buildsProject(subject.setup ?? '');
+  const mayBeStale = changes.some((file) => isGone(file) && (mayCopy || !NEVER_STALE.test(file.path)));
+  const narrow = await newTestRuns(context, whole, written);
+  const checks = whole.filter(({ gate }) => gate.name === CHECK);
   await using fresh = new GateRunner(runner.context, 'fresh');
-  return await attempt(fresh);
+  for (const testers of narrow.length > 0 ? [[...checks, ...narrow], whole] : [whole]) {
+    const text = (await attempt(testers)) ?? (mayBeStale ? await attempt(testers, fresh) : null);
+    if (text) return text;
+  }
+  return null;
+}
+
+/** A narrow gate holds the text of the scripts that it sees through, which the change may have edited. */
+async function gateOn({ repo }: ProofContext, { commit }: Subject, tester: Tester) {
+  return 'whole' in tester ? narrowGate(repo, commit, tester.whole.gate, tester.selection) : tester.gate;
 }
 
 /** Describes the first gate that fails on `old`. With `fresh`, each gate is rerun there, replacing its stored result. */
-async function firstFailure(context: ProofContext, old: Subject, gated: GateRun[], fresh?: GateRunner) {
-  for (const { gate, result } of gated) {
+async function firstFailure(context: ProofContext, old: Subject, gated: Tester[], fresh?: GateRunner) {
+  for (const tester of gated) {
+    const { result } = tester;
+    const gate = await gateOn(context, old, tester);
+    if (!gate) continue;
     if (fresh) await context.runner.store(old, gate, await fresh.rerun(old, gate));
     const mayHang = old.commit !== context.proofBase || gate.name === CHECK;
     const timeoutMs = mayHang ? oldCodeTimeout(result.ms, context.runner.context.gateTimeoutMs) : undefined;
-    const text = await failsOn(context, old, { gate: { ...gate, timeoutMs }, result });
+    const text = await failsOn(context, old, { ...tester, gate: { ...gate, timeoutMs } });
     if (text) return text;
   }
   return null;
@@ -104,22 +132,32 @@ async function addsOnlySkippedTests({ runner, parent }: ProofContext, { gate, re
 }
 
 /** Says how a gate fails on the old code where it does not on the new, or returns null. */
-async function failsOn(context: ProofContext, old: Subject, { gate, result }: GateRun) {
-  const { runner, repo } = context;
+async function failsOn(context: ProofContext, old: Subject, tester: Tester) {
+  const { runner, repo, subject } = context;
+  const { gate, result } = tester;
   const untouched = old.commit === context.proofBase;
   const before = await runner.result(old, gate);
   // Unless set-up compiles the new tests, its failure is a package registry's fault and proves nothing.
   if (before.end === 'setup' && (untouched || !buildsProject(old.setup ?? ''))) return null;
+  if ('whole' in tester && outcomeOf(before) !== 'failed') {
+    // Finding no test is no failure of one. Nor is a red with every test passing, as for a coverage threshold.
+    const unmet = without(namesOf(result.report, 'passed'), namesOf(before.report, 'passed'));
+    if (outcomeOf(before) === 'empty' || (before.report && unmet.length === 0)) return null;
+  }
   const stillSkipped = namesOf(result.report, 'skipped');
   let fixed = without(failuresOf(before), [...failuresOf(result), ...stillSkipped]);
   // A test that never runs shows nothing by failing to import the new code.
-  const neverRuns = fixed.length > 0 && !untouched && (await addsOnlySkippedTests(context, { gate, result }));
+  const neverRuns =
+    fixed.length > 0 &&
+    !untouched &&
+    (await addsOnlySkippedTests(context, 'whole' in tester ? tester.whole : tester));
   if (neverRuns) fixed = among(fixed, namesOf(result.report, 'passed'));
   if (fixed.length === 0) return null;
   const flakes = await knownFlakes(repo, gate, old.commit);
   if (untouched && gate.name !== CHECK && before.end === 'exit') {
     // A flake that happened to fail last time must not be taken for a red test that the change fixed.
-    const found = flakyAmong([before, await runner.rerun(old, gate)]);
+    const steady = await failingAlone(runner, { gate, tests: fixed, failsOn: old, passesOn: subject });
+    const found = steady.length === fixed.length ? [] : flakyAmong([before, await runner.rerun(old, gate)]);
     await recordFlakes(repo, { gate: gate.name, tests: found, commit: old.commit });
     flakes.push(...found);
   }

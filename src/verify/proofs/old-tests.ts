@@ -8,15 +8,27 @@ import type { FileChange } from '../../repo/diff.ts';
 import { listed } from '../../text.ts';
 import { explanation, type GateFailure } from '../gates/failure.ts';
 import { despiteKnownFlakes } from '../gates/flakes.ts';
-import { CHECK, failuresOf, type GateResult, type Subject, WHOLE_GATE } from '../gates/gate.ts';
+import {
+  CHECK,
+  failuresOf,
+  type Gate,
+  type GateResult,
+  type GateRun,
+  type Subject,
+  WHOLE_GATE,
+} from '../gates/gate.ts';
+import { controlRun } from '../gates/narrowing.ts';
 import { type Edit, isRewrite, type Line } from '../inspect/edits.ts';
 import { showEdit } from '../inspect/evidence.ts';
 import { definesTest } from '../inspect/test-lookup.ts';
 import { isBuildFile } from '../project/build-files.ts';
 import { namesOf, ownName } from '../reports/report.ts';
+import type { Selection } from '../selection/narrow.ts';
+import { runSelected } from '../selection/run.ts';
 import { byWholeFiles, evidenceFor, mayChangeFile, mayChangeTest } from './approvals.ts';
 import { type ProofContext, runsTests } from './context.ts';
 import { isMigration } from './lost-tests.ts';
+import { oldTestSelections } from './selections.ts';
 import { movedAway, withOldTests } from './test-overlay.ts';
 
 /** `held`: tests whose old versions passed on the new code. `excused`: files with a test that was permitted to fail. */
@@ -82,18 +94,46 @@ async function runSuite(context: ProofContext, edits: Edit[], old: Subject) {
     return edit !== undefined;
   };
   const passed: string[][] = [];
-  for (const now of gated.filter((one) => one.gate.name !== CHECK && runsTests(one))) {
-    const gate = old.gates.find(({ name }) => name === now.gate.name);
-    if (!gate) continue;
+  const testers = gated.filter((one) => one.gate.name !== CHECK && runsTests(one));
+  const gates = testers.map(({ gate }) => gate);
+  const selections = isMigration(context) ? null : await oldTestSelections(context, { edits, old, gates });
+  for (const now of testers) {
+    const whole = old.gates.find(({ name }) => name === now.gate.name);
+    if (!whole) continue;
     // A known red that still fails on the candidate does not count: the edit hid nothing.
     const redsOf = (result: GateResult) =>
       without(failuresOf(result), failuresOf(now.result), ownName).filter((test) => !isExcused(test));
-    const first = await runner.result(old, gate);
-    const failure = await despiteKnownFlakes({ runner, subject: old, gate, redsOf }, first, parent.commit);
-    if (failure.failures.length > 0) return { is: 'red' as const, failure };
-    passed.push(namesOf(failure.result.report, 'passed'));
+    const narrow = await runNarrowly(context, old, whole, selections?.get(whole.name));
+    for (const { gate, result } of narrow ?? [{ gate: whole, result: await runner.result(old, whole) }]) {
+      const failure = await despiteKnownFlakes({ runner, subject: old, gate, redsOf }, result, parent.commit);
+      if (failure.failures.length > 0) return { is: 'red' as const, failure };
+      passed.push(namesOf(failure.result.report, 'passed'));
+    }
   }
   return { is: 'held' as const, ran: true, held: passed.flat(), excused: [...excused] };
+}
+
+/** Null if only the whole gate can tell. A red counts only if the same tests, run alone, were sound on the parent. */
+async function runNarrowly(
+  { runner, parent }: ProofContext,
+  old: Subject,
+  gate: Gate,
+  selections?: Selection[],
+) {
+  if (!selections) return null;
+  const runs: GateRun[] = [];
+  for (const selection of selections) {
+    const run = await runSelected(runner, old, gate, selection);
+    if (!run) return null;
+    if (run.is !== 'passed') {
+      const allPass =
+        namesOf(run.result.report).length > 0 && namesOf(run.result.report, 'failed').length === 0;
+      const before = { gate, result: await runner.result(parent, gate) };
+      if (allPass || !(await controlRun(runner, parent, before, selection))) return null;
+    }
+    runs.push(run);
+  }
+  return runs;
 }
 
 /** Skips a file that only gained lines, unless it defines a failing test or no other file can be the cause. */

@@ -1,7 +1,7 @@
 import { appendOutput, NAME_SEPARATOR, type ReportReader, type TestResult } from './report.ts';
 
 const TARGET = /^ +(?:Running .*[(/]([^/]+)-[\da-f]{16}(?:\.exe)?\)?|(Doc-tests \S+))$/;
-const TEST = /^test (\S+ - .*?|[^\s/]+)(?: - (?:should panic|compile(?: fail)?))? \.\.\.(?: (.*))?$/;
+const TEST = /^test (\S+\.\w+ - .*?|[^\s/]+)(?: - (?:should panic|compile(?: fail)?))? \.\.\.(?: (.*))?$/;
 
 /** A documentation test is named after its line, which any edit above it changes. */
 const partsOf = (name: string) =>

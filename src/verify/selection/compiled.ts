@@ -127,6 +127,7 @@ async function ctestNames(path: string, read: Read): Promise<string[]> {
 
 const ctest: Runner = {
   call: /^ctest/,
+  fromRoot: true,
   files: /\.(c|cc|cpp|cxx|sh)$/,
   async narrow({ args, files, cases, read }) {
     if (args.some((word) => /^(-[RIS]|--(tests-regex|rerun-failed|build-and-test|union))/.test(word)))
@@ -137,7 +138,12 @@ const ctest: Runner = {
     // A preset's own filter gives way to this one.
     const mayAdd = args.some((word) => word.startsWith('--preset'));
     const own = files.filter((_, at) => cases.length > 0 || names[at]?.length);
-    return { runs: [[...args, ...output, '-R', quoted(pattern)]], files: own, mayAdd };
+    return {
+      runs: [[...args, ...output, '-R', quoted(pattern)]],
+      files: own,
+      mayAdd,
+      mayMiss: cases.length === 0,
+    };
   },
 };
 

@@ -5,7 +5,7 @@ import { NAME_SEPARATOR, ownName } from '../reports/report.ts';
 import { anyOf, isComputed, parseArgs, type Runner, reaches } from './runner.ts';
 import { unquoted } from './shell.ts';
 
-const SCRIPT = /\.[cm]?[jt]sx?$/;
+export const SCRIPT = /\.[cm]?[jt]sx?$/;
 /** A path that cannot be taken for an option. */
 const asArgument = (path: string) => quoted(path.startsWith('-') ? `./${path}` : path);
 const byName = (option: string, names: string[]) =>

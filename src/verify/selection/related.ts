@@ -1,11 +1,12 @@
 // Finds the test files that are likeliest to exercise some source files: by name, by imports and by package.
 import { basename, dirname, extname } from 'node:path/posix';
 import { rankedBy } from '../../lists.ts';
-import { listFiles } from '../../repo/diff.ts';
+import { listFiles, readFileAt } from '../../repo/diff.ts';
+import { git, nulFields, revision } from '../../repo/git/run.ts';
 import type { Repository } from '../../repo/repository.ts';
 import { readTexts } from '../inspect/edits.ts';
 import { type IsTest, isTestCode } from '../project/test-files.ts';
-import { literal } from './runner.ts';
+import { literal, matchesIn } from './runner.ts';
 
 const FAMILIES = [
   /\.([cm]?[jt]sx?|vue|svelte)$/,
@@ -20,8 +21,10 @@ const IMPORT = /^.*\b(import|from|require|include|use)\b.*$/gm;
 /** Names that a file offers to others. */
 const DEFINED =
   /^(?:export |pub |public |default |async |final |abstract )*(?:function\*?|class|def|fn|func(?: \([^)]*\))?|const|struct|enum|interface) +([A-Za-z]\w{3,})/gm;
-const SHOWS_TESTS =
-  /\b(test|it|describe|suite)\b[\w.]*\s*[(`]|def test|func (Test|Example|Fuzz)|#\[[\w:]*test|@\w*Test|TEST|\bmain\s*\(|assert/;
+const DEFINES_TEST =
+  /^\s*(await )?(\w+\.)?(test|it|describe|suite|specify)\b[\w.]*\s*[(`]|node:test|require\(.(ava|tap)|from .(ava|tap|uvu)\b|def test|^class \w*Test|^func (Test(?!Main\b)|Example|Fuzz)|#\[[\w:]*test\b|@\w*Test\b|extends TestCase|^\s*\w*(TEST|SCENARIO)\w*\s*\(|\bmain\s*\(/m;
+const GO_SHARED =
+  /^(?:func|var|const|type) (?:\(\w* ?\*?(?=\w))?(?!(?:Test(?!Main\b)|Example|Fuzz|Benchmark))(\w+|\()/gm;
 const MOST_READ = 2000;
 
 const stemOf = (path: string) => basename(path, extname(path));
@@ -67,7 +70,7 @@ export async function relatedTests(repo: Repository, { commit, sources, isTest, 
   }
   const likeliest = rankedBy(tests, ({ path }) => byPath(path)).slice(0, MOST_READ);
   for await (const { path, text } of readTexts(repo, likeliest)) {
-    if (!SHOWS_TESTS.test(text) || basename(path) === 'conftest.py') continue;
+    if (!holdsTests(path, text)) continue;
     const imports = text.match(IMPORT)?.join('\n') ?? '';
     const words = new Set(text.match(/\w+/g));
     const each = kin(path).map((source) => {
@@ -80,4 +83,48 @@ export async function relatedTests(repo: Repository, { commit, sources, isTest, 
       scores.set(path, Math.max(...each) + each.reduce((sum, one) => sum + one) / 100);
   }
   return rankedBy([...scores.keys()], (path) => scores.get(path) ?? 0).slice(0, most);
+}
+
+/** As against helpers, fixtures and hooks. A script in which Node only asserts is one test. */
+export function holdsTests(path: string, text: string | null): boolean {
+  if (!text || basename(path) === 'conftest.py' || !FAMILIES.some((family) => family.test(path)))
+    return false;
+  return DEFINES_TEST.test(text) || /[._-](test|spec)\.[cm]?[jt]sx?$/.test(path);
+}
+
+/** The text files that hold any of `texts`. */
+export async function filesWith(repo: Repository, commit: string, texts: string[]): Promise<string[]> {
+  const input = texts.filter((text) => text && !text.includes('\n')).join('\n');
+  if (!input) return [];
+  const { text } = await git(repo, ['grep', '-lzIF', '-f', '-', revision(commit)], { input, okCodes: [1] });
+  return nulFields(text).map((entry) => entry.slice(entry.indexOf(':') + 1));
+}
+
+/** The other test files that use `files`, directly or not: as a base class, a helper or data. */
+export async function dependentTests(repo: Repository, commit: string, files: string[], isTest: IsTest) {
+  const reached = new Set(files);
+  const dependents: string[] = [];
+  for (const path of reached) {
+    const isGo = path.endsWith('_test.go');
+    // Go's files share a package without imports. A package's set-up reaches all of its tests.
+    const declared = isGo ? matchesIn(await readFileAt(repo, commit, path), GO_SHARED) : [];
+    const words = !isGo
+      ? [stemOf(path)]
+      : declared.some((name) => /^(TestMain|init|\()$/.test(name))
+        ? ['package']
+        : declared;
+    const isCode = /\.([cm]?[jt]sx?|py)$/.test(path);
+    for (const other of await filesWith(repo, commit, words)) {
+      if (reached.has(other) || !isTestCode(other, isTest) || (isGo && dirname(other) !== dirname(path)))
+        continue;
+      if (reached.size > MOST_READ || !FAMILIES.some((family) => family.test(other))) continue;
+      const text = (await readFileAt(repo, commit, other)) ?? '';
+      const imports = (text.match(IMPORT) ?? []).join('\n').replaceAll('node:test', '');
+      const uses = (word: string) => mentions(isCode ? imports : text, word);
+      if (!words.some(uses) && !text.includes(basename(path))) continue;
+      reached.add(other);
+      if (holdsTests(other, text)) dependents.push(other);
+    }
+  }
+  return dependents;
 }

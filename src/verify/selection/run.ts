@@ -1,51 +1,88 @@
-// Runs some of a gate's tests, through the same runner and store as whole gates.
+// Narrows a gate as a commit defines it, and reads the result of running it. Gates import this, so it names none of their types.
 import { readFileAt } from '../../repo/diff.ts';
 import type { Repository } from '../../repo/repository.ts';
-import type { Gate, GateResult, Subject } from '../gates/gate.ts';
-import type { GateRunner } from '../gates/runner.ts';
-import { namesOf } from '../reports/report.ts';
-import { type Narrowed, narrowCommand, type Selection } from './narrow.ts';
+import { namesOf, ownName, type Report } from '../reports/report.ts';
+import { SCRIPT } from './javascript.ts';
+import { narrowCommand, type Selection } from './narrow.ts';
+import { filesWith } from './related.ts';
 
-/** It has the whole gate's name, and runs on any commit: `runner.result(subject, narrow)`. */
-export type NarrowGate = Gate & Narrowed;
+type Command = { command: string; whole?: string };
+type Result = { green: boolean; exitCode: number | null; report: Report | null; output: string };
 
-/** The gate for some of its tests, as `commit` defines it. Null if it cannot be narrowed, or runs none of them. */
-export async function narrowGate(
+const MOST_LOOKED_UP = 10;
+
+/** JavaScript's runners load every file to find a case, which is most of what a whole run costs. */
+async function scriptsWith(repo: Repository, commit: string, cases: string[]): Promise<string[]> {
+  const files: string[] = [];
+  for (const name of cases.length > MOST_LOOKED_UP ? [] : cases) {
+    const found = (await filesWith(repo, commit, [ownName(name)])).filter((path) => SCRIPT.test(path));
+    const own = found.filter((path) => /test|spec/i.test(path));
+    if (own.length === 0) return [];
+    files.push(...own);
+  }
+  return files;
+}
+
+/**
+ * The gate for some of its tests, as `commit` defines it. Null if it cannot be narrowed, or runs none of them.
+ * It keeps the gate's name, and runs as any gate does: `runner.result(subject, narrow)`.
+ */
+export async function narrowGate<Gate extends Command>(
   repo: Repository,
   commit: string,
   gate: Gate,
   selection: Selection,
-): Promise<NarrowGate | null> {
+) {
   const texts = new Map<string, Promise<string | null>>();
   const read = (path: string) => {
     const text = texts.get(path) ?? readFileAt(repo, commit, path);
     texts.set(path, text);
     return text;
   };
-  const narrowed = await narrowCommand(gate.command, selection, { read });
-  return narrowed && { ...gate, ...narrowed, whole: gate.command };
+  const whole = gate.whole ?? gate.command;
+  let narrowed = await narrowCommand(whole, selection, { read });
+  if (narrowed && selection.cases && !selection.files?.length) {
+    const files = await scriptsWith(repo, commit, selection.cases);
+    if (files.length > 0)
+      narrowed = (await narrowCommand(whole, { ...selection, files }, { read })) ?? narrowed;
+  }
+  return narrowed && { ...gate, ...narrowed, whole, selection };
 }
 
 /**
- * `passed`: tests ran, and all passed. `failed`: tests failed by name. `empty`: green, but no test ran.
+ * `passed`: tests ran, and all passed. `failed`: tests failed by name. `empty`: no test was found.
  * `broken`: red for another reason, such as a build error or a timeout.
  */
 type Outcome = 'passed' | 'failed' | 'empty' | 'broken';
 
 /** uvu names no test that passes. */
 const UVU_TOTAL = /^ {2}Total: +[1-9]/m;
+const NO_TESTS =
+  /No test files found|No tests (were )?found|Couldn.t find any (files|matching)|no (test target named|library targets)|No valid test files|NO TESTS RAN/;
+const PYTEST_FOUND_NONE = 5;
 
-export function outcomeOf({ green, report, output }: GateResult): Outcome {
+export function outcomeOf({ green, exitCode, report, output }: Result): Outcome {
   const isCounted = !report && UVU_TOTAL.test(output);
   if (green) return isCounted || namesOf(report, 'passed').length > 0 ? 'passed' : 'empty';
-  return isCounted || report?.complete ? 'failed' : 'broken';
+  if (isCounted || report?.complete) return 'failed';
+  const foundNone = NO_TESTS.test(output) || (exitCode === PYTEST_FOUND_NONE && report?.tests.length === 0);
+  return foundNone && namesOf(report, 'failed').length === 0 ? 'empty' : 'broken';
 }
+
+type Runner<Subject, Gate, Ran> = {
+  context: { repo: Repository };
+  result(subject: Subject, gate: Gate): Promise<Ran>;
+};
 
 /**
  * Null if narrowing cannot tell, and the whole gate has to. Some tests fail only for being run alone, so a red
  * counts against a commit only where the same narrow gate passes on another, or the whole gate fails too.
  */
-export async function runSelected(runner: GateRunner, subject: Subject, whole: Gate, selection: Selection) {
+export async function runSelected<
+  Subject extends { commit: string },
+  Gate extends Command,
+  Ran extends Result,
+>(runner: Runner<Subject, Gate, Ran>, subject: Subject, whole: Gate, selection: Selection) {
   const gate = await narrowGate(runner.context.repo, subject.commit, whole, selection);
   if (!gate) return null;
   const result = await runner.result(subject, gate);

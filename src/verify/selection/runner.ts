@@ -25,6 +25,8 @@ export type Narrowing = {
   files: string[];
   /** It may run tests that the gate leaves out. */
   mayAdd?: boolean;
+  /** It may leave out some of the files' tests. */
+  mayMiss?: boolean;
   /** A command to run first. */
   before?: string;
 };
@@ -34,6 +36,8 @@ export type Runner = {
   call: RegExp;
   /** The files that can hold its tests. */
   files: RegExp;
+  /** It runs in a build folder, so paths are given from the project's root. */
+  fromRoot?: boolean;
   /** Null if these arguments cannot be narrowed safely. */
   narrow(call: Call): Narrowing | null | Promise<Narrowing | null>;
 };

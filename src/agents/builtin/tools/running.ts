@@ -77,15 +77,21 @@ export const wait = tool({
   },
 });
 
-/** `gateCommand` is the gate that the command derives from. `onOutput` marks a job, which has no idle timeout. */
-type ExecuteOptions = { gateCommand?: string; onOutput?(text: string): void };
+/** `gateCommand` is the gate that the command derives from. `onOutput` marks a job, which has no idle timeout. `onRead` does not. */
+type ExecuteOptions = {
+  gateCommand?: string;
+  onOutput?(text: string): void;
+  onRead?(text: string): void;
+  env?: Record<string, string>;
+};
 
 /** Takes the exclusive lock if the command contains an exclusive gate, since models often embed one in a longer command. */
 export function execute(command: string, context: ToolContext, options: ExecuteOptions = {}) {
-  const { gateCommand = command, onOutput } = options;
+  const { gateCommand = command, onOutput, onRead, env } = options;
   const { shell, exclusive, timeouts, signal } = context;
   const idleMs = onOutput ? undefined : timeouts.idle;
-  const run = () => shell.run(command, { timeoutMs: timeouts.gate, idleMs, signal, onOutput });
+  const run = () =>
+    shell.run(command, { timeoutMs: timeouts.gate, idleMs, signal, env, onOutput: onOutput ?? onRead });
   return exclusive.some((gate) => gateCommand.includes(gate)) ? runExclusively(run, signal) : run();
 }
 
