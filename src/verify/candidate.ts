@@ -12,6 +12,7 @@ import { withOwnTests, withQuickGates } from './full-gates/items.ts';
 import { describeFailure, shareOfGates, signatureOf } from './gates/failure.ts';
 import { type ChangeOnParent, changeOnParent, type VerificationRequest } from './gates/gate.ts';
 import { judge } from './gates/judgement.ts';
+import { failingAlone } from './gates/narrowing.ts';
 import { GateRunner } from './gates/runner.ts';
 import { mergeEvidence } from './inspect/evidence.ts';
 import { permissionsUsedBy } from './proofs/approvals.ts';
@@ -73,7 +74,12 @@ async function verify(runner: GateRunner, request: VerificationRequest): Promise
   const judgement = await judge(runner, inQueue);
   if (judgement.is === 'red') {
     const { failure } = judgement;
-    const withOthers = alone !== null && (await judge(runner, alone)).is === 'green';
+    const failsOnOwnBase = async ({ subject, parent }: ChangeOnParent) => {
+      const suspects = { gate: failure.gate, tests: failure.failures, failsOn: subject, passesOn: parent };
+      return (await failingAlone(runner, { ...suspects, times: 2 })).length > 0;
+    };
+    const withOthers =
+      alone !== null && !(await failsOnOwnBase(alone)) && (await judge(runner, alone)).is === 'green';
     const [detail, signature] = [describeFailure(failure), signatureOf(failure)];
     return { is: 'red', detail, signature, withOthers, passing: shareOfGates(failure, checks) };
   }

@@ -27,7 +27,7 @@ const ranIn = ({ result }, outcome) =>
   ].sort();
 
 test.for(Object.keys(PROJECTS))('%s', async (name, { skip }) => {
-  const { program, gate, files, code, tests, path, named = true, cases = true } = PROJECTS[name];
+  const { program, gate, files, code, tests, path, named = true } = PROJECTS[name];
   if (!findOnPath(program)) skip();
   const version = (value, own) => ({ ...code(value), ...tests('a', own, value) });
   const base = { ...files, ...version(1, { first: 1, second: 1 }), ...tests('b', { other: 1 }) };
@@ -51,7 +51,7 @@ test.for(Object.keys(PROJECTS))('%s', async (name, { skip }) => {
     const red = await project.commit(version(1, { first: 1, second: 5 }), { parent: project.base });
     const failing = await run(red, { files: [path('a')] });
     expect(failing).toMatchObject({ is: 'failed' });
-    if (named && cases) {
+    if (named) {
       const alone = await run(red, { cases: namesOf(failing.result.report, 'failed') });
       expect([ranIn(alone, 'failed'), ranIn(alone, 'passed')]).toEqual([['second'], []]);
     }

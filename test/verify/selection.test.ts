@@ -10,7 +10,7 @@ const FILES = {
   'package.json': JSON.stringify({
     scripts: {
       pretest: 'tsc',
-      test: 'eslint . && npm run unit && npm run e2e',
+      test: 'eslint . && run-s unit e2e',
       unit: 'c8 --100 vitest run --typecheck unit',
       e2e: 'node --test e2e/',
     },

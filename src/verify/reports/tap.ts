@@ -47,7 +47,9 @@ export function tapReader(): ReportReader {
     if (point.test.outcome !== 'failed') return;
     // A file that died is reported as one failing test: by Node with its exit code, by Vitest with its error.
     const isFile = text === 'error:' && /^[^›>]*\.[cm]?[jt]sx?$/.test(point.test.name);
-    if (isKey && (text.startsWith('exitCode:') || isFile)) crashed = true;
+    // tap gives the exit code of a file that ran to its end too.
+    const isExplained = text === 'exitCode: 1' && point.inner.some(({ test }) => test.outcome === 'failed');
+    if (isKey && !isExplained && (text.startsWith('exitCode:') || isFile)) crashed = true;
     if (text && !BLOCK_NOISE.test(text)) point.test.said = appendOutput(point.test.said, `${text}\n`);
   }
 

@@ -33,7 +33,9 @@ const node: Runner = {
     );
     const where = files.length > 0 ? own.map(asArgument) : targets;
     const runs = [[...except(/coverage/), ...reporter, ...names, ...where]];
-    return { runs, files: own, mayAdd: targets.some(isComputed) };
+    // Only recent versions look for TypeScript by themselves.
+    const isTyped = own.some((path) => path.endsWith('ts')) && !targets.some((word) => /ts\W*$/.test(word));
+    return { runs, files: own, mayAdd: isTyped || targets.some(isComputed) };
   },
 };
 
@@ -135,7 +137,9 @@ const tap: Runner = {
     const { targets, except } = parseArgs(args, valued);
     const own = files.filter((path) => targets.length === 0 || targets.some((word) => reaches(word, path)));
     // The outermost name may be the file's.
-    const tests = cases.map((name) => name.split(NAME_SEPARATOR).find((part) => !SCRIPT.test(part)) ?? '');
+    const tests = cases.flatMap(
+      (name) => name.split(NAME_SEPARATOR).find((part) => !SCRIPT.test(part)) ?? [],
+    );
     const options = [
       ...except(/cov|^--100$/),
       ...(named ? ['--reporter=tap'] : []),

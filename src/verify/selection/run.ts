@@ -1,7 +1,7 @@
 // Narrows a gate as a commit defines it, and reads the result of running it. Gates import this, so it names none of their types.
 import { readFileAt } from '../../repo/diff.ts';
 import type { Repository } from '../../repo/repository.ts';
-import { namesOf, ownName, type Report } from '../reports/report.ts';
+import { NAME_SEPARATOR, namesOf, ownName, type Report } from '../reports/report.ts';
 import { SCRIPT } from './javascript.ts';
 import { narrowCommand, type Selection } from './narrow.ts';
 import { filesWith } from './related.ts';
@@ -15,8 +15,10 @@ const MOST_LOOKED_UP = 10;
 async function scriptsWith(repo: Repository, commit: string, cases: string[]): Promise<string[]> {
   const files: string[] = [];
   for (const name of cases.length > MOST_LOOKED_UP ? [] : cases) {
-    const found = (await filesWith(repo, commit, [ownName(name)])).filter((path) => SCRIPT.test(path));
-    const own = found.filter((path) => /test|spec/i.test(path));
+    const [first = ''] = name.split(NAME_SEPARATOR);
+    const isFile = SCRIPT.test(first) && (await readFileAt(repo, commit, first)) !== null;
+    const found = isFile ? [first] : await filesWith(repo, commit, [ownName(name)]);
+    const own = found.filter((path) => SCRIPT.test(path) && /test|spec/i.test(path));
     if (own.length === 0) return [];
     files.push(...own);
   }

@@ -4,7 +4,7 @@ import { foldersOf } from '../../repo/git/objects.ts';
 import { quoted } from '../inference/project.ts';
 import { readJson, scriptsIn } from '../project/formats.ts';
 import { MAKEFILES, readMakefile } from '../project/gate-definitions.ts';
-import { parseArgs, type Read, unique } from './runner.ts';
+import { isComputed, parseArgs, type Read, unique } from './runner.ts';
 import { unquoted } from './shell.ts';
 
 /** `folder` is relative to the caller's. `mayAdd`: the gate might not run this one. */
@@ -17,13 +17,18 @@ const HARMLESS = /^(-s|--(silent|if-present|no-print-directory))$/;
 /** `files` are the selected ones, which say which members of a workspace matter. */
 export async function scriptsBehind(words: string[], files: string[], read: Read): Promise<Script[]> {
   const [program = '', ...args] = words;
+  if (program === 'sh' && args.length === 2 && args[0] === '-c' && !isComputed(args[1] ?? ''))
+    return [{ folder: '.', text: unquoted(args[1] ?? '') }];
   if (
-    /^(ba)?sh$/.test(program) &&
-    args.length === 2 &&
-    /^-e?c$/.test(args[0] ?? '') &&
-    args[1]?.startsWith("'")
-  )
-    return program === 'sh' && args[0] === '-c' ? [{ folder: '.', text: unquoted(args[1]) }] : [];
+    /^(run-s|npm-run-all)$/.test(program) &&
+    args.every((word) => /^\w[\w:-]*(:\*)?$/.test(unquoted(word)))
+  ) {
+    const all = [...scriptsIn((await read('package.json')) ?? '').keys()];
+    const names = args
+      .map(unquoted)
+      .flatMap((word) => all.filter((name) => name === word || name.replace(/[^:]+$/, '*') === word));
+    return [{ folder: '.', text: names.map((name) => `npm run ${quoted(name)}`).join(' && ') }];
+  }
   if (/^g?make$/.test(program)) return makeTarget(args, read);
   if (program === 'node' && args[0] === '--run') return packageScripts('node', args.slice(1), files, read);
   const isManager = /^(npm|pnpm|yarn)$/.test(program) || (program === 'bun' && args[0] === 'run');

@@ -95,7 +95,7 @@ const ROOT = '<groupId>p</groupId><version>1</version>';
 const PARENT = `<parent>${ROOT}<artifactId>root</artifactId></parent>`;
 
 export const PROJECTS = {
-  'node --test': script('node --test test/', "import { describe, it } from 'node:test';", inSuite),
+  'node --test': script('node --test test/', "import test from 'node:test';", plain),
   Vitest: script(
     'vitest run --coverage --coverage.thresholds.lines=100',
     "import { describe, it } from 'vitest';",
@@ -104,7 +104,7 @@ export const PROJECTS = {
   Jest: script('NODE_OPTIONS=--experimental-vm-modules jest --coverage', '', inSuite, {
     files: { 'jest.config.json': '{ "testMatch": ["**/*.test.mjs"], "transform": {} }' },
   }),
-  Mocha: script('c8 --100 mocha --reporter spec', '', plain, {
+  Mocha: script('c8 --100 mocha --bail', '', plain, {
     files: { '.mocharc.json': '{ "ui": "tdd", "spec": "./test/*.mjs" }' },
   }),
   AVA: script(
