@@ -57,7 +57,15 @@ async function checkOn(
   const before = item.history.fallback?.mutants;
   const earlier = before && (await getText(repo, before)).survivors;
   const mutate = (subject: Subject) =>
-    tryMutants({ runner, subject, base, kind: item.kind, knownReds, earlier: earlier || [] });
+    tryMutants({
+      runner,
+      subject,
+      base,
+      kind: item.kind,
+      check: request.item?.check,
+      knownReds,
+      earlier: earlier || [],
+    });
   const { tried: _, ...found } = await mutateWithOwnTests(runner, request, mutate);
   const survivors = found.survivors.map((one) => ({
     ...one,

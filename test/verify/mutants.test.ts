@@ -67,7 +67,7 @@ describe('the choice of mutants', () => {
       { 'a.js': FEE + OTHER, 'b.js': OTHER.replace('other', 'b'), 'c.js': FEE.replace('fee', 'c') },
       {
         'a.js': FEE.replace('40', '41') + OTHER,
-        'b.js': OTHER.replace('other', 'b').replace('= a', '= round(a)'),
+        'b.js': OTHER.replace('other', 'b').replace('= a', '= tidy(a)'),
         'c.js': `// Fees.\n${FEE.replace('fee', 'c').replace('  return 5', '  log.info(kg);\n  return\t5')}`,
       },
     );
@@ -106,6 +106,14 @@ describe('running them', () => {
   ])('a test of %s leaves a survivor', async (_, body, unreached) => {
     const result = await (await project()).mutate({ ...ONE_LINE, ...tests(body) });
     expect(result).toMatchObject({ killed: 0, survivors: [{ line: 2, unreached }] });
+  });
+
+  test('an item that only adds tests must notice some mutant of what they name', async () => {
+    const { mutate } = await project(code);
+    expect((await mutate(tests('equal(typeof fee, "function");'), { kind: 'test' })).survivors).not.toEqual(
+      [],
+    );
+    expect((await mutate(tests('equal(fee(3), 11);'), { kind: 'test' })).survivors).toEqual([]);
   });
 
   test('a gate that fails for a comment pins nothing', async () => {

@@ -134,6 +134,8 @@ export type Survivor = {
 export type Mutants = {
   killed: number;
   survivors: Survivor[];
+  /** Changed functions that there was no time for, although others got mutants. */
+  untried?: number;
   movedLines: number;
   /** Why no mutant was tried although code changed. */
   notShown: string | null;

@@ -2,13 +2,15 @@
 import { hashOf } from '../../home/hash.ts';
 import { grouped } from '../../lists.ts';
 import { truncated } from '../../text.ts';
+import type { Edit } from '../inspect/edits.ts';
 import { C_WORDS, type MutationSyntax } from '../syntax/mutation.ts';
 import { functionsIn } from '../syntax/outline.ts';
-import { fieldOf, kindOf, lineOf, type Node, partsOf } from '../syntax/tree.ts';
-import { type ChangedFile, isWithin, spanOf, touches } from './changed-code.ts';
-import { type Alteration, alterationsOf } from './operators.ts';
+import { fieldOf, findKinds, kindOf, lineOf, type Node, partsOf } from '../syntax/tree.ts';
+import { type ChangedFile, isWithin, linesIn, spanOf, touches } from './changed-code.ts';
+import type { Alteration } from './conditions.ts';
+import { alterationsOf } from './operators.ts';
 import { isFunction } from './results.ts';
-import { isTrivial } from './trivial.ts';
+import { isTrivial, prints } from './trivial.ts';
 
 export type SourceFile = { path: string; mode: string; text: string; syntax: MutationSyntax };
 
@@ -24,7 +26,7 @@ export type Site = {
   owner: { at: number; comment: string };
 };
 
-/** A `trivial` one matters only if it `isFirst` in its function, which then never runs. */
+/** `trivial`: no test need run it, unless it `isFirst` in a function that only prints. */
 export type Statement = Site & { trivial: boolean; isFirst: boolean };
 export type Mutant = Site & { template: string; mutated: string; rank: number };
 
@@ -58,7 +60,12 @@ function nodesOn(node: Node, lines: number[]): Node[] {
   return [node, ...node.namedChildren().flatMap((child) => nodesOn(child, own))];
 }
 
-export function candidatesIn({ edit, tree, lines, functions }: ChangedFile) {
+/** The lines of a file that tests should pin. */
+export type Target = Omit<ChangedFile, 'edit' | 'changesCode'> & {
+  edit: Pick<Edit, 'path' | 'mode' | 'after'>;
+};
+
+export function candidatesIn({ edit, tree, lines, edited, functions }: Target) {
   if (!tree) return { mutants: [], statements: [] };
   const { path, mode, after: text } = edit;
   const syntax = tree.grammar.mutation;
@@ -118,9 +125,17 @@ export function candidatesIn({ edit, tree, lines, functions }: ChangedFile) {
   for (const definition of functions) {
     const [first, last] = spanOf(definition);
     if (mutants.some(({ line }) => isWithin(line, [first, last]))) continue;
-    const from = lines.find((line) => isWithin(line, [first, last])) ?? first;
-    const rest = mutantsOn(Array.from({ length: last - from + 1 }, (_, at) => from + at));
-    mutants.push(...rest.filter(({ owner }) => owner === ownerOf(definition)).slice(0, 1));
+    const from = [...lines, ...edited].find((line) => isWithin(line, [first, last])) ?? first;
+    const rest = mutantsOn(linesIn([from, last]));
+    const next = rest.find(({ owner }) => owner === ownerOf(definition));
+    if (next) mutants.push(next);
+    const isOutput =
+      !next &&
+      lines.includes(first) &&
+      !/log|debug|trace|warn|usage|main/i.test(names.get(definition.id()) ?? '');
+    const [output] = isOutput ? findKinds(definition, ['expression_statement']).filter(prints) : [];
+    const template = (syntax.words ?? C_WORDS).skipped.replace('$;', '$');
+    if (output) mutants.push(mutantOf({ node: output, template, shown: '', rank: 1 }));
   }
   const statements = nodesOn(tree.root, lines)
     .filter(
@@ -128,7 +143,7 @@ export function candidatesIn({ edit, tree, lines, functions }: ChangedFile) {
     )
     .map((node): Statement => {
       const site = siteOf(node);
-      return { ...site, trivial: isTrivial(node), isFirst: site.start === site.owner.at };
+      return { ...site, trivial: isTrivial(node), isFirst: site.start === site.owner.at && prints(node) };
     });
   return { mutants, statements };
 }

@@ -18,6 +18,8 @@ export const spanOf = (node: Node): Span => {
   return [lineOf(node), end.line + (end.column === 0 && end.line > start.line ? 0 : 1)];
 };
 export const isWithin = (line: number, [first, last]: Span): boolean => first <= line && line <= last;
+export const linesIn = ([first, last]: Span): number[] =>
+  Array.from({ length: last - first + 1 }, (_, at) => first + at);
 export const touches = (lines: number[], span: Span): boolean => lines.some((line) => isWithin(line, span));
 
 export type ChangedFile = {
@@ -26,6 +28,8 @@ export type ChangedFile = {
   tree: Tree | null;
   /** The new lines, less those that moved or were only laid out anew. */
   lines: number[];
+  /** Every line at which the diff adds or removes something. */
+  edited: number[];
   /** The functions that may now behave differently, even if they only lost lines. */
   functions: Node[];
   /** Whether more differs than comments, layout, types, imports and the places of definitions. */
@@ -96,12 +100,19 @@ function paired(before: Definition[], after: Definition[], keyOf: (one: Definiti
   );
 }
 
-type Change = { repo: Repository; base: string; commit: string; isTest: IsTest };
+const BESIDE_THE_PROGRAM = /(^|\/)(bench(es|marks?)?|_?examples?|fuzz)\/|\.(bench|stories)\.\w+$/;
+/** Java's `com/example` is a package. */
+const isBeside = (path: string) => BESIDE_THE_PROGRAM.test(path.replace(/(^|\/)src\/.*\//, '$1'));
+
+export const isProgram = (file: { path: string; mode: string }, isTest: IsTest): boolean =>
+  mayBeCode(file) && roleOf(file.path, isTest) === 'source' && !isBeside(file.path);
+
+export type Change = { repo: Repository; base: string; commit: string; isTest: IsTest };
 
 export async function readChangedCode({ repo, base, commit, isTest }: Change) {
   const changes = (await changedFiles(repo, base, commit)).filter(
     ({ path, mode, oldMode, blob, oldBlob }) =>
-      blob !== oldBlob && mayBeCode({ path, mode: mode || oldMode }) && roleOf(path, isTest) === 'source',
+      blob !== oldBlob && isProgram({ path, mode: mode || oldMode }, isTest),
   );
   const paths = changes.flatMap(({ path, oldPath }) => [path, oldPath]);
   const patch = [...patchLines(await patchOf(repo, base, commit, { paths }))];
@@ -124,8 +135,9 @@ export async function readChangedCode({ repo, base, commit, isTest }: Change) {
       inHunks('-').map(({ line }) => line),
     );
     const plus = own.flatMap(({ sign, line }) => (sign === '+' ? line : []));
+    const edited = own.flatMap(({ sign, line }) => (sign === '+' || sign === '-' ? line : []));
     const onlyTypes = (await compareErased(edit)) !== null;
-    read.push({ edit, tree, onlyTypes, before, after, plus, added: added.map(({ line }) => line) });
+    read.push({ edit, tree, onlyTypes, before, after, plus, edited, added: added.map(({ line }) => line) });
   }
 
   const [before, after] = [read.flatMap((one) => one.before), read.flatMap((one) => one.after)];
@@ -135,13 +147,14 @@ export async function readChangedCode({ repo, base, commit, isTest }: Change) {
   const alike = paired(rest(before), rest(after), ({ node }) => shapeOf(node, isQuiet));
   const harmless = new Set([...same, ...alike].map(({ to }) => to));
 
-  const files = read.map(({ edit, tree, added, ...own }): ChangedFile => {
+  const files = read.map(({ edit, tree, added, edited, ...own }): ChangedFile => {
     const settled = own.after.filter((one) => harmless.has(one));
     const changed = own.after.filter((one) => !harmless.has(one));
     const isIn = (some: Definition[], line: number) => some.some(({ span }) => isWithin(line, span));
     return {
       edit,
       tree,
+      edited,
       lines: added.filter((line) => isIn(changed, line) && !isIn(settled, line)),
       functions: changed.flatMap(({ node, isFunction }) => (isFunction ? node : [])),
       changesCode: tree
@@ -151,7 +164,7 @@ export async function readChangedCode({ repo, base, commit, isTest }: Change) {
   });
   const plusIn = new Map(read.map(({ edit, plus }) => [edit, new Set(plus)]));
   const isNew = ({ edit, span }: Definition) => plusIn.get(edit)?.has(span[0]);
-  const moves = same.filter(({ from, to }) => from.edit !== to.edit || (isNew(to) && !overlaps(from, to)));
+  const moves = same.filter(({ from, to }) => from.edit !== to.edit || (isNew(to) && !staysPut(from, to)));
   return { files, moves: moves.filter((move) => !moves.some((other) => contains(other.to, move.to))) };
 }
 
@@ -159,7 +172,7 @@ const hasCodeLines = ({ added, removed }: Edit) =>
   [...added, ...removed].some(({ text }) => !/^\s*(#|\/\/|$)/.test(text));
 
 /** A definition that was laid out anew, or that lines above it pushed down, has not moved. */
-const overlaps = (from: Definition, to: Definition) =>
+const staysPut = (from: Definition, to: Definition) =>
   from.node.text().replace(/^\s+/gm, '') !== to.node.text().replace(/^\s+/gm, '') ||
   from.span[0] === to.span[0];
 

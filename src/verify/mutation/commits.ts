@@ -45,9 +45,13 @@ export function rewritten(rewrites: Rewrite[], repeated: Site[]) {
   });
 }
 
-export async function commitRewrites(repo: Repository, onto: string, rewrites: Rewrite[], repeated: Site[]) {
+export async function commitFiles(
+  repo: Repository,
+  onto: string,
+  files: { path: string; mode?: string; text: string }[],
+) {
   const edits: TreeEntry[] = [];
-  for (const { path, mode, text } of rewritten(rewrites, repeated))
+  for (const { path, mode = '100644', text } of files)
     edits.push({ path, mode, id: await writeObject(repo, 'blob', Buffer.from(text)) });
   if (edits.length === 0) return onto;
   const [tree, { date }] = await Promise.all([editTree(repo, onto, edits), readCommit(repo, onto)]);

@@ -23,12 +23,15 @@ function linesOf(survivors: Survivor[]): string {
 
 /** The proof, with what the mutants showed. It is unproven if one survives that the reviewer did not excuse. */
 export function withMutants(proof: Proof, mutants: Mutants): Proof {
-  const { killed, survivors, notShown, movedLines } = mutants;
+  const { killed, survivors, notShown, untried = 0, movedLines } = mutants;
   const open = survivors.filter(({ excuse }) => !excuse);
   const excused = survivors.length - open.length;
   const tried = killed + survivors.length;
   const shown = [
-    tried > 0 ? `${killed} of ${counted(tried, 'mutant')} killed` : notShown,
+    tried > 0
+      ? `${killed} of ${counted(tried, 'mutant')} killed`
+      : notShown && `no mutant was tried: ${notShown}`,
+    untried > 0 && `none was tried in ${counted(untried, 'changed function')}`,
     excused > 0 && `the reviewer found ${excused} equivalent or trivial`,
     movedLines > 0 && `${counted(movedLines, 'line')} moved unchanged`,
   ];

@@ -1,25 +1,20 @@
 // Shows whether the tests pin a change: its code is made wrong on purpose, and some test has to notice.
 import type { Kind } from '../../loop/schema/plan.ts';
+import type { Mutants, Survivor } from '../../loop/schema/texts.ts';
 import { listed } from '../../text.ts';
 import type { KnownReds, Subject } from '../gates/gate.ts';
 import type { GateRunner } from '../gates/runner.ts';
 import { type IsTest, testFileMatcher } from '../project/test-files.ts';
-import { candidatesIn, type Mutant, type Site } from './candidates.ts';
-import { type ChangedFile, readChangedCode } from './changed-code.ts';
+import { candidatesIn, type Mutant, type Site, type Target } from './candidates.ts';
+import { readChangedCode } from './changed-code.ts';
 import { linesMoved } from './moves.ts';
+import { LAST_RESORT } from './operators.ts';
+import { constantResults } from './results.ts';
 import { MutantRuns } from './runs.ts';
 import { scopesOf } from './scopes.ts';
 import { findSurvivors } from './search.ts';
-
-/** A wrong version of a line that no test noticed. */
-export type Survivor = {
-  path: string;
-  line: number;
-  original: string;
-  mutated: string;
-  /** No test even runs the line. */
-  unreached: boolean;
-};
+import { includersOf } from './stale-builds.ts';
+import { testedCode } from './tested-code.ts';
 
 export type MutationRequest = {
   runner: GateRunner;
@@ -35,19 +30,8 @@ export type MutationRequest = {
   earlier?: Survivor[];
 };
 
-export type MutationResult = {
-  /** Those that were run: `killed` and the survivors. One that does not compile is not counted. */
-  tried: number;
-  killed: number;
-  survivors: Survivor[];
-  /** Changed functions that got no mutant, although others did. */
-  untried: number;
-  movedLines: number;
-  /** Why no mutant was tried although code changed. The proof must then not claim that tests pin the change. */
-  notShown: string | null;
-  /** Why the change is unproven even if it has no survivor. */
-  unproven: string | null;
-};
+/** `tried` counts the killed and the survivors, and not a mutant that did not compile. */
+export type MutationResult = Mutants & { tried: number };
 
 const MOST_SURVIVORS = 12;
 
@@ -55,7 +39,8 @@ export async function tryMutants(request: MutationRequest): Promise<MutationResu
   const { runner, subject, base, kind } = request;
   const { repo, settings } = runner.context;
   const isTest = testFileMatcher(settings.tests);
-  const { files, moves } = await readChangedCode({ repo, base, commit: subject.commit, isTest });
+  const change = { repo, base, commit: subject.commit, isTest };
+  const { files, moves } = await readChangedCode(change);
   const movedLines = linesMoved(moves);
   const nothing = {
     tried: 0,
@@ -71,6 +56,13 @@ export async function tryMutants(request: MutationRequest): Promise<MutationResu
     changed.map(({ edit }) => edit.path),
     5,
   );
+  if (kind === 'test') {
+    // New tests need not cover all that they name, but they must notice something.
+    const found = await mutate(request, await testedCode(change), isTest);
+    return typeof found === 'string' || found.killed > 0 || found.untried > 0
+      ? nothing
+      : { ...nothing, ...found };
+  }
   if (changed.length === 0) return nothing;
   if (kind === 'chore') return { ...nothing, unproven: `It is a chore, and changes program code: ${paths}.` };
   // Code that was only removed, or only logs, has nothing for a test to pin.
@@ -80,7 +72,12 @@ export async function tryMutants(request: MutationRequest): Promise<MutationResu
   if (toPin.length === 0) return nothing;
 
   const found = await mutate(request, toPin, isTest);
-  if (typeof found !== 'string') return { ...nothing, ...found };
+  if (typeof found !== 'string') {
+    const fixed = kind === 'change' ? toPin.flatMap(constantResults) : [];
+    const unproven =
+      fixed.length > 0 ? `The result is a constant, whatever the arguments, in ${listed(fixed, 5)}.` : null;
+    return { ...nothing, ...found, unproven };
+  }
   // A `change` has a proof of its own, but not if that rests on the text.
   const isUnproven = kind !== 'change' || found === READS_SOURCE;
   const unproven = isUnproven ? `Nothing shows that the tests pin ${paths}: ${found}.` : null;
@@ -90,15 +87,17 @@ export async function tryMutants(request: MutationRequest): Promise<MutationResu
 const READS_SOURCE = 'the tests fail when only a comment is added, so they check the text of the code';
 
 /** Gives a reason instead, if no mutant could be tried. */
-async function mutate(request: MutationRequest, files: ChangedFile[], isTest: IsTest) {
+async function mutate(request: MutationRequest, files: Target[], isTest: IsTest) {
   const { runner, subject, earlier = [], knownReds = {} } = request;
   const candidates = files.map(candidatesIn);
   const statements = candidates.flatMap((one) => one.statements);
   const wasAlive = ({ file, mutated }: Mutant) =>
     earlier.some((one) => one.path === file.path && one.mutated === mutated);
-  const mutants = candidates
-    .flatMap((one) => one.mutants)
-    .map((one) => (wasAlive(one) ? { ...one, rank: -9 } : one));
+  const all = candidates.flatMap((one) => one.mutants);
+  const telling = all.filter(({ rank }) => rank < LAST_RESORT);
+  const mutants = (telling.length > 0 ? telling : all).map((one) =>
+    wasAlive(one) ? { ...one, rank: -9 } : one,
+  );
   if (mutants.length + statements.length === 0)
     return files.some(({ tree }) => tree)
       ? 'the changed lines offer no mutant'
@@ -107,7 +106,7 @@ async function mutate(request: MutationRequest, files: ChangedFile[], isTest: Is
   const sources = files.map(({ edit }) => edit.path);
   const { hasTests, ...scopes } = await scopesOf(request, sources, isTest);
   if (!hasTests) return 'no gate runs tests';
-  if (scopes.scopes.length === 0) return 'the tests cannot be narrowed, and take too long to run whole';
+  if (scopes.scopes.length === 0) return 'the tests that should notice one take too long';
   const sites = [...mutants, ...statements];
   const reds = Object.values(knownReds).flat();
   const runs = new MutantRuns({
@@ -115,11 +114,20 @@ async function mutate(request: MutationRequest, files: ChangedFile[], isTest: Is
     subject,
     statements,
     sites,
+    includers: await includersOf(runner.context.repo, subject.commit, sources),
     knownReds: reds,
     gatesMs: scopes.gatesMs,
   });
-  const found = await findSurvivors({ ...scopes, runs, mutants, statements });
-  if (!found) return runs.readsSource ? READS_SOURCE : 'the tests that should notice a mutant do not pass';
+  const untilKill = request.kind === 'test';
+  const found = await findSurvivors({
+    ...scopes,
+    ...(untilKill && { scopes: scopes.scopes.slice(0, 1) }),
+    runs,
+    mutants,
+    statements,
+    untilKill,
+  });
+  if (!found) return runs.readsSource ? READS_SOURCE : 'the tests that should notice one do not pass';
 
   const { killed, alive, unreached, unbuilt, untried } = found;
   const survivor = ({ file, line, original }: Site, mutated?: string): Survivor => ({

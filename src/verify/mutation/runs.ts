@@ -7,11 +7,11 @@ import { without } from '../../lists.ts';
 import { knownFlakes } from '../gates/flakes.ts';
 import { failuresOf, type Gate, type GateResult, mayBuild, type Subject, WHOLE_GATE } from '../gates/gate.ts';
 import type { GateRunner } from '../gates/runner.ts';
-import { oldCodeTimeout } from '../proofs/new-tests.ts';
 import { namesOf } from '../reports/report.ts';
 import { C_WORDS } from '../syntax/mutation.ts';
 import type { Site, Statement } from './candidates.ts';
-import { commitRewrites, type Rewrite } from './commits.ts';
+import { commitFiles, type Rewrite, rewritten } from './commits.ts';
+import { type Includer, letBuildAge, withOwnSize } from './stale-builds.ts';
 
 /** `unbuilt`: a compiler or a linter refused it, which shows nothing about the tests. */
 export type Verdict = 'killed' | 'survived' | 'unbuilt';
@@ -43,6 +43,7 @@ type Setting = {
   /** The statements to watch, and all the places that may be mutated. */
   statements: Statement[];
   sites: Site[];
+  includers: Includer[];
   knownReds: string[];
   gatesMs: number;
 };
@@ -54,6 +55,7 @@ export class MutantRuns {
   readonly #controls = new Map<Gate, Control | null>();
   readonly #prefix = `reached-${randomUUID().slice(0, 8)}-`;
   #folder: string | undefined;
+  #count = 0;
 
   constructor(setting: Setting) {
     this.#setting = setting;
@@ -81,12 +83,13 @@ export class MutantRuns {
       const known = this.#controls.get(gate);
       if (known === null) continue;
       // A hang is a kill, so the limit leaves room for a busy machine.
-      const limit = known ? known.ms * 4 + 3000 : undefined;
+      const limit = (known?.ms ?? this.#setting.gatesMs) * 4 + 3000;
       const result = await this.#run(gate, rewrites, known?.edits === 'none' ? [] : rewrites, limit);
       // A green needs no control.
       const control = result.green ? known : await this.#control(gate);
       if (control === null) continue;
-      if (!known && control?.edits === 'none') return this.verdict(scope, rewrites);
+      if (!known && (control?.edits === 'none' || result.end === 'timeout'))
+        return this.verdict(scope, rewrites);
       if (isRefused(result)) return 'unbuilt';
       if (without(failuresOf(result), control?.failures ?? []).length > 0) return 'killed';
       verdict = 'survived';
@@ -128,12 +131,19 @@ export class MutantRuns {
     return { failures: [...failuresOf(commented), ...excused], ms: commented.ms, edits: 'comments' };
   }
 
-  async #run(gate: Gate, rewrites: Rewrite[], repeated: Site[], limit?: number): Promise<GateResult> {
-    const { runner, subject, gatesMs } = this.#setting;
+  async #run(gate: Gate, rewrites: Rewrite[], repeated: Site[], limit = Infinity): Promise<GateResult> {
+    const { runner, subject, includers } = this.#setting;
     const { repo, gateTimeoutMs } = runner.context;
-    const mutated = { ...subject, commit: await commitRewrites(repo, subject.commit, rewrites, repeated) };
-    const timeoutMs = Math.ceil(Math.min(limit ?? oldCodeTimeout(gatesMs, gateTimeoutMs), gateTimeoutMs));
+    const own = rewritten(rewrites, repeated);
+    const files = [...own, ...includers.filter(({ path }) => own.every((file) => file.path !== path))];
+    const run = this.#count++;
+    // With no comments allowed, a formatter is watching.
+    const sized =
+      repeated.length > 0 ? files.map((file) => ({ ...file, text: withOwnSize(file.text, run) })) : own;
+    const mutated = { ...subject, commit: await commitFiles(repo, subject.commit, sized) };
+    const timeoutMs = Math.ceil(Math.min(limit, gateTimeoutMs));
     const result = await runner.rerun(mutated, { ...gate, timeoutMs });
+    await letBuildAge(own.map(({ path }) => path));
     // After a failed build, the tests ran what an earlier one left.
     for (const builder of subject.gates.filter(mayBuild)) {
       if (builder.name === gate.name) break;

@@ -7,10 +7,13 @@ import { type IsTest, isTestCode } from '../project/test-files.ts';
 import { relatedTests } from '../selection/related.ts';
 import { narrowGate } from '../selection/run.ts';
 
-/** Gates that take longer are never run whole for a mutant. */
-const SLOWEST_WHOLE_RUN_MS = 30_000;
+/** Tests that take longer are run for a mutant only if they are a small part of the gates. */
+const SLOWEST_RUN_MS = 30_000;
 
 const CHECKS_TYPES = /\b(tsc|mypy|pyright|vet|cargo (check|build|doc)|go build)\b/;
+
+/** Vet takes time in every `go test`, and could only refuse a mutant. */
+const NO_VET = 'export GOFLAGS="$GOFLAGS -vet=off"; ';
 
 const NOT_RUN: GateResult = {
   ...{ end: 'exit', exitCode: 0, green: true, ms: 0, cpuMs: 0 },
@@ -45,6 +48,8 @@ export async function scopesOf({ runner, subject, base, check }: Request, source
   for (const files of [first, [...first, ...related]]) {
     const narrow = await Promise.all(testers.map((gate) => narrowGate(repo, commit, gate, { files })));
     const scope = narrow.filter((gate) => gate !== null);
+    const ran = await Promise.all(scope.map((gate) => runner.stored(subject, gate)));
+    if (ran.some((result) => result && result.ms > Math.max(SLOWEST_RUN_MS, gatesMs / 10))) break;
     if (scope.length > 0 && JSON.stringify(scope) !== JSON.stringify(scopes[0])) scopes.push(scope);
   }
   const isNarrow = scopes.length > 0;
@@ -52,6 +57,13 @@ export async function scopesOf({ runner, subject, base, check }: Request, source
     ...testers.filter(({ isFull, only }) => !isFull || only),
     ...(check ? [{ name: CHECK, command: check }] : []),
   ];
-  if (whole.length > 0 && gatesMs <= SLOWEST_WHOLE_RUN_MS) scopes.push(whole);
-  return { scopes, gatesMs, isNarrow, hasTests: whole.length > 0 };
+  if (whole.length > 0 && gatesMs <= SLOWEST_RUN_MS) scopes.push(whole);
+  const unvetted = (gate: Gate) => ({ whole: gate.command, ...gate, command: NO_VET + gate.command });
+  const hasGo = sources.some((path) => path.endsWith('.go'));
+  return {
+    scopes: scopes.map((scope) => (hasGo ? scope.map(unvetted) : scope)),
+    gatesMs,
+    isNarrow,
+    hasTests: whole.length > 0,
+  };
 }

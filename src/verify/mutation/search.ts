@@ -4,7 +4,7 @@ import type { Gate } from '../gates/gate.ts';
 import { inOrder, type Mutant, type Site, type Statement } from './candidates.ts';
 import { before, type MutantRuns } from './runs.ts';
 
-const MOST = { eachFunction: 6, all: 12, unbuilt: 4 };
+const MOST = { eachFunction: 8, all: 12, unbuilt: 4 };
 /** The share of the gates' time that a change with no survivor may take, and the time that any change may. */
 const BUDGET = { share: 0.2, leastMs: 10_000 };
 
@@ -16,6 +16,7 @@ type Search = {
   gatesMs: number;
   mutants: Mutant[];
   statements: Statement[];
+  untilKill: boolean;
 };
 
 const lies = (inner: Site, outer: Site) =>
@@ -68,8 +69,10 @@ async function stillAlive(runs: MutantRuns, scope: Gate[], group: Mutant[], hasT
 export async function findSurvivors(given: Search) {
   const { runs, gatesMs, isNarrow, statements } = given;
   const started = performance.now();
+  let runMs = 0;
+  /** Whether one more run would end in time. */
   const within = (share: number, times = 1) =>
-    performance.now() - started < times * Math.max(BUDGET.leastMs, gatesMs * share);
+    performance.now() + runMs - started < times * Math.max(BUDGET.leastMs, gatesMs * share);
 
   const scopes = [...given.scopes];
   while (scopes[0] && (await runs.controls(scopes[0])).length === 0) scopes.shift();
@@ -89,7 +92,10 @@ export async function findSurvivors(given: Search) {
   const functions = new Set(wanted.map(({ owner }) => owner));
   // Slow tools get a few all the same, unless each would be a slow run of every test.
   const isQuick = (await runs.controls(scopes[0])).every(({ ms }) => ms < BUDGET.leastMs / 2);
-  const least = unreached.length === 0 && (isNarrow || isQuick) ? Math.min(functions.size + 1, 3) : 0;
+  const least =
+    (unreached.length === 0 || given.untilKill) && (isNarrow || isQuick)
+      ? Math.min(functions.size + 1, 3)
+      : 0;
 
   const tried: Mutant[] = [];
   let alive: Mutant[] = [];
@@ -99,12 +105,15 @@ export async function findSurvivors(given: Search) {
     const isEnough = tried.length >= MOST.all && !functions.has(mutant.owner);
     if (!isDue || isEnough || unbuilt >= MOST.unbuilt) break;
     if (alive.some(({ file, line }) => file === mutant.file && line === mutant.line)) continue;
+    const since = performance.now();
     const verdict = await runs.verdict(scopes[levelOf(mutant)] ?? [], [mutant]);
+    runMs = performance.now() - since;
     if (verdict === 'unbuilt') unbuilt++;
     if (verdict === 'survived') alive.push(mutant);
     if (verdict !== 'killed' && verdict !== 'survived') continue;
     tried.push(mutant);
     functions.delete(mutant.owner);
+    if (verdict === 'killed' && given.untilKill) break;
   }
   // A false survivor costs a pass of the agent, which is worth more time than this.
   for (const [level, scope] of scopes.entries()) {

@@ -1,12 +1,17 @@
 // Code that no reasonable test would pin, and that therefore gets no mutants.
 import { fieldOf, kindOf, type Node, partsOf, textOf } from '../syntax/tree.ts';
 
-const LOGS =
-  /^(await |_ = )?((this|self|\w+)(\.|->))?_*(console|log|logger|logging|slog|k?log\w*|warnings|tracing|spdlog|debug\w*)(\(\))?(\.|::|->|\()|^(\w+(::|\.))?(e?print(ln|f|_exc)?|Print(ln|f)?|dbg|trace|debug|info|warn(ing)?|perror|puts|deprecate\w*|printStackTrace|LOG\w*)!?\(|^(std::)?(cerr|clog)\b|^(System\.(err|out)|(sys|process)\.stderr|process\.emitWarning)\b|^(fmt\.)?(fprintf?|Fprint\w*)\((os\.)?stderr|^error!/i;
+const LOGS = [
+  /^(await )?(\w+(\.|->))?_*(console|[ks]?log|log(ger|ging)|warnings|tracing|spdlog|debug)(\(\))?(\(|(\.|::|->)(?!push|append|add\())/i,
+  /^(\w+(::|\.))?(e?print(ln|f|_exc|StackTrace)?|dbg|trace|debug\w*|warn(ing)?|perror|puts|deprecate\w*|log(_\w+|f|ln)?)!?\(/i,
+  /^(error!|info!|log[A-Z]\w*\(|(std::)?(cerr|clog)\b|System\.(err|out)|(sys|process)\.stderr|process\.emitWarning)/,
+  /^(fmt\.)?fprint\w*\((os\.)?stderr/i,
+];
+const logs = (text: string) => LOGS.some((pattern) => pattern.test(text.replace(/^[_, ]+= /, '')));
 
 /** Checks of what cannot happen. */
 const ASSERTS =
-  /^(\w*assert\w*|unreachable|__builtin_unreachable|abort)\b|\b(unreachable|AssertionError|assertNever)\b/i;
+  /^(unreachable|__builtin_unreachable|abort)\b|\b(unreachable|AssertionError|NotImplementedError|assertNever)\b/i;
 
 const MAKES_MESSAGE =
   /(Error|Exception|Warning|Errorf|errors\.(New|Wrap\w*)|\.expect|\.context|panic|_error)$/;
@@ -27,7 +32,8 @@ function isMessage(node: Node): boolean {
 
 /** Logging, the text of an error, or a type that does not exist at run time. */
 export function isQuiet(node: Node): boolean {
-  if (isStatement(node)) return isProse(node) || LOGS.test(node.text()) || /^\w*assert/i.test(node.text());
+  if (isStatement(node))
+    return isProse(node) || logs(node.text()) || /^(debug_|static_)?assert(?![a-zA-Z])/i.test(node.text());
   if (isMessage(node)) return true;
   const kind = kindOf(node);
   if (/^(type|type_annotation|type_arguments|type_parameters|->)$/.test(kind)) return true;
@@ -64,13 +70,29 @@ export function isTrivial(node: Node): boolean {
   return [node, ...node.ancestors()].some((one) => isQuiet(one) || isUntestable(one));
 }
 
-/** Frees or reserves something, or fills a cache: leaving it out changes no result. */
+/** Frees or reserves something: leaving it out changes no result. */
 const HOUSEKEEPING =
-  /^[^(=]*(free|close|flush|unlock|lock|release|dispose|destroy|delete |drop|reserve|grow|capacity|shrink|cache|memo|sleep|unref|clearTimeout|captureStackTrace|setPrototypeOf|freeze|memset|super|\.name =|va_end|Helper)|^\(void\)|^_ =|[^=!<>+*|&-]= *(0|0\.0|null|NULL|nullptr|nil|None|undefined|false|False|""|''|'\\0');?$/i;
-export const isHousekeeping = (statement: Node): boolean => HOUSEKEEPING.test(statement.text());
+  /^[^(=]*(free|(?<![a-z])(close|flush|un_?lock|r?lock|release|acquire|dispose|destroy|drop)(?![a-z])|reserve|grow|capacity|shrink|sleep|unref|clearTimeout|captureStackTrace|setPrototypeOf|freeze|memset|super|\.name =|va_end|Helper\()|^\(void\)|^_ =/i;
+const CLEARS = /[^=!<>+*|&-]= *(0|0\.0|null|NULL|nullptr|nil|None|undefined|false|False|""|''|'\\0');?$/;
+const CACHES = /cache|memo(?!ry)|lru/i;
 
-const TUNING =
-  /alloc|reserve|capacity|\bmake\(|Grow|Builder\(|buf(fer)?_?(size|len)|chunk|timeout|delay|interval|version|serial/i;
+/** `place` names the file and the function. Caching or clearing counts where that is what they are for. */
+export function isHousekeeping(statement: Node, place: string): boolean {
+  const text = statement.text();
+  if (CACHES.test(text.replace(/[(=].*/s, '')) && !CACHES.test(place)) return true;
+  return HOUSEKEEPING.test(text) || (CLEARS.test(text) && !/reset|clear/i.test(place));
+}
 
-/** Whether a number or a sum only sets a size or a time, where other values would do as well. */
-export const isTuning = (line: string): boolean => TUNING.test(line);
+/** Whether a line only reserves memory, where other amounts would do as well. */
+export const setsCapacity = (line: string): boolean =>
+  /alloc|reserve|with_capacity|ensureCapacity|\bmake\(|Grow|Builder\(/.test(line);
+
+/** Whether a constant is a size, a time or a version, which a test could only repeat. */
+export const isTuning = (line: string): boolean =>
+  /capacity|buf(fer)?_?(size|len)|chunk_?size|timeout|delay|interval|version|serial/i.test(line);
+
+/** Output that may be what a function is for, if it does nothing else. */
+export const prints = (statement: Node): boolean =>
+  /^(console\.log|(fmt\.|System\.out\.)?print(f|ln)?!?|puts)\(/i.test(statement.text()) &&
+  !/stderr/.test(statement.text()) &&
+  !statement.ancestors().some((above) => /^if_/.test(kindOf(above)));

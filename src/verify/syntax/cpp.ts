@@ -106,7 +106,8 @@ const mutation: MutationSyntax = {
         type,
       )
     )
-      return /^(-?\d|-E[A-Z]+)$/.test(value) ? `(${type})!($)` : `(${type})(($) + 1)`;
+      // A caller may ask of a status only whether it is negative, or only whether it is zero.
+      return `(${type})(($) ${value === '0' ? '- 1' : /^(1|-\w+)$/.test(value) ? '* 0' : '+ 1'})`;
     if (isEmptyValue(value)) return null;
     if (/^(std::)?string$/.test(type)) return `std::string(std::string($).size(), '?')`;
     if (/^(std::)?vector<.*>$/.test(type)) return `${type}(${type}($).size())`;

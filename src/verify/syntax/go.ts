@@ -39,6 +39,10 @@ const mutation: MutationSyntax = {
     return names ? `${source.replace(/^package \w+/m, imports)}\nvar ${names} handoffSync.Once\n` : source;
   },
   crash: 'if true { panic(0) };',
+  withoutField: (type, field) =>
+    /^\*?\w+$/.test(type) && !/^(error|any)$|er$/.test(type)
+      ? `func(v ${type}) ${type} { v.${field} = new(${type.replace('*', '')}).${field}; return v }($)`
+      : null,
   otherValue({ type, value }) {
     const via = (body: string) => `func(v ${type}) (other ${type}) { ${body} }($)`;
     if (type === 'bool') return '!($)';
@@ -47,6 +51,8 @@ const mutation: MutationSyntax = {
       return via(`for _, c := range v { other += string(c ^ 1) }; if v == "" { return "x" }; return`);
     if (type.startsWith('[]'))
       return via(`if len(v) == 0 { return make(${type}, 1) }; return make(${type}, len(v))`);
+    // Handing on another call's error is not worth a test of its own.
+    if (type === 'error' && !/^(errors\.New|fmt\.Errorf|&|(\w+\.)?[eE]rr[A-Z])/.test(value)) return null;
     // A constant may be its type's zero value, and so may a new struct.
     if (/^([\w.]*[A-Z]\w*|&[\w.]+\{\})$/.test(value) && type !== 'error') return null;
     if (type.startsWith('*')) return via(`return new(${type.slice(1)})`);

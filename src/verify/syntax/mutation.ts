@@ -8,6 +8,8 @@ export type MutationSyntax = {
   crash: string;
   /** A template for a different value of the declared `type`, or null if there is no sure one. */
   otherValue(result: { type: string; value: string; file: string }): string | null;
+  /** A template for a struct of that type, with one field at its zero value. */
+  withoutField?(type: string, field: string): string | null;
   /** Only for a language that does not write these as C does. */
   words?: Words;
 };

@@ -108,6 +108,7 @@ const mutation: MutationSyntax = {
     `{ extern crate std; static ONCE: std::sync::Once = std::sync::Once::new(); ONCE.call_once(|| { let _ = std::fs::create_dir(${path}); }); }`,
   finish: (source) => `#![allow(unused)] ${source}`,
   crash: 'if true { panic!() }',
+  withoutField: (_, field) => `({ let mut v = $; v.${field} = Default::default(); v })`,
   otherValue({ type, value }) {
     const other = isEmptyValue(value) && value.length > 2 ? null : otherThanV(type);
     // An empty list has no element to change.
