@@ -30,6 +30,7 @@ const settings = fc.record({
   agent: fc.constantFrom(COMMAND_AGENT, { model: 'm' }, { model: 'm', strongerModel: 'l' }),
   parallel: fc.integer({ min: 1, max: 4 }),
   review: fc.boolean(),
+  fullGates: fc.constantFrom(undefined, { e2e: 'e2e' }),
   budget: fc.constant({ passes: 10_000 }),
 });
 const dice = fc.array(fc.tuple(fc.nat(99), fc.nat(99), fc.nat(99)), { minLength: 30, maxLength: 120 });
@@ -39,6 +40,7 @@ const pick = (list, roll) => list[roll % list.length];
 function endJob(sim, name, roll) {
   const [kind, id] = name.split(' ');
   const failure = sim.failure(`failure ${roll % 2}`);
+  const { detail, signature } = failure;
   const endings = {
     work: [
       { is: 'failed', failure, launchError: null },
@@ -62,6 +64,9 @@ function endJob(sim, name, roll) {
       { is: 'needsPermission', missing: sim.missing('tests', 'b.test.js') },
     ],
     delivery: [{ is: 'red', detail: failure.detail }],
+    fullGates: [false, true].map((onBase) => ({
+      failure: { gate: 'e2e', tests: detail, detail, signature, onBase },
+    })),
     steer: [{ is: 'proposed', change: NO_CHANGE, summary: null }],
   };
   const goesWell = roll < 55 && kind !== 'steer';
@@ -124,6 +129,7 @@ function assertInvariants(sim) {
   expect(items.filter(({ attempts }) => attempts < 0)).toEqual([]);
 
   const { phase, waiting } = sim.status;
+  if (phase === 'delivered' && config.fullGates) expect(sim.status.fullGates.last.commit).toBe(tip);
   if (phase === 'running') expect(sim.running).not.toEqual([]);
   if (waiting?.reason === 'owner' && !sim.status.modelHold) expect(sim.open).not.toEqual([]);
   if (phase === 'delivered') expect([...inStage('done'), ...inStage('dropped')]).toHaveLength(items.length);

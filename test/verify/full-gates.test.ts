@@ -88,3 +88,10 @@ test.each([
   expect(outcome).toMatchObject({ is: 'red', detail: expect.stringContaining('the price') });
   expect(project.marks('slow')).toEqual([]);
 });
+
+test('an affected test that was red before an item does not hold it up', async () => {
+  const broken = { ...NODE, 'price.js': 'module.exports = 2;\n' };
+  const project = await makeProject(broken, { gates: {}, fullGates: E2E, affected: ['e2e'] });
+  const outcome = await project.propose({ 'price.js': 'module.exports = 3;\n' }, chore);
+  expect(outcome).toMatchObject({ is: 'green', proof: { gates: ['e2e (in part)'] } });
+});

@@ -3,6 +3,7 @@
 import { markLanded } from '../items/lifecycle.ts';
 import { unverified } from '../items/merge-queue.ts';
 import type { Item, Loop } from '../schema/loop.ts';
+import { afterNewTip } from '../state/full-runs.ts';
 import { enqueue, isUnderWay, openItem, updateItem, updateLatest } from '../state/items.ts';
 import { PASSES_LOGGED } from '../state/limits.ts';
 
@@ -35,7 +36,7 @@ export function withNothingUnderWay(loop: Loop): Loop {
     ...item,
     history: { ...item.history, search: undefined, fallback: undefined },
   }));
-  return requeueMerges({ ...reopened, items, requests: [] });
+  return requeueMerges(afterNewTip({ ...reopened, items, requests: [] }, false));
 }
 
 export function requeueMerges(loop: Loop): Loop {

@@ -188,10 +188,13 @@ function arm(loop: Loop, round: Round): Loop {
       : [],
   );
   const drafts = loop.items.filter((item) => item.draft);
-  const deferred = loop.questions.flatMap(({ topic, verdict }) =>
-    topic.is === 'slowGate' && verdict?.choice === APPROVE ? [topic.gate] : [],
+  const deferred = (round.extension ? askedInExtension(loop) : loop.questions).flatMap(
+    ({ topic, verdict }) => (topic.is === 'slowGate' && verdict?.choice === APPROVE ? [topic.gate] : []),
   );
-  const split = deferred.length > 0 ? updateChecks(loop, { deferred }) : loop;
+  const split =
+    deferred.length > 0
+      ? updateChecks(loop, { deferred: [...(loop.checks.deferred ?? []), ...deferred] })
+      : loop;
   const signed = parkOrphans(grantStanding({ ...split, items }, signoffs), drafts);
   return {
     // An extension may bring gates that the queued changes have not passed.

@@ -51,7 +51,7 @@ export function requestedRun(loop: Loop): FullRuns['running'] {
   return isSame ? running : { commit: request.commit, commands, fresh: true };
 }
 
-/** After a rewrite of history, the commits of a run or a failure are gone. `isGreen`: the new tip is known to pass. */
+/** After a rewrite or a restore, the commit of a run or a failure may be gone. `isGreen`: the new tip is known to pass. */
 export function afterNewTip(loop: Loop, isGreen: boolean): Loop {
   if (!loop.full) return loop;
   const { ended, failure } = loop.full;

@@ -2,10 +2,12 @@
 import { among, without } from '../../lists.ts';
 import type { Checks } from '../../loop/schema/texts.ts';
 import { allGates } from '../../loop/state/checks.ts';
+import { hasCommit } from '../../repo/git/objects.ts';
 import { withCurrentCopy } from '../canary/records.ts';
 import type { GateFailure } from '../gates/failure.ts';
 import { knownFlakes, recordFlakes } from '../gates/flakes.ts';
 import {
+  failuresOf,
   type Gate,
   type GateResult,
   type KnownReds,
@@ -41,7 +43,7 @@ export const gateFor = (gate: Gate, tests: string[]): Gate =>
 /** Those of `tests` that fail in a run. A narrow run may give a test's file and suites otherwise. */
 export function failingAmong(tests: string[], result: GateResult): string[] {
   const named = namedAmong(tests);
-  if (named.length === 0) return result.green || result.end === 'setup' ? [] : tests;
+  if (named.length === 0) return among(tests, failuresOf(result));
   return among(named, namesOf(result.report, 'failed'), ownName);
 }
 
@@ -54,15 +56,19 @@ export async function judgeFullGates(context: RunContext, run: Options) {
   // What a run leaves in a fresh workspace must not help it to pass the second time.
   await using second = new GateRunner(context, 'fresh');
   const subject = fullSubject(context, run);
+  // A rewrite of history may have taken it away.
+  const green = run.lastGreen && (await hasCommit(context.repo, run.lastGreen)) ? run.lastGreen : null;
   const found = { flakes: [] as string[], redOnBase: new Map<string, string[]>() };
   for (const gate of subject.gates.filter(({ isFull }) => isFull)) {
     const known = knownRedsOf(run.knownReds, gate);
-    const before = run.lastGreen ? await runner.stored({ ...subject, commit: run.lastGreen }, gate) : null;
+    const before = green ? await runner.stored({ ...subject, commit: green }, gate) : null;
     const redsOf = (result: GateResult) => newReds(result, known, before);
     // Only a pass is taken from the store: a red is run again because the owner or a repair may have mended the machine.
     const stored = run.fresh ? null : await runner.stored(subject, gate);
     const result = stored && redsOf(stored).length === 0 ? stored : await runner.rerun(subject, gate);
-    if (!run.fresh || redsOf(result).length === 0) await runner.store(subject, gate, result);
+    // What fails on a fresh checkout may pass in a reused workspace, which the bisection then finds out.
+    if (!run.fresh || redsOf(result).length === 0 || result.end === 'timeout')
+      await runner.store(subject, gate, result);
     const failure = { gate, result, failures: redsOf(result) };
     if (failure.failures.length === 0) continue;
 

@@ -77,10 +77,12 @@ export async function judgeGates(
   for (const gate of gates) {
     const known = knownRedsOf(knownReds, gate);
     const parentGate = parent.gates.find(({ name }) => name === gate.name);
+    // The parent need not have passed a full gate. What fails there too is left to the item that is to mend it.
+    const mayBeRed = gate.isFull && change.repairs?.gate !== gate.name && !change.item?.gates?.[gate.name];
     const redsOf = async (result: GateResult): Promise<string[]> => {
-      const mayBeKnown = among(failuresOf(result), known, ownName).length > 0;
+      const mayBeKnown = among(failuresOf(result), known, ownName).length > 0 || (mayBeRed && !result.green);
       const before = mayBeKnown && parentGate ? await runner.result(parent, parentGate) : null;
-      return newReds(result, known, before);
+      return newReds(result, mayBeRed ? namesOf(before?.report, 'failed') : known, before);
     };
     let result = await resultInTurn(runner, subject, gate);
     const failures = await redsOf(result);
