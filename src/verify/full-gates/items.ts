@@ -100,26 +100,29 @@ export async function withOwnTests(runner: GateRunner, given: VerificationReques
   const files = await notRunAmong(runner, given, await testsBehind(runner, commit, inDoubt), isProven);
   if (files.length === 0) return null;
 
-  let request = given;
+  const only = partOf({ files });
+  const unknown: string[] = [];
+  let [request, areFound] = [given, false];
   for (const gate of others) {
-    if (!(await canNarrow(repo, commit, gate))) continue;
-    const only = partOf({ files });
+    if (!(await canNarrow(repo, commit, gate))) {
+      unknown.push(gate.name);
+      continue;
+    }
     const added = including(request, gate.name, only);
-    const subject = subjectOf(commit, added.checks);
-    const part = { ...gate, isFull: true, only };
     // A deleted file's tests run only on the parent.
     for (const at of [commit, given.parent]) {
-      const result = await runner.result({ ...subject, commit: at }, part);
+      const result = await runner.result(subjectOf(at, added.checks), { ...gate, isFull: true, only });
       const outcome = outcomeOf(result);
-      if (outcome === 'empty' || (outcome === 'broken' && FOUND_NO_TESTS.test(result.output))) continue;
+      const ranNone =
+        outcome === 'empty' ? result.report : outcome === 'broken' && FOUND_NO_TESTS.test(result.output);
+      if (ranNone) continue;
       request = added;
+      areFound ||= outcome !== 'empty';
       break;
     }
   }
-  if (request !== given) return request;
   // Narrowing cannot tell, so the gates that it does not know run whole.
-  for (const gate of others)
-    if (!(await canNarrow(repo, commit, gate))) request = including(request, gate.name);
+  if (!areFound) request = unknown.reduce((sofar, name) => including(sofar, name), request);
   return request === given ? null : request;
 }
 
