@@ -3,6 +3,7 @@
 import type { ItemInput } from '../loop/jobs/inputs.ts';
 import type { Work } from '../loop/schema/loop.ts';
 import type { ItemSpec } from '../loop/schema/plan.ts';
+import { allGates } from '../loop/state/checks.ts';
 import { mayBeEmpty } from '../loop/state/items.ts';
 import { KINDS } from '../loop/state/kinds.ts';
 import { permits } from '../loop/state/permissions.ts';
@@ -49,7 +50,7 @@ export async function inspect(pass: Pass, input: ItemInput, spec: ItemSpec, work
 async function gainsByPrecheck(repo: Repository, input: ItemInput, spec: ItemSpec, work: Work) {
   const { item, isReviewed, checks } = input;
   if (!KINDS[item.kind].lands || item.origin.is === 'merge') return false;
-  const hasGates = spec.check !== undefined || Object.keys((work.inferred ?? checks).gates).length > 0;
+  const hasGates = spec.check !== undefined || Object.keys(allGates(work.inferred ?? checks)).length > 0;
   if ((isReviewed && hasGates) || item.history.reviewerTests) return true;
   const changes = await changedFiles(repo, work.base, work.commit);
   return changes.some(({ path, mode, oldMode }) => mayBeCode({ path, mode: mode || oldMode }));
