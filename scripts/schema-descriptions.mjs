@@ -61,8 +61,10 @@ export const SETTINGS = {
   'budget.tokens': 'Input and output tokens.',
   'budget.passes': 'Work passes. Default: sized from the plan.',
   'budget.time': 'Time spent working, without the waits, such as 12h.',
-  limits: 'Sizes such as 500MB or 8GB, for the commands of one pass or of one run of the gates.',
-  'limits.memory': "Memory in use. The default is half of the machine's.",
+  limits: 'Sizes such as 500MB or 8GB.',
+  'limits.memory':
+    "Memory in use by the commands of one pass or of one run of the gates. The default is half of the machine's.",
+  'limits.cache': 'What is kept of builds and packages, for later workspaces and loops. The default is 10GB.',
   'limits.disk': 'What they may write. The default is half of the free space.',
   timeouts: 'Durations such as 90s, 10m or 2h. The defaults grow with the time that the gates take.',
   'timeouts.pass': 'The time limit of one pass.',

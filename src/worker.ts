@@ -9,6 +9,7 @@ import { UserError } from './errors.ts';
 import { passQueue, stepQueue } from './loop/state/names.ts';
 import type { ScheduleTrigger } from './loop/state/timetable.ts';
 import { delegateLaunches } from './repo/git/launch.ts';
+import { sweepDisk } from './repo/workspace/sweep.ts';
 import { watchBranches } from './service/branch-watch.ts';
 import { currentBuild } from './service/build.ts';
 import { startService } from './service/control.ts';
@@ -23,7 +24,7 @@ import {
   targetId,
 } from './service/temporal/endpoint.ts';
 import { assertSameKey, workerIdentity } from './service/temporal/pool-key.ts';
-import { keepAwake } from './service/watchdogs.ts';
+import { keepAwake, serviceLimits } from './service/watchdogs.ts';
 import { applyWorkingHoursNow, fireTrigger } from './worker/fire-trigger.ts';
 import { logger, type Monitoring, serveHealth, startRuntime } from './worker/monitoring.ts';
 import { joinPool } from './worker/pool.ts';
@@ -85,6 +86,8 @@ async function workInPool(config: string, monitoring: Monitoring): Promise<void>
   await workers.run();
 }
 
+const SWEEP_EVERY_MS = 30_000;
+
 const WORKFLOWS = {
   workflowBundle,
   // A history that this build cannot replay would be retried for ever. If the run fails instead, it is restarted.
@@ -112,6 +115,11 @@ async function openWorkers(endpoint: Endpoint, monitoring: Monitoring) {
   const client = new Client({ connection, namespace, dataConverter });
   // For what the worker does on the owner's behalf.
   const service = { client, taskQueue, async [Symbol.asyncDispose]() {} };
+  const sweep = () =>
+    sweepDisk(serviceLimits().idleSeconds * 1000).catch((error) =>
+      logger.warn('Could not free disk', { error }),
+    );
+  const sweeping = setInterval(sweep, SWEEP_EVERY_MS);
   const ring = activity((trigger: ScheduleTrigger) => fireTrigger(service, trigger));
   return {
     service,
@@ -137,6 +145,7 @@ async function openWorkers(endpoint: Endpoint, monitoring: Monitoring) {
       Runtime.instance().flushLogs();
     },
     async [Symbol.asyncDispose]() {
+      clearInterval(sweeping);
       health?.close();
       await connection.close();
     },

@@ -22,11 +22,16 @@ export const discover: Activities['discover'] = passActivity('discovery', async 
   const items = await readPlan(repo, input.items);
   const backlog = await readBacklog(pass, input);
 
-  const ending = await runReadOnly(pass, ({ shell }) =>
+  const ending = await runReadOnly(pass, ({ shell }, setUp) =>
     discoveryRole(background, {
       ...{ files, items, graph, extension, backlog, note: note || null, signoffs: input.signoffs },
       saveFact: (text) => journal.append({ is: 'fact', text }),
-      missingPrograms: (commands) => missingPrograms(shell, commands),
+      async missingPrograms(commands) {
+        if ((await missingPrograms(shell, commands)).length === 0) return [];
+        // Set-up may install them.
+        await setUp();
+        return missingPrograms(shell, commands);
+      },
     }),
   );
 

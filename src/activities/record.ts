@@ -1,4 +1,5 @@
 // The activities that move a loop's state between its workflow and its doc set.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { ApplicationFailure, log } from '@temporalio/activity';
 import { prunePasses } from '../agents/journal/pruning.ts';
 import { UserError } from '../errors.ts';
@@ -10,14 +11,19 @@ import { readSnapshot } from '../home/snapshot.ts';
 import { withWorkUnderWay } from '../loop/doc-set/migration.ts';
 import { type Activities, STALE_RUN } from '../loop/jobs/activities.ts';
 import type { Loop } from '../loop/schema/loop.ts';
+import { checksOf } from '../loop/state/checks.ts';
 import { applyPatch } from '../loop/state/patch.ts';
+import { isFinished, roundOf } from '../loop/state/phases.ts';
 import { isOpen } from '../loop/state/timetable.ts';
 import { recordedLoop, rememberState, stateAt } from '../repo/records/state.ts';
 import { DOCS, readRef } from '../repo/refs.ts';
 import { openRepository } from '../repo/repository.ts';
+import { freeWorkspaces } from '../repo/workspace/leases.ts';
+import { approveSeed } from '../repo/workspace/seeds.ts';
 import { openStorage } from '../storage/open.ts';
 import { recoverLoop } from '../storage/recovery.ts';
 import type { LoopStorage } from '../storage/storage.ts';
+import { checksKey } from '../verify/workbench/warm-start.ts';
 import { activity, untilEarlierRunsEnd } from './runtime/activity.ts';
 
 /** In characters. Even at four bytes each, a page fits in a payload. */
@@ -37,11 +43,21 @@ export const record: Activities['record'] = activity(({ loop: id, docs, patch })
     // An attempt that timed out, or one of an earlier run, must not replace a newer state.
     if (head && head !== docs && (await stateAt(storage.repo, head)).revision > loop.revision)
       throw ApplicationFailure.nonRetryable('The doc set holds a newer state than this run.', STALE_RUN);
+    await tidyDisk(loop).catch((error) => log.warn('Could not free the workspaces', { error }));
     const recorded = await save(storage, loop, head);
     await prunePasses(loop).catch((error) => log.warn('Could not remove old transcripts', { error }));
     return recorded;
   }),
 );
+
+const FREEING_MS = 10_000;
+
+/** Before the record, so that the disk is free when `accept` returns. A very large deletion goes on after that. */
+async function tidyDisk(loop: Loop): Promise<void> {
+  if (roundOf(loop) === null) await approveSeed(loop.id, checksKey(checksOf(loop)));
+  if (isFinished(loop))
+    await Promise.race([freeWorkspaces(loop.id), sleep(FREEING_MS, null, { ref: false })]);
+}
 
 export const recover: Activities['recover'] = activity(async ({ loop: id, restart }) => {
   await untilEarlierRunsEnd();

@@ -48,7 +48,12 @@ export const tryBase: Activities['tryBase'] = activity(async (input) => {
   const journal = await openJournal(folder, input.run, activityInfo().attempt, redactor(context.environment));
   const onCommand = (name: string, command: string) =>
     journal.append({ is: 'engine', text: `${name}: ${headlineOf(command)}` });
-  const base = { commit: input.tip, branch: input.baseBranch, checks: input.checks };
+  const base = {
+    commit: input.tip,
+    branch: input.baseBranch,
+    checks: input.checks,
+    isOwners: input.isFirstRound,
+  };
   const baseline = await measureBaseline({ ...context, onCommand }, base);
   const commits = await tryCommitting({ ...context, onCommand }, base, baseline.setup?.green !== false);
   const outcome = await judge(context, input, { baseline, commits, ...found });

@@ -73,7 +73,8 @@ async function runPass(pass: Pass, input: ItemInput, saved: Checkpoint[]): Promi
 
   // The failure that a repair must fix shows only on a fresh checkout.
   const purpose = item.origin.is === 'repair' ? 'fresh' : 'agent';
-  await using bench = await openWorkbench(pass, { purpose, commit: start.commit, setup: checks.setup });
+  const place = { purpose, isAgents: true, commit: start.commit, setup: checks.setup } as const;
+  await using bench = await openWorkbench(pass, place);
   if (start.commit !== start.base) await bench.workspace.stageOn(start.base);
   const setupFailed = bench.setup && bench.setup.exitCode !== 0 ? digest(bench.setup.output, 1500) : null;
 

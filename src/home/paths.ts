@@ -28,6 +28,12 @@ export function toolsFolder(): string {
 
 export const loopsFolder = (): string => join(homeFolder(), 'loops');
 
+/** What the trials of loops have built and fetched, for later workspaces and loops to start from. */
+export const cachesFolder = (): string => join(homeFolder(), 'caches');
+
+/** Folders that are being deleted. */
+export const trashFolder = (): string => join(homeFolder(), 'trash');
+
 export function loopPaths(loopId: string) {
   const root = join(loopsFolder(), loopId);
   return {
@@ -52,6 +58,8 @@ export function loopPaths(loopId: string) {
     index: join(root, 'index'),
     /** Results and logs of gates. */
     gates: join(root, 'gates'),
+    /** How long each gate takes, and what it leaves for later ones. */
+    measures: join(root, 'gates', 'measured'),
     /** Cached failing results are valid only while this file is unchanged. */
     gateEpoch: join(root, 'gates', 'epoch'),
     /** A line of "<item> <commit>" for each candidate that was verified, by which `logs` finds an item's gates. */

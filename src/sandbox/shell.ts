@@ -9,11 +9,13 @@ import type { Grants } from '../loop/schema/settings.ts';
 import { startBubblewrap } from './backends/bubblewrap.ts';
 import { startContainer } from './backends/container.ts';
 import { startSeatbelt } from './backends/seatbelt.ts';
+import { onHost } from './files/paths.ts';
 import { makeTemp, removeTemp } from './files/temp.ts';
 import { createProxy } from './network/proxy.ts';
 import { redactor } from './output/secrets.ts';
 import { redirectCheckout } from './policy/checkout.ts';
 import { PROXY_VARIABLE, pick } from './policy/environment.ts';
+import { asSeenBy } from './policy/fixed-paths.ts';
 import { planMounts } from './policy/mounts.ts';
 import { homeOf, type Policy, policyFor, type ShellOptions } from './policy/policy.ts';
 import type { ProcessResult, RunOptions } from './processes/command.ts';
@@ -69,6 +71,7 @@ export async function openShell(options: ShellOptions) {
   const standing = [typeof setting === 'string' ? {} : setting, options.grants];
   const image = typeof setting === 'string' ? undefined : setting.image;
   const redact = redactor(environment);
+  const asSeen = asSeenBy(options);
   const slots = openSlots();
   const marks = new Map<Executor, number[]>();
   const opened: Promise<Sandbox | null>[] = [];
@@ -80,7 +83,12 @@ export async function openShell(options: ShellOptions) {
   let overDisk: string | null = null;
   const killAll = () => Promise.all([...marks].map(([executor, marks]) => killMarked(executor, marks)));
   const watch = watchLimits({
-    ...{ limits: options.limits, root, folders: [workspace, options.cache], marks },
+    ...{
+      limits: options.limits,
+      root,
+      folders: [workspace, options.cache, ...(options.installs ? [options.installs] : [])],
+      marks,
+    },
     async onExceeded(why, key) {
       if (key === 'disk') overDisk = why;
       overLimit.abort(why);
@@ -90,7 +98,8 @@ export async function openShell(options: ShellOptions) {
   });
 
   function noteWriteAttempts(command: string, output: string): void {
-    for (const folder of refusedWrites(workspace, context, command, output)) writeAttempts.add(folder);
+    const refused = refusedWrites(asSeen(workspace), context.map(asSeen), command, output);
+    for (const folder of refused) writeAttempts.add(onHost(workspace, folder));
   }
 
   async function open({ programs = [], ...extra }: CommandGrants): Promise<Sandbox> {
@@ -128,9 +137,9 @@ export async function openShell(options: ShellOptions) {
     );
     sandbox.refresh?.();
     const lease = slots.take();
+    const inherited = Object.entries<string>({ ...sandbox.env, ...Object.fromEntries(variables) });
     const env = {
-      ...sandbox.env,
-      ...Object.fromEntries(variables),
+      ...Object.fromEntries(inherited.map(([name, value]) => [name, asSeen(value)])),
       TMPDIR: temp,
       HANDOFF_SLOT: String(lease.slot),
       // So that an agent can run a gate's command as it is written.
@@ -139,7 +148,7 @@ export async function openShell(options: ShellOptions) {
     };
     const mark = newMark();
     marks.set(executor, [...(marks.get(executor) ?? []), mark]);
-    const launch = { executor, mark, command, prefix, cwd: workspace, env, secrets: environment };
+    const launch = { executor, mark, command, prefix, cwd: asSeen(workspace), env, secrets: environment };
     return { sandbox, lease, launch: { ...launch, overLimit: overLimit.signal } };
   }
 
@@ -163,7 +172,9 @@ export async function openShell(options: ShellOptions) {
     /** The command that runs Node inside the sandbox. */
     node: image ? 'node' : process.execPath,
     /** The virtual environment that takes the place of the owner's, if they have one. */
-    venv: redirects.venv,
+    venv: redirects.venv && asSeen(redirects.venv),
+    /** Rewrites the host's paths in a text as commands see them. */
+    asSeen,
     context,
     /** The folders of `context` that a command tried to write to, judging by its error output. */
     writeAttempts,
@@ -210,7 +221,7 @@ async function openSandbox(policy: Policy, image: string | undefined, parent: st
   const started = await (image ? startContainer(input, image) : startNative(input));
   const seen = {
     hidden: [policy.paths.home, policy.paths.checkout, '/home', '/tmp', '/run', '/var', '/srv', '/mnt'],
-    shown: plan.mounts.filter(({ access }) => access !== 'hidden').map(({ path }) => path),
+    shown: plan.mounts.filter(({ access }) => access !== 'hidden').map(({ path }) => policy.asSeen(path)),
     ports: policy.network.ports,
   };
   return { ...started, events, explain: (failedOutput: string) => likelyRefusals(failedOutput, seen) };

@@ -25,6 +25,7 @@ async function supervise(lock: number, identity: ProcessInfo): Promise<void> {
   const pids: Partial<Record<ChildRole, number>> = {};
   let serving: number | undefined;
   let stopping = false;
+  let isIdle = false;
   const publish = () => locks.writeProcessInfo(lock, { ...identity, serving, failures });
 
   /** When the home is deleted, a child's lock file may go before the supervisor's. */
@@ -83,6 +84,7 @@ async function supervise(lock: number, identity: ProcessInfo): Promise<void> {
   async function endIfIdle(): Promise<void> {
     if (!(await idleLock())) return;
     log('Nothing is left to run or wait for');
+    isIdle = true;
     stopping = true;
   }
 
@@ -123,6 +125,8 @@ async function supervise(lock: number, identity: ProcessInfo): Promise<void> {
   // The worker goes first, because it needs the server to hand its activities back.
   await locks.stopProcess('worker');
   await locks.stopProcess('server');
+  // Nothing will be running to do it later.
+  if (isIdle) await (await import('../repo/workspace/sweep.ts')).sweepDisk(0).catch(log);
 }
 
 ignoreLogWriteErrors();

@@ -10,15 +10,20 @@ import { failingAlone } from './gates/narrowing.ts';
 import { failedSetup, GateRunner } from './gates/runner.ts';
 import { forgetRedGates } from './gates/store.ts';
 import { namesOf } from './reports/report.ts';
+import { beginSeed, makeSeed } from './workbench/warm-start.ts';
 import type { RunContext } from './workbench/workbench.ts';
 
+/** `isOwners`: no agent's code is in the commit, or has run in the loop. */
+type Base = { commit: string; checks: Checks; isOwners?: boolean };
+
 /** Runs set-up and every gate on the base, ignoring stored results: the owner may have fixed something since. */
-export async function measureBaseline(context: RunContext, base: { commit: string; checks: Checks }) {
+export async function measureBaseline(context: RunContext, base: Base) {
   const { commit, checks } = base;
+  const maySeed = base.isOwners && (await beginSeed(context, checks));
   await forgetRedGates(context.repo.loopId);
   await using runner = new GateRunner(context, 'gate');
   const subject = subjectOf(commit, withCurrentCopy(context.repo.loopId, checks));
-  const bench = await runner.benchAt(subject, true);
+  const bench = await runner.benchAt(subject, true, maySeed ? checks : undefined);
   const baseline: Baseline = { commit, setup: null, gates: [] };
   if (checks.setup !== null && bench.setup) {
     const green = succeeded(bench.setup);
@@ -34,6 +39,10 @@ export async function measureBaseline(context: RunContext, base: { commit: strin
     gated.push({ gate, result });
     baseline.gates.push(measured);
   }
+  // Before the canaries, which leave broken builds. A loop can do without a seed.
+  const isWhole = gated.every(({ result }) => result.end === 'exit');
+  const warn = (error: unknown) => console.warn(`Could not keep the trial's caches: ${error}`);
+  if (maySeed) await makeSeed(bench, commit, checks, isWhole).catch(warn);
   const testers = testersAmong(gated);
   // A test gate that is red as a whole is asked about anyway, and each change gets its canary once that is mended.
   const isAllGreen = gated.length > 0 && gated.every(({ result }) => result.green);

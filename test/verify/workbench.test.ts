@@ -142,13 +142,19 @@ test('a file whose grant is taken back leaves a warm workspace', async () => {
   expect([await isThereWith({ files: ['.env'] }), await isThereWith({})]).toEqual([true, false]);
 });
 
-test("a rerun adds to the sandbox's Go flags", async () => {
-  const project = await makeProject({}, { settings: { sandbox: 'auto' } });
+test('a gate gets no cached Go test result, and cgo is rebuilt for a header outside its package', async () => {
+  const project = await makeProject(
+    { 'go.mod': '', 'a.go': '', 'c/a.h': '' },
+    { settings: { sandbox: 'auto' } },
+  );
   await using runner = new GateRunner(project.context, 'gate');
-  const subject = { commit: project.base, setup: null, gates: [] };
+  const gate = { name: 'flags', command: 'echo $GOFLAGS $CGO_CPPFLAGS' };
+  const flagsAt = async (commit) => (await runner.result({ commit, setup: null, gates: [] }, gate)).output;
 
-  const { output } = await runner.rerun(subject, { name: 'flags', command: 'echo $GOFLAGS' });
-  expect(output).toContain('-modcacherw -count=1');
+  const flags = await flagsAt(project.base);
+  expect(flags).toContain('-modcacherw -count=1');
+  expect(await flagsAt(await project.commit({ 'a.go': 'edited' }))).toBe(flags);
+  expect(await flagsAt(await project.commit({ 'c/a.h': 'edited' }))).not.toBe(flags);
 });
 
 test('only programs that are surely needed are reported missing', async () => {

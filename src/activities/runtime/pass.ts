@@ -149,14 +149,27 @@ export async function runConversation<Report>(
 /** A pass that only reads: the tip, or `work` staged on its base. Whatever it does to its workspace is thrown away. */
 export async function runReadOnly<Report>(
   pass: Pass,
-  part: RoleSpec<Report> | ((bench: Workbench) => RoleSpec<Report>),
+  part: RoleSpec<Report> | ((bench: Workbench, setUp: () => Promise<void>) => RoleSpec<Report>),
   work?: Work,
 ) {
   const commit = work?.commit ?? pass.input.tip;
-  await using bench = await openWorkbench(pass, { purpose: 'agent', commit, setup: pass.input.checks.setup });
-  if (work) await bench.workspace.stageOn(work.base);
-  const played = typeof part === 'function' ? part(bench) : part;
-  return await runConversation(pass, bench, played, { checkpoint: async () => commit });
+  const { setup } = pass.input.checks;
+  // Most such passes run no command, and need not wait for set-up. But set-up may be what installs an agent's program.
+  const isDeferred = setup !== null && pass.settings.agent.kind === 'builtin';
+  await using bench = await openWorkbench(pass, {
+    purpose: 'agent',
+    commit,
+    setup: isDeferred ? null : setup,
+  });
+  const stage = async () => void (work && (await bench.workspace.stageOn(work.base)));
+  await stage();
+  let settingUp: Promise<void> | undefined;
+  async function setUp(): Promise<void> {
+    if (isDeferred) settingUp ??= bench.prepare({ commit, setup }).then(stage);
+    await settingUp;
+  }
+  const played = typeof part === 'function' ? part(bench, setUp) : part;
+  return await runConversation(pass, bench, played, { checkpoint: async () => commit, engine: { setUp } });
 }
 
 /** Why a pass gave no report. */

@@ -27,7 +27,8 @@ export class ProgramExited extends Error {}
 
 export type Session = Awaited<ReturnType<typeof startSession>>;
 
-export async function startSession({ shell, launch, workspace: cwd }: AcpPass, listeners: Listeners) {
+export async function startSession({ shell, launch, workspace }: AcpPass, listeners: Listeners) {
+  const cwd = shell.asSeen(workspace);
   const program = await shell.start(launch.command, launch.processOptions, listeners.stderr);
   // Intermediate streams, because the SDK closes its streams, and we must control the order of shutdown.
   const [toAgent, fromAgent] = [new PassThrough(), new PassThrough()];

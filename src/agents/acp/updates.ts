@@ -45,7 +45,7 @@ export function trackUpdates(pass: AcpPass) {
   function show(call: ToolCallUpdate) {
     if (shown.has(call.toolCallId) || isEngineTool(call)) return;
     shown.add(call.toolCallId);
-    record('action', describe(call, workspace));
+    record('action', describe(call, pass.shell.asSeen(workspace)));
   }
 
   function forget(id: string) {

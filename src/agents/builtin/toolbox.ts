@@ -80,6 +80,7 @@ export function openToolbox<Report>(context: SharedContext<Report>, tools: Tool[
     }
     const refused = refusal(tool, input);
     if (refused) return refused;
+    if (tool.effect !== 'reads') await context.engine.setUp?.();
     if (tool.effect !== 'reads') await journal.append({ is: 'started' });
     const reply = context.redact(await tool.use(input, { ...context, signal, mayRead }));
     return tool.effect !== 'reads' && access === 'write' ? { reply, commit: await checkpoint() } : { reply };

@@ -96,6 +96,8 @@ export type TrackedFile = { path: string; blob: string };
 
 /** What the engine does for an agent's tools. It reads snapshots, and never the workspace's own `.git`. */
 export type Engine = {
+  /** Runs set-up, if that was put off until the first command. */
+  setUp?(): Promise<void>;
   /** The files that the loop had when the pass began. They decide which tools are worth offering. */
   paths(): Promise<string[]>;
   /** The id of the workspace's tree, as it is now. */

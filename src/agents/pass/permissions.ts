@@ -3,6 +3,7 @@ import { relative, resolve } from 'node:path';
 import { hashOf } from '../../home/hash.ts';
 import { PERMISSION_RULE, type ToolPermissions } from '../../loop/schema/settings.ts';
 import { withinGlobs } from '../../loop/state/permissions.ts';
+import { onHost } from '../../sandbox/files/paths.ts';
 import type { Assignment, ToolResponse } from './agent.ts';
 import { simpleCommands, UNKNOWN } from './simple-commands.ts';
 
@@ -81,7 +82,8 @@ type Refusal<Report> = ToolResponse<Report> | null;
 
 export function intercept<R>(rules: ToolPermissions, pass: Assignment<R>, action: Action): Refusal<R> {
   const { workspace, approvals } = pass;
-  const inWorkspace = (path: string) => relative(workspace, resolve(workspace, path)) || '.';
+  const inWorkspace = (path: string) =>
+    relative(workspace, resolve(workspace, onHost(workspace, path))) || '.';
   const subjects = isOnFiles(action.tool) ? action.subjects.map(inWorkspace) : action.subjects;
   const decision = decide(rules, { ...action, subjects });
   if (decision === 'allow') return null;

@@ -195,6 +195,7 @@ export function trialInput(loop: Loop, { pass }: JobOf<'trial'>, now: number) {
   return {
     ...passInput(loop, pass, null, now),
     tip: mergedTip?.clean ? mergedTip.commit : loop.tip,
+    isFirstRound: roundOf(loop)?.extension === null && loop.tip === loop.base.commit,
     discovered: loop.discovered,
     drafts: drafts.map(({ id, after, gates, spec, hasCommands }) => ({
       id,

@@ -215,8 +215,8 @@ export const Settings = z.strictObject({
     })
     .partial()
     .default({}),
-  /** For the commands of one pass, or of one run of the gates. The defaults depend on the machine. */
-  limits: z.strictObject({ memory: Bytes, disk: Bytes }).partial().optional(),
+  /** `memory` and `disk` are for the commands of one pass or one run of the gates, and `cache` for the repository. */
+  limits: z.strictObject({ memory: Bytes, disk: Bytes, cache: Bytes }).partial().optional(),
   notify: Notify.optional(),
   /** A git remote of the checkout. The loop is run by the workers that serve it. */
   remote: z.string().min(1).optional(),

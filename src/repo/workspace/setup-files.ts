@@ -26,18 +26,22 @@ async function save(slot: Slot, files: SetupFiles): Promise<SetupFiles> {
   return files;
 }
 
+const list = async (slot: Slot, args: string[]) =>
+  nulFields((await gitIn(slot, [...args, '--directory'])).text);
+
+export const listOutputs = (slot: Slot) => list(slot, ['ls-files', '-z', '--others']);
+
 export async function recordSetupFiles(slot: Slot, { rules }: SetupFiles): Promise<SetupFiles> {
-  const list = async (args: string[]) => nulFields((await gitIn(slot, [...args, '--directory'])).text);
   const [present, untracked] = await Promise.all([
-    list(['ls-files', '-z', '--others']),
+    listOutputs(slot),
     // Skip folders with only ignored files: an earlier change may have left one, and a later change may add to it.
-    list([...UNTRACKED, '--no-empty-directory', ...excluding(rules)]),
+    list(slot, [...UNTRACKED, '--no-empty-directory', ...excluding(rules)]),
   ]);
   const empty = present.filter((path) => path.endsWith('/') && hasNoFiles(join(slot.path, path)));
   return save(slot, { rules: [...new Set([...rules, ...[...untracked, ...empty].map(ruleFor)])], present });
 }
 
-const ruleFor = (path: string) => `/${path.replace(/[\\*?[ ]/g, '\\$&').replace(/[\n\r]/g, '?')}`;
+export const ruleFor = (path: string) => `/${path.replace(/[\\*?[ ]/g, '\\$&').replace(/[\n\r]/g, '?')}`;
 
 function hasNoFiles(folder: string): boolean {
   const entries = unlessUnreadable(() => readdirSync(folder, { withFileTypes: true }));

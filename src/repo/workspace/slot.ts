@@ -16,6 +16,8 @@ export function slotAt(repo: Repository, folder: string) {
     /** Named like the owner's checkout, since some tools take a project's name from its folder. */
     path: join(folder, 'work', basename(repo.remote?.key ?? repo.checkout) || 'project'),
     notes: join(folder, 'notes'),
+    /** What set-up installs outside the workspace. */
+    installs: join(folder, 'python'),
     index: join(folder, 'index'),
     kept: join(folder, 'kept.json'),
   };

@@ -26,6 +26,12 @@ export async function fillSubmodules(slot: Slot, commit: string): Promise<void> 
     await gitIn(submodule, [...RESET_FILES, submodule.tree]);
 }
 
+/** After a slot was copied, has git see that its files are unchanged, so that they keep their times. */
+export async function refreshIndexes(slot: Slot, commit: string): Promise<void> {
+  for (const one of [slot, ...(await submodulesOf(slot, commit))])
+    await gitIn(one, ['update-index', '-q', '--ignore-submodules', '--refresh']);
+}
+
 /** The folders of the submodules in which something was changed or added. */
 export async function editedSubmodules(slot: Slot, commit: string): Promise<string[]> {
   const edited = [];

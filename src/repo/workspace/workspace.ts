@@ -1,9 +1,9 @@
-// Workspaces, leased from per-purpose pools. A home has one worker, so leases live in its memory and end with it.
+// Workspaces, leased from per-purpose pools.
 
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
-import { mkdir, rename, rm, utimes } from 'node:fs/promises';
-import { join } from 'node:path';
+import { mkdir, rename, rm } from 'node:fs/promises';
+import { basename, join } from 'node:path';
 import { readJson } from '../../home/files.ts';
 import { withMutex } from '../../home/mutex.ts';
 import { loopPaths } from '../../home/paths.ts';
@@ -15,7 +15,8 @@ import { quoted, revision } from '../git/run.ts';
 import { attributeFiles, type Repository } from '../repository.ts';
 import { reconvert } from './attributes.ts';
 import { smudgeFiles } from './filters.ts';
-import { dropStaleNotes, readSetupFiles, recordSetupFiles } from './setup-files.ts';
+import { discard, idleIn, leased, type Purpose, release } from './leases.ts';
+import { dropStaleNotes, listOutputs, readSetupFiles, recordSetupFiles, ruleFor } from './setup-files.ts';
 import { layOutContext } from './siblings.ts';
 import {
   assertRealFolder,
@@ -34,10 +35,16 @@ import { fillSubmodules } from './submodules.ts';
 
 export type Workspace = Awaited<ReturnType<typeof openWorkspace>>;
 
-/** `granted` names the files and folders that commands may read as the owner's smudge filters give them. */
-type Contents = { commit: string; granted: string[] };
+type Contents = {
+  commit: string;
+  /** The files and folders that commands may read as the owner's smudge filters give them. */
+  granted: string[];
+  /** Untracked folders from a seed, which the first checkout leaves in place even if they are not ignored. */
+  seeded: string[];
+};
 
-async function openWorkspace(slot: Slot, { commit: first, granted }: Contents, release: () => Promise<void>) {
+async function openWorkspace(slot: Slot, contents: Contents, release: () => Promise<void>) {
+  const { commit: first, granted } = contents;
   await Promise.all([mkdir(slot.path, { recursive: true }), mkdir(slot.notes, { recursive: true })]);
   let kept = await readSetupFiles(slot);
   // Throws if the list of granted files is damaged, so that the slot is discarded with those files.
@@ -55,17 +62,20 @@ async function openWorkspace(slot: Slot, { commit: first, granted }: Contents, r
 
   const workspace = {
     path: slot.path,
+    folder: slot.folder,
+    installs: slot.installs,
     /** A folder for the engine's records about set-up. A move empties it if any file from `keepUntracked` is gone. */
     notes: slot.notes,
     /** Paths that a sandbox must mount read-only for git to work in the workspace. */
     readable: [objectStore(slot.repo), ...(slot.repo.gitSettings.lfs ? [lfsObjects(slot.repo.gitDir)] : [])],
     /** Resets tracked files to the commit and deletes untracked ones. Ignored, kept and unchanged files are untouched. */
-    moveTo: (target: string) =>
+    moveTo: (target: string, spared: string[] = []) =>
       exclusively(async () => {
         const isNew = !fs.existsSync(slot.index);
         await gitIn(slot, [...RESET_FILES, revision(target)]);
         commit = target;
-        const hadAttributes = (await dropUntracked(slot, kept.rules)).includes('.gitattributes');
+        const dropped = await dropUntracked(slot, [...kept.rules, ...spared.map(ruleFor)]);
+        const hadAttributes = dropped.includes('.gitattributes');
         await reconvert(slot, commit, granted, isNew ? 'new' : hadAttributes ? 'stale' : 'warm');
         smudged = await smudgeFiles(slot, granted);
         await writeScratchGit(slot, commit, kept.rules, smudged);
@@ -82,6 +92,8 @@ async function openWorkspace(slot: Slot, { commit: first, granted }: Contents, r
         kept = await recordSetupFiles(slot, kept);
         await writeScratchGit(slot, commit, kept.rules, smudged);
       }),
+    /** The untracked files and folders, ignored or not. */
+    outputs: () => exclusively(() => listOutputs(slot)),
     /** Paths in `never`, and files that now contain one of `keys`, keep their content from the current commit. */
     snapshot: (never: string[] = [], keys: string[] = []) =>
       exclusively(() => takeSnapshot(slot, { commit, kept: kept.rules, never, keys, granted, smudged })),
@@ -96,7 +108,7 @@ async function openWorkspace(slot: Slot, { commit: first, granted }: Contents, r
         await end();
       }),
   };
-  await workspace.moveTo(first);
+  await workspace.moveTo(first, contents.seeded);
   return workspace;
 }
 
@@ -107,75 +119,48 @@ async function dropUntracked(slot: Slot, kept: string[]): Promise<string> {
   return /^Removing .*\.gitignore"?$/m.test(text) ? `${text}\n${await dropUntracked(slot, kept)}` : text;
 }
 
-/** Each purpose has its own pool, so that no agent has touched a gate's workspace. A fresh one is used once. */
-export type Purpose = 'agent' | 'gate' | 'fresh';
-
-const leased = new Set<string>();
+type LeaseOptions = {
+  /** Workspaces are reused only with the same layout, because their outputs record the paths at which commands saw them. */
+  layout?: string;
+  /** May fill a new slot, before its files are checked out. Returns its build folders. */
+  seed?: ((slot: Slot) => Promise<string[]>) | undefined;
+};
 
 export async function leaseWorkspace(
   repo: Repository,
   purpose: Purpose,
   commit: string,
   granted: string[] = [],
+  { layout = '', seed }: LeaseOptions = {},
 ): Promise<Workspace> {
   // Fail on an unknown commit here, so that it is not mistaken for a broken workspace.
   await treeOf(repo, commit);
   const pools = loopPaths(repo.loopId).workspaces;
   fs.mkdirSync(join(pools, purpose), { recursive: true });
   const pool = fs.realpathSync(join(pools, purpose));
-  const isStale = (folder: string) => purpose === 'fresh' || !fs.existsSync(slotAt(repo, folder).index);
+  const isStale = (folder: string) =>
+    purpose === 'fresh' || basename(folder).slice(8) !== layout || !fs.existsSync(slotAt(repo, folder).index);
+
+  async function lease(folder: string, fill?: LeaseOptions['seed']): Promise<Workspace> {
+    leased.add(folder);
+    try {
+      const slot = slotAt(repo, folder);
+      const seeded = (await fill?.(slot)) ?? [];
+      const end = () => release(repo.loopId, purpose, folder);
+      return await openWorkspace(slot, { commit, granted, seeded }, end);
+    } catch (error) {
+      await discard(folder);
+      throw error;
+    }
+  }
+  // A new folder, because a killed worker may have left git running in an old one.
+  const newFolder = () => join(pool, randomBytes(4).toString('hex') + layout);
+
   await Promise.all(idleIn(pool).filter(isStale).map(discard));
-  const [warm] = purpose === 'fresh' ? [] : idleIn(pool);
-  const reused = warm && (await lease(repo, purpose, warm, { commit, granted }).catch(() => null));
-  // Use a new folder, because a killed worker may have left git running in the old one.
-  return reused || lease(repo, purpose, join(pool, randomBytes(4).toString('hex')), { commit, granted });
-}
-
-/** Most recently used first. Synchronous, so that no other caller can lease a slot between listing and leasing. */
-function idleIn(pool: string): string[] {
-  return fs
-    .readdirSync(pool)
-    .map((name) => join(pool, name))
-    .filter((folder) => !leased.has(folder))
-    .map((folder) => ({ folder, usedAt: fs.statSync(folder).mtimeMs }))
-    .sort((a, b) => b.usedAt - a.usedAt)
-    .map(({ folder }) => folder);
-}
-
-async function lease(
-  repo: Repository,
-  purpose: Purpose,
-  folder: string,
-  contents: Contents,
-): Promise<Workspace> {
-  leased.add(folder);
-  try {
-    const end = purpose === 'fresh' ? discard : release;
-    return await openWorkspace(slotAt(repo, folder), contents, () => end(folder));
-  } catch (error) {
-    await discard(folder);
-    throw error;
-  }
-}
-
-async function release(folder: string): Promise<void> {
-  const now = (performance.timeOrigin + performance.now()) / 1000;
-  // The folder is gone if the loop was removed meanwhile.
-  await utimes(folder, now, now).catch(() => {});
-  leased.delete(folder);
-}
-
-async function discard(folder: string): Promise<void> {
-  leased.add(folder);
-  try {
-    // Delete the index first, so that a slot half deleted by a crash is never reused.
-    await rm(join(folder, 'index'), { force: true });
-    await removeFolder(folder);
-    leased.delete(folder);
-  } catch (error) {
-    // Not fatal to the work done in it. The slot stays leased, and the next worker retries the deletion.
-    console.warn(`Could not delete the workspace ${folder}: ${error}`);
-  }
+  if (purpose === 'fresh') return lease(newFolder());
+  const warm = idleIn(pool).find((folder) => !isStale(folder));
+  const reused = warm && (await lease(warm).catch(() => null));
+  return reused || (seed && (await lease(newFolder(), seed).catch(() => null))) || lease(newFolder());
 }
 
 const objectStore = (repo: Repository): string => join(repo.gitDir, 'objects');

@@ -104,7 +104,12 @@ export async function startBubblewrap(input: BackendInput): Promise<RunningBacke
     }
   }
   const view = viewAtCheckout(policy, { mounts, links }, join(folder, 'checkout'));
-  const argv = bubblewrapCommand(bwrap, { mounts: view.mounts, links }, policy.network.ports);
+  const shown = view.mounts.map((mount) => {
+    const path = policy.asSeen(mount.path);
+    return path === mount.path ? mount : { source: mount.path, ...mount, path };
+  });
+  for (const [host, fixed] of policy.moved) links.set(host, fixed);
+  const argv = bubblewrapCommand(bwrap, { mounts: shown, links }, policy.network.ports);
   const remedy = (stderr: string) => `${bubblewrapRemedy(bwrap, stderr)}\n${OTHER_WAYS}`;
   const executor = await connectExecutor(input, { argv, env: {}, proxyPort, remedy });
   return {

@@ -5,6 +5,10 @@ import { readBytes, unlessUnreadable } from '../../home/files.ts';
 
 const MOST_LINKS = 40;
 
+export const FIXED_ROOT = '/run/handoff';
+/** Where commands may see the folder that holds their workspace: see policy/fixed-paths.ts. */
+export const FIXED_WORK = `${FIXED_ROOT}/work`;
+
 /** Whether `path` is `folder` or lies under it. Both are absolute and normalised. */
 export const isWithin = (folder: string, path: string): boolean =>
   path === folder || path.startsWith(folder === sep ? sep : folder + sep);
@@ -29,7 +33,10 @@ export function writeFiles(folder: string, files: Record<string, string>): void 
 }
 
 /** Like realpath, but the path need not exist. Also returns the symbolic links that it followed. */
-export function resolveLinks(path: string): { path: string; links: [link: string, target: string][] } {
+export function resolveLinks(
+  path: string,
+  translate = (target: string) => target,
+): { path: string; links: [link: string, target: string][] } {
   const links: [string, string][] = [];
   const ahead = path.split(sep);
   let here: string = sep;
@@ -41,7 +48,7 @@ export function resolveLinks(path: string): { path: string; links: [link: string
     if (target === null) here = next;
     else {
       links.push([next, target]);
-      ahead.unshift(...target.split(sep));
+      ahead.unshift(...translate(target).split(sep));
       if (isAbsolute(target)) here = sep;
     }
   }
@@ -50,11 +57,17 @@ export function resolveLinks(path: string): { path: string; links: [link: string
 
 export const realPathOf = (path: string): string => resolveLinks(path).path;
 
+/** The host's name for a path that a command in `workspace` gave. */
+export function onHost(workspace: string, path: string): string {
+  const isFixed = isAbsolute(path) && isWithin(FIXED_WORK, resolve(path));
+  return isFixed ? join(dirname(workspace), relative(FIXED_WORK, path)) : path;
+}
+
 /** The real path of a file, which need not exist. Throws if it is in a `.git`, or outside `workspace` and `beside`. */
 export async function insideWorkspace(workspace: string, path: string, beside: string[] = []) {
   if (path.includes('\0') || path.length > 4096) throw new Error('That is not a valid path.');
   const root = await realpath(workspace);
-  const { path: real, links } = resolveLinks(resolve(root, path));
+  const { path: real, links } = resolveLinks(resolve(root, onHost(root, path)), (to) => onHost(root, to));
   if (links.length >= MOST_LINKS) throw new Error(`${path} is a loop of symbolic links.`);
   if (!isWithinAny([root, ...beside], real))
     throw new Error(`${path} is outside the workspace. Use a path inside it, relative to its root.`);

@@ -2,12 +2,14 @@
 import { copyFileSync, existsSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
+import { findOnPath } from '../../home/tools.ts';
 import { wordList } from '../../lists.ts';
 import type { Grants, Settings } from '../../loop/schema/settings.ts';
-import { realPathOf, writeFiles } from '../files/paths.ts';
+import { writeFiles } from '../files/paths.ts';
 import { isLoopbackName, parseDestination } from '../network/destinations.ts';
 import type { Redirects } from './checkout.ts';
 import { LOCATION_VARIABLES, PROXY_VARIABLE, pick } from './environment.ts';
+import { asSeenBy, movedFolders, packagesFolder } from './fixed-paths.ts';
 import { preCommitCache } from './pre-commit.ts';
 import { pythonFolder } from './python.ts';
 import { readPackageSetup, withoutUrlLogins } from './registries.ts';
@@ -16,6 +18,10 @@ export type ShellOptions = {
   workspace: string;
   /** The loop's package cache. */
   cache: string;
+  /** Where pip installs for this workspace alone. By default it is in the cache. */
+  installs?: string;
+  /** See fixed-paths.ts. */
+  hasFixedPaths?: boolean;
   /** The root of the owner's repository. */
   checkout: string;
   /** From `ownerEnvironment`. Commands get only the allow-list and what is granted. */
@@ -30,9 +36,16 @@ export type ShellOptions = {
   context?: string[];
 };
 
+const CCACHE = {
+  CMAKE_C_COMPILER_LAUNCHER: 'ccache',
+  CMAKE_CXX_COMPILER_LAUNCHER: 'ccache',
+  // Its direct mode does not notice a new header that hides an old one.
+  CCACHE_NODIRECT: '1',
+};
+
 export type Policy = ReturnType<typeof policyFor>;
 
-export function homeOf({ environment }: ShellOptions): string {
+export function homeOf({ environment }: Pick<ShellOptions, 'environment'>): string {
   const named = environment.HOME ?? homedir();
   return isAbsolute(named) && resolve(named) !== '/' ? resolve(named) : '/home/handoff';
 }
@@ -47,8 +60,7 @@ export function policyFor(options: ShellOptions, grants: Grants[], temp: string,
   const localPorts = hosts.flatMap(({ host, port }) => (isLoopbackName(host) && port ? [port] : []));
   const ports = [...new Set([...grants.flatMap(({ ports = [] }) => ports), ...localPorts])];
 
-  const cache = realPathOf(resolve(options.cache));
-  const packages = join(cache, 'packages');
+  const packages = packagesFolder(options);
   mkdirSync(packages, { recursive: true });
   const python = pythonUserBase(pythonFolder(options), home);
 
@@ -67,6 +79,7 @@ export function policyFor(options: ShellOptions, grants: Grants[], temp: string,
     PATH: `${join(python, 'bin')}:${inherited.PATH}:${join(packages, 'go/bin')}`,
     // Go's read-only cache could not be removed with the loop.
     GOFLAGS: `${goFlags} -modcacherw`.trim(),
+    ...(!inContainer && findOnPath('ccache', environment.PATH) && CCACHE),
     // Node's fetch ignores the proxy unless told, and some versions warn when told.
     ...(grantedHosts.length > 0 && { NODE_USE_ENV_PROXY: '1' }),
   };
@@ -94,6 +107,8 @@ export function policyFor(options: ShellOptions, grants: Grants[], temp: string,
     /** The part of the loop's cache that its workspaces share. */
     packages,
     env,
+    moved: movedFolders(options),
+    asSeen: asSeenBy(options),
   };
 }
 
@@ -107,7 +122,8 @@ const NOT_PROXIED = ['localhost', '127.0.0.1', '::1', '0.0.0.0'];
  * .gitconfig) can affect a gate. Only the caches link to folders outside it.
  */
 export function populateHome(policy: Policy, folder: string, seenAs: string, proxyPort: number) {
-  const { packages, setup } = policy;
+  const { setup } = policy;
+  const packages = policy.asSeen(policy.packages);
   const proxy = `http://127.0.0.1:${proxyPort}`;
   const javaProxy = (scheme: string) =>
     `systemProp.${scheme}.proxyHost=127.0.0.1\nsystemProp.${scheme}.proxyPort=${proxyPort}\n`;
@@ -123,13 +139,13 @@ export function populateHome(policy: Policy, folder: string, seenAs: string, pro
   });
   mkdirSync(join(folder, '.cargo'), { recursive: true });
   for (const name of LINKED_CACHES) {
-    const cache = join(packages, name.slice(1).replace('/', '-'));
+    const cache = join(policy.packages, name.slice(1).replace('/', '-'));
     try {
       mkdirSync(cache);
     } catch {
       // It exists already. Commands can write here and may have put a symlink there, so it is not followed.
     }
-    symlinkSync(cache, join(folder, name));
+    symlinkSync(policy.asSeen(cache), join(folder, name));
   }
 
   if (policy.preCommit) {
@@ -154,6 +170,7 @@ export function populateHome(policy: Policy, folder: string, seenAs: string, pro
     GOENV: join(seenAs, '.config/go/env'),
     GOPATH: join(packages, 'go'),
     GOCACHE: join(packages, 'go-build'),
+    CCACHE_DIR: join(packages, 'ccache'),
     PYENV_HOOK_PATH: join(seenAs, '.pyenv.d'),
     // A virtual environment must last as long as the workspace that was set up.
     POETRY_VIRTUALENVS_IN_PROJECT: 'true',

@@ -8,22 +8,18 @@ import { findOnPath } from '../../home/tools.ts';
 import { isWithin, readIfThere, realPathOf, shebangOf, writeFiles } from '../files/paths.ts';
 import { quoted } from '../processes/command.ts';
 import type { Environment } from './environment.ts';
+import { asSeenBy, installsFolder } from './fixed-paths.ts';
 import type { ShellOptions } from './policy.ts';
 import { importHook } from './python-hook.ts';
 
-/** A folder in the cache that belongs to one workspace. A workspace made anew at the same path gets a new one. */
-export function pythonFolder({ cache, workspace }: ShellOptions, purpose = ''): string {
-  const { ino, birthtimeMs } = fs.statSync(workspace);
-  return join(
-    realPathOf(resolve(cache)),
-    'python',
-    hashOf(`${workspace} ${ino} ${birthtimeMs}${purpose}`, 16),
-  );
-}
+/** A folder that belongs to the workspace. */
+export const pythonFolder = (options: ShellOptions, purpose = ''): string =>
+  join(installsFolder(options), hashOf(purpose, 16));
 
 /** `venv` is the workspace's own virtual environment, which commands must be able to write to. */
 export function redirectPython(options: ShellOptions, env: Environment, folder: string) {
-  const hook = importHook(options.checkout, options.workspace);
+  const asSeen = asSeenBy(options);
+  const hook = importHook(options.checkout, asSeen(options.workspace));
   writeFiles(folder, { 'python/sitecustomize.py': hook });
   const redirected: Environment = {
     PYTHONPATH: [join(folder, 'python'), ...(env.PYTHONPATH ? [env.PYTHONPATH] : [])].join(delimiter),
@@ -47,7 +43,7 @@ export function redirectPython(options: ShellOptions, env: Environment, folder: 
     const { checkout, workspace } = options;
     // Set-up may make the same environment in the workspace, with a dependency that the owner's lacks.
     const sites = [site, ...(isWithin(checkout, site) ? [join(workspace, relative(checkout, site))] : [])];
-    const added = sites.map((one) => `site.addsitedir(${JSON.stringify(one)})`).join('; ');
+    const added = sites.map((one) => `site.addsitedir(${JSON.stringify(asSeen(one))})`).join('; ');
     fs.mkdirSync(dirname(venv), { recursive: true });
     const draft = fs.mkdtempSync(`${venv}-`);
     writeFiles(draft, {
@@ -56,7 +52,7 @@ export function redirectPython(options: ShellOptions, env: Environment, folder: 
       // The hook is loaded here too, for a command that sets its own PYTHONPATH.
       [join(relative(prefix, site), 'zz-handoff.pth')]: `import site; ${added}; import handoff_workspace\n`,
     });
-    copyPrograms(dirname(python), draft, venv);
+    copyPrograms(dirname(python), draft, asSeen(venv));
     fs.renameSync(draft, venv);
   }
   const entries = (env.PATH ?? '').split(delimiter);

@@ -20,8 +20,7 @@ const CACHES =
   /^(\.git|__pycache__|\.\w*_?cache|\.vite(st|-temp)?|\.hypothesis|\.gradle|\.tmp|.*\.tsbuildinfo|\.DS_Store)$/;
 const REPORTS = /(^|\/)(coverage|htmlcov|\.nyc_output|test-results|target)\/|(^|\/)\.?(cover|junit)[^/]*$/;
 
-const fileOf = (loopId: string, { command }: Gate) =>
-  join(loopPaths(loopId).gates, 'measured', fingerprint(command));
+const fileOf = (loopId: string, { command }: Gate) => join(loopPaths(loopId).measures, fingerprint(command));
 
 const known = new Map<string, Measure>();
 

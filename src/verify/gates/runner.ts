@@ -1,9 +1,10 @@
 // Runs gates in a workbench, or answers from the store.
 
 import { withMutex } from '../../home/mutex.ts';
+import type { Checks } from '../../loop/schema/texts.ts';
 import { treeOf } from '../../repo/commits.ts';
 import { changedFiles } from '../../repo/diff.ts';
-import type { Purpose } from '../../repo/workspace/workspace.ts';
+import type { Purpose } from '../../repo/workspace/leases.ts';
 import { digest, withoutGoEvents } from '../../sandbox/output/digest.ts';
 import { redactor } from '../../sandbox/output/secrets.ts';
 import { type CommandResult, runExclusively, succeeded } from '../../sandbox/shell.ts';
@@ -11,6 +12,7 @@ import { collectReport } from '../reports/collection.ts';
 import { namesOf, type TestResult } from '../reports/report.ts';
 import { openWorkbench, type RunContext, type Workbench } from '../workbench/workbench.ts';
 import { CHECK, type Gate, type GateResult, isExclusive, type Subject } from './gate.ts';
+import { goCacheGuard } from './go-cache.ts';
 import { measureOf, recordMeasure, watchWrites } from './measures.ts';
 import { buildersOf, isUnknown } from './order.ts';
 import { hashOutput } from './output-hash.ts';
@@ -59,14 +61,15 @@ export class GateRunner implements AsyncDisposable {
   }
 
   /** The workbench, with exactly the subject's tracked files. What earlier gates built there stays. */
-  async benchAt({ commit, setup }: Subject, afresh = false): Promise<Workbench> {
+  async benchAt({ commit, setup }: Subject, afresh = false, trial?: Checks): Promise<Workbench> {
     const current = this.#current;
     if (this.#bench && current?.commit === commit && current.setup === setup && !afresh) {
       if (current.ran.size === 0 || (await this.rewritten()).length === 0) return this.#bench;
     }
     this.#current = null;
-    if (this.#bench) await this.#bench.moveTo({ commit, setup, afresh });
-    else this.#bench = await openWorkbench(this.context, { purpose: this.#purpose, commit, setup, afresh });
+    const target = { commit, setup, afresh };
+    if (this.#bench) await this.#bench.moveTo(target);
+    else this.#bench = await openWorkbench(this.context, { ...target, purpose: this.#purpose, trial });
     this.#current = { commit, setup, ran: new Set() };
     return this.#bench;
   }
@@ -101,7 +104,7 @@ export class GateRunner implements AsyncDisposable {
     const mayHaveChanged = again || (isUnknown(loopId, gate) && gate.name !== gates.at(-1));
     const isWatched = isMeasured && gate.name !== CHECK && (mayHaveChanged || !measureOf(loopId, gate));
     const written = isWatched ? await watchWrites(bench.workspace) : null;
-    const run = (gate: Gate) => executeGate(bench, { gate, tree, exclusive, again });
+    const run = (gate: Gate) => executeGate(bench, { gate, tree, exclusive });
     const result = await (part.isFull && !part.whole
       ? withMutex(`full gates ${loopId}`, () => run({ ...part, timeoutMs: fullGateTimeoutMs }), signal)
       : run(part));
@@ -135,14 +138,11 @@ const NO_TESTS: GateResult = {
 };
 
 const FIRST_SIGNAL_CODE = 126;
-/** Set in the shell, because only there is it known what flags the sandbox and the owner have given Go. */
-const UNCACHED = 'export GOFLAGS="$GOFLAGS -count=1"; ';
 
-/** `again`: this is a rerun, so the toolchain must not answer from its test cache. */
-type Execution = { gate: Gate; tree: string; exclusive: boolean; again: boolean };
+type Execution = { gate: Gate; tree: string; exclusive: boolean };
 
 /** One run of one gate, in a workbench that is already at the right commit. */
-async function executeGate(bench: Workbench, { gate, tree, exclusive, again }: Execution) {
+async function executeGate(bench: Workbench, { gate, tree, exclusive }: Execution) {
   const { context, workspace, shell } = bench;
   const collection = await collectReport(gate.command, workspace.path, shell.temp);
   // Python validates cached bytecode by size and mtime in whole seconds, and a workspace changes trees faster than that.
@@ -157,9 +157,10 @@ async function executeGate(bench: Workbench, { gate, tree, exclusive, again }: E
     extra: gate.extra,
     onOutput: hashed?.add ?? collection.onOutput,
   };
+  const guard = await goCacheGuard(bench, tree, gate.command);
   const name = gate.whole ? `${gate.name} (some tests)` : gate.name;
   const own = await bench.logged({ name, command: gate.whole ?? gate.command }, tree, (log) => {
-    const run = () => shell.run(`${again ? UNCACHED : ''}${gate.command}`, { ...options, log });
+    const run = () => shell.run(guard + gate.command, { ...options, log });
     return exclusive ? runExclusively(run, context.signal) : run();
   });
 
@@ -195,10 +196,12 @@ function resultOf(bench: Workbench, ran: CommandResult, verdict: Partial<GateRes
 /** Makes text read the same whichever workspace it came from. Report files have not been through the shell's redaction. */
 function normaliser({ context, workspace, shell }: Workbench): (text: string) => string {
   const redact = redactor(context.environment);
+  const root = shell.asSeen(workspace.path);
   return (text) =>
     redact(text)
-      .replaceAll(`file://${workspace.path}/`, '')
-      .replaceAll(`${workspace.path}/`, '')
-      .replaceAll(workspace.path, '.')
+      .replaceAll(workspace.path, root)
+      .replaceAll(`file://${root}/`, '')
+      .replaceAll(`${root}/`, '')
+      .replaceAll(root, '.')
       .replaceAll(shell.temp, '$TMPDIR');
 }

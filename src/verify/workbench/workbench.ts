@@ -4,18 +4,20 @@ import { lstat, readFile, rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { readJson, writeJson } from '../../home/files.ts';
 import { fingerprint } from '../../home/hash.ts';
-import { loopPaths } from '../../home/paths.ts';
 import type { Grants, Settings } from '../../loop/schema/settings.ts';
+import type { Checks } from '../../loop/schema/texts.ts';
 import { grantsOf } from '../../loop/state/permissions.ts';
 import { treeOf } from '../../repo/commits.ts';
 import { listFiles } from '../../repo/diff.ts';
 import type { Repository } from '../../repo/repository.ts';
-import { leaseWorkspace, type Purpose, type Workspace } from '../../repo/workspace/workspace.ts';
+import type { Purpose } from '../../repo/workspace/leases.ts';
+import { leaseWorkspace, type Workspace } from '../../repo/workspace/workspace.ts';
 import { keysOf } from '../../sandbox/output/secrets.ts';
 import { type CommandResult, openShell, type Shell, succeeded } from '../../sandbox/shell.ts';
 import { buildsProject, inputMatcher } from '../project/build-files.ts';
 import { copyGrantedFiles, decryptedTexts, findGrantedFiles, removeCopies } from './granted-files.ts';
 import { countTowardsLimit, newLogFile } from './logs.ts';
+import { hasFixedPaths, openCache, seedSlot } from './warm-start.ts';
 
 /** What is needed to run a loop's commands: its repository, settings, grants and limits. */
 export type RunContext = {
@@ -41,23 +43,32 @@ export type RunContext = {
 /** `afresh` runs set-up even if its inputs are as they were. */
 type WorkbenchTarget = { commit: string; setup: string | null; afresh?: boolean };
 
-export async function openWorkbench(context: RunContext, options: WorkbenchTarget & { purpose: Purpose }) {
+type WorkbenchOptions = WorkbenchTarget & {
+  purpose: Purpose;
+  /** Set it if an agent is to work in a fresh workspace. */
+  isAgents?: boolean;
+  /** The commands that the trial is about to run. */
+  trial?: Checks | undefined;
+};
+
+export async function openWorkbench(context: RunContext, options: WorkbenchOptions) {
   const { repo, settings, environment, grants } = context;
-  const workspace = await leaseWorkspace(
-    repo,
-    options.purpose,
-    options.commit,
-    grantsOf(settings, grants).files,
-  );
-  const isAgents = options.purpose === 'agent';
+  const { purpose, commit, setup, trial, isAgents = purpose === 'agent' } = options;
+  const isFixed = hasFixedPaths(context);
+  const workspace = await leaseWorkspace(repo, purpose, commit, grantsOf(settings, grants).files, {
+    layout: isFixed ? '-fixed' : '-host',
+    seed: isFixed ? (slot) => seedSlot(context, slot, { commit, setup, checks: trial, isAgents }) : undefined,
+  });
   let shell: Shell | undefined;
   try {
     // An agent that edits a library in its cache must not affect a gate.
-    const cache = join(loopPaths(repo.loopId).packageCache, isAgents ? 'agent' : 'gate');
+    const cache = await openCache(context, isAgents ? 'agent' : 'gate');
     const siblings = settings.pins?.map(({ path }) => resolve(workspace.path, path));
     const own = { workspace: workspace.path, readable: workspace.readable, cache, context: siblings };
     shell = await openShell({
       ...own,
+      installs: workspace.installs,
+      hasFixedPaths: isFixed,
       checkout: repo.checkout,
       environment,
       sandbox: settings.sandbox,
