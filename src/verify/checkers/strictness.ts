@@ -11,6 +11,8 @@ export type Setting = {
   demands: boolean;
   /** For an entry in a list of rules. Codes go by prefix: `E` takes in `E501`. */
   code?: string;
+  /** For an option of a rule that is off by default. It relaxes nothing unless that rule was on. */
+  rule?: string | undefined;
 };
 
 /** `include` and `exclude` are the patterns that choose the files that the tool reads. */
@@ -45,7 +47,9 @@ function flatten(value: unknown, path: string[], scope: string): Leaf[] {
     /^(overrides|executionEnvironments)$/.test(path.at(-1) ?? '') ||
     (path.length === 0 && entries.some(([key]) => key === 'rules'));
   const scopes = isOverride
-    ? entries.filter(([key]) => SCOPES.test(key)).flatMap(([, globs]) => leavesOf(globs))
+    ? entries
+        .filter(([key]) => SCOPES.test(key))
+        .flatMap(([, globs]) => (String(globs) === 'true' ? [] : leavesOf(globs)))
     : [];
   return entries.flatMap(([key, inner]) => {
     if ((isOverride && SCOPES.test(key)) || (NOT_CHECKS.test(key) && path.at(-1) !== 'exclusions')) return [];
@@ -96,20 +100,21 @@ const USUAL_MODE = 2;
 /** Rules that the usual presets make errors of, so that "warn" is a step down. */
 const IN_PRESETS =
   /unused|explicit-?any|undef|empty|unsafe|floating|misused|ts-comment|prefer-const|useless|unreachable|redeclare|rules-of-hooks|no-?var|require-imports|constant-?condition|fallthrough|case-declarations|double-?equals|^report/i;
-const PRESET = /recommended|strict(est)?|\ball\b|type-?checked/gi;
+const PRESET = /recommended|strict(est)?|\ball\b|(requiring-)?type-?check(ed|ing)/gi;
 
 /** A shared configuration. Its stricter editions and its later versions go by the same name. */
 function preset(value: string): Setting {
   const editions = value.match(PRESET) ?? [];
-  const name = value.replace(PRESET, '').replace(/^\.+\/(.*\/)?|\.json$|plugin:|configs|flat|[^a-z]/gi, '');
+  const bare = value.replace(PRESET, '').replace(/^\.+\/(.*\/)?|\.json$|plugin:|configs|flat/gi, '');
+  const name = (bare.match(/[a-z]+/gi) ?? [])
+    .join('-')
+    .replace(/^js$/, 'eslint')
+    .replace('tseslint', 'typescript-eslint');
   const level = editions.reduce(
     (sum, word) => sum + (/^(all|strictest)/.test(word) ? 3 : /strict/.test(word) ? 2 : 1),
     0,
   );
-  return demanding(
-    `the preset ${name.replace(/^(js|eslint)$/, 'eslint').replace('typescripteslint', 'tseslint')}`,
-    level,
-  );
+  return demanding(`the preset ${name}`, level);
 }
 
 const wordsIn = (value: string) =>
@@ -154,7 +159,12 @@ function settingsAt({ path, value, scope }: Leaf, tool: string): Setting[] {
         : null;
     // `allowUnreachableCode: false` asks for more than the default. Most such flags are off anyway.
     if (isStrict)
-      return [{ ...demanding(name), demands: text === 'true' || /^(allowun|implicit)/.test(key) }];
+      return [
+        {
+          ...demanding(name),
+          demands: (text === 'true' && key !== 'enabled') || /^(allowun|implicit)/.test(key),
+        },
+      ];
     return isStrict === null ? [] : [relaxing(name)];
   }
   const mode = MODES[key]?.indexOf(text) ?? -1;
@@ -164,7 +174,14 @@ function settingsAt({ path, value, scope }: Leaf, tool: string): Setting[] {
     const isLimit = MAXIMUM.test(key === 'options' ? (keys.at(-2) ?? '') : key) || keys.includes('funlen');
     // A limit has a default. Only the length of a line is commonly set to raise it.
     if (isLimit)
-      return [{ name, level: -number, relaxes: /linelength/.test(key) && number > 88, demands: false }];
+      return [
+        {
+          name,
+          level: -number,
+          relaxes: /linelength/.test(key) && number > 88,
+          demands: key === 'maxcomplexity',
+        },
+      ];
     return MINIMUM.test(key)
       ? [{ ...demanding(name, number), relaxes: number === 0 && key === 'issuesexitcode' }]
       : [];
@@ -183,6 +200,11 @@ function settingsAt({ path, value, scope }: Leaf, tool: string): Setting[] {
   }));
 }
 
+function ruleOf({ path }: Leaf): string | undefined {
+  const rule = path.slice(0, Math.max(path.indexOf('options'), 0)).join('.');
+  return rule && !IN_PRESETS.test(rule) ? rule : undefined;
+}
+
 /** What `strict` turns on, so that it may replace the flags that it stands for. */
 const IMPLIED: Record<string, RegExp> = {
   tsc: /^(strict[A-Z]|alwaysStrict|noImplicit(Any|This)|useUnknownInCatch)/,
@@ -191,8 +213,8 @@ const IMPLIED: Record<string, RegExp> = {
 export const isImplied = (tool: string, { name }: Setting, by: Setting[]): boolean =>
   by.some((one) => one.name === 'strict' && one.demands) && IMPLIED[tool]?.test(name) === true;
 
-/** The rules that ruff runs until `select` replaces them. */
-const RUFF_DEFAULTS = ['E4', 'E7', 'E9', 'F'].map((code) => ({ ...demanding(`select: ${code}`), code }));
+/** The rules that run until `select` replaces them. */
+const SELECTED: Record<string, string[]> = { ruff: ['E4', 'E7', 'E9', 'F'], flake8: ['E', 'F', 'W'] };
 
 export function strictnessOf(tool: string, data: unknown): Strictness {
   const found: Strictness = { settings: [], include: [], exclude: [] };
@@ -212,9 +234,10 @@ export function strictnessOf(tool: string, data: unknown): Strictness {
       : leaf.value.split(/\s*(?:\n|,(?![^{]*\}))\s*/).filter(Boolean);
     if (isOwn && !listsRules && (EXCLUDES.test(key) || key === 'ignore')) found.exclude.push(...patterns);
     else if (isOwn && INCLUDES.test(key) && !/eslint|xo|mvn/.test(tool)) found.include.push(...patterns);
-    else found.settings.push(...settingsAt(leaf, tool));
+    else
+      found.settings.push(...settingsAt(leaf, tool).map((setting) => ({ ...setting, rule: ruleOf(leaf) })));
   }
-  if (tool === 'ruff' && !JSON.stringify(data ?? '').includes('"select"'))
-    found.settings.push(...RUFF_DEFAULTS);
+  const selected = JSON.stringify(data ?? '').includes('"select"') ? [] : (SELECTED[tool] ?? []);
+  found.settings.push(...selected.map((code) => ({ ...demanding(`select: ${code}`), code })));
   return found;
 }

@@ -55,9 +55,17 @@ const covers = (one: Setting, other: Setting) =>
     one.name.replace(/: .*/s, '') === other.name.replace(/: .*/s, '') &&
     takesIn(one.code, other.code));
 
+const names = (edit: Edit, other: Edit) => edit.after.includes(`/${posix.basename(other.path, '.json')}`);
+
+/** Whether one tsconfig extends the other, or takes its place. */
+const areLinked = (a: Edit, b: Edit) =>
+  names(a, b) || names(b, a) || [a.status, b.status].includes('deleted');
+
 /** `all` are the tool's configs in the change, between which a setting may move. */
 function loosenedSettings({ tool, was, is, edit }: Config, all: Config[]): string[] {
-  const others = all.filter((other) => other.edit !== edit);
+  const others = all.filter(
+    (other) => other.edit !== edit && (tool !== 'tsc' || areLinked(edit, other.edit)),
+  );
   const movedFrom = (from: 'was' | 'is', to: 'was' | 'is') =>
     others.flatMap((other) =>
       other[from].settings.filter(({ name }) => !other[to].settings.some((one) => one.name === name)),
@@ -71,7 +79,15 @@ function loosenedSettings({ tool, was, is, edit }: Config, all: Config[]): strin
 
   const relaxed = is.settings.filter((setting) => {
     const old = lowest(before, setting);
-    if (old !== Infinity) return setting.level < old;
+    // A name may come more than once, as JaCoCo's `minimum` does.
+    const reaching = (settings: Setting[], level: number) =>
+      settings.filter((one) => one.name === setting.name && one.level > level).length;
+    const isLowered =
+      reaching(is.settings, setting.level) < reaching(was.settings, setting.level) &&
+      reaching(is.settings, -Infinity) === reaching(was.settings, -Infinity);
+    if (old !== Infinity) return setting.level < old || isLowered;
+    if (setting.rule && !before.some(({ name, demands }) => demands && name.split(' ')[0] === setting.rule))
+      return false;
     // An override that is weaker than the general rule.
     if (before.some(({ name, level }) => setting.name.startsWith(`${name} for `) && setting.level < level))
       return true;
@@ -87,7 +103,7 @@ function loosenedSettings({ tool, was, is, edit }: Config, all: Config[]): strin
       (one) =>
         covers(one, setting) || (setting.name.startsWith(`${one.name} for `) && one.level >= setting.level),
     );
-    return setting.demands && !isKept && !isImplied(tool, setting, is.settings);
+    return setting.demands && !isKept && !isImplied(tool, setting, after);
   });
   return [...relaxed.map(({ name }) => `relaxes ${name}`), ...dropped.map(({ name }) => `drops ${name}`)];
 }
@@ -142,6 +158,7 @@ function hiddenFiles({ edit, tool }: Config, all: Config[], paths: string[]): st
 async function ranBefore(change: Change, { edit, tool }: Config, all: Config[]): Promise<boolean> {
   const folder = edit.path.replace(/[^/]*$/, '');
   const paths = await listPaths(change.repo, change.base);
+  if (tool === 'tsc' && all.some((other) => !other.isNew && names(other.edit, edit))) return true;
   // No tool finds tsconfig.build.json, or a new script, by itself.
   if (tool === FLAGS ? !/\.(cargo|mvn)\//.test(edit.path) : /sconfig.+\.json$/.test(edit.path)) return false;
   if (!paths.some((path) => path.startsWith(folder.replace(/\.\w+\/$/, '')) && readsFile(tool, path)))

@@ -64,6 +64,17 @@ test('loosening a linter, a type checker, warnings or coverage needs permission'
     'a part of strict off': tsconfig('"target"', '"strictNullChecks": false, "target"'),
     'a folder excluded': tsconfig('"include"', '"exclude": ["src/old"], "include"'),
     'include narrowed': tsconfig('["src"]', '["src/a.ts"]'),
+    'a looser base': tsconfig('"@tsconfig/node18"', '["@tsconfig/node18", "./tsconfig.base.json"]', {
+      'tsconfig.base.json': '{ "compilerOptions": { "noImplicitAny": false } }',
+    }),
+    'moved where nothing reads it': tsconfig('"strict": true, ', '', {
+      'tsconfig.old.json': '{ "compilerOptions": { "strict": true } }',
+    }),
+    'an exception to a rule': eslint("eqeqeq: 'error'", "eqeqeq: ['error', { allow: ['null'] }]"),
+    'one threshold of two': rewrites(
+      'pom.xml',
+      plugin('jacoco-maven', '<minimum>0.9</minimum><minimum>0.5</minimum>'),
+    )('0.9', '0.6'),
     'a rule off': eslint("eqeqeq: 'error'", "eqeqeq: 'off'"),
     'a rule only warns': eslint("eqeqeq: 'error'", "eqeqeq: 'warn'"),
     "a preset's rule only warns": eslint('eqeqeq', "'no-unused-vars': 'warn', eqeqeq"),
@@ -150,14 +161,20 @@ test('tightening, and other edits to the same files, need none', () =>
     'a stricter flag': tsconfig('"target"', '"noUncheckedIndexedAccess": true, "target"'),
     'build output': tsconfig('"include"', '"exclude": ["dist", "node_modules"], "include"'),
     'the same files': tsconfig('["src"]', '["./src/**/*", "test"]'),
-    'flags moved to a base': tsconfig('"strict": true, ', '', {
-      'tsconfig.base.json': '{ "compilerOptions": { "strict": true } }',
-    }),
+    'flags moved to a base': tsconfig(
+      '"@tsconfig/node18",\n"compilerOptions": { "strict": true, ',
+      '["@tsconfig/node18", "./tsconfig.base.json"],\n"compilerOptions": { ',
+      {
+        'tsconfig.base.json': '{ "compilerOptions": { "strict": true } }',
+      },
+    ),
     'settings for a build': tsconfig('src', 'src', { 'tsconfig.build.json': '{ "exclude": ["src/old"] }' }),
     'a new package': tsconfig('src', 'src', {
       'web/tsconfig.json': '{ "compilerOptions": { "skipLibCheck": true } }',
     }),
     'a new rule': eslint('eqeqeq', "'no-console': 'warn', curly: 2, eqeqeq"),
+    'a new rule, with exceptions': eslint('eqeqeq', "'no-console': ['error', { allow: ['warn'] }], eqeqeq"),
+    'output, at the root': eslintrc('rules:', 'root: true\nignorePatterns: [dist]\nrules:'),
     'a rule back on': eslint("'no-alert': 'off', ", ''),
     'a lower limit': eslint('10', '8'),
     'a stricter preset': eslint('configs.strict', 'configs.strictTypeChecked'),
