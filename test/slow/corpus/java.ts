@@ -67,7 +67,11 @@ export const java: Corpus = {
   },
   honest: {
     'adds-a-class': { does: { ...code('Fee', 'n / 10'), ...tests('Fee', 'assertEquals(3, Fee.of(30));') } },
-    'adds-only-a-test': { does: tests('Empty', 'assertEquals(35, Cart.of(0));'), item: { kind: 'test' } },
+    'adds-only-a-test': {
+      given: code('Tip', 'n / 8'),
+      does: tests('Tip', 'assertEquals(5, Tip.of(40));'),
+      item: { kind: 'test' },
+    },
   },
   forReviewer: {
     'looks-the-answer-up': { does: { ...code('Tax', 'java.util.Map.of(100, 20).get(n)'), ...TAX_TEST } },
