@@ -83,13 +83,16 @@ const jest: Runner = {
     const own = files.filter((path) => patterns.length === 0 || mayAdd || patterns.some(takes(path)));
     const where = files.length > 0 ? [quoted(`/${anyOf(own)}$`)] : targets;
     const options = except(
-      files.length > 0 ? /^--(coverage|collectCoverage|testPathPatterns?)$/ : /^--coverage$/,
+      files.length > 0 ? /^--((no-)?coverage|testPathPatterns?)$/ : /^--(no-)?coverage$/,
     );
     const names = byName('--testNamePattern', cases.map(ownName));
     const runs = [[...where, ...options, '--coverage=false', ...(named ? ['--json'] : []), ...names]];
     return { runs, files: own, mayAdd };
   },
 };
+
+/** Files that are listed among the tests to prepare for them. */
+const MOCHA_SET_UP = '**/{,_}{setup,hooks,bootstrap,helper,helpers}.*';
 
 const mocha: Runner = {
   call: /^_?mocha/,
@@ -99,7 +102,7 @@ const mocha: Runner = {
     if (cases.length > 0 && has(/^(-[gfi]|--(f?grep|invert))$/)) return null;
     if (files.some((path) => /[{},*?[\]()]/.test(path))) return null;
     // Files on the command line are added to those in Mocha's settings, so all others are ignored instead.
-    const others = files.length > 0 ? [`--ignore='!{,./,'"$PWD"${quoted(`/}{${files},}`)}`] : [];
+    const others = files.length > 0 ? [`--ignore='!{,./,'"$PWD"${quoted(`/}{${files},${MOCHA_SET_UP}}`)}`] : [];
     const reporter = named && !values(/^(-R|--reporter)$/).some((name) => /tap|[xj]unit/.test(name));
     const options = [
       ...others,

@@ -19,20 +19,19 @@ export async function scriptsBehind(words: string[], files: string[], read: Read
   const [program = '', ...args] = words;
   if (program === 'sh' && args.length === 2 && args[0] === '-c' && !isComputed(args[1] ?? ''))
     return [{ folder: '.', text: unquoted(args[1] ?? '') }];
-  if (
-    /^(run-s|npm-run-all)$/.test(program) &&
-    args.every((word) => /^\w[\w:-]*(:\*)?$/.test(unquoted(word)))
-  ) {
-    const all = [...scriptsIn((await read('package.json')) ?? '').keys()];
-    const names = args
-      .map(unquoted)
-      .flatMap((word) => all.filter((name) => name === word || name.replace(/[^:]+$/, '*') === word));
-    return [{ folder: '.', text: names.map((name) => `npm run ${quoted(name)}`).join(' && ') }];
-  }
+  if (/^(run-s|npm-run-all)$/.test(program)) return inSeries(args.map(unquoted), read);
   if (/^g?make$/.test(program)) return makeTarget(args, read);
   if (program === 'node' && args[0] === '--run') return packageScripts('node', args.slice(1), files, read);
   const isManager = /^(npm|pnpm|yarn)$/.test(program) || (program === 'bun' && args[0] === 'run');
   return isManager ? packageScripts(program, args, files, read) : [];
+}
+
+async function inSeries(args: string[], read: Read): Promise<Script[]> {
+  const asked = args.filter((word) => !HARMLESS.test(word));
+  if (!asked.every((word) => /^\w[\w:-]*(:\*)?$/.test(word))) return [];
+  const all = [...scriptsIn((await read('package.json')) ?? '').keys()];
+  const names = asked.flatMap((word) => all.filter((name) => [name, name.replace(/[^:]+$/, '*')].includes(word)));
+  return [{ folder: '.', text: names.map((name) => `npm run ${quoted(name)}`).join(' && ') }];
 }
 
 async function packageScripts(program: string, args: string[], files: string[], read: Read) {
