@@ -12,12 +12,12 @@ import {
   type VerificationRequest,
   WHOLE_GATE,
 } from '../gates/gate.ts';
+import { canNarrow, partOf } from '../gates/part.ts';
 import type { GateRunner } from '../gates/runner.ts';
 import { definesTest } from '../inspect/test-lookup.ts';
 import type { MutationResult } from '../mutation/mutants.ts';
 import { isTestCode, testFileMatcher } from '../project/test-files.ts';
 import { namesOf } from '../reports/report.ts';
-import { canNarrow, partOf } from '../selection/part.ts';
 import { relatedTests } from '../selection/related.ts';
 import { outcomeOf } from '../selection/run.ts';
 

@@ -16,9 +16,9 @@ import {
   WHOLE_GATE,
 } from '../gates/gate.ts';
 import { knownRedsOf, newReds } from '../gates/judgement.ts';
+import { canNarrow, partOf } from '../gates/part.ts';
 import { GateRunner } from '../gates/runner.ts';
 import { namesOf, ownName } from '../reports/report.ts';
-import { canNarrow, partOf } from '../selection/part.ts';
 import type { RunContext } from '../workbench/workbench.ts';
 
 export type FullRun = {

@@ -5,13 +5,13 @@ import type { Evidence } from '../../loop/schema/texts.ts';
 import { listFiles } from '../../repo/diff.ts';
 import { listed } from '../../text.ts';
 import { CHECK, type GateResult } from '../gates/gate.ts';
+import { partOf } from '../gates/part.ts';
 import { hasGivenNames } from '../gates/store.ts';
 import { readEdits, readTexts } from '../inspect/edits.ts';
 import { showEdit } from '../inspect/evidence.ts';
 import { bareName, pairUnits, readTestFile, type TestFile } from '../inspect/test-changes.ts';
 import { definesTest, type TestSource, unnumbered } from '../inspect/test-lookup.ts';
 import { NAME_SEPARATOR, namesOf, ownName } from '../reports/report.ts';
-import { partOf } from '../selection/part.ts';
 import { evidenceFor, mayChangeTest } from './approvals.ts';
 import type { Finding, ProofContext } from './context.ts';
 

@@ -102,7 +102,8 @@ const mocha: Runner = {
     if (cases.length > 0 && has(/^(-[gfi]|--(f?grep|invert))$/)) return null;
     if (files.some((path) => /[{},*?[\]()]/.test(path))) return null;
     // Files on the command line are added to those in Mocha's settings, so all others are ignored instead.
-    const others = files.length > 0 ? [`--ignore='!{,./,'"$PWD"${quoted(`/}{${files},${MOCHA_SET_UP}}`)}`] : [];
+    const others =
+      files.length > 0 ? [`--ignore='!{,./,'"$PWD"${quoted(`/}{${files},${MOCHA_SET_UP}}`)}`] : [];
     const reporter = named && !values(/^(-R|--reporter)$/).some((name) => /tap|[xj]unit/.test(name));
     const options = [
       ...others,

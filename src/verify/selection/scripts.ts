@@ -30,7 +30,9 @@ async function inSeries(args: string[], read: Read): Promise<Script[]> {
   const asked = args.filter((word) => !HARMLESS.test(word));
   if (!asked.every((word) => /^\w[\w:-]*(:\*)?$/.test(word))) return [];
   const all = [...scriptsIn((await read('package.json')) ?? '').keys()];
-  const names = asked.flatMap((word) => all.filter((name) => [name, name.replace(/[^:]+$/, '*')].includes(word)));
+  const names = asked.flatMap((word) =>
+    all.filter((name) => [name, name.replace(/[^:]+$/, '*')].includes(word)),
+  );
   return [{ folder: '.', text: names.map((name) => `npm run ${quoted(name)}`).join(' && ') }];
 }
 

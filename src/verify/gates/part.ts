@@ -1,9 +1,9 @@
 // A part of a full gate, whose command is worked out for each commit that it runs on.
 import { listPaths } from '../../repo/diff.ts';
 import type { Repository } from '../../repo/repository.ts';
-import type { Gate, Only } from '../gates/gate.ts';
-import type { Selection } from './narrow.ts';
-import { narrowGate } from './run.ts';
+import type { Selection } from '../selection/narrow.ts';
+import { narrowGate } from '../selection/run.ts';
+import type { Gate, Only } from './gate.ts';
 
 /** With more, the command may be too long. */
 const MOST_FILES = 150;
