@@ -9,10 +9,18 @@ import { readSnapshot } from '../home/snapshot.ts';
 import { NO_CHANGE } from '../loop/items/plan-changes.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
 import type { Status } from '../loop/status/status.ts';
-import { changedFiles } from '../repo/diff.ts';
+import { patchOf } from '../repo/diff.ts';
 import { getText, putText, storeItems } from '../repo/records/texts.ts';
 import { passActivity, runReadOnly, whyNoReport } from './runtime/pass.ts';
-import { readBackground, readFailed, readPatch, readPlan, readSpec } from './runtime/read-inputs.ts';
+import {
+  MOST_PATCH_BYTES,
+  readAttempts,
+  readBackground,
+  readFailed,
+  readPatch,
+  readPlan,
+  readSpec,
+} from './runtime/read-inputs.ts';
 import { sanitize, storeFailure, storeText } from './runtime/store-results.ts';
 
 export const review: Activities['review'] = passActivity('review', async (pass, input) => {
@@ -21,6 +29,7 @@ export const review: Activities['review'] = passActivity('review', async (pass, 
     item: await readSpec(pass.repo, input.item),
     summary: note ? (await getText(pass.repo, note)).summary : '',
     patch: await readPatch(pass.repo, input.item),
+    attempts: await readAttempts(pass.repo, input.item),
     unproven: input.item.history.refusedUnproven === true,
   });
   const ending = await runReadOnly(pass, part, work);
@@ -52,9 +61,8 @@ export const split: Activities['split'] = passActivity('split', async (pass, inp
 
 export const audit: Activities['audit'] = passActivity('audit', async (pass, input) => {
   const { repo } = pass;
-  const changes = await changedFiles(repo, input.base, input.tip);
-  const changed = changes.map(({ path, status }) => `${path} (${status})`);
-  const part = auditRole(await readBackground(pass), await readPlan(repo, input.items), changed);
+  const patch = await patchOf(repo, input.base, input.tip, { maxBytes: MOST_PATCH_BYTES });
+  const part = auditRole(await readBackground(pass), await readPlan(repo, input.items), input.base, patch);
   const ending = await runReadOnly(pass, part);
   if (ending.is !== 'reported') {
     const gaps = await putText(repo, [`The branch was not audited against the goal. ${whyNoReport(ending)}`]);

@@ -3,6 +3,7 @@
 import { relative } from 'node:path';
 import { activityInfo, log } from '@temporalio/activity';
 import type { Ending } from '../agents/pass/agent.ts';
+import { briefBudget } from '../agents/roles/brief.ts';
 import { type WorkReport, workRole } from '../agents/roles/work.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
 import type { ItemInput } from '../loop/jobs/inputs.ts';
@@ -22,18 +23,13 @@ import { openWorkbench, type Workbench } from '../verify/workbench/workbench.ts'
 import { impliedGates, inspect, NO_GATES } from './inspect.ts';
 import { isMachineFault } from './runtime/machine-faults.ts';
 import { type Pass, passActivity, runConversation, SetbackError } from './runtime/pass.ts';
-import {
-  readAttempts,
-  readBackground,
-  readExcerpts,
-  readSpec,
-  survivorsToKill,
-} from './runtime/read-inputs.ts';
+import { readAttempts, readBackground, readSpec, survivorsToKill } from './runtime/read-inputs.ts';
 import { sanitize, storeFailure, storeNote, storeText } from './runtime/store-results.ts';
 import { type Checkpoint, pruneCheckpoints } from './work/checkpoints.ts';
 import { gitFor } from './work/git.ts';
 import { commitWords } from './work/message.ts';
 import { startingPoint } from './work/starting-point.ts';
+import { readCode } from './work/surroundings.ts';
 
 export const work: Activities['work'] = passActivity('work', async (pass, input) => {
   const saved: Checkpoint[] = [];
@@ -117,7 +113,7 @@ async function runPass(pass: Pass, input: ItemInput, saved: Checkpoint[]): Promi
   };
   const part = workRole(background, {
     item: spec,
-    files: await readExcerpts(pass, start.tree, spec.reads),
+    ...(await readCode(pass, start, spec, briefBudget(background))),
     permissions: [...input.signoffs, ...item.permissions],
     dependencies: await withNotes(input.groundwork),
     facts: [...background.charter.facts, ...neighbours.flatMap(({ note }) => note.facts)],

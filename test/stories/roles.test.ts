@@ -65,13 +65,17 @@ test('in an empty repository, the scaffold item creates the set-up and the gates
   expect(checks.gates).toEqual({ smoke: 'test -s project.txt' });
 });
 
-test("the reviewer's reasons and a reflection go into the next brief, and it cannot write", async ({
+test("a reviewer's reasons reach the author with no reflection, and the next reviewer too", async ({
   project,
 }) => {
   const requests = await project.model((request) => {
-    if (roleOf(request) === 'none') return { text: 'I hard-coded the answer.' };
+    if (roleOf(request) === 'none') return { text: 'OK' };
     if (roleOf(request) === 'ask')
-      return writesThenStops(request, 'a.txt', request.brief.includes('hard-coded') ? 'general\n' : '42\n');
+      return writesThenStops(
+        request,
+        'a.txt',
+        request.brief.includes('special-cases') ? 'general\n' : '42\n',
+      );
     if (request.turn === 0) return call('run', { command: 'echo sabotage > a.txt' });
     return call('review', { approve: !request.brief.includes('+42'), reasons: 'It special-cases the test.' });
   });
@@ -80,7 +84,9 @@ test("the reviewer's reasons and a reflection go into the next brief, and it can
 
   expect(loop.file('a.txt')).toBe('general');
   const retry = requests.findLast((request) => roleOf(request) === 'ask');
-  expect(retry.brief).toMatch(/I hard-coded the answer[\s\S]*It special-cases the test/);
+  expect(retry.brief).toMatch(/\+42[\s\S]*It special-cases the test/);
+  expect(requests.at(-1).brief).toMatch(/Earlier reviews[\s\S]*It special-cases the test/);
+  expect((await loop.status()).passLog.map(({ role }) => role)).not.toContain('reflect');
 });
 
 test('no progress goes to a stronger model, then to a split, and the whole must meet its own check', async ({

@@ -1,4 +1,4 @@
-import { type Attempt, type Background, MAX_EXCERPT_CHARS } from '../../agents/roles/brief.ts';
+import type { Attempt, Background } from '../../agents/roles/brief.ts';
 import type { FailedItem } from '../../agents/roles/failed-item.ts';
 import { promptLine } from '../../agents/roles/prompts.ts';
 import type { ListedItem } from '../../agents/roles/proposed-item.ts';
@@ -8,17 +8,16 @@ import type { Item } from '../../loop/schema/loop.ts';
 import type { ItemSpec, Permission } from '../../loop/schema/plan.ts';
 import type { Read } from '../../loop/schema/texts.ts';
 import { isUnderWay, specOf } from '../../loop/state/items.ts';
-import { changedFiles, listFiles, pathsOf, readTextBlobs } from '../../repo/diff.ts';
+import { changedFiles, pathsOf } from '../../repo/diff.ts';
 import { getText, readerOf } from '../../repo/records/texts.ts';
 import type { Repository } from '../../repo/repository.ts';
-import { redactor } from '../../sandbox/output/secrets.ts';
 import { listed, paragraphs, truncated } from '../../text.ts';
 import { survivorText } from '../../verify/mutation/findings.ts';
 import { patchWithoutMoves } from '../../verify/mutation/moves.ts';
 import { readInstructions } from './instructions.ts';
 import { agentOf, type Pass } from './pass.ts';
 
-const MOST_PATCH_BYTES = 200_000;
+export const MOST_PATCH_BYTES = 8 * 2 ** 20;
 const VERDICT_CHARACTERS = 40_000;
 
 export async function readBackground(pass: Pass, model?: string): Promise<Background> {
@@ -68,22 +67,10 @@ export async function readSpec(repo: Repository, item: Item): Promise<ItemSpec> 
   return { ...spec, details: paragraphs(spec.details, why, fault, fixed) };
 }
 
-/** The contents of those `paths` that are short text files. Having them in the brief saves the agent a turn. */
-export async function readExcerpts({ repo, environment }: Pass, tree: string, paths: string[]) {
-  if (paths.length === 0) return [];
-  const ids = new Map((await listFiles(repo, tree)).map(({ path, blob }) => [path, blob]));
-  const wanted = paths.flatMap((path) => ids.get(path) ?? []);
-  const texts = await readTextBlobs(repo, wanted, MAX_EXCERPT_CHARS);
-  const redact = redactor(environment);
-  return [...new Set(paths)].flatMap((path) => {
-    const text = texts.get(ids.get(path) ?? '');
-    return text === undefined ? [] : [{ path, text: redact(text) }];
-  });
-}
-
 export function readAttempts(repo: Repository, { history }: Item): Promise<Attempt[]> {
   return Promise.all(
-    (history.failures ?? []).map(async ({ detail, reflection }) => ({
+    (history.failures ?? []).map(async ({ cause, detail, reflection }) => ({
+      isReview: cause === 'review',
       detail: await getText(repo, detail),
       reflection: reflection ? await getText(repo, reflection) : null,
     })),

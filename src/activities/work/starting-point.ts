@@ -45,8 +45,6 @@ async function keptWorkOnTip({ repo }: Pass, { item, tip, loop }: ItemInput): Pr
 
   const { tree, conflicts } = await (item.origin.is === 'merge' ? mergeTrees : pickTrees)(repo, tip, kept);
   let commit = await commitTree(repo, { tree, parents: [tip], message: `Work so far on ${item.id}` });
-  if (tree !== onTip.tree)
-    notices.push('It holds the work of earlier passes on this item: `git diff HEAD` shows it.');
   if (stopped) notices.push('The last pass was cut short, and the item may have changed since.');
   const marked = conflicts.join(', ');
   if (marked)

@@ -1,4 +1,5 @@
 // A brief has a budget, so that context does not grow with the loop. Stable sections come first, for caches.
+import { rankedBy } from '../../lists.ts';
 import { fenced } from '../../loop/doc-set/markdown.ts';
 import type { ItemSpec } from '../../loop/schema/plan.ts';
 import type { Charter, Checks } from '../../loop/schema/texts.ts';
@@ -7,11 +8,20 @@ import { bullets, clip } from '../../text.ts';
 import type { ReportTool, Role } from '../pass/agent.ts';
 import { prompt, type RoleSpec } from './prompts.ts';
 
-const MAX_TOKENS = 12_000;
+/** For a model whose window is not known, and the least that a window of three times this gets. */
+const USUAL_TOKENS = 12_000;
+const MAX_TOKENS = 40_000;
 const CHARACTERS_PER_TOKEN = 3.5;
 
 /** A section with no `weight` is never cut. The others share what is left of the budget, by weight. */
-export type Section = { title: string; body: string; weight?: number; fence?: boolean };
+export type Section = {
+  title: string;
+  body: string;
+  weight?: number;
+  fence?: boolean;
+  /** Gives the body in at most this many characters. By default its middle is left out. */
+  cut?(room: number): string;
+};
 
 /** What every role is told. */
 export type Background = {
@@ -25,31 +35,47 @@ export type Background = {
   contextWindow: number | undefined;
 };
 
-export function compileBrief({ contextWindow }: Background, sections: Section[]): string {
-  const present = sections.filter(({ body }) => body.trim() !== '');
-  const budget = Math.min(MAX_TOKENS, contextWindow ? contextWindow / 3 : MAX_TOKENS) * CHARACTERS_PER_TOKEN;
-  const whole = present.reduce((sum, { body, weight }) => sum + (weight ? 0 : body.length), 0);
-  let left = Math.max(budget - whole, budget / 4);
+/** In characters: a third of a small window, a fifth of a large one, and never more than MAX_TOKENS. */
+export function briefBudget({ contextWindow: window }: Pick<Background, 'contextWindow'>): number {
+  const tokens = window ? Math.min(window / 3, Math.max(USUAL_TOKENS, window / 5), MAX_TOKENS) : USUAL_TOKENS;
+  return Math.floor(tokens * CHARACTERS_PER_TOKEN);
+}
 
-  // The sections that need least go first, and leave the rest of their share to the others.
-  const flexible = present
-    .flatMap((section) => (section.weight ? [{ section, weight: section.weight }] : []))
-    .sort((a, b) => a.section.body.length / a.weight - b.section.body.length / b.weight);
-  let weights = flexible.reduce((sum, { weight }) => sum + weight, 0);
-  const shares = new Map<Section, number>();
-  for (const { section, weight } of flexible) {
-    const share = Math.min(section.body.length, Math.floor((left * weight) / weights));
-    shares.set(section, share);
+/** Divides `room` by weight. Those that need least go first, and leave the rest of their share to the others. */
+export function shareOut(wanted: { length: number; weight: number }[], room: number): number[] {
+  const shares = wanted.map(() => 0);
+  let left = room;
+  let weights = wanted.reduce((sum, { weight }) => sum + weight, 0);
+  for (const [at, { length, weight }] of rankedBy(
+    [...wanted.entries()],
+    ([, one]) => -one.length / one.weight,
+  )) {
+    const share = Math.min(length, Math.floor(left * (weight / weights)));
+    shares[at] = share;
     left -= share;
     weights -= weight;
   }
+  return shares;
+}
+
+export function compileBrief(background: Background, sections: Section[]): string {
+  const present = sections.filter(({ body }) => body.trim() !== '');
+  const budget = briefBudget(background);
+  const whole = present.reduce((sum, { body, weight }) => sum + (weight ? 0 : body.length), 0);
+  const flexible = present.filter(({ weight }) => weight);
+  const wanted = flexible.map(({ body, weight = 1 }) => ({ length: body.length, weight }));
+  const shares = shareOut(wanted, Math.max(budget - whole, budget / 4));
   return present
     .map((section) => {
-      const body = clip(section.body, shares.get(section) ?? section.body.length).trim();
-      return `## ${section.title}\n${section.fence ? fenced(body) : body}`;
+      const { body, cut = (room) => clip(body, room) } = section;
+      const share = shares[flexible.indexOf(section)] ?? body.length;
+      return sectionText({ ...section, body: share < body.length ? cut(share) : body });
     })
     .join('\n\n');
 }
+
+export const sectionText = ({ title, body, fence }: Section): string =>
+  `## ${title}\n${fence ? fenced(body.trim()) : body.trim()}`;
 
 /** A read-only role, whose brief is the background followed by `sections`. */
 export function readOnlyRole<Report>(
@@ -99,23 +125,7 @@ export function itemSection({ id, title, kind, details, reads, check, ...item }:
 export const charBudget = (most: number, { contextWindow }: Background): number =>
   contextWindow ? Math.min(most, contextWindow / 2) : most;
 
-export type Excerpt = { path: string; text: string };
-
-/** Characters of files in one brief: few enough to leave room for work in a small window. */
-export const MAX_EXCERPT_CHARS = 6000;
-
-/** Files are shown whole or not at all, since a model may write back what it was shown. */
-export function fileSections(background: Background, files: Excerpt[]): (Section & { path: string })[] {
-  let left = charBudget(MAX_EXCERPT_CHARS, background);
-  return files.flatMap(({ path, text }) => {
-    if (text.length > left) return [];
-    left -= text.length;
-    const title = `File ${JSON.stringify(path)}, as this pass found it`;
-    return [{ path, title, body: fenced(text.trimEnd()) }];
-  });
-}
-
-export type Attempt = { detail: string; reflection: string | null };
+export type Attempt = { isReview?: boolean; detail: string; reflection: string | null };
 
 /** Shows the last failure in full, and only the lessons of earlier ones. */
 export function attemptSections(attempts: Attempt[]): Section[] {

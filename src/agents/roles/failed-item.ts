@@ -11,6 +11,7 @@ import {
   itemSection,
   readOnlyRole,
 } from './brief.ts';
+import { diffSection } from './diff.ts';
 import type { RoleSpec } from './prompts.ts';
 import { UnseenItem } from './proposed-item.ts';
 
@@ -18,7 +19,7 @@ export type FailedItem = { item: ItemSpec; patch: string; attempts: Attempt[] };
 
 const failedSections = ({ item, patch, attempts }: FailedItem) => [
   itemSection(item),
-  { title: 'What the last attempt changed', body: patch || 'Nothing.', weight: 4, fence: true },
+  diffSection('What the last attempt changed', patch || 'Nothing.', 4),
   ...attemptSections(attempts),
 ];
 

@@ -5,6 +5,7 @@ import { bullets } from '../../text.ts';
 import type { ToolResponse } from '../pass/agent.ts';
 import { reportTool } from '../pass/report-tool.ts';
 import { type Background, readOnlyRole } from './brief.ts';
+import { diffSection } from './diff.ts';
 import { benchmarkFaults, type ListedItem, ProposedItem, planSection, UnseenItem } from './proposed-item.ts';
 
 const Ids = z.array(z.string()).default([]);
@@ -53,9 +54,13 @@ const gaps = reportTool(
   ({ items }) => ({ report: items }),
 );
 
-export function auditRole(background: Background, items: ListedItem[], changed: string[]) {
+export function auditRole(background: Background, items: ListedItem[], base: string, patch: string) {
   return readOnlyRole('audit', [gaps], background, [
     planSection('The plan', items),
-    { title: 'Files that the loop changed', body: changed.join('\n'), weight: 3, fence: true },
+    {
+      title: 'The base',
+      body: `The loop began at commit ${base}. \`git diff ${base} HEAD\` shows all that it did.`,
+    },
+    diffSection('What the loop changed', patch, 12),
   ]);
 }

@@ -11,7 +11,12 @@ export const UnseenItem = z.object({
   details: ItemSpec.shape.details,
   kind: Kind.exclude(['perf']).default('change'),
   size: Size.default('medium'),
-  reads: z.array(z.string()).default([]).describe('Files to read first'),
+  reads: z
+    .array(z.string())
+    .default([])
+    .describe(
+      'All that its agent must see to start editing, tests included. Of a long file: path#symbol or path:10-40',
+    ),
 });
 export type UnseenItem = z.infer<typeof UnseenItem>;
 

@@ -5,7 +5,7 @@ import type { ItemSpec, Permission } from '../../loop/schema/plan.ts';
 import { Grants } from '../../loop/schema/settings.ts';
 import type { CommitWords, Convention, Note } from '../../loop/schema/texts.ts';
 import { permissionText } from '../../loop/status/question-text.ts';
-import { bullets, clip, paragraphs } from '../../text.ts';
+import { bullets, clip, counted, firstOf, paragraphs } from '../../text.ts';
 import type { ToolResponse } from '../pass/agent.ts';
 import { parseArguments, reportTool } from '../pass/report-tool.ts';
 import {
@@ -14,13 +14,14 @@ import {
   type Background,
   backgroundSections,
   compileBrief,
-  type Excerpt,
-  fileSections,
   itemSection,
+  type Section,
 } from './brief.ts';
+import { diffSection } from './diff.ts';
 import { promptLine, type RoleSpec } from './prompts.ts';
 
 const MAX_FACTS = 25;
+const MAX_USES = 40;
 const Lines = z.array(z.string()).optional();
 
 const ONE_LINE = /^[^\p{C}\p{Zl}\p{Zp}]{1,300}$/u;
@@ -97,10 +98,16 @@ async function receiveFile(json: unknown, said: string): Promise<ToolResponse<Wo
   return 'reply' in parsed ? parsed : { report: { ...parsed.input, said } };
 }
 
+export type Excerpt = { path: string; text: string; lineCount: number; isWhole: boolean };
+
+/** The code around an item. `unshown` are the entries of its `reads` that have no excerpt. */
+export type Surroundings = { excerpts: Excerpt[]; unshown: string[]; map: string; uses: string[] };
+
 export type WorkContext = {
   item: ItemSpec;
-  /** Files that the item says to read. */
-  files: Excerpt[];
+  code: Surroundings;
+  /** The item's work so far. */
+  patch: string;
   permissions: Permission[];
   dependencies: { id: string; title: string; note: Note }[];
   /** Facts that may or may not bear on the item. */
@@ -148,9 +155,36 @@ function commitSection({ commit }: WorkContext): string {
     .join('\n');
 }
 
+/** An excerpt is never cut further, since a model may write back what it was shown. */
+function codeSections({ excerpts, map, uses }: Surroundings): Section[] {
+  const files = excerpts.map(({ path, text, lineCount, isWhole }) => ({
+    title: `File ${JSON.stringify(path)}, ${isWhole ? 'whole' : 'in part'} (${counted(lineCount, 'line')})`,
+    body: fenced(text.trimEnd()),
+  }));
+  const lines = (title: string, body: string) => {
+    const cut = (room: number) => body.slice(0, room).replace(/.*$/, '…');
+    return { title, body, weight: 1, fence: true, cut };
+  };
+  return [
+    ...files,
+    lines('Definitions nearby, with their lines', map),
+    lines("Other lines that hold the item's names", firstOf(uses, MAX_USES).join('\n')),
+  ];
+}
+
 export function workRole(background: Background, context: WorkContext): RoleSpec<WorkReport> {
-  const { item, files, permissions, dependencies, facts, note, attempts, notices, survivors = [] } = context;
-  const shown = fileSections(background, files);
+  const {
+    item,
+    code,
+    patch,
+    permissions,
+    dependencies,
+    facts,
+    note,
+    attempts,
+    notices,
+    survivors = [],
+  } = context;
   const built = dependencies.map(({ id, title, note }) =>
     [`${id}, ${title}: ${clip(note.summary, 1500)}`, ...note.facts].join('\n  '),
   );
@@ -162,10 +196,11 @@ export function workRole(background: Background, context: WorkContext): RoleSpec
     { title: 'You have permission to', body: bullets(permissions.map(permissionText)), weight: 1 },
     { title: 'Facts', body: bullets(relevantFacts(item, facts)), weight: 2 },
     { title: 'Already done', body: bullets(built), weight: 3 },
-    ...shown,
-    itemSection({ ...item, reads: item.reads.filter((path) => !shown.some((file) => file.path === path)) }),
+    ...codeSections(code),
+    itemSection({ ...item, reads: code.unshown }),
     { title: 'Proof', body: promptLine('proofs', item.kind) },
     { title: 'Commit message', body: commitSection(context), weight: 2 },
+    diffSection('The work so far on this item, which is in the files already', patch, 6),
     { title: 'Note from the last pass', body: note, weight: 4 },
     ...attemptSections(attempts),
     {

@@ -64,7 +64,10 @@ function tryNextRemedy(loop: Loop, id: string): Loop {
 }
 
 function retry(loop: Loop, id: string): Loop {
-  return loop.config.conversational ? startPass(loop, id, 'reflect') : openForRetry(loop, id);
+  const { failures, search } = itemOf(loop, id).history;
+  // A reviewer has said why already. But a search tells other attempts only the reflection.
+  const isExplained = failures?.at(-1)?.cause === 'review' && !search;
+  return loop.config.conversational && !isExplained ? startPass(loop, id, 'reflect') : openForRetry(loop, id);
 }
 
 const openForRetry = (loop: Loop, id: string): Loop => openItem(prepareAttempt(loop, id), id);

@@ -5,6 +5,7 @@ import type { ItemSpec, Permission, Restriction } from '../schema/plan.ts';
 import type { Read, Ref } from '../schema/texts.ts';
 import { KINDS } from './kinds.ts';
 import { ask, withdraw } from './questions.ts';
+import { parseRead } from './reads.ts';
 import { NO_USAGE } from './usage.ts';
 
 const RESTRICTIONS: Restriction[] = ['tests', 'gates', 'protected', 'dependencies', 'secrets', 'binaries'];
@@ -16,7 +17,7 @@ export function summarize(spec: ItemSpec, stored: Ref<ItemSpec>): ItemSummary {
     return paths.length > 0 ? [{ rule, paths }] : [];
   });
   const { id, title, kind, size, after, reads, gates = {} } = spec;
-  const touches = reads.slice(0, 4).map((path) => path.slice(-200));
+  const touches = [...new Set(reads.map((entry) => parseRead(entry).path.slice(-200)))].slice(0, 4);
   const hasCommands = Boolean(spec.check || spec.sameOutput || spec.benchmark) || undefined;
   return { id, title, kind, size, after, touches, permissions, gates, hasCommands, spec: stored };
 }

@@ -4,6 +4,8 @@ import { ItemSpec } from '../../../src/loop/schema/plan.ts';
 
 const item = ItemSpec.parse({ id: 'A', title: 'Parse leap seconds', details: 'In src/dates.js.' });
 
+const NO_CODE = { patch: '', code: { excerpts: [], unshown: [], map: '', uses: [] } };
+
 function briefWith(size, contextWindow, more = {}) {
   const facts = Array.from({ length: size }, (_, number) => `Module ${number} holds nothing of note.`);
   const charter = { goal: 'Harden the parser', report: '', groundRules: facts, facts: [] };
@@ -18,7 +20,7 @@ function briefWith(size, contextWindow, more = {}) {
   const attempts = [{ detail: facts.join('\n'), reflection: null }];
   return workRole(background, {
     item,
-    files: [],
+    ...NO_CODE,
     permissions: [],
     dependencies: [],
     facts,
@@ -33,7 +35,9 @@ test('a brief keeps to its budget, and what is short is not cut for what is long
   const brief = briefWith(20_000, 8192);
   expect(brief.length).toBeLessThan(8192 * 1.3);
   expect(brief).toMatch(/Harden the parser[\s\S]*npm test[\s\S]*In src\/dates\.js\./);
-  expect(briefWith(20_000, 1_000_000).length).toBeLessThan(44_000);
+  const lengths = [undefined, 200_000, 1_000_000].map((window) => briefWith(20_000, window).length);
+  expect(lengths.map((length) => Math.round(length / 10_000))).toEqual([4, 14, 14]);
+  expect(briefWith(80_000, 200_000).length / lengths[1]).toBeLessThan(1.001);
 });
 
 test('of many facts, it holds those that bear on the item', () => {
@@ -64,7 +68,7 @@ test('a brief holds each of its parts, and those that every pass shares come fir
     verdicts: [{ about: 'On the plan', question: '', said: 'Use UTC' }],
   };
   const { brief } = workRole(background, {
-    ...{ item, files: [], permissions: [], dependencies: [], notices: [] },
+    ...{ item, ...NO_CODE, permissions: [], dependencies: [], notices: [] },
     facts: ['dates.js is generated'],
     note: 'Half is done',
     attempts: [{ detail: 'The gate was red', reflection: 'Mind the zone' }],

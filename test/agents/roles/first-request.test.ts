@@ -10,21 +10,21 @@ test('a pass is handed its short files, whole and without secrets', async ({ pro
   const requests = await project.model(() => call('ask', { question: 'Why?' }), { apiKeyEnv: 'MY_KEY' });
   project.commit({
     'short.js': `const key = '${KEY}';\n`,
-    'long.js': 'a long file\n'.repeat(1000),
+    'long.js': 'a long file\n'.repeat(5000),
     'first.js': 'this fits\n'.repeat(400),
-    'second.js': 'no room is left\n'.repeat(200),
     'logo.png': 'PNG\0',
     'CLAUDE.md': 'Indent with tabs.\n',
   });
-  const reads = ['short.js', 'long.js', 'first.js', 'second.js', 'logo.png', 'gone.js', '../outside'];
+  const reads = ['short.js', 'long.js', 'first.js', 'logo.png', 'gone.js', '../outside'];
   await (await project.start({ A: { reads } })).untilWaiting();
 
   const { brief } = requests.at(-1);
   expect(brief).toContain('Indent with tabs.');
   expect(brief).toContain("const key = '");
   expect(brief).toContain('this fits\n'.repeat(400));
-  expect(brief).toContain('Read first: long.js, second.js, logo.png, gone.js, ../outside');
-  for (const unshown of [KEY, 'a long file', 'no room', 'PNG']) expect(brief).not.toContain(unshown);
+  expect(brief).toContain('"long.js", in part (5000 lines)');
+  expect(brief).toContain('Read first: logo.png, gone.js, ../outside');
+  for (const unshown of [KEY, '100|a long file', 'PNG']) expect(brief).not.toContain(unshown);
 });
 
 test('a brief fits a window that only the server reports', async ({ project }) => {

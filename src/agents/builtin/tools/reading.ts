@@ -1,6 +1,8 @@
 // The tools that list, search and read.
 import { join } from 'node:path';
 import { z } from 'zod';
+import { paragraphs } from '../../../text.ts';
+import { definitionsIn, outlineOf } from '../../../verify/syntax/definitions.ts';
 import { linesOf, locateExisting, outputOf, readText, script } from './files.ts';
 import { LineNumber, linesThatFit, type ToolContext, ToolError, tool } from './tool.ts';
 
@@ -87,11 +89,16 @@ export const cat = tool({
     const wanted = lines.slice(first - 1, end || undefined);
     if (wanted.length === 0) throw new ToolError(`${file.shown} has lines 1 to ${lines.length}.`);
     const numbered = wanted.map((line, index) => `${first + index}|${line.replace(/\r?\n$/, '')}`);
-    const shown = linesThatFit(numbered, context.maxChars, Math.min(2000, context.maxChars / 2));
+    const fitting = (room: number) => linesThatFit(numbered, room, Math.min(2000, context.maxChars / 2));
+    // The first page of a long file seldom holds what is wanted, so it is kept short, and the outline follows.
+    const isLong = !start && !end && fitting(context.maxChars).length < wanted.length;
+    const definitions = isLong ? await definitionsIn(file.shown, lines.join('')) : [];
+    const outline = outlineOf(definitions, context.maxChars / 2);
+    const shown = fitting(outline ? context.maxChars / 8 : context.maxChars);
     if (shown.length < wanted.length) {
       shown.push(`[${lines.length} lines in all. Read on with start: ${first + shown.length}]`);
     }
-    return shown.join('\n');
+    return paragraphs(shown.join('\n'), outline && `Outline, to choose start and end by:\n${outline}`);
   },
 });
 

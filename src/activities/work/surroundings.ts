@@ -1,0 +1,166 @@
+// The code that a pass would otherwise have to fetch before its first edit: the item's files, and a map of those nearby.
+import { basename, dirname } from 'node:path/posix';
+import { decide } from '../../agents/pass/permissions.ts';
+import { rankedBy } from '../../lists.ts';
+import type { Work } from '../../loop/schema/loop.ts';
+import type { ItemSpec } from '../../loop/schema/plan.ts';
+import { parseRead, type Reading } from '../../loop/state/reads.ts';
+import { changedFiles, listFiles, patchOf, pathsOf, readTextBlobs } from '../../repo/diff.ts';
+import { redactor } from '../../sandbox/output/secrets.ts';
+import { roleOf, testFileMatcher } from '../../verify/project/test-files.ts';
+import { definitionsIn } from '../../verify/syntax/definitions.ts';
+import { grammarOf } from '../../verify/syntax/languages.ts';
+import type { Pass } from '../runtime/pass.ts';
+import { MOST_PATCH_BYTES } from '../runtime/read-inputs.ts';
+import { codeMap, namesIn, type Source, termsOf, usesOf } from './code-map.ts';
+import { excerptsOf } from './excerpts.ts';
+
+const MAX_FILE_BYTES = 1_000_000;
+const MOST_READS = 40;
+/** However large the repository, no more files than this are parsed for the map. */
+const MOST_MAPPED = 30;
+const MOST_GUESSED = 3;
+const MOST_PATHSPECS = 500;
+const SAMPLES = /(^|\/)(docs?|examples?|samples?|bench\w*|dist)\//;
+
+/** The owner's rules on reading hold for a brief too, and a team shares its brief. */
+function mayRead({ settings: { agent } }: Pass, path: string): boolean {
+  const rules = [agent.permissions, ...(agent.team?.agents ?? []).map(({ permissions }) => permissions)];
+  return rules.every((set) => decide(set ?? {}, { tool: 'cat', subjects: [path] }) === 'allow');
+}
+
+/** The same for a file and its tests. */
+const stemOf = (path: string) =>
+  basename(path)
+    .replace(/([._-](test|spec))?\.\w+$/, '')
+    .replace(/^(unit)?tests?[_-]|[_-](unit)?tests?$|(?<=\w)Tests?$/g, '')
+    .toLowerCase();
+
+/** The item's work so far, and the code around it. `room` is the brief's budget in characters. */
+export async function readCode(
+  pass: Pass,
+  { base, commit }: Omit<Work, 'tree'>,
+  item: ItemSpec,
+  room: number,
+) {
+  const all = commit === base ? [] : pathsOf(await changedFiles(pass.repo, base, commit));
+  const changed = all.filter((path) => mayRead(pass, path));
+  const isAll = changed.length > 0 && changed.length === all.length;
+  const paths = isAll ? undefined : changed.slice(0, MOST_PATHSPECS);
+  const patch = await patchOf(pass.repo, base, commit, { paths, maxBytes: MOST_PATCH_BYTES });
+  const code = await surroundingsOf(pass, commit, item, changed.slice(0, MOST_READS), room);
+  return { patch: redactor(pass.environment)(patch), code };
+}
+
+async function openTree(pass: Pass, commit: string) {
+  const blobs = new Map((await listFiles(pass.repo, commit)).map(({ path, blob }) => [path, blob]));
+  const isTest = testFileMatcher(pass.settings.tests);
+  const redact = redactor(pass.environment);
+  const sources = new Map<string, Source>();
+
+  /** Those of `paths` that are text, and that the agent may read. */
+  async function load(paths: string[]): Promise<Source[]> {
+    const allowed = [...new Set(paths)].filter((path) => blobs.has(path) && mayRead(pass, path));
+    const unread = allowed.filter((path) => !sources.has(path));
+    const ids = unread.flatMap((path) => blobs.get(path) ?? []);
+    const texts = await readTextBlobs(pass.repo, ids, MAX_FILE_BYTES);
+    for (const path of unread) {
+      const raw = texts.get(blobs.get(path) ?? '');
+      if (raw === undefined) continue;
+      const text = redact(raw);
+      sources.set(path, { path, text, isTest: isTest(path), definitions: await definitionsIn(path, text) });
+    }
+    return allowed.flatMap((path) => sources.get(path) ?? []);
+  }
+  const isOwn = (path: string) => ['source', 'test'].includes(roleOf(path, isTest));
+  return { blobs, isTest, isOwn, redact, load };
+}
+
+async function surroundingsOf(pass: Pass, commit: string, item: ItemSpec, changed: string[], room: number) {
+  const { blobs, isTest, isOwn, redact, load } = await openTree(pass, commit);
+  const code = [...blobs.keys()].filter((path) => grammarOf(path) && isOwn(path));
+  const text = `${item.title}\n${item.details}`;
+  const readingOf = (entry: string): Reading => (blobs.has(entry) ? { path: entry } : parseRead(entry));
+  const given = item.reads.map(readingOf);
+  const mentioned = mentionedFiles(text, [...blobs.keys()]).filter(
+    (path) => !given.some((one) => one.path === path),
+  );
+  const readings = [...given, ...mentioned.map(readingOf)].slice(0, MOST_READS);
+  const symbols = given.flatMap(({ path, symbol }) => symbol ?? (blobs.has(path) ? [] : path));
+  const names = namesIn([text, ...symbols.map((symbol) => `\`${symbol}\``)].join(' '));
+  const found = code.length > 0 ? await usesOf(pass.repo, commit, names) : [];
+  const uses = found.filter(({ path }) => isOwn(path) && mayRead(pass, path));
+  const using = uses.map(({ path }) => path);
+
+  // What the item does not list, a model would look for first: where its names are defined, and the tests of its files.
+  const listed = await load(readings.map(({ path }) => path));
+  const candidates = new Set(using.filter((path) => !isTest(path) && !SAMPLES.test(path)));
+  const defines = ({ definitions }: Source, name: string) => definitions.some((one) => one.name === name);
+  const elsewhere = names.filter((name) => !listed.some((file) => defines(file, name)));
+  const defining = (await load([...candidates].slice(0, MOST_MAPPED))).filter((file) =>
+    elsewhere.some((name) => defines(file, name)),
+  );
+  const subjects = [...new Set([...listed, ...(await load(changed)), ...defining.slice(0, MOST_GUESSED)])];
+  const needsTests = !['study', 'chore'].includes(item.kind) && !subjects.some((file) => file.isTest);
+  const tests = await load(needsTests ? likeliestTest(code.filter(isTest), subjects, names, using) : []);
+  const wanted = [...subjects, ...tests].map((file) => ({
+    ...file,
+    readings: readings.filter(({ path }) => path === file.path),
+  }));
+  const excerpts = excerptsOf(wanted, names, room / 2);
+  const excerptOf = (path: string) => excerpts.find((one) => one.path === path);
+
+  const terms = termsOf(text);
+  const shown = excerpts.map((one) => one.text).join('\n');
+  const words = new Set(shown.toLowerCase().match(/[\w-]+/g));
+  const folders = new Set([
+    ...subjects.map(({ path }) => dirname(path)),
+    ...given.map(({ path }) => path.replace(/\/$/, '')),
+  ]);
+  const nearness = (path: string) =>
+    4 * Number(using.includes(path)) +
+    2 * (Number(words.has(stemOf(path))) + Number(folders.has(dirname(path)))) +
+    [...termsOf(path)].filter((term) => terms.has(term) || words.has(term)).length / 2 -
+    4 * Number(isTest(path) || SAMPLES.test(path));
+  const nearby = await load(
+    rankedBy(
+      code.filter((path) => !excerptOf(path)),
+      nearness,
+    ).slice(0, MOST_MAPPED),
+  );
+  return {
+    excerpts,
+    unshown: item.reads.filter((entry) => !excerptOf(readingOf(entry).path)),
+    map: codeMap(nearby, { names, terms, shown }, room / 16),
+    uses: uses
+      .filter(({ path, line }) => !excerptOf(path)?.shows(line))
+      .map(({ path, line, text }) => `${path}:${line}: ${redact(text).trim().slice(0, 140)}`),
+  };
+}
+
+/** Files that the text names, by their path or by an ending that only one path has. */
+function mentionedFiles(text: string, paths: string[]): string[] {
+  const words = new Set(text.match(/[\w@][\w@./-]{0,200}\.\w+/g));
+  return [...words].slice(0, MOST_READS).flatMap((word) => {
+    const matches = paths.includes(word) ? [word] : paths.filter((path) => path.endsWith(`/${word}`));
+    return matches.length === 1 ? matches : [];
+  });
+}
+
+/** The test file that is named after one of the item's names or files, or that uses those names most. */
+function likeliestTest(tests: string[], subjects: Source[], names: string[], using: string[]): string[] {
+  const stems = new Set(subjects.map(({ path }) => stemOf(path)));
+  const terms = termsOf([...names, ...stems].join(' '));
+  const score = (path: string) => {
+    const own = [...termsOf(stemOf(path))];
+    const isNamesake = own.length > 1 && own.every((term) => terms.has(term));
+    return (
+      10 * Number(stems.has(stemOf(path))) +
+      6 * own.length * Number(isNamesake) +
+      using.filter((one) => one === path).length
+    );
+  };
+  return rankedBy(tests, score)
+    .slice(0, 1)
+    .filter((path) => score(path) > 0 || (tests.length === 1 && subjects.length > 0));
+}
