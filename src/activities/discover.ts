@@ -1,14 +1,17 @@
 import { discoveryRole, type Plan } from '../agents/roles/discovery.ts';
+import type { RawPlan } from '../agents/roles/plan-revision.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
 import type { DiscoveryInput } from '../loop/jobs/inputs.ts';
+import type { ItemSpec } from '../loop/schema/plan.ts';
 import type { Charter } from '../loop/schema/texts.ts';
+import { factsIn, factsNamed, standingFacts, wrongFactsOf } from '../loop/state/facts.ts';
 import { listPaths } from '../repo/diff.ts';
 import { getText, putText, readerOf, storeItems } from '../repo/records/texts.ts';
 import { paragraphs } from '../text.ts';
 import { missingPrograms } from '../verify/workbench/missing-programs.ts';
 import { type Pass, passActivity, runReadOnly } from './runtime/pass.ts';
 import { readBackground, readPlan } from './runtime/read-inputs.ts';
-import { storeNote, storeText } from './runtime/store-results.ts';
+import { sanitize, storeNote, storeText } from './runtime/store-results.ts';
 
 const MOST_FACTS = 200;
 
@@ -20,11 +23,24 @@ export const discover: Activities['discover'] = passActivity('discovery', async 
   const note = input.note && (await getText(repo, input.note));
   const files = await listPaths(repo, tip);
   const items = await readPlan(repo, input.items);
-  const backlog = await readBacklog(pass, input);
+  const read = await readerOf(repo, [...input.drafts, ...input.closed.map((item) => item.note)]);
+  const drafts = input.drafts.map(read);
+  const backlog = await readBacklog(pass, input, drafts);
+  const { charter } = background;
+  const learnt = input.closed.flatMap(({ kind, note }) => factsIn(kind, read(note)));
+  const own = [...charter.facts, ...(note ? note.facts : [])];
+  const told = standingFacts([...own, ...learnt], wrongFactsOf(charter, input.wrongFacts));
+  const proposed = drafts.filter(({ id }) => !backlog?.given.some((item) => item.id === id));
+  const earlier = drafts.length > 0 && charter.plan ? { ...charter.plan, items: proposed } : undefined;
+  const planSoFar = {
+    read: () => journal.entries.findLast((entry) => entry.is === 'plan')?.plan ?? earlier,
+    save: (plan: RawPlan) => journal.append({ is: 'plan', plan }),
+  };
 
   const ending = await runReadOnly(pass, ({ shell }, setUp) =>
     discoveryRole(background, {
       ...{ files, items, graph, extension, backlog, note: note || null, signoffs: input.signoffs },
+      ...{ facts: told, planSoFar },
       saveFact: (text) => journal.append({ is: 'fact', text }),
       async missingPrograms(commands) {
         if ((await missingPrograms(shell, commands)).length === 0) return [];
@@ -35,18 +51,28 @@ export const discover: Activities['discover'] = passActivity('discovery', async 
     }),
   );
 
-  const { charter } = background;
   const saved = journal.entries.flatMap((entry) => (entry.is === 'fact' ? [entry.text] : []));
-  const facts = [...new Set([...charter.facts, ...(note ? note.facts : []), ...saved])].slice(-MOST_FACTS);
   const report = ending.is === 'reported' ? ending.report : { handoff: ending.said };
+  const clean = (lines: string[] = []) => lines.map((line) => sanitize(pass, line));
+  const added = [...saved, ...clean('plan' in report ? report.plan.facts : [])];
+  const facts = [...new Set([...own, ...added])].slice(-MOST_FACTS);
   if ('plan' in report) {
     const extended = extension !== null && !charter.goal.endsWith(extension);
     const goal = extended ? `${charter.goal}\n\n${extension}` : charter.goal;
+    const { items: _, facts: _facts, wrongFacts = [], ...plan } = report.plan;
     const known = {
       goal,
       document: charter.document,
       folder: charter.folder,
       facts,
+      wrongFacts: wrongFactsOf(charter, factsNamed(wrongFacts, [...told, ...saved])),
+      noticed: [
+        ...new Set([
+          ...(await noticedBefore(pass, input)),
+          ...clean(plan.noticed ?? (earlier && charter.noticed)),
+        ]),
+      ].slice(-MOST_FACTS),
+      plan: { ...plan, labels: undefined },
       ...(await rulesOf(pass, input, charter, report.plan)),
     };
     return { is: 'plan', proposal: await storeProposal(pass, report.plan, known) };
@@ -56,6 +82,9 @@ export const discover: Activities['discover'] = passActivity('discovery', async 
     ? { is: 'failed', note: stored, why: await storeText(pass, ending.why) }
     : { is: 'more', note: stored };
 });
+
+const noticedBefore = async ({ repo }: Pass, { approvedCharter }: DiscoveryInput) =>
+  (approvedCharter && (await getText(repo, approvedCharter)).noticed) || [];
 
 /** The rules that the owner approved stay, unless the report says that one is lifted. So do those of a revised plan. */
 async function rulesOf({ repo }: Pass, { approvedCharter }: DiscoveryInput, draft: Charter, plan: Plan) {
@@ -68,11 +97,11 @@ async function rulesOf({ repo }: Pass, { approvedCharter }: DiscoveryInput, draf
   };
 }
 
-async function readBacklog({ repo }: Pass, { backlog }: DiscoveryInput) {
+async function readBacklog({ repo }: Pass, { backlog }: DiscoveryInput, drafts: ItemSpec[]) {
   if (!backlog) return backlog;
-  const { given, drafts, questions } = backlog;
-  const read = await readerOf(repo, [given, ...drafts, ...questions]);
-  return { given: read(given), drafts: drafts.map(read), questions: questions.map(read) };
+  const { given, questions } = backlog;
+  const read = await readerOf(repo, [given, ...questions]);
+  return { given: read(given), drafts, questions: questions.map(read) };
 }
 
 async function storeProposal(pass: Pass, plan: Plan, charter: Charter) {

@@ -26,6 +26,8 @@ import { type Pass, passActivity, runConversation, SetbackError } from './runtim
 import { readAttempts, readBackground, readSpec, survivorsToKill } from './runtime/read-inputs.ts';
 import { sanitize, storeFailure, storeNote, storeText } from './runtime/store-results.ts';
 import { type Checkpoint, pruneCheckpoints } from './work/checkpoints.ts';
+import { earlierConversation, followOwner } from './work/conversation.ts';
+import { readFacts } from './work/facts.ts';
 import { gitFor } from './work/git.ts';
 import { commitWords } from './work/message.ts';
 import { startingPoint } from './work/starting-point.ts';
@@ -63,9 +65,7 @@ async function runPass(pass: Pass, input: ItemInput, saved: Checkpoint[]): Promi
   const spec = await readSpec(repo, item);
   const model = item.history.escalated ? pass.settings.agent.strongerModel : spec.model;
   const [start, background] = await Promise.all([startingPoint(pass, input), readBackground(pass, model)]);
-  const earlier = item.latest.note && (await getText(repo, item.latest.note));
-  const withNotes = (items: ItemInput['groundwork']) =>
-    Promise.all(items.map(async (done) => ({ ...done, note: await getText(repo, done.note) })));
+  const earlier = item.latest.note ? await getText(repo, item.latest.note) : undefined;
 
   // The failure that a repair must fix shows only on a fresh checkout.
   const purpose = item.origin.is === 'repair' ? 'fresh' : 'agent';
@@ -101,7 +101,7 @@ async function runPass(pass: Pass, input: ItemInput, saved: Checkpoint[]): Promi
     inferGates: input.infersGates ? inferGates : undefined,
   };
 
-  const neighbours = await withNotes(input.neighbours);
+  const known = await readFacts(repo, input, background.charter, earlier);
   const attempts = await readAttempts(repo, item);
   const survivors = await survivorsToKill(repo, item);
   const tried = input.trial ? (await getText(repo, input.trial)).commits : undefined;
@@ -111,15 +111,16 @@ async function runPass(pass: Pass, input: ItemInput, saved: Checkpoint[]): Promi
     words: earlier ? earlier.words : undefined,
     continues: start.tree !== (await treeOf(repo, start.base)),
   };
-  const part = workRole(background, {
+  const context = {
     item: spec,
     ...(await readCode(pass, start, spec, briefBudget(background))),
     permissions: [...input.signoffs, ...item.permissions],
-    dependencies: await withNotes(input.groundwork),
-    facts: [...background.charter.facts, ...neighbours.flatMap(({ note }) => note.facts)],
+    dependencies: known.dependencies,
+    facts: known.facts,
     note: earlier ? earlier.summary : '',
     calls: item.history.calls,
     attempts: survivors.length > 0 ? [] : attempts,
+    failures: item.attempts,
     survivors,
     commit: ownsCommit ? { convention, ...before } : undefined,
     notices: [
@@ -127,8 +128,13 @@ async function runPass(pass: Pass, input: ItemInput, saved: Checkpoint[]): Promi
       ...(input.infersGates && KINDS[spec.kind].proofs.includes('fails-on-old-code') ? [NO_GATES] : []),
       ...(setupFailed ? [`Set-up (${checks.setup}) failed:\n${setupFailed}`] : []),
     ],
-  });
-  const gates = { ...checks.gates, ...(spec.check && { check: spec.check }) };
+  };
+  const { updates, gates, heardItem } = followOwner(pass, input, background, context);
+  const part = {
+    ...workRole(background, context),
+    updates,
+    earlier: await earlierConversation(pass, input, start.commit, context.notices),
+  };
   const ending = await runConversation(pass, bench, part, { checkpoint, gates, model, engine }).catch(
     async (error) => {
       if (pass.signal.aborted) await journal.append({ is: 'checkpoint', commit: await checkpoint() });
@@ -140,7 +146,8 @@ async function runPass(pass: Pass, input: ItemInput, saved: Checkpoint[]): Promi
   const { tree, heldBack, unfiltered, invalid } =
     latest && journal.entries.at(-1)?.is === 'report' ? latest : await bench.snapshot();
   const report = reportOf(ending);
-  const said = commitWords(spec, report, { ...before, lastFailure: attempts.at(-1)?.detail });
+  const heard = heardItem();
+  const said = commitWords(heard.spec, report, { ...before, lastFailure: attempts.at(-1)?.detail });
   const words = {
     ...said,
     subject: sanitize(pass, said.subject, 200),
@@ -155,7 +162,7 @@ async function runPass(pass: Pass, input: ItemInput, saved: Checkpoint[]): Promi
     const prepared = await prepareCommit(pass, change, {
       ...words,
       loop: input.name,
-      item: spec,
+      item: heard.spec,
       convention,
       mentions,
     });
@@ -164,26 +171,33 @@ async function runPass(pass: Pass, input: ItemInput, saved: Checkpoint[]): Promi
       committed = await commit(prepared.tree, prepared.message);
   }
   const work = { ...committed, inferred: await impliedGates(pass, input, tree) };
-  const told = report.summary ?? report.said;
+  const told = report.summary ?? report.said ?? earlier?.summary;
   // A pass for mutants tells only of the tests that it added, but the reviewer and later items need the whole story.
   const story = earlier && item.history.fallback && earlier.summary !== told?.trim() && earlier.summary;
   const summary = paragraphs(story, told);
   const heldBackNotice = heldBack.length > 0 ? [`Held back from the commit: ${heldBack.join(', ')}`] : [];
+  const { facts, wrongFacts } = known.after(report);
   const note = await storeNote(pass, {
     summary,
     words: report.outcome === 'done' ? words : before.words,
-    facts: [...(earlier ? earlier.facts : []), ...(report.facts ?? [])],
+    facts,
     noticed: [...(earlier ? earlier.noticed : []), ...(report.noticed ?? []), ...heldBackNotice],
   });
+  const left = { work, note, wrongFacts, spec: heard.stored };
   const question =
     report.outcome === 'ask' ? null : ((await contextQuestion(bench, summary)) ?? filterQuestion(unfiltered));
-  if (question) return { work, note, is: 'ask', text: await storeText(pass, question), options: [] };
+  if (question) return { ...left, is: 'ask', text: await storeText(pass, question), options: [] };
   if (invalid.length > 0 && report.outcome !== 'ask') {
     const failure = await storeFailure(pass, 'refused', invalid.join('\n'));
-    return { work, note, is: 'failed', failure, launchError: null };
+    return { ...left, is: 'failed', failure, launchError: null };
   }
-  const outcome = await outcomeOf(pass, input, { ending, spec, work, changed: tree !== start.tree });
-  return { work, note, ...outcome };
+  const outcome = await outcomeOf(pass, input, {
+    ending,
+    spec: heard.spec,
+    work,
+    changed: tree !== start.tree,
+  });
+  return { ...left, ...outcome };
 }
 
 type End = Exclude<Ending<WorkReport>, { is: 'setback' }>;

@@ -156,3 +156,11 @@ export async function openPass({
   }
   return pass;
 }
+
+export function latch() {
+  let open = () => {};
+  const opened = new Promise<void>((resolve) => {
+    open = resolve;
+  });
+  return { open, opened };
+}

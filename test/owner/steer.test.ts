@@ -84,7 +84,7 @@ test("an accepted loop is extended on today's tree, with a new report and its ol
     'discovery',
   );
   project.script(null, reports({ items: [] }), 'audit');
-  project.script('A', writes('a.txt'));
+  project.script('A', steps(writes('a.txt'), reports({ facts: ['a.txt is generated'] })));
   project.script('B', 'cp today.txt b.txt');
   const loop = await project.discover('Tell a story');
   await loop.untilDelivered();
@@ -94,7 +94,9 @@ test("an accepted loop is extended on today's tree, with a new report and its ol
   await extendLoop(loop.ref, 'Now add B');
   await loop.untilSignoff();
   expect(await loop.questions()).toMatchObject([{ topic: 'start' }]);
-  expect(project.briefs(null, 'discovery')[1]).toMatch(/Owner: spaces.*A \(done\).*Now add B/s);
+  expect(project.briefs(null, 'discovery')[1]).toMatch(
+    /Owner: spaces.*A \(done\).*Now add B.*a\.txt is generated/s,
+  );
   expect(project.briefs(null, 'discovery')[1]).not.toContain('The old report.');
   await loop.approve((await loop.questions())[0].id);
   const { outlook, usage } = await loop.untilDelivered();

@@ -1,15 +1,7 @@
 import { join } from 'node:path';
-import { call, inTurn } from '../agents/pass.ts';
+import { call, inTurn, latch } from '../agents/pass.ts';
 import { runGit, temporaryFolder } from '../harness/git.ts';
 import { expect, passes, test, writes } from '../harness/index.ts';
-
-function latch() {
-  let open = () => {};
-  const opened = new Promise<void>((resolve) => {
-    open = resolve;
-  });
-  return { open, opened };
-}
 
 const git = (command, rest = {}) => call('git', { command, ...rest });
 

@@ -1,4 +1,8 @@
 // Discovery, review, reflection, splitting and the audit, with the built-in agent on a scripted model.
+import { steerLoop } from '../../src/client/control/steer.ts';
+import { reviewOf } from '../../src/client/delivery/review.ts';
+import { loopDocs } from '../../src/client/monitoring/logs.ts';
+import { latch } from '../agents/pass.ts';
 import { expect, test } from '../harness/index.ts';
 
 const call = (name, input) => ({ calls: [{ name, arguments: input }] });
@@ -20,7 +24,8 @@ test('a paragraph becomes a branch: discovery, a verdict that revises the plan, 
       return call('gaps', { items: brief.includes('gap-1') ? [] : [chore('the docs')] });
     if (roleOf(request) === 'ask') return writesThenStops(request, `${itemOf(request)}.txt`);
     if (roleOf(request) === 'none') return { text: 'OK' };
-    if (brief.includes('Owner: SQLite, please')) return call('plan', { ...plan, items: [chore('sqlite')] });
+    if (brief.includes('Owner: SQLite, please'))
+      return call('plan', { edit: [chore('sqlite')], drop: ['files'] });
     if (!brief.includes('Note from the last pass')) {
       const first = [
         call('run', { command: 'touch litter' }),
@@ -29,12 +34,13 @@ test('a paragraph becomes a branch: discovery, a verdict that revises the plan, 
       return first[turn] ?? call('stop', { summary: 'Only the plan is left.' });
     }
     const faulty = { gates: { smoke: 'no-such-runner' }, items: [chore('A', { after: ['A'] })] };
-    return call('plan', { ...plan, items: [chore('files')], questions, ...(turn === 0 && faulty) });
+    if (turn === 0) return call('plan', { ...plan, questions, noticed: ['No licence'], ...faulty });
+    return call('plan', { gates: plan.gates, drop: ['A'], edit: [chore('files')] });
   });
 
   const loop = await project.discover('Add a store', { takeDefaults: false });
   expect((await loop.untilSignoff()).round).toMatchObject({
-    report: 'There is no store.',
+    report: expect.stringMatching(/^There is no store\..*No licence$/s),
     plan: [{ id: 'files' }],
   });
   expect(requests.flatMap(({ results }) => results).join()).toMatch(
@@ -49,6 +55,9 @@ test('a paragraph becomes a branch: discovery, a verdict that revises the plan, 
   await loop.untilDelivered();
 
   expect(loop.files()).toEqual(['README.md', 'gap-1.txt', 'sqlite.txt']);
+  const audit = requests.find((request) => roleOf(request) === 'gaps');
+  expect(audit.brief).toContain(`git diff ${project.git('rev-parse', 'HEAD')} HEAD`);
+  expect((await reviewOf(loop.ref)).noticed).toEqual([{ item: 'discovery', text: 'No licence' }]);
   expect(requests.find(itemOf).brief).toMatch(/Owner: SQLite, please[\s\S]*README\.md is all there is/);
 });
 
@@ -65,28 +74,66 @@ test('in an empty repository, the scaffold item creates the set-up and the gates
   expect(checks.gates).toEqual({ smoke: 'test -s project.txt' });
 });
 
-test("a reviewer's reasons reach the author with no reflection, and the next reviewer too", async ({
+test('one conversation hears a steer, an answer and an objection, and only its last facts are kept', async ({
   project,
 }) => {
-  const requests = await project.model((request) => {
+  const [began, steered] = [latch(), latch()];
+  const requests = await project.model(async (request) => {
+    const { brief, body, turn, tools } = request;
+    if (tools.includes('change'))
+      return call('change', {
+        summary: 'Renamed.',
+        edit: [{ id: 'A', title: 'Write it in full', kind: 'chore' }],
+      });
     if (roleOf(request) === 'none') return { text: 'OK' };
-    if (roleOf(request) === 'ask')
-      return writesThenStops(
-        request,
-        'a.txt',
-        request.brief.includes('special-cases') ? 'general\n' : '42\n',
-      );
-    if (request.turn === 0) return call('run', { command: 'echo sabotage > a.txt' });
-    return call('review', { approve: !request.brief.includes('+42'), reasons: 'It special-cases the test.' });
+    if (roleOf(request) === 'review') {
+      if (turn === 0) return call('run', { command: 'echo sabotage > a.txt' });
+      return call('review', { approve: !brief.includes('+42'), reasons: 'It special-cases the test.' });
+    }
+    if (itemOf(request) === 'B') {
+      const wrongFacts = [/\[(\w+)\] Any number/.exec(brief)?.[1]];
+      return turn === 0
+        ? writesThenStops(request, 'b.txt')
+        : call('stop', { summary: 'B', wrongFacts, facts: ['Only words do'] });
+    }
+    const last = body.messages.at(-1).content;
+    const writes = (content, fact) => ({
+      calls: [
+        ...call('write', { path: 'a.txt', content }).calls,
+        ...call('stop', { summary: 'A', facts: [fact] }).calls,
+      ],
+    });
+    if (turn === 0) {
+      began.open();
+      await steered.opened;
+      return call('ls', {});
+    }
+    if (last.includes('special-cases')) return writes('general\n', 'Any number does');
+    if (last.includes('Owner: Forty-two')) return writes('42\n', 'It must be 42');
+    return call('ask', { question: 'Which number?', note: 'Nothing is written yet.' });
   });
-  const loop = await project.start({ A: {} }, { settings: { review: true } });
-  await loop.untilDelivered();
+  const loop = await project.start({ A: {}, B: { after: ['A'] } }, { settings: { review: true } });
+  await began.opened;
+  await loop.approve((await steerLoop(loop.ref, 'Spell things out')).id);
+  await loop.until(({ items }) => items[0].title === 'Write it in full');
+  steered.open();
+  await loop.untilWaiting();
+  expect(Object.values(await loopDocs(loop.ref)).join()).toContain('Nothing is written yet.');
+  await loop.answer('A', 'Forty-two');
+  const { passLog } = await loop.untilDelivered();
 
   expect(loop.file('a.txt')).toBe('general');
-  const retry = requests.findLast((request) => roleOf(request) === 'ask');
-  expect(retry.brief).toMatch(/\+42[\s\S]*It special-cases the test/);
-  expect(requests.at(-1).brief).toMatch(/Earlier reviews[\s\S]*It special-cases the test/);
-  expect((await loop.status()).passLog.map(({ role }) => role)).not.toContain('reflect');
+  const own = requests.filter((request) => roleOf(request) === 'ask' && itemOf(request) === 'A');
+  expect(own.map(({ turn }) => turn)).toEqual([0, 2, 3, 4]);
+  expect(own[1].body.messages.at(-1).content).toMatch(/Spell things out[\s\S]*Write it in full/);
+  const roles = passLog.filter(({ item }) => item === 'A').map(({ role }) => role);
+  expect(roles).toEqual(['work', 'work', 'review', 'work', 'review']);
+  const reviewed = requests.findLast((request) => roleOf(request) === 'review' && itemOf(request) === 'A');
+  expect(reviewed.brief).toMatch(/Earlier reviews[\s\S]*It special-cases the test/);
+  expect(await reviewOf(loop.ref)).toMatchObject({
+    facts: ['Only words do'],
+    withdrawnFacts: ['Any number does'],
+  });
 });
 
 test('no progress goes to a stronger model, then to a split, and the whole must meet its own check', async ({

@@ -6,7 +6,6 @@ import { windowFor } from '../../agents/run.ts';
 import type { AuditInput, JobInput, VerdictInput } from '../../loop/jobs/inputs.ts';
 import type { Item } from '../../loop/schema/loop.ts';
 import type { ItemSpec, Permission } from '../../loop/schema/plan.ts';
-import type { Read } from '../../loop/schema/texts.ts';
 import { isUnderWay, specOf } from '../../loop/state/items.ts';
 import { changedFiles, pathsOf } from '../../repo/diff.ts';
 import { getText, readerOf } from '../../repo/records/texts.ts';
@@ -22,16 +21,17 @@ const VERDICT_CHARACTERS = 40_000;
 
 export async function readBackground(pass: Pass, model?: string): Promise<Background> {
   const { repo, input, settings } = pass;
-  const verdictTexts = input.verdicts.flatMap(({ question, words }) => [question, ...words]);
-  const read = await readerOf(repo, [input.charter, ...verdictTexts]);
-  const charter = read(input.charter);
+  const [charter, verdicts] = await Promise.all([
+    getText(repo, input.charter),
+    readVerdicts(repo, input.verdicts),
+  ]);
   const atHand = [charter.folder, input.item && (await filesInHand(repo, input.item))].join(' ');
   return {
     charter,
     repoInstructions: await readInstructions(repo, input.tip, atHand),
     checks: input.checks,
     context: settings.context,
-    verdicts: readVerdicts(input.verdicts, read),
+    verdicts,
     contextWindow: await windowFor(agentOf(pass, model), pass.role, pass.signal),
   };
 }
@@ -43,7 +43,14 @@ async function filesInHand(repo: Repository, item: Item): Promise<string> {
   return [title, details, ...reads, ...changed].join(' ');
 }
 
-function readVerdicts(inputs: VerdictInput[], read: Read): Background['verdicts'] {
+export async function readVerdicts(
+  repo: Repository,
+  inputs: VerdictInput[],
+): Promise<Background['verdicts']> {
+  const read = await readerOf(
+    repo,
+    inputs.flatMap(({ question, words }) => [question, ...words]),
+  );
   const verdicts = inputs.map(({ about, question, choice, words: stored }) => {
     const words = stored.map((ref) => read(ref)).join('\n  Then: ');
     const said = [choice !== words.trim() && choice, words].filter(Boolean).join(': ');

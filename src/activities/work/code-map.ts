@@ -9,17 +9,21 @@ export type Source = { path: string; text: string; isTest: boolean; definitions:
 const MOST_NAMES = 20;
 /** A name that occurs on more lines than this tells too little about the item. */
 const MOST_USES = 60;
+const PATH = /\/|\w\.([cm]?[jt]sx?|py|go|rs|java|[ch](pp)?|md|txt|rst|json|ya?ml|toml|html|css)\b(?!\()/;
 const MAX_GREP_BYTES = 2 ** 20;
 
 /** The words that can only be code: in backticks, in camelCase or snake_case, after a dot, or before a bracket. */
 export function namesIn(text: string): string[] {
-  const prose = text.replace(/\S*\/\S*/g, ' ');
+  const prose = text
+    .split(/\s+/)
+    .filter((word) => !PATH.test(word))
+    .join(' ');
   const quoted = (prose.match(/`[\w$.:#]+(\(.*?\))?`/g) ?? []).flatMap(
     (code) => code.split('(', 1)[0]?.match(/[\w$]+/g) ?? [],
   );
   const bare =
     prose.match(
-      /\b(\w{0,60}([a-z\d][A-Z]|[A-Z]{2}[a-z]{2}|\w_)\w{0,60}|\w{1,60}(?=\()|(?<=\b[A-Z]\w{1,60}(\.|::))\w+)\b/g,
+      /\b(\w{0,60}([a-z\d][A-Z]|[A-Z]{2}[a-z]{2}|\w_)\w{0,60}|\w{1,60}(?=\()|(?<=\w\w(\.|::))\w{3,60})\b/g,
     ) ?? [];
   return [...new Set([...quoted, ...bare])].filter(({ length }) => length > 2).slice(0, MOST_NAMES);
 }

@@ -20,6 +20,9 @@ const MOST_READS = 40;
 /** However large the repository, no more files than this are parsed for the map. */
 const MOST_MAPPED = 30;
 const MOST_GUESSED = 3;
+const MOST_TESTS = 2;
+/** Of the item's words, any of which may be the name of a definition in its files. */
+const MOST_WORDS = 200;
 const MOST_PATHSPECS = 500;
 const SAMPLES = /(^|\/)(docs?|examples?|samples?|bench\w*|dist)\//;
 
@@ -88,8 +91,8 @@ async function surroundingsOf(pass: Pass, commit: string, item: ItemSpec, change
   const readings = [...given, ...mentioned.map(readingOf)].slice(0, MOST_READS);
   const symbols = given.flatMap(({ path, symbol }) => symbol ?? (blobs.has(path) ? [] : path));
   const names = namesIn([text, ...symbols.map((symbol) => `\`${symbol}\``)].join(' '));
-  const found = code.length > 0 ? await usesOf(pass.repo, commit, names) : [];
-  const uses = found.filter(({ path }) => isOwn(path) && mayRead(pass, path));
+  const lines = code.length > 0 ? await usesOf(pass.repo, commit, names) : [];
+  const uses = lines.filter(({ path }) => isOwn(path) && mayRead(pass, path));
   const using = uses.map(({ path }) => path);
 
   // What the item does not list, a model would look for first: where its names are defined, and the tests of its files.
@@ -100,17 +103,26 @@ async function surroundingsOf(pass: Pass, commit: string, item: ItemSpec, change
   const defining = (await load([...candidates].slice(0, MOST_MAPPED))).filter((file) =>
     elsewhere.some((name) => defines(file, name)),
   );
-  const subjects = [...new Set([...listed, ...(await load(changed)), ...defining.slice(0, MOST_GUESSED)])];
+  const found = [...new Set([...listed, ...(await load(changed)), ...defining.slice(0, MOST_GUESSED)])];
+  const sources = code.filter((path) => !isTest(path) && !SAMPLES.test(path));
+  const terms = termsOf(text);
+  const byName = sources.filter(
+    (path) => sources.length <= MOST_GUESSED || terms.has(stemOf(path).replace(/s$/, '')),
+  );
+  const subjects = found.length > 0 ? found : await load(byName.slice(0, MOST_GUESSED));
   const needsTests = !['study', 'chore'].includes(item.kind) && !subjects.some((file) => file.isTest);
-  const tests = await load(needsTests ? likeliestTest(code.filter(isTest), subjects, names, using) : []);
+  const tests = await load(needsTests ? likeliestTests(code.filter(isTest), subjects, names, using) : []);
   const wanted = [...subjects, ...tests].map((file) => ({
     ...file,
     readings: readings.filter(({ path }) => path === file.path),
   }));
-  const excerpts = excerptsOf(wanted, names, room / 2);
+  const excerpts = excerptsOf(
+    wanted,
+    [...names, ...new Set(text.match(/\b\w{5,}/g))].slice(0, MOST_WORDS),
+    room / 2,
+  );
   const excerptOf = (path: string) => excerpts.find((one) => one.path === path);
 
-  const terms = termsOf(text);
   const shown = excerpts.map((one) => one.text).join('\n');
   const words = new Set(shown.toLowerCase().match(/[\w-]+/g));
   const folders = new Set([
@@ -147,8 +159,8 @@ function mentionedFiles(text: string, paths: string[]): string[] {
   });
 }
 
-/** The test file that is named after one of the item's names or files, or that uses those names most. */
-function likeliestTest(tests: string[], subjects: Source[], names: string[], using: string[]): string[] {
+/** The test files that are named after one of the item's names or files, or that use those names most. */
+function likeliestTests(tests: string[], subjects: Source[], names: string[], using: string[]): string[] {
   const stems = new Set(subjects.map(({ path }) => stemOf(path)));
   const terms = termsOf([...names, ...stems].join(' '));
   const score = (path: string) => {
@@ -160,7 +172,8 @@ function likeliestTest(tests: string[], subjects: Source[], names: string[], usi
       using.filter((one) => one === path).length
     );
   };
-  return rankedBy(tests, score)
-    .slice(0, 1)
-    .filter((path) => score(path) > 0 || (tests.length === 1 && subjects.length > 0));
+  const best = rankedBy(tests, score).slice(0, MOST_TESTS);
+  // A project's only test file is the one to add to, whatever it is called.
+  const least = tests.length === 1 && subjects.length > 0 ? 0 : Math.max(1, score(best[0] ?? '') * 0.75);
+  return best.filter((path) => score(path) >= least);
 }

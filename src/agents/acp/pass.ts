@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { McpServer, ToolCallUpdate } from '@agentclientprotocol/sdk/unstable';
 import { type AgentPass, type Ending, failure, type ToolResponse } from '../pass/agent.ts';
+import { nextUpdate } from '../pass/updates.ts';
 import { firstPromptFor, monitorProgram } from '../program/monitor.ts';
 import { promptLine } from '../roles/prompts.ts';
 import { launchOf } from './launch.ts';
@@ -48,7 +49,15 @@ export async function runAcpAgent<Report>(assignment: AgentPass<Report>): Promis
   }
   const thrown = (error: unknown) => end({ is: 'thrown', error });
 
+  async function takeUpdate(): Promise<string | undefined> {
+    const update = ending || ended.aborted ? null : await nextUpdate(assignment);
+    if (update) await journal.append(update);
+    return update?.text;
+  }
+
   async function answer(name: string, given: unknown): Promise<string> {
+    const update = await takeUpdate();
+    if (update) return `${name} was not taken. ${update}`;
     // Redacted, because the program can read its own key, and reports are stored in the doc set.
     const input: unknown = JSON.parse(redact(JSON.stringify(given)));
     const toolResponse = ending || ended.aborted ? null : await receive(name, input);
@@ -77,12 +86,14 @@ export async function runAcpAgent<Report>(assignment: AgentPass<Report>): Promis
     usage.setModel(await session.open(tools));
     state.isOpen = true;
     state.updateCount++;
-    for (let nudges = 0; !ending && !ended.aborted; nudges++) {
+    for (let nudges = 0, heard = 0; !ending && !ended.aborted; nudges++) {
+      const update = nudges > 0 ? await takeUpdate() : undefined;
+      if (update) heard++;
       if (nudges > 0 && !names) return failure('The agent answered in prose.');
-      if (nudges > MAX_NUDGES + Math.min(state.refusals, MAX_REFUSALS))
+      if (nudges - heard > MAX_NUDGES + Math.min(state.refusals, MAX_REFUSALS))
         return failure('The agent ended its turn again and again, with no report.');
-      if (nudges > 0) updates.record('engine', line('nudge'));
-      const response = await session.prompt(nudges === 0 ? firstPrompt : line('nudge'));
+      if (nudges > 0 && !update) updates.record('engine', line('nudge'));
+      const response = await session.prompt(nudges === 0 ? firstPrompt : (update ?? line('nudge')));
       updates.endTurn();
       const mayBeError = !usage.endTurn(response) && launch.quirks.errorsAsProse;
       const { stopReason } = response;

@@ -65,6 +65,7 @@ export async function startSession({ shell, launch, workspace }: AcpPass, listen
 
   let sessionId = '';
   let turn: Promise<unknown> | null = null;
+  let isInterrupted = false;
 
   async function open(tools: acp.McpServer) {
     const { protocolVersion } = await agent.request('initialize', {
@@ -93,11 +94,23 @@ export async function startSession({ shell, launch, workspace }: AcpPass, listen
     prompt(text: string): Promise<acp.PromptResponse> {
       // Truncation can leave half a surrogate pair, which makes servers refuse the whole request.
       const prompt: acp.ContentBlock[] = [{ type: 'text', text: text.toWellFormed() }];
-      const response = unlessExited(agent.request('session/prompt', { sessionId, prompt })).finally(() => {
-        turn = null;
-      });
+      isInterrupted = false;
+      const response = unlessExited(agent.request('session/prompt', { sessionId, prompt }))
+        .catch((error): acp.PromptResponse => {
+          // Some programs end a cancelled turn with an error.
+          if (isInterrupted && error instanceof acp.RequestError) return { stopReason: 'cancelled' };
+          throw error;
+        })
+        .finally(() => {
+          turn = null;
+        });
       turn = response.catch(() => {});
       return response;
+    },
+    /** Ends the turn, and keeps the session. */
+    interrupt() {
+      if (turn && !isInterrupted) agent.notify('session/cancel', { sessionId }).catch(() => {});
+      isInterrupted = true;
     },
     cpuMs: program.cpuMs,
     async [Symbol.asyncDispose]() {

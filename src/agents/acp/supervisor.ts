@@ -5,6 +5,7 @@ import { runExclusively } from '../../sandbox/shell.ts';
 import { failure } from '../pass/agent.ts';
 import { formatDuration, outOfTime } from '../pass/clock.ts';
 import { intercept } from '../pass/permissions.ts';
+import { nextUpdate } from '../pass/updates.ts';
 import { actionOf, isEngineTool } from './calls.ts';
 import type { AcpPass, Session } from './session.ts';
 import type { UpdateTracker } from './updates.ts';
@@ -15,6 +16,7 @@ const STARTING_MS = 120_000;
 const RETRYING_MS = 20_000;
 /** Less than this share of a core is a timer or a poll, not work. */
 const BUSY_SHARE = 0.05;
+const UPDATES_EVERY_MS = 1000;
 
 /** Returns an ending when a limit is reached, or null if the monitor ends first. */
 export async function supervise(pass: AcpPass, session: Session, updates: UpdateTracker) {
@@ -23,6 +25,7 @@ export async function supervise(pass: AcpPass, session: Session, updates: Update
   let active = { at: monitor.workedMs(), updateCount: state.updateCount };
   /** CPU time when a running tool went quiet, to tell a busy tool from a hung one. */
   let quietCpuMs: number | null = null;
+  let lookedAt = active.at;
   while (await monitor.tick()) {
     await usage.charge();
     const now = monitor.workedMs();
@@ -35,6 +38,12 @@ export async function supervise(pass: AcpPass, session: Session, updates: Update
     if (setback) return { is: 'setback', setback } as const;
     if (journal.isFull()) return { is: 'full', said: '' } as const;
     if (monitor.expired.aborted) return failure(outOfTime(timeouts.pass));
+
+    // A program hears nothing during its turn, so the turn is ended, between two calls of tools.
+    if (state.isOpen && now - lookedAt >= UPDATES_EVERY_MS && !updates.isUsingTool()) {
+      lookedAt = now;
+      if ((await nextUpdate(pass)) && !updates.isUsingTool()) session.interrupt();
+    }
 
     if (state.updateCount !== active.updateCount || state.queued > 0) {
       active = { at: now, updateCount: state.updateCount };

@@ -1,16 +1,16 @@
 // Keeps a conversation inside the context window: first hide old output, then ask for a handoff, then end the pass.
 import { tokensIn } from '../../loop/state/usage.ts';
-import type { Entry } from '../journal/segments.ts';
+import { type Entry, wholeConversation } from '../journal/segments.ts';
 import { estimateTokens } from '../model/dialect.ts';
 import type { ToolDefinition } from '../pass/report-tool.ts';
-import { hiddenTurns, messagesOf, repliesIn, sinceLastReply } from './history.ts';
+import { briefInUse, hiddenTurns, messagesOf, nextCall, repliesIn, sinceLastReply } from './history.ts';
 
-const HIDE_SHARE = 0.5;
+const HIDE_SHARE = 0.6;
 /** Even where there is room for it, old output past this many tokens is not worth paying for on every turn. */
 const HIDE_TOKENS = 80_000;
 /** Hiding breaks the provider's cache, so it waits until it frees this share of the context. */
 const BATCH_SHARE = 0.25;
-const TURNS_KEPT = 5;
+const TURNS_KEPT = 4;
 const HANDOFF_SHARE = 0.75;
 const TURNS_TO_HAND_OFF = 4;
 const MAX_SHRINKS = 3;
@@ -44,6 +44,19 @@ function estimate({ instructions, brief, tools }: ContextBudget, entries: Entry[
   return estimateTokens([instructions, tools, said]);
 }
 
+/** Up to this many tokens, nothing is hidden. */
+const roomy = ({ window }: ContextBudget) => Math.min(window * HIDE_SHARE, HIDE_TOKENS);
+
+/** Whether a conversation that ended in a report has room to go on. */
+export function canContinue(budget: ContextBudget, entries: Entry[]): boolean {
+  const brief = briefInUse(entries, budget.window);
+  const all = wholeConversation(entries);
+  // `reported`: a program took the pass over, as a fallback.
+  const isOver = all.some((one) => one.is === 'reported' || (one.is === 'nudge' && one.about === 'handoff'));
+  if (!brief || isOver || !nextCall(entries) || repliesIn(all).length > budget.turns / 2) return false;
+  return contextTokens({ ...budget, brief }, entries) < roomy(budget);
+}
+
 /** What must happen before the next request, if anything. */
 export function nextContextStep(budget: ContextBudget, entries: Entry[]): Entry | { is: 'full' } | null {
   const turns = repliesIn(entries).length;
@@ -57,7 +70,7 @@ export function nextContextStep(budget: ContextBudget, entries: Entry[]): Entry 
   // Measured against the space left after the brief, so that a long brief does not end a pass before it begins.
   const fixed = contextTokens(budget, []);
   const crowded = used > fixed + (budget.window - fixed) * HANDOFF_SHARE;
-  if (used > Math.min(budget.window * HIDE_SHARE, HIDE_TOKENS)) {
+  if (used > roomy(budget)) {
     const hidden = turns - (crowded ? 2 : TURNS_KEPT);
     const freed = used - contextTokens(budget, entries, hidden);
     if (freed > used * BATCH_SHARE) return { is: 'hidden', turns: hidden, overflow: false };

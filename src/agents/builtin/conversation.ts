@@ -1,9 +1,10 @@
 // The built-in agent. Each step looks at the journal, does one thing, and writes it down.
-import type { Call, Entry } from '../journal/segments.ts';
+import { type Call, type Entry, wholeConversation } from '../journal/segments.ts';
 import { type BuiltinPass, type Ending, failure, needsOwner } from '../pass/agent.ts';
 import { outOfTime, startClock } from '../pass/clock.ts';
-import { type ContextBudget, contextTokens, nextContextStep, shrink } from './context-budget.ts';
-import { lastWords, messagesOf, nextCall, repliesIn } from './history.ts';
+import { heardInBrief, nextUpdate } from '../pass/updates.ts';
+import { type ContextBudget, canContinue, contextTokens, nextContextStep, shrink } from './context-budget.ts';
+import { briefInUse, lastWords, messagesOf, nextCall, repliesIn } from './history.ts';
 import { openParticipants } from './participants.ts';
 import { detectStall, GARBLED } from './stall-detection.ts';
 
@@ -11,7 +12,7 @@ import { detectStall, GARBLED } from './stall-detection.ts';
 type StepResult<Report> = Promise<Ending<Report> | undefined>;
 
 export async function runBuiltinAgent<Report>(pass: BuiltinPass<Report>): Promise<Ending<Report>> {
-  const { instructions, brief, journal, meter, timeouts } = pass;
+  const { instructions, earlier, journal, meter, timeouts } = pass;
   const { entries } = journal;
   await using participants = await openParticipants(pass);
   using clock = startClock(entries, timeouts.pass);
@@ -21,20 +22,37 @@ export async function runBuiltinAgent<Report>(pass: BuiltinPass<Report>): Promis
   const failed = (why: string) => failure(why, said());
   const record = (entry: Entry) => journal.append(entry).then(() => undefined);
 
+  const opening = participants.current().budget;
+  const contextWindow = opening.window;
+  if (
+    earlier &&
+    !entries.some(({ is }) => is === 'brief' || is === 'continued') &&
+    canContinue(opening, earlier.entries)
+  )
+    await record({ is: 'continued', ...earlier, contextWindow });
+  const kept = briefInUse(entries, contextWindow);
+  const brief = kept ?? pass.brief;
+  if (!kept && entries.findLast((entry) => entry.is === 'brief')?.brief !== brief)
+    await record({ is: 'brief', instructions, brief, contextWindow, heard: heardInBrief(pass) });
+  const currentBudget = () => ({ ...participants.current().budget, brief });
+
   async function step(): StepResult<Report> {
     pass.signal.throwIfAborted();
     const call = nextCall(entries);
     if (call) return answer(call);
-    const { budget } = participants.current();
+    const budget = currentBudget();
     const due =
       detectStall(entries, budget.reportTools) ?? participants.nextTurn() ?? nextContextStep(budget, entries);
     if (due?.is === 'failed') return failed(due.why);
     if (due?.is === 'full' || journal.isFull()) return { is: 'full', said: said() };
-    return due ? record(due) : query();
+    const next = due ?? (await nextUpdate(pass));
+    return next ? record(next) : query();
   }
 
   async function answer(call: Call): StepResult<Report> {
-    const answered = await participants.current().answer(call, signal);
+    let answered = await participants.current().answer(call, signal);
+    if ('report' in answered && (await nextUpdate(pass)))
+      answered = { reply: `${call.name} was not taken, because the owner has just said more.` };
     // A report gets no result, so a pass that is resumed after it just reports again.
     if ('report' in answered) return { is: 'reported', report: answered.report };
     const { reply: text, ...noted } = answered;
@@ -45,7 +63,7 @@ export async function runBuiltinAgent<Report>(pass: BuiltinPass<Report>): Promis
     signal.throwIfAborted();
     const spent = meter.exhausted();
     if (spent) return { is: 'setback', setback: spent };
-    const { model, budget } = participants.current();
+    const [{ model }, budget] = [participants.current(), currentBudget()];
     // Checked here too, because some servers cut a long prompt instead of refusing it.
     if (participants.isWindowKnown && contextTokens(budget, entries) > budget.window)
       return overflow(budget, `The window is ${budget.window} tokens.`);
@@ -67,14 +85,11 @@ export async function runBuiltinAgent<Report>(pass: BuiltinPass<Report>): Promis
   async function overflow(budget: ContextBudget, reason: string): StepResult<Report> {
     const hiding = shrink(budget, entries);
     if (hiding) return record(hiding);
-    if (repliesIn(entries).length > 0) return { is: 'full', said: said() };
+    if (repliesIn(wholeConversation(entries)).length > 0) return { is: 'full', said: said() };
     const detail = `The brief alone, about ${contextTokens(budget, [])} tokens, does not fit the model's context. Give the model a larger one, and set agent.contextWindow to it. ${reason}`;
     return needsOwner(detail);
   }
 
-  if (entries.findLast((entry) => entry.is === 'brief')?.brief !== brief) {
-    await record({ is: 'brief', instructions, brief, contextWindow: participants.current().budget.window });
-  }
   try {
     for (;;) {
       const ending = await step();

@@ -1,10 +1,18 @@
 // Derives the conversation from the journal. There is no other state, so a resumed pass continues exactly where it was.
-import type { Call, Entry } from '../journal/segments.ts';
+import { type Call, type Entry, wholeConversation } from '../journal/segments.ts';
 import { withoutThinking } from '../model/calls.ts';
 import type { Message } from '../model/dialect.ts';
 
 const HIDDEN = '[Old output, hidden to save room.]';
 const SHORT_CHARS = 200;
+const NOT_RUN = 'Not run: the pass ended before this call.';
+/** Lets the owner's words come as a user's message, where no file or command can have written them. */
+const BEFORE_UPDATE: Message = {
+  is: 'reply',
+  text: 'Going on.',
+  calls: [],
+  native: { source: '', items: [] },
+};
 
 export const repliesIn = (entries: Entry[]) => entries.filter((entry) => entry.is === 'reply');
 
@@ -15,16 +23,22 @@ export const hiddenTurns = (entries: Entry[]): number =>
   entries.findLast((entry) => entry.is === 'hidden')?.turns ?? 0;
 
 export function messagesOf(brief: string, entries: Entry[], hidden = hiddenTurns(entries)): Message[] {
-  const messages: Message[] = [{ is: 'user', text: brief }];
+  let messages: Message[] = [{ is: 'user', text: brief }];
   let turn = 0;
   for (const entry of entries) {
-    if (entry.is === 'reply') {
+    if (entry.is === 'continued') {
+      messages = messagesOf(brief, entry.entries, hidden > 0 ? Number.POSITIVE_INFINITY : undefined);
+      for (const [at, { id }] of unansweredCalls(entry.entries).entries())
+        messages.push({ is: 'result', id, text: at === 0 ? entry.text : NOT_RUN });
+    } else if (entry.is === 'update' && turn > 0 && messages.at(-1)?.is === 'result') {
+      messages.push(BEFORE_UPDATE, { is: 'user', text: entry.text });
+    } else if (entry.is === 'reply') {
       turn++;
       messages.push(entry);
     } else if (entry.is === 'result') {
       const text = turn <= hidden && entry.text.length > SHORT_CHARS ? HIDDEN : entry.text;
       messages.push({ is: 'result', id: entry.id, text });
-    } else if (entry.is === 'nudge' || entry.is === 'floor') {
+    } else if (entry.is === 'nudge' || entry.is === 'floor' || entry.is === 'update') {
       // Some servers take a user's message only after the assistant's, so a nudge joins what came before it.
       const last = messages.at(-1);
       if (last && last.is !== 'reply') last.text += `\n\n${entry.text}`;
@@ -34,9 +48,22 @@ export function messagesOf(brief: string, entries: Entry[], hidden = hiddenTurns
   return messages;
 }
 
-export function nextCall(entries: Entry[]): Call | undefined {
+function unansweredCalls(entries: Entry[]): Call[] {
   const answered = sinceLastReply(entries).filter((entry) => entry.is === 'result').length;
-  return repliesIn(entries).at(-1)?.calls[answered];
+  return repliesIn(entries).at(-1)?.calls.slice(answered) ?? [];
+}
+
+export const nextCall = (entries: Entry[]): Call | undefined => unansweredCalls(entries)[0];
+
+/** A conversation that has begun keeps its brief, so that the provider's cache still holds, unless the window has shrunk. */
+export function briefInUse(entries: Entry[], window: number): string | undefined {
+  const all = wholeConversation(entries);
+  const last = all
+    .filter((entry) => entry.is === 'brief')
+    .findLast(({ contextWindow }) => contextWindow !== null);
+  return last?.heard && repliesIn(all).length > 0 && (last.contextWindow ?? 0) <= window
+    ? last.brief
+    : undefined;
 }
 
 /**

@@ -25,7 +25,7 @@ export async function sharedWindow(setup: AgentSetup, role: Role, signal: AbortS
 }
 
 export async function openParticipants<Report>(pass: BuiltinPass<Report>) {
-  const { setup, role, brief, journal } = pass;
+  const { setup, role, journal } = pass;
   const { permissions, turns = DEFAULT_TURNS, tokens = Number.POSITIVE_INFINITY } = setup.settings;
   const team = teamFor(setup, role);
   const tools = await toolsFor(pass);
@@ -47,7 +47,7 @@ export async function openParticipants<Report>(pass: BuiltinPass<Report>) {
     return {
       member,
       model: openModel(onModel(setup, member?.model)),
-      budget: { instructions, brief, tools: definitions, reportTools, window, turns, tokens },
+      budget: { instructions, brief: pass.brief, tools: definitions, reportTools, window, turns, tokens },
       answer: (call: Call, signal: AbortSignal) =>
         team ? answerMember(team, pass, call, () => answer(call, signal)) : answer(call, signal),
     };

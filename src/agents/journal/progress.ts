@@ -26,6 +26,7 @@ export const progressFile = (folder: string, number: number) => join(folder, `${
 export function advance(progress: Progress, entry: Entry): Progress {
   switch (entry.is) {
     case 'brief':
+    case 'continued':
       return { ...progress, doing: 'reading the brief', contextWindow: entry.contextWindow };
     case 'reply':
       return {

@@ -19,7 +19,7 @@ function stillNeeded(loop: Loop): Set<number | undefined> {
   const tasks = [taskOf(loop), ...requested, ...loop.steering];
   return new Set([
     ...loop.items.map(({ stage }) => (stage.is === 'pass' ? stage.pass : undefined)),
-    ...loop.items.map(({ latest }) => latest.interruptedPass),
+    ...loop.items.flatMap(({ latest }) => [latest.interruptedPass, latest.conversation]),
     ...tasks.map((task) => (task && 'pass' in task ? task.pass : undefined)),
   ]);
 }

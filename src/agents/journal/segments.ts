@@ -21,7 +21,11 @@ export type Yield = { is: 'talk'; to: string | undefined } | { is: 'stop'; input
 export type TeamMove = { tree?: string; yielded?: Yield };
 
 export type Entry =
-  | { is: 'brief'; instructions: string; brief: string; contextWindow: number | null }
+  /** `heard` has a hash of each text that the agent knows by now, of those that can change during a pass. */
+  | { is: 'brief'; instructions: string; brief: string; contextWindow: number | null; heard?: string[] }
+  | { is: 'update'; text: string; heard: string[] }
+  /** The pass goes on from an earlier one's conversation. `text` answers the call with which that one ended. */
+  | { is: 'continued'; entries: Entry[]; text: string; contextWindow: number }
   | { is: 'reply'; text: string; calls: Call[]; native: Native; usage: Usage; workedMs: number }
   /** The next call, which may have effects, has begun. Or an agent program is being launched. */
   | { is: 'started' }
@@ -50,6 +54,8 @@ export type Entry =
   | { is: 'reported'; name: string; input: unknown; commit: string }
   | { is: 'checkpoint'; commit: string; workedMs?: number }
   | { is: 'fact'; text: string }
+  /** A plan as discovery last sent it, which its next call may amend. */
+  | { is: 'plan'; plan: Record<string, unknown> }
   /** For the transcript only: the model does not see it. */
   | { is: 'engine'; text: string };
 
@@ -83,6 +89,10 @@ export async function readChain(folder: string): Promise<Segment[]> {
 
 export const entriesIn = (chain: Segment[]): Entry[] =>
   chain.flatMap(({ lines }) => lines.map(({ entry }) => entry));
+
+/** With the entries of the passes that it continues. */
+export const wholeConversation = (entries: Entry[]): Entry[] =>
+  entries.flatMap((entry) => (entry.is === 'continued' ? wholeConversation(entry.entries) : entry));
 
 /** The newest segment, apart from any that an attempt opened after it had been superseded. */
 async function readHead(folder: string): Promise<Segment | null> {

@@ -50,6 +50,9 @@ function render(entry: Entry, isShort: boolean): Said[] {
       return [['agent', entry.file ?? '']];
     case 'fact':
       return [['engine', `Fact saved: ${entry.text}`]];
+    case 'continued':
+      return [['engine', `This pass continues the last one's conversation.\n${entry.text}`]];
+    case 'update':
     case 'nudge':
     case 'floor':
     case 'engine':
@@ -59,6 +62,7 @@ function render(entry: Entry, isShort: boolean): Said[] {
     case 'hidden':
       return [['engine', `The output of the first ${entry.turns} turns is now hidden from the model.`]];
     case 'started':
+    case 'plan':
     case 'spent':
     case 'embedded':
     case 'checkpoint':

@@ -7,6 +7,7 @@ import type { Setback, Usage } from '../../loop/state/usage.ts';
 import type { Shell } from '../../sandbox/shell.ts';
 import type { Journal, Redact } from '../journal/journal.ts';
 import type { Meter } from '../journal/ledger.ts';
+import type { Entry } from '../journal/segments.ts';
 
 export type Role = 'discovery' | 'work' | 'review' | 'reflect' | 'split' | 'audit' | 'steer' | 'ask';
 
@@ -38,6 +39,10 @@ export type Assignment<Report> = {
     given: Record<string, boolean>;
     seek(question: string, call: string): Report;
   };
+  /** In a work pass: the texts that can change while it runs, as the brief has them and as they are now. */
+  updates?: { inBrief: string[]; latest(): Promise<string[]> };
+  /** An earlier pass's conversation, which the built-in agent continues if there is room, and what to say to it. */
+  earlier?: { entries: Entry[]; text: string } | undefined;
   workspace: string;
   shell: Shell;
   /** What the `test` tool runs: the loop's gates and the item's check. */

@@ -8,6 +8,7 @@ import { portOf } from '../../sandbox/network/destinations.ts';
 import type { Journal } from '../journal/journal.ts';
 import type { AgentPass } from '../pass/agent.ts';
 import { startClock } from '../pass/clock.ts';
+import { heardInBrief } from '../pass/updates.ts';
 
 const TICK_MS = 250;
 const CHECKPOINT_MS = 30_000;
@@ -15,7 +16,7 @@ const MAX_JOURNAL_CHARS = 2 ** 20;
 const SAID_CHARS = 4000;
 const RECALLED_STEPS = 20;
 const INTERRUPTED =
-  'This pass was interrupted and has been started again. Its partial work is already in the working tree: look at it, and go on from there.';
+  'This pass was interrupted and has been started again. Its partial work is already in the working tree: go on from there.';
 const INTERPRETER = /^(sh|bash|zsh|node|deno|bun|python[\d.]*|ruby|perl)$/;
 
 /** The file that the command runs, where it is given by its full path. */
@@ -35,10 +36,17 @@ export function programGrants({ apiKeyEnv, baseUrl, command = '', isForeign }: A
 }
 
 /** A program loses its session with its sandbox, so the prompt of a resumed pass lists its last actions. */
-export async function firstPromptFor({ journal, brief, access }: AgentPass, instructions: string) {
-  if (journal.entries.findLast((entry) => entry.is === 'brief')?.brief !== brief) {
-    await journal.append({ is: 'brief', instructions, brief, contextWindow: null });
-  }
+export async function firstPromptFor(pass: AgentPass, instructions: string) {
+  const { journal, brief, access } = pass;
+  const last = journal.entries.findLast(({ is }) => is === 'brief' || is === 'update');
+  if (last?.is !== 'brief' || last.brief !== brief)
+    await journal.append({
+      is: 'brief',
+      instructions,
+      brief,
+      contextWindow: null,
+      heard: heardInBrief(pass),
+    });
   await journal.append({ is: 'started' });
   if (access !== 'write' || journal.lastCheckpoint() === null) return `${instructions}\n\n${brief}`;
   await journal.append({ is: 'engine', text: INTERRUPTED });

@@ -3,6 +3,7 @@ import { rankedBy } from '../../lists.ts';
 import { fenced } from '../../loop/doc-set/markdown.ts';
 import type { ItemSpec } from '../../loop/schema/plan.ts';
 import type { Charter, Checks } from '../../loop/schema/texts.ts';
+import { withId } from '../../loop/state/facts.ts';
 import { gatesText } from '../../loop/status/question-text.ts';
 import { bullets, clip } from '../../text.ts';
 import type { ReportTool, Role } from '../pass/agent.ts';
@@ -88,9 +89,20 @@ export function readOnlyRole<Report>(
   return { role, access: 'read', brief, reportTools };
 }
 
+export const verdictText = ({ about, question, said }: Background['verdicts'][number]): string =>
+  `${about}${clip(question, 600)}\n  Owner: ${said}`;
+
+const wordsOf = (text: string): Set<string> => new Set(text.toLowerCase().match(/[\p{L}\p{N}_]{4,}/gu));
+
+/** The facts that share most words with `subject`, each with its id. */
+export function relevantFacts(subject: string, facts: string[], most: number): string {
+  const words = wordsOf(subject);
+  const shared = (fact: string) => [...wordsOf(fact)].filter((word) => words.has(word)).length;
+  return bullets(rankedBy(facts, shared).slice(0, most).map(withId));
+}
+
 export function backgroundSections(background: Background): Section[] {
   const { charter, repoInstructions, checks, context = [], verdicts } = background;
-  const answers = verdicts.map((one) => `${one.about}${clip(one.question, 600)}\n  Owner: ${one.said}`);
   const siblings = context.length > 0 ? `${bullets(context)}\n${prompt('context')}` : '';
   return [
     { title: 'Goal of the whole loop', body: charter.goal, weight: 3 },
@@ -104,7 +116,7 @@ export function backgroundSections(background: Background): Section[] {
       body: bullets(gatesText(checks.fullGates ?? {})),
     },
     { title: 'Beside this repository', body: siblings },
-    { title: "The owner's verdicts", body: bullets(answers), weight: 8 },
+    { title: "The owner's verdicts", body: bullets(verdicts.map(verdictText)), weight: 8 },
     { title: 'Instructions for single folders', body: repoInstructions.nested, weight: 3 },
   ];
 }

@@ -4,17 +4,21 @@ import { type ItemSpec, type Permission, Restriction } from '../../loop/schema/p
 import { Gates } from '../../loop/schema/settings.ts';
 import type { Note } from '../../loop/schema/texts.ts';
 import { allGates } from '../../loop/state/checks.ts';
+import { idOf } from '../../loop/state/facts.ts';
 import { planFaults } from '../../loop/state/graph.ts';
 import { permissionText } from '../../loop/status/question-text.ts';
 import { bullets } from '../../text.ts';
 import type { ToolResponse } from '../pass/agent.ts';
 import { reportTool } from '../pass/report-tool.ts';
 import { BacklogLabels, backlogSections, readingTools, withBacklog } from './backlog.ts';
-import { type Background, readOnlyRole } from './brief.ts';
+import { type Background, readOnlyRole, relevantFacts } from './brief.ts';
+import { amendable, type PlanSoFar } from './plan-revision.ts';
+import { prompt } from './prompts.ts';
 import { benchmarkFaults, type ListedItem, PlannedItem, planSection } from './proposed-item.ts';
 
 const MAX_FILES_LISTED = 120;
 const MAX_FAULTS = 20;
+const MAX_FACTS = 200;
 
 const Signoff = z.object({
   rule: Restriction,
@@ -29,6 +33,8 @@ const Question = z.object({
   items: z.array(z.string()).default([]).describe('Ids that it bears on; none means all'),
 });
 
+const Lines = z.array(z.string().max(1000)).max(30).optional();
+
 const Plan = z.object({
   report: z.string().max(50_000).describe('The code as it stands against the goal'),
   setup: z.string().trim().optional(),
@@ -36,9 +42,12 @@ const Plan = z.object({
   fullGates: Gates.optional(),
   format: z.string().trim().optional(),
   items: z.array(PlannedItem).min(1),
-  groundRules: z.array(z.string().max(1000)).max(30).optional().describe('For every item'),
+  groundRules: Lines.describe('For every item'),
   signoffs: z.array(Signoff).max(20).default([]),
   questions: z.array(Question).max(20).default([]),
+  facts: Lines.describe('What the agents of the items should know of the code'),
+  wrongFacts: Lines.describe('Ids of facts to withdraw'),
+  noticed: Lines.describe('Faults outside the goal, for the owner'),
 });
 export type Plan = Omit<z.infer<typeof Plan>, 'items'> & { items: ItemSpec[]; liftedRules?: string[] };
 
@@ -60,6 +69,9 @@ export type DiscoveryContext = {
   graph: { id: string; after: string[] }[];
   extension: string | null;
   note: Note | null;
+  /** Those of earlier loops, of earlier passes and of closed items. */
+  facts: string[];
+  planSoFar: PlanSoFar;
   signoffs?: Permission[];
   /** The owner's items as they were read, the whole plan so far, and the open questions that came with them. */
   backlog?: { given: ItemSpec[]; drafts: ItemSpec[]; questions: string[] } | undefined;
@@ -105,17 +117,18 @@ async function faultsOf(plan: Plan, { checks }: Background, context: DiscoveryCo
 
 export function discoveryRole(background: Background, context: DiscoveryContext) {
   const { given = [], drafts: planned = [], questions = [] } = context.backlog ?? {};
-  const plan = reportTool(
+  const schema = context.backlog ? BacklogPlan : context.extension === null ? Plan : ExtensionPlan;
+  const whole = reportTool(
     'plan',
     'Hand in the plan. This ends discovery.',
-    context.backlog ? BacklogPlan : context.extension === null ? Plan : ExtensionPlan,
+    schema,
     async (input): Promise<ToolResponse<DiscoveryReport>> => {
       const merged = withBacklog(given, planned, input.items, 'labels' in input ? input.labels : []);
       const proposed = { ...input, items: merged.items };
       const faults = [...merged.faults, ...(await faultsOf(proposed, background, context))];
       if (faults.length === 0) return { report: { plan: proposed } };
       const shown = bullets(faults.slice(0, MAX_FAULTS));
-      return { reply: `The plan was not taken. Fix this, and call plan again with all of it:\n${shown}` };
+      return { reply: `The plan was not taken. Fix this, and call plan again:\n${shown}` };
     },
   );
   const note = reportTool(
@@ -124,7 +137,7 @@ export function discoveryRole(background: Background, context: DiscoveryContext)
     z.object({ fact: z.string().trim().min(1).max(1000) }),
     async ({ fact }): Promise<ToolResponse<DiscoveryReport>> => {
       await context.saveFact(fact);
-      return { reply: 'Saved.' };
+      return { reply: `Saved as ${idOf(fact)}.` };
     },
   );
   const stop = reportTool(
@@ -142,7 +155,8 @@ export function discoveryRole(background: Background, context: DiscoveryContext)
   const existing = context.items.filter(({ state }) => state !== 'draft');
   const { charter, checks } = background;
   const isRevision = drafts.length + backlog.length > 0;
-  const facts = context.note?.facts ?? (drafts.length > 0 || context.extension === null ? charter.facts : []);
+  const plan = amendable(whole, schema, context.planSoFar);
+  const { setup, format, signoffs } = (isRevision && charter.plan) || {};
   const tools = [plan, note, stop, ...readingTools<DiscoveryReport>(background, backlog)];
   return readOnlyRole('discovery', tools, background, [
     { title: 'Set-up', body: checks.setup ?? '' },
@@ -160,7 +174,18 @@ export function discoveryRole(background: Background, context: DiscoveryContext)
       "Your earlier plan. Revise it to follow the owner's verdicts, and ask nothing that they have answered",
       drafts,
     ),
-    { title: 'Facts so far', body: bullets(facts), weight: 8 },
+    {
+      title: 'How to revise it',
+      body:
+        isRevision && charter.plan
+          ? `${prompt('revision')}\n${JSON.stringify({ setup, format, signoffs })}`
+          : '',
+    },
+    {
+      title: 'Facts so far',
+      body: relevantFacts(context.extension ?? charter.goal, context.facts, MAX_FACTS),
+      weight: 8,
+    },
     { title: 'Note from the last pass', body: context.note?.summary ?? '', weight: 4 },
   ]);
 }

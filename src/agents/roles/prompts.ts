@@ -4,7 +4,7 @@ import type { Assignment } from '../pass/agent.ts';
 
 /** What a role adds to an assignment. */
 export type RoleSpec<Report> = Pick<Assignment<Report>, 'role' | 'access' | 'brief' | 'reportTools'> &
-  Partial<Pick<Assignment<Report>, 'receiveFile' | 'approvals'>>;
+  Partial<Pick<Assignment<Report>, 'receiveFile' | 'approvals' | 'updates' | 'earlier'>>;
 
 const loaded = new Map<string, string>();
 

@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import { rankedBy } from '../../lists.ts';
 import { fenced } from '../../loop/doc-set/markdown.ts';
 import type { ItemSpec, Permission } from '../../loop/schema/plan.ts';
 import { Grants } from '../../loop/schema/settings.ts';
 import type { CommitWords, Convention, Note } from '../../loop/schema/texts.ts';
-import { permissionText } from '../../loop/status/question-text.ts';
+import { withId } from '../../loop/state/facts.ts';
+import { gatesText, permissionText } from '../../loop/status/question-text.ts';
 import { bullets, clip, counted, firstOf, paragraphs } from '../../text.ts';
 import type { ToolResponse } from '../pass/agent.ts';
 import { parseArguments, reportTool } from '../pass/report-tool.ts';
@@ -15,7 +15,10 @@ import {
   backgroundSections,
   compileBrief,
   itemSection,
+  relevantFacts,
   type Section,
+  sectionText,
+  verdictText,
 } from './brief.ts';
 import { diffSection } from './diff.ts';
 import { promptLine, type RoleSpec } from './prompts.ts';
@@ -54,6 +57,7 @@ const WorkReport = z.object({
   subject: z.string().optional(),
   body: z.string().optional(),
   facts: Lines,
+  wrongFacts: Lines,
   noticed: Lines,
   question: z.string().optional(),
   options: Lines,
@@ -73,6 +77,7 @@ const stop = reportTool(
     summary: z.string().describe('What changed and why; with more, what is left'),
     more: z.boolean().optional().describe('The item is not done yet'),
     facts: Lines.describe('For later items'),
+    wrongFacts: Lines.describe('Ids, to withdraw'),
     noticed: Lines.describe('Outside the item, for the owner'),
     subject: z.string().optional().describe("The commit's"),
     body: z.string().optional().describe("The commit's, if not the summary"),
@@ -88,9 +93,10 @@ const ask = reportTool(
   z.object({
     question: z.string().trim().min(1),
     options: Lines,
+    note: z.string().optional().describe('For the next pass'),
     grant: Grant.optional().describe('What the sandbox should let through'),
   }),
-  (asked): ToolResponse<WorkReport> => ({ report: { ...asked, outcome: 'ask' } }),
+  ({ note, ...asked }): ToolResponse<WorkReport> => ({ report: { ...asked, summary: note, outcome: 'ask' } }),
 );
 
 async function receiveFile(json: unknown, said: string): Promise<ToolResponse<WorkReport>> {
@@ -115,7 +121,9 @@ export type WorkContext = {
   note: string;
   /** Absent for an item that makes no commit of its own. */
   commit?: { convention: Convention; words: CommitWords | undefined; continues: boolean } | undefined;
+  /** The last few of its `failures`. */
   attempts: Attempt[];
+  failures: number;
   /** Mutants of the work so far that no test noticed. */
   survivors?: string[];
   /** What the engine did to the working folder, or found there. */
@@ -123,15 +131,6 @@ export type WorkContext = {
   /** The owner's verdicts on single calls. */
   calls?: Record<string, boolean> | undefined;
 };
-
-const wordsOf = (text: string): Set<string> => new Set(text.toLowerCase().match(/[\p{L}\p{N}_]{4,}/gu));
-
-/** The facts that share most words with the item. */
-function relevantFacts({ title, details, reads }: ItemSpec, facts: string[]): string[] {
-  const words = wordsOf([title, details, ...reads].join(' '));
-  const shared = (fact: string) => [...wordsOf(fact)].filter((word) => words.has(word)).length;
-  return rankedBy([...new Set(facts)], shared).slice(0, MAX_FACTS);
-}
 
 function commitSection({ commit }: WorkContext): string {
   if (!commit) return '';
@@ -172,21 +171,30 @@ function codeSections({ excerpts, map, uses }: Surroundings): Section[] {
   ];
 }
 
+const survivorsSection = ({ survivors = [] }: WorkContext): Section => ({
+  title: 'Lines that no test pins',
+  body: survivors.length > 0 ? `${promptLine('proofs', 'survivors')}\n${fenced(survivors.join('\n'))}` : '',
+  weight: 6,
+});
+
+/** The parts of a brief that can change during a conversation, each as the agent would be told of it. */
+export function changeableParts({ verdicts, checks }: Background, context: WorkContext): string[] {
+  const { item, permissions, attempts, failures } = context;
+  const sections = [
+    { title: 'Gates', body: bullets(gatesText(checks.gates)) },
+    ...verdicts.map((verdict) => ({ title: "The owner's verdict", body: verdictText(verdict) })),
+    ...permissions.map((one) => ({ title: 'You have permission to', body: permissionText(one) })),
+    itemSection(item),
+    { title: `Why attempt ${failures} did not land`, body: attempts.at(-1)?.detail ?? '', fence: true },
+    survivorsSection(context),
+  ];
+  return sections.filter(({ body }) => body !== '').map(sectionText);
+}
+
 export function workRole(background: Background, context: WorkContext): RoleSpec<WorkReport> {
-  const {
-    item,
-    code,
-    patch,
-    permissions,
-    dependencies,
-    facts,
-    note,
-    attempts,
-    notices,
-    survivors = [],
-  } = context;
+  const { item, code, patch, permissions, dependencies, facts, note, attempts, notices } = context;
   const built = dependencies.map(({ id, title, note }) =>
-    [`${id}, ${title}: ${clip(note.summary, 1500)}`, ...note.facts].join('\n  '),
+    [`${id}, ${title}: ${clip(note.summary, 1500)}`, ...note.facts.map(withId)].join('\n  '),
   );
   // When the item is the whole goal, do not state it twice.
   const { goal } = background.charter;
@@ -194,7 +202,11 @@ export function workRole(background: Background, context: WorkContext): RoleSpec
   const brief = compileBrief(background, [
     ...backgroundSections({ ...background, charter }),
     { title: 'You have permission to', body: bullets(permissions.map(permissionText)), weight: 1 },
-    { title: 'Facts', body: bullets(relevantFacts(item, facts)), weight: 2 },
+    {
+      title: 'Facts',
+      body: relevantFacts([item.title, item.details, ...item.reads].join(' '), facts, MAX_FACTS),
+      weight: 2,
+    },
     { title: 'Already done', body: bullets(built), weight: 3 },
     ...codeSections(code),
     itemSection({ ...item, reads: code.unshown }),
@@ -203,12 +215,7 @@ export function workRole(background: Background, context: WorkContext): RoleSpec
     diffSection('The work so far on this item, which is in the files already', patch, 6),
     { title: 'Note from the last pass', body: note, weight: 4 },
     ...attemptSections(attempts),
-    {
-      title: 'Lines that no test pins',
-      body:
-        survivors.length > 0 ? `${promptLine('proofs', 'survivors')}\n${fenced(survivors.join('\n'))}` : '',
-      weight: 6,
-    },
+    survivorsSection(context),
     { title: 'The working folder', body: bullets(notices), weight: 3 },
   ]);
   const approvals = {

@@ -82,14 +82,14 @@ export async function acceptLoop(loop: LoopRef, options: AcceptOptions = {}): Pr
     if (!gated) await assertFullyGreen(loop, { ...status, tip }, options);
     const current = status === review.status ? review : await reviewOf(loop);
     const opened = await openPullRequest(repo, { ...current, status: { ...status, tip } }, onProgress);
-    await saveFacts(repo.ownerGitDir, review.facts);
+    await saveFacts(repo.ownerGitDir, review.facts, review.withdrawnFacts);
     return { is: 'pullRequest', status, ...opened };
   }
 
   const merge = await mergeIntoBase(loop, { ...status, tip }, head, { ...options, isTipGated: gated });
   if (merge.is === 'needsSync') return { ...merge, status };
   if (merge.is === 'merged') merge.gated ||= gated;
-  await saveFacts(repo.ownerGitDir, review.facts);
+  await saveFacts(repo.ownerGitDir, review.facts, review.withdrawnFacts);
   if (status.phase !== 'delivered') return { ...merge, status };
   return { ...merge, status: await send(loop, { is: 'accept', commit: tip }, onProgress) };
 }

@@ -22,14 +22,15 @@ export async function factsFromEarlierLoops(gitDir: string): Promise<string[]> {
   return (facts ?? []).map((fact) => `${EARLIER}${fact}`);
 }
 
-/** Drops the oldest facts past the limit. A rediscovered fact counts as new. */
-export async function saveFacts(gitDir: string, facts: string[]): Promise<void> {
+/** Drops those that were withdrawn, and the oldest past the limit. A rediscovered fact counts as new. */
+export async function saveFacts(gitDir: string, facts: string[], withdrawn: string[]): Promise<void> {
   const own = facts.filter((fact) => !fact.startsWith(EARLIER));
   const found = own.map((fact) => fact.slice(0, MAX_FACT_LENGTH));
-  if (found.length === 0) return;
+  const gone = withdrawn.map((fact) => fact.replace(EARLIER, '').slice(0, MAX_FACT_LENGTH));
+  if (found.length + gone.length === 0) return;
   const file = await factsFile(gitDir);
   await mkdir(dirname(file), { recursive: true, mode: 0o700 });
   using _lock = await waitForLock(`${file}.lock`);
-  const kept = ((await readJson<string[]>(file)) ?? []).filter((fact) => !found.includes(fact));
+  const kept = ((await readJson<string[]>(file)) ?? []).filter((fact) => ![...found, ...gone].includes(fact));
   await writeJson(file, [...kept, ...found].slice(-MAX_FACTS));
 }

@@ -1,10 +1,11 @@
 // What the owner reads before accepting: what the engine established, and what it could not.
 
 import { textsOf } from '../../loop/doc-set/text-refs.ts';
-import type { Item, Loop } from '../../loop/schema/loop.ts';
+import type { Item } from '../../loop/schema/loop.ts';
 import type { Read } from '../../loop/schema/texts.ts';
 import { checksOf } from '../../loop/state/checks.ts';
 import { currentRuns, fullRunsOf } from '../../loop/state/full-runs.ts';
+import { factsOf } from '../../loop/state/facts.ts';
 import { readCommit } from '../../repo/commits.ts';
 import { patchOf } from '../../repo/diff.ts';
 import { commitsIn } from '../../repo/history.ts';
@@ -34,9 +35,12 @@ export async function reviewOf(loop: LoopRef) {
     items,
     notDone: status.items.filter(({ id }) => !done.has(id)),
     /** Problems that passes noticed but did not fix. */
-    noticed: recorded.items.flatMap(({ id, latest: { note } }) =>
-      note ? read(note).noticed.map((text) => ({ item: id, text })) : [],
-    ),
+    noticed: [
+      ...(read(recorded.charter).noticed ?? []).map((text) => ({ item: 'discovery', text })),
+      ...recorded.items.flatMap(({ id, latest: { note } }) =>
+        note ? read(note).noticed.map((text) => ({ item: id, text })) : [],
+      ),
+    ],
     /** Gates that are off, and tests that were red on the base and blocked nothing. */
     unchecked: [
       ...off.map((gate) => ({ gate, tests: null })),
@@ -47,8 +51,8 @@ export async function reviewOf(loop: LoopRef) {
       ...run,
       flakes: flakes ? read(flakes) : [],
     })),
-    /** What later loops in this repository are offered, once this one is accepted. */
-    facts: factsOf(recorded, read),
+    /** What later loops in this repository are offered, once this one is accepted, and what they no longer are. */
+    ...factsOf(recorded, read),
   };
 }
 
@@ -90,16 +94,6 @@ function reviewed({ id, title, kind, latest }: Item, commit: string | null, read
     suppressions: proof?.suppressions ?? [],
     rewrites: proof?.rewrites ?? [],
   };
-}
-
-/** Only a study's summary counts as a fact. Other items are described by their commits. */
-function factsOf({ charter, items }: Loop, read: Read): string[] {
-  const learnt = items.flatMap(({ kind, stage, latest }) => {
-    if (stage.is !== 'done' || !latest.note) return [];
-    const { summary, facts } = read(latest.note);
-    return kind === 'study' ? [summary, ...facts] : facts;
-  });
-  return [...new Set([...read(charter).facts, ...learnt])].filter(Boolean);
 }
 
 /** The item's commit as a unified diff, or its work so far if it has not landed. Empty where there is neither. */

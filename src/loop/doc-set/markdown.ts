@@ -4,6 +4,7 @@ import { paragraphs } from '../../text.ts';
 import type { Item, Loop } from '../schema/loop.ts';
 import type { Read } from '../schema/texts.ts';
 import { checksOf } from '../state/checks.ts';
+import { standingFacts, withdrawnBy, wrongFactsOf } from '../state/facts.ts';
 import { doneText, isClosed, specOf } from '../state/items.ts';
 import { branchOf } from '../state/names.ts';
 import { commandsText, gatesText, permissionText } from '../status/question-text.ts';
@@ -77,15 +78,17 @@ function facts(loop: Loop, read: Read): string {
   const notes = loop.items.flatMap(({ id, stage, latest }) =>
     latest.note ? [{ id, done: stage.is === 'done', ...read(latest.note) }] : [],
   );
+  const charter = read(loop.charter);
+  const wrong = wrongFactsOf(charter, withdrawnBy(loop.items));
   const learnt = notes.flatMap(({ id, done, summary, facts }) =>
-    done ? [summary, ...facts].filter(Boolean).map((fact) => `${id}: ${fact}`) : [],
+    done ? standingFacts([summary, ...facts], wrong).map((fact) => `${id}: ${fact}`) : [],
   );
   const noticed = notes.flatMap(({ id, noticed }) => noticed.map((thing) => `${id}: ${thing}`));
   return page(
     '# Facts',
-    section('From discovery', bullets(read(loop.charter).facts)),
+    section('From discovery', bullets(standingFacts(charter.facts, wrong))),
     section('From closed items', bullets(learnt)),
-    section('Noticed, and left for the owner', bullets(noticed)),
+    section('Noticed, and left for the owner', bullets([...(charter.noticed ?? []), ...noticed])),
     section('Gaps that the closing audit found', bullets(loop.delivery.gaps ? read(loop.delivery.gaps) : [])),
   );
 }

@@ -50,10 +50,14 @@ export function startWork(loop: Loop, id: string): Loop {
 }
 
 /** work → precheck, review, queued, open or parked */
-export function afterWork(loop: Loop, outcome: Worked, { item: id }: JobOf<'work'>): Loop {
+export function afterWork(loop: Loop, outcome: Worked, { item: id, pass }: JobOf<'work'>): Loop {
   const before = itemOf(loop, id);
   const idled = outcome.is === 'more' && !outcome.changed;
-  const worked = updateItem(loop, id, () => ({ latest: { work: outcome.work, note: outcome.note, idled } }));
+  const { work, note, wrongFacts, spec = before.spec } = outcome;
+  const conversation = outcome.is === 'done' || outcome.is === 'ask' ? pass : undefined;
+  const worked = updateItem(loop, id, () => ({ latest: { work, note, idled, wrongFacts, conversation } }));
+  // The item was edited too late for the pass to hear of it.
+  if (spec !== before.spec) return openItem(worked, id);
   const { fallback } = before.history;
   if (outcome.is === 'failed' && outcome.launchError && !fallback)
     return afterLaunchFailure(worked, id, outcome.failure, outcome.launchError);
@@ -218,13 +222,29 @@ export function reopenItem(loop: Loop, id: string): Loop {
   return openItem(dropFallback(reset, id), id);
 }
 
-/** any → open. A running pass is stopped, and the next one goes on from its work. */
+/** A running pass is told of an edit to its item's text. Any other edit stops it, as does one that it cannot hear. */
 export function editItem(loop: Loop, summary: ItemSummary): Loop {
+  const before = itemOf(loop, summary.id);
+  const { stage } = before;
+  const termsOf = ({ kind, after, gates, permissions }: ItemSummary) =>
+    JSON.stringify([kind, after, gates, permissions]);
+  const isRunning = stage.is === 'pass' && stage.role === 'work';
+  const reopened = reopenEdited(loop, summary);
+  if (!isRunning || !loop.config.conversational || termsOf(before) !== termsOf(summary)) return reopened;
+  const { interruptedPass, conversation } = before.latest;
+  const kept = updateLatest(reopened, summary.id, { interruptedPass, conversation, reviewed: undefined });
+  return updateItem(kept, summary.id, () => ({ stage }));
+}
+
+/** any → open. The next pass goes on from the work of one that was running. */
+function reopenEdited(loop: Loop, summary: ItemSummary): Loop {
   const edited = updateItem(loop, summary.id, ({ stage, latest, history }) => ({
     ...summary,
     hasCommands: summary.hasCommands,
     latest:
-      stage.is === 'pass' && stage.role === 'work' ? { ...latest, interruptedPass: stage.pass } : latest,
+      stage.is === 'pass' && stage.role === 'work'
+        ? { ...latest, interruptedPass: stage.pass, conversation: undefined }
+        : latest,
     history: { ...history, refusedUnproven: undefined, sentBack: undefined, search: undefined },
   }));
   return reopenItem(edited, summary.id);

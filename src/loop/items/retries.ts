@@ -33,18 +33,23 @@ export function failAttempt(loop: Loop, id: string, failure: Failure): Loop {
   const last = failed > 0 ? history.failures?.at(-1) : undefined;
   const noProgress =
     last !== undefined && (last.signature === failure.signature || last.tree === latest.work?.tree);
-  const charged = updateItem(remember(loop, id, failure), id, () => ({ attempts: attempts + 1 }));
+  const remembered = updateLatest(remember(loop, id, failure), id, { failed: true });
+  const charged = updateItem(remembered, id, () => ({ attempts: attempts + 1 }));
   return tryNextRemedy(
     updateRetries(charged, id, { failed: failed + 1, repeats: noProgress ? repeats + 1 : 0 }),
     id,
   );
 }
 
+/** The next pass starts with a fresh context, and none of the last one's wrong assumptions. */
+const endConversation = (loop: Loop, id: string): Loop => updateLatest(loop, id, { conversation: undefined });
+
 /** Keeps the failure for the next brief. */
 export function remember(loop: Loop, id: string, failure: Failure): Loop {
   const { latest, history } = itemOf(loop, id);
   const failures = [...(history.failures ?? []), { ...failure, tree: latest.work?.tree }];
-  return updateHistory(loop, id, { failures: failures.slice(-FAILURES_KEPT) });
+  const next = failure.cause === 'review' ? loop : endConversation(loop, id);
+  return updateHistory(next, id, { failures: failures.slice(-FAILURES_KEPT) });
 }
 
 function tryNextRemedy(loop: Loop, id: string): Loop {
@@ -53,7 +58,10 @@ function tryNextRemedy(loop: Loop, id: string): Loop {
   if (item.history.search) return continueSearch(loop, id);
   const spent = failed >= loop.config.attempts;
   if (repeats > 0 && !spent && loop.config.hasStrongerModel && !item.history.escalated)
-    return retry(updateRetries(updateHistory(loop, id, { escalated: true }), id, { repeats: 0 }), id);
+    return retry(
+      updateRetries(updateHistory(endConversation(loop, id), id, { escalated: true }), id, { repeats: 0 }),
+      id,
+    );
   if (repeats > 0 && canSplit(loop, item)) return startPass(loop, id, 'split');
   if (!spent && repeats < 2) return retry(loop, id);
   if (maySearch(loop, item)) return continueSearch(loop, id);
@@ -124,7 +132,7 @@ export function parkStuck(loop: Loop, id: string, why: string, advice?: string):
   const { latest, history } = item;
   const topic = { is: 'stuck', why, failures: history.failures ?? [], note: latest.note, advice } as const;
   const lacksOnlyProof = topic.failures.some(({ unproven, tree }) => unproven && tree === latest.work?.tree);
-  return park(loop, id, topic, [
+  return park(endConversation(loop, id), id, topic, [
     RETRY,
     DROP,
     ...(lacksOnlyProof ? [LAND_UNPROVEN] : []),

@@ -57,4 +57,4 @@ export function endSearch(loop: Loop, id: string, { nodes }: Search): Loop {
 }
 
 const startFrom = (loop: Loop, id: string, node: Search['nodes'][number] | undefined): Loop =>
-  updateItem(loop, id, () => ({ latest: { work: node?.work, note: node?.note } }));
+  updateItem(loop, id, () => ({ latest: { work: node?.work, note: node?.note, failed: true } }));

@@ -3,6 +3,7 @@ import type { Item, Loop, Question, Work } from '../schema/loop.ts';
 import type { Ref } from '../schema/texts.ts';
 import { checksOf, lacksGates, withInferred } from '../state/checks.ts';
 import { fullRunsOf, lastGreen } from '../state/full-runs.ts';
+import { withdrawnBy } from '../state/facts.ts';
 import { freeIds, isClosed, isUnderWay, itemOf } from '../state/items.ts';
 import type { JobOf } from '../state/jobs.ts';
 import { KINDS } from '../state/kinds.ts';
@@ -14,6 +15,8 @@ import { permissionText } from '../status/question-text.ts';
 const MOST_VERDICTS = 40;
 const MOST_VERDICTS_FOR_PLAN = 200;
 const MOST_NOTES = 10;
+const MOST_NOTES_FOR_PLAN = 100;
+const MOST_WRONG_FACTS = 500;
 const MOST_ITEMS_LISTED = 300;
 
 export type JobInput = ReturnType<typeof jobInput>;
@@ -129,17 +132,18 @@ function passInput(loop: Loop, pass: number, item: string | null, now: number) {
     checks: checksOf(loop),
     signoffs: loop.signoffs,
     verdicts: verdictsFor(loop, item),
+    wrongFacts: withdrawnBy(loop.items).slice(-MOST_WRONG_FACTS),
     budget: { usd, tokens },
     spent: loop.usage,
     deadline: now + time - workedMs(loop, now),
   };
 }
 
-function notesOf(items: Item[]) {
-  const notes = items.flatMap(({ id, title, stage, latest: { note } }) =>
-    stage.is === 'done' && note ? [{ id, title, note }] : [],
+function notesOf(items: Item[], most = MOST_NOTES) {
+  const notes = items.flatMap(({ id, title, kind, stage, latest: { note } }) =>
+    stage.is === 'done' && note ? [{ id, title, kind, note }] : [],
   );
-  return notes.slice(-MOST_NOTES);
+  return notes.slice(-most);
 }
 
 export function itemInput(loop: Loop, job: JobOf<'work' | 'review' | 'reflect' | 'split'>, now: number) {
@@ -175,7 +179,6 @@ export function discoveryInput(loop: Loop, { pass }: JobOf<'discovery'>, now: nu
   const [round, task] = [roundOf(loop), taskOf(loop)];
   const backlog = round?.backlog && {
     given: round.backlog,
-    drafts: loop.items.flatMap(({ draft, spec }) => (draft && spec ? [spec] : [])),
     questions: openQuestions(loop).flatMap(({ topic }) => (topic.is === 'decision' ? [topic.text] : [])),
   };
   return {
@@ -186,6 +189,9 @@ export function discoveryInput(loop: Loop, { pass }: JobOf<'discovery'>, now: nu
     /** What the owner approved before the extension. */
     approvedCharter: round?.extension?.before.charter ?? null,
     backlog: backlog || undefined,
+    drafts: loop.items.flatMap(({ draft, spec }) => (draft && spec ? [spec] : [])),
+    /** Closed items, whose facts an extension is planned with. */
+    closed: notesOf(loop.items, MOST_NOTES_FOR_PLAN),
   };
 }
 

@@ -136,6 +136,12 @@ const Latest = z
     rejected: ref<Evidence[]>(),
     /** A later pass that was interrupted. Its last checkpoint is newer than `work`. */
     interruptedPass: z.number(),
+    /** The pass that made `work`, if the next one may continue its conversation. */
+    conversation: z.number(),
+    /** The attempt failed, so what its note gives as facts is not kept. */
+    failed: z.boolean(),
+    /** The ids of the facts that it found to be wrong. */
+    wrongFacts: z.array(z.string()),
   })
   .partial();
 

@@ -94,6 +94,9 @@ export type Tried =
 export type Worked = {
   work: Work;
   note: Ref<Note>;
+  /** The item's text, as the agent last heard it. */
+  spec?: string | null;
+  wrongFacts?: string[] | undefined;
 } /** `against` the item's earlier work, the change is the `same`, or has only `repeated` lines of it. */ & (
   | { is: 'done'; missing: MissingPermission | null; against?: 'same' | 'repeated' | undefined }
   | { is: 'more'; changed: boolean; failure: Failure }

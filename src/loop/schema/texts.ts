@@ -18,6 +18,12 @@ export type Charter = {
   report: string;
   groundRules: string[];
   facts: string[];
+  /** The ids of the facts that discovery found to be wrong. */
+  wrongFacts?: string[];
+  /** What discovery saw outside the goal, for the owner. */
+  noticed?: string[];
+  /** What discovery handed in beside the items, which a revision starts from. */
+  plan?: Record<string, unknown>;
 };
 
 /** The commands that a tree must pass. */

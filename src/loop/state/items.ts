@@ -146,9 +146,9 @@ export function closeItem(loop: Loop, id: string, stage: Extract<Stage, { is: 'd
   return updateItem(
     setStage(loop, id, stage),
     id,
-    ({ spec, hasCommands, latest: { note, proof, unproven } }) => ({
+    ({ spec, hasCommands, latest: { note, proof, unproven, wrongFacts } }) => ({
       ...{ spec: hasCommands && stage.is === 'done' ? spec : null, touches: [], permissions: [] },
-      ...{ latest: { note, proof, unproven }, retries: {}, history: {} },
+      ...{ latest: { note, proof, unproven, wrongFacts }, retries: {}, history: {} },
     }),
   );
 }

@@ -1,6 +1,6 @@
 // The loop as its owner sees it. `status --json` prints this, so fields are added and never renamed.
 
-import { paragraphs } from '../../text.ts';
+import { bullets, paragraphs } from '../../text.ts';
 import { nextNoticeAt } from '../owner/notices.ts';
 import { faultsOf, reasonsToWait } from '../owner/waiting.ts';
 import { gatesOff } from '../phases/red-gates.ts';
@@ -135,7 +135,11 @@ const sandboxOf = ({ config }: Loop): 'auto' | 'none' | 'pool' =>
 /** What discovery and the trial found, and what the work that is left may take. Null until the base has been tried. */
 function outlookOf(loop: Loop, read: Read) {
   if (loop.trial === null) return null;
-  const { report, groundRules } = read(loop.charter);
+  const { groundRules, noticed = [], ...charter } = read(loop.charter);
+  const report = paragraphs(
+    charter.report,
+    noticed.length > 0 && `Noticed, and not in the plan:\n${bullets(noticed)}`,
+  );
   const trial = read(loop.trial.report);
   return { ...trial, report, groundRules, estimate: estimateOf(loop, trial.price) };
 }

@@ -40,6 +40,13 @@ test('a program works, fixes a wrong report, and is not run again once it has re
   expect(pass.fake.log()).toEqual(heard);
 });
 
+test("the owner's words end a program's turn, and start its next in the same session", async () => {
+  const updates = { inBrief: [], latest: async () => (pass.fake.log().length > 0 ? ['Use tabs'] : []) };
+  const pass = await passWith([[{ hang: true }], [STOP]], { updates });
+  expect(await pass.run()).toEqual(DONE);
+  expect(pass.fake.log().slice(1, 3)).toEqual(['cancel', expect.stringMatching(/^prompt .*Use tabs/)]);
+});
+
 test('prose is not a report, whatever it claims', async () => {
   const pass = await passWith([[{ say: 'All done!' }]]);
   expect(await pass.run()).toMatchObject({ is: 'failed', said: 'All done!' });

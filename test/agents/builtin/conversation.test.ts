@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { z } from 'zod';
 import { reportTool } from '../../../src/agents/pass/report-tool.ts';
+import { addUsage, NO_USAGE } from '../../../src/loop/state/usage.ts';
 import { call, DONE, inTurn, openPass, stops } from '../pass.ts';
 
 const lastMessage = ({ body }) => body.messages.at(-1).content;
@@ -76,7 +77,7 @@ test('near the cap on turns, or the end of the window, the agent is told to hand
   expect([warned(crowded, 'more: true'), crowded.requests.length]).toEqual([1, 5]);
 });
 
-test('over 50 turns old output is hidden in batches, so that 85% of the bytes repeat the last request', async () => {
+test('over 50 turns old output is hidden in batches, so that 90% of the bytes repeat the last request', async () => {
   const script = ({ turn }) => (turn < 49 ? call('look', { turn }) : stops);
   const pass = await openPass({ script, ...withLook(3000) });
   expect(await pass.run()).toEqual(DONE);
@@ -86,8 +87,48 @@ test('over 50 turns old output is hidden in batches, so that 85% of the bytes re
     for (let at = 0; at < text.length && text[at] === sent[index - 1]?.[at]; at++) repeated++;
   }
   console.info(`Repeated: ${((100 * repeated) / sent.join('').length).toFixed(1)}% of the bytes sent`);
-  expect(repeated / sent.join('').length).toBeGreaterThan(0.85);
+  expect(repeated / sent.join('').length).toBeGreaterThan(0.9);
   expect([pass.results()[0].length < 50, pass.results().at(-1).length]).toEqual([true, 3000]);
+});
+
+test('what the owner says in mid-pass comes once, as a message of its own, and holds up a report', async () => {
+  const said = ['The item'];
+  const script = ({ turn }) => {
+    if (turn === 0) said.push('Use tabs');
+    if (turn === 2) said.push('No, spaces');
+    return turn === 0 ? call('look') : stops;
+  };
+  const updates = { inBrief: [...said], latest: async () => [...said] };
+  const pass = await openPass({ script, updates, ...withLook(1) });
+  expect(await pass.run()).toEqual(DONE);
+  const fromOwner = pass.requests.at(-1).body.messages.filter(({ role }) => role === 'user');
+  expect(fromOwner.map(({ content }) => content.split('\n').at(-1))).toEqual([
+    'Greet a stranger.',
+    'Use tabs',
+    'No, spaces',
+  ]);
+  expect(pass.results().at(-1)).toContain('stop was not taken');
+});
+
+test.for([
+  ['goes on from the last conversation, and repeats all of it', 100, true],
+  ['starts afresh if the last conversation has no room left', 21_000, false],
+])('a pass %s', async ([, chars, continues]) => {
+  const updates = (...texts) => ({ inBrief: texts, latest: async () => texts });
+  const given = { settings: { contextWindow: 8192 }, ...withLook(chars) };
+  const first = await openPass({ script: inTurn(call('look')), updates: updates('The item'), ...given });
+  await first.run();
+  const earlier = { entries: first.journal.entries, text: 'Go on.' };
+  const more = { earlier, brief: 'A fresh brief', updates: updates('The item', 'An objection') };
+  const second = await openPass({ script: inTurn(), ...given, ...more });
+  expect(await second.run()).toEqual(DONE);
+
+  const [before, after] = [first, second].map(({ requests }) => requests.at(-1).body.messages);
+  expect(after.slice(0, before.length)).toEqual(
+    continues ? before : [before[0], { role: 'user', content: 'A fresh brief' }],
+  );
+  expect(/^Go on.*An objection$/s.test(after.at(-1).content)).toBe(continues);
+  expect(second.journal.runUsage()).toEqual(second.charged.reduce(addUsage, NO_USAGE));
 });
 
 test('an overflow shrinks the conversation, and hands off when that does not help', async () => {

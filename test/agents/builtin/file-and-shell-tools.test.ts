@@ -35,6 +35,16 @@ test('ls, find, grep and cat show the project, less what git ignores', async () 
   ]);
 });
 
+test('cat gives the outline of a file that is too long, and any lines that are asked for', async () => {
+  const functions = Array.from({ length: 90 }, (_, at) => `def f${at}(x):\n${'    x += 1\n'.repeat(39)}`);
+  const { results } = await using({ files: { 'long.py': functions.join('') } }, [
+    ['cat', { path: 'long.py' }],
+    ['cat', { path: 'long.py', start: 3561, end: 3562 }],
+  ]);
+  expect(results[0]).toMatch(/^1\|def f0.*3600 lines in all.*\n3561-3600 def f89\(x\):$/s);
+  expect(results[1]).toBe('3561|def f89(x):\n3562|    x += 1');
+});
+
 test('write, insert, edit and delete change files', async () => {
   const pass = await using({ files: { old: 'x', kept: 'x' } }, [
     ['write', { path: '-new/a.txt', content: 'a\nb\nc\nd' }],

@@ -4,7 +4,7 @@ import { ItemSpec } from '../../../src/loop/schema/plan.ts';
 
 const item = ItemSpec.parse({ id: 'A', title: 'Parse leap seconds', details: 'In src/dates.js.' });
 
-const NO_CODE = { patch: '', code: { excerpts: [], unshown: [], map: '', uses: [] } };
+const NO_CODE = { failures: 0, patch: '', code: { excerpts: [], unshown: [], map: '', uses: [] } };
 
 function briefWith(size, contextWindow, more = {}) {
   const facts = Array.from({ length: size }, (_, number) => `Module ${number} holds nothing of note.`);
