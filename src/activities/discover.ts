@@ -1,3 +1,4 @@
+import { briefBudget } from '../agents/roles/brief.ts';
 import { discoveryRole, type Plan } from '../agents/roles/discovery.ts';
 import type { RawPlan } from '../agents/roles/plan-revision.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
@@ -12,8 +13,12 @@ import { missingPrograms } from '../verify/workbench/missing-programs.ts';
 import { type Pass, passActivity, runReadOnly } from './runtime/pass.ts';
 import { readBackground, readPlan } from './runtime/read-inputs.ts';
 import { sanitize, storeNote, storeText } from './runtime/store-results.ts';
+import { surroundingsOf } from './work/surroundings.ts';
 
 const MOST_FACTS = 200;
+/** Says how a project is set up and tested, so discovery would read it first. */
+const MANIFEST =
+  /^(package\.json|pyproject\.toml|tox\.ini|go\.mod|Cargo\.toml|Makefile|CMakeLists\.txt|pom\.xml|build\.gradle(\.kts)?)$/;
 
 export const discover: Activities['discover'] = passActivity('discovery', async (pass, input) => {
   const { repo, journal } = pass;
@@ -32,6 +37,9 @@ export const discover: Activities['discover'] = passActivity('discovery', async 
   const told = standingFacts([...own, ...learnt], wrongFactsOf(charter, input.wrongFacts));
   const proposed = drafts.filter(({ id }) => !backlog?.given.some((item) => item.id === id));
   const earlier = drafts.length > 0 && charter.plan ? { ...charter.plan, items: proposed } : undefined;
+  const reads = files.filter((path) => MANIFEST.test(path));
+  const task = { title: '', details: extension ?? charter.goal, kind: 'change' as const, reads };
+  const code = await surroundingsOf(pass, tip, task, [], briefBudget(background) / 2);
   const planSoFar = {
     read: () => journal.entries.findLast((entry) => entry.is === 'plan')?.plan ?? earlier,
     save: (plan: RawPlan) => journal.append({ is: 'plan', plan }),
@@ -40,7 +48,7 @@ export const discover: Activities['discover'] = passActivity('discovery', async 
   const ending = await runReadOnly(pass, ({ shell }, setUp) =>
     discoveryRole(background, {
       ...{ files, items, graph, extension, backlog, note: note || null, signoffs: input.signoffs },
-      ...{ facts: told, planSoFar },
+      ...{ facts: told, planSoFar, code },
       saveFact: (text) => journal.append({ is: 'fact', text }),
       async missingPrograms(commands) {
         if ((await missingPrograms(shell, commands)).length === 0) return [];
@@ -53,27 +61,18 @@ export const discover: Activities['discover'] = passActivity('discovery', async 
 
   const saved = journal.entries.flatMap((entry) => (entry.is === 'fact' ? [entry.text] : []));
   const report = ending.is === 'reported' ? ending.report : { handoff: ending.said };
-  const clean = (lines: string[] = []) => lines.map((line) => sanitize(pass, line));
-  const added = [...saved, ...clean('plan' in report ? report.plan.facts : [])];
-  const facts = [...new Set([...own, ...added])].slice(-MOST_FACTS);
+  const added = ('plan' in report && report.plan.facts) || [];
+  const facts = latestLines(pass, [...own, ...saved, ...added]);
   if ('plan' in report) {
+    const wrongFacts = wrongFactsOf(charter, factsNamed(report.plan.wrongFacts ?? [], [...told, ...saved]));
     const extended = extension !== null && !charter.goal.endsWith(extension);
     const goal = extended ? `${charter.goal}\n\n${extension}` : charter.goal;
-    const { items: _, facts: _facts, wrongFacts = [], ...plan } = report.plan;
     const known = {
+      ...charter,
       goal,
-      document: charter.document,
-      folder: charter.folder,
       facts,
-      wrongFacts: wrongFactsOf(charter, factsNamed(wrongFacts, [...told, ...saved])),
-      noticed: [
-        ...new Set([
-          ...(await noticedBefore(pass, input)),
-          ...clean(plan.noticed ?? (earlier && charter.noticed)),
-        ]),
-      ].slice(-MOST_FACTS),
-      plan: { ...plan, labels: undefined },
-      ...(await rulesOf(pass, input, charter, report.plan)),
+      wrongFacts,
+      ...(await takenFrom(pass, input, charter, report.plan)),
     };
     return { is: 'plan', proposal: await storeProposal(pass, report.plan, known) };
   }
@@ -83,17 +82,21 @@ export const discover: Activities['discover'] = passActivity('discovery', async 
     : { is: 'more', note: stored };
 });
 
-const noticedBefore = async ({ repo }: Pass, { approvedCharter }: DiscoveryInput) =>
-  (approvedCharter && (await getText(repo, approvedCharter)).noticed) || [];
+const latestLines = (pass: Pass, lines: string[]) =>
+  [...new Set(lines.map((line) => sanitize(pass, line)))].slice(-MOST_FACTS);
 
 /** The rules that the owner approved stay, unless the report says that one is lifted. So do those of a revised plan. */
-async function rulesOf({ repo }: Pass, { approvedCharter }: DiscoveryInput, draft: Charter, plan: Plan) {
-  const approved = approvedCharter ? (await getText(repo, approvedCharter)).groundRules : [];
+async function takenFrom(pass: Pass, { approvedCharter }: DiscoveryInput, draft: Charter, plan: Plan) {
+  const before = approvedCharter ? await getText(pass.repo, approvedCharter) : null;
+  const approved = before?.groundRules ?? [];
   const lifted = approved.filter((rule) => plan.liftedRules?.includes(rule));
   const all = new Set([...approved, ...(plan.groundRules ?? draft.groundRules)]);
   return {
     groundRules: [...all].filter((rule) => !lifted.includes(rule)),
     report: paragraphs(...lifted.map((rule) => `This plan lifts the ground rule: ${rule}`), plan.report),
+    noticed: latestLines(pass, [...(before?.noticed ?? []), ...(plan.noticed ?? draft.noticed ?? [])]),
+    // What is stored elsewhere, or has taken effect, is no part of a revision.
+    plan: { ...plan, items: undefined, labels: undefined, facts: undefined, wrongFacts: undefined },
   };
 }
 

@@ -46,12 +46,15 @@ export async function readCode(
   item: ItemSpec,
   room: number,
 ) {
-  const all = commit === base ? [] : pathsOf(await changedFiles(pass.repo, base, commit));
+  const changes = commit === base ? [] : await changedFiles(pass.repo, base, commit);
+  const all = pathsOf(changes);
   const changed = all.filter((path) => mayRead(pass, path));
   const isAll = changed.length > 0 && changed.length === all.length;
   const paths = isAll ? undefined : changed.slice(0, MOST_PATHSPECS);
   const patch = await patchOf(pass.repo, base, commit, { paths, maxBytes: MOST_PATCH_BYTES });
-  const code = await surroundingsOf(pass, commit, item, changed.slice(0, MOST_READS), room);
+  // The diff shows all of a new file.
+  const edited = changes.flatMap(({ path, status }) => (status === 'added' ? [] : path));
+  const code = await surroundingsOf(pass, commit, item, edited.slice(0, MOST_READS), room);
   return { patch: redactor(pass.environment)(patch), code };
 }
 
@@ -79,7 +82,15 @@ async function openTree(pass: Pass, commit: string) {
   return { blobs, isTest, isOwn, redact, load };
 }
 
-async function surroundingsOf(pass: Pass, commit: string, item: ItemSpec, changed: string[], room: number) {
+type Task = Pick<ItemSpec, 'title' | 'details' | 'kind' | 'reads'>;
+
+export async function surroundingsOf(
+  pass: Pass,
+  commit: string,
+  item: Task,
+  changed: string[],
+  room: number,
+) {
   const { blobs, isTest, isOwn, redact, load } = await openTree(pass, commit);
   const code = [...blobs.keys()].filter((path) => grammarOf(path) && isOwn(path));
   const text = `${item.title}\n${item.details}`;

@@ -12,6 +12,7 @@ import type { ToolResponse } from '../pass/agent.ts';
 import { reportTool } from '../pass/report-tool.ts';
 import { BacklogLabels, backlogSections, readingTools, withBacklog } from './backlog.ts';
 import { type Background, readOnlyRole, relevantFacts } from './brief.ts';
+import { codeSections, type Surroundings } from './code.ts';
 import { amendable, type PlanSoFar } from './plan-revision.ts';
 import { prompt } from './prompts.ts';
 import { benchmarkFaults, type ListedItem, PlannedItem, planSection } from './proposed-item.ts';
@@ -64,6 +65,7 @@ export type DiscoveryReport = { plan: Plan } | { handoff: string };
 
 export type DiscoveryContext = {
   files: string[];
+  code: Surroundings;
   items: ListedItem[];
   /** Items that stay in the plan whatever is proposed. */
   graph: { id: string; after: string[] }[];
@@ -166,6 +168,7 @@ export function discoveryRole(background: Background, context: DiscoveryContext)
       weight: 4,
     },
     { title: 'Files', body: overview(context.files), weight: 3, fence: true },
+    ...codeSections(context.code),
     planSection('Items already in the loop, whose ids are taken', existing),
     { title: 'Plan only this, which the owner has added', body: context.extension ?? '' },
     ...backlogSections(background, backlog, questions),

@@ -5,7 +5,7 @@ import { Grants } from '../../loop/schema/settings.ts';
 import type { CommitWords, Convention, Note } from '../../loop/schema/texts.ts';
 import { withId } from '../../loop/state/facts.ts';
 import { gatesText, permissionText } from '../../loop/status/question-text.ts';
-import { bullets, clip, counted, firstOf, paragraphs } from '../../text.ts';
+import { bullets, clip, paragraphs } from '../../text.ts';
 import type { ToolResponse } from '../pass/agent.ts';
 import { parseArguments, reportTool } from '../pass/report-tool.ts';
 import {
@@ -20,11 +20,11 @@ import {
   sectionText,
   verdictText,
 } from './brief.ts';
+import { codeSections, type Surroundings } from './code.ts';
 import { diffSection } from './diff.ts';
 import { promptLine, type RoleSpec } from './prompts.ts';
 
 const MAX_FACTS = 25;
-const MAX_USES = 40;
 const Lines = z.array(z.string()).optional();
 
 const ONE_LINE = /^[^\p{C}\p{Zl}\p{Zp}]{1,300}$/u;
@@ -104,11 +104,6 @@ async function receiveFile(json: unknown, said: string): Promise<ToolResponse<Wo
   return 'reply' in parsed ? parsed : { report: { ...parsed.input, said } };
 }
 
-export type Excerpt = { path: string; text: string; lineCount: number; isWhole: boolean };
-
-/** The code around an item. `unshown` are the entries of its `reads` that have no excerpt. */
-export type Surroundings = { excerpts: Excerpt[]; unshown: string[]; map: string; uses: string[] };
-
 export type WorkContext = {
   item: ItemSpec;
   code: Surroundings;
@@ -152,23 +147,6 @@ function commitSection({ commit }: WorkContext): string {
   ]
     .filter(Boolean)
     .join('\n');
-}
-
-/** An excerpt is never cut further, since a model may write back what it was shown. */
-function codeSections({ excerpts, map, uses }: Surroundings): Section[] {
-  const files = excerpts.map(({ path, text, lineCount, isWhole }) => ({
-    title: `File ${JSON.stringify(path)}, ${isWhole ? 'whole' : 'in part'} (${counted(lineCount, 'line')})`,
-    body: fenced(text.trimEnd()),
-  }));
-  const lines = (title: string, body: string) => {
-    const cut = (room: number) => body.slice(0, room).replace(/.*$/, '…');
-    return { title, body, weight: 1, fence: true, cut };
-  };
-  return [
-    ...files,
-    lines('Definitions nearby, with their lines', map),
-    lines("Other lines that hold the item's names", firstOf(uses, MAX_USES).join('\n')),
-  ];
 }
 
 const survivorsSection = ({ survivors = [] }: WorkContext): Section => ({

@@ -43,11 +43,11 @@ const FILES = {
 };
 
 test('reads name lines and symbols, and a long file comes with its outline, its tests and what it calls', async () => {
-  const reads = ['src/steps.js#step200', './src/steps.js:1201-1203', 'gone.js#x'];
+  const reads = ['src/steps.js#step200', './src/steps.js:1201-1204', 'gone.js#x'];
   const { code } = await repositoryOf(FILES)({ reads });
   const [steps, tests] = code.excerpts;
   expect(steps.text).toContain('801|// Step 200.\n802|export function step200(x) {\n803|  return x * 200');
-  expect(steps.text).toMatch(/…\n1201\|.*\n1202\|.*\n1203\|.*\n…\n\nOutline:\n1-4 step0\n/);
+  expect(steps.text).toMatch(/…\n1201\|.*\n1202\|.*\n1203\|.*\n1204\|}\n…\n\nOutline:\n1-4 step0\n/);
   expect([tests.path, tests.isWhole, code.unshown]).toEqual(['test/steps.test.js', true, ['gone.js#x']]);
   expect(code.map).toBe('src/units.js\n 1-3 export function toMillis(text)');
 });

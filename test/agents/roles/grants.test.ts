@@ -14,7 +14,16 @@ const { receiveFile } = workRole(
   },
   {
     item: ItemSpec.parse({ id: 'A', title: 'A change' }),
-    ...{ files: [], permissions: [], dependencies: [], facts: [], note: '', attempts: [], notices: [] },
+    ...{
+      patch: '',
+      code: { excerpts: [], unshown: [], map: '', uses: [] },
+      permissions: [],
+      dependencies: [],
+      facts: [],
+      note: '',
+      attempts: [],
+      notices: [],
+    },
   },
 );
 const asking = (grant) => receiveFile({ outcome: 'ask', question: 'May I?', grant }, '');
