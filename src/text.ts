@@ -35,12 +35,3 @@ export const truncated = (text: string, most: number): string =>
 
 /** The first line, short enough for the subject of a commit or the title of a pull request. */
 export const headlineOf = (text: string): string => shortened(text.split(/\r?\n/, 1).join(), 72);
-
-/** FNV-1a, for the rules, which have no other hash. It tells texts apart, and guards against nobody. */
-export function fingerprint(text: string): string {
-  let hash = 0xcbf29ce484222325n;
-  for (const character of text) {
-    hash = BigInt.asUintN(64, (hash ^ BigInt(character.codePointAt(0) ?? 0)) * 0x100000001b3n);
-  }
-  return hash.toString(16);
-}

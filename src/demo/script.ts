@@ -60,7 +60,7 @@ function work(brief: string): Reply[] {
     return [parser, ...write(refuseBadInput(bareIsMs)), stop('Bad input throws a RangeError.')];
   if (item === 'D2') {
     // The first attempt claims to be done without running the tests. The engine runs them.
-    const learnt = brief.includes('reads a fraction');
+    const learnt = brief.includes('did not land');
     const steps = [...write(readCompounds(bareIsMs, learnt)), ...(learnt ? [call('test', {})] : [])];
     return [parser, ...steps, stop('The parts of a duration are added up.')];
   }

@@ -24,6 +24,9 @@ const Body = z.looseObject({
   tools: z.array(Tool).optional(),
 });
 
+/** How prompts/continued.md begins. */
+const CONTINUES = 'The pass ended at this call';
+
 export type ScriptRequest = ReturnType<typeof readRequest>;
 
 type Answer = {
@@ -64,7 +67,7 @@ async function respond(script: Script, incoming: IncomingMessage): Promise<Raw> 
   const reply = await script(request);
   if ('status' in reply) return reply;
   const calls = (reply.calls ?? []).map((call, index) => ({
-    id: `call_${request.turn}_${index}`,
+    id: `call_${request.turnInAll}_${index}`,
     name: call.name,
     arguments: typeof call.arguments === 'string' ? call.arguments : JSON.stringify(call.arguments),
   }));
@@ -76,21 +79,29 @@ async function respond(script: Script, incoming: IncomingMessage): Promise<Raw> 
 function readRequest(body: z.infer<typeof Body>, headers: IncomingHttpHeaders) {
   const messages = body.messages ?? body.input ?? [];
   const first = (role: string) => String(messages.find((message) => message.role === role)?.content ?? '');
+  const resultOf = ({ role, type, content, output }: Message) =>
+    role === 'tool' || type === 'function_call_output' ? [String(content ?? output)] : [];
+  const continues = (message: Message) => resultOf(message).some((text) => text.startsWith(CONTINUES));
+  // A script sees a pass that continues a conversation as a new pass, whose brief has grown.
+  const inPass = messages.slice(messages.findLastIndex(continues) + 1);
   return {
     model: body.model,
     instructions: body.instructions ?? first('system'),
-    brief: first('user'),
+    brief: [first('user'), ...messages.filter(continues).flatMap(resultOf)].join('\n\n'),
     tools: (body.tools ?? []).map((tool) => tool.function?.name ?? tool.name ?? ''),
-    /** Assistant turns so far. On the Responses API one turn is a run of several items. */
-    turn: messages.filter((message, at) => isFromModel(message) && !isFromModel(messages[at - 1])).length,
+    turn: turnsIn(inPass),
+    /** With those of the passes that this one continues. */
+    turnInAll: turnsIn(messages),
     /** The result of every call so far. */
-    results: messages
-      .filter(({ role, type }) => role === 'tool' || type === 'function_call_output')
-      .map(({ content, output }) => String(content ?? output)),
+    results: inPass.flatMap(resultOf),
     body,
     headers,
   };
 }
+
+/** Assistant turns. On the Responses API one turn is a run of several items. */
+const turnsIn = (messages: Message[]) =>
+  messages.filter((message, at) => isFromModel(message) && !isFromModel(messages[at - 1])).length;
 
 const isFromModel = (message: Message | undefined) =>
   message?.role === 'assistant' || message?.type === 'function_call' || message?.type === 'reasoning';

@@ -79,7 +79,7 @@ test('one conversation hears a steer, an answer and an objection, and only its l
 }) => {
   const [began, steered] = [latch(), latch()];
   const requests = await project.model(async (request) => {
-    const { brief, body, turn, tools } = request;
+    const { brief, body, turnInAll: turn, tools } = request;
     if (tools.includes('change'))
       return call('change', {
         summary: 'Renamed.',
@@ -124,7 +124,7 @@ test('one conversation hears a steer, an answer and an objection, and only its l
 
   expect(loop.file('a.txt')).toBe('general');
   const own = requests.filter((request) => roleOf(request) === 'ask' && itemOf(request) === 'A');
-  expect(own.map(({ turn }) => turn)).toEqual([0, 2, 3, 4]);
+  expect(own.map(({ turnInAll }) => turnInAll)).toEqual([0, 2, 3, 4]);
   expect(own[1].body.messages.at(-1).content).toMatch(/Spell things out[\s\S]*Write it in full/);
   const roles = passLog.filter(({ item }) => item === 'A').map(({ role }) => role);
   expect(roles).toEqual(['work', 'work', 'review', 'work', 'review']);

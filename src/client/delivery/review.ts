@@ -1,11 +1,11 @@
 // What the owner reads before accepting: what the engine established, and what it could not.
 
 import { textsOf } from '../../loop/doc-set/text-refs.ts';
-import type { Item } from '../../loop/schema/loop.ts';
+import type { Item, Loop } from '../../loop/schema/loop.ts';
 import type { Read } from '../../loop/schema/texts.ts';
 import { checksOf } from '../../loop/state/checks.ts';
-import { currentRuns, fullRunsOf } from '../../loop/state/full-runs.ts';
 import { factsOf } from '../../loop/state/facts.ts';
+import { currentRuns, fullRunsOf } from '../../loop/state/full-runs.ts';
 import { readCommit } from '../../repo/commits.ts';
 import { patchOf } from '../../repo/diff.ts';
 import { commitsIn } from '../../repo/history.ts';

@@ -2,8 +2,8 @@
 import type { Item, Loop, Question, Work } from '../schema/loop.ts';
 import type { Ref } from '../schema/texts.ts';
 import { checksOf, lacksGates, withInferred } from '../state/checks.ts';
-import { fullRunsOf, lastGreen } from '../state/full-runs.ts';
 import { withdrawnBy } from '../state/facts.ts';
+import { fullRunsOf, lastGreen } from '../state/full-runs.ts';
 import { freeIds, isClosed, isUnderWay, itemOf } from '../state/items.ts';
 import type { JobOf } from '../state/jobs.ts';
 import { KINDS } from '../state/kinds.ts';

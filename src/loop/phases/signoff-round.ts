@@ -1,5 +1,4 @@
 // From the paragraph to an armed loop: discovery, the trial of the base, and the sign-off round.
-import { fingerprint } from '../../text.ts';
 import { grantStanding, parkOrphans } from '../items/lifecycle.ts';
 import { restartQueue } from '../items/merge-queue.ts';
 import { afterItemTrial } from '../items/plan-changes.ts';

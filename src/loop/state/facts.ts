@@ -1,7 +1,7 @@
 // Facts are what passes learn for later ones. A pass withdraws one by its id, and corrects it by giving another.
-import { fingerprint } from '../../text.ts';
 import type { Item, Loop } from '../schema/loop.ts';
 import type { Charter, Note, Read } from '../schema/texts.ts';
+import { fingerprint } from './checks.ts';
 
 export const idOf = (fact: string): string => `f${fingerprint(fact).slice(-6)}`;
 
