@@ -63,7 +63,7 @@ export function lowerBound({ slots, items }) {
 }
 
 /** A shell script for the item named by $item: it sleeps, and writes the size of its standard input to a file. */
-export function scriptFor({ items }) {
+export function scriptFor({ items }, file = '$item.txt') {
   const sleeps = items.flatMap(({ id, seconds }) => (seconds > 0 ? [`${id}) sleep ${seconds};;`] : []));
-  return `case $item in ${sleeps.join(' ')} esac; wc -c > "$item.txt"`;
+  return `case $item in ${sleeps.join(' ')} esac; wc -c > "${file}"`;
 }

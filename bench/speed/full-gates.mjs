@@ -19,7 +19,7 @@ echo "1..$n"; exit $red
   'test/start.sh': '. ./src/start.sh\n[ "$(start)" = start ] || exit 1\n',
 };
 
-const agentFor = (backlog) => `item=$HANDOFF_ITEM; ${scriptFor(backlog)}
+const agentFor = (backlog) => `item=$HANDOFF_ITEM; ${scriptFor(backlog, '$item.md')}
 echo "say() { echo $item; }" > "src/$item.sh"
 printf '. ./src/%s.sh\\n[ "$(say)" = %s ] || exit 1\\n' "$item" "$item" > "test/$item.sh"`;
 
@@ -32,7 +32,7 @@ async function timeOnce(harness, backlog) {
     fullGates: { full: `sleep ${FULL_SECONDS}; sh run.sh` },
   });
   const ms = await millisecondsOf(loop.start);
-  await assertDelivered(loop, backlog);
+  await assertDelivered(loop, backlog, 'md');
   const { items, tip, fullGates } = await loop.status();
   if (items.some(({ unproven, attempts }) => unproven || attempts > 0))
     throw new Error('An item was unproven, or failed an attempt.');

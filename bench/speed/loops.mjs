@@ -43,9 +43,9 @@ export async function prepareLoop(
 }
 
 /** A time counts only if the work was done: `revision` must hold every item's file. */
-export async function assertDone(root, revision, { items }) {
+export async function assertDone(root, revision, { items }, extension = 'txt') {
   const files = new Set((await git(root, ['ls-tree', '--name-only', revision])).split('\n'));
-  const missing = items.filter(({ id }) => !files.has(`${id}.txt`));
+  const missing = items.filter(({ id }) => !files.has(`${id}.${extension}`));
   if (missing.length > 0) throw new Error(`${revision} lacks ${missing.length} of ${items.length} items.`);
 }
 
@@ -57,10 +57,10 @@ export async function timeLoop(harness, backlog, options) {
   return ms;
 }
 
-export async function assertDelivered(loop, backlog) {
+export async function assertDelivered(loop, backlog, extension) {
   const { phase, waiting } = await loop.status();
   if (phase !== 'delivered') throw new Error(`The loop is ${phase}, not delivered. ${waiting?.detail ?? ''}`);
-  await assertDone(loop.root, loop.branch, backlog);
+  await assertDone(loop.root, loop.branch, backlog, extension);
 }
 
 export const servicePids = async (harness) =>

@@ -58,6 +58,7 @@ export const verify: Activities['verify'] = activity(async (input) => {
     baseBranch: input.baseBranch,
     mayLandUnproven: item.history.mayLandUnproven,
     seenAt: item.seen?.commit,
+    hasRoom: input.gatesAtOnce >= 4,
     repairs: full && { gate: full.gate, tests: await getText(repo, full.tests) },
     proofBase: item.history.splitAt ?? parent,
     item: item.origin.is === 'merge' ? null : await readSpec(repo, item),

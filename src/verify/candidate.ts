@@ -9,6 +9,7 @@ import { withCurrentCopy } from './canary/records.ts';
 import { measureSpeedup } from './comparison/benchmark.ts';
 import { compareOutput } from './comparison/same-output.ts';
 import { withOwnTests, withQuickGates } from './full-gates/items.ts';
+import { runOldCodeAhead } from './full-gates/old-code.ts';
 import { describeFailure, shareOfGates, signatureOf } from './gates/failure.ts';
 import { type ChangeOnParent, changeOnParent, type VerificationRequest } from './gates/gate.ts';
 import { judge } from './gates/judgement.ts';
@@ -54,7 +55,7 @@ async function verifyWithFullGates(runner: GateRunner, given: VerificationReques
   const request = await withQuickGates(runner, given);
   const first = await verify(runner, request);
   if (first.is === 'red' || request.proof) return first;
-  const wider = await withOwnTests(runner, request, isProven(first));
+  const wider = await withOwnTests(runner, request, isProven(first) ? 'edits' : 'proof');
   return wider ? verify(runner, wider) : first;
 }
 
@@ -71,7 +72,9 @@ async function verify(runner: GateRunner, request: VerificationRequest): Promise
   const inQueue = changeOnParent(request, request.candidate, request.parent);
   const alone = request.parent === work.base ? null : changeOnParent(request, work.commit, work.base);
 
-  const judgement = await judge(runner, inQueue);
+  // If the run ahead fails, the proof makes that run itself.
+  const ahead = runOldCodeAhead(runner.context, request).catch(() => {});
+  const judgement = await judge(runner, inQueue).finally(() => ahead);
   if (judgement.is === 'red') {
     const { failure } = judgement;
     const failsOnOwnBase = async ({ subject, parent }: ChangeOnParent) => {

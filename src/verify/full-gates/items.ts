@@ -15,7 +15,7 @@ import {
 import { canNarrow, partOf } from '../gates/part.ts';
 import type { GateRunner } from '../gates/runner.ts';
 import { definesTest } from '../inspect/test-lookup.ts';
-import type { MutationResult } from '../mutation/mutants.ts';
+import { type MutationResult, NO_TESTER } from '../mutation/mutants.ts';
 import { isTestCode, testFileMatcher } from '../project/test-files.ts';
 import { namesOf } from '../reports/report.ts';
 import { relatedTests } from '../selection/related.ts';
@@ -88,16 +88,25 @@ async function testsBehind({ context }: GateRunner, commit: string, changes: Fil
 
 /**
  * Adds the full gates for those of the item's tests that its gates did not run. Null if there are none.
- * Where the change `isProven`, only its edits of existing tests are in doubt.
+ * `doubt` is what is at stake: only its `edits` of existing tests, its `mutants`, or its `proof`, which has failed.
  */
-export async function withOwnTests(runner: GateRunner, given: VerificationRequest, isProven: boolean) {
+export async function withOwnTests(
+  runner: GateRunner,
+  given: VerificationRequest,
+  doubt: 'edits' | 'mutants' | 'proof',
+) {
   const { repo } = runner.context;
   const { candidate: commit } = given;
   const others = othersOf(given);
   if (others.length === 0 || !given.item) return null;
   const changes = await changedFiles(repo, given.proofBase, commit);
-  const inDoubt = changes.filter(({ status }) => !isProven || status !== 'added');
-  const files = await notRunAmong(runner, given, await testsBehind(runner, commit, inDoubt), isProven);
+  const inDoubt = changes.filter(({ status }) => doubt !== 'edits' || status !== 'added');
+  const files = await notRunAmong(
+    runner,
+    given,
+    await testsBehind(runner, commit, inDoubt),
+    doubt !== 'proof',
+  );
   if (files.length === 0) return null;
 
   const only = partOf({ files });
@@ -133,8 +142,8 @@ export async function mutateWithOwnTests(
   mutate: (subject: Subject) => Promise<MutationResult>,
 ): Promise<MutationResult> {
   const first = await mutate(subjectOf(request.candidate, request.checks));
-  const isInDoubt = first.survivors.length > 0 || first.notShown !== null;
-  const wider = isInDoubt && (await withOwnTests(runner, request, false));
+  const isInDoubt = first.survivors.length > 0 || first.notShown === NO_TESTER;
+  const wider = isInDoubt && (await withOwnTests(runner, request, 'mutants'));
   if (!wider) return first;
   const subject = subjectOf(wider.candidate, wider.checks);
   if (subject.gates.every(({ isFull, only }) => !isFull || only)) return mutate(subject);

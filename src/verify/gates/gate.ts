@@ -120,6 +120,8 @@ export type VerificationRequest = {
   checks: ItemChecks;
   /** Differs from `checks` in a migration. */
   parentChecks: ItemChecks;
+  /** The gates leave the processors idle enough for a second run beside them. */
+  hasRoom?: boolean;
   /** For a repair: the tests of a full gate that it must make pass. */
   repairs?: { gate: string; tests: string[] } | undefined;
   /** The gates were inferred from the change's own files, and cannot even start without them. */

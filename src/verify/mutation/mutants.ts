@@ -84,6 +84,7 @@ export async function tryMutants(request: MutationRequest): Promise<MutationResu
   return { ...nothing, notShown: found, unproven };
 }
 
+export const NO_TESTER = 'no gate runs tests';
 const READS_SOURCE = 'the tests fail when only a comment is added, so they check the text of the code';
 
 /** Gives a reason instead, if no mutant could be tried. */
@@ -105,7 +106,7 @@ async function mutate(request: MutationRequest, files: Target[], isTest: IsTest)
 
   const sources = files.map(({ edit }) => edit.path);
   const { hasTests, ...scopes } = await scopesOf(request, sources, isTest);
-  if (!hasTests) return 'no gate runs tests';
+  if (!hasTests) return NO_TESTER;
   if (scopes.scopes.length === 0) return 'the tests that should notice one take too long';
   const sites = [...mutants, ...statements];
   const reds = Object.values(knownReds).flat();
