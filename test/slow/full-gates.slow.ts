@@ -1,8 +1,10 @@
-// Full gates through the real workflow: a red, a crash, accept, and a pool.
+// Full gates through the real workflow: a red, a crash, accept, a pool, and discovery's offer.
+import { reviewOf } from '../../src/client/delivery/review.ts';
 import { expect, test } from '../harness/index.ts';
 import { breaks, mends, waitsFor, writes } from '../harness/scripts.ts';
 import { makePool } from '../pool/pool.ts';
 
+const call = (name, input) => ({ calls: [{ name, arguments: input }] });
 const GATES = { gates: { quick: 'true' }, fullGates: { slow: 'test ! -e broken' } };
 const ITEMS = {
   A: writes('a.txt'),
@@ -46,4 +48,36 @@ test('a pool bisects and repairs a full gate', { timeout: 120_000 }, async ({ pr
   const loop = await project.start(ITEMS, { settings: GATES });
   const { items } = await loop.untilDelivered();
   expect(items.at(-1)).toMatchObject({ state: 'done', culprit: { item: 'B' } });
+});
+
+test('discovery offers to make a slow gate a full one, and each item then runs only what it affects', {
+  timeout: 180_000,
+}, async ({ project }) => {
+  const testOf = (name, body) => `require('node:test')('${name}', () => ${body});\n`;
+  project.commit({
+    'a.js': 'exports.a = 1;\n',
+    'test/a.test.js': testOf('a', "require('node:assert').equal(require('../a.js').a, 1)"),
+    'test/slow.test.js': testOf('slow', 'new Promise((end) => setTimeout(end, 20_000))'),
+  });
+  const items = ['A', 'B'].map((id) => ({ id, title: id, details: id, kind: 'chore' }));
+  const gates = { test: 'node --test --test-reporter=tap' };
+  await project.model(({ tools, brief, turn }) => {
+    if (tools.includes('plan')) return call('plan', { report: 'Slow.', gates, items });
+    if (tools.includes('gaps')) return call('gaps', { items: [] });
+    if (!tools.includes('write')) return { text: 'Ready.' };
+    const path = brief.includes('## Item A:') ? 'a.js' : 'b.md';
+    if (turn === 0) return call('write', { path, content: '// One.\nexports.a = 1;\n' });
+    return call('stop', { summary: 'Done.' });
+  });
+  const loop = await project.discover('Tidy up', { takeDefaults: false, settings: { gates: undefined } });
+  await loop.untilSignoff();
+  expect((await loop.questions()).map(({ topic }) => topic)).toEqual(['slowGate', 'start']);
+  await loop.approve('S1');
+  await loop.approve('S2');
+  expect((await loop.untilDelivered()).checks).toMatchObject({ gates: {}, fullGates: gates });
+  const review = await reviewOf(loop.ref);
+  expect(Object.fromEntries(review.items.map(({ id, gates }) => [id, gates]))).toEqual({
+    A: ['test (in part)'],
+    B: [],
+  });
 });
