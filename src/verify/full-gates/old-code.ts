@@ -6,10 +6,10 @@ import { changedFiles, pathsOf } from '../../repo/diff.ts';
 import { subjectOf, type VerificationRequest } from '../gates/gate.ts';
 import { measureOf } from '../gates/measures.ts';
 import { suitesAmong } from '../gates/order.ts';
+import { canNarrow } from '../gates/part.ts';
 import { GateRunner } from '../gates/runner.ts';
 import { testFileMatcher } from '../project/test-files.ts';
 import { oldCodeTimeout } from '../proofs/new-tests.ts';
-import { canNarrow } from '../selection/part.ts';
 import type { RunContext } from '../workbench/workbench.ts';
 
 /** The run is wasted if the change is red, so it must be short. */
