@@ -101,6 +101,16 @@ const PROJECTS = {
   },
 };
 
+test('a mutant of a header is not left in a program whose Makefile does not list that header', async () => {
+  const Makefile = 'test: t\n\t./t\nt: test/t.c\n\tcc test/t.c -o t\n';
+  const { tests, equal } = inC('t.c', '');
+  const [body] = Object.values(tests(lines(ALL, equal)));
+  const project = await makeProject({ Makefile, '.gitignore': 't\n' }, { gates: { test: 'make test' } });
+  const change = { 'fee.h': `int fee(int kg) ${BODY}`, 'test/t.c': `#include "../fee.h"\n${body}` };
+  expect(await project.mutate(change)).toMatchObject({ survivors: [], notShown: null });
+  expect(await project.propose(change, { item: null })).toMatchObject({ is: 'green' });
+});
+
 describe.each(Object.entries(PROJECTS))('%s', (_, { gate, base, code, tests, equal, loose }) => {
   test('sound tests kill every mutant, and weak ones leave survivors', async () => {
     const project = await makeProject(base, { gates: { test: gate } });

@@ -157,6 +157,13 @@ describe('code that needs no mutants', () => {
     expect(marks('runs')).toEqual([]);
   });
 
+  test('a method may move to a new class', async () => {
+    const method = '  static int fee(int kg) {\n    return kg * 2;\n  }\n';
+    const { mutate } = await makeProject({ 'A.java': `class A {\n${method}  int a;\n}\n` });
+    const after = { 'A.java': 'class A {\n  int a;\n}\n', 'Fees.java': `final class Fees {\n${method}}\n` };
+    expect(await mutate(after, { kind: 'refactor' })).toMatchObject({ movedLines: 3, unproven: null });
+  });
+
   test('a reviewer is told of a move, and is shown one that hides an edit', async () => {
     const { repo, base, commit } = await makeRepository(before);
     const patch = async (files) => patchWithoutMoves(repo, { base, commit: await commit(files) }, 9000);

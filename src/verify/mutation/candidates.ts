@@ -30,6 +30,8 @@ export type Site = {
 export type Statement = Site & { trivial: boolean; isFirst: boolean };
 export type Mutant = Site & { template: string; mutated: string; rank: number };
 
+/** Of one file. There is time for the mutants of far fewer, and listing them holds up the worker. */
+const MOST_LINES = 1000;
 const LONGEST_SHOWN = 160;
 const oneLine = (text: string) => truncated(text.trim().replace(/\s*\n\s*/g, ' '), LONGEST_SHOWN);
 
@@ -65,14 +67,17 @@ export type Target = Omit<ChangedFile, 'edit' | 'changesCode'> & {
   edit: Pick<Edit, 'path' | 'mode' | 'after'>;
 };
 
-export function candidatesIn({ edit, tree, lines, edited, functions }: Target) {
-  if (!tree) return { mutants: [], statements: [] };
+export function candidatesIn({ edit, tree, edited, ...all }: Target) {
+  if (!tree) return { mutants: [], statements: [], unread: 0 };
+  const lines = all.lines.slice(0, MOST_LINES);
+  const end = all.lines[MOST_LINES] ?? Infinity;
+  const functions = all.functions.filter((node) => lineOf(node) < end);
   const { path, mode, after: text } = edit;
   const syntax = tree.grammar.mutation;
   const file = { path, mode, text, syntax };
   const names = new Map(functionsIn(tree).map(({ node, name }) => [node.id(), name]));
   const lineStart = (index: number) => text.lastIndexOf('\n', index - 1) + 1;
-  const lineEnd = (index: number) => `${text}\n`.indexOf('\n', index);
+  const lineEnd = (index: number) => text.indexOf('\n', index) + 1 || text.length;
 
   const owners = new Map<number, Site['owner']>();
   const ownerOf = (node: Node) => {
@@ -145,7 +150,7 @@ export function candidatesIn({ edit, tree, lines, edited, functions }: Target) {
       const site = siteOf(node);
       return { ...site, trivial: isTrivial(node), isFirst: site.start === site.owner.at && prints(node) };
     });
-  return { mutants, statements };
+  return { mutants, statements, unread: all.functions.length - functions.length };
 }
 
 /** Whether a node is an old one that only has the changed lines somewhere deep inside. */

@@ -1,4 +1,5 @@
 // Shows whether the tests pin a change: its code is made wrong on purpose, and some test has to notice.
+import { setImmediate } from 'node:timers/promises';
 import type { Kind } from '../../loop/schema/plan.ts';
 import type { Mutants, Survivor } from '../../loop/schema/texts.ts';
 import { listed } from '../../text.ts';
@@ -90,7 +91,9 @@ const READS_SOURCE = 'the tests fail when only a comment is added, so they check
 /** Gives a reason instead, if no mutant could be tried. */
 async function mutate(request: MutationRequest, files: Target[], isTest: IsTest) {
   const { runner, subject, earlier = [], knownReds = {} } = request;
-  const candidates = files.map(candidatesIn);
+  const candidates = [];
+  // Yield, so that the worker can send heartbeats.
+  for (const file of files) candidates.push(await setImmediate(candidatesIn(file)));
   const statements = candidates.flatMap((one) => one.statements);
   const wasAlive = ({ file, mutated }: Mutant) =>
     earlier.some((one) => one.path === file.path && one.mutated === mutated);
@@ -142,7 +145,13 @@ async function mutate(request: MutationRequest, files: Target[], isTest: IsTest)
     .slice(0, MOST_SURVIVORS)
     .sort((a, b) => a.path.localeCompare(b.path) || a.line - b.line);
   const tried = killed + survivors.length;
-  if (tried > 0) return { tried, killed, survivors, untried };
+  if (tried > 0)
+    return {
+      tried,
+      killed,
+      survivors,
+      untried: candidates.reduce((sum, { unread }) => sum + unread, untried),
+    };
   if (unbuilt > 0) return 'no mutant compiled';
   return untried > 0 ? 'there was no time for a mutant' : 'the changed lines offer no mutant';
 }
