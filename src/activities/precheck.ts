@@ -1,16 +1,18 @@
-// The step between inspection and review: the quick gates, the item's own tests, and then the mutants.
+// The step between inspection and review: the quick gates, the item's own tests, its same-output command, and then the mutants.
 import type { Activities } from '../loop/jobs/activities.ts';
 import type { PrecheckInput } from '../loop/jobs/inputs.ts';
 import type { Prechecked } from '../loop/schema/outcomes.ts';
 import { buildCandidate } from '../repo/landing.ts';
 import { getText, putText } from '../repo/records/texts.ts';
 import { withCurrentCopy } from '../verify/canary/records.ts';
+import { compareOutput } from '../verify/comparison/same-output.ts';
 import { mutateWithOwnTests, withQuickGates } from '../verify/full-gates/items.ts';
 import { describeFailure, shareOfGates, signatureOf } from '../verify/gates/failure.ts';
 import { changeOnParent, type Subject } from '../verify/gates/gate.ts';
 import { GateRunner } from '../verify/gates/runner.ts';
 import { tryMutants } from '../verify/mutation/mutants.ts';
 import { precheckChange } from '../verify/precheck.ts';
+import { proofContext } from '../verify/proofs/context.ts';
 import { activity, openRunContext } from './runtime/activity.ts';
 import { precheckCapacity } from './runtime/capacity.ts';
 import { permissionOf, readKnownReds, readSpec } from './runtime/read-inputs.ts';
@@ -45,6 +47,7 @@ async function checkOn(
     ...{ candidate: commit, parent: base, proofBase: base, work, proof: null, checks, knownReds },
     parentChecks: withCurrentCopy(input.loop, input.parentChecks),
     item: await readSpec(repo, item),
+    seenAt: item.seen?.commit,
     permission: await permissionOf(repo, item, input.signoffs),
   });
   const change = changeOnParent(request, commit, base);
@@ -54,18 +57,16 @@ async function checkOn(
     return { is: 'red', failure: { ...stored, passing: shareOfGates(failure, checks) }, withOthers: false };
   }
 
+  const compared = { ...change, item: request.item, gated: [] };
+  const output = request.item.sameOutput ? await compareOutput(await proofContext(runner, compared)) : null;
+  if (output?.is === 'refused')
+    return { is: 'red', failure: await storeFailure(context, 'refused', output.text), withOthers: false };
+
   const before = item.history.fallback?.mutants;
   const earlier = before && (await getText(repo, before)).survivors;
+  const commands = { check: request.item.check, sameOutput: output?.tester?.gate };
   const mutate = (subject: Subject) =>
-    tryMutants({
-      runner,
-      subject,
-      base,
-      kind: item.kind,
-      check: request.item?.check,
-      knownReds,
-      earlier: earlier || [],
-    });
+    tryMutants({ runner, subject, base, kind: item.kind, ...commands, knownReds, earlier: earlier || [] });
   const { tried: _, ...found } = await mutateWithOwnTests(runner, request, mutate);
   const survivors = found.survivors.map((one) => ({
     ...one,

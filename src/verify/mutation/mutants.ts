@@ -3,7 +3,7 @@ import { setImmediate } from 'node:timers/promises';
 import type { Kind } from '../../loop/schema/plan.ts';
 import type { Mutants, Survivor } from '../../loop/schema/texts.ts';
 import { listed } from '../../text.ts';
-import type { KnownReds, Subject } from '../gates/gate.ts';
+import type { Gate, KnownReds, Subject } from '../gates/gate.ts';
 import type { GateRunner } from '../gates/runner.ts';
 import { type IsTest, testFileMatcher } from '../project/test-files.ts';
 import { candidatesIn, type Mutant, type Site, type Target } from './candidates.ts';
@@ -26,6 +26,8 @@ export type MutationRequest = {
   kind: Kind;
   /** The item's check, which may notice what the gates do not. */
   check?: string | null | undefined;
+  /** The item's same-output command, as a gate. */
+  sameOutput?: Gate | undefined;
   knownReds?: KnownReds;
   /** The survivors of an earlier version of the change. They are tried first. */
   earlier?: Survivor[];

@@ -20,10 +20,20 @@ const NOT_RUN: GateResult = {
   ...{ report: null, output: '', refusals: [] },
 };
 
-type Request = { runner: GateRunner; subject: Subject; base: string; check?: string | null | undefined };
+type Request = {
+  runner: GateRunner;
+  subject: Subject;
+  base: string;
+  check?: string | null | undefined;
+  sameOutput?: Gate | undefined;
+};
 
 /** `gatesMs` is what all the gates last took, or 0 if that is not known. */
-export async function scopesOf({ runner, subject, base, check }: Request, sources: string[], isTest: IsTest) {
+export async function scopesOf(
+  { runner, subject, base, check, sameOutput }: Request,
+  sources: string[],
+  isTest: IsTest,
+) {
   const { repo } = runner.context;
   const { commit } = subject;
   const gated = [];
@@ -58,12 +68,13 @@ export async function scopesOf({ runner, subject, base, check }: Request, source
     ...(check ? [{ name: CHECK, command: check }] : []),
   ];
   if (whole.length > 0 && gatesMs <= SLOWEST_RUN_MS) scopes.push(whole);
+  if (sameOutput) scopes.push([...(scopes.pop() ?? []), sameOutput]);
   const unvetted = (gate: Gate) => ({ whole: gate.command, ...gate, command: NO_VET + gate.command });
   const hasGo = sources.some((path) => path.endsWith('.go'));
   return {
     scopes: scopes.map((scope) => (hasGo ? scope.map(unvetted) : scope)),
     gatesMs,
     isNarrow,
-    hasTests: whole.length > 0,
+    hasTests: whole.length > 0 || sameOutput !== undefined,
   };
 }
