@@ -43,10 +43,11 @@ async function checkOn(
   const { item, work } = input;
   const checks = withCurrentCopy(input.loop, input.checks);
   const knownReds = await readKnownReds(repo, input);
+  const spec = await readSpec(repo, item);
   const request = await withQuickGates(runner, {
     ...{ candidate: commit, parent: base, proofBase: base, work, proof: null, checks, knownReds },
     parentChecks: withCurrentCopy(input.loop, input.parentChecks),
-    item: await readSpec(repo, item),
+    item: spec,
     seenAt: item.seen?.commit,
     permission: await permissionOf(repo, item, input.signoffs),
   });
@@ -57,14 +58,14 @@ async function checkOn(
     return { is: 'red', failure: { ...stored, passing: shareOfGates(failure, checks) }, withOthers: false };
   }
 
-  const compared = { ...change, item: request.item, gated: [] };
-  const output = request.item.sameOutput ? await compareOutput(await proofContext(runner, compared)) : null;
+  const compared = { ...change, item: spec, gated: [] };
+  const output = spec.sameOutput ? await compareOutput(await proofContext(runner, compared)) : null;
   if (output?.is === 'refused')
     return { is: 'red', failure: await storeFailure(context, 'refused', output.text), withOthers: false };
 
   const before = item.history.fallback?.mutants;
   const earlier = before && (await getText(repo, before)).survivors;
-  const commands = { check: request.item.check, sameOutput: output?.tester?.gate };
+  const commands = { check: spec.check, sameOutput: output?.tester?.gate };
   const mutate = (subject: Subject) =>
     tryMutants({ runner, subject, base, kind: item.kind, ...commands, knownReds, earlier: earlier || [] });
   const { tried: _, ...found } = await mutateWithOwnTests(runner, request, mutate);

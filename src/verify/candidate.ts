@@ -46,7 +46,11 @@ export async function verifyCandidate(run: RunContext, request: VerificationRequ
     const [checks, parentChecks] = [current(request.checks), current(request.parentChecks)];
     const verification = await verifyWithFullGates(runner, { ...request, checks, parentChecks });
     // A canary, this change's or another's, may have shown meanwhile that the gates ran a stale copy of the code.
-    if (current(request.checks).setup === checks.setup) return verification;
+    if (current(request.checks).setup !== checks.setup) continue;
+    const { item, proof, candidate, parent } = request;
+    if (verification.is !== 'green' || proof || !item?.benchmark) return verification;
+    const change = changeOnParent({ ...request, checks, parentChecks }, candidate, parent);
+    return await withSpeedup(await proofContext(runner, { ...change, item, gated: [] }), verification.proof);
   }
 }
 
@@ -105,7 +109,7 @@ async function verify(runner: GateRunner, request: VerificationRequest): Promise
   const unrun = await unseenCode({ ...queued, gated }, isOwnProof);
   const unseen = [output?.is === 'void' && output.text, unrun].filter(Boolean).join(' ');
   const shown = output?.is === 'found' ? withFinding(verification.proof, output.text) : verification.proof;
-  return withSpeedup(queued, unseen ? { ...withDoubt(shown, unseen), unseen } : shown);
+  return { is: 'green', proof: unseen ? { ...withDoubt(shown, unseen), unseen } : shown };
 }
 
 const withFinding = (proof: Proof, text: string): Proof => ({

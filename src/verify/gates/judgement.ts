@@ -3,7 +3,7 @@
 import { among, grouped, without } from '../../lists.ts';
 import type { ItemSpec } from '../../loop/schema/plan.ts';
 import type { Checks } from '../../loop/schema/texts.ts';
-import { listed } from '../../text.ts';
+import { listed, paragraphs } from '../../text.ts';
 import { namesOf, ownName } from '../reports/report.ts';
 import type { RunContext } from '../workbench/workbench.ts';
 import { describeFailure, type GateFailure } from './failure.ts';
@@ -108,7 +108,10 @@ export async function judgeGates(
 
 type Delivery = { commit: string; checks: Checks; knownReds: KnownReds; items?: ItemSpec[] };
 
-/** Runs the gates, and then the checks of `items`, on the tip in a fresh workspace, to show that it needs nothing that was left in a reused one. */
+/**
+ * Runs the gates on the tip in a fresh workspace, to show that it needs nothing that was left in a reused one.
+ * The checks of `items` follow, since a later item may have broken one.
+ */
 export async function verifyDelivery(
   context: RunContext,
   { commit, checks, knownReds, items = [] }: Delivery,
@@ -123,18 +126,26 @@ export async function verifyDelivery(
     const failure = await despiteKnownFlakes({ runner, subject, gate, redsOf }, result, commit);
     if (failure.failures.length > 0) return { is: 'red', detail: describeFailure(failure) } as const;
   }
+  const broken: { ids: string[]; command: string; detail: string }[] = [];
   for (const [command, owners] of grouped(items, ({ check }) => check)) {
     if (!command) continue;
     const gate = { name: CHECK, command };
     const result = await runner.rerun(subject, gate);
     if (result.green) continue;
-    const ids = listed(
-      owners.map(({ id }) => id),
-      3,
-    );
-    const note = `It is the check of ${ids} (${owners[0].title}), and passed when that landed.`;
+    const note = `It is the check of ${owners[0].id} (${owners[0].title}), and passed when that landed.`;
     const detail = describeFailure({ gate, result, failures: failuresOf(result), note });
-    return { is: 'red', detail, broken: { ids, command } } as const;
+    broken.push({ ids: owners.map(({ id }) => id), command, detail });
   }
-  return { is: 'green' } as const;
+  if (broken.length === 0) return { is: 'green' } as const;
+  // One repair must pass them all, since a second red goes to the owner.
+  const command = broken.map((one) => (broken.length > 1 ? `(${one.command}\n)` : one.command)).join(' && ');
+  const ids = listed(
+    broken.flatMap(({ ids }) => ids),
+    3,
+  );
+  return {
+    is: 'red',
+    detail: paragraphs(...broken.map(({ detail }) => detail)),
+    broken: { ids, command },
+  } as const;
 }
