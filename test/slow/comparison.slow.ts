@@ -12,7 +12,7 @@ const unproven = (text: string) => ({ is: 'green', proof: { unproven: expect.str
 test('a gain lands with its ratio, and the build is not timed', async () => {
   const project = await makeProject({ ...BENCH, Makefile: 'all:\n\tsleep 2\n' });
   expect(await project.propose({ 'lib.sh': ADD }, perf({ benchmark: 'make && sh bench.sh' }))).toMatchObject({
-    proof: { unproven: null, speedup: expect.stringMatching(/× faster \(.*–.*×\)/) },
+    proof: { unproven: null, speedup: expect.stringMatching(/× faster, spread .*–.*×/) },
   });
 });
 

@@ -85,11 +85,11 @@ describe('a benchmark', () => {
   test('gives a ratio with its spread, and noise is no gain', () => {
     expect(judged(2, 300, 310, 290, 305, 280, 320, 300)).toMatchObject({
       isMet: true,
-      headline: '3× faster (2.8–3.2×)',
+      headline: '3× faster, spread 2.8–3.2×',
     });
     expect(judged(2, 50, 50, 40, 50, 50, 50, 50)).toMatchObject({
       isMet: false,
-      headline: '2× slower (2–2.5×)',
+      headline: '2× slower, spread 2–2.5×',
     });
     expect(judged(2, 190, 199, 195, 199, 210, 199, 199)).toMatchObject({ isMet: false, isSettled: false });
     expect(judged(1.1, 130, 70, 125, 140, 90, 120, 150)).toMatchObject({

@@ -11,7 +11,6 @@ import { questionInFull } from '../../views/conversation.ts';
 import { echoOf } from '../../views/labels.ts';
 import { BLANK, block, line } from '../../views/lines.ts';
 import { inputsText } from '../../views/round.ts';
-import { yellow } from '../../views/text.ts';
 import { EXIT, inTerminal, print, printOutcome, showProgress } from '../terminal/output.ts';
 import { askAboutOrphans, askNow, askYesNo } from '../terminal/prompts.ts';
 
@@ -124,7 +123,7 @@ const parseFields = ({
   inputs: parseList(inputs),
 });
 
-/** With what the item's own commands show on the code as it is. */
+/** Waits a little for the item's own commands to be tried, so that the status has their warnings. */
 async function printChange(text: string, loop: LoopRef, id: string, changed: LoopStatus) {
   const status = itemNamed(changed.items, id, loop).tried === null ? await untilTried(loop, id) : changed;
   const { tried } = itemNamed(status.items, id, loop);
@@ -132,10 +131,11 @@ async function printChange(text: string, loop: LoopRef, id: string, changed: Loo
     tried === null
       ? ['Its commands are still being tried. "handoff status" will show any warning.']
       : inputsText(tried);
-  printOutcome(text, status, [
-    ...notes.flatMap((note) => block(note)),
-    ...(tried?.warnings ?? []).flatMap((warning) => block(warning, '', yellow)),
-  ]);
+  printOutcome(
+    text,
+    status,
+    notes.flatMap((note) => block(note)),
+  );
 }
 
 export async function add(name: string, title: string, flags: ItemFlags) {

@@ -8,7 +8,6 @@ import {
   exitedWell,
   failureOnNewCode,
   failureOnOldCode,
-  type Printed,
   printedBy,
   splitBuild,
   withoutStderr,
@@ -77,30 +76,34 @@ export async function measureSpeedup(context: ProofContext): Promise<Measured | 
   if (now.is === 'failed') return broken(now.result);
 
   using _alone = await run.alone?.();
-  const runs: { old: Printed; now: Printed }[] = [];
+  // By hash, so that a long output that never varies is held once.
+  const outputs = { old: new Map<unknown, string[]>(), now: new Map<unknown, string[]>() };
   const pairs: Pair[] = [];
   for (const stage of STAGES) {
-    while (runs.length < stage.pairs) {
+    while (pairs.length < stage.pairs) {
       // Each side goes first in turn, so that a machine that warms up or slows down favours neither.
-      const early = runs.length % 2 === 1 ? await now.again() : null;
+      const early = pairs.length % 2 === 1 ? await now.again() : null;
       const pair = { old: await old.again(), now: early ?? (await now.again()) };
       if (!exitedWell(pair.old.result)) return unmeasured(pair.old.result);
       if (!exitedWell(pair.now.result)) return broken(pair.now.result);
-      runs.push(pair);
+      outputs.old.set(pair.old.result.outputHash, pair.old.lines);
+      outputs.now.set(pair.now.result.outputHash, pair.now.lines);
       pairs.push({ old: pair.old.result.ms, now: pair.now.result.ms });
     }
     const spentMs = pairs.reduce((sum, pair) => sum + pair.old + pair.now, 0);
     if (judgeSpeedup(pairs, gain).isSettled || spentMs > run.gateTimeoutMs) break;
   }
 
-  const oldOutputs = runs.map((pair) => pair.old.lines);
-  const difference = runs.map((pair) => differenceInWork(oldOutputs, pair.now.lines)).find(Boolean);
+  const oldOutputs = [...outputs.old.values()];
+  const difference = [...outputs.now.values()]
+    .map((lines) => differenceInWork(oldOutputs, lines))
+    .find(Boolean);
   if (difference) {
     const text = `On the new code, ${what} prints other results, so it does not do the same work, and that is no gain.`;
-    return { is: 'refused', text: paragraphs(text, `With timings shown as #, ${difference}`) };
+    return { is: 'refused', text: paragraphs(text, `Apart from timings, ${difference}`) };
   }
   const { isMet, headline, detail } = judgeSpeedup(pairs, gain);
   if (!isMet) return { is: 'missed', headline, text: `By ${what}, the new code is ${headline}: ${detail}.` };
-  const unchecked = printsResult(oldOutputs) ? '' : '; the benchmark prints no result to compare';
+  const unchecked = oldOutputs.some(printsResult) ? '' : '; the benchmark prints no result to compare';
   return { is: 'found', headline, text: `${headline}: ${detail}${sides.note}${unchecked}` };
 }

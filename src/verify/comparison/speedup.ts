@@ -33,8 +33,8 @@ export function judgeSpeedup(pairs: Pair[], wanted: number) {
   const [old, now] = [median(pairs.map(({ old }) => old)), median(pairs.map(({ now }) => now))];
   const headline =
     high < 1
-      ? `${times(1 / ratio)}× slower (${times(1 / high)}–${times(1 / low)}×)`
-      : `${times(ratio)}× ${isNoise ? 'the speed' : 'faster'} (${times(low)}–${times(high)}×)`;
+      ? `${times(1 / ratio)}× slower, spread ${times(1 / high)}–${times(1 / low)}×`
+      : `${times(ratio)}× ${isNoise ? 'as fast' : 'faster'}, spread ${times(low)}–${times(high)}×`;
   return {
     isMet: ratio >= wanted && low > 1,
     /** More runs are unlikely to change the verdict. */
@@ -44,36 +44,31 @@ export function judgeSpeedup(pairs: Pair[], wanted: number) {
   };
 }
 
-const NUMBER = String.raw`\d[\d,]*(\.\d+)?(e[-+]?\d+)?`;
+const NUMBER = String.raw`(?<!\d,?)\d[\d,]*(\.\d+)?(e[-+]?\d+)?`;
 const UNIT = String.raw`[nµμum]?s|[mun]?secs?|(milli|micro|nano)?seconds?|hz|[kmg]?i?b/op|allocs/op|%|[\w ]{0,12}(/| per )(s|sec|second)`;
 const TIME_WORD = 'time|took|elapsed|duration|real|user|sys|mean|median|rate|speed|throughput|ms|seconds';
 const TIMING = new RegExp(
   String.raw`${NUMBER} *(${UNIT})(?![a-z])|(?<![a-z])(${TIME_WORD})[a-z_]*["':= \t]+${NUMBER}[\w.]*`,
   'gi',
 );
-const VARIES = '#';
 
-/** A benchmark's output without its timings: those that read as one, and any figure that differs between these runs. */
-function resultsIn(runs: string[][]): string[][] {
-  const wordsOf = (line: string) => line.replace(TIMING, VARIES).match(/[\w.+-]+|\S/g) ?? [];
-  const [first = [], ...others] = runs.map((lines) => lines.map(wordsOf));
-  return first.map((words, line) =>
-    words.map((word, at) => (others.every((run) => run[line]?.[at] === word) ? word : VARIES)),
-  );
-}
+const wordsOf = (line = ''): string[] => line.replace(TIMING, '#').match(/[\w.+-]+|\S/g) ?? [];
 
-/** Whether the benchmark prints anything by which to tell that it did its work. */
-export const printsResult = (runs: string[][]): boolean =>
-  resultsIn(runs).some((words) => words.some((word) => /\w/.test(word)));
+/** Whether a benchmark's output has anything but timings, by which to tell that it did its work. */
+export const printsResult = (lines: string[]): boolean =>
+  lines.some((line) => /\w/.test(wordsOf(line).join('')));
 
-/** How the new code's output differs from what every run of the old code printed, or null. */
-export function differenceInWork(old: string[][], now: string[]): string | null {
-  const expected = resultsIn(old);
-  const masked = resultsIn([now]).map((words, line) =>
-    words.map((word, at) => (expected[line]?.[at] === VARIES ? VARIES : word)),
-  );
-  const hasFixedLength = old.every(({ length }) => length === expected.length);
-  const length = hasFixedLength ? undefined : Math.min(...old.map(({ length }) => length));
-  const linesOf = (lines: string[][]) => lines.slice(0, length).map((words) => words.join(' '));
-  return describeDifference(linesOf(expected), linesOf(masked));
+/** How the new code's output differs from the old's, or null. Timings, and words that vary on the old code, do not count. */
+export function differenceInWork([first = [], ...others]: string[][], now: string[]): string | null {
+  const isSame = (line: string, at: number) => {
+    if (line === first[at]) return true;
+    const [expected, words] = [wordsOf(first[at]), wordsOf(line)];
+    const varies = (place: number) => others.some((run) => wordsOf(run[at])[place] !== expected[place]);
+    const longer = words.length > expected.length ? words : expected;
+    return longer.every((_, place) => words[place] === expected[place] || varies(place));
+  };
+  const lengths = [first, ...others].map(({ length }) => length);
+  const compared = new Set(lengths).size > 1 ? Math.min(...lengths) : undefined;
+  const aligned = now.map((line, at) => (isSame(line, at) ? (first[at] ?? line) : line));
+  return describeDifference(first.slice(0, compared), aligned.slice(0, compared));
 }

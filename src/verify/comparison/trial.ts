@@ -24,7 +24,7 @@ async function tryBenchmark({ context }: GateRunner, base: Subject, command: str
   return [
     result.ms < SHORTEST_BENCHMARK_MS &&
       `The benchmark takes only ${result.ms} ms, so start-up may hide a gain.`,
-    !printsResult([lines]) &&
+    !printsResult(lines) &&
       'The benchmark prints no result, so only tests can show that it does the same work.',
   ];
 }
