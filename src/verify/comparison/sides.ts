@@ -49,7 +49,7 @@ export async function sidesOf(context: ProofContext, command: string): Promise<S
     ...(await redefined(old, now, proofBase, subject.commit)),
   ];
   if (edited.length > 0) {
-    const text = `This item may not change what "${command}" uses: ${listed(edited)}. Undo that. If the item cannot be done otherwise, ask the owner, who can say what is fixed with "handoff item edit --inputs".`;
+    const text = `This item may not change what "${command}" uses: ${listed(edited)}. Undo that. If the item cannot be done otherwise, ask the owner to change the command or its "inputs".`;
     return { is: 'refused', text };
   }
   const cure = 'To use the present version, give the command again with "handoff item edit".';
