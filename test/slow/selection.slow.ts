@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, expect, test } from 'vitest';
 import { findOnPath } from '../../src/home/tools.ts';
 import { subjectOf } from '../../src/verify/gates/gate.ts';
 import { GateRunner } from '../../src/verify/gates/runner.ts';
@@ -13,9 +13,7 @@ import { makeProject } from '../verify/project.ts';
 import { NPM_PACKAGES, PROJECTS } from './selection/projects.ts';
 
 const tools = mkdtempSync(join(tmpdir(), 'handoff-runners-'));
-beforeAll(() =>
-  execa('npm', ['install', '--prefix', tools, '--ignore-scripts', '--no-audit', ...NPM_PACKAGES]),
-);
+const installed = new Set();
 afterAll(() => rmSync(tools, { recursive: true, force: true }));
 
 const OWN_NAMES = /first|second|third|other/g;
@@ -29,6 +27,9 @@ const ranIn = ({ result }, outcome) =>
 test.for(Object.keys(PROJECTS))('%s', async (name, { skip }) => {
   const { program, gate, files, code, tests, path, named = true } = PROJECTS[name];
   if (!findOnPath(program)) skip();
+  if (program === 'npm' && !installed.has(program))
+    await execa('npm', ['install', '--prefix', tools, '--ignore-scripts', '--no-audit', ...NPM_PACKAGES]);
+  installed.add(program);
   const version = (value, own) => ({ ...code(value), ...tests('a', own, value) });
   const base = { ...files, ...version(1, { first: 1, second: 1 }), ...tests('b', { other: 1 }) };
   const setup = files['package.json'] ? `ln -sfn ${tools}/node_modules node_modules` : null;

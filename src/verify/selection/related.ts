@@ -20,7 +20,7 @@ const ENTRY_POINT = /^(index|__init__|mod|lib|main)$/;
 const IMPORT = /^.*\b(import|from|require|include|use)\b.*$/gm;
 /** Names that a file offers to others. */
 const DEFINED =
-  /^(?:export |pub |public |default |async |final |abstract )*(?:function\*?|class|def|fn|func(?: \([^)]*\))?|const|struct|enum|interface) +([A-Za-z]\w{3,})/gm;
+  /^(?:export |pub |public |default |async |final |abstract )*(?:function\*?|class|def|fn|func(?: \([^)]*\))?|const|struct|enum|interface) +([A-Za-z]\w{2,})|^\w[\w:<> ]*[ *&]+([A-Za-z]\w{2,})\([^;]*?\)\s*\{/gm;
 const DEFINES_TEST =
   /^\s*(await )?(\w+\.)?(test|it|describe|suite|specify)\b[\w.]*\s*[(`]|node:test|require\(.(ava|tap)|from .(ava|tap|uvu)\b|def test|^class \w*Test|^func (Test(?!Main\b)|Example|Fuzz)|#\[[\w:]*test\b|@\w*Test\b|extends TestCase|^\s*\w*(TEST|SCENARIO)\w*\s*\(|\bmain\s*\(/m;
 const GO_SHARED =
@@ -64,7 +64,7 @@ export async function relatedTests(repo: Repository, { commit, sources, isTest, 
   )) {
     defined.set(
       path,
-      [...text.matchAll(DEFINED)].map(([, name = '']) => name),
+      [...text.matchAll(DEFINED)].map(([, name, inC = '']) => name ?? inC),
     );
     if (path.endsWith('.rs') && /#\[[\w:]*test\b/.test(text)) scores.set(path, 100);
   }
