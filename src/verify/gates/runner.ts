@@ -158,7 +158,7 @@ async function executeGate(bench: Workbench, { gate, tree, exclusive }: Executio
     onOutput: hashed?.add ?? collection.onOutput,
   };
   const guard = await goCacheGuard(bench, tree, gate.command);
-  const name = gate.whole ? `${gate.name} (some tests)` : gate.name;
+  const name = gate.whole && !gate.command.endsWith(gate.whole) ? `${gate.name} (some tests)` : gate.name;
   const own = await bench.logged({ name, command: gate.whole ?? gate.command }, tree, (log) => {
     const run = () => shell.run(guard + gate.command, { ...options, log });
     return exclusive ? runExclusively(run, context.signal) : run();
