@@ -52,7 +52,7 @@ export const rerunPrinting = (runner: GateRunner, subject: Subject, gate: Gate):
   printedBy(gate, (collecting) => runner.rerun(subject, collecting));
 
 /** Completes "The command …". */
-export function howItFailed({ end, exitCode, ms }: GateResult): string {
+function howItFailed({ end, exitCode, ms }: GateResult): string {
   if (end === 'timeout') return `does not finish in ${Math.round(ms / 1000)} s`;
   if (end === 'limit') return 'takes too much memory or disk';
   return end === 'setup' ? 'cannot run, because set-up fails' : `fails with exit code ${exitCode}`;
