@@ -57,10 +57,11 @@ test('discovery offers to make a slow gate a full one, and each item then runs o
   project.commit({
     'a.js': 'exports.a = 1;\n',
     'test/a.test.js': testOf('a', "require('node:assert').equal(require('../a.js').a, 1)"),
-    'test/slow.test.js': testOf('slow', 'new Promise((end) => setTimeout(end, 20_000))'),
   });
   const items = ['A', 'B'].map((id) => ({ id, title: id, details: id, kind: 'chore' }));
-  const gates = { test: 'node --test --test-reporter=tap' };
+  // Only its first run is slow, which is the one that the trial times.
+  const slowOnce = `mkdir ${project.backstage}/timed 2>/dev/null && sleep 20`;
+  const gates = { test: `${slowOnce}; node --test --test-reporter=tap` };
   await project.model(({ tools, brief, turn }) => {
     if (tools.includes('plan')) return call('plan', { report: 'Slow.', gates, items });
     if (tools.includes('gaps')) return call('gaps', { items: [] });
