@@ -9,11 +9,9 @@ import { readSnapshot } from '../home/snapshot.ts';
 import { NO_CHANGE } from '../loop/items/plan-changes.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
 import type { Status } from '../loop/status/status.ts';
-import { patchOf } from '../repo/diff.ts';
 import { getText, putText, storeItems } from '../repo/records/texts.ts';
 import { passActivity, runReadOnly, whyNoReport } from './runtime/pass.ts';
 import {
-  MOST_PATCH_BYTES,
   readAttempts,
   readBackground,
   readFailed,
@@ -22,6 +20,7 @@ import {
   readSpec,
 } from './runtime/read-inputs.ts';
 import { sanitize, storeFailure, storeText } from './runtime/store-results.ts';
+import { readablePatch } from './work/surroundings.ts';
 
 export const review: Activities['review'] = passActivity('review', async (pass, input) => {
   const { work, note } = input.item.latest;
@@ -61,7 +60,7 @@ export const split: Activities['split'] = passActivity('split', async (pass, inp
 
 export const audit: Activities['audit'] = passActivity('audit', async (pass, input) => {
   const { repo } = pass;
-  const patch = await patchOf(repo, input.base, input.tip, { maxBytes: MOST_PATCH_BYTES });
+  const patch = await readablePatch(pass, input.base, input.tip);
   const part = auditRole(await readBackground(pass), await readPlan(repo, input.items), input.base, patch);
   const ending = await runReadOnly(pass, part);
   if (ending.is !== 'reported') {

@@ -11,9 +11,9 @@ type Wanted = Source & { readings: Reading[] };
 type Span = [first: number, last: number];
 type Shown = Excerpt & { shows(line: number): boolean };
 
-/** A file that was not asked for whole is shown whole only up to this length. */
+/** A file up to this length is shown whole, even if only a part was asked for. */
 const SHORT_CHARS = 8000;
-/** Nor is a longer file than this, in any window: it would be paid for on every turn. */
+/** No longer file is shown whole, in any window: it would be paid for on every turn. */
 const LONGEST_CHARS = 40_000;
 const HEAD_LINES = 40;
 const TAIL_LINES = 30;
@@ -96,7 +96,8 @@ export function excerptsOf(files: Wanted[], names: string[], room: number): Show
     for (const [index, file] of shortestFirst.entries()) {
       const { path, text, readings } = file;
       const rest = group.length - index;
-      const longest = readings.every(isPart) ? SHORT_CHARS : LONGEST_CHARS;
+      const ifGuessed = readings.length === 0 ? room / 4 : 0;
+      const longest = readings.every(isPart) ? Math.max(SHORT_CHARS, ifGuessed) : LONGEST_CHARS;
       // A whole file may take more than its share, as long as each of the others keeps half of theirs.
       const isWhole = text.length <= Math.min(longest, left - ((rest - 1) * left) / rest / 2 - FRAME_CHARS);
       const lineCount = text.replace(/\n$/, '').split('\n').length;

@@ -24,7 +24,7 @@ const MOST_TESTS = 2;
 /** Of the item's words, any of which may be the name of a definition in its files. */
 const MOST_WORDS = 200;
 const MOST_PATHSPECS = 500;
-const SAMPLES = /(^|\/)(docs?|examples?|samples?|bench\w*|dist)\//;
+const SAMPLES = /(^|\/)(docs?|examples?|samples?|bench\w*|dist)\/|\.min\./;
 
 /** The owner's rules on reading hold for a brief too, and a team shares its brief. */
 function mayRead({ settings: { agent } }: Pass, path: string): boolean {
@@ -39,6 +39,17 @@ const stemOf = (path: string) =>
     .replace(/^(unit)?tests?[_-]|[_-](unit)?tests?$|(?<=\w)Tests?$/g, '')
     .toLowerCase();
 
+/** A diff without secrets, or files that the agent may not read. */
+export async function readablePatch(pass: Pass, base: string, commit: string): Promise<string> {
+  const all = commit === base ? [] : pathsOf(await changedFiles(pass.repo, base, commit));
+  const readable = all.filter((path) => mayRead(pass, path));
+  const paths =
+    all.length > 0 && readable.length === all.length ? undefined : readable.slice(0, MOST_PATHSPECS);
+  return redactor(pass.environment)(
+    await patchOf(pass.repo, base, commit, { paths, maxBytes: MOST_PATCH_BYTES }),
+  );
+}
+
 /** The item's work so far, and the code around it. `room` is the brief's budget in characters. */
 export async function readCode(
   pass: Pass,
@@ -47,15 +58,10 @@ export async function readCode(
   room: number,
 ) {
   const changes = commit === base ? [] : await changedFiles(pass.repo, base, commit);
-  const all = pathsOf(changes);
-  const changed = all.filter((path) => mayRead(pass, path));
-  const isAll = changed.length > 0 && changed.length === all.length;
-  const paths = isAll ? undefined : changed.slice(0, MOST_PATHSPECS);
-  const patch = await patchOf(pass.repo, base, commit, { paths, maxBytes: MOST_PATCH_BYTES });
   // The diff shows all of a new file.
   const edited = changes.flatMap(({ path, status }) => (status === 'added' ? [] : path));
   const code = await surroundingsOf(pass, commit, item, edited.slice(0, MOST_READS), room);
-  return { patch: redactor(pass.environment)(patch), code };
+  return { patch: await readablePatch(pass, base, commit), code };
 }
 
 async function openTree(pass: Pass, commit: string) {

@@ -14,6 +14,8 @@ export type Definition = {
 };
 
 const LONGEST_SIGNATURE = 140;
+/** A minified file has thousands of definitions on one line. */
+const LONGEST_LINE = 300;
 const DEEPEST = 12;
 
 /** The kinds of node, in any of the grammars, that define a name. */
@@ -115,7 +117,7 @@ function definitionsByLine(path: string, lines: string[]): Definition[] {
   let isFenced = false;
   for (const [index, line] of lines.entries()) {
     if (isMarkdown && /^(```|~~~)/.test(line)) isFenced = !isFenced;
-    const [, { length: level } = '', name] = (isMarkdown ? HEADING : KEYWORD).exec(line.slice(0, 300)) ?? [];
+    const [, { length: level } = '', name] = (isMarkdown ? HEADING : KEYWORD).exec(line) ?? [];
     if (!name || isFenced) continue;
     for (const one of open) if (one.level >= level) one.definition.last = index;
     open = open.filter((one) => one.level < level);
@@ -130,7 +132,10 @@ function definitionsByLine(path: string, lines: string[]): Definition[] {
 
 /** In the order of the file. */
 export async function definitionsIn(path: string, text: string): Promise<Definition[]> {
-  const lines = text.replace(/\n$/, '').split(/\r?\n/);
+  const lines = text
+    .replace(/\n$/, '')
+    .split(/\r?\n/)
+    .map((line) => line.slice(0, LONGEST_LINE));
   const tree = await parse(path, text);
   return tree ? definitionsUnder(tree.root, [], lines) : definitionsByLine(path, lines);
 }
