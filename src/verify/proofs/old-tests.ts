@@ -35,6 +35,7 @@ import { movedAway, withOldTests } from './test-overlay.ts';
 type OldTestsResult =
   { is: 'held'; ran: boolean; held: string[]; excused: Edit[] } | { is: 'broken'; evidence: Evidence[] };
 
+const DOC_TEST = /^\s*\/\/[/!]\s*(```|~~~)/m;
 const HOLDS_TESTS = /(^|[._-])(tests?|specs?)[._-]|[a-z](Tests?|Spec)\./;
 
 /** Also returns the context, with its approvals widened to whole files if the old suite failed before naming its tests. */
@@ -96,7 +97,9 @@ async function runSuite(context: ProofContext, edits: Edit[], old: Subject) {
   const passed: string[][] = [];
   const testers = gated.filter((one) => one.gate.name !== CHECK && runsTests(one));
   const gates = testers.map(({ gate }) => gate);
-  const selections = isMigration(context) ? null : await oldTestSelections(context, { edits, old, gates });
+  // A run that is narrowed to a source file leaves out its doc tests.
+  const needsWhole = isMigration(context) || edits.some(({ before }) => DOC_TEST.test(before));
+  const selections = needsWhole ? null : await oldTestSelections(context, { edits, old, gates });
   for (const now of testers) {
     const whole = old.gates.find(({ name }) => name === now.gate.name);
     if (!whole) continue;
