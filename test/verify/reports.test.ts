@@ -241,6 +241,16 @@ FAIL: test_b (t.Cart)\nAssertionError\n\nRan 2 tests in 0.1s\n`;
   });
 });
 
+test("Gradle's report is complete if only tests failed, and it went on to the other projects", async () => {
+  const after = { 'a/build/test-results/test/TEST-A.xml': '<testsuite><testcase name="a"/></testsuite>' };
+  const isComplete = async (task, command) =>
+    (await reportIn(`Execution failed for task '${task}'.\n`, { command, after })).complete;
+
+  expect(await isComplete(':a:test', 'gradle test --continue')).toBe(true);
+  expect(await isComplete(':a:test', 'gradle test')).toBe(false);
+  expect(await isComplete(':b:compileJava', 'gradle test --continue')).toBe(false);
+});
+
 test("Maven's reports are read from each module, unless they are stale", async () => {
   const suite = (name) => `<testsuite><testcase classname="p.A" name="${name}"/></testsuite>`;
   const files = {

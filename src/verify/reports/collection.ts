@@ -10,7 +10,7 @@ import { ctestReader } from './ctest.ts';
 import { goJsonReader } from './go-json.ts';
 import { jestJsonReader } from './jest-json.ts';
 import { junitReader } from './junit.ts';
-import { jvmReports, mayRunJvm, STOPPED_EARLY } from './jvm.ts';
+import { jvmReports, mayRunJvm, showsEarlyStop } from './jvm.ts';
 import { LONGEST_OUTPUT, namesOf, ownName, type Report } from './report.ts';
 import { tapReader } from './tap.ts';
 import { unittestReader } from './unittest.ts';
@@ -53,7 +53,7 @@ export async function collectReport(command: string, workspace: string, temp: st
   const read = (raw: string): void => {
     if (held > MOST_HELD_BYTES) return;
     let line = raw.includes('\u001b') ? stripVTControlCharacters(raw) : raw;
-    stoppedEarly ||= isJvm && STOPPED_EARLY.test(line.trimEnd());
+    stoppedEarly ||= isJvm && showsEarlyStop(line.trimEnd(), command);
     if (MAY_BE_A_FAILURE.test(line)) sayable = LONGEST_OUTPUT;
     const namesTest = MAY_NAME_A_TEST.test(line);
     if (namesTest || sayable > 0) {

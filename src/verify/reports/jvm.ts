@@ -10,8 +10,13 @@ const WORTH_ENTERING =
   /^((?!(target|build|src|node_modules|vendor)\/)[^./][^/]*\/){0,6}(target\/(\w+-reports\/)?|build\/(test-results\/([^/]+\/)?)?)?$/;
 
 /** The build stopped with modules or tests still to run. */
-export const STOPPED_EARLY =
-  /^\[INFO\] .* SKIPPED$|^\[ERROR\] (COMPILATION ERROR|.*forked VM terminated|Failed to execute goal (?!\S*(surefire|failsafe)))|^Execution failed for task '\S*:(?!\w*[tT]est')|^> Process 'Gradle Test Executor|^> .*Compilation failed|^Execution failed for task '\S*:compile/;
+const STOPPED_EARLY =
+  /^\[INFO\] .* SKIPPED$|^\[ERROR\] (COMPILATION ERROR|.*forked VM terminated|Failed to execute goal (?!\S*(surefire|failsafe)))|^Execution failed for task '\S*:(?!\w*[tT]est')\w+'|^> Process 'Gradle Test Executor|^> .*Compilation failed/;
+
+/** Unless told to go on, Gradle does not test the other projects after one has failed. */
+export const showsEarlyStop = (line: string, command: string): boolean =>
+  STOPPED_EARLY.test(line) ||
+  (/^Execution failed for task ':\S+:/.test(line) && !command.includes('--continue'));
 
 export const mayRunJvm = (command: string, workspace: string): boolean =>
   /\b(mvn[wd]?|gradlew?)\b/.test(command) || BUILD_FILES.some((name) => existsSync(join(workspace, name)));

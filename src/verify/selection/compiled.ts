@@ -166,9 +166,11 @@ const maven: Runner = {
   files: JVM_TEST,
   narrow({ args, files, cases }) {
     if (args.some((word) => /^-D(it\.)?test=/.test(unquoted(word)))) return null;
-    const tests = jvmTests(files, cases).flatMap(([owner, method]) =>
-      // The second is for nested classes.
-      [owner, `${owner}$*`].map((name) => (method === '*' ? name : `${name}#${method}*`)),
+    const all = jvmTests(files, cases);
+    // Maven's default Surefire takes one method, or any number of classes. The second pattern is for nested ones.
+    const isOneMethod = all.length === 1 && cases.length === 1 && !cases[0]?.includes('$');
+    const tests = all.flatMap(([owner, method]) =>
+      isOneMethod && method !== '*' ? `${owner}#${method}*` : [owner, `${owner}$*`],
     );
     // Other modules have none of these tests, and a coverage threshold cannot be met.
     const lenient = [
