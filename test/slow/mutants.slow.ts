@@ -111,6 +111,32 @@ test('a mutant of a header is not left in a program whose Makefile does not list
   expect(await project.propose(change, { item: null })).toMatchObject({ is: 'green' });
 });
 
+test('a mutant that hangs is killed', async () => {
+  const body = '{\n  while (true) {\n    kg = half(kg);\n    if (kg === 0) return 5;\n  }\n}\n';
+  const { base, gate, tests, equal } = PROJECTS.JavaScript;
+  const project = await makeProject(
+    { ...base, 'half.js': 'export const half = (n) => n >> 1;\n' },
+    { gates: { test: gate } },
+  );
+  const code = { 'fee.js': `import { half } from './half.js';\nexport function fee(kg) ${body}` };
+  const result = await project.mutate({ ...code, ...tests(equal(3, 5)) });
+  expect(result.killed).toBeGreaterThan(1);
+  expect(result.survivors.map(({ line }) => line)).not.toContain(4);
+});
+
+test('a mutant that only an unrelated test file kills is no survivor', async () => {
+  const { base, gate, code, tests, equal, loose } = PROJECTS.JavaScript;
+  const far = {
+    'test/far.test.js': nodeTest('../all.js')(lines(ALL, equal)),
+    'all.js': "export * from './fee.js';\n",
+  };
+  const project = await makeProject({ ...base, ...far }, { gates: { test: gate } });
+  expect(await project.mutate({ ...code, ...tests(loose(3)) })).toMatchObject({
+    survivors: [],
+    notShown: null,
+  });
+});
+
 describe.each(Object.entries(PROJECTS))('%s', (_, { gate, base, code, tests, equal, loose }) => {
   test('sound tests kill every mutant, and weak ones leave survivors', async () => {
     const project = await makeProject(base, { gates: { test: gate } });

@@ -11,7 +11,7 @@ const logs = (text: string) => LOGS.some((pattern) => pattern.test(text.replace(
 
 /** Checks of what cannot happen. */
 const ASSERTS =
-  /^(unreachable|__builtin_unreachable|abort)\b|\b(unreachable|AssertionError|NotImplementedError|assertNever)\b/i;
+  /^(unreachable|__builtin_unreachable|abort)\b|\b(unreachable|AssertionError|NotImplementedError|assertNever|(illegal|impossible) state|(should|can) never happen)\b/i;
 
 const MAKES_MESSAGE =
   /(Error|Exception|Warning|Errorf|errors\.(New|Wrap\w*)|\.expect|\.context|panic|_error)$/;
