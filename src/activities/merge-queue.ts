@@ -4,6 +4,7 @@ import { loopPaths } from '../home/paths.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
 import { ItemSpec, LONGEST_TITLE } from '../loop/schema/plan.ts';
 import { mayBeEmpty } from '../loop/state/items.ts';
+import { withMutants } from '../loop/state/mutants.ts';
 import { treeOf } from '../repo/commits.ts';
 import { rewriteTip } from '../repo/history.ts';
 import { buildCandidate } from '../repo/landing.ts';
@@ -11,9 +12,10 @@ import { getText, putText, readerOf } from '../repo/records/texts.ts';
 import { openStorage } from '../storage/open.ts';
 import { truncated } from '../text.ts';
 import { verifyCandidate } from '../verify/candidate.ts';
+import { changesSince } from '../verify/culprit.ts';
 import { verifyDelivery } from '../verify/gates/judgement.ts';
 import { regenerateLockfiles } from '../verify/lockfiles.ts';
-import { withMutants } from '../verify/mutation/findings.ts';
+import { relocated } from '../verify/review/survivors.ts';
 import { activity, openRunContext } from './runtime/activity.ts';
 import { gateCapacity } from './runtime/capacity.ts';
 import { permissionOf, readKnownReds, readSpec } from './runtime/read-inputs.ts';
@@ -35,7 +37,9 @@ export const build: Activities['build'] = activity(async (input) => {
     const clash = { parent, commit, conflict: candidate, setup: checks.setup };
     const regenerated = !merge && (await regenerateLockfiles(context, clash));
     if (regenerated) return { is: 'built', commit: regenerated };
-    return conflict(`The change conflicts with what has landed since, in: ${candidate.files.join(', ')}`);
+    const files = `The change conflicts with what has landed since, in: ${candidate.files.join(', ')}`;
+    const others = !merge && (await changesSince(repo, input.work.base, parent, candidate.files));
+    return conflict(others ? `${files}\nIt conflicts with ${others}.` : files);
   }
   if (!mayBeEmpty(item) && (await treeOf(repo, candidate.commit)) === (await treeOf(repo, parent))) {
     return conflict('Another item has landed the very same change, so this one would change nothing.');
@@ -84,7 +88,7 @@ export const verify: Activities['verify'] = activity(async (input) => {
       // The tests that a repair makes pass are its proof, although it is a chore.
       const mutants =
         !full && !gated.mutants && item.latest.mutants && (await getText(repo, item.latest.mutants));
-      const proof = mutants ? withMutants(gated, mutants) : gated;
+      const proof = mutants ? withMutants(gated, await relocated(repo, mutants, input.commit)) : gated;
       const detail = `Nothing proves the change: ${proof.unproven}\nAdd a test that fails without it. If none can be written, say why in your summary.`;
       // Code that the gates do not run or pin only marks a change. It costs an attempt only where a test was due.
       const marks = [proof.unseen, proof.unpinned].filter(Boolean).join(' ') || null;
@@ -100,7 +104,10 @@ export const verify: Activities['verify'] = activity(async (input) => {
     }
     case 'red': {
       const { detail, signature, withOthers, passing } = verification;
-      const preface = withOthers ? 'The change passed alone, but fails with what has landed since.\n' : '';
+      const culprit = withOthers && (verification.culprit ?? (await changesSince(repo, work.base, parent)));
+      const preface = culprit
+        ? `The change passed alone, but fails with what has landed since: ${culprit}.\n`
+        : '';
       const failure = await storeFailure(context, 'gate', preface + detail, signature);
       return { is: 'red', failure: { ...failure, passing }, withOthers: withOthers || isOwners };
     }

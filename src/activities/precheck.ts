@@ -4,6 +4,7 @@ import type { PrecheckInput } from '../loop/jobs/inputs.ts';
 import type { Prechecked } from '../loop/schema/outcomes.ts';
 import { buildCandidate } from '../repo/landing.ts';
 import { getText, putText } from '../repo/records/texts.ts';
+import { headlineOf } from '../text.ts';
 import { withCurrentCopy } from '../verify/canary/records.ts';
 import { compareOutput } from '../verify/comparison/same-output.ts';
 import { mutateWithOwnTests, withQuickGates } from '../verify/full-gates/items.ts';
@@ -13,9 +14,10 @@ import { GateRunner } from '../verify/gates/runner.ts';
 import { tryMutants } from '../verify/mutation/mutants.ts';
 import { precheckChange } from '../verify/precheck.ts';
 import { proofContext } from '../verify/proofs/context.ts';
+import { reviewerTestFault, subjectForTests } from '../verify/review/reviewer-tests.ts';
 import { activity, openRunContext } from './runtime/activity.ts';
 import { precheckCapacity } from './runtime/capacity.ts';
-import { permissionOf, readKnownReds, readSpec } from './runtime/read-inputs.ts';
+import { permissionOf, readKnownReds, readReviewerTests, readSpec } from './runtime/read-inputs.ts';
 import { sanitize, storeFailure } from './runtime/store-results.ts';
 
 export const precheck: Activities['precheck'] = activity(async (input) => {
@@ -52,6 +54,15 @@ async function checkOn(
     permission: await permissionOf(repo, item, input.signoffs),
   });
   const change = changeOnParent(request, commit, base);
+  for (const test of await readReviewerTests(repo, item)) {
+    const fault = !test.dropped && (await reviewerTestFault(runner, subjectForTests(commit, checks), test));
+    if (fault)
+      return {
+        is: 'red',
+        failure: await storeFailure(context, 'review', fault, headlineOf(fault)),
+        withOthers: false,
+      };
+  }
   const failure = await precheckChange(runner, change, input);
   if (failure) {
     const stored = await storeFailure(context, 'gate', describeFailure(failure), signatureOf(failure));

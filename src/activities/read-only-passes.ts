@@ -1,9 +1,8 @@
-// The passes that change no file: review, reflect, split, audit, steer and ask.
+// The passes that change no file: reflect, split, audit, steer and ask.
 import { readTranscript } from '../agents/journal/transcript.ts';
 import { askRole } from '../agents/roles/ask.ts';
 import { reflectRole, splitRole } from '../agents/roles/failed-item.ts';
 import { auditRole, steerRole } from '../agents/roles/plan-changes.ts';
-import { reviewRole } from '../agents/roles/review.ts';
 import { passesOf, passPath } from '../home/loop-files.ts';
 import { readSnapshot } from '../home/snapshot.ts';
 import { NO_CHANGE } from '../loop/items/plan-changes.ts';
@@ -11,35 +10,9 @@ import type { Activities } from '../loop/jobs/activities.ts';
 import type { Status } from '../loop/status/status.ts';
 import { getText, putText, storeItems } from '../repo/records/texts.ts';
 import { passActivity, runReadOnly, whyNoReport } from './runtime/pass.ts';
-import {
-  readAttempts,
-  readBackground,
-  readFailed,
-  readPatch,
-  readPlan,
-  readSpec,
-} from './runtime/read-inputs.ts';
-import { sanitize, storeFailure, storeText } from './runtime/store-results.ts';
+import { readBackground, readFailed, readPlan } from './runtime/read-inputs.ts';
+import { sanitize, storeText } from './runtime/store-results.ts';
 import { readablePatch } from './work/surroundings.ts';
-
-export const review: Activities['review'] = passActivity('review', async (pass, input) => {
-  const { work, note } = input.item.latest;
-  const part = reviewRole(await readBackground(pass), {
-    item: await readSpec(pass.repo, input.item),
-    summary: note ? (await getText(pass.repo, note)).summary : '',
-    patch: await readPatch(pass.repo, input.item),
-    attempts: await readAttempts(pass.repo, input.item),
-    unproven: input.item.history.refusedUnproven === true,
-  });
-  const ending = await runReadOnly(pass, part, work);
-  if (ending.is !== 'reported') {
-    const detail = `The review failed. ${whyNoReport(ending)}`;
-    return { is: 'silent', failure: await storeFailure(pass, 'review', detail) };
-  }
-  if (ending.report.approve) return { is: 'approved' };
-  const detail = `The reviewer asked for changes:\n${ending.report.reasons}`;
-  return { is: 'changes', failure: await storeFailure(pass, 'review', detail) };
-});
 
 export const reflect: Activities['reflect'] = passActivity('reflect', async (pass, input) => {
   const part = reflectRole(await readBackground(pass), await readFailed(pass.repo, input.item));

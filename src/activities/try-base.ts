@@ -4,6 +4,7 @@ import { availableParallelism } from 'node:os';
 import { activityInfo } from '@temporalio/activity';
 import { openJournal } from '../agents/journal/journal.ts';
 import { probeAgents } from '../agents/run.ts';
+import { fingerprint } from '../home/hash.ts';
 import { passPath } from '../home/loop-files.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
 import type { ItemTrialInput, TrialInput } from '../loop/jobs/inputs.ts';
@@ -22,6 +23,7 @@ import { tryCommands } from '../verify/comparison/trial.ts';
 import { subjectOf } from '../verify/gates/gate.ts';
 import { canNarrow } from '../verify/gates/part.ts';
 import { GateRunner } from '../verify/gates/runner.ts';
+import { conditionsOf } from '../verify/gates/store.ts';
 import type { RunContext } from '../verify/workbench/workbench.ts';
 import { activity, openRunContext } from './runtime/activity.ts';
 import { sanitize, storeNote, storeSetback, storeText } from './runtime/store-results.ts';
@@ -54,9 +56,14 @@ export const tryBase: Activities['tryBase'] = activity(async (input) => {
     checks: input.checks,
     isOwners: input.isFirstRound,
   };
-  const baseline = await measureBaseline({ ...context, onCommand }, base);
-  const commits = await tryCommitting({ ...context, onCommand }, base, baseline.setup?.green !== false);
-  const outcome = await judge(context, input, { baseline, commits, ...found });
+  const keyOf = async () =>
+    fingerprint([input.tip, input.checks, input.settings, await conditionsOf(context)]);
+  const last = input.lastTrial ? await getText(context.repo, input.lastTrial) : null;
+  const same = last && isSound(last.baseline) && last.key === (await keyOf()) ? last : null;
+  const baseline = same?.baseline ?? (await measureBaseline({ ...context, onCommand }, base));
+  const isSetUp = baseline.setup?.green !== false;
+  const commits = same?.commits ?? (await tryCommitting({ ...context, onCommand }, base, isSetUp));
+  const outcome = await judge(context, input, { baseline, commits, key: await keyOf(), ...found });
   if (outcome.is === 'tried') {
     const specs = input.drafts.flatMap(({ hasCommands, spec }) => (hasCommands && spec ? spec : []));
     outcome.items = await tryItems({ ...context, onCommand }, { ...base, gatesMs: outcome.ms }, specs);
@@ -88,6 +95,10 @@ async function tryItems(context: RunContext, { commit, checks, gatesMs }: Base, 
   }
   return tried;
 }
+
+/** What failed as a whole is tried again, since the owner may have mended the machine. */
+const isSound = ({ setup, gates, canaries }: Baseline) =>
+  setup?.green !== false && !canaries?.blind && gates.every(({ green, tests }) => green || tests);
 
 async function judge(context: RunContext, input: TrialInput, trial: Trial): Promise<Tried> {
   const { setup, gates } = trial.baseline;

@@ -8,6 +8,7 @@ import { proveByTestsOrCheck } from './canary/check.ts';
 import { withCurrentCopy } from './canary/records.ts';
 import { measureSpeedup } from './comparison/benchmark.ts';
 import { compareOutput } from './comparison/same-output.ts';
+import { culpritOf } from './culprit.ts';
 import { withOwnTests, withQuickGates } from './full-gates/items.ts';
 import { runOldCodeAhead } from './full-gates/old-code.ts';
 import { describeFailure, shareOfGates, signatureOf } from './gates/failure.ts';
@@ -26,8 +27,15 @@ import type { RunContext } from './workbench/workbench.ts';
 type Verification =
   /** `byTests`: new tests in a gate fail on the old code. */
   | { is: 'green'; proof: Proof; byTests?: boolean }
-  /** `withOthers`: the change is green on its own base. */
-  | { is: 'red'; detail: string; signature: string; withOthers: boolean; passing?: number }
+  /** `withOthers`: the change is green on its own base. `culprit` names the change that it fails on top of. */
+  | {
+      is: 'red';
+      detail: string;
+      signature: string;
+      withOthers: boolean;
+      culprit?: string | undefined;
+      passing?: number;
+    }
   /** The gates are green, but a proof failed. `unproven`: it is that of the item's kind, which the owner may waive. */
   | { is: 'refused'; detail: string; unproven: boolean }
   | { is: 'needs'; evidence: Evidence[] };
@@ -88,7 +96,8 @@ async function verify(runner: GateRunner, request: VerificationRequest): Promise
     const withOthers =
       alone !== null && !(await failsOnOwnBase(alone)) && (await judge(runner, alone)).is === 'green';
     const [detail, signature] = [describeFailure(failure), signatureOf(failure)];
-    return { is: 'red', detail, signature, withOthers, passing: shareOfGates(failure, checks) };
+    const culprit = withOthers && item ? await culpritOf(runner, inQueue, failure) : undefined;
+    return { is: 'red', detail, signature, withOthers, culprit, passing: shareOfGates(failure, checks) };
   }
   const known = request.proof ?? { summary: summaryOf(request), ...NOTHING_FOUND };
   const rewrites = judgement.gated.flatMap(({ gate, result: { rewrote } }) =>

@@ -1,5 +1,6 @@
 import type { Acceptance } from '../client/delivery/accept.ts';
 import type { Review, ReviewedItem } from '../client/delivery/review.ts';
+import { survivorText } from '../loop/state/mutants.ts';
 import { permissionText } from '../loop/status/question-text.ts';
 import { dotted, shortId } from './format.ts';
 import { fullGatesText } from './labels.ts';
@@ -12,9 +13,9 @@ const listing = ([title, rows]: Caveat): Line[] =>
 
 export const caveats = (review: Review): Line[] => sections(...caveatsOf(review).map(listing));
 
-const itemRows = ({ id, commit, title, proof, unproven, speedup, ...had }: ReviewedItem): Span[][] => [
+const itemRows = ({ id, commit, title, proof, unproven, ...had }: ReviewedItem): Span[][] => [
   [bold(id), dim(commit ? shortId(commit) : 'study'), gist(title, 200)],
-  ['', '', unproven ? yellow(dotted('unproven', speedup ?? false)) : green(proof)],
+  ['', '', unproven ? yellow(`unproven; ${proof}`) : green(proof)],
   ...(had.fullGates ? [['', '', dim(gatesHad(had))]] : []),
 ];
 
@@ -86,6 +87,16 @@ export function caveatsOf({ status, items, notDone, unchecked, fullRuns }: Revie
       'Warnings from before the work',
       status.items.flatMap(({ id, tried }) => (tried?.warnings ?? []).map((text): Row => [id, text])),
     ],
+    ofItems(
+      'Mutants that survive',
+      ({ mutants }) => mutants?.survivors.flatMap((one) => (one.excuse ? [] : survivorText(one))) ?? [],
+    ),
+    ofItems(
+      'Mutants that the reviewer found harmless',
+      ({ mutants }) =>
+        mutants?.survivors.flatMap((one) => (one.excuse ? `${one.path}:${one.line}: ${one.excuse}` : [])) ??
+        [],
+    ),
     ofItems('Existing tests that changed', ({ changedTests }) => changedTests),
     ofItems('Sign-offs used', ({ signoffsUsed }) =>
       signoffsUsed.map(({ rule, path }) => permissionText({ rule, paths: [path] })),

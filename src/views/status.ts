@@ -18,6 +18,7 @@ import {
 import { block, facts, hanging, type Line, line, sections, table, titled } from './lines.ts';
 import { bold, cyan, dim, gist, red, type Span, yellow } from './text.ts';
 
+const MAX_REASONS = 5;
 const MAX_ITEMS = 30;
 const MAX_QUESTIONS = 10;
 
@@ -76,6 +77,9 @@ export function notices(status: LoopStatus, now: number): Line[] {
   const warnings = status.items.flatMap(({ id, state, tried }) =>
     (state === 'done' || status.round ? [] : (tried?.warnings ?? [])).map((text) => [id, text] as const),
   );
+  const reasons = status.items.flatMap(({ id, whyUnproven }) =>
+    whyUnproven ? [hanging([yellow(`  ${id}: `)], gist(whyUnproven, 400))] : [],
+  );
   const unprovenText = `Landed unproven: ${listed(unproven)}.`;
   return [
     ...(needsRestore && !unreachable ? [line(red(lost))] : []),
@@ -87,6 +91,7 @@ export function notices(status: LoopStatus, now: number): Line[] {
     ...(status.notifications.trouble ? block(status.notifications.trouble, '', yellow) : []),
     ...(status.freshCheckoutGreen === false ? [line(red('The gates are red on a fresh checkout.'))] : []),
     ...(unproven.length > 0 ? block(unprovenText, '', yellow) : []),
+    ...reasons.slice(0, MAX_REASONS),
     ...warnings.slice(0, MAX_QUESTIONS).map(([id, text]) => hanging([yellow(`${id}: `)], gist(text, 400))),
     ...gatesOff.map((gate) => line(yellow(`The gate "${gate}" is off, and checks no change.`))),
     ...gaps.map((gap) => hanging([yellow('Still missing: ')], gist(gap, 400))),

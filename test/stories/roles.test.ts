@@ -136,6 +136,39 @@ test('one conversation hears a steer, an answer and an objection, and only its l
   });
 });
 
+test('a reviewer runs code and hands in a test, which the next pass must keep and satisfy', async ({
+  project,
+}) => {
+  project.commit({ 'test/old.sh': 'true\n' });
+  const text = 'grep -x 42 a.txt\n';
+  const requests = await project.model((request) => {
+    if (roleOf(request) === 'none') return { text: 'I was wrong.' };
+    if (roleOf(request) === 'ask') {
+      const told = (words) => request.brief.includes(words);
+      const command = told('is gone')
+        ? 'echo 42 > a.txt'
+        : told('test/new.sh')
+          ? 'rm test/new.sh'
+          : 'echo 41 > a.txt';
+      return request.turn === 0 ? call('run', { command }) : call('stop', { summary: 'Done.' });
+    }
+    if (request.turn === 0) return call('run', { command: 'echo $(($(cat a.txt) * 100))' });
+    return call(
+      'review',
+      request.brief.includes('+41')
+        ? { approve: false, test: { path: 'test/new.sh', text } }
+        : { approve: true },
+    );
+  });
+  const gates = { test: 'for t in test/*.sh; do sh $t || exit 1; done' };
+  const loop = await project.start({ A: {} }, { settings: { review: true, gates } });
+  await loop.untilDelivered();
+
+  expect(JSON.stringify(requests)).toContain('4100');
+  expect([loop.file('a.txt'), loop.file('test/new.sh')]).toEqual(['42', text.trim()]);
+  expect(await loop.item('A')).toMatchObject({ attempts: 2 });
+});
+
 test('no progress goes to a stronger model, then to a split, and the whole must meet its own check', async ({
   project,
 }) => {

@@ -7,11 +7,11 @@ import type { AuditInput, JobInput, VerdictInput } from '../../loop/jobs/inputs.
 import type { Item } from '../../loop/schema/loop.ts';
 import type { ItemSpec, Permission } from '../../loop/schema/plan.ts';
 import { isUnderWay, specOf } from '../../loop/state/items.ts';
+import { survivorText } from '../../loop/state/mutants.ts';
 import { changedFiles, pathsOf } from '../../repo/diff.ts';
 import { getText, readerOf } from '../../repo/records/texts.ts';
 import type { Repository } from '../../repo/repository.ts';
 import { listed, paragraphs, truncated } from '../../text.ts';
-import { survivorText } from '../../verify/mutation/findings.ts';
 import { patchWithoutMoves } from '../../verify/mutation/moves.ts';
 import { readInstructions } from './instructions.ts';
 import { agentOf, type Pass } from './pass.ts';
@@ -90,6 +90,12 @@ export async function survivorsToKill(repo: Repository, { latest, history: { fal
   return isSentBack && fallback.mutants
     ? (await getText(repo, fallback.mutants)).survivors.map(survivorText)
     : [];
+}
+
+export function readReviewerTests(repo: Repository, { history: { reviewerTests = [] } }: Item) {
+  return Promise.all(
+    reviewerTests.map(async ({ test, dropped }) => ({ ...(await getText(repo, test)), dropped })),
+  );
 }
 
 export async function readPatch(repo: Repository, { latest: { work } }: Item): Promise<string> {

@@ -4,9 +4,11 @@ import type { ItemInput } from '../../loop/jobs/inputs.ts';
 import { passFolder } from '../../loop/state/names.ts';
 import { permits } from '../../loop/state/permissions.ts';
 import { commitTree, mergeTrees, overlay, pickTrees, readCommit } from '../../repo/commits.ts';
-import { changedFiles, pathsOf } from '../../repo/diff.ts';
+import { changedFiles, pathsOf, readFileAt } from '../../repo/diff.ts';
 import { getText } from '../../repo/records/texts.ts';
+import { withFiles } from '../../verify/review/reviewer-tests.ts';
 import type { Pass } from '../runtime/pass.ts';
+import { readReviewerTests } from '../runtime/read-inputs.ts';
 
 type StartingPoint = {
   /** The loop's commit on which the item's change is made. */
@@ -26,13 +28,34 @@ const KEEP_REMOVED = 'Do not bring back anything that the other side removed.';
 const SEARCHING =
   'This is one of several tries from the same files, and it holds nothing of the others. Take a way that they did not.';
 
+const MUST_PASS = 'Make it pass, and keep it as it is. If it is wrong, ask the owner, who can drop it.';
+
 /** The item's earlier work merged onto the current tip, or the last checkpoint of a pass that was interrupted. */
 export async function startingPoint(pass: Pass, input: ItemInput): Promise<StartingPoint> {
-  const start = await keptWorkOnTip(pass, input);
+  const start = await withReviewerTests(pass, input, await keptWorkOnTip(pass, input));
   const checkpoint = pass.journal.lastCheckpoint();
   if (checkpoint === null) return start;
   const [base = input.tip] = (await readCommit(pass.repo, checkpoint)).parents;
   return { ...start, base, commit: checkpoint };
+}
+
+/** Puts in each test that a reviewer handed in, and takes out those that the owner has dropped. */
+async function withReviewerTests({ repo }: Pass, { item }: ItemInput, start: StartingPoint) {
+  const tests = await readReviewerTests(repo, item);
+  if (tests.length === 0) return start;
+  const files: { path: string; text: string | null }[] = [];
+  const notices = [...start.notices];
+  for (const { path, text, dropped } of new Map(tests.map((test) => [test.path, test])).values()) {
+    const present = await readFileAt(repo, start.commit, path);
+    if (dropped ? present === text : present === null) files.push({ path, text: dropped ? null : text });
+    notices.push(
+      dropped
+        ? `The owner dropped the reviewer's test ${path}.`
+        : `${path} is the reviewer's test. ${MUST_PASS}`,
+    );
+  }
+  const commit = await withFiles(repo, start.commit, files);
+  return { ...start, commit, tree: (await readCommit(repo, commit)).tree, notices };
 }
 
 async function keptWorkOnTip({ repo }: Pass, { item, tip, loop }: ItemInput): Promise<StartingPoint> {

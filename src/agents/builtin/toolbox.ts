@@ -29,7 +29,7 @@ export async function toolsFor({ access, gates, fullGates, engine }: BuiltinPass
   return [
     [ls, find, grep, cat],
     paths.length > FEW_FILES && retrieve,
-    writes && [write, edit, insert, remove],
+    writes ? [write, edit, insert, remove] : access === 'scratch' && write,
     writes && (paths.length <= FEW_FILES || paths.some(engine.parses)) && syntax,
     [run, wait],
     gateTools(gates),

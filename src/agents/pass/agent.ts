@@ -31,8 +31,8 @@ export type Assignment<Report> = {
   reportTools: ReportTool<Report>[];
   /** Reads what a `command` agent wrote to HANDOFF_REPORT: undefined if it exited 0 and wrote nothing. */
   receiveFile(json: unknown, said: string): Promise<ToolResponse<Report>>;
-  /** `read` offers no tool that writes; `none` offers only the report tools. */
-  access: 'write' | 'read' | 'none';
+  /** `read` offers no tool that writes; `none` offers only the report tools. What `scratch` writes is thrown away. */
+  access: 'write' | 'scratch' | 'read' | 'none';
   /** Asks the owner to approve a tool call. Absent in roles that cannot park, where such calls are refused. */
   approvals?: {
     /** The owner's verdicts so far, by call. */

@@ -85,6 +85,8 @@ function reviewed({ id, title, kind, latest }: Item, commit: string | null, read
     unproven: proof?.unproven ?? null,
     /** A benchmark's ratio, with its spread. */
     speedup: proof?.speedup,
+    /** How many mutants the tests killed, and the others. One with an `excuse` is harmless by the reviewer's word. */
+    mutants: proof?.mutants ? { killed: proof.mutants.killed, survivors: proof.mutants.survivors } : null,
     /** Test files that were there before, and that it changed or removed. */
     changedTests: proof?.changedTests ?? [],
     signoffsUsed: (proof?.permissionsUsed ?? []).map(({ rule, path }) => ({ rule, path })),

@@ -31,8 +31,13 @@ function itemEntry(item: Item, read: Read): string {
   if (isClosed(item)) {
     const outcome = stage.is === 'done' && stage.commit ? `Landed as ${stage.commit}.` : `It is ${stage.is}.`;
     const proof = latest.proof && read(latest.proof);
-    const proven = proof && (proof.unproven ? `Unproven: ${proof.unproven}` : `Proof: ${proof.summary}`);
-    return page(heading, inline([outcome, proven].filter(Boolean).join(' ')));
+    const proven =
+      proof &&
+      (proof.unproven ? `Unproven: ${proof.unproven} Shown: ${proof.summary}` : `Proof: ${proof.summary}`);
+    const excuses = (proof ? (proof.mutants?.survivors ?? []) : []).map(
+      ({ path, line, excuse }) => excuse && `(${path}:${line}: ${excuse})`,
+    );
+    return page(heading, inline([outcome, proven, ...excuses].filter(Boolean).join(' ')));
   }
   const { kind, size, after, reads, details, ...spec } = specOf(item, read);
   const facts = [

@@ -203,6 +203,7 @@ export function trialInput(loop: Loop, { pass }: JobOf<'trial'>, now: number) {
     tip: mergedTip?.clean ? mergedTip.commit : loop.tip,
     isFirstRound: roundOf(loop)?.extension === null && loop.tip === loop.base.commit,
     discovered: loop.discovered,
+    lastTrial: loop.trial?.report ?? null,
     drafts: drafts.map(({ id, after, gates, spec, hasCommands }) => ({
       id,
       isRoot: after.length === 0,

@@ -97,6 +97,8 @@ export type Canaries = {
 /** What was tried before the sign-off round. `price` is in US dollars for a million tokens. */
 export type Trial = {
   baseline: Baseline;
+  /** A fingerprint of the commit, the commands and the settings. A revised plan with the same one is not tried again. */
+  key?: string;
   /** Absent in a trial of release 0.2.0. */
   commits?: { convention: Convention; hasHooks: boolean; hooks: HookBaseline[] };
   model: string | null;

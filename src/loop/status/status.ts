@@ -152,6 +152,7 @@ function itemStatus(loop: Loop, item: Item, read: Read) {
   const last = item.history.failures?.at(-1);
   const { check = null, sameOutput, benchmark, gain } = item.spec ? read(item.spec) : {};
   const { proof } = item.latest;
+  const marked = stage.is === 'done' && item.latest.unproven && proof && read(proof);
   return {
     ...{ id, title, kind, size, after, attempts, passes },
     usd: loop.config.conversational ? item.usage.usd : null,
@@ -163,8 +164,11 @@ function itemStatus(loop: Loop, item: Item, read: Read) {
     /** The last thing that kept it from landing, with the start of what was said. */
     failure: last ? { cause: last.cause, detail: read(last.detail).slice(0, LONGEST_FAILURE) } : null,
     commit: stage.is === 'done' ? stage.commit : null,
-    /** It landed with no proof. `review` says why. */
+    /** It landed with no proof. `whyUnproven` says what is missing, and then what was shown. */
     unproven: stage.is === 'done' ? item.latest.unproven : undefined,
+    whyUnproven: marked
+      ? `${marked.unproven} Shown: ${marked.summary}.`.slice(0, LONGEST_FAILURE)
+      : undefined,
     /** What the owner did to its commit with git. */
     rewritten: stage.is === 'done' ? stage.rewritten : undefined,
     removed: stage.is === 'dropped' ? stage.removed : undefined,

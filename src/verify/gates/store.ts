@@ -37,7 +37,7 @@ async function store(file: string, text: string): Promise<void> {
 }
 
 /** A fingerprint of what else could have made a gate fail. A red result is reused only while this stays the same. */
-async function conditionsOf({ repo, settings, grants, environment, gateTimeoutMs }: RunContext) {
+export async function conditionsOf({ repo, settings, grants, environment, gateTimeoutMs }: RunContext) {
   const epoch = await readFile(loopPaths(repo.loopId).gateEpoch, 'utf8').catch(() => '');
   return fingerprint([epoch, settings.sandbox, grants, environment, gateTimeoutMs]);
 }

@@ -132,6 +132,7 @@ export function ItemView({ status, item }: Props) {
           ['Benchmark', item.benchmark && <code>{item.benchmark}</code>],
           ['Gain', item.gain !== undefined && dotted(`${item.gain}× wanted`, item.speedup ?? false)],
           ['Warnings', item.tried?.warnings.join('\n')],
+          ['Unproven', item.whyUnproven],
           ['Last failure', failure && <Collapsible text={failure.detail} />],
           ...questions.map(({ id, text, answer }): [string, string] => [
             id,

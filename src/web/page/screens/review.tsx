@@ -68,7 +68,7 @@ function Landed({ loop, item }: { loop: string; item: Review['items'][number] })
   const link = <a href={linkTo(loop, 'item', id)}>{id}</a>;
   return (
     <Entry id={link} title={title} aside={commit && <code>{shortId(commit)}</code>}>
-      {unproven ? <Toned tone="waiting">Unproven</Toned> : <Toned tone="done">{proof}</Toned>}
+      {unproven ? <Toned tone="waiting">Unproven; {proof}</Toned> : <Toned tone="done">{proof}</Toned>}
       {item.fullGates && <p class="faint">{gatesHad(item)}</p>}
       {summary && <p class="faint prose">The agent says: {summary}</p>}
     </Entry>

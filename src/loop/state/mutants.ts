@@ -1,7 +1,7 @@
 // Says what mutants showed, to the agent, the reviewer and the owner.
 import { grouped } from '../../lists.ts';
-import type { Mutants, Proof, Survivor } from '../../loop/schema/texts.ts';
 import { counted, listed, truncated } from '../../text.ts';
+import type { Mutants, Proof, Survivor } from '../schema/texts.ts';
 
 const code = (text: string) => `\`${truncated(text.trim().replace(/\s+/g, ' '), 160)}\``;
 
