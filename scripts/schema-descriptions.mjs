@@ -5,6 +5,13 @@ export const SETTINGS = {
   agent: 'The agent that does the work.',
   reviewer: 'The agent that reviews each change. Default: the one that does the work.',
   'agent.effort': 'How much the model reasons.',
+  'agent.mcpServers': 'Name → an MCP server whose tools passes get.',
+  'mcpServers.type': 'Not needed: it follows from command or url.',
+  'mcpServers.command': 'Starts the server, through the shell and in the sandbox.',
+  'mcpServers.args': "The command's arguments.",
+  'mcpServers.env': 'Variables for the command.',
+  'mcpServers.url': 'The address of a server that speaks Streamable HTTP.',
+  'mcpServers.headers': 'Headers for each request to the url.',
   'agent.kind':
     'The built-in agent, an agent program, or any command. Default: chosen from what is available.',
   'agent.command': 'The program to run, for the kinds acp and command.',

@@ -45,7 +45,7 @@ const env = {
 };
 const isolation = ['--dev-bind', '/', '/', '--unshare-net', '--die-with-parent'];
 const vitest = [process.execPath, 'node_modules/vitest/vitest.mjs', 'run'];
-const suite = ['--config', 'test/configs/slow.ts', '--reporter', 'verbose', 'agents'];
+const suite = ['--config', 'test/configs/slow.ts', '--reporter', 'verbose', 'agents', 'logins'];
 const args = [...isolation, ...vitest, ...suite, ...process.argv.slice(2)];
 const { exitCode } = await execa(bwrap, args, { env, extendEnv: false, stdio: 'inherit', reject: false });
 await rm(HOME, { recursive: true, force: true });

@@ -3,7 +3,8 @@
 import type { Environment } from '../home/loop-files.ts';
 import { findOnPath, type OnProgress } from '../home/tools.ts';
 import type { Settings } from '../loop/schema/settings.ts';
-import { billingOf, isLoggedIn } from './acp/launch.ts';
+import { billingOf } from './acp/launch.ts';
+import { isLoggedIn } from './acp/login-file.ts';
 import { PROFILES, type Profile } from './acp/profiles.ts';
 import { isSetUp, OPENAI, VENDORS, vendorOf } from './model/vendors.ts';
 
@@ -54,7 +55,7 @@ export function chooseAgent(
 export function describeInstalledPrograms(environment: Environment): string {
   const states = profiles.map((profile) => {
     if (!findOnPath(profile.kind, environment.PATH)) return `${profile.kind}: not installed`;
-    return `${profile.kind}: ${isLoggedIn(profile, environment) ? 'logged in' : 'no login file'}`;
+    return `${profile.kind}: ${isLoggedIn(profile, environment) ? 'logged in' : 'no usable login'}`;
   });
   return states.join(', ');
 }

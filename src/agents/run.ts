@@ -5,11 +5,21 @@ import type { Settings } from '../loop/schema/settings.ts';
 import { addUsage, NO_USAGE, type Setback } from '../loop/state/usage.ts';
 import { redactor } from '../sandbox/output/secrets.ts';
 import { launchOf } from './acp/launch.ts';
+import { loginProfile } from './acp/login-file.ts';
 import type { ProbeSandbox } from './acp/probe.ts';
 import { speaksAcp } from './acp/profiles.ts';
 import { endpointOf } from './model/endpoint.ts';
 import { hasReviewer, reviewerOf, withFallbacks } from './model/setups.ts';
-import type { AgentSetup, Assignment, Ending, Engine, Probe, Role } from './pass/agent.ts';
+import {
+  type AgentSetup,
+  type Assignment,
+  type Ending,
+  type Engine,
+  needsOwner,
+  type Probe,
+  type Role,
+} from './pass/agent.ts';
+import { ServerDidNotStart, serversOf } from './pass/mcp-settings.ts';
 import { runCommandAgent } from './program/command-agent.ts';
 
 /** A backoff's first step, for a setback that states no time. */
@@ -50,8 +60,18 @@ async function runOne<Report>(setup: AgentSetup, assignment: Work<Report>): Prom
   if (setback) return { is: 'setback', setback };
   const pass = { ...assignment, setup, redact: redactor(setup.environment) };
   if (setup.settings.kind === 'command') return runCommandAgent(pass);
-  if (speaksAcp(setup.settings)) return (await import('./acp/pass.ts')).runAcpAgent(pass);
-  return (await import('./builtin/conversation.ts')).runBuiltinAgent(pass);
+  const running = speaksAcp(setup.settings)
+    ? (await import('./acp/login.ts')).runOnLogin(pass)
+    : (await import('./builtin/conversation.ts')).runBuiltinAgent(pass);
+  return running.catch((error) =>
+    error instanceof ServerDidNotStart ? needsOwner(error.message) : Promise.reject(error),
+  );
+}
+
+/** A failure is left for the pass that needs that login. */
+export async function renewLogins(setups: AgentSetup[], sandbox: Settings['sandbox']): Promise<void> {
+  for (const setup of setups.filter((one) => loginProfile(one) && !setupFailure(one)))
+    await (await import('./acp/login.ts')).renewIfDue(setup, sandbox);
 }
 
 /** The window that a brief in this role must fit, if it is known. Only the built-in agent's server can be asked. */
@@ -70,6 +90,7 @@ export function assertAgentReady(setup: AgentSetup): void {
   if (!command && (kind === 'command' || kind === 'acp')) {
     throw new UserError(`handoff.yaml: agent.kind is "${kind}", but agent.command does not say what to run.`);
   }
+  serversOf(setup);
   if (speaksAcp(setup.settings)) launchOf(setup);
   if (kind === 'builtin') endpointOf(setup);
 }
@@ -84,7 +105,13 @@ export async function probeAgent(
   const setback = setupFailure(setup);
   if (setback || kind === 'command' || kind === 'acp')
     return { usage: NO_USAGE, setback, model: command ?? model ?? '', price: null };
-  if (speaksAcp(setup.settings)) return (await import('./acp/probe.ts')).probeProgram(setup, signal, sandbox);
+  if (speaksAcp(setup.settings)) {
+    const [{ probeProgram }, { runOnLogin }] = await Promise.all([
+      import('./acp/probe.ts'),
+      import('./acp/login.ts'),
+    ]);
+    return probeProgram(setup, signal, sandbox, runOnLogin);
+  }
   return (await import('./builtin/probe.ts')).probeModel(setup, signal);
 }
 

@@ -169,6 +169,7 @@ export async function openShell(options: ShellOptions) {
   return {
     /** A private folder, with the same path inside and out. */
     temp,
+    sandbox: setting,
     /** The command that runs Node inside the sandbox. */
     node: image ? 'node' : process.execPath,
     /** The virtual environment that takes the place of the owner's, if they have one. */

@@ -26,6 +26,12 @@ export const call = (name, input = {}) => ({ calls: [{ name, arguments: input }]
 export const stops = call('stop', { summary: 'done' });
 export const DONE = { is: 'reported', report: { summary: 'done' } };
 
+const DOCS_PROGRAM = join(import.meta.dirname, 'mcp-server.mjs');
+export const DOCS_SERVER = {
+  settings: { command: process.execPath, args: [DOCS_PROGRAM], env: { DOCS_TOKEN: `\${MY_KEY}` } },
+  paths: [`${DOCS_PROGRAM}:ro`],
+};
+
 /** One reply for each turn, and then `stop`. */
 export const inTurn =
   (...replies) =>

@@ -1,8 +1,9 @@
 // A scripted model that streams in the four vendors' formats. A script sees the same request whatever the format, and
 // answers { run }, { write }, { tool, input }, { call }, { text } or { status }; the tools' names are found in the request.
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { json } from 'node:stream/consumers';
+import { buffer } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
 
 const [INPUT, OUTPUT] = [1000, 10];
@@ -142,10 +143,12 @@ export async function serveModel(script) {
   const server = createServer(async (incoming, response) => {
     const format = FORMATS.find(([path]) => path.test(incoming.url))?.[1];
     if (!format || incoming.method !== 'POST') return void response.writeHead(404).end('{}');
-    const body = await json(incoming);
+    const sent = await buffer(incoming);
+    const isCompressed = incoming.headers['content-encoding'] === 'zstd';
+    const body = JSON.parse(isCompressed ? execFileSync('zstd', ['-d'], { input: sent }) : sent);
     const all = format.tools(body);
     const ours = (name) =>
-      all.find((tool) => new RegExp(`engine_+${name}$`).test(`${tool.namespace}_${tool.name}`));
+      all.find((tool) => new RegExp(`(engine|docs)_+${name}$`).test(`${tool.namespace}_${tool.name}`));
     const results = format.results(body).map((result) => JSON.stringify(result));
     const request = {
       text: JSON.stringify(body),

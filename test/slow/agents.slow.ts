@@ -3,13 +3,11 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { networkInterfaces } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, vi } from 'vitest';
-import { launchOf } from '../../src/agents/acp/launch.ts';
 import { readTranscript } from '../../src/agents/journal/transcript.ts';
 import { unlessUnreadable } from '../../src/home/files.ts';
 import { stopService } from '../../src/service/control.ts';
-import { openPass } from '../agents/pass.ts';
+import { DOCS_SERVER, openPass } from '../agents/pass.ts';
 import { serveModel } from '../agents/streaming-model.ts';
-import { writeFiles } from '../harness/git.ts';
 import { expect, test } from '../harness/index.ts';
 
 if (Object.keys(networkInterfaces()).join() !== 'lo')
@@ -24,32 +22,6 @@ const MODELS = {
   codex: 'scripted',
   gemini: 'gemini-2.5-pro',
   opencode: 'scripted',
-};
-const FAR = 4_000_000_000_000;
-const LOGINS = {
-  claude: {
-    file: '.claude/.credentials.json',
-    login: {
-      claudeAiOauth: { accessToken: KEY, refreshToken: KEY, expiresAt: FAR, scopes: ['user:inference'] },
-    },
-    status: 'CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1 claude auth status',
-    shows: /"loggedIn": true/,
-  },
-  codex: {
-    file: '.codex/auth.json',
-    login: {
-      tokens: { id_token: 'e30.e30.e30', access_token: KEY, refresh_token: KEY },
-      last_refresh: new Date(),
-    },
-    status: 'codex login status',
-    shows: /Logged in using ChatGPT/,
-  },
-  opencode: {
-    file: '.local/share/opencode/auth.json',
-    login: { openai: { type: 'oauth', access: KEY, refresh: KEY, expires: FAR } },
-    status: 'OPENCODE_DISABLE_MODELS_FETCH=true opencode auth list',
-    shows: /openai.*oauth/i,
-  },
 };
 const BYE = { text: 'Bye.' };
 const STOP = { tool: 'stop', input: { summary: 'Done as asked.' } };
@@ -186,18 +158,13 @@ describe.each(Object.entries(MODELS))('%s', (kind, model) => {
     expect(await pass.run()).toMatchObject({ is: 'setback', setback: { is: 'outage' } });
   });
 
-  test.skipIf(!LOGINS[kind])('finds its login in the sandbox', async () => {
-    const { file, login, status, shows } = LOGINS[kind];
-    const pass = await openPass({ sandbox: 'auto', settings: { kind, model: undefined } });
-    writeFiles(pass.root, { [file]: JSON.stringify(login) });
-    const { processOptions, subscription } = launchOf(pass.setup);
-    // With its files and none of its hosts: the login is read, and never used.
-    const { output } = await pass.shell.run(status, {
-      timeoutMs: 120_000,
-      extra: { paths: processOptions.extra.paths },
+  test("uses a tool of the owner's MCP server", async () => {
+    const pass = await passOn(inTurn({ tool: 'lookUp', input: { path: '.git' } }, STOP), {
+      settings: { mcpServers: { docs: DOCS_SERVER.settings } },
+      sandbox: { paths: DOCS_SERVER.paths },
     });
-    expect(output).toMatch(shows);
-    expect(subscription).toBe(true);
+    expect(await pass.run(), await pass.transcript()).toMatchObject({ is: 'reported' });
+    expect(pass.requests.at(-1).results[0]).toContain('found with');
   });
 
   test('a 401 waits for the owner', async () => {

@@ -1,11 +1,11 @@
 import { activityInfo, cancellationDetails, log, metricMeter } from '@temporalio/activity';
-import { loginSecrets } from '../../agents/acp/launch.ts';
+import { loginSecrets } from '../../agents/acp/login-file.ts';
 import { type Journal, openJournal } from '../../agents/journal/journal.ts';
 import { openMeter } from '../../agents/journal/ledger.ts';
 import { onModel, reviewerOf, setupsOf } from '../../agents/model/setups.ts';
 import type { AgentSetup, Ending, Engine, Role } from '../../agents/pass/agent.ts';
 import { type RoleSpec, withInstructions } from '../../agents/roles/prompts.ts';
-import { runAgent } from '../../agents/run.ts';
+import { renewLogins, runAgent } from '../../agents/run.ts';
 import { passPath } from '../../home/loop-files.ts';
 import { loopPaths } from '../../home/paths.ts';
 import type { PassInput } from '../../loop/jobs/inputs.ts';
@@ -49,7 +49,10 @@ export function passActivity<Input extends PassInput & { item?: Item }, Outcome 
   return activity(async (input: Input): Promise<PassResult<Outcome>> => {
     const item = input.item?.id ?? null;
     const opened = await openRunContext(input);
-    const logins = loginSecrets(setupsOf(opened.settings, opened.environment));
+    const setups = setupsOf(opened.settings, opened.environment);
+    // First, so that it is the new tokens that are redacted.
+    await renewLogins(setups, opened.settings.sandbox);
+    const logins = loginSecrets(setups);
     const environment = { ...opened.environment, ...logins };
     const context = { ...opened, environment };
     using _slot = await workerContext().claimPassSlot(input.loop, input.parallel, context.signal);

@@ -1,16 +1,14 @@
 // Builds a program's command line, environment and sandbox grants from the owner's settings and login.
 
-import { join } from 'node:path';
 import { UserError } from '../../errors.ts';
-import type { Environment } from '../../home/loop-files.ts';
 import type { Billing } from '../../loop/schema/texts.ts';
-import { readIfThere } from '../../sandbox/files/paths.ts';
 import { pick } from '../../sandbox/policy/environment.ts';
 import { quoted } from '../../sandbox/processes/command.ts';
 import type { CommandOptions } from '../../sandbox/shell.ts';
 import { type AgentSetup, namedKey } from '../pass/agent.ts';
 import { programGrants } from '../program/monitor.ts';
 import { adapterOf, programOf } from './adapter.ts';
+import { isLoggedIn, readLogin, usesLogin } from './login-file.ts';
 import { type Invocation, type Profile, profileOf } from './profiles.ts';
 
 export type Launch = Pick<Invocation, 'meta' | 'mode'> & {
@@ -23,16 +21,17 @@ export type Launch = Pick<Invocation, 'meta' | 'mode'> & {
   quirks: Profile['quirks'];
   /** The model to select over the protocol, when the command line does not set it. */
   model?: string | undefined;
+  /** Likewise. */
+  effort?: string | undefined;
 };
 
 /** A placeholder: every program requires a key, even if its server does not. */
 const NO_KEY = 'none';
-const LOGIN_TOKEN = /(?:token|key|access|refresh)": *"([^"]{16,})"/gi;
 
 /** Throws a UserError that says what is missing. Starts nothing. */
 export function launchOf(setup: AgentSetup): Launch {
   const { settings, environment } = setup;
-  const { apiKeyEnv, baseUrl, command = '', model } = settings;
+  const { apiKeyEnv, baseUrl, command = '', model, effort } = settings;
   const given = namedKey(setup);
   const checkKey = `Check ${apiKeyEnv ? `the key in ${apiKeyEnv}` : 'agent.apiKeyEnv'}, and agent.model.`;
   const endpoint = programGrants(settings);
@@ -40,7 +39,16 @@ export function launchOf(setup: AgentSetup): Launch {
   if (!profile) {
     const howToLogIn = `${checkKey} A login needs its file in sandbox.paths.`;
     const processOptions = { extra: endpoint };
-    return { name: 'The agent', command, processOptions, subscription: false, howToLogIn, quirks: {}, model };
+    return {
+      name: 'The agent',
+      command,
+      processOptions,
+      subscription: false,
+      howToLogIn,
+      quirks: {},
+      model,
+      effort,
+    };
   }
 
   const program = programOf(profile, environment);
@@ -48,7 +56,7 @@ export function launchOf(setup: AgentSetup): Launch {
   const onLogin = usesLogin(setup);
   const key = onLogin ? undefined : given || NO_KEY;
   const login = onLogin ? readLogin(profile, environment) : '';
-  if (onLogin && profile.login.required && !login) {
+  if (onLogin && profile.login.required && !isLoggedIn(profile, environment)) {
     const remedy = `${profile.login.how} Or name a key in agent.apiKeyEnv.`;
     throw new UserError(`${profile.name} is not logged in.\n${remedy}`);
   }
@@ -58,33 +66,24 @@ export function launchOf(setup: AgentSetup): Launch {
   const extra = {
     hosts: baseUrl ? endpoint.hosts : [...profile.hosts, ...hosts],
     ports: endpoint.ports,
-    // The login is writable, because a token that is renewed and not saved would log the owner out.
-    paths: onLogin ? [...adapterPaths, loginFile(profile, environment)] : adapterPaths,
+    paths: setup.loginFolder ? [...adapterPaths, setup.loginFolder] : adapterPaths,
     variables: onLogin ? [profile.login.variable, 'GOOGLE_CLOUD_PROJECT'] : [],
   };
   return {
     ...session,
     name: profile.name,
     command: `${prelude}\nexec ${[...(adapter?.words ?? [program]), ...args].map(quoted).join(' ')}`,
-    processOptions: { extra, withheld: profile.keys, env: pick(env, () => true) },
+    processOptions: {
+      extra,
+      withheld: profile.keys,
+      env: pick({ ...env, [profile.login.variable]: setup.loginFolder }, () => true),
+    },
     subscription: billingOf(profile, setup).subscription,
     howToLogIn: onLogin ? profile.login.how : checkKey,
     quirks: profile.quirks,
+    effort: profile.quirks.takesEffort ? undefined : effort,
   };
 }
-
-function loginFile({ login }: Profile, environment: Environment): string {
-  return join(environment[login.variable] || join(environment.HOME ?? '/', login.folder), login.file);
-}
-
-const readLogin = (profile: Profile, environment: Environment) =>
-  readIfThere(loginFile(profile, environment));
-
-export const isLoggedIn = (profile: Profile, environment: Environment): boolean =>
-  readLogin(profile, environment).includes(':');
-
-/** A login must go only to its own vendor, so it is never used with a custom `baseUrl`. */
-const usesLogin = ({ settings }: AgentSetup): boolean => !settings.apiKeyEnv && !settings.baseUrl;
 
 export function billingOf(profile: Profile, setup: AgentSetup): Billing {
   const { apiKeyEnv, baseUrl } = setup.settings;
@@ -96,15 +95,4 @@ export function billingOf(profile: Profile, setup: AgentSetup): Billing {
   if (apiKeyEnv || subscription.test(readLogin(profile, setup.environment)))
     return { subscription: true, words: 'on your subscription, so costs are estimates' };
   return metered('billed to its own login');
-}
-
-/** The login's tokens, as variables that no command receives. Listing them gets them redacted and kept out of commits. */
-export function loginSecrets(setups: AgentSetup[]): Environment {
-  const tokens = setups.flatMap((setup) => {
-    const profile = profileOf(setup.settings);
-    return profile && usesLogin(setup)
-      ? [...readLogin(profile, setup.environment).matchAll(LOGIN_TOKEN)]
-      : [];
-  });
-  return Object.fromEntries(tokens.map(([, token = ''], index) => [`HANDOFF_LOGIN_TOKEN_${index}`, token]));
 }

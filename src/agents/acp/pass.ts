@@ -8,7 +8,7 @@ import { promptLine } from '../roles/prompts.ts';
 import { launchOf } from './launch.ts';
 import { type Session, startSession } from './session.ts';
 import { permit, supervise } from './supervisor.ts';
-import { serveTools } from './tool-server.ts';
+import { serveOwnersTools, serveTools } from './tool-server.ts';
 import { trackUpdates } from './updates.ts';
 
 const MAX_NUDGES = 2;
@@ -82,8 +82,8 @@ export async function runAcpAgent<Report>(assignment: AgentPass<Report>): Promis
     return ended.aborted ? null : verdict === true;
   }
 
-  async function talk(session: Session, tools: McpServer): Promise<Ending<Report> | null> {
-    usage.setModel(await session.open(tools));
+  async function talk(session: Session, servers: McpServer[]): Promise<Ending<Report> | null> {
+    usage.setModel(await session.open(servers));
     state.isOpen = true;
     state.updateCount++;
     for (let nudges = 0, heard = 0; !ending && !ended.aborted; nudges++) {
@@ -109,9 +109,10 @@ export async function runAcpAgent<Report>(assignment: AgentPass<Report>): Promis
     // Disposed in reverse: stop the program, finish its tool calls, and only then stop recording.
     using _recording = updates;
     await using tools = await serveTools(pass, answer, thrown);
+    await using owners = await serveOwnersTools(pass, launch.processOptions.extra);
     await using session = await startSession(pass, { ...errors, update: updates.onUpdate, isPermitted });
     // Ignore errors that are caused by stopping the program.
-    talk(session, tools.entry)
+    talk(session, [tools.entry, ...owners.entries])
       .catch((error) => (ended.aborted ? null : errors.endingOf(error, state.isOpen, updates.hasActed())))
       .then(end, thrown);
     await supervise(pass, session, updates).then(end, thrown);

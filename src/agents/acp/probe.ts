@@ -9,13 +9,16 @@ import { disposableTemp } from '../../sandbox/files/temp.ts';
 import { redactor } from '../../sandbox/output/secrets.ts';
 import { openShell } from '../../sandbox/shell.ts';
 import { openJournal } from '../journal/journal.ts';
-import type { AgentSetup, Ending } from '../pass/agent.ts';
+import type { AgentPass, AgentSetup, Ending } from '../pass/agent.ts';
 import { reportTool } from '../pass/report-tool.ts';
 import { billingOf } from './launch.ts';
-import { runAcpAgent } from './pass.ts';
 import { profileOf } from './profiles.ts';
 
-export type ProbeSandbox = { settings: Settings; grants: Grants; checkout: string };
+export type ProbeSandbox = {
+  settings: Pick<Settings, 'sandbox' | 'timeouts'>;
+  grants: Grants;
+  checkout: string | null;
+};
 
 const TIMEOUT_MS = 300_000;
 
@@ -26,17 +29,22 @@ function setbackOf(ending: Ending<null>): Setback | null {
   return ending.is === 'setback' ? ending.setback : null;
 }
 
-export async function probeProgram(setup: AgentSetup, signal: AbortSignal, sandbox: ProbeSandbox) {
+export async function probeProgram(
+  setup: AgentSetup,
+  signal: AbortSignal,
+  sandbox: ProbeSandbox,
+  run: (pass: AgentPass<null>) => Promise<Ending<null>>,
+) {
   const { settings, grants, checkout } = sandbox;
   const { environment } = setup;
   await using root = await disposableTemp();
   const workspace = join(root.path, 'workspace');
   await mkdir(workspace);
-  const place = { workspace, cache: join(root.path, 'cache'), checkout };
+  const place = { workspace, cache: join(root.path, 'cache'), checkout: checkout ?? workspace };
   await using shell = await openShell({ ...place, environment, sandbox: settings.sandbox, grants });
   const redact = redactor(environment);
   const journal = await openJournal(join(root.path, 'journal'), 'probe', 1, redact);
-  const ending = await runAcpAgent({
+  const ending = await run({
     ...{ setup, redact, workspace, shell, journal, signal, item: null, gates: {}, exclusive: [] },
     role: 'ask',
     access: 'none',

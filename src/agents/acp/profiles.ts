@@ -42,6 +42,10 @@ export type Profile = {
     token?: RegExp;
     /** Without the file, the program would wait for somebody to log in. */
     required?: boolean;
+    /** The login is of use only with this variable set. */
+    needsVariable?: string;
+    /** The file's records whose refresh token is spent when it is used. */
+    singleUse: string[];
     how: string;
   };
   quirks: {
@@ -53,6 +57,8 @@ export type Profile = {
     reportsLastRequestOnly?: boolean;
     /** The program counts reasoning tokens neither in the output nor in the total. */
     omitsThoughts?: boolean;
+    /** `invoke` passes the effort on. Other programs are asked for it over the protocol. */
+    takesEffort?: boolean;
   };
   invoke(options: LaunchOptions): Invocation;
 };
@@ -82,15 +88,17 @@ const claude: Profile = {
     file: '.credentials.json',
     subscription: /"claudeAiOauth"/,
     token: CLAUDE_SUBSCRIPTION_TOKEN,
+    singleUse: ['claudeAiOauth'],
     how: 'Run "claude auth login". On macOS, put what "claude setup-token" prints in a variable, and name it in agent.apiKeyEnv.',
   },
-  quirks: {},
-  invoke: ({ program, key, model, baseUrl }) => ({
+  quirks: { takesEffort: true },
+  invoke: ({ program, key, model, baseUrl, effort }) => ({
     env: {
       CLAUDE_CODE_EXECUTABLE: program,
       [CLAUDE_SUBSCRIPTION_TOKEN.test(key ?? '') ? 'CLAUDE_CODE_OAUTH_TOKEN' : 'ANTHROPIC_API_KEY']: key,
       ANTHROPIC_BASE_URL: baseUrl?.replace(/\/v1\/?$/, ''),
       ANTHROPIC_MODEL: model,
+      CLAUDE_CODE_EFFORT_LEVEL: effort === 'none' || effort === 'minimal' ? 'low' : effort,
       // The workflow handles retries. By default, Claude Code retries even a 401 for three minutes.
       CLAUDE_CODE_MAX_RETRIES: '2',
       CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
@@ -113,14 +121,16 @@ const codex: Profile = {
     folder: '.codex',
     file: 'auth.json',
     subscription: /"refresh_token"/,
+    singleUse: ['tokens'],
     how: 'Run "codex login".',
   },
-  quirks: { errorsAsProse: true },
-  invoke({ program, key, model, baseUrl = 'https://api.openai.com/v1', permissions }) {
+  quirks: { errorsAsProse: true, takesEffort: true },
+  invoke({ program, key, model, baseUrl = 'https://api.openai.com/v1', permissions, effort }) {
     // A custom provider reads the key from a variable. Logging in with the key would replace the owner's login.
     const handoff = { name: 'Handoff', base_url: baseUrl, env_key: KEY_VARIABLE, wire_api: 'responses' };
     const config = {
       model,
+      model_reasoning_effort: effort,
       ...(key && { model_provider: 'handoff', model_providers: { handoff } }),
       check_for_update_on_startup: false,
       analytics: { enabled: false },
@@ -157,7 +167,9 @@ const gemini: Profile = {
     file: '.gemini/oauth_creds.json',
     subscription: /"refresh_token"/,
     required: true,
-    how: 'Run "gemini", and sign in with Google.',
+    needsVariable: 'GOOGLE_CLOUD_PROJECT',
+    singleUse: [],
+    how: 'Personal Google accounts can no longer sign in. With a Gemini Code Assist licence, set GOOGLE_CLOUD_PROJECT, run "gemini", and sign in.',
   },
   quirks: { omitsThoughts: true },
   invoke: ({ key, model, baseUrl }) => ({
@@ -219,6 +231,7 @@ const opencode: Profile = {
     file: 'opencode/auth.json',
     // If any login is an API key, calls may be billed, so it does not count as a subscription.
     subscription: /^(?![\s\S]*"type": *"api")[\s\S]*"oauth"/,
+    singleUse: ['openai', 'anthropic'],
     how: 'Run "opencode auth login".',
   },
   quirks: {

@@ -10,7 +10,6 @@ import type { Launch } from './launch.ts';
 const CANCEL_MS = 3000;
 /** Output can arrive after the program exits, and a rate limit's reset time after the error. */
 const LATE_OUTPUT_MS = 300;
-const NO_MODEL_CHOICE = 'It offers no choice of model. Take agent.model out, and name it in agent.command.';
 
 export type AcpPass<Report = unknown> = AgentPass<Report> & { launch: Launch; monitor: ProgramMonitor };
 
@@ -67,7 +66,7 @@ export async function startSession({ shell, launch, workspace }: AcpPass, listen
   let turn: Promise<unknown> | null = null;
   let isInterrupted = false;
 
-  async function open(tools: acp.McpServer) {
+  async function open(mcpServers: acp.McpServer[]) {
     const { protocolVersion } = await agent.request('initialize', {
       protocolVersion: acp.PROTOCOL_VERSION,
       // Offer no file or terminal access, so that the agent does everything itself, inside the sandbox.
@@ -78,19 +77,32 @@ export async function startSession({ shell, launch, workspace }: AcpPass, listen
       throw new UserError(
         `It speaks version ${protocolVersion} of the protocol, and Handoff version ${acp.PROTOCOL_VERSION}.`,
       );
-    const session = await agent.request('session/new', { cwd, mcpServers: [tools], _meta: launch.meta });
+    const session = await agent.request('session/new', { cwd, mcpServers, _meta: launch.meta });
     sessionId = session.sessionId;
     if (launch.mode) await agent.request('session/set_mode', { sessionId, modeId: launch.mode });
-    const choice = session.configOptions?.find(({ category }) => category === 'model');
-    if (!launch.model) return choice && String(choice.currentValue);
-    if (!choice) throw new UserError(NO_MODEL_CHOICE);
-    await agent.request('session/set_config_option', { sessionId, configId: choice.id, value: launch.model });
-    return launch.model;
+    let options = session.configOptions ?? [];
+    const optionFor = (wanted: string) => options.find(({ category }) => category === wanted);
+    async function choose(category: string, value: string | undefined, key: string) {
+      if (!value) return;
+      const configId = optionFor(category)?.id;
+      if (!configId)
+        throw new UserError(
+          `It offers no choice of ${key}. Take agent.${key} out, or name it in agent.command.`,
+        );
+      // A model may come with options of its own.
+      options =
+        (await agent.request('session/set_config_option', { sessionId, configId, value })).configOptions ??
+        options;
+    }
+    await choose('model', launch.model, 'model');
+    await choose('thought_level', launch.effort, 'effort');
+    const current = optionFor('model');
+    return launch.model ?? (current && String(current.currentValue));
   }
 
   return {
     /** Returns the model in use, if the program reports it. */
-    open: (tools: acp.McpServer) => unlessExited(open(tools)),
+    open: (servers: acp.McpServer[]) => unlessExited(open(servers)),
     prompt(text: string): Promise<acp.PromptResponse> {
       // Truncation can leave half a surrogate pair, which makes servers refuse the whole request.
       const prompt: acp.ContentBlock[] = [{ type: 'text', text: text.toWellFormed() }];

@@ -2,11 +2,13 @@
 import { type Call, type Entry, wholeConversation } from '../journal/segments.ts';
 import { type BuiltinPass, type Ending, failure, needsOwner } from '../pass/agent.ts';
 import { outOfTime, startClock } from '../pass/clock.ts';
+import { connectServers } from '../pass/mcp-servers.ts';
 import { heardInBrief, nextUpdate } from '../pass/updates.ts';
 import { type ContextBudget, canContinue, contextTokens, nextContextStep, shrink } from './context-budget.ts';
 import { briefInUse, lastWords, messagesOf, nextCall, repliesIn } from './history.ts';
 import { openParticipants } from './participants.ts';
 import { detectStall, GARBLED } from './stall-detection.ts';
+import { toolsOf } from './tools/mcp.ts';
 
 /** An ending, or undefined if the step appended to the journal and the pass continues. */
 type StepResult<Report> = Promise<Ending<Report> | undefined>;
@@ -14,7 +16,8 @@ type StepResult<Report> = Promise<Ending<Report> | undefined>;
 export async function runBuiltinAgent<Report>(pass: BuiltinPass<Report>): Promise<Ending<Report>> {
   const { instructions, earlier, journal, meter, timeouts } = pass;
   const { entries } = journal;
-  await using participants = await openParticipants(pass);
+  await using servers = await connectServers(pass);
+  await using participants = await openParticipants(pass, servers.all.flatMap(toolsOf));
   using clock = startClock(entries, timeouts.pass);
   const signal = AbortSignal.any([pass.signal, clock.expired]);
 

@@ -9,7 +9,7 @@ import { DEFAULT_WINDOW, windowOf } from '../model/window.ts';
 import type { AgentSetup, BuiltinPass, Role } from '../pass/agent.ts';
 import { promptLine } from '../roles/prompts.ts';
 import { type Answer, openToolbox, toolsFor } from './toolbox.ts';
-import { type Job, tool } from './tools/tool.ts';
+import { type Job, type Tool, tool } from './tools/tool.ts';
 
 const DEFAULT_TURNS = 100;
 const MAX_RESULT_CHARS = 30_000;
@@ -24,11 +24,11 @@ export async function sharedWindow(setup: AgentSetup, role: Role, signal: AbortS
   return windows.includes(smallest) ? smallest : undefined;
 }
 
-export async function openParticipants<Report>(pass: BuiltinPass<Report>) {
+export async function openParticipants<Report>(pass: BuiltinPass<Report>, ownersTools: Tool[]) {
   const { setup, role, journal } = pass;
   const { permissions, turns = DEFAULT_TURNS, tokens = Number.POSITIVE_INFINITY } = setup.settings;
   const team = teamFor(setup, role);
-  const tools = await toolsFor(pass);
+  const tools = [...(await toolsFor(pass)), ...ownersTools];
   const knownWindow = await sharedWindow(setup, role, pass.signal);
   const window = knownWindow ?? DEFAULT_WINDOW;
   const reportTools = pass.reportTools.map(({ name }) => name);

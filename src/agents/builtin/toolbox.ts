@@ -7,9 +7,10 @@ import { toolDefinition } from '../pass/report-tool.ts';
 import { interruptedCall, sinceLastReply } from './history.ts';
 import { gateTools, test } from './tools/gates.ts';
 import { git } from './tools/git.ts';
-import { cat, find, grep, ls, syntax } from './tools/reading.ts';
+import { cat, ls, syntax } from './tools/reading.ts';
 import { retrieve } from './tools/retrieve.ts';
 import { run, runningJobs, wait } from './tools/running.ts';
+import { find, grep } from './tools/searching.ts';
 import type { SharedContext, Tool } from './tools/tool.ts';
 import { edit, insert, remove, write } from './tools/writing.ts';
 
@@ -42,8 +43,8 @@ export async function toolsFor({ access, gates, fullGates, engine }: BuiltinPass
 export function openToolbox<Report>(context: SharedContext<Report>, tools: Tool[], rules: ToolPermissions[]) {
   const { access, reportTools, journal } = context;
   const rulesFor = ({ name }: Tool) => (name === 'talk' ? [] : rules);
-  // `wait` falls under the rules for `run`.
-  const ruledAs = ({ name }: Tool) => (name === 'wait' ? 'run' : name);
+  // `wait` falls under the rules for `run`, and an MCP server's tools under those for `other`.
+  const ruledAs = ({ name, schema }: Tool) => (schema ? 'other' : name === 'wait' ? 'run' : name);
   const offered = tools.filter((tool) => !rulesFor(tool).some((set) => isBanned(set, ruledAs(tool))));
   const definitions = [...offered, ...reportTools].map(toolDefinition);
   const mayRead = (path: string, tool = 'cat') =>
@@ -52,7 +53,8 @@ export function openToolbox<Report>(context: SharedContext<Report>, tools: Tool[
   function refusal(tool: Tool, input: Call['input']): ToolResponse<Report> | undefined {
     if (tool.name === 'wait') return undefined;
     // Models sometimes send a name as a number, which the tool coerces to text.
-    const action = { tool: tool.name, subjects: [String(input[tool.subject ?? 'path'] ?? '')] };
+    const subject = tool.schema ? tool.name : String(input[tool.subject ?? 'path'] ?? '');
+    const action = { tool: ruledAs(tool), subjects: [subject] };
     const all = rulesFor(tool).flatMap((set) => intercept(set, context, action) ?? []);
     return all.find((one) => 'reply' in one) ?? all[0];
   }

@@ -48,8 +48,8 @@ export function setupsOf(settings: Settings, environment: Environment): AgentSet
 function completed(main: AgentSetup, own: AgentSettings): AgentSetup {
   const { environment } = main;
   const { fallbackModels: _own, ...inherited } = main.settings;
-  const { permissions, prices, turns, tokens, isForeign } = inherited;
-  const shared = { permissions, prices, turns, tokens, isForeign };
+  const { permissions, prices, turns, tokens, mcpServers, isForeign } = inherited;
+  const shared = { permissions, prices, turns, tokens, mcpServers, isForeign };
   const base = runsElsewhere(main, own) ? shared : { ...inherited, baseUrl: addressOfKey(main) };
   return { settings: { ...base, ...own, ...(isForeign && { push: false }) }, environment };
 }

@@ -14,7 +14,8 @@ export type Role = 'discovery' | 'work' | 'review' | 'reflect' | 'split' | 'audi
 /** The engine's response to a report tool: a report ends the pass, and a reply goes back to the agent. */
 export type ToolResponse<Report> = { report: Report } | { reply: string };
 
-export type ToolSignature = { name: string; description: string; parameters: z.ZodType };
+/** Only the tool of an MCP server has a `schema`, which is then sent in place of that of `parameters`. */
+export type ToolSignature = { name: string; description: string; parameters: z.ZodType; schema?: object };
 
 /** A tool through which an agent speaks to the engine, such as `stop`, `ask` or `plan`. */
 export type ReportTool<Report> = ToolSignature & {
@@ -86,7 +87,12 @@ export const needsOwner = (detail: string) => ({ is: 'setback', setback: { is: '
 export type Probe = Omit<Trial, 'baseline'> & { usage: Usage; setback: Setback | null };
 
 /** An agent's settings, and the owner's environment, which holds its API key. */
-export type AgentSetup = { settings: AgentSettings; environment: Record<string, string> };
+export type AgentSetup = {
+  settings: AgentSettings;
+  environment: Record<string, string>;
+  /** The folder with a program's copy of the owner's login. */
+  loginFolder?: string;
+};
 
 /** The key that `agent.apiKeyEnv` names, if it names one. */
 export function namedKey({ settings: { apiKeyEnv }, environment }: AgentSetup): string | undefined {

@@ -26,7 +26,13 @@ export function reportTool<S extends z.ZodType, Report>(
 const UNSENT =
   'minimum maximum exclusiveMinimum minLength maxLength maxItems pattern format propertyNames'.split(' ');
 
-export function toolDefinition({ name, description, parameters }: ToolSignature): ToolDefinition {
+export function toolDefinition({
+  name,
+  description,
+  parameters,
+  schema: given,
+}: ToolSignature): ToolDefinition {
+  if (given) return { name, description, parameters: given };
   const { $schema: _dialect, ...schema } = z.toJSONSchema(parameters, {
     io: 'input',
     unrepresentable: 'any',

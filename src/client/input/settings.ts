@@ -48,6 +48,11 @@ function assertAgentConsistent(
       'permissions',
       'a command agent asks for no permission, so these rules would have no effect.',
     );
+  if (kind === 'command' && agent.mcpServers)
+    throw error(
+      'mcpServers',
+      'a command agent is given no tools. Have the command start these servers itself.',
+    );
   if (kind === 'command' && path.includes('fallbackModels'))
     throw error('kind', 'a command cannot take over a pass from a model. Use "kind: acp", or remove it.');
   if (profileOf(agent) && typeof sandbox === 'object' && sandbox.image) {

@@ -9,7 +9,7 @@ import { UserError } from '../../errors.ts';
 import type { Environment } from '../../home/loop-files.ts';
 import type { OnProgress } from '../../home/tools.ts';
 import type { LoopConfig } from '../../loop/schema/loop.ts';
-import { type Grants, Settings, writtenAgents } from '../../loop/schema/settings.ts';
+import { type Grants, Settings, variablesNamedIn, writtenAgents } from '../../loop/schema/settings.ts';
 import { configOf } from '../../loop/state/limits.ts';
 import { grantsOf } from '../../loop/state/permissions.ts';
 import { asVariables, channelsIn } from '../../notify/channels.ts';
@@ -43,7 +43,7 @@ export async function preflight(checkout: string, options: Options): Promise<Pre
   const { settings: written, secrets } = await extractNotifySecrets(checkout, read, before, onProgress);
   const now = { ...ownerEnvironment(written, grants), ...secrets };
   const named = [
-    writtenAgents(written).flatMap(({ agent }) => agent.apiKeyEnv ?? []),
+    writtenAgents(written).flatMap(({ agent }) => variablesNamedIn(agent)),
     grantsOf(written, grants).variables,
   ].flat();
   const kept = stillNeeded(before, now, named, onProgress);

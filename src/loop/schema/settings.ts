@@ -99,6 +99,33 @@ const Team = z.strictObject({
 });
 export type Team = z.infer<typeof Team>;
 
+const Texts = z.record(z.string().min(1), z.string());
+
+/** In the form that other MCP clients take, so that an entry can be pasted. */
+const McpServer = z
+  .strictObject({
+    type: z.enum(['stdio', 'http']).optional(),
+    command: Command.optional(),
+    args: z.array(z.string()).optional(),
+    env: Texts.optional(),
+    url: z.url({ protocol: /^https?$/ }).optional(),
+    headers: Texts.optional(),
+  })
+  .refine(({ command, url }) => !command !== !url, 'expected either a command or a url');
+export type McpServer = z.infer<typeof McpServer>;
+
+const ServerName = z
+  .string()
+  .regex(/^(?!engine($|_))[\w-]{1,32}$/i, 'expected a short name such as docs, and not "engine"');
+
+/** A variable of the owner's, in an MCP server's settings. */
+export const VARIABLE_REFERENCE = /\$\{([A-Za-z_]\w*)\}/g;
+
+export const variablesNamedIn = ({ apiKeyEnv, mcpServers = {} }: AgentSettings): string[] => [
+  ...(apiKeyEnv ? [apiKeyEnv] : []),
+  ...[...JSON.stringify(mcpServers).matchAll(VARIABLE_REFERENCE)].map(([, name = '']) => name),
+];
+
 const OneAgent = z.strictObject({
   /** Left out, it is chosen when the loop starts, from what the owner has. */
   kind: z.enum(['builtin', 'claude', 'codex', 'gemini', 'opencode', 'acp', 'command']).optional(),
@@ -125,6 +152,8 @@ const OneAgent = z.strictObject({
   /** Lets the built-in agent push what has landed. */
   push: z.boolean().optional(),
   team: Team.optional(),
+  /** The owner's own tools. */
+  mcpServers: z.record(ServerName, McpServer).optional(),
 });
 
 const AgentSettings = OneAgent.extend({

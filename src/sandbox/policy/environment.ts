@@ -1,7 +1,7 @@
 // Which of the owner's variables are kept for a loop, and which of those a command gets.
 
 import { wordList } from '../../lists.ts';
-import { type Grants, type Settings, writtenAgents } from '../../loop/schema/settings.ts';
+import { type Grants, type Settings, variablesNamedIn, writtenAgents } from '../../loop/schema/settings.ts';
 import { grantsOf } from '../../loop/state/permissions.ts';
 
 export type Environment = Record<string, string>;
@@ -80,7 +80,8 @@ export function pick(environment: Partial<Environment>, wanted: (name: string) =
 /** The variables that a loop keeps from the shell that started or resumed it. */
 export function ownerEnvironment(settings: Settings, grants: Grants): Environment {
   const keys = writtenAgents(settings).flatMap(({ agent }) => agent.apiKeyEnv ?? []);
-  const named = [...AGENT_VARIABLES, ...keys, ...grantsOf(settings, grants).variables];
+  const ofAgents = writtenAgents(settings).flatMap(({ agent }) => variablesNamedIn(agent));
+  const named = [...AGENT_VARIABLES, ...ofAgents, ...grantsOf(settings, grants).variables];
   return {
     ...pick(process.env, (name) => isPassedOn(name) || CONTAINER_VARIABLE.test(name) || named.includes(name)),
     // The key is redacted whatever its variable is called.

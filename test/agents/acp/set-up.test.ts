@@ -18,7 +18,7 @@ function loggedIn() {
   const login = join(HOME, '.gemini/oauth_creds.json');
   writeFileSync(login, JSON.stringify({ refresh_token: TOKEN }));
   writeFileSync(join(HOME, '.gemini/history'), 'private');
-  return { fake, login, environment: { HOME, PATH: fake.PATH } };
+  return { fake, login, environment: { HOME, PATH: fake.PATH, GOOGLE_CLOUD_PROJECT: 'licensed' } };
 }
 
 test('with no agent set, a key comes first and then a program that is logged in, and the choice lasts', () => {
@@ -28,6 +28,8 @@ test('with no agent set, a key comes first and then a program that is logged in,
   const kind = (...given) => choose(...given).settings.agent.kind;
   expect(kind({})).toBe('gemini');
   expect(kind({ OPENAI_API_KEY: STRAY })).toBe('builtin');
+  expect(kind({ ANTHROPIC_API_KEY: STRAY, GEMINI_API_KEY: STRAY })).toBe('gemini');
+  expect(kind({ GOOGLE_CLOUD_PROJECT: '' })).toBe('builtin');
   expect(kind({ HOME: tempFolder() })).toBe('builtin');
   expect(kind({}, { kind: 'builtin' })).toBe('builtin');
   expect(kind({ OPENAI_API_KEY: STRAY }, {}, choose({}).environment)).toBe('gemini');
@@ -42,9 +44,12 @@ test('no adapter is fetched without consent', async ({ project }) => {
   expect(asked).toEqual([expect.stringContaining('claude-agent-acp@0.117.1')]);
 });
 
-test('in the sandbox, a program gets its login and no stray key, and other commands get no login', async () => {
+test('in the sandbox, a program gets a copy of its login and no stray key, and other commands get no login', async () => {
   const { fake, login, environment } = loggedIn();
-  fake.script([{ run: 'echo key=$GEMINI_API_KEY.; ls ~/.gemini; echo >> ~/.gemini/oauth_creds.json' }, STOP]);
+  fake.script([
+    { run: 'echo key=$GEMINI_API_KEY.; cd $GEMINI_CLI_HOME/.gemini; ls; echo > oauth_creds.json' },
+    STOP,
+  ]);
   const pass = await openPass({
     settings: { kind: 'gemini' },
     environment: { ...environment, GEMINI_API_KEY: STRAY },
@@ -54,7 +59,7 @@ test('in the sandbox, a program gets its login and no stray key, and other comma
   expect((await readTranscript(pass.folder)).map(({ text }) => text)).toContain(
     'key=.\noauth_creds.json\nsettings.json',
   );
-  expect(readFileSync(login, 'utf8')).toMatch(/}\n$/);
+  expect(readFileSync(login, 'utf8')).toContain(TOKEN);
   expect((await pass.shell.run('ls ~/.gemini', { timeoutMs: 60_000 })).output).toContain('No such file');
 });
 
@@ -65,6 +70,7 @@ test('a loop on a subscription says so, spends no budget, and commits nothing of
   const litter = 'touch a.txt .codex; cp $GEMINI_CLI_HOME/.gemini/oauth_creds.json copy.json';
   const costly = { usage: { used: 1000, cost: { amount: 30, currency: 'USD' } } };
   project.env('GEMINI_CLI_HOME', environment.HOME);
+  project.env('GOOGLE_CLOUD_PROJECT', 'licensed');
   project.env('PATH', `${fake.PATH}:${process.env.PATH}`);
   fake.script([{ tool: ['ready', {}] }, { run: litter }, costly, STOP]);
   const told = [];

@@ -45,6 +45,21 @@ test('cat gives the outline of a file that is too long, and any lines that are a
   expect(results[1]).toBe('3561|def f89(x):\n3562|    x += 1');
 });
 
+test('a long search gives its totals, and no folder crowds out another', async () => {
+  const docs = Array.from({ length: 30 }, (_, n) => [`docs/${n}.md`, 'the needle\n'.repeat(200)]);
+  const files = { ...Object.fromEntries(docs), 'src/z.js': 'needle\n' };
+  const { results } = await using({ files }, [
+    ['grep', { pattern: 'needle' }],
+    ['grep', { pattern: 'needle', filesOnly: true }],
+    ['find', { pattern: '*1*.md' }],
+  ]);
+  expect(results[0]).toMatch(
+    /src\/z.js:1:needle\n\[6001 matches in 31 files; \d+ lines shown. Most are in docs\/ 6000, src\/ 1/,
+  );
+  expect(results[1]).toMatch(/docs\/9.md \(200\)\nsrc\/z.js \(1\)\n\[6001 matches in 31 files]$/);
+  expect(results[2]).toMatch(/\[12 files]$/);
+});
+
 test('write, insert, edit and delete change files', async () => {
   const pass = await using({ files: { old: 'x', kept: 'x' } }, [
     ['write', { path: '-new/a.txt', content: 'a\nb\nc\nd' }],

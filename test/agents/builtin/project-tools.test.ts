@@ -3,7 +3,7 @@ import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
 import { examineModel } from '../../../src/agents/builtin/probe.ts';
-import { loadIndex } from '../../../src/agents/builtin/tools/retrieve.ts';
+import { loadIndex } from '../../../src/agents/builtin/tools/word-index.ts';
 import { call, DONE, inTurn, openPass } from '../pass.ts';
 
 async function using(options, ...calls) {
@@ -112,6 +112,18 @@ test('retrieve finds code by its words, follows edits, and keeps to what may be 
     'http.js:1\nfunction parseHTTPHeader() {}',
     'Nothing is like that.',
   ]);
+});
+
+test('retrieve puts the code before the tests and docs that repeat its words', async () => {
+  const mention = 'unused import, unused import\n'.repeat(100);
+  const files = {
+    ...filler,
+    'docs/rules.md': mention,
+    'tests/test_rules.py': mention,
+    'lint/imports.py': 'def report_unused_imports(): pass',
+  };
+  const { results } = await using({ files }, ['retrieve', { query: 'Where is an unused import reported?' }]);
+  expect(results[0]).toMatch(/^lint\/imports.py:1\n/);
 });
 
 test('where the endpoint has embeddings, retrieve goes by meaning and pays once for each text', async () => {

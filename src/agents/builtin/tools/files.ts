@@ -11,6 +11,8 @@ import { readRegularFile } from '../../pass/regular-file.ts';
 import { type ToolContext, ToolError } from './tool.ts';
 
 const MAX_FILE_BYTES = 4 * 2 ** 20;
+/** Far more than is shown, so that a secret which is cut here is not shown in part. */
+const MAX_LINE_CHARS = 5000;
 const TIMEOUT_MS = 30_000;
 const BOM = '\uFEFF';
 
@@ -45,6 +47,21 @@ export async function script(context: ToolContext, command: string, env: Environ
   const ran = await context.shell.run(command, { timeoutMs: TIMEOUT_MS, env, stdin });
   if (ran.end !== 'exit') throw new ToolError('that took too long, and was ended. Ask for less.');
   return ran;
+}
+
+/** A script's output is cut in the middle, so this one's goes through a file. `ran` has only its errors. */
+export async function longOutput(context: ToolContext, command: string, env: Environment) {
+  const copy = join(context.shell.temp, randomUUID());
+  try {
+    const shortened = `cut -c -${MAX_LINE_CHARS} "$COPY.all" | head -c ${MAX_FILE_BYTES} > "$COPY"`;
+    const whole = `${command} > "$COPY.all"; code=$?; LC_ALL=C ${shortened}; rm "$COPY.all"; exit $code`;
+    const ran = await script(context, whole, { ...env, COPY: copy });
+    const bytes = await readRegularFile(copy, MAX_FILE_BYTES);
+    const lines = context.redact(bytes.toString()).split(/\r?\n/).slice(0, -1);
+    return { ran, lines, isWhole: bytes.length < MAX_FILE_BYTES };
+  } finally {
+    await rm(copy, { force: true });
+  }
 }
 
 export function outputOf(ran: CommandResult): string {

@@ -1,16 +1,19 @@
-import { setImmediate as yieldToOthers } from 'node:timers/promises';
-import { LRUCache } from 'lru-cache';
-import MiniSearch from 'minisearch';
 import { z } from 'zod';
-import { batches } from '../../../lists.ts';
-import type { TrackedFile } from '../../pass/agent.ts';
+import { grouped, rankedBy } from '../../../lists.ts';
+import { roleOf, testFileMatcher } from '../../../verify/project/test-files.ts';
 import { byMeaning } from './embeddings.ts';
-import { linesThatFit, type ToolContext, ToolError, tool } from './tool.ts';
+import { linesThatFit, tool } from './tool.ts';
+import { loadIndex, type Passage, termsOf } from './word-index.ts';
 
-const SHOWN = 5;
+/** The best passage of this many files is shown, and as many again are named. */
+const SHOWN = 4;
 /** Up to this many passages are all ranked by embedding. Beyond that, only the best lexical matches are. */
 const ALL_EMBEDDED = 2000;
 const SHORTLIST = 200;
+const PROSE = /(^|\/)(docs?|examples?)\/|\.(md|rst|txt|adoc|html)$|(^|\/)[A-Z_]+$/;
+/** Tests and docs repeat a query's words more than the code that it is about does. */
+const SECONDARY_WEIGHT = 0.3;
+const isTest = testFileMatcher(undefined);
 
 export const retrieve = tool({
   name: 'retrieve',
@@ -20,85 +23,54 @@ export const retrieve = tool({
   async use({ query }, context) {
     const files = (await context.engine.files()).filter(({ path }) => context.mayRead(path));
     const index = await loadIndex(files, context);
-    const byWords = index.search(query);
+    const byWords = bestOfEachFile(query, index.search(query));
     const candidates = index.passages.length <= ALL_EMBEDDED ? index.passages : byWords.slice(0, SHORTLIST);
-    const ranked = (await byMeaning(query, candidates, context)) ?? byWords;
+    const nearest = await byMeaning(query, candidates, context);
+    const ranked = nearest ? fused(byWords, bestOfEachFile(query, nearest.map(scoredByRank))) : byWords;
+
     const lines = ranked
       .slice(0, SHOWN)
       .flatMap(({ path, line, text }) => [`${path}:${line}`, ...text.split('\n'), '']);
+    const others = ranked.slice(SHOWN, 2 * SHOWN).map(({ path, line }) => `${path}:${line}`);
     const shown = linesThatFit(lines, context.maxChars / 2, 300);
+    if (others.length > 0) shown.push(`Also: ${others.join(', ')}`);
     return shown.join('\n').trim() || 'Nothing is like that.';
   },
 });
 
-// A lexical index of the project. It is keyed by blob, so a file is read and indexed again only once it has changed.
+type Scored = Passage & { score: number };
 
-const LINES = 30;
-const MAX_PASSAGE_CHARS = 2000;
-const MAX_FILE_BYTES = 200_000;
-const MAX_CHARS = 32 * 2 ** 20;
-/** When old versions of files take up more than this, the index is rebuilt. */
-const MAX_STALE_CHARS = 8 * 2 ** 20;
-const FILES_AT_ONCE = 200;
-const EXPIRY_WHEN_UNUSED = { ttl: 600_000, ttlAutopurge: true, updateAgeOnGet: true };
-const GENERATED = /(^|\/)(node_modules|vendor)\/|\.(lock|sum|map|svg|min\.\w+)$|-lock\.(json|yaml)$/;
+const scoredByRank = (passage: Passage, rank: number): Scored => ({ ...passage, score: 1 / (rank + 10) });
 
-type Piece = { id: string; blob: string; line: number; text: string };
-type Passage = Piece & { path: string };
-type Index = { words: MiniSearch<Piece>; blobs: Map<string, { pieces: Piece[]; chars: number }> };
-
-/** One for each loop, which its passes share. */
-const indexes = new LRUCache<string, Index>({ max: 2, ...EXPIRY_WHEN_UNUSED });
-
-/** `parseHTTPHeader` and `parse_http_header` are the same three words. */
-const tokenize = (text: string) => text.match(/\p{Lu}?\p{Ll}+|\p{Lu}+(?!\p{Ll})|\p{Lo}+|\d+/gu) ?? [];
-
-function piecesOf(blob: string, content: string): Piece[] {
-  const lines = content.replace(/^\uFEFF/, '').split(/\r?\n/);
-  return batches(lines, LINES).flatMap((part, number) => {
-    const text = part.join('\n').trimEnd().slice(0, MAX_PASSAGE_CHARS);
-    return text ? [{ id: `${blob}:${number}`, blob, line: number * LINES + 1, text }] : [];
+/** `passages` are best first. A file counts for more if several of its passages match, or its path does. */
+function bestOfEachFile(query: string, passages: Scored[]): Passage[] {
+  const terms = new Set(termsOf(query));
+  const wantsTests = terms.has('test');
+  const wantsProse = /\b(docs?|documentation|readme|changelog|examples?)\b/i.test(query);
+  const files = rankedBy([...grouped(passages, ({ path }) => path)], ([path, own]) => {
+    const isSecondary = roleOf(path, isTest) === 'source' ? PROSE.test(path) && !wantsProse : !wantsTests;
+    const inPath = new Set(
+      termsOf(
+        path
+          .split('/')
+          .slice(-2)
+          .join(' ')
+          .replace(/\.\w+$/, ''),
+      ).filter((term) => terms.has(term)),
+    ).size;
+    const score = own.slice(0, 3).reduce((sum, passage, rank) => sum + passage.score / 2 ** rank, 0);
+    return score * (1 + inPath / 3) * (isSecondary ? SECONDARY_WEIGHT : 1);
   });
+  return files.map(([, [best]]) => best);
 }
 
-const charsIn = ({ blobs }: Index, ids: Iterable<string>) =>
-  [...ids].reduce((sum, id) => sum + (blobs.get(id)?.chars ?? 0), 0);
-
-async function update(index: Index, blobs: string[], { engine, redact, signal }: ToolContext): Promise<void> {
-  const unread = blobs.filter((blob) => !index.blobs.has(blob));
-  let chars = charsIn(index, blobs);
-  for (const batch of batches(unread, FILES_AT_ONCE)) {
-    const texts = await engine.texts(batch, MAX_FILE_BYTES);
-    for (const blob of batch) {
-      await yieldToOthers();
-      signal.throwIfAborted();
-      // Another pass may have got here first.
-      if (index.blobs.has(blob)) continue;
-      if (chars > MAX_CHARS) throw new ToolError('this project has over 32 MB of text. Use grep.');
-      const text = redact(texts.get(blob) ?? '');
-      const pieces = piecesOf(blob, text);
-      index.words.addAll(pieces);
-      index.blobs.set(blob, { pieces, chars: text.length });
-      chars += text.length;
-    }
-  }
-}
-
-export async function loadIndex(files: TrackedFile[], context: ToolContext) {
-  const paths = new Map(files.flatMap(({ path, blob }) => (GENERATED.test(path) ? [] : [[blob, path]])));
-  let index = indexes.get(context.engine.indexFolder);
-  if (!index || charsIn(index, index.blobs.keys()) - charsIn(index, paths.keys()) > MAX_STALE_CHARS) {
-    index = { words: new MiniSearch<Piece>({ fields: ['text'], tokenize }), blobs: new Map() };
-    indexes.set(context.engine.indexFolder, index);
-  }
-  await update(index, [...paths.keys()], context);
-
-  const passages = [...paths].flatMap(([blob, path]) =>
-    (index.blobs.get(blob)?.pieces ?? []).map((piece): Passage => ({ ...piece, path })),
-  );
-  const present = new Map(passages.map((passage) => [passage.id, passage]));
-  const prefix = (word: string) => word.length > 3;
-  const search = (query: string) =>
-    index.words.search(query, { prefix }).flatMap(({ id }) => present.get(id) ?? []);
-  return { passages, search };
+/** Reciprocal rank fusion: embeddings miss exact names, and words miss synonyms. */
+function fused(...rankings: Passage[][]): Passage[] {
+  const files = [
+    ...grouped(
+      rankings.flatMap((ranking) => ranking.map(scoredByRank)),
+      ({ path }) => path,
+    ).values(),
+  ];
+  return rankedBy(files, (own) => own.reduce((sum, { score }) => sum + score, 0)).map(([best]) => best);
 }
