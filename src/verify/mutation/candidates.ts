@@ -47,7 +47,9 @@ function isWatchable(node: Node): boolean {
   if (!HOLDS_STATEMENTS.test(kindOf(parent)) || ['initializer', 'condition'].some(isPart)) return false;
   const isTail =
     kindOf(parent) === 'block' && /_(expression|literal)$|^(identifier|macro_invocation)$/.test(kindOf(node));
-  return (SIMPLE.test(kindOf(node)) || isTail) && !/^(super\b|\.\.\.|[ru]?("""|''')|['"]use )/.test(node.text());
+  return (
+    (SIMPLE.test(kindOf(node)) || isTail) && !/^(super\b|\.\.\.|[ru]?("""|''')|['"]use )/.test(node.text())
+  );
 }
 
 /** The nodes at or below `node` that reach into one of `lines`. Code that the parser did not understand is left out. */
