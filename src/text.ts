@@ -18,6 +18,12 @@ export const paragraphs = (...parts: (string | null | undefined | false)[]): str
 
 export const bullets = (lines: string[]): string => lines.map((line) => `- ${line}`).join('\n');
 
+export function fenced(text: string): string {
+  const longestRun = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = '`'.repeat(longestRun + 1);
+  return `${fence}\n${text}\n${fence}`;
+}
+
 /** Keeps the start and the end. */
 export function clip(text: string, most: number): string {
   if (text.length <= most) return text;

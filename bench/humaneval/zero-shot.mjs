@@ -2,7 +2,7 @@
 import { withoutThinking } from '../../dist/agents/model/calls.js';
 import { openModel } from '../../dist/agents/model/model.js';
 import { UserError } from '../../dist/errors.js';
-import { fenced } from '../../dist/loop/doc-set/markdown.js';
+import { fenced } from '../../dist/text.js';
 
 const INSTRUCTIONS = 'You are an expert Python programmer. Reply with one complete code block.';
 const SILENCE_MS = 600_000;

@@ -152,6 +152,10 @@ function deliveryCommands(program: Command): void {
     '--diff <id>': "print this item's change",
     ...JSON_FLAG,
   });
+  FILES.delivery(program, 'revise', '<loop> <item> <words>', 'send a landed item back, with a comment', {
+    '--at <place>': 'the file or lines that the words are about, such as src/a.js:10-14',
+    '--kind <kind>': "the follow-up's kind, which sets its proof; by default chore",
+  });
   FILES.delivery(program, 'accept', '<loop>', 'merge a loop into its base branch', {
     '--partial': 'merge what has landed so far; the loop continues',
     '--pr': 'push its branch and open a pull request with gh, instead',

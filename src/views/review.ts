@@ -121,6 +121,9 @@ export function caveatsOf({ status, items, notDone, unchecked, fullRuns }: Revie
   ];
 }
 
+export const sentBackText = ({ of, added }: { of: string; added: string }): string =>
+  `Sent ${of} back. The follow-up item is ${added}.`;
+
 const SYNC_REASONS = { conflict: 'it conflicts with the loop in', gate: 'the merged result fails a gate' };
 
 /** For `needsSync` the text ends in a colon, and the caller adds the detail. */

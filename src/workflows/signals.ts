@@ -9,6 +9,7 @@ const SIGNALS: Record<Message['is'], string> = {
   answer: 'Answers a parked question',
   steer: "Proposes a change of plan, in the owner's words",
   change: 'Adds, edits, drops or retries items',
+  revise: 'Sends landed work back, as a follow-up item',
   pause: 'Saves the work under way, and waits',
   resume: 'Ends any wait, with the settings as they are now',
   stop: 'Ends the loop, and keeps its branches',

@@ -67,11 +67,12 @@ export async function readSpec(repo: Repository, item: Item): Promise<ItemSpec> 
   const spec = specOf(item, await readerOf(repo, [item.spec]));
   const cause = origin.is !== 'repair' ? origin.is : origin.full ? 'full' : spec.check ? 'check' : 'repair';
   const why = promptLine('origins', history.splitAt ? 'split' : cause);
+  const wish = origin.is === 'followUp' && origin.isWish && promptLine('origins', 'wish');
   const { inputs = [] } = item.seen?.trial ? await getText(repo, item.seen.trial) : {};
   const fixed =
     inputs.length > 0 && `Leave these as they are, since its commands use them: ${listed(inputs)}`;
   const fault = origin.is === 'repair' && (await getText(repo, origin.detail));
-  return { ...spec, details: paragraphs(spec.details, why, fault, fixed) };
+  return { ...spec, details: paragraphs(spec.details, why, wish, fault, fixed) };
 }
 
 export function readAttempts(repo: Repository, { history }: Item): Promise<Attempt[]> {

@@ -1,11 +1,10 @@
 // A brief has a budget, so that context does not grow with the loop. Stable sections come first, for caches.
 import { rankedBy } from '../../lists.ts';
-import { fenced } from '../../loop/doc-set/markdown.ts';
 import type { ItemSpec } from '../../loop/schema/plan.ts';
 import type { Charter, Checks } from '../../loop/schema/texts.ts';
 import { withId } from '../../loop/state/facts.ts';
 import { gatesText } from '../../loop/status/question-text.ts';
-import { bullets, clip } from '../../text.ts';
+import { bullets, clip, fenced } from '../../text.ts';
 import type { ReportTool, Role } from '../pass/agent.ts';
 import { prompt, type RoleSpec } from './prompts.ts';
 

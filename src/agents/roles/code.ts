@@ -1,6 +1,5 @@
 // The code in a brief.
-import { fenced } from '../../loop/doc-set/markdown.ts';
-import { counted, firstOf } from '../../text.ts';
+import { counted, fenced, firstOf } from '../../text.ts';
 import type { Section } from './brief.ts';
 
 const MAX_USES = 40;

@@ -1,11 +1,10 @@
 import { z } from 'zod';
-import { fenced } from '../../loop/doc-set/markdown.ts';
 import type { ItemSpec, Permission } from '../../loop/schema/plan.ts';
 import { Grants } from '../../loop/schema/settings.ts';
 import type { CommitWords, Convention, Note } from '../../loop/schema/texts.ts';
 import { withId } from '../../loop/state/facts.ts';
 import { gatesText, permissionText } from '../../loop/status/question-text.ts';
-import { bullets, clip, paragraphs } from '../../text.ts';
+import { bullets, clip, fenced, paragraphs } from '../../text.ts';
 import type { ToolResponse } from '../pass/agent.ts';
 import { parseArguments, reportTool } from '../pass/report-tool.ts';
 import {

@@ -3,11 +3,12 @@ import { acceptLoop } from '../../client/delivery/accept.ts';
 import type { Removed } from '../../client/delivery/base-rewrites.ts';
 import { syncLoop } from '../../client/delivery/owner-commits.ts';
 import type { Review } from '../../client/delivery/review.ts';
+import { FollowUpKind, reviseItem } from '../../client/delivery/revise.ts';
 import { findLoop, type LoopRef } from '../../client/loops.ts';
 import { UserError } from '../../errors.ts';
 import { counted } from '../../text.ts';
 import { BLANK, block, line } from '../../views/lines.ts';
-import { acceptanceText, caveats } from '../../views/review.ts';
+import { acceptanceText, caveats, sentBackText } from '../../views/review.ts';
 import { commandList } from '../../views/status.ts';
 import { bold, yellow } from '../../views/text.ts';
 import { EXIT, inTerminal, print, printOutcome, showProgress } from '../terminal/output.ts';
@@ -58,6 +59,24 @@ export async function accept(name: string, options: AcceptFlags) {
   if (result.is !== 'needsSync') return print(block(message, ''));
   print([line(yellow(message)), ...block(result.detail), BLANK]);
   await offerSync(loop, result.branch, options);
+}
+
+export async function revise(
+  name: string,
+  item: string,
+  words: string,
+  flags: { at?: string; kind?: string },
+) {
+  const { data: kind, error } = FollowUpKind.optional().safeParse(flags.kind?.toLowerCase());
+  if (error)
+    throw new UserError(
+      `--kind takes one of ${FollowUpKind.options.join(', ')}, not ${JSON.stringify(flags.kind)}.`,
+    );
+  const [, path, lines] = /^(?:\.\/)?(.+?)(?::(\d+(?:-\d+)?))?$/s.exec(flags.at ?? '') ?? [];
+  const comments = [{ words, path, lines: lines?.split('-').map(Number) }];
+  const loop = await findLoop(process.cwd(), name);
+  const sent = await reviseItem(loop, { item, comments, kind }, { onProgress: showProgress });
+  printOutcome(sentBackText(sent), sent.status);
 }
 
 export async function sync(name: string, options: { detach?: true; removed?: string }) {

@@ -3,9 +3,8 @@ import { z } from 'zod';
 import { promptLine } from '../../agents/roles/prompts.ts';
 import { UserError } from '../../errors.ts';
 import { plain } from '../../home/plain-text.ts';
-import { fenced } from '../../loop/doc-set/markdown.ts';
 import { MOST_ITEMS } from '../../loop/state/graph.ts';
-import { clip, listed } from '../../text.ts';
+import { clip, fenced, listed } from '../../text.ts';
 import { gh } from '../gh.ts';
 import { type Backlog, backlogOf, paragraphs } from './imported-work.ts';
 

@@ -1,6 +1,6 @@
 // The doc set's Markdown. Whatever a model or the owner wrote is fenced or escaped, so that it stays text.
 
-import { paragraphs } from '../../text.ts';
+import { fenced, paragraphs } from '../../text.ts';
 import type { Item, Loop } from '../schema/loop.ts';
 import type { Read } from '../schema/texts.ts';
 import { checksOf } from '../state/checks.ts';
@@ -11,12 +11,6 @@ import { commandsText, gatesText, permissionText } from '../status/question-text
 import { questionStatus } from '../status/status.ts';
 
 const PASSES_SHOWN = 30;
-
-export function fenced(text: string): string {
-  const longestRun = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-  const fence = '`'.repeat(longestRun + 1);
-  return `${fence}\n${text}\n${fence}`;
-}
 
 export const inline = (text: string): string =>
   text.replace(/\s+/g, ' ').replace(/[\\`*_[\]<>|#&~]/g, '\\$&');

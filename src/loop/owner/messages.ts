@@ -1,6 +1,7 @@
 // Applies the owner's messages. Each has an id, is applied once, and leaves a receipt for its sender to find.
 
 import { UserError } from '../../errors.ts';
+import { addFollowUp } from '../items/follow-ups.ts';
 import { restartQueue } from '../items/merge-queue.ts';
 import { queueMerge } from '../items/owner-commits.ts';
 import { afterSteering, changePlan, NO_CHANGE } from '../items/plan-changes.ts';
@@ -58,6 +59,8 @@ function apply(loop: Loop, message: Message, now: number): Loop {
       return steer(loop, message, now);
     case 'change':
       return changePlan(armed(loop), message.change);
+    case 'revise':
+      return addFollowUp(armed(loop), message.followUp);
     case 'pause':
       return setWait(loop, 'paused', loop.phase.is !== 'delivered');
     case 'stop':

@@ -5,7 +5,7 @@ import { is, ObjectId, ref, Usage } from './fields.ts';
 import { FailingTests } from './full-gates.ts';
 import { ItemId, type ItemSpec, Kind, Permission, Size, type Violation } from './plan.ts';
 import { Gates } from './settings.ts';
-import type { Evidence, ItemTrial, Mutants, Note, Proof, ReviewerTest } from './texts.ts';
+import type { Comment, Evidence, ItemTrial, Mutants, Note, Proof, ReviewerTest } from './texts.ts';
 
 /** What the rules need to know of an item's text. */
 const ItemSummary = z.object({
@@ -25,11 +25,23 @@ const ItemSummary = z.object({
 });
 export type ItemSummary = z.infer<typeof ItemSummary>;
 
+const sentBack = {
+  /** The item that was sent back. Null if the comments are on the branch as a whole. */
+  of: z.string().nullable(),
+  comments: ref<Comment[]>(),
+  /** The comments are not the owner's. */
+  isWish: z.boolean().optional(),
+};
+
+export const FollowUp = z.object({ item: ItemSummary, ...sentBack });
+export type FollowUp = z.infer<typeof FollowUp>;
+
 const Origin = z.discriminatedUnion('is', [
   /** `hasParts`: it has sub-items in the owner's checklist. */
   is('plan', { hasParts: z.boolean().optional() }),
   is('part', { of: z.string() }),
   is('audit', {}),
+  is('followUp', sentBack),
   /** Fixes gates that are red on the base. */
   is('mend', {}),
   /** Fixes a tip that is red on a fresh checkout, or in a `full` gate since the `culprit` landed. */

@@ -1,7 +1,7 @@
 // The owner's messages, each of which is one signal. Their words are stored first, and travel by reference.
 import { z } from 'zod';
 import { is, ObjectId, objectId } from './fields.ts';
-import { PlanChange } from './item.ts';
+import { FollowUp, PlanChange } from './item.ts';
 import { Budget, LoopConfig, Rewrite } from './loop.ts';
 import { MergedTip } from './phase.ts';
 import type { Settings } from './settings.ts';
@@ -27,6 +27,7 @@ export const MessageBody = z.discriminatedUnion('is', [
   is('answer', answer),
   is('steer', { words: Words }),
   is('change', { change: PlanChange }),
+  is('revise', { followUp: FollowUp }),
   is('pause', {}),
   is('stop', {}),
   /** Only the owner's own `resume` brings settings; a scheduled one has none. */

@@ -124,6 +124,20 @@ export type CommitWords = { title: string; subject: string; body: string };
 /** What a pass said at its end. */
 export type Note = { summary: string; facts: string[]; noticed: string[]; words?: CommitWords | undefined };
 
+/** A remark on work that has landed. With no `path` it is on the whole change. */
+export type Comment = {
+  words: string;
+  commit?: string | undefined;
+  path?: string | undefined;
+  lines?: [first: number, last: number] | undefined;
+  /** `old`: the lines are numbered as in the commit's parent. */
+  side?: 'old' | 'new' | undefined;
+  /** What those lines say. */
+  code?: string | undefined;
+  /** Absent for the owner. */
+  author?: string | undefined;
+};
+
 /** A failing test that a reviewer handed in, as a new file. `names` are its tests, where the gate gives names. */
 export type ReviewerTest = { path: string; text: string; names: string[] };
 
