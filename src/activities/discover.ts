@@ -74,7 +74,8 @@ export const discover: Activities['discover'] = passActivity('discovery', async 
       wrongFacts,
       ...(await takenFrom(pass, input, charter, report.plan)),
     };
-    return { is: 'plan', proposal: await storeProposal(pass, report.plan, known) };
+    const changesRules = known.groundRules.join('\n') !== charter.groundRules.join('\n');
+    return { is: 'plan', proposal: { ...(await storeProposal(pass, report.plan, known)), changesRules } };
   }
   const stored = await storeNote(pass, { summary: report.handoff, facts }, MOST_FACTS);
   return ending.is === 'failed'

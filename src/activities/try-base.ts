@@ -107,7 +107,9 @@ async function judge(context: RunContext, input: TrialInput, trial: Trial): Prom
     ...gates.filter(({ green }) => !green),
     ...unrun.map(([name, command]) => ({ name, command, tests: null, output: '' })),
   ];
-  const red = await Promise.all(failing.map((gate) => redGate(context, input, gate)));
+  const isEmpty =
+    failing.length > 0 && (await listPaths(context.repo, input.tip)).every((path) => NOT_CODE.test(path));
+  const red = await Promise.all(failing.map((gate) => redGate(context, input, gate, isEmpty)));
   // Set-up may fail where there is no project yet, and the plan builds it.
   if (setup?.green === false && !(red.length > 0 && red.every(({ builtBy }) => builtBy))) {
     const failed = `Set-up (${setup.command}) fails on the base:\n${setup.output}`;
@@ -132,7 +134,12 @@ async function judge(context: RunContext, input: TrialInput, trial: Trial): Prom
     return { is: 'broken', detail: await storeText(context, paragraphs(failed, cached, cure)), note };
   }
   const ms = gates.reduce((sum, gate) => sum + gate.ms, setup?.ms ?? 0);
-  const report = await putText(context.repo, trial);
+  const builtBy = Object.fromEntries(red.flatMap(({ gate, builtBy }) => (builtBy ? [[gate, builtBy]] : [])));
+  const isExpected = isEmpty || Object.keys(builtBy).length > 0;
+  const report = await putText(context.repo, {
+    ...trial,
+    ...(isExpected && { expectedRed: { isEmpty, builtBy } }),
+  });
   return {
     is: 'tried',
     report,
@@ -164,6 +171,7 @@ async function redGate(
   context: RunContext,
   input: TrialInput,
   { name, command, tests, output }: FailingGate,
+  isEmpty: boolean,
 ) {
   const gate = { gate: name, output: await storeText(context, output) };
   if (tests && tests.red.length > 0)
@@ -173,9 +181,7 @@ async function redGate(
   const specs = drafts.map(({ spec }) => spec);
   const read = await readerOf(context.repo, specs);
   const builder = drafts.find(({ gates, spec }) => name in gates || (spec && read(spec).check === command));
-  const isEmpty =
-    input.discovered && (await listPaths(context.repo, input.tip)).every((path) => NOT_CODE.test(path));
-  const scaffold = isEmpty ? drafts.find(({ isRoot }) => isRoot) : undefined;
+  const scaffold = isEmpty && input.discovered ? drafts.find(({ isRoot }) => isRoot) : undefined;
   return { ...gate, tests: null, builtBy: (builder ?? scaffold)?.id ?? null };
 }
 

@@ -49,7 +49,11 @@ const DETACH_FLAG = { '-d, --detach': 'return at once, and do not follow the loo
 const PLAN_FLAGS = { '-y, --yes': 'take the recommended answers of the sign-off round', ...DETACH_FLAG };
 
 function startCommands(program: Command): void {
-  const starting = { '--name <name>': 'name the loop and its branch', ...PLAN_FLAGS };
+  const starting = {
+    '--name <name>': 'name the loop and its branch',
+    '--init': 'where there is no commit, run git init and make an empty one',
+    ...PLAN_FLAGS,
+  };
   FILES.start(program, 'start', '[goal]', 'turn a goal into a plan, and carry it out', {
     ...starting,
     '--from <source>': 'a plan, spec, checklist, prd.json or doc set; - for stdin; github[:search]',

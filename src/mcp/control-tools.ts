@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { z } from 'zod';
 import { answerQuestion, pauseLoop, resumeLoop } from '../client/control/owner.ts';
 import { steerLoop } from '../client/control/steer.ts';
-import { startLoop } from '../client/lifecycle/start.ts';
+import { type InitOffer, startLoop } from '../client/lifecycle/start.ts';
 import { loopStatus } from '../client/loops.ts';
 import { UserError } from '../errors.ts';
 import { Budget } from '../loop/schema/settings.ts';
@@ -29,16 +29,20 @@ const answer = tool({
       .optional()
       .describe('Approves a sign-off or permission for these globs only, as the owner named them.'),
     always: z.boolean().optional().describe('The owner said that it applies for the rest of the loop.'),
+    plan: optionalText(
+      'For the start question: its plan, so that one that was revised meanwhile is not approved.',
+    ),
   }),
   // An answer can drop an item, or give permission to weaken a test.
   annotations: { ...annotations, destructiveHint: true, idempotentHint: true },
-  async act({ question, words, option, only, always, ...which }) {
+  async act({ question, words, option, only, always, plan, ...which }) {
     const status = await answerQuestion(await loopNamed(which), {
       question,
       words,
       choice: option,
       only,
       always,
+      plan,
     });
     const kept = status.questions.find(({ id }) => id.toLowerCase() === question.toLowerCase());
     const { effect, isOpen, next } = echoOf(status, question);
@@ -71,12 +75,20 @@ const start = tool({
     goal: optionalText(VERBATIM),
     plan: optionalText('A plan, spec or backlog to work from, as for "handoff start --from".'),
     name: optionalText('Default: a few words of the goal.'),
+    init: z
+      .boolean()
+      .optional()
+      .describe('The owner wants a new project: run git init, and make an empty commit.'),
   }),
   annotations,
-  async act({ repository: cwd = process.cwd(), goal, plan, name }, { onProgress }) {
+  async act({ repository: cwd = process.cwd(), goal, plan, name, init }, { onProgress }) {
     if (plan !== undefined && (plan === '-' || STANDARD_INPUT.test(resolve(cwd, plan))))
       throw new UserError('Standard input carries the protocol here. Give the path of a plan file.');
-    const loop = await startLoop({ cwd, goal, from: plan, name, takeDefaults: false, onProgress });
+    async function mayInit({ folder }: InitOffer) {
+      if (init) return true;
+      throw new UserError(`${folder} has no commit to start from. For a new project there, set init.`);
+    }
+    const loop = await startLoop({ cwd, goal, from: plan, name, takeDefaults: false, mayInit, onProgress });
     return { loop: loopSummary(await loopStatus(loop)) };
   },
 });

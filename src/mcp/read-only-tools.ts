@@ -3,7 +3,8 @@ import { reviewOf } from '../client/delivery/review.ts';
 import { type LoopStatus, listStatuses, loopStatus } from '../client/loops.ts';
 import { reportOf } from '../client/monitoring/report.ts';
 import type { ItemStatus } from '../loop/status/status.ts';
-import { itemsIn, openQuestions, STATES_BY_PRIORITY } from '../views/labels.ts';
+import { earlierAnswers, itemsIn, openQuestions, STATES_BY_PRIORITY } from '../views/labels.ts';
+import { expectedRedText } from '../views/round.ts';
 import { gist } from '../views/text.ts';
 import { From, LoopInput, loopNamed, loopSummary, page, preview, tool } from './tool.ts';
 
@@ -69,19 +70,24 @@ const report = tool({
 function roundOf({ round, checks, sandbox, limits, signoffs }: LoopStatus, planFrom: number) {
   if (!round) return null;
   const plan = page(round.plan, planFrom);
-  return planFrom > 0 ? { plan } : { ...round, plan, commands: checks, sandbox, limits, signoffs };
+  const expectedRed = expectedRedText(round) ?? undefined;
+  return planFrom > 0
+    ? { plan }
+    : { ...round, plan, expectedRed, commands: checks, sandbox, limits, signoffs };
 }
 
 const questions = tool({
   title: 'Show open questions',
   description:
-    "A loop's open questions, in full. Before the start, also the sign-off round: report, plan, commands and limits, which the owner should see before approving.",
+    "A loop's open questions, in full. Before the start, also the sign-off round: report, plan, commands and limits, which the owner should see before approving, and the answers so far. After a revision, show them the round's changes first.",
   input: LoopInput.extend({ from: From, planFrom: From.describe('The "next" of the round\'s plan.') }),
   annotations,
   async act({ from, planFrom, ...which }) {
     const now = await loopStatus(await loopNamed(which));
     const round = from > 0 ? undefined : roundOf(now, planFrom);
-    return { loop: loopSummary(now), round, questions: page(openQuestions(now), from) };
+    const answers = earlierAnswers(now);
+    const answered = from === 0 && answers.length > 0 ? answers : undefined;
+    return { loop: loopSummary(now), round, answered, questions: page(openQuestions(now), from) };
   },
 });
 

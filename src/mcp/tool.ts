@@ -6,6 +6,7 @@ import { findLoop, type LoopStatus } from '../client/loops.ts';
 import type { WaitOptions } from '../client/workflow/send.ts';
 import { UserError } from '../errors.ts';
 import { itemCounts, openQuestions } from '../views/labels.ts';
+import { revisingText } from '../views/revision.ts';
 import { gist, printableJson, readable } from '../views/text.ts';
 
 const isFolder = (path: string) => statSync(path, { throwIfNoEntry: false })?.isDirectory();
@@ -75,7 +76,12 @@ export async function callTool(tool: Tool, given: unknown, client: CallOptions):
     const late = new Promise((resolve) => (timer = setTimeout(resolve, TIME_LIMIT_MS, UNDER_WAY)));
     return textResult(resultText(await Promise.race([working, late])));
   } catch (error) {
-    const message = error instanceof Error ? error.message : String(error);
+    const message =
+      error instanceof UserError
+        ? error.withoutFlags
+        : error instanceof Error
+          ? error.message
+          : String(error);
     return { ...textResult(clipped(readable(message))), isError: true };
   } finally {
     clearTimeout(timer);
@@ -141,6 +147,7 @@ export function loopSummary(status: LoopStatus) {
   return {
     ...{ id, name, goal: gist(goal, 300), phase },
     waiting: waiting && { ...waiting, detail: gist(waiting.detail, 600) },
+    revision: status.revising ? gist(revisingText(status.revising), 600) : undefined,
     ...{ task, items: itemCounts(status), openQuestions: openQuestions(status).length },
     ...{ needsRestore, serviceRunning },
   };

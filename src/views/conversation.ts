@@ -3,6 +3,7 @@ import type { ConversationLine, Log } from '../client/monitoring/logs.ts';
 import type { QuestionStatus } from '../loop/status/status.ts';
 import { truncated } from '../text.ts';
 import { clockTime, dotted } from './format.ts';
+import { takesOnly } from './labels.ts';
 import { BLANK, block, hanging, type Line, line } from './lines.ts';
 import { bold, cyan, dim, yellow } from './text.ts';
 
@@ -35,9 +36,16 @@ export function logView(log: Log): Line[] {
   return [line(bold(dotted(`Pass ${log.pass}`, log.role, log.item))), ...messages];
 }
 
-export function questionView({ id, item, signoff, text }: QuestionStatus): Line[] {
+export function questionView(question: QuestionStatus): Line[] {
+  // A snapshot written by an older version has no `advice`.
+  const { id, item, signoff, text, advice = [], command } = question;
   const about = signoff ? 'sign-off' : item ? `${item} waits for this` : 'for the loop';
-  return [line(yellow('Question '), bold(id), dim(`  ${about}`)), ...block(text)];
+  return [
+    line(yellow('Question '), bold(id), dim(`  ${about}`)),
+    ...block(text),
+    ...(command ? [hanging(['  ', cyan(command)])] : []),
+    ...advice.flatMap((sentence) => block(sentence, '  ', dim)),
+  ];
 }
 
 /** With its options, for an owner who is not at a prompt. */
@@ -45,5 +53,6 @@ export function questionInFull(question: QuestionStatus): Line[] {
   const options = question.options.map((option, index) =>
     hanging([dim(`  ${index + 1}. `)], option, option === question.recommended ? dim(' (recommended)') : ''),
   );
-  return [...questionView(question), ...(options.length > 0 ? [BLANK, ...options] : [])];
+  const only = takesOnly(question) ? block('To approve some paths only: --only GLOBS', '  ', dim) : [];
+  return [...questionView(question), ...(options.length > 0 ? [BLANK, ...options, ...only] : [])];
 }

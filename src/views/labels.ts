@@ -11,6 +11,18 @@ export const openQuestions = ({ questions }: Status): QuestionStatus[] =>
     .filter(({ answer }) => answer === null)
     .sort((a, b) => Number(a.topic === 'start') - Number(b.topic === 'start'));
 
+/** The answers so far, while the sign-off round goes on. */
+export const earlierAnswers = ({ questions, round, revising }: Status) =>
+  questions.flatMap(({ id, topic, signoff, text, answer, choice, effect }) => {
+    const isOver = topic === 'start' && id !== questions.findLast((other) => other.topic === 'start')?.id;
+    if (!(round || revising) || !signoff || answer === null || isOver) return [];
+    const given = [...new Set([choice, answer])].filter(Boolean).join(': ');
+    // That of a decision is always the same.
+    return [
+      { id, asked: text.split('\n', 1).join(), answer: given, effect: topic === 'decision' ? null : effect },
+    ];
+  });
+
 export const takesOnly = ({ topic }: Pick<QuestionStatus, 'topic'>) =>
   topic === 'signoff' || topic === 'leave';
 
@@ -29,7 +41,7 @@ export function echoOf(status: Status, id: string) {
   const effect = isRevised
     ? REVISING
     : (question?.effect ?? 'The extension is rejected, and none of it runs.');
-  return { effect, isOpen, next: isOpen ? question : (openQuestions(status)[0] ?? null) };
+  return { effect, isOpen, isRevised, next: isOpen ? question : (openQuestions(status)[0] ?? null) };
 }
 
 export const STATES_BY_PRIORITY = ['parked', 'working', 'open', 'done', 'dropped'] as const;

@@ -2,24 +2,32 @@ import type { ItemSpec } from '../loop/schema/plan.ts';
 import type { GateBaseline, Trial } from '../loop/schema/texts.ts';
 import type { Estimate } from '../loop/status/estimate.ts';
 import { commandsText, permissionText } from '../loop/status/question-text.ts';
+import type { Changes } from '../loop/status/revision.ts';
 import type { ItemStatus, Outlook, Status } from '../loop/status/status.ts';
 import { counted, firstOf, listed } from '../text.ts';
 import { amount, dollars, dotted, duration, passCount, shortId } from './format.ts';
 import { block, hanging, type Line, sections, table, titled } from './lines.ts';
+import { answersView, CHANGE_COLOURS, changesView } from './revision.ts';
 import { SANDBOX_LABELS } from './status.ts';
 import { bold, cyan, dim, gist, green, red, type Span, yellow } from './text.ts';
 
 const MAX_RED_TESTS = 10;
 const MAX_FLAKY = 5;
 
-const colour = (isGreen: boolean): Span => (isGreen ? green('green') : red('red'));
+const RESULT_COLOURS = { green, red, 'red, as expected': yellow };
 
-function gateRows(gate: BaselineRun & { name: string }): Span[][] {
+function resultSpan(run: BaselineRun, trial: Trial): Span {
+  const result = resultOf(run, trial);
+  return RESULT_COLOURS[result](result);
+}
+
+function gateRows(gate: BaselineRun & { name: string }, trial: Trial): Span[][] {
   const reds = gate.tests?.red ?? [];
   const faults = reds.length > 0 ? firstOf(reds, MAX_RED_TESTS) : gate.green ? [] : [gate.output];
+  const paint = resultOf(gate, trial) === 'red' ? red : dim;
   return [
-    [gate.name, colour(gate.green), runText(gate)],
-    ...faults.map((text) => ['', '', red(gist(text, 300))]),
+    [gate.name, resultSpan(gate, trial), runText(gate)],
+    ...faults.filter(Boolean).map((text) => ['', '', paint(gist(text, 300))]),
   ];
 }
 
@@ -27,24 +35,36 @@ function trialView(trial: Trial, { conversational }: Status): Line[] {
   const { model, baseline } = trial;
   const { commit, setup, gates } = baseline;
   const rows = [
-    ...(setup ? [['set-up', colour(setup.green), duration(setup.ms)]] : []),
-    ...gates.flatMap(gateRows),
-    ...(trial.commits?.hooks ?? []).flatMap(gateRows),
+    ...(setup ? [['set-up', resultSpan(setup, trial), duration(setup.ms)]] : []),
+    ...[...gates, ...(trial.commits?.hooks ?? [])].flatMap((run) => gateRows(run, trial)),
     conversational ? ['model', green('ready'), modelText(trial)] : ['agent', dim('not run'), model ?? ''],
     ...(trial.reviewer ? [['reviewer', green('ready'), modelText(trial.reviewer)]] : []),
   ];
-  const canaries = canaryText(trial);
+  const [expected, canaries] = [expectedRedText(trial), canaryText(trial)];
   const paint = baseline.canaries?.warning ? yellow : dim;
   return titled(`Tried on ${shortId(commit)}`, [
     ...table(rows),
+    ...(expected ? block(expected) : []),
     ...(canaries ? block(canaries, '  ', paint) : []),
   ]);
 }
 
-function itemRows(item: PlannedItem): Span[][] {
-  const { summary, commands, warnings } = plannedItemText(item);
-  const details = [dim(summary), ...commands.map(cyan), ...warnings.map(yellow)];
-  return [[bold(item.id), gist(item.title, 200)], ...details.map((detail) => ['', detail])];
+/** Details are shown whole: they are what the workers obey. */
+function planView(plan: PlannedItem[], changes?: Changes | null): Line[] {
+  const marks = new Map(changes?.items.map(({ id, is }) => [id, CHANGE_COLOURS[is](`  (${is})`)]));
+  const width = plan.reduce((widest, { id }) => Math.max(widest, id.length), 0) + 2;
+  const indent = ' '.repeat(width + 2);
+  const items = plan.map((item) => {
+    const { summary, details, commands, warnings } = plannedItemText(item);
+    return [
+      hanging(['  ', bold(item.id.padEnd(width))], gist(item.title, 200), marks.get(item.id) ?? ''),
+      hanging([indent], dim(summary)),
+      ...(details ? block(details, indent) : []),
+      ...[...commands.map(cyan), ...warnings.map(yellow)].map((span) => hanging([indent], span)),
+    ];
+  });
+  const hasDetails = plan.some(({ details }) => details);
+  return titled(`Plan: ${counted(plan.length, 'item')}`, hasDetails ? sections(...items) : items.flat());
 }
 
 function commandsView(status: Status): Line[] {
@@ -64,21 +84,48 @@ function commandsView(status: Status): Line[] {
   ]);
 }
 
-export function roundView(status: Status, round: Outlook & { plan: PlannedItem[] }): Line[] {
+export function roundView(
+  status: Status,
+  round: Outlook & { plan: PlannedItem[]; changes?: Changes | null },
+): Line[] {
   const rules = round.groundRules.map((rule) => hanging(['  - '], gist(rule, 2000)));
   return sections(
     titled('Report', round.report ? block(round.report) : []),
     titled('Ground rules', rules),
     trialView(round, status),
-    titled(`Plan: ${counted(round.plan.length, 'item')}`, table(round.plan.flatMap(itemRows))),
+    planView(round.plan, round.changes),
     commandsView(status),
     titled('Limits and estimate', table(limitRows(status, round))),
+    // These come last, where a terminal leaves them in sight above the questions.
+    answersView(status),
+    round.changes ? changesView(round.changes, round.plan) : [],
   );
 }
 
 // The page shows the same text as the terminal, through the functions below.
 
 export type BaselineRun = Pick<GateBaseline, 'green' | 'ms' | 'output'> & Partial<GateBaseline>;
+
+/** Set-up has no name. If it is red and the round is shown at all, the plan is to build the project. */
+export function resultOf({ name, green, tests }: BaselineRun, { expectedRed }: Trial) {
+  if (green) return 'green';
+  const isExpected =
+    expectedRed &&
+    !tests?.red.length &&
+    (expectedRed.isEmpty || !name || Object.hasOwn(expectedRed.builtBy, name));
+  return isExpected ? 'red, as expected' : 'red';
+}
+
+export function expectedRedText({ expectedRed }: Trial): string | null {
+  if (!expectedRed) return null;
+  const builders = Object.entries(expectedRed.builtBy).map(
+    ([gate, item]) => `${item} is to make the gate "${gate}" pass, and it holds from then on.`,
+  );
+  return [
+    ...(expectedRed.isEmpty ? ['There is no code yet, so red gates are expected.'] : []),
+    ...builders,
+  ].join(' ');
+}
 
 export function runText({ ms, tests, flaky = [], rewrote }: BaselineRun): string {
   const counts = tests && [
@@ -103,7 +150,7 @@ export function canaryText({ baseline: { canaries } }: Trial): string | null {
     seen && 'A gate goes red when the code is broken on purpose.',
     setupCopies && 'Set-up installs a copy of the code, so it will run again for every change.',
     warning && `${warning}\nChanges to code that no gate runs will be marked unproven.`,
-    blind && 'If --yes starts the loop, each of them waits for your answer.',
+    blind && 'Unless you approve the plan yourself, each of them waits for your answer.',
   ];
   return sentences.filter(Boolean).join('\n');
 }
@@ -116,13 +163,13 @@ export function modelText({ model, price, billing }: Pick<Trial, 'model' | 'pric
 }
 
 type PlannedItem = (ItemSpec | ItemStatus) &
-  Pick<ItemSpec, 'allow' | 'gates'> &
+  Partial<Pick<ItemSpec, 'allow' | 'gates' | 'details'>> &
   Partial<Pick<ItemStatus, 'tried'>>;
 
 export const inputsText = (tried: ItemStatus['tried']): string[] =>
   tried?.inputs.length ? [`may not change: ${listed(tried.inputs)}`] : [];
 
-/** What the owner approves with an item: its kind, size and order, its commands, its permissions, and what to beware of. */
+/** What the owner approves with an item: its kind, size and order, its details, its commands, its permissions, and what to beware of. */
 export function plannedItemText({ kind, size, after, gates = {}, allow = {}, tried, ...item }: PlannedItem) {
   const replaced = Object.entries(gates).map(([name, command]) => `gate ${name} becomes: ${command}`);
   const allowed = Object.entries(allow).flatMap(([rule, given]) =>
@@ -130,6 +177,7 @@ export function plannedItemText({ kind, size, after, gates = {}, allow = {}, tri
   );
   return {
     summary: dotted(kind, size, after.length > 0 && `after ${after.join(', ')}`),
+    details: item.details?.trim() ?? '',
     commands: [...commandsText(item), ...inputsText(tried), ...replaced],
     warnings: [
       ...(allowed.length > 0 ? [`has permission for: ${allowed.join('; ')}`] : []),

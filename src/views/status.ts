@@ -16,6 +16,7 @@ import {
   taskText,
 } from './labels.ts';
 import { block, facts, hanging, type Line, line, sections, table, titled } from './lines.ts';
+import { revisingText } from './revision.ts';
 import { bold, cyan, dim, gist, red, type Span, yellow } from './text.ts';
 
 const MAX_REASONS = 5;
@@ -86,6 +87,7 @@ export function notices(status: LoopStatus, now: number): Line[] {
     ...(down ? [line(red(`${cause}, so the loop is not running.`))] : []),
     ...(unreachable ? block(`This may be out of date. ${unreachable}`, '', yellow) : []),
     ...(waiting ? block(waitingText(waiting, now), '', yellow) : []),
+    ...(status.revising ? block(revisingText(status.revising), '', cyan) : []),
     ...(status.restarted ? block(restartText(status.restarted), '', dim) : []),
     ...(lag ? block(`${status.branch} is behind the loop: ${lag}`, '', yellow) : []),
     ...(status.notifications.trouble ? block(status.notifications.trouble, '', yellow) : []),
@@ -130,7 +132,8 @@ function itemList(status: LoopStatus, all: boolean): Line[] {
 
 function questionList(status: LoopStatus): Line[] {
   const open = openQuestions(status);
-  const rows = open.slice(0, MAX_QUESTIONS).map(({ id, item, text }) => [yellow(id), item ?? '', gist(text)]);
+  const shown = open.filter(({ topic }, index) => index < MAX_QUESTIONS || topic === 'start');
+  const rows = shown.map(({ id, item, text }) => [yellow(id), item ?? '', gist(text)]);
   const where = dim(`  in full: handoff questions ${status.name}`);
   return titled(line(bold(counted(open.length, 'open question')), where), table(rows));
 }
@@ -203,11 +206,16 @@ function stepsFor(status: LoopStatus): SuggestedCommand[] {
     ];
   }
   if (!question) return stepsToContinue(status);
+  const sendBack: SuggestedCommand = [
+    `handoff answer ${name} ${question.id} "what should change"`,
+    'or send the plan back',
+  ];
   const words = question.options.includes('approve') ? '--approve' : '"your words"';
   return [
     ...stepsToContinue(status).filter(([command]) => !command.startsWith('handoff watch')),
     [`handoff watch ${name}`, 'answer at a prompt, and follow it'],
     [`handoff answer ${name} ${question.id} ${words}`, 'or answer from here'],
+    ...(question.topic === 'start' && status.discovered ? [sendBack] : []),
   ];
 }
 

@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { call } from '../agents/pass.ts';
 import { runGit, temporaryFolder } from '../harness/git.ts';
@@ -147,22 +147,39 @@ test('at a prompt, words on a sign-off are kept and decide nothing, and globs na
   expect(status.questions[0]).toMatchObject({ remarks: ['yes, except the parser tests'], choice: 'reject' });
 });
 
-test('in an empty folder, --yes runs git init, and commits none of the files there', async ({ project }) => {
+test('in an empty folder, --init or --yes runs git init, and only --yes approves the plan', async ({
+  project,
+}) => {
   const cwd = temporaryFolder();
   const start = (...flags) =>
-    project.cli('start', '--from', project.plan({ A: writes('a') }), '--name', 'story', ...flags, { cwd });
+    project.cli(
+      'start',
+      '--from',
+      project.plan({ A: { does: writes('a'), check: 'test -f a' } }),
+      '--name',
+      'story',
+      ...flags,
+      { cwd },
+    );
   expect((await start('--yes')).stderr).toContain('model');
   writeFileSync(
     join(cwd, 'handoff.yaml'),
     JSON.stringify({
       agent: { kind: 'command', command: project.agentCommand },
-      gates: { test: 'true' },
+      gates: { test: 'test -f a' },
       sandbox: 'none',
     }),
   );
-  expect(await start()).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('add --yes') });
+  const refused = await start();
+  expect([refused.exitCode, refused.stderr.match(/--\w+/g)]).toEqual([1, ['--init']]);
   expect(() => runGit(cwd, 'status')).toThrow('not a git repository');
 
+  const round = await start('--init');
+  expect(round.exitCode).toBe(2);
+  expect(round.stdout).toMatch(/red, as expected.*There is no code yet, so red gates are expected/s);
+  await project.cli('remove', 'story', '--yes', { cwd });
+
+  rmSync(join(cwd, '.git'), { recursive: true });
   expect((await start('--yes')).exitCode).toBe(0);
   expect(runGit(cwd, 'ls-tree', '--name-only', 'handoff/story')).toBe('a');
   await project.cli('remove', 'story', '--yes', { cwd });

@@ -70,8 +70,11 @@ describe('the ladder', () => {
     const sim = Simulation.running({ A: { kind: 'test' }, B: {} });
     for (let attempt = 0; attempt < 3; attempt++)
       sim.fails('A', 'src/a.js is not a test file').fails('B', 'red');
-    expect(sim.open[0].text).toMatch(/may only add tests.*"handoff item edit test A --kind change"/);
-    expect(sim.open[1].text).not.toContain('--kind');
+    expect(sim.open[0].text).toMatch(/may only add tests.*another kind, such as change/);
+    expect(sim.open.map(({ command }) => command)).toEqual([
+      'handoff item edit test A --kind change',
+      undefined,
+    ]);
     sim.say({ is: 'change', change: { ...NO_CHANGE, edit: sim.summaries({ A: { kind: 'change' } }) } });
     expect(sim.finishAll().states.A).toBe('done');
   });

@@ -114,7 +114,7 @@ describe.each([null, 'approve'])('words with the option %s', (choice) => {
     expect(told(sim, 'discovery')).toEqual(['Yes, limited to test/legacy']);
     sim.proposes(signoffFor('test/legacy')(sim)).finish('trial');
     expect(sim.loop.signoffs).toEqual([]);
-    expect(sim.open.map(({ id }) => id)).toEqual(['S3', 'S4']);
+    expect(sim.open.map(({ id }) => id)).toEqual(['S2', 'S3']);
 
     for (const { id } of sim.open) sim.answer(id, 'yes');
     expect(sim.loop.signoffs).toEqual([{ rule: 'tests', paths: ['test/legacy'] }]);

@@ -29,8 +29,7 @@ export async function answer(name: string, question: string, words: string | und
 export async function steer(name: string, words: string, { yes }: { yes?: true }) {
   const loop = await findLoop(process.cwd(), name);
   const question = await steerLoop(loop, words, { onProgress: showProgress });
-  if (!question)
-    return printOutcome('The plan is being revised to follow your words.', await loopStatus(loop));
+  if (!question) return printOutcome('Your words are kept.', await loopStatus(loop));
   if (yes) {
     print([...block(question.text, ''), BLANK]);
     await answerQuestion(loop, { question: question.id, choice: 'approve' });

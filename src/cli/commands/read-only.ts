@@ -7,9 +7,10 @@ import { questionInFull } from '../../views/conversation.ts';
 import { openQuestions, progressText } from '../../views/labels.ts';
 import { block, line, sections, table } from '../../views/lines.ts';
 import { reportView } from '../../views/report.ts';
+import { answersView, revisingText } from '../../views/revision.ts';
 import { roundView } from '../../views/round.ts';
 import { commandList, nextSteps, phaseSpan, statusView } from '../../views/status.ts';
-import { bold, dim, gist } from '../../views/text.ts';
+import { bold, cyan, dim, gist } from '../../views/text.ts';
 import { print, printJson, showProgress, warn } from '../terminal/output.ts';
 
 export async function list({ json, all }: { json?: true; all?: true }) {
@@ -38,9 +39,11 @@ export async function questions(name: string | undefined, { json }: { json?: tru
   const status = await loopStatus(await findLoop(process.cwd(), name));
   const open = openQuestions(status);
   if (json) return printJson(open);
-  const round = status.round ? roundView(status, status.round) : [];
-  const none = open.length === 0 ? [line(`Loop ${status.name} has no open question.`)] : [];
-  print(sections(round, ...open.map(questionInFull), none, nextSteps(status)));
+  const round = status.round ? roundView(status, status.round) : answersView(status);
+  const revising = status.revising ? block(revisingText(status.revising), '', cyan) : [];
+  const none =
+    open.length === 0 && !status.revising ? [line(`Loop ${status.name} has no open question.`)] : [];
+  print(sections(round, revising, ...open.map(questionInFull), none, nextSteps(status)));
 }
 
 export async function report(name: string | undefined, { ask, json }: { ask?: string; json?: true }) {

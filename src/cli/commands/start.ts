@@ -14,7 +14,7 @@ import { askText, askYesNo, mayInstall } from '../terminal/prompts.ts';
 import { watchLoop } from './watch.ts';
 
 type Work = Pick<StartOptions, 'goal' | 'from' | 'task' | 'item'>;
-type StartFlags = { name?: string; yes?: true; detach?: true };
+type StartFlags = { name?: string; init?: true; yes?: true; detach?: true };
 
 async function mayInit({ folder, isRepository, hasFiles }: InitOffer, yes: boolean): Promise<boolean> {
   const doing = isRepository
@@ -26,7 +26,7 @@ async function mayInit({ folder, isRepository, hasFiles }: InitOffer, yes: boole
   return true;
 }
 
-async function startAndWatch(work: Work, { name, yes, detach }: StartFlags) {
+async function startAndWatch(work: Work, { name, init, yes, detach }: StartFlags) {
   const isTask = work.task !== undefined;
   const loop = await startLoop({
     ...work,
@@ -34,7 +34,7 @@ async function startAndWatch(work: Work, { name, yes, detach }: StartFlags) {
     name,
     takeDefaults: yes ?? false,
     // A task in an empty folder can only mean a new project.
-    mayInit: (offer) => mayInit(offer, yes || (isTask && !offer.hasFiles)),
+    mayInit: (offer) => mayInit(offer, init || yes || (isTask && !offer.hasFiles)),
     mayInstall: mayInstall(yes),
     onProgress: showProgress,
   });

@@ -5,6 +5,7 @@ import type { ItemStatus, QuestionStatus } from '../../loop/status/status.ts';
 import { clockTime, shortId } from '../../views/format.ts';
 import { fullGatesText, STATE_COLOURS, TASK_LABELS } from '../../views/labels.ts';
 import { BLANK, hanging, type Line } from '../../views/lines.ts';
+import { revisingText } from '../../views/revision.ts';
 import { roundView } from '../../views/round.ts';
 import { waitingText } from '../../views/status.ts';
 import { cyan, dim, gist, green, type Paint, red, yellow } from '../../views/text.ts';
@@ -68,6 +69,9 @@ function loopEvents(before: LoopStatus, status: LoopStatus, now: number): Event[
   const events: Event[] = [];
   if (before.waiting?.reason === 'paused' && !waiting && status.phase !== 'stopped')
     events.push([cyan, 'resumed', status.name]);
+  const revising = status.revising && revisingText(status.revising);
+  if (revising && revising !== (before.revising && revisingText(before.revising)))
+    events.push([cyan, 'revision', revising]);
   if (task && task !== before.task) events.push([cyan, task, TASK_LABELS[task]]);
   const run = status.fullGates?.last;
   if (run && JSON.stringify(run) !== JSON.stringify(before.fullGates?.last))
@@ -118,7 +122,15 @@ function initialStatus(status: LoopStatus, isNew: boolean): LoopStatus {
       ? { ...item, state: 'open' as const, step: null, attempts: isNew ? 0 : item.attempts }
       : item,
   );
-  return { ...status, items, questions: isNew ? [] : status.questions, task: null, waiting: null, lag: null };
+  return {
+    ...status,
+    items,
+    questions: isNew ? [] : status.questions,
+    task: null,
+    waiting: null,
+    lag: null,
+    revising: null,
+  };
 }
 
 /** Returns a function that lists what is new in each status. A round is shown once, and again if it is revised. */

@@ -78,7 +78,7 @@ export async function follow(loop: LoopRef, options: FollowOptions): Promise<Loo
   /** If the loop refuses the reply, or the reply leaves the question open, it is asked again. */
   async function askAndSubmit(question: QuestionStatus, ask: Answerer): Promise<AskOutcome> {
     const closed = new AbortController();
-    const closing = untilClosed(loop, question.id, closed.signal).finally(() => closed.abort());
+    const closing = untilClosed(loop, question, closed.signal).finally(() => closed.abort());
     const [{ reply, withdrawn }] = await Promise.all([
       ask(question, AbortSignal.any([closed.signal, stopped]))
         .then((given) => ({ reply: given, withdrawn: closed.signal.aborted }))
@@ -88,8 +88,8 @@ export async function follow(loop: LoopRef, options: FollowOptions): Promise<Loo
     if (reply === 'later') return 'later';
     if (reply === null && !withdrawn) return 'detached';
     try {
-      if (reply) await sendReply(loop, question.id, reply);
-      else print([line(dim(`${question.id} was answered elsewhere, or withdrawn.`))]);
+      if (reply) await sendReply(loop, question.id, { ...reply, plan: question.plan });
+      else print([line(dim(`${question.id} was answered elsewhere, withdrawn or revised.`))]);
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       print(block(error.message, '', red));
@@ -121,8 +121,12 @@ function repeating(task: () => Promise<void>): AsyncDisposable {
   };
 }
 
-async function untilClosed(loop: LoopRef, id: string, signal: AbortSignal): Promise<void> {
+async function untilClosed(loop: LoopRef, { id, plan }: QuestionStatus, signal: AbortSignal): Promise<void> {
   for await (const status of followLoop(loop, signal)) {
-    if (hasEnded(status) || !openQuestions(status).some((question) => question.id === id)) return;
+    if (
+      hasEnded(status) ||
+      !openQuestions(status).some((question) => question.id === id && question.plan === plan)
+    )
+      return;
   }
 }

@@ -5,6 +5,7 @@ import { createInterface } from 'node:readline';
 import { confirm, isCancel, select } from '@clack/prompts';
 import { answerQuestion } from '../../client/control/owner.ts';
 import { type LoopRef, type LoopStatus, loopStatus } from '../../client/loops.ts';
+import { REJECT } from '../../loop/state/questions.ts';
 import type { QuestionStatus } from '../../loop/status/status.ts';
 import { questionView } from '../../views/conversation.ts';
 import { echoOf, openQuestions, takesAlways, takesOnly } from '../../views/labels.ts';
@@ -57,7 +58,7 @@ export async function askText(question: string, signal?: AbortSignal): Promise<s
   return words;
 }
 
-type TypedAnswer = { words: string; choice: string | null; only?: string[]; always: boolean };
+type TypedAnswer = { words: string; choice: string | null; only?: string[]; always: boolean; plan?: string };
 
 /** Returns null if the owner pressed Ctrl-C, or if `signal` was aborted. */
 export type Answerer = (
@@ -77,10 +78,16 @@ function choicesFor({ options, recommended, topic, needsOption }: QuestionStatus
     value: replyWith(option, true),
   });
   const only = { label: 'approve, for some paths only', hint: 'you give the globs', value: 'only' } as const;
-  const hint = needsOption ? 'kept, but only an option decides' : 'kept word for word';
+  const hint =
+    topic === 'start'
+      ? 'say what should change'
+      : needsOption
+        ? 'kept, but only an option decides'
+        : 'kept word for word';
   const choices: Choice<TypedAnswer | 'only' | 'words' | 'later'>[] = [
     ...options.map((option) => ({
       label: option === recommended ? `${option} (recommended)` : option,
+      hint: topic === 'start' && option === REJECT ? 'none of the plan runs' : undefined,
       value: replyWith(option),
     })),
     ...(takesAlways({ topic, needsOption }) ? options.map(always) : []),

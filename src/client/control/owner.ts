@@ -28,6 +28,8 @@ type GivenAnswer = {
   choice?: string | null;
   only?: string[];
   always?: boolean;
+  /** The start question's `plan`, as the owner saw it. */
+  plan?: string;
 };
 type ResumeOptions = { budget?: Partial<Budget>; onProgress?: OnProgress };
 
@@ -36,7 +38,9 @@ const LONGEST_BOUNDARY = 2000;
 
 function parseGlobs(lists: string[]): string[] {
   if (lists.join().length > LONGEST_BOUNDARY)
-    throw new UserError(`--only takes at most ${LONGEST_BOUNDARY} characters. Name folders, not files.`);
+    throw new UserError(
+      `The globs may take at most ${LONGEST_BOUNDARY} characters. Name folders, not files.`,
+    );
   // A comma within braces belongs to its glob.
   const globs = lists
     .flatMap((list) => list.split(/[,\n](?![^{]*\})/))
@@ -44,12 +48,12 @@ function parseGlobs(lists: string[]): string[] {
     .filter(Boolean);
   if (globs.length > 0 && !globs.some((glob) => /^[!/]|(^|\/)\.\.(\/|$)/.test(glob))) return globs;
   throw new UserError(
-    '--only takes the globs to allow, from the root of the repository, such as "test/legacy,test/*.old.js". None may begin with "!" or "/", or hold "..".',
+    'Give the globs to allow, from the root of the repository, such as "test/legacy,test/*.old.js". None may begin with "!" or "/", or hold "..".',
   );
 }
 
 export async function answerQuestion(loop: LoopRef, reply: GivenAnswer): Promise<LoopStatus> {
-  const { question, words = '', always = false } = reply;
+  const { question, words = '', always = false, plan } = reply;
   const only = reply.only && parseGlobs(reply.only);
   const picked = reply.choice ?? (only ? APPROVE : null);
   assertFewWords(words);
@@ -67,7 +71,7 @@ export async function answerQuestion(loop: LoopRef, reply: GivenAnswer): Promise
   if (shown?.answer && (shown.choice !== choice || shown.answer !== (said || choice)))
     throw new UserError(`Question ${shown.id} was already answered: "${shown.answer}". That answer stands.`);
   const stored = said ? await putText(repo, said) : null;
-  const given = { question, words: stored, ...meaning, choice, only, always };
+  const given = { question, words: stored, ...meaning, choice, only, always, plan };
   if (shown?.topic === 'asked' && shown.answer === null && !remote) await storeGrantedVariables(loop, given);
   return send(loop, { is: shown?.signoff ? 'verdict' : 'answer', ...given });
 }

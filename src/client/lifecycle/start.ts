@@ -199,10 +199,11 @@ async function checkoutToStartIn({ cwd, from, mayInit, mayInstall }: StartOption
   await preflight(offer.folder, { mayInstall });
   if (!(await mayInit(offer))) {
     const lack = offer.isRepository ? 'has no commit yet' : 'is not a git repository';
-    throw new UserError(
-      `${offer.folder} ${lack}. Commit the files that the loop should start from, ` +
-        'or add --yes to run "git init" and start from an empty commit.',
-    );
+    const commit = `${offer.folder} ${lack}. Commit the files that the loop should start from`;
+    const message = offer.hasFiles
+      ? `${commit}, or add --init to start from an empty commit, without them.`
+      : `${offer.folder} ${lack}. Add --init to start a new project there, from an empty first commit.`;
+    throw new UserError(message).orWithoutFlags(`${commit}.`);
   }
   await initCheckout(offer.folder);
   return requireCheckout(cwd);

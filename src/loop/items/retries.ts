@@ -150,7 +150,7 @@ function kindAdvice(loop: Loop, id: string): string | undefined {
   const mayNotFit = kind === 'test' || kind === 'refactor' || history.failures?.at(-1)?.cause === 'refused';
   if (!spec || !mayNotFit) return undefined;
   const { demand, alternative } = KINDS[kind];
-  return `Its kind is ${kind}, so ${demand}. If the work does not fit that, a retry cannot help: give it another kind, as in "handoff item edit ${loop.name} ${id} --kind ${alternative}".`;
+  return `Its kind is ${kind}, so ${demand}. If the work does not fit that, a retry cannot help: give it another kind, such as ${alternative}, with "handoff item edit".`;
 }
 
 /** A conflict, or a failure that shows only with other changes, is not the item's fault and costs no attempt. */

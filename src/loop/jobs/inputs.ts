@@ -63,8 +63,8 @@ function verdictInput(
   forItem: string | null,
 ): VerdictInput[] {
   const words = [...new Set([...remarks, verdict].flatMap((said) => said?.words ?? []))];
-  // Discovery is told the words on a sign-off that is still open, so that it can propose another boundary.
-  if (!verdict && (forItem !== null || topic.is !== 'signoff' || words.length === 0)) return [];
+  // Discovery is told the words on the round's open questions, so that it can propose another plan or boundary.
+  if (!verdict && (forItem !== null || !inRound(topic) || words.length === 0)) return [];
   // A pass that has no item looks at the whole plan, so every verdict bears on it.
   const isForPlan = forItem === null;
   if (item !== null && item !== forItem && !verdict?.always && !isForPlan) return [];

@@ -13,7 +13,7 @@ import type { Message, MessageOf } from '../schema/message.ts';
 import { allGates, updateChecks } from '../state/checks.ts';
 import { takePass } from '../state/items.ts';
 import { isFinished, roundOf, stop } from '../state/phases.ts';
-import { openQuestions, withdraw } from '../state/questions.ts';
+import { reopenStart, startQuestion, withdraw } from '../state/questions.ts';
 import { abortRequests, addRequest } from '../state/requests.ts';
 import { shortError } from '../state/sizes.ts';
 import { awaitBranchCheck, endWaits, isFault, setWait } from '../state/waits.ts';
@@ -103,10 +103,12 @@ function armed(loop: Loop): Loop {
 }
 
 function steer(loop: Loop, { words }: MessageOf<'steer'>, now: number): Loop {
-  const start = openQuestions(loop).find(({ topic }) => topic.is === 'start');
+  const start = startQuestion(loop);
   // Before the start, steering is a verdict on the plan, which is then revised.
-  if (start && loop.discovered)
-    return answer(loop, { question: start.id, words, saysMore: true, choice: null, always: false }, now);
+  if (start && loop.discovered) {
+    const given = { question: start.id, words, saysMore: true, choice: null, always: false };
+    return answer(reopenStart(loop), given, now);
+  }
   const [counted, pass] = takePass(armed(loop));
   const next = { ...counted, steering: [...loop.steering, { pass, words }] };
   if (loop.config.conversational) return next;

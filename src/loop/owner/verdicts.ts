@@ -6,18 +6,27 @@ import { changePlan } from '../items/plan-changes.ts';
 import { abandonExtension } from '../phases/extension.ts';
 import { refuseKnownReds, retryFullGates } from '../phases/full-gates.ts';
 import { fixGateThatIsOff } from '../phases/red-gates.ts';
-import { updateRound } from '../phases/signoff-round.ts';
+import { requestRevision } from '../phases/signoff-round.ts';
 import type { Loop, PlanChange, Question, Verdict } from '../schema/loop.ts';
 import type { MessageOf } from '../schema/message.ts';
 import type { Ref } from '../schema/texts.ts';
 import { narrowedTo, withinGlobs } from '../state/permissions.ts';
 import { roundOf, stop } from '../state/phases.ts';
-import { APPROVE, inRound, MEND, needsOption, openQuestions, REJECT, RETRY } from '../state/questions.ts';
+import {
+  APPROVE,
+  inRound,
+  MEND,
+  needsOption,
+  openQuestions,
+  REJECT,
+  RETRY,
+  updateQuestion,
+} from '../state/questions.ts';
 import { assertPermissionsFit } from '../state/sizes.ts';
 
 export type Answer = Omit<MessageOf<'answer'>, 'is'>;
 
-const MOST_REMARKS = 20;
+const MOST_REMARKS = 50;
 
 export function answer(loop: Loop, given: Answer, now: number): Loop {
   const { question: id, words, saysMore, choice, only, always } = given;
@@ -34,6 +43,10 @@ export function answer(loop: Loop, given: Answer, now: number): Loop {
     if (verdict.words === words && verdict.choice === choice && `${verdict.only}` === `${only}`) return loop;
     throw new UserError(`Question ${question.id} was already answered. That answer stands.`);
   }
+  if (topic.is === 'start' && choice === APPROVE && (given.plan ?? topic.plan) !== topic.plan)
+    throw new UserError(
+      `The plan has been revised since you saw it. Read it, and answer ${question.id} again.`,
+    );
   if (only) assertNarrows(question, choice, only);
   if (needsOption(topic) && choice !== null && !options.includes(choice)) {
     const ways = options.map((option) => `--option ${option}`).join(' or ');
@@ -45,7 +58,7 @@ export function answer(loop: Loop, given: Answer, now: number): Loop {
   let next = decide(loop, question, { words, choice, only, always, byDefault: false, at: now });
   if (next.signoffs !== loop.signoffs || next.grants !== loop.grants) assertPermissionsFit(next);
   if (topic.is === 'decision' && loop.discovered && (saysMore || choice !== question.recommended))
-    next = updateRound(next, { revise: true });
+    next = requestRevision(next, { question: question.id, words, choice });
   return next;
 }
 
@@ -66,13 +79,13 @@ function remark(loop: Loop, question: Question, words: Ref<string>, at: number):
   // The recommendation was made without these words, so neither --yes nor a stray Enter may take it.
   const next = updateQuestion(loop, id, { remarks, recommended: null });
   const revises = loop.discovered && (topic.is === 'signoff' || topic.is === 'start');
-  return revises ? updateRound(next, { revise: true }) : next;
+  return revises ? requestRevision(next, { question: id, words, choice: null }) : next;
 }
 
 function assertNarrows({ id, topic }: Question, choice: string | null, only: string[]): void {
   if (topic.is !== 'signoff' && topic.is !== 'permission')
-    throw new UserError(`--only narrows a permission to change files, and ${id} asks for none.`);
-  if (choice !== APPROVE) throw new UserError('--only approves those paths, so it cannot go with a no.');
+    throw new UserError(`Globs narrow a permission to change files, and ${id} asks for none.`);
+  if (choice !== APPROVE) throw new UserError('Globs approve those paths, so they cannot go with a no.');
   const asked = topic.is === 'signoff' ? [topic.permission] : topic.wanted;
   const paths = asked.flatMap((permission) => permission.paths);
   // A parked change names its files, so there a glob may be wider than what was asked.
@@ -82,11 +95,6 @@ function assertNarrows({ id, topic }: Question, choice: string | null, only: str
   if (stray !== undefined)
     throw new UserError(`"${stray}" is outside what ${id} asks for. Give globs within: ${paths.join(', ')}.`);
 }
-
-const updateQuestion = (loop: Loop, id: string, change: Partial<Question>): Loop => ({
-  ...loop,
-  questions: loop.questions.map((question) => (question.id === id ? { ...question, ...change } : question)),
-});
 
 /** `--yes`: takes the recommended answers, but rejects any permission to weaken what is checked. */
 export function takeDefaults(loop: Loop, now: number): Loop {

@@ -2,7 +2,7 @@
 import { grantStanding, parkOrphans } from '../items/lifecycle.ts';
 import { restartQueue } from '../items/merge-queue.ts';
 import { afterItemTrial } from '../items/plan-changes.ts';
-import type { Item, Loop, Round, Topic } from '../schema/loop.ts';
+import type { Item, Loop, RevisionRequest, Round, Topic } from '../schema/loop.ts';
 import type { Discovered, Proposal, RedGate, Tried } from '../schema/outcomes.ts';
 import type { Checks, Note, Ref } from '../schema/texts.ts';
 import { allGates, checksOf, fingerprint, updateChecks } from '../state/checks.ts';
@@ -19,6 +19,9 @@ import {
   needsOption,
   openQuestions,
   REJECT,
+  reopenStart,
+  startQuestion,
+  updateQuestion,
   withdraw,
   YES_OR_NO,
 } from '../state/questions.ts';
@@ -27,6 +30,7 @@ import { settleRedGates } from './red-gates.ts';
 
 const MOST_DISCOVERY_PASSES = 8;
 const MOST_AUDITS = 2;
+const MOST_REQUESTS = 50;
 
 export function newRound(takeDefaults: boolean): Round {
   return { takeDefaults, extension: null, backlog: null, revise: false, setupRetried: false, red: [] };
@@ -38,28 +42,38 @@ function currentRound(loop: Loop): Round {
   return round;
 }
 
-export function updateRound(loop: Loop, change: Partial<Round>): Loop {
+function updateRound(loop: Loop, change: Partial<Round>): Loop {
   const { phase } = loop;
   return 'round' in phase ? { ...loop, phase: { ...phase, round: { ...phase.round, ...change } } } : loop;
 }
 
-const isRevisable = (topic: Topic) => inRound(topic) && !('fromOwner' in topic && topic.fromOwner);
-
 export function startDiscovery(loop: Loop, note: Ref<Note> | null = null, tries = 0): Loop {
-  // A sign-off keeps its id, and the owner's words on it, for as long as the plan proposes it.
-  const [counted, pass] = takePass(withdraw(loop, (topic) => isRevisable(topic) && topic.is !== 'signoff'));
-  const round = { ...currentRound(loop), revise: false };
+  const [counted, pass] = takePass(loop);
+  const round = { ...currentRound(loop), revise: false, requests: undefined };
   return { ...counted, phase: { is: 'discovering', round, task: { is: 'discovery', pass, tries, note } } };
 }
 
 export function startTrial(loop: Loop): Loop {
-  const [counted, pass] = takePass(
-    withdraw(
-      loop,
-      (topic) => inRound(topic) && ['knownReds', 'redGate', 'slowGate', 'start'].includes(topic.is),
-    ),
-  );
+  const [counted, pass] = takePass(loop);
   return { ...counted, phase: { is: 'discovering', round: currentRound(loop), task: { is: 'trial', pass } } };
+}
+
+export function requestRevision(loop: Loop, request: Omit<RevisionRequest, 'isLate'>): Loop {
+  const earlier = roundOf(loop)?.requests ?? [];
+  const requests = [...earlier, { ...request, isLate: loop.phase.is === 'discovering' }];
+  return updateRound(loop, { revise: true, requests: requests.slice(-MOST_REQUESTS) });
+}
+
+function startRevision(loop: Loop, { requests = [], revision: last }: Round): Loop {
+  const items = loop.items.flatMap(({ draft, spec }) => (draft && spec ? [spec] : []));
+  // After a late request the owner may never have seen the plan in between, so the changes of both revisions are marked.
+  const unseen = requests.some(({ isLate }) => isLate) ? last : undefined;
+  const revision = {
+    requests: [...(unseen?.requests ?? []), ...requests].slice(-MOST_REQUESTS),
+    before: unseen?.before ?? { items, charter: loop.charter, checks: checksOf(loop) },
+    isDone: false,
+  };
+  return startDiscovery(updateRound(loop, { revision }));
 }
 
 export function afterDiscovery(loop: Loop, outcome: Discovered): Loop {
@@ -76,7 +90,8 @@ export function afterDiscovery(loop: Loop, outcome: Discovered): Loop {
   );
 }
 
-function takeProposal(loop: Loop, { charter, checks, items, decisions, signoffs }: Proposal): Loop {
+function takeProposal(loop: Loop, proposal: Proposal): Loop {
+  const { charter, checks, items, decisions, signoffs, changesRules } = proposal;
   const origins = new Map(loop.items.map(({ id, origin }) => [id, origin]));
   const drafts = items.map((summary) => ({
     ...newItem(summary, origins.get(summary.id) ?? { is: 'plan' }),
@@ -97,16 +112,18 @@ function takeProposal(loop: Loop, { charter, checks, items, decisions, signoffs 
     ...(Object.keys(fullGates).length > 0 && { fullGates }),
   };
   const kept = loop.items.filter((item) => !item.draft);
-  let next = updateChecks({ ...loop, charter, items: [...kept, ...drafts] }, { proposed });
+  const next = updateChecks({ ...loop, charter, items: [...kept, ...drafts] }, { proposed });
 
-  const wanted = signoffs.map((signoff) => subjectOf({ is: 'signoff', ...signoff }));
-  next = withdraw(next, (topic) => isRevisable(topic) && !wanted.includes(subjectOf(topic)));
-  for (const { text, items, options, recommended } of decisions)
-    next = askOnce(next, { is: 'decision', text, items }, options, recommended);
-  for (const { permission, why } of signoffs) next = askOnce(next, { is: 'signoff', permission, why });
-  for (const draft of drafts.filter((item) => replacesGate(next, item)))
-    next = askOnce(next, { is: 'migration', item: draft.id, gates: draft.gates });
-  return next;
+  const questions: Asking[] = [
+    ...decisions.map(
+      ({ text, items, ...offer }): Asking => ({ topic: { is: 'decision', text, items }, ...offer }),
+    ),
+    ...signoffs.map(({ permission, why }): Asking => ({ topic: { is: 'signoff', permission, why } })),
+    ...drafts
+      .filter((item) => replacesGate(next, item))
+      .map(({ id, gates }): Asking => ({ topic: { is: 'migration', item: id, gates } })),
+  ];
+  return askOnly(changesRules ? reopenStart(next) : next, ['decision', 'signoff', 'migration'], questions);
 }
 
 function replacesGate(loop: Loop, item: Item): boolean {
@@ -123,13 +140,38 @@ function subjectOf(topic: Topic): string {
     : JSON.stringify(topic);
 }
 
-function askOnce(loop: Loop, topic: Topic, options = YES_OR_NO, recommended = APPROVE): Loop {
-  // Only a yes settles the start question, and words alone settle none that needs an option.
-  const settled = loop.questions.filter(({ verdict }) =>
-    topic.is === 'start' ? verdict?.choice === APPROVE : !needsOption(topic) || verdict?.choice !== null,
+type Asking = { topic: Topic; options?: string[]; recommended?: string };
+
+/**
+ * Makes these the open questions of their `kinds`, beside the owner's own. Questions stay open through a revision, so
+ * one that is asked again keeps its id and the owner's words.
+ */
+function askOnly(loop: Loop, kinds: Topic['is'][], questions: Asking[]): Loop {
+  const wanted = new Set(questions.map(({ topic }) => subjectOf(topic)));
+  const isReplaced = (topic: Topic) =>
+    kinds.includes(topic.is) && inRound(topic) && !('fromOwner' in topic && topic.fromOwner);
+  const kept = withdraw(loop, (topic) => isReplaced(topic) && !wanted.has(subjectOf(topic)));
+  return questions.reduce(askOnce, kept);
+}
+
+function askOnce(loop: Loop, { topic, options = YES_OR_NO, recommended = APPROVE }: Asking): Loop {
+  // Words alone settle no question that needs an option.
+  const asked = loop.questions.find(
+    (other) =>
+      subjectOf(other.topic) === subjectOf(topic) && (!needsOption(topic) || other.verdict?.choice !== null),
   );
-  const asked = settled.some((question) => subjectOf(question.topic) === subjectOf(topic));
-  return asked ? loop : ask(loop, { topic, options, recommended });
+  if (!asked) return ask(loop, { topic, options, recommended });
+  if (asked.verdict || 'fromOwner' in asked.topic) return loop;
+  return updateQuestion(loop, asked.id, { topic, options, recommended: asked.remarks ? null : recommended });
+}
+
+function askToStart(loop: Loop): Loop {
+  const specs = loop.items.filter((item) => item.draft).map((item) => item.spec);
+  const topic: Topic = { is: 'start', plan: fingerprint(JSON.stringify([specs, checksOf(loop)])) };
+  const start = startQuestion(loop);
+  if (!start) return ask(loop, { topic, options: YES_OR_NO, recommended: APPROVE });
+  const verdict = subjectOf(start.topic) === subjectOf(topic) ? start.verdict : null;
+  return updateQuestion(loop, start.id, { topic, verdict, recommended: APPROVE });
 }
 
 export function afterTrial(loop: Loop, outcome: Tried): Loop {
@@ -142,31 +184,36 @@ export function afterTrial(loop: Loop, outcome: Tried): Loop {
   }
   const { report, ms, gatesAtOnce, blind } = outcome;
   const red = outcome.red.map(({ gate, builtBy }) => ({ gate, builtBy }));
-  const measured = outcome.red.reduce(askAboutRedGate, {
+  const revision = round.revision && { ...round.revision, isDone: true };
+  const measured: Loop = {
     ...(outcome.items ?? []).reduce(afterItemTrial, loop),
-    phase: { is: 'signoff', round: { ...round, red } },
+    phase: { is: 'signoff', round: { ...round, red, revision } },
     trial: { report, ms, gatesAtOnce, ...(blind && { blind }) },
-  });
-  const tried = (outcome.slow ?? []).reduce(
-    (next, slow) => askOnce(next, { is: 'slowGate', ...slow }),
-    measured,
-  );
-  const specs = tried.items.filter((item) => item.draft).map((item) => item.spec);
-  return askOnce(tried, { is: 'start', plan: fingerprint(JSON.stringify([specs, checksOf(tried)])) });
+  };
+  const questions = [
+    ...outcome.red.flatMap(aboutRedGate),
+    ...(outcome.slow ?? []).map((slow): Asking => ({ topic: { is: 'slowGate', ...slow } })),
+  ];
+  return askToStart(askOnly(measured, ['knownReds', 'redGate', 'slowGate'], questions));
 }
 
-function askAboutRedGate(loop: Loop, { gate, output, tests, builtBy }: RedGate): Loop {
-  if (tests) return askOnce(loop, { is: 'knownReds', gate, tests });
-  return builtBy ? loop : askOnce(loop, { is: 'redGate', gate, output }, [MEND, DROP], MEND);
+function aboutRedGate({ gate, output, tests, builtBy }: RedGate): Asking[] {
+  if (tests) return [{ topic: { is: 'knownReds', gate, tests } }];
+  return builtBy
+    ? []
+    : [{ topic: { is: 'redGate', gate, output }, options: [MEND, DROP], recommended: MEND }];
 }
+
+/** The open questions whose answers may change the plan too, so that a revision waits for them. */
+export const openDecisions = (loop: Loop) =>
+  openQuestions(loop).filter(({ topic }) => topic.is === 'decision');
 
 /** The plan is revised as soon as the verdicts that may change it are in, and armed when all are. */
 export function advanceRound(loop: Loop): Loop {
   if (loop.phase.is !== 'signoff') return loop;
   const { round } = loop.phase;
-  const open = openQuestions(loop).filter((question) => inRound(question.topic));
-  if (round.revise) return open.some(({ topic }) => topic.is === 'decision') ? loop : startDiscovery(loop);
-  return open.length === 0 ? arm(loop, round) : loop;
+  if (round.revise) return openDecisions(loop).length > 0 ? loop : startRevision(loop, round);
+  return openQuestions(loop).some(({ topic }) => inRound(topic)) ? loop : arm(loop, round);
 }
 
 function arm(loop: Loop, round: Round): Loop {

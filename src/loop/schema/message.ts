@@ -19,6 +19,8 @@ const answer = {
   choice: z.string().max(10_000).nullable(),
   only: z.array(z.string().min(1)).min(1).optional(),
   always: z.boolean(),
+  /** For the start question: the fingerprint of the plan that the owner was shown. */
+  plan: Id.optional(),
 };
 
 export const MessageBody = z.discriminatedUnion('is', [

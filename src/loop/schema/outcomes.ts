@@ -59,6 +59,8 @@ export type Proposal = {
   items: ItemSummary[];
   decisions: { text: Ref<string>; options: string[]; recommended: string; items: string[] }[];
   signoffs: { permission: Permission; why: Ref<string> }[];
+  /** Its ground rules differ from those of the plan before. */
+  changesRules?: boolean;
 };
 
 export type Discovered =

@@ -26,6 +26,23 @@ const Extension = z.object({
   }),
 });
 
+/** An answer that calls for another plan. `isLate`: it came while a revision was under way. */
+const RevisionRequest = z.object({
+  question: z.string(),
+  words: ref<string>().nullable(),
+  choice: z.string().nullable(),
+  isLate: z.boolean(),
+});
+export type RevisionRequest = z.infer<typeof RevisionRequest>;
+
+const Revision = z.object({
+  requests: z.array(RevisionRequest),
+  /** The plan that the owner sent back, with which the new one is compared. */
+  before: z.object({ items: z.array(ref<ItemSpec>()), charter: ref<Charter>(), checks: Checks }),
+  isDone: z.boolean(),
+});
+export type Revision = z.infer<typeof Revision>;
+
 /** A sign-off round, from discovery until the loop is armed. */
 const Round = z.object({
   takeDefaults: z.boolean(),
@@ -35,6 +52,10 @@ const Round = z.object({
   backlog: ref<ItemSpec[]>().nullable(),
   /** A verdict calls for the plan to be revised. */
   revise: z.boolean(),
+  /** The answers that the next revision is to follow. */
+  requests: z.array(RevisionRequest).optional(),
+  /** The latest revision. */
+  revision: Revision.optional(),
   /** Discovery has had its one chance to fix a set-up that failed. */
   setupRetried: z.boolean(),
   /** The gates that are red on the base, each with the item that will make it pass, if there is one. */

@@ -101,6 +101,8 @@ export type Trial = {
   key?: string;
   /** Absent in a trial of release 0.2.0. */
   commits?: { convention: Convention; hasHooks: boolean; hooks: HookBaseline[] };
+  /** Present where red is no surprise: the base has no code, or an item is to make a gate pass. */
+  expectedRed?: { isEmpty: boolean; builtBy: Record<string, string> };
   model: string | null;
   price: { input: number; cachedInput: number; output: number; isAssumed?: boolean } | null;
   /** Who pays for the model's calls. Absent where that is not known. */

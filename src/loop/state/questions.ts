@@ -44,6 +44,11 @@ export function ask(loop: Loop, asking: Asking): Loop {
   };
 }
 
+export const updateQuestion = (loop: Loop, id: string, change: Partial<Question>): Loop => ({
+  ...loop,
+  questions: loop.questions.map((question) => (question.id === id ? { ...question, ...change } : question)),
+});
+
 /** Removes the open questions that match. One on which the owner has spoken is closed instead, to keep the words. */
 export function withdraw(loop: Loop, matches: (topic: Topic, question: Question) => boolean): Loop {
   const questions = loop.questions.flatMap((question) => {
@@ -54,6 +59,20 @@ export function withdraw(loop: Loop, matches: (topic: Topic, question: Question)
     return [{ ...question, verdict, remarks: question.remarks?.slice(0, -1) }];
   });
   return { ...loop, questions };
+}
+
+/** The start question of the round that is under way. One that was rejected is over, and is asked anew. */
+export function startQuestion(loop: Loop): Question | undefined {
+  const round = roundOf(loop);
+  const asked = round?.extension ? askedInExtension(loop) : round ? loop.questions : [];
+  const start = asked.findLast(({ topic }) => topic.is === 'start');
+  return start?.verdict && start.verdict.choice !== APPROVE ? undefined : start;
+}
+
+/** An approval holds only for the plan that it was given for. The question keeps its id. */
+export function reopenStart(loop: Loop): Loop {
+  const start = startQuestion(loop);
+  return start ? updateQuestion(loop, start.id, { verdict: null }) : loop;
 }
 
 /** The questions of the extension that is in its sign-off round. */

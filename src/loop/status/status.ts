@@ -8,15 +8,17 @@ import type { Item, Loop, OwnerRequest, Question } from '../schema/loop.ts';
 import type { Read } from '../schema/texts.ts';
 import { checksOf, lacksGates } from '../state/checks.ts';
 import { currentRuns, fullCommands, runAt } from '../state/full-runs.ts';
-import { specOf } from '../state/items.ts';
+import { itemOf, specOf } from '../state/items.ts';
 import { jobsOf } from '../state/jobs.ts';
+import { KINDS } from '../state/kinds.ts';
 import { budgetOf, timeoutsOf, workedMs } from '../state/limits.ts';
 import { branchOf, docsBranchOf, passFolder } from '../state/names.ts';
 import { isFinished, roundOf, taskOf } from '../state/phases.ts';
 import { inRound, needsOption } from '../state/questions.ts';
-import { effectOf } from './answer-text.ts';
+import { effectOf, startAdvice } from './answer-text.ts';
 import { estimateOf } from './estimate.ts';
 import { questionText } from './question-text.ts';
+import { changesOf, revisingOf } from './revision.ts';
 import { describeReasons } from './waiting-text.ts';
 
 export type Status = ReturnType<typeof statusOf>;
@@ -86,8 +88,14 @@ export function statusOf(loop: Loop, read: Read, now: number) {
     /** What the sign-off round shows, beside the questions. Null outside that phase. */
     round:
       outlook && loop.phase.is === 'signoff'
-        ? { ...outlook, plan: drafts.map((item) => ({ ...specOf(item, read), tried: trialOf(item, read) })) }
+        ? {
+            ...outlook,
+            plan: drafts.map((item) => ({ ...specOf(item, read), tried: trialOf(item, read) })),
+            changes: changesOf(loop, read),
+          }
         : null,
+    /** Set while the plan is being revised, or is about to be. */
+    revising: revisingOf(loop, read),
     outlook,
     /** What the closing audit found missing. */
     gaps: delivery.gaps ? read(delivery.gaps) : [],
@@ -96,6 +104,8 @@ export function statusOf(loop: Loop, read: Read, now: number) {
     /** The runs of the full gates. Absent if there is no such gate. */
     fullGates: fullGatesStatus(loop, full),
     passLog,
+    /** A model made the plan, and so can revise it. */
+    discovered: loop.discovered,
     /** No sign-off round is under way. */
     armed: roundOf(loop) === null,
     /** The owner's words that have yet to be turned into a change of plan. */
@@ -225,6 +235,15 @@ export function questionStatus(loop: Loop, question: Question, read: Read) {
     recommended,
     /** Words alone leave it open. */
     needsOption: needsOption(topic),
+    /** What to know before answering. */
+    advice: topic.is === 'start' && !verdict ? startAdvice(loop, changesOf(loop, read)) : [],
+    /** For the start: the plan's fingerprint. An approval that comes with another is refused. */
+    plan: topic.is === 'start' ? topic.plan : undefined,
+    /** For a stuck item whose kind may not fit its work: the command that changes it. */
+    command:
+      item && topic.is === 'stuck' && topic.advice
+        ? `handoff item edit ${loop.name} ${item} --kind ${KINDS[itemOf(loop, item).kind].alternative}`
+        : undefined,
     /** The owner's words that left it open. `text` ends with them too. */
     remarks,
     /** The owner's words as they were given, or else the option picked. */

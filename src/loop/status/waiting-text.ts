@@ -52,7 +52,7 @@ function modelDetail({ cause }: WaitOf<'model'>, detail: string | null): string 
   if (cause === 'launchFails')
     return `The agent fails as soon as it starts, whatever the item. Fix it, then resume.\n${detail}`;
   if (cause !== 'noPlan') return detail ?? '';
-  const advice = '"handoff logs" shows its passes. Resume to try again, or start with --from plan.yaml.';
+  const advice = '"handoff logs" shows its passes. Resume to try again, or start a loop from a plan file.';
   return `Discovery gave no plan. ${detail ?? 'It kept handing off to a fresh pass.'}\n${advice}`;
 }
 
