@@ -6,13 +6,15 @@ import type { DiscoveryInput } from '../loop/jobs/inputs.ts';
 import type { ItemSpec } from '../loop/schema/plan.ts';
 import type { Charter } from '../loop/schema/texts.ts';
 import { factsIn, factsNamed, standingFacts, wrongFactsOf } from '../loop/state/facts.ts';
+import { runReadOnly } from '../passes/conversation.ts';
 import { listPaths } from '../repo/diff.ts';
 import { getText, putText, readerOf, storeItems } from '../repo/records/texts.ts';
 import { paragraphs } from '../text.ts';
 import { missingPrograms } from '../verify/workbench/missing-programs.ts';
-import { type Pass, passActivity, runReadOnly } from './runtime/pass.ts';
+import { sanitize } from '../verify/workbench/sanitize.ts';
+import { type Pass, passActivity } from './runtime/pass.ts';
 import { readBackground, readPlan } from './runtime/read-inputs.ts';
-import { sanitize, storeNote, storeText } from './runtime/store-results.ts';
+import { storeNote, storeText } from './runtime/store-results.ts';
 import { surroundingsOf } from './work/surroundings.ts';
 
 const MOST_FACTS = 200;

@@ -1,5 +1,6 @@
 // Inspection: when a work pass reports "done", its diff is checked before anything is spent on review or gates. A fault
 // fails the attempt, and a change that needs a missing permission goes to the owner.
+
 import type { ItemInput } from '../loop/jobs/inputs.ts';
 import type { Work } from '../loop/schema/loop.ts';
 import type { ItemSpec } from '../loop/schema/plan.ts';
@@ -7,13 +8,13 @@ import { allGates } from '../loop/state/checks.ts';
 import { mayBeEmpty } from '../loop/state/items.ts';
 import { KINDS } from '../loop/state/kinds.ts';
 import { permits } from '../loop/state/permissions.ts';
-import { commitTree, mergeTrees } from '../repo/commits.ts';
-import { changedFiles, listPaths, readFileAt } from '../repo/diff.ts';
+import { changedFiles, listPaths } from '../repo/diff.ts';
 import { putText } from '../repo/records/texts.ts';
 import type { Repository } from '../repo/repository.ts';
 import { mayBeCode } from '../verify/canary/breakage.ts';
 import { checksAt, checksOfBareTests } from '../verify/inference/infer.ts';
 import { inspectChange } from '../verify/inspect/inspection.ts';
+import { plainMerge } from '../verify/inspect/plain-merge.ts';
 import { compareChanges } from '../verify/inspect/same-change.ts';
 import { testFileMatcher } from '../verify/project/test-files.ts';
 import type { Pass } from './runtime/pass.ts';
@@ -54,17 +55,6 @@ async function gainsByPrecheck(repo: Repository, input: ItemInput, spec: ItemSpe
   if ((isReviewed && hasGates) || item.history.reviewerTests) return true;
   const changes = await changedFiles(repo, work.base, work.commit);
   return changes.some(({ path, mode, oldMode }) => mayBeCode({ path, mode: mode || oldMode }));
-}
-
-/** In a merge, the agent answers only for how its tree differs from git's own. The rest is the owner's work. */
-async function plainMerge(repo: Repository, work: Work, theirs: string) {
-  const { tree, conflicts } = await mergeTrees(repo, work.base, theirs);
-  const texts = await Promise.all(conflicts.map((path) => readFileAt(repo, work.commit, path)));
-  const marked = conflicts.filter((_, index) => /^(<{7}|>{7}) /m.test(texts[index] ?? ''));
-  return {
-    commit: await commitTree(repo, { tree, parents: [work.base], message: 'Merge, as git alone does it' }),
-    unresolved: marked.map((path) => `${path} still has conflict markers. Resolve them.`),
-  };
 }
 
 const MANIFESTS =

@@ -7,18 +7,17 @@ import { getText, putText } from '../repo/records/texts.ts';
 import { headlineOf } from '../text.ts';
 import { withCurrentCopy } from '../verify/canary/records.ts';
 import { compareOutput } from '../verify/comparison/same-output.ts';
-import { mutateWithOwnTests, withQuickGates } from '../verify/full-gates/items.ts';
+import { withQuickGates } from '../verify/full-gates/items.ts';
 import { describeFailure, shareOfGates, signatureOf } from '../verify/gates/failure.ts';
-import { changeOnParent, type Subject } from '../verify/gates/gate.ts';
+import { changeOnParent } from '../verify/gates/gate.ts';
 import { GateRunner } from '../verify/gates/runner.ts';
-import { tryMutants } from '../verify/mutation/mutants.ts';
-import { precheckChange } from '../verify/precheck.ts';
+import { mutateChange, precheckChange } from '../verify/precheck.ts';
 import { proofContext } from '../verify/proofs/context.ts';
 import { reviewerTestFault, subjectForTests } from '../verify/review/reviewer-tests.ts';
 import { activity, openRunContext } from './runtime/activity.ts';
 import { precheckCapacity } from './runtime/capacity.ts';
 import { permissionOf, readKnownReds, readReviewerTests, readSpec } from './runtime/read-inputs.ts';
-import { sanitize, storeFailure } from './runtime/store-results.ts';
+import { storeFailure } from './runtime/store-results.ts';
 
 export const precheck: Activities['precheck'] = activity(async (input) => {
   const context = await openRunContext(input);
@@ -77,17 +76,10 @@ async function checkOn(
   const before = item.history.fallback?.mutants;
   const earlier = before && (await getText(repo, before)).survivors;
   const commands = { check: spec.check, sameOutput: output?.tester?.gate };
-  const mutate = (subject: Subject) =>
-    tryMutants({ runner, subject, base, kind: item.kind, ...commands, knownReds, earlier: earlier || [] });
-  const { tried: _, ...found } = await mutateWithOwnTests(runner, request, mutate);
-  const survivors = found.survivors.map((one) => ({
-    ...one,
-    original: sanitize(context, one.original, 500),
-    mutated: sanitize(context, one.mutated, 500),
-  }));
+  const found = await mutateChange(runner, request, { kind: item.kind, ...commands, earlier: earlier || [] });
   return {
     is: 'green',
-    mutants: await putText(repo, { ...found, survivors }),
-    sendsBack: survivors.length > 0,
+    mutants: await putText(repo, found),
+    sendsBack: found.survivors.length > 0,
   };
 }

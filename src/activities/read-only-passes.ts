@@ -8,10 +8,12 @@ import { readSnapshot } from '../home/snapshot.ts';
 import { NO_CHANGE } from '../loop/items/plan-changes.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
 import type { Status } from '../loop/status/status.ts';
+import { runReadOnly, whyNoReport } from '../passes/conversation.ts';
 import { getText, putText, storeItems } from '../repo/records/texts.ts';
-import { passActivity, runReadOnly, whyNoReport } from './runtime/pass.ts';
+import { sanitize } from '../verify/workbench/sanitize.ts';
+import { passActivity } from './runtime/pass.ts';
 import { readBackground, readFailed, readPlan } from './runtime/read-inputs.ts';
-import { sanitize, storeText } from './runtime/store-results.ts';
+import { storeText } from './runtime/store-results.ts';
 import { readablePatch } from './work/surroundings.ts';
 
 export const reflect: Activities['reflect'] = passActivity('reflect', async (pass, input) => {

@@ -24,9 +24,10 @@ import { subjectOf } from '../verify/gates/gate.ts';
 import { canNarrow } from '../verify/gates/part.ts';
 import { GateRunner } from '../verify/gates/runner.ts';
 import { conditionsOf } from '../verify/gates/store.ts';
+import { sanitize } from '../verify/workbench/sanitize.ts';
 import type { RunContext } from '../verify/workbench/workbench.ts';
 import { activity, openRunContext } from './runtime/activity.ts';
-import { sanitize, storeNote, storeSetback, storeText } from './runtime/store-results.ts';
+import { storeNote, storeSetback, storeText } from './runtime/store-results.ts';
 
 const SLOW_MS = 20_000;
 const NOT_CODE = /^(\.git\w+|handoff\.yaml|licen[cs]e.*|.*\.(md|txt))$/i;

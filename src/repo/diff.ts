@@ -51,6 +51,9 @@ function side(mode: string, id: string): { blob: string; mode: string } {
   return { blob: mode === GITLINK ? '' : id, mode };
 }
 
+/** The most of a diff that is read for a brief. */
+export const MOST_PATCH_BYTES = 8 * 2 ** 20;
+
 type PatchLimits = { paths?: string[]; maxBytes?: number };
 
 /** A unified diff, truncated at a line end and with a notice if it exceeds `maxBytes`. */

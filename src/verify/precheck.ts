@@ -1,17 +1,30 @@
 // What is cheap to find out about a change before it is reviewed or gated in full: the quick gates and its own tests.
 // It runs on the change's own base, and proves nothing: the merge queue still runs every gate on the tree that lands.
+
 import { among, without } from '../lists.ts';
+import type { Mutants } from '../loop/schema/texts.ts';
 import { changedFiles } from '../repo/diff.ts';
+import { mutateWithOwnTests } from './full-gates/items.ts';
 import type { GateFailure } from './gates/failure.ts';
 import { knownFlakes } from './gates/flakes.ts';
-import { CHECK, type ChangeOnParent, failuresOf, type Gate, mayBuild } from './gates/gate.ts';
+import {
+  CHECK,
+  type ChangeOnParent,
+  failuresOf,
+  type Gate,
+  mayBuild,
+  type Subject,
+  type VerificationRequest,
+} from './gates/gate.ts';
 import { gatesInOrder, judgeGates, knownRedsOf } from './gates/judgement.ts';
 import { measureOf } from './gates/measures.ts';
 import { buildersOf, suitesAmong } from './gates/order.ts';
 import type { GateRunner } from './gates/runner.ts';
+import { type MutationRequest, tryMutants } from './mutation/mutants.ts';
 import { isTestCode, testFileMatcher } from './project/test-files.ts';
 import { namesOf, ownName } from './reports/report.ts';
 import { runSelected } from './selection/run.ts';
+import { sanitize } from './workbench/sanitize.ts';
 
 const QUICK_MS = 30_000;
 const QUICK_SUITE_MS = 10_000;
@@ -87,4 +100,23 @@ async function runOwnTests(
   for (let count = 0; count < RERUNS && failures.length > 0; count++)
     failures = among(failures, failuresOf(await runner.rerun(subject, own.gate)));
   return failures.length > 0 ? { gate, result: own.result, failures } : null;
+}
+
+type MutationOptions = Omit<MutationRequest, 'runner' | 'subject' | 'base' | 'knownReds'>;
+
+/** Tries mutants of the change against the tests that should notice them. */
+export async function mutateChange(
+  runner: GateRunner,
+  request: VerificationRequest,
+  options: MutationOptions,
+): Promise<Mutants> {
+  const { parent: base, knownReds } = request;
+  const mutate = (subject: Subject) => tryMutants({ runner, subject, base, knownReds, ...options });
+  const { tried: _, ...found } = await mutateWithOwnTests(runner, request, mutate);
+  const survivors = found.survivors.map((one) => ({
+    ...one,
+    original: sanitize(runner.context, one.original, 500),
+    mutated: sanitize(runner.context, one.mutated, 500),
+  }));
+  return { ...found, survivors };
 }

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { readInstructions } from '../../src/activities/runtime/instructions.ts';
+import { readInstructions } from '../../src/passes/instructions.ts';
 import { inferChecks } from '../../src/verify/inference/infer.ts';
 import { makeProject } from './project.ts';
 

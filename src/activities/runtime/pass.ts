@@ -1,45 +1,18 @@
 import { activityInfo, cancellationDetails, log, metricMeter } from '@temporalio/activity';
-import { loginSecrets } from '../../agents/acp/login-file.ts';
-import { type Journal, openJournal } from '../../agents/journal/journal.ts';
-import { openMeter } from '../../agents/journal/ledger.ts';
-import { onModel, reviewerOf, setupsOf } from '../../agents/model/setups.ts';
-import type { AgentSetup, Ending, Engine, Role } from '../../agents/pass/agent.ts';
-import { type RoleSpec, withInstructions } from '../../agents/roles/prompts.ts';
-import { renewLogins, runAgent } from '../../agents/run.ts';
+import { openJournal } from '../../agents/journal/journal.ts';
+import type { Role } from '../../agents/pass/agent.ts';
 import { passPath } from '../../home/loop-files.ts';
-import { loopPaths } from '../../home/paths.ts';
 import type { PassInput } from '../../loop/jobs/inputs.ts';
-import type { Item, Work } from '../../loop/schema/loop.ts';
+import type { Item } from '../../loop/schema/loop.ts';
 import type { PassResult } from '../../loop/schema/outcomes.ts';
-import type { Gates } from '../../loop/schema/settings.ts';
-import { allGates } from '../../loop/state/checks.ts';
 import { passFolder } from '../../loop/state/names.ts';
-import type { Setback } from '../../loop/state/usage.ts';
-import { listFiles, listPaths, readTextBlobs } from '../../repo/diff.ts';
-import type { Repository } from '../../repo/repository.ts';
+import { type PassContext, SetbackError, withLogins } from '../../passes/conversation.ts';
 import { redactor } from '../../sandbox/output/secrets.ts';
-import { isExclusive } from '../../verify/gates/gate.ts';
-import { faultyLines, languageOf } from '../../verify/syntax/languages.ts';
-import { openWorkbench, type RunContext, type Workbench } from '../../verify/workbench/workbench.ts';
 import { activity, noteSpent, openRunContext } from './activity.ts';
 import { storeSetback } from './store-results.ts';
 import { workerContext } from './worker-context.ts';
 
-export type Pass = RunContext & {
-  input: PassInput & { item?: Item };
-  role: Role;
-  item: string | null;
-  journal: Journal;
-};
-
-/** Thrown out of a pass, which then waits and goes on from its journal. */
-export class SetbackError extends Error {
-  readonly setback: Setback;
-  constructor(setback: Setback) {
-    super(setback.detail);
-    this.setback = setback;
-  }
-}
+export type Pass = PassContext & { input: PassInput & { item?: Item } };
 
 /** The activity that runs `body` as a pass in this role. */
 export function passActivity<Input extends PassInput & { item?: Item }, Outcome extends { is: string }>(
@@ -48,18 +21,17 @@ export function passActivity<Input extends PassInput & { item?: Item }, Outcome 
 ) {
   return activity(async (input: Input): Promise<PassResult<Outcome>> => {
     const item = input.item?.id ?? null;
-    const opened = await openRunContext(input);
-    const setups = setupsOf(opened.settings, opened.environment);
-    // First, so that it is the new tokens that are redacted.
-    await renewLogins(setups, opened.settings.sandbox);
-    const logins = loginSecrets(setups);
-    const environment = { ...opened.environment, ...logins };
-    const context = { ...opened, environment };
+    const context = await withLogins(await openRunContext(input));
     using _slot = await workerContext().claimPassSlot(input.loop, input.parallel, context.signal);
     const startedAt = Date.now();
     const folder = passPath(input.loop, passFolder(input.pass, role, item));
     using _tracked = context.track?.(folder);
-    const journal = await openJournal(folder, input.run, activityInfo().attempt, redactor(environment));
+    const journal = await openJournal(
+      folder,
+      input.run,
+      activityInfo().attempt,
+      redactor(context.environment),
+    );
     const spent = () => {
       const ms = Date.now() - startedAt;
       const usage = journal.runUsage(input.chargedUntil);
@@ -92,89 +64,3 @@ function counted<Outcome extends { is: string }>(role: Role, result: PassResult<
   tokens.add(usage.outputTokens, { direction: 'output' });
   return result;
 }
-
-/** `model` is the item's own, where it has one. */
-export function agentOf({ role, settings, environment }: Pass, model?: string): AgentSetup {
-  if (role === 'review') return reviewerOf(settings, environment);
-  const { agent } = settings;
-  return onModel(
-    { settings: agent, environment },
-    model ?? (role === 'discovery' ? agent.discoveryModel : undefined),
-  );
-}
-
-function engineFor(repo: Repository, bench: Workbench, tip: string): Engine {
-  const tree = async () => (await bench.snapshot()).tree;
-  return {
-    paths: () => listPaths(repo, tip),
-    tree,
-    files: async () => listFiles(repo, await tree()),
-    texts: (ids, maxBytes) => readTextBlobs(repo, ids, maxBytes),
-    indexFolder: loopPaths(repo.loopId).index,
-    parses: (path) => languageOf(path) !== null,
-    syntaxFaults: faultyLines,
-  };
-}
-
-type Extras = { checkpoint(): Promise<string>; gates?: Gates; model?: string; engine?: Partial<Engine> };
-
-export async function runConversation<Report>(
-  pass: Pass,
-  bench: Workbench,
-  part: RoleSpec<Report>,
-  { checkpoint, gates = pass.input.checks.gates, model, engine }: Extras,
-): Promise<Exclude<Ending<Report>, { is: 'setback' }>> {
-  const { repo, input, item, journal, settings, signal } = pass;
-  const meter = await openMeter(input.loop, input);
-  const outOfTime: Setback = { is: 'budget', detail: 'The budget of time is spent.' };
-  const agent = agentOf(pass, model);
-  const ending = await runAgent(agent, {
-    ...withInstructions(part, agent.settings.kind !== 'command'),
-    item,
-    workspace: bench.workspace.path,
-    shell: bench.shell,
-    engine: { ...engineFor(repo, bench, input.tip), ...engine },
-    gates,
-    fullGates: input.checks.fullGates,
-    exclusive: Object.entries({ ...input.checks.fullGates, ...gates })
-      .filter(([name]) => isExclusive(settings, Object.keys(allGates(input.checks)), name))
-      .map(([, command]) => command),
-    checkpoint,
-    journal,
-    meter: { ...meter, exhausted: () => (Date.now() >= input.deadline ? outOfTime : meter.exhausted()) },
-    timeouts: input.timeouts,
-    signal,
-  });
-  if (ending.is === 'setback') throw new SetbackError(ending.setback);
-  return ending;
-}
-
-/** A pass that only reads: the tip, or `work` staged on its base. Whatever it does to its workspace is thrown away. */
-export async function runReadOnly<Report>(
-  pass: Pass,
-  part: RoleSpec<Report> | ((bench: Workbench, setUp: () => Promise<void>) => RoleSpec<Report>),
-  work?: Work,
-) {
-  const commit = work?.commit ?? pass.input.tip;
-  const { setup } = pass.input.checks;
-  // Most such passes run no command, and need not wait for set-up. But set-up may be what installs an agent's program.
-  const isDeferred = setup !== null && pass.settings.agent.kind === 'builtin';
-  await using bench = await openWorkbench(pass, {
-    purpose: 'agent',
-    commit,
-    setup: isDeferred ? null : setup,
-  });
-  const stage = async () => void (work && (await bench.workspace.stageOn(work.base)));
-  await stage();
-  let settingUp: Promise<void> | undefined;
-  async function setUp(): Promise<void> {
-    if (isDeferred) settingUp ??= bench.prepare({ commit, setup }).then(stage);
-    await settingUp;
-  }
-  const played = typeof part === 'function' ? part(bench, setUp) : part;
-  return await runConversation(pass, bench, played, { checkpoint: async () => commit, engine: { setUp } });
-}
-
-/** Why a pass gave no report. */
-export const whyNoReport = (ending: Exclude<Ending<unknown>, { is: 'setback' | 'reported' }>): string =>
-  ending.is === 'failed' ? ending.why : 'It ran out of context or turns.';

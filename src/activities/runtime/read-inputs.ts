@@ -2,38 +2,29 @@ import type { Attempt, Background } from '../../agents/roles/brief.ts';
 import type { FailedItem } from '../../agents/roles/failed-item.ts';
 import { promptLine } from '../../agents/roles/prompts.ts';
 import type { ListedItem } from '../../agents/roles/proposed-item.ts';
-import { windowFor } from '../../agents/run.ts';
 import type { AuditInput, JobInput, VerdictInput } from '../../loop/jobs/inputs.ts';
 import type { Item } from '../../loop/schema/loop.ts';
 import type { ItemSpec, Permission } from '../../loop/schema/plan.ts';
 import { isUnderWay, specOf } from '../../loop/state/items.ts';
 import { survivorText } from '../../loop/state/mutants.ts';
-import { changedFiles, pathsOf } from '../../repo/diff.ts';
+import { backgroundOf } from '../../passes/background.ts';
+import { changedFiles, MOST_PATCH_BYTES, pathsOf } from '../../repo/diff.ts';
 import { getText, readerOf } from '../../repo/records/texts.ts';
 import type { Repository } from '../../repo/repository.ts';
 import { listed, paragraphs, truncated } from '../../text.ts';
 import { patchWithoutMoves } from '../../verify/mutation/moves.ts';
-import { readInstructions } from './instructions.ts';
-import { agentOf, type Pass } from './pass.ts';
+import type { Pass } from './pass.ts';
 
-export const MOST_PATCH_BYTES = 8 * 2 ** 20;
 const VERDICT_CHARACTERS = 40_000;
 
 export async function readBackground(pass: Pass, model?: string): Promise<Background> {
-  const { repo, input, settings } = pass;
+  const { repo, input } = pass;
   const [charter, verdicts] = await Promise.all([
     getText(repo, input.charter),
     readVerdicts(repo, input.verdicts),
   ]);
   const atHand = [charter.folder, input.item && (await filesInHand(repo, input.item))].join(' ');
-  return {
-    charter,
-    repoInstructions: await readInstructions(repo, input.tip, atHand),
-    checks: input.checks,
-    context: settings.context,
-    verdicts,
-    contextWindow: await windowFor(agentOf(pass, model), pass.role, pass.signal),
-  };
+  return backgroundOf(pass, { charter, verdicts, atHand, model });
 }
 
 /** The item's text, which may name files, and the files that its work so far has changed. */
@@ -99,7 +90,7 @@ export function readReviewerTests(repo: Repository, { history: { reviewerTests =
   );
 }
 
-export async function readPatch(repo: Repository, { latest: { work } }: Item): Promise<string> {
+async function readPatch(repo: Repository, { latest: { work } }: Item): Promise<string> {
   return work ? patchWithoutMoves(repo, work, MOST_PATCH_BYTES) : '';
 }
 

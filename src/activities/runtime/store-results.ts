@@ -8,15 +8,8 @@ import { boundariesOf } from '../../loop/state/permissions.ts';
 import type { Setback } from '../../loop/state/usage.ts';
 import { putText } from '../../repo/records/texts.ts';
 import type { Repository } from '../../repo/repository.ts';
-import { redactor } from '../../sandbox/output/secrets.ts';
-import { clip } from '../../text.ts';
+import { sanitize } from '../../verify/workbench/sanitize.ts';
 import type { RunContext } from '../../verify/workbench/workbench.ts';
-
-const LONGEST_TEXT = 8000;
-
-/** Redacts keys from a model's or a command's text, and bounds its length. */
-export const sanitize = ({ environment }: RunContext, text: string, most = LONGEST_TEXT): string =>
-  clip(redactor(environment)(text).trim(), most);
 
 export const storeText = (context: RunContext, text: string): Promise<Ref<string>> =>
   putText(context.repo, sanitize(context, text));

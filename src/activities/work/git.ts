@@ -9,9 +9,9 @@ import { changedFiles, patchOf, pathsOf } from '../../repo/diff.ts';
 import { git } from '../../repo/git/run.ts';
 import { readRef, TIP } from '../../repo/refs.ts';
 import { succeeded } from '../../sandbox/shell.ts';
+import { sanitize } from '../../verify/workbench/sanitize.ts';
 import type { Workbench } from '../../verify/workbench/workbench.ts';
 import type { Pass } from '../runtime/pass.ts';
-import { sanitize } from '../runtime/store-results.ts';
 
 const COMMITS_SHOWN = 20;
 const FILES_SHOWN = 500;

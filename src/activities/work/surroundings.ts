@@ -5,13 +5,19 @@ import { rankedBy } from '../../lists.ts';
 import type { Work } from '../../loop/schema/loop.ts';
 import type { ItemSpec } from '../../loop/schema/plan.ts';
 import { parseRead, type Reading } from '../../loop/state/reads.ts';
-import { changedFiles, listFiles, patchOf, pathsOf, readTextBlobs } from '../../repo/diff.ts';
+import {
+  changedFiles,
+  listFiles,
+  MOST_PATCH_BYTES,
+  patchOf,
+  pathsOf,
+  readTextBlobs,
+} from '../../repo/diff.ts';
 import { redactor } from '../../sandbox/output/secrets.ts';
 import { roleOf, testFileMatcher } from '../../verify/project/test-files.ts';
 import { definitionsIn } from '../../verify/syntax/definitions.ts';
 import { grammarOf } from '../../verify/syntax/languages.ts';
 import type { Pass } from '../runtime/pass.ts';
-import { MOST_PATCH_BYTES } from '../runtime/read-inputs.ts';
 import { codeMap, namesIn, type Source, termsOf, usesOf } from './code-map.ts';
 import { excerptsOf } from './excerpts.ts';
 

@@ -13,7 +13,6 @@ import { type Grants, Settings, variablesNamedIn, writtenAgents } from '../../lo
 import { configOf } from '../../loop/state/limits.ts';
 import { grantsOf } from '../../loop/state/permissions.ts';
 import { asVariables, channelsIn } from '../../notify/channels.ts';
-import { type Checkout, findCheckout } from '../../repo/checkout/checkout.ts';
 import { ownerGit } from '../../repo/git/run.ts';
 import { findSibling } from '../../repo/workspace/siblings.ts';
 import { ownerEnvironment, pick } from '../../sandbox/policy/environment.ts';
@@ -24,13 +23,6 @@ import { readSettings } from '../input/settings.ts';
 type Remote = NonNullable<StorageLocation>;
 type Preflight = { settings: Settings; config: LoopConfig; environment: Environment; remote?: Remote };
 type Options = { grants?: Grants; before?: Environment; onProgress?: OnProgress; mayInstall?: MayInstall };
-
-export async function requireCheckout(cwd: string): Promise<Checkout> {
-  const checkout = await findCheckout(cwd);
-  if (checkout) return checkout;
-  const advice = 'Go to one, or run "git init" and make a first commit.';
-  throw new UserError(`${cwd} is not in a git repository. ${advice}`);
-}
 
 /** Throws unless a loop can run with these settings and variables. Changes no loop. */
 export async function preflight(checkout: string, options: Options): Promise<Preflight> {

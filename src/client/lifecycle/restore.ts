@@ -8,7 +8,7 @@ import type { Loop } from '../../loop/schema/loop.ts';
 import { branchOf, docsBranchOf } from '../../loop/state/names.ts';
 import { isFinished, movesByItself } from '../../loop/state/phases.ts';
 import { type LoopBranch, loopBranches, syncBranch } from '../../repo/branches.ts';
-import { assertSupported, descendsFrom, formerHeads } from '../../repo/checkout/checkout.ts';
+import { assertSupported, descendsFrom, formerHeads, requireCheckout } from '../../repo/checkout/checkout.ts';
 import { isAncestor } from '../../repo/commits.ts';
 import { describeObjects } from '../../repo/git/objects.ts';
 import { adoptDocs } from '../../repo/records/doc-set.ts';
@@ -30,7 +30,7 @@ import { didYouMean } from '../input/did-you-mean.ts';
 import { adoptFromPool, type LoopRef, loopStatus, loopsHere } from '../loops.ts';
 import { assertName, lockName, newLoopId } from '../names.ts';
 import { launch } from './launch.ts';
-import { preflight, requireCheckout } from './preflight.ts';
+import { preflight } from './preflight.ts';
 
 /** Rebuilds a loop from its two branches, local or fetched, and from whatever this home still has of it. */
 export async function restoreLoop(cwd: string, name: string, onProgress?: OnProgress): Promise<LoopRef> {

@@ -12,7 +12,13 @@ import { branchOf, docsBranchOf } from '../../loop/state/names.ts';
 import { isOver } from '../../loop/state/phases.ts';
 import { assertFewWords } from '../../loop/state/sizes.ts';
 import { loopBranches } from '../../repo/branches.ts';
-import { assertSupported, type Checkout, findCheckout, initCheckout } from '../../repo/checkout/checkout.ts';
+import {
+  assertSupported,
+  type Checkout,
+  findCheckout,
+  initCheckout,
+  requireCheckout,
+} from '../../repo/checkout/checkout.ts';
 import { putText } from '../../repo/records/texts.ts';
 import { createRepository } from '../../repo/repository.ts';
 import { storeSettings } from '../../repo/workspace/siblings.ts';
@@ -25,7 +31,7 @@ import { explain } from '../input/document.ts';
 import { type LoopRef, listLoops } from '../loops.ts';
 import { assertName, lockName, nameFrom, newLoopId } from '../names.ts';
 import { launch, nameTaken } from './launch.ts';
-import { preflight, requireCheckout } from './preflight.ts';
+import { preflight } from './preflight.ts';
 
 export type StartOptions = {
   cwd: string;

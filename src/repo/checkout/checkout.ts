@@ -28,6 +28,13 @@ export async function findCheckout(cwd: string): Promise<Checkout | null> {
   return { ...found, branch: header('head', '(detached)'), commit: header('oid', '(initial)'), dirty };
 }
 
+export async function requireCheckout(cwd: string): Promise<Checkout> {
+  const checkout = await findCheckout(cwd);
+  if (checkout) return checkout;
+  const advice = 'Go to one, or run "git init" and make a first commit.';
+  throw new UserError(`${cwd} is not in a git repository. ${advice}`);
+}
+
 /** Reports a git failure in the owner's repository as a UserError, since only the owner can fix it. */
 export function asUserError(doing: string): (error: unknown) => never {
   return (error) => {
