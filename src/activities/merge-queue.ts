@@ -1,6 +1,4 @@
 // The steps of the merge queue (build, verify and land), and the last run of the gates before delivery.
-import { appendFile } from 'node:fs/promises';
-import { loopPaths } from '../home/paths.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
 import { ItemSpec, LONGEST_TITLE } from '../loop/schema/plan.ts';
 import { mayBeEmpty } from '../loop/state/items.ts';
@@ -16,6 +14,7 @@ import { changesSince } from '../verify/culprit.ts';
 import { verifyDelivery } from '../verify/gates/judgement.ts';
 import { regenerateLockfiles } from '../verify/lockfiles.ts';
 import { relocated } from '../verify/review/survivors.ts';
+import { noteGatedCommit } from '../verify/workbench/logs.ts';
 import { activity, openRunContext } from './runtime/activity.ts';
 import { gateCapacity } from './runtime/capacity.ts';
 import { permissionOf, readKnownReds, readSpec } from './runtime/read-inputs.ts';
@@ -55,7 +54,9 @@ export const verify: Activities['verify'] = activity(async (input) => {
   const { repo } = context;
   const { item, work, parent, checks, parentChecks } = input;
   using _slot = await gateCapacity.claim(input.loop, input.gatesAtOnce, context.signal);
-  await appendFile(loopPaths(input.loop).candidates, `${item.id} ${input.commit}\n`);
+  await noteGatedCommit(input.loop, item, input.commit, input.ahead);
+  // If it is red there, it is also gated on its own base.
+  if (work.commit !== input.commit) await noteGatedCommit(input.loop, item, work.commit);
   const full = item.origin.is === 'repair' ? item.origin.full : undefined;
   const verification = await verifyCandidate(context, {
     ...{ candidate: input.commit, parent, work, checks, parentChecks, bringsGates: input.bringsGates },

@@ -14,6 +14,7 @@ import { GateRunner } from '../verify/gates/runner.ts';
 import { mutateChange, precheckChange } from '../verify/precheck.ts';
 import { proofContext } from '../verify/proofs/context.ts';
 import { reviewerTestFault, subjectForTests } from '../verify/review/reviewer-tests.ts';
+import { noteGatedCommit } from '../verify/workbench/logs.ts';
 import { activity, openRunContext } from './runtime/activity.ts';
 import { precheckCapacity } from './runtime/capacity.ts';
 import { permissionOf, readKnownReds, readReviewerTests, readSpec } from './runtime/read-inputs.ts';
@@ -42,6 +43,7 @@ async function checkOn(
   const { context } = runner;
   const { repo } = context;
   const { item, work } = input;
+  await noteGatedCommit(input.loop, item, commit);
   const checks = withCurrentCopy(input.loop, input.checks);
   const knownReds = await readKnownReds(repo, input);
   const spec = await readSpec(repo, item);

@@ -102,6 +102,7 @@ function itemCommands(item: Command): void {
     '--inputs <globs>': 'the files of those commands that the item may not change; by default, inferred',
     '--first': 'do it before the others',
   };
+  FILES.inspect(item, 'show', '<loop> <id>', "show an item's details, and what it waits for", JSON_FLAG);
   FILES.control(item, 'add', '<loop> <title>', 'add an item', {
     ...fields,
     '--id <id>': 'its id; by default N1, N2 and so on',
@@ -128,7 +129,7 @@ function controlCommands(program: Command): void {
   FILES.control(program, 'steer', '<loop> <words>', 'change the plan, in your own words', {
     '-y, --yes': 'apply the change without asking',
   });
-  itemCommands(program.command('item').description('add, edit, drop or retry items directly'));
+  itemCommands(program.command('item').description('show, add, edit, drop or retry items directly'));
   FILES.control(program, 'pause', '<loop>', 'pause a loop; its work is kept');
   FILES.control(program, 'resume', '<loop>', 'continue, with new settings or more budget', {
     '--usd <dollars>': 'raise the dollar budget to this',

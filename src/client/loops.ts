@@ -24,17 +24,20 @@ import { serviceStatus } from '../service/control.ts';
 import { keyId } from '../service/process/files.ts';
 import { databaseId } from '../service/temporal/embedded-server.ts';
 import { didYouMean } from './input/did-you-mean.ts';
+import { figuresNow } from './running.ts';
 
 export { type LoopRef, mustBeRestored };
 export type NamedLoop = Pick<LoopRef, 'id' | 'name'>;
 
-export type LoopStatus = Snapshot['status'] & {
-  needsRestore: boolean;
-  /** On a pool: a worker serves its repository. */
-  serviceRunning: boolean;
-  /** On a pool: why this status may be out of date. */
-  unreachable?: string | null;
-};
+export type LoopStatus = Snapshot['status'] &
+  Awaited<ReturnType<typeof figuresNow>> & {
+    checkout: string;
+    needsRestore: boolean;
+    /** On a pool: a worker serves its repository. */
+    serviceRunning: boolean;
+    /** On a pool: why this status may be out of date. */
+    unreachable?: string | null;
+  };
 
 /** With what Temporal and the remote have just said, for a loop on a pool. */
 export type Latest = Snapshot & { pool?: PoolStatus };
@@ -167,10 +170,10 @@ export async function latestSnapshot(loop: NamedLoop): Promise<Latest> {
 export async function listStatuses(
   cwd: string | null,
   onDamage?: (message: string) => void,
-): Promise<(LoopStatus & { checkout: string })[]> {
+): Promise<LoopStatus[]> {
   const statuses = (await listLoops(cwd)).map((loop) =>
     loopStatus(loop).then(
-      (status) => [{ ...status, checkout: loop.checkout }],
+      (status) => [status],
       (error) => {
         if (loopExists(loop.id)) onDamage?.(error.message);
         return [];
@@ -183,7 +186,8 @@ export async function listStatuses(
 export const loopStatus = async (loop: LoopRef): Promise<LoopStatus> =>
   statusFrom(loop, await latestSnapshot(loop));
 
-export async function statusFrom(loop: LoopRef, { status, pool }: Latest): Promise<LoopStatus> {
+export async function statusFrom(loop: LoopRef, snapshot: Latest): Promise<LoopStatus> {
+  const { status, pool } = snapshot;
   const identity = await readIdentity(loop.id);
   if (!identity) throw removed(loop);
   const lost = pool
@@ -195,7 +199,12 @@ export async function statusFrom(loop: LoopRef, { status, pool }: Latest): Promi
   const needsRestore = (lost && !isFinished(status)) || !(await readDerived(loopPaths(loop.id).origin));
   const serviceRunning = pool ? pool.served : (await serviceStatus()).running;
   const waiting = status.waiting && { ...status.waiting, until: await endOf(status.waiting, loop) };
-  return { ...status, waiting, needsRestore, serviceRunning, ...(pool && { unreachable: pool.unreachable }) };
+  return {
+    ...status,
+    ...(await figuresNow(snapshot, serviceRunning && !needsRestore)),
+    ...{ checkout: loop.checkout, waiting, needsRestore, serviceRunning },
+    ...(pool && { unreachable: pool.unreachable }),
+  };
 }
 
 /** When a wait ends. For working hours and a timed resume, only the timetable knows. */

@@ -62,7 +62,7 @@ export function loopPaths(loopId: string) {
     measures: join(root, 'gates', 'measured'),
     /** Cached failing results are valid only while this file is unchanged. */
     gateEpoch: join(root, 'gates', 'epoch'),
-    /** A line of "<item> <commit>" for each candidate that was verified, by which `logs` finds an item's gates. */
+    /** A line for each commit on which an item was gated, by which `logs` finds an item's gates. */
     candidates: join(root, 'candidates.log'),
   };
 }

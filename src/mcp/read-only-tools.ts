@@ -1,16 +1,22 @@
 import { z } from 'zod';
 import { reviewOf } from '../client/delivery/review.ts';
 import { type LoopStatus, listStatuses, loopStatus } from '../client/loops.ts';
+import { itemReport } from '../client/monitoring/item.ts';
 import { reportOf } from '../client/monitoring/report.ts';
 import type { ItemStatus } from '../loop/status/status.ts';
+import { itemInFull } from '../views/item.ts';
 import { earlierAnswers, itemsIn, openQuestions, STATES_BY_PRIORITY } from '../views/labels.ts';
 import { expectedRedText } from '../views/round.ts';
 import { gist } from '../views/text.ts';
-import { From, LoopInput, loopNamed, loopSummary, page, preview, tool } from './tool.ts';
+import { From, LoopInput, loopNamed, loopSummary, optionalText, page, preview, tool } from './tool.ts';
 
 const annotations = { readOnlyHint: true, openWorldHint: false };
 
-const itemSummary = ({ id, title, state, step }: ItemStatus) => ({ id, title, state: step ?? state });
+const itemSummary = ({ id, title, state, step, paused }: ItemStatus) => ({
+  id,
+  title,
+  state: paused ? 'paused' : (step ?? state),
+});
 
 const list = tool({
   title: 'List loops',
@@ -18,20 +24,26 @@ const list = tool({
   input: z.strictObject({ from: From }),
   annotations,
   async act({ from }) {
-    const loops = (await listStatuses(null)).map((it) => ({ ...loopSummary(it), repository: it.checkout }));
+    const loops = (await listStatuses(null)).map(loopSummary);
     return { loops: page(loops.reverse(), from) };
   },
 });
 
 const status = tool({
   title: "Show a loop's items",
-  description: "A loop's branch, spending, limits and items. Parked and working items come first.",
+  description:
+    "A loop's branch, spending, limits and items. Parked and working items come first. With item, that item's details and what it waits for.",
   input: LoopInput.extend({
     state: z.enum(STATES_BY_PRIORITY).optional().describe('Only the items in this state.'),
+    item: optionalText("An item's id."),
     from: From,
   }),
   annotations,
-  async act({ state, from, ...which }) {
+  async act({ state, item: id, from, ...which }) {
+    if (id !== undefined) {
+      const report = await itemReport(await loopNamed(which), id);
+      return { loop: loopSummary(report.status), item: itemInFull(report, Date.now()) };
+    }
     const now = await loopStatus(await loopNamed(which));
     const { branch, base, lag, usage, workedMs, limits, sandbox } = now;
     const items = page(itemsIn(now, state), from);
@@ -48,8 +60,8 @@ const report = tool({
   async act(which) {
     const loop = await loopNamed(which);
     const { status, landed, underWay, ahead, questions, toGo, context } = await reportOf(loop);
-    const asked = questions.map(({ id, item, text, holdsUp }) => ({
-      ...{ id, item },
+    const asked = questions.map(({ id, item, itemTitle, text, holdsUp }) => ({
+      ...{ id, item, itemTitle },
       gist: gist(text),
       itemsHeldUp: holdsUp.length,
     }));

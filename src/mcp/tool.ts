@@ -143,9 +143,9 @@ export const preview = <Entry>(entries: Entry[]) => ({
 
 /** A short summary of the loop, which every result includes. */
 export function loopSummary(status: LoopStatus) {
-  const { id, name, goal, phase, waiting, task, needsRestore, serviceRunning } = status;
+  const { id, name, goal, checkout, phase, waiting, task, needsRestore, serviceRunning } = status;
   return {
-    ...{ id, name, goal: gist(goal, 300), phase },
+    ...{ id, name, repository: checkout, goal: gist(goal, 300), phase },
     waiting: waiting && { ...waiting, detail: gist(waiting.detail, 600) },
     revision: status.revising ? gist(revisingText(status.revising), 600) : undefined,
     ...{ task, items: itemCounts(status), openQuestions: openQuestions(status).length },

@@ -1,11 +1,12 @@
 // What a loop says: its questions, and its transcripts, which are shortened while it is followed and whole in the logs.
+import type { GateLog } from '../client/monitoring/gate-runs.ts';
 import type { ConversationLine, Log } from '../client/monitoring/logs.ts';
 import type { QuestionStatus } from '../loop/status/status.ts';
-import { truncated } from '../text.ts';
+import { listed, truncated } from '../text.ts';
 import { clockTime, dotted } from './format.ts';
-import { takesOnly } from './labels.ts';
+import { heldUpText, takesOnly } from './labels.ts';
 import { BLANK, block, hanging, type Line, line } from './lines.ts';
-import { bold, cyan, dim, yellow } from './text.ts';
+import { bold, cyan, dim, gist, green, red, yellow } from './text.ts';
 
 const MESSAGE_STYLES = {
   agent: { indent: '  > ', paint: cyan, lines: 20 },
@@ -24,10 +25,30 @@ export function messageView({ who, role, text }: ConversationLine): Line[] {
   return block(speaker + shown.join('\n'), dim(indent), paint);
 }
 
+/** What a gate ran on. */
+export const gateRunText = ({ attempt, ranWith, onOldCode }: GateLog): string =>
+  dotted(
+    attempt !== null && `attempt ${attempt}`,
+    ranWith.length > 0 && `with ${listed(ranWith, 5)}`,
+    onOldCode && 'on the code without its change',
+  );
+
+/** Why a red run may not be the item's fault. */
+export function gateRunCaveat({ green, ranWith, landed }: GateLog): string {
+  if (green !== false) return '';
+  const others = `This run also had the unlanded work of ${listed(ranWith, 5)}, which may be what failed.`;
+  return [ranWith.length > 0 && others, landed && 'It did not count against this item.']
+    .filter(Boolean)
+    .join(' ');
+}
+
 export function logView(log: Log): Line[] {
   if (log.is === 'gate') {
-    const title = line(bold(dotted(`Gate ${log.gate}`, log.item)), dim(`  ${clockTime(log.at)}`));
-    return [title, ...block(log.text)];
+    const result = log.green === null ? '' : log.green ? green('  green') : red('  red');
+    const about = dim(`  ${dotted(gateRunText(log), clockTime(log.at))}`);
+    const caveat = gateRunCaveat(log);
+    const title = line(bold(dotted(`Gate ${log.gate}`, log.item)), result, about);
+    return [title, ...(caveat ? block(caveat, '  ', yellow) : []), ...block(log.text)];
   }
   const messages = log.lines.flatMap(({ at, who, text }) => [
     line(dim(`${clockTime(at)} `), MESSAGE_STYLES[who].paint(who)),
@@ -38,10 +59,10 @@ export function logView(log: Log): Line[] {
 
 export function questionView(question: QuestionStatus): Line[] {
   // A snapshot written by an older version has no `advice`.
-  const { id, item, signoff, text, advice = [], command } = question;
-  const about = signoff ? 'sign-off' : item ? `${item} waits for this` : 'for the loop';
+  const { id, item, itemTitle = '', signoff, text, advice = [], command } = question;
+  const about = signoff ? 'sign-off' : item ? `${item}: ${gist(itemTitle, 80)}` : 'for the loop';
   return [
-    line(yellow('Question '), bold(id), dim(`  ${about}`)),
+    line(yellow('Question '), bold(id), dim(`  ${dotted(about, heldUpText(question))}`)),
     ...block(text),
     ...(command ? [hanging(['  ', cyan(command)])] : []),
     ...advice.flatMap((sentence) => block(sentence, '  ', dim)),

@@ -1,5 +1,5 @@
 // Numbers and times as people read them. No Intl here: loading it would double the time that `status` takes.
-import type { Usage } from '../loop/state/usage.ts';
+import { pricedUsd, tokensIn, type Usage } from '../loop/state/usage.ts';
 import { counted } from '../text.ts';
 
 export const passCount = (count: number): string => counted(count, 'pass', 'passes');
@@ -29,10 +29,21 @@ export function amount(count: number): string {
 
 export const dollars = (usd: number): string => (usd > 0 && usd < 0.005 ? '<$0.01' : `$${usd.toFixed(2)}`);
 
-export function spending({ inputTokens, outputTokens, usd, estimatedUsd }: Usage): string {
-  const tokens = inputTokens + outputTokens;
-  const cost = usd !== null && `${dollars(usd)}${estimatedUsd === undefined ? '' : ' (estimate)'}`;
+export function spending(usage: Usage): string {
+  const [tokens, usd] = [tokensIn(usage), pricedUsd(usage)];
+  const cost = usd !== null && `${dollars(usd)}${usage.estimatedUsd === undefined ? '' : ' (estimate)'}`;
   return tokens === 0 ? '' : dotted(`${amount(tokens)} tokens`, cost);
+}
+
+/** What the reader of a cost should know about its prices. */
+export function priceCaveat(usage: Usage): string {
+  const isPriced = pricedUsd(usage) !== null;
+  return dotted(
+    isPriced && usage.isAssumed === true && 'at an assumed price',
+    usage.usd === null &&
+      usage.inputTokens > 0 &&
+      (isPriced ? 'plus a model with no price' : 'price unknown'),
+  );
 }
 
 /** In the owner's time zone. */

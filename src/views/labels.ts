@@ -1,7 +1,9 @@
 // Labels, colours and counts for the state of a loop and its items, shared by every view.
 
+import type { PassRecord } from '../loop/schema/loop.ts';
 import { REVISING } from '../loop/status/answer-text.ts';
 import type { ItemStatus, QuestionStatus, Status } from '../loop/status/status.ts';
+import { counted } from '../text.ts';
 import { dotted, duration, shortId } from './format.ts';
 import { cyan, dim, green, type Paint, red, type Span, yellow } from './text.ts';
 
@@ -22,6 +24,9 @@ export const earlierAnswers = ({ questions, round, revising }: Status) =>
       { id, asked: text.split('\n', 1).join(), answer: given, effect: topic === 'decision' ? null : effect },
     ];
   });
+
+export const heldUpText = ({ itemsHeldUp }: QuestionStatus) =>
+  itemsHeldUp > 0 && `holds up ${counted(itemsHeldUp, 'item')}`;
 
 export const takesOnly = ({ topic }: Pick<QuestionStatus, 'topic'>) =>
   topic === 'signoff' || topic === 'leave';
@@ -46,6 +51,10 @@ export function echoOf(status: Status, id: string) {
 
 export const STATES_BY_PRIORITY = ['parked', 'working', 'open', 'done', 'dropped'] as const;
 
+export const SHOWN_STATES = ['parked', 'working', 'paused', 'open', 'done', 'dropped'] as const;
+
+export const shownState = ({ state, paused }: ItemStatus) => (paused ? 'paused' : state);
+
 /** The items in this state. With none named, all of them, grouped by priority. */
 export const itemsIn = ({ items }: Status, only?: ItemStatus['state']): ItemStatus[] =>
   (only ? [only] : STATES_BY_PRIORITY).flatMap((state) => items.filter((item) => item.state === state));
@@ -60,12 +69,24 @@ export function progressText(status: Status): string {
   return status.items.length === 0 ? 'no plan yet' : `${done} of ${total} done`;
 }
 
-export const STATE_COLOURS: Record<Status['phase'] | ItemStatus['state'], Paint> = {
+export const STATE_COLOURS: Record<Status['phase'] | (typeof SHOWN_STATES)[number], Paint> = {
   ...{ discovering: cyan, running: cyan, working: cyan },
-  ...{ signoff: yellow, waiting: yellow, parked: yellow },
+  ...{ signoff: yellow, waiting: yellow, parked: yellow, paused: yellow },
   ...{ delivered: green, accepted: green, done: green },
   ...{ stopped: red, open: dim, dropped: dim },
 };
+
+export const FAILURE_LABELS: Record<NonNullable<ItemStatus['failure']>['cause'], string> = {
+  agent: 'not finished',
+  refused: 'refused',
+  review: 'rejected in review',
+  gate: 'red gate',
+  conflict: 'conflict',
+};
+
+/** How a pass ended, or what became of its work. */
+export const outcomeText = ({ outcome, failure }: PassRecord): string =>
+  failure ? FAILURE_LABELS[failure] : outcome;
 
 export const TASK_LABELS: Record<NonNullable<Status['task']>, string> = {
   discovery: 'comparing the goal with the code',
@@ -104,6 +125,7 @@ const STEP_LABELS: Record<NonNullable<ItemStatus['step']>, string> = {
   landing: 'landing',
 };
 
-export const stateText = ({ state, step }: ItemStatus): string => (step ? STEP_LABELS[step] : state);
+export const stateText = (item: ItemStatus): string =>
+  item.step && !item.paused ? STEP_LABELS[item.step] : shownState(item);
 
-export const stateSpan = (item: ItemStatus): Span => STATE_COLOURS[item.state](stateText(item));
+export const stateSpan = (item: ItemStatus): Span => STATE_COLOURS[shownState(item)](stateText(item));

@@ -36,9 +36,9 @@ function itemRow(item: ItemStatus): Span[] {
   return [id, state === 'open' ? '' : label, `${gist(title, 200)}${remarks && ` (${remarks})`}`];
 }
 
-function questionRow({ id, text, holdsUp }: Report['questions'][number]): Span[] {
+function questionRow({ id, itemTitle, text, holdsUp }: Report['questions'][number]): Span[] {
   const blocked = holdsUp.length > 0 ? ` (blocks ${gist(holdsUp.join(', '), 60)})` : '';
-  return [yellow(id), `${gist(text)}${blocked}`];
+  return [yellow(id), `${itemTitle ? `${gist(itemTitle, 60)}: ` : ''}${gist(text)}${blocked}`];
 }
 
 export function reportView(report: Report, now: number): Line[] {

@@ -1,5 +1,6 @@
 import type { ItemSpec } from '../loop/schema/plan.ts';
 import type { GateBaseline, Trial } from '../loop/schema/texts.ts';
+import { pricedUsd } from '../loop/state/usage.ts';
 import type { Estimate } from '../loop/status/estimate.ts';
 import { commandsText, permissionText } from '../loop/status/question-text.ts';
 import type { Changes } from '../loop/status/revision.ts';
@@ -207,7 +208,7 @@ export const forecast = ({ passes, hours, usd }: Estimate): string[] => [
 
 /** False where no price is known, or a subscription pays. */
 export const moneyLimit = ({ usage, limits }: Status, outlook: Outlook | null): string | false =>
-  usage.usd !== null && !outlook?.billing?.subscription && dollars(limits.budget.usd);
+  pricedUsd(usage) !== null && !outlook?.billing?.subscription && dollars(limits.budget.usd);
 
 export function limitRows(status: Status, outlook: Outlook): [name: string, text: string][] {
   const { budget, timeouts, parallel, attempts, review } = status.limits;

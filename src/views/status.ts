@@ -5,9 +5,10 @@ import { billedUsd, tokensIn } from '../loop/state/usage.ts';
 import type { ItemStatus, Status } from '../loop/status/status.ts';
 import type { Waiting } from '../loop/status/waiting-text.ts';
 import { counted, listed } from '../text.ts';
-import { dotted, duration, passCount, shortId, spending, timeWithCountdown } from './format.ts';
+import { dotted, duration, passCount, priceCaveat, shortId, spending, timeWithCountdown } from './format.ts';
 import {
   fullGatesText,
+  heldUpText,
   itemsIn,
   openQuestions,
   progressText,
@@ -43,8 +44,25 @@ export const SANDBOX_LABELS = {
   pool: "Agents and gates run on a pool, in each worker's own sandbox.",
 };
 
-export function phaseSpan({ phase, waiting, needsRestore }: LoopStatus): Span {
+/** The loop should be moving, and nothing is there to run it. */
+export const isDown = (status: LoopStatus): boolean =>
+  !status.serviceRunning && !status.needsRestore && movesByItself(status);
+
+const LOST = 'The loop has lost its workflow or its files, and must be restored from its branches.';
+
+/** What only the owner can clear, apart from questions and their own pause: a lapsed login, say, or a spent budget. */
+export function stallText(status: LoopStatus, now: number): string | null {
+  const { waiting, modelHold, needsRestore, unreachable } = status;
+  if (needsRestore) return unreachable ? null : LOST;
+  if (!waiting || waiting.until !== null) return null;
+  const isFault = waiting.reason === 'owner' && (modelHold !== null || openQuestions(status).length === 0);
+  return isFault || waiting.reason === 'budget' ? waitingText(waiting, now) : null;
+}
+
+export function phaseSpan(status: LoopStatus): Span {
+  const { phase, waiting, needsRestore, unreachable } = status;
   if (needsRestore) return red('needs restoring');
+  if (isDown(status) && !unreachable && !waiting) return red('not running');
   if (waiting) return yellow(waiting.reason === 'paused' ? 'paused' : `waiting (${waiting.reason})`);
   return STATE_COLOURS[phase](phase);
 }
@@ -53,13 +71,7 @@ export const headline = (status: LoopStatus): Line =>
   line(bold(status.name), '  ', phaseSpan(status), '  ', progressText(status));
 
 export const costText = ({ usage, workedMs }: LoopStatus): string =>
-  dotted(
-    passCount(usage.passes),
-    spending(usage),
-    usage.usd === null && usage.inputTokens > 0 && 'price unknown',
-    usage.usd !== null && usage.isAssumed === true && 'at an assumed price',
-    `${duration(workedMs)} of work`,
-  );
+  dotted(passCount(usage.passes), spending(usage), priceCaveat(usage), `${duration(workedMs)} of work`);
 
 const restartText = ({ cause, detail }: NonNullable<LoopStatus['restarted']>): string =>
   cause === 'upgrade'
@@ -68,12 +80,10 @@ const restartText = ({ cause, detail }: NonNullable<LoopStatus['restarted']>): s
 
 /** Warnings that the owner should see before anything else. */
 export function notices(status: LoopStatus, now: number): Line[] {
-  const { waiting, lag, needsRestore, serviceRunning, sandbox, gaps, remote, unreachable } = status;
+  const { waiting, lag, needsRestore, sandbox, gaps, remote, unreachable } = status;
   // A snapshot written by an older version has no `gatesOff`.
   const { gatesOff = [] } = status;
-  const down = !serviceRunning && !needsRestore && movesByItself(status);
   const cause = remote ? `No worker serves ${remote}` : 'The service is down';
-  const lost = 'The loop has lost its workflow or its files, and must be restored from its branches.';
   const unproven = status.items.flatMap((item) => (item.unproven ? [item.id] : []));
   const warnings = status.items.flatMap(({ id, state, tried }) =>
     (state === 'done' || status.round ? [] : (tried?.warnings ?? [])).map((text) => [id, text] as const),
@@ -83,8 +93,8 @@ export function notices(status: LoopStatus, now: number): Line[] {
   );
   const unprovenText = `Landed unproven: ${listed(unproven)}.`;
   return [
-    ...(needsRestore && !unreachable ? [line(red(lost))] : []),
-    ...(down ? [line(red(`${cause}, so the loop is not running.`))] : []),
+    ...(needsRestore && !unreachable ? [line(red(LOST))] : []),
+    ...(isDown(status) ? [line(red(`${cause}, so the loop is not running.`))] : []),
     ...(unreachable ? block(`This may be out of date. ${unreachable}`, '', yellow) : []),
     ...(waiting ? block(waitingText(waiting, now), '', yellow) : []),
     ...(status.revising ? block(revisingText(status.revising), '', cyan) : []),
@@ -133,17 +143,22 @@ function itemList(status: LoopStatus, all: boolean): Line[] {
 function questionList(status: LoopStatus): Line[] {
   const open = openQuestions(status);
   const shown = open.filter(({ topic }, index) => index < MAX_QUESTIONS || topic === 'start');
-  const rows = shown.map(({ id, item, text }) => [yellow(id), item ?? '', gist(text)]);
+  const rows = shown.map((question) => {
+    const { id, item, itemTitle, text } = question;
+    const about = dotted(itemTitle ? gist(itemTitle, 60) : null, heldUpText(question));
+    return [yellow(id), item ?? '', `${gist(text)}${about && ` (${about})`}`];
+  });
   const where = dim(`  in full: handoff questions ${status.name}`);
   return titled(line(bold(counted(open.length, 'open question')), where), table(rows));
 }
 
 export function statusView(status: LoopStatus, all: boolean, now: number): Line[] {
-  const { goal, branch, base } = status;
+  const { goal, checkout, branch, base } = status;
   return sections(
     [headline(status)],
     facts(
       ['Goal', gist(goal, 300)],
+      ['Repository', checkout],
       ['Branch', `${branch}, from ${base.branch ?? 'a detached HEAD'} at ${shortId(base.commit)}`],
       ['Spent', costText(status)],
       ['Now', taskText(status)],

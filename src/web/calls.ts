@@ -7,16 +7,17 @@ import { UnclearRewrite } from '../client/delivery/base-rewrites.ts';
 import { syncLoop } from '../client/delivery/owner-commits.ts';
 import { itemDiff, reviewOf } from '../client/delivery/review.ts';
 import { type LoopRef, type LoopStatus, listLoops, listStatuses, loopStatus } from '../client/loops.ts';
-import { progressOf } from '../client/monitoring/follow.ts';
-import { itemGates, passTranscript } from '../client/monitoring/logs.ts';
+import { itemGates } from '../client/monitoring/gate-runs.ts';
+import { itemReport } from '../client/monitoring/item.ts';
+import { passTranscript } from '../client/monitoring/logs.ts';
 import { reportOf } from '../client/monitoring/report.ts';
+import { progressOf } from '../client/running.ts';
 import { UserError } from '../errors.ts';
 import { passesOf } from '../home/loop-files.ts';
 import { Budget } from '../loop/schema/settings.ts';
-import { movesByItself } from '../loop/state/phases.ts';
 import { serviceStatus, startService } from '../service/control.ts';
 import { echoOf, itemCounts, openQuestions } from '../views/labels.ts';
-import { notices, phaseSpan } from '../views/status.ts';
+import { isDown, notices, phaseSpan, stallText } from '../views/status.ts';
 import { textOf } from '../views/text.ts';
 
 function call<Input extends z.ZodType, Output>(
@@ -52,13 +53,23 @@ const AnswerInput = LoopInput.extend({
   always: z.boolean(),
 });
 
+function stallOf(status: LoopStatus) {
+  const text = stallText(status, Date.now());
+  return text === null
+    ? null
+    : { text, canResume: status.waiting?.reason === 'owner' && !status.needsRestore };
+}
+
 const summary = ({ id, name, checkout }: LoopRef, status: LoopStatus) => ({
   ...{ id, name, checkout },
   ...itemCounts(status),
   phase: status.phase,
+  tone: status.needsRestore || isDown(status) ? 'failed' : status.phase,
   phaseLabel: textOf(phaseSpan(status)),
   notices: notices(status, Date.now()).map(({ lead, body }) => [...lead, ...body].map(textOf).join('')),
   inRound: status.round !== null,
+  needsService: isDown(status) && !status.remote,
+  stall: stallOf(status),
   questions: openQuestions(status),
 });
 
@@ -77,15 +88,18 @@ export const calls = {
       status,
       toGo,
       trend: context?.trend ?? null,
-      needsService: movesByItself(status) && !status.serviceRunning && !status.needsRestore && !status.remote,
       temporalUrl: uiUrl && `${uiUrl}/namespaces/${namespace}/workflows/${loop.id}`,
     };
   }),
-  progress: onLoop(LoopInput, async (loop) => progressOf(loop, await loopStatus(loop))),
+  progress: onLoop(LoopInput, async (loop) => progressOf(await loopStatus(loop))),
   passes: onLoop(ItemInput, async ({ id }, { item }) =>
     (await passesOf(id)).filter((it) => it.item === item),
   ),
   transcript: onLoop(LoopInput.extend({ pass: z.int() }), (loop, { pass }) => passTranscript(loop, pass)),
+  details: onLoop(ItemInput, async (loop, { item }) => {
+    const { details, reads } = await itemReport(loop, item);
+    return { details, reads };
+  }),
   gates: onLoop(ItemInput, (loop, { item }) => itemGates(loop, item)),
   diff: onLoop(ItemInput, (loop, { item }) => itemDiff(loop, item)),
   review: onLoop(LoopInput, reviewOf),

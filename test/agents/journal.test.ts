@@ -50,7 +50,7 @@ test.for([
   expect((await open('a', 4)).entries).toEqual([...kept, 'four'].map(fact));
 });
 
-test("a run's usage covers its attempts, and progress covers the pass", async () => {
+test("a run's usage covers its attempts, and progress covers the pass, less what has been charged", async () => {
   const folder = tempFolder();
   const open = opener(folder);
   expect(await readProgress(folder)).toBeNull();
@@ -59,7 +59,8 @@ test("a run's usage covers its attempts, and progress covers the pass", async ()
   const last = await open('b', 2);
   await last.append(reply(3, '\x1b[2Jhello\b'));
   expect([last.runUsage().inputTokens, last.peakContext()]).toEqual([23, 100]);
-  expect(await readProgress(folder)).toMatchObject({ turns: 3, contextTokens: 3, usage: usage(123) });
+  expect(await readProgress(folder)).toMatchObject({ turns: 3, contextTokens: 3, usage: usage(23) });
+  expect(await readProgress(folder, segmentNumbers(folder).at(-1))).toBeNull();
   expect(await readTranscript(folder)).toMatchObject([{ who: 'agent', text: 'hello' }]);
 });
 

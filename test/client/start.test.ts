@@ -71,7 +71,7 @@ test("a single task runs on inferred gates, and leaves the owner's checkout alon
 
   project.script('T1', passes(steps(writes('a.txt'), breaks()), mends()));
   const loop = await project.run('Add a file', {
-    kind: 'chore',
+    item: { kind: 'chore' },
     takeDefaults: false,
     settings: { gates: undefined },
   });

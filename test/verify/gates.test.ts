@@ -13,7 +13,7 @@ import { loopPaths } from '../../src/home/paths.ts';
 import { buildCandidate } from '../../src/repo/landing.ts';
 import { verifyDelivery } from '../../src/verify/gates/judgement.ts';
 import { forgetRedGates } from '../../src/verify/gates/store.ts';
-import { gateLogs } from '../../src/verify/workbench/logs.ts';
+import { gateLogs, parseLog } from '../../src/verify/workbench/logs.ts';
 import { writeFiles } from '../harness/git.ts';
 import { ADD, CALCULATOR, chore, DOUBLE, DOUBLES, makeProject } from './project.ts';
 
@@ -32,7 +32,9 @@ describe('running gates', () => {
     expect((await project.verify(one, chore)).is).toBe('green');
     expect(project.marks('runs')).toEqual(['new']);
     const logs = await gateLogs(project.repo, twin);
-    expect(logs.map(({ gate, path }) => [gate, readFileSync(path, 'utf8')])).toEqual([['test', 'hello\n']]);
+    expect(logs.map(({ gate, path }) => [gate, parseLog(readFileSync(path, 'utf8'))])).toEqual([
+      ['test', { text: 'hello\n', green: true }],
+    ]);
   });
 
   test('a cancelled run stores nothing, and whoever shared it runs the gate itself', async () => {

@@ -119,7 +119,7 @@ async function inPlaceOfEarlierAttempt<Output>(context: Context, body: () => Pro
   });
 }
 
-export async function openRunContext(input: JobInput): Promise<RunContext> {
+export async function openRunContext(input: JobInput & { item?: { id: string } }): Promise<RunContext> {
   const { repo, track } = await openStorage(input.loop);
   const { settings, grants } = workerContext().restrict(await getText(repo, input.settings), input.grants);
   const keys = await grantedKeys(repo.checkout, grantsOf(settings, grants).files);
@@ -132,5 +132,5 @@ export async function openRunContext(input: JobInput): Promise<RunContext> {
     return runAlone(input.loop, signal);
   };
   const timeouts = { gateTimeoutMs: input.timeouts.gate, fullGateTimeoutMs: input.fullGateTimeoutMs };
-  return { repo, settings, environment, grants, track, ...timeouts, signal, alone };
+  return { repo, settings, environment, grants, track, ...timeouts, signal, alone, item: input.item?.id };
 }

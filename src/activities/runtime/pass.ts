@@ -31,10 +31,11 @@ export function passActivity<Input extends PassInput & { item?: Item }, Outcome 
       input.run,
       activityInfo().attempt,
       redactor(context.environment),
+      input.chargedUntil,
     );
     const spent = () => {
       const ms = Date.now() - startedAt;
-      const usage = journal.runUsage(input.chargedUntil);
+      const usage = journal.runUsage();
       const contextTokens = journal.peakContext();
       return noteSpent({ usage, contextTokens, startedAt, ms }, journal.wouldRerunAgent());
     };

@@ -11,8 +11,17 @@ const MAX_BYTES = 16 * 2 ** 20;
 export type Redact = (text: string) => string;
 export type Journal = Awaited<ReturnType<typeof openJournal>>;
 
-/** `run` changes each time the workflow starts the same pass again; `attempt` is Temporal's. */
-export async function openJournal(folder: string, run: string, attempt: number, redact: Redact) {
+/**
+ * `run` changes each time the workflow starts the same pass again; `attempt` is Temporal's. The loop has been charged
+ * for the earlier runs that began by `chargedUntil`.
+ */
+export async function openJournal(
+  folder: string,
+  run: string,
+  attempt: number,
+  redact: Redact,
+  chargedUntil = Number.POSITIVE_INFINITY,
+) {
   await mkdir(folder, { recursive: true, mode: 0o700 });
   const chain = await readChain(folder);
   const head = chain.at(-1);
@@ -21,9 +30,12 @@ export async function openJournal(folder: string, run: string, attempt: number, 
 
   const entries = entriesIn(chain);
   const inherited = entries.length;
-  const earlier = chain.filter(({ header }) => header.run !== run);
+  const charged = entriesIn(
+    chain.filter((one) => one.header.run !== run && one.number <= chargedUntil),
+  ).length;
+  const runUsage = () => usages(entries.slice(charged)).reduce(addUsage, NO_USAGE);
   let bytes = chain.reduce((sum, segment) => sum + segment.bytes, 0);
-  let progress = entries.reduce(advance, NO_PROGRESS);
+  let progress = { ...entries.reduce(advance, NO_PROGRESS), usage: runUsage() };
   // One failed write fails all later ones, so that nothing is ever appended to a torn line.
   let writing = Promise.resolve();
 
@@ -62,10 +74,7 @@ export async function openJournal(folder: string, run: string, attempt: number, 
       return own.includes('started') && !own.includes('report') && !own.includes('reported');
     },
     /** The usage of all attempts of this run, and of earlier runs that began after `chargedUntil`. */
-    runUsage(chargedUntil = Number.POSITIVE_INFINITY) {
-      const charged = entriesIn(earlier.filter((segment) => segment.number <= chargedUntil));
-      return usages(entries.slice(charged.length)).reduce(addUsage, NO_USAGE);
-    },
+    runUsage,
     peakContext: () => entries.reduce((peak, entry) => Math.max(peak, contextAt(entry)), 0),
     /** The pass should end: its journal has reached the size cap. */
     isFull: () => bytes > MAX_BYTES,

@@ -10,6 +10,7 @@ export type Progress = {
   turns: number;
   contextTokens: number;
   contextWindow: number | null;
+  /** What the loop has yet to be charged for. */
   usage: Usage;
 };
 
@@ -53,9 +54,10 @@ export function advance(progress: Progress, entry: Entry): Progress {
   }
 }
 
-/** Null until the pass has begun. */
-export async function readProgress(folder: string): Promise<Progress | null> {
+/** Null until the pass has begun, or has begun again after `chargedUntil`. */
+export async function readProgress(folder: string, chargedUntil = 0): Promise<Progress | null> {
   for (const number of segmentNumbers(folder).reverse()) {
+    if (number <= chargedUntil) break;
     const progress = await readJson<Progress>(progressFile(folder, number)).catch(() => null);
     if (progress) return { ...progress, doing: plain(progress.doing) };
   }

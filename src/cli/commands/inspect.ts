@@ -1,8 +1,10 @@
 // The read-only commands that need more than a loop's status.
 import { itemDiff, reviewOf } from '../../client/delivery/review.ts';
 import { findLoop } from '../../client/loops.ts';
+import { itemReport } from '../../client/monitoring/item.ts';
 import { loopDocs, loopLogs } from '../../client/monitoring/logs.ts';
 import { logView } from '../../views/conversation.ts';
+import { itemInFull, itemView } from '../../views/item.ts';
 import { BLANK, block, line, sections } from '../../views/lines.ts';
 import { diffView, reviewView } from '../../views/review.ts';
 import { dim } from '../../views/text.ts';
@@ -11,6 +13,12 @@ import { drained, print, printJson } from '../terminal/output.ts';
 export async function docs(name: string | undefined) {
   const pages = Object.entries(await loopDocs(await findLoop(process.cwd(), name)));
   print(sections(...pages.map(([path, text]) => [line(dim(`<!-- ${path} -->`)), ...block(text, '')])));
+}
+
+export async function show(name: string, id: string, { json }: { json?: true }) {
+  const report = await itemReport(await findLoop(process.cwd(), name), id);
+  if (json) printJson(itemInFull(report, Date.now()));
+  else print(itemView(report, Date.now()));
 }
 
 export async function logs(name: string | undefined, options: { item?: string }) {

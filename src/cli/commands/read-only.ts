@@ -43,7 +43,8 @@ export async function questions(name: string | undefined, { json }: { json?: tru
   const revising = status.revising ? block(revisingText(status.revising), '', cyan) : [];
   const none =
     open.length === 0 && !status.revising ? [line(`Loop ${status.name} has no open question.`)] : [];
-  print(sections(round, revising, ...open.map(questionInFull), none, nextSteps(status)));
+  const where = open.length > 0 ? [line(bold(status.name), dim(` in ${status.checkout}`))] : [];
+  print(sections(where, round, revising, ...open.map(questionInFull), none, nextSteps(status)));
 }
 
 export async function report(name: string | undefined, { ask, json }: { ask?: string; json?: true }) {

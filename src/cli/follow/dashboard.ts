@@ -1,6 +1,6 @@
 // The live view of a loop. Rows that do not fit the window are replaced by a count.
-import type { LoopRef, LoopStatus } from '../../client/loops.ts';
-import { progressOf } from '../../client/monitoring/follow.ts';
+import type { LoopStatus } from '../../client/loops.ts';
+import { progressOf } from '../../client/running.ts';
 import { addUsage } from '../../loop/state/usage.ts';
 import { counted } from '../../text.ts';
 import { amount, dotted, duration, passCount, spending } from '../../views/format.ts';
@@ -53,8 +53,9 @@ export function dashboard(state: DashboardState, { columns, rows }: Window, now:
   const asking = `${counted(open.length, 'open question')}: ${open.map(({ id }) => id).join(', ')}`;
   const progress = [spinner, ' ', ...progressBar(status, width), ' ', progressText(status)];
   const passes = status.usage.passes > 0 && passCount(status.usage.passes);
-  // The status counts only finished passes, so add the usage of the running ones.
-  const spent = spending(state.passes.map(({ usage }) => usage).reduce(addUsage, status.usage));
+  // The passes are read more often than the status.
+  const running = state.passes.map(({ usage }) => usage);
+  const spent = spending(running.length > 0 ? running.reduce(addUsage, status.recordedUsage) : status.usage);
 
   const head = [BLANK, line(...progress, '  ', bold(status.name), ' ', phaseSpan(status))];
   const foot = [
@@ -74,7 +75,7 @@ type Screen = Disposable & { show(status: LoopStatus, events: Line[]): void; pri
 type KeyHandlers = { detach(): void; askPostponed(): void; onLeaving: string };
 
 /** Where a followed loop is shown: above the dashboard in a terminal, and as plain lines anywhere else. */
-export function openScreen(loop: LoopRef, { detach, askPostponed, onLeaving }: KeyHandlers): Screen {
+export function openScreen({ detach, askPostponed, onLeaving }: KeyHandlers): Screen {
   if (!inTerminal()) return { show: (_, events) => print(events), print, [Symbol.dispose]() {} };
 
   let state: DashboardState | null = null;
@@ -86,7 +87,7 @@ export function openScreen(loop: LoopRef, { detach, askPostponed, onLeaving }: K
   const running = (passes: RunningPass[], status: LoopStatus) =>
     passes.filter((pass) => status.passes.some(({ folder }) => folder === pass.folder));
   const timer = setInterval(async () => {
-    const passes = state ? await progressOf(loop, state.status) : [];
+    const passes = state ? await progressOf(state.status) : [];
     if (state) state = { ...state, passes: running(passes, state.status) };
   }, PROGRESS_MS);
 

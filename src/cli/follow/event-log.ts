@@ -3,7 +3,7 @@
 import type { LoopStatus } from '../../client/loops.ts';
 import type { ItemStatus, QuestionStatus } from '../../loop/status/status.ts';
 import { clockTime, shortId } from '../../views/format.ts';
-import { fullGatesText, STATE_COLOURS, TASK_LABELS } from '../../views/labels.ts';
+import { FAILURE_LABELS, fullGatesText, STATE_COLOURS, TASK_LABELS } from '../../views/labels.ts';
 import { BLANK, hanging, type Line } from '../../views/lines.ts';
 import { revisingText } from '../../views/revision.ts';
 import { roundView } from '../../views/round.ts';
@@ -11,14 +11,6 @@ import { waitingText } from '../../views/status.ts';
 import { cyan, dim, gist, green, type Paint, red, yellow } from '../../views/text.ts';
 
 type Event = [paint: Paint, verb: string, text: string];
-
-const FAILURES: Record<NonNullable<ItemStatus['failure']>['cause'], string> = {
-  agent: 'not finished',
-  refused: 'refused',
-  review: 'rejected in review',
-  gate: 'red gate',
-  conflict: 'conflict',
-};
 
 /** The first two lines, without the marker that says that output was left out. */
 const firstLines = (text: string): string =>
@@ -32,7 +24,7 @@ function itemEvents(before: ItemStatus | undefined, item: ItemStatus): Event[] {
   const named = `${id}: ${title}`;
   const events: Event[] = [];
   if (before && attempts > before.attempts) {
-    const why = failure ? ` (${FAILURES[failure.cause]}): ${firstLines(failure.detail)}` : '';
+    const why = failure ? ` (${FAILURE_LABELS[failure.cause]}): ${firstLines(failure.detail)}` : '';
     events.push([red, 'failed', `${id}, attempt ${attempts}${why}`]);
   }
   if (before?.tried === null)

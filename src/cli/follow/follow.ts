@@ -53,7 +53,7 @@ export async function follow(loop: LoopRef, options: FollowOptions): Promise<Loo
         postponed.clear();
         reopened.abort();
       };
-      using screen = openScreen(loop, { detach, askPostponed, onLeaving });
+      using screen = openScreen({ detach, askPostponed, onLeaving });
       // The journals are ahead of the status. Show a pass's transcript only after the event that started it.
       let lastPass = 0;
       let wasArmed = false;

@@ -1,5 +1,3 @@
-import { NO_PROGRESS, readProgress } from '../../agents/journal/progress.ts';
-import { passPath } from '../../home/loop-files.ts';
 import { movesByItself } from '../../loop/state/phases.ts';
 import type { Status } from '../../loop/status/status.ts';
 import type { Waiting } from '../../loop/status/waiting-text.ts';
@@ -20,7 +18,12 @@ export async function* followLoop(loop: LoopRef, signal?: AbortSignal): AsyncGen
   let lastActivity = performance.now();
   for await (const snapshot of snapshots(loop, SERVICE_CHECK_MS, signal)) {
     const status = await statusFrom(loop, snapshot);
-    const version = [snapshot.revision, snapshot.writtenAt, JSON.stringify(snapshot.pool)].join();
+    const version = [
+      snapshot.revision,
+      snapshot.writtenAt,
+      JSON.stringify(snapshot.pool),
+      status.serviceRunning,
+    ].join();
     if (version !== shown) {
       shown = version;
       yield status;
@@ -50,9 +53,4 @@ async function askWorkflow(loop: LoopRef, { phase }: Status): Promise<Waiting | 
   if (answer?.health.is === 'lost' && movesByItself(await loopStatus(loop)))
     throw mustBeRestored(loop, `Temporal says: ${answer.health.why}`);
   return answer?.waiting ?? null;
-}
-
-export function progressOf(loop: LoopRef, { passes }: Status) {
-  const progress = async (folder: string) => (await readProgress(passPath(loop.id, folder))) ?? NO_PROGRESS;
-  return Promise.all(passes.map(async (pass) => ({ ...pass, ...(await progress(pass.folder)) })));
 }

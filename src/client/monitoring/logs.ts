@@ -1,35 +1,24 @@
 // Reads a loop's pass transcripts, gate logs and doc set.
 
-import { readFile } from 'node:fs/promises';
 import type { TranscriptLine } from '../../agents/journal/transcript.ts';
 import { readConversation, readTranscript, sizeOfTranscript } from '../../agents/journal/transcript.ts';
 import { UserError } from '../../errors.ts';
-import { readMergedLines } from '../../home/files.ts';
 import { passesOf, passPath } from '../../home/loop-files.ts';
 import { withMutex } from '../../home/mutex.ts';
-import { loopPaths } from '../../home/paths.ts';
-import { plain } from '../../home/plain-text.ts';
-import { isObjectId } from '../../repo/git/objects.ts';
 import { readDocs } from '../../repo/records/doc-set.ts';
 import { openRepository } from '../../repo/repository.ts';
-import { gateLogs } from '../../verify/workbench/logs.ts';
 import { itemNamed, type LoopRef, loopStatus } from '../loops.ts';
+import { type GateLog, gateRuns, readGateRun } from './gate-runs.ts';
 
-/** A gate's `item` is null where it ran on the base. */
 export type Log =
-  | { is: 'pass'; pass: number; role: string; item: string | null; lines: TranscriptLine[] }
-  | { is: 'gate'; gate: string; item: string | null; at: string; text: string };
-
-type GateRun = { gate: string; item: string | null; at: number; path: string };
-
-const LATEST_GATE_RUNS = 20;
+  { is: 'pass'; pass: number; role: string; item: string | null; lines: TranscriptLine[] } | GateLog;
 
 /** Transcripts and gate logs, oldest first. One is read at a time, so a long loop takes no more memory. */
 export async function* loopLogs(loop: LoopRef, options: { item?: string } = {}): AsyncGenerator<Log> {
-  const { items, base } = await loopStatus(loop);
-  const wanted = options.item === undefined ? undefined : itemNamed(items, options.item, loop).id;
+  const status = await loopStatus(loop);
+  const wanted = options.item === undefined ? undefined : itemNamed(status.items, options.item, loop).id;
 
-  const runs = await gateRuns(loop, base.commit, wanted);
+  const runs = await gateRuns(status, wanted);
   async function* gatesBefore(time: number): AsyncGenerator<Log> {
     for (let run = runs.at(-1); run && run.at < time; run = runs.at(-1)) {
       runs.pop();
@@ -50,37 +39,6 @@ export async function* loopLogs(loop: LoopRef, options: { item?: string } = {}):
 export async function passTranscript(loop: LoopRef, pass: number): Promise<TranscriptLine[]> {
   const found = (await passesOf(loop.id)).find((other) => other.pass === pass);
   return found ? readTranscript(passPath(loop.id, found.folder)) : [];
-}
-
-/** The output of an item's latest runs of the gates, newest first. */
-export async function itemGates(loop: LoopRef, item: string) {
-  const runs = await gateRuns(loop, (await loopStatus(loop)).base.commit, item);
-  return (await Promise.all(runs.slice(0, LATEST_GATE_RUNS).map(readGateRun))).flat();
-}
-
-/** Empty if the log has been pruned. */
-async function readGateRun({ gate, item, at, path }: GateRun): Promise<(Log & { is: 'gate' })[]> {
-  const text = await readFile(path, 'utf8').then(plain, () => null);
-  return text === null ? [] : [{ is: 'gate', gate, item, at: new Date(at).toISOString(), text }];
-}
-
-/** Newest first. */
-async function gateRuns(loop: LoopRef, base: string, wanted: string | undefined) {
-  const repo = await openRepository(loop.id);
-  const candidates = readMergedLines(loopPaths(loop.id).candidates).flatMap((line) => {
-    const [item = '', commit = ''] = line.split(' ');
-    return isObjectId(commit) ? [{ item, commit }] : [];
-  });
-  const gated = wanted
-    ? candidates.filter(({ item }) => item === wanted)
-    : [{ item: null, commit: base }, ...candidates];
-
-  const runs = new Map<string, GateRun>();
-  const itemOf = new Map(gated.toReversed().map(({ item, commit }) => [commit, item]));
-  // Candidates with the same tree share their logs.
-  for (const { commit, ...log } of await gateLogs(repo, ...gated.map(({ commit }) => commit)))
-    if (!runs.has(log.path)) runs.set(log.path, { ...log, item: itemOf.get(commit) ?? null });
-  return [...runs.values()].sort((a, b) => b.at - a.at);
 }
 
 export type ConversationLine = TranscriptLine & { role: string };

@@ -1,3 +1,4 @@
+import { withDependents } from '../../loop/state/graph.ts';
 import type { ItemStatus } from '../../loop/status/status.ts';
 import { type LoopRef, type LoopStatus, loopStatus } from '../loops.ts';
 
@@ -12,7 +13,8 @@ export async function reportOf(loop: LoopRef) {
   const inState = (...states: ItemStatus['state'][]) =>
     status.items.filter(({ state }) => states.includes(state));
   const [underWay, ahead] = [inState('working'), inState('open', 'parked')];
-  const dependentsOf = dependentsAmong(ahead);
+  const heldBy = (question: string) =>
+    status.items.flatMap(({ id, awaits }) => (awaits === question ? [id] : []));
   return {
     status,
     landed: inState('done'),
@@ -21,21 +23,13 @@ export async function reportOf(loop: LoopRef) {
     /** Open questions, each with the items that it blocks. */
     questions: status.questions
       .filter(({ answer }) => answer === null)
-      .map((question) => ({ ...question, holdsUp: question.item ? dependentsOf(question.item) : [] })),
+      .map((question) => ({
+        ...question,
+        holdsUp: withDependents(ahead, question.item ? [question.item] : heldBy(question.id)),
+      })),
     /** Null before the base has been tried, and when nothing is left. */
     toGo: underWay.length + ahead.length > 0 ? (status.outlook?.estimate ?? null) : null,
     context: contextTrend(status),
-  };
-}
-
-/** Returns a function that lists an item and its transitive dependents. */
-function dependentsAmong(items: ItemStatus[]): (id: string) => string[] {
-  const next = new Map(items.map(({ id }): [string, string[]] => [id, []]));
-  for (const { id, after } of items) for (const earlier of after) next.get(earlier)?.push(id);
-  return (id) => {
-    const reached = new Set([id]);
-    for (const one of reached) for (const later of next.get(one) ?? []) reached.add(later);
-    return [...reached];
   };
 }
 

@@ -98,7 +98,10 @@ export function loopPages(loop: Loop, itemPages: string[], read: Read): Record<s
   const commands = gatesText({ ...(setup && { 'set-up': setup }), ...gates });
   const passes = loop.passLog
     .slice(-PASSES_SHOWN)
-    .map(({ pass, role, item, outcome }) => `pass ${pass}, ${role}${item ? ` on ${item}` : ''}: ${outcome}`);
+    .map(
+      ({ pass, role, item, outcome, failure }) =>
+        `pass ${pass}, ${role}${item ? ` on ${item}` : ''}: ${outcome}${failure ? `, sent back (${failure})` : ''}`,
+    );
   return {
     'README.md': index(loop, itemPages, read),
     'ground-rules.md': page(

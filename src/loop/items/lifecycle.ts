@@ -27,6 +27,7 @@ import {
 } from '../state/items.ts';
 import type { JobOf } from '../state/jobs.ts';
 import { KINDS } from '../state/kinds.ts';
+import { logFailure } from '../state/pass-log.ts';
 import { coversAll, mergeGrants, narrowedTo } from '../state/permissions.ts';
 import {
   APPROVE,
@@ -197,7 +198,7 @@ function afterPermission(
   const next =
     choice === APPROVE && coversAll(given, wanted)
       ? submit(updateHistory(loop, id, { approved: [...(history.approved ?? []), evidence] }), id)
-      : reopenItem(updateLatest(inPart, id, { rejected: evidence }), id);
+      : reopenItem(updateLatest(logFailure(inPart, id, 'refused'), id, { rejected: evidence }), id);
   return always && given.length > 0 ? grantStanding(next, given) : next;
 }
 

@@ -19,6 +19,7 @@ import {
 } from '../state/items.ts';
 import type { JobOf } from '../state/jobs.ts';
 import { KINDS } from '../state/kinds.ts';
+import { logFailure } from '../state/pass-log.ts';
 import { DROP, DROP_TEST, LAND_UNPROVEN, RETRY } from '../state/questions.ts';
 import { waitForOwner } from '../state/waits.ts';
 import { attemptsMade, endSearch, maySearch, prepareAttempt, recordAttempt } from './search.ts';
@@ -34,7 +35,9 @@ export function failAttempt(loop: Loop, id: string, failure: Failure): Loop {
   const noProgress =
     last !== undefined && (last.signature === failure.signature || last.tree === latest.work?.tree);
   const remembered = updateLatest(remember(loop, id, failure), id, { failed: true });
-  const charged = updateItem(remembered, id, () => ({ attempts: attempts + 1 }));
+  const charged = updateItem(logFailure(remembered, id, failure.cause), id, () => ({
+    attempts: attempts + 1,
+  }));
   return tryNextRemedy(
     updateRetries(charged, id, { failed: failed + 1, repeats: noProgress ? repeats + 1 : 0 }),
     id,
@@ -160,7 +163,9 @@ export function afterConflict(loop: Loop, id: string, failure: Failure): Loop {
     conflicted: true,
   });
   // An item that keeps losing the race goes before the others.
-  const next = updateItem(counted, id, ({ urgent }) => ({ urgent: urgent || conflicts > 1 }));
+  const next = updateItem(logFailure(counted, id, 'conflict'), id, ({ urgent }) => ({
+    urgent: urgent || conflicts > 1,
+  }));
   if (conflicts <= MOST_CONFLICTS + loop.config.parallel) return openItem(next, id);
   return parkStuck(next, id, `It conflicted with other changes ${conflicts} times.`);
 }

@@ -8,6 +8,7 @@ import { freeIds, isClosed, isUnderWay, itemOf } from '../state/items.ts';
 import type { JobOf } from '../state/jobs.ts';
 import { KINDS } from '../state/kinds.ts';
 import { budgetOf, fullGateTimeout, timeoutsOf, workedMs } from '../state/limits.ts';
+import { chargedUntil } from '../state/pass-log.ts';
 import { roundOf, taskOf } from '../state/phases.ts';
 import { APPROVE, inRound, openQuestions, REJECT } from '../state/questions.ts';
 import { permissionText } from '../status/question-text.ts';
@@ -120,14 +121,13 @@ function verdictsFor({ questions }: Loop, item: string | null): VerdictInput[] {
 
 function passInput(loop: Loop, pass: number, item: string | null, now: number) {
   const { usd, tokens, time } = budgetOf(loop);
-  const charged = loop.passLog.findLast((record) => record.pass === pass);
   return {
     ...jobInput(loop),
     pass,
     /** Distinguishes this start of the pass from earlier ones. */
     run: String(loop.revision),
     /** An earlier start that began after this time never reported its usage, because its workflow was restarted. */
-    chargedUntil: charged ? charged.startedAt + charged.ms : 0,
+    chargedUntil: chargedUntil(loop, pass),
     charter: loop.charter,
     checks: checksOf(loop),
     signoffs: loop.signoffs,
@@ -241,6 +241,7 @@ export function candidateInput(
   return {
     ...jobInput(loop),
     ...{ item, work, parent },
+    ahead: ahead.map(({ id }) => id),
     signoffs: loop.signoffs,
     parentChecks: checksOf(onParent, ...migrations),
     checks: checksOf(withItem, ...migrations, item.gates),

@@ -18,6 +18,8 @@ export const Usage = z.object({
   outputTokens: z.number(),
   /** Null once any price is unknown. */
   usd: z.number().nullable(),
+  /** Only where `usd` is null: what the calls with a known price cost. */
+  knownUsd: z.number().optional(),
   /** The part of `usd` that a subscription covers: an estimate at list prices, and no bill. */
   estimatedUsd: z.number().optional(),
   /** Some of `usd` is at a cautious price, because a hosted model's own is unknown. */

@@ -1,7 +1,7 @@
 // An item's state. items/lifecycle.ts shows how it changes.
 
 import { z } from 'zod';
-import { is, ObjectId, ref, Usage } from './fields.ts';
+import { is, ObjectId, objectId, ref, Usage } from './fields.ts';
 import { FailingTests } from './full-gates.ts';
 import { ItemId, type ItemSpec, Kind, Permission, Size, type Violation } from './plan.ts';
 import { Gates } from './settings.ts';
@@ -204,6 +204,8 @@ export const Item = ItemSummary.extend({
   /** Proposed in the present sign-off round, and so replaced if the plan is revised. */
   draft: z.boolean().optional(),
   urgent: z.boolean().optional(),
+  /** The `spec` that it had when it closed. Only the doc set's history holds that text. */
+  closedSpec: objectId<ItemSpec>().optional(),
   /** The tip when the owner last saw its commands, and what they showed there once they have been tried. */
   seen: z.object({ commit: ObjectId, trial: ref<ItemTrial>().optional() }).optional(),
   attempts: z.number(),

@@ -74,6 +74,8 @@ const PassRecord = z.object({
   role: z.string(),
   item: z.string().nullable(),
   outcome: z.string(),
+  /** Why its work was sent back, which may be long after it ended. */
+  failure: Failure.shape.cause.optional(),
   startedAt: Time,
   ms: z.number(),
   contextTokens: z.number(),

@@ -39,6 +39,16 @@ export function inFileOrder<N extends GraphNode>(nodes: N[]): N[] {
   return [...placed];
 }
 
+/** These ids, and those of every node that comes after one of them, directly or not. */
+export function withDependents(nodes: GraphNode[], ids: string[]): string[] {
+  if (ids.length === 0) return [];
+  const next = new Map(nodes.map(({ id }): [string, string[]] => [id, []]));
+  for (const { id, after } of nodes) for (const earlier of after) next.get(earlier)?.push(id);
+  const reached = new Set(ids);
+  for (const one of reached) for (const later of next.get(one) ?? []) reached.add(later);
+  return [...reached];
+}
+
 function findCycle(nodes: GraphNode[]): string[] | null {
   const stuck = new Map(nodes.map((node) => [node.id, node]));
   for (const node of inOrder(nodes)) stuck.delete(node.id);

@@ -4,7 +4,7 @@ import type { Item, ItemSummary, Loop, Origin, Stage, Topic, Work } from '../sch
 import type { ItemSpec, Permission, Restriction } from '../schema/plan.ts';
 import type { Read, Ref } from '../schema/texts.ts';
 import { KINDS } from './kinds.ts';
-import { ask, withdraw } from './questions.ts';
+import { ask, itemsAwaiting, withdraw } from './questions.ts';
 import { parseRead } from './reads.ts';
 import { NO_USAGE } from './usage.ts';
 
@@ -61,13 +61,7 @@ export const isUnderWay = ({ stage }: Pick<Item, 'stage'>): boolean =>
 
 /** Open items whose dependencies are all met. One that a proposed change of plan affects waits for the owner's verdict. */
 export function readyItems({ items, questions }: Loop, isMet = isClosed): Item[] {
-  const inDoubt = new Set(
-    questions.flatMap(({ topic, verdict }) =>
-      topic.is === 'steer' && !verdict
-        ? [...topic.change.drop, ...topic.change.edit.map(({ id }) => id)]
-        : [],
-    ),
-  );
+  const inDoubt = new Set(questions.flatMap(itemsAwaiting));
   const unmet = new Set(items.filter((item) => !isMet(item)).map((item) => item.id));
   return items.filter(
     ({ id, stage, after }) =>
@@ -146,8 +140,9 @@ export function closeItem(loop: Loop, id: string, stage: Extract<Stage, { is: 'd
   return updateItem(
     setStage(loop, id, stage),
     id,
-    ({ spec, hasCommands, latest: { note, proof, unproven, wrongFacts } }) => ({
+    ({ spec, closedSpec, hasCommands, latest: { note, proof, unproven, wrongFacts } }) => ({
       ...{ spec: hasCommands && stage.is === 'done' ? spec : null, touches: [], permissions: [] },
+      closedSpec: spec ?? closedSpec,
       ...{ latest: { note, proof, unproven, wrongFacts }, retries: {}, history: {} },
     }),
   );

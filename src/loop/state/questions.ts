@@ -32,6 +32,13 @@ export function openQuestions(loop: Loop): Question[] {
   return loop.questions.filter((question) => question.verdict === null);
 }
 
+/** The items that cannot go on until the question is answered: its own, or those that its change of plan affects. */
+export function itemsAwaiting({ item, topic, verdict }: Question): string[] {
+  if (verdict) return [];
+  if (topic.is === 'steer') return [...topic.change.drop, ...topic.change.edit.map(({ id }) => id)];
+  return item === null ? [] : [item];
+}
+
 /** Questions of the sign-off round are S1, S2 and so on; all others are Q1, Q2 and so on. */
 export function ask(loop: Loop, asking: Asking): Loop {
   const [counter, letter] = inRound(asking.topic) ? (['signoff', 'S'] as const) : (['parked', 'Q'] as const);

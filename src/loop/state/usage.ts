@@ -4,12 +4,18 @@ export type Usage = Loop['usage'];
 
 export const NO_USAGE: Usage = { inputTokens: 0, cachedTokens: 0, outputTokens: 0, usd: 0 };
 
+/** The cost of the calls whose price is known. Null if there are only others. */
+export const pricedUsd = ({ usd, knownUsd }: Usage): number | null => usd ?? knownUsd ?? null;
+
 export function addUsage(a: Usage, b: Usage): Usage {
+  const known = (pricedUsd(a) ?? 0) + (pricedUsd(b) ?? 0);
+  const isWhole = a.usd !== null && b.usd !== null;
   return {
     inputTokens: a.inputTokens + b.inputTokens,
     cachedTokens: a.cachedTokens + b.cachedTokens,
     outputTokens: a.outputTokens + b.outputTokens,
-    usd: a.usd === null || b.usd === null ? null : a.usd + b.usd,
+    usd: isWhole ? known : null,
+    ...(!isWhole && known > 0 && { knownUsd: known }),
     ...((a.estimatedUsd ?? b.estimatedUsd) !== undefined && {
       estimatedUsd: (a.estimatedUsd ?? 0) + (b.estimatedUsd ?? 0),
     }),
@@ -21,8 +27,10 @@ export function addUsage(a: Usage, b: Usage): Usage {
 export const tokensIn = (usage: Usage): number => usage.inputTokens + usage.outputTokens;
 
 /** What counts against `budget.usd`. */
-export const billedUsd = ({ usd, estimatedUsd = 0 }: Usage): number =>
-  usd === null ? 0 : usd - estimatedUsd;
+export function billedUsd(usage: Usage): number {
+  const priced = pricedUsd(usage);
+  return priced === null ? 0 : priced - (usage.estimatedUsd ?? 0);
+}
 
 /** Why a model cannot be used now. None of these is an item's fault, so none costs an attempt. */
 export type Setback =

@@ -8,13 +8,14 @@ import type { Item, Loop, OwnerRequest, Question } from '../schema/loop.ts';
 import type { Read } from '../schema/texts.ts';
 import { checksOf, lacksGates } from '../state/checks.ts';
 import { currentRuns, fullCommands, runAt } from '../state/full-runs.ts';
-import { itemOf, specOf } from '../state/items.ts';
-import { jobsOf } from '../state/jobs.ts';
+import { withDependents } from '../state/graph.ts';
+import { isClosed, isUnderWay, itemOf, specOf } from '../state/items.ts';
+import { type Job, jobsOf } from '../state/jobs.ts';
 import { KINDS } from '../state/kinds.ts';
 import { budgetOf, timeoutsOf, workedMs } from '../state/limits.ts';
 import { branchOf, docsBranchOf, passFolder } from '../state/names.ts';
 import { isFinished, roundOf, taskOf } from '../state/phases.ts';
-import { inRound, needsOption } from '../state/questions.ts';
+import { inRound, itemsAwaiting, needsOption, openQuestions } from '../state/questions.ts';
 import { effectOf, startAdvice } from './answer-text.ts';
 import { estimateOf } from './estimate.ts';
 import { questionText } from './question-text.ts';
@@ -40,8 +41,10 @@ export function statusOf(loop: Loop, read: Read, now: number) {
   const drafts = loop.items.filter((item) => item.draft);
   const hasGates = Object.keys(checksOf(loop).gates).length > 0;
   const checked = delivery.checked?.commit === tip ? delivery.checked : null;
-  const full = jobsOf(loop).find((job) => job.is === 'fullGates' || job.is === 'bisect');
+  const jobs = jobsOf(loop);
+  const full = jobs.find((job) => job.is === 'fullGates' || job.is === 'bisect');
   const noticeAt = nextNoticeAt(loop);
+  const holds = holdsOn(loop, jobs);
   return {
     version: 1 as const,
     id,
@@ -60,11 +63,16 @@ export function statusOf(loop: Loop, read: Read, now: number) {
     /** Work on the loop as a whole. */
     task: taskOf(loop)?.is ?? (loop.steering.length > 0 ? ('steer' as const) : (full?.is ?? null)),
     /** The passes that are running. `folder` is under the loop's `passes` folder. */
-    passes: jobsOf(loop).flatMap((job) => {
-      const item = 'item' in job ? job.item : null;
-      return 'pass' in job ? [{ folder: passFolder(job.pass, job.is, item), role: job.is, item }] : [];
-    }),
-    items: loop.items.filter((item) => !isQuietMerge(item)).map((item) => itemStatus(loop, item, read)),
+    passes: passesAmong(jobs),
+    /** Those that a wait has stopped, and that go on after it. */
+    pausedPasses: passesAmong(
+      jobsOf({ ...loop, waits: [] }).filter(({ key }) => !jobs.some((job) => job.key === key)),
+    ),
+    items: loop.items
+      .filter((item) => !isQuietMerge(item))
+      .map((item) => itemStatus(loop, item, read, holds)),
+    /** The items that wait to land, in order. */
+    mergeQueue: loop.mergeQueue.map(({ item }) => item),
     questions: loop.questions
       // Nothing is asked until the whole round can be shown.
       .filter(({ topic, verdict }) => verdict || !inRound(topic) || loop.phase.is === 'signoff')
@@ -74,6 +82,8 @@ export function statusOf(loop: Loop, read: Read, now: number) {
     usage: { passes: loop.counters.workPasses, ...loop.usage, usd: conversational ? loop.usage.usd : null },
     startedAt: new Date(loop.clock.startedAt).toISOString(),
     workedMs: workedMs(loop, now),
+    /** Some job is running, so `workedMs` is growing. */
+    working: loop.clock.workingSince !== null,
     /** The git remote through which a pool of workers runs the loop. Absent for a loop of this machine's. */
     remote: config.remote,
     sandbox: sandboxOf(loop),
@@ -125,6 +135,24 @@ export function statusOf(loop: Loop, read: Read, now: number) {
   };
 }
 
+const passesAmong = (jobs: Job[]) =>
+  jobs.flatMap((job) => {
+    const item = 'item' in job ? job.item : null;
+    return 'pass' in job ? [{ folder: passFolder(job.pass, job.is, item), role: job.is, item }] : [];
+  });
+
+/** What keeps items from moving: by item, the question that it awaits; and the items under way that no job serves. */
+function holdsOn(loop: Loop, jobs: Job[]) {
+  const awaited = openQuestions(loop).flatMap((question) =>
+    itemsAwaiting(question).map((id) => [id, question.id] as const),
+  );
+  const queueMoves = jobs.some(({ is }) => ['build', 'verify', 'land', 'replay'].includes(is));
+  const moves = ({ id, stage }: Item) =>
+    stage.is === 'queued' ? queueMoves : jobs.some((job) => 'item' in job && job.item === id);
+  const paused = loop.items.filter((item) => isUnderWay(item) && !moves(item));
+  return { questions: new Map(awaited), paused: new Set(paused) };
+}
+
 function fullGatesStatus(loop: Loop, job: { is: 'fullGates' | 'bisect'; commit: string } | undefined) {
   if (fullCommands(loop) === null) return undefined;
   const last = runAt(loop, loop.tip) ?? currentRuns(loop).at(-1);
@@ -157,7 +185,7 @@ function outlookOf(loop: Loop, read: Read) {
 const trialOf = ({ seen, spec }: Item, read: Read) =>
   seen && spec ? (seen.trial ? read(seen.trial) : null) : undefined;
 
-function itemStatus(loop: Loop, item: Item, read: Read) {
+function itemStatus(loop: Loop, item: Item, read: Read, holds?: ReturnType<typeof holdsOn>) {
   const { id, title, kind, size, after, attempts, passes, stage } = item;
   const last = item.history.failures?.at(-1);
   const { check = null, sameOutput, benchmark, gain } = item.spec ? read(item.spec) : {};
@@ -184,6 +212,12 @@ function itemStatus(loop: Loop, item: Item, read: Read) {
     removed: stage.is === 'dropped' ? stage.removed : undefined,
     /** For a repair: the first commit at which the full gate fails, and its item. */
     culprit: item.origin.is === 'repair' ? item.origin.culprit : undefined,
+    /** The object id of its text, which is too long to be here. */
+    spec: item.spec ?? item.closedSpec,
+    /** The open question that it waits for. */
+    awaits: holds?.questions.get(id),
+    /** It has been started, and stands still for now. */
+    paused: holds?.paused.has(item) || undefined,
     step: stepOf(loop, item),
     state:
       stage.is === 'pass' || stage.is === 'precheck' || stage.is === 'queued'
@@ -223,9 +257,14 @@ export function questionStatus(loop: Loop, question: Question, read: Read) {
   const asksWorkers = loop.config.remote && topic.is === 'asked' && topic.grant;
   const remarks = (question.remarks ?? []).map(({ words }) => read(words));
   const said = remarks.map((words) => `You said: "${words}"`);
+  const awaiting = itemsAwaiting(question);
+  const unfinished = awaiting.length > 0 ? loop.items.filter((one) => !isClosed(one)) : [];
   return {
     id,
     item,
+    itemTitle: item === null ? undefined : loop.items.find((one) => one.id === item)?.title,
+    /** How many items wait for the answer, counting those that depend on them. */
+    itemsHeldUp: withDependents(unfinished, awaiting).length,
     // Its public name.
     topic: topic.is === 'permission' ? ('leave' as const) : topic.is,
     /** Part of the sign-off round. */

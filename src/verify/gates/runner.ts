@@ -142,7 +142,15 @@ const FIRST_SIGNAL_CODE = 126;
 type Execution = { gate: Gate; tree: string; exclusive: boolean };
 
 /** One run of one gate, in a workbench that is already at the right commit. */
-async function executeGate(bench: Workbench, { gate, tree, exclusive }: Execution) {
+function executeGate(bench: Workbench, execution: Execution): Promise<GateResult> {
+  const { gate, tree } = execution;
+  const name = gate.whole && !gate.command.endsWith(gate.whole) ? `${gate.name} (some tests)` : gate.name;
+  return bench.logged({ name, command: gate.whole ?? gate.command }, tree, (log) =>
+    runGate(bench, execution, log),
+  );
+}
+
+async function runGate(bench: Workbench, { gate, tree, exclusive }: Execution, log: string) {
   const { context, workspace, shell } = bench;
   const collection = await collectReport(gate.command, workspace.path, shell.temp);
   // Python validates cached bytecode by size and mtime in whole seconds, and a workspace changes trees faster than that.
@@ -158,11 +166,8 @@ async function executeGate(bench: Workbench, { gate, tree, exclusive }: Executio
     onOutput: hashed?.add ?? collection.onOutput,
   };
   const guard = await goCacheGuard(bench, tree, gate.command);
-  const name = gate.whole && !gate.command.endsWith(gate.whole) ? `${gate.name} (some tests)` : gate.name;
-  const own = await bench.logged({ name, command: gate.whole ?? gate.command }, tree, (log) => {
-    const run = () => shell.run(guard + gate.command, { ...options, log });
-    return exclusive ? runExclusively(run, context.signal) : run();
-  });
+  const run = () => shell.run(guard + gate.command, { ...options, log });
+  const own = await (exclusive ? runExclusively(run, context.signal) : run());
 
   const ran = await bench.failIfSiblingsEdited(own);
   if (hashed) {

@@ -16,7 +16,7 @@ import { keysOf } from '../../sandbox/output/secrets.ts';
 import { type CommandResult, openShell, type Shell, succeeded } from '../../sandbox/shell.ts';
 import { buildsProject, inputMatcher } from '../project/build-files.ts';
 import { copyGrantedFiles, decryptedTexts, findGrantedFiles, removeCopies } from './granted-files.ts';
-import { countTowardsLimit, newLogFile } from './logs.ts';
+import { countTowardsLimit, endLog, newLogFile } from './logs.ts';
 import { hasFixedPaths, openCache, seedSlot } from './warm-start.ts';
 
 /** What is needed to run a loop's commands: its repository, settings, grants and limits. */
@@ -29,6 +29,8 @@ export type RunContext = {
   /** For a full gate that runs whole. */
   fullGateTimeoutMs?: number;
   signal: AbortSignal;
+  /** The item that the commands are run for, if any. */
+  item?: string | null;
   /** Shares a log with other machines while it is written: see `LoopStorage.track`. */
   track?(path: string): Disposable;
   /**
@@ -140,10 +142,16 @@ export class Workbench implements AsyncDisposable {
     const current = !afresh && stamp === (await readFile(this.#stampFile, 'utf8').catch(() => null));
     if (!current || this.#isAgents) await rm(this.#stampFile, { force: true });
     if (!current) {
-      const ran = await this.logged({ name: 'set-up', command: setup }, await treeOf(repo, commit), (log) =>
-        this.shell.run(setup, { timeoutMs: gateTimeoutMs, signal, log }),
+      this.setup = await this.logged(
+        { name: 'set-up', command: setup },
+        await treeOf(repo, commit),
+        async (log) => {
+          const ran = await this.failIfSiblingsEdited(
+            await this.shell.run(setup, { timeoutMs: gateTimeoutMs, signal, log }),
+          );
+          return { ...ran, green: succeeded(ran) };
+        },
       );
-      this.setup = await this.failIfSiblingsEdited(ran);
       this.shell.writeAttempts.clear();
       // Even a failed set-up's output is kept out of an agent's commit.
       await this.workspace.keepUntracked();
@@ -157,19 +165,21 @@ export class Workbench implements AsyncDisposable {
   }
 
   /** Gives `run` the file for its log, which `handoff logs` finds by the tree. An interrupted run leaves none. */
-  async logged(
+  async logged<Result extends { green: boolean }>(
     { name, command }: { name: string; command: string },
     tree: string,
-    run: (log: string) => Promise<CommandResult>,
+    run: (log: string) => Promise<Result>,
   ) {
-    const { repo, track, onCommand } = this.context;
+    const { repo, item, track, onCommand } = this.context;
     await onCommand?.(name, command);
-    const log = newLogFile(repo.loopId, tree, name);
+    const log = newLogFile(repo.loopId, tree, name, item ?? undefined);
     using _tracked = track?.(log);
     const result = await run(log).catch(async (error) => {
       await rm(log, { force: true });
       throw error;
     });
+    // The log may have been pruned meanwhile, and is not worth a failure.
+    await endLog(log, result.green).catch(() => {});
     await countTowardsLimit(repo.loopId, log);
     return result;
   }

@@ -4,7 +4,7 @@ import type { Output } from '../calls.ts';
 import { refresh, signIn, useLive } from './client/api.ts';
 import { linkTo, useRoute } from './client/route.ts';
 import { Loaded, ProgressBar } from './components/display.tsx';
-import { Inbox } from './screens/inbox.tsx';
+import { Inbox, inboxCount } from './screens/inbox.tsx';
 import { LoopView } from './screens/loop.tsx';
 import { LastAnswer } from './screens/questions.tsx';
 
@@ -36,10 +36,10 @@ function Navigation({ loops, current, open }: { loops: Output<'loops'>; current:
         <Count of={open} />
       </a>
       {loops.length > 0 && <h2 class="note">Loops</h2>}
-      {loops.map(({ id, name, checkout, phase, phaseLabel, questions, done, total }) => (
-        <a key={id} {...to(id)} title={checkout} data-tone={phase}>
+      {loops.map(({ id, name, checkout, tone, phaseLabel, questions, stall, done, total }) => (
+        <a key={id} {...to(id)} title={checkout} data-tone={tone}>
           <span class="name">{name}</span>
-          <Count of={questions.length} />
+          <Count of={questions.length + (stall ? 1 : 0)} />
           <small>
             {phaseLabel}
             <ProgressBar done={done} total={total} />
@@ -55,7 +55,7 @@ function App() {
   const live = useLive('loops', {});
   const main = useRef<HTMLElement>(null);
   const loops = live.value?.toReversed() ?? [];
-  const open = loops.reduce((sum, { questions }) => sum + questions.length, 0);
+  const open = inboxCount(loops);
   const title = loops.find(({ id }) => id === route.loop)?.name ?? 'Inbox';
   useEffect(() => {
     document.title = `${open > 0 ? `(${open}) ` : ''}${title} · Handoff`;
@@ -79,7 +79,7 @@ function App() {
         {route.loop ? (
           <LoopView key={route.loop} route={route} />
         ) : (
-          <Loaded live={live}>{() => <Inbox loops={loops} open={open} />}</Loaded>
+          <Loaded live={live}>{() => <Inbox loops={loops} />}</Loaded>
         )}
       </main>
     </div>

@@ -2,7 +2,7 @@ import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import type { ItemStatus } from '../../../loop/status/status.ts';
 import { counted } from '../../../text.ts';
 import { dotted } from '../../../views/format.ts';
-import { STATES_BY_PRIORITY, stateText } from '../../../views/labels.ts';
+import { SHOWN_STATES, shownState, stateText } from '../../../views/labels.ts';
 import { linkTo } from '../client/route.ts';
 import { Card, Tag, type WithChildren } from '../components/display.tsx';
 import { arrowKeyNavigation } from './arrow-keys.ts';
@@ -25,8 +25,8 @@ function useWidth() {
 }
 
 function Legend({ items }: { items: ItemStatus[] }) {
-  return STATES_BY_PRIORITY.map((state) => {
-    const count = items.filter((item) => item.state === state).length;
+  return SHOWN_STATES.map((state) => {
+    const count = items.filter((item) => shownState(item) === state).length;
     return count > 0 && <Tag key={state} tone={state}>{`${count} ${state}`}</Tag>;
   });
 }
@@ -46,7 +46,7 @@ export function Graph({ loop, items, children }: WithChildren<{ loop: string; it
   const { cells, width, height } = useMemo(() => layOut(items, grid, frameWidth), [items, frameWidth]);
 
   function node(item: ItemStatus, index: number) {
-    const { id, title, state, attempts } = item;
+    const { id, title, attempts } = item;
     const { x = 0, y = 0 } = cells.get(id) ?? {};
     return (
       <a
@@ -55,7 +55,7 @@ export function Graph({ loop, items, children }: WithChildren<{ loop: string; it
         tabIndex={index === 0 ? 0 : -1}
         aria-label={`${id}: ${title}, ${stateText(item)}`}
         title={`${id}: ${title}`}
-        data-tone={state}
+        data-tone={shownState(item)}
         style={{ left: `${x}px`, top: `${y}px`, width: `${grid.width}px`, height: `${grid.height}px` }}
         onPointerEnter={() => setPointed(id)}
         onPointerLeave={() => setPointed(undefined)}

@@ -1,6 +1,7 @@
 // Charts of finished passes: when each ran, what it cost, and how much context it used.
 import type { PassRecord } from '../../../loop/schema/loop.ts';
 import { amount, clockTime, dollars, dotted, duration, passCount } from '../../../views/format.ts';
+import { outcomeText } from '../../../views/labels.ts';
 import { linkTo } from '../client/route.ts';
 import { Card, Empty, Tag } from '../components/display.tsx';
 import { arrowKeyNavigation } from './arrow-keys.ts';
@@ -8,17 +9,23 @@ import { arrowKeyNavigation } from './arrow-keys.ts';
 type Props = { loop: string; passes: PassRecord[] };
 
 const LANE_PX = 22;
-const TONES = { working: 'work', aside: 'other roles', parked: 'asked or cut short', failed: 'failed' };
+const TONES = {
+  working: 'work',
+  aside: 'other roles',
+  parked: 'asked, conflicted or cut short',
+  failed: 'failed or refused',
+};
 
-function toneOf({ role, outcome }: PassRecord): keyof typeof TONES {
+function toneOf({ role, outcome, failure }: PassRecord): keyof typeof TONES {
+  if (failure) return failure === 'conflict' ? 'parked' : 'failed';
   if (['failed', 'changes', 'broken'].includes(outcome)) return 'failed';
   if (['ask', 'setback', 'interrupted'].includes(outcome)) return 'parked';
   return role === 'work' ? 'working' : 'aside';
 }
 
 function linkOf(loop: string, record: PassRecord, index: number, figure: string) {
-  const { pass, role, item, outcome } = record;
-  const title = dotted(`Pass ${pass}`, item ? `${role} on ${item}` : role, outcome, figure);
+  const { pass, role, item } = record;
+  const title = dotted(`Pass ${pass}`, item ? `${role} on ${item}` : role, outcomeText(record), figure);
   const href = linkTo(loop, 'pass', pass);
   return { href, title, 'aria-label': title, tabIndex: index === 0 ? 0 : -1, 'data-tone': toneOf(record) };
 }
@@ -72,7 +79,10 @@ export function Timeline({ loop, passes }: Props) {
             {...linkOf(loop, record, index, `${clockTime(record.startedAt)} for ${duration(record.ms)}`)}
             style={{ left: share(start), width: share(record.ms), top: `${lane * LANE_PX}px` }}
           >
-            <span>{record.item ?? record.role}</span>
+            <span>
+              {toneOf(record) === 'failed' && '✕ '}
+              {record.item ?? record.role}
+            </span>
           </a>
         ))}
       </div>

@@ -26,6 +26,12 @@ export const Notice = ({ tone, ...rest }: ToneProps) => <p class="notice" data-t
 
 export const Empty = ({ children }: WithChildren) => <p class="empty">{children}</p>;
 
+export const RepositoryName = ({ path }: { path: string }) => (
+  <span title={path}>
+    in <code>{path.split('/').at(-1)}</code>
+  </span>
+);
+
 export const ErrorNotice = ({ error }: { error: ApiError | undefined }) =>
   error ? (
     <Notice tone="failed" role="alert">

@@ -1,62 +1,33 @@
-// The list of items, and one item: its transcripts, its diff and its gate output.
+// The list of items, and one item: its details, its transcripts, its diff and its gate output.
 import { useState } from 'preact/hooks';
-import type { ItemStatus, Status } from '../../../loop/status/status.ts';
-import { amount, clockTime, dollars, dotted, duration, passCount, shortId } from '../../../views/format.ts';
-import { STATES_BY_PRIORITY, stateText } from '../../../views/labels.ts';
+import type { LoopStatus } from '../../../client/loops.ts';
+import type { ItemStatus } from '../../../loop/status/status.ts';
+import { gateRunCaveat, gateRunText } from '../../../views/conversation.ts';
+import { clockTime, dotted, shortId } from '../../../views/format.ts';
+import { effortText, obstaclesTo } from '../../../views/item.ts';
+import { SHOWN_STATES, shownState, stateText } from '../../../views/labels.ts';
 import type { Output } from '../../calls.ts';
 import { useLive } from '../client/api.ts';
 import { linkTo } from '../client/route.ts';
 import { Diff } from '../components/diff.tsx';
 import { Card, Collapsible, Empty, Facts, Loaded, Paged, Tag } from '../components/display.tsx';
 import { Choices } from '../components/forms.tsx';
+import { Transcript } from './transcript.tsx';
 
-/** While it runs, a pass is read again each second. */
-export function Transcript({ status, pass }: { status: Status; pass: number }) {
-  const { id: loop, passes, passLog } = status;
-  const running = passes.find(({ folder }) => Number.parseInt(folder, 10) === pass);
-  const record = passLog.findLast((other) => other.pass === pass);
-  const live = useLive('transcript', { loop, pass }, running ? undefined : 'ended');
-  const { role, item } = running ?? record ?? {};
-  const measures = record && [
-    record.outcome,
-    duration(record.ms),
-    record.contextTokens > 0 && `${amount(record.contextTokens)} context`,
-    !!record.usd && dollars(record.usd),
-  ];
-  const who = role ? `${role}${item ? ` on ${item}` : ''}` : null;
-  return (
-    <>
-      <p class="faint">{dotted(who, ...(running ? ['under way'] : (measures ?? [])))}</p>
-      {live.value?.length === 0 && <Empty>There are no messages yet.</Empty>}
-      <Loaded live={live}>
-        {(lines) => (
-          <Paged of={lines} step={300} list="transcript">
-            {({ at, who, text }, index) => (
-              <li key={index} data-who={who}>
-                <span class="note">
-                  <b>{who}</b> <time>{clockTime(at)}</time>
-                </span>
-                <Collapsible text={text} lines={who === 'engine' ? 2 : 14} />
-              </li>
-            )}
-          </Paged>
-        )}
-      </Loaded>
-    </>
-  );
-}
-
-type Props = { status: Status; item: ItemStatus };
+type Props = { status: LoopStatus; item: ItemStatus };
 
 /** An item's transcripts, diff and gate output need polling only while it is being worked on. */
 const versionOf = (item: ItemStatus) => (item.state === 'working' ? undefined : JSON.stringify(item));
 
 function Transcripts({ status, item }: Props) {
   const [picked, setPicked] = useState<number>();
+  const running = status.passes.find((pass) => pass.item === item.id)?.folder;
   return (
     <Loaded live={useLive('passes', { loop: status.id, item: item.id }, versionOf(item))}>
       {(passes) => {
-        const shown = picked ?? (passes.findLast(({ role }) => role === 'work') ?? passes.at(-1))?.pass;
+        const latest =
+          passes.find(({ folder }) => folder === running) ?? passes.findLast(({ role }) => role === 'work');
+        const shown = picked ?? (latest ?? passes.at(-1))?.pass;
         if (shown === undefined) return <Empty>No pass has worked on it.</Empty>;
         return (
           <>
@@ -79,14 +50,22 @@ const ItemDiff = ({ status, item }: Props) => (
   </Loaded>
 );
 
-const gateOutput = ({ gate, at, text }: Output<'gates'>[number]) => (
-  <section key={`${gate} ${at}`} class="file">
-    <h3 class="spread">
-      {gate} <time class="faint">{clockTime(at)}</time>
-    </h3>
-    <Collapsible text={text.trim() || 'It printed nothing.'} lines={40} keep="end" />
-  </section>
-);
+function gateOutput(run: Output<'gates'>[number]) {
+  const { gate, at, green, text } = run;
+  const caveat = gateRunCaveat(run);
+  return (
+    <section key={`${gate} ${at}`} class="file run" aria-label={`Run of ${gate}`}>
+      <h3 class="row">
+        {gate}
+        {green !== null && <Tag tone={green ? 'done' : 'failed'}>{green ? 'green' : 'red'}</Tag>}
+        <span class="note">{gateRunText(run)}</span>
+        <time class="faint">{clockTime(at)}</time>
+      </h3>
+      {caveat && <p class="note">{caveat}</p>}
+      <Collapsible text={text.trim() || 'It printed nothing.'} lines={green ? 6 : 40} keep="end" />
+    </section>
+  );
+}
 
 const Gates = ({ status, item }: Props) => (
   <Loaded live={useLive('gates', { loop: status.id, item: item.id }, versionOf(item))}>
@@ -103,7 +82,8 @@ const TABS = [
 export function ItemView({ status, item }: Props) {
   const [tab, setTab] = useState(0);
   const { View } = TABS[tab] ?? TABS[0];
-  const { id, state, kind, size, after, check, commit, failure } = item;
+  const { value: text } = useLive('details', { loop: status.id, item: item.id }, item.spec ?? '');
+  const { id, kind, size, after, check, commit, failure } = item;
   const links = (ids: string[]) =>
     ids.length > 0 &&
     ids.map((other) => (
@@ -113,9 +93,15 @@ export function ItemView({ status, item }: Props) {
     ));
   const later = status.items.filter((other) => other.after.includes(id)).map((other) => other.id);
   const questions = status.questions.filter((question) => question.item === id);
+  const obstacles = obstaclesTo(status, item, Date.now()).map((obstacle) => (
+    <p key={obstacle.item ?? obstacle.text}>
+      {obstacle.item && links([obstacle.item])}
+      {obstacle.text}
+    </p>
+  ));
   const stateRow = (
     <>
-      <Tag tone={state}>{stateText(item)}</Tag>{' '}
+      <Tag tone={shownState(item)}>{stateText(item)}</Tag>{' '}
       <span class="faint">{dotted(kind, size, effortText(item))}</span>
     </>
   );
@@ -124,6 +110,16 @@ export function ItemView({ status, item }: Props) {
       <Facts
         rows={[
           ['State', stateRow],
+          ['Waits for', obstacles.length > 0 && obstacles],
+          [
+            'Details',
+            text?.details && (
+              <div class="details">
+                <Collapsible text={text.details} lines={8} />
+              </div>
+            ),
+          ],
+          ['Reads', text && text.reads.length > 0 && <code>{text.reads.join(', ')}</code>],
           ['Commit', commit && <code>{shortId(commit)}</code>],
           ['After', links(after)],
           ['Before', links(later)],
@@ -146,15 +142,12 @@ export function ItemView({ status, item }: Props) {
   );
 }
 
-const effortText = ({ passes, attempts, usd }: ItemStatus): string =>
-  dotted(passes > 0 && passCount(passes), attempts > 0 && `${attempts} failed`, !!usd && dollars(usd));
-
 export function ItemList({ loop, items }: { loop: string; items: ItemStatus[] }) {
   const [words, setWords] = useState('');
   const [state, setState] = useState('');
   const found = items.filter(
     (item) =>
-      (state === '' || item.state === state) &&
+      (state === '' || shownState(item) === state) &&
       `${item.id} ${item.title}`.toLowerCase().includes(words.trim().toLowerCase()),
   );
   const filters = (
@@ -168,7 +161,7 @@ export function ItemList({ loop, items }: { loop: string; items: ItemStatus[] })
       />
       <select aria-label="State" onChange={(event) => setState(event.currentTarget.value)}>
         <option value="">any state</option>
-        {STATES_BY_PRIORITY.map((name) => (
+        {SHOWN_STATES.map((name) => (
           <option key={name}>{name}</option>
         ))}
       </select>
@@ -182,7 +175,7 @@ export function ItemList({ loop, items }: { loop: string; items: ItemStatus[] })
           <li key={item.id}>
             <a href={linkTo(loop, 'item', item.id)}>
               <span class="id clip">{item.id}</span>
-              <Tag tone={item.state}>{stateText(item)}</Tag>
+              <Tag tone={shownState(item)}>{stateText(item)}</Tag>
               <span class="clip">{item.title}</span>
               <span class="note figure">{effortText(item)}</span>
               <code class="note figure">{item.commit && shortId(item.commit)}</code>

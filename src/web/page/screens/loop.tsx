@@ -1,36 +1,33 @@
 import type { VNode } from 'preact';
+import { useMemo } from 'preact/hooks';
 import { isFinished } from '../../../loop/state/phases.ts';
-import { tokensIn } from '../../../loop/state/usage.ts';
-import { amount, dollars, dotted, duration, passCount, shortId } from '../../../views/format.ts';
-import { TASK_LABELS } from '../../../views/labels.ts';
+import { pricedUsd, tokensIn } from '../../../loop/state/usage.ts';
+import { amount, dollars, dotted, duration, passCount, priceCaveat, shortId } from '../../../views/format.ts';
+import { taskText } from '../../../views/labels.ts';
 import { forecast } from '../../../views/round.ts';
 import type { Output } from '../../calls.ts';
 import { Graph } from '../charts/graph.tsx';
 import { Plots, Timeline } from '../charts/passes.tsx';
 import { useLive } from '../client/api.ts';
 import { linkTo, type Route } from '../client/route.ts';
-import { Card, Drawer, Loaded, Notice, ProgressBar, Tag } from '../components/display.tsx';
+import { Card, Drawer, Loaded, Notice, ProgressBar, RepositoryName, Tag } from '../components/display.tsx';
 import { Controls, RaiseBudget, Steer } from './controls.tsx';
-import { ItemList, ItemView, Transcript } from './item.tsx';
+import { ItemList, ItemView } from './item.tsx';
 import { Questions } from './questions.tsx';
 import { ReviewView } from './review.tsx';
 import { RoundView } from './round.tsx';
+import { Transcript } from './transcript.tsx';
 
 type Loop = Output<'loop'>;
 
 function Figures({ loop: { status, done, total, toGo } }: { loop: Loop }) {
   const { usage, limits, workedMs, conversational } = status;
-  const tokens = tokensIn(usage);
+  const [tokens, usd] = [tokensIn(usage), pricedUsd(usage)];
   const isEstimate = usage.estimatedUsd !== undefined;
   const against = isEstimate ? 'estimate' : `of ${dollars(limits.budget.usd)}`;
   const unpriced = conversational ? [amount(tokens), 'tokens; price unknown'] : ['–', 'not reported'];
   const cost =
-    usage.usd === null
-      ? unpriced
-      : [
-          dollars(usage.usd),
-          dotted(against, usage.isAssumed === true && 'at an assumed price', `${amount(tokens)} tokens`),
-        ];
+    usd === null ? unpriced : [dollars(usd), dotted(against, `${amount(tokens)} tokens`, priceCaveat(usage))];
   const [left = '–', ...more] = toGo ? forecast(toGo) : [];
   const figures = [
     ['Done', `${done} of ${total}`, <ProgressBar key="meter" done={done} total={total} />],
@@ -53,10 +50,10 @@ function Figures({ loop: { status, done, total, toGo } }: { loop: Loop }) {
   );
 }
 
-function RunningPasses({ loop, task }: { loop: string; task: Loop['status']['task'] }) {
+function RunningPasses({ loop, task }: { loop: string; task: string | false | null }) {
   const { value: passes = [] } = useLive('progress', { loop });
   return (
-    <Card title="Under way" aside={task && TASK_LABELS[task]}>
+    <Card title="Under way" aside={task}>
       <ul class="rows running">
         {passes.map(({ folder, role, item, doing, turns, contextTokens: tokens }) => (
           <li key={folder}>
@@ -85,13 +82,17 @@ function RouteDrawer({ route: { drawer, subject }, status }: { route: Route; sta
 }
 
 function LoopPage({ loop, route }: { loop: Loop; route: Route }) {
-  const { id, name, checkout, phaseLabel, notices, questions, status, inRound, temporalUrl, trend } = loop;
-  const { phase, goal, branch, base, task, passes, items } = status;
+  const { id, name, checkout, tone, phaseLabel, notices, questions, status, inRound, temporalUrl, trend } =
+    loop;
+  const { goal, branch, base, passes, serviceRunning } = status;
+  const task = taskText(status);
+  // The clock makes each reply differ from the last, and a large graph is slow to lay out.
+  const items = useMemo(() => status.items, [JSON.stringify(status.items)]);
   return (
     <div class="stack">
       <header class="row heading">
         <h1>{name}</h1>
-        <Tag tone={phase}>{phaseLabel}</Tag>
+        <Tag tone={tone}>{phaseLabel}</Tag>
         <Controls loop={loop} />
         {!inRound && (
           <p class="goal" title={goal}>
@@ -102,9 +103,7 @@ function LoopPage({ loop, route }: { loop: Loop; route: Route }) {
           <span>
             <code>{branch}</code> from <code>{base.branch ?? shortId(base.commit)}</code>
           </span>
-          <span title={checkout}>
-            in <code>{checkout.split('/').at(-1)}</code>
-          </span>
+          <RepositoryName path={checkout} />
           {temporalUrl && (
             <a href={temporalUrl} target="_blank" rel="noreferrer">
               Temporal UI ↗
@@ -116,13 +115,13 @@ function LoopPage({ loop, route }: { loop: Loop; route: Route }) {
       {status.waiting?.reason === 'budget' && <RaiseBudget status={status} />}
       {!inRound && <Figures loop={loop} />}
       <RoundView status={status} />
-      <Questions loop={id} name={name} questions={questions} />
+      <Questions loop={id} name={name} checkout={checkout} questions={questions} />
       {items.length > 0 && (
         <Graph loop={id} items={items}>
           {!isFinished(status) && <Steer status={status} />}
         </Graph>
       )}
-      {(passes.length > 0 || task) && <RunningPasses loop={id} task={task} />}
+      {serviceRunning && (passes.length > 0 || task) && <RunningPasses loop={id} task={task} />}
       <Timeline loop={id} passes={status.passLog} />
       <Plots loop={id} passes={status.passLog} trend={trend} />
       {!inRound && items.length > 0 && <ItemList loop={id} items={items} />}

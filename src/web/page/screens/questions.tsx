@@ -1,13 +1,13 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type { QuestionStatus } from '../../../loop/status/status.ts';
-import { takesAlways, takesOnly } from '../../../views/labels.ts';
+import { heldUpText, takesAlways, takesOnly } from '../../../views/labels.ts';
 import type { Output } from '../../calls.ts';
 import { call } from '../client/api.ts';
 import { linkTo } from '../client/route.ts';
-import { Notice, Paged } from '../components/display.tsx';
+import { Notice, Paged, RepositoryName } from '../components/display.tsx';
 import { Button, Choices, draftOf, Form, TextArea, useAction, useDraft } from '../components/forms.tsx';
 
-type LoopProps = { loop: string; name: string };
+type LoopProps = { loop: string; name: string; checkout: string };
 type QuestionProps = LoopProps & { question: QuestionStatus; closed: boolean };
 
 const HINT = 'Your own words, kept as you write them';
@@ -32,7 +32,7 @@ export function LastAnswer() {
 }
 
 /** Answering takes two steps, so that a stray click after the layout shifts grants no permission. */
-function Question({ loop, name, question, closed }: QuestionProps) {
+function Question({ loop, name, checkout, question, closed }: QuestionProps) {
   const { id, item, signoff, text, options, recommended } = question;
   const [words, setWords] = useDraft(keyOf(loop, question));
   const [option, setOption] = useState<number | null>(null);
@@ -64,13 +64,15 @@ function Question({ loop, name, question, closed }: QuestionProps) {
       <p class="row note">
         <span class="count">{id}</span>
         <a href={linkTo(loop)}>{name}</a>
+        <RepositoryName path={checkout} />
         {item ? (
-          <span>
-            <a href={linkTo(loop, 'item', item)}>{item}</a> waits for this
-          </span>
+          <a href={linkTo(loop, 'item', item)}>
+            {item}: {question.itemTitle}
+          </a>
         ) : (
           <span>{signoff ? 'sign-off' : 'change of plan'}</span>
         )}
+        <span>{heldUpText(question)}</span>
       </p>
       <p class="lead prose">{lead}</p>
       {rest.length > 0 && <pre class="well">{rest.join('\n\n')}</pre>}
