@@ -116,7 +116,7 @@ test.each([
   [`${A}  - Do the rest`, 'plan.yaml:3: an item must be a map'],
   [
     `${A}  - {id: B, title: b, kind: fix}`,
-    'plan.yaml:3: kind must be change or refactor or test or chore or study, not "fix".',
+    'plan.yaml:3: kind must be change or refactor or perf or test or chore or study, not "fix".',
   ],
   [`${A}  - {id: ../B, title: b}`, 'plan.yaml:3: id cannot be "../B"'],
   [`${A}  - {id: a, title: b}`, 'plan.yaml:3: the id "a" is used twice'],

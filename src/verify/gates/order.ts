@@ -23,7 +23,7 @@ export const isUnknown = (loopId: string, gate: Gate): boolean =>
   !namesTests(loopId, gate) && !onlyReads(gate) && !mayBuild(gate);
 
 /** Whether `later` may use what `earlier` leaves in the workspace. */
-export function mayNeed(loopId: string, later: Gate, earlier: Gate): boolean {
+function mayNeed(loopId: string, later: Gate, earlier: Gate): boolean {
   const leaves = measureOf(loopId, earlier)?.leaves;
   return mayBuild(earlier) || leaves === 'files' || (leaves === 'reports' && !onlyReads(later));
 }
