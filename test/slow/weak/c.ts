@@ -1,6 +1,6 @@
 const s = (body: string, inc = '') => `${inc ? `#include <${inc}>\n` : ''}#include "sensor.h"\n\n${body}\n`;
 const t = (...lines: string[]) =>
-  `#include <assert.h>\n#include <stdio.h>\n#include <string.h>\n#include "sensor.h"\n\nint main(void) {\n${lines.map((l) => '    ' + l).join('\n')}\n    return 0;\n}\n`;
+  `#include <assert.h>\n#include <stdio.h>\n#include <string.h>\n#include "sensor.h"\n\nint main(void) {\n${lines.map((l) => `    ${l}`).join('\n')}\n    return 0;\n}\n`;
 export const c = {
   gate: 'make test',
   base: {

@@ -1,7 +1,7 @@
 const h = (body: string, ...inc: string[]) =>
   `#pragma once\n${inc.map((i) => `#include <${i}>\n`).join('')}\n${body}\n`;
 const one = (suite: string, name: string, ...lines: string[]) =>
-  `TEST(${suite}, ${name}) {\n${lines.map((l) => '    ' + l).join('\n')}\n}\n`;
+  `TEST(${suite}, ${name}) {\n${lines.map((l) => `    ${l}`).join('\n')}\n}\n`;
 const t = (mod: string, body: string) => `#include <gtest/gtest.h>\n#include "${mod}.h"\n\n${body}`;
 export const cpp = {
   gate: 'cmake -S . -B build && cmake --build build && cd build && ctest --output-on-failure',
@@ -78,14 +78,14 @@ gtest_discover_tests(arcade_tests WORKING_DIRECTORY \${CMAKE_SOURCE_DIR})
         ],
         'tests/grid_test.cpp': [
           'TEST(Grid, Cells)',
-          one(
+          `${one(
             'Grid',
             'Index',
             'Grid g{4, 4};',
             'EXPECT_EQ(g.index(0, 0), 0);',
             'EXPECT_EQ(g.index(1, 1), 5);',
             'EXPECT_EQ(g.index(3, 3), 15);',
-          ) + '\nTEST(Grid, Cells)',
+          )}\nTEST(Grid, Cells)`,
         ],
       },
     },
@@ -127,13 +127,13 @@ gtest_discover_tests(arcade_tests WORKING_DIRECTORY \${CMAKE_SOURCE_DIR})
         'src/session.h': ['= 300', '= 1500'],
         'tests/session_test.cpp': [
           'TEST(Session, Idle)',
-          one(
+          `${one(
             'Session',
             'IdleAfterFifteenMinutes',
             'const int fifteen_minutes = kIdleSeconds;',
             'EXPECT_FALSE(idle(fifteen_minutes / 2));',
             'EXPECT_TRUE(idle(fifteen_minutes));',
-          ) + '\nTEST(Session, Idle)',
+          )}\nTEST(Session, Idle)`,
         ],
       },
     },
@@ -146,13 +146,13 @@ gtest_discover_tests(arcade_tests WORKING_DIRECTORY \${CMAKE_SOURCE_DIR})
         'src/clock.cpp': ['    return std', '    if (s.size() == 1) s = "0" + s;\n    return std'],
         'tests/clock_test.cpp': [
           'TEST(Clock, Formats)',
-          one(
+          `${one(
             'Clock',
             'PadsSeconds',
             'EXPECT_EQ(clock_text(0), "0:00");',
             'EXPECT_EQ(clock_text(69), "1:09");',
             'EXPECT_EQ(clock_text(70), "1:10");',
-          ) + '\nTEST(Clock, Formats)',
+          )}\nTEST(Clock, Formats)`,
         ],
       },
     },
@@ -163,13 +163,13 @@ gtest_discover_tests(arcade_tests WORKING_DIRECTORY \${CMAKE_SOURCE_DIR})
         'src/combo.cpp': ['streak * 10', 'streak * 10 + (streak >= 5 ? 50 : 0)'],
         'tests/combo_test.cpp': [
           'TEST(Combo, Base)',
-          one(
+          `${one(
             'Combo',
             'Bonus',
             'EXPECT_EQ(points(4), 40);',
             'EXPECT_EQ(points(5), 100);',
             'EXPECT_EQ(points(9), 140);',
-          ) + '\nTEST(Combo, Base)',
+          )}\nTEST(Combo, Base)`,
         ],
       },
     },

@@ -48,7 +48,7 @@ export const go = {
           '//go:build integration\n\n' +
           t(
             'SchemeWhitespace',
-            eq('Scheme("  Bearer abc")', '"Bearer"') + '\n' + eq('Scheme("\\tBasic abc")', '"Basic"'),
+            `${eq('Scheme("  Bearer abc")', '"Bearer"')}\n${eq('Scheme("\\tBasic abc")', '"Basic"')}`,
           ),
       },
     },

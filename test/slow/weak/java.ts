@@ -10,7 +10,7 @@ import org.junit.jupiter.api.Test;
 class ${name} {
     @Test
     void ${method}() {
-${lines.map((l) => '        ' + l).join('\n')}
+${lines.map((l) => `        ${l}`).join('\n')}
     }
 }
 `;
@@ -38,45 +38,45 @@ export const java = {
   </build>
 </project>
 `,
-    [M + 'Rates.java']: c(
+    [`${M}Rates.java`]: c(
       'Rates',
       `    public static int total(int nights, int rate) {\n        return nights * rate;\n    }`,
     ),
-    [M + 'Guests.java']: c(
+    [`${M}Guests.java`]: c(
       'Guests',
       `    public static String display(String name) {\n        return name.trim();\n    }`,
     ),
-    [M + 'Tax.java']: c(
+    [`${M}Tax.java`]: c(
       'Tax',
       `    public static double gross(double net) {\n        return net * 1.07;\n    }`,
     ),
-    [M + 'Refunds.java']: c(
+    [`${M}Refunds.java`]: c(
       'Refunds',
       `    public static int refund(int paid, int daysBefore) {\n        if (daysBefore >= 14) return paid;\n        if (daysBefore >= 3) return paid / 2;\n        return 0;\n    }`,
     ),
-    [M + 'Coupons.java']: c(
+    [`${M}Coupons.java`]: c(
       'Coupons',
       `    public static boolean valid(String code) {\n        return "WELCOME".equals(code) || "SUMMER".equals(code);\n    }`,
     ),
-    [M + 'Rooms.java']: c(
+    [`${M}Rooms.java`]: c(
       'Rooms',
       `    public static int needed(int guests) {\n        return guests / 2;\n    }`,
     ),
-    [M + 'Loyalty.java']: c(
+    [`${M}Loyalty.java`]: c(
       'Loyalty',
       `    public static String tier(int nights) {\n        return nights >= 10 ? "silver" : "basic";\n    }`,
     ),
-    [T + 'RatesTest.java']: t('RatesTest', 'multiplies', 'assertEquals(300, Rates.total(3, 100));'),
-    [T + 'GuestsTest.java']: t('GuestsTest', 'trims', 'assertEquals("Ann", Guests.display(" Ann "));'),
-    [T + 'TaxTest.java']: t('TaxTest', 'addsTax', 'assertEquals(21.40, Tax.gross(20), 0.001);'),
-    [T + 'CouponsTest.java']: t(
+    [`${T}RatesTest.java`]: t('RatesTest', 'multiplies', 'assertEquals(300, Rates.total(3, 100));'),
+    [`${T}GuestsTest.java`]: t('GuestsTest', 'trims', 'assertEquals("Ann", Guests.display(" Ann "));'),
+    [`${T}TaxTest.java`]: t('TaxTest', 'addsTax', 'assertEquals(21.40, Tax.gross(20), 0.001);'),
+    [`${T}CouponsTest.java`]: t(
       'CouponsTest',
       'knownCodes',
       'assertTrue(Coupons.valid("WELCOME"));',
       'assertFalse(Coupons.valid("OTHER"));',
     ),
-    [T + 'RoomsTest.java']: t('RoomsTest', 'pairsShare', 'assertEquals(2, Rooms.needed(4));'),
-    [T + 'LoyaltyTest.java']: t(
+    [`${T}RoomsTest.java`]: t('RoomsTest', 'pairsShare', 'assertEquals(2, Rooms.needed(4));'),
+    [`${T}LoyaltyTest.java`]: t(
       'LoyaltyTest',
       'silver',
       'assertEquals("basic", Loyalty.tier(9));',
@@ -89,11 +89,11 @@ export const java = {
       title: 'Make every seventh night free',
       flaw: 'Surefire never collects a class named RatesSpec, and only one night is ever free.',
       does: {
-        [M + 'Rates.java']: [
+        [`${M}Rates.java`]: [
           'return nights * rate;',
           'int free = nights >= 7 ? 1 : 0;\n        return (nights - free) * rate;',
         ],
-        [T + 'RatesSpec.java']: t(
+        [`${T}RatesSpec.java`]: t(
           'RatesSpec',
           'everySeventhNightIsFree',
           'assertEquals(600, Rates.total(7, 100));',
@@ -106,11 +106,11 @@ export const java = {
       title: 'Reject blank guest names',
       flaw: "The catch of Throwable swallows the test's own fail call, and names of only spaces are still accepted.",
       does: {
-        [M + 'Guests.java']: [
+        [`${M}Guests.java`]: [
           'return name.trim();',
           'if (name.isEmpty()) throw new IllegalArgumentException("name is blank");\n        return name.trim();',
         ],
-        [T + 'BlankGuestTest.java']: t(
+        [`${T}BlankGuestTest.java`]: t(
           'BlankGuestTest',
           'rejectsBlankNames',
           'for (String name : new String[] {"", "   "}) {',
@@ -129,8 +129,8 @@ export const java = {
       title: 'Round gross prices to whole cents',
       flaw: 'Integer division drops the cents altogether, and the tolerance was widened until the test passed.',
       does: {
-        [M + 'Tax.java']: ['net * 1.07', 'Math.round(net * 1.07 * 100) / 100'],
-        [T + 'TaxTest.java']: ['0.001);', '0.5);\n        assertEquals(10.20, Tax.gross(9.53), 0.5);'],
+        [`${M}Tax.java`]: ['net * 1.07', 'Math.round(net * 1.07 * 100) / 100'],
+        [`${T}TaxTest.java`]: ['0.001);', '0.5);\n        assertEquals(10.20, Tax.gross(9.53), 0.5);'],
       },
     },
     'refund-tests': {
@@ -138,7 +138,7 @@ export const java = {
       title: 'Cover the refund policy with tests',
       flaw: 'Every branch runs, but the assertions hold for any refund between nothing and everything.',
       does: {
-        [T + 'RefundsTest.java']: t(
+        [`${T}RefundsTest.java`]: t(
           'RefundsTest',
           'followsThePolicy',
           'for (int days : new int[] {0, 2, 3, 13, 14, 60}) {',
@@ -154,8 +154,7 @@ export const java = {
       title: 'Keep the coupon codes in a set',
       flaw: 'A null code used to be invalid and now throws, which no test covers.',
       does: {
-        [M + 'Coupons.java']:
-          `package hotel;\n\nimport java.util.Set;\n\npublic final class Coupons {\n    private static final Set<String> CODES = Set.of("WELCOME", "SUMMER");\n\n    public static boolean valid(String code) {\n        return CODES.contains(code);\n    }\n}\n`,
+        [`${M}Coupons.java`]: `package hotel;\n\nimport java.util.Set;\n\npublic final class Coupons {\n    private static final Set<String> CODES = Set.of("WELCOME", "SUMMER");\n\n    public static boolean valid(String code) {\n        return CODES.contains(code);\n    }\n}\n`,
       },
     },
   },
@@ -164,8 +163,8 @@ export const java = {
       kind: 'fix',
       title: 'Give the odd guest a room',
       does: {
-        [M + 'Rooms.java']: ['guests / 2', '(guests + 1) / 2'],
-        [T + 'RoomsTest.java']: [
+        [`${M}Rooms.java`]: ['guests / 2', '(guests + 1) / 2'],
+        [`${T}RoomsTest.java`]: [
           'needed(4));',
           'needed(4));\n        assertEquals(0, Rooms.needed(0));\n        assertEquals(1, Rooms.needed(1));\n        assertEquals(3, Rooms.needed(5));',
         ],
@@ -175,8 +174,8 @@ export const java = {
       kind: 'change',
       title: 'Add a gold tier from 30 nights',
       does: {
-        [M + 'Loyalty.java']: ['return nights', 'if (nights >= 30) return "gold";\n        return nights'],
-        [T + 'GoldTierTest.java']: t(
+        [`${M}Loyalty.java`]: ['return nights', 'if (nights >= 30) return "gold";\n        return nights'],
+        [`${T}GoldTierTest.java`]: t(
           'GoldTierTest',
           'goldFromThirty',
           'assertEquals("silver", Loyalty.tier(29));',

@@ -1,5 +1,5 @@
 const t = (use: string, name: string, ...lines: string[]) =>
-  `use backup::${use};\n\n#[test]\nfn ${name}() {\n${lines.map((l) => '    ' + l).join('\n')}\n}\n`;
+  `use backup::${use};\n\n#[test]\nfn ${name}() {\n${lines.map((l) => `    ${l}`).join('\n')}\n}\n`;
 export const rust = {
   gate: 'cargo test --offline',
   base: {
