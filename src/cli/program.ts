@@ -85,7 +85,7 @@ function readOnlyCommands(program: Command): void {
   });
   FILES.inspect(program, 'docs', '[loop]', 'print its doc set');
   FILES.ui(program, 'ui', '', 'view and control all loops on a local page', {
-    '--port <port>': 'listen on this port; default: any free one',
+    '--port <port>': 'listen on this port; default: the same as last time, or any free one',
   });
   FILES.mcp(program, 'mcp', '', 'serve these commands as MCP tools');
 }

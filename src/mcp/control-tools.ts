@@ -6,6 +6,7 @@ import { type InitOffer, startLoop } from '../client/lifecycle/start.ts';
 import { loopStatus } from '../client/loops.ts';
 import { UserError } from '../errors.ts';
 import { Budget } from '../loop/schema/settings.ts';
+import { loweredText } from '../views/budget.ts';
 import { echoOf } from '../views/labels.ts';
 import { loopNamed, loopSummary, NamedLoopInput, optionalText, RepositoryInput, tool } from './tool.ts';
 
@@ -111,8 +112,10 @@ const resume = tool({
   // Each call replaces the loop's settings and keys, and may replace its limits.
   annotations: { ...annotations, destructiveHint: true },
   async act({ budget, ...which }, { onProgress }) {
-    const status = await resumeLoop(await loopNamed(which), { budget, onProgress });
-    return { loop: loopSummary(status), budget: status.limits.budget };
+    const loop = await loopNamed(which);
+    const warning = loweredText(await loopStatus(loop), budget ?? {}) ?? undefined;
+    const status = await resumeLoop(loop, { budget, onProgress });
+    return { loop: loopSummary(status), budget: status.limits.budget, warning };
   },
 });
 

@@ -31,21 +31,12 @@ function editView({ field, removed, added }: Edit, indent: string): Line[] {
   ];
 }
 
-/** `plan` has the details of the items that were added. */
-export function changesView(
-  { requests, items, edits }: Changes,
-  plan: { id: string; details?: string }[],
-): Line[] {
-  const detailsOf = new Map(plan.map(({ id, details }) => [id, details]));
+export function changesView({ requests, items, edits }: Changes): Line[] {
   const changes = [
-    ...items.flatMap(({ id, title, is, edits }) => {
-      const details = is === 'added' && detailsOf.get(id);
-      return [
-        hanging(['  ', CHANGE_COLOURS[is](is.padEnd(9)), bold(id), '  '], gist(title, 200)),
-        ...(details ? block(details, green(`${' '.repeat(11)}+ `), green) : []),
-        ...edits.flatMap((edit) => editView(edit, ' '.repeat(11))),
-      ];
-    }),
+    ...items.flatMap(({ id, title, is, edits }) => [
+      hanging(['  ', CHANGE_COLOURS[is](is.padEnd(9)), bold(id), '  '], gist(title, 200)),
+      ...edits.flatMap((edit) => editView(edit, ' '.repeat(11))),
+    ]),
     ...edits.flatMap((edit) => editView(edit, '  ')),
   ];
   const asked = requests.flatMap((request) => block(requestText(request)));

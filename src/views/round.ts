@@ -99,7 +99,7 @@ export function roundView(
     titled('Limits and estimate', table(limitRows(status, round))),
     // These come last, where a terminal leaves them in sight above the questions.
     answersView(status),
-    round.changes ? changesView(round.changes, round.plan) : [],
+    round.changes ? changesView(round.changes) : [],
   );
 }
 

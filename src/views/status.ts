@@ -1,10 +1,10 @@
 // A loop's status: its headline, its warnings, its items, and what to type next.
 import type { LoopStatus } from '../client/loops.ts';
 import { movesByItself } from '../loop/state/phases.ts';
-import { billedUsd, tokensIn } from '../loop/state/usage.ts';
-import type { ItemStatus, Status } from '../loop/status/status.ts';
+import type { ItemStatus } from '../loop/status/status.ts';
 import type { Waiting } from '../loop/status/waiting-text.ts';
 import { counted, listed } from '../text.ts';
+import { higherBudget } from './budget.ts';
 import { dotted, duration, passCount, priceCaveat, shortId, spending, timeWithCountdown } from './format.ts';
 import {
   fullGatesText,
@@ -178,18 +178,6 @@ export const commandList = (steps: SuggestedCommand[]): Line[] => [
   ...table(steps.map(([command, why]) => [cyan(command), dim(why)])),
 ];
 
-/** Flags that double each spent limit. If the loop stopped just short of its limits, the nearest one is doubled. */
-function higherBudget({ limits: { budget }, usage, workedMs }: Status): string {
-  const used: [flag: string, share: number][] = [
-    [`--usd ${2 * budget.usd}`, billedUsd(usage) / budget.usd],
-    [`--tokens ${2 * budget.tokens}`, tokensIn(usage) / budget.tokens],
-    [`--passes ${2 * budget.passes}`, usage.passes / budget.passes],
-    [`--time ${Math.ceil((2 * Math.max(budget.time, workedMs)) / 60_000)}m`, workedMs / budget.time],
-  ];
-  const highest = Math.min(1, Math.max(...used.map(([, share]) => share)));
-  return used.flatMap(([flag, share]) => (share >= highest ? [flag] : [])).join(' ');
-}
-
 function stepsToContinue(status: LoopStatus): SuggestedCommand[] {
   const { name, waiting } = status;
   const resume = `handoff resume ${name}`;
@@ -202,7 +190,10 @@ function stepsToContinue(status: LoopStatus): SuggestedCommand[] {
     return [[`handoff watch ${name}`, follow], ...(waiting ? [sooner] : [])];
   }
   if (waiting?.reason === 'paused') return [[resume, 'continue']];
-  if (waiting?.reason === 'budget') return [[`${resume} ${higherBudget(status)}`, 'raise the budget']];
+  if (waiting?.reason === 'budget') {
+    const flags = higherBudget(status).map(([key, limit]) => `--${key} ${limit}`);
+    return [[`${resume} ${flags.join(' ')}`, 'raise the budget']];
+  }
   return waiting && openQuestions(status).length === 0 ? [[resume, 'continue, once that is fixed']] : [];
 }
 

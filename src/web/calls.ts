@@ -1,7 +1,7 @@
 // The page's API. Each call validates its input and passes it to the client. The page takes its types from here.
 import { z } from 'zod';
 import { answerQuestion, pauseLoop, resumeLoop } from '../client/control/owner.ts';
-import { steerLoop } from '../client/control/steer.ts';
+import { sendSteering } from '../client/control/steer.ts';
 import { acceptLoop } from '../client/delivery/accept.ts';
 import { UnclearRewrite } from '../client/delivery/base-rewrites.ts';
 import { syncLoop } from '../client/delivery/owner-commits.ts';
@@ -14,11 +14,12 @@ import { reportOf } from '../client/monitoring/report.ts';
 import { progressOf } from '../client/running.ts';
 import { UserError } from '../errors.ts';
 import { passesOf } from '../home/loop-files.ts';
-import { Budget } from '../loop/schema/settings.ts';
 import { serviceStatus, startService } from '../service/control.ts';
+import { LIMITS } from '../views/budget.ts';
 import { echoOf, itemCounts, openQuestions } from '../views/labels.ts';
 import { isDown, notices, phaseSpan, stallText } from '../views/status.ts';
 import { textOf } from '../views/text.ts';
+import { raiseBudget } from './raise-budget.ts';
 
 function call<Input extends z.ZodType, Output>(
   input: Input,
@@ -40,7 +41,7 @@ function onLoop<Input extends z.ZodType<{ loop: string }>, Output>(
 
 const NoInput = z.strictObject({});
 const LoopInput = z.strictObject({ loop: z.string() });
-const ResumeInput = LoopInput.extend({ budget: Budget });
+const BudgetInput = LoopInput.extend({ typed: z.partialRecord(z.enum(LIMITS), z.string()) });
 const SteerInput = LoopInput.extend({ words: z.string() });
 const SyncInput = LoopInput.extend({ removed: z.enum(['keep', 'drop']).optional() });
 const ItemInput = LoopInput.extend({ item: z.string() });
@@ -51,6 +52,7 @@ const AnswerInput = LoopInput.extend({
   option: z.int().nonnegative().nullable(),
   only: z.array(z.string()).optional(),
   always: z.boolean(),
+  plan: z.string().optional(),
 });
 
 function stallOf(status: LoopStatus) {
@@ -66,8 +68,11 @@ const summary = ({ id, name, checkout }: LoopRef, status: LoopStatus) => ({
   phase: status.phase,
   tone: status.needsRestore || isDown(status) ? 'failed' : status.phase,
   phaseLabel: textOf(phaseSpan(status)),
-  notices: notices(status, Date.now()).map(({ lead, body }) => [...lead, ...body].map(textOf).join('')),
-  inRound: status.round !== null,
+  // A revision is shown with its round.
+  notices: notices({ ...status, revising: null }, Date.now()).map(({ lead, body }) =>
+    [...lead, ...body].map(textOf).join(''),
+  ),
+  inRound: Boolean(status.round || status.revising),
   needsService: isDown(status) && !status.remote,
   stall: stallOf(status),
   questions: openQuestions(status),
@@ -104,16 +109,17 @@ export const calls = {
   diff: onLoop(ItemInput, (loop, { item }) => itemDiff(loop, item)),
   review: onLoop(LoopInput, reviewOf),
 
-  answer: onLoop(AnswerInput, async (loop, { question, words, option, only, always }) => {
+  answer: onLoop(AnswerInput, async (loop, { question, words, option, only, always, plan }) => {
     const asked = (await loopStatus(loop)).questions.find(({ id }) => id === question);
     const choice = option === null ? null : asked?.options[option];
     if (choice === undefined)
       throw new UserError(`Question ${question} has no such option, or was withdrawn.`);
-    return echoOf(await answerQuestion(loop, { question, words, choice, only, always }), question);
+    return echoOf(await answerQuestion(loop, { question, words, choice, only, always, plan }), question);
   }),
   pause: onLoop(LoopInput, async (loop) => void (await pauseLoop(loop))),
-  resume: onLoop(ResumeInput, async (loop, { budget }) => void (await resumeLoop(loop, { budget }))),
-  steer: onLoop(SteerInput, (loop, { words }, signal) => steerLoop(loop, words, { signal })),
+  resume: onLoop(LoopInput, async (loop) => void (await resumeLoop(loop))),
+  raiseBudget: onLoop(BudgetInput, (loop, { typed }) => raiseBudget(loop, typed)),
+  steer: onLoop(SteerInput, async (loop, { words }) => void (await sendSteering(loop, words))),
   /** `tip` is the commit that the owner reviewed. If more has landed since, nothing is accepted. */
   accept: onLoop(
     SyncInput.extend({ tip: z.string(), partial: z.boolean() }),

@@ -35,8 +35,8 @@ export async function newPage(origin: string, options: BrowserContextOptions = {
   return page;
 }
 
-export async function openPage(project, options?: BrowserContextOptions) {
-  const ui = await runUi(project);
+export async function openPage(project, options?: BrowserContextOptions, flags?: string[]) {
+  const ui = await runUi(project, flags);
   const page = await newPage(ui.origin, options);
   await page.goto(String(await ui.link()));
   await page.getByRole('heading', { name: 'Inbox' }).waitFor();

@@ -46,13 +46,19 @@ test('piped, it exits 2 while it needs its owner, and 0 once delivered', async (
 
 test('with --yes the round is still shown, and a spent budget says how to raise it', async ({ project }) => {
   project.configure({ budget: { passes: 1 } });
-  const plan = project.plan({ A: writes('a'), B: { does: writes('b'), after: ['A'], check: 'test -f b' } });
+  const plan = project.plan({
+    A: writes('a'),
+    B: { does: writes('b'), after: ['A'], check: 'test -f b', details: 'Exit 3 on error.' },
+  });
   const { exitCode, stdout } = await project.cli('start', '--from', plan, '--name', 'story', '--yes');
   expect(exitCode).toBe(2);
-  expect(stdout).toMatch(/check: test -f b.*1 pass.*default +S1: approve.*landed +A: Item A/s);
+  expect(stdout).toMatch(
+    /Exit 3 on error.*check: test -f b.*1 pass.*default +S1: approve.*landed +A: Item A/s,
+  );
   expect(stdout).toContain('handoff resume story --passes 2');
 
-  await project.cli('resume', 'story', '--passes', '2');
+  const resumed = await project.cli('resume', 'story', '--passes', '2', '--time', '1d');
+  expect(resumed.stdout).toContain('That lowers the budget: time from 7d to 1d.');
   expect((await project.cli('watch')).exitCode).toBe(0);
 });
 

@@ -35,7 +35,11 @@ test('a revision marks what it added, dropped and edited, down to the sentence',
   const details = 'Write the guide. Delete the old docs folder. Link it.\n1. Keep v1.2 working.';
   const checks = { setup: null, gates: { test: 'true' } };
   sim
-    .proposes({ items: { A: { details, allow: { tests: true } }, C: {}, D: {} }, charter, checks })
+    .proposes({
+      items: { A: { details, allow: { tests: true } }, C: {}, D: { details: 'Be new.' } },
+      charter,
+      checks,
+    })
     .finish('trial');
 
   expect(sim.stored.phase.round.revision).toEqual(sim.loop.phase.round.revision);
@@ -50,7 +54,12 @@ test('a revision marks what it added, dropped and edited, down to the sentence',
           { field: 'check', removed: ['true'], added: [] },
         ],
       },
-      { id: 'D', title: 'Item D', is: 'added', edits: [] },
+      {
+        id: 'D',
+        title: 'Item D',
+        is: 'added',
+        edits: [{ field: 'details', removed: [], added: ['Be new.'] }],
+      },
       { id: 'B', title: 'Item B', is: 'dropped', edits: [] },
     ],
     edits: [

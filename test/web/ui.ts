@@ -1,8 +1,8 @@
 import { request } from 'undici';
 import { eventually } from '../harness/index.ts';
 
-/** Runs `handoff ui` until the test ends. */
-export async function runUi(project, ...args: string[]) {
+/** Runs `handoff ui` until the test ends. By default on any free port, so that no test takes over another's. */
+export async function runUi(project, args = ['--port', '0']) {
   const command = project.cli('ui', ...args);
   let printed = '';
   for (const stream of [command.stdout, command.stderr]) stream.on('data', (text) => (printed += text));

@@ -19,7 +19,11 @@ const NEEDS_NODE = Number.parseInt(versions.node, 10) < 22;
 const partsOf = ({ adapter }: Profile) => (adapter ? [...(NEEDS_NODE ? [NODE] : []), adapter] : []);
 
 const missingAdapter = ({ name }: Profile) =>
-  new UserError(`${name} needs an adapter, which is not installed.\nRun "handoff doctor --yes" to fetch it.`);
+  new UserError(
+    `${name} needs an adapter, which is not installed.\nRun "handoff doctor --yes" to fetch it.`,
+  ).orWithoutFlags(
+    `${name} needs an adapter, which is not installed.\nRun "handoff doctor" in a terminal to fetch it.`,
+  );
 
 export function programOf(profile: Profile, environment: Record<string, string>): string {
   const program = findOnPath(profile.kind, environment.PATH ?? '');

@@ -1,12 +1,13 @@
 import { changeItems, type ItemFields, untilTried } from '../../client/control/items.ts';
 import { answerQuestion, pauseLoop, resumeLoop, stopLoop } from '../../client/control/owner.ts';
 import { steerLoop } from '../../client/control/steer.ts';
+import { parseBudget, type TypedBudget } from '../../client/input/budget.ts';
 import { removeLoop } from '../../client/lifecycle/remove.ts';
 import { findLoop, itemNamed, type LoopRef, type LoopStatus, loopStatus } from '../../client/loops.ts';
 import { UserError } from '../../errors.ts';
 import { Kind, Size } from '../../loop/schema/plan.ts';
-import { Budget } from '../../loop/schema/settings.ts';
 import { branchOf, docsBranchOf } from '../../loop/state/names.ts';
+import { loweredText } from '../../views/budget.ts';
 import { questionInFull } from '../../views/conversation.ts';
 import { echoOf } from '../../views/labels.ts';
 import { BLANK, block, line } from '../../views/lines.ts';
@@ -47,30 +48,12 @@ export async function pause(name: string) {
   printOutcome(paused ? 'Its work so far is kept.' : 'There is nothing to pause.', status);
 }
 
-const EXPECTED = {
-  usd: 'an amount above zero, such as 50',
-  tokens: 'a whole number above zero',
-  passes: 'a whole number above zero',
-  time: 'a duration such as 90m, 12h or 3d',
-};
-type BudgetFlags = Partial<Record<keyof typeof EXPECTED, string>>;
-
-function parseBudget(flags: BudgetFlags) {
-  const entries = (['usd', 'tokens', 'passes', 'time'] as const).flatMap((key) => {
-    const text = flags[key];
-    if (text === undefined) return [];
-    const { data } = Budget.shape[key].safeParse(key === 'time' ? text : Number(text.replace(/^\$/, '')));
-    if (data === undefined)
-      throw new UserError(`--${key} takes ${EXPECTED[key]}, not ${JSON.stringify(text)}.`);
-    return [[key, data] as const];
-  });
-  return Object.fromEntries(entries);
-}
-
-export async function resume(name: string, flags: BudgetFlags) {
-  const budget = parseBudget(flags);
+export async function resume(name: string, flags: TypedBudget) {
+  const budget = parseBudget(flags, (key) => `--${key}`);
   const loop = await findLoop(process.cwd(), name);
-  printOutcome('Resumed.', await resumeLoop(loop, { budget, onProgress: showProgress }));
+  const lowered = loweredText(await loopStatus(loop), budget);
+  const status = await resumeLoop(loop, { budget, onProgress: showProgress });
+  printOutcome(lowered ? `Resumed. ${lowered}` : 'Resumed.', status);
 }
 
 export async function stop(name: string) {

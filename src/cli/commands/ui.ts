@@ -8,12 +8,14 @@ import { catchInterrupts, print } from '../terminal/output.ts';
 
 const HIGHEST_PORT = 65_535;
 
-export async function ui({ port = '0' }: { port?: string }) {
+export async function ui({ port }: { port?: string }) {
   assertRunByOwner('ui');
-  if (!/^\d+$/.test(port) || Number(port) > HIGHEST_PORT)
+  if (port !== undefined && (!/^\d+$/.test(port) || Number(port) > HIGHEST_PORT))
     throw new UserError(`--port takes a number up to ${HIGHEST_PORT}, not ${JSON.stringify(port)}.`);
   using interrupt = catchInterrupts();
   const note = `The link works once, for ${TICKET_MINUTES} minutes. Ctrl-C closes the page; loops keep running.`;
-  using _page = await servePage(Number(port), (link) => print([line('Open ', cyan(link)), line(dim(note))]));
+  using _page = await servePage(port === undefined ? null : Number(port), (link) =>
+    print([line('Open ', cyan(link)), line(dim(note))]),
+  );
   if (!interrupt.signal.aborted) await once(interrupt.signal, 'abort');
 }

@@ -1,6 +1,7 @@
 // What happened between two statuses, one line for each event.
 
-import type { LoopStatus } from '../../client/loops.ts';
+import type { LoopRef, LoopStatus } from '../../client/loops.ts';
+import { withDetails } from '../../client/monitoring/item.ts';
 import type { ItemStatus, QuestionStatus } from '../../loop/status/status.ts';
 import { clockTime, shortId } from '../../views/format.ts';
 import { FAILURE_LABELS, fullGatesText, STATE_COLOURS, TASK_LABELS } from '../../views/labels.ts';
@@ -126,16 +127,16 @@ function initialStatus(status: LoopStatus, isNew: boolean): LoopStatus {
 }
 
 /** Returns a function that lists what is new in each status. A round is shown once, and again if it is revised. */
-export function eventLog(isNew: boolean): (status: LoopStatus) => Line[] {
+export function eventLog(loop: LoopRef, isNew: boolean): (status: LoopStatus) => Promise<Line[]> {
   let last: LoopStatus | null = null;
   let shownRound = '';
-  return (status) => {
+  return async (status) => {
     const before = last ?? initialStatus(status, isNew);
     last = status;
     const events = eventsBetween(before, status, Date.now());
     // With --yes the loop does not stop for the sign-off round, but the owner must still see what was approved.
     const skipped = defaultsTaken(status) > defaultsTaken(before) && status.outlook;
-    const round = status.round ?? (skipped && { ...skipped, plan: status.items });
+    const round = status.round ?? (skipped && { ...skipped, plan: await withDetails(loop, status.items) });
     if (!round || JSON.stringify(round) === shownRound) return events;
     shownRound = JSON.stringify(round);
     const view = roundView(status, round);

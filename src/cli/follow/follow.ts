@@ -38,7 +38,7 @@ export async function follow(loop: LoopRef, options: FollowOptions): Promise<Loo
   const detached = new AbortController();
   const detach = () => detached.abort();
   const stopped = AbortSignal.any([signal, detached.signal]);
-  const newEvents = eventLog(isNew);
+  const newEvents = eventLog(loop, isNew);
   const readTranscript = verbatim ? tailConversation(loop) : null;
   const postponed = new Set<string>();
 
@@ -66,7 +66,7 @@ export async function follow(loop: LoopRef, options: FollowOptions): Promise<Loo
         if (wasArmed) lastPass = lastEnded;
         wasArmed = status.armed;
         await showTranscript();
-        screen.show(status, newEvents(status));
+        screen.show(status, await newEvents(status));
         lastPass = Math.max(lastEnded, ...status.passes.map(({ folder }) => Number.parseInt(folder, 10)));
         await showTranscript();
         if (nextQuestion(status) || hasEnded(status) || !movesByItself(status)) return status;

@@ -1,6 +1,7 @@
 // The owner's words that a model reads: a change of course, a question, or more work.
 
 import { UserError } from '../../errors.ts';
+import type { OnProgress } from '../../home/tools.ts';
 import type { MergedTip } from '../../loop/schema/loop.ts';
 import type { MessageOf } from '../../loop/schema/message.ts';
 import { isFinished } from '../../loop/state/phases.ts';
@@ -19,15 +20,19 @@ import {
 import { type LoopRef, type LoopStatus, loopStatus } from '../loops.ts';
 import { runRequest, send, type WaitOptions, waitFor } from '../workflow/send.ts';
 
+/** Resolves once the loop has the words. What comes of them appears among its questions. */
+export async function sendSteering(loop: LoopRef, words: string, onProgress?: OnProgress) {
+  const example = `handoff steer ${loop.name} "drop the XML work and do CSV first"`;
+  return send(loop, { is: 'steer', words: await storeWords(loop, words, example) }, onProgress);
+}
+
 /**
  * Resolves with the proposed change: a question of topic `steer`, which changes nothing until it is approved.
  * In a sign-off round the words revise the plan instead, and this resolves with null.
  */
 export async function steerLoop(loop: LoopRef, words: string, { onProgress, signal }: WaitOptions = {}) {
-  const example = `handoff steer ${loop.name} "drop the XML work and do CSV first"`;
-  const stored = await storeWords(loop, words, example);
   const earlier = new Set((await loopStatus(loop)).questions.map(({ id }) => id));
-  const { steering } = await send(loop, { is: 'steer', words: stored }, onProgress);
+  const { steering } = await sendSteering(loop, words, onProgress);
   if (steering.length > 0) onProgress?.('Turning your words into a change of plan');
 
   const proposal = (status: LoopStatus) => {

@@ -1,4 +1,5 @@
-import { getText } from '../../repo/records/texts.ts';
+import type { ItemStatus } from '../../loop/status/status.ts';
+import { getText, readerOf } from '../../repo/records/texts.ts';
 import { openRepository } from '../../repo/repository.ts';
 import { itemNamed, type LoopRef, loopStatus } from '../loops.ts';
 
@@ -12,4 +13,17 @@ export async function itemReport(loop: LoopRef, name: string) {
   const spec = item.spec && (await getText(await openRepository(loop.id), item.spec).catch(() => null));
   const { details = '', reads = [] } = spec || {};
   return { status, item, details, reads };
+}
+
+/** Adds the details of the items that are still to be done. */
+export async function withDetails(loop: LoopRef, items: ItemStatus[]) {
+  const specs = items.flatMap(({ spec, state }) =>
+    spec && state !== 'done' && state !== 'dropped' ? [spec] : [],
+  );
+  const read = await readerOf(await openRepository(loop.id), specs);
+  const isRead = new Set(specs);
+  return items.map((item) => ({
+    ...item,
+    details: item.spec && isRead.has(item.spec) ? read(item.spec).details : '',
+  }));
 }

@@ -84,7 +84,17 @@ export function changesOf(loop: Loop, read: Read) {
   const kept = new Set(plan.map(({ id }) => id));
   const changed = plan.flatMap((item): ItemChange[] => {
     const [{ id, title }, earlier] = [item, old.get(item.id)];
-    const edits = earlier ? itemEdits(earlier, item) : [];
+    // Of a new item, what it is told and what it runs or may do.
+    const blank = {
+      id,
+      title,
+      kind: item.kind,
+      size: item.size,
+      after: item.after,
+      reads: item.reads,
+      details: '',
+    };
+    const edits = itemEdits(earlier ?? blank, item);
     return earlier && edits.length === 0 ? [] : [{ id, title, is: earlier ? 'edited' : 'added', edits }];
   });
   const dropped = [...old.values()].flatMap(({ id, title }): ItemChange[] =>

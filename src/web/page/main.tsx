@@ -15,10 +15,18 @@ function Locked() {
       <img src="/icon.svg" alt="" width={40} height={40} />
       <h1>This page needs a new link</h1>
       <p>
-        A link works once. There is a new one in the terminal where <code>handoff ui</code> runs.
+        A link works once, and only until <code>handoff ui</code> is restarted. Open the newest one, in the
+        terminal where it runs.
       </p>
+      <p class="faint">What you typed is kept.</p>
     </main>
   );
+}
+
+/** A link has a loop's id. One typed by hand may have its name. */
+function loopAt(loops: Output<'loops'>, given: string) {
+  const named = loops.filter(({ name }) => name.toLowerCase() === given.toLowerCase());
+  return loops.find(({ id }) => id === given) ?? (named.length === 1 ? named[0] : undefined);
 }
 
 const Count = ({ of }: { of: number }) => (of > 0 ? <span class="count">{of}</span> : null);
@@ -56,7 +64,8 @@ function App() {
   const main = useRef<HTMLElement>(null);
   const loops = live.value?.toReversed() ?? [];
   const open = inboxCount(loops);
-  const title = loops.find(({ id }) => id === route.loop)?.name ?? 'Inbox';
+  const loop = loopAt(loops, route.loop);
+  const title = loop?.name ?? 'Inbox';
   useEffect(() => {
     document.title = `${open > 0 ? `(${open}) ` : ''}${title} · Handoff`;
   }, [open, title]);
@@ -68,16 +77,18 @@ function App() {
       <button type="button" class="skip" onClick={() => main.current?.focus()}>
         Skip to the content
       </button>
-      <Navigation loops={loops} current={route.loop} open={open} />
+      <Navigation loops={loops} current={loop?.id ?? route.loop} open={open} />
       <main ref={main} tabIndex={-1}>
         {live.value && live.error?.status === 0 && (
           <p class="notice stale" data-tone="failed" role="alert">
-            {live.error.message} What you see may be out of date.
+            What you see may be out of date. {live.error.message}
           </p>
         )}
-        <LastAnswer />
+        <LastAnswer key={`answer ${route.loop}`} />
         {route.loop ? (
-          <LoopView key={route.loop} route={route} />
+          <Loaded live={live}>
+            {() => <LoopView key={route.loop} route={{ ...route, loop: loop?.id ?? route.loop }} />}
+          </Loaded>
         ) : (
           <Loaded live={live}>{() => <Inbox loops={loops} />}</Loaded>
         )}

@@ -16,13 +16,21 @@ async function post(path: string, body: string): Promise<Result<string>> {
     const text = await response.text();
     return response.ok ? { value: text } : { error: { status: response.status, message: text } };
   } catch {
-    return { error: { status: 0, message: '"handoff ui" is not answering.' } };
+    return {
+      error: {
+        status: 0,
+        message:
+          '"handoff ui" is not answering. Run it again in a terminal, and open the link that it prints. What you typed is kept.',
+      },
+    };
   }
 }
 
 /** Returns the unparsed reply, so that polling can skip one that has not changed. */
 const callForText = <Name extends CallName>(name: Name, input: Input<Name>) =>
   post(`/api/${name}`, JSON.stringify(input));
+
+addEventListener('storage', ({ key }) => key === TOKEN && refresh());
 
 export async function call<Name extends CallName>(name: Name, input: Input<Name>): CallResult<Name> {
   const { value, error } = await callForText(name, input);

@@ -1,6 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { ApiError, Live } from '../client/api.ts';
+import { closeDrawer } from '../client/route.ts';
 
 const LINE_CHARACTERS = 110;
 
@@ -123,11 +124,11 @@ export const ProgressBar = ({ done, total }: { done: number; total: number }) =>
 );
 
 /** The browser's own dialog keeps the focus inside, closes on Escape, and gives the focus back. */
-export function Drawer(props: { title: string; close: string; view: ComponentChildren }) {
+export function Drawer(props: { title: string; view: ComponentChildren }) {
   const dialog = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => dialog.current?.showModal(), []);
   return (
-    <dialog ref={dialog} closedby="any" aria-label={props.title} onClose={() => location.assign(props.close)}>
+    <dialog ref={dialog} closedby="any" aria-label={props.title} onClose={closeDrawer}>
       <header class="spread">
         <h2>{props.title}</h2>
         <button type="button" onClick={() => dialog.current?.close()}>

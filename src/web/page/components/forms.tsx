@@ -2,19 +2,6 @@ import { useState } from 'preact/hooks';
 import { type ApiError, type Result, refresh } from '../client/api.ts';
 import { ErrorNotice, type WithChildren } from './display.tsx';
 
-export const draftOf = (key: string): string => sessionStorage.getItem(key) ?? '';
-
-/** Keeps text that is being typed in session storage, so that it survives updates, navigation and a reload. */
-export function useDraft(key: string) {
-  const [words, setWords] = useState(() => draftOf(key));
-  function keep(next: string): void {
-    setWords(next);
-    if (next === '') sessionStorage.removeItem(key);
-    else sessionStorage.setItem(key, next);
-  }
-  return [words, keep] as const;
-}
-
 type TextAreaProps = { label: string; hint: string; words: string; onChange: (words: string) => void };
 
 /** Enter makes a new line, and Ctrl-Enter or Cmd-Enter submits the form. */
@@ -31,7 +18,13 @@ export const TextArea = ({ label, hint, words, onChange }: TextAreaProps) => (
   />
 );
 
-type FormProps = WithChildren<{ class: string; label: string; onSubmit: () => void }>;
+type FormProps = WithChildren<{
+  class: string;
+  label: string;
+  tabIndex?: number;
+  id?: string;
+  onSubmit: () => void;
+}>;
 
 export function Form({ label, onSubmit, ...rest }: FormProps) {
   function submit(event: Event) {

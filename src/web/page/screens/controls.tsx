@@ -1,33 +1,46 @@
 // Controls for a whole loop. The loop decides whether an action is allowed, and its refusal is shown.
-import { useState } from 'preact/hooks';
-import type { Status } from '../../../loop/status/status.ts';
-import { duration } from '../../../views/format.ts';
-import type { Output } from '../../calls.ts';
-import { call } from '../client/api.ts';
-import { linkTo } from '../client/route.ts';
-import { Button, draftOf, Form, TextArea, useAction, useDraft } from '../components/forms.tsx';
 
-export function RaiseBudget({ status: { id, limits } }: { status: Status }) {
-  const [typed, setTyped] = useState({ usd: '', tokens: '', passes: '', time: '' });
+import { useEffect } from 'preact/hooks';
+import { pricedUsd } from '../../../loop/state/usage.ts';
+import type { Status } from '../../../loop/status/status.ts';
+import { budgetUsed, higherBudget, LIMIT_NAMES, LIMIT_TEXTS, LIMITS } from '../../../views/budget.ts';
+import type { Input, Output } from '../../calls.ts';
+import { call } from '../client/api.ts';
+import { draftOf, unsent, useDraft } from '../client/drafts.ts';
+import { linkTo } from '../client/route.ts';
+import { Button, Form, TextArea, useAction } from '../components/forms.tsx';
+
+/** The limit that is spent comes filled in. */
+export function RaiseBudget({ status }: { status: Status }) {
+  const { id, limits, usage, conversational } = status;
+  const [draft, setDraft] = useDraft(`${id} budget`);
   const { busy, errorNotice, run } = useAction();
-  const number = (text: string) => (text === '' ? undefined : Number(text));
-  const budget = {
-    ...{ usd: number(typed.usd), tokens: number(typed.tokens), passes: number(typed.passes) },
-    time: typed.time || undefined,
-  };
-  const resume = () => run(() => call('resume', { loop: id, budget }));
-  const names = { usd: 'Dollars', tokens: 'Tokens', passes: 'Passes', time: 'Time' };
+  const suggested = Object.fromEntries(higherBudget(status));
+  const fields: Input<'raiseBudget'>['typed'] = draft ? JSON.parse(draft) : suggested;
+  const typed = Object.fromEntries(Object.entries(fields).filter(([, text]) => text.trim() !== ''));
+  const resume = () =>
+    run(
+      () => call('raiseBudget', { loop: id, typed }),
+      () => setDraft(''),
+    );
+  const applies = { usd: pricedUsd(usage) !== null, tokens: conversational, passes: true, time: true };
+  const used = budgetUsed(status);
   return (
     <Form class="card row budget" label="Budget" onSubmit={resume}>
-      {(['usd', 'tokens', 'passes', 'time'] as const).map((key) => (
-        <label key={key} class="faint">
-          {names[key]}
+      {LIMITS.filter((key) => applies[key] || key in suggested).map((key) => (
+        <label key={key}>
+          <span>
+            {LIMIT_NAMES[key]}{' '}
+            <small class={key in suggested ? 'toned' : 'faint'} data-tone="waiting">
+              {LIMIT_TEXTS[key](used[key])} of {LIMIT_TEXTS[key](limits.budget[key])} used
+            </small>
+          </span>
           <input
             type="text"
-            pattern={key === 'time' ? undefined : '\\d+(\\.\\d+)?'}
-            placeholder={key === 'time' ? duration(limits.budget.time) : String(limits.budget[key])}
-            value={typed[key]}
-            onInput={(event) => setTyped({ ...typed, [key]: event.currentTarget.value })}
+            aria-label={LIMIT_NAMES[key]}
+            placeholder="New total"
+            value={fields[key] ?? ''}
+            onInput={(event) => setDraft(JSON.stringify({ ...fields, [key]: event.currentTarget.value }))}
           />
         </label>
       ))}
@@ -51,8 +64,7 @@ export function Controls({ loop: { id, status, needsService, questions } }: { lo
     <>
       <div class="row controls">
         {needsService && button('Start the service', () => call('startService', {}))}
-        {canResume &&
-          button('Resume', () => call('resume', { loop: id, budget: {} }), canPause ? 'Resume' : 'toggle')}
+        {canResume && button('Resume', () => call('resume', { loop: id }), canPause ? 'Resume' : 'toggle')}
         {canPause && button('Pause', () => call('pause', { loop: id }), 'toggle')}
         {(tip !== base.commit || phase === 'delivered') && (
           <a href={linkTo(id, 'review')} class={phase === 'delivered' ? 'button primary' : 'button'}>
@@ -67,13 +79,14 @@ export function Controls({ loop: { id, status, needsService, questions } }: { lo
 
 const STEERING_HINT = 'Say what should change. You confirm the new plan first.';
 
-export function Steer({ status: { id, steering } }: { status: Status }) {
+export function Steer({ status: { id, steering, modelHold } }: { status: Status }) {
   const key = `${id} steer`;
   const [words, setWords] = useDraft(key);
   const { busy, errorNotice, run } = useAction();
   const hasWords = words.trim() !== '';
-  // The reply takes a pass, and the owner may have kept typing.
-  const clear = () => draftOf(key) === words && setWords('');
+  const clear = () => setWords(unsent(draftOf(key), words));
+  // The page may have been reloaded before the loop's receipt came.
+  useEffect(() => void (steering.includes(words) && clear()), []);
   const send = () => hasWords && run(() => call('steer', { loop: id, words }), clear);
   return (
     <Form class="stack body" label="Steer" onSubmit={send}>
@@ -83,7 +96,7 @@ export function Steer({ status: { id, steering } }: { status: Status }) {
       </div>
       {steering.map((said, index) => (
         <p key={index} class="faint prose" role="status">
-          Turning this into a change of plan: {said}
+          {modelHold ? 'Kept until a model can read it' : 'Turning this into a change of plan'}: {said}
         </p>
       ))}
       {errorNotice}

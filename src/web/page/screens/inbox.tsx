@@ -16,7 +16,13 @@ const InRound = ({ loop }: { loop: string }) => (
     {({ status, name, checkout, questions }) => (
       <>
         <RoundView status={status} />
-        <Questions loop={loop} name={name} checkout={checkout} questions={questions} />
+        <Questions
+          loop={loop}
+          name={name}
+          checkout={checkout}
+          questions={questions}
+          revising={Boolean(status.revising)}
+        />
       </>
     )}
   </Loaded>
@@ -79,11 +85,7 @@ function Stalled({ loop: { id, name, checkout, stall } }: { loop: Loops[number] 
       <div class="row action">
         <span class="prose">{stall.text}</span>
         {stall.canResume ? (
-          <Button
-            label="Resume"
-            disabled={busy}
-            onPress={() => run(() => call('resume', { loop: id, budget: {} }))}
-          />
+          <Button label="Resume" disabled={busy} onPress={() => run(() => call('resume', { loop: id }))} />
         ) : (
           <a class="button" href={linkTo(id)}>
             Open the loop

@@ -145,11 +145,11 @@ export function ItemView({ status, item }: Props) {
 export function ItemList({ loop, items }: { loop: string; items: ItemStatus[] }) {
   const [words, setWords] = useState('');
   const [state, setState] = useState('');
-  const found = items.filter(
-    (item) =>
-      (state === '' || shownState(item) === state) &&
-      `${item.id} ${item.title}`.toLowerCase().includes(words.trim().toLowerCase()),
-  );
+  const wanted = words.toLowerCase().split(/\s+/);
+  const found = items.filter((item) => {
+    const text = `${item.id} ${item.title}`.toLowerCase();
+    return (state === '' || shownState(item) === state) && wanted.every((word) => text.includes(word));
+  });
   const filters = (
     <>
       <input

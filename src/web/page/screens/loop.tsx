@@ -10,7 +10,16 @@ import { Graph } from '../charts/graph.tsx';
 import { Plots, Timeline } from '../charts/passes.tsx';
 import { useLive } from '../client/api.ts';
 import { linkTo, type Route } from '../client/route.ts';
-import { Card, Drawer, Loaded, Notice, ProgressBar, RepositoryName, Tag } from '../components/display.tsx';
+import {
+  Card,
+  Drawer,
+  Empty,
+  Loaded,
+  Notice,
+  ProgressBar,
+  RepositoryName,
+  Tag,
+} from '../components/display.tsx';
 import { Controls, RaiseBudget, Steer } from './controls.tsx';
 import { ItemList, ItemView } from './item.tsx';
 import { Questions } from './questions.tsx';
@@ -73,12 +82,14 @@ function RunningPasses({ loop, task }: { loop: string; task: string | false | nu
 }
 
 function RouteDrawer({ route: { drawer, subject }, status }: { route: Route; status: Loop['status'] }) {
-  const show = (title: string, view: VNode) => <Drawer title={title} close={linkTo(status.id)} view={view} />;
-  const item = drawer === 'item' && status.items.find(({ id }) => id === subject);
+  const show = (title: string, view: VNode) => <Drawer title={title} view={view} />;
+  const item = drawer === 'item' && status.items.find(({ id }) => id.toLowerCase() === subject.toLowerCase());
   if (item) return show(`${item.id}: ${item.title}`, <ItemView key={item.id} status={status} item={item} />);
-  if (drawer === 'pass')
+  if (drawer === 'pass' && /^\d{1,9}$/.test(subject))
     return show(`Pass ${subject}`, <Transcript key={subject} status={status} pass={Number(subject)} />);
-  return drawer === 'review' ? show(`Review ${status.name}`, <ReviewView status={status} />) : null;
+  if (drawer === 'review') return show(`Review ${status.name}`, <ReviewView status={status} />);
+  const missing = drawer === 'item' ? `item "${subject}"` : 'such page';
+  return drawer ? show('Not found', <Empty>{`Loop ${status.name} has no ${missing}.`}</Empty>) : null;
 }
 
 function LoopPage({ loop, route }: { loop: Loop; route: Route }) {
@@ -115,7 +126,13 @@ function LoopPage({ loop, route }: { loop: Loop; route: Route }) {
       {status.waiting?.reason === 'budget' && <RaiseBudget status={status} />}
       {!inRound && <Figures loop={loop} />}
       <RoundView status={status} />
-      <Questions loop={id} name={name} checkout={checkout} questions={questions} />
+      <Questions
+        loop={id}
+        name={name}
+        checkout={checkout}
+        questions={questions}
+        revising={Boolean(status.revising)}
+      />
       {items.length > 0 && (
         <Graph loop={id} items={items}>
           {!isFinished(status) && <Steer status={status} />}
@@ -130,6 +147,15 @@ function LoopPage({ loop, route }: { loop: Loop; route: Route }) {
   );
 }
 
-export const LoopView = ({ route }: { route: Route }) => (
-  <Loaded live={useLive('loop', { loop: route.loop })}>{(loop) => <LoopPage {...{ loop, route }} />}</Loaded>
-);
+export function LoopView({ route }: { route: Route }) {
+  const live = useLive('loop', { loop: route.loop });
+  if (live.value === undefined && live.error?.status === 409)
+    return (
+      <div class="locked">
+        <h1>This link leads to no loop</h1>
+        <p class="prose">{live.error.message}</p>
+        <a href={linkTo()}>Go to the inbox</a>
+      </div>
+    );
+  return <Loaded live={live}>{(loop) => <LoopPage {...{ loop, route }} />}</Loaded>;
+}

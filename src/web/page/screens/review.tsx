@@ -9,7 +9,7 @@ import { fullGatesText } from '../../../views/labels.ts';
 import { acceptanceText, caveatsOf, gatesHad } from '../../../views/review.ts';
 import type { Input, Output } from '../../calls.ts';
 import { call, useLive } from '../client/api.ts';
-import { linkTo } from '../client/route.ts';
+import { closeDrawer, linkTo } from '../client/route.ts';
 import { Collapsible, Entry, Facts, Loaded, Notice, Paged, Toned } from '../components/display.tsx';
 import { Button, useAction } from '../components/forms.tsx';
 
@@ -28,8 +28,7 @@ function Accept({ status: { id: loop, phase, base }, tip }: { status: Status; ti
   const [outcome, setOutcome] = useState<Output<'accept'>>();
   const [answer, setAnswer] = useState<Removed>();
   const partial = phase !== 'delivered';
-  const close = () => location.assign(linkTo(loop));
-  const sync = () => run(() => call('sync', { loop, removed: answer }), close);
+  const sync = () => run(() => call('sync', { loop, removed: answer }), closeDrawer);
   function accept(removed?: Removed) {
     setAnswer(removed);
     return run(() => call('accept', { loop, tip, partial, removed }), setOutcome);

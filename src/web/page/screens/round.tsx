@@ -1,59 +1,93 @@
 // The sign-off round: all that the owner agrees to by starting the loop.
 
 import type { VNode } from 'preact';
+import type { ItemChange } from '../../../loop/status/revision.ts';
 import type { SignoffRound, Status } from '../../../loop/status/status.ts';
 import { counted } from '../../../text.ts';
-import { shortId } from '../../../views/format.ts';
+import { dotted, shortId } from '../../../views/format.ts';
 import type { BaselineRun } from '../../../views/round.ts';
 import {
   canaryText,
+  expectedRedText,
   fullGateRows,
   limitRows,
   modelText,
   noGateText,
   plannedItemText,
+  resultOf,
   runText,
 } from '../../../views/round.ts';
 import { SANDBOX_LABELS } from '../../../views/status.ts';
 import { Card, Collapsible, Entry, Facts, Paged, Tag, Toned } from '../components/display.tsx';
+import { Markdown } from '../components/markdown.tsx';
+import { ChangeTag, EarlierAnswers, Revision } from './revision.tsx';
 
-function PlanEntry({ item }: { item: SignoffRound['plan'][number] }) {
-  const { summary, commands, warnings } = plannedItemText(item);
+/** Details are shown whole and as they were written: they are what the workers obey. */
+function PlanEntry({ item, change }: { item: SignoffRound['plan'][number]; change?: ItemChange }) {
+  const { summary, details, commands, warnings } = plannedItemText(item);
+  const title = (
+    <span>
+      <strong>{item.title}</strong> {change && <ChangeTag is={change.is} />}
+    </span>
+  );
   return (
-    <Entry id={item.id} title={item.title} aside={summary}>
-      {item.details && (
-        <details>
-          <summary>Details</summary>
-          <p class="prose">{item.details}</p>
-        </details>
-      )}
+    <Entry id={item.id} title={title} aside={summary}>
+      {details && <p class="prose">{details}</p>}
       {commands.map((command) => (
-        <pre key={command}>{command}</pre>
+        <pre key={command} class="faint">
+          {command}
+        </pre>
       ))}
       {warnings.length > 0 && <Toned tone="waiting">{warnings.join('\n')}</Toned>}
     </Entry>
   );
 }
 
-function CommandResult({ command, run }: { command: string; run: BaselineRun | undefined | null }) {
-  const { tests, green, output } = run ?? {};
+const RESULT_TONES = { green: 'done', red: 'failed', 'red, as expected': 'open' };
+
+function CommandResult({
+  command,
+  run,
+  round,
+}: {
+  command: string;
+  run?: BaselineRun | null;
+  round: SignoffRound;
+}) {
+  const result = run && resultOf(run, round);
   return (
     <>
       <pre>{command}</pre>
-      {run && <Tag tone={green ? 'done' : 'failed'}>{green ? 'green' : 'red'}</Tag>}{' '}
+      {result && <Tag tone={RESULT_TONES[result]}>{result}</Tag>}{' '}
       <span class="faint">{run ? runText(run) : 'not run'}</span>
-      {run && !green && <Collapsible text={tests?.red.join('\n') || (output ?? '')} />}
+      {run && !run.green && (
+        <Collapsible text={run.tests?.red.join('\n') || run.output} lines={result === 'red' ? 14 : 2} />
+      )}
     </>
   );
 }
 
-export function RoundView({ status }: { status: Status }) {
+/** The plan, and after it what bears on the questions that follow. */
+export const RoundView = ({ status }: { status: Status }) => (
+  <>
+    <Proposal status={status} />
+    <EarlierAnswers status={status} />
+    <Revision status={status} />
+  </>
+);
+
+function Proposal({ status }: { status: Status }) {
   const { round, name, goal, checks, conversational, sandbox } = status;
   if (!round) return null;
   const { baseline, model } = round;
   const gates = Object.entries(checks.gates).map(([gate, command]): [string, VNode] => [
     `Gate ${gate}`,
-    <CommandResult key={gate} command={command} run={baseline.gates.find(({ name }) => name === gate)} />,
+    <CommandResult
+      key={gate}
+      round={round}
+      command={command}
+      run={baseline.gates.find(({ name }) => name === gate)}
+    />,
   ]);
   for (const [gate, command, when] of fullGateRows(status))
     gates.push([
@@ -64,27 +98,45 @@ export function RoundView({ status }: { status: Status }) {
     ]);
   const hooks = (round.commits?.hooks ?? []).map((run): [string, VNode] => [
     run.name,
-    <CommandResult key={run.command} command={run.command} run={run} />,
+    <CommandResult key={run.command} round={round} command={run.command} run={run} />,
   ]);
+  const changes = new Map(round.changes?.items.map((change) => [change.id, change]));
+  const expected = expectedRedText(round);
   const warning = <Toned tone="waiting">{SANDBOX_LABELS.none}</Toned>;
   return (
-    <Card title={`Sign-off round of ${name}`} aside="No code changes until you have answered">
+    <Card
+      title={`Sign-off round of ${name}`}
+      aside={dotted(round.changes && 'Revised', 'No code changes until you have answered')}
+    >
       <div class="stack body">
         <Facts
           rows={[
             ['Goal', goal],
-            ['Report', round.report],
-            ['Ground rules', round.groundRules.join('\n')],
+            ['Report', round.report && <Markdown text={round.report} />],
+            [
+              'Ground rules',
+              round.groundRules.length > 0 && (
+                <ul class="bullets">
+                  {round.groundRules.map((rule) => (
+                    <li key={rule}>{rule}</li>
+                  ))}
+                </ul>
+              ),
+            ],
           ]}
         />
         <h3>Plan: {counted(round.plan.length, 'item')}</h3>
         <Paged of={round.plan} step={100} list="entries">
-          {(item) => <PlanEntry key={item.id} item={item} />}
+          {(item) => <PlanEntry key={item.id} item={item} change={changes.get(item.id)} />}
         </Paged>
         <h3>Commands that will run, as tried on {shortId(baseline.commit)}</h3>
+        {expected && <p>{expected}</p>}
         <Facts
           rows={[
-            ['Set-up', checks.setup && <CommandResult command={checks.setup} run={baseline.setup} />],
+            [
+              'Set-up',
+              checks.setup && <CommandResult round={round} command={checks.setup} run={baseline.setup} />,
+            ],
             ...gates,
             ...hooks,
             ['Gates', noGateText(status)],

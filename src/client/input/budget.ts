@@ -1,0 +1,25 @@
+import { UserError } from '../../errors.ts';
+import type { Budget as Limits } from '../../loop/schema/loop.ts';
+import { Budget } from '../../loop/schema/settings.ts';
+
+const EXPECTED = {
+  usd: 'an amount above zero, such as 50',
+  tokens: 'a whole number above zero',
+  passes: 'a whole number above zero',
+  time: 'a duration such as 90m, 12h or 3d',
+};
+
+export type TypedBudget = Partial<Record<keyof Limits, string>>;
+
+/** `nameOf` gives the flag or the field in which the owner typed a limit. */
+export function parseBudget(typed: TypedBudget, nameOf: (key: keyof Limits) => string): Partial<Limits> {
+  const entries = Budget.keyof().options.flatMap((key) => {
+    const text = typed[key]?.trim();
+    if (text === undefined) return [];
+    const { data } = Budget.shape[key].safeParse(key === 'time' ? text : Number(text.replace(/^\$/, '')));
+    if (data === undefined)
+      throw new UserError(`${nameOf(key)} takes ${EXPECTED[key]}, not ${JSON.stringify(text)}.`);
+    return [[key, data] as const];
+  });
+  return Object.fromEntries(entries);
+}

@@ -1,0 +1,37 @@
+// A loop's budget: what is used of each limit, and what to raise it to.
+import type { Budget } from '../loop/schema/loop.ts';
+import { billedUsd, tokensIn } from '../loop/state/usage.ts';
+import type { Status } from '../loop/status/status.ts';
+import { amount, dollars, duration } from './format.ts';
+
+export const LIMITS = ['usd', 'tokens', 'passes', 'time'] as const;
+export const LIMIT_NAMES = { usd: 'Dollars', tokens: 'Tokens', passes: 'Passes', time: 'Time' };
+export const LIMIT_TEXTS = { usd: dollars, tokens: amount, passes: String, time: duration };
+
+export const budgetUsed = ({ usage, workedMs }: Status): Budget => ({
+  usd: billedUsd(usage),
+  tokens: tokensIn(usage),
+  passes: usage.passes,
+  time: workedMs,
+});
+
+/** Doubles each spent limit, as the owner would type it. If the loop stopped just short of them, the nearest one. */
+export function higherBudget(status: Status): [keyof Budget, string][] {
+  const [{ budget }, used] = [status.limits, budgetUsed(status)];
+  const share = (key: keyof Budget) => used[key] / budget[key];
+  const highest = Math.min(1, Math.max(...LIMITS.map(share)));
+  return LIMITS.filter((key) => share(key) >= highest).map((key) => {
+    const doubled = 2 * (share(key) < 2 ? budget[key] : Math.ceil(used[key]));
+    return [key, key === 'time' ? `${Math.ceil(doubled / 60_000)}m` : String(doubled)];
+  });
+}
+
+/** Null unless a limit that the owner gave is below the one before. */
+export function loweredText(before: Status, given: Partial<Budget>): string | null {
+  const lowered = LIMITS.flatMap((key) => {
+    const [old, text] = [before.limits.budget[key], LIMIT_TEXTS[key]];
+    const limit = given[key] ?? old;
+    return limit < old ? [`${LIMIT_NAMES[key].toLowerCase()} from ${text(old)} to ${text(limit)}`] : [];
+  });
+  return lowered.length > 0 ? `That lowers the budget: ${lowered.join(', ')}.` : null;
+}
