@@ -40,8 +40,16 @@ export const discover: Activities['discover'] = passActivity('discovery', async 
   const proposed = drafts.filter(({ id }) => !backlog?.given.some((item) => item.id === id));
   const earlier = drafts.length > 0 && charter.plan ? { ...charter.plan, items: proposed } : undefined;
   const reads = files.filter((path) => MANIFEST.test(path));
-  const task = { title: '', details: extension ?? charter.goal, kind: 'change' as const, reads };
-  const code = await surroundingsOf(pass, tip, task, [], briefBudget(background) / 2);
+  const task = {
+    title: '',
+    details: extension ?? charter.goal,
+    kind: 'change' as const,
+    reads,
+    isGoal: true,
+  };
+  // A plan so far needs room of its own.
+  const room = briefBudget(background) / (backlog || items.length > 0 ? 2 : 1);
+  const code = await surroundingsOf(pass, tip, task, [], room);
   const planSoFar = {
     read: () => journal.entries.findLast((entry) => entry.is === 'plan')?.plan ?? earlier,
     save: (plan: RawPlan) => journal.append({ is: 'plan', plan }),

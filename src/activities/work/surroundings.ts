@@ -27,6 +27,7 @@ const MOST_READS = 40;
 const MOST_MAPPED = 30;
 const MOST_GUESSED = 3;
 const MOST_TESTS = 2;
+const SMALL_PROJECT_FILES = 25;
 /** Of the item's words, any of which may be the name of a definition in its files. */
 const MOST_WORDS = 200;
 const MOST_PATHSPECS = 500;
@@ -94,7 +95,8 @@ async function openTree(pass: Pass, commit: string) {
   return { blobs, isTest, isOwn, redact, load };
 }
 
-type Task = Pick<ItemSpec, 'title' | 'details' | 'kind' | 'reads'>;
+/** `isGoal`: it may touch any file, so all of a small project is shown. */
+type Task = Pick<ItemSpec, 'title' | 'details' | 'kind' | 'reads'> & { isGoal?: boolean };
 
 export async function surroundingsOf(
   pass: Pass,
@@ -126,8 +128,10 @@ export async function surroundingsOf(
   const defining = (await load([...candidates].slice(0, MOST_MAPPED))).filter((file) =>
     elsewhere.some((name) => defines(file, name)),
   );
-  const found = [...new Set([...listed, ...(await load(changed)), ...defining.slice(0, MOST_GUESSED)])];
   const sources = code.filter((path) => !isTest(path) && !SAMPLES.test(path));
+  const own = code.filter((path) => !SAMPLES.test(path));
+  const others = await load(item.isGoal && own.length <= SMALL_PROJECT_FILES ? own : changed);
+  const found = [...new Set([...listed, ...others, ...defining.slice(0, MOST_GUESSED)])];
   const terms = termsOf(text);
   const byName = sources.filter(
     (path) => sources.length <= MOST_GUESSED || terms.has(stemOf(path).replace(/s$/, '')),

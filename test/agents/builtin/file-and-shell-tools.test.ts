@@ -171,7 +171,7 @@ test('run returns when a command reads input, leaves a process behind or floods;
     ['test', { gate: 'lint' }],
   ]);
   expect(results[0]).toBe('Exit code 3.\nkey:');
-  expect(results[1].length).toBeLessThan(12_000);
+  expect(results[1].length).toBeLessThan(16_000);
   expect(results[2]).toMatch(/lint \(true\) passed.*FAILED.*\nnot ok 7 - greets/s);
   expect(results[3]).toBe('lint (true) passed. Exit code 0.');
 });

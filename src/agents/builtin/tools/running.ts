@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { digest } from '../../../sandbox/output/digest.ts';
-import { type CommandResult, runExclusively } from '../../../sandbox/shell.ts';
+import { type CommandResult, runExclusively, succeeded } from '../../../sandbox/shell.ts';
 import { formatDuration } from '../../pass/clock.ts';
 import { type Job, type ToolContext, ToolError, tool } from './tool.ts';
 
@@ -46,7 +46,11 @@ export const run = tool({
     background: z.boolean().optional(),
   }),
   async use({ command, background }, context) {
-    if (!background) return describeRun(await execute(command, context), context);
+    if (!background) {
+      const ran = await execute(command, context);
+      // A command that succeeds is often run for its text, such as lines of a file, and no failure needs picking out.
+      return describeRun(ran, context, succeeded(ran) ? context.maxChars : undefined);
+    }
     if (runningJobs(context) >= MAX_JOBS)
       throw new ToolError(`${MAX_JOBS} jobs are running. Wait for one, or kill it.`);
     // Job numbers must not repeat across attempts, because the model may still ask about an old job.
