@@ -64,7 +64,7 @@ export function phaseSpan(status: LoopStatus): Span {
   if (needsRestore) return red('needs restoring');
   if (isDown(status) && !unreachable && !waiting) return red('not running');
   if (waiting) return yellow(waiting.reason === 'paused' ? 'paused' : `waiting (${waiting.reason})`);
-  return STATE_COLOURS[phase](phase);
+  return STATE_COLOURS[phase](phase === 'discovering' && status.revising ? 'revising' : phase);
 }
 
 export const headline = (status: LoopStatus): Line =>

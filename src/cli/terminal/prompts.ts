@@ -80,7 +80,7 @@ function choicesFor({ options, recommended, topic, needsOption }: QuestionStatus
   const only = { label: 'approve, for some paths only', hint: 'you give the globs', value: 'only' } as const;
   const hint =
     topic === 'start'
-      ? 'say what should change'
+      ? 'neither starts nor ends the loop'
       : needsOption
         ? 'kept, but only an option decides'
         : 'kept word for word';

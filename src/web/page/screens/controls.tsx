@@ -55,7 +55,8 @@ export function Controls({ loop: { id, status, needsService, questions } }: { lo
   const { busy, errorNotice, run } = useAction();
   const waitsForAnswers = waiting?.reason === 'owner' && questions.length > 0 && !status.modelHold;
   const canResume =
-    phase === 'stopped' || (waiting !== null && waiting.reason !== 'schedule' && !waitsForAnswers);
+    phase === 'stopped' ||
+    (waiting !== null && !['schedule', 'budget'].includes(waiting.reason) && !waitsForAnswers);
   const canPause = ['discovering', 'running', 'waiting'].includes(phase) && waiting?.reason !== 'paused';
   const button = (label: string, start: Parameters<typeof run>[0], key = label) => (
     <Button key={key} label={label} disabled={busy} onPress={() => run(start)} />

@@ -63,6 +63,7 @@ function Question({ loop, name, checkout, revising, question, closed: isGone, on
   const comesBack = revising && signoff;
   // The first paragraph is the question. What follows may be a diff or a gate's output.
   const [lead, ...rest] = text.split('\n\n');
+  const More = ['start', 'signoff', 'decision', 'slowGate'].includes(topic) ? 'p' : 'pre';
   const hasWords = words.trim() !== '';
   const picked = options.includes(option) ? options.indexOf(option) : null;
   const only = globs.trim() === '' ? undefined : [globs];
@@ -117,7 +118,7 @@ function Question({ loop, name, checkout, revising, question, closed: isGone, on
         {!closed && <span>{heldUpText(question)}</span>}
       </p>
       <p class="lead prose">{lead}</p>
-      {rest.length > 0 && <pre class="well">{rest.join('\n\n')}</pre>}
+      {rest.length > 0 && <More class="well prose">{rest.join('\n\n')}</More>}
       {advice.length > 0 && <p class="faint prose">{advice.join('\n')}</p>}
       <Choices
         of={options.map((label) => [label, label === recommended && 'recommended'])}
@@ -135,7 +136,7 @@ function Question({ loop, name, checkout, revising, question, closed: isGone, on
       <div class="reply">
         <TextArea
           label="Your words"
-          hint={topic === 'start' ? 'What should change' : 'Your own words, kept as you write them'}
+          hint="Your own words, kept as you write them"
           words={words}
           onChange={(typed) => change({ words: typed, isSending: false })}
         />

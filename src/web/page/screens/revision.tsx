@@ -1,5 +1,5 @@
 // What the owner has said in the sign-off round, and what a revision made of it.
-import type { Edit, ItemChange } from '../../../loop/status/revision.ts';
+import type { Changes, Edit, ItemChange } from '../../../loop/status/revision.ts';
 import type { Status } from '../../../loop/status/status.ts';
 import { earlierAnswers } from '../../../views/labels.ts';
 import {
@@ -9,11 +9,15 @@ import {
   requestText,
   revisingText,
 } from '../../../views/revision.ts';
-import { Card, Entry, Notice, Paged, Tag, Toned } from '../components/display.tsx';
+import { Card, Entry, Notice, Tag, Toned } from '../components/display.tsx';
 
 const CHANGE_TONES = { added: 'done', edited: 'waiting', dropped: 'failed' };
 
-export const ChangeTag = ({ is }: Pick<ItemChange, 'is'>) => <Tag tone={CHANGE_TONES[is]}>{is}</Tag>;
+export const MarkedTitle = ({ title, is }: { title: string; is?: ItemChange['is'] }) => (
+  <span>
+    <strong>{title}</strong> {is && <Tag tone={CHANGE_TONES[is]}>{is}</Tag>}
+  </span>
+);
 
 const editView = ({ field, removed, added }: Edit) => (
   <div key={field} class="edit">
@@ -33,49 +37,29 @@ const editView = ({ field, removed, added }: Edit) => (
   </div>
 );
 
-export function Revision({ status: { name, round, revising } }: { status: Status }) {
-  const changes = round?.changes;
-  return (
-    <>
-      {changes && (
-        <Card title={CHANGES_TITLE}>
-          <div class="stack body">
-            {changes.requests.map((request, index) => (
-              <p key={index} class="well prose">
-                {requestText(request)}
-              </p>
-            ))}
-            <Paged of={changes.items} step={100} list="entries">
-              {({ id, title, is, edits }) => (
-                <Entry
-                  key={id}
-                  id={id}
-                  title={
-                    <span>
-                      <strong>{title}</strong> <ChangeTag is={is} />
-                    </span>
-                  }
-                  aside={null}
-                >
-                  {edits.map(editView)}
-                </Entry>
-              )}
-            </Paged>
-            {changes.edits.map(editView)}
-            {changes.items.length + changes.edits.length === 0 && (
-              <Toned tone="waiting">{NO_CHANGE_TEXT}</Toned>
-            )}
-          </div>
-        </Card>
-      )}
-      {revising && (
-        <Notice tone={revising.waitsFor.length > 0 ? 'waiting' : 'working'} role="status">
-          <strong>{name}</strong> · {revisingText(revising)}
-        </Notice>
-      )}
-    </>
-  );
-}
+export const PlanChanges = ({ name, changes }: { name: string; changes: Changes }) => (
+  <Card title={CHANGES_TITLE} aside={name}>
+    <div class="stack body">
+      <p class="well prose">{changes.requests.map(requestText).join('\n')}</p>
+      <ol class="entries">
+        {changes.items.map(({ id, title, is, edits }) => (
+          <Entry key={id} id={id} title={<MarkedTitle title={title} is={is} />} aside={null}>
+            {edits.map(editView)}
+          </Entry>
+        ))}
+      </ol>
+      {changes.edits.map(editView)}
+      {changes.items.length + changes.edits.length === 0 && <Toned tone="waiting">{NO_CHANGE_TEXT}</Toned>}
+    </div>
+  </Card>
+);
+
+export const Revising = ({ status: { name, revising } }: { status: Status }) =>
+  revising ? (
+    <Notice tone={revising.waitsFor.length > 0 ? 'waiting' : 'working'} role="status">
+      <strong>{name}</strong> · {revisingText(revising)}
+    </Notice>
+  ) : null;
 
 export function EarlierAnswers({ status }: { status: Status }) {
   const answers = earlierAnswers(status);

@@ -20,18 +20,13 @@ import {
 import { SANDBOX_LABELS } from '../../../views/status.ts';
 import { Card, Collapsible, Entry, Facts, Paged, Tag, Toned } from '../components/display.tsx';
 import { Markdown } from '../components/markdown.tsx';
-import { ChangeTag, EarlierAnswers, Revision } from './revision.tsx';
+import { EarlierAnswers, MarkedTitle, PlanChanges, Revising } from './revision.tsx';
 
 /** Details are shown whole and as they were written: they are what the workers obey. */
 function PlanEntry({ item, change }: { item: SignoffRound['plan'][number]; change?: ItemChange }) {
   const { summary, details, commands, warnings } = plannedItemText(item);
-  const title = (
-    <span>
-      <strong>{item.title}</strong> {change && <ChangeTag is={change.is} />}
-    </span>
-  );
   return (
-    <Entry id={item.id} title={title} aside={summary}>
+    <Entry id={item.id} title={<MarkedTitle title={item.title} is={change?.is} />} aside={summary}>
       {details && <p class="prose">{details}</p>}
       {commands.map((command) => (
         <pre key={command} class="faint">
@@ -67,12 +62,13 @@ function CommandResult({
   );
 }
 
-/** The plan, and after it what bears on the questions that follow. */
+/** A revised plan opens with what changed. A revision that waits is shown by the questions that it waits for. */
 export const RoundView = ({ status }: { status: Status }) => (
   <>
+    {status.round?.changes && <PlanChanges name={status.name} changes={status.round.changes} />}
     <Proposal status={status} />
+    <Revising status={status} />
     <EarlierAnswers status={status} />
-    <Revision status={status} />
   </>
 );
 
