@@ -22,6 +22,7 @@ function commandsFrom<Name extends string>(load: () => Promise<Record<Name, Acti
 
 /** Commands share a file where they need the same code, so that none loads much that it does not use. */
 const FILES = {
+  check: commandsFrom(() => import('./commands/check.ts')),
   demo: commandsFrom(() => import('./commands/demo.ts')),
   control: commandsFrom(() => import('./commands/control.ts')),
   doctor: commandsFrom(() => import('./commands/doctor.ts')),
@@ -63,6 +64,28 @@ function startCommands(program: Command): void {
     ...COMPARISON_FLAGS,
   }).addOption(new Option('--kind <kind>', 'the kind of item, which sets its proof').choices(KIND_NAMES));
   FILES.demo(program, 'demo', '', 'try a whole loop; needs no key');
+}
+
+function checkCommand(program: Command): void {
+  const kinds = KIND_NAMES.filter((kind) => kind !== 'perf' && kind !== 'study');
+  const allow = new Option(
+    '--allow <rule[:glob]>',
+    'accept findings that you have looked at; may be repeated',
+  );
+  const fix = new Option('--fix', 'hand the findings to a loop');
+  FILES.check(program, 'check', '[base]', 'verify this branch, whoever wrote it; needs no model', {
+    '--working': 'include uncommitted work',
+    '--commits': 'check each commit, and not the branch as a whole',
+    '--review': "add a model's review",
+    '--mutants <duration>': 'try mutants for this long, such as 30s',
+    '--fresh': 'use nothing that earlier checks installed, built or found',
+    ...JSON_FLAG,
+  })
+    .addOption(new Option('--kind <kind>', 'sets the proof; by default, from the diff').choices(kinds))
+    .addOption(allow.argParser((rule, earlier: string[] = []) => [...earlier, rule]))
+    .addOption(fix.conflicts(['working', 'commits', 'json', 'github', 'hook']))
+    .addOption(new Option('--github', 'write annotations and a job summary').conflicts(['json', 'hook']))
+    .addOption(new Option('--hook', 'act as the stop hook of Claude Code or Codex').conflicts('json'));
 }
 
 function readOnlyCommands(program: Command): void {
@@ -202,8 +225,11 @@ export function handoff(): Command {
       writeOut: (text) => print(block(text, '')),
       outputError: (text, write) => write(text.split('\n').map(printable).join('\n')),
     })
-    .addHelpText('afterAll', ({ command }) => (command.parent ? '' : '\nNew here? Try "handoff demo".'));
+    .addHelpText('afterAll', ({ command }) =>
+      command.parent ? '' : '\nNew here? Try "handoff check" on a branch, or "handoff demo".',
+    );
   startCommands(program.commandsGroup('Hand work off:'));
+  checkCommand(program.commandsGroup('Verify a branch:'));
   readOnlyCommands(program.commandsGroup('Inspect a loop:'));
   controlCommands(program.commandsGroup('Control a loop:'));
   deliveryCommands(program.commandsGroup('Review and merge:'));

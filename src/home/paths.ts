@@ -28,6 +28,12 @@ export function toolsFolder(): string {
 
 export const loopsFolder = (): string => join(homeFolder(), 'loops');
 
+/** `handoff check` keeps a folder here for each checkout. */
+export const checksFolder = (): string => join(homeFolder(), 'checks');
+
+/** No loop's id is like this, since those end in a hyphen and eight digits. */
+export const isCheckId = (id: string): boolean => /^check_[0-9a-f]+$/.test(id);
+
 /** What the trials of loops have built and fetched, for later workspaces and loops to start from. */
 export const cachesFolder = (): string => join(homeFolder(), 'caches');
 
@@ -35,7 +41,7 @@ export const cachesFolder = (): string => join(homeFolder(), 'caches');
 export const trashFolder = (): string => join(homeFolder(), 'trash');
 
 export function loopPaths(loopId: string) {
-  const root = join(loopsFolder(), loopId);
+  const root = join(isCheckId(loopId) ? checksFolder() : loopsFolder(), loopId);
   return {
     root,
     identity: join(root, 'identity.json'),

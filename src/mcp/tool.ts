@@ -36,16 +36,24 @@ type CallOptions = Required<WaitOptions>;
 type Definition<Input extends z.ZodObject> = Record<'title' | 'description', string> & {
   input: Input;
   annotations: ToolAnnotations;
+  /** What the assistant should do if the call outlasts the time limit. */
+  whenLate?: string;
   act(input: z.output<Input>, options: CallOptions): Promise<object>;
 };
 
 type Tool = ReturnType<typeof tool>;
 
-export function tool<Input extends z.ZodObject>({ input, act, ...about }: Definition<Input>) {
+export function tool<Input extends z.ZodObject>({
+  input,
+  act,
+  whenLate = STILL_RUNNING,
+  ...about
+}: Definition<Input>) {
   // Leave out `$schema`: the dialect is the protocol's default, and some clients reject one that they do not know.
   const { $schema: _, ...schema } = z.toJSONSchema(input, { io: 'input' });
   return {
     listed: { ...about, inputSchema: schema },
+    underWay: { underWay: true, next: whenLate },
     run(given: unknown, options: CallOptions): Promise<object> {
       const { data, error } = input.safeParse(given);
       if (error) throw new UserError(z.prettifyError(error));
@@ -57,10 +65,8 @@ export function tool<Input extends z.ZodObject>({ input, act, ...about }: Defini
 /** Clients commonly give up on a call after a minute, and an assistant would then repeat it. */
 const TIME_LIMIT_MS = 45_000;
 
-const UNDER_WAY = {
-  underWay: true,
-  next: 'This is taking a long time and is still running. Do not send it again until list and questions have shown its result.',
-};
+const STILL_RUNNING =
+  'This is taking a long time and is still running. Do not send it again until list and questions have shown its result.';
 
 const textResult = (text: string): CallToolResult => ({ content: [{ type: 'text', text }] });
 
@@ -73,7 +79,7 @@ export async function callTool(tool: Tool, given: unknown, client: CallOptions):
   try {
     signal.throwIfAborted();
     const working = tool.run(given, { signal, onProgress });
-    const late = new Promise((resolve) => (timer = setTimeout(resolve, TIME_LIMIT_MS, UNDER_WAY)));
+    const late = new Promise((resolve) => (timer = setTimeout(resolve, TIME_LIMIT_MS, tool.underWay)));
     return textResult(resultText(await Promise.race([working, late])));
   } catch (error) {
     const message =

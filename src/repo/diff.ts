@@ -96,7 +96,11 @@ export async function readTextBlobs(repo: Repository, ids: string[], maxBytes: n
 }
 
 /** Null where there is no such file. A symbolic link is followed only to another file of the commit. */
-export async function readFileAt(repo: Repository, commit: string, path: string): Promise<string | null> {
+export async function readFileAt(
+  repo: { gitDir: string },
+  commit: string,
+  path: string,
+): Promise<string | null> {
   if (/\0|^\.\.?\//.test(path)) return null;
   const input = `${revision(commit)}:${path}\0`;
   const { bytes } = await git(repo, ['cat-file', '--batch', '--follow-symlinks', '-z'], { input });

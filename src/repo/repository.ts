@@ -198,16 +198,23 @@ export async function replaceRepository(loopId: string, checkout: string, baseCo
 
 /** Copies a commit, with its history, from the owner's repository. */
 export async function importCommit(repo: Repository, commit: string): Promise<void> {
-  if (await hasCommit(repo, commit)) {
-    // In a partial clone, a commit that came as history or with a branch may have come without its files.
-    if (!isPartialClone(repo.ownerGitDir)) return;
-    const listing = ['rev-list', '--objects', '--quiet', '--no-walk', commit];
-    if ((await git(repo, listing, { okCodes: [128] })).code !== 0) await copyFiles(repo, repo, commit);
-    return;
-  }
+  if (await hasCommit(repo, commit)) return copyMissingFiles(repo, commit);
   const heads = await Promise.all([readRef(repo, TIP), readRef(repo, DOCS)]);
   const present = heads.filter((id) => id !== null);
   await copyCommit(repo, commit, present);
+}
+
+/** In a partial clone, a commit that came as history or with a branch may have come without its files. */
+async function copyMissingFiles(repo: Repository, commit: string): Promise<void> {
+  if (!isPartialClone(repo.ownerGitDir)) return;
+  const listing = ['rev-list', '--objects', '--quiet', '--no-walk', commit];
+  if ((await git(repo, listing, { okCodes: [128] })).code !== 0) await copyFiles(repo, repo, commit);
+}
+
+/** Copies what a workspace needs of a commit that came only as history: its files, and its submodules'. */
+export async function completeCommit(repo: Repository, commit: string): Promise<void> {
+  await copyMissingFiles(repo, commit);
+  if (existsSync(join(repo.checkout, '.gitmodules'))) await copySubmodules(repo, repo, commit);
 }
 
 type SourceRepository = { checkout: string; ownerGitDir: string };

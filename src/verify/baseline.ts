@@ -51,7 +51,7 @@ export async function measureBaseline(context: RunContext, base: Base) {
   return canaries ? { ...baseline, canaries } : baseline;
 }
 
-async function measureGate(runner: GateRunner, subject: Subject, gate: Gate) {
+export async function measureGate(runner: GateRunner, subject: Subject, gate: Gate) {
   const first = await runner.rerun(subject, gate);
   // A flake must not be taken for a known red, which would excuse it from then on.
   const tests = first.end === 'exit' ? failuresOf(first) : [];

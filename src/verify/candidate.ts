@@ -11,7 +11,7 @@ import { compareOutput } from './comparison/same-output.ts';
 import { culpritOf } from './culprit.ts';
 import { withOwnTests, withQuickGates } from './full-gates/items.ts';
 import { runOldCodeAhead } from './full-gates/old-code.ts';
-import { describeFailure, shareOfGates, signatureOf } from './gates/failure.ts';
+import { describeFailure, type GateFailure, shareOfGates, signatureOf } from './gates/failure.ts';
 import { type ChangeOnParent, changeOnParent, type VerificationRequest } from './gates/gate.ts';
 import { judge } from './gates/judgement.ts';
 import { failingAlone } from './gates/narrowing.ts';
@@ -35,6 +35,8 @@ type Verification =
       withOthers: boolean;
       culprit?: string | undefined;
       passing?: number;
+      /** Absent if it is a proof that fails with the other changes. */
+      failure?: GateFailure;
     }
   /** The gates are green, but a proof failed. `unproven`: it is that of the item's kind, which the owner may waive. */
   | { is: 'refused'; detail: string; unproven: boolean }
@@ -49,7 +51,11 @@ const NOTHING_FOUND = { unproven: null, changedTests: [], permissionsUsed: [], f
 
 export async function verifyCandidate(run: RunContext, request: VerificationRequest): Promise<Verification> {
   await using runner = new GateRunner(run, 'gate');
-  const current = (checks: Checks) => withCurrentCopy(run.repo.loopId, checks);
+  return await verifyWith(runner, request);
+}
+
+export async function verifyWith(runner: GateRunner, request: VerificationRequest): Promise<Verification> {
+  const current = (checks: Checks) => withCurrentCopy(runner.context.repo.loopId, checks);
   for (;;) {
     const [checks, parentChecks] = [current(request.checks), current(request.parentChecks)];
     const verification = await verifyWithFullGates(runner, { ...request, checks, parentChecks });
@@ -97,7 +103,15 @@ async function verify(runner: GateRunner, request: VerificationRequest): Promise
       alone !== null && !(await failsOnOwnBase(alone)) && (await judge(runner, alone)).is === 'green';
     const [detail, signature] = [describeFailure(failure), signatureOf(failure)];
     const culprit = withOthers && item ? await culpritOf(runner, inQueue, failure) : undefined;
-    return { is: 'red', detail, signature, withOthers, culprit, passing: shareOfGates(failure, checks) };
+    return {
+      is: 'red',
+      detail,
+      signature,
+      withOthers,
+      culprit,
+      failure,
+      passing: shareOfGates(failure, checks),
+    };
   }
   const known = request.proof ?? { summary: summaryOf(request), ...NOTHING_FOUND };
   const rewrites = judgement.gated.flatMap(({ gate, result: { rewrote } }) =>

@@ -33,7 +33,7 @@ test("an assistant takes a loop from its start to its review, in the owner's wor
   const { tools } = await client.listTools();
   const named = (readOnly) =>
     tools.filter(({ annotations }) => annotations.readOnlyHint === readOnly).map(({ name }) => name);
-  expect(named(true)).toEqual(['list', 'status', 'report', 'questions', 'review']);
+  expect(named(true)).toEqual(['list', 'status', 'report', 'questions', 'review', 'check']);
   expect(named(false)).toEqual(['answer', 'steer', 'start', 'pause', 'resume']);
 
   const tries = `${quoted(process.execPath)} ${quoted(HANDOFF)} mcp < /dev/null`;

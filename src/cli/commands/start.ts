@@ -13,7 +13,7 @@ import { EXIT, inTerminal, print, printOutcome, showProgress } from '../terminal
 import { askText, askYesNo, mayInstall } from '../terminal/prompts.ts';
 import { watchLoop } from './watch.ts';
 
-type Work = Pick<StartOptions, 'goal' | 'from' | 'task' | 'item'>;
+type Work = Pick<StartOptions, 'goal' | 'from' | 'task' | 'item' | 'plan'>;
 type StartFlags = { name?: string; init?: true; yes?: true; detach?: true };
 
 async function mayInit({ folder, isRepository, hasFiles }: InitOffer, yes: boolean): Promise<boolean> {
@@ -26,7 +26,7 @@ async function mayInit({ folder, isRepository, hasFiles }: InitOffer, yes: boole
   return true;
 }
 
-async function startAndWatch(work: Work, { name, init, yes, detach }: StartFlags) {
+export async function startAndWatch(work: Work, { name, init, yes, detach }: StartFlags) {
   const isTask = work.task !== undefined;
   const loop = await startLoop({
     ...work,

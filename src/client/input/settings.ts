@@ -1,13 +1,13 @@
-// handoff.yaml, which is only ever read from the owner's checkout.
+// handoff.yaml, which is read from the owner's checkout or their base branch, and never from a workspace.
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { profileOf, speaksAcp } from '../../agents/acp/profiles.ts';
 import { UserError } from '../../errors.ts';
 import { type AgentSettings, Settings, writtenAgents } from '../../loop/schema/settings.ts';
 import { didYouMean } from './did-you-mean.ts';
-import { openDocument, type Parsed, readSource } from './document.ts';
+import { openDocument, type Parsed, readSource, type Source } from './document.ts';
 
-const FILE = 'handoff.yaml';
+export const SETTINGS_FILE = 'handoff.yaml';
 const MAX_MEGABYTES = 1;
 const VARIABLE_NAME = /^[A-Za-z_]\w*$/;
 /** The value is not shown, since it is likely the secret itself. */
@@ -18,13 +18,17 @@ export async function readSettings(checkout: string): Promise<Settings> {
   const names = await readdir(checkout).catch(() => {
     throw new UserError(`Cannot read the settings: the checkout ${checkout} has been moved or deleted.`);
   });
-  if (!names.includes(FILE)) {
+  if (!names.includes(SETTINGS_FILE)) {
     // Ignoring it would run the loop without the owner's limits and gates.
     const misnamed = names.find((name) => /^\.?handoff\.ya?ml(\.txt)?$/i.test(name));
-    if (misnamed) throw new UserError(`${misnamed} would not be read. Rename it to ${FILE}.`);
+    if (misnamed) throw new UserError(`${misnamed} would not be read. Rename it to ${SETTINGS_FILE}.`);
     return Settings.parse({});
   }
-  const parsed = openDocument(await readSource(FILE, join(checkout, FILE), MAX_MEGABYTES)).read(Settings);
+  return parseSettings(await readSource(SETTINGS_FILE, join(checkout, SETTINGS_FILE), MAX_MEGABYTES));
+}
+
+export function parseSettings(source: Source): Settings {
+  const parsed = openDocument(source).read(Settings);
   assertConsistent(parsed);
   return parsed.value;
 }

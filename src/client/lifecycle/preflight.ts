@@ -22,12 +22,19 @@ import { readSettings } from '../input/settings.ts';
 
 type Remote = NonNullable<StorageLocation>;
 type Preflight = { settings: Settings; config: LoopConfig; environment: Environment; remote?: Remote };
-type Options = { grants?: Grants; before?: Environment; onProgress?: OnProgress; mayInstall?: MayInstall };
+type Options = {
+  /** By default, the checkout's. */
+  settings?: Settings;
+  grants?: Grants;
+  before?: Environment;
+  onProgress?: OnProgress;
+  mayInstall?: MayInstall;
+};
 
 /** Throws unless a loop can run with these settings and variables. Changes no loop. */
 export async function preflight(checkout: string, options: Options): Promise<Preflight> {
   const { grants = {}, before = {}, onProgress, mayInstall } = options;
-  const read = await readSettings(checkout);
+  const read = options.settings ?? (await readSettings(checkout));
   await Promise.all((read.context ?? []).map((path) => findSibling(checkout, path)));
   const remote = await locationIn(checkout, read);
   if (remote) return preflightForPool(read, remote, onProgress);

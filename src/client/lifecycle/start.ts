@@ -42,6 +42,8 @@ export type StartOptions = {
   from?: string;
   /** A single item, with no discovery and no questions before it starts. */
   task?: string;
+  /** Items that the engine made, which start with no questions, as a task does. */
+  plan?: { goal: string; items: ItemSpec[] };
   /** The task's kind and commands. */
   item?: { kind?: Kind; sameOutput?: string; benchmark?: string; gain?: string };
   takeDefaults: boolean;
@@ -106,7 +108,7 @@ export async function startLoop(options: StartOptions): Promise<LoopRef> {
       items,
       backlog,
       proposed: fullGates ? { setup: null, gates: {}, ...found, fullGates } : found,
-      takeDefaults: options.takeDefaults || task !== undefined,
+      takeDefaults: options.takeDefaults || task !== undefined || options.plan !== undefined,
     };
     return { repo, environment, state: beginLoop(beginning, Date.now()) };
   }
@@ -115,7 +117,8 @@ export async function startLoop(options: StartOptions): Promise<LoopRef> {
 }
 
 async function readWork(options: StartOptions): Promise<ImportedWork & { goal: string }> {
-  const { cwd, from, task, item } = options;
+  const { cwd, from, task, item, plan } = options;
+  if (plan) return { is: 'plan', format: 'a plan', document: '', ...plan };
   const brought = from === undefined ? null : await readFrom(cwd, from);
   const goal = (task ?? options.goal)?.trim() || brought?.goal;
   if (!goal) {

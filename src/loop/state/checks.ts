@@ -4,7 +4,10 @@ import type { Gates } from '../schema/settings.ts';
 import type { Checks } from '../schema/texts.ts';
 
 /** `migrations` are changes of gates that have yet to land. */
-export function checksOf({ config, checks }: Loop, ...migrations: Gates[]): Checks {
+export function checksOf(
+  { config, checks }: Pick<Loop, 'config' | 'checks'>,
+  ...migrations: Gates[]
+): Checks {
   const { proposed, overrides, deferred = [] } = checks;
   const named = { ...proposed.fullGates, ...config.fullGates };
   const sources = [proposed.gates, proposed.fullGates ?? {}, config.gates, config.fullGates ?? {}];

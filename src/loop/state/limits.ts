@@ -36,7 +36,12 @@ export function configOf(settings: Settings, baseUrl = settings.agent.baseUrl): 
   };
 }
 
-export function budgetOf({ config, raisedBudget, items, usage }: Loop): Budget {
+export function budgetOf({
+  config,
+  raisedBudget,
+  items,
+  usage,
+}: Pick<Loop, 'config' | 'raisedBudget' | 'items' | 'usage'>): Budget {
   const passes = 20 + 5 * items.length;
   // Where the price is known, money is the bound; where it is not, tokens stand in.
   const tokens = usage.usd === null ? 50_000_000 : 2_000_000_000;
@@ -62,10 +67,11 @@ export function spentBudget(loop: Loop, now: number): string | null {
   return workedMs(loop, now) >= time ? 'The budget of time is spent.' : null;
 }
 
+type Timed = { config: LoopConfig; trial: { ms: number } | null };
 type Timeouts = { pass: number; idle: number; gate: number };
 
 /** The defaults grow with the time that set-up and the gates took on the base. */
-export function timeoutsOf({ config: { timeouts }, trial }: Loop): Timeouts {
+export function timeoutsOf({ config: { timeouts }, trial }: Timed): Timeouts {
   const ms = trial?.ms ?? 0;
   // Until the base has been timed, a long cold build cannot be told from a hang.
   const gate = trial === null ? 120 * MINUTE : Math.max(30 * MINUTE, 3 * ms);
@@ -77,7 +83,7 @@ export function timeoutsOf({ config: { timeouts }, trial }: Loop): Timeouts {
 }
 
 /** The trial does not time the full gates that the owner names. */
-export const fullGateTimeout = (loop: Loop): number =>
+export const fullGateTimeout = (loop: Timed): number =>
   loop.config.timeouts.fullGate ?? Math.max(240 * MINUTE, timeoutsOf(loop).gate);
 
 /**

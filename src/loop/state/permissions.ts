@@ -31,13 +31,18 @@ const escapeGlob = (path: string): string => path.replace(/[\\*?[\]{}()!+@|]/g, 
 
 /** The narrowest boundaries that cover `violations` and are still short enough to read. */
 export function boundariesOf(violations: Violation[]): Permission[] {
-  return [...new Set(violations.map(({ rule }) => rule))].map((rule) => {
-    let paths = violations.filter((one) => one.rule === rule).map(({ path }) => escapeGlob(path));
-    for (let depth = 4; new Set(paths).size > MOST_PATHS_NAMED; depth--) {
-      paths = paths.map((path) => [...path.split('/').slice(0, -1).slice(0, depth), '**'].join('/'));
-    }
-    return { rule, paths: [...new Set(paths)] };
-  });
+  return [...new Set(violations.map(({ rule }) => rule))].map((rule) => ({
+    rule,
+    paths: globsFor(violations.filter((one) => one.rule === rule).map(({ path }) => path)),
+  }));
+}
+
+export function globsFor(files: string[]): string[] {
+  let paths = files.map(escapeGlob);
+  for (let depth = 4; new Set(paths).size > MOST_PATHS_NAMED; depth--) {
+    paths = paths.map((path) => [...path.split('/').slice(0, -1).slice(0, depth), '**'].join('/'));
+  }
+  return [...new Set(paths)];
 }
 
 export function coversAll(permissions: Permission[], wanted: Permission[]): boolean {

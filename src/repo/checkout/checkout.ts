@@ -99,7 +99,7 @@ export async function formerHeads(root: string, branch: string): Promise<string[
   return [...new Set(text.match(/\w+/g))];
 }
 
-async function resolveCommit(root: string, name: string): Promise<string | null> {
+export async function resolveCommit(root: string, name: string): Promise<string | null> {
   const args = ['rev-parse', '--quiet', '--verify', `${name}^{commit}`];
   return (await ownerGit(root, args, { okCodes: [1] })).text || null;
 }

@@ -8,7 +8,7 @@ import { git, nulFields, quoted, revision } from './run.ts';
 
 export type ObjectStore = { gitDir: string; hash: 'sha1' | 'sha256' };
 
-type Kind = 'blob' | 'commit';
+type Kind = 'blob' | 'tree' | 'commit';
 
 const withHeader = (kind: Kind, body: Buffer) =>
   Buffer.concat([Buffer.from(`${kind} ${body.length}\0`), body]);

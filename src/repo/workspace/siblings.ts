@@ -94,7 +94,15 @@ export async function storeSettings(repo: Repository, settings: Settings, onProg
   await followCheckout(repo);
   for (const notice of await filterNotices(repo.checkout, repo.gitSettings, Boolean(settings.remote)))
     onProgress?.(notice);
-  if (!settings.context) return putText(repo, settings);
+  return putText(repo, await withPins(repo, settings, onProgress));
+}
+
+export async function withPins(
+  repo: Repository,
+  settings: Settings,
+  onProgress?: OnProgress,
+): Promise<Settings> {
+  if (!settings.context) return settings;
   const pins: Pin[] = [];
   for (const path of settings.context) {
     const { root, key, commit, dirty } = await findSibling(repo.checkout, path);
@@ -104,5 +112,5 @@ export async function storeSettings(repo: Repository, settings: Settings, onProg
     const leftOut = dirty ? ', without its uncommitted files' : '';
     onProgress?.(`${path} is pinned at ${commit.slice(0, 7)}${leftOut}.`);
   }
-  return putText(repo, { ...settings, pins });
+  return { ...settings, pins };
 }

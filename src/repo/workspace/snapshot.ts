@@ -136,7 +136,7 @@ const MANIFESTS = ['package.json', 'Cargo.toml', 'pyproject.toml', 'setup.py', '
 const MAX_FILE_BYTES = 100 * 2 ** 20;
 
 /** Splits untracked paths into added and held back. A held-back folder is listed once, with a trailing slash. */
-async function holdBack(slot: Slot, untracked: RawPath[]) {
+export async function holdBack(slot: Slot, untracked: RawPath[]) {
   const built = await builtFolders(slot, untracked);
   const added: RawPath[] = [];
   const heldBack = new Set<RawPath>();

@@ -24,6 +24,8 @@ export type ShellOptions = {
   hasFixedPaths?: boolean;
   /** The root of the owner's repository. */
   checkout: string;
+  /** Texts that are read in place of the checkout's files that name registries. */
+  packageSettings?: Record<string, string> | undefined;
   /** From `ownerEnvironment`. Commands get only the allow-list and what is granted. */
   environment: Record<string, string>;
   sandbox: Settings['sandbox'];
@@ -53,7 +55,7 @@ export function homeOf({ environment }: Pick<ShellOptions, 'environment'>): stri
 export function policyFor(options: ShellOptions, grants: Grants[], temp: string, redirects: Redirects) {
   const { environment, workspace, checkout } = options;
   const home = homeOf(options);
-  const setup = readPackageSetup(environment, home, checkout);
+  const setup = readPackageSetup(environment, home, checkout, options.packageSettings);
 
   const grantedHosts = grants.flatMap(({ hosts = [] }) => hosts).map(parseDestination);
   const hosts = [...setup.registries, ...grantedHosts];

@@ -20,6 +20,7 @@ const MACHINE_FILES = wordList(`/etc/pip.conf /etc/npmrc /usr/etc/npmrc /usr/loc
   /etc/uv/uv.toml`);
 const PROJECT_FILES = ['.npmrc', '.yarnrc', '.yarnrc.yml', 'bunfig.toml', 'uv.toml', '.cargo/config.toml'];
 const PYTHON_PROJECT_FILES = ['pyproject.toml', 'requirements.txt', 'Pipfile'];
+export const REGISTRY_FILES = [...PROJECT_FILES, ...PYTHON_PROJECT_FILES];
 
 const LOGIN_LINE =
   /(_auth|authident|token|password|secret|username|\bkey|keyfile|client.cert|GOAUTH)["']?\s*[=:\s]/i;
@@ -92,7 +93,12 @@ function readHomeFiles(environment: Environment, home: string): Record<string, s
   return Object.fromEntries(texts.filter(([, text]) => text));
 }
 
-export function readPackageSetup(environment: Environment, home: string, checkout: string) {
+export function readPackageSetup(
+  environment: Environment,
+  home: string,
+  checkout: string,
+  inPlace: Record<string, string> = {},
+) {
   const inHome = Object.entries(readHomeFiles(environment, home));
   const onMachine = MACHINE_FILES.map((path) => [path, readIfThere(path)] as const);
   const texts = [...inHome, ...onMachine].map(([, text]) => text);
@@ -100,7 +106,7 @@ export function readPackageSetup(environment: Environment, home: string, checkou
   const mirrors = withoutUrlLogins(/<mirrors>.*<\/mirrors>/s.exec(maven)?.[0] ?? '');
   const variables = Object.values(pick(environment, (name) => REGISTRY_VARIABLE.test(name)));
 
-  const inCheckout = (name: string) => scrub(readIfThere(join(checkout, name)));
+  const inCheckout = (name: string) => scrub(inPlace[name] ?? readIfThere(join(checkout, name)));
   const indexesIn = (name: string) => inCheckout(name).match(/^.*(index-url|\/simple\b).*$/gm) ?? [];
   const project = [...PROJECT_FILES.map(inCheckout), ...PYTHON_PROJECT_FILES.flatMap(indexesIn)];
   const inVariables = CERTIFICATE_VARIABLES.map((name) => environment[name] ?? '');

@@ -5,7 +5,7 @@ import { listed } from '../../text.ts';
 import { CHECK, type GateRun } from '../gates/gate.ts';
 import { roleOf } from '../project/test-files.ts';
 import type { Finding, ProofContext } from '../proofs/context.ts';
-import { oldCodeTimeout, proveChange } from '../proofs/new-tests.ts';
+import { NO_CHECK, oldCodeTimeout, proveChange } from '../proofs/new-tests.ts';
 import { mayBeCode } from './breakage.ts';
 import { canBreak, readSources, runCanary } from './canary.ts';
 
@@ -18,7 +18,7 @@ export async function proveByTestsOrCheck(context: ProofContext): Promise<Findin
   if (!why) return finding;
   const byTests = await proveChange({ ...context, gated: context.gated.filter((one) => one !== check) });
   if (byTests.is === 'found') return byTests;
-  const rest = byTests.text.replace(', and the item has no check', '');
+  const rest = byTests.text.replace(NO_CHECK, '');
   return {
     ...byTests,
     text: `The item's check (${check.gate.command}) ${why}, so it is no test of it. ${rest}`,

@@ -91,7 +91,7 @@ function evidenceFor({ was, edit, verb, lines }: Weakening, isAmongFew: boolean)
   return { ...evidence, tests: shownTests(file.edit, nest) };
 }
 
-const CODE =
+export const CODE =
   /\.(rs|rb|java|kt|scala|groovy|cs|swift|php|exs|dart|lua|sh|bats|zig|[cm]?[jt]sx?|py|go|c|cc|cpp)$/;
 
 /** Existing tests that the change deletes, skips, strips of assertions or loosens. */

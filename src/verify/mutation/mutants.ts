@@ -31,6 +31,8 @@ export type MutationRequest = {
   knownReds?: KnownReds;
   /** The survivors of an earlier version of the change. They are tried first. */
   earlier?: Survivor[];
+  /** The time that mutants may take however quick the gates are. */
+  leastMs?: number;
 };
 
 /** `tried` counts the killed and the survivors, and not a mutant that did not compile. */
@@ -132,6 +134,7 @@ async function mutate(request: MutationRequest, files: Target[], isTest: IsTest)
     mutants,
     statements,
     untilKill,
+    leastMs: request.leastMs,
   });
   if (!found) return runs.readsSource ? READS_SOURCE : 'the tests that should notice one do not pass';
 

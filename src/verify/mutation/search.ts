@@ -17,6 +17,7 @@ type Search = {
   mutants: Mutant[];
   statements: Statement[];
   untilKill: boolean;
+  leastMs: number | undefined;
 };
 
 const lies = (inner: Site, outer: Site) =>
@@ -67,12 +68,12 @@ async function stillAlive(runs: MutantRuns, scope: Gate[], group: Mutant[], hasT
 }
 
 export async function findSurvivors(given: Search) {
-  const { runs, gatesMs, isNarrow, statements } = given;
+  const { runs, gatesMs, isNarrow, statements, leastMs = BUDGET.leastMs } = given;
   const started = performance.now();
   let runMs = 0;
   /** Whether one more run would end in time. */
   const within = (share: number, times = 1) =>
-    performance.now() + runMs - started < times * Math.max(BUDGET.leastMs, gatesMs * share);
+    performance.now() + runMs - started < times * Math.max(leastMs, gatesMs * share);
 
   const scopes = [...given.scopes];
   while (scopes[0] && (await runs.controls(scopes[0])).length === 0) scopes.shift();

@@ -26,6 +26,8 @@ type Tester = GateRun | NarrowRun;
 /** These toolchains notice that a file is gone, or build nothing from it. */
 const NEVER_STALE = /\.(py|go|rs|md)$/;
 
+export const NO_CHECK = ', and the item has no check';
+
 const ADVICE =
   'So nothing shows that the change works. Add a test that fails without it, in a file that a gate runs.';
 
@@ -50,7 +52,7 @@ export async function proveChange(context: ProofContext): Promise<Finding> {
   if (text) return { is: 'found', text, byTests: byTests !== null && check.length === 0 };
 
   if (check.length + written.length === 0)
-    return { is: 'unproven', text: 'It adds or changes no test file, and the item has no check.' };
+    return { is: 'unproven', text: `It adds or changes no test file${NO_CHECK}.` };
   if (testers.length === 0) return { is: 'unproven', text: 'No gate runs its tests.' };
   for (const one of testers)
     if (await addsOnlySkippedTests(context, one))

@@ -41,11 +41,19 @@ function scopeOf({ repo, settings, grants }: RunContext): string {
   return fingerprint([repository ?? repo.instance, image, grantsOf(settings, grants)]);
 }
 
-function toolchainOf({ repo, settings, environment }: RunContext): string {
+export function programVersions(environment: RunContext['environment']) {
   const programs = PROGRAMS.map((name) => findOnPath(name, environment.PATH));
-  const versions = programs.map((path) => path && [path, statSync(path).mtimeMs]);
+  return programs.map((path) => path && [path, statSync(path).mtimeMs]);
+}
+
+function toolchainOf({ repo, settings, environment }: RunContext): string {
   const { PATH, ...variables } = commandEnvironment(environment);
-  return fingerprint([basename(slotAt(repo, '').path), versions, variables, settings.pins]);
+  return fingerprint([
+    basename(slotAt(repo, '').path),
+    programVersions(environment),
+    variables,
+    settings.pins,
+  ]);
 }
 
 /** A workspace with granted files stays in the loop's folder, so that no copy of a secret outlives the loop. */

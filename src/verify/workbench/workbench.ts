@@ -13,6 +13,7 @@ import type { Repository } from '../../repo/repository.ts';
 import type { Purpose } from '../../repo/workspace/leases.ts';
 import { leaseWorkspace, type Workspace } from '../../repo/workspace/workspace.ts';
 import { keysOf } from '../../sandbox/output/secrets.ts';
+import type { ShellOptions } from '../../sandbox/policy/policy.ts';
 import { type CommandResult, openShell, type Shell, succeeded } from '../../sandbox/shell.ts';
 import { buildsProject, inputMatcher } from '../project/build-files.ts';
 import { copyGrantedFiles, decryptedTexts, findGrantedFiles, removeCopies } from './granted-files.ts';
@@ -31,6 +32,7 @@ export type RunContext = {
   signal: AbortSignal;
   /** The item that the commands are run for, if any. */
   item?: string | null;
+  packageSettings?: ShellOptions['packageSettings'];
   /** Shares a log with other machines while it is written: see `LoopStorage.track`. */
   track?(path: string): Disposable;
   /**
@@ -72,6 +74,7 @@ export async function openWorkbench(context: RunContext, options: WorkbenchOptio
       installs: workspace.installs,
       hasFixedPaths: isFixed,
       checkout: repo.checkout,
+      packageSettings: context.packageSettings,
       environment,
       sandbox: settings.sandbox,
       limits: settings.limits,
