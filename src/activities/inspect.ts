@@ -37,7 +37,7 @@ export async function inspect(pass: Pass, input: ItemInput, spec: ItemSpec, work
   }
   const permission = await permissionOf(repo, item, signoffs);
   const lacking = evidence.filter((violation) => !permits(permission, violation));
-  const needed = evidence.map(({ rule, path, version }) => ({ rule, path, version }));
+  const needed = evidence.map(({ tests: _, ...used }) => used);
   const violations = needed.length > 0 ? await putText(repo, needed) : undefined;
   const missing = lacking.length > 0 ? await storeMissingPermission(repo, lacking) : null;
   const { work: earlier, conflicted } = item.latest;

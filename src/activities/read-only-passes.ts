@@ -33,6 +33,8 @@ export const split: Activities['split'] = passActivity('split', async (pass, inp
   return { is: 'split', parts: await storeItems(pass.repo, parts) };
 });
 
+const MOST_CLAUSES = 100;
+
 export const audit: Activities['audit'] = passActivity('audit', async (pass, input) => {
   const { repo } = pass;
   const patch = await readablePatch(pass, input.base, input.tip);
@@ -42,10 +44,21 @@ export const audit: Activities['audit'] = passActivity('audit', async (pass, inp
     const gaps = await putText(repo, [`The branch was not audited against the goal. ${whyNoReport(ending)}`]);
     return { is: 'audited', items: [], gaps };
   }
-  const found = ending.report.map((spec, at) => ({ ...spec, id: input.freeIds[at] ?? '', after: [] }));
+  const found = ending.report.items.map((spec, at) => ({ ...spec, id: input.freeIds[at] ?? '', after: [] }));
   const items = await storeItems(repo, found);
   const gaps = found.map((gap) => sanitize(pass, [gap.title, gap.details].filter(Boolean).join(': '), 1000));
-  return { is: 'audited', items, gaps: gaps.length > 0 ? await putText(repo, gaps) : null };
+  const names = (given: string[]) => given.slice(0, MOST_CLAUSES).map((name) => sanitize(pass, name, 300));
+  const clauses = ending.report.clauses.slice(0, MOST_CLAUSES).map((clause) => ({
+    quote: sanitize(pass, clause.quote),
+    items: names(clause.items),
+    tests: names(clause.tests),
+  }));
+  return {
+    is: 'audited',
+    items,
+    gaps: gaps.length > 0 ? await putText(repo, gaps) : null,
+    clauses: clauses.length > 0 ? await putText(repo, clauses) : undefined,
+  };
 });
 
 export const steer: Activities['steer'] = passActivity('steer', async (pass, input) => {

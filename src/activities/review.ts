@@ -31,7 +31,11 @@ export const review: Activities['review'] = passActivity('review', async (pass, 
     case 'silent':
       return { is: 'silent', failure: await storeFailure(pass, 'review', verdict.detail) };
     case 'approved':
-      return { is: 'approved', mutants: verdict.mutants ? await putText(repo, verdict.mutants) : undefined };
+      return {
+        is: 'approved',
+        mutants: verdict.mutants ? await putText(repo, verdict.mutants) : undefined,
+        reasons: verdict.reasons.trim() ? await storeText(pass, verdict.reasons) : undefined,
+      };
     case 'unfounded':
       return { is: 'unfounded', why: await storeText(pass, verdict.why) };
     case 'changes': {

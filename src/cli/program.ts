@@ -176,16 +176,17 @@ function controlCommands(program: Command): void {
 }
 
 function deliveryCommands(program: Command): void {
-  FILES.inspect(program, 'review', '[loop]', 'show what landed, and what is unproven', {
+  FILES.inspect(program, 'review', '[loop]', 'show what landed, with its risks first', {
     '--diff <id>': "print this item's change",
     ...JSON_FLAG,
-  });
+  }).addOption(new Option('--item <id>', 'show this item in full, with its numbered diff').conflicts('diff'));
   FILES.delivery(program, 'revise', '<loop> <item> <words>', 'send a landed item back, with a comment', {
     '--at <place>': 'the file or lines that the words are about, such as src/a.js:10-14',
     '--kind <kind>': "the follow-up's kind, which sets its proof; by default chore",
   });
   FILES.delivery(program, 'accept', '<loop>', 'merge a loop into its base branch', {
     '--partial': 'merge what has landed so far; the loop continues',
+    '--tip <commit>': 'take the work up to this commit, as reviewed, and nothing later',
     '--pr': 'push its branch and open a pull request with gh, instead',
     ...REMOVED_FLAG,
     '-y, --yes': 'do not ask first',

@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { z } from 'zod';
 import { answerQuestion, pauseLoop, resumeLoop } from '../client/control/owner.ts';
 import { steerLoop } from '../client/control/steer.ts';
+import { FollowUpKind, OwnerComment, reviseItem } from '../client/delivery/revise.ts';
 import { type InitOffer, startLoop } from '../client/lifecycle/start.ts';
 import { loopStatus } from '../client/loops.ts';
 import { UserError } from '../errors.ts';
@@ -68,6 +69,24 @@ const steer = tool({
   },
 });
 
+const revise = tool({
+  title: 'Send landed work back',
+  description:
+    "Sends a landed item back with the owner's comments, on its lines or on all of it. One call adds one follow-up item, which starts at once and spends the owner's model budget. Call it only with what the owner asked for.",
+  input: NamedLoopInput.extend({
+    item: z.string().describe("The landed item's id."),
+    comments: z.array(OwnerComment).min(1),
+    kind: FollowUpKind.optional().describe(
+      'Default: chore. A change must come with a test that fails without it.',
+    ),
+  }),
+  annotations,
+  async act({ item, comments, kind, ...which }, options) {
+    const { status, added } = await reviseItem(await loopNamed(which), { item, comments, kind }, options);
+    return { loop: loopSummary(status), followUp: added };
+  },
+});
+
 const start = tool({
   title: 'Start a loop',
   description:
@@ -119,4 +138,4 @@ const resume = tool({
   },
 });
 
-export const controlTools = { answer, steer, start, pause, resume };
+export const controlTools = { answer, steer, revise, start, pause, resume };

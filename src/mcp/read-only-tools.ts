@@ -1,11 +1,13 @@
 import { z } from 'zod';
-import { reviewOf } from '../client/delivery/review.ts';
+import { itemReviewOf, type ReviewedItem, reviewOf } from '../client/delivery/review.ts';
 import { type LoopStatus, listStatuses, loopStatus } from '../client/loops.ts';
 import { itemReport } from '../client/monitoring/item.ts';
 import { reportOf } from '../client/monitoring/report.ts';
 import type { ItemStatus } from '../loop/status/status.ts';
+import { firstOf } from '../text.ts';
 import { itemInFull } from '../views/item.ts';
 import { earlierAnswers, itemsIn, openQuestions, STATES_BY_PRIORITY } from '../views/labels.ts';
+import { acceptCommand, sizeText, testName } from '../views/review.ts';
 import { expectedRedText } from '../views/round.ts';
 import { gist } from '../views/text.ts';
 import { From, LoopInput, loopNamed, loopSummary, optionalText, page, preview, tool } from './tool.ts';
@@ -103,23 +105,53 @@ const questions = tool({
   },
 });
 
+/** An item without the long texts, which `item` gives. */
+const briefly = ({ runs, failures, editedTests, newTests, files, ...item }: ReviewedItem) => ({
+  ...item,
+  size: sizeText(files),
+  runs: runs.map(({ name, tests }) => ({ name, tests })),
+  newTests: newTests.length,
+  failures: failures.map(({ cause, detail }) => ({ cause, detail: gist(detail) })),
+});
+
 const review = tool({
   title: 'Review what landed',
   description:
-    "Each landed item's commit and proof, with unproven items, changed tests and used sign-offs first; and what was noticed or left undone. An item's summary is its agent's own claim. Only the owner accepts, with \"handoff accept\".",
-  input: LoopInput.extend({ from: From }),
+    'What the owner should look at before accepting, in order of risk and down to the lines; each clause of the goal with its items and tests; and each landed item with its proof. Lead with the risks. A summary is its agent\'s own claim. Only the owner accepts, with the "accept" command that is returned.',
+  input: LoopInput.extend({
+    item: optionalText("Give only this item, in full: its diff, its gates' output and its failed attempts."),
+    from: From,
+    risksFrom: From.describe('The "next" of the risks.'),
+  }),
   annotations,
-  async act({ from, ...which }) {
-    const { status, items, notDone, noticed, unchecked } = await reviewOf(await loopNamed(which));
-    const notable = items.filter(
-      (it) => it.unproven || it.changedTests.length + it.signoffsUsed.length + it.suppressions.length > 0,
+  async act({ item, from, risksFrom, ...which }) {
+    const loop = await loopNamed(which);
+    if (item !== undefined) {
+      const { status, ...reviewed } = await itemReviewOf(loop, item);
+      return { loop: loopSummary(status), ...reviewed };
+    }
+    const { status, items, notDone, noticed, unchecked, ...found } = await reviewOf(loop);
+    const risks = found.risks.flatMap(({ title, isMinor, entries }) =>
+      entries.map((entry) => ({ risk: title, isMinor, ...entry })),
     );
+    const byId = new Map(items.map((one) => [one.id, one]));
+    const notable = risks.flatMap(({ subject }) => byId.get(subject) ?? []);
+    const clauses = found.clauses.map(({ tests, ...clause }) => ({
+      ...clause,
+      tests: firstOf(tests.map(testName), 5),
+    }));
     return {
       loop: loopSummary(status),
       branch: status.branch,
+      tip: status.tip,
+      accept: acceptCommand(status),
       freshCheckoutGreen: status.freshCheckoutGreen,
+      gates: found.tipGates.map(({ name, tests }) => ({ name, tests })),
       unproven: items.filter(({ unproven }) => unproven).length,
-      items: page([...new Set([...notable, ...items])], from),
+      risks: page(risks, risksFrom),
+      clauses: preview(clauses),
+      items: page([...new Set([...notable, ...items])].map(briefly), from),
+      decisions: preview(found.decisions),
       notDone: preview(notDone.map(itemSummary)),
       noticed: preview(noticed),
       gaps: preview(status.gaps),

@@ -33,7 +33,7 @@ type Change = {
 
 type Verdict =
   | { is: 'silent'; detail: string }
-  | { is: 'approved'; mutants: Mutants | null }
+  | { is: 'approved'; mutants: Mutants | null; reasons: string }
   /** Its objection rests on a test that does not fail. */
   | { is: 'unfounded'; why: string }
   /** `test` fails on the change. */
@@ -62,7 +62,7 @@ export async function reviewChange(
     const detail = paragraphs(asked, `Its test ${trial.test.path} fails:`, trial.output);
     return { is: 'changes', detail, signature: asked + trial.test.text, test: trial.test };
   }
-  if (approve) return { is: 'approved', mutants: mutants && excused(pass, mutants, harmless) };
+  if (approve) return { is: 'approved', mutants: mutants && excused(pass, mutants, harmless), reasons };
   if (trial?.is === 'unfounded') {
     const why = `${test?.path}, from the last review of this same change, is no objection. It ${trial.why}`;
     return { is: 'unfounded', why };

@@ -54,6 +54,31 @@ function side(mode: string, id: string): { blob: string; mode: string } {
 /** The most of a diff that is read for a brief. */
 export const MOST_PATCH_BYTES = 8 * 2 ** 20;
 
+/** Both counts are 0 for a binary file. */
+export type FileStat = { path: string; added: number; removed: number };
+
+/** By commit, the lines that it changes in each file, against `parent` or else its first parent. One git call. */
+export async function statsOf(repo: Repository, commits: { commit: string; parent?: string | undefined }[]) {
+  const stats = new Map<string, FileStat[]>();
+  if (commits.length === 0) return stats;
+  const input = commits.map(({ commit, parent }) => `${commit}${parent ? ` ${parent}` : ''}\n`).join('');
+  const args = [...DIFF, '--numstat', '-z', '--diff-merges=first-parent', '--stdin'];
+  const fields = nulFields((await git(repo, args, { input })).text).values();
+  let files: FileStat[] = [];
+  for (const field of fields) {
+    const [, added, removed, name] = /^(\S+)\t(\S+)\t(.*)$/s.exec(field) ?? [];
+    if (name === undefined) {
+      files = [];
+      stats.set(field, files);
+      continue;
+    }
+    // A rename has its two paths in fields of their own.
+    const [, path = name] = name ? [] : [fields.next().value, fields.next().value];
+    files.push({ path, added: Number(added) || 0, removed: Number(removed) || 0 });
+  }
+  return stats;
+}
+
 type PatchLimits = { paths?: string[]; maxBytes?: number };
 
 /** A unified diff, truncated at a line end and with a notice if it exceeds `maxBytes`. */

@@ -15,10 +15,12 @@ import { describeFailure, type GateFailure, shareOfGates, signatureOf } from './
 import { type ChangeOnParent, changeOnParent, type VerificationRequest } from './gates/gate.ts';
 import { judge } from './gates/judgement.ts';
 import { failingAlone } from './gates/narrowing.ts';
+import { recordOf } from './gates/record.ts';
 import { GateRunner } from './gates/runner.ts';
 import { mergeEvidence } from './inspect/evidence.ts';
 import { permissionsUsedBy } from './proofs/approvals.ts';
 import { type Finding, type ProofContext, parentHidesTestEdits, proofContext } from './proofs/context.ts';
+import { testsOfChange, withPermission } from './proofs/edited-tests.ts';
 import { compareMigration, findLostTests, isMigration } from './proofs/lost-tests.ts';
 import { runOldTests } from './proofs/old-tests.ts';
 import { ONLY_TYPES, proveTypes } from './proofs/type-only.ts';
@@ -119,7 +121,8 @@ async function verify(runner: GateRunner, request: VerificationRequest): Promise
   );
   const flakes = [...new Set([...known.flakes, ...judgement.flakes])];
   const gates = inQueue.subject.gates.map(({ name, only }) => (only ? `${name} (in part)` : name));
-  const proof = { ...known, gates, flakes, ...(rewrites.length > 0 && { rewrites }) };
+  const runs = judgement.gated.map((run) => recordOf(runner.context, run));
+  const proof = { ...known, gates, runs, flakes, ...(rewrites.length > 0 && { rewrites }) };
   if (request.proof || !item) return { is: 'green', proof };
 
   const queued = await proofContext(runner, { ...inQueue, item, gated: judgement.gated });
@@ -205,11 +208,16 @@ async function prove(context: ProofContext, proof: Proof): Promise<Verification>
   if (old.ran && old.excused.length === 0) found.push('the old tests hold on the new code');
   const summary = found.join('; ') || proof.summary;
   const unproven = textsOf('unproven').join(' ') || null;
-  const changedTests = context.testEdits.map(({ path }) => path);
-  const permissionsUsed = permissionsUsedBy(old.context, [...old.excused, ...lost.excused]);
+  const { added: newTests, edited } = await testsOfChange(context);
+  const permissionsUsed = permissionsUsedBy(old.context, edited, [...old.excused, ...lost.excused]);
+  const tests = {
+    newTests,
+    changedTests: [...new Set(edited.map(({ path }) => path))],
+    editedTests: withPermission(edited, permissionsUsed),
+  };
   return {
     is: 'green',
-    proof: { ...proof, summary, unproven, changedTests, permissionsUsed, suppressions: context.suppressions },
+    proof: { ...proof, ...tests, summary, unproven, permissionsUsed, suppressions: context.suppressions },
     byTests: findings.some(({ byTests }) => byTests),
   };
 }

@@ -1,124 +1,294 @@
+// The review in a terminal, and the words that the page shares with it.
 import type { Acceptance } from '../client/delivery/accept.ts';
-import type { Review, ReviewedItem } from '../client/delivery/review.ts';
-import { survivorText } from '../loop/state/mutants.ts';
-import { permissionText } from '../loop/status/question-text.ts';
-import { dotted, shortId } from './format.ts';
+import type { Clause } from '../client/delivery/clauses.ts';
+import type { ItemReview, Review, ReviewedItem } from '../client/delivery/review.ts';
+import type { Risk, RiskGroup } from '../client/delivery/risks.ts';
+import { placeOf } from '../loop/items/follow-ups.ts';
+import type { Comment, GateRecord, TestPlace } from '../loop/schema/texts.ts';
+import { counted, firstOf, listed } from '../text.ts';
+import { numberedDiff, paintOfRow } from './diff.ts';
+import { dotted, duration, shortId } from './format.ts';
 import { fullGatesText } from './labels.ts';
-import { block, type Line, line, sections, table, titled } from './lines.ts';
+import { block, facts, hanging, type Line, line, sections, table, titled } from './lines.ts';
 import { commandList, overview, type SuggestedCommand } from './status.ts';
-import { bold, cyan, dim, gist, green, type Paint, red, type Span, yellow } from './text.ts';
+import { bold, cyan, dim, gist, green, type Span, yellow } from './text.ts';
 
-const listing = ([title, rows]: Caveat): Line[] =>
-  titled(line(yellow(title)), table(rows.map(([subject, text]) => [subject, gist(text, 400)])));
+/** How much the overview shows. `--item` shows the rest. */
+const MOST_LINES = 8;
+const MOST_ENTRIES = 20;
+const MOST_NAMES = 4;
+const CHECK_LINES = 4;
 
-export const caveats = (review: Review): Line[] => sections(...caveatsOf(review).map(listing));
+function riskLines({ title, isMinor, entries }: RiskGroup, isBrief: boolean): Line[] {
+  const shown = isBrief ? entries.slice(0, MOST_ENTRIES) : entries;
+  const width = Math.max(...shown.map(({ subject }) => subject.length));
+  const indent = ' '.repeat(width + 4);
+  const rows = shown.flatMap((risk) => {
+    const place = riskPlace(risk);
+    const lines = risk.lines && !(isBrief && isMinor) ? risk.lines.split('\n') : [];
+    const text = isBrief ? gist(risk.text, 400) : risk.text;
+    return [
+      hanging(['  ', bold(risk.subject.padEnd(width)), '  '], cyan(place), place && '  ', text),
+      ...(isBrief ? firstOf(lines, MOST_LINES) : lines).flatMap((row) =>
+        block(row, `${indent}  `, paintOfRow(row)),
+      ),
+    ];
+  });
+  const rest = entries.slice(shown.length).map(({ subject }) => subject);
+  const more =
+    rest.length > 0 ? block(`… and ${rest.length} more, in ${listed([...new Set(rest)])}`, '  ', dim) : [];
+  return titled(line((isMinor ? bold : yellow)(title)), [...rows, ...more]);
+}
 
-const itemRows = ({ id, commit, title, proof, unproven, ...had }: ReviewedItem): Span[][] => [
-  [bold(id), dim(commit ? shortId(commit) : 'study'), gist(title, 200)],
-  ['', '', unproven ? yellow(`unproven; ${proof}`) : green(proof)],
-  ...(had.fullGates ? [['', '', dim(gatesHad(had))]] : []),
+const risksView = (risks: RiskGroup[], isBrief = true): Line[] =>
+  sections(...risks.map((group) => riskLines(group, isBrief)));
+
+/** What `accept` shows before it asks: all that it would take, and each reason to hesitate. */
+export function acceptView({ items, risks }: Review): Line[] {
+  const rows = items.map(({ id, commit, title }) => [bold(id), dim(commitText(commit)), gist(title)]);
+  return sections(table(rows), risksView(risks.filter(({ isMinor }) => !isMinor)));
+}
+
+function clausesView({ clauses, ...review }: Review): Line[] {
+  const rows = clauses.flatMap((clause) => [
+    ...block(`- ${gist(clause.text, 300)}`),
+    ...block(
+      dotted(answerText(clause, review), listed(clause.tests.map(testName), MOST_NAMES)),
+      '    ',
+      clause.items.length > 0 ? dim : yellow,
+    ),
+  ]);
+  const others = outsideGoal({ clauses, ...review });
+  const rest = others.length > 0 ? block(`${OUTSIDE_GOAL}: ${listed(others)}`, '  ', dim) : [];
+  return titled(line(bold('The goal'), dim(`  ${clausesSource(clauses)}`)), [...rows, ...rest]);
+}
+
+const commitText = (commit: string | null) => (commit ? shortId(commit) : 'study');
+
+const itemHeading = (item: ReviewedItem): Span[] => [
+  gist(item.title, 200),
+  dim(item.files.length > 0 ? `  ${sizeText(item.files)}` : ''),
 ];
 
+const proofSpan = ({ proof, unproven }: ReviewedItem) =>
+  unproven ? yellow(`unproven; ${proof}`) : green(proof);
+
+function itemLines(item: ReviewedItem, review: Review): Line[] {
+  const brief = (text: string | null) => (text ? gist(text, 300) : false);
+  const check = item.runs.find(({ name }) => !item.gates?.includes(name));
+  const rows: [string, Span | false][] = [
+    ['Did', brief(item.summary)],
+    ['Proof', proofSpan(item)],
+    ['Gates', gatesHad(item)],
+    ['Check', check ? `${gist(check.command, 200)}: ${runResult(check)}` : false],
+    ...(check?.output ? check.output.split('\n').slice(-CHECK_LINES) : []).map((row): [string, Span] => [
+      '',
+      dim(gist(row, 200)),
+    ]),
+    ['Reviewer', brief(item.reasons)],
+    ...failuresOf(item).map(([name, { detail }]): [string, Span] => [name, gist(detail, 200)]),
+    ['Sent back', followUpsText(item, review)],
+  ];
+  return [
+    hanging(['  ', bold(item.id), '  ', dim(commitText(item.commit)), '  '], ...itemHeading(item)),
+    ...table(
+      rows.flatMap(([name, value]) => (value ? [[dim(name.padEnd(9)), value]] : [])),
+      '    ',
+    ),
+  ];
+}
+
+const decisionRows = (decisions: Review['decisions'], most?: number): Line[] =>
+  table(
+    decisions.flatMap(({ id, item, question, answer, byDefault }) => [
+      [bold(id), `${item ? `${item}: ` : ''}${gist(question, most ?? Number.POSITIVE_INFINITY)}`],
+      ['', dim(`${decidedBy(byDefault)}: ${gist(answer, most ?? Number.POSITIVE_INFINITY)}`)],
+    ]),
+  );
+
+export const acceptCommand = ({ name, phase, tip }: Review['status']): string =>
+  `handoff accept ${name}${phase === 'delivered' ? '' : ' --partial'} --tip ${shortId(tip)}`;
+
 export function reviewView(review: Review, now: number): Line[] {
-  const { status, items, noticed, facts } = review;
+  const { status, items, risks, decisions, noticed } = review;
   const { name, phase } = status;
-  const fresh = status.freshCheckoutGreen ? [line(green('The gates pass on a fresh checkout.'))] : [];
-  const accept = phase === 'delivered' ? `handoff accept ${name}` : `handoff accept ${name} --partial`;
-  const saved = facts.flatMap((fact) => block(`- ${gist(fact, 300)}`));
-  const [first] = items;
+  const first = items.find(({ id }) => risks.some(({ entries }) => entries[0]?.subject === id)) ?? items[0];
   const steps: SuggestedCommand[] = [
-    [`handoff review ${name} --diff ${first?.id}`, "read an item's change"],
-    [accept, 'merge the work'],
+    [`handoff review ${name} --item ${first?.id}`, 'read an item in full, with its diff'],
+    [`handoff revise ${name} ${first?.id} "<words>"`, 'send it back'],
+    [acceptCommand(status), 'merge exactly this'],
   ];
   return sections(
-    [
-      ...overview(status, now),
-      ...fresh,
-      ...(status.fullGates ? [line(`Full gates: ${fullGatesText(status)}.`)] : []),
-    ],
-    first ? table(items.flatMap(itemRows)) : [line('Nothing has landed yet.')],
-    caveats(review),
+    overview(status, now),
+    first ? facts(...summaryOf(review)) : [line('Nothing has landed yet.')],
+    first && risks.every(({ isMinor }) => isMinor) ? [line(green(NO_RISK))] : [],
+    risksView(risks),
+    first ? clausesView(review) : [],
+    titled('What landed', sections(...items.map((item) => itemLines(item, review)))),
+    titled('Decisions', decisionRows(decisions, 300)),
     titled('Noticed, and left for you', table(noticed.map(({ item, text }) => [item, gist(text, 1000)]))),
-    titled('Facts saved for later loops', saved),
+    titled(
+      'Facts saved for later loops',
+      review.facts.flatMap((fact) => block(`- ${gist(fact, 300)}`)),
+    ),
     first && phase !== 'accepted' ? commandList(steps) : [],
   );
 }
 
-const DIFF_LINES: [RegExp, Paint][] = [
-  [/^(diff |--- |\+\+\+ )/, bold],
-  [/^@@/, cyan],
-  [/^\+/, green],
-  [/^-/, red],
-];
-
-export function diffView(diff: string): Line[] {
-  const rows = diff.trimEnd().split(/\r?\n/);
-  return rows.flatMap((row) => block(row, '', DIFF_LINES.find(([start]) => start.test(row))?.[1]));
+/** One item with nothing cut, and its diff with the line numbers that `revise --at` takes. */
+export function reviewedItemView({ item, risks, decisions, diff }: ItemReview): Line[] {
+  const prose = (title: string, text: string | null) => titled(title, text ? block(text) : []);
+  return sections(
+    [
+      line(bold(item.id), '  ', dim(commitText(item.commit)), '  ', ...itemHeading(item)),
+      hanging(['  '], proofSpan(item)),
+    ],
+    risksView(risks, false),
+    ...item.comments.map((comment) => prose(commentTitle(comment), comment.words)),
+    prose('The agent says', item.summary),
+    prose('The reviewer says', item.reasons),
+    titled(
+      'Tests that it adds',
+      table(item.newTests.map((test) => [cyan(riskPlace(test)), test.name ?? ''])),
+    ),
+    prose('Gates', gatesHad(item)),
+    ...item.runs.map((run) =>
+      titled(line(bold(run.name), dim(`  ${runResult(run)}`)), [
+        ...block(`$ ${run.command}`),
+        ...block(run.output || 'It printed nothing.', '  ', dim),
+      ]),
+    ),
+    ...failuresOf(item).map(([name, { cause, detail }]) =>
+      prose(`${name}: ${FAILURE_CAUSES[cause]}`, detail),
+    ),
+    titled('Decisions', decisionRows(decisions)),
+    prose('Sent back', item.followUps.join(', ')),
+    numberedDiff(diff),
+  );
 }
 
-// The page shows the same text as the terminal, through the functions below.
+// The page shows the same text as the terminal, through what is below.
 
-type Row = [subject: string, text: string];
-type Caveat = [title: string, rows: Row[]];
+export const NO_RISK = 'Nothing stands out: no unproven work, no changed test and no sign-off used.';
+export const OUTSIDE_GOAL = 'Matched with no clause';
 
-/** Which gates an item's commit had, in a loop where not every commit has them all. */
-export function gatesHad({ gates, fullGates }: Pick<ReviewedItem, 'gates' | 'fullGates'>): string {
-  if (!fullGates) return '';
+export const FAILURE_CAUSES: Record<ReviewedItem['failures'][number]['cause'], string> = {
+  agent: 'the agent failed',
+  refused: 'the engine refused it',
+  review: 'the reviewer refused it',
+  gate: 'a gate was red',
+  conflict: 'it conflicted',
+};
+
+export const riskPlace = ({ path, line }: Pick<Risk, 'path' | 'line'>): string =>
+  placeOf({ path, lines: line ? [line, line] : undefined });
+
+export const testName = ({ name, path }: TestPlace): string => name ?? path;
+
+export const decidedBy = (byDefault: boolean): string => (byDefault ? 'By default' : 'You said');
+
+export const commentTitle = (comment: Comment): string =>
+  `${comment.author ?? 'You'} said${comment.path ? `, on ${placeOf(comment)}` : ''}`;
+
+/** Only the last few are kept, so each gets its number. */
+export const failuresOf = ({ attempts, failures }: ReviewedItem) =>
+  failures.map(
+    (failure, index) => [`Attempt ${Math.max(0, attempts - failures.length) + index + 1}`, failure] as const,
+  );
+
+export function sizeText(files: ReviewedItem['files']): string {
+  const sum = (key: 'added' | 'removed') => files.reduce((total, file) => total + file[key], 0);
+  return `${counted(new Set(files.map(({ path }) => path)).size, 'file')}, +${sum('added')} −${sum('removed')}`;
+}
+
+function testCounts({ tests }: GateRecord): string {
+  if (!tests) return 'green, with no count of tests';
+  const { passed, skipped, failed } = tests;
+  return [
+    `${counted(passed, 'test')} passed`,
+    skipped > 0 && `${skipped} skipped`,
+    failed > 0 && `${failed} known to fail`,
+  ]
+    .filter(Boolean)
+    .join(', ');
+}
+
+export const runResult = (run: GateRecord): string => `${testCounts(run)}, in ${duration(run.ms)}`;
+
+const gateCounts = (run: GateRecord) =>
+  run.tests ? `${run.name}: ${testCounts(run)}` : `${run.name}: green`;
+
+export function summaryOf({
+  status,
+  items,
+  tipGates,
+}: Review): [name: string, value: string | null | false][] {
+  const { tip, freshCheckoutGreen: green } = status;
+  const areCounted = tipGates.length === 0 || tipGates.some(({ tests }) => tests);
+  return [
+    [
+      'Landed',
+      dotted(
+        `${counted(items.length, 'item')}, up to ${shortId(tip)}`,
+        sizeText(items.flatMap(({ files }) => files)),
+      ),
+    ],
+    ['Gates', dotted(...tipGates.map(gateCounts), !areCounted && 'no gate counts its tests')],
+    ['Delivery', green !== null && `${green ? 'Green' : 'Red'} on a fresh checkout`],
+    ['Full gates', fullGatesText(status)],
+  ];
+}
+
+/** Which gates an item's commit had. In a loop with full gates, not every commit has them all. */
+export function gatesHad({
+  gates,
+  runs,
+  fullGates,
+}: Pick<ReviewedItem, 'gates' | 'runs' | 'fullGates'>): string {
+  const had = (gates ?? []).map((name) => {
+    const run = runs.find((one) => one.name === name);
+    return run ? gateCounts(run) : name;
+  });
+  const quick = gates?.length === 0 ? ['none'] : had;
+  if (!fullGates) return dotted(...quick);
   const { ran, red, passedAt } = fullGates;
   const here = ran ? (red === null ? 'passed here' : `${red} was red here`) : 'not run here';
   const later = passedAt ? `passed later, at ${shortId(passedAt)}` : 'not passed since';
   const full = `full gates (${fullGates.gates.join(', ')}): ${here}${ran && red === null ? '' : `; ${later}`}`;
-  return dotted(gates !== null && `gates: ${gates.join(', ') || 'none'}`, full);
+  return dotted(...quick, full);
 }
 
-/** What the owner should check although the gates are green. */
-export function caveatsOf({ status, items, notDone, unchecked, fullRuns }: Review): Caveat[] {
-  const ofItems = (title: string, entriesOf: (item: ReviewedItem) => string[]): Caveat => [
-    title,
-    items.flatMap((item) => entriesOf(item).map((entry): [string, string] => [item.id, entry])),
-  ];
-  const unseen = (tests: string[] | null) =>
-    tests ? `red on the base, and ignored: ${tests.join(', ')}` : 'this gate is off';
-  const ungated: Row[] =
-    Object.keys(status.checks.gates).length > 0 || status.fullGates ? [] : [['gates', 'there are none']];
-  return [
-    ofItems('Unproven', ({ unproven }) => (unproven ? [unproven] : [])),
-    [
-      'Warnings from before the work',
-      status.items.flatMap(({ id, tried }) => (tried?.warnings ?? []).map((text): Row => [id, text])),
-    ],
-    ofItems(
-      'Mutants that survive',
-      ({ mutants }) => mutants?.survivors.flatMap((one) => (one.excuse ? [] : survivorText(one))) ?? [],
-    ),
-    ofItems(
-      'Mutants that the reviewer found harmless',
-      ({ mutants }) =>
-        mutants?.survivors.flatMap((one) => (one.excuse ? `${one.path}:${one.line}: ${one.excuse}` : [])) ??
-        [],
-    ),
-    ofItems('Existing tests that changed', ({ changedTests }) => changedTests),
-    ofItems('Sign-offs used', ({ signoffsUsed }) =>
-      signoffsUsed.map(({ rule, path }) => permissionText({ rule, paths: [path] })),
-    ),
-    ofItems('New suppressions', ({ suppressions }) =>
-      suppressions.map(({ path, line, text }) => `${path}:${line}: ${text}`),
-    ),
-    ofItems('Tests that passed only on a rerun', ({ flakes }) => flakes),
-    [
-      'Tests of a full gate that passed only on a rerun',
-      fullRuns.flatMap(({ commit, flakes }) => flakes.map((test): Row => [shortId(commit), test])),
-    ],
-    ofItems('Files that a gate rewrote, and that landed without those edits', ({ rewrites }) => rewrites),
-    ['Not checked', [...ungated, ...unchecked.map(({ gate, tests }): Row => [gate, unseen(tests)])]],
-    [
-      'Not done',
-      notDone.map(({ id, state, title, removed }) => [
-        id,
-        `${removed ? 'you removed its commit' : state}: ${title}`,
-      ]),
-    ],
-  ];
+type Landings = Pick<Review, 'items' | 'status'>;
+
+/** An item's id, with its state unless it is among those reviewed. */
+export function withState(id: string, { items, status }: Landings): string {
+  if (items.some((item) => item.id === id)) return id;
+  const state = status.items.find((item) => item.id === id)?.state;
+  return `${id} (${state === 'done' ? 'landed later' : state})`;
+}
+
+const followUpsText = ({ followUps }: ReviewedItem, review: Review): string =>
+  followUps.length > 0 ? `as ${followUps.map((id) => withState(id, review)).join(', ')}` : '';
+
+/** What a clause lacks, if anything. */
+export function clauseGap({ items, tests, by }: Clause): string | false {
+  if (items.length === 0) return by === 'audit' ? 'no item answers it' : 'no item shares its words';
+  return tests.length === 0 && 'no new test';
+}
+
+const answerText = (clause: Clause, review: Landings): string =>
+  dotted(listed(clause.items.map((id) => withState(id, review))), clauseGap(clause));
+
+/** Neither way of matching is a proof, so the owner is told which it was. */
+export function clausesSource(clauses: Clause[]): string {
+  const audited = clauses.filter(({ by }) => by === 'audit').length;
+  if (audited === 0) return 'matched with the items by their words';
+  return audited === clauses.length ? 'matched by the audit' : 'matched by the audit, and in part by words';
+}
+
+export function outsideGoal({ clauses, items }: Pick<Review, 'clauses' | 'items'>): string[] {
+  const answering = new Set(clauses.flatMap((clause) => clause.items));
+  return items.flatMap(({ id }) => (answering.has(id) ? [] : [id]));
 }
 
 export const sentBackText = ({ of, added }: { of: string; added: string }): string =>
@@ -147,6 +317,13 @@ function outcomeText(outcome: Acceptance): string {
     case 'pullRequest':
       return `Pushed ${outcome.status.branch} to ${outcome.remote}.\n${outcome.url}`;
     case 'declined':
-      return 'Nothing was changed.';
+      return outcome.isStale
+        ? 'Nothing was changed, because the commit that you reviewed is not one that the loop landed. Its history may have been rewritten: review it again.'
+        : 'Nothing was changed.';
   }
 }
+
+export const leftOutText = ({ later }: Pick<Review, 'later'>): string =>
+  later.length > 0
+    ? ` What landed after your review was left out: ${listed(later.map(({ id }) => id))}.`
+    : '';

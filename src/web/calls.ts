@@ -6,6 +6,7 @@ import { acceptLoop } from '../client/delivery/accept.ts';
 import { UnclearRewrite } from '../client/delivery/base-rewrites.ts';
 import { syncLoop } from '../client/delivery/owner-commits.ts';
 import { itemDiff, reviewOf } from '../client/delivery/review.ts';
+import { OwnerComment, reviseItem } from '../client/delivery/revise.ts';
 import { type LoopRef, type LoopStatus, listLoops, listStatuses, loopStatus } from '../client/loops.ts';
 import { itemGates } from '../client/monitoring/gate-runs.ts';
 import { itemReport } from '../client/monitoring/item.ts';
@@ -14,9 +15,11 @@ import { reportOf } from '../client/monitoring/report.ts';
 import { progressOf } from '../client/running.ts';
 import { UserError } from '../errors.ts';
 import { passesOf } from '../home/loop-files.ts';
+import { ObjectId } from '../loop/schema/fields.ts';
 import { serviceStatus, startService } from '../service/control.ts';
 import { LIMITS } from '../views/budget.ts';
 import { echoOf, itemCounts, openQuestions } from '../views/labels.ts';
+import { sentBackText } from '../views/review.ts';
 import { isDown, notices, phaseSpan, stallText } from '../views/status.ts';
 import { textOf } from '../views/text.ts';
 import { raiseBudget } from './raise-budget.ts';
@@ -107,7 +110,7 @@ export const calls = {
   }),
   gates: onLoop(ItemInput, (loop, { item }) => itemGates(loop, item)),
   diff: onLoop(ItemInput, (loop, { item }) => itemDiff(loop, item)),
-  review: onLoop(LoopInput, reviewOf),
+  review: onLoop(LoopInput.extend({ tip: z.string().optional() }), (loop, { tip }) => reviewOf(loop, tip)),
 
   answer: onLoop(AnswerInput, async (loop, { question, words, option, only, always, plan }) => {
     const asked = (await loopStatus(loop)).questions.find(({ id }) => id === question);
@@ -120,13 +123,13 @@ export const calls = {
   resume: onLoop(LoopInput, async (loop) => void (await resumeLoop(loop))),
   raiseBudget: onLoop(BudgetInput, (loop, { typed }) => raiseBudget(loop, typed)),
   steer: onLoop(SteerInput, async (loop, { words }) => void (await sendSteering(loop, words))),
-  /** `tip` is the commit that the owner reviewed. If more has landed since, nothing is accepted. */
+  /** `tip` is the commit that the owner reviewed. Whatever has landed since is left out. */
   accept: onLoop(
-    SyncInput.extend({ tip: z.string(), partial: z.boolean() }),
-    (loop, { tip, partial, removed }) =>
-      acceptLoop(loop, { partial, removed, confirm: async ({ status }) => status.tip === tip }).catch(
-        asQuestion,
-      ),
+    SyncInput.extend({ tip: ObjectId, partial: z.boolean() }),
+    (loop, { tip, partial, removed }) => acceptLoop(loop, { partial, removed, tip }).catch(asQuestion),
+  ),
+  revise: onLoop(ItemInput.extend({ comments: z.array(OwnerComment) }), async (loop, { item, comments }) =>
+    sentBackText(await reviseItem(loop, { item, comments })),
   ),
   sync: onLoop(SyncInput, async (loop, { removed }) => (await syncLoop(loop, { removed })).item),
   startService: call(NoInput, async () => void (await startService())),

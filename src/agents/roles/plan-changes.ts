@@ -47,11 +47,17 @@ export function steerRole(background: Background, steering: Steering) {
   ]);
 }
 
+const Clause = z.object({
+  quote: z.string().describe("The goal's own words"),
+  items: Ids.describe('Ids of the items that answer it'),
+  tests: Ids.describe('Names of their tests that show it'),
+});
+
 const gaps = reportTool(
   'gaps',
   'Hand in what is missing. This ends the audit.',
-  z.object({ items: z.array(UnseenItem).max(10) }),
-  ({ items }) => ({ report: items }),
+  z.object({ items: z.array(UnseenItem).max(10), clauses: z.array(Clause).default([]) }),
+  (report) => ({ report }),
 );
 
 export function auditRole(background: Background, items: ListedItem[], base: string, patch: string) {

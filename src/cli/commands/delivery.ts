@@ -2,20 +2,21 @@ import { extendLoop } from '../../client/control/steer.ts';
 import { acceptLoop } from '../../client/delivery/accept.ts';
 import type { Removed } from '../../client/delivery/base-rewrites.ts';
 import { syncLoop } from '../../client/delivery/owner-commits.ts';
-import type { Review } from '../../client/delivery/review.ts';
+import { type Review, reviewOf } from '../../client/delivery/review.ts';
 import { FollowUpKind, reviseItem } from '../../client/delivery/revise.ts';
-import { findLoop, type LoopRef } from '../../client/loops.ts';
+import { findLoop, type LoopRef, loopStatus } from '../../client/loops.ts';
 import { UserError } from '../../errors.ts';
 import { counted } from '../../text.ts';
+import { shortId } from '../../views/format.ts';
 import { BLANK, block, line } from '../../views/lines.ts';
-import { acceptanceText, caveats, sentBackText } from '../../views/review.ts';
+import { acceptanceText, acceptView, leftOutText, sentBackText } from '../../views/review.ts';
 import { commandList } from '../../views/status.ts';
 import { bold, yellow } from '../../views/text.ts';
 import { EXIT, inTerminal, print, printOutcome, showProgress } from '../terminal/output.ts';
 import { askYesNo } from '../terminal/prompts.ts';
 import { watchLoop } from './watch.ts';
 
-type AcceptFlags = { partial?: true; pr?: true; yes?: true; removed?: string };
+type AcceptFlags = { partial?: true; tip?: string; pr?: true; yes?: true; removed?: string };
 
 function answerIn({ removed }: AcceptFlags): Removed | undefined {
   if (removed === undefined || removed === 'keep' || removed === 'drop') return removed;
@@ -23,13 +24,18 @@ function answerIn({ removed }: AcceptFlags): Removed | undefined {
 }
 
 async function confirmAccept(review: Review, { pr, yes }: AcceptFlags): Promise<boolean> {
-  const { branch, base } = review.status;
-  const work = `${branch} (${counted(review.items.length, 'item')})`;
+  const { branch, base, tip } = review.status;
+  const work = `${branch} (${counted(review.items.length, 'item')}, up to ${shortId(tip)})`;
   const doing = pr ? `push ${work} and open a pull request` : `merge ${work} into ${base.branch}`;
   if (!yes && !inTerminal()) throw new UserError(`This would ${doing}. Add --yes to go ahead.`);
-  const warnings = caveats(review);
-  if (warnings.length > 0) print([...warnings, BLANK]);
-  return yes ?? askYesNo(`Go ahead and ${doing}?`, warnings.length === 0);
+  print([...acceptView(review), BLANK]);
+  return (
+    yes ??
+    askYesNo(
+      `Go ahead and ${doing}?`,
+      review.risks.every(({ isMinor }) => isMinor),
+    )
+  );
 }
 
 /** A pass costs money, so `--yes` does not start one. */
@@ -46,16 +52,33 @@ async function offerSync(loop: LoopRef, branch: string, options: AcceptFlags) {
 export async function accept(name: string, options: AcceptFlags) {
   const loop = await findLoop(process.cwd(), name);
   const { partial, pr } = options;
-  const confirm = (review: Review) => confirmAccept(review, options);
+  const tip = options.tip?.toLowerCase();
+  if (tip !== undefined && !/^[0-9a-f]{7,64}$/.test(tip))
+    throw new UserError(
+      `--tip takes a commit's id as "handoff review" prints it, not ${JSON.stringify(options.tip)}.`,
+    );
+  let shown = tip;
+  function confirm(review: Review) {
+    shown = review.status.tip;
+    return confirmAccept(review, options);
+  }
   const result = await acceptLoop(loop, {
     partial,
+    tip,
     pr,
     removed: answerIn(options),
     confirm,
     onProgress: showProgress,
   });
   const message = acceptanceText(result);
-  if (result.is === 'merged' || result.is === 'contained') return printOutcome(message, result.status);
+  if (result.is === 'declined' && result.isStale) throw new UserError(message);
+  if (result.is === 'merged' || result.is === 'contained') {
+    const status = await loopStatus(loop);
+    return printOutcome(
+      message + (status.tip === shown ? '' : leftOutText(await reviewOf(loop, shown))),
+      status,
+    );
+  }
   if (result.is !== 'needsSync') return print(block(message, ''));
   print([line(yellow(message)), ...block(result.detail), BLANK]);
   await offerSync(loop, result.branch, options);

@@ -1,12 +1,13 @@
 // The read-only commands that need more than a loop's status.
-import { itemDiff, reviewOf } from '../../client/delivery/review.ts';
+import { itemDiff, itemReviewOf, reviewOf } from '../../client/delivery/review.ts';
 import { findLoop } from '../../client/loops.ts';
 import { itemReport } from '../../client/monitoring/item.ts';
 import { loopDocs, loopLogs } from '../../client/monitoring/logs.ts';
 import { logView } from '../../views/conversation.ts';
+import { diffView } from '../../views/diff.ts';
 import { itemInFull, itemView } from '../../views/item.ts';
 import { BLANK, block, line, sections } from '../../views/lines.ts';
-import { diffView, reviewView } from '../../views/review.ts';
+import { reviewedItemView, reviewView } from '../../views/review.ts';
 import { dim } from '../../views/text.ts';
 import { drained, print, printJson } from '../terminal/output.ts';
 
@@ -31,8 +32,15 @@ export async function logs(name: string | undefined, options: { item?: string })
   if (shown === 0) print([line('There is no log yet.')]);
 }
 
-export async function review(name: string | undefined, options: { diff?: string; json?: true }) {
+export async function review(
+  name: string | undefined,
+  options: { item?: string; diff?: string; json?: true },
+) {
   const loop = await findLoop(process.cwd(), name);
+  if (options.item !== undefined) {
+    const reviewed = await itemReviewOf(loop, options.item);
+    return options.json ? printJson(reviewed) : print(reviewedItemView(reviewed));
+  }
   if (options.diff === undefined) {
     const reviewed = await reviewOf(loop);
     return options.json ? printJson(reviewed) : print(reviewView(reviewed, Date.now()));

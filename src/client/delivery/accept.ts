@@ -38,6 +38,8 @@ import { type Review, type ReviewedItem, reviewOf } from './review.ts';
 type AcceptOptions = SyncOptions & {
   /** Takes what has landed so far, and leaves the loop as it is. */
   partial?: boolean;
+  /** The commit that the owner reviewed. Whatever landed after it is left out. */
+  tip?: string | undefined;
   /** Pushes the loop's branch and opens a pull request. The base branch stays where it is. */
   pr?: boolean;
   /** Called with what would be accepted, before anything in the owner's repository changes. */
@@ -60,7 +62,9 @@ type NeedsSync = {
 };
 
 type PullRequest = { is: 'pullRequest'; url: string; remote: string };
-export type Acceptance = { status: LoopStatus } & (Merge | PullRequest | { is: 'declined' });
+/** `isStale`: the commit that was reviewed is not one of the loop's. */
+type Declined = { is: 'declined'; isStale?: true };
+export type Acceptance = { status: LoopStatus } & (Merge | PullRequest | Declined);
 
 const MAX_TRIES = 3;
 
@@ -70,8 +74,10 @@ export async function acceptLoop(loop: LoopRef, options: AcceptOptions = {}): Pr
   // A second accept would take this one's half-written files for a failed one's, and roll them back.
   using _lock = await waitForLock(join(repo.gitDir, 'accept.lock'));
   await waitForOwnerCommits(loop, repo, options);
-  const review = await reviewOf(loop);
-  assertAcceptable(review.status, partial);
+  const review = await reviewOf(loop, options.tip);
+  if (!review.status.tip.startsWith(options.tip ?? ''))
+    return { is: 'declined', isStale: true, status: review.status };
+  assertAcceptable(review.status, partial || (options.tip !== undefined && review.later.length > 0));
   if (!pr) await baseOf(repo, review.status);
   if (confirm && !(await confirm(review))) return { is: 'declined', status: review.status };
 
@@ -80,7 +86,7 @@ export async function acceptLoop(loop: LoopRef, options: AcceptOptions = {}): Pr
   const { tip, head, status, gated } = prepared;
   if (pr) {
     if (!gated) await assertFullyGreen(loop, { ...status, tip }, options);
-    const current = status === review.status ? review : await reviewOf(loop);
+    const current = status === review.status ? review : await reviewOf(loop, tip);
     const opened = await openPullRequest(repo, { ...current, status: { ...status, tip } }, onProgress);
     await saveFacts(repo.ownerGitDir, review.facts, review.withdrawnFacts);
     return { is: 'pullRequest', status, ...opened };

@@ -92,8 +92,8 @@ export function afterWork(loop: Loop, outcome: Worked, { item: id, pass }: JobOf
 
 /** The change is as it was before a conflict or a pass for mutants, so it needs no second precheck or review. */
 function keepFindings(loop: Loop, { id, latest, history }: Item): Loop {
-  const { prechecked, mutants, reviewed, overruled } = latest;
-  const kept = updateLatest(loop, id, { prechecked, mutants, reviewed, overruled });
+  const { prechecked, mutants, reviewed, reasons, overruled } = latest;
+  const kept = updateLatest(loop, id, { prechecked, mutants, reviewed, reasons, overruled });
   return history.fallback && history.fallback.work.commit === latest.work?.commit
     ? dropFallback(kept, id)
     : kept;

@@ -72,7 +72,11 @@ export function afterReview(loop: Loop, outcome: Reviewed, { item: id }: JobOf<'
   switch (outcome.is) {
     case 'approved':
       return submit(
-        updateLatest(loop, id, { reviewed: true, mutants: outcome.mutants ?? latest.mutants }),
+        updateLatest(loop, id, {
+          reviewed: true,
+          reasons: outcome.reasons,
+          mutants: outcome.mutants ?? latest.mutants,
+        }),
         id,
       );
     case 'unfounded': {

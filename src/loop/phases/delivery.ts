@@ -48,13 +48,13 @@ function askAboutRedTip(loop: Loop): Loop {
 }
 
 /** The first audit's gaps become items. The last audit's are only listed for the owner. */
-export function afterAudit(loop: Loop, { items, gaps }: Audited): Loop {
+export function afterAudit(loop: Loop, { items, gaps, clauses = loop.delivery.clauses }: Audited): Loop {
   const found = items.map((summary) => newItem(summary, { is: 'audit' }));
   const auditsLeft = loop.delivery.auditsLeft - 1;
   const addsItems = found.length > 0 && auditsLeft > 0 && planFaults([...loop.items, ...found]).length === 0;
   const next = { ...loop, phase: RUNNING };
-  if (!addsItems) return { ...next, delivery: { ...loop.delivery, auditsLeft: 0, gaps } };
-  return addItems({ ...next, delivery: { ...loop.delivery, auditsLeft, gaps: null } }, found);
+  if (!addsItems) return { ...next, delivery: { ...loop.delivery, auditsLeft: 0, gaps, clauses } };
+  return addItems({ ...next, delivery: { ...loop.delivery, auditsLeft, gaps: null, clauses } }, found);
 }
 
 /** A red tip gets one repair item. If it is still red after that, the next repair waits for the owner. */

@@ -133,6 +133,8 @@ const Latest = z
     prechecked: z.boolean(),
     mutants: ref<Mutants>(),
     reviewed: z.boolean(),
+    /** Why the reviewer approved it. */
+    reasons: ref<string>(),
     /** Why the test that the reviewer handed in was no objection. */
     unfounded: ref<string>(),
     /** It counts as reviewed only because the reviewer's objections were unfounded. */
@@ -209,6 +211,8 @@ export const Item = ItemSummary.extend({
   /** The tip when the owner last saw its commands, and what they showed there once they have been tried. */
   seen: z.object({ commit: ObjectId, trial: ref<ItemTrial>().optional() }).optional(),
   attempts: z.number(),
+  /** Once it is done: its last few failed attempts, for the owner's review. */
+  failedAttempts: z.array(Failure.pick({ cause: true, detail: true })).optional(),
   passes: z.number(),
   usage: Usage,
   latest: Latest,

@@ -9,7 +9,7 @@ import { Phase } from './phase.ts';
 import { Permission } from './plan.ts';
 import { Question } from './question.ts';
 import { Gates, Grants, type Settings } from './settings.ts';
-import type { Charter, Trial } from './texts.ts';
+import type { AuditedClause, Charter, Trial } from './texts.ts';
 import { Wait } from './wait.ts';
 
 export type * from './full-gates.ts';
@@ -177,6 +177,8 @@ export const Loop = z.object({
     auditsLeft: z.number(),
     /** What the closing audit found missing and did not turn into items. */
     gaps: ref<string[]>().nullable(),
+    /** Which items and tests the audit found to answer each part of the goal. */
+    clauses: ref<AuditedClause[]>().optional(),
     /** The last run of the gates on a fresh checkout. */
     checked: z.object({ commit: ObjectId, green: z.boolean() }).nullable(),
   }),

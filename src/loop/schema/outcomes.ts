@@ -13,6 +13,7 @@ import type {
 import type { Permission } from './plan.ts';
 import type { Grants } from './settings.ts';
 import type {
+  AuditedClause,
   Charter,
   Checks,
   Evidence,
@@ -114,7 +115,7 @@ export type Prechecked =
 
 export type Reviewed =
   /** `mutants` are the item's, with the reviewer's reasons for those that it showed to be harmless. */
-  | { is: 'approved'; mutants?: Ref<Mutants> | undefined }
+  | { is: 'approved'; mutants?: Ref<Mutants> | undefined; reasons?: Ref<string> | undefined }
   /** `test` was handed in by the reviewer, and fails. */
   | { is: 'changes'; failure: Failure; test?: Ref<ReviewerTest> }
   /** Its objection was a test that passes, or does not load. */
@@ -125,7 +126,12 @@ export type Reflected = { is: 'reflected'; reflection: Ref<string> } | { is: 'si
 
 export type Split = { is: 'split'; parts: ItemSummary[] } | { is: 'silent' };
 
-export type Audited = { is: 'audited'; items: ItemSummary[]; gaps: Ref<string[]> | null };
+export type Audited = {
+  is: 'audited';
+  items: ItemSummary[];
+  gaps: Ref<string[]> | null;
+  clauses?: Ref<AuditedClause[]> | undefined;
+};
 
 export type Steered = { is: 'proposed'; change: PlanChange; summary: Ref<string> | null };
 

@@ -170,6 +170,30 @@ export type Mutants = {
 /** A comment or an attribute that silences a linter, a type checker or coverage. */
 export type Suppression = { path: string; line: number; text: string };
 
+/** `name` is null for a whole file, or for what lies outside its tests. */
+export type TestPlace = { path: string; line?: number | undefined; name: string | null };
+
+/** An existing test, helper or fixture that a change alters. Unless it was `permitted` to, its old version still holds. */
+export type EditedTest = TestPlace & {
+  oldPath: string;
+  removed?: boolean;
+  permitted: boolean;
+  lines: string;
+};
+
+/** A gate or an item's check, as it ran on a commit that landed. `tests` is null where it named none. */
+export type GateRecord = {
+  name: string;
+  command: string;
+  ms: number;
+  tests: { passed: number; skipped: number; failed: number } | null;
+  /** The end of it. */
+  output: string;
+};
+
+/** A part of the goal, as the audit quoted it, with the items and the tests that it found to answer it. */
+export type AuditedClause = { quote: string; items: string[]; tests: string[] };
+
 /** What the engine established about a change, beyond green gates. */
 export type Proof = {
   /** One line, such as "2 new tests fail on the old code". */
@@ -185,8 +209,13 @@ export type Proof = {
   speedup?: string;
   /** No further pass could supply the missing proof. */
   needsOwner?: boolean;
+  /** The files in which an existing test changed. `editedTests` has the details, except in a proof of release 0.2.0. */
   changedTests: string[];
-  permissionsUsed: Violation[];
+  editedTests?: EditedTest[];
+  /** The tests that it adds, or makes check more. */
+  newTests?: TestPlace[];
+  permissionsUsed: (Violation & Partial<Evidence>)[];
+  runs?: GateRecord[];
   flakes: string[];
   /** The gates that ran on its commit. Absent in a proof of release 0.2.0. */
   gates?: string[];

@@ -135,15 +135,26 @@ export function park(loop: Loop, id: string, topic: Topic, options: string[]): L
 export const markSeen = (loop: Loop, id: string, seen: Item['seen']): Loop =>
   updateItem(loop, id, ({ hasCommands }) => ({ seen: hasCommands ? seen : undefined }));
 
-/** A closed item keeps only its note, its proof and, for the delivery, its check. */
+function failedAttemptsOf({ failedAttempts = [], history: { failures = [] } }: Item): Item['failedAttempts'] {
+  const charged = failures.flatMap(({ cause, detail }) => (cause === 'conflict' ? [] : [{ cause, detail }]));
+  return failedAttempts.length + charged.length > 0 ? [...failedAttempts, ...charged] : undefined;
+}
+
+/** A closed item keeps only what the owner reviews and, for the delivery, its check. */
 export function closeItem(loop: Loop, id: string, stage: Extract<Stage, { is: 'done' | 'dropped' }>): Loop {
   return updateItem(
     setStage(loop, id, stage),
     id,
-    ({ spec, closedSpec, hasCommands, latest: { note, proof, unproven, wrongFacts } }) => ({
+    ({
+      spec,
+      closedSpec,
+      hasCommands,
+      latest: { note, proof, unproven, wrongFacts, reasons, overruled },
+    }) => ({
+      failedAttempts: stage.is === 'done' ? failedAttemptsOf(itemOf(loop, id)) : undefined,
       ...{ spec: hasCommands && stage.is === 'done' ? spec : null, touches: [], permissions: [] },
       closedSpec: spec ?? closedSpec,
-      ...{ latest: { note, proof, unproven, wrongFacts }, retries: {}, history: {} },
+      ...{ latest: { note, proof, unproven, wrongFacts, reasons, overruled }, retries: {}, history: {} },
     }),
   );
 }

@@ -3,7 +3,6 @@
 import type { Violation } from '../../loop/schema/plan.ts';
 import type { Evidence } from '../../loop/schema/texts.ts';
 import { permits } from '../../loop/state/permissions.ts';
-import { isRewrite } from '../inspect/edits.ts';
 import { quote } from '../inspect/evidence.ts';
 import { isAsShown, shownTests, type TestSource } from '../inspect/test-lookup.ts';
 import type { ProofContext } from './context.ts';
@@ -50,9 +49,16 @@ export function evidenceFor(context: ProofContext, source: TestSource, harm: Har
   return { ...violationOf(context, source), tests: shown, why: quote(harm.why), lines: harm.lines };
 }
 
-/** The files that were rewritten with permission, and those with a test that was `excused`. */
-export function permissionsUsedBy(context: ProofContext, excused: TestSource[]): Violation[] {
-  const rewritten = context.testEdits.filter((edit) => isRewrite(edit) && mayChangeFile(context, edit));
+/** The files whose tests were `edited` with permission, and those with a test that was `excused`. */
+export function permissionsUsedBy(
+  context: ProofContext,
+  edited: { oldPath: string }[],
+  excused: TestSource[],
+): Violation[] {
+  const paths = new Set(edited.map(({ oldPath }) => oldPath));
+  const rewritten = context.testEdits.filter(
+    (edit) => paths.has(edit.oldPath) && mayChangeFile(context, edit),
+  );
   const sources = [...rewritten, ...excused];
   return [...new Map(sources.map((source) => [source.oldPath, violationOf(context, source)])).values()];
 }

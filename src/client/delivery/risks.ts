@@ -1,0 +1,123 @@
+// What deserves the owner's time although the gates are green, most serious first. Every front end shows this one list.
+import { survivorText } from '../../loop/state/mutants.ts';
+import { permissionText } from '../../loop/status/question-text.ts';
+import { listed } from '../../text.ts';
+import type { Findings, ReviewedItem } from './review.ts';
+
+/** `subject` is an item, a gate or a question. `line` is numbered as in the item's commit. */
+export type Risk = {
+  subject: string;
+  text: string;
+  path?: string | undefined;
+  line?: number | undefined;
+  /** The lines themselves, each as "-3: old" or "+3: new". */
+  lines?: string | undefined;
+};
+
+/** `isMinor`: it is worth knowing, and no reason to hesitate. */
+export type RiskGroup = { title: string; isMinor: boolean; entries: Risk[] };
+
+type OfItem = Omit<Risk, 'subject'>;
+
+function editedTests({ editedTests, changedTests }: ReviewedItem, permitted: boolean): OfItem[] {
+  if (!editedTests) return permitted ? changedTests.map((path) => ({ path, text: '' })) : [];
+  return editedTests
+    .filter((test) => test.permitted === permitted)
+    .map(({ path, line, name, removed, lines }) => {
+      const what = name === null ? (removed ? 'the file' : 'the file, outside any test') : `"${name}"`;
+      return {
+        path,
+        line: removed ? undefined : line,
+        lines,
+        text: `${removed ? 'removes' : 'changes'} ${what}`,
+      };
+    });
+}
+
+function survivors({ mutants }: ReviewedItem, excused: boolean): OfItem[] {
+  return (mutants?.survivors ?? [])
+    .filter(({ excuse }) => Boolean(excuse) === excused)
+    .map((one) => {
+      const { path, line, excuse } = one;
+      const what = survivorText(one).slice(`${path}:${line}: `.length);
+      return { path, line, text: excuse ? `${what}. The reviewer says: ${excuse}` : what };
+    });
+}
+
+function redGates({ status }: Findings): Risk[] {
+  const full = status.fullGates?.last;
+  return [
+    ...(status.freshCheckoutGreen === false ? [{ subject: 'gates', text: 'red on a fresh checkout' }] : []),
+    ...(full?.red
+      ? [{ subject: full.red, text: `this full gate was red at ${full.commit.slice(0, 7)}` }]
+      : []),
+  ];
+}
+
+function unchecked({ status, unchecked, tipGates }: Findings): Risk[] {
+  const hasGates = Object.keys(status.checks.gates).length > 0 || status.fullGates;
+  return [
+    ...(hasGates ? [] : [{ subject: 'gates', text: 'there are none' }]),
+    ...unchecked.map(({ gate, tests }) => ({
+      subject: gate,
+      text: tests ? `red on the base, and ignored: ${listed(tests, 20)}` : 'this gate is off',
+    })),
+    ...tipGates.flatMap(({ name, tests }) =>
+      tests?.passed === 0 ? [{ subject: name, text: 'no test passed in this gate' }] : [],
+    ),
+  ];
+}
+
+export function risksOf(findings: Findings): RiskGroup[] {
+  const { status, items, notDone, decisions, fullRuns } = findings;
+  const ofItems = (entriesOf: (item: ReviewedItem) => (OfItem | string)[]): Risk[] =>
+    items.flatMap((item) =>
+      entriesOf(item).map((entry) => ({
+        subject: item.id,
+        ...(typeof entry === 'string' ? { text: entry } : entry),
+      })),
+    );
+  const serious: Record<string, Risk[]> = {
+    'Red gates': redGates(findings),
+    'Still missing, by the audit': status.gaps.map((text) => ({ subject: 'goal', text })),
+    'Existing tests that changed': ofItems((item) => editedTests(item, true)),
+    Unproven: ofItems((item) => (item.unproven ? [item.unproven, ...survivors(item, false)] : [])),
+    'Not checked': unchecked(findings),
+    'Sign-offs used': ofItems(({ signoffsUsed, editedTests }) =>
+      signoffsUsed.map(({ rule, path, why, lines }) => ({
+        path,
+        text: why ?? `may ${permissionText({ rule, paths: ['it'] })}`,
+        // A test's lines are shown above.
+        lines: rule === 'tests' && editedTests?.some((test) => test.oldPath === path) ? undefined : lines,
+      })),
+    ),
+    'New suppressions': ofItems(({ suppressions }) => suppressions),
+    "Landed without the reviewer's approval": ofItems(({ overruled }) =>
+      overruled ? ['The reviewer objected twice, with tests that showed no fault.'] : [],
+    ),
+    'Not done': notDone.map(({ id, state, title, removed }) => ({
+      subject: id,
+      text: `${removed ? 'you removed its commit' : state}: ${title}`,
+    })),
+    'Tests that passed only on a rerun': [
+      ...ofItems(({ flakes }) => flakes),
+      ...fullRuns.flatMap(({ commit, flakes }) =>
+        flakes.map((text) => ({ subject: commit.slice(0, 7), text })),
+      ),
+    ],
+    'Files that a gate rewrote, and that landed without those edits': ofItems(({ rewrites }) => rewrites),
+    'Warnings from before the work': status.items.flatMap(({ id, tried }) =>
+      (tried?.warnings ?? []).map((text) => ({ subject: id, text })),
+    ),
+  };
+  const minor: Record<string, Risk[]> = {
+    'Decided for you, by the recommended answer': decisions
+      .filter(({ byDefault }) => byDefault)
+      .map(({ id, question, answer }) => ({ subject: id, text: `${question} → ${answer}` })),
+    'Tests that were edited, and still expect the same': ofItems((item) => editedTests(item, false)),
+    'Mutants that the reviewer found harmless': ofItems((item) => survivors(item, true)),
+  };
+  return Object.entries({ ...serious, ...minor }).flatMap(([title, entries]) =>
+    entries.length > 0 ? [{ title, isMinor: title in minor, entries }] : [],
+  );
+}
