@@ -22,15 +22,26 @@ export function keepDraft(key: string, text: string): void {
   notify();
 }
 
-export function useDraft(key: string) {
-  const [, show] = useState(() => draftOf(key));
+/** Renders again whenever what `read` gives changes. */
+function useStored(key: string, read: () => string): void {
+  const [, show] = useState(read);
   useEffect(() => {
-    const follow = () => show(draftOf(key));
+    const follow = () => show(read());
     follow();
     listeners.add(follow);
     return () => void listeners.delete(follow);
   }, [key]);
+}
+
+export function useDraft(key: string) {
+  useStored(key, () => draftOf(key));
   return [draftOf(key), (text: string) => keepDraft(key, text)] as const;
+}
+
+/** `pick` gives the little that is shown of them, so that a keystroke seldom renders anything again. */
+export function useDraftsUnder(start: string, pick: (drafts: string[]) => string[]): string[] {
+  useStored(start, () => JSON.stringify(pick(draftsUnder(start))));
+  return pick(draftsUnder(start));
 }
 
 /** What stays in a box once `sent` has gone, since the owner may have typed on meanwhile. */

@@ -1,46 +1,138 @@
-import { useMemo } from 'preact/hooks';
+// A diff with its line numbers. Where it takes comments, a click on a number opens one under that line.
+import { Fragment } from 'preact';
+import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
+import { placeOf } from '../../../loop/items/follow-ups.ts';
+import { type DiffFile, type DiffRow, filesOf } from '../../../views/diff.ts';
+import type { Comments, LineComment } from '../client/comments.ts';
 import { Paged, Toned } from './display.tsx';
+import { Button, TextArea } from './forms.tsx';
 
 const KINDS: Record<string, string> = { '+': 'added', '-': 'removed', ' ': '' };
-/** Header lines that repeat the file's heading. A mode, a rename or "Binary files differ" stays. */
-const REDUNDANT = /^(index|---|\+\+\+) /;
+const FILES_AT_ONCE = 20;
+const ROWS_AT_ONCE = 300;
 
-function filesOf(patch: string) {
-  return patch
-    .split(/(?:^|\n)diff --git /)
-    .slice(1)
-    .map((text) => {
-      const [paths = '', ...lines] = text.replace(/\n$/, '').split('\n');
-      const start = lines.findIndex((line) => line.startsWith('@@'));
-      const rows = lines.filter((line, index) => (start >= 0 && index > start) || !REDUNDANT.test(line));
-      const count = (sign: string) => rows.filter((row) => row.startsWith(sign)).length;
-      const name = /^a\/(.+) b\/\1$/.exec(paths)?.[1] ?? paths;
-      return { name, rows, added: count('+'), removed: count('-') };
-    });
+/** A place to scroll to. With no `line`, the file's heading. */
+export type Target = { path?: string | undefined; line?: number | undefined };
+
+/** A line that is still there is known by its new number. */
+function placeIn({ path, oldPath }: DiffFile, row: DiffRow) {
+  if (row.new !== undefined) return { path, side: 'new', line: row.new } as const;
+  return row.old === undefined ? null : ({ path: oldPath, side: 'old', line: row.old } as const);
 }
 
-const diffRow = (row: string, index: number) => (
-  <li key={index} class={KINDS[row.charAt(0)] ?? 'faint'}>
-    {row}
-  </li>
-);
+const labelOf = (comment: Omit<LineComment, 'words'>) =>
+  `Comment on ${comment.side === 'old' ? 'the removed ' : ''}${placeOf(comment)}`;
 
-export function Diff({ patch }: { patch: string }) {
-  const files = useMemo(() => filesOf(patch), [patch]);
+function CommentBox({ comment, comments }: { comment: LineComment; comments: Comments }) {
+  const box = useRef<HTMLLIElement>(null);
+  // Only one that was just opened takes the focus, and not a draft that comes back with the page.
+  useLayoutEffect(() => {
+    if (document.activeElement?.matches('.numbers')) box.current?.querySelector('textarea')?.focus();
+  }, []);
+  function remove() {
+    box.current?.previousElementSibling?.querySelector('button')?.focus();
+    comments.replace(comment, null);
+  }
   return (
-    <Paged of={files} step={20}>
-      {({ name, rows, added, removed }, index) => (
-        <section key={index} class="file">
-          <h3 class="spread">
-            {name}
-            <span>
-              <Toned tone="done">+{added}</Toned> <Toned tone="failed">−{removed}</Toned>
-            </span>
-          </h3>
-          <Paged of={rows} step={300} list="diff prose">
-            {diffRow}
-          </Paged>
-        </section>
+    <li ref={box} class="comment">
+      <span class="note">{labelOf(comment)}</span>
+      <div class="reply">
+        <TextArea
+          label={labelOf(comment)}
+          hint="What should change here?"
+          words={comment.words}
+          onChange={(words) => comments.replace(comment, { ...comment, words })}
+        />
+        <Button label="Remove" onPress={remove} />
+      </div>
+    </li>
+  );
+}
+
+/** A file is one tab stop, and the arrows move between its lines. */
+function moveFocus(event: KeyboardEvent & { currentTarget: HTMLButtonElement }) {
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  if (!step) return;
+  event.preventDefault();
+  const all = [...(event.currentTarget.closest('ol')?.querySelectorAll<HTMLElement>('button.numbers') ?? [])];
+  all[all.indexOf(event.currentTarget) + step]?.focus();
+}
+
+type FileProps = { file: DiffFile; comments?: Comments | undefined; target?: Target | undefined };
+
+function File({ file, comments, target }: FileProps) {
+  const { path, rows, added, removed } = file;
+  const section = useRef<HTMLElement>(null);
+  const marked = target?.line ? rows.findIndex((row) => row.new === target.line) : -1;
+  useLayoutEffect(() => {
+    const found = section.current?.querySelector(marked < 0 ? 'h3' : '[aria-current]');
+    if (target) found?.scrollIntoView({ block: 'center' });
+  }, [target]);
+  const first = rows.findIndex((row) => placeIn(file, row));
+
+  function rowOf(row: DiffRow, index: number) {
+    const place = placeIn(file, row);
+    const own = comments?.onLines.filter((one) => one.path === place?.path && one.side === place.side) ?? [];
+    const line = place?.line ?? 0;
+    const numbers = [row.old, row.new].map((number, side) => <span key={side}>{number}</span>);
+    return (
+      <Fragment key={index}>
+        <li
+          class={KINDS[row.text.charAt(0)] ?? 'faint'}
+          aria-current={index === marked && 'location'}
+          data-commented={own.some(({ lines }) => lines[0] <= line && line <= lines[1]) || undefined}
+        >
+          {comments && place ? (
+            <button
+              type="button"
+              class="numbers"
+              aria-label={labelOf({ ...place, lines: [line, line] })}
+              tabIndex={index === first ? 0 : -1}
+              onKeyDown={moveFocus}
+              onClick={({ shiftKey, currentTarget }) => {
+                currentTarget.focus();
+                comments.open(place, shiftKey);
+              }}
+            >
+              {numbers}
+            </button>
+          ) : (
+            <span class="numbers">{numbers}</span>
+          )}
+          <span>{row.text}</span>
+        </li>
+        {comments &&
+          own
+            .filter(({ lines }) => lines[1] === line)
+            .map((comment) => <CommentBox key={comment.lines[0]} {...{ comment, comments }} />)}
+      </Fragment>
+    );
+  }
+
+  const step = ROWS_AT_ONCE * Math.max(1, Math.ceil((marked + 1) / ROWS_AT_ONCE));
+  return (
+    <section ref={section} class="file">
+      <h3 class="spread">
+        {path}
+        <span>
+          <Toned tone="done">+{added}</Toned> <Toned tone="failed">−{removed}</Toned>
+        </span>
+      </h3>
+      <Paged key={step} of={rows} step={step} list="diff prose">
+        {rowOf}
+      </Paged>
+    </section>
+  );
+}
+
+export function Diff({ patch, comments, target }: { patch: string } & Omit<FileProps, 'file'>) {
+  const files = useMemo(() => filesOf(patch), [patch]);
+  const marked = files.findIndex(({ path, oldPath }) => [path, oldPath].includes(target?.path ?? ''));
+  const step = Math.max(FILES_AT_ONCE, marked + 1);
+  return (
+    <Paged key={step} of={files} step={step}>
+      {(file, index) => (
+        <File key={index} {...{ file, comments }} target={index === marked ? target : undefined} />
       )}
     </Paged>
   );

@@ -9,9 +9,9 @@ import { SHOWN_STATES, shownState, stateText } from '../../../views/labels.ts';
 import type { Output } from '../../calls.ts';
 import { useLive } from '../client/api.ts';
 import { linkTo } from '../client/route.ts';
-import { Diff } from '../components/diff.tsx';
 import { Card, Collapsible, Empty, Facts, Loaded, Paged, Tag } from '../components/display.tsx';
 import { Choices } from '../components/forms.tsx';
+import { Change } from './change.tsx';
 import { Transcript } from './transcript.tsx';
 
 type Props = { status: LoopStatus; item: ItemStatus };
@@ -45,9 +45,7 @@ function Transcripts({ status, item }: Props) {
 }
 
 const ItemDiff = ({ status, item }: Props) => (
-  <Loaded live={useLive('diff', { loop: status.id, item: item.id }, versionOf(item))}>
-    {(patch) => (patch === '' ? <Empty>It has changed nothing so far.</Empty> : <Diff patch={patch} />)}
-  </Loaded>
+  <Change status={status} item={item.id} isDone={item.state === 'done'} version={versionOf(item)} />
 );
 
 function gateOutput(run: Output<'gates'>[number]) {
