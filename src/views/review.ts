@@ -5,6 +5,7 @@ import type { ItemReview, Review, ReviewedItem } from '../client/delivery/review
 import type { Risk, RiskGroup } from '../client/delivery/risks.ts';
 import { placeOf } from '../loop/items/follow-ups.ts';
 import type { Comment, GateRecord, TestPlace } from '../loop/schema/texts.ts';
+import type { ItemStatus } from '../loop/status/status.ts';
 import { counted, firstOf, listed } from '../text.ts';
 import { numberedDiff, paintOfRow } from './diff.ts';
 import { dotted, duration, shortId } from './format.ts';
@@ -77,22 +78,25 @@ function itemLines(item: ReviewedItem, review: Review): Line[] {
   const brief = (text: string | null) => (text ? gist(text, 300) : false);
   const check = item.runs.find(({ name }) => !item.gates?.includes(name));
   const rows: [string, Span | false][] = [
-    ['Did', brief(item.summary)],
+    ['Agent says', brief(item.summary)],
     ['Proof', proofSpan(item)],
     ['Gates', gatesHad(item)],
     ['Check', check ? `${gist(check.command, 200)}: ${runResult(check)}` : false],
-    ...(check?.output ? check.output.split('\n').slice(-CHECK_LINES) : []).map((row): [string, Span] => [
-      '',
-      dim(gist(row, 200)),
-    ]),
+    // A count of tests says more than the end of their output.
+    ...(check?.output && !check.tests ? check.output.split('\n').slice(-CHECK_LINES) : []).map(
+      (row): [string, Span] => ['', dim(gist(row, 200))],
+    ),
     ['Reviewer', brief(item.reasons)],
-    ...failuresOf(item).map(([name, { detail }]): [string, Span] => [name, gist(detail, 200)]),
+    ...failuresOf(item).map(([name, { detail }]): [string, Span] => [
+      name,
+      gist(detail.split('\n\n', 2).join(' '), 200),
+    ]),
     ['Sent back', followUpsText(item, review)],
   ];
   return [
     hanging(['  ', bold(item.id), '  ', dim(commitText(item.commit)), '  '], ...itemHeading(item)),
     ...table(
-      rows.flatMap(([name, value]) => (value ? [[dim(name.padEnd(9)), value]] : [])),
+      rows.flatMap(([name, value]) => (value ? [[dim(name.padEnd(10)), value]] : [])),
       '    ',
     ),
   ];
@@ -109,6 +113,8 @@ const decisionRows = (decisions: Review['decisions'], most?: number): Line[] =>
 export const acceptCommand = ({ name, phase, tip }: Review['status']): string =>
   `handoff accept ${name}${phase === 'delivered' ? '' : ' --partial'} --tip ${shortId(tip)}`;
 
+const withoutRisks = (item: ItemStatus) => ({ ...item, unproven: false, whyUnproven: undefined });
+
 export function reviewView(review: Review, now: number): Line[] {
   const { status, items, risks, decisions, noticed } = review;
   const { name, phase } = status;
@@ -119,7 +125,8 @@ export function reviewView(review: Review, now: number): Line[] {
     [acceptCommand(status), 'merge exactly this'],
   ];
   return sections(
-    overview(status, now),
+    // The risks say, in their own order, what these notices would.
+    overview({ ...status, items: status.items.map(withoutRisks), gaps: [], gatesOff: [] }, now),
     first ? facts(...summaryOf(review)) : [line('Nothing has landed yet.')],
     first && risks.every(({ isMinor }) => isMinor) ? [line(green(NO_RISK))] : [],
     risksView(risks),
@@ -151,7 +158,7 @@ export function reviewedItemView({ item, risks, decisions, diff }: ItemReview): 
       'Tests that it adds',
       table(item.newTests.map((test) => [cyan(riskPlace(test)), test.name ?? ''])),
     ),
-    prose('Gates', gatesHad(item)),
+    prose('Gates', gatesBesideRuns(item)),
     ...item.runs.map((run) =>
       titled(line(bold(run.name), dim(`  ${runResult(run)}`)), [
         ...block(`$ ${run.command}`),
@@ -240,11 +247,7 @@ export function summaryOf({
 }
 
 /** Which gates an item's commit had. In a loop with full gates, not every commit has them all. */
-export function gatesHad({
-  gates,
-  runs,
-  fullGates,
-}: Pick<ReviewedItem, 'gates' | 'runs' | 'fullGates'>): string {
+function gatesHad({ gates, runs, fullGates }: Pick<ReviewedItem, 'gates' | 'runs' | 'fullGates'>): string {
   const had = (gates ?? []).map((name) => {
     const run = runs.find((one) => one.name === name);
     return run ? gateCounts(run) : name;
@@ -258,7 +261,11 @@ export function gatesHad({
   return dotted(...quick, full);
 }
 
-type Landings = Pick<Review, 'items' | 'status'>;
+/** What is left to say of the gates where each run is shown. */
+export const gatesBesideRuns = (item: ReviewedItem): string =>
+  gatesHad({ ...item, gates: item.runs.length > 0 ? null : item.gates });
+
+type Landings = { items: Review['items']; status: Pick<Review['status'], 'items'> };
 
 /** An item's id, with its state unless it is among those reviewed. */
 export function withState(id: string, { items, status }: Landings): string {

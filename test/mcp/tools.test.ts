@@ -1,32 +1,6 @@
-import { Client } from '@modelcontextprotocol/sdk/client/index.js';
-import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
-import { onTestFinished } from 'vitest';
 import { temporaryFolder } from '../harness/git.ts';
 import { asks, expect, passes, quoted, steps, test, writes } from '../harness/index.ts';
-import { inProject } from '../harness/service.ts';
-
-const HANDOFF = inProject('dist/cli/handoff.cjs');
-
-async function connect(cwd) {
-  const client = new Client({ name: 'test', version: '1' });
-  // A line on standard output that is not a protocol message ends up here.
-  const noise = [];
-  client.onerror = (error) => noise.push(error);
-  await client.connect(
-    new StdioClientTransport({ command: process.execPath, args: [HANDOFF, 'mcp'], cwd, env: process.env }),
-  );
-  onTestFinished(async () => {
-    await client.close();
-    expect(noise).toEqual([]);
-  });
-  async function call(name, input = {}) {
-    const { isError, content } = await client.callTool({ name, arguments: input });
-    if (isError) throw new Error(`Tool error: ${content[0].text}`);
-    expect(content[0].text.length).toBeLessThan(16_000);
-    return JSON.parse(content[0].text);
-  }
-  return { client, call };
-}
+import { connect, HANDOFF } from './client.ts';
 
 test("an assistant takes a loop from its start to its review, in the owner's words", async ({ project }) => {
   const { client, call } = await connect(project.root);
@@ -34,7 +8,7 @@ test("an assistant takes a loop from its start to its review, in the owner's wor
   const named = (readOnly) =>
     tools.filter(({ annotations }) => annotations.readOnlyHint === readOnly).map(({ name }) => name);
   expect(named(true)).toEqual(['list', 'status', 'report', 'questions', 'review', 'check']);
-  expect(named(false)).toEqual(['answer', 'steer', 'start', 'pause', 'resume']);
+  expect(named(false)).toEqual(['answer', 'steer', 'revise', 'start', 'pause', 'resume']);
 
   const tries = `${quoted(process.execPath)} ${quoted(HANDOFF)} mcp < /dev/null`;
   const plan = project.plan({

@@ -19,7 +19,7 @@ const flat = (text: string) => text.replace(/\s+/g, ' ').trim();
 const isShort = (text: string) => text.trim().split(/\s+/).length < FEWEST_WORDS && text.length < 30;
 
 /** Code, quotations and brackets are never cut. */
-const PIECE = /(?:`[^`]*`|"[^"]*"|\([^)]*\)|\b(?:e\.g|i\.e|etc|vs)\.|[^])*?(?:[.;,!?](?=\s|$)|[。；！？]|$)/g;
+const PIECE = /(?:`[^`]*`|"[^"]*"|\([^)]*\)|\b(?:e\.g|i\.e|etc|vs)\.|.)*?(?:[.;,!?](?=\s|$)|[。；！？]|$)/gs;
 const CONTINUES =
   /^\s*(such as|e\.g\.|i\.e\.|for example|like|as in|which|where|so|but|or|including|with)\b/i;
 

@@ -69,7 +69,7 @@ function unchecked({ status, unchecked, tipGates }: Findings): Risk[] {
 }
 
 export function risksOf(findings: Findings): RiskGroup[] {
-  const { status, items, notDone, decisions, fullRuns } = findings;
+  const { status, items, notDone, clauses, decisions, fullRuns } = findings;
   const ofItems = (entriesOf: (item: ReviewedItem) => (OfItem | string)[]): Risk[] =>
     items.flatMap((item) =>
       entriesOf(item).map((entry) => ({
@@ -80,13 +80,17 @@ export function risksOf(findings: Findings): RiskGroup[] {
   const serious: Record<string, Risk[]> = {
     'Red gates': redGates(findings),
     'Still missing, by the audit': status.gaps.map((text) => ({ subject: 'goal', text })),
+    // Words that match no item prove nothing, so only the audit's findings are risks.
+    'Parts of the goal that no item answers': clauses.flatMap(({ text, by, items }) =>
+      by === 'audit' && items.length === 0 ? [{ subject: 'goal', text }] : [],
+    ),
     'Existing tests that changed': ofItems((item) => editedTests(item, true)),
     Unproven: ofItems((item) => (item.unproven ? [item.unproven, ...survivors(item, false)] : [])),
     'Not checked': unchecked(findings),
     'Sign-offs used': ofItems(({ signoffsUsed, editedTests }) =>
       signoffsUsed.map(({ rule, path, why, lines }) => ({
         path,
-        text: why ?? `may ${permissionText({ rule, paths: ['it'] })}`,
+        text: why ?? `with your permission to ${permissionText({ rule, paths: ['it'] })}`,
         // A test's lines are shown above.
         lines: rule === 'tests' && editedTests?.some((test) => test.oldPath === path) ? undefined : lines,
       })),
@@ -106,16 +110,16 @@ export function risksOf(findings: Findings): RiskGroup[] {
       ),
     ],
     'Files that a gate rewrote, and that landed without those edits': ofItems(({ rewrites }) => rewrites),
-    'Warnings from before the work': status.items.flatMap(({ id, tried }) =>
-      (tried?.warnings ?? []).map((text) => ({ subject: id, text })),
-    ),
   };
   const minor: Record<string, Risk[]> = {
     'Decided for you, by the recommended answer': decisions
       .filter(({ byDefault }) => byDefault)
       .map(({ id, question, answer }) => ({ subject: id, text: `${question} → ${answer}` })),
-    'Tests that were edited, and still expect the same': ofItems((item) => editedTests(item, false)),
+    'Tests that were edited, and needed no permission': ofItems((item) => editedTests(item, false)),
     'Mutants that the reviewer found harmless': ofItems((item) => survivors(item, true)),
+    'Warnings from before the work': status.items.flatMap(({ id, tried }) =>
+      (tried?.warnings ?? []).map((text) => ({ subject: id, text })),
+    ),
   };
   return Object.entries({ ...serious, ...minor }).flatMap(([title, entries]) =>
     entries.length > 0 ? [{ title, isMinor: title in minor, entries }] : [],

@@ -79,7 +79,7 @@ function File({ file, comments, target }: FileProps) {
       <Fragment key={index}>
         <li
           class={KINDS[row.text.charAt(0)] ?? 'faint'}
-          aria-current={index === marked && 'location'}
+          aria-current={index === marked ? 'location' : undefined}
           data-commented={own.some(({ lines }) => lines[0] <= line && line <= lines[1]) || undefined}
         >
           {comments && place ? (

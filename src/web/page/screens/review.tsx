@@ -151,7 +151,7 @@ function Landed({ status, review, item, hasDraft, jump }: LandedProps) {
       text={`$ ${run.command}\n${run.output}`}
     />
   ));
-  const gates = words.gatesHad({ ...item, gates: runs.length > 0 ? null : item.gates });
+  const gates = words.gatesBesideRuns(item);
   const link = <a href={linkTo(status.id, 'item', id)}>{id}</a>;
   const aside = dotted(files.length > 0 && words.sizeText(files), commit ? shortId(commit) : 'study');
   return (
