@@ -105,6 +105,9 @@ const questions = tool({
   },
 });
 
+/** Half a page, since the items have one too. */
+const RISK_CHARACTERS = 6000;
+
 /** An item without the long texts, which `item` gives. */
 const briefly = ({ runs, failures, editedTests, newTests, files, ...item }: ReviewedItem) => ({
   ...item,
@@ -148,7 +151,7 @@ const review = tool({
       freshCheckoutGreen: status.freshCheckoutGreen,
       gates: found.tipGates.map(({ name, tests }) => ({ name, tests })),
       unproven: items.filter(({ unproven }) => unproven).length,
-      risks: page(risks, risksFrom),
+      risks: page(risks, risksFrom, RISK_CHARACTERS),
       clauses: preview(clauses),
       items: page([...new Set([...notable, ...items])].map(briefly), from),
       decisions: preview(found.decisions),

@@ -135,8 +135,8 @@ function fitting<Entry>(entries: Entry[], characters: number): Entry[] {
   return entries.slice(0, Math.min(MAX_ENTRIES, end < 0 ? entries.length : Math.max(1, end)));
 }
 
-export function page<Entry>(entries: Entry[], from: number) {
-  const shown = fitting(entries.slice(from), PAGE_CHARACTERS);
+export function page<Entry>(entries: Entry[], from: number, characters = PAGE_CHARACTERS) {
+  const shown = fitting(entries.slice(from), characters);
   const end = from + shown.length;
   return { total: entries.length, shown, next: end < entries.length ? end : null };
 }

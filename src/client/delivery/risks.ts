@@ -19,10 +19,13 @@ export type RiskGroup = { title: string; isMinor: boolean; entries: Risk[] };
 
 type OfItem = Omit<Risk, 'subject'>;
 
-function editedTests({ editedTests, changedTests }: ReviewedItem, permitted: boolean): OfItem[] {
+function editedTests(item: ReviewedItem, permitted: boolean): OfItem[] {
+  const { editedTests, changedTests, signoffsUsed } = item;
   if (!editedTests) return permitted ? changedTests.map((path) => ({ path, text: '' })) : [];
+  // What the inspection asked about is added to a proof after its tests were marked.
+  const asked = signoffsUsed.flatMap(({ rule, path }) => (rule === 'tests' ? [path] : []));
   return editedTests
-    .filter((test) => test.permitted === permitted)
+    .filter((test) => (test.permitted || asked.includes(test.oldPath)) === permitted)
     .map(({ path, line, name, removed, lines }) => {
       const what = name === null ? (removed ? 'the file' : 'the file, outside any test') : `"${name}"`;
       return {
