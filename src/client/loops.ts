@@ -48,6 +48,12 @@ export async function listLoops(cwd: string | null): Promise<LoopRef[]> {
   return loopsHere(cwd);
 }
 
+/** The repository around `cwd`, if there is one, and then those that have loops, the latest first. */
+export async function knownRepositories(cwd: string): Promise<string[]> {
+  const used = (await loopsHere(null)).map(({ checkout }) => checkout).reverse();
+  return [...new Set([repositoryRoot(cwd)?.root ?? [], used].flat())].filter((path) => existsSync(path));
+}
+
 /** Searches the file for "remote" first, so that most commands need not load a YAML parser. */
 export async function adoptFromPool(cwd: string, name?: string): Promise<void> {
   const found = repositoryRoot(cwd);

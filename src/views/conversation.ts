@@ -25,6 +25,12 @@ export function messageView({ who, role, text }: ConversationLine): Line[] {
   return block(speaker + shown.join('\n'), dim(indent), paint);
 }
 
+/** Empty for a log of an older version, which has neither a result nor an attempt. */
+export function gateResultText({ green, attempt }: GateLog): string {
+  if (green === null) return attempt === null ? '' : 'unfinished';
+  return green ? 'green' : 'red';
+}
+
 /** What a gate ran on. */
 export const gateRunText = ({ attempt, ranWith, onOldCode }: GateLog): string =>
   dotted(
@@ -44,7 +50,8 @@ export function gateRunCaveat({ green, ranWith, landed }: GateLog): string {
 
 export function logView(log: Log): Line[] {
   if (log.is === 'gate') {
-    const result = log.green === null ? '' : log.green ? green('  green') : red('  red');
+    const paint = log.green === null ? dim : log.green ? green : red;
+    const result = gateResultText(log) && paint(`  ${gateResultText(log)}`);
     const about = dim(`  ${dotted(gateRunText(log), clockTime(log.at))}`);
     const caveat = gateRunCaveat(log);
     const title = line(bold(dotted(`Gate ${log.gate}`, log.item)), result, about);

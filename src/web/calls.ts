@@ -1,13 +1,20 @@
 // The page's API. Each call validates its input and passes it to the client. The page takes its types from here.
 import { z } from 'zod';
 import { answerQuestion, pauseLoop, resumeLoop } from '../client/control/owner.ts';
-import { sendSteering } from '../client/control/steer.ts';
+import { extendLoop, sendSteering } from '../client/control/steer.ts';
 import { acceptLoop } from '../client/delivery/accept.ts';
 import { UnclearRewrite } from '../client/delivery/base-rewrites.ts';
 import { syncLoop } from '../client/delivery/owner-commits.ts';
 import { itemDiff, reviewOf } from '../client/delivery/review.ts';
 import { OwnerComment, reviseItem } from '../client/delivery/revise.ts';
-import { type LoopRef, type LoopStatus, listLoops, listStatuses, loopStatus } from '../client/loops.ts';
+import {
+  knownRepositories,
+  type LoopRef,
+  type LoopStatus,
+  listLoops,
+  listStatuses,
+  loopStatus,
+} from '../client/loops.ts';
 import { itemGates } from '../client/monitoring/gate-runs.ts';
 import { itemReport } from '../client/monitoring/item.ts';
 import { passTranscript } from '../client/monitoring/logs.ts';
@@ -23,6 +30,7 @@ import { sentBackText } from '../views/review.ts';
 import { isDown, notices, phaseSpan, stallText } from '../views/status.ts';
 import { textOf } from '../views/text.ts';
 import { raiseBudget } from './raise-budget.ts';
+import { StartInput, startFromPage } from './start.ts';
 
 function call<Input extends z.ZodType, Output>(
   input: Input,
@@ -88,6 +96,7 @@ function asQuestion(error: unknown) {
 
 export const calls = {
   loops: call(NoInput, async () => (await listStatuses(null)).map((status) => summary(status, status))),
+  repositories: call(NoInput, () => knownRepositories(process.cwd())),
   loop: onLoop(LoopInput, async (loop) => {
     const { status, toGo, context } = await reportOf(loop);
     const { uiUrl, namespace } = await serviceStatus();
@@ -119,6 +128,11 @@ export const calls = {
       throw new UserError(`Question ${question} has no such option, or was withdrawn.`);
     return echoOf(await answerQuestion(loop, { question, words, choice, only, always, plan }), question);
   }),
+  start: call(StartInput, startFromPage),
+  extend: onLoop(
+    SteerInput,
+    async (loop, { words }, signal) => void (await extendLoop(loop, words, { signal })),
+  ),
   pause: onLoop(LoopInput, async (loop) => void (await pauseLoop(loop))),
   resume: onLoop(LoopInput, async (loop) => void (await resumeLoop(loop))),
   raiseBudget: onLoop(BudgetInput, (loop, { typed }) => raiseBudget(loop, typed)),

@@ -59,6 +59,7 @@ test('calls reach the loop, and a bad call is refused with its reason', async ({
   expect(listed.questions[0].options).toEqual(['2', 'keep \\u202eit']);
 
   const reply = { loop: loop.id, question: 'Q1', words: '  as <I> said\n', option: 1, always: false };
+  const starting = { repository: project.root, goal: 'More', name: '', agreed: [] };
   const refused = [
     ['answer', '{', 400, 'not JSON'],
     ['answer', { ...reply, words: 1 }, 400, 'words'],
@@ -66,6 +67,12 @@ test('calls reach the loop, and a bad call is refused with its reason', async ({
     ['answer', { ...reply, words: 'x'.repeat(30_000) }, 409, 'the limit is 20000'],
     ['diff', { loop: loop.id, item: 'Z' }, 409, 'no item "Z"'],
     ['loop', { loop: `../loops/${loop.id}` }, 409, 'no such loop'],
+    ['start', { ...starting, takeDefaults: true }, 400, 'not as expected'],
+    ['start', { ...starting, repository: '.' }, 409, 'full path'],
+    ['start', { ...starting, repository: `${project.root}/README.md` }, 409, 'no folder'],
+    ['start', { ...starting, name: '../x' }, 409, 'cannot name a loop'],
+    ['start', { ...starting, name: 'story' }, 409, 'choose another name.'],
+    ['extend', { loop: loop.id, words: ' ' }, 409, 'No words'],
     ['constructor', {}, 404, 'no such call'],
   ];
   for (const [name, input, status, why] of refused)

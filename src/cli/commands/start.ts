@@ -2,6 +2,7 @@ import { restoreLoop } from '../../client/lifecycle/restore.ts';
 import {
   assertCanStart,
   type InitOffer,
+  initText,
   type StartOptions,
   startLoop,
 } from '../../client/lifecycle/start.ts';
@@ -16,13 +17,10 @@ import { watchLoop } from './watch.ts';
 type Work = Pick<StartOptions, 'goal' | 'from' | 'task' | 'item' | 'plan'>;
 type StartFlags = { name?: string; init?: true; yes?: true; detach?: true };
 
-async function mayInit({ folder, isRepository, hasFiles }: InitOffer, yes: boolean): Promise<boolean> {
-  const doing = isRepository
-    ? `an empty first commit in ${folder}`
-    : `a git repository in ${folder}, with an empty first commit`;
-  const unseen = hasFiles ? ' The files there stay uncommitted, so the loop will not see them.' : '';
-  if (!yes) return inTerminal() && askYesNo(`Make ${doing}?${unseen}`, !hasFiles);
-  showProgress(`Making ${doing}.${unseen}`);
+async function mayInit(offer: InitOffer, yes: boolean): Promise<boolean> {
+  const { question, notice } = initText(offer);
+  if (!yes) return inTerminal() && askYesNo(question, !offer.hasFiles);
+  showProgress(notice);
   return true;
 }
 

@@ -100,8 +100,12 @@ async function removeFailedLaunches(service: ServiceConnection, own: Identity): 
   }
 }
 
+/** `advice` says how to free the name. */
+export const nameInUse = (advice: string) =>
+  new UserError(`${advice}, or choose another --name.`).orWithoutFlags(`${advice}, or choose another name.`);
+
 export const nameTaken = (name: string) =>
-  new UserError(
+  nameInUse(
     `This repository already has a loop "${name}". Follow it with "handoff watch ${name}", ` +
-      `remove it with "handoff remove ${name}", or choose another --name.`,
+      `remove it with "handoff remove ${name}"`,
   );

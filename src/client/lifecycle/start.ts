@@ -30,7 +30,7 @@ import { factsFromEarlierLoops } from '../delivery/facts.ts';
 import { explain } from '../input/document.ts';
 import { type LoopRef, listLoops } from '../loops.ts';
 import { assertName, lockName, nameFrom, newLoopId } from '../names.ts';
-import { launch, nameTaken } from './launch.ts';
+import { launch, nameInUse, nameTaken } from './launch.ts';
 import { preflight } from './preflight.ts';
 
 export type StartOptions = {
@@ -172,13 +172,22 @@ async function obstacleTo(root: string, name: string, goal: string) {
   const code = branches[0];
   if (!code) return null;
   const message = docs
-    ? `The branch ${docsBranchOf(docs.name)} holds an earlier loop. Go on with it ("handoff restore ${name}"), or choose another --name.`
-    : `The branch ${branchOf(code.name)} already exists. Rename or delete it, or choose another --name.`;
-  return { error: new UserError(message), isFinal: false };
+    ? `The branch ${docsBranchOf(docs.name)} holds an earlier loop. Go on with it ("handoff restore ${name}")`
+    : `The branch ${branchOf(code.name)} already exists. Rename or delete it`;
+  return { error: nameInUse(message), isFinal: false };
 }
 
 /** `hasFiles`: there are files of the owner's, which stay uncommitted, and which the loop will not see. */
 export type InitOffer = { folder: string; isRepository: boolean; hasFiles: boolean };
+
+/** The offer as a question, and as a notice for an owner who has agreed in advance. */
+export function initText({ folder, isRepository, hasFiles }: InitOffer) {
+  const doing = isRepository
+    ? `an empty first commit in ${folder}`
+    : `a git repository in ${folder}, with an empty first commit`;
+  const unseen = hasFiles ? ' The files there stay uncommitted, so the loop will not see them.' : '';
+  return { question: `Make ${doing}?${unseen}`, notice: `Making ${doing}.${unseen}` };
+}
 
 /** A loop starts from a commit. In an empty folder, or a repository with none, the owner is offered an empty one. */
 async function initOffer(cwd: string, checkout: Checkout | null, from = '.'): Promise<InitOffer | null> {

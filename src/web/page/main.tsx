@@ -7,6 +7,7 @@ import { Loaded, ProgressBar } from './components/display.tsx';
 import { Inbox, inboxCount } from './screens/inbox.tsx';
 import { LoopView } from './screens/loop.tsx';
 import { LastAnswer } from './screens/questions.tsx';
+import { NEW_LOOP, NewLoop } from './screens/start.tsx';
 
 function Locked() {
   useEffect(() => void signIn(''), []);
@@ -43,6 +44,9 @@ function Navigation({ loops, current, open }: { loops: Output<'loops'>; current:
         <span class="name">Inbox</span>
         <Count of={open} />
       </a>
+      <a {...to(NEW_LOOP)}>
+        <span class="name">New loop</span>
+      </a>
       {loops.length > 0 && <h2 class="note">Loops</h2>}
       {loops.map(({ id, name, checkout, tone, phaseLabel, questions, stall, done, total }) => (
         <a key={id} {...to(id)} title={checkout} data-tone={tone}>
@@ -65,7 +69,7 @@ function App() {
   const loops = live.value?.toReversed() ?? [];
   const open = inboxCount(loops);
   const loop = loopAt(loops, route.loop);
-  const title = loop?.name ?? 'Inbox';
+  const title = loop?.name ?? (route.loop === NEW_LOOP ? 'New loop' : 'Inbox');
   useEffect(() => {
     document.title = `${open > 0 ? `(${open}) ` : ''}${title} · Handoff`;
   }, [open, title]);
@@ -85,7 +89,9 @@ function App() {
           </p>
         )}
         <LastAnswer key={`answer ${route.loop}`} />
-        {route.loop ? (
+        {route.loop === NEW_LOOP ? (
+          <NewLoop />
+        ) : route.loop ? (
           <Loaded live={live}>
             {() => <LoopView key={route.loop} route={{ ...route, loop: loop?.id ?? route.loop }} />}
           </Loaded>

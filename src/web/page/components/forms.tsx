@@ -2,14 +2,21 @@ import { useState } from 'preact/hooks';
 import { type ApiError, type Result, refresh } from '../client/api.ts';
 import { ErrorNotice, type WithChildren } from './display.tsx';
 
-type TextAreaProps = { label: string; hint: string; words: string; onChange: (words: string) => void };
+type TextAreaProps = {
+  label: string;
+  hint: string;
+  words: string;
+  autofocus?: boolean;
+  onChange: (words: string) => void;
+};
 
 /** Enter makes a new line, and Ctrl-Enter or Cmd-Enter submits the form. */
-export const TextArea = ({ label, hint, words, onChange }: TextAreaProps) => (
+export const TextArea = ({ label, hint, words, autofocus, onChange }: TextAreaProps) => (
   <textarea
     aria-label={label}
     placeholder={hint}
     rows={1}
+    autofocus={autofocus}
     value={words}
     onInput={(event) => onChange(event.currentTarget.value)}
     onKeyDown={({ key, ctrlKey, metaKey, currentTarget }) => {

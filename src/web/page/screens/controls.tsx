@@ -67,6 +67,11 @@ export function Controls({ loop: { id, status, needsService, questions } }: { lo
         {needsService && button('Start the service', () => call('startService', {}))}
         {canResume && button('Resume', () => call('resume', { loop: id }), canPause ? 'Resume' : 'toggle')}
         {canPause && button('Pause', () => call('pause', { loop: id }), 'toggle')}
+        {status.armed && (
+          <a href={linkTo(id, 'extend')} class="button">
+            Extend
+          </a>
+        )}
         {(tip !== base.commit || phase === 'delivered') && (
           <a href={linkTo(id, 'review')} class={phase === 'delivered' ? 'button primary' : 'button'}>
             {phase === 'delivered' ? 'Review and accept' : 'Review'}

@@ -7,6 +7,7 @@ import { Card, Empty, Loaded, ProgressBar, RepositoryName, Tag } from '../compon
 import { Button, useAction } from '../components/forms.tsx';
 import { Questions } from './questions.tsx';
 import { RoundView } from './round.tsx';
+import { NEW_LOOP } from './start.tsx';
 
 type Loops = Output<'loops'>;
 
@@ -133,7 +134,7 @@ export function Inbox({ loops }: { loops: Loops }) {
         <LoopList loops={loops} />
       ) : (
         <Empty>
-          There are no loops. Start one with <code>handoff start</code>, and it appears here.
+          There are no loops. <a href={linkTo(NEW_LOOP)}>Start one</a>.
         </Empty>
       )}
     </div>

@@ -2,7 +2,7 @@
 import { useState } from 'preact/hooks';
 import type { LoopStatus } from '../../../client/loops.ts';
 import type { ItemStatus } from '../../../loop/status/status.ts';
-import { gateRunCaveat, gateRunText } from '../../../views/conversation.ts';
+import { gateResultText, gateRunCaveat, gateRunText } from '../../../views/conversation.ts';
 import { clockTime, dotted, shortId } from '../../../views/format.ts';
 import { effortText, obstaclesTo } from '../../../views/item.ts';
 import { SHOWN_STATES, shownState, stateText } from '../../../views/labels.ts';
@@ -49,18 +49,31 @@ const ItemDiff = ({ status, item }: Props) => (
 );
 
 function gateOutput(run: Output<'gates'>[number]) {
-  const { gate, at, green, text } = run;
+  const { gate, at, green, landed, text } = run;
+  const result = gateResultText(run);
+  const output = (
+    <Collapsible text={text.trim() || 'It printed nothing.'} lines={green ? 6 : 40} keep="end" />
+  );
+  const isExcused = green === false && landed;
+  const tone = green ? 'done' : green === null || isExcused ? 'open' : 'failed';
   const caveat = gateRunCaveat(run);
   return (
     <section key={`${gate} ${at}`} class="file run" aria-label={`Run of ${gate}`}>
       <h3 class="row">
         {gate}
-        {green !== null && <Tag tone={green ? 'done' : 'failed'}>{green ? 'green' : 'red'}</Tag>}
+        {result && <Tag tone={tone}>{result}</Tag>}
         <span class="note">{gateRunText(run)}</span>
         <time class="faint">{clockTime(at)}</time>
       </h3>
       {caveat && <p class="note">{caveat}</p>}
-      <Collapsible text={text.trim() || 'It printed nothing.'} lines={green ? 6 : 40} keep="end" />
+      {isExcused ? (
+        <details>
+          <summary>Output</summary>
+          {output}
+        </details>
+      ) : (
+        output
+      )}
     </section>
   );
 }

@@ -25,6 +25,7 @@ import { ItemList, ItemView } from './item.tsx';
 import { Questions } from './questions.tsx';
 import { ReviewView } from './review.tsx';
 import { RoundView } from './round.tsx';
+import { Extend, StartNotes } from './start.tsx';
 import { Transcript } from './transcript.tsx';
 
 type Loop = Output<'loop'>;
@@ -85,6 +86,7 @@ function RouteDrawer({ route: { drawer, subject }, status }: { route: Route; sta
   const show = (title: string, view: VNode) => <Drawer title={title} view={view} />;
   const item = drawer === 'item' && status.items.find(({ id }) => id.toLowerCase() === subject.toLowerCase());
   if (item) return show(`${item.id}: ${item.title}`, <ItemView key={item.id} status={status} item={item} />);
+  if (drawer === 'extend') return show(`Extend ${status.name}`, <Extend loop={status.id} />);
   if (drawer === 'pass' && /^\d{1,9}$/.test(subject))
     return show(`Pass ${subject}`, <Transcript key={subject} status={status} pass={Number(subject)} />);
   if (drawer === 'review') return show(`Review ${status.name}`, <ReviewView status={status} />);
@@ -122,6 +124,7 @@ function LoopPage({ loop, route }: { loop: Loop; route: Route }) {
           )}
         </p>
       </header>
+      <StartNotes loop={id} />
       {notices.length > 0 && <Notice tone="waiting">{notices.join('\n')}</Notice>}
       {status.waiting?.reason === 'budget' && <RaiseBudget status={status} />}
       {!inRound && <Figures loop={loop} />}
