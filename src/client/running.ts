@@ -4,7 +4,7 @@ import { NO_PROGRESS, readProgress } from '../agents/journal/progress.ts';
 import { passPath } from '../home/loop-files.ts';
 import type { Snapshot } from '../home/snapshot.ts';
 import { chargedUntil } from '../loop/state/pass-log.ts';
-import { addUsage, NO_USAGE } from '../loop/state/usage.ts';
+import { addUsage, NO_USAGE, totalCost } from '../loop/state/usage.ts';
 import type { ItemStatus, Status } from '../loop/status/status.ts';
 
 export function progressOf(status: Status, passes = status.passes) {
@@ -26,9 +26,8 @@ export async function figuresNow(
 
   function itemNow(item: ItemStatus): ItemStatus {
     if (item.state !== 'working') return item;
-    const { usd } = uncharged.find((pass) => pass.item === item.id)?.usage ?? NO_USAGE;
-    const total = item.usd === null || usd === null ? null : item.usd + usd;
-    return { ...item, usd: total, ...(!isServed && { paused: true }) };
+    const own = uncharged.filter((pass) => pass.item === item.id).map(({ usage }) => usage);
+    return { ...item, ...totalCost(item, ...own), ...(!isServed && { paused: true }) };
   }
 
   return {

@@ -34,7 +34,7 @@ const list = tool({
 const status = tool({
   title: "Show a loop's items",
   description:
-    "A loop's branch, spending, limits and items. Parked and working items come first. With item, that item's details and what it waits for.",
+    "A loop's branch, spending, limits and items. Parked and working items come first. With item, that item's details, what it waits for, and how its gates ran.",
   input: LoopInput.extend({
     state: z.enum(STATES_BY_PRIORITY).optional().describe('Only the items in this state.'),
     item: optionalText("An item's id."),

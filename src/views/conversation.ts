@@ -6,7 +6,7 @@ import { listed, truncated } from '../text.ts';
 import { clockTime, dotted } from './format.ts';
 import { heldUpText, takesOnly } from './labels.ts';
 import { BLANK, block, hanging, type Line, line } from './lines.ts';
-import { bold, cyan, dim, gist, green, red, yellow } from './text.ts';
+import { bold, cyan, dim, gist, green, red, type Span, yellow } from './text.ts';
 
 const MESSAGE_STYLES = {
   agent: { indent: '  > ', paint: cyan, lines: 20 },
@@ -48,13 +48,17 @@ export function gateRunCaveat({ green, ranWith, landed }: GateLog): string {
     .join(' ');
 }
 
+export function gateResultSpan(log: GateLog): Span {
+  const paint = log.green === null ? dim : log.green ? green : red;
+  return paint(gateResultText(log));
+}
+
 export function logView(log: Log): Line[] {
   if (log.is === 'gate') {
-    const paint = log.green === null ? dim : log.green ? green : red;
-    const result = gateResultText(log) && paint(`  ${gateResultText(log)}`);
+    const result = gateResultText(log) ? ['  ', gateResultSpan(log)] : [];
     const about = dim(`  ${dotted(gateRunText(log), clockTime(log.at))}`);
     const caveat = gateRunCaveat(log);
-    const title = line(bold(dotted(`Gate ${log.gate}`, log.item)), result, about);
+    const title = line(bold(dotted(`Gate ${log.gate}`, log.item)), ...result, about);
     return [title, ...(caveat ? block(caveat, '  ', yellow) : []), ...block(log.text)];
   }
   const messages = log.lines.flatMap(({ at, who, text }) => [

@@ -1,5 +1,5 @@
 // Numbers and times as people read them. No Intl here: loading it would double the time that `status` takes.
-import { pricedUsd, tokensIn, type Usage } from '../loop/state/usage.ts';
+import { type Cost, pricedUsd, tokensIn, type Usage } from '../loop/state/usage.ts';
 import { counted } from '../text.ts';
 
 export const passCount = (count: number): string => counted(count, 'pass', 'passes');
@@ -29,9 +29,15 @@ export function amount(count: number): string {
 
 export const dollars = (usd: number): string => (usd > 0 && usd < 0.005 ? '<$0.01' : `$${usd.toFixed(2)}`);
 
+/** Null if no price is known. Where only some are, their sum is a lower bound. */
+export function costInDollars({ usd, knownUsd }: Cost): string | null {
+  if (usd !== null) return dollars(usd);
+  return knownUsd ? `at least $${knownUsd.toFixed(2)}` : null;
+}
+
 export function spending(usage: Usage): string {
-  const [tokens, usd] = [tokensIn(usage), pricedUsd(usage)];
-  const cost = usd !== null && `${dollars(usd)}${usage.estimatedUsd === undefined ? '' : ' (estimate)'}`;
+  const [tokens, usd] = [tokensIn(usage), costInDollars(usage)];
+  const cost = usd !== null && `${usd}${usage.estimatedUsd === undefined ? '' : ' (estimate)'}`;
   return tokens === 0 ? '' : dotted(`${amount(tokens)} tokens`, cost);
 }
 
@@ -40,9 +46,7 @@ export function priceCaveat(usage: Usage): string {
   const isPriced = pricedUsd(usage) !== null;
   return dotted(
     isPriced && usage.isAssumed === true && 'at an assumed price',
-    usage.usd === null &&
-      usage.inputTokens > 0 &&
-      (isPriced ? 'plus a model with no price' : 'price unknown'),
+    usage.usd === null && usage.inputTokens > 0 && (isPriced ? 'some work has no price' : 'price unknown'),
   );
 }
 

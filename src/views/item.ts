@@ -5,14 +5,19 @@ import type { ItemReport } from '../client/monitoring/item.ts';
 import { commandsText } from '../loop/status/question-text.ts';
 import type { ItemStatus } from '../loop/status/status.ts';
 import { listed } from '../text.ts';
-import { dollars, dotted, passCount, shortId } from './format.ts';
+import { gateResultSpan, gateRunText } from './conversation.ts';
+import { clockTime, costInDollars, dotted, passCount, shortId } from './format.ts';
 import { FAILURE_LABELS, stateSpan, stateText } from './labels.ts';
-import { block, facts, type Line, line, sections, titled } from './lines.ts';
+import { block, facts, type Line, line, sections, table, titled } from './lines.ts';
 import { isDown, waitingText } from './status.ts';
 import { bold, gist } from './text.ts';
 
-export const effortText = ({ passes, attempts, usd }: ItemStatus): string =>
-  dotted(passes > 0 && passCount(passes), attempts > 0 && `${attempts} failed`, !!usd && dollars(usd));
+export const effortText = ({ passes, attempts, ...cost }: ItemStatus): string =>
+  dotted(
+    passes > 0 && passCount(passes),
+    attempts > 0 && `${attempts} failed`,
+    cost.usd !== 0 && costInDollars(cost),
+  );
 
 /** One thing that an item waits for. `item` is the other item that it is about, if there is one. */
 type Obstacle = { item?: string; text: string };
@@ -71,16 +76,23 @@ export function obstaclesTo(status: LoopStatus, item: ItemStatus, now: number): 
 
 const obstacleText = ({ item, text }: Obstacle): string => (item ? `${item}: ${text}` : text);
 
-export const itemInFull = ({ status, item, ...text }: ItemReport, now: number) => ({
+export const itemInFull = ({ status, item, gateRuns, ...text }: ItemReport, now: number) => ({
   ...item,
   ...text,
   waitsFor: obstaclesTo(status, item, now).map(obstacleText),
+  // Their output is too long to be here.
+  gateRuns: gateRuns.map(({ gate, green, attempt, ranWith, at }) => ({ gate, green, attempt, ranWith, at })),
 });
 
-export function itemView({ status, item, details, reads }: ItemReport, now: number): Line[] {
+export function itemView({ status, item, details, reads, gateRuns }: ItemReport, now: number): Line[] {
   const { id, title, kind, size, after, commit, failure } = item;
   const later = status.items.flatMap((other) => (other.after.includes(id) ? [other.id] : []));
   const prose = (heading: string, text: string | undefined) => titled(heading, text ? block(text) : []);
+  const runs = gateRuns.map((run) => [
+    run.gate,
+    gateResultSpan(run),
+    dotted(gateRunText(run), clockTime(run.at)),
+  ]);
   return sections(
     [line(bold(`${id}: ${title}`), '  ', stateSpan(item))],
     facts(
@@ -95,6 +107,7 @@ export function itemView({ status, item, details, reads }: ItemReport, now: numb
     prose('Details', details),
     prose('Commands', commandsText(item).join('\n')),
     prose('Unproven', item.whyUnproven),
+    titled('Gates', table(runs)),
     failure ? prose(`Last failure: ${FAILURE_LABELS[failure.cause]}`, failure.detail) : [],
   );
 }

@@ -6,7 +6,7 @@ import { commandsText, permissionText } from '../loop/status/question-text.ts';
 import type { Changes } from '../loop/status/revision.ts';
 import type { ItemStatus, Outlook, Status } from '../loop/status/status.ts';
 import { counted, firstOf, listed } from '../text.ts';
-import { amount, dollars, dotted, duration, passCount, shortId } from './format.ts';
+import { amount, costInDollars, dollars, dotted, duration, passCount, shortId } from './format.ts';
 import { block, hanging, type Line, sections, table, titled } from './lines.ts';
 import { answersView, CHANGE_COLOURS, changesView } from './revision.ts';
 import { SANDBOX_LABELS } from './status.ts';
@@ -200,10 +200,10 @@ export function noGateText({ checks, infersGates }: Status): string | null {
     : "There is no gate: only each item's own check will run.";
 }
 
-export const forecast = ({ passes, hours, usd }: Estimate): string[] => [
+export const forecast = ({ passes, hours, ...cost }: Estimate): string[] => [
   passCount(passes),
   duration(Math.max(1, Math.round(hours * 60)) * 60_000),
-  usd === null ? 'cost unknown' : dollars(usd),
+  costInDollars(cost) ?? 'cost unknown',
 ];
 
 /** False where no price is known, or a subscription pays. */

@@ -117,7 +117,7 @@ export const calls = {
     const { details, reads } = await itemReport(loop, item);
     return { details, reads };
   }),
-  gates: onLoop(ItemInput, (loop, { item }) => itemGates(loop, item)),
+  gates: onLoop(ItemInput, async (loop, { item }) => itemGates(await loopStatus(loop), item)),
   diff: onLoop(ItemInput, (loop, { item }) => itemDiff(loop, item)),
   review: onLoop(LoopInput.extend({ tip: z.string().optional() }), (loop, { tip }) => reviewOf(loop, tip)),
 

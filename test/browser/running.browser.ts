@@ -79,7 +79,7 @@ test('a running pass is counted and followed, and the Inbox says what stopped it
   await press('Pause');
   await region(page, 'Plan').getByRole('link', { name: 'A: Read statements, paused' }).waitFor();
   await loop.until(({ passLog }) => passLog.some(({ item }) => item === 'A'));
-  expect(await page.locator('main').innerText()).not.toContain('working');
+  expect(await page.locator('main :not(option):text-matches("working")').count()).toBe(0);
   await shoot('paused', true);
   await press('Resume');
   await region(page, 'Plan').getByRole('link', { name: 'A: Read statements, working' }).waitFor();
@@ -179,7 +179,7 @@ test('a loop is started in a new folder, and extended', async ({ project }) => {
   expect(existsSync(join(folder, '.git'))).toBe(false);
   await shoot('start');
   await press('Yes, and start');
-  await sees('Nothing says hello.');
+  await region(page, 'Sign-off round of say-hello').getByText('Nothing says hello.').waitFor();
   const loop = driveLoop(await findLoop(folder, 'say-hello'));
   onTestFinished(() => removeLoop(loop, { force: true }));
   await shoot('started');
@@ -190,7 +190,7 @@ test('a loop is started in a new folder, and extended', async ({ project }) => {
   await page.getByLabel('More work').fill('Say goodbye too');
   await shoot('extend');
   await press('Plan it');
-  await sees('Nothing says bye.');
+  await region(page, 'Sign-off round of say-hello').getByText('Nothing says bye.').waitFor();
   expect(await page.locator('dialog').count()).toBe(0);
   expect(await loop.status()).toMatchObject({ phase: 'signoff', round: { plan: [{ id: 'bye' }] } });
 });

@@ -1,4 +1,5 @@
 import { onTestFinished, vi } from 'vitest';
+import { serveScript } from '../../src/demo/scripted-model.ts';
 import { eventually, expect, test, writes } from '../harness/index.ts';
 
 const call = (name, input) => ({ calls: [{ name, arguments: input }] });
@@ -42,14 +43,30 @@ test('status counts a running pass, once, and an item shows its details', async 
   });
 });
 
-test("a check that fails on the old code is not among the earlier item's logs", async ({ project }) => {
-  const loop = await project.start({
+test("an item has only its own gate runs, and a reviewer's cost shows beside a command agent", async ({
+  project,
+}) => {
+  const usage = { inputTokens: 1000, outputTokens: 1 };
+  const critic = await serveScript(() => ({ ...call('review', { approve: true }), usage }));
+  onTestFinished(critic.close);
+  const reviewer = {
+    baseUrl: critic.baseUrl,
+    model: 'critic',
+    prices: { critic: { input: 1000, output: 0 } },
+  };
+  const items = {
     A: writes('a.txt'),
     B: { kind: 'change', after: ['A'], check: 'cat b.txt', does: writes('b.txt') },
-  });
+  };
+  const loop = await project.start(items, { settings: { reviewer } });
   await loop.untilDelivered();
   const gates = async (...words) =>
     (await project.cli('logs', ...words)).stdout.match(/^Gate .*(?= · [\d:]+$)/gm);
   expect(await gates('--item', 'A')).toEqual(['Gate test · A  green  attempt 1']);
   expect(await gates()).toContain("Gate the item's check · B  red  on the code without its change");
+
+  expect((await project.cli('status')).stdout).toContain('at least $3.00 · some work has no price');
+  expect((await project.cli('item', 'show', 'story', 'A')).stdout).toMatch(
+    /So far +1 pass · at least \$1\.00\n.*Gates\n +test +green +attempt 1 /s,
+  );
 });

@@ -1,8 +1,10 @@
 // What a status says of work that is under way.
 import { expect, test } from 'vitest';
 import { addUsage, billedUsd, NO_USAGE } from '../../src/loop/state/usage.ts';
-import { obstaclesTo } from '../../src/views/item.ts';
+import { estimateOf } from '../../src/loop/status/estimate.ts';
+import { effortText, obstaclesTo } from '../../src/views/item.ts';
 import { outcomeText, stateText } from '../../src/views/labels.ts';
+import { forecast } from '../../src/views/round.ts';
 import { costText, stallText } from '../../src/views/status.ts';
 import { NOTHING_SPENT, Simulation } from './simulation.ts';
 
@@ -85,7 +87,51 @@ test('what a hosted model cost is shown and counted beside a model with no price
   );
   expect(costText(works(sim, 'A', local).status)).toContain('1k tokens · price unknown');
   expect(costText(works(sim, 'B', hosted).status)).toContain(
-    '2k tokens · $3.00 · plus a model with no price',
+    '2k tokens · at least $3.00 · some work has no price',
   );
   expect(sim.finishAll().status.waiting.detail).toBe('The budget of $3 is spent.');
+});
+
+const PRICE = { input: 100, cachedInput: 0, output: 0 };
+
+test.for([
+  ['a priced model', {}, PRICE, { usd: 2 }, '1 pass · $2.00', ['$12.00', '$2.00']],
+  [
+    'a priced model and a local one',
+    {},
+    PRICE,
+    { usd: null, knownUsd: 2 },
+    '1 pass · at least $2.00',
+    ['$12.00', 'at least $2.00'],
+  ],
+  [
+    'a local model and a priced one',
+    {},
+    null,
+    { usd: null, knownUsd: 2 },
+    '1 pass · at least $2.00',
+    ['cost unknown', 'at least $2.00'],
+  ],
+  ['a local model', {}, null, { usd: null }, '1 pass', ['cost unknown', 'cost unknown']],
+  ['an agent that states its cost', {}, null, { usd: 2 }, '1 pass · $2.00', ['cost unknown', '$2.00']],
+  [
+    'a command agent and a priced model',
+    { kind: 'command', command: 'true' },
+    null,
+    { usd: 2 },
+    '1 pass · at least $2.00',
+    ['cost unknown', 'at least $2.00'],
+  ],
+])("an item's cost and the forecast, with %s", ([, agent, price, cost, effort, forecasts]) => {
+  const sim = Simulation.running(
+    { A: { size: 'medium' }, B: { size: 'medium' } },
+    { agent, review: false, parallel: 1 },
+  );
+  const toGo = () => forecast(estimateOf(sim.stored, price)).at(-1);
+  const before = toGo();
+  works(sim, 'A', { ...NO_USAGE, ...cost })
+    .finish('verify A')
+    .finish('land');
+  expect(effortText(sim.status.items[0])).toBe(effort);
+  expect([before, toGo()]).toEqual(forecasts);
 });

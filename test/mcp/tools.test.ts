@@ -26,8 +26,15 @@ test("an assistant takes a loop from its start to its review, in the owner's wor
 
   expect(await call('report')).toMatchObject({
     landed: { shown: [{ id: 'B' }] },
-    questions: { shown: [{ id: 'Q1', gist: 'Which database?' }] },
+    questions: { shown: [{ id: 'Q1', gist: 'Which database?', itemTitle: 'Item A', itemsHeldUp: 1 }] },
   });
+  expect((await call('status', { item: 'A' })).item.waitsFor).toEqual(['Your answer to Q1']);
+  expect((await call('status', { item: 'B' })).item.gateRuns).toMatchObject([
+    { gate: 'test', green: true, attempt: 1, ranWith: [] },
+  ]);
+  expect((await project.cli('questions')).stdout).toContain(
+    `story in ${project.root}\n\nQuestion Q1  A: Item A · holds up 1 item`,
+  );
   for (const file of ['set.txt', 'bare.txt']) expect(loop.file(file)).toContain('not run inside a pass');
 
   expect((await call('pause', { loop: 'story' })).loop.waiting.reason).toBe('paused');

@@ -6,7 +6,7 @@ import { grouped } from '../../lists.ts';
 import type { Status } from '../../loop/status/status.ts';
 import { openRepository } from '../../repo/repository.ts';
 import { gatedCommits, gateLogs, parseLog } from '../../verify/workbench/logs.ts';
-import { itemNamed, type LoopRef, loopStatus } from '../loops.ts';
+import { itemNamed } from '../loops.ts';
 
 type GateRun = {
   gate: string;
@@ -28,9 +28,8 @@ export type GateLog = { is: 'gate'; at: string } & Omit<GateRun, 'at' | 'path'> 
 const LATEST_RUNS = 20;
 
 /** An item's latest runs, newest first. */
-export async function itemGates(loop: LoopRef, item: string): Promise<GateLog[]> {
-  const status = await loopStatus(loop);
-  const runs = await gateRuns(status, itemNamed(status.items, item, loop).id);
+export async function itemGates(status: Status, item: string): Promise<GateLog[]> {
+  const runs = await gateRuns(status, itemNamed(status.items, item, status).id);
   return (await Promise.all(runs.slice(0, LATEST_RUNS).map(readGateRun))).flat();
 }
 

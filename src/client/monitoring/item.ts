@@ -2,6 +2,7 @@ import type { ItemStatus } from '../../loop/status/status.ts';
 import { getText, readerOf } from '../../repo/records/texts.ts';
 import { openRepository } from '../../repo/repository.ts';
 import { itemNamed, type LoopRef, loopStatus } from '../loops.ts';
+import { itemGates } from './gate-runs.ts';
 
 export type ItemReport = Awaited<ReturnType<typeof itemReport>>;
 
@@ -12,7 +13,7 @@ export async function itemReport(loop: LoopRef, name: string) {
   // A closed item's text is missing if it closed before the doc set was next written, and the loop was then restored.
   const spec = item.spec && (await getText(await openRepository(loop.id), item.spec).catch(() => null));
   const { details = '', reads = [] } = spec || {};
-  return { status, item, details, reads };
+  return { status, item, details, reads, gateRuns: await itemGates(status, item.id) };
 }
 
 /** Adds the details of the items that are still to be done. */

@@ -7,7 +7,7 @@ import { updateItem } from '../state/items.ts';
 import { allJobsOf, type Job, type PassJob } from '../state/jobs.ts';
 import { PASSES_LOGGED } from '../state/limits.ts';
 import { shortError } from '../state/sizes.ts';
-import { addUsage } from '../state/usage.ts';
+import { addUsage, totalCost } from '../state/usage.ts';
 import { endWaits } from '../state/waits.ts';
 import { afterActivityError, afterRuleError, afterSetback, forgetErrors } from './faults.ts';
 import { definitionOf } from './table.ts';
@@ -52,7 +52,7 @@ function charge(loop: Loop, job: PassJob, result: JobResult, { usage, ...measure
   const item = 'item' in job ? job.item : null;
   const ending = result.is === 'error' ? 'interrupted' : result.is;
   const outcome = result.is === 'ended' && result.spent ? result.outcome.is : ending;
-  const record = { pass: job.pass, role: job.is, item, outcome, ...measures, usd: usage.usd };
+  const record = { pass: job.pass, role: job.is, item, outcome, ...measures, ...totalCost(usage) };
   const passLog = [...loop.passLog, record].slice(-PASSES_LOGGED);
   const charged = { ...loop, passLog, usage: addUsage(loop.usage, usage) };
   return item ? updateItem(charged, item, (spender) => ({ usage: addUsage(spender.usage, usage) })) : charged;

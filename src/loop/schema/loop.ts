@@ -79,7 +79,8 @@ const PassRecord = z.object({
   startedAt: Time,
   ms: z.number(),
   contextTokens: z.number(),
-  usd: z.number().nullable(),
+  usd: Usage.shape.usd,
+  knownUsd: Usage.shape.knownUsd,
 });
 export type PassRecord = z.infer<typeof PassRecord>;
 

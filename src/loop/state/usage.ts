@@ -2,20 +2,33 @@ import type { Loop } from '../schema/loop.ts';
 
 export type Usage = Loop['usage'];
 
+export type Cost = Pick<Usage, 'usd' | 'knownUsd'>;
+
 export const NO_USAGE: Usage = { inputTokens: 0, cachedTokens: 0, outputTokens: 0, usd: 0 };
 
 /** The cost of the calls whose price is known. Null if there are only others. */
-export const pricedUsd = ({ usd, knownUsd }: Usage): number | null => usd ?? knownUsd ?? null;
+export const pricedUsd = ({ usd, knownUsd }: Cost): number | null => usd ?? knownUsd ?? null;
+
+/** Unless `isWhole`, there were also calls with no price. */
+export const costOf = (known: number, isWhole: boolean): Cost =>
+  isWhole ? { usd: known } : { usd: null, ...(known > 0 && { knownUsd: known }) };
+
+export const totalCost = (...costs: Cost[]): Cost =>
+  costOf(
+    costs.reduce((sum, cost) => sum + (pricedUsd(cost) ?? 0), 0),
+    costs.every(({ usd }) => usd !== null),
+  );
+
+/** A command agent does not say what it spends, so beside one only the reviewer's cost is known. */
+export const shownCost = ({ config }: Loop, cost: Cost): Cost =>
+  totalCost(cost, { usd: config.conversational ? 0 : null });
 
 export function addUsage(a: Usage, b: Usage): Usage {
-  const known = (pricedUsd(a) ?? 0) + (pricedUsd(b) ?? 0);
-  const isWhole = a.usd !== null && b.usd !== null;
   return {
     inputTokens: a.inputTokens + b.inputTokens,
     cachedTokens: a.cachedTokens + b.cachedTokens,
     outputTokens: a.outputTokens + b.outputTokens,
-    usd: isWhole ? known : null,
-    ...(!isWhole && known > 0 && { knownUsd: known }),
+    ...totalCost(a, b),
     ...((a.estimatedUsd ?? b.estimatedUsd) !== undefined && {
       estimatedUsd: (a.estimatedUsd ?? 0) + (b.estimatedUsd ?? 0),
     }),

@@ -4,8 +4,9 @@ import type { Loop } from '../schema/loop.ts';
 import type { Trial } from '../schema/texts.ts';
 import { chainLengths, WEIGHT } from '../state/graph.ts';
 import { isClosed } from '../state/items.ts';
+import { type Cost, costOf, pricedUsd, shownCost, totalCost } from '../state/usage.ts';
 
-export type Estimate = { passes: number; hours: number; usd: number | null };
+export type Estimate = { passes: number; hours: number } & Cost;
 
 /** For each unit of an item's weight. A medium item weighs two. */
 const GUESS = { passes: 0.75, ms: 5 * 60_000, input: 30_000, cachedInput: 170_000, output: 5000 };
@@ -25,13 +26,15 @@ export function estimateOf(loop: Loop, price: Trial['price']): Estimate {
   const guessedUsd =
     price &&
     (GUESS.input * price.input + GUESS.cachedInput * price.cachedInput + GUESS.output * price.output) / 1e6;
-  const spentUsd = done.reduce((sum, item) => sum + (item.usage.usd ?? 0), 0);
-  const usd = measured && guessedUsd !== null ? perDoneUnit(spentUsd) : guessedUsd;
+  const spent = totalCost(...done.map((item) => item.usage));
+  const usd = measured ? perDoneUnit(pricedUsd(spent) ?? 0) : (guessedUsd ?? 0);
+  const isPriced = price !== null || usd > 0;
+  const isWhole = isPriced && shownCost(loop, measured ? spent : loop.usage).usd !== null;
 
   const longestPath = Math.max(weigh(left) / loop.config.parallel, ...chainLengths(left).values());
   return {
     passes: Math.max(left.length, Math.round(weigh(left) * passes)),
     hours: (longestPath * ms) / 3_600_000,
-    usd: usd === null ? null : usd * weigh(left),
+    ...costOf(usd * weigh(left), isWhole),
   };
 }

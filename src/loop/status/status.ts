@@ -16,6 +16,7 @@ import { budgetOf, timeoutsOf, workedMs } from '../state/limits.ts';
 import { branchOf, docsBranchOf, passFolder } from '../state/names.ts';
 import { isFinished, roundOf, taskOf } from '../state/phases.ts';
 import { inRound, itemsAwaiting, needsOption, openQuestions } from '../state/questions.ts';
+import { shownCost } from '../state/usage.ts';
 import { effectOf, startAdvice } from './answer-text.ts';
 import { estimateOf } from './estimate.ts';
 import { questionText } from './question-text.ts';
@@ -79,7 +80,7 @@ export function statusOf(loop: Loop, read: Read, now: number) {
       // A stopped loop takes no answers. Its questions come back when it is resumed.
       .filter(({ verdict }) => verdict || !isFinished(loop))
       .map((question) => questionStatus(loop, question, read)),
-    usage: { passes: loop.counters.workPasses, ...loop.usage, usd: conversational ? loop.usage.usd : null },
+    usage: { passes: loop.counters.workPasses, ...loop.usage, ...shownCost(loop, loop.usage) },
     startedAt: new Date(loop.clock.startedAt).toISOString(),
     workedMs: workedMs(loop, now),
     /** Some job is running, so `workedMs` is growing. */
@@ -113,7 +114,8 @@ export function statusOf(loop: Loop, read: Read, now: number) {
     freshCheckoutGreen: checked && (hasGates || !checked.green) ? checked.green : null,
     /** The runs of the full gates. Absent if there is no such gate. */
     fullGates: fullGatesStatus(loop, full),
-    passLog,
+    // A command agent's passes are recorded as free.
+    passLog: conversational ? passLog : passLog.map((pass) => ({ ...pass, usd: pass.usd || null })),
     /** A model made the plan, and so can revise it. */
     discovered: loop.discovered,
     /** No sign-off round is under way. */
@@ -193,7 +195,7 @@ function itemStatus(loop: Loop, item: Item, read: Read, holds?: ReturnType<typeo
   const marked = stage.is === 'done' && item.latest.unproven && proof && read(proof);
   return {
     ...{ id, title, kind, size, after, attempts, passes },
-    usd: loop.config.conversational ? item.usage.usd : null,
+    ...shownCost(loop, item.usage),
     ...{ check, sameOutput, benchmark, gain },
     /** What its own commands showed before any work on it. Null while they are being tried. */
     tried: trialOf(item, read),

@@ -1,6 +1,15 @@
 // Charts of finished passes: when each ran, what it cost, and how much context it used.
 import type { PassRecord } from '../../../loop/schema/loop.ts';
-import { amount, clockTime, dollars, dotted, duration, passCount } from '../../../views/format.ts';
+import { costOf, pricedUsd, totalCost } from '../../../loop/state/usage.ts';
+import {
+  amount,
+  clockTime,
+  costInDollars,
+  dollars,
+  dotted,
+  duration,
+  passCount,
+} from '../../../views/format.ts';
 import { outcomeText } from '../../../views/labels.ts';
 import { linkTo } from '../client/route.ts';
 import { Card, Empty, Tag } from '../components/display.tsx';
@@ -95,10 +104,16 @@ export function Timeline({ loop, passes }: Props) {
   );
 }
 
-type Measure = { title: string; of: (pass: PassRecord) => number; text: (value: number) => string };
+type Measure = {
+  title: string;
+  of: (pass: PassRecord) => number;
+  text: (value: number) => string;
+  /** Where a bar's height does not say it all. */
+  label?: (pass: PassRecord) => string;
+};
 
 function Plot(props: Props & Measure & { aside: string; absent: string }) {
-  const { loop, passes, title, of, text, aside, absent } = props;
+  const { loop, passes, title, of, text, aside, absent, label = (pass) => text(of(pass)) } = props;
   const highest = Math.max(...passes.map(of));
   return (
     <Card title={title} aside={highest > 0 && aside}>
@@ -112,7 +127,7 @@ function Plot(props: Props & Measure & { aside: string; absent: string }) {
           </p>
           <div class="bars" {...arrowKeyNavigation}>
             {passes.map((record, index) => (
-              <a key={index} {...linkOf(loop, record, index, text(of(record)))}>
+              <a key={index} {...linkOf(loop, record, index, label(record))}>
                 <span style={{ height: `${(100 * of(record)) / highest}%` }} />
               </a>
             ))}
@@ -125,16 +140,18 @@ function Plot(props: Props & Measure & { aside: string; absent: string }) {
 
 export function Plots({ trend, ...props }: Props & { trend: string | null }) {
   const { passes } = props;
-  if (!passes.some(({ contextTokens, usd }) => contextTokens > 0 || usd)) return null;
-  const mean = passes.reduce((sum, { usd }) => sum + (usd ?? 0), 0) / passes.length;
+  if (!passes.some((pass) => pass.contextTokens > 0 || pricedUsd(pass))) return null;
+  const total = totalCost(...passes);
+  const mean = costOf((pricedUsd(total) ?? 0) / passes.length, total.usd !== null);
   return (
     <div class="pair">
       <Plot
         {...props}
         title="Cost per pass"
-        of={({ usd }) => usd ?? 0}
+        of={(pass) => pricedUsd(pass) ?? 0}
+        label={(pass) => costInDollars(pass) ?? 'price unknown'}
         text={dollars}
-        aside={`${dollars(mean)} on average`}
+        aside={`${costInDollars(mean)} on average`}
         absent="The model's price is unknown or zero."
       />
       <Plot

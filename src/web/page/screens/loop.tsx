@@ -1,8 +1,17 @@
 import type { VNode } from 'preact';
 import { useMemo } from 'preact/hooks';
 import { isFinished } from '../../../loop/state/phases.ts';
-import { pricedUsd, tokensIn } from '../../../loop/state/usage.ts';
-import { amount, dollars, dotted, duration, passCount, priceCaveat, shortId } from '../../../views/format.ts';
+import { tokensIn } from '../../../loop/state/usage.ts';
+import {
+  amount,
+  costInDollars,
+  dollars,
+  dotted,
+  duration,
+  passCount,
+  priceCaveat,
+  shortId,
+} from '../../../views/format.ts';
 import { taskText } from '../../../views/labels.ts';
 import { forecast } from '../../../views/round.ts';
 import type { Output } from '../../calls.ts';
@@ -32,12 +41,12 @@ type Loop = Output<'loop'>;
 
 function Figures({ loop: { status, done, total, toGo } }: { loop: Loop }) {
   const { usage, limits, workedMs, conversational } = status;
-  const [tokens, usd] = [tokensIn(usage), pricedUsd(usage)];
+  const [tokens, usd] = [tokensIn(usage), costInDollars(usage)];
   const isEstimate = usage.estimatedUsd !== undefined;
   const against = isEstimate ? 'estimate' : `of ${dollars(limits.budget.usd)}`;
   const unpriced = conversational ? [amount(tokens), 'tokens; price unknown'] : ['–', 'not reported'];
   const cost =
-    usd === null ? unpriced : [dollars(usd), dotted(against, `${amount(tokens)} tokens`, priceCaveat(usage))];
+    usd === null ? unpriced : [usd, dotted(against, `${amount(tokens)} tokens`, priceCaveat(usage))];
   const [left = '–', ...more] = toGo ? forecast(toGo) : [];
   const figures = [
     ['Done', `${done} of ${total}`, <ProgressBar key="meter" done={done} total={total} />],

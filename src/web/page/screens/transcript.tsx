@@ -1,6 +1,6 @@
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Status } from '../../../loop/status/status.ts';
-import { amount, clockTime, dollars, dotted, duration } from '../../../views/format.ts';
+import { amount, clockTime, costInDollars, dotted, duration } from '../../../views/format.ts';
 import { outcomeText } from '../../../views/labels.ts';
 import type { Output } from '../../calls.ts';
 import { useLive } from '../client/api.ts';
@@ -69,7 +69,7 @@ export function Transcript({ status, pass }: { status: Status; pass: number }) {
     outcomeText(record),
     duration(record.ms),
     record.contextTokens > 0 && `${amount(record.contextTokens)} context`,
-    !!record.usd && dollars(record.usd),
+    record.usd !== 0 && costInDollars(record),
   ];
   const who = role ? `${role}${item ? ` on ${item}` : ''}` : null;
   function show(lines: Lines) {
