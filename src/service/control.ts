@@ -18,6 +18,8 @@ import type { ExternalTarget } from './temporal/endpoint.ts';
 import { EMBEDDED, externalTarget, savedTarget, saveTarget, targetId } from './temporal/endpoint.ts';
 import { keepAwake, serviceLimits } from './watchdogs.ts';
 
+export const STARTING_SERVICE = 'Starting the service';
+
 export type ServiceStatus = {
   /** All of the service's processes are alive, and the embedded server answers calls. */
   running: boolean;
@@ -73,7 +75,7 @@ export async function startService(onProgress?: OnProgress, meanwhile?: () => Pr
   if (!savedTarget() || !(await serviceStatus()).running) await chooseServer(external, onProgress);
   try {
     return await untilRunning(identity, async () => {
-      onProgress?.('Starting the service');
+      onProgress?.(STARTING_SERVICE);
       await meanwhile?.();
     });
   } catch (error) {

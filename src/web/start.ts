@@ -6,6 +6,7 @@ import { z } from 'zod';
 import { initText, startLoop } from '../client/lifecycle/start.ts';
 import { UserError } from '../errors.ts';
 import { unlessUnreadable } from '../home/files.ts';
+import { STARTING_SERVICE } from '../service/control.ts';
 import { readable } from '../views/text.ts';
 
 /** `agreed` holds the questions of earlier replies to which the owner has said yes. */
@@ -41,7 +42,7 @@ export async function startFromPage({ repository, goal, name, agreed }: z.output
       mayInstall: isAgreed,
       onProgress: (note) => void notes.push(note),
     });
-    return { is: 'started', id, notes } as const;
+    return { is: 'started', id, notes: notes.filter((note) => note !== STARTING_SERVICE) } as const;
   } catch (error) {
     const [question] = unanswered;
     if (question === undefined) throw error;

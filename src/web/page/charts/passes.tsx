@@ -90,7 +90,7 @@ export function Timeline({ loop, passes }: Props) {
           >
             <span>
               {toneOf(record) === 'failed' && '✕ '}
-              {record.item ?? record.role}
+              {dotted(record.item, record.role !== 'work' && record.role)}
             </span>
           </a>
         ))}

@@ -133,7 +133,7 @@ function LoopPage({ loop, route }: { loop: Loop; route: Route }) {
           )}
         </p>
       </header>
-      <StartNotes loop={id} />
+      {!status.armed && status.tip === base.commit && <StartNotes loop={id} />}
       {notices.length > 0 && <Notice tone="waiting">{notices.join('\n')}</Notice>}
       {status.waiting?.reason === 'budget' && <RaiseBudget status={status} />}
       {!inRound && <Figures loop={loop} />}
