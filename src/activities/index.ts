@@ -3,6 +3,7 @@ export { bisect, runFullGates } from './full-gates.ts';
 export { build, deliver, land, replay, verify } from './merge-queue.ts';
 export { notify } from './notify.ts';
 export { precheck } from './precheck.ts';
+export { poll, push, reply } from './pull-request/follow.ts';
 export { ask, audit, reflect, split, steer } from './read-only-passes.ts';
 export { load, record, recover } from './record.ts';
 export { review } from './review.ts';

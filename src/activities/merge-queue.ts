@@ -101,6 +101,7 @@ export const verify: Activities['verify'] = activity(async (input) => {
         unseen: proof.unseen !== undefined,
         unpinned: proof.unpinned !== undefined,
         needsOwner: proof.needsOwner,
+        isEmpty: mayBeEmpty(item) && (await treeOf(repo, input.commit)) === (await treeOf(repo, parent)),
       };
     }
     case 'red': {

@@ -3,8 +3,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { ApplicationFailure, log } from '@temporalio/activity';
 import { prunePasses } from '../agents/journal/pruning.ts';
 import { UserError } from '../errors.ts';
+import { forgetLogin } from '../github/login.ts';
 import { writeIfAbsent } from '../home/files.ts';
-import { readTimetable } from '../home/loop-files.ts';
+import { readTimetable, timetableIfReadable } from '../home/loop-files.ts';
 import { withMutex } from '../home/mutex.ts';
 import { loopPaths } from '../home/paths.ts';
 import { readSnapshot } from '../home/snapshot.ts';
@@ -55,8 +56,9 @@ const FREEING_MS = 10_000;
 /** Before the record, so that the disk is free when `accept` returns. A very large deletion goes on after that. */
 async function tidyDisk(loop: Loop): Promise<void> {
   if (roundOf(loop) === null) await approveSeed(loop.id, checksKey(checksOf(loop)));
-  if (isFinished(loop))
-    await Promise.race([freeWorkspaces(loop.id), sleep(FREEING_MS, null, { ref: false })]);
+  if (!isFinished(loop)) return;
+  if (!(await timetableIfReadable(loop.id)).every) await forgetLogin(loop.id);
+  await Promise.race([freeWorkspaces(loop.id), sleep(FREEING_MS, null, { ref: false })]);
 }
 
 export const recover: Activities['recover'] = activity(async ({ loop: id, restart }) => {

@@ -188,6 +188,8 @@ function deliveryCommands(program: Command): void {
     '--partial': 'merge what has landed so far; the loop continues',
     '--tip <commit>': 'take the work up to this commit, as reviewed, and nothing later',
     '--pr': 'push its branch and open a pull request with gh, instead',
+    '--follow': 'with --pr: answer its reviews, red checks and conflicts until it is merged',
+    '--rounds <count>': 'with --follow: the most rounds of such work; by default 10',
     ...REMOVED_FLAG,
     '-y, --yes': 'do not ask first',
   });

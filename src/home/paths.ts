@@ -47,6 +47,8 @@ export function loopPaths(loopId: string) {
     identity: join(root, 'identity.json'),
     /** The owner's PATH and key, readable by the owner alone. */
     environment: join(root, 'environment.json'),
+    /** What gh and git need to act for the loop, which may include a token. Readable by the owner alone. */
+    githubLogin: join(root, 'github-login.json'),
     snapshot: join(root, 'status.json'),
     /** An empty file, which tells a loop that has lost its snapshot from a launch that failed. */
     launched: join(root, 'launched'),

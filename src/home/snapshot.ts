@@ -30,5 +30,7 @@ export async function loopIds(): Promise<string[]> {
 export async function anyLoopBusy(): Promise<boolean> {
   const snapshots = await Promise.all((await loopIds()).map(readSnapshot));
   const local = snapshots.flatMap((snapshot) => snapshot?.status ?? []).filter(({ remote }) => !remote);
-  return local.some((status) => movesByItself(status) || status.notifications?.due);
+  return local.some(
+    (status) => movesByItself(status) || status.notifications?.due || status.pullRequest?.isFollowed,
+  );
 }

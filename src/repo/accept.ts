@@ -6,6 +6,7 @@ import { asUserError, branchCommit, descendsFrom, findCheckout, worktreeOf } fro
 import { updateCheckout } from './checkout/update.ts';
 import { pushLfsObjects } from './clone/lfs.ts';
 import { configArgs, nulFields, ownerGit, ownerVariables } from './git/run.ts';
+import type { RemoteAccess } from './remote-head.ts';
 import type { Repository } from './repository.ts';
 
 /** Moves `branch` to a descendant, with its files if it is checked out. Uncommitted work is never overwritten. */
@@ -55,22 +56,27 @@ export async function pushBranch(root: string, branch: string, source = `refs/he
 }
 
 /** An unattended push: no prompts, and no hooks, which could run agent code outside the sandbox. */
-export async function pushLanded(repo: Repository, branch: string, commit: string): Promise<string> {
+export async function pushLanded(
+  repo: Repository,
+  branch: string,
+  commit: string,
+  access?: RemoteAccess,
+): Promise<string> {
   const { checkout } = repo;
-  const remote = await pushRemote(checkout, branch);
+  const remote = access?.remote ?? (await pushRemote(checkout, branch));
   await exportCommit(repo, commit);
-  await pushLfsObjects(checkout, remote, commit);
+  await pushLfsObjects(checkout, remote, commit, access?.env);
   const stallLimit = ['http.lowSpeedLimit=1', 'http.lowSpeedTime=60'];
   const settings = configArgs([...stallLimit, ...(await namedHooksOff(checkout))]);
   const branchOnly = ['--no-follow-tags', '--recurse-submodules=no'];
   const push = [...settings, 'push', ...branchOnly, '--', remote, `${commit}:refs/heads/${branch}`];
-  await ownerGit(checkout, push, { env: { GIT_TERMINAL_PROMPT: '0' } }).catch(
+  await ownerGit(checkout, push, { env: { ...access?.env, GIT_TERMINAL_PROMPT: '0' } }).catch(
     asUserError(`push ${branch} to ${remote}`),
   );
   return remote;
 }
 
-async function pushRemote(root: string, branch: string): Promise<string> {
+export async function pushRemote(root: string, branch: string): Promise<string> {
   const owner = asOwner(root);
   for (const key of [`branch.${branch}.pushRemote`, 'remote.pushDefault', `branch.${branch}.remote`]) {
     const { value } = await owner.getConfig(key);

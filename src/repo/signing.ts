@@ -6,13 +6,18 @@ import { readCommit } from './commits.ts';
 import { ownerGit } from './git/run.ts';
 import { importCommit, type Repository } from './repository.ts';
 
+const rootOf = (repo: Repository) => (existsSync(repo.checkout) ? repo.checkout : repo.ownerGitDir);
+
+export const signsCommits = async (repo: Repository): Promise<boolean> =>
+  (await gitConfig(rootOf(repo), 'commit.gpgsign', '--type=bool')) === 'true';
+
 /**
  * If `commit.gpgsign` is on, gives a copy of `tip` in which every commit that `without` and the remotes lack is signed.
  * Signed commits are kept unless a parent changes, so signing twice changes nothing.
  */
 export async function signCommits(repo: Repository, tip: string, without: string[]): Promise<string> {
-  const root = existsSync(repo.checkout) ? repo.checkout : repo.ownerGitDir;
-  if ((await gitConfig(root, 'commit.gpgsign', '--type=bool')) !== 'true') return tip;
+  if (!(await signsCommits(repo))) return tip;
+  const root = rootOf(repo);
   await exportCommit(repo, tip);
   const range = [tip, '--not', ...without, '--exclude=*/handoff/*', '--remotes'];
   const { text } = await ownerGit(root, [

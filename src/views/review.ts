@@ -321,8 +321,12 @@ function outcomeText(outcome: Acceptance): string {
       return `${outcome.branch} already contains this work.`;
     case 'needsSync':
       return `${outcome.branch} was not changed. It has ${outcome.rewritten ? 'been rewritten' : 'moved'}, and ${SYNC_REASONS[outcome.cause]}:`;
-    case 'pullRequest':
-      return `Pushed ${outcome.status.branch} to ${outcome.remote}.\n${outcome.url}`;
+    case 'pullRequest': {
+      const then = outcome.status.pullRequest?.isFollowed
+        ? ' The loop follows the pull request in the background.'
+        : '';
+      return `Pushed ${outcome.status.branch} to ${outcome.remote}.${then}\n${outcome.url}`;
+    }
     case 'declined':
       return outcome.isStale
         ? 'Nothing was changed, because the commit that you reviewed is not one that the loop landed. Its history may have been rewritten: review it again.'

@@ -46,7 +46,9 @@ export const SANDBOX_LABELS = {
 
 /** The loop should be moving, and nothing is there to run it. */
 export const isDown = (status: LoopStatus): boolean =>
-  !status.serviceRunning && !status.needsRestore && movesByItself(status);
+  !status.serviceRunning &&
+  !status.needsRestore &&
+  (movesByItself(status) || status.pullRequest?.isFollowed === true);
 
 const LOST = 'The loop has lost its workflow or its files, and must be restored from its branches.';
 
@@ -78,6 +80,17 @@ const restartText = ({ cause, detail }: NonNullable<LoopStatus['restarted']>): s
     ? 'This version of Handoff has taken the loop over from another.'
     : `The loop's workflow failed, and was restored from its doc set: ${detail}`;
 
+function pullRequestNotices({ pullRequest }: LoopStatus): Line[] {
+  if (!pullRequest) return [];
+  const { text, trouble, ignored, state } = pullRequest;
+  const passedOver = `Comments by ${listed(ignored)} cause no work: GitHub shows no write access for them.`;
+  return [
+    ...block(text, ''),
+    ...(trouble ? block(trouble, '', yellow) : []),
+    ...(ignored.length > 0 && state === 'open' ? block(passedOver, '', dim) : []),
+  ];
+}
+
 /** Warnings that the owner should see before anything else. */
 export function notices(status: LoopStatus, now: number): Line[] {
   const { waiting, lag, needsRestore, sandbox, gaps, remote, unreachable } = status;
@@ -101,6 +114,7 @@ export function notices(status: LoopStatus, now: number): Line[] {
     ...(status.restarted ? block(restartText(status.restarted), '', dim) : []),
     ...(lag ? block(`${status.branch} is behind the loop: ${lag}`, '', yellow) : []),
     ...(status.notifications.trouble ? block(status.notifications.trouble, '', yellow) : []),
+    ...pullRequestNotices(status),
     ...(status.freshCheckoutGreen === false ? [line(red('The gates are red on a fresh checkout.'))] : []),
     ...(unproven.length > 0 ? block(unprovenText, '', yellow) : []),
     ...reasons.slice(0, MAX_REASONS),
@@ -197,6 +211,15 @@ function stepsToContinue(status: LoopStatus): SuggestedCommand[] {
   return waiting && openQuestions(status).length === 0 ? [[resume, 'continue, once that is fixed']] : [];
 }
 
+function stepsWhileFollowing({ name, pullRequest, serviceRunning }: LoopStatus): SuggestedCommand[] {
+  const first: SuggestedCommand = pullRequest?.isFollowed
+    ? serviceRunning
+      ? [`handoff status ${name}`, 'see what the pull request has asked for']
+      : ['handoff service start', 'follow the pull request again']
+    : [`handoff resume ${name}`, 'follow the pull request again'];
+  return [first, [`handoff stop ${name}`, 'stop following it']];
+}
+
 function stepsFor(status: LoopStatus): SuggestedCommand[] {
   const { name, branch, base, phase } = status;
   if (status.needsRestore) return [[`handoff restore ${name}`, 'rebuild it from its branches']];
@@ -205,6 +228,7 @@ function stepsFor(status: LoopStatus): SuggestedCommand[] {
   if (phase === 'stopped') return [[`handoff resume ${name}`, 'reopen it'], remove];
   const [question] = openQuestions(status);
   if (phase === 'delivered' && !movesByItself(status) && !question) {
+    if (status.pullRequest?.state === 'open') return stepsWhileFollowing(status);
     return [
       [`handoff review ${name}`, 'see what was proven, and what was not'],
       [`git log --patch ${shortId(base.commit)}..${branch}`, 'read the commits'],

@@ -1,5 +1,7 @@
 // What happens when a schedule trigger fires. It runs in the worker, and acts for the owner.
 import { randomUUID } from 'node:crypto';
+import { fetchNewIssues } from '../client/backlog/github.ts';
+import { storeWork } from '../client/backlog/imported-work.ts';
 import { readZone } from '../client/input/times.ts';
 import { launch } from '../client/lifecycle/launch.ts';
 import { claimName } from '../client/lifecycle/start.ts';
@@ -7,6 +9,7 @@ import { newLoopId } from '../client/names.ts';
 import * as schedules from '../client/schedule/schedules.ts';
 import { untilReceived } from '../client/workflow/execution.ts';
 import { UserError } from '../errors.ts';
+import { storedLogin } from '../github/login.ts';
 import {
   hasTimetable,
   loopExists,
@@ -17,12 +20,15 @@ import {
 } from '../home/loop-files.ts';
 import { loopIds, readSnapshot } from '../home/snapshot.ts';
 import { beginLoop } from '../loop/phases/begin.ts';
+import type { Loop } from '../loop/schema/loop.ts';
 import type { MessageBody } from '../loop/schema/message.ts';
 import type { Charter } from '../loop/schema/texts.ts';
 import { isOver } from '../loop/state/phases.ts';
 import { type ScheduleTrigger, type Timetable, wallClock } from '../loop/state/timetable.ts';
 import { recordedLoop } from '../repo/records/state.ts';
 import { getText, putText } from '../repo/records/texts.ts';
+import { openRepository, type Repository } from '../repo/repository.ts';
+import { redactor } from '../sandbox/output/secrets.ts';
 import { type ServiceConnection, signalLoop } from '../service/connection.ts';
 import { openStorage } from '../storage/open.ts';
 
@@ -81,7 +87,8 @@ const LONGEST_STEM = 32;
 
 /**
  * Starts a new loop with an earlier one's goal, settings, standing sign-offs and working `hours`, on the current head
- * of its base branch. Gives the outcome as a sentence.
+ * of its base branch. A loop that was made from GitHub issues gets the new ones instead of its goal. Gives the
+ * outcome as a sentence.
  */
 async function recur(service: ServiceConnection, firstId: string, hours: Timetable['hours']) {
   const storage = await openStorage(firstId);
@@ -98,7 +105,10 @@ async function recur(service: ServiceConnection, firstId: string, hours: Timetab
   const { branch } = first.base;
   const commit = branch && (await recurrences.headOf(branch));
   if (!commit) throw new UserError(`${remote?.key ?? checkout} no longer has the branch ${branch}.`);
-  const { goal, document, folder } = await getText(source, first.charter);
+  const issues = await newIssues(source, first);
+  if (issues === null) return 'Skipped, since there was no new issue.';
+  const { document, folder, ...charter } = await getText(source, first.charter);
+  const goal = issues?.goal ?? charter.goal;
   const settings = await getText(source, first.settings);
 
   const today = new Date(wallClock(Date.now(), readZone(undefined))).toISOString().slice(0, 10);
@@ -123,7 +133,9 @@ async function recur(service: ServiceConnection, firstId: string, hours: Timetab
         groundRules: [],
         facts: [],
       }),
-      items: null,
+      ...(issues
+        ? { ...(await storeWork(repo, issues, first.config.conversational)), proposed: first.checks.proposed }
+        : { items: null }),
       signoffs: first.signoffs,
       takeDefaults: true,
     };
@@ -131,4 +143,21 @@ async function recur(service: ServiceConnection, firstId: string, hours: Timetab
   };
   await launch({ loop, key, prepare, remote, service });
   return `Started ${loop.name}.`;
+}
+
+/** Those that no loop of this schedule has. Null if there are none, and undefined for a loop that no search made. */
+async function newIssues(source: Repository, first: Loop) {
+  const { search = null, urls = {} } = first.issues ? await getText(source, first.issues) : {};
+  if (search === null) return undefined;
+  const taken = Object.values(urls);
+  for (const id of (await loopIds()).filter(loopExists)) {
+    if ((await readIdentity(id))?.recursFrom !== first.id) continue;
+    const repo = await openRepository(id);
+    const issues = (await recordedLoop(repo))?.issues;
+    if (issues) taken.push(...Object.values((await getText(repo, issues)).urls));
+  }
+  const login = await storedLogin(first.id, `handoff schedule ${first.name} --every <when>`);
+  return fetchNewIssues({ cwd: source.checkout, login }, search, new Set(taken)).catch((error) => {
+    throw new UserError(redactor(login)(error.message));
+  });
 }

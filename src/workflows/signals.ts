@@ -20,6 +20,7 @@ const SIGNALS: Record<Message['is'], string> = {
   ask: 'Asks about the loop, and changes nothing',
   tryMerge: 'Gates the merge into a base branch that has moved',
   accept: 'Notes that the branch was merged',
+  follow: 'Follows a pull request until it is merged or closed',
   look: "Looks for the owner's commits",
 };
 

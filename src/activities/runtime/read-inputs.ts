@@ -53,11 +53,15 @@ export async function readVerdicts(
   return verdicts.map((verdict) => ({ ...verdict, said: truncated(verdict.said, room) }));
 }
 
+function causeOf(origin: Item['origin'], { check }: ItemSpec): string {
+  if (origin.is !== 'repair') return origin.is;
+  return origin.inCi ? 'ci' : origin.full ? 'full' : check ? 'check' : 'repair';
+}
+
 export async function readSpec(repo: Repository, item: Item): Promise<ItemSpec> {
   const { origin, history } = item;
   const spec = specOf(item, await readerOf(repo, [item.spec]));
-  const cause = origin.is !== 'repair' ? origin.is : origin.full ? 'full' : spec.check ? 'check' : 'repair';
-  const why = promptLine('origins', history.splitAt ? 'split' : cause);
+  const why = promptLine('origins', history.splitAt ? 'split' : causeOf(origin, spec));
   const wish = origin.is === 'followUp' && origin.isWish && promptLine('origins', 'wish');
   const { inputs = [] } = item.seen?.trial ? await getText(repo, item.seen.trial) : {};
   const fixed =

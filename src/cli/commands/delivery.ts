@@ -6,27 +6,45 @@ import { type Review, reviewOf } from '../../client/delivery/review.ts';
 import { FollowUpKind, reviseItem } from '../../client/delivery/revise.ts';
 import { findLoop, type LoopRef, loopStatus } from '../../client/loops.ts';
 import { UserError } from '../../errors.ts';
+import { DEFAULT_ROUNDS } from '../../loop/state/pull-request.ts';
 import { counted } from '../../text.ts';
 import { shortId } from '../../views/format.ts';
 import { BLANK, block, line } from '../../views/lines.ts';
 import { acceptanceText, acceptView, leftOutText, sentBackText } from '../../views/review.ts';
-import { commandList } from '../../views/status.ts';
+import { commandList, nextSteps } from '../../views/status.ts';
 import { bold, yellow } from '../../views/text.ts';
 import { EXIT, inTerminal, print, printOutcome, showProgress } from '../terminal/output.ts';
 import { askYesNo } from '../terminal/prompts.ts';
 import { watchLoop } from './watch.ts';
 
-type AcceptFlags = { partial?: true; tip?: string; pr?: true; yes?: true; removed?: string };
+type AcceptFlags = {
+  partial?: true;
+  tip?: string;
+  pr?: true;
+  follow?: true;
+  rounds?: string;
+  yes?: true;
+  removed?: string;
+};
 
 function answerIn({ removed }: AcceptFlags): Removed | undefined {
   if (removed === undefined || removed === 'keep' || removed === 'drop') return removed;
   throw new UserError(`--removed takes "keep" or "drop", not "${removed}".`);
 }
 
-async function confirmAccept(review: Review, { pr, yes }: AcceptFlags): Promise<boolean> {
+function followingIn({ pr, follow, rounds }: AcceptFlags) {
+  if (follow && !pr) throw new UserError('--follow follows a pull request, so it needs --pr.');
+  if (rounds !== undefined && !follow) throw new UserError('--rounds needs --pr --follow.');
+  if (rounds !== undefined && !/^(\d\d?|100)$/.test(rounds))
+    throw new UserError(`--rounds takes a whole number from 0 to 100, not ${JSON.stringify(rounds)}.`);
+  return follow && { maxRounds: Number(rounds ?? DEFAULT_ROUNDS) };
+}
+
+async function confirmAccept(review: Review, { pr, follow, yes }: AcceptFlags): Promise<boolean> {
   const { branch, base, tip } = review.status;
   const work = `${branch} (${counted(review.items.length, 'item')}, up to ${shortId(tip)})`;
-  const doing = pr ? `push ${work} and open a pull request` : `merge ${work} into ${base.branch}`;
+  const then = follow ? ', then push and reply there until it is merged or closed' : '';
+  const doing = pr ? `push ${work} and open a pull request${then}` : `merge ${work} into ${base.branch}`;
   if (!yes && !inTerminal()) throw new UserError(`This would ${doing}. Add --yes to go ahead.`);
   print([...acceptView(review), BLANK]);
   return (
@@ -50,6 +68,7 @@ async function offerSync(loop: LoopRef, branch: string, options: AcceptFlags) {
 }
 
 export async function accept(name: string, options: AcceptFlags) {
+  const follow = followingIn(options);
   const loop = await findLoop(process.cwd(), name);
   const { partial, pr } = options;
   const tip = options.tip?.toLowerCase();
@@ -66,6 +85,7 @@ export async function accept(name: string, options: AcceptFlags) {
     partial,
     tip,
     pr,
+    follow,
     removed: answerIn(options),
     confirm,
     onProgress: showProgress,
@@ -79,6 +99,8 @@ export async function accept(name: string, options: AcceptFlags) {
       status,
     );
   }
+  if (result.is === 'pullRequest' && follow)
+    return print([...block(message, ''), BLANK, ...nextSteps(result.status)]);
   if (result.is !== 'needsSync') return print(block(message, ''));
   print([line(yellow(message)), ...block(result.detail), BLANK]);
   await offerSync(loop, result.branch, options);

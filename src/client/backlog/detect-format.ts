@@ -8,7 +8,7 @@ import { planFaults } from '../../loop/state/graph.ts';
 import { shortened } from '../../text.ts';
 import { type Document, openDocument, readSource, type Source } from '../input/document.ts';
 import { isBoxLine, readChecklist } from './checklist.ts';
-import { backlogOfIssues, fetchIssues, Issues } from './github.ts';
+import { backlogOfIssues, fetchBacklog, Issues } from './github.ts';
 import type { ImportedWork } from './imported-work.ts';
 import { everyBlock, MAX_MEGABYTES, type Page, readPage, titleOf } from './markdown.ts';
 import { readRalph, readStories } from './ralph.ts';
@@ -20,7 +20,7 @@ const NAMED_AS_DATA = /\.(ya?ml|jsonc?)$/i;
 
 /** The goal defaults to the file's name. */
 export async function readFrom(cwd: string, from: string): Promise<ImportedWork & { goal: string }> {
-  const work = (await fetchIssues(cwd, from)) ?? (await readLocal(cwd, from));
+  const work = (await fetchBacklog(cwd, from)) ?? (await readLocal(cwd, from));
   if (work.document.length > MAX_DOCUMENT_LENGTH)
     throw new UserError(
       `${from} has over ${MAX_DOCUMENT_LENGTH} characters of prose. Shorten it, or split it.`,

@@ -5,6 +5,7 @@ import { plain } from '../../home/plain-text.ts';
 import { asChores, type Decision } from '../../loop/phases/backlog.ts';
 import { ItemSpec, LONGEST_DETAILS, LONGEST_TITLE } from '../../loop/schema/plan.ts';
 import type { Gates } from '../../loop/schema/settings.ts';
+import type { IssueSource } from '../../loop/schema/texts.ts';
 import { MOST_ITEMS, planFaults } from '../../loop/state/graph.ts';
 import { putText, storeItems } from '../../repo/records/texts.ts';
 import type { Repository } from '../../repo/repository.ts';
@@ -39,6 +40,7 @@ export type Backlog = Common & {
   withParts: string[];
   skipped: number;
   decisions: Decision[];
+  issues?: IssueSource;
 };
 
 export type ImportedWork =
@@ -108,7 +110,8 @@ export async function storeWork(repo: Repository, work: ImportedWork, hasModel: 
     given: hasModel ? await putText(repo, work.items) : null,
     withParts: work.withParts,
   };
-  return { items: await storeItems(repo, hasModel ? work.items : asChores(work.items)), backlog };
+  const issues = work.issues && (await putText(repo, work.issues));
+  return { items: await storeItems(repo, hasModel ? work.items : asChores(work.items)), backlog, issues };
 }
 
 /** Shown at the start, so that the owner notices a wrongly detected format at once. */

@@ -1,23 +1,18 @@
 // `handoff accept`. The base branch only ever moves forward, and only to a commit that has passed the gates.
 
-import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { UserError } from '../../errors.ts';
 import { waitForLock } from '../../home/lock.ts';
-import type { OnProgress } from '../../home/tools.ts';
-import { inline } from '../../loop/doc-set/markdown.ts';
 import { allGates } from '../../loop/state/checks.ts';
-import { fastForward, pushBranch } from '../../repo/accept.ts';
+import { fastForward } from '../../repo/accept.ts';
 import { exportCommit } from '../../repo/branches.ts';
-import { gitConfig, worktreeOf } from '../../repo/checkout/checkout.ts';
+import { worktreeOf } from '../../repo/checkout/checkout.ts';
 import { assertNoOverwrite } from '../../repo/checkout/update.ts';
 import { commitTree, isAncestor, mergeTrees, treeOf } from '../../repo/commits.ts';
-import { ownerGit } from '../../repo/git/run.ts';
 import { replayCommits } from '../../repo/history.ts';
 import { openRepository, type Repository } from '../../repo/repository.ts';
 import { signCommits } from '../../repo/signing.ts';
-import { bullets, fenced, headlineOf, listed } from '../../text.ts';
-import { gh } from '../gh.ts';
+import { listed } from '../../text.ts';
 import type { LoopRef, LoopStatus } from '../loops.ts';
 import { send, type WaitOptions, waitFor } from '../workflow/send.ts';
 import { removedFromBase } from './base-rewrites.ts';
@@ -33,7 +28,8 @@ import {
   sendRewrite,
   takesCommits,
 } from './owner-commits.ts';
-import { type Review, type ReviewedItem, reviewOf } from './review.ts';
+import { assertFollowable, followPullRequest, openPullRequest } from './pull-request.ts';
+import { type Review, reviewOf } from './review.ts';
 
 type AcceptOptions = SyncOptions & {
   /** Takes what has landed so far, and leaves the loop as it is. */
@@ -42,6 +38,8 @@ type AcceptOptions = SyncOptions & {
   tip?: string | undefined;
   /** Pushes the loop's branch and opens a pull request. The base branch stays where it is. */
   pr?: boolean;
+  /** With `pr`: the loop then follows the pull request, for at most so many rounds of work. */
+  follow?: { maxRounds: number } | undefined;
   /** Called with what would be accepted, before anything in the owner's repository changes. */
   confirm?: (review: Review) => Promise<boolean>;
 };
@@ -69,7 +67,7 @@ export type Acceptance = { status: LoopStatus } & (Merge | PullRequest | Decline
 const MAX_TRIES = 3;
 
 export async function acceptLoop(loop: LoopRef, options: AcceptOptions = {}): Promise<Acceptance> {
-  const { partial = false, pr = false, confirm, onProgress } = options;
+  const { partial = false, pr = false, follow, confirm, onProgress } = options;
   const repo = await openRepository(loop.id);
   // A second accept would take this one's half-written files for a failed one's, and roll them back.
   using _lock = await waitForLock(join(repo.gitDir, 'accept.lock'));
@@ -78,6 +76,7 @@ export async function acceptLoop(loop: LoopRef, options: AcceptOptions = {}): Pr
   if (!review.status.tip.startsWith(options.tip ?? ''))
     return { is: 'declined', isStale: true, status: review.status };
   assertAcceptable(review.status, partial || (options.tip !== undefined && review.later.length > 0));
+  if (follow) assertFollowable(review, options.tip);
   if (!pr) await baseOf(repo, review.status);
   if (confirm && !(await confirm(review))) return { is: 'declined', status: review.status };
 
@@ -89,7 +88,8 @@ export async function acceptLoop(loop: LoopRef, options: AcceptOptions = {}): Pr
     const current = status === review.status ? review : await reviewOf(loop, tip);
     const opened = await openPullRequest(repo, { ...current, status: { ...status, tip } }, onProgress);
     await saveFacts(repo.ownerGitDir, review.facts, review.withdrawnFacts);
-    return { is: 'pullRequest', status, ...opened };
+    const now = follow ? await followPullRequest(loop, { ...opened, ...follow, head: tip }) : status;
+    return { is: 'pullRequest', status: now, ...opened };
   }
 
   const merge = await mergeIntoBase(loop, { ...status, tip }, head, { ...options, isTipGated: gated });
@@ -230,67 +230,4 @@ async function mergeIntoBase(
     return { is: 'merged', branch, commit, gated };
   }
   throw new UserError(`${base.branch} kept moving while the gates ran, so it was not changed. Try again.`);
-}
-
-/** GitHub takes 65,536 characters. */
-const MAX_BODY_LENGTH = 60_000;
-
-/** Idempotent: a second call pushes any new commits and returns the open pull request. */
-async function openPullRequest(repo: Repository, review: Review, onProgress?: OnProgress) {
-  const { branch, base, tip, goal, phase } = review.status;
-  const root = existsSync(repo.checkout) ? repo.checkout : repo.ownerGitDir;
-  // Call gh first, so that nothing is pushed if it is missing or logged out.
-  const flags = [`--head=${branch}`, '--state=open', '--json=url', '--jq=.[].url'];
-  const open = await gh(root, ['pr', 'list', ...flags]);
-  await exportCommit(repo, tip);
-  onProgress?.(`Pushing ${branch}`);
-  const remote = await pushBranch(root, branch, tip);
-  if (open) return { url: lastUrl(open), remote };
-
-  const head = `${await forkPrefix(root, remote)}${branch}`;
-  const create = [
-    ...['pr', 'create', `--head=${head}`, `--title=${headlineOf(goal)}`, '--body-file=-'],
-    ...(base.branch === null ? [] : [`--base=${base.branch}`]),
-    ...(phase === 'delivered' || phase === 'accepted' ? [] : ['--draft']),
-  ];
-  return { url: lastUrl(await gh(root, create, bodyOf(review))), remote };
-}
-
-const lastUrl = (printed: string): string => printed.match(/https?:\/\/\S+/g)?.at(-1) ?? '';
-
-/** With several remotes the push may have gone to a fork, whose branches gh knows as "owner:branch". */
-async function forkPrefix(root: string, remote: string): Promise<string> {
-  if (!(await ownerGit(root, ['remote'])).text.includes('\n')) return '';
-  const url = await gitConfig(root, `remote.${remote}.url`);
-  const owner = /^(?:\w+:\/\/[^/]+\/|[^/]+:)([\w-]+)\/[^/]+\/?$/.exec(url)?.[1];
-  return owner ? `${owner}:` : '';
-}
-
-/** Escapes model-written text, so that it cannot mention a user or close an issue. */
-const prose = (text: string): string => inline(text).replace(/[@#]|:(?=\/\/)/g, '$&\u200b');
-
-function bodyOf({ status, items, notDone, noticed }: Review): string {
-  const perItem = (linesOf: (item: ReviewedItem) => string[]) =>
-    items.flatMap((item) => linesOf(item).map((line) => `${item.id}: ${line}`));
-  const sections = {
-    Unproven: perItem(({ unproven }) => (unproven ? [unproven] : [])),
-    'Tests that changed': perItem(({ changedTests }) => changedTests),
-    'New suppressions': perItem(({ suppressions }) =>
-      suppressions.map(({ path, line }) => `${path}:${line}`),
-    ),
-    'Sign-offs used': perItem(({ signoffsUsed }) =>
-      signoffsUsed.map(({ rule, path }) => `${path} (${rule})`),
-    ),
-    'Not done': [...notDone.map(({ id, title, state }) => `${id} (${state}): ${title}`), ...status.gaps],
-    Items: perItem(({ title, commit, proof, unproven }) => [
-      `${title} (${commit ?? 'no commit'}): ${unproven ? 'unproven' : proof}`,
-    ]),
-    Noticed: noticed.map(({ item, text }) => `${item}: ${text}`),
-  };
-  const lists = Object.entries(sections).flatMap(([title, lines]) =>
-    lines.length > 0 ? [`## ${title}\n\n${bullets(lines.map(prose))}`] : [],
-  );
-  const body = [fenced(status.goal), ...lists].join('\n\n');
-  if (body.length <= MAX_BODY_LENGTH) return body;
-  return `${body.slice(0, body.lastIndexOf('\n', MAX_BODY_LENGTH))}\n\n…`;
 }

@@ -7,6 +7,7 @@ import { withNothingUnderWay } from '../../loop/doc-set/reconcile.ts';
 import type { Loop } from '../../loop/schema/loop.ts';
 import { branchOf, docsBranchOf } from '../../loop/state/names.ts';
 import { isFinished, movesByItself } from '../../loop/state/phases.ts';
+import { followed, leavePullRequest } from '../../loop/state/pull-request.ts';
 import { type LoopBranch, loopBranches, syncBranch } from '../../repo/branches.ts';
 import { assertSupported, descendsFrom, formerHeads, requireCheckout } from '../../repo/checkout/checkout.ts';
 import { isAncestor } from '../../repo/commits.ts';
@@ -71,7 +72,8 @@ export async function restoreLoop(cwd: string, name: string, onProgress?: OnProg
     const { code, docs } = damage ? await headsOf(root, name) : found;
     const repo = await (damage ? replaceRepository : createRepository)(loop.id, root, seed ?? '');
     // Anyone who can push can forge a doc set, so grants are taken only from this home's own record.
-    const grants = (!repo.remote && (await recordedLoop(repo).catch(() => null))?.grants) || {};
+    const own = repo.remote ? null : await recordedLoop(repo).catch(() => null);
+    const grants = own?.grants ?? {};
     if (docs) await adoptDocs(repo, docs);
     const recorded = await recordedLoop(repo);
     if (!recorded) throw noDocSet(name, branches);
@@ -95,7 +97,17 @@ export async function restoreLoop(cwd: string, name: string, onProgress?: OnProg
     // A branch that is behind because it is checked out, or is in other storage, has not been reset by the owner.
     const seenHere = local?.is === 'lagging' ? local.head : recovered.seenHead;
     const seenHead = recorded.config.remote === config.remote ? seenHere : undefined;
-    const state = { ...recovered, seenHead, grants, id: loop.id, name, settings: stored, config };
+    const [granted, claimed] = [own, recovered].map((one) => one && followed(one));
+    const mayFollow = !remote && granted?.url === claimed?.url && granted?.remote === claimed?.remote;
+    const state = {
+      ...(mayFollow ? recovered : leavePullRequest(recovered)),
+      seenHead,
+      grants,
+      id: loop.id,
+      name,
+      settings: stored,
+      config,
+    };
     return { repo, environment, state };
   }
   await launch({ loop, key, prepare, remote, onProgress });

@@ -83,7 +83,7 @@ export async function startLoop(options: StartOptions): Promise<LoopRef> {
     const facts = await factsFromEarlierLoops(repo.ownerGitDir);
     if (facts.length > 0)
       onProgress?.(`Facts kept from accepted loops, offered to this one: ${facts.length}.`);
-    const { items, backlog } = await storeWork(repo, work, config.conversational);
+    const { items, backlog, issues } = await storeWork(repo, work, config.conversational);
     const folder = relative(root, realpathSync.native(options.cwd)) || undefined;
     // Discovery starts from these, and so has a workspace with the dependencies in it. Its plan then replaces them.
     const inferred = await checksAt(repo, base.commit, { hasSetup: config.setup !== null, folder });
@@ -107,6 +107,7 @@ export async function startLoop(options: StartOptions): Promise<LoopRef> {
       charter: await putText(repo, charter),
       items,
       backlog,
+      issues,
       proposed: fullGates ? { setup: null, gates: {}, ...found, fullGates } : found,
       takeDefaults: options.takeDefaults || task !== undefined || options.plan !== undefined,
     };

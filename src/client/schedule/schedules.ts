@@ -2,6 +2,7 @@
 
 import type { CalendarSpec, ScheduleOptions, ScheduleSpec } from '@temporalio/client';
 import { UserError } from '../../errors.ts';
+import { storeLogin } from '../../github/login.ts';
 import { readDerived } from '../../home/files.ts';
 import type { Lock } from '../../home/lock.ts';
 import { hasTimetable, readTimetable, timetableIfReadable, writeTimetable } from '../../home/loop-files.ts';
@@ -10,6 +11,9 @@ import type { OnProgress } from '../../home/tools.ts';
 import { isFinished, isOver } from '../../loop/state/phases.ts';
 import type { ScheduleKind, ScheduleTrigger, TimeOfDay, Timetable } from '../../loop/state/timetable.ts';
 import { isOpen, nextTime, SCHEDULE_KINDS } from '../../loop/state/timetable.ts';
+import { recordedLoop } from '../../repo/records/state.ts';
+import { getText } from '../../repo/records/texts.ts';
+import { openRepository } from '../../repo/repository.ts';
 import type { ServiceConnection } from '../../service/connection.ts';
 import { openStorage } from '../../storage/open.ts';
 import { readHours, readMoment, readRecurrence, readZone } from '../input/times.ts';
@@ -36,10 +40,13 @@ export async function scheduleLoop(loop: LoopRef, request: ScheduleRequest, onPr
   const wanted = readRequest(request, Date.now());
   const status = await loopStatus(loop);
   assertSchedulable(status, wanted);
+  const readsIssues = wanted.every && (await recursByIssues(status));
   await using service = await connectFor(loop.id, onProgress);
   using _lock = await lockTimetable(loop.id);
   await createTriggers(service, { loop: loop.id, remote: status.remote }, wanted);
   await changeTimetable(loop.id, (set) => ({ ...set, ...wanted }));
+  // After the timetable, since a finished loop that does not recur forgets its login.
+  if (readsIssues) await storeLogin(loop.id);
   if (wanted.hours && !isFinished(status))
     await send(loop, { is: 'hours', open: await checkWorkingHours(loop.id) });
 }
@@ -65,6 +72,22 @@ function assertSchedulable(status: LoopStatus, { resume, every }: Timetable): vo
     throw new UserError(`Loop ${name} is ${phase}. A timed resume is for a loop that waits or is paused.`);
   if (every && base.branch === null)
     throw new UserError(`Loop ${name} began on a detached HEAD, so it has no branch on which to recur.`);
+}
+
+/** Whether each recurrence is to search GitHub for new issues. Throws if it should, and cannot. */
+async function recursByIssues({ id, name, remote }: LoopStatus): Promise<boolean> {
+  const repo = await openRepository(id);
+  const issues = (await recordedLoop(repo))?.issues;
+  if (!issues) return false;
+  if (remote)
+    throw new UserError(
+      `Loop ${name} runs on a pool, whose workers have no GitHub login with which to read new issues.`,
+    );
+  if ((await getText(repo, issues)).search) return true;
+  const advice = 'Start one from a search, as in --from "github:label:ready".';
+  throw new UserError(
+    `Loop ${name} was given a fixed list of issues, so it would never find a new one. ${advice}`,
+  );
 }
 
 /** Safe to repeat. */

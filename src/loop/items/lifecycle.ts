@@ -17,6 +17,7 @@ import { overrideGates, withInferred } from '../state/checks.ts';
 import {
   closeItem,
   itemOf,
+  mayNeedNoChange,
   openItem,
   park,
   startPass,
@@ -133,7 +134,8 @@ export function afterVerify(loop: Loop, outcome: Verified, { item: id, commit }:
 
 function afterGreen(loop: Loop, id: string, commit: string, outcome: Verified & { is: 'green' }): Loop {
   const { kind, latest, history } = itemOf(loop, id);
-  if (!KINDS[kind].lands) return closeItem(loop, id, { is: 'done', commit: null });
+  if (!KINDS[kind].lands || (outcome.isEmpty && mayNeedNoChange(itemOf(loop, id))))
+    return closeItem(loop, id, { is: 'done', commit: null });
   if (outcome.unproven && !outcome.needsOwner && !history.refusedUnproven && !history.mayLandUnproven)
     return failAttempt(
       updateHistory(dropFallback(loop, id), id, { refusedUnproven: true }),

@@ -52,7 +52,8 @@ export function afterReplay(loop: Loop, replayed: Replayed, { rewrite }: JobOf<'
   if (!isGated) next = queueMerge(next, tip, 'branch', true);
   next = pending.reduce(requeue, next);
   for (const { origin } of rewrite.base ? [] : merging)
-    if (origin.is === 'merge' && origin.from === 'base') next = queueMerge(next, origin.commit, 'base');
+    if (origin.is === 'merge' && (origin.from === 'base' || origin.from === 'remoteBase'))
+      next = queueMerge(next, origin.commit, origin.from);
   return awaitBranchCheck({ ...next, mergeQueue: [...next.mergeQueue, ...queued] });
 }
 

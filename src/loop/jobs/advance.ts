@@ -7,12 +7,14 @@ import { takeStandingAnswers } from '../owner/standing-answers.ts';
 import { takeDefaults } from '../owner/verdicts.ts';
 import { advanceDelivery } from '../phases/delivery.ts';
 import { advanceFullGates } from '../phases/full-gates.ts';
+import { advancePullRequest, endPullRequest } from '../phases/pull-request.ts';
 import { askAboutGatesOff } from '../phases/red-gates.ts';
 import { advanceRound } from '../phases/signoff-round.ts';
 import type { Loop } from '../schema/loop.ts';
 import { jobsOf } from '../state/jobs.ts';
 import { workedMs } from '../state/limits.ts';
 import { isActive } from '../state/phases.ts';
+import { followed } from '../state/pull-request.ts';
 import { endOf, endWaits, hasWait } from '../state/waits.ts';
 import { afterRuleError } from './faults.ts';
 
@@ -32,13 +34,18 @@ function takeSteps(loop: Loop, now: number): Loop {
   let next = advanceRound(takeDefaults(loop, now));
   if (isActive(next)) next = takeStandingAnswers(next, now);
   if (next.phase.is === 'running') next = askAboutGatesOff(next);
-  return isActive(next) && !next.rewrite
-    ? startPasses(advanceDelivery(advanceFullGates(advanceQueue(next))), now)
-    : next;
+  next = endPullRequest(next);
+  if (isActive(next) && !next.rewrite)
+    next = startPasses(advanceDelivery(advanceFullGates(advanceQueue(next))), now);
+  return advancePullRequest(next, now);
 }
 
-/** When the loop must advance even if nothing happens: a wait ends, or a notification is due. Infinity if never. */
+/** When the loop must advance even if nothing happens: a wait ends, or a notification or a retry is due. Infinity if never. */
 export function nextDeadline(loop: Loop): number {
   const noticeAt = loop.notices.sending ? null : nextNoticeAt(loop);
-  return Math.min(noticeAt ?? Number.POSITIVE_INFINITY, ...loop.waits.map(endOf));
+  const retryAt = hasWait(loop, 'ruleFailed') ? null : followed(loop)?.trouble?.retryAt;
+  return Math.min(
+    ...[noticeAt, retryAt].map((at) => at ?? Number.POSITIVE_INFINITY),
+    ...loop.waits.map(endOf),
+  );
 }

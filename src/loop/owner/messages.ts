@@ -5,14 +5,17 @@ import { addFollowUp } from '../items/follow-ups.ts';
 import { restartQueue } from '../items/merge-queue.ts';
 import { queueMerge } from '../items/owner-commits.ts';
 import { afterSteering, changePlan, NO_CHANGE } from '../items/plan-changes.ts';
+import { markAccepted } from '../phases/delivery.ts';
 import { extend } from '../phases/extension.ts';
 import { requestFullGates } from '../phases/full-gates.ts';
+import { follow, retryContact } from '../phases/pull-request.ts';
 import { startTrial } from '../phases/signoff-round.ts';
 import type { Loop, LoopConfig, Topic } from '../schema/loop.ts';
 import type { Message, MessageOf } from '../schema/message.ts';
 import { allGates, updateChecks } from '../state/checks.ts';
 import { takePass } from '../state/items.ts';
 import { isFinished, roundOf, stop } from '../state/phases.ts';
+import { followed } from '../state/pull-request.ts';
 import { reopenStart, startQuestion, withdraw } from '../state/questions.ts';
 import { abortRequests, addRequest } from '../state/requests.ts';
 import { shortError } from '../state/sizes.ts';
@@ -62,11 +65,11 @@ function apply(loop: Loop, message: Message, now: number): Loop {
     case 'revise':
       return addFollowUp(armed(loop), message.followUp);
     case 'pause':
-      return setWait(loop, 'paused', loop.phase.is !== 'delivered');
+      return setWait(loop, 'paused', loop.phase.is !== 'delivered' || followed(loop) !== null);
     case 'stop':
       return stop(abortRequests(withdraw(loop, isProposal), 'The loop was stopped.'));
     case 'resume':
-      return resume(loop, message);
+      return resume(retryContact(loop), message);
     case 'hours':
       return setWait(loop, 'offHours', !message.open);
     case 'sync':
@@ -84,9 +87,9 @@ function apply(loop: Loop, message: Message, now: number): Loop {
       if (message.full) return requestFullGates(loop, message.request, message.commit);
       return addRequest(loop, message.request, { is: 'acceptance', commit: message.commit });
     case 'accept':
-      return loop.phase.is === 'delivered' && message.commit === loop.tip
-        ? { ...withdraw(loop, () => true), steering: [], phase: { is: 'accepted' } }
-        : loop;
+      return loop.phase.is === 'delivered' && message.commit === loop.tip ? markAccepted(loop) : loop;
+    case 'follow':
+      return follow(loop, message);
     case 'look':
       return loop;
   }

@@ -4,6 +4,7 @@ import { readyItems } from '../state/items.ts';
 import { jobsOf } from '../state/jobs.ts';
 import { spentBudget } from '../state/limits.ts';
 import { isOver } from '../state/phases.ts';
+import { pullRequestObstacle } from '../state/pull-request.ts';
 import { openQuestions } from '../state/questions.ts';
 import { endOf, hasWait, isFault } from '../state/waits.ts';
 
@@ -12,7 +13,7 @@ const MOST_FAILED_RECORDS = 3;
 export type Reason =
   | Exclude<Wait, { is: 'branchCheck' }>
   | { is: 'cannotRecord'; error: string }
-  | { is: 'budgetSpent'; text: string }
+  | { is: 'budgetSpent' | 'pullRequest'; text: string }
   | { is: 'questions'; count: number };
 
 /** The one that lasts longest comes first. */
@@ -36,7 +37,10 @@ export function reasonsToWait(loop: Loop, now: number): Reason[] {
 export function stallOf(loop: Loop, now: number): Reason | undefined {
   const [fault] = faultsOf(loop);
   if (fault) return Number.isFinite(endOf(fault)) ? undefined : fault;
-  return cannotRecord(loop)[0] ?? budgetSpent(loop, now)[0];
+  const text = pullRequestObstacle(loop);
+  return (
+    cannotRecord(loop)[0] ?? budgetSpent(loop, now)[0] ?? (text ? { is: 'pullRequest', text } : undefined)
+  );
 }
 
 function budgetSpent(loop: Loop, now: number): Reason[] {

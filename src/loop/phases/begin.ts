@@ -12,7 +12,7 @@ import { NO_USAGE } from '../state/usage.ts';
 import type { Decision } from './backlog.ts';
 import { newRound, startDiscovery, startTrial } from './signoff-round.ts';
 
-type NewLoop = Pick<Loop, 'id' | 'name' | 'base' | 'settings' | 'config' | 'charter'> & {
+type NewLoop = Pick<Loop, 'id' | 'name' | 'base' | 'settings' | 'config' | 'charter' | 'issues'> & {
   /** Null to have them discovered. */
   items: ItemSummary[] | null;
   /** Set if the items are the owner's backlog, and not a finished plan. */

@@ -36,6 +36,12 @@ export function advanceDelivery(loop: Loop): Loop {
   return hasWait(loop, 'branchCheck') ? loop : { ...loop, phase: { is: 'delivered' } };
 }
 
+export const markAccepted = (loop: Loop): Loop => ({
+  ...withdraw(loop, () => true),
+  steering: [],
+  phase: { is: 'accepted' },
+});
+
 const mayDeliverRed = ({ questions, tip }: Loop): boolean =>
   questions.some(
     ({ topic, verdict }) => topic.is === 'redTip' && topic.commit === tip && verdict?.choice === DELIVER,

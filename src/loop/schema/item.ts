@@ -44,14 +44,19 @@ const Origin = z.discriminatedUnion('is', [
   is('followUp', sentBack),
   /** Fixes gates that are red on the base. */
   is('mend', {}),
-  /** Fixes a tip that is red on a fresh checkout, or in a `full` gate since the `culprit` landed. */
+  /** Fixes a tip that is red on a fresh checkout, or in a `full` gate since the `culprit` landed, or `inCi`. */
   is('repair', {
     detail: ref<string>(),
     full: FailingTests.optional(),
+    inCi: z.boolean().optional(),
     culprit: z.object({ commit: ObjectId, item: z.string().nullable() }).optional(),
   }),
-  /** Brings in the owner's commits, from the loop's branch or from the base branch. */
-  is('merge', { commit: ObjectId, from: z.enum(['branch', 'base']), onto: ObjectId }),
+  /** Brings in the owner's commits, from the loop's branch or the base branch, or those of a followed pull request. */
+  is('merge', {
+    commit: ObjectId,
+    from: z.enum(['branch', 'base', 'remoteBranch', 'remoteBase']),
+    onto: ObjectId,
+  }),
 ]);
 export type Origin = z.infer<typeof Origin>;
 

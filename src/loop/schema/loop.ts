@@ -7,14 +7,16 @@ import { FullRuns } from './full-gates.ts';
 import { Checks, Failure, Item, Work } from './item.ts';
 import { Phase } from './phase.ts';
 import { Permission } from './plan.ts';
+import { PullRequest } from './pull-request.ts';
 import { Question } from './question.ts';
 import { Gates, Grants, type Settings } from './settings.ts';
-import type { AuditedClause, Charter, Trial } from './texts.ts';
+import type { AuditedClause, Charter, IssueSource, Trial } from './texts.ts';
 import { Wait } from './wait.ts';
 
 export type * from './full-gates.ts';
 export type * from './item.ts';
 export type * from './phase.ts';
+export type * from './pull-request.ts';
 export type * from './question.ts';
 export type * from './wait.ts';
 
@@ -145,6 +147,7 @@ export const Loop = z.object({
 
   // The plan
   charter: ref<Charter>(),
+  issues: ref<IssueSource>().optional(),
   /** The plan was made by discovery, and not given as a file. */
   discovered: z.boolean(),
   /** Null until the base has been tried. `ms` is what set-up and the gates took there. */
@@ -183,6 +186,8 @@ export const Loop = z.object({
     /** The last run of the gates on a fresh checkout. */
     checked: z.object({ commit: ObjectId, green: z.boolean() }).nullable(),
   }),
+  /** Absent unless the owner has had the loop follow one. */
+  pullRequest: PullRequest.optional(),
 
   // The conversation with the owner
   questions: z.array(Question),

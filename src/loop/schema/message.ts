@@ -4,6 +4,7 @@ import { is, ObjectId, objectId } from './fields.ts';
 import { FollowUp, PlanChange } from './item.ts';
 import { Budget, LoopConfig, Rewrite } from './loop.ts';
 import { MergedTip } from './phase.ts';
+import { Following } from './pull-request.ts';
 import type { Settings } from './settings.ts';
 
 const Id = z.string().max(200);
@@ -54,6 +55,8 @@ export const MessageBody = z.discriminatedUnion('is', [
   is('tryMerge', { request: Id, commit: ObjectId, full: z.boolean().optional() }),
   /** `commit` has been merged into the base branch. */
   is('accept', { commit: ObjectId }),
+  /** The owner's permission to push to that pull request's branch, and to reply there. */
+  is('follow', Following.shape),
   /** Check the loop's branch now: the owner may have committed to it, or switched away from it. */
   is('look', {}),
 ]);

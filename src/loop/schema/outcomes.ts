@@ -2,11 +2,13 @@
 import type {
   FailingTests,
   Failure,
+  FollowUp,
   FullFailure,
   ItemSummary,
   Loop,
   Origin,
   PlanChange,
+  Reply,
   Rewrite,
   Work,
 } from './loop.ts';
@@ -151,6 +153,8 @@ export type Verified =
       unseen?: boolean;
       unpinned?: boolean;
       needsOwner?: boolean;
+      /** It changes no file. */
+      isEmpty?: boolean;
     }
   /** `withOthers`: it fails only in combination with other changes, so the item is not to blame. */
   | { is: 'red'; failure: Failure; withOthers: boolean }
@@ -185,3 +189,20 @@ export type Replayed = {
   /** The first commit that conflicted, and those after it. */
   pending: Work[];
 };
+
+/** What a pull request asks for, as one item. */
+export type PullRequestWork = { answers: Omit<Reply, 'item'>[] } & (
+  | { is: 'conflict'; commit: string }
+  | { is: 'checks'; detail: Ref<string> }
+  | { is: 'comments'; followUp: FollowUp }
+);
+
+/** What a poll, a push or a reply found on the pull request. */
+export type Contacted =
+  | { is: 'ended'; state: 'merged' | 'closed' | 'rewritten'; head: string }
+  /** Its branch is now at `head`. `isNew`: that has commits which the loop lacks. */
+  | { is: 'moved'; head: string; isNew: boolean }
+  /** `resolved` are the keys of comments that need no work, and `ignored` are people with no write access. */
+  | { is: 'read'; work: PullRequestWork[]; resolved: string[]; ignored: string[] }
+  | { is: 'replied'; key: string }
+  | { is: 'limited'; error: string; until: number };

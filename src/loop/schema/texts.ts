@@ -26,6 +26,9 @@ export type Charter = {
   plan?: Record<string, unknown>;
 };
 
+/** The GitHub issues that a loop was made from: the `search` that found them, if one did, and each item's URL. */
+export type IssueSource = { search: string | null; urls: Record<string, string> };
+
 /** The commands that a tree must pass. */
 export type Checks = {
   setup: string | null;

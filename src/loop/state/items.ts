@@ -69,10 +69,19 @@ export function readyItems({ items, questions }: Loop, isMet = isClosed): Item[]
   );
 }
 
+/** A pull request asked for it, and the right answer may be to change nothing. It then lands no commit. */
+export const mayNeedNoChange = ({ origin }: Pick<Item, 'origin'>): boolean =>
+  Boolean((origin.is === 'followUp' && origin.isWish) || (origin.is === 'repair' && origin.inCi));
+
 /** Its change may be empty: its parts did the work, or the fault was in the environment. */
 export function mayBeEmpty({ kind, origin, history }: Item): boolean {
   const hasParts = Boolean(history.splitAt) || (origin.is === 'plan' && origin.hasParts === true);
-  return !KINDS[kind].lands || ['merge', 'mend', 'repair'].includes(origin.is) || hasParts;
+  return (
+    !KINDS[kind].lands ||
+    ['merge', 'mend', 'repair'].includes(origin.is) ||
+    hasParts ||
+    mayNeedNoChange({ origin })
+  );
 }
 
 export const doneText = ({ items }: Loop): string =>

@@ -6,6 +6,7 @@ import type { ItemSpec } from '../schema/plan.ts';
 import type { Ref } from '../schema/texts.ts';
 import { fullRunsOf, requestedRun } from './full-runs.ts';
 import { isActive, taskOf } from './phases.ts';
+import { type PullRequestJob, pullRequestJobs } from './pull-request.ts';
 
 type Unkeyed =
   | { is: 'discovery' | 'trial' | 'audit'; pass: number }
@@ -22,7 +23,8 @@ type Unkeyed =
   | { is: 'bisect'; commit: string }
   | { is: 'ask'; request: string; pass: number; words: Ref<string> }
   | { is: 'acceptance'; request: string; commit: string }
-  | { is: 'notify'; at: number };
+  | { is: 'notify'; at: number }
+  | PullRequestJob;
 
 /** Two jobs with the same key are the same job. */
 export type Job = Unkeyed & { key: string };
@@ -123,12 +125,14 @@ export function jobsOf(loop: Loop): Job[] {
   return requested ? [...free, keyed(loop, { is: 'fullGates', ...requested })] : free;
 }
 
-/** With the owner's requests and notifications, which no wait blocks. */
+/** With the owner's requests and notifications, which no wait blocks, and the pull request, which only some do. */
 export function allJobsOf(loop: Loop): Job[] {
   const requests = loop.requests.flatMap(({ id, task, end }) =>
     end || task.is === 'fullGates' ? [] : [{ ...task, request: id }],
   );
   const { sending } = loop.notices;
   const notifying: Unkeyed[] = sending ? [{ is: 'notify', at: sending.at }] : [];
-  return [...jobsOf(loop), ...[...requests, ...notifying].map((job) => keyed(loop, job))];
+  const isHeld = loop.waits.some(({ is }) => is === 'paused' || is === 'offHours' || is === 'ruleFailed');
+  const following = isHeld ? [] : pullRequestJobs(loop);
+  return [...jobsOf(loop), ...[...requests, ...notifying, ...following].map((job) => keyed(loop, job))];
 }

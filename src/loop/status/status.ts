@@ -19,6 +19,7 @@ import { inRound, itemsAwaiting, needsOption, openQuestions } from '../state/que
 import { shownCost } from '../state/usage.ts';
 import { effectOf, startAdvice } from './answer-text.ts';
 import { estimateOf } from './estimate.ts';
+import { pullRequestStatus } from './pull-request.ts';
 import { questionText } from './question-text.ts';
 import { changesOf, revisingOf } from './revision.ts';
 import { describeReasons } from './waiting-text.ts';
@@ -114,6 +115,8 @@ export function statusOf(loop: Loop, read: Read, now: number) {
     freshCheckoutGreen: checked && (hasGates || !checked.green) ? checked.green : null,
     /** The runs of the full gates. Absent if there is no such gate. */
     fullGates: fullGatesStatus(loop, full),
+    /** Absent unless the loop follows one, or did. */
+    pullRequest: pullRequestStatus(loop),
     // A command agent's passes are recorded as free.
     passLog: conversational ? passLog : passLog.map((pass) => ({ ...pass, usd: pass.usd || null })),
     /** A model made the plan, and so can revise it. */

@@ -38,6 +38,8 @@ export function describeReason(reason: Reason, read: ReadText): Waiting {
       );
     case 'budgetSpent':
       return waiting('budget', reason.text);
+    case 'pullRequest':
+      return waiting('owner', reason.text);
     case 'questions':
       return waiting('owner', `${counted(reason.count, 'open question')}.`);
   }

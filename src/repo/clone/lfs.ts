@@ -77,12 +77,12 @@ export async function exportLfsObjects({ gitDir, ownerGitDir }: Stores): Promise
 }
 
 /** Does the work of git-lfs's pre-push hook, which does not run when Handoff pushes with hooks off. */
-export async function pushLfsObjects(root: string, remote: string, source: string): Promise<void> {
+export async function pushLfsObjects(root: string, remote: string, source: string, env = {}): Promise<void> {
   const used = await ownerGit(root, ['grep', '-q', 'filter=lfs', source, '--', '*.gitattributes'], {
     okCodes: [1],
   });
   if (used.code !== 0 || !(await gitConfig(root, 'filter.lfs.clean'))) return;
-  await ownerGit(root, ['lfs', 'push', '--', remote, source], { env: { GIT_TERMINAL_PROMPT: '0' } }).catch(
-    asUserError(`push large files to ${remote}`),
-  );
+  await ownerGit(root, ['lfs', 'push', '--', remote, source], {
+    env: { ...env, GIT_TERMINAL_PROMPT: '0' },
+  }).catch(asUserError(`push large files to ${remote}`));
 }

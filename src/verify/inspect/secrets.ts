@@ -55,6 +55,10 @@ export function secretsIn(lines: Line[], inTests: boolean) {
   return [...secrets, ...keys];
 }
 
+/** Hides only what has the format of a well-known key, so that code and commit ids stay as they are. */
+export const maskKnownFormats = (text: string): string =>
+  Object.values(FORMATS).reduce((rest, pattern) => rest.replace(pattern, '[masked]'), text);
+
 /** Hides whatever may be a secret. It errs towards hiding: evidence is stored in git and shown. */
 export function mask(line: string): string {
   const hide = (whole: string, assigned: unknown) =>

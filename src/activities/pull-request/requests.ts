@@ -1,0 +1,116 @@
+// Reads what a pull request asks for. Comments and logs are untrusted: they are redacted, cut short and fenced.
+import { writeAccessIn } from '../../github/access.ts';
+import { redChecks } from '../../github/checks.ts';
+import { type Remark, readRemarks, resolvedThreads } from '../../github/comments.ts';
+import { visible } from '../../github/text.ts';
+import { hashOf } from '../../home/hash.ts';
+import type { PollInput } from '../../loop/jobs/pull-request-inputs.ts';
+import type { PullRequestWork } from '../../loop/schema/outcomes.ts';
+import { LONGEST_DETAILS } from '../../loop/schema/plan.ts';
+import type { Comment } from '../../loop/schema/texts.ts';
+import { MAX_IGNORED } from '../../loop/state/pull-request.ts';
+import { isAncestor } from '../../repo/commits.ts';
+import { storeFollowUp } from '../../repo/records/follow-ups.ts';
+import { putText } from '../../repo/records/texts.ts';
+import { fetchHead, remoteFor } from '../../repo/remote-head.ts';
+import { digest } from '../../sandbox/output/digest.ts';
+import { clip, fenced, listed, paragraphs, truncated } from '../../text.ts';
+import { mask } from '../../verify/inspect/secrets.ts';
+import type { Contact } from './contact.ts';
+
+const MAX_LOGS = 4;
+const LOG_CHARS = 12_000;
+const COMMENT_CHARS = 8000;
+const THREAD_CHARS = 3000;
+const CODE_CHARS = 2000;
+/** What an item's text adds to each comment, at most. */
+const FRAME_CHARS = 600;
+
+export async function readRequests(contact: Contact, input: PollInput) {
+  const { work, ...passedOver } = await readComments(contact, input);
+  // Checks and conflicts of an older commit may have been mended since.
+  const isCurrent = input.head === input.tip && contact.pull.head.sha === input.tip;
+  const others = isCurrent
+    ? [...(await readConflict(contact, input)), ...(await readChecks(contact, input))]
+    : [];
+  return { ...passedOver, work: [...others, ...work] };
+}
+
+async function readConflict({ repo, pull, login }: Contact, input: PollInput): Promise<PullRequestWork[]> {
+  if (pull.mergeable !== false) return [];
+  const { ref, repo: base } = pull.base;
+  const isFork = base.full_name !== pull.head.repo?.full_name;
+  const remote = isFork ? ((await remoteFor(repo, base.full_name)) ?? base.clone_url) : input.remote;
+  const commit = await fetchHead(repo, { remote, env: login }, ref);
+  const key = `base ${commit}`;
+  if (!commit || input.taken.includes(key) || (await isAncestor(repo, commit, input.tip))) return [];
+  return [{ is: 'conflict', commit, answers: [{ key, thread: null }] }];
+}
+
+async function readChecks(
+  { repo, api, redact }: Contact,
+  { head, taken }: PollInput,
+): Promise<PullRequestWork[]> {
+  const red = (await redChecks(api, head))
+    .map((check) => ({ ...check, key: `check ${hashOf(`${head} ${check.name}`)}` }))
+    .filter(({ key }) => !taken.includes(key));
+  if (red.length === 0) return [];
+  const shown = red.slice(0, MAX_LOGS);
+  const reports = [`Failed: ${listed(red.map(({ name }) => truncated(name, 100)))}`];
+  for (const { name, readLog } of shown) {
+    const log = digest(redact(await readLog()), LOG_CHARS / shown.length);
+    reports.push(`${truncated(name, 100)}:\n${log.split('\n').map(mask).join('\n') || 'It gave no log.'}`);
+  }
+  const detail = await putText(repo, paragraphs(...reports.map((text) => fenced(redact(visible(text))))));
+  return [{ is: 'checks', detail, answers: red.map(({ key }) => ({ key, thread: null })) }];
+}
+
+async function readComments(contact: Contact, input: PollInput) {
+  const { api, repo } = contact;
+  const remarks = await readRemarks(api);
+  const canWrite = writeAccessIn(api);
+  const [wanted, strangers]: [Remark[], Set<string>] = [[], new Set()];
+  for (const remark of remarks.filter(({ key, isRequest }) => isRequest && !input.taken.includes(key))) {
+    if (await canWrite(remark.author)) wanted.push(remark);
+    else if (remark.author.login && !input.ignored.includes(remark.author.login))
+      strangers.add(remark.author.login);
+  }
+  const closed = wanted.some(({ thread }) => thread !== null) ? await resolvedThreads(api) : [];
+  const isResolved = ({ thread }: Remark) => thread !== null && closed.includes(thread);
+
+  const [comments, answers]: [Comment[], PullRequestWork['answers']] = [[], []];
+  let room = LONGEST_DETAILS;
+  for (const remark of wanted.filter((one) => !isResolved(one))) {
+    const earlier: Remark[] = [];
+    for (const one of remark.thread === null ? [] : remarks.slice(0, remarks.indexOf(remark)))
+      if (one.thread === remark.thread && !wanted.includes(one) && (await canWrite(one.author)))
+        earlier.push(one);
+    const comment = commentOf(contact, remark, earlier);
+    room -= JSON.stringify(comment).length + FRAME_CHARS;
+    // The rest is for the next round.
+    if (room < 0) break;
+    comments.push(comment);
+    answers.push({ key: remark.key, thread: remark.thread });
+  }
+  const followUp = comments.length > 0 && (await storeFollowUp(repo, { of: null, comments, isWish: true }));
+  return {
+    work: followUp ? [{ is: 'comments' as const, followUp, answers }] : [],
+    resolved: wanted.filter(isResolved).map(({ key }) => key),
+    ignored: [...strangers].slice(0, MAX_IGNORED - input.ignored.length),
+  };
+}
+
+function commentOf({ redact }: Contact, { author, body, place }: Remark, earlier: Remark[]): Comment {
+  const clean = (text: string, most: number) => clip(redact(visible(text)), most);
+  const thread = earlier.map((one) => `${one.author.login}: ${one.body}`).join('\n\n');
+  return {
+    ...place,
+    ...(place?.path && { path: visible(place.path).replace(/\s+/g, ' ') }),
+    ...(place?.code && { code: clean(place.code, CODE_CHARS) }),
+    author: author.login,
+    words: paragraphs(
+      clean(body, COMMENT_CHARS),
+      thread && `Earlier in this thread:\n${clean(thread, THREAD_CHARS)}`,
+    ),
+  };
+}

@@ -1,0 +1,35 @@
+// The followed pull request, as the owner sees it.
+import { counted } from '../../text.ts';
+import type { Loop, PullRequest } from '../schema/loop.ts';
+import { pullRequestObstacle } from '../state/pull-request.ts';
+import { hasWait } from '../state/waits.ts';
+
+export function pullRequestStatus(loop: Loop) {
+  const pull = loop.pullRequest;
+  if (!pull) return undefined;
+  const { url, state, rounds, maxRounds, ignored, trouble } = pull;
+  const isFollowed = state === 'open' && !hasWait(loop, 'paused');
+  return {
+    ...{ url, state, isFollowed, rounds, maxRounds, ignored },
+    text: `${url} ${stateText(loop, pull, isFollowed)}`,
+    trouble:
+      pullRequestObstacle(loop) ??
+      (state === 'open' && trouble ? `To be tried again: ${trouble.error}` : null),
+  };
+}
+
+function stateText(loop: Loop, { state, head, rounds, maxRounds }: PullRequest, isFollowed: boolean): string {
+  switch (state) {
+    case 'open':
+      return isFollowed
+        ? `is followed: ${rounds} of ${counted(maxRounds, 'round')} used.`
+        : 'is not followed until the loop is resumed.';
+    case 'merged':
+      return head === loop.tip ? 'was merged.' : `was merged without what landed after ${head.slice(0, 7)}.`;
+    case 'closed':
+      return 'was closed without a merge.';
+    case 'rewritten':
+    case 'left':
+      return 'is no longer followed.';
+  }
+}
