@@ -18,6 +18,8 @@ import { clip, fenced, listed, paragraphs, truncated } from '../../text.ts';
 import { mask } from '../../verify/inspect/secrets.ts';
 import type { Contact } from './contact.ts';
 
+/** The state keeps a key for each. */
+const MAX_CHECKS = 100;
 const MAX_LOGS = 4;
 const LOG_CHARS = 12_000;
 const COMMENT_CHARS = 8000;
@@ -53,6 +55,7 @@ async function readChecks(
 ): Promise<PullRequestWork[]> {
   const red = (await redChecks(api, head))
     .map((check) => ({ ...check, key: `check ${hashOf(`${head} ${check.name}`)}` }))
+    .slice(0, MAX_CHECKS)
     .filter(({ key }) => !taken.includes(key));
   if (red.length === 0) return [];
   const shown = red.slice(0, MAX_LOGS);

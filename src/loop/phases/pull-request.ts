@@ -35,8 +35,12 @@ export function advancePullRequest(loop: Loop, now: number): Loop {
   if (!pull || isFinished(loop)) return leavePullRequest(loop);
   const { trouble } = pull;
   const isPushed = pull.head === loop.tip;
+  const isDue = !isPushed && isFitToPush(loop);
+  // Others' commits are merged even with no round left. But a bot might answer every push with another.
+  const isHeld = isDue && pull.rounds > pull.maxRounds;
   return updatePullRequest(loop, {
-    pushing: !isPushed && isFitToPush(loop) ? loop.tip : null,
+    pushing: isDue && !isHeld ? loop.tip : null,
+    isOutOfRounds: pull.isOutOfRounds || isHeld,
     pushedItems: isPushed ? ownersItems(loop).filter(isClosed).length : pull.pushedItems,
     trouble: trouble?.retryAt && trouble.retryAt <= now ? { ...trouble, retryAt: null } : trouble,
   });
@@ -85,7 +89,10 @@ export function afterContact(loop: Loop, outcome: Contacted): Loop {
       return updatePullRequest(next, { state: outcome.state, head, isEnding: true });
     }
     case 'moved': {
-      const moved = updatePullRequest(next, { head: outcome.head });
+      const moved = updatePullRequest(next, {
+        head: outcome.head,
+        rounds: pull.rounds + Number(outcome.isNew),
+      });
       return outcome.isNew ? adding(moved, queueMerge(moved, outcome.head, 'remoteBranch'), []) : moved;
     }
     case 'replied':

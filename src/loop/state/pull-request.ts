@@ -7,10 +7,11 @@ export const DEFAULT_ROUNDS = 10;
 export const MAX_IGNORED = 10;
 const FAILURES_TO_TELL = 3;
 
+/** With the `url`, so that no outcome is taken for that of a later pull request. */
 export type PullRequestJob =
-  | { is: 'poll'; head: string; tip: string; takesWork: boolean }
-  | { is: 'push'; commit: string }
-  | { is: 'reply'; to: string };
+  | { is: 'poll'; url: string; head: string; tip: string; takesWork: boolean }
+  | { is: 'push'; url: string; commit: string }
+  | { is: 'reply'; url: string; to: string };
 
 export const followed = ({ pullRequest }: Pick<Loop, 'pullRequest'>): PullRequest | null =>
   pullRequest?.state === 'open' ? pullRequest : null;
@@ -31,14 +32,15 @@ export function dueReply(loop: Loop, { head, replies }: PullRequest): Reply | un
 export function pullRequestJobs(loop: Loop): PullRequestJob[] {
   const pull = followed(loop);
   if (!pull || !isActive(loop) || loop.rewrite || pull.trouble?.retryAt) return [];
-  if (pull.pushing) return [{ is: 'push', commit: pull.pushing }];
+  const { url } = pull;
+  if (pull.pushing) return [{ is: 'push', url, commit: pull.pushing }];
   const reply = dueReply(loop, pull);
-  if (reply) return [{ is: 'reply', to: reply.key }];
+  if (reply) return [{ is: 'reply', url, to: reply.key }];
   const isWorked = (item: Item) =>
     pull.items.includes(item.id) && !isClosed(item) && item.stage.is !== 'parked';
   const isDelivering = loop.phase.is === 'running' && loop.items.every(isClosed);
   const takesWork = !pull.isOutOfRounds && !isDelivering && !loop.items.some(isWorked);
-  return [{ is: 'poll', head: pull.head, tip: loop.tip, takesWork }];
+  return [{ is: 'poll', url, head: pull.head, tip: loop.tip, takesWork }];
 }
 
 /** The wait after the `polls`th poll in a row that found nothing. */

@@ -1,9 +1,9 @@
 // A stand-in for GitHub, after its published REST and GraphQL APIs, with a bare repository behind it. The real gh
 // reaches it as the proxy for the host github.localhost, and it forwards nothing.
 import { once } from 'node:events';
-import { createServer, type IncomingMessage } from 'node:http';
-import { text } from 'node:stream/consumers';
-import { execaSync } from 'execa';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import { buffer, text } from 'node:stream/consumers';
+import { execa, execaSync } from 'execa';
 import { onTestFinished, vi } from 'vitest';
 import { hashOf } from '../../../src/home/hash.ts';
 import { runGit, temporaryFolder } from '../../harness/git.ts';
@@ -28,6 +28,7 @@ export async function serveGitHub() {
 
   const github = {
     remote,
+    cloneUrl: REPOSITORY.clone_url,
     headOf,
     pull: null,
     issues: [],
@@ -96,7 +97,8 @@ export async function serveGitHub() {
         body: 'Please.',
         state: 'OPEN',
         url,
-        author: { login },
+        // Without an id, gh takes the author for a bot.
+        author: { login, id: `U_${login}` },
         nodes,
       });
     },
@@ -228,8 +230,27 @@ export async function serveGitHub() {
       : rest(request.method, url, given);
   }
 
+  /** Git's own HTTP server, for whoever has the token. */
+  async function serveGit(request: IncomingMessage, url: URL, response: ServerResponse) {
+    if (request.headers.authorization !== `Basic ${btoa(`owner:${TOKEN}`)}`)
+      return response.writeHead(401, { 'www-authenticate': 'Basic realm="GitHub"' }).end();
+    const env = {
+      ...{ GIT_PROJECT_ROOT: remote, GIT_HTTP_EXPORT_ALL: '1', REMOTE_USER: 'owner' },
+      ...{ PATH_INFO: url.pathname.replace('/acme/app.git', ''), QUERY_STRING: url.search.slice(1) },
+      ...{ REQUEST_METHOD: request.method, CONTENT_TYPE: request.headers['content-type'] },
+      HTTP_CONTENT_ENCODING: request.headers['content-encoding'],
+    };
+    const input = await buffer(request);
+    const { stdout } = await execa('git', ['http-backend'], {
+      ...{ env, input, encoding: 'latin1', stripFinalNewline: false, reject: false },
+    });
+    const [, type = '', body = ''] = /Content-Type: (\S+).*?\r\n\r\n(.*)$/s.exec(stdout) ?? [];
+    response.writeHead(200, { 'content-type': type }).end(body, 'latin1');
+  }
+
   const server = createServer(async (request, response) => {
     const url = new URL(request.url);
+    if (url.host === HOST) return serveGit(request, url, response);
     const seen = { method: request.method, path: url.pathname, at: Date.now(), status: 0 };
     github.requests.push(seen);
     const usual = await answer(request, url);
@@ -259,9 +280,9 @@ export async function serveGitHub() {
 
   const proxy = `http://127.0.0.1:${Object(server.address()).port}`;
   const variables = {
-    ...{ GH_HOST: HOST, GH_REPO: `${HOST}/acme/app`, GH_TOKEN: TOKEN, GH_CONFIG_DIR: temporaryFolder() },
+    ...{ GH_HOST: HOST, GH_TOKEN: TOKEN, GH_CONFIG_DIR: temporaryFolder() },
     // gRPC would take these for Temporal too.
-    ...{ HTTP_PROXY: proxy, HTTPS_PROXY: proxy, NO_PROXY: '127.0.0.1' },
+    ...{ http_proxy: proxy, HTTP_PROXY: proxy, HTTPS_PROXY: proxy, NO_PROXY: '127.0.0.1' },
   };
   for (const [name, value] of Object.entries(variables)) vi.stubEnv(name, value);
   return github;

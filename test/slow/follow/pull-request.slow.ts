@@ -22,8 +22,10 @@ async function onGitHub(project) {
   const service = project.ownService();
   project.env('HANDOFF_POLL_SECONDS', '0.1');
   const github = await serveGitHub();
-  project.git('remote', 'add', 'origin', github.remote);
-  project.git('push', '--quiet', 'origin', 'main');
+  project.git('remote', 'add', 'origin', github.cloneUrl);
+  project.git('config', 'credential.helper', '!echo username=owner; echo "password=$GH_TOKEN"; :');
+  project.git('push', '--quiet', github.remote, 'main');
+  project.git('update-ref', 'refs/remotes/origin/main', 'main');
   return { service, github };
 }
 
