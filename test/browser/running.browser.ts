@@ -5,6 +5,7 @@ import { onTestFinished } from 'vitest';
 import { stringify } from 'yaml';
 import { removeLoop } from '../../src/client/lifecycle/remove.ts';
 import { findLoop } from '../../src/client/loops.ts';
+import { serveScript } from '../../src/demo/scripted-model.ts';
 import { temporaryFolder, writeFiles } from '../harness/git.ts';
 import { breaks, cues, deletes, expect, passes, steps, test, waitsFor, writes } from '../harness/index.ts';
 import { driveLoop } from '../harness/loop.ts';
@@ -76,6 +77,9 @@ test('a running pass is counted and followed, and the Inbox says what stopped it
 
   await goTo(loop.id);
   await textOf(figures).toContain('Spent $15.00');
+  const worked = figures.locator('div', { hasText: 'Worked' });
+  const before = await worked.innerText();
+  await expect.poll(() => worked.innerText()).not.toBe(before);
   await press('Pause');
   await region(page, 'Plan').getByRole('link', { name: 'A: Read statements, paused' }).waitFor();
   await loop.until(({ passLog }) => passLog.some(({ item }) => item === 'A'));
@@ -112,6 +116,7 @@ test("a gate's run says how it ended and whose work it had, and a failed attempt
   const items = {
     A: passes(steps(writes('a.txt'), breaks()), steps(waitsFor('again'), deletes('broken'))),
     B: steps(waitsFor('gating'), writes('b.txt')),
+    C: { after: ['A', 'B'], does: passes(writes('AGENTS.md'), steps('rm -f AGENTS.md', writes('c.txt'))) },
   };
   const [{ page, goTo, press, sees, shoot }, loop] = await Promise.all([
     openPage(project),
@@ -131,19 +136,23 @@ test("a gate's run says how it ended and whose work it had, and a failed attempt
   await shoot('gates');
 
   project.cue('again');
+  await loop.untilItem('C', 'parked');
+  await loop.reject('C');
   await loop.untilDelivered();
   await goTo(loop.id, 'item', 'A');
   await press('Gate output');
   await expect.poll(runs).toEqual(new Set(['test green attempt 2', 'test red attempt 1']));
   await goTo(loop.id);
-  const bars = region(page, 'Timeline').getByRole('link', { name: /work on A/ });
+  const bars = region(page, 'Timeline').getByRole('link', { name: /work on [AC]/ });
   const looks = () =>
     bars.evaluateAll((all) => all.map((bar) => `${bar.dataset.tone}: ${bar.title.split(' · ')[2]}`));
-  await expect.poll(looks).toEqual(['failed: red gate', 'working: done']);
+  await expect.poll(looks).toEqual(['failed: red gate', 'working: done', 'failed: refused', 'working: done']);
   await shoot('timeline', true);
 });
 
-test('a loop is started in a new folder, and extended', async ({ project }) => {
+test('a loop with a local model and a priced reviewer is started in a new folder, and extended', async ({
+  project,
+}) => {
   await project.model(({ tools, brief, turn }) => {
     const id = brief.includes('Say goodbye too') ? 'bye' : 'hello';
     const items = [{ id, title: `Say ${id}`, kind: 'chore', size: 'small' }];
@@ -154,8 +163,16 @@ test('a loop is started in a new folder, and extended', async ({ project }) => {
       ? call('write', { path: `${id}.txt`, content: id })
       : call('stop', { summary: 'Said.' });
   });
+  const usage = { inputTokens: 1000, outputTokens: 1 };
+  const critic = await serveScript(() => ({ ...call('review', { approve: true }), usage }));
+  onTestFinished(critic.close);
+  const reviewer = {
+    baseUrl: critic.baseUrl,
+    model: 'critic',
+    prices: { critic: { input: 1000, output: 0 } },
+  };
   const folder = temporaryFolder();
-  writeFiles(folder, { 'handoff.yaml': stringify(project.settings()) });
+  writeFiles(folder, { 'handoff.yaml': stringify({ ...project.settings(), review: true, reviewer }) });
   const { page, press, sees, shoot } = await openPage(project);
   await page.getByRole('link', { name: 'New loop' }).click();
   const repository = page.getByLabel('Repository');
@@ -185,9 +202,15 @@ test('a loop is started in a new folder, and extended', async ({ project }) => {
   await shoot('started');
   await loop.approve((await loop.questions())[0].id);
   await loop.untilDelivered();
+  await textOf(page.locator('.figures')).toMatch(/Spent at least \$2\.00 .* some work has no price/);
+  await textOf(region(page, 'Items')).toContain('1 pass · at least $1.00');
+  await region(page, 'Cost per pass')
+    .getByRole('link', { name: /work on hello .* price unknown/ })
+    .waitFor({ state: 'attached' });
 
   await page.getByRole('link', { name: 'Extend' }).click();
-  await page.getByLabel('More work').fill('Say goodbye too');
+  await page.getByLabel('More work').waitFor();
+  await page.keyboard.insertText('Say goodbye too');
   await shoot('extend');
   await press('Plan it');
   await region(page, 'Sign-off round of say-hello').getByText('Nothing says bye.').waitFor();
