@@ -92,7 +92,7 @@ function pullRequestNotices({ pullRequest }: LoopStatus): Line[] {
 }
 
 /** Warnings that the owner should see before anything else. */
-export function notices(status: LoopStatus, now: number): Line[] {
+export function notices(status: LoopStatus, now: number, maxReasons = MAX_REASONS): Line[] {
   const { waiting, lag, needsRestore, sandbox, gaps, remote, unreachable } = status;
   // A snapshot written by an older version has no `gatesOff`.
   const { gatesOff = [] } = status;
@@ -117,7 +117,7 @@ export function notices(status: LoopStatus, now: number): Line[] {
     ...pullRequestNotices(status),
     ...(status.freshCheckoutGreen === false ? [line(red('The gates are red on a fresh checkout.'))] : []),
     ...(unproven.length > 0 ? block(unprovenText, '', yellow) : []),
-    ...reasons.slice(0, MAX_REASONS),
+    ...reasons.slice(0, maxReasons),
     ...warnings.slice(0, MAX_QUESTIONS).map(([id, text]) => hanging([yellow(`${id}: `)], gist(text, 400))),
     ...gatesOff.map((gate) => line(yellow(`The gate "${gate}" is off, and checks no change.`))),
     ...gaps.map((gap) => hanging([yellow('Still missing: ')], gist(gap, 400))),

@@ -80,7 +80,8 @@ const summary = ({ id, name, checkout }: LoopRef, status: LoopStatus) => ({
   tone: status.needsRestore || isDown(status) ? 'failed' : status.phase,
   phaseLabel: textOf(phaseSpan(status)),
   // A revision is shown with its round.
-  notices: notices({ ...status, revising: null }, Date.now()).map(({ lead, body }) =>
+  // The page says why an item is unproven in its drawer and in Review. Here that would bury the questions.
+  notices: notices({ ...status, revising: null }, Date.now(), 0).map(({ lead, body }) =>
     [...lead, ...body].map(textOf).join(''),
   ),
   inRound: Boolean(status.round || status.revising),

@@ -55,6 +55,9 @@ test('a loop is signed off, watched and steered on the page', async ({ project }
   expect(await page.getByRole('link', { name: 'Temporal UI' }).getAttribute('href')).toMatch(
     new RegExp(`^http://127.0.0.1:\\d+/namespaces/.+/workflows/${loop.id}$`),
   );
+  expect(await page.locator('.notice', { hasText: 'unproven' }).innerText()).toMatch(
+    /^Landed unproven: [L\d, ]+\.$/,
+  );
   await shoot('loop', true);
   await shoot('ui');
 
