@@ -113,10 +113,12 @@ export async function sharedBranchHead(repo: Mirror, ownersHead: string | null):
   const [pushed, tip] = await Promise.all([readRef(repo, SHARED_BRANCH), readRef(repo, TIP)]);
   const followed = await readRef(repo, FOLLOWED);
   if (!ownersHead || ownersHead === pushed || ownersHead === followed) return pushed;
-  if (followed && !(await isAncestor(repo, followed, ownersHead)))
-    throw new UserError(
-      `You rewrote ${branchOf(loopName(repo))}, and the workers cannot see that. Push it with --force-with-lease, and try again.`,
+  if (followed && !(await isAncestor(repo, followed, ownersHead))) {
+    const why = `You rewrote ${branchOf(loopName(repo))}, and the workers cannot see that.`;
+    throw new UserError(`${why} Push it with --force-with-lease, and try again.`).orWithoutFlags(
+      `${why} Force-push it, and try again.`,
     );
+  }
   for (const seen of [pushed, tip]) if (seen && (await isAncestor(repo, ownersHead, seen))) return pushed;
   throw new UserError(
     `${branchOf(loopName(repo))} has commits of yours that the workers cannot see. Push that branch, and try again.`,

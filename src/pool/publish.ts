@@ -60,7 +60,7 @@ export async function publish(repo: Mirror, loop: Loop): Promise<string> {
       asUserError(`push to ${remote.key}`)(error);
     throw new UserError(
       isNew
-        ? `${remote.key} already has a branch ${branch} or ${docsBranch}. Choose another --name.`
+        ? `${remote.key} already has a branch ${branch} or ${docsBranch}. Choose another name for the loop.`
         : `${docsBranch} has moved on ${remote.key}. Fetch it, and try again.`,
     );
   });

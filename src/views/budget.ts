@@ -15,6 +15,20 @@ export const budgetUsed = ({ usage, workedMs }: Status): Budget => ({
   time: workedMs,
 });
 
+/** In the largest unit that keeps it whole. */
+function typedTime(ms: number): string {
+  const minutes = Math.ceil(ms / 60_000);
+  if (minutes % (24 * 60) === 0) return `${minutes / (24 * 60)}d`;
+  return minutes % 60 === 0 ? `${minutes / 60}h` : `${minutes}m`;
+}
+
+const TYPED = {
+  usd: String,
+  tokens: (count: number) => (count % 1e6 === 0 ? `${count / 1e6}M` : String(count)),
+  passes: String,
+  time: typedTime,
+};
+
 /** Doubles each spent limit, as the owner would type it. If the loop stopped just short of them, the nearest one. */
 export function higherBudget(status: Status): [keyof Budget, string][] {
   const [{ budget }, used] = [status.limits, budgetUsed(status)];
@@ -22,7 +36,7 @@ export function higherBudget(status: Status): [keyof Budget, string][] {
   const highest = Math.min(1, Math.max(...LIMITS.map(share)));
   return LIMITS.filter((key) => share(key) >= highest).map((key) => {
     const doubled = 2 * (share(key) < 2 ? budget[key] : Math.ceil(used[key]));
-    return [key, key === 'time' ? `${Math.ceil(doubled / 60_000)}m` : String(doubled)];
+    return [key, TYPED[key](doubled)];
   });
 }
 

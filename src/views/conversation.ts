@@ -76,7 +76,7 @@ export function questionView(question: QuestionStatus): Line[] {
     line(yellow('Question '), bold(id), dim(`  ${dotted(about, heldUpText(question))}`)),
     ...block(text),
     ...(command ? [hanging(['  ', cyan(command)])] : []),
-    ...advice.flatMap((sentence) => block(sentence, '  ', dim)),
+    ...advice.flatMap((sentence) => block(sentence)),
   ];
 }
 

@@ -24,11 +24,11 @@ function resultSpan(run: BaselineRun, trial: Trial): Span {
 
 function gateRows(gate: BaselineRun & { name: string }, trial: Trial): Span[][] {
   const reds = gate.tests?.red ?? [];
-  const faults = reds.length > 0 ? firstOf(reds, MAX_RED_TESTS) : gate.green ? [] : [gate.output];
-  const paint = resultOf(gate, trial) === 'red' ? red : dim;
+  const output = resultOf(gate, trial) === 'red' ? [gate.output] : [];
+  const faults = reds.length > 0 ? firstOf(reds, MAX_RED_TESTS) : output;
   return [
     [gate.name, resultSpan(gate, trial), runText(gate)],
-    ...faults.filter(Boolean).map((text) => ['', '', paint(gist(text, 300))]),
+    ...faults.filter(Boolean).map((text) => ['', '', red(gist(text, 300))]),
   ];
 }
 
@@ -119,9 +119,11 @@ export function resultOf({ name, green, tests }: BaselineRun, { expectedRed }: T
 
 export function expectedRedText({ expectedRed }: Trial): string | null {
   if (!expectedRed) return null;
-  const builders = Object.entries(expectedRed.builtBy).map(
-    ([gate, item]) => `${item} is to make the gate "${gate}" pass, and it holds from then on.`,
-  );
+  const { builtBy } = expectedRed;
+  const builders = [...new Set(Object.values(builtBy))].map((item) => {
+    const gates = Object.keys(builtBy).flatMap((gate) => (builtBy[gate] === item ? [`"${gate}"`] : []));
+    return `Once ${item} lands, ${listed(gates)} must pass.`;
+  });
   return [
     ...(expectedRed.isEmpty ? ['There is no code yet, so red gates are expected.'] : []),
     ...builders,

@@ -163,7 +163,9 @@ function questionList(status: LoopStatus): Line[] {
     return [yellow(id), item ?? '', `${gist(text)}${about && ` (${about})`}`];
   });
   const where = dim(`  in full: handoff questions ${status.name}`);
-  return titled(line(bold(counted(open.length, 'open question')), where), table(rows));
+  // A snapshot written by an older version has no `advice`.
+  const advice = shown.flatMap(({ advice = [] }) => advice).flatMap((text) => block(text, '  ', dim));
+  return titled(line(bold(counted(open.length, 'open question')), where), [...table(rows), ...advice]);
 }
 
 export function statusView(status: LoopStatus, all: boolean, now: number): Line[] {

@@ -1,4 +1,5 @@
 import { onTestFinished } from 'vitest';
+import { readOnlyTools } from '../../src/mcp/read-only-tools.ts';
 import { asks, expect, passes, test, writes } from '../harness/index.ts';
 import { DETAILS, revisingPlanner, SLIPPED_IN } from '../harness/revised-plan.ts';
 import { runUi } from '../web/ui.ts';
@@ -33,6 +34,7 @@ test('a plan is sent back, and returns with its changes marked and every draft k
   const report = page.locator('.markdown');
   expect(await report.locator('h4, strong, li, td').allInnerTexts()).toEqual([
     ...['What is there', 'report', 'Nothing writes CSV.'],
+    'Look at __init__.py, src/**/*.js and lib/**/*.js, or *.md and *.txt.',
     'The docs describe an old flag (https://example.com/flags), and no other (javascript:alert(1)).',
     ...['JSON', 'no'],
   ]);
@@ -48,11 +50,12 @@ test('a plan is sent back, and returns with its changes marked and every draft k
   await expect.poll(() => focused(page)).toBe('Question S2 of csv');
 
   await start.words.fill('Drop the XML work');
+  const typedOn = () => start.words.fill('Drop the XML work And then');
+  await page.route('**/api/answer', (route) => typedOn().then(() => route.continue()), { times: 1 });
   await start.press('Answer');
-  await expect.poll(() => start.words.inputValue()).toBe('');
+  await expect.poll(() => start.words.inputValue()).toBe('And then');
   await start.form.getByText('You said: "Drop the XML work"').waitFor();
   await shoot('signoff-waits', true);
-  await start.words.fill('And then');
   await header.press('Always');
   await header.press('Answer');
   await sees('The plan is being revised');
@@ -91,19 +94,28 @@ test('a plan is sent back, and returns with its changes marked and every draft k
   expect(signoffs).toEqual([{ rule: 'tests', paths: ['test/report/help.js'] }]);
 });
 
-test('the start question is never folded away, and links, Back and Close behave', async ({ project }) => {
+test('red gates are expected with no code, the start is never folded, and links behave', async ({
+  project,
+}) => {
   const questions = Array.from({ length: 12 }, (_, n) => ({
     text: `Which ${n}?`,
     options: ['a', 'b'],
     recommended: 'a',
   }));
   await project.model(revisingPlanner({ questions }).script);
+  const gates = { test: 'test -f src/export.js', lint: 'test -d src' };
   const [{ page, ui, goTo, press, sees, shoot }, loop] = await Promise.all([
     openPage(project),
-    project.discover('Add CSV export.', { name: 'links', takeDefaults: false }),
+    project.discover('Add CSV export.', { name: 'links', takeDefaults: false, settings: { gates } }),
   ]);
   await sees('Show 3 more');
   expect(await page.locator('form.question').last().innerText()).toContain('Start the loop');
+  const expected =
+    'There is no code yet, so red gates are expected. Once C1 lands, "test", "lint" must pass.';
+  await sees(expected);
+  expect(await page.getByText('red, as expected').count()).toBe(2);
+  expect((await readOnlyTools.questions.run({ loop: loop.id })).round.expectedRed).toBe(expected);
+  await shoot('no-code-yet');
 
   const isAt = (...parts) => expect.poll(() => new URL(page.url()).hash).toBe(`#/${parts.join('/')}`);
   const drawer = page.locator('dialog');
@@ -147,10 +159,15 @@ test('drafts outlast a restart, and a budget is only ever raised', async ({ proj
     ),
   ]);
   await loop.untilWaiting();
+  expect(await question(page, 'Q1').form.innerText()).toMatch(
+    /in project.*A: Read the old format.*holds up 1 item/s,
+  );
   await question(page, 'Q1').press('v2');
   ui.command.kill('SIGTERM');
   await sees('Run it again in a terminal');
   await question(page, 'Q1').words.fill('Typed while it was down');
+  await question(page, 'Q1').press('Answer');
+  await question(page, 'Q1').form.getByRole('alert').waitFor();
   await shoot('old-tab');
   await ui.command;
 

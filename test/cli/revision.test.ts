@@ -1,4 +1,5 @@
 import { onTestFinished } from 'vitest';
+import { controlTools } from '../../src/mcp/control-tools.ts';
 import { readOnlyTools } from '../../src/mcp/read-only-tools.ts';
 import { expect, test } from '../harness/index.ts';
 import { DETAILS, revisingPlanner, SLIPPED_IN } from '../harness/revised-plan.ts';
@@ -31,6 +32,11 @@ test('the terminal and MCP show what is approved, and what a revision changed', 
     'You said: "Drop the XML work"',
   );
   await terminal.sees(`+ ${SLIPPED_IN}`, 'added    C4', 'dropped  C2', 'Question S4', 'Later');
+
+  expect(await printed('status')).toContain('The revision added C4; edited C3; dropped C2.');
+  await expect(controlTools.answer.run({ loop: loop.id, question: 'S4' })).rejects.toMatchObject({
+    withoutFlags: 'Give words, or pick an option, to answer S4.',
+  });
 
   const { round, answered, questions } = await readOnlyTools.questions.run({ loop: loop.id });
   expect(round.changes.items[0].edits).toEqual([{ field: 'details', removed: [], added: [SLIPPED_IN] }]);

@@ -16,6 +16,7 @@ const REPORT = `## What is there
 The **report** command prints JSON from \`src/report.js\`, and holds every row in memory.
 
 - Nothing writes CSV.
+- Look at __init__.py, src/**/*.js and lib/**/*.js, or *.md and *.txt.
 - The docs describe [an old flag](https://example.com/flags), and [no other](javascript:alert(1)).
 
 | Format | Streams |

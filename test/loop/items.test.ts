@@ -229,7 +229,7 @@ describe("the owner's words", () => {
   test('dropping an item asks about those that depend on it', () => {
     const sim = Simulation.running({ A: {}, B: { after: ['A'] }, C: { after: ['B'] } });
     sim.drop('A');
-    expect(sim.answer('Q1', { choice: 'reject' })).toContain('--option keep or --option drop');
+    expect(sim.answer('Q1', { choice: 'reject' })).toContain('Its options are: keep, drop.');
     sim.answer('Q1', 'drop');
     sim.answer('Q2', 'keep');
     expect(sim.states).toEqual({ A: 'dropped', B: 'dropped', C: 'working' });

@@ -83,7 +83,7 @@ test('a tip whose repair was dropped is delivered red only when the owner says s
   sim.finish('delivery', stale).drop('repair-1');
   expect(sim.status).toMatchObject({ phase: 'waiting', freshCheckoutGreen: false });
   expect(sim.open[0].text).toMatch(/repair was dropped[\s\S]*generated\.js/);
-  expect(sim.answer('Q1', { choice: 'approve' })).toContain('--option retry or --option deliver');
+  expect(sim.answer('Q1', { choice: 'approve' })).toContain('Its options are: retry, deliver.');
 
   sim.answer('Q1', 'retry');
   sim.finish('delivery', stale).drop('repair-2').answer('Q2', 'deliver');

@@ -19,6 +19,8 @@ type AnswerFlags = { option?: string; approve?: true; reject?: true; only?: stri
 
 export async function answer(name: string, question: string, words: string | undefined, flags: AnswerFlags) {
   const choice = flags.option ?? (flags.approve ? 'approve' : flags.reject ? 'reject' : null);
+  if (!words?.trim() && choice === null && !flags.only)
+    throw new UserError(`Give words, or one of --option, --approve and --reject, to answer ${question}.`);
   const reply = { question, words, choice, only: flags.only, always: flags.always };
   const status = await answerQuestion(await findLoop(process.cwd(), name), reply);
   const { effect, isOpen, next } = echoOf(status, question);

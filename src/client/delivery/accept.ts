@@ -154,8 +154,9 @@ async function gate(
 function assertAcceptable({ name, phase, tip, base }: LoopStatus, partial: boolean): void {
   if (phase === 'delivered' || phase === 'accepted') return;
   if (tip === base.commit) throw new UserError(`Nothing has landed in loop ${name} yet.`);
-  const advice = 'To take what has landed so far, add --partial.';
-  if (!partial) throw new UserError(`Loop ${name} is not delivered: its phase is ${phase}. ${advice}`);
+  if (partial) return;
+  const why = `Loop ${name} is not delivered: its phase is ${phase}.`;
+  throw new UserError(`${why} To take what has landed so far, add --partial.`).orWithoutFlags(why);
 }
 
 /** Waits while the owner's commits on the loop's branch are gated. It does not wait for a pass. */

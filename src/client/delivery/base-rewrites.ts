@@ -58,6 +58,7 @@ export class UnclearRewrite extends UserError {
   constructor(question: string) {
     super(`${question} Run this again with "--removed keep" or "--removed drop". Nothing was changed.`);
     this.question = question;
+    this.withoutFlags = `${question} Nothing was changed. Accept again, and you are asked which it is.`;
   }
 }
 

@@ -37,7 +37,7 @@ export function answer(loop: Loop, given: Answer, now: number): Loop {
     throw new UserError(`Loop ${loop.name} has no question "${id}". ${others}`);
   }
   if (words === null && choice === null)
-    throw new UserError(`Give words, or one of --option, --approve and --reject, to answer ${question.id}.`);
+    throw new UserError(`Give words, or pick an option, to answer ${question.id}.`);
   const { topic, options, verdict } = question;
   if (verdict) {
     if (verdict.words === words && verdict.choice === choice && `${verdict.only}` === `${only}`) return loop;
@@ -48,10 +48,10 @@ export function answer(loop: Loop, given: Answer, now: number): Loop {
       `The plan has been revised since you saw it. Read it, and answer ${question.id} again.`,
     );
   if (only) assertNarrows(question, choice, only);
-  if (needsOption(topic) && choice !== null && !options.includes(choice)) {
-    const ways = options.map((option) => `--option ${option}`).join(' or ');
-    throw new UserError(`"${choice}" does not settle ${question.id}. Give ${ways}.`);
-  }
+  if (needsOption(topic) && choice !== null && !options.includes(choice))
+    throw new UserError(
+      `"${choice}" does not settle ${question.id}. Its options are: ${options.join(', ')}.`,
+    );
   if (words !== null && saysMore && leavesOpen(loop, question, given))
     return remark(loop, question, words, now);
 

@@ -45,10 +45,10 @@ export async function assertNoOverwrite(move: Move): Promise<void> {
   await rollBack(move.worktree);
   const dirty = await dirtyPaths(move);
   if (dirty.length === 0) return;
+  const why = `Accepting would overwrite uncommitted work in ${listed(dirty)}. So nothing was changed.`;
   throw new UserError(
-    `Accepting would overwrite uncommitted work in ${listed(dirty)}. So nothing was changed. ` +
-      'Commit it, or put it aside with "git stash --include-untracked", and accept again.',
-  );
+    `${why} Commit it, or put it aside with "git stash --include-untracked", and accept again.`,
+  ).orWithoutFlags(`${why} Commit it or put it aside, and accept again.`);
 }
 
 /** Whether git left the file so: absent, or all or the start of one of its versions. Else the owner has edited it since. */

@@ -20,7 +20,7 @@ async function post(path: string, body: string): Promise<Result<string>> {
       error: {
         status: 0,
         message:
-          '"handoff ui" is not answering. Run it again in a terminal, and open the link that it prints. What you typed is kept.',
+          '"handoff ui" is not answering. Run it again in a terminal, and open its link. What you typed is kept.',
       },
     };
   }

@@ -14,6 +14,17 @@ const parser = MarkdownIt({ html: false, breaks: true, maxNesting: 100 }).disabl
 parser.normalizeLink = parser.normalizeLinkText = (address) => address;
 parser.validateLink = () => true;
 
+/** Underscores, and the stars of a glob. As emphasis, they would vanish from names such as `__init__.py`. */
+const PART_OF_A_NAME = /_+|(?<=\/)\*+|\*+(?=\/|\.\w)/y;
+parser.inline.ruler.before('emphasis', 'name', (state, silent) => {
+  PART_OF_A_NAME.lastIndex = state.pos;
+  const [found] = PART_OF_A_NAME.exec(state.src) ?? [];
+  if (!found) return false;
+  if (!silent) state.pending += found;
+  state.pos += found.length;
+  return true;
+});
+
 /** Its address and title are always in sight, so that a link cannot pass for another. */
 function Link({ token, children }: { token: Token; children: ComponentChildren }) {
   const address = readable(String(token.attrGet('href')));

@@ -13,7 +13,8 @@ import { Button, Form, TextArea, useAction } from '../components/forms.tsx';
 /** The limit that is spent comes filled in. */
 export function RaiseBudget({ status }: { status: Status }) {
   const { id, limits, usage, conversational } = status;
-  const [draft, setDraft] = useDraft(`${id} budget`);
+  // A draft is for these limits. If they are raised elsewhere, it would only be too low the next time.
+  const [draft, setDraft] = useDraft(`${id} budget ${Object.values(limits.budget)}`);
   const { busy, errorNotice, run } = useAction();
   const suggested = Object.fromEntries(higherBudget(status));
   const fields: Input<'raiseBudget'>['typed'] = draft ? JSON.parse(draft) : suggested;

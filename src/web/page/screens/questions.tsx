@@ -119,7 +119,7 @@ function Question({ loop, name, checkout, revising, question, closed: isGone, on
       </p>
       <p class="lead prose">{lead}</p>
       {rest.length > 0 && <More class="well prose">{rest.join('\n\n')}</More>}
-      {advice.length > 0 && <p class="faint prose">{advice.join('\n')}</p>}
+      {advice.length > 0 && <p class="prose">{advice.join('\n')}</p>}
       <Choices
         of={options.map((label) => [label, label === recommended && 'recommended'])}
         picked={picked}
@@ -128,7 +128,7 @@ function Question({ loop, name, checkout, revising, question, closed: isGone, on
       {takesOnly(question) && (
         <input
           aria-label="Only these paths"
-          placeholder="Approve only these paths: globs, with commas between"
+          placeholder="Approve only these globs: a/**, b/*.js"
           value={globs}
           onInput={(event) => change({ globs: event.currentTarget.value })}
         />
