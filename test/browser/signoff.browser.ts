@@ -1,6 +1,6 @@
 import { onTestFinished } from 'vitest';
 import { readOnlyTools } from '../../src/mcp/read-only-tools.ts';
-import { asks, expect, passes, test, writes } from '../harness/index.ts';
+import { asks, done, expect, passes, test, writes } from '../harness/index.ts';
 import { DETAILS, revisingPlanner, SLIPPED_IN } from '../harness/revised-plan.ts';
 import { runUi } from '../web/ui.ts';
 import { openPage } from './browser.ts';
@@ -153,7 +153,7 @@ test('drafts outlast a restart, and a budget is only ever raised', async ({ proj
           title: 'Read the old format',
           does: passes(asks('Which?', { options: ['v1', 'v2'] }), writes('a')),
         },
-        B: writes('b'),
+        B: { kind: 'study', does: done('## Findings\n\n- Only `v2` is in use.') },
       },
       { settings: { budget: { passes: 2 } } },
     ),
@@ -209,6 +209,11 @@ test('drafts outlast a restart, and a budget is only ever raised', async ({ proj
   await press('Raise and resume');
   const { limits } = await loop.until(({ phase }) => phase === 'delivered');
   expect(limits.budget).toMatchObject({ passes: 4, time: 7 * 86_400_000 });
+
+  await page.getByRole('link', { name: 'Review and accept' }).click();
+  await page.locator('dialog .markdown li code', { hasText: 'v2' }).waitFor();
+  await shoot('study-report');
+  await press('Close');
 
   await page.getByLabel('Steering words').fill('Be brief');
   await press('Steer');

@@ -11,6 +11,7 @@ import { useUnsent } from '../client/comments.ts';
 import { linkTo } from '../client/route.ts';
 import type { Target } from '../components/diff.tsx';
 import { Collapsible, Empty, Entry, Facts, Loaded, Notice, Paged, Toned } from '../components/display.tsx';
+import { Markdown } from '../components/markdown.tsx';
 import { Accept } from './accept.tsx';
 import { Change } from './change.tsx';
 
@@ -163,7 +164,8 @@ function Landed({ status, review, item, hasDraft, jump }: LandedProps) {
               'Asked',
               said(`${words.commentTitle(comment)}: ${comment.words}`),
             ]),
-            ['Agent says', said(item.summary)],
+            // A study's summary is its report, and all that it delivers.
+            ['Agent says', item.kind === 'study' ? <Markdown text={item.summary} /> : said(item.summary)],
             [
               'Proof',
               <Toned key="proof" tone={unproven ? 'waiting' : 'done'}>
