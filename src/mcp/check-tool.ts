@@ -1,10 +1,11 @@
 import { z } from 'zod';
 import { type CheckResult, checkBranch } from '../client/check/check.ts';
+import { checkoutStamp } from '../client/check/scope.ts';
 import { Kind } from '../loop/schema/plan.ts';
 import { verdictOf } from '../views/check.ts';
 import { From, optionalText, page, preview, RepositoryInput, tool } from './tool.ts';
 
-/** By their arguments: the checks whose result no call has returned yet. A check may outlast many calls. */
+/** By their arguments and files: the checks whose result no call has returned yet. A check may outlast many calls. */
 const running = new Map<string, Promise<CheckResult>>();
 const closing = new AbortController();
 
@@ -25,8 +26,10 @@ export const check = tool({
   whenLate:
     'The check is still running. Change no file, and call again with the same arguments for its result.',
   async act({ repository: cwd = process.cwd(), from, ...options }, { signal, onProgress }) {
-    const key = JSON.stringify([cwd, options]);
-    const checking = running.get(key) ?? checkBranch({ cwd, ...options, signal: closing.signal, onProgress });
+    const key = JSON.stringify([cwd, options, await checkoutStamp(cwd)]);
+    const checking =
+      running.get(key) ??
+      checkBranch({ cwd, ...options, committedOnly: true, signal: closing.signal, onProgress });
     running.set(key, checking);
     const result = await checking.finally(() => signal.aborted || running.delete(key));
     const { passed, base, head, gates, notes } = result;

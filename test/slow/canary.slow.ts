@@ -4,7 +4,7 @@ import { makeProject } from '../verify/project.ts';
 
 const crate = (name: string, more = '') =>
   `[package]\nname="${name}"\nversion="0.1.0"\nedition="2021"\n${more}`;
-const STRICT = '-Wall -Wextra -Werror -pedantic';
+const STRICT = '-Wall -Wextra -Werror -pedantic -Wunused-macros';
 
 const PROJECTS = {
   JavaScript: {

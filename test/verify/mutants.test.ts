@@ -16,6 +16,20 @@ async function mutantsOf(before, after) {
   return Object.fromEntries(files.map((file) => [file.edit.path, shown(file).sort()]));
 }
 
+test("a release's version number and a lint level are not code, but another version is", async () => {
+  const files = (n) => ({
+    'a.py': `__version__ = "7.0.${n}"\n`,
+    'a.ts': `export const VERSION = '1.${n}.0';\n`,
+    'a.go': `package a\nconst Version = "v1.${n}.0"\n`,
+    'a.h': `#define A_VERSION_PATCH ${n}\n`,
+    'a.rs': `#![warn(lint${n})]\n`,
+    'tls.py': `MIN_VERSION = "1.${n}.0"\n`,
+  });
+  const { repo, base, commit } = await makeRepository(files(1));
+  const read = await readChangedCode({ repo, base, commit: await commit(files(2)), isTest: () => false });
+  expect(read.files.flatMap(({ edit, changesCode }) => (changesCode ? edit.path : []))).toEqual(['tls.py']);
+});
+
 describe('the choice of mutants', () => {
   test('every language gets the same ones', async () => {
     const body = '{\n  save(kg);\n  if (kg > 10) {\n    return 40;\n  }\n  return kg * 2;\n}\n';

@@ -3,6 +3,7 @@
 import { join } from 'node:path';
 import { readDerived, writeJson } from '../../home/files.ts';
 import { fingerprint } from '../../home/hash.ts';
+import { without } from '../../lists.ts';
 import { ItemSpec, type Kind } from '../../loop/schema/plan.ts';
 import type { Checks, Mutants, Proof } from '../../loop/schema/texts.ts';
 import { withMutants } from '../../loop/state/mutants.ts';
@@ -21,7 +22,7 @@ import { readEdits } from '../../verify/inspect/edits.ts';
 import { inspectChange } from '../../verify/inspect/inspection.ts';
 import { plainMerge } from '../../verify/inspect/plain-merge.ts';
 import { likelyKind } from '../../verify/kind.ts';
-import { type Change as Diff, isProgram } from '../../verify/mutation/changed-code.ts';
+import { type Change as Diff, isBeside, isProgram } from '../../verify/mutation/changed-code.ts';
 import { mutateChange } from '../../verify/precheck.ts';
 import { testFileMatcher } from '../../verify/project/test-files.ts';
 import { NO_CHECK } from '../../verify/proofs/new-tests.ts';
@@ -69,7 +70,7 @@ export async function checkChange(checker: Checker, change: Change, isLast: bool
     permission: { permissions: [], approved: [] },
   };
   onStep('Running the gates');
-  const { knownReds, broken } = await redsOfParent(runner, changeOnParent(request, commit, parent));
+  const { knownReds, broken, gatesMs } = await redsOfParent(runner, changeOnParent(request, commit, parent));
   onStep('Proving the change');
   const verified = await verify(runner, { ...request, knownReds }, { changed, broken });
   findings.push(...verified.findings);
@@ -80,6 +81,7 @@ export async function checkChange(checker: Checker, change: Change, isLast: bool
       ? `Red on the base too, in the gate "${gate}", and so not counted: ${listed(tests, 5)}`
       : [],
   );
+  notes.push(...verified.notes);
   if (proof && request.item) {
     onStep('Trying mutants');
     let mutants = await mutantsOf(checker, verified.request, item.kind);
@@ -90,7 +92,10 @@ export async function checkChange(checker: Checker, change: Change, isLast: bool
       else findings.push(textFinding('refused', 'review', verdict.detail, changed));
       if (verdict.is === 'approved') proof = { ...proof, summary: `${proof.summary}; the reviewer approves` };
     }
-    if (mutants.unproven) findings.push(textFinding('unproven', 'mutants', mutants.unproven, changed));
+    const unpinned = mutants.unproven && textFinding('unproven', 'mutants', mutants.unproven, changed);
+    // It is no news that tests do not pin a file that they do not run.
+    const unrun = findings.flatMap(({ step, files }) => (step === 'canary' ? files : []));
+    if (unpinned && without(unpinned.files, unrun).length > 0) findings.push(unpinned);
     findings.push(...mutants.survivors.filter(({ excuse }) => !excuse).map(survivorFinding));
     proof = withMutants(proof, mutants);
   }
@@ -117,6 +122,7 @@ export async function checkChange(checker: Checker, change: Change, isLast: bool
     title,
     kind,
     green: proof?.gates ?? [],
+    gatesMs,
     proof: proof?.summary ?? null,
     notes,
     findings,
@@ -162,7 +168,7 @@ const withoutGate = (checks: Checks, name: string): Checks => ({
   gates: Object.fromEntries(Object.entries(checks.gates).filter(([other]) => other !== name)),
 });
 
-type Verified = { findings: Finding[]; proof: Proof | null; request: VerificationRequest };
+type Verified = { findings: Finding[]; proof: Proof | null; request: VerificationRequest; notes: string[] };
 
 /** Each round sets one fault aside. Gate results are stored, so a later round runs only what is new to it. */
 async function verify(
@@ -172,9 +178,10 @@ async function verify(
 ): Promise<Verified> {
   const { changed, broken } = known;
   const findings: Finding[] = [];
+  const notes: string[] = [];
   for (let request = given; ; ) {
     const verification = await verifyWith(runner, request);
-    const stop = { findings, proof: null, request };
+    const stop = { findings, notes, proof: null, request };
     switch (verification.is) {
       case 'green': {
         const { proof } = verification;
@@ -182,7 +189,12 @@ async function verify(
         const unproven = request.mayLandUnproven ? '' : proof.unproven?.replace(unseen, '').trim();
         if (unproven)
           findings.push(textFinding('unproven', 'proof', unproven.replace(NO_CHECK, ''), changed));
-        if (unseen) findings.push(textFinding('unproven', 'canary', unseen, changed));
+        if (!unseen) return { ...stop, proof };
+        // Nobody expects tests to run examples and benchmarks.
+        const finding = textFinding('unproven', 'canary', unseen, changed);
+        const own = changed.filter(({ path }) => !isBeside(path));
+        if (finding.files.every(isBeside)) notes.push(unseen);
+        else findings.push(textFinding('unproven', 'canary', unseen, own));
         return { ...stop, proof };
       }
       case 'refused':
@@ -202,12 +214,15 @@ async function verify(
         const { failure } = verification;
         if (!failure) throw new Error(verification.detail);
         const { gate, result } = failure;
-        const noted = broken.includes(gate.name) ? { ...failure, note: BROKEN_ON_BASE } : failure;
-        findings.push(...(await redFindings(runner.context, request.candidate, noted, changed)));
         const { checks, parentChecks, candidate } = request;
         const suites = suitesAmong(runner.context.repo.loopId, subjectOf(candidate, checks).gates);
         const isNeeded = mayBuild(gate) || gate.isFull || suites.some(({ name }) => name === gate.name);
-        if (isNeeded || suites.length === 0 || result.end === 'setup') return stop;
+        const ends = isNeeded || suites.length === 0 || result.end === 'setup';
+        const wasBroken = broken.includes(gate.name);
+        const noted = wasBroken ? { ...failure, note: BROKEN_ON_BASE } : failure;
+        if (wasBroken && !ends) notes.push(`The gate "${gate.name}" fails on the base too, and so is not counted.`);
+        else findings.push(...(await redFindings(runner.context, candidate, noted, changed)));
+        if (ends) return stop;
         request = {
           ...request,
           checks: withoutGate(checks, gate.name),

@@ -50,6 +50,7 @@ export type CheckOptions = {
   fresh?: boolean | undefined;
   allow?: string[] | undefined;
   mutantsMs?: number | undefined;
+  committedOnly?: Scope['committedOnly'];
   mayInstall?: MayInstall;
   signal: AbortSignal;
   onProgress: OnProgress;
@@ -59,8 +60,9 @@ export type CheckResult = Awaited<ReturnType<typeof checkBranch>>;
 
 export async function checkBranch(options: CheckOptions) {
   const { cwd, kind, working = false, mutantsMs = MUTANTS_MS, signal, onProgress } = options;
+  const [began, runs] = [Date.now(), { count: 0, ms: 0 }];
   const isAllowed = allowing(options.allow ?? []);
-  const scope = await scopeOf(cwd, options.base, working);
+  const scope = { ...(await scopeOf(cwd, options.base, working)), committedOnly: options.committedOnly };
   const { head, notes } = scope;
   const { settings: written, branchEditsThem } = await settingsFor(scope);
   if (branchEditsThem) notes.push('This branch changes handoff.yaml. The settings are those of the base.');
@@ -84,6 +86,10 @@ export async function checkBranch(options: CheckOptions) {
     settings: { ...(await withPins(repo, settings, onProgress)), hooks: false },
     environment: { ...environment, ...(await grantedKeys(head.root, grantsOf(settings, {}).files)) },
     packageSettings: await packageSettingsOf(scope),
+    onCommandEnd(ms) {
+      runs.count++;
+      runs.ms += ms;
+    },
   };
   const commands = await commandsFor(context, base, tip, relative(head.root, realpathSync.native(cwd)));
   const gates = allGates(commands.checks);
@@ -115,6 +121,9 @@ export async function checkBranch(options: CheckOptions) {
     changes: checked,
     /** The values of `--allow` that would accept the open findings, red gates aside. */
     allow: allowancesFor(open),
+    ms: Date.now() - began,
+    /** Of set-up and the gates, whole or in part. */
+    runs,
   };
 }
 

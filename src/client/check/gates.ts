@@ -55,8 +55,10 @@ export async function commandsFor(
 export async function redsOfParent(runner: GateRunner, { subject, parent }: ChangeOnParent) {
   const knownReds: KnownReds = {};
   const broken: string[] = [];
+  let gatesMs = 0;
   for (const gate of subject.gates) {
     const result = await runner.result(subject, gate);
+    gatesMs += result.ms;
     if (result.green) continue;
     const before = parent.gates.some(({ name }) => name === gate.name) && (await runner.result(parent, gate));
     if (result.end === 'setup' && before && before.end === 'setup') {
@@ -69,7 +71,7 @@ export async function redsOfParent(runner: GateRunner, { subject, parent }: Chan
       knownReds[gate.name] = (await measureGate(runner, parent, gate)).measured.tests?.red ?? [];
     if (result.end === 'setup' || (mayBuild(gate) && !result.report)) break;
   }
-  return { knownReds, broken };
+  return { knownReds, broken, gatesMs };
 }
 
 export const BROKEN_ON_BASE =

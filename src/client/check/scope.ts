@@ -1,13 +1,16 @@
 // What a check covers, and whose settings it follows.
 import { existsSync } from 'node:fs';
+import { lstat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { UserError } from '../../errors.ts';
 import { readIfPresent } from '../../home/files.ts';
+import { fingerprint } from '../../home/hash.ts';
 import type { Settings } from '../../loop/schema/settings.ts';
 import { type Checkout, descendsFrom, gitVersion, requireCheckout } from '../../repo/checkout/checkout.ts';
 import { likelyBase, namedBase, parentOfHead } from '../../repo/checkout/merge-base.ts';
 import { fetchMissing } from '../../repo/clone/partial.ts';
 import { readFileAt } from '../../repo/diff.ts';
+import { nulFields, ownerGit } from '../../repo/git/run.ts';
 import { REGISTRY_FILES } from '../../sandbox/policy/registries.ts';
 import { parseSettings, readSettings, SETTINGS_FILE } from '../input/settings.ts';
 
@@ -19,6 +22,8 @@ export type Scope = {
   trusted: string | null;
   /** HEAD is on a base branch, so the checkout's settings are the owner's. */
   isOwn: boolean;
+  /** An agent asked for the check, and may have written any uncommitted file. */
+  committedOnly?: boolean | undefined;
   notes: string[];
 };
 
@@ -53,6 +58,24 @@ export async function scopeOf(cwd: string, given: string | undefined, working: b
   return { ...scope, base: before, trusted: scope.trusted ?? parent };
 }
 
+/** Changes when HEAD or an uncommitted file does. */
+export async function checkoutStamp(cwd: string): Promise<string> {
+  const { root, commit } = await requireCheckout(cwd);
+  const { text } = await ownerGit(root, [
+    'status',
+    '--porcelain',
+    '--no-renames',
+    '--untracked-files=all',
+    '-z',
+  ]);
+  const changedAt = (entry: string) =>
+    lstat(join(root, entry.slice(3))).then(
+      ({ ctimeMs }) => ctimeMs,
+      () => null,
+    );
+  return fingerprint([commit, text, await Promise.all(nulFields(text).map(changedAt))]);
+}
+
 /** With a base that was named, it does not matter that no other can be found. */
 function orNone(error: unknown, name: string | undefined) {
   if (name === undefined || !(error instanceof UserError)) throw error;
@@ -61,8 +84,9 @@ function orNone(error: unknown, name: string | undefined) {
 
 /** A branch must not choose its own gates or sandbox. Only edits that the owner has not committed come from the checkout. */
 export async function settingsFor(scope: Scope): Promise<{ settings: Settings; branchEditsThem: boolean }> {
-  const { head, base, trusted, isOwn } = scope;
-  if (isOwn) return { settings: await readSettings(head.root), branchEditsThem: false };
+  const { head, base, isOwn, committedOnly } = scope;
+  const trusted = trustedIn(scope);
+  if (isOwn && !committedOnly) return { settings: await readSettings(head.root), branchEditsThem: false };
   // A partial clone may lack the file, which must not pass for there being none.
   await fetchMissing(head.key, [
     '--no-walk',
@@ -74,25 +98,30 @@ export async function settingsFor(scope: Scope): Promise<{ settings: Settings; b
   const branchEditsThem = now !== latest && (now !== before || !(await isInBase(scope)));
   const onDisk = readIfPresent(join(head.root, SETTINGS_FILE));
   const isEdited = onDisk?.replaceAll('\r\n', '\n') !== now?.replaceAll('\r\n', '\n');
-  const readsCheckout = !pullRequestBase() && !branchEditsThem && (isEdited || now === latest);
+  if (committedOnly && isEdited) scope.notes.push(`${SETTINGS_FILE} counts here only as it is committed.`);
+  const readsCheckout =
+    !committedOnly && !pullRequestBase() && !branchEditsThem && (isEdited || now === latest);
   const settings = readsCheckout
     ? await readSettings(head.root)
     : parseSettings({ name: `${SETTINGS_FILE} (on the base)`, text: latest ?? '' });
   return { settings, branchEditsThem };
 }
 
+const trustedIn = ({ head, trusted, isOwn }: Scope) => (isOwn ? head.commit : trusted);
+
 const isInBase = async ({ head, base, trusted }: Scope) =>
   trusted !== null && base.commit !== null && descendsFrom(head.root, trusted, base.commit);
 
 /** The sandbox opens the registries that a project's files name. Where the branch changes one, the base's counts. */
-export async function packageSettingsOf({ head, trusted, isOwn }: Scope): Promise<Record<string, string>> {
-  if (isOwn) return {};
+export async function packageSettingsOf(scope: Scope): Promise<Record<string, string>> {
+  const { head, isOwn, committedOnly } = scope;
+  if (isOwn && !committedOnly) return {};
   const textAt = (commit: string | null, name: string) =>
     commit && readFileAt({ gitDir: head.key }, commit, name);
   const present = REGISTRY_FILES.filter((name) => existsSync(join(head.root, name)));
   const texts = present.map(async (name) => {
-    const [now, before] = await Promise.all([textAt(head.commit, name), textAt(trusted, name)]);
-    return now === before ? [] : [[name, before ?? ''] as const];
+    const [now, before] = await Promise.all([textAt(head.commit, name), textAt(trustedIn(scope), name)]);
+    return now === before && !committedOnly ? [] : [[name, before ?? ''] as const];
   });
   return Object.fromEntries((await Promise.all(texts)).flat());
 }

@@ -20,7 +20,8 @@ const HookInput = z.object({
   stop_hook_active: z.boolean().default(false),
 });
 
-type SentBack = { session: string; tree: string; times: number };
+/** `permissions`: those that the agent has heard of. Only the owner can give them. */
+type SentBack = { session: string; tree: string; times: number; permissions: string[] };
 
 /** Null if the agent may stop without a word. It is sent back once for the same files, and three times in a row at most. */
 export async function checkAtStop(
@@ -34,15 +35,21 @@ export async function checkAtStop(
   // A loop verifies its own agents' work, and a hook for every project also runs outside repositories.
   const checkout = isInsideLoop() ? null : await findCheckout(cwd);
   if (!checkout?.commit) return null;
-  const result = await checkBranch({ ...options, cwd, working: true });
+  const result = await checkBranch({ ...options, cwd, working: true, committedOnly: true });
   if (result.passed) return null;
 
   const file = join(loopPaths(checkIdOf(checkout.root)).root, 'sent-back.json');
   const earlier = (await readDerived<SentBack[]>(file)) ?? [];
   const last = earlier.find((one) => one.session === session);
   const times = input.stop_hook_active ? (last?.times ?? 0) : 0;
-  const sendsBack = last?.tree !== result.head.tree && times < MOST_IN_A_ROW;
-  const now = { session, tree: result.head.tree, times: times + Number(sendsBack) };
+  const open = result.changes.flatMap(({ findings }) => findings).filter(({ allowed }) => !allowed);
+  const permissions = open.flatMap(({ is, path, message }) =>
+    is === 'permission' ? `${path}: ${message}` : [],
+  );
+  const hasNews =
+    permissions.length < open.length || permissions.some((one) => !last?.permissions.includes(one));
+  const sendsBack = hasNews && last?.tree !== result.head.tree && times < MOST_IN_A_ROW;
+  const now = { session, tree: result.head.tree, times: times + Number(sendsBack), permissions };
   await writeJson(file, [now, ...earlier.filter((one) => one !== last)].slice(0, 20));
   return { result, sendsBack };
 }

@@ -76,11 +76,13 @@ const STATEMENTS: Record<string, Grammar['claim']> = {
   preproc_arg: failsIf(MACRO_MAY_FAIL),
 };
 
-// The include guard is for a header, or a source file that tests include.
+// The include guard is for a header, or a source file that tests include. The #ifdef is for -Wunused-macros.
 const breakFile: Break = (text, id, armed) => `${text}
 /* clang-format off */
 #ifndef HANDOFF_CANARY_${id}
 #define HANDOFF_CANARY_${id}
+#ifdef HANDOFF_CANARY_${id}
+#endif
 #include <stdio.h>
 #include <stdlib.h>
 __attribute__((constructor)) static void handoff_canary_${id}(void) {

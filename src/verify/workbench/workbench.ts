@@ -42,6 +42,8 @@ export type RunContext = {
   alone?(): Promise<Disposable>;
   /** Told as set-up or a gate starts. */
   onCommand?(name: string, command: string): Promise<void>;
+  /** Told as one ends, with the time that it took. */
+  onCommandEnd?(ms: number): void;
 };
 
 /** `afresh` runs set-up even if its inputs are as they were. */
@@ -168,12 +170,12 @@ export class Workbench implements AsyncDisposable {
   }
 
   /** Gives `run` the file for its log, which `handoff logs` finds by the tree. An interrupted run leaves none. */
-  async logged<Result extends { green: boolean }>(
+  async logged<Result extends { green: boolean; ms: number }>(
     { name, command }: { name: string; command: string },
     tree: string,
     run: (log: string) => Promise<Result>,
   ) {
-    const { repo, item, track, onCommand } = this.context;
+    const { repo, item, track, onCommand, onCommandEnd } = this.context;
     await onCommand?.(name, command);
     const log = newLogFile(repo.loopId, tree, name, item ?? undefined);
     using _tracked = track?.(log);
@@ -181,6 +183,7 @@ export class Workbench implements AsyncDisposable {
       await rm(log, { force: true });
       throw error;
     });
+    onCommandEnd?.(result.ms);
     // The log may have been pruned meanwhile, and is not worth a failure.
     await endLog(log, result.green).catch(() => {});
     await countTowardsLimit(repo.loopId, log);

@@ -1,0 +1,4 @@
+import { defineConfig } from 'vitest/config';
+import config from '../../vitest.config.ts';
+
+export default defineConfig({ test: { ...config.test, include: ['test/slow/check.slow.ts'] } });
