@@ -220,7 +220,8 @@ async function verify(
         const ends = isNeeded || suites.length === 0 || result.end === 'setup';
         const wasBroken = broken.includes(gate.name);
         const noted = wasBroken ? { ...failure, note: BROKEN_ON_BASE } : failure;
-        if (wasBroken && !ends) notes.push(`The gate "${gate.name}" fails on the base too, and so is not counted.`);
+        if (wasBroken && !ends)
+          notes.push(`The gate "${gate.name}" fails on the base too, and so is not counted.`);
         else findings.push(...(await redFindings(runner.context, candidate, noted, changed)));
         if (ends) return stop;
         request = {
