@@ -11,10 +11,10 @@ inputs:
     description: change, refactor, test or chore. By default, from the diff.
   commits:
     description: Check each commit, and not the branch as a whole.
-    default: 'false'
+    default: "false"
   review:
     description: Add a model's review. Its key comes from the step's env.
-    default: 'false'
+    default: "false"
   mutants:
     description: How long to try mutants. A job can wait longer than a person at a prompt.
     default: 30s
