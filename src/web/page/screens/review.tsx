@@ -165,7 +165,10 @@ function Landed({ status, review, item, hasDraft, jump }: LandedProps) {
               said(`${words.commentTitle(comment)}: ${comment.words}`),
             ]),
             // A study's summary is its report, and all that it delivers.
-            ['Agent says', item.kind === 'study' ? <Markdown text={item.summary} /> : said(item.summary)],
+            [
+              'Agent says',
+              item.summary && (item.kind === 'study' ? <Markdown text={item.summary} /> : said(item.summary)),
+            ],
             [
               'Proof',
               <Toned key="proof" tone={unproven ? 'waiting' : 'done'}>
