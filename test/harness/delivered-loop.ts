@@ -1,7 +1,7 @@
 // A discovered loop with something of everything for its owner to review. Only P1 changes what a test expects.
 import type { makeProject } from './project.ts';
 
-export const GOAL =
+const GOAL =
   'Round prices to the nearest cent, take a discount off a price, and print a receipt. Translate the manual into French.';
 
 const HEAD = `import assert from 'node:assert';\nimport { test } from 'node:test';\n`;
