@@ -49,27 +49,43 @@ const anthropic = {
   ],
 };
 
+/** Codex gives its newer models one tool, `exec`, whose script calls the others. The prompt names the engine's. */
+const isCodeMode = (body) => body.input.some(({ type }) => type === 'additional_tools');
+const nestedTools = (body) =>
+  (/gives you these tools: ([\w, ]+)/.exec(JSON.stringify(body.input))?.[1].split(', ') ?? []).map(
+    (name) => ({
+      name: `mcp__engine__${name}`,
+    }),
+  );
+
+function callItem({ name, namespace, input }, body) {
+  const json = JSON.stringify(input);
+  return isCodeMode(body)
+    ? {
+        type: 'custom_tool_call',
+        name: 'exec',
+        namespace: 'functions',
+        input: `text(await tools.${name}(${json}))`,
+      }
+    : { type: 'function_call', name, namespace, arguments: json };
+}
+
 const responses = {
   tools: (body) =>
-    (body.tools ?? []).flatMap(
-      (tool) => tool.tools?.map(({ name }) => ({ name, namespace: tool.name })) ?? tool,
-    ),
+    isCodeMode(body)
+      ? nestedTools(body)
+      : (body.tools ?? []).flatMap(
+          (tool) => tool.tools?.map(({ name }) => ({ name, namespace: tool.name })) ?? tool,
+        ),
   results: (body) => body.input.filter(({ type }) => type?.endsWith('call_output')),
   run: (cmd, more) => ({ name: 'exec_command', input: { cmd, ...more } }),
   write: (path, content) =>
     responses.run(
       `apply_patch <<'END'\n*** Begin Patch\n*** Add File: ${path}\n+${content}*** End Patch\nEND`,
     ),
-  stream({ call, text, id }) {
+  stream({ call, text, id }, body) {
     const item = call
-      ? {
-          type: 'function_call',
-          id,
-          call_id: id,
-          name: call.name,
-          namespace: call.namespace,
-          arguments: JSON.stringify(call.input),
-        }
+      ? { id, call_id: id, ...callItem(call, body) }
       : { type: 'message', id, role: 'assistant', content: [{ type: 'output_text', text }] };
     const usage = { input_tokens: INPUT, output_tokens: OUTPUT, total_tokens: INPUT + OUTPUT };
     return [
