@@ -144,6 +144,19 @@ describe('running them', () => {
       unproven: 'Nothing shows that the tests pin fee.js: no mutant compiled.',
     });
   });
+
+  test('a refactor is unproven if it drops a branch that no test ran', async () => {
+    const exported = (body) => ({ 'fee.js': `function fee(kg) {\n${body}}\nmodule.exports = { fee };\n` });
+    const before = exported('  if (kg < 0) {\n    return 0;\n  }\n  return kg;\n');
+    const unproven = async (checks, body) => {
+      const { mutate } = await project({ ...before, ...tests(checks) });
+      return (await mutate(exported(body), { kind: 'refactor' })).unproven;
+    };
+    expect(await unproven('equal(fee(3), 3);', '  return Math.hypot(kg);\n')).toContain(
+      'fee.js:3: no test runs `return 0;`',
+    );
+    expect(await unproven('equal(fee(3), 3); equal(fee(-1), 0);', '  return Math.max(kg, 0);\n')).toBeNull();
+  });
 });
 
 describe('code that needs no mutants', () => {

@@ -2,14 +2,16 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Kind } from '../../loop/schema/plan.ts';
 import type { Mutants, Survivor } from '../../loop/schema/texts.ts';
+import { survivorText } from '../../loop/state/mutants.ts';
 import { listed } from '../../text.ts';
 import type { Gate, KnownReds, Subject } from '../gates/gate.ts';
 import type { GateRunner } from '../gates/runner.ts';
 import { type IsTest, testFileMatcher } from '../project/test-files.ts';
 import { candidatesIn, type Mutant, type Site, type Target } from './candidates.ts';
-import { readChangedCode } from './changed-code.ts';
+import { type Change, type ChangedFile, readChangedCode } from './changed-code.ts';
 import { linesMoved } from './moves.ts';
 import { LAST_RESORT } from './operators.ts';
+import { replacedCode } from './replaced-code.ts';
 import { constantResults } from './results.ts';
 import { MutantRuns } from './runs.ts';
 import { scopesOf } from './scopes.ts';
@@ -78,9 +80,8 @@ export async function tryMutants(request: MutationRequest): Promise<MutationResu
 
   const found = await mutate(request, toPin, isTest);
   if (typeof found !== 'string') {
-    const fixed = kind === 'change' ? toPin.flatMap(constantResults) : [];
-    const unproven =
-      fixed.length > 0 ? `The result is a constant, whatever the arguments, in ${listed(fixed, 5)}.` : null;
+    if (kind === 'change') return { ...nothing, ...found, unproven: constantsIn(toPin) };
+    const unproven = found.survivors.length > 0 ? null : await untestedBefore(request, change, toPin);
     return { ...nothing, ...found, unproven };
   }
   // A `change` has a proof of its own, but not if that rests on the text.
@@ -89,11 +90,27 @@ export async function tryMutants(request: MutationRequest): Promise<MutationResu
   return { ...nothing, notShown: found, unproven };
 }
 
+function constantsIn(files: ChangedFile[]): string | null {
+  const fixed = files.flatMap(constantResults);
+  return fixed.length > 0
+    ? `The result is a constant, whatever the arguments, in ${listed(fixed, 5)}.`
+    : null;
+}
+
+/** Says which of the lines that the change replaced no test runs, if there are any. */
+async function untestedBefore(request: MutationRequest, change: Change, files: ChangedFile[]) {
+  const { commit, targets } = await replacedCode(change, files);
+  const onOldCode = { ...request, subject: { ...request.subject, commit }, probesOnly: true };
+  const found = await mutate(onOldCode, targets, change.isTest);
+  if (typeof found === 'string' || found.survivors.length === 0) return null;
+  return `Nothing shows that it still does what the old code did. There, ${listed(found.survivors.map(survivorText), 3)}.`;
+}
+
 export const NO_TESTER = 'no gate runs tests';
 const READS_SOURCE = 'the tests fail when only a comment is added, so they check the text of the code';
 
 /** Gives a reason instead, if no mutant could be tried. */
-async function mutate(request: MutationRequest, files: Target[], isTest: IsTest) {
+async function mutate(request: MutationRequest & { probesOnly?: boolean }, files: Target[], isTest: IsTest) {
   const { runner, subject, earlier = [], knownReds = {} } = request;
   const candidates = [];
   // Yield, so that the worker can send heartbeats.
@@ -101,7 +118,7 @@ async function mutate(request: MutationRequest, files: Target[], isTest: IsTest)
   const statements = candidates.flatMap((one) => one.statements);
   const wasAlive = ({ file, mutated }: Mutant) =>
     earlier.some((one) => one.path === file.path && one.mutated === mutated);
-  const all = candidates.flatMap((one) => one.mutants);
+  const all = request.probesOnly ? [] : candidates.flatMap((one) => one.mutants);
   const telling = all.filter(({ rank }) => rank < LAST_RESORT);
   const mutants = (telling.length > 0 ? telling : all).map((one) =>
     wasAlive(one) ? { ...one, rank: -9 } : one,
