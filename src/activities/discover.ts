@@ -20,7 +20,7 @@ import { surroundingsOf } from './work/surroundings.ts';
 const MOST_FACTS = 200;
 /** Says how a project is set up and tested, so discovery would read it first. */
 const MANIFEST =
-  /^(package\.json|pyproject\.toml|tox\.ini|go\.mod|Cargo\.toml|Makefile|CMakeLists\.txt|pom\.xml|build\.gradle(\.kts)?)$/;
+  /^(package\.json|pyproject\.toml|tox\.ini|go\.mod|Cargo\.toml|Makefile|(tests?\/)?CMakeLists\.txt|pom\.xml|build\.gradle(\.kts)?|\.github\/workflows\/(ci|tests?)\.ya?ml)$/;
 
 export const discover: Activities['discover'] = passActivity('discovery', async (pass, input) => {
   const { repo, journal } = pass;

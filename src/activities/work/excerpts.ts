@@ -14,7 +14,7 @@ type Shown = Excerpt & { shows(line: number): boolean };
 /** A file up to this length is shown whole, even if only a part was asked for. */
 const SHORT_CHARS = 8000;
 /** No longer file is shown whole, in any window: it would be paid for on every turn. */
-const LONGEST_CHARS = 40_000;
+export const LONGEST_CHARS = 40_000;
 const HEAD_LINES = 40;
 const TAIL_LINES = 30;
 const LONGEST_CALLER = 300;

@@ -19,7 +19,7 @@ import { definitionsIn } from '../../verify/syntax/definitions.ts';
 import { grammarOf } from '../../verify/syntax/languages.ts';
 import type { Pass } from '../runtime/pass.ts';
 import { codeMap, namesIn, type Source, termsOf, usesOf } from './code-map.ts';
-import { excerptsOf } from './excerpts.ts';
+import { excerptsOf, LONGEST_CHARS } from './excerpts.ts';
 
 const MAX_FILE_BYTES = 1_000_000;
 const MOST_READS = 40;
@@ -130,8 +130,14 @@ export async function surroundingsOf(
   );
   const sources = code.filter((path) => !isTest(path) && !SAMPLES.test(path));
   const own = code.filter((path) => !SAMPLES.test(path));
-  const others = await load(item.isGoal && own.length <= SMALL_PROJECT_FILES ? own : changed);
-  const found = [...new Set([...listed, ...others, ...defining.slice(0, MOST_GUESSED)])];
+  const isSmall = item.isGoal && own.length <= SMALL_PROJECT_FILES;
+  // A long file that nothing points to is likely to be somebody else's, such as a test framework.
+  const others = isSmall
+    ? (await load(own)).filter((file) => file.text.length <= LONGEST_CHARS)
+    : await load(changed);
+  const guessed = defining.slice(0, MOST_GUESSED);
+  if (isSmall) readings.push(...guessed.map(({ path }) => ({ path })));
+  const found = [...new Set([...listed, ...others, ...guessed])];
   const terms = termsOf(text);
   const byName = sources.filter(
     (path) => sources.length <= MOST_GUESSED || terms.has(stemOf(path).replace(/s$/, '')),

@@ -56,9 +56,13 @@ function definitionsUnder(parent: Node | null, within: string[], lines: string[]
         'body',
       );
       const title = argumentsOf(node)
-        .find((one) => /string$/.test(kindOf(one)))
+        .find((one) => /string(_literal)?$/.test(kindOf(one)))
         ?.text()
         .slice(1, -1);
+      // Catch2 and doctest put a test's block after a macro that holds its title.
+      const block = node.parent()?.next();
+      if (title && block?.is('compound_statement'))
+        return [{ ...define(title), last: block.range().end.line + 1 }];
       if (!body || title === undefined) return under(body);
       return [define(title), ...under(body, title).filter(({ first, last }) => last > first)];
     }

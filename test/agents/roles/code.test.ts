@@ -82,6 +82,7 @@ test.for([
   ['a.py', 'class A:\n    @cached\n    def b(self):\n        pass\n', '1-4 class A:\n 2-4 def b(self):'],
   ['a.go', 'package a\n// B is.\nfunc (a *A) B(\n\tx int,\n) {\n}\n', ' 2-6 func (a *A) B( x int, )'],
   ['a.cpp', 'namespace n {\nint* A::b(int x)\n{\n}\n}\n', '1-5 namespace n\n  2-4 int* A::b(int x)'],
+  ['a_test.cpp', 'TEST_CASE("adds", "[sum]")\n{\n  CHECK(1);\n}\n', '1-4 TEST_CASE("adds", "[sum]")'],
   ['a.rs', 'impl A {\n    #[inline]\n    fn b() {}\n}\n', '1-4 impl A\n 2-3 fn b() {}'],
   ['A.java', 'class A {\n  @Test\n  void b() {\n  }\n}\n', '1-5 class A\n 2-4 void b()'],
   ['a.js', '(function () {\n  function b() {\n  }\n}());\n', '2-3 function b()'],
