@@ -1,4 +1,5 @@
 // What deserves the owner's time although the gates are green, most serious first. Every front end shows this one list.
+import type { EditedTest } from '../../loop/schema/texts.ts';
 import { survivorText } from '../../loop/state/mutants.ts';
 import { permissionText } from '../../loop/status/question-text.ts';
 import { listed } from '../../text.ts';
@@ -19,20 +20,25 @@ export type RiskGroup = { title: string; isMinor: boolean; entries: Risk[] };
 
 type OfItem = Omit<Risk, 'subject'>;
 
-function editedTests(item: ReviewedItem, permitted: boolean): OfItem[] {
+/** How an existing test changed: with permission or `freely`, and if with it, whether it kept its assertions. */
+type TestEdit = 'assertions' | 'rest' | 'freely';
+
+function editedTests(item: ReviewedItem, wanted: TestEdit): OfItem[] {
   const { editedTests, changedTests, signoffsUsed } = item;
-  if (!editedTests) return permitted ? changedTests.map((path) => ({ path, text: '' })) : [];
+  if (!editedTests) return wanted === 'assertions' ? changedTests.map((path) => ({ path, text: '' })) : [];
   // What the inspection asked about is added to a proof after its tests were marked.
   const asked = signoffsUsed.flatMap(({ rule, path }) => (rule === 'tests' ? [path] : []));
+  const editOf = ({ permitted, oldPath, keepsAssertions }: EditedTest): TestEdit =>
+    permitted || asked.includes(oldPath) ? (keepsAssertions ? 'rest' : 'assertions') : 'freely';
   return editedTests
-    .filter((test) => (test.permitted || asked.includes(test.oldPath)) === permitted)
-    .map(({ path, line, name, removed, lines }) => {
+    .filter((test) => editOf(test) === wanted)
+    .map(({ path, line, name, removed, keepsAssertions, lines }) => {
       const what = name === null ? (removed ? 'the file' : 'the file, outside any test') : `"${name}"`;
       return {
         path,
         line: removed ? undefined : line,
         lines,
-        text: `${removed ? 'removes' : 'changes'} ${what}`,
+        text: `${removed ? 'removes' : 'changes'} ${what}${keepsAssertions ? ', but not its assertions' : ''}`,
       };
     });
 }
@@ -87,7 +93,10 @@ export function risksOf(findings: Findings): RiskGroup[] {
     'Parts of the goal that no item answers': clauses.flatMap(({ text, by, items }) =>
       by === 'audit' && items.length === 0 ? [{ subject: 'goal', text }] : [],
     ),
-    'Existing tests that changed': ofItems((item) => editedTests(item, true)),
+    'Existing tests that changed': [
+      ...ofItems((item) => editedTests(item, 'assertions')),
+      ...ofItems((item) => editedTests(item, 'rest')),
+    ],
     Unproven: ofItems((item) => (item.unproven ? [item.unproven, ...survivors(item, false)] : [])),
     'Not checked': unchecked(findings),
     'Sign-offs used': ofItems(({ signoffsUsed, editedTests }) =>
@@ -118,7 +127,7 @@ export function risksOf(findings: Findings): RiskGroup[] {
     'Decided for you, by the recommended answer': decisions
       .filter(({ byDefault }) => byDefault)
       .map(({ id, question, answer }) => ({ subject: id, text: `${question} → ${answer}` })),
-    'Tests that were edited, and needed no permission': ofItems((item) => editedTests(item, false)),
+    'Tests that were edited, and needed no permission': ofItems((item) => editedTests(item, 'freely')),
     'Mutants that the reviewer found harmless': ofItems((item) => survivors(item, true)),
     'Warnings from before the work': status.items.flatMap(({ id, tried }) =>
       (tried?.warnings ?? []).map((text) => ({ subject: id, text })),

@@ -180,6 +180,8 @@ export type TestPlace = { path: string; line?: number | undefined; name: string 
 export type EditedTest = TestPlace & {
   oldPath: string;
   removed?: boolean;
+  /** It still has every assertion that it had, word for word. */
+  keepsAssertions?: boolean;
   permitted: boolean;
   lines: string;
 };

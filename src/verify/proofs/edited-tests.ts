@@ -20,7 +20,7 @@ function linesOf({ lines: [first, last] }: Unit, text: string): Line[] {
 }
 
 function placeOf({ edit }: TestFile, { name, lines }: Unit): TestPlace {
-  return { path: edit.path, line: lines[0], name: quote(name) };
+  return { path: edit.path, line: lines[0], name: quote(name.replace(/\s+/g, ' ')) };
 }
 
 /** `new` also stands for a test that keeps all that it had, and checks more. */
@@ -42,11 +42,16 @@ function fateOf({ was, is }: Pair): { new?: TestPlace; edited?: Omit<EditedTest,
     return { new: placeOf(is.file, is) };
   const place = { ...placeOf(is.file, is), line: added[0]?.number ?? is.lines[0] };
   const lines = showLines(removed, added) || showEdit(is.file.edit);
-  return { edited: { ...place, oldPath: was.file.edit.oldPath, lines } };
+  const keepsAssertions =
+    was.assertions.length > 0 && checks.removed.length + values.removed.length === 0 && was.skip === is.skip;
+  return { edited: { ...place, oldPath: was.file.edit.oldPath, lines, keepsAssertions } };
 }
 
 const IMPORT = /^\s*(import|from|use|using|#\s*include)\b|\brequire\(/;
 const COMMENT = /^\s*(\/\/|\/?\*|# )/;
+
+/** A test that loses this mark is reported as removed. */
+const TEST_MARK = /^\s*(#\[(\w+::)?test\]|@Test)\s*$/;
 
 const tokensOf = (text: string) =>
   (text.match(/"[^"]*"|'[^']*'|[\w.]+/g) ?? []).map((token) => token.replace(/["']/g, ''));
@@ -77,7 +82,7 @@ function restOf({ edit, was, is }: TestFile): Omit<EditedTest, 'permitted'>[] {
     );
   };
   const { added, removed } = difference(outside(edit.removed, was), outside(edit.added, is), lineKey);
-  const lost = removed.filter((line) => !isWidened(line, edit.added));
+  const lost = removed.filter((line) => !isWidened(line, edit.added) && !TEST_MARK.test(line.text));
   if (edit.status === 'deleted') {
     const hadTests = was?.some((unit) => unit.is === 'test');
     return hadTests ? [] : [{ ...file, removed: true, lines: showEdit(edit) }];
@@ -98,17 +103,22 @@ export async function testsOfChange({ repo, changes, testEdits, inlineEdits, isT
   );
   const existing = new Set(testEdits.map(({ path }) => path));
   const rests = files.flatMap((file) => (existing.has(file.edit.path) ? restOf(file) : []));
-  // Where tests cannot be told apart, their file stands for them.
-  const unread = files.flatMap(({ edit: { path, added }, is }) =>
-    !is?.length && added[0] && isTestCode(path, isTest) ? [{ path, line: added[0].number, name: null }] : [],
-  );
-  return {
-    added: [...fates.flatMap((fate) => fate.new ?? []), ...unread].slice(0, MOST_KEPT),
-    edited: [...fates.flatMap((fate) => fate.edited ?? []), ...rests],
-  };
+  const named = fates.flatMap((fate) => fate.new ?? []);
+  const edited = [...fates.flatMap((fate) => fate.edited ?? []), ...rests];
+  // Where tests cannot be told apart, as the rows of a table cannot, their file stands for them.
+  const known = new Set([...named, ...edited].map(({ path }) => path));
+  const unread = files.flatMap(({ edit: { path, added, removed }, is }) => {
+    const change = difference(removed, added, lineKey);
+    const first = change.added.find(
+      ({ text }) => wordsOf(text).length > 0 && !IMPORT.test(text) && !COMMENT.test(text),
+    );
+    const grew = !is?.length || (!known.has(path) && change.removed.every(({ text }) => IMPORT.test(text)));
+    return first && grew && isTestCode(path, isTest) ? [{ path, line: first.number, name: null }] : [];
+  });
+  return { added: [...named, ...unread].slice(0, MOST_KEPT), edited };
 }
 
-/** For the proof. Those that needed permission come first, in case there are too many to keep. */
+/** For the proof. The most serious come first, in case there are too many to keep. */
 export function withPermission(
   edited: Omit<EditedTest, 'permitted'>[],
   used: { path: string }[],
@@ -117,5 +127,6 @@ export function withPermission(
     ...test,
     permitted: used.some(({ path }) => path === test.oldPath),
   }));
-  return marked.sort((a, b) => Number(b.permitted) - Number(a.permitted)).slice(0, MOST_KEPT);
+  const weight = (test: EditedTest) => (test.permitted ? 2 : 0) + (test.keepsAssertions ? 0 : 1);
+  return marked.sort((a, b) => weight(b) - weight(a)).slice(0, MOST_KEPT);
 }
