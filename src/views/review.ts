@@ -54,7 +54,10 @@ function clausesView({ clauses, ...review }: Review): Line[] {
   const rows = clauses.flatMap((clause) => [
     ...block(`- ${gist(clause.text, 300)}`),
     ...block(
-      dotted(answerText(clause, review), listed(clause.tests.map(testName), MOST_NAMES)),
+      dotted(
+        answerText(clause, review),
+        clause.tests.length > 0 && `${TESTS} ${listed(clause.tests.map(testName), MOST_NAMES)}`,
+      ),
       '    ',
       clause.items.length > 0 ? dim : yellow,
     ),
@@ -135,7 +138,7 @@ export function reviewView(review: Review, now: number): Line[] {
     titled('Decisions', decisionRows(decisions, 300)),
     titled('Noticed, and left for you', table(noticed.map(({ item, text }) => [item, gist(text, 1000)]))),
     titled(
-      'Facts saved for later loops',
+      FACTS,
       review.facts.flatMap((fact) => block(`- ${gist(fact, 300)}`)),
     ),
     first && phase !== 'accepted' ? commandList(steps) : [],
@@ -177,6 +180,8 @@ export function reviewedItemView({ item, risks, decisions, diff }: ItemReview): 
 // The page shows the same text as the terminal, through what is below.
 
 export const NO_RISK = 'Nothing stands out: no unproven work, no changed test and no sign-off used.';
+export const TESTS = 'tested by';
+export const FACTS = 'Facts saved for later loops';
 export const OUTSIDE_GOAL = 'Matched with no clause';
 
 export const FAILURE_CAUSES: Record<ReviewedItem['failures'][number]['cause'], string> = {

@@ -1,5 +1,5 @@
 import { deliveredLoop } from '../harness/delivered-loop.ts';
-import { expect, test } from '../harness/index.ts';
+import { expect, steps, test, writes } from '../harness/index.ts';
 import { openPage } from './browser.ts';
 
 const region = (page, name) => page.getByRole('region', { name, exact: true });
@@ -26,7 +26,7 @@ test('the review leads to the lines, comments go back, and only what is on scree
     'Decisions',
   ]);
   expect(await region(page, 'The goal').innerText()).toMatch(
-    /take a discount off a price\s+P2\s+takes 2 off/,
+    /take a discount off a price\s+P2\s+tested by\s+takes 2 off/,
   );
   await shoot('delivery');
   await region(page, 'What landed').getByText('Attempt 1: a gate was red').click();
@@ -82,4 +82,15 @@ test('the review leads to the lines, comments go back, and only what is on scree
   await loop.until(({ phase }) => phase === 'accepted');
   expect(project.git('rev-parse', 'main')).toBe(project.git('rev-parse', loop.branch));
   expect(await page.locator('dialog b').count()).toBe(0);
+});
+
+test('a risk far down a very large diff is reached without drawing the rest', async ({ project }) => {
+  const many = 'for n in $(seq 60); do echo $n > f$n.txt; done';
+  const does = steps(many, writes('z.py', `${'pass\n'.repeat(1000)}import os  # noqa\n`));
+  const [{ page, goTo, press }, loop] = await Promise.all([openPage(project), project.start({ A: does })]);
+  await loop.untilDelivered();
+  await goTo(loop.id, 'review');
+  await press('z.py:1001');
+  await page.locator('.diff [aria-current]').getByText('# noqa').waitFor();
+  expect(await page.locator('.diff > li').count()).toBeLessThan(200);
 });

@@ -1,3 +1,4 @@
+import { atTerminal } from '../cli/terminal.ts';
 import { deliveredLoop } from '../harness/delivered-loop.ts';
 import { expect, test } from '../harness/index.ts';
 import { connect } from '../mcp/client.ts';
@@ -22,7 +23,7 @@ Unproven
   for (const part of [
     /Gates +test: 2 tests passed, 1 skipped/,
     /Sign-offs used\n {2}P1 .*\n\n/,
-    /- take a discount off a price\n +P2 · takes 2 off\n +- print a receipt\n +P3 · no new test/,
+    /- take a discount off a price\n +P2 · tested by takes 2 off\n +- print a receipt\n +P3 · no new test/,
     /Agent says +A discount is an amount\./,
     /Check +node --test test\/price\.test\.js: 2 tests passed/,
     /Reviewer +P2 does what it says.*\n +Attempt 1 .*Failing: takes 2 off\n/,
@@ -40,6 +41,9 @@ Unproven
   expect(stdout).toContain(accept);
   expect((await call('review', { item: 'P1' })).diff).toContain('+  return Math.round');
 
+  // The question stays open while more work lands.
+  const asking = atTerminal(project.root, 'accept', 'story');
+  await asking.sees('Existing tests that changed', `(3 items, up to ${tip.slice(0, 7)})`);
   const comments = [{ words: 'Say "why"', path: 'src/price.js', lines: [6] }, { words: 'Be brief' }];
   await expect(call('revise', { loop: 'story', item: 'P1', comments })).rejects.toThrow('has lines 1-3');
   expect((await call('revise', { loop: 'story', item: 'P2', comments })).followUp).toBe('revise-1');
@@ -50,10 +54,13 @@ Unproven
   expect(briefOf('revise-1')).toMatch(/src\/price\.js:6, in commit.*price - off.*Say "why".*Be brief/s);
   expect(briefOf('revise-2')).toMatch(/prices\.join.*Add a total/s);
 
+  asking.type('y');
+  await asking.sees(`main is now at ${tip.slice(0, 7)}.`, 'left out');
+  expect(await asking.exitCode()).toBe(0);
   const stale = await project.cli('accept', 'story', '--yes', '--tip', 'abcdef0');
   expect([stale.exitCode, stale.stderr]).toEqual([1, expect.stringContaining('review it again')]);
   const accepted = await project.cli(...accept.split(' ').slice(1), '--yes');
-  expect(accepted.stdout).toContain('left out: revise-1, revise-2.');
+  expect(accepted.stdout).toMatch(/already contains.*left out: revise-1, revise-2\./);
   expect(project.git('rev-parse', 'main')).toBe(tip);
   expect((await loop.status()).phase).toBe('delivered');
 });

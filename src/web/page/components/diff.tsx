@@ -1,6 +1,6 @@
 // A diff with its line numbers. Where it takes comments, a click on a number opens one under that line.
 import { Fragment } from 'preact';
-import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
+import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { placeOf } from '../../../loop/items/follow-ups.ts';
 import { type DiffFile, type DiffRow, filesOf } from '../../../views/diff.ts';
 import type { Comments, LineComment } from '../client/comments.ts';
@@ -10,6 +10,7 @@ import { Button, TextArea } from './forms.tsx';
 const KINDS: Record<string, string> = { '+': 'added', '-': 'removed', ' ': '' };
 const FILES_AT_ONCE = 20;
 const ROWS_AT_ONCE = 300;
+const ROWS_BEFORE_TARGET = 30;
 
 /** A place to scroll to. With no `line`, the file's heading. */
 export type Target = { path?: string | undefined; line?: number | undefined };
@@ -68,7 +69,11 @@ function File({ file, comments, target }: FileProps) {
     const found = section.current?.querySelector(marked < 0 ? 'h3' : '[aria-current]');
     if (target) found?.scrollIntoView({ block: 'center' });
   }, [target]);
-  const first = rows.findIndex((row) => placeIn(file, row));
+  // A target far down a file is shown without the thousands of rows before it.
+  const [left, leave] = useState<Target>();
+  const start = left === target || marked < ROWS_AT_ONCE ? 0 : marked - ROWS_BEFORE_TARGET;
+  const shown = rows.slice(start);
+  const first = shown.findIndex((row) => placeIn(file, row));
 
   function rowOf(row: DiffRow, index: number) {
     const place = placeIn(file, row);
@@ -79,7 +84,7 @@ function File({ file, comments, target }: FileProps) {
       <Fragment key={index}>
         <li
           class={KINDS[row.text.charAt(0)] ?? 'faint'}
-          aria-current={index === marked ? 'location' : undefined}
+          aria-current={start + index === marked ? 'location' : undefined}
           data-commented={own.some(({ lines }) => lines[0] <= line && line <= lines[1]) || undefined}
         >
           {comments && place ? (
@@ -109,7 +114,6 @@ function File({ file, comments, target }: FileProps) {
     );
   }
 
-  const step = ROWS_AT_ONCE * Math.max(1, Math.ceil((marked + 1) / ROWS_AT_ONCE));
   return (
     <section ref={section} class="file">
       <h3 class="spread">
@@ -118,7 +122,12 @@ function File({ file, comments, target }: FileProps) {
           <Toned tone="done">+{added}</Toned> <Toned tone="failed">−{removed}</Toned>
         </span>
       </h3>
-      <Paged key={step} of={rows} step={step} list="diff prose">
+      {start > 0 && (
+        <button type="button" class="more" onClick={() => leave(target)}>
+          Show from the start
+        </button>
+      )}
+      <Paged key={start} of={shown} step={ROWS_AT_ONCE} list="diff prose">
         {rowOf}
       </Paged>
     </section>
@@ -127,12 +136,21 @@ function File({ file, comments, target }: FileProps) {
 
 export function Diff({ patch, comments, target }: { patch: string } & Omit<FileProps, 'file'>) {
   const files = useMemo(() => filesOf(patch), [patch]);
-  const marked = files.findIndex(({ path, oldPath }) => [path, oldPath].includes(target?.path ?? ''));
-  const step = Math.max(FILES_AT_ONCE, marked + 1);
+  const isTarget = ({ path, oldPath }: DiffFile) => [path, oldPath].includes(target?.path ?? '');
+  // A file beyond the first page comes first if it is the target, or had a comment when the diff was opened.
+  const ordered = useMemo(() => {
+    const paths = comments?.onLines.map(({ path }) => path) ?? [];
+    const wanted = files.slice(FILES_AT_ONCE).filter((file) => isTarget(file) || paths.includes(file.path));
+    return [...new Set([...wanted, ...files])];
+  }, [files, target]);
   return (
-    <Paged key={step} of={files} step={step}>
-      {(file, index) => (
-        <File key={index} {...{ file, comments }} target={index === marked ? target : undefined} />
+    <Paged of={ordered} step={FILES_AT_ONCE}>
+      {(file) => (
+        <File
+          key={files.indexOf(file)}
+          {...{ file, comments }}
+          target={isTarget(file) ? target : undefined}
+        />
       )}
     </Paged>
   );

@@ -79,7 +79,12 @@ export function Accept({ status, review, tip, onShowLatest }: Props) {
               <Button label="Drop them, and accept" disabled={busy} onPress={() => accept('drop')} />
             </>
           ) : (
-            <Button label={busy ? 'Working…' : label} primary disabled={busy} onPress={() => accept()} />
+            <Button
+              label={busy ? 'Working…' : label}
+              primary={unsent.length === 0}
+              disabled={busy}
+              onPress={() => accept()}
+            />
           )}
         </div>
       ) : (

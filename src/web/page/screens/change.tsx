@@ -51,30 +51,32 @@ export function Change({ status, item, isDone, version, target }: Props) {
     <Form class="stack" label={`Send ${item} back`} onSubmit={send}>
       {/* Nothing can be typed while the comments are on their way, since they are then cleared. */}
       <fieldset class="stack" disabled={busy}>
+        <div class="stack sending">
+          <div class="reply">
+            <TextArea
+              label={`Comment on all of ${item}`}
+              hint="A comment on the whole change"
+              words={comments.words}
+              onChange={comments.setWords}
+            />
+            <Button
+              label={count > 0 ? `Send back with ${counted(count, 'comment')}` : 'Send back'}
+              primary={count > 0}
+              disabled={busy || count === 0}
+            />
+          </div>
+          {errorNotice}
+          {sent && count === 0 && (
+            <Notice tone="done" role="status">
+              {sent}
+            </Notice>
+          )}
+        </div>
         {live.value && (
           <p class="note">Click a line's number to comment on it, and Shift-click another for a range.</p>
         )}
         {diff}
-        <div class="reply">
-          <TextArea
-            label={`Comment on all of ${item}`}
-            hint="A comment on the whole change"
-            words={comments.words}
-            onChange={comments.setWords}
-          />
-          <Button
-            label={count > 0 ? `Send back with ${counted(count, 'comment')}` : 'Send back'}
-            primary
-            disabled={busy || count === 0}
-          />
-        </div>
       </fieldset>
-      {errorNotice}
-      {sent && count === 0 && (
-        <Notice tone="done" role="status">
-          {sent}
-        </Notice>
-      )}
     </Form>
   );
 }

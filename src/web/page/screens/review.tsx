@@ -104,6 +104,7 @@ function Goal(jumping: Jumping) {
             <div class="row note">
               {links(clause.items)}
               {words.clauseGap(clause) && <Toned tone="waiting">{words.clauseGap(clause)}</Toned>}
+              {clause.tests.length > 0 && words.TESTS}
               <Paged of={clause.tests} step={4}>
                 {(test, at) => <JumpTo key={at} {...jumping} to={test} text={words.testName(test)} />}
               </Paged>
@@ -248,6 +249,13 @@ function Findings({ review, status }: { review: Review; status: Status }) {
                 {null}
               </Entry>
             )}
+          </Paged>
+        </Part>
+      )}
+      {review.facts.length > 0 && (
+        <Part title={words.FACTS}>
+          <Paged of={review.facts} step={10} list="clauses">
+            {(fact) => <li key={fact}>{fact}</li>}
           </Paged>
         </Part>
       )}
