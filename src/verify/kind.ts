@@ -1,8 +1,9 @@
 // The kind of a change that nobody planned, as its diff suggests.
 import type { Kind } from '../loop/schema/plan.ts';
 import { changedFiles } from '../repo/diff.ts';
-import { readEdits } from './inspect/edits.ts';
+import { type Edit, readEdits } from './inspect/edits.ts';
 import { inlineEditOf } from './inspect/inline-tests.ts';
+import { addedCode } from './inspect/test-changes.ts';
 import { CODE } from './inspect/test-rules.ts';
 import { type Change, readChangedCode } from './mutation/changed-code.ts';
 import { roleOf } from './project/test-files.ts';
@@ -16,11 +17,18 @@ export async function likelyKind(change: Change): Promise<Kind> {
   const isUnparsed = (path: string) => CODE.test(path) && !path.endsWith('.sh') && !languageOf(path);
   if (changes.some(({ path }) => isUnparsed(path) && roleOf(path, isTest) === 'source')) return 'change';
 
-  const testFiles = changes.filter(({ path }) => isTest(path));
-  let writesTests = false;
-  for await (const { added, isBinary } of readEdits(repo, testFiles))
-    writesTests ||= added.length > 0 || isBinary;
-  for (const { edit } of files) writesTests ||= Boolean((await inlineEditOf(edit, isTest))?.added.length);
-  if (files.some(({ changesCode }) => changesCode)) return writesTests ? 'change' : 'refactor';
-  return writesTests ? 'test' : 'chore';
+  const testEdits: Edit[] = [];
+  for await (const edit of readEdits(
+    repo,
+    changes.filter(({ path }) => isTest(path)),
+  ))
+    testEdits.push(edit);
+  for (const { edit } of files)
+    testEdits.push(...[await inlineEditOf(edit, isTest)].filter((one) => one !== null));
+  // Tests that are only reworded follow a clean-up. If they were edited to fit new behaviour, the old ones fail.
+  if (files.some(({ changesCode }) => changesCode)) return testEdits.some(grows) ? 'change' : 'refactor';
+  return testEdits.some(({ added, isBinary }) => added.length > 0 || isBinary) ? 'test' : 'chore';
 }
+
+const grows = (edit: Edit) =>
+  edit.isBinary || addedCode(edit).length > addedCode({ ...edit, added: edit.removed }).length;

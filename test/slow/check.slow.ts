@@ -73,6 +73,18 @@ test('code with no test is a refactor, unless --kind says otherwise', async ({ p
   expect((await check()).findings).toMatchObject([{ is: 'unproven', path: 'clamp.js' }]);
 });
 
+test('a test that is reworded passes, and one that is edited to fit does not', async ({ project }) => {
+  const check = onBranch(project);
+  const floor = (result) => testsOf({ floors: [[-1, result]], keeps: [[3, 3]] });
+  project.commit({
+    'clamp.js': CLAMP.replace('n, 0', '0, n'),
+    'test/floor.test.js': floor(0).replace("require('node:test')", "require('node:test').test"),
+  });
+  expect(await check()).toMatchObject({ found: [], kinds: ['refactor'] });
+  project.commit({ ...BROKEN, 'test/floor.test.js': floor(-1) });
+  expect((await check()).found).toEqual(['permission proof test/floor.test.js:5']);
+});
+
 test('Ctrl-C ends a check, and the next one works', async ({ project }) => {
   const check = onBranch(project);
   project.configure({ gates: { test: project.shell(waitsFor('gate')) } });

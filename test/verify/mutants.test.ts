@@ -30,6 +30,13 @@ test("a release's version number and a lint level are not code, but another vers
   expect(read.files.flatMap(({ edit, changesCode }) => (changesCode ? edit.path : []))).toEqual(['tls.py']);
 });
 
+test('a lifetime that is spelt out leaves nothing to pin', async () => {
+  const { repo, base, commit } = await makeRepository({ 'a.rs': 'fn f(a: &A) -> u8 { a.n + 1 }\n' });
+  const after = await commit({ 'a.rs': "fn f(a: &A<'_>) -> u8 { a.n + 1 }\n" });
+  const { files } = await readChangedCode({ repo, base, commit: after, isTest: () => false });
+  expect(files).toMatchObject([{ lines: [], functions: [] }]);
+});
+
 describe('the choice of mutants', () => {
   test('every language gets the same ones', async () => {
     const body = '{\n  save(kg);\n  if (kg > 10) {\n    return 40;\n  }\n  return kg * 2;\n}\n';

@@ -22,7 +22,7 @@ import { readEdits } from '../../verify/inspect/edits.ts';
 import { inspectChange } from '../../verify/inspect/inspection.ts';
 import { plainMerge } from '../../verify/inspect/plain-merge.ts';
 import { likelyKind } from '../../verify/kind.ts';
-import { type Change as Diff, isBeside, isProgram } from '../../verify/mutation/changed-code.ts';
+import { type Change as Diff, isProgram } from '../../verify/mutation/changed-code.ts';
 import { mutateChange } from '../../verify/precheck.ts';
 import { testFileMatcher } from '../../verify/project/test-files.ts';
 import { NO_CHECK } from '../../verify/proofs/new-tests.ts';
@@ -66,7 +66,7 @@ export async function checkChange(checker: Checker, change: Change, isLast: bool
   const { item, changed, findings } = await inspect(checker, change);
   const request: VerificationRequest = {
     ...{ candidate: commit, parent, proofBase: parent, work: { base: parent, commit }, ...commands },
-    ...{ item: change.merged ? null : item, knownReds: {}, proof: null },
+    ...{ item: change.merged ? null : item, knownReds: {}, proof: null, skipsExamples: true },
     permission: { permissions: [], approved: [] },
   };
   onStep('Running the gates');
@@ -189,12 +189,7 @@ async function verify(
         const unproven = request.mayLandUnproven ? '' : proof.unproven?.replace(unseen, '').trim();
         if (unproven)
           findings.push(textFinding('unproven', 'proof', unproven.replace(NO_CHECK, ''), changed));
-        if (!unseen) return { ...stop, proof };
-        // Nobody expects tests to run examples and benchmarks.
-        const finding = textFinding('unproven', 'canary', unseen, changed);
-        const own = changed.filter(({ path }) => !isBeside(path));
-        if (finding.files.every(isBeside)) notes.push(unseen);
-        else findings.push(textFinding('unproven', 'canary', unseen, own));
+        if (unseen) findings.push(textFinding('unproven', 'canary', unseen, changed));
         return { ...stop, proof };
       }
       case 'refused':

@@ -37,3 +37,7 @@ export function mayBeCode({ path, mode }: { path: string; mode: string }): boole
   if (!mayBeScript && !languageOf(path)) return false;
   return mode.startsWith('100') && !NOT_PROGRAM.test(path) && !isBuildFile(path);
 }
+
+const BESIDE_THE_PROGRAM = /(^|\/)(bench(es|marks?)?|_?examples?|fuzz)\/|\.(bench|stories)\.\w+$/;
+/** Java's `com/example` is a package. */
+export const isBeside = (path: string) => BESIDE_THE_PROGRAM.test(path.replace(/(^|\/)src\/.*\//, '$1'));

@@ -5,7 +5,7 @@ import { listed } from '../../text.ts';
 import { CHECK, SAME_OUTPUT } from '../gates/gate.ts';
 import { roleOf } from '../project/test-files.ts';
 import type { ProofContext } from '../proofs/context.ts';
-import { mayBeCode } from './breakage.ts';
+import { isBeside, mayBeCode } from './breakage.ts';
 import {
   canBreak,
   readSources,
@@ -40,6 +40,7 @@ export async function unseenCode(context: ProofContext, testsFailWithout: boolea
   const inline = new Set(role === 'test' ? context.inlineEdits.map(({ path }) => path) : []);
   const entries = changes
     .map(({ path, mode, oldMode, blob, oldBlob }) => ({ path, mode: mode || oldMode, id: blob || oldBlob }))
+    .filter(({ path }) => !(context.skipsExamples && role === 'source' && isBeside(path)))
     .filter((entry) => mayBeCode(entry) && (roleOf(entry.path, isTest) === role || inline.has(entry.path)));
   const files = (await readSources(repo, entries)).map((file) =>
     inline.has(file.path) ? testsOf(file) : file,

@@ -126,6 +126,8 @@ export type VerificationRequest = {
   repairs?: { gate: string; tests: string[] } | undefined;
   /** The gates were inferred from the change's own files, and cannot even start without them. */
   bringsGates?: boolean;
+  /** The gates need not run examples and benchmarks. */
+  skipsExamples?: boolean;
   /** The owner lets it land even if the proof of its kind fails. */
   mayLandUnproven?: boolean | undefined;
   knownReds: KnownReds;
