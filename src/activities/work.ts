@@ -178,12 +178,12 @@ async function runPass(pass: Pass, input: ItemInput, saved: Checkpoint[]): Promi
   const story = earlier && item.history.fallback && earlier.summary !== told?.trim() && earlier.summary;
   const summary = paragraphs(story, told);
   const heldBackNotice = heldBack.length > 0 ? [`Held back from the commit: ${heldBack.join(', ')}`] : [];
-  const { facts, wrongFacts } = known.after(report);
+  const { facts, wrongFacts, noticed } = known.after(report);
   const note = await storeNote(pass, {
     summary,
     words: report.outcome === 'done' ? words : before.words,
     facts,
-    noticed: [...(earlier ? earlier.noticed : []), ...(report.noticed ?? []), ...heldBackNotice],
+    noticed: [...noticed, ...heldBackNotice],
   });
   const left = { work, note, wrongFacts, spec: heard.stored };
   const question =

@@ -100,7 +100,7 @@ test('one conversation hears a steer, an answer and an objection, and only its l
     const writes = (content, fact) => ({
       calls: [
         ...call('write', { path: 'a.txt', content }).calls,
-        ...call('stop', { summary: 'A', facts: [fact] }).calls,
+        ...call('stop', { summary: 'A', facts: [fact], noticed: [fact] }).calls,
       ],
     });
     if (turn === 0) {
@@ -133,6 +133,7 @@ test('one conversation hears a steer, an answer and an objection, and only its l
   expect(await reviewOf(loop.ref)).toMatchObject({
     facts: ['Only words do'],
     withdrawnFacts: ['Any number does'],
+    noticed: [{ item: 'A', text: 'Any number does' }],
   });
 });
 

@@ -18,8 +18,8 @@ export async function readFacts(repo: Repository, input: ItemInput, charter: Cha
   // What an attempt believed is in doubt once the attempt is rejected.
   const isRejected = item.latest.failed || item.latest.rejected !== undefined;
   const own = isRejected
-    ? { facts: [], wrong: [] }
-    : { facts: earlier?.facts ?? [], wrong: item.latest.wrongFacts ?? [] };
+    ? { facts: [], wrong: [], noticed: [] }
+    : { facts: earlier?.facts ?? [], wrong: item.latest.wrongFacts ?? [], noticed: earlier?.noticed ?? [] };
   const wrong = wrongFactsOf(charter, [...input.wrongFacts, ...own.wrong]);
   const dependencies = groundwork.map((done) => {
     const note = read(done.note);
@@ -28,12 +28,13 @@ export async function readFacts(repo: Repository, input: ItemInput, charter: Cha
   const learnt = neighbours.flatMap(({ note }) => read(note).facts);
   const facts = standingFacts([...own.facts, ...charter.facts, ...learnt], wrong);
 
-  function after({ facts: added = [], wrongFacts = [] }: WorkReport) {
+  function after({ facts: added = [], wrongFacts = [], noticed = [] }: WorkReport) {
     const known = [...facts, ...dependencies.flatMap(({ kind, note }) => factsIn(kind, note))];
     const others = known.filter((fact) => !added.includes(fact));
     const withdrawn = [...own.wrong, ...factsNamed(wrongFacts, others)].slice(-MOST_WITHDRAWN);
     return {
       facts: standingFacts([...own.facts, ...added], withdrawn),
+      noticed: [...own.noticed, ...noticed],
       wrongFacts: withdrawn.length > 0 ? withdrawn : undefined,
     };
   }

@@ -116,6 +116,8 @@ const KEYWORD =
 /** With no parser: Markdown's headings, or the lines that look like definitions. Each runs up to the next at its level. */
 function definitionsByLine(path: string, lines: string[]): Definition[] {
   const isMarkdown = /\.(mdx?|markdown)$/i.test(path);
+  // Other prose may quote code, and defines nothing.
+  if (/\.(rst|txt|adoc)$/i.test(path)) return [];
   const found: Definition[] = [];
   let open: { level: number; definition: Definition }[] = [];
   let isFenced = false;

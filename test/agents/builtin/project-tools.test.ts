@@ -39,7 +39,7 @@ test("build prefers the project's own, and test puts the counts and the first fa
     ['test', { gate: 'red' }],
   );
 
-  expect(results[0]).toMatch(/^build \(make build\) passed.*built.*typed$/s);
+  expect(results[0]).toBe('build (make build) passed.\n\ntypes (echo typed) passed.');
   expect(results[1]).toContain(') passed. Tests: 1 passed.\n');
   expect(results[2]).toContain(') FAILED. Tests: 1 failed.\nFailed: sums\ngot 3\n');
 });

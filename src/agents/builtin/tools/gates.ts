@@ -73,7 +73,7 @@ async function ownBuild(gates: Gates, context: ToolContext): Promise<string | nu
 
 export const test = tool({
   name: 'test',
-  description: 'Run the gates that your work must pass; or one gate, test file or case.',
+  description: 'Run all the gates, any linter or build among them; or one gate, test file or case.',
   effect: 'checks',
   subject: 'gate',
   parameters: z.object({
@@ -120,8 +120,9 @@ async function runGates(chosen: Gate[], context: ToolContext): Promise<string> {
   for (const [name, command] of chosen) {
     const { ran, summary, isExplained } = await runCounting(command, command, context, share / 2);
     const green = succeeded(ran);
-    const output = describeRun(ran, context, green ? GREEN_CHARS : isExplained ? share / 3 : share);
-    results.push(`${name} (${command}) ${green ? 'passed' : 'FAILED'}. ${summary}${output}`);
+    const room = green ? GREEN_CHARS : isExplained ? share / 3 : share;
+    const output = green && chosen.length > 1 ? '' : describeRun(ran, context, room);
+    results.push(`${name} (${command}) ${green ? 'passed' : 'FAILED'}. ${summary}${output}`.trim());
   }
   return results.join('\n\n');
 }
