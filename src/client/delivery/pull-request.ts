@@ -19,6 +19,7 @@ import { bullets, fenced, headlineOf, paragraphs } from '../../text.ts';
 import type { LoopRef } from '../loops.ts';
 import { send } from '../workflow/send.ts';
 import type { Review, ReviewedItem } from './review.ts';
+import type { Risk } from './risks.ts';
 
 /** GitHub takes 65,536 characters. */
 const MAX_BODY_LENGTH = 60_000;
@@ -115,19 +116,16 @@ async function addLines(cwd: string, url: string, lines: string[]): Promise<void
   if (missing.length > 0) await write(github, 'PATCH', path, { body: paragraphs(body, missing.join('\n')) });
 }
 
-function bodyOf({ status, items, notDone, noticed }: Review, closing: string[]): string {
+const riskText = ({ subject, path, line, text }: Risk): string =>
+  [subject, path && line ? `${path}:${line}` : path, text].filter(Boolean).join(': ');
+
+function bodyOf({ status, items, risks, noticed }: Review, closing: string[]): string {
   const perItem = (linesOf: (item: ReviewedItem) => string[]) =>
     items.flatMap((item) => linesOf(item).map((line) => `${item.id}: ${line}`));
-  const sections = {
-    Unproven: perItem(({ unproven }) => (unproven ? [unproven] : [])),
-    'Tests that changed': perItem(({ changedTests }) => changedTests),
-    'New suppressions': perItem(({ suppressions }) =>
-      suppressions.map(({ path, line }) => `${path}:${line}`),
+  const sections: Record<string, string[]> = {
+    ...Object.fromEntries(
+      risks.flatMap(({ title, isMinor, entries }) => (isMinor ? [] : [[title, entries.map(riskText)]])),
     ),
-    'Sign-offs used': perItem(({ signoffsUsed }) =>
-      signoffsUsed.map(({ rule, path }) => `${path} (${rule})`),
-    ),
-    'Not done': [...notDone.map(({ id, title, state }) => `${id} (${state}): ${title}`), ...status.gaps],
     Items: perItem(({ title, commit, proof, unproven }) => [
       `${title} (${commit ?? 'no commit'}): ${unproven ? 'unproven' : proof}`,
     ]),

@@ -1,7 +1,7 @@
-import { atTerminal } from '../cli/terminal.ts';
-import { deliveredLoop } from '../harness/delivered-loop.ts';
-import { expect, test } from '../harness/index.ts';
-import { connect } from '../mcp/client.ts';
+import { atTerminal } from '../../cli/terminal.ts';
+import { deliveredLoop } from '../../harness/delivered-loop.ts';
+import { expect, test } from '../../harness/index.ts';
+import { connect } from '../../mcp/client.ts';
 
 test('the terminal and MCP lead with the same risks, send work back, and accept only what was read', async ({
   project,
