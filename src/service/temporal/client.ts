@@ -4,11 +4,15 @@ import { UserError } from '../../errors.ts';
 import { SEARCH_ATTRIBUTES } from './embedded-server.ts';
 import type { Endpoint } from './endpoint.ts';
 
-export function openClient({ connectionOptions, namespace, dataConverter }: Endpoint) {
+export function openClient({ is, connectionOptions, namespace, dataConverter }: Endpoint) {
   const connection = Connection.lazy({
     ...connectionOptions,
-    // A killed server is back in a second or two, but gRPC's default backoff quickly grows far longer.
-    channelArgs: { 'grpc.initial_reconnect_backoff_ms': 100, 'grpc.max_reconnect_backoff_ms': 500 },
+    channelArgs: {
+      // A killed server is back in a second or two, but gRPC's default backoff quickly grows far longer.
+      ...{ 'grpc.initial_reconnect_backoff_ms': 100, 'grpc.max_reconnect_backoff_ms': 500 },
+      // gRPC would ask the owner's http_proxy even for this machine.
+      ...(is === 'embedded' && { 'grpc.enable_http_proxy': 0 }),
+    },
   });
   const client = new Client({ connection, namespace, dataConverter });
   return { client, connection, [Symbol.asyncDispose]: () => connection.close() };

@@ -281,8 +281,7 @@ export async function serveGitHub() {
   const proxy = `http://127.0.0.1:${Object(server.address()).port}`;
   const variables = {
     ...{ GH_HOST: HOST, GH_TOKEN: TOKEN, GH_CONFIG_DIR: temporaryFolder() },
-    // gRPC would take these for Temporal too.
-    ...{ http_proxy: proxy, HTTP_PROXY: proxy, HTTPS_PROXY: proxy, no_proxy: '127.0.0.1' },
+    ...{ http_proxy: proxy, HTTP_PROXY: proxy, HTTPS_PROXY: proxy },
   };
   for (const [name, value] of Object.entries(variables)) vi.stubEnv(name, value);
   return github;

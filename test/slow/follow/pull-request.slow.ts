@@ -1,9 +1,12 @@
 // `accept --pr --follow`, with the real gh, git and Temporal.
 import { chmodSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { Worker } from '@temporalio/worker';
 import { execaSync } from 'execa';
 import { connect } from '../../../src/service/connection.ts';
 import { startService } from '../../../src/service/control.ts';
+import { serviceEndpoint } from '../../../src/service/temporal/endpoint.ts';
+import { workflowBundle } from '../../../src/worker/take-events.ts';
 import { runGit } from '../../harness/git.ts';
 import {
   asks,
@@ -190,6 +193,8 @@ test('a pull request is seen through a review, a red check, a conflict and two c
   Object.assign(github.pull, { state: 'closed', merged: true });
   expect((await loop.until(({ phase }) => phase === 'accepted')).usage.passes).toBe(6);
   expect(github.headOf('main')).toBe(base);
+  const { dataConverter } = await serviceEndpoint();
+  await Worker.runReplayHistory({ workflowBundle, dataConverter }, { events: history }, loop.id);
   const writesTo = github.requests.filter(({ method, path }) => method !== 'GET' && path !== '/graphql');
   expect(writesTo.map(({ path }) => path.split('/').at(-1)).sort()).toEqual([
     'comments',
@@ -267,6 +272,29 @@ test('limits hold: the rate limit, permissions, rounds and a force-push', async 
   expect((await project.cli('accept', 'story', '--partial', '--pr', '--follow', '--yes')).stderr).toContain(
     'is stopped',
   );
+});
+
+test('a restored loop repeats nothing, and follows only in the home that was allowed to', async ({
+  project,
+}) => {
+  const { service, github } = await onGitHub(project);
+  const loop = await project.start({ A: writes('a.txt') });
+  await loop.untilDelivered();
+  await follow(project);
+  project.script('revise-1', writes('b.txt'));
+  github.comment('maintainer', '/handoff Add b.txt.');
+  await untilReplies(github, null, 1);
+
+  await service.deleteDatabase();
+  await project.restore();
+  await polled(github);
+  expect(await loop.states()).toEqual({ A: 'done', 'revise-1': 'done' });
+  expect(github.replies(null)).toHaveLength(1);
+
+  await service.stop();
+  project.ownService();
+  const elsewhere = await project.clone().restore();
+  expect((await elsewhere.status()).pullRequest).toMatchObject({ state: 'left', isFollowed: false });
 });
 
 test('a loop from issues reads their comments, closes them, and finds new ones when it recurs', async ({
