@@ -216,7 +216,7 @@ function stepsToContinue(status: LoopStatus): SuggestedCommand[] {
 function stepsWhileFollowing({ name, pullRequest, serviceRunning }: LoopStatus): SuggestedCommand[] {
   const first: SuggestedCommand = pullRequest?.isFollowed
     ? serviceRunning
-      ? [`handoff status ${name}`, 'see what the pull request has asked for']
+      ? [`handoff review ${name}`, 'see what has been done for the pull request']
       : ['handoff service start', 'follow the pull request again']
     : [`handoff resume ${name}`, 'follow the pull request again'];
   return [first, [`handoff stop ${name}`, 'stop following it']];

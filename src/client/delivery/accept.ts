@@ -122,12 +122,18 @@ async function prepareTip(loop: LoopRef, status: LoopStatus, options: SyncOption
         : gated && (await gate(loop, status, tip, options));
     if (refusal) return { ...refusal, rewritten: true as const };
   }
-  tip = await signCommits(repo, tip, [head ?? status.base.commit]);
+  tip = await signCommits(repo, tip, [head ?? status.base.commit, ...onGitHub(status)]);
   if (tip === status.tip) return { is: 'ready', tip, head, status, gated } as const;
   const base = head && without ? head : undefined;
   const now = await sendRewrite(loop, { is: 'accept', head: tip, without: [status.tip], base }, options);
   return { is: 'ready', tip, head, status: now, gated } as const;
 }
+
+/** Signed copies of these would need a forced push, and would double the base's commits. */
+const onGitHub = ({ merges, pullRequest }: LoopStatus): string[] => [
+  ...merges.flatMap(({ from, commit }) => (from === 'remoteBase' || from === 'remoteBranch' ? [commit] : [])),
+  ...(pullRequest?.state === 'open' ? [pullRequest.head] : []),
+];
 
 const hasGates = ({ checks }: LoopStatus) => Object.keys(allGates(checks)).length > 0;
 

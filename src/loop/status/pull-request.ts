@@ -7,11 +7,11 @@ import { hasWait } from '../state/waits.ts';
 export function pullRequestStatus(loop: Loop) {
   const pull = loop.pullRequest;
   if (!pull) return undefined;
-  const { url, state, maxRounds, ignored, trouble } = pull;
+  const { url, state, head, maxRounds, ignored, trouble } = pull;
   const rounds = Math.min(pull.rounds, maxRounds);
   const isFollowed = state === 'open' && !hasWait(loop, 'paused');
   return {
-    ...{ url, state, isFollowed, rounds, maxRounds, ignored },
+    ...{ url, state, head, isFollowed, rounds, maxRounds, ignored },
     text: `${url} ${stateText(loop, { ...pull, rounds }, isFollowed)}`,
     trouble:
       pullRequestObstacle(loop) ??

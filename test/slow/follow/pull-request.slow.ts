@@ -7,7 +7,7 @@ import { connect } from '../../../src/service/connection.ts';
 import { startService } from '../../../src/service/control.ts';
 import { serviceEndpoint } from '../../../src/service/temporal/endpoint.ts';
 import { workflowBundle } from '../../../src/worker/take-events.ts';
-import { runGit } from '../../harness/git.ts';
+import { runGit, temporaryFolder } from '../../harness/git.ts';
 import {
   asks,
   done,
@@ -295,6 +295,29 @@ test('a restored loop repeats nothing, and follows only in the home that was all
   project.ownService();
   const elsewhere = await project.clone().restore();
   expect((await elsewhere.status()).pullRequest).toMatchObject({ state: 'left', isFollowed: false });
+});
+
+test("an owner who signs is asked to push, and others' commits stay as they are", async ({ project }) => {
+  const { github } = await onGitHub(project);
+  const key = join(temporaryFolder(), 'key');
+  execaSync('ssh-keygen', ['-q', '-t', 'ed25519', '-N', '', '-f', key]);
+  const signing = { 'commit.gpgsign': 'true', 'gpg.format': 'ssh', 'user.signingkey': key };
+  for (const setting of Object.entries({ ...signing, 'user.name': 'Owner', 'user.email': 'o@example.com' }))
+    project.git('config', ...setting);
+  const loop = await project.start({ A: writes('a.txt', 'one\n') });
+  await loop.untilDelivered();
+  await follow(project);
+  const pushed = github.headOf(loop.branch);
+
+  project.script('merge-1', writes('a.txt', 'zero\none\n'));
+  const base = pushFromElsewhere(project, github, 'main', { 'a.txt': 'zero\n' });
+  await loop.until(({ pullRequest }) => /You sign/.test(pullRequest.trouble));
+  expect(github.headOf(loop.branch)).toBe(pushed);
+  await follow(project);
+  await untilReplies(github, null, 1);
+  expect(runGit(github.remote, 'cat-file', 'commit', loop.branch)).toContain('gpgsig');
+  expect(runGit(github.remote, 'rev-parse', `${loop.branch}^@`)).toBe(`${pushed}\n${base}`);
+  expect(github.replies(null)[0]).toContain(`pushed ${github.headOf(loop.branch)}`);
 });
 
 test('a loop from issues reads their comments, closes them, and finds new ones when it recurs', async ({
