@@ -1,4 +1,5 @@
 // Warning flags and thresholds that are given on a command line, in a build file or a script.
+import { without } from '../../lists.ts';
 import { demanding, relaxing, type Setting } from './strictness.ts';
 
 const HOLDS_FLAGS =
@@ -40,6 +41,18 @@ export function flagsIn(text: string): Setting[] {
     [...code.matchAll(pattern)].map(([, name = '', number]) =>
       settingOf(name.replace(/["', ]+/g, ' ').replace(/^(-[ADW]) /, '$1'), Number(number)),
     ),
+  );
+}
+
+/** A CMake file, less the private flags of programs that it did not build `before`. Those loosen no check that was there. */
+export function withoutNewTargets(text: string, before: string): string {
+  const programsIn = (file: string) =>
+    [...file.matchAll(/add_executable\(\s*([\w-]+)/g)].map(([, name]) => name);
+  const added = without(programsIn(text), programsIn(before));
+  // A target that is only renamed is not new.
+  if (without(programsIn(before), programsIn(text)).length > 0) return text;
+  return text.replace(/target_compile_options\(\s*([\w-]+)\s+PRIVATE\b[^)]*\)/g, (call, name) =>
+    added.includes(name) ? '' : call,
   );
 }
 

@@ -5,7 +5,7 @@ import { grouped } from '../../lists.ts';
 import type { Evidence } from '../../loop/schema/texts.ts';
 import { listPaths } from '../../repo/diff.ts';
 import { listed } from '../../text.ts';
-import { flagsIn, holdsFlags } from '../checkers/flags.ts';
+import { flagsIn, holdsFlags, withoutNewTargets } from '../checkers/flags.ts';
 import { isImplied, type Setting, type Strictness, strictnessOf } from '../checkers/strictness.ts';
 import { readerOf, readsFile } from '../checkers/tools.ts';
 import { roleOf } from '../project/test-files.ts';
@@ -36,7 +36,10 @@ async function configsIn(edit: Edit): Promise<Config[]> {
     ...NOTHING,
     settings: holdsFlags(path) ? flagsIn(text) : [],
   });
-  const byFlags = { was: flags(edit.oldPath, edit.before), is: flags(edit.path, edit.after) };
+  const byFlags = {
+    was: flags(edit.oldPath, edit.before),
+    is: flags(edit.path, withoutNewTargets(edit.after, edit.before)),
+  };
   return [...configs, { edit, tool: FLAGS, ...byFlags, isNew: edit.status === 'added' }];
 }
 

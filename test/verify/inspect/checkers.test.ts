@@ -43,6 +43,7 @@ const scripts = file(
   'package.json',
   '{ "scripts": { "test": "eslint . --max-warnings 5 && c8 --lines 90 node --test" } }',
 );
+const cmake = rewrites('CMakeLists.txt', 'add_executable(app a.c)\n');
 const make = file('Makefile', 'CFLAGS = -O2 -Wall -Werror\ntest:\n\t./run\n', 'make test');
 const checkstyle = file(
   'checkstyle.xml',
@@ -128,6 +129,8 @@ test('loosening a linter, a type checker, warnings or coverage needs permission'
     'a threshold in a script': scripts('90', '9'),
     '-Werror': make(' -Werror', ''),
     '-Wno': make('-Wall', '-Wall -Wno-unused'),
+    'flags of an old program': cmake('', 'target_compile_options(app PRIVATE -w)\n'),
+    'flags of a renamed one': cmake('(app a.c)', '(tool a.c)\ntarget_compile_options(tool PRIVATE -w)'),
     '-w': make('-O2', '-O2 -w'),
     'checkstyle, a module': checkstyle('<module name="NeedBraces"/>', ''),
     'checkstyle, a limit': checkstyle('100', '200'),
@@ -172,6 +175,7 @@ test('tightening, and other edits to the same files, need none', () =>
     'a new package': tsconfig('src', 'src', {
       'web/tsconfig.json': '{ "compilerOptions": { "skipLibCheck": true } }',
     }),
+    'flags of a new program': cmake('', 'add_executable(b b.c)\ntarget_compile_options(b PRIVATE -w)\n'),
     'a new rule': eslint('eqeqeq', "'no-console': 'warn', curly: 2, eqeqeq"),
     'a new rule, with exceptions': eslint('eqeqeq', "'no-console': ['error', { allow: ['warn'] }], eqeqeq"),
     'output, at the root': eslintrc('rules:', 'root: true\nignorePatterns: [dist]\nrules:'),
