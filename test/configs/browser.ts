@@ -6,6 +6,8 @@ export default defineConfig({
   test: {
     ...base.test,
     include: ['test/browser/*.browser.ts'],
+    // The tests share a home, and the Inbox shows every loop in it.
+    fileParallelism: false,
     testTimeout: 240_000,
     provide: {
       chromium: process.env.HANDOFF_CHROMIUM ?? '',
