@@ -5,7 +5,7 @@ import { mkdir, mkdtemp, realpath, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
-import { ensureAdapter } from '../dist/agents/acp/adapter.js';
+import { ensureAdapter } from '../dist/agents/acp/programs/adapter.js';
 import { toolsFolder } from '../dist/home/paths.js';
 import { findBubblewrap } from '../dist/sandbox/backends/bubblewrap.js';
 import { findTemporal } from '../dist/service/temporal/binary.js';

@@ -1,4 +1,4 @@
-import { briefBudget } from '../agents/roles/brief.ts';
+import { briefBudget } from '../agents/brief/brief.ts';
 import { discoveryRole, type Plan } from '../agents/roles/discovery.ts';
 import type { RawPlan } from '../agents/roles/plan-revision.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
@@ -7,7 +7,7 @@ import type { ItemSpec } from '../loop/schema/plan.ts';
 import type { Charter } from '../loop/schema/texts.ts';
 import { factsIn, factsNamed, standingFacts, wrongFactsOf } from '../loop/state/facts.ts';
 import { runReadOnly } from '../passes/conversation.ts';
-import { listPaths } from '../repo/diff.ts';
+import { listPaths } from '../repo/files.ts';
 import { getText, putText, readerOf, storeItems } from '../repo/records/texts.ts';
 import { paragraphs } from '../text.ts';
 import { missingPrograms } from '../verify/workbench/missing-programs.ts';

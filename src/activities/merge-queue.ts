@@ -1,4 +1,5 @@
 // The steps of the merge queue (build, verify and land), and the last run of the gates before delivery.
+
 import type { Activities } from '../loop/jobs/activities.ts';
 import { ItemSpec, LONGEST_TITLE } from '../loop/schema/plan.ts';
 import { mayBeEmpty } from '../loop/state/items.ts';
@@ -11,7 +12,7 @@ import { openStorage } from '../storage/open.ts';
 import { truncated } from '../text.ts';
 import { verifyCandidate } from '../verify/candidate.ts';
 import { changesSince } from '../verify/culprit.ts';
-import { verifyDelivery } from '../verify/gates/judgement.ts';
+import { verifyDelivery } from '../verify/delivery.ts';
 import { regenerateLockfiles } from '../verify/lockfiles.ts';
 import { relocated } from '../verify/review/survivors.ts';
 import { noteGatedCommit } from '../verify/workbench/logs.ts';

@@ -12,7 +12,7 @@ import type { SlowGate, Tried, TriedItem } from '../loop/schema/outcomes.ts';
 import type { ItemSpec } from '../loop/schema/plan.ts';
 import type { Baseline, GateBaseline, HookBaseline, Ref, Trial } from '../loop/schema/texts.ts';
 import { passFolder } from '../loop/state/names.ts';
-import { listPaths } from '../repo/diff.ts';
+import { listPaths } from '../repo/files.ts';
 import { getText, putText, readerOf } from '../repo/records/texts.ts';
 import { redactor } from '../sandbox/output/secrets.ts';
 import { clip, headlineOf, paragraphs } from '../text.ts';

@@ -2,8 +2,8 @@
 
 import { relative } from 'node:path';
 import { activityInfo, log } from '@temporalio/activity';
+import { briefBudget } from '../agents/brief/brief.ts';
 import type { Ending } from '../agents/pass/agent.ts';
-import { briefBudget } from '../agents/roles/brief.ts';
 import { type WorkReport, workRole } from '../agents/roles/work.ts';
 import type { Activities } from '../loop/jobs/activities.ts';
 import type { ItemInput } from '../loop/jobs/inputs.ts';

@@ -3,9 +3,9 @@
 import type { Environment } from '../home/loop-files.ts';
 import { findOnPath, type OnProgress } from '../home/tools.ts';
 import type { Settings } from '../loop/schema/settings.ts';
-import { billingOf } from './acp/launch.ts';
-import { isLoggedIn } from './acp/login-file.ts';
-import { PROFILES, type Profile } from './acp/profiles.ts';
+import { billingOf } from './acp/programs/launch.ts';
+import { isLoggedIn } from './acp/programs/login-file.ts';
+import { PROFILES, type Profile } from './acp/programs/profiles.ts';
 import { isSetUp, OPENAI, VENDORS, vendorOf } from './model/vendors.ts';
 
 const profiles = Object.values(PROFILES);

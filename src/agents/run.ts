@@ -4,10 +4,10 @@ import { UserError } from '../errors.ts';
 import type { Settings } from '../loop/schema/settings.ts';
 import { addUsage, NO_USAGE, type Setback } from '../loop/state/usage.ts';
 import { redactor } from '../sandbox/output/secrets.ts';
-import { launchOf } from './acp/launch.ts';
-import { loginProfile } from './acp/login-file.ts';
 import type { ProbeSandbox } from './acp/probe.ts';
-import { speaksAcp } from './acp/profiles.ts';
+import { launchOf } from './acp/programs/launch.ts';
+import { loginProfile } from './acp/programs/login-file.ts';
+import { speaksAcp } from './acp/programs/profiles.ts';
 import { endpointOf } from './model/endpoint.ts';
 import { hasReviewer, reviewerOf, withFallbacks } from './model/setups.ts';
 import {

@@ -150,7 +150,7 @@ const whereabouts = (loops: LoopRef[]) => loops.map(({ id, checkout }) => `  ${i
 
 async function storedNames(root: string | null): Promise<string[]> {
   if (!root) return [];
-  const { loopBranches } = await import('../repo/branches.ts');
+  const { loopBranches } = await import('../repo/owner/branches.ts');
   return (await loopBranches(root)).filter(({ holds }) => holds === 'docs').map(({ name }) => name);
 }
 

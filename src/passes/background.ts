@@ -1,4 +1,4 @@
-import type { Background } from '../agents/roles/brief.ts';
+import type { Background } from '../agents/brief/brief.ts';
 import { windowFor } from '../agents/run.ts';
 import { agentOf, type PassContext } from './conversation.ts';
 import { readInstructions } from './instructions.ts';

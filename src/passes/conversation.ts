@@ -1,10 +1,11 @@
 // Runs an agent in one role. It needs no workflow, so a loop's activities and `handoff check` both call it.
-import { loginSecrets } from '../agents/acp/login-file.ts';
+
+import { loginSecrets } from '../agents/acp/programs/login-file.ts';
+import { type RoleSpec, withInstructions } from '../agents/brief/prompts.ts';
 import type { Journal } from '../agents/journal/journal.ts';
 import { openMeter } from '../agents/journal/ledger.ts';
 import { onModel, reviewerOf, setupsOf } from '../agents/model/setups.ts';
 import type { AgentSetup, Ending, Engine, Role } from '../agents/pass/agent.ts';
-import { type RoleSpec, withInstructions } from '../agents/roles/prompts.ts';
 import { renewLogins, runAgent } from '../agents/run.ts';
 import { loopPaths } from '../home/paths.ts';
 import type { PassInput } from '../loop/jobs/inputs.ts';
@@ -12,7 +13,7 @@ import type { Work } from '../loop/schema/loop.ts';
 import type { Gates } from '../loop/schema/settings.ts';
 import { allGates } from '../loop/state/checks.ts';
 import type { Setback } from '../loop/state/usage.ts';
-import { listFiles, listPaths, readTextBlobs } from '../repo/diff.ts';
+import { listFiles, listPaths, readTextBlobs } from '../repo/files.ts';
 import type { Repository } from '../repo/repository.ts';
 import { isExclusive } from '../verify/gates/gate.ts';
 import { faultyLines, languageOf } from '../verify/syntax/languages.ts';

@@ -1,6 +1,7 @@
 // The repository's own instructions for agents: AGENTS.md and CLAUDE.md, at the root and in the folders at hand.
+
 import { dirname, join } from 'node:path/posix';
-import { listPaths, readFileAt } from '../repo/diff.ts';
+import { listPaths, readFileAt } from '../repo/files.ts';
 import type { Repository } from '../repo/repository.ts';
 import { listed, paragraphs } from '../text.ts';
 

@@ -1,5 +1,5 @@
 // The review. The reviewer works in a throwaway workspace, and the engine itself runs any test that it hands in.
-import type { Attempt, Background } from '../agents/roles/brief.ts';
+import type { Attempt, Background } from '../agents/brief/brief.ts';
 import { type Review, reviewRole } from '../agents/roles/review.ts';
 import type { Work } from '../loop/schema/loop.ts';
 import type { ItemSpec } from '../loop/schema/plan.ts';

@@ -13,12 +13,12 @@ import type { Timetable } from '../loop/state/timetable.ts';
 import { TextSettings } from '../repo/checkout/git-settings.ts';
 import { COMMIT_EVENTS } from '../repo/checkout/hooks.ts';
 import { commitTree } from '../repo/commits.ts';
-import { readFileAt } from '../repo/diff.ts';
+import { readFileAt } from '../repo/files.ts';
 import { editTree, objectId } from '../repo/git/objects.ts';
 import { ownerGit } from '../repo/git/run.ts';
 import { NOTES, readRef } from '../repo/refs.ts';
 import { changeOrigin, type Repository, setGitSettings } from '../repo/repository.ts';
-import { removeFolder } from '../repo/workspace/slot.ts';
+import { removeFolder } from '../repo/workspace/folders.ts';
 import type { PackedHooks } from '../verify/gates/hook-files.ts';
 import { fetchRefs, type Mirror, swapRefs, withTransferLock } from './transport.ts';
 

@@ -1,12 +1,12 @@
 import type { Baseline, Checks, GateBaseline } from '../loop/schema/texts.ts';
 import { succeeded } from '../sandbox/shell.ts';
-import { testersAmong } from './canary/canary.ts';
 import { tryProject } from './canary/project.ts';
 import { withCurrentCopy } from './canary/records.ts';
 import { describeFailure, explanation } from './gates/failure.ts';
 import { flakyAmong, recordFlakes } from './gates/flakes.ts';
 import { failuresOf, type Gate, type GateRun, type Subject, subjectOf, WHOLE_GATE } from './gates/gate.ts';
 import { failingAlone } from './gates/narrowing.ts';
+import { testersAmong } from './gates/purpose.ts';
 import { failedSetup, GateRunner } from './gates/runner.ts';
 import { forgetRedGates } from './gates/store.ts';
 import { namesOf } from './reports/report.ts';

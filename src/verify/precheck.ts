@@ -12,13 +12,13 @@ import {
   type ChangeOnParent,
   failuresOf,
   type Gate,
-  mayBuild,
   type Subject,
   type VerificationRequest,
 } from './gates/gate.ts';
 import { gatesInOrder, judgeGates, knownRedsOf } from './gates/judgement.ts';
 import { measureOf } from './gates/measures.ts';
-import { buildersOf, suitesAmong } from './gates/order.ts';
+import { buildersOf } from './gates/order.ts';
+import { mayBuild, suitesAmong } from './gates/purpose.ts';
 import type { GateRunner } from './gates/runner.ts';
 import { type MutationRequest, tryMutants } from './mutation/mutants.ts';
 import { isTestCode, testFileMatcher } from './project/test-files.ts';

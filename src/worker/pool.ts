@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, rename, stat } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { registerWorkerContext } from '../activities/runtime/worker-context.ts';
-import { ensureAdapter } from '../agents/acp/adapter.ts';
+import { ensureAdapter } from '../agents/acp/programs/adapter.ts';
 import { openDocument, readSource } from '../client/input/document.ts';
 import { extractNotifySecrets } from '../client/lifecycle/preflight.ts';
 import { UserError } from '../errors.ts';
@@ -19,7 +19,7 @@ import { fetchLoop, isInUse, runSynced, type ServedRepository } from '../pool/ac
 import { remoteAt } from '../pool/remote.ts';
 import { loopsOn } from '../pool/transport.ts';
 import { asUserError } from '../repo/checkout/checkout.ts';
-import { removeFolder } from '../repo/workspace/slot.ts';
+import { removeFolder } from '../repo/workspace/folders.ts';
 import { ownerEnvironment } from '../sandbox/policy/environment.ts';
 import { hideFromCommands } from '../sandbox/policy/mounts.ts';
 import { ensureSandbox } from '../sandbox/readiness.ts';

@@ -1,7 +1,7 @@
 // worker.yaml: which repositories a pool's worker serves, and with what endpoints and sandbox.
 import { basename } from 'node:path';
 import { z } from 'zod';
-import { profileOf } from '../agents/acp/profiles.ts';
+import { profileOf } from '../agents/acp/programs/profiles.ts';
 import { UserError } from '../errors.ts';
 import { Settings, Sibling, writtenAgents } from '../loop/schema/settings.ts';
 

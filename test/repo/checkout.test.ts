@@ -1,8 +1,6 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeEach, expect, test, vi } from 'vitest';
-import { fastForward, pushBranch, pushLanded } from '../../src/repo/accept.ts';
-import { removeBranches, syncBranch } from '../../src/repo/branches.ts';
 import {
   assertSupported,
   branchCommit,
@@ -13,8 +11,10 @@ import {
 import { commitHooks } from '../../src/repo/checkout/hooks.ts';
 import { repositoryRoot } from '../../src/repo/checkout/root.ts';
 import { commitTree, treeOf } from '../../src/repo/commits.ts';
-import { readFileAt } from '../../src/repo/diff.ts';
+import { readFileAt } from '../../src/repo/files.ts';
 import { hasCommit } from '../../src/repo/git/objects.ts';
+import { fastForward, pushBranch, pushLanded } from '../../src/repo/owner/accept.ts';
+import { removeBranches, syncBranch } from '../../src/repo/owner/branches.ts';
 import { createRepository } from '../../src/repo/repository.ts';
 import { leaseWorkspace } from '../../src/repo/workspace/workspace.ts';
 import {

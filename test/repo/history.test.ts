@@ -2,11 +2,11 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { fastForward } from '../../src/repo/accept.ts';
-import { syncBranch } from '../../src/repo/branches.ts';
 import { readCommit } from '../../src/repo/commits.ts';
 import { rewriteTip } from '../../src/repo/history.ts';
-import { signCommits } from '../../src/repo/signing.ts';
+import { fastForward } from '../../src/repo/owner/accept.ts';
+import { syncBranch } from '../../src/repo/owner/branches.ts';
+import { signCommits } from '../../src/repo/owner/signing.ts';
 import { leaveLock, makeCheckout, makeRepository, temporaryFolder, writeFiles } from '../harness/git.ts';
 
 const message = (item) => `Item ${item}\n\nHandoff-Loop: x\nHandoff-Item: ${item}`;

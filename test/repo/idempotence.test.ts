@@ -1,7 +1,7 @@
 // Landing and recording are repeated after a crash, whatever has happened since.
 import { expect, test } from 'vitest';
-import { syncBranch } from '../../src/repo/branches.ts';
 import { moveTip } from '../../src/repo/landing.ts';
+import { syncBranch } from '../../src/repo/owner/branches.ts';
 import { makeRepository, runGit } from '../harness/git.ts';
 
 test('a landing whose reply was lost succeeds when it is tried again', async () => {

@@ -1,10 +1,11 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { syncBranch } from '../../src/repo/branches.ts';
 import { commitTree, itemMessage, keepOnRef, overlay, treeOf } from '../../src/repo/commits.ts';
-import { changedFiles, readFileAt } from '../../src/repo/diff.ts';
+import { changedFiles } from '../../src/repo/diff.ts';
+import { readFileAt } from '../../src/repo/files.ts';
 import { buildCandidate, landedBetween, moveTip } from '../../src/repo/landing.ts';
+import { syncBranch } from '../../src/repo/owner/branches.ts';
 import { readDocs, writeDocs } from '../../src/repo/records/doc-set.ts';
 import { putText } from '../../src/repo/records/texts.ts';
 import { leaseWorkspace } from '../../src/repo/workspace/workspace.ts';

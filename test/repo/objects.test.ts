@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest';
-import { syncBranch } from '../../src/repo/branches.ts';
 import { keepOnRef, overlay } from '../../src/repo/commits.ts';
-import { changedFiles, listFiles, patchOf, readBlobs, readFileAt } from '../../src/repo/diff.ts';
+import { changedFiles, patchOf } from '../../src/repo/diff.ts';
+import { listFiles, readBlobs, readFileAt } from '../../src/repo/files.ts';
 import { hasCommit } from '../../src/repo/git/objects.ts';
+import { syncBranch } from '../../src/repo/owner/branches.ts';
 import { adoptDocs, readDocs, writeDocs } from '../../src/repo/records/doc-set.ts';
 import { getText, putText, putTexts, readerOf } from '../../src/repo/records/texts.ts';
 import { engineRepository, makeRepository, runGit } from '../harness/git.ts';

@@ -13,7 +13,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { loopPaths } from '../../src/home/paths.ts';
 import { commitTree, treeOf } from '../../src/repo/commits.ts';
 import { changedFiles } from '../../src/repo/diff.ts';
-import { removeFolder } from '../../src/repo/workspace/slot.ts';
+import { removeFolder } from '../../src/repo/workspace/folders.ts';
 import { leaseWorkspace } from '../../src/repo/workspace/workspace.ts';
 import {
   engineRepository,

@@ -1,6 +1,7 @@
 // Benchmarks and same-output commands, with real processes. The gains are large, so that a busy machine changes no verdict.
+
 import { expect, test } from 'vitest';
-import { verifyDelivery } from '../../src/verify/gates/judgement.ts';
+import { verifyDelivery } from '../../src/verify/delivery.ts';
 import { ADD, CALCULATOR, makeProject } from '../verify/project.ts';
 
 const SLOW = 'add() { sleep 0.5; echo $(($1 + $2)); }\n';

@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { commitWords } from '../../src/activities/work/message.ts';
 import { ItemSpec } from '../../src/loop/schema/plan.ts';
 import { commitHooks } from '../../src/repo/checkout/hooks.ts';
-import { readFileAt } from '../../src/repo/diff.ts';
+import { readFileAt } from '../../src/repo/files.ts';
 import { preCommitCache } from '../../src/sandbox/policy/pre-commit.ts';
 import { conform, learnConvention, PLAIN, wrapped } from '../../src/verify/commit/convention.ts';
 import { prepareCommit } from '../../src/verify/commit/prepare.ts';

@@ -11,7 +11,7 @@ import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
 import { loopPaths } from '../../src/home/paths.ts';
 import { buildCandidate } from '../../src/repo/landing.ts';
-import { verifyDelivery } from '../../src/verify/gates/judgement.ts';
+import { verifyDelivery } from '../../src/verify/delivery.ts';
 import { forgetRedGates } from '../../src/verify/gates/store.ts';
 import { gateLogs, parseLog } from '../../src/verify/workbench/logs.ts';
 import { writeFiles } from '../harness/git.ts';

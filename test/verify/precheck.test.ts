@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
+import { compareChanges } from '../../src/verify/diff/same-change.ts';
 import { changeOnParent, subjectOf } from '../../src/verify/gates/gate.ts';
 import { recordMeasure } from '../../src/verify/gates/measures.ts';
 import { GateRunner } from '../../src/verify/gates/runner.ts';
-import { compareChanges } from '../../src/verify/inspect/same-change.ts';
 import { precheckChange } from '../../src/verify/precheck.ts';
 import { testFileMatcher } from '../../src/verify/project/test-files.ts';
 import { sharedLiterals } from '../../src/verify/review/literals.ts';

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { readCommit, treeOf } from '../../src/repo/commits.ts';
-import { readFileAt } from '../../src/repo/diff.ts';
+import { readFileAt } from '../../src/repo/files.ts';
 import { buildCandidate } from '../../src/repo/landing.ts';
 import { GateRunner } from '../../src/verify/gates/runner.ts';
 import { regenerateLockfiles } from '../../src/verify/lockfiles.ts';

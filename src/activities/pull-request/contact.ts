@@ -12,7 +12,7 @@ import type { ContactInput } from '../../loop/jobs/pull-request-inputs.ts';
 import type { Contacted } from '../../loop/schema/outcomes.ts';
 import { branchOf } from '../../loop/state/names.ts';
 import { isAncestor } from '../../repo/commits.ts';
-import { fetchHead } from '../../repo/remote-head.ts';
+import { fetchHead } from '../../repo/owner/remote-head.ts';
 import { openRepository, type Repository } from '../../repo/repository.ts';
 import { redactor } from '../../sandbox/output/secrets.ts';
 import { maskKnownFormats } from '../../verify/inspect/secrets.ts';

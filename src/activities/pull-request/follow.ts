@@ -9,10 +9,10 @@ import type { ContactInput, PollInput, ReplyInput } from '../../loop/jobs/pull-r
 import type { Contacted } from '../../loop/schema/outcomes.ts';
 import { branchOf } from '../../loop/state/names.ts';
 import { pollDelay } from '../../loop/state/pull-request.ts';
-import { pushLanded } from '../../repo/accept.ts';
 import { isAncestor } from '../../repo/commits.ts';
+import { pushLanded } from '../../repo/owner/accept.ts';
+import { signsCommits } from '../../repo/owner/signing.ts';
 import { readerOf } from '../../repo/records/texts.ts';
-import { signsCommits } from '../../repo/signing.ts';
 import { paragraphs, shortened } from '../../text.ts';
 import { branchMove, type Contact, contacting } from './contact.ts';
 import { readRequests } from './requests.ts';

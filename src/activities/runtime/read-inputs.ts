@@ -1,6 +1,6 @@
-import type { Attempt, Background } from '../../agents/roles/brief.ts';
+import type { Attempt, Background } from '../../agents/brief/brief.ts';
+import { promptLine } from '../../agents/brief/prompts.ts';
 import type { FailedItem } from '../../agents/roles/failed-item.ts';
-import { promptLine } from '../../agents/roles/prompts.ts';
 import type { ListedItem } from '../../agents/roles/proposed-item.ts';
 import type { AuditInput, JobInput, VerdictInput } from '../../loop/jobs/inputs.ts';
 import type { Item } from '../../loop/schema/loop.ts';

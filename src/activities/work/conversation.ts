@@ -1,8 +1,9 @@
 // What carries a work pass's conversation on: the one before it, and whatever the owner says while it runs.
+
+import { type Background, itemSection, sectionText } from '../../agents/brief/brief.ts';
+import { promptLine } from '../../agents/brief/prompts.ts';
 import { entriesIn, readChain } from '../../agents/journal/segments.ts';
 import { hasHeard } from '../../agents/pass/updates.ts';
-import { type Background, itemSection, sectionText } from '../../agents/roles/brief.ts';
-import { promptLine } from '../../agents/roles/prompts.ts';
 import { changeableParts, type WorkContext } from '../../agents/roles/work.ts';
 import { passPath } from '../../home/loop-files.ts';
 import { type ItemInput, itemInput } from '../../loop/jobs/inputs.ts';

@@ -1,5 +1,5 @@
 // How much of each of an item's files goes into its brief: all of it, or some of its lines and its outline.
-import type { Excerpt } from '../../agents/roles/code.ts';
+import type { Excerpt } from '../../agents/brief/code.ts';
 import type { Reading } from '../../loop/state/reads.ts';
 import { paragraphs, truncated } from '../../text.ts';
 import { type Definition, outlineOf } from '../../verify/syntax/definitions.ts';

@@ -1,18 +1,13 @@
 // The code that a pass would otherwise have to fetch before its first edit: the item's files, and a map of those nearby.
+
 import { basename, dirname } from 'node:path/posix';
 import { decide } from '../../agents/pass/permissions.ts';
 import { rankedBy } from '../../lists.ts';
 import type { Work } from '../../loop/schema/loop.ts';
 import type { ItemSpec } from '../../loop/schema/plan.ts';
 import { parseRead, type Reading } from '../../loop/state/reads.ts';
-import {
-  changedFiles,
-  listFiles,
-  MOST_PATCH_BYTES,
-  patchOf,
-  pathsOf,
-  readTextBlobs,
-} from '../../repo/diff.ts';
+import { changedFiles, MOST_PATCH_BYTES, patchOf, pathsOf } from '../../repo/diff.ts';
+import { listFiles, readTextBlobs } from '../../repo/files.ts';
 import { redactor } from '../../sandbox/output/secrets.ts';
 import { roleOf, testFileMatcher } from '../../verify/project/test-files.ts';
 import { definitionsIn } from '../../verify/syntax/definitions.ts';

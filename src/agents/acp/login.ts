@@ -12,6 +12,8 @@ import type { Setback } from '../../loop/state/usage.ts';
 import { disposableTemp } from '../../sandbox/files/temp.ts';
 import type { AgentPass, AgentSetup, Ending } from '../pass/agent.ts';
 import { readRegularFile } from '../pass/regular-file.ts';
+import { runAcpAgent } from './pass.ts';
+import { probeProgram } from './probe.ts';
 import {
   asExpired,
   expiryOf,
@@ -21,10 +23,8 @@ import {
   readLogin,
   withoutRefreshToken,
   withRenewed,
-} from './login-file.ts';
-import { runAcpAgent } from './pass.ts';
-import { probeProgram } from './probe.ts';
-import type { Profile } from './profiles.ts';
+} from './programs/login-file.ts';
+import type { Profile } from './programs/profiles.ts';
 
 const SYNC_MS = 1000;
 /** From the vendor's answer until it is saved, a crash would log the owner out. */

@@ -1,11 +1,11 @@
 // A pass by any program that speaks the Agent Client Protocol.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { McpServer, ToolCallUpdate } from '@agentclientprotocol/sdk/unstable';
+import { promptLine } from '../brief/prompts.ts';
 import { type AgentPass, type Ending, failure, type ToolResponse } from '../pass/agent.ts';
 import { nextUpdate } from '../pass/updates.ts';
 import { firstPromptFor, monitorProgram } from '../program/monitor.ts';
-import { promptLine } from '../roles/prompts.ts';
-import { launchOf } from './launch.ts';
+import { launchOf } from './programs/launch.ts';
 import { type Session, startSession } from './session.ts';
 import { permit, supervise } from './supervisor.ts';
 import { serveOwnersTools, serveTools } from './tool-server.ts';

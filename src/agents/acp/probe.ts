@@ -11,8 +11,8 @@ import { openShell } from '../../sandbox/shell.ts';
 import { openJournal } from '../journal/journal.ts';
 import type { AgentPass, AgentSetup, Ending } from '../pass/agent.ts';
 import { reportTool } from '../pass/report-tool.ts';
-import { billingOf } from './launch.ts';
-import { profileOf } from './profiles.ts';
+import { billingOf } from './programs/launch.ts';
+import { profileOf } from './programs/profiles.ts';
 
 export type ProbeSandbox = {
   settings: Pick<Settings, 'sandbox' | 'timeouts'>;

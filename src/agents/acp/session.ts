@@ -5,7 +5,7 @@ import * as acp from '@agentclientprotocol/sdk/unstable';
 import { UserError } from '../../errors.ts';
 import type { AgentPass } from '../pass/agent.ts';
 import type { ProgramMonitor } from '../program/monitor.ts';
-import type { Launch } from './launch.ts';
+import type { Launch } from './programs/launch.ts';
 
 const CANCEL_MS = 3000;
 /** Output can arrive after the program exits, and a rate limit's reset time after the error. */

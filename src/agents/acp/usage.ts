@@ -3,7 +3,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { PromptResponse, UsageUpdate } from '@agentclientprotocol/sdk/unstable';
 import { NO_USAGE } from '../../loop/state/usage.ts';
-import { NO_TOKENS, type Tokens } from '../model/dialect.ts';
+import { NO_TOKENS, type Tokens } from '../model/dialects/dialect.ts';
 import { isPrivate } from '../model/endpoint.ts';
 import { usageOf } from '../model/prices.ts';
 import { makerOf } from '../model/vendors.ts';

@@ -1,7 +1,7 @@
 // Keeps a conversation inside the context window: first hide old output, then ask for a handoff, then end the pass.
 import { tokensIn } from '../../loop/state/usage.ts';
 import { type Entry, wholeConversation } from '../journal/segments.ts';
-import { estimateTokens } from '../model/dialect.ts';
+import { estimateTokens } from '../model/dialects/dialect.ts';
 import type { ToolDefinition } from '../pass/report-tool.ts';
 import { briefInUse, hiddenTurns, messagesOf, nextCall, repliesIn, sinceLastReply } from './history.ts';
 

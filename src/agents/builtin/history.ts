@@ -1,7 +1,7 @@
 // Derives the conversation from the journal. There is no other state, so a resumed pass continues exactly where it was.
 import { type Call, type Entry, wholeConversation } from '../journal/segments.ts';
 import { withoutThinking } from '../model/calls.ts';
-import type { Message } from '../model/dialect.ts';
+import type { Message } from '../model/dialects/dialect.ts';
 
 const HIDDEN = '[Old output, hidden to save room.]';
 const SHORT_CHARS = 200;

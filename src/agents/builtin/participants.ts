@@ -2,12 +2,12 @@
 
 import { z } from 'zod';
 import type { Team } from '../../loop/schema/settings.ts';
+import { promptLine } from '../brief/prompts.ts';
 import type { Call, Entry, TeamMove, Yield } from '../journal/segments.ts';
 import { openModel } from '../model/model.ts';
 import { onModel } from '../model/setups.ts';
 import { DEFAULT_WINDOW, windowOf } from '../model/window.ts';
 import type { AgentSetup, BuiltinPass, Role } from '../pass/agent.ts';
-import { promptLine } from '../roles/prompts.ts';
 import { type Answer, openToolbox, toolsFor } from './toolbox.ts';
 import { type Job, type Tool, tool } from './tools/tool.ts';
 

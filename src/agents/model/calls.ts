@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { parseJson } from '../../format.ts';
 import type { Call } from '../journal/segments.ts';
-import type { Prompt, RawCall, RawReply } from './dialect.ts';
+import type { Prompt, RawCall, RawReply } from './dialects/dialect.ts';
 
 const MAX_CALLS = 100;
 const BROKEN =

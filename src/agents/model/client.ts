@@ -4,7 +4,7 @@ import { Stream } from 'openai/core/streaming';
 import { EnvHttpProxyAgent, fetch } from 'undici';
 import type { z } from 'zod';
 import { parseJson } from '../../format.ts';
-import { END_OF_STREAM } from './dialect.ts';
+import { END_OF_STREAM } from './dialects/dialect.ts';
 import type { Endpoint } from './endpoint.ts';
 
 /** A stream spends some hundred bytes on each token. */

@@ -1,6 +1,6 @@
 // Servers differ in the optional fields that they take. What one refuses is left out, and the call is made again.
 import type { Received } from './client.ts';
-import type { Effort } from './dialect.ts';
+import type { Effort } from './dialects/dialect.ts';
 import type { Endpoint } from './endpoint.ts';
 
 /** `stream` comes last, since the word is in `stream_options` too. */

@@ -8,9 +8,9 @@ import type { Call, Native } from '../journal/segments.ts';
 import type { AgentSetup } from '../pass/agent.ts';
 import { formatDuration } from '../pass/clock.ts';
 import { normalizeCalls } from './calls.ts';
-import { chat } from './chat.ts';
 import { type Bounds, eventsIn, openClient, type Received } from './client.ts';
 import { adapt, adaptationsFor, defaultEffort, withoutRefused } from './compatibility.ts';
+import { chat } from './dialects/chat.ts';
 import {
   estimateTokens,
   type Message,
@@ -18,12 +18,13 @@ import {
   type Prompt,
   type RawReply,
   type Tokens,
-} from './dialect.ts';
+} from './dialects/dialect.ts';
+import { messages } from './dialects/messages.ts';
+import { responses } from './dialects/responses.ts';
 import { endpointOf, onResponses } from './endpoint.ts';
 import { classifyError, errorIn, type ModelError } from './errors.ts';
-import { messages } from './messages.ts';
 import { priceOf, usageOf } from './prices.ts';
-import { responses } from './responses.ts';
+import { makerOf } from './vendors.ts';
 
 const DIALECTS = { chat, responses, messages };
 /** A request that failed only after this long had reached the model, and is taken to be billed. */
@@ -67,6 +68,7 @@ export function openModel(setup: AgentSetup) {
     const options = {
       effort: settings.effort ?? (adaptations.refusesEffort ? undefined : defaultEffort(given)),
       cacheKey: hashOf(prompt.instructions + prompt.messages[0]?.text, 32),
+      maker: makerOf(endpoint.model)?.id,
     };
     const request = withoutRefused(
       adaptations,

@@ -2,7 +2,7 @@ import { calcPrice } from '@pydantic/genai-prices';
 import type { AgentSettings } from '../../loop/schema/settings.ts';
 import type { Trial } from '../../loop/schema/texts.ts';
 import type { Usage } from '../../loop/state/usage.ts';
-import { NO_TOKENS, type Tokens } from './dialect.ts';
+import { NO_TOKENS, type Tokens } from './dialects/dialect.ts';
 
 type PricedModel = { baseUrl: string; model: string; isHosted: boolean; prices: AgentSettings['prices'] };
 type Price = NonNullable<AgentSettings['prices']>[string];

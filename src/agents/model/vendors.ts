@@ -1,9 +1,11 @@
 // The vendors whose key alone is enough to start a loop, in order of preference.
+
 import type { Environment } from '../../home/loop-files.ts';
 import type { AgentSettings } from '../../loop/schema/settings.ts';
+import type { VendorId } from './dialects/dialect.ts';
 
 export type Vendor = {
-  id: string;
+  id: VendorId;
   keyVariable: string;
   urlVariable: string;
   origin: string;
@@ -27,7 +29,7 @@ export const OPENAI: Vendor = {
   models: /(^|\/)(gpt-([3-9]|\d\d)|o\d)/i,
 };
 
-export const ANTHROPIC: Vendor = {
+const ANTHROPIC: Vendor = {
   id: 'anthropic',
   keyVariable: 'ANTHROPIC_API_KEY',
   urlVariable: 'ANTHROPIC_BASE_URL',
@@ -38,7 +40,7 @@ export const ANTHROPIC: Vendor = {
   models: /(^|[/.])claude-/i,
 };
 
-export const GOOGLE: Vendor = {
+const GOOGLE: Vendor = {
   id: 'google',
   keyVariable: 'GEMINI_API_KEY',
   urlVariable: 'GOOGLE_GEMINI_BASE_URL',

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import type { Status } from '../../loop/status/status.ts';
 import { bullets } from '../../text.ts';
+import { type Background, readOnlyRole } from '../brief/brief.ts';
 import type { ToolResponse } from '../pass/agent.ts';
 import { reportTool } from '../pass/report-tool.ts';
-import { type Background, readOnlyRole } from './brief.ts';
 import { type ListedItem, planSection } from './proposed-item.ts';
 
 type OwnerQuestion = {

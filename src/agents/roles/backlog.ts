@@ -2,10 +2,10 @@
 import { z } from 'zod';
 import { type Labels, labelled } from '../../loop/phases/backlog.ts';
 import { type ItemSpec, Kind, Size } from '../../loop/schema/plan.ts';
+import { type Background, charBudget, type Section } from '../brief/brief.ts';
+import { prompt } from '../brief/prompts.ts';
 import type { ReportTool, ToolResponse } from '../pass/agent.ts';
 import { reportTool } from '../pass/report-tool.ts';
-import { type Background, charBudget, type Section } from './brief.ts';
-import { prompt } from './prompts.ts';
 import { PlannedItem } from './proposed-item.ts';
 
 const MAX_PAGE_CHARS = 12_000;

@@ -8,13 +8,13 @@ import { idOf } from '../../loop/state/facts.ts';
 import { planFaults } from '../../loop/state/graph.ts';
 import { permissionText } from '../../loop/status/question-text.ts';
 import { bullets } from '../../text.ts';
+import { type Background, readOnlyRole, relevantFacts } from '../brief/brief.ts';
+import { codeSections, type Surroundings } from '../brief/code.ts';
+import { prompt } from '../brief/prompts.ts';
 import type { ToolResponse } from '../pass/agent.ts';
 import { reportTool } from '../pass/report-tool.ts';
 import { BacklogLabels, backlogSections, readingTools, withBacklog } from './backlog.ts';
-import { type Background, readOnlyRole, relevantFacts } from './brief.ts';
-import { codeSections, type Surroundings } from './code.ts';
 import { amendable, type PlanSoFar } from './plan-revision.ts';
-import { prompt } from './prompts.ts';
 import { benchmarkFaults, type ListedItem, PlannedItem, planSection } from './proposed-item.ts';
 
 const MAX_FILES_LISTED = 120;

@@ -2,7 +2,6 @@
 import { z } from 'zod';
 import { MOST_PARTS } from '../../loop/items/retries.ts';
 import type { ItemSpec } from '../../loop/schema/plan.ts';
-import { reportTool } from '../pass/report-tool.ts';
 import {
   type Attempt,
   attemptSections,
@@ -10,9 +9,10 @@ import {
   compileBrief,
   itemSection,
   readOnlyRole,
-} from './brief.ts';
-import { diffSection } from './diff.ts';
-import type { RoleSpec } from './prompts.ts';
+} from '../brief/brief.ts';
+import { diffSection } from '../brief/diff.ts';
+import type { RoleSpec } from '../brief/prompts.ts';
+import { reportTool } from '../pass/report-tool.ts';
 import { UnseenItem } from './proposed-item.ts';
 
 export type FailedItem = { item: ItemSpec; patch: string; attempts: Attempt[] };

@@ -2,10 +2,10 @@
 import { z } from 'zod';
 import { planFaults } from '../../loop/state/graph.ts';
 import { bullets } from '../../text.ts';
+import { type Background, readOnlyRole } from '../brief/brief.ts';
+import { diffSection } from '../brief/diff.ts';
 import type { ToolResponse } from '../pass/agent.ts';
 import { reportTool } from '../pass/report-tool.ts';
-import { type Background, readOnlyRole } from './brief.ts';
-import { diffSection } from './diff.ts';
 import { benchmarkFaults, type ListedItem, ProposedItem, planSection, UnseenItem } from './proposed-item.ts';
 
 const Ids = z.array(z.string()).default([]);

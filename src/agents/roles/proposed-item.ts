@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { benchmarkFault, ItemSpec, Kind, Size } from '../../loop/schema/plan.ts';
 import { Gates } from '../../loop/schema/settings.ts';
 import { bullets } from '../../text.ts';
-import type { Section } from './brief.ts';
+import type { Section } from '../brief/brief.ts';
 
 /** An item that joins the plan without the owner seeing it. It may not set a command, so it cannot be a `perf`. */
 export const UnseenItem = z.object({

@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import type { ItemSpec } from '../../loop/schema/plan.ts';
 import { bullets, paragraphs } from '../../text.ts';
+import { type Attempt, type Background, itemSection, readOnlyRole } from '../brief/brief.ts';
+import { diffSection } from '../brief/diff.ts';
+import { promptLine } from '../brief/prompts.ts';
 import { reportTool } from '../pass/report-tool.ts';
-import { type Attempt, type Background, itemSection, readOnlyRole } from './brief.ts';
-import { diffSection } from './diff.ts';
-import { promptLine } from './prompts.ts';
 
 const Review = z.object({
   reasons: z.string().max(20_000).default('').describe('What you checked, or what must change'),

@@ -5,8 +5,6 @@ import type { CommitWords, Convention, Note } from '../../loop/schema/texts.ts';
 import { withId } from '../../loop/state/facts.ts';
 import { gatesText, permissionText } from '../../loop/status/question-text.ts';
 import { bullets, clip, fenced, paragraphs } from '../../text.ts';
-import type { ToolResponse } from '../pass/agent.ts';
-import { parseArguments, reportTool } from '../pass/report-tool.ts';
 import {
   type Attempt,
   attemptSections,
@@ -18,10 +16,12 @@ import {
   type Section,
   sectionText,
   verdictText,
-} from './brief.ts';
-import { codeSections, type Surroundings } from './code.ts';
-import { diffSection } from './diff.ts';
-import { promptLine, type RoleSpec } from './prompts.ts';
+} from '../brief/brief.ts';
+import { codeSections, type Surroundings } from '../brief/code.ts';
+import { diffSection } from '../brief/diff.ts';
+import { promptLine, type RoleSpec } from '../brief/prompts.ts';
+import type { ToolResponse } from '../pass/agent.ts';
+import { parseArguments, reportTool } from '../pass/report-tool.ts';
 
 const MAX_FACTS = 25;
 const Lines = z.array(z.string()).optional();

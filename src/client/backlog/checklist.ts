@@ -1,5 +1,5 @@
 // A Markdown checklist. Every unchecked box is an item, and a parent depends on its children.
-import { promptLine } from '../../agents/roles/prompts.ts';
+import { promptLine } from '../../agents/brief/prompts.ts';
 import { LONGEST_TITLE } from '../../loop/schema/plan.ts';
 import { clip, shortened } from '../../text.ts';
 import { type Backlog, backlogOf, type Entry, paragraphs } from './imported-work.ts';

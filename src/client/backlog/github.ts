@@ -1,6 +1,6 @@
 // Imports GitHub issues. Anyone may have written one, so its text is fenced, and hidden content is removed.
 import { z } from 'zod';
-import { promptLine } from '../../agents/roles/prompts.ts';
+import { promptLine } from '../../agents/brief/prompts.ts';
 import { UserError } from '../../errors.ts';
 import { type Author, writeAccessIn } from '../../github/access.ts';
 import { parseAddress } from '../../github/api.ts';

@@ -1,5 +1,6 @@
 // Takes one change through the steps that a loop's item takes. A loop stops at the first fault, and has it fixed. A
 // check notes it, sets it aside and goes on, so that one run shows them all.
+
 import { join } from 'node:path';
 import { readDerived, writeJson } from '../../home/files.ts';
 import { fingerprint } from '../../home/hash.ts';
@@ -13,15 +14,15 @@ import { changedFiles } from '../../repo/diff.ts';
 import { listed } from '../../text.ts';
 import { withCurrentCopy } from '../../verify/canary/records.ts';
 import { verifyWith } from '../../verify/candidate.ts';
+import { readEdits } from '../../verify/diff/edits.ts';
+import { plainMerge } from '../../verify/diff/plain-merge.ts';
 import { withQuickGates } from '../../verify/full-gates/items.ts';
-import { changeOnParent, mayBuild, subjectOf, type VerificationRequest } from '../../verify/gates/gate.ts';
+import { changeOnParent, subjectOf, type VerificationRequest } from '../../verify/gates/gate.ts';
 import { judgeGates } from '../../verify/gates/judgement.ts';
-import { suitesAmong } from '../../verify/gates/order.ts';
+import { mayBuild, suitesAmong } from '../../verify/gates/purpose.ts';
 import type { GateRunner } from '../../verify/gates/runner.ts';
-import { readEdits } from '../../verify/inspect/edits.ts';
 import { inspectChange } from '../../verify/inspect/inspection.ts';
-import { plainMerge } from '../../verify/inspect/plain-merge.ts';
-import { likelyKind } from '../../verify/kind.ts';
+import { likelyKind } from '../../verify/likely-kind.ts';
 import { type Change as Diff, isProgram } from '../../verify/mutation/changed-code.ts';
 import { mutateChange } from '../../verify/precheck.ts';
 import { testFileMatcher } from '../../verify/project/test-files.ts';

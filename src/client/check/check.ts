@@ -1,7 +1,7 @@
 // `handoff check`: verifies a branch against its base, with no loop, no model and no Temporal.
 import { realpathSync } from 'node:fs';
 import { relative } from 'node:path';
-import type { MayInstall } from '../../agents/acp/adapter.ts';
+import type { MayInstall } from '../../agents/acp/programs/adapter.ts';
 import type { OnProgress } from '../../home/tools.ts';
 import type { Kind } from '../../loop/schema/plan.ts';
 import type { Settings } from '../../loop/schema/settings.ts';

@@ -1,19 +1,15 @@
 // The gates of a check: which they are, and what a red one means.
+
 import { UserError } from '../../errors.ts';
 import type { Checks } from '../../loop/schema/texts.ts';
 import { checksOf } from '../../loop/state/checks.ts';
 import { configOf } from '../../loop/state/limits.ts';
-import { listPaths } from '../../repo/diff.ts';
+import { listPaths } from '../../repo/files.ts';
 import { paragraphs } from '../../text.ts';
 import { measureGate } from '../../verify/baseline.ts';
 import { describeFailure, explanation, type GateFailure } from '../../verify/gates/failure.ts';
-import {
-  type ChangeOnParent,
-  failuresOf,
-  type KnownReds,
-  mayBuild,
-  WHOLE_GATE,
-} from '../../verify/gates/gate.ts';
+import { type ChangeOnParent, failuresOf, type KnownReds, WHOLE_GATE } from '../../verify/gates/gate.ts';
+import { mayBuild } from '../../verify/gates/purpose.ts';
 import type { GateRunner } from '../../verify/gates/runner.ts';
 import { checksAt, checksOfBareTests } from '../../verify/inference/infer.ts';
 import { testFileMatcher } from '../../verify/project/test-files.ts';

@@ -1,4 +1,5 @@
 // What a check covers, and whose settings it follows.
+
 import { existsSync } from 'node:fs';
 import { lstat } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -9,7 +10,7 @@ import type { Settings } from '../../loop/schema/settings.ts';
 import { type Checkout, descendsFrom, gitVersion, requireCheckout } from '../../repo/checkout/checkout.ts';
 import { likelyBase, namedBase, parentOfHead } from '../../repo/checkout/merge-base.ts';
 import { fetchMissing } from '../../repo/clone/partial.ts';
-import { readFileAt } from '../../repo/diff.ts';
+import { readFileAt } from '../../repo/files.ts';
 import { nulFields, ownerGit } from '../../repo/git/run.ts';
 import { REGISTRY_FILES } from '../../sandbox/policy/registries.ts';
 import { parseSettings, readSettings, SETTINGS_FILE } from '../input/settings.ts';

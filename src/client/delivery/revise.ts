@@ -1,10 +1,11 @@
 // `handoff revise`: the owner's comments on an item that has landed.
+
 import { z } from 'zod';
 import { UserError } from '../../errors.ts';
 import { Kind } from '../../loop/schema/plan.ts';
 import { KINDS } from '../../loop/state/kinds.ts';
 import { assertFewWords } from '../../loop/state/sizes.ts';
-import { readFileAt } from '../../repo/diff.ts';
+import { readFileAt } from '../../repo/files.ts';
 import { storeFollowUp } from '../../repo/records/follow-ups.ts';
 import { itemNamed, type LoopRef } from '../loops.ts';
 import { openRecordedLoop, send, type WaitOptions } from '../workflow/send.ts';

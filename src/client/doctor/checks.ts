@@ -2,9 +2,9 @@
 import { existsSync } from 'node:fs';
 import { statfs } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { ensureAdapter, type MayInstall } from '../../agents/acp/adapter.ts';
 import type { ProbeSandbox } from '../../agents/acp/probe.ts';
-import { speaksAcp } from '../../agents/acp/profiles.ts';
+import { ensureAdapter, type MayInstall } from '../../agents/acp/programs/adapter.ts';
+import { speaksAcp } from '../../agents/acp/programs/profiles.ts';
 import { chooseAgent, describeInstalledPrograms } from '../../agents/default-agent.ts';
 import { hasReviewer, reviewerOf, withFallbacks } from '../../agents/model/setups.ts';
 import type { AgentSetup } from '../../agents/pass/agent.ts';

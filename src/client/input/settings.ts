@@ -1,7 +1,7 @@
 // handoff.yaml, which is read from the owner's checkout or their base branch, and never from a workspace.
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { profileOf, speaksAcp } from '../../agents/acp/profiles.ts';
+import { profileOf, speaksAcp } from '../../agents/acp/programs/profiles.ts';
 import { UserError } from '../../errors.ts';
 import { type AgentSettings, Settings, writtenAgents } from '../../loop/schema/settings.ts';
 import { didYouMean } from './did-you-mean.ts';

@@ -14,7 +14,7 @@ import type { Loop } from '../../loop/schema/loop.ts';
 import { nameIn } from '../../loop/state/names.ts';
 import { recordingOf } from '../../repo/records/state.ts';
 import type { Repository } from '../../repo/repository.ts';
-import { removeFolder } from '../../repo/workspace/slot.ts';
+import { removeFolder } from '../../repo/workspace/folders.ts';
 import { connect, preparePool, type ServiceConnection } from '../../service/connection.ts';
 import { serviceStatus, stopService } from '../../service/control.ts';
 import { databaseId } from '../../service/temporal/embedded-server.ts';

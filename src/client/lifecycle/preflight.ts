@@ -1,5 +1,5 @@
 // Reads and checks what a loop takes from its owner: the checkout, the settings and the shell's variables.
-import { ensureAdapter, type MayInstall } from '../../agents/acp/adapter.ts';
+import { ensureAdapter, type MayInstall } from '../../agents/acp/programs/adapter.ts';
 import { chooseAgent } from '../../agents/default-agent.ts';
 import { endpointOf } from '../../agents/model/endpoint.ts';
 import { onModel, setupsOf } from '../../agents/model/setups.ts';

@@ -8,10 +8,10 @@ import type { Loop } from '../../loop/schema/loop.ts';
 import { branchOf, docsBranchOf } from '../../loop/state/names.ts';
 import { isFinished, movesByItself } from '../../loop/state/phases.ts';
 import { followed, leavePullRequest } from '../../loop/state/pull-request.ts';
-import { type LoopBranch, loopBranches, syncBranch } from '../../repo/branches.ts';
 import { assertSupported, descendsFrom, formerHeads, requireCheckout } from '../../repo/checkout/checkout.ts';
 import { isAncestor } from '../../repo/commits.ts';
 import { describeObjects } from '../../repo/git/objects.ts';
+import { type LoopBranch, loopBranches, syncBranch } from '../../repo/owner/branches.ts';
 import { adoptDocs } from '../../repo/records/doc-set.ts';
 import { recordedLoop } from '../../repo/records/state.ts';
 import { DOCS, readRef, setRef, TIP } from '../../repo/refs.ts';
@@ -22,8 +22,8 @@ import {
   replaceRepository,
   repositoryDamage,
 } from '../../repo/repository.ts';
+import { removeFolder } from '../../repo/workspace/folders.ts';
 import { storeSettings } from '../../repo/workspace/siblings.ts';
-import { removeFolder } from '../../repo/workspace/slot.ts';
 import type { ServiceConnection } from '../../service/connection.ts';
 import { isRunning, latestRun } from '../../service/workflow-state.ts';
 import { commitsOf, recoverLoop } from '../../storage/recovery.ts';

@@ -1,7 +1,7 @@
 import { realpathSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { relative, resolve } from 'node:path';
-import type { MayInstall } from '../../agents/acp/adapter.ts';
+import type { MayInstall } from '../../agents/acp/programs/adapter.ts';
 import { UserError } from '../../errors.ts';
 import { readSnapshot } from '../../home/snapshot.ts';
 import type { OnProgress } from '../../home/tools.ts';
@@ -11,7 +11,6 @@ import type { Charter } from '../../loop/schema/texts.ts';
 import { branchOf, docsBranchOf } from '../../loop/state/names.ts';
 import { isOver } from '../../loop/state/phases.ts';
 import { assertFewWords } from '../../loop/state/sizes.ts';
-import { loopBranches } from '../../repo/branches.ts';
 import {
   assertSupported,
   type Checkout,
@@ -19,6 +18,7 @@ import {
   initCheckout,
   requireCheckout,
 } from '../../repo/checkout/checkout.ts';
+import { loopBranches } from '../../repo/owner/branches.ts';
 import { putText } from '../../repo/records/texts.ts';
 import { createRepository } from '../../repo/repository.ts';
 import { storeSettings } from '../../repo/workspace/siblings.ts';

@@ -1,4 +1,5 @@
 // Stores a batch of comments, with the lines that they are on, for the rule in loop/items/follow-ups.ts.
+
 import { UserError } from '../../errors.ts';
 import { type CommentBatch, followUpSpec } from '../../loop/items/follow-ups.ts';
 import type { FollowUp } from '../../loop/schema/loop.ts';
@@ -6,7 +7,7 @@ import { LONGEST_DETAILS } from '../../loop/schema/plan.ts';
 import type { Comment } from '../../loop/schema/texts.ts';
 import { summarize } from '../../loop/state/items.ts';
 import { clip } from '../../text.ts';
-import { readFileAt } from '../diff.ts';
+import { readFileAt } from '../files.ts';
 import type { Repository } from '../repository.ts';
 import { putText } from './texts.ts';
 

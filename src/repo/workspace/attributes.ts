@@ -1,4 +1,5 @@
 // Checks files out as .gitattributes asks, and tells a real edit from a conversion that does not round-trip.
+
 import { existsSync, lstatSync, readFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -6,16 +7,8 @@ import { readIfPresent, writeAtomically } from '../../home/files.ts';
 import { fingerprint } from '../../home/hash.ts';
 import { CHECK_FILTER, parseFilters } from '../checkout/git-settings.ts';
 import { type GitOptions, revision } from '../git/run.ts';
-import {
-  gitIn,
-  onDisk,
-  type RawPath,
-  RESET_FILES,
-  rawPaths,
-  removeFolder,
-  type Slot,
-  stdinOf,
-} from './slot.ts';
+import { removeFolder } from './folders.ts';
+import { gitIn, onDisk, type RawPath, RESET_FILES, rawPaths, type Slot, stdinOf } from './slot.ts';
 
 /** Whether any attribute can apply to the commit's files. It starts no git, since it is asked on every move. */
 export function hasAttributes({ repo, index }: Slot): boolean {

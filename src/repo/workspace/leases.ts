@@ -6,7 +6,7 @@ import { rm, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
 import { unlessAbsent } from '../../home/files.ts';
 import { loopPaths, trashFolder } from '../../home/paths.ts';
-import { removeFolder } from './slot.ts';
+import { removeFolder } from './folders.ts';
 
 /** Each purpose has its own pool, so that no agent has touched a gate's workspace. A fresh one is used once. */
 export type Purpose = 'agent' | 'gate' | 'fresh';

@@ -1,15 +1,15 @@
 // A seed is a copy of the gates' cache and workspace, taken when the trial has run on the owner's own commit. Commands
 // never see a seed, only copies of it, so nothing that an agent or its code writes outlives the loop.
 
-import { lstatSync, readdirSync, statSync } from 'node:fs';
+import { readdirSync, statSync } from 'node:fs';
 import { mkdir, rename, statfs } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { z } from 'zod';
 import { parseJson } from '../../format.ts';
 import { readIfPresent, unlessAbsent, unlessUnreadable, writeJson } from '../../home/files.ts';
 import { cachesFolder } from '../../home/paths.ts';
+import { bytesIn, copyFolder, removeFolder } from './folders.ts';
 import { throwAway } from './leases.ts';
-import { removeFolder, run } from './slot.ts';
 
 const GB = 2 ** 30;
 const MOST_FOR_ONE = 10 * GB;
@@ -65,30 +65,6 @@ export async function approveSeed(loopId: string, checks: string): Promise<void>
   const seed = seedOf(loopId);
   if (seed?.checks === checks && !seed.approved)
     await writeJson(noteIn(seed.folder), Note.parse({ ...seed, approved: true }));
-}
-
-/** Shares the blocks where the file system can. Hard links would let a command write to the original. */
-const COPY_FLAGS = [[process.platform === 'darwin' ? '-c' : '--reflink=auto'], []];
-
-/** Copies with file times. False, with nothing at `to`, if `from` is missing, goes meanwhile or cannot be copied. */
-export async function copyFolder(from: string, to: string, signal?: AbortSignal): Promise<boolean> {
-  const identity = () => unlessUnreadable(() => lstatSync(from).ino);
-  const before = identity();
-  if (before === null) return false;
-  await mkdir(dirname(to), { recursive: true });
-  for (const flags of COPY_FLAGS) {
-    await removeFolder(to);
-    const copied = await run('/bin/cp', ['-a', ...flags, '--', from, to], { signal }).catch(() => null);
-    signal?.throwIfAborted();
-    if (copied && identity() === before) return true;
-  }
-  await removeFolder(to);
-  return false;
-}
-
-async function bytesIn(folder: string): Promise<number> {
-  const { stdout } = await run('du', ['-sk', folder]).catch(() => ({ stdout: '0' }));
-  return Number.parseInt(stdout, 10) * 1024;
 }
 
 type Sources = {

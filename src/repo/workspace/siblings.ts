@@ -13,7 +13,8 @@ import { revision } from '../git/run.ts';
 import { putText } from '../records/texts.ts';
 import type { Repository } from '../repository.ts';
 import { copyFiles, followCheckout } from '../repository.ts';
-import { gitIn, RESET_FILES, removeFolder, run, type Slot } from './slot.ts';
+import { removeFolder, run } from './folders.ts';
+import { gitIn, RESET_FILES, type Slot } from './slot.ts';
 import { fillSubmodules } from './submodules.ts';
 
 const invalidSibling = (path: string, why: string) =>

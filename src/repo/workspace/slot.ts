@@ -1,13 +1,9 @@
 // A slot is a folder with one workspace and the engine's state for it, which commands cannot reach.
-import { execFile } from 'node:child_process';
-import { existsSync, lstatSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, realpathSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { promisify } from 'node:util';
 import { LFS_FILTER } from '../clone/lfs.ts';
 import { GitError, type GitOptions, type GitOutput, git, nulFields } from '../git/run.ts';
 import type { Repository } from '../repository.ts';
-
-export const run = promisify(execFile);
 
 export function slotAt(repo: Repository, folder: string) {
   return {
@@ -75,22 +71,3 @@ export const decodePath = (path: RawPath): string => Buffer.from(path, 'latin1')
 
 export const onDisk = (slot: Slot, path: RawPath): Buffer =>
   Buffer.concat([Buffer.from(`${slot.path}/`), Buffer.from(path, 'latin1')]);
-
-/** Retries `work` after fixing permissions in `folder`. Go, for example, leaves read-only folders. */
-export async function retryWithAccess<T>(folder: string, work: () => Promise<T>): Promise<T> {
-  try {
-    return await work();
-  } catch {
-    // Neither find nor chmod -R follows symlinks. Only inaccessible paths are touched, as git sees a chmod as a change.
-    const inaccessible = '( -type d ! -perm -700 -o -type f ! -perm -400 )'.split(' ');
-    const grantAccess = ['-prune', '-exec', 'chmod', '-R', 'u+rwX', '{}', '+'];
-    await run('find', [folder, ...inaccessible, ...grantAccess]).catch(() => {});
-    return work();
-  }
-}
-
-/** On a large workspace, Node's own `rm` is several times slower, and holds every file's name in memory at once. */
-export async function removeFolder(folder: string): Promise<void> {
-  if (!lstatSync(folder, { throwIfNoEntry: false })) return;
-  await retryWithAccess(folder, () => run('/bin/rm', ['-rf', '--', folder]));
-}

@@ -5,7 +5,7 @@ import { link, rm } from 'node:fs/promises';
 import { basename, dirname, normalize } from 'node:path';
 import { readBytes } from '../../home/files.ts';
 import { treeOf } from '../commits.ts';
-import { readFileAt } from '../diff.ts';
+import { readFileAt } from '../files.ts';
 import { foldersOf } from '../git/objects.ts';
 import { GitError, type GitOptions } from '../git/run.ts';
 import { filtersOf } from './attributes.ts';

@@ -15,6 +15,7 @@ import { quoted, revision } from '../git/run.ts';
 import { attributeFiles, type Repository } from '../repository.ts';
 import { reconvert } from './attributes.ts';
 import { smudgeFiles } from './filters.ts';
+import { removeFolder, retryWithAccess } from './folders.ts';
 import { discard, idleIn, leased, type Purpose, release } from './leases.ts';
 import { dropStaleNotes, listOutputs, readSetupFiles, recordSetupFiles, ruleFor } from './setup-files.ts';
 import { layOutContext } from './siblings.ts';
@@ -24,8 +25,6 @@ import {
   excluding,
   gitIn,
   RESET_FILES,
-  removeFolder,
-  retryWithAccess,
   type Slot,
   slotAt,
   stdinOf,

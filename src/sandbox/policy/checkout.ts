@@ -16,9 +16,10 @@ import { isProgram } from '../../home/tools.ts';
 import { isWithin, isWithinAny, realPathOf, shebangOf } from '../files/paths.ts';
 import { quoted } from '../processes/command.ts';
 import { CERTIFICATE_VARIABLES, commandEnvironment, type Environment } from './environment.ts';
-import { grantedMounts, isOwnersCode, isSystemFolder, linksIn } from './mounts.ts';
+import { grantedMounts } from './mounts.ts';
 import type { ShellOptions } from './policy.ts';
 import { redirectPython } from './python.ts';
+import { isOwnersCode, isSystemFolder, linksIn } from './toolchains.ts';
 
 const SEARCH_PATH = /PATH$|^(PERL5|RUBY)LIB$/;
 

@@ -1,16 +1,15 @@
 // A canary is a commit with source files broken on purpose. If no gate goes red on it, the gates do not run those files.
+
 import { without } from '../../lists.ts';
 import { commitTree, readCommit } from '../../repo/commits.ts';
-import { readTextBlobs } from '../../repo/diff.ts';
+import { readTextBlobs } from '../../repo/files.ts';
 import { editTree, type TreeEntry, writeObject } from '../../repo/git/objects.ts';
 import type { Repository } from '../../repo/repository.ts';
-import { CHECK, failuresOf, type GateRun, type Subject, WHOLE_GATE } from '../gates/gate.ts';
+import { CHECK, failuresOf, type GateRun, oldCodeTimeout, type Subject } from '../gates/gate.ts';
 import { controlRun } from '../gates/narrowing.ts';
 import type { GateRunner } from '../gates/runner.ts';
 import { buildsProject } from '../project/build-files.ts';
 import { testFileMatcher } from '../project/test-files.ts';
-import { runsTests } from '../proofs/context.ts';
-import { oldCodeTimeout } from '../proofs/new-tests.ts';
 import { relatedTests } from '../selection/related.ts';
 import type { Break } from '../syntax/grammar.ts';
 import { languageOf, MARKER } from './breakage.ts';
@@ -43,19 +42,6 @@ export const testsOf = (file: SourceFile): SourceFile => ({
 });
 
 export const canBreak = (file: SourceFile): boolean => file.break(file.text, 0, true) !== null;
-
-const onlyCompiles = ({ gate, result }: GateRun) =>
-  !result.report &&
-  /^(build|compile|type-?check|types|vet)$/i.test(gate.name) &&
-  !/test|check\b/.test(gate.command.replace(/type-?check/g, ''));
-
-/** The gates that may run the code and could still go red, with the likeliest first. */
-export function testersAmong(gated: GateRun[]): GateRun[] {
-  const rank = ({ gate, result }: GateRun) => (result.report ? 0 : /test/i.test(gate.name) ? 1 : 2);
-  return gated
-    .filter((one) => runsTests(one) && !onlyCompiles(one) && !failuresOf(one.result).includes(WHOLE_GATE))
-    .sort((a, b) => rank(a) - rank(b));
-}
 
 /** A commit, with the results that its gates have when nothing is broken. */
 export type Target = { runner: GateRunner; subject: Subject; testers: GateRun[] };

@@ -1,20 +1,14 @@
 // Shows that the gates run the files of one change. A file is broken only until a canary has once been seen in it.
+
 import { dirname } from 'node:path/posix';
 import { KINDS } from '../../loop/state/kinds.ts';
 import { listed } from '../../text.ts';
 import { CHECK, SAME_OUTPUT } from '../gates/gate.ts';
+import { testersAmong } from '../gates/purpose.ts';
 import { roleOf } from '../project/test-files.ts';
 import type { ProofContext } from '../proofs/context.ts';
 import { isBeside, mayBeCode } from './breakage.ts';
-import {
-  canBreak,
-  readSources,
-  runCanary,
-  type SourceFile,
-  type Target,
-  testersAmong,
-  testsOf,
-} from './canary.ts';
+import { canBreak, readSources, runCanary, type SourceFile, type Target, testsOf } from './canary.ts';
 import { unrunTests } from './packages.ts';
 import { tryProject } from './project.ts';
 import { recordSeen, seenFiles } from './records.ts';

@@ -2,10 +2,10 @@
 import { overlay } from '../../repo/commits.ts';
 import { changedFiles, pathsOf } from '../../repo/diff.ts';
 import { listed } from '../../text.ts';
-import { CHECK, type GateRun } from '../gates/gate.ts';
+import { CHECK, type GateRun, oldCodeTimeout } from '../gates/gate.ts';
 import { roleOf } from '../project/test-files.ts';
 import type { Finding, ProofContext } from '../proofs/context.ts';
-import { NO_CHECK, oldCodeTimeout, proveChange } from '../proofs/new-tests.ts';
+import { NO_CHECK, proveChange } from '../proofs/new-tests.ts';
 import { mayBeCode } from './breakage.ts';
 import { canBreak, readSources, runCanary } from './canary.ts';
 

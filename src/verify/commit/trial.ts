@@ -1,9 +1,11 @@
 // Tries the formatter and the hooks on the base, and learns from them and from the log how commits are worded.
+
 import { ItemSpec } from '../../loop/schema/plan.ts';
 import type { Checks, Convention, HookBaseline } from '../../loop/schema/texts.ts';
 import type { Hook } from '../../repo/checkout/hooks.ts';
 import { commitTree, readCommit } from '../../repo/commits.ts';
-import { changedFiles, listPaths } from '../../repo/diff.ts';
+import { changedFiles } from '../../repo/diff.ts';
+import { listPaths } from '../../repo/files.ts';
 import { editTree } from '../../repo/git/objects.ts';
 import { git, nulFields } from '../../repo/git/run.ts';
 import type { Repository } from '../../repo/repository.ts';

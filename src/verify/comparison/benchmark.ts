@@ -1,9 +1,10 @@
 // Times a benchmark on the old and the new code, in turn.
+
 import { paragraphs } from '../../text.ts';
-import { type GateResult, mayBuild, type Subject } from '../gates/gate.ts';
+import { type GateResult, oldCodeTimeout, type Subject } from '../gates/gate.ts';
+import { mayBuild } from '../gates/purpose.ts';
 import { GateRunner } from '../gates/runner.ts';
 import type { ProofContext } from '../proofs/context.ts';
-import { oldCodeTimeout } from '../proofs/new-tests.ts';
 import {
   exitedWell,
   failureOnNewCode,

@@ -1,9 +1,10 @@
 // The scripts and data that a benchmark or a same-output command uses, as opposed to the program that it runs.
+
 import { posix } from 'node:path';
 import { grouped } from '../../lists.ts';
 import type { ItemSpec } from '../../loop/schema/plan.ts';
 import { withinGlobs } from '../../loop/state/permissions.ts';
-import { listPaths, readFileAt } from '../../repo/diff.ts';
+import { listPaths, readFileAt } from '../../repo/files.ts';
 import { git } from '../../repo/git/run.ts';
 import type { Repository } from '../../repo/repository.ts';
 import { languageOf } from '../canary/breakage.ts';

@@ -1,9 +1,8 @@
 // A command whose output must be the same on the old and the new code.
 import { counted } from '../../text.ts';
-import { type Gate, type GateRun, SAME_OUTPUT, type Subject } from '../gates/gate.ts';
+import { type Gate, type GateRun, oldCodeTimeout, SAME_OUTPUT, type Subject } from '../gates/gate.ts';
 import type { GateRunner } from '../gates/runner.ts';
 import type { ProofContext } from '../proofs/context.ts';
-import { oldCodeTimeout } from '../proofs/new-tests.ts';
 import {
   describeDifference,
   exitedWell,

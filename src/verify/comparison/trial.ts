@@ -1,10 +1,9 @@
 // Tries an item's own commands before any work on it, so that the owner learns early of one that can prove nothing.
 import type { ItemSpec } from '../../loop/schema/plan.ts';
 import type { ItemTrial } from '../../loop/schema/texts.ts';
-import { CHECK, type Subject } from '../gates/gate.ts';
+import { CHECK, oldCodeTimeout, type Subject } from '../gates/gate.ts';
 import { GateRunner } from '../gates/runner.ts';
 import { testFileMatcher } from '../project/test-files.ts';
-import { oldCodeTimeout } from '../proofs/new-tests.ts';
 import { prepareBenchmark } from './benchmark.ts';
 import { failureOnOldCode } from './command.ts';
 import { inputsOf } from './inputs.ts';

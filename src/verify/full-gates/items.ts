@@ -1,9 +1,11 @@
 // The parts of the full gates that one item must pass itself: the tests that it affects, those that it is to repair,
 // and any test of its own that no other gate runs. They then count as its gates, in proofs and canaries too.
+
 import { dirname } from 'node:path/posix';
-import { changedFiles, type FileChange, listFiles, pathsOf } from '../../repo/diff.ts';
+import { changedFiles, type FileChange, pathsOf } from '../../repo/diff.ts';
+import { listFiles } from '../../repo/files.ts';
 import { treeEntries } from '../../repo/git/objects.ts';
-import { canBreak, readSources, runCanary, testersAmong } from '../canary/canary.ts';
+import { canBreak, readSources, runCanary } from '../canary/canary.ts';
 import {
   type GateRun,
   type Only,
@@ -13,6 +15,7 @@ import {
   WHOLE_GATE,
 } from '../gates/gate.ts';
 import { canNarrow, partOf } from '../gates/part.ts';
+import { testersAmong } from '../gates/purpose.ts';
 import type { GateRunner } from '../gates/runner.ts';
 import { definesTest } from '../inspect/test-lookup.ts';
 import { type MutationResult, NO_TESTER } from '../mutation/mutants.ts';

@@ -1,15 +1,15 @@
 // With the slow suites in the background, an item waits longest for its quick gates, which run on the new code and
 // then on the old. Where the machine has room, the run on the old code goes beside the other.
+
 import { KINDS } from '../../loop/state/kinds.ts';
 import { overlay } from '../../repo/commits.ts';
 import { changedFiles, pathsOf } from '../../repo/diff.ts';
-import { subjectOf, type VerificationRequest } from '../gates/gate.ts';
+import { oldCodeTimeout, subjectOf, type VerificationRequest } from '../gates/gate.ts';
 import { measureOf } from '../gates/measures.ts';
-import { suitesAmong } from '../gates/order.ts';
 import { canNarrow } from '../gates/part.ts';
+import { suitesAmong } from '../gates/purpose.ts';
 import { GateRunner } from '../gates/runner.ts';
 import { testFileMatcher } from '../project/test-files.ts';
-import { oldCodeTimeout } from '../proofs/new-tests.ts';
 import type { RunContext } from '../workbench/workbench.ts';
 
 /** The run is wasted if the change is red, so it must be short. */

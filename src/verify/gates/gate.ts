@@ -84,20 +84,6 @@ export function failuresOf({ green, report }: GateResult): string[] {
   return report?.complete ? failed : [...failed, WHOLE_GATE];
 }
 
-const BUILDS = /\b(build|compile|configure|generate|codegen|c?make|ninja|tsc|g?cc|[cg]\+\+|clang)(?!\w)/i;
-const LINTS = /lint|fmt|format|style|prettier|biome|ruff|clippy|flake8/i;
-
-/** Whether the gate may build something that later gates use. */
-export function mayBuild({ name, command }: Gate): boolean {
-  return BUILDS.test(`${name} ${command}`) && !command.includes('--noEmit');
-}
-
-/** A gate that only judges style says nothing about whether tests hold. */
-export function onlyLints({ name, command }: Gate): boolean {
-  if (name === SAME_OUTPUT) return false;
-  return LINTS.test(`${name} ${command}`) && !/test|spec|jest|mocha/i.test(`${name} ${command}`);
-}
-
 /** If any gate is exclusive, so are checks and hooks: they tend to run the same tests, and need the same port. */
 export function isExclusive({ exclusive }: Settings, gates: string[], name: string): boolean {
   return gates.includes(name) ? exclusive.includes(name) : exclusive.length > 0;
@@ -147,4 +133,9 @@ export function changeOnParent(request: VerificationRequest, commit: string, par
   const proofBase = request.proofBase === request.parent ? parent : request.proofBase;
   const subject = subjectOf(commit, request.checks);
   return { ...request, subject, parent: subjectOf(parent, request.parentChecks), proofBase };
+}
+
+/** How long a gate may take on the old code, from the time that it took on the new. The floor allows for a rebuild. */
+export function oldCodeTimeout(ms: number, timeoutMs: number): number {
+  return Math.ceil(Math.min(timeoutMs, Math.max(ms * 10, timeoutMs / 15)));
 }

@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { dirname } from 'node:path/posix';
 import { fingerprint } from '../../home/hash.ts';
-import { listFiles } from '../../repo/diff.ts';
+import { listFiles } from '../../repo/files.ts';
 import type { Workbench } from '../workbench/workbench.ts';
 
 /** What goes before a gate's command. It is set in the shell, which alone knows what flags Go has been given. */

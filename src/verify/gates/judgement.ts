@@ -1,18 +1,14 @@
 // Decides whether a commit's gates are green enough to land on its parent.
 
-import { among, grouped, without } from '../../lists.ts';
-import type { ItemSpec } from '../../loop/schema/plan.ts';
-import type { Checks } from '../../loop/schema/texts.ts';
-import { listed, paragraphs } from '../../text.ts';
+import { among, without } from '../../lists.ts';
 import { namesOf, ownName } from '../reports/report.ts';
-import type { RunContext } from '../workbench/workbench.ts';
-import { describeFailure, type GateFailure } from './failure.ts';
-import { despiteKnownFlakes, excuseFlakes, MIXED_NOTE, passesInARow } from './flakes.ts';
+import type { GateFailure } from './failure.ts';
+import { excuseFlakes, MIXED_NOTE, passesInARow } from './flakes.ts';
 import type { ChangeOnParent, Gate, GateResult, GateRun, KnownReds, Subject } from './gate.ts';
-import { CHECK, failuresOf, subjectOf, WHOLE_GATE } from './gate.ts';
+import { CHECK, failuresOf, WHOLE_GATE } from './gate.ts';
 import { runHooks } from './hooks.ts';
 import { mayLackFile, quickestFirst } from './order.ts';
-import { GateRunner } from './runner.ts';
+import type { GateRunner } from './runner.ts';
 
 type Judgement = { is: 'green'; gated: GateRun[]; flakes: string[] } | { is: 'red'; failure: GateFailure };
 
@@ -104,48 +100,4 @@ export async function judgeGates(
   }
   const placeOf = ({ gate }: GateRun) => (gate.name === CHECK ? gates.length : subject.gates.indexOf(gate));
   return { is: 'green', gated: gated.sort((a, b) => placeOf(a) - placeOf(b)), flakes };
-}
-
-type Delivery = { commit: string; checks: Checks; knownReds: KnownReds; items?: ItemSpec[] };
-
-/**
- * Runs the gates on the tip in a fresh workspace, to show that it needs nothing that was left in a reused one.
- * The checks of `items` follow, since a later item may have broken one.
- */
-export async function verifyDelivery(
-  context: RunContext,
-  { commit, checks, knownReds, items = [] }: Delivery,
-) {
-  await using runner = new GateRunner(context, 'fresh');
-  const subject = subjectOf(commit, checks);
-  for (const gate of subject.gates) {
-    const warm = await runner.stored(subject, gate);
-    const redsOf = (result: GateResult) => newReds(result, knownRedsOf(knownReds, gate), warm);
-    const result = await runner.rerun(subject, gate);
-    // Only a known flake is rerun: another test might pass the second time only because of what the first run left.
-    const failure = await despiteKnownFlakes({ runner, subject, gate, redsOf }, result, commit);
-    if (failure.failures.length > 0) return { is: 'red', detail: describeFailure(failure) } as const;
-  }
-  const broken: { ids: string[]; command: string; detail: string }[] = [];
-  for (const [command, owners] of grouped(items, ({ check }) => check)) {
-    if (!command) continue;
-    const gate = { name: CHECK, command };
-    const result = await runner.rerun(subject, gate);
-    if (result.green) continue;
-    const note = `It is the check of ${owners[0].id} (${owners[0].title}), and passed when that landed.`;
-    const detail = describeFailure({ gate, result, failures: failuresOf(result), note });
-    broken.push({ ids: owners.map(({ id }) => id), command, detail });
-  }
-  if (broken.length === 0) return { is: 'green' } as const;
-  // One repair must pass them all, since a second red goes to the owner.
-  const command = broken.map((one) => (broken.length > 1 ? `(${one.command}\n)` : one.command)).join(' && ');
-  const ids = listed(
-    broken.flatMap(({ ids }) => ids),
-    3,
-  );
-  return {
-    is: 'red',
-    detail: paragraphs(...broken.map(({ detail }) => detail)),
-    broken: { ids, command },
-  } as const;
 }

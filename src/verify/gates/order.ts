@@ -1,26 +1,8 @@
 // The order in which gates run: the quick ones first, but none before a gate whose output it may need.
-import { type Gate, type GateResult, mayBuild, onlyLints } from './gate.ts';
+
+import type { Gate, GateResult } from './gate.ts';
 import { isMuchSlower, measureOf } from './measures.ts';
-import { hasGivenNames } from './store.ts';
-
-const TESTS =
-  /(?<![a-z])(py|c|vi|unit|doc|nex)?tests?|\b(r?spec|jest|mocha|ava|tox|nox|e2e|bats|suite)\b|make check/i;
-const TYPES = /\b(types?|type-?check|tsc|mypy|pyright|vet)\b|cargo check/i;
-
-const namesTests = (loopId: string, gate: Gate) =>
-  hasGivenNames(loopId, gate.command) || TESTS.test(`${gate.name} ${gate.command}`);
-
-const onlyReads = (gate: Gate) => onlyLints(gate) || TYPES.test(`${gate.name} ${gate.command}`);
-
-/** The gates that run the tests. Where none is known to, any that does more than lint or build may. */
-export function suitesAmong(loopId: string, gates: Gate[]): Gate[] {
-  const named = gates.filter((gate) => namesTests(loopId, gate));
-  return named.length > 0 ? named : gates.filter((gate) => !onlyReads(gate) && !mayBuild(gate));
-}
-
-/** Whether nothing says what the gate is for. It could start to build something with any change. */
-export const isUnknown = (loopId: string, gate: Gate): boolean =>
-  !namesTests(loopId, gate) && !onlyReads(gate) && !mayBuild(gate);
+import { mayBuild, namesTests, onlyReads } from './purpose.ts';
 
 /** Whether `later` may use what `earlier` leaves in the workspace. */
 function mayNeed(loopId: string, later: Gate, earlier: Gate): boolean {

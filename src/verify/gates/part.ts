@@ -1,5 +1,5 @@
 // A part of a full gate, whose command is worked out for each commit that it runs on.
-import { listPaths } from '../../repo/diff.ts';
+import { listPaths } from '../../repo/files.ts';
 import type { Repository } from '../../repo/repository.ts';
 import type { Selection } from '../selection/narrow.ts';
 import { narrowGate } from '../selection/run.ts';

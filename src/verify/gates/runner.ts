@@ -14,8 +14,9 @@ import { openWorkbench, type RunContext, type Workbench } from '../workbench/wor
 import { CHECK, type Gate, type GateResult, isExclusive, type Subject } from './gate.ts';
 import { goCacheGuard } from './go-cache.ts';
 import { measureOf, recordMeasure, watchWrites } from './measures.ts';
-import { buildersOf, isUnknown } from './order.ts';
+import { buildersOf } from './order.ts';
 import { hashOutput } from './output-hash.ts';
+import { isUnknown } from './purpose.ts';
 import { resultFile, storedResult, storeResult } from './store.ts';
 
 /** Gets gate results for any commit, one at a time. It leases a workspace only if something must run. */

@@ -1,9 +1,10 @@
 // With no settings and no discovery, set-up and the gates are inferred from the repository's manifests.
+
 import { basename, dirname, relative } from 'node:path/posix';
 import { findOnPath } from '../../home/tools.ts';
 import type { Gates } from '../../loop/schema/settings.ts';
 import type { Checks } from '../../loop/schema/texts.ts';
-import { listFiles, listPaths, readTextBlobs } from '../../repo/diff.ts';
+import { listFiles, listPaths, readTextBlobs } from '../../repo/files.ts';
 import type { Repository } from '../../repo/repository.ts';
 import { COMPILED } from './compiled.ts';
 import { node } from './node.ts';

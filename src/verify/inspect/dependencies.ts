@@ -1,7 +1,7 @@
 import type { Evidence } from '../../loop/schema/texts.ts';
+import type { Edit } from '../diff/edits.ts';
 import { leavesOf, readIni, readJson, readToml, tableAt } from '../project/formats.ts';
 import { holdsRunnerSettings } from '../project/runner-settings.ts';
-import type { Edit } from './edits.ts';
 import { evidenceOf, showEdit } from './evidence.ts';
 
 /** The first group of each match. */

@@ -2,7 +2,7 @@ import { grouped } from '../../lists.ts';
 import type { Restriction } from '../../loop/schema/plan.ts';
 import type { Evidence } from '../../loop/schema/texts.ts';
 import { truncated } from '../../text.ts';
-import { differingLines, type Edit, type Line } from './edits.ts';
+import { differingLines, type Edit, type Line } from '../diff/edits.ts';
 import { mask } from './secrets.ts';
 
 const MOST_LINES = 20;

@@ -2,12 +2,13 @@ import { posix } from 'node:path';
 import { difference } from '../../lists.ts';
 import type { Evidence } from '../../loop/schema/texts.ts';
 import { allGates } from '../../loop/state/checks.ts';
-import { type FileChange, listPaths, readFileAt } from '../../repo/diff.ts';
+import type { FileChange } from '../../repo/diff.ts';
+import { listPaths, readFileAt } from '../../repo/files.ts';
 import { holdsFlags, withoutFlags } from '../checkers/flags.ts';
+import { type Edit, readEdits } from '../diff/edits.ts';
 import { definitionsOf } from '../project/gate-definitions.ts';
 import { runnerSettings } from '../project/runner-settings.ts';
 import { languageOf } from '../syntax/languages.ts';
-import { type Edit, readEdits } from './edits.ts';
 import { evidenceOf, showEdit } from './evidence.ts';
 import type { Change } from './inspection.ts';
 

@@ -1,9 +1,9 @@
 // Tests that live inside a source file, as Rust's do.
 import { difference } from '../../lists.ts';
+import type { Edit, Line } from '../diff/edits.ts';
 import { type IsTest, roleOf } from '../project/test-files.ts';
 import { grammarOf, parse } from '../syntax/languages.ts';
 import { lineOf } from '../syntax/tree.ts';
-import type { Edit, Line } from './edits.ts';
 
 export const mayHoldInlineTests = (path: string, isTest: IsTest): boolean =>
   grammarOf(path)?.inline !== undefined && roleOf(path, isTest) === 'source';

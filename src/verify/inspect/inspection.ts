@@ -5,15 +5,15 @@ import { KINDS } from '../../loop/state/kinds.ts';
 import { withinGlobs } from '../../loop/state/permissions.ts';
 import { changedFiles, type FileChange } from '../../repo/diff.ts';
 import type { Repository } from '../../repo/repository.ts';
-import { readJson } from '../project/formats.ts';
+import { type Edit, LARGEST_READ, readEdits } from '../diff/edits.ts';
 import { type IsTest, isTestCode, roleOf, testFileMatcher } from '../project/test-files.ts';
 import { languageOf } from '../syntax/languages.ts';
 import { holdsSettings, newDependencies } from './dependencies.ts';
-import { type Edit, LARGEST_READ, readEdits } from './edits.ts';
-import { evidenceOf, mergeEvidence, quote, showEdit, showLines } from './evidence.ts';
+import { evidenceOf, mergeEvidence, quote, showLines } from './evidence.ts';
 import { changedGates, changedRunnerSettings } from './gate-changes.ts';
 import { inlineEditOf } from './inline-tests.ts';
 import { holdsCheckerSettings, loosenedCheckers } from './loosened-checkers.ts';
+import { protectedFiles } from './protected-files.ts';
 import { secretsIn } from './secrets.ts';
 import { type Directives, directivesOf, silencedFiles } from './suppressions.ts';
 import { findDelegation, pairUnits, readTestFile, type TestFile } from './test-changes.ts';
@@ -131,39 +131,6 @@ async function scanChange({ repo, files, isTest, settings }: Change) {
 }
 
 export type ChangeScan = Awaited<ReturnType<typeof scanChange>>;
-
-/** A hook has one of these names in whichever folder core.hooksPath names. */
-const HOOK_NAME =
-  /(^|\/)(pre-(commit|push|merge-commit)|(prepare-)?commit-msg|post-(commit|checkout|merge))$/i;
-const HOOK_SETTINGS =
-  /(^|\/)(\.pre-commit-config\.ya?ml|\.?lefthook(-local)?\.\w+|\.(huskyrc|lintstagedrc)(\.\w+)?|(husky|lint-staged)\.config\.\w+|\.?simple-git-hooks\.\w+|\.overcommit\.yml)$/i;
-const ALWAYS: [RegExp, what: string][] = [
-  [/(^|\/)handoff\.ya?ml$/i, "the loop's settings"],
-  [/(^|\/)(AGENTS|CLAUDE)(\.(local|override))?\.md$/i, 'instructions to agents'],
-  [/(^|\/)\.(husky|git-?hooks|hooks|lefthook)(\/|$)|(^|\/)git-?hooks\//i, 'a git hook'],
-  [HOOK_NAME, 'a git hook'],
-  [HOOK_SETTINGS, 'the settings of git hooks'],
-  [/(^|\/)\.claude\/(settings(\.local)?\.json$|hooks\/)/i, "an agent's hooks"],
-];
-
-function hooksIn(manifest: string): string {
-  const json = readJson(manifest);
-  return JSON.stringify(['husky', 'simple-git-hooks', 'lint-staged', 'pre-commit'].map((key) => json[key]));
-}
-
-function protectedFiles(edit: Edit, isListed: (path: string) => boolean): Evidence[] {
-  const verb = { added: 'adds', modified: 'changes', deleted: 'deletes', renamed: 'moves' }[edit.status];
-  const ends = edit.status === 'renamed' ? [edit, { path: edit.oldPath, blob: '' }] : [edit];
-  const reasonFor = (path: string) => {
-    if (isListed(path)) return 'a protected file';
-    const changesHooks = /(^|\/)package\.json$/.test(path) && hooksIn(edit.before) !== hooksIn(edit.after);
-    return changesHooks ? 'the settings of git hooks' : null;
-  };
-  return ends.flatMap((file) => {
-    const what = ALWAYS.find(([pattern]) => pattern.test(file.path))?.[1] ?? reasonFor(file.path);
-    return what ? evidenceOf('protected', file, `${verb} ${what}`, showEdit(edit)) : [];
-  });
-}
 
 const LARGEST_BINARY = 1_000_000;
 

@@ -1,15 +1,16 @@
 // Settings by which a linter, a type checker, a compiler or a coverage tool would accept what it refused before.
+
 import { posix } from 'node:path';
 import picomatch from 'picomatch';
 import { grouped } from '../../lists.ts';
 import type { Evidence } from '../../loop/schema/texts.ts';
-import { listPaths } from '../../repo/diff.ts';
+import { listPaths } from '../../repo/files.ts';
 import { listed } from '../../text.ts';
 import { flagsIn, holdsFlags, withoutNewTargets } from '../checkers/flags.ts';
 import { isImplied, type Setting, type Strictness, strictnessOf } from '../checkers/strictness.ts';
 import { readerOf, readsFile } from '../checkers/tools.ts';
+import type { Edit } from '../diff/edits.ts';
 import { roleOf } from '../project/test-files.ts';
-import type { Edit } from './edits.ts';
 import { evidenceOf, showEdit } from './evidence.ts';
 import { gateTexts } from './gate-changes.ts';
 import type { Change } from './inspection.ts';

@@ -1,4 +1,4 @@
-import type { Line } from './edits.ts';
+import type { Line } from '../diff/edits.ts';
 
 /** In each pattern the first group, if there is one, is the secret. */
 const FORMATS = {

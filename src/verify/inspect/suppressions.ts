@@ -1,10 +1,10 @@
 // Comments and attributes that silence a checker. One for a whole file needs permission, and the others are listed.
 import { without } from '../../lists.ts';
 import type { Evidence, Suppression } from '../../loop/schema/texts.ts';
+import type { Edit, Line } from '../diff/edits.ts';
 import type { Suppressions } from '../syntax/grammar.ts';
 import { grammarOf, parse } from '../syntax/languages.ts';
 import { findKinds, lineOf } from '../syntax/tree.ts';
-import type { Edit, Line } from './edits.ts';
 import { evidenceOf, quote, showLines } from './evidence.ts';
 
 /** `is`: it silences a line or a block, or the whole file, or it holds the whole file to stricter rules. */

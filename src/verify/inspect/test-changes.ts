@@ -1,10 +1,11 @@
 // Follows the tests and helpers of a change, and finds which helpers assert.
+
 import { difference, grouped, without } from '../../lists.ts';
-import { listFiles } from '../../repo/diff.ts';
+import { listFiles } from '../../repo/files.ts';
+import { type Edit, readTexts } from '../diff/edits.ts';
 import { type IsTest, isTestCode } from '../project/test-files.ts';
 import { grammarOf, languageOf } from '../syntax/languages.ts';
 import { type Call, outline, type Unit, wordsOf } from '../syntax/outline.ts';
-import { type Edit, readTexts } from './edits.ts';
 import { mayHoldInlineTests } from './inline-tests.ts';
 import type { Change } from './inspection.ts';
 

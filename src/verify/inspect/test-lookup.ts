@@ -2,8 +2,8 @@
 
 import { fingerprint } from '../../home/hash.ts';
 import type { ShownTest } from '../../loop/schema/plan.ts';
+import type { Edit } from '../diff/edits.ts';
 import { ownName } from '../reports/report.ts';
-import type { Edit } from './edits.ts';
 
 /** A file that a test may live in. */
 export type TestSource = Pick<Edit, 'path' | 'oldPath' | 'blob' | 'before' | 'after'>;

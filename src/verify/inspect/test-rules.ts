@@ -3,13 +3,13 @@
 import { without } from '../../lists.ts';
 import type { Evidence } from '../../loop/schema/texts.ts';
 import { pathsOf } from '../../repo/diff.ts';
+import type { Edit, Line } from '../diff/edits.ts';
 import { FIXTURES } from '../project/test-files.ts';
 import { NAME_SEPARATOR } from '../reports/report.ts';
 import { Skip } from '../syntax/grammar.ts';
 import { languageOf } from '../syntax/languages.ts';
 import { type Assertion, wordsOf } from '../syntax/outline.ts';
 import { holdsSettings } from './dependencies.ts';
-import type { Edit, Line } from './edits.ts';
 import { evidenceOf, quote, showEdit, showLines } from './evidence.ts';
 import type { Change, ChangeScan } from './inspection.ts';
 import { addedCode, type Delegation, type Pair, type TestFile, type UnitInFile } from './test-changes.ts';

@@ -1,13 +1,13 @@
 // Finds placeholders, elided code and conflict markers that a change leaves behind.
 
 import { without } from '../../lists.ts';
+import type { Edit, Line } from '../diff/edits.ts';
 import type { FileRole } from '../project/test-files.ts';
 import { normalised } from '../syntax/assertions.ts';
 import type { FunctionNode, Grammar } from '../syntax/grammar.ts';
 import { grammarOf, parse, type Tree } from '../syntax/languages.ts';
 import { functionsIn } from '../syntax/outline.ts';
 import { fieldOf, findKinds, kindOf, lineOf, type Node, partsOf, textOf } from '../syntax/tree.ts';
-import type { Edit, Line } from './edits.ts';
 import { quote } from './evidence.ts';
 
 const ADVICE = {

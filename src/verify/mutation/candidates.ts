@@ -2,15 +2,15 @@
 import { hashOf } from '../../home/hash.ts';
 import { grouped } from '../../lists.ts';
 import { truncated } from '../../text.ts';
-import type { Edit } from '../inspect/edits.ts';
+import type { Edit } from '../diff/edits.ts';
 import { C_WORDS, type MutationSyntax } from '../syntax/mutation.ts';
 import { functionsIn } from '../syntax/outline.ts';
 import { fieldOf, findKinds, kindOf, lineOf, type Node, partsOf } from '../syntax/tree.ts';
 import { type ChangedFile, isWithin, linesIn, spanOf, touches } from './changed-code.ts';
-import type { Alteration } from './conditions.ts';
-import { alterationsOf } from './operators.ts';
-import { isFunction } from './results.ts';
-import { isTrivial, prints } from './trivial.ts';
+import type { Alteration } from './operators/conditions.ts';
+import { alterationsOf } from './operators/operators.ts';
+import { isFunction } from './operators/returns.ts';
+import { isTrivial, prints } from './operators/trivial.ts';
 
 export type SourceFile = { path: string; mode: string; text: string; syntax: MutationSyntax };
 

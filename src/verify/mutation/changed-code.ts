@@ -3,14 +3,14 @@ import { grouped } from '../../lists.ts';
 import { changedFiles, patchOf } from '../../repo/diff.ts';
 import type { Repository } from '../../repo/repository.ts';
 import { isBeside, mayBeCode } from '../canary/breakage.ts';
-import { type Edit, readEdits } from '../inspect/edits.ts';
+import { type Edit, readEdits } from '../diff/edits.ts';
+import { patchLines } from '../diff/patch-lines.ts';
 import { type IsTest, roleOf } from '../project/test-files.ts';
 import { compareErased } from '../syntax/erasure.ts';
 import { parse, type Tree } from '../syntax/languages.ts';
 import { functionsIn } from '../syntax/outline.ts';
 import { kindOf, lineOf, type Node, partsOf } from '../syntax/tree.ts';
-import { patchLines } from './patch.ts';
-import { isProse, isQuiet } from './trivial.ts';
+import { isProse, isQuiet } from './operators/trivial.ts';
 
 export type Span = [first: number, last: number];
 export const spanOf = (node: Node): Span => {

@@ -2,8 +2,8 @@
 import { cutPatch, patchOf } from '../../repo/diff.ts';
 import type { Repository } from '../../repo/repository.ts';
 import { counted, truncated } from '../../text.ts';
+import { patchLines } from '../diff/patch-lines.ts';
 import { isWithin, type Move, readChangedCode } from './changed-code.ts';
-import { patchLines } from './patch.ts';
 
 /** A note would be no shorter. */
 const FEWEST_HIDDEN = 3;

@@ -1,4 +1,5 @@
 // Shows whether the tests pin a change: its code is made wrong on purpose, and some test has to notice.
+
 import { setImmediate } from 'node:timers/promises';
 import type { Kind } from '../../loop/schema/plan.ts';
 import type { Mutants, Survivor } from '../../loop/schema/texts.ts';
@@ -9,10 +10,10 @@ import type { GateRunner } from '../gates/runner.ts';
 import { type IsTest, testFileMatcher } from '../project/test-files.ts';
 import { candidatesIn, type Mutant, type Site, type Target } from './candidates.ts';
 import { type Change, type ChangedFile, readChangedCode } from './changed-code.ts';
+import { constantResults } from './constant-results.ts';
 import { linesMoved } from './moves.ts';
-import { LAST_RESORT } from './operators.ts';
+import { LAST_RESORT } from './operators/operators.ts';
 import { replacedCode } from './replaced-code.ts';
-import { constantResults } from './results.ts';
 import { MutantRuns } from './runs.ts';
 import { scopesOf } from './scopes.ts';
 import { findSurvivors } from './search.ts';

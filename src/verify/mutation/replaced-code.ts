@@ -2,7 +2,7 @@
 import { functionsIn } from '../syntax/outline.ts';
 import type { Target } from './candidates.ts';
 import { type Change, type ChangedFile, isWithin, readChangedCode, spanOf } from './changed-code.ts';
-import { commitFiles } from './commits.ts';
+import { commitFiles } from './replacements.ts';
 
 /** A commit of the new tests on the old code, and its lines in functions that the change kept and rewrote. */
 export async function replacedCode(change: Change, files: ChangedFile[]) {

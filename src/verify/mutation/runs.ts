@@ -5,12 +5,13 @@ import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { without } from '../../lists.ts';
 import { knownFlakes } from '../gates/flakes.ts';
-import { failuresOf, type Gate, type GateResult, mayBuild, type Subject, WHOLE_GATE } from '../gates/gate.ts';
+import { failuresOf, type Gate, type GateResult, type Subject, WHOLE_GATE } from '../gates/gate.ts';
+import { mayBuild } from '../gates/purpose.ts';
 import type { GateRunner } from '../gates/runner.ts';
 import { namesOf } from '../reports/report.ts';
 import { C_WORDS } from '../syntax/mutation.ts';
 import type { Site, Statement } from './candidates.ts';
-import { commitFiles, type Rewrite, rewritten } from './commits.ts';
+import { commitFiles, type Rewrite, rewritten } from './replacements.ts';
 import { type Includer, letBuildAge, withOwnSize } from './stale-builds.ts';
 
 /** `unbuilt`: a compiler or a linter refused it, which shows nothing about the tests. */

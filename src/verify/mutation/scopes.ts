@@ -1,7 +1,8 @@
 // The tests that mutants are run against, from the fewest that should notice to all that there is time for.
+
 import { changedFiles } from '../../repo/diff.ts';
-import { testersAmong } from '../canary/canary.ts';
 import { CHECK, type Gate, type GateResult, type Subject } from '../gates/gate.ts';
+import { testersAmong } from '../gates/purpose.ts';
 import type { GateRunner } from '../gates/runner.ts';
 import { type IsTest, isTestCode } from '../project/test-files.ts';
 import { relatedTests } from '../selection/related.ts';

@@ -1,9 +1,10 @@
 // Keeps a build tool from taking what it built from one mutant for the next, or for the real code.
+
 import { basename } from 'node:path/posix';
 import { setTimeout } from 'node:timers/promises';
-import { listFiles } from '../../repo/diff.ts';
+import { listFiles } from '../../repo/files.ts';
 import type { Repository } from '../../repo/repository.ts';
-import { readTexts } from '../inspect/edits.ts';
+import { readTexts } from '../diff/edits.ts';
 
 const HEADER = /\.h(h|pp|xx)?$/;
 const IN_C = /\.[ch](c|h|pp|xx)?$/;

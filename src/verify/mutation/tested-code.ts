@@ -1,7 +1,9 @@
 // For an item that only adds tests: the functions that those tests are about.
+
 import { rankedBy } from '../../lists.ts';
-import { changedFiles, listFiles } from '../../repo/diff.ts';
-import { readEdits, readTexts } from '../inspect/edits.ts';
+import { changedFiles } from '../../repo/diff.ts';
+import { listFiles } from '../../repo/files.ts';
+import { readEdits, readTexts } from '../diff/edits.ts';
 import { grammarOf, parse } from '../syntax/languages.ts';
 import { functionsIn, wordsOf } from '../syntax/outline.ts';
 import { lineOf } from '../syntax/tree.ts';

@@ -2,9 +2,9 @@ import type { ItemSpec } from '../../loop/schema/plan.ts';
 import type { Suppression } from '../../loop/schema/texts.ts';
 import { changedFiles, type FileChange } from '../../repo/diff.ts';
 import type { Repository } from '../../repo/repository.ts';
-import { type ChangeOnParent, type GateRun, onlyLints } from '../gates/gate.ts';
+import { type Edit, readEdits } from '../diff/edits.ts';
+import type { ChangeOnParent, GateRun } from '../gates/gate.ts';
 import type { GateRunner } from '../gates/runner.ts';
-import { type Edit, readEdits } from '../inspect/edits.ts';
 import { type InlineEdit, inlineEditOf, mayHoldInlineTests } from '../inspect/inline-tests.ts';
 import { type Directives, directivesOf, newSuppressions } from '../inspect/suppressions.ts';
 import { type IsTest, roleOf, testFileMatcher } from '../project/test-files.ts';
@@ -103,5 +103,3 @@ export async function parentHidesTestEdits({ repo, own, testEdits, isTest }: Pro
   }
   return false;
 }
-
-export const runsTests = ({ gate, result }: GateRun): boolean => result.report !== null || !onlyLints(gate);

@@ -2,7 +2,7 @@
 // and the imports that they need, changes none.
 import { difference, without } from '../../lists.ts';
 import type { EditedTest, TestPlace } from '../../loop/schema/texts.ts';
-import { type Edit, type Line, readEdits } from '../inspect/edits.ts';
+import { type Edit, type Line, readEdits } from '../diff/edits.ts';
 import { quote, showEdit, showLines } from '../inspect/evidence.ts';
 import { type Pair, pairUnits, readTestFile, type TestFile } from '../inspect/test-changes.ts';
 import { isTestCode } from '../project/test-files.ts';

@@ -5,20 +5,16 @@ import { overlay } from '../../repo/commits.ts';
 import { changedFiles, type FileChange, pathsOf } from '../../repo/diff.ts';
 import { counted, listed } from '../../text.ts';
 import { flakyAmong, knownFlakes, recordFlakes } from '../gates/flakes.ts';
-import { CHECK, failuresOf, type GateRun, mayBuild, type Subject, WHOLE_GATE } from '../gates/gate.ts';
+import { CHECK, failuresOf, type GateRun, oldCodeTimeout, type Subject, WHOLE_GATE } from '../gates/gate.ts';
 import { failingAlone, type NarrowRun } from '../gates/narrowing.ts';
+import { mayBuild, runsTests } from '../gates/purpose.ts';
 import { GateRunner } from '../gates/runner.ts';
 import { buildsProject, isBuildFile } from '../project/build-files.ts';
 import { namesOf } from '../reports/report.ts';
 import { narrowGate, outcomeOf } from '../selection/run.ts';
-import { type Finding, type ProofContext, runsTests } from './context.ts';
+import type { Finding, ProofContext } from './context.ts';
 import { newTestRuns } from './selections.ts';
 import { type Graft, newInlineTests } from './test-overlay.ts';
-
-/** How long a gate may take on the old code, from the time that it took on the new. The floor allows for a rebuild. */
-export function oldCodeTimeout(ms: number, timeoutMs: number): number {
-  return Math.ceil(Math.min(timeoutMs, Math.max(ms * 10, timeoutMs / 15)));
-}
 
 /** A gate with its result on the new code, whole or narrowed to the new tests. */
 type Tester = GateRun | NarrowRun;

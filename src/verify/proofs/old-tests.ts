@@ -6,6 +6,7 @@ import type { Evidence } from '../../loop/schema/texts.ts';
 import { KINDS } from '../../loop/state/kinds.ts';
 import type { FileChange } from '../../repo/diff.ts';
 import { listed } from '../../text.ts';
+import { type Edit, isRewrite, type Line } from '../diff/edits.ts';
 import { explanation, type GateFailure } from '../gates/failure.ts';
 import { despiteKnownFlakes } from '../gates/flakes.ts';
 import {
@@ -18,7 +19,7 @@ import {
   WHOLE_GATE,
 } from '../gates/gate.ts';
 import { controlRun } from '../gates/narrowing.ts';
-import { type Edit, isRewrite, type Line } from '../inspect/edits.ts';
+import { runsTests } from '../gates/purpose.ts';
 import { showEdit } from '../inspect/evidence.ts';
 import { definesTest } from '../inspect/test-lookup.ts';
 import { isBuildFile } from '../project/build-files.ts';
@@ -26,8 +27,8 @@ import { namesOf, ownName } from '../reports/report.ts';
 import type { Selection } from '../selection/narrow.ts';
 import { runSelected } from '../selection/run.ts';
 import { byWholeFiles, evidenceFor, mayChangeFile, mayChangeTest } from './approvals.ts';
-import { type ProofContext, runsTests } from './context.ts';
-import { isMigration } from './lost-tests.ts';
+import type { ProofContext } from './context.ts';
+import { isMigration } from './migration.ts';
 import { oldTestSelections } from './selections.ts';
 import { movedAway, withOldTests } from './test-overlay.ts';
 

@@ -1,9 +1,10 @@
 // Which tests a proof is about, so that it need not run the others.
+
 import { basename, dirname, join, parse } from 'node:path/posix';
-import { readFileAt } from '../../repo/diff.ts';
+import { readFileAt } from '../../repo/files.ts';
+import type { Edit } from '../diff/edits.ts';
 import { CHECK, type Gate, type GateRun, type Subject } from '../gates/gate.ts';
 import { controlRun, type NarrowRun } from '../gates/narrowing.ts';
-import type { Edit } from '../inspect/edits.ts';
 import { namesOf, ownName } from '../reports/report.ts';
 import { leavesOut, type Selection } from '../selection/narrow.ts';
 import { dependentTests, holdsTests } from '../selection/related.ts';

@@ -3,7 +3,7 @@ import { without } from '../../lists.ts';
 import { overlay } from '../../repo/commits.ts';
 import { type FileChange, pathsOf } from '../../repo/diff.ts';
 import type { Repository } from '../../repo/repository.ts';
-import { type Edit, type Line, readEdits } from '../inspect/edits.ts';
+import { type Edit, type Line, readEdits } from '../diff/edits.ts';
 import { type InlineEdit, inlineEditOf, mayHoldInlineTests } from '../inspect/inline-tests.ts';
 import type { IsTest } from '../project/test-files.ts';
 import { parse } from '../syntax/languages.ts';

@@ -5,7 +5,7 @@ import { git, revision } from '../../repo/git/run.ts';
 import type { Repository } from '../../repo/repository.ts';
 import { listed } from '../../text.ts';
 import { mayBeCode } from '../canary/breakage.ts';
-import { readEdits } from '../inspect/edits.ts';
+import { readEdits } from '../diff/edits.ts';
 import { type IsTest, roleOf } from '../project/test-files.ts';
 
 const LITERAL = /(["'`])((?:\\.|(?!\1)[^\\\n]){0,200})\1|(?<![\w.])(0x[\da-f]+|\d[\d_]*(?:\.\d+)?)/gi;

@@ -1,9 +1,10 @@
 // A reviewer may back its objection with a test. The engine runs it, and then holds later passes to it.
+
 import { basename, extname, normalize } from 'node:path/posix';
 import { among, without } from '../../lists.ts';
 import type { Checks, ReviewerTest } from '../../loop/schema/texts.ts';
 import { commitTree, readCommit } from '../../repo/commits.ts';
-import { readFileAt } from '../../repo/diff.ts';
+import { readFileAt } from '../../repo/files.ts';
 import { editTree, treeEntries } from '../../repo/git/objects.ts';
 import type { Repository } from '../../repo/repository.ts';
 import { listed, paragraphs } from '../../text.ts';
@@ -16,7 +17,7 @@ import {
   subjectOf,
   WHOLE_GATE,
 } from '../gates/gate.ts';
-import { suitesAmong } from '../gates/order.ts';
+import { suitesAmong } from '../gates/purpose.ts';
 import type { GateRunner } from '../gates/runner.ts';
 import { isTestCode, testFileMatcher } from '../project/test-files.ts';
 import { namesOf, ownName } from '../reports/report.ts';

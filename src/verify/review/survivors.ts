@@ -1,6 +1,6 @@
 import { rankedBy } from '../../lists.ts';
 import type { Mutants } from '../../loop/schema/texts.ts';
-import { readFileAt } from '../../repo/diff.ts';
+import { readFileAt } from '../../repo/files.ts';
 import type { Repository } from '../../repo/repository.ts';
 
 const squeezed = (text: string) => text.replace(/\s/g, '');

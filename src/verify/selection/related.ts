@@ -1,10 +1,11 @@
 // Finds the test files that are likeliest to exercise some source files: by name, by imports and by package.
+
 import { basename, dirname, extname } from 'node:path/posix';
 import { rankedBy } from '../../lists.ts';
-import { listFiles, readFileAt } from '../../repo/diff.ts';
+import { listFiles, readFileAt } from '../../repo/files.ts';
 import { git, nulFields, revision } from '../../repo/git/run.ts';
 import type { Repository } from '../../repo/repository.ts';
-import { readTexts } from '../inspect/edits.ts';
+import { readTexts } from '../diff/edits.ts';
 import { type IsTest, isTestCode } from '../project/test-files.ts';
 import { literal, matchesIn } from './runner.ts';
 

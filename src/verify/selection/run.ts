@@ -1,5 +1,5 @@
 // Narrows a gate as a commit defines it, and reads the result of running it. Gates import this, so it names none of their types.
-import { readFileAt } from '../../repo/diff.ts';
+import { readFileAt } from '../../repo/files.ts';
 import type { Repository } from '../../repo/repository.ts';
 import { NAME_SEPARATOR, namesOf, ownName, type Report } from '../reports/report.ts';
 import { SCRIPT } from './javascript.ts';

@@ -8,7 +8,7 @@ import type { Grants, Settings } from '../../loop/schema/settings.ts';
 import type { Checks } from '../../loop/schema/texts.ts';
 import { grantsOf } from '../../loop/state/permissions.ts';
 import { treeOf } from '../../repo/commits.ts';
-import { listFiles } from '../../repo/diff.ts';
+import { listFiles } from '../../repo/files.ts';
 import type { Repository } from '../../repo/repository.ts';
 import type { Purpose } from '../../repo/workspace/leases.ts';
 import { leaseWorkspace, type Workspace } from '../../repo/workspace/workspace.ts';

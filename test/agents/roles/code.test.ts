@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { readCode } from '../../../src/activities/work/surroundings.ts';
-import { diffSection } from '../../../src/agents/roles/diff.ts';
+import { diffSection } from '../../../src/agents/brief/diff.ts';
 import { ItemSpec } from '../../../src/loop/schema/plan.ts';
 import { definitionsIn, outlineOf } from '../../../src/verify/syntax/definitions.ts';
 import { runGit, temporaryFolder, writeFiles } from '../../harness/git.ts';

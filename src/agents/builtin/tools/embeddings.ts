@@ -6,7 +6,7 @@ import { writeAtomically } from '../../../home/files.ts';
 import { hashOf } from '../../../home/hash.ts';
 import { batches, rankedBy } from '../../../lists.ts';
 import { openClient } from '../../model/client.ts';
-import { Count, estimateTokens, NO_TOKENS } from '../../model/dialect.ts';
+import { Count, estimateTokens, NO_TOKENS } from '../../model/dialects/dialect.ts';
 import { endpointOf } from '../../model/endpoint.ts';
 import { usageOf } from '../../model/prices.ts';
 import type { ToolContext } from './tool.ts';

@@ -1,13 +1,13 @@
 // Merging and pushing. This is the only code that changes the owner's own branches and files.
 import { simpleGit } from 'simple-git';
-import { UserError } from '../errors.ts';
+import { UserError } from '../../errors.ts';
+import { asUserError, branchCommit, descendsFrom, findCheckout, worktreeOf } from '../checkout/checkout.ts';
+import { updateCheckout } from '../checkout/update.ts';
+import { pushLfsObjects } from '../clone/lfs.ts';
+import { configArgs, nulFields, ownerGit, ownerVariables } from '../git/run.ts';
+import type { Repository } from '../repository.ts';
 import { exportCommit, FETCH } from './branches.ts';
-import { asUserError, branchCommit, descendsFrom, findCheckout, worktreeOf } from './checkout/checkout.ts';
-import { updateCheckout } from './checkout/update.ts';
-import { pushLfsObjects } from './clone/lfs.ts';
-import { configArgs, nulFields, ownerGit, ownerVariables } from './git/run.ts';
 import type { RemoteAccess } from './remote-head.ts';
-import type { Repository } from './repository.ts';
 
 /** Moves `branch` to a descendant, with its files if it is checked out. Uncommitted work is never overwritten. */
 export async function fastForward(root: string, branch: string, commit: string): Promise<void> {

@@ -1,8 +1,8 @@
 // What the Chat Completions, Responses and Messages APIs have in common.
 import { z } from 'zod';
-import type { AgentSettings } from '../../loop/schema/settings.ts';
-import type { Call, Native, NativeItem } from '../journal/segments.ts';
-import type { ToolDefinition } from '../pass/report-tool.ts';
+import type { AgentSettings } from '../../../loop/schema/settings.ts';
+import type { Call, Native, NativeItem } from '../../journal/segments.ts';
+import type { ToolDefinition } from '../../pass/report-tool.ts';
 
 export type Message =
   | { is: 'user'; text: string }
@@ -26,10 +26,15 @@ export type RawReply = { text: string; calls: RawCall[]; items: NativeItem[]; to
 
 export type Effort = NonNullable<AgentSettings['effort']>;
 
+export type VendorId = 'openai' | 'anthropic' | 'google';
+
+/** `maker` is whose model it is, wherever it is served. */
+type RequestOptions = { effort: Effort | undefined; cacheKey: string; maker: VendorId | undefined };
+
 export type Dialect = {
   path: string;
   /** A reply's `native.items` are empty unless this same endpoint and model sent them. */
-  request(model: string, prompt: Prompt, options: { effort: Effort | undefined; cacheKey: string }): object;
+  request(model: string, prompt: Prompt, options: RequestOptions): object;
   /** The body that the call would have had unstreamed. Null if the stream ended before the reply did. */
   join(events: unknown[]): unknown;
   /** Null if the body holds no reply. */

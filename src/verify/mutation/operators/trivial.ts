@@ -1,5 +1,5 @@
 // Code that no reasonable test would pin, and that therefore gets no mutants.
-import { fieldOf, kindOf, type Node, partsOf, textOf } from '../syntax/tree.ts';
+import { fieldOf, kindOf, type Node, partsOf, textOf } from '../../syntax/tree.ts';
 
 const LOGS = [
   /^(await )?(\w+(\.|->))?_*(console|[ks]?log|log(ger|ging)|warnings|tracing|spdlog|debug)(\(\))?(\(|(\.|::|->)(?!push|append|add\())/i,

@@ -1,8 +1,8 @@
 // Mutants of what a function gives back.
-import { isEmptyValue } from '../syntax/mutation.ts';
-import { fieldOf, isConstant, kindOf, type Node, partsOf } from '../syntax/tree.ts';
+import { isEmptyValue } from '../../syntax/mutation.ts';
+import { fieldOf, isConstant, kindOf, type Node, partsOf } from '../../syntax/tree.ts';
 import { type Alteration, forced, isTest, type Place } from './conditions.ts';
-import { isFunction, type Result, resultsOf } from './results.ts';
+import { isFunction, type Result, resultsOf } from './returns.ts';
 import { mayReturnAnything } from './trivial.ts';
 
 const ASKS = /^_*(is|has|can|should|contains)([A-Z_]|$)/;

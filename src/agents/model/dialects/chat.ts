@@ -2,7 +2,6 @@
 import { z } from 'zod';
 import { joinChunks } from './chat-stream.ts';
 import { CACHED, CacheCounts, Count, type Dialect, EMPTY_REPLY, type Message, Text } from './dialect.ts';
-import { ANTHROPIC, GOOGLE, makerOf, OPENAI } from './vendors.ts';
 
 /** Gemini refuses a call with no signature. Its docs give this one for the calls that another model made. */
 const UNSIGNED = { extra_content: { google: { thought_signature: 'skip_thought_signature_validator' } } };
@@ -27,21 +26,20 @@ const Completion = z.object({ choices: z.array(Choice), usage: Usage.catch(Usage
 export const chat: Dialect = {
   path: '/chat/completions',
 
-  request(model, { instructions, messages, tools }, { effort, cacheKey }) {
-    const maker = makerOf(model);
+  request(model, { instructions, messages, tools }, { effort, cacheKey, maker }) {
     const all = [
       { role: 'system', content: instructions },
-      ...messages.map((message) => toChat(message, maker === GOOGLE)),
+      ...messages.map((message) => toChat(message, maker === 'google')),
     ];
     return {
       model,
       messages:
-        maker === ANTHROPIC
+        maker === 'anthropic'
           ? all.map((message, at) => (at === 0 || at === all.length - 1 ? cached(message) : message))
           : all,
       ...(tools.length > 0 && { tools: tools.map((tool) => ({ type: 'function', function: tool })) }),
       ...(effort && { reasoning_effort: effort }),
-      ...(maker === OPENAI && { prompt_cache_key: cacheKey }),
+      ...(maker === 'openai' && { prompt_cache_key: cacheKey }),
       stream: true,
       stream_options: { include_usage: true },
     };

@@ -1,6 +1,6 @@
 // The ways in which code is made wrong: effects, arithmetic and constants here, and conditions and results next door.
-import { C_WORDS } from '../syntax/mutation.ts';
-import { argumentsOf, fieldOf, kindOf, type Node, partsOf, textOf } from '../syntax/tree.ts';
+import { C_WORDS } from '../../syntax/mutation.ts';
+import { argumentsOf, fieldOf, kindOf, type Node, partsOf, textOf } from '../../syntax/tree.ts';
 import {
   type Alteration,
   binary,
@@ -12,9 +12,9 @@ import {
   type Place,
   steersLoop,
 } from './conditions.ts';
-import { isFunction } from './results.ts';
+import { results } from './return-values.ts';
+import { isFunction } from './returns.ts';
 import { isHousekeeping, isTuning, mayReturnAnything, setsCapacity } from './trivial.ts';
-import { results } from './values.ts';
 
 const SUMS: Record<string, string> = { '+': '-', '-': '+', '*': '/', '/': '*', '//': '*', '%': '*' };
 

@@ -2,10 +2,10 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { parseJson } from '../../format.ts';
-import type { Environment } from '../../home/loop-files.ts';
-import { readIfThere } from '../../sandbox/files/paths.ts';
-import type { AgentSetup } from '../pass/agent.ts';
+import { parseJson } from '../../../format.ts';
+import type { Environment } from '../../../home/loop-files.ts';
+import { readIfThere } from '../../../sandbox/files/paths.ts';
+import type { AgentSetup } from '../../pass/agent.ts';
 import { type Profile, profileOf } from './profiles.ts';
 
 const LOGIN_TOKEN = /(?:token|key|access|refresh)": *"([^"]{16,})"/gi;

@@ -1,8 +1,8 @@
 // ACP adapters are large, so each is fetched on first use instead of being a dependency.
 import { dirname } from 'node:path';
-import { UserError } from '../../errors.ts';
-import { fetchedProgram, fetchFromNpm, findOnPath, type OnProgress } from '../../home/tools.ts';
-import type { AgentSetup } from '../pass/agent.ts';
+import { UserError } from '../../../errors.ts';
+import { fetchedProgram, fetchFromNpm, findOnPath, type OnProgress } from '../../../home/tools.ts';
+import type { AgentSetup } from '../../pass/agent.ts';
 import { type Profile, profileOf } from './profiles.ts';
 
 export type MayInstall = (question: string) => Promise<boolean>;

@@ -1,12 +1,12 @@
 // Builds a program's command line, environment and sandbox grants from the owner's settings and login.
 
-import { UserError } from '../../errors.ts';
-import type { Billing } from '../../loop/schema/texts.ts';
-import { pick } from '../../sandbox/policy/environment.ts';
-import { quoted } from '../../sandbox/processes/command.ts';
-import type { CommandOptions } from '../../sandbox/shell.ts';
-import { type AgentSetup, namedKey } from '../pass/agent.ts';
-import { programGrants } from '../program/monitor.ts';
+import { UserError } from '../../../errors.ts';
+import type { Billing } from '../../../loop/schema/texts.ts';
+import { pick } from '../../../sandbox/policy/environment.ts';
+import { quoted } from '../../../sandbox/processes/command.ts';
+import type { CommandOptions } from '../../../sandbox/shell.ts';
+import { type AgentSetup, namedKey } from '../../pass/agent.ts';
+import { programGrants } from '../../program/monitor.ts';
 import { adapterOf, programOf } from './adapter.ts';
 import { isLoggedIn, readLogin, usesLogin } from './login-file.ts';
 import { type Invocation, type Profile, profileOf } from './profiles.ts';

@@ -1,7 +1,7 @@
 // Anthropic's Messages API. A reply's native items are its content blocks.
 import type { Anthropic } from '@anthropic-ai/sdk';
 import { z } from 'zod';
-import type { Call } from '../journal/segments.ts';
+import type { Call } from '../../journal/segments.ts';
 import { CACHED, Count, type Dialect, type Effort, EMPTY_REPLY, type Message, Text } from './dialect.ts';
 
 /** Every current model allows this many, and thinking counts against it. */

@@ -1,7 +1,7 @@
 // What differs between the supported agent programs. All of them speak the same protocol.
 
-import { UserError } from '../../errors.ts';
-import type { AgentSettings } from '../../loop/schema/settings.ts';
+import { UserError } from '../../../errors.ts';
+import type { AgentSettings } from '../../../loop/schema/settings.ts';
 
 /** Without a `key`, the program uses its own login, and `login` is the content of its login file. */
 type LaunchOptions = AgentSettings & { program: string; key: string | undefined; login: string };

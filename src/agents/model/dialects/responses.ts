@@ -1,6 +1,6 @@
 // The Responses API, with nothing stored at the provider. A reply's native items are its output.
 import { z } from 'zod';
-import type { Call } from '../journal/segments.ts';
+import type { Call } from '../../journal/segments.ts';
 import { CacheCounts, Count, type Dialect, EMPTY_REPLY, type Message, Text } from './dialect.ts';
 
 /** These models refuse a request for encrypted reasoning. */

@@ -1,5 +1,6 @@
 import { difference } from '../../lists.ts';
-import { type FileChange, readBlobs } from '../../repo/diff.ts';
+import type { FileChange } from '../../repo/diff.ts';
+import { readBlobs } from '../../repo/files.ts';
 import type { Repository } from '../../repo/repository.ts';
 
 /** A larger file is not read. It needs permission for its size instead. */

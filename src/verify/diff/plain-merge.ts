@@ -1,5 +1,5 @@
 import { commitTree, mergeTrees } from '../../repo/commits.ts';
-import { readFileAt } from '../../repo/diff.ts';
+import { readFileAt } from '../../repo/files.ts';
 import type { Repository } from '../../repo/repository.ts';
 
 /** In a merge, its author answers only for how its tree differs from git's own. */

@@ -1,6 +1,6 @@
 // Mutants of conditions. Each operator looks at one node, and knows it by what the grammars have in common.
-import { C_WORDS, type MutationSyntax } from '../syntax/mutation.ts';
-import { fieldOf, kindOf, type Node, partsOf, textOf } from '../syntax/tree.ts';
+import { C_WORDS, type MutationSyntax } from '../../syntax/mutation.ts';
+import { fieldOf, kindOf, type Node, partsOf, textOf } from '../../syntax/tree.ts';
 import { setsCapacity } from './trivial.ts';
 
 /**

@@ -1,15 +1,15 @@
 // Keeps the loop's two branches in the owner's repository in sync with the engine's repository.
 import { existsSync } from 'node:fs';
-import { withMutex } from '../home/mutex.ts';
-import type { BranchChange, Recorded } from '../loop/schema/outcomes.ts';
-import { branchOf, docsBranchOf } from '../loop/state/names.ts';
-import { asUserError, branchCommit } from './checkout/checkout.ts';
-import { exportLfsObjects } from './clone/lfs.ts';
-import { isAncestor } from './commits.ts';
-import { configArgs, GitError, git, NO_HOOKS, ownerGit, retryOnStaleLock, revision } from './git/run.ts';
-import { type BranchState, branchChange } from './history.ts';
-import { readRef } from './refs.ts';
-import { importCommit, type Repository } from './repository.ts';
+import { withMutex } from '../../home/mutex.ts';
+import type { BranchChange, Recorded } from '../../loop/schema/outcomes.ts';
+import { branchOf, docsBranchOf } from '../../loop/state/names.ts';
+import { asUserError, branchCommit } from '../checkout/checkout.ts';
+import { exportLfsObjects } from '../clone/lfs.ts';
+import { isAncestor } from '../commits.ts';
+import { configArgs, GitError, git, NO_HOOKS, ownerGit, retryOnStaleLock, revision } from '../git/run.ts';
+import { type BranchState, branchChange } from '../history.ts';
+import { readRef } from '../refs.ts';
+import { importCommit, type Repository } from '../repository.ts';
 
 /** `head` is where a lagging branch stays. */
 export type BranchSync = { is: 'current' } | { is: 'lagging'; why: string; head?: string } | BranchChange;

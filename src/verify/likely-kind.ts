@@ -1,7 +1,7 @@
 // The kind of a change that nobody planned, as its diff suggests.
 import type { Kind } from '../loop/schema/plan.ts';
 import { changedFiles } from '../repo/diff.ts';
-import { type Edit, readEdits } from './inspect/edits.ts';
+import { type Edit, readEdits } from './diff/edits.ts';
 import { inlineEditOf } from './inspect/inline-tests.ts';
 import { addedCode } from './inspect/test-changes.ts';
 import { CODE } from './inspect/test-rules.ts';
