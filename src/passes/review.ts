@@ -1,6 +1,6 @@
 // The review. The reviewer works in a throwaway workspace, and the engine itself runs any test that it hands in.
 import type { Attempt, Background } from '../agents/brief/brief.ts';
-import { type Review, reviewRole } from '../agents/roles/review.ts';
+import { type ReviewReport, reviewRole } from '../agents/roles/review.ts';
 import type { Work } from '../loop/schema/loop.ts';
 import type { ItemSpec } from '../loop/schema/plan.ts';
 import type { Mutants, ReviewerTest } from '../loop/schema/texts.ts';
@@ -31,7 +31,7 @@ type Change = {
   isMerge: boolean;
 };
 
-type Verdict =
+type ReviewOutcome =
   | { is: 'silent'; detail: string }
   | { is: 'approved'; mutants: Mutants | null; reasons: string }
   /** Its objection rests on a test that does not fail. */
@@ -43,7 +43,7 @@ export async function reviewChange(
   pass: PassContext,
   background: Background,
   change: Change,
-): Promise<Verdict> {
+): Promise<ReviewOutcome> {
   const { repo, settings } = pass;
   const { work, mutants } = change;
   const part = reviewRole(background, {
@@ -72,7 +72,7 @@ export async function reviewChange(
   return { is: 'changes', detail: paragraphs(asked, unrun) };
 }
 
-async function runTest(pass: PassContext, change: Change, given: NonNullable<Review['test']>) {
+async function runTest(pass: PassContext, change: Change, given: NonNullable<ReviewReport['test']>) {
   const { work, item } = change;
   const { loop, checks } = pass.input;
   if (!work || change.isMerge) return undefined;
@@ -90,7 +90,11 @@ async function runTest(pass: PassContext, change: Change, given: NonNullable<Rev
 }
 
 /** Only a mutant with a reason is excused. */
-function excused(pass: PassContext, mutants: Mutants, harmless: NonNullable<Review['harmless']>): Mutants {
+function excused(
+  pass: PassContext,
+  mutants: Mutants,
+  harmless: NonNullable<ReviewReport['harmless']>,
+): Mutants {
   const reasons = new Map(harmless.map(({ mutant, reason }) => [mutant, sanitize(pass, reason, 500)]));
   const survivors = mutants.survivors.map((one, index) => ({
     ...one,

@@ -16,7 +16,7 @@ import { importLfsObjects } from './clone/lfs.ts';
 import { fetchMissing, isPartialClone } from './clone/partial.ts';
 import { LIST_REFS, parseRefs, readCloneRefs, saveCloneRefs } from './clone/refs.ts';
 import { describeObjects, gitlinksOf, hasCommit, type ObjectStore, writeDurably } from './git/objects.ts';
-import { git, ownerGit, quoted, revision } from './git/run.ts';
+import { cQuoted, git, ownerGit, revision } from './git/run.ts';
 import { DOCS, readRef, TIP } from './refs.ts';
 
 const Origin = z.object({
@@ -248,7 +248,7 @@ export async function copyFiles(store: ObjectStore, source: SourceRepository, co
 /** Reuses packed bytes as they are, avoiding the compression and indexing that make a clone slow. */
 export async function copyObjects(store: ObjectStore, fromGitDir: string, revisions: string[]) {
   const pack = join(store.gitDir, 'objects', 'pack', 'pack');
-  const env = { GIT_ALTERNATE_OBJECT_DIRECTORIES: quoted(join(fromGitDir, 'objects')) };
+  const env = { GIT_ALTERNATE_OBJECT_DIRECTORIES: cQuoted(join(fromGitDir, 'objects')) };
   const packing = ['pack-objects', '--quiet', '--non-empty', '--window=0', '--delta-base-offset', pack];
   const input = revisions.map((name) => `${name}\n`).join('');
   if (!isPartialClone(fromGitDir)) return void (await git(store, [...packing, '--revs'], { input, env }));

@@ -9,7 +9,7 @@ import { failingAlone } from './gates/narrowing.ts';
 import { testersAmong } from './gates/purpose.ts';
 import { failedSetup, GateRunner } from './gates/runner.ts';
 import { forgetRedGates } from './gates/store.ts';
-import { namesOf } from './reports/report.ts';
+import { testNames } from './reports/report.ts';
 import { beginSeed, makeSeed } from './workbench/warm-start.ts';
 import type { RunContext } from './workbench/workbench.ts';
 
@@ -64,8 +64,8 @@ export async function measureGate(runner: GateRunner, subject: Subject, gate: Ga
 
   const { green, report } = result;
   const failure = { gate, result, failures: failuresOf(result) };
-  const [passed, skipped] = [namesOf(report, 'passed').length, namesOf(report, 'skipped').length];
-  const counts = report?.complete ? { passed, skipped, red: namesOf(report, 'failed') } : null;
+  const [passed, skipped] = [testNames(report, 'passed').length, testNames(report, 'skipped').length];
+  const counts = report?.complete ? { passed, skipped, red: testNames(report, 'failed') } : null;
   const describe = failure.failures.includes(WHOLE_GATE) ? describeFailure : explanation;
   const output = green ? '' : describe(failure);
   const measured: GateBaseline = {

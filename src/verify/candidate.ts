@@ -19,7 +19,7 @@ import { recordOf } from './gates/record.ts';
 import { GateRunner } from './gates/runner.ts';
 import { mergeEvidence } from './inspect/evidence.ts';
 import { permissionsUsedBy } from './proofs/approvals.ts';
-import { type Finding, type ProofContext, parentHidesTestEdits, proofContext } from './proofs/context.ts';
+import { type ProofContext, type ProofResult, parentHidesTestEdits, proofContext } from './proofs/context.ts';
 import { testsOfChange, withPermission } from './proofs/edited-tests.ts';
 import { findLostTests } from './proofs/lost-tests.ts';
 import { compareMigration, isMigration } from './proofs/migration.ts';
@@ -45,7 +45,7 @@ type Verification =
   | { is: 'refused'; detail: string; unproven: boolean }
   | { is: 'needs'; evidence: Evidence[] };
 
-const PROOFS: Record<ProofName, (context: ProofContext) => Promise<Finding>> = {
+const PROOFS: Record<ProofName, (context: ProofContext) => Promise<ProofResult>> = {
   'fails-on-old-code': (context) =>
     (context.typeEdits.length > 0 ? proveTypes : proveByTestsOrCheck)(context),
 };
@@ -190,7 +190,7 @@ function reconcile(inQueue: Verification, alone: Verification): Verification {
 /** Faults that the next pass can fix come first, so that the owner is asked only about work that is otherwise sound. */
 async function prove(context: ProofContext, proof: Proof): Promise<Verification> {
   const ofKind = KINDS[context.item.kind].proofs.map((name) => PROOFS[name]);
-  const findings: Finding[] = [];
+  const findings: ProofResult[] = [];
   for (const run of isMigration(context) ? [compareMigration, ...ofKind] : ofKind) {
     const finding = await run(context);
     const unproven = ofKind.includes(run);
@@ -198,7 +198,8 @@ async function prove(context: ProofContext, proof: Proof): Promise<Verification>
     else if (unproven && context.mayLandUnproven) findings.push({ ...finding, is: 'unproven' });
     else return { is: 'refused', detail: [finding.text, finding.advice].join(' ').trim(), unproven };
   }
-  const textsOf = (kind: Finding['is']) => findings.filter(({ is }) => is === kind).map(({ text }) => text);
+  const textsOf = (kind: ProofResult['is']) =>
+    findings.filter(({ is }) => is === kind).map(({ text }) => text);
 
   const old = await runOldTests(context);
   if (old.is === 'broken') return { is: 'needs', evidence: old.evidence };

@@ -1,23 +1,23 @@
 // The kind of a change that nobody planned, as its diff suggests.
 import type { Kind } from '../loop/schema/plan.ts';
 import { changedFiles } from '../repo/diff.ts';
-import { type Edit, readEdits } from './diff/edits.ts';
+import { type FileEdit, readEdits } from './diff/edits.ts';
 import { inlineEditOf } from './inspect/inline-tests.ts';
 import { addedCode } from './inspect/test-changes.ts';
 import { CODE } from './inspect/test-rules.ts';
-import { type Change, readChangedCode } from './mutation/changed-code.ts';
+import { readChangedCode, type SourceChange } from './mutation/changed-code.ts';
 import { roleOf } from './project/test-files.ts';
 import { languageOf } from './syntax/languages.ts';
 
 /** `test` is only likely: the inspection says whether the change adds tests and nothing else. */
-export async function likelyKind(change: Change): Promise<Kind> {
+export async function likelyKind(change: SourceChange): Promise<Kind> {
   const { repo, base, commit, isTest } = change;
   const [changes, { files }] = await Promise.all([changedFiles(repo, base, commit), readChangedCode(change)]);
   // A language with no parser has no mutants, so only a test that fails without the change shows anything.
   const isUnparsed = (path: string) => CODE.test(path) && !path.endsWith('.sh') && !languageOf(path);
   if (changes.some(({ path }) => isUnparsed(path) && roleOf(path, isTest) === 'source')) return 'change';
 
-  const testEdits: Edit[] = [];
+  const testEdits: FileEdit[] = [];
   for await (const edit of readEdits(
     repo,
     changes.filter(({ path }) => isTest(path)),
@@ -30,5 +30,5 @@ export async function likelyKind(change: Change): Promise<Kind> {
   return testEdits.some(({ added, isBinary }) => added.length > 0 || isBinary) ? 'test' : 'chore';
 }
 
-const grows = (edit: Edit) =>
+const grows = (edit: FileEdit) =>
   edit.isBinary || addedCode(edit).length > addedCode({ ...edit, added: edit.removed }).length;

@@ -22,7 +22,7 @@ import { mayBuild, suitesAmong } from './gates/purpose.ts';
 import type { GateRunner } from './gates/runner.ts';
 import { type MutationRequest, tryMutants } from './mutation/mutants.ts';
 import { isTestCode, testFileMatcher } from './project/test-files.ts';
-import { namesOf, ownName } from './reports/report.ts';
+import { ownName, testNames } from './reports/report.ts';
 import { runSelected } from './selection/run.ts';
 import { sanitize } from './workbench/sanitize.ts';
 
@@ -92,11 +92,11 @@ async function runOwnTests(
   if (failed.length === 0) return null;
   const before = await runSelected(runner, parent, gate, { files: files.before });
   if (before?.is === 'broken') return 'unclear';
-  const added = without(failed, namesOf(before?.result.report));
+  const added = without(failed, testNames(before?.result.report));
   if (added.length > 0) return { gate, result: own.result, failures: failed };
 
   // A test that was there before may be flaky, or may never pass alone.
-  let failures = among(failed, namesOf(before?.result.report, 'passed'));
+  let failures = among(failed, testNames(before?.result.report, 'passed'));
   for (let count = 0; count < RERUNS && failures.length > 0; count++)
     failures = among(failures, failuresOf(await runner.rerun(subject, own.gate)));
   return failures.length > 0 ? { gate, result: own.result, failures } : null;

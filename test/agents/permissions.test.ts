@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { decide } from '../../src/agents/pass/permissions.ts';
+import { decidePermission } from '../../src/agents/pass/permissions.ts';
 import { Settings } from '../../src/loop/schema/settings.ts';
 import { Simulation } from '../loop/simulation.ts';
 import { call, DONE, inTurn, openPass } from './pass.ts';
 
-const running = (rules, command) => decide(rules, { tool: 'run', subjects: [command] });
+const running = (rules, command) => decidePermission(rules, { tool: 'run', subjects: [command] });
 
 test.each([
   'git push',

@@ -7,7 +7,7 @@ import { afterAll, expect, test } from 'vitest';
 import { findOnPath } from '../../src/home/tools.ts';
 import { subjectOf } from '../../src/verify/gates/gate.ts';
 import { GateRunner } from '../../src/verify/gates/runner.ts';
-import { namesOf } from '../../src/verify/reports/report.ts';
+import { testNames } from '../../src/verify/reports/report.ts';
 import { runSelected } from '../../src/verify/selection/run.ts';
 import { makeProject } from '../verify/project.ts';
 import { NPM_PACKAGES, PROJECTS } from './selection/projects.ts';
@@ -20,7 +20,7 @@ const OWN_NAMES = /first|second|third|other/g;
 const ranIn = ({ result }, outcome) =>
   [
     ...new Set(
-      namesOf(result.report, outcome).flatMap((name) => name.toLowerCase().match(OWN_NAMES)?.at(-1) ?? []),
+      testNames(result.report, outcome).flatMap((name) => name.toLowerCase().match(OWN_NAMES)?.at(-1) ?? []),
     ),
   ].sort();
 
@@ -53,7 +53,7 @@ test.for(Object.keys(PROJECTS))('%s', async (name, { skip }) => {
     const failing = await run(red, { files: [path('a')] });
     expect(failing).toMatchObject({ is: 'failed' });
     if (named) {
-      const alone = await run(red, { cases: namesOf(failing.result.report, 'failed') });
+      const alone = await run(red, { cases: testNames(failing.result.report, 'failed') });
       expect([ranIn(alone, 'failed'), ranIn(alone, 'passed')]).toEqual([['second'], []]);
     }
   }

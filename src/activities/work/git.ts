@@ -1,5 +1,5 @@
 // Git for the agent of a work pass, carried out in the engine's repository.
-import type { Git } from '../../agents/pass/agent.ts';
+import type { GitActions } from '../../agents/pass/agent.ts';
 import type { ItemInput } from '../../loop/jobs/inputs.ts';
 import type { Work } from '../../loop/schema/loop.ts';
 import { branchOf } from '../../loop/state/names.ts';
@@ -22,7 +22,7 @@ type Change = {
   rebase(base: string): void;
 };
 
-export function gitFor(pass: Pass, input: ItemInput, bench: Workbench, { save, rebase }: Change): Git {
+export function gitFor(pass: Pass, input: ItemInput, bench: Workbench, { save, rebase }: Change): GitActions {
   const { repo, settings } = pass;
   const landed = async () => (await readRef(repo, TIP)) ?? input.tip;
 

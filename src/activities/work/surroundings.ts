@@ -1,7 +1,7 @@
 // The code that a pass would otherwise have to fetch before its first edit: the item's files, and a map of those nearby.
 
 import { basename, dirname } from 'node:path/posix';
-import { decide } from '../../agents/pass/permissions.ts';
+import { decidePermission } from '../../agents/pass/permissions.ts';
 import { rankedBy } from '../../lists.ts';
 import type { Work } from '../../loop/schema/loop.ts';
 import type { ItemSpec } from '../../loop/schema/plan.ts';
@@ -31,7 +31,7 @@ const SAMPLES = /(^|\/)(docs?|examples?|samples?|bench\w*|dist)\/|\.min\./;
 /** The owner's rules on reading hold for a brief too, and a team shares its brief. */
 function mayRead({ settings: { agent } }: Pass, path: string): boolean {
   const rules = [agent.permissions, ...(agent.team?.agents ?? []).map(({ permissions }) => permissions)];
-  return rules.every((set) => decide(set ?? {}, { tool: 'cat', subjects: [path] }) === 'allow');
+  return rules.every((set) => decidePermission(set ?? {}, { tool: 'cat', subjects: [path] }) === 'allow');
 }
 
 /** The same for a file and its tests. */

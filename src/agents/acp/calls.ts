@@ -27,7 +27,7 @@ const Piece = z.object({ data: z.string() }).optional();
 const Printed = z.object({ terminal_output: Piece, terminal_output_delta: Piece }).catch({});
 
 /** Each update to a call carries only the fields that changed. */
-export function merged(known: ToolCallUpdate | undefined, update: ToolCallUpdate): ToolCallUpdate {
+export function mergeUpdate(known: ToolCallUpdate | undefined, update: ToolCallUpdate): ToolCallUpdate {
   const given = Object.entries(update).filter(([, value]) => value !== null && value !== undefined);
   const { terminal_output_delta, terminal_output: piece = terminal_output_delta } = Printed.parse(
     update._meta,
@@ -64,13 +64,13 @@ export function actionOf({ kind, title, rawInput, locations, content }: ToolCall
   return { tool, subjects: paths.length > 0 ? [...new Set(paths)] : [named ?? '.'] };
 }
 
-export function describe(call: ToolCallUpdate, workspace: string): string {
+export function describeAction(call: ToolCallUpdate, workspace: string): string {
   const { tool, subjects } = actionOf(call);
   const text = tool === 'other' ? subjects.join(' ') : [tool, ...subjects].join(' ');
   return text.replaceAll(`${workspace}/`, '');
 }
 
-export function effectOf({ content, rawOutput, status }: ToolCallUpdate): string {
+export function resultTextOf({ content, rawOutput, status }: ToolCallUpdate): string {
   const texts = (content ?? []).flatMap((part) =>
     part.type === 'content' && part.content.type === 'text' ? [part.content.text] : [],
   );

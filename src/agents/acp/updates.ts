@@ -2,7 +2,7 @@
 import { EventEmitter, once } from 'node:events';
 import type { SessionUpdate, ToolCallUpdate } from '@agentclientprotocol/sdk/unstable';
 import { digest } from '../../sandbox/output/digest.ts';
-import { describe, effectOf, isEngineTool, merged } from './calls.ts';
+import { describeAction, isEngineTool, mergeUpdate, resultTextOf } from './calls.ts';
 import { trackErrors } from './errors.ts';
 import type { AcpPass } from './session.ts';
 import { trackUsage } from './usage.ts';
@@ -45,7 +45,7 @@ export function trackUpdates(pass: AcpPass) {
   function show(call: ToolCallUpdate) {
     if (shown.has(call.toolCallId) || isEngineTool(call)) return;
     shown.add(call.toolCallId);
-    record('action', describe(call, pass.shell.asSeen(workspace)));
+    record('action', describeAction(call, pass.shell.asSeen(workspace)));
   }
 
   function forget(id: string) {
@@ -55,14 +55,14 @@ export function trackUpdates(pass: AcpPass) {
 
   /** Merges an update into its call, and returns the call. */
   function track(update: ToolCallUpdate): ToolCallUpdate {
-    const call = merged(running.get(update.toolCallId), update);
+    const call = mergeUpdate(running.get(update.toolCallId), update);
     running.set(call.toolCallId, call);
     if (call.status && call.status !== 'pending') show(call);
     if (call.status !== 'completed' && call.status !== 'failed') return call;
     forget(call.toolCallId);
     usage.step();
     state.mayHaveChanged ||= call.kind !== 'read' && call.kind !== 'search' && !isEngineTool(call);
-    if (!isEngineTool(call)) record('effect', effectOf(call));
+    if (!isEngineTool(call)) record('effect', resultTextOf(call));
     return call;
   }
 

@@ -14,7 +14,7 @@ const MAX_TOKENS = 40_000;
 const CHARACTERS_PER_TOKEN = 3.5;
 
 /** A section with no `weight` is never cut. The others share what is left of the budget, by weight. */
-export type Section = {
+export type BriefSection = {
   title: string;
   body: string;
   weight?: number;
@@ -58,7 +58,7 @@ export function shareOut(wanted: { length: number; weight: number }[], room: num
   return shares;
 }
 
-export function compileBrief(background: Background, sections: Section[]): string {
+export function compileBrief(background: Background, sections: BriefSection[]): string {
   const present = sections.filter(({ body }) => body.trim() !== '');
   const budget = briefBudget(background);
   const whole = present.reduce((sum, { body, weight }) => sum + (weight ? 0 : body.length), 0);
@@ -74,7 +74,7 @@ export function compileBrief(background: Background, sections: Section[]): strin
     .join('\n\n');
 }
 
-export const sectionText = ({ title, body, fence }: Section): string =>
+export const sectionText = ({ title, body, fence }: BriefSection): string =>
   `## ${title}\n${fence ? fenced(body.trim()) : body.trim()}`;
 
 /** A read-only role, whose brief is the background followed by `sections`. */
@@ -82,7 +82,7 @@ export function readOnlyRole<Report>(
   role: Role,
   reportTools: ReportTool<Report>[],
   background: Background,
-  sections: Section[],
+  sections: BriefSection[],
 ): RoleSpec<Report> {
   const brief = compileBrief(background, [...backgroundSections(background), ...sections]);
   return { role, access: 'read', brief, reportTools };
@@ -100,7 +100,7 @@ export function relevantFacts(subject: string, facts: string[], most: number): s
   return bullets(rankedBy(facts, shared).slice(0, most).map(withId));
 }
 
-export function backgroundSections(background: Background): Section[] {
+export function backgroundSections(background: Background): BriefSection[] {
   const { charter, repoInstructions, checks, context = [], verdicts } = background;
   const siblings = context.length > 0 ? `${bullets(context)}\n${prompt('context')}` : '';
   return [
@@ -120,7 +120,7 @@ export function backgroundSections(background: Background): Section[] {
   ];
 }
 
-export function itemSection({ id, title, kind, details, reads, check, ...item }: ItemSpec): Section {
+export function itemSection({ id, title, kind, details, reads, check, ...item }: ItemSpec): BriefSection {
   const lines = [
     details,
     `Kind: ${kind}`,
@@ -139,7 +139,7 @@ export const charBudget = (most: number, { contextWindow }: Background): number 
 export type Attempt = { isReview?: boolean; detail: string; reflection: string | null };
 
 /** Shows the last failure in full, and only the lessons of earlier ones. */
-export function attemptSections(attempts: Attempt[]): Section[] {
+export function attemptSections(attempts: Attempt[]): BriefSection[] {
   const lessons = attempts.flatMap(({ detail, reflection }, index) =>
     reflection ? [reflection] : index < attempts.length - 1 ? [clip(detail, 300)] : [],
   );

@@ -1,6 +1,6 @@
 // The code in a brief.
 import { counted, fenced, firstOf } from '../../text.ts';
-import type { Section } from './brief.ts';
+import type { BriefSection } from './brief.ts';
 
 const MAX_USES = 40;
 
@@ -10,7 +10,7 @@ export type Excerpt = { path: string; text: string; lineCount: number; isWhole: 
 export type Surroundings = { excerpts: Excerpt[]; unshown: string[]; map: string; uses: string[] };
 
 /** An excerpt is never cut further, since a model may write back what it was shown. */
-export function codeSections({ excerpts, map, uses }: Surroundings): Section[] {
+export function codeSections({ excerpts, map, uses }: Surroundings): BriefSection[] {
   const files = excerpts.map(({ path, text, lineCount, isWhole }) => ({
     title: `File ${JSON.stringify(path)}, ${isWhole ? 'whole' : 'in part'} (${counted(lineCount, 'line')})`,
     body: fenced(text.trimEnd()),

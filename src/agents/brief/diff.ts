@@ -2,7 +2,7 @@
 // file rather than all of the first few.
 import { grouped } from '../../lists.ts';
 import { counted } from '../../text.ts';
-import { type Section, shareOut } from './brief.ts';
+import { type BriefSection, shareOut } from './brief.ts';
 
 /** With more files than this, a diff is folded even if it would fit. */
 const FEW_FILES = 8;
@@ -89,7 +89,7 @@ function folded(files: FileDiff[], room: number): string {
   return cutTo(`${list}\n${bodies.map((body, at) => cutTo(body, shares[at] ?? 0)).join('')}`, room);
 }
 
-export function diffSection(title: string, patch: string, weight: number): Section {
+export function diffSection(title: string, patch: string, weight: number): BriefSection {
   const files = filesOf(patch);
   const body = files.length > FEW_FILES ? folded(files, Number.MAX_SAFE_INTEGER) : patch;
   return { title, body, weight, fence: true, cut: (room) => folded(files, room) };

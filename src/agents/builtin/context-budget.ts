@@ -1,6 +1,6 @@
 // Keeps a conversation inside the context window: first hide old output, then ask for a handoff, then end the pass.
 import { tokensIn } from '../../loop/state/usage.ts';
-import { type Entry, wholeConversation } from '../journal/segments.ts';
+import { type JournalEntry, wholeConversation } from '../journal/segments.ts';
 import { estimateTokens } from '../model/dialects/dialect.ts';
 import type { ToolDefinition } from '../pass/report-tool.ts';
 import { briefInUse, hiddenTurns, messagesOf, nextCall, repliesIn, sinceLastReply } from './history.ts';
@@ -27,7 +27,7 @@ export type ContextBudget = {
 };
 
 /** Tokens in the next request: what the server last counted, and an estimate of what has changed since. */
-export function contextTokens(budget: ContextBudget, entries: Entry[], hidden = hiddenTurns(entries)) {
+export function contextTokens(budget: ContextBudget, entries: JournalEntry[], hidden = hiddenTurns(entries)) {
   const now = estimate(budget, entries, hidden);
   const usage = repliesIn(entries).at(-1)?.usage;
   const counted = usage ? tokensIn(usage) : 0;
@@ -37,7 +37,11 @@ export function contextTokens(budget: ContextBudget, entries: Entry[], hidden = 
   return now + Math.max(0, counted - estimate(budget, then, hiddenTurns(then)));
 }
 
-function estimate({ instructions, brief, tools }: ContextBudget, entries: Entry[], hidden: number): number {
+function estimate(
+  { instructions, brief, tools }: ContextBudget,
+  entries: JournalEntry[],
+  hidden: number,
+): number {
   const said = messagesOf(brief, entries, hidden).map((message) =>
     message.is === 'reply' ? [message.text, message.calls] : message.text,
   );
@@ -48,7 +52,7 @@ function estimate({ instructions, brief, tools }: ContextBudget, entries: Entry[
 const roomy = ({ window }: ContextBudget) => Math.min(window * HIDE_SHARE, HIDE_TOKENS);
 
 /** Whether a conversation that ended in a report has room to go on. */
-export function canContinue(budget: ContextBudget, entries: Entry[]): boolean {
+export function canContinue(budget: ContextBudget, entries: JournalEntry[]): boolean {
   const brief = briefInUse(entries, budget.window);
   const all = wholeConversation(entries);
   // `reported`: a program took the pass over, as a fallback.
@@ -58,7 +62,10 @@ export function canContinue(budget: ContextBudget, entries: Entry[]): boolean {
 }
 
 /** What must happen before the next request, if anything. */
-export function nextContextStep(budget: ContextBudget, entries: Entry[]): Entry | { is: 'full' } | null {
+export function nextContextStep(
+  budget: ContextBudget,
+  entries: JournalEntry[],
+): JournalEntry | { is: 'full' } | null {
   const turns = repliesIn(entries).length;
   const toldAt = entries.findIndex((entry) => entry.is === 'nudge' && entry.about === 'handoff');
   const turnsSinceTold = toldAt < 0 ? 0 : repliesIn(entries.slice(toldAt)).length;
@@ -79,7 +86,7 @@ export function nextContextStep(budget: ContextBudget, entries: Entry[]): Entry 
   return ending && turns > 0 && toldAt < 0 ? handoff(budget) : null;
 }
 
-function handoff({ reportTools }: ContextBudget): Entry {
+function handoff({ reportTools }: ContextBudget): JournalEntry {
   const how = reportTools.includes('stop')
     ? 'call stop. If work is left, set more: true and say in the summary what is done and what comes next'
     : `${reportTools.length > 0 ? `call ${reportTools.join(' or ')}` : 'answer'} with what you have`;
@@ -88,7 +95,7 @@ function handoff({ reportTools }: ContextBudget): Entry {
 }
 
 /** After an overflow: hides all output but the last turn's, and then that too. Null if that cannot help. */
-export function shrink(budget: ContextBudget, entries: Entry[]): Entry | null {
+export function shrink(budget: ContextBudget, entries: JournalEntry[]): JournalEntry | null {
   if (entries.filter((entry) => entry.is === 'hidden' && entry.overflow).length >= MAX_SHRINKS) return null;
   const all = repliesIn(entries).length;
   const now = estimate(budget, entries, hiddenTurns(entries));

@@ -1,5 +1,5 @@
 // The built-in agent. Each step looks at the journal, does one thing, and writes it down.
-import { type Call, type Entry, wholeConversation } from '../journal/segments.ts';
+import { type JournalEntry, type ToolCall, wholeConversation } from '../journal/segments.ts';
 import { type BuiltinPass, type Ending, failure, needsOwner } from '../pass/agent.ts';
 import { outOfTime, startClock } from '../pass/clock.ts';
 import { connectServers } from '../pass/mcp-servers.ts';
@@ -23,7 +23,7 @@ export async function runBuiltinAgent<Report>(pass: BuiltinPass<Report>): Promis
 
   const said = () => pass.redact(lastWords(entries));
   const failed = (why: string) => failure(why, said());
-  const record = (entry: Entry) => journal.append(entry).then(() => undefined);
+  const record = (entry: JournalEntry) => journal.append(entry).then(() => undefined);
 
   const opening = participants.current().budget;
   const contextWindow = opening.window;
@@ -52,7 +52,7 @@ export async function runBuiltinAgent<Report>(pass: BuiltinPass<Report>): Promis
     return next ? record(next) : query();
   }
 
-  async function answer(call: Call): StepResult<Report> {
+  async function answer(call: ToolCall): StepResult<Report> {
     let answered = await participants.current().answer(call, signal);
     if ('report' in answered && (await nextUpdate(pass)))
       answered = { reply: `${call.name} was not taken, because the owner has just said more.` };

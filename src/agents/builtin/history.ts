@@ -1,29 +1,33 @@
 // Derives the conversation from the journal. There is no other state, so a resumed pass continues exactly where it was.
-import { type Call, type Entry, wholeConversation } from '../journal/segments.ts';
+import { type JournalEntry, type ToolCall, wholeConversation } from '../journal/segments.ts';
 import { withoutThinking } from '../model/calls.ts';
-import type { Message } from '../model/dialects/dialect.ts';
+import type { ModelMessage } from '../model/dialects/dialect.ts';
 
 const HIDDEN = '[Old output, hidden to save room.]';
 const SHORT_CHARS = 200;
 const NOT_RUN = 'Not run: the pass ended before this call.';
 /** Lets the owner's words come as a user's message, where no file or command can have written them. */
-const BEFORE_UPDATE: Message = {
+const BEFORE_UPDATE: ModelMessage = {
   is: 'reply',
   text: 'Going on.',
   calls: [],
   native: { source: '', items: [] },
 };
 
-export const repliesIn = (entries: Entry[]) => entries.filter((entry) => entry.is === 'reply');
+export const repliesIn = (entries: JournalEntry[]) => entries.filter((entry) => entry.is === 'reply');
 
-export const sinceLastReply = (entries: Entry[]): Entry[] =>
+export const sinceLastReply = (entries: JournalEntry[]): JournalEntry[] =>
   entries.slice(entries.findLastIndex((entry) => entry.is === 'reply') + 1);
 
-export const hiddenTurns = (entries: Entry[]): number =>
+export const hiddenTurns = (entries: JournalEntry[]): number =>
   entries.findLast((entry) => entry.is === 'hidden')?.turns ?? 0;
 
-export function messagesOf(brief: string, entries: Entry[], hidden = hiddenTurns(entries)): Message[] {
-  let messages: Message[] = [{ is: 'user', text: brief }];
+export function messagesOf(
+  brief: string,
+  entries: JournalEntry[],
+  hidden = hiddenTurns(entries),
+): ModelMessage[] {
+  let messages: ModelMessage[] = [{ is: 'user', text: brief }];
   let turn = 0;
   for (const entry of entries) {
     if (entry.is === 'continued') {
@@ -48,15 +52,15 @@ export function messagesOf(brief: string, entries: Entry[], hidden = hiddenTurns
   return messages;
 }
 
-function unansweredCalls(entries: Entry[]): Call[] {
+function unansweredCalls(entries: JournalEntry[]): ToolCall[] {
   const answered = sinceLastReply(entries).filter((entry) => entry.is === 'result').length;
   return repliesIn(entries).at(-1)?.calls.slice(answered) ?? [];
 }
 
-export const nextCall = (entries: Entry[]): Call | undefined => unansweredCalls(entries)[0];
+export const nextCall = (entries: JournalEntry[]): ToolCall | undefined => unansweredCalls(entries)[0];
 
 /** A conversation that has begun keeps its brief, so that the provider's cache still holds, unless the window has shrunk. */
-export function briefInUse(entries: Entry[], window: number): string | undefined {
+export function briefInUse(entries: JournalEntry[], window: number): string | undefined {
   const all = wholeConversation(entries);
   const last = all
     .filter((entry) => entry.is === 'brief')
@@ -70,13 +74,13 @@ export function briefInUse(entries: Entry[], window: number): string | undefined
  * Whether an earlier attempt had started the next call. After a pause, the tree keeps its partial effects ('midway').
  * After a crash, the tree is the one saved with the last result ('undone').
  */
-export function interruptedCall(entries: Entry[]): 'undone' | 'midway' | null {
+export function interruptedCall(entries: JournalEntry[]): 'undone' | 'midway' | null {
   const last = entries.findLastIndex(({ is }) => is === 'started' || is === 'result');
   if (entries[last]?.is !== 'started') return null;
   return entries.slice(last).some(({ is }) => is === 'checkpoint') ? 'midway' : 'undone';
 }
 
-export const lastWords = (entries: Entry[]): string =>
+export const lastWords = (entries: JournalEntry[]): string =>
   repliesIn(entries)
     .map(({ text }) => withoutThinking(text))
     .findLast(Boolean) ?? '';

@@ -3,13 +3,13 @@
 import { z } from 'zod';
 import type { Team } from '../../loop/schema/settings.ts';
 import { promptLine } from '../brief/prompts.ts';
-import type { Call, Entry, TeamMove, Yield } from '../journal/segments.ts';
+import type { JournalEntry, TeamMove, ToolCall, TurnEnd } from '../journal/segments.ts';
 import { openModel } from '../model/model.ts';
 import { onModel } from '../model/setups.ts';
 import { DEFAULT_WINDOW, windowOf } from '../model/window.ts';
 import type { AgentSetup, BuiltinPass, Role } from '../pass/agent.ts';
-import { type Answer, openToolbox, toolsFor } from './toolbox.ts';
-import { type Job, type Tool, tool } from './tools/tool.ts';
+import { openToolbox, type ToolAnswer, toolsFor } from './toolbox.ts';
+import { type BackgroundJob, type Tool, tool } from './tools/tool.ts';
 
 const DEFAULT_TURNS = 100;
 const MAX_RESULT_CHARS = 30_000;
@@ -33,7 +33,7 @@ export async function openParticipants<Report>(pass: BuiltinPass<Report>, owners
   const window = knownWindow ?? DEFAULT_WINDOW;
   const reportTools = pass.reportTools.map(({ name }) => name);
   const maxChars = Math.min(MAX_RESULT_CHARS, Math.floor(window * 0.6));
-  const context = { ...pass, jobs: new Map<number, Job>(), maxChars };
+  const context = { ...pass, jobs: new Map<number, BackgroundJob>(), maxChars };
 
   const participants = (team?.agents ?? [undefined]).map((member) => {
     const others = (team?.agents ?? []).filter((other) => other !== member).map(({ name }) => name);
@@ -48,7 +48,7 @@ export async function openParticipants<Report>(pass: BuiltinPass<Report>, owners
       member,
       model: openModel(onModel(setup, member?.model)),
       budget: { instructions, brief: pass.brief, tools: definitions, reportTools, window, turns, tokens },
-      answer: (call: Call, signal: AbortSignal) =>
+      answer: (call: ToolCall, signal: AbortSignal) =>
         team ? answerMember(team, pass, call, () => answer(call, signal)) : answer(call, signal),
     };
   });
@@ -62,7 +62,7 @@ export async function openParticipants<Report>(pass: BuiltinPass<Report>, owners
       return participant;
     },
     /** The entry that starts the next member's turn, if that is due. */
-    nextTurn(): Entry | null {
+    nextTurn(): JournalEntry | null {
       const next = team && nextHolder(team, journal.entries);
       return next ? { is: 'floor', agent: next.name, text: `It is now the turn of ${next.name}.` } : null;
     },
@@ -82,7 +82,7 @@ type TurnState = {
   holder: Member | null;
   /** Calls that the holder has made in this turn. */
   operations: number;
-  yielded: Yield | null;
+  yielded: TurnEnd | null;
   /** Members who called `stop` since anybody last talked or changed a file, with its arguments. */
   agreed: Map<string, unknown>;
   /** Members who ended their turn, and have had nothing new to look at since. */
@@ -91,7 +91,7 @@ type TurnState = {
 };
 
 /** Worked out from the journal, so that a team resumes like one agent. */
-function turnStateOf({ agents }: Team, entries: Entry[]): TurnState {
+function turnStateOf({ agents }: Team, entries: JournalEntry[]): TurnState {
   const empty = { holder: null, operations: 0, yielded: null, tree: null };
   const turn: TurnState = { ...empty, agreed: new Map(), resting: new Set() };
   for (const entry of entries) {
@@ -117,7 +117,7 @@ const isTurnSpent = ({ schedule }: Team, { holder, operations }: TurnState): boo
   schedule === 'roundRobin' && holder !== null && operations >= holder.operations;
 
 /** The member whose turn starts now, or null if the current turn continues. */
-function nextHolder(team: Team, entries: Entry[]): Member | null {
+function nextHolder(team: Team, entries: JournalEntry[]): Member | null {
   const turn = turnStateOf(team, entries);
   const { schedule, agents } = team;
   const { holder, yielded, agreed, resting } = turn;
@@ -148,9 +148,9 @@ const talk = (others: string[]) =>
 async function answerMember<Report>(
   team: Team,
   { journal, engine, reportTools }: BuiltinPass<Report>,
-  { name, input }: Call,
-  answer: () => Promise<Answer<Report>>,
-): Promise<Answer<Report> & TeamMove> {
+  { name, input }: ToolCall,
+  answer: () => Promise<ToolAnswer<Report>>,
+): Promise<ToolAnswer<Report> & TeamMove> {
   const before = turnStateOf(team, journal.entries);
   if (before.yielded || isTurnSpent(team, before)) return { reply: promptLine('team', 'late') };
   const answered = await answer();

@@ -1,6 +1,6 @@
 // Detects a model that makes no progress. It gets a warning first, and the pass fails if it continues.
-import type { Entry } from '../journal/segments.ts';
-import { type Failure, failure } from '../pass/agent.ts';
+import type { JournalEntry } from '../journal/segments.ts';
+import { type AgentFailure, failure } from '../pass/agent.ts';
 import { repliesIn, sinceLastReply } from './history.ts';
 import { STILL_RUNNING } from './tools/running.ts';
 
@@ -11,7 +11,7 @@ const REPETITIONS = [
   { period: 2, warnAt: 6, endAt: 8 },
 ];
 
-type Nudge = Extract<Entry, { is: 'nudge' }>;
+type Nudge = Extract<JournalEntry, { is: 'nudge' }>;
 
 export const GARBLED: Nudge = {
   is: 'nudge',
@@ -19,7 +19,7 @@ export const GARBLED: Nudge = {
   text: 'Your last tool call could not be parsed. Send it again, with valid JSON for its arguments.',
 };
 
-export function detectStall(entries: Entry[], reportTools: string[]): Nudge | Failure | null {
+export function detectStall(entries: JournalEntry[], reportTools: string[]): Nudge | AgentFailure | null {
   const last = repliesIn(entries).at(-1);
   if (last?.calls.length === 0 && reportTools.length === 0) return failure('The agent answered in prose.');
   if (turnsWithoutCall(entries) > MAX_CORRECTIONS) {
@@ -46,7 +46,7 @@ export function detectStall(entries: Entry[], reportTools: string[]): Nudge | Fa
 }
 
 /** A signature of each turn: the member and its calls. Polling a running job does not count as repetition. */
-function turnsOf(entries: Entry[]): string[] {
+function turnsOf(entries: JournalEntry[]): string[] {
   let turns: string[] = [];
   let speaker = '';
   for (const entry of entries) {
@@ -58,8 +58,8 @@ function turnsOf(entries: Entry[]): string[] {
   return turns;
 }
 
-function turnsWithoutCall(entries: Entry[]): number {
-  const isValid = (entry: Entry) => entry.is === 'reply' && entry.calls.some(({ fault }) => !fault);
-  const isTurn = (one: Entry) => one.is === 'reply' || (one.is === 'nudge' && one.about === 'garbled');
+function turnsWithoutCall(entries: JournalEntry[]): number {
+  const isValid = (entry: JournalEntry) => entry.is === 'reply' && entry.calls.some(({ fault }) => !fault);
+  const isTurn = (one: JournalEntry) => one.is === 'reply' || (one.is === 'nudge' && one.about === 'garbled');
   return entries.slice(entries.findLastIndex(isValid) + 1).filter(isTurn).length;
 }

@@ -1,12 +1,12 @@
 // Selects an agent's tools, and dispatches its calls.
 import type { ToolPermissions } from '../../loop/schema/settings.ts';
-import type { Call } from '../journal/segments.ts';
+import type { ToolCall } from '../journal/segments.ts';
 import type { BuiltinPass, ToolResponse } from '../pass/agent.ts';
-import { decide, intercept, isBanned } from '../pass/permissions.ts';
+import { decidePermission, intercept, isBanned } from '../pass/permissions.ts';
 import { toolDefinition } from '../pass/report-tool.ts';
 import { interruptedCall, sinceLastReply } from './history.ts';
 import { gateTools, test } from './tools/gates.ts';
-import { git } from './tools/git.ts';
+import { gitTool } from './tools/git.ts';
 import { cat, ls, syntax } from './tools/reading.ts';
 import { retrieve } from './tools/retrieve.ts';
 import { run, runningJobs, wait } from './tools/running.ts';
@@ -20,7 +20,7 @@ const INTERRUPTED =
   'The pass was interrupted during this call, which may have run wholly, in part or not at all. Check before you repeat it.';
 
 /** `commit` is there if the call may have changed the tree. */
-export type Answer<Report> = ToolResponse<Report> & { commit?: string | undefined };
+export type ToolAnswer<Report> = ToolResponse<Report> & { commit?: string | undefined };
 
 /** Each tool costs tokens on every turn, so it is offered only where it can do something. */
 export async function toolsFor({ access, gates, fullGates, engine }: BuiltinPass): Promise<Tool[]> {
@@ -35,7 +35,7 @@ export async function toolsFor({ access, gates, fullGates, engine }: BuiltinPass
     [run, wait],
     gateTools(gates),
     (Object.keys({ ...gates, ...fullGates }).length > 0 || engine.inferGates !== undefined) && test,
-    engine.git !== undefined && git(engine.git),
+    engine.git !== undefined && gitTool(engine.git),
   ].flatMap((offered) => offered || []);
 }
 
@@ -48,9 +48,9 @@ export function openToolbox<Report>(context: SharedContext<Report>, tools: Tool[
   const offered = tools.filter((tool) => !rulesFor(tool).some((set) => isBanned(set, ruledAs(tool))));
   const definitions = [...offered, ...reportTools].map(toolDefinition);
   const mayRead = (path: string, tool = 'cat') =>
-    rules.every((set) => decide(set, { tool, subjects: [path] }) === 'allow');
+    rules.every((set) => decidePermission(set, { tool, subjects: [path] }) === 'allow');
 
-  function refusal(tool: Tool, input: Call['input']): ToolResponse<Report> | undefined {
+  function refusal(tool: Tool, input: ToolCall['input']): ToolResponse<Report> | undefined {
     if (tool.name === 'wait') return undefined;
     // Models sometimes send a name as a number, which the tool coerces to text.
     const subject = tool.schema ? tool.name : String(input[tool.subject ?? 'path'] ?? '');
@@ -63,7 +63,7 @@ export function openToolbox<Report>(context: SharedContext<Report>, tools: Tool[
   const checkpoint = () =>
     runningJobs(context) > 0 ? context.checkpoint().catch(() => undefined) : context.checkpoint();
 
-  async function answer({ name, input, fault }: Call, signal: AbortSignal): Promise<Answer<Report>> {
+  async function answer({ name, input, fault }: ToolCall, signal: AbortSignal): Promise<ToolAnswer<Report>> {
     if (fault) return { reply: fault };
     const named = (tool: { name: string }) => tool.name === name.toLowerCase();
     const reportTool = reportTools.find(named);

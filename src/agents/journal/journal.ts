@@ -3,8 +3,15 @@
 import { appendFile, mkdir, rename, writeFile } from 'node:fs/promises';
 import { FORMAT } from '../../format.ts';
 import { addUsage, NO_USAGE, tokensIn } from '../../loop/state/usage.ts';
-import { advance, NO_PROGRESS, type Progress, progressFile } from './progress.ts';
-import { type Entry, entriesIn, type Header, readChain, segmentFile, segmentNumbers } from './segments.ts';
+import { NO_PROGRESS, type Progress, progressFile, withEntry } from './progress.ts';
+import {
+  entriesIn,
+  type Header,
+  type JournalEntry,
+  readChain,
+  segmentFile,
+  segmentNumbers,
+} from './segments.ts';
 
 const MAX_BYTES = 16 * 2 ** 20;
 
@@ -35,7 +42,7 @@ export async function openJournal(
   ).length;
   const runUsage = () => usages(entries.slice(charged)).reduce(addUsage, NO_USAGE);
   let bytes = chain.reduce((sum, segment) => sum + segment.bytes, 0);
-  let progress = { ...entries.reduce(advance, NO_PROGRESS), usage: runUsage() };
+  let progress = { ...entries.reduce(withEntry, NO_PROGRESS), usage: runUsage() };
   // One failed write fails all later ones, so that nothing is ever appended to a torn line.
   let writing = Promise.resolve();
 
@@ -55,11 +62,11 @@ export async function openJournal(
     /** The entries of earlier attempts, followed by this attempt's. */
     entries,
     /** `entries` has the entry at once, and the disk when the promise resolves. */
-    append(entry: Entry): Promise<void> {
+    append(entry: JournalEntry): Promise<void> {
       const line = `${serialise({ at: new Date().toISOString(), entry })}\n`;
       entries.push(entry);
       bytes += Buffer.byteLength(line);
-      progress = advance(progress, entry);
+      progress = withEntry(progress, entry);
       writing = writing.then(() => write(line, progress));
       // A failure is not lost: it rejects `flush` and every later append.
       writing.catch(() => {});
@@ -93,10 +100,11 @@ async function createSegment(folder: string, header: Header): Promise<number> {
   }
 }
 
-const lastCheckpointIn = (entries: Entry[]) =>
+const lastCheckpointIn = (entries: JournalEntry[]) =>
   entries.map((entry) => ('commit' in entry ? entry.commit : undefined)).findLast(Boolean) ?? null;
-const usages = (entries: Entry[]) => entries.flatMap((entry) => ('usage' in entry ? [entry.usage] : []));
-const contextAt = (entry: Entry) =>
+const usages = (entries: JournalEntry[]) =>
+  entries.flatMap((entry) => ('usage' in entry ? [entry.usage] : []));
+const contextAt = (entry: JournalEntry) =>
   entry.is === 'spent' ? entry.contextTokens : entry.is === 'reply' ? tokensIn(entry.usage) : 0;
 
 /** Reads the checkpoint of an abandoned pass, so that another pass can continue its work. */

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { readJson } from '../../home/files.ts';
 import { plain } from '../../home/plain-text.ts';
 import { addUsage, NO_USAGE, tokensIn, type Usage } from '../../loop/state/usage.ts';
-import { describeCall, type Entry, segmentNumbers } from './segments.ts';
+import { describeCall, type JournalEntry, segmentNumbers } from './segments.ts';
 
 export type Progress = {
   doing: string;
@@ -24,7 +24,7 @@ export const NO_PROGRESS: Progress = {
 
 export const progressFile = (folder: string, number: number) => join(folder, `${number}.progress.json`);
 
-export function advance(progress: Progress, entry: Entry): Progress {
+export function withEntry(progress: Progress, entry: JournalEntry): Progress {
   switch (entry.is) {
     case 'brief':
     case 'continued':

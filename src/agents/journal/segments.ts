@@ -10,23 +10,23 @@ import { unlessAbsent, unlessUnreadable } from '../../home/files.ts';
 import type { Usage } from '../../loop/state/usage.ts';
 
 /** A model's call of a tool. With a `fault` it is never run, and the fault is its result. */
-export type Call = { id: string; name: string; input: Record<string, unknown>; fault?: string };
+export type ToolCall = { id: string; name: string; input: Record<string, unknown>; fault?: string };
 
 /** Provider-specific parts of a reply, such as reasoning. They are sent back only to the same `source`. */
-export type Native = { source: string; items: NativeItem[] };
+export type NativeParts = { source: string; items: NativeItem[] };
 export type NativeItem = Record<string, unknown>;
 
 /** How a team member ended its turn. */
-export type Yield = { is: 'talk'; to: string | undefined } | { is: 'stop'; input: unknown };
-export type TeamMove = { tree?: string; yielded?: Yield };
+export type TurnEnd = { is: 'talk'; to: string | undefined } | { is: 'stop'; input: unknown };
+export type TeamMove = { tree?: string; yielded?: TurnEnd };
 
-export type Entry =
+export type JournalEntry =
   /** `heard` has a hash of each text that the agent knows by now, of those that can change during a pass. */
   | { is: 'brief'; instructions: string; brief: string; contextWindow: number | null; heard?: string[] }
   | { is: 'update'; text: string; heard: string[] }
   /** The pass goes on from an earlier one's conversation. `text` answers the call with which that one ended. */
-  | { is: 'continued'; entries: Entry[]; text: string; contextWindow: number }
-  | { is: 'reply'; text: string; calls: Call[]; native: Native; usage: Usage; workedMs: number }
+  | { is: 'continued'; entries: JournalEntry[]; text: string; contextWindow: number }
+  | { is: 'reply'; text: string; calls: ToolCall[]; native: NativeParts; usage: Usage; workedMs: number }
   /** The next call, which may have effects, has begun. Or an agent program is being launched. */
   | { is: 'started' }
   /** `commit` is in the same entry, so that a crash cannot separate a result from the tree that it describes. */
@@ -61,7 +61,7 @@ export type Entry =
 
 type Position = { number: number; bytes: number };
 export type Header = { version: number; run: string; attempt: number; parent: Position | null };
-type Stamped = { at: string; entry: Entry };
+type Stamped = { at: string; entry: JournalEntry };
 type Segment = Position & { header: Header; lines: Stamped[] };
 
 export const segmentFile = (folder: string, number: number) => join(folder, `${number}.jsonl`);
@@ -87,11 +87,11 @@ export async function readChain(folder: string): Promise<Segment[]> {
   return chain;
 }
 
-export const entriesIn = (chain: Segment[]): Entry[] =>
+export const entriesIn = (chain: Segment[]): JournalEntry[] =>
   chain.flatMap(({ lines }) => lines.map(({ entry }) => entry));
 
 /** With the entries of the passes that it continues. */
-export const wholeConversation = (entries: Entry[]): Entry[] =>
+export const wholeConversation = (entries: JournalEntry[]): JournalEntry[] =>
   entries.flatMap((entry) => (entry.is === 'continued' ? wholeConversation(entry.entries) : entry));
 
 /** The newest segment, apart from any that an attempt opened after it had been superseded. */
@@ -128,7 +128,7 @@ async function readSegment(folder: string, number: number, limit?: number): Prom
 }
 
 /** A call in one short line, such as `edit src/greet.js`. */
-export function describeCall({ name, input }: Call): string {
+export function describeCall({ name, input }: ToolCall): string {
   const subject = input.command ?? input.pattern ?? input.path ?? Object.values(input)[0];
   return typeof subject === 'string' ? `${name} ${subject.trim().split('\n', 1)[0]}`.slice(0, 200) : name;
 }

@@ -1,7 +1,14 @@
 // Renders a journal for `logs`, `watch` and the web page. It must stay quick to load.
 import { stat } from 'node:fs/promises';
 import { plain } from '../../home/plain-text.ts';
-import { type Call, describeCall, type Entry, readChain, segmentFile, segmentNumbers } from './segments.ts';
+import {
+  describeCall,
+  type JournalEntry,
+  readChain,
+  segmentFile,
+  segmentNumbers,
+  type ToolCall,
+} from './segments.ts';
 
 export type TranscriptLine = { at: string; who: 'engine' | 'agent' | 'tool'; text: string };
 type Said = [who: TranscriptLine['who'], text: string];
@@ -26,12 +33,12 @@ async function readLines(folder: string, isShort: boolean): Promise<TranscriptLi
   );
 }
 
-function renderCall(call: Call, isShort: boolean): Said {
+function renderCall(call: ToolCall, isShort: boolean): Said {
   const hasSummary = describeCall(call) !== call.name || Object.keys(call.input).length === 0;
   return ['agent', isShort && hasSummary ? describeCall(call) : `${call.name} ${JSON.stringify(call.input)}`];
 }
 
-function render(entry: Entry, isShort: boolean): Said[] {
+function render(entry: JournalEntry, isShort: boolean): Said[] {
   switch (entry.is) {
     case 'brief':
       return isShort ? [] : [entry.instructions, entry.brief].map((text) => ['engine', text]);

@@ -1,7 +1,7 @@
 // Normalises the tool calls in a reply, so that broken JSON is neither run nor sent back.
 import { z } from 'zod';
 import { parseJson } from '../../format.ts';
-import type { Call } from '../journal/segments.ts';
+import type { ToolCall } from '../journal/segments.ts';
 import type { Prompt, RawCall, RawReply } from './dialects/dialect.ts';
 
 const MAX_CALLS = 100;
@@ -16,7 +16,7 @@ export function normalizeCalls(reply: RawReply, { messages, tools }: Prompt) {
   const meant = written.filter(({ name }) => tools.some((tool) => tool.name === name));
   const taken = new Set(messages.flatMap((message) => (message.is === 'result' ? [message.id] : [])));
 
-  const calls = [...reply.calls, ...meant].map((call, index, all): Call => {
+  const calls = [...reply.calls, ...meant].map((call, index, all): ToolCall => {
     const id = typeof call.id === 'string' && call.id && !taken.has(call.id) ? call.id : freshId(taken);
     taken.add(id);
     const [name = 'unnamed'] = /[\w-]{1,64}/.exec(String(call.name ?? '').replace(/^functions\./, '')) ?? [];

@@ -5,7 +5,7 @@ import { EnvHttpProxyAgent, fetch } from 'undici';
 import type { z } from 'zod';
 import { parseJson } from '../../format.ts';
 import { END_OF_STREAM } from './dialects/dialect.ts';
-import type { Endpoint } from './endpoint.ts';
+import type { ModelEndpoint } from './endpoint.ts';
 
 /** A stream spends some hundred bytes on each token. */
 const MAX_REPLY_MB = 64;
@@ -17,7 +17,7 @@ export type Bounds = { signal: AbortSignal; silenceMs: number };
 /** `status` is 0 if no response began. `broke` says why the response did not end as it should. */
 export type Received = { status: number; headers: Headers; text: string; broke?: 'silence' | Error };
 
-export function openClient(given: Endpoint) {
+export function openModelClient(given: ModelEndpoint) {
   // By default these timeouts end a request after 300 s of silence.
   const dispatcher = new EnvHttpProxyAgent({ ...given.route, headersTimeout: 0, bodyTimeout: 0 });
 
@@ -101,7 +101,7 @@ export async function eventsIn({ text }: Received): Promise<unknown[]> {
 }
 
 /** Of the SDK's own headers only the API's version is sent: it takes some of the others from this process's environment. */
-function headersFor({ api, key, isAzure }: Endpoint, ofSdk: Headers): Record<string, string> {
+function headersFor({ api, key, isAzure }: ModelEndpoint, ofSdk: Headers): Record<string, string> {
   const version = ofSdk.get('anthropic-version');
   return {
     accept: 'application/json',

@@ -1,7 +1,7 @@
 // Servers differ in the optional fields that they take. What one refuses is left out, and the call is made again.
 import type { Received } from './client.ts';
 import type { Effort } from './dialects/dialect.ts';
-import type { Endpoint } from './endpoint.ts';
+import type { ModelEndpoint } from './endpoint.ts';
 
 /** `stream` comes last, since the word is in `stream_options` too. */
 const OPTIONAL_FIELDS = ['prompt_cache_key', 'cache_control', 'stream_options', 'include', 'stream'];
@@ -14,7 +14,7 @@ type Adaptations = { refusedFields: Set<string>; refusesEffort: boolean; onRespo
 /** Kept while the worker lives, so that only its first pass pays for the refusals. */
 const learned = new Map<string, Adaptations>();
 
-export function adaptationsFor({ baseUrl, api, model }: Endpoint): Adaptations {
+export function adaptationsFor({ baseUrl, api, model }: ModelEndpoint): Adaptations {
   const key = `${baseUrl} ${api} ${model}`;
   const known = learned.get(key) ?? { refusedFields: new Set(), refusesEffort: false, onResponses: false };
   learned.set(key, known);
@@ -22,7 +22,7 @@ export function adaptationsFor({ baseUrl, api, model }: Endpoint): Adaptations {
 }
 
 /** Left to themselves, some of these models do not reason at all. */
-export function defaultEffort({ api, model }: Endpoint): Effort | undefined {
+export function defaultEffort({ api, model }: ModelEndpoint): Effort | undefined {
   if (api === 'messages') return /claude-(?!3-[05]|3-[a-z])/i.test(model) ? 'high' : undefined;
   return REASONS.test(model) ? 'medium' : undefined;
 }
@@ -37,7 +37,7 @@ export function withoutRefused({ refusedFields }: Adaptations, request: object):
   );
 }
 
-type Sent = { request: object; api: Endpoint['api']; hasDefaultEffort: boolean };
+type Sent = { request: object; api: ModelEndpoint['api']; hasDefaultEffort: boolean };
 
 /** Notes what the server refused. False if there is nothing to change, so that the refusal is for the owner. */
 export function adapt(

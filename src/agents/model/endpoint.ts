@@ -22,7 +22,7 @@ const AZURE_DEPLOYMENT = /(?<=\/openai)\/deployments\/([^/]+)$/;
 /** The first `api-version` that has the Responses API. */
 const AZURE_RESPONSES_SINCE = '2025-03-01';
 
-export type Endpoint = ReturnType<typeof endpointOf>;
+export type ModelEndpoint = ReturnType<typeof endpointOf>;
 
 /** Resolves the endpoint from the owner's settings and environment, never from this process's environment. */
 export function endpointOf(setup: AgentSetup) {
@@ -92,7 +92,7 @@ function addressOf(given: string, vendor: Vendor, isAmbient: boolean) {
 }
 
 /** The same model on the Responses API, which Azure serves beside its deployments and not inside them. */
-export function onResponses(endpoint: Endpoint): Endpoint {
+export function onResponses(endpoint: ModelEndpoint): ModelEndpoint {
   const { baseUrl, query } = endpoint;
   const deployment = AZURE_DEPLOYMENT.exec(baseUrl);
   if (!deployment?.[1]) return { ...endpoint, api: 'responses' };

@@ -4,16 +4,16 @@ import { parseJson } from '../../format.ts';
 import { hashOf } from '../../home/hash.ts';
 import type { Usage } from '../../loop/state/usage.ts';
 import { redactor } from '../../sandbox/output/secrets.ts';
-import type { Call, Native } from '../journal/segments.ts';
+import type { NativeParts, ToolCall } from '../journal/segments.ts';
 import type { AgentSetup } from '../pass/agent.ts';
 import { formatDuration } from '../pass/clock.ts';
 import { normalizeCalls } from './calls.ts';
-import { type Bounds, eventsIn, openClient, type Received } from './client.ts';
+import { type Bounds, eventsIn, openModelClient, type Received } from './client.ts';
 import { adapt, adaptationsFor, defaultEffort, withoutRefused } from './compatibility.ts';
 import { chat } from './dialects/chat.ts';
 import {
   estimateTokens,
-  type Message,
+  type ModelMessage,
   NO_TOKENS,
   type Prompt,
   type RawReply,
@@ -37,8 +37,8 @@ const REFUSED_REASONING = /signature.{0,20}thinking|thinking.{0,80}cannot be mod
 type ModelReply = {
   is: 'reply';
   text: string;
-  calls: Call[];
-  native: Native;
+  calls: ToolCall[];
+  native: NativeParts;
   usage: Usage;
   isFiltered: boolean;
 };
@@ -51,7 +51,7 @@ export type Model = ReturnType<typeof openModel>;
 export function openModel(setup: AgentSetup) {
   const { settings, environment } = setup;
   const given = endpointOf(setup);
-  const client = openClient(given);
+  const client = openModelClient(given);
   const redact = redactor(environment);
   const priced = { ...given, prices: settings.prices };
   const adaptations = adaptationsFor(given);
@@ -128,7 +128,7 @@ const rootCause = (error: Error): string =>
   error.cause instanceof Error ? rootCause(error.cause) : error.message || String(Reflect.get(error, 'code'));
 
 /** Reasoning and signatures go back only to the model that made them. */
-const withItemsOf = (source: string | false, message: Message): Message =>
+const withItemsOf = (source: string | false, message: ModelMessage): ModelMessage =>
   message.is === 'reply' && message.native.source !== source
     ? { ...message, native: { ...message.native, items: [] } }
     : message;

@@ -2,8 +2,8 @@
 import { calcPrice, findProvider } from '@pydantic/genai-prices';
 import { z } from 'zod';
 import type { AgentSetup } from '../pass/agent.ts';
-import { openClient } from './client.ts';
-import { type Endpoint, endpointOf } from './endpoint.ts';
+import { openModelClient } from './client.ts';
+import { endpointOf, type ModelEndpoint } from './endpoint.ts';
 import { makerOf, VENDORS } from './vendors.ts';
 
 export const DEFAULT_WINDOW = 32_768;
@@ -37,10 +37,10 @@ export async function windowOf(setup: AgentSetup, signal: AbortSignal): Promise<
   return known ?? (await askServer(endpoint, signal)) ?? listed() ?? (isVendors ? VENDOR_WINDOW : undefined);
 }
 
-async function askServer(endpoint: Endpoint, signal: AbortSignal): Promise<number | undefined> {
+async function askServer(endpoint: ModelEndpoint, signal: AbortSignal): Promise<number | undefined> {
   const { baseUrl, model } = endpoint;
   const root = baseUrl.replace(/\/v1$/, '');
-  await using client = openClient(endpoint);
+  await using client = openModelClient(endpoint);
   const get = <T>(url: string, shape: z.ZodType<T>) => client.ask(shape, url, { signal, silenceMs: ASK_MS });
 
   // vLLM, Anthropic and most hosted gateways.

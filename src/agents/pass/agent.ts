@@ -7,7 +7,7 @@ import type { Setback, Usage } from '../../loop/state/usage.ts';
 import type { Shell } from '../../sandbox/shell.ts';
 import type { Journal, Redact } from '../journal/journal.ts';
 import type { Meter } from '../journal/ledger.ts';
-import type { Entry } from '../journal/segments.ts';
+import type { JournalEntry } from '../journal/segments.ts';
 
 export type Role = 'discovery' | 'work' | 'review' | 'reflect' | 'split' | 'audit' | 'steer' | 'ask';
 
@@ -43,7 +43,7 @@ export type Assignment<Report> = {
   /** In a work pass: the texts that can change while it runs, as the brief has them and as they are now. */
   updates?: { inBrief: string[]; latest(): Promise<string[]> };
   /** An earlier pass's conversation, which the built-in agent continues if there is room, and what to say to it. */
-  earlier?: { entries: Entry[]; text: string } | undefined;
+  earlier?: { entries: JournalEntry[]; text: string } | undefined;
   workspace: string;
   shell: Shell;
   /** What the `test` tool runs: the loop's gates and the item's check. */
@@ -71,16 +71,16 @@ export type Ending<Report> =
   | { is: 'reported'; report: Report }
   /** The context or the turns ran out in mid-work. `said` serves as the handoff note. */
   | { is: 'full'; said: string }
-  | Failure
+  | AgentFailure
   | { is: 'setback'; setback: Setback };
 
 /**
  * The agent gave no report: it only wrote prose, repeated itself, timed out, or crashed. With `atOnce`, the program
  * failed within seconds of its start, so the fault is likely its own and not the item's.
  */
-export type Failure = { is: 'failed'; why: string; said: string; atOnce?: boolean };
+export type AgentFailure = { is: 'failed'; why: string; said: string; atOnce?: boolean };
 
-export const failure = (why: string, said = ''): Failure => ({ is: 'failed', why, said });
+export const failure = (why: string, said = ''): AgentFailure => ({ is: 'failed', why, said });
 export const needsOwner = (detail: string) => ({ is: 'setback', setback: { is: 'owner', detail } }) as const;
 
 /** The result of a small test call to an agent. */
@@ -124,10 +124,10 @@ export type Engine = {
   /** Infers gates from the current tree. Present only while the loop has no gates. */
   inferGates?: (() => Promise<Gates>) | undefined;
   /** Present in a work pass. Each method returns text for the model. */
-  git?: Git | undefined;
+  git?: GitActions | undefined;
 };
 
-export type Git = {
+export type GitActions = {
   diff(shows: (path: string) => boolean, maxBytes: number): Promise<string>;
   log(path: string | undefined): Promise<string>;
   commit(message: string): Promise<string>;

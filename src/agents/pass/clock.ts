@@ -1,12 +1,12 @@
-import type { Entry } from '../journal/segments.ts';
+import type { JournalEntry } from '../journal/segments.ts';
 
 const TICK_MS = 100;
 /** A longer gap between two ticks means that the machine slept. */
 const MAX_GAP_MS = 5000;
 
 /** Counts a pass's working time, over all its attempts. Time spent paused, dead or asleep is left out. */
-export function startClock(entries: Entry[], limitMs: number) {
-  const workedAt = (entry: Entry) => ('workedMs' in entry && entry.workedMs) || 0;
+export function startClock(entries: JournalEntry[], limitMs: number) {
+  const workedAt = (entry: JournalEntry) => ('workedMs' in entry && entry.workedMs) || 0;
   let worked = entries.reduce((most, entry) => Math.max(most, workedAt(entry)), 0);
   let last = performance.now();
   const expiry = new AbortController();

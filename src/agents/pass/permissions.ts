@@ -9,9 +9,9 @@ import { simpleCommands, UNKNOWN } from './simple-commands.ts';
 
 /** A call as the rules see it: `subjects` are its command, or the paths that it touches. */
 export type Action = { tool: string; subjects: string[] };
-export type Decision = keyof ToolPermissions;
+export type PermissionDecision = keyof ToolPermissions;
 
-const STRICTEST_FIRST: Decision[] = ['deny', 'ask', 'allow'];
+const STRICTEST_FIRST: PermissionDecision[] = ['deny', 'ask', 'allow'];
 const MAX_SHOWN_CHARS = 4000;
 const NOT_ALLOWED = 'Error: the owner does not allow this call. Go on without it, and do not work around it.';
 const UNCLEAR =
@@ -58,10 +58,14 @@ function covers(rule: string, tool: string, forms: string[], matches = fits): bo
 const isOnFiles = (tool: string) => Object.entries(FAMILIES).flat(2).includes(tool);
 
 /** The strictest decision on any part of the call. The rule `*` applies to parts that no other rule matches. */
-export function decide(rules: ToolPermissions, { tool, subjects }: Action, doubt = mayFit): Decision {
+export function decidePermission(
+  rules: ToolPermissions,
+  { tool, subjects }: Action,
+  doubt = mayFit,
+): PermissionDecision {
   if (!rules.ask?.length && !rules.deny?.length) return 'allow';
   const parts = subjects.flatMap((subject) => (tool === 'run' ? simpleCommands(subject) : [[subject]]));
-  const first = (applies: (rule: string, decision: Decision) => boolean) =>
+  const first = (applies: (rule: string, decision: PermissionDecision) => boolean) =>
     STRICTEST_FIRST.find((decision) => rules[decision]?.some((rule) => applies(rule, decision)));
   const decisions = (parts.length > 0 ? parts : [[]]).map(
     (forms) =>
@@ -85,9 +89,9 @@ export function intercept<R>(rules: ToolPermissions, pass: Assignment<R>, action
   const inWorkspace = (path: string) =>
     relative(workspace, resolve(workspace, onHost(workspace, path))) || '.';
   const subjects = isOnFiles(action.tool) ? action.subjects.map(inWorkspace) : action.subjects;
-  const decision = decide(rules, { ...action, subjects });
+  const decision = decidePermission(rules, { ...action, subjects });
   if (decision === 'allow') return null;
-  if (decide(rules, { ...action, subjects }, fits) === 'allow') return { reply: UNCLEAR };
+  if (decidePermission(rules, { ...action, subjects }, fits) === 'allow') return { reply: UNCLEAR };
 
   const shown = [action.tool, ...subjects].join(' ').trim();
   const call = hashOf(shown, 32);

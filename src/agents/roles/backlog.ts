@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { type Labels, labelled } from '../../loop/phases/backlog.ts';
 import { type ItemSpec, Kind, Size } from '../../loop/schema/plan.ts';
-import { type Background, charBudget, type Section } from '../brief/brief.ts';
+import { type Background, type BriefSection, charBudget } from '../brief/brief.ts';
 import { prompt } from '../brief/prompts.ts';
 import type { ReportTool, ToolResponse } from '../pass/agent.ts';
 import { reportTool } from '../pass/report-tool.ts';
@@ -47,7 +47,11 @@ function lineOf({ id, title, kind, after }: ItemSpec): string {
 const indented = (text: string) => text && `\n${text.replace(/^(?=.)/gm, '  ')}`;
 const inFull = (items: ItemSpec[]) => items.map((item) => lineOf(item) + indented(item.details)).join('\n');
 
-export function backlogSections(background: Background, items: ItemSpec[], questions: string[]): Section[] {
+export function backlogSections(
+  background: Background,
+  items: ItemSpec[],
+  questions: string[],
+): BriefSection[] {
   if (items.length === 0) return [];
   const whole = inFull(items);
   const fits = whole.length <= charBudget(MAX_PAGE_CHARS, background);

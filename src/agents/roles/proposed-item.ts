@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { benchmarkFault, ItemSpec, Kind, Size } from '../../loop/schema/plan.ts';
 import { Gates } from '../../loop/schema/settings.ts';
 import { bullets } from '../../text.ts';
-import type { Section } from '../brief/brief.ts';
+import type { BriefSection } from '../brief/brief.ts';
 
 /** An item that joins the plan without the owner seeing it. It may not set a command, so it cannot be a `perf`. */
 export const UnseenItem = z.object({
@@ -56,7 +56,7 @@ export const PlannedItem = ProposedItem.extend({
 export type ListedItem = { spec: ItemSpec; state: string };
 
 /** Closed items get a line; the others are given whole, since they may be rewritten. */
-export function planSection(title: string, items: ListedItem[]): Section {
+export function planSection(title: string, items: ListedItem[]): BriefSection {
   const lines = items.map(({ spec, state }) =>
     state === 'done' || state === 'dropped'
       ? `${spec.id} (${state}): ${spec.title}`

@@ -6,7 +6,7 @@ import { diffSection } from '../brief/diff.ts';
 import { promptLine } from '../brief/prompts.ts';
 import { reportTool } from '../pass/report-tool.ts';
 
-const Review = z.object({
+const ReviewReport = z.object({
   reasons: z.string().max(20_000).default('').describe('What you checked, or what must change'),
   approve: z.boolean(),
   test: z
@@ -18,9 +18,9 @@ const Review = z.object({
     .optional()
     .describe('Surviving mutants, by number, that are equivalent or trivial'),
 });
-export type Review = z.infer<typeof Review>;
+export type ReviewReport = z.infer<typeof ReviewReport>;
 
-const review = reportTool('review', 'Give your verdict. This ends the review.', Review, (report) => ({
+const review = reportTool('review', 'Give your verdict. This ends the review.', ReviewReport, (report) => ({
   report,
 }));
 

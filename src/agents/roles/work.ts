@@ -9,11 +9,11 @@ import {
   type Attempt,
   attemptSections,
   type Background,
+  type BriefSection,
   backgroundSections,
   compileBrief,
   itemSection,
   relevantFacts,
-  type Section,
   sectionText,
   verdictText,
 } from '../brief/brief.ts';
@@ -148,7 +148,7 @@ function commitSection({ commit }: WorkContext): string {
     .join('\n');
 }
 
-const survivorsSection = ({ survivors = [] }: WorkContext): Section => ({
+const survivorsSection = ({ survivors = [] }: WorkContext): BriefSection => ({
   title: 'Lines that no test pins',
   body: survivors.length > 0 ? `${promptLine('proofs', 'survivors')}\n${fenced(survivors.join('\n'))}` : '',
   weight: 6,

@@ -23,7 +23,7 @@ import { mayBuild, suitesAmong } from '../../verify/gates/purpose.ts';
 import type { GateRunner } from '../../verify/gates/runner.ts';
 import { inspectChange } from '../../verify/inspect/inspection.ts';
 import { likelyKind } from '../../verify/likely-kind.ts';
-import { type Change as Diff, isProgram } from '../../verify/mutation/changed-code.ts';
+import { isProgramCode, type SourceChange } from '../../verify/mutation/changed-code.ts';
 import { mutateChange } from '../../verify/precheck.ts';
 import { testFileMatcher } from '../../verify/project/test-files.ts';
 import { NO_CHECK } from '../../verify/proofs/new-tests.ts';
@@ -154,12 +154,12 @@ async function inspect({ runner, commands, kind }: Checker, change: Change) {
   return { item: inspected.item, changed, findings };
 }
 
-async function placesIn({ repo, base, commit, isTest }: Diff): Promise<ChangedPlace[]> {
+async function placesIn({ repo, base, commit, isTest }: SourceChange): Promise<ChangedPlace[]> {
   const places: ChangedPlace[] = [];
   for await (const edit of readEdits(repo, await changedFiles(repo, base, commit))) {
     const { path, mode, oldMode, added, removed } = edit;
     const line = (added.find(({ text }) => text.trim()) ?? removed[0])?.number ?? null;
-    places.push({ path, line, isProgram: isProgram({ path, mode: mode || oldMode }, isTest) });
+    places.push({ path, line, isProgram: isProgramCode({ path, mode: mode || oldMode }, isTest) });
   }
   return places;
 }

@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, rename, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { deflateSync } from 'node:zlib';
-import { git, nulFields, quoted, revision } from './run.ts';
+import { cQuoted, git, nulFields, revision } from './run.ts';
 
 export type ObjectStore = { gitDir: string; hash: 'sha1' | 'sha256' };
 
@@ -131,7 +131,7 @@ function commandsFor(edit: TreeEdit): (string | Buffer)[] {
   if (edit.path.split('/').some((name) => /^(|\.|\.\.|\.git)$/i.test(name) || name.includes('\0'))) {
     throw new Error(`${JSON.stringify(edit.path)} cannot be a path in git.`);
   }
-  const path = quoted(edit.path);
+  const path = cQuoted(edit.path);
   if ('removed' in edit) return [`D ${path}\n`];
   if ('id' in edit) return [`M ${edit.mode} ${revision(edit.id)} ${path}\n`];
   return [`M 100644 inline ${path}\ndata ${edit.content.length}\n`, edit.content, '\n'];

@@ -111,7 +111,7 @@ export function revision(name: string): string {
 }
 
 /** A path in the C-style quotes that git reads. */
-export function quoted(path: string): string {
+export function cQuoted(path: string): string {
   return `"${path.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
 }
 

@@ -7,7 +7,7 @@ import { dirname } from 'node:path';
 import { promisify } from 'node:util';
 import { unlessUnreadable } from '../../home/files.ts';
 
-export const run = promisify(execFile);
+export const runProgram = promisify(execFile);
 
 /** Retries `work` after fixing permissions in `folder`. Go, for example, leaves read-only folders. */
 export async function retryWithAccess<T>(folder: string, work: () => Promise<T>): Promise<T> {
@@ -17,7 +17,7 @@ export async function retryWithAccess<T>(folder: string, work: () => Promise<T>)
     // Neither find nor chmod -R follows symlinks. Only inaccessible paths are touched, as git sees a chmod as a change.
     const inaccessible = '( -type d ! -perm -700 -o -type f ! -perm -400 )'.split(' ');
     const grantAccess = ['-prune', '-exec', 'chmod', '-R', 'u+rwX', '{}', '+'];
-    await run('find', [folder, ...inaccessible, ...grantAccess]).catch(() => {});
+    await runProgram('find', [folder, ...inaccessible, ...grantAccess]).catch(() => {});
     return work();
   }
 }
@@ -25,7 +25,7 @@ export async function retryWithAccess<T>(folder: string, work: () => Promise<T>)
 /** On a large workspace, Node's own `rm` is several times slower, and holds every file's name in memory at once. */
 export async function removeFolder(folder: string): Promise<void> {
   if (!lstatSync(folder, { throwIfNoEntry: false })) return;
-  await retryWithAccess(folder, () => run('/bin/rm', ['-rf', '--', folder]));
+  await retryWithAccess(folder, () => runProgram('/bin/rm', ['-rf', '--', folder]));
 }
 
 /** Shares the blocks where the file system can. Hard links would let a command write to the original. */
@@ -39,7 +39,9 @@ export async function copyFolder(from: string, to: string, signal?: AbortSignal)
   await mkdir(dirname(to), { recursive: true });
   for (const flags of COPY_FLAGS) {
     await removeFolder(to);
-    const copied = await run('/bin/cp', ['-a', ...flags, '--', from, to], { signal }).catch(() => null);
+    const copied = await runProgram('/bin/cp', ['-a', ...flags, '--', from, to], { signal }).catch(
+      () => null,
+    );
     signal?.throwIfAborted();
     if (copied && identity() === before) return true;
   }
@@ -48,6 +50,6 @@ export async function copyFolder(from: string, to: string, signal?: AbortSignal)
 }
 
 export async function bytesIn(folder: string): Promise<number> {
-  const { stdout } = await run('du', ['-sk', folder]).catch(() => ({ stdout: '0' }));
+  const { stdout } = await runProgram('du', ['-sk', folder]).catch(() => ({ stdout: '0' }));
   return Number.parseInt(stdout, 10) * 1024;
 }

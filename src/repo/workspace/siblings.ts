@@ -13,7 +13,7 @@ import { revision } from '../git/run.ts';
 import { putText } from '../records/texts.ts';
 import type { Repository } from '../repository.ts';
 import { copyFiles, followCheckout } from '../repository.ts';
-import { removeFolder, run } from './folders.ts';
+import { removeFolder, runProgram } from './folders.ts';
 import { gitIn, RESET_FILES, type Slot } from './slot.ts';
 import { fillSubmodules } from './submodules.ts';
 
@@ -87,7 +87,7 @@ async function checkOutSibling(slot: Slot, { path, tree }: Pin): Promise<void> {
   await gitIn(sibling, [...RESET_FILES, revision(tree)]);
   await fillSubmodules(sibling, tree);
   // Folders stay writable, or the owner could not delete the state folder with a plain "rm -r".
-  await run('find', [sibling.path, '-type', 'f', '-exec', 'chmod', 'a-w', '{}', '+']);
+  await runProgram('find', [sibling.path, '-type', 'f', '-exec', 'chmod', 'a-w', '{}', '+']);
 }
 
 /** Pins each sibling at its current commit, so a moved sibling counts as a change of settings. */

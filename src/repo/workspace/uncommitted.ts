@@ -6,7 +6,7 @@ import { loopPaths } from '../../home/paths.ts';
 import { asUserError } from '../checkout/checkout.ts';
 import { importLfsObjects } from '../clone/lfs.ts';
 import { commitTree, readCommit } from '../commits.ts';
-import { type GitOptions, ownerGit, quoted } from '../git/run.ts';
+import { cQuoted, type GitOptions, ownerGit } from '../git/run.ts';
 import { copyObjects, type Repository } from '../repository.ts';
 import { decodePath, rawPaths, slotAt, stdinOf, UNTRACKED } from './slot.ts';
 import { holdBack } from './snapshot.ts';
@@ -31,7 +31,7 @@ export async function commitUncommitted(repo: Repository, head: string) {
   const env = {
     GIT_INDEX_FILE: slot.index,
     GIT_OBJECT_DIRECTORY: join(gitDir, 'objects'),
-    GIT_ALTERNATE_OBJECT_DIRECTORIES: quoted(join(ownerGitDir, 'objects')),
+    GIT_ALTERNATE_OBJECT_DIRECTORIES: cQuoted(join(ownerGitDir, 'objects')),
   };
   const config = ['core.splitIndex=false', 'index.sparse=false', 'core.safecrlf=false'];
   const run = (args: string[], options?: GitOptions) =>

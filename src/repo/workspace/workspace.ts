@@ -11,7 +11,7 @@ import type { Pin } from '../../loop/schema/settings.ts';
 import { addLfsSource, lfsObjects } from '../clone/lfs.ts';
 import { layOutCloneRefs } from '../clone/refs.ts';
 import { treeOf } from '../commits.ts';
-import { quoted, revision } from '../git/run.ts';
+import { cQuoted, revision } from '../git/run.ts';
 import { attributeFiles, type Repository } from '../repository.ts';
 import { reconvert } from './attributes.ts';
 import { smudgeFiles } from './filters.ts';
@@ -180,7 +180,7 @@ async function writeScratchGit(slot: Slot, head: string, ignored: string[], smud
     HEAD: 'ref: refs/heads/work\n',
     'refs/heads/work': `${head}\n`,
     config: scratchConfig(repo) + conversionSettings(repo, '.git').map(configEntry).join(''),
-    'objects/info/alternates': `${quoted(objectStore(repo))}\n`,
+    'objects/info/alternates': `${cQuoted(objectStore(repo))}\n`,
     ...attributeFiles(repo.gitSettings),
     'info/exclude': `${fs.readFileSync(join(repo.gitDir, 'info', 'exclude'))}${ignored.join('\n')}\n`,
   };
@@ -202,15 +202,15 @@ async function writeScratchGit(slot: Slot, head: string, ignored: string[], smud
 }
 
 const configEntry = ([key = '', value = '']: string[]) =>
-  `[${key.replace(/\.(\w+)$/, ']\n  $1')} = ${quoted(value)}\n`;
+  `[${key.replace(/\.(\w+)$/, ']\n  $1')} = ${cQuoted(value)}\n`;
 
 function scratchConfig({ author, hash }: Repository): string {
   return `[core]
   repositoryFormatVersion = ${hash === 'sha1' ? 0 : 1}
   bare = false
 [user]
-  name = ${quoted(author.name)}
-  email = ${quoted(author.email)}
+  name = ${cQuoted(author.name)}
+  email = ${cQuoted(author.email)}
 [commit]
   gpgSign = false
 [submodule]

@@ -4,7 +4,7 @@ import { existsSync, statSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { UserError } from '../../errors.ts';
 import { fetchedProgram, fetchFromCondaForge, findOnPath, type OnProgress } from '../../home/tools.ts';
-import { isWithin, readIfThere, realPathOf, resolveLinks, writeFiles } from '../files/paths.ts';
+import { isWithin, readTextOrEmpty, realPathOf, resolveLinks, writeFiles } from '../files/paths.ts';
 import { arrangeMounts, innermost, type Mount, type MountPlan } from '../policy/mounts.ts';
 import { EXECUTOR_FOLDER } from '../processes/executor-client.ts';
 import { type BackendInput, connectExecutor, privateFolders, type RunningBackend } from './backend.ts';
@@ -38,7 +38,7 @@ function bubblewrapRemedy(bwrap: string, stderr: string): string {
     return 'Run Handoff as the user who owns that path.';
   // A container sees its host's AppArmor setting, so this comes first.
   if (/Can't mount proc|make \/ slave/.test(stderr)) return IN_CONTAINER;
-  const restricted = readIfThere('/proc/sys/kernel/apparmor_restrict_unprivileged_userns').trim() === '1';
+  const restricted = readTextOrEmpty('/proc/sys/kernel/apparmor_restrict_unprivileged_userns').trim() === '1';
   if (restricted || /uid map: Permission denied|RTM_NEWADDR: Operation not permitted/.test(stderr)) {
     // AppArmor knows a program by its real path.
     const profile = `abi <abi/4.0>, profile handoff-bwrap "${realPathOf(bwrap)}" flags=(unconfined) { userns, }`;

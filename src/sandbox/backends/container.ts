@@ -13,14 +13,18 @@ import { EXECUTOR_FOLDER } from '../processes/executor-client.ts';
 import { type BackendInput, connectExecutor, privateFolders, type RunningBackend } from './backend.ts';
 import { viewAtCheckout } from './checkout-view.ts';
 
-type Engine = { program: string; isPodman: boolean; rootless: boolean; env: NodeJS.ProcessEnv };
+type ContainerEngine = { program: string; isPodman: boolean; rootless: boolean; env: NodeJS.ProcessEnv };
 
 const OWN = '/.handoff';
 const PULL_TIMEOUT_MS = 30 * 60_000;
 const PROXIES = ['http_proxy', 'https_proxy', 'ftp_proxy', 'all_proxy'];
-const engines = new Map<string, Engine>();
+const engines = new Map<string, ContainerEngine>();
 
-async function call({ program, env }: Pick<Engine, 'program' | 'env'>, args: string[], timeout = 30_000) {
+async function call(
+  { program, env }: Pick<ContainerEngine, 'program' | 'env'>,
+  args: string[],
+  timeout = 30_000,
+) {
   const { execa } = await import('execa');
   return execa(program, args, { env, timeout, stdin: 'ignore', reject: false });
 }
@@ -35,7 +39,7 @@ export async function findEngine(image: string, owner: Environment, onProgress?:
   if (known) return known;
 
   const errors: string[] = [];
-  const running: Engine[] = [];
+  const running: ContainerEngine[] = [];
   for (const program of ['docker', 'podman'].flatMap((name) => findOnPath(name) ?? [])) {
     const info = await call({ program, env }, ['info']);
     if (info.failed) errors.push(`${basename(program)} info: ${info.stderr || info.shortMessage}`);
@@ -79,7 +83,7 @@ async function mountHostNode(): Promise<{ mounts: Mount[]; command: string }> {
   };
 }
 
-async function containerCommand(engine: Engine, image: string, name: string, mounts: Mount[]) {
+async function containerCommand(engine: ContainerEngine, image: string, name: string, mounts: Mount[]) {
   hostNode ??= mountHostNode();
   const node = await hostNode;
   const executor: Mount = { path: `${OWN}/executor`, access: 'read', source: EXECUTOR_FOLDER };

@@ -16,7 +16,7 @@ export const isWithin = (folder: string, path: string): boolean =>
 export const isWithinAny = (folders: string[], path: string) => folders.some((one) => isWithin(one, path));
 
 /** The text without a byte-order mark or CRLF, or "" if it cannot be read. */
-export function readIfThere(path: string): string {
+export function readTextOrEmpty(path: string): string {
   const text = existsSync(path) ? unlessUnreadable(() => readFileSync(path, 'utf8')) : null;
   return (text ?? '').replace(/^\uFEFF/, '').replaceAll('\r\n', '\n');
 }

@@ -5,7 +5,7 @@ import { basename, delimiter, dirname, join, relative, resolve } from 'node:path
 import { unlessUnreadable } from '../../home/files.ts';
 import { hashOf } from '../../home/hash.ts';
 import { findOnPath } from '../../home/tools.ts';
-import { isWithin, readIfThere, realPathOf, shebangOf, writeFiles } from '../files/paths.ts';
+import { isWithin, readTextOrEmpty, realPathOf, shebangOf, writeFiles } from '../files/paths.ts';
 import { quoted } from '../processes/command.ts';
 import type { Environment } from './environment.ts';
 import { asSeenBy, installsFolder } from './fixed-paths.ts';
@@ -27,7 +27,7 @@ export function redirectPython(options: ShellOptions, env: Environment, folder: 
   const path = options.environment.PATH ?? '';
   const python = findOnPath('python3', path);
   const prefix = dirname(dirname(python ?? '/'));
-  const config = readIfThere(join(prefix, 'pyvenv.cfg'));
+  const config = readTextOrEmpty(join(prefix, 'pyvenv.cfg'));
   const unconfined = options.sandbox === 'none';
   // In a sandbox a conda environment is read-only, so pip installs into the user base by itself.
   const needsLayer = config || (unconfined && fs.existsSync(join(prefix, 'conda-meta')));
@@ -74,7 +74,7 @@ function copyPrograms(bin: string, draft: string, venv: string): void {
   for (const entry of fs.readdirSync(bin, { withFileTypes: true })) {
     const [source, copy] = [join(bin, entry.name), join(draft, 'bin', entry.name)];
     const isInterpreter = /^(python|pypy)[\d.]*t?$/.test(basename(source));
-    const script = entry.isFile() && shebangOf(source) ? readIfThere(source) : '';
+    const script = entry.isFile() && shebangOf(source) ? readTextOrEmpty(source) : '';
     if (LAUNCHER.test(script))
       fs.writeFileSync(
         copy,

@@ -3,7 +3,7 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import { wordList } from '../../lists.ts';
-import { readIfThere } from '../files/paths.ts';
+import { readTextOrEmpty } from '../files/paths.ts';
 import { bareHost, type Destination, isLoopbackName, type Network, portOf } from '../network/destinations.ts';
 import { CERTIFICATE_VARIABLES, type Environment, pick, REGISTRY_VARIABLE } from './environment.ts';
 
@@ -89,7 +89,10 @@ function readHomeFiles(environment: Environment, home: string): Record<string, s
     '.tool-versions': [join(home, '.tool-versions')],
     '.config/mise/config.toml': [join(config, 'mise/config.toml')],
   };
-  const texts = Object.entries(sources).map(([name, paths]) => [name, paths.map(readIfThere).find(Boolean)]);
+  const texts = Object.entries(sources).map(([name, paths]) => [
+    name,
+    paths.map(readTextOrEmpty).find(Boolean),
+  ]);
   return Object.fromEntries(texts.filter(([, text]) => text));
 }
 
@@ -100,13 +103,13 @@ export function readPackageSetup(
   inPlace: Record<string, string> = {},
 ) {
   const inHome = Object.entries(readHomeFiles(environment, home));
-  const onMachine = MACHINE_FILES.map((path) => [path, readIfThere(path)] as const);
+  const onMachine = MACHINE_FILES.map((path) => [path, readTextOrEmpty(path)] as const);
   const texts = [...inHome, ...onMachine].map(([, text]) => text);
-  const maven = readIfThere(join(home, '.m2/settings.xml')).replace(/<!--.*?-->/gs, '');
+  const maven = readTextOrEmpty(join(home, '.m2/settings.xml')).replace(/<!--.*?-->/gs, '');
   const mirrors = withoutUrlLogins(/<mirrors>.*<\/mirrors>/s.exec(maven)?.[0] ?? '');
   const variables = Object.values(pick(environment, (name) => REGISTRY_VARIABLE.test(name)));
 
-  const inCheckout = (name: string) => scrub(inPlace[name] ?? readIfThere(join(checkout, name)));
+  const inCheckout = (name: string) => scrub(inPlace[name] ?? readTextOrEmpty(join(checkout, name)));
   const indexesIn = (name: string) => inCheckout(name).match(/^.*(index-url|\/simple\b).*$/gm) ?? [];
   const project = [...PROJECT_FILES.map(inCheckout), ...PYTHON_PROJECT_FILES.flatMap(indexesIn)];
   const inVariables = CERTIFICATE_VARIABLES.map((name) => environment[name] ?? '');

@@ -5,7 +5,7 @@ import { basename, delimiter, dirname, isAbsolute, join, relative, resolve, sep 
 import { unlessUnreadable } from '../../home/files.ts';
 import { isProgram } from '../../home/tools.ts';
 import { wordList } from '../../lists.ts';
-import { isWithin, isWithinAny, readIfThere, realPathOf } from '../files/paths.ts';
+import { isWithin, isWithinAny, readTextOrEmpty, realPathOf } from '../files/paths.ts';
 import { type Environment, TOOLCHAIN_VARIABLES } from './environment.ts';
 
 /** Version managers, whose shims lead to programs that are not on PATH. */
@@ -57,7 +57,7 @@ function installationOf(folder: string, home: string): string[] {
   if (parent === home || basename(parent) === '.local') return [folder, join(parent, 'lib')];
   const isInstallation = INSTALLATION_MARKS.some((mark) => existsSync(join(parent, mark)));
   if (!isInstallation) return [folder, ...BESIDE_BIN.map((name) => join(parent, name))];
-  const python = /^home *= *(\/.*)$/m.exec(readIfThere(join(parent, 'pyvenv.cfg')))?.[1];
+  const python = /^home *= *(\/.*)$/m.exec(readTextOrEmpty(join(parent, 'pyvenv.cfg')))?.[1];
   if (!python) return [folder, parent];
   return [folder, parent, python, join(dirname(python), 'lib'), join(dirname(python), 'include')];
 }

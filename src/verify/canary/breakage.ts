@@ -19,7 +19,7 @@ const LANGUAGES: Language[] = [
 ];
 
 /** By the file's extension, or else by the `#!` line of its text. */
-export function languageOf(path: string, text = ''): Language | undefined {
+export function canaryLanguageOf(path: string, text = ''): Language | undefined {
   const shebang = /^#!.*/.exec(text)?.[0] ?? '';
   return (
     LANGUAGES.find(({ extension }) => extension.test(path)) ??
@@ -34,10 +34,11 @@ const NOT_PROGRAM =
 /** Whether a file may be program code, judged without reading it. */
 export function mayBeCode({ path, mode }: { path: string; mode: string }): boolean {
   const mayBeScript = !basename(path).includes('.') && (mode === '100755' || /(^|\/)bin\//.test(path));
-  if (!mayBeScript && !languageOf(path)) return false;
+  if (!mayBeScript && !canaryLanguageOf(path)) return false;
   return mode.startsWith('100') && !NOT_PROGRAM.test(path) && !isBuildFile(path);
 }
 
 const BESIDE_THE_PROGRAM = /(^|\/)(bench(es|marks?)?|_?examples?|fuzz)\/|\.(bench|stories)\.\w+$/;
 /** Java's `com/example` is a package. */
-export const isBeside = (path: string) => BESIDE_THE_PROGRAM.test(path.replace(/(^|\/)src\/.*\//, '$1'));
+export const isExampleOrBenchmark = (path: string) =>
+  BESIDE_THE_PROGRAM.test(path.replace(/(^|\/)src\/.*\//, '$1'));

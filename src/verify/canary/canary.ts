@@ -12,16 +12,16 @@ import { buildsProject } from '../project/build-files.ts';
 import { testFileMatcher } from '../project/test-files.ts';
 import { relatedTests } from '../selection/related.ts';
 import type { Break } from '../syntax/grammar.ts';
-import { languageOf, MARKER } from './breakage.ts';
+import { canaryLanguageOf, MARKER } from './breakage.ts';
 import { recordCopyingSetup } from './records.ts';
 
 const MOST_RELATED = 12;
 const LARGEST_FILE = 4 * 2 ** 20;
 
-export type SourceFile = TreeEntry & { language: string; text: string; break: Break };
+export type BreakableFile = TreeEntry & { language: string; text: string; break: Break };
 
 /** Reads the files, and leaves out those that turn out not to be code. */
-export async function readSources(repo: Repository, entries: TreeEntry[]): Promise<SourceFile[]> {
+export async function readSources(repo: Repository, entries: TreeEntry[]): Promise<BreakableFile[]> {
   if (entries.length === 0) return [];
   const texts = await readTextBlobs(
     repo,
@@ -30,21 +30,21 @@ export async function readSources(repo: Repository, entries: TreeEntry[]): Promi
   );
   return entries.flatMap((entry) => {
     const text = texts.get(entry.id);
-    const language = languageOf(entry.path, text);
+    const language = canaryLanguageOf(entry.path, text);
     return language && text ? [{ ...entry, text, language: language.name, break: language.break }] : [];
   });
 }
 
 /** Where tests share a file with code, only the tests are to be broken. */
-export const testsOf = (file: SourceFile): SourceFile => ({
+export const testsOf = (file: BreakableFile): BreakableFile => ({
   ...file,
-  break: languageOf(file.path)?.inline?.breakTests ?? file.break,
+  break: canaryLanguageOf(file.path)?.inline?.breakTests ?? file.break,
 });
 
-export const canBreak = (file: SourceFile): boolean => file.break(file.text, 0, true) !== null;
+export const canBreak = (file: BreakableFile): boolean => file.break(file.text, 0, true) !== null;
 
 /** A commit, with the results that its gates have when nothing is broken. */
-export type Target = { runner: GateRunner; subject: Subject; testers: GateRun[] };
+export type CanaryTarget = { runner: GateRunner; subject: Subject; testers: GateRun[] };
 
 type Outcome =
   /** `ran` is empty if the output does not say which of several files it was. */
@@ -56,7 +56,11 @@ type Outcome =
   | { is: 'stale' };
 
 /** `mayBeStale`: if the gates stay green, try again after a new set-up. */
-export async function runCanary(target: Target, files: SourceFile[], mayBeStale: boolean): Promise<Outcome> {
+export async function runCanary(
+  target: CanaryTarget,
+  files: BreakableFile[],
+  mayBeStale: boolean,
+): Promise<Outcome> {
   const { runner, subject } = target;
   const { setup } = subject;
   // Set-up must run on the sound code first. On the canary, it would hide a copy that goes stale.
@@ -72,7 +76,10 @@ export async function runCanary(target: Target, files: SourceFile[], mayBeStale:
 }
 
 /** The gates, narrowed to the tests that are likeliest to run `files`. */
-async function narrowTesters({ runner, subject, testers }: Target, files: SourceFile[]): Promise<GateRun[]> {
+async function narrowTesters(
+  { runner, subject, testers }: CanaryTarget,
+  files: BreakableFile[],
+): Promise<GateRun[]> {
   const { repo, settings } = runner.context;
   const isTest = testFileMatcher(settings.tests);
   const sources = files.slice(0, MOST_RELATED).map(({ path }) => path);
@@ -88,8 +95,8 @@ async function narrowTesters({ runner, subject, testers }: Target, files: Source
 }
 
 async function breakAndRun(
-  { runner, subject, testers }: Target,
-  files: SourceFile[],
+  { runner, subject, testers }: CanaryTarget,
+  files: BreakableFile[],
   setUp: boolean,
 ): Promise<Outcome> {
   const run = async ({ gate, result: sound }: GateRun, commit: string) => {
@@ -118,7 +125,7 @@ async function breakAndRun(
   return outcome;
 }
 
-async function commitBroken(repo: Repository, onto: string, files: SourceFile[], armed: boolean) {
+async function commitBroken(repo: Repository, onto: string, files: BreakableFile[], armed: boolean) {
   const edits: TreeEntry[] = [];
   for (const [index, { path, mode, text, break: broken }] of files.entries())
     edits.push({

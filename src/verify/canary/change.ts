@@ -7,8 +7,15 @@ import { CHECK, SAME_OUTPUT } from '../gates/gate.ts';
 import { testersAmong } from '../gates/purpose.ts';
 import { roleOf } from '../project/test-files.ts';
 import type { ProofContext } from '../proofs/context.ts';
-import { isBeside, mayBeCode } from './breakage.ts';
-import { canBreak, readSources, runCanary, type SourceFile, type Target, testsOf } from './canary.ts';
+import { isExampleOrBenchmark, mayBeCode } from './breakage.ts';
+import {
+  type BreakableFile,
+  type CanaryTarget,
+  canBreak,
+  readSources,
+  runCanary,
+  testsOf,
+} from './canary.ts';
 import { unrunTests } from './packages.ts';
 import { tryProject } from './project.ts';
 import { recordSeen, seenFiles } from './records.ts';
@@ -34,7 +41,7 @@ export async function unseenCode(context: ProofContext, testsFailWithout: boolea
   const inline = new Set(role === 'test' ? context.inlineEdits.map(({ path }) => path) : []);
   const entries = changes
     .map(({ path, mode, oldMode, blob, oldBlob }) => ({ path, mode: mode || oldMode, id: blob || oldBlob }))
-    .filter(({ path }) => !(context.skipsExamples && role === 'source' && isBeside(path)))
+    .filter(({ path }) => !(context.skipsExamples && role === 'source' && isExampleOrBenchmark(path)))
     .filter((entry) => mayBeCode(entry) && (roleOf(entry.path, isTest) === role || inline.has(entry.path)));
   const files = (await readSources(repo, entries)).map((file) =>
     inline.has(file.path) ? testsOf(file) : file,
@@ -52,7 +59,11 @@ export async function unseenCode(context: ProofContext, testsFailWithout: boolea
   return role === 'source' && !untried ? unrunTests(target, files, isTest) : null;
 }
 
-async function unseenFiles(target: Target, files: SourceFile[], { repo, subject, changes }: ProofContext) {
+async function unseenFiles(
+  target: CanaryTarget,
+  files: BreakableFile[],
+  { repo, subject, changes }: ProofContext,
+) {
   const deleted = new Set(changes.filter(({ status }) => status === 'deleted').map(({ path }) => path));
   const breakable = files.filter((file) => !deleted.has(file.path) && canBreak(file));
   const seen = seenFiles(repo.loopId, subject);
@@ -65,10 +76,14 @@ async function unseenFiles(target: Target, files: SourceFile[], { repo, subject,
   return project?.warning ?? `Nothing shows that the gates run ${named(files)}.`;
 }
 
-async function tryFiles(target: Target, files: SourceFile[], seenBefore: string[]): Promise<string | null> {
+async function tryFiles(
+  target: CanaryTarget,
+  files: BreakableFile[],
+  seenBefore: string[],
+): Promise<string | null> {
   const seen = new Set(seenBefore);
   const folders = new Set(seenBefore.map(dirname));
-  const elsewhere = ({ path }: SourceFile) => !folders.has(dirname(path));
+  const elsewhere = ({ path }: BreakableFile) => !folders.has(dirname(path));
   const reasons: string[] = [];
   let pending = files.filter(({ path }) => !seen.has(path));
   let oneByOne = false;

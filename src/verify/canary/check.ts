@@ -4,13 +4,13 @@ import { changedFiles, pathsOf } from '../../repo/diff.ts';
 import { listed } from '../../text.ts';
 import { CHECK, type GateRun, oldCodeTimeout } from '../gates/gate.ts';
 import { roleOf } from '../project/test-files.ts';
-import type { Finding, ProofContext } from '../proofs/context.ts';
+import type { ProofContext, ProofResult } from '../proofs/context.ts';
 import { NO_CHECK, proveChange } from '../proofs/new-tests.ts';
 import { mayBeCode } from './breakage.ts';
 import { canBreak, readSources, runCanary } from './canary.ts';
 
 /** `proveChange`, with the item's check left out if it says nothing of the changed code. */
-export async function proveByTestsOrCheck(context: ProofContext): Promise<Finding> {
+export async function proveByTestsOrCheck(context: ProofContext): Promise<ProofResult> {
   const finding = await proveChange(context);
   const check = context.gated.find(({ gate }) => gate.name === CHECK);
   const why =

@@ -5,8 +5,8 @@ import { treeEntries } from '../../repo/git/objects.ts';
 import { CHECK } from '../gates/gate.ts';
 import { isManifest } from '../project/build-files.ts';
 import { type IsTest, roleOf } from '../project/test-files.ts';
-import { languageOf, mayBeCode } from './breakage.ts';
-import { canBreak, readSources, type SourceFile, type Target, testsOf } from './canary.ts';
+import { canaryLanguageOf, mayBeCode } from './breakage.ts';
+import { type BreakableFile, type CanaryTarget, canBreak, readSources, testsOf } from './canary.ts';
 import { SAMPLES, trySamples } from './project.ts';
 import { recordTested, testedFolders } from './records.ts';
 
@@ -26,7 +26,7 @@ function packageFinder(paths: string[], tests: string[]) {
 }
 
 /** Says whose own tests no gate runs, or null. */
-export async function unrunTests(target: Target, changed: SourceFile[], isTest: IsTest) {
+export async function unrunTests(target: CanaryTarget, changed: BreakableFile[], isTest: IsTest) {
   const { subject } = target;
   const { repo } = target.runner.context;
   const tested = new Set(testedFolders(repo.loopId, subject));
@@ -38,7 +38,9 @@ export async function unrunTests(target: Target, changed: SourceFile[], isTest: 
   const code = entries.filter(mayBeCode);
   const tests = code.filter(({ path }) => roleOf(path, isTest) === 'test');
   // Some languages keep unit tests inside source files.
-  const inline = code.filter(({ path }) => languageOf(path)?.inline && roleOf(path, isTest) === 'source');
+  const inline = code.filter(
+    ({ path }) => canaryLanguageOf(path)?.inline && roleOf(path, isTest) === 'source',
+  );
   const packageOf = packageFinder(
     entries.map(({ path }) => path),
     tests.map(({ path }) => path),
@@ -52,7 +54,9 @@ export async function unrunTests(target: Target, changed: SourceFile[], isTest: 
     const folder = packageOf(path);
     // Where one package has all the tests, any test that ran the code was its own.
     if (testsByPackage.size > 1 && !tested.has(key)) {
-      const own = (testsByPackage.get(folder) ?? []).filter((one) => languageOf(one.path)?.name === language);
+      const own = (testsByPackage.get(folder) ?? []).filter(
+        (one) => canaryLanguageOf(one.path)?.name === language,
+      );
       const likeliest = rankedBy(own, (one) => Number(/(test|spec)[^/]*$/i.test(one.path)));
       const samples = (await readSources(repo, likeliest.slice(0, SAMPLES.at(-1))))
         .map(testsOf)

@@ -5,8 +5,8 @@ import type { Canaries } from '../../loop/schema/texts.ts';
 import { treeEntries } from '../../repo/git/objects.ts';
 import { listed } from '../../text.ts';
 import { roleOf, testFileMatcher } from '../project/test-files.ts';
-import { languageOf, mayBeCode } from './breakage.ts';
-import { canBreak, readSources, runCanary, type SourceFile, type Target } from './canary.ts';
+import { canaryLanguageOf, mayBeCode } from './breakage.ts';
+import { type BreakableFile, type CanaryTarget, canBreak, readSources, runCanary } from './canary.ts';
 import { recordSeen } from './records.ts';
 
 /** A few files come first, because each one that is broken has to be compiled twice more. */
@@ -17,7 +17,7 @@ const ENTRY_POINTS = ['__init__', 'index', 'lib'];
 const stemOf = (path: string) => basename(path, extname(path)).toLowerCase();
 
 /** The project's source by language, likeliest to be tested first. A script that runs the tests is not part of it. */
-async function sourcesOf({ runner, subject, testers }: Target) {
+async function sourcesOf({ runner, subject, testers }: CanaryTarget) {
   const { repo, settings } = runner.context;
   const isTest = testFileMatcher(settings.tests);
   const code = (await treeEntries(repo, subject.commit)).filter(mayBeCode);
@@ -36,7 +36,7 @@ async function sourcesOf({ runner, subject, testers }: Target) {
   const own = code.filter(
     ({ path }) => roleOf(path, isTest) === 'source' && !TOOLING.test(path) && !isRunner(path),
   );
-  const likeliest = [...grouped(rankedBy(own, score), ({ path }) => languageOf(path)).values()];
+  const likeliest = [...grouped(rankedBy(own, score), ({ path }) => canaryLanguageOf(path)).values()];
   const files = await readSources(
     repo,
     likeliest.flatMap((entries) => entries.slice(0, SAMPLES.at(-1))),
@@ -45,7 +45,7 @@ async function sourcesOf({ runner, subject, testers }: Target) {
     [...grouped(files.filter(canBreak), ({ language }) => language).values()],
     (all) => all.length,
   );
-  const withTests = new Set(tests.map(({ path }) => languageOf(path)?.name));
+  const withTests = new Set(tests.map(({ path }) => canaryLanguageOf(path)?.name));
   // Beside another language, shell scripts build and launch things, and those among the tests run that language.
   withTests.delete('shell');
   const hasTests = tests.length > 0 || files.some(({ text }) => text.includes('#[test]'));
@@ -55,7 +55,7 @@ async function sourcesOf({ runner, subject, testers }: Target) {
   };
 }
 
-export async function trySamples(target: Target, files: SourceFile[], mayBeStale: boolean) {
+export async function trySamples(target: CanaryTarget, files: BreakableFile[], mayBeStale: boolean) {
   const [few = 0] = SAMPLES;
   const first = await runCanary(target, files.slice(0, few), mayBeStale);
   return first.is === 'green' && files.length > few ? runCanary(target, files, mayBeStale) : first;
@@ -65,7 +65,7 @@ const ADVICE =
   'They may run another copy of the code, such as an installed or linked one or one on PATH, or run no test of it. Check "gates" and "setup" in handoff.yaml.';
 
 /** Null where there is no code to break. */
-export async function tryProject(target: Target): Promise<Canaries | null> {
+export async function tryProject(target: CanaryTarget): Promise<Canaries | null> {
   const { hasTests, languages } = await sourcesOf(target);
   if (languages.length === 0) return null;
   const warnings: string[] = [];

@@ -1,6 +1,6 @@
 // Where each linter, type checker and coverage tool keeps its settings, read as plain data.
 import { parseDocument } from 'htmlparser2';
-import { readIni, readToml, readYaml, type Table, tableAt } from '../project/formats.ts';
+import { iniTable, type Table, tableAt, tomlTable, yamlTable } from '../project/formats.ts';
 import { keyOf } from '../syntax/javascript.ts';
 import { parse } from '../syntax/languages.ts';
 import { argumentsOf, fieldOf, findKinds, kindOf, type Node, partsOf, textOf } from '../syntax/tree.ts';
@@ -39,7 +39,7 @@ async function readScript(text: string): Promise<unknown[]> {
 }
 
 const readJsonc = async (text: string) => tableAt((await readScript(text))[0]);
-const readJsonOrYaml = (text: string) => (/^\s*[{/]/.test(text) ? readJsonc(text) : readYaml(text));
+const readJsonOrYaml = (text: string) => (/^\s*[{/]/.test(text) ? readJsonc(text) : yamlTable(text));
 const readLines = (text: string) => ({ exclude: text.split('\n').filter((line) => /^[^#\s]/.test(line)) });
 
 type XmlNode = ReturnType<typeof parseDocument>['children'][number];
@@ -122,23 +122,23 @@ const FILES: [name: RegExp, Reader][] = [
   ],
   [/^\.(nyc|c8)rc(\.json|\.ya?ml)?$|^\.?(codecov|testcoverage)\.ya?ml$/, only('coverage', readJsonOrYaml)],
   [/^package\.json$/, packageJson],
-  [/^pyproject\.toml$/, (text) => bySection(tableAt(readToml(text), 'tool'))],
-  [/^(setup\.cfg|tox\.ini|\.?mypy\.ini|\.flake8)$/, (text) => bySection(readIni(text))],
-  [/^\.?ruff\.toml$/, only('ruff', readToml)],
+  [/^pyproject\.toml$/, (text) => bySection(tableAt(tomlTable(text), 'tool'))],
+  [/^(setup\.cfg|tox\.ini|\.?mypy\.ini|\.flake8)$/, (text) => bySection(iniTable(text))],
+  [/^\.?ruff\.toml$/, only('ruff', tomlTable)],
   [/^pyrightconfig\.json$/, only('pyright', readJsonc)],
-  [/^\.?pylintrc$/, only('pylint', (text) => Object.values(readIni(text)))],
-  [/^\.coveragerc$/, only('coverage', readIni)],
-  [/^\.golangci\.(ya?ml|json)$/, only('golangci', readYaml)],
-  [/^\.golangci\.toml$/, only('golangci', readToml)],
-  [/^Cargo\.toml$/, only('cargo', (text) => under(readToml(text), /^lints$/))],
-  [/^\.?clippy\.toml$/, only('clippy', readToml)],
-  [/^\.?tarpaulin\.toml$/, only('coverage', readToml)],
-  [/^\.clang-tidy$/, only('clang-tidy', readYaml)],
+  [/^\.?pylintrc$/, only('pylint', (text) => Object.values(iniTable(text)))],
+  [/^\.coveragerc$/, only('coverage', iniTable)],
+  [/^\.golangci\.(ya?ml|json)$/, only('golangci', yamlTable)],
+  [/^\.golangci\.toml$/, only('golangci', tomlTable)],
+  [/^Cargo\.toml$/, only('cargo', (text) => under(tomlTable(text), /^lints$/))],
+  [/^\.?clippy\.toml$/, only('clippy', tomlTable)],
+  [/^\.?tarpaulin\.toml$/, only('coverage', tomlTable)],
+  [/^\.clang-tidy$/, only('clang-tidy', yamlTable)],
   [/^pom\.xml$/, only('mvn', (text) => under(readXml(text), MAVEN_KEYS))],
   [/(checkstyle|checks|suppressions|pmd|ruleset|(spot|find)bugs)[^/]*\.xml$/i, only('mvn', readXml)],
 ];
 
-export const readerOf = (path: string): Reader | undefined =>
+export const settingsReaderOf = (path: string): Reader | undefined =>
   FILES.find(([name]) => name.test(path.replace(/.*\//s, '')))?.[1];
 
 /** The files that a tool's path settings can hide from it. */

@@ -4,7 +4,7 @@ import type { Hook } from '../../repo/checkout/hooks.ts';
 import { treeOf } from '../../repo/commits.ts';
 import { changedFiles } from '../../repo/diff.ts';
 import { subjectOf } from '../gates/gate.ts';
-import { runPreCommit, type Staged, withFiles } from '../gates/hooks.ts';
+import { restaged, runPreCommit, type Staged } from '../gates/hooks.ts';
 import { GateRunner } from '../gates/runner.ts';
 import type { RunContext } from '../workbench/workbench.ts';
 import { type Draft, submitMessage, wordings } from './message.ts';
@@ -22,7 +22,7 @@ export async function runFormatter(runner: GateRunner, staged: Staged, command: 
   const result = await runner.execute(subject, bench, gate);
   const own = new Set((await changedFiles(repo, parent, subject.commit)).map(({ path }) => path));
   const paths = result.end === 'exit' ? (result.rewrote ?? []).filter((path) => own.has(path)) : [];
-  return { gate, result, staged: await withFiles(runner, staged, (await bench.snapshot()).tree, paths) };
+  return { gate, result, staged: await restaged(runner, staged, (await bench.snapshot()).tree, paths) };
 }
 
 type DraftCommit = { commit: string; base: string; branch: string | null; checks: Checks; hooks: Hook[] };

@@ -9,7 +9,7 @@ import { listPaths } from '../../repo/files.ts';
 import { editTree } from '../../repo/git/objects.ts';
 import { git, nulFields } from '../../repo/git/run.ts';
 import type { Repository } from '../../repo/repository.ts';
-import { readIfThere } from '../../sandbox/files/paths.ts';
+import { readTextOrEmpty } from '../../sandbox/files/paths.ts';
 import { clip } from '../../text.ts';
 import { describeFailure } from '../gates/failure.ts';
 import { failuresOf, type GateRun, subjectOf } from '../gates/gate.ts';
@@ -128,7 +128,7 @@ export async function tryCommitting(context: RunContext, { commit, branch, check
   if (checks.format) rows.push(rowOf(await runFormatter(runner, staged, checks.format)));
   for (const hook of hooks.filter(({ name }) => name === 'pre-commit')) {
     const replayed = rowOf(await runHook(runner, staged, hook, ''));
-    const script = 'path' in hook ? readIfThere(hook.path) : hook.command;
+    const script = 'path' in hook ? readTextOrEmpty(hook.path) : hook.command;
     // The last commit may have skipped the hooks, so a refusal of it alone says nothing.
     const withNothingStaged = () => runHook(runner, { ...staged, parent: commit }, hook, '');
     rows.push(replayed.green || replayed.cannotRun ? replayed : rowOf(await withNothingStaged(), script));

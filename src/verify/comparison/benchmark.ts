@@ -14,7 +14,7 @@ import {
   withoutStderr,
 } from './command.ts';
 import { type Comparison, sidesOf } from './sides.ts';
-import { differenceInWork, judgeSpeedup, type Pair, printsResult, STAGES } from './speedup.ts';
+import { differenceInWork, judgeSpeedup, printsResult, STAGES, type TimedPair } from './speedup.ts';
 
 const NAME = 'the benchmark';
 
@@ -79,7 +79,7 @@ export async function measureSpeedup(context: ProofContext): Promise<Measured | 
   using _alone = await run.alone?.();
   // By hash, so that a long output that never varies is held once.
   const outputs = { old: new Map<unknown, string[]>(), now: new Map<unknown, string[]>() };
-  const pairs: Pair[] = [];
+  const pairs: TimedPair[] = [];
   for (const stage of STAGES) {
     while (pairs.length < stage.pairs) {
       // Each side goes first in turn, so that a machine that warms up or slows down favours neither.

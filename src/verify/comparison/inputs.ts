@@ -7,7 +7,7 @@ import { withinGlobs } from '../../loop/state/permissions.ts';
 import { listPaths, readFileAt } from '../../repo/files.ts';
 import { git } from '../../repo/git/run.ts';
 import type { Repository } from '../../repo/repository.ts';
-import { languageOf } from '../canary/breakage.ts';
+import { canaryLanguageOf } from '../canary/breakage.ts';
 import { isBuildFile } from '../project/build-files.ts';
 import { definitionsOf } from '../project/gate-definitions.ts';
 import type { IsTest } from '../project/test-files.ts';
@@ -23,7 +23,7 @@ const FINDS_TESTS =
   /\b(go|cargo|mvnw?|gradlew?)( -\S+)* test\b|\b(pytest|unittest|vitest|jest|mocha)\b| --test\b/;
 const NAMES_IN_CODE = /(["'`])[^"'`\n]{1,200}\1|^\s*(from|import|#\s*include|mod|use)\b.*/gm;
 
-const isCode = (path: string) => languageOf(path) !== undefined || OTHER_CODE.test(path);
+const isCode = (path: string) => canaryLanguageOf(path) !== undefined || OTHER_CODE.test(path);
 const stemOf = (path: string) => path.replace(/\.\w+$/, '');
 
 type Project = { repo: Repository; isTest: IsTest };
@@ -83,7 +83,7 @@ export async function inputsOf(project: Project, item: ItemSpec, commit: string)
   const paths = (await listPaths(repo, commit)).filter((path) => !isBuildFile(path));
   const resolve = resolver(paths);
   const measures = (path: string) => isTest(path) || MEASURES.test(path);
-  const programs = paths.filter((path) => languageOf(path) && !measures(path));
+  const programs = paths.filter((path) => canaryLanguageOf(path) && !measures(path));
 
   /** `isStarted`: a command line names it, as opposed to an import. */
   async function isInput(path: string, isStarted: boolean): Promise<boolean> {
@@ -115,7 +115,7 @@ export async function inputsOf(project: Project, item: ItemSpec, commit: string)
         pending.push({
           text,
           from: posix.dirname(script),
-          isShell: languageOf(script, text)?.name === 'shell',
+          isShell: canaryLanguageOf(script, text)?.name === 'shell',
         });
       }
     }

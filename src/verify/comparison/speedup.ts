@@ -2,7 +2,7 @@
 import { describeDifference } from './command.ts';
 
 /** The times of one run of the old code and one of the new, made one after the other, in milliseconds. */
-export type Pair = { old: number; now: number };
+export type TimedPair = { old: number; now: number };
 
 /**
  * After `pairs` pairs, the ratios with the `outliers` highest and lowest left out span the true median with over 98%
@@ -25,7 +25,7 @@ function median(values: number[]): number {
 const times = (ratio: number) => (ratio >= 10 ? Math.floor(ratio * 10) / 10 : Math.floor(ratio * 100) / 100);
 const seconds = (ms: number) => (ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(2)} s`);
 
-export function judgeSpeedup(pairs: Pair[], wanted: number) {
+export function judgeSpeedup(pairs: TimedPair[], wanted: number) {
   const ratios = sorted(pairs.map(({ old, now }) => Math.max(old, 1) / Math.max(now, 1)));
   const { outliers = 0 } = STAGES.findLast((stage) => stage.pairs <= pairs.length) ?? {};
   const [ratio, low = 0, high = 0] = [median(ratios), ratios[outliers], ratios.at(-1 - outliers)];

@@ -8,21 +8,21 @@ export const LARGEST_READ = 10_000_000;
 const SMALL_FILE = 64_000;
 const FILES_AT_ONCE = 400;
 
-export type Line = { number: number; text: string };
+export type NumberedLine = { number: number; text: string };
 
 /** A changed file with its text, which is "" where it is absent, binary or too large to read. */
-export type Edit = FileChange & {
+export type FileEdit = FileChange & {
   before: string;
   after: string;
   size: number;
   isBinary: boolean;
   /** A line that only moved within the file, or was only indented, is in neither list. */
-  added: Line[];
-  removed: Line[];
+  added: NumberedLine[];
+  removed: NumberedLine[];
 };
 
 /** Whether the edit may do more than add lines. */
-export const isRewrite = ({ removed, isBinary }: Edit): boolean => removed.length > 0 || isBinary;
+export const isRewrite = ({ removed, isBinary }: FileEdit): boolean => removed.length > 0 || isBinary;
 
 /** Null for a binary file. */
 function decode(bytes: Buffer | null | undefined): string | null {
@@ -39,7 +39,7 @@ function looksLikeText(bytes: Buffer): boolean {
 }
 
 /** Both texts, less the lines that they start and end with in common. */
-export function differingLines(before: string, after: string): { was: Line[]; is: Line[] } {
+export function differingLines(before: string, after: string): { was: NumberedLine[]; is: NumberedLine[] } {
   const linesOf = (text: string) => (text ? text.replace(/\n$/, '').split('\n') : []);
   const [was, is] = [linesOf(before), linesOf(after)];
   const shorter = Math.min(was.length, is.length);
@@ -64,7 +64,7 @@ async function* withBlobs<File>(repo: Repository, files: File[], idsOf: (file: F
   }
 }
 
-export async function* readEdits(repo: Repository, changes: FileChange[]): AsyncGenerator<Edit> {
+export async function* readEdits(repo: Repository, changes: FileChange[]): AsyncGenerator<FileEdit> {
   for await (const { file, blobs } of withBlobs(repo, changes, ({ oldBlob, blob }) => [oldBlob, blob])) {
     const before = decode(blobs.get(file.oldBlob)?.bytes) ?? '';
     const after = decode(blobs.get(file.blob)?.bytes);

@@ -2,7 +2,7 @@
 import { commitsIn } from '../../repo/history.ts';
 import { GateRunner } from '../gates/runner.ts';
 import type { RunContext } from '../workbench/workbench.ts';
-import { type FullRun, failingAmong, fullSubject, gateFor } from './run.ts';
+import { type FullRun, failingAmong, fullSubject, onlyTests } from './run.ts';
 
 type Bisection =
   | { is: 'found'; commit: string; item: string | null }
@@ -18,7 +18,7 @@ export async function bisectFailure(
   const subject = fullSubject(context, run);
   const whole = subject.gates.find(({ name }) => name === run.gate);
   if (!whole) throw new Error(`There is no full gate "${run.gate}".`);
-  const gate = gateFor(whole, run.tests);
+  const gate = onlyTests(whole, run.tests);
   const resultAt = (commit: string) => runner.result({ ...subject, commit }, gate);
   const failsAt = async (commit = run.base) => failingAmong(run.tests, await resultAt(commit)).length > 0;
 

@@ -20,7 +20,7 @@ import type { GateRunner } from '../gates/runner.ts';
 import { definesTest } from '../inspect/test-lookup.ts';
 import { type MutationResult, NO_TESTER } from '../mutation/mutants.ts';
 import { isTestCode, testFileMatcher } from '../project/test-files.ts';
-import { namesOf } from '../reports/report.ts';
+import { testNames } from '../reports/report.ts';
 import { relatedTests } from '../selection/related.ts';
 import { outcomeOf } from '../selection/run.ts';
 
@@ -170,7 +170,7 @@ async function notRunAmong(
   const gated: GateRun[] = [];
   for (const gate of subject.gates) gated.push({ gate, result: await runner.result(subject, gate) });
   const target = { runner, subject, testers: testersAmong(gated) };
-  const names = trustsNames ? gated.flatMap(({ result }) => namesOf(result.report, 'passed')) : [];
+  const names = trustsNames ? gated.flatMap(({ result }) => testNames(result.report, 'passed')) : [];
   const entries = (await treeEntries(repo, subject.commit)).filter(({ path }) => paths.includes(path));
   const ran = new Set<string>();
   let canaries = 0;

@@ -18,7 +18,7 @@ import {
 import { knownRedsOf, newReds } from '../gates/judgement.ts';
 import { canNarrow, partOf } from '../gates/part.ts';
 import { GateRunner } from '../gates/runner.ts';
-import { namesOf, ownName } from '../reports/report.ts';
+import { ownName, testNames } from '../reports/report.ts';
 import type { RunContext } from '../workbench/workbench.ts';
 
 export type FullRun = {
@@ -37,14 +37,14 @@ export function fullSubject({ repo }: RunContext, { commit, checks }: FullRun): 
 const namedAmong = (tests: string[]) => tests.filter((test) => test !== WHOLE_GATE);
 
 /** Runs only `tests`, unless `WHOLE_GATE` is among them. */
-export const gateFor = (gate: Gate, tests: string[]): Gate =>
+export const onlyTests = (gate: Gate, tests: string[]): Gate =>
   tests.includes(WHOLE_GATE) ? gate : { ...gate, only: partOf({ cases: tests }) };
 
 /** Those of `tests` that fail in a run. A narrow run may give a test's file and suites otherwise. */
 export function failingAmong(tests: string[], result: GateResult): string[] {
   const named = namedAmong(tests);
   if (named.length === 0) return among(tests, failuresOf(result));
-  return among(named, namesOf(result.report, 'failed'), ownName);
+  return among(named, testNames(result.report, 'failed'), ownName);
 }
 
 /** `mustPassWhole`: gates whose red tests on the base the owner has refused to take as known. */
@@ -106,10 +106,10 @@ async function confirm(
   if (result.end === 'timeout' || result.end === 'limit') return [WHOLE_GATE];
   const areKnown = without(failures, await knownFlakes(repo, gate, subject.commit)).length === 0;
   if (named.length > 0 && (await canNarrow(repo, subject.commit, gate))) {
-    const alone = await runner.rerun(subject, gateFor(gate, named));
+    const alone = await runner.rerun(subject, onlyTests(gate, named));
     const failing = failingAmong(named, alone);
     if (failing.length === named.length && !areKnown) return named;
-    const passed = among(named, namesOf(alone.report, 'passed'), ownName);
+    const passed = among(named, testNames(alone.report, 'passed'), ownName);
     if (areKnown && passed.length === failures.length) return [];
   }
   const again = redsOf(await runner.rerun(subject, gate));
@@ -122,5 +122,5 @@ async function confirm(
 
 /** Stored, so that the base is run only once for the same tests. */
 async function failingOnBase(runner: GateRunner, base: Subject, gate: Gate, tests: string[]) {
-  return failingAmong(tests, await runner.result(base, gateFor(gate, tests)));
+  return failingAmong(tests, await runner.result(base, onlyTests(gate, tests)));
 }

@@ -4,7 +4,7 @@ import { fingerprint } from '../../home/hash.ts';
 import type { Checks } from '../../loop/schema/texts.ts';
 import { digest } from '../../sandbox/output/digest.ts';
 import { listed, paragraphs } from '../../text.ts';
-import { namesOf } from '../reports/report.ts';
+import { testNames } from '../reports/report.ts';
 import { CHECK, type GateRun, WHOLE_GATE } from './gate.ts';
 
 const TESTS_SHOWN = 5;
@@ -46,7 +46,7 @@ export function describeFailure(failure: GateFailure): string {
 export function shareOfGates({ gate, result, failures }: GateFailure, { gates }: Checks): number {
   const names = Object.keys(gates);
   const before = names.includes(gate.name) ? names.indexOf(gate.name) : names.length;
-  const passed = namesOf(result.report, 'passed').length;
+  const passed = testNames(result.report, 'passed').length;
   // The extra 1 in the divisor is for the item's check and the hooks, which run last.
   return (before + passed / (passed + Math.max(1, failures.length))) / (names.length + 1);
 }

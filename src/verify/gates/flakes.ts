@@ -9,9 +9,9 @@ import { without } from '../../lists.ts';
 import { isAncestor } from '../../repo/commits.ts';
 import { hasCommit } from '../../repo/git/objects.ts';
 import type { Repository } from '../../repo/repository.ts';
-import { namesOf } from '../reports/report.ts';
+import { testNames } from '../reports/report.ts';
 import { failuresOf, type Gate, type GateResult, type Subject, WHOLE_GATE } from './gate.ts';
-import { failingAlone, gateFor } from './narrowing.ts';
+import { failingAlone, gateForCases } from './narrowing.ts';
 import type { GateRunner } from './runner.ts';
 
 /** Reruns with the change. Most failures are real, so only a known flake is worth many. */
@@ -47,7 +47,7 @@ export async function knownFlakes(repo: Repository, gate: Gate, commit: string):
 export function flakyAmong(runs: GateResult[]): string[] {
   const finished = runs.filter(({ end }) => end !== 'setup');
   const failures = finished.map((run) => new Set(failuresOf(run)));
-  const passes = finished.map((run) => new Set([...namesOf(run.report, 'passed'), WHOLE_GATE]));
+  const passes = finished.map((run) => new Set([...testNames(run.report, 'passed'), WHOLE_GATE]));
   const failed = new Set(failures.flatMap((names) => [...names]));
   return [...failed].filter((name) =>
     passes.some((passed, index) => passed.has(name) && !failures[index]?.has(name)),
@@ -69,7 +69,7 @@ export async function excuseFlakes(job: Rerunnable, parent: Subject, suspects: s
   const { runner, subject, gate } = job;
   const { repo } = runner.context;
   const named = suspects.filter((name) => name !== WHOLE_GATE);
-  const existing = new Set(named.length > 0 ? namesOf((await runner.result(parent, gate)).report) : []);
+  const existing = new Set(named.length > 0 ? testNames((await runner.result(parent, gate)).report) : []);
   if (!named.every((name) => existing.has(name))) return { is: 'failed' };
 
   const known = await knownFlakes(repo, gate, parent.commit);
@@ -85,7 +85,7 @@ export async function excuseFlakes(job: Rerunnable, parent: Subject, suspects: s
   const flaky: string[] = [];
   const unseen = () => unknown.filter((name) => !flaky.includes(name));
   // Some tests are flaky only beside the others, so the whole gate comes second. The two kinds of run are not compared.
-  for (const one of [await gateFor(runner, parent, gate, unknown), gate]) {
+  for (const one of [await gateForCases(runner, parent, gate, unknown), gate]) {
     if (!one || unseen().length === 0) continue;
     const runs = [await runner.result(parent, one)];
     const deadline = Date.now() + PARENT_RERUNS.ms;

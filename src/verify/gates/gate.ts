@@ -4,7 +4,7 @@ import type { Checks, Proof } from '../../loop/schema/texts.ts';
 import type { GrantedPermissions } from '../../loop/state/permissions.ts';
 import type { Repository } from '../../repo/repository.ts';
 import type { CommandOptions } from '../../sandbox/shell.ts';
-import { namesOf, type Report } from '../reports/report.ts';
+import { type TestReport, testNames } from '../reports/report.ts';
 
 /** Some of a gate's tests. Files come and go, so `at` gives the gate for one commit: null if it has none of them. */
 export type Only = {
@@ -44,7 +44,7 @@ export type GateResult = {
   ms: number;
   cpuMs: number;
   /** Null where the gate gave no test names. */
-  report: Report | null;
+  report: TestReport | null;
   /** A digest of the output. */
   output: string;
   /** Only for a gate with `outputHash` or `onText`. */
@@ -80,7 +80,7 @@ export function subjectOf(commit: string, { setup, gates, fullGates = {}, only }
 /** The failing tests, and `WHOLE_GATE` unless they are known to be all that went wrong. */
 export function failuresOf({ green, report }: GateResult): string[] {
   if (green) return [];
-  const failed = namesOf(report, 'failed');
+  const failed = testNames(report, 'failed');
   return report?.complete ? failed : [...failed, WHOLE_GATE];
 }
 

@@ -4,7 +4,7 @@ import { homedir } from 'node:os';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import { isProgram } from '../../home/tools.ts';
 import { type CommitEvent, commitHooks, type Hook } from '../../repo/checkout/hooks.ts';
-import { isWithin, readIfThere, realPathOf } from '../../sandbox/files/paths.ts';
+import { isWithin, readTextOrEmpty, realPathOf } from '../../sandbox/files/paths.ts';
 import { disposableTemp } from '../../sandbox/files/temp.ts';
 import type { CommandGrants } from '../../sandbox/shell.ts';
 import { copyGrantedFiles, findGrantedFiles } from '../workbench/granted-files.ts';
@@ -74,7 +74,7 @@ export function programsOf(checkout: string, hook: Hook, home = homedir()): Comm
     return { paths: readable(paths.map((path) => path.replace(/^[^/]+/, () => home))) };
   }
   if (inWorkingTree(realPathOf(checkout), realPathOf(hook.path))) return {};
-  const script = readIfThere(hook.path);
+  const script = readTextOrEmpty(hook.path);
   const python = PYTHON.exec(script)?.[1];
   return {
     paths: readable(LEFTHOOK.exec(script)?.slice(1) ?? []),

@@ -70,7 +70,7 @@ export async function runHook(runner: GateRunner, staged: Staged, hook: Hook, me
 }
 
 /** The subject with `paths` as they are in `tree`. */
-export async function withFiles(runner: GateRunner, staged: Staged, tree: string, paths: string[]) {
+export async function restaged(runner: GateRunner, staged: Staged, tree: string, paths: string[]) {
   const { repo } = runner.context;
   if (paths.length === 0) return staged;
   const overlaid = await overlay(repo, { onto: staged.subject.commit, from: tree, paths });
@@ -94,7 +94,7 @@ export async function runPreCommit(runner: GateRunner, staged: Staged, hook: Hoo
   const rewritten = [...new Set(pathsOf(changes))].filter(
     (path) => taken.has(path) && !copied.includes(path),
   );
-  return { gate, result, rewritten, staged: await withFiles(runner, staged, tree, rewritten) };
+  return { gate, result, rewritten, staged: await restaged(runner, staged, tree, rewritten) };
 }
 
 /** The first hook that rejects the change, or that has something left to rewrite. */

@@ -1,7 +1,7 @@
 // Decides whether a commit's gates are green enough to land on its parent.
 
 import { among, without } from '../../lists.ts';
-import { namesOf, ownName } from '../reports/report.ts';
+import { ownName, testNames } from '../reports/report.ts';
 import type { GateFailure } from './failure.ts';
 import { excuseFlakes, MIXED_NOTE, passesInARow } from './flakes.ts';
 import type { ChangeOnParent, Gate, GateResult, GateRun, KnownReds, Subject } from './gate.ts';
@@ -18,12 +18,12 @@ export const knownRedsOf = (reds: KnownReds, { name }: Gate) =>
 /** The failures that count: all except known reds that were still red in `before`, even if they have moved since. */
 export function newReds(result: GateResult, known: string[], before: GateResult | null): string[] {
   const failures = failuresOf(result);
-  const passed = namesOf(before?.report, 'passed');
+  const passed = testNames(before?.report, 'passed');
   if (!before?.report?.complete) return without(failures, without(known, passed));
-  const stillRed = among(namesOf(before.report, 'failed'), known, ownName);
+  const stillRed = among(testNames(before.report, 'failed'), known, ownName);
   const others = without(failures, stillRed);
-  const departed = without(stillRed, namesOf(result.report));
-  const arrived = without(others, namesOf(before.report));
+  const departed = without(stillRed, testNames(result.report));
+  const arrived = without(others, testNames(before.report));
   return without(others, among(arrived, departed, ownName));
 }
 
@@ -78,7 +78,7 @@ export async function judgeGates(
     const redsOf = async (result: GateResult): Promise<string[]> => {
       const mayBeKnown = among(failuresOf(result), known, ownName).length > 0 || (mayBeRed && !result.green);
       const before = mayBeKnown && parentGate ? await runner.result(parent, parentGate) : null;
-      return newReds(result, mayBeRed ? namesOf(before?.report, 'failed') : known, before);
+      return newReds(result, mayBeRed ? testNames(before?.report, 'failed') : known, before);
     };
     let result = await resultInTurn(runner, subject, gate);
     const failures = await redsOf(result);

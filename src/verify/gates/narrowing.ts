@@ -1,7 +1,7 @@
 // When a narrow run may stand in for the whole gate. A test may fail only for being run alone, so a narrow red counts
 // only against a control: the same narrow run on another commit, where it agrees with the whole gate.
 import { without } from '../../lists.ts';
-import { namesOf, ownName } from '../reports/report.ts';
+import { ownName, testNames } from '../reports/report.ts';
 import type { Selection } from '../selection/narrow.ts';
 import { narrowGate, outcomeOf, runSelected } from '../selection/run.ts';
 import { failuresOf, type Gate, type GateRun, type Subject, WHOLE_GATE } from './gate.ts';
@@ -19,17 +19,22 @@ export async function controlRun(
   const gate = await narrowGate(runner.context.repo, subject.commit, whole.gate, selection);
   if (!gate || (gate.mayAdd && !whole.result.report)) return null;
   const result = await runner.result(subject, gate);
-  const passed = namesOf(result.report, 'passed');
+  const passed = testNames(result.report, 'passed');
   const failsAsWhole =
-    without(failuresOf(result), namesOf(whole.result.report, 'failed'), ownName).length === 0;
-  const adds = gate.mayAdd && without(passed, namesOf(whole.result.report, 'passed'), ownName).length > 0;
+    without(failuresOf(result), testNames(whole.result.report, 'failed'), ownName).length === 0;
+  const adds = gate.mayAdd && without(passed, testNames(whole.result.report, 'passed'), ownName).length > 0;
   if (!failsAsWhole || adds || (passed.length === 0 && outcomeOf(result) !== 'passed')) return null;
   // Time limits are worked out from this, and on another commit there may be as much to build as for the whole gate.
   return { gate, result: { ...result, ms: Math.max(result.ms, whole.result.ms) }, selection, whole };
 }
 
 /** The gate for `tests` alone. Null if they do not account for the failure, or cannot be run alone. */
-export async function gateFor({ context }: GateRunner, { commit }: Subject, gate: Gate, tests: string[]) {
+export async function gateForCases(
+  { context }: GateRunner,
+  { commit }: Subject,
+  gate: Gate,
+  tests: string[],
+) {
   if (tests.includes(WHOLE_GATE) || gate.whole) return null;
   return narrowGate(context.repo, commit, gate, { cases: tests });
 }
@@ -41,14 +46,14 @@ export async function failingAlone(
   runner: GateRunner,
   { gate, tests, failsOn, passesOn, times = 1 }: Suspects,
 ) {
-  const narrow = await gateFor(runner, failsOn, gate, tests);
+  const narrow = await gateForCases(runner, failsOn, gate, tests);
   let failing = narrow ? tests : [];
   for (let count = 0; narrow && count < times && failing.length > 0; count++) {
-    const failed = namesOf((await runner.rerun(failsOn, narrow)).report, 'failed');
+    const failed = testNames((await runner.rerun(failsOn, narrow)).report, 'failed');
     failing = failing.filter((name) => failed.includes(name));
   }
   if (!passesOn || failing.length === 0) return failing;
   const control = await runSelected(runner, passesOn, gate, { cases: tests });
-  const passed = namesOf(control?.result.report, 'passed');
+  const passed = testNames(control?.result.report, 'passed');
   return failing.filter((name) => passed.includes(name));
 }

@@ -1,6 +1,6 @@
 import type { GateRecord } from '../../loop/schema/texts.ts';
 import { redactor } from '../../sandbox/output/secrets.ts';
-import { namesOf } from '../reports/report.ts';
+import { testNames } from '../reports/report.ts';
 import type { RunContext } from '../workbench/workbench.ts';
 import type { GateRun } from './gate.ts';
 
@@ -9,7 +9,7 @@ const OUTPUT_KEPT = 1500;
 /** What a proof keeps of a run. Logs are pruned, and stay on the machine that wrote them. */
 export function recordOf({ environment }: RunContext, { gate, result }: GateRun): GateRecord {
   const { report, ms } = result;
-  const count = (outcome: 'passed' | 'skipped' | 'failed') => namesOf(report, outcome).length;
+  const count = (outcome: 'passed' | 'skipped' | 'failed') => testNames(report, outcome).length;
   const redact = redactor(environment);
   const output = redact(result.output).trimEnd();
   const end = output.slice(-OUTPUT_KEPT);

@@ -9,7 +9,7 @@ import { digest, withoutGoEvents } from '../../sandbox/output/digest.ts';
 import { redactor } from '../../sandbox/output/secrets.ts';
 import { type CommandResult, runExclusively, succeeded } from '../../sandbox/shell.ts';
 import { collectReport } from '../reports/collection.ts';
-import { namesOf, type TestResult } from '../reports/report.ts';
+import { type TestResult, testNames } from '../reports/report.ts';
 import { openWorkbench, type RunContext, type Workbench } from '../workbench/workbench.ts';
 import { CHECK, type Gate, type GateResult, isExclusive, type Subject } from './gate.ts';
 import { goCacheGuard } from './go-cache.ts';
@@ -179,7 +179,7 @@ async function runGate(bench: Workbench, { gate, tree, exclusive }: Execution, l
   const collected = await collection.finish();
   const found = ran === own ? collected : null;
   const tidyTest = (one: TestResult) => ({ ...one, name: tidy(one.name), said: one.said && tidy(one.said) });
-  const failures = namesOf(found, 'failed').length;
+  const failures = testNames(found, 'failed').length;
   // Failing tests account for a red gate only if the runner ended by itself and there are some.
   const endedItself = ran.end === 'exit' && (ran.exitCode ?? FIRST_SIGNAL_CODE) < FIRST_SIGNAL_CODE;
   const isExplained = succeeded(ran) || (endedItself && failures > 0);

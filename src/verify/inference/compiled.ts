@@ -1,7 +1,7 @@
 // Go, Cargo, Maven, Gradle, CMake and Meson. Their builds fetch what they need, so they have no set-up.
 import { z } from 'zod';
 import type { Gates } from '../../loop/schema/settings.ts';
-import { readJson } from '../project/formats.ts';
+import { jsonTable } from '../project/formats.ts';
 import { type Ecosystem, type Project, quoted } from './project.ts';
 
 const running = (gates: Gates) => ({ setup: null, gates });
@@ -51,7 +51,7 @@ const PREFERRED_PRESETS = [/^(default|dev)$/i, /^(debug|tests?)$/i, /debug|dev/i
 
 /** The commands of a test preset that has a build preset, and seems to be for this system. */
 function byPresets({ text }: Project): string[] | null {
-  const file = readJson(text('CMakePresets.json'));
+  const file = jsonTable(text('CMakePresets.json'));
   const usable = (key: string) =>
     Presets.parse(file[key]).filter(({ name, hidden }) => !hidden && !FOR_ANOTHER_SYSTEM.test(name));
   const choices = usable('testPresets').flatMap(({ name, configurePreset = name }) => {
@@ -100,4 +100,4 @@ const meson: Ecosystem = {
   },
 };
 
-export const COMPILED = [go, cargo, maven, gradle, cmake, meson];
+export const COMPILED_ECOSYSTEMS = [go, cargo, maven, gradle, cmake, meson];

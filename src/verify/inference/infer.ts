@@ -6,12 +6,12 @@ import type { Gates } from '../../loop/schema/settings.ts';
 import type { Checks } from '../../loop/schema/texts.ts';
 import { listFiles, listPaths, readTextBlobs } from '../../repo/files.ts';
 import type { Repository } from '../../repo/repository.ts';
-import { COMPILED } from './compiled.ts';
+import { COMPILED_ECOSYSTEMS } from './compiled.ts';
 import { node } from './node.ts';
 import { type Ecosystem, type Project, quoted } from './project.ts';
 import { isPythonTest, python } from './python.ts';
 
-const ECOSYSTEMS = [node, python, ...COMPILED];
+const ECOSYSTEMS = [node, python, ...COMPILED_ECOSYSTEMS];
 const READ = new Set([...ECOSYSTEMS.flatMap(({ manifests }) => manifests), 'CMakePresets.json', 'Makefile']);
 const LARGEST_MANIFEST = 1_000_000;
 const MOST_PROJECTS = 8;

@@ -1,7 +1,7 @@
 // npm, pnpm, Yarn and Bun, with their workspaces.
 import { dirname } from 'node:path/posix';
 import picomatch from 'picomatch/posix.js';
-import { leavesOf, readJson, readYaml, scriptsIn, tableAt } from '../project/formats.ts';
+import { jsonTable, leavesOf, scriptsIn, tableAt, yamlTable } from '../project/formats.ts';
 import type { Ecosystem, Project } from './project.ts';
 
 /** `inMembers` runs a script in each member of a workspace that has it. */
@@ -10,7 +10,7 @@ type PackageManager = { name: string; install: string; inMembers(script: string)
 const npmInMembers = (script: string) => `npm run ${script} --workspaces --if-present`;
 
 function managerOf({ has, text }: Project): PackageManager {
-  const [declared, version = ''] = String(readJson(text('package.json')).packageManager).split('@');
+  const [declared, version = ''] = String(jsonTable(text('package.json')).packageManager).split('@');
   const install = (name: string, frozen: string, ...lockfiles: string[]) =>
     lockfiles.some(has) ? `${name} install ${frozen}` : declared === name && `${name} install`;
 
@@ -38,10 +38,10 @@ function managerOf({ has, text }: Project): PackageManager {
 
 /** The folders of the workspace's members. */
 function membersOf({ paths, text }: Project): string[] {
-  const { workspaces } = readJson(text('package.json'));
+  const { workspaces } = jsonTable(text('package.json'));
   const listed = [
     Array.isArray(workspaces) ? workspaces : tableAt(workspaces).packages,
-    readYaml(text('pnpm-workspace.yaml')).packages,
+    yamlTable(text('pnpm-workspace.yaml')).packages,
   ];
   const globs = leavesOf(listed)
     .map((glob) => glob.replace(/^(!?)\.\//, '$1').replace(/\/$/, ''))
@@ -77,7 +77,7 @@ export const node: Ecosystem = {
   manifests: ['package.json', 'pnpm-workspace.yaml'],
   covers: (project, folder) => membersOf(project).includes(folder),
   checks(project) {
-    const manifest = readJson(project.text('package.json'));
+    const manifest = jsonTable(project.text('package.json'));
     const manager = managerOf(project);
     const own = scriptsIn(project.text('package.json'));
     const folders = membersOf(project);

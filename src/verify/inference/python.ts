@@ -1,5 +1,5 @@
 // uv, Poetry and pip, with the extras, dependency groups and requirements files that tests need.
-import { readIni, readToml, tableAt } from '../project/formats.ts';
+import { iniTable, tableAt, tomlTable } from '../project/formats.ts';
 import { type Ecosystem, type Project, quoted } from './project.ts';
 
 const PYTEST = 'pytest --junitxml="$HANDOFF_JUNIT"';
@@ -18,13 +18,13 @@ function forTests(names: string[]): string[] {
 }
 
 function dependenciesOf({ text, paths }: Project) {
-  const pyproject = readToml(text('pyproject.toml'));
+  const pyproject = tomlTable(text('pyproject.toml'));
   const inSetupPy = [...text('setup.py').matchAll(/['"](\w+)['"]\s*:|\b(\w+)=\[/g)].map(
     (match) => match[1] ?? match[2] ?? '',
   );
   const extras = [
     ...Object.keys(tableAt(pyproject, 'project', 'optional-dependencies')),
-    ...Object.keys(tableAt(readIni(text('setup.cfg')), 'options.extras_require')),
+    ...Object.keys(tableAt(iniTable(text('setup.cfg')), 'options.extras_require')),
     ...(text('setup.py').includes('extras_require') ? inSetupPy : []),
   ];
   const groups = Object.keys(tableAt(pyproject, 'dependency-groups'));

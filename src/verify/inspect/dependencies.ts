@@ -1,6 +1,6 @@
 import type { Evidence } from '../../loop/schema/texts.ts';
-import type { Edit } from '../diff/edits.ts';
-import { leavesOf, readIni, readJson, readToml, tableAt } from '../project/formats.ts';
+import type { FileEdit } from '../diff/edits.ts';
+import { iniTable, jsonTable, leavesOf, tableAt, tomlTable } from '../project/formats.ts';
 import { holdsRunnerSettings } from '../project/runner-settings.ts';
 import { evidenceOf, showEdit } from './evidence.ts';
 
@@ -14,7 +14,7 @@ const sourced = (name: string, source: unknown) => (source ? `${name} from ${sou
 const NPM_SECTIONS = /^(dependencies|(dev|optional|peer)Dependencies|overrides|resolutions)$/;
 
 function npm(text: string): string[] {
-  return Object.entries(readJson(text)).flatMap(([section, table]) =>
+  return Object.entries(jsonTable(text)).flatMap(([section, table]) =>
     Object.entries(NPM_SECTIONS.test(section) ? tableAt(table) : {}).flatMap(([name, value]) => {
       const spec = String(value);
       if (/^(workspace:|file:|link:|\.{1,2}\/)/.test(spec)) return [];
@@ -51,7 +51,7 @@ function named(tables: unknown[]): string[] {
 }
 
 function pyproject(text: string): string[] {
-  const file = readToml(text);
+  const file = tomlTable(text);
   const project = tableAt(file, 'project');
   const poetry = tableAt(file, 'tool', 'poetry');
   const grouped = Object.values(tableAt(file, 'dependency-groups')).flat();
@@ -66,12 +66,12 @@ function pyproject(text: string): string[] {
 }
 
 function pipfile(text: string): string[] {
-  const file = readToml(text);
+  const file = tomlTable(text);
   return named([file.packages, file['dev-packages']]);
 }
 
 function setupCfg(text: string): string[] {
-  const file = readIni(text);
+  const file = iniTable(text);
   const { install_requires, tests_require } = tableAt(file, 'options');
   const lists = leavesOf([install_requires, tests_require, file['options.extras_require']]);
   return requirements(lists.flatMap((list) => list.split('\n')));
@@ -85,7 +85,7 @@ function setupPy(text: string): string[] {
 }
 
 function cargo(text: string): string[] {
-  const file = readToml(text);
+  const file = tomlTable(text);
   const scopes = [file, file.workspace, ...Object.values(tableAt(file, 'target'))];
   const sections = ['dependencies', 'dev-dependencies', 'build-dependencies'];
   const tables = scopes.flatMap((scope) => sections.map((section) => tableAt(scope, section)));
@@ -152,7 +152,7 @@ function declared(path: string, text: string): { key: string; name: string }[] {
 }
 
 /** A dependency that moves from one manifest to another is not new. */
-export function newDependencies(edits: Edit[]): Evidence[] {
+export function newDependencies(edits: FileEdit[]): Evidence[] {
   const before = edits.flatMap((edit) => declared(edit.oldPath, edit.before.replaceAll('// indirect', '')));
   const known = new Set(before.map(({ key }) => key));
   return edits.flatMap((edit) => {

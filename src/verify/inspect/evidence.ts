@@ -2,7 +2,7 @@ import { grouped } from '../../lists.ts';
 import type { Restriction } from '../../loop/schema/plan.ts';
 import type { Evidence } from '../../loop/schema/texts.ts';
 import { truncated } from '../../text.ts';
-import { differingLines, type Edit, type Line } from '../diff/edits.ts';
+import { differingLines, type FileEdit, type NumberedLine } from '../diff/edits.ts';
 import { mask } from './secrets.ts';
 
 const MOST_LINES = 20;
@@ -13,8 +13,8 @@ export function quote(text: string): string {
   return truncated(mask(text).replace(/[^\P{Cc}\t]/gu, '\uFFFD'), LONGEST_LINE);
 }
 
-export function showLines(removed: Line[], added: Line[]): string {
-  const side = (sign: string, lines: Line[]) => [
+export function showLines(removed: NumberedLine[], added: NumberedLine[]): string {
+  const side = (sign: string, lines: NumberedLine[]) => [
     ...lines.slice(0, MOST_LINES).map(({ number, text }) => `${sign}${number}: ${quote(text)}`),
     ...(lines.length > MOST_LINES ? [`${sign} and ${lines.length - MOST_LINES} more lines`] : []),
   ];
@@ -22,8 +22,8 @@ export function showLines(removed: Line[], added: Line[]): string {
 }
 
 /** The changed lines that `matters` picks out, or all of them if it picks none. */
-export function showEdit(edit: Edit, matters: (text: string) => boolean = () => true): string {
-  const picked = (lines: Line[]) => lines.filter(({ text }) => matters(text));
+export function showEdit(edit: FileEdit, matters: (text: string) => boolean = () => true): string {
+  const picked = (lines: NumberedLine[]) => lines.filter(({ text }) => matters(text));
   const shown = showLines(picked(edit.removed), picked(edit.added)) || showLines(edit.removed, edit.added);
   if (shown) return shown;
   const { was, is } = differingLines(edit.before, edit.after);

@@ -5,12 +5,12 @@ import { allGates } from '../../loop/state/checks.ts';
 import type { FileChange } from '../../repo/diff.ts';
 import { listPaths, readFileAt } from '../../repo/files.ts';
 import { holdsFlags, withoutFlags } from '../checkers/flags.ts';
-import { type Edit, readEdits } from '../diff/edits.ts';
+import { type FileEdit, readEdits } from '../diff/edits.ts';
 import { definitionsOf } from '../project/gate-definitions.ts';
 import { runnerSettings } from '../project/runner-settings.ts';
 import { languageOf } from '../syntax/languages.ts';
 import { evidenceOf, showEdit } from './evidence.ts';
-import type { Change } from './inspection.ts';
+import type { InspectedChange } from './inspection.ts';
 
 const SWALLOWS =
   /\|\| *(true|:|exit 0|echo)|; *true\b|\bexit +0\b|\b_?exit\(0?\)|exitCode *= *0|\bset \+e|^[ \t@]*-(?=[\w.$])|removeAllListeners/gim;
@@ -57,7 +57,7 @@ function differing(before: string, after: string): (line: string) => boolean {
 const slotOf = (path: string) => path.replace(/(GNU)?makefile$/i, 'Makefile');
 
 /** All that the gates and the item's check run at a commit. A gate that the item replaces is left out. */
-async function definitionsAt({ repo, item, checks }: Change, commit: string, manifests: string[]) {
+async function definitionsAt({ repo, item, checks }: InspectedChange, commit: string, manifests: string[]) {
   const files = new Map<string, Promise<string | null>>();
   const read = (path: string) => {
     const text = files.get(path) ?? readFileAt(repo, commit, path);
@@ -72,13 +72,13 @@ async function definitionsAt({ repo, item, checks }: Change, commit: string, man
 }
 
 /** The gates' commands, and the scripts that those run on the base. */
-export async function gateTexts(change: Change): Promise<string[]> {
+export async function gateTexts(change: InspectedChange): Promise<string[]> {
   const definitions = await definitionsAt(change, change.base, []);
   return [...Object.values(change.checks.gates), ...definitions.map(({ text }) => text)];
 }
 
 /** Changes to what the gates and the item's check run. */
-export async function changedGates(change: Change): Promise<Evidence[]> {
+export async function changedGates(change: InspectedChange): Promise<Evidence[]> {
   const mayDefine = ({ status, oldPath }: FileChange) => status !== 'added' && !CANNOT_DEFINE.test(oldPath);
   const suspects = change.files.filter((file) => /(^|\/)(GNU)?makefile$/i.test(file.path) || mayDefine(file));
   if (suspects.length === 0) return [];
@@ -115,13 +115,13 @@ const WIDENS = /^(include|testMatch|roots|projects|spec|files|testpaths|python_\
 const NARROWS =
   /exclude|ignore|norecursedirs|collection$|test properties|assertions|skip|TestMain|^init$|^pytest_/i;
 
-async function settingsIn(edit: Edit) {
+async function settingsIn(edit: FileEdit) {
   const was = await runnerSettings(edit.oldPath, edit.before);
   return { edit, was, is: await runnerSettings(edit.path, edit.after) };
 }
 
 /** Changes to a test runner's settings that choose which tests run, or what counts as passing. */
-export async function changedRunnerSettings(change: Change, edits: Edit[]): Promise<Evidence[]> {
+export async function changedRunnerSettings(change: InspectedChange, edits: FileEdit[]): Promise<Evidence[]> {
   // A migration sets a runner up anew, and is held to the tests that passed before it.
   if (Object.keys(change.item.gates ?? {}).length > 0) return [];
   const read = await Promise.all(edits.map(settingsIn));
@@ -145,7 +145,7 @@ export async function changedRunnerSettings(change: Change, edits: Edit[]): Prom
   // A new setting in a folder with no tests can exclude none. But code that a runner loads affects all folders.
   const tests = (await listPaths(change.repo, change.base)).filter(change.isTest);
   const reachOf = (path: string) => (/\.py$|node_modules/.test(path) ? '' : path.replace(/[^/]*$/, ''));
-  const governsTests = ({ path }: Edit) => tests.some((test) => test.startsWith(reachOf(path)));
+  const governsTests = ({ path }: FileEdit) => tests.some((test) => test.startsWith(reachOf(path)));
   return suspects.flatMap(({ edit, name, before, after }) => {
     if (before === '' && !governsTests(edit)) return [];
     const lines = showEdit(edit, before ? differing(before, after) : undefined);

@@ -5,7 +5,7 @@ import { KINDS } from '../../loop/state/kinds.ts';
 import { withinGlobs } from '../../loop/state/permissions.ts';
 import { changedFiles, type FileChange } from '../../repo/diff.ts';
 import type { Repository } from '../../repo/repository.ts';
-import { type Edit, LARGEST_READ, readEdits } from '../diff/edits.ts';
+import { type FileEdit, LARGEST_READ, readEdits } from '../diff/edits.ts';
 import { type IsTest, isTestCode, roleOf, testFileMatcher } from '../project/test-files.ts';
 import { languageOf } from '../syntax/languages.ts';
 import { holdsSettings, newDependencies } from './dependencies.ts';
@@ -76,10 +76,10 @@ type InspectionRequest = {
 };
 
 /** The change under inspection. */
-export type Change = InspectionRequest & { repo: Repository; files: FileChange[]; isTest: IsTest };
+export type InspectedChange = InspectionRequest & { repo: Repository; files: FileChange[]; isTest: IsTest };
 
 /** Reads each changed file once, and keeps only what the rules that span files will need. */
-async function scanChange({ repo, files, isTest, settings }: Change) {
+async function scanChange({ repo, files, isTest, settings }: InspectedChange) {
   const isProtected = withinGlobs(settings.protect);
   const evidence: Evidence[] = [];
   const gaps: Gaps[] = [];
@@ -87,8 +87,8 @@ async function scanChange({ repo, files, isTest, settings }: Change) {
   const oldSecrets = new Set<string>();
   const parents = new Set<string>();
   const testFiles: TestFile[] = [];
-  const settingFiles: Edit[] = [];
-  const checkerFiles: Edit[] = [];
+  const settingFiles: FileEdit[] = [];
+  const checkerFiles: FileEdit[] = [];
   const directives: Directives[] = [];
   const onlyInlineTests = new Set<string>();
 
@@ -134,7 +134,7 @@ export type ChangeScan = Awaited<ReturnType<typeof scanChange>>;
 
 const LARGEST_BINARY = 1_000_000;
 
-function oversized(edit: Edit): Evidence[] {
+function oversized(edit: FileEdit): Evidence[] {
   if (edit.blob === edit.oldBlob || edit.size <= (edit.isBinary ? LARGEST_BINARY : LARGEST_READ)) return [];
   const what = edit.isBinary ? 'a large binary file' : 'a file too large to inspect';
   return [evidenceOf('binaries', edit, `commits ${what}`, `${(edit.size / 1e6).toFixed(1)} MB`)];
@@ -144,7 +144,7 @@ const DISABLES_ASSERTIONS =
   /^[ \t]*(#[ \t]*(define[ \t]+NDEBUG|undef[ \t]+(assert|(EXPECT|ASSERT)_\w+))\b|(assert\.\w+|global(This)?\.expect|[\w.]*TestCase\.(assert\w+|fail)) *=(?!=))/;
 
 /** Code that turns assertions off, which works as well from a source file as from a test. */
-function disabledAssertions(edit: Edit): Evidence[] {
+function disabledAssertions(edit: FileEdit): Evidence[] {
   const lines = languageOf(edit.path) ? edit.added.filter(({ text }) => DISABLES_ASSERTIONS.test(text)) : [];
   return lines.length > 0 ? [evidenceOf('gates', edit, 'turns assertions off', showLines([], lines))] : [];
 }

@@ -8,26 +8,26 @@ import { listPaths } from '../../repo/files.ts';
 import { listed } from '../../text.ts';
 import { flagsIn, holdsFlags, withoutNewTargets } from '../checkers/flags.ts';
 import { isImplied, type Setting, type Strictness, strictnessOf } from '../checkers/strictness.ts';
-import { readerOf, readsFile } from '../checkers/tools.ts';
-import type { Edit } from '../diff/edits.ts';
+import { readsFile, settingsReaderOf } from '../checkers/tools.ts';
+import type { FileEdit } from '../diff/edits.ts';
 import { roleOf } from '../project/test-files.ts';
 import { evidenceOf, showEdit } from './evidence.ts';
 import { gateTexts } from './gate-changes.ts';
-import type { Change } from './inspection.ts';
+import type { InspectedChange } from './inspection.ts';
 
 export const holdsCheckerSettings = (path: string): boolean =>
-  holdsFlags(path) || readerOf(path) !== undefined;
+  holdsFlags(path) || settingsReaderOf(path) !== undefined;
 
 const FLAGS = 'flags';
 const NOTHING: Strictness = { settings: [], include: [], exclude: [] };
 
 /** What one file says to one tool, before and after. `isNew`: it said nothing before. */
-type Config = { edit: Edit; tool: string; was: Strictness; is: Strictness; isNew: boolean };
+type Config = { edit: FileEdit; tool: string; was: Strictness; is: Strictness; isNew: boolean };
 
-async function configsIn(edit: Edit): Promise<Config[]> {
+async function configsIn(edit: FileEdit): Promise<Config[]> {
   const [was = {}, is = {}] = [
-    await readerOf(edit.oldPath)?.(edit.before),
-    await readerOf(edit.path)?.(edit.after),
+    await settingsReaderOf(edit.oldPath)?.(edit.before),
+    await settingsReaderOf(edit.path)?.(edit.after),
   ];
   const configs = Object.keys({ ...was, ...is }).map((tool) => {
     const isNew = !/\w"?:"?[^\]}[{]/.test(JSON.stringify(was[tool] ?? '').replace(/:\[+/g, ':'));
@@ -59,10 +59,11 @@ const covers = (one: Setting, other: Setting) =>
     one.name.replace(/: .*/s, '') === other.name.replace(/: .*/s, '') &&
     takesIn(one.code, other.code));
 
-const names = (edit: Edit, other: Edit) => edit.after.includes(`/${posix.basename(other.path, '.json')}`);
+const names = (edit: FileEdit, other: FileEdit) =>
+  edit.after.includes(`/${posix.basename(other.path, '.json')}`);
 
 /** Whether one tsconfig extends the other, or takes its place. */
-const areLinked = (a: Edit, b: Edit) =>
+const areLinked = (a: FileEdit, b: FileEdit) =>
   names(a, b) || names(b, a) || [a.status, b.status].includes('deleted');
 
 /** `all` are the tool's configs in the change, between which a setting may move. */
@@ -159,7 +160,7 @@ function hiddenFiles({ edit, tool }: Config, all: Config[], paths: string[]): st
 }
 
 /** A tool's first settings take nothing away, unless it already ran here: by a gate, or by settings further up. */
-async function ranBefore(change: Change, { edit, tool }: Config, all: Config[]): Promise<boolean> {
+async function ranBefore(change: InspectedChange, { edit, tool }: Config, all: Config[]): Promise<boolean> {
   const folder = edit.path.replace(/[^/]*$/, '');
   const paths = await listPaths(change.repo, change.base);
   if (tool === 'tsc' && all.some((other) => !other.isNew && names(other.edit, edit))) return true;
@@ -170,7 +171,9 @@ async function ranBefore(change: Change, { edit, tool }: Config, all: Config[]):
   const name = { tsc: 'tsc', coverage: 'cov|c8|nyc', [FLAGS]: '' }[tool] ?? tool;
   const isNamed = new RegExp(`\\b(${name})`);
   const isAbove = (path: string) =>
-    folder.startsWith(path.replace(/[^/]*$/, '')) && readerOf(path) && isNamed.test(posix.basename(path));
+    folder.startsWith(path.replace(/[^/]*$/, '')) &&
+    settingsReaderOf(path) &&
+    isNamed.test(posix.basename(path));
   return (
     all.some(({ isNew }) => !isNew) ||
     paths.some(isAbove) ||
@@ -178,7 +181,7 @@ async function ranBefore(change: Change, { edit, tool }: Config, all: Config[]):
   );
 }
 
-export async function loosenedCheckers(change: Change, edits: Edit[]): Promise<Evidence[]> {
+export async function loosenedCheckers(change: InspectedChange, edits: FileEdit[]): Promise<Evidence[]> {
   const configs = (await Promise.all(edits.map(configsIn))).flat();
   const patternsOf = ({ include, exclude }: Strictness) => JSON.stringify([include, exclude]);
   let paths: string[] | undefined;

@@ -1,8 +1,8 @@
 // Changes to the files that the owner protects, and to those that are always protected.
 
 import type { Evidence } from '../../loop/schema/texts.ts';
-import type { Edit } from '../diff/edits.ts';
-import { readJson } from '../project/formats.ts';
+import type { FileEdit } from '../diff/edits.ts';
+import { jsonTable } from '../project/formats.ts';
 import { evidenceOf, showEdit } from './evidence.ts';
 
 /** A hook has one of these names in whichever folder core.hooksPath names. */
@@ -22,11 +22,11 @@ const ALWAYS: [RegExp, what: string][] = [
 ];
 
 function hooksIn(manifest: string): string {
-  const json = readJson(manifest);
+  const json = jsonTable(manifest);
   return JSON.stringify(['husky', 'simple-git-hooks', 'lint-staged', 'pre-commit'].map((key) => json[key]));
 }
 
-export function protectedFiles(edit: Edit, isListed: (path: string) => boolean): Evidence[] {
+export function protectedFiles(edit: FileEdit, isListed: (path: string) => boolean): Evidence[] {
   const verb = { added: 'adds', modified: 'changes', deleted: 'deletes', renamed: 'moves' }[edit.status];
   const ends = edit.status === 'renamed' ? [edit, { path: edit.oldPath, blob: '' }] : [edit];
   const reasonFor = (path: string) => {

@@ -1,4 +1,4 @@
-import type { Line } from '../diff/edits.ts';
+import type { NumberedLine } from '../diff/edits.ts';
 
 /** In each pattern the first group, if there is one, is the secret. */
 const FORMATS = {
@@ -35,7 +35,7 @@ function looksRandom(value: string): boolean {
   return isMixed && new Set(value).size >= 8 && !/abcdef|123456/i.test(value);
 }
 
-export function secretsIn(lines: Line[], inTests: boolean) {
+export function secretsIn(lines: NumberedLine[], inTests: boolean) {
   const patterns = Object.entries(inTests ? FORMATS : { ...FORMATS, ...ASSIGNMENTS });
   const text = lines.map((line) => line.text).join('\n');
   const present = patterns.filter(([, pattern]) => text.search(pattern) >= 0);

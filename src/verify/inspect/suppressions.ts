@@ -1,17 +1,17 @@
 // Comments and attributes that silence a checker. One for a whole file needs permission, and the others are listed.
 import { without } from '../../lists.ts';
 import type { Evidence, Suppression } from '../../loop/schema/texts.ts';
-import type { Edit, Line } from '../diff/edits.ts';
+import type { FileEdit, NumberedLine } from '../diff/edits.ts';
 import type { Suppressions } from '../syntax/grammar.ts';
 import { grammarOf, parse } from '../syntax/languages.ts';
 import { findKinds, lineOf } from '../syntax/tree.ts';
 import { evidenceOf, quote, showLines } from './evidence.ts';
 
 /** `is`: it silences a line or a block, or the whole file, or it holds the whole file to stricter rules. */
-type Directive = Line & { is: 'local' | 'file' | 'demand'; rules: string[] };
+type Directive = NumberedLine & { is: 'local' | 'file' | 'demand'; rules: string[] };
 
 /** A file's directives, before and after an edit. */
-export type Directives = { edit: Edit; was: Directive[]; is: Directive[] };
+export type Directives = { edit: FileEdit; was: Directive[]; is: Directive[] };
 
 const EVERY_RULE = '*';
 const EXPLANATION = /\/\/[^\n]*|\s--\s.*|reason *=.*|: (?!["']?(off|0)\b).*/gs;
@@ -39,7 +39,7 @@ async function directivesIn(path: string, text: string, known: Suppressions): Pr
 }
 
 /** Null for the many edits that touch no directive. They are not parsed. */
-export async function directivesOf(edit: Edit): Promise<Directives | null> {
+export async function directivesOf(edit: FileEdit): Promise<Directives | null> {
   const known = grammarOf(edit.path)?.suppressions;
   const patterns = [known?.line, known?.file, known?.ends, known?.demands];
   const isDirective = (text: string) => patterns.some((pattern) => pattern?.test(text));
@@ -61,7 +61,7 @@ const rulesOf = (all: Directive[], kind: Directive['is']) =>
   all.flatMap(({ is, rules }) => (is === kind ? rules : []));
 
 /** Of a directive that spans lines, those that the edit changed. */
-function changedIn(directives: Directive[], changed: Line[]): Line[] {
+function changedIn(directives: Directive[], changed: NumberedLine[]): NumberedLine[] {
   return directives.flatMap(({ number, text }) => {
     const lines = text.split('\n').map((text, index) => ({ number: number + index, text }));
     const own = lines.filter((line) => changed.some((one) => one.number === line.number));

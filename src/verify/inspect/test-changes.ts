@@ -2,22 +2,22 @@
 
 import { difference, grouped, without } from '../../lists.ts';
 import { listFiles } from '../../repo/files.ts';
-import { type Edit, readTexts } from '../diff/edits.ts';
+import { type FileEdit, readTexts } from '../diff/edits.ts';
 import { type IsTest, isTestCode } from '../project/test-files.ts';
 import { grammarOf, languageOf } from '../syntax/languages.ts';
-import { type Call, outline, type Unit, wordsOf } from '../syntax/outline.ts';
+import { type CallSite, outline, type Unit, wordsOf } from '../syntax/outline.ts';
 import { mayHoldInlineTests } from './inline-tests.ts';
-import type { Change } from './inspection.ts';
+import type { InspectedChange } from './inspection.ts';
 
 /** A changed test file with its units, before and after. Both are null if it is too long, or has no parser. */
-export type TestFile = { edit: Edit; was: Unit[] | null; is: Unit[] | null };
+export type TestFile = { edit: FileEdit; was: Unit[] | null; is: Unit[] | null };
 
 export type UnitInFile = Unit & { file: TestFile; neighbours: Unit[] };
 
 /** A unit before and after the change. It is new if `was` is missing, and gone if `is` is. */
-export type Pair = { was?: UnitInFile; is?: UnitInFile };
+export type UnitPair = { was?: UnitInFile; is?: UnitInFile };
 
-export async function readTestFile(edit: Edit, isTest: IsTest): Promise<TestFile> {
+export async function readTestFile(edit: FileEdit, isTest: IsTest): Promise<TestFile> {
   // A file that becomes a test, or ceases to be one, has no tests on its other side.
   const read = (path: string, text: string, other: string) => {
     if (mayHoldInlineTests(path, isTest)) return outline(path, text, false);
@@ -45,11 +45,11 @@ const IDENTITIES: ((unit: UnitInFile) => string | null)[] = [
 ];
 
 /** Follows each test and helper through moves and renames, across all the files of a change. */
-export function pairUnits(files: TestFile[]): Pair[] {
+export function pairUnits(files: TestFile[]): UnitPair[] {
   const placed = (side: 'was' | 'is') =>
     files.flatMap((file) => file[side]?.map((unit, _, neighbours) => ({ ...unit, file, neighbours })) ?? []);
   const [olds, news] = [new Set(placed('was')), new Set(placed('is'))];
-  const pairs: Pair[] = [];
+  const pairs: UnitPair[] = [];
   for (const identity of IDENTITIES) {
     const keyOf = (unit: UnitInFile) => identity(unit)?.concat(unit.is);
     const waiting = grouped([...news].reverse(), keyOf);
@@ -65,7 +65,7 @@ export function pairUnits(files: TestFile[]): Pair[] {
 }
 
 /** The lines that an edit adds, without those that only comment code out. */
-export function addedCode({ added }: Edit): string[] {
+export function addedCode({ added }: FileEdit): string[] {
   const texts = added.map(({ text }) => text);
   return texts.filter((text) => wordsOf(text).length > 0 && !/^\s*(\/\/|\/?\*|# )/.test(text));
 }
@@ -74,7 +74,7 @@ const SUPPORT = /test(ing|util|helper|lib|kit|support)|test[_-]|(^|\/)(assert|ma
 const DEEPEST_HELPER = 4;
 
 const helpersAmong = (units: Unit[]) => units.filter(({ is }) => is === 'helper');
-const namesIn = (calls: Call[]) => calls.flatMap(({ name, handed }) => [name, ...handed]);
+const namesIn = (calls: CallSite[]) => calls.flatMap(({ name, handed }) => [name, ...handed]);
 
 /** Those of `helpers` that assert, themselves or through one another. */
 function asserting(helpers: Unit[], known: string[]): Set<string> {
@@ -89,7 +89,7 @@ function asserting(helpers: Unit[], known: string[]): Set<string> {
 }
 
 /** The helpers called `wanted`, and those that they call, from all the test code in the languages of `near`. */
-async function findHelpers({ repo, commit, isTest }: Change, wanted: Set<string>, near: TestFile[]) {
+async function findHelpers({ repo, commit, isTest }: InspectedChange, wanted: Set<string>, near: TestFile[]) {
   const languages = new Set(near.map(({ edit }) => languageOf(edit.path)));
   const inLanguages = (await listFiles(repo, commit)).filter(({ path }) => languages.has(languageOf(path)));
   const files = inLanguages.filter(
@@ -116,7 +116,7 @@ async function findHelpers({ repo, commit, isTest }: Change, wanted: Set<string>
 }
 
 /** The calls of a unit that assert through a helper. A test that makes one counts as asserting. */
-export type Delegation = (unit: UnitInFile) => Call[];
+export type Delegation = (unit: UnitInFile) => CallSite[];
 
 /** `foreign` names the helpers in other files that assert. A file's own helper of the same name hides one. */
 function delegation(foreign: string[]): Delegation {
@@ -133,7 +133,7 @@ function delegation(foreign: string[]): Delegation {
 }
 
 /** Reads other files only for the calls that matter: those in a test with no assertion, or that replace an assertion. */
-export async function findDelegation(change: Change, pairs: Pair[]): Promise<Delegation> {
+export async function findDelegation(change: InspectedChange, pairs: UnitPair[]): Promise<Delegation> {
   const local = delegation([]);
   const open = pairs.flatMap(({ was, is }) => {
     if (!is || was?.body === is.body) return [];

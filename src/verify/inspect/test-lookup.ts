@@ -2,11 +2,11 @@
 
 import { fingerprint } from '../../home/hash.ts';
 import type { ShownTest } from '../../loop/schema/plan.ts';
-import type { Edit } from '../diff/edits.ts';
+import type { FileEdit } from '../diff/edits.ts';
 import { ownName } from '../reports/report.ts';
 
 /** A file that a test may live in. */
-export type TestSource = Pick<Edit, 'path' | 'oldPath' | 'blob' | 'before' | 'after'>;
+export type TestSource = Pick<FileEdit, 'path' | 'oldPath' | 'blob' | 'before' | 'after'>;
 
 /** Nobody reads a longer list of names, so an approval of more tests covers the whole file. */
 export const MOST_SHOWN = 200;

@@ -3,7 +3,7 @@
 import { without } from '../../lists.ts';
 import type { Evidence } from '../../loop/schema/texts.ts';
 import { pathsOf } from '../../repo/diff.ts';
-import type { Edit, Line } from '../diff/edits.ts';
+import type { FileEdit, NumberedLine } from '../diff/edits.ts';
 import { FIXTURES } from '../project/test-files.ts';
 import { NAME_SEPARATOR } from '../reports/report.ts';
 import { Skip } from '../syntax/grammar.ts';
@@ -11,8 +11,8 @@ import { languageOf } from '../syntax/languages.ts';
 import { type Assertion, wordsOf } from '../syntax/outline.ts';
 import { holdsSettings } from './dependencies.ts';
 import { evidenceOf, quote, showEdit, showLines } from './evidence.ts';
-import type { Change, ChangeScan } from './inspection.ts';
-import { addedCode, type Delegation, type Pair, type TestFile, type UnitInFile } from './test-changes.ts';
+import type { ChangeScan, InspectedChange } from './inspection.ts';
+import { addedCode, type Delegation, type TestFile, type UnitInFile, type UnitPair } from './test-changes.ts';
 import { MOST_SHOWN, shownTests } from './test-lookup.ts';
 
 /** How much of a vanished test's data must turn up again. Not all of it: a rewrite drops labels and counters. */
@@ -60,7 +60,7 @@ function dropped(lost: Assertion[], gained: Assertion[], is: UnitInFile, written
   });
 }
 
-function linesAt(text: string[], parts: Pick<Assertion, 'lines'>[]): Line[] {
+function linesAt(text: string[], parts: Pick<Assertion, 'lines'>[]): NumberedLine[] {
   const numbers = parts.flatMap(({ lines: [first, last] }) =>
     Array.from({ length: last - first + 1 }, (_, index) => first + index),
   );
@@ -73,7 +73,7 @@ const maySkip = (line: string) =>
   );
 
 /** `verb` says what was done to the unit, and `edit` is the file that it is in now. */
-type Weakening = { was: UnitInFile; edit: Edit; verb: string; lines: string };
+type Weakening = { was: UnitInFile; edit: FileEdit; verb: string; lines: string };
 
 function evidenceFor({ was, edit, verb, lines }: Weakening, isAmongFew: boolean): Evidence {
   const { is, name, file } = was;
@@ -95,7 +95,7 @@ export const CODE =
   /\.(rs|rb|java|kt|scala|groovy|cs|swift|php|exs|dart|lua|sh|bats|zig|[cm]?[jt]sx?|py|go|c|cc|cpp)$/;
 
 /** Existing tests that the change deletes, skips, strips of assertions or loosens. */
-export function weakenedTests(files: TestFile[], pairs: Pair[], delegated: Delegation): Evidence[] {
+export function weakenedTests(files: TestFile[], pairs: UnitPair[], delegated: Delegation): Evidence[] {
   const checksOf = (unit: UnitInFile | undefined, helpersAreExact = false): Assertion[] => {
     const calls = unit ? delegated(unit).filter(({ standsAlone }) => standsAlone) : [];
     return [...(unit?.assertions ?? []), ...calls.map((call) => ({ ...call, exact: helpersAreExact }))];
@@ -171,7 +171,7 @@ function faultOf(was: UnitInFile | undefined, is: UnitInFile, delegated: Delegat
 }
 
 /** New tests that prove nothing, and tests that silence the others. */
-export function emptyTests(pairs: Pair[], delegated: Delegation): string[] {
+export function emptyTests(pairs: UnitPair[], delegated: Delegation): string[] {
   return pairs.flatMap(({ was, is }) => {
     const fault = is?.is === 'test' && faultOf(was, is, delegated);
     return fault ? `${quote(is.file.edit.path)}:${is.lines[0]}: the test "${quote(is.name)}" ${fault}` : [];
@@ -185,7 +185,7 @@ const STRAY =
   'this item may only add tests, and this is not a test file. Undo the change to it; if the code is wrong, say so in your report.';
 const NO_TESTS = 'This item is to add tests, but the change adds none. Add tests that the gates run.';
 
-function grows({ was, is }: Pair): boolean {
+function grows({ was, is }: UnitPair): boolean {
   if (!is || is.is === 'helper') return false;
   if (is.assertions.length > (was?.assertions.length ?? 0)) return true;
   return is.is === 'test' && (!was || is.skip < was.skip || without(is.values, was.values).length > 0);
@@ -200,7 +200,11 @@ function gainsCases({ edit, was }: TestFile): boolean {
 }
 
 /** An item of kind `test` adds tests, and changes nothing else. */
-export function testItemFaults({ files, isTest }: Change, scan: ChangeScan, pairs: Pair[]): string[] {
+export function testItemFaults(
+  { files, isTest }: InspectedChange,
+  scan: ChangeScan,
+  pairs: UnitPair[],
+): string[] {
   const isWiring = (path: string) => TEST_WIRING.test(path) || holdsSettings(path);
   const faults = pathsOf(files)
     .filter((path) => !(isTest(path) || scan.onlyInlineTests.has(path) || isWiring(path)))

@@ -1,7 +1,7 @@
 // Finds placeholders, elided code and conflict markers that a change leaves behind.
 
 import { without } from '../../lists.ts';
-import type { Edit, Line } from '../diff/edits.ts';
+import type { FileEdit, NumberedLine } from '../diff/edits.ts';
 import type { FileRole } from '../project/test-files.ts';
 import { normalised } from '../syntax/assertions.ts';
 import type { FunctionNode, Grammar } from '../syntax/grammar.ts';
@@ -17,7 +17,7 @@ const ADVICE = {
 };
 
 /** Missing code. `owner` is a placeholder method's class, which counts as abstract if another file extends it. */
-type Gap = { is: keyof typeof ADVICE; path: string; line: Line; owner?: string };
+type Gap = { is: keyof typeof ADVICE; path: string; line: NumberedLine; owner?: string };
 
 export type Gaps = { before: Gap[]; after: Gap[] };
 
@@ -42,7 +42,7 @@ const LIKELY_ELISION = new RegExp(
 );
 
 /** "… rest unchanged" is sure. A bare "the rest is unchanged" may describe the code, unless much code went with it. */
-function isElision(comment: string, edit: Edit, isProse: boolean): boolean {
+function isElision(comment: string, edit: FileEdit, isProse: boolean): boolean {
   if (comment.length > 200) return false;
   const bare = comment.replace(STRIP_COMMENT, '');
   const words = bare.replace(/[.…()[\]\s]+/g, ' ').trim();
@@ -122,7 +122,7 @@ function placeholders(path: string, text: string, tree: Tree | null): Gap[] {
 }
 
 /** Conflict markers are fine where they are quoted: in a string, a fixture or a fenced example. */
-function conflicts(edit: Edit, tree: Tree | null, isFixture: boolean): Line[] {
+function conflicts(edit: FileEdit, tree: Tree | null, isFixture: boolean): NumberedLine[] {
   const markers = edit.added.filter(({ text }) => /^(<{7}|>{7}) \S/.test(text));
   if (markers.length === 0) return [];
   const quoted = new Set<number>();
@@ -135,18 +135,18 @@ function conflicts(edit: Edit, tree: Tree | null, isFixture: boolean): Line[] {
   const isPatch = /\.(patch|diff)$/.test(edit.path);
   const isData = tree ? findKinds(tree.root, ['ERROR']).length === 0 : isFixture || isPatch;
   // The engine's own merges are labelled with commit ids, and those are never an example.
-  const isReal = ({ number, text }: Line) =>
+  const isReal = ({ number, text }: NumberedLine) =>
     /^.{8}[0-9a-f]{40}/.test(text) || !(isData || quoted.has(number));
   return markers.filter(isReal).slice(0, 1);
 }
 
 /** The gaps in a file before and after an edit. */
-export async function gapsIn(edit: Edit, role: FileRole): Promise<Gaps> {
+export async function gapsIn(edit: FileEdit, role: FileRole): Promise<Gaps> {
   const { path } = edit;
   const grammar = grammarOf(path);
-  const hinted = (lines: Line[]) => lines.filter(({ text }) => hasHint(text, grammar));
+  const hinted = (lines: NumberedLine[]) => lines.filter(({ text }) => hasHint(text, grammar));
   const [added, removed] = [hinted(edit.added), hinted(edit.removed)];
-  const gap = (is: Gap['is']) => (line: Line) => ({ is, path, line });
+  const gap = (is: Gap['is']) => (line: NumberedLine) => ({ is, path, line });
   if (added.length + removed.length === 0) return { before: [], after: [] };
 
   const tree = added.length > 0 ? await parse(path, edit.after) : null;
@@ -156,7 +156,7 @@ export async function gapsIn(edit: Edit, role: FileRole): Promise<Gaps> {
 
   const isProse = /\.(md|mdx|rst|adoc|txt)$/i.test(path);
   const comments = tree && new Set(findKinds(tree.root, tree.grammar.comments).map(lineOf));
-  const elisions = (lines: Line[]) =>
+  const elisions = (lines: NumberedLine[]) =>
     lines.filter(({ text }) => isElision(text, edit, isProse)).map(gap('elision'));
   const before = elisions(removed);
   after.push(...elisions(added.filter(({ number }) => comments?.has(number) ?? true)));

@@ -2,21 +2,21 @@
 import { hashOf } from '../../home/hash.ts';
 import { grouped } from '../../lists.ts';
 import { truncated } from '../../text.ts';
-import type { Edit } from '../diff/edits.ts';
+import type { FileEdit } from '../diff/edits.ts';
 import { C_WORDS, type MutationSyntax } from '../syntax/mutation.ts';
 import { functionsIn } from '../syntax/outline.ts';
 import { fieldOf, findKinds, kindOf, lineOf, type Node, partsOf } from '../syntax/tree.ts';
-import { type ChangedFile, isWithin, linesIn, spanOf, touches } from './changed-code.ts';
-import type { Alteration } from './operators/conditions.ts';
+import { type ChangedFile, isInSpan, linesIn, spanOf, touches } from './changed-code.ts';
+import type { Mutation } from './operators/conditions.ts';
 import { alterationsOf } from './operators/operators.ts';
 import { isFunction } from './operators/returns.ts';
 import { isTrivial, prints } from './operators/trivial.ts';
 
-export type SourceFile = { path: string; mode: string; text: string; syntax: MutationSyntax };
+export type MutatedFile = { path: string; mode: string; text: string; syntax: MutationSyntax };
 
 /** A stretch of a file, as plain data. */
 export type Site = {
-  file: SourceFile;
+  file: MutatedFile;
   start: number;
   end: number;
   line: number;
@@ -55,7 +55,7 @@ function isWatchable(node: Node): boolean {
 /** The nodes at or below `node` that reach into one of `lines`. Code that the parser did not understand is left out. */
 function nodesOn(node: Node, lines: number[]): Node[] {
   const span = spanOf(node);
-  const own = lines.filter((line) => isWithin(line, span));
+  const own = lines.filter((line) => isInSpan(line, span));
   if (
     own.length === 0 ||
     /^(ERROR|\w*comment|decorator|attribute_item|preproc_(def|function_def))$/.test(kindOf(node))
@@ -65,11 +65,11 @@ function nodesOn(node: Node, lines: number[]): Node[] {
 }
 
 /** The lines of a file that tests should pin. */
-export type Target = Omit<ChangedFile, 'edit' | 'changesCode'> & {
-  edit: Pick<Edit, 'path' | 'mode' | 'after'>;
+export type MutationTarget = Omit<ChangedFile, 'edit' | 'changesCode'> & {
+  edit: Pick<FileEdit, 'path' | 'mode' | 'after'>;
 };
 
-export function candidatesIn({ edit, tree, edited, ...all }: Target) {
+export function candidatesIn({ edit, tree, edited, ...all }: MutationTarget) {
   if (!tree) return { mutants: [], statements: [], unread: 0 };
   const lines = all.lines.slice(0, MOST_LINES);
   const end = all.lines[MOST_LINES] ?? Infinity;
@@ -101,7 +101,7 @@ export function candidatesIn({ edit, tree, edited, ...all }: Target) {
     const original = oneLine(text.slice(lineStart(start), lineEnd(end)));
     return { file, start, end, line: lineOf(node), original, owner: ownerOf(node) };
   };
-  const mutantOf = ({ node, template, shown, rank }: Alteration): Mutant => {
+  const mutantOf = ({ node, template, shown, rank }: Mutation): Mutant => {
     const site = siteOf(node);
     const [before, after] = [
       text.slice(lineStart(site.start), site.start),
@@ -131,8 +131,8 @@ export function candidatesIn({ edit, tree, edited, ...all }: Target) {
   // Where a function only lost lines, or its new lines offer no mutant, the next one after them stands in.
   for (const definition of functions) {
     const [first, last] = spanOf(definition);
-    if (mutants.some(({ line }) => isWithin(line, [first, last]))) continue;
-    const from = [...lines, ...edited].find((line) => isWithin(line, [first, last])) ?? first;
+    if (mutants.some(({ line }) => isInSpan(line, [first, last]))) continue;
+    const from = [...lines, ...edited].find((line) => isInSpan(line, [first, last])) ?? first;
     const rest = mutantsOn(linesIn([from, last]));
     const next = rest.find(({ owner }) => owner === ownerOf(definition));
     if (next) mutants.push(next);

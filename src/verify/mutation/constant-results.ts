@@ -1,7 +1,7 @@
 import { isEmptyValue } from '../syntax/mutation.ts';
 import { fieldOf, isConstant, kindOf, lineOf, partsOf } from '../syntax/tree.ts';
 import type { ChangedFile } from './changed-code.ts';
-import { resultsOf } from './operators/returns.ts';
+import { returnedValues } from './operators/returns.ts';
 import { isQuiet } from './operators/trivial.ts';
 
 /** A method may have to take arguments that it does not need, and so may a callback. */
@@ -23,7 +23,9 @@ export function constantResults({ edit, functions, lines }: ChangedFile): string
     const takes = partsOf(parameters).some((one) => !/(^|\W)_|^void$/.test(one.text()));
     const body = fieldOf(node, 'body');
     const steps = partsOf(body).filter((step) => !isQuiet(step) && !step.text().startsWith('(void)'));
-    const [result] = [body, steps.length === 1 && steps[0]].flatMap((one) => (one ? resultsOf(one) : []));
+    const [result] = [body, steps.length === 1 && steps[0]].flatMap((one) =>
+      one ? returnedValues(one) : [],
+    );
     const isFixed =
       result && steps.length < 2 && isConstant(result.node) && !isEmptyValue(result.node.text());
     const isNew = lines.includes(lineOf(node)) && (isFree || isStatic);

@@ -3,7 +3,7 @@ import { cutPatch, patchOf } from '../../repo/diff.ts';
 import type { Repository } from '../../repo/repository.ts';
 import { counted, truncated } from '../../text.ts';
 import { patchLines } from '../diff/patch-lines.ts';
-import { isWithin, type Move, readChangedCode } from './changed-code.ts';
+import { isInSpan, type Move, readChangedCode } from './changed-code.ts';
 
 /** A note would be no shorter. */
 const FEWEST_HIDDEN = 3;
@@ -54,7 +54,7 @@ export async function patchWithoutMoves(
     const noted = new Set<unknown>();
     const shown = [...patchLines(patch)].flatMap(({ text, code, sign, line, oldLine, isOf }) => {
       const at = sign === '+' ? line : oldLine;
-      const end = ends.find((one) => one.sign === sign && isWithin(at, one.span) && isOf(one.edit));
+      const end = ends.find((one) => one.sign === sign && isInSpan(at, one.span) && isOf(one.edit));
       if (!end?.same.has(code)) return text;
       return noted.has(end) ? [] : noted.add(end) && `${sign}${end.note}`;
     });

@@ -8,8 +8,8 @@ import { listed } from '../../text.ts';
 import type { Gate, KnownReds, Subject } from '../gates/gate.ts';
 import type { GateRunner } from '../gates/runner.ts';
 import { type IsTest, testFileMatcher } from '../project/test-files.ts';
-import { candidatesIn, type Mutant, type Site, type Target } from './candidates.ts';
-import { type Change, type ChangedFile, readChangedCode } from './changed-code.ts';
+import { candidatesIn, type Mutant, type MutationTarget, type Site } from './candidates.ts';
+import { type ChangedFile, readChangedCode, type SourceChange } from './changed-code.ts';
 import { constantResults } from './constant-results.ts';
 import { linesMoved } from './moves.ts';
 import { LAST_RESORT } from './operators/operators.ts';
@@ -99,7 +99,7 @@ function constantsIn(files: ChangedFile[]): string | null {
 }
 
 /** Says which of the lines that the change replaced no test runs, if there are any. */
-async function untestedBefore(request: MutationRequest, change: Change, files: ChangedFile[]) {
+async function untestedBefore(request: MutationRequest, change: SourceChange, files: ChangedFile[]) {
   const { commit, targets } = await replacedCode(change, files);
   const onOldCode = { ...request, subject: { ...request.subject, commit }, probesOnly: true };
   const found = await mutate(onOldCode, targets, change.isTest);
@@ -111,7 +111,11 @@ export const NO_TESTER = 'no gate runs tests';
 const READS_SOURCE = 'the tests fail when only a comment is added, so they check the text of the code';
 
 /** Gives a reason instead, if no mutant could be tried. */
-async function mutate(request: MutationRequest & { probesOnly?: boolean }, files: Target[], isTest: IsTest) {
+async function mutate(
+  request: MutationRequest & { probesOnly?: boolean },
+  files: MutationTarget[],
+  isTest: IsTest,
+) {
   const { runner, subject, earlier = [], knownReds = {} } = request;
   const candidates = [];
   // Yield, so that the worker can send heartbeats.

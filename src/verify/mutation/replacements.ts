@@ -5,10 +5,10 @@ import { editTree, type TreeEntry, writeObject } from '../../repo/git/objects.ts
 import type { Repository } from '../../repo/repository.ts';
 import { filled, type Site } from './candidates.ts';
 
-export type Rewrite = Site & { template: string };
+export type Replacement = Site & { template: string };
 
 /** Rewrites may lie within each other. Those within one that drops its original are lost with it. */
-function applied(text: string, [from, to]: [number, number], rewrites: Rewrite[]): string {
+function applied(text: string, [from, to]: [number, number], rewrites: Replacement[]): string {
   let [result, at] = ['', from];
   for (const [index, rewrite] of rewrites.entries()) {
     const { start, end, template } = rewrite;
@@ -24,16 +24,16 @@ function applied(text: string, [from, to]: [number, number], rewrites: Rewrite[]
  * A test that looks for text in the source must not notice a mutant. So a comment in each of the `repeated` functions
  * holds its original text.
  */
-export function rewritten(rewrites: Rewrite[], repeated: Site[]) {
+export function rewritten(rewrites: Replacement[], repeated: Site[]) {
   const comments = [...grouped(repeated, ({ owner }) => owner)].map(
-    ([{ at, comment }, [site]]): Rewrite => ({
+    ([{ at, comment }, [site]]): Replacement => ({
       ...site,
       start: at,
       end: at,
       template: comment.replaceAll('$', '$$$$'),
     }),
   );
-  const length = ({ start, end }: Rewrite) => end - start || Number.MAX_SAFE_INTEGER;
+  const length = ({ start, end }: Replacement) => end - start || Number.MAX_SAFE_INTEGER;
   const ordered = [...comments, ...rewrites].sort((a, b) => a.start - b.start || length(b) - length(a));
   return [...grouped(ordered, ({ file }) => file)].map(([{ path, mode, text, syntax }, own]) => {
     const source = applied(text, [0, text.length], own);

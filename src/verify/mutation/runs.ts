@@ -8,14 +8,14 @@ import { knownFlakes } from '../gates/flakes.ts';
 import { failuresOf, type Gate, type GateResult, type Subject, WHOLE_GATE } from '../gates/gate.ts';
 import { mayBuild } from '../gates/purpose.ts';
 import type { GateRunner } from '../gates/runner.ts';
-import { namesOf } from '../reports/report.ts';
+import { testNames } from '../reports/report.ts';
 import { C_WORDS } from '../syntax/mutation.ts';
 import type { Site, Statement } from './candidates.ts';
-import { commitFiles, type Rewrite, rewritten } from './replacements.ts';
+import { commitFiles, type Replacement, rewritten } from './replacements.ts';
 import { type Includer, letBuildAge, withOwnSize } from './stale-builds.ts';
 
 /** `unbuilt`: a compiler or a linter refused it, which shows nothing about the tests. */
-export type Verdict = 'killed' | 'survived' | 'unbuilt';
+export type MutantOutcome = 'killed' | 'survived' | 'unbuilt';
 
 const BUILD_ERROR =
   /\berror TS\d+|\bTS\d{4}:|\berror\[E\d+\]|could not compile|COMPILATION ERROR|Compilation fail|\[(build|setup) failed\]|\.\w+:\d+:\d+: (fatal )?error:|\.java:\d+: error:|undefined reference to|Transform failed|\b(Syntax|Indentation)Error\b.*(Unexpected|invalid syntax|indent)/;
@@ -33,12 +33,12 @@ type Control = {
   edits: 'probes' | 'comments' | 'none';
 };
 
-export const before = (site: Site, statement: string): Rewrite => ({
+export const insertBefore = (site: Site, statement: string): Replacement => ({
   ...site,
   template: (site.file.syntax.words ?? C_WORDS).after(statement.replaceAll('$', '$$$$')),
 });
 
-type Setting = {
+type RunsOptions = {
   runner: GateRunner;
   subject: Subject;
   /** The statements to watch, and all the places that may be mutated. */
@@ -52,13 +52,13 @@ type Setting = {
 export class MutantRuns {
   /** A gate failed for a mere comment. */
   readsSource = false;
-  readonly #setting: Setting;
+  readonly #setting: RunsOptions;
   readonly #controls = new Map<Gate, Control | null>();
   readonly #prefix = `reached-${randomUUID().slice(0, 8)}-`;
   #folder: string | undefined;
   #count = 0;
 
-  constructor(setting: Setting) {
+  constructor(setting: RunsOptions) {
     this.#setting = setting;
   }
 
@@ -78,8 +78,8 @@ export class MutantRuns {
   }
 
   /** Null if no gate in the scope can tell. */
-  async verdict(scope: Gate[], rewrites: Rewrite[]): Promise<Verdict | null> {
-    let verdict: Verdict | null = null;
+  async verdict(scope: Gate[], rewrites: Replacement[]): Promise<MutantOutcome | null> {
+    let verdict: MutantOutcome | null = null;
     for (const gate of scope) {
       const known = this.#controls.get(gate);
       if (known === null) continue;
@@ -110,14 +110,14 @@ export class MutantRuns {
     const excused = [...knownReds, ...flakes].filter((name) => name !== WHOLE_GATE);
     const isSound = (result: GateResult) => failuresOf(result).every((name) => excused.includes(name));
     const control = (result: GateResult, edits: Control['edits']): Control | null => {
-      const ranNothing = result.report && namesOf(result.report, 'passed').length === 0;
+      const ranNothing = result.report && testNames(result.report, 'passed').length === 0;
       return ranNothing ? null : { failures: [...failuresOf(result), ...excused], ms: result.ms, edits };
     };
     this.#folder ??= (await runner.benchAt(subject)).shell.temp;
     const probes = statements.map((statement, id) => {
       const { syntax, path } = statement.file;
       const mark = JSON.stringify(join(this.#folder ?? '', this.#prefix + id));
-      return before(statement, syntax.probe(mark, id, path));
+      return insertBefore(statement, syntax.probe(mark, id, path));
     });
     const probed = await this.#run(gate, probes, sites);
     if (isSound(probed)) return control(probed, 'probes');
@@ -132,7 +132,7 @@ export class MutantRuns {
     return { failures: [...failuresOf(commented), ...excused], ms: commented.ms, edits: 'comments' };
   }
 
-  async #run(gate: Gate, rewrites: Rewrite[], repeated: Site[], limit = Infinity): Promise<GateResult> {
+  async #run(gate: Gate, rewrites: Replacement[], repeated: Site[], limit = Infinity): Promise<GateResult> {
     const { runner, subject, includers } = this.#setting;
     const { repo, gateTimeoutMs } = runner.context;
     const own = rewritten(rewrites, repeated);

@@ -2,7 +2,7 @@
 import { grouped } from '../../lists.ts';
 import type { Gate } from '../gates/gate.ts';
 import { inOrder, type Mutant, type Site, type Statement } from './candidates.ts';
-import { before, type MutantRuns } from './runs.ts';
+import { insertBefore, type MutantRuns } from './runs.ts';
 
 const MOST = { eachFunction: 8, all: 12, unbuilt: 4 };
 /** The share of the gates' time that a change with no survivor may take, and the time that any change may. */
@@ -35,7 +35,7 @@ async function coverage({ runs, scopes, statements }: Search): Promise<Map<State
   // Probes cannot write from a browser or a container. Where a file left no mark, a crash shows whether it ran.
   const seen = new Set([...reached.keys()].map(({ file }) => file));
   const unseen = unreachedAmong(statements, reached).filter(({ file }) => !seen.has(file));
-  const crashes = unseen.map((statement) => before(statement, statement.file.syntax.crash));
+  const crashes = unseen.map((statement) => insertBefore(statement, statement.file.syntax.crash));
   if (crashes.length === 0) return reached;
   for (const scope of scopes.toReversed()) {
     const verdict = await runs.verdict(scope, crashes);

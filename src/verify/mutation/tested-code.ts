@@ -7,13 +7,13 @@ import { readEdits, readTexts } from '../diff/edits.ts';
 import { grammarOf, parse } from '../syntax/languages.ts';
 import { functionsIn, wordsOf } from '../syntax/outline.ts';
 import { lineOf } from '../syntax/tree.ts';
-import type { Target } from './candidates.ts';
-import { type Change, isProgram, isWithin, linesIn, spanOf } from './changed-code.ts';
+import type { MutationTarget } from './candidates.ts';
+import { isInSpan, isProgramCode, linesIn, type SourceChange, spanOf } from './changed-code.ts';
 
 const MOST = { read: 2000, files: 3 };
 
 /** The functions that the change's new lines name, in the few files that define most of them. */
-export async function testedCode({ repo, base, commit, isTest }: Change): Promise<Target[]> {
+export async function testedCode({ repo, base, commit, isTest }: SourceChange): Promise<MutationTarget[]> {
   const words = new Set<string>();
   for await (const { path, added } of readEdits(repo, await changedFiles(repo, base, commit))) {
     const code = grammarOf(path)
@@ -23,7 +23,7 @@ export async function testedCode({ repo, base, commit, isTest }: Change): Promis
       if (!/^(main|new|test|run|get|t)$/.test(word)) words.add(word);
   }
   const sources = (await listFiles(repo, commit)).filter(({ path }) =>
-    isProgram({ path, mode: '100644' }, isTest),
+    isProgramCode({ path, mode: '100644' }, isTest),
   );
   const found = [];
   for await (const { path, text } of readTexts(repo, sources.slice(0, MOST.read))) {
@@ -32,12 +32,12 @@ export async function testedCode({ repo, base, commit, isTest }: Change): Promis
     const count = names.filter((name) => words.has(name)).length;
     if (count > 0) found.push({ path, text, count });
   }
-  const targets: Target[] = [];
+  const targets: MutationTarget[] = [];
   for (const { path, text } of rankedBy(found, ({ count }) => count).slice(0, MOST.files)) {
     const tree = await parse(path, text);
     const tests = tree?.grammar.inline?.nodes(tree.root).map(spanOf) ?? [];
     const named = (tree ? functionsIn(tree) : []).filter(
-      ({ name, node }) => words.has(name) && !tests.some((span) => isWithin(lineOf(node), span)),
+      ({ name, node }) => words.has(name) && !tests.some((span) => isInSpan(lineOf(node), span)),
     );
     const lines = named.flatMap(({ node }) => linesIn(spanOf(node)));
     targets.push({ edit: { path, mode: '100644', after: text }, tree, lines, edited: [], functions: [] });

@@ -11,12 +11,12 @@ function tolerantly(parse: (text: string) => unknown, text: string): Table {
   return Table.parse(unlessUnreadable(() => parse(text.replace(/^\uFEFF/, ''))));
 }
 
-export const readJson = (text: string) => tolerantly(JSON.parse, text);
-export const readToml = (text: string) => tolerantly(parseToml, text);
-export const readYaml = (text: string) => tolerantly((yaml) => parseYaml(yaml, { logLevel: 'error' }), text);
+export const jsonTable = (text: string) => tolerantly(JSON.parse, text);
+export const tomlTable = (text: string) => tolerantly(parseToml, text);
+export const yamlTable = (text: string) => tolerantly((yaml) => parseYaml(yaml, { logLevel: 'error' }), text);
 
 /** Python's dialect: `key = value` or `key: value`, with indented lines continuing the value. */
-export function readIni(text: string): Table {
+export function iniTable(text: string): Table {
   const sections = `[]\n${text.replace(/^[ \t]*[#;].*$/gm, '')}`.split(/^(?=\[.*\][ \t]*$)/m);
   const tableOf = (section: string) => {
     const entries = section.matchAll(/^([\w.-]+)[ \t]*[=:](.*(?:\n(?:[ \t].*|$))*)/gm);
@@ -37,7 +37,7 @@ export function leavesOf(value: unknown): string[] {
 
 /** The scripts of a package.json. The one that `npm init` writes, which only fails, is left out. */
 export function scriptsIn(manifest: string): Map<string, string> {
-  const scripts = Object.entries(tableAt(readJson(manifest), 'scripts'));
+  const scripts = Object.entries(tableAt(jsonTable(manifest), 'scripts'));
   const texts = scripts.map(([name, script]) => [name, String(script)] as const);
   return new Map(texts.filter(([, text]) => !text.includes('no test specified')));
 }

@@ -2,10 +2,10 @@ import { keyOf } from '../syntax/javascript.ts';
 import { parse } from '../syntax/languages.ts';
 import { functionsIn } from '../syntax/outline.ts';
 import { fieldOf, findKinds, kindOf, partsOf, textOf } from '../syntax/tree.ts';
-import { leavesOf, readIni, readJson, readToml, readYaml, type Table, tableAt } from './formats.ts';
+import { iniTable, jsonTable, leavesOf, type Table, tableAt, tomlTable, yamlTable } from './formats.ts';
 
 /** The settings in one file that choose which tests run or what counts as passing, by name. */
-type Settings = [name: string, value: string][];
+type RunnerSettings = [name: string, value: string][];
 
 const JAVASCRIPT_KEYS =
   /^(include|exclude|testMatch|testRegex|test(Path)?Ignore(Patterns)?|modulePathIgnorePatterns|roots?|rootDir|dir|testDir|projects|passWithNoTests|testNamePattern|setupFiles(AfterEnv)?|global(Setup|Teardown)|(test)?[rR]unner|testResultsProcessor|filter|retry|retries|dangerouslyIgnoreUnhandledErrors|spec|files|ignore|f?grep(Invert)?|invert|require|dry-?[rR]un)$/;
@@ -17,37 +17,37 @@ const CTEST_PROPERTIES = /\b(DISABLED|WILL_FAIL|SKIP_\w+|PASS_REGULAR_EXPRESSION
 const PYTEST_HOOKS =
   /^pytest_(collection(_modifyitems|_finish)?|ignore_collect|runtest\w*|pyfunc_call|sessionfinish|cmdline_main|report_teststatus|make_collect_report|pycollect_\w+|load_initial_conftests)$/;
 
-function pick(table: Table, keys: RegExp): Settings {
+function pick(table: Table, keys: RegExp): RunnerSettings {
   const entries = Object.entries(table).filter(([key]) => keys.test(key));
   return entries.map(([key, value]) => [key, leavesOf(value).join(' ')]);
 }
 
-function pytest(...tables: Table[]): Settings {
+function pytest(...tables: Table[]): RunnerSettings {
   const settings = tables.flatMap((table) => pick(table, PYTEST_KEYS));
   return settings.map(([key, value]) => [key, value.replace(HARMLESS_OPTIONS, '')]);
 }
 
-function pytestIni(text: string): Settings {
-  const file = readIni(text);
+function pytestIni(text: string): RunnerSettings {
+  const file = iniTable(text);
   const tox = pick(tableAt(file, 'testenv'), /^(commands|ignore_(outcome|errors))$/);
   return [...pytest(tableAt(file, 'pytest'), tableAt(file, 'tool:pytest')), ...tox];
 }
 
-function pytestToml(text: string): Settings {
-  const file = readToml(text);
+function pytestToml(text: string): RunnerSettings {
+  const file = tomlTable(text);
   const tool = tableAt(file, 'tool', 'pytest');
   return pytest(tableAt(file, 'pytest'), tool, tableAt(tool, 'ini_options'));
 }
 
 const packageJson = (text: string) =>
-  ['jest', 'mocha', 'ava'].flatMap((key) => pick(tableAt(readJson(text), key), JAVASCRIPT_KEYS));
+  ['jest', 'mocha', 'ava'].flatMap((key) => pick(tableAt(jsonTable(text), key), JAVASCRIPT_KEYS));
 
-const npmrc = (text: string) => pick(tableAt(readIni(text.replace(/^[ \t]+/gm, '')), ''), NPM_KEYS);
+const npmrc = (text: string) => pick(tableAt(iniTable(text.replace(/^[ \t]+/gm, '')), ''), NPM_KEYS);
 
-async function javascriptConfig(text: string, path: string): Promise<Settings> {
+async function javascriptConfig(text: string, path: string): Promise<RunnerSettings> {
   const tree = await parse('config.ts', text);
   const pairs = tree ? findKinds(tree.root, ['pair', 'shorthand_property_identifier']) : [];
-  return pairs.flatMap((pair): Settings => {
+  return pairs.flatMap((pair): RunnerSettings => {
     const above = pair.ancestors().flatMap((node) => (kindOf(node) === 'pair' ? keyOf(node) : []));
     const isUnderTest = above.includes('test') && !above.some((key) => /^(coverage|deps|server)$/.test(key));
     const key = keyOf(pair);
@@ -56,7 +56,7 @@ async function javascriptConfig(text: string, path: string): Promise<Settings> {
   });
 }
 
-async function conftest(text: string, path: string): Promise<Settings> {
+async function conftest(text: string, path: string): Promise<RunnerSettings> {
   const tree = await parse(path, text);
   if (!tree) return [];
   const hooks = functionsIn(tree).filter(({ name, node }) => {
@@ -67,14 +67,14 @@ async function conftest(text: string, path: string): Promise<Settings> {
   const calls = findKinds(tree.root, ['call']).map(textOf);
   const ignores = statements.filter((statement) => /^(collect_ignore|pytest\.skip)/.test(statement));
   const exits = calls.filter((call) => /^(os\._exit|sys\.exit|pytest\.exit)\(/.test(call));
-  const bodies: Settings = hooks.map(({ name, body }) => [name, body.text()]);
+  const bodies: RunnerSettings = hooks.map(({ name, body }) => [name, body.text()]);
   return [...bodies, ['collection', [...ignores, ...exits].join('\n')]];
 }
 
 /** A TestMain that does not run the tests, or sets its own exit code. One that just returns keeps the tests' code. */
-async function goTestMain(text: string, path: string): Promise<Settings> {
+async function goTestMain(text: string, path: string): Promise<RunnerSettings> {
   const tree = /^func (TestMain|init)\(/m.test(text) ? await parse(path, text) : null;
-  return (tree ? functionsIn(tree) : []).flatMap(({ name, node, body }): Settings => {
+  return (tree ? functionsIn(tree) : []).flatMap(({ name, node, body }): RunnerSettings => {
     const calls = findKinds(body, ['call_expression']).map(textOf);
     const runner = /\((\w+) \*testing\.M\)/.exec(node.text())?.[1];
     const runs =
@@ -88,7 +88,7 @@ async function goTestMain(text: string, path: string): Promise<Settings> {
   });
 }
 
-function cmake(text: string): Settings {
+function cmake(text: string): RunnerSettings {
   const calls = [...text.replace(/#.*/g, '').matchAll(/\b(\w+)\s*\(((?:[^()]|\([^()]*\))*)\)/g)];
   const matching = (names: RegExp, given = /^/) =>
     calls
@@ -106,7 +106,7 @@ function cmake(text: string): Settings {
 }
 
 /** Surefire's and Failsafe's settings, as elements of a POM or as properties. */
-function maven(text: string): Settings {
+function maven(text: string): RunnerSettings {
   const code = text.replace(/<!--[\s\S]*?-->/g, '');
   const plugins =
     code.match(/<artifactId>maven-(surefire|failsafe)-plugin<[\s\S]*?<\/plugin>/g)?.join('') ?? '';
@@ -119,12 +119,12 @@ function maven(text: string): Settings {
     ),
   ];
   return elements.flatMap(
-    ([, key = '', value]): Settings =>
+    ([, key = '', value]): RunnerSettings =>
       value === 'false' && key !== 'enableAssertions' ? [] : [[key, value || 'true']],
   );
 }
 
-function gradle(text: string): Settings {
+function gradle(text: string): RunnerSettings {
   const blocks =
     text.replace(/^\s*\/\/.*/gm, '').match(/^([ \t]*).*\b[tT]est\b.*\{\n[\s\S]*?^\1\}|^.*\btest\.\w+.*/gm) ??
     [];
@@ -134,8 +134,8 @@ function gradle(text: string): Settings {
   return [...lines].map(([, key = '', value = '']) => [key, value]);
 }
 
-function cargo(text: string): Settings {
-  const file = readToml(text);
+function cargo(text: string): RunnerSettings {
+  const file = tomlTable(text);
   const targets = [tableAt(file, 'package'), tableAt(file, 'lib')];
   const off = targets.flatMap((target) => pick(target, /^(autotests|test|doctest|harness)$/));
   const skipped = off.flatMap(([key, value]) => (value === 'false' ? key : []));
@@ -149,9 +149,9 @@ function cargo(text: string): Settings {
 const STAND_IN =
   /^(pytest|unittest)(\.py|\/__(main|init)__\.py)$|(^|\/)(site|user)customize\.py$|(^|\/)node_modules\/\.bin\//;
 
-const FILES: [RegExp, (text: string, path: string) => Settings | Promise<Settings>][] = [
+const FILES: [RegExp, (text: string, path: string) => RunnerSettings | Promise<RunnerSettings>][] = [
   [/(^|\/)((jest|vitest|vite|playwright|ava)\.config(\.\w+)*|\.mocharc)\.[cm]?[jt]s$/, javascriptConfig],
-  [/(^|\/)(jest\.config\.json|\.mocharc\.(jsonc?|ya?ml))$/, (text) => pick(readYaml(text), JAVASCRIPT_KEYS)],
+  [/(^|\/)(jest\.config\.json|\.mocharc\.(jsonc?|ya?ml))$/, (text) => pick(yamlTable(text), JAVASCRIPT_KEYS)],
   [/(^|\/)package\.json$/, packageJson],
   [/(^|\/)\.npmrc$/, npmrc],
   [/(^|\/)(\.?pytest\.ini|tox\.ini|setup\.cfg)$/, pytestIni],
@@ -167,7 +167,7 @@ const FILES: [RegExp, (text: string, path: string) => Settings | Promise<Setting
 
 export const holdsRunnerSettings = (path: string): boolean => FILES.some(([pattern]) => pattern.test(path));
 
-export async function runnerSettings(path: string, text: string): Promise<Settings> {
+export async function runnerSettings(path: string, text: string): Promise<RunnerSettings> {
   const read = FILES.find(([pattern]) => pattern.test(path))?.[1];
   return ((await read?.(text, path)) ?? []).filter(([, value]) => value.trim());
 }

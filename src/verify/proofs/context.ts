@@ -2,7 +2,7 @@ import type { ItemSpec } from '../../loop/schema/plan.ts';
 import type { Suppression } from '../../loop/schema/texts.ts';
 import { changedFiles, type FileChange } from '../../repo/diff.ts';
 import type { Repository } from '../../repo/repository.ts';
-import { type Edit, readEdits } from '../diff/edits.ts';
+import { type FileEdit, readEdits } from '../diff/edits.ts';
 import type { ChangeOnParent, GateRun } from '../gates/gate.ts';
 import type { GateRunner } from '../gates/runner.ts';
 import { type InlineEdit, inlineEditOf, mayHoldInlineTests } from '../inspect/inline-tests.ts';
@@ -20,7 +20,7 @@ export type ProofContext = GreenChange & {
   /** From the parent to the candidate. */
   changes: FileChange[];
   /** The existing tests and fixtures that the candidate edits, moves or removes. */
-  testEdits: Edit[];
+  testEdits: FileEdit[];
   /** The source files whose own tests change. Those that had any before are in `testEdits` too. */
   inlineEdits: InlineEdit[];
   /** The source files whose types change, if that is all that the change does to the program. */
@@ -34,7 +34,7 @@ export type ProofContext = GreenChange & {
 type TypeEdit = { path: string; withMistake: string | null };
 
 /** The result of one proof. The text is for the owner or, if the change is refused, for the next pass. */
-export type Finding = {
+export type ProofResult = {
   is: 'found' | 'unproven' | 'refused';
   text: string;
   /** For the next pass alone. */
@@ -55,7 +55,7 @@ export async function proofContext(runner: GateRunner, change: GreenChange): Pro
   const changes = await changedFiles(repo, change.parent.commit, change.subject.commit);
   const reachesOld = ({ status, oldPath }: FileChange) =>
     status !== 'added' || REACHES_OLD_TESTS.test(oldPath);
-  const testEdits: Edit[] = [];
+  const testEdits: FileEdit[] = [];
   const inlineEdits: InlineEdit[] = [];
   const directives: Directives[] = [];
   let typeEdits: TypeEdit[] | null = [];

@@ -2,9 +2,9 @@
 // and the imports that they need, changes none.
 import { difference, without } from '../../lists.ts';
 import type { EditedTest, TestPlace } from '../../loop/schema/texts.ts';
-import { type Edit, type Line, readEdits } from '../diff/edits.ts';
+import { type FileEdit, type NumberedLine, readEdits } from '../diff/edits.ts';
 import { quote, showEdit, showLines } from '../inspect/evidence.ts';
-import { type Pair, pairUnits, readTestFile, type TestFile } from '../inspect/test-changes.ts';
+import { pairUnits, readTestFile, type TestFile, type UnitPair } from '../inspect/test-changes.ts';
 import { isTestCode } from '../project/test-files.ts';
 import { type Unit, wordsOf } from '../syntax/outline.ts';
 import type { ProofContext } from './context.ts';
@@ -12,9 +12,9 @@ import type { ProofContext } from './context.ts';
 const MOST_KEPT = 100;
 
 /** An entry gains a comma when another is added after it. */
-const lineKey = ({ text }: Line) => text.trim().replace(/,$/, '');
+const lineKey = ({ text }: NumberedLine) => text.trim().replace(/,$/, '');
 
-function linesOf({ lines: [first, last] }: Unit, text: string): Line[] {
+function linesOf({ lines: [first, last] }: Unit, text: string): NumberedLine[] {
   const lines = text.split('\n').slice(first - 1, last);
   return lines.map((text, index) => ({ number: first + index, text }));
 }
@@ -24,7 +24,7 @@ function placeOf({ edit }: TestFile, { name, lines }: Unit): TestPlace {
 }
 
 /** `new` also stands for a test that keeps all that it had, and checks more. */
-function fateOf({ was, is }: Pair): { new?: TestPlace; edited?: Omit<EditedTest, 'permitted'> } {
+function fateOf({ was, is }: UnitPair): { new?: TestPlace; edited?: Omit<EditedTest, 'permitted'> } {
   if (!was) return is?.is === 'test' ? { new: placeOf(is.file, is) } : {};
   const before = linesOf(was, was.file.edit.before);
   if (!is) {
@@ -57,7 +57,7 @@ const tokensOf = (text: string) =>
   (text.match(/"[^"]*"|'[^']*'|[\w.]+/g) ?? []).map((token) => token.replace(/["']/g, ''));
 
 /** Whether an import that is gone from `edit` is back, with more names or on more lines. */
-function isWidened({ text }: Line, added: Line[]): boolean {
+function isWidened({ text }: NumberedLine, added: NumberedLine[]): boolean {
   const runs: string[][] = [];
   for (const [index, line] of added.entries()) {
     if (line.number - 1 !== added[index - 1]?.number) runs.push([]);
@@ -72,7 +72,7 @@ function restOf({ edit, was, is }: TestFile): Omit<EditedTest, 'permitted'>[] {
   const reachesOthers = edit.status === 'added';
   if (reachesOthers || edit.isBinary)
     return edit.blob === edit.oldBlob ? [] : [{ ...file, lines: showEdit(edit) }];
-  const outside = (lines: Line[], units: Unit[] | null) => {
+  const outside = (lines: NumberedLine[], units: Unit[] | null) => {
     const named = units?.filter((unit) => unit.is !== 'rest') ?? [];
     const isCode = (text: string) =>
       units?.length ? wordsOf(text).length > 0 && !COMMENT.test(text) : text.trim();
@@ -92,7 +92,7 @@ function restOf({ edit, was, is }: TestFile): Omit<EditedTest, 'permitted'>[] {
 
 /** `edited` are the existing tests, helpers and fixtures that the change alters or removes. */
 export async function testsOfChange({ repo, changes, testEdits, inlineEdits, isTest }: ProofContext) {
-  const edits = new Map<string, Edit>([...inlineEdits, ...testEdits].map((edit) => [edit.path, edit]));
+  const edits = new Map<string, FileEdit>([...inlineEdits, ...testEdits].map((edit) => [edit.path, edit]));
   const others = changes.filter(({ path }) => isTestCode(path, isTest) && !edits.has(path));
   for await (const edit of readEdits(repo, others)) edits.set(edit.path, edit);
   const files: TestFile[] = [];

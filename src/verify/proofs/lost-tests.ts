@@ -11,7 +11,7 @@ import { hasGivenNames } from '../gates/store.ts';
 import { showEdit } from '../inspect/evidence.ts';
 import { bareName, pairUnits, readTestFile, type TestFile } from '../inspect/test-changes.ts';
 import { definesTest, type TestSource, unnumbered } from '../inspect/test-lookup.ts';
-import { namesOf, ownName } from '../reports/report.ts';
+import { ownName, testNames } from '../reports/report.ts';
 import { evidenceFor, mayChangeTest } from './approvals.ts';
 import type { ProofContext } from './context.ts';
 
@@ -23,7 +23,7 @@ const IDENTITIES = [String, ownName, unnumbered];
 
 /** An incomplete report's failures may be files that crashed, which are not tests. */
 function testsRun({ report }: GateResult): string[] {
-  return [...namesOf(report, 'passed'), ...(report?.complete ? namesOf(report, 'failed') : [])];
+  return [...testNames(report, 'passed'), ...(report?.complete ? testNames(report, 'failed') : [])];
 }
 
 /** `held`: tests whose old versions passed on the new code. `excused`: files with a test that was permitted to go. */
@@ -67,7 +67,7 @@ async function compareNames({ runner, repo, subject, parent, gated, testEdits }:
   let [gone, added] = [before.flatMap(testsRun), after.flatMap(testsRun)];
   for (const identity of IDENTITIES)
     [gone, added] = [without(gone, added, identity), without(added, gone, identity)];
-  return { gone, added, skipped: new Set(after.flatMap(({ report }) => namesOf(report, 'skipped'))) };
+  return { gone, added, skipped: new Set(after.flatMap(({ report }) => testNames(report, 'skipped'))) };
 }
 
 /** Tests whose definitions are gone. The inspection found their assertions elsewhere, or has asked for permission. */

@@ -3,8 +3,8 @@
 import { without } from '../../lists.ts';
 import { listed } from '../../text.ts';
 import { CHECK, type GateResult } from '../gates/gate.ts';
-import { NAME_SEPARATOR, namesOf, ownName } from '../reports/report.ts';
-import type { Finding, ProofContext } from './context.ts';
+import { NAME_SEPARATOR, ownName, testNames } from '../reports/report.ts';
+import type { ProofContext, ProofResult } from './context.ts';
 
 const NOT_COMPARED = 'the old and new gates could not be compared, as one does not count its tests';
 
@@ -14,7 +14,7 @@ export function isMigration({ subject, parent }: ProofContext): boolean {
 }
 
 /** A new runner names tests in its own way, so a migration must keep the number that pass. No permission waives this. */
-export async function compareMigration({ runner, parent, gated }: ProofContext): Promise<Finding> {
+export async function compareMigration({ runner, parent, gated }: ProofContext): Promise<ProofResult> {
   const oldCommands = parent.gates.map(({ command }) => command);
   const fresh = gated.filter(({ gate }) => gate.name !== CHECK && !oldCommands.includes(gate.command));
   const before: GateResult[] = [];
@@ -36,8 +36,8 @@ export async function compareMigration({ runner, parent, gated }: ProofContext):
 /** Some runners count a test that only holds others, and some do not. */
 function passingLeaves({ report }: GateResult): string[] {
   const holderOf = (name: string) => name.split(NAME_SEPARATOR).slice(0, -1).join(NAME_SEPARATOR);
-  const holders = new Set(namesOf(report).map(holderOf));
-  return namesOf(report, 'passed').filter((name) => !holders.has(name));
+  const holders = new Set(testNames(report).map(holderOf));
+  return testNames(report, 'passed').filter((name) => !holders.has(name));
 }
 
 const TOTAL = /(?<=^|\s)\d+(?= pass(ed|ing)\b)|(?<=^ℹ pass )\d+/;

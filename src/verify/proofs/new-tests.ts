@@ -10,9 +10,9 @@ import { failingAlone, type NarrowRun } from '../gates/narrowing.ts';
 import { mayBuild, runsTests } from '../gates/purpose.ts';
 import { GateRunner } from '../gates/runner.ts';
 import { buildsProject, isBuildFile } from '../project/build-files.ts';
-import { namesOf } from '../reports/report.ts';
+import { testNames } from '../reports/report.ts';
 import { narrowGate, outcomeOf } from '../selection/run.ts';
-import type { Finding, ProofContext } from './context.ts';
+import type { ProofContext, ProofResult } from './context.ts';
 import { newTestRuns } from './selections.ts';
 import { type Graft, newInlineTests } from './test-overlay.ts';
 
@@ -27,7 +27,7 @@ export const NO_CHECK = ', and the item has no check';
 const ADVICE =
   'So nothing shows that the change works. Add a test that fails without it, in a file that a gate runs.';
 
-export async function proveChange(context: ProofContext): Promise<Finding> {
+export async function proveChange(context: ProofContext): Promise<ProofResult> {
   const { repo, subject, proofBase, isTest } = context;
   const changes = await changedFiles(repo, proofBase, subject.commit);
   const inline = await newInlineTests(repo, changes, isTest);
@@ -84,7 +84,7 @@ async function tryNewTests(context: ProofContext, { changes, written, texts }: N
     for (const one of testers) {
       const gate = await gateOn(context, old, one);
       const report = gate && (await runner.result(old, gate)).report;
-      if (!report || without(namesOf(one.result.report), namesOf(report)).length > 0) unsure.push(one);
+      if (!report || without(testNames(one.result.report), testNames(report)).length > 0) unsure.push(one);
     }
     return firstFailure(context, await oldCodeWith([...tests, ...builds]), unsure, fresh);
   };
@@ -123,9 +123,9 @@ async function firstFailure(context: ProofContext, old: Subject, gated: Tester[]
 }
 
 async function addsOnlySkippedTests({ runner, parent }: ProofContext, { gate, result }: GateRun) {
-  const skipped = namesOf(result.report, 'skipped');
+  const skipped = testNames(result.report, 'skipped');
   if (skipped.length === 0) return false;
-  const added = without(namesOf(result.report), namesOf((await runner.result(parent, gate)).report));
+  const added = without(testNames(result.report), testNames((await runner.result(parent, gate)).report));
   return added.length > 0 && without(added, skipped).length === 0;
 }
 
@@ -139,17 +139,17 @@ async function failsOn(context: ProofContext, old: Subject, tester: Tester) {
   if (before.end === 'setup' && (untouched || !buildsProject(old.setup ?? ''))) return null;
   if ('whole' in tester && outcomeOf(before) !== 'failed') {
     // Finding no test is no failure of one. Nor is a red with every test passing, as for a coverage threshold.
-    const unmet = without(namesOf(result.report, 'passed'), namesOf(before.report, 'passed'));
+    const unmet = without(testNames(result.report, 'passed'), testNames(before.report, 'passed'));
     if (outcomeOf(before) === 'empty' || (before.report && unmet.length === 0)) return null;
   }
-  const stillSkipped = namesOf(result.report, 'skipped');
+  const stillSkipped = testNames(result.report, 'skipped');
   let fixed = without(failuresOf(before), [...failuresOf(result), ...stillSkipped]);
   // A test that never runs shows nothing by failing to import the new code.
   const neverRuns =
     fixed.length > 0 &&
     !untouched &&
     (await addsOnlySkippedTests(context, 'whole' in tester ? tester.whole : tester));
-  if (neverRuns) fixed = among(fixed, namesOf(result.report, 'passed'));
+  if (neverRuns) fixed = among(fixed, testNames(result.report, 'passed'));
   if (fixed.length === 0) return null;
   const flakes = await knownFlakes(repo, gate, old.commit);
   if (untouched && gate.name !== CHECK && before.end === 'exit') {

@@ -6,7 +6,7 @@ import type { Evidence } from '../../loop/schema/texts.ts';
 import { KINDS } from '../../loop/state/kinds.ts';
 import type { FileChange } from '../../repo/diff.ts';
 import { listed } from '../../text.ts';
-import { type Edit, isRewrite, type Line } from '../diff/edits.ts';
+import { type FileEdit, isRewrite, type NumberedLine } from '../diff/edits.ts';
 import { explanation, type GateFailure } from '../gates/failure.ts';
 import { despiteKnownFlakes } from '../gates/flakes.ts';
 import {
@@ -23,7 +23,7 @@ import { runsTests } from '../gates/purpose.ts';
 import { showEdit } from '../inspect/evidence.ts';
 import { definesTest } from '../inspect/test-lookup.ts';
 import { isBuildFile } from '../project/build-files.ts';
-import { namesOf, ownName } from '../reports/report.ts';
+import { ownName, testNames } from '../reports/report.ts';
 import type { Selection } from '../selection/narrow.ts';
 import { runSelected } from '../selection/run.ts';
 import { byWholeFiles, evidenceFor, mayChangeFile, mayChangeTest } from './approvals.ts';
@@ -34,7 +34,7 @@ import { movedAway, withOldTests } from './test-overlay.ts';
 
 /** `held`: tests whose old versions passed on the new code. `excused`: files with a test that was permitted to fail. */
 type OldTestsResult =
-  { is: 'held'; ran: boolean; held: string[]; excused: Edit[] } | { is: 'broken'; evidence: Evidence[] };
+  { is: 'held'; ran: boolean; held: string[]; excused: FileEdit[] } | { is: 'broken'; evidence: Evidence[] };
 
 const DOC_TEST = /^\s*\/\/[/!]\s*(```|~~~)/m;
 const HOLDS_TESTS = /(^|[._-])(tests?|specs?)[._-]|[a-z](Tests?|Spec)\./;
@@ -70,7 +70,7 @@ async function runRestored(context: ProofContext): Promise<OldTestsResult> {
 }
 
 /** The sets of files to try restoring in turn, since the old suite may fail to build beside files that stay new. */
-function restoreChoices(context: ProofContext, edits: Edit[]): FileChange[][] {
+function restoreChoices(context: ProofContext, edits: FileEdit[]): FileChange[][] {
   if (edits.length === 0) return [];
   const { changes, isTest } = context;
   const builds = changes.filter(({ path }) => isBuildFile(path) && !isTest(path));
@@ -80,16 +80,16 @@ function restoreChoices(context: ProofContext, edits: Edit[]): FileChange[][] {
   if (edits.some(({ status }) => status !== 'modified'))
     return builds.length > 0 ? [suite, [...suite, ...builds]] : [suite];
 
-  const isSupport = ({ path, removed }: Edit) =>
+  const isSupport = ({ path, removed }: FileEdit) =>
     isBuildFile(path) || (removed.length === 0 && isTest(path) && !HOLDS_TESTS.test(basename(path)));
   const touchesBuild = builds.length > 0 || edits.some(({ path }) => isBuildFile(path));
   const needsNewFiles = touchesBuild || edits.length < context.testEdits.length;
   return needsNewFiles ? [suite, edits.filter((edit) => !isSupport(edit))] : [suite];
 }
 
-async function runSuite(context: ProofContext, edits: Edit[], old: Subject) {
+async function runSuite(context: ProofContext, edits: FileEdit[], old: Subject) {
   const { runner, gated, parent } = context;
-  const excused = new Set<Edit>();
+  const excused = new Set<FileEdit>();
   const isExcused = (test: string) => {
     const edit = edits.find((edit) => mayChangeTest(context, edit, test));
     if (edit) excused.add(edit);
@@ -111,7 +111,7 @@ async function runSuite(context: ProofContext, edits: Edit[], old: Subject) {
     for (const { gate, result } of narrow ?? [{ gate: whole, result: await runner.result(old, whole) }]) {
       const failure = await despiteKnownFlakes({ runner, subject: old, gate, redsOf }, result, parent.commit);
       if (failure.failures.length > 0) return { is: 'red' as const, failure };
-      passed.push(namesOf(failure.result.report, 'passed'));
+      passed.push(testNames(failure.result.report, 'passed'));
     }
   }
   return { is: 'held' as const, ran: true, held: passed.flat(), excused: [...excused] };
@@ -131,7 +131,7 @@ async function runNarrowly(
     if (!run) return null;
     if (run.is !== 'passed') {
       const allPass =
-        namesOf(run.result.report).length > 0 && namesOf(run.result.report, 'failed').length === 0;
+        testNames(run.result.report).length > 0 && testNames(run.result.report, 'failed').length === 0;
       const before = { gate, result: await runner.result(parent, gate) };
       if (allPass || !(await controlRun(runner, parent, before, selection))) return null;
     }
@@ -141,10 +141,10 @@ async function runNarrowly(
 }
 
 /** Skips a file that only gained lines, unless it defines a failing test or no other file can be the cause. */
-function blame(context: ProofContext, edits: Edit[], failure: GateFailure): Evidence[] {
+function blame(context: ProofContext, edits: FileEdit[], failure: GateFailure): Evidence[] {
   const named = failure.failures.filter((name) => name !== WHOLE_GATE);
   const unlocated = named.filter((name) => !edits.some((edit) => definesTest(edit, name)));
-  const definedIn = (edit: Edit) => named.filter((name) => definesTest(edit, name));
+  const definedIn = (edit: FileEdit) => named.filter((name) => definesTest(edit, name));
   const likely = edits.filter((edit) => isRewrite(edit) || definedIn(edit).length > 0);
   const output = explanation(failure).split('\n').slice(0, 12).join('\n');
   return (likely.length > 0 ? likely : edits).map((edit, index) => {
@@ -168,7 +168,7 @@ const IMPORTS = [
 ];
 
 /** For each line that is not blank, the words of the module that it imports, or null if it is no import. */
-function importsIn(lines: Line[]): (string[] | null)[] {
+function importsIn(lines: NumberedLine[]): (string[] | null)[] {
   const moduleIn = (text: string) => IMPORTS.map((pattern) => pattern.exec(text)?.[1]).find(Boolean);
   return lines.flatMap(({ text }) => (text.trim() ? [moduleIn(text.trim())?.split(/[^\w-]+/) ?? null] : []));
 }
@@ -176,7 +176,7 @@ function importsIn(lines: Line[]): (string[] | null)[] {
 const partsOf = ({ path }: FileChange) => path.replace(/\.\w+$/, '').split('/');
 
 /** Whether a test only moved with the code, or only had its imports updated. It then still makes its old assertions. */
-function onlyFollowsCode({ item, changes, isTest }: ProofContext, edit: Edit): boolean {
+function onlyFollowsCode({ item, changes, isTest }: ProofContext, edit: FileEdit): boolean {
   if (!KINDS[item.kind].mayMoveTests || edit.status === 'deleted') return false;
   if (edit.status === 'renamed') {
     const takesSameRoute = ({ oldPath, path }: FileChange) =>

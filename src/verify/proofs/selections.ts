@@ -2,14 +2,14 @@
 
 import { basename, dirname, join, parse } from 'node:path/posix';
 import { readFileAt } from '../../repo/files.ts';
-import type { Edit } from '../diff/edits.ts';
+import type { FileEdit } from '../diff/edits.ts';
 import { CHECK, type Gate, type GateRun, type Subject } from '../gates/gate.ts';
 import { controlRun, type NarrowRun } from '../gates/narrowing.ts';
-import { namesOf, ownName } from '../reports/report.ts';
+import { ownName, testNames } from '../reports/report.ts';
 import { leavesOut, type Selection } from '../selection/narrow.ts';
 import { dependentTests, holdsTests } from '../selection/related.ts';
 import { narrowGate } from '../selection/run.ts';
-import { literal } from '../selection/runner.ts';
+import { escapeRegExp } from '../selection/runner.ts';
 import type { ProofContext } from './context.ts';
 
 /** A snapshot stands for the test file that it is named after. */
@@ -18,7 +18,7 @@ const ownerOf = (path: string) =>
 
 /** The tests that are made from a data file, and so have its name as a parameter or a subtest. */
 function casesFrom(path: string, names: string[]): string[] {
-  const isParameter = new RegExp(`(\\[|^Test\\w*/)(.*\\W)?${literal(parse(path).name)}(\\W|$)`);
+  const isParameter = new RegExp(`(\\[|^Test\\w*/)(.*\\W)?${escapeRegExp(parse(path).name)}(\\W|$)`);
   return names.filter((name) => isParameter.test(ownName(name)));
 }
 
@@ -31,7 +31,7 @@ export async function newTestRuns(context: ProofContext, testers: GateRun[], pat
     const own = await controlRun(runner, subject, whole, { files });
     const isRun = await narrowGate(repo, subject.commit, whole.gate, { files });
     const data = files.filter((path) => !isRun?.files.includes(path));
-    const cases = data.flatMap((path) => casesFrom(path, namesOf(whole.result.report, 'passed')));
+    const cases = data.flatMap((path) => casesFrom(path, testNames(whole.result.report, 'passed')));
     const users = own || cases.length > 0 ? [] : await dependentTests(repo, subject.commit, data, isTest);
     const more = await controlRun(runner, subject, whole, cases.length > 0 ? { cases } : { files: users });
     runs.push(...[own, more].filter((run) => run !== null));
@@ -40,7 +40,7 @@ export async function newTestRuns(context: ProofContext, testers: GateRun[], pat
 }
 
 /** Whether an edit to a CMake file only builds and lists test files that the change adds. */
-function onlyListsNewTests({ changes }: ProofContext, { path, added, removed }: Edit): boolean {
+function onlyListsNewTests({ changes }: ProofContext, { path, added, removed }: FileEdit): boolean {
   if (basename(path) !== 'CMakeLists.txt' || removed.length > 0) return false;
   const stems = changes.flatMap((file) => (file.status === 'added' ? parse(file.path).name : []));
   const programs = added.flatMap(({ text }) => /^\s*add_executable\s*\((\S+)/.exec(text)?.[1] ?? []);
@@ -51,7 +51,7 @@ function onlyListsNewTests({ changes }: ProofContext, { path, added, removed }: 
   return added.every(({ text }) => !/^[^#]*\w/.test(text) || isAboutNew(text));
 }
 
-type OldTests = { edits: Edit[]; old: Subject; gates: Gate[] };
+type OldTests = { edits: FileEdit[]; old: Subject; gates: Gate[] };
 
 /**
  * By gate, selections that between them hold every test which `edits` can reach. A gate with no entry must run whole.
@@ -71,7 +71,7 @@ export async function oldTestSelections(context: ProofContext, { edits, old, gat
     const narrow = await narrowGate(repo, old.commit, gate, { files });
     const run = narrow?.files.filter((path) => withTests.includes(path)) ?? [];
     if (narrow?.mayMiss && files.length > 1) continue;
-    const names = namesOf((await runner.stored(parent, gate))?.report);
+    const names = testNames((await runner.stored(parent, gate))?.report);
     const data = edited.filter((path) => !run.includes(path) && casesFrom(path, names).length > 0);
     const cases = data.flatMap((path) => casesFrom(path, names));
     for (const path of [...run, ...data]) uncovered.delete(path);

@@ -3,7 +3,7 @@ import { without } from '../../lists.ts';
 import { overlay } from '../../repo/commits.ts';
 import { type FileChange, pathsOf } from '../../repo/diff.ts';
 import type { Repository } from '../../repo/repository.ts';
-import { type Edit, type Line, readEdits } from '../diff/edits.ts';
+import { type FileEdit, type NumberedLine, readEdits } from '../diff/edits.ts';
 import { type InlineEdit, inlineEditOf, mayHoldInlineTests } from '../inspect/inline-tests.ts';
 import type { IsTest } from '../project/test-files.ts';
 import { parse } from '../syntax/languages.ts';
@@ -20,7 +20,7 @@ async function graft(path: string, code: string, tests: string, newFiles: string
 /** The source files whose tests `changes` write, and the old code of each with those tests in it. */
 export async function newInlineTests(repo: Repository, changes: FileChange[], isTest: IsTest) {
   const sources = changes.filter(({ path, blob }) => blob && mayHoldInlineTests(path, isTest));
-  const edits: Edit[] = [];
+  const edits: FileEdit[] = [];
   for await (const edit of readEdits(repo, sources)) edits.push(edit);
   const inline = await Promise.all(edits.map((edit) => inlineEditOf(edit, isTest)));
   const written = inline.flatMap((edit) => (edit?.hasTests ? edit : []));
@@ -32,12 +32,12 @@ export async function newInlineTests(repo: Repository, changes: FileChange[], is
   return { written, grafts: (await Promise.all(grafts)).flat() };
 }
 
-const trimmed = ({ text }: Line) => text.trim();
-const ownLines = (lines: Line[]) =>
+const trimmed = ({ text }: NumberedLine) => text.trim();
+const ownLines = (lines: NumberedLine[]) =>
   lines.filter((line) => /\w/.test(line.text) && !/^(use|mod|#\[cfg\(test\)\])/.test(trimmed(line)));
 
 /** Whether a file's tests left with the code that they test, word for word. They cannot be built where they were. */
-export function movedAway({ inlineEdits }: ProofContext, edit: Edit): boolean {
+export function movedAway({ inlineEdits }: ProofContext, edit: FileEdit): boolean {
   const elsewhere = inlineEdits.flatMap((other) => (other.path === edit.path ? [] : other.added));
   const removed = ownLines(edit.removed);
   const isInline = inlineEdits.some(({ path }) => path === edit.path);

@@ -3,7 +3,7 @@ import { basename } from 'node:path/posix';
 import { rankedBy } from '../../lists.ts';
 import { overlay } from '../../repo/commits.ts';
 import { listed } from '../../text.ts';
-import type { Finding, ProofContext } from './context.ts';
+import type { ProofContext, ProofResult } from './context.ts';
 import { proveChange } from './new-tests.ts';
 
 export const ONLY_TYPES = 'only types change, and the code erases to the same program';
@@ -12,13 +12,19 @@ const MOST_TRIED = 5;
 const TYPE_ERROR = /\bTS\d{4}\b|does not satisfy|not assignable|Incompatible types|invalid-assignment/;
 
 /** By a type test or a check that fails on the old code, or else by a gate that is seen to check these files' types. */
-export async function proveTypes(context: ProofContext): Promise<Finding> {
+export async function proveTypes(context: ProofContext): Promise<ProofResult> {
   const finding = await proveChange(context);
   return finding.is === 'found' ? finding : findTypeChecker(context);
 }
 
 /** Puts a type error in the changed files, and expects a gate to report it in each. */
-async function findTypeChecker({ runner, repo, subject, gated, typeEdits }: ProofContext): Promise<Finding> {
+async function findTypeChecker({
+  runner,
+  repo,
+  subject,
+  gated,
+  typeEdits,
+}: ProofContext): Promise<ProofResult> {
   const texts = typeEdits
     .slice(0, MOST_TRIED)
     .flatMap(({ path, withMistake }) => (withMistake ? { path, text: withMistake } : []));

@@ -11,7 +11,7 @@ import { goJsonReader } from './go-json.ts';
 import { jestJsonReader } from './jest-json.ts';
 import { junitReader } from './junit.ts';
 import { jvmReports, mayRunJvm, showsEarlyStop } from './jvm.ts';
-import { LONGEST_OUTPUT, namesOf, ownName, type Report } from './report.ts';
+import { LONGEST_OUTPUT, ownName, type TestReport, testNames } from './report.ts';
 import { tapReader } from './tap.ts';
 import { unittestReader } from './unittest.ts';
 
@@ -75,17 +75,17 @@ export async function collectReport(command: string, workspace: string, temp: st
       partial = lines.pop() ?? '';
       for (const line of lines) read(line);
     },
-    async finish(): Promise<Report | null> {
+    async finish(): Promise<TestReport | null> {
       read(partial);
       const inFolder = await readdir(join(temp, junitName)).catch(() => []);
       const offered = await filesAt(temp, [junitName, ...inFolder.map((name) => join(junitName, name))]);
       const fresh = (await reportFiles()).filter(({ version }) => !stale.has(version));
-      const written: (Report | null)[] = [];
+      const written: (TestReport | null)[] = [];
       for (const file of [...offered, ...fresh]) written.push(await readJunit(file));
       const inFiles = merged(written);
-      const known = namesOf(inFiles);
+      const known = testNames(inFiles);
       // A runner with two reporters reports the same run twice.
-      const isNew = (report: Report | null) => among(namesOf(report), known, ownName).length === 0;
+      const isNew = (report: TestReport | null) => among(testNames(report), known, ownName).length === 0;
       const report = merged([inFiles, ...readers.map((reader) => reader.finish()).filter(isNew)]);
       const isPartial = held > MOST_HELD_BYTES || (stoppedEarly && report);
       return isPartial ? { tests: report?.tests ?? [], complete: false } : report;
@@ -116,7 +116,7 @@ async function filesAt(root: string, paths: string[]): Promise<File[]> {
   return [...files.values()];
 }
 
-async function readJunit({ path, size }: File): Promise<Report | null> {
+async function readJunit({ path, size }: File): Promise<TestReport | null> {
   if (size > LARGEST_FILE) return { tests: [], complete: false };
   const bytes = await readFile(path);
   const text = new TextDecoder(bytes[0] === 0xff ? 'utf-16le' : 'utf-8').decode(bytes);
@@ -125,7 +125,7 @@ async function readJunit({ path, size }: File): Promise<Report | null> {
   return reader.finish();
 }
 
-function merged(reports: (Report | null)[]): Report | null {
+function merged(reports: (TestReport | null)[]): TestReport | null {
   const found = reports.filter((report) => report !== null);
   if (found.length === 0) return null;
   return { tests: found.flatMap(({ tests }) => tests), complete: found.every(({ complete }) => complete) };

@@ -1,6 +1,12 @@
 import { z } from 'zod';
 import { parseJson } from '../../format.ts';
-import { appendOutput, NAME_SEPARATOR, type Report, type ReportReader, type TestResult } from './report.ts';
+import {
+  appendOutput,
+  NAME_SEPARATOR,
+  type ReportReader,
+  type TestReport,
+  type TestResult,
+} from './report.ts';
 
 const Case = z.object({
   ancestorTitles: z.array(z.string()),
@@ -14,7 +20,7 @@ const Run = z.object({
 
 /** Reads `jest --json`, which Vitest can write too. */
 export function jestJsonReader(): ReportReader {
-  let report: Report | null = null;
+  let report: TestReport | null = null;
   return {
     read(line) {
       const run = line.startsWith('{"num') ? Run.safeParse(parseJson(line)).data : undefined;

@@ -7,12 +7,12 @@ export const LONGEST_OUTPUT = 2000;
 export type TestResult = { name: string; outcome: 'passed' | 'failed' | 'skipped'; said?: string };
 
 /** A report is complete if its runner got to the end: nothing crashed or failed to build. */
-export type Report = { tests: TestResult[]; complete: boolean };
+export type TestReport = { tests: TestResult[]; complete: boolean };
 
 /** Reads all that a command prints. `finish` returns null if none of it was in its format. */
-export type ReportReader = { read(line: string): void; finish(): Report | null };
+export type ReportReader = { read(line: string): void; finish(): TestReport | null };
 
-export function namesOf(report: Report | null | undefined, outcome?: TestResult['outcome']): string[] {
+export function testNames(report: TestReport | null | undefined, outcome?: TestResult['outcome']): string[] {
   return (report?.tests ?? []).filter((test) => !outcome || test.outcome === outcome).map(({ name }) => name);
 }
 

@@ -20,7 +20,7 @@ import {
 import { suitesAmong } from '../gates/purpose.ts';
 import type { GateRunner } from '../gates/runner.ts';
 import { isTestCode, testFileMatcher } from '../project/test-files.ts';
-import { namesOf, ownName } from '../reports/report.ts';
+import { ownName, testNames } from '../reports/report.ts';
 import { runSelected } from '../selection/run.ts';
 import { literalsIn } from './literals.ts';
 
@@ -151,7 +151,7 @@ export async function reviewerTestFault(runner: GateRunner, change: Subject, tes
           fault('still fails, as it was handed in.'),
           explanation({ gate, result, failures }),
         );
-      passed.push(...namesOf(result.report, 'passed'));
+      passed.push(...testNames(result.report, 'passed'));
     }
     const unrun = without(
       names.filter((name) => !name.endsWith(basename(path))),

@@ -2,11 +2,11 @@
 import { dirname, join } from 'node:path/posix';
 import { foldersOf } from '../../repo/git/objects.ts';
 import { quoted } from '../inference/project.ts';
-import { parseArgs, type Read, type Runner, unique } from './runner.ts';
+import { parseArgs, type ReadFile, type TestRunner, unique } from './runner.ts';
 import { unquoted } from './shell.ts';
 
 /** `args` are those for the whole gate, as a narrow run would give them. `changed` are relative to its folder. */
-type Call = { launch: string[]; args: string[]; changed: string[]; read: Read };
+type Call = { launch: string[]; args: string[]; changed: string[]; read: ReadFile };
 type Affected = (call: Call) => string[] | null | Promise<string[] | null>;
 
 const absolute = (paths: string[]) => paths.map((path) => `"$PWD"/${quoted(path)}`);
@@ -67,7 +67,7 @@ const cargo: Affected = async ({ launch, args, changed, read }) => {
 const BY_RUNNER = Object.entries({ vitest, jest, 'go test': go, 'cargo test': cargo });
 
 /** Null where the runner has no such means, or the gate's arguments rule them out. */
-export async function affectedCommand(runner: Runner, call: Call): Promise<string | null> {
+export async function affectedCommand(runner: TestRunner, call: Call): Promise<string | null> {
   const [, affected] = BY_RUNNER.find(([name]) => runner.call.test(name)) ?? [];
   if (!affected || call.changed.length === 0) return null;
   // Any case will do for Go, which keeps the gate's packages only if it is given one.

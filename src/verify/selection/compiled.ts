@@ -3,13 +3,13 @@ import { basename, dirname, join, normalize, parse } from 'node:path/posix';
 import { foldersOf } from '../../repo/git/objects.ts';
 import { quoted } from '../inference/project.ts';
 import { NAME_SEPARATOR, ownName } from '../reports/report.ts';
-import { anyOf, matchesIn, parseArgs, type Read, type Runner, unique } from './runner.ts';
+import { anyOf, matchesIn, parseArgs, type ReadFile, type TestRunner, unique } from './runner.ts';
 import { unquoted } from './shell.ts';
 
 const GO_VALUED =
   /^--?(tags|run|skip|count|timeout|p|parallel|cpu|shuffle|vet|mod|modfile|exec|o|C|\w+flags|\w+profile|cover(mode|pkg)|bench|benchtime)$/;
 
-const go: Runner = {
+const go: TestRunner = {
   call: /^go test/,
   files: /_test\.go$/,
   async narrow({ args, files, cases, read, named }) {
@@ -52,7 +52,7 @@ const CARGO_VALUED =
 const RUST_TEST = /#\[(?:[\w:]*test\w*)\b[^\n]*?\]\s*(?:#\[.*\]\s*)*(?:pub )?(?:async )?fn (\w+)/g;
 
 /** The target that a file is compiled into, and what the names of its tests contain. */
-async function rustTarget(path: string, read: Read) {
+async function rustTarget(path: string, read: ReadFile) {
   const [, test] = /(?:^|\/)tests\/([^/]+?)(?:\.rs|\/main\.rs)$/.exec(path) ?? [];
   const [, crate = '', module] = /^(.*\/)?src\/(.*?)(?:\/mod)?\.rs$/.exec(path) ?? [];
   if (!module) return test ? { flags: [`--test=${quoted(test)}`], filters: [] } : null;
@@ -64,7 +64,7 @@ async function rustTarget(path: string, read: Read) {
 }
 
 /** The gate's packages stay as they are: choosing fewer would change the features, and so build everything again. */
-const cargo: Runner = {
+const cargo: TestRunner = {
   call: /^cargo( \+\S+)? test/,
   files: /\.rs$/,
   async narrow({ args, files, cases, read }) {
@@ -107,7 +107,7 @@ const cargo: Runner = {
 };
 
 /** What the names of a file's tests contain: its suites, its cases, or the programs that it is built into. */
-async function ctestNames(path: string, read: Read): Promise<string[]> {
+async function ctestNames(path: string, read: ReadFile): Promise<string[]> {
   const text = await read(path);
   const suites = matchesIn(text, /^\s*(?:TYPED_)?TEST(?:_[FP])?\s*\(\s*(\w+)\s*,/gm);
   const titles = matchesIn(text, /^\s*(?:\w*TEST_CASE\w*|SCENARIO)\s*\([^")]*"([^"\\]+)"/gm);
@@ -125,7 +125,7 @@ async function ctestNames(path: string, read: Read): Promise<string[]> {
   return [...suites, ...titles, ...programs, ...naming(programs)];
 }
 
-const ctest: Runner = {
+const ctest: TestRunner = {
   call: /^ctest/,
   fromRoot: true,
   files: /\.(c|cc|cpp|cxx|sh)$/,
@@ -161,7 +161,7 @@ function jvmTests(files: string[], cases: string[]): [string, string][] {
   });
 }
 
-const maven: Runner = {
+const maven: TestRunner = {
   call: /^mvn[wd]?(?= (.* )?(test|package|verify|install)( |$))/,
   files: JVM_TEST,
   narrow({ args, files, cases }) {
@@ -190,7 +190,7 @@ const maven: Runner = {
 };
 
 /** An init script, because `--tests` works for no task but `test`, and fails each project that has no such test. */
-const gradle: Runner = {
+const gradle: TestRunner = {
   call: /^gradlew?(?= (.* )?\S*([tT]est|check|build)( |$))/,
   files: JVM_TEST,
   narrow({ args, files, cases }) {
@@ -214,4 +214,4 @@ const gradle: Runner = {
   },
 };
 
-export const COMPILED = [go, cargo, ctest, maven, gradle];
+export const COMPILED_RUNNERS = [go, cargo, ctest, maven, gradle];

@@ -2,7 +2,7 @@
 import { normalize, relative } from 'node:path/posix';
 import { quoted } from '../inference/project.ts';
 import { NAME_SEPARATOR, ownName } from '../reports/report.ts';
-import { anyOf, isComputed, parseArgs, type Runner, reaches } from './runner.ts';
+import { anyOf, isComputed, parseArgs, reaches, type TestRunner } from './runner.ts';
 import { unquoted } from './shell.ts';
 
 export const SCRIPT = /\.[cm]?[jt]sx?$/;
@@ -15,7 +15,7 @@ const NODE_VALUED =
   /^(-[rC]|--(require|import|(experimental-)?loader|conditions|env-file|test-(reporter.*|concurrency|timeout|shard|\w+-pattern|coverage-.*|isolation|global-setup)))$/;
 const NODE_TESTS = /(^|\/)(test\/.*|test(-[^/]*)?|[^/]*[._-]test)\.[cm]?[jt]s$/;
 
-const node: Runner = {
+const node: TestRunner = {
   call: /^(node|tsx)(?= (.* )?--test( |$))/,
   files: SCRIPT,
   narrow({ args, files, cases, named }) {
@@ -42,7 +42,7 @@ const node: Runner = {
 const VITEST_VALUED =
   /^(-[crt]|--(config|root|dir|project|reporter|outputFile.*|environment|pool|mode|exclude|shard|testNamePattern|\w+Timeout|m..Workers|retry|bail|workspace|coverage\.(?!enabled).*|typecheck\.(tsconfig|checker)|browser\.name))$/;
 
-const vitest: Runner = {
+const vitest: TestRunner = {
   call: /^vitest( run(?!\S))?/,
   files: SCRIPT,
   narrow({ args, files, cases, named }) {
@@ -69,7 +69,7 @@ const vitest: Runner = {
 const JEST_VALUED =
   /^(-[ctw]|--(config|rootDir|roots|env|testEnvironment|maxWorkers|reporters|outputFile|projects|selectProjects|shard|test(Match|Regex|Timeout|NamePattern|Path\w+)|coverage[A-Z]\w+|collectCoverageFrom|setupFiles\w*|preset))$/;
 
-const jest: Runner = {
+const jest: TestRunner = {
   call: /^(jest|react-scripts test)/,
   files: SCRIPT,
   narrow({ args, files, cases, named }) {
@@ -94,7 +94,7 @@ const jest: Runner = {
 /** Files that are listed among the tests to prepare for them. */
 const MOCHA_SET_UP = '**/{,_}{setup,hooks,bootstrap,helper,helpers}.*';
 
-const mocha: Runner = {
+const mocha: TestRunner = {
   call: /^_?mocha/,
   files: SCRIPT,
   narrow({ args, files, cases, named }) {
@@ -114,7 +114,7 @@ const mocha: Runner = {
   },
 };
 
-const ava: Runner = {
+const ava: TestRunner = {
   call: /^ava/,
   files: SCRIPT,
   narrow({ args, files, cases, named }) {
@@ -133,7 +133,7 @@ const ava: Runner = {
   },
 };
 
-const tap: Runner = {
+const tap: TestRunner = {
   call: /^tap( run(?!\S))?/,
   files: SCRIPT,
   narrow({ args, files, cases, named }) {
@@ -158,7 +158,7 @@ const tap: Runner = {
 const UVU_TESTS = /((\/|^)(?:__)?tests?(?:__)?\/.*|\.(tests?|spec)|^\/?tests?)\.([mc]js|[jt]sx?)$/i;
 
 /** It cannot choose a case, so the case's whole file runs. */
-const uvu: Runner = {
+const uvu: TestRunner = {
   call: /^uvu/,
   files: SCRIPT,
   narrow({ args, files }) {
@@ -173,4 +173,4 @@ const uvu: Runner = {
   },
 };
 
-export const JAVASCRIPT = [node, vitest, jest, mocha, ava, tap, uvu];
+export const JAVASCRIPT_RUNNERS = [node, vitest, jest, mocha, ava, tap, uvu];

@@ -2,10 +2,10 @@
 import { basename, join, relative } from 'node:path/posix';
 import { quoted } from '../inference/project.ts';
 import { affectedCommand } from './affected.ts';
-import { COMPILED } from './compiled.ts';
-import { JAVASCRIPT } from './javascript.ts';
-import { PYTHON } from './python.ts';
-import { type Read, type Runner, unique } from './runner.ts';
+import { COMPILED_RUNNERS } from './compiled.ts';
+import { JAVASCRIPT_RUNNERS } from './javascript.ts';
+import { PYTHON_RUNNERS } from './python.ts';
+import { type ReadFile, type TestRunner, unique } from './runner.ts';
 import { type Script, scriptsBehind } from './scripts.ts';
 import { commandOf, type Step, stepsOf, unquoted } from './shell.ts';
 
@@ -30,7 +30,7 @@ export type Narrowed = {
   mayMiss: boolean;
 };
 
-const RUNNERS = [...JAVASCRIPT, ...PYTHON, ...COMPILED];
+const RUNNERS = [...JAVASCRIPT_RUNNERS, ...PYTHON_RUNNERS, ...COMPILED_RUNNERS];
 const MOST_DEPTH = 12;
 /** The kernel refuses a single argument of 128 KB, and CTest a much shorter pattern. */
 const LONGEST_COMMAND = 24_000;
@@ -54,13 +54,13 @@ type Place = { folder: string; depth: number };
 /** One narrowing of one command. `isUnknown`: some step may run tests, and was left as it is. */
 type Job = Narrowed & {
   wanted: { files: string[]; cases: string[]; changed: string[] };
-  read: Read;
+  read: ReadFile;
   named: boolean;
   calls: number;
   isUnknown: boolean;
 };
 
-async function narrow(command: string, selection: Selection, read: Read, named: boolean) {
+async function narrow(command: string, selection: Selection, read: ReadFile, named: boolean) {
   const { files = [], cases = [], changed = [] } = selection;
   const wanted = { files: unique(files).sort(), cases: unique(cases).sort(), changed };
   const found = { files: [], mayAdd: false, mayMiss: false, calls: 0, isUnknown: false };
@@ -74,7 +74,7 @@ async function narrow(command: string, selection: Selection, read: Read, named: 
 export async function narrowCommand(
   whole: string,
   selection: Selection,
-  { read, named = true }: { read: Read; named?: boolean },
+  { read, named = true }: { read: ReadFile; named?: boolean },
 ): Promise<Narrowed | null> {
   const { command, calls, files, mayAdd, mayMiss } = await narrow(whole, selection, read, named);
   return calls > 0 && command.length <= LONGEST_COMMAND
@@ -83,7 +83,7 @@ export async function narrowCommand(
 }
 
 /** Whether every step of the command is known, and none runs any of the files. */
-export async function leavesOut(command: string, files: string[], read: Read): Promise<boolean> {
+export async function leavesOut(command: string, files: string[], read: ReadFile): Promise<boolean> {
   const { calls, isUnknown } = await narrow(command, { files }, read, true);
   return calls === 0 && !isUnknown;
 }
@@ -173,7 +173,7 @@ async function rewriteScripts(scripts: Script[], launch: string[], place: Place,
 }
 
 async function narrowCall(
-  runner: Runner,
+  runner: TestRunner,
   call: { launch: string[]; args: string[] },
   place: Place,
   job: Job,

@@ -3,7 +3,7 @@ import { basename, normalize } from 'node:path/posix';
 import picomatch from 'picomatch/posix.js';
 import { quoted } from '../inference/project.ts';
 import { NAME_SEPARATOR, ownName } from '../reports/report.ts';
-import { matchesIn, parseArgs, type Runner, unique } from './runner.ts';
+import { matchesIn, parseArgs, type TestRunner, unique } from './runner.ts';
 import { unquoted } from './shell.ts';
 
 const SETTINGS = ['pytest.toml', 'pytest.ini', '.pytest.ini', 'pyproject.toml', 'tox.ini', 'setup.cfg'];
@@ -14,7 +14,7 @@ const PYTHON_FILES = /^python_files\s*=\s*(\[[^\]]*\]|.*(?:\n[ \t]+\S.*)*)/gm;
 /** `-k` takes few characters. A case whose parameters have others is chosen with all of its parameters. */
 const keyword = (name: string) => /^\w+(\[[\w:+./[\]-]*\]$)?/.exec(ownName(name))?.[0] ?? ownName(name);
 
-const pytest: Runner = {
+const pytest: TestRunner = {
   call: /^(pytest|py\.test|(python[\d.]*|coverage run)( \S+)*? -m pytest)/,
   files: /\.py$/,
   async narrow({ args, files, cases, read, named }) {
@@ -61,7 +61,7 @@ const pytest: Runner = {
   },
 };
 
-const unittest: Runner = {
+const unittest: TestRunner = {
   call: /^(python[\d.]*|coverage run)( \S+)*? -m unittest/,
   files: /(?<!(^|\/)__init__)\.py$/,
   narrow({ args, files, cases, named }) {
@@ -74,4 +74,4 @@ const unittest: Runner = {
   },
 };
 
-export const PYTHON = [pytest, unittest];
+export const PYTHON_RUNNERS = [pytest, unittest];

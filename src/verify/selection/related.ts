@@ -7,7 +7,7 @@ import { git, nulFields, revision } from '../../repo/git/run.ts';
 import type { Repository } from '../../repo/repository.ts';
 import { readTexts } from '../diff/edits.ts';
 import { type IsTest, isTestCode } from '../project/test-files.ts';
-import { literal, matchesIn } from './runner.ts';
+import { escapeRegExp, matchesIn } from './runner.ts';
 
 const FAMILIES = [
   /\.([cm]?[jt]sx?|vue|svelte)$/,
@@ -35,7 +35,7 @@ const plain = (name: string) => name.toLowerCase().replace(/[._-]/g, '');
 const subjectOf = (test: string) =>
   plain(stemOf(test).replace(/^(unit)?tests?_?|[._-]?(tests?|spec)$/gi, ''));
 const mentions = (text: string, word: string) =>
-  new RegExp(`(?<![\\w-])${literal(word)}(?![\\w-])`).test(text);
+  new RegExp(`(?<![\\w-])${escapeRegExp(word)}(?![\\w-])`).test(text);
 
 function scoreByPath(test: string, source: string): number {
   const folders = dirname(test).split('/');

@@ -1,13 +1,13 @@
 // Narrows a gate as a commit defines it, and reads the result of running it. Gates import this, so it names none of their types.
 import { readFileAt } from '../../repo/files.ts';
 import type { Repository } from '../../repo/repository.ts';
-import { NAME_SEPARATOR, namesOf, ownName, type Report } from '../reports/report.ts';
+import { NAME_SEPARATOR, ownName, type TestReport, testNames } from '../reports/report.ts';
 import { SCRIPT } from './javascript.ts';
 import { narrowCommand, type Selection } from './narrow.ts';
 import { filesWith } from './related.ts';
 
 type Command = { command: string; whole?: string };
-type Result = { green: boolean; exitCode: number | null; report: Report | null; output: string };
+type Result = { green: boolean; exitCode: number | null; report: TestReport | null; output: string };
 
 const MOST_LOOKED_UP = 10;
 
@@ -65,10 +65,10 @@ const PYTEST_FOUND_NONE = 5;
 
 export function outcomeOf({ green, exitCode, report, output }: Result): Outcome {
   const isCounted = !report && UVU_TOTAL.test(output);
-  if (green) return isCounted || namesOf(report, 'passed').length > 0 ? 'passed' : 'empty';
+  if (green) return isCounted || testNames(report, 'passed').length > 0 ? 'passed' : 'empty';
   if (isCounted || report?.complete) return 'failed';
   const foundNone = NO_TESTS.test(output) || (exitCode === PYTEST_FOUND_NONE && report?.tests.length === 0);
-  return foundNone && namesOf(report, 'failed').length === 0 ? 'empty' : 'broken';
+  return foundNone && testNames(report, 'failed').length === 0 ? 'empty' : 'broken';
 }
 
 type Runner<Subject, Gate, Ran> = {

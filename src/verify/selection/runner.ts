@@ -4,16 +4,16 @@ import picomatch from 'picomatch/posix.js';
 import { unquoted } from './shell.ts';
 
 /** A file's text, or null if there is none. */
-export type Read = (path: string) => Promise<string | null>;
+export type ReadFile = (path: string) => Promise<string | null>;
 
 /** One call of a runner in a gate. Paths are relative to the folder that it runs in. */
-export type Call = {
+export type RunnerCall = {
   /** The words after the runner's name, as they were written. */
   args: string[];
   /** Empty if the cases are to be looked for wherever the gate looks. */
   files: string[];
   cases: string[];
-  read: Read;
+  read: ReadFile;
   /** Whether to add a reporter that names the tests. A person or a model reads the usual one better. */
   named: boolean;
 };
@@ -31,7 +31,7 @@ export type Narrowing = {
   before?: string;
 };
 
-export type Runner = {
+export type TestRunner = {
   /** Matches the start of a command, up to the arguments. */
   call: RegExp;
   /** The files that can hold its tests. */
@@ -39,11 +39,11 @@ export type Runner = {
   /** It runs in a build folder, so paths are given from the project's root. */
   fromRoot?: boolean;
   /** Null if these arguments cannot be narrowed safely. */
-  narrow(call: Call): Narrowing | null | Promise<Narrowing | null>;
+  narrow(call: RunnerCall): Narrowing | null | Promise<Narrowing | null>;
 };
 
-export const literal = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
-export const anyOf = (texts: string[]): string => `(${unique(texts).map(literal).join('|')})`;
+export const escapeRegExp = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+export const anyOf = (texts: string[]): string => `(${unique(texts).map(escapeRegExp).join('|')})`;
 export const unique = (texts: string[]): string[] => [...new Set(texts)];
 export const matchesIn = (text: string | null, pattern: RegExp): string[] =>
   [...(text ?? '').matchAll(pattern)].map(([all, group = all]) => group);

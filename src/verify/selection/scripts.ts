@@ -2,9 +2,9 @@
 import { join } from 'node:path/posix';
 import { foldersOf } from '../../repo/git/objects.ts';
 import { quoted } from '../inference/project.ts';
-import { readJson, scriptsIn } from '../project/formats.ts';
+import { jsonTable, scriptsIn } from '../project/formats.ts';
 import { MAKEFILES, readMakefile } from '../project/gate-definitions.ts';
-import { isComputed, parseArgs, type Read, unique } from './runner.ts';
+import { isComputed, parseArgs, type ReadFile, unique } from './runner.ts';
 import { unquoted } from './shell.ts';
 
 /** `folder` is relative to the caller's. `mayAdd`: the gate might not run this one. */
@@ -15,7 +15,7 @@ const EVERY_MEMBER = /^(-r|-ws|--(recursive|workspaces))$/;
 const HARMLESS = /^(-s|--(silent|if-present|no-print-directory))$/;
 
 /** `files` are the selected ones, which say which members of a workspace matter. */
-export async function scriptsBehind(words: string[], files: string[], read: Read): Promise<Script[]> {
+export async function scriptsBehind(words: string[], files: string[], read: ReadFile): Promise<Script[]> {
   const [program = '', ...args] = words;
   if (program === 'sh' && args.length === 2 && args[0] === '-c' && !isComputed(args[1] ?? ''))
     return [{ folder: '.', text: unquoted(args[1] ?? '') }];
@@ -26,7 +26,7 @@ export async function scriptsBehind(words: string[], files: string[], read: Read
   return isManager ? packageScripts(program, args, files, read) : [];
 }
 
-async function inSeries(args: string[], read: Read): Promise<Script[]> {
+async function inSeries(args: string[], read: ReadFile): Promise<Script[]> {
   const asked = args.filter((word) => !HARMLESS.test(word));
   if (!asked.every((word) => /^\w[\w:-]*(:\*)?$/.test(word))) return [];
   const all = [...scriptsIn((await read('package.json')) ?? '').keys()];
@@ -36,7 +36,7 @@ async function inSeries(args: string[], read: Read): Promise<Script[]> {
   return [{ folder: '.', text: names.map((name) => `npm run ${quoted(name)}`).join(' && ') }];
 }
 
-async function packageScripts(program: string, args: string[], files: string[], read: Read) {
+async function packageScripts(program: string, args: string[], files: string[], read: ReadFile) {
   const at = args.findIndex(
     (word, at) => !/^(-|run(-script)?$)/.test(word) && !FOLDER.test(args[at - 1] ?? ''),
   );
@@ -60,7 +60,7 @@ async function packageScripts(program: string, args: string[], files: string[], 
       return [];
     const hook = (when: string) => (isBerry || program === 'node' ? undefined : own.get(when + name));
     const steps = [hook('pre'), [own.get(name), ...passed].join(' '), hook('post')].filter(Boolean);
-    const { name: title = '', version = '' } = readJson(manifest);
+    const { name: title = '', version = '' } = jsonTable(manifest);
     const variables = Object.entries({
       lifecycle_event: name,
       package_name: title,
@@ -79,7 +79,7 @@ async function packageScripts(program: string, args: string[], files: string[], 
 const UNSAFE_MAKE =
   /^[ ]*(-?include|ifn?(eq|def)|define|export|override|\.ONESHELL|\.EXPORT_ALL|\.SHELLFLAGS|PATH\s*[:+]?=)|^[^\t#=\n]+:[^=\n]+=/m;
 
-async function makeTarget(args: string[], read: Read): Promise<Script[]> {
+async function makeTarget(args: string[], read: ReadFile): Promise<Script[]> {
   const { targets, values, except } = parseArgs(args, FOLDER);
   const [target = ''] = targets;
   const folder = values(FOLDER).at(-1) ?? '.';

@@ -2,7 +2,7 @@ import { grouped } from '../../lists.ts';
 import type { Claim, FunctionNode, Grammar, TestNode } from './grammar.ts';
 import { type Break, isFalse, isNamedTest, Skip, skipByCall } from './grammar.ts';
 import { isEmptyValue, type MutationSyntax } from './mutation.ts';
-import { argumentsOf, fieldOf, findKinds, kindOf, type Node, namesOf, partsOf, textOf } from './tree.ts';
+import { argumentsOf, calleeNames, fieldOf, findKinds, kindOf, type Node, partsOf, textOf } from './tree.ts';
 
 const TEST_MACRO = /^(TEST(_[FP])?|TYPED_TEST(_P)?|BOOST_(AUTO|FIXTURE)_TEST_CASE|START_TEST|UTEST|Test)$/;
 const TITLED_TEST_MACRO = /^((TEMPLATE_)?TEST_CASE(_METHOD|_FIXTURE)?|SCENARIO)$/;
@@ -149,7 +149,7 @@ export const cpp: Grammar = {
   claim(node) {
     const statement = STATEMENTS[kindOf(node)];
     if (statement) return statement(node);
-    const name = namesOf(node).at(-1) ?? '';
+    const name = calleeNames(node).at(-1) ?? '';
     if (/^(abort|FAIL\w*|ADD_FAILURE|TEST_FAIL\w*)$/.test(name)) return 'failure';
     if (name === 'exit') return /\((0|EXIT_SUCCESS)\)/.test(node.text()) ? null : 'failure';
     if (PLAIN_ASSERTS.test(name)) return argumentsOf(node).slice(0, 2);

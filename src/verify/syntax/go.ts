@@ -2,13 +2,13 @@ import {
   type Break,
   type FunctionNode,
   type Grammar,
-  insert,
+  insertStatement,
   Skip,
   skipByCall,
   strongest,
 } from './grammar.ts';
 import { isEmptyValue, type MutationSyntax } from './mutation.ts';
-import { argumentsOf, fieldOf, type Node, namesOf, textOf } from './tree.ts';
+import { argumentsOf, calleeNames, fieldOf, type Node, textOf } from './tree.ts';
 
 const TESTER = /^(t|tt|tb|b|f|c|t\d|\w+\.T\(\))$/;
 const SUITE_ASSERTS =
@@ -29,7 +29,11 @@ function isRun({ name, node }: FunctionNode): boolean {
 }
 
 const breakFile: Break = (text, id, armed) =>
-  insert(text, `func init() {\n\t${armed ? 'panic' : '_ = len'}("HANDOFF-" + "CANARY-${id}")\n}`, '\n\n');
+  insertStatement(
+    text,
+    `func init() {\n\t${armed ? 'panic' : '_ = len'}("HANDOFF-" + "CANARY-${id}")\n}`,
+    '\n\n',
+  );
 
 const mutation: MutationSyntax = {
   probe: (path, id) => `handoffOnce${id}.Do(func() { handoffOS.Mkdir(${path}, 0777) });`,
@@ -94,7 +98,7 @@ export const go: Grammar = {
   },
 
   claim(node) {
-    const names = namesOf(node);
+    const names = calleeNames(node);
     const [receiver = ''] = names;
     const method = names.at(-1) ?? '';
     const given = argumentsOf(node);

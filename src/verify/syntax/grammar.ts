@@ -143,7 +143,7 @@ const count = (text: string, pattern: RegExp) => text.match(pattern)?.length ?? 
 export const quoteOf = (text: string) => (count(text, /'/g) > count(text, /"/g) ? "'" : '"');
 
 /** Puts a statement at the end, or before the first line that may end the program. */
-export function insert(text: string, statement: string, gap: string, exits?: RegExp): string {
+export function insertStatement(text: string, statement: string, gap: string, exits?: RegExp): string {
   const at = exits?.exec(text)?.index ?? text.length;
   const [before, after] = [text.slice(0, at).trimEnd(), text.slice(at).trimEnd()];
   return `${[before, statement, after].filter(Boolean).join(gap)}\n`;

@@ -10,7 +10,7 @@ import {
   strongest,
 } from './grammar.ts';
 import { isEmptyValue, type MutationSyntax } from './mutation.ts';
-import { argumentsOf, fieldOf, findKinds, kindOf, type Node, namesOf, partsOf, textOf } from './tree.ts';
+import { argumentsOf, calleeNames, fieldOf, findKinds, kindOf, type Node, partsOf, textOf } from './tree.ts';
 
 const TEST = /^(\w*Test|TestFactory|TestTemplate|Theory|Property)$/;
 const NOT_A_TEST = /^(Before|After|DataProvider|Factory)/;
@@ -42,7 +42,7 @@ function skipOfAnnotation({ name, given }: Annotation): Skip {
 function skipsWithin(body: Node): Skip[] {
   if (!/assum|abort|Skip|Aborted/.test(body.text())) return [];
   return findKinds(body, ['method_invocation', 'throw_statement']).flatMap((node) => {
-    const name = namesOf(node).at(-1) ?? '';
+    const name = calleeNames(node).at(-1) ?? '';
     const throwsSkip = /^throw new [\w.]*(Skip|TestAborted|AssumptionViolated)Exception/.test(node.text());
     if (throwsSkip || /^(Assumptions\.)?abort\(/.test(node.text())) return skipAt(node, body);
     if (!/^assum(e[A-Z]|ingThat)/.test(name)) return [];
@@ -187,7 +187,7 @@ export const java: Grammar = {
       return /Skip|Aborted|Assumption/.test(node.text()) ? null : 'failure';
     // A chain of calls is judged once, at its last link.
     if (fieldOf(node.parent(), 'object')?.id() === node.id()) return null;
-    const names = namesOf(node);
+    const names = calleeNames(node);
     const name = names.at(-1) ?? '';
     const given = argumentsOf(node);
     if (/^((\w+\.)*Assert(ions)?\.)?fail$/.test(names.join('.'))) return 'failure';

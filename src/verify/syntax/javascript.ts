@@ -1,7 +1,7 @@
 import {
   type Break,
   type Grammar,
-  insert,
+  insertStatement,
   isNamedTest,
   quoteOf,
   Skip,
@@ -11,7 +11,7 @@ import {
   strongest,
 } from './grammar.ts';
 import type { MutationSyntax } from './mutation.ts';
-import { argumentsOf, fieldOf, findKinds, kindOf, type Node, namesOf, partsOf, textOf } from './tree.ts';
+import { argumentsOf, calleeNames, fieldOf, findKinds, kindOf, type Node, partsOf, textOf } from './tree.ts';
 
 const MODIFIERS =
   '(\\.(only|skip|todo|fixme|fails|failing|skipIf|runIf|each|for|concurrent|sequential|serial|parallel))*';
@@ -30,7 +30,7 @@ const isCallee = (node: Node) => fieldOf(node.parent(), 'function')?.id() === no
 
 /** The test or suite that a call declares, with its own marks: `it.skip`, `xit`, `it.skipIf(…)`, `{ skip: … }`. */
 function declaredBy(call: Node) {
-  const names = namesOf(call);
+  const names = calleeNames(call);
   const callee = names.join('.');
   const given = argumentsOf(call);
   const [title] = given;
@@ -67,14 +67,14 @@ const contextOf = (callback: Node): string =>
 function isContext(name: string, node: Node): boolean {
   const callbacks = node.ancestors().filter((above) => isFunction(above) && contextOf(above) === name);
   const calls = callbacks.flatMap((callback) => callback.parent()?.parent() ?? []);
-  return calls.some((call) => namesOf(call).at(-1) === 'test');
+  return calls.some((call) => calleeNames(call).at(-1) === 'test');
 }
 
 function skipsWithin(callback: Node | undefined): Skip[] {
   if (!callback || !/skip|todo|fixme/.test(callback.text())) return [];
   const receivers = ['this', 'test', contextOf(callback)];
   return findKinds(callback, ['call_expression']).flatMap((call) => {
-    const [receiver = '', method = '', more] = namesOf(call);
+    const [receiver = '', method = '', more] = calleeNames(call);
     if (!receivers.includes(receiver) || !/^(skip|todo|fixme)$/.test(method) || more) return [];
     return skipIf(argumentsOf(call)[0]) === Skip.always ? skipAt(call, callback) : Skip.sometimes;
   });
@@ -98,7 +98,7 @@ const breakFile: Break = (text, id, armed) => {
   const quote = quoteOf(text.match(/(from |require\()['"]/g)?.join('') ?? text);
   const message = `${quote}handoff-canary-${id}${quote}.toUpperCase()`;
   const statement = `${armed ? 'throw new Error' : 'String'}(${message})${/;$/m.test(text) ? ';' : ''}`;
-  return insert(text, statement, '\n\n', /^process\.exit\(/m);
+  return insertStatement(text, statement, '\n\n', /^process\.exit\(/m);
 };
 
 /** Keeps a value's type, length and keys, so that a test of only those does not notice. Nothing has no other value. */
@@ -241,7 +241,7 @@ export const javascript: Grammar = {
     if (isCallee(node) || fieldOf(parent, 'object')?.id() === node.id()) return null;
     const isStatement = parent?.is('expression_statement');
     if (kindOf(node) !== 'call_expression' && !isStatement) return null;
-    const names = namesOf(node);
+    const names = calleeNames(node);
     const callee = names.join('.');
     const operands = operandsOf(node);
     if (/^((assert|expect|t)\.)?(fail|unreachable)$/.test(callee)) return 'failure';

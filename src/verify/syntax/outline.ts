@@ -3,7 +3,7 @@ import { without } from '../../lists.ts';
 import { cannotFailIn, isExact, isTautology, normalised, subjectsOf } from './assertions.ts';
 import { type FunctionNode, type Grammar, Skip, type TestNode } from './grammar.ts';
 import { parse, type Tree } from './languages.ts';
-import { argumentsOf, findKinds, kindOf, lineOf, type Node, namesOf } from './tree.ts';
+import { argumentsOf, calleeNames, findKinds, kindOf, lineOf, type Node } from './tree.ts';
 
 export function functionsIn({ grammar, root }: Tree): FunctionNode[] {
   return findKinds(root, grammar.functions).flatMap((node) => {
@@ -24,7 +24,7 @@ export type Assertion = {
 };
 
 /** A call whose callee may turn out to be a helper that asserts. */
-export type Call = Assertion & {
+export type CallSite = Assertion & {
   name: string;
   /** Names that it is given, any of which it may call: `cases.forEach(check)`. */
   handed: string[];
@@ -41,7 +41,7 @@ export type Unit = Omit<TestNode, 'node' | 'body'> & {
   assertions: Assertion[];
   /** How many of its assertions cannot fail. They are not in `assertions`. */
   tautologies: number;
-  calls: Call[];
+  calls: CallSite[];
 };
 
 export const wordsOf = (text: string): string[] => text.match(/[\p{L}\p{N}_]+/gu) ?? [];
@@ -83,7 +83,7 @@ async function readUnit({ grammar, local }: Source, is: Unit['is'], found: TestN
   for (const [index, part] of parts.entries()) {
     // Yield, so that the worker can send heartbeats and the parser can free its nodes.
     if (index % 500 === 0) await setImmediate();
-    const names = [grammar.call, 'macro_invocation'].includes(kindOf(part)) ? namesOf(part) : [];
+    const names = [grammar.call, 'macro_invocation'].includes(kindOf(part)) ? calleeNames(part) : [];
     const callee = names.at(-1);
     // What this file defines is judged by its body, whatever it is called.
     const isLocal =

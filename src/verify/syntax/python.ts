@@ -1,7 +1,7 @@
 import {
   type Break,
   type Grammar,
-  insert,
+  insertStatement,
   isNamedTest,
   quoteOf,
   Skip,
@@ -11,7 +11,7 @@ import {
   strongest,
 } from './grammar.ts';
 import type { MutationSyntax } from './mutation.ts';
-import { argumentsOf, fieldOf, findKinds, kindOf, type Node, namesOf, partsOf, textOf } from './tree.ts';
+import { argumentsOf, calleeNames, fieldOf, findKinds, kindOf, type Node, partsOf, textOf } from './tree.ts';
 
 const ASSERTS =
   /^_?(assert|expect)([A-Z_]|$)|^(raises|warns|deprecated_call|check_call|check_output|raise_for_status|fnmatch_lines)$/;
@@ -21,7 +21,7 @@ const SKIPS = /^(pytest\.(skip|xfail)|self\.skipTest|(unittest\.)?SkipTest)$/;
 /** What a decorator, or a mark in `pytestmark`, does to a test. */
 function skipOfMark(mark: Node): Skip {
   const condition = argumentsOf(mark).find((argument) => kindOf(argument) !== 'keyword_argument');
-  const name = namesOf(mark).at(-1);
+  const name = calleeNames(mark).at(-1);
   if (name === 'skip' || name === 'expectedFailure') return Skip.always;
   if (name === 'skipif' || name === 'skipIf')
     return condition && kindOf(condition) !== 'string' ? skipIf(condition) : Skip.sometimes;
@@ -39,7 +39,7 @@ function decoratorsOf(definition: Node): Node[] {
 function skipsByCall(node: Node, top: Node): Skip[] {
   if (!/skip|xfail/i.test(node.text())) return [];
   return findKinds(node, ['call']).flatMap((call) => {
-    const callee = namesOf(call).join('.');
+    const callee = calleeNames(call).join('.');
     if (callee === 'pytest.importorskip') return [Skip.sometimes];
     return SKIPS.test(callee) ? [skipAt(call, top)] : [];
   });
@@ -67,7 +67,12 @@ const holdsTests = (owner: Node) =>
 const breakFile: Break = (text, id, armed) => {
   const quote = quoteOf(text.replaceAll('"""', ''));
   const statement = `${armed ? 'raise ' : ''}RuntimeError(${quote}handoff-canary-${id}${quote}.upper())`;
-  return insert(text, statement, '\n\n\n', /^(if __name__\b|(sys\.)?exit\(|raise SystemExit|main\(\))/m);
+  return insertStatement(
+    text,
+    statement,
+    '\n\n\n',
+    /^(if __name__\b|(sys\.)?exit\(|raise SystemExit|main\(\))/m,
+  );
 };
 
 /** Keeps a value's type, length and keys, so that a test of only those does not notice. None has no other value. */
@@ -109,7 +114,7 @@ const IGNORES_TYPES =
 function erase(node: Node): Node[] | undefined {
   const kind = kindOf(node);
   if (/_statement$|^decorated_definition$/.test(kind) && ONLY_TYPES.exec(node.text())?.index === 0) return [];
-  if (kind === 'call' && /^((typing|t)\.)?cast$/.test(namesOf(node).join('.')))
+  if (kind === 'call' && /^((typing|t)\.)?cast$/.test(calleeNames(node).join('.')))
     return argumentsOf(node).slice(1);
   if (!/^(function_definition|assignment|typed_(default_)?parameter)$/.test(kind)) return undefined;
   const owner = [node, ...node.ancestors()].find((above) =>
@@ -118,7 +123,7 @@ function erase(node: Node): Node[] | undefined {
   const isRead =
     owner &&
     (owner.is('class_definition') ||
-      decoratorsOf(owner).some((one) => !IGNORES_TYPES.test(namesOf(one).at(-1) ?? '')));
+      decoratorsOf(owner).some((one) => !IGNORES_TYPES.test(calleeNames(one).at(-1) ?? '')));
   const isType = (part: Node) =>
     /^(type|type_parameter|->)$/.test(kindOf(part)) || (part.is(':') && kind !== 'function_definition');
   return isRead ? undefined : node.children().filter((part) => !isType(part));
@@ -164,7 +169,7 @@ export const python: Grammar = {
     return functions.flatMap(({ name, node, body }) => {
       const owners = node.ancestors().filter((above) => /^(class|function)_definition$/.test(kindOf(above)));
       const marks = [node, ...owners].flatMap(decoratorsOf);
-      const isFixture = marks.some((mark) => namesOf(mark).includes('fixture'));
+      const isFixture = marks.some((mark) => calleeNames(mark).includes('fixture'));
       const isTest = name.startsWith('test') && !isFixture && owners.every(holdsTests);
       if (!isTest || !(isCollected || owners.length > 0)) return [];
       const skips = [...marks.map(skipOfMark), ...[root, ...owners].map(skipOf), ...skipsByCall(body, body)];
@@ -180,7 +185,7 @@ export const python: Grammar = {
   claim(node) {
     if (kindOf(node) === 'assert_statement') return partsOf(node).slice(0, 1);
     if (kindOf(node) === 'raise_statement') return /Skip/.test(node.text()) ? null : 'failure';
-    const names = namesOf(node);
+    const names = calleeNames(node);
     const callee = names.join('.');
     if (/^(pytest|self)\.fail$|^sys\.exit$/.test(callee))
       return /exit\(0?\)/.test(node.text()) ? null : 'failure';

@@ -9,7 +9,7 @@ import {
 } from './grammar.ts';
 import { isEmptyValue, type MutationSyntax } from './mutation.ts';
 import { asTestFile, attributesOf, EXAMPLE, graft, TEST_ATTRIBUTE, testNodes } from './rust-inline-tests.ts';
-import { argumentsOf, fieldOf, findKinds, kindOf, type Node, namesOf, partsOf, textOf } from './tree.ts';
+import { argumentsOf, calleeNames, fieldOf, findKinds, kindOf, type Node, partsOf, textOf } from './tree.ts';
 
 const NEVER_BUILT = /^cfg\((all\((test,)?)?(any\(\)|false|FALSE|never|ignore|not\(test\))/;
 
@@ -52,7 +52,7 @@ function testsByMacro(root: Node, functions: FunctionNode[]): FunctionNode[] {
     kindOf(node) === 'macro_definition' && writesTests(node) ? name : [],
   );
   return findKinds(root, ['macro_invocation']).flatMap((node) => {
-    const macro = namesOf(node).at(-1) ?? '';
+    const macro = calleeNames(node).at(-1) ?? '';
     const isItem = !node.ancestors().some((above) => kindOf(above) === 'block');
     if (!isItem || !(writers.includes(macro) || /test|quickcheck/.test(macro) || writesTests(node)))
       return [];
@@ -63,7 +63,7 @@ function testsByMacro(root: Node, functions: FunctionNode[]): FunctionNode[] {
 
 /** `todo!()` anywhere, or a bare `unimplemented!()` as the whole body of anything but a trait's default method. */
 function unwritten({ node, body }: FunctionNode): Node | undefined {
-  const todo = findKinds(body, ['macro_invocation']).find((call) => namesOf(call).at(-1) === 'todo');
+  const todo = findKinds(body, ['macro_invocation']).find((call) => calleeNames(call).at(-1) === 'todo');
   const [only, more] = partsOf(body);
   const isDefault = node.parent()?.parent()?.is('trait_item');
   const isForOnePlatform = attributesOf(node).some((attribute) => attribute.startsWith('cfg('));
@@ -164,7 +164,7 @@ export const rust: Grammar = {
     // A result that is unwrapped only to see that it is no error. One whose value is used is just set-up.
     const standsAlone = node.parent()?.is('expression_statement');
     if (kindOf(node) === 'try_expression') return standsAlone ? [node] : null;
-    const name = namesOf(node).at(-1) ?? '';
+    const name = calleeNames(node).at(-1) ?? '';
     if (/^(unwrap|expect)_err$/.test(name) || (standsAlone && /^(unwrap|expect)$/.test(name))) return [node];
     if (/^(panic|unreachable|bail)$/.test(name)) return 'failure';
     const [isPlain, ofTwo] =

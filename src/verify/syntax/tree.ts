@@ -46,7 +46,7 @@ const linkOf = (node: Node): (typeof LINKS)[string] | undefined =>
   fieldOf(node, 'index')?.is('string') ? ['object', 'index'] : LINKS[kindOf(node)];
 
 /** The names along a call: `expect(a).not.toBe(1)` gives expect, not, toBe. */
-export function namesOf(call: Node): string[] {
+export function calleeNames(call: Node): string[] {
   const names: string[] = [];
   for (let node: Node | null = call; node && names.length < LONGEST_CHAIN; ) {
     const [next, name]: [string?, string?] = linkOf(node) ?? [];

@@ -5,7 +5,7 @@ import { basename, dirname, join, relative, resolve } from 'node:path';
 import { parseEnv } from 'node:util';
 import { filtersInCheckout, mayEncrypt } from '../../repo/checkout/git-settings.ts';
 import { nulFields, ownerGit } from '../../repo/git/run.ts';
-import { insideWorkspace, isWithin, readIfThere, resolveLinks } from '../../sandbox/files/paths.ts';
+import { insideWorkspace, isWithin, readTextOrEmpty, resolveLinks } from '../../sandbox/files/paths.ts';
 import { keysOf } from '../../sandbox/output/secrets.ts';
 
 /** `version` changes when the owner changes the file. */
@@ -64,7 +64,7 @@ export async function grantedKeys(checkout: string, grants: string[]): Promise<R
   );
   const decrypted = files
     .filter(({ path }) => mayEncrypt(filters.get(path)))
-    .map(({ path }) => readIfThere(join(checkout, path)).trim())
+    .map(({ path }) => readTextOrEmpty(join(checkout, path)).trim())
     .filter(({ length }) => length >= SECRET_LENGTH.least && length <= SECRET_LENGTH.most);
   // Each line, and each word that looks like a password.
   const parts = decrypted.flatMap((text) => [
@@ -74,8 +74,10 @@ export async function grantedKeys(checkout: string, grants: string[]): Promise<R
   const keys = files
     .filter(({ path }) => ENV_FILE.test(basename(path)))
     .flatMap(({ path }) => {
-      const templates = ENV_TEMPLATES.map((name) => readIfThere(join(checkout, dirname(path), name))).join();
-      return Object.entries(parseEnv(readIfThere(join(checkout, path))))
+      const templates = ENV_TEMPLATES.map((name) =>
+        readTextOrEmpty(join(checkout, dirname(path), name)),
+      ).join();
+      return Object.entries(parseEnv(readTextOrEmpty(join(checkout, path))))
         .flatMap(([name, value = '']) => keysOf({ [name]: value }))
         .filter((key) => !templates.includes(key));
     });

@@ -5,7 +5,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { unlessUnreadable } from '../../home/files.ts';
 import type { FileChange } from '../../repo/diff.ts';
-import { readIfThere } from '../../sandbox/files/paths.ts';
+import { readTextOrEmpty } from '../../sandbox/files/paths.ts';
 
 const COMPILED = /\.(c|cc|cpp|cxx|h|hh|hpp|hxx|rs)$/;
 const PROSE = /\.(md|rst|adoc)$/;
@@ -62,7 +62,7 @@ export function staleOutputs({ workspace, outputs, changes, paths, isSetUp }: Di
   if (changes.length === 0) return { stale: [], isCurrent };
   const crates = paths
     .filter((path) => basename(path) === 'Cargo.toml')
-    .flatMap((path) => [...readIfThere(join(workspace, path)).matchAll(/^\s*name\s*=\s*["'](.+?)["']/gm)])
+    .flatMap((path) => [...readTextOrEmpty(join(workspace, path)).matchAll(/^\s*name\s*=\s*["'](.+?)["']/gm)])
     .map(([, name = '']) => name);
 
   const stale = outputs.flatMap((output) => {

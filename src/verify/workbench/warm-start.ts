@@ -13,7 +13,7 @@ import { allGates } from '../../loop/state/checks.ts';
 import { grantsOf } from '../../loop/state/permissions.ts';
 import { changedFiles } from '../../repo/diff.ts';
 import { listPaths } from '../../repo/files.ts';
-import { copyFolder, removeFolder, run } from '../../repo/workspace/folders.ts';
+import { copyFolder, removeFolder, runProgram } from '../../repo/workspace/folders.ts';
 import { freeIdle } from '../../repo/workspace/leases.ts';
 import { dropSeed, findSeed, saveSeed, seedOf } from '../../repo/workspace/seeds.ts';
 import { type Slot, slotAt } from '../../repo/workspace/slot.ts';
@@ -68,7 +68,7 @@ const seedFor = (context: RunContext) =>
 async function dropInstalled(packages: string): Promise<void> {
   await removeFolder(join(packages, 'go/bin'));
   const search = [join(packages, 'm2-repository'), '-name', 'maven-metadata-local.xml', '-print0'];
-  const { stdout } = await run('find', search).catch(() => ({ stdout: '' }));
+  const { stdout } = await runProgram('find', search).catch(() => ({ stdout: '' }));
   for (const record of stdout.split('\0').filter(Boolean)) await removeFolder(dirname(record));
 }
 

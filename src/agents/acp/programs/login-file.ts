@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { parseJson } from '../../../format.ts';
 import type { Environment } from '../../../home/loop-files.ts';
-import { readIfThere } from '../../../sandbox/files/paths.ts';
+import { readTextOrEmpty } from '../../../sandbox/files/paths.ts';
 import type { AgentSetup } from '../../pass/agent.ts';
 import { type Profile, profileOf } from './profiles.ts';
 
@@ -21,7 +21,7 @@ export function loginFile({ login }: Profile, environment: Environment): string 
 }
 
 export const readLogin = (profile: Profile, environment: Environment) =>
-  readIfThere(loginFile(profile, environment));
+  readTextOrEmpty(loginFile(profile, environment));
 
 export function isLoggedIn(profile: Profile, environment: Environment): boolean {
   const { needsVariable } = profile.login;

@@ -5,7 +5,7 @@ import { z } from 'zod';
 import { writeAtomically } from '../../../home/files.ts';
 import { hashOf } from '../../../home/hash.ts';
 import { batches, rankedBy } from '../../../lists.ts';
-import { openClient } from '../../model/client.ts';
+import { openModelClient } from '../../model/client.ts';
 import { Count, estimateTokens, NO_TOKENS } from '../../model/dialects/dialect.ts';
 import { endpointOf } from '../../model/endpoint.ts';
 import { usageOf } from '../../model/prices.ts';
@@ -36,7 +36,7 @@ async function vectorsOf(texts: string[], context: ToolContext): Promise<Map<str
   const { embeddingModel, prices } = setup.settings;
   const endpoint = endpointOf(setup);
   if (endpoint.api === 'messages') return null;
-  await using client = openClient(endpoint);
+  await using client = openModelClient(endpoint);
   const bounds = { signal, silenceMs: timeouts.idle };
   const models = embeddingModel ? undefined : await client.ask(Models, '/models', bounds);
   const listed = models?.data.map(({ id }) => id) ?? [];

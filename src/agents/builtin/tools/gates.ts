@@ -5,7 +5,7 @@ import { digest } from '../../../sandbox/output/digest.ts';
 import { succeeded } from '../../../sandbox/shell.ts';
 import { scriptsIn } from '../../../verify/project/formats.ts';
 import { collectReport } from '../../../verify/reports/collection.ts';
-import type { Report } from '../../../verify/reports/report.ts';
+import type { TestReport } from '../../../verify/reports/report.ts';
 import { narrowCommand, type Selection } from '../../../verify/selection/narrow.ts';
 import { readText } from './files.ts';
 import { describeRun, execute } from './running.ts';
@@ -149,7 +149,7 @@ async function runCounting(
   return { ran, summary, isExplained: report?.complete === true && failed.length > 0 };
 }
 
-function countsOf({ tests }: Report): string {
+function countsOf({ tests }: TestReport): string {
   const counts = ['failed', 'passed', 'skipped'].flatMap((is) => {
     const count = tests.filter(({ outcome }) => outcome === is).length;
     return count > 0 ? `${count} ${is}` : [];

@@ -1,13 +1,13 @@
 import { z } from 'zod';
 import { UserError } from '../../../errors.ts';
 import { settled } from '../../../home/mutex.ts';
-import type { Git } from '../../pass/agent.ts';
+import type { GitActions } from '../../pass/agent.ts';
 import { locate } from './files.ts';
 import { ToolError, tool } from './tool.ts';
 
 const COMMANDS = ['diff', 'log', 'commit', 'merge'] as const;
 
-export const git = ({ diff, log, commit, merge, push }: Git) =>
+export const gitTool = ({ diff, log, commit, merge, push }: GitActions) =>
   tool({
     name: 'git',
     description: `commit saves a checkpoint; merge brings in what has landed${push ? '; push publishes it' : ''}.`,

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { digest } from '../../../sandbox/output/digest.ts';
 import { type CommandResult, runExclusively, succeeded } from '../../../sandbox/shell.ts';
 import { formatDuration } from '../../pass/clock.ts';
-import { type Job, type ToolContext, ToolError, tool } from './tool.ts';
+import { type BackgroundJob, type ToolContext, ToolError, tool } from './tool.ts';
 
 /** The kernel refuses a single argument of 128 KB. */
 const MAX_COMMAND_CHARS = 30_000;
@@ -17,7 +17,7 @@ export const STILL_RUNNING = 'It is still running.';
 export const runningJobs = ({ jobs }: Pick<ToolContext, 'jobs'>): number =>
   [...jobs.values()].filter((job) => job.isRunning).length;
 
-function startJob(command: string, context: ToolContext): Job {
+function startJob(command: string, context: ToolContext): BackgroundJob {
   const killed = new AbortController();
   const onOutput = (text: string) => {
     job.output = (job.output + text).slice(-KEPT_CHARS);
@@ -28,7 +28,7 @@ function startJob(command: string, context: ToolContext): Job {
     .finally(() => {
       job.isRunning = false;
     });
-  const job: Job = { ended, output: '', isRunning: true, kill: () => killed.abort() };
+  const job: BackgroundJob = { ended, output: '', isRunning: true, kill: () => killed.abort() };
   return job;
 }
 

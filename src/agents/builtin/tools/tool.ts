@@ -5,7 +5,7 @@ import type { BuiltinPass, ToolSignature } from '../../pass/agent.ts';
 import { parseArguments } from '../../pass/report-tool.ts';
 
 /** A background command. It ends with the attempt, and a retry does not restart it. */
-export type Job = {
+export type BackgroundJob = {
   /** Null once it was killed. */
   ended: Promise<CommandResult | null>;
   /** The end of its output so far. */
@@ -15,7 +15,10 @@ export type Job = {
 };
 
 /** What all the agents in a pass share. `maxChars` is how long a result may be. */
-export type SharedContext<Report> = BuiltinPass<Report> & { maxChars: number; jobs: Map<number, Job> };
+export type SharedContext<Report> = BuiltinPass<Report> & {
+  maxChars: number;
+  jobs: Map<number, BackgroundJob>;
+};
 
 export type ToolContext = SharedContext<unknown> & {
   /** Whether the owner's rules let this agent see a file without asking, by default with `cat`. */

@@ -1,7 +1,7 @@
 // Chat Completions. A reply's native items are the message's other fields, then those of each call.
 import { z } from 'zod';
 import { joinChunks } from './chat-stream.ts';
-import { CACHED, CacheCounts, Count, type Dialect, EMPTY_REPLY, type Message, Text } from './dialect.ts';
+import { CACHED, CacheCounts, Count, type Dialect, EMPTY_REPLY, type ModelMessage, Text } from './dialect.ts';
 
 /** Gemini refuses a call with no signature. Its docs give this one for the calls that another model made. */
 const UNSIGNED = { extra_content: { google: { thought_signature: 'skip_thought_signature_validator' } } };
@@ -82,7 +82,7 @@ const cached = (message: ChatMessage) => ({
   content: [{ type: 'text', text: message.content, ...CACHED }],
 });
 
-function toChat(message: Message, needsSignatures: boolean): ChatMessage {
+function toChat(message: ModelMessage, needsSignatures: boolean): ChatMessage {
   if (message.is === 'user') return { role: 'user', content: message.text };
   if (message.is === 'result') return { role: 'tool', tool_call_id: message.id, content: message.text };
   const [others, ...othersOfCalls] = message.native.items;

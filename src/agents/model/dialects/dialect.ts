@@ -1,15 +1,15 @@
 // What the Chat Completions, Responses and Messages APIs have in common.
 import { z } from 'zod';
 import type { AgentSettings } from '../../../loop/schema/settings.ts';
-import type { Call, Native, NativeItem } from '../../journal/segments.ts';
+import type { NativeItem, NativeParts, ToolCall } from '../../journal/segments.ts';
 import type { ToolDefinition } from '../../pass/report-tool.ts';
 
-export type Message =
+export type ModelMessage =
   | { is: 'user'; text: string }
-  | { is: 'reply'; text: string; calls: Call[]; native: Native }
+  | { is: 'reply'; text: string; calls: ToolCall[]; native: NativeParts }
   | { is: 'result'; id: string; text: string };
 
-export type Prompt = { instructions: string; messages: Message[]; tools: ToolDefinition[] };
+export type Prompt = { instructions: string; messages: ModelMessage[]; tools: ToolDefinition[] };
 
 /** A call as it came: any part may be missing or broken. */
 export type RawCall = { id?: unknown; name?: unknown; arguments?: unknown };

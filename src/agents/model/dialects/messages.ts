@@ -1,8 +1,8 @@
 // Anthropic's Messages API. A reply's native items are its content blocks.
 import type { Anthropic } from '@anthropic-ai/sdk';
 import { z } from 'zod';
-import type { Call } from '../../journal/segments.ts';
-import { CACHED, Count, type Dialect, type Effort, EMPTY_REPLY, type Message, Text } from './dialect.ts';
+import type { ToolCall } from '../../journal/segments.ts';
+import { CACHED, Count, type Dialect, type Effort, EMPTY_REPLY, type ModelMessage, Text } from './dialect.ts';
 
 /** Every current model allows this many, and thinking counts against it. */
 const MAX_TOKENS = 32_000;
@@ -92,7 +92,7 @@ function thinking(
 }
 
 /** The results of one reply's calls must share one message. */
-function turnsOf(messages: Message[]) {
+function turnsOf(messages: ModelMessage[]) {
   const turns: { role: string; content: object[] }[] = [];
   for (const message of messages) {
     const role = message.is === 'reply' ? 'assistant' : 'user';
@@ -106,9 +106,9 @@ function turnsOf(messages: Message[]) {
 /** Another vendor's model may have made the id. */
 const validId = (id: string) => id.replace(/[^\w-]/g, '_');
 
-const toBlock = ({ id, name, input }: Call) => ({ type: 'tool_use', id: validId(id), name, input });
+const toBlock = ({ id, name, input }: ToolCall) => ({ type: 'tool_use', id: validId(id), name, input });
 
-function blocksOf(message: Message): object[] {
+function blocksOf(message: ModelMessage): object[] {
   if (message.is === 'user') return [{ type: 'text', text: message.text }];
   if (message.is === 'result')
     return [{ type: 'tool_result', tool_use_id: validId(message.id), content: message.text }];

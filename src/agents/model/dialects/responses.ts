@@ -1,7 +1,7 @@
 // The Responses API, with nothing stored at the provider. A reply's native items are its output.
 import { z } from 'zod';
-import type { Call } from '../../journal/segments.ts';
-import { CacheCounts, Count, type Dialect, EMPTY_REPLY, type Message, Text } from './dialect.ts';
+import type { ToolCall } from '../../journal/segments.ts';
+import { CacheCounts, Count, type Dialect, EMPTY_REPLY, type ModelMessage, Text } from './dialect.ts';
 
 /** These models refuse a request for encrypted reasoning. */
 const WITHOUT_REASONING = /^(gpt-[34]|chatgpt)/;
@@ -68,11 +68,11 @@ export const responses: Dialect = {
 const isBare = ({ type, encrypted_content, content }: Record<string, unknown>) =>
   type === 'reasoning' && !encrypted_content && !Text.parse(content);
 
-function toItem({ id, name, input }: Call) {
+function toItem({ id, name, input }: ToolCall) {
   return { type: 'function_call', call_id: id, name, arguments: JSON.stringify(input) };
 }
 
-function toItems(message: Message): object[] {
+function toItems(message: ModelMessage): object[] {
   if (message.is === 'user') return [{ role: 'user', content: message.text }];
   if (message.is === 'result')
     return [{ type: 'function_call_output', call_id: message.id, output: message.text }];

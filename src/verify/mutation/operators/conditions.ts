@@ -7,10 +7,10 @@ import { setsCapacity } from './trivial.ts';
  * `template` replaces the node, with `$` for its text, and `shown` says the same to a reader.
  * A lower `rank` is likelier to get past a weak test, and less likely to be equivalent.
  */
-export type Alteration = { node: Node; template: string; shown: string; rank: number };
+export type Mutation = { node: Node; template: string; shown: string; rank: number };
 
 /** `name`: of the function that the node is directly in, if it has one. */
-export type Place = { syntax: MutationSyntax; file: string; name: string | undefined; line: string };
+export type NodeContext = { syntax: MutationSyntax; file: string; name: string | undefined; line: string };
 
 const [TRUE, FALSE] = ['0 < 1', '0 > 1'];
 const ORDERS: Record<string, string> = { '<': '<=', '<=': '<', '>': '>=', '>=': '>' };
@@ -34,14 +34,14 @@ export function binary(node: Node) {
 }
 
 /** Whether an expression gives true or false, as far as its form shows. */
-export function isTest(node: Node): boolean {
+export function isBooleanExpression(node: Node): boolean {
   const parts = binary(unwrapped(node));
   if (!parts) return /^(!|not )/.test(node.text());
-  return TESTS.test(parts.sign) || (LOGIC.test(parts.sign) && isTest(parts.right));
+  return TESTS.test(parts.sign) || (LOGIC.test(parts.sign) && isBooleanExpression(parts.right));
 }
 
 /** The original stays in the code, so that none of its names becomes unused, which some compilers refuse. */
-export function forced(node: Node, { syntax }: Place, value: boolean, rank: number): Alteration {
+export function forced(node: Node, { syntax }: NodeContext, value: boolean, rank: number): Mutation {
   const { and, or } = syntax.words ?? C_WORDS;
   const template = value ? `(${TRUE} ${or} ($))` : `(${FALSE} ${and} ($))`;
   return { node, template, shown: String(value), rank };
@@ -56,15 +56,15 @@ export function steersLoop(node: Node): boolean {
   return (
     at > 0 &&
     fieldOf(path[at], 'body')?.id() !== path[at - 1]?.id() &&
-    !/\bfor\b.*\b(in|of)\b/.test(headOf(path[at]))
+    !/\bfor\b.*\b(in|of)\b/.test(firstLineOf(path[at]))
   );
 }
 
-export const headOf = (node: Node | undefined) => textOf(node).split('\n', 1).join();
+export const firstLineOf = (node: Node | undefined) => textOf(node).split('\n', 1).join();
 
 const THROWS = /^[{\s]*(throw|raise|panic|bail|return (.*, )?(errors\.|fmt\.Errorf|Err))/;
 
-export function conditions(node: Node, place: Place): Alteration[] {
+export function conditions(node: Node, place: NodeContext): Mutation[] {
   const kind = kindOf(node);
   const isChoice = /^(ternary|conditional)_expression$/.test(kind);
   if (!isChoice && !/^(if_(statement|expression|clause)|elif_clause)$/.test(kind)) return [];
@@ -83,7 +83,7 @@ export function conditions(node: Node, place: Place): Alteration[] {
 }
 
 /** `a && b` with `b` never deciding. */
-export function operands(node: Node, place: Place): Alteration[] {
+export function operands(node: Node, place: NodeContext): Mutation[] {
   const parts = binary(node);
   if (!parts || !LOGIC.test(parts.sign) || EMPTY.test(parts.right.text()) || steersLoop(node)) return [];
   const sides = [parts.left, parts.right];
@@ -101,7 +101,7 @@ function isClamp(test: Node, sides: Node[]): boolean {
   return sides.some((side) => values.includes(side.text())) || /swap|\b(\w+), (\w+) = \2, \1/.test(taken);
 }
 
-export function boundaries(node: Node, { name, line }: Place): Alteration[] {
+export function boundaries(node: Node, { name, line }: NodeContext): Mutation[] {
   const parts = binary(node);
   const other = ORDERS[parts?.sign ?? ''];
   if (!parts || !other || steersLoop(node) || setsCapacity(line)) return [];

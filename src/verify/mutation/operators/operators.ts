@@ -2,14 +2,14 @@
 import { C_WORDS } from '../../syntax/mutation.ts';
 import { argumentsOf, fieldOf, kindOf, type Node, partsOf, textOf } from '../../syntax/tree.ts';
 import {
-  type Alteration,
   binary,
   boundaries,
   conditions,
-  headOf,
+  firstLineOf,
   isLoop,
+  type Mutation,
+  type NodeContext,
   operands,
-  type Place,
   steersLoop,
 } from './conditions.ts';
 import { results } from './return-values.ts';
@@ -18,7 +18,7 @@ import { isHousekeeping, isTuning, mayReturnAnything, setsCapacity } from './tri
 
 const SUMS: Record<string, string> = { '+': '-', '-': '+', '*': '/', '/': '*', '//': '*', '%': '*' };
 
-function sums(node: Node, { line }: Place): Alteration[] {
+function sums(node: Node, { line }: NodeContext): Mutation[] {
   const parts = binary(node);
   const other = SUMS[parts?.sign ?? ''];
   if (!parts || !other || steersLoop(node) || setsCapacity(line) || /["'`]/.test(node.text())) return [];
@@ -32,7 +32,7 @@ const EFFECT =
 const ASSIGNS = /^(assignment|inc|dec)_statement$/;
 
 /** A statement that is there for its effect. */
-function effects(node: Node, { syntax, name = '', file }: Place): Alteration[] {
+function effects(node: Node, { syntax, name = '', file }: NodeContext): Mutation[] {
   const effect = node.is('expression_statement') ? partsOf(node)[0] : ASSIGNS.test(kindOf(node)) && node;
   if (!effect || !EFFECT.test(kindOf(effect)) || mayReturnAnything(name)) return [];
   const around = node.ancestors();
@@ -42,7 +42,7 @@ function effects(node: Node, { syntax, name = '', file }: Place): Alteration[] {
   // In Python, this declares the name. Without it the code only crashes.
   const declares = kindOf(effect) === 'assignment' && /^[\w, ]+$/.test(target) && !around.some(isBranching);
   const loops = around.filter(isLoop);
-  if (declares || loops.some((loop) => headOf(loop).match(/\w+/g)?.includes(target))) return [];
+  if (declares || loops.some((loop) => firstLineOf(loop).match(/\w+/g)?.includes(target))) return [];
   const { skipped } = syntax.words ?? C_WORDS;
   const template = node.text().endsWith(';') ? skipped.replace('$;', '$') : skipped;
   // A list of one element does not tell a sum from its last term.
@@ -62,7 +62,7 @@ const TIDYING_FUNCTION =
   /^(sorted|reversed|([Mm]ath\.|std::)?(f?[aA]bs|round)|strings\.(ToLower|ToUpper|TrimSpace))\(/;
 
 /** A call that gives the type that it takes, so that plain inputs do not need it. */
-function steps(node: Node): Alteration[] {
+function steps(node: Node): Mutation[] {
   const [given] =
     TIDYING_FUNCTION.test(node.text()) && /^(call|method_invocation)/.test(kindOf(node))
       ? argumentsOf(node)
@@ -82,7 +82,7 @@ function steps(node: Node): Alteration[] {
   return [replacedBy(node, receiver)];
 }
 
-function replacedBy(node: Node, part: Node): Alteration {
+function replacedBy(node: Node, part: Node): Mutation {
   const kept = part.text().replaceAll('$', '$$$$');
   return { node, template: `(${kept})`, shown: kept, rank: 3 };
 }
@@ -91,7 +91,7 @@ const NAMES_A_VALUE =
   /declarator|^(assignment|pair|const_item|static_item|expression_list|literal_element|\w*field_definition)$/;
 
 /** A parameter's default, or a literal outside any function that is given a name or is listed in a table. */
-function constants(node: Node, { line }: Place): Alteration[] {
+function constants(node: Node, { line }: NodeContext): Mutation[] {
   const text = node.text();
   const holder = kindOf(node.parent() ?? node);
   const isDefault = /^(\w*default_parameter|(object_)?assignment_pattern|required_parameter)$/.test(holder);
@@ -112,5 +112,5 @@ export const LAST_RESORT = 9;
 
 const OPERATORS = [results, effects, conditions, operands, boundaries, sums, steps, constants];
 
-export const alterationsOf = (node: Node, place: Place): Alteration[] =>
+export const alterationsOf = (node: Node, place: NodeContext): Mutation[] =>
   OPERATORS.flatMap((operator) => operator(node, place));

@@ -1,16 +1,17 @@
 // Mutants of what a function gives back.
 import { isEmptyValue } from '../../syntax/mutation.ts';
 import { fieldOf, isConstant, kindOf, type Node, partsOf } from '../../syntax/tree.ts';
-import { type Alteration, forced, isTest, type Place } from './conditions.ts';
-import { isFunction, type Result, resultsOf } from './returns.ts';
+import { forced, isBooleanExpression, type Mutation, type NodeContext } from './conditions.ts';
+import { isFunction, type ReturnedValue, returnedValues } from './returns.ts';
 import { mayReturnAnything } from './trivial.ts';
 
 const ASKS = /^_*(is|has|can|should|contains)([A-Z_]|$)/;
 
-function otherResult({ node, type }: Result, place: Place): Alteration[] {
+function otherResult({ node, type }: ReturnedValue, place: NodeContext): Mutation[] {
   const { syntax, file, name } = place;
   const isTruth =
-    /^(bool(ean)?|_Bool)$/.test(type) || (/^(int)?$/.test(type) && (isTest(node) || ASKS.test(name ?? '')));
+    /^(bool(ean)?|_Bool)$/.test(type) ||
+    (/^(int)?$/.test(type) && (isBooleanExpression(node) || ASKS.test(name ?? '')));
   if (isTruth && !isConstant(node)) return [true, false].map((value) => forced(node, place, value, 0));
   // What a callback returns may matter only by its order or its truth, and a comparison only by its sign.
   if (!name || /^main$|sort_?key/i.test(name) || /^\*?(this|self)$/.test(node.text())) return [];
@@ -23,7 +24,7 @@ function otherResult({ node, type }: Result, place: Place): Alteration[] {
     return template ? { node, template, shown: `<the same, with no ${field}>`, rank: 0 } : [];
   });
   if (cleared.length > 1) return cleared;
-  const other = (value: Node, rank: number, declared = ''): Alteration[] => {
+  const other = (value: Node, rank: number, declared = ''): Mutation[] => {
     const template = syntax.otherValue({ type: declared, value: value.text(), file });
     const key = kindOf(value) === 'shorthand_property_identifier' ? '$: ' : '';
     return template ? [{ node: value, template: key + template, shown: `${key}<another value>`, rank }] : [];
@@ -70,6 +71,8 @@ function namedFieldsOf(value: Node): string[] {
 const insertedBy = (part: Node) =>
   /^(template_substitution|interpolation)$/.test(kindOf(part)) ? partsOf(part).slice(0, 1) : [];
 
-export function results(node: Node, place: Place): Alteration[] {
-  return mayReturnAnything(place.name ?? '') ? [] : resultsOf(node).flatMap((one) => otherResult(one, place));
+export function results(node: Node, place: NodeContext): Mutation[] {
+  return mayReturnAnything(place.name ?? '')
+    ? []
+    : returnedValues(node).flatMap((one) => otherResult(one, place));
 }

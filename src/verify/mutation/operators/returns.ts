@@ -2,7 +2,7 @@
 import { fieldOf, kindOf, type Node, partsOf, textOf } from '../../syntax/tree.ts';
 
 /** `type` is empty where none is declared. */
-export type Result = { node: Node; type: string };
+export type ReturnedValue = { node: Node; type: string };
 
 const FUNCTION =
   /^((generator_)?function(_(declaration|definition|expression|item))?|(method|constructor)_(definition|declaration)|arrow_function|func_literal|lambda(_expression)?|closure_expression)$/;
@@ -42,7 +42,7 @@ function onlyLeaves(value: Node, definition: Node): boolean {
 }
 
 /** The results that `node` gives, if it is a `return` or a function's body. */
-export function resultsOf(node: Node): Result[] {
+export function returnedValues(node: Node): ReturnedValue[] {
   const parent = node.parent();
   const isBody = !!parent && isFunction(parent) && fieldOf(parent, 'body')?.id() === node.id();
   const definition = isBody || isReturn(node) ? node.ancestors().find(isFunction) : undefined;
