@@ -1,4 +1,4 @@
-# The image of `handoff worker`. docs/containers.md says what its sandbox needs from the container engine.
+# The image of `handoff worker`. docs/deployment.md says what its sandbox needs from the container engine.
 FROM docker.io/library/node:24.19.0-trixie-slim AS base
 
 FROM base AS build

@@ -1,7 +1,7 @@
-# Temporal on PostgreSQL, its UI, and a pool of Handoff workers. See docs/containers.md.
+# Temporal on PostgreSQL, its UI, and a pool of Handoff workers. See docs/deployment.md.
 name: handoff
 
-x-password: &password ${POSTGRES_PASSWORD:?Put a password in .env, as docs/containers.md shows.}
+x-password: &password ${POSTGRES_PASSWORD:?Put a password in .env, as docs/deployment.md shows.}
 x-admin-tools: &admin-tools temporalio/admin-tools:1.31.2
 
 services:
@@ -110,7 +110,7 @@ services:
     build: .
     environment:
       TEMPORAL_ADDRESS: temporal:7233
-      HANDOFF_POOL_KEY: ${HANDOFF_POOL_KEY:?Put the pool key in .env, as docs/containers.md shows.}
+      HANDOFF_POOL_KEY: ${HANDOFF_POOL_KEY:?Put the pool key in .env, as docs/deployment.md shows.}
     env_file: [{ path: worker.env, required: false }]
     # Mount these in the home folder, which the sandbox hides. Under /etc, agents' commands could read them.
     volumes:

@@ -1,4 +1,4 @@
-// Tries mutants on a repository's own commits, to see what would be marked and how long it takes. See docs/mutants.md.
+// Tries mutants on a repository's own commits, to see what would be marked and how long it takes. See docs/verification.md.
 import { randomUUID } from 'node:crypto';
 import { mkdtemp, realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';

@@ -201,8 +201,8 @@ test('where no sandbox can start, the owner is told how to get one, and nothing 
 test.for([
   ["Can't find source path /srv/data: Permission denied", 'the user who owns that path'],
   ["Can't open source /srv/data: Permission denied", 'the user who owns that path'],
-  ["Can't mount proc on /proc: Operation not permitted", 'docs/containers.md'],
-  ['Failed to make / slave: Permission denied', 'docs/containers.md'],
+  ["Can't mount proc on /proc: Operation not permitted", 'docs/deployment.md'],
+  ['Failed to make / slave: Permission denied', 'docs/deployment.md'],
   // AppArmor knows a program by its real path, and a fetched one is reached through a link.
   ['setting up uid map: Permission denied', '/real/bwrap" flags='],
   ['loopback: Failed RTM_NEWADDR: Operation not permitted', '/real/bwrap" flags='],

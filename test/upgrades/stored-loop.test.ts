@@ -1,4 +1,4 @@
-// A loop as an earlier Handoff left it. If this fails, a stored format has changed: see docs/durability.md.
+// A loop as an earlier Handoff left it. If this fails, a stored format has changed: see docs/contributing.md.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';

@@ -18,7 +18,7 @@ const INSTALLERS = {
   apk: 'sudo apk add bubblewrap',
 };
 
-const IN_CONTAINER = "In a container, it needs the options that Handoff's docs/containers.md lists.";
+const IN_CONTAINER = "In a container, it needs the options that Handoff's docs/deployment.md lists.";
 
 const OTHER_WAYS =
   'Or, in handoff.yaml (on a pool, worker.yaml), set `sandbox: { image: ... }` to use Docker or Podman, or `sandbox: none` to run commands unconfined.';
