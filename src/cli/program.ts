@@ -130,7 +130,7 @@ function itemCommands(item: Command): void {
     ...fields,
     '--id <id>': 'its id; by default N1, N2 and so on',
   });
-  FILES.control(item, 'edit', '<loop> <id>', 'change an item; stops its pass, and keeps the work', {
+  FILES.control(item, 'edit', '<loop> <id>', 'change an item; its work so far is kept', {
     ...fields,
     '--title <title>': 'its new title',
   });

@@ -34,7 +34,7 @@ function commentText(comment: Comment, isWish?: boolean): string {
 
 /**
  * The text of a follow-up item. It is a chore unless a kind is given, since a comment may ask only for a better name,
- * which no test can prove. Mutants still show whether tests pin the lines that it changes.
+ * which no test can prove. Like any chore, it lands marked unproven if it changes program code.
  */
 export function followUpSpec({ of, comments, isWish, kind = 'chore' }: CommentBatch): ItemSpec {
   const [first, ...others] = comments;

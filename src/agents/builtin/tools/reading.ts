@@ -6,7 +6,7 @@ import { linesOf, locateExisting, outputOf, readText, script } from './files.ts'
 import { LineNumber, linesThatFit, ToolError, tool } from './tool.ts';
 
 const FAULTS_SHOWN = 10;
-const SYNTAX_LIMITS = 'syntax reads JavaScript, TypeScript, Python, Go, C and C++, up to 500 KB';
+const SYNTAX_LIMITS = 'syntax reads JavaScript, TypeScript, Python, Go, C, C++, Rust and Java, up to 500 KB';
 
 export const ls = tool({
   name: 'ls',
