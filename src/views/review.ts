@@ -56,7 +56,7 @@ function clausesView({ clauses, ...review }: Review): Line[] {
     ...block(
       dotted(
         answerText(clause, review),
-        clause.tests.length > 0 && `${TESTS} ${listed(clause.tests.map(testName), MOST_NAMES)}`,
+        clause.tests.length > 0 && `${TESTS} ${listed([...new Set(clause.tests.map(testName))], MOST_NAMES)}`,
       ),
       '    ',
       clause.items.length > 0 ? dim : yellow,
@@ -283,9 +283,9 @@ const followUpsText = ({ followUps }: ReviewedItem, review: Review): string =>
   followUps.length > 0 ? `as ${followUps.map((id) => withState(id, review)).join(', ')}` : '';
 
 /** What a clause lacks, if anything. */
-export function clauseGap({ items, tests, by }: Clause): string | false {
+export function clauseGap({ items, isUntested, by }: Clause): string | false {
   if (items.length === 0) return by === 'audit' ? 'no item answers it' : 'no item shares its words';
-  return tests.length === 0 && 'no new test';
+  return isUntested && 'no new test';
 }
 
 const answerText = (clause: Clause, review: Landings): string =>

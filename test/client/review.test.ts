@@ -33,6 +33,16 @@ test('a clause that the audit skipped is still shown', () => {
   ]);
 });
 
+test('a clause is not called untested if its proof does not list tests', () => {
+  const untested = (tests) =>
+    clausesOf({ goal: 'Read CSV' }, [], [{ ...item('A', 'Reader'), tests }])[0].isUntested;
+  expect([null, [], [{ path: 'csv.test.js', line: 1, name: 'reads' }]].map(untested)).toEqual([
+    false,
+    true,
+    false,
+  ]);
+});
+
 test('a diff keeps its paths and line numbers through odd names, a rename and lines that look like headings', async () => {
   const moved = 'one\ntwo\nthree\nfour\n';
   const { repo, base, commit } = await makeRepository({ 'a b/ü "x".txt': 'a\n-- b\nc\n', 'old.txt': moved });

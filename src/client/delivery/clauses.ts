@@ -1,8 +1,11 @@
 // The goal, clause by clause, with the items and the tests that answer each.
 import type { AuditedClause, Charter, TestPlace } from '../../loop/schema/texts.ts';
 
-/** `text` is what the item is known by. `of` is the item that it is a part of, or a follow-up to. */
-export type Answering = { id: string; text: string; of: string | null; tests: TestPlace[] };
+/**
+ * `text` is what the item is known by. `of` is the item that it is a part of, or a follow-up to.
+ * `tests` is null if its proof does not list them, as in format 1.
+ */
+export type Answering = { id: string; text: string; of: string | null; tests: TestPlace[] | null };
 
 /** `by`: the audit named the items, or else they only share words with the clause. */
 export type Clause = {
@@ -10,6 +13,8 @@ export type Clause = {
   by: 'audit' | 'words';
   items: string[];
   tests: (TestPlace & { item: string })[];
+  /** None of its items added a test. */
+  isUntested: boolean;
 };
 
 const FEWEST_WORDS = 3;
@@ -60,7 +65,9 @@ function stemsOf(text: string): Set<string> {
 
 /** Finds the items that share the most words with a clause. A word counts for less the more items have it. */
 function matcher(items: Answering[]): (clause: string) => string[] {
-  const stems = items.map(({ text, tests }) => stemsOf([text, ...tests.map(({ name }) => name)].join(' ')));
+  const stems = items.map(({ text, tests }) =>
+    stemsOf([text, ...(tests ?? []).map(({ name }) => name)].join(' ')),
+  );
   return (clause) => {
     const scores = items.map(() => 0);
     for (const stem of stemsOf(clause)) {
@@ -87,11 +94,17 @@ export function clausesOf(
     // An item comes after the one that it follows up.
     for (const { id, of } of items) if (of && named.has(of.toLowerCase())) named.add(id.toLowerCase());
     const own = items.filter(({ id }) => named.has(id.toLowerCase()));
-    const tests = own.flatMap(({ id, tests }) => tests.map((test) => ({ ...test, item: id })));
+    const tests = own.flatMap(({ id, tests }) => (tests ?? []).map((test) => ({ ...test, item: id })));
     const picked = tests.filter(({ name }) =>
       names.some((given) => name && (name.endsWith(given) || given.endsWith(name))),
     );
-    return { text, by, items: own.map(({ id }) => id), tests: picked.length > 0 ? picked : tests };
+    return {
+      text,
+      by,
+      items: own.map(({ id }) => id),
+      tests: picked.length > 0 ? picked : tests,
+      isUntested: own.every((item) => item.tests?.length === 0),
+    };
   };
 
   const find = (quote: string, text: string) => {

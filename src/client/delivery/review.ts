@@ -81,7 +81,7 @@ async function findingsOf(loop: LoopRef, tip: string | undefined) {
   }));
   const byId = new Map(items.map((item) => [item.id, item]));
   const answering = recorded.items.flatMap(({ id, title, origin, stage }) => {
-    const { summary = '', newTests = [], editedTests = null } = byId.get(id) ?? {};
+    const { summary = '', newTests = [], editedTests = [] } = byId.get(id) ?? {};
     const tests = [
       ...newTests,
       ...(editedTests ?? []).filter(({ name, permitted, removed }) => name && permitted && !removed),
@@ -90,7 +90,7 @@ async function findingsOf(loop: LoopRef, tip: string | undefined) {
     const places = tests.map(({ path, line, name }) => ({ path, line, name }));
     return origin.is === 'merge' || stage.is === 'dropped'
       ? []
-      : [{ id, of, text: `${title} ${summary}`, tests: places }];
+      : [{ id, of, text: `${title} ${summary}`, tests: editedTests && places }];
   });
   const { clauses } = recorded.delivery;
   const { overrides, knownReds } = recorded.checks;
