@@ -41,3 +41,7 @@ export const truncated = (text: string, most: number): string =>
 
 /** The first line, short enough for the subject of a commit or the title of a pull request. */
 export const headlineOf = (text: string): string => shortened(text.split(/\r?\n/, 1).join(), 72);
+
+/** As one word of a shell command. */
+export const shellQuote = (word: string): string =>
+  /^[\w./:=@+-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;

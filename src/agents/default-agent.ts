@@ -3,6 +3,7 @@
 import type { Environment } from '../home/loop-files.ts';
 import { findOnPath, type OnProgress } from '../home/tools.ts';
 import type { Settings } from '../loop/schema/settings.ts';
+import { imageOf } from '../sandbox/policy/image.ts';
 import { billingOf } from './acp/programs/launch.ts';
 import { isLoggedIn } from './acp/programs/login-file.ts';
 import { PROFILES, type Profile } from './acp/programs/profiles.ts';
@@ -25,9 +26,7 @@ export function chooseAgent(
   onProgress?: OnProgress,
 ): Choice {
   const { agent, sandbox } = settings;
-  const isUnset =
-    Object.keys(agent).every((key) => FOR_ANY_AGENT.includes(key)) &&
-    !(typeof sandbox === 'object' && sandbox.image);
+  const isUnset = Object.keys(agent).every((key) => FOR_ANY_AGENT.includes(key)) && !imageOf(sandbox);
   const isUsable = (one: Profile) => findOnPath(one.kind, environment.PATH) && isLoggedIn(one, environment);
   const earlierVendor = VENDORS.find((one) => one.id === before.HANDOFF_AGENT && isSetUp(one, environment));
   const earlier = profiles.find(({ kind }) => kind === before.HANDOFF_AGENT);

@@ -16,7 +16,6 @@ import type { Setback } from '../loop/state/usage.ts';
 import { listFiles, listPaths, readTextBlobs } from '../repo/files.ts';
 import type { Repository } from '../repo/repository.ts';
 import { isExclusive } from '../verify/gates/gate.ts';
-import { faultyLines, languageOf } from '../verify/syntax/languages.ts';
 import { openWorkbench, type RunContext, type Workbench } from '../verify/workbench/workbench.ts';
 
 export type PassContext = RunContext & {
@@ -60,8 +59,6 @@ function engineFor(repo: Repository, bench: Workbench, tip: string): Engine {
     files: async () => listFiles(repo, await tree()),
     texts: (ids, maxBytes) => readTextBlobs(repo, ids, maxBytes),
     indexFolder: loopPaths(repo.loopId).index,
-    parses: (path) => languageOf(path) !== null,
-    syntaxFaults: faultyLines,
   };
 }
 

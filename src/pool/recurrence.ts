@@ -6,8 +6,9 @@ import type { Client } from '@temporalio/client';
 import type { Settings } from '../loop/schema/settings.ts';
 import { nameIn } from '../loop/state/names.ts';
 import { isOver } from '../loop/state/phases.ts';
+import { copyObjects, SUBMODULE_TREES } from '../repo/copy.ts';
 import { putText } from '../repo/records/texts.ts';
-import { buildRepository, copyObjects, SUBMODULE_TREES } from '../repo/repository.ts';
+import { buildRepository } from '../repo/repository.ts';
 import { nullIfGone } from '../service/connection.ts';
 import { fetchBranch, loopsOn, type Mirror } from './transport.ts';
 

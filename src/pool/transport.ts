@@ -8,7 +8,7 @@ import { UserError } from '../errors.ts';
 import { waitForLock } from '../home/lock.ts';
 import { withMutex } from '../home/mutex.ts';
 import { branchOf, docsBranchOf, nameIn } from '../loop/state/names.ts';
-import { FETCH_ONLY } from '../repo/owner/branches.ts';
+import { FETCH_ONLY } from '../repo/git/run.ts';
 import { DOCS, SHARED_BRANCH } from '../repo/refs.ts';
 import type { Repository } from '../repo/repository.ts';
 import { type Remote, type RemoteAccess, RemoteTimeout, remoteGit } from './remote.ts';

@@ -1,6 +1,6 @@
 // Creates and reads commits without a workspace.
 import { LRUCache } from 'lru-cache';
-import { editTree, isObjectId, readObjects, treeEntries, writeObject } from './git/objects.ts';
+import { editTree, isObjectId, readObjects, type TreeEdit, treeEntries, writeObject } from './git/objects.ts';
 import { git, nulFields, revision } from './git/run.ts';
 import { setRef } from './refs.ts';
 import type { Repository } from './repository.ts';
@@ -144,15 +144,29 @@ export async function pickTrees(repo: Repository, onto: string, commit: string) 
   return mergeTrees(repo, await commitTree(repo, standIn), commit);
 }
 
-/** A child of `onto` with `paths` as they are in `from`, a commit or a tree. The same input gives the same id. */
-export async function overlay(repo: Repository, change: Overlay) {
-  const { onto, from, paths, texts = [] } = change;
-  const [{ date }, entries] = await Promise.all([readCommit(repo, onto), treeEntries(repo, from, paths)]);
-  const written = texts.map(({ path, text }) => ({ path, content: Buffer.from(text) }));
-  const removals = paths.map((path) => ({ path, removed: true as const }));
-  const tree = await editTree(repo, onto, [...removals, ...entries, ...written]);
-  return commitTree(repo, { tree, parents: [onto], message: 'Overlay files from another commit', date });
+/** `text` is null for a file to remove. */
+type FileText = { path: string; mode?: string; text: string | Buffer | null };
+
+const asEdit = ({ path, mode, text }: FileText): TreeEdit =>
+  text === null ? { path, removed: true } : { path, mode, content: Buffer.from(text) };
+
+/** It takes its parent's date, so the same input gives the same id. */
+async function commitEdits(repo: Repository, onto: string, edits: TreeEdit[], message: string) {
+  const [tree, { date }] = await Promise.all([editTree(repo, onto, edits), readCommit(repo, onto)]);
+  return commitTree(repo, { tree, parents: [onto], message, date });
+}
+
+/** A child of `onto` with these files, or `onto` itself if there are none. */
+export async function commitFiles(repo: Repository, onto: string, files: FileText[], message: string) {
+  return files.length > 0 ? commitEdits(repo, onto, files.map(asEdit), message) : onto;
 }
 
 /** `texts` are files that neither commit has. */
-type Overlay = { onto: string; from: string; paths: string[]; texts?: { path: string; text: string }[] };
+type Overlay = { onto: string; from: string; paths: string[]; texts?: FileText[] };
+
+/** A child of `onto` with `paths` as they are in `from`, a commit or a tree. */
+export async function overlay(repo: Repository, { onto, from, paths, texts = [] }: Overlay) {
+  const removals = paths.map((path) => asEdit({ path, text: null }));
+  const edits = [...removals, ...(await treeEntries(repo, from, paths)), ...texts.map(asEdit)];
+  return commitEdits(repo, onto, edits, 'Overlay files from another commit');
+}

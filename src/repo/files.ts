@@ -50,3 +50,13 @@ export async function listFiles(repo: Repository, commit: string): Promise<{ pat
 
 export const listPaths = async (repo: Repository, commit: string): Promise<string[]> =>
   (await listFiles(repo, commit)).map(({ path }) => path);
+
+/** `readFileAt` for one commit, which reads each file only once. */
+export function fileReader(repo: Repository, commit: string): (path: string) => Promise<string | null> {
+  const texts = new Map<string, Promise<string | null>>();
+  return (path) => {
+    const text = texts.get(path) ?? readFileAt(repo, commit, path);
+    texts.set(path, text);
+    return text;
+  };
+}

@@ -1,4 +1,5 @@
 // Checks that the configured sandbox can start on this machine.
+
 import { mkdir } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { UserError } from '../errors.ts';
@@ -8,11 +9,12 @@ import { findBubblewrap } from './backends/bubblewrap.ts';
 import { findEngine } from './backends/container.ts';
 import { disposableTemp } from './files/temp.ts';
 import { ownerEnvironment } from './policy/environment.ts';
+import { imageOf } from './policy/image.ts';
 import { openShell } from './shell.ts';
 
 /** Fetches what the sandbox needs, and returns its name. */
 async function install(sandbox: Settings['sandbox'], onProgress?: OnProgress): Promise<string> {
-  const image = typeof sandbox === 'string' ? undefined : sandbox.image;
+  const image = imageOf(sandbox);
   if (image) return `${image} in ${basename((await findEngine(image, {}, onProgress)).program)}`;
   if (process.platform === 'darwin') return 'Seatbelt';
   if (process.platform !== 'linux')

@@ -16,6 +16,7 @@ import { redactor } from './output/secrets.ts';
 import { redirectCheckout } from './policy/checkout.ts';
 import { PROXY_VARIABLE, pick } from './policy/environment.ts';
 import { asSeenBy } from './policy/fixed-paths.ts';
+import { imageOf } from './policy/image.ts';
 import { planMounts } from './policy/mounts.ts';
 import { homeOf, type Policy, policyFor, type ShellOptions } from './policy/policy.ts';
 import type { ProcessResult, RunOptions } from './processes/command.ts';
@@ -69,7 +70,7 @@ export async function openShell(options: ShellOptions) {
   await mkdir(temp);
   const redirects = redirectCheckout(options, homeOf(options), join(root, 'redirects'));
   const standing = [typeof setting === 'string' ? {} : setting, options.grants];
-  const image = typeof setting === 'string' ? undefined : setting.image;
+  const image = imageOf(setting);
   const redact = redactor(environment);
   const asSeen = asSeenBy(options);
   const slots = openSlots();
@@ -83,12 +84,10 @@ export async function openShell(options: ShellOptions) {
   let overDisk: string | null = null;
   const killAll = () => Promise.all([...marks].map(([executor, marks]) => killMarked(executor, marks)));
   const watch = watchLimits({
-    ...{
-      limits: options.limits,
-      root,
-      folders: [workspace, options.cache, ...(options.installs ? [options.installs] : [])],
-      marks,
-    },
+    limits: options.limits,
+    root,
+    folders: [workspace, options.cache, ...(options.installs ? [options.installs] : [])],
+    marks,
     async onExceeded(why, key) {
       if (key === 'disk') overDisk = why;
       overLimit.abort(why);
@@ -203,7 +202,8 @@ export async function openShell(options: ShellOptions) {
   };
 }
 
-export const succeeded = ({ end, exitCode }: CommandResult): boolean => end === 'exit' && exitCode === 0;
+export const succeeded = ({ end, exitCode }: { end: string; exitCode: number | null }): boolean =>
+  end === 'exit' && exitCode === 0;
 
 /** For commands that need a fixed port or database. The mutex spans all loops, because ports belong to the machine. */
 export const runExclusively = <T>(run: () => Promise<T>, signal: AbortSignal): Promise<T> =>

@@ -7,8 +7,8 @@ import type { Repository } from '../repo/repository.ts';
 import { headlineOf, listed } from '../text.ts';
 import type { GateFailure } from './gates/failure.ts';
 import { type ChangeOnParent, failuresOf, WHOLE_GATE } from './gates/gate.ts';
+import { narrowGate, outcomeOf } from './gates/narrowing.ts';
 import type { GateRunner } from './gates/runner.ts';
-import { narrowGate, outcomeOf } from './selection/run.ts';
 
 type Other = Awaited<ReturnType<typeof landedBetween>>[number];
 

@@ -17,13 +17,13 @@ import {
 } from './gates/gate.ts';
 import { gatesInOrder, judgeGates, knownRedsOf } from './gates/judgement.ts';
 import { measureOf } from './gates/measures.ts';
+import { runSelected } from './gates/narrowing.ts';
 import { buildersOf } from './gates/order.ts';
 import { mayBuild, suitesAmong } from './gates/purpose.ts';
 import type { GateRunner } from './gates/runner.ts';
 import { type MutationRequest, tryMutants } from './mutation/mutants.ts';
 import { isTestCode, testFileMatcher } from './project/test-files.ts';
 import { ownName, testNames } from './reports/report.ts';
-import { runSelected } from './selection/run.ts';
 import { sanitize } from './workbench/sanitize.ts';
 
 const QUICK_MS = 30_000;

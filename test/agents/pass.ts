@@ -19,7 +19,6 @@ import { runAgent } from '../../src/agents/run.ts';
 import { serveScript } from '../../src/demo/scripted-model.ts';
 import { redactor } from '../../src/sandbox/output/secrets.ts';
 import { openShell } from '../../src/sandbox/shell.ts';
-import { faultyLines } from '../../src/verify/syntax/languages.ts';
 
 export const KEY = 'dummy-key-0123456789';
 export const call = (name, input = {}) => ({ calls: [{ name, arguments: input }] });
@@ -65,8 +64,6 @@ function engineOver(workspace, indexFolder) {
       })),
     texts: async (blobs) => new Map(blobs.map((blob) => [blob, git('cat-file', 'blob', blob)])),
     indexFolder,
-    parses: () => true,
-    syntaxFaults: faultyLines,
   };
 }
 

@@ -1,4 +1,5 @@
 // Real, temporary git repositories. All that is made here is removed when the test ends.
+
 import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import {
@@ -13,7 +14,8 @@ import {
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { createRepository, importCommit } from '../../src/repo/repository.ts';
+import { importCommit } from '../../src/repo/copy.ts';
+import { createRepository } from '../../src/repo/repository.ts';
 
 /** Path → content. Null deletes the file. */
 export type Files = Record<string, string | Buffer | null | { executable: string } | { link: string }>;

@@ -6,9 +6,9 @@ import { execa } from 'execa';
 import { afterAll, expect, test } from 'vitest';
 import { findOnPath } from '../../src/home/tools.ts';
 import { subjectOf } from '../../src/verify/gates/gate.ts';
+import { runSelected } from '../../src/verify/gates/narrowing.ts';
 import { GateRunner } from '../../src/verify/gates/runner.ts';
 import { testNames } from '../../src/verify/reports/report.ts';
-import { runSelected } from '../../src/verify/selection/run.ts';
 import { makeProject } from '../verify/project.ts';
 import { NPM_PACKAGES, PROJECTS } from './selection/projects.ts';
 

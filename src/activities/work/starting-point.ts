@@ -3,11 +3,10 @@ import { passPath } from '../../home/loop-files.ts';
 import type { ItemInput } from '../../loop/jobs/inputs.ts';
 import { passFolder } from '../../loop/state/names.ts';
 import { permits } from '../../loop/state/permissions.ts';
-import { commitTree, mergeTrees, overlay, pickTrees, readCommit } from '../../repo/commits.ts';
+import { commitFiles, commitTree, mergeTrees, overlay, pickTrees, readCommit } from '../../repo/commits.ts';
 import { changedFiles, pathsOf } from '../../repo/diff.ts';
 import { readFileAt } from '../../repo/files.ts';
 import { getText } from '../../repo/records/texts.ts';
-import { withFiles } from '../../verify/review/reviewer-tests.ts';
 import type { Pass } from '../runtime/pass.ts';
 import { readReviewerTests } from '../runtime/read-inputs.ts';
 
@@ -55,7 +54,7 @@ async function withReviewerTests({ repo }: Pass, { item }: ItemInput, start: Sta
         : `${path} is the reviewer's test. ${MUST_PASS}`,
     );
   }
-  const commit = await withFiles(repo, start.commit, files);
+  const commit = await commitFiles(repo, start.commit, files, "With the reviewer's tests");
   return { ...start, commit, tree: (await readCommit(repo, commit)).tree, notices };
 }
 

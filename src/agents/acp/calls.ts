@@ -1,7 +1,8 @@
 // Translates an agent program's tool calls for the permission rules and the transcript.
+
 import type { ToolCallUpdate, ToolKind } from '@agentclientprotocol/sdk/unstable';
 import { z } from 'zod';
-import { quoted } from '../../sandbox/processes/command.ts';
+import { shellQuote } from '../../text.ts';
 import type { Action } from '../pass/permissions.ts';
 import { SERVER_NAME } from './tool-server.ts';
 
@@ -45,15 +46,13 @@ export function isEngineTool({ kind, name, title, rawInput }: ToolCallUpdate): b
   return isServed && [name, title].some((text) => named.test(text ?? ''));
 }
 
-const quoteIfNeeded = (word: string) => (/^[\w./=-]+$/.test(word) ? word : quoted(word));
-
 export function actionOf({ kind, title, rawInput, locations, content }: ToolCallUpdate): Action {
   const input = Input.parse(rawInput);
   const tool = (kind && TOOLS[kind]) ?? 'other';
   const shown = title ?? '';
   if (tool === 'run') {
     const { command = shown } = input;
-    return { tool, subjects: [typeof command === 'string' ? command : command.map(quoteIfNeeded).join(' ')] };
+    return { tool, subjects: [typeof command === 'string' ? command : command.map(shellQuote).join(' ')] };
   }
   if (tool === 'fetch' || tool === 'other') return { tool, subjects: [input.url ?? shown] };
   const paths = [

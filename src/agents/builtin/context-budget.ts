@@ -1,6 +1,7 @@
 // Keeps a conversation inside the context window: first hide old output, then ask for a handoff, then end the pass.
+
 import { tokensIn } from '../../loop/state/usage.ts';
-import { type JournalEntry, wholeConversation } from '../journal/segments.ts';
+import { type JournalEntry, wholeConversation } from '../journal/entries.ts';
 import { estimateTokens } from '../model/dialects/dialect.ts';
 import type { ToolDefinition } from '../pass/report-tool.ts';
 import { briefInUse, hiddenTurns, messagesOf, nextCall, repliesIn, sinceLastReply } from './history.ts';

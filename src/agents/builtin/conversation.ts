@@ -1,5 +1,5 @@
 // The built-in agent. Each step looks at the journal, does one thing, and writes it down.
-import { type JournalEntry, type ToolCall, wholeConversation } from '../journal/segments.ts';
+import { type JournalEntry, type ToolCall, wholeConversation } from '../journal/entries.ts';
 import { type BuiltinPass, type Ending, failure, needsOwner } from '../pass/agent.ts';
 import { outOfTime, startClock } from '../pass/clock.ts';
 import { connectServers } from '../pass/mcp-servers.ts';

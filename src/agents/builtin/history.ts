@@ -1,5 +1,5 @@
 // Derives the conversation from the journal. There is no other state, so a resumed pass continues exactly where it was.
-import { type JournalEntry, type ToolCall, wholeConversation } from '../journal/segments.ts';
+import { type JournalEntry, type ToolCall, wholeConversation } from '../journal/entries.ts';
 import { withoutThinking } from '../model/calls.ts';
 import type { ModelMessage } from '../model/dialects/dialect.ts';
 

@@ -1,5 +1,5 @@
 // Detects a model that makes no progress. It gets a warning first, and the pass fails if it continues.
-import type { JournalEntry } from '../journal/segments.ts';
+import type { JournalEntry } from '../journal/entries.ts';
 import { type AgentFailure, failure } from '../pass/agent.ts';
 import { repliesIn, sinceLastReply } from './history.ts';
 import { STILL_RUNNING } from './tools/running.ts';

@@ -1,6 +1,8 @@
 // Selects an agent's tools, and dispatches its calls.
+
 import type { ToolPermissions } from '../../loop/schema/settings.ts';
-import type { ToolCall } from '../journal/segments.ts';
+import { grammarOf } from '../../verify/syntax/languages.ts';
+import type { ToolCall } from '../journal/entries.ts';
 import type { BuiltinPass, ToolResponse } from '../pass/agent.ts';
 import { decidePermission, intercept, isBanned } from '../pass/permissions.ts';
 import { toolDefinition } from '../pass/report-tool.ts';
@@ -31,7 +33,7 @@ export async function toolsFor({ access, gates, fullGates, engine }: BuiltinPass
     [ls, find, grep, cat],
     paths.length > FEW_FILES && retrieve,
     writes ? [write, edit, insert, remove] : access === 'scratch' && write,
-    writes && (paths.length <= FEW_FILES || paths.some(engine.parses)) && syntax,
+    writes && (paths.length <= FEW_FILES || paths.some(grammarOf)) && syntax,
     [run, wait],
     gateTools(gates),
     (Object.keys({ ...gates, ...fullGates }).length > 0 || engine.inferGates !== undefined) && test,

@@ -3,15 +3,9 @@
 import { appendFile, mkdir, rename, writeFile } from 'node:fs/promises';
 import { FORMAT } from '../../format.ts';
 import { addUsage, NO_USAGE, tokensIn } from '../../loop/state/usage.ts';
+import type { JournalEntry } from './entries.ts';
 import { NO_PROGRESS, type Progress, progressFile, withEntry } from './progress.ts';
-import {
-  entriesIn,
-  type Header,
-  type JournalEntry,
-  readChain,
-  segmentFile,
-  segmentNumbers,
-} from './segments.ts';
+import { entriesIn, type Header, readChain, segmentFile, segmentNumbers } from './segments.ts';
 
 const MAX_BYTES = 16 * 2 ** 20;
 

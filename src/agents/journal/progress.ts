@@ -1,9 +1,11 @@
 // A running summary of a journal, stored beside it, so that `watch` need not read the whole journal.
+
 import { join } from 'node:path';
 import { readJson } from '../../home/files.ts';
 import { plain } from '../../home/plain-text.ts';
 import { addUsage, NO_USAGE, tokensIn, type Usage } from '../../loop/state/usage.ts';
-import { describeCall, type JournalEntry, segmentNumbers } from './segments.ts';
+import { describeCall, type JournalEntry } from './entries.ts';
+import { segmentNumbers } from './segments.ts';
 
 export type Progress = {
   doing: string;

@@ -1,14 +1,9 @@
 // Renders a journal for `logs`, `watch` and the web page. It must stay quick to load.
+
 import { stat } from 'node:fs/promises';
 import { plain } from '../../home/plain-text.ts';
-import {
-  describeCall,
-  type JournalEntry,
-  readChain,
-  segmentFile,
-  segmentNumbers,
-  type ToolCall,
-} from './segments.ts';
+import { describeCall, type JournalEntry, type ToolCall } from './entries.ts';
+import { readChain, segmentFile, segmentNumbers } from './segments.ts';
 
 export type TranscriptLine = { at: string; who: 'engine' | 'agent' | 'tool'; text: string };
 type Said = [who: TranscriptLine['who'], text: string];

@@ -1,7 +1,8 @@
 // Normalises the tool calls in a reply, so that broken JSON is neither run nor sent back.
+
 import { z } from 'zod';
 import { parseJson } from '../../format.ts';
-import type { ToolCall } from '../journal/segments.ts';
+import type { ToolCall } from '../journal/entries.ts';
 import type { Prompt, RawCall, RawReply } from './dialects/dialect.ts';
 
 const MAX_CALLS = 100;

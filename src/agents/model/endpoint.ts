@@ -1,7 +1,9 @@
 // Works out where a model is served, through which API and with which key.
-import { BlockList, isIP } from 'node:net';
+
+import { isIP } from 'node:net';
 import { UserError } from '../../errors.ts';
 import { isLoopback, proxyFor } from '../../http-proxy.ts';
+import { isInRanges } from '../../sandbox/network/destinations.ts';
 import { type AgentSetup, namedKey } from '../pass/agent.ts';
 import { makerOf, OPENAI, type Vendor, vendorOf } from './vendors.ts';
 
@@ -103,21 +105,13 @@ export function onResponses(endpoint: ModelEndpoint): ModelEndpoint {
   return { ...endpoint, ...address, api: 'responses', model: deployment[1] };
 }
 
-const PRIVATE = new BlockList();
-for (const subnet of ['10.0.0.0/8', '172.16.0.0/12', '192.168.0.0/16', '100.64.0.0/10', 'fc00::/7']) {
-  const [address = '', bits] = subnet.split('/');
-  PRIVATE.addSubnet(address, Number(bits), familyOf(address));
-}
-
-function familyOf(address: string) {
-  return isIP(address) === 6 ? 'ipv6' : 'ipv4';
-}
+const PRIVATE_RANGES = ['10.0.0.0/8', '172.16.0.0/12', '192.168.0.0/16', '100.64.0.0/10', 'fc00::/7'];
 
 /** On this machine or the owner's own network, where a model is taken to be free. */
 export function isPrivate(url: string): boolean {
   const host = new URL(url).hostname.replace(/^\[|\]$/g, '');
   if (isLoopback(url)) return true;
   return isIP(host)
-    ? PRIVATE.check(host, familyOf(host))
+    ? isInRanges(host, PRIVATE_RANGES)
     : /^[^.]+$|\.(local|lan|internal|home\.arpa|ts\.net)$/.test(host);
 }

@@ -4,7 +4,7 @@ import { parseJson } from '../../format.ts';
 import { hashOf } from '../../home/hash.ts';
 import type { Usage } from '../../loop/state/usage.ts';
 import { redactor } from '../../sandbox/output/secrets.ts';
-import type { NativeParts, ToolCall } from '../journal/segments.ts';
+import type { NativeParts, ToolCall } from '../journal/entries.ts';
 import type { AgentSetup } from '../pass/agent.ts';
 import { formatDuration } from '../pass/clock.ts';
 import { normalizeCalls } from './calls.ts';

@@ -1,13 +1,14 @@
 // The contract between the engine and every kind of agent: an assignment goes in, and an ending comes out.
+
 import type { z } from 'zod';
 import { UserError } from '../../errors.ts';
 import type { AgentSettings, Gates } from '../../loop/schema/settings.ts';
 import type { Trial } from '../../loop/schema/texts.ts';
 import type { Setback, Usage } from '../../loop/state/usage.ts';
 import type { Shell } from '../../sandbox/shell.ts';
+import type { JournalEntry } from '../journal/entries.ts';
 import type { Journal, Redact } from '../journal/journal.ts';
 import type { Meter } from '../journal/ledger.ts';
-import type { JournalEntry } from '../journal/segments.ts';
 
 export type Role = 'discovery' | 'work' | 'review' | 'reflect' | 'split' | 'audit' | 'steer' | 'ask';
 
@@ -118,9 +119,6 @@ export type Engine = {
   texts(blobs: string[], maxBytes: number): Promise<Map<string, string>>;
   /** Where `retrieve` caches embeddings. The loop's passes share it. */
   indexFolder: string;
-  parses(path: string): boolean;
-  /** The lines that do not parse, or null if the file cannot be checked. */
-  syntaxFaults(path: string, text: string): Promise<number[] | null>;
   /** Infers gates from the current tree. Present only while the loop has no gates. */
   inferGates?: (() => Promise<Gates>) | undefined;
   /** Present in a work pass. Each method returns text for the model. */

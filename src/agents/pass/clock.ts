@@ -1,4 +1,4 @@
-import type { JournalEntry } from '../journal/segments.ts';
+import type { JournalEntry } from '../journal/entries.ts';
 
 const TICK_MS = 100;
 /** A longer gap between two ticks means that the machine slept. */

@@ -1,12 +1,13 @@
 // Connects to the owner's MCP servers. One that is a command runs in the pass's sandbox.
+
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 import { type CallToolResult, CallToolResultSchema, type Tool } from '@modelcontextprotocol/sdk/types.js';
 import { type Dispatcher, EnvHttpProxyAgent, fetch } from 'undici';
 import { proxyFor } from '../../http-proxy.ts';
-import { quoted } from '../../sandbox/processes/command.ts';
 import type { CommandGrants } from '../../sandbox/shell.ts';
+import { shellQuote } from '../../text.ts';
 import type { AgentPass } from './agent.ts';
 import { type NamedServer, ServerDidNotStart, serversOf } from './mcp-settings.ts';
 
@@ -35,7 +36,7 @@ async function connect(server: NamedServer, pass: AgentPass, extra?: CommandGran
   let stderr = '';
   const program = url
     ? null
-    : await pass.shell.start([command, ...args.map(quoted)].join(' '), { env, extra }, (text) => {
+    : await pass.shell.start([command, ...args.map(shellQuote)].join(' '), { env, extra }, (text) => {
         stderr = (stderr + text).slice(-2000);
       });
   void program?.exited.then(() => client.close());

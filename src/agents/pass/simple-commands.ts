@@ -1,7 +1,9 @@
 // Finds the commands in a shell line, with bash's grammar.
+
 import { basename } from 'node:path';
 import type { SgNode as Node } from '@ast-grep/napi';
 import { parsers } from '../../parsers.ts';
+import { findKinds, kindOf } from '../../verify/syntax/tree.ts';
 
 /** Stands for text that is known only when the line runs, such as a variable's value. */
 export const UNKNOWN = '\0';
@@ -21,10 +23,6 @@ const RUNNERS = new Map(
   }),
 );
 const GIT_OPTIONS = '-C -c --git-dir --work-tree --namespace';
-
-const kindOf = (node: Node) => String(node.kind());
-const findKinds = (root: Node, kinds: string[]): Node[] =>
-  root.findAll({ rule: { any: kinds.map((kind) => ({ kind })) } });
 
 /** Each command in the line, in every form that a rule might match: `nice /bin/rm x` is also `rm x`. */
 export function simpleCommands(line: string, depth = 0): string[][] {

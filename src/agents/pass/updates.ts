@@ -1,7 +1,8 @@
 // Tells a conversation that is under way what its brief did not: a steer, an answer, an edit or a reviewer's objection.
+
 import { hashOf } from '../../home/hash.ts';
 import { paragraphs } from '../../text.ts';
-import { type JournalEntry, wholeConversation } from '../journal/segments.ts';
+import { type JournalEntry, wholeConversation } from '../journal/entries.ts';
 import type { Assignment } from './agent.ts';
 
 const keyOf = (text: string) => hashOf(text, 12);

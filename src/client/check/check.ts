@@ -1,4 +1,5 @@
 // `handoff check`: verifies a branch against its base, with no loop, no model and no Temporal.
+
 import { realpathSync } from 'node:fs';
 import { relative } from 'node:path';
 import type { MayInstall } from '../../agents/acp/programs/adapter.ts';
@@ -10,15 +11,10 @@ import { configOf, fullGateTimeout, timeoutsOf } from '../../loop/state/limits.t
 import { grantsOf } from '../../loop/state/permissions.ts';
 import { commitsSince } from '../../repo/checkout/merge-base.ts';
 import { commitTree, readCommit, treeOf } from '../../repo/commits.ts';
+import { completeCommit, importCommit } from '../../repo/copy.ts';
 import { writeObject } from '../../repo/git/objects.ts';
 import { setRef, TIP } from '../../repo/refs.ts';
-import {
-  completeCommit,
-  createRepository,
-  followCheckout,
-  importCommit,
-  type Repository,
-} from '../../repo/repository.ts';
+import { createRepository, followCheckout, type Repository } from '../../repo/repository.ts';
 import { withPins } from '../../repo/workspace/siblings.ts';
 import { commitUncommitted } from '../../repo/workspace/uncommitted.ts';
 import { ownerEnvironment } from '../../sandbox/policy/environment.ts';

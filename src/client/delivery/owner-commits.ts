@@ -1,4 +1,5 @@
 // The owner's own commits, on the base branch and on the loop's, that the loop's tip lacks.
+
 import { UserError } from '../../errors.ts';
 import type { Rewrite } from '../../loop/schema/loop.ts';
 import { branchOf, nameIn } from '../../loop/state/names.ts';
@@ -6,8 +7,9 @@ import { isFinished } from '../../loop/state/phases.ts';
 import type { Status } from '../../loop/status/status.ts';
 import { branchCommit } from '../../repo/checkout/checkout.ts';
 import { isAncestor } from '../../repo/commits.ts';
+import { importCommit } from '../../repo/copy.ts';
 import { branchChange } from '../../repo/history.ts';
-import { importCommit, openRepository, type Repository } from '../../repo/repository.ts';
+import { openRepository, type Repository } from '../../repo/repository.ts';
 import { storageOf } from '../../storage/open.ts';
 import { type LoopRef, type LoopStatus, loopStatus } from '../loops.ts';
 import { send, type WaitOptions, waitFor } from '../workflow/send.ts';

@@ -10,6 +10,7 @@ import { isFinished, movesByItself } from '../../loop/state/phases.ts';
 import { followed, leavePullRequest } from '../../loop/state/pull-request.ts';
 import { assertSupported, descendsFrom, formerHeads, requireCheckout } from '../../repo/checkout/checkout.ts';
 import { isAncestor } from '../../repo/commits.ts';
+import { importCommit } from '../../repo/copy.ts';
 import { describeObjects } from '../../repo/git/objects.ts';
 import { type LoopBranch, loopBranches, syncBranch } from '../../repo/owner/branches.ts';
 import { adoptDocs } from '../../repo/records/doc-set.ts';
@@ -17,7 +18,6 @@ import { recordedLoop } from '../../repo/records/state.ts';
 import { DOCS, readRef, setRef, TIP } from '../../repo/refs.ts';
 import {
   createRepository,
-  importCommit,
   type Repository,
   replaceRepository,
   repositoryDamage,

@@ -3,7 +3,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { UserError } from '../../errors.ts';
 import { asUserError, gitConfig } from '../checkout/checkout.ts';
-import { ownerGit } from '../git/run.ts';
+import { FETCH_ONLY, ownerGit } from '../git/run.ts';
 
 export function isPartialClone(gitDir: string): boolean {
   const packs = join(gitDir, 'objects', 'pack');
@@ -25,8 +25,14 @@ export async function fetchMissing(gitDir: string, revisions: string[]): Promise
     if (!input) return;
     if (input === before) throw new UserError(`${gitDir} lacks objects that its remote does not send.`);
     before = input;
-    const how = ['--no-tags', '--no-write-fetch-head', '--recurse-submodules=no', '--no-auto-maintenance'];
-    const fetch = ['-c', 'fetch.negotiationAlgorithm=noop', 'fetch', ...how, '--filter=blob:none', '--stdin'];
+    const fetch = [
+      '-c',
+      'fetch.negotiationAlgorithm=noop',
+      'fetch',
+      ...FETCH_ONLY,
+      '--filter=blob:none',
+      '--stdin',
+    ];
     await ownerGit(gitDir, [...fetch, '--', await promisorOf(gitDir)], { ...options, input }).catch(failed);
   }
 }

@@ -77,7 +77,8 @@ export async function hasCommit(store: ObjectStore, id: string): Promise<boolean
 
 export type TreeEntry = { path: string; mode: string; id: string };
 
-export type TreeEdit = TreeEntry | { path: string; content: Buffer } | { path: string; removed: true };
+export type TreeEdit =
+  TreeEntry | { path: string; mode?: string; content: Buffer } | { path: string; removed: true };
 
 export const GITLINK = '160000';
 
@@ -134,5 +135,5 @@ function commandsFor(edit: TreeEdit): (string | Buffer)[] {
   const path = cQuoted(edit.path);
   if ('removed' in edit) return [`D ${path}\n`];
   if ('id' in edit) return [`M ${edit.mode} ${revision(edit.id)} ${path}\n`];
-  return [`M 100644 inline ${path}\ndata ${edit.content.length}\n`, edit.content, '\n'];
+  return [`M ${edit.mode ?? '100644'} inline ${path}\ndata ${edit.content.length}\n`, edit.content, '\n'];
 }

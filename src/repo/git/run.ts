@@ -138,3 +138,20 @@ async function waitOrRemoveLock(lock: string): Promise<void> {
   await setTimeout(100);
   return waitOrRemoveLock(lock);
 }
+
+/** Flags that stop a fetch from doing more than fetch. */
+export const FETCH_ONLY = [
+  '--no-tags',
+  '--no-write-fetch-head',
+  '--no-recurse-submodules',
+  '--no-auto-maintenance',
+];
+
+/** A fetch that updates only the given refspec, and flushes it to disk. */
+export const FETCH = [
+  ...configArgs(['protocol.file.allow=always', 'protocol.version=2']),
+  ...configArgs(['core.fsync=objects,reference', 'core.fsyncMethod=batch']),
+  // A reftable has one lock for all refs, so wait for other writers instead of failing.
+  ...configArgs(['reftable.lockTimeout=2000']),
+  ...['fetch', ...FETCH_ONLY, '--no-prune', '--no-write-commit-graph'],
+];

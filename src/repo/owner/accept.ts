@@ -4,9 +4,9 @@ import { UserError } from '../../errors.ts';
 import { asUserError, branchCommit, descendsFrom, findCheckout, worktreeOf } from '../checkout/checkout.ts';
 import { updateCheckout } from '../checkout/update.ts';
 import { pushLfsObjects } from '../clone/lfs.ts';
-import { configArgs, nulFields, ownerGit, ownerVariables } from '../git/run.ts';
+import { configArgs, FETCH, nulFields, ownerGit, ownerVariables } from '../git/run.ts';
 import type { Repository } from '../repository.ts';
-import { exportCommit, FETCH } from './branches.ts';
+import { exportCommit } from './branches.ts';
 import type { RemoteAccess } from './remote-head.ts';
 
 /** Moves `branch` to a descendant, with its files if it is checked out. Uncommitted work is never overwritten. */

@@ -1,4 +1,5 @@
 // Keeps the loop's two branches in the owner's repository in sync with the engine's repository.
+
 import { existsSync } from 'node:fs';
 import { withMutex } from '../../home/mutex.ts';
 import type { BranchChange, Recorded } from '../../loop/schema/outcomes.ts';
@@ -6,30 +7,14 @@ import { branchOf, docsBranchOf } from '../../loop/state/names.ts';
 import { asUserError, branchCommit } from '../checkout/checkout.ts';
 import { exportLfsObjects } from '../clone/lfs.ts';
 import { isAncestor } from '../commits.ts';
-import { configArgs, GitError, git, NO_HOOKS, ownerGit, retryOnStaleLock, revision } from '../git/run.ts';
+import { importCommit } from '../copy.ts';
+import { FETCH, GitError, git, NO_HOOKS, ownerGit, retryOnStaleLock, revision } from '../git/run.ts';
 import { type BranchState, branchChange } from '../history.ts';
 import { readRef } from '../refs.ts';
-import { importCommit, type Repository } from '../repository.ts';
+import type { Repository } from '../repository.ts';
 
 /** `head` is where a lagging branch stays. */
 export type BranchSync = { is: 'current' } | { is: 'lagging'; why: string; head?: string } | BranchChange;
-
-/** Flags that stop a fetch from doing more than fetch. */
-export const FETCH_ONLY = [
-  '--no-tags',
-  '--no-write-fetch-head',
-  '--no-recurse-submodules',
-  '--no-auto-maintenance',
-];
-
-/** A fetch that updates only the given refspec, and flushes it to disk. */
-export const FETCH = [
-  ...configArgs(['protocol.file.allow=always', 'protocol.version=2']),
-  ...configArgs(['core.fsync=objects,reference', 'core.fsyncMethod=batch']),
-  // A reftable has one lock for all refs, so wait for other writers instead of failing.
-  ...configArgs(['reftable.lockTimeout=2000']),
-  ...['fetch', ...FETCH_ONLY, '--no-prune', '--no-write-commit-graph'],
-];
 
 async function fetchIntoCheckout(repo: Repository, refspec: string) {
   if (repo.gitSettings.lfs) await exportLfsObjects(repo);

@@ -1,10 +1,10 @@
 // Reads a branch on one of the owner's remotes, unattended. It moves none of the owner's refs.
 
 import { asUserError } from '../checkout/checkout.ts';
+import { importCommit } from '../copy.ts';
 import { hasCommit } from '../git/objects.ts';
-import { ownerGit } from '../git/run.ts';
-import { importCommit, type Repository } from '../repository.ts';
-import { FETCH } from './branches.ts';
+import { FETCH, ownerGit } from '../git/run.ts';
+import type { Repository } from '../repository.ts';
 
 /** `remote` is a name or a URL, and `env` has what git needs to log in there. */
 export type RemoteAccess = { remote: string; env: Record<string, string> };

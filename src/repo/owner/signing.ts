@@ -1,9 +1,11 @@
 // Signs commits with the owner's own git, key and agent. It runs in their command, never in a worker or a sandbox.
+
 import { existsSync } from 'node:fs';
 import { asUserError, gitConfig } from '../checkout/checkout.ts';
 import { readCommit } from '../commits.ts';
+import { importCommit } from '../copy.ts';
 import { ownerGit } from '../git/run.ts';
-import { importCommit, type Repository } from '../repository.ts';
+import type { Repository } from '../repository.ts';
 import { exportCommit } from './branches.ts';
 
 const rootOf = (repo: Repository) => (existsSync(repo.checkout) ? repo.checkout : repo.ownerGitDir);

@@ -1,10 +1,12 @@
 // The doc set's orphan branch: rendered files, and every text that they refer to.
+
 import { LRUCache } from 'lru-cache';
 import { withMutex } from '../../home/mutex.ts';
 import { commitTree, isAncestor } from '../commits.ts';
+import { importCommit } from '../copy.ts';
 import { editTree, objectId, readObjects, type TreeEdit, treeEntries } from '../git/objects.ts';
 import { DOCS, readRef, setRef, swapLocalRef } from '../refs.ts';
-import { importCommit, type Repository } from '../repository.ts';
+import type { Repository } from '../repository.ts';
 
 /** Path → blob. */
 type Listing = Map<string, string>;

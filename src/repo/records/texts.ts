@@ -1,5 +1,7 @@
 // Texts are JSON blobs in the engine's repository. They never change, so they are cached for as long as there is room.
+
 import { LRUCache } from 'lru-cache';
+import { batches } from '../../lists.ts';
 import type { ItemSummary } from '../../loop/schema/loop.ts';
 import type { ItemSpec } from '../../loop/schema/plan.ts';
 import type { Read, Ref } from '../../loop/schema/texts.ts';
@@ -28,10 +30,8 @@ export async function putText<T>(repo: Repository, value: T): Promise<Ref<T>> {
 
 export async function putTexts<T>(repo: Repository, values: T[]): Promise<Ref<T>[]> {
   const refs: Ref<T>[] = [];
-  for (let at = 0; at < values.length; at += WRITES_AT_ONCE) {
-    const batch = values.slice(at, at + WRITES_AT_ONCE);
+  for (const batch of batches(values, WRITES_AT_ONCE))
     refs.push(...(await Promise.all(batch.map((value) => putText(repo, value)))));
-  }
   return refs;
 }
 

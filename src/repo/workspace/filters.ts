@@ -1,9 +1,11 @@
 // The owner's clean and smudge filters, such as git-crypt. A workspace has a filtered file as git stores it, unless the
 // owner granted it or an agent wrote it. A file reaches a commit only through its filter, or not at all.
+
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join, normalize } from 'node:path';
 import { unlessAbsent } from '../../home/files.ts';
+import { shellQuote } from '../../text.ts';
 import { filtersInCheckout, mayEncrypt, notSetUp } from '../checkout/git-settings.ts';
 import { foldersOf, objectId, writeDurably } from '../git/objects.ts';
 import { GitError, type GitOptions, ownerVariables } from '../git/run.ts';
@@ -15,19 +17,17 @@ const AGENTS_BLOBS = 'filtered';
 
 const TIMEOUT_MS = 120_000;
 
-const shellWord = (word: string) => `'${word.replaceAll("'", `'\\''`)}'`;
-
 /**
  * Has git run one filter as the owner's git would: in their checkout and with their variables, so that a relative path
  * never leads to a workspace's script. While a loop's branch is checked out there, it runs in the git folder instead.
  */
 function through({ repo }: Slot, name: string): GitOptions {
   const variables = Object.entries(ownerVariables()).filter(([key]) => /^[A-Za-z_]\w*$/.test(key));
-  const gitDir = shellWord(repo.ownerGitDir);
+  const gitDir = shellQuote(repo.ownerGitDir);
   const AS_OWNER = [
     `unset $(env | sed -n 's/^\\(GIT_[A-Z_0-9]*\\)=.*/\\1/p')`,
-    ...variables.map(([key, value = '']) => `command export ${key}=${shellWord(value)} 2>/dev/null`),
-    `cd ${shellWord(repo.checkout)} 2>/dev/null || cd ${gitDir} || exit`,
+    ...variables.map(([key, value = '']) => `command export ${key}=${shellQuote(value)} 2>/dev/null`),
+    `cd ${shellQuote(repo.checkout)} 2>/dev/null || cd ${gitDir} || exit`,
     `case $(git symbolic-ref -q HEAD) in refs/heads/handoff/*) cd ${gitDir} || exit;; esac`,
   ].join('\n');
   const commands = { clean: 'cat', smudge: 'cat', ...repo.gitSettings.filters[name] };

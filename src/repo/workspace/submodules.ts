@@ -1,9 +1,10 @@
 // Submodules are checked out in each workspace for reading and building. A loop cannot change them.
+
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { SUBMODULE_TREES } from '../copy.ts';
 import { gitlinksOf } from '../git/objects.ts';
 import { revision } from '../git/run.ts';
-import { SUBMODULE_TREES } from '../repository.ts';
 import { CHANGED, gitIn, isRealFolder, RESET_FILES, type Slot, UNTRACKED } from './slot.ts';
 
 /** The submodules whose files were copied, outermost first, each as a slot with its own index. */

@@ -1,4 +1,5 @@
 // Copies the owner's uncommitted work into the engine's repository. Their index and their objects are only read.
+
 import { existsSync } from 'node:fs';
 import { cp, rm } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -6,10 +7,11 @@ import { loopPaths } from '../../home/paths.ts';
 import { asUserError } from '../checkout/checkout.ts';
 import { importLfsObjects } from '../clone/lfs.ts';
 import { commitTree, readCommit } from '../commits.ts';
+import { copyObjects } from '../copy.ts';
 import { cQuoted, type GitOptions, ownerGit } from '../git/run.ts';
-import { copyObjects, type Repository } from '../repository.ts';
+import type { Repository } from '../repository.ts';
+import { holdBack } from './hold-back.ts';
 import { decodePath, rawPaths, slotAt, stdinOf, UNTRACKED } from './slot.ts';
-import { holdBack } from './snapshot.ts';
 
 /**
  * A child of `head` with what `git add --all` would stage, less what a workspace's snapshot holds back. The same

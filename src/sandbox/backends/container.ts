@@ -5,10 +5,10 @@ import { existsSync, statSync } from 'node:fs';
 import { basename, delimiter, join } from 'node:path';
 import { UserError } from '../../errors.ts';
 import { findOnPath, type OnProgress } from '../../home/tools.ts';
+import { shellQuote } from '../../text.ts';
 import { isWithin, realPathOf } from '../files/paths.ts';
 import { CONTAINER_VARIABLE, type Environment, isHostOnly, pick } from '../policy/environment.ts';
 import { arrangeMounts, type Mount, mountsOf } from '../policy/mounts.ts';
-import { quoted } from '../processes/command.ts';
 import { EXECUTOR_FOLDER } from '../processes/executor-client.ts';
 import { type BackendInput, connectExecutor, privateFolders, type RunningBackend } from './backend.ts';
 import { viewAtCheckout } from './checkout-view.ts';
@@ -136,7 +136,7 @@ export async function startContainer(input: BackendInput, image: string): Promis
     if (entries.length > 0) env[name] = entries.join(delimiter);
   }
   const { PATH, ...others } = env;
-  const first = PATH ? `${quoted(PATH)}:` : '';
+  const first = PATH ? `${shellQuote(PATH)}:` : '';
   return {
     executor,
     refresh,

@@ -38,14 +38,22 @@ const LOCAL_RANGES = [
 
 const familyOf = (address: string) => (isIPv6(address) ? 'ipv6' : 'ipv4');
 
+/** Each of `ranges` is a subnet such as 10.0.0.0/8, or one address. */
+export function isInRanges(address: string, ranges: string[]): boolean {
+  const list = new BlockList();
+  for (const [network = '', bits] of ranges.map((range) => range.split('/'))) {
+    if (bits) list.addSubnet(network, Number(bits), familyOf(network));
+    else list.addAddress(network, familyOf(network));
+  }
+  return list.check(address, familyOf(address));
+}
+
 /** Whether an address is this machine's own or link-local. No allowed name may lead to one. */
 export function isLocalAddress(address: string): boolean {
-  const local = new BlockList();
-  for (const [network = '', bits] of LOCAL_RANGES.map((range) => range.split('/')))
-    local.addSubnet(network, Number(bits), familyOf(network));
-  for (const own of Object.values(networkInterfaces()).flatMap((addresses) => addresses ?? []))
-    local.addAddress(own.address, familyOf(own.address));
-  return local.check(address, familyOf(address));
+  const own = Object.values(networkInterfaces()).flatMap((addresses = []) =>
+    addresses.map((one) => one.address),
+  );
+  return isInRanges(address, [...LOCAL_RANGES, ...own]);
 }
 
 export type Network = {

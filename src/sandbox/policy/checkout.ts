@@ -13,9 +13,11 @@ import {
 import { delimiter, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { unlessUnreadable } from '../../home/files.ts';
 import { isProgram } from '../../home/tools.ts';
+import { grantsOf } from '../../loop/state/permissions.ts';
+import { shellQuote } from '../../text.ts';
 import { isWithin, isWithinAny, realPathOf, shebangOf } from '../files/paths.ts';
-import { quoted } from '../processes/command.ts';
 import { CERTIFICATE_VARIABLES, commandEnvironment, type Environment } from './environment.ts';
+import { imageOf } from './image.ts';
 import { grantedMounts } from './mounts.ts';
 import type { ShellOptions } from './policy.ts';
 import { redirectPython } from './python.ts';
@@ -30,8 +32,7 @@ export function redirectCheckout(options: ShellOptions, home: string, folder: st
   const { workspace, sandbox } = options;
   const checkout = realPathOf(options.checkout);
   const places = { checkout, workspace, home };
-  const settings = typeof sandbox === 'string' ? {} : sandbox;
-  const grants = [...(settings.paths ?? []), ...(options.grants.paths ?? [])];
+  const grants = grantsOf(options, options.grants).paths;
   const granted = grantedMounts({ granted: grants, home, checkout }).map(({ path }) => realPathOf(path));
   const inWorkspace = (path: string) => join(workspace, relative(checkout, path));
   /** Follows links only as far as the checkout, since the workspace has its own version of those inside it. */
@@ -45,7 +46,7 @@ export function redirectCheckout(options: ShellOptions, home: string, folder: st
   /** A folder that goes ahead of `source`, with the workspace's version of each link there that leads to the code. */
   function shimsFor(name: string, source: string): string[] {
     const isListed = name === 'PATH' ? sandbox === 'none' || !isSystemFolder(source) : name === 'NODE_PATH';
-    if (!isListed || settings.image) return [];
+    if (!isListed || imageOf(sandbox)) return [];
     const leading =
       name === 'PATH'
         ? linksIn(source).filter(leadsToCode).filter(isProgram)
@@ -99,7 +100,7 @@ export function redirectCheckout(options: ShellOptions, home: string, folder: st
   const env: Environment = {};
   for (const [name, value] of Object.entries(commandEnvironment(options.environment)))
     env[name] = SEARCH_PATH.test(name) ? searchPath(name, value) : variable(name, value);
-  const python = settings.image
+  const python = imageOf(sandbox)
     ? { env: {}, venv: undefined }
     : redirectPython({ ...options, checkout }, env, folder);
   return { folder, variable, ...python, env: { ...env, ...python.env } };
@@ -107,7 +108,7 @@ export function redirectCheckout(options: ShellOptions, home: string, folder: st
 
 /** A script, because a shell skips a dangling link and would run the owner's copy. `npm link` sets the execute bit itself. */
 const shimScript = (target: string, interpreter: string) =>
-  `#!/bin/sh\n[ -x ${quoted(target)} ] && exec ${quoted(target)} "$@"\nexec ${interpreter.split(/\s+/).filter(Boolean).map(quoted).join(' ')} ${quoted(target)} "$@"\n`;
+  `#!/bin/sh\n[ -x ${shellQuote(target)} ] && exec ${shellQuote(target)} "$@"\nexec ${interpreter.split(/\s+/).filter(Boolean).map(shellQuote).join(' ')} ${shellQuote(target)} "$@"\n`;
 
 function packagesIn(folder: string): string[] {
   const names = unlessUnreadable(() => readdirSync(folder)) ?? [];

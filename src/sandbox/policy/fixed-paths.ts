@@ -4,7 +4,9 @@
 import { statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { unlessUnreadable } from '../../home/files.ts';
+import { grantsOf } from '../../loop/state/permissions.ts';
 import { FIXED_ROOT, FIXED_WORK, isWithin, realPathOf } from '../files/paths.ts';
+import { imageOf } from './image.ts';
 import { grantedMounts } from './mounts.ts';
 import type { ShellOptions } from './policy.ts';
 
@@ -13,9 +15,8 @@ export function canFixPaths(
   { sandbox, grants, checkout }: Pick<ShellOptions, 'sandbox' | 'grants' | 'checkout'>,
   home: string,
 ): boolean {
-  const settings = typeof sandbox === 'string' ? {} : sandbox;
-  if (process.platform !== 'linux' || sandbox === 'none' || settings.image) return false;
-  const granted = [...(settings.paths ?? []), ...(grants.paths ?? [])];
+  if (process.platform !== 'linux' || sandbox === 'none' || imageOf(sandbox)) return false;
+  const granted = grantsOf({ sandbox }, grants).paths;
   return !grantedMounts({ granted, home, checkout }).some(
     ({ path }) => isWithin(realPathOf(path), FIXED_ROOT) || unlessUnreadable(() => statSync(path).isSocket()),
   );

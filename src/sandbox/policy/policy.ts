@@ -1,4 +1,5 @@
 // Works out one sandbox's rules from the defaults, the owner's set-up and the grants, and fills its private home.
+
 import { copyFileSync, existsSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
@@ -10,6 +11,7 @@ import { isLoopbackName, parseDestination } from '../network/destinations.ts';
 import type { Redirects } from './checkout.ts';
 import { LOCATION_VARIABLES, PROXY_VARIABLE, pick } from './environment.ts';
 import { asSeenBy, movedFolders, packagesFolder } from './fixed-paths.ts';
+import { imageOf } from './image.ts';
 import { preCommitCache } from './pre-commit.ts';
 import { pythonFolder } from './python.ts';
 import { readPackageSetup, withoutUrlLogins } from './registries.ts';
@@ -67,7 +69,7 @@ export function policyFor(options: ShellOptions, grants: Grants[], temp: string,
   const python = pythonUserBase(pythonFolder(options), home);
 
   // A container cannot run what was installed for this machine.
-  const inContainer = typeof options.sandbox !== 'string' && options.sandbox.image;
+  const inContainer = imageOf(options.sandbox) !== undefined;
   const preCommit = inContainer ? null : preCommitCache(environment, home, checkout);
 
   const isInherited = (name: string) => !LOCATION_VARIABLES.includes(name) && !PROXY_VARIABLE.test(name);

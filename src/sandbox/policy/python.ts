@@ -5,8 +5,8 @@ import { basename, delimiter, dirname, join, relative, resolve } from 'node:path
 import { unlessUnreadable } from '../../home/files.ts';
 import { hashOf } from '../../home/hash.ts';
 import { findOnPath } from '../../home/tools.ts';
+import { shellQuote } from '../../text.ts';
 import { isWithin, readTextOrEmpty, realPathOf, shebangOf, writeFiles } from '../files/paths.ts';
-import { quoted } from '../processes/command.ts';
 import type { Environment } from './environment.ts';
 import { asSeenBy, installsFolder } from './fixed-paths.ts';
 import type { ShellOptions } from './policy.ts';
@@ -69,7 +69,7 @@ const LAUNCHER = /^#!(\/bin\/sh\n'''exec' .*python.*\n' '''|\/.*\/python[\d.]*( 
 
 /** A script names its interpreter, so each is copied with the new environment's. Other programs are linked. */
 function copyPrograms(bin: string, draft: string, venv: string): void {
-  const launcher = `#!/bin/sh\n'''exec' ${quoted(join(venv, 'bin/python3'))} "$0" "$@"\n' '''\n`;
+  const launcher = `#!/bin/sh\n'''exec' ${shellQuote(join(venv, 'bin/python3'))} "$0" "$@"\n' '''\n`;
   fs.mkdirSync(join(draft, 'bin'));
   for (const entry of fs.readdirSync(bin, { withFileTypes: true })) {
     const [source, copy] = [join(bin, entry.name), join(draft, 'bin', entry.name)];

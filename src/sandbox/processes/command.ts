@@ -152,8 +152,6 @@ export async function runCommand(launch: CommandLaunch, options: RunOptions): Pr
   return { end: ending.end, exitCode: ending.exitCode, output: capture.finish(), ms, cpuMs };
 }
 
-export const quoted = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
-
 const GRACE_MS = 1500;
 
 /**

@@ -1,12 +1,12 @@
 // A canary is a commit with source files broken on purpose. If no gate goes red on it, the gates do not run those files.
 
 import { without } from '../../lists.ts';
-import { commitTree, readCommit } from '../../repo/commits.ts';
+import { commitFiles } from '../../repo/commits.ts';
 import { readTextBlobs } from '../../repo/files.ts';
-import { editTree, type TreeEntry, writeObject } from '../../repo/git/objects.ts';
+import type { TreeEntry } from '../../repo/git/objects.ts';
 import type { Repository } from '../../repo/repository.ts';
+import { controlRun } from '../gates/control-runs.ts';
 import { CHECK, failuresOf, type GateRun, oldCodeTimeout, type Subject } from '../gates/gate.ts';
-import { controlRun } from '../gates/narrowing.ts';
 import type { GateRunner } from '../gates/runner.ts';
 import { buildsProject } from '../project/build-files.ts';
 import { testFileMatcher } from '../project/test-files.ts';
@@ -125,14 +125,7 @@ async function breakAndRun(
   return outcome;
 }
 
-async function commitBroken(repo: Repository, onto: string, files: BreakableFile[], armed: boolean) {
-  const edits: TreeEntry[] = [];
-  for (const [index, { path, mode, text, break: broken }] of files.entries())
-    edits.push({
-      path,
-      mode,
-      id: await writeObject(repo, 'blob', Buffer.from(broken(text, index, armed) ?? text)),
-    });
-  const [tree, { date }] = await Promise.all([editTree(repo, onto, edits), readCommit(repo, onto)]);
-  return commitTree(repo, { tree, parents: [onto], message: 'Break source files on purpose', date });
+function commitBroken(repo: Repository, onto: string, files: BreakableFile[], armed: boolean) {
+  const broken = files.map((file, id) => ({ ...file, text: file.break(file.text, id, armed) ?? file.text }));
+  return commitFiles(repo, onto, broken, 'Break source files on purpose');
 }

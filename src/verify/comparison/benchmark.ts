@@ -1,18 +1,12 @@
 // Times a benchmark on the old and the new code, in turn.
 
+import { succeeded } from '../../sandbox/shell.ts';
 import { paragraphs } from '../../text.ts';
 import { type GateResult, oldCodeTimeout, type Subject } from '../gates/gate.ts';
 import { mayBuild } from '../gates/purpose.ts';
 import { GateRunner } from '../gates/runner.ts';
 import type { ProofContext } from '../proofs/context.ts';
-import {
-  exitedWell,
-  failureOnNewCode,
-  failureOnOldCode,
-  printedBy,
-  splitBuild,
-  withoutStderr,
-} from './command.ts';
+import { failureOnNewCode, failureOnOldCode, printedBy, splitBuild, withoutStderr } from './command.ts';
 import { type Comparison, sidesOf } from './sides.ts';
 import { differenceInWork, judgeSpeedup, printsResult, STAGES, type TimedPair } from './speedup.ts';
 
@@ -31,12 +25,12 @@ export async function prepareBenchmark(
   const { build, run } = splitBuild(command);
   const gate = { name: NAME, command: withoutStderr(run), timeoutMs };
   const built = await runner.rerun(subject, { name: `${NAME}'s build`, command: build ?? 'true' });
-  if (!exitedWell(built)) return { is: 'failed', result: built } as const;
+  if (!succeeded(built)) return { is: 'failed', result: built } as const;
   const bench = await runner.benchAt(subject);
   await bench.workspace.keepUntracked();
   const once = () => printedBy(gate, (collecting) => runner.execute(subject, bench, collecting, true));
   const { result } = await once();
-  if (!exitedWell(result)) return { is: 'failed', result } as const;
+  if (!succeeded(result)) return { is: 'failed', result } as const;
   if (mayBuild(gate)) await bench.workspace.keepUntracked();
   const again = async () => {
     // No run may use a result that an earlier one saved.
@@ -85,8 +79,8 @@ export async function measureSpeedup(context: ProofContext): Promise<Measured | 
       // Each side goes first in turn, so that a machine that warms up or slows down favours neither.
       const early = pairs.length % 2 === 1 ? await now.again() : null;
       const pair = { old: await old.again(), now: early ?? (await now.again()) };
-      if (!exitedWell(pair.old.result)) return unmeasured(pair.old.result);
-      if (!exitedWell(pair.now.result)) return broken(pair.now.result);
+      if (!succeeded(pair.old.result)) return unmeasured(pair.old.result);
+      if (!succeeded(pair.now.result)) return broken(pair.now.result);
       outputs.old.set(pair.old.result.outputHash, pair.old.lines);
       outputs.now.set(pair.now.result.outputHash, pair.now.lines);
       pairs.push({ old: pair.old.result.ms, now: pair.now.result.ms });

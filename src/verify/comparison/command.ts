@@ -35,8 +35,6 @@ const MOST_CHARS_KEPT = 32 * 2 ** 20;
 
 export type Printed = { result: GateResult; lines: string[]; isCut: boolean };
 
-export const exitedWell = ({ end, exitCode }: GateResult): boolean => end === 'exit' && exitCode === 0;
-
 /** `run` is given the gate to run, which collects its whole output: a gate's result holds only a digest. */
 export async function printedBy(gate: Gate, run: (gate: Gate) => Promise<GateResult>): Promise<Printed> {
   let [text, isCut] = ['', false];

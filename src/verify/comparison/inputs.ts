@@ -4,7 +4,7 @@ import { posix } from 'node:path';
 import { grouped } from '../../lists.ts';
 import type { ItemSpec } from '../../loop/schema/plan.ts';
 import { withinGlobs } from '../../loop/state/permissions.ts';
-import { listPaths, readFileAt } from '../../repo/files.ts';
+import { fileReader, listPaths, readFileAt } from '../../repo/files.ts';
 import { git } from '../../repo/git/run.ts';
 import type { Repository } from '../../repo/repository.ts';
 import { canaryLanguageOf } from '../canary/breakage.ts';
@@ -30,7 +30,7 @@ type Project = { repo: Repository; isTest: IsTest };
 
 /** The parts of package.json and of a Makefile that a command runs, and the scripts that those start. */
 export const definitionsAt = (repo: Repository, commit: string, command: string) =>
-  definitionsOf(command, { read: (path) => readFileAt(repo, commit, path), manifests: [] });
+  definitionsOf(command, { read: fileReader(repo, commit), manifests: [] });
 
 /** Returns a function that finds the files and folders that a text names, from whichever folder it is run. */
 function resolver(paths: string[]) {

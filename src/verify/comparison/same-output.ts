@@ -1,11 +1,11 @@
 // A command whose output must be the same on the old and the new code.
+import { succeeded } from '../../sandbox/shell.ts';
 import { counted } from '../../text.ts';
 import { type Gate, type GateRun, oldCodeTimeout, SAME_OUTPUT, type Subject } from '../gates/gate.ts';
 import type { GateRunner } from '../gates/runner.ts';
 import type { ProofContext } from '../proofs/context.ts';
 import {
   describeDifference,
-  exitedWell,
   failureOnNewCode,
   failureOnOldCode,
   type Printed,
@@ -35,9 +35,9 @@ export async function referenceOutput(runner: GateRunner, old: Subject, command:
       printing = `(${run}\n) >"$TMPDIR/handoff-stdout" && LC_ALL=C cat -v "$TMPDIR/handoff-stdout"`;
       continue;
     }
-    const second = exitedWell(first.result) ? await rerunPrinting(runner, old, gate) : first;
+    const second = succeeded(first.result) ? await rerunPrinting(runner, old, gate) : first;
     const { outputHash } = second.result;
-    if (!exitedWell(second.result)) return { is: 'void', text: failureOnOldCode(WHAT, second.result) };
+    if (!succeeded(second.result)) return { is: 'void', text: failureOnOldCode(WHAT, second.result) };
     if (first.result.outputHash === outputHash) {
       const isSilent = first.lines.every((line) => !line.trim());
       if (isSilent)
@@ -75,7 +75,7 @@ export async function compareOutput(
   const timeoutMs = oldCodeTimeout(old.result.ms, runner.context.gateTimeoutMs);
   const now = await rerunPrinting(runner, sides.now, { ...gate, timeoutMs });
   const what = `${WHAT} (${item.sameOutput})`;
-  if (!exitedWell(now.result)) return { is: 'refused', text: failureOnNewCode(what, now.result) };
+  if (!succeeded(now.result)) return { is: 'refused', text: failureOnNewCode(what, now.result) };
   if (now.result.outputHash !== gate.outputHash) {
     const elsewhere = old.isCut
       ? 'They differ after the first 32 MB.'

@@ -1,4 +1,4 @@
-import { difference } from '../../lists.ts';
+import { batches, difference } from '../../lists.ts';
 import type { FileChange } from '../../repo/diff.ts';
 import { readBlobs } from '../../repo/files.ts';
 import type { Repository } from '../../repo/repository.ts';
@@ -54,8 +54,7 @@ export function differingLines(before: string, after: string): { was: NumberedLi
 
 /** Reads a few megabytes at a time, so that memory does not grow with the number of files. */
 async function* withBlobs<File>(repo: Repository, files: File[], idsOf: (file: File) => string[]) {
-  for (let start = 0; start < files.length; start += FILES_AT_ONCE) {
-    const batch = files.slice(start, start + FILES_AT_ONCE);
+  for (const batch of batches(files, FILES_AT_ONCE)) {
     const small = await readBlobs(repo, batch.flatMap(idsOf), SMALL_FILE);
     for (const file of batch) {
       const isLarge = idsOf(file).some((id) => small.get(id)?.bytes === null);

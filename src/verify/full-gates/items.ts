@@ -8,21 +8,21 @@ import { treeEntries } from '../../repo/git/objects.ts';
 import { canBreak, readSources, runCanary } from '../canary/canary.ts';
 import {
   type GateRun,
-  type Only,
   type Subject,
   subjectOf,
   type VerificationRequest,
   WHOLE_GATE,
 } from '../gates/gate.ts';
-import { canNarrow, partOf } from '../gates/part.ts';
+import { outcomeOf } from '../gates/narrowing.ts';
+import { canNarrow, partAt } from '../gates/part.ts';
 import { testersAmong } from '../gates/purpose.ts';
 import type { GateRunner } from '../gates/runner.ts';
 import { definesTest } from '../inspect/test-lookup.ts';
 import { type MutationResult, NO_TESTER } from '../mutation/mutants.ts';
 import { isTestCode, testFileMatcher } from '../project/test-files.ts';
 import { testNames } from '../reports/report.ts';
+import type { Selection } from '../selection/narrow.ts';
 import { relatedTests } from '../selection/related.ts';
-import { outcomeOf } from '../selection/run.ts';
 
 const MOST_RELATED = 50;
 const MOST_CANARIES = 3;
@@ -30,7 +30,7 @@ const FOUND_NO_TESTS =
   /no tests?( files)? (were )?(found|ran)|couldn.t find any (test )?files|\d+ deselected/i;
 
 /** Adds a full gate to the item's gates, or with `only`, a part of it. */
-function including(request: VerificationRequest, name: string, only?: Only): VerificationRequest {
+function including(request: VerificationRequest, name: string, only?: Selection): VerificationRequest {
   const add = (checks: VerificationRequest['checks']) => {
     const command = checks.fullGates?.[name];
     if (command === undefined) return checks;
@@ -49,12 +49,12 @@ export async function withQuickGates(runner: GateRunner, given: VerificationRequ
   const { repo, settings } = runner.context;
   const { candidate: commit, item, repairs } = given;
   let request = given;
-  let only: Only | undefined;
+  let only: Selection | undefined;
   for (const gate of othersOf(given)) {
     if (Object.hasOwn(item?.gates ?? {}, gate.name)) request = including(request, gate.name);
     else if (repairs?.gate === gate.name) {
       const cases = repairs.tests;
-      request = including(request, gate.name, cases.includes(WHOLE_GATE) ? undefined : partOf({ cases }));
+      request = including(request, gate.name, cases.includes(WHOLE_GATE) ? undefined : { cases });
     } else if (given.checks.affected?.includes(gate.name)) {
       if (!only) {
         const isTest = testFileMatcher(settings.tests);
@@ -63,12 +63,12 @@ export async function withQuickGates(runner: GateRunner, given: VerificationRequ
         const sources = changed.filter((path) => !isTest(path));
         const related = await relatedTests(repo, { commit, sources, isTest, most: MOST_RELATED });
         const own = await testsBehind(runner, commit, changes);
-        only = partOf({
+        only = {
           files: [...new Set([...own, ...related])],
           changed: [...new Set([...changed, ...own])],
-        });
+        };
       }
-      if (await only.at(repo, commit, gate)) request = including(request, gate.name, only);
+      if (await partAt(repo, commit, gate, only)) request = including(request, gate.name, only);
     }
   }
   return request;
@@ -112,7 +112,7 @@ export async function withOwnTests(
   );
   if (files.length === 0) return null;
 
-  const only = partOf({ files });
+  const only = { files };
   const unknown: string[] = [];
   let [request, areFound] = [given, false];
   for (const gate of others) {

@@ -16,7 +16,7 @@ import {
   WHOLE_GATE,
 } from '../gates/gate.ts';
 import { knownRedsOf, newReds } from '../gates/judgement.ts';
-import { canNarrow, partOf } from '../gates/part.ts';
+import { canNarrow } from '../gates/part.ts';
 import { GateRunner } from '../gates/runner.ts';
 import { ownName, testNames } from '../reports/report.ts';
 import type { RunContext } from '../workbench/workbench.ts';
@@ -38,7 +38,7 @@ const namedAmong = (tests: string[]) => tests.filter((test) => test !== WHOLE_GA
 
 /** Runs only `tests`, unless `WHOLE_GATE` is among them. */
 export const onlyTests = (gate: Gate, tests: string[]): Gate =>
-  tests.includes(WHOLE_GATE) ? gate : { ...gate, only: partOf({ cases: tests }) };
+  tests.includes(WHOLE_GATE) ? gate : { ...gate, only: { cases: tests } };
 
 /** Those of `tests` that fail in a run. A narrow run may give a test's file and suites otherwise. */
 export function failingAmong(tests: string[], result: GateResult): string[] {

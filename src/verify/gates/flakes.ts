@@ -10,8 +10,8 @@ import { isAncestor } from '../../repo/commits.ts';
 import { hasCommit } from '../../repo/git/objects.ts';
 import type { Repository } from '../../repo/repository.ts';
 import { testNames } from '../reports/report.ts';
+import { failingAlone, gateForCases } from './control-runs.ts';
 import { failuresOf, type Gate, type GateResult, type Subject, WHOLE_GATE } from './gate.ts';
-import { failingAlone, gateForCases } from './narrowing.ts';
 import type { GateRunner } from './runner.ts';
 
 /** Reruns with the change. Most failures are real, so only a known flake is worth many. */

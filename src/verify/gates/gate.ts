@@ -2,23 +2,15 @@ import type { ItemSpec } from '../../loop/schema/plan.ts';
 import type { Settings } from '../../loop/schema/settings.ts';
 import type { Checks, Proof } from '../../loop/schema/texts.ts';
 import type { GrantedPermissions } from '../../loop/state/permissions.ts';
-import type { Repository } from '../../repo/repository.ts';
 import type { CommandOptions } from '../../sandbox/shell.ts';
 import { type TestReport, testNames } from '../reports/report.ts';
-
-/** Some of a gate's tests. Files come and go, so `at` gives the gate for one commit: null if it has none of them. */
-export type Only = {
-  files?: string[] | undefined;
-  cases?: string[] | undefined;
-  changed?: string[] | undefined;
-  at(repo: Repository, commit: string, gate: Gate): Promise<Gate | null>;
-};
+import type { Selection } from '../selection/narrow.ts';
 
 /** With `only`, just that part of the full gate runs. */
-type FullGate = { isFull?: boolean; only?: Only | undefined };
+type FullGate = { isFull?: boolean; only?: Selection | undefined };
 
 /** Where `gates` has a full gate among them, `only` may limit it to a part. */
-type ItemChecks = Checks & { only?: Record<string, Only | undefined> };
+type ItemChecks = Checks & { only?: Record<string, Selection | undefined> };
 
 /** `timeoutMs` overrides the usual gate timeout with a shorter one. `whole`: the command that this one narrows. */
 export type Gate = {
@@ -57,6 +49,17 @@ export type GateResult = {
   inTurn?: boolean;
   /** Why reruns did not excuse the failure. `failed`: it came every time. `mixed`: it is flaky only with this change. */
   reruns?: 'failed' | 'mixed';
+};
+
+export const NOT_RUN: GateResult = {
+  end: 'exit',
+  exitCode: 0,
+  green: true,
+  ms: 0,
+  cpuMs: 0,
+  report: null,
+  output: '',
+  refusals: [],
 };
 
 export type GateRun = { gate: Gate; result: GateResult };

@@ -4,8 +4,7 @@ import { join } from 'node:path';
 import { commitHooks, type Hook } from '../../repo/checkout/hooks.ts';
 import { commitTree, overlay, readCommit, treeOf } from '../../repo/commits.ts';
 import { changedFiles, pathsOf } from '../../repo/diff.ts';
-import { quoted } from '../../sandbox/processes/command.ts';
-import { listed } from '../../text.ts';
+import { listed, shellQuote } from '../../text.ts';
 import type { RunContext } from '../workbench/workbench.ts';
 import type { GateFailure } from './failure.ts';
 import { failuresOf, type Gate, type Subject, WHOLE_GATE } from './gate.ts';
@@ -45,9 +44,8 @@ export async function runHook(runner: GateRunner, staged: Staged, hook: Hook, me
     'path' in hook ? await placeHook(repo.hooks ?? repo.checkout, workspace.path, hook.path) : null;
   // Hooks check the branch's name, and copy a ticket from it.
   if (staged.branch && !SHARED_BRANCH.test(staged.branch))
-    await run(`git branch -M -- ${quoted(staged.branch)}`);
-  const path = `./${placed?.path}`;
-  const program = 'command' in hook ? hook.command : /^[\w./-]+$/.test(path) ? path : quoted(path);
+    await run(`git branch -M -- ${shellQuote(staged.branch)}`);
+  const program = 'command' in hook ? hook.command : shellQuote(`./${placed?.path}`);
   const gate: Gate = {
     name: `${hook.name} hook`,
     command: program + ARGUMENTS[hook.name],

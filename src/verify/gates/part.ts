@@ -2,8 +2,8 @@
 import { listPaths } from '../../repo/files.ts';
 import type { Repository } from '../../repo/repository.ts';
 import type { Selection } from '../selection/narrow.ts';
-import { narrowGate } from '../selection/run.ts';
-import type { Gate, Only } from './gate.ts';
+import type { Gate } from './gate.ts';
+import { narrowGate } from './narrowing.ts';
 
 /** With more, the command may be too long. */
 const MOST_FILES = 150;
@@ -13,13 +13,13 @@ export async function canNarrow(repo: Repository, commit: string, gate: Gate): P
   return (await narrowGate(repo, commit, gate, { cases: ['any'] })) !== null;
 }
 
-export const partOf = (selection: Selection): Only => ({
-  ...selection,
-  at: (repo, commit, gate) => gateAt(repo, commit, gate, selection),
-});
-
-/** Cases that cannot be chosen get the whole gate. */
-async function gateAt(repo: Repository, commit: string, gate: Gate, only: Selection): Promise<Gate | null> {
+/** Null if the commit has none of these tests. Cases that cannot be chosen get the whole gate. */
+export async function partAt(
+  repo: Repository,
+  commit: string,
+  gate: Gate,
+  only: Selection,
+): Promise<Gate | null> {
   if (only.cases) return (await narrowGate(repo, commit, gate, only)) ?? gate;
   const present = new Set(await listPaths(repo, commit));
   const [files = [], changed = []] = [only.files, only.changed].map((paths) =>

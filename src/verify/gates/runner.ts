@@ -5,17 +5,13 @@ import type { Checks } from '../../loop/schema/texts.ts';
 import { treeOf } from '../../repo/commits.ts';
 import { changedFiles } from '../../repo/diff.ts';
 import type { Purpose } from '../../repo/workspace/leases.ts';
-import { digest, withoutGoEvents } from '../../sandbox/output/digest.ts';
-import { redactor } from '../../sandbox/output/secrets.ts';
-import { type CommandResult, runExclusively, succeeded } from '../../sandbox/shell.ts';
-import { collectReport } from '../reports/collection.ts';
-import { type TestResult, testNames } from '../reports/report.ts';
+import { succeeded } from '../../sandbox/shell.ts';
 import { openWorkbench, type RunContext, type Workbench } from '../workbench/workbench.ts';
-import { CHECK, type Gate, type GateResult, isExclusive, type Subject } from './gate.ts';
-import { goCacheGuard } from './go-cache.ts';
+import { executeGate, failedSetup } from './execution.ts';
+import { CHECK, type Gate, type GateResult, isExclusive, NOT_RUN, type Subject } from './gate.ts';
 import { measureOf, recordMeasure, watchWrites } from './measures.ts';
 import { buildersOf } from './order.ts';
-import { hashOutput } from './output-hash.ts';
+import { partAt } from './part.ts';
 import { isUnknown } from './purpose.ts';
 import { resultFile, storedResult, storeResult } from './store.ts';
 
@@ -98,8 +94,8 @@ export class GateRunner implements AsyncDisposable {
     const tree = await treeOf(this.context.repo, subject.commit);
     const { repo, signal, fullGateTimeoutMs } = this.context;
     const { loopId } = repo;
-    const part = gate.only && !gate.whole ? await gate.only.at(repo, subject.commit, gate) : gate;
-    if (!part) return NO_TESTS;
+    const part = gate.only && !gate.whole ? await partAt(repo, subject.commit, gate, gate.only) : gate;
+    if (!part) return { ...NOT_RUN, report: { tests: [], complete: true } };
     const isMeasured = gate.name === CHECK || subject.gates.some(({ command }) => command === gate.command);
     // Looking for written files walks the whole workspace, so most gates have it done only once.
     const mayHaveChanged = again || (isUnknown(loopId, gate) && gate.name !== gates.at(-1));
@@ -130,84 +126,4 @@ export class GateRunner implements AsyncDisposable {
   async [Symbol.asyncDispose](): Promise<void> {
     await this.#bench?.[Symbol.asyncDispose]();
   }
-}
-
-/** The result of a part of a gate, on a commit that has none of its tests. */
-const NO_TESTS: GateResult = {
-  ...{ end: 'exit', exitCode: 0, green: true, ms: 0, cpuMs: 0 },
-  ...{ report: { tests: [], complete: true }, output: '', refusals: [] },
-};
-
-const FIRST_SIGNAL_CODE = 126;
-
-type Execution = { gate: Gate; tree: string; exclusive: boolean };
-
-/** One run of one gate, in a workbench that is already at the right commit. */
-function executeGate(bench: Workbench, execution: Execution): Promise<GateResult> {
-  const { gate, tree } = execution;
-  const name = gate.whole && !gate.command.endsWith(gate.whole) ? `${gate.name} (some tests)` : gate.name;
-  return bench.logged({ name, command: gate.whole ?? gate.command }, tree, (log) =>
-    runGate(bench, execution, log),
-  );
-}
-
-async function runGate(bench: Workbench, { gate, tree, exclusive }: Execution, log: string) {
-  const { context, workspace, shell } = bench;
-  const collection = await collectReport(gate.command, workspace.path, shell.temp);
-  // Python validates cached bytecode by size and mtime in whole seconds, and a workspace changes trees faster than that.
-  const env = { HANDOFF_JUNIT: collection.junitPath, PYTHONDONTWRITEBYTECODE: '1', ...gate.env };
-  const timeoutMs = gate.timeoutMs ?? context.gateTimeoutMs;
-  const tidy = normaliser(bench);
-  const hashed = gate.outputHash || gate.onText ? hashOutput(tidy, gate.onText) : null;
-  const options = {
-    timeoutMs,
-    signal: context.signal,
-    env,
-    extra: gate.extra,
-    onOutput: hashed?.add ?? collection.onOutput,
-  };
-  const guard = await goCacheGuard(bench, tree, gate.command);
-  const run = () => shell.run(guard + gate.command, { ...options, log });
-  const own = await (exclusive ? runExclusively(run, context.signal) : run());
-
-  const ran = await bench.failIfSiblingsEdited(own);
-  if (hashed) {
-    const outputHash = hashed.finish();
-    const green = succeeded(ran) && outputHash === (gate.outputHash ?? outputHash);
-    return resultOf(bench, ran, { outputHash, green });
-  }
-  const collected = await collection.finish();
-  const found = ran === own ? collected : null;
-  const tidyTest = (one: TestResult) => ({ ...one, name: tidy(one.name), said: one.said && tidy(one.said) });
-  const failures = testNames(found, 'failed').length;
-  // Failing tests account for a red gate only if the runner ended by itself and there are some.
-  const endedItself = ran.end === 'exit' && (ran.exitCode ?? FIRST_SIGNAL_CODE) < FIRST_SIGNAL_CODE;
-  const isExplained = succeeded(ran) || (endedItself && failures > 0);
-  const report = found && { tests: found.tests.map(tidyTest), complete: found.complete && isExplained };
-  // A pipe or an "|| true" can hide a runner's exit code, but not its report.
-  return resultOf(bench, ran, { report, green: succeeded(ran) && !(failures > 0 && report?.complete) });
-}
-
-export function failedSetup(bench: Workbench, ran: CommandResult): GateResult {
-  return resultOf(bench, ran, { end: 'setup', exitCode: ran.end === 'exit' ? ran.exitCode : null });
-}
-
-function resultOf(bench: Workbench, ran: CommandResult, verdict: Partial<GateResult>): GateResult {
-  const { exitCode, ms, cpuMs, refusals } = ran;
-  const end = ran.end === 'idle' ? 'timeout' : ran.end;
-  const output = digest(normaliser(bench)(withoutGoEvents(ran.output)));
-  return { end, exitCode, ms, cpuMs, refusals, output, green: false, report: null, ...verdict };
-}
-
-/** Makes text read the same whichever workspace it came from. Report files have not been through the shell's redaction. */
-function normaliser({ context, workspace, shell }: Workbench): (text: string) => string {
-  const redact = redactor(context.environment);
-  const root = shell.asSeen(workspace.path);
-  return (text) =>
-    redact(text)
-      .replaceAll(workspace.path, root)
-      .replaceAll(`file://${root}/`, '')
-      .replaceAll(`${root}/`, '')
-      .replaceAll(root, '.')
-      .replaceAll(shell.temp, '$TMPDIR');
 }

@@ -1,8 +1,10 @@
 // Go, Cargo, Maven, Gradle, CMake and Meson. Their builds fetch what they need, so they have no set-up.
+
 import { z } from 'zod';
 import type { Gates } from '../../loop/schema/settings.ts';
+import { shellQuote } from '../../text.ts';
 import { jsonTable } from '../project/formats.ts';
-import { type Ecosystem, type Project, quoted } from './project.ts';
+import type { Ecosystem, Project } from './project.ts';
 
 const running = (gates: Gates) => ({ setup: null, gates });
 
@@ -61,7 +63,7 @@ function byPresets({ text }: Project): string[] | null {
     return build ? [[configurePreset, build.name, name]] : [];
   });
   const [best] = PREFERRED_PRESETS.flatMap((pattern) => choices.filter(([name = '']) => pattern.test(name)));
-  return best?.map((name) => `--preset ${quoted(name)}`) ?? null;
+  return best?.map((name) => `--preset ${shellQuote(name)}`) ?? null;
 }
 
 /** Many projects build their tests only when asked to. */

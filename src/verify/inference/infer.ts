@@ -6,9 +6,10 @@ import type { Gates } from '../../loop/schema/settings.ts';
 import type { Checks } from '../../loop/schema/texts.ts';
 import { listFiles, listPaths, readTextBlobs } from '../../repo/files.ts';
 import type { Repository } from '../../repo/repository.ts';
+import { shellQuote } from '../../text.ts';
 import { COMPILED_ECOSYSTEMS } from './compiled.ts';
 import { node } from './node.ts';
-import { type Ecosystem, type Project, quoted } from './project.ts';
+import type { Ecosystem, Project } from './project.ts';
 import { isPythonTest, python } from './python.ts';
 
 const ECOSYSTEMS = [node, python, ...COMPILED_ECOSYSTEMS];
@@ -83,7 +84,7 @@ function ancestorsOf(folder: string): string[] {
 /** The same commands, run from the root. */
 function within(folder: string, checks: Checks | null): Checks[] {
   if (!checks || folder === '') return checks ? [checks] : [];
-  const enter = `cd ${quoted(folder.startsWith('-') ? `./${folder}` : folder)}`;
+  const enter = `cd ${shellQuote(folder.startsWith('-') ? `./${folder}` : folder)}`;
   const label = folder
     .replace(/[^\p{L}\p{N}]+/gu, '-')
     .slice(-40)

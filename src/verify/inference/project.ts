@@ -20,6 +20,3 @@ export type Ecosystem = {
   /** Whether the project's commands also test the one in `folder`, which is below it. By default they do. */
   covers?(project: Project, folder: string): boolean;
 };
-
-export const quoted = (word: string): string =>
-  /^[\w./:=@+-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;

@@ -1,6 +1,7 @@
 // uv, Poetry and pip, with the extras, dependency groups and requirements files that tests need.
+import { shellQuote } from '../../text.ts';
 import { iniTable, tableAt, tomlTable } from '../project/formats.ts';
-import { type Ecosystem, type Project, quoted } from './project.ts';
+import type { Ecosystem, Project } from './project.ts';
 
 const PYTEST = 'pytest --junitxml="$HANDOFF_JUNIT"';
 const REQUIREMENTS = /^(tests?\/requirements|requirements\/(\w+)|(\w+[-_])?requirements([-_]\w+)?)\.txt$/;
@@ -42,7 +43,7 @@ function dependenciesOf({ text, paths }: Project) {
 
 function withPip(project: Project, isPackage: boolean): string {
   const { extras, groups, files } = dependenciesOf(project);
-  const install = (args: string[]) => `.venv/bin/pip install ${args.map(quoted).join(' ')}`;
+  const install = (args: string[]) => `.venv/bin/pip install ${args.map(shellQuote).join(' ')}`;
   const tools = [
     ...files.flatMap((file) => ['-r', file]),
     ...groups.flatMap((name) => ['--group', name]),

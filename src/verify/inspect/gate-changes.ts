@@ -3,7 +3,7 @@ import { difference } from '../../lists.ts';
 import type { Evidence } from '../../loop/schema/texts.ts';
 import { allGates } from '../../loop/state/checks.ts';
 import type { FileChange } from '../../repo/diff.ts';
-import { listPaths, readFileAt } from '../../repo/files.ts';
+import { fileReader, listPaths } from '../../repo/files.ts';
 import { holdsFlags, withoutFlags } from '../checkers/flags.ts';
 import { type FileEdit, readEdits } from '../diff/edits.ts';
 import { definitionsOf } from '../project/gate-definitions.ts';
@@ -58,12 +58,7 @@ const slotOf = (path: string) => path.replace(/(GNU)?makefile$/i, 'Makefile');
 
 /** All that the gates and the item's check run at a commit. A gate that the item replaces is left out. */
 async function definitionsAt({ repo, item, checks }: InspectedChange, commit: string, manifests: string[]) {
-  const files = new Map<string, Promise<string | null>>();
-  const read = (path: string) => {
-    const text = files.get(path) ?? readFileAt(repo, commit, path);
-    files.set(path, text);
-    return text;
-  };
+  const read = fileReader(repo, commit);
   const reach = async (gate: string, command: string) =>
     (await definitionsOf(command, { read, manifests })).map((definition) => ({ ...definition, gate }));
   const gates = Object.entries(allGates(checks)).filter(([name]) => !item.gates?.[name]);

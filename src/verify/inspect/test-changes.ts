@@ -4,7 +4,7 @@ import { difference, grouped, without } from '../../lists.ts';
 import { listFiles } from '../../repo/files.ts';
 import { type FileEdit, readTexts } from '../diff/edits.ts';
 import { type IsTest, isTestCode } from '../project/test-files.ts';
-import { grammarOf, languageOf } from '../syntax/languages.ts';
+import { definedNames, languageOf } from '../syntax/languages.ts';
 import { type CallSite, outline, type Unit, wordsOf } from '../syntax/outline.ts';
 import { mayHoldInlineTests } from './inline-tests.ts';
 import type { InspectedChange } from './inspection.ts';
@@ -96,11 +96,7 @@ async function findHelpers({ repo, commit, isTest }: InspectedChange, wanted: Se
     ({ path }) => isTest(path) || SUPPORT.test(path) || mayHoldInlineTests(path, isTest),
   );
   const defined = new Map<string, string[]>();
-  for await (const { path, text } of readTexts(repo, files)) {
-    const definitions = [...text.matchAll(grammarOf(path)?.definition ?? /^$/g)];
-    const names = definitions.map((match) => match.slice(1).join(''));
-    defined.set(path, [...new Set(names)]);
-  }
+  for await (const { path, text } of readTexts(repo, files)) defined.set(path, definedNames(path, text));
   const helpers: Unit[] = [];
   let names = wanted;
   for (let depth = 0; depth < DEEPEST_HELPER; depth++) {

@@ -1,8 +1,5 @@
-// Writes mutants and probes into throwaway commits.
+// Writes mutants and probes into source text.
 import { grouped } from '../../lists.ts';
-import { commitTree, readCommit } from '../../repo/commits.ts';
-import { editTree, type TreeEntry, writeObject } from '../../repo/git/objects.ts';
-import type { Repository } from '../../repo/repository.ts';
 import { filled, type Site } from './candidates.ts';
 
 export type Replacement = Site & { template: string };
@@ -43,17 +40,4 @@ export function rewritten(rewrites: Replacement[], repeated: Site[]) {
       text: syntax.finish?.(source) ?? source,
     };
   });
-}
-
-export async function commitFiles(
-  repo: Repository,
-  onto: string,
-  files: { path: string; mode?: string; text: string }[],
-) {
-  const edits: TreeEntry[] = [];
-  for (const { path, mode = '100644', text } of files)
-    edits.push({ path, mode, id: await writeObject(repo, 'blob', Buffer.from(text)) });
-  if (edits.length === 0) return onto;
-  const [tree, { date }] = await Promise.all([editTree(repo, onto, edits), readCommit(repo, onto)]);
-  return commitTree(repo, { tree, parents: [onto], message: 'Mutate the changed code', date });
 }

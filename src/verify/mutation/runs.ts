@@ -4,6 +4,7 @@ import { randomUUID } from 'node:crypto';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { without } from '../../lists.ts';
+import { commitFiles } from '../../repo/commits.ts';
 import { knownFlakes } from '../gates/flakes.ts';
 import { failuresOf, type Gate, type GateResult, type Subject, WHOLE_GATE } from '../gates/gate.ts';
 import { mayBuild } from '../gates/purpose.ts';
@@ -11,7 +12,7 @@ import type { GateRunner } from '../gates/runner.ts';
 import { testNames } from '../reports/report.ts';
 import { C_WORDS } from '../syntax/mutation.ts';
 import type { Site, Statement } from './candidates.ts';
-import { commitFiles, type Replacement, rewritten } from './replacements.ts';
+import { type Replacement, rewritten } from './replacements.ts';
 import { type Includer, letBuildAge, withOwnSize } from './stale-builds.ts';
 
 /** `unbuilt`: a compiler or a linter refused it, which shows nothing about the tests. */
@@ -141,7 +142,8 @@ export class MutantRuns {
     // With no comments allowed, a formatter is watching.
     const sized =
       repeated.length > 0 ? files.map((file) => ({ ...file, text: withOwnSize(file.text, run) })) : own;
-    const mutated = { ...subject, commit: await commitFiles(repo, subject.commit, sized) };
+    const commit = await commitFiles(repo, subject.commit, sized, 'Mutate the changed code');
+    const mutated = { ...subject, commit };
     const timeoutMs = Math.ceil(Math.min(limit, gateTimeoutMs));
     const result = await runner.rerun(mutated, { ...gate, timeoutMs });
     await letBuildAge(own.map(({ path }) => path));

@@ -1,12 +1,12 @@
 // The tests that mutants are run against, from the fewest that should notice to all that there is time for.
 
 import { changedFiles } from '../../repo/diff.ts';
-import { CHECK, type Gate, type GateResult, type Subject } from '../gates/gate.ts';
+import { CHECK, type Gate, NOT_RUN } from '../gates/gate.ts';
+import { narrowGate } from '../gates/narrowing.ts';
 import { testersAmong } from '../gates/purpose.ts';
-import type { GateRunner } from '../gates/runner.ts';
 import { type IsTest, isTestCode } from '../project/test-files.ts';
 import { relatedTests } from '../selection/related.ts';
-import { narrowGate } from '../selection/run.ts';
+import type { MutationRequest } from './mutants.ts';
 
 /** Tests that take longer are run for a mutant only if they are a small part of the gates. */
 const SLOWEST_RUN_MS = 30_000;
@@ -16,22 +16,9 @@ const CHECKS_TYPES = /\b(tsc|mypy|pyright|vet|cargo (check|build|doc)|go build)\
 /** Vet takes time in every `go test`, and could only refuse a mutant. */
 const NO_VET = 'export GOFLAGS="$GOFLAGS -vet=off"; ';
 
-const NOT_RUN: GateResult = {
-  ...{ end: 'exit', exitCode: 0, green: true, ms: 0, cpuMs: 0 },
-  ...{ report: null, output: '', refusals: [] },
-};
-
-type Request = {
-  runner: GateRunner;
-  subject: Subject;
-  base: string;
-  check?: string | null | undefined;
-  sameOutput?: Gate | undefined;
-};
-
 /** `gatesMs` is what all the gates last took, or 0 if that is not known. */
 export async function scopesOf(
-  { runner, subject, base, check, sameOutput }: Request,
+  { runner, subject, base, check, sameOutput }: MutationRequest,
   sources: string[],
   isTest: IsTest,
 ) {

@@ -4,7 +4,7 @@ import { rankedBy } from '../../lists.ts';
 import { changedFiles } from '../../repo/diff.ts';
 import { listFiles } from '../../repo/files.ts';
 import { readEdits, readTexts } from '../diff/edits.ts';
-import { grammarOf, parse } from '../syntax/languages.ts';
+import { definedNames, grammarOf, parse } from '../syntax/languages.ts';
 import { functionsIn, wordsOf } from '../syntax/outline.ts';
 import { lineOf } from '../syntax/tree.ts';
 import type { MutationTarget } from './candidates.ts';
@@ -27,9 +27,7 @@ export async function testedCode({ repo, base, commit, isTest }: SourceChange): 
   );
   const found = [];
   for await (const { path, text } of readTexts(repo, sources.slice(0, MOST.read))) {
-    const definition = grammarOf(path)?.definition;
-    const names = definition ? [...text.matchAll(definition)].flatMap((match) => match.slice(1)) : [];
-    const count = names.filter((name) => words.has(name)).length;
+    const count = definedNames(path, text).filter((name) => words.has(name)).length;
     if (count > 0) found.push({ path, text, count });
   }
   const targets: MutationTarget[] = [];

@@ -6,7 +6,6 @@ import { listFiles } from '../../repo/files.ts';
 import { listed } from '../../text.ts';
 import { readEdits, readTexts } from '../diff/edits.ts';
 import type { GateResult } from '../gates/gate.ts';
-import { partOf } from '../gates/part.ts';
 import { hasGivenNames } from '../gates/store.ts';
 import { showEdit } from '../inspect/evidence.ts';
 import { bareName, pairUnits, readTestFile, type TestFile } from '../inspect/test-changes.ts';
@@ -59,7 +58,7 @@ async function compareNames({ runner, repo, subject, parent, gated, testEdits }:
     const isShared = parent.gates.some(({ name, command }) => name === gate.name && command === gate.command);
     if (!isShared || !(result.report || hasGivenNames(repo.loopId, gate.command))) continue;
     // Which tests a change affects differs from commit to commit, so only the same files are compared.
-    const same = gate.only?.changed ? { ...gate, only: partOf({ files: gate.only.files }) } : gate;
+    const same = gate.only?.changed ? { ...gate, only: { files: gate.only.files } } : gate;
     if (same !== gate && testEdits.length === 0) continue;
     before.push(await runner.result(parent, same));
     after.push(same === gate ? result : await runner.result(subject, same));

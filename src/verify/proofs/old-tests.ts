@@ -7,6 +7,7 @@ import { KINDS } from '../../loop/state/kinds.ts';
 import type { FileChange } from '../../repo/diff.ts';
 import { listed } from '../../text.ts';
 import { type FileEdit, isRewrite, type NumberedLine } from '../diff/edits.ts';
+import { controlRun } from '../gates/control-runs.ts';
 import { explanation, type GateFailure } from '../gates/failure.ts';
 import { despiteKnownFlakes } from '../gates/flakes.ts';
 import {
@@ -18,14 +19,13 @@ import {
   type Subject,
   WHOLE_GATE,
 } from '../gates/gate.ts';
-import { controlRun } from '../gates/narrowing.ts';
+import { runSelected } from '../gates/narrowing.ts';
 import { runsTests } from '../gates/purpose.ts';
 import { showEdit } from '../inspect/evidence.ts';
 import { definesTest } from '../inspect/test-lookup.ts';
 import { isBuildFile } from '../project/build-files.ts';
 import { ownName, testNames } from '../reports/report.ts';
 import type { Selection } from '../selection/narrow.ts';
-import { runSelected } from '../selection/run.ts';
 import { byWholeFiles, evidenceFor, mayChangeFile, mayChangeTest } from './approvals.ts';
 import type { ProofContext } from './context.ts';
 import { isMigration } from './migration.ts';

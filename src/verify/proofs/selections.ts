@@ -1,14 +1,14 @@
 // Which tests a proof is about, so that it need not run the others.
 
 import { basename, dirname, join, parse } from 'node:path/posix';
-import { readFileAt } from '../../repo/files.ts';
+import { fileReader } from '../../repo/files.ts';
 import type { FileEdit } from '../diff/edits.ts';
+import { controlRun, type NarrowRun } from '../gates/control-runs.ts';
 import { CHECK, type Gate, type GateRun, type Subject } from '../gates/gate.ts';
-import { controlRun, type NarrowRun } from '../gates/narrowing.ts';
+import { narrowGate } from '../gates/narrowing.ts';
 import { ownName, testNames } from '../reports/report.ts';
 import { leavesOut, type Selection } from '../selection/narrow.ts';
 import { dependentTests, holdsTests } from '../selection/related.ts';
-import { narrowGate } from '../selection/run.ts';
 import { escapeRegExp } from '../selection/runner.ts';
 import type { ProofContext } from './context.ts';
 
@@ -61,7 +61,7 @@ export async function oldTestSelections(context: ProofContext, { edits, old, gat
   const { runner, repo, parent, isTest } = context;
   const reaching = edits.filter((edit) => !onlyListsNewTests(context, edit));
   const edited = [...new Set(reaching.map(({ oldPath }) => ownerOf(oldPath)))];
-  const read = (path: string) => readFileAt(repo, old.commit, path);
+  const read = fileReader(repo, old.commit);
   const withTests: string[] = [];
   for (const path of edited) if (holdsTests(path, await read(path))) withTests.push(path);
   const files = [...withTests, ...(await dependentTests(repo, old.commit, edited, isTest))];

@@ -1,7 +1,7 @@
 // A change to types alone. No test can notice it at run time, so its proof comes from the type checker.
 import { basename } from 'node:path/posix';
 import { rankedBy } from '../../lists.ts';
-import { overlay } from '../../repo/commits.ts';
+import { commitFiles } from '../../repo/commits.ts';
 import { listed } from '../../text.ts';
 import type { ProofContext, ProofResult } from './context.ts';
 import { proveChange } from './new-tests.ts';
@@ -28,7 +28,7 @@ async function findTypeChecker({
   const texts = typeEdits
     .slice(0, MOST_TRIED)
     .flatMap(({ path, withMistake }) => (withMistake ? { path, text: withMistake } : []));
-  const commit = await overlay(repo, { onto: subject.commit, from: subject.commit, paths: [], texts });
+  const commit = await commitFiles(repo, subject.commit, texts, 'Add type errors on purpose');
   const likeliest = rankedBy(gated, ({ gate }) =>
     Number(/type|tsc|mypy|pyright/.test(gate.name + gate.command)),
   );

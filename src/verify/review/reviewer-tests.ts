@@ -3,9 +3,9 @@
 import { basename, extname, normalize } from 'node:path/posix';
 import { among, without } from '../../lists.ts';
 import type { Checks, ReviewerTest } from '../../loop/schema/texts.ts';
-import { commitTree, readCommit } from '../../repo/commits.ts';
+import { commitFiles } from '../../repo/commits.ts';
 import { readFileAt } from '../../repo/files.ts';
-import { editTree, treeEntries } from '../../repo/git/objects.ts';
+import { treeEntries } from '../../repo/git/objects.ts';
 import type { Repository } from '../../repo/repository.ts';
 import { listed, paragraphs } from '../../text.ts';
 import { explanation } from '../gates/failure.ts';
@@ -17,29 +17,17 @@ import {
   subjectOf,
   WHOLE_GATE,
 } from '../gates/gate.ts';
+import { runSelected } from '../gates/narrowing.ts';
 import { suitesAmong } from '../gates/purpose.ts';
 import type { GateRunner } from '../gates/runner.ts';
 import { isTestCode, testFileMatcher } from '../project/test-files.ts';
 import { ownName, testNames } from '../reports/report.ts';
-import { runSelected } from '../selection/run.ts';
 import { literalsIn } from './literals.ts';
 
 type TestFile = Pick<ReviewerTest, 'path' | 'text'>;
 
-/** The commit with these files written, or removed where `text` is null. */
-export async function withFiles(
-  repo: Repository,
-  commit: string,
-  files: { path: string; text: string | null }[],
-) {
-  if (files.length === 0) return commit;
-  const edits = files.map(({ path, text }) =>
-    text === null ? { path, removed: true as const } : { path, content: Buffer.from(text) },
-  );
-  const { date } = await readCommit(repo, commit);
-  const tree = await editTree(repo, commit, edits);
-  return commitTree(repo, { tree, parents: [commit], message: "With the reviewer's tests", date });
-}
+const withTest = (repo: Repository, commit: string, { path, text }: TestFile) =>
+  commitFiles(repo, commit, [{ path, text }], "With the reviewer's test");
 
 /** The commit with every gate that could run a reviewer's test. */
 export function subjectForTests(commit: string, checks: Checks): Subject {
@@ -104,7 +92,7 @@ export async function tryReviewerTest(runner: GateRunner, change: Subject, given
   if (taken.some((entry) => places.includes(entry.path) || entry.path.startsWith(`${path}/`)))
     return { is: 'unusable' };
 
-  const subject = { ...change, commit: await withFiles(repo, change.commit, [{ ...given, path }]) };
+  const subject = { ...change, commit: await withTest(repo, change.commit, { ...given, path }) };
   let hasRun = false;
   for await (const { gate, result, isWhole } of runsOf(runner, subject, path)) {
     hasRun ||= !isWhole || !change.gates.some(({ isFull }) => isFull);
@@ -139,9 +127,8 @@ export async function reviewerTestFault(runner: GateRunner, change: Subject, tes
   if (lost.length > 0)
     return fault(`was changed, and has lost ${listed(lost.map((one) => JSON.stringify(one)))}. ${restore}`);
 
-  for (const commit of kept === text
-    ? [change.commit]
-    : [await withFiles(repo, change.commit, [test]), change.commit]) {
+  const asHandedIn = kept === text ? [] : [await withTest(repo, change.commit, test)];
+  for (const commit of [...asHandedIn, change.commit]) {
     const passed: string[] = [];
     for await (const { gate, result, isWhole } of runsOf(runner, { ...change, commit }, path)) {
       const all = failuresOf(result);

@@ -1,7 +1,8 @@
 // The tests that changed files affect, for the runners that can work that out by themselves.
+
 import { dirname, join } from 'node:path/posix';
 import { foldersOf } from '../../repo/git/objects.ts';
-import { quoted } from '../inference/project.ts';
+import { shellQuote } from '../../text.ts';
 import { parseArgs, type ReadFile, type TestRunner, unique } from './runner.ts';
 import { unquoted } from './shell.ts';
 
@@ -9,7 +10,7 @@ import { unquoted } from './shell.ts';
 type Call = { launch: string[]; args: string[]; changed: string[]; read: ReadFile };
 type Affected = (call: Call) => string[] | null | Promise<string[] | null>;
 
-const absolute = (paths: string[]) => paths.map((path) => `"$PWD"/${quoted(path)}`);
+const absolute = (paths: string[]) => paths.map((path) => `"$PWD"/${shellQuote(path)}`);
 /** A filter of the gate's own cannot go with a list of source files. */
 const hasFilter = ([first = '-']: string[]) => !first.startsWith('-');
 
@@ -38,9 +39,16 @@ const go: Affected = async ({ launch, args, changed, read }) => {
     if (path.endsWith('.go') || /^go\.(mod|sum)$/.test(path)) return [dirname(path)];
     return foldersOf(path);
   });
-  const packages = quoted(` ${unique(folders.map((folder) => join(module, folder))).join(' ')} `);
+  const packages = shellQuote(` ${unique(folders.map((folder) => join(module, folder))).join(' ')} `);
   const tags = parseArgs(args, /^--?tags$/).values(/^--?tags$/);
-  const flags = ['-e', '-test', ...tags.map((tag) => `-tags=${quoted(tag)}`), '-f', GO_EDGES, ...patterns];
+  const flags = [
+    '-e',
+    '-test',
+    ...tags.map((tag) => `-tags=${shellQuote(tag)}`),
+    '-f',
+    GO_EDGES,
+    ...patterns,
+  ];
   const list = `go list ${flags.join(' ')} | awk -v changed=${packages} ${GO_USERS} | sort -u`;
   const options = args.filter((word) => !patterns.includes(word) && !word.startsWith('-run='));
   return [`( packages=$(${list}); [ -z "$packages" ] ||`, ...launch, ...options, '$packages )'];

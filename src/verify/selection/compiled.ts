@@ -1,7 +1,8 @@
 // go test, Cargo, CTest, Maven and Gradle.
+
 import { basename, dirname, join, normalize, parse } from 'node:path/posix';
 import { foldersOf } from '../../repo/git/objects.ts';
-import { quoted } from '../inference/project.ts';
+import { shellQuote } from '../../text.ts';
 import { NAME_SEPARATOR, ownName } from '../reports/report.ts';
 import { anyOf, matchesIn, parseArgs, type ReadFile, type TestRunner, unique } from './runner.ts';
 import { unquoted } from './shell.ts';
@@ -35,10 +36,10 @@ const go: TestRunner = {
     const [only] = cases.length === 1 ? cases.filter((name) => !name.includes(NAME_SEPARATOR)) : [];
     const names = cases.length > 0 ? cases.map((name) => ownName(name).replace(/\/.*/s, '')) : declared;
     const parts = only ? only.split('/').map((part) => [part]) : [names];
-    const run = `-run=${quoted(parts.map((part) => `^${anyOf(part)}$`).join('/'))}`;
+    const run = `-run=${shellQuote(parts.map((part) => `^${anyOf(part)}$`).join('/'))}`;
     const packages = cases.flatMap((name) => name.split(NAME_SEPARATOR).slice(0, -1));
-    const ofCases = packages.length === cases.length ? unique(packages).map(quoted) : targets;
-    const where = files.length > 0 ? unique(own.map((path) => quoted(`./${dirname(path)}`))) : ofCases;
+    const ofCases = packages.length === cases.length ? unique(packages).map(shellQuote) : targets;
+    const where = files.length > 0 ? unique(own.map((path) => shellQuote(`./${dirname(path)}`))) : ofCases;
     return {
       runs: [[...except(/^--?(json|v)$/), named ? '-json' : '-v', run, ...where]],
       files: own,
@@ -55,7 +56,7 @@ const RUST_TEST = /#\[(?:[\w:]*test\w*)\b[^\n]*?\]\s*(?:#\[.*\]\s*)*(?:pub )?(?:
 async function rustTarget(path: string, read: ReadFile) {
   const [, test] = /(?:^|\/)tests\/([^/]+?)(?:\.rs|\/main\.rs)$/.exec(path) ?? [];
   const [, crate = '', module] = /^(.*\/)?src\/(.*?)(?:\/mod)?\.rs$/.exec(path) ?? [];
-  if (!module) return test ? { flags: [`--test=${quoted(test)}`], filters: [] } : null;
+  if (!module) return test ? { flags: [`--test=${shellQuote(test)}`], filters: [] } : null;
   const isRoot = /^(lib|main|bin\/[^/]+(\/main)?)$/.test(module);
   const declared = matchesIn(await read(path), RUST_TEST);
   const filters = isRoot ? declared : [`${module.replace(/^bin\/[^/]+\//, '').replaceAll('/', '::')}::`];
@@ -95,7 +96,7 @@ const cargo: TestRunner = {
       ...(group.length > 0 && has(/^--lib$/) ? ['--lib'] : unique(group.flatMap(({ flags }) => flags))),
       '--',
       ...harness,
-      ...unique(cases.length > 0 ? names : group.flatMap(({ filters }) => filters)).map(quoted),
+      ...unique(cases.length > 0 ? names : group.flatMap(({ filters }) => filters)).map(shellQuote),
     ];
     // A filter applies to every target, so the files that need none are run apart.
     const groups = [true, false].map((isWhole) =>
@@ -139,7 +140,7 @@ const ctest: TestRunner = {
     const mayAdd = args.some((word) => word.startsWith('--preset'));
     const own = files.filter((_, at) => cases.length > 0 || names[at]?.length);
     return {
-      runs: [[...args, ...output, '-R', quoted(pattern)]],
+      runs: [[...args, ...output, '-R', shellQuote(pattern)]],
       files: own,
       mayAdd,
       mayMiss: cases.length === 0,
@@ -182,7 +183,7 @@ const maven: TestRunner = {
     ];
     // It overrides the includes and excludes of the pom.
     return {
-      runs: [[...args, `-Dtest=${quoted(unique(tests).join(','))}`, ...lenient]],
+      runs: [[...args, `-Dtest=${shellQuote(unique(tests).join(','))}`, ...lenient]],
       files,
       mayAdd: true,
     };
@@ -204,7 +205,7 @@ const gradle: TestRunner = {
     const filter = `tasks.withType(Test).configureEach { filter { ${includes.join('; ')}; failOnNoMatchingTests = false } }`;
     const coverage = 'tasks.configureEach { if (name.endsWith("CoverageVerification")) enabled = false }';
     const script = '"$TMPDIR/selection.gradle"';
-    const before = `echo ${quoted(`allprojects { ${filter}; ${coverage} }`)} > ${script}`;
+    const before = `echo ${shellQuote(`allprojects { ${filter}; ${coverage} }`)} > ${script}`;
     return {
       runs: [[...args.filter((word) => word !== '--continue'), '--continue', '--init-script', script]],
       files,

@@ -1,15 +1,16 @@
 // node --test, Vitest, Jest, Mocha, AVA, tap and uvu.
+
 import { normalize, relative } from 'node:path/posix';
-import { quoted } from '../inference/project.ts';
+import { shellQuote } from '../../text.ts';
 import { NAME_SEPARATOR, ownName } from '../reports/report.ts';
 import { anyOf, isComputed, parseArgs, reaches, type TestRunner } from './runner.ts';
 import { unquoted } from './shell.ts';
 
 export const SCRIPT = /\.[cm]?[jt]sx?$/;
 /** A path that cannot be taken for an option. */
-const asArgument = (path: string) => quoted(path.startsWith('-') ? `./${path}` : path);
+const asArgument = (path: string) => shellQuote(path.startsWith('-') ? `./${path}` : path);
 const byName = (option: string, names: string[]) =>
-  names.length > 0 ? [`${option}=${quoted(anyOf(names))}`] : [];
+  names.length > 0 ? [`${option}=${shellQuote(anyOf(names))}`] : [];
 
 const NODE_VALUED =
   /^(-[rC]|--(require|import|(experimental-)?loader|conditions|env-file|test-(reporter.*|concurrency|timeout|shard|\w+-pattern|coverage-.*|isolation|global-setup)))$/;
@@ -60,7 +61,7 @@ const vitest: TestRunner = {
       ...byName('--testNamePattern', cases.map(ownName)),
     ];
     // Absolute, since the gate may set another root.
-    const where = files.length > 0 ? own.map((path) => `"$PWD"/${quoted(path)}`) : filters;
+    const where = files.length > 0 ? own.map((path) => `"$PWD"/${shellQuote(path)}`) : filters;
     const run = targets.includes('run') ? ['run'] : [];
     return { runs: [[...run, ...where, ...options]], files: own, mayAdd: filters.some(isComputed) };
   },
@@ -81,7 +82,7 @@ const jest: TestRunner = {
     const mayAdd = patterns.some((word) => !/^[\w./-]+$/.test(unquoted(word)));
     const takes = (path: string) => (word: string) => `/${path}`.includes(normalize(unquoted(word)));
     const own = files.filter((path) => patterns.length === 0 || mayAdd || patterns.some(takes(path)));
-    const where = files.length > 0 ? [quoted(`/${anyOf(own)}$`)] : targets;
+    const where = files.length > 0 ? [shellQuote(`/${anyOf(own)}$`)] : targets;
     const options = except(
       files.length > 0 ? /^--((no-)?coverage|testPathPatterns?)$/ : /^--(no-)?coverage$/,
     );
@@ -103,7 +104,7 @@ const mocha: TestRunner = {
     if (files.some((path) => /[{},*?[\]()]/.test(path))) return null;
     // Files on the command line are added to those in Mocha's settings, so all others are ignored instead.
     const others =
-      files.length > 0 ? [`--ignore='!{,./,'"$PWD"${quoted(`/}{${files},${MOCHA_SET_UP}}`)}`] : [];
+      files.length > 0 ? [`--ignore='!{,./,'"$PWD"${shellQuote(`/}{${files},${MOCHA_SET_UP}}`)}`] : [];
     const reporter = named && !values(/^(-R|--reporter)$/).some((name) => /tap|[xj]unit/.test(name));
     const options = [
       ...others,
@@ -126,7 +127,7 @@ const ava: TestRunner = {
     const own = files.filter((path) => targets.length === 0 || targets.some((word) => reaches(word, path)));
     const options = [
       ...(named ? [...except(/^(-[tv]|--(tap|verbose))$/), '--tap'] : except()),
-      ...cases.map((name) => `--match=${quoted(`*${ownName(name)}`)}`),
+      ...cases.map((name) => `--match=${shellQuote(`*${ownName(name)}`)}`),
     ];
     const runs = [[...(files.length > 0 ? own.map(asArgument) : targets), ...options]];
     return { runs, files: own, mayAdd: targets.some(isComputed) };
@@ -169,7 +170,7 @@ const uvu: TestRunner = {
     const own = files.filter((path) => (folder ? reaches(folder, path) : UVU_TESTS.test(path)));
     // The gate's own pattern still applies, as a lookahead.
     const chosen = `^${pattern ? `(?=.*(?:${pattern}))` : ''}${anyOf(own.map(inside))}$`;
-    return { runs: [[quoted(folder ?? '.'), quoted(chosen), ...except()]], files: own };
+    return { runs: [[shellQuote(folder ?? '.'), shellQuote(chosen), ...except()]], files: own };
   },
 };
 

@@ -1,6 +1,7 @@
 // Turns a gate's command into one that runs only some of its tests, with the gate's own flags and other steps.
+
 import { basename, join, relative } from 'node:path/posix';
-import { quoted } from '../inference/project.ts';
+import { shellQuote } from '../../text.ts';
 import { affectedCommand } from './affected.ts';
 import { COMPILED_RUNNERS } from './compiled.ts';
 import { JAVASCRIPT_RUNNERS } from './javascript.ts';
@@ -163,7 +164,7 @@ async function rewriteScripts(scripts: Script[], launch: string[], place: Place,
   for (const { folder, text, mayAdd = false } of scripts) {
     const inner = await rewrite(text, { ...place, folder: join(place.folder, folder) }, job);
     job.mayAdd ||= mayAdd && inner !== null;
-    parts.push(`( ${folder === '.' ? '' : `cd ${quoted(folder)} && `}${inner ?? text} )`);
+    parts.push(`( ${folder === '.' ? '' : `cd ${shellQuote(folder)} && `}${inner ?? text} )`);
     if (inner === null && scripts.length === 1) return null;
   }
   const variables = launch.filter((word) => /^\w+=/.test(word)).map((word) => `export ${word}`);

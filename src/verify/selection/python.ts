@@ -1,7 +1,8 @@
 // pytest and unittest.
+
 import { basename, normalize } from 'node:path/posix';
 import picomatch from 'picomatch/posix.js';
-import { quoted } from '../inference/project.ts';
+import { shellQuote } from '../../text.ts';
 import { NAME_SEPARATOR, ownName } from '../reports/report.ts';
 import { matchesIn, parseArgs, type TestRunner, unique } from './runner.ts';
 import { unquoted } from './shell.ts';
@@ -52,8 +53,8 @@ const pytest: TestRunner = {
     const wanted = [...values(/^-k$/).slice(-1), unique(cases.map(keyword)).join(' or ')];
     const options = [
       // Unlike files on the command line, this keeps to the folders that the gate searches and ignores.
-      chosen.length > 0 && `-o ${quoted(`python_files=${chosen.join(' ')}`)}`,
-      cases.length > 0 && `-k ${quoted(wanted.map((part) => `(${part})`).join(' and '))}`,
+      chosen.length > 0 && `-o ${shellQuote(`python_files=${chosen.join(' ')}`)}`,
+      cases.length > 0 && `-k ${shellQuote(wanted.map((part) => `(${part})`).join(' and '))}`,
       /--cov\b/.test(`${args.join(' ')} ${settings.match(/addopts[^[]*(\[[^\]]*\])?/g)}`) && '--no-cov',
       named && !has(/^--junit-?xml$/) && '--junitxml="$HANDOFF_JUNIT"',
     ];
@@ -69,7 +70,7 @@ const unittest: TestRunner = {
     const modules = files.length > 0 ? files.map((path) => `*${basename(path, '.py')}.`) : [''];
     const names = cases.length > 0 ? cases.map((name) => ownName(name).replace(/ .*/, '')) : [''];
     const patterns = unique(modules.flatMap((module) => names.map((name) => `${module}*${name}`)));
-    const options = [...patterns.map((pattern) => `-k ${quoted(pattern)}`), ...(named ? ['-v'] : [])];
+    const options = [...patterns.map((pattern) => `-k ${shellQuote(pattern)}`), ...(named ? ['-v'] : [])];
     return { runs: [[...args, ...options]], files };
   },
 };

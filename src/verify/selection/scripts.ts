@@ -1,7 +1,8 @@
 // What a call of a package's script or a make target stands for, where it can be run as a plain command.
+
 import { join } from 'node:path/posix';
 import { foldersOf } from '../../repo/git/objects.ts';
-import { quoted } from '../inference/project.ts';
+import { shellQuote } from '../../text.ts';
 import { jsonTable, scriptsIn } from '../project/formats.ts';
 import { MAKEFILES, readMakefile } from '../project/gate-definitions.ts';
 import { isComputed, parseArgs, type ReadFile, unique } from './runner.ts';
@@ -33,7 +34,7 @@ async function inSeries(args: string[], read: ReadFile): Promise<Script[]> {
   const names = asked.flatMap((word) =>
     all.filter((name) => [name, name.replace(/[^:]+$/, '*')].includes(word)),
   );
-  return [{ folder: '.', text: names.map((name) => `npm run ${quoted(name)}`).join(' && ') }];
+  return [{ folder: '.', text: names.map((name) => `npm run ${shellQuote(name)}`).join(' && ') }];
 }
 
 async function packageScripts(program: string, args: string[], files: string[], read: ReadFile) {
@@ -66,7 +67,7 @@ async function packageScripts(program: string, args: string[], files: string[], 
       package_name: title,
       package_version: version,
     });
-    const exported = variables.map(([key, value]) => `npm_${key}=${quoted(String(value))}`).join(' ');
+    const exported = variables.map(([key, value]) => `npm_${key}=${shellQuote(String(value))}`).join(' ');
     const bins = ['', '/..', '/../..', '/../../..'].map((up) => `$PWD${up}/node_modules/.bin`);
     const path = bins.slice(0, folder === '.' ? 1 : folder.split('/').length + 1).join(':');
     const text = `export PATH="${path}:$PATH" ${exported} && ${steps.map((step) => `(${step})`).join(' && ')}`;

@@ -1,15 +1,20 @@
 import { type Claim, isBranch, isFalse } from './grammar.ts';
-import { fieldOf, findKinds, isConstant, kindOf, type Node, partsOf, pathUpTo, textOf } from './tree.ts';
+import {
+  fieldOf,
+  findKinds,
+  isConstant,
+  kindOf,
+  type Node,
+  partsOf,
+  pathUpTo,
+  textOf,
+  unwrapped,
+} from './tree.ts';
 
 /** The same for two spellings that a formatter could turn into each other. */
 export function normalised(code: string): string {
   const compact = code.replace(/[\s;]+/g, '');
   return compact.replace(/['`]/g, '"').replace(/,(?=[)\]}])/g, '');
-}
-
-function unwrapped(node: Node): Node {
-  const [inner] = /^(parenthesized_expression|condition_clause)$/.test(kindOf(node)) ? partsOf(node) : [];
-  return inner ? unwrapped(inner) : node;
 }
 
 /** What decides whether a claim holds: an assertion's operands, or the condition that guards a failure. */

@@ -36,3 +36,9 @@ export async function faultyLines(path: string, text: string): Promise<number[] 
   const supplied = root.findAll({ rule: { regex: '^$' } }).filter((node) => node.id() !== root.id());
   return [...new Set([...findKinds(root, ['ERROR']), ...supplied].map(lineOf))].sort((a, b) => a - b);
 }
+
+/** The names of the functions that a file seems to define. It is far quicker than parsing. */
+export function definedNames(path: string, text: string): string[] {
+  const definition = grammarOf(path)?.definition;
+  return definition ? [...text.matchAll(definition)].map((match) => match.slice(1).join('')) : [];
+}

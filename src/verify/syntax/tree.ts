@@ -77,3 +77,10 @@ export function isConstant(node: Node): boolean {
   }
   return true;
 }
+
+/** An expression without the parentheses around it. */
+export function unwrapped(node: Node): Node {
+  const isWrapper = /^(parenthesized_expression|condition_clause)$/.test(kindOf(node));
+  const inner = isWrapper ? partsOf(node).at(-1) : undefined;
+  return inner ? unwrapped(inner) : node;
+}

@@ -20,6 +20,7 @@ import { type Slot, slotAt } from '../../repo/workspace/slot.ts';
 import { refreshIndexes } from '../../repo/workspace/submodules.ts';
 import { commandEnvironment } from '../../sandbox/policy/environment.ts';
 import { canFixPaths } from '../../sandbox/policy/fixed-paths.ts';
+import { imageOf } from '../../sandbox/policy/image.ts';
 import { homeOf } from '../../sandbox/policy/policy.ts';
 import { inputMatcher } from '../project/build-files.ts';
 import { buildToolOf, staleOutputs } from './stale-outputs.ts';
@@ -39,8 +40,7 @@ export const hasFixedPaths = ({ repo, settings, grants, environment }: RunContex
 function scopeOf({ repo, settings, grants }: RunContext): string {
   const folder = unlessUnreadable(() => statSync(repo.ownerGitDir));
   const repository = folder ? [repo.ownerGitDir, folder.ino, folder.birthtimeMs] : repo.remote?.key;
-  const image = typeof settings.sandbox === 'string' ? null : settings.sandbox.image;
-  return fingerprint([repository ?? repo.instance, image, grantsOf(settings, grants)]);
+  return fingerprint([repository ?? repo.instance, imageOf(settings.sandbox), grantsOf(settings, grants)]);
 }
 
 export function programVersions(environment: RunContext['environment']) {

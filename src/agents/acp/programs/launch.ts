@@ -3,8 +3,8 @@
 import { UserError } from '../../../errors.ts';
 import type { Billing } from '../../../loop/schema/texts.ts';
 import { pick } from '../../../sandbox/policy/environment.ts';
-import { quoted } from '../../../sandbox/processes/command.ts';
 import type { CommandOptions } from '../../../sandbox/shell.ts';
+import { shellQuote } from '../../../text.ts';
 import { type AgentSetup, namedKey } from '../../pass/agent.ts';
 import { programGrants } from '../../program/monitor.ts';
 import { adapterOf, programOf } from './adapter.ts';
@@ -72,7 +72,7 @@ export function launchOf(setup: AgentSetup): Launch {
   return {
     ...session,
     name: profile.name,
-    command: `${prelude}\nexec ${[...(adapter?.words ?? [program]), ...args].map(quoted).join(' ')}`,
+    command: `${prelude}\nexec ${[...(adapter?.words ?? [program]), ...args].map(shellQuote).join(' ')}`,
     processOptions: {
       extra,
       withheld: profile.keys,

@@ -1,7 +1,9 @@
 // The tools that list and read.
+
 import { z } from 'zod';
 import { paragraphs } from '../../../text.ts';
 import { definitionsIn, outlineOf } from '../../../verify/syntax/definitions.ts';
+import { faultyLines } from '../../../verify/syntax/languages.ts';
 import { linesOf, locateExisting, outputOf, readText, script } from './files.ts';
 import { LineNumber, linesThatFit, ToolError, tool } from './tool.ts';
 
@@ -57,7 +59,7 @@ export const syntax = tool({
   parameters: z.object({ path: z.string() }),
   async use({ path }, context) {
     const { shown, text } = await readText(context, path);
-    const faults = await context.engine.syntaxFaults(shown, text);
+    const faults = await faultyLines(shown, text);
     if (!faults) throw new ToolError(`${shown} cannot be checked: ${SYNTAX_LIMITS}. Run its compiler.`);
     if (faults.length === 0) return `${shown} parses.`;
     const lines = linesOf(context.redact(text));

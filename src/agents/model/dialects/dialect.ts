@@ -1,7 +1,8 @@
 // What the Chat Completions, Responses and Messages APIs have in common.
+
 import { z } from 'zod';
 import type { AgentSettings } from '../../../loop/schema/settings.ts';
-import type { NativeItem, NativeParts, ToolCall } from '../../journal/segments.ts';
+import type { NativeItem, NativeParts, ToolCall } from '../../journal/entries.ts';
 import type { ToolDefinition } from '../../pass/report-tool.ts';
 
 export type ModelMessage =

@@ -1,7 +1,8 @@
 // Anthropic's Messages API. A reply's native items are its content blocks.
+
 import type { Anthropic } from '@anthropic-ai/sdk';
 import { z } from 'zod';
-import type { ToolCall } from '../../journal/segments.ts';
+import type { ToolCall } from '../../journal/entries.ts';
 import { CACHED, Count, type Dialect, type Effort, EMPTY_REPLY, type ModelMessage, Text } from './dialect.ts';
 
 /** Every current model allows this many, and thinking counts against it. */

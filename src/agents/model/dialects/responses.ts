@@ -1,6 +1,7 @@
 // The Responses API, with nothing stored at the provider. A reply's native items are its output.
+
 import { z } from 'zod';
-import type { ToolCall } from '../../journal/segments.ts';
+import type { ToolCall } from '../../journal/entries.ts';
 import { CacheCounts, Count, type Dialect, EMPTY_REPLY, type ModelMessage, Text } from './dialect.ts';
 
 /** These models refuse a request for encrypted reasoning. */

@@ -1,6 +1,6 @@
 // Mutants of conditions. Each operator looks at one node, and knows it by what the grammars have in common.
 import { C_WORDS, type MutationSyntax } from '../../syntax/mutation.ts';
-import { fieldOf, kindOf, type Node, partsOf, textOf } from '../../syntax/tree.ts';
+import { fieldOf, kindOf, type Node, partsOf, textOf, unwrapped } from '../../syntax/tree.ts';
 import { setsCapacity } from './trivial.ts';
 
 /**
@@ -18,12 +18,6 @@ const LOGIC = /^(&&|\|\||\?\?|and|or)$/;
 /** A default that `false` would stand in for. */
 const EMPTY = /^(\{\}|\[\]|\(\)|''|""|0|null|None|undefined|[fF]alse)$/;
 const TESTS = /^([<>]=?|[=!]==?|instanceof|in|not in|is|is not)$/;
-
-function unwrapped(node: Node): Node {
-  const isWrapper = /^(parenthesized_expression|condition_clause)$/.test(kindOf(node));
-  const inner = isWrapper ? partsOf(node).at(-1) : undefined;
-  return inner ? unwrapped(inner) : node;
-}
 
 export function binary(node: Node) {
   if (!/^(binary_(expression|operator)|(boolean|comparison)_operator)$/.test(kindOf(node))) return null;
