@@ -9,6 +9,7 @@ import {
   rootCause,
   scheduleActivity,
   sleep,
+  TimeoutFailure,
   uuid4,
 } from '@temporalio/workflow';
 import { UserError } from '../errors.ts';
@@ -23,6 +24,9 @@ import { summaryOf } from './visibility.ts';
 
 type Routing = Pick<LoopConfig, 'remote'> & Partial<Pick<LoopConfig, 'timeouts'>>;
 
+/** A job is tried this often. After that the rules hear of it, so that a step that kills its worker shows. */
+const MOST_TRIES = 5;
+
 function optionsFor({ remote, timeouts }: Routing, summary: string, isPass = false): ActivityOptions {
   const { WAIT_CANCELLATION_COMPLETED, TRY_CANCEL } = ActivityCancellationType;
   return {
@@ -35,7 +39,7 @@ function optionsFor({ remote, timeouts }: Routing, summary: string, isPass = fal
     // A dead worker is noticed by its heartbeats. Passes and gates keep their own, shorter, timeouts.
     heartbeatTimeout: remote ? (timeouts?.worker ?? '30s') : '6s',
     startToCloseTimeout: '60d',
-    // Crashes are retried without end. An activity that keeps throwing gives up by itself.
+    // These retries are for crashes. An activity that keeps throwing gives up by itself.
     retry: { initialInterval: '200ms', maximumInterval: '2s' },
   };
 }
@@ -60,14 +64,21 @@ export async function runJob(loop: Loop, job: Job, input: () => object): Promise
   const scope = CancellationScope.current();
   try {
     const options = optionsFor(loop.config, summaryOf(loop, job), 'pass' in job);
+    // A poll waits by being retried.
+    if (job.is !== 'poll') options.retry = { ...options.retry, maximumAttempts: MOST_TRIES };
     const result = signed(await scheduleActivity<JobResult>(definitionOf(job).activity, [input()], options));
     return 'pass' in job ? result : { is: 'ended', outcome: result };
   } catch (error) {
     const { cause } = Object(error);
     const details = cause instanceof ApplicationFailure ? cause.details?.find(isErrorDetails) : undefined;
-    return scope.consideredCancelled
-      ? { is: 'interrupted', spent: details?.spent }
-      : { is: 'error', error: causeOf(error), isLocal: error instanceof UserError, ...details };
+    if (scope.consideredCancelled) return { is: 'interrupted', spent: details?.spent };
+    if (cause instanceof TimeoutFailure)
+      return {
+        is: 'error',
+        error: 'Its worker keeps dying or hanging, perhaps for lack of memory.',
+        crashed: true,
+      };
+    return { is: 'error', error: causeOf(error), isLocal: error instanceof UserError, ...details };
   }
 }
 

@@ -117,3 +117,22 @@ test('a discovery that keeps throwing after its agent ran waits for the owner', 
   sim.say({ is: 'resume' });
   expect(sim.running).toEqual(['discovery']);
 });
+
+test('a step that keeps killing its worker is a wait, and in the end one for the owner', () => {
+  const sim = Simulation.running({ A: {}, B: {} }, { attempts: 1 });
+  const crash = { is: 'error', error: 'Its worker keeps dying.', crashed: true };
+  const crashes = () => sim.running.reduce((_, job) => sim.end(job, crash), sim).status.waiting;
+  const timed = { until: expect.any(String), detail: expect.stringContaining('keeps dying') };
+  for (const progress of [() => sim.lands('B'), () => {}]) {
+    for (let waits = 0; waits < 4; waits++) {
+      expect(crashes()).toMatchObject(timed);
+      sim.wait(MINUTE);
+    }
+    progress();
+  }
+  expect(crashes()).toMatchObject({ reason: 'owner', until: null });
+  expect(sim.wait(DAY).running).toEqual([]);
+  sim.say({ is: 'resume' });
+  expect(crashes()).toMatchObject(timed);
+  expect(sim.wait(MINUTE).lands('A').item('A')).toMatchObject({ attempts: 0, stage: { is: 'done' } });
+});

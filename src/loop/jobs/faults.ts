@@ -12,12 +12,13 @@ import { type Job, jobsOf } from '../state/jobs.ts';
 import { spentBudget } from '../state/limits.ts';
 import { endRequest } from '../state/requests.ts';
 import { shortError } from '../state/sizes.ts';
-import { addWait, isFault, type WaitOf } from '../state/waits.ts';
+import { addWait, hasWait, isFault, type WaitOf } from '../state/waits.ts';
 
 const LONGEST_BACKOFF = 15 * 60_000;
 /** Each has already outlasted Temporal's retries of the activity. */
 const MOST_ERRORS = 2;
 const ITEM_BACKOFF = 2000;
+const MOST_CRASH_WAITS = 5;
 
 const backoffOf = ({ faults }: Loop): number => Math.min(2000 * 2 ** faults.backoffs, LONGEST_BACKOFF);
 
@@ -52,7 +53,7 @@ export function afterActivityError(
   job: Job,
   cause: string,
   now: number,
-  { isLocal, ranAgent }: ErrorDetails = {},
+  { isLocal, ranAgent, crashed }: ErrorDetails = {},
 ): Loop {
   const error = shortError(cause);
   if ('request' in job) return endRequest(loop, job.request, { is: 'aborted', error });
@@ -64,6 +65,15 @@ export function afterActivityError(
   const retryAt = (next: Loop, until: number | null) =>
     block(next, job, { is: 'stepFailed', step: job.is, error, until, spared: [] });
 
+  const later = now + Math.min(backoffOf(loop), 60_000);
+  // A crash ends every step that is running, and may have come from outside. So it parks no item.
+  if (crashed) {
+    const crashes = (loop.faults.crashes ?? 0) + Number(!hasWait(loop, 'stepFailed'));
+    return retryAt(
+      { ...loop, faults: { ...loop.faults, crashes } },
+      crashes < MOST_CRASH_WAITS ? later : null,
+    );
+  }
   if (isLocal && 'item' in job) {
     const errors = (itemOf(loop, job.item).retries.errors ?? 0) + 1;
     if (errors < MOST_ERRORS && !ranAgent)
@@ -73,7 +83,7 @@ export function afterActivityError(
   // With no item to park, only the owner can keep the agent from being run for ever.
   if (isLocal && ranAgent && loop.faults.backoffs + 1 >= loop.config.attempts) return retryAt(loop, null);
   const counted = ranAgent && job.is === 'work' ? countRerun(loop, job, now) : loop;
-  return retryAt(counted, now + Math.min(backoffOf(loop), 60_000));
+  return retryAt(counted, later);
 }
 
 const keepCheckpoint = (loop: Loop, job: Job): Loop =>

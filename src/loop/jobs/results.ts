@@ -36,7 +36,8 @@ export function afterJob(loop: Loop, job: Job, result: JobResult, now: number): 
 function applyResult(loop: Loop, job: Job, result: JobResult, now: number): Loop {
   switch (result.is) {
     case 'ended': {
-      const next = 'pass' in job ? { ...loop, faults: { ...loop.faults, backoffs: 0 } } : loop;
+      const faults = { ...loop.faults, crashes: undefined, ...('pass' in job && { backoffs: 0 }) };
+      const next = { ...loop, faults };
       return definitionOf(job).rule(forgetErrors(next, job), result.outcome, job);
     }
     case 'setback':

@@ -121,7 +121,7 @@ function steer(loop: Loop, { words }: MessageOf<'steer'>, now: number): Loop {
 function resume(loop: Loop, { settings, budget }: MessageOf<'resume'>): Loop {
   let next: Loop = {
     ...setWait(endWaits(loop, isFault), 'paused', false),
-    faults: { ...loop.faults, backoffs: 0, launches: [], records: null },
+    faults: { ...loop.faults, backoffs: 0, crashes: undefined, launches: [], records: null },
     raisedBudget: { ...loop.raisedBudget, ...budget },
   };
   if (settings && settings.stored !== loop.settings)

@@ -205,6 +205,8 @@ export const Loop = z.object({
   faults: z.object({
     /** Waits begun since a pass last ended. Each doubles the next backoff. */
     backoffs: z.number(),
+    /** Waits begun for a worker that keeps dying, since any job last ended. */
+    crashes: z.number().optional(),
     /** An item's id for each time that the agent failed at launch, since it last ran properly. */
     launches: z.array(z.string()),
     /** Records that have failed in a row. */

@@ -37,6 +37,8 @@ export type ErrorDetails = {
   isLocal?: boolean;
   /** Trying the job again runs the agent again. */
   ranAgent?: boolean;
+  /** It did not throw: its worker died or hung on every try. */
+  crashed?: boolean;
 };
 
 /** `waitMs` is the time that the provider asked for, if it did. */
