@@ -104,6 +104,12 @@ test("--review adds the reviewer's objection", async ({ project }) => {
   expect((await check('--review')).found).toEqual(['refused review clamp.js:2']);
   project.script(null, reports({ approve: true, reasons: 'Sound.' }), 'review');
   expect((await check('--review')).changes[0].proof).toContain('the reviewer approves');
+
+  const passing = { path: 'test/again.test.js', text: HONEST['test/cap.test.js'] };
+  project.script(null, reports({ approve: false, reasons: 'See my test.', test: passing }), 'review');
+  const [overruled] = (await check('--review')).changes;
+  expect(overruled).toMatchObject({ findings: [], notes: [expect.stringContaining('objected twice')] });
+  expect(overruled.proof).not.toContain('approves');
 });
 
 test.for([

@@ -29,6 +29,7 @@ import { testFileMatcher } from '../../verify/project/test-files.ts';
 import { NO_CHECK } from '../../verify/proofs/new-tests.ts';
 import { subjectForTests } from '../../verify/review/reviewer-tests.ts';
 import { treesFolder } from '../../verify/workbench/logs.ts';
+import { OVERRULED } from '../delivery/risks.ts';
 import {
   type ChangedPlace,
   type Finding,
@@ -89,9 +90,11 @@ export async function checkChange(checker: Checker, change: Change, isLast: bool
     if (checker.review) {
       onStep('Reviewing');
       const verdict = await checker.review({ ...change, item, mutants, checks: verified.request.checks });
-      if (verdict.is === 'approved') mutants = verdict.mutants ?? mutants;
+      if (verdict.is === 'approved') {
+        mutants = verdict.mutants ?? mutants;
+        proof = { ...proof, summary: `${proof.summary}; the reviewer approves` };
+      } else if (verdict.is === 'unfounded') notes.push(OVERRULED);
       else findings.push(textFinding('refused', 'review', verdict.detail, changed));
-      if (verdict.is === 'approved') proof = { ...proof, summary: `${proof.summary}; the reviewer approves` };
     }
     const unpinned = mutants.unproven && textFinding('unproven', 'mutants', mutants.unproven, changed);
     // It is no news that tests do not pin a file that they do not run.

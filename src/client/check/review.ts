@@ -81,15 +81,8 @@ export async function openReviewer(opened: RunContext, base: string) {
     // As in a loop, the reviewer is told once that its test is no objection.
     const verdict = first.is === 'unfounded' ? await review(change, [first.why]) : first;
     if (verdict.is === 'silent') throw new UserError(sanitize(context, verdict.detail));
-    if (verdict.is !== 'changes')
-      return { is: 'approved', mutants: verdict.is === 'approved' ? verdict.mutants : null } as const;
-    return {
-      is: 'changes',
-      detail: sanitize(
-        context,
-        paragraphs(verdict.detail, verdict.test && fenced(verdict.test.text)),
-        20_000,
-      ),
-    } as const;
+    if (verdict.is !== 'changes') return verdict;
+    const detail = paragraphs(verdict.detail, verdict.test && fenced(verdict.test.text));
+    return { ...verdict, detail: sanitize(context, detail, 20_000) };
   };
 }

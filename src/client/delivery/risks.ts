@@ -18,6 +18,8 @@ export type Risk = {
 /** `isMinor`: it is worth knowing, and no reason to hesitate. */
 export type RiskGroup = { title: string; isMinor: boolean; entries: Risk[] };
 
+export const OVERRULED = 'The reviewer objected twice, with tests that showed no fault.';
+
 type OfItem = Omit<Risk, 'subject'>;
 
 /** How an existing test changed: with permission or `freely`, and if with it, whether it kept its assertions. */
@@ -108,9 +110,7 @@ export function risksOf(findings: Findings): RiskGroup[] {
       })),
     ),
     'New suppressions': ofItems(({ suppressions }) => suppressions),
-    "Landed without the reviewer's approval": ofItems(({ overruled }) =>
-      overruled ? ['The reviewer objected twice, with tests that showed no fault.'] : [],
-    ),
+    "Landed without the reviewer's approval": ofItems(({ overruled }) => (overruled ? [OVERRULED] : [])),
     'Not done': notDone.map(({ id, state, title, removed }) => ({
       subject: id,
       text: `${removed ? 'you removed its commit' : state}: ${title}`,
