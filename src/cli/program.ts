@@ -85,7 +85,9 @@ function checkCommand(program: Command): void {
     .addOption(allow.argParser((rule, earlier: string[] = []) => [...earlier, rule]))
     .addOption(fix.conflicts(['working', 'commits', 'json', 'github', 'hook']))
     .addOption(new Option('--github', 'write annotations and a job summary').conflicts(['json', 'hook']))
-    .addOption(new Option('--hook', 'act as the stop hook of Claude Code or Codex').conflicts('json'));
+    .addOption(
+      new Option('--hook', 'act as the stop hook of Claude Code or Codex').conflicts(['json', 'fresh']),
+    );
 }
 
 function readOnlyCommands(program: Command): void {

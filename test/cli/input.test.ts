@@ -14,6 +14,8 @@ test.for([
   [['start', 'a goal', '--name', 'a b'], 'name'],
   [['start', '--from', 'missing.yaml'], 'missing.yaml'],
   [['answer', 'story', 'Q1', '--approve', '--reject'], 'cannot be used with'],
+  // The hook's count of refusals is in the folder that --fresh deletes, so it would send an agent back for ever.
+  [['check', '--hook', '--fresh'], 'cannot be used with'],
   [['resume', 'story', '--passes', '1.5'], '--passes takes a whole number above zero, not "1.5"'],
 ])('bad input gets one message: %j', async ([words, message], { project }) => {
   const { exitCode, stdout, stderr } = await project.cli(...words);
