@@ -58,7 +58,6 @@ const PAINTS: Record<string, Paint> = { '@': cyan, '+': green, '-': red };
 
 export const paintOfRow = (row: string): Paint | undefined => PAINTS[row.charAt(0)];
 
-/** As git prints it, so that it can be piped. */
 export function diffView(diff: string): Line[] {
   const rows = diff.trimEnd().split(/\r?\n/);
   return rows.flatMap((row) => block(row, '', /^(diff |--- |\+\+\+ )/.test(row) ? bold : paintOfRow(row)));

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { acceptLoop } from '../../src/client/delivery/accept.ts';
 import { syncLoop } from '../../src/client/delivery/owner-commits.ts';
-import { itemDiff, reviewOf } from '../../src/client/delivery/review.ts';
+import { reviewOf } from '../../src/client/delivery/review.ts';
 import { runGit, temporaryFolder, writeFiles } from '../harness/git.ts';
 import { asks, done, eventually, expect, passes, steps, test, writes } from '../harness/index.ts';
 
@@ -11,7 +11,12 @@ test('the owner reviews, fixes one thing, and accepts; a later loop is offered t
 }) => {
   const report = done('Wrote it.', { facts: ['Dates are UTC'], noticed: ['The README is thin'] });
   const loop = await project.start(
-    { A: { does: steps(writes('a.txt'), writes('LICENSE'), report), allow: { protected: true } } },
+    {
+      A: {
+        does: steps(writes('a.txt', '\ta.txt \n'), writes('LICENSE'), report),
+        allow: { protected: true },
+      },
+    },
     { settings: { protect: ['LICENSE'] } },
   );
   await loop.untilDelivered();
@@ -25,7 +30,7 @@ test('the owner reviews, fixes one thing, and accepts; a later loop is offered t
     ],
     noticed: [{ item: 'A', text: 'The README is thin' }],
   });
-  expect(await itemDiff(loop.ref, 'a')).toContain('+a.txt');
+  expect((await project.cli('review', 'story', '--diff', 'a')).stdout).toContain('+\ta.txt ');
 
   project.write({ 'a.txt': 'mine', 'notes.txt': 'mine too' });
   await expect(acceptLoop(loop.ref)).rejects.toThrow('would overwrite uncommitted work in a.txt.');
@@ -99,6 +104,7 @@ test('what has landed can be taken early, and only --pr pushes', async ({ projec
   });
   await loop.untilWaiting();
   await expect(acceptLoop(loop.ref)).rejects.toThrow('add --partial');
+  const reviewed = (await loop.status()).tip;
   await loop.pause();
   const moved = project.commit({ 'c.txt': '' });
   expect(await acceptLoop(loop.ref, { partial: true })).toMatchObject({
@@ -111,6 +117,10 @@ test('what has landed can be taken early, and only --pr pushes', async ({ projec
 
   await Promise.all([loop.answer('B', 'So.'), loop.resume()]);
   const { tip } = await loop.untilDelivered();
+  await expect(acceptLoop(loop.ref, { pr: true, follow: { maxRounds: 1 }, tip: reviewed })).rejects.toThrow(
+    '--follow would push that too',
+  );
+  expect(runGit(remote, 'for-each-ref')).toBe('');
   for (const _ of ['opens', 'finds']) {
     expect(await acceptLoop(loop.ref, { pr: true })).toMatchObject({ url: 'https://example.com/pull/1' });
   }

@@ -9,7 +9,7 @@ import { itemInFull, itemView } from '../../views/item.ts';
 import { BLANK, block, line, sections } from '../../views/lines.ts';
 import { reviewedItemView, reviewView } from '../../views/review.ts';
 import { dim } from '../../views/text.ts';
-import { drained, print, printJson } from '../terminal/output.ts';
+import { drained, print, printExactly, printJson } from '../terminal/output.ts';
 
 export async function docs(name: string | undefined) {
   const pages = Object.entries(await loopDocs(await findLoop(process.cwd(), name)));
@@ -47,5 +47,6 @@ export async function review(
   }
   const diff = await itemDiff(loop, options.diff);
   if (options.json) return printJson({ item: options.diff, diff });
-  print(diff === '' ? [line(`${options.diff} has changed no file.`)] : diffView(diff));
+  if (diff === '') return print([line(`${options.diff} has changed no file.`)]);
+  return process.stdout.isTTY ? print(diffView(diff)) : printExactly(diff);
 }

@@ -4,7 +4,7 @@ import { fstatSync, writeSync } from 'node:fs';
 import type { LoopStatus } from '../../client/loops.ts';
 import { type Line, line, sections } from '../../views/lines.ts';
 import { headline, nextSteps, notices } from '../../views/status.ts';
-import { dim, printableJson } from '../../views/text.ts';
+import { dim, printableJson, readable } from '../../views/text.ts';
 import { render } from './render.ts';
 
 /** Whether input and output are an interactive terminal that can be redrawn. */
@@ -45,6 +45,9 @@ export const warn = writerFor(2, () => process.stderr).show;
 
 /** Progress goes to standard error, so that standard output holds only the result. */
 export const showProgress = (text: string): void => warn([line(dim(text))]);
+
+/** For a text whose tabs and trailing spaces matter, such as a patch. */
+export const printExactly = (text: string): void => stdout.write(readable(text));
 
 export const printJson = (value: unknown): void =>
   stdout.write(`${printableJson(JSON.stringify(value, null, 2))}\n`);
