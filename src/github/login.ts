@@ -17,10 +17,10 @@ const isNeeded = (name: string) =>
 export const storeLogin = (loopId: string): Promise<void> =>
   writeJson(loopPaths(loopId).githubLogin, { version: FORMAT, variables: pick(process.env, isNeeded) });
 
-/** `cure` is the command that stores it again. */
+/** `cure` says how to store it again. */
 export async function storedLogin(loopId: string, cure: string): Promise<Environment> {
   const stored = await readDerived<{ variables?: Environment }>(loopPaths(loopId).githubLogin);
-  if (!stored?.variables) throw new UserError(`The loop has no login for GitHub. Run: ${cure}`);
+  if (!stored?.variables) throw new UserError(`The loop has no login for GitHub. ${cure}`);
   return stored.variables;
 }
 

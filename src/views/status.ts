@@ -251,4 +251,11 @@ function stepsFor(status: LoopStatus): SuggestedCommand[] {
   ];
 }
 
-export const nextSteps = (status: LoopStatus): Line[] => commandList(stepsFor(status));
+export function nextSteps(status: LoopStatus): Line[] {
+  const { name, phase, pullRequest } = status;
+  const again: SuggestedCommand = [
+    `handoff accept ${name}${phase === 'delivered' ? '' : ' --partial'} --pr --follow`,
+    'push, and follow the pull request again',
+  ];
+  return commandList([...(pullRequest?.trouble ? [again] : []), ...stepsFor(status)]);
+}

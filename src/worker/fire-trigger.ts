@@ -156,7 +156,7 @@ async function newIssues(source: Repository, first: Loop) {
     const issues = (await recordedLoop(repo))?.issues;
     if (issues) taken.push(...Object.values((await getText(repo, issues)).urls));
   }
-  const login = await storedLogin(first.id, `handoff schedule ${first.name} --every <when>`);
+  const login = await storedLogin(first.id, `Run: handoff schedule ${first.name} --every <when>`);
   return fetchNewIssues({ cwd: source.checkout, login }, search, new Set(taken)).catch((error) => {
     throw new UserError(redactor(login)(error.message));
   });

@@ -1,9 +1,11 @@
 import { expect, test } from 'vitest';
+import { render } from '../../src/cli/terminal/render.ts';
 import { nextDeadline } from '../../src/loop/jobs/advance.ts';
 import { afterJob } from '../../src/loop/jobs/results.ts';
 import { stallOf } from '../../src/loop/owner/waiting.ts';
 import { allJobsOf } from '../../src/loop/state/jobs.ts';
 import { pollDelay } from '../../src/loop/state/pull-request.ts';
+import { nextSteps } from '../../src/views/status.ts';
 import { Simulation } from './simulation.ts';
 
 function follow(sim, { maxRounds = 10, number = 1 } = {}) {
@@ -75,7 +77,10 @@ test('rounds are bounded until the owner allows more, and a merge is still notic
   replies(pushes(finds(sim, redCheck(sim, 'first')).finishAll()));
   finds(sim, redCheck(sim, 'second'));
   expect(sim.states).toEqual({ A: 'done', 'repair-1': 'done' });
-  expect(stallOf(sim.loop, sim.now).text).toMatch(/rounds are spent/);
+  expect(stallOf(sim.loop, sim.now).text).toMatch(/rounds are spent[^-]*$/);
+  expect(nextSteps(sim.status).map((row) => render(row, null))[1]).toContain(
+    'handoff accept test --pr --follow',
+  );
   expect(sim.inputOf('poll').takesWork).toBe(false);
   expect(follow(sim).inputOf('poll')).toMatchObject({ takesWork: true, taken: ['first'] });
   expect(ends(sim, 'merged').status.phase).toBe('accepted');

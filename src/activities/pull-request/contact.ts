@@ -1,4 +1,5 @@
 // What a poll, a push and a reply share: the owner's login, and a first look at the pull request.
+
 import { Context } from '@temporalio/activity';
 import { z } from 'zod';
 import { UserError } from '../../errors.ts';
@@ -11,6 +12,7 @@ import { loopPaths } from '../../home/paths.ts';
 import type { ContactInput } from '../../loop/jobs/pull-request-inputs.ts';
 import type { Contacted } from '../../loop/schema/outcomes.ts';
 import { branchOf } from '../../loop/state/names.ts';
+import { FOLLOW_AGAIN } from '../../loop/state/pull-request.ts';
 import { isAncestor } from '../../repo/commits.ts';
 import { fetchHead } from '../../repo/owner/remote-head.ts';
 import { openRepository, type Repository } from '../../repo/repository.ts';
@@ -44,7 +46,7 @@ export function contacting<Input extends ContactInput, Outcome>(
     withMutex(`pull request ${input.loop}`, async (): Promise<Outcome | Contacted> => {
       const address = parseAddress(input.url);
       if (!address) throw new UserError(`${input.url} is not the address of a pull request.`);
-      const login = await storedLogin(input.loop, `handoff accept ${input.name} --pr --follow`);
+      const login = await storedLogin(input.loop, FOLLOW_AGAIN);
       const [ofLogin, ofLoop] = [redactor(login), redactor(await storedEnvironment(input.loop))];
       const redact = (text: string) => maskKnownFormats(ofLoop(ofLogin(text)));
       const signal = Context.current().cancellationSignal;

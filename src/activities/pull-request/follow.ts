@@ -8,7 +8,7 @@ import type { Activities } from '../../loop/jobs/activities.ts';
 import type { ContactInput, PollInput, ReplyInput } from '../../loop/jobs/pull-request-inputs.ts';
 import type { Contacted } from '../../loop/schema/outcomes.ts';
 import { branchOf } from '../../loop/state/names.ts';
-import { pollDelay } from '../../loop/state/pull-request.ts';
+import { FOLLOW_AGAIN, pollDelay } from '../../loop/state/pull-request.ts';
 import { isAncestor } from '../../repo/commits.ts';
 import { pushLanded } from '../../repo/owner/accept.ts';
 import { signsCommits } from '../../repo/owner/signing.ts';
@@ -52,13 +52,13 @@ export const push: Activities['push'] = contacting(
     const move = await branchMove(contact, input);
     if (move) return move;
     if (!(await isAncestor(repo, head, tip))) {
-      const advice = `Merge them into it, or replace them: git push --force-with-lease ${remote} ${branch}`;
+      const advice = `Merge them into it, or force-push it to ${remote} to replace them.`;
       throw new UserError(`The pull request has commits that ${branch} lacks. ${advice}`);
     }
-    if (await signsCommits(repo)) {
-      const advice = `To sign and push them, run: handoff accept ${name} --pr --follow`;
-      throw new UserError(`You sign your commits, and the service has no key for the new ones. ${advice}`);
-    }
+    if (await signsCommits(repo))
+      throw new UserError(
+        `You sign your commits, and the service has no key for the new ones. ${FOLLOW_AGAIN}`,
+      );
     await pushLanded(repo, branch, tip, { remote, env: login });
     return { is: 'moved', head: tip, isNew: false };
   },

@@ -97,7 +97,7 @@ async function fetchIssues(caller: Caller, { from, repository, search, numbers }
   const listing = ['list', '--state=open', `--limit=${MOST_ITEMS + 1}`];
   const issues = parsed(await ask(...listing, ...(search ? [`--search=${search}`] : [])));
   if (issues.length > MOST_ITEMS || (search && issues.length >= MAX_SEARCH_RESULTS)) {
-    const advice = 'Narrow it, as in --from "github:label:ready".';
+    const advice = 'Narrow it, as in "github:label:ready".';
     throw new UserError(`${from} finds more issues than can be taken at once. ${advice}`);
   }
   const long = issues.filter(({ comments }) => comments.length >= MAX_LISTED_COMMENTS);

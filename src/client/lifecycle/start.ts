@@ -127,7 +127,7 @@ async function readWork(options: StartOptions): Promise<ImportedWork & { goal: s
       task === undefined
         ? 'Say what the loop is for: handoff start "<goal>", or handoff start --from plan.yaml'
         : 'Say what is to be done: handoff run "<task>"',
-    );
+    ).orWithoutFlags('Say what the loop is for: give a goal, or a plan.');
   }
   assertFewWords(goal);
   if (task === undefined) {

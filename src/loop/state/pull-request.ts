@@ -6,6 +6,8 @@ import { isActive } from './phases.ts';
 export const DEFAULT_ROUNDS = 10;
 export const MAX_IGNORED = 10;
 const FAILURES_TO_TELL = 3;
+/** It names no flag, since the page shows it too. `status` prints the command among its next steps. */
+export const FOLLOW_AGAIN = 'To go on, have the loop follow it again, from a terminal.';
 
 /** With the `url`, so that no outcome is taken for that of a later pull request. */
 export type PullRequestJob =
@@ -49,14 +51,13 @@ export const pollDelay = (polls: number, firstMs = 30_000): number =>
 
 /** Why the pull request needs its owner, if it does. */
 export function pullRequestObstacle(loop: Loop): string | null {
-  const { name, pullRequest: pull } = loop;
-  const again = `handoff accept ${name} --pr --follow`;
+  const pull = loop.pullRequest;
   if (pull?.state === 'rewritten' && isActive(loop))
-    return `The pull request's branch was force-pushed, so the loop has left it. Reset the loop's branch to that, and run: ${again}`;
+    return `The pull request's branch was force-pushed, so the loop has left it. Reset the loop's branch to that. ${FOLLOW_AGAIN}`;
   if (pull?.state !== 'open') return null;
   if (pull.trouble && pull.trouble.failures >= FAILURES_TO_TELL)
     return `The pull request cannot be followed: ${pull.trouble.error}`;
   return pull.isOutOfRounds
-    ? `The pull request asks for more work, and its rounds are spent. To allow more, run: ${again}`
+    ? `The pull request asks for more work, and its rounds are spent. ${FOLLOW_AGAIN}`
     : null;
 }
