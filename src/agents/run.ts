@@ -48,10 +48,13 @@ async function untilAvailable<Result>(
 type Work<Report> = Assignment<Report> & { engine: Engine };
 
 /** A fallback goes on from the journal and the workspace, and keeps the pass, since its cache now holds it. */
-export const runAgent = <Report>(setup: AgentSetup, assignment: Work<Report>): Promise<Ending<Report>> =>
+export const runAgent = <Report>(
+  setup: AgentSetup,
+  assignmentFor: (agent: AgentSetup) => Work<Report>,
+): Promise<Ending<Report>> =>
   untilAvailable(
     setup,
-    (one) => runOne(one, assignment),
+    (one) => runOne(one, assignmentFor(one)),
     (ending) => (ending.is === 'setback' ? ending.setback : null),
   );
 

@@ -4,7 +4,7 @@ import { loginSecrets } from '../agents/acp/programs/login-file.ts';
 import { type RoleSpec, withInstructions } from '../agents/brief/prompts.ts';
 import type { Journal } from '../agents/journal/journal.ts';
 import { openMeter } from '../agents/journal/ledger.ts';
-import { onModel, reviewerOf, setupsOf } from '../agents/model/setups.ts';
+import { isBuiltin, onModel, reviewerOf, setupsOf, withFallbacks } from '../agents/model/setups.ts';
 import type { AgentSetup, Ending, Engine, Role } from '../agents/pass/agent.ts';
 import { renewLogins, runAgent } from '../agents/run.ts';
 import { loopPaths } from '../home/paths.ts';
@@ -73,8 +73,7 @@ export async function runConversation<Report>(
   const { repo, input, item, journal, settings, signal } = pass;
   const meter = await openMeter(input.loop, input);
   const outOfTime: Setback = { is: 'budget', detail: 'The budget of time is spent.' };
-  const agent = agentOf(pass, model);
-  const ending = await runAgent(agent, {
+  const ending = await runAgent(agentOf(pass, model), (agent) => ({
     ...withInstructions(part, agent.settings.kind !== 'command'),
     item,
     workspace: bench.workspace.path,
@@ -90,7 +89,7 @@ export async function runConversation<Report>(
     meter: { ...meter, exhausted: () => (Date.now() >= input.deadline ? outOfTime : meter.exhausted()) },
     timeouts: input.timeouts,
     signal,
-  });
+  }));
   if (ending.is === 'setback') throw new SetbackError(ending.setback);
   return ending;
 }
@@ -104,7 +103,7 @@ export async function runReadOnly<Report>(
   const commit = work?.commit ?? pass.input.tip;
   const { setup } = pass.input.checks;
   // Most such passes run no command, and need not wait for set-up. But set-up may be what installs an agent's program.
-  const isDeferred = setup !== null && pass.settings.agent.kind === 'builtin';
+  const isDeferred = setup !== null && withFallbacks(agentOf(pass)).every(isBuiltin);
   await using bench = await openWorkbench(pass, {
     purpose: 'agent',
     commit,

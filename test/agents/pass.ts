@@ -135,7 +135,7 @@ export async function openPass({
 
   async function attemptPass(changes) {
     pass.journal = await openJournal(folder, 'run', ++attempt, redactor(setup.environment));
-    return runAgent(setup, {
+    return runAgent(setup, () => ({
       role: 'work',
       item: 'G1',
       instructions: 'You are a programmer.',
@@ -155,7 +155,7 @@ export async function openPass({
       ...changes,
       signal: AbortSignal.any([finished.signal, changes.signal ?? given.signal ?? finished.signal]),
       timeouts: { pass: 60_000, idle: 60_000, gate: 60_000, ...given.timeouts, ...changes.timeouts },
-    });
+    }));
   }
   return pass;
 }

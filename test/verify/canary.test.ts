@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { ADD, CALCULATOR, chore, DOUBLE, DOUBLES, makeProject } from './project.ts';
+import { ADD, ADDS, CALCULATOR, chore, DOUBLE, DOUBLES, makeProject } from './project.ts';
 
 const refactor = { item: { kind: 'refactor' } };
 const SUBTRACTS = ADD.replace('+', '-');
@@ -104,5 +104,27 @@ test('with no gate, no proof says that gates pass', async () => {
   expect(await project.propose({ 'README.md': 'Hi\n' }, chore)).toMatchObject({ proof });
   expect(await project.propose({ 'lib.sh': SUBTRACTS }, chore)).toMatchObject(
     unprovenFor('No gate runs lib.sh'),
+  );
+});
+
+test("neither an item's check nor a test file that ran vouches for the code of a later item", async () => {
+  const project = await makeProject({ ...CALCULATOR, 'old.sh': 'true\n' }, { gates: loadingFrom('MARKS') });
+  writeFileSync(join(project.outside, 'lib.sh'), ADD);
+  const checked = { item: { kind: 'chore', check: 'sh run.sh' } };
+  expect(await project.propose({ 'old.sh': null }, checked)).toMatchObject(PROVEN);
+  expect(await project.propose({ 'lib.sh': SUBTRACTS }, refactor)).toMatchObject(
+    unprovenFor('do not run lib.sh'),
+  );
+  expect(
+    await project.propose({ 'test/add.sh': `${ADDS}t again true\n` }, { item: { kind: 'test' } }),
+  ).toMatchObject(PROVEN);
+  expect(await project.propose({ 'lib.sh': null }, chore)).toMatchObject(unprovenFor('stay green'));
+});
+
+test.each(['caf\xe9', '\0'])('a source file with %j in a comment gets its canary', async (comment) => {
+  const project = await makeProject(CALCULATOR);
+  const unused = Buffer.from(`# ${comment}\n${DOUBLE}`, 'latin1');
+  expect(await project.propose({ 'unused.sh': unused }, chore)).toMatchObject(
+    unprovenFor('do not run unused.sh'),
   );
 });

@@ -83,6 +83,25 @@ describe('the choice of mutants', () => {
     expect(found).toEqual({ 'a.js': [], 'a.go': [], 'a.c': clamp, 'a.rs': [] });
   });
 
+  test('a stray NUL or a new "generated" mark hides no code from them', async () => {
+    const heads = { 'nul.js': '// \0\n', 'marked.js': '// @generated\n', 'made.js': '// @generated\n' };
+    const fee = (path) => FEE.replace('fee', path.replace('.js', ''));
+    const found = await mutantsOf(
+      {
+        'nul.js': fee('nul.js'),
+        'marked.js': fee('marked.js'),
+        'made.js': heads['made.js'] + fee('made.js'),
+      },
+      Object.fromEntries(
+        Object.entries(heads).map(([path, head]) => [path, head + fee(path).replace('40', '41')]),
+      ),
+    );
+    expect(found).toEqual({
+      'nul.js': ['return <another value>;'],
+      'marked.js': ['return <another value>;'],
+    });
+  });
+
   test('only the changed lines get them, or the next line where those offer none', async () => {
     const found = await mutantsOf(
       { 'a.js': FEE + OTHER, 'b.js': OTHER.replace('other', 'b'), 'c.js': FEE.replace('fee', 'c') },

@@ -8,6 +8,8 @@ type Environment = AgentSetup['environment'];
 
 const kindOf = ({ kind = 'builtin' }: AgentSettings) => kind;
 
+export const isBuiltin = ({ settings }: AgentSetup): boolean => kindOf(settings) === 'builtin';
+
 /** The same agent, with another of its models. */
 export const onModel = (main: AgentSetup, model: string | undefined): AgentSetup =>
   model

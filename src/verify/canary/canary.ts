@@ -1,12 +1,14 @@
 // A canary is a commit with source files broken on purpose. If no gate goes red on it, the gates do not run those files.
 
+import { isUtf8 } from 'node:buffer';
 import { without } from '../../lists.ts';
 import { commitFiles } from '../../repo/commits.ts';
-import { readTextBlobs } from '../../repo/files.ts';
+import { readBlobs } from '../../repo/files.ts';
 import type { TreeEntry } from '../../repo/git/objects.ts';
 import type { Repository } from '../../repo/repository.ts';
+import { isBinary } from '../diff/edits.ts';
 import { controlRun } from '../gates/control-runs.ts';
-import { CHECK, failuresOf, type GateRun, oldCodeTimeout, type Subject } from '../gates/gate.ts';
+import { CHECK, failuresOf, type GateRun, oldCodeTimeout, SAME_OUTPUT, type Subject } from '../gates/gate.ts';
 import type { GateRunner } from '../gates/runner.ts';
 import { buildsProject } from '../project/build-files.ts';
 import { testFileMatcher } from '../project/test-files.ts';
@@ -18,20 +20,28 @@ import { recordCopyingSetup } from './records.ts';
 const MOST_RELATED = 12;
 const LARGEST_FILE = 4 * 2 ** 20;
 
-export type BreakableFile = TreeEntry & { language: string; text: string; break: Break };
+export type BreakableFile = TreeEntry & {
+  language: string;
+  text: string;
+  encoding: BufferEncoding;
+  break: Break;
+};
 
 /** Reads the files, and leaves out those that turn out not to be code. */
 export async function readSources(repo: Repository, entries: TreeEntry[]): Promise<BreakableFile[]> {
-  if (entries.length === 0) return [];
-  const texts = await readTextBlobs(
+  const blobs = await readBlobs(
     repo,
     entries.map(({ id }) => id),
     LARGEST_FILE,
   );
   return entries.flatMap((entry) => {
-    const text = texts.get(entry.id);
+    const bytes = blobs.get(entry.id)?.bytes;
+    if (!bytes?.length || isBinary(bytes)) return [];
+    // Latin-1 keeps the bytes of any other encoding as they are.
+    const encoding = isUtf8(bytes) ? 'utf8' : 'latin1';
+    const text = bytes.toString(encoding);
     const language = canaryLanguageOf(entry.path, text);
-    return language && text ? [{ ...entry, text, language: language.name, break: language.break }] : [];
+    return language ? [{ ...entry, text, encoding, language: language.name, break: language.break }] : [];
   });
 }
 
@@ -54,6 +64,10 @@ type Outcome =
   | { is: 'unclear'; gate: string }
   /** A gate goes red only once set-up has run again. That is now on record. */
   | { is: 'stale' };
+
+/** An item's own command says nothing about what the gates will run for the next item. */
+export const holdsForLaterItems = (outcome: Outcome): boolean =>
+  !('gate' in outcome) || (outcome.gate !== CHECK && outcome.gate !== SAME_OUTPUT);
 
 /** `mayBeStale`: if the gates stay green, try again after a new set-up. */
 export async function runCanary(
@@ -126,6 +140,9 @@ async function breakAndRun(
 }
 
 function commitBroken(repo: Repository, onto: string, files: BreakableFile[], armed: boolean) {
-  const broken = files.map((file, id) => ({ ...file, text: file.break(file.text, id, armed) ?? file.text }));
+  const broken = files.map((file, id) => ({
+    ...file,
+    text: Buffer.from(file.break(file.text, id, armed) ?? file.text, file.encoding),
+  }));
   return commitFiles(repo, onto, broken, 'Break source files on purpose');
 }

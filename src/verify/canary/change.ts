@@ -3,7 +3,6 @@
 import { dirname } from 'node:path/posix';
 import { KINDS } from '../../loop/state/kinds.ts';
 import { listed } from '../../text.ts';
-import { CHECK, SAME_OUTPUT } from '../gates/gate.ts';
 import { testersAmong } from '../gates/purpose.ts';
 import { roleOf } from '../project/test-files.ts';
 import type { ProofContext } from '../proofs/context.ts';
@@ -12,13 +11,14 @@ import {
   type BreakableFile,
   type CanaryTarget,
   canBreak,
+  holdsForLaterItems,
   readSources,
   runCanary,
   testsOf,
 } from './canary.ts';
 import { unrunTests } from './packages.ts';
 import { tryProject } from './project.ts';
-import { recordSeen, seenFiles } from './records.ts';
+import { type BrokenPart, recordSeen, seenFiles } from './records.ts';
 
 /** After `eachFile` canaries, one file that was seen stands for the others in its folder. */
 const MOST_CANARIES = { eachFile: 3, all: 12 };
@@ -53,7 +53,7 @@ export async function unseenCode(context: ProofContext, testsFailWithout: boolea
   // Where this file is all that differs from the old code, the proof has shown it already.
   const isShown =
     testsFailWithout && changes.filter(({ path }) => !isTest(path) && !path.endsWith('.md')).length === 1;
-  const unseen = isShown ? null : await unseenFiles(target, files, context);
+  const unseen = isShown ? null : await unseenFiles(target, files, role, context);
   if (unseen) return unseen + untried;
   // A package's other tests are left to the full gates on purpose.
   return role === 'source' && !untried ? unrunTests(target, files, isTest) : null;
@@ -62,27 +62,29 @@ export async function unseenCode(context: ProofContext, testsFailWithout: boolea
 async function unseenFiles(
   target: CanaryTarget,
   files: BreakableFile[],
+  part: BrokenPart,
   { repo, subject, changes }: ProofContext,
 ) {
   const deleted = new Set(changes.filter(({ status }) => status === 'deleted').map(({ path }) => path));
   const breakable = files.filter((file) => !deleted.has(file.path) && canBreak(file));
-  const seen = seenFiles(repo.loopId, subject);
-  if (breakable.length > 0) return tryFiles(target, breakable, seen);
+  if (breakable.length > 0) return tryFiles(target, breakable, part);
 
   // A file that is gone, or holds only declarations, cannot fail when it runs. The rest of the project stands for it.
-  const project = seen.length > 0 ? null : await tryProject(target);
+  if (seenFiles(repo.loopId, subject, 'source').length > 0) return null;
+  const project = await tryProject(target);
   if (project?.setupCopies) return STALE;
-  if (seen.length > 0 || project?.seen) return null;
+  if (project?.seen) return null;
   return project?.warning ?? `Nothing shows that the gates run ${named(files)}.`;
 }
 
 async function tryFiles(
   target: CanaryTarget,
   files: BreakableFile[],
-  seenBefore: string[],
+  part: BrokenPart,
 ): Promise<string | null> {
-  const seen = new Set(seenBefore);
-  const folders = new Set(seenBefore.map(dirname));
+  const { loopId } = target.runner.context.repo;
+  const seen = new Set(seenFiles(loopId, target.subject, part));
+  const folders = new Set([...seen].map(dirname));
   const elsewhere = ({ path }: BreakableFile) => !folders.has(dirname(path));
   const reasons: string[] = [];
   let pending = files.filter(({ path }) => !seen.has(path));
@@ -95,9 +97,7 @@ async function tryFiles(
     if (outcome.is === 'stale') return STALE;
     if (outcome.is === 'red') {
       oneByOne ||= outcome.ran.length === 0;
-      // An item's own command says nothing about what the gates will run for the next item.
-      if (outcome.gate !== CHECK && outcome.gate !== SAME_OUTPUT)
-        await recordSeen(target.runner.context.repo.loopId, target.subject, outcome.ran);
+      if (holdsForLaterItems(outcome)) await recordSeen(loopId, target.subject, part, outcome.ran);
       for (const path of outcome.ran) folders.add(dirname(path));
       pending = pending.filter(({ path }) => !outcome.ran.includes(path));
       continue;

@@ -2,11 +2,17 @@
 import { dirname } from 'node:path/posix';
 import { grouped, rankedBy } from '../../lists.ts';
 import { treeEntries } from '../../repo/git/objects.ts';
-import { CHECK } from '../gates/gate.ts';
 import { isManifest } from '../project/build-files.ts';
 import { type IsTest, roleOf } from '../project/test-files.ts';
 import { canaryLanguageOf, mayBeCode } from './breakage.ts';
-import { type BreakableFile, type CanaryTarget, canBreak, readSources, testsOf } from './canary.ts';
+import {
+  type BreakableFile,
+  type CanaryTarget,
+  canBreak,
+  holdsForLaterItems,
+  readSources,
+  testsOf,
+} from './canary.ts';
 import { SAMPLES, trySamples } from './project.ts';
 import { recordTested, testedFolders } from './records.ts';
 
@@ -65,7 +71,7 @@ export async function unrunTests(target: CanaryTarget, changed: BreakableFile[],
       const outcome = await trySamples(target, samples, false);
       if (outcome.is === 'green')
         unrun.push(`${folder === '.' ? 'the root package' : folder}, such as ${samples[0]?.path}`);
-      if (outcome.is === 'green' || (outcome.is === 'red' && outcome.gate === CHECK)) continue;
+      if (outcome.is === 'green' || !holdsForLaterItems(outcome)) continue;
     }
     await recordTested(repo.loopId, subject, [
       key,

@@ -6,7 +6,14 @@ import { treeEntries } from '../../repo/git/objects.ts';
 import { listed } from '../../text.ts';
 import { roleOf, testFileMatcher } from '../project/test-files.ts';
 import { canaryLanguageOf, mayBeCode } from './breakage.ts';
-import { type BreakableFile, type CanaryTarget, canBreak, readSources, runCanary } from './canary.ts';
+import {
+  type BreakableFile,
+  type CanaryTarget,
+  canBreak,
+  holdsForLaterItems,
+  readSources,
+  runCanary,
+} from './canary.ts';
 import { recordSeen } from './records.ts';
 
 /** A few files come first, because each one that is broken has to be compiled twice more. */
@@ -76,8 +83,8 @@ export async function tryProject(target: CanaryTarget): Promise<Canaries | null>
       files.map(({ path }) => path),
       3,
     )} broken on purpose`;
-    if (outcome?.is === 'red')
-      await recordSeen(target.runner.context.repo.loopId, target.subject, outcome.ran);
+    if (outcome?.is === 'red' && holdsForLaterItems(outcome))
+      await recordSeen(target.runner.context.repo.loopId, target.subject, 'source', outcome.ran);
     if (outcome?.is === 'green') warnings.push(`The gates stay green with ${broken}. ${ADVICE}`);
     if (outcome?.is === 'unclear')
       warnings.push(

@@ -27,11 +27,17 @@ function recorded(loopId: string, key: string): string[] {
 
 const keyOf = ({ setup, gates }: Subject) => fingerprint([setup, gates]);
 
-/** The files whose breakage has turned one of these gates red. */
-export const seenFiles = (loopId: string, subject: Subject) => recorded(loopId, keyOf(subject));
+/** That a test runs says nothing of the code, even of that in its own file. So the two are kept apart. */
+export type BrokenPart = 'source' | 'test';
+const seenKey = (subject: Subject, part: BrokenPart) =>
+  part === 'source' ? keyOf(subject) : `${keyOf(subject)} test files`;
 
-export const recordSeen = (loopId: string, subject: Subject, paths: string[]) =>
-  record(loopId, keyOf(subject), paths);
+/** The files whose breakage has turned one of these gates red. */
+export const seenFiles = (loopId: string, subject: Subject, part: BrokenPart) =>
+  recorded(loopId, seenKey(subject, part));
+
+export const recordSeen = (loopId: string, subject: Subject, part: BrokenPart, paths: string[]) =>
+  record(loopId, seenKey(subject, part), paths);
 
 /** The folders whose package's own tests need no further canary. */
 export const testedFolders = (loopId: string, subject: Subject) =>

@@ -24,18 +24,26 @@ export type FileEdit = FileChange & {
 /** Whether the edit may do more than add lines. */
 export const isRewrite = ({ removed, isBinary }: FileEdit): boolean => removed.length > 0 || isBinary;
 
+const GENERATED_MARK = /^[^\w\n]*[\w ,.-]*(generated.*do not edit|@generated\b)/im;
+
+/** Marking a file that was written by hand does not make it a generated one. */
+export function isGenerated({ before, after }: FileEdit): boolean {
+  const versions = [before, after].filter(Boolean);
+  return versions.length > 0 && versions.every((text) => GENERATED_MARK.test(text.slice(0, 1000)));
+}
+
 /** Null for a binary file. */
 function decode(bytes: Buffer | null | undefined): string | null {
   if (!bytes) return '';
   const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)];
-  if (!encoding && bytes.subarray(0, 8000).includes(0) && !looksLikeText(bytes)) return null;
+  if (!encoding && isBinary(bytes)) return null;
   return new TextDecoder(encoding).decode(bytes).replaceAll('\r\n', '\n');
 }
 
-/** A stray NUL in a comment must not hide a source file from inspection. */
-function looksLikeText(bytes: Buffer): boolean {
+/** Git needs only one NUL. But a stray one in a comment must not hide a source file. */
+export function isBinary(bytes: Buffer): boolean {
   const head = bytes.subarray(0, 8000);
-  return head.filter((byte) => byte < 9 || byte > 0xf4).length * 20 < head.length;
+  return head.includes(0) && head.filter((byte) => byte < 9 || byte > 0xf4).length * 20 >= head.length;
 }
 
 /** Both texts, less the lines that they start and end with in common. */

@@ -19,3 +19,7 @@ export function* patchLines(patch: string) {
     if (sign === ' ' || sign === '+') line++;
   }
 }
+
+/** A hunk that replaces all of a file's text. */
+export const wholeFileHunk = ({ before, after }: { before: string; after: string }): string =>
+  `@@ -1 +1 @@\n-${before.replaceAll('\n', '\n-')}\n+${after.replaceAll('\n', '\n+')}`;

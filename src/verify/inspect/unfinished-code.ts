@@ -1,7 +1,7 @@
 // Finds placeholders, elided code and conflict markers that a change leaves behind.
 
 import { without } from '../../lists.ts';
-import type { FileEdit, NumberedLine } from '../diff/edits.ts';
+import { type FileEdit, isGenerated, type NumberedLine } from '../diff/edits.ts';
 import type { FileRole } from '../project/test-files.ts';
 import { normalised } from '../syntax/assertions.ts';
 import type { FunctionNode, Grammar } from '../syntax/grammar.ts';
@@ -151,8 +151,7 @@ export async function gapsIn(edit: FileEdit, role: FileRole): Promise<Gaps> {
 
   const tree = added.length > 0 ? await parse(path, edit.after) : null;
   const after = conflicts(edit, tree, role === 'fixture' || role === 'test').map(gap('conflict'));
-  const isGenerated = /generated.*do not edit|@generated/i.test(edit.after.slice(0, 500));
-  if (role === 'fixture' || role === 'vendored' || isGenerated) return { before: [], after };
+  if (role === 'fixture' || role === 'vendored' || isGenerated(edit)) return { before: [], after };
 
   const isProse = /\.(md|mdx|rst|adoc|txt)$/i.test(path);
   const comments = tree && new Set(findKinds(tree.root, tree.grammar.comments).map(lineOf));

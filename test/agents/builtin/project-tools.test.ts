@@ -30,18 +30,26 @@ test('build and lint run their gates, and a tool that could do nothing is not of
 test("build prefers the project's own, and test puts the counts and the first failure before a long log", async () => {
   const ctest = (verdict) =>
     `seq -f 'x.c:1:1: error-prone %g' 3000; echo '1/1 Test #1: sums ....${verdict} 0.01 sec'; echo 'got 3'; echo '0% tests passed'; seq 300`;
-  const gates = { types: 'echo typed', green: ctest('   Passed'), red: `${ctest('***Failed')}; exit 8` };
+  const gates = {
+    types: 'echo typed',
+    green: ctest('   Passed'),
+    red: `${ctest('***Failed')}; exit 8`,
+    piped: ctest('***Failed'),
+  };
   const files = { Makefile: 'build:\n\t@echo built\n' };
   const { results } = await using(
     { gates, files },
     ['build'],
     ['test', { gate: 'green' }],
     ['test', { gate: 'red' }],
+    ['test', { gate: 'piped' }],
   );
 
   expect(results[0]).toBe('build (make build) passed.\n\ntypes (echo typed) passed.');
   expect(results[1]).toContain(') passed. Tests: 1 passed.\n');
   expect(results[2]).toContain(') FAILED. Tests: 1 failed.\nFailed: sums\ngot 3\n');
+  // The engine takes the report's word over the exit code.
+  expect(results[3]).toContain(') FAILED. Tests: 1 failed.');
 });
 
 test("test runs one file or one case, with the runner behind the gate's script", async () => {

@@ -119,7 +119,8 @@ async function runGates(chosen: Gate[], context: ToolContext): Promise<string> {
   const share = Math.max(GREEN_CHARS, context.maxChars / 2 / chosen.length);
   for (const [name, command] of chosen) {
     const { ran, summary, isExplained } = await runCounting(command, command, context, share / 2);
-    const green = succeeded(ran);
+    // As for the engine, a report's failures count even if a pipe hides the exit code.
+    const green = succeeded(ran) && !isExplained;
     const room = green ? GREEN_CHARS : isExplained ? share / 3 : share;
     const output = green && chosen.length > 1 ? '' : describeRun(ran, context, room);
     results.push(`${name} (${command}) ${green ? 'passed' : 'FAILED'}. ${summary}${output}`.trim());
