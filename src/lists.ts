@@ -1,4 +1,4 @@
-// Lists in which an entry may come more than once, as test names, lines and words do.
+// Operations on lists. An entry may come more than once, as test names, lines and words do.
 
 type KeyOf<T> = (item: T) => string;
 
@@ -40,3 +40,7 @@ export const batches = <T>(items: T[], size: number): T[][] =>
 
 /** The entries of a list that is written with white space between them. */
 export const wordList = (text: string): string[] => text.split(/\s+/);
+
+/** The owner may type an item's or a question's id in any letter case. */
+export const findById = <T extends { id: string }>(entries: T[], id: string): T | undefined =>
+  entries.find((entry) => entry.id.toLowerCase() === id.toLowerCase());

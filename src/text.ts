@@ -45,3 +45,5 @@ export const headlineOf = (text: string): string => shortened(text.split(/\r?\n/
 /** As one word of a shell command. */
 export const shellQuote = (word: string): string =>
   /^[\w./:=@+-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+
+export const shortId = (commit: string): string => commit.slice(0, 7);

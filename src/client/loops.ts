@@ -15,6 +15,7 @@ import {
 } from '../home/loop-files.ts';
 import { loopPaths } from '../home/paths.ts';
 import { loopIds, readSnapshot, type Snapshot } from '../home/snapshot.ts';
+import { findById } from '../lists.ts';
 import { docsBranchOf } from '../loop/state/names.ts';
 import { isFinished } from '../loop/state/phases.ts';
 import type { Waiting } from '../loop/status/waiting-text.ts';
@@ -138,7 +139,7 @@ async function onlyLoop(loops: LoopRef[], root: string | null): Promise<LoopRef>
 }
 
 export function itemNamed<Item extends { id: string }>(items: Item[], name: string, loop: NamedLoop): Item {
-  const item = items.find(({ id }) => id.toLowerCase() === name.toLowerCase());
+  const item = findById(items, name);
   if (item) return item;
   const ids = items.map(({ id }) => id);
   const advice = didYouMean(name, ids) || ' "handoff status" lists its items.';

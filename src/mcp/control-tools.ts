@@ -6,6 +6,7 @@ import { FollowUpKind, OwnerComment, reviseItem } from '../client/delivery/revis
 import { type InitOffer, startLoop } from '../client/lifecycle/start.ts';
 import { loopStatus } from '../client/loops.ts';
 import { UserError } from '../errors.ts';
+import { findById } from '../lists.ts';
 import { Budget } from '../loop/schema/settings.ts';
 import { loweredText } from '../views/budget.ts';
 import { echoOf } from '../views/labels.ts';
@@ -46,7 +47,7 @@ const answer = tool({
       always,
       plan,
     });
-    const kept = status.questions.find(({ id }) => id.toLowerCase() === question.toLowerCase());
+    const kept = findById(status.questions, question);
     const { effect, isOpen, next } = echoOf(status, question);
     const given = { question: kept?.id, answer: kept?.answer, option: kept?.choice };
     return { loop: loopSummary(status), ...given, effect, stillOpen: isOpen, nextQuestion: next };

@@ -7,8 +7,9 @@ import type { ItemStatus } from '../loop/status/status.ts';
 import { firstOf } from '../text.ts';
 import { itemInFull } from '../views/item.ts';
 import { earlierAnswers, itemsIn, openQuestions, STATES_BY_PRIORITY } from '../views/labels.ts';
-import { acceptCommand, sizeText, testName } from '../views/review.ts';
+import { sizeText, testName } from '../views/review.ts';
 import { expectedRedText } from '../views/round.ts';
+import { acceptCommand } from '../views/status.ts';
 import { gist } from '../views/text.ts';
 import { From, LoopInput, loopNamed, loopSummary, optionalText, page, preview, tool } from './tool.ts';
 

@@ -7,6 +7,7 @@ import { dirname, join, relative } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { LRUCache } from 'lru-cache';
 import { loopPaths } from '../home/paths.ts';
+import { batches } from '../lists.ts';
 import { commitTree } from '../repo/commits.ts';
 import { describeObjects, editTree, readObjects, type TreeEdit } from '../repo/git/objects.ts';
 import { git, nulFields } from '../repo/git/run.ts';
@@ -133,8 +134,7 @@ export async function unpackUploads(repo: Mirror, sender: string, from: string |
     const place = APPENDED_BY_ALL.includes(name) ? `${name}.${sender}` : SINGLE_WRITER.test(name) && name;
     return blob && place ? [{ name: place, offset: Number(offset), blob }] : [];
   });
-  for (let at = 0; at < chunks.length; at += CHUNKS_AT_ONCE) {
-    const batch = chunks.slice(at, at + CHUNKS_AT_ONCE);
+  for (const batch of batches(chunks, CHUNKS_AT_ONCE)) {
     const ids = batch.map(({ blob }) => blob);
     const blobs = await readObjects(repo, ids);
     for (const { blob, ...place } of batch)

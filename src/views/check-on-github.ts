@@ -1,8 +1,10 @@
 // The result of `handoff check` as workflow commands and as a job summary. A branch's author wrote much of its text.
+
 import type { CheckResult } from '../client/check/check.ts';
+import type { JudgedFinding } from '../client/check/findings.ts';
 import { inline } from '../loop/doc-set/markdown.ts';
-import { bullets, clip, fenced, paragraphs } from '../text.ts';
-import { allowFlags, type Finding, findingsOf, labelOf, placeOf, subjectOf, verdictOf } from './check.ts';
+import { bullets, clip, fenced, paragraphs, shortId } from '../text.ts';
+import { allowFlags, findingsOf, labelOf, placeOf, subjectOf, verdictOf } from './check.ts';
 import { readable } from './text.ts';
 
 /** GitHub drops a step's summary that is over 1 MiB. */
@@ -32,7 +34,7 @@ export function annotations(result: CheckResult): string[] {
 
 const plain = (text: string) => inline(readable(text));
 
-function findingSection(finding: Finding): string {
+function findingSection(finding: JudgedFinding): string {
   const heading = [`**${labelOf(finding)}**`, plain(placeOf(finding))].filter(Boolean).join(' ');
   const detail = finding.detail && fenced(readable(clip(finding.detail, LONGEST_DETAIL)));
   return paragraphs(`${heading}: ${plain(finding.message)}`, detail);
@@ -41,7 +43,7 @@ function findingSection(finding: Finding): string {
 export function jobSummary(result: CheckResult): string {
   const gates = Object.entries(result.gates).map(([name, command]) => `Gate ${name}: ${command}`);
   const parts = result.changes.flatMap(({ commit, title, kind, proof, notes, findings }) => [
-    `### ${commit.slice(0, 7)} ${plain(title)}`,
+    `### ${shortId(commit)} ${plain(title)}`,
     bullets([`Kind: ${kind}`, ...(proof ? [`Shown: ${proof}`] : []), ...notes].map(plain)),
     ...findings.map(findingSection),
   ]);

@@ -4,8 +4,6 @@ import { counted } from '../text.ts';
 
 export const passCount = (count: number): string => counted(count, 'pass', 'passes');
 
-export const shortId = (commit: string): string => commit.slice(0, 7);
-
 export const dotted = (...parts: (string | null | false)[]): string => parts.filter(Boolean).join(' · ');
 
 export function duration(ms: number): string {

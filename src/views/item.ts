@@ -2,13 +2,14 @@
 
 import type { LoopStatus } from '../client/loops.ts';
 import type { ItemReport } from '../client/monitoring/item.ts';
+import { isFinished, isUnfinished } from '../loop/state/phases.ts';
 import { commandsText } from '../loop/status/question-text.ts';
 import type { ItemStatus } from '../loop/status/status.ts';
-import { listed } from '../text.ts';
+import { listed, shortId } from '../text.ts';
 import { gateResultSpan, gateRunText } from './conversation.ts';
-import { clockTime, costInDollars, dotted, passCount, shortId } from './format.ts';
+import { clockTime, costInDollars, dotted, passCount } from './format.ts';
 import { FAILURE_LABELS, stateSpan, stateText } from './labels.ts';
-import { block, facts, type Line, line, sections, table, titled } from './lines.ts';
+import { facts, type Line, line, sections, table, titled, titledText } from './lines.ts';
 import { isDown, waitingText } from './status.ts';
 import { bold, gist } from './text.ts';
 
@@ -23,8 +24,6 @@ export const effortText = ({ passes, attempts, ...cost }: ItemStatus): string =>
 type Obstacle = { item?: string; text: string };
 
 const MAX_OBSTACLES = 10;
-
-const isUnfinished = ({ state }: ItemStatus) => state !== 'done' && state !== 'dropped';
 
 /** Its unfinished dependencies, and then any further back that wait for the owner. */
 function dependenciesOf({ items }: LoopStatus, { after }: ItemStatus): Obstacle[] {
@@ -49,7 +48,7 @@ function dependenciesOf({ items }: LoopStatus, { after }: ItemStatus): Obstacle[
 /** Why nothing starts in the loop as a whole, if that is so. */
 function loopObstacle(status: LoopStatus, now: number): string | null {
   const { phase, waiting, armed, modelHold } = status;
-  if (phase === 'stopped' || phase === 'accepted') return `The loop, which is ${phase}`;
+  if (isFinished(status)) return `The loop, which is ${phase}`;
   if (isDown(status)) return status.remote ? 'A worker for its pool' : 'The service, which is down';
   if (waiting?.reason === 'paused') return 'The loop, which is paused';
   if (waiting) return gist(waitingText(waiting, now), 300);
@@ -87,7 +86,7 @@ export const itemInFull = ({ status, item, gateRuns, ...text }: ItemReport, now:
 export function itemView({ status, item, details, reads, gateRuns }: ItemReport, now: number): Line[] {
   const { id, title, kind, size, after, commit, failure } = item;
   const later = status.items.flatMap((other) => (other.after.includes(id) ? [other.id] : []));
-  const prose = (heading: string, text: string | undefined) => titled(heading, text ? block(text) : []);
+
   const runs = gateRuns.map((run) => [
     run.gate,
     gateResultSpan(run),
@@ -103,11 +102,11 @@ export function itemView({ status, item, details, reads, gateRuns }: ItemReport,
       ['Before', listed(later)],
       ['Reads', listed(reads)],
     ),
-    prose('Waits for', obstaclesTo(status, item, now).map(obstacleText).join('\n')),
-    prose('Details', details),
-    prose('Commands', commandsText(item).join('\n')),
-    prose('Unproven', item.whyUnproven),
+    titledText('Waits for', obstaclesTo(status, item, now).map(obstacleText).join('\n')),
+    titledText('Details', details),
+    titledText('Commands', commandsText(item).join('\n')),
+    titledText('Unproven', item.whyUnproven),
     titled('Gates', table(runs)),
-    failure ? prose(`Last failure: ${FAILURE_LABELS[failure.cause]}`, failure.detail) : [],
+    failure ? titledText(`Last failure: ${FAILURE_LABELS[failure.cause]}`, failure.detail) : [],
   );
 }

@@ -1,10 +1,12 @@
 // Labels, colours and counts for the state of a loop and its items, shared by every view.
 
+import { findById } from '../lists.ts';
 import type { PassRecord } from '../loop/schema/loop.ts';
 import { REVISING } from '../loop/status/answer-text.ts';
+import { answerText } from '../loop/status/question-text.ts';
 import type { ItemStatus, QuestionStatus, Status } from '../loop/status/status.ts';
-import { counted } from '../text.ts';
-import { dotted, duration, shortId } from './format.ts';
+import { counted, shortId } from '../text.ts';
+import { dotted, duration } from './format.ts';
 import { cyan, dim, green, type Paint, red, type Span, yellow } from './text.ts';
 
 /** The question that starts the loop always comes last, even after follow-up questions that were asked later. */
@@ -18,7 +20,7 @@ export const earlierAnswers = ({ questions, round, revising }: Status) =>
   questions.flatMap(({ id, topic, signoff, text, answer, choice, effect }) => {
     const isOver = topic === 'start' && id !== questions.findLast((other) => other.topic === 'start')?.id;
     if (!(round || revising) || !signoff || answer === null || isOver) return [];
-    const given = [...new Set([choice, answer])].filter(Boolean).join(': ');
+    const given = answerText(choice, answer);
     // That of a decision is always the same.
     return [
       { id, asked: text.split('\n', 1).join(), answer: given, effect: topic === 'decision' ? null : effect },
@@ -37,7 +39,7 @@ export const takesAlways = ({ topic, needsOption }: Pick<QuestionStatus, 'topic'
 
 /** What the owner's answer to a question did, and the question that comes next. */
 export function echoOf(status: Status, id: string) {
-  const question = status.questions.find((asked) => asked.id.toLowerCase() === id.toLowerCase());
+  const question = findById(status.questions, id);
   const isOpen = question?.answer === null;
   // While the plan is revised, the round's open questions are hidden. A rejected extension's are removed.
   const isRevised =

@@ -27,6 +27,9 @@ export const sections = (...parts: Line[][]): Line[] =>
 export const titled = (title: string | Line, lines: Line[]): Line[] =>
   lines.length > 0 ? [typeof title === 'string' ? line(bold(title)) : title, ...lines] : [];
 
+export const titledText = (title: string, text: string | null | undefined): Line[] =>
+  titled(title, text ? block(text) : []);
+
 /** Names and their values. A name with no value is left out. */
 export const facts = (...rows: [name: string, value: string | null | false][]): Line[] =>
   table(rows.flatMap(([name, value]) => (value ? [[dim(name), value]] : [])));

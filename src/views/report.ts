@@ -1,7 +1,7 @@
 import type { ContextTrend, Report } from '../client/monitoring/report.ts';
 import type { ItemStatus } from '../loop/status/status.ts';
-import { counted } from '../text.ts';
-import { amount, dotted, passCount, shortId } from './format.ts';
+import { counted, shortId } from '../text.ts';
+import { amount, dotted, passCount } from './format.ts';
 import { stateSpan, taskText } from './labels.ts';
 import { block, facts, type Line, line, sections, table, titled } from './lines.ts';
 import { forecast, moneyLimit } from './round.ts';

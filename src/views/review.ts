@@ -1,4 +1,5 @@
 // The review in a terminal, and the words that the page shares with it.
+
 import type { Acceptance } from '../client/delivery/accept.ts';
 import type { Clause } from '../client/delivery/clauses.ts';
 import type { ItemReview, Review, ReviewedItem } from '../client/delivery/review.ts';
@@ -6,12 +7,12 @@ import type { Risk, RiskGroup } from '../client/delivery/risks.ts';
 import { placeOf } from '../loop/items/follow-ups.ts';
 import type { Comment, GateRecord, TestPlace } from '../loop/schema/texts.ts';
 import type { ItemStatus } from '../loop/status/status.ts';
-import { counted, firstOf, listed } from '../text.ts';
+import { counted, firstOf, listed, shortId } from '../text.ts';
 import { numberedDiff, paintOfRow } from './diff.ts';
-import { dotted, duration, shortId } from './format.ts';
-import { fullGatesText } from './labels.ts';
-import { block, facts, hanging, type Line, line, sections, table, titled } from './lines.ts';
-import { commandList, overview, type SuggestedCommand } from './status.ts';
+import { dotted, duration } from './format.ts';
+import { FAILURE_LABELS, fullGatesText } from './labels.ts';
+import { block, facts, hanging, type Line, line, sections, table, titled, titledText } from './lines.ts';
+import { acceptCommand, commandList, overview, type SuggestedCommand } from './status.ts';
 import { bold, cyan, dim, gist, green, type Span, yellow } from './text.ts';
 
 /** How much the overview shows. `--item` shows the rest. */
@@ -105,16 +106,13 @@ function itemLines(item: ReviewedItem, review: Review): Line[] {
   ];
 }
 
-const decisionRows = (decisions: Review['decisions'], most?: number): Line[] =>
+const decisionRows = (decisions: Review['decisions'], most = Number.POSITIVE_INFINITY): Line[] =>
   table(
     decisions.flatMap(({ id, item, question, answer, byDefault }) => [
-      [bold(id), `${item ? `${item}: ` : ''}${gist(question, most ?? Number.POSITIVE_INFINITY)}`],
-      ['', dim(`${decidedBy(byDefault)}: ${gist(answer, most ?? Number.POSITIVE_INFINITY)}`)],
+      [bold(id), `${item ? `${item}: ` : ''}${gist(question, most)}`],
+      ['', dim(`${decidedBy(byDefault)}: ${gist(answer, most)}`)],
     ]),
   );
-
-export const acceptCommand = ({ name, phase, tip }: Review['status']): string =>
-  `handoff accept ${name}${phase === 'delivered' ? '' : ' --partial'} --tip ${shortId(tip)}`;
 
 const withoutRisks = (item: ItemStatus) => ({ ...item, unproven: false, whyUnproven: undefined });
 
@@ -147,21 +145,20 @@ export function reviewView(review: Review, now: number): Line[] {
 
 /** One item with nothing cut, and its diff with the line numbers that `revise --at` takes. */
 export function reviewedItemView({ item, risks, decisions, diff }: ItemReview): Line[] {
-  const prose = (title: string, text: string | null) => titled(title, text ? block(text) : []);
   return sections(
     [
       line(bold(item.id), '  ', dim(commitText(item.commit)), '  ', ...itemHeading(item)),
       hanging(['  '], proofSpan(item)),
     ],
     risksView(risks, false),
-    ...item.comments.map((comment) => prose(commentTitle(comment), comment.words)),
-    prose('The agent says', item.summary),
-    prose('The reviewer says', item.reasons),
+    ...item.comments.map((comment) => titledText(commentTitle(comment), comment.words)),
+    titledText('The agent says', item.summary),
+    titledText('The reviewer says', item.reasons),
     titled(
       'Tests that it adds',
       table(item.newTests.map((test) => [cyan(riskPlace(test)), test.name ?? ''])),
     ),
-    prose('Gates', gatesBesideRuns(item)),
+    titledText('Gates', gatesBesideRuns(item)),
     ...item.runs.map((run) =>
       titled(line(bold(run.name), dim(`  ${runResult(run)}`)), [
         ...block(`$ ${run.command}`),
@@ -169,10 +166,10 @@ export function reviewedItemView({ item, risks, decisions, diff }: ItemReview): 
       ]),
     ),
     ...failuresOf(item).map(([name, { cause, detail }]) =>
-      prose(`${name}: ${FAILURE_CAUSES[cause]}`, detail),
+      titledText(`${name}: ${FAILURE_LABELS[cause]}`, detail),
     ),
     titled('Decisions', decisionRows(decisions)),
-    prose('Sent back', item.followUps.join(', ')),
+    titledText('Sent back', item.followUps.join(', ')),
     numberedDiff(diff),
   );
 }
@@ -183,14 +180,6 @@ export const NO_RISK = 'Nothing stands out: no unproven work, no changed test an
 export const TESTS = 'tested by';
 export const FACTS = 'Facts saved for later loops';
 export const OUTSIDE_GOAL = 'Matched with no clause';
-
-export const FAILURE_CAUSES: Record<ReviewedItem['failures'][number]['cause'], string> = {
-  agent: 'the agent failed',
-  refused: 'the engine refused it',
-  review: 'the reviewer refused it',
-  gate: 'a gate was red',
-  conflict: 'it conflicted',
-};
 
 export const riskPlace = ({ path, line }: Pick<Risk, 'path' | 'line'>): string =>
   placeOf({ path, lines: line ? [line, line] : undefined });

@@ -5,9 +5,9 @@ import type { Estimate } from '../loop/status/estimate.ts';
 import { commandsText, permissionText } from '../loop/status/question-text.ts';
 import type { Changes } from '../loop/status/revision.ts';
 import type { ItemStatus, Outlook, Status } from '../loop/status/status.ts';
-import { counted, firstOf, listed } from '../text.ts';
-import { amount, costInDollars, dollars, dotted, duration, passCount, shortId } from './format.ts';
-import { block, hanging, type Line, sections, table, titled } from './lines.ts';
+import { counted, firstOf, listed, shortId } from '../text.ts';
+import { amount, costInDollars, dollars, dotted, duration, passCount } from './format.ts';
+import { block, hanging, type Line, sections, table, titled, titledText } from './lines.ts';
 import { answersView, CHANGE_COLOURS, changesView } from './revision.ts';
 import { SANDBOX_LABELS } from './status.ts';
 import { bold, cyan, dim, gist, green, red, type Span, yellow } from './text.ts';
@@ -91,7 +91,7 @@ export function roundView(
 ): Line[] {
   const rules = round.groundRules.map((rule) => hanging(['  - '], gist(rule, 2000)));
   return sections(
-    titled('Report', round.report ? block(round.report) : []),
+    titledText('Report', round.report),
     titled('Ground rules', rules),
     trialView(round, status),
     planView(round.plan, round.changes),

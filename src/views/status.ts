@@ -1,11 +1,12 @@
 // A loop's status: its headline, its warnings, its items, and what to type next.
+
 import type { LoopStatus } from '../client/loops.ts';
-import { movesByItself } from '../loop/state/phases.ts';
-import type { ItemStatus } from '../loop/status/status.ts';
+import { movesByItself, wasDelivered } from '../loop/state/phases.ts';
+import type { ItemStatus, Status } from '../loop/status/status.ts';
 import type { Waiting } from '../loop/status/waiting-text.ts';
-import { counted, listed } from '../text.ts';
+import { counted, listed, shortId } from '../text.ts';
 import { higherBudget } from './budget.ts';
-import { dotted, duration, passCount, priceCaveat, shortId, spending, timeWithCountdown } from './format.ts';
+import { dotted, duration, passCount, priceCaveat, spending, timeWithCountdown } from './format.ts';
 import {
   fullGatesText,
   heldUpText,
@@ -251,11 +252,13 @@ function stepsFor(status: LoopStatus): SuggestedCommand[] {
   ];
 }
 
+export const acceptCommand = (status: Status, flags = `--tip ${shortId(status.tip)}`): string =>
+  `handoff accept ${status.name}${wasDelivered(status) ? '' : ' --partial'} ${flags}`;
+
 export function nextSteps(status: LoopStatus): Line[] {
-  const { name, phase, pullRequest } = status;
   const again: SuggestedCommand = [
-    `handoff accept ${name}${phase === 'delivered' ? '' : ' --partial'} --pr --follow`,
+    acceptCommand(status, '--pr --follow'),
     'push, and follow the pull request again',
   ];
-  return commandList([...(pullRequest?.trouble ? [again] : []), ...stepsFor(status)]);
+  return commandList([...(status.pullRequest?.trouble ? [again] : []), ...stepsFor(status)]);
 }

@@ -1,9 +1,10 @@
 // The page's API. Each call validates its input and passes it to the client. The page takes its types from here.
+
 import { z } from 'zod';
 import { answerQuestion, pauseLoop, resumeLoop } from '../client/control/owner.ts';
 import { extendLoop, sendSteering } from '../client/control/steer.ts';
 import { acceptLoop } from '../client/delivery/accept.ts';
-import { UnclearRewrite } from '../client/delivery/base-rewrites.ts';
+import { Removed, UnclearRewrite } from '../client/delivery/base-rewrites.ts';
 import { syncLoop } from '../client/delivery/owner-commits.ts';
 import { itemDiff, reviewOf } from '../client/delivery/review.ts';
 import { OwnerComment, reviseItem } from '../client/delivery/revise.ts';
@@ -54,7 +55,7 @@ const NoInput = z.strictObject({});
 const LoopInput = z.strictObject({ loop: z.string() });
 const BudgetInput = LoopInput.extend({ typed: z.partialRecord(z.enum(LIMITS), z.string()) });
 const SteerInput = LoopInput.extend({ words: z.string() });
-const SyncInput = LoopInput.extend({ removed: z.enum(['keep', 'drop']).optional() });
+const SyncInput = LoopInput.extend({ removed: Removed.optional() });
 const ItemInput = LoopInput.extend({ item: z.string() });
 /** An option is sent by index, because the page shows its text with hidden characters escaped. */
 const AnswerInput = LoopInput.extend({

@@ -1,4 +1,5 @@
 // What happens when a schedule trigger fires. It runs in the worker, and acts for the owner.
+
 import { randomUUID } from 'node:crypto';
 import { fetchNewIssues } from '../client/backlog/github.ts';
 import { storeWork } from '../client/backlog/imported-work.ts';
@@ -19,10 +20,9 @@ import {
   writeTimetable,
 } from '../home/loop-files.ts';
 import { loopIds, readSnapshot } from '../home/snapshot.ts';
-import { beginLoop } from '../loop/phases/begin.ts';
+import { beginLoop, newCharter } from '../loop/phases/begin.ts';
 import type { Loop } from '../loop/schema/loop.ts';
 import type { MessageBody } from '../loop/schema/message.ts';
-import type { Charter } from '../loop/schema/texts.ts';
 import { isOver } from '../loop/state/phases.ts';
 import { type ScheduleTrigger, type Timetable, wallClock } from '../loop/state/timetable.ts';
 import { recordedLoop } from '../repo/records/state.ts';
@@ -125,14 +125,7 @@ async function recur(service: ServiceConnection, firstId: string, hours: Timetab
       base: { branch, commit },
       settings: stored,
       config: first.config,
-      charter: await putText<Charter>(repo, {
-        goal,
-        document,
-        folder,
-        report: '',
-        groundRules: [],
-        facts: [],
-      }),
+      charter: await putText(repo, newCharter({ goal, document, folder })),
       ...(issues
         ? { ...(await storeWork(repo, issues, first.config.conversational)), proposed: first.checks.proposed }
         : { items: null }),

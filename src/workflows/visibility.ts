@@ -1,4 +1,5 @@
 // What the Temporal UI shows of a loop, and what workers search for.
+
 import { defineSearchAttributeKey } from '@temporalio/common';
 import { setCurrentDetails, upsertMemo, upsertSearchAttributes, workflowInfo } from '@temporalio/workflow';
 import { inline } from '../loop/doc-set/markdown.ts';
@@ -10,6 +11,7 @@ import { doneText, isUnderWay, itemOf } from '../loop/state/items.ts';
 import type { Job } from '../loop/state/jobs.ts';
 import { branchOf, nameIn } from '../loop/state/names.ts';
 import { describeReasons } from '../loop/status/waiting-text.ts';
+import { shortId } from '../text.ts';
 
 const LOOP = defineSearchAttributeKey('HandoffLoop', 'KEYWORD');
 const PHASE = defineSearchAttributeKey('HandoffPhase', 'KEYWORD');
@@ -22,8 +24,8 @@ const LONGEST_KEYWORD = 255;
 /** The server takes 400 bytes of summary. */
 export function summaryOf(loop: Loop, job: Job): string {
   const { label } = definitionOf(job);
-  if (job.is === 'build') return `${label} ${job.item} on ${job.parent.slice(0, 7)}`;
-  if (job.is === 'verify') return `${label} ${job.item} at ${job.commit.slice(0, 7)}`;
+  if (job.is === 'build') return `${label} ${job.item} on ${shortId(job.parent)}`;
+  if (job.is === 'verify') return `${label} ${job.item} at ${shortId(job.commit)}`;
   if ('item' in job)
     return `${label} ${job.item}: ${inline([...itemOf(loop, job.item).title].slice(0, 50).join(''))}`;
   if (job.is === 'discovery' && loop.items.some((item) => item.draft)) return 'Revise the plan';

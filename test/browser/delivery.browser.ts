@@ -29,7 +29,7 @@ test('the review leads to the lines, comments go back, and only what is on scree
     /take a discount off a price\s+P2\s+tested by\s+takes 2 off/,
   );
   await shoot('delivery');
-  await region(page, 'What landed').getByText('Attempt 1: a gate was red').click();
+  await region(page, 'What landed').getByText('Attempt 1: red gate').click();
   await sees('7 == 3');
   await shoot('delivery-items');
 

@@ -14,6 +14,7 @@ import { BLANK, block, line } from '../../views/lines.ts';
 import { inputsText } from '../../views/round.ts';
 import { EXIT, inTerminal, print, printOutcome, showProgress } from '../terminal/output.ts';
 import { askAboutOrphans, askNow, askYesNo } from '../terminal/prompts.ts';
+import { oneOf, parseList } from './flags.ts';
 
 type AnswerFlags = { option?: string; approve?: true; reject?: true; only?: string[]; always?: true };
 
@@ -77,29 +78,8 @@ type ItemFlags = Partial<Record<Field | 'sameOutput' | 'benchmark' | 'gain' | 'i
   first?: true;
 };
 
-const parseList = (text?: string) =>
-  text?.split(',').flatMap((entry) => (entry.trim() ? [entry.trim()] : []));
-
-function oneOf<Name extends string>(flag: string, names: Name[], text?: string): Name | undefined {
-  const name = names.find((known) => known === text?.toLowerCase());
-  if (name || text === undefined) return name;
-  throw new UserError(`--${flag} takes one of ${names.join(', ')}, not ${JSON.stringify(text)}.`);
-}
-
-const parseFields = ({
-  details,
-  kind,
-  size,
-  after,
-  reads,
-  check,
-  sameOutput,
-  benchmark,
-  gain,
-  inputs,
-  first,
-}: ItemFlags): ItemFields => ({
-  ...{ details, check, sameOutput, benchmark, gain, first },
+const parseFields = ({ kind, size, after, reads, inputs, ...asTyped }: ItemFlags): ItemFields => ({
+  ...asTyped,
   kind: oneOf('kind', Kind.options, kind),
   size: oneOf('size', Size.options, size),
   after: parseList(after),
@@ -123,14 +103,14 @@ async function printChange(text: string, loop: LoopRef, id: string, changed: Loo
 }
 
 export async function add(name: string, title: string, flags: ItemFlags) {
-  const item = { ...parseFields(flags), id: flags.id, title };
+  const item = { ...parseFields(flags), title };
   const loop = await findLoop(process.cwd(), name);
   const { status, added } = await changeItems(loop, { add: [item] });
   await printChange(`Added ${added.join()}.`, loop, added.join(), status);
 }
 
 export async function edit(name: string, id: string, flags: ItemFlags) {
-  const item = { ...parseFields(flags), id, title: flags.title };
+  const item = { ...parseFields(flags), id };
   const loop = await findLoop(process.cwd(), name);
   const { status } = await changeItems(loop, { edit: [item] });
   await printChange(`Changed ${id}. Its work so far is kept.`, loop, id, status);

@@ -1,20 +1,20 @@
 import { extendLoop } from '../../client/control/steer.ts';
 import { acceptLoop } from '../../client/delivery/accept.ts';
-import type { Removed } from '../../client/delivery/base-rewrites.ts';
+import { Removed } from '../../client/delivery/base-rewrites.ts';
 import { syncLoop } from '../../client/delivery/owner-commits.ts';
 import { type Review, reviewOf } from '../../client/delivery/review.ts';
 import { FollowUpKind, reviseItem } from '../../client/delivery/revise.ts';
 import { findLoop, type LoopRef, loopStatus } from '../../client/loops.ts';
 import { UserError } from '../../errors.ts';
 import { DEFAULT_ROUNDS } from '../../loop/state/pull-request.ts';
-import { counted } from '../../text.ts';
-import { shortId } from '../../views/format.ts';
+import { counted, shortId } from '../../text.ts';
 import { BLANK, block, line } from '../../views/lines.ts';
 import { acceptanceText, acceptView, leftOutText, sentBackText } from '../../views/review.ts';
 import { commandList, nextSteps } from '../../views/status.ts';
 import { bold, yellow } from '../../views/text.ts';
 import { EXIT, inTerminal, print, printOutcome, showProgress } from '../terminal/output.ts';
 import { askYesNo } from '../terminal/prompts.ts';
+import { oneOf } from './flags.ts';
 import { watchLoop } from './watch.ts';
 
 type AcceptFlags = {
@@ -27,10 +27,7 @@ type AcceptFlags = {
   removed?: string;
 };
 
-function answerIn({ removed }: AcceptFlags): Removed | undefined {
-  if (removed === undefined || removed === 'keep' || removed === 'drop') return removed;
-  throw new UserError(`--removed takes "keep" or "drop", not "${removed}".`);
-}
+const removedIn = ({ removed }: AcceptFlags) => oneOf('removed', Removed.options, removed);
 
 function followingIn({ pr, follow, rounds }: AcceptFlags) {
   if (follow && !pr) throw new UserError('--follow follows a pull request, so it needs --pr.');
@@ -63,7 +60,7 @@ async function offerSync(loop: LoopRef, branch: string, options: AcceptFlags) {
   if (yes || !(await askYesNo(`Bring ${branch} into the loop, and have a pass fix this?`, false))) {
     return print(commandList([[`handoff sync ${loop.name}`, 'have a pass fix it, then accept again']]));
   }
-  await syncLoop(loop, { removed: answerIn(options), onProgress: showProgress });
+  await syncLoop(loop, { removed: removedIn(options), onProgress: showProgress });
   await watchLoop(loop);
 }
 
@@ -86,7 +83,7 @@ export async function accept(name: string, options: AcceptFlags) {
     tip,
     pr,
     follow,
-    removed: answerIn(options),
+    removed: removedIn(options),
     confirm,
     onProgress: showProgress,
   });
@@ -112,11 +109,7 @@ export async function revise(
   words: string,
   flags: { at?: string; kind?: string },
 ) {
-  const { data: kind, error } = FollowUpKind.optional().safeParse(flags.kind?.toLowerCase());
-  if (error)
-    throw new UserError(
-      `--kind takes one of ${FollowUpKind.options.join(', ')}, not ${JSON.stringify(flags.kind)}.`,
-    );
+  const kind = oneOf('kind', FollowUpKind.options, flags.kind);
   const [, path, lines] = /^(?:\.\/)?(.+?)(?::(\d+(?:-\d+)?))?$/s.exec(flags.at ?? '') ?? [];
   const comments = [{ words, path, lines: lines?.split('-').map(Number) }];
   const loop = await findLoop(process.cwd(), name);
@@ -127,7 +120,7 @@ export async function revise(
 export async function sync(name: string, options: { detach?: true; removed?: string }) {
   const loop = await findLoop(process.cwd(), name);
   const { status, item, replayed } = await syncLoop(loop, {
-    removed: answerIn(options),
+    removed: removedIn(options),
     onProgress: showProgress,
   });
   if (item === null && !replayed)

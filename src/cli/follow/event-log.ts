@@ -3,7 +3,8 @@
 import type { LoopRef, LoopStatus } from '../../client/loops.ts';
 import { withDetails } from '../../client/monitoring/item.ts';
 import type { ItemStatus, QuestionStatus } from '../../loop/status/status.ts';
-import { clockTime, shortId } from '../../views/format.ts';
+import { shortId } from '../../text.ts';
+import { clockTime } from '../../views/format.ts';
 import { FAILURE_LABELS, fullGatesText, STATE_COLOURS, TASK_LABELS } from '../../views/labels.ts';
 import { BLANK, hanging, type Line } from '../../views/lines.ts';
 import { revisingText } from '../../views/revision.ts';

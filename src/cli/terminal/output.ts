@@ -1,7 +1,9 @@
 // What a command prints, and how it ends: its exit code, and interrupts.
+
 import { once } from 'node:events';
 import { fstatSync, writeSync } from 'node:fs';
 import type { LoopStatus } from '../../client/loops.ts';
+import { wasDelivered } from '../../loop/state/phases.ts';
 import { type Line, line, sections } from '../../views/lines.ts';
 import { headline, nextSteps, notices } from '../../views/status.ts';
 import { dim, printableJson, readable } from '../../views/text.ts';
@@ -61,7 +63,7 @@ export const EXIT = { delivered: 0, failed: 1, needsOwner: 2, detached: 130 };
 
 export function exitCodeOf({ phase, needsRestore }: LoopStatus): number {
   if (needsRestore || phase === 'stopped') return EXIT.failed;
-  return phase === 'delivered' || phase === 'accepted' ? EXIT.delivered : EXIT.needsOwner;
+  return wasDelivered({ phase }) ? EXIT.delivered : EXIT.needsOwner;
 }
 
 /** Prints what a command did, the loop's state, and what to type next. */

@@ -11,7 +11,7 @@ import { withMutants } from '../../loop/state/mutants.ts';
 import { boundariesOf, coversAll } from '../../loop/state/permissions.ts';
 import { treeOf } from '../../repo/commits.ts';
 import { changedFiles } from '../../repo/diff.ts';
-import { listed } from '../../text.ts';
+import { listed, shortId } from '../../text.ts';
 import { withCurrentCopy } from '../../verify/canary/records.ts';
 import { verifyWith } from '../../verify/candidate.ts';
 import { readEdits } from '../../verify/diff/edits.ts';
@@ -139,7 +139,7 @@ async function inspect({ runner, commands, kind }: Checker, change: Change) {
   const merge = merged ? await plainMerge(repo, { base: parent, commit }, merged) : null;
   const diff = { repo, base: merge?.commit ?? parent, commit, isTest: testFileMatcher(settings.tests) };
   async function inspectAs(kind: Kind) {
-    const item = ItemSpec.parse({ id: commit.slice(0, 7), title: change.title, kind });
+    const item = ItemSpec.parse({ id: shortId(commit), title: change.title, kind });
     const request = { base: diff.base, commit, item, settings, checks: commands.checks, mayBeEmpty: true };
     return { item, ...(await inspectChange(repo, request)) };
   }

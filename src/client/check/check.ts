@@ -19,14 +19,14 @@ import { withPins } from '../../repo/workspace/siblings.ts';
 import { commitUncommitted } from '../../repo/workspace/uncommitted.ts';
 import { ownerEnvironment } from '../../sandbox/policy/environment.ts';
 import { ensureSandbox } from '../../sandbox/readiness.ts';
-import { headlineOf, listed, paragraphs } from '../../text.ts';
+import { headlineOf, listed, paragraphs, shortId } from '../../text.ts';
 import { GateRunner } from '../../verify/gates/runner.ts';
 import { forgetRedGates } from '../../verify/gates/store.ts';
 import { grantedKeys } from '../../verify/workbench/granted-files.ts';
 import { programVersions } from '../../verify/workbench/warm-start.ts';
 import type { RunContext } from '../../verify/workbench/workbench.ts';
 import { type Change, checkChange } from './change.ts';
-import { allowancesFor, allowing } from './findings.ts';
+import { allowancesFor, allowing, openFindings } from './findings.ts';
 import { claimFolder } from './folder.ts';
 import { commandsFor } from './gates.ts';
 import { openProgress } from './progress.ts';
@@ -96,14 +96,14 @@ export async function checkBranch(options: CheckOptions) {
   await using runner = new GateRunner(context, 'gate');
   const checked = [];
   for (const [index, change] of changes.entries()) {
-    const place = changes.length > 1 ? `${index + 1}/${changes.length} ${change.commit.slice(0, 7)}: ` : '';
+    const place = changes.length > 1 ? `${index + 1}/${changes.length} ${shortId(change.commit)}: ` : '';
     const onStep = (step: string) => progress.onStep(place + step);
     const checker = { runner, commands, kind, mutantsMs, review, onStep };
     const { findings, ...rest } = await checkChange(checker, change, change === changes.at(-1));
     checked.push({ ...rest, findings: findings.map((one) => ({ ...one, allowed: isAllowed(one) })) });
   }
   signal.throwIfAborted();
-  const open = checked.flatMap(({ findings }) => findings).filter(({ allowed }) => !allowed);
+  const open = openFindings(checked);
   return {
     passed: open.length === 0,
     base: scope.base,

@@ -2,7 +2,7 @@
 import { UserError } from '../../errors.ts';
 import { Restriction } from '../../loop/schema/plan.ts';
 import type { Evidence, Survivor } from '../../loop/schema/texts.ts';
-import { survivorText } from '../../loop/state/mutants.ts';
+import { whatSurvived } from '../../loop/state/mutants.ts';
 import { globsFor, withinGlobs } from '../../loop/state/permissions.ts';
 import { quote } from '../../verify/inspect/evidence.ts';
 import { didYouMean } from '../input/did-you-mean.ts';
@@ -26,12 +26,14 @@ export type ChangedPlace = { path: string; line: number | null; isProgram: boole
 
 const NOWHERE: Place = { path: null, line: null };
 
+const inFile = (path: string, line: number | null) => ({ path, line, files: [path] });
+
 /** The texts of the inspection start with their file and line, where they have one. */
 export function faultFinding(fault: string, changed: ChangedPlace[]): Finding {
   const file = changed.find(({ path }) => fault.startsWith(`${quote(path)}:`));
   const rest = file && /^:(?:(\d+):)? (.*)/s.exec(fault.slice(quote(file.path).length));
   if (!file || !rest) return textFinding('refused', 'inspection', fault, changed);
-  const place = { path: file.path, line: Number(rest[1]) || file.line, files: [file.path] };
+  const place = inFile(file.path, Number(rest[1]) || file.line);
   return { is: 'refused', step: 'inspection', rule: 'refused', ...place, message: rest[2] ?? '', detail: '' };
 }
 
@@ -41,27 +43,15 @@ export function permissionFinding({ rule, path, why, lines }: Evidence, step: Fi
     is: 'permission',
     step,
     rule,
-    path,
-    line: Number(number) || null,
+    ...inFile(path, Number(number) || null),
     message: why,
     detail: lines,
-    files: [path],
   };
 }
 
 export function survivorFinding(survivor: Survivor): Finding {
-  const { path, line } = survivor;
-  const message = survivorText(survivor).slice(`${path}:${line}: `.length);
-  return {
-    is: 'unproven',
-    step: 'mutants',
-    rule: 'unproven',
-    path,
-    line,
-    message,
-    detail: '',
-    files: [path],
-  };
+  const [place, message] = [inFile(survivor.path, survivor.line), whatSurvived(survivor)];
+  return { is: 'unproven', step: 'mutants', rule: 'unproven', ...place, message, detail: '' };
 }
 
 /** For a text about the changed files that it names, or else about all of the changed code. */
@@ -116,6 +106,11 @@ export function allowing(given: string[]): (finding: Pick<Finding, 'rule' | 'fil
     return globs.length > 0 && files.every(withinGlobs(globs));
   };
 }
+
+export type JudgedFinding = Finding & { allowed: boolean };
+
+export const openFindings = (changes: { findings: JudgedFinding[] }[]): JudgedFinding[] =>
+  changes.flatMap(({ findings }) => findings).filter(({ allowed }) => !allowed);
 
 /** The narrowest values of `--allow` that cover the findings. */
 export function allowancesFor(findings: Finding[]): string[] {

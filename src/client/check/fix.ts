@@ -1,12 +1,13 @@
 // `handoff check --fix`: the findings, as the plan of a loop that starts from the checked commit.
+
 import { UserError } from '../../errors.ts';
 import { ItemSpec, LONGEST_DETAILS } from '../../loop/schema/plan.ts';
 import { repositoryRoot } from '../../repo/checkout/root.ts';
-import { clip, fenced, paragraphs } from '../../text.ts';
+import { clip, fenced, paragraphs, shortId } from '../../text.ts';
 import { type IsTest, testFileMatcher } from '../../verify/project/test-files.ts';
 import { readSettings } from '../input/settings.ts';
 import type { CheckResult } from './check.ts';
-import { allowing, type Finding } from './findings.ts';
+import { allowing, type Finding, openFindings } from './findings.ts';
 
 const ITEMS = {
   gates: { title: 'Make the red gates pass', kind: 'change' },
@@ -29,7 +30,7 @@ export async function planToFix(cwd: string, result: CheckResult, allow: string[
     throw new UserError(`This branch changes handoff.yaml, which a loop would follow. ${advice}`);
   }
   const isTest = testFileMatcher((await readSettings(repositoryRoot(cwd)?.root ?? cwd)).tests);
-  const open = changes.flatMap(({ findings }) => findings).filter(({ allowed }) => !allowed);
+  const open = openFindings(changes);
   const since = base.commit && `"git diff ${base.commit}" shows the branch's change, which must stay.`;
   const items: ItemSpec[] = [];
   for (const [id, item] of Object.entries(ITEMS)) {
@@ -47,6 +48,6 @@ export async function planToFix(cwd: string, result: CheckResult, allow: string[
     );
     items.push(ItemSpec.parse({ ...item, id, details, after: items.slice(-1).map((earlier) => earlier.id) }));
   }
-  const goal = `Fix ${head.branch ?? head.commit.slice(0, 7)}: make "handoff check" pass against ${base.name}.`;
+  const goal = `Fix ${head.branch ?? shortId(head.commit)}: make "handoff check" pass against ${base.name}.`;
   return items.length > 0 ? { goal, items } : null;
 }

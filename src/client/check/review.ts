@@ -1,9 +1,11 @@
 // `handoff check --review`: a loop's review, of a change that no loop made.
+
 import { rm } from 'node:fs/promises';
 import { openJournal } from '../../agents/journal/journal.ts';
 import { UserError } from '../../errors.ts';
 import { passPath } from '../../home/loop-files.ts';
 import { loopPaths } from '../../home/paths.ts';
+import { newCharter } from '../../loop/phases/begin.ts';
 import type { ItemSpec } from '../../loop/schema/plan.ts';
 import type { Checks, Mutants } from '../../loop/schema/texts.ts';
 import { budgetOf, configOf, timeoutsOf } from '../../loop/state/limits.ts';
@@ -21,10 +23,7 @@ import type { RunContext } from '../../verify/workbench/workbench.ts';
 
 const GOAL = 'Check a branch that was written outside any loop. Only its commit messages say what it is for.';
 
-type Change = {
-  commit: string;
-  parent: string;
-  messages: string;
+type ChangeToReview = Record<'commit' | 'parent' | 'messages', string> & {
   item: ItemSpec;
   mutants: Mutants;
   checks: Checks;
@@ -50,14 +49,14 @@ export async function openReviewer(opened: RunContext, base: string) {
   };
   let count = 0;
 
-  async function review(change: Change, earlierTests: string[]) {
+  async function review(change: ChangeToReview, earlierTests: string[]) {
     const { commit, parent, item, mutants, checks } = change;
     const folder = passPath(loop, passFolder(++count, 'review', item.id));
     const journal = await openJournal(folder, 'check', 1, redactor(environment));
     const input = { loop, tip: base, checks, ...limits };
     const pass = { ...context, onCommand: undefined, input, role: 'review' as const, item: item.id, journal };
     const background = await backgroundOf(pass, {
-      charter: { goal: GOAL, report: '', groundRules: [], facts: [] },
+      charter: newCharter({ goal: GOAL }),
       verdicts: [],
       atHand: pathsOf(await changedFiles(repo, parent, commit)).join(' '),
     });
@@ -76,7 +75,7 @@ export async function openReviewer(opened: RunContext, base: string) {
     });
   }
 
-  return async (change: Change) => {
+  return async (change: ChangeToReview) => {
     const first = await review(change, []);
     // As in a loop, the reviewer is told once that its test is no objection.
     const verdict = first.is === 'unfounded' ? await review(change, [first.why]) : first;

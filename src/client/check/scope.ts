@@ -94,8 +94,8 @@ export async function settingsFor(scope: Scope): Promise<{ settings: Settings; b
     head.commit,
     ...[base.commit, trusted].filter((id) => id !== null),
   ]);
-  const textAt = (commit: string | null) => commit && readFileAt({ gitDir: head.key }, commit, SETTINGS_FILE);
-  const [now, before, latest] = await Promise.all([head.commit, base.commit, trusted].map(textAt));
+
+  const [now, before, latest] = await textsAt(scope, SETTINGS_FILE, [head.commit, base.commit, trusted]);
   const branchEditsThem = now !== latest && (now !== before || !(await isInBase(scope)));
   const onDisk = readIfPresent(join(head.root, SETTINGS_FILE));
   const isEdited = onDisk?.replaceAll('\r\n', '\n') !== now?.replaceAll('\r\n', '\n');
@@ -108,6 +108,9 @@ export async function settingsFor(scope: Scope): Promise<{ settings: Settings; b
   return { settings, branchEditsThem };
 }
 
+const textsAt = ({ head }: Scope, path: string, commits: (string | null)[]) =>
+  Promise.all(commits.map((commit) => commit && readFileAt({ gitDir: head.key }, commit, path)));
+
 const trustedIn = ({ head, trusted, isOwn }: Scope) => (isOwn ? head.commit : trusted);
 
 const isInBase = async ({ head, base, trusted }: Scope) =>
@@ -117,11 +120,10 @@ const isInBase = async ({ head, base, trusted }: Scope) =>
 export async function packageSettingsOf(scope: Scope): Promise<Record<string, string>> {
   const { head, isOwn, committedOnly } = scope;
   if (isOwn && !committedOnly) return {};
-  const textAt = (commit: string | null, name: string) =>
-    commit && readFileAt({ gitDir: head.key }, commit, name);
+
   const present = REGISTRY_FILES.filter((name) => existsSync(join(head.root, name)));
   const texts = present.map(async (name) => {
-    const [now, before] = await Promise.all([textAt(head.commit, name), textAt(trustedIn(scope), name)]);
+    const [now, before] = await textsAt(scope, name, [head.commit, trustedIn(scope)]);
     return now === before && !committedOnly ? [] : [[name, before ?? ''] as const];
   });
   return Object.fromEntries((await Promise.all(texts)).flat());

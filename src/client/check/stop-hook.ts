@@ -1,4 +1,5 @@
 // `handoff check --hook`: the Stop hook of Claude Code and of Codex, which have the same contract.
+
 import { join } from 'node:path';
 import { z } from 'zod';
 import { UserError } from '../../errors.ts';
@@ -9,6 +10,7 @@ import { findCheckout } from '../../repo/checkout/checkout.ts';
 import { readSource } from '../input/document.ts';
 import { isInsideLoop } from '../owner-only.ts';
 import { type CheckOptions, type CheckResult, checkBranch } from './check.ts';
+import { openFindings } from './findings.ts';
 import { checkIdOf } from './folder.ts';
 
 const MOST_IN_A_ROW = 3;
@@ -42,7 +44,7 @@ export async function checkAtStop(
   const earlier = (await readDerived<SentBack[]>(file)) ?? [];
   const last = earlier.find((one) => one.session === session);
   const times = input.stop_hook_active ? (last?.times ?? 0) : 0;
-  const open = result.changes.flatMap(({ findings }) => findings).filter(({ allowed }) => !allowed);
+  const open = openFindings(result.changes);
   const permissions = open.flatMap(({ is, path, message }) =>
     is === 'permission' ? `${path}: ${message}` : [],
   );

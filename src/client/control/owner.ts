@@ -3,6 +3,7 @@
 import { UserError } from '../../errors.ts';
 import { storedEnvironment, storeEnvironment } from '../../home/loop-files.ts';
 import type { OnProgress } from '../../home/tools.ts';
+import { findById } from '../../lists.ts';
 import { choiceOf } from '../../loop/owner/choice.ts';
 import { type Answer, answer } from '../../loop/owner/verdicts.ts';
 import type { Budget } from '../../loop/schema/loop.ts';
@@ -60,10 +61,9 @@ export async function answerQuestion(loop: LoopRef, reply: GivenAnswer): Promise
   const { questions, remote, needsRestore } = await loopStatus(loop);
   if (needsRestore) throw mustBeRestored(loop);
   const repo = await openRepository(loop.id);
-  const isNamed = ({ id }: { id: string }) => id.toLowerCase() === question.toLowerCase();
-  const shown = questions.find(isNamed);
+  const shown = findById(questions, question);
   // The status hides the round's open questions while the plan is being revised.
-  const hidden = shown ? undefined : (await recordedLoop(repo))?.questions.find(isNamed);
+  const hidden = shown ? undefined : findById((await recordedLoop(repo))?.questions ?? [], question);
   const asked = shown ?? (hidden && { ...hidden, needsOption: needsOption(hidden.topic) });
 
   const said = words.trim() === '' ? '' : words;
@@ -79,7 +79,7 @@ export async function answerQuestion(loop: LoopRef, reply: GivenAnswer): Promise
 /** Stores the granted variables' values before the pass that needs them can start. */
 async function storeGrantedVariables(loop: LoopRef, given: Answer): Promise<void> {
   const recorded = await recordedLoop(await openRepository(loop.id));
-  if (!recorded?.questions.some(({ id }) => id.toLowerCase() === given.question.toLowerCase())) return;
+  if (!recorded || !findById(recorded.questions, given.question)) return;
   const { variables = [] } = answer(recorded, given, Date.now()).grants;
   const added = variables.filter((name) => !recorded.grants.variables?.includes(name));
   if (added.length === 0) return;

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { UserError } from '../../errors.ts';
 import { waitForLock } from '../../home/lock.ts';
 import { allGates } from '../../loop/state/checks.ts';
+import { isUnfinished, wasDelivered } from '../../loop/state/phases.ts';
 import { worktreeOf } from '../../repo/checkout/checkout.ts';
 import { assertNoOverwrite } from '../../repo/checkout/update.ts';
 import { commitTree, isAncestor, mergeTrees, treeOf } from '../../repo/commits.ts';
@@ -158,7 +159,7 @@ async function gate(
 }
 
 function assertAcceptable({ name, phase, tip, base }: LoopStatus, partial: boolean): void {
-  if (phase === 'delivered' || phase === 'accepted') return;
+  if (wasDelivered({ phase })) return;
   if (tip === base.commit) throw new UserError(`Nothing has landed in loop ${name} yet.`);
   if (partial) return;
   const why = `Loop ${name} is not delivered: its phase is ${phase}.`;
@@ -171,7 +172,7 @@ async function waitForOwnerCommits(loop: LoopRef, repo: Repository, options: Acc
   const commit = (await ownersChange(repo, checked))?.head;
   // A rewritten tip is gated as a merge too.
   const gating = ({ merges }: LoopStatus) =>
-    merges.findLast(({ from, state }) => from === 'branch' && state !== 'done' && state !== 'dropped');
+    merges.filter(isUnfinished).findLast(({ from }) => from === 'branch');
   if (commit || gating(checked)) options.onProgress?.(`Taking in your commits on ${checked.branch}`);
   const taken = async (status: LoopStatus) => {
     const merge = gating(status);
@@ -181,8 +182,7 @@ async function waitForOwnerCommits(loop: LoopRef, repo: Repository, options: Acc
       // The final delivery check needs neither a model nor the owner, so wait for it.
       const closing =
         status.phase === 'running' && ['delivery', 'fullGates'].includes(status.task ?? 'delivery');
-      const allClosed = status.items.every(({ state }) => state === 'done' || state === 'dropped');
-      return closing && allClosed && !options.partial ? undefined : status;
+      return closing && !status.items.some(isUnfinished) && !options.partial ? undefined : status;
     }
     const moving = takesCommits(status) && status.waiting === null;
     if (moving && merge?.state === 'working' && merge.passes === 0) return undefined;

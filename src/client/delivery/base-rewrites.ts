@@ -1,4 +1,5 @@
 // Finds the commits that the owner has taken off the base branch, and that a merge of the loop would bring back.
+import { z } from 'zod';
 import { UserError } from '../../errors.ts';
 import type { Status } from '../../loop/status/status.ts';
 import { formerHeads } from '../../repo/checkout/checkout.ts';
@@ -8,7 +9,8 @@ import type { Repository } from '../../repo/repository.ts';
 import { bullets, firstOf } from '../../text.ts';
 
 /** The owner's answer, where it is unclear whether they meant a commit to leave the loop too. */
-export type Removed = 'keep' | 'drop';
+export const Removed = z.enum(['keep', 'drop']);
+export type Removed = z.infer<typeof Removed>;
 
 /**
  * The commits that a replay onto `head` must leave out, each with its history. Null if the loop can be merged as it is.

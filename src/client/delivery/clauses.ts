@@ -1,4 +1,5 @@
 // The goal, clause by clause, with the items and the tests that answer each.
+import { wordList } from '../../lists.ts';
 import type { AuditedClause, Charter, TestPlace } from '../../loop/schema/texts.ts';
 
 /**
@@ -46,8 +47,8 @@ function split(text: string): string[] {
 }
 
 const COMMON = new Set(
-  'the and for that with from into this than then when each every all any are has have its not let make add should must can way such also'.split(
-    ' ',
+  wordList(
+    'the and for that with from into this than then when each every all any are has have its not let make add should must can way such also',
   ),
 );
 

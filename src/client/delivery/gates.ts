@@ -1,5 +1,8 @@
 // The runs of the gates that `accept` waits for.
+
 import { UserError } from '../../errors.ts';
+import { wasDelivered } from '../../loop/state/phases.ts';
+import { shortId } from '../../text.ts';
 import { type LoopRef, type LoopStatus, loopStatus } from '../loops.ts';
 import { runRequest, type WaitOptions } from '../workflow/send.ts';
 
@@ -13,7 +16,7 @@ async function run(loop: LoopRef, task: { commit: string; full?: boolean }, opti
 async function runFull(loop: LoopRef, { fullGates }: LoopStatus, commit: string, options: WaitOptions) {
   if (!fullGates) return null;
   const isKnown = fullGates.last?.commit === commit && fullGates.last.red === null;
-  if (!isKnown) options.onProgress?.(`Waiting for the full gates on ${commit.slice(0, 7)}`);
+  if (!isKnown) options.onProgress?.(`Waiting for the full gates on ${shortId(commit)}`);
   const failure = isKnown ? null : await run(loop, { commit, full: true }, options);
   const { questions } = await loopStatus(loop);
   const asked = questions.find(
@@ -32,7 +35,7 @@ export async function failureAt(loop: LoopRef, status: LoopStatus, commit: strin
 
 /** A delivered tip has passed the full gates, or else the owner chose to have it red. */
 export async function assertFullyGreen(loop: LoopRef, status: LoopStatus, options: WaitOptions) {
-  if (status.phase === 'delivered' || status.phase === 'accepted') return;
+  if (wasDelivered(status)) return;
   const failure = await runFull(loop, status, status.tip, options);
   if (failure === null) return;
   throw new UserError(

@@ -1,4 +1,5 @@
 // `handoff accept --pr`: opens the loop's pull request, and has the loop follow it.
+
 import { existsSync } from 'node:fs';
 import { z } from 'zod';
 import { UserError } from '../../errors.ts';
@@ -7,7 +8,7 @@ import { gh } from '../../github/gh.ts';
 import { storeLogin } from '../../github/login.ts';
 import { prose } from '../../github/text.ts';
 import type { OnProgress } from '../../home/tools.ts';
-import { isFinished } from '../../loop/state/phases.ts';
+import { isFinished, wasDelivered } from '../../loop/state/phases.ts';
 import { gitConfig } from '../../repo/checkout/checkout.ts';
 import { ownerGit } from '../../repo/git/run.ts';
 import { pushBranch, pushRemote } from '../../repo/owner/accept.ts';
@@ -60,7 +61,7 @@ export async function openPullRequest(
       '--body-file=-',
     ],
     ...(base.branch === null ? [] : [`--base=${base.branch}`]),
-    ...(phase === 'delivered' || phase === 'accepted' ? [] : ['--draft']),
+    ...(wasDelivered({ phase }) ? [] : ['--draft']),
   ];
   return { url: lastUrl(await gh({ cwd }, create, bodyOf(review, closing))), remote };
 }

@@ -9,6 +9,7 @@ import { checksOf } from '../../loop/state/checks.ts';
 import { factsOf } from '../../loop/state/facts.ts';
 import { currentRuns, fullRunsOf } from '../../loop/state/full-runs.ts';
 import { isOver } from '../../loop/state/phases.ts';
+import { answerText } from '../../loop/status/question-text.ts';
 import type { QuestionStatus } from '../../loop/status/status.ts';
 import { readCommit } from '../../repo/commits.ts';
 import { patchOf, statsOf } from '../../repo/diff.ts';
@@ -133,7 +134,7 @@ async function findingsOf(loop: LoopRef, tip: string | undefined) {
 
 function decisionOf({ id, item, topic, text, choice, answer, byDefault }: QuestionStatus) {
   if (answer === null || topic === 'start') return [];
-  const said = choice === null || choice === answer ? answer : `${choice}: ${answer}`;
+  const said = answerText(choice, answer);
   return [{ id, item, question: text.split('\n\n', 1).join(), answer: said, byDefault }];
 }
 

@@ -1,8 +1,9 @@
 // What deserves the owner's time although the gates are green, most serious first. Every front end shows this one list.
+
 import type { EditedTest } from '../../loop/schema/texts.ts';
-import { survivorText } from '../../loop/state/mutants.ts';
+import { whatSurvived } from '../../loop/state/mutants.ts';
 import { permissionText } from '../../loop/status/question-text.ts';
-import { listed } from '../../text.ts';
+import { listed, shortId } from '../../text.ts';
 import type { Findings, ReviewedItem } from './review.ts';
 
 /** `subject` is an item, a gate or a question. `line` is numbered as in the item's commit. */
@@ -50,7 +51,7 @@ function survivors({ mutants }: ReviewedItem, excused: boolean): OfItem[] {
     .filter(({ excuse }) => Boolean(excuse) === excused)
     .map((one) => {
       const { path, line, excuse } = one;
-      const what = survivorText(one).slice(`${path}:${line}: `.length);
+      const what = whatSurvived(one);
       return { path, line, text: excuse ? `${what}. The reviewer says: ${excuse}` : what };
     });
 }
@@ -59,9 +60,7 @@ function redGates({ status }: Findings): Risk[] {
   const full = status.fullGates?.last;
   return [
     ...(status.freshCheckoutGreen === false ? [{ subject: 'gates', text: 'red on a fresh checkout' }] : []),
-    ...(full?.red
-      ? [{ subject: full.red, text: `this full gate was red at ${full.commit.slice(0, 7)}` }]
-      : []),
+    ...(full?.red ? [{ subject: full.red, text: `this full gate was red at ${shortId(full.commit)}` }] : []),
   ];
 }
 
@@ -117,9 +116,7 @@ export function risksOf(findings: Findings): RiskGroup[] {
     })),
     'Tests that passed only on a rerun': [
       ...ofItems(({ flakes }) => flakes),
-      ...fullRuns.flatMap(({ commit, flakes }) =>
-        flakes.map((text) => ({ subject: commit.slice(0, 7), text })),
-      ),
+      ...fullRuns.flatMap(({ commit, flakes }) => flakes.map((text) => ({ subject: shortId(commit), text }))),
     ],
     'Files that a gate rewrote, and that landed without those edits': ofItems(({ rewrites }) => rewrites),
   };

@@ -5,9 +5,8 @@ import type { MayInstall } from '../../agents/acp/programs/adapter.ts';
 import { UserError } from '../../errors.ts';
 import { readSnapshot } from '../../home/snapshot.ts';
 import type { OnProgress } from '../../home/tools.ts';
-import { beginLoop } from '../../loop/phases/begin.ts';
+import { beginLoop, newCharter } from '../../loop/phases/begin.ts';
 import { ItemSpec, type Kind } from '../../loop/schema/plan.ts';
-import type { Charter } from '../../loop/schema/texts.ts';
 import { branchOf, docsBranchOf } from '../../loop/state/names.ts';
 import { isOver } from '../../loop/state/phases.ts';
 import { assertFewWords } from '../../loop/state/sizes.ts';
@@ -89,14 +88,7 @@ export async function startLoop(options: StartOptions): Promise<LoopRef> {
     const inferred = await checksAt(repo, base.commit, { hasSetup: config.setup !== null, folder });
     const discovers = items === null || Boolean(backlog?.given);
     const forDiscovery = discovers ? { setup: inferred.setup, gates: {} } : undefined;
-    const charter: Charter = {
-      goal,
-      ...(document && { document }),
-      folder,
-      report: '',
-      groundRules: [],
-      facts,
-    };
+    const charter = newCharter({ goal, document: document || undefined, folder, facts });
     const found = settings.gates === undefined ? inferred : forDiscovery;
     const beginning = {
       id: loop.id,

@@ -1,3 +1,4 @@
+import { isUnfinished } from '../../loop/state/phases.ts';
 import type { ItemStatus } from '../../loop/status/status.ts';
 import { getText, readerOf } from '../../repo/records/texts.ts';
 import { openRepository } from '../../repo/repository.ts';
@@ -18,9 +19,7 @@ export async function itemReport(loop: LoopRef, name: string) {
 
 /** Adds the details of the items that are still to be done. */
 export async function withDetails(loop: LoopRef, items: ItemStatus[]) {
-  const specs = items.flatMap(({ spec, state }) =>
-    spec && state !== 'done' && state !== 'dropped' ? [spec] : [],
-  );
+  const specs = items.filter(isUnfinished).flatMap(({ spec }) => spec ?? []);
   const read = await readerOf(await openRepository(loop.id), specs);
   const isRead = new Set(specs);
   return items.map((item) => ({

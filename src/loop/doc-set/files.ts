@@ -1,6 +1,8 @@
 // The loop's memory in git: its whole state as versioned JSON, and Markdown rendered from that.
+
 import { UserError } from '../../errors.ts';
 import { assertKnownFormat, parseJson } from '../../format.ts';
+import { batches } from '../../lists.ts';
 import { Loop } from '../schema/loop.ts';
 import type { Read } from '../schema/texts.ts';
 import { itemsPage, loopPages } from './markdown.ts';
@@ -12,9 +14,8 @@ export function docFiles(loop: Loop, read: Read): Record<string, string> {
   const { items, ...rest } = loop;
   const files: Record<string, string> = { 'loop.json': `${JSON.stringify(rest, null, 1)}\n` };
   const pages: string[] = [];
-  for (let start = 0; start < items.length; start += PAGE) {
-    const name = `items/${String(start / PAGE + 1).padStart(2, '0')}`;
-    const page = items.slice(start, start + PAGE);
+  for (const [index, page] of batches(items, PAGE).entries()) {
+    const name = `items/${String(index + 1).padStart(2, '0')}`;
     files[`${name}.json`] = `[\n${page.map((item) => JSON.stringify(item)).join(',\n')}\n]\n`;
     files[`${name}.md`] = itemsPage(page, read);
     pages.push(`${name}.md`);

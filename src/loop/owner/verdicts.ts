@@ -1,6 +1,7 @@
 // What the owner's answer to a question brings about.
 
 import { UserError } from '../../errors.ts';
+import { findById } from '../../lists.ts';
 import { grantStanding, unpark } from '../items/lifecycle.ts';
 import { changePlan } from '../items/plan-changes.ts';
 import { abandonExtension } from '../phases/extension.ts';
@@ -30,7 +31,7 @@ const MOST_REMARKS = 50;
 
 export function answer(loop: Loop, given: Answer, now: number): Loop {
   const { question: id, words, saysMore, choice, only, always } = given;
-  const question = loop.questions.find((asked) => asked.id.toLowerCase() === id.toLowerCase());
+  const question = findById(loop.questions, id);
   if (!question) {
     const open = openQuestions(loop).map((asked) => asked.id);
     const others = open.length > 0 ? `Open: ${open.slice(0, 20).join(', ')}.` : 'None is open.';

@@ -1,9 +1,10 @@
 // The state of a new loop.
+
 import { UserError } from '../../errors.ts';
 import { FORMAT } from '../../format.ts';
 import type { ItemSummary, Loop, Origin } from '../schema/loop.ts';
 import type { ItemSpec } from '../schema/plan.ts';
-import type { Checks, Ref } from '../schema/texts.ts';
+import type { Charter, Checks, Ref } from '../schema/texts.ts';
 import { planFaults } from '../state/graph.ts';
 import { newItem } from '../state/items.ts';
 import { ask } from '../state/questions.ts';
@@ -27,6 +28,14 @@ type NewLoop = Pick<Loop, 'id' | 'name' | 'base' | 'settings' | 'config' | 'char
   signoffs?: Loop['signoffs'];
   takeDefaults: boolean;
 };
+
+/** Before any discovery. */
+export const newCharter = (given: Pick<Charter, 'goal'> & Partial<Charter>): Charter => ({
+  report: '',
+  groundRules: [],
+  facts: [],
+  ...given,
+});
 
 export function beginLoop({ items, backlog, proposed, takeDefaults, ...given }: NewLoop, now: number): Loop {
   const [fault] = planFaults(items ?? []);

@@ -2,6 +2,7 @@
 //
 //   run ─► green
 //    └───► red ─► bisect ─► a repair item, which must pass the failing tests ─► run
+import { shortId } from '../../text.ts';
 import { parkStuck } from '../items/retries.ts';
 import type { FailingTests, FullFailure, Loop, Topic } from '../schema/loop.ts';
 import type { Bisected, FullyGated } from '../schema/outcomes.ts';
@@ -103,7 +104,7 @@ function addRepair(given: Loop, failure: FullFailure, culprit?: Bisected['culpri
   if (loop.items.some(({ id, stage }) => id === same?.item && stage.is === 'dropped')) return loop;
 
   const cause = culprit
-    ? `, which ${culprit.commit.slice(0, 7)}${culprit.item ? ` (item ${culprit.item})` : ''} broke`
+    ? `, which ${shortId(culprit.commit)}${culprit.item ? ` (item ${culprit.item})` : ''} broke`
     : '';
   const origin = { is: 'repair', detail, full: { gate, tests }, culprit } as const;
   const item = engineItem(loop, 'repair', `Make the full gate "${gate}" pass${cause}`, origin);

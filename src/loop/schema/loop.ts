@@ -150,8 +150,10 @@ export const Loop = z.object({
   issues: ref<IssueSource>().optional(),
   /** The plan was made by discovery, and not given as a file. */
   discovered: z.boolean(),
-  /** Null until the base has been tried. `ms` is what set-up and the gates took there. */
-  /** `blind`: the project's tests did not run the workspace's code. */
+  /**
+   * Null until the base has been tried. `ms` is what set-up and the gates took there. `blind`: the project's tests did
+   * not run the workspace's code.
+   */
   trial: z
     .object({ report: ref<Trial>(), ms: z.number(), gatesAtOnce: z.number(), blind: z.boolean().optional() })
     .nullable(),

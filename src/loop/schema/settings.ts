@@ -22,13 +22,7 @@ const Bytes = z
   .string({ error: A_SIZE })
   .regex(/^\d+(\.\d+)? ?[MGT](i?B)?$/i, A_SIZE)
   .transform((text) => {
-    const power =
-      'MGT'.indexOf(
-        text
-          .replace(/[\d. ]/g, '')
-          .toUpperCase()
-          .charAt(0),
-      ) + 2;
+    const power = [/M/i, /G/i, /T/i].findIndex((unit) => unit.test(text)) + 2;
     return Math.round(Number.parseFloat(text) * 1024 ** power);
   })
   .pipe(z.number().positive('expected a size above zero'));

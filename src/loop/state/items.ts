@@ -151,19 +151,13 @@ function failedAttemptsOf({ failedAttempts = [], history: { failures = [] } }: I
 
 /** A closed item keeps only what the owner reviews and, for the delivery, its check. */
 export function closeItem(loop: Loop, id: string, stage: Extract<Stage, { is: 'done' | 'dropped' }>): Loop {
-  return updateItem(
-    setStage(loop, id, stage),
-    id,
-    ({
-      spec,
-      closedSpec,
-      hasCommands,
-      latest: { note, proof, unproven, wrongFacts, reasons, overruled },
-    }) => ({
-      failedAttempts: stage.is === 'done' ? failedAttemptsOf(itemOf(loop, id)) : undefined,
-      ...{ spec: hasCommands && stage.is === 'done' ? spec : null, touches: [], permissions: [] },
-      closedSpec: spec ?? closedSpec,
+  return updateItem(setStage(loop, id, stage), id, (item) => {
+    const { note, proof, unproven, wrongFacts, reasons, overruled } = item.latest;
+    return {
+      failedAttempts: stage.is === 'done' ? failedAttemptsOf(item) : undefined,
+      ...{ spec: item.hasCommands && stage.is === 'done' ? item.spec : null, touches: [], permissions: [] },
+      closedSpec: item.spec ?? item.closedSpec,
       ...{ latest: { note, proof, unproven, wrongFacts, reasons, overruled }, retries: {}, history: {} },
-    }),
-  );
+    };
+  });
 }

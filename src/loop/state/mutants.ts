@@ -5,14 +5,14 @@ import type { Mutants, Proof, Survivor } from '../schema/texts.ts';
 
 const code = (text: string) => `\`${truncated(text.trim().replace(/\s+/g, ' '), 160)}\``;
 
-/** A line that an agent can act on. */
-export function survivorText({ path, line, original, mutated, unreached }: Survivor): string {
+export function whatSurvived({ original, mutated, unreached }: Survivor): string {
   const change = mutated.trim() ? `becomes ${code(mutated)}` : 'is removed';
-  const what = unreached
-    ? `no test runs ${code(original)}`
-    : `the tests still pass if ${code(original)} ${change}`;
-  return `${path}:${line}: ${what}`;
+  return unreached ? `no test runs ${code(original)}` : `the tests still pass if ${code(original)} ${change}`;
 }
+
+/** A line that an agent can act on. */
+export const survivorText = (survivor: Survivor): string =>
+  `${survivor.path}:${survivor.line}: ${whatSurvived(survivor)}`;
 
 function linesOf(survivors: Survivor[]): string {
   const places = [...grouped(survivors, ({ path }) => path)].flatMap(([path, all]) =>

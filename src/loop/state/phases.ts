@@ -10,6 +10,8 @@ export const isFinished = (loop: Phased): boolean => ['stopped', 'accepted'].inc
 
 export const isOver = (loop: Phased): boolean => isFinished(loop) || nameOf(loop) === 'delivered';
 
+export const wasDelivered = (loop: Phased): boolean => ['delivered', 'accepted'].includes(nameOf(loop));
+
 /** Items can be worked on, or added. */
 export const isActive = (loop: Phased): boolean => ['running', 'delivered'].includes(nameOf(loop));
 
@@ -39,3 +41,7 @@ export function movesByItself({ phase, waiting, task }: Progress): boolean {
   if (phase === 'waiting') return waiting?.until != null || waiting?.reason === 'schedule';
   return phase === 'discovering' || phase === 'running' || (phase === 'delivered' && task !== null);
 }
+
+/** For an item or a merge in a status. */
+export const isUnfinished = ({ state }: { state: string }): boolean =>
+  state !== 'done' && state !== 'dropped';

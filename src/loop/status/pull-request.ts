@@ -1,5 +1,5 @@
 // The followed pull request, as the owner sees it.
-import { counted } from '../../text.ts';
+import { counted, shortId } from '../../text.ts';
 import type { Loop, PullRequest } from '../schema/loop.ts';
 import { pullRequestObstacle } from '../state/pull-request.ts';
 import { hasWait } from '../state/waits.ts';
@@ -26,7 +26,7 @@ function stateText(loop: Loop, { state, head, rounds, maxRounds }: PullRequest, 
         ? `is followed: ${rounds} of ${counted(maxRounds, 'round')} used.`
         : 'is not followed until the loop is resumed.';
     case 'merged':
-      return head === loop.tip ? 'was merged.' : `was merged without what landed after ${head.slice(0, 7)}.`;
+      return head === loop.tip ? 'was merged.' : `was merged without what landed after ${shortId(head)}.`;
     case 'closed':
       return 'was closed without a merge.';
     case 'rewritten':

@@ -21,6 +21,10 @@ const PERMISSION_TO: Record<Restriction, string> = {
 export const permissionText = ({ rule, paths }: Permission): string =>
   `${PERMISSION_TO[rule]} in ${paths.join(', ')}`;
 
+/** The option and the owner's words, once each. */
+export const answerText = (choice: string | null, words: string | null): string =>
+  [...new Set([choice, words])].filter(Boolean).join(': ');
+
 export const gatesText = (gates: Gates): string[] =>
   Object.entries(gates).map(([name, command]) => `${name}: ${command}`);
 

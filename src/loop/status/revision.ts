@@ -1,10 +1,11 @@
 // A revision of the plan in the sign-off round: what the owner asked for, and all that changed.
+
 import { openDecisions } from '../phases/signoff-round.ts';
 import type { Loop, RevisionRequest } from '../schema/loop.ts';
 import type { ItemSpec } from '../schema/plan.ts';
 import type { Checks, Read } from '../schema/texts.ts';
 import { checksOf } from '../state/checks.ts';
-import { gatesText, questionText } from './question-text.ts';
+import { answerText, gatesText, questionText } from './question-text.ts';
 
 /** The lines or sentences of one field that a revision took out and put in. */
 export type Edit = { field: string; removed: string[]; added: string[] };
@@ -18,7 +19,7 @@ function requestStatus({ questions }: Loop, { question, words, choice }: Revisio
     question,
     /** Null for words on the plan as a whole. */
     asked: topic && topic.is !== 'start' ? (questionText(topic, read).split('\n')[0] ?? null) : null,
-    answer: [...new Set([choice, said])].filter(Boolean).join(': '),
+    answer: answerText(choice, said),
   };
 }
 

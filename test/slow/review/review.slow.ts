@@ -32,7 +32,7 @@ Unproven
     expect(stdout).toMatch(part);
   expect(stdout).not.toMatch(/never wrote|nobody wrote|P99|Landed unproven/);
   expect((await project.cli('review', '--item', 'p2')).stdout).toMatch(
-    /\$ node --test\n.*takes 2 off.*Attempt 1: a gate was red.*7 == 3.* 6 \+ {2}return price - off;/s,
+    /\$ node --test\n.*takes 2 off.*Attempt 1: red gate.*7 == 3.* 6 \+ {2}return price - off;/s,
   );
 
   const { risks, accept } = await call('review');

@@ -1,8 +1,8 @@
 // The button that merges. It names the commit that is on screen, so nothing that landed later is taken.
+
 import { useState } from 'preact/hooks';
 import type { Status } from '../../../loop/status/status.ts';
-import { counted, listed } from '../../../text.ts';
-import { shortId } from '../../../views/format.ts';
+import { counted, listed, shortId } from '../../../text.ts';
 import { acceptanceText } from '../../../views/review.ts';
 import type { Input, Output } from '../../calls.ts';
 import { call } from '../client/api.ts';

@@ -6,27 +6,14 @@ import { linkTo } from '../client/route.ts';
 import { Card, Empty, Loaded, ProgressBar, RepositoryName, Tag } from '../components/display.tsx';
 import { Button, useAction } from '../components/forms.tsx';
 import { Questions } from './questions.tsx';
-import { RoundView } from './round.tsx';
+import { RoundAndQuestions } from './round.tsx';
 import { NEW_LOOP } from './start.tsx';
 
 type Loops = Output<'loops'>;
 
 /** Sign-off questions are always shown with the plan that they approve. */
 const InRound = ({ loop }: { loop: string }) => (
-  <Loaded live={useLive('loop', { loop })}>
-    {({ status, name, checkout, questions }) => (
-      <>
-        <RoundView status={status} />
-        <Questions
-          loop={loop}
-          name={name}
-          checkout={checkout}
-          questions={questions}
-          revising={Boolean(status.revising)}
-        />
-      </>
-    )}
-  </Loaded>
+  <Loaded live={useLive('loop', { loop })}>{(value) => <RoundAndQuestions loop={value} />}</Loaded>
 );
 
 const questionsOf = ({ id: loop, name, checkout, inRound, questions }: Loops[number]) =>

@@ -1,7 +1,9 @@
 import type { VNode } from 'preact';
 import { useMemo } from 'preact/hooks';
+import { findById } from '../../../lists.ts';
 import { isFinished } from '../../../loop/state/phases.ts';
 import { tokensIn } from '../../../loop/state/usage.ts';
+import { shortId } from '../../../text.ts';
 import {
   amount,
   costInDollars,
@@ -10,7 +12,6 @@ import {
   duration,
   passCount,
   priceCaveat,
-  shortId,
 } from '../../../views/format.ts';
 import { taskText } from '../../../views/labels.ts';
 import { forecast } from '../../../views/round.ts';
@@ -31,9 +32,8 @@ import {
 } from '../components/display.tsx';
 import { Controls, RaiseBudget, Steer } from './controls.tsx';
 import { ItemList, ItemView } from './item.tsx';
-import { Questions } from './questions.tsx';
 import { ReviewView } from './review.tsx';
-import { RoundView } from './round.tsx';
+import { RoundAndQuestions } from './round.tsx';
 import { Extend, StartNotes } from './start.tsx';
 import { Transcript } from './transcript.tsx';
 
@@ -93,7 +93,7 @@ function RunningPasses({ loop, task }: { loop: string; task: string | false | nu
 
 function RouteDrawer({ route: { drawer, subject }, status }: { route: Route; status: Loop['status'] }) {
   const show = (title: string, view: VNode) => <Drawer title={title} view={view} />;
-  const item = drawer === 'item' && status.items.find(({ id }) => id.toLowerCase() === subject.toLowerCase());
+  const item = drawer === 'item' && findById(status.items, subject);
   if (item) return show(`${item.id}: ${item.title}`, <ItemView key={item.id} status={status} item={item} />);
   if (drawer === 'extend') return show(`Extend ${status.name}`, <Extend loop={status.id} />);
   if (drawer === 'pass' && /^\d{1,9}$/.test(subject))
@@ -104,8 +104,7 @@ function RouteDrawer({ route: { drawer, subject }, status }: { route: Route; sta
 }
 
 function LoopPage({ loop, route }: { loop: Loop; route: Route }) {
-  const { id, name, checkout, tone, phaseLabel, notices, questions, status, inRound, temporalUrl, trend } =
-    loop;
+  const { id, name, checkout, tone, phaseLabel, notices, status, inRound, temporalUrl, trend } = loop;
   const { goal, branch, base, passes, serviceRunning } = status;
   const task = taskText(status);
   // The clock makes each reply differ from the last, and a large graph is slow to lay out.
@@ -137,14 +136,7 @@ function LoopPage({ loop, route }: { loop: Loop; route: Route }) {
       {notices.length > 0 && <Notice tone="waiting">{notices.join('\n')}</Notice>}
       {status.waiting?.reason === 'budget' && <RaiseBudget status={status} />}
       {!inRound && <Figures loop={loop} />}
-      <RoundView status={status} />
-      <Questions
-        loop={id}
-        name={name}
-        checkout={checkout}
-        questions={questions}
-        revising={Boolean(status.revising)}
-      />
+      <RoundAndQuestions loop={loop} />
       {items.length > 0 && (
         <Graph loop={id} items={items}>
           {!isFinished(status) && <Steer status={status} />}

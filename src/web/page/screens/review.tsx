@@ -1,9 +1,11 @@
 // The review: its risks first, then the goal, and then each item. It stays at the commit at which it was opened.
+
 import type { ComponentChildren } from 'preact';
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Status } from '../../../loop/status/status.ts';
-import { dotted, shortId } from '../../../views/format.ts';
-import { fullGatesText } from '../../../views/labels.ts';
+import { shortId } from '../../../text.ts';
+import { dotted } from '../../../views/format.ts';
+import { FAILURE_LABELS, fullGatesText } from '../../../views/labels.ts';
 import * as words from '../../../views/review.ts';
 import type { Output } from '../../calls.ts';
 import { useLive } from '../client/api.ts';
@@ -144,7 +146,7 @@ function Landed({ status, review, item, hasDraft, jump }: LandedProps) {
   const failures = words
     .failuresOf(item)
     .map(([name, { cause, detail }]) => (
-      <Folded key={name} title={`${name}: ${words.FAILURE_CAUSES[cause]}`} text={detail} />
+      <Folded key={name} title={`${name}: ${FAILURE_LABELS[cause]}`} text={detail} />
     ));
   const outputs = runs.map((run) => (
     <Folded

@@ -3,8 +3,8 @@
 import type { VNode } from 'preact';
 import type { ItemChange } from '../../../loop/status/revision.ts';
 import type { SignoffRound, Status } from '../../../loop/status/status.ts';
-import { counted } from '../../../text.ts';
-import { dotted, shortId } from '../../../views/format.ts';
+import { counted, shortId } from '../../../text.ts';
+import { dotted } from '../../../views/format.ts';
 import type { BaselineRun } from '../../../views/round.ts';
 import {
   canaryText,
@@ -18,8 +18,10 @@ import {
   runText,
 } from '../../../views/round.ts';
 import { SANDBOX_LABELS } from '../../../views/status.ts';
+import type { Output } from '../../calls.ts';
 import { Card, Collapsible, Entry, Facts, Paged, Tag, Toned } from '../components/display.tsx';
 import { Markdown } from '../components/markdown.tsx';
+import { Questions } from './questions.tsx';
 import { EarlierAnswers, MarkedTitle, PlanChanges, Revising } from './revision.tsx';
 
 /** Details are shown whole and as they were written: they are what the workers obey. */
@@ -63,12 +65,17 @@ function CommandResult({
 }
 
 /** A revised plan opens with what changed. A revision that waits is shown by the questions that it waits for. */
-export const RoundView = ({ status }: { status: Status }) => (
+export const RoundAndQuestions = ({
+  loop: { id: loop, name, checkout, questions, status },
+}: {
+  loop: Output<'loop'>;
+}) => (
   <>
     {status.round?.changes && <PlanChanges name={status.name} changes={status.round.changes} />}
     <Proposal status={status} />
     <Revising status={status} />
     <EarlierAnswers status={status} />
+    <Questions {...{ loop, name, checkout, questions }} revising={Boolean(status.revising)} />
   </>
 );
 
