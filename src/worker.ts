@@ -17,10 +17,10 @@ import { homeKey, keyId } from './service/process/files.ts';
 import { acquireProcessLock, lockHolder, startHeartbeat } from './service/process/locks.ts';
 import { prepareNamespace } from './service/temporal/client.ts';
 import {
-  type Endpoint,
   externalTarget,
   poolEndpoint,
   serviceEndpoint,
+  type TemporalEndpoint,
   targetId,
 } from './service/temporal/endpoint.ts';
 import { assertSameKey, workerIdentity } from './service/temporal/pool-key.ts';
@@ -49,7 +49,7 @@ export async function runWorker({ config, ...monitoring }: Monitoring & { config
   await workForHome(await serviceEndpoint(), monitoring);
 }
 
-export async function workForHome(endpoint: Endpoint, monitoring: Monitoring = {}): Promise<void> {
+export async function workForHome(endpoint: TemporalEndpoint, monitoring: Monitoring = {}): Promise<void> {
   await using workers = await openWorkers(endpoint, monitoring);
   await workers.poll({
     ...WORKFLOWS,
@@ -97,7 +97,7 @@ const WORKFLOWS = {
   stickyQueueScheduleToStartTimeout: '1s',
 } satisfies Partial<WorkerOptions>;
 
-async function openWorkers(endpoint: Endpoint, monitoring: Monitoring) {
+async function openWorkers(endpoint: TemporalEndpoint, monitoring: Monitoring) {
   const { connectionOptions, namespace, taskQueue, dataConverter } = endpoint;
   delegateLaunches();
   startRuntime(monitoring);
@@ -153,7 +153,7 @@ async function openWorkers(endpoint: Endpoint, monitoring: Monitoring) {
 }
 
 /** Retries, because the worker starts at the same time as the server. */
-async function connectWithRetries(options: Endpoint['connectionOptions']): Promise<NativeConnection> {
+async function connectWithRetries(options: TemporalEndpoint['connectionOptions']): Promise<NativeConnection> {
   for (let tries = 1; ; tries++) {
     try {
       return await NativeConnection.connect(options);

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import MarkdownIt from 'markdown-it';
 import { describe, expect, test } from 'vitest';
 import { handoff } from '../src/cli/program.ts';
-import { readPlan } from '../src/client/backlog/detect-format.ts';
+import { readPlanFile } from '../src/client/backlog/detect-format.ts';
 import { openDocument } from '../src/client/input/document.ts';
 import { Settings } from '../src/loop/schema/settings.ts';
 import { WorkerSettings } from '../src/worker/settings.ts';
@@ -74,7 +74,7 @@ function unknownWords(command, [first, ...rest]) {
 
 function load(name, text) {
   const document = openDocument({ name, text });
-  if (/^items:/m.test(text)) return readPlan(document);
+  if (/^items:/m.test(text)) return readPlanFile(document);
   return document.read(/^repositories:/m.test(text) ? WorkerSettings : Settings);
 }
 

@@ -6,8 +6,9 @@ import { paragraphs } from '../text.ts';
 import { bisectFailure } from '../verify/full-gates/bisect.ts';
 import { judgeFullGates } from '../verify/full-gates/run.ts';
 import { describeFailure, signatureOf } from '../verify/gates/failure.ts';
-import { activity, openRunContext } from './runtime/activity.ts';
+import { activity } from './runtime/activity.ts';
 import { readKnownReds } from './runtime/read-inputs.ts';
+import { openRunContext } from './runtime/run-context.ts';
 import { storeText } from './runtime/store-results.ts';
 
 const NO_CULPRIT = {

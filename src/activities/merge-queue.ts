@@ -16,9 +16,10 @@ import { verifyDelivery } from '../verify/delivery.ts';
 import { regenerateLockfiles } from '../verify/lockfiles.ts';
 import { relocated } from '../verify/review/survivors.ts';
 import { noteGatedCommit } from '../verify/workbench/logs.ts';
-import { activity, openRunContext } from './runtime/activity.ts';
+import { activity } from './runtime/activity.ts';
 import { gateCapacity } from './runtime/capacity.ts';
 import { permissionOf, readKnownReds, readSpec } from './runtime/read-inputs.ts';
+import { openRunContext } from './runtime/run-context.ts';
 import { storeFailure, storeMissingPermission, storeText } from './runtime/store-results.ts';
 
 export const build: Activities['build'] = activity(async (input) => {

@@ -15,9 +15,10 @@ import { mutateChange, precheckChange } from '../verify/precheck.ts';
 import { proofContext } from '../verify/proofs/context.ts';
 import { reviewerTestFault, subjectForTests } from '../verify/review/reviewer-tests.ts';
 import { noteGatedCommit } from '../verify/workbench/logs.ts';
-import { activity, openRunContext } from './runtime/activity.ts';
+import { activity } from './runtime/activity.ts';
 import { precheckCapacity } from './runtime/capacity.ts';
 import { permissionOf, readKnownReds, readReviewerTests, readSpec } from './runtime/read-inputs.ts';
+import { openRunContext } from './runtime/run-context.ts';
 import { storeFailure } from './runtime/store-results.ts';
 
 export const precheck: Activities['precheck'] = activity(async (input) => {

@@ -26,7 +26,8 @@ import { GateRunner } from '../verify/gates/runner.ts';
 import { conditionsOf } from '../verify/gates/store.ts';
 import { sanitize } from '../verify/workbench/sanitize.ts';
 import type { RunContext } from '../verify/workbench/workbench.ts';
-import { activity, openRunContext } from './runtime/activity.ts';
+import { activity } from './runtime/activity.ts';
+import { openRunContext } from './runtime/run-context.ts';
 import { storeNote, storeSetback, storeText } from './runtime/store-results.ts';
 
 const SLOW_MS = 20_000;

@@ -25,7 +25,7 @@ import { serviceStatus } from '../service/control.ts';
 import { keyId } from '../service/process/files.ts';
 import { databaseId } from '../service/temporal/embedded-server.ts';
 import { didYouMean } from './input/did-you-mean.ts';
-import { figuresNow } from './running.ts';
+import { figuresNow } from './live-figures.ts';
 
 export { type LoopRef, mustBeRestored };
 export type NamedLoop = Pick<LoopRef, 'id' | 'name'>;
@@ -41,7 +41,7 @@ export type LoopStatus = Snapshot['status'] &
   };
 
 /** With what Temporal and the remote have just said, for a loop on a pool. */
-export type Latest = Snapshot & { pool?: PoolStatus };
+export type LatestSnapshot = Snapshot & { pool?: PoolStatus };
 
 /** The loops of the repository around `cwd`, or of every repository for null. Oldest first. */
 export async function listLoops(cwd: string | null): Promise<LoopRef[]> {
@@ -160,7 +160,7 @@ const notRestored = (name: string) =>
 
 const removed = ({ name }: NamedLoop) => new UserError(`Loop ${name} has been removed.`);
 
-export async function latestSnapshot(loop: NamedLoop): Promise<Latest> {
+export async function latestSnapshot(loop: NamedLoop): Promise<LatestSnapshot> {
   const rebuild = async () => (await import('./repair.ts')).rebuildSnapshot(loop);
   const stored = (await readSnapshot(loop.id)) ?? (loopExists(loop.id) ? await rebuild() : null);
   const remote = stored?.status.remote;
@@ -193,7 +193,7 @@ export async function listStatuses(
 export const loopStatus = async (loop: LoopRef): Promise<LoopStatus> =>
   statusFrom(loop, await latestSnapshot(loop));
 
-export async function statusFrom(loop: LoopRef, snapshot: Latest): Promise<LoopStatus> {
+export async function statusFrom(loop: LoopRef, snapshot: LatestSnapshot): Promise<LoopStatus> {
   const { status, pool } = snapshot;
   const identity = await readIdentity(loop.id);
   if (!identity) throw removed(loop);

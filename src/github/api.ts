@@ -109,11 +109,11 @@ function parsed<T>(schema: z.ZodType<T>, path: string, body: string): T {
 }
 
 /** Here and below, `path` is relative to the repository's. */
-export const getText = (github: GitHub, path: string): Promise<string> =>
+export const getBody = (github: GitHub, path: string): Promise<string> =>
   request(github, `repos/${github.repository}/${path}`);
 
 export const get = async <T>(github: GitHub, path: string, schema: z.ZodType<T>): Promise<T> =>
-  parsed(schema, path, await getText(github, path));
+  parsed(schema, path, await getBody(github, path));
 
 /** Reads on while pages are full. A full page keeps its ETag when another is added, so its Link header may be stale. */
 export async function getAll<T>(github: GitHub, path: string, Page: z.ZodType<T[]>): Promise<T[]> {

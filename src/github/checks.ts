@@ -1,7 +1,7 @@
 // The checks that have failed on a commit: check runs, as of GitHub Actions, and the older commit statuses.
 import { z } from 'zod';
 import { paragraphs } from '../text.ts';
-import { type GitHub, get, getAll, getText, Refused } from './api.ts';
+import { type GitHub, get, getAll, getBody, Refused } from './api.ts';
 
 const Text = z.string().nullish();
 const CheckRun = z.object({
@@ -37,7 +37,7 @@ async function logOf(github: GitHub, { id, app, output }: z.infer<typeof CheckRu
   const unlessRefused = (error: unknown) => (error instanceof Refused ? null : Promise.reject(error));
   // A job has the id of its check run.
   const log =
-    app?.slug === 'github-actions' && (await getText(github, `actions/jobs/${id}/logs`).catch(unlessRefused));
+    app?.slug === 'github-actions' && (await getBody(github, `actions/jobs/${id}/logs`).catch(unlessRefused));
   if (log) return upToLastError(log.replace(/^\ufeff?\d{4}-\S+Z /gm, ''));
   const notes =
     output.annotations_count > 0 ? await get(github, `check-runs/${id}/annotations`, Annotations) : [];

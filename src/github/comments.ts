@@ -13,7 +13,7 @@ const common = {
   author_association: z.string().optional(),
 };
 const IssueComment = z.object(common);
-const Review = z.object({ ...common, state: z.string() });
+const GitHubReview = z.object({ ...common, state: z.string() });
 const ReviewComment = z.object({
   ...common,
   pull_request_review_id: z.number().nullable(),
@@ -26,7 +26,7 @@ const ReviewComment = z.object({
   side: z.string().nullish(),
 });
 
-export type Remark = {
+export type GitHubComment = {
   /** Unique within the pull request. */
   key: string;
   author: Author;
@@ -45,7 +45,7 @@ const MARKER = /^<!-- handoff \w+ -->\s*$/m;
 const markerOf = (id: string) => `<!-- handoff ${id} -->`;
 const LINES_BEFORE = 3;
 
-function remark(kind: string, given: z.infer<typeof IssueComment>, isRequest: boolean): Remark {
+function commentOf(kind: string, given: z.infer<typeof IssueComment>, isRequest: boolean): GitHubComment {
   const text = given.body ?? '';
   return {
     key: `${kind} ${given.id}`,
@@ -56,7 +56,7 @@ function remark(kind: string, given: z.infer<typeof IssueComment>, isRequest: bo
   };
 }
 
-function placeOf(comment: z.infer<typeof ReviewComment>): Remark['place'] {
+function placeOf(comment: z.infer<typeof ReviewComment>): GitHubComment['place'] {
   const { path, original_commit_id: commit, original_line: last, diff_hunk: hunk } = comment;
   if (!last) return { path, commit };
   const first = comment.original_start_line ?? last;
@@ -73,23 +73,23 @@ const reviewComments = (pull: PullRequestApi) =>
 const conversation = (pull: PullRequestApi) =>
   getAll(pull, `issues/${pull.number}/comments`, z.array(IssueComment));
 
-export async function readRemarks(pull: PullRequestApi): Promise<Remark[]> {
+export async function readAllComments(pull: PullRequestApi): Promise<GitHubComment[]> {
   // In this order, so that the review of every comment is known.
   const inDiff = await reviewComments(pull);
-  const reviews = await getAll(pull, `pulls/${pull.number}/reviews`, z.array(Review));
+  const reviews = await getAll(pull, `pulls/${pull.number}/reviews`, z.array(GitHubReview));
   const unsaid = reviews.flatMap(({ id, state }) =>
     state === 'PENDING' || state === 'DISMISSED' ? [id] : [],
   );
   return [
-    ...reviews.map((one) => remark('review', one, ['CHANGES_REQUESTED', 'COMMENTED'].includes(one.state))),
+    ...reviews.map((one) => commentOf('review', one, ['CHANGES_REQUESTED', 'COMMENTED'].includes(one.state))),
     ...inDiff
       .filter((one) => !unsaid.includes(one.pull_request_review_id ?? 0))
       .map((one) => ({
-        ...remark('line', one, true),
+        ...commentOf('line', one, true),
         thread: one.in_reply_to_id ?? one.id,
         place: placeOf(one),
       })),
-    ...(await conversation(pull)).map((one) => remark('comment', one, COMMAND.test(one.body ?? ''))),
+    ...(await conversation(pull)).map((one) => commentOf('comment', one, COMMAND.test(one.body ?? ''))),
   ];
 }
 

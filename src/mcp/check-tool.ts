@@ -2,8 +2,9 @@ import { z } from 'zod';
 import { type CheckResult, checkBranch } from '../client/check/check.ts';
 import { checkoutStamp } from '../client/check/scope.ts';
 import { Kind } from '../loop/schema/plan.ts';
-import { verdictOf } from '../views/check.ts';
-import { From, optionalText, page, preview, RepositoryInput, tool } from './tool.ts';
+import { verdictOf } from '../views/check/terminal.ts';
+import { From, page, preview } from './result-size.ts';
+import { optionalText, RepositoryInput, tool } from './tool.ts';
 
 /** By their arguments and files: the checks whose result no call has returned yet. A check may outlast many calls. */
 const running = new Map<string, Promise<CheckResult>>();

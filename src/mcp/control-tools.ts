@@ -2,12 +2,12 @@ import { resolve } from 'node:path';
 import { z } from 'zod';
 import { answerQuestion, pauseLoop, resumeLoop } from '../client/control/owner.ts';
 import { steerLoop } from '../client/control/steer.ts';
-import { FollowUpKind, OwnerComment, reviseItem } from '../client/delivery/revise.ts';
 import { type InitOffer, startLoop } from '../client/lifecycle/start.ts';
 import { loopStatus } from '../client/loops.ts';
+import { FollowUpKind, OwnerComment, reviseItem } from '../client/review/revise.ts';
 import { UserError } from '../errors.ts';
 import { findById } from '../lists.ts';
-import { Budget } from '../loop/schema/settings.ts';
+import { BudgetSettings } from '../loop/schema/settings.ts';
 import { loweredText } from '../views/budget.ts';
 import { echoOf } from '../views/labels.ts';
 import { loopNamed, loopSummary, NamedLoopInput, optionalText, RepositoryInput, tool } from './tool.ts';
@@ -127,7 +127,7 @@ const resume = tool({
   description:
     'Resumes a paused, stopped or waiting loop, with the current settings. Raise its budget only to what the owner named.',
   input: NamedLoopInput.extend({
-    budget: Budget.optional().describe('New totals. time is a duration such as "12h".'),
+    budget: BudgetSettings.optional().describe('New totals. time is a duration such as "12h".'),
   }),
   // Each call replaces the loop's settings and keys, and may replace its limits.
   annotations: { ...annotations, destructiveHint: true },

@@ -1,17 +1,18 @@
 import { z } from 'zod';
-import { itemReviewOf, type ReviewedItem, reviewOf } from '../client/delivery/review.ts';
 import { type LoopStatus, listStatuses, loopStatus } from '../client/loops.ts';
 import { itemReport } from '../client/monitoring/item.ts';
 import { reportOf } from '../client/monitoring/report.ts';
+import { itemReviewOf, type ReviewedItem, reviewOf } from '../client/review/review.ts';
 import type { ItemStatus } from '../loop/status/status.ts';
 import { firstOf } from '../text.ts';
 import { itemInFull } from '../views/item.ts';
-import { earlierAnswers, itemsIn, openQuestions, STATES_BY_PRIORITY } from '../views/labels.ts';
-import { sizeText, testName } from '../views/review.ts';
-import { expectedRedText } from '../views/round.ts';
-import { acceptCommand } from '../views/status.ts';
+import { earlierAnswers, itemsIn, questionsToAsk, STATES_BY_PRIORITY } from '../views/labels.ts';
+import { acceptCommand } from '../views/next-steps.ts';
+import { sizeText, testName } from '../views/review/words.ts';
+import { expectedRedText } from '../views/round/words.ts';
 import { gist } from '../views/text.ts';
-import { From, LoopInput, loopNamed, loopSummary, optionalText, page, preview, tool } from './tool.ts';
+import { From, page, preview } from './result-size.ts';
+import { LoopInput, loopNamed, loopSummary, optionalText, tool } from './tool.ts';
 
 const annotations = { readOnlyHint: true, openWorldHint: false };
 
@@ -102,7 +103,7 @@ const questions = tool({
     const round = from > 0 ? undefined : roundOf(now, planFrom);
     const answers = earlierAnswers(now);
     const answered = from === 0 && answers.length > 0 ? answers : undefined;
-    return { loop: loopSummary(now), round, answered, questions: page(openQuestions(now), from) };
+    return { loop: loopSummary(now), round, answered, questions: page(questionsToAsk(now), from) };
   },
 });
 

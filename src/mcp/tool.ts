@@ -5,9 +5,10 @@ import { z } from 'zod';
 import { findLoop, type LoopStatus } from '../client/loops.ts';
 import type { WaitOptions } from '../client/workflow/send.ts';
 import { UserError } from '../errors.ts';
-import { itemCounts, openQuestions } from '../views/labels.ts';
+import { itemCounts, questionsToAsk } from '../views/labels.ts';
 import { revisingText } from '../views/revision.ts';
-import { gist, printableJson, readable } from '../views/text.ts';
+import { gist, readable } from '../views/text.ts';
+import { clipped, resultText } from './result-size.ts';
 
 const isFolder = (path: string) => statSync(path, { throwIfNoEntry: false })?.isDirectory();
 
@@ -95,58 +96,6 @@ export async function callTool(tool: Tool, given: unknown, client: CallOptions):
   }
 }
 
-// A result goes into a model's context, so none may grow with the loop. Every cut is marked in the result.
-
-const MAX_RESULT_LENGTH = 50_000;
-const MAX_TEXT_LENGTH = 20_000;
-const MAX_ENTRIES = 200;
-const PAGE_CHARACTERS = 12_000;
-const PREVIEW_CHARACTERS = 2500;
-
-const Offset = z.int().min(0).default(0);
-export const From = Offset.describe('Where to continue: the "next" value of the previous result.');
-
-function clipped(text: string, most = MAX_TEXT_LENGTH): string {
-  if (text.length <= most) return text;
-  const start = text.slice(0, most).replace(/[\ud800-\udbff]$/, '');
-  return `${start}\n[${text.length - start.length} more characters are left out.]`;
-}
-
-/** The result as JSON. If it is too long, this retries with a smaller `share` of the limits on texts and lists. */
-function resultText(result: unknown, share = 1): string {
-  const entries = Math.ceil(MAX_ENTRIES * share);
-  const json = JSON.stringify(result, (key, value) => {
-    if (typeof value === 'string') return clipped(value, Math.ceil(MAX_TEXT_LENGTH * share));
-    // A page stays whole, or its `next` would skip entries.
-    if (!Array.isArray(value) || value.length <= entries || key === 'shown') return value;
-    return [...value.slice(0, entries), `[${value.length - entries} more are left out.]`];
-  });
-  const text = printableJson(json);
-  return text.length > MAX_RESULT_LENGTH && entries > 1 ? resultText(result, share / 2) : text;
-}
-
-/** As many whole entries as fit, and at least one. */
-function fitting<Entry>(entries: Entry[], characters: number): Entry[] {
-  let used = 0;
-  const end = entries.findIndex((entry) => {
-    used += resultText(entry).length;
-    return used > characters;
-  });
-  return entries.slice(0, Math.min(MAX_ENTRIES, end < 0 ? entries.length : Math.max(1, end)));
-}
-
-export function page<Entry>(entries: Entry[], from: number, characters = PAGE_CHARACTERS) {
-  const shown = fitting(entries.slice(from), characters);
-  const end = from + shown.length;
-  return { total: entries.length, shown, next: end < entries.length ? end : null };
-}
-
-/** The first few entries of a list that has no paging. */
-export const preview = <Entry>(entries: Entry[]) => ({
-  total: entries.length,
-  shown: fitting(entries, PREVIEW_CHARACTERS),
-});
-
 /** A short summary of the loop, which every result includes. */
 export function loopSummary(status: LoopStatus) {
   const { id, name, goal, checkout, phase, waiting, task, needsRestore, serviceRunning } = status;
@@ -154,7 +103,7 @@ export function loopSummary(status: LoopStatus) {
     ...{ id, name, repository: checkout, goal: gist(goal, 300), phase },
     waiting: waiting && { ...waiting, detail: gist(waiting.detail, 600) },
     revision: status.revising ? gist(revisingText(status.revising), 600) : undefined,
-    ...{ task, items: itemCounts(status), openQuestions: openQuestions(status).length },
+    ...{ task, items: itemCounts(status), openQuestions: questionsToAsk(status).length },
     ...{ needsRestore, serviceRunning },
   };
 }

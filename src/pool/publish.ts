@@ -71,7 +71,7 @@ export async function publish(repo: Mirror, loop: Loop): Promise<string> {
 }
 
 /** Stops teammates from reopening a loop that has left the pool. An unreachable remote must not block the move. */
-export async function withdraw(repo: Mirror): Promise<void> {
+export async function leavePool(repo: Mirror): Promise<void> {
   await withTransferLock(repo, () => swapRefs(repo, [{ ref: NOTES, to: null }])).catch(() => {});
 }
 

@@ -4,12 +4,12 @@ import type { OnProgress } from '../home/tools.ts';
 import type { Message, MessageBody } from '../loop/schema/message.ts';
 import { serviceStatus, startService } from './control.ts';
 import {
-  type Endpoint,
   type ExternalTarget,
   externalEndpoint,
   externalTarget,
   poolEndpoint,
   serviceEndpoint,
+  type TemporalEndpoint,
 } from './temporal/endpoint.ts';
 import { assertSameKey, poolKey } from './temporal/pool-key.ts';
 import { keepAwake } from './watchdogs.ts';
@@ -79,14 +79,14 @@ export async function preparePool(): Promise<ServiceConnection> {
 }
 
 /** The server is tried first, so that a wrong address leaves no service behind. */
-async function readyExternal(target: ExternalTarget, onProgress?: OnProgress): Promise<Endpoint> {
+async function readyExternal(target: ExternalTarget, onProgress?: OnProgress): Promise<TemporalEndpoint> {
   const endpoint = await externalEndpoint(target);
   await (await loadSdk()).prepareNamespace(endpoint);
   await startService(onProgress);
   return endpoint;
 }
 
-async function readyEmbedded(onProgress?: OnProgress): Promise<Endpoint> {
+async function readyEmbedded(onProgress?: OnProgress): Promise<TemporalEndpoint> {
   await startService(onProgress, loadSdk);
   try {
     const endpoint = await serviceEndpoint();

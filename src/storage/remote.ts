@@ -2,7 +2,7 @@
 
 import type { Loop } from '../loop/schema/loop.ts';
 import { pull, sharedBranchHead, syncSharedBranch } from '../pool/mirror.ts';
-import { assertNothingPushed, ownersNotes, publish, unpublish, withdraw } from '../pool/publish.ts';
+import { assertNothingPushed, leavePool, ownersNotes, publish, unpublish } from '../pool/publish.ts';
 import { recurrencesOnRemote } from '../pool/recurrence.ts';
 import { forgetPoolStatus, hasLeftPool, isServed } from '../pool/status.ts';
 import { type Mirror, swapRefOnRemote } from '../pool/transport.ts';
@@ -53,7 +53,7 @@ export function storageOnRemote(repo: Mirror): LoopStorage {
       const served = await isServed(key).catch(() => true);
       return served ? null : `No worker serves ${key} now. The loop waits for one.`;
     },
-    withdraw: () => withdraw(repo),
+    withdraw: () => leavePool(repo),
     hasMoved: () => hasLeftPool(repo.loopId),
     assertRemovable: () => assertNothingPushed(repo),
     remove: () => unpublish(repo),

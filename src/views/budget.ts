@@ -1,8 +1,10 @@
 // A loop's budget: what is used of each limit, and what to raise it to.
+
 import type { Budget } from '../loop/schema/loop.ts';
-import { billedUsd, tokensIn } from '../loop/state/usage.ts';
-import type { Status } from '../loop/status/status.ts';
-import { amount, dollars, duration } from './format.ts';
+import { billedUsd, pricedUsd, tokensIn } from '../loop/state/usage.ts';
+import type { Estimate } from '../loop/status/estimate.ts';
+import type { Outlook, Status } from '../loop/status/status.ts';
+import { amount, costInDollars, dollars, duration, passCount } from './format.ts';
 
 export const LIMITS = ['usd', 'tokens', 'passes', 'time'] as const;
 export const LIMIT_NAMES = { usd: 'Dollars', tokens: 'Tokens', passes: 'Passes', time: 'Time' };
@@ -49,3 +51,13 @@ export function loweredText(before: Status, given: Partial<Budget>): string | nu
   });
   return lowered.length > 0 ? `That lowers the budget: ${lowered.join(', ')}.` : null;
 }
+
+export const forecast = ({ passes, hours, ...cost }: Estimate): string[] => [
+  passCount(passes),
+  duration(Math.max(1, Math.round(hours * 60)) * 60_000),
+  costInDollars(cost) ?? 'cost unknown',
+];
+
+/** False where no price is known, or a subscription pays. */
+export const moneyLimit = ({ usage, limits }: Status, outlook: Outlook | null): string | false =>
+  pricedUsd(usage) !== null && !outlook?.billing?.subscription && dollars(limits.budget.usd);

@@ -6,10 +6,10 @@ import { isFinished, isUnfinished } from '../loop/state/phases.ts';
 import { commandsText } from '../loop/status/question-text.ts';
 import type { ItemStatus } from '../loop/status/status.ts';
 import { listed, shortId } from '../text.ts';
-import { gateResultSpan, gateRunText } from './conversation.ts';
 import { clockTime, costInDollars, dotted, passCount } from './format.ts';
 import { FAILURE_LABELS, stateSpan, stateText } from './labels.ts';
 import { facts, type Line, line, sections, table, titled, titledText } from './lines.ts';
+import { gateResultSpan, gateRunText } from './logs.ts';
 import { isDown, waitingText } from './status.ts';
 import { bold, gist } from './text.ts';
 

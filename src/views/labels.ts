@@ -10,7 +10,7 @@ import { dotted, duration } from './format.ts';
 import { cyan, dim, green, type Paint, red, type Span, yellow } from './text.ts';
 
 /** The question that starts the loop always comes last, even after follow-up questions that were asked later. */
-export const openQuestions = ({ questions }: Status): QuestionStatus[] =>
+export const questionsToAsk = ({ questions }: Status): QuestionStatus[] =>
   questions
     .filter(({ answer }) => answer === null)
     .sort((a, b) => Number(a.topic === 'start') - Number(b.topic === 'start'));
@@ -48,7 +48,7 @@ export function echoOf(status: Status, id: string) {
   const effect = isRevised
     ? REVISING
     : (question?.effect ?? 'The extension is rejected, and none of it runs.');
-  return { effect, isOpen, isRevised, next: isOpen ? question : (openQuestions(status)[0] ?? null) };
+  return { effect, isOpen, isRevised, next: isOpen ? question : (questionsToAsk(status)[0] ?? null) };
 }
 
 export const STATES_BY_PRIORITY = ['parked', 'working', 'open', 'done', 'dropped'] as const;

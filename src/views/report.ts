@@ -1,11 +1,12 @@
-import type { ContextTrend, Report } from '../client/monitoring/report.ts';
+import type { ContextTrend, LoopReport } from '../client/monitoring/report.ts';
 import type { ItemStatus } from '../loop/status/status.ts';
 import { counted, shortId } from '../text.ts';
+import { forecast, moneyLimit } from './budget.ts';
 import { amount, dotted, passCount } from './format.ts';
 import { stateSpan, taskText } from './labels.ts';
 import { block, facts, type Line, line, sections, table, titled } from './lines.ts';
-import { forecast, moneyLimit } from './round.ts';
-import { costText, headline, nextSteps, notices } from './status.ts';
+import { nextSteps } from './next-steps.ts';
+import { costText, headline, notices } from './status.ts';
 import { bold, dim, gist, type Span, yellow } from './text.ts';
 
 const MAX_ROWS = 15;
@@ -36,12 +37,12 @@ function itemRow(item: ItemStatus): Span[] {
   return [id, state === 'open' ? '' : label, `${gist(title, 200)}${remarks && ` (${remarks})`}`];
 }
 
-function questionRow({ id, itemTitle, text, holdsUp }: Report['questions'][number]): Span[] {
+function questionRow({ id, itemTitle, text, holdsUp }: LoopReport['questions'][number]): Span[] {
   const blocked = holdsUp.length > 0 ? ` (blocks ${gist(holdsUp.join(', '), 60)})` : '';
   return [yellow(id), `${itemTitle ? `${gist(itemTitle, 60)}: ` : ''}${gist(text)}${blocked}`];
 }
 
-export function reportView(report: Report, now: number): Line[] {
+export function reportView(report: LoopReport, now: number): Line[] {
   const { status, landed, underWay, ahead, questions, toGo, context } = report;
   return sections(
     [headline(status)],

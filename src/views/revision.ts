@@ -1,5 +1,5 @@
 // The words for a revision of the plan, and for the answers that led to it.
-import type { Changes, Edit } from '../loop/status/revision.ts';
+import type { FieldEdit, PlanDiff } from '../loop/status/revision.ts';
 import type { Status } from '../loop/status/status.ts';
 import { listed } from '../text.ts';
 import { earlierAnswers } from './labels.ts';
@@ -12,7 +12,7 @@ export const ANSWERS_TITLE = 'Your answers so far';
 
 export const CHANGE_COLOURS = { added: green, edited: yellow, dropped: red };
 
-export const requestText = ({ question, asked, answer }: Changes['requests'][number]): string =>
+export const requestText = ({ question, asked, answer }: PlanDiff['requests'][number]): string =>
   asked ? `To ${question}, "${gist(asked)}", you said: "${answer}"` : `You said: "${answer}"`;
 
 export function revisingText({ requests, waitsFor }: NonNullable<Status['revising']>): string {
@@ -23,7 +23,7 @@ export function revisingText({ requests, waitsFor }: NonNullable<Status['revisin
   return [state, ...requests.map((request) => gist(requestText(request), 400))].join('\n');
 }
 
-function editView({ field, removed, added }: Edit, indent: string): Line[] {
+function editView({ field, removed, added }: FieldEdit, indent: string): Line[] {
   return [
     hanging([indent], dim(field)),
     ...removed.flatMap((text) => block(text, red(`${indent}- `), red)),
@@ -31,7 +31,7 @@ function editView({ field, removed, added }: Edit, indent: string): Line[] {
   ];
 }
 
-export function changesView({ requests, items, edits }: Changes): Line[] {
+export function changesView({ requests, items, edits }: PlanDiff): Line[] {
   const changes = [
     ...items.flatMap(({ id, title, is, edits }) => [
       hanging(['  ', CHANGE_COLOURS[is](is.padEnd(9)), bold(id), '  '], gist(title, 200)),

@@ -6,8 +6,7 @@ import { extendLoop, sendSteering } from '../client/control/steer.ts';
 import { acceptLoop } from '../client/delivery/accept.ts';
 import { Removed, UnclearRewrite } from '../client/delivery/base-rewrites.ts';
 import { syncLoop } from '../client/delivery/owner-commits.ts';
-import { itemDiff, reviewOf } from '../client/delivery/review.ts';
-import { OwnerComment, reviseItem } from '../client/delivery/revise.ts';
+import { progressOf } from '../client/live-figures.ts';
 import {
   knownRepositories,
   type LoopRef,
@@ -20,14 +19,15 @@ import { itemGates } from '../client/monitoring/gate-runs.ts';
 import { itemReport } from '../client/monitoring/item.ts';
 import { passTranscript } from '../client/monitoring/logs.ts';
 import { reportOf } from '../client/monitoring/report.ts';
-import { progressOf } from '../client/running.ts';
+import { itemDiff, reviewOf } from '../client/review/review.ts';
+import { OwnerComment, reviseItem } from '../client/review/revise.ts';
 import { UserError } from '../errors.ts';
 import { passesOf } from '../home/loop-files.ts';
 import { ObjectId } from '../loop/schema/fields.ts';
 import { serviceStatus, startService } from '../service/control.ts';
 import { LIMITS } from '../views/budget.ts';
-import { echoOf, itemCounts, openQuestions } from '../views/labels.ts';
-import { sentBackText } from '../views/review.ts';
+import { echoOf, itemCounts, questionsToAsk } from '../views/labels.ts';
+import { sentBackText } from '../views/review/acceptance.ts';
 import { isDown, notices, phaseSpan, stallText } from '../views/status.ts';
 import { textOf } from '../views/text.ts';
 import { raiseBudget } from './raise-budget.ts';
@@ -88,7 +88,7 @@ const summary = ({ id, name, checkout }: LoopRef, status: LoopStatus) => ({
   inRound: Boolean(status.round || status.revising),
   needsService: isDown(status) && !status.remote,
   stall: stallOf(status),
-  questions: openQuestions(status),
+  questions: questionsToAsk(status),
 });
 
 function asQuestion(error: unknown) {

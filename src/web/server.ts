@@ -1,5 +1,5 @@
 // The page's server: its files for anyone on this machine, and its calls for whoever has the token.
-import { randomBytes, timingSafeEqual } from 'node:crypto';
+
 import { once } from 'node:events';
 import { mkdir, readdir, readFile } from 'node:fs/promises';
 import { createServer, type Server } from 'node:http';
@@ -14,12 +14,12 @@ import { UserError } from '../errors.ts';
 import { readDerived, writeJson } from '../home/files.ts';
 import { homeFolder } from '../home/paths.ts';
 import { readable } from '../views/text.ts';
+import { createAuth } from './auth.ts';
 import { calls } from './calls.ts';
 
 const LOOPBACK = '127.0.0.1';
 /** Any port is allowed, so that port forwarding works. No other site can have these host names. */
 const OWN_HOST = /^(127\.0\.0\.1|localhost)(:\d+)?$/;
-export const TICKET_MINUTES = 10;
 const MAX_REQUEST_BYTES = 256 * 1024;
 const RELOAD = 'This tab may be from another version of Handoff: reload it. What you typed is kept.';
 const PORTS_REMEMBERED = 5;
@@ -137,37 +137,4 @@ export async function servePage(port: number | null, onLink: (link: string) => v
   );
   auth.invite();
   return { [Symbol.dispose]: () => server.close().closeAllConnections() };
-}
-
-const randomSecret = (): string => randomBytes(32).toString('base64url');
-
-function matchesSecret(given: string, secret: string): boolean {
-  const [a, b] = [Buffer.from(given), Buffer.from(secret)];
-  return a.length === b.length && timingSafeEqual(a, b);
-}
-
-/**
- * The printed link holds a ticket, which the page trades for the token. A ticket works once and for a short time, so a
- * link in the browser's history or in a log is useless. The token is never in a URL.
- */
-export function createAuth(show: (ticket: string) => void) {
-  const token = randomSecret();
-  let ticket = { secret: '', until: 0 };
-  const isTicketValid = () => Date.now() < ticket.until;
-
-  /** Shows the owner a new ticket, unless the last one still works. */
-  function invite(): void {
-    if (isTicketValid()) return;
-    ticket = { secret: randomSecret(), until: Date.now() + TICKET_MINUTES * 60_000 };
-    show(ticket.secret);
-  }
-
-  function redeem(given: string): string | null {
-    if (!isTicketValid() || !matchesSecret(given, ticket.secret)) return null;
-    ticket.until = 0;
-    return token;
-  }
-
-  const isAuthorized = (authorization = '') => matchesSecret(authorization, `Bearer ${token}`);
-  return { invite, redeem, isAuthorized };
 }

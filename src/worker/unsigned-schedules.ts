@@ -1,5 +1,5 @@
 // Takes over the Temporal Schedules that 0.2.0 made on an external server, whose input is not signed.
-import { createTriggers } from '../client/schedule/schedules.ts';
+import { createTriggers } from '../client/schedule/triggers.ts';
 import { readTimetable } from '../home/loop-files.ts';
 import { nameIn } from '../loop/state/names.ts';
 import { SCHEDULE_KINDS } from '../loop/state/timetable.ts';

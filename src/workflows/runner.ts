@@ -13,7 +13,7 @@ import { runJob } from './activities.ts';
 import { watchHistory } from './history.ts';
 import type { Inbox } from './inbox.ts';
 import { Recorder } from './recorder.ts';
-import { showProgress } from './visibility.ts';
+import { publishProgress } from './visibility.ts';
 
 /** Once a workflow task has started jobs with this much input, the rest wait for the next task. */
 const INPUT_BYTES_PER_TASK = 500_000;
@@ -56,7 +56,7 @@ export class Runner {
         : drainDeadline(history, this.#now, this.#running.size === 0);
       const hasDeferred = this.#reconcile(drainAt);
       const isIdle = this.#running.size === 0 && !hasDeferred;
-      showProgress(this.loop, this.#now, build);
+      publishProgress(this.loop, this.#now, build);
       this.#recorder.update(this.loop, this.#now, isIdle);
 
       const mayEnd = isIdle && this.#inbox.isEmpty && this.#recorder.hasSaved(this.loop);

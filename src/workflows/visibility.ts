@@ -40,7 +40,7 @@ export function showIdentity({ id, repository }: RunInput): void {
   ]);
 }
 
-export function showProgress(loop: Loop, now: number, build: string): void {
+export function publishProgress(loop: Loop, now: number, build: string): void {
   // Stored texts stay out of Temporal.
   const waiting = describeReasons(reasonsToWait(loop, now), () => '');
   const phase = waiting ? 'waiting' : loop.phase.is;

@@ -1,6 +1,6 @@
 import { MockActivityEnvironment } from '@temporalio/testing';
 import { expect, test } from 'vitest';
-import { openRunContext } from '../../src/activities/runtime/activity.ts';
+import { openRunContext } from '../../src/activities/runtime/run-context.ts';
 import { Settings } from '../../src/loop/schema/settings.ts';
 import { stepQueue } from '../../src/loop/state/names.ts';
 import { putText } from '../../src/repo/records/texts.ts';

@@ -6,7 +6,7 @@ import { onTestFinished, vi } from 'vitest';
 import { allowancesFor, allowing, placeIn } from '../../src/client/check/findings.ts';
 import { openProgress } from '../../src/client/check/progress.ts';
 import { scopeOf, settingsFor } from '../../src/client/check/scope.ts';
-import { annotations, jobSummary } from '../../src/views/check-on-github.ts';
+import { annotations, jobSummary } from '../../src/views/check/github.ts';
 import { HONEST, onBranch } from '../harness/branch.ts';
 import { makeCheckout, runGit, temporaryFolder, writeFiles } from '../harness/git.ts';
 import { expect, test } from '../harness/index.ts';

@@ -1,7 +1,7 @@
 import { Writable } from 'node:stream';
 import { expect, test } from 'vitest';
 import { dashboard } from '../../src/cli/follow/dashboard.ts';
-import { clip, render } from '../../src/cli/terminal/render.ts';
+import { clipLine, render } from '../../src/cli/terminal/render.ts';
 import { NO_USAGE } from '../../src/loop/state/usage.ts';
 import { amount, duration } from '../../src/views/format.ts';
 import { block, hanging, line } from '../../src/views/lines.ts';
@@ -52,7 +52,7 @@ test('a wrapped line hangs after its bullet, and keeps its indent', () => {
 
 test('the live view fits a small window, and counts what it leaves out', () => {
   const state = { status: running, passes: [], receivedAt: 0, onLeaving: 'detaches' };
-  const lines = dashboard(state, { columns: 30, rows: 8 }, 0).map((each) => clip(each, 30));
+  const lines = dashboard(state, { columns: 30, rows: 8 }, 0).map((each) => clipLine(each, 30));
   expect(lines).toHaveLength(8);
   expect(Math.max(...lines.map(({ body }) => widthOf(body)))).toBeLessThanOrEqual(30);
   expect(shown(lines)).toContain('and 36 more');

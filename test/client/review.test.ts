@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { clausesOf } from '../../src/client/delivery/clauses.ts';
+import { clausesOf } from '../../src/client/review/clauses.ts';
 import { patchOf, statsOf } from '../../src/repo/diff.ts';
-import { filesOf } from '../../src/views/diff.ts';
+import { filesOf } from '../../src/views/review/diff.ts';
 import { makeRepository } from '../harness/git.ts';
 
 const item = (id, text, of = null) => ({ id, text, of, tests: [] });

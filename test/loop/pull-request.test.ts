@@ -5,7 +5,7 @@ import { afterJob } from '../../src/loop/jobs/results.ts';
 import { stallOf } from '../../src/loop/owner/waiting.ts';
 import { allJobsOf } from '../../src/loop/state/jobs.ts';
 import { pollDelay } from '../../src/loop/state/pull-request.ts';
-import { nextSteps } from '../../src/views/status.ts';
+import { nextSteps } from '../../src/views/next-steps.ts';
 import { Simulation } from './simulation.ts';
 
 function follow(sim, { maxRounds = 10, number = 1 } = {}) {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { echoOf, openQuestions } from '../../src/views/labels.ts';
+import { echoOf, questionsToAsk } from '../../src/views/labels.ts';
 import { revisingText } from '../../src/views/revision.ts';
 import { Simulation } from './simulation.ts';
 
@@ -9,7 +9,7 @@ const round = (proposal = () => ({})) => {
   const sim = new Simulation({ takeDefaults: false });
   return sim.proposes(proposal(sim)).finish('trial');
 };
-const openIds = (sim) => openQuestions(sim.status).map(({ id, topic }) => `${id} ${topic}`);
+const openIds = (sim) => questionsToAsk(sim.status).map(({ id, topic }) => `${id} ${topic}`);
 
 test('every question that is asked again keeps its id, and the start comes last', () => {
   const sim = new Simulation({ takeDefaults: false });

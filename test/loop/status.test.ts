@@ -2,9 +2,9 @@
 import { expect, test } from 'vitest';
 import { addUsage, billedUsd, NO_USAGE } from '../../src/loop/state/usage.ts';
 import { estimateOf } from '../../src/loop/status/estimate.ts';
+import { forecast } from '../../src/views/budget.ts';
 import { effortText, obstaclesTo } from '../../src/views/item.ts';
 import { outcomeText, stateText } from '../../src/views/labels.ts';
-import { forecast } from '../../src/views/round.ts';
 import { costText, stallText } from '../../src/views/status.ts';
 import { NOTHING_SPENT, Simulation } from './simulation.ts';
 

@@ -1,7 +1,8 @@
 import { execa } from 'execa';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
-import { callTool, page, tool } from '../../src/mcp/tool.ts';
+import { page } from '../../src/mcp/result-size.ts';
+import { callTool, tool } from '../../src/mcp/tool.ts';
 import { temporaryFolder } from '../harness/git.ts';
 import { inProject } from '../harness/service.ts';
 

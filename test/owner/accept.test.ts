@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { acceptLoop } from '../../src/client/delivery/accept.ts';
 import { syncLoop } from '../../src/client/delivery/owner-commits.ts';
-import { reviewOf } from '../../src/client/delivery/review.ts';
+import { reviewOf } from '../../src/client/review/review.ts';
 import { runGit, temporaryFolder, writeFiles } from '../harness/git.ts';
 import { asks, done, eventually, expect, passes, steps, test, writes } from '../harness/index.ts';
 

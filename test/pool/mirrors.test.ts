@@ -14,14 +14,14 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { openMeter } from '../../src/agents/journal/ledger.ts';
-import { changeTimetable } from '../../src/client/schedule/schedules.ts';
+import { changeTimetable } from '../../src/client/schedule/timetable.ts';
 import { readTimetable } from '../../src/home/loop-files.ts';
 import { loopPaths } from '../../src/home/paths.ts';
 import { Settings } from '../../src/loop/schema/settings.ts';
 import { NO_USAGE } from '../../src/loop/state/usage.ts';
 import { seed } from '../../src/pool/activity-sync.ts';
 import { pull } from '../../src/pool/mirror.ts';
-import { unpublish, withdraw } from '../../src/pool/publish.ts';
+import { leavePool, unpublish } from '../../src/pool/publish.ts';
 import { remoteAt, remoteGit } from '../../src/pool/remote.ts';
 import { loopsOn, swapRefOnRemote, swapRefs } from '../../src/pool/transport.ts';
 import { track, upload } from '../../src/pool/uploads.ts';
@@ -187,7 +187,7 @@ test('a loop that has left the pool cannot be reopened there, and keeps its bran
     null,
     swapRefOnRemote,
   );
-  await withdraw(await on('owner'));
+  await leavePool(await on('owner'));
   await expect(pull(await on('worker'))).rejects.toThrow('moved off the pool');
   expect(remote('show', 'handoff-docs/story:index.md')).toBe('Stopped');
 });

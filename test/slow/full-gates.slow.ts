@@ -1,5 +1,5 @@
 // Full gates through the real workflow: a red, a crash, accept, a pool, and discovery's offer.
-import { reviewOf } from '../../src/client/delivery/review.ts';
+import { reviewOf } from '../../src/client/review/review.ts';
 import { expect, test } from '../harness/index.ts';
 import { breaks, mends, waitsFor, writes } from '../harness/scripts.ts';
 import { makePool } from '../pool/pool.ts';

@@ -1,7 +1,7 @@
 // Discovery, review, reflection, splitting and the audit, with the built-in agent on a scripted model.
 import { steerLoop } from '../../src/client/control/steer.ts';
-import { reviewOf } from '../../src/client/delivery/review.ts';
 import { loopDocs } from '../../src/client/monitoring/logs.ts';
+import { reviewOf } from '../../src/client/review/review.ts';
 import { latch } from '../agents/pass.ts';
 import { expect, test } from '../harness/index.ts';
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { enter, leave, runAlone } from '../../src/activities/runtime/alone.ts';
+import { enter, leave, runAlone } from '../../src/activities/runtime/benchmark-lock.ts';
 import { ItemSpec } from '../../src/loop/schema/plan.ts';
 import { splitBuild } from '../../src/verify/comparison/command.ts';
 import { inputsOf } from '../../src/verify/comparison/inputs.ts';

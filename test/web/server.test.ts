@@ -1,6 +1,6 @@
 import { request } from 'undici';
 import { vi } from 'vitest';
-import { createAuth } from '../../src/web/server.ts';
+import { createAuth } from '../../src/web/auth.ts';
 import { asks, expect, passes, test, writes } from '../harness/index.ts';
 import { visit } from './ui.ts';
 

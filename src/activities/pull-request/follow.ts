@@ -5,8 +5,8 @@ import { replyOnce } from '../../github/comments.ts';
 import { prose } from '../../github/text.ts';
 import { hashOf } from '../../home/hash.ts';
 import type { Activities } from '../../loop/jobs/activities.ts';
-import type { ContactInput, PollInput, ReplyInput } from '../../loop/jobs/pull-request-inputs.ts';
-import type { Contacted } from '../../loop/schema/outcomes.ts';
+import type { PollInput, PullRequestInput, ReplyInput } from '../../loop/jobs/pull-request-inputs.ts';
+import type { PullRequestOutcome } from '../../loop/schema/outcomes.ts';
 import { branchOf } from '../../loop/state/names.ts';
 import { FOLLOW_AGAIN, pollDelay } from '../../loop/state/pull-request.ts';
 import { isAncestor } from '../../repo/commits.ts';
@@ -14,23 +14,25 @@ import { pushLanded } from '../../repo/owner/accept.ts';
 import { signsCommits } from '../../repo/owner/signing.ts';
 import { readerOf } from '../../repo/records/texts.ts';
 import { paragraphs, shortened } from '../../text.ts';
-import { branchMove, type Contact, contacting } from './contact.ts';
+import { branchMove, type PullRequestConnection, pullRequestActivity } from './connection.ts';
 import { readRequests } from './requests.ts';
 
 /** GitHub asks for a second between two requests that write. */
 const WRITE_PAUSE_MS = 1000;
 const SUMMARY_CHARS = 1500;
 
-const pollOnce = contacting(async (contact, input: PollInput): Promise<Contacted | null> => {
-  const move = contact.pull.head.sha !== input.head && (await branchMove(contact, input));
-  if (move) return move;
-  const found = input.takesWork
-    ? await readRequests(contact, input)
-    : { work: [], resolved: [], ignored: [] };
-  return input.hadTrouble || Object.values(found).some((list) => list.length > 0)
-    ? { is: 'read', ...found }
-    : null;
-});
+const pollOnce = pullRequestActivity(
+  async (connection, input: PollInput): Promise<PullRequestOutcome | null> => {
+    const move = connection.pull.head.sha !== input.head && (await branchMove(connection, input));
+    if (move) return move;
+    const found = input.takesWork
+      ? await readRequests(connection, input)
+      : { work: [], resolved: [], ignored: [] };
+    return input.hadTrouble || Object.values(found).some((list) => list.length > 0)
+      ? { is: 'read', ...found }
+      : null;
+  },
+);
 
 /** Returns only with news. Until then it asks to be retried: Temporal keeps that timer, and writes no history for it. */
 export const poll: Activities['poll'] = async (input) => {
@@ -44,12 +46,12 @@ export const poll: Activities['poll'] = async (input) => {
   });
 };
 
-export const push: Activities['push'] = contacting(
-  async (contact, input: ContactInput): Promise<Contacted> => {
-    const { repo, login } = contact;
+export const push: Activities['push'] = pullRequestActivity(
+  async (connection, input: PullRequestInput): Promise<PullRequestOutcome> => {
+    const { repo, login } = connection;
     const { name, remote, head, tip } = input;
     const branch = branchOf(name);
-    const move = await branchMove(contact, input);
+    const move = await branchMove(connection, input);
     if (move) return move;
     if (!(await isAncestor(repo, head, tip))) {
       const advice = `Merge them into it, or force-push it to ${remote} to replace them.`;
@@ -64,17 +66,17 @@ export const push: Activities['push'] = contacting(
   },
 );
 
-export const reply: Activities['reply'] = contacting(
-  async (contact, input: ReplyInput): Promise<Contacted> => {
+export const reply: Activities['reply'] = pullRequestActivity(
+  async (connection, input: ReplyInput): Promise<PullRequestOutcome> => {
     const { loop, key, thread } = input;
     await sleep(WRITE_PAUSE_MS);
-    await replyOnce(contact.api, hashOf(`${loop} ${key}`, 16), thread, await replyText(contact, input));
+    await replyOnce(connection.api, hashOf(`${loop} ${key}`, 16), thread, await replyText(connection, input));
     return { is: 'replied', key };
   },
 );
 
 async function replyText(
-  { repo, redact }: Contact,
+  { repo, redact }: PullRequestConnection,
   { cause, stage, note, proof }: ReplyInput,
 ): Promise<string> {
   const subject =

@@ -1,7 +1,7 @@
 // Reads what a pull request asks for. Comments and logs are untrusted: they are redacted, cut short and fenced.
 import { writeAccessIn } from '../../github/access.ts';
 import { redChecks } from '../../github/checks.ts';
-import { type Remark, readRemarks, resolvedThreads } from '../../github/comments.ts';
+import { type GitHubComment, readAllComments, resolvedThreads } from '../../github/comments.ts';
 import { visible } from '../../github/text.ts';
 import { hashOf } from '../../home/hash.ts';
 import type { PollInput } from '../../loop/jobs/pull-request-inputs.ts';
@@ -16,7 +16,7 @@ import { putText } from '../../repo/records/texts.ts';
 import { digest } from '../../sandbox/output/digest.ts';
 import { clip, fenced, listed, paragraphs, truncated } from '../../text.ts';
 import { mask } from '../../verify/inspect/secrets.ts';
-import type { Contact } from './contact.ts';
+import type { PullRequestConnection } from './connection.ts';
 
 /** The state keeps a key for each. */
 const MAX_CHECKS = 100;
@@ -28,17 +28,20 @@ const CODE_CHARS = 2000;
 /** What an item's text adds to each comment, at most. */
 const FRAME_CHARS = 600;
 
-export async function readRequests(contact: Contact, input: PollInput) {
-  const { work, ...passedOver } = await readComments(contact, input);
+export async function readRequests(connection: PullRequestConnection, input: PollInput) {
+  const { work, ...passedOver } = await readComments(connection, input);
   // Checks and conflicts of an older commit may have been mended since.
-  const isCurrent = input.head === input.tip && contact.pull.head.sha === input.tip;
+  const isCurrent = input.head === input.tip && connection.pull.head.sha === input.tip;
   const others = isCurrent
-    ? [...(await readConflict(contact, input)), ...(await readChecks(contact, input))]
+    ? [...(await readConflict(connection, input)), ...(await readChecks(connection, input))]
     : [];
   return { ...passedOver, work: [...others, ...work] };
 }
 
-async function readConflict({ repo, pull, login }: Contact, input: PollInput): Promise<PullRequestWork[]> {
+async function readConflict(
+  { repo, pull, login }: PullRequestConnection,
+  input: PollInput,
+): Promise<PullRequestWork[]> {
   if (pull.mergeable !== false) return [];
   const { ref, repo: base } = pull.base;
   const isFork = base.full_name !== pull.head.repo?.full_name;
@@ -50,7 +53,7 @@ async function readConflict({ repo, pull, login }: Contact, input: PollInput): P
 }
 
 async function readChecks(
-  { repo, api, redact }: Contact,
+  { repo, api, redact }: PullRequestConnection,
   { head, taken }: PollInput,
 ): Promise<PullRequestWork[]> {
   const red = (await redChecks(api, head))
@@ -68,32 +71,32 @@ async function readChecks(
   return [{ is: 'checks', detail, answers: red.map(({ key }) => ({ key, thread: null })) }];
 }
 
-async function readComments(contact: Contact, input: PollInput) {
-  const { api, repo } = contact;
-  const remarks = await readRemarks(api);
+async function readComments(connection: PullRequestConnection, input: PollInput) {
+  const { api, repo } = connection;
+  const all = await readAllComments(api);
   const canWrite = writeAccessIn(api);
-  const [wanted, strangers]: [Remark[], Set<string>] = [[], new Set()];
-  for (const remark of remarks.filter(({ key, isRequest }) => isRequest && !input.taken.includes(key))) {
-    if (await canWrite(remark.author)) wanted.push(remark);
-    else if (remark.author.login && !input.ignored.includes(remark.author.login))
-      strangers.add(remark.author.login);
+  const [wanted, strangers]: [GitHubComment[], Set<string>] = [[], new Set()];
+  for (const request of all.filter(({ key, isRequest }) => isRequest && !input.taken.includes(key))) {
+    if (await canWrite(request.author)) wanted.push(request);
+    else if (request.author.login && !input.ignored.includes(request.author.login))
+      strangers.add(request.author.login);
   }
   const closed = wanted.some(({ thread }) => thread !== null) ? await resolvedThreads(api) : [];
-  const isResolved = ({ thread }: Remark) => thread !== null && closed.includes(thread);
+  const isResolved = ({ thread }: GitHubComment) => thread !== null && closed.includes(thread);
 
   const [comments, answers]: [Comment[], PullRequestWork['answers']] = [[], []];
   let room = LONGEST_DETAILS;
-  for (const remark of wanted.filter((one) => !isResolved(one))) {
-    const earlier: Remark[] = [];
-    for (const one of remark.thread === null ? [] : remarks.slice(0, remarks.indexOf(remark)))
-      if (one.thread === remark.thread && !wanted.includes(one) && (await canWrite(one.author)))
+  for (const request of wanted.filter((one) => !isResolved(one))) {
+    const earlier: GitHubComment[] = [];
+    for (const one of request.thread === null ? [] : all.slice(0, all.indexOf(request)))
+      if (one.thread === request.thread && !wanted.includes(one) && (await canWrite(one.author)))
         earlier.push(one);
-    const comment = commentOf(contact, remark, earlier);
+    const comment = commentOf(connection, request, earlier);
     room -= JSON.stringify(comment).length + FRAME_CHARS;
     // The rest is for the next round.
     if (room < 0) break;
     comments.push(comment);
-    answers.push({ key: remark.key, thread: remark.thread });
+    answers.push({ key: request.key, thread: request.thread });
   }
   const followUp = comments.length > 0 && (await storeFollowUp(repo, { of: null, comments, isWish: true }));
   return {
@@ -103,7 +106,11 @@ async function readComments(contact: Contact, input: PollInput) {
   };
 }
 
-function commentOf({ redact }: Contact, { author, body, place }: Remark, earlier: Remark[]): Comment {
+function commentOf(
+  { redact }: PullRequestConnection,
+  { author, body, place }: GitHubComment,
+  earlier: GitHubComment[],
+): Comment {
   const clean = (text: string, most: number) => clip(redact(visible(text)), most);
   const thread = earlier.map((one) => `${one.author.login}: ${one.body}`).join('\n\n');
   return {

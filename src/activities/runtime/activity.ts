@@ -2,25 +2,16 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import { LRUCache } from 'lru-cache';
 import { UserError } from '../../errors.ts';
-import type { JobInput } from '../../loop/jobs/inputs.ts';
 import type { ErrorDetails, Spent } from '../../loop/schema/outcomes.ts';
-import { grantsOf } from '../../loop/state/permissions.ts';
 import { assertFitsPayload, shortError } from '../../loop/state/sizes.ts';
-import { getText } from '../../repo/records/texts.ts';
 import { redactor } from '../../sandbox/output/secrets.ts';
-import { openStorage } from '../../storage/open.ts';
-import { grantedKeys } from '../../verify/workbench/granted-files.ts';
-import type { RunContext } from '../../verify/workbench/workbench.ts';
-import { enter, leave, runAlone } from './alone.ts';
-import { gateCapacity } from './capacity.ts';
+import { leave } from './benchmark-lock.ts';
 import { isMachineFault } from './machine-faults.ts';
 import { workerContext } from './worker-context.ts';
 
 const HEARTBEAT_MS = 500;
 const HANDOVER_MS = 30_000;
 const MOST_ATTEMPTS = 3;
-/** The owner may be waiting at a prompt for these. */
-const URGENT = ['ask', 'steer', 'deliver'];
 
 /** By activity: what its attempts have spent so far. */
 const spending = new LRUCache<string, ErrorDetails>({ max: 1000 });
@@ -117,20 +108,4 @@ async function inPlaceOfEarlierAttempt<Output>(context: Context, body: () => Pro
   return own.finally(() => {
     if (attempts.get(activityId)?.ended === own) attempts.delete(activityId);
   });
-}
-
-export async function openRunContext(input: JobInput & { item?: { id: string } }): Promise<RunContext> {
-  const { repo, track } = await openStorage(input.loop);
-  const { settings, grants } = workerContext().restrict(await getText(repo, input.settings), input.grants);
-  const keys = await grantedKeys(repo.checkout, grantsOf(settings, grants).files);
-  const environment = { ...(await workerContext().environment(input.loop)), ...keys };
-  const { cancellationSignal: signal, info } = Context.current();
-  await enter(input.loop, signal, URGENT.includes(info.activityType));
-  const alone = () => {
-    // Another activity may be waiting for this one's slot, and could then never finish.
-    gateCapacity.release(signal);
-    return runAlone(input.loop, signal);
-  };
-  const timeouts = { gateTimeoutMs: input.timeouts.gate, fullGateTimeoutMs: input.fullGateTimeoutMs };
-  return { repo, settings, environment, grants, track, ...timeouts, signal, alone, item: input.item?.id };
 }

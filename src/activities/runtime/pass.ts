@@ -8,7 +8,8 @@ import type { PassResult } from '../../loop/schema/outcomes.ts';
 import { passFolder } from '../../loop/state/names.ts';
 import { type PassContext, SetbackError, withLogins } from '../../passes/conversation.ts';
 import { redactor } from '../../sandbox/output/secrets.ts';
-import { activity, noteSpent, openRunContext } from './activity.ts';
+import { activity, noteSpent } from './activity.ts';
+import { openRunContext } from './run-context.ts';
 import { storeSetback } from './store-results.ts';
 import { workerContext } from './worker-context.ts';
 

@@ -8,7 +8,7 @@ import type { Source } from './code-map.ts';
 /** With no `readings`, the engine only guesses that the file matters. */
 type Wanted = Source & { readings: Reading[] };
 
-type Span = [first: number, last: number];
+type LineRange = [first: number, last: number];
 type Shown = Excerpt & { shows(line: number): boolean };
 
 /** A file up to this length is shown whole, even if only a part was asked for. */
@@ -31,20 +31,20 @@ function isNamed({ name, within }: Definition, symbol: string): boolean {
 }
 
 /** In order of need: what was asked for, what the item names, the imports, where a test would go, and short callees. */
-function spansOf({ definitions, readings, isTest }: Wanted, names: string[], lines: string[]): Span[] {
+function spansOf({ definitions, readings, isTest }: Wanted, names: string[], lines: string[]): LineRange[] {
   const count = lines.length;
   const defining = (symbol: string) => {
     const exact = definitions.filter((one) => isNamed(one, symbol));
     const member = symbol.split(/\W+/).at(-1);
     const found = exact.length > 0 ? exact : definitions.filter(({ name }) => name === member);
-    return found.map(({ first, last }): Span => [first, last]);
+    return found.map(({ first, last }): LineRange => [first, last]);
   };
   const asked = readings.flatMap(({ lines, symbol }) => (lines ? [lines] : symbol ? defining(symbol) : []));
-  const head: Span = [
+  const head: LineRange = [
     1,
     Math.min(HEAD_LINES, (definitions.find((one) => one.last > one.first + 2)?.first ?? count) - 1),
   ];
-  const tail: Span[] = isTest ? [[count - TAIL_LINES, count]] : [];
+  const tail: LineRange[] = isTest ? [[count - TAIL_LINES, count]] : [];
   const mentioned = names.flatMap(defining).sort((a, b) => a[1] - a[0] - (b[1] - b[0]));
   const code = [...asked, ...mentioned]
     .filter(([first, last]) => last - first < LONGEST_CALLER)

@@ -1,13 +1,14 @@
 // The read-only commands that need more than a loop's status.
-import { itemDiff, itemReviewOf, reviewOf } from '../../client/delivery/review.ts';
+
 import { findLoop } from '../../client/loops.ts';
 import { itemReport } from '../../client/monitoring/item.ts';
 import { loopDocs, loopLogs } from '../../client/monitoring/logs.ts';
-import { logView } from '../../views/conversation.ts';
-import { diffView } from '../../views/diff.ts';
+import { itemDiff, itemReviewOf, reviewOf } from '../../client/review/review.ts';
 import { itemInFull, itemView } from '../../views/item.ts';
 import { BLANK, block, line, sections } from '../../views/lines.ts';
-import { reviewedItemView, reviewView } from '../../views/review.ts';
+import { logView } from '../../views/logs.ts';
+import { diffView } from '../../views/review/diff.ts';
+import { reviewedItemView, reviewView } from '../../views/review/terminal.ts';
 import { dim } from '../../views/text.ts';
 import { drained, print, printExactly, printJson } from '../terminal/output.ts';
 

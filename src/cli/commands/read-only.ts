@@ -3,13 +3,14 @@
 import { findLoop, listStatuses, loopStatus } from '../../client/loops.ts';
 import { reportOf } from '../../client/monitoring/report.ts';
 import { counted } from '../../text.ts';
-import { questionInFull } from '../../views/conversation.ts';
-import { openQuestions, progressText } from '../../views/labels.ts';
+import { progressText, questionsToAsk } from '../../views/labels.ts';
 import { block, line, sections, table } from '../../views/lines.ts';
+import { commandList, nextSteps } from '../../views/next-steps.ts';
+import { questionInFull } from '../../views/question.ts';
 import { reportView } from '../../views/report.ts';
 import { answersView, revisingText } from '../../views/revision.ts';
-import { roundView } from '../../views/round.ts';
-import { commandList, nextSteps, phaseSpan, statusView } from '../../views/status.ts';
+import { roundView } from '../../views/round/terminal.ts';
+import { phaseSpan, statusView } from '../../views/status.ts';
 import { bold, cyan, dim, gist } from '../../views/text.ts';
 import { print, printJson, showProgress, warn } from '../terminal/output.ts';
 
@@ -21,7 +22,7 @@ export async function list({ json, all }: { json?: true; all?: true }) {
     return print(sections([line(all ? 'There are no loops.' : 'There are no loops here.')], start));
   }
   const rows = listed.map((status) => {
-    const open = openQuestions(status).length;
+    const open = questionsToAsk(status).length;
     const about = status.unreachable ? 'may be out of date' : all ? status.checkout : gist(status.goal, 60);
     const asking = open > 0 ? counted(open, 'question') : '';
     return [bold(status.name), phaseSpan(status), progressText(status), asking, dim(about)];
@@ -37,7 +38,7 @@ export async function status(name: string | undefined, options: { json?: true; a
 
 export async function questions(name: string | undefined, { json }: { json?: true }) {
   const status = await loopStatus(await findLoop(process.cwd(), name));
-  const open = openQuestions(status);
+  const open = questionsToAsk(status);
   if (json) return printJson(open);
   const round = status.round ? roundView(status, status.round) : answersView(status);
   const revising = status.revising ? block(revisingText(status.revising), '', cyan) : [];

@@ -5,7 +5,8 @@ import { UserError } from '../../errors.ts';
 import { SCHEDULE_KINDS, type ScheduleKind } from '../../loop/state/timetable.ts';
 import { dotted, timeWithCountdown } from '../../views/format.ts';
 import { facts, type Line, line, sections } from '../../views/lines.ts';
-import { commandList, headline } from '../../views/status.ts';
+import { commandList } from '../../views/next-steps.ts';
+import { headline } from '../../views/status.ts';
 import { gist } from '../../views/text.ts';
 import { print, printJson, showProgress } from '../terminal/output.ts';
 

@@ -3,7 +3,8 @@ import { assertRunByOwner } from '../../client/owner-only.ts';
 import { UserError } from '../../errors.ts';
 import { line } from '../../views/lines.ts';
 import { cyan, dim } from '../../views/text.ts';
-import { servePage, TICKET_MINUTES } from '../../web/server.ts';
+import { TICKET_MINUTES } from '../../web/auth.ts';
+import { servePage } from '../../web/server.ts';
 import { catchInterrupts, print } from '../terminal/output.ts';
 
 const HIGHEST_PORT = 65_535;

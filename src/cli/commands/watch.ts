@@ -1,9 +1,10 @@
 import { checkLoopBranch } from '../../client/delivery/owner-commits.ts';
 import { findLoop, type LoopRef, type LoopStatus } from '../../client/loops.ts';
-import { questionInFull } from '../../views/conversation.ts';
-import { openQuestions } from '../../views/labels.ts';
+import { questionsToAsk } from '../../views/labels.ts';
 import { BLANK, type Line, line, sections } from '../../views/lines.ts';
-import { commandList, nextSteps, overview } from '../../views/status.ts';
+import { commandList, nextSteps } from '../../views/next-steps.ts';
+import { questionInFull } from '../../views/question.ts';
+import { overview } from '../../views/status.ts';
 import { type FollowOptions, follow } from '../follow/follow.ts';
 import { catchInterrupts, EXIT, exitCodeOf, inTerminal, print } from '../terminal/output.ts';
 import { askOwner } from '../terminal/prompts.ts';
@@ -16,7 +17,7 @@ const detachedHints = ({ name }: LoopRef): Line[] =>
   ]);
 
 function finalView(status: LoopStatus): Line[] {
-  const unasked = inTerminal() || exitCodeOf(status) !== EXIT.needsOwner ? [] : openQuestions(status);
+  const unasked = inTerminal() || exitCodeOf(status) !== EXIT.needsOwner ? [] : questionsToAsk(status);
   return sections(...unasked.map(questionInFull), overview(status, Date.now()), nextSteps(status));
 }
 

@@ -1,10 +1,18 @@
 // The live view of a loop. Rows that do not fit the window are replaced by a count.
+
+import { progressOf } from '../../client/live-figures.ts';
 import type { LoopStatus } from '../../client/loops.ts';
-import { progressOf } from '../../client/running.ts';
 import { addUsage } from '../../loop/state/usage.ts';
 import { counted } from '../../text.ts';
 import { amount, dotted, duration, passCount, spending } from '../../views/format.ts';
-import { itemCounts, itemsIn, openQuestions, progressText, stateText, taskText } from '../../views/labels.ts';
+import {
+  itemCounts,
+  itemsIn,
+  progressText,
+  questionsToAsk,
+  stateText,
+  taskText,
+} from '../../views/labels.ts';
 import { BLANK, type Line, line, table } from '../../views/lines.ts';
 import { phaseSpan, waitingText } from '../../views/status.ts';
 import { bold, cyan, dim, gist, green, type Span, yellow } from '../../views/text.ts';
@@ -49,7 +57,7 @@ export function dashboard(state: DashboardState, { columns, rows }: Window, now:
   const spinner = waiting ? yellow('·') : cyan(SPINNER.charAt(Math.floor(now / 125) % SPINNER.length));
   const worked = Math.floor((status.workedMs + (waiting ? 0 : now - receivedAt)) / 1000) * 1000;
   const width = Math.max(6, Math.min(30, columns - 44));
-  const open = openQuestions(status);
+  const open = questionsToAsk(status);
   const asking = `${counted(open.length, 'open question')}: ${open.map(({ id }) => id).join(', ')}`;
   const progress = [spinner, ' ', ...progressBar(status, width), ' ', progressText(status)];
   const passes = status.usage.passes > 0 && passCount(status.usage.passes);

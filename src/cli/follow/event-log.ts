@@ -8,7 +8,7 @@ import { clockTime } from '../../views/format.ts';
 import { FAILURE_LABELS, fullGatesText, STATE_COLOURS, TASK_LABELS } from '../../views/labels.ts';
 import { BLANK, hanging, type Line } from '../../views/lines.ts';
 import { revisingText } from '../../views/revision.ts';
-import { roundView } from '../../views/round.ts';
+import { roundView } from '../../views/round/terminal.ts';
 import { waitingText } from '../../views/status.ts';
 import { cyan, dim, gist, green, type Paint, red, yellow } from '../../views/text.ts';
 

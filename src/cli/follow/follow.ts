@@ -5,9 +5,10 @@ import { tailConversation } from '../../client/monitoring/logs.ts';
 import { UserError } from '../../errors.ts';
 import { isFinished, movesByItself } from '../../loop/state/phases.ts';
 import type { QuestionStatus } from '../../loop/status/status.ts';
-import { messageView, questionView } from '../../views/conversation.ts';
-import { openQuestions } from '../../views/labels.ts';
+import { questionsToAsk } from '../../views/labels.ts';
 import { BLANK, block, line } from '../../views/lines.ts';
+import { messageView } from '../../views/logs.ts';
+import { questionView } from '../../views/question.ts';
 import { dim, red } from '../../views/text.ts';
 import { print } from '../terminal/output.ts';
 import { type Answerer, sendReply } from '../terminal/prompts.ts';
@@ -43,7 +44,7 @@ export async function follow(loop: LoopRef, options: FollowOptions): Promise<Loo
   const postponed = new Set<string>();
 
   const nextQuestion = (status: LoopStatus) =>
-    answerer && !hasEnded(status) ? openQuestions(status).find(({ id }) => !postponed.has(id)) : undefined;
+    answerer && !hasEnded(status) ? questionsToAsk(status).find(({ id }) => !postponed.has(id)) : undefined;
 
   async function showUntilBlocked(): Promise<LoopStatus | null> {
     for (;;) {
@@ -125,7 +126,7 @@ async function untilClosed(loop: LoopRef, { id, plan }: QuestionStatus, signal: 
   for await (const status of followLoop(loop, signal)) {
     if (
       hasEnded(status) ||
-      !openQuestions(status).some((question) => question.id === id && question.plan === plan)
+      !questionsToAsk(status).some((question) => question.id === id && question.plan === plan)
     )
       return;
   }

@@ -2,7 +2,7 @@
 import type { Line } from '../../views/lines.ts';
 import { widthOf } from '../../views/text.ts';
 import { print } from './output.ts';
-import { clip, render } from './render.ts';
+import { clipLine, render } from './render.ts';
 
 const HIDE_CURSOR = '\x1b[?25l';
 const SHOW_CURSOR = '\x1b[?25h';
@@ -28,7 +28,7 @@ export function openLiveRegion(frame: (window: Window) => Line[], onKey: (key: s
   function draw(): void {
     const { columns, rows } = window();
     const visible = frame({ columns, rows }).slice(0, rows);
-    const lines = visible.map((each) => clip(each, columns));
+    const lines = visible.map((each) => clipLine(each, columns));
     const text = lines.map((each) => `${render(each, stdout)}\n`).join('');
     if (text === shown) return;
     stdout.write(eraseCodes() + text);

@@ -5,7 +5,8 @@ import { fstatSync, writeSync } from 'node:fs';
 import type { LoopStatus } from '../../client/loops.ts';
 import { wasDelivered } from '../../loop/state/phases.ts';
 import { type Line, line, sections } from '../../views/lines.ts';
-import { headline, nextSteps, notices } from '../../views/status.ts';
+import { nextSteps } from '../../views/next-steps.ts';
+import { headline, notices } from '../../views/status.ts';
 import { dim, printableJson, readable } from '../../views/text.ts';
 import { render } from './render.ts';
 

@@ -7,9 +7,9 @@ import { answerQuestion } from '../../client/control/owner.ts';
 import { type LoopRef, type LoopStatus, loopStatus } from '../../client/loops.ts';
 import { REJECT } from '../../loop/state/questions.ts';
 import type { QuestionStatus } from '../../loop/status/status.ts';
-import { questionView } from '../../views/conversation.ts';
-import { echoOf, openQuestions, takesAlways, takesOnly } from '../../views/labels.ts';
+import { echoOf, questionsToAsk, takesAlways, takesOnly } from '../../views/labels.ts';
 import { BLANK, block, line } from '../../views/lines.ts';
+import { questionView } from '../../views/question.ts';
 import { bold, cyan, dim, gist, printable } from '../../views/text.ts';
 import { inTerminal, print } from './output.ts';
 
@@ -148,7 +148,7 @@ export async function askAboutOrphans(loop: LoopRef): Promise<LoopStatus> {
   const shown = new Set<string>();
   for (;;) {
     const status = await loopStatus(loop);
-    const orphans = openQuestions(status).filter(({ id, topic }) => topic === 'orphan' && !shown.has(id));
+    const orphans = questionsToAsk(status).filter(({ id, topic }) => topic === 'orphan' && !shown.has(id));
     if (orphans.length === 0) return status;
     for (const question of orphans) {
       shown.add(question.id);

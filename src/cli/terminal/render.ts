@@ -10,7 +10,7 @@ const LONGEST_WRAPPED = 20_000;
 
 const withText = (span: Span, text: string): Span => (typeof span === 'string' ? text : { ...span, text });
 
-export function clip({ lead, body }: Line, columns: number): Line {
+export function clipLine({ lead, body }: Line, columns: number): Line {
   const spans = [...lead, ...body];
   if (widthOf(spans) <= columns) return line(...spans);
   const kept: Span[] = [];

@@ -2,7 +2,7 @@
 import { promptLine } from '../../agents/brief/prompts.ts';
 import { LONGEST_TITLE } from '../../loop/schema/plan.ts';
 import { clip, shortened } from '../../text.ts';
-import { type Backlog, backlogOf, type Entry, paragraphs } from './imported-work.ts';
+import { type Backlog, type BacklogEntry, backlogOf, trimmedParagraphs } from './imported-work.ts';
 import { type Block, everyBlock, isList, type Page, titleOf } from './markdown.ts';
 
 /** Not a link, and not a citation such as [1]. */
@@ -37,7 +37,7 @@ export function readChecklist(page: Page): Backlog | null {
     for (const task of tasksIn(page, block, heading, isAllTasks)) tasks.push(task);
   }
 
-  const entries: Entry[] = [];
+  const entries: BacklogEntry[] = [];
   let opened = 0;
   function add(
     { start, end, title, done, under, parts }: Task,
@@ -46,12 +46,12 @@ export function readChecklist(page: Page): Backlog | null {
   ): string[] {
     const own = page.textOf({ start: start + 1, end }, parts);
     const ancestors = [...above, ...under];
-    const passedOn = clip(paragraphs(inherited, own), MAX_INHERITED_LENGTH);
+    const passedOn = clip(trimmedParagraphs(inherited, own), MAX_INHERITED_LENGTH);
     const after = parts.flatMap((part) => add(part, [...ancestors, title], passedOn));
     const id = done ? '' : `T${++opened}`;
     const path = ancestors.map((step) => shortened(step, LONGEST_TITLE)).join(' > ');
     const aboutParts = parts.length > 0 && promptLine('origins', 'parts');
-    const details = paragraphs(own, ancestors.length > 0 && `Part of: ${path}`, inherited, aboutParts);
+    const details = trimmedParagraphs(own, ancestors.length > 0 && `Part of: ${path}`, inherited, aboutParts);
     const error = (message: string) => page.errorAt(start, message);
     entries.push({ id, title, details, after, done, hasParts: parts.length > 0, error });
     return done ? after : [id];

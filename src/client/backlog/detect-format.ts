@@ -6,7 +6,8 @@ import { plain } from '../../home/plain-text.ts';
 import { PlanFile } from '../../loop/schema/plan.ts';
 import { planFaults } from '../../loop/state/graph.ts';
 import { shortened } from '../../text.ts';
-import { type Document, openDocument, readSource, type Source } from '../input/document.ts';
+import { type Document, openDocument } from '../input/document.ts';
+import { type NamedText, readSource } from '../input/read-text.ts';
 import { isBoxLine, readChecklist } from './checklist.ts';
 import { backlogOfIssues, fetchBacklog, Issues } from './github.ts';
 import type { ImportedWork } from './imported-work.ts';
@@ -59,7 +60,7 @@ async function readLocal(cwd: string, from: string): Promise<ImportedWork> {
   return readSkill(source.name, beside?.some(({ name }) => resolve(cwd, name) === path) ? beside : [page]);
 }
 
-function readData(source: Source): ImportedWork {
+function readData(source: NamedText): ImportedWork {
   const { name } = source;
   const document = openDocument(source);
   if (document.isList && document.has('number')) return backlogOfIssues(name, document.read(Issues).value);
@@ -67,10 +68,10 @@ function readData(source: Source): ImportedWork {
   if (other)
     throw new UserError(`${name} has both "${key}" and "${other}", so its format is unclear. Keep one.`);
   if (document.isList ? document.has('passes') : key && key !== 'items') return readRalph(document);
-  return { is: 'plan', format: 'a plan', document: '', ...readPlan(document) };
+  return { is: 'plan', format: 'a plan', document: '', ...readPlanFile(document) };
 }
 
-function readDetectedData(source: Source, line: number): ImportedWork {
+function readDetectedData(source: NamedText, line: number): ImportedWork {
   try {
     return readData(source);
   } catch (error) {
@@ -135,7 +136,7 @@ function readProse(page: Page): ImportedWork {
   return { is: 'prose', format: 'prose', goal, document: text };
 }
 
-export function readPlan(document: Document) {
+export function readPlanFile(document: Document) {
   const { value, errorAt } = document.read(PlanFile);
   const ids = new Map(value.items.map(({ id }) => [id.toLowerCase(), id]));
   const asDeclared = (id: string) => ids.get(id.toLowerCase()) ?? id;

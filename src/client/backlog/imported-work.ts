@@ -2,7 +2,7 @@
 
 import { UserError } from '../../errors.ts';
 import { plain } from '../../home/plain-text.ts';
-import { asChores, type Decision } from '../../loop/phases/backlog.ts';
+import { asChores, type BacklogDecision } from '../../loop/phases/backlog.ts';
 import { ItemSpec, LONGEST_DETAILS, LONGEST_TITLE } from '../../loop/schema/plan.ts';
 import type { Gates } from '../../loop/schema/settings.ts';
 import type { IssueSource } from '../../loop/schema/texts.ts';
@@ -12,7 +12,7 @@ import type { Repository } from '../../repo/repository.ts';
 import { shortened } from '../../text.ts';
 
 /** An item as written by a person or another tool. A backlog cannot set a kind, a check or permissions. */
-export type Entry = {
+export type BacklogEntry = {
   id: string;
   /** May be too long for a title, and is then repeated in the details. */
   title: string;
@@ -39,14 +39,14 @@ export type Backlog = Common & {
   items: ItemSpec[];
   withParts: string[];
   skipped: number;
-  decisions: Decision[];
+  decisions: BacklogDecision[];
   issues?: IssueSource;
 };
 
 export type ImportedWork =
   Backlog | (Common & { is: 'prose' }) | (Common & { is: 'plan'; items: ItemSpec[]; fullGates?: Gates });
 
-export const paragraphs = (...texts: (string | false | undefined)[]): string =>
+export const trimmedParagraphs = (...texts: (string | false | undefined)[]): string =>
   texts.flatMap((text) => (text ? text.replace(/^\s*\n/, '').trimEnd() || [] : [])).join('\n\n');
 
 export function assertItemLimit(name: string, count: number): void {
@@ -57,9 +57,9 @@ export function assertItemLimit(name: string, count: number): void {
 /** Drops finished entries, and dependencies on them. */
 export function backlogOf(
   name: string,
-  entries: Entry[],
+  entries: BacklogEntry[],
   about: Common,
-  decisions: Decision[] = [],
+  decisions: BacklogDecision[] = [],
 ): Backlog {
   const open = entries.filter(({ done }) => !done);
   if (open.length === 0) {
@@ -82,11 +82,11 @@ export function backlogOf(
   return { is: 'backlog', ...about, decisions, items, withParts, skipped: entries.length - open.length };
 }
 
-function specFor({ id, reads, hasParts, error, ...entry }: Entry, after: string[]): ItemSpec {
+function specFor({ id, reads, hasParts, error, ...entry }: BacklogEntry, after: string[]): ItemSpec {
   const whole = plain(entry.title).replace(/\s+/g, ' ').trim();
   if (whole === '') throw error('this item has no text. Say what is to be done, or remove it.');
   const title = shortened(whole, LONGEST_TITLE - 1);
-  const details = plain(paragraphs(title !== whole && entry.title, entry.details));
+  const details = plain(trimmedParagraphs(title !== whole && entry.title, entry.details));
   if (details.length > LONGEST_DETAILS)
     throw error(`this item has over ${LONGEST_DETAILS} characters of details. Shorten or split it.`);
   if (!ItemSpec.shape.id.safeParse(id).success)

@@ -1,12 +1,12 @@
 // Parses Markdown into blocks with line ranges, so that text can be extracted exactly as written.
 import MarkdownIt from 'markdown-it';
 import { UserError } from '../../errors.ts';
-import type { Source } from '../input/document.ts';
+import type { NamedText } from '../input/read-text.ts';
 
 /** Lines are zero-based, and `end` is exclusive. */
-type Span = { start: number; end: number };
-export type Block = Span & { type: string; tag: string; text: string; children: Block[] };
-export type Section = Span & { heading: string; level: number; blocks: Block[] };
+type LineRange = { start: number; end: number };
+export type Block = LineRange & { type: string; tag: string; text: string; children: Block[] };
+export type Section = LineRange & { heading: string; level: number; blocks: Block[] };
 
 export type Page = ReturnType<typeof readPage>;
 
@@ -25,7 +25,7 @@ const withBullet = (line: string): string =>
     .replace(/[\u00A0\u202F]/g, ' ')
     .replace(LOOSE_BOX, (_, a, b, box) => (box ? `${b}- [${box === '☐' ? ' ' : 'x'}] ` : `${a}- `));
 
-export function readPage({ name, text }: Source) {
+export function readPage({ name, text }: NamedText) {
   const lines = text.split('\n');
   if (lines.length > MAX_LINES) throw new UserError(`${name} has over ${MAX_LINES} lines. Split it.`);
   const errorAt = (line: number, message: string) => new UserError(`${name}:${line + 1}: ${message}`);
@@ -47,7 +47,7 @@ export function readPage({ name, text }: Source) {
   }
 
   /** The lines from `start` to `end`, except `holes`, which must be sorted. */
-  function textOf({ start, end }: Span, holes: Span[] = []): string {
+  function textOf({ start, end }: LineRange, holes: LineRange[] = []): string {
     const starts = [start, ...holes.map((hole) => hole.end)];
     return dedented(starts.flatMap((from, at) => lines.slice(from, holes[at]?.start ?? end)));
   }

@@ -2,7 +2,13 @@
 import { z } from 'zod';
 import { bullets } from '../../text.ts';
 import type { Document } from '../input/document.ts';
-import { assertItemLimit, type Backlog, backlogOf, type Entry, paragraphs } from './imported-work.ts';
+import {
+  assertItemLimit,
+  type Backlog,
+  type BacklogEntry,
+  backlogOf,
+  trimmedParagraphs,
+} from './imported-work.ts';
 import { type Page, titleOf } from './markdown.ts';
 
 const DONE = /^(done|complete|completed|closed|passed|cancell?ed)$/i;
@@ -65,14 +71,14 @@ export function readRalph(document: Document): Backlog {
   return backlogOf(document.name, entries, { format: 'a Ralph task file', goal, document: '' });
 }
 
-function entryOf(story: Story, fallbackId: string, error: Entry['error']): Entry {
+function entryOf(story: Story, fallbackId: string, error: BacklogEntry['error']): BacklogEntry {
   const { id, title, description = '', dependsOn, passes, completed, status, ...rest } = story;
   const { priority: _ranks, parallelGroup: _orders, acceptanceCriteria, ...others } = rest;
   const sections = Object.entries({ 'Acceptance criteria': acceptanceCriteria, ...others }).map(
     ([key, lines]) =>
       lines?.length ? `${key}:${Array.isArray(lines) ? `\n${bullets(lines)}` : ` ${lines}`}` : '',
   );
-  const details = paragraphs(title !== undefined && description, ...sections);
+  const details = trimmedParagraphs(title !== undefined && description, ...sections);
   const done = passes ?? completed ?? DONE.test(status ?? '');
   return { id: id || fallbackId, title: title ?? description, details, after: dependsOn, done, error };
 }

@@ -1,10 +1,16 @@
 // The doc set of the handoff-looping skill: index.md, items.md and ground-rules.md.
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Decision } from '../../loop/phases/backlog.ts';
+import type { BacklogDecision } from '../../loop/phases/backlog.ts';
 import { assertFewWords } from '../../loop/state/sizes.ts';
-import { readSource } from '../input/document.ts';
-import { assertItemLimit, type Backlog, backlogOf, type Entry, paragraphs } from './imported-work.ts';
+import { readSource } from '../input/read-text.ts';
+import {
+  assertItemLimit,
+  type Backlog,
+  type BacklogEntry,
+  backlogOf,
+  trimmedParagraphs,
+} from './imported-work.ts';
 import { everyBlock, MAX_MEGABYTES, type Page, readPage, type Section } from './markdown.ts';
 
 const FILES = ['index.md', 'items.md', 'ground-rules.md'];
@@ -59,14 +65,16 @@ export function readSkill(name: string, pages: Page[]): Backlog {
   for (const { verdict } of decisions) assertFewWords(verdict ?? '');
 
   const order = wordsIn(named(/^order$/i)[0]?.text ?? '');
-  const place = ({ id }: Entry) => (order.includes(id) ? order.indexOf(id) : order.length);
+  const place = ({ id }: BacklogEntry) => (order.includes(id) ? order.indexOf(id) : order.length);
   const entries = work.map((item) => entryOf(item, queue)).sort((a, b) => place(a) - place(b));
 
   const [index] = named(/[—–-] index\b/i);
   const opening = index?.blocks.find(({ type }) => type === 'paragraph')?.text.replace(/\s+/g, ' ');
   const goal =
     opening?.split(' Driver:')[0] ?? named(/ items$/i)[0]?.heading.replace(/ loop items$/i, '') ?? null;
-  const document = paragraphs(...named(KEPT_SECTIONS).map(({ heading, text }) => `${heading}\n${text}`));
+  const document = trimmedParagraphs(
+    ...named(KEPT_SECTIONS).map(({ heading, text }) => `${heading}\n${text}`),
+  );
   return backlogOf(name, entries, { format: 'a handoff-looping doc set', goal, document }, decisions);
 }
 
@@ -113,10 +121,10 @@ const relatesTo = (asked: ItemSection, item: ItemSection): boolean =>
 
 function questionOf({ id, title, fields }: ItemSection): string {
   const options = fields.get('options');
-  return paragraphs(`${id}: ${title}`, fields.get('context'), options && `Options: ${options}`);
+  return trimmedParagraphs(`${id}: ${title}`, fields.get('context'), options && `Options: ${options}`);
 }
 
-function decisionOf(asked: ItemSection, work: ItemSection[]): Decision {
+function decisionOf(asked: ItemSection, work: ItemSection[]): BacklogDecision {
   const verdict = (asked.fields.get('verdict') ?? '').replace(/^\(owner fills in[^)]*\)\s*/i, '');
   const offered = (asked.fields.get('options') ?? '').replace(/\s+/g, ' ');
   const options = offered.split(/(?:^|; )(?=\([a-h]\) )/).filter(Boolean);
@@ -129,7 +137,7 @@ function decisionOf(asked: ItemSection, work: ItemSection[]): Decision {
 }
 
 /** Skips questions from the sign-off round, which only repeat the sign-off queue. */
-function parkedQuestions(text: string, ids: string[]): Decision[] {
+function parkedQuestions(text: string, ids: string[]): BacklogDecision[] {
   const unquoted = text.replace(/^> ?/gm, '').replace(/^LOOP-HALT$/m, '');
   return unquoted
     .split(/^(?=OWNER QUESTION)/m)
@@ -142,10 +150,10 @@ function parkedQuestions(text: string, ids: string[]): Decision[] {
 }
 
 /** A verdict may be just "(b)", so the related questions are copied into the item's details. */
-function entryOf(item: ItemSection, queue: ItemSection[]): Entry {
+function entryOf(item: ItemSection, queue: ItemSection[]): BacklogEntry {
   const { id, title, text, fields, isClosed, page, start } = item;
   const questions = queue.filter((asked) => asked !== item && relatesTo(asked, item)).map(questionOf);
   const reads = [...(fields.get('reads') ?? '').matchAll(/`([^`\s]+)`/g)].map(([, path = '']) => path);
   const error = (message: string) => page.errorAt(start - 1, message);
-  return { id, title, details: paragraphs(text, ...questions), reads, done: isClosed, error };
+  return { id, title, details: trimmedParagraphs(text, ...questions), reads, done: isClosed, error };
 }

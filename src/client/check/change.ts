@@ -29,7 +29,7 @@ import { testFileMatcher } from '../../verify/project/test-files.ts';
 import { NO_CHECK } from '../../verify/proofs/new-tests.ts';
 import { subjectForTests } from '../../verify/review/reviewer-tests.ts';
 import { treesFolder } from '../../verify/workbench/logs.ts';
-import { OVERRULED } from '../delivery/risks.ts';
+import { OVERRULED } from '../review/risks.ts';
 import {
   type ChangedPlace,
   type Finding,
@@ -42,7 +42,7 @@ import { BROKEN_ON_BASE, type Commands, redFindings, redsOfParent } from './gate
 import type { Reviewer } from './review.ts';
 
 /** `merged` is the other parent of a merge. `messages` are its author's. */
-export type Change = {
+export type CommitToCheck = {
   commit: string;
   parent: string;
   merged?: string | undefined;
@@ -61,7 +61,7 @@ export type Checker = {
 };
 
 /** `isLast`: the full gates run too, as they do before a loop's delivery. */
-export async function checkChange(checker: Checker, change: Change, isLast: boolean) {
+export async function checkChange(checker: Checker, change: CommitToCheck, isLast: boolean) {
   const { runner, commands, onStep } = checker;
   const { commit, parent, title } = change;
   onStep('Inspecting the diff');
@@ -133,7 +133,7 @@ export async function checkChange(checker: Checker, change: Change, isLast: bool
   };
 }
 
-async function inspect({ runner, commands, kind }: Checker, change: Change) {
+async function inspect({ runner, commands, kind }: Checker, change: CommitToCheck) {
   const { repo, settings } = runner.context;
   const { commit, parent, merged } = change;
   const merge = merged ? await plainMerge(repo, { base: parent, commit }, merged) : null;

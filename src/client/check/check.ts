@@ -25,7 +25,7 @@ import { forgetRedGates } from '../../verify/gates/store.ts';
 import { grantedKeys } from '../../verify/workbench/granted-files.ts';
 import { programVersions } from '../../verify/workbench/warm-start.ts';
 import type { RunContext } from '../../verify/workbench/workbench.ts';
-import { type Change, checkChange } from './change.ts';
+import { type CommitToCheck, checkChange } from './change.ts';
 import { allowancesFor, allowing, openFindings } from './findings.ts';
 import { claimFolder } from './folder.ts';
 import { commandsFor } from './gates.ts';
@@ -149,7 +149,7 @@ async function changesIn(repo: Repository, scope: Scope, { commits: each, workin
   if (leftOut.length > 0) notes.push(`Left out, as secrets or build output: ${listed(leftOut, 5)}`);
   if (tip !== head.commit) ids.push(tip);
 
-  async function changeOf(commit: string, own: string[], parent?: string): Promise<Change> {
+  async function changeOf(commit: string, own: string[], parent?: string): Promise<CommitToCheck> {
     const { parents } = await readCommit(repo, commit);
     const messages = await Promise.all(
       own.slice(0, MOST_MESSAGES).map(async (id) => (await readCommit(repo, id)).message.trim()),
@@ -159,7 +159,7 @@ async function changesIn(repo: Repository, scope: Scope, { commits: each, workin
     const ends = parent ? { parent } : { parent: parents[0] ?? empty, merged: parents[1] };
     return { commit, title, messages: paragraphs(...messages), ...ends };
   }
-  const changes: Change[] = [];
+  const changes: CommitToCheck[] = [];
   if (each) for (const id of ids) changes.push(await changeOf(id, [id]));
   else if ((await treeOf(repo, base)) !== (await treeOf(repo, tip)))
     changes.push(await changeOf(tip, ids, base));

@@ -7,7 +7,7 @@ import { parseJson } from '../../format.ts';
 import { readDerived, writeJson } from '../../home/files.ts';
 import { loopPaths } from '../../home/paths.ts';
 import { findCheckout } from '../../repo/checkout/checkout.ts';
-import { readSource } from '../input/document.ts';
+import { readSource } from '../input/read-text.ts';
 import { isInsideLoop } from '../owner-only.ts';
 import { type CheckOptions, type CheckResult, checkBranch } from './check.ts';
 import { openFindings } from './findings.ts';

@@ -6,7 +6,7 @@ import { ItemSpec } from '../../loop/schema/plan.ts';
 import { freeIds, specOf, summarize } from '../../loop/state/items.ts';
 import { putText, readerOf } from '../../repo/records/texts.ts';
 import type { Repository } from '../../repo/repository.ts';
-import { explain } from '../input/document.ts';
+import { explain } from '../input/explain.ts';
 import { itemNamed, type LoopRef, type LoopStatus, loopStatus } from '../loops.ts';
 import { followLoop } from '../monitoring/follow.ts';
 import { lockPlan } from '../names.ts';

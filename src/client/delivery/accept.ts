@@ -15,6 +15,7 @@ import { signCommits } from '../../repo/owner/signing.ts';
 import { openRepository, type Repository } from '../../repo/repository.ts';
 import { listed } from '../../text.ts';
 import type { LoopRef, LoopStatus } from '../loops.ts';
+import { type Review, reviewOf } from '../review/review.ts';
 import { send, type WaitOptions, waitFor } from '../workflow/send.ts';
 import { removedFromBase } from './base-rewrites.ts';
 import { saveFacts } from './facts.ts';
@@ -30,7 +31,6 @@ import {
   takesCommits,
 } from './owner-commits.ts';
 import { assertFollowable, followPullRequest, openPullRequest } from './pull-request.ts';
-import { type Review, reviewOf } from './review.ts';
 
 type AcceptOptions = SyncOptions & {
   /** Takes what has landed so far, and leaves the loop as it is. */

@@ -6,7 +6,6 @@ import { UserError } from '../../errors.ts';
 import { get, parseAddress, write } from '../../github/api.ts';
 import { gh } from '../../github/gh.ts';
 import { storeLogin } from '../../github/login.ts';
-import { prose } from '../../github/text.ts';
 import type { OnProgress } from '../../home/tools.ts';
 import { isFinished, wasDelivered } from '../../loop/state/phases.ts';
 import { gitConfig } from '../../repo/checkout/checkout.ts';
@@ -16,14 +15,11 @@ import { exportCommit } from '../../repo/owner/branches.ts';
 import { recordedLoop } from '../../repo/records/state.ts';
 import { getText } from '../../repo/records/texts.ts';
 import type { Repository } from '../../repo/repository.ts';
-import { bullets, fenced, headlineOf, paragraphs } from '../../text.ts';
+import { headlineOf, paragraphs } from '../../text.ts';
 import type { LoopRef } from '../loops.ts';
+import type { Review } from '../review/review.ts';
 import { send } from '../workflow/send.ts';
-import type { Review, ReviewedItem } from './review.ts';
-import type { Risk } from './risks.ts';
-
-/** GitHub takes 65,536 characters. */
-const MAX_BODY_LENGTH = 60_000;
+import { bodyOf } from './pull-request-body.ts';
 
 type Opened = { url: string; remote: string };
 
@@ -115,27 +111,4 @@ async function addLines(cwd: string, url: string, lines: string[]): Promise<void
   const { body } = await get(github, path, z.object({ body: z.string().nullable() }));
   const missing = lines.filter((line) => !body?.split(/\r?\n/).includes(line));
   if (missing.length > 0) await write(github, 'PATCH', path, { body: paragraphs(body, missing.join('\n')) });
-}
-
-const riskText = ({ subject, path, line, text }: Risk): string =>
-  [subject, path && line ? `${path}:${line}` : path, text].filter(Boolean).join(': ');
-
-function bodyOf({ status, items, risks, noticed }: Review, closing: string[]): string {
-  const perItem = (linesOf: (item: ReviewedItem) => string[]) =>
-    items.flatMap((item) => linesOf(item).map((line) => `${item.id}: ${line}`));
-  const sections: Record<string, string[]> = {
-    ...Object.fromEntries(
-      risks.flatMap(({ title, isMinor, entries }) => (isMinor ? [] : [[title, entries.map(riskText)]])),
-    ),
-    Items: perItem(({ title, commit, proof, unproven }) => [
-      `${title} (${commit ?? 'no commit'}): ${unproven ? 'unproven' : proof}`,
-    ]),
-    Noticed: noticed.map(({ item, text }) => `${item}: ${text}`),
-  };
-  const lists = Object.entries(sections).flatMap(([title, lines]) =>
-    lines.length > 0 ? [`## ${title}\n\n${bullets(lines.map(prose))}`] : [],
-  );
-  const body = paragraphs(fenced(status.goal), closing.join('\n'), ...lists);
-  if (body.length <= MAX_BODY_LENGTH) return body;
-  return `${body.slice(0, body.lastIndexOf('\n', MAX_BODY_LENGTH))}\n\n…`;
 }

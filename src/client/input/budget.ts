@@ -1,6 +1,6 @@
 import { UserError } from '../../errors.ts';
-import type { Budget as Limits } from '../../loop/schema/loop.ts';
-import { Budget } from '../../loop/schema/settings.ts';
+import type { Budget } from '../../loop/schema/loop.ts';
+import { BudgetSettings } from '../../loop/schema/settings.ts';
 
 const EXPECTED = {
   usd: 'an amount above zero, such as 50',
@@ -9,10 +9,10 @@ const EXPECTED = {
   time: 'a duration such as 90m, 12h or 3d',
 };
 
-export type TypedBudget = Partial<Record<keyof Limits, string>>;
+export type TypedBudget = Partial<Record<keyof Budget, string>>;
 
 /** Each limit may be typed as it is shown, such as $50 or 1.5M. */
-const PARSERS: Record<keyof Limits, (text: string) => unknown> = {
+const PARSERS: Record<keyof Budget, (text: string) => unknown> = {
   usd: (text) => Number(text.replace(/^\$/, '')),
   tokens: (text) => Number(text.replace(/k$/i, 'e3').replace(/m$/i, 'e6').replace(/b$/i, 'e9')),
   passes: Number,
@@ -20,11 +20,11 @@ const PARSERS: Record<keyof Limits, (text: string) => unknown> = {
 };
 
 /** `nameOf` gives the flag or the field in which the owner typed a limit. */
-export function parseBudget(typed: TypedBudget, nameOf: (key: keyof Limits) => string): Partial<Limits> {
-  const entries = Budget.keyof().options.flatMap((key) => {
+export function parseBudget(typed: TypedBudget, nameOf: (key: keyof Budget) => string): Partial<Budget> {
+  const entries = BudgetSettings.keyof().options.flatMap((key) => {
     const text = typed[key]?.trim();
     if (text === undefined) return [];
-    const { data } = Budget.shape[key].safeParse(PARSERS[key](text));
+    const { data } = BudgetSettings.shape[key].safeParse(PARSERS[key](text));
     if (data === undefined)
       throw new UserError(`${nameOf(key)} takes ${EXPECTED[key]}, not ${JSON.stringify(text)}.`);
     return [[key, data] as const];

@@ -5,7 +5,8 @@ import { profileOf, speaksAcp } from '../../agents/acp/programs/profiles.ts';
 import { UserError } from '../../errors.ts';
 import { type AgentSettings, Settings, writtenAgents } from '../../loop/schema/settings.ts';
 import { didYouMean } from './did-you-mean.ts';
-import { openDocument, type Parsed, readSource, type Source } from './document.ts';
+import { openDocument, type Parsed } from './document.ts';
+import { type NamedText, readSource } from './read-text.ts';
 
 export const SETTINGS_FILE = 'handoff.yaml';
 const MAX_MEGABYTES = 1;
@@ -27,7 +28,7 @@ export async function readSettings(checkout: string): Promise<Settings> {
   return parseSettings(await readSource(SETTINGS_FILE, join(checkout, SETTINGS_FILE), MAX_MEGABYTES));
 }
 
-export function parseSettings(source: Source): Settings {
+export function parseSettings(source: NamedText): Settings {
   const parsed = openDocument(source).read(Settings);
   assertConsistent(parsed);
   return parsed.value;

@@ -22,7 +22,7 @@ import { isRunning, latestRun } from '../../service/workflow-state.ts';
 import { moveStorage, type StorageLocation } from '../../storage/open.ts';
 import type { LoopRef } from '../loops.ts';
 import { lockNameIfFree } from '../names.ts';
-import { createTriggers } from '../schedule/schedules.ts';
+import { createTriggers } from '../schedule/triggers.ts';
 import { startWorkflow } from '../workflow/execution.ts';
 
 type Prepared = { repo: Repository; state: Loop; environment: Record<string, string> };

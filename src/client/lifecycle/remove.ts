@@ -14,7 +14,8 @@ import { nullIfGone, signalLoop } from '../../service/connection.ts';
 import { openStorage } from '../../storage/open.ts';
 import { type LoopRef, loopStatus } from '../loops.ts';
 import { lockName } from '../names.ts';
-import { dropSchedules, lockTimetable } from '../schedule/schedules.ts';
+import { dropSchedules } from '../schedule/schedules.ts';
+import { lockTimetable } from '../schedule/timetable.ts';
 import { connectFor } from '../workflow/execution.ts';
 
 /** Long enough for passes to hear that they are cancelled, and to end their programs. */

@@ -26,7 +26,7 @@ import { checksAt } from '../../verify/inference/infer.ts';
 import { readFrom } from '../backlog/detect-format.ts';
 import { describeImport, type ImportedWork, storeWork } from '../backlog/imported-work.ts';
 import { factsFromEarlierLoops } from '../delivery/facts.ts';
-import { explain } from '../input/document.ts';
+import { explain } from '../input/explain.ts';
 import { type LoopRef, listLoops } from '../loops.ts';
 import { assertName, lockName, nameFrom, newLoopId } from '../names.ts';
 import { launch, nameInUse, nameTaken } from './launch.ts';

@@ -2,8 +2,8 @@ import { withDependents } from '../../loop/state/graph.ts';
 import type { ItemStatus } from '../../loop/status/status.ts';
 import { type LoopRef, type LoopStatus, loopStatus } from '../loops.ts';
 
-export type Report = Awaited<ReturnType<typeof reportOf>>;
-export type ContextTrend = NonNullable<Report['context']>;
+export type LoopReport = Awaited<ReturnType<typeof reportOf>>;
+export type ContextTrend = NonNullable<LoopReport['context']>;
 
 const MIN_PASSES_FOR_TREND = 4;
 const NOTABLE_CHANGE = 1.25;

@@ -1,26 +1,21 @@
 // Working hours, a timed resume and recurrence: setting, listing and clearing them.
 
-import type { CalendarSpec, ScheduleOptions, ScheduleSpec } from '@temporalio/client';
 import { UserError } from '../../errors.ts';
 import { storeLogin } from '../../github/login.ts';
-import { readDerived } from '../../home/files.ts';
-import type { Lock } from '../../home/lock.ts';
-import { hasTimetable, readTimetable, timetableIfReadable, writeTimetable } from '../../home/loop-files.ts';
-import { loopPaths } from '../../home/paths.ts';
+import { hasTimetable, readTimetable, timetableIfReadable } from '../../home/loop-files.ts';
 import type { OnProgress } from '../../home/tools.ts';
 import { isFinished, isOver } from '../../loop/state/phases.ts';
-import type { ScheduleKind, ScheduleTrigger, TimeOfDay, Timetable } from '../../loop/state/timetable.ts';
+import type { ScheduleKind, Timetable } from '../../loop/state/timetable.ts';
 import { isOpen, nextTime, SCHEDULE_KINDS } from '../../loop/state/timetable.ts';
 import { recordedLoop } from '../../repo/records/state.ts';
 import { getText } from '../../repo/records/texts.ts';
 import { openRepository } from '../../repo/repository.ts';
-import type { ServiceConnection } from '../../service/connection.ts';
-import { openStorage } from '../../storage/open.ts';
 import { readHours, readMoment, readRecurrence, readZone } from '../input/times.ts';
 import { type LoopRef, type LoopStatus, latestSnapshot, loopStatus, mustBeRestored } from '../loops.ts';
-import { lockName } from '../names.ts';
 import { connectFor } from '../workflow/execution.ts';
 import { send } from '../workflow/send.ts';
+import { changeTimetable, checkWorkingHours, lockTimetable } from './timetable.ts';
+import { createTriggers, deleteTrigger } from './triggers.ts';
 
 /** In the owner's words, such as "mon-fri 22:00-06:00", "3h" and "monday 09:00". */
 export type ScheduleRequest = Partial<Record<ScheduleKind | 'zone', string>>;
@@ -129,91 +124,4 @@ export async function listSchedules(loop: LoopRef): Promise<ScheduleStatus[]> {
     listed.push({ kind: 'every', when: every.text, next: iso(nextTime(every, now)), last });
   }
   return listed;
-}
-
-// A loop has one Temporal Schedule, or trigger, for each entry of its timetable. Create the trigger before saving the
-// entry, and delete it after removing the entry. A crash can then leave only an orphan trigger, which deletes itself
-// when it next fires.
-
-const DAYS = ['SUNDAY', 'MONDAY', 'TUESDAY', 'WEDNESDAY', 'THURSDAY', 'FRIDAY', 'SATURDAY'] as const;
-
-const idOf = ({ loop, kind }: ScheduleTrigger): string => `${loop}-${kind}`;
-
-/** Hold it while changing a timetable or acting on it. Take it before the lock on any loop's name. */
-export const lockTimetable = (loopId: string): Promise<Lock> => lockName(`${loopId} timetable`);
-
-/** The workers' copy is changed first, by compare and swap, because the lock does not reach other machines. */
-export async function changeTimetable(loopId: string, change: (now: Timetable) => Timetable): Promise<void> {
-  if (await readDerived(loopPaths(loopId).origin)) await (await openStorage(loopId)).shareTimetable(change);
-  await writeTimetable(loopId, change(await timetableIfReadable(loopId)));
-}
-
-function daily(time: TimeOfDay): CalendarSpec {
-  return { hour: Math.floor(time / 3600) % 24, minute: Math.floor(time / 60) % 60, second: time % 60 };
-}
-
-const interval = (ms: number, from: number) => ({ intervals: [{ every: ms, offset: from % ms }] });
-
-function specOf({ hours, resume, every }: Timetable, kind: ScheduleKind): ScheduleSpec | undefined {
-  // Also fires every hour, because a daylight-saving change can skip or repeat a boundary.
-  if (kind === 'hours')
-    return hours && { timezone: hours.zone, calendars: [daily(hours.at), daily(hours.until), { hour: '*' }] };
-  // Fires every 10 s until the resume has been delivered.
-  if (kind === 'resume') return resume && { ...interval(10_000, resume.at), startAt: new Date(resume.at) };
-  if (!every) return undefined;
-  if ('everyMs' in every)
-    return { ...interval(every.everyMs, every.from), startAt: new Date(every.from + 1000) };
-  const dayOfWeek = DAYS.filter((_, day) => every.days.includes(day));
-  return { timezone: every.zone, calendars: [{ ...daily(every.at), dayOfWeek }] };
-}
-
-/** Creates or replaces the trigger for each entry of `timetable`. */
-export async function createTriggers(
-  { client, taskQueue }: ServiceConnection,
-  owner: Omit<ScheduleTrigger, 'kind'>,
-  timetable: Timetable,
-) {
-  for (const kind of SCHEDULE_KINDS) {
-    const trigger = { ...owner, kind };
-    const spec = specOf(timetable, kind);
-    if (!spec) continue;
-    const scheduleId = idOf(trigger);
-    const options = {
-      spec,
-      // The workflow id needs this prefix for its signed input to be accepted: see service/temporal/codecs.ts.
-      action: {
-        type: 'startWorkflow',
-        workflowType: 'handoffSchedule',
-        workflowId: `schedule-${scheduleId}`,
-        taskQueue,
-        args: [trigger],
-      },
-      // Triggers that were missed while the service was down fire once when it is back.
-      policies: { catchupWindow: '366d', overlap: kind === 'hours' ? 'BUFFER_ONE' : 'SKIP' },
-    } satisfies Partial<ScheduleOptions>;
-    await client.schedule.create({ scheduleId, ...options }).catch((error) => {
-      if (error.name !== 'ScheduleAlreadyRunning') throw error;
-      return client.schedule.getHandle(scheduleId).update(() => ({ ...options, state: {} }));
-    });
-  }
-}
-
-export async function deleteTrigger({ client }: ServiceConnection, trigger: ScheduleTrigger): Promise<void> {
-  const schedule = client.schedule.getHandle(idOf(trigger));
-  await schedule.delete().catch((error) => {
-    if (error.name !== 'ScheduleNotFoundError') throw error;
-  });
-}
-
-/** Whether the loop may work now. Stores when it next may, for `status`. The caller must hold the timetable's lock. */
-export async function checkWorkingHours(loopId: string): Promise<boolean> {
-  const { hours } = await readTimetable(loopId);
-  if (!hours) return true;
-  const now = Date.now();
-  const opensAt = isOpen(hours, now) ? null : nextTime(hours, now);
-  if (opensAt !== hours.opensAt)
-    await changeTimetable(loopId, (set) =>
-      set.hours?.text === hours.text ? { ...set, hours: { ...hours, opensAt } } : set,
-    );
-  return opensAt === null;
 }

@@ -19,7 +19,7 @@ import { keyId } from '../../service/process/files.ts';
 import { startRun } from '../../service/runs.ts';
 import { databaseId } from '../../service/temporal/embedded-server.ts';
 import { savedTarget } from '../../service/temporal/endpoint.ts';
-import { type Latest, type LoopStatus, latestSnapshot, type NamedLoop } from '../loops.ts';
+import { type LatestSnapshot, type LoopStatus, latestSnapshot, type NamedLoop } from '../loops.ts';
 
 /** Connects to the server that has the loop's workflow. */
 export async function connectFor(loopId: string, onProgress?: OnProgress): Promise<ServiceConnection> {
@@ -78,7 +78,7 @@ export async function* snapshots(loop: NamedLoop, quietMs: number, signal?: Abor
 
 /** The first snapshot that has the message's receipt, or else the last one within `ms`. */
 export async function untilReceived(loop: NamedLoop, messageId: string, ms: number) {
-  let last: Latest | undefined;
+  let last: LatestSnapshot | undefined;
   for await (last of snapshots(loop, ms / 3, AbortSignal.timeout(ms)))
     if (last.receipts.some(({ message }) => message === messageId)) break;
   return last;

@@ -1,6 +1,6 @@
 // The arithmetic of Language Agent Tree Search (arXiv 2310.04406). The root is the first node.
 
-export type Node = {
+export type SearchNode = {
   parent: number | null;
   /** Of this node alone, from 0 to 1. */
   score: number;
@@ -9,20 +9,20 @@ export type Node = {
   total: number;
 };
 
-export const ROOT: Node = { parent: null, score: 0, visits: 0, total: 0 };
+export const ROOT: SearchNode = { parent: null, score: 0, visits: 0, total: 0 };
 
 /** The paper's weight of exploring against exploiting. */
 const EXPLORATION = 1;
 
-export const childrenOf = (nodes: Node[], parent: number): number[] =>
+export const childrenOf = (nodes: SearchNode[], parent: number): number[] =>
   nodes.flatMap((node, index) => (node.parent === parent ? [index] : []));
 
-function pathToRoot(nodes: Node[], index: number | null): number[] {
+function pathToRoot(nodes: SearchNode[], index: number | null): number[] {
   return index === null ? [] : [index, ...pathToRoot(nodes, nodes[index]?.parent ?? null)];
 }
 
 /** Adds a leaf, and backs its score up to the root. */
-export function grow<N extends Node>(nodes: N[], leaf: N): N[] {
+export function grow<N extends SearchNode>(nodes: N[], leaf: N): N[] {
   const grown = [...nodes, leaf];
   const path = pathToRoot(grown, nodes.length);
   return grown.map((node, index) =>
@@ -31,7 +31,7 @@ export function grow<N extends Node>(nodes: N[], leaf: N): N[] {
 }
 
 /** The node to expand: down from `from` by UCT, to the first that has fewer than `width` children. */
-export function select(nodes: Node[], width: number, from = 0): number {
+export function select(nodes: SearchNode[], width: number, from = 0): number {
   const children = childrenOf(nodes, from);
   if (children.length < width) return from;
   const bound = (index: number) => {

@@ -5,7 +5,7 @@ import type * as outcomes from '../schema/outcomes.ts';
 import type { Patch } from '../state/patch.ts';
 import type { ScheduleTrigger } from '../state/timetable.ts';
 import type * as inputs from './inputs.ts';
-import type { ContactInput, PollInput, ReplyInput } from './pull-request-inputs.ts';
+import type { PollInput, PullRequestInput, ReplyInput } from './pull-request-inputs.ts';
 
 /** The type of a record's failure if the doc set is ahead of the run, as after a reset in Temporal. */
 export const STALE_RUN = 'StaleRun';
@@ -31,9 +31,9 @@ export type Activities = {
   bisect(input: ReturnType<typeof inputs.bisectInput>): Promise<outcomes.Bisected>;
   audit(input: inputs.AuditInput): PassPromise<outcomes.Audited>;
   deliver(input: inputs.DeliveryInput): Promise<outcomes.Delivered>;
-  poll(input: PollInput): Promise<outcomes.Contacted>;
-  push(input: ContactInput): Promise<outcomes.Contacted>;
-  reply(input: ReplyInput): Promise<outcomes.Contacted>;
+  poll(input: PollInput): Promise<outcomes.PullRequestOutcome>;
+  push(input: PullRequestInput): Promise<outcomes.PullRequestOutcome>;
+  reply(input: ReplyInput): Promise<outcomes.PullRequestOutcome>;
   notify(input: NotifyInput): Promise<{ error: string | null }>;
 
   /** Brings the doc set up to date with git, after a run that ended without recording all that it did. */

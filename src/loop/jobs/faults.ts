@@ -3,7 +3,7 @@
 
 import { parkStuck } from '../items/retries.ts';
 import { afterNotifying } from '../owner/notices.ts';
-import { afterFailedContact } from '../phases/pull-request.ts';
+import { afterPullRequestError } from '../phases/pull-request.ts';
 import type { Loop } from '../schema/loop.ts';
 import type { ErrorDetails, StoredSetback } from '../schema/outcomes.ts';
 import { awaitingFullGates } from '../state/full-runs.ts';
@@ -61,7 +61,7 @@ export function afterActivityError(
   if (awaiting) return endRequest(loop, awaiting.id, { is: 'aborted', error });
   if (job.is === 'notify') return afterNotifying(loop, { error });
   if (job.is === 'poll' || job.is === 'push' || job.is === 'reply')
-    return afterFailedContact(loop, error, now);
+    return afterPullRequestError(loop, error, now);
   const retryAt = (next: Loop, until: number | null) =>
     block(next, job, { is: 'stepFailed', step: job.is, error, until, spared: [] });
 

@@ -4,7 +4,7 @@ import { itemOf } from '../state/items.ts';
 import type { JobOf } from '../state/jobs.ts';
 import { dueReply, followed } from '../state/pull-request.ts';
 
-export type ContactInput = ReturnType<typeof contactInput>;
+export type PullRequestInput = ReturnType<typeof pullRequestInput>;
 export type PollInput = ReturnType<typeof pollInput>;
 export type ReplyInput = ReturnType<typeof replyInput>;
 
@@ -14,19 +14,26 @@ function pullRequestOf(loop: Loop) {
   return pull;
 }
 
-export function contactInput(loop: Loop) {
+export function pullRequestInput(loop: Loop) {
   const { url, remote, head } = pullRequestOf(loop);
   return { loop: loop.id, name: loop.name, tip: loop.tip, url, remote, head };
 }
 
 export function pollInput(loop: Loop, { takesWork }: JobOf<'poll'>) {
   const { taken, ignored, trouble } = pullRequestOf(loop);
-  return { ...contactInput(loop), takesWork, taken, ignored, hadTrouble: trouble !== null };
+  return { ...pullRequestInput(loop), takesWork, taken, ignored, hadTrouble: trouble !== null };
 }
 
 export function replyInput(loop: Loop) {
   const reply = dueReply(loop, pullRequestOf(loop));
   if (!reply) throw new Error('No reply is due.');
   const { origin, stage, latest } = itemOf(loop, reply.item);
-  return { ...contactInput(loop), ...reply, cause: origin.is, stage, note: latest.note, proof: latest.proof };
+  return {
+    ...pullRequestInput(loop),
+    ...reply,
+    cause: origin.is,
+    stage,
+    note: latest.note,
+    proof: latest.proof,
+  };
 }

@@ -8,7 +8,7 @@ import { afterPrecheck, afterReview } from '../items/submission.ts';
 import { afterNotifying, notifyInput } from '../owner/notices.ts';
 import { afterAudit, afterDelivery } from '../phases/delivery.ts';
 import { afterBisection, afterFullGates } from '../phases/full-gates.ts';
-import { afterContact } from '../phases/pull-request.ts';
+import { afterPullRequestJob } from '../phases/pull-request.ts';
 import { afterDiscovery, afterTrial } from '../phases/signoff-round.ts';
 import type { Loop } from '../schema/loop.ts';
 import type { PassResult } from '../schema/outcomes.ts';
@@ -16,7 +16,7 @@ import type { Job, JobOf } from '../state/jobs.ts';
 import { afterAcceptance, afterReply } from '../state/requests.ts';
 import type { Activities } from './activities.ts';
 import * as inputs from './inputs.ts';
-import { contactInput, pollInput, replyInput } from './pull-request-inputs.ts';
+import { pollInput, pullRequestInput, replyInput } from './pull-request-inputs.ts';
 
 export type JobDefinition<J = Job> = {
   activity: keyof Activities;
@@ -65,9 +65,9 @@ const JOBS: { [Kind in Job['is']]: JobDefinition<JobOf<Kind>> } = {
   delivery: define('deliver', inputs.deliveryInput, afterDelivery, 'Run the gates on a fresh checkout'),
 
   // See a pull request through.
-  poll: define('poll', pollInput, afterContact, 'Wait for news on the pull request'),
-  push: define('push', contactInput, afterContact, 'Push to the pull request'),
-  reply: define('reply', replyInput, afterContact, 'Reply on the pull request'),
+  poll: define('poll', pollInput, afterPullRequestJob, 'Wait for news on the pull request'),
+  push: define('push', pullRequestInput, afterPullRequestJob, 'Push to the pull request'),
+  reply: define('reply', replyInput, afterPullRequestJob, 'Reply on the pull request'),
 
   // Serve the owner.
   replay: define('replay', inputs.replayInput, afterReplay, 'Replay the loop onto rewritten history'),

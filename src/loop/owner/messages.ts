@@ -8,7 +8,7 @@ import { afterSteering, changePlan, NO_CHANGE } from '../items/plan-changes.ts';
 import { markAccepted } from '../phases/delivery.ts';
 import { extend } from '../phases/extension.ts';
 import { requestFullGates } from '../phases/full-gates.ts';
-import { follow, retryContact } from '../phases/pull-request.ts';
+import { retryPullRequest, startFollowing } from '../phases/pull-request.ts';
 import { startTrial } from '../phases/signoff-round.ts';
 import type { Loop, LoopConfig, Topic } from '../schema/loop.ts';
 import type { Message, MessageOf } from '../schema/message.ts';
@@ -69,7 +69,7 @@ function apply(loop: Loop, message: Message, now: number): Loop {
     case 'stop':
       return stop(abortRequests(withdraw(loop, isProposal), 'The loop was stopped.'));
     case 'resume':
-      return resume(retryContact(loop), message);
+      return resume(retryPullRequest(loop), message);
     case 'hours':
       return setWait(loop, 'offHours', !message.open);
     case 'sync':
@@ -89,7 +89,7 @@ function apply(loop: Loop, message: Message, now: number): Loop {
     case 'accept':
       return loop.phase.is === 'delivered' && message.commit === loop.tip ? markAccepted(loop) : loop;
     case 'follow':
-      return follow(loop, message);
+      return startFollowing(loop, message);
     case 'look':
       return loop;
   }

@@ -10,7 +10,7 @@ import { endOf, hasWait, isFault } from '../state/waits.ts';
 
 const MOST_FAILED_RECORDS = 3;
 
-export type Reason =
+export type WaitReason =
   | Exclude<Wait, { is: 'branchCheck' }>
   | { is: 'cannotRecord'; error: string }
   | { is: 'budgetSpent' | 'pullRequest'; text: string }
@@ -21,7 +21,7 @@ export const faultsOf = ({ waits }: Loop) =>
   waits.filter(isFault).sort((a, b) => Number(endOf(a) < endOf(b)) - Number(endOf(b) < endOf(a)));
 
 /** Empty if the loop is not waiting. */
-export function reasonsToWait(loop: Loop, now: number): Reason[] {
+export function reasonsToWait(loop: Loop, now: number): WaitReason[] {
   if (isOver(loop)) return [];
   if (hasWait(loop, 'paused')) return [{ is: 'paused' }];
   if (hasWait(loop, 'ruleFailed')) return faultsOf(loop);
@@ -34,7 +34,7 @@ export function reasonsToWait(loop: Loop, now: number): Reason[] {
 }
 
 /** Why the loop cannot go on without its owner, apart from questions. A wait that ends by itself does not count. */
-export function stallOf(loop: Loop, now: number): Reason | undefined {
+export function stallOf(loop: Loop, now: number): WaitReason | undefined {
   const [fault] = faultsOf(loop);
   if (fault) return Number.isFinite(endOf(fault)) ? undefined : fault;
   const text = pullRequestObstacle(loop);
@@ -43,13 +43,13 @@ export function stallOf(loop: Loop, now: number): Reason | undefined {
   );
 }
 
-function budgetSpent(loop: Loop, now: number): Reason[] {
+function budgetSpent(loop: Loop, now: number): WaitReason[] {
   const text = loop.phase.is === 'running' && spentBudget(loop, now);
   return text && readyItems(loop).length > 0 ? [{ is: 'budgetSpent', text }] : [];
 }
 
 /** A record is what checks the owner's branch, so while records fail, no pass starts and nothing is delivered. */
-function cannotRecord(loop: Loop): Reason[] {
+function cannotRecord(loop: Loop): WaitReason[] {
   const { records } = loop.faults;
   const isStuck = hasWait(loop, 'branchCheck') && records && records.count >= MOST_FAILED_RECORDS;
   return isStuck ? [{ is: 'cannotRecord', error: records.error }] : [];

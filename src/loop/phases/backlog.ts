@@ -4,7 +4,7 @@ import type { ItemSpec } from '../schema/plan.ts';
 import { inFileOrder } from '../state/graph.ts';
 
 /** A question that came with a backlog, and its verdict if it has had one. */
-export type Decision = { text: string; options: string[]; items: string[]; verdict: string | null };
+export type BacklogDecision = { text: string; options: string[]; items: string[]; verdict: string | null };
 
 /** What discovery says of some of the owner's items. Each of `ids` is an id, or a range such as "T1..T40". */
 export type Labels = { ids: string[] } & Partial<

@@ -10,7 +10,7 @@ import { newItem } from '../state/items.ts';
 import { ask } from '../state/questions.ts';
 import { assertPlanFits } from '../state/sizes.ts';
 import { NO_USAGE } from '../state/usage.ts';
-import type { Decision } from './backlog.ts';
+import type { BacklogDecision } from './backlog.ts';
 import { newRound, startDiscovery, startTrial } from './signoff-round.ts';
 
 type NewLoop = Pick<Loop, 'id' | 'name' | 'base' | 'settings' | 'config' | 'charter' | 'issues'> & {
@@ -21,7 +21,10 @@ type NewLoop = Pick<Loop, 'id' | 'name' | 'base' | 'settings' | 'config' | 'char
     /** The items again, for discovery to label. Null where there is no model to do that. */
     given: Ref<ItemSpec[]> | null;
     withParts: string[];
-    decisions: (Pick<Decision, 'options' | 'items'> & { text: Ref<string>; verdict: Ref<string> | null })[];
+    decisions: (Pick<BacklogDecision, 'options' | 'items'> & {
+      text: Ref<string>;
+      verdict: Ref<string> | null;
+    })[];
   };
   proposed?: Checks;
   /** Standing sign-offs that the owner gave in advance. */

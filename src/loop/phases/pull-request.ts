@@ -4,9 +4,9 @@
 import { addFollowUp } from '../items/follow-ups.ts';
 import { dropItems } from '../items/lifecycle.ts';
 import { queueMerge } from '../items/owner-commits.ts';
-import type { Item, Loop, PullRequest, Reply } from '../schema/loop.ts';
+import type { Item, Loop, PullRequest, PullRequestReply } from '../schema/loop.ts';
 import type { MessageOf } from '../schema/message.ts';
-import type { Contacted, PullRequestWork } from '../schema/outcomes.ts';
+import type { PullRequestOutcome, PullRequestWork } from '../schema/outcomes.ts';
 import { addItems, engineItem, isClosed, isUnderWay, readyItems } from '../state/items.ts';
 import { jobsOf } from '../state/jobs.ts';
 import { isActive, isFinished } from '../state/phases.ts';
@@ -20,7 +20,7 @@ const FIRST_RETRY_MS = 60_000;
 const LAST_RETRY_MS = 30 * 60_000;
 
 /** Following the same pull request again allows more rounds, and repeats nothing. */
-export function follow(loop: Loop, { url, remote, head, maxRounds }: MessageOf<'follow'>): Loop {
+export function startFollowing(loop: Loop, { url, remote, head, maxRounds }: MessageOf<'follow'>): Loop {
   const before = loop.pullRequest?.url === url ? loop.pullRequest : undefined;
   const pullRequest: PullRequest = {
     ...{ taken: [], items: [], replies: [], ignored: [], ...before },
@@ -75,7 +75,7 @@ export function endPullRequest(loop: Loop): Loop {
 }
 
 /** Takes the outcome of a poll, a push or a reply. */
-export function afterContact(loop: Loop, outcome: Contacted): Loop {
+export function afterPullRequestJob(loop: Loop, outcome: PullRequestOutcome): Loop {
   const pull = followed(loop);
   if (!pull) return loop;
   const next = updatePullRequest(loop, { trouble: null });
@@ -93,7 +93,7 @@ export function afterContact(loop: Loop, outcome: Contacted): Loop {
         head: outcome.head,
         rounds: pull.rounds + Number(outcome.isNew),
       });
-      return outcome.isNew ? adding(moved, queueMerge(moved, outcome.head, 'remoteBranch'), []) : moved;
+      return outcome.isNew ? noteAdded(moved, queueMerge(moved, outcome.head, 'remoteBranch'), []) : moved;
     }
     case 'replied':
       return updatePullRequest(next, { replies: pull.replies.filter(({ key }) => key !== outcome.key) });
@@ -111,7 +111,7 @@ function startRound(loop: Loop, { rounds, maxRounds }: PullRequest, work: PullRe
   const counted = updatePullRequest(loop, { rounds: rounds + 1 });
   // No pass starts until the round is recorded, so that a restart from the doc set cannot take it twice.
   return awaitBranchCheck(
-    work.reduce((next, one) => adding(next, withItem(next, one), one.answers), counted),
+    work.reduce((next, one) => noteAdded(next, withItem(next, one), one.answers), counted),
   );
 }
 
@@ -129,7 +129,7 @@ function withItem(loop: Loop, work: PullRequestWork): Loop {
 }
 
 /** Notes what the item that `after` has gained answers. Each thread gets one reply. */
-function adding(before: Loop, after: Loop, answers: Omit<Reply, 'item'>[]): Loop {
+function noteAdded(before: Loop, after: Loop, answers: Omit<PullRequestReply, 'item'>[]): Loop {
   const { taken = [], items = [], replies = [] } = before.pullRequest ?? {};
   const added = after.items.slice(before.items.length).map(({ id }) => id);
   const byThread = [...new Map(answers.map((one) => [one.thread, one])).values()];
@@ -141,13 +141,13 @@ function adding(before: Loop, after: Loop, answers: Omit<Reply, 'item'>[]): Loop
 }
 
 /** Only the pull request waits. The loop's own work goes on. */
-export function afterFailedContact(loop: Loop, error: string, now: number): Loop {
+export function afterPullRequestError(loop: Loop, error: string, now: number): Loop {
   const failures = loop.pullRequest?.trouble?.failures ?? 0;
   const retryAt = now + Math.min(FIRST_RETRY_MS * 2 ** failures, LAST_RETRY_MS);
   return updatePullRequest(loop, { trouble: { error: shortError(error), failures: failures + 1, retryAt } });
 }
 
-export function retryContact(loop: Loop): Loop {
+export function retryPullRequest(loop: Loop): Loop {
   const trouble = loop.pullRequest?.trouble;
   return trouble ? updatePullRequest(loop, { trouble: { ...trouble, retryAt: null } }) : loop;
 }

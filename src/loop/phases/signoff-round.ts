@@ -5,7 +5,7 @@ import { afterItemTrial } from '../items/plan-changes.ts';
 import type { Item, Loop, RevisionRequest, Round, Topic } from '../schema/loop.ts';
 import type { Discovered, Proposal, RedGate, Tried } from '../schema/outcomes.ts';
 import type { Checks, Note, Ref } from '../schema/texts.ts';
-import { allGates, checksOf, fingerprint, updateChecks } from '../state/checks.ts';
+import { allGates, checksOf, fnvHash, updateChecks } from '../state/checks.ts';
 import { isClosed, newItem, takePass } from '../state/items.ts';
 import { narrowedTo } from '../state/permissions.ts';
 import { roundOf, taskOf } from '../state/phases.ts';
@@ -167,7 +167,7 @@ function askOnce(loop: Loop, { topic, options = YES_OR_NO, recommended = APPROVE
 
 function askToStart(loop: Loop): Loop {
   const specs = loop.items.filter((item) => item.draft).map((item) => item.spec);
-  const topic: Topic = { is: 'start', plan: fingerprint(JSON.stringify([specs, checksOf(loop)])) };
+  const topic: Topic = { is: 'start', plan: fnvHash(JSON.stringify([specs, checksOf(loop)])) };
   const start = startQuestion(loop);
   if (!start) return ask(loop, { topic, options: YES_OR_NO, recommended: APPROVE });
   const verdict = subjectOf(start.topic) === subjectOf(topic) ? start.verdict : null;

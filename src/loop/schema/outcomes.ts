@@ -8,7 +8,7 @@ import type {
   Loop,
   Origin,
   PlanChange,
-  Reply,
+  PullRequestReply,
   Rewrite,
   Work,
 } from './loop.ts';
@@ -193,14 +193,14 @@ export type Replayed = {
 };
 
 /** What a pull request asks for, as one item. */
-export type PullRequestWork = { answers: Omit<Reply, 'item'>[] } & (
+export type PullRequestWork = { answers: Omit<PullRequestReply, 'item'>[] } & (
   | { is: 'conflict'; commit: string }
   | { is: 'checks'; detail: Ref<string> }
   | { is: 'comments'; followUp: FollowUp }
 );
 
 /** What a poll, a push or a reply found on the pull request. */
-export type Contacted =
+export type PullRequestOutcome =
   | { is: 'ended'; state: 'merged' | 'closed' | 'rewritten'; head: string }
   /** Its branch is now at `head`. `isNew`: that has commits which the loop lacks. */
   | { is: 'moved'; head: string; isNew: boolean }

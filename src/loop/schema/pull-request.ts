@@ -11,8 +11,8 @@ export const Following = z.object({
 });
 
 /** `key` names what is answered. `thread` is the review thread, or null for the conversation. */
-const Reply = z.object({ key: z.string(), thread: z.number().nullable(), item: z.string() });
-export type Reply = z.infer<typeof Reply>;
+const PullRequestReply = z.object({ key: z.string(), thread: z.number().nullable(), item: z.string() });
+export type PullRequestReply = z.infer<typeof PullRequestReply>;
 
 export const PullRequest = Following.extend({
   /** Only an `open` one is followed. `rewritten`: its branch was force-pushed. `left`: the loop no longer follows it. */
@@ -31,7 +31,7 @@ export const PullRequest = Following.extend({
   /** The items that it caused. */
   items: z.array(z.string()),
   /** Replies that are still to be posted. */
-  replies: z.array(Reply),
+  replies: z.array(PullRequestReply),
   /** The first few people whose comments were passed over, for lack of write access. */
   ignored: z.array(z.string()),
   /** `failures` are in a row, and leave out rate limits. */

@@ -170,7 +170,7 @@ export function writtenAgents({
   ]);
 }
 
-export const Budget = z.strictObject({
+export const BudgetSettings = z.strictObject({
   usd: z.number().positive().optional(),
   tokens: Count.optional(),
   passes: Count.optional(),
@@ -226,7 +226,7 @@ export const Settings = z.strictObject({
   search: z
     .strictObject({ width: Count.min(2).max(8).default(2), attempts: Count.max(50).default(6) })
     .optional(),
-  budget: Budget.default({}),
+  budget: BudgetSettings.default({}),
   timeouts: z
     .strictObject({
       pass: Timeout,

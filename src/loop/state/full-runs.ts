@@ -1,6 +1,6 @@
 // Reading and updating the runs of the full gates.
 import type { FullRuns, Loop } from '../schema/loop.ts';
-import { checksOf, fingerprint } from './checks.ts';
+import { checksOf, fnvHash } from './checks.ts';
 
 const NO_RUNS: FullRuns = { running: null, ended: [], failure: null, repairs: [] };
 const RUNS_KEPT = 50;
@@ -15,7 +15,7 @@ export const updateFullRuns = (loop: Loop, change: Partial<FullRuns>): Loop => (
 /** A run counts only while this stays the same. Null if there is no full gate. */
 export function fullCommands(loop: Loop): string | null {
   const { setup, fullGates } = checksOf(loop);
-  return fullGates ? fingerprint(JSON.stringify([setup, fullGates])) : null;
+  return fullGates ? fnvHash(JSON.stringify([setup, fullGates])) : null;
 }
 
 /** The ended runs of the commands that are in force. */

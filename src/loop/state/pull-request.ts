@@ -1,5 +1,5 @@
 // What a loop that follows a pull request is to do there next. The rules that use this are in phases/pull-request.ts.
-import type { Item, Loop, PullRequest, Reply } from '../schema/loop.ts';
+import type { Item, Loop, PullRequest, PullRequestReply } from '../schema/loop.ts';
 import { isClosed, itemOf } from './items.ts';
 import { isActive } from './phases.ts';
 
@@ -26,7 +26,7 @@ export const leavePullRequest = (loop: Loop): Loop =>
   followed(loop) ? updatePullRequest(loop, { state: 'left' }) : loop;
 
 /** Nothing is answered until the commit is on the pull request. */
-export function dueReply(loop: Loop, { head, replies }: PullRequest): Reply | undefined {
+export function dueReply(loop: Loop, { head, replies }: PullRequest): PullRequestReply | undefined {
   return head === loop.tip ? replies.find(({ item }) => isClosed(itemOf(loop, item))) : undefined;
 }
 

@@ -6,14 +6,14 @@ import { coversAll, narrowedTo } from '../state/permissions.ts';
 import { roundOf } from '../state/phases.ts';
 import { APPROVE, askedInExtension, DROP, LAND_UNPROVEN, REJECT, RETRY } from '../state/questions.ts';
 import { permissionText } from './question-text.ts';
-import type { Changes } from './revision.ts';
+import type { PlanDiff } from './revision.ts';
 
 export const REVISING = 'The plan is being revised to follow your words, and will be put to you again.';
 
 const permissionsText = (permissions: Permission[]) => permissions.map(permissionText).join('; and ');
 
 /** One line, for an owner who sees the start question without the plan. */
-function changesText({ items, edits }: Changes): string {
+function changesText({ items, edits }: PlanDiff): string {
   const parts = (['added', 'edited', 'dropped'] as const).flatMap((verb) => {
     const ids = items.filter(({ is }) => is === verb).map(({ id }) => id);
     return ids.length > 0 ? [`${verb} ${listed(ids)}`] : [];
@@ -23,7 +23,7 @@ function changesText({ items, edits }: Changes): string {
 }
 
 /** What to know before answering the start question. */
-export function startAdvice(loop: Loop, changes: Changes | null): string[] {
+export function startAdvice(loop: Loop, changes: PlanDiff | null): string[] {
   const rejecting = roundOf(loop)?.extension
     ? 'Rejecting drops the extension, and leaves the loop as it was.'
     : 'Rejecting ends the loop.';

@@ -8,9 +8,14 @@ import { checksOf } from '../state/checks.ts';
 import { answerText, gatesText, questionText } from './question-text.ts';
 
 /** The lines or sentences of one field that a revision took out and put in. */
-export type Edit = { field: string; removed: string[]; added: string[] };
-export type ItemChange = { id: string; title: string; is: 'added' | 'dropped' | 'edited'; edits: Edit[] };
-export type Changes = NonNullable<ReturnType<typeof changesOf>>;
+export type FieldEdit = { field: string; removed: string[]; added: string[] };
+export type ItemChange = {
+  id: string;
+  title: string;
+  is: 'added' | 'dropped' | 'edited';
+  edits: FieldEdit[];
+};
+export type PlanDiff = NonNullable<ReturnType<typeof changesOf>>;
 
 function requestStatus({ questions }: Loop, { question, words, choice }: RevisionRequest, read: Read) {
   const topic = questions.find(({ id }) => id === question)?.topic;
@@ -37,7 +42,7 @@ export function revisingOf(loop: Loop, read: Read) {
   };
 }
 
-function editOf(field: string, before: string[], after: string[]): Edit[] {
+function editOf(field: string, before: string[], after: string[]): FieldEdit[] {
   if (before.join('\n') === after.join('\n')) return [];
   const [old, now] = [new Set(before), new Set(after)];
   const [removed, added] = [before.filter((part) => !now.has(part)), after.filter((part) => !old.has(part))];
@@ -57,7 +62,7 @@ function partsOf(value: unknown): string[] {
 }
 
 /** Compares whatever fields they have, so that no new one can change unmarked. */
-function itemEdits(before: ItemSpec, after: ItemSpec): Edit[] {
+function itemEdits(before: ItemSpec, after: ItemSpec): FieldEdit[] {
   const fieldsOf = (item: ItemSpec) =>
     new Map(Object.entries(item).map(([field, value]) => [field, partsOf(value)])).set(
       'details',

@@ -1,6 +1,6 @@
 // A reason to wait, as the owner reads it.
 import { counted } from '../../text.ts';
-import type { Reason } from '../owner/waiting.ts';
+import type { WaitReason } from '../owner/waiting.ts';
 import type { Ref } from '../schema/texts.ts';
 import type { WaitOf } from '../state/waits.ts';
 
@@ -12,7 +12,7 @@ export type Waiting = {
 
 type ReadText = (ref: Ref<string>) => string;
 
-export function describeReason(reason: Reason, read: ReadText): Waiting {
+export function describeReason(reason: WaitReason, read: ReadText): Waiting {
   const until = 'until' in reason && reason.until !== null ? new Date(reason.until).toISOString() : null;
   const waiting = (kind: Waiting['reason'], detail: string) => ({ reason: kind, until, detail });
   switch (reason.is) {
@@ -59,7 +59,7 @@ function modelDetail({ cause }: WaitOf<'model'>, detail: string | null): string 
 }
 
 /** The first reason gives the kind and the end. The detail has every reason, so that no error is hidden. */
-export function describeReasons(reasons: Reason[], read: ReadText): Waiting | null {
+export function describeReasons(reasons: WaitReason[], read: ReadText): Waiting | null {
   const all = reasons.map((reason) => describeReason(reason, read));
   return all[0] ? { ...all[0], detail: [...new Set(all.map(({ detail }) => detail))].join('\n') } : null;
 }

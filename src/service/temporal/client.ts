@@ -2,9 +2,9 @@ import { Client, Connection, isGrpcServiceError } from '@temporalio/client';
 import { msToTs } from '@temporalio/common';
 import { UserError } from '../../errors.ts';
 import { SEARCH_ATTRIBUTES } from './embedded-server.ts';
-import type { Endpoint } from './endpoint.ts';
+import type { TemporalEndpoint } from './endpoint.ts';
 
-export function openClient({ is, connectionOptions, namespace, dataConverter }: Endpoint) {
+export function openClient({ is, connectionOptions, namespace, dataConverter }: TemporalEndpoint) {
   const connection = Connection.lazy({
     ...connectionOptions,
     channelArgs: {
@@ -23,7 +23,7 @@ const RETENTION_SECONDS = 365 * 24 * 3600;
 const grpcStatus = { alreadyExists: 6, permissionDenied: 7 };
 
 /** Adds search attributes and retention to the namespace. Idempotent, and safe to run concurrently. */
-export async function prepareNamespace(endpoint: Endpoint): Promise<void> {
+export async function prepareNamespace(endpoint: TemporalEndpoint): Promise<void> {
   await using opened = openClient(endpoint);
   const { connection } = opened;
   const { namespace, connectionOptions } = endpoint;

@@ -13,9 +13,10 @@ import { compressionCodec, signingCodec } from './codecs.ts';
 import { addressOf, EMBEDDED_NAMESPACE, type Ports } from './embedded-server.ts';
 import { poolKey } from './pool-key.ts';
 
-export type Endpoint = ReturnType<typeof embeddedEndpoint> | Awaited<ReturnType<typeof externalEndpoint>>;
+export type TemporalEndpoint =
+  ReturnType<typeof embeddedEndpoint> | Awaited<ReturnType<typeof externalEndpoint>>;
 
-export async function serviceEndpoint(ports = lastLockHolder('server')?.ports): Promise<Endpoint> {
+export async function serviceEndpoint(ports = lastLockHolder('server')?.ports): Promise<TemporalEndpoint> {
   const target = savedTarget();
   if (target?.is === 'external') return externalEndpoint(target);
   if (!ports) throw new Error('The embedded Temporal server has not been started');
@@ -52,7 +53,7 @@ export async function externalEndpoint(
 }
 
 /** A pool's shared server, from this process's Temporal settings. No local service is involved. */
-export async function poolEndpoint(): Promise<Endpoint> {
+export async function poolEndpoint(): Promise<TemporalEndpoint> {
   const target = await externalTarget();
   if (target) return externalEndpoint(target, Buffer.from(poolKey()), POOL_QUEUE);
   throw new UserError(

@@ -6,7 +6,7 @@ import { linkTo, useRoute } from './client/route.ts';
 import { Loaded, ProgressBar } from './components/display.tsx';
 import { Inbox, inboxCount } from './screens/inbox.tsx';
 import { LoopView } from './screens/loop.tsx';
-import { LastAnswer } from './screens/questions.tsx';
+import { LastAnswer } from './screens/questions/questions.tsx';
 import { NEW_LOOP, NewLoop } from './screens/start.tsx';
 
 function Locked() {

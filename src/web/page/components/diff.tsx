@@ -2,7 +2,7 @@
 import { Fragment } from 'preact';
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { placeOf } from '../../../loop/items/follow-ups.ts';
-import { type DiffFile, type DiffRow, filesOf } from '../../../views/diff.ts';
+import { type DiffFile, type DiffRow, filesOf } from '../../../views/review/diff.ts';
 import type { Comments, LineComment } from '../client/comments.ts';
 import { Paged, Toned } from './display.tsx';
 import { Button, TextArea } from './forms.tsx';
@@ -13,7 +13,7 @@ const ROWS_AT_ONCE = 300;
 const ROWS_BEFORE_TARGET = 30;
 
 /** A place to scroll to. With no `line`, the file's heading. */
-export type Target = { path?: string | undefined; line?: number | undefined };
+export type ScrollTarget = { path?: string | undefined; line?: number | undefined };
 
 /** A line that is still there is known by its new number. */
 function placeIn({ path, oldPath }: DiffFile, row: DiffRow) {
@@ -59,7 +59,7 @@ function moveFocus(event: KeyboardEvent & { currentTarget: HTMLButtonElement }) 
   all[all.indexOf(event.currentTarget) + step]?.focus();
 }
 
-type FileProps = { file: DiffFile; comments?: Comments | undefined; target?: Target | undefined };
+type FileProps = { file: DiffFile; comments?: Comments | undefined; target?: ScrollTarget | undefined };
 
 function File({ file, comments, target }: FileProps) {
   const { path, rows, added, removed } = file;
@@ -70,7 +70,7 @@ function File({ file, comments, target }: FileProps) {
     if (target) found?.scrollIntoView({ block: 'center' });
   }, [target]);
   // A target far down a file is shown without the thousands of rows before it.
-  const [left, leave] = useState<Target>();
+  const [left, leave] = useState<ScrollTarget>();
   const start = left === target || marked < ROWS_AT_ONCE ? 0 : marked - ROWS_BEFORE_TARGET;
   const shown = rows.slice(start);
   const first = shown.findIndex((row) => placeIn(file, row));

@@ -5,8 +5,8 @@ import { call, useLive } from '../client/api.ts';
 import { linkTo } from '../client/route.ts';
 import { Card, Empty, Loaded, ProgressBar, RepositoryName, Tag } from '../components/display.tsx';
 import { Button, useAction } from '../components/forms.tsx';
-import { Questions } from './questions.tsx';
-import { RoundAndQuestions } from './round.tsx';
+import { Questions } from './questions/questions.tsx';
+import { RoundAndQuestions } from './questions/round.tsx';
 import { NEW_LOOP } from './start.tsx';
 
 type Loops = Output<'loops'>;

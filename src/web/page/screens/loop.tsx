@@ -4,6 +4,7 @@ import { findById } from '../../../lists.ts';
 import { isFinished } from '../../../loop/state/phases.ts';
 import { tokensIn } from '../../../loop/state/usage.ts';
 import { shortId } from '../../../text.ts';
+import { forecast } from '../../../views/budget.ts';
 import {
   amount,
   costInDollars,
@@ -14,7 +15,6 @@ import {
   priceCaveat,
 } from '../../../views/format.ts';
 import { taskText } from '../../../views/labels.ts';
-import { forecast } from '../../../views/round.ts';
 import type { Output } from '../../calls.ts';
 import { Graph } from '../charts/graph.tsx';
 import { Plots, Timeline } from '../charts/passes.tsx';
@@ -31,11 +31,11 @@ import {
   Tag,
 } from '../components/display.tsx';
 import { Controls, RaiseBudget, Steer } from './controls.tsx';
-import { ItemList, ItemView } from './item.tsx';
-import { ReviewView } from './review.tsx';
-import { RoundAndQuestions } from './round.tsx';
+import { ItemList, ItemView } from './item/item.tsx';
+import { Transcript } from './item/transcript.tsx';
+import { RoundAndQuestions } from './questions/round.tsx';
+import { ReviewView } from './review/review.tsx';
 import { Extend, StartNotes } from './start.tsx';
-import { Transcript } from './transcript.tsx';
 
 type Loop = Output<'loop'>;
 

@@ -1,11 +1,11 @@
 // The sign-off round: all that the owner agrees to by starting the loop.
 
 import type { VNode } from 'preact';
-import type { ItemChange } from '../../../loop/status/revision.ts';
-import type { SignoffRound, Status } from '../../../loop/status/status.ts';
-import { counted, shortId } from '../../../text.ts';
-import { dotted } from '../../../views/format.ts';
-import type { BaselineRun } from '../../../views/round.ts';
+import type { ItemChange } from '../../../../loop/status/revision.ts';
+import type { SignoffRound, Status } from '../../../../loop/status/status.ts';
+import { counted, shortId } from '../../../../text.ts';
+import { dotted } from '../../../../views/format.ts';
+import type { BaselineRun } from '../../../../views/round/words.ts';
 import {
   canaryText,
   expectedRedText,
@@ -16,11 +16,11 @@ import {
   plannedItemText,
   resultOf,
   runText,
-} from '../../../views/round.ts';
-import { SANDBOX_LABELS } from '../../../views/status.ts';
-import type { Output } from '../../calls.ts';
-import { Card, Collapsible, Entry, Facts, Paged, Tag, Toned } from '../components/display.tsx';
-import { Markdown } from '../components/markdown.tsx';
+} from '../../../../views/round/words.ts';
+import { SANDBOX_LABELS } from '../../../../views/status.ts';
+import type { Output } from '../../../calls.ts';
+import { Card, Collapsible, Entry, Facts, Paged, Tag, Toned } from '../../components/display.tsx';
+import { Markdown } from '../../components/markdown.tsx';
 import { Questions } from './questions.tsx';
 import { EarlierAnswers, MarkedTitle, PlanChanges, Revising } from './revision.tsx';
 

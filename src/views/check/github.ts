@@ -1,11 +1,11 @@
 // The result of `handoff check` as workflow commands and as a job summary. A branch's author wrote much of its text.
 
-import type { CheckResult } from '../client/check/check.ts';
-import type { JudgedFinding } from '../client/check/findings.ts';
-import { inline } from '../loop/doc-set/markdown.ts';
-import { bullets, clip, fenced, paragraphs, shortId } from '../text.ts';
-import { allowFlags, findingsOf, labelOf, placeOf, subjectOf, verdictOf } from './check.ts';
-import { readable } from './text.ts';
+import type { CheckResult } from '../../client/check/check.ts';
+import type { JudgedFinding } from '../../client/check/findings.ts';
+import { inline } from '../../loop/doc-set/markdown.ts';
+import { bullets, clip, fenced, paragraphs, shortId } from '../../text.ts';
+import { readable } from '../text.ts';
+import { allowFlags, findingPlace, findingsOf, labelOf, subjectOf, verdictOf } from './terminal.ts';
 
 /** GitHub drops a step's summary that is over 1 MiB. */
 const MOST_SUMMARY_CHARACTERS = 250_000;
@@ -35,7 +35,7 @@ export function annotations(result: CheckResult): string[] {
 const plain = (text: string) => inline(readable(text));
 
 function findingSection(finding: JudgedFinding): string {
-  const heading = [`**${labelOf(finding)}**`, plain(placeOf(finding))].filter(Boolean).join(' ');
+  const heading = [`**${labelOf(finding)}**`, plain(findingPlace(finding))].filter(Boolean).join(' ');
   const detail = finding.detail && fenced(readable(clip(finding.detail, LONGEST_DETAIL)));
   return paragraphs(`${heading}: ${plain(finding.message)}`, detail);
 }

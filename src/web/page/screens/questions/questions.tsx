@@ -1,12 +1,12 @@
 import { useEffect, useState } from 'preact/hooks';
-import type { QuestionStatus } from '../../../loop/status/status.ts';
-import { heldUpText, takesAlways, takesOnly } from '../../../views/labels.ts';
-import type { Output } from '../../calls.ts';
-import { call } from '../client/api.ts';
-import { draftOf, draftsUnder, keepDraft, unsent, useDraft } from '../client/drafts.ts';
-import { linkTo } from '../client/route.ts';
-import { Notice, Paged, RepositoryName } from '../components/display.tsx';
-import { Button, Choices, Form, TextArea, useAction } from '../components/forms.tsx';
+import type { QuestionStatus } from '../../../../loop/status/status.ts';
+import { heldUpText, takesAlways, takesOnly } from '../../../../views/labels.ts';
+import type { Output } from '../../../calls.ts';
+import { call } from '../../client/api.ts';
+import { draftOf, draftsUnder, keepDraft, unsent, useDraft } from '../../client/drafts.ts';
+import { linkTo } from '../../client/route.ts';
+import { Notice, Paged, RepositoryName } from '../../components/display.tsx';
+import { Button, Choices, Form, TextArea, useAction } from '../../components/forms.tsx';
 
 /** `revising`: the round's questions are hidden for now, and come back with the revised plan. */
 type LoopProps = { loop: string; name: string; checkout: string; revising?: boolean };

@@ -1,15 +1,15 @@
 // The button that merges. It names the commit that is on screen, so nothing that landed later is taken.
 
 import { useState } from 'preact/hooks';
-import type { Status } from '../../../loop/status/status.ts';
-import { counted, listed, shortId } from '../../../text.ts';
-import { acceptanceText } from '../../../views/review.ts';
-import type { Input, Output } from '../../calls.ts';
-import { call } from '../client/api.ts';
-import { useUnsent } from '../client/comments.ts';
-import { closeDrawer } from '../client/route.ts';
-import { Notice } from '../components/display.tsx';
-import { Button, useAction } from '../components/forms.tsx';
+import type { Status } from '../../../../loop/status/status.ts';
+import { counted, listed, shortId } from '../../../../text.ts';
+import { acceptanceText } from '../../../../views/review/acceptance.ts';
+import type { Input, Output } from '../../../calls.ts';
+import { call } from '../../client/api.ts';
+import { useUnsent } from '../../client/comments.ts';
+import { closeDrawer } from '../../client/route.ts';
+import { Notice } from '../../components/display.tsx';
+import { Button, useAction } from '../../components/forms.tsx';
 
 type Removed = Input<'accept'>['removed'];
 

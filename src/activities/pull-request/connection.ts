@@ -9,8 +9,8 @@ import { storedLogin } from '../../github/login.ts';
 import { type Environment, storedEnvironment } from '../../home/loop-files.ts';
 import { withMutex } from '../../home/mutex.ts';
 import { loopPaths } from '../../home/paths.ts';
-import type { ContactInput } from '../../loop/jobs/pull-request-inputs.ts';
-import type { Contacted } from '../../loop/schema/outcomes.ts';
+import type { PullRequestInput } from '../../loop/jobs/pull-request-inputs.ts';
+import type { PullRequestOutcome } from '../../loop/schema/outcomes.ts';
 import { branchOf } from '../../loop/state/names.ts';
 import { FOLLOW_AGAIN } from '../../loop/state/pull-request.ts';
 import { isAncestor } from '../../repo/commits.ts';
@@ -29,7 +29,7 @@ const Pull = z.object({
   base: z.object({ ref: z.string(), repo: z.object({ full_name: z.string(), clone_url: z.string() }) }),
 });
 
-export type Contact = {
+export type PullRequestConnection = {
   repo: Repository;
   api: PullRequestApi;
   pull: z.infer<typeof Pull>;
@@ -39,11 +39,11 @@ export type Contact = {
 };
 
 /** Runs `body` only while the pull request is open. One at a time, since a cancelled one may still be posting. */
-export function contacting<Input extends ContactInput, Outcome>(
-  body: (contact: Contact, input: Input) => Promise<Outcome>,
+export function pullRequestActivity<Input extends PullRequestInput, Outcome>(
+  body: (connection: PullRequestConnection, input: Input) => Promise<Outcome>,
 ) {
   return activity((input: Input) =>
-    withMutex(`pull request ${input.loop}`, async (): Promise<Outcome | Contacted> => {
+    withMutex(`pull request ${input.loop}`, async (): Promise<Outcome | PullRequestOutcome> => {
       const address = parseAddress(input.url);
       if (!address) throw new UserError(`${input.url} is not the address of a pull request.`);
       const login = await storedLogin(input.loop, FOLLOW_AGAIN);
@@ -65,7 +65,10 @@ export function contacting<Input extends ContactInput, Outcome>(
 }
 
 /** Null if the branch is where the loop last saw it. It asks git, since GitHub's API lags behind a push. */
-export async function branchMove({ repo, login }: Contact, input: ContactInput): Promise<Contacted | null> {
+export async function branchMove(
+  { repo, login }: PullRequestConnection,
+  input: PullRequestInput,
+): Promise<PullRequestOutcome | null> {
   const { name, remote, tip, head: seen } = input;
   const head = await fetchHead(repo, { remote, env: login }, branchOf(name));
   if (!head) throw new UserError(`${remote} no longer has the branch ${branchOf(name)}.`);

@@ -25,15 +25,15 @@ import { risksOf } from './risks.ts';
 const SHORTEST_ID = 7;
 
 export type Review = Awaited<ReturnType<typeof reviewOf>>;
-export type Findings = Awaited<ReturnType<typeof findingsOf>>;
-export type ReviewedItem = Findings['items'][number];
+export type ReviewFacts = Awaited<ReturnType<typeof reviewFactsOf>>;
+export type ReviewedItem = ReviewFacts['items'][number];
 
 /**
  * With `tip`, the id or the start of the id of a commit that landed, it is the review as of that commit. The review of
  * any other is the latest, so a caller that relies on `tip` compares it with the status's.
  */
 export async function reviewOf(loop: LoopRef, tip?: string) {
-  const findings = await findingsOf(loop, tip);
+  const findings = await reviewFactsOf(loop, tip);
   return { ...findings, risks: risksOf(findings) };
 }
 
@@ -60,7 +60,7 @@ async function readUpTo(loop: LoopRef, wanted: string | undefined) {
   return { repo, recorded, status, later };
 }
 
-async function findingsOf(loop: LoopRef, tip: string | undefined) {
+async function reviewFactsOf(loop: LoopRef, tip: string | undefined) {
   const { repo, recorded, status, later } = await readUpTo(loop, tip);
   const done = recorded.items.filter((item) => item.stage.is === 'done' && !later.includes(item));
   const changes = done.flatMap((item) => {

@@ -1,11 +1,11 @@
 // The result of `handoff check`, for a terminal and for an agent.
 
-import type { CheckResult } from '../client/check/check.ts';
-import { type JudgedFinding, openFindings } from '../client/check/findings.ts';
-import { gatesText } from '../loop/status/question-text.ts';
-import { counted, firstOf, shortId } from '../text.ts';
-import { block, facts, hanging, type Line, line, sections } from './lines.ts';
-import { bold, dim, green, red, yellow } from './text.ts';
+import type { CheckResult } from '../../client/check/check.ts';
+import { type JudgedFinding, openFindings } from '../../client/check/findings.ts';
+import { gatesText } from '../../loop/status/question-text.ts';
+import { counted, firstOf, shortId } from '../../text.ts';
+import { block, facts, hanging, type Line, line, sections } from '../lines.ts';
+import { bold, dim, green, red, yellow } from '../text.ts';
 
 type Change = CheckResult['changes'][number];
 
@@ -16,7 +16,7 @@ const NAMES = { red: 'red', refused: 'refused', unproven: 'unproven', permission
 export const labelOf = ({ is, rule, allowed }: JudgedFinding): string =>
   `${allowed ? 'allowed' : NAMES[is]}${allowed || is === 'permission' ? ` (${rule})` : ''}`;
 
-export const placeOf = ({ path, line }: JudgedFinding): string =>
+export const findingPlace = ({ path, line }: JudgedFinding): string =>
   [path, path && line].filter(Boolean).join(':');
 
 export const findingsOf = ({ changes }: CheckResult): JudgedFinding[] =>
@@ -51,7 +51,7 @@ function findingLines(finding: JudgedFinding): Line[] {
   const paint = allowed ? dim : is === 'red' || is === 'refused' ? red : yellow;
   const head = hanging(
     ['  '],
-    bold(path ? `${placeOf(finding)}: ` : ''),
+    bold(path ? `${findingPlace(finding)}: ` : ''),
     paint(`${labelOf(finding)}: `),
     message,
   );

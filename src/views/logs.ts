@@ -1,12 +1,10 @@
-// What a loop says: its questions, and its transcripts, which are shortened while it is followed and whole in the logs.
+// Transcripts and gate logs. A transcript is shortened while the loop is followed, and whole in the logs.
 import type { GateLog } from '../client/monitoring/gate-runs.ts';
 import type { ConversationLine, Log } from '../client/monitoring/logs.ts';
-import type { QuestionStatus } from '../loop/status/status.ts';
 import { listed, truncated } from '../text.ts';
 import { clockTime, dotted } from './format.ts';
-import { heldUpText, takesOnly } from './labels.ts';
-import { BLANK, block, hanging, type Line, line } from './lines.ts';
-import { bold, cyan, dim, gist, green, red, type Span, yellow } from './text.ts';
+import { block, type Line, line } from './lines.ts';
+import { bold, cyan, dim, green, red, type Span, yellow } from './text.ts';
 
 const MESSAGE_STYLES = {
   agent: { indent: '  > ', paint: cyan, lines: 20 },
@@ -66,25 +64,4 @@ export function logView(log: Log): Line[] {
     ...block(text),
   ]);
   return [line(bold(dotted(`Pass ${log.pass}`, log.role, log.item))), ...messages];
-}
-
-export function questionView(question: QuestionStatus): Line[] {
-  // A snapshot written by an older version has no `advice`.
-  const { id, item, itemTitle = '', signoff, text, advice = [], command } = question;
-  const about = signoff ? 'sign-off' : item ? `${item}: ${gist(itemTitle, 80)}` : 'for the loop';
-  return [
-    line(yellow('Question '), bold(id), dim(`  ${dotted(about, heldUpText(question))}`)),
-    ...block(text),
-    ...(command ? [hanging(['  ', cyan(command)])] : []),
-    ...advice.flatMap((sentence) => block(sentence)),
-  ];
-}
-
-/** With its options, for an owner who is not at a prompt. */
-export function questionInFull(question: QuestionStatus): Line[] {
-  const options = question.options.map((option, index) =>
-    hanging([dim(`  ${index + 1}. `)], option, option === question.recommended ? dim(' (recommended)') : ''),
-  );
-  const only = takesOnly(question) ? block('To approve some paths only: --only GLOBS', '  ', dim) : [];
-  return [...questionView(question), ...(options.length > 0 ? [BLANK, ...options, ...only] : [])];
 }

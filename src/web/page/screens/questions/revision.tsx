@@ -1,15 +1,15 @@
 // What the owner has said in the sign-off round, and what a revision made of it.
-import type { Changes, Edit, ItemChange } from '../../../loop/status/revision.ts';
-import type { Status } from '../../../loop/status/status.ts';
-import { earlierAnswers } from '../../../views/labels.ts';
+import type { FieldEdit, ItemChange, PlanDiff } from '../../../../loop/status/revision.ts';
+import type { Status } from '../../../../loop/status/status.ts';
+import { earlierAnswers } from '../../../../views/labels.ts';
 import {
   ANSWERS_TITLE,
   CHANGES_TITLE,
   NO_CHANGE_TEXT,
   requestText,
   revisingText,
-} from '../../../views/revision.ts';
-import { Card, Entry, Notice, Tag, Toned } from '../components/display.tsx';
+} from '../../../../views/revision.ts';
+import { Card, Entry, Notice, Tag, Toned } from '../../components/display.tsx';
 
 const CHANGE_TONES = { added: 'done', edited: 'waiting', dropped: 'failed' };
 
@@ -19,7 +19,7 @@ export const MarkedTitle = ({ title, is }: { title: string; is?: ItemChange['is'
   </span>
 );
 
-const editView = ({ field, removed, added }: Edit) => (
+const editView = ({ field, removed, added }: FieldEdit) => (
   <div key={field} class="edit">
     <span class="note">{field}</span>
     <div>
@@ -37,7 +37,7 @@ const editView = ({ field, removed, added }: Edit) => (
   </div>
 );
 
-export const PlanChanges = ({ name, changes }: { name: string; changes: Changes }) => (
+export const PlanChanges = ({ name, changes }: { name: string; changes: PlanDiff }) => (
   <Card title={CHANGES_TITLE} aside={name}>
     <div class="stack body">
       <p class="well prose">{changes.requests.map(requestText).join('\n')}</p>

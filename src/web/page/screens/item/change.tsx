@@ -1,20 +1,20 @@
 // An item's change. Once it has landed, it takes comments, and they go back together as one follow-up item.
 import { useState } from 'preact/hooks';
-import { isFinished } from '../../../loop/state/phases.ts';
-import type { Status } from '../../../loop/status/status.ts';
-import { counted } from '../../../text.ts';
-import { call, useLive } from '../client/api.ts';
-import { useComments } from '../client/comments.ts';
-import { Diff, type Target } from '../components/diff.tsx';
-import { Empty, Loaded, Notice } from '../components/display.tsx';
-import { Button, Form, TextArea, useAction } from '../components/forms.tsx';
+import { isFinished } from '../../../../loop/state/phases.ts';
+import type { Status } from '../../../../loop/status/status.ts';
+import { counted } from '../../../../text.ts';
+import { call, useLive } from '../../client/api.ts';
+import { useComments } from '../../client/comments.ts';
+import { Diff, type ScrollTarget } from '../../components/diff.tsx';
+import { Empty, Loaded, Notice } from '../../components/display.tsx';
+import { Button, Form, TextArea, useAction } from '../../components/forms.tsx';
 
 type Props = {
   status: Status;
   item: string;
   isDone: boolean;
   version: string | undefined;
-  target?: Target | undefined;
+  target?: ScrollTarget | undefined;
 };
 
 export function Change({ status, item, isDone, version, target }: Props) {

@@ -1,18 +1,18 @@
 // The list of items, and one item: its details, its transcripts, its diff and its gate output.
 
 import { useState } from 'preact/hooks';
-import type { LoopStatus } from '../../../client/loops.ts';
-import type { ItemStatus } from '../../../loop/status/status.ts';
-import { shortId } from '../../../text.ts';
-import { gateResultText, gateRunCaveat, gateRunText } from '../../../views/conversation.ts';
-import { clockTime, dotted } from '../../../views/format.ts';
-import { effortText, obstaclesTo } from '../../../views/item.ts';
-import { SHOWN_STATES, shownState, stateText } from '../../../views/labels.ts';
-import type { Output } from '../../calls.ts';
-import { useLive } from '../client/api.ts';
-import { linkTo } from '../client/route.ts';
-import { Card, Collapsible, Empty, Facts, Loaded, Paged, Tag } from '../components/display.tsx';
-import { Choices } from '../components/forms.tsx';
+import type { LoopStatus } from '../../../../client/loops.ts';
+import type { ItemStatus } from '../../../../loop/status/status.ts';
+import { shortId } from '../../../../text.ts';
+import { clockTime, dotted } from '../../../../views/format.ts';
+import { effortText, obstaclesTo } from '../../../../views/item.ts';
+import { SHOWN_STATES, shownState, stateText } from '../../../../views/labels.ts';
+import { gateResultText, gateRunCaveat, gateRunText } from '../../../../views/logs.ts';
+import type { Output } from '../../../calls.ts';
+import { useLive } from '../../client/api.ts';
+import { linkTo } from '../../client/route.ts';
+import { Card, Collapsible, Empty, Facts, Loaded, Paged, Tag } from '../../components/display.tsx';
+import { Choices } from '../../components/forms.tsx';
 import { Change } from './change.tsx';
 import { Transcript } from './transcript.tsx';
 

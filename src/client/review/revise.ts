@@ -28,10 +28,10 @@ export type OwnerComment = z.infer<typeof OwnerComment>;
 /** A perf item needs a benchmark, which a comment cannot give. */
 export const FollowUpKind = Kind.exclude(['perf']);
 
-type Revision = { item: string; comments: OwnerComment[]; kind?: z.infer<typeof FollowUpKind> | undefined };
+type SendBack = { item: string; comments: OwnerComment[]; kind?: z.infer<typeof FollowUpKind> | undefined };
 
 /** Resolves with the id of the follow-up item. */
-export async function reviseItem(loop: LoopRef, revision: Revision, { onProgress }: WaitOptions = {}) {
+export async function reviseItem(loop: LoopRef, revision: SendBack, { onProgress }: WaitOptions = {}) {
   const { repo, recorded } = await openRecordedLoop(loop);
   const { id, kind, stage } = itemNamed(recorded.items, revision.item, loop);
   const commit = (stage.is === 'done' && stage.commit) || undefined;

@@ -2,26 +2,26 @@
 
 import type { ComponentChildren } from 'preact';
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { Status } from '../../../loop/status/status.ts';
-import { shortId } from '../../../text.ts';
-import { dotted } from '../../../views/format.ts';
-import { FAILURE_LABELS, fullGatesText } from '../../../views/labels.ts';
-import * as words from '../../../views/review.ts';
-import type { Output } from '../../calls.ts';
-import { useLive } from '../client/api.ts';
-import { useUnsent } from '../client/comments.ts';
-import { linkTo } from '../client/route.ts';
-import type { Target } from '../components/diff.tsx';
-import { Collapsible, Empty, Entry, Facts, Loaded, Notice, Paged, Toned } from '../components/display.tsx';
-import { Markdown } from '../components/markdown.tsx';
+import type { Status } from '../../../../loop/status/status.ts';
+import { shortId } from '../../../../text.ts';
+import { dotted } from '../../../../views/format.ts';
+import { FAILURE_LABELS, fullGatesText } from '../../../../views/labels.ts';
+import * as words from '../../../../views/review/words.ts';
+import type { Output } from '../../../calls.ts';
+import { useLive } from '../../client/api.ts';
+import { useUnsent } from '../../client/comments.ts';
+import { linkTo } from '../../client/route.ts';
+import type { ScrollTarget } from '../../components/diff.tsx';
+import { Collapsible, Empty, Entry, Facts, Loaded, Notice, Paged, Toned } from '../../components/display.tsx';
+import { Markdown } from '../../components/markdown.tsx';
+import { Change } from '../item/change.tsx';
 import { Accept } from './accept.tsx';
-import { Change } from './change.tsx';
 
 type Review = Output<'review'>;
 type Item = Review['items'][number];
 
 /** An item of the review to scroll to, and perhaps a place in its diff. */
-type Jump = Target & { item: string };
+type Jump = ScrollTarget & { item: string };
 type Jumping = { review: Review; onJump: (jump: Jump) => void };
 
 const ITEMS_AT_ONCE = 100;

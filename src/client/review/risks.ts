@@ -4,7 +4,7 @@ import type { EditedTest } from '../../loop/schema/texts.ts';
 import { whatSurvived } from '../../loop/state/mutants.ts';
 import { permissionText } from '../../loop/status/question-text.ts';
 import { listed, shortId } from '../../text.ts';
-import type { Findings, ReviewedItem } from './review.ts';
+import type { ReviewedItem, ReviewFacts } from './review.ts';
 
 /** `subject` is an item, a gate or a question. `line` is numbered as in the item's commit. */
 export type Risk = {
@@ -56,7 +56,7 @@ function survivors({ mutants }: ReviewedItem, excused: boolean): OfItem[] {
     });
 }
 
-function redGates({ status }: Findings): Risk[] {
+function redGates({ status }: ReviewFacts): Risk[] {
   const full = status.fullGates?.last;
   return [
     ...(status.freshCheckoutGreen === false ? [{ subject: 'gates', text: 'red on a fresh checkout' }] : []),
@@ -64,7 +64,7 @@ function redGates({ status }: Findings): Risk[] {
   ];
 }
 
-function unchecked({ status, unchecked, tipGates }: Findings): Risk[] {
+function unchecked({ status, unchecked, tipGates }: ReviewFacts): Risk[] {
   const hasGates = Object.keys(status.checks.gates).length > 0 || status.fullGates;
   return [
     ...(hasGates ? [] : [{ subject: 'gates', text: 'there are none' }]),
@@ -78,7 +78,7 @@ function unchecked({ status, unchecked, tipGates }: Findings): Risk[] {
   ];
 }
 
-export function risksOf(findings: Findings): RiskGroup[] {
+export function risksOf(findings: ReviewFacts): RiskGroup[] {
   const { status, items, notDone, clauses, decisions, fullRuns } = findings;
   const ofItems = (entriesOf: (item: ReviewedItem) => (OfItem | string)[]): Risk[] =>
     items.flatMap((item) =>

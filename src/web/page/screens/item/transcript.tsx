@@ -1,10 +1,10 @@
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { Status } from '../../../loop/status/status.ts';
-import { amount, clockTime, costInDollars, dotted, duration } from '../../../views/format.ts';
-import { outcomeText } from '../../../views/labels.ts';
-import type { Output } from '../../calls.ts';
-import { useLive } from '../client/api.ts';
-import { Collapsible, Empty, Loaded, Paged } from '../components/display.tsx';
+import type { Status } from '../../../../loop/status/status.ts';
+import { amount, clockTime, costInDollars, dotted, duration } from '../../../../views/format.ts';
+import { outcomeText } from '../../../../views/labels.ts';
+import type { Output } from '../../../calls.ts';
+import { useLive } from '../../client/api.ts';
+import { Collapsible, Empty, Loaded, Paged } from '../../components/display.tsx';
 
 type Lines = Output<'transcript'>;
 

@@ -1,6 +1,6 @@
 // A unified diff, read into files and numbered rows. The page uses it too.
-import { block, hanging, type Line, line, sections } from './lines.ts';
-import { bold, cyan, dim, green, type Paint, red } from './text.ts';
+import { block, hanging, type Line, line, sections } from '../lines.ts';
+import { bold, cyan, dim, green, type Paint, red } from '../text.ts';
 
 /** `old` and `new` are its numbers on each side. A row with neither is a heading or a remark of git's. */
 export type DiffRow = { text: string; old?: number; new?: number };
