@@ -64,12 +64,3 @@ export function withInferred(loop: Loop, ...items: Item[]): Loop {
   const inferred = items.map(({ latest }) => latest.work?.inferred).find(Boolean);
   return inferred && lacksGates(loop) ? updateChecks(loop, { proposed: inferred }) : loop;
 }
-
-/** FNV-1a. It only has to tell whether a plan or a set of commands is the same as before. */
-export function fnvHash(text: string): string {
-  let hash = 0xcbf29ce484222325n;
-  for (const character of text) {
-    hash = BigInt.asUintN(64, (hash ^ BigInt(character.codePointAt(0) ?? 0)) * 0x100000001b3n);
-  }
-  return hash.toString(16);
-}

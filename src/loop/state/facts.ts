@@ -1,7 +1,7 @@
 // Facts are what passes learn for later ones. A pass withdraws one by its id, and corrects it by giving another.
 import type { Item, Loop } from '../schema/loop.ts';
 import type { Charter, Note, Read } from '../schema/texts.ts';
-import { fnvHash } from './checks.ts';
+import { fnvHash } from './hash.ts';
 
 export const idOf = (fact: string): string => `f${fnvHash(fact).slice(-6)}`;
 

@@ -1,6 +1,7 @@
 // Reading and updating the runs of the full gates.
 import type { FullRuns, Loop } from '../schema/loop.ts';
-import { checksOf, fnvHash } from './checks.ts';
+import { checksOf } from './checks.ts';
+import { fnvHash } from './hash.ts';
 
 const NO_RUNS: FullRuns = { running: null, ended: [], failure: null, repairs: [] };
 const RUNS_KEPT = 50;
