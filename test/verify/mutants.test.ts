@@ -192,6 +192,15 @@ describe('code that needs no mutants', () => {
     'b.js': `// Fees.\n${FEE}\nmodule.exports = { fee };\n`,
   };
 
+  test('code in a language with no parser is program code too, unless only a comment changes', async () => {
+    const code = 'def fee\n  40\nend\n';
+    const { mutate } = await makeProject({ 'fee.rb': code });
+    const changed = { 'fee.rb': code.replace('40', '41') };
+    expect((await mutate(changed, { kind: 'chore' })).unproven).toContain('changes program code');
+    expect((await mutate(changed, { kind: 'refactor' })).unproven).toContain('its language has no mutants');
+    expect((await mutate({ 'fee.rb': '# Fees.\n'.concat(code) }, { kind: 'chore' })).unproven).toBeNull();
+  });
+
   test('a move proves itself, and a chore may move or comment code but not change it', async () => {
     const { mutate, marks } = await makeProject(before, { gates: { test: 'echo >> MARKS/runs' } });
     expect(await mutate(moved, { kind: 'refactor' })).toMatchObject({

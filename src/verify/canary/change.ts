@@ -4,9 +4,9 @@ import { dirname } from 'node:path/posix';
 import { KINDS } from '../../loop/state/kinds.ts';
 import { listed } from '../../text.ts';
 import { testersAmong } from '../gates/purpose.ts';
+import { isExampleOrBenchmark, mayBeCode } from '../project/code-files.ts';
 import { roleOf } from '../project/test-files.ts';
 import type { ProofContext } from '../proofs/context.ts';
-import { isExampleOrBenchmark, mayBeCode } from './breakage.ts';
 import {
   type BreakableFile,
   type CanaryTarget,

@@ -1,12 +1,13 @@
 // A check does not waive the tests: it proves a change to program code only if it runs that code, and fails for want of it.
+
 import { overlay } from '../../repo/commits.ts';
 import { changedFiles, pathsOf } from '../../repo/diff.ts';
 import { listed } from '../../text.ts';
 import { CHECK, type GateRun, oldCodeTimeout } from '../gates/gate.ts';
+import { mayBeCode } from '../project/code-files.ts';
 import { roleOf } from '../project/test-files.ts';
 import type { ProofContext, ProofResult } from '../proofs/context.ts';
 import { NO_CHECK, proveChange } from '../proofs/new-tests.ts';
-import { mayBeCode } from './breakage.ts';
 import { canBreak, readSources, runCanary } from './canary.ts';
 
 /** `proveChange`, with the item's check left out if it says nothing of the changed code. */

@@ -1,10 +1,12 @@
 // Shows that the gates run a changed package's own tests. Another package's tests may run its code, and check none of it.
+
 import { dirname } from 'node:path/posix';
 import { grouped, rankedBy } from '../../lists.ts';
 import { treeEntries } from '../../repo/git/objects.ts';
 import { isManifest } from '../project/build-files.ts';
+import { mayBeCode } from '../project/code-files.ts';
 import { type IsTest, roleOf } from '../project/test-files.ts';
-import { canaryLanguageOf, mayBeCode } from './breakage.ts';
+import { canaryLanguageOf } from './breakage.ts';
 import {
   type BreakableFile,
   type CanaryTarget,

@@ -1,11 +1,13 @@
 // Shows that the gates run a project's code at all, with a canary for each language that it has tests in.
+
 import { basename, extname } from 'node:path/posix';
 import { grouped, rankedBy } from '../../lists.ts';
 import type { Canaries } from '../../loop/schema/texts.ts';
 import { treeEntries } from '../../repo/git/objects.ts';
 import { listed } from '../../text.ts';
+import { mayBeCode } from '../project/code-files.ts';
 import { roleOf, testFileMatcher } from '../project/test-files.ts';
-import { canaryLanguageOf, mayBeCode } from './breakage.ts';
+import { canaryLanguageOf } from './breakage.ts';
 import {
   type BreakableFile,
   type CanaryTarget,

@@ -11,9 +11,10 @@ import { canaryLanguageOf } from '../canary/breakage.ts';
 import { isBuildFile } from '../project/build-files.ts';
 import { definitionsOf } from '../project/gate-definitions.ts';
 import type { IsTest } from '../project/test-files.ts';
+import { hasCodeExtension } from '../syntax/languages.ts';
 
 const MOST_FILES_READ = 200;
-const OTHER_CODE = /\.(rb|php|pl|pm|lua|kt|scala|cs|swift|zig|exs?|dart|awk|inc|vue|svelte)$|^(bin\/|[^.]*$)/;
+const OTHER_CODE = /\.(awk|inc)$|^(bin\/|[^.]*$)/;
 const MEASURES = /(^|[/._-])(bench|benche?s|benchmarks?|perf|fuzz(er|ing)?)([/._-]|$)|Benchmarks?\.\w+$/i;
 const PROGRAM = /(^|\/)(src|lib|app|cmd|pkg|bin|internal|include)\/|(^|\/)(cli|index|app|__main__)\.\w+$/;
 const TOOLING = /(^|\/)(scripts?|tools?|examples?|hack)\//;
@@ -23,7 +24,7 @@ const FINDS_TESTS =
   /\b(go|cargo|mvnw?|gradlew?)( -\S+)* test\b|\b(pytest|unittest|vitest|jest|mocha)\b| --test\b/;
 const NAMES_IN_CODE = /(["'`])[^"'`\n]{1,200}\1|^\s*(from|import|#\s*include|mod|use)\b.*/gm;
 
-const isCode = (path: string) => canaryLanguageOf(path) !== undefined || OTHER_CODE.test(path);
+const isCode = (path: string) => hasCodeExtension(path) || OTHER_CODE.test(path);
 const stemOf = (path: string) => path.replace(/\.\w+$/, '');
 
 type Project = { repo: Repository; isTest: IsTest };

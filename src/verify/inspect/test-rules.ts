@@ -7,7 +7,7 @@ import type { FileEdit, NumberedLine } from '../diff/edits.ts';
 import { FIXTURES } from '../project/test-files.ts';
 import { NAME_SEPARATOR } from '../reports/report.ts';
 import { Skip } from '../syntax/grammar.ts';
-import { languageOf } from '../syntax/languages.ts';
+import { hasCodeExtension, languageOf } from '../syntax/languages.ts';
 import { type Assertion, wordsOf } from '../syntax/outline.ts';
 import { holdsSettings } from './dependencies.ts';
 import { evidenceOf, quote, showEdit, showLines } from './evidence.ts';
@@ -91,9 +91,6 @@ function evidenceFor({ was, edit, verb, lines }: Weakening, isAmongFew: boolean)
   return { ...evidence, tests: shownTests(file.edit, nest) };
 }
 
-export const CODE =
-  /\.(rs|rb|java|kt|scala|groovy|cs|swift|php|exs|dart|lua|sh|bats|zig|[cm]?[jt]sx?|py|go|c|cc|cpp)$/;
-
 /** Existing tests that the change deletes, skips, strips of assertions or loosens. */
 export function weakenedTests(files: TestFile[], pairs: UnitPair[], delegated: Delegation): Evidence[] {
   const checksOf = (unit: UnitInFile | undefined, helpersAreExact = false): Assertion[] => {
@@ -149,7 +146,8 @@ export function weakenedTests(files: TestFile[], pairs: UnitPair[], delegated: D
 
 /** Without a parser, all that can be told is that test code went and did not turn up again. */
 function unparsedLoss({ edit, was }: TestFile, written: Written): Evidence[] {
-  if (was || !CODE.test(edit.oldPath) || FIXTURES.test(edit.oldPath)) return [];
+  const isCode = hasCodeExtension(edit.oldPath) || edit.oldPath.endsWith('.bats');
+  if (was || !isCode || FIXTURES.test(edit.oldPath)) return [];
   if (edit.status !== 'deleted' && !languageOf(edit.oldPath)) return [];
   const lost = edit.removed.flatMap(({ text }) => wordsOf(text));
   if (share(lost, (word) => written.words.has(word)) >= SHARE_KEPT) return [];

@@ -1,11 +1,12 @@
 // Which code a change really changes: not comments or layout, and not code that only moved.
+
 import { grouped } from '../../lists.ts';
 import { changedFiles, patchOf } from '../../repo/diff.ts';
 import type { Repository } from '../../repo/repository.ts';
-import { isExampleOrBenchmark, mayBeCode } from '../canary/breakage.ts';
 import { type FileEdit, isGenerated, readEdits } from '../diff/edits.ts';
 import { patchLines, wholeFileHunk } from '../diff/patch-lines.ts';
-import { type IsTest, roleOf } from '../project/test-files.ts';
+import { isProgramCode } from '../project/code-files.ts';
+import type { IsTest } from '../project/test-files.ts';
 import { compareErased } from '../syntax/erasure.ts';
 import { parse, type Tree } from '../syntax/languages.ts';
 import { functionsIn } from '../syntax/outline.ts';
@@ -115,9 +116,6 @@ function paired(before: Definition[], after: Definition[], keyOf: (one: Definiti
     }),
   );
 }
-
-export const isProgramCode = (file: { path: string; mode: string }, isTest: IsTest): boolean =>
-  mayBeCode(file) && roleOf(file.path, isTest) === 'source' && !isExampleOrBenchmark(file.path);
 
 export type SourceChange = { repo: Repository; base: string; commit: string; isTest: IsTest };
 

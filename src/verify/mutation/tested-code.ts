@@ -4,11 +4,12 @@ import { rankedBy } from '../../lists.ts';
 import { changedFiles } from '../../repo/diff.ts';
 import { listFiles } from '../../repo/files.ts';
 import { readEdits, readTexts } from '../diff/edits.ts';
+import { isProgramCode } from '../project/code-files.ts';
 import { definedNames, grammarOf, parse } from '../syntax/languages.ts';
 import { functionsIn, wordsOf } from '../syntax/outline.ts';
 import { lineOf } from '../syntax/tree.ts';
 import type { MutationTarget } from './candidates.ts';
-import { isInSpan, isProgramCode, linesIn, type SourceChange, spanOf } from './changed-code.ts';
+import { isInSpan, linesIn, type SourceChange, spanOf } from './changed-code.ts';
 
 const MOST = { read: 2000, files: 3 };
 

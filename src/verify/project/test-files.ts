@@ -1,10 +1,8 @@
 import { withinGlobs } from '../../loop/state/permissions.ts';
-import { grammarOf } from '../syntax/languages.ts';
+import { grammarOf, hasCodeExtension } from '../syntax/languages.ts';
 
 export type IsTest = (path: string) => boolean;
 
-/** Languages with no file in syntax/, whose tests are known by name alone. */
-const UNPARSED = /\.(rb|exs|dart|lua|php|sh|zig)$/i;
 const IN_ANY_LANGUAGE = /[._-](test|unittest|spec|test-d)\.\w+$/i;
 
 const CONVENTIONS = [
@@ -20,9 +18,8 @@ const CONVENTIONS = [
 export function testFileMatcher(globs: string[] | undefined): IsTest {
   if (globs) return withinGlobs(globs);
   return (path) => {
-    const grammar = grammarOf(path);
-    if (IN_ANY_LANGUAGE.test(path) && (grammar || UNPARSED.test(path))) return true;
-    return grammar?.isTestFile?.(path) || CONVENTIONS.some((convention) => convention.test(path));
+    if (IN_ANY_LANGUAGE.test(path) && hasCodeExtension(path)) return true;
+    return grammarOf(path)?.isTestFile?.(path) || CONVENTIONS.some((convention) => convention.test(path));
   };
 }
 

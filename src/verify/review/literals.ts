@@ -1,11 +1,12 @@
 // Finds the literals that new code shares with the tests. They are how code looks that was written for the tests alone.
+
 import { grouped, rankedBy } from '../../lists.ts';
 import { changedFiles } from '../../repo/diff.ts';
 import { git, revision } from '../../repo/git/run.ts';
 import type { Repository } from '../../repo/repository.ts';
 import { listed } from '../../text.ts';
-import { mayBeCode } from '../canary/breakage.ts';
 import { readEdits } from '../diff/edits.ts';
+import { mayBeCode } from '../project/code-files.ts';
 import { type IsTest, roleOf } from '../project/test-files.ts';
 
 const LITERAL = /(["'`])((?:\\.|(?!\1)[^\\\n]){0,200})\1|(?<![\w.])(0x[\da-f]+|\d[\d_]*(?:\.\d+)?)/gi;

@@ -11,6 +11,11 @@ import { findKinds, lineOf, type Node } from './tree.ts';
 
 export const GRAMMARS = { javascript, python, go, cpp, rust, java };
 
+/** Shell scripts get canaries, though they are not parsed. */
+export const SHELL_SCRIPT = /\.(ba|z)?sh$/;
+/** Languages with no grammar here. Their files are known to be code by name alone. */
+export const UNPARSED_LANGUAGE = /\.(rb|php|p[lm]|lua|kt|scala|groovy|cs|swift|zig|exs?|dart|vue|svelte)$/i;
+
 export type Tree = { grammar: Grammar; root: Node };
 
 /** Longer files are generated or minified, and their trees would take hundreds of megabytes. */
@@ -20,6 +25,9 @@ export const grammarOf = (path: string): Grammar | undefined =>
   Object.values(GRAMMARS).find(({ extension }) => extension.test(path));
 
 export const languageOf = (path: string): string | null => grammarOf(path)?.name ?? null;
+
+export const hasCodeExtension = (path: string): boolean =>
+  grammarOf(path) !== undefined || SHELL_SCRIPT.test(path) || UNPARSED_LANGUAGE.test(path);
 
 /** Null for a language that has no parser here, and for a file too long to parse. */
 export async function parse(path: string, text: string): Promise<Tree | null> {
