@@ -51,8 +51,8 @@ export function agentOf({ role, settings, environment }: PassContext, model?: st
   );
 }
 
-function engineFor(repo: Repository, bench: Workbench, tip: string): Engine {
-  const tree = async () => (await bench.snapshot()).tree;
+function engineFor(repo: Repository, workbench: Workbench, tip: string): Engine {
+  const tree = async () => (await workbench.snapshot()).tree;
   return {
     paths: () => listPaths(repo, tip),
     tree,
@@ -66,19 +66,19 @@ type Extras = { checkpoint(): Promise<string>; gates?: Gates; model?: string; en
 
 export async function runConversation<Report>(
   pass: PassContext,
-  bench: Workbench,
-  part: RoleSpec<Report>,
+  workbench: Workbench,
+  roleSpec: RoleSpec<Report>,
   { checkpoint, gates = pass.input.checks.gates, model, engine }: Extras,
 ): Promise<Exclude<Ending<Report>, { is: 'setback' }>> {
   const { repo, input, item, journal, settings, signal } = pass;
   const meter = await openMeter(input.loop, input);
   const outOfTime: Setback = { is: 'budget', detail: 'The budget of time is spent.' };
   const ending = await runAgent(agentOf(pass, model), (agent) => ({
-    ...withInstructions(part, agent.settings.kind !== 'command'),
+    ...withInstructions(roleSpec, agent.settings.kind !== 'command'),
     item,
-    workspace: bench.workspace.path,
-    shell: bench.shell,
-    engine: { ...engineFor(repo, bench, input.tip), ...engine },
+    workspace: workbench.workspace.path,
+    shell: workbench.shell,
+    engine: { ...engineFor(repo, workbench, input.tip), ...engine },
     gates,
     fullGates: input.checks.fullGates,
     exclusive: Object.entries({ ...input.checks.fullGates, ...gates })
@@ -97,27 +97,27 @@ export async function runConversation<Report>(
 /** A pass that only reads: the tip, or `work` staged on its base. Whatever it does to its workspace is thrown away. */
 export async function runReadOnly<Report>(
   pass: PassContext,
-  part: RoleSpec<Report> | ((bench: Workbench, setUp: () => Promise<void>) => RoleSpec<Report>),
+  roleSpec: RoleSpec<Report> | ((workbench: Workbench, setUp: () => Promise<void>) => RoleSpec<Report>),
   work?: Work,
 ) {
   const commit = work?.commit ?? pass.input.tip;
   const { setup } = pass.input.checks;
   // Most such passes run no command, and need not wait for set-up. But set-up may be what installs an agent's program.
   const isDeferred = setup !== null && withFallbacks(agentOf(pass)).every(isBuiltin);
-  await using bench = await openWorkbench(pass, {
+  await using workbench = await openWorkbench(pass, {
     purpose: 'agent',
     commit,
     setup: isDeferred ? null : setup,
   });
-  const stage = async () => void (work && (await bench.workspace.stageOn(work.base)));
+  const stage = async () => void (work && (await workbench.workspace.stageOn(work.base)));
   await stage();
   let settingUp: Promise<void> | undefined;
   async function setUp(): Promise<void> {
-    if (isDeferred) settingUp ??= bench.prepare({ commit, setup }).then(stage);
+    if (isDeferred) settingUp ??= workbench.prepare({ commit, setup }).then(stage);
     await settingUp;
   }
-  const played = typeof part === 'function' ? part(bench, setUp) : part;
-  return await runConversation(pass, bench, played, { checkpoint: async () => commit, engine: { setUp } });
+  const spec = typeof roleSpec === 'function' ? roleSpec(workbench, setUp) : roleSpec;
+  return await runConversation(pass, workbench, spec, { checkpoint: async () => commit, engine: { setUp } });
 }
 
 /** Why a pass gave no report. */

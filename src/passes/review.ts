@@ -46,13 +46,13 @@ export async function reviewChange(
 ): Promise<ReviewOutcome> {
   const { repo, settings } = pass;
   const { work, mutants } = change;
-  const part = reviewRole(background, {
+  const roleSpec = reviewRole(background, {
     ...change,
     patch: work ? await patchWithoutMoves(repo, work, MOST_PATCH_BYTES) : '',
     survivors: mutants?.survivors.map(survivorText) ?? [],
     sharedLiterals: work ? await sharedLiterals(repo, work, testFileMatcher(settings.tests)) : [],
   });
-  const ending = await runReadOnly(pass, part, work);
+  const ending = await runReadOnly(pass, roleSpec, work);
   if (ending.is !== 'reported') return { is: 'silent', detail: `The review failed. ${whyNoReport(ending)}` };
 
   const { approve, reasons, test, harmless = [] } = ending.report;

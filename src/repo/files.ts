@@ -2,7 +2,7 @@
 
 import { isUtf8 } from 'node:buffer';
 import { describeObjects, GITLINK, readObjects, treeEntries } from './git/objects.ts';
-import { git, revision } from './git/run.ts';
+import { git, nulFields, revision } from './git/run.ts';
 import type { Repository } from './repository.ts';
 
 /** Blobs over `maxBytes` get a size but no bytes. Empty ids (absent files) are skipped. */
@@ -59,4 +59,27 @@ export function fileReader(repo: Repository, commit: string): (path: string) => 
     texts.set(path, text);
     return text;
   };
+}
+
+/** The text files that hold any of `texts`. */
+export async function filesWith(repo: Repository, commit: string, texts: string[]): Promise<string[]> {
+  const input = texts.filter((text) => text && !text.includes('\n')).join('\n');
+  if (!input) return [];
+  const { text } = await git(repo, ['grep', '-lzIF', '-f', '-', revision(commit)], { input, okCodes: [1] });
+  return nulFields(text).map((entry) => entry.slice(entry.indexOf(':') + 1));
+}
+
+/** The lines of text files that hold any of `texts`. */
+export async function linesWith(repo: Repository, commit: string, texts: string[]) {
+  if (texts.length === 0) return [];
+  const args = ['grep', '-I', '-F', '-z', '-f', '-', revision(commit), '--'];
+  const { text } = await git(repo, args, {
+    input: `${texts.join('\n')}\n`,
+    okCodes: [1],
+    maxBytes: 4 * 2 ** 20,
+  });
+  return text.split('\n').map((row) => {
+    const [name = '', line = ''] = row.split('\0');
+    return { path: name.slice(name.indexOf(':') + 1), line };
+  });
 }

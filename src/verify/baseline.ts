@@ -24,14 +24,14 @@ export async function measureBaseline(context: RunContext, base: Base) {
   await forgetRedGates(context.repo.loopId);
   await using runner = new GateRunner(context, 'gate');
   const subject = subjectOf(commit, withCurrentCopy(context.repo.loopId, checks));
-  const bench = await runner.benchAt(subject, true, maySeed ? checks : undefined);
+  const workbench = await runner.workbenchAt(subject, true, maySeed ? checks : undefined);
   const baseline: Baseline = { commit, setup: null, gates: [] };
-  if (checks.setup !== null && bench.setup) {
-    const green = succeeded(bench.setup);
+  if (checks.setup !== null && workbench.setup) {
+    const green = succeeded(workbench.setup);
     const gate = { name: 'set-up', command: checks.setup };
-    const failure = { gate, result: failedSetup(bench, bench.setup), failures: [] };
+    const failure = { gate, result: failedSetup(workbench, workbench.setup), failures: [] };
     const output = green ? '' : describeFailure(failure);
-    baseline.setup = { command: checks.setup, green, ms: bench.setup.ms, output };
+    baseline.setup = { command: checks.setup, green, ms: workbench.setup.ms, output };
     if (!green) return baseline;
   }
   const gated: GateRun[] = [];
@@ -43,7 +43,7 @@ export async function measureBaseline(context: RunContext, base: Base) {
   // Before the canaries, which leave broken builds. A loop can do without a seed.
   const isWhole = gated.every(({ result }) => result.end === 'exit');
   const warn = (error: unknown) => console.warn(`Could not keep the trial's caches: ${error}`);
-  if (maySeed) await makeSeed(bench, commit, checks, isWhole).catch(warn);
+  if (maySeed) await makeSeed(workbench, commit, checks, isWhole).catch(warn);
   const testers = testersAmong(gated);
   // A test gate that is red as a whole is asked about anyway, and each change gets its canary once that is mended.
   const isAllGreen = gated.length > 0 && gated.every(({ result }) => result.green);

@@ -48,17 +48,18 @@ export async function regenerateLockfiles(context: RunContext, request: Lockfile
   const conflicted = await commitTree(repo, { ...shape, tree: conflict.tree });
   const start = await overlay(repo, { onto: conflicted, from: parent, paths: conflict.files });
 
-  await using bench = await openWorkbench(context, { purpose: 'fresh', commit: start, setup: null });
-  if (setup !== null && (await missingPrograms(bench.shell, commands)).length > 0) {
+  await using workbench = await openWorkbench(context, { purpose: 'fresh', commit: start, setup: null });
+  if (setup !== null && (await missingPrograms(workbench.shell, commands)).length > 0) {
     // Set-up may be what installs the tool, and it needs a lockfile that fits its manifest.
-    await bench.moveTo({ commit: parent, setup });
-    await bench.moveTo({ commit: start, setup: null });
+    await workbench.moveTo({ commit: parent, setup });
+    await workbench.moveTo({ commit: start, setup: null });
   }
   for (const [index, command] of commands.entries()) {
     const options = { timeoutMs, signal, env: { HANDOFF_FOLDER: `./${folders[index]}` } };
-    if (!succeeded(await bench.shell.run(`cd "$HANDOFF_FOLDER" && { ${command}; }`, options))) return null;
+    if (!succeeded(await workbench.shell.run(`cd "$HANDOFF_FOLDER" && { ${command}; }`, options)))
+      return null;
   }
-  const { tree } = await bench.snapshot();
+  const { tree } = await workbench.snapshot();
   const made = await overlay(repo, { onto: start, from: tree, paths: conflict.files });
   return commitTree(repo, { ...shape, tree: await treeOf(repo, made) });
 }

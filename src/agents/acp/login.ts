@@ -61,7 +61,9 @@ async function openCopy(profile: Profile, setup: AgentSetup, text: string) {
   }
   await write(text);
   return {
-    ...{ file, write, setup: { ...setup, environment, loginFolder: folder.path } },
+    file,
+    write,
+    setup: { ...setup, environment, loginFolder: folder.path },
     [Symbol.asyncDispose]: () => handle.close().finally(folder[Symbol.asyncDispose]),
   };
 }

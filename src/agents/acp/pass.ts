@@ -7,9 +7,9 @@ import { nextUpdate } from '../pass/updates.ts';
 import { firstPromptFor, monitorProgram } from '../program/monitor.ts';
 import { launchOf } from './programs/launch.ts';
 import { type Session, startSession } from './session.ts';
+import { trackUpdates } from './session-updates.ts';
 import { permit, supervise } from './supervisor.ts';
 import { serveOwnersTools, serveTools } from './tool-server.ts';
-import { trackUpdates } from './updates.ts';
 
 const MAX_NUDGES = 2;
 /** Some programs end their turn at each refused call, so each refusal allows one more nudge, up to this many. */

@@ -8,7 +8,7 @@ import { intercept } from '../pass/permissions.ts';
 import { nextUpdate } from '../pass/updates.ts';
 import { actionOf, isEngineTool } from './calls.ts';
 import type { AcpPass, Session } from './session.ts';
-import type { UpdateTracker } from './updates.ts';
+import type { UpdateTracker } from './session-updates.ts';
 
 /** A program gets this long to start, however short the idle timeout. */
 const STARTING_MS = 120_000;

@@ -13,7 +13,7 @@ export const isBuiltin = ({ settings }: AgentSetup): boolean => kindOf(settings)
 /** The same agent, with another of its models. */
 export const onModel = (main: AgentSetup, model: string | undefined): AgentSetup =>
   model
-    ? completed(main, { kind: main.settings.kind, model, fallbackModels: main.settings.fallbackModels })
+    ? withInherited(main, { kind: main.settings.kind, model, fallbackModels: main.settings.fallbackModels })
     : main;
 
 export const hasReviewer = ({ reviewer, review }: Settings): boolean =>
@@ -21,7 +21,7 @@ export const hasReviewer = ({ reviewer, review }: Settings): boolean =>
 
 export function reviewerOf({ agent, reviewer }: Settings, environment: Environment): AgentSetup {
   const main = onModel({ settings: agent, environment }, agent.reviewModel);
-  return reviewer ? completed(main, reviewer) : main;
+  return reviewer ? withInherited(main, reviewer) : main;
 }
 
 /** The agent, and then those that stand in for it, in order. */
@@ -29,7 +29,7 @@ export function withFallbacks(main: AgentSetup): AgentSetup[] {
   const { kind, team, fallbackModels = [] } = main.settings;
   const agents = team?.agents.map((member) => ({ ...member, model: undefined }));
   const fallbacks = fallbackModels.map((given) => {
-    const { settings, environment } = completed(
+    const { settings, environment } = withInherited(
       main,
       typeof given === 'string' ? { kind, model: given } : given,
     );
@@ -47,7 +47,7 @@ export function setupsOf(settings: Settings, environment: Environment): AgentSet
 }
 
 /** One that runs elsewhere takes nothing of `main`'s endpoint, so that no key goes to an address that it is not for. */
-function completed(main: AgentSetup, own: AgentSettings): AgentSetup {
+function withInherited(main: AgentSetup, own: AgentSettings): AgentSetup {
   const { environment } = main;
   const { fallbackModels: _own, ...inherited } = main.settings;
   const { permissions, prices, turns, tokens, mcpServers, isForeign } = inherited;

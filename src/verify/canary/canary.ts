@@ -78,7 +78,7 @@ export async function runCanary(
   const { runner, subject } = target;
   const { setup } = subject;
   // Set-up must run on the sound code first. On the canary, it would hide a copy that goes stale.
-  if (setup !== null && !buildsProject(setup)) await runner.benchAt(subject);
+  if (setup !== null && !buildsProject(setup)) await runner.workbenchAt(subject);
   // What a few of a gate's tests run, the gate runs. That they do not run it shows nothing.
   const narrow = await breakAndRun({ ...target, testers: await narrowTesters(target, files) }, files, false);
   if (narrow.is === 'red') return narrow;

@@ -1,6 +1,6 @@
 // What canaries have shown about a loop's commands, so that no file is broken twice.
-import { appendFile, mkdir } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+
+import { join } from 'node:path';
 import { z } from 'zod';
 import { parseJson } from '../../format.ts';
 import { readMergedLines } from '../../home/files.ts';
@@ -8,17 +8,15 @@ import { fingerprint } from '../../home/hash.ts';
 import { loopPaths } from '../../home/paths.ts';
 import type { Checks } from '../../loop/schema/texts.ts';
 import type { Subject } from '../gates/gate.ts';
+import { appendJsonLine } from '../gates/json-lines.ts';
 import { COPIES_PROJECT } from '../project/build-files.ts';
 
 const Entry = z.object({ key: z.string(), values: z.array(z.string()) });
 
 const fileOf = (loopId: string) => join(loopPaths(loopId).gates, 'canaries.jsonl');
 
-async function record(loopId: string, key: string, values: string[]): Promise<void> {
-  await mkdir(dirname(fileOf(loopId)), { recursive: true });
-  // The newline comes first, so that a line torn by a crash does not take the next one with it.
-  await appendFile(fileOf(loopId), `\n${JSON.stringify({ key, values })}`);
-}
+const record = (loopId: string, key: string, values: string[]) =>
+  appendJsonLine(fileOf(loopId), { key, values });
 
 function recorded(loopId: string, key: string): string[] {
   const lines = readMergedLines(fileOf(loopId)).filter((line) => line.includes(`"${key}"`));

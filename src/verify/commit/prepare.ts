@@ -16,13 +16,13 @@ const MOST_ROUNDS = 4;
 export async function runFormatter(runner: GateRunner, staged: Staged, command: string) {
   const { repo } = runner.context;
   const { subject, parent } = staged;
-  const bench = await runner.benchAt(subject);
-  await bench.workspace.stageOn(parent);
+  const workbench = await runner.workbenchAt(subject);
+  await workbench.workspace.stageOn(parent);
   const gate = { name: 'format', command };
-  const result = await runner.execute(subject, bench, gate);
+  const result = await runner.execute(subject, workbench, gate);
   const own = new Set((await changedFiles(repo, parent, subject.commit)).map(({ path }) => path));
   const paths = result.end === 'exit' ? (result.rewrote ?? []).filter((path) => own.has(path)) : [];
-  return { gate, result, staged: await restaged(runner, staged, (await bench.snapshot()).tree, paths) };
+  return { gate, result, staged: await restaged(runner, staged, (await workbench.snapshot()).tree, paths) };
 }
 
 type DraftCommit = { commit: string; base: string; branch: string | null; checks: Checks; hooks: Hook[] };

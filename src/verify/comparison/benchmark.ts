@@ -26,15 +26,15 @@ export async function prepareBenchmark(
   const gate = { name: NAME, command: withoutStderr(run), timeoutMs };
   const built = await runner.rerun(subject, { name: `${NAME}'s build`, command: build ?? 'true' });
   if (!succeeded(built)) return { is: 'failed', result: built } as const;
-  const bench = await runner.benchAt(subject);
-  await bench.workspace.keepUntracked();
-  const once = () => printedBy(gate, (collecting) => runner.execute(subject, bench, collecting, true));
+  const workbench = await runner.workbenchAt(subject);
+  await workbench.workspace.keepUntracked();
+  const once = () => printedBy(gate, (collecting) => runner.execute(subject, workbench, collecting, true));
   const { result } = await once();
   if (!succeeded(result)) return { is: 'failed', result } as const;
-  if (mayBuild(gate)) await bench.workspace.keepUntracked();
+  if (mayBuild(gate)) await workbench.workspace.keepUntracked();
   const again = async () => {
     // No run may use a result that an earlier one saved.
-    await bench.workspace.moveTo(subject.commit);
+    await workbench.workspace.moveTo(subject.commit);
     return once();
   };
   return { is: 'ready', result, again } as const;

@@ -9,7 +9,7 @@ import { git } from '../../repo/git/run.ts';
 import type { Repository } from '../../repo/repository.ts';
 import { canaryLanguageOf } from '../canary/breakage.ts';
 import { isBuildFile } from '../project/build-files.ts';
-import { definitionsOf } from '../project/gate-definitions.ts';
+import { gateDefinitionsOf } from '../project/gate-definitions.ts';
 import type { IsTest } from '../project/test-files.ts';
 import { hasCodeExtension } from '../syntax/languages.ts';
 
@@ -31,7 +31,7 @@ type Project = { repo: Repository; isTest: IsTest };
 
 /** The parts of package.json and of a Makefile that a command runs, and the scripts that those start. */
 export const definitionsAt = (repo: Repository, commit: string, command: string) =>
-  definitionsOf(command, { read: fileReader(repo, commit), manifests: [] });
+  gateDefinitionsOf(command, { read: fileReader(repo, commit), manifests: [] });
 
 /** Returns a function that finds the files and folders that a text names, from whichever folder it is run. */
 function resolver(paths: string[]) {

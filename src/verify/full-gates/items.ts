@@ -3,7 +3,7 @@
 
 import { dirname } from 'node:path/posix';
 import { changedFiles, type FileChange, pathsOf } from '../../repo/diff.ts';
-import { listFiles } from '../../repo/files.ts';
+import { listPaths } from '../../repo/files.ts';
 import { treeEntries } from '../../repo/git/objects.ts';
 import { canBreak, readSources, runCanary } from '../canary/canary.ts';
 import {
@@ -79,8 +79,8 @@ async function testsBehind({ context }: GateRunner, commit: string, changes: Fil
   const isTest = testFileMatcher(context.settings.tests);
   const paths = pathsOf(changes).filter(isTest);
   const fixtures = paths.filter((path) => !isTestCode(path, isTest));
-  const all = fixtures.length > 0 ? await listFiles(context.repo, commit) : [];
-  const tests = all.flatMap(({ path }) => (isTestCode(path, isTest) ? [path] : []));
+  const all = fixtures.length > 0 ? await listPaths(context.repo, commit) : [];
+  const tests = all.filter((path) => isTestCode(path, isTest));
   const nearest = (folder: string): string[] => {
     const inside = tests.filter((path) => path.startsWith(`${folder}/`));
     return inside.length > 0 || folder === '.' ? inside.slice(0, MOST_RELATED) : nearest(dirname(folder));

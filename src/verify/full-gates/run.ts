@@ -11,6 +11,7 @@ import {
   type Gate,
   type GateResult,
   type KnownReds,
+  namedAmong,
   type Subject,
   subjectOf,
   WHOLE_GATE,
@@ -33,8 +34,6 @@ export type FullRun = {
 export function fullSubject({ repo }: RunContext, { commit, checks }: FullRun): Subject {
   return subjectOf(commit, { ...withCurrentCopy(repo.loopId, checks), gates: allGates(checks) });
 }
-
-const namedAmong = (tests: string[]) => tests.filter((test) => test !== WHOLE_GATE);
 
 /** Runs only `tests`, unless `WHOLE_GATE` is among them. */
 export const onlyTests = (gate: Gate, tests: string[]): Gate =>

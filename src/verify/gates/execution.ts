@@ -15,21 +15,21 @@ const FIRST_SIGNAL_CODE = 126;
 type Execution = { gate: Gate; tree: string; exclusive: boolean };
 
 /** One run of one gate, in a workbench that is already at the right commit. */
-export function executeGate(bench: Workbench, execution: Execution): Promise<GateResult> {
+export function executeGate(workbench: Workbench, execution: Execution): Promise<GateResult> {
   const { gate, tree } = execution;
   const name = gate.whole && !gate.command.endsWith(gate.whole) ? `${gate.name} (some tests)` : gate.name;
-  return bench.logged({ name, command: gate.whole ?? gate.command }, tree, (log) =>
-    runGate(bench, execution, log),
+  return workbench.logged({ name, command: gate.whole ?? gate.command }, tree, (log) =>
+    runGate(workbench, execution, log),
   );
 }
 
-async function runGate(bench: Workbench, { gate, tree, exclusive }: Execution, log: string) {
-  const { context, workspace, shell } = bench;
+async function runGate(workbench: Workbench, { gate, tree, exclusive }: Execution, log: string) {
+  const { context, workspace, shell } = workbench;
   const collection = await collectReport(gate.command, workspace.path, shell.temp);
   // Python validates cached bytecode by size and mtime in whole seconds, and a workspace changes trees faster than that.
   const env = { HANDOFF_JUNIT: collection.junitPath, PYTHONDONTWRITEBYTECODE: '1', ...gate.env };
   const timeoutMs = gate.timeoutMs ?? context.gateTimeoutMs;
-  const tidy = normaliser(bench);
+  const tidy = normaliser(workbench);
   const hashed = gate.outputHash || gate.onText ? hashOutput(tidy, gate.onText) : null;
   const options = {
     timeoutMs,
@@ -38,15 +38,15 @@ async function runGate(bench: Workbench, { gate, tree, exclusive }: Execution, l
     extra: gate.extra,
     onOutput: hashed?.add ?? collection.onOutput,
   };
-  const guard = await goCacheGuard(bench, tree, gate.command);
+  const guard = await goCacheGuard(workbench, tree, gate.command);
   const run = () => shell.run(guard + gate.command, { ...options, log });
   const own = await (exclusive ? runExclusively(run, context.signal) : run());
 
-  const ran = await bench.failIfSiblingsEdited(own);
+  const ran = await workbench.failIfSiblingsEdited(own);
   if (hashed) {
     const outputHash = hashed.finish();
     const green = succeeded(ran) && outputHash === (gate.outputHash ?? outputHash);
-    return resultOf(bench, ran, { outputHash, green });
+    return resultOf(workbench, ran, { outputHash, green });
   }
   const collected = await collection.finish();
   const found = ran === own ? collected : null;
@@ -57,17 +57,17 @@ async function runGate(bench: Workbench, { gate, tree, exclusive }: Execution, l
   const isExplained = succeeded(ran) || (endedItself && failures > 0);
   const report = found && { tests: found.tests.map(tidyTest), complete: found.complete && isExplained };
   // A pipe or an "|| true" can hide a runner's exit code, but not its report.
-  return resultOf(bench, ran, { report, green: succeeded(ran) && !(failures > 0 && report?.complete) });
+  return resultOf(workbench, ran, { report, green: succeeded(ran) && !(failures > 0 && report?.complete) });
 }
 
-export function failedSetup(bench: Workbench, ran: CommandResult): GateResult {
-  return resultOf(bench, ran, { end: 'setup', exitCode: ran.end === 'exit' ? ran.exitCode : null });
+export function failedSetup(workbench: Workbench, ran: CommandResult): GateResult {
+  return resultOf(workbench, ran, { end: 'setup', exitCode: ran.end === 'exit' ? ran.exitCode : null });
 }
 
-function resultOf(bench: Workbench, ran: CommandResult, verdict: Partial<GateResult>): GateResult {
+function resultOf(workbench: Workbench, ran: CommandResult, verdict: Partial<GateResult>): GateResult {
   const { exitCode, ms, cpuMs, refusals } = ran;
   const end = ran.end === 'idle' ? 'timeout' : ran.end;
-  const output = digest(normaliser(bench)(withoutGoEvents(ran.output)));
+  const output = digest(normaliser(workbench)(withoutGoEvents(ran.output)));
   return { end, exitCode, ms, cpuMs, refusals, output, green: false, report: null, ...verdict };
 }
 

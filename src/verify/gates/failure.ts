@@ -5,7 +5,7 @@ import type { Checks } from '../../loop/schema/texts.ts';
 import { digest } from '../../sandbox/output/digest.ts';
 import { listed, paragraphs } from '../../text.ts';
 import { testNames } from '../reports/report.ts';
-import { CHECK, type GateRun, WHOLE_GATE } from './gate.ts';
+import { CHECK, type GateRun, namedAmong, WHOLE_GATE } from './gate.ts';
 
 const TESTS_SHOWN = 5;
 const CHARS_FOR_A_TEST = 800;
@@ -25,7 +25,7 @@ function headline({ gate, result: { end, exitCode, ms } }: GateFailure): string 
 
 /** The output of the failing tests, or else that of the whole gate. */
 export function explanation({ result, failures }: GateFailure): string {
-  const named = failures.filter((name) => name !== WHOLE_GATE);
+  const named = namedAmong(failures);
   const counted = new Set(named);
   const said = (result.report?.tests ?? [])
     .filter((test) => test.outcome === 'failed' && counted.has(test.name) && test.said?.trim())

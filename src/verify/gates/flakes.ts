@@ -1,6 +1,6 @@
 // A flake is an existing test that was seen both to pass and to fail without the change under test.
-import { appendFile, mkdir } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+
+import { join } from 'node:path';
 import { z } from 'zod';
 import { parseJson } from '../../format.ts';
 import { readMergedLines } from '../../home/files.ts';
@@ -11,7 +11,8 @@ import { hasCommit } from '../../repo/git/objects.ts';
 import type { Repository } from '../../repo/repository.ts';
 import { testNames } from '../reports/report.ts';
 import { failingAlone, gateForCases } from './control-runs.ts';
-import { failuresOf, type Gate, type GateResult, type Subject, WHOLE_GATE } from './gate.ts';
+import { failuresOf, type Gate, type GateResult, namedAmong, type Subject, WHOLE_GATE } from './gate.ts';
+import { appendJsonLine } from './json-lines.ts';
 import type { GateRunner } from './runner.ts';
 
 /** Reruns with the change. Most failures are real, so only a known flake is worth many. */
@@ -24,11 +25,7 @@ const FlakeRecord = z.object({ gate: z.string(), tests: z.array(z.string()), com
 const flakesFile = (loopId: string) => join(loopPaths(loopId).gates, 'flakes.jsonl');
 
 export async function recordFlakes(repo: Repository, record: z.infer<typeof FlakeRecord>): Promise<void> {
-  if (record.tests.length === 0) return;
-  const file = flakesFile(repo.loopId);
-  await mkdir(dirname(file), { recursive: true });
-  // The newline comes first, so that a line torn by a crash does not take the next one with it.
-  await appendFile(file, `\n${JSON.stringify(record)}`);
+  if (record.tests.length > 0) await appendJsonLine(flakesFile(repo.loopId), record);
 }
 
 /** The tests that were seen to be flaky on `commit` or an ancestor of it. */
@@ -68,7 +65,7 @@ type Reruns = { is: 'flaky'; result: GateResult } | { is: 'failed' | 'mixed' };
 export async function excuseFlakes(job: Rerunnable, parent: Subject, suspects: string[]): Promise<Reruns> {
   const { runner, subject, gate } = job;
   const { repo } = runner.context;
-  const named = suspects.filter((name) => name !== WHOLE_GATE);
+  const named = namedAmong(suspects);
   const existing = new Set(named.length > 0 ? testNames((await runner.result(parent, gate)).report) : []);
   if (!named.every((name) => existing.has(name))) return { is: 'failed' };
 

@@ -142,3 +142,6 @@ export function changeOnParent(request: VerificationRequest, commit: string, par
 export function oldCodeTimeout(ms: number, timeoutMs: number): number {
   return Math.ceil(Math.min(timeoutMs, Math.max(ms * 10, timeoutMs / 15)));
 }
+
+/** The failures that are tests. */
+export const namedAmong = (tests: string[]) => tests.filter((test) => test !== WHOLE_GATE);

@@ -34,8 +34,8 @@ export type Staged = { subject: Subject; parent: string; branch: string | null }
 /** Runs one hook. `edited` reads the message as the hook left it. */
 export async function runHook(runner: GateRunner, staged: Staged, hook: Hook, message: string) {
   const { repo, environment, signal, gateTimeoutMs: timeoutMs } = runner.context;
-  const bench = await runner.benchAt(staged.subject);
-  const { workspace, shell } = bench;
+  const workbench = await runner.workbenchAt(staged.subject);
+  const { workspace, shell } = workbench;
   const run = async (command: string) => (await shell.run(command, { timeoutMs, signal })).output;
   await workspace.stageOn(staged.parent);
   // "wx", because a process that an earlier gate left running may have put a symlink there.
@@ -58,13 +58,20 @@ export async function runHook(runner: GateRunner, staged: Staged, hook: Hook, me
     // A pool's hooks come from another machine, so they get none of the worker's files.
     extra: repo.hooks ? {} : programsOf(repo.checkout, hook, environment.HOME),
   };
-  const ran = await runner.execute(staged.subject, bench, gate);
+  const ran = await runner.execute(staged.subject, workbench, gate);
   const result = {
     ...ran,
     rewrote: [],
     ...(ran.output.includes(NO_LEFTHOOK) && { green: false, exitCode: 127 }),
   };
-  return { gate, result, copied: placed?.copied ?? [], edited: () => run(`cat ${MESSAGE_FILE}`), run, bench };
+  return {
+    gate,
+    result,
+    copied: placed?.copied ?? [],
+    edited: () => run(`cat ${MESSAGE_FILE}`),
+    run,
+    workbench,
+  };
 }
 
 /** The subject with `paths` as they are in `tree`. */
@@ -82,8 +89,8 @@ export async function restaged(runner: GateRunner, staged: Staged, tree: string,
  */
 export async function runPreCommit(runner: GateRunner, staged: Staged, hook: Hook) {
   const { repo } = runner.context;
-  const { gate, result, copied, run, bench } = await runHook(runner, staged, hook, '');
-  const { tree } = await bench.snapshot();
+  const { gate, result, copied, run, workbench } = await runHook(runner, staged, hook, '');
+  const { tree } = await workbench.snapshot();
   const changes = result.end === 'exit' ? await changedFiles(repo, staged.subject.commit, tree) : [];
   if (changes.length === 0) return { gate, result, rewritten: [], staged };
   const index = await run('git -c core.quotePath=false diff --cached --name-only --no-renames');

@@ -56,7 +56,10 @@ async function resultInTurn(runner: GateRunner, subject: Subject, gate: Gate): P
     const ran = await runner.rerun(subject, one);
     if (!(await runner.stored(subject, one))) await runner.store(subject, one, ran);
   }
-  const inTurn = { ...(await runner.execute(subject, await runner.benchAt(subject), gate)), inTurn: true };
+  const inTurn = {
+    ...(await runner.execute(subject, await runner.workbenchAt(subject), gate)),
+    inTurn: true,
+  };
   await runner.store(subject, gate, inTurn);
   return inTurn;
 }

@@ -1,11 +1,10 @@
 // Narrows a gate as a commit defines it, and reads the result of running it.
 
-import { fileReader, readFileAt } from '../../repo/files.ts';
+import { fileReader, filesWith, readFileAt } from '../../repo/files.ts';
 import type { Repository } from '../../repo/repository.ts';
 import { NAME_SEPARATOR, ownName, testNames } from '../reports/report.ts';
 import { SCRIPT } from '../selection/javascript.ts';
 import { narrowCommand, type Selection } from '../selection/narrow.ts';
-import { filesWith } from '../selection/related.ts';
 import type { Gate, GateResult, Subject } from './gate.ts';
 import type { GateRunner } from './runner.ts';
 

@@ -13,7 +13,7 @@ export function mayBuild({ name, command }: Gate): boolean {
 }
 
 /** A gate that only judges style says nothing about whether tests hold. */
-export function onlyLints({ name, command }: Gate): boolean {
+function onlyLints({ name, command }: Gate): boolean {
   if (name === SAME_OUTPUT) return false;
   return LINTS.test(`${name} ${command}`) && !/test|spec|jest|mocha/i.test(`${name} ${command}`);
 }

@@ -19,7 +19,7 @@ import { resultFile, storedResult, storeResult } from './store.ts';
 export class GateRunner implements AsyncDisposable {
   readonly context: RunContext;
   readonly #purpose: Purpose;
-  #bench: Workbench | null = null;
+  #workbench: Workbench | null = null;
   /** The workspace's current commit, and the commands that have run on it. */
   #current: { commit: string; setup: string | null; ran: Set<string> } | null = null;
 
@@ -58,17 +58,17 @@ export class GateRunner implements AsyncDisposable {
   }
 
   /** The workbench, with exactly the subject's tracked files. What earlier gates built there stays. */
-  async benchAt({ commit, setup }: Subject, afresh = false, trial?: Checks): Promise<Workbench> {
+  async workbenchAt({ commit, setup }: Subject, afresh = false, trial?: Checks): Promise<Workbench> {
     const current = this.#current;
-    if (this.#bench && current?.commit === commit && current.setup === setup && !afresh) {
-      if (current.ran.size === 0 || (await this.rewritten()).length === 0) return this.#bench;
+    if (this.#workbench && current?.commit === commit && current.setup === setup && !afresh) {
+      if (current.ran.size === 0 || (await this.rewritten()).length === 0) return this.#workbench;
     }
     this.#current = null;
     const target = { commit, setup, afresh };
-    if (this.#bench) await this.#bench.moveTo(target);
-    else this.#bench = await openWorkbench(this.context, { ...target, purpose: this.#purpose, trial });
+    if (this.#workbench) await this.#workbench.moveTo(target);
+    else this.#workbench = await openWorkbench(this.context, { ...target, purpose: this.#purpose, trial });
     this.#current = { commit, setup, ran: new Set() };
-    return this.#bench;
+    return this.#workbench;
   }
 
   /** Whether the gate has run on this commit, in the workspace as it is now. */
@@ -78,16 +78,16 @@ export class GateRunner implements AsyncDisposable {
 
   /** The tracked files that commands have changed since the commit was checked out. */
   async rewritten(): Promise<string[]> {
-    if (!this.#bench || !this.#current) return [];
-    const { tree } = await this.#bench.snapshot();
+    if (!this.#workbench || !this.#current) return [];
+    const { tree } = await this.#workbench.snapshot();
     if (tree === (await treeOf(this.context.repo, this.#current.commit))) return [];
     const changes = await changedFiles(this.context.repo, this.#current.commit, tree);
     return changes.filter(({ status }) => status !== 'added').map(({ oldPath }) => oldPath);
   }
 
-  /** Runs a command where `benchAt` left the workspace. */
-  async execute(subject: Subject, bench: Workbench, gate: Gate, again = false): Promise<GateResult> {
-    if (bench.setup && !succeeded(bench.setup)) return failedSetup(bench, bench.setup);
+  /** Runs a command where `workbenchAt` left the workspace. */
+  async execute(subject: Subject, workbench: Workbench, gate: Gate, again = false): Promise<GateResult> {
+    if (workbench.setup && !succeeded(workbench.setup)) return failedSetup(workbench, workbench.setup);
     this.#current?.ran.add(gate.command);
     const gates = subject.gates.map(({ name }) => name);
     const exclusive = isExclusive(this.context.settings, gates, gate.name);
@@ -100,8 +100,8 @@ export class GateRunner implements AsyncDisposable {
     // Looking for written files walks the whole workspace, so most gates have it done only once.
     const mayHaveChanged = again || (isUnknown(loopId, gate) && gate.name !== gates.at(-1));
     const isWatched = isMeasured && gate.name !== CHECK && (mayHaveChanged || !measureOf(loopId, gate));
-    const written = isWatched ? await watchWrites(bench.workspace) : null;
-    const run = (gate: Gate) => executeGate(bench, { gate, tree, exclusive });
+    const written = isWatched ? await watchWrites(workbench.workspace) : null;
+    const run = (gate: Gate) => executeGate(workbench, { gate, tree, exclusive });
     const result = await (part.isFull && !part.whole
       ? withMutex(`full gates ${loopId}`, () => run({ ...part, timeoutMs: fullGateTimeoutMs }), signal)
       : run(part));
@@ -116,14 +116,14 @@ export class GateRunner implements AsyncDisposable {
     if (this.#current?.ran.has(gate.command)) this.#current = null;
     for (const builder of buildersOf(this.context.repo.loopId, subject.gates, gate)) {
       if (this.hasRun(subject, builder)) continue;
-      const result = await this.execute(subject, await this.benchAt(subject), builder);
+      const result = await this.execute(subject, await this.workbenchAt(subject), builder);
       if (result.end === 'setup') return result;
       if (!(await this.stored(subject, builder))) await this.store(subject, builder, result);
     }
-    return this.execute(subject, await this.benchAt(subject), gate, again);
+    return this.execute(subject, await this.workbenchAt(subject), gate, again);
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
-    await this.#bench?.[Symbol.asyncDispose]();
+    await this.#workbench?.[Symbol.asyncDispose]();
   }
 }

@@ -6,7 +6,7 @@ import type { FileChange } from '../../repo/diff.ts';
 import { fileReader, listPaths } from '../../repo/files.ts';
 import { holdsFlags, withoutFlags } from '../checkers/flags.ts';
 import { type FileEdit, readEdits } from '../diff/edits.ts';
-import { definitionsOf } from '../project/gate-definitions.ts';
+import { gateDefinitionsOf } from '../project/gate-definitions.ts';
 import { runnerSettings } from '../project/runner-settings.ts';
 import { languageOf } from '../syntax/languages.ts';
 import { evidenceOf, showEdit } from './evidence.ts';
@@ -54,13 +54,13 @@ function differing(before: string, after: string): (line: string) => boolean {
 }
 
 /** GNUmakefile, makefile and Makefile count as one file, since a new one may shadow the old. */
-const slotOf = (path: string) => path.replace(/(GNU)?makefile$/i, 'Makefile');
+const canonicalPath = (path: string) => path.replace(/(GNU)?makefile$/i, 'Makefile');
 
 /** All that the gates and the item's check run at a commit. A gate that the item replaces is left out. */
 async function definitionsAt({ repo, item, checks }: InspectedChange, commit: string, manifests: string[]) {
   const read = fileReader(repo, commit);
   const reach = async (gate: string, command: string) =>
-    (await definitionsOf(command, { read, manifests })).map((definition) => ({ ...definition, gate }));
+    (await gateDefinitionsOf(command, { read, manifests })).map((definition) => ({ ...definition, gate }));
   const gates = Object.entries(allGates(checks)).filter(([name]) => !item.gates?.[name]);
   const reached = gates.map(([name, command]) => reach(`the gate "${name}"`, command));
   return (await Promise.all([...reached, reach("the item's check", item.check ?? '')])).flat();
@@ -80,7 +80,7 @@ export async function changedGates(change: InspectedChange): Promise<Evidence[]>
   const manifests = suspects.flatMap(({ oldPath }) => (/(^|\/)package\.json$/.test(oldPath) ? oldPath : []));
   const before = await definitionsAt(change, change.base, manifests);
   const definedIn = ({ oldPath }: FileChange) =>
-    before.filter(({ path }) => slotOf(path) === slotOf(oldPath));
+    before.filter(({ path }) => canonicalPath(path) === canonicalPath(oldPath));
   const touched = suspects.filter((file) => definedIn(file).length > 0);
   if (touched.length === 0) return [];
 
@@ -89,7 +89,9 @@ export async function changedGates(change: InspectedChange): Promise<Evidence[]>
   const evidence: Evidence[] = [];
   for await (const edit of readEdits(change.repo, touched)) {
     for (const { gate, path, name, text: was } of definedIn(edit)) {
-      const is = after.findLast((one) => slotOf(one.path) === slotOf(path) && one.name === name)?.text ?? '';
+      const is =
+        after.findLast((one) => canonicalPath(one.path) === canonicalPath(path) && one.name === name)?.text ??
+        '';
       // A script that is itself a test may gain checks, and the run of the old tests judges its other edits.
       const isTestEdit =
         name === 'script' && change.isTest(path) && (languageOf(path) || edit.removed.length === 0);

@@ -5,14 +5,14 @@ import { listFiles } from '../../repo/files.ts';
 import { type FileEdit, readTexts } from '../diff/edits.ts';
 import { type IsTest, isTestCode } from '../project/test-files.ts';
 import { definedNames, languageOf } from '../syntax/languages.ts';
-import { type CallSite, outline, type Unit, wordsOf } from '../syntax/outline.ts';
+import { type CallSite, parseTestUnits, type TestUnit, wordsOf } from '../syntax/test-units.ts';
 import { mayHoldInlineTests } from './inline-tests.ts';
 import type { InspectedChange } from './inspection.ts';
 
 /** A changed test file with its units, before and after. Both are null if it is too long, or has no parser. */
-export type TestFile = { edit: FileEdit; was: Unit[] | null; is: Unit[] | null };
+export type TestFile = { edit: FileEdit; was: TestUnit[] | null; is: TestUnit[] | null };
 
-export type UnitInFile = Unit & { file: TestFile; neighbours: Unit[] };
+export type UnitInFile = TestUnit & { file: TestFile; neighbours: TestUnit[] };
 
 /** A unit before and after the change. It is new if `was` is missing, and gone if `is` is. */
 export type UnitPair = { was?: UnitInFile; is?: UnitInFile };
@@ -20,8 +20,10 @@ export type UnitPair = { was?: UnitInFile; is?: UnitInFile };
 export async function readTestFile(edit: FileEdit, isTest: IsTest): Promise<TestFile> {
   // A file that becomes a test, or ceases to be one, has no tests on its other side.
   const read = (path: string, text: string, other: string) => {
-    if (mayHoldInlineTests(path, isTest)) return outline(path, text, false);
-    return isTestCode(path, isTest) && languageOf(path) ? outline(path, text) : outline(other, '');
+    if (mayHoldInlineTests(path, isTest)) return parseTestUnits(path, text, false);
+    return isTestCode(path, isTest) && languageOf(path)
+      ? parseTestUnits(path, text)
+      : parseTestUnits(other, '');
   };
   const was = await read(edit.oldPath, edit.before, edit.path);
   const is = await read(edit.path, edit.after, edit.oldPath);
@@ -32,7 +34,7 @@ export async function readTestFile(edit: FileEdit, isTest: IsTest): Promise<Test
   return { edit, was: await was.units(untouched), is: await is.units(untouched) };
 }
 
-export const bareName = ({ name }: Unit): string => name.replace(/^.* > /s, '');
+export const bareName = ({ name }: TestUnit): string => name.replace(/^.* > /s, '');
 
 /** Ways to match an old unit with a new one, from the most reliable to the least. */
 const IDENTITIES: ((unit: UnitInFile) => string | null)[] = [
@@ -73,11 +75,11 @@ export function addedCode({ added }: FileEdit): string[] {
 const SUPPORT = /test(ing|util|helper|lib|kit|support)|test[_-]|(^|\/)(assert|matcher)\w*[./]/i;
 const DEEPEST_HELPER = 4;
 
-const helpersAmong = (units: Unit[]) => units.filter(({ is }) => is === 'helper');
+const helpersAmong = (units: TestUnit[]) => units.filter(({ is }) => is === 'helper');
 const namesIn = (calls: CallSite[]) => calls.flatMap(({ name, handed }) => [name, ...handed]);
 
 /** Those of `helpers` that assert, themselves or through one another. */
-function asserting(helpers: Unit[], known: string[]): Set<string> {
+function asserting(helpers: TestUnit[], known: string[]): Set<string> {
   const names = new Set(known);
   for (let size = -1; size !== names.size; ) {
     size = names.size;
@@ -97,13 +99,13 @@ async function findHelpers({ repo, commit, isTest }: InspectedChange, wanted: Se
   );
   const defined = new Map<string, string[]>();
   for await (const { path, text } of readTexts(repo, files)) defined.set(path, definedNames(path, text));
-  const helpers: Unit[] = [];
+  const helpers: TestUnit[] = [];
   let names = wanted;
   for (let depth = 0; depth < DEEPEST_HELPER; depth++) {
     const definers = files.filter(({ path }) => defined.get(path)?.some((name) => names.has(name)));
     for await (const { path, text } of readTexts(repo, definers)) {
       defined.delete(path);
-      const file = await outline(path, text, isTest(path) || SUPPORT.test(path));
+      const file = await parseTestUnits(path, text, isTest(path) || SUPPORT.test(path));
       helpers.push(...helpersAmong((await file?.units(new Set(file.signatures))) ?? []));
     }
     names = new Set(namesIn(helpers.filter(({ name }) => names.has(name)).flatMap(({ calls }) => calls)));
@@ -116,8 +118,8 @@ export type Delegation = (unit: UnitInFile) => CallSite[];
 
 /** `foreign` names the helpers in other files that assert. A file's own helper of the same name hides one. */
 function delegation(foreign: string[]): Delegation {
-  const known = new Map<Unit[], Set<string>>();
-  const assertingAmong = (helpers: Unit[]) => {
+  const known = new Map<TestUnit[], Set<string>>();
+  const assertingAmong = (helpers: TestUnit[]) => {
     const own = helpers.map(({ name }) => name);
     return asserting(helpers, without(foreign, own));
   };

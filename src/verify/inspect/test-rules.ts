@@ -8,7 +8,7 @@ import { FIXTURES } from '../project/test-files.ts';
 import { NAME_SEPARATOR } from '../reports/report.ts';
 import { Skip } from '../syntax/grammar.ts';
 import { hasCodeExtension, languageOf } from '../syntax/languages.ts';
-import { type Assertion, wordsOf } from '../syntax/outline.ts';
+import { type Assertion, wordsOf } from '../syntax/test-units.ts';
 import { holdsSettings } from './dependencies.ts';
 import { evidenceOf, quote, showEdit, showLines } from './evidence.ts';
 import type { ChangeScan, InspectedChange } from './inspection.ts';

@@ -5,8 +5,7 @@ import { type FileEdit, isGenerated, type NumberedLine } from '../diff/edits.ts'
 import type { FileRole } from '../project/test-files.ts';
 import { normalised } from '../syntax/assertions.ts';
 import type { FunctionNode, Grammar } from '../syntax/grammar.ts';
-import { grammarOf, parse, type Tree } from '../syntax/languages.ts';
-import { functionsIn } from '../syntax/outline.ts';
+import { functionsIn, grammarOf, parse, type Tree } from '../syntax/languages.ts';
 import { fieldOf, findKinds, kindOf, lineOf, type Node, partsOf, textOf } from '../syntax/tree.ts';
 import { quote } from './evidence.ts';
 

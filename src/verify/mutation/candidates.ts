@@ -1,10 +1,11 @@
 // Lists the mutants of a changed file, and the statements whose running can be watched.
+
 import { hashOf } from '../../home/hash.ts';
 import { grouped } from '../../lists.ts';
 import { truncated } from '../../text.ts';
 import type { FileEdit } from '../diff/edits.ts';
+import { functionsIn } from '../syntax/languages.ts';
 import { C_WORDS, type MutationSyntax } from '../syntax/mutation.ts';
-import { functionsIn } from '../syntax/outline.ts';
 import { fieldOf, findKinds, kindOf, lineOf, type Node, partsOf } from '../syntax/tree.ts';
 import { type ChangedFile, isInSpan, linesIn, spanOf, touches } from './changed-code.ts';
 import type { Mutation } from './operators/conditions.ts';

@@ -8,8 +8,7 @@ import { patchLines, wholeFileHunk } from '../diff/patch-lines.ts';
 import { isProgramCode } from '../project/code-files.ts';
 import type { IsTest } from '../project/test-files.ts';
 import { compareErased } from '../syntax/erasure.ts';
-import { parse, type Tree } from '../syntax/languages.ts';
-import { functionsIn } from '../syntax/outline.ts';
+import { functionsIn, parse, type Tree } from '../syntax/languages.ts';
 import { kindOf, lineOf, type Node, partsOf } from '../syntax/tree.ts';
 import { isProse, isQuiet } from './operators/trivial.ts';
 

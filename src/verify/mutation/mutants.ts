@@ -162,8 +162,11 @@ async function mutate(
 
   const { killed, alive, unreached, unbuilt, untried } = found;
   const survivor = ({ file, line, original }: Site, mutated?: string): Survivor => ({
-    ...{ path: file.path, line, original },
-    ...{ mutated: mutated ?? '<a crash>', unreached: mutated === undefined },
+    path: file.path,
+    line,
+    original,
+    mutated: mutated ?? '<a crash>',
+    unreached: mutated === undefined,
   });
   const survivors = [
     ...unreached.map((one) => survivor(one)),

@@ -1,6 +1,7 @@
 // For a refactor: the code that it replaced. A branch that is gone leaves no line to mutate, so the old one is looked at.
+
 import { commitFiles } from '../../repo/commits.ts';
-import { functionsIn } from '../syntax/outline.ts';
+import { functionsIn } from '../syntax/languages.ts';
 import type { MutationTarget } from './candidates.ts';
 import { type ChangedFile, isInSpan, readChangedCode, type SourceChange, spanOf } from './changed-code.ts';
 

@@ -6,7 +6,14 @@ import { join } from 'node:path';
 import { without } from '../../lists.ts';
 import { commitFiles } from '../../repo/commits.ts';
 import { knownFlakes } from '../gates/flakes.ts';
-import { failuresOf, type Gate, type GateResult, type Subject, WHOLE_GATE } from '../gates/gate.ts';
+import {
+  failuresOf,
+  type Gate,
+  type GateResult,
+  namedAmong,
+  type Subject,
+  WHOLE_GATE,
+} from '../gates/gate.ts';
 import { mayBuild } from '../gates/purpose.ts';
 import type { GateRunner } from '../gates/runner.ts';
 import { testNames } from '../reports/report.ts';
@@ -108,13 +115,13 @@ export class MutantRuns {
   async #findControl(gate: Gate): Promise<Control | null> {
     const { runner, subject, statements, sites, knownReds } = this.#setting;
     const flakes = await knownFlakes(runner.context.repo, gate, subject.commit);
-    const excused = [...knownReds, ...flakes].filter((name) => name !== WHOLE_GATE);
+    const excused = namedAmong([...knownReds, ...flakes]);
     const isSound = (result: GateResult) => failuresOf(result).every((name) => excused.includes(name));
     const control = (result: GateResult, edits: Control['edits']): Control | null => {
       const ranNothing = result.report && testNames(result.report, 'passed').length === 0;
       return ranNothing ? null : { failures: [...failuresOf(result), ...excused], ms: result.ms, edits };
     };
-    this.#folder ??= (await runner.benchAt(subject)).shell.temp;
+    this.#folder ??= (await runner.workbenchAt(subject)).shell.temp;
     const probes = statements.map((statement, id) => {
       const { syntax, path } = statement.file;
       const mark = JSON.stringify(join(this.#folder ?? '', this.#prefix + id));

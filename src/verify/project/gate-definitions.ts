@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import { scriptsIn } from './formats.ts';
 
 /** One part of what a gate runs: a script of package.json, a rule of a Makefile, or a whole file. */
-type Definition = { path: string; name: string; text: string };
+type GateDefinition = { path: string; name: string; text: string };
 
 /** A commit's files, and the manifests that a command for every workspace may reach. */
 type Files = { read(path: string): Promise<string | null>; manifests: string[] };
@@ -34,8 +34,11 @@ function commandsOf(script: string): { words: string[]; isPiped: boolean }[] {
   });
 }
 
-export async function definitionsOf(command: string, { read, manifests }: Files): Promise<Definition[]> {
-  const found = new Map<string, Definition>();
+export async function gateDefinitionsOf(
+  command: string,
+  { read, manifests }: Files,
+): Promise<GateDefinition[]> {
+  const found = new Map<string, GateDefinition>();
 
   async function define(path: string, name: string, text: string, folder: string | null) {
     if (found.has(`${path}\0${name}`)) return;

@@ -1,6 +1,5 @@
 import { keyOf } from '../syntax/javascript.ts';
-import { parse } from '../syntax/languages.ts';
-import { functionsIn } from '../syntax/outline.ts';
+import { functionsIn, parse } from '../syntax/languages.ts';
 import { fieldOf, findKinds, kindOf, partsOf, textOf } from '../syntax/tree.ts';
 import { iniTable, jsonTable, leavesOf, type Table, tableAt, tomlTable, yamlTable } from './formats.ts';
 

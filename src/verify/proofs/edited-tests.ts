@@ -6,7 +6,7 @@ import { type FileEdit, type NumberedLine, readEdits } from '../diff/edits.ts';
 import { quote, showEdit, showLines } from '../inspect/evidence.ts';
 import { pairUnits, readTestFile, type TestFile, type UnitPair } from '../inspect/test-changes.ts';
 import { isTestCode } from '../project/test-files.ts';
-import { type Unit, wordsOf } from '../syntax/outline.ts';
+import { type TestUnit, wordsOf } from '../syntax/test-units.ts';
 import type { ProofContext } from './context.ts';
 
 const MOST_KEPT = 100;
@@ -14,17 +14,17 @@ const MOST_KEPT = 100;
 /** An entry gains a comma when another is added after it. */
 const lineKey = ({ text }: NumberedLine) => text.trim().replace(/,$/, '');
 
-function linesOf({ lines: [first, last] }: Unit, text: string): NumberedLine[] {
+function linesOf({ lines: [first, last] }: TestUnit, text: string): NumberedLine[] {
   const lines = text.split('\n').slice(first - 1, last);
   return lines.map((text, index) => ({ number: first + index, text }));
 }
 
-function placeOf({ edit }: TestFile, { name, lines }: Unit): TestPlace {
+function placeOf({ edit }: TestFile, { name, lines }: TestUnit): TestPlace {
   return { path: edit.path, line: lines[0], name: quote(name.replace(/\s+/g, ' ')) };
 }
 
 /** `new` also stands for a test that keeps all that it had, and checks more. */
-function fateOf({ was, is }: UnitPair): { new?: TestPlace; edited?: Omit<EditedTest, 'permitted'> } {
+function classify({ was, is }: UnitPair): { new?: TestPlace; edited?: Omit<EditedTest, 'permitted'> } {
   if (!was) return is?.is === 'test' ? { new: placeOf(is.file, is) } : {};
   const before = linesOf(was, was.file.edit.before);
   if (!is) {
@@ -72,7 +72,7 @@ function restOf({ edit, was, is }: TestFile): Omit<EditedTest, 'permitted'>[] {
   const reachesOthers = edit.status === 'added';
   if (reachesOthers || edit.isBinary)
     return edit.blob === edit.oldBlob ? [] : [{ ...file, lines: showEdit(edit) }];
-  const outside = (lines: NumberedLine[], units: Unit[] | null) => {
+  const outside = (lines: NumberedLine[], units: TestUnit[] | null) => {
     const named = units?.filter((unit) => unit.is !== 'rest') ?? [];
     const isCode = (text: string) =>
       units?.length ? wordsOf(text).length > 0 && !COMMENT.test(text) : text.trim();
@@ -98,13 +98,13 @@ export async function testsOfChange({ repo, changes, testEdits, inlineEdits, isT
   const files: TestFile[] = [];
   for (const edit of edits.values()) files.push(await readTestFile(edit, isTest));
 
-  const fates = pairUnits(files).flatMap((pair) =>
-    (pair.was ?? pair.is)?.is === 'rest' ? [] : fateOf(pair),
+  const classified = pairUnits(files).flatMap((pair) =>
+    (pair.was ?? pair.is)?.is === 'rest' ? [] : classify(pair),
   );
   const existing = new Set(testEdits.map(({ path }) => path));
   const rests = files.flatMap((file) => (existing.has(file.edit.path) ? restOf(file) : []));
-  const named = fates.flatMap((fate) => fate.new ?? []);
-  const edited = [...fates.flatMap((fate) => fate.edited ?? []), ...rests];
+  const named = classified.flatMap((one) => one.new ?? []);
+  const edited = [...classified.flatMap((one) => one.edited ?? []), ...rests];
   // Where tests cannot be told apart, as the rows of a table cannot, their file stands for them.
   const known = new Set([...named, ...edited].map(({ path }) => path));
   const unread = files.flatMap(({ edit: { path, added, removed }, is }) => {

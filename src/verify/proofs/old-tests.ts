@@ -16,6 +16,7 @@ import {
   type Gate,
   type GateResult,
   type GateRun,
+  namedAmong,
   type Subject,
   WHOLE_GATE,
 } from '../gates/gate.ts';
@@ -142,7 +143,7 @@ async function runNarrowly(
 
 /** Skips a file that only gained lines, unless it defines a failing test or no other file can be the cause. */
 function blame(context: ProofContext, edits: FileEdit[], failure: GateFailure): Evidence[] {
-  const named = failure.failures.filter((name) => name !== WHOLE_GATE);
+  const named = namedAmong(failure.failures);
   const unlocated = named.filter((name) => !edits.some((edit) => definesTest(edit, name)));
   const definedIn = (edit: FileEdit) => named.filter((name) => definesTest(edit, name));
   const likely = edits.filter((edit) => isRewrite(edit) || definedIn(edit).length > 0);

@@ -9,7 +9,7 @@ import { narrowGate } from '../gates/narrowing.ts';
 import { ownName, testNames } from '../reports/report.ts';
 import { leavesOut, type Selection } from '../selection/narrow.ts';
 import { dependentTests, holdsTests } from '../selection/related.ts';
-import { escapeRegExp } from '../selection/runner.ts';
+import { escapeRegExp } from '../selection/test-runner.ts';
 import type { ProofContext } from './context.ts';
 
 /** A snapshot stands for the test file that it is named after. */

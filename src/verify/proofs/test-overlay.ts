@@ -45,7 +45,7 @@ export function movedAway({ inlineEdits }: ProofContext, edit: FileEdit): boolea
 }
 
 /** The file that took in most of a deleted file's tests. */
-function heirOf(deleted: InlineEdit, edits: InlineEdit[]): InlineEdit | undefined {
+function successorOf(deleted: InlineEdit, edits: InlineEdit[]): InlineEdit | undefined {
   const lines = ownLines(deleted.removed);
   return edits.find(({ added }) => without(lines, added, trimmed).length * 2 < lines.length);
 }
@@ -55,7 +55,7 @@ export async function withOldTests(context: ProofContext, files: FileChange[]): 
   const { repo, subject, parent, inlineEdits } = context;
   const inline = inlineEdits.filter((edit) => files.some(({ path }) => path === edit.path));
   const grafts = inline.map((edit) => {
-    const host = edit.status === 'deleted' ? heirOf(edit, inlineEdits) : edit;
+    const host = edit.status === 'deleted' ? successorOf(edit, inlineEdits) : edit;
     return host ? graft(host.path, host.after, edit.before) : [];
   });
   const paths = pathsOf(without(files, inline, ({ path }) => path));

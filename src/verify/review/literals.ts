@@ -2,7 +2,7 @@
 
 import { grouped, rankedBy } from '../../lists.ts';
 import { changedFiles } from '../../repo/diff.ts';
-import { git, revision } from '../../repo/git/run.ts';
+import { linesWith } from '../../repo/files.ts';
 import type { Repository } from '../../repo/repository.ts';
 import { listed } from '../../text.ts';
 import { readEdits } from '../diff/edits.ts';
@@ -54,19 +54,5 @@ export async function sharedLiterals(repo: Repository, { base, commit }: Change,
   return byLine.slice(0, MOST_LINES).map(([place, all]) => {
     const tests = new Set(all.flatMap(({ literal }) => inTests.get(literal) ?? []));
     return `${place}: ${listed(all.map(({ literal }) => JSON.stringify(literal)))}, also in ${listed([...tests], 3)}`;
-  });
-}
-
-async function linesWith(repo: Repository, commit: string, texts: string[]) {
-  if (texts.length === 0) return [];
-  const args = ['grep', '-I', '-F', '-z', '-f', '-', revision(commit), '--'];
-  const { text } = await git(repo, args, {
-    input: `${texts.join('\n')}\n`,
-    okCodes: [1],
-    maxBytes: 4 * 2 ** 20,
-  });
-  return text.split('\n').map((row) => {
-    const [name = '', line = ''] = row.split('\0');
-    return { path: name.slice(name.indexOf(':') + 1), line };
   });
 }

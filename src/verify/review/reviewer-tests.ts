@@ -13,6 +13,7 @@ import {
   failuresOf,
   type Gate,
   type GateResult,
+  namedAmong,
   type Subject,
   subjectOf,
   WHOLE_GATE,
@@ -107,7 +108,7 @@ export async function tryReviewerTest(runner: GateRunner, change: Subject, given
       return { is: 'unfounded', why: paragraphs('does not load or finish:', output) };
     const again = among(failures, failuresOf(await runner.rerun(subject, gate)));
     if (again.length === 0) return { is: 'unfounded', why: 'failed once, and then passed.' };
-    return { is: 'fails', test: { path, text: given.text, names: without(again, [WHOLE_GATE]) }, output };
+    return { is: 'fails', test: { path, text: given.text, names: namedAmong(again) }, output };
   }
   return hasRun ? { is: 'unfounded', why: 'passes, or no gate runs it.' } : { is: 'unusable' };
 }

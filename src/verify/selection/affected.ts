@@ -3,8 +3,8 @@
 import { dirname, join } from 'node:path/posix';
 import { foldersOf } from '../../repo/git/objects.ts';
 import { shellQuote } from '../../text.ts';
-import { parseArgs, type ReadFile, type TestRunner, unique } from './runner.ts';
 import { unquoted } from './shell.ts';
+import { parseArgs, type ReadFile, type TestRunner, unique } from './test-runner.ts';
 
 /** `args` are those for the whole gate, as a narrow run would give them. `changed` are relative to its folder. */
 type Call = { launch: string[]; args: string[]; changed: string[]; read: ReadFile };

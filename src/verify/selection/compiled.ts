@@ -4,8 +4,8 @@ import { basename, dirname, join, normalize, parse } from 'node:path/posix';
 import { foldersOf } from '../../repo/git/objects.ts';
 import { shellQuote } from '../../text.ts';
 import { NAME_SEPARATOR, ownName } from '../reports/report.ts';
-import { anyOf, matchesIn, parseArgs, type ReadFile, type TestRunner, unique } from './runner.ts';
 import { unquoted } from './shell.ts';
+import { anyOf, matchesIn, parseArgs, type ReadFile, type TestRunner, unique } from './test-runner.ts';
 
 const GO_VALUED =
   /^--?(tags|run|skip|count|timeout|p|parallel|cpu|shuffle|vet|mod|modfile|exec|o|C|\w+flags|\w+profile|cover(mode|pkg)|bench|benchtime)$/;

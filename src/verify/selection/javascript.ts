@@ -3,8 +3,8 @@
 import { normalize, relative } from 'node:path/posix';
 import { shellQuote } from '../../text.ts';
 import { NAME_SEPARATOR, ownName } from '../reports/report.ts';
-import { anyOf, isComputed, parseArgs, reaches, type TestRunner } from './runner.ts';
 import { unquoted } from './shell.ts';
+import { anyOf, isComputed, parseArgs, reaches, type TestRunner } from './test-runner.ts';
 
 export const SCRIPT = /\.[cm]?[jt]sx?$/;
 /** A path that cannot be taken for an option. */

@@ -6,9 +6,9 @@ import { affectedCommand } from './affected.ts';
 import { COMPILED_RUNNERS } from './compiled.ts';
 import { JAVASCRIPT_RUNNERS } from './javascript.ts';
 import { PYTHON_RUNNERS } from './python.ts';
-import { type ReadFile, type TestRunner, unique } from './runner.ts';
 import { type Script, scriptsBehind } from './scripts.ts';
 import { commandOf, type Step, stepsOf, unquoted } from './shell.ts';
+import { type ReadFile, type TestRunner, unique } from './test-runner.ts';
 
 /**
  * `files` are test files, from the project's root. `cases` are names as a report gives them, or bare ones.

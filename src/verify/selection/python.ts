@@ -4,8 +4,8 @@ import { basename, normalize } from 'node:path/posix';
 import picomatch from 'picomatch/posix.js';
 import { shellQuote } from '../../text.ts';
 import { NAME_SEPARATOR, ownName } from '../reports/report.ts';
-import { matchesIn, parseArgs, type TestRunner, unique } from './runner.ts';
 import { unquoted } from './shell.ts';
+import { matchesIn, parseArgs, type TestRunner, unique } from './test-runner.ts';
 
 const SETTINGS = ['pytest.toml', 'pytest.ini', '.pytest.ini', 'pyproject.toml', 'tox.ini', 'setup.cfg'];
 const VALUED =

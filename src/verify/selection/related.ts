@@ -2,12 +2,11 @@
 
 import { basename, dirname, extname } from 'node:path/posix';
 import { rankedBy } from '../../lists.ts';
-import { listFiles, readFileAt } from '../../repo/files.ts';
-import { git, nulFields, revision } from '../../repo/git/run.ts';
+import { filesWith, listFiles, readFileAt } from '../../repo/files.ts';
 import type { Repository } from '../../repo/repository.ts';
 import { readTexts } from '../diff/edits.ts';
 import { type IsTest, isTestCode } from '../project/test-files.ts';
-import { escapeRegExp, matchesIn } from './runner.ts';
+import { escapeRegExp, matchesIn } from './test-runner.ts';
 
 const FAMILIES = [
   /\.([cm]?[jt]sx?|vue|svelte)$/,
@@ -91,14 +90,6 @@ export function holdsTests(path: string, text: string | null): boolean {
   if (!text || basename(path) === 'conftest.py' || !FAMILIES.some((family) => family.test(path)))
     return false;
   return DEFINES_TEST.test(text) || /[._-](test|spec)\.[cm]?[jt]sx?$/.test(path);
-}
-
-/** The text files that hold any of `texts`. */
-export async function filesWith(repo: Repository, commit: string, texts: string[]): Promise<string[]> {
-  const input = texts.filter((text) => text && !text.includes('\n')).join('\n');
-  if (!input) return [];
-  const { text } = await git(repo, ['grep', '-lzIF', '-f', '-', revision(commit)], { input, okCodes: [1] });
-  return nulFields(text).map((entry) => entry.slice(entry.indexOf(':') + 1));
 }
 
 /** The other test files that use `files`, directly or not: as a base class, a helper or data. */

@@ -5,8 +5,8 @@ import { foldersOf } from '../../repo/git/objects.ts';
 import { shellQuote } from '../../text.ts';
 import { jsonTable, scriptsIn } from '../project/formats.ts';
 import { MAKEFILES, readMakefile } from '../project/gate-definitions.ts';
-import { isComputed, parseArgs, type ReadFile, unique } from './runner.ts';
 import { unquoted } from './shell.ts';
+import { isComputed, parseArgs, type ReadFile, unique } from './test-runner.ts';
 
 /** `folder` is relative to the caller's. `mayAdd`: the gate might not run this one. */
 export type Script = { folder: string; text: string; mayAdd?: boolean };

@@ -2,7 +2,7 @@
 import { parsers } from '../../parsers.ts';
 import { cpp } from './cpp.ts';
 import { go } from './go.ts';
-import type { Grammar } from './grammar.ts';
+import type { FunctionNode, Grammar } from './grammar.ts';
 import { java } from './java.ts';
 import { javascript } from './javascript.ts';
 import { python } from './python.ts';
@@ -49,4 +49,12 @@ export async function faultyLines(path: string, text: string): Promise<number[] 
 export function definedNames(path: string, text: string): string[] {
   const definition = grammarOf(path)?.definition;
   return definition ? [...text.matchAll(definition)].map((match) => match.slice(1).join('')) : [];
+}
+
+export function functionsIn({ grammar, root }: Tree): FunctionNode[] {
+  return findKinds(root, grammar.functions).flatMap((node) => {
+    const name = grammar.nameOf(node);
+    const body = node.field('body') ?? node.field('value') ?? (node.is('macro_definition') && node);
+    return name && body ? { name, node, body } : [];
+  });
 }

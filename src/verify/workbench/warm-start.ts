@@ -141,8 +141,8 @@ export async function beginSeed(context: RunContext, checks: Checks): Promise<bo
 }
 
 /** `isWhole` is false if a command was cut short, and may have left half a file in the workspace. */
-export async function makeSeed(bench: Workbench, commit: string, checks: Checks, isWhole: boolean) {
-  const { context, workspace } = bench;
+export async function makeSeed(workbench: Workbench, commit: string, checks: Checks, isWhole: boolean) {
+  const { context, workspace } = workbench;
   const { repo, settings, grants } = context;
   const cache = join(loopPaths(repo.loopId).packageCache, 'gate');
   const outputs = isWhole && hasFixedPaths(context) ? await workspace.outputs() : null;

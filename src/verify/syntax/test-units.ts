@@ -1,17 +1,10 @@
+// Reads a test file as its tests and helpers, each with what it asserts and calls.
 import { setImmediate } from 'node:timers/promises';
 import { without } from '../../lists.ts';
 import { cannotFailIn, isExact, isTautology, normalised, subjectsOf } from './assertions.ts';
-import { type FunctionNode, type Grammar, Skip, type TestNode } from './grammar.ts';
-import { parse, type Tree } from './languages.ts';
+import { type Grammar, Skip, type TestNode } from './grammar.ts';
+import { functionsIn, parse } from './languages.ts';
 import { argumentsOf, calleeNames, findKinds, kindOf, lineOf, type Node } from './tree.ts';
-
-export function functionsIn({ grammar, root }: Tree): FunctionNode[] {
-  return findKinds(root, grammar.functions).flatMap((node) => {
-    const name = grammar.nameOf(node);
-    const body = node.field('body') ?? node.field('value') ?? (node.is('macro_definition') && node);
-    return name && body ? { name, node, body } : [];
-  });
-}
 
 export type Assertion = {
   /** Equal for the same assertion, however it is laid out. */
@@ -33,7 +26,7 @@ export type CallSite = Assertion & {
 };
 
 /** A test, a named function beside the tests, or the rest of a test file. Plain data: the tree can be freed. */
-export type Unit = Omit<TestNode, 'node' | 'body'> & {
+export type TestUnit = Omit<TestNode, 'node' | 'body'> & {
   is: 'test' | 'helper' | 'rest';
   lines: [first: number, last: number];
   body: string;
@@ -49,7 +42,7 @@ export const wordsOf = (text: string): string[] => text.match(/[\p{L}\p{N}_]+/gu
 const linesOf = (node: Node): [number, number] => [lineOf(node), node.range().end.line + 1];
 
 /** A unit with its position and marks, but with its contents not yet read. */
-function blankUnit(is: Unit['is'], { node, body, ...marks }: TestNode): Unit {
+function blankUnit(is: TestUnit['is'], { node, body, ...marks }: TestNode): TestUnit {
   const contents = { values: [], assertions: [], tautologies: 0, calls: [] };
   return { is, ...marks, lines: linesOf(node), body: normalised(body.text()), ...contents };
 }
@@ -67,7 +60,7 @@ const valuesOf = (code: string) =>
 type Source = { grammar: Grammar; local: Set<string> };
 
 /** `parts` are the calls and statements of the unit. */
-async function readUnit({ grammar, local }: Source, is: Unit['is'], found: TestNode, parts: Node[]) {
+async function readUnit({ grammar, local }: Source, is: TestUnit['is'], found: TestNode, parts: Node[]) {
   const { name, node, body } = found;
   const describe = (claimed: Node, subjects: Node[], key: string, exact: boolean): Assertion => ({
     key: normalised(key),
@@ -120,7 +113,7 @@ async function readUnit({ grammar, local }: Source, is: Unit['is'], found: TestN
 const signatureOf = ({ name, skip, node }: TestNode) => `${name}\0${skip}\0${node.text()}`;
 
 /** Null if the file cannot be parsed. Of a source file, only the inline tests are read. */
-export async function outline(path: string, text: string, isTestFile = true) {
+export async function parseTestUnits(path: string, text: string, isTestFile = true) {
   const whole = await parse(path, text);
   const inline = whole?.grammar.inline;
   const tree = inline ? await parse(path, inline.asTestFile(whole.root, isTestFile)) : whole;
@@ -142,7 +135,7 @@ export async function outline(path: string, text: string, isTestFile = true) {
     const taken = new Set<number>();
     const partsOf = ({ body }: TestNode) =>
       findKinds(body, [grammar.call, ...grammar.statements]).filter((part) => !taken.has(part.id()));
-    const read: Unit[] = [];
+    const read: TestUnit[] = [];
     for (const is of ['test', 'helper', 'rest'] as const) {
       // Nested helpers share their parts, so find the whole group's parts before marking any as taken.
       for (const { found, parts } of groups[is].map((found) => ({ found, parts: partsOf(found) }))) {
