@@ -1,7 +1,10 @@
 import { describe, expect, test } from 'vitest';
+import { subjectOf } from '../../src/verify/gates/gate.ts';
+import { GateRunner } from '../../src/verify/gates/runner.ts';
 import { candidatesIn } from '../../src/verify/mutation/candidates.ts';
 import { readChangedCode } from '../../src/verify/mutation/changed-code.ts';
 import { patchWithoutMoves } from '../../src/verify/mutation/moves.ts';
+import { scopesOf } from '../../src/verify/mutation/scopes.ts';
 import { makeRepository } from '../harness/git.ts';
 import { makeProject } from './project.ts';
 
@@ -183,6 +186,24 @@ describe('running them', () => {
     );
     expect(await unproven('equal(fee(3), 3); equal(fee(-1), 0);', '  return Math.max(kg, 0);\n')).toBeNull();
   });
+});
+
+test("mutants of Go code run only the item's part of a full gate", async () => {
+  const fullGates = { all: 'echo ran >> MARKS/whole; go test ./...' };
+  const { context, base, checks, marks } = await makeProject(
+    { 'a.go': 'package a\n' },
+    { gates: {}, fullGates },
+  );
+  const subject = subjectOf(base, {
+    ...checks,
+    gates: checks.fullGates,
+    only: { all: { files: ['gone_test.go'] } },
+  });
+  await using runner = new GateRunner(context, 'gate');
+  const { scopes } = await scopesOf({ runner, subject, base, kind: 'change' }, ['a.go'], () => false);
+  expect(scopes.flat()).toHaveLength(1);
+  await runner.rerun(subject, scopes[0][0]);
+  expect(marks('whole')).toEqual([]);
 });
 
 describe('code that needs no mutants', () => {

@@ -57,7 +57,9 @@ export async function scopesOf(
   ];
   if (whole.length > 0 && gatesMs <= SLOWEST_RUN_MS) scopes.push(whole);
   if (sameOutput) scopes.push([...(scopes.pop() ?? []), sameOutput]);
-  const unvetted = (gate: Gate) => ({ whole: gate.command, ...gate, command: NO_VET + gate.command });
+  // A part of a full gate has no command of its own yet, and with `whole` set, all of that gate would run.
+  const unvetted = (gate: Gate) =>
+    gate.only && !gate.whole ? gate : { whole: gate.command, ...gate, command: NO_VET + gate.command };
   const hasGo = sources.some((path) => path.endsWith('.go'));
   return {
     scopes: scopes.map((scope) => (hasGo ? scope.map(unvetted) : scope)),

@@ -1,4 +1,4 @@
-// The ways in which code is made wrong: effects, arithmetic and constants here, and conditions and results next door.
+// The mutation operators. Those of effects, arithmetic and constants are defined here.
 import { C_WORDS } from '../../syntax/mutation.ts';
 import { argumentsOf, fieldOf, kindOf, type Node, partsOf, textOf } from '../../syntax/tree.ts';
 import {
