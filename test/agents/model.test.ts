@@ -236,8 +236,19 @@ test('calls are parsed before they run: broken JSON is neither run nor sent back
   expect(pass.results()[1]).toContain('nothing was run');
   expect(pass.results().at(-1)).toBe('object\ntext\ntwice');
   const sent = pass.requests.at(-1).body.messages.flatMap((message) => message.tool_calls ?? []);
-  expect(new Set(sent.map(({ id }) => id)).size).toBe(5);
+  expect(new Set(sent.map(({ id }) => id)).size).toBe(4);
   expect(sent[1].function.arguments).toBe('{}');
+});
+
+test('a model that only describes a call is shown a form, and then sees its calls as it wrote them', async () => {
+  const written = '<tool_call>\n{"name":"ls","arguments":{}}\n</tool_call>';
+  const pass = await openPass({ script: inTurn({ text: 'I will call ls.' }, { text: written + written }) });
+  expect(await pass.run()).toEqual(DONE);
+  expect(pass.requests.at(-1).body.messages.slice(3)).toEqual([
+    { role: 'user', content: expect.stringContaining('<tool_call>') },
+    { role: 'assistant', content: `${written}\n${written}` },
+    { role: 'user', content: expect.stringMatching(/^(<tool_response>\n.*\n<\/tool_response>\n?){2}$/) },
+  ]);
 });
 
 test.for([

@@ -11,6 +11,12 @@ const REPETITIONS = [
   { period: 2, warnAt: 6, endAt: 8 },
 ];
 
+/** Small models describe a call in a form of their own, and repeat it until they are shown one that is read. */
+const HOW_TO_CALL = `If you have no other way to call one, reply with only this, in valid JSON:
+<tool_call>
+{"name": "the tool", "arguments": {"its parameter": "value"}}
+</tool_call>`;
+
 type Nudge = Extract<JournalEntry, { is: 'nudge' }>;
 
 export const GARBLED: Nudge = {
@@ -27,7 +33,7 @@ export function detectStall(entries: JournalEntry[], reportTools: string[]): Nud
   }
   if (!last || sinceLastReply(entries).some((entry) => entry.is === 'nudge')) return null;
   if (last.calls.length === 0) {
-    const text = `That reply held no tool call, so nothing happened. Call a tool. To end, call ${reportTools.join(' or ')}.`;
+    const text = `That reply held no tool call, so nothing happened. Call a tool. To end, call ${reportTools.join(' or ')}. ${HOW_TO_CALL}`;
     return { is: 'nudge', about: 'prose', text };
   }
 

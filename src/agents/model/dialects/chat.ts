@@ -1,12 +1,13 @@
 // Chat Completions. A reply's native items are the message's other fields, then those of each call.
 import { z } from 'zod';
+import type { ToolCall } from '../../journal/entries.ts';
 import { joinChunks } from './chat-stream.ts';
 import { CACHED, CacheCounts, Count, type Dialect, EMPTY_REPLY, type ModelMessage, Text } from './dialect.ts';
 
 /** Gemini refuses a call with no signature. Its docs give this one for the calls that another model made. */
 const UNSIGNED = { extra_content: { google: { thought_signature: 'skip_thought_signature_validator' } } };
 
-const ToolCall = z.looseObject({
+const ChatCall = z.looseObject({
   function: z.object({ name: z.unknown().optional(), arguments: z.unknown().optional() }).catch({}),
 });
 
@@ -19,7 +20,7 @@ const Usage = z.object({
   cache_creation_input_tokens: Count,
 });
 
-const Reply = z.looseObject({ content: Text, tool_calls: z.array(ToolCall).nullish() });
+const Reply = z.looseObject({ content: Text, tool_calls: z.array(ChatCall).nullish() });
 const Choice = z.object({ message: Reply, finish_reason: z.unknown().optional() });
 const Completion = z.object({ choices: z.array(Choice), usage: Usage.catch(Usage.parse({})) });
 
@@ -29,7 +30,7 @@ export const chat: Dialect = {
   request(model, { instructions, messages, tools }, { effort, cacheKey, maker }) {
     const all = [
       { role: 'system', content: instructions },
-      ...messages.map((message) => toChat(message, maker === 'google')),
+      ...withWrittenCalls(messages).map((message) => toChat(message, maker === 'google')),
     ];
     return {
       model,
@@ -81,6 +82,32 @@ const cached = (message: ChatMessage) => ({
   ...message,
   content: [{ type: 'text', text: message.content, ...CACHED }],
 });
+
+/**
+ * Calls that the model wrote as text go back as text, and their results as the user's words. A server that cannot
+ * read a model's calls mostly cannot show them to it either, and the model would see its own turns as empty.
+ */
+function withWrittenCalls(messages: ModelMessage[]): ModelMessage[] {
+  const shown: ModelMessage[] = [];
+  let isWritten = false;
+  for (const message of messages) {
+    // A call that the server read has a native item of its own.
+    if (message.is === 'reply') isWritten = message.calls.length > 0 && message.native.items.length === 1;
+    if (!isWritten) shown.push(message);
+    else if (message.is === 'reply')
+      shown.push({ ...message, text: message.calls.map(writeCall).join('\n'), calls: [] });
+    else {
+      const before = shown.at(-1)?.is === 'user' ? `${shown.pop()?.text}\n` : '';
+      const text =
+        message.is === 'result' ? `<tool_response>\n${message.text}\n</tool_response>` : message.text;
+      shown.push({ is: 'user', text: before + text });
+    }
+  }
+  return shown;
+}
+
+const writeCall = ({ name, input }: ToolCall) =>
+  `<tool_call>\n${JSON.stringify({ name, arguments: input })}\n</tool_call>`;
 
 function toChat(message: ModelMessage, needsSignatures: boolean): ChatMessage {
   if (message.is === 'user') return { role: 'user', content: message.text };
