@@ -20,7 +20,7 @@ const FLAGS: [RegExp, (name: string, number: number) => Setting][] = [
   ],
   [
     flag(
-      `(-W(?![lap],)[a-z][\\w=+-]+|--?pedantic(?:-errors)?|/WX|-Xlint(?::[\\w,]+)?|(?:-[DW]|--deny|--warn)${LINT}|--strict|--error-on-warnings|--check-coverage|--100|(?:werror|allWarningsAsErrors) *= *true|COMPILE_WARNING_AS_ERROR(?= ON))`,
+      `(-W(?![lap],|no-)[a-z][\\w=+-]+|--?pedantic(?:-errors)?|/WX|-Xlint(?::[\\w,]+)?|(?:-[DW]|--deny|--warn)${LINT}|--strict|--error-on-warnings|--check-coverage|--100|(?:werror|allWarningsAsErrors) *= *true|COMPILE_WARNING_AS_ERROR(?= ON))`,
     ),
     (name) => demanding(name),
   ],

@@ -207,6 +207,10 @@ test('tightening, and other edits to the same files, need none', () =>
     'a higher threshold': vitest('90', '95'),
     'fewer warnings': scripts('warnings 5', 'warnings 0'),
     'more warning flags': make('-O2 -Wall', '-O3 -Wall -Wextra'),
+    'a warning turned back on': rewrites('Makefile', 'CFLAGS = -Wall -Wno-error=unused\n')(
+      ' -Wno-error=unused',
+      '',
+    ),
     'a new check': checkstyle('<module name="N', '<module name="EmptyBlock"/><module name="N'),
     'a later plugin': pom('>1<', '>2<'),
     'one line': heading('a.ts', '// eslint-disable-next-line eqeqeq', 'a();\n'),
