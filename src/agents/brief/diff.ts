@@ -1,7 +1,9 @@
 // A diff in a brief. One that is wide or long comes with its file list, has like hunks folded, and shows some of every
 // file rather than all of the first few.
+
 import { grouped } from '../../lists.ts';
 import { counted } from '../../text.ts';
+import { patchFiles } from '../../verify/diff/patch.ts';
 import { type BriefSection, shareOut } from './brief.ts';
 
 /** With more files than this, a diff is folded even if it would fit. */
@@ -37,14 +39,10 @@ function editOf(hunk: string): string {
 }
 
 function filesOf(patch: string): FileDiff[] {
-  const parts = patch.split(/(?<=\n)(?=diff --git )/);
-  return parts
-    .filter((text) => text.startsWith('diff --git '))
-    .map((text) => {
-      const [header = '', ...hunks] = text.split(/(?<=\n)(?=@@ )/);
-      const path = /^diff --git .* "?b\/(.*?)"?\n/.exec(header)?.[1] ?? '';
-      return { path, header, hunks: hunks.map((hunk) => ({ path, text: hunk, edit: editOf(hunk) })) };
-    });
+  return patchFiles(patch).map(({ header, hunks }) => {
+    const path = /^diff --git .* "?b\/(.*?)"?\n/.exec(header)?.[1] ?? '';
+    return { path, header, hunks: hunks.map((hunk) => ({ path, text: hunk, edit: editOf(hunk) })) };
+  });
 }
 
 function listEntry({ path, header, hunks }: FileDiff, foldedInto: Map<Hunk, number>): string {

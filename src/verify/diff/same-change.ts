@@ -1,26 +1,22 @@
 // Compares two versions of one item's change, which may stand on different bases.
+
 import { changedFiles, patchOf } from '../../repo/diff.ts';
 import type { Repository } from '../../repo/repository.ts';
 import { readEdits } from './edits.ts';
+import { patchFiles } from './patch.ts';
 
 type Change = { base: string; commit: string };
 
 /** Each run of added or removed lines, under its file's name. Blank lines are left out, since a conflict moves them. */
 async function blocksOf(repo: Repository, { base, commit }: Change): Promise<string[]> {
   const patch = await patchOf(repo, base, commit);
-  const hunks = patch.split(/^(?=diff --git )/m).flatMap((file) => {
-    const [header = '', ...bodies] = file.split(/^@@.*\n/m);
+  const blocks = patchFiles(patch).flatMap(({ header, hunks }) => {
     // With no hunk, as for a binary file, only the blob ids tell the content.
-    const name = bodies.length > 0 ? header.replace(/^(index|similarity) .*\n/gm, '') : header;
-    return [
-      name,
-      ...(bodies
-        .join(' \n')
-        .replace(/^(\\.*|[+-]\s*?)\n/gm, '')
-        .match(/(^\+.*\n)+|(^-.*\n)+/gm) ?? []),
-    ];
+    const name = hunks.length > 0 ? header.replace(/^(index|similarity) .*\n/gm, '') : header;
+    const body = hunks.join('').replace(/^(\\.*|[+-]\s*?)\n/gm, '');
+    return [name, ...(body.match(/(^\+.*\n)+|(^-.*\n)+/gm) ?? [])];
   });
-  return patch.endsWith('left out.]\n') ? [commit] : hunks;
+  return patch.endsWith('left out.]\n') ? [commit] : blocks;
 }
 
 /** Git may draw the same inserted block a few lines earlier or later, which rotates its lines. */

@@ -4,7 +4,7 @@ import { grouped } from '../../lists.ts';
 import { changedFiles, patchOf } from '../../repo/diff.ts';
 import type { Repository } from '../../repo/repository.ts';
 import { type FileEdit, isGenerated, readEdits } from '../diff/edits.ts';
-import { patchLines, wholeFileHunk } from '../diff/patch-lines.ts';
+import { patchLines, wholeFileHunk } from '../diff/patch.ts';
 import { isProgramCode } from '../project/code-files.ts';
 import type { IsTest } from '../project/test-files.ts';
 import { compareErased } from '../syntax/erasure.ts';

@@ -2,7 +2,7 @@
 import { cutPatch, patchOf } from '../../repo/diff.ts';
 import type { Repository } from '../../repo/repository.ts';
 import { counted, truncated } from '../../text.ts';
-import { patchLines } from '../diff/patch-lines.ts';
+import { patchLines } from '../diff/patch.ts';
 import { isInSpan, type Move, readChangedCode } from './changed-code.ts';
 
 /** A note would be no shorter. */

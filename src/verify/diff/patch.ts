@@ -1,4 +1,4 @@
-// Reads a unified diff line by line.
+// Reads a unified diff.
 import type { FileChange } from '../../repo/diff.ts';
 
 /** Each line of a patch. In a hunk, it has a `sign`, and its place in the old and the new file. */
@@ -23,3 +23,12 @@ export function* patchLines(patch: string) {
 /** A hunk that replaces all of a file's text. */
 export const wholeFileHunk = ({ before, after }: { before: string; after: string }): string =>
   `@@ -1 +1 @@\n-${before.replaceAll('\n', '\n-')}\n+${after.replaceAll('\n', '\n+')}`;
+
+/** Each file of a patch. A hunk begins with its "@@" line. */
+export function patchFiles(patch: string): { header: string; hunks: string[] }[] {
+  const files = patch.split(/(?<=\n)(?=diff --git )/).filter((text) => text.startsWith('diff --git '));
+  return files.map((text) => {
+    const [header = '', ...hunks] = text.split(/(?<=\n)(?=@@ )/);
+    return { header, hunks };
+  });
+}
