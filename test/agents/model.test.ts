@@ -251,6 +251,15 @@ test('a model that only describes a call is shown a form, and then sees its call
   ]);
 });
 
+test('after a reply with no readable call, the model is told why, and the server is asked to enforce one', async () => {
+  const pass = await openPass({
+    script: inTurn({ text: '<tool_call>{"name": "ls", arguments' }, call('ls')),
+  });
+  expect(await pass.run()).toEqual(DONE);
+  expect(pass.requests[1].body.messages.at(-1).content).toContain('could not be parsed');
+  expect(pass.requests.map(({ body }) => body.tool_choice)).toEqual([undefined, 'required', 'required']);
+});
+
 test.for([
   ['in its reply', ({ turn }) => call('write', `{"path":${turn}`)],
   ['at the server', () => error(500, { message: 'Failed to parse tool call arguments as JSON' })],

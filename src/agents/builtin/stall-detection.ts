@@ -22,7 +22,7 @@ type Nudge = Extract<JournalEntry, { is: 'nudge' }>;
 export const GARBLED: Nudge = {
   is: 'nudge',
   about: 'garbled',
-  text: 'Your last tool call could not be parsed. Send it again, with valid JSON for its arguments.',
+  text: 'Your last tool call could not be parsed. Send it again, with the name of one of your tools and valid JSON for its arguments.',
 };
 
 export function detectStall(entries: JournalEntry[], reportTools: string[]): Nudge | AgentFailure | null {
@@ -33,6 +33,7 @@ export function detectStall(entries: JournalEntry[], reportTools: string[]): Nud
   }
   if (!last || sinceLastReply(entries).some((entry) => entry.is === 'nudge')) return null;
   if (last.calls.length === 0) {
+    if (/<tool_call>\s*[[{]/.test(last.text)) return { ...GARBLED, about: 'prose' };
     const text = `That reply held no tool call, so nothing happened. Call a tool. To end, call ${reportTools.join(' or ')}. ${HOW_TO_CALL}`;
     return { is: 'nudge', about: 'prose', text };
   }
@@ -50,6 +51,9 @@ export function detectStall(entries: JournalEntry[], reportTools: string[]): Nud
   }
   return null;
 }
+
+export const hasRepliedInProse = (entries: JournalEntry[]): boolean =>
+  entries.some((entry) => entry.is === 'nudge' && entry.about === 'prose');
 
 /** A signature of each turn: the member and its calls. Polling a running job does not count as repetition. */
 function turnsOf(entries: JournalEntry[]): string[] {

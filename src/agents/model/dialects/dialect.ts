@@ -10,7 +10,13 @@ export type ModelMessage =
   | { is: 'reply'; text: string; calls: ToolCall[]; native: NativeParts }
   | { is: 'result'; id: string; text: string };
 
-export type Prompt = { instructions: string; messages: ModelMessage[]; tools: ToolDefinition[] };
+/** `mustCall`: the reply has to hold a tool call. */
+export type Prompt = {
+  instructions: string;
+  messages: ModelMessage[];
+  tools: ToolDefinition[];
+  mustCall?: boolean;
+};
 
 /** A call as it came: any part may be missing or broken. */
 export type RawCall = { id?: unknown; name?: unknown; arguments?: unknown };
