@@ -22,7 +22,7 @@ const VERBATIM = "The owner's own words, exactly as they gave them. Do not short
 const answer = tool({
   title: 'Answer a question',
   description:
-    "Gives the owner's answer to an open question: their words, an option, or both. It is kept word for word and cannot be taken back. Call it only with an answer that the owner gave. Where a question has needsOption, words alone leave it open: ask the owner for an option, and never infer one from their words. Words beside approve leave a permission open too, since they may limit it. Tell them the effect that is returned.",
+    "Gives the owner's answer to an open question: their words, an option, or both. It is kept word for word and cannot be taken back. Call it only with an answer that the owner gave. Where a question has needsOption, words alone leave it open: ask the owner for an option, and never infer one from their words. Tell them the effect that is returned.",
   input: NamedLoopInput.extend({
     question: z.string().describe('Its id, such as Q1 or S2.'),
     words: optionalText(VERBATIM),

@@ -145,13 +145,10 @@ describe.each([null, 'approve'])('words with the option %s', (choice) => {
     expect(told(sim, 'work A')).toEqual(['but drop the XML work']);
   });
 
-  test.each(['permission', 'grant'])('leave a %s open, whatever they say', (kind) => {
-    const sim = QUESTIONS[kind]();
-    for (const words of ['but only under test/legacy', 'only the first one', 'yalnızca ilki'])
-      sim.answer('Q1', { choice, words });
-    expect([sim.states, sim.loop.grants]).toEqual([{ A: 'parked' }, {}]);
-    sim.answer('Q1', { choice: 'approve' });
-    expect(sim.states).toEqual({ A: 'working' });
+  test('that name a path leave a permission open', () => {
+    const sim = deletes(running(), 'A');
+    sim.answer('Q1', { choice: 'approve', words: 'but only under test/legacy' });
+    expect(sim.states).toEqual({ A: 'parked' });
   });
 
   test('give no standing sign-off with always', () => {

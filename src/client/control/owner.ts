@@ -67,11 +67,11 @@ export async function answerQuestion(loop: LoopRef, reply: GivenAnswer): Promise
   const asked = shown ?? (hidden && { ...hidden, needsOption: needsOption(hidden.topic) });
 
   const said = words.trim() === '' ? '' : words;
-  const { choice, saysMore } = asked ? choiceOf(asked, said, picked) : { choice: null, saysMore: true };
+  const { choice, ...meaning } = asked ? choiceOf(asked, said, picked) : { choice: null, saysMore: true };
   if (shown?.answer && (shown.choice !== choice || shown.answer !== (said || choice)))
     throw new UserError(`Question ${shown.id} was already answered: "${shown.answer}". That answer stands.`);
   const stored = said ? await putText(repo, said) : null;
-  const given = { question, words: stored, saysMore, choice, only, always, plan };
+  const given = { question, words: stored, ...meaning, choice, only, always, plan };
   if (shown?.topic === 'asked' && shown.answer === null && !remote) await storeGrantedVariables(loop, given);
   return send(loop, { is: shown?.signoff ? 'verdict' : 'answer', ...given });
 }

@@ -44,7 +44,7 @@ export function choiceOf(asked: Asked, words: string, picked: string | null) {
       throw new UserError(
         `You picked "${choice}", but your words say "${named}". ${id} is unchanged: give one of the two.`,
       );
-    return { choice, saysMore: words !== '' && named !== choice };
+    return { choice, saysMore: words !== '' && named !== choice, namesPath: /[/*]/.test(words) };
   }
   // If the options contain digits, a number may be the answer itself and not a position in the list.
   const isPosition = !needsOption && /^\d$/.test(plain(words)) && !options.some((one) => /\d/.test(one));

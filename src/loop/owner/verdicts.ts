@@ -64,13 +64,10 @@ export function answer(loop: Loop, given: Answer, now: number): Loop {
 }
 
 /** For an answer with words of its own. They may qualify a yes, which would then grant more than was meant. */
-function leavesOpen(loop: Loop, { topic }: Question, { choice, only }: Answer): boolean {
+function leavesOpen(loop: Loop, { topic }: Question, { choice, only, always, namesPath }: Answer): boolean {
   if (choice === null) return needsOption(topic);
   if (topic.is === 'start') return choice === APPROVE || loop.discovered;
-  const mayBeLimited =
-    topic.is === 'signoff' ||
-    topic.is === 'permission' ||
-    (topic.is === 'asked' && topic.grant !== undefined);
+  const mayBeLimited = topic.is === 'signoff' || (topic.is === 'permission' && (always || !!namesPath));
   return mayBeLimited && choice === APPROVE && !only;
 }
 

@@ -15,7 +15,8 @@ const answer = {
   words: Words.nullable(),
   /** The words do more than name the choice. */
   saysMore: z.boolean(),
-
+  /** The words hold a path or a glob, and so may narrow a permission. */
+  namesPath: z.boolean().optional(),
   choice: z.string().max(10_000).nullable(),
   only: z.array(z.string().min(1)).min(1).optional(),
   always: z.boolean(),
