@@ -135,3 +135,8 @@ test.for([
   expect(effortText(sim.status.items[0])).toBe(effort);
   expect([before, toGo()]).toEqual(forecasts);
 });
+
+test('a long reason is cut at a word, and shows that it was cut', () => {
+  const sim = Simulation.running({ A: {} }).fails('A', 'reasons '.repeat(100));
+  expect(sim.status.items[0].failure.detail).toMatch(/^(reasons )+reasons…$/);
+});

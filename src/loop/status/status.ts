@@ -1,6 +1,6 @@
 // The loop as its owner sees it. `status --json` prints this, so fields are added and never renamed.
 
-import { bullets, paragraphs } from '../../text.ts';
+import { bullets, paragraphs, shortened } from '../../text.ts';
 import { nextNoticeAt } from '../owner/notices.ts';
 import { faultsOf, reasonsToWait } from '../owner/waiting.ts';
 import { gatesOff } from '../phases/red-gates.ts';
@@ -205,12 +205,12 @@ function itemStatus(loop: Loop, item: Item, read: Read, holds?: ReturnType<typeo
     /** The ratio that its benchmark showed, with its spread. */
     speedup: kind === 'perf' && proof ? read(proof).speedup : undefined,
     /** The last thing that kept it from landing, with the start of what was said. */
-    failure: last ? { cause: last.cause, detail: read(last.detail).slice(0, LONGEST_FAILURE) } : null,
+    failure: last ? { cause: last.cause, detail: shortened(read(last.detail), LONGEST_FAILURE) } : null,
     commit: stage.is === 'done' ? stage.commit : null,
     /** It landed with no proof. `whyUnproven` says what is missing, and then what was shown. */
     unproven: stage.is === 'done' ? item.latest.unproven : undefined,
     whyUnproven: marked
-      ? `${marked.unproven} Shown: ${marked.summary}.`.slice(0, LONGEST_FAILURE)
+      ? shortened(`${marked.unproven} Shown: ${marked.summary}.`, LONGEST_FAILURE)
       : undefined,
     /** What the owner did to its commit with git. */
     rewritten: stage.is === 'done' ? stage.rewritten : undefined,
