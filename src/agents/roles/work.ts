@@ -190,7 +190,12 @@ export function workRole(background: Background, context: WorkContext): RoleSpec
     { title: 'Proof', body: promptLine('proofs', item.kind) },
     { title: 'Commit message', body: commitSection(context), weight: 2 },
     diffSection('The work so far on this item, which is in the files already', patch, 6),
-    { title: 'Note from the last pass', body: note, weight: 4 },
+    // A note outlives its work when that was discarded, or lost with the machine.
+    {
+      title: `Note from the last pass${patch ? '' : ', which left no change in the files'}`,
+      body: note,
+      weight: 4,
+    },
     ...attemptSections(attempts),
     survivorsSection(context),
     { title: 'The working folder', body: bullets(notices), weight: 3 },

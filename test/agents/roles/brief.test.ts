@@ -77,3 +77,9 @@ test('a brief holds each of its parts, and those that every pass shares come fir
   const own = ['dates.js is generated', item.title, 'Half is done', 'Mind the zone', 'The gate was red'];
   expect(brief.match(new RegExp([...shared, ...own].join('|'), 'g'))).toEqual([...shared, ...own]);
 });
+
+test('a note whose work is gone does not pass for work that is done', () => {
+  const titleWith = (patch) => briefWith(0, 8192, { note: 'It is fixed', patch }).match(/## Note.*/)[0];
+  expect(titleWith('')).toBe('## Note from the last pass, which left no change in the files');
+  expect(titleWith('diff --git a/a b/a\n+fix')).toBe('## Note from the last pass');
+});
