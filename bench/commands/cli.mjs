@@ -31,6 +31,7 @@ export async function commands(harness, fixture, time, runs) {
       await command(plain);
     await command('review --diff', landed);
     await command('logs --item', landed);
+    await command('item show', name, 'P0');
     await command('report --ask', 'How is it going?');
     await command('answer', name, (await untilIdle()).id, 'Yes.');
     await command('item retry', name, (await untilIdle()).item);
@@ -38,6 +39,8 @@ export async function commands(harness, fixture, time, runs) {
     await command('item add', name, 'One more', '--id', `N${run}`, '--after', 'P0');
     await command('item edit', name, `N${run}`, '--title', 'Another');
     await command('item drop', name, `N${run}`);
+    await command('revise', name, landed, `Make it shorter, ${run}.`);
+    await untilIdle();
     await command('steer --yes', name, `Keep it small, ${run}.`);
     await command('pause', name);
     await command('resume', name);

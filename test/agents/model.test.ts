@@ -251,13 +251,14 @@ test('a model that only describes a call is shown a form, and then sees its call
   ]);
 });
 
-test('after a reply with no readable call, the model is told why, and the server is asked to enforce one', async () => {
+test('after a reply with no readable call, the model is told why', async () => {
   const pass = await openPass({
     script: inTurn({ text: '<tool_call>{"name": "ls", arguments' }, call('ls')),
   });
   expect(await pass.run()).toEqual(DONE);
   expect(pass.requests[1].body.messages.at(-1).content).toContain('could not be parsed');
-  expect(pass.requests.map(({ body }) => body.tool_choice)).toEqual([undefined, 'required', 'required']);
+  // On llama.cpp, "required" lets prose run on until the context is full.
+  for (const { body } of pass.requests) expect(body).not.toHaveProperty('tool_choice');
 });
 
 test.for([

@@ -7,7 +7,7 @@ import { heardInBrief, nextUpdate } from '../pass/updates.ts';
 import { type ContextBudget, canContinue, contextTokens, nextContextStep, shrink } from './context-budget.ts';
 import { briefInUse, lastWords, messagesOf, nextCall, repliesIn } from './history.ts';
 import { openParticipants } from './participants.ts';
-import { detectStall, GARBLED, hasRepliedInProse } from './stall-detection.ts';
+import { detectStall, GARBLED } from './stall-detection.ts';
 import { toolsOf } from './tools/mcp.ts';
 
 /** An ending, or undefined if the step appended to the journal and the pass continues. */
@@ -71,7 +71,7 @@ export async function runBuiltinAgent<Report>(pass: BuiltinPass<Report>): Promis
     if (participants.isWindowKnown && contextTokens(budget, entries) > budget.window)
       return overflow(budget, `The window is ${budget.window} tokens.`);
 
-    const prompt = { ...budget, messages: messagesOf(brief, entries), mustCall: hasRepliedInProse(entries) };
+    const prompt = { ...budget, messages: messagesOf(brief, entries) };
     const outcome = await model.complete(prompt, { signal, silenceMs: timeouts.idle });
     if (outcome.usage) await meter.charge(outcome.usage);
     if (outcome.is !== 'reply' && outcome.usage)

@@ -52,9 +52,6 @@ export function detectStall(entries: JournalEntry[], reportTools: string[]): Nud
   return null;
 }
 
-export const hasRepliedInProse = (entries: JournalEntry[]): boolean =>
-  entries.some((entry) => entry.is === 'nudge' && entry.about === 'prose');
-
 /** A signature of each turn: the member and its calls. Polling a running job does not count as repetition. */
 function turnsOf(entries: JournalEntry[]): string[] {
   let turns: string[] = [];

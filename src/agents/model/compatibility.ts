@@ -4,14 +4,7 @@ import type { Effort } from './dialects/dialect.ts';
 import type { ModelEndpoint } from './endpoint.ts';
 
 /** `stream` comes last, since the word is in `stream_options` too. */
-const OPTIONAL_FIELDS = [
-  'tool_choice',
-  'prompt_cache_key',
-  'cache_control',
-  'stream_options',
-  'include',
-  'stream',
-];
+const OPTIONAL_FIELDS = ['prompt_cache_key', 'cache_control', 'stream_options', 'include', 'stream'];
 const NEEDS_RESPONSES =
   /\b(use|only supported in)( the)? \W{0,2}(v1\/)?responses\b|chatCompletion operation does not work|tools.{0,80}not supported.{0,80}chat.completions/i;
 const REASONS = /(^|\/)(gpt-([5-9]|\d\d)(?!.*-(chat|pro))|o[3-9])/i;

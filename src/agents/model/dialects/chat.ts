@@ -27,7 +27,7 @@ const Completion = z.object({ choices: z.array(Choice), usage: Usage.catch(Usage
 export const chat: Dialect = {
   path: '/chat/completions',
 
-  request(model, { instructions, messages, tools, mustCall }, { effort, cacheKey, maker }) {
+  request(model, { instructions, messages, tools }, { effort, cacheKey, maker }) {
     const all = [
       { role: 'system', content: instructions },
       ...withWrittenCalls(messages).map((message) => toChat(message, maker === 'google')),
@@ -39,8 +39,6 @@ export const chat: Dialect = {
           ? all.map((message, at) => (at === 0 || at === all.length - 1 ? cached(message) : message))
           : all,
       ...(tools.length > 0 && { tools: tools.map((tool) => ({ type: 'function', function: tool })) }),
-      // Local servers enforce this with a grammar. The vendors' models need only the correction.
-      ...(mustCall && !maker && { tool_choice: 'required' }),
       ...(effort && { reasoning_effort: effort }),
       ...(maker === 'openai' && { prompt_cache_key: cacheKey }),
       stream: true,

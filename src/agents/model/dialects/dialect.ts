@@ -10,13 +10,7 @@ export type ModelMessage =
   | { is: 'reply'; text: string; calls: ToolCall[]; native: NativeParts }
   | { is: 'result'; id: string; text: string };
 
-/** `mustCall`: the reply has to hold a tool call. */
-export type Prompt = {
-  instructions: string;
-  messages: ModelMessage[];
-  tools: ToolDefinition[];
-  mustCall?: boolean;
-};
+export type Prompt = { instructions: string; messages: ModelMessage[]; tools: ToolDefinition[] };
 
 /** A call as it came: any part may be missing or broken. */
 export type RawCall = { id?: unknown; name?: unknown; arguments?: unknown };
