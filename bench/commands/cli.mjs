@@ -30,6 +30,7 @@ export async function commands(harness, fixture, time, runs) {
     for (const plain of ['review', 'logs', 'docs', 'watch', 'schedule', 'service status', 'doctor'])
       await command(plain);
     await command('review --diff', landed);
+    await command('review --item', landed);
     await command('logs --item', landed);
     await command('item show', name, 'P0');
     await command('report --ask', 'How is it going?');

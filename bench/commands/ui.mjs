@@ -37,13 +37,16 @@ export async function page(harness, fixture, time, runs) {
 async function calls(fixture, call, runs) {
   const { id: loop, tip, passLog } = await fixture.status();
   await repeat(runs, async (run) => {
-    for (const name of ['loops', 'startService']) await call(name, {});
+    for (const name of ['loops', 'repositories', 'startService']) await call(name, {});
     for (const name of ['loop', 'progress', 'review', 'sync', 'pause']) await call(name, { loop });
-    await call('resume', { loop, budget: {} });
-    for (const name of ['passes', 'gates', 'diff']) await call(name, { loop, item: fixture.landed });
+    await call('resume', { loop });
+    for (const name of ['passes', 'details', 'gates', 'diff'])
+      await call(name, { loop, item: fixture.landed });
     await call('transcript', { loop, pass: workPassIn(passLog) });
     const { id: question } = await fixture.untilIdle();
     await call('answer', { loop, question, words: 'Yes.', option: null, always: false });
+    await fixture.untilIdle();
+    await call('revise', { loop, item: fixture.landed, comments: [{ words: `Make it neater, ${run}.` }] });
     await fixture.untilIdle();
     await call('steer', { loop, words: `Keep it plain, ${run}.` });
     await fixture.rejectProposal();
