@@ -6,6 +6,9 @@ import type { Assignment } from '../pass/agent.ts';
 export type RoleSpec<Report> = Pick<Assignment<Report>, 'role' | 'access' | 'brief' | 'reportTools'> &
   Partial<Pick<Assignment<Report>, 'receiveFile' | 'approvals' | 'updates' | 'earlier'>>;
 
+/** A small model takes a brief that ends without a request for a document, and continues it. */
+const WORK_REQUEST = 'Use the tools to do this item.';
+
 const loaded = new Map<string, string>();
 
 export function prompt(name: string): string {
@@ -34,5 +37,6 @@ export function withInstructions<Report>(spec: RoleSpec<Report>, hasTools: boole
   };
   const receiveFile = async (json: unknown) =>
     tool && json !== undefined ? tool.receive(json) : { reply: 'The agent wrote nothing to HANDOFF_REPORT.' };
-  return { receiveFile, ...spec, instructions: `${prompt(spec.role)}\n\n${howToReport()}`.trim() };
+  const brief = spec.role === 'work' && hasTools ? `${spec.brief}\n\n${WORK_REQUEST}` : spec.brief;
+  return { receiveFile, ...spec, brief, instructions: `${prompt(spec.role)}\n\n${howToReport()}`.trim() };
 }

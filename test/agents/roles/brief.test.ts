@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { withInstructions } from '../../../src/agents/brief/prompts.ts';
 import { workRole } from '../../../src/agents/roles/work.ts';
 import { ItemSpec } from '../../../src/loop/schema/plan.ts';
 
@@ -82,4 +83,10 @@ test('a note whose work is gone does not pass for work that is done', () => {
   const titleWith = (patch) => briefWith(0, 8192, { note: 'It is fixed', patch }).match(/## Note.*/)[0];
   expect(titleWith('')).toBe('## Note from the last pass, which left no change in the files');
   expect(titleWith('diff --git a/a b/a\n+fix')).toBe('## Note from the last pass');
+});
+
+test('for an agent with tools, a work brief ends by asking for their use', () => {
+  const spec = { role: 'work', brief: '## Item A', reportTools: [] };
+  expect(withInstructions(spec, true).brief).toBe('## Item A\n\nUse the tools to do this item.');
+  expect(withInstructions(spec, false).brief).toBe('## Item A');
 });
