@@ -26,7 +26,7 @@ export async function tools(harness, fixture, time, runs) {
         await tool(name, { loop });
       await tool('answer', { loop, question: (await fixture.untilIdle()).id, words: 'Yes.' });
       await fixture.untilIdle();
-      await tool('revise', { loop, item: fixture.landed, words: `Make it plainer, ${run}.` });
+      await tool('revise', { loop, item: fixture.landed, comments: [{ words: `Make it plainer, ${run}.` }] });
       await fixture.untilIdle();
       await tool('steer', { loop, words: `Keep it short, ${run}.` });
       await fixture.rejectProposal();
