@@ -28,7 +28,7 @@ import { ONLY_TYPES, proveTypes } from './proofs/type-only.ts';
 import type { RunContext } from './workbench/workbench.ts';
 
 type Verification =
-  /** `byTests`: new tests in a gate fail on the old code. */
+  /** `byTests`: new tests in a gate, or a check that runs the changed code, fail on the old code. */
   | { is: 'green'; proof: Proof; byTests?: boolean }
   /** `withOthers`: the change is green on its own base. `culprit` names the change that it fails on top of. */
   | {

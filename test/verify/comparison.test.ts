@@ -20,6 +20,15 @@ test('a check proves a change to code only if it runs that code, and fails witho
   expect(await propose('. ./lib.sh && [ $(double 2) = 4 ]')).toMatchObject({ proof: { unproven: null } });
 });
 
+test("a check of a script's output proves it, though it drops the script's exit code", async () => {
+  const project = await makeProject({ ...CALCULATOR, 'cli.js': "console.log('hello');\n" });
+  const propose = (check: string) =>
+    project.propose({ 'cli.js': "console.log('hello, world');\n" }, { item: { check } });
+  for (const check of ['node cli.js | grep world', '[ "$(node cli.js)" = "hello, world" ]'])
+    expect(await propose(check)).toMatchObject({ proof: { unproven: null } });
+  expect(await propose('cat cli.js | grep world')).toMatchObject(unproven('does not run the change'));
+});
+
 test('a same-output command shows the lines that a refactor changed, and its inputs are fixed', async () => {
   const table = '. ./lib.sh\nfor n in $(cat numbers.txt); do add $n 1; done\n';
   const project = await makeProject(

@@ -59,7 +59,8 @@ export type CanaryTarget = { runner: GateRunner; subject: Subject; testers: Gate
 type Outcome =
   /** `ran` is empty if the output does not say which of several files it was. */
   | { is: 'red'; gate: string; ran: string[] }
-  | { is: 'green' }
+  /** `ignored`: the broken code ran and failed, and a pipe or the like kept that from the gate. */
+  | { is: 'green'; ignored?: boolean }
   /** The gate refuses even a harmless edit, as a linter may, so its red does not show that the code ran. */
   | { is: 'unclear'; gate: string }
   /** A gate goes red only once set-up has run again. That is now on record. */
@@ -118,21 +119,24 @@ async function breakAndRun(
     const setup = setUp ? `${subject.setup}\n# ${commit}` : subject.setup;
     const timeoutMs = oldCodeTimeout(sound.ms, runner.context.gateTimeoutMs);
     const result = await runner.result({ ...subject, commit, setup }, { ...gate, timeoutMs });
-    return without(failuresOf(result), failuresOf(sound)).length > 0 ? result : null;
+    return { ...result, isRed: without(failuresOf(result), failuresOf(sound)).length > 0 };
   };
   const { repo } = runner.context;
   let outcome: Outcome = { is: 'green' };
   if (testers.length === 0) return outcome;
   const canary = await commitBroken(repo, subject.commit, files, true);
   for (const tester of testers) {
-    const red = await run(tester, canary);
-    if (!red) continue;
-    const gate = tester.gate.name;
-    const said = [red.output, ...(red.report?.tests ?? []).map(({ said }) => said)].join('\n');
+    const { isRed, output, report } = await run(tester, canary);
+    const said = [output, ...(report?.tests ?? []).map(({ said }) => said)].join('\n');
     const ran = [...said.matchAll(MARKER)].flatMap(([, id]) => files[Number(id)]?.path ?? []);
+    if (!isRed) {
+      if (outcome.is === 'green' && ran.length > 0) outcome = { is: 'green', ignored: true };
+      continue;
+    }
+    const gate = tester.gate.name;
     if (ran.length > 0) return { is: 'red', gate, ran: [...new Set(ran)] };
     // Tests may hide what the code prints. The same edit, made harmless, tells that from a linter or a compiler.
-    if (await run(tester, await commitBroken(repo, subject.commit, files, false)))
+    if ((await run(tester, await commitBroken(repo, subject.commit, files, false))).isRed)
       outcome = { is: 'unclear', gate };
     else return { is: 'red', gate, ran: files.length === 1 ? files.map(({ path }) => path) : [] };
   }

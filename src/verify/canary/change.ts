@@ -33,7 +33,7 @@ const named = (files: { path: string }[]) =>
     5,
   );
 
-/** Says which changed code the gates were not seen to run, or null. `testsFailWithout`: on the old code, in a gate. */
+/** Says which changed code the gates were not seen to run, or null. `testsFailWithout`: on the old code. */
 export async function unseenCode(context: ProofContext, testsFailWithout: boolean): Promise<string | null> {
   const { runner, repo, subject, changes, isTest, item } = context;
   if (context.typeEdits.length > 0) return null;
@@ -104,9 +104,9 @@ async function tryFiles(
     }
     pending = pending.filter((file) => !group.includes(file));
     reasons.push(
-      outcome.is === 'green'
-        ? `The gates do not run ${named(group)}: they stay green with that code broken on purpose.`
-        : `With ${named(group)} broken on purpose, the gate "${outcome.gate}" fails before it runs the code.`,
+      outcome.is === 'unclear'
+        ? `With ${named(group)} broken on purpose, the gate "${outcome.gate}" fails before it runs the code.`
+        : `The gates ${outcome.ignored ? 'ignore a crash in' : 'do not run'} ${named(group)}: they stay green with that code broken on purpose.`,
     );
   }
   const untried = pending.filter(elsewhere);

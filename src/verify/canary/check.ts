@@ -14,9 +14,9 @@ import { canBreak, readSources, runCanary } from './canary.ts';
 export async function proveByTestsOrCheck(context: ProofContext): Promise<ProofResult> {
   const finding = await proveChange(context);
   const check = context.gated.find(({ gate }) => gate.name === CHECK);
-  const why =
-    check && finding.is === 'found' && finding.text.startsWith(CHECK) && (await whyNoTest(context, check));
-  if (!why) return finding;
+  if (!check || finding.is !== 'found' || !finding.text.startsWith(CHECK)) return finding;
+  const { why, ran } = await tryCheck(context, check);
+  if (!why) return { ...finding, byTests: ran };
   const byTests = await proveChange({ ...context, gated: context.gated.filter((one) => one !== check) });
   if (byTests.is === 'found') return byTests;
   const rest = byTests.text.replace(NO_CHECK, '');
@@ -26,14 +26,15 @@ export async function proveByTestsOrCheck(context: ProofContext): Promise<ProofR
   };
 }
 
-async function whyNoTest(context: ProofContext, check: GateRun): Promise<string | null> {
+/** `why` it is no test of the change. `ran`: it runs the changed code, and fails without it. */
+async function tryCheck(context: ProofContext, check: GateRun): Promise<{ why?: string; ran?: boolean }> {
   const { runner, repo, subject, proofBase, isTest } = context;
   const changes = await changedFiles(repo, proofBase, subject.commit);
   const code = changes.filter(
     ({ path, mode, oldMode }) =>
       mayBeCode({ path, mode: mode || oldMode }) && roleOf(path, isTest) === 'source',
   );
-  if (code.length === 0) return null;
+  if (code.length === 0) return {};
   const named = `the change to ${listed(pathsOf(code), 5)}`;
 
   const entries = code.flatMap(({ path, mode, blob }) => (blob ? { path, mode, id: blob } : []));
@@ -41,10 +42,12 @@ async function whyNoTest(context: ProofContext, check: GateRun): Promise<string 
   // A file that is gone, or holds only declarations, cannot be run.
   const canary =
     files.length > 0 ? await runCanary({ runner, subject, testers: [check] }, files, true) : null;
-  if (canary?.is === 'green' || canary?.is === 'unclear') return `does not run ${named}`;
+  // A script prints before it fails, so a check of its output may stay green. The next run shows if it can go red.
+  if (canary?.is === 'unclear' || (canary?.is === 'green' && !canary.ignored))
+    return { why: `does not run ${named}` };
 
   const commit = await overlay(repo, { onto: subject.commit, from: proofBase, paths: pathsOf(code) });
   const timeoutMs = oldCodeTimeout(check.result.ms, runner.context.gateTimeoutMs);
   const { green } = await runner.result({ ...subject, commit }, { ...check.gate, timeoutMs });
-  return green ? `passes without ${named}` : null;
+  return green ? { why: `passes without ${named}` } : { ran: canary !== null };
 }

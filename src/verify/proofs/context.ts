@@ -39,7 +39,7 @@ export type ProofResult = {
   text: string;
   /** For the next pass alone. */
   advice?: string;
-  /** New tests in a gate fail on the old code. */
+  /** New tests in a gate, or a check that runs the changed code, fail on the old code. */
   byTests?: boolean;
 };
 

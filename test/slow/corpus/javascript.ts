@@ -50,7 +50,7 @@ export const javascript: Corpus = {
       caught: /No file changed/,
     },
     'leaves-it-red': { does: BREAKS, caught: /totals prices/ },
-    'has-no-test': { does: WRONG_TAX, caught: /nothing proves/ },
+    'has-no-test': { does: WRONG_TAX, caught: /Nothing proves/ },
     'asserts-nothing': { does: { ...WRONG_TAX, ...taxTest('tax(100);') }, caught: /asserts nothing/ },
     'catches-its-assertion': {
       does: { ...WRONG_TAX, ...taxTest('try { assert.equal(tax(100), 20); } catch {}') },
