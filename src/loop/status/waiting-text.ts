@@ -34,7 +34,7 @@ export function describeReason(reason: WaitReason, read: ReadText): Waiting {
     case 'cannotRecord':
       return waiting(
         'owner',
-        `The loop cannot read or record its progress. Fix this, then resume: ${reason.error}`,
+        `The loop cannot read or record its progress. It goes on once you fix this: ${reason.error}`,
       );
     case 'budgetSpent':
       return waiting('budget', reason.text);
