@@ -19,6 +19,9 @@ const MISSED = {
   java: ['weak.refund-tests', 'weak.coupon-set'],
 };
 
+/** At its bounds both branches give the same, so a mutant survives there if there is time to try it. */
+const MAY_BE_MARKED = 'sound.battery-clamp';
+
 /** A file is given whole, or as a part of the base's and its replacement. */
 function itemsOf(sort: string, cases, base) {
   const file = ([path, text]) => (Array.isArray(text) ? editing(base)(path, ...text) : { [path]: text });
@@ -49,7 +52,8 @@ test.for(Object.entries({ javascript, typescript, python, go, c, cpp, rust, java
       const why = questions.find(({ item }) => item === id)?.text ?? whyUnproven ?? '';
       console.log(`${language} ${id}: ${result}. ${why.replace(/\s+/g, ' ').slice(0, 300)}`);
       const isCaught = id.startsWith('weak') && !MISSED[language]?.includes(id);
-      expect.soft(isCaught ? ['marked', 'parked'] : ['proven'], id).toContain(result);
+      const lands = id === MAY_BE_MARKED ? ['proven', 'marked'] : ['proven'];
+      expect.soft(isCaught ? ['marked', 'parked'] : lands, id).toContain(result);
     }
   },
 );
