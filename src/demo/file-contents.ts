@@ -60,6 +60,8 @@ export function formatDuration(ms) {
     'format',
     'writes the largest units first',
     "assert.equal(formatDuration(5_400_000), '1h30m')",
+    "assert.equal(formatDuration(999.6), '1s')",
+    "assert.equal(formatDuration(0), '0s')",
     `assert.equal(formatDuration(1250), '${rounded ? '1s' : '1s250ms'}')`,
   ),
 });

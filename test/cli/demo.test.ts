@@ -17,6 +17,7 @@ test('the demo delivers a branch through a question and a red gate, and leaves n
   );
   expect(stdout).toMatch(/parked +D3/);
   expect(stdout).toMatch(/failed +D2, attempt 1 \(red gate\)/);
+  expect(stdout).not.toContain('unproven');
 
   const [folder] = readdirSync(temp).filter((name) => name.startsWith('handoff-demo-'));
   expect([readdirSync(home), readdirSync(join(temp, folder))]).toEqual([[], ['durations']]);
